@@ -1,0 +1,86 @@
+package flow
+
+import (
+	"context"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+)
+
+// Stage is a step of a pipeline. It changes the batch in place and calls next,
+// more than once if it makes more rows than a batch should hold.
+type Stage func(ctx context.Context, b *Batch, next func() error) error
+
+// Pipeline is one worker's way from decoded rows to output rows.
+type Pipeline struct {
+	Batch *Batch
+	// Input is the vectors that a source decodes into.
+	Input  column.Set
+	Stages []Stage
+	// NewOutput makes an empty set of output vectors, and Append copies the batch to the end of one.
+	NewOutput func() column.Set
+	Append    func(column.Set)
+}
+
+// NewPipeline returns the pipeline that passes input through stages, and then to appendTo.
+func NewPipeline[O any, P column.SetOf[O]](b *Batch, input column.Set, appendTo func(P), stages ...Stage) *Pipeline {
+	b.Columns = input.Vectors()
+	return &Pipeline{
+		Batch: b, Input: input, Stages: stages,
+		NewOutput: func() column.Set { return P(new(O)) },
+		Append:    func(output column.Set) { appendTo(output.(P)) },
+	}
+}
+
+// Filter returns the stage that keeps the rows which passing appends to kept.
+func Filter(passing func(kept []int32) []int32) Stage {
+	var kept []int32
+	return func(_ context.Context, b *Batch, next func() error) error {
+		kept = passing(kept[:0])
+		rejected := 0
+		if len(b.doomed) > 0 {
+			for row := range b.Len {
+				if b.Rejected(row) {
+					rejected++
+				}
+			}
+			kept = deleteRows(kept, b.Rejected)
+		}
+		b.Tally.Filtered += int64(b.Len - rejected - len(kept))
+		b.Keep(kept)
+		return next()
+	}
+}
+
+func deleteRows(rows []int32, drop func(int) bool) []int32 {
+	kept := rows[:0]
+	for _, row := range rows {
+		if !drop(int(row)) {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
+
+// Compute returns the stage in which fill appends a row to each vector of into for each row of the batch.
+func Compute(into column.Set, fill func()) Stage {
+	vectors := into.Vectors()
+	return func(_ context.Context, b *Batch, next func() error) error {
+		for _, vector := range vectors {
+			vector.Reset()
+		}
+		fill()
+		return b.With(vectors, func() error {
+			b.Sweep()
+			return next()
+		})
+	}
+}
+
+// With calls next with more vectors among the batch's columns.
+func (b *Batch) With(vectors []column.Vector, next func() error) error {
+	width := len(b.Columns)
+	b.Columns = append(b.Columns, vectors...)
+	err := next()
+	b.Columns = b.Columns[:width]
+	return err
+}

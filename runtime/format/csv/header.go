@@ -1,0 +1,156 @@
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// maxTitleLines is how many lines may stand above the header.
+const maxTitleLines = 100
+
+// layout is where one file keeps the table's columns.
+type layout struct {
+	separator byte
+	// width is the number of fields in a row.
+	width int
+	// positions has the field of each column read, or -1.
+	positions []int
+}
+
+// candidate is a line that may be the header, read with one separator.
+type candidate struct {
+	separator byte
+	names     []string
+	end       int // in the file
+	found     int
+	missing   []string
+}
+
+func separators(table *schema.Table, usual byte) []byte {
+	if given := setting.Separator.In(table.Settings); given != 0 {
+		return []byte{given}
+	}
+	if usual == ',' && setting.DecimalMark.In(table.Settings) == "," {
+		usual = ';'
+	}
+	return append([]byte{usual}, strings.ReplaceAll(",;\t|", string(usual), "")...)
+}
+
+// readHeader finds the header, and leaves cutter at the first row.
+func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table, usual byte) (*layout, error) {
+	if !setting.Header.In(table.Settings) {
+		return locate(separators(table, usual)[0], declaredNames(object, table), table)
+	}
+	text, all, err := cutter.Peek()
+	if err != nil {
+		return nil, err
+	}
+	if !all {
+		text = text[:lines.AfterLastBreak(strings.TrimSuffix(text, "\r"))]
+	}
+	var best *candidate
+	for at, line := 0, 0; at < len(text) && line <= maxTitleLines && !best.isHeader(); line++ {
+		for _, separator := range separators(table, usual) {
+			if c := readCandidate(text, at, separator, object, table); c.beats(best) {
+				best = c
+			}
+		}
+		at = lines.AfterBreak(text, fieldEnd(text, at, '\n'))
+	}
+	switch {
+	case best == nil && all:
+		return nil, errors.New("it is empty: there is not even a header")
+	case best == nil:
+		return nil, fmt.Errorf("there is no header in its first %d MiB", lines.BlockSize>>20)
+	case len(best.missing) > 0:
+		return nil, best.lacks()
+	}
+	cutter.Skip(best.end)
+	return locate(best.separator, best.names, table)
+}
+
+// declaredNames returns the names of the fields of a file that has no header.
+func declaredNames(object format.Object, table *schema.Table) (names []string) {
+	for i := range table.Columns {
+		column := &table.Columns[i]
+		if _, inFolder := format.FolderValue(object, column); column.Meta == schema.Data && !inFolder {
+			names = append(names, column.Path()[0])
+		}
+	}
+	return names
+}
+
+// readCandidate returns nil for a blank line.
+func readCandidate(text string, at int, separator byte, object format.Object, table *schema.Table) *candidate {
+	r := record{separator: separator}
+	c := &candidate{separator: separator, end: lines.AfterBreak(text, at+r.scan(text[at:]))}
+	if r.isEmpty(0) {
+		return nil
+	}
+	folded := map[string]bool{}
+	for i, f := range r.fields {
+		if !r.isEmpty(i) {
+			c.names = append(c.names, strings.Clone(f.text))
+			folded[schema.Fold(f.text)] = true
+		}
+	}
+	for i := range table.Columns {
+		column := &table.Columns[i]
+		_, inFolder := format.FolderValue(object, column)
+		switch name := column.Path()[0]; {
+		case folded[schema.Fold(name)] && r.fault == nil:
+			c.found++
+		case column.Required() && !inFolder:
+			c.missing = append(c.missing, schema.Quote(name))
+		}
+	}
+	return c
+}
+
+func (c *candidate) isHeader() bool { return c != nil && c.found > 0 && len(c.missing) == 0 }
+
+// beats prefers more of the table's names, then the earlier line, then more fields.
+func (c *candidate) beats(other *candidate) bool {
+	switch {
+	case c == nil || other == nil:
+		return c != nil
+	case len(c.missing) != len(other.missing):
+		return len(c.missing) < len(other.missing)
+	case c.found != other.found:
+		return c.found > other.found
+	}
+	return c.end == other.end && len(c.names) > len(other.names)
+}
+
+func (c *candidate) lacks() error {
+	err := schema.Lacks(c.missing, c.names)
+	switch line := strings.Join(c.names, ""); {
+	case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
+		return fmt.Errorf("%w; the header is not UTF-8, so set encoding", err)
+	case c.found == 0:
+		return fmt.Errorf("%w; set header to false if there is none, or separator if it is not one of , ; | or tab", err)
+	}
+	return err
+}
+
+func locate(separator byte, names []string, table *schema.Table) (*layout, error) {
+	l := &layout{separator: separator, width: len(names)}
+	for _, column := range table.Read() {
+		position := -1
+		if column.Meta == schema.Data || column.Meta == schema.Absence {
+			var err error
+			if position, err = schema.Find(column.Path()[0], names); err != nil {
+				return nil, err
+			}
+		}
+		l.positions = append(l.positions, position)
+	}
+	return l, nil
+}

@@ -1,0 +1,134 @@
+// Package csv reads and writes separated values.
+package csv
+
+import (
+	"fmt"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// Input returns the format that reads with the generated decoder of S. The usual
+// separator is the one used when neither the settings nor a header says.
+func Input[S any, P column.SetOf[S]](usual byte, decode func(P, *Reader)) format.Input {
+	return &input{usual, func(set column.Set, r *Reader) { decode(set.(P), r) }}
+}
+
+type input struct {
+	usual  byte
+	decode func(column.Set, *Reader)
+}
+
+func (*input) Settings() []*setting.Setting { return setting.CSVInput }
+
+func (in *input) Open(object format.Object, table *schema.Table) (func() (flow.Split, error), error) {
+	cutter, err := lines.NewCutter(object, table.Settings)
+	if err != nil {
+		return nil, err
+	}
+	found, err := readHeader(cutter, object, table, in.usual)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", object.Name(), err)
+	}
+	f := &file{*found, object, table, in.decode, setting.EmptyRows.In(table.Settings) == "keep"}
+	return func() (flow.Split, error) {
+		block, err := cutter.Next(func(text string) int { return wholeRecords(text, f.separator) })
+		return &split{block, f}, err
+	}, nil
+}
+
+type file struct {
+	layout
+	object    format.Object
+	table     *schema.Table
+	decode    func(column.Set, *Reader)
+	keepEmpty bool
+}
+
+// skips reports whether a record is no row.
+func (f *file) skips(r *record) bool {
+	return r.isBlank() && (!f.keepEmpty || len(r.fields) < f.width)
+}
+
+type split struct {
+	*lines.Block
+	*file
+}
+
+func (s *split) Count() (records int64) {
+	r := record{separator: s.separator}
+	for rest := s.Text; rest != ""; {
+		if rest = rest[lines.AfterBreak(rest, r.scan(rest)):]; !s.skips(&r) {
+			records++
+		}
+	}
+	return records
+}
+
+func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
+	r := &Reader{file: s.file, record: record{separator: s.separator}, tally: &b.Tally}
+	again := record{separator: s.separator}
+	r.scanner.Start(s.Block, s.object, s.table, b, limit, func(text string) string { return text[:again.scan(text)] })
+	return r.scanner.Batches(func() { s.decode(set, r) }, emit)
+}
+
+// Reader gives a generated decoder the rows of one batch.
+type Reader struct {
+	scanner lines.Scanner
+	file    *file
+	record  record
+	tally   *flow.Tally
+}
+
+// Next moves to the next row, and reports false at the end of the batch.
+func (r *Reader) Next() bool {
+	s := &r.scanner
+	for s.More() {
+		s.Begin()
+		line, raw := s.Line, s.Rest[:r.record.scan(s.Rest)]
+		s.Rest, s.Line = s.Rest[lines.AfterBreak(s.Rest, len(raw)):], line+1+r.record.breaks
+		if r.file.skips(&r.record) {
+			if len(r.record.fields) == r.file.width {
+				r.tally.EmptyRows++
+			}
+			continue
+		}
+		if !s.Accept(raw, line, r.fault(line)) {
+			continue
+		}
+		for i, position := range r.file.positions {
+			if position < 0 {
+				continue
+			}
+			if f := &r.record.fields[position]; f.quoted {
+				s.At(i).SetQuoted(f.text)
+			} else {
+				s.At(i).SetBare(f.text)
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// Cell returns the row's next cell.
+func (r *Reader) Cell() *text.Cell { return r.scanner.Cell() }
+
+func (r *Reader) fault(line int64) error {
+	fault, fields, width := r.record.fault, len(r.record.fields), r.file.width
+	if fault == nil && fields != width && (fields < width || !r.record.isEmpty(width)) {
+		fault = fmt.Errorf("it has %d fields, and the header has %d", fields, width)
+		if fields > width {
+			fault = fmt.Errorf("%w; a value that holds the separator %q needs quotes", fault, r.file.separator)
+		}
+	}
+	if fault != nil && r.record.breaks > 0 {
+		return fmt.Errorf("%w (its quotes run on to line %d)", fault, line+r.record.breaks)
+	}
+	return fault
+}

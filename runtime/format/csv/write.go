@@ -1,0 +1,50 @@
+package csv
+
+import (
+	"io"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// Output returns the format that writes with the generated encoder of S, and
+// with the usual separator unless the settings give another.
+func Output[S any, P column.SetOf[S]](usual byte, encode func(P, *text.Writer, int)) format.Output {
+	return &output{usual, lines.EncoderOf(encode)}
+}
+
+type output struct {
+	usual  byte
+	encode lines.Encoder
+}
+
+func (out *output) Name() string {
+	if out.usual == '\t' {
+		return "tsv"
+	}
+	return "csv"
+}
+
+func (*output) Settings() []*setting.Setting { return setting.CSVOutput }
+
+func (out *output) Open(to io.Writer, table *schema.Table, _ bool) (format.Writer, error) {
+	dialect := text.Dialect{
+		Separator: separators(table, out.usual)[0],
+		Nulls:     table.Settings[setting.Nulls.Name],
+		Comma:     setting.DecimalMark.In(table.Settings) == ",",
+	}
+	w := &lines.Writer{To: to, Rows: out.encode, Dialect: &dialect, Encoding: setting.Encoding.In(table.Settings)}
+	if !setting.Header.In(table.Settings) {
+		return w, nil
+	}
+	header := text.NewWriter(nil, &dialect)
+	for _, c := range table.Columns {
+		header.Text(c.Path()[0])
+	}
+	header.EndRow()
+	return w, w.Write(header.Buffer)
+}

@@ -1,0 +1,154 @@
+// Package lines is what the text formats share: cutting a file into blocks of
+// whole records, the loop around a generated decoder, and writing.
+package lines
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+const (
+	// BlockSize keeps a block and what is decoded from it near the processor.
+	BlockSize = 1 << 20
+	// MaxRecord is the most bytes in one record.
+	MaxRecord = 64 << 20
+)
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Block is whole records of a file.
+type Block struct {
+	Text string
+	// Line is the number of its first line.
+	Line   int64
+	buffer *[]byte
+}
+
+// Release gives the block's memory up for reuse.
+func (b *Block) Release() { buffers.Put(b.buffer) }
+
+// Cutter reads a file as blocks.
+type Cutter struct {
+	name   string
+	reader io.Reader
+	carry  []byte // read, and not yet in a block
+	line   int64
+	ended  bool
+}
+
+// NewCutter starts to read an object, in the encoding of its table.
+func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
+	// Larger reads pass this small buffer by.
+	peeker := bufio.NewReaderSize(object, 16)
+	start, err := peeker.Peek(8)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%s: %w", object.Name(), err)
+	}
+	for magic, what := range binaryFormats {
+		if bytes.HasPrefix(start, []byte(magic)) {
+			return nil, fmt.Errorf("%s is not text: it is %s", object.Name(), what)
+		}
+	}
+	c := &Cutter{name: object.Name(), reader: peeker, line: 1}
+	switch encoding := setting.Encoding.In(settings); {
+	case bytes.HasPrefix(start, []byte("\ufeff")):
+		_, _ = peeker.Discard(len("\ufeff")) // it was peeked
+	case encoding != unicode.UTF8 || len(start) > 0 && start[0] >= 0xFE:
+		// UTF-8 needs no decoder, which would hide the bytes that are not valid.
+		c.reader = transform.NewReader(peeker, unicode.BOMOverride(encoding.NewDecoder()))
+	}
+	return c, nil
+}
+
+var binaryFormats = map[string]string{
+	"PAR1\x15":         "Parquet; set the table's format and build again",
+	"ARROW1\x00":       "Arrow; set the table's format and build again",
+	"\x1f\x8b":         "compressed with gzip, so its name must end in .gz",
+	"\x28\xb5\x2f\xfd": "compressed with zstd, so its name must end in .zst",
+	"PK\x03\x04":       "a zip archive or a workbook; save it as CSV",
+}
+
+// Peek returns the start of what is left, a block's worth, and whether that is all of it.
+func (c *Cutter) Peek() (text string, all bool, err error) {
+	c.carry, err = c.fill(c.carry, BlockSize)
+	return value.View(c.carry), c.ended, err
+}
+
+// Skip passes over n bytes that were peeked.
+func (c *Cutter) Skip(n int) {
+	c.line += CountBreaks(value.View(c.carry[:n]))
+	c.carry = c.carry[n:]
+}
+
+func (c *Cutter) fill(data []byte, size int) ([]byte, error) {
+	data = slices.Grow(data, max(size-len(data), 0))
+	for len(data) < size && !c.ended {
+		n, err := c.reader.Read(data[len(data):size])
+		data = data[:len(data)+n]
+		// Not io.ReadFull: that could not tell a short file from a truncated archive.
+		if c.ended = err == io.EOF; err != nil && !c.ended {
+			return data, fmt.Errorf("%s: %w", c.name, err)
+		}
+	}
+	return data, nil
+}
+
+// Next returns the next block, or io.EOF. whole returns how much of its text is whole records.
+func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
+	buffer := buffers.Get().(*[]byte)
+	data := append((*buffer)[:0], c.carry...)
+	end := 0
+	for size := BlockSize; end == 0; size *= 2 {
+		if size > 2*MaxRecord {
+			return nil, fmt.Errorf("%s:%d: a record is longer than the limit of %d MiB; is a quote left open?", c.name, c.line, MaxRecord>>20)
+		}
+		var err error
+		if data, err = c.fill(data, min(size, MaxRecord+len("\r\n"))); err != nil {
+			return nil, err
+		}
+		if len(data) == 0 {
+			return nil, io.EOF
+		}
+		if end = len(data); !c.ended {
+			// A last CR may be half of a CRLF.
+			end = whole(strings.TrimSuffix(value.View(data), "\r"))
+		}
+	}
+	*buffer, c.carry = data, append(c.carry[:0], data[end:]...)
+	block := &Block{Text: value.View(data[:end]), Line: c.line, buffer: buffer}
+	c.line += CountBreaks(block.Text)
+	return block, nil
+}
+
+// CountBreaks counts line breaks as an editor does: LF, CRLF, or CR alone.
+func CountBreaks(text string) int64 {
+	breaks := strings.Count(text, "\n")
+	if strings.IndexByte(text, '\r') >= 0 {
+		breaks += strings.Count(text, "\r") - strings.Count(text, "\r\n")
+	}
+	return int64(breaks)
+}
+
+// AfterLastBreak returns the position after the last line break of text, or 0.
+func AfterLastBreak(text string) int { return strings.LastIndexAny(text, "\r\n") + 1 }
+
+// AfterBreak returns the position after the line break at i, which may be the end of text.
+func AfterBreak(text string, i int) int {
+	if i+1 < len(text) && text[i] == '\r' && text[i+1] == '\n' {
+		return i + 2
+	}
+	return min(i+1, len(text))
+}

@@ -1,0 +1,127 @@
+package lines
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Scanner keeps the books while a format reads a block: the lines, the limits, and the rejects.
+type Scanner struct {
+	*text.Row
+	// Rest is the text not yet read, and Line the number of its first line.
+	Rest string
+	Line int64
+
+	batch   *flow.Batch
+	left    int64
+	checked bool // the whole block is known to be UTF-8
+	pending bool // the last row is with the generated decoder
+	fixed   []fixedCell
+	digits  []byte
+}
+
+// fixedCell is a cell that the file's name or folder fills, or the line's number.
+type fixedCell struct {
+	cell   *text.Cell
+	text   *string
+	isLine bool
+}
+
+// Start prepares to read up to limit records of a block into b. record returns the record that its text starts with.
+func (s *Scanner) Start(block *Block, object format.Object, table *schema.Table, b *flow.Batch, limit int64, record func(string) string) {
+	columns := table.Read()
+	*s = Scanner{
+		Row: text.NewRow(columns, table.Settings), Rest: block.Text, Line: block.Line,
+		batch: b, left: limit, checked: utf8.ValidString(block.Text),
+	}
+	name := object.Name()
+	for i, column := range columns {
+		if column.Meta == schema.FileName || column.Meta == schema.LineNumber {
+			s.fixed = append(s.fixed, fixedCell{s.At(i), &name, column.Meta == schema.LineNumber})
+		} else if folder, found := format.FolderValue(object, column); found {
+			s.fixed = append(s.fixed, fixedCell{cell: s.At(i), text: folder})
+		}
+	}
+	var starts []int // of each line, found at the first reject
+	b.Origin = flow.Origin{Prefix: name + ":", Text: func(line int64, _ int) string {
+		if starts == nil {
+			starts = lineStarts(block.Text)
+		}
+		return strings.Clone(record(block.Text[starts[line-block.Line]:]))
+	}}
+}
+
+func lineStarts(text string) (starts []int) {
+	for at := 0; ; {
+		starts = append(starts, at)
+		length := strings.IndexAny(text[at:], "\r\n")
+		if length < 0 {
+			return starts
+		}
+		at = AfterBreak(text, at+length)
+	}
+}
+
+// Batches calls decode and then emit for each batch of the block.
+func (s *Scanner) Batches(decode func(), emit func() error) error {
+	for s.Rest != "" && s.left > 0 {
+		s.batch.Reset()
+		decode()
+		if err := emit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// More settles the row that was just decoded, and reports whether the batch takes another record.
+func (s *Scanner) More() bool {
+	if s.pending && s.Err() != nil {
+		s.batch.Reject(s.batch.Len-1, flow.Malformed, s.Err())
+	}
+	s.pending = false
+	return s.Rest != "" && s.left > 0 && s.batch.Len < s.batch.MaxRows
+}
+
+// Begin starts the record on the current line, and fills the cells that do not come from it.
+func (s *Scanner) Begin() {
+	s.Row.Begin()
+	for _, fixed := range s.fixed {
+		switch {
+		case fixed.isLine:
+			s.digits = strconv.AppendInt(s.digits[:0], s.Line, 10)
+			fixed.cell.SetQuoted(value.View(s.digits))
+		case fixed.text == nil:
+			fixed.cell.SetBare("")
+		default:
+			fixed.cell.SetQuoted(*fixed.text)
+		}
+	}
+}
+
+var errEncoding = errors.New("it has bytes that are not UTF-8; set encoding, for example to windows-1252")
+
+// Accept counts a record that started on line. It adds it to the batch, or if it has a fault, to the rejects.
+func (s *Scanner) Accept(record string, line int64, fault error) bool {
+	s.left--
+	s.batch.Tally.Read++
+	if !s.checked && !utf8.ValidString(record) {
+		fault = errEncoding
+	}
+	if fault != nil {
+		s.batch.RejectUnread(line, fault)
+		return false
+	}
+	s.batch.Positions = append(s.batch.Positions, line)
+	s.batch.Len++
+	s.pending = true
+	return true
+}

@@ -1,0 +1,69 @@
+package lines
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// Encoder is a generated row encoder, for any set of vectors.
+type Encoder func(set column.Set, w *text.Writer, rows int)
+
+// EncoderOf wraps the row encoder of the generated struct S.
+func EncoderOf[S any, P column.SetOf[S]](encode func(P, *text.Writer, int)) Encoder {
+	return func(set column.Set, w *text.Writer, rows int) { encode(set.(P), w, rows) }
+}
+
+// Writer writes a text file. It implements format.Writer.
+type Writer struct {
+	To       io.Writer
+	Rows     Encoder
+	Dialect  *text.Dialect     // nil for JSON
+	Encoding encoding.Encoding // nil for UTF-8
+
+	emptyRows int64
+}
+
+// Limits implements format.Writer.
+func (*Writer) Limits() (rows, bytes int) { return math.MaxInt, BlockSize }
+
+// Encode implements format.Writer.
+func (w *Writer) Encode(group []*flow.Rows) (func() error, error) {
+	buffer := buffers.Get().(*[]byte)
+	out := text.NewWriter((*buffer)[:0], w.Dialect)
+	for _, rows := range group {
+		w.Rows(rows.Set, out, rows.Len)
+	}
+	*buffer = out.Buffer
+	return func() error {
+		defer buffers.Put(buffer)
+		w.emptyRows += out.EmptyRows
+		return w.Write(out.Buffer)
+	}, nil
+}
+
+// Write writes whole lines of UTF-8 in the file's encoding.
+func (w *Writer) Write(lines []byte) (err error) {
+	if w.Encoding != nil && w.Encoding != unicode.UTF8 {
+		if lines, err = w.Encoding.NewEncoder().Bytes(lines); err != nil {
+			return fmt.Errorf("a value has a character that its encoding lacks: %w", err)
+		}
+	}
+	_, err = w.To.Write(lines)
+	return err
+}
+
+// Close implements format.Writer.
+func (w *Writer) Close() (warning string, err error) {
+	if w.emptyRows > 0 {
+		warning = fmt.Sprintf("%d rows hold only NULLs, and look empty; read them with empty_rows: keep, or write them with nulls set", w.emptyRows)
+	}
+	return warning, nil
+}

@@ -1,0 +1,142 @@
+// Package engine runs a pipeline over a source on many workers, and hands back the results in order.
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+)
+
+// Options are the same for every run of a job.
+type Options struct {
+	Workers   int
+	BatchRows int
+}
+
+// Run is one pass over a source.
+type Run struct {
+	Options
+	Reading     flow.Reading
+	NewPipeline func() *flow.Pipeline
+	// Limit is the most rows to read. Use NoLimit for all.
+	Limit int64
+	// KeepOrigins makes output rows carry their origins.
+	KeepOrigins bool
+	// Consume is given every piece, in the order of the source, one at a time.
+	Consume func(Piece) error
+}
+
+// NoLimit is the Limit that reads everything.
+const NoLimit = math.MaxInt64
+
+// Piece is some of a split's results.
+type Piece struct {
+	// Rows is nil if there are none. The consumer owns it.
+	Rows  *flow.Rows
+	Tally flow.Tally
+}
+
+// A piece is closed at pieceBytes, and a worker waits while piecesAhead of its
+// split's are unconsumed. With the cap on splits in flight, that bounds memory.
+const (
+	pieceBytes  = 1 << 20
+	piecesAhead = 16
+)
+
+// task is a split on its way through a worker.
+type task struct {
+	split  flow.Split // nil if the source failed
+	limit  int64
+	pieces chan Piece
+	err    error // set before pieces is closed
+}
+
+// Do runs to the end of the source, or to the first error in its order.
+func (r *Run) Do(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	ordered, ready := make(chan *task, r.Workers+1), make(chan *task)
+	var workers sync.WaitGroup
+	pool := new(flow.RowPool)
+	for range r.Workers {
+		w := newWorker(ctx, r, pool)
+		pool.NewSet = w.pipeline.NewOutput
+		workers.Go(func() { w.work(ready) })
+	}
+	// The producer may be stuck in a read of standard input, so nothing waits for it:
+	// it closes the reading itself, once the workers are done.
+	stopped, closed := make(chan struct{}), make(chan error, 1)
+	go func() {
+		r.produce(ctx, ordered, ready)
+		<-stopped
+		closed <- r.Reading.Close()
+	}()
+	err := r.consume(ctx, ordered)
+	cancel()
+	workers.Wait()
+	close(stopped)
+	if err != nil {
+		return err
+	}
+	return <-closed
+}
+
+func (r *Run) produce(ctx context.Context, ordered, ready chan<- *task) {
+	defer close(ordered)
+	for left := r.Limit; left > 0; {
+		split, err := r.Reading.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		t := &task{split: split, limit: left, pieces: make(chan Piece, piecesAhead), err: err}
+		if err != nil {
+			close(t.pieces)
+			send(ctx, ordered, t)
+			return
+		}
+		if left != NoLimit {
+			left -= split.Count()
+		}
+		if !send(ctx, ordered, t) || !send(ctx, ready, t) {
+			return
+		}
+	}
+}
+
+func (r *Run) consume(ctx context.Context, ordered <-chan *task) error {
+	for t, more := receive(ctx, ordered); more; t, more = receive(ctx, ordered) {
+		for piece, more := receive(ctx, t.pieces); more; piece, more = receive(ctx, t.pieces) {
+			if err := r.Consume(piece); err != nil {
+				return err
+			}
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		if t.err != nil {
+			return t.err
+		}
+		t.split.Release()
+	}
+	return context.Cause(ctx)
+}
+
+func send[T any](ctx context.Context, to chan<- T, item T) bool {
+	select {
+	case to <- item:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func receive[T any](ctx context.Context, from <-chan T) (item T, more bool) {
+	select {
+	case item, more = <-from:
+	case <-ctx.Done():
+	}
+	return item, more
+}

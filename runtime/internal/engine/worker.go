@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+)
+
+// worker takes splits from bytes to output rows, a batch at a time.
+type worker struct {
+	ctx         context.Context
+	pipeline    *flow.Pipeline
+	pool        *flow.RowPool
+	keepOrigins bool
+	stages      func() error
+
+	task *task
+	rows *flow.Rows // the piece being filled
+	size int
+}
+
+func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
+	w := &worker{ctx: ctx, pipeline: run.NewPipeline(), pool: pool, keepOrigins: run.KeepOrigins}
+	b := w.pipeline.Batch
+	b.MaxRows = run.BatchRows
+	w.stages = w.collect
+	for _, stage := range slices.Backward(w.pipeline.Stages) {
+		next := w.stages
+		w.stages = func() error {
+			if b.Len == 0 {
+				return nil
+			}
+			return stage(ctx, b, next)
+		}
+	}
+	return w
+}
+
+func (w *worker) work(ready <-chan *task) {
+	for t, more := receive(w.ctx, ready); more; t, more = receive(w.ctx, ready) {
+		w.task = t
+		err := t.split.Read(w.pipeline.Batch, w.pipeline.Input, t.limit, w.process)
+		// What came before a failure counts, and may hold an earlier error.
+		if flushed := w.flush(w.pipeline.Batch.Tally.Take()); err == nil {
+			err = flushed
+		}
+		t.err = err
+		close(t.pieces)
+	}
+}
+
+// process takes a decoded batch through the stages.
+func (w *worker) process() error {
+	b := w.pipeline.Batch
+	b.Sweep()
+	if err := w.stages(); err != nil {
+		return err
+	}
+	// Only between decoded batches are the rejects complete up to a row.
+	if len(b.Tally.Rejects) > 0 {
+		return w.flush(b.Tally.Take())
+	}
+	return w.ctx.Err()
+}
+
+// collect copies the batch, which is borrowed, to the piece being filled.
+func (w *worker) collect() error {
+	b := w.pipeline.Batch
+	if b.Len == 0 {
+		return nil
+	}
+	if w.rows == nil {
+		w.rows = w.pool.Get()
+	}
+	w.pipeline.Append(w.rows.Set)
+	w.size += w.rows.Size(w.rows.Len, w.rows.Len+b.Len) + b.Len
+	w.rows.Len += b.Len
+	if w.keepOrigins {
+		w.rows.Origin, w.rows.Positions = flow.Origin{Prefix: b.Origin.Prefix}, append(w.rows.Positions, b.Positions...)
+	}
+	if w.size < pieceBytes {
+		return nil
+	}
+	return w.flush(flow.Tally{})
+}
+
+func (w *worker) flush(tally flow.Tally) error {
+	piece := Piece{Rows: w.rows, Tally: tally}
+	w.rows, w.size = nil, 0
+	send(w.ctx, w.task.pieces, piece)
+	return w.ctx.Err()
+}

@@ -1,0 +1,100 @@
+// Package intern numbers the distinct values of a column, which is how dictionaries are made.
+package intern
+
+import (
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+)
+
+// Strings gives each distinct string a code, from 0.
+type Strings struct {
+	Values column.Bytes
+	slots  []uint64 // the top half of a hash, over the code plus one
+}
+
+// Reset forgets every string and makes room for most of them.
+func (s *Strings) Reset(most int) {
+	s.Values.Reset()
+	s.slots = column.Resize(s.slots, slotsFor(most))
+	clear(s.slots)
+}
+
+func slotsFor(most int) int { return 2 << bits.Len(uint(most)) }
+
+// Code returns the code of text. Call Reset again before exceeding its room by more than that again.
+func (s *Strings) Code(text string) int32 {
+	hash := xxh3.HashString(text)
+	tag, mask := hash>>32<<32, uint64(len(s.slots)-1)
+	for at := hash & mask; ; at = (at + 1) & mask {
+		switch slot := s.slots[at]; {
+		case slot == 0:
+			s.Values.Append(text)
+			s.slots[at] = tag | uint64(len(s.Values.Ends))
+			return int32(len(s.Values.Ends) - 1)
+		case slot>>32<<32 == tag && s.Values.At(int(uint32(slot)-1)) == text:
+			return int32(uint32(slot) - 1)
+		}
+	}
+}
+
+// Words gives each distinct word a code, from 0.
+type Words[T int32 | int64] struct {
+	Values []T
+	slots  []int32 // the code plus one
+	shift  uint
+}
+
+// Reset forgets every word and makes room for most of them.
+func (w *Words[T]) Reset(most int) {
+	w.Values = w.Values[:0]
+	w.slots = column.Resize(w.slots, slotsFor(most))
+	w.shift = uint(64 - bits.TrailingZeros(uint(len(w.slots))))
+	clear(w.slots)
+}
+
+// Encode sets the code of each of words. It gives up past the most that Reset was given.
+func (w *Words[T]) Encode(codes []int32, words []T, most int) bool {
+	slots, mask := w.slots, uint64(len(w.slots)-1)
+	for i, word := range words {
+		at := (uint64(word) ^ uint64(word)>>32) * 0x9E3779B97F4A7C15 >> (w.shift & 63)
+		for slots[at] != 0 && w.Values[slots[at]-1] != word {
+			at = (at + 1) & mask
+		}
+		if slots[at] == 0 {
+			if len(w.Values) == most {
+				return false
+			}
+			w.Values = append(w.Values, word)
+			slots[at] = int32(len(w.Values))
+		}
+		codes[i] = slots[at] - 1
+	}
+	return true
+}
+
+// Concat is column.Concat for strings, which it makes a dictionary of if at most most are distinct.
+func Concat(dst *column.Bytes, parts []column.Vector, most int) {
+	var distinct Strings
+	distinct.Reset(most)
+	var coded column.Bytes
+	for _, vector := range parts {
+		part := vector.(*column.Bytes)
+		for row := range part.Len() {
+			if part.IsNull(row) {
+				coded.SetNull(len(coded.Codes))
+			}
+			coded.Codes = append(coded.Codes, distinct.Code(part.At(row)))
+			if distinct.Values.Len() > most {
+				column.Concat(dst, parts)
+				return
+			}
+		}
+	}
+	if len(coded.Codes) > 0 {
+		coded.Dict = &distinct.Values
+	}
+	*dst = coded
+}

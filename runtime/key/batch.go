@@ -1,0 +1,81 @@
+package key
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// What an Index answers for a row that has no group.
+const (
+	Miss    int32 = -1
+	NullKey int32 = -2
+)
+
+// Batch holds a key for each row, as generated encoders make them: all words, or all bytes.
+type Batch struct {
+	words   []uint64     // the key itself, or the hash of its bytes
+	encoded column.Bytes // empty for words
+	keyless []keyless
+	slots   []slot // scratch for Find
+}
+
+type keyless struct{ row, answer int32 }
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() {
+	b.words, b.keyless = b.words[:0], b.keyless[:0]
+	b.encoded.Reset()
+}
+
+// Len returns the number of rows.
+func (b *Batch) Len() int { return len(b.words) }
+
+// Word adds a key that is one word.
+func (b *Batch) Word(word uint64) { b.words = append(b.words, word) }
+
+// Begin returns the buffer to append the next key's parts to. End takes it back.
+func (b *Batch) Begin() []byte { return b.encoded.Data }
+
+// End adds the key that was appended to the buffer from Begin.
+func (b *Batch) End(k []byte) {
+	for len(b.encoded.Ends) < len(b.words) { // rows without a key
+		b.encoded.Append("")
+	}
+	b.words = append(b.words, xxh3.Hash(k[len(b.encoded.Data):]))
+	b.encoded.Data, b.encoded.Ends = k, append(b.encoded.Ends, len(k))
+}
+
+// Null adds a row whose key has a NULL part, and so matches nothing.
+func (b *Batch) Null() { b.addKeyless(NullKey) }
+
+// Skip adds a row that is known to match nothing.
+func (b *Batch) Skip() { b.addKeyless(Miss) }
+
+func (b *Batch) addKeyless(answer int32) {
+	b.keyless = append(b.keyless, keyless{int32(len(b.words)), answer})
+	b.words = append(b.words, 0)
+}
+
+// Bytes returns the key of a row. It is empty for a word, or a row without a key.
+func (b *Batch) Bytes(row int) []byte {
+	if row >= len(b.encoded.Ends) {
+		return nil
+	}
+	return value.Raw(b.encoded.At(row))
+}
+
+// Keyed sets each row of answers to 0 if it has a key, and otherwise to Miss or NullKey.
+func (b *Batch) Keyed(answers []int32) []int32 {
+	answers = column.Resize(answers, b.Len())
+	clear(answers)
+	b.markKeyless(answers)
+	return answers
+}
+
+func (b *Batch) markKeyless(answers []int32) {
+	for _, k := range b.keyless {
+		answers[k.row] = k.answer
+	}
+}

@@ -1,0 +1,118 @@
+package schema
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Table is a table of the spec, as one job uses it.
+type Table struct {
+	Name    string
+	Columns []Column
+	// Settings start as the spec has them. The job resolves them before it opens the table.
+	Settings setting.Values
+}
+
+// Column is a column of a table, and how to find and read it in the store.
+type Column struct {
+	Name    string
+	Type    Type
+	NotNull bool
+	// Field is the column's name in the store, or a path into nested data. Empty means Name.
+	Field []string
+	// Format is a strftime pattern, or one of the named formats.
+	Format string
+	Zone   string
+	// Nulls, unless it is nil, replaces the table's spellings of NULL.
+	Nulls []string
+	Meta  Meta
+	// HasDefault lets the store lack the column, which then reads as NULL.
+	HasDefault bool
+	// Unread columns have no vector: the job only checks that they exist.
+	Unread bool
+}
+
+// Meta says what the store fills a column with, in place of data.
+type Meta uint8
+
+// The kinds of Meta.
+const (
+	Data Meta = iota
+	FileName
+	LineNumber
+	// Absence is true where the store lacks the column's Field.
+	Absence
+)
+
+// The named formats.
+const (
+	EpochDays = "epoch_days"
+	Base64    = "base64"
+)
+
+// EpochDigits maps the other named formats to their digits of a second.
+var EpochDigits = map[string]int{"epoch_s": 0, "epoch_ms": 3, "epoch_us": 6, "epoch_ns": 9}
+
+// Path returns where the column is in the store.
+func (c *Column) Path() []string {
+	if len(c.Field) == 0 {
+		return []string{c.Name}
+	}
+	return c.Field
+}
+
+// Required reports whether a store that knows its columns must have this one.
+func (c *Column) Required() bool { return c.Meta == Data && !c.HasDefault }
+
+// Read returns the columns that have vectors, in the order of those.
+func (t *Table) Read() []*Column {
+	var read []*Column
+	for i := range t.Columns {
+		if !t.Columns[i].Unread {
+			read = append(read, &t.Columns[i])
+		}
+	}
+	return read
+}
+
+// Fold returns what is left of a name when letter case and surrounding space are ignored.
+func Fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// Find returns the position of name among a store's names, or -1. An exact match
+// wins; otherwise case and surrounding space are ignored. Two matches are an error.
+func Find(name string, names []string) (int, error) {
+	exact := func(other string) bool { return other == name }
+	folded := func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(name)) }
+	for _, matches := range []func(string) bool{exact, folded} {
+		found := -1
+		for i, other := range names {
+			if !matches(other) {
+				continue
+			}
+			if found >= 0 {
+				return found, fmt.Errorf("columns %d and %d are both named %q", found+1, i+1, name)
+			}
+			found = i
+		}
+		if found >= 0 {
+			return found, nil
+		}
+	}
+	return -1, nil
+}
+
+// Lacks returns the error for a store that has names, but not those of missing.
+func Lacks(missing, names []string) error {
+	const most = 40
+	listed := make([]string, min(len(names), most))
+	for i := range listed {
+		listed[i] = fmt.Sprintf("%.60q", names[i])
+	}
+	if len(names) > most {
+		listed = append(listed, "...")
+	}
+	return fmt.Errorf("there is no column %s, only %s; give the column a field if its name differs, or a default",
+		strings.Join(missing, " or "), strings.Join(listed, ", "))
+}

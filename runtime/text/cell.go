@@ -1,0 +1,215 @@
+// Package text reads values from, and writes them to, the text of CSV and JSON.
+//
+// A format cuts a record into cells, one for each column read. The generated
+// decoder then takes the cells in order, each with the function for its type.
+package text
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// shape is how a cell's text was written.
+type shape uint8
+
+const (
+	absent      shape = iota // the record has no such field
+	null                     // an empty CSV field, or JSON's null
+	bare                     // a CSV field
+	quoted                   // a CSV field, less its quotes
+	jsonLiteral              // a number, true or false
+	jsonString               // a string without escapes, in its quotes
+	jsonEscaped              // a string with escapes, in its quotes
+	jsonNested               // an object or an array
+)
+
+// Cell is one field of the current record, and the rules for reading it.
+type Cell struct {
+	text   string
+	shape  shape
+	folded bool // set by a JSON key that differs in letter case
+
+	row      *Row
+	name     string
+	typ      schema.Type
+	notNull  bool
+	optional bool
+	nulls    []string
+	format   string
+	layout   *value.Layout
+	zone     *time.Location
+	inner    *Fields // of a nested type
+}
+
+// Fields is cells that are taken in order: those of a row, a struct, or one element of a list or map.
+type Fields struct {
+	cells  []Cell
+	next   int
+	object *object // finds the cells in a JSON object
+	items  items
+}
+
+// Cell returns the next cell.
+func (f *Fields) Cell() *Cell {
+	f.next++
+	return &f.cells[f.next-1]
+}
+
+// Row is the cells of a record, and the first error in reading them.
+type Row struct {
+	Fields
+	err     error
+	scratch []byte
+	comma   bool // the decimal mark
+}
+
+// NewRow returns a row with a cell for each column.
+func NewRow(columns []*schema.Column, settings setting.Values) *Row {
+	r := &Row{comma: setting.DecimalMark.In(settings) == ","}
+	r.cells, r.object = make([]Cell, len(columns)), new(object)
+	for i, column := range columns {
+		c := &r.cells[i]
+		*c = Cell{
+			row: r, name: column.Name, typ: column.Type, notNull: column.NotNull, optional: column.HasDefault,
+			nulls: column.Nulls, format: column.Format,
+		}
+		if c.nulls == nil {
+			c.nulls = settings[setting.Nulls.Name]
+		}
+		if strings.Contains(c.format, "%") {
+			c.layout = value.MustLayout(c.format)
+		}
+		if column.Zone != "" {
+			c.zone = value.MustZone(column.Zone)
+		}
+		c.addInner()
+		if column.Meta == schema.Data || column.Meta == schema.Absence {
+			r.object.add(column.Path(), c)
+		}
+	}
+	return r
+}
+
+func (c *Cell) addInner() {
+	if !c.typ.IsNested() {
+		return
+	}
+	c.inner = &Fields{cells: make([]Cell, len(c.typ.Fields)), object: new(object), items: items{owner: c}}
+	for i, field := range c.typ.Fields {
+		part := &c.inner.cells[i]
+		*part = Cell{
+			row: c.row, name: c.name + "." + field.Name, typ: field.Type, notNull: c.typ.Kind == schema.Map && i == 0,
+			format: c.format, layout: c.layout, zone: c.zone,
+		}
+		part.addInner()
+		c.inner.object.add([]string{field.Name}, part)
+	}
+}
+
+// Begin starts a record. The cells keep what they held.
+func (r *Row) Begin() { r.next, r.err, r.scratch = 0, nil, r.scratch[:0] }
+
+// Err returns what was wrong with the first cell that could not be read.
+func (r *Row) Err() error { return r.err }
+
+// At returns the cell of a column.
+func (r *Row) At(column int) *Cell { return &r.cells[column] }
+
+// Clear makes every cell absent.
+func (f *Fields) Clear() {
+	for i := range f.cells {
+		f.cells[i].shape = absent
+	}
+}
+
+// SetBare sets a cell to a CSV field that had no quotes.
+func (c *Cell) SetBare(text string) {
+	c.text, c.shape = text, bare
+	if text == "" {
+		c.shape = null
+	}
+}
+
+// SetQuoted sets a cell to a CSV field that had quotes, or to any text that is not NULL.
+func (c *Cell) SetQuoted(text string) { c.text, c.shape = text, quoted }
+
+// scalar returns the cell's text, or false for NULL and for what is no scalar.
+// For a type other than a string, quotes mean nothing, and "" is NULL in CSV.
+func (c *Cell) scalar(isString bool) (string, bool) {
+	text := c.text
+	switch c.shape {
+	case absent, null:
+		return "", c.isNull()
+	case quoted:
+		if isString {
+			return text, true
+		} else if text == "" {
+			return "", c.isNull()
+		}
+	case jsonString:
+		text = text[1 : len(text)-1]
+	case jsonEscaped:
+		var err error
+		if text, err = c.row.unescape(text); err != nil {
+			return "", c.fail(err)
+		}
+	case jsonNested:
+		return "", c.fail(errors.New("it is an object or an array"))
+	}
+	if len(c.nulls) > 0 && slices.Contains(c.nulls, text) {
+		return "", c.isNull()
+	}
+	return text, true
+}
+
+// isNull notes that the cell is NULL, and returns false: its value is not known.
+func (c *Cell) isNull() bool {
+	if c.notNull && c.row.err == nil && (c.shape != absent || !c.optional) {
+		what := "NULL"
+		if c.shape == absent {
+			what = "missing"
+		}
+		c.row.err = NotNullError(c.name, what)
+	}
+	return false
+}
+
+// NotNullError returns the error for a column that is declared not null, and is NULL or missing.
+func NotNullError(name, what string) error {
+	return fmt.Errorf("column %s is %s, but is declared not null", name, what)
+}
+
+// check reports whether reading the cell went well.
+func (c *Cell) check(err error) bool { return err == nil || c.fail(err) }
+
+func (c *Cell) fail(err error) bool {
+	if c.row.err != nil {
+		return false
+	}
+	text := c.text
+	if c.shape == jsonString || c.shape == jsonEscaped {
+		text = text[1 : len(text)-1]
+	}
+	c.row.err = fmt.Errorf("column %s: cannot read %s as %s: %w%s", c.name, value.Excerpt(text), c.typ, err, c.hint(text, err))
+	return false
+}
+
+// hint names the setting that may explain why text could not be read.
+func (c *Cell) hint(text string, err error) string {
+	switch {
+	case slices.Contains([]string{"na", "n/a", "null", "none", "nil", `\n`, "-", "#n/a", ""}, schema.Fold(text)):
+		return fmt.Sprintf("; if it means NULL, add %q to nulls", text)
+	case !c.typ.IsNumber() || !errors.Is(err, value.ErrSyntax):
+		return ""
+	case strings.Contains(text, ",") && !c.row.comma:
+		return "; if the comma is its decimal mark, set decimal_mark to \",\" (thousands separators are not read)"
+	}
+	return ""
+}

@@ -1,0 +1,252 @@
+package text
+
+import (
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Each function here returns a cell's value and whether it is known. A cell that
+// cannot be read is not known, and leaves its error in the row.
+
+var errPoint = errors.New("it has a point, and decimal_mark is a comma (thousands separators are not read)")
+
+// number returns the cell's text with a point as its decimal mark.
+func (c *Cell) number() (string, bool) {
+	text, known := c.scalar(false)
+	if !c.row.comma || !known || c.shape == jsonLiteral {
+		return text, known
+	}
+	if strings.Contains(text, ".") {
+		return "", c.fail(errPoint)
+	}
+	whole, fraction, found := strings.Cut(text, ",")
+	if !found {
+		return text, true
+	}
+	return c.row.keep(append(append(append(c.row.scratch, whole...), '.'), fraction...)), true
+}
+
+// keep adopts grown, which is r.scratch with a string appended, and returns that string.
+func (r *Row) keep(grown []byte) string {
+	text := value.View(grown[len(r.scratch):])
+	r.scratch = grown
+	return text
+}
+
+// String reads a string.
+func String(c *Cell) (string, bool) { return c.scalar(true) }
+
+// Int reads an integer.
+func Int[T value.Integer](c *Cell) (T, bool) {
+	text, known := c.number()
+	if !known {
+		return 0, false
+	}
+	n, err := value.ParseInt[T](text)
+	return n, c.check(err)
+}
+
+// Float reads a float.
+func Float[T value.Float](c *Cell) (T, bool) {
+	text, known := c.number()
+	if !known {
+		return 0, false
+	}
+	f, err := value.ParseFloat[T](text)
+	return f, c.check(err)
+}
+
+// Decimal reads a decimal.
+func Decimal(c *Cell) (d value.Decimal, known bool) {
+	text, known := c.number()
+	if !known {
+		return d, false
+	}
+	d, err := value.ParseDecimal(text, c.typ.Precision, c.typ.Scale)
+	return d, c.check(err)
+}
+
+func parsed[T any](c *Cell, parse func(string) (T, error)) (result T, known bool) {
+	text, known := c.scalar(false)
+	if !known {
+		return result, false
+	}
+	result, err := parse(text)
+	return result, c.check(err)
+}
+
+// Bool reads a boolean.
+func Bool(c *Cell) (bool, bool) { return parsed(c, value.ParseBool) }
+
+// UUID reads a UUID.
+func UUID(c *Cell) (value.UUID, bool) { return parsed(c, value.ParseUUID) }
+
+// IP reads an address.
+func IP(c *Cell) (value.IP, bool) { return parsed(c, value.ParseIP) }
+
+// CIDR reads a network.
+func CIDR(c *Cell) (value.CIDR, bool) { return parsed(c, value.ParseCIDR) }
+
+// Time reads a time of day.
+func Time(c *Cell) (int64, bool) {
+	if c.format == "" {
+		return parsed(c, value.ParseTime)
+	}
+	m, known := c.moment()
+	ticks, err := m.Timestamp(6)
+	return value.TimeOf(ticks, 6), known && c.check(err)
+}
+
+// Duration reads a duration.
+func Duration(c *Cell) (int64, bool) { return parsed(c, value.ParseDuration) }
+
+// Date reads a date.
+func Date(c *Cell) (int32, bool) {
+	m, known := c.moment()
+	days, err := m.Date()
+	return days, known && c.check(err)
+}
+
+// Timestamp reads a timestamp.
+func Timestamp(c *Cell) (int64, bool) {
+	m, known := c.moment()
+	ticks, err := m.Timestamp(c.typ.Precision)
+	return ticks, known && c.check(err)
+}
+
+// Timestamptz reads a timestamptz.
+func Timestamptz(c *Cell) (int64, bool) {
+	m, known := c.moment()
+	zone := c.zone
+	if c.format != "" && c.layout == nil { // a count since 1970 is an instant already
+		zone = nil
+	}
+	ticks, err := m.Instant(c.typ.Precision, zone)
+	return ticks, known && c.check(err)
+}
+
+func (c *Cell) moment() (m value.Moment, known bool) {
+	text, known := c.scalar(false)
+	if !known {
+		return m, false
+	}
+	var err error
+	switch {
+	case c.format == "":
+		m, err = value.ParseMoment(text)
+	case c.layout != nil:
+		m, err = c.layout.Parse(text)
+	case c.format == schema.EpochDays:
+		var days int32
+		days, err = value.ParseInt[int32](text)
+		m.Seconds = value.Midnight(days)
+	default:
+		m, err = epoch(text, schema.EpochDigits[c.format], max(c.typ.Precision, 6))
+	}
+	return m, c.check(err)
+}
+
+// epoch reads a count of ticks since 1970, which may have a fraction down to finest digits of a second.
+func epoch(text string, digits, finest int) (value.Moment, error) {
+	finest = max(finest, digits)
+	count, err := value.ParseDecimal(text, value.MaxPrecision, finest-digits)
+	ticks, fits := value.FitDecimal[int64](count)
+	if err == nil && !fits {
+		err = value.ErrRange
+	}
+	return value.MomentOf(ticks, finest), err
+}
+
+// Bytes reads bytes, spelled with \xHH escapes or in base64.
+func Bytes(c *Cell) (string, bool) {
+	text, known := c.scalar(true)
+	if !known {
+		return "", false
+	}
+	var grown []byte
+	var err error
+	if c.format == schema.Base64 {
+		grown, err = base64.StdEncoding.AppendDecode(c.row.scratch, value.Raw(text))
+	} else {
+		grown, err = value.AppendUnescaped(c.row.scratch, text)
+	}
+	return c.row.keep(grown), c.check(err)
+}
+
+// JSON reads a JSON value, and returns it as it was written.
+func JSON(c *Cell) (string, bool) {
+	if c.shape >= jsonLiteral {
+		return c.text, true
+	}
+	text, known := c.scalar(false)
+	return text, known && c.check(checkJSON(text))
+}
+
+// Absent reads whether the record lacks the field.
+func Absent(c *Cell) (bool, bool) { return c.shape == absent, true }
+
+// AppendTo reads a cell of any scalar type into a vector of that type. It is
+// for the rare value, as the generated decoders know each type beforehand.
+func (c *Cell) AppendTo(v column.Vector) { scalars[c.typ.Kind].read(c, v) }
+
+// scalarCodec reads and writes one kind through the Vector interface.
+type scalarCodec struct {
+	read  func(*Cell, column.Vector)
+	write func(w *Writer, v column.Vector, row int, t schema.Type)
+}
+
+func fixedCodec[T any](read func(*Cell) (T, bool), write func(*Writer, *column.Fixed[T], int)) scalarCodec {
+	return sizedCodec(read, func(w *Writer, v *column.Fixed[T], row, _ int) { write(w, v, row) })
+}
+
+// sizedCodec is for the kinds whose writers take a scale or digits.
+func sizedCodec[T any](read func(*Cell) (T, bool), write func(*Writer, *column.Fixed[T], int, int)) scalarCodec {
+	return scalarCodec{
+		read: func(c *Cell, v column.Vector) { v.(*column.Fixed[T]).Put(read(c)) },
+		write: func(w *Writer, v column.Vector, row int, t schema.Type) {
+			size := t.Precision
+			if t.Kind == schema.Decimal {
+				size = t.Scale
+			}
+			write(w, v.(*column.Fixed[T]), row, size)
+		},
+	}
+}
+
+func bytesCodec(read func(*Cell) (string, bool), write func(*Writer, *column.Bytes, int)) scalarCodec {
+	return scalarCodec{
+		read:  func(c *Cell, v column.Vector) { v.(*column.Bytes).Put(read(c)) },
+		write: func(w *Writer, v column.Vector, row int, _ schema.Type) { write(w, v.(*column.Bytes), row) },
+	}
+}
+
+var scalars = [...]scalarCodec{
+	schema.Bool:        fixedCodec(Bool, PutBool),
+	schema.Int8:        fixedCodec(Int[int8], PutInt[int8]),
+	schema.Int16:       fixedCodec(Int[int16], PutInt[int16]),
+	schema.Int32:       fixedCodec(Int[int32], PutInt[int32]),
+	schema.Int64:       fixedCodec(Int[int64], PutInt[int64]),
+	schema.Uint8:       fixedCodec(Int[uint8], PutInt[uint8]),
+	schema.Uint16:      fixedCodec(Int[uint16], PutInt[uint16]),
+	schema.Uint32:      fixedCodec(Int[uint32], PutInt[uint32]),
+	schema.Uint64:      fixedCodec(Int[uint64], PutInt[uint64]),
+	schema.Float32:     fixedCodec(Float[float32], PutFloat[float32]),
+	schema.Float64:     fixedCodec(Float[float64], PutFloat[float64]),
+	schema.Decimal:     sizedCodec(Decimal, PutDecimal),
+	schema.String:      bytesCodec(String, PutString),
+	schema.Bytes:       bytesCodec(Bytes, PutBytes),
+	schema.Date:        fixedCodec(Date, PutDate),
+	schema.Time:        fixedCodec(Time, PutDuration),
+	schema.Timestamp:   sizedCodec(Timestamp, PutTimestamp),
+	schema.Timestamptz: sizedCodec(Timestamptz, PutTimestamptz),
+	schema.Duration:    fixedCodec(Duration, PutDuration),
+	schema.UUID:        fixedCodec(UUID, PutUUID),
+	schema.IP:          fixedCodec(IP, PutIP),
+	schema.CIDR:        fixedCodec(CIDR, PutCIDR),
+	schema.JSON:        bytesCodec(JSON, PutJSON),
+}

@@ -1,0 +1,177 @@
+package text
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// PutBool writes a row of a vector, as do the other Put functions.
+func PutBool(w *Writer, v *column.Fixed[bool], row int) {
+	if !w.null(v.IsNull(row)) {
+		w.literal(strconv.AppendBool(w.Buffer, v.At(row)))
+	}
+}
+
+// PutInt writes an integer.
+func PutInt[T value.Integer](w *Writer, v *column.Fixed[T], row int) {
+	if !w.null(v.IsNull(row)) {
+		w.literal(value.AppendInt(w.Buffer, v.At(row)))
+	}
+}
+
+// PutFloat writes a float. JSON has no number for NaN and the infinities, so there they are strings.
+func PutFloat[T value.Float](w *Writer, v *column.Fixed[T], row int) {
+	if w.null(v.IsNull(row)) {
+		return
+	}
+	if f := v.At(row); math.IsNaN(float64(f)) || math.IsInf(float64(f), 0) {
+		w.word(value.AppendFloat(w.Buffer, f))
+	} else {
+		w.number(value.AppendFloat(w.Buffer, f))
+	}
+}
+
+// PutDecimal writes a decimal, as an exact number.
+func PutDecimal(w *Writer, v *column.Fixed[value.Decimal], row, scale int) {
+	if !w.null(v.IsNull(row)) {
+		w.number(value.AppendDecimal(w.Buffer, v.At(row), scale))
+	}
+}
+
+// PutString writes a string.
+func PutString(w *Writer, v *column.Bytes, row int) {
+	if !w.null(v.IsNull(row)) {
+		w.Text(v.At(row))
+	}
+}
+
+// PutBytes writes bytes, with \xHH escapes.
+func PutBytes(w *Writer, v *column.Bytes, row int) {
+	if !w.null(v.IsNull(row)) {
+		w.scratch = value.AppendEscaped(w.scratch[:0], v.At(row))
+		w.Text(value.View(w.scratch))
+	}
+}
+
+// PutJSON writes a JSON value as it is. In a line of JSON its line breaks, which can only be spacing, become spaces.
+func PutJSON(w *Writer, v *column.Bytes, row int) {
+	if w.csv != nil {
+		PutString(w, v, row)
+	} else if !w.null(v.IsNull(row)) {
+		grown := append(w.Buffer, v.At(row)...)
+		for i := len(w.Buffer); i < len(grown); i++ {
+			if grown[i] == '\n' || grown[i] == '\r' {
+				grown[i] = ' '
+			}
+		}
+		w.literal(grown)
+	}
+}
+
+func putWord[T any](w *Writer, v *column.Fixed[T], row int, spell func([]byte, T) []byte) {
+	if !w.null(v.IsNull(row)) {
+		w.word(spell(w.Buffer, v.At(row)))
+	}
+}
+
+// PutDate writes a date.
+func PutDate(w *Writer, v *column.Fixed[int32], row int) { putWord(w, v, row, value.AppendDate) }
+
+// PutDuration writes a duration or a time of day.
+func PutDuration(w *Writer, v *column.Fixed[int64], row int) {
+	putWord(w, v, row, value.AppendDuration)
+}
+
+// PutUUID writes a UUID.
+func PutUUID(w *Writer, v *column.Fixed[value.UUID], row int) { putWord(w, v, row, value.AppendUUID) }
+
+// PutIP writes an address.
+func PutIP(w *Writer, v *column.Fixed[value.IP], row int) { putWord(w, v, row, value.AppendIP) }
+
+// PutCIDR writes a network.
+func PutCIDR(w *Writer, v *column.Fixed[value.CIDR], row int) { putWord(w, v, row, value.AppendCIDR) }
+
+// PutTimestamp writes a timestamp.
+func PutTimestamp(w *Writer, v *column.Fixed[int64], row, digits int) {
+	if !w.null(v.IsNull(row)) {
+		w.word(value.AppendTimestamp(w.Buffer, v.At(row), digits))
+	}
+}
+
+// PutTimestamptz writes a timestamptz, in UTC.
+func PutTimestamptz(w *Writer, v *column.Fixed[int64], row, digits int) {
+	if !w.null(v.IsNull(row)) {
+		w.word(value.AppendInstant(w.Buffer, v.At(row), digits))
+	}
+}
+
+// Put writes a row of a vector of any type. It is for the rare value, as the
+// generated encoders know each type beforehand.
+func Put(w *Writer, v column.Vector, row int, t schema.Type) {
+	switch t.Kind {
+	case schema.List:
+		if list := v.(column.ListVector); w.Open('[', v.IsNull(row)) {
+			for at, end := list.Span(row); at < end; at++ {
+				Put(w, list.Child(), at, t.Element())
+			}
+			w.Close(']')
+		}
+	case schema.Map:
+		if list := v.(column.ListVector); w.Open('{', v.IsNull(row)) {
+			entry := list.Child().(column.Set).Vectors()
+			for at, end := list.Span(row); at < end; at++ {
+				start := len(w.Buffer)
+				Put(w, entry[0], at, t.Fields[0].Type)
+				w.Colon(start)
+				Put(w, entry[1], at, t.Fields[1].Type)
+			}
+			w.Close('}')
+		}
+	case schema.Struct:
+		if w.Open('{', v.IsNull(row)) {
+			putFields(w, v.(column.Set).Vectors(), row, t.Fields)
+		}
+	default:
+		scalars[t.Kind].write(w, v, row, t)
+	}
+}
+
+func putFields(w *Writer, vectors []column.Vector, row int, fields []schema.Field) {
+	for i, field := range fields {
+		w.Buffer = append(AppendJSONString(w.Buffer, field.Name), ':')
+		Put(w, vectors[i], row, field.Type)
+	}
+	w.Close('}')
+}
+
+// RowJSON returns a row of a table as a JSON object, for a reject or a message.
+func RowJSON(columns []*schema.Column, vectors []column.Vector, row int) string {
+	var fields []schema.Field
+	var shown []column.Vector
+	for i, c := range columns {
+		if c.Meta != schema.Absence {
+			fields, shown = append(fields, schema.Field{Name: c.Name, Type: c.Type}), append(shown, vectors[i])
+		}
+	}
+	w := NewWriter(nil, nil)
+	w.Open('{', false)
+	putFields(w, shown, row, fields)
+	return string(w.Buffer[:len(w.Buffer)-1])
+}
+
+// Spell returns a scalar that is not NULL as its plain text. The text is valid until w is used again.
+func (w *Writer) Spell(v column.Vector, row int, t schema.Type) string {
+	if text, isText := v.(*column.Bytes); isText {
+		return text.At(row)
+	}
+	w.Buffer, w.csv = w.Buffer[:0], &unseparated
+	Put(w, v, row, t)
+	return value.View(w.Buffer[:len(w.Buffer)-1])
+}
+
+// unseparated has a separator that is in no number, time or address.
+var unseparated = Dialect{Separator: '\n'}

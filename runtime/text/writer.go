@@ -1,0 +1,187 @@
+package text
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Writer builds rows of CSV or JSON. Every value is followed by a separator,
+// which whatever closes a row, an object or an array then replaces.
+type Writer struct {
+	Buffer []byte
+
+	csv    *Dialect // nil while JSON is being written
+	outer  *Dialect // the dialect to return to after a nested value
+	depth  int
+	nested int // where that value starts
+	known  bool
+	// EmptyRows counts the rows of CSV that have nothing but separators.
+	EmptyRows int64
+	scratch   []byte
+}
+
+// Dialect is how CSV is spelled.
+type Dialect struct {
+	Separator byte
+	// Nulls are the spellings of NULL. The first is the one written.
+	Nulls []string
+	Comma bool // the decimal mark
+}
+
+// NewWriter returns a writer of CSV, or of JSON if csv is nil, that appends to buffer.
+func NewWriter(buffer []byte, csv *Dialect) *Writer { return &Writer{Buffer: buffer, csv: csv} }
+
+// Key writes an object's key, given with its quotes and colon.
+func (w *Writer) Key(key string) *Writer {
+	w.Buffer = append(w.Buffer, key...)
+	return w
+}
+
+// EndRow ends a line.
+func (w *Writer) EndRow() {
+	w.Buffer[len(w.Buffer)-1] = '\n'
+	if w.csv != nil && !w.known && len(w.csv.Nulls) == 0 {
+		w.EmptyRows++
+	}
+	w.known = false
+}
+
+// Open starts an object or an array with its bracket. If isNull is set, it writes NULL and returns false.
+func (w *Writer) Open(bracket byte, isNull bool) bool {
+	if w.null(isNull) {
+		return false
+	}
+	if w.depth++; w.depth == 1 {
+		w.csv, w.outer, w.nested = nil, w.csv, len(w.Buffer)
+	}
+	w.Buffer = append(w.Buffer, bracket)
+	return true
+}
+
+// Close ends an object or an array with its bracket.
+func (w *Writer) Close(bracket byte) {
+	w.Buffer = append(bytes.TrimSuffix(w.Buffer, []byte{','}), bracket)
+	if w.depth--; w.depth == 0 && w.outer != nil {
+		w.csv = w.outer
+		w.rewrite(w.nested, w.Text)
+		return
+	}
+	w.Buffer = append(w.Buffer, ',')
+}
+
+// Colon turns the value written since start into a map's key.
+func (w *Writer) Colon(start int) {
+	if w.Buffer[start] != '"' {
+		w.Buffer = w.Buffer[:len(w.Buffer)-1]
+		w.rewrite(start, w.Text)
+	}
+	w.Buffer[len(w.Buffer)-1] = ':'
+}
+
+// rewrite takes back what was written since start, and gives it to write.
+func (w *Writer) rewrite(start int, write func(string)) {
+	w.scratch = append(w.scratch[:0], w.Buffer[start:]...)
+	w.Buffer = w.Buffer[:start]
+	write(value.View(w.scratch))
+}
+
+// null writes NULL if isNull is set, and returns isNull.
+func (w *Writer) null(isNull bool) bool {
+	switch {
+	case !isNull:
+		w.known = true
+	case w.csv == nil:
+		w.Buffer = append(w.Buffer, "null,"...)
+	case len(w.csv.Nulls) == 0:
+		w.Buffer = append(w.Buffer, w.csv.Separator)
+	default:
+		w.Buffer = append(append(w.Buffer, w.csv.Nulls[0]...), w.csv.Separator)
+	}
+	return isNull
+}
+
+// literal adopts grown, which is the buffer with a value appended that JSON does not quote.
+func (w *Writer) literal(grown []byte) {
+	start := len(w.Buffer)
+	switch {
+	case w.csv == nil:
+		w.Buffer = append(grown, ',')
+	case bytes.IndexByte(grown[start:], w.csv.Separator) < 0:
+		w.Buffer = append(grown, w.csv.Separator)
+	default:
+		w.Buffer = grown
+		w.rewrite(start, w.Text)
+	}
+}
+
+// number is literal for a value that may have a decimal mark.
+func (w *Writer) number(grown []byte) {
+	if w.csv != nil && w.csv.Comma {
+		if point := bytes.IndexByte(grown[len(w.Buffer):], '.'); point >= 0 {
+			grown[len(w.Buffer)+point] = ','
+		}
+	}
+	w.literal(grown)
+}
+
+// word is literal for a value that JSON quotes and need not escape.
+func (w *Writer) word(grown []byte) {
+	if w.csv == nil {
+		grown = append(slices.Insert(grown, len(w.Buffer), '"'), '"')
+	}
+	w.literal(grown)
+}
+
+// Text writes a string, with the quotes and escapes that it needs.
+func (w *Writer) Text(s string) {
+	if w.csv == nil {
+		w.Buffer = append(AppendJSONString(w.Buffer, s), ',')
+		return
+	}
+	if !w.csv.needsQuotes(s) {
+		w.Buffer = append(append(w.Buffer, s...), w.csv.Separator)
+		return
+	}
+	w.Buffer = append(w.Buffer, '"')
+	for {
+		before, after, found := strings.Cut(s, `"`)
+		if w.Buffer = append(w.Buffer, before...); !found {
+			break
+		}
+		w.Buffer, s = append(w.Buffer, `""`...), after
+	}
+	w.Buffer = append(w.Buffer, '"', w.csv.Separator)
+}
+
+func (d *Dialect) needsQuotes(s string) bool {
+	if s == "" || s[0] <= ' ' || s[len(s)-1] <= ' ' || slices.Contains(d.Nulls, s) {
+		return true
+	}
+	for _, c := range value.Raw(s) {
+		if c == d.Separator || c <= '"' && (c == '"' || c == '\n' || c == '\r') {
+			return true
+		}
+	}
+	return false
+}
+
+// AppendJSONString appends s, which is UTF-8, as a JSON string.
+func AppendJSONString(dst []byte, s string) []byte {
+	const hex = "0123456789abcdef"
+	dst = append(dst, '"')
+	for {
+		plain := plainRun(s, 0)
+		if dst = append(dst, s[:plain]...); plain == len(s) {
+			return append(dst, '"')
+		}
+		if short := strings.IndexByte(escaped, s[plain]); short >= 0 {
+			dst = append(dst, '\\', escapes[short])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', hex[s[plain]>>4], hex[s[plain]&15])
+		}
+		s = s[plain+1:]
+	}
+}

@@ -1,0 +1,44 @@
+package value
+
+// These convert a value for a column of the table written. Unlike casts they
+// fail rather than lose a digit.
+
+// Inexact fails because a value would change in a column of typeName.
+func Inexact[T any](e *Eval, text, typeName string) (zero T) {
+	e.Failf("%s does not fit %s: %v; round or cast it", text, typeName, ErrInexact)
+	return zero
+}
+
+// Missing fails because a column that is not null would be NULL.
+func Missing[T any](e *Eval, name string) (zero T) {
+	e.Failf("it is NULL, but the column %s is declared not null", name)
+	return zero
+}
+
+// ReadInt converts text to an integer.
+func ReadInt[T Integer](e *Eval, s string) T { return fromText(e, s, "an integer", ParseInt[T]) }
+
+// ReadDecimal converts text to a decimal.
+func ReadDecimal(e *Eval, s string, precision, scale int) Decimal {
+	d, err := ParseDecimal(s, precision, scale)
+	castFailed(e, s, "a decimal", err)
+	return d
+}
+
+// ReadDate converts text to a date.
+func ReadDate(e *Eval, s string) int32 {
+	days, err := fromText(e, s, "date", ParseMoment).Date()
+	castFailed(e, s, "date", err)
+	return days
+}
+
+// ReadTimestamp converts text to a timestamp, or if zoned is set, a timestamptz.
+func ReadTimestamp(e *Eval, s string, digits int, zoned bool) int64 {
+	m := fromText(e, s, "timestamp", ParseMoment)
+	ticks, err := m.Timestamp(digits)
+	if zoned {
+		ticks, err = m.Instant(digits, nil)
+	}
+	castFailed(e, s, "timestamp", err)
+	return ticks
+}
