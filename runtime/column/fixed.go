@@ -29,6 +29,9 @@ func (v *Fixed[T]) Put(value T, known bool) {
 // AppendAll copies every row of src.
 func (v *Fixed[T]) AppendAll(src *Fixed[T]) { v.AppendRange(src, 0, src.Len()) }
 
+// Raw returns the memory of the values.
+func (v *Fixed[T]) Raw() []byte { return Reinterpret[byte](v.Values) }
+
 // Len implements Vector.
 func (v *Fixed[T]) Len() int { return len(v.Values) }
 

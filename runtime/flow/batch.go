@@ -134,8 +134,17 @@ func (b *Batch) Keep(rows []int32) {
 	b.Len, b.Positions = len(rows), b.Positions[:len(rows)]
 }
 
-// Forgive forgets the rejected rows, once a stage has left them out by other means.
-func (b *Batch) Forgive() { clear(b.doomed) }
+// HasRejected reports whether some row has been set aside.
+func (b *Batch) HasRejected() bool { return len(b.doomed) > 0 }
+
+// Aside calls next for other rows than the batch's own, whose rejections it keeps for afterwards.
+func (b *Batch) Aside(next func() error) error {
+	doomed := b.doomed
+	b.doomed = nil
+	err := next()
+	b.doomed = doomed
+	return err
+}
 
 // Reset empties the batch, for a source to fill.
 func (b *Batch) Reset() {

@@ -9,6 +9,18 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
+// Options are what a job's flags say of how to run.
+type Options struct {
+	Threads int
+	// Workers is Threads, and more if stages wait for stores.
+	Workers   int
+	BatchRows int
+	// Memory is the bytes that buffers may take.
+	Memory int
+	// Warn tells the job's user something that does not stop it. It is safe for concurrent use.
+	Warn func(format string, args ...any)
+}
+
 // Store is a table of the spec in the place where it is kept.
 type Store interface {
 	Table() *schema.Table
@@ -45,11 +57,24 @@ type Split interface {
 	Release()
 }
 
+// Joined is a table that stages consult while the stream runs.
+type Joined interface {
+	Store
+	// Open makes it ready for the first row. It stays so until ctx ends.
+	Open(ctx context.Context, options Options) error
+}
+
+// Local is a store of files on this machine.
+type Local interface {
+	// Files returns those that it would read or write now.
+	Files() []string
+}
+
 // Sink is a table that a job writes. Nothing that it is given is visible before Publish.
 type Sink interface {
 	Store
 	Participant
-	Open(ctx context.Context) error
+	Open(ctx context.Context, options Options) error
 	// Append takes rows, in the order of the stream, and releases them when it is done with them.
 	Append(ctx context.Context, rows *Rows) error
 }

@@ -15,10 +15,13 @@ type Object interface {
 	Name() string
 	// Folders returns the values of the Hive folders that it is in, such as month=3. NULL is nil.
 	Folders() map[string]*string
-	// A format uses either Read or Random.
+	// Peek returns its first n bytes, or as many as it has. After that a format uses either Read or Random.
+	Peek(n int) ([]byte, error)
 	io.Reader
 	// Random gives access at any offset, from any goroutine.
 	Random() (*io.SectionReader, error)
+	// Advance tells the progress of a format that uses Random: it has handed out this share of what was left.
+	Advance(share float64)
 }
 
 // Input is a format to read.

@@ -1,6 +1,8 @@
 package key
 
 import (
+	"slices"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -28,6 +30,9 @@ func (b *Batch) Reset() {
 	b.words, b.keyless = b.words[:0], b.keyless[:0]
 	b.encoded.Reset()
 }
+
+// Grow makes room for more rows.
+func (b *Batch) Grow(rows int) { b.words = slices.Grow(b.words, rows) }
 
 // Len returns the number of rows.
 func (b *Batch) Len() int { return len(b.words) }

@@ -11,15 +11,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// Options are the same for every run of a job.
-type Options struct {
-	Workers   int
-	BatchRows int
-}
-
 // Run is one pass over a source.
 type Run struct {
-	Options
+	flow.Options
 	Reading     flow.Reading
 	NewPipeline func() *flow.Pipeline
 	// Limit is the most rows to read. Use NoLimit for all.
@@ -40,12 +34,11 @@ type Piece struct {
 	Tally flow.Tally
 }
 
-// A piece is closed at pieceBytes, and a worker waits while piecesAhead of its
+// A piece is closed at pieceBytes, and a worker waits while too many of its
 // split's are unconsumed. With the cap on splits in flight, that bounds memory.
-const (
-	pieceBytes  = 1 << 20
-	piecesAhead = 16
-)
+const pieceBytes = 1 << 20
+
+func (r *Run) piecesAhead() int { return min(max(r.Memory/2/(r.Workers+2)/pieceBytes, 1), 16) }
 
 // task is a split on its way through a worker.
 type task struct {
@@ -91,7 +84,7 @@ func (r *Run) produce(ctx context.Context, ordered, ready chan<- *task) {
 		if errors.Is(err, io.EOF) {
 			return
 		}
-		t := &task{split: split, limit: left, pieces: make(chan Piece, piecesAhead), err: err}
+		t := &task{split: split, limit: left, pieces: make(chan Piece, r.piecesAhead()), err: err}
 		if err != nil {
 			close(t.pieces)
 			send(ctx, ordered, t)

@@ -3,9 +3,7 @@
 package lines
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -51,10 +49,8 @@ type Cutter struct {
 
 // NewCutter starts to read an object, in the encoding of its table.
 func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
-	// Larger reads pass this small buffer by.
-	peeker := bufio.NewReaderSize(object, 16)
-	start, err := peeker.Peek(8)
-	if err != nil && !errors.Is(err, io.EOF) {
+	start, err := object.Peek(8)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", object.Name(), err)
 	}
 	for magic, what := range binaryFormats {
@@ -62,15 +58,15 @@ func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
 			return nil, fmt.Errorf("%s is not text: it is %s", object.Name(), what)
 		}
 	}
-	c := &Cutter{name: object.Name(), reader: peeker, line: 1}
+	c := &Cutter{name: object.Name(), reader: object, line: 1}
 	switch encoding := setting.Encoding.In(settings); {
 	case bytes.HasPrefix(start, []byte("\ufeff")):
-		_, _ = peeker.Discard(len("\ufeff")) // it was peeked
+		_, err = io.CopyN(io.Discard, object, int64(len("\ufeff")))
 	case encoding != unicode.UTF8 || len(start) > 0 && start[0] >= 0xFE:
 		// UTF-8 needs no decoder, which would hide the bytes that are not valid.
-		c.reader = transform.NewReader(peeker, unicode.BOMOverride(encoding.NewDecoder()))
+		c.reader = transform.NewReader(object, unicode.BOMOverride(encoding.NewDecoder()))
 	}
-	return c, nil
+	return c, err
 }
 
 var binaryFormats = map[string]string{

@@ -1,0 +1,194 @@
+package ipc
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+	"github.com/lookupgen/lookupgen/runtime/internal/convert"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// importer appends rows from up to to of an array to dst. The rows that hidden
+// marks, counted from from, are under a NULL struct and so are NULL. It may be nil.
+type importer func(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report)
+
+// nullsOf returns the NULL rows of a range, counted from from.
+func nullsOf(a arrow.Array, from, to int, hidden *column.Nulls) *column.Nulls {
+	nulls := new(column.Nulls)
+	if hidden != nil {
+		nulls.Words = append(nulls.Words, hidden.Words...)
+	}
+	if validity := a.NullBitmapBytes(); len(validity) > 0 && a.NullN() != 0 {
+		for row, bit := 0, a.Data().Offset()+from; row < to-from; row, bit = row+1, bit+1 {
+			if validity[bit/8]>>(bit%8)&1 == 0 {
+				nulls.SetNull(row)
+			}
+		}
+	}
+	return nulls
+}
+
+func newImporter(field arrow.Field, as *schema.Column, isEntry bool) (importer, error) {
+	kind := as.Type.Kind
+	switch t := field.Type.(type) {
+	case *arrow.NullType:
+		return func(dst column.Vector, _ arrow.Array, from, to int, _ *column.Nulls, _ convert.Report) {
+			for range to - from {
+				dst.AppendNull()
+			}
+		}, nil
+	case arrow.ExtensionType:
+		inner, err := newImporter(arrow.Field{Type: t.StorageType()}, as, isEntry)
+		return func(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report) {
+			inner(dst, a.(array.ExtensionArray).Storage(), from, to, hidden, report)
+		}, err
+	case *arrow.DictionaryType, *arrow.RunEndEncodedType:
+		inner, err := newImporter(arrow.Field{Type: codedType(t), Metadata: field.Metadata}, as, isEntry)
+		return (&codedImporter{values: inner}).append, err
+	case arrow.ListLikeType:
+		if kind == schema.List || kind == schema.Map {
+			inner, err := newImporter(t.ElemField(), columnar.Part(as, as.Type.Fields[0].Name, as.Type.Element()), kind == schema.Map)
+			return listImporter(inner), err
+		}
+	case *arrow.StructType:
+		if kind == schema.Struct {
+			return structImporter(t, as, isEntry)
+		}
+	default:
+		return scalarImporter(field, as)
+	}
+	return nil, columnar.Mismatch(as, field.Type)
+}
+
+func scalarImporter(field arrow.Field, as *schema.Column) (importer, error) {
+	stored, view := scalarOf(field.Type)
+	if view == nil {
+		return nil, columnar.Mismatch(as, field.Type)
+	}
+	if arrow.TypeEqual(field.Type, arrowTypes[schema.UUID]) && as.Type.Kind == schema.String && field.HasMetadata() {
+		return nil, columnar.Mismatch(as, schema.UUID)
+	}
+	converter, err := convert.New(stored, *as)
+	return func(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report) {
+		if from < to {
+			values := view(a, from, to)
+			*values.NullMask() = *nullsOf(a, from, to, hidden)
+			converter.Append(dst, values, report)
+		}
+	}, err
+}
+
+func listImporter(elements importer) importer {
+	var faults columnar.Faults
+	return func(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report) {
+		list, stored, nulls := dst.(column.ListVector), a.(array.ListLike), nullsOf(a, from, to, hidden)
+		child := list.Child()
+		// Rows whose elements adjoin are imported together.
+		first, last, size := 0, 0, child.Len()
+		for row := from; row < to; row++ {
+			if !nulls.IsNull(row - from) {
+				start, end := stored.ValueOffsets(row)
+				if start < 0 || end < start || int(end) > stored.ListValues().Len() {
+					panic("a list lies outside its elements")
+				}
+				if int(start) != last {
+					elements(child, stored.ListValues(), first, last, nil, faults.Add)
+					first = int(start)
+				}
+				last, size = int(end), size+int(end-start)
+			}
+			list.EndAt(size, !nulls.IsNull(row-from))
+		}
+		elements(child, stored.ListValues(), first, last, nil, faults.Add)
+		faults.ReportIn(list, report)
+	}
+}
+
+func fieldNames(fields []arrow.Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+func structImporter(t *arrow.StructType, as *schema.Column, isEntry bool) (importer, error) {
+	fields := make([]importer, len(as.Type.Fields))
+	for i, field := range as.Type.Fields {
+		position, err := columnar.FindPart(as, i, fieldNames(t.Fields()), isEntry)
+		if err != nil {
+			return nil, err
+		}
+		inner, err := newImporter(t.Field(position), columnar.Part(as, field.Name, field.Type), false)
+		if err != nil {
+			return nil, err
+		}
+		fields[i] = fieldImporter(position, inner)
+	}
+	return func(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report) {
+		record := dst.(column.StructVector)
+		for i, vector := range record.Vectors() {
+			fields[i](vector, a, from, to, hidden, report)
+		}
+		for row := range nullsOf(a, from, to, hidden).Between(0, to-from) {
+			record.NullMask().SetNull(record.Len() + row)
+		}
+		record.Extend(to - from)
+	}, nil
+}
+
+// fieldImporter imports one field of a struct array.
+func fieldImporter(position int, inner importer) importer {
+	return func(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report) {
+		inner(dst, a.(*array.Struct).Field(position), from, to, nullsOf(a, from, to, hidden), report)
+	}
+}
+
+func codedType(t arrow.DataType) arrow.DataType {
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		return dictionary.ValueType
+	}
+	return t.(*arrow.RunEndEncodedType).Encoded()
+}
+
+// codedImporter imports an array whose rows refer to values: a dictionary, or runs. It converts each value once.
+type codedImporter struct {
+	values    importer
+	source    arrow.Array
+	converted column.Vector
+	faults    map[int]error
+}
+
+func (c *codedImporter) append(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report) {
+	var source arrow.Array
+	var position func(row int) int
+	if dictionary, ok := a.(*array.Dictionary); ok {
+		source, position = dictionary.Dictionary(), dictionary.GetValueIndex
+	} else {
+		source, position = a.(*array.RunEndEncoded).Values(), a.(*array.RunEndEncoded).GetPhysicalIndex
+	}
+	if source != c.source {
+		c.source, c.converted, c.faults = source, dst.New(), map[int]error{}
+		c.values(c.converted, source, 0, source.Len(), nil, func(row int, err error) { c.faults[row] = err })
+	}
+	nulls, rows := nullsOf(a, from, to, hidden), make([]int32, to-from)
+	for i := range rows {
+		if rows[i] = -1; nulls.IsNull(i) {
+			continue
+		}
+		at := position(from + i)
+		if at < 0 || at >= source.Len() {
+			panic(fmt.Sprintf("a row refers to value %d of %d", at, source.Len()))
+		}
+		if rows[i] = int32(at); len(c.faults) > 0 && c.faults[at] != nil {
+			report(dst.Len()+i, c.faults[at])
+		}
+	}
+	gathered := dst.New()
+	gathered.Gather(c.converted, rows)
+	dst.AppendRange(gathered, 0, len(rows))
+}

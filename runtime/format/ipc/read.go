@@ -1,0 +1,186 @@
+// Package ipc reads and writes Arrow's IPC files and streams.
+package ipc
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+	"github.com/lookupgen/lookupgen/runtime/internal/convert"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// maxRecordBytes is the most that a record batch may take in a file.
+const maxRecordBytes = 4 << 30
+
+// Input returns the format for reading.
+func Input() format.Input { return input{} }
+
+type input struct{}
+
+func (input) Settings() []*setting.Setting { return nil }
+
+// records gives a file's record batches, each the caller's to release, and then io.EOF.
+type records struct {
+	schema *arrow.Schema
+	next   func() (arrow.RecordBatch, error)
+}
+
+func (input) Open(object format.Object, table *schema.Table) (func() (flow.Split, error), error) {
+	file, err := open(object)
+	if err != nil {
+		return nil, fmt.Errorf("%s: it cannot be read as Arrow: %w", object.Name(), err)
+	}
+	if _, err := columnar.Bind(&split{fields: file.schema.Fields()}, object, table, 0); err != nil {
+		return nil, err
+	}
+	var rowsBefore int64
+	return func() (flow.Split, error) {
+		record, err := file.read()
+		if err == io.EOF {
+			return nil, err
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: after row %d: %w", object.Name(), rowsBefore, err)
+		}
+		s := &split{file.schema.Fields(), record, object, table, rowsBefore}
+		rowsBefore += record.NumRows()
+		return s, nil
+	}, nil
+}
+
+func (r *records) read() (_ arrow.RecordBatch, err error) {
+	defer columnar.Recover(&err)
+	return r.next()
+}
+
+func open(object format.Object) (_ *records, err error) {
+	defer columnar.Recover(&err)
+	options := []ipc.Option{ipc.WithAllocator(new(recycler)), ipc.WithBodySizeLimit(maxRecordBytes), ipc.WithEnsureNativeEndian(true)}
+	start, err := object.Peek(len(ipc.Magic))
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(start, ipc.Magic) {
+		return openStream(object, options)
+	}
+	section, err := object.Random()
+	if err != nil {
+		return nil, err
+	}
+	reader, err := ipc.NewFileReader(section, options...)
+	if err != nil {
+		return nil, err
+	}
+	done := 0
+	return &records{reader.Schema(), func() (arrow.RecordBatch, error) {
+		if done == reader.NumRecords() {
+			return nil, io.EOF
+		}
+		object.Advance(1 / float64(reader.NumRecords()-done))
+		done++
+		record, err := reader.RecordBatchAt(done - 1)
+		if err == io.EOF {
+			err = io.ErrUnexpectedEOF
+		}
+		return record, err
+	}}, nil
+}
+
+// endWatcher notes whether its reader was read past its end.
+type endWatcher struct {
+	io.Reader
+	ended bool
+}
+
+func (w *endWatcher) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	w.ended = w.ended || n == 0 && err == io.EOF
+	return n, err
+}
+
+func openStream(object format.Object, options []ipc.Option) (*records, error) {
+	buffered := bufio.NewReader(object)
+	watched := &endWatcher{Reader: buffered}
+	reader, err := ipc.NewReader(watched, options...)
+	if err != nil {
+		return nil, err
+	}
+	return &records{reader.Schema(), func() (arrow.RecordBatch, error) {
+		// A stream may end between batches without its end marker, but nowhere else.
+		if _, err := buffered.Peek(1); err != nil {
+			return nil, err
+		}
+		switch {
+		case reader.Next():
+			reader.RecordBatch().Retain()
+			return reader.RecordBatch(), nil
+		case reader.Err() != nil:
+			return nil, reader.Err()
+		case watched.ended:
+			return nil, errors.New("the stream is cut short")
+		}
+		return nil, io.EOF
+	}}, nil
+}
+
+// split is a record batch. It implements columnar.Source.
+type split struct {
+	fields     []arrow.Field
+	record     arrow.RecordBatch
+	object     format.Object
+	table      *schema.Table
+	rowsBefore int64
+}
+
+func (s *split) Names(path []int) []string {
+	fields := s.fields
+	for _, position := range path {
+		record, isStruct := fields[position].Type.(*arrow.StructType)
+		if !isStruct {
+			return nil
+		}
+		fields = record.Fields()
+	}
+	return fieldNames(fields)
+}
+
+func (s *split) Loader(path []int, as *schema.Column) (columnar.Loader, error) {
+	field := s.fields[path[0]]
+	for _, position := range path[1:] {
+		field = field.Type.(*arrow.StructType).Field(position)
+	}
+	appendRows, err := newImporter(field, as, false)
+	for _, position := range slices.Backward(path[1:]) {
+		appendRows = fieldImporter(position, appendRows)
+	}
+	done := 0
+	return func(dst column.Vector, rows int, report convert.Report) error {
+		appendRows(dst, s.record.Column(path[0]), done, done+rows, nil, report)
+		done += rows
+		return nil
+	}, err
+}
+
+func (s *split) Count() int64 { return s.record.NumRows() }
+
+func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
+	defer s.record.Release()
+	columns, err := columnar.Bind(s, s.object, s.table, s.rowsBefore)
+	if err != nil {
+		return err
+	}
+	// The record is in memory already, so a batch of long rows costs no more than that again.
+	return columns.Read(b, set, min(limit, s.Count()), 0, emit)
+}
+
+func (*split) Release() {}

@@ -1,0 +1,49 @@
+package ipc
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// recycler is an Arrow allocator that reuses the large buffers of released
+// record batches, and so spares their page faults.
+type recycler struct {
+	mutex sync.Mutex
+	free  [][]byte
+}
+
+const recycledBytes, mostRecycled = 64 << 10, 32
+
+func (r *recycler) Allocate(size int) []byte {
+	r.mutex.Lock()
+	at := slices.IndexFunc(r.free, func(b []byte) bool { return cap(b) >= size && cap(b) <= 2*size })
+	if at < 0 {
+		r.mutex.Unlock()
+		// The slack lets the buffer serve a slightly larger batch next.
+		return memory.DefaultAllocator.Allocate(size + size/16)[:size]
+	}
+	reused := r.free[at][:size]
+	r.free = slices.Delete(r.free, at, at+1)
+	r.mutex.Unlock()
+	clear(reused)
+	return reused
+}
+
+func (r *recycler) Reallocate(size int, b []byte) []byte {
+	grown := r.Allocate(size)
+	copy(grown, b)
+	r.Free(b)
+	return grown
+}
+
+func (r *recycler) Free(b []byte) {
+	if cap(b) < recycledBytes {
+		return
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.free = append(r.free, b)
+	r.free = slices.Delete(r.free, 0, max(len(r.free)-mostRecycled, 0))
+}

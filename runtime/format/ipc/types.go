@@ -1,0 +1,127 @@
+package ipc
+
+import (
+	"bytes"
+	"encoding/base64"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// arrowTypes is the Arrow spelling of each kind that has no parameters.
+var arrowTypes = map[schema.Kind]arrow.DataType{
+	schema.Bool:     arrow.FixedWidthTypes.Boolean,
+	schema.Int8:     arrow.PrimitiveTypes.Int8,
+	schema.Int16:    arrow.PrimitiveTypes.Int16,
+	schema.Int32:    arrow.PrimitiveTypes.Int32,
+	schema.Int64:    arrow.PrimitiveTypes.Int64,
+	schema.Uint8:    arrow.PrimitiveTypes.Uint8,
+	schema.Uint16:   arrow.PrimitiveTypes.Uint16,
+	schema.Uint32:   arrow.PrimitiveTypes.Uint32,
+	schema.Uint64:   arrow.PrimitiveTypes.Uint64,
+	schema.Float32:  arrow.PrimitiveTypes.Float32,
+	schema.Float64:  arrow.PrimitiveTypes.Float64,
+	schema.String:   arrow.BinaryTypes.String,
+	schema.IP:       arrow.BinaryTypes.String,
+	schema.CIDR:     arrow.BinaryTypes.String,
+	schema.JSON:     arrow.BinaryTypes.String,
+	schema.Bytes:    arrow.BinaryTypes.Binary,
+	schema.Date:     arrow.FixedWidthTypes.Date32,
+	schema.Time:     arrow.FixedWidthTypes.Time64us,
+	schema.Duration: arrow.FixedWidthTypes.Duration_us,
+	schema.UUID:     &arrow.FixedSizeBinaryType{ByteWidth: 16},
+}
+
+// extensions names the canonical extension types. They are written as a field's
+// metadata, because arrow-go's package of them would link its Parquet library.
+var extensions = map[schema.Kind]string{schema.UUID: "arrow.uuid", schema.JSON: "arrow.json"}
+
+func arrowField(name string, t schema.Type, notNull bool) arrow.Field {
+	field := arrow.Field{Name: name, Type: arrowTypes[t.Kind], Nullable: !notNull}
+	if extension, ok := extensions[t.Kind]; ok {
+		field.Metadata = arrow.NewMetadata([]string{ipc.ExtensionTypeKeyName, ipc.ExtensionMetadataKeyName}, []string{extension, ""})
+	}
+	parts := make([]arrow.Field, len(t.Fields))
+	for i, part := range t.Fields {
+		parts[i] = arrowField(part.Name, part.Type, t.Kind == schema.Map && i == 0)
+	}
+	switch t.Kind {
+	case schema.Decimal:
+		field.Type = &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
+	case schema.Timestamp:
+		field.Type = &arrow.TimestampType{Unit: arrow.TimeUnit(t.Precision / 3)}
+	case schema.Timestamptz:
+		field.Type = &arrow.TimestampType{Unit: arrow.TimeUnit(t.Precision / 3), TimeZone: "UTC"}
+	case schema.List:
+		field.Type = arrow.ListOfField(parts[0])
+	case schema.Map:
+		field.Type = arrow.MapOfFields(parts[0], parts[1])
+	case schema.Struct:
+		field.Type = arrow.StructOf(parts...)
+	}
+	return field
+}
+
+func arrowSchema(table *schema.Table) *arrow.Schema {
+	fields := make([]arrow.Field, len(table.Columns))
+	for i, c := range table.Columns {
+		fields[i] = arrowField(c.Path()[0], c.Type, c.NotNull)
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func digitsOf(unit arrow.TimeUnit) int { return 3 * int(unit) }
+
+// Schemas implements parquet.ArrowSchemas. The encoding is an IPC schema message in base64.
+type Schemas struct{}
+
+// Encode implements parquet.ArrowSchemas.
+func (Schemas) Encode(table *schema.Table) (string, error) {
+	var message bytes.Buffer
+	err := ipc.NewWriter(&message, ipc.WithSchema(arrowSchema(table))).Close()
+	return base64.StdEncoding.EncodeToString(message.Bytes()), err
+}
+
+// Durations implements parquet.ArrowSchemas.
+func (Schemas) Durations(encoded string) map[int]int {
+	message, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return nil
+	}
+	reader, err := ipc.NewReader(bytes.NewReader(message))
+	if err != nil {
+		return nil
+	}
+	digits, leaves := map[int]int{}, 0
+	var walk func(fields []arrow.Field)
+	walk = func(fields []arrow.Field) {
+		for _, field := range fields {
+			t := plainType(field.Type)
+			if nested, ok := t.(arrow.NestedType); ok {
+				walk(nested.Fields())
+				continue
+			}
+			if duration, ok := t.(*arrow.DurationType); ok {
+				digits[leaves] = digitsOf(duration.Unit)
+			}
+			leaves++
+		}
+	}
+	walk(reader.Schema().Fields())
+	return digits
+}
+
+// plainType returns the type of the values behind any dictionary, run-end encoding or extension.
+func plainType(t arrow.DataType) arrow.DataType {
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return plainType(t.ValueType)
+	case *arrow.RunEndEncodedType:
+		return plainType(t.Encoded())
+	case arrow.ExtensionType:
+		return plainType(t.StorageType())
+	}
+	return t
+}

@@ -1,0 +1,233 @@
+package parquet
+
+import (
+	"fmt"
+	"io"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+	"github.com/lookupgen/lookupgen/runtime/internal/convert"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// assembler builds vectors from the column chunks of one row group. It implements columnar.Source.
+//
+// Each entry of a leaf has two levels. An entry is a row of a vector if it
+// repeats no deeper than the innermost list around that vector, and is defined
+// at least as far as that list's elements; those levels are the vector's slot.
+type assembler struct {
+	root      *node
+	file      *io.SectionReader
+	group     *meta.RowGroup // nil to check the columns and read nothing
+	durations map[int]int    // digits of a second, by leaf
+	readers   []*chunkReader
+}
+
+// part is a loader, and a leaf under it whose levels describe the vectors above.
+type part struct {
+	load  columnar.Loader
+	first *chunkReader
+}
+
+func (a *assembler) at(path []int) *node {
+	n := a.root
+	for _, position := range path {
+		n = n.children[position]
+	}
+	return n
+}
+
+func (a *assembler) Names(path []int) []string {
+	n := a.at(path)
+	if repeated, _ := n.asList(); len(path) > 0 && (repeated != nil || n.isRepeated()) {
+		return nil
+	}
+	return n.names()
+}
+
+func (a *assembler) Loader(path []int, as *schema.Column) (columnar.Loader, error) {
+	p, err := a.build(a.at(path), as, levels{}, false)
+	return p.load, err
+}
+
+func (a *assembler) release() {
+	for _, reader := range a.readers {
+		reader.release()
+	}
+}
+
+func (a *assembler) build(n *node, as *schema.Column, slot levels, isEntry bool) (part, error) {
+	repeated, element := n.asList()
+	defined := n.def
+	if n.rep > slot.rep { // repeated with no group around it, as old writers have lists
+		repeated, element, defined = n, n, n.def-1
+	} else if isEntry {
+		repeated = nil
+	}
+	switch kind := as.Type.Kind; {
+	case repeated != nil && (kind == schema.List || kind == schema.Map):
+		inner, err := a.build(element, columnar.Part(as, as.Type.Fields[0].Name, as.Type.Element()), repeated.levels, kind == schema.Map)
+		return part{listLoader(inner, slot, defined, repeated.levels), inner.first}, err
+	case repeated != nil:
+		return part{}, columnar.Mismatch(as, "a list or a map")
+	case len(n.children) > 0 && kind == schema.Struct:
+		return a.buildStruct(n, as, slot, isEntry)
+	case len(n.children) > 0 || !n.Type.Valid:
+		return part{}, columnar.Mismatch(as, "a struct")
+	}
+	return a.buildLeaf(n, as, slot)
+}
+
+// eachEntry calls visit with the levels of each entry that the leaf last took.
+func eachEntry(leaf *chunkReader, visit func(at levels)) {
+	leaf.padDefs(leaf.taken)
+	for i, def := range leaf.defs {
+		at := levels{def: uint8(def)}
+		if len(leaf.reps) > 0 {
+			at.rep = uint8(leaf.reps[i])
+		}
+		visit(at)
+	}
+}
+
+func (slot levels) holds(entry levels) bool { return entry.rep <= slot.rep && entry.def >= slot.def }
+
+func listLoader(inner part, slot levels, defined uint8, elementSlot levels) columnar.Loader {
+	var faults columnar.Faults
+	return func(dst column.Vector, rows int, report convert.Report) error {
+		list := dst.(column.ListVector)
+		if err := inner.load(list.Child(), rows, faults.Add); err != nil {
+			return err
+		}
+		elements, open, known := 0, false, false
+		eachEntry(inner.first, func(entry levels) {
+			if slot.holds(entry) {
+				if open {
+					list.EndAt(elements, known)
+				}
+				open, known = true, entry.def >= defined
+			}
+			if elementSlot.holds(entry) {
+				elements++
+			}
+		})
+		if open {
+			list.EndAt(elements, known)
+		}
+		faults.ReportIn(list, report)
+		return nil
+	}
+}
+
+func (a *assembler) buildStruct(n *node, as *schema.Column, slot levels, isEntry bool) (part, error) {
+	fields := make([]part, len(as.Type.Fields))
+	for i, field := range as.Type.Fields {
+		position, err := columnar.FindPart(as, i, n.names(), isEntry)
+		if err == nil {
+			fields[i], err = a.build(n.children[position], columnar.Part(as, field.Name, field.Type), slot, false)
+		}
+		if err != nil {
+			return part{}, err
+		}
+	}
+	return part{first: fields[0].first, load: func(dst column.Vector, rows int, report convert.Report) error {
+		record := dst.(column.StructVector)
+		vectors := record.Vectors()
+		for i, field := range fields {
+			if err := field.load(vectors[i], rows, report); err != nil {
+				return err
+			}
+			if vectors[i].Len() != vectors[0].Len() {
+				return damaged("the fields of a struct differ in length")
+			}
+		}
+		eachEntry(fields[0].first, func(entry levels) {
+			if slot.holds(entry) {
+				if entry.def < n.def {
+					record.NullMask().SetNull(record.Len())
+				}
+				record.Extend(1)
+			}
+		})
+		return nil
+	}}, nil
+}
+
+func (a *assembler) buildLeaf(n *node, as *schema.Column, slot levels) (part, error) {
+	stored, known := n.stored(as.Type)
+	if digits, isDuration := a.durations[n.leaf]; isDuration && stored.Kind == schema.Int64 && as.Type.Kind == schema.Duration {
+		stored = schema.Type{Kind: schema.Duration, Precision: digits}
+	}
+	if !known {
+		return part{}, columnar.Mismatch(as, fmt.Sprint(n.Type.V, " ", n.logical()))
+	}
+	_, onlyNulls := n.logical().(*meta.NullType)
+	converter, err := convert.New(stored, *as)
+	if err != nil && !onlyNulls {
+		return part{}, err
+	}
+	if a.group == nil {
+		return part{}, nil
+	}
+	chunk := &a.group.Columns[n.leaf]
+	if chunk.FilePath != "" {
+		return part{}, fmt.Errorf("column %s is kept in another file, %s", as.Name, chunk.FilePath)
+	}
+	leaf := &leafLoader{chunkReader: newChunkReader(a.file, &chunk.MetaData, n, stored), as: as, slot: slot, converter: converter}
+	a.readers = append(a.readers, leaf.chunkReader)
+	return part{leaf.load, leaf.chunkReader}, nil
+}
+
+type leafLoader struct {
+	*chunkReader
+	as        *schema.Column
+	slot      levels
+	converter *convert.Converter // nil if the column can only hold NULLs
+	spread    column.Vector
+	rows      []int32
+}
+
+func (l *leafLoader) load(dst column.Vector, rows int, report convert.Report) error {
+	if err := l.next(rows); err != nil {
+		return err
+	}
+	values := l.dense
+	if values.Len() < l.taken {
+		values = l.withNulls()
+	}
+	if l.converter == nil {
+		for range values.Len() {
+			dst.AppendNull()
+		}
+		return nil
+	}
+	if l.leaf.Type.V == meta.Int96 {
+		for row, ticks := range values.(*column.Fixed[int64]).Values {
+			if ticks == unfit {
+				report(row, fmt.Errorf("column %s: an INT96 timestamp has more digits or years than %s holds", l.as.Name, l.stored))
+			}
+		}
+	}
+	l.converter.Append(dst, values, report)
+	return nil
+}
+
+// withNulls returns the values that were taken, with a NULL for each row that has none.
+func (l *leafLoader) withNulls() column.Vector {
+	l.rows = l.rows[:0]
+	var next int32
+	for _, def := range l.defs {
+		if def == int32(l.leaf.def) {
+			l.rows, next = append(l.rows, next), next+1
+		} else if def >= int32(l.slot.def) {
+			l.rows = append(l.rows, -1)
+		}
+	}
+	if l.spread == nil {
+		l.spread = l.dense.New()
+	}
+	l.spread.Gather(l.dense, l.rows)
+	return l.spread
+}

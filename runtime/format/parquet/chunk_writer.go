@@ -1,0 +1,164 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+)
+
+// groupEncoder encodes the column chunks of a row group into out. Each piece of the group becomes a page of each chunk.
+type groupEncoder struct {
+	compressor compressor
+	out        []byte
+
+	leaf  *leaf
+	chunk *meta.ColumnMetaData
+	parts []shredded
+
+	page, values, compressed []byte
+	codes                    []int32
+	int32s                   wordEncoder[int32]
+	int64s                   wordEncoder[int64]
+	strings                  []column.Bytes
+	distinct                 intern.Strings
+	translation              []int32
+}
+
+// encodeChunk appends a leaf's chunk to out. The offsets in chunk count from the start of out.
+func (e *groupEncoder) encodeChunk(l *leaf, group []*flow.Rows, chunk *meta.ColumnMetaData) error {
+	*chunk = meta.ColumnMetaData{Type: l.physical, PathInSchema: l.path, Codec: e.compressor.codec, Encoding: []meta.Encoding{meta.RLE}}
+	e.leaf, e.chunk, e.parts = l, chunk, column.Resize(e.parts, len(group))
+	values := 0
+	for i, rows := range group {
+		part := &e.parts[i]
+		if err := part.shred(l, rows.Vectors[l.column]); err != nil {
+			return err
+		}
+		chunk.NumValues, values = chunk.NumValues+int64(part.entries), values+part.count()
+	}
+	chunk.Statistics.NullCount = chunk.NumValues - int64(values)
+	switch l.physical {
+	case meta.Boolean:
+		return e.encodeBooleans()
+	case meta.Int32, meta.Float:
+		return e.int32s.encode(e, values)
+	case meta.Int64, meta.Double:
+		return e.int64s.encode(e, values)
+	}
+	return e.encodeArrays(values)
+}
+
+// A dictionary is used while each value repeats dictionaryGain times on average.
+// It is given up early if the first dictionarySample values hardly repeat at all.
+const (
+	dictionaryGain     = 5
+	dictionarySample   = 4096
+	mostInSample       = dictionarySample * 9 / 10
+	maxDictionaryBytes = 1 << 20
+)
+
+func mostDistinct(values int) int { return min(values/dictionaryGain, 1<<16) }
+
+func (e *groupEncoder) writePage(header *meta.PageHeader, encoding meta.Encoding, page []byte) (err error) {
+	if len(page) > maxPageBytes {
+		return fmt.Errorf("a row of column %s is over the limit of 1 GiB", e.leaf.root.Name)
+	}
+	if e.compressed, err = e.compressor.encode(e.compressed, page); err != nil {
+		return err
+	}
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(e.compressed))
+	encoded, err := encodeThrift(header)
+	e.out = append(append(e.out, encoded...), e.compressed...)
+	e.chunk.TotalUncompressedSize += int64(len(encoded) + len(page))
+	e.chunk.TotalCompressedSize += int64(len(encoded) + len(e.compressed))
+	if !slices.Contains(e.chunk.Encoding, encoding) {
+		e.chunk.Encoding = append(e.chunk.Encoding, encoding)
+	}
+	return err
+}
+
+// writeData writes a data page for each part. values appends the values of one to its page.
+func (e *groupEncoder) writeData(encoding meta.Encoding, values func(page []byte, part int) ([]byte, error)) (err error) {
+	e.chunk.DataPageOffset = int64(len(e.out))
+	for i := range e.parts {
+		part := &e.parts[i]
+		if e.page, err = values(append(e.page[:0], part.levels...), i); err != nil {
+			return err
+		}
+		header := meta.PageHeader{Type: meta.DataPage}
+		header.DataPageHeader.Set(meta.DataPageHeader{
+			NumValues: int32(part.entries), Encoding: encoding, DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE,
+			// The library writes these even when they are empty, so they must be true.
+			Statistics: meta.Statistics{NullCount: int64(part.entries - part.count())},
+		})
+		if err := e.writePage(&header, encoding, e.page); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeCoded writes a dictionary of size values, and then e.codes.
+func (e *groupEncoder) writeCoded(dictionary []byte, size int) error {
+	e.chunk.DictionaryPageOffset = int64(len(e.out))
+	header := meta.PageHeader{Type: meta.DictionaryPage}
+	header.DictionaryPageHeader.Set(meta.DictionaryPageHeader{NumValues: int32(size), Encoding: meta.Plain})
+	if err := e.writePage(&header, meta.Plain, dictionary); err != nil {
+		return err
+	}
+	codes, packer := e.codes, rle.Encoding{BitWidth: max(bits.Len(uint(size-1)), 1)}
+	return e.writeData(meta.RLEDictionary, func(page []byte, part int) (_ []byte, err error) {
+		n := e.parts[part].count()
+		e.values, err = packer.EncodeInt32(e.values, codes[:n])
+		codes = codes[n:]
+		return append(append(page, byte(packer.BitWidth)), e.values...), err
+	})
+}
+
+func (e *groupEncoder) encodeBooleans() error {
+	var seen [2]bool
+	err := e.writeData(meta.Plain, func(page []byte, i int) ([]byte, error) {
+		flags := appendPresent(nil, &e.parts[i], func(flag bool) bool { return flag })
+		for chunk := range slices.Chunk(column.Reinterpret[byte](flags), 8) {
+			var packed byte
+			for bit, flag := range chunk {
+				packed, seen[flag] = packed|flag<<bit, true
+			}
+			page = append(page, packed)
+		}
+		return page, nil
+	})
+	if first := slices.Index(seen[:], true); first >= 0 {
+		e.chunk.Statistics.MinValue, e.chunk.Statistics.MaxValue = []byte{byte(first)}, []byte{byte(first)}
+		if seen[1] {
+			e.chunk.Statistics.MaxValue[0] = 1
+		}
+	}
+	return err
+}
+
+// appendPresent appends change of each value of a part.
+func appendPresent[From, To any](dst []To, part *shredded, change func(From) To) []To {
+	values := part.values.(*column.Fixed[From]).Values
+	if part.rows == nil {
+		for _, v := range values {
+			dst = append(dst, change(v))
+		}
+	}
+	for _, row := range part.rows {
+		dst = append(dst, change(values[row]))
+	}
+	return dst
+}
+
+func appendPrefixed(page []byte, s string) []byte {
+	return append(binary.LittleEndian.AppendUint32(page, uint32(len(s))), s...)
+}

@@ -1,0 +1,107 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	pagegzip "github.com/parquet-go/parquet-go/compress/gzip"
+	pagelz4 "github.com/parquet-go/parquet-go/compress/lz4"
+	pagezstd "github.com/parquet-go/parquet-go/compress/zstd"
+	meta "github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+)
+
+// compressor replaces dst with a compressed page.
+type compressor struct {
+	codec  meta.CompressionCodec
+	encode func(dst, page []byte) ([]byte, error)
+}
+
+var compressors = map[string]compressor{
+	"none": {meta.Uncompressed, func(dst, page []byte) ([]byte, error) { return append(dst[:0], page...), nil }},
+	"snappy": {meta.Snappy, func(dst, page []byte) ([]byte, error) {
+		return s2.EncodeSnappy(column.Resize(dst, s2.MaxEncodedLen(len(page))), page), nil
+	}},
+	"gzip": {meta.Gzip, (&pagegzip.Codec{Level: pagegzip.DefaultCompression}).Encode},
+	"zstd": {meta.Zstd, new(pagezstd.Codec).Encode},
+	"lz4":  {meta.Lz4Raw, (&pagelz4.Codec{Level: pagelz4.Fastest}).Encode},
+}
+
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+})
+
+// decompress fills page from src. It does not use parquet-go's codecs, which
+// grow their output without bound when a page is damaged.
+func decompress(codec meta.CompressionCodec, page, src []byte) error {
+	if len(page) == 0 {
+		return nil
+	}
+	n, err := decompressInto(codec, page, src)
+	if err == nil && n != len(page) {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return fmt.Errorf("cannot decompress a page (%s): %w", codec, err)
+	}
+	return nil
+}
+
+func decompressInto(codec meta.CompressionCodec, page, src []byte) (int, error) {
+	switch codec {
+	case meta.Uncompressed:
+		return copy(page, src), nil
+	case meta.Snappy:
+		if n, err := s2.DecodedLen(src); n != len(page) {
+			return 0, err
+		}
+		decoded, err := s2.Decode(page, src)
+		return len(decoded), err
+	case meta.Zstd:
+		decoder, err := zstdDecoder()
+		if err != nil {
+			return 0, err
+		}
+		decoded, err := decoder.DecodeAll(src, page[:0:len(page)])
+		return copy(page, decoded), err
+	case meta.Gzip:
+		reader, err := gzip.NewReader(bytes.NewReader(src))
+		if err != nil {
+			return 0, err
+		}
+		return io.ReadFull(reader, page)
+	case meta.Brotli:
+		return io.ReadFull(brotli.NewReader(bytes.NewReader(src)), page)
+	case meta.Lz4, meta.Lz4Raw:
+		// Under the older name, some writers use Hadoop's frames and some a bare block.
+		if codec == meta.Lz4 && hadoopLZ4(page, src) {
+			return len(page), nil
+		}
+		return lz4.UncompressBlock(src, page)
+	}
+	return 0, fmt.Errorf("%s is not supported", codec)
+}
+
+// hadoopLZ4 reads blocks that each follow their two sizes, decompressed and not.
+func hadoopLZ4(page, src []byte) bool {
+	for len(src) >= 8 {
+		size, stored := int(binary.BigEndian.Uint32(src)), int(binary.BigEndian.Uint32(src[4:]))
+		if src = src[8:]; size > len(page) || stored > len(src) {
+			return false
+		}
+		if n, err := lz4.UncompressBlock(src[:stored], page[:size]); n != size || err != nil {
+			return false
+		}
+		page, src = page[size:], src[stored:]
+	}
+	return len(page) == 0 && len(src) == 0
+}

@@ -1,0 +1,152 @@
+package parquet
+
+import (
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// maxBoundBytes keeps long values out of the footer. A chunk with a longer bound has none.
+const maxBoundBytes = 1024
+
+// encodeArrays encodes a chunk of byte arrays, of any length or a fixed one.
+func (e *groupEncoder) encodeArrays(values int) error {
+	e.strings = column.Resize(e.strings, len(e.parts))
+	for i := range e.parts {
+		e.parts[i].values = asBytes(&e.strings[i], e.parts[i].values)
+	}
+	bounds := arrayBounds{signed: e.leaf.typ.Kind == schema.Decimal}
+	defer bounds.set(&e.chunk.Statistics)
+	if e.internArrays(values) {
+		dictionary := &e.distinct.Values
+		e.page = e.appendArrays(e.page[:0], &shredded{values: dictionary, entries: dictionary.Len()}, &bounds)
+		return e.writeCoded(e.page, dictionary.Len())
+	}
+	return e.writeData(meta.Plain, func(page []byte, part int) ([]byte, error) {
+		return e.appendArrays(page, &e.parts[part], &bounds), nil
+	})
+}
+
+// asBytes returns v as the bytes that are stored, in spare if they are not v's own.
+func asBytes(spare *column.Bytes, v column.Vector) *column.Bytes {
+	spare.Reset()
+	switch v := v.(type) {
+	case *column.Bytes:
+		return v
+	case *column.Fixed[value.UUID]:
+		for i := range v.Values {
+			spare.Append(value.View(v.Values[i][:]))
+		}
+	case *column.Fixed[value.Decimal]:
+		var raw [fixedLength]byte
+		for _, d := range v.Values {
+			spare.Append(value.View(d.AppendBigEndian(raw[:0])))
+		}
+	default:
+		columnar.SpellAddresses(spare, v)
+	}
+	return spare
+}
+
+// row returns where the nth value of the part is in its vector.
+func (s *shredded) row(n int) int {
+	if s.rows != nil {
+		return int(s.rows[n])
+	}
+	return n
+}
+
+func (e *groupEncoder) appendArrays(page []byte, part *shredded, bounds *arrayBounds) []byte {
+	arrays, fixed := part.values.(*column.Bytes), e.leaf.physical == meta.FixedLenByteArray
+	for n := range part.count() {
+		array := arrays.At(part.row(n))
+		// Most values are ruled out by their first bytes alone.
+		if lead := leadOf(array); lead <= bounds.leastLead || lead >= bounds.greatestLead || bounds.signed {
+			bounds.add(array)
+		}
+		if fixed {
+			page = append(page, array...)
+		} else {
+			page = appendPrefixed(page, array)
+		}
+	}
+	return page
+}
+
+// internArrays fills e.codes, if the values repeat enough. Of values that are
+// codes already, only the first use of each is hashed.
+func (e *groupEncoder) internArrays(values int) bool {
+	most := mostDistinct(values)
+	e.distinct.Reset(most)
+	e.codes = column.Resize(e.codes, values)[:0]
+	var translated *column.Bytes
+	for i := range e.parts {
+		part := &e.parts[i]
+		arrays := part.values.(*column.Bytes)
+		if arrays.Dict != nil && arrays.Dict != translated {
+			translated, e.translation = arrays.Dict, column.Resize(e.translation, arrays.Dict.Len())
+			fill(e.translation, -1)
+		}
+		for n := range part.count() {
+			row := part.row(n)
+			if arrays.Dict != nil && e.translation[arrays.Codes[row]] >= 0 {
+				e.codes = append(e.codes, e.translation[arrays.Codes[row]])
+				continue
+			}
+			code := e.distinct.Code(arrays.At(row))
+			if e.codes = append(e.codes, code); arrays.Dict != nil {
+				e.translation[arrays.Codes[row]] = code
+			}
+			if int(code) >= most || code > mostInSample && len(e.codes) < dictionarySample || len(e.distinct.Values.Data) > maxDictionaryBytes {
+				return false
+			}
+		}
+	}
+	return most > 0
+}
+
+// arrayBounds finds the least and greatest of byte arrays that outlive it.
+type arrayBounds struct {
+	signed                  bool // they are two's complement integers of one length
+	seen                    bool
+	least, greatest         string
+	leastLead, greatestLead uint64
+}
+
+// leadOf returns the first eight bytes of s as a word of the same order.
+func leadOf(s string) (lead uint64) {
+	if len(s) >= 8 {
+		return uint64(s[0])<<56 | uint64(s[1])<<48 | uint64(s[2])<<40 | uint64(s[3])<<32 |
+			uint64(s[4])<<24 | uint64(s[5])<<16 | uint64(s[6])<<8 | uint64(s[7])
+	}
+	for i := range len(s) {
+		lead |= uint64(s[i]) << (56 - 8*i)
+	}
+	return lead
+}
+
+func (b *arrayBounds) less(x, y string) bool {
+	if b.signed && (x[0]^y[0]) >= 0x80 {
+		return x[0] > y[0]
+	}
+	return x < y
+}
+
+func (b *arrayBounds) add(array string) {
+	if !b.seen || b.less(array, b.least) {
+		b.least, b.leastLead = array, leadOf(array)
+	}
+	if !b.seen || b.less(b.greatest, array) {
+		b.greatest, b.greatestLead = array, leadOf(array)
+	}
+	b.seen = true
+}
+
+func (b *arrayBounds) set(s *meta.Statistics) {
+	if b.seen && max(len(b.least), len(b.greatest)) <= maxBoundBytes {
+		s.MinValue, s.MaxValue = append([]byte{}, b.least...), append([]byte{}, b.greatest...)
+	}
+}

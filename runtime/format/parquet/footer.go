@@ -1,0 +1,86 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+)
+
+const (
+	magic          = "PAR1"
+	encryptedMagic = "PARE"
+	trailerSize    = 4 + len(magic)
+)
+
+var (
+	errDamaged   = errors.New("the file is damaged")
+	errEncrypted = errors.New("it is encrypted, and encrypted Parquet cannot be read")
+)
+
+func damaged(what string) error { return fmt.Errorf("%w: %s", errDamaged, what) }
+
+func readFooter(file *io.SectionReader) (*meta.FileMetaData, error) {
+	var trailer [trailerSize]byte
+	end := file.Size() - int64(trailerSize)
+	if end >= int64(len(magic)) {
+		if _, err := file.ReadAt(trailer[:], end); err != nil {
+			return nil, err
+		}
+	}
+	length := int64(binary.LittleEndian.Uint32(trailer[:]))
+	switch ending := string(trailer[4:]); {
+	case ending == encryptedMagic:
+		return nil, errEncrypted
+	case ending != magic:
+		return nil, errors.New("it is not a Parquet file, or its end is cut off")
+	case length > end:
+		return nil, damaged("its footer is longer than itself")
+	}
+	encoded := make([]byte, length)
+	if _, err := file.ReadAt(encoded, end-length); err != nil {
+		return nil, err
+	}
+	footer := new(meta.FileMetaData)
+	if _, err := decodeThrift(encoded, footer); err != nil {
+		return nil, damaged("its footer: " + err.Error())
+	}
+	if footer.EncryptionAlgorithm.Value != nil {
+		return nil, errEncrypted
+	}
+	return footer, nil
+}
+
+// decodeThrift decodes the start of data, and returns how much of it that took.
+func decodeThrift(data []byte, into any) (n int, err error) {
+	defer columnar.Recover(&err)
+	reader := boundedLists{new(thrift.CompactProtocol).NewReaderFromBytes(data), len(data)}
+	err = thrift.NewDecoder(reader).Decode(into)
+	return reader.BytesRead(), err
+}
+
+// thriftReader lets thrift.Reader, which has a method of its own name, be embedded.
+type thriftReader = thrift.Reader
+
+// boundedLists refuses a list that is longer than the bytes left, which the library would allocate unseen.
+type boundedLists struct {
+	thriftReader
+	size int
+}
+
+func (r boundedLists) ReadList() (thrift.List, error) {
+	list, err := r.thriftReader.ReadList()
+	if err == nil && int(list.Size) > r.size-r.BytesRead() {
+		err = io.ErrUnexpectedEOF
+	}
+	return list, err
+}
+
+func encodeThrift(structure any) ([]byte, error) {
+	return thrift.Marshal(new(thrift.CompactProtocol), structure)
+}

@@ -1,0 +1,193 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/parquet-go/bitpack"
+	"github.com/parquet-go/parquet-go/encoding/delta"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+var errShortPage = damaged("a page has fewer values than it says")
+
+// padding is the spare capacity that a page needs, as bit unpacking reads past its input.
+const padding = 2 * bitpack.PaddingInt64
+
+// decodeHybrid replaces dst with count values of the encoding that mixes repeated and bit-packed runs.
+func decodeHybrid(dst []int32, src []byte, width uint, count int) ([]int32, error) {
+	dst = dst[:0]
+	for len(dst) < count {
+		header, n := binary.Uvarint(src)
+		if n <= 0 || width > 32 {
+			return dst, errShortPage
+		}
+		src = src[n:]
+		length, size := header>>1, bitpack.ByteCount(width)
+		if header&1 != 0 {
+			length = min(length, uint64(count)) * 8
+			size = bitpack.ByteCount(width * uint(min(int(length), count-len(dst))))
+		}
+		if size > len(src) {
+			return dst, errShortPage
+		}
+		n = int(min(length, uint64(count-len(dst))))
+		dst = slices.Grow(dst, n)[:len(dst)+n]
+		if run := dst[len(dst)-n:]; header&1 != 0 && width > 0 {
+			bitpack.Unpack(run, src[:size+padding], width)
+		} else {
+			var word [4]byte
+			copy(word[:], src[:size])
+			fill(run, int32(binary.LittleEndian.Uint32(word[:])))
+		}
+		src = src[size:]
+	}
+	return dst, nil
+}
+
+func fill[T any](values []T, with T) {
+	for i := range values {
+		values[i] = with
+	}
+}
+
+// cutPrefixed splits off what a four-byte length announces.
+func cutPrefixed(src []byte) (prefixed, rest []byte, err error) {
+	if len(src) < 4 || int(binary.LittleEndian.Uint32(src)) > len(src)-4 {
+		return nil, nil, errShortPage
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(src))
+	return src[4:end], src[end:], nil
+}
+
+// physicalValues is a page's values in their physical type: in fixed, or for byte arrays in varying.
+type physicalValues struct {
+	typ     meta.Type
+	size    int // of a fixed value. A boolean takes a byte here.
+	fixed   []byte
+	varying *column.Bytes
+
+	bytes   []byte
+	words   []int32
+	longs   []int64
+	offsets []uint32
+}
+
+func physicalSize(element *meta.SchemaElement) int {
+	if element.Type.V == meta.FixedLenByteArray {
+		return int(element.TypeLength.V)
+	}
+	return map[meta.Type]int{meta.Boolean: 1, meta.Int32: 4, meta.Float: 4, meta.Int64: 8, meta.Double: 8, meta.Int96: 12}[element.Type.V]
+}
+
+// decode reads count values in any encoding but a dictionary's.
+func (p *physicalValues) decode(encoding meta.Encoding, src []byte, count int) (err error) {
+	p.fixed = nil
+	p.varying.Reset()
+	switch {
+	case count == 0:
+		return nil
+	case p.typ == meta.Boolean:
+		err = p.decodeBooleans(encoding, src, count)
+	case encoding == meta.Plain && p.typ == meta.ByteArray:
+		return p.decodePlainArrays(src, count)
+	case encoding == meta.Plain:
+		p.fixed = src
+	case encoding == meta.ByteStreamSplit && len(src) == count*p.size:
+		p.bytes = column.Resize(p.bytes, len(src))
+		for i := range p.bytes {
+			p.bytes[i] = src[i%p.size*count+i/p.size]
+		}
+		p.fixed = p.bytes
+	default:
+		err = p.decodeDelta(encoding, src, count)
+	}
+	if err != nil || p.varying.Len() == count {
+		return err
+	}
+	if p.size <= 0 || len(p.fixed) < count*p.size {
+		return errShortPage
+	}
+	p.fixed = p.fixed[:count*p.size]
+	return nil
+}
+
+func (p *physicalValues) decodeBooleans(encoding meta.Encoding, src []byte, count int) (err error) {
+	p.bytes = p.bytes[:0]
+	if encoding == meta.RLE {
+		if src, _, err = cutPrefixed(src); err == nil {
+			p.words, err = decodeHybrid(p.words, src, 1, count)
+		}
+		for _, word := range p.words {
+			p.bytes = append(p.bytes, byte(word&1))
+		}
+	} else {
+		for i := range min(count, 8*len(src)) {
+			p.bytes = append(p.bytes, src[i/8]>>(i%8)&1)
+		}
+	}
+	p.fixed = p.bytes
+	return err
+}
+
+func (p *physicalValues) decodePlainArrays(src []byte, count int) error {
+	if count > len(src)/4 {
+		return errShortPage
+	}
+	p.varying.Data, p.varying.Ends = slices.Grow(p.varying.Data, len(src)-4*count), slices.Grow(p.varying.Ends, count)
+	for range count {
+		array, rest, err := cutPrefixed(src)
+		if err != nil {
+			return err
+		}
+		p.varying.Append(value.View(array))
+		src = rest
+	}
+	return nil
+}
+
+func (p *physicalValues) decodeDelta(encoding meta.Encoding, src []byte, count int) (err error) {
+	isArray := p.typ == meta.ByteArray || p.typ == meta.FixedLenByteArray
+	switch {
+	case encoding < meta.DeltaBinaryPacked || encoding > meta.DeltaByteArray || isArray == (encoding == meta.DeltaBinaryPacked):
+		return fmt.Errorf("the encoding %s is not supported for %s", encoding, p.typ)
+	case deltaCount(src) != uint64(count): // the library allocates whatever it says
+		return errShortPage
+	case p.typ == meta.Int32:
+		p.words, err = new(delta.BinaryPackedEncoding).DecodeInt32(p.words[:0], src)
+		p.fixed = column.Reinterpret[byte](p.words)
+		return err
+	case !isArray:
+		p.longs, err = new(delta.BinaryPackedEncoding).DecodeInt64(p.longs[:0], src)
+		p.fixed = column.Reinterpret[byte](p.longs)
+		return err
+	case encoding == meta.DeltaLengthByteArray:
+		p.bytes, p.offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(p.bytes[:0], src, p.offsets[:0])
+	default:
+		p.bytes, p.offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(p.bytes[:0], src, p.offsets[:0])
+	}
+	if p.typ == meta.FixedLenByteArray {
+		p.fixed = p.bytes
+		return err
+	}
+	for i := 1; i < len(p.offsets) && err == nil; i++ {
+		p.varying.Append(value.View(p.bytes[p.offsets[i-1]:p.offsets[i]]))
+	}
+	return err
+}
+
+// deltaCount returns the third number of a delta header, which is the count of values.
+func deltaCount(src []byte) (count uint64) {
+	for range 3 {
+		var n int
+		if count, n = binary.Uvarint(src); n <= 0 {
+			return 0
+		}
+		src = src[n:]
+	}
+	return count
+}

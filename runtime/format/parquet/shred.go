@@ -1,0 +1,140 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/parquet-go/parquet-go/encoding/rle"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// shredded is a vector's values for one leaf, and the levels that place them.
+type shredded struct {
+	values  column.Vector
+	rows    []int32 // those of values that the page holds; nil for all
+	entries int
+	levels  []byte // encoded, as a page starts
+
+	buffer []int32
+}
+
+// count returns the number of entries that have a value.
+func (s *shredded) count() int {
+	if s.rows != nil {
+		return len(s.rows)
+	}
+	return s.entries
+}
+
+func (s *shredded) shred(l *leaf, v column.Vector) error {
+	s.values, s.rows, s.entries, s.levels = v, nil, v.Len(), s.levels[:0]
+	switch {
+	case len(l.steps) > 0:
+		return s.shredNested(l)
+	case l.def > 0:
+		s.shredFlat()
+	}
+	return nil
+}
+
+// shredFlat needs no level encoder: the levels are one repeated run, or the validity bitmap as a bit-packed run.
+func (s *shredded) shredFlat() {
+	nulls := s.values.NullMask()
+	s.levels = append(s.levels, 0, 0, 0, 0)
+	if !nulls.Any() {
+		s.levels = append(binary.AppendUvarint(s.levels, uint64(s.entries)<<1), 1)
+	} else {
+		size := (s.entries + 7) / 8
+		s.levels = binary.AppendUvarint(s.levels, uint64(size)<<1|1)
+		end := len(s.levels) + size
+		s.buffer = column.Resize(s.buffer, s.entries)[:0]
+		for first := 0; first < s.entries; first += 64 {
+			valid := ^uint64(0) >> max(first+64-s.entries, 0)
+			if first/64 < len(nulls.Words) {
+				valid &^= nulls.Words[first/64]
+			}
+			s.levels = binary.LittleEndian.AppendUint64(s.levels, valid)
+			for ; valid != 0; valid &= valid - 1 {
+				s.buffer = append(s.buffer, int32(first+bits.TrailingZeros64(valid)))
+			}
+		}
+		s.levels, s.rows = s.levels[:end], s.buffer
+	}
+	binary.LittleEndian.PutUint32(s.levels, uint32(len(s.levels)-4))
+}
+
+// entry is a row of the vector being walked, or -1 once a NULL or an empty list has ended its way down.
+type entry struct {
+	row int
+	levels
+}
+
+func (s *shredded) shredNested(l *leaf) (err error) {
+	entries := make([]entry, s.entries)
+	for row := range entries {
+		entries[row].row = row
+	}
+	t, required, depth := l.root.Type, l.root.NotNull, uint8(0)
+	for _, step := range l.steps {
+		define(entries, s.values, required)
+		if list, isList := s.values.(column.ListVector); isList {
+			depth++
+			entries, s.values = expand(entries, list, depth), list.Child()
+		}
+		if t.Kind != schema.List {
+			s.values = s.values.(column.Set).Vectors()[step]
+		}
+		t, required = t.Fields[step].Type, t.Kind == schema.Map && step == 0
+	}
+	define(entries, s.values, required)
+	reps, defs := make([]uint8, len(entries)), make([]uint8, len(entries))
+	s.rows, s.entries = make([]int32, 0, len(entries)), len(entries)
+	for i, e := range entries {
+		if reps[i], defs[i] = e.rep, e.def; e.row >= 0 {
+			s.rows = append(s.rows, int32(e.row))
+		}
+	}
+	if s.levels, err = appendLevels(s.levels, reps, l.rep); err == nil {
+		s.levels, err = appendLevels(s.levels, defs, l.def)
+	}
+	return err
+}
+
+func define(entries []entry, v column.Vector, required bool) {
+	for i, e := range entries {
+		switch {
+		case e.row < 0 || required:
+		case v.IsNull(e.row):
+			entries[i].row = -1
+		default:
+			entries[i].def++
+		}
+	}
+}
+
+func expand(entries []entry, list column.ListVector, depth uint8) []entry {
+	expanded := make([]entry, 0, len(entries)+list.Child().Len())
+	for _, e := range entries {
+		from, to := 0, 0
+		if e.row >= 0 {
+			from, to = list.Span(e.row)
+		}
+		if from == to {
+			expanded = append(expanded, entry{-1, e.levels})
+		}
+		for ; from < to; from, e.rep = from+1, depth {
+			expanded = append(expanded, entry{from, levels{def: e.def + 1, rep: e.rep}})
+		}
+	}
+	return expanded
+}
+
+func appendLevels(dst []byte, levels []uint8, greatest uint8) ([]byte, error) {
+	if greatest == 0 {
+		return dst, nil
+	}
+	encoded, err := (&rle.Encoding{BitWidth: bits.Len8(greatest)}).EncodeLevels(nil, levels)
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(encoded))), encoded...), err
+}

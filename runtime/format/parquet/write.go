@@ -1,0 +1,106 @@
+package parquet
+
+import (
+	"cmp"
+	"encoding/binary"
+	"io"
+	"math"
+	"sync"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Output returns the format for writing. schemas may be nil if no column holds a duration.
+func Output(schemas ArrowSchemas) format.Output { return output{schemas} }
+
+type output struct{ schemas ArrowSchemas }
+
+func (output) Name() string { return "parquet" }
+
+func (output) Settings() []*setting.Setting { return setting.ColumnarOutput }
+
+func (out output) Open(to io.Writer, table *schema.Table, _ bool) (format.Writer, error) {
+	layout := newFileSchema(table)
+	w := &writer{
+		to: to, leaves: layout.leaves, settings: table.Settings, offset: int64(len(magic)),
+		compressor: compressors[cmp.Or(setting.Compression.In(table.Settings), "snappy")],
+		footer:     meta.FileMetaData{Version: 2, Schema: layout.elements, CreatedBy: "lookupgen", RowGroups: []meta.RowGroup{}},
+	}
+	for range w.leaves {
+		w.footer.ColumnOrders = append(w.footer.ColumnOrders, meta.ColumnOrder{Value: new(meta.TypeDefinedOrder)})
+	}
+	if out.schemas != nil {
+		encoded, err := out.schemas.Encode(table)
+		if err != nil {
+			return nil, err
+		}
+		w.footer.KeyValueMetadata = []meta.KeyValue{{Key: arrowSchemaKey, Value: encoded}}
+	}
+	_, err := io.WriteString(to, magic)
+	return w, err
+}
+
+type writer struct {
+	to         io.Writer
+	leaves     []leaf
+	settings   setting.Values
+	compressor compressor
+	offset     int64
+	footer     meta.FileMetaData
+}
+
+var spareEncoders = sync.Pool{New: func() any { return new(groupEncoder) }}
+
+func (w *writer) Limits() (rows, bytes int) {
+	return setting.MaxBatchRows.In(w.settings), setting.MaxBatchBytes.In(w.settings)
+}
+
+func (w *writer) Encode(group []*flow.Rows) (func() error, error) {
+	e := spareEncoders.Get().(*groupEncoder)
+	// Offsets start at 1 here, as a dictionary's offset of 0 means that there is none.
+	e.compressor, e.out = w.compressor, append(e.out[:0], 0)
+	encoded := meta.RowGroup{Columns: make([]meta.ColumnChunk, len(w.leaves))}
+	for _, rows := range group {
+		encoded.NumRows += int64(rows.Len)
+	}
+	for i := range w.leaves {
+		if err := e.encodeChunk(&w.leaves[i], group, &encoded.Columns[i].MetaData); err != nil {
+			return nil, err
+		}
+	}
+	return func() error {
+		defer spareEncoders.Put(e)
+		return w.write(&encoded, e.out[1:])
+	}, nil
+}
+
+func (w *writer) write(group *meta.RowGroup, chunks []byte) error {
+	for i := range group.Columns {
+		chunk := &group.Columns[i].MetaData
+		chunk.DataPageOffset += w.offset - 1
+		if chunk.DictionaryPageOffset != 0 {
+			chunk.DictionaryPageOffset += w.offset - 1
+		}
+		group.TotalByteSize += chunk.TotalUncompressedSize
+	}
+	group.FileOffset, group.TotalCompressedSize = w.offset, int64(len(chunks))
+	group.Ordinal = int16(min(len(w.footer.RowGroups), math.MaxInt16))
+	w.footer.RowGroups = append(w.footer.RowGroups, *group)
+	w.footer.NumRows += group.NumRows
+	w.offset += int64(len(chunks))
+	_, err := w.to.Write(chunks)
+	return err
+}
+
+func (w *writer) Close() (warning string, err error) {
+	footer, err := encodeThrift(&w.footer)
+	if err == nil {
+		_, err = w.to.Write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	}
+	return "", err
+}

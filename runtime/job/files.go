@@ -1,0 +1,65 @@
+package job
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// use is a file that a job reads or writes.
+type use struct{ path, by string }
+
+// checkFiles refuses a job that would write over what it reads, write one file twice, or read standard input twice.
+func (j *Job) checkFiles(f *flags) error {
+	stores := j.stores()
+	var read []use
+	for _, store := range stores[:len(stores)-1] {
+		read = append(read, usesOf(store)...)
+	}
+	var piped string
+	for _, each := range read {
+		if each.path == "-" && piped != "" {
+			return setting.Misusef("%s and %s would both read standard input", piped, each.by)
+		} else if each.path == "-" {
+			piped = each.by
+		}
+	}
+	written := append(usesOf(j.Sink), use{setting.RejectsPath.In(j.Rejects), "--rejects"}, use{f.stats, "--stats"})
+	for i, each := range written {
+		if each.path == "-" && each.by[0] == '-' {
+			return setting.Misusef("%s takes a file; /dev/stderr is one", each.by)
+		}
+		for _, other := range append(written[:i:i], read...) {
+			if sameFile(each.path, other.path) {
+				return setting.Misusef("%s would write %s, which is also a file of %s", each.by, each.path, other.by)
+			}
+		}
+	}
+	return nil
+}
+
+func usesOf(store flow.Store) (uses []use) {
+	if local, ok := store.(flow.Local); ok {
+		for _, path := range local.Files() {
+			uses = append(uses, use{path, "table " + store.Table().Name})
+		}
+	}
+	return uses
+}
+
+// sameFile reports whether two paths name one regular file, or one that does not exist yet.
+func sameFile(a, b string) bool {
+	if a == "" || b == "" || a == "-" || b == "-" {
+		return false
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+	}
+	absoluteA, _ := filepath.Abs(a)
+	absoluteB, _ := filepath.Abs(b)
+	return absoluteA == absoluteB
+}

@@ -1,0 +1,171 @@
+package job
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Limits on flags, far above any use, that keep a slip of the finger from exhausting memory.
+const maxThreads, maxBatchRows = 1024, 1 << 22
+
+type flags struct {
+	threads, batchRows, memory int
+	limit                      int64
+	stats                      string
+	quiet                      bool
+}
+
+// settingFlag is the flag of one setting. A table that is read twice has two sets of values.
+type settingFlag struct {
+	name    string
+	setting *setting.Setting
+	values  []setting.Values
+	given   bool
+}
+
+func (f *settingFlag) String() string { return "" }
+
+func (f *settingFlag) Set(text string) error {
+	for _, values := range f.values {
+		if !f.given || !f.setting.List {
+			values[f.setting.Name] = nil
+		}
+		values[f.setting.Name] = append(values[f.setting.Name], text)
+	}
+	f.given = true
+	return nil
+}
+
+// flagSet keeps its flags in the order of the help.
+type flagSet struct {
+	*flag.FlagSet
+	help     strings.Builder
+	settings []*settingFlag
+}
+
+func (s *flagSet) describe(name, usage, shown string) {
+	operand, usage := flag.UnquoteUsage(&flag.Flag{Usage: usage, Value: s.Lookup(name).Value})
+	if shown != "" {
+		usage += " [" + shown + "]"
+	}
+	fmt.Fprintf(&s.help, "  --%s %s\t%s\n", name, strings.ToUpper(operand), usage)
+}
+
+func (s *flagSet) addSetting(name string, definition *setting.Setting, values setting.Values) {
+	if known := s.Lookup(name); known != nil {
+		f := known.Value.(*settingFlag)
+		f.values = append(f.values, values)
+		return
+	}
+	f := &settingFlag{name: name, setting: definition, values: []setting.Values{values}}
+	s.Var(f, name, "")
+	s.settings = append(s.settings, f)
+	shown := definition.Default
+	if inSpec := values[definition.Name]; inSpec != nil {
+		shown = strings.Join(inSpec, " ")
+	}
+	s.describe(name, definition.Help, shown)
+}
+
+func (s *flagSet) addNumber(name, usage, shown string, into *int, parse func(string) (int, error), most int) {
+	*into, _ = parse(shown)
+	s.Func(name, "", func(text string) (err error) {
+		if *into, err = parse(text); *into > most {
+			return fmt.Errorf("it is over the limit of %d", most)
+		}
+		return err
+	})
+	s.describe(name, usage, shown)
+}
+
+func (j *Job) defineFlags(f *flags) *flagSet {
+	s := &flagSet{FlagSet: flag.NewFlagSet(j.Name, flag.ContinueOnError)}
+	s.SetOutput(io.Discard)
+	s.addNumber("threads", "use this `count` of cores", strconv.Itoa(runtime.GOMAXPROCS(0)), &f.threads, setting.ParseCount, maxThreads)
+	s.addNumber("batch-rows", "work on this `count` of rows at a time", "4096", &f.batchRows, setting.ParseCount, maxBatchRows)
+	s.addNumber("memory", "keep buffers within this `size`; scanned tables come on top", "1GiB", &f.memory, setting.ParseSize, engine.NoLimit)
+	s.Int64Var(&f.limit, "limit", engine.NoLimit, "")
+	s.describe("limit", "read only this `count` of rows from the stream", "")
+	if j.Rejects == nil {
+		j.Rejects = setting.Values{}
+	}
+	s.addSetting("rejects", setting.RejectsPath.Setting, j.Rejects)
+	s.addSetting("max-rejects", setting.RejectsMax.Setting, j.Rejects)
+	s.StringVar(&f.stats, "stats", "", "")
+	s.describe("stats", "write the counts as JSON to this `file`, on failure too", "")
+	s.BoolVar(&f.quiet, "quiet", false, "")
+	s.describe("quiet", "print no progress and no summary", "")
+	for _, store := range j.stores() {
+		table := store.Table()
+		if table.Settings == nil {
+			table.Settings = setting.Values{}
+		}
+		s.help.WriteString("\t\n")
+		for _, definition := range store.Settings() {
+			s.addSetting(flagName(table.Name)+"."+definition.Name, definition, table.Settings)
+		}
+	}
+	return s
+}
+
+// flagName returns a table's name without what the name of a flag cannot hold.
+func flagName(table string) string {
+	name := strings.ReplaceAll(table, "=", "%3D")
+	if rest, found := strings.CutPrefix(name, "-"); found {
+		return "%2D" + rest
+	}
+	return name
+}
+
+// parseFlags also resolves every setting. It returns flag.ErrHelp after printing the help.
+func (j *Job) parseFlags(args []string) (*flags, error) {
+	f := new(flags)
+	set := j.defineFlags(f)
+	err := set.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		j.printHelp(os.Stdout, set)
+		return nil, err
+	case err != nil:
+		return nil, setting.Misusef("%s; --help lists the flags", strings.Replace(err.Error(), " -", " --", 1))
+	case set.NArg() > 0:
+		return nil, setting.Misusef("argument %d is no flag; --help lists the flags", len(args)-set.NArg()+1)
+	case f.limit < 0:
+		return nil, setting.Misusef("--limit is negative")
+	}
+	for _, each := range set.settings {
+		for _, values := range each.values {
+			if err := each.setting.Resolve(values); err != nil {
+				return nil, setting.Misusef("--%s: %v", each.name, err)
+			}
+		}
+	}
+	return f, j.checkFiles(f)
+}
+
+func (j *Job) printHelp(to io.Writer, set *flagSet) {
+	work := "Reads " + j.Stream.Table().Name
+	if len(j.Joins) > 0 {
+		work += ", joins " + strings.Join(j.Joins, ", ") + ","
+	}
+	columns := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintf(columns, `Usage: %s [flags]
+
+%s and writes %s. Built by lookupgen.
+
+%s
+Values in brackets apply without the flag. In a setting, ${NAME} and ${NAME:-default}
+come from the environment. Exit status: 0 done, 1 failed, 2 wrong flags.
+`, j.Name, work, j.Sink.Table().Name, set.help.String())
+	_ = columns.Flush()
+}

@@ -1,0 +1,76 @@
+package job
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+)
+
+// progress owns standard error while a job runs: its warnings, and on a terminal, a bar.
+type progress struct {
+	name string
+	rows atomic.Int64
+
+	mutex sync.Mutex
+	bar   *progressbar.ProgressBar
+	timer *time.Timer
+}
+
+const redrawEvery = 200 * time.Millisecond
+
+// The bar is decoration, so errors in drawing it are dropped.
+
+func (p *progress) start(reading flow.Reading) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	_, total := reading.Progress()
+	if total == 0 {
+		total = -1 // a spinner
+	}
+	p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(30),
+		progressbar.OptionSetSpinnerChangeInterval(0))
+	p.timer = time.AfterFunc(redrawEvery, func() {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		if p.bar == nil {
+			return
+		}
+		done, _ := reading.Progress()
+		if total > 0 {
+			done = min(done, total-1) // a full bar would finish itself, and the last rows are still to be written
+		}
+		p.bar.Describe(fmt.Sprintf("%s: %s rows", p.name, humanize.Comma(p.rows.Load())))
+		_ = p.bar.Set64(done)
+		p.timer.Reset(redrawEvery)
+	})
+}
+
+func (p *progress) stop() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.bar != nil {
+		p.timer.Stop()
+		_ = p.bar.Clear()
+		p.bar = nil
+	}
+}
+
+func (p *progress) warn(format string, args ...any) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+	fmt.Fprintf(os.Stderr, "%s: warning: %s\n", p.name, fmt.Sprintf(format, args...))
+}

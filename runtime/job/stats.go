@@ -1,0 +1,75 @@
+package job
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+)
+
+// stats is what --stats writes.
+type stats struct {
+	RowsRead     int64                       `json:"rows_read"`
+	RowsWritten  int64                       `json:"rows_written"`
+	RowsFiltered int64                       `json:"rows_filtered"`
+	RowsRejected int64                       `json:"rows_rejected"`
+	Joins        map[string]*flow.JoinCounts `json:"joins"`
+	Error        string                      `json:"error,omitempty"`
+}
+
+func (r *run) stats(failure error) *stats {
+	s := &stats{
+		RowsRead: r.tally.Read, RowsWritten: r.written, RowsFiltered: r.tally.Filtered, RowsRejected: r.rejects.count,
+		Joins: map[string]*flow.JoinCounts{},
+	}
+	for _, alias := range r.Joins {
+		s.Joins[alias] = r.tally.Join(alias)
+	}
+	if failure != nil {
+		s.Error = failure.Error()
+	}
+	return s
+}
+
+func (s *stats) write(path string) error {
+	encoded, err := json.MarshalIndent(s, "", "  ")
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(encoded, '\n'), 0o666)
+}
+
+func (r *run) summarize(to io.Writer) {
+	n := humanize.Comma
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: read %s rows, wrote %s", r.Name, n(r.tally.Read), n(r.written))
+	if r.tally.Filtered > 0 {
+		fmt.Fprintf(&text, ", filtered %s", n(r.tally.Filtered))
+	}
+	if r.rejects.count > 0 {
+		fmt.Fprintf(&text, ", rejected %s to %s", n(r.rejects.count), r.rejects.path)
+	}
+	fmt.Fprintf(&text, " in %s\n", time.Since(r.started).Round(time.Millisecond))
+	for _, alias := range r.Joins {
+		counts := r.tally.Join(alias)
+		fmt.Fprintf(&text, "  %s: %s hits, %s misses", alias, n(counts.Hits), n(counts.Misses))
+		if counts.NullKeys > 0 {
+			fmt.Fprintf(&text, ", %s NULL keys", n(counts.NullKeys))
+		}
+		text.WriteByte('\n')
+	}
+	if r.tally.EmptyRows > 0 {
+		fmt.Fprintf(&text, "  passed over %s empty rows; --%s.empty_rows keep reads them as NULLs\n", n(r.tally.EmptyRows), r.Stream.Table().Name)
+	}
+	_, _ = io.WriteString(to, text.String())
+}

@@ -1,0 +1,154 @@
+// Package lookup joins a stream to tables: it finds each row's candidates, and turns those that match into rows.
+package lookup
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/key"
+)
+
+// Kind is the kind of a join.
+type Kind uint8
+
+// The kinds.
+const (
+	Left Kind = iota
+	Inner
+	Semi
+	Anti
+)
+
+// Join is one worker's side of a join to a table whose columns are the generated struct T.
+type Join[T any] struct {
+	Alias string
+	Kind  Kind
+	// RejectMisses sends the rows that have no match to the rejects.
+	RejectMisses bool
+	// Keys adds the key of each row of the batch.
+	Keys func(keys *key.Batch)
+	// Match tests or ranks the candidates. It is nil if every candidate matches.
+	Match func(table *T, m *Matches)
+	// Append replaces the vectors of Into with these rows of the table. Both are nil if no column is needed.
+	Append func(table *T, rows []int32)
+	Into   column.Set
+}
+
+// Finder finds the candidates of a batch's rows.
+type Finder[T any] interface {
+	// find returns the table, and sets found for the rows that have these keys.
+	find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (*T, error)
+}
+
+// candidates are the rows of a table that may match each row of a batch.
+type candidates struct {
+	// answers has each row's group, or key.Miss or key.NullKey.
+	answers []int32
+	// groups is nil if every group is the one row of its number.
+	groups *groups
+}
+
+// Over returns the stage that joins to what finder finds.
+func (j Join[T]) Over(finder Finder[T]) flow.Stage {
+	s := &stage[T]{Join: j, finder: finder}
+	if j.Into != nil {
+		s.into = j.Into.Vectors()
+	}
+	return s.run
+}
+
+type stage[T any] struct {
+	Join[T]
+	finder  Finder[T]
+	into    []column.Vector
+	keys    key.Batch
+	matches Matches
+
+	// The batch as it came in, while its own vectors hold the joined rows.
+	held      []column.Vector
+	positions []int64
+}
+
+func (s *stage[T]) run(ctx context.Context, b *flow.Batch, next func() error) error {
+	s.keys.Reset()
+	s.Keys(&s.keys)
+	m := &s.matches
+	table, err := s.finder.find(ctx, b, &s.keys, &m.candidates)
+	if err != nil {
+		return err
+	}
+	m.start(b, s.Kind, b.Tally.Join(s.Alias))
+	if s.RejectMisses && m.miss == nil {
+		m.miss = fmt.Errorf("it has no match in %s, and on_miss is reject", s.Alias)
+	}
+	if s.Match == nil && m.groups == nil && !s.RejectMisses && !b.HasRejected() {
+		m.takeAnswers()
+		return s.emitKept(b, table, next)
+	}
+	for !m.done() {
+		if s.Match != nil {
+			s.Match(table, m)
+		} else {
+			for m.Next() {
+				m.Accept()
+			}
+		}
+		if m.overflowed {
+			return fmt.Errorf("%s: joining %s makes more than %d rows of this one row, which is the limit", b.Origin.At(b.Positions[m.Row]), s.Alias, maxFanOut)
+		}
+		m.dropRejected()
+		if m.isSubset() {
+			return s.emitKept(b, table, next)
+		}
+		if err := s.emitRepeated(b, table, next); err != nil {
+			return err
+		}
+		m.resume()
+	}
+	return nil
+}
+
+// emitKept emits the whole batch's result when no row has more than one.
+func (s *stage[T]) emitKept(b *flow.Batch, table *T, next func() error) error {
+	b.Keep(s.matches.rows)
+	return s.emit(b, table, next)
+}
+
+// emitRepeated emits some of the batch's result, and puts the batch back for the rest.
+func (s *stage[T]) emitRepeated(b *flow.Batch, table *T, next func() error) error {
+	for len(s.held) < len(b.Columns) {
+		s.held = append(s.held, b.Columns[len(s.held)].New())
+	}
+	length := b.Len
+	exchange := func() {
+		for i, vector := range b.Columns {
+			vector.Swap(s.held[i])
+		}
+		b.Positions, s.positions = s.positions, b.Positions
+	}
+	rows := s.matches.rows
+	s.positions = s.positions[:0]
+	for _, row := range rows {
+		s.positions = append(s.positions, b.Positions[row])
+	}
+	for i, vector := range b.Columns {
+		if s.held[i].Reset(); vector.Len() > 0 {
+			s.held[i].Gather(vector, rows)
+		}
+	}
+	exchange()
+	b.Len = len(rows)
+	err := b.Aside(func() error { return s.emit(b, table, next) })
+	exchange()
+	b.Len = length
+	return err
+}
+
+func (s *stage[T]) emit(b *flow.Batch, table *T, next func() error) error {
+	if s.Append != nil {
+		s.Append(table, s.matches.matched)
+	}
+	return b.With(s.into, next)
+}

@@ -1,0 +1,197 @@
+package lookup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
+	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// loading is a scanned table on its way into memory.
+type loading[T any] struct {
+	*Scanned[T]
+	snapshot *snapshot[T]
+	vectors  []column.Vector
+	// batch is the whole table. Its positions are row numbers as read, and pieces says where those came from.
+	batch  flow.Batch
+	pieces []piece
+}
+
+type piece struct {
+	origin    flow.Origin
+	positions []int64
+}
+
+func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[T], error) {
+	l := &loading[T]{Scanned: s, snapshot: &snapshot[T]{indexes: make([]builtIndex, len(s.indexes))}}
+	l.vectors = s.set(&l.snapshot.columns).Vectors()
+	parts, err := l.read(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	l.concat(parts)
+	for number := range s.indexes {
+		if err := l.index(number); err != nil {
+			return nil, err
+		}
+	}
+	return l.snapshot, nil
+}
+
+func (l *loading[T]) newPipeline() *flow.Pipeline {
+	columns := new(T)
+	b := &flow.Batch{Columns: l.set(columns).Vectors()}
+	pipeline := &flow.Pipeline{
+		Batch: b, Input: l.set(columns), NewOutput: func() column.Set { return l.set(new(T)) },
+		Append: func(output column.Set) {
+			for i, vector := range output.Vectors() {
+				vector.AppendRange(b.Columns[i], 0, b.Len)
+			}
+		},
+	}
+	if l.where != nil {
+		pipeline.Stages = []flow.Stage{flow.Filter(func(kept []int32) []int32 { return l.where(columns, b, kept) })}
+	}
+	return pipeline
+}
+
+// read returns the pieces of each column.
+func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column.Vector, error) {
+	reading, err := l.source.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Loading takes the rows twice over, and about this much a row for positions and an index.
+	const overhead = 56
+	parts, room := make([][]column.Vector, len(l.vectors)), machine.Memory()
+	run := engine.Run{Options: options, Reading: reading, NewPipeline: l.newPipeline, Limit: engine.NoLimit, KeepOrigins: true}
+	run.Consume = func(p engine.Piece) error {
+		if len(p.Tally.Rejects) > 0 {
+			return badRow(p.Tally.Rejects[0].At, p.Tally.Rejects[0].Message)
+		}
+		if p.Rows == nil {
+			return nil
+		}
+		l.batch.Len += p.Rows.Len
+		if room -= int64(2*p.Rows.Size(0, p.Rows.Len) + overhead*p.Rows.Len); room < 0 || l.batch.Len >= math.MaxInt32/2 {
+			return fmt.Errorf("it is too large to hold in the %s of this machine, at %d rows; read fewer columns or rows of it",
+				humanize.IBytes(uint64(machine.Memory())), l.batch.Len)
+		}
+		for i, vector := range p.Rows.Vectors {
+			parts[i] = append(parts[i], vector)
+		}
+		l.pieces = append(l.pieces, piece{p.Rows.Origin, p.Rows.Positions})
+		return nil
+	}
+	return parts, run.Do(ctx)
+}
+
+func badRow(at, message string) error {
+	return fmt.Errorf("%s: %s\nA bad row of a joined table cannot go to the rejects: the rows that need it would pass as misses", at, message)
+}
+
+// concat joins each column's pieces. Strings that repeat become a dictionary, whose codes then travel to the sink.
+func (l *loading[T]) concat(parts [][]column.Vector) {
+	const mostDistinct = 1 << 14
+	var columns sync.WaitGroup
+	for i, vector := range l.vectors {
+		columns.Go(func() {
+			if strings, ok := vector.(*column.Bytes); ok {
+				intern.Concat(strings, parts[i], min(l.batch.Len, mostDistinct))
+			} else {
+				column.Concat(vector, parts[i])
+			}
+			for _, part := range parts[i] {
+				part.Swap(part.New()) // frees it now
+			}
+		})
+	}
+	columns.Wait()
+	l.batch.Columns, l.batch.Positions = l.vectors, make([]int64, l.batch.Len)
+	l.batch.Origin.Text = func(int64, int) string { return "" }
+	for row := range l.batch.Positions {
+		l.batch.Positions[row] = int64(row)
+	}
+}
+
+// locate names the place of the nth row read.
+func (l *loading[T]) locate(n int64) string {
+	pieces := l.pieces
+	for n >= int64(len(pieces[0].positions)) {
+		n, pieces = n-int64(len(pieces[0].positions)), pieces[1:]
+	}
+	return pieces[0].origin.At(pieces[0].positions[n])
+}
+
+func (l *loading[T]) index(number int) error {
+	built, keys := &l.snapshot.indexes[number], new(key.Batch)
+	keys.Grow(l.batch.Len)
+	l.indexes[number].encode(&l.snapshot.columns, &l.batch, keys)
+	if rejects := l.batch.Tally.Rejects; len(rejects) > 0 {
+		return badRow(l.locate(rejects[0].Position), rejects[0].Message)
+	}
+	firsts := built.keys.Build(keys, nil)
+	repeat := firstRepeat(firsts)
+	switch {
+	case repeat < 0:
+	case number > 0 || l.keyColumns == nil:
+		built.groups = new(groups)
+		built.groups.build(firsts, len(firsts))
+	case l.duplicates == Fail:
+		return l.repeatedKey(int(firsts[repeat]), repeat)
+	default:
+		l.batch.Keep(survivors(firsts, l.duplicates))
+		return l.index(number)
+	}
+	return nil
+}
+
+func firstRepeat(firsts []int32) int {
+	for row, first := range firsts {
+		if first >= 0 && int(first) != row {
+			return row
+		}
+	}
+	return -1
+}
+
+// survivors returns the one row of each key that stays, and the rows without a key.
+func survivors(firsts []int32, duplicates Duplicates) (kept []int32) {
+	chosen := slices.Clone(firsts)
+	for row, first := range firsts {
+		if first >= 0 && duplicates == KeepLast {
+			chosen[first] = int32(row)
+		}
+	}
+	for row, first := range firsts {
+		if first < 0 || chosen[first] == int32(row) {
+			kept = append(kept, int32(row))
+		}
+	}
+	return kept
+}
+
+func (l *loading[T]) repeatedKey(first, second int) error {
+	var columns []*schema.Column
+	var vectors []column.Vector
+	for i, c := range l.Table().Read() {
+		if slices.Contains(l.keyColumns, c.Name) {
+			columns, vectors = append(columns, c), append(vectors, l.vectors[i])
+		}
+	}
+	return errors.New(l.locate(int64(second)) + ": the key " + text.RowJSON(columns, vectors, second) + " is a duplicate of " +
+		l.locate(int64(first)) + "; set duplicates to first or last to keep one, or drop key to match them all")
+}

@@ -1,0 +1,175 @@
+package lookup
+
+import (
+	"bytes"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/key"
+)
+
+// maxFanOut is the most rows that joins may make of one row of the stream. They
+// are held together, so that an error in one of them rejects them all.
+const maxFanOut = 1 << 24
+
+// Matches walks the candidates of a batch's rows for generated code to test, and collects the joined rows.
+type Matches struct {
+	// Row is the row of the batch, and Candidate the row of the table.
+	Row, Candidate int
+
+	candidates
+	batch  *flow.Batch
+	kind   Kind
+	counts *flow.JoinCounts
+	miss   error // rejects a row without a match, if it is set
+
+	open     bool // Row is being walked
+	waiting  []int32
+	accepted bool
+	rank     []byte
+	bestRank []byte
+
+	// Joined row n is rows[n] of the batch with matched[n] of the table, or with NULLs if that is negative.
+	rows, matched []int32
+	resumed       bool
+	overflowed    bool
+}
+
+func (m *Matches) start(b *flow.Batch, kind Kind, counts *flow.JoinCounts) {
+	m.batch, m.kind, m.counts = b, kind, counts
+	m.Row, m.open, m.waiting = 0, false, nil
+	m.resume()
+	m.resumed = false
+}
+
+func (m *Matches) resume() { m.rows, m.matched, m.resumed = m.rows[:0], m.matched[:0], true }
+
+func (m *Matches) done() bool { return m.Row == m.batch.Len }
+
+// Next moves to the next pair. It reports false when enough rows are joined to emit them.
+func (m *Matches) Next() bool {
+	for len(m.waiting) == 0 {
+		if !m.nextRow() {
+			return false
+		}
+	}
+	m.Candidate, m.waiting = int(m.waiting[0]), m.waiting[1:]
+	return true
+}
+
+func (m *Matches) nextRow() bool {
+	b := m.batch
+	if m.open {
+		m.finishRow()
+		if m.overflowed = len(m.rows) > maxFanOut+b.MaxRows; m.overflowed {
+			return false
+		}
+		m.Row, m.open = m.Row+1, false
+		if m.done() || len(m.rows) >= b.MaxRows && b.Positions[m.Row] != b.Positions[m.Row-1] {
+			return false
+		}
+	}
+	m.open, m.accepted = true, false
+	switch answer := m.answers[m.Row]; {
+	case answer < 0 || b.Rejected(m.Row):
+	case m.groups == nil:
+		m.waiting = m.answers[m.Row : m.Row+1]
+	default:
+		m.waiting = m.groups.rowsOf(answer)
+	}
+	return true
+}
+
+// Accept makes the candidate a match.
+func (m *Matches) Accept() {
+	m.accepted = true
+	if m.kind == Semi || m.kind == Anti {
+		m.waiting = nil
+		return
+	}
+	m.add(int32(m.Candidate))
+}
+
+// Rank returns the buffer to append the candidate's sort key to.
+func (m *Matches) Rank() []byte { return m.rank[:0] }
+
+// Offer makes the candidate the row's one match, unless an earlier one has a sort key as low.
+func (m *Matches) Offer(rank []byte) {
+	m.rank = rank
+	if !m.accepted {
+		m.Accept()
+	} else if bytes.Compare(rank, m.bestRank) < 0 {
+		m.matched[len(m.matched)-1] = int32(m.Candidate)
+	} else {
+		return
+	}
+	m.rank, m.bestRank = m.bestRank, m.rank
+}
+
+func (m *Matches) add(matched int32) {
+	m.rows, m.matched = append(m.rows, int32(m.Row)), append(m.matched, matched)
+}
+
+func (m *Matches) finishRow() {
+	b := m.batch
+	hit := m.accepted && !b.Rejected(m.Row)
+	switch {
+	case hit:
+		m.counts.Hits++
+	case m.answers[m.Row] == key.NullKey:
+		m.counts.NullKeys++
+	default:
+		m.counts.Misses++
+	}
+	if !hit && m.miss != nil {
+		b.Reject(m.Row, flow.NoMatch, m.miss)
+	}
+	switch {
+	case b.Rejected(m.Row) || hit && m.kind <= Inner:
+	case m.kind == Left || hit == (m.kind == Semi):
+		m.add(key.Miss)
+	default:
+		b.Tally.Filtered++
+	}
+}
+
+// takeAnswers joins the whole batch at once, where a row's answer is its one match.
+func (m *Matches) takeAnswers() {
+	var misses, nullKeys int64
+	for row, answer := range m.answers {
+		misses += int64(uint32(answer) >> 31)
+		if answer == key.NullKey {
+			nullKeys++
+		}
+		if m.kind == Left || answer < 0 == (m.kind == Anti) {
+			m.rows, m.matched = append(m.rows, int32(row)), append(m.matched, answer)
+		}
+	}
+	m.counts.Hits += int64(len(m.answers)) - misses
+	m.counts.Misses += misses - nullKeys
+	m.counts.NullKeys += nullKeys
+	m.batch.Tally.Filtered += int64(len(m.answers) - len(m.rows))
+}
+
+func (m *Matches) dropRejected() {
+	if !m.batch.HasRejected() {
+		return
+	}
+	kept := 0
+	for n, row := range m.rows {
+		if !m.batch.Rejected(int(row)) {
+			m.rows[kept], m.matched[kept] = row, m.matched[n]
+			kept++
+		}
+	}
+	m.rows, m.matched = m.rows[:kept], m.matched[:kept]
+}
+
+// isSubset reports whether the joined rows are all of the batch's, and repeat none of its rows.
+func (m *Matches) isSubset() bool {
+	for n := 1; n < len(m.rows); n++ {
+		if m.rows[n] == m.rows[n-1] {
+			return false
+		}
+	}
+	return m.done() && !m.resumed
+}

@@ -1,0 +1,147 @@
+package file
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// standardStream is the path of standard input or output.
+const standardStream = "-"
+
+// object is an open file. It implements format.Object.
+type object struct {
+	*bufio.Reader
+	name    string
+	folders map[string]*string
+	file    *os.File
+	size    int64 // 0 unless it is a regular file
+	direct  bool  // its bytes can be read at any offset
+	done    *atomic.Int64
+	counted int64
+	closers []func() error
+}
+
+// openObject adds what is read of the file to done.
+func openObject(path string, done *atomic.Int64) (_ *object, err error) {
+	o := &object{name: path, folders: hiveFolders(path), file: os.Stdin, done: done}
+	if path == standardStream {
+		o.name = "standard input"
+	} else if o.file, err = os.Open(path); err != nil {
+		return nil, err
+	} else {
+		o.closers = append(o.closers, o.file.Close)
+	}
+	if info, err := o.file.Stat(); err == nil && info.Mode().IsRegular() {
+		o.size, o.direct = info.Size(), true
+	}
+	reader, err := o.decompressed(countingReader{o})
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), o.close())
+	}
+	// Larger reads pass this small buffer by.
+	o.Reader = bufio.NewReaderSize(reader, 16)
+	return o, nil
+}
+
+func (o *object) decompressed(stored io.Reader) (io.Reader, error) {
+	_, compression := setting.Extensions(o.name)
+	o.direct = o.direct && compression == ""
+	switch compression {
+	case "gz":
+		reader, err := gzip.NewReader(bufio.NewReaderSize(stored, 64<<10))
+		if err == io.EOF {
+			err = io.ErrUnexpectedEOF
+		}
+		return reader, err
+	case "zst":
+		return zstd.NewReader(stored, zstd.WithDecoderConcurrency(1))
+	}
+	return stored, nil
+}
+
+type countingReader struct{ *object }
+
+func (r countingReader) Read(p []byte) (int, error) {
+	n, err := r.file.Read(p)
+	r.count(int64(n))
+	return n, err
+}
+
+func (o *object) count(bytes int64) {
+	o.counted += bytes
+	o.done.Add(bytes)
+}
+
+func (o *object) Name() string { return o.name }
+
+func (o *object) Folders() map[string]*string { return o.folders }
+
+func (o *object) Advance(share float64) { o.count(int64(share * float64(max(o.size-o.counted, 0)))) }
+
+func (o *object) Peek(n int) ([]byte, error) {
+	start, err := o.Reader.Peek(n)
+	if err == io.EOF {
+		err = nil
+	}
+	return start, err
+}
+
+// Random copies a pipe or an archive to a temporary file first.
+func (o *object) Random() (*io.SectionReader, error) {
+	if o.direct {
+		return io.NewSectionReader(o.file, 0, o.size), nil
+	}
+	spool, err := os.CreateTemp("", "lookupgen-input-")
+	if err != nil {
+		return nil, err
+	}
+	o.closers = append(o.closers, spool.Close)
+	if os.Remove(spool.Name()) != nil { // Windows removes no open file
+		o.closers = append(o.closers, func() error { return os.Remove(spool.Name()) })
+	}
+	size, err := io.Copy(spool, o.Reader)
+	return io.NewSectionReader(spool, 0, size), err
+}
+
+func (o *object) close() (err error) {
+	for _, closer := range o.closers {
+		err = errors.Join(err, closer())
+	}
+	o.closers = nil
+	return err
+}
+
+const hiveNull = "__HIVE_DEFAULT_PARTITION__"
+
+func hiveFolders(path string) map[string]*string {
+	folders := map[string]*string{}
+	for folder := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(path)), "/") {
+		name, text, found := strings.Cut(folder, "=")
+		if text == hiveNull {
+			folders[unescape(name)] = nil
+		} else if found {
+			folders[unescape(name)] = new(unescape(text))
+		}
+	}
+	return folders
+}
+
+// unescape leaves a name as it is if a % in it starts no escape.
+func unescape(name string) string {
+	if plain, err := url.PathUnescape(name); err == nil {
+		return plain
+	}
+	return name
+}
