@@ -241,7 +241,7 @@ var scalars = [...]scalarCodec{
 	schema.String:      bytesCodec(String, PutString),
 	schema.Bytes:       bytesCodec(Bytes, PutBytes),
 	schema.Date:        fixedCodec(Date, PutDate),
-	schema.Time:        fixedCodec(Time, PutDuration),
+	schema.Time:        fixedCodec(Time, PutTime),
 	schema.Timestamp:   sizedCodec(Timestamp, PutTimestamp),
 	schema.Timestamptz: sizedCodec(Timestamptz, PutTimestamptz),
 	schema.Duration:    fixedCodec(Duration, PutDuration),

@@ -81,7 +81,10 @@ func putWord[T any](w *Writer, v *column.Fixed[T], row int, spell func([]byte, T
 // PutDate writes a date.
 func PutDate(w *Writer, v *column.Fixed[int32], row int) { putWord(w, v, row, value.AppendDate) }
 
-// PutDuration writes a duration or a time of day.
+// PutTime writes a time of day.
+func PutTime(w *Writer, v *column.Fixed[int64], row int) { PutDuration(w, v, row) }
+
+// PutDuration writes a duration.
 func PutDuration(w *Writer, v *column.Fixed[int64], row int) {
 	putWord(w, v, row, value.AppendDuration)
 }

@@ -111,14 +111,6 @@ func AddMonths(e *Eval, ticks int64, digits int, months int32) int64 {
 	return e.ticks(m, digits)
 }
 
-// Epoch returns a timestamp as ticks of other digits, rounded down.
-func Epoch(e *Eval, ticks int64, from, to int) int64 {
-	if to < from {
-		return floorDiv(ticks, int64(powers64[from-to]))
-	}
-	return Retick(e, ticks, from, to)
-}
-
 // DatePart is a part of a timestamp, for Extract and Truncate.
 type DatePart uint8
 

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/json"
 	"math"
 	"strconv"
 	"strings"
@@ -110,6 +111,23 @@ func BytesFromText(e *Eval, s string) string {
 	grown, err := AppendUnescaped(e.scratch, s)
 	castFailed(e, s, "bytes", err)
 	return e.keep(grown)
+}
+
+// JSONFromText casts text, which must be JSON, to json.
+func JSONFromText(e *Eval, s string) string {
+	if !json.Valid(Raw(s)) {
+		castFailed(e, s, "json", ErrSyntax)
+	}
+	return s
+}
+
+// Unquote returns the text of a JSON string, and any other JSON value as it is.
+func Unquote(s string) string {
+	var text string
+	if json.Unmarshal(Raw(s), &text) != nil {
+		return s
+	}
+	return text
 }
 
 // TextFromBool returns true or false.

@@ -1,0 +1,19 @@
+//go:build !unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+)
+
+// become runs a job, and exits with its status.
+func become(binary string, args []string) error {
+	job := exec.Command(binary, args...)
+	job.Stdin, job.Stdout, job.Stderr = os.Stdin, os.Stdout, os.Stderr
+	err := job.Run()
+	if job.ProcessState != nil {
+		os.Exit(job.ProcessState.ExitCode())
+	}
+	return err
+}

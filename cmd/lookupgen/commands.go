@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/lookupgen/lookupgen/gen"
+	"github.com/lookupgen/lookupgen/gen/build"
+)
+
+type buildCommand struct {
+	Spec   string `arg:"" help:"The spec."`
+	Output string `short:"o" placeholder:"FILE" help:"The binary, or a folder for it. By default it has the spec's name."`
+}
+
+func (c *buildCommand) Run(ctx context.Context) error {
+	job, err := gen.Load(c.Spec)
+	if err != nil {
+		return err
+	}
+	output := c.Output
+	if info, err := os.Stat(output); output == "" || os.IsPathSeparator(output[len(output)-1]) || err == nil && info.IsDir() {
+		output = filepath.Join(output, build.Executable(job.Name(), cmp.Or(os.Getenv("GOOS"), runtime.GOOS)))
+	}
+	if info, err := os.Stat(output); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name the binary with -o", output)
+	}
+	if err := build.Binary(ctx, job, output); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "built", output)
+	return nil
+}
+
+type runCommand struct {
+	Spec  string   `arg:"" passthrough:"partial" help:"The spec."`
+	Flags []string `arg:"" optional:"" help:"The job's flags; --help here lists them."`
+}
+
+func (c *runCommand) Run(ctx context.Context) error {
+	job, err := gen.Load(c.Spec)
+	if err != nil {
+		return err
+	}
+	binary, err := build.Cached(ctx, job, func() {
+		if info, err := os.Stderr.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+			fmt.Fprintln(os.Stderr, "building", job.Name())
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return become(binary, c.Flags)
+}
+
+type generateCommand struct {
+	Spec    string `arg:"" help:"The spec."`
+	Output  string `short:"o" placeholder:"DIR" help:"The package's folder. By default it has the package's name."`
+	Package string `placeholder:"NAME" help:"The package's name. By default it is made from the spec's."`
+	Check   bool   `help:"Write nothing; print the diff and exit 1 if the folder is stale."`
+}
+
+func (c *generateCommand) Run() error {
+	job, err := gen.Load(c.Spec)
+	if err != nil {
+		return err
+	}
+	name := cmp.Or(c.Package, job.PackageName())
+	files, err := job.Generate(name)
+	if err != nil {
+		return err
+	}
+	dir := cmp.Or(c.Output, name)
+	if !c.Check {
+		return files.Write(dir)
+	}
+	changes, err := files.Diff(dir)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	fmt.Print(string(changes))
+	return fmt.Errorf("%s is stale; generate it again from %s", dir, c.Spec)
+}
+
+type checkCommand struct {
+	Specs []string `arg:"" name:"spec" help:"The specs."`
+}
+
+func (c *checkCommand) Run() (mistakes error) {
+	for _, spec := range c.Specs {
+		_, err := gen.Load(spec)
+		mistakes = errors.Join(mistakes, err)
+	}
+	return mistakes
+}
+
+type explainCommand struct {
+	Spec string `arg:"" help:"The spec."`
+}
+
+func (c *explainCommand) Run() error {
+	job, err := gen.Load(c.Spec)
+	if err == nil {
+		_, err = fmt.Print(job.Explain())
+	}
+	return err
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		version = cmp.Or(info.Main.Version, version)
+	}
+	_, err := fmt.Println("lookupgen", version, runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+	return err
+}

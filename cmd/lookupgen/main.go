@@ -1,0 +1,58 @@
+// Command lookupgen compiles a spec of a stream join into a dedicated binary.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/lookupgen/lookupgen/gen"
+)
+
+type commands struct {
+	Build    buildCommand    `cmd:"" help:"Write the dedicated static binary. Needs only Go; honours GOOS and GOARCH."`
+	Run      runCommand      `cmd:"" help:"Build the job, or find it in the cache, and run it."`
+	Generate generateCommand `cmd:"" help:"Write the job's Go package, for go generate."`
+	Check    checkCommand    `cmd:"" help:"Report every mistake in specs."`
+	Explain  explainCommand  `cmd:"" help:"Print the plan of a job."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
+}
+
+const (
+	exitFailed = 1
+	exitMisuse = 2
+)
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	parser := kong.Must(new(commands), kong.Name("lookupgen"),
+		kong.Description("Compiles a YAML spec of a stream join into a dedicated binary.\n\nExit status: 0 done, 1 failed, 2 wrong spec or flags."))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "lookupgen: %v; see lookupgen --help\n", err)
+		return exitMisuse
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	command.BindTo(ctx, (*context.Context)(nil))
+	var mistakes gen.Mistakes
+	switch err := command.Run(); {
+	case err == nil:
+		return 0
+	case errors.As(err, &mistakes):
+		fmt.Fprintln(os.Stderr, err)
+		return exitMisuse
+	default:
+		fmt.Fprintln(os.Stderr, "lookupgen:", err)
+		return exitFailed
+	}
+}

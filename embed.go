@@ -1,0 +1,10 @@
+// Package lookupgen holds the source that a job is built from, so that an installed
+// lookupgen needs neither a checkout nor a published module.
+package lookupgen
+
+import "embed"
+
+// Module is go.mod, go.sum and the runtime.
+//
+//go:embed go.mod go.sum runtime
+var Module embed.FS

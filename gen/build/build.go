@@ -1,0 +1,96 @@
+// Package build links a job's generated code with the embedded runtime into a static binary.
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/version"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/lookupgen/lookupgen"
+	"github.com/lookupgen/lookupgen/gen"
+	"github.com/lookupgen/lookupgen/templates"
+)
+
+// module is every file of the Go module that a binary is built in, by its path.
+type module map[string][]byte
+
+func newModule(job *gen.Job) (module, error) {
+	generated, err := job.Generate(job.PackageName())
+	if err != nil {
+		return nil, err
+	}
+	m := module{path.Join(path.Dir(templates.JobPackage), "main.go"): templates.Main}
+	for name, content := range generated {
+		m[path.Join(templates.JobPackage, name)] = content
+	}
+	return m, fs.WalkDir(lookupgen.Module, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, "_test.go") {
+			m[name], err = lookupgen.Module.ReadFile(name)
+		}
+		return err
+	})
+}
+
+// Binary writes a job's binary to a file, for the system that GOOS and GOARCH name.
+func Binary(ctx context.Context, job *gen.Job, output string) error {
+	m, err := newModule(job)
+	if err != nil {
+		return err
+	}
+	return m.build(ctx, output)
+}
+
+func (m module) build(ctx context.Context, output string, environment ...string) error {
+	if err := m.checkGo(ctx); err != nil {
+		return err
+	}
+	output, err := filepath.Abs(output)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "lookupgen-build-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // a leftover in the temporary folder is no failure
+	for name, content := range m {
+		file := filepath.Join(dir, filepath.FromSlash(name))
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, content, 0o666)); err != nil {
+			return err
+		}
+	}
+	// Without -trimpath the folder's name would be part of every cache key.
+	command := exec.CommandContext(ctx, "go", "build", "-mod=readonly", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-o", output, "./"+path.Dir(templates.JobPackage))
+	command.Dir, command.Env = dir, append(append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0"), environment...)
+	if printed, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, strings.TrimSpace(string(printed)))
+	}
+	return nil
+}
+
+func (m module) checkGo(ctx context.Context) error {
+	file, err := modfile.ParseLax("go.mod", m["go.mod"], nil)
+	if err != nil {
+		return err
+	}
+	wanted := "go" + file.Go.Version
+	command := exec.CommandContext(ctx, "go", "env", "GOVERSION")
+	command.Dir = os.TempDir() // away from any module that asks for another toolchain
+	printed, err := command.Output()
+	if err != nil {
+		return fmt.Errorf("building a job takes %s or later, from https://go.dev/dl: %w", wanted, err)
+	}
+	if found, _, _ := strings.Cut(strings.TrimSpace(string(printed)), " "); version.IsValid(found) && version.Compare(found, wanted) < 0 {
+		return fmt.Errorf("building a job takes %s or later, from https://go.dev/dl, and this is %s", wanted, found)
+	}
+	return nil
+}

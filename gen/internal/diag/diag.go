@@ -1,0 +1,111 @@
+// Package diag collects the mistakes in a spec, and prints each with its place and its line.
+package diag
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Pos is a place in a spec. Both count from 1, and Col counts characters.
+type Pos struct{ Line, Col int }
+
+// List is the mistakes of one spec. It is an error once it has any.
+type List struct {
+	file     string
+	lines    []string
+	mistakes []mistake
+	hidden   map[int]bool
+}
+
+type mistake struct {
+	Pos
+	message string
+}
+
+// NewList returns an empty list for a spec whose lines end in LF.
+func NewList(file, source string) *List {
+	return &List{file: file, lines: strings.Split(source, "\n"), hidden: map[int]bool{}}
+}
+
+// Add records a mistake.
+func (l *List) Add(at Pos, format string, args ...any) {
+	l.mistakes = append(l.mistakes, mistake{Pos{max(at.Line, 1), max(at.Col, 1)}, fmt.Sprintf(format, args...)})
+}
+
+// Hide keeps a line from being shown, as it may hold a secret.
+func (l *List) Hide(line int) { l.hidden[line] = true }
+
+// Line returns a line of the spec, or nothing if there is none of that number.
+func (l *List) Line(number int) string {
+	if number < 1 || number > len(l.lines) {
+		return ""
+	}
+	return l.lines[number-1]
+}
+
+// Len returns the number of mistakes so far.
+func (l *List) Len() int { return len(l.mistakes) }
+
+// mostShown keeps the report on a file that is no spec at all readable.
+const mostShown = 100
+
+func (l *List) Error() string {
+	sorted := slices.Clone(l.mistakes)
+	slices.SortStableFunc(sorted, func(a, b mistake) int { return cmp.Or(a.Line-b.Line, a.Col-b.Col) })
+	sorted = slices.Compact(sorted)
+	var report []string
+	for _, m := range sorted[:min(len(sorted), mostShown)] {
+		report = append(report, fmt.Sprintf("%s:%d:%d: %s", l.file, m.Line, m.Col, printable(m.message)))
+		if line := l.Line(m.Line); strings.TrimSpace(line) != "" && !l.hidden[m.Line] {
+			report = append(report, excerpt(line, m.Col))
+		}
+	}
+	if len(sorted) > mostShown {
+		report = append(report, fmt.Sprintf("%s: and %d more", l.file, len(sorted)-mostShown))
+	}
+	return strings.Join(report, "\n")
+}
+
+// excerpt shows the part of a line around a column, with a caret under it.
+func excerpt(line string, col int) string {
+	const reach = 100
+	runes := []rune(printable(line))
+	at := min(col-1, len(runes))
+	from := max(at-reach, 0)
+	return fmt.Sprintf("    %s\n    %*s", string(runes[from:min(at+reach, len(runes))]), at-from+1, "^")
+}
+
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// Suggest returns the end of a message about an unknown word: the choice that it is closest to, or else all of them.
+func Suggest(word string, choices []string) string {
+	const mostListed, longestWord = 12, 200
+	best, bestDistance := "", max(len(word)/3, min(len(word)-1, 2))+1
+	for _, choice := range choices {
+		if len(word) > longestWord || len(choice) > longestWord {
+			continue
+		}
+		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); distance < bestDistance {
+			best, bestDistance = choice, distance
+		}
+	}
+	switch {
+	case best != "":
+		return fmt.Sprintf("; did you mean %s?", best)
+	case len(choices) == 0 || len(choices) > mostListed:
+		return ""
+	}
+	return "; the choices are " + strings.Join(choices, ", ")
+}

@@ -1,0 +1,180 @@
+package emit
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/types"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// emitDecoder declares the loop that decodes a table's rows from text, and returns it as a function.
+func (g *generator) emitDecoder(table *ir.Table, reader jen.Code) jen.Code {
+	names := g.tables[table]
+	g.declare("decode", says("decode appends a batch of the rows of %s.", table.Name)).
+		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("decode").Params(jen.Id("r").Op("*").Add(reader)).Block(
+		jen.For(jen.Id("r").Dot("Next").Call()).BlockFunc(func(loop *jen.Group) {
+			for _, c := range table.Read() {
+				vector, cell := jen.Id("c").Dot(names.field(c)), jen.Id("r").Dot("Cell").Call()
+				if c.Meta == schema.Absence {
+					loop.Add(vector).Dot("Put").Call(jen.Qual(textPkg, "Absent").Call(cell))
+				} else {
+					loop.Add(g.decodeCell(vector, cell, c.Type, names.field(c)))
+				}
+			}
+		}),
+	)
+	return names.method("decode")
+}
+
+// decodeCell returns the statement that appends a cell to a vector.
+func (g *generator) decodeCell(vector, cell jen.Code, t schema.Type, hint string) jen.Code {
+	if t.IsNested() {
+		return jen.Id(g.nestedDecoder(t, hint)).Call(jen.Op("&").Add(vector), cell)
+	}
+	read := jen.Qual(textPkg, types.Of(t).Name)
+	if types.Of(t).Generic {
+		read.Types(g.valueType(t))
+	}
+	return jen.Add(vector).Dot("Put").Call(read.Call(cell))
+}
+
+// part is a vector inside the nested vector v.
+type part struct {
+	vector jen.Code
+	schema.Field
+	hint string
+}
+
+func (g *generator) parts(t schema.Type, hint string) (parts []part) {
+	v := func() *jen.Statement { return jen.Id("v") }
+	for i, field := range t.Fields {
+		switch t.Kind {
+		case schema.List:
+			parts = append(parts, part{v().Dot("Elems"), field, hint + "Element"})
+		case schema.Map:
+			name := [...]string{"Key", "Value"}[i]
+			parts = append(parts, part{v().Dot("Elems").Dot("Fields").Dot(name), field, hint + name})
+		default:
+			name := g.structOf(t, hint).fields[field.Name]
+			parts = append(parts, part{v().Dot("Fields").Dot(name), field, hint + name})
+		}
+	}
+	return parts
+}
+
+// codec returns the name of the function that decodes or encodes a nested type, and whether it is still to be declared.
+func (g *generator) codec(verb string, t schema.Type, hint string) (name string, isNew bool) {
+	key := verb + t.String()
+	if isNew = g.codecs[key] == ""; isNew {
+		g.codecs[key] = g.globals.claim(verb + hint)
+	}
+	return g.codecs[key], isNew
+}
+
+func (g *generator) nestedDecoder(t schema.Type, hint string) string {
+	name, isNew := g.codec("decode", t, hint)
+	if !isNew {
+		return name
+	}
+	declaration := g.declare("decode", says("%s appends a %s.", name, t))
+	var cells []jen.Code
+	for _, p := range g.parts(t, hint) {
+		cells = append(cells, g.decodeCell(p.vector, jen.Id("cells").Dot("Cell").Call(), p.Type, p.hint))
+	}
+	open, body := "Struct", append(cells, jen.Id("v").Dot("Extend").Call(jen.Lit(1)))
+	if t.Kind != schema.Struct {
+		if t.Kind == schema.Map {
+			cells = append(cells, jen.Id("v").Dot("Elems").Dot("Extend").Call(jen.Lit(1)))
+		}
+		open, body = "Items", []jen.Code{
+			jen.For(jen.Id("cells").Dot("Next").Call()).Block(cells...),
+			jen.Id("v").Dot("EndAt").Call(jen.Id("v").Dot("Elems").Dot("Len").Call(), jen.True()),
+		}
+	}
+	declaration.Func().Id(name).Params(jen.Id("v").Op("*").Add(g.vectorType(t, hint)), jen.Id("cell").Op("*").Qual(textPkg, "Cell")).Block(
+		append([]jen.Code{
+			jen.List(jen.Id("cells"), jen.Id("known")).Op(":=").Id("cell").Dot(open).Call(),
+			jen.If(jen.Op("!").Id("known")).Block(jen.Id("v").Dot("AppendNull").Call(), jen.Return()),
+		}, body...)...,
+	)
+	return name
+}
+
+func writer(method string, args ...jen.Code) *jen.Statement {
+	return jen.Id("w").Dot(method).Call(args...)
+}
+
+// emitEncoder declares the loop that encodes a table's rows as text, and returns it as a function.
+func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
+	names := g.tables[table]
+	g.declare("encode", says("encode writes rows of %s.", table.Name)).
+		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("encode").Params(jen.Id("w").Op("*").Qual(textPkg, "Writer"), jen.Id("rows").Int()).Block(
+		jen.For(jen.Id("i").Op(":=").Range().Id("rows")).BlockFunc(func(loop *jen.Group) {
+			if objects {
+				loop.Add(writer("Open", jen.LitRune('{'), jen.False()))
+			}
+			for _, c := range table.Read() {
+				to := jen.Id("w")
+				if objects {
+					to = member(c.Path()[0])
+				}
+				loop.Add(g.encodeValue(to, jen.Id("c").Dot(names.field(c)), "i", c.Type, names.field(c)))
+			}
+			if objects {
+				loop.Add(writer("Close", jen.LitRune('}')))
+			}
+			loop.Add(writer("EndRow"))
+		}),
+	)
+	return names.method("encode")
+}
+
+// member returns the writer after it has written a JSON key.
+func member(name string) *jen.Statement {
+	return writer("Key", jen.Lit(string(text.AppendJSONString(nil, name))+":"))
+}
+
+func (g *generator) encodeValue(to, vector jen.Code, row string, t schema.Type, hint string) jen.Code {
+	args := []jen.Code{to, jen.Op("&").Add(vector), jen.Id(row)}
+	switch {
+	case t.IsNested():
+		return jen.Id(g.nestedEncoder(t, hint)).Call(args...)
+	case t.Kind == schema.Decimal:
+		args = append(args, jen.Lit(t.Scale))
+	case t.IsTimestamp():
+		args = append(args, jen.Lit(t.Precision))
+	}
+	return jen.Qual(textPkg, "Put"+types.Of(t).Name).Call(args...)
+}
+
+func (g *generator) nestedEncoder(t schema.Type, hint string) string {
+	name, isNew := g.codec("encode", t, hint)
+	if !isNew {
+		return name
+	}
+	declaration, parts := g.declare("encode", says("%s writes a %s.", name, t)), g.parts(t, hint)
+	item := func(p part) jen.Code { return g.encodeValue(jen.Id("w"), p.vector, "at", p.Type, p.hint) }
+	eachItem := jen.For(
+		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Id("v").Dot("Span").Call(jen.Id("i")), jen.Id("at").Op("<").Id("end"), jen.Id("at").Op("++"),
+	)
+	opener, closer := '{', '}'
+	var body []jen.Code
+	switch t.Kind {
+	case schema.List:
+		opener, closer, body = '[', ']', []jen.Code{eachItem.Block(item(parts[0]))}
+	case schema.Map:
+		body = []jen.Code{eachItem.Block(
+			jen.Id("start").Op(":=").Len(jen.Id("w").Dot("Buffer")), item(parts[0]), writer("Colon", jen.Id("start")), item(parts[1]),
+		)}
+	default:
+		for _, p := range parts {
+			body = append(body, g.encodeValue(member(p.Name), p.vector, "i", p.Type, p.hint))
+		}
+	}
+	declaration.Func().Id(name).Params(jen.Id("w").Op("*").Qual(textPkg, "Writer"), jen.Id("v").Op("*").Add(g.vectorType(t, hint)), jen.Id("i").Int()).Block(
+		jen.If(writer("Open", jen.LitRune(opener), jen.Id("v").Dot("IsNull").Call(jen.Id("i")))).Block(append(body, writer("Close", jen.LitRune(closer)))...),
+	)
+	return name
+}

@@ -1,0 +1,144 @@
+package emit
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+)
+
+// frame is a generated function that evaluates expressions, and the rows that it
+// sees: row i of the worker's batch, row j of the table t, or a pair of the two.
+type frame struct {
+	*generator
+	// role is the file that it is in, and name starts the names of its helpers.
+	role, name string
+	// onWorker makes it a method of the worker. Otherwise it is one of table, and takes the batch b.
+	onWorker bool
+	table    *tableNames
+	// alias is the relation that table stands for in a method of the worker.
+	alias string
+
+	i, j    jen.Code
+	usedRow bool
+	locals  namespace
+	helpers map[*expr.Expr]string
+}
+
+func (g *generator) newFrame(role, name string, f frame) *frame {
+	f.generator, f.role, f.helpers = g, role, map[*expr.Expr]string{}
+	f.name = f.methods().claim(name)
+	return f.inner()
+}
+
+func (g *generator) streamFrame(role, name string) *frame {
+	return g.newFrame(role, name, frame{onWorker: true})
+}
+
+func (g *generator) tableFrame(table *ir.Table, name string) *frame {
+	return g.newFrame("joins", name, frame{table: g.tables[table]})
+}
+
+func (g *generator) pairFrame(join *ir.Join, name string) *frame {
+	return g.newFrame("joins", name, frame{onWorker: true, table: g.tables[join.Table], alias: join.Alias})
+}
+
+// inner returns the frame of a helper of f.
+func (f *frame) inner() *frame {
+	inner := *f
+	inner.i, inner.j, inner.usedRow, inner.locals = jen.Id("i"), jen.Id("j"), false, namespace{}
+	return &inner
+}
+
+func (f *frame) methods() namespace {
+	if f.onWorker {
+		return f.members
+	}
+	return f.table.methods
+}
+
+// method starts the declaration of a method.
+func (f *frame) method(name string, comment ...string) *jen.Statement {
+	receiver := jen.Id("w").Op("*").Id("worker")
+	if !f.onWorker {
+		receiver = f.tableParam()
+	}
+	return f.declare(f.role, comment...).Func().Params(receiver).Id(name)
+}
+
+func (f *frame) tableParam() *jen.Statement { return jen.Id("t").Op("*").Id(f.table.columns) }
+
+func batchParam() jen.Code { return jen.Id("b").Op("*").Qual(flowPkg, "Batch") }
+
+// params returns what a helper takes in order to see the rows.
+func (f *frame) params() []jen.Code {
+	switch {
+	case !f.onWorker:
+		return []jen.Code{batchParam(), jen.Id("j").Int()}
+	case f.table != nil:
+		return []jen.Code{jen.Id("i").Int(), f.tableParam(), jen.Id("j").Int()}
+	}
+	return []jen.Code{jen.Id("i").Int()}
+}
+
+// call calls a helper for the current rows.
+func (f *frame) call(helper string, more ...jen.Code) *jen.Statement {
+	f.usedRow = true
+	receiver, args := "w", []jen.Code{f.i}
+	if !f.onWorker {
+		receiver, args = "t", []jen.Code{jen.Id("b"), f.j}
+	} else if f.table != nil {
+		args = append(args, jen.Id("t"), f.j)
+	}
+	return jen.Id(receiver).Dot(helper).Call(append(args, more...)...)
+}
+
+func (f *frame) batch() *jen.Statement {
+	if f.onWorker {
+		return jen.Id("w")
+	}
+	return jen.Id("b")
+}
+
+func (f *frame) row() jen.Code {
+	if f.usedRow = true; f.onWorker {
+		return f.i
+	}
+	return f.j
+}
+
+// vector returns the vector that a column is read from, and the row.
+func (f *frame) vector(ref expr.Ref) (vector, row jen.Code) {
+	name := vectorName(ref.Column, ref.Absence)
+	if f.usedRow = true; !f.onWorker || f.table != nil && ref.Relation == f.alias {
+		return jen.Id("t").Dot(f.table.fields[name]), f.j
+	}
+	relation := f.relations[ref.Relation]
+	return jen.Id("w").Dot(relation.member).Dot(relation.fields[name]), f.i
+}
+
+// eachRow returns the loop over the batch, or the table.
+func (f *frame) eachRow(body func(loop *jen.Group)) jen.Code {
+	f.usedRow = false
+	block := jen.BlockFunc(body)
+	if !f.usedRow {
+		return jen.For(jen.Range().Add(f.batch()).Dot("Len")).Add(block)
+	}
+	return jen.For(jen.Add(f.row()).Op(":=").Range().Add(f.batch()).Dot("Len")).Add(block)
+}
+
+// check ends the evaluation of expressions for a row, if any of them needs that.
+func (f *frame) check(to *jen.Group, sql string, evaluated ...*expr.Expr) {
+	if usesEval(evaluated...) {
+		to.Add(f.batch()).Dot("Check").Call(f.row(), jen.Lit(oneLine(sql)))
+	}
+}
+
+func usesEval(expressions ...*expr.Expr) bool {
+	for _, e := range expressions {
+		if e != nil && e.UsesEval() {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,161 @@
+package emit
+
+import (
+	"cmp"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+var helperNouns = map[expr.Op]string{
+	expr.In: "In", expr.Case: "Case", expr.Coalesce: "Coalesce", expr.Try: "Try",
+	expr.Element: "Element", expr.Entry: "Entry", expr.Extreme: "Extreme",
+}
+
+// helper returns the method that computes a part of an expression.
+func (f *frame) helper(e *expr.Expr) string {
+	if f.helpers[e] == "" {
+		f.helpers[e] = f.methods().claim(f.name + cmp.Or(helperNouns[e.Op], "Part"))
+		f.define(f.helpers[e], e)
+	}
+	return f.helpers[e]
+}
+
+// define declares a method that returns an expression's value, and if that may be NULL, whether it is known.
+func (f *frame) define(name string, e *expr.Expr) {
+	comment := []string{says("%s computes a part of %s.", name, f.name)}
+	if e.SQL != "" {
+		comment = quoting(e.SQL, "%s computes", name)
+	}
+	results := []jen.Code{f.valueType(e.Type)}
+	if e.Nullable {
+		results = append(results, jen.Bool())
+	}
+	body := &body{f.inner(), e.Type, e.Nullable}
+	f.method(name, comment...).Params(f.params()...).Params(results...).BlockFunc(func(block *jen.Group) { body.returns(block, e) })
+}
+
+// body is the inside of such a method.
+type body struct {
+	*frame
+	result   schema.Type
+	nullable bool
+}
+
+func (b *body) known(value jen.Code) jen.Code {
+	if b.nullable {
+		return jen.Return(value, jen.True())
+	}
+	return jen.Return(value)
+}
+
+func (b *body) null() jen.Code { return jen.Return(b.zero(b.result), jen.False()) }
+
+// guarded returns the operands of e, after a return for when any is NULL.
+func (b *body) guarded(block *jen.Group, e *expr.Expr) []operand {
+	args, nulls := b.operands(block, e)
+	b.returnIfNull(block, nulls)
+	return args
+}
+
+func (b *body) returnIfNull(block *jen.Group, nulls []nullTest) {
+	if nulls != nil {
+		block.If(anyNull(nulls).code).Block(b.null())
+	}
+}
+
+// returns adds statements that return an expression.
+func (b *body) returns(block *jen.Group, e *expr.Expr) {
+	switch last := len(e.Args) - 1; {
+	case e.IsNullConst():
+		block.Add(b.null())
+	case e.Op == expr.Const:
+		block.Add(b.known(b.constant(e.Type, e.Value, false)))
+	case e.Op == expr.Case:
+		for i := 0; i < last; i += 2 {
+			condition := b.truth(block, e.Args[i], true)
+			block.If(condition.code).BlockFunc(func(then *jen.Group) { b.returns(then, e.Args[i+1]) })
+		}
+		b.returns(block, e.Args[last])
+	case e.Op == expr.Coalesce:
+		for _, arg := range e.Args[:last] {
+			o := b.operand(block, arg)
+			block.If(allKnown(o.nulls).code).Block(b.known(o.code))
+		}
+		b.returns(block, e.Args[last])
+	case e.Op == expr.Try:
+		o := b.operand(block, e.Args[0])
+		b.returnIfNull(block, o.nulls)
+		block.Return(jen.Qual(valuePkg, "Tried").Call(b.eval(), o.code))
+	case e.Op == expr.In:
+		b.returnIn(block, e)
+	case e.Op == expr.Element:
+		b.returnElement(block, e)
+	case e.Op == expr.Entry:
+		b.returnEntry(block, e)
+	case e.Op == expr.Extreme:
+		b.returnExtreme(block, e)
+	case isHelper(e):
+		block.If(b.truth(nil, e, true).code).Block(b.known(jen.True()))
+		block.Return(jen.False(), b.truth(nil, e, false).code)
+	default:
+		o := b.operand(block, e)
+		b.returnIfNull(block, o.nulls)
+		block.Add(b.known(o.code))
+	}
+}
+
+func (b *body) returnIn(block *jen.Group, e *expr.Expr) {
+	args := b.guarded(block, e)
+	choices := jen.CaseFunc(func(list *jen.Group) {
+		for _, choice := range args[1:] {
+			list.Add(choice.code)
+		}
+	})
+	block.Switch(args[0].code).Block(choices.Block(b.known(jen.True())))
+	block.Add(b.known(jen.False()))
+}
+
+func (b *body) returnElement(block *jen.Group, e *expr.Expr) {
+	args := b.guarded(block, e)
+	list, elements := args[0], jen.Add(args[0].vector).Dot("Elems")
+	block.List(jen.Id("at"), jen.Id("exists")).Op(":=").Add(list.vector).Dot("Position").Call(list.row, args[1].code)
+	block.If(jen.Op("!").Id("exists").Op("||").Add(nullAt(elements, jen.Id("at")).isNull)).Block(b.null())
+	block.Add(b.known(at(elements, jen.Id("at"), nil).code))
+}
+
+func (b *body) returnEntry(block *jen.Group, e *expr.Expr) {
+	args := b.guarded(block, e)
+	entries := func(part string) jen.Code { return jen.Add(args[0].vector).Dot("Elems").Dot("Fields").Dot(part) }
+	block.Var().Id("wanted").Add(b.valueType(e.Args[1].Type)).Op("=").Add(args[1].code)
+	block.For(
+		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Add(args[0].vector).Dot("Span").Call(args[0].row), jen.Id("at").Op("<").Id("end"), jen.Id("at").Op("++"),
+	).Block(
+		jen.If(jen.Id("entry").Op(":=").Add(at(entries("Key"), jen.Id("at"), nil).code), b.truth(nil, e.Test, true).code).Block(
+			jen.Return(at(entries("Value"), jen.Id("at"), nil).code, nullAt(entries("Value"), jen.Id("at")).isKnown),
+		),
+	)
+	block.Add(b.null())
+}
+
+func (b *body) returnExtreme(block *jen.Group, e *expr.Expr) {
+	block.Var().Id("best").Add(b.valueType(e.Type))
+	block.Id("found").Op(":=").False()
+	for _, arg := range e.Args {
+		o := b.operand(block, arg)
+		consider := jen.If(jen.Id("candidate").Op(":=").Add(o.code), jen.Op("!").Id("found").Op("||").Add(b.truth(nil, e.Test, true).code)).Block(
+			jen.List(jen.Id("best"), jen.Id("found")).Op("=").List(jen.Id("candidate"), jen.True()),
+		)
+		if o.nulls != nil {
+			consider = jen.If(allKnown(o.nulls).code).Block(consider)
+		}
+		block.Add(consider)
+	}
+	if e.Nullable {
+		block.Return(jen.Id("best"), jen.Id("found"))
+	} else {
+		block.Add(b.known(jen.Id("best")))
+	}
+}

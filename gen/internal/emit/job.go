@@ -1,0 +1,85 @@
+package emit
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+)
+
+// emitJob declares the entry point and the worker, and with them everything that they call.
+func (g *generator) emitJob() {
+	g.declare("job", says("Main runs the job as a command with these arguments, and returns its exit status.")).
+		Func().Id("Main").Params(jen.Id("args").Index().String()).Int().Block(
+		jen.Return(jen.Id("newJob").Call().Dot("Main").Call(jen.Id("args"))),
+	)
+	worker, computes := g.declare("job", says("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them.")), false
+	g.declare("job", says("newJob ties the stores and the steps together.")).
+		Func().Id("newJob").Params().Op("*").Qual(jobPkg, "Job").BlockFunc(func(block *jen.Group) {
+		fields := []jen.Code{keyed("Name", jen.Lit(g.job.Name)), keyed("Stream", g.storeCall(g.job.Stream, g.job.Stream.Store))}
+		finders := map[*ir.Index]string{}
+		fields = append(fields, g.emitJoined(block, finders)...)
+		fields = append(fields, keyed("Sink", g.storeCall(g.job.Sink, g.job.Sink.Store)))
+		if g.job.Rejects != nil {
+			fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))
+		}
+		var pipeline jen.Code
+		pipeline, computes = g.pipeline(finders)
+		block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(lines(append(fields, keyed("NewPipeline", pipeline))...)))
+	})
+	worker.Type().Id("worker").StructFunc(func(fields *jen.Group) {
+		fields.Qual(flowPkg, "Batch")
+		stream := g.relations[g.job.Stream.Name]
+		fields.Id(stream.member).Id(stream.columns)
+		for _, join := range g.job.Joins {
+			if names := g.relations[join.Alias]; join.Gathered != nil {
+				fields.Id(names.member).Id(names.columns)
+			}
+		}
+		if computes {
+			fields.Id("computed").Id("computedColumns")
+		}
+	})
+}
+
+// emitJoined adds the statements that make the joined tables, and returns the job's fields that list them.
+func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Index]string) []jen.Code {
+	if g.job.Joins == nil {
+		return nil
+	}
+	var tables []jen.Code
+	for _, table := range g.job.Joined {
+		tables = append(tables, jen.Id(g.emitScan(block, table, finders)))
+		block.Line()
+	}
+	var aliases []string
+	for _, join := range g.job.Joins {
+		aliases = append(aliases, join.Alias)
+	}
+	return []jen.Code{
+		keyed("Tables", jen.Index().Qual(flowPkg, "Joined").Values(tables...)),
+		keyed("Joins", jen.Index().String().Add(literals(aliases))),
+	}
+}
+
+// pipeline returns the function that makes a worker's pipeline, and whether that computes columns.
+func (g *generator) pipeline(finders map[*ir.Index]string) (_ jen.Code, computes bool) {
+	address := func(member string) jen.Code { return jen.Op("&").Id("w").Dot(member) }
+	args := []jen.Code{jen.List(address("Batch"), address(g.relations[g.job.Stream.Name].member), jen.Id("w").Dot("appendOutput"))}
+	if g.job.Stream.Where != nil {
+		args = append(args, g.filterStage("passingStream", g.job.Stream.Where))
+	}
+	for _, join := range g.job.Joins {
+		args = append(args, g.joinStage(join, finders[join.Index]))
+	}
+	if g.job.Where != nil {
+		args = append(args, g.filterStage("passing", g.job.Where))
+	}
+	compute := g.emitSelect()
+	if compute != nil {
+		args = append(args, compute)
+	}
+	return jen.Func().Params().Op("*").Qual(flowPkg, "Pipeline").Block(
+		jen.Id("w").Op(":=").New(jen.Id("worker")),
+		jen.Return(jen.Qual(flowPkg, "NewPipeline").Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: len(args) > 1}, args...)),
+	), compute != nil
+}

@@ -1,0 +1,123 @@
+package emit
+
+import (
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+)
+
+var duplicatesNames = map[string]string{"fail": "Fail", "first": "KeepFirst", "last": "KeepLast"}
+
+// emitScan adds the statements of newJob that make a scanned table. It returns
+// the table's variable, and notes in finders those of its indexes.
+func (g *generator) emitScan(block *jen.Group, table *ir.Table, finders map[*ir.Index]string) string {
+	names := g.tables[table]
+	scan := g.globals.claim(names.base + "Scan")
+	block.Id(scan).Op(":=").Qual(lookupPkg, "Scan").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
+	if table.Where != nil {
+		f := g.tableFrame(table, "passing")
+		f.emitFilter(table.Where, batchParam())
+		block.Id(scan).Dot("Where").Call(names.method(f.name))
+	}
+	index := func(x *ir.Index, method, suffix string, more ...jen.Code) {
+		f := g.tableFrame(table, "keys"+suffix)
+		f.emitKeys(x.Keying, batchParam())
+		call := jen.Id(scan).Dot(method).Call(append([]jen.Code{names.method(f.name)}, more...)...)
+		for _, join := range g.job.Joins {
+			if join.Index == x && finders[x] == "" {
+				finders[x] = g.globals.claim(names.base + "Index" + suffix)
+				call = jen.Id(finders[x]).Op(":=").Add(call)
+			}
+		}
+		block.Add(call)
+	}
+	if table.Key != nil {
+		more := []jen.Code{jen.Qual(lookupPkg, duplicatesNames[table.Duplicates])}
+		for _, name := range table.KeyColumns {
+			more = append(more, jen.Lit(name))
+		}
+		index(table.Key, "Key", "", more...)
+	}
+	for _, x := range table.Indexes {
+		index(x, "Index", "For"+g.relations[x.Alias].upper)
+	}
+	return scan
+}
+
+// joinStage declares a join's methods, and returns its stage.
+func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
+	names := g.relations[join.Alias]
+	method := func(name string) jen.Code { return jen.Id("w").Dot(name) }
+	fields := []jen.Code{keyed("Alias", jen.Lit(join.Alias)), keyed("Kind", jen.Qual(lookupPkg, upperName(join.Kind)))}
+	if join.RejectMisses {
+		fields = append(fields, keyed("RejectMisses", jen.True()))
+	}
+	f := g.streamFrame("joins", "keysOf"+names.upper)
+	f.emitKeys(join.Keying)
+	fields = append(fields, keyed("Keys", method(f.name)))
+	if join.Residual != nil || join.FirstBy != nil {
+		fields = append(fields, keyed("Match", method(g.emitMatch(join))))
+	}
+	if join.Gathered != nil {
+		fields = append(fields, keyed("Append", method(g.emitGather(join))), keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
+	}
+	return jen.Comment("//"+says("%s join %s on %s", join.Kind, join.Alias, join.On)).Line().
+		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(lines(fields...)).Dot("Over").Call(jen.Id(finder))
+}
+
+func (g *generator) emitMatch(join *ir.Join) string {
+	f := g.pairFrame(join, "match"+g.relations[join.Alias].upper)
+	matches := func(name string) *jen.Statement { return jen.Id("m").Dot(name) }
+	f.i, f.j = matches("Row"), matches("Candidate")
+	evaluated := []*expr.Expr{join.Residual}
+	var clauses, order []string
+	if join.Residual != nil {
+		clauses = append(clauses, join.Residual.SQL)
+	}
+	for _, key := range join.FirstBy {
+		evaluated, order = append(evaluated, key.Expr), append(order, key.SQL)
+	}
+	if order != nil {
+		clauses = append(clauses, "first by "+strings.Join(order, ", "))
+	}
+	accept := func(block *jen.Group) {
+		if join.FirstBy == nil {
+			block.Add(matches("Accept").Call())
+			return
+		}
+		block.Id("rank").Op(":=").Add(matches("Rank").Call())
+		f.appendSortKeys(block, "rank", join.FirstBy)
+		block.Comment("Ties fall to the columns read.")
+		f.appendSortKeys(block, "rank", join.TieBreakers)
+		block.Add(matches("Offer").Call(jen.Id("rank")))
+	}
+	sql := strings.Join(clauses, "; ")
+	f.method(f.name, quoting(sql, "%s picks the matches among the candidates:", f.name)...).
+		Params(f.tableParam(), jen.Id("m").Op("*").Qual(lookupPkg, "Matches")).Block(
+		jen.For(matches("Next").Call()).BlockFunc(func(loop *jen.Group) {
+			if join.Residual == nil {
+				accept(loop)
+			} else {
+				passes := f.truth(loop, join.Residual, true)
+				loop.If(passes.code).BlockFunc(accept)
+			}
+			f.check(loop, sql, evaluated...)
+		}),
+	)
+	return f.name
+}
+
+func (g *generator) emitGather(join *ir.Join) string {
+	names := g.relations[join.Alias]
+	f := g.pairFrame(join, "gather"+names.upper)
+	f.method(f.name, says("%s gives each row of the batch its columns of %s.", f.name, join.Alias)).
+		Params(f.tableParam(), jen.Id("rows").Index().Int32()).BlockFunc(func(block *jen.Group) {
+		for _, c := range join.Gathered {
+			block.Id("w").Dot(names.member).Dot(names.field(c)).Dot("Gather").Call(jen.Op("&").Id("t").Dot(names.field(c)), jen.Id("rows"))
+		}
+	})
+	return f.name
+}

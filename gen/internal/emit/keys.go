@@ -1,0 +1,99 @@
+package emit
+
+import (
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/types"
+)
+
+func keysParam() jen.Code { return jen.Id("keys").Op("*").Qual(keyPkg, "Batch") }
+
+func keys(method string, args ...jen.Code) jen.Code { return jen.Id("keys").Dot(method).Call(args...) }
+
+// emitKeys declares the frame's method as the encoder of a key.
+func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
+	evaluated, texts := []*expr.Expr{k.Guard}, []string{}
+	for _, part := range k.Parts {
+		evaluated, texts = append(evaluated, part.Expr), append(texts, part.Expr.SQL)
+	}
+	sql := "(" + strings.Join(texts, ", ") + ")"
+	if k.Guard != nil {
+		sql += " where " + k.Guard.SQL
+	}
+	method := f.method(f.name, quoting(sql, "%s adds each row's key:", f.name)...).Params(append(params, keysParam())...)
+	if !usesEval(evaluated...) {
+		method.Block(f.eachRow(func(loop *jen.Group) { f.addKey(loop, k, jen.Continue()) }))
+		return
+	}
+	// Every way out of a row must reach its check.
+	one := f.methods().claim(f.name + "Row")
+	method.Block(f.eachRow(func(loop *jen.Group) {
+		loop.Add(f.call(one, jen.Id("keys")))
+		f.check(loop, sql, evaluated...)
+	}))
+	f.method(one, says("%s adds one row's key.", one)).Params(append(f.params(), keysParam())...).
+		BlockFunc(func(block *jen.Group) { f.addKey(block, k, jen.Return()) })
+}
+
+func (f *frame) addKey(block *jen.Group, k ir.Keying, done jen.Code) {
+	if k.Guard != nil {
+		passes := f.truth(block, k.Guard, true)
+		block.If(passes.negated().code).Block(keys("Skip"), done)
+	}
+	var parts []operand
+	var nulls []nullTest
+	for _, part := range k.Parts {
+		o := f.operand(block, part.Expr)
+		if parts = append(parts, o); !part.MatchesNull {
+			nulls = append(nulls, o.nulls...)
+		}
+	}
+	if nulls != nil {
+		block.If(anyNull(nulls).code).Block(keys("Null"), done)
+	}
+	if len(parts) == 0 {
+		block.Add(keys("Word", jen.Lit(0)))
+		return
+	}
+	if word := types.Of(k.Parts[0].Expr.Type).Word; len(parts) == 1 && word != "" && !k.Parts[0].MatchesNull {
+		block.Add(keys("Word", jen.Qual(keyPkg, word+"Word").Call(parts[0].code)))
+		return
+	}
+	block.Id("k").Op(":=").Add(keys("Begin"))
+	for i, part := range k.Parts {
+		block.Add(appendPart("k", parts[i], expr.SortKey{Expr: part.Expr}, part.MatchesNull))
+	}
+	block.Add(keys("End", jen.Id("k")))
+}
+
+// appendPart returns the statement that appends a value's order-preserving bytes
+// to a buffer. If marked is set they start with a byte that tells NULL from the rest.
+func appendPart(buffer string, o operand, order expr.SortKey, marked bool) jen.Code {
+	mark := func(name string) *jen.Statement { return jen.Append(jen.Id(buffer), jen.Qual(keyPkg, name)) }
+	to, start := jen.Id(buffer), jen.Len(jen.Id(buffer))
+	if marked {
+		to, start = mark("Known"), start.Op("+").Lit(1)
+	}
+	encoded := jen.Qual(keyPkg, "Append"+types.Of(order.Expr.Type).Key).Call(to, o.code)
+	if order.Descending {
+		encoded = jen.Qual(keyPkg, "Descend").Call(encoded, start)
+	}
+	known := jen.Id(buffer).Op("=").Add(encoded)
+	if !marked || o.nulls == nil {
+		return known
+	}
+	null := mark(map[bool]string{true: "NullFirst", false: "NullLast"}[order.NullsFirst])
+	return jen.If(anyNull(o.nulls).code).Block(jen.Id(buffer).Op("=").Add(null)).Else().Block(known)
+}
+
+// appendSortKeys adds statements that append sort keys to a buffer.
+func (f *frame) appendSortKeys(block *jen.Group, buffer string, sortKeys []expr.SortKey) {
+	for _, key := range sortKeys {
+		o := f.operand(block, key.Expr)
+		block.Add(appendPart(buffer, o, key, key.Expr.Nullable))
+	}
+}

@@ -1,0 +1,167 @@
+package emit
+
+import (
+	"fmt"
+	"go/token"
+	"hash/crc32"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+var initialisms = map[string]bool{"id": true, "ip": true, "url": true, "uuid": true, "json": true, "sku": true, "utc": true}
+
+// upperName returns a spec's name as an exported Go name.
+func upperName(name string) string {
+	var camel strings.Builder
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if initialisms[word] {
+			word = strings.ToUpper(word)
+		}
+		first, size := utf8.DecodeRuneInString(word)
+		camel.WriteString(string(unicode.ToUpper(first)) + word[size:])
+	}
+	if !token.IsExported(camel.String()) {
+		return "X" + camel.String()
+	}
+	return camel.String()
+}
+
+// lowerName returns an exported Go name as one that is not.
+func lowerName(upper string) string {
+	if initialisms[strings.ToLower(upper)] {
+		return strings.ToLower(upper)
+	}
+	first, size := utf8.DecodeRuneInString(upper)
+	lower := string(unicode.ToLower(first)) + upper[size:]
+	if token.IsExported(lower) {
+		return "x" + lower
+	}
+	return lower
+}
+
+// PackageName returns the name of a job's package.
+func PackageName(job string) string {
+	name := strings.ToLower(upperName(job))
+	if token.IsKeyword(name) || name == "main" || name == "init" {
+		return name + "job"
+	}
+	return name
+}
+
+// settle returns the exported Go name of each of a spec's names. Those that would
+// clash all get a digest of their spelling, so no name depends on the order of the others.
+func settle(names []string, reserved ...string) map[string]string {
+	uses, taken := map[string]int{}, newNamespace(reserved...)
+	for _, name := range append(reserved, names...) {
+		uses[upperName(name)]++
+	}
+	settled := map[string]string{}
+	for _, name := range names {
+		upper := upperName(name)
+		if uses[upper] > 1 {
+			upper += fmt.Sprintf("_%04x", crc32.ChecksumIEEE([]byte(name))&0xFFFF)
+		}
+		settled[name] = taken.claim(upper)
+	}
+	return settled
+}
+
+// namespace is the names that are taken in one Go scope.
+type namespace map[string]bool
+
+func newNamespace(reserved ...string) namespace {
+	n := namespace{}
+	for _, name := range reserved {
+		n[name] = true
+	}
+	return n
+}
+
+// claim returns wanted, with a number if that is taken or a keyword.
+func (n namespace) claim(wanted string) string {
+	name := wanted
+	for number := 2; n[name] || token.IsKeyword(name); number++ {
+		name = fmt.Sprint(wanted, number)
+	}
+	n[name] = true
+	return name
+}
+
+// model is the Go names of a job's tables, columns and joins.
+type model struct {
+	globals namespace
+	// members are the fields and methods of the worker.
+	members   namespace
+	tables    map[*ir.Table]*tableNames
+	relations map[string]*relationNames
+	structs   map[string]*structNames // by type
+}
+
+type tableNames struct {
+	// base starts every name that belongs to the table.
+	base, columns, schema string
+	fields                map[string]string
+	methods               namespace
+}
+
+type relationNames struct {
+	*tableNames
+	// upper ends the names of its methods, and member is its field of the worker.
+	upper, member string
+}
+
+type structNames struct {
+	name   string
+	fields map[string]string
+}
+
+// vectorName is what a column's vector is known by before it has a Go name.
+func vectorName(column string, absence bool) string {
+	if absence {
+		return column + "\x00absent"
+	}
+	return column
+}
+
+func (t *tableNames) field(c *schema.Column) string {
+	return t.fields[vectorName(c.Name, c.Meta == schema.Absence)]
+}
+
+func newModel(job *ir.Job) *model {
+	m := &model{
+		globals: newNamespace("worker", "newJob", "computedColumns"), members: newNamespace("computed", "compute", "appendOutput"),
+		tables: map[*ir.Table]*tableNames{}, relations: map[string]*relationNames{}, structs: map[string]*structNames{},
+	}
+	tables := append(append([]*ir.Table{job.Stream}, job.Joined...), job.Sink)
+	names := []string{job.Stream.Name}
+	for _, table := range tables[1:] {
+		if names = append(names, table.Name); table.Name == job.Stream.Name {
+			names[len(names)-1] += "\x00joined"
+		}
+	}
+	bases := settle(names)
+	for i, table := range tables {
+		var vectors []string
+		for _, c := range table.Columns {
+			vectors = append(vectors, vectorName(c.Name, c.Meta == schema.Absence))
+		}
+		base := lowerName(bases[names[i]])
+		m.tables[table] = &tableNames{
+			base: base, columns: m.globals.claim(base + "Columns"), schema: m.globals.claim(base + "Table"),
+			fields: settle(vectors, "Vectors"), methods: newNamespace("decode", "encode"),
+		}
+	}
+	aliases, owners := []string{job.Stream.Name}, []*ir.Table{job.Stream}
+	for _, join := range job.Joins {
+		aliases, owners = append(aliases, join.Alias), append(owners, join.Table)
+	}
+	uppers := settle(aliases)
+	for i, alias := range aliases {
+		m.relations[alias] = &relationNames{m.tables[owners[i]], uppers[alias], m.members.claim(lowerName(uppers[alias]))}
+	}
+	return m
+}

@@ -1,0 +1,308 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/types"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// An expression becomes one Go expression wherever it can: a list of tests for
+// NULL, and a value that is evaluated only if none of them holds. What needs
+// statements, such as a case, becomes a helper method.
+
+// operand is an expression in Go.
+type operand struct {
+	term
+	nulls []nullTest
+	// vector and row are where a nested value is.
+	vector, row jen.Code
+}
+
+// term is Go code, and how loosely its outermost operator binds.
+type term struct {
+	code  jen.Code
+	level int
+}
+
+const (
+	atomLevel = iota
+	compareLevel
+	andLevel
+	orLevel
+)
+
+// within returns the term as an operand of an operator, in parentheses if it binds more loosely than level.
+func (t term) within(level int) jen.Code {
+	if t.level > level {
+		return jen.Parens(t.code)
+	}
+	return t.code
+}
+
+func (t term) negated() term { return term{code: jen.Op("!").Add(t.within(atomLevel))} }
+
+func joined(level int, terms ...term) term {
+	if len(terms) == 1 {
+		return terms[0]
+	}
+	code := jen.Add(terms[0].within(level))
+	for _, t := range terms[1:] {
+		code.Op(map[int]string{andLevel: "&&", orLevel: "||"}[level]).Add(t.within(level))
+	}
+	return term{code, level}
+}
+
+// nullTest is a test for NULL, both ways round.
+type nullTest struct{ isNull, isKnown jen.Code }
+
+func nullAt(vector, row jen.Code) nullTest {
+	test := jen.Add(vector).Dot("IsNull").Call(row)
+	return nullTest{test, jen.Op("!").Add(test)}
+}
+
+// distinct returns one form of each test, once.
+func distinct(tests []nullTest, form func(nullTest) jen.Code) (terms []term) {
+	seen := map[string]bool{}
+	for _, test := range tests {
+		if text := fmt.Sprintf("%#v", test.isNull); !seen[text] {
+			seen[text], terms = true, append(terms, term{code: form(test)})
+		}
+	}
+	return terms
+}
+
+func anyNull(tests []nullTest) term {
+	if len(tests) == 0 {
+		return term{code: jen.False()}
+	}
+	return joined(orLevel, distinct(tests, func(test nullTest) jen.Code { return test.isNull })...)
+}
+
+// allKnown returns that no test holds, and then more.
+func allKnown(tests []nullTest, more ...term) term {
+	terms := append(distinct(tests, func(test nullTest) jen.Code { return test.isKnown }), more...)
+	if len(terms) == 0 {
+		return term{code: jen.True()}
+	}
+	return joined(andLevel, terms...)
+}
+
+// isHelper reports whether an expression is computed by a method of its own.
+func isHelper(e *expr.Expr) bool {
+	switch e.Op {
+	case expr.And, expr.Or:
+		return e.Nullable
+	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme:
+		return true
+	}
+	return false
+}
+
+// needsStatements reports whether operand adds statements for an expression.
+func needsStatements(e *expr.Expr) bool {
+	if isHelper(e) {
+		return e.Nullable || e.Type.IsNested()
+	}
+	return e.Op != expr.And && e.Op != expr.Or && e.Op != expr.IsNull && slices.ContainsFunc(e.Args, needsStatements)
+}
+
+func at(vector, row jen.Code, nulls []nullTest) operand {
+	return operand{term{code: jen.Add(vector).Dot("At").Call(row)}, nulls, vector, row}
+}
+
+// operand returns an expression in Go, after adding to before the statements that it needs.
+func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
+	if isHelper(e) {
+		return f.helperResult(before, e)
+	}
+	switch e.Op {
+	case expr.Column:
+		vector, row := f.vector(e.Ref)
+		if e.Nullable {
+			o.nulls = []nullTest{nullAt(vector, row)}
+		}
+		return at(vector, row, o.nulls)
+	case expr.Field:
+		parent := f.operand(before, e.Args[0])
+		vector := jen.Add(parent.vector).Dot("Fields").Dot(f.structOf(e.Args[0].Type, "").fields[e.Name])
+		return at(vector, parent.row, append(slices.Clip(parent.nulls), nullAt(vector, parent.row)))
+	case expr.Const:
+		if e.IsNullConst() {
+			zero := f.valueType(e.Type)
+			return operand{term: term{code: jen.Op("*").New(zero)}, nulls: []nullTest{{jen.True(), jen.False()}}, vector: jen.Parens(jen.Op("*").New(zero)).Dot("In"), row: jen.Lit(0)}
+		}
+		o.code = f.constant(e.Type, e.Value, true)
+	case expr.Plain:
+		o.code = jen.Lit(e.Value)
+	case expr.Symbol:
+		o.code = jen.Qual(e.Func.Package, e.Func.Name)
+	case expr.Static:
+		o.code = jen.Id(f.static(e))
+	case expr.Local:
+		o.code = jen.Id(e.Name)
+	case expr.And, expr.Or, expr.IsNull, expr.Same:
+		o.term = f.truth(before, e, true)
+	default:
+		return f.strict(before, e)
+	}
+	return o
+}
+
+func (f *frame) helperResult(before *jen.Group, e *expr.Expr) (o operand) {
+	o.code = f.call(f.helper(e))
+	if !needsStatements(e) {
+		return o
+	}
+	name := f.locals.claim(map[bool]string{true: "holds", false: "result"}[e.Type.Kind == schema.Bool])
+	variables := []jen.Code{jen.Id(name)}
+	if known := jen.Id(name + "Known"); e.Nullable {
+		variables, o.nulls = append(variables, known), []nullTest{{jen.Op("!").Add(known), known}}
+	}
+	before.List(variables...).Op(":=").Add(o.code)
+	o.code, o.vector, o.row = jen.Id(name), jen.Id(name).Dot("In"), jen.Id(name).Dot("Row")
+	return o
+}
+
+// operands returns the arguments of e, and all their tests for NULL. A number is
+// left without its type where another argument says what that is.
+func (f *frame) operands(before *jen.Group, e *expr.Expr) (args []operand, nulls []nullTest) {
+	for _, arg := range e.Args {
+		o := f.operand(before, arg)
+		saysType := func(other *expr.Expr) bool {
+			return other.Op != expr.Const && types.Of(other.Type).Go == types.Of(arg.Type).Go
+		}
+		if arg.Op == expr.Const && !arg.IsNullConst() && slices.ContainsFunc(e.Args, saysType) {
+			o.code = f.constant(arg.Type, arg.Value, false)
+		}
+		args, nulls = append(args, o), append(nulls, o.nulls...)
+	}
+	return args, nulls
+}
+
+func (f *frame) strict(before *jen.Group, e *expr.Expr) (o operand) {
+	var args []operand
+	switch args, o.nulls = f.operands(before, e); e.Op {
+	case expr.Not:
+		o.term = args[0].negated()
+	case expr.Convert:
+		o.code = f.valueType(e.Type).Call(args[0].code)
+	case expr.Compare:
+		o.term = comparison(e.Name, e.Args[0].Type, args[0], args[1])
+	default:
+		function := jen.Qual(e.Func.Package, e.Func.Name)
+		if e.Func.Typed {
+			function.Types(f.valueType(e.Type))
+		}
+		o.code = function.CallFunc(func(list *jen.Group) {
+			if takesEval := e.Func.Builds || e.Func.Fails; takesEval && e.Func.Trial {
+				list.Add(f.batch()).Dot("Trial").Call()
+			} else if takesEval {
+				list.Add(f.eval())
+			}
+			for _, arg := range args {
+				list.Add(arg.code)
+			}
+		})
+	}
+	return o
+}
+
+func (f *frame) eval() jen.Code { return jen.Op("&").Add(f.batch()).Dot("Eval") }
+
+var goOperators = map[string]string{"=": "==", "<>": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+
+func comparison(operator string, t schema.Type, a, b operand) term {
+	compare := types.Of(t).Compare
+	if compare == "" || !t.IsFloat() && (operator == "=" || operator == "<>") {
+		return term{jen.Add(a.within(atomLevel)).Op(goOperators[operator]).Add(b.within(atomLevel)), compareLevel}
+	}
+	return term{jen.Qual(valuePkg, compare).Call(a.code, b.code).Op(goOperators[operator]).Lit(0), compareLevel}
+}
+
+var staticNouns = map[string]string{"MustCompile": "Pattern", "MustLayout": "Layout", "MustZone": "Zone"}
+
+// static returns the variable that holds a compiled constant.
+func (f *frame) static(e *expr.Expr) string {
+	text := e.Value.(string)
+	key := e.Func.Name + text
+	if f.statics[key] == "" {
+		f.statics[key] = f.globals.claim(f.name + staticNouns[e.Func.Name])
+		literal := jen.Lit(text)
+		if strconv.CanBackquote(text) && e.Func.Package == "regexp" {
+			literal = jen.Id("`" + text + "`")
+		}
+		f.declare(f.role).Var().Id(f.statics[key]).Op("=").Qual(e.Func.Package, e.Func.Name).Call(literal)
+	}
+	return f.statics[key]
+}
+
+// truth returns the Go condition for a boolean being wanted, which NULL never is.
+// before is nil where statements cannot be added, as the condition may not be reached.
+func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
+	as := func(holds term) term {
+		if wanted {
+			return holds
+		}
+		return holds.negated()
+	}
+	switch {
+	case e.Op == expr.And || e.Op == expr.Or:
+		var terms []term
+		for _, arg := range e.Args {
+			terms = append(terms, f.truth(nil, arg, wanted))
+		}
+		return joined(map[bool]int{true: andLevel, false: orLevel}[wanted == (e.Op == expr.And)], terms...)
+	case e.Op == expr.Not:
+		return f.truth(before, e.Args[0], !wanted)
+	case e.Op == expr.Const:
+		return term{code: jen.Lit(e.Value == wanted)}
+	case e.Op == expr.IsNull:
+		return f.nullness(e.Args[0], wanted)
+	case e.Nullable && needsStatements(e) && (before == nil || isHelper(e)):
+		return term{code: jen.Qual(valuePkg, map[bool]string{true: "IsTrue", false: "IsFalse"}[wanted]).Call(f.call(f.helper(e)))}
+	case before == nil && needsStatements(e):
+		return as(term{code: f.call(f.helper(e))})
+	case e.Op == expr.Same:
+		return as(f.same(before, e))
+	}
+	o := f.operand(before, e)
+	return allKnown(o.nulls, as(o.term))
+}
+
+func (f *frame) nullness(e *expr.Expr, wanted bool) term {
+	if !e.Nullable {
+		return term{code: jen.Lit(!wanted)}
+	}
+	if needsStatements(e) || e.CanFail() {
+		test := term{code: jen.Qual(valuePkg, "IsNull").Call(f.call(f.helper(e)))}
+		return map[bool]term{true: test, false: test.negated()}[wanted]
+	}
+	// Only the tests are used, so the value must declare nothing and use no variable.
+	nulls := f.nullTests(e)
+	return map[bool]term{true: anyNull(nulls), false: allKnown(nulls)}[wanted]
+}
+
+func (f *frame) nullTests(e *expr.Expr) (tests []nullTest) {
+	if e.Nullable && (e.Op == expr.Column || e.Op == expr.Field || e.Op == expr.Const) {
+		return f.operand(nil, e).nulls
+	}
+	for i := 0; e.Nullable && i < len(e.Args); i++ {
+		tests = append(tests, f.nullTests(e.Args[i])...)
+	}
+	return tests
+}
+
+func (f *frame) same(before *jen.Group, e *expr.Expr) term {
+	args, nulls := f.operands(before, e)
+	equal := allKnown(nulls, comparison("=", e.Args[0].Type, args[0], args[1]))
+	if args[0].nulls == nil || args[1].nulls == nil {
+		return equal
+	}
+	return joined(orLevel, term{joined(andLevel, anyNull(args[0].nulls), anyNull(args[1].nulls)).code, orLevel + 1}, term{equal.code, orLevel + 1})
+}

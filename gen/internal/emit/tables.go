@@ -1,0 +1,104 @@
+package emit
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// emitTables declares each table's description, and the struct of its vectors.
+func (g *generator) emitTables() {
+	for _, table := range append(append([]*ir.Table{g.job.Stream}, g.job.Joined...), g.job.Sink) {
+		names := g.tables[table]
+		var columns []jen.Code
+		var vectors []vector
+		for i := range table.Columns {
+			c := &table.Columns[i]
+			if columns = append(columns, describeColumn(c)); !c.Unread {
+				vectors = append(vectors, vector{names.field(c), c.Type, aboutColumn(c)})
+			}
+		}
+		g.declare("tables", says("%s describes the table %s.", names.schema, table.Name)).
+			Func().Id(names.schema).Params().Op("*").Qual(schemaPkg, "Table").Block(
+			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").Add(lines(
+				keyed("Name", jen.Lit(table.Name)),
+				keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...))),
+				keyed("Settings", settingValues(table.Settings)),
+			))),
+		)
+		g.emitSet(names.columns, "holds the columns of "+table.Name+" that the job uses", vectors)
+	}
+}
+
+func aboutColumn(c *schema.Column) string {
+	switch {
+	case c.Meta == schema.Absence:
+		return "true where the store lacks " + schema.Quote(c.Name)
+	case c.NotNull:
+		return schema.Quote(c.Name) + " " + c.Type.String() + " not null"
+	}
+	return schema.Quote(c.Name) + " " + c.Type.String()
+}
+
+var metaNames = map[schema.Meta]string{schema.FileName: "FileName", schema.LineNumber: "LineNumber", schema.Absence: "Absence"}
+
+func describeColumn(c *schema.Column) jen.Code {
+	return jen.ValuesFunc(func(fields *jen.Group) {
+		set := func(present bool, name string, value jen.Code) {
+			if present {
+				fields.Add(keyed(name, value))
+			}
+		}
+		set(true, "Name", jen.Lit(c.Name))
+		set(true, "Type", schemaType(c.Type))
+		set(c.NotNull, "NotNull", jen.True())
+		set(len(c.Field) > 0, "Field", jen.Index().String().Add(literals(c.Field)))
+		set(c.Format != "", "Format", jen.Lit(c.Format))
+		set(c.Zone != "", "Zone", jen.Lit(c.Zone))
+		set(c.Nulls != nil, "Nulls", jen.Index().String().Add(literals(c.Nulls)))
+		set(c.Meta != schema.Data, "Meta", jen.Qual(schemaPkg, metaNames[c.Meta]))
+		set(c.HasDefault, "HasDefault", jen.True())
+		set(c.Unread, "Unread", jen.True())
+	})
+}
+
+func settingValues(values setting.Values) jen.Code {
+	var entries []jen.Code
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		entries = append(entries, jen.Lit(name).Op(":").Add(literals(values[name])))
+	}
+	return jen.Qual(settingPkg, "Values").Add(lines(entries...))
+}
+
+// storeCall returns an argument of the call that makes a table's store, and declares what that names.
+func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
+	switch arg := arg.(type) {
+	case *ir.Call:
+		return g.runtime(arg.Package, arg.Name).CallFunc(func(args *jen.Group) {
+			for _, inner := range arg.Args {
+				args.Add(g.storeCall(table, inner))
+			}
+		})
+	case ir.TableSchema:
+		return jen.Id(g.tables[table].schema).Call()
+	case ir.RowDecoder:
+		return g.emitDecoder(table, g.runtime(arg.Package, "Reader"))
+	case ir.RowEncoder:
+		return g.emitEncoder(table, arg.Objects)
+	case ir.Zero:
+		return g.runtime(arg.Package, arg.Name).Values()
+	case rune:
+		return jen.LitRune(arg)
+	}
+	return jen.Nil()
+}
+
+// method returns a method of a table's struct as a function.
+func (t *tableNames) method(name string) jen.Code {
+	return jen.Parens(jen.Op("*").Id(t.columns)).Dot(name)
+}

@@ -1,0 +1,273 @@
+package expr
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+var (
+	boolType      = schema.Of(schema.Bool)
+	int32Type     = schema.Of(schema.Int32)
+	int64Type     = schema.Of(schema.Int64)
+	float64Type   = schema.Of(schema.Float64)
+	stringType    = schema.Of(schema.String)
+	dateType      = schema.Of(schema.Date)
+	durationType  = schema.Of(schema.Duration)
+	cidrType      = schema.Of(schema.CIDR)
+	timestampType = schema.TimestampOf(6)
+)
+
+// maxSize is the most parts in an expression, once between, in, nullif and the like are spelled out.
+const maxSize = 20_000
+
+// binder resolves the names in an expression and types it.
+type binder struct {
+	text  string
+	scope Scope
+	bound map[*node]*Expr // a case's subject is met once for each when
+	depth int
+}
+
+func newBinder(text string, scope Scope) *binder {
+	return &binder{text: text, scope: scope, bound: map[*node]*Expr{}}
+}
+
+func (b *binder) bind(n *node) *Expr {
+	if e := b.bound[n]; e != nil {
+		return e
+	}
+	// A long chain like a + b + c nests without the parser's knowing.
+	if b.depth++; b.depth > 5*maxDepth {
+		fail(n.start, "this chains more than %d operators, which is the limit", 5*maxDepth)
+	}
+	e := b.bindNode(n).named(b.text[n.start:n.end])
+	if b.depth--; e.size > maxSize {
+		fail(n.start, "this expression has more than %d parts, which is the limit; a long list belongs in a table", maxSize)
+	}
+	b.bound[n] = e
+	return e
+}
+
+// operand binds what is not being added to a time.
+func (b *binder) operand(n *node) *Expr {
+	e := b.bind(n)
+	if e.months != 0 {
+		fail(n.start, "months and years have no fixed length, so %s can only be added to a date or a timestamp", e.SQL)
+	}
+	return e
+}
+
+func (b *binder) operands(nodes []*node) (args []*Expr) {
+	for _, n := range nodes {
+		args = append(args, b.operand(n))
+	}
+	return args
+}
+
+// value binds an expression that stands alone.
+func (b *binder) value(n *node) *Expr {
+	e := b.operand(n)
+	if e.Type.Kind == schema.Null {
+		return e.as(int32Type)
+	}
+	return e
+}
+
+func (b *binder) condition(n *node) *Expr { return asCondition(n.start, b.operand(n)) }
+
+func asCondition(at int, e *Expr) *Expr {
+	if e.Type.Kind != schema.Bool && e.Type.Kind != schema.Null {
+		fail(at, "%s is %s, and a condition must be true or false", e.SQL, e.Type)
+	}
+	return e.as(boolType)
+}
+
+func (b *binder) bindNode(n *node) *Expr {
+	switch n.kind {
+	case nameNode:
+		column, fields := b.scope.resolve(n.names)
+		e := column.Expr
+		if e == nil {
+			panic(reported)
+		}
+		for _, name := range fields {
+			e = field(name.start, e, name.text)
+		}
+		return e
+	case numberNode:
+		return number(n)
+	case stringNode:
+		return &Expr{Op: Const, Type: stringType, Value: n.text, literal: true}
+	case keywordNode:
+		if n.text == "null" {
+			return null(schema.Type{})
+		}
+		return constant(boolType, n.text == "true")
+	case fieldNode:
+		return field(n.end-1, b.operand(n.args[0]), n.text)
+	case castNode:
+		return castOrTry(n, b.operand(n.args[0]))
+	case caseNode:
+		return b.bindCase(n.start, n.args)
+	case intervalNode:
+		return b.bindInterval(n)
+	case callNode:
+		return b.bindCall(n)
+	}
+	return b.bindOperator(n)
+}
+
+// number types a literal as DuckDB does. Integers and decimals hold a value.Decimal.
+func number(n *node) *Expr {
+	text := strings.ReplaceAll(n.text, "_", "")
+	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	digits := len(whole) + len(fraction)
+	if strings.ContainsAny(text, "eE") || digits > value.MaxPrecision {
+		f, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			fail(n.start, "%s is out of range", text)
+		}
+		return &Expr{Op: Const, Type: float64Type, Value: f, literal: true}
+	}
+	d, _ := value.ParseDecimal(text, digits, len(fraction))
+	e := &Expr{Op: Const, Type: schema.DecimalOf(digits, len(fraction)), Value: d, literal: true}
+	for _, t := range []schema.Type{int64Type, int32Type} {
+		if !pointed && holds(t, d) {
+			e.Type = t
+		}
+	}
+	return e
+}
+
+func field(at int, of *Expr, name string) *Expr {
+	if of.Type.Kind != schema.Struct {
+		fail(at, "%s is %s, which has no field %s", of.SQL, of.Type, name)
+	}
+	found := pick(of.Type.Fields, name, func(f schema.Field) string { return f.Name })
+	if len(found) != 1 {
+		var names []string
+		for _, f := range of.Type.Fields {
+			names = append(names, f.Name)
+		}
+		fail(at, "%s has no field %s%s", of.SQL, name, diag.Suggest(name, names))
+	}
+	e := strict(Field, found[0].Type, of)
+	e.Name, e.Nullable, e.SQL = found[0].Name, true, of.SQL+"."+schema.Quote(found[0].Name)
+	return e
+}
+
+func (b *binder) bindCase(at int, nodes []*node) *Expr {
+	args := make([]*Expr, len(nodes))
+	var results []*Expr
+	isResult := func(i int) bool { return i%2 == 1 || i == len(nodes)-1 }
+	for i, n := range nodes {
+		if isResult(i) {
+			results = append(results, b.operand(n))
+		} else {
+			args[i] = b.condition(n)
+		}
+	}
+	results = unify(at, results...)
+	if results[0].Type.Kind == schema.Null {
+		return results[0]
+	}
+	for i := range args {
+		if isResult(i) {
+			args[i] = results[i/2]
+		}
+	}
+	return build(Case, results[0].Type, slices.ContainsFunc(results, isNullable), args...)
+}
+
+func (b *binder) bindInterval(n *node) *Expr {
+	interval, err := value.ParseInterval(n.text)
+	if _, fits := value.Fit[int32](interval.Months); err != nil || !fits {
+		fail(n.start, "cannot read %q as an interval, like interval '90 minutes'", n.text)
+	}
+	e := constant(durationType, value.DecimalOf(interval.Micros))
+	if e.months = interval.Months; n.args == nil {
+		return e
+	} else if e.months != 0 {
+		fail(n.start, "a number of months or years must be a constant")
+	}
+	return arithmetic(n.start, "*", e, b.operand(n.args[0]))
+}
+
+func logical(op Op, args ...*Expr) *Expr {
+	if len(args) == 1 && op != Not {
+		return args[0]
+	}
+	return build(op, boolType, slices.ContainsFunc(args, isNullable), args...)
+}
+
+func isNull(e *Expr) *Expr {
+	if e.IsNullConst() {
+		return constant(boolType, true)
+	}
+	return build(IsNull, boolType, false, e)
+}
+
+func (b *binder) bindOperator(n *node) *Expr {
+	if op, isLogical := map[string]Op{"and": And, "or": Or, "not": Not}[n.text]; isLogical {
+		var args []*Expr
+		for _, arg := range n.args {
+			args = append(args, b.condition(arg))
+		}
+		return logical(op, args...)
+	}
+	if n.text == "+" || n.text == "-" {
+		return arithmetic(n.at, n.text, b.bind(n.args[0]), b.bind(n.args[1]))
+	}
+	args := b.operands(n.args)
+	c := &call{n.text, n.at, n.args, args}
+	switch n.text {
+	case "*", "/", "//", "%":
+		return arithmetic(n.at, n.text, args[0], args[1])
+	case "^":
+		return functions["pow"].bind(c)
+	case "negate":
+		return negate(c)
+	case "is null":
+		return isNull(args[0])
+	case "between":
+		return logical(And, compare(n.at, ">=", args[0], args[1]), compare(n.at, "<=", args[0], args[2]))
+	case "in":
+		return in(c)
+	case "like", "ilike":
+		return like(c)
+	case "||":
+		return concatenate(c)
+	case "<<=":
+		return within(n.at, args[0], args[1])
+	case ">>=":
+		return within(n.at, args[1], args[0])
+	case "[]":
+		return subscript(c)
+	case "at time zone":
+		return atTimeZone(c)
+	case "collate":
+		return c.text(0).as(schema.NocaseString())
+	}
+	return compare(n.at, n.text, args[0], args[1])
+}
+
+func subscript(c *call) *Expr {
+	switch of := c.args[0]; of.Type.Kind {
+	case schema.List:
+		return build(Element, of.Type.Element(), true, of, c.integer(1))
+	case schema.Map:
+		entry, wanted := alike(c.at, local("entry", of.Type.Fields[0].Type), c.args[1])
+		e := build(Entry, of.Type.Fields[1].Type, true, of, wanted)
+		e.Test = ordered("=", entry, local("wanted", wanted.Type))
+		return e
+	case schema.Struct:
+		return field(c.at, of, c.constantText(1))
+	}
+	c.wrong(0, "a list, a map or a struct")
+	return nil
+}

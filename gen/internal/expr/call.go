@@ -1,0 +1,98 @@
+package expr
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// call is a function or an operator with its arguments. Its methods return an
+// argument as the type that they name, or fail at it.
+type call struct {
+	name  string
+	at    int
+	nodes []*node
+	args  []*Expr
+}
+
+// function takes from fewest to most arguments.
+type function struct {
+	fewest, most int
+	bind         func(*call) *Expr
+}
+
+const many = 1 << 30
+
+func (b *binder) bindCall(n *node) *Expr {
+	if n.text == "if" && len(n.args) == 3 {
+		return b.bindCase(n.start, n.args)
+	}
+	f, known := functions[n.text]
+	if !known {
+		fail(n.start, "unknown function %s%s", n.text, diag.Suggest(n.text, slices.Sorted(maps.Keys(functions))))
+	}
+	if len(n.args) < f.fewest || len(n.args) > f.most {
+		wanted := fmt.Sprint(f.fewest)
+		if f.most == many {
+			wanted = "at least " + wanted
+		} else if f.most > f.fewest {
+			wanted += fmt.Sprint(" to ", f.most)
+		}
+		fail(n.start, "%s has %d arguments, and takes %s", n.text, len(n.args), wanted)
+	}
+	return f.bind(&call{n.text, n.start, n.args, b.operands(n.args)})
+}
+
+func (c *call) wrong(i int, wanted string) {
+	fail(c.nodes[i].start, "%s takes %s here, and %s is %s", c.name, wanted, c.args[i].SQL, c.args[i].Type)
+}
+
+// accept returns an argument if its type passes test. A NULL becomes usual.
+func (c *call) accept(i int, wanted string, usual schema.Type, test func(schema.Type) bool) *Expr {
+	e := c.args[i]
+	if e.Type.Kind == schema.Null || e.literal && e.Type.Kind == schema.String && usual.Kind != schema.String {
+		return adapt(c.nodes[i].start, e, usual)
+	}
+	if !test(e.Type) {
+		c.wrong(i, wanted)
+	}
+	return e.as(e.Type)
+}
+
+func (c *call) text(i int) *Expr {
+	e := c.accept(i, "a string", stringType, func(t schema.Type) bool { return t.Kind == schema.String || t.Kind == schema.JSON })
+	return e.as(schema.Type{Kind: schema.String, Nocase: e.Type.Nocase})
+}
+
+func (c *call) number(i int) *Expr { return c.accept(i, "a number", float64Type, schema.Type.IsNumber) }
+
+func (c *call) float(i int) *Expr { return cast(c.nodes[i].start, c.number(i), float64Type) }
+
+func (c *call) integer(i int) *Expr {
+	return cast(c.nodes[i].start, c.accept(i, "an integer", int64Type, schema.Type.IsInteger), int64Type)
+}
+
+// moment returns a date or a timestamp as a timestamp, and its digits of a second.
+func (c *call) moment(i int) (e, digits *Expr) {
+	e = ticks(c.accept(i, "a date or a timestamp", timestampType, schema.Type.IsMoment))
+	return e, plain(e.Type.Precision)
+}
+
+func (c *call) constantText(i int) string {
+	text, isText := c.args[i].Value.(string)
+	if !isText {
+		fail(c.nodes[i].start, "%s takes a constant here, in single quotes", c.name)
+	}
+	return text
+}
+
+// static returns a value that is compiled once from the text of argument i, which err says is wrong.
+func (c *call) static(i int, f Func, text string, err error) *Expr {
+	if err != nil {
+		fail(c.nodes[i].start, "%v", err)
+	}
+	return &Expr{Op: Static, Func: f, Value: text}
+}

@@ -1,0 +1,182 @@
+package expr
+
+import (
+	"github.com/lookupgen/lookupgen/gen/internal/types"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+func castOrTry(n *node, e *Expr) *Expr {
+	if n.text == "cast" || e.IsNullConst() {
+		return cast(n.start, e, n.typ)
+	}
+	// The stand-in marks where the cast's own calls end, and keeps a constant from failing now.
+	standIn := local("operand", e.Type).named(e.SQL)
+	standIn.Nullable = e.Nullable
+	if casted := cast(n.start, standIn, n.typ); casted.CanFail() {
+		return build(Try, n.typ, true, onTrial(casted, e))
+	}
+	return cast(n.start, e, n.typ)
+}
+
+// onTrial returns a cast with its calls marked as trials, and operand in place of its stand-in.
+func onTrial(casted, operand *Expr) *Expr {
+	if casted.Op == Local {
+		return operand.as(casted.Type)
+	}
+	marked := *casted
+	marked.Args, marked.Func.Trial, marked.size = nil, casted.Op == Call, casted.size+operand.size
+	for _, arg := range casted.Args {
+		marked.Args = append(marked.Args, onTrial(arg, operand))
+	}
+	return &marked
+}
+
+// cast converts as SQL's cast does, which rounds.
+func cast(at int, e *Expr, to schema.Type) *Expr {
+	from := e.Type
+	switch {
+	case from.Equal(to) || e.IsNullConst():
+		return e.as(to)
+	case e.Op == Const:
+		if folded := castConstant(at, e, to); folded != nil {
+			return folded
+		}
+	}
+	var casted *Expr
+	switch {
+	case from.IsNested() || to.IsNested():
+	case to.Kind == schema.String:
+		casted = toText(e).as(to)
+	case from.Kind == schema.String:
+		casted = fromText(e, to)
+	case from.Kind == schema.JSON && to.Kind != schema.Bytes:
+		casted = fromText(pure("Unquote").of(stringType, e), to)
+	case from.IsNumber() && to.Kind == schema.Bool:
+		casted = compare(at, "<>", e, &Expr{Op: Const, Type: int32Type, Value: value.Decimal{}, literal: true}).as(to)
+		casted.Predicate = nil
+	case from.Kind == schema.Bool && to.IsNumber():
+		casted = cast(at, pure("IntFromBool").of(schema.Of(schema.Int8), e), to)
+	case from.IsNumber() && to.IsNumber():
+		casted = castNumber(e, to)
+	case from.IsMoment():
+		casted = castMoment(e, to)
+	case from.Kind == schema.IP && to.Kind == schema.CIDR:
+		casted = pure("CIDROfIP").of(to, e)
+	}
+	if casted == nil {
+		fail(at, "cannot convert %s (%s) to %s", e.SQL, from, to)
+	}
+	return casted
+}
+
+// sized returns the arguments that tell a helper the parameters of a type.
+func sized(t schema.Type, withPrecision bool) []*Expr {
+	switch {
+	case t.IsTimestamp():
+		return []*Expr{plain(t.Precision), plain(t.Kind == schema.Timestamptz)}
+	case t.Kind == schema.Decimal && withPrecision:
+		return []*Expr{plain(t.Precision), plain(t.Scale)}
+	case t.Kind == schema.Decimal:
+		return []*Expr{plain(t.Scale)}
+	}
+	return nil
+}
+
+func helperName(t schema.Type) string {
+	if t.IsTimestamp() {
+		return "Timestamp"
+	}
+	return types.Of(t).Name
+}
+
+func toText(e *Expr) *Expr {
+	switch e.Type.Kind {
+	case schema.String, schema.JSON:
+		return e.as(stringType)
+	case schema.Bool:
+		return pure("TextFromBool").of(stringType, e)
+	}
+	return building("TextFrom"+helperName(e.Type)).of(stringType, append([]*Expr{e}, sized(e.Type, false)...)...)
+}
+
+func fromText(e *Expr, to schema.Type) *Expr { return parseWith(helperName(to)+"FromText", e, to) }
+
+func parseWith(helper string, e *Expr, to schema.Type) *Expr {
+	f := failing(helper)
+	f.Typed = types.Of(to).Generic
+	return f.of(to, append([]*Expr{e}, sized(to, true)...)...)
+}
+
+func castNumber(e *Expr, to schema.Type) *Expr {
+	from := e.Type
+	source, target := types.Of(from), types.Of(to)
+	switch {
+	case from.IsInteger() && to.IsInteger() && (target.Bits <= source.Bits || target.Unsigned && !source.Unsigned):
+		return failing("Narrow").typed().of(to, e)
+	case from.IsInteger() && to.Kind == schema.Decimal:
+		return cast(0, pure("DecimalOf").of(asDecimal(from), e), to)
+	case from.IsInteger(), from.IsFloat() && to.Kind == schema.Float64:
+		return strict(Convert, to, e)
+	case from.IsFloat() && to.IsFloat():
+		return failing("NarrowFloat").of(to, e)
+	case from.IsFloat() && to.IsInteger():
+		return failing("IntFromFloat").typed().of(to, cast(0, e, float64Type))
+	case from.IsFloat():
+		return failing("DecimalFromFloat").of(to, cast(0, e, float64Type), plain(to.Precision), plain(to.Scale))
+	case to.IsInteger():
+		return failing("IntFromDecimal").typed().of(to, e, plain(from.Scale))
+	case to.IsFloat():
+		return pure("FloatFromDecimal").typed().of(to, e, plain(from.Scale))
+	case to.Scale < from.Scale || to.Precision-to.Scale < from.Precision-from.Scale:
+		return failing("Rescale").of(to, e, plain(from.Scale), plain(to.Scale), plain(to.Precision))
+	}
+	return upscale(e, to.Scale).as(to)
+}
+
+// ticks returns a date as a timestamp(0), and a timestamp as it is.
+func ticks(e *Expr) *Expr {
+	if e.Type.Kind == schema.Date {
+		return pure("Midnight").of(schema.TimestampOf(0), e)
+	}
+	return e
+}
+
+func castMoment(e *Expr, to schema.Type) *Expr {
+	isDate := e.Type.Kind == schema.Date
+	e = ticks(e)
+	digits := plain(e.Type.Precision)
+	switch {
+	case to.Kind == schema.Date:
+		return failing("DateOf").of(to, e, digits)
+	case to.Kind == schema.Time && !isDate:
+		return pure("TimeOf").of(to, e, digits)
+	case !to.IsTimestamp():
+		return nil
+	case to.Precision == e.Type.Precision:
+		return e.as(to)
+	}
+	return failing("Retick").of(to, e, digits, plain(to.Precision))
+}
+
+// exactly converts for a column of the table written, where nothing may be rounded but to a float.
+func exactly(e *Expr, to schema.Type) *Expr {
+	e = adapt(0, e, to)
+	from := e.Type
+	if from.Kind == schema.String && (to.IsInteger() || to.Kind == schema.Decimal || to.IsMoment()) {
+		return parseWith("Read"+helperName(to), e, to)
+	}
+	if from.Kind == schema.Timestamptz && to.Kind == schema.Timestamp || from.IsTimestamp() && to.Kind == schema.Time ||
+		from.IsNumber() && to.Kind == schema.Bool || from.Kind == schema.JSON && to.Kind != schema.String && to.Kind != schema.JSON {
+		fail(0, "%s (%s) would lose something as %s; cast it", e.SQL, from, to)
+	}
+	casted := cast(0, e, to)
+	mayRound := from.IsFloat() && to.IsNumber() && !to.IsFloat() ||
+		from.Kind == schema.Decimal && !to.IsFloat() && to.IsNumber() && to.Scale < from.Scale ||
+		from.IsTimestamp() && to.IsMoment() && (to.Kind == schema.Date || to.Precision < from.Precision)
+	if !mayRound || e.IsNullConst() {
+		return casted
+	}
+	inexact := failing("Inexact").typed().of(to, toText(e), plain(to.String()))
+	return build(Case, to, e.Nullable, compare(0, "<>", casted, e.as(from)), inexact, casted)
+}

@@ -1,0 +1,185 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/gen/internal/types"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// NullSafeEqual is the operator that takes two NULLs for equal.
+const NullSafeEqual = "is not distinct from"
+
+func compare(at int, operator string, left, right *Expr) *Expr {
+	var e *Expr
+	switch {
+	case operator == NullSafeEqual && left.IsNullConst():
+		return isNull(right)
+	case operator == NullSafeEqual && right.IsNullConst():
+		return isNull(left)
+	case left.IsNullConst() || right.IsNullConst():
+		return null(boolType)
+	case operator == NullSafeEqual:
+		a, b := alike(at, left, right)
+		e = build(Same, boolType, false, a, b)
+	default:
+		a, b := alike(at, left, right)
+		e = ordered(operator, a, b)
+	}
+	e.Predicate = &Predicate{operator, adapt(at, left, right.Type), adapt(at, right, left.Type)}
+	e.SQL = left.SQL + " " + operator + " " + right.SQL
+	return e
+}
+
+func ordered(operator string, a, b *Expr) *Expr {
+	e := strict(Compare, boolType, a, b)
+	e.Name = operator
+	return e
+}
+
+// alike returns two expressions in one Go type, whose values compare as
+// the exact originals do. Unlike a common type it never fails or rounds, and its
+// values are good for nothing else.
+func alike(at int, left, right *Expr) (a, b *Expr) {
+	a, b = adapt(at, left, right.Type), adapt(at, right, left.Type)
+	ta, tb := a.Type, b.Type
+	both := func(change func(*Expr) *Expr) (*Expr, *Expr) {
+		return change(a).named(left.SQL), change(b).named(right.SQL)
+	}
+	t, related := common(ta, tb)
+	switch {
+	case !related:
+		fail(at, "cannot compare %s (%s) with %s (%s); cast one of them", left.SQL, ta, right.SQL, tb)
+	case t.IsNested() || t.Kind == schema.JSON:
+		fail(at, "%s is %s, which has no equality or order", left.SQL, t.Kind)
+	case t.Nocase:
+		return both(func(e *Expr) *Expr { return lower(e.as(stringType)) })
+	case t.IsFloat() && (isWideInteger(a) || isWideInteger(b)):
+		return both(rank)
+	case t.IsFloat() && (ta.IsInteger() || tb.IsInteger()):
+		t = float64Type
+	case t.Kind == schema.Decimal:
+		return both(func(e *Expr) *Expr { return upscale(e, t.Scale) })
+	case t.IsTimestamp():
+		return both(func(e *Expr) *Expr { return uptick(e, t) })
+	}
+	return both(func(e *Expr) *Expr { return cast(at, e, t) })
+}
+
+func isWideInteger(e *Expr) bool { return types.Of(e.Type).Bits == 64 }
+
+func rank(e *Expr) *Expr {
+	t := schema.DecimalOf(value.MaxPrecision, 0)
+	if e.Type.IsInteger() {
+		return pure("RankInt").of(t, e)
+	}
+	return pure("RankFloat").of(t, cast(0, e, float64Type))
+}
+
+func upscale(e *Expr, scale int) *Expr {
+	e = cast(0, e, asDecimal(e.Type))
+	t, places := schema.DecimalOf(value.MaxPrecision, scale), scale-e.Type.Scale
+	if d, isConst := e.Value.(value.Decimal); isConst {
+		return constant(t, value.Upscale(d, places))
+	} else if places == 0 {
+		return e
+	}
+	return pure("Upscale").of(t, e, plain(places))
+}
+
+func uptick(e *Expr, to schema.Type) *Expr {
+	if e = ticks(e); e.Type.Precision == to.Precision {
+		return e
+	}
+	return pure("Uptick").of(to, e, plain(e.Type.Precision), plain(to.Precision))
+}
+
+func lower(e *Expr) *Expr {
+	if text, isConst := e.Value.(string); isConst {
+		return constant(e.Type, value.Lower(new(value.Eval), text))
+	}
+	return building("Lower").of(e.Type, e)
+}
+
+func in(c *call) *Expr {
+	if len(c.args) == 1 {
+		fail(c.at, "in needs at least one value")
+	}
+	var tests, choices []*Expr
+	var subject *Expr
+	seen := map[any]bool{}
+	for _, arg := range c.args[1:] {
+		test := compare(c.at, "=", c.args[0], arg)
+		// Constants that Go can switch on are tested together.
+		if test.Op == Compare && test.Args[1].Op == Const && types.Of(test.Args[1].Type).Compare == "" {
+			if subject == nil {
+				subject = test.Args[0]
+			}
+			if choice := test.Args[1]; subject.Type.Equal(test.Args[0].Type) && subject.Op == test.Args[0].Op {
+				if !seen[choice.Value] {
+					choices, seen[choice.Value] = append(choices, choice), true
+				}
+				continue
+			}
+		}
+		tests = append(tests, test)
+	}
+	if subject != nil {
+		tests = slices.Insert(tests, 0, strict(In, boolType, append([]*Expr{subject}, choices...)...))
+	}
+	return logical(Or, tests...)
+}
+
+func within(at int, inner, outer *Expr) *Expr {
+	sql := inner.SQL + " <<= " + outer.SQL
+	inner, outer = adapt(at, inner, cidrType), adapt(at, outer, cidrType)
+	for _, side := range []*Expr{inner, outer} {
+		if side.Type.Kind != schema.IP && side.Type.Kind != schema.CIDR {
+			fail(at, "<<= takes an ip or a cidr on each side, and %s is %s", side.SQL, side.Type)
+		}
+	}
+	e := pure("Within").of(boolType, cast(at, inner, cidrType), cast(at, outer, cidrType))
+	if !e.IsNullConst() {
+		e.Predicate, e.SQL = &Predicate{"<<=", inner, outer}, sql
+	}
+	return e
+}
+
+// extreme binds least and greatest, which pass over NULLs.
+func extreme(operator string) func(*call) *Expr {
+	return func(c *call) *Expr {
+		args := slices.DeleteFunc(unify(c.at, c.args...), (*Expr).IsNullConst)
+		if len(args) == 0 {
+			return c.args[0]
+		}
+		t := args[0].Type
+		candidate, best := alike(c.at, local("candidate", t).named(c.args[0].SQL), local("best", t))
+		e := build(Extreme, t, !slices.ContainsFunc(args, func(arg *Expr) bool { return !arg.Nullable }), args...)
+		e.Test = ordered(operator, candidate, best)
+		return e
+	}
+}
+
+func coalesce(args ...*Expr) *Expr {
+	t := args[0].Type
+	args = slices.DeleteFunc(slices.Clone(args), (*Expr).IsNullConst)
+	if last := slices.IndexFunc(args, func(arg *Expr) bool { return !arg.Nullable }); last >= 0 {
+		args = args[:last+1]
+	}
+	switch len(args) {
+	case 0:
+		return null(t)
+	case 1:
+		return args[0].as(t)
+	}
+	return build(Coalesce, t, args[len(args)-1].Nullable, args...)
+}
+
+func nullif(c *call) *Expr {
+	if c.args[0].IsNullConst() {
+		return c.args[0]
+	}
+	t := c.args[0].Type
+	return build(Case, t, true, compare(c.at, "=", c.args[0], c.args[1]), null(t), c.args[0])
+}

@@ -1,0 +1,170 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Condition compiles an expression that must be true or false. If it joins several by and, each may have its mistake.
+func Condition(text string, scope Scope) (_ *Expr, mistakes []*Error) {
+	root, mistake := parseAll(text)
+	if mistake != nil {
+		return nil, []*Error{mistake}
+	}
+	parts := []*node{root}
+	if root.kind == operatorNode && root.text == "and" {
+		parts = root.args
+	}
+	var conditions []*Expr
+	for _, part := range parts {
+		func() {
+			defer catch(&mistake)
+			mistake, conditions = nil, append(conditions, newBinder(text, scope).condition(part))
+		}()
+		if mistake != nil {
+			mistakes = append(mistakes, mistake)
+		}
+	}
+	if mistakes != nil {
+		return nil, mistakes
+	}
+	return All(conditions), nil
+}
+
+func parseAll(text string) (_ *node, mistake *Error) {
+	defer catch(&mistake)
+	c := newCursor(text)
+	root := c.parse(0)
+	c.expectEnd()
+	return root, nil
+}
+
+// Value compiles an expression.
+func Value(text string, scope Scope) (_ *Expr, mistake *Error) {
+	root, mistake := parseAll(text)
+	if mistake != nil {
+		return nil, mistake
+	}
+	defer catch(&mistake)
+	return newBinder(text, scope).value(root), nil
+}
+
+// Selection compiles an item of select, which may stand for several columns.
+func Selection(text string, scope Scope) (_ []Named, mistake *Error) {
+	defer catch(&mistake)
+	c := newCursor(text)
+	if c.peek(0).is("*") || c.peek(1).is(".") && c.peek(2).is("*") {
+		return c.parseStar(scope), nil
+	}
+	root := c.parse(0)
+	var path []string
+	for more := c.accept("as"); more; more = c.accept(".") {
+		name := c.name()
+		if path = append(path, name.text); name.text == "" {
+			fail(name.start, "a name cannot be empty")
+		}
+	}
+	if c.peek(0).kind != endToken {
+		c.unexpected("an operator, as, or the end")
+	}
+	b := newBinder(text, scope)
+	e := b.value(root)
+	switch {
+	case len(path) > maxTypeDepth:
+		fail(root.end, "this nests deeper than the limit of %d", maxTypeDepth)
+	case path != nil:
+	case e.Op == Field:
+		path = []string{e.Name}
+	case root.kind == nameNode:
+		column, _ := scope.resolve(root.names)
+		path = column.Path
+	default:
+		path = []string{e.SQL}
+	}
+	return []Named{{path, e}}, nil
+}
+
+func (c *cursor) parseStar(scope Scope) (columns []Named) {
+	if !c.peek(0).is("*") {
+		scope = Scope{scope.relation(c.name())}
+		c.expect(".")
+	}
+	c.expect("*")
+	all := &Relation{Alias: strings.TrimSpace(c.text[:c.tokens[c.at-1].end])}
+	for _, r := range scope {
+		if r.Broken {
+			panic(reported)
+		} else if r.Hidden == "" {
+			all.Columns = append(all.Columns, r.Columns...)
+		}
+	}
+	columns = slices.Clone(all.Columns)
+	if c.accept("exclude") {
+		listed := c.accept("(")
+		for more := true; more; more = listed && c.accept(",") {
+			name := c.name()
+			excluded := pick(all.Columns, name.text, nameOf)
+			if excluded == nil {
+				all.column(name)
+			}
+			columns = slices.DeleteFunc(columns, func(n Named) bool { return nameOf(n) == nameOf(excluded[0]) })
+		}
+		if listed {
+			c.expect(")")
+		}
+	}
+	if c.peek(0).kind != endToken {
+		c.unexpected("exclude or the end")
+	}
+	return columns
+}
+
+// SortKey is an expression to order rows by.
+type SortKey struct {
+	// Expr has the values that are ordered: the lower case of a nocase string.
+	Expr                   *Expr
+	Descending, NullsFirst bool
+	SQL                    string
+}
+
+// Sorting compiles a sort key.
+func Sorting(text string, scope Scope) (key SortKey, mistake *Error) {
+	defer catch(&mistake)
+	c := newCursor(text)
+	root := c.parse(0)
+	key.Descending = !c.accept("asc") && c.accept("desc")
+	key.NullsFirst = !c.accept("nulls", "last") && c.accept("nulls", "first")
+	if c.peek(0).kind != endToken {
+		c.unexpected("asc, desc, nulls first, nulls last or the end")
+	}
+	key.SQL = strings.TrimSpace(text)
+	key.Expr, mistake = Keyed(newBinder(text, scope).value(root))
+	return key, mistake
+}
+
+// Keyed returns the values by which e is compared with its like.
+func Keyed(e *Expr) (_ *Expr, mistake *Error) {
+	defer catch(&mistake)
+	keyed, _ := alike(0, e, e)
+	return keyed.named(e.SQL), nil
+}
+
+// Assign returns e as the value of a column. Where a cast would lose digits, it is a row error.
+func Assign(e *Expr, to *schema.Column) (_ *Expr, mistake *Error) {
+	defer catch(&mistake)
+	assigned := exactly(e, to.Type)
+	if to.NotNull && assigned.IsNullConst() {
+		fail(0, "it is NULL, but the column %s is declared not null", to.Name)
+	} else if to.NotNull && assigned.Nullable {
+		assigned = build(Coalesce, to.Type, false, assigned, failing("Missing").typed().of(to.Type, plain(to.Name)))
+	}
+	return assigned.named(e.SQL), nil
+}
+
+func (e *Expr) named(sql string) *Expr {
+	named := *e
+	named.SQL = sql
+	return &named
+}

@@ -1,0 +1,223 @@
+// Package expr parses SQL expressions and types them. The result says exactly
+// which runtime helpers to call, with every conversion spelled out.
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/types"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Op is what an Expr does.
+type Op uint8
+
+// A strict Op is NULL when any argument is.
+const (
+	Column Op = iota // Ref
+	Const            // Value; nil is NULL
+	Plain            // Value, an untyped int, bool or string
+	Symbol           // the constant Func
+	Static           // Func of the string Value, computed once
+	Local            // the variable Name of the Op above
+
+	Call    // strict: Func of Args
+	Convert // strict: Go's conversion of Args[0]
+	Compare // strict: Args[0] Name Args[1], which have one Go type
+	Field   // strict: the field Name of Args[0]
+	In      // strict: whether Args[0] is one of the other Args, which are distinct constants
+
+	Same     // is not distinct from, of Args that have one Go type
+	And      // of any number of Args
+	Or       // of any number of Args
+	Not      // of Args[0]
+	IsNull   // of Args[0]
+	Case     // conditions and results in turn, and then the else
+	Coalesce // the first of Args that is not NULL
+	Try      // Args[0], or NULL if one of its Trial calls fails
+	Element  // of the list Args[0], at Args[1]
+	Entry    // of the map Args[0], whose Local key passes Test against the Local wanted, Args[1]
+	Extreme  // of the Args that are not NULL, the one that as the Local candidate passes Test against the Local best
+)
+
+// Ref names a vector.
+type Ref struct {
+	Relation, Column string
+	// Absence is the vector that tells where the store lacks the column.
+	Absence bool
+}
+
+// Func is a function of generated code's imports.
+type Func struct {
+	Package, Name string
+	// Typed functions take their result as a type argument.
+	Typed bool
+	// Builds and Fails say why it takes the row's Eval: for the memory of a string, or to report an error.
+	Builds, Fails bool
+	// Trial calls report their error to the Try above.
+	Trial bool
+}
+
+// Expr is a typed expression. It is not changed once built, and may be shared.
+type Expr struct {
+	Op       Op
+	Type     schema.Type
+	Nullable bool
+	Args     []*Expr
+	Ref      Ref
+	Value    any
+	Func     Func
+	Name     string
+	Test     *Expr
+
+	// SQL is the text that it was compiled from, if any.
+	SQL string
+	// Predicate is set on a comparison.
+	Predicate *Predicate
+
+	// literal is set on a number or a string that takes its type from its neighbours.
+	literal bool
+	// months is the calendar part of an interval. One that has any can only be added to a time.
+	months int64
+	size   int
+}
+
+// Predicate is a comparison as it was written, before its sides were given one type.
+type Predicate struct {
+	// Operator is =, <>, <, <=, >, >=, <<= or is not distinct from.
+	Operator    string
+	Left, Right *Expr
+}
+
+// ColumnOf returns the expression that reads a vector.
+func ColumnOf(ref Ref, t schema.Type, nullable bool) *Expr {
+	return &Expr{Op: Column, Type: t, Nullable: nullable, Ref: ref, SQL: schema.Quote(ref.Relation) + "." + schema.Quote(ref.Column)}
+}
+
+// Defaulted returns a column that is fallback where absence is true.
+func Defaulted(column, absence, fallback *Expr, nullable bool) *Expr {
+	e := build(Case, column.Type, nullable, absence, fallback, column)
+	e.SQL = column.SQL
+	return e
+}
+
+func build(op Op, t schema.Type, nullable bool, args ...*Expr) *Expr {
+	e := &Expr{Op: op, Type: t, Nullable: nullable, Args: args}
+	for _, arg := range args {
+		e.size += arg.size + 1
+	}
+	return e
+}
+
+func strict(op Op, t schema.Type, args ...*Expr) *Expr {
+	if slices.ContainsFunc(args, (*Expr).IsNullConst) {
+		return null(t)
+	}
+	return build(op, t, slices.ContainsFunc(args, isNullable), args...)
+}
+
+func isNullable(e *Expr) bool { return e.Nullable }
+
+func null(t schema.Type) *Expr { return &Expr{Op: Const, Type: t, Nullable: true} }
+
+func constant(t schema.Type, value any) *Expr { return &Expr{Op: Const, Type: t, Value: value} }
+
+func plain(value any) *Expr { return &Expr{Op: Plain, Value: value} }
+
+func local(name string, t schema.Type) *Expr { return &Expr{Op: Local, Type: t, Name: name} }
+
+// The helpers of package value, by what they need.
+func pure(name string) Func { return Func{Package: types.Runtime + "value", Name: name} }
+func building(name string) Func {
+	return Func{Package: types.Runtime + "value", Name: name, Builds: true}
+}
+func failing(name string) Func {
+	return Func{Package: types.Runtime + "value", Name: name, Fails: true}
+}
+
+func (f Func) typed() Func {
+	f.Typed = true
+	return f
+}
+
+func (f Func) of(t schema.Type, args ...*Expr) *Expr {
+	e := strict(Call, t, args...)
+	e.Func = f
+	return e
+}
+
+// as returns e under another type with the same Go values.
+func (e *Expr) as(t schema.Type) *Expr {
+	retyped := *e
+	retyped.Type, retyped.literal = t, false
+	return &retyped
+}
+
+// IsNullConst reports whether e is always NULL.
+func (e *Expr) IsNullConst() bool { return e.Op == Const && e.Value == nil }
+
+// Any reports whether test holds for e or a part of it.
+func (e *Expr) Any(test func(*Expr) bool) bool {
+	return test(e) || e.Test != nil && e.Test.Any(test) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Any(test) })
+}
+
+// Refs calls visit for each vector that e reads.
+func (e *Expr) Refs(visit func(Ref)) {
+	e.Any(func(part *Expr) bool {
+		if part.Op == Column {
+			visit(part.Ref)
+		}
+		return false
+	})
+}
+
+// CanFail reports whether e may be a row error.
+func (e *Expr) CanFail() bool {
+	return e.Any(func(part *Expr) bool { return part.Func.Fails && part.Op == Call && !part.Func.Trial })
+}
+
+// UsesEval reports whether evaluating e must end with the Eval's Finish.
+func (e *Expr) UsesEval() bool {
+	return e.Any(func(part *Expr) bool { return part.Op == Call && (part.Func.Fails || part.Func.Builds) })
+}
+
+// Conjuncts returns the parts of e that are joined by and.
+func (e *Expr) Conjuncts() (parts []*Expr) {
+	if e.Op != And {
+		return []*Expr{e}
+	}
+	for _, arg := range e.Args {
+		parts = append(parts, arg.Conjuncts()...)
+	}
+	return parts
+}
+
+// All returns the conjunction of conditions, or nil if there are none.
+func All(conditions []*Expr) *Expr {
+	if len(conditions) == 0 {
+		return nil
+	} else if len(conditions) == 1 {
+		return conditions[0]
+	}
+	texts := make([]string, len(conditions))
+	for i, condition := range conditions {
+		texts[i] = condition.SQL
+	}
+	all := logical(And, conditions...)
+	all.SQL = strings.Join(texts, " and ")
+	return all
+}
+
+// Shape returns a text that two expressions of one table share if they compute the same, whatever its alias.
+func (e *Expr) Shape() string {
+	if e == nil {
+		return ""
+	}
+	var args []string
+	for _, arg := range e.Args {
+		args = append(args, arg.Shape())
+	}
+	return fmt.Sprintf("%d(%s %q %t %#v %v %q %s %s)", e.Op, e.Type, e.Ref.Column, e.Ref.Absence, e.Value, e.Func, e.Name, e.Test.Shape(), args)
+}

@@ -1,0 +1,133 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// partNames are the constants of value.DatePart. date_trunc takes the first nine.
+var partNames = []string{"Year", "Quarter", "Month", "Week", "Day", "Hour", "Minute", "Second", "Millisecond", "DayOfWeek", "ISODayOfWeek", "DayOfYear"}
+
+var partSynonyms = map[string]string{"dow": "dayofweek", "isodow": "isodayofweek", "doy": "dayofyear"}
+
+func (c *call) datePart(i int, names []string) string {
+	word := strings.TrimSuffix(strings.ToLower(c.constantText(i)), "s")
+	if synonym, ok := partSynonyms[word]; ok {
+		word = synonym
+	}
+	at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
+	if at < 0 {
+		fail(c.nodes[i].start, "unknown part of a date, %s%s", c.args[i].SQL, strings.ToLower(diag.Suggest(word, names)))
+	}
+	return names[at]
+}
+
+func symbol(name string) *Expr { return &Expr{Op: Symbol, Func: pure(name)} }
+
+func part(name string) function {
+	return function{1, 1, func(c *call) *Expr { return extract(c, name, 0) }}
+}
+
+func extract(c *call, name string, i int) *Expr {
+	if c.args[i].Type.Kind == schema.Time && slices.Contains([]string{"Hour", "Minute", "Second", "Millisecond"}, name) {
+		c.args[i] = c.args[i].as(timestampType)
+	}
+	moment, digits := c.moment(i)
+	return pure("Extract").of(int64Type, moment, digits, symbol(name))
+}
+
+func dateTrunc(c *call) *Expr {
+	name := c.datePart(0, partNames[:value.Millisecond+1])
+	moment, digits := c.moment(1)
+	if c.args[1].Type.Kind == schema.Date {
+		moment, digits = cast(c.at, moment, timestampType), plain(6)
+	}
+	return failing("Truncate").of(moment.Type, moment, digits, symbol(name))
+}
+
+// CheckLayout reports what is wrong with a strftime pattern that is to be read by.
+func CheckLayout(pattern string) error {
+	layout, err := value.ParseLayout(pattern)
+	if err == nil && layout.Has(value.PrintOnlyVerbs) {
+		err = errors.New("%w, %u, %V and %G can be printed but not read")
+	}
+	return err
+}
+
+func strftime(c *call) *Expr {
+	pattern := c.constantText(1)
+	_, err := value.ParseLayout(pattern)
+	moment, digits := c.moment(0)
+	return building("Strftime").of(stringType, moment, digits, c.static(1, pure("MustLayout"), pattern, err))
+}
+
+func strptime(c *call) *Expr {
+	pattern := c.constantText(1)
+	static := c.static(1, pure("MustLayout"), pattern, CheckLayout(pattern))
+	t, layout := timestampType, value.MustLayout(pattern)
+	if layout.Has("z") {
+		t.Kind = schema.Timestamptz
+	}
+	if layout.Has("n") {
+		t.Precision = 9
+	}
+	return failing("Strptime").of(t, c.text(0), plain(t.Precision), static)
+}
+
+func tryStrptime(c *call) *Expr {
+	e := strptime(c)
+	if e.IsNullConst() {
+		return e
+	}
+	e.Func.Trial = true
+	return build(Try, e.Type, true, e)
+}
+
+func epoch(c *call, to int) *Expr {
+	if kind := c.args[0].Type.Kind; kind == schema.Duration || kind == schema.Time {
+		c.args[0] = c.args[0].as(timestampType)
+	}
+	moment, digits := c.moment(0)
+	if moment.Type.Precision > to {
+		// DuckDB rounds a timestamp towards zero here.
+		return failing("Quo").of(int64Type, moment, constant(int64Type, value.Upscale(value.DecimalOf(int8(1)), moment.Type.Precision-to)))
+	}
+	return failing("Retick").of(int64Type, moment, digits, plain(to))
+}
+
+func epochMillis(c *call) *Expr {
+	if c.args[0].Type.IsInteger() {
+		return cast(c.at, c.integer(0).as(schema.TimestampOf(3)), timestampType)
+	}
+	return epoch(c, 3)
+}
+
+func epochSeconds(c *call) *Expr {
+	return failing("DivFloat").of(float64Type, cast(c.at, epoch(c, 6), float64Type), constant(float64Type, 1e6))
+}
+
+// CheckZone reports whether a name is that of no zone.
+func CheckZone(name string) error {
+	if _, err := time.LoadLocation(name); err != nil || name == "" || name == "Local" || name == "localtime" {
+		return fmt.Errorf("unknown time zone %q; zones are named like Europe/Paris, or UTC", name)
+	}
+	return nil
+}
+
+// atTimeZone turns an instant into a zone's clock reading, and a clock reading into an instant.
+func atTimeZone(c *call) *Expr {
+	name := c.constantText(1)
+	zone := c.static(1, pure("MustZone"), name, CheckZone(name))
+	moment, digits := c.moment(0)
+	if moment.Type.Kind == schema.Timestamptz {
+		return failing("WallClock").of(schema.TimestampOf(moment.Type.Precision), moment, digits, zone)
+	}
+	return failing("Instant").of(schema.TimestamptzOf(moment.Type.Precision), moment, digits, zone)
+}

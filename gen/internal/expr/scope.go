@@ -1,0 +1,126 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Scope is the tables that an expression may name.
+type Scope []*Relation
+
+// Relation is a table under its alias.
+type Relation struct {
+	Alias   string
+	Columns []Named
+	// Hidden, if it is set, says why its columns cannot be used here.
+	Hidden string
+	// Broken is set if a mistake elsewhere left its columns unknown.
+	Broken bool
+}
+
+// Named is an expression with a name. Expr is nil if a mistake elsewhere left it unknown.
+type Named struct {
+	// Path is the name, or the names of the structs around it and then its own.
+	Path []string
+	Expr *Expr
+}
+
+// pick returns the items that have this name, or if none has, those that have it in another letter case.
+func pick[T any](items []T, name string, nameOf func(T) string) (picked []T) {
+	for _, item := range items {
+		if nameOf(item) == name {
+			picked = append(picked, item)
+		}
+	}
+	if picked != nil {
+		return picked
+	}
+	for _, item := range items {
+		if strings.EqualFold(nameOf(item), name) {
+			picked = append(picked, item)
+		}
+	}
+	return picked
+}
+
+func aliasOf(r *Relation) string { return r.Alias }
+
+func nameOf(n Named) string { return n.Path[0] }
+
+func (r *Relation) names() (names []string) {
+	for _, column := range r.Columns {
+		names = append(names, schema.Quote(nameOf(column)))
+	}
+	return names
+}
+
+func (s Scope) relation(name token) *Relation {
+	found := pick(s, name.text, aliasOf)
+	if len(found) != 1 {
+		var aliases []string
+		for _, r := range s {
+			aliases = append(aliases, schema.Quote(r.Alias))
+		}
+		fail(name.start, "unknown table %s%s", name.text, diag.Suggest(name.text, aliases))
+	}
+	if found[0].Hidden != "" {
+		fail(name.start, "%s", found[0].Hidden)
+	}
+	if found[0].Broken {
+		panic(reported)
+	}
+	return found[0]
+}
+
+func (r *Relation) column(name token) Named {
+	found := pick(r.Columns, name.text, nameOf)
+	if len(found) != 1 {
+		fail(name.start, "%s has no column %s%s", r.Alias, name.text, diag.Suggest(name.text, r.names()))
+	}
+	return found[0]
+}
+
+// resolve returns the column that names start with, and the names that are left, which are its fields.
+func (s Scope) resolve(names []token) (Named, []token) {
+	var candidates []Named
+	var owners, known []string
+	broken := false
+	for _, r := range s {
+		if r.Hidden != "" {
+			continue
+		}
+		for _, column := range pick(r.Columns, names[0].text, nameOf) {
+			candidates, owners = append(candidates, column), append(owners, schema.Quote(r.Alias)+"."+schema.Quote(nameOf(column)))
+		}
+		known, broken = append(known, r.names()...), broken || r.Broken
+	}
+	if len(names) > 1 && (len(candidates) == 0 && !broken || pick(s, names[0].text, aliasOf) != nil) {
+		return s.relation(names[0]).column(names[1]), names[2:]
+	}
+	switch name := names[0]; {
+	case len(candidates) > 1:
+		fail(name.start, "%s is ambiguous; write %s", name.text, strings.Join(owners, " or "))
+	case len(candidates) == 0 && broken:
+		panic(reported)
+	case len(candidates) == 0:
+		s.failUnknown(name, known)
+	}
+	return candidates[0], names[1:]
+}
+
+func (s Scope) failUnknown(name token, known []string) {
+	for _, r := range s {
+		if r.Hidden != "" && pick(r.Columns, name.text, nameOf) != nil {
+			fail(name.start, "%s", r.Hidden)
+		}
+	}
+	slices.Sort(known)
+	hint := diag.Suggest(name.text, slices.Compact(known))
+	if name.kind == quotedToken {
+		hint += " (text goes in single quotes)"
+	}
+	fail(name.start, "unknown column %s%s", name.text, hint)
+}

@@ -1,0 +1,110 @@
+// Package ir is a planned job: what is read, how it is joined and what is
+// written, with every name resolved and every type and nullability settled.
+package ir
+
+import (
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Job is a plan.
+type Job struct {
+	Name   string
+	Stream *Table
+	// Joined are the tables of the joins, each once.
+	Joined  []*Table
+	Joins   []*Join
+	Where   *expr.Expr
+	Outputs []*Output
+	Sink    *Table
+	Rejects setting.Values
+}
+
+// Table is a table in one of its roles. A column with a default is followed by the column of its absence.
+type Table struct {
+	schema.Table
+	// Store is the call that makes it, and About says what it is in a few words.
+	Store *Call
+	About string
+	// Where leaves rows out of the table.
+	Where *expr.Expr
+
+	// Key is nil if the table has none. It is not among Indexes.
+	Key        *Index
+	KeyColumns []string
+	Duplicates string
+	Indexes    []*Index
+}
+
+// Index is a hash index of a scanned table. Its expressions name only that table.
+type Index struct {
+	// Alias is that of the first join that uses it.
+	Alias string
+	Keying
+}
+
+// Keying is how one side of a join makes its key.
+type Keying struct {
+	// Guard, unless it is nil, must be true for a row to have a key at all.
+	Guard *expr.Expr
+	Parts []KeyPart
+}
+
+// KeyPart is one value of a key.
+type KeyPart struct {
+	Expr *expr.Expr
+	// MatchesNull makes NULL a value like any other.
+	MatchesNull bool
+}
+
+// Join is a join of the stream to a table.
+type Join struct {
+	Alias string
+	// Kind is left, inner, semi or anti.
+	Kind         string
+	On           string
+	RejectMisses bool
+	Table        *Table
+
+	// Keying is the stream's side of Index, and Equalities the conditions that the two stand for.
+	Keying
+	Index      *Index
+	Equalities []string
+	// Residual is the rest of on, tested on each candidate. It may be nil.
+	Residual *expr.Expr
+	// FirstBy picks one of the matches, and TieBreakers one of those that it cannot tell apart.
+	FirstBy, TieBreakers []expr.SortKey
+	// Gathered are the table's columns that later steps use.
+	Gathered []*schema.Column
+}
+
+// Output is a column that is written: an expression, or a struct of other outputs.
+type Output struct {
+	Name   string
+	Type   schema.Type
+	Expr   *expr.Expr
+	Fields []*Output
+}
+
+// Call is a call of a runtime function that ties a store or a format into the job.
+type Call struct {
+	// Package is a path under the runtime.
+	Package, Name string
+	Args          []Arg
+}
+
+// Arg is a *Call, a rune, nil, or one of the types below.
+type Arg any
+
+// TableSchema is the table's description.
+type TableSchema struct{}
+
+// RowDecoder is the table's generated decoder, which takes the Reader of this package.
+type RowDecoder struct{ Package string }
+
+// RowEncoder is the table's generated encoder, of JSON objects or else of bare values.
+type RowEncoder struct{ Objects bool }
+
+// Zero is the zero value of a runtime struct.
+type Zero struct{ Package, Name string }

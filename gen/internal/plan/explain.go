@@ -1,0 +1,114 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Explain returns a job's plan as text, in the order in which a row meets it.
+func Explain(job *ir.Job) string {
+	var e explainer
+	e.heading("from %s: %s", job.Stream.Name, job.Stream.About)
+	e.reading(job.Stream)
+	for _, join := range job.Joins {
+		e.join(join)
+	}
+	if job.Where != nil {
+		e.heading("where %s", job.Where.SQL)
+	}
+	e.heading("into %s: %s", job.Sink.Name, job.Sink.About)
+	e.outputs("", job.Outputs)
+	return e.String()
+}
+
+type explainer struct{ strings.Builder }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func (e *explainer) heading(format string, args ...any) {
+	e.WriteString(oneLine(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// line prints nothing if there are no items.
+func (e *explainer) line(label string, items ...string) {
+	if len(items) > 0 {
+		fmt.Fprintf(e, "  %-9s %s\n", label, oneLine(strings.Join(items, ", ")))
+	}
+}
+
+func (e *explainer) condition(label string, condition *expr.Expr) {
+	if condition != nil {
+		e.line(label, condition.SQL)
+	}
+}
+
+func (e *explainer) reading(table *ir.Table) {
+	var read, unread []string
+	for _, c := range table.Columns {
+		switch {
+		case c.Meta == schema.Absence:
+		case c.Unread:
+			unread = append(unread, schema.Quote(c.Name))
+		default:
+			read = append(read, schema.Quote(c.Name))
+		}
+	}
+	e.line("reads", read...)
+	e.line("skips", unread...)
+	e.condition("where", table.Where)
+}
+
+func (e *explainer) join(join *ir.Join) {
+	name := join.Table.Name
+	if join.Alias != name {
+		name += " as " + join.Alias
+	}
+	e.heading("%s join %s: scan of %s", join.Kind, name, join.Table.About)
+	e.reading(join.Table)
+	if join.Table.Key != nil {
+		e.line("key", fmt.Sprintf("%s (duplicates: %s)", strings.Join(join.Table.KeyColumns, ", "), join.Table.Duplicates))
+	}
+	e.condition("indexes", join.Index.Guard)
+	e.condition("asks if", join.Guard)
+	if e.line("hashes", join.Equalities...); join.Equalities == nil {
+		e.line("hashes", "nothing: every row of the table is a candidate")
+	}
+	e.condition("keeps", join.Residual)
+	var order, gathered []string
+	for _, key := range join.FirstBy {
+		order = append(order, key.SQL)
+	}
+	for _, c := range join.Gathered {
+		if c.Meta != schema.Absence {
+			gathered = append(gathered, schema.Quote(c.Name))
+		}
+	}
+	e.line("first by", order...)
+	e.line("adds", gathered...)
+	if join.RejectMisses {
+		e.line("on miss", "reject")
+	}
+}
+
+func (e *explainer) outputs(prefix string, outputs []*ir.Output) {
+	for _, o := range outputs {
+		name := prefix + schema.Quote(o.Name)
+		if o.Expr == nil {
+			e.outputs(name+".", o.Fields)
+			continue
+		}
+		declaration := name + " " + o.Type.String()
+		if !o.Expr.Nullable {
+			declaration += " not null"
+		}
+		label := "computes"
+		if o.Expr.Op == expr.Column {
+			label = "copies"
+		}
+		e.line(label, declaration+" = "+o.Expr.SQL)
+	}
+}

@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+)
+
+func (p *planner) join(from *spec.Join) {
+	name := from.Table
+	if from.As.Given() {
+		name = from.As
+	}
+	table := p.lookUp(from.Table)
+	join := &ir.Join{Alias: name.Value, Kind: from.Kind.Value, On: from.On.Value, RejectMisses: from.OnMiss.Given()}
+	if table != nil && slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Alias }) {
+		p.mistakes.Add(name.Pos, "%s is in this job already; give this join another name with as", join.Alias)
+		return
+	}
+	inside := append(slices.Clip(p.scope), p.relation(table, join.Alias, false))
+	after := p.relation(table, join.Alias, join.Kind == "left")
+	if join.Kind == "semi" || join.Kind == "anti" {
+		after.Hidden = fmt.Sprintf("a %s join adds no columns, so those of %s can be used only in its own on", join.Kind, join.Alias)
+	}
+	p.scope = append(p.scope, after)
+	if table == nil {
+		// The name may be misspelt here and right everywhere else.
+		for _, other := range p.spec.Tables {
+			if !slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == other.Name.Value }) {
+				p.scope = append(p.scope, p.relation(nil, other.Name.Value, false))
+			}
+		}
+		return
+	}
+	on := p.condition(from.On, inside)
+	p.joinOptions(from, join, inside)
+	if p.joined[table] == nil {
+		p.joined[table] = p.source(table)
+		p.job.Joined = append(p.job.Joined, p.joined[table])
+	}
+	if join.Table = p.joined[table]; on != nil {
+		split(join, on)
+	}
+	p.job.Joins = append(p.job.Joins, join)
+}
+
+func (p *planner) joinOptions(from *spec.Join, join *ir.Join, scope expr.Scope) {
+	if from.Strategy.Value == "lookup" {
+		p.mistakes.Add(from.Strategy.Pos, "a file cannot serve a lookup; its strategy is scan")
+	}
+	if join.RejectMisses && join.Kind == "anti" {
+		p.mistakes.Add(from.OnMiss.Pos, "an anti join keeps the rows that miss, so it cannot reject them")
+	}
+	for _, text := range from.FirstBy {
+		key, mistake := expr.Sorting(text.Value, scope)
+		switch {
+		case mistake != nil:
+			text.Report(p.mistakes, mistake)
+		case join.Kind == "semi" || join.Kind == "anti":
+			p.mistakes.Add(text.Pos, "a %s join takes no match's columns, so first_by has nothing to choose", join.Kind)
+		default:
+			join.FirstBy = append(join.FirstBy, key)
+		}
+	}
+}
+
+// side says which side of a join an expression names.
+type side uint8
+
+const (
+	neither side = iota
+	streamSide
+	tableSide
+	both
+)
+
+func sideOf(e *expr.Expr, alias string) (named side) {
+	for _, relation := range relations(e) {
+		if relation == alias {
+			named |= tableSide
+		} else {
+			named |= streamSide
+		}
+	}
+	return named
+}
+
+// split sorts the parts of on into the keys of a hash index, guards on either side, and the rest.
+func split(join *ir.Join, on *expr.Expr) {
+	index := &ir.Index{Alias: join.Alias}
+	var streamGuards, tableGuards, residual []*expr.Expr
+	for _, part := range on.Conjuncts() {
+		switch named := sideOf(part, join.Alias); {
+		case named&tableSide == 0 && (!part.CanFail() || residual == nil):
+			streamGuards = append(streamGuards, part)
+		case named == tableSide && !part.CanFail(): // an error in a row that nothing matches must not stop the job
+			tableGuards = append(tableGuards, part)
+		case named != both || !addEquality(join, index, part):
+			residual = append(residual, part)
+		}
+	}
+	join.Guard, index.Guard, join.Residual = expr.All(streamGuards), expr.All(tableGuards), expr.All(residual)
+	join.Index = share(join, index)
+}
+
+func addEquality(join *ir.Join, index *ir.Index, part *expr.Expr) bool {
+	if part.Op != expr.Same && (part.Op != expr.Compare || part.Name != "=") {
+		return false
+	}
+	ours, theirs := part.Args[0], part.Args[1]
+	if sideOf(ours, join.Alias) == tableSide {
+		ours, theirs = theirs, ours
+	}
+	if sideOf(ours, join.Alias) != streamSide || sideOf(theirs, join.Alias) != tableSide {
+		return false
+	}
+	matchesNull := part.Op == expr.Same
+	join.Parts, index.Parts = append(join.Parts, ir.KeyPart{Expr: ours, MatchesNull: matchesNull}), append(index.Parts, ir.KeyPart{Expr: theirs, MatchesNull: matchesNull})
+	join.Equalities = append(join.Equalities, part.SQL)
+	return true
+}
+
+// share returns an index of the join's table that serves as well as index, or else adds index to the table.
+func share(join *ir.Join, index *ir.Index) *ir.Index {
+	shape := func(part ir.KeyPart) string { return fmt.Sprint(part.MatchesNull, part.Expr.Shape()) }
+	shapes := func(x *ir.Index) (all []string) {
+		for _, part := range x.Parts {
+			all = append(all, shape(part))
+		}
+		return all
+	}
+	signature := func(x *ir.Index) string {
+		return x.Guard.Shape() + strings.Join(slices.Sorted(slices.Values(shapes(x))), "\n")
+	}
+	for _, other := range append([]*ir.Index{join.Table.Key}, join.Table.Indexes...) {
+		if other == nil || signature(other) != signature(index) {
+			continue
+		}
+		// The stream's parts take the order of the other's.
+		unplaced, parts := shapes(index), slices.Clone(join.Parts)
+		for i, wanted := range shapes(other) {
+			at := slices.Index(unplaced, wanted)
+			join.Parts[i], unplaced[at] = parts[at], ""
+		}
+		return other
+	}
+	join.Table.Indexes = append(join.Table.Indexes, index)
+	return index
+}

@@ -1,0 +1,181 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// selected is the columns of select, and where each was written.
+type selected struct {
+	root     ir.Output
+	at       map[*ir.Output]spec.Text
+	complete bool // no item had a mistake
+}
+
+func (p *planner) selection() *selected {
+	s := &selected{at: map[*ir.Output]spec.Text{}, complete: true}
+	items := p.spec.Select
+	if !p.spec.SelectGiven && len(p.spec.Joins) > 0 {
+		p.mistakes.Add(p.spec.Into.Pos, "a job with joins needs select, to say which columns are written")
+	} else if !p.spec.SelectGiven {
+		items = []spec.Text{{Value: "*", Pos: p.spec.From.Pos}}
+	}
+	for _, item := range items {
+		columns, mistake := expr.Selection(item.Value, p.scope)
+		if mistake != nil {
+			item.Report(p.mistakes, mistake)
+			s.complete = false
+		}
+		for _, column := range columns {
+			if column.Expr == nil {
+				s.complete = false
+			} else if other := s.add(column, item); other != nil {
+				p.mistakes.Add(item.Pos, "two columns are named %s: this one, and that of line %d; rename one with as, or leave it out with exclude",
+					strings.Join(column.Path, "."), s.at[other].Pos.Line)
+			}
+		}
+	}
+	if s.complete && len(items) > 0 && s.root.Fields == nil {
+		p.mistakes.Add(items[0].Pos, "no column is left to write")
+	}
+	s.complete = s.complete && s.root.Fields != nil
+	settleType(&s.root)
+	return s
+}
+
+// add returns the output that is in the way, if any.
+func (s *selected) add(column expr.Named, item spec.Text) *ir.Output {
+	parent := &s.root
+	for depth, name := range column.Path {
+		at := slices.IndexFunc(parent.Fields, func(o *ir.Output) bool { return o.Name == name })
+		if at < 0 {
+			at, parent.Fields = len(parent.Fields), append(parent.Fields, &ir.Output{Name: name})
+			s.at[parent.Fields[at]] = item
+		} else if parent.Fields[at].Expr != nil || depth == len(column.Path)-1 {
+			return parent.Fields[at]
+		}
+		parent = parent.Fields[at]
+	}
+	parent.Expr = column.Expr
+	return nil
+}
+
+func settleType(o *ir.Output) {
+	if o.Expr != nil {
+		o.Type = o.Expr.Type
+		return
+	}
+	o.Type = schema.Of(schema.Struct)
+	for _, field := range o.Fields {
+		settleType(field)
+		o.Type.Fields = append(o.Type.Fields, schema.Field{Name: field.Name, Type: field.Type})
+	}
+}
+
+func (p *planner) sink(s *selected) {
+	read := maps.Clone(p.used)
+	from := p.lookUp(p.spec.Into)
+	if from == nil {
+		return
+	}
+	if read[from] {
+		p.mistakes.Add(p.spec.Into.Pos, "%s is read by this job, so it cannot be written by it too", from.Name.Value)
+		return
+	}
+	for what, text := range map[string]spec.Text{"where": from.Where, "duplicates": from.Duplicates} {
+		if text.Given() {
+			p.mistakes.Add(text.Pos, "%s applies to a table that is read, and %s is written", what, from.Name.Value)
+		}
+	}
+	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
+	if from.Columns == nil {
+		p.job.Outputs = s.root.Fields
+		for _, o := range s.root.Fields {
+			table.Columns = append(table.Columns, schema.Column{Name: o.Name, Type: o.Type, NotNull: o.Expr == nil || !o.Expr.Nullable})
+		}
+	} else if s.complete {
+		p.job.Outputs = p.assignAll(s, s.root.Fields, from.Columns, from.Name.Value)
+		for _, c := range from.Columns {
+			table.Columns = append(table.Columns, schema.Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull, Field: c.Field})
+		}
+		p.checkWritten(from)
+	}
+	if target := store.Of(from); target != nil {
+		target.Sink(from, table, p.mistakes)
+	}
+	p.job.Sink = table
+}
+
+func (p *planner) checkWritten(from *spec.Table) {
+	stored := map[string]bool{}
+	for _, c := range from.Columns {
+		for option, at := range c.Options {
+			if option != "type" && option != "default" && (option != "field" || len(c.Field) > 1) {
+				p.mistakes.Add(at.Pos, "this %s says how to read a column, and %s is written; shape the value in select", option, from.Name.Value)
+			}
+		}
+		if stored[c.Path()[0]] {
+			p.mistakes.Add(c.At.Pos, "two columns would be written as %s", c.Path()[0])
+		}
+		stored[c.Path()[0]] = true
+	}
+}
+
+// assignAll matches outputs by name to the columns of owner, a table or a struct, and returns them in the order of those.
+func (p *planner) assignAll(s *selected, outputs []*ir.Output, columns []*spec.Column, owner string) (assigned []*ir.Output) {
+	var names []string
+	for _, c := range columns {
+		names = append(names, c.Name)
+		at := slices.IndexFunc(outputs, func(o *ir.Output) bool { return o.Name == c.Name })
+		switch {
+		case c.Broken:
+		case at >= 0:
+			assigned = append(assigned, p.assign(s, outputs[at], c))
+		case c.HasDefault:
+			fallback, mistake := expr.Value(c.Default.Value, nil)
+			if mistake != nil {
+				c.Default.Report(p.mistakes, mistake)
+				continue
+			}
+			o := &ir.Output{Name: c.Name, Expr: fallback}
+			s.at[o] = c.Default
+			assigned = append(assigned, p.assign(s, o, c))
+		default:
+			p.mistakes.Add(c.At.Pos, "%s has the column %s, and select has none of that name", owner, c.Name)
+		}
+	}
+	for _, o := range outputs {
+		if !slices.Contains(names, o.Name) {
+			p.mistakes.Add(s.at[o].Pos, "%s has no column %s%s", owner, o.Name, diag.Suggest(o.Name, names))
+		}
+	}
+	return assigned
+}
+
+func (p *planner) assign(s *selected, o *ir.Output, to *spec.Column) *ir.Output {
+	assigned := &ir.Output{Name: o.Name, Type: to.Type}
+	switch {
+	case o.Expr != nil:
+		var mistake *expr.Error
+		if assigned.Expr, mistake = expr.Assign(o.Expr, &to.Column); mistake != nil {
+			s.at[o].Report(p.mistakes, mistake)
+		}
+	case to.Type.Kind != schema.Struct:
+		p.mistakes.Add(s.at[o].Pos, "select makes %s a struct, and the column is %s", o.Name, to.Type)
+	default:
+		var fields []*spec.Column
+		for _, field := range to.Type.Fields {
+			fields = append(fields, &spec.Column{Column: schema.Column{Name: field.Name, Type: field.Type}, At: to.At})
+		}
+		assigned.Fields = p.assignAll(s, o.Fields, fields, o.Name)
+	}
+	return assigned
+}

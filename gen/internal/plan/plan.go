@@ -1,0 +1,97 @@
+// Package plan turns a spec into a job: it resolves names, splits join conditions and prunes columns.
+package plan
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+type planner struct {
+	spec     *spec.Spec
+	mistakes *diag.List
+	job      *ir.Job
+	// scope is the stream and the joins so far.
+	scope  expr.Scope
+	joined map[*spec.Table]*ir.Table
+	used   map[*spec.Table]bool
+}
+
+// Plan adds every mistake that it finds to mistakes. The job is of use only if there are none.
+func Plan(s *spec.Spec, mistakes *diag.List) *ir.Job {
+	p := &planner{
+		spec: s, mistakes: mistakes, job: &ir.Job{Name: s.Name.Value},
+		joined: map[*spec.Table]*ir.Table{}, used: map[*spec.Table]bool{},
+	}
+	stream := p.lookUp(s.From)
+	p.scope = expr.Scope{p.relation(stream, s.From.Value, false)}
+	if stream != nil {
+		p.job.Stream = p.source(stream)
+	}
+	for _, join := range s.Joins {
+		p.join(join)
+	}
+	p.job.Where = p.condition(s.Where, p.scope)
+	p.sink(p.selection())
+	p.rejects()
+	for _, table := range s.Tables {
+		if !p.used[table] && table.Columns != nil {
+			p.source(table) // for its mistakes
+		}
+	}
+	if mistakes.Len() > 0 {
+		return nil
+	}
+	prune(p.job)
+	return p.job
+}
+
+// lookUp returns the table of a name, or nil.
+func (p *planner) lookUp(name spec.Text) *spec.Table {
+	var names []string
+	for _, table := range p.spec.Tables {
+		if names = append(names, table.Name.Value); table.Name.Value == name.Value {
+			p.used[table] = true
+			return table
+		}
+	}
+	if name.Given() && p.spec.Tables != nil {
+		p.mistakes.Add(name.Pos, "unknown table %s%s", name.Value, diag.Suggest(name.Value, names))
+	}
+	return nil
+}
+
+// condition returns nil if there is none, or it has a mistake.
+func (p *planner) condition(text spec.Text, scope expr.Scope) *expr.Expr {
+	if !text.Given() {
+		return nil
+	}
+	condition, mistakes := expr.Condition(text.Value, scope)
+	for _, mistake := range mistakes {
+		text.Report(p.mistakes, mistake)
+	}
+	return condition
+}
+
+func (p *planner) rejects() {
+	if len(p.spec.Rejects) == 0 {
+		return
+	}
+	takes := []*setting.Setting{setting.RejectsPath.Setting, setting.RejectsMax.Setting}
+	p.job.Rejects = store.Settings(p.spec.Rejects, takes, "rejects", p.spec.Rejects[0].Name.Pos, p.mistakes)
+}
+
+// relations returns the aliases that an expression names.
+func relations(e *expr.Expr) (aliases []string) {
+	e.Refs(func(ref expr.Ref) {
+		if !slices.Contains(aliases, ref.Relation) {
+			aliases = append(aliases, ref.Relation)
+		}
+	})
+	return aliases
+}

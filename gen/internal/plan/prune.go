@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// refs is a set of vectors.
+type refs map[expr.Ref]bool
+
+func (r refs) add(expressions ...*expr.Expr) {
+	for _, e := range expressions {
+		if e != nil {
+			e.Refs(func(ref expr.Ref) { r[ref] = true })
+		}
+	}
+}
+
+func (r refs) addKeying(k ir.Keying) {
+	r.add(k.Guard)
+	for _, part := range k.Parts {
+		r.add(part.Expr)
+	}
+}
+
+func (r refs) addOutputs(outputs []*ir.Output) {
+	for _, o := range outputs {
+		r.add(o.Expr)
+		r.addOutputs(o.Fields)
+	}
+}
+
+func (r refs) has(alias string, c *schema.Column) bool {
+	return r[expr.Ref{Relation: alias, Column: c.Name, Absence: c.Meta == schema.Absence}]
+}
+
+// prune marks the columns that nothing uses as unread, and finds those that each join must gather.
+func prune(job *ir.Job) {
+	read := map[*schema.Column]bool{}
+	mark := func(table *ir.Table, alias string, used refs) (columns []*schema.Column) {
+		for i := range table.Columns {
+			if c := &table.Columns[i]; used.has(alias, c) {
+				read[c], columns = true, append(columns, c)
+			}
+		}
+		return columns
+	}
+	// Walking backwards, later is what the steps after each one use.
+	later := refs{}
+	later.addOutputs(job.Outputs)
+	later.add(job.Where)
+	for i := len(job.Joins) - 1; i >= 0; i-- {
+		join := job.Joins[i]
+		join.Gathered = mark(join.Table, join.Alias, later)
+		later.addKeying(join.Keying)
+		later.addKeying(join.Index.Keying)
+		later.add(join.Residual)
+		for _, key := range join.FirstBy {
+			later.add(key.Expr)
+		}
+	}
+	for _, join := range job.Joins {
+		if used := mark(join.Table, join.Alias, later); join.FirstBy != nil {
+			join.TieBreakers = tieBreakers(join.Alias, used)
+		}
+	}
+	later.add(job.Stream.Where)
+	mark(job.Stream, job.Stream.Name, later)
+	for _, table := range job.Joined {
+		own := refs{}
+		if own.add(table.Where); table.Key != nil {
+			own.addKeying(table.Key.Keying)
+		}
+		mark(table, table.Name, own)
+	}
+	for _, table := range append([]*ir.Table{job.Stream}, job.Joined...) {
+		for i := range table.Columns {
+			table.Columns[i].Unread = !read[&table.Columns[i]]
+		}
+	}
+}
+
+// tieBreakers returns the columns that can be ordered. With them first_by does not depend on the order of the table.
+func tieBreakers(alias string, columns []*schema.Column) (keys []expr.SortKey) {
+	for _, c := range columns {
+		if !c.Type.IsNested() {
+			ref := expr.Ref{Relation: alias, Column: c.Name, Absence: c.Meta == schema.Absence}
+			keys = append(keys, expr.SortKey{Expr: expr.ColumnOf(ref, c.Type, !c.NotNull || c.HasDefault)})
+		}
+	}
+	return keys
+}

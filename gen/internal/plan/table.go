@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// relation returns a table, which may be nil, under an alias. In an outer one every column may be NULL.
+func (p *planner) relation(table *spec.Table, alias string, outer bool) *expr.Relation {
+	r := &expr.Relation{Alias: alias, Broken: table == nil || table.Broken || table.Columns == nil}
+	if r.Broken {
+		return r
+	}
+	// A default may name the columns that have none.
+	plain := &expr.Relation{Alias: table.Name.Value}
+	for _, c := range table.Columns {
+		named := expr.Named{Path: []string{c.Name}}
+		if !c.Broken {
+			named.Expr = expr.ColumnOf(expr.Ref{Relation: alias, Column: c.Name}, c.Type, outer || !c.NotNull)
+		}
+		if r.Columns = append(r.Columns, named); !c.HasDefault {
+			plain.Columns = append(plain.Columns, named)
+		}
+	}
+	for i, c := range table.Columns {
+		if c.HasDefault && !c.Broken {
+			r.Columns[i].Expr = p.defaulted(c, r.Columns[i].Expr, plain, outer)
+		}
+	}
+	return r
+}
+
+func (p *planner) defaulted(c *spec.Column, stored *expr.Expr, others *expr.Relation, outer bool) *expr.Expr {
+	fallback, mistake := expr.Value(c.Default.Value, expr.Scope{others})
+	if mistake == nil {
+		fallback, mistake = expr.Assign(fallback, &c.Column)
+	}
+	if mistake != nil {
+		c.Default.Report(p.mistakes, mistake)
+		return nil
+	}
+	absence := expr.ColumnOf(expr.Ref{Relation: stored.Ref.Relation, Column: c.Name, Absence: true}, schema.Of(schema.Bool), outer)
+	return expr.Defaulted(stored, absence, fallback, stored.Nullable)
+}
+
+// declared returns a table with its columns, before it has a role.
+func declared(from *spec.Table) *ir.Table {
+	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
+	for _, c := range from.Columns {
+		if table.Columns = append(table.Columns, c.Column); c.HasDefault {
+			table.Columns = append(table.Columns, schema.Column{Name: c.Name, Type: schema.Of(schema.Bool), Field: c.Field, Meta: schema.Absence})
+		}
+	}
+	return table
+}
+
+// source plans a table that is read from start to end.
+func (p *planner) source(from *spec.Table) *ir.Table {
+	table := declared(from)
+	if from.Columns == nil && !from.Broken {
+		p.mistakes.Add(from.Name.Pos, "table %s is read, so it needs columns", from.Name.Value)
+	}
+	if s := store.Of(from); s != nil {
+		s.Source(from, table, p.mistakes)
+	}
+	own := p.relation(from, from.Name.Value, false)
+	table.Where = p.condition(from.Where, expr.Scope{own})
+	p.key(from, own, table)
+	return table
+}
+
+func (p *planner) key(from *spec.Table, own *expr.Relation, table *ir.Table) {
+	if from.Duplicates.Given() && len(from.Key) == 0 {
+		p.mistakes.Add(from.Duplicates.Pos, "duplicates says what a repeated key does, and %s has no key", from.Name.Value)
+	}
+	if len(from.Key) == 0 || own.Broken {
+		return
+	}
+	var names []string
+	for _, c := range from.Columns {
+		names = append(names, c.Name)
+	}
+	table.Key, table.Duplicates = new(ir.Index), cmp.Or(from.Duplicates.Value, "fail")
+	for _, name := range from.Key {
+		at := slices.Index(names, name.Value)
+		switch {
+		case at < 0:
+			p.mistakes.Add(name.Pos, "%s has no column %s%s", from.Name.Value, name.Value, diag.Suggest(name.Value, names))
+		case slices.Contains(table.KeyColumns, name.Value):
+			p.mistakes.Add(name.Pos, "%s is in the key twice", name.Value)
+		case own.Columns[at].Expr != nil:
+			part, mistake := expr.Keyed(own.Columns[at].Expr)
+			if mistake != nil {
+				name.Report(p.mistakes, mistake)
+				continue
+			}
+			table.KeyColumns, table.Key.Parts = append(table.KeyColumns, name.Value), append(table.Key.Parts, ir.KeyPart{Expr: part})
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package spec
+
+import (
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"gopkg.in/yaml.v3"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+)
+
+// maxBytes is the size of the largest spec.
+const maxBytes = 4 << 20
+
+var (
+	jobName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,99}$`)
+	// A line that looks like this is never shown in a message.
+	secretLine = regexp.MustCompile(`(?i)://[^/\s]*:[^/\s]*@|password`)
+)
+
+// Read reads a spec, whose tables may name these stores. It returns what it could make of
+// the spec, which is nil if that is nothing, and its mistakes. The error is that of reading.
+func Read(name string, from io.Reader, stores []string) (*Spec, *diag.List, error) {
+	raw, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxBytes+1))
+	if err != nil {
+		return nil, nil, err
+	}
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(raw))
+	r := &reader{diag.NewList(name, source)}
+	if len(raw) > maxBytes {
+		r.Hide(1)
+		r.Add(diag.Pos{}, "the spec is larger than the limit of %d MiB", maxBytes>>20)
+		return nil, r.List, nil
+	}
+	for i, line := range strings.Split(source, "\n") {
+		if secretLine.MatchString(line) {
+			r.Hide(i + 1)
+		}
+		if !utf8.ValidString(line) {
+			r.Add(diag.Pos{Line: i + 1}, "this line is not UTF-8; save the spec in that encoding")
+			return nil, r.List, nil
+		}
+	}
+	root := r.parse(source)
+	if root == nil {
+		return nil, r.List, nil
+	}
+	return r.spec(root, stores), r.List, nil
+}
+
+func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
+	s := new(Spec)
+	given := r.fields(root, "a spec", keys{
+		"version": func(key Text, value *yaml.Node) {
+			if version := r.text(value, key.Value); version.Given() && version.Value != "1" {
+				r.Add(version.Pos, "this lookupgen reads version 1 of the spec, not %s", version.Value)
+			}
+		},
+		"name": into(&s.Name, r.text),
+		"tables": func(key Text, value *yaml.Node) {
+			entries, _ := r.entries(value, key.Value)
+			for _, e := range entries {
+				s.Tables = append(s.Tables, r.table(e, stores))
+			}
+		},
+		"from": into(&s.From, r.text),
+		"joins": func(_ Text, value *yaml.Node) {
+			for _, item := range r.items(value) {
+				s.Joins = append(s.Joins, r.join(item))
+			}
+		},
+		"where": into(&s.Where, r.expression),
+		"select": func(key Text, value *yaml.Node) {
+			if s.Select, s.SelectGiven = r.texts(value, "an item of select", r.expression), true; len(r.items(value)) == 0 {
+				r.Add(key.Pos, "select is empty")
+			}
+		},
+		"into":    into(&s.Into, r.text),
+		"rejects": func(key Text, value *yaml.Node) { s.Rejects = r.settings(value, key.Value, "") },
+	})
+	if given == nil {
+		return nil
+	}
+	r.require(position(root), "the spec", given, "version", "name", "tables", "from", "into")
+	if s.Name.Given() && !jobName.MatchString(s.Name.Value) {
+		r.Add(s.Name.Pos, "the name becomes that of a file, so it takes up to 100 letters, digits, spaces and _ . -")
+	}
+	return s
+}
+
+func (r *reader) require(at diag.Pos, what string, given map[string]Text, required ...string) {
+	for _, key := range required {
+		if !given[key].Given() {
+			r.Add(at, "%s lacks %s", what, key)
+		}
+	}
+}
+
+// settings reads a map of settings, whose names get this prefix.
+func (r *reader) settings(n *yaml.Node, what, prefix string) (settings []Setting) {
+	entries, _ := r.entries(n, what)
+	for _, e := range entries {
+		setting := Setting{Name: e.key, IsList: resolve(e.value).Kind == yaml.SequenceNode}
+		setting.Name.Value = prefix + e.key.Value
+		setting.Values = r.texts(e.value, setting.Name.Value, r.text)
+		settings = append(settings, setting)
+	}
+	return settings
+}
+
+func (r *reader) join(n *yaml.Node) *Join {
+	j := new(Join)
+	kind := func(key Text, value *yaml.Node) {
+		if j.Kind.Given() {
+			r.Add(key.Pos, "this join is %s already; each join starts with its own -", j.Kind.Value)
+			return
+		}
+		j.Kind, j.Table = key, r.text(value, key.Value)
+	}
+	given := r.fields(n, "a join", keys{
+		"left": kind, "inner": kind, "semi": kind, "anti": kind,
+		"as":       into(&j.As, r.text),
+		"on":       into(&j.On, r.expression),
+		"first_by": func(key Text, value *yaml.Node) { j.FirstBy = r.texts(value, key.Value, r.expression) },
+		"on_miss":  func(key Text, value *yaml.Node) { j.OnMiss = r.choice(value, key.Value, "reject") },
+		"strategy": func(key Text, value *yaml.Node) { j.Strategy = r.choice(value, key.Value, "lookup", "scan") },
+	})
+	if given != nil && !j.Kind.Given() {
+		r.Add(position(n), "a join names its table with left, inner, semi or anti")
+	}
+	if given != nil {
+		r.require(position(n), "the join", given, "on")
+	}
+	return j
+}

@@ -1,0 +1,118 @@
+// Package spec reads a spec's YAML. It checks the shape, and keeps the place of every word for later messages.
+package spec
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Spec is a job as it was written. What was left out, or could not be read, is zero.
+type Spec struct {
+	Name    Text
+	Tables  []*Table
+	From    Text
+	Joins   []*Join
+	Where   Text
+	Select  []Text
+	Into    Text
+	Rejects []Setting
+	// SelectGiven is set if there is a select, even one that could not be read.
+	SelectGiven bool
+}
+
+// Table is an entry of tables.
+type Table struct {
+	Name Text
+	// Store is the key that names its store. Settings are those under it, and those like layout.compression.
+	Store      Text
+	Settings   []Setting
+	Columns    []*Column
+	Key        []Text
+	Duplicates Text
+	Where      Text
+	// Broken is set if a mistake left its columns unknown.
+	Broken bool
+}
+
+// Setting is a setting of a store.
+type Setting struct {
+	Name   Text
+	Values []Text
+	IsList bool
+}
+
+// Column is an entry of columns.
+type Column struct {
+	schema.Column
+	At      Text
+	Default Text
+	// Options has where each key of its long form is.
+	Options map[string]Text
+	// Broken is set if a mistake left its type unknown.
+	Broken bool
+}
+
+// Join is an entry of joins.
+type Join struct {
+	Kind, Table, As Text
+	On              Text
+	FirstBy         []Text
+	OnMiss          Text
+	Strategy        Text
+}
+
+// Text is a scalar and its place.
+type Text struct {
+	Value string
+	Pos   diag.Pos
+	// isBlock is set if the text starts on the line after Pos.
+	isBlock bool
+}
+
+// Given reports whether the spec has it.
+func (t Text) Given() bool { return t.Pos.Line > 0 }
+
+// Report records a mistake in the text, at the character where it is.
+func (t Text) Report(mistakes *diag.List, mistake *expr.Error) {
+	if mistake.Silent() {
+		return
+	}
+	message := mistake.Message
+	if strings.HasPrefix(message, "expected") {
+		message = "in " + t.Value[:min(len(t.Value), 200)] + ": " + message
+	}
+	mistakes.Add(t.locate(mistakes, mistake.Offset), "%s", message)
+}
+
+// locate finds a byte of the value in the source. Quoting and folding only add
+// characters and change spaces, so it looks for the value's other characters in turn.
+func (t Text) locate(source *diag.List, offset int) diag.Pos {
+	at, found := t.Pos, t.Pos
+	if t.isBlock {
+		at = diag.Pos{Line: at.Line + 1, Col: 1}
+	}
+	line := []rune(source.Line(at.Line))
+	lastLine := at.Line + strings.Count(t.Value, "\n") + strings.Count(t.Value, " ")
+	for i, wanted := range t.Value {
+		for !unicode.IsSpace(wanted) {
+			if at.Col > len(line) {
+				if at = (diag.Pos{Line: at.Line + 1, Col: 1}); at.Line > lastLine {
+					return t.Pos
+				}
+				line = []rune(source.Line(at.Line))
+				continue
+			}
+			if at.Col++; line[at.Col-2] == wanted {
+				if found = at; i >= offset {
+					return diag.Pos{Line: at.Line, Col: at.Col - 1}
+				}
+				break
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,145 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+func (r *reader) table(e entry, stores []string) *Table {
+	t := &Table{Name: e.key}
+	known := keys{
+		"columns": func(key Text, value *yaml.Node) {
+			entries, isMap := r.entries(value, key.Value)
+			t.Broken = !isMap
+			for _, e := range entries {
+				t.Columns = append(t.Columns, r.column(e))
+			}
+		},
+		"key":        func(key Text, value *yaml.Node) { t.Key = r.texts(value, key.Value, r.text) },
+		"duplicates": func(key Text, value *yaml.Node) { t.Duplicates = r.choice(value, key.Value, "fail", "first", "last") },
+		"where":      into(&t.Where, r.expression),
+		"layout": func(key Text, value *yaml.Node) {
+			t.Settings = append(t.Settings, r.settings(value, key.Value, key.Value+".")...)
+		},
+	}
+	for _, store := range stores {
+		known[store] = func(key Text, value *yaml.Node) {
+			if t.Store.Given() {
+				r.Add(key.Pos, "table %s is kept in %s already", t.Name.Value, t.Store.Value)
+				return
+			}
+			t.Store, t.Settings = key, append(t.Settings, r.settings(value, key.Value, "")...)
+		}
+	}
+	before := r.Len()
+	if r.fields(e.value, "a table", known) == nil || t.Columns == nil && r.Len() > before {
+		t.Broken = true
+	}
+	if !t.Store.Given() && r.Len() == before {
+		r.Add(e.key.Pos, "table %s needs a store, such as file: {path: %[1]s.csv}", t.Name.Value)
+	}
+	if t.Name.Value == "" {
+		r.Add(e.key.Pos, "a name cannot be empty")
+	}
+	return t
+}
+
+func (r *reader) column(e entry) *Column {
+	c := &Column{Column: schema.Column{Name: e.key.Value}, At: e.key, Broken: true}
+	if c.Name == "" {
+		r.Add(e.key.Pos, "a name cannot be empty")
+	}
+	readType := func(_ Text, value *yaml.Node) {
+		text := r.text(value, "the type of "+c.Name)
+		if !text.Given() {
+			return
+		}
+		var mistake *expr.Error
+		c.Type, c.NotNull, mistake = expr.ParseColumnType(text.Value)
+		if c.Broken = mistake != nil; c.Broken {
+			text.Report(r.List, mistake)
+		}
+	}
+	if resolve(e.value).Kind != yaml.MappingNode {
+		readType(e.key, e.value)
+		return c
+	}
+	var format, zone, meta Text
+	c.Options = r.fields(e.value, "a column", keys{
+		"type":    readType,
+		"field":   func(key Text, value *yaml.Node) { c.Field = values(r.texts(value, key.Value, r.text)) },
+		"nulls":   func(key Text, value *yaml.Node) { c.Nulls = values(r.texts(value, key.Value, r.text)) },
+		"format":  into(&format, r.text),
+		"zone":    into(&zone, r.text),
+		"default": into(&c.Default, r.expression),
+		"meta":    func(key Text, value *yaml.Node) { meta = r.choice(value, key.Value, "file", "line") },
+	})
+	r.require(e.key.Pos, "column "+c.Name, c.Options, "type")
+	c.Format, c.Zone, c.HasDefault = format.Value, zone.Value, c.Default.Given()
+	if !c.Broken {
+		r.checkFormat(c, format)
+		r.checkZone(c, zone)
+		r.checkMeta(c, meta)
+	}
+	return c
+}
+
+func values(texts []Text) []string {
+	plain := make([]string, len(texts))
+	for i, t := range texts {
+		plain[i] = t.Value
+	}
+	return plain
+}
+
+func (r *reader) checkFormat(c *Column, format Text) {
+	epochs := append(slices.Sorted(maps.Keys(schema.EpochDigits)), schema.EpochDays)
+	hasMoment := c.Type.Holds(schema.Date) || c.Type.Holds(schema.Timestamp) || c.Type.Holds(schema.Timestamptz)
+	switch name := format.Value; {
+	case !format.Given():
+	case name == schema.Base64:
+		if !c.Type.Holds(schema.Bytes) || hasMoment {
+			r.Add(format.Pos, "base64 is a format of bytes, and %s is %s", c.Name, c.Type)
+		}
+	case !hasMoment && !c.Type.Holds(schema.Time):
+		r.Add(format.Pos, "%s is a format of dates and times, and %s is %s", name, c.Name, c.Type)
+	case strings.Contains(name, "%"):
+		if err := expr.CheckLayout(name); err != nil {
+			r.Add(format.Pos, "%v", err)
+		}
+	case !slices.Contains(epochs, name):
+		r.Add(format.Pos, `the format %s is no pattern like "%%d/%%m/%%Y"%s`, name, diag.Suggest(name, epochs))
+	}
+}
+
+func (r *reader) checkZone(c *Column, zone Text) {
+	if !zone.Given() {
+		return
+	}
+	if !c.Type.Holds(schema.Timestamptz) {
+		r.Add(zone.Pos, "only a timestamptz has a zone, and %s is %s", c.Name, c.Type)
+	} else if err := expr.CheckZone(zone.Value); err != nil {
+		r.Add(zone.Pos, "%v", err)
+	}
+}
+
+func (r *reader) checkMeta(c *Column, meta Text) {
+	switch {
+	case !meta.Given():
+	case len(c.Options) > 2:
+		r.Add(meta.Pos, "the store fills a meta column, so it takes no key but type")
+	case meta.Value == "file" && c.Type.Kind == schema.String:
+		c.Meta = schema.FileName
+	case meta.Value == "line" && c.Type.IsInteger():
+		c.Meta = schema.LineNumber
+	default:
+		r.Add(meta.Pos, "a file's name is a string and a line's number an integer, and %s is %s", c.Name, c.Type)
+	}
+}

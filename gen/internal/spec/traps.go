@@ -1,0 +1,127 @@
+package spec
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+)
+
+// traps are values that look right and that YAML cannot read. The first group of each pattern is the value.
+var traps = []struct {
+	pattern *regexp.Regexp
+	reason  string
+}{
+	{regexp.MustCompile(`[{\[,] *(?:[\w.]+: +)?([^\s"'{}\[\],:][^\s"'{},]*\$\{[^}]*\}(?:\$\{[^}]*\}|[^\s,}\]])*|\$\{[^}]*\}(?:\$\{[^}]*\}|[^\s,}\]])*)`), "inside {...} or [...], YAML cannot read the braces of ${...}"},
+	{regexp.MustCompile(`(?:: +|[\[,] *)(%[^,}\]#]*[^\s,}\]#])`), "YAML cannot start a value with %"},
+	{regexp.MustCompile(`(?:: +|\[ *|, +)(-) *(?:$|[,}\]#])`), "YAML takes a lone - for the start of a list"},
+	{regexp.MustCompile(`(?:: +|- +|[\[,] *)(\*(?:[^\w\s][^\s,}\]]*| +exclude.*[^\]\s])?) *(?:$|[,}\]#])`), "YAML takes * for an alias"},
+	{regexp.MustCompile(`^ *(?:- +|(?:- +)?\w+: +)((?:'[^']*'|"[^"]*") *[^\s:#'"].*)`), "YAML ends a value that starts with a quote at its closing quote"},
+	{regexp.MustCompile(`^ *(?:- +)?\w+: +\[(?:[^\[\]"']*, *)?([^\s\[\]"',]+\[[^\]]*\][^,\]]*)`), "inside [...], YAML cannot read more brackets"},
+}
+
+var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// reportSyntax reports an error of the YAML parser, whose line is at or before the cause.
+func (r *reader) reportSyntax(line int, message string, lines int) {
+	found := false
+	for number := line; number <= lines; number++ {
+		text := r.Line(number)
+		if indent := len(text) - len(strings.TrimLeft(text, " ")); strings.HasPrefix(text[indent:], "\t") && strings.TrimSpace(text) != "" {
+			r.Add(diag.Pos{Line: number, Col: indent + 1}, "YAML is indented with spaces, not tabs")
+			return
+		}
+		found = r.reportTrap(number, text) || found
+	}
+	if !found {
+		r.Add(diag.Pos{Line: line, Col: 1}, "the YAML from here cannot be read: %s", message)
+	}
+}
+
+func (r *reader) reportTrap(number int, line string) bool {
+	if strings.HasPrefix(strings.TrimSpace(line), "#") {
+		return false
+	}
+	var alone yaml.Node
+	if yaml.Unmarshal([]byte(line), &alone) == nil && !strings.HasSuffix(strings.TrimSpace(line), ",") {
+		return false
+	}
+	// Nothing inside double quotes is a trap.
+	masked := quotedText.ReplaceAllStringFunc(line, func(quoted string) string { return `"` + strings.Repeat("x", len(quoted)-2) + `"` })
+	for _, trap := range traps {
+		if match := trap.pattern.FindStringSubmatchIndex(masked); match != nil {
+			at := diag.Pos{Line: number, Col: utf8.RuneCountInString(line[:match[2]]) + 1}
+			r.Add(at, "%s; put the value in double quotes: %s", trap.reason, strconv.Quote(line[match[2]:match[3]]))
+			return true
+		}
+	}
+	return false
+}
+
+var nestedType = regexp.MustCompile(`^(?i:list|struct|map) *<`)
+
+// isOpen reports whether text has a bracket or a quote that it does not close.
+func isOpen(text string) bool {
+	return strings.Count(text, "(") > strings.Count(text, ")") || strings.Count(text, "'")%2 == 1 && strings.Contains(text, " '") ||
+		nestedType.MatchString(text) && strings.Count(text, "<") > strings.Count(text, ">")
+}
+
+// mendCommas returns a collection's content. Inside {...} and [...] YAML cuts a value
+// like decimal(9,2) at its comma; that is reported, and the value put together again.
+func (r *reader) mendCommas(n *yaml.Node) []*yaml.Node {
+	if n.Style != yaml.FlowStyle {
+		return n.Content
+	}
+	stride := 1
+	if n.Kind == yaml.MappingNode {
+		stride = 2
+	}
+	isPlain := func(n *yaml.Node) bool {
+		return n.Kind == yaml.ScalarNode && n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0
+	}
+	content := slices.Clone(n.Content)
+	for i := stride - 1; i < len(content); i += stride {
+		whole, next := *content[i], i+1
+		for whole.Style == 0 && isPlain(&whole) && isOpen(whole.Value) && next < len(content) &&
+			isPlain(content[next]) && (stride == 1 || isNull(content[next+1])) {
+			whole.Value += r.separator(content[next]) + spelled(content[next])
+			next += stride
+		}
+		if next > i+1 && !isOpen(whole.Value) {
+			r.Add(position(&whole), "inside {...} or [...], YAML ends a value at a comma; put it in double quotes: %s", strconv.Quote(whole.Value))
+			content = slices.Replace(content, i, next, &whole)
+		}
+	}
+	return content
+}
+
+func (r *reader) separator(before *yaml.Node) string {
+	if line := []rune(r.Line(before.Line)); before.Column >= 2 && before.Column-2 < len(line) && line[before.Column-2] == ',' {
+		return ","
+	}
+	return ", "
+}
+
+func spelled(n *yaml.Node) string {
+	if n.Style == yaml.SingleQuotedStyle {
+		return "'" + n.Value + "'"
+	}
+	return n.Value
+}
+
+var oneWord = regexp.MustCompile(`^[\pL\pN_-]*$`)
+
+// expression reads the text of an expression.
+func (r *reader) expression(n *yaml.Node, what string) Text {
+	t := r.text(n, what)
+	if t.Given() && resolve(n).Style == yaml.SingleQuotedStyle && oneWord.MatchString(t.Value) {
+		r.Add(t.Pos, `YAML drops these quotes, which would make %[1]s a column; for text write "'%[1]s'", and for a column no quotes`, t.Value)
+		return Text{}
+	}
+	return t
+}

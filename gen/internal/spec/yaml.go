@@ -1,0 +1,182 @@
+package spec
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+)
+
+// maxNodes is how many values a spec may have once its aliases are spelled out.
+const maxNodes = 1_000_000
+
+// reader walks the YAML of a spec.
+type reader struct {
+	*diag.List
+}
+
+var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// parse returns the document's root, or nil.
+func (r *reader) parse(source string) *yaml.Node {
+	decoder := yaml.NewDecoder(strings.NewReader(source))
+	var document, second yaml.Node
+	err := decoder.Decode(&document)
+	if errors.Is(err, io.EOF) {
+		r.Add(diag.Pos{}, "the spec is empty")
+		return nil
+	}
+	if err == nil {
+		err = decoder.Decode(&second)
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		line := 1
+		if match := yamlError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
+			line, _ = strconv.Atoi(match[1])
+		}
+		r.reportSyntax(line, yamlError.ReplaceAllString(err.Error(), ""), strings.Count(source, "\n")+1)
+		return nil
+	case err == nil && !isNull(second.Content[0]):
+		r.Add(position(&second), "a file holds one spec, and here another starts")
+		return nil
+	}
+	root, budget := document.Content[0], maxNodes
+	if !spend(root, &budget, 0) {
+		r.Add(position(root), "with its aliases spelled out the spec has more than %d values, or holds itself", maxNodes)
+		return nil
+	}
+	return root
+}
+
+func spend(n *yaml.Node, budget *int, depth int) bool {
+	const deepest = 100
+	n = resolve(n)
+	*budget -= 1 + len(n.Value)/64
+	return *budget >= 0 && depth < deepest && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !spend(child, budget, depth+1) })
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func position(n *yaml.Node) diag.Pos { return diag.Pos{Line: n.Line, Col: n.Column} }
+
+// isNull reports whether a value was left out. The word null is text like any other.
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Value == "" && n.Style == 0 }
+
+// text reads a scalar as its source text.
+func (r *reader) text(n *yaml.Node, what string) Text {
+	switch n = resolve(n); {
+	case n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Style != yaml.FlowStyle:
+		r.Add(position(n), "%s must be text, and YAML takes a colon and a space for a key; put it in double quotes", what)
+	case n.Kind != yaml.ScalarNode:
+		r.Add(position(n), "%s must be one value, not a list or a map", what)
+	case isNull(n):
+		r.Add(position(n), "%s has no value", what)
+	case n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!"):
+		r.Add(position(n), "YAML takes %s for a tag; put the value in double quotes", n.Tag)
+	default:
+		return Text{n.Value, position(n), n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0}
+	}
+	return Text{}
+}
+
+func (r *reader) choice(n *yaml.Node, what string, choices ...string) Text {
+	t := r.text(n, what)
+	if t.Given() && !slices.Contains(choices, t.Value) {
+		r.Add(t.Pos, "%s cannot be %s%s", what, t.Value, diag.Suggest(t.Value, choices))
+		return Text{}
+	}
+	return t
+}
+
+// items reads a list. One value stands for a list of it.
+func (r *reader) items(n *yaml.Node) []*yaml.Node {
+	if n = resolve(n); n.Kind != yaml.SequenceNode {
+		return []*yaml.Node{n}
+	}
+	return r.mendCommas(n)
+}
+
+func (r *reader) texts(n *yaml.Node, what string, read func(*yaml.Node, string) Text) []Text {
+	texts := []Text{}
+	for _, item := range r.items(n) {
+		if t := read(item, what); t.Given() {
+			texts = append(texts, t)
+		}
+	}
+	return texts
+}
+
+type entry struct {
+	key   Text
+	value *yaml.Node
+}
+
+// entries reads a map, in order. It reports false if n is none.
+func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool) {
+	if n = resolve(n); n.Kind != yaml.MappingNode {
+		r.Add(position(n), "%s must be a map of names and values", what)
+		return nil, false
+	}
+	seen := map[string]int{}
+	var merged []entry
+	for pair := range slices.Chunk(r.mendCommas(n), 2) {
+		if pair[0].Tag == "!!merge" {
+			for _, source := range r.items(pair[1]) {
+				more, _ := r.entries(source, "what is merged")
+				merged = append(merged, more...)
+			}
+			continue
+		}
+		key := r.text(pair[0], "a key")
+		if line, repeated := seen[key.Value]; repeated && key.Given() {
+			r.Add(key.Pos, "%s is given twice, first on line %d", key.Value, line)
+		} else if key.Given() {
+			entries, seen[key.Value] = append(entries, entry{key, pair[1]}), key.Pos.Line
+		}
+	}
+	merged = slices.DeleteFunc(merged, func(e entry) bool {
+		_, overridden := seen[e.key.Value]
+		seen[e.key.Value] = e.key.Pos.Line
+		return overridden
+	})
+	return append(merged, entries...), true
+}
+
+// keys says what to do with each key that a map may have.
+type keys map[string]func(key Text, value *yaml.Node)
+
+// fields reads a map of known keys, and returns those that it has, or nil if n is no map.
+func (r *reader) fields(n *yaml.Node, what string, known keys) map[string]Text {
+	entries, isMap := r.entries(n, what)
+	if !isMap {
+		return nil
+	}
+	given := map[string]Text{}
+	for _, e := range entries {
+		if read := known[e.key.Value]; read != nil {
+			given[e.key.Value] = e.key
+			read(e.key, e.value)
+		} else {
+			r.Add(e.key.Pos, "%s has no key %s%s", what, e.key.Value, diag.Suggest(e.key.Value, slices.Sorted(maps.Keys(known))))
+		}
+	}
+	return given
+}
+
+// into returns the reader of a key that stores its text.
+func into(field *Text, read func(*yaml.Node, string) Text) func(Text, *yaml.Node) {
+	return func(key Text, value *yaml.Node) { *field = read(value, key.Value) }
+}

@@ -1,0 +1,12 @@
+// Package templates holds the generated text that does not vary with a spec's types.
+package templates
+
+import _ "embed" // for the files beside this one
+
+// Main is the main package of a dedicated binary. It imports the job's own package from JobPackage.
+//
+//go:embed main.go.txt
+var Main []byte
+
+// JobPackage is the folder of the job's package in the module that a binary is built in.
+const JobPackage = "dedicated/generated"
