@@ -125,7 +125,7 @@ func (m *Matches) finishRow() {
 	}
 	switch {
 	case b.Rejected(m.Row) || hit && m.kind <= Inner:
-	case m.kind == Left || hit == (m.kind == Semi):
+	case m.kind == Left, m.kind == Semi && hit, m.kind == Anti && !hit:
 		m.add(key.Miss)
 	default:
 		b.Tally.Filtered++
