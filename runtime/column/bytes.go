@@ -165,12 +165,15 @@ func (v *Bytes) gatherFlat(src *Bytes, rows []int32) {
 	size := 0
 	for i, row := range rows {
 		at := int(row &^ (row >> 31))
-		first := src.Ends[max(at-1, 0)] & (-at >> 63)
+		first := src.Ends[(at-1)&^((at-1)>>63)] & (-at >> 63)
 		size += (src.Ends[at] - first) &^ int(row>>31)
 		ends[i] = size
 	}
-	const short = 32
+	const short = 24
 	data := Resize(v.Data, size+short)
+	if len(src.Data) > cachedBytes {
+		data[size] = touch(src, rows)
+	}
 	done := 0
 	for i, row := range rows {
 		n := ends[i] - done
@@ -185,6 +188,20 @@ func (v *Bytes) gatherFlat(src *Bytes, rows []int32) {
 		done += n
 	}
 	v.Data, v.Ends = data[:size], ends
+}
+
+// cachedBytes is about what stays in a core's own cache.
+const cachedBytes = 1 << 20
+
+// touch reads a byte of each row, in a loop so short that many cache misses
+// overlap. Its result must be used, or the compiler would drop the reads.
+func touch(src *Bytes, rows []int32) (mixed byte) {
+	data, ends := src.Data, src.Ends
+	for _, row := range rows {
+		end := ends[row&^(row>>31)]
+		mixed ^= data[max(end-1, 0)] ^ data[max(end-16, 0)]
+	}
+	return mixed
 }
 
 // Swap implements Vector.

@@ -77,6 +77,15 @@ func (x *Index) buildDense(words []uint64, firsts []int32) bool {
 	return true
 }
 
+// Memory returns what Find reads at random.
+func (x *Index) Memory() [][]byte {
+	memory := [][]byte{column.Reinterpret[byte](x.slots), column.Reinterpret[byte](x.dense)}
+	if x.keys != nil {
+		memory = append(memory, x.keys.encoded.Data, column.Reinterpret[byte](x.keys.encoded.Ends))
+	}
+	return memory
+}
+
 func (x *Index) home(word uint64) int {
 	high, low := bits.Mul64(word^0xA0761D6478BD642F, 0xE7037ED1A0B428DB)
 	at, _ := bits.Mul64((high^low)*0x9E3779B97F4A7C15, uint64(len(x.slots)))

@@ -47,6 +47,19 @@ func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[
 		if err := l.index(number); err != nil {
 			return nil, err
 		}
+		for _, memory := range l.snapshot.indexes[number].keys.Memory() {
+			machine.ExpectRandomReads(memory)
+		}
+	}
+	for _, vector := range l.vectors {
+		switch v := vector.(type) {
+		case *column.Bytes:
+			machine.ExpectRandomReads(v.Data)
+			machine.ExpectRandomReads(column.Reinterpret[byte](v.Ends))
+			machine.ExpectRandomReads(column.Reinterpret[byte](v.Codes))
+		case interface{ Raw() []byte }:
+			machine.ExpectRandomReads(v.Raw())
+		}
 	}
 	return l.snapshot, nil
 }

@@ -1,4 +1,4 @@
-// Package machine tells how much memory a job may count on.
+// Package machine is what a job knows of the memory that it runs in.
 package machine
 
 import (
