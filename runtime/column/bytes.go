@@ -15,6 +15,7 @@ type Bytes struct {
 	Ends  []int
 	Dict  *Bytes
 	Codes []int32
+	lane  lane
 }
 
 // At returns the value of a row. It is valid until the vector changes.
@@ -149,7 +150,9 @@ func (v *Bytes) Gather(src Vector, rows []int32) {
 	v.gather(&source.Nulls, rows)
 	switch {
 	case source.Dict != nil:
-		v.Dict, v.Codes = source.Dict, gatherValues(v.Codes, source.Codes, rows, &v.Nulls)
+		v.Dict, v.Codes = source.Dict, gatherValues(v.Codes, source.Codes, source.lane, rows, &v.Nulls)
+	case source.lane.data != nil:
+		v.gatherStrings(source.lane, rows)
 	case source.Len() == 0:
 		v.Ends = Resize(v.Ends, len(rows))
 		clear(v.Ends)
@@ -169,11 +172,8 @@ func (v *Bytes) gatherFlat(src *Bytes, rows []int32) {
 		size += (src.Ends[at] - first) &^ int(row>>31)
 		ends[i] = size
 	}
-	const short = 24
+	const short = 32
 	data := Resize(v.Data, size+short)
-	if len(src.Data) > cachedBytes {
-		data[size] = touch(src, rows)
-	}
 	done := 0
 	for i, row := range rows {
 		n := ends[i] - done
@@ -188,20 +188,6 @@ func (v *Bytes) gatherFlat(src *Bytes, rows []int32) {
 		done += n
 	}
 	v.Data, v.Ends = data[:size], ends
-}
-
-// cachedBytes is about what stays in a core's own cache.
-const cachedBytes = 1 << 20
-
-// touch reads a byte of each row, in a loop so short that many cache misses
-// overlap. Its result must be used, or the compiler would drop the reads.
-func touch(src *Bytes, rows []int32) (mixed byte) {
-	data, ends := src.Data, src.Ends
-	for _, row := range rows {
-		end := ends[row&^(row>>31)]
-		mixed ^= data[max(end-1, 0)] ^ data[max(end-16, 0)]
-	}
-	return mixed
 }
 
 // Swap implements Vector.

@@ -10,6 +10,7 @@ import (
 type Fixed[T any] struct {
 	Nulls
 	Values []T
+	lane   lane
 }
 
 // At returns the value of a row.
@@ -64,14 +65,16 @@ func (v *Fixed[T]) AppendRange(src Vector, from, to int) {
 func (v *Fixed[T]) Gather(src Vector, rows []int32) {
 	source := src.(*Fixed[T])
 	v.gather(&source.Nulls, rows)
-	v.Values = gatherValues(v.Values, source.Values, rows, &v.Nulls)
+	v.Values = gatherValues(v.Values, source.Values, source.lane, rows, &v.Nulls)
 }
 
 // gatherValues has no branch in its loop, so that the cache misses of a large
 // src overlap. NULL rows are zeroed afterwards.
-func gatherValues[T any](dst, src []T, rows []int32, nulls *Nulls) []T {
+func gatherValues[T any](dst, src []T, l lane, rows []int32, nulls *Nulls) []T {
 	dst = Resize(dst, len(rows))
-	if len(src) > 0 {
+	if l.data != nil {
+		gatherLane(dst, l, rows)
+	} else if len(src) > 0 {
 		for i, row := range rows {
 			dst[i] = src[row&^(row>>31)]
 		}

@@ -51,16 +51,13 @@ func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[
 			machine.ExpectRandomReads(memory)
 		}
 	}
-	for _, vector := range l.vectors {
-		switch v := vector.(type) {
-		case *column.Bytes:
-			machine.ExpectRandomReads(v.Data)
-			machine.ExpectRandomReads(column.Reinterpret[byte](v.Ends))
-			machine.ExpectRandomReads(column.Reinterpret[byte](v.Codes))
-		case interface{ Raw() []byte }:
-			machine.ExpectRandomReads(v.Raw())
+	var gathered []column.Vector
+	for i, c := range s.Table().Read() {
+		if c.Gathered {
+			gathered = append(gathered, l.vectors[i])
 		}
 	}
+	machine.ExpectRandomReads(column.Interleave(gathered))
 	return l.snapshot, nil
 }
 

@@ -32,6 +32,8 @@ type Column struct {
 	HasDefault bool
 	// Unread columns have no vector: the job only checks that they exist.
 	Unread bool
+	// Gathered columns are copied to the rows of the stream by a join.
+	Gathered bool
 }
 
 // Meta says what the store fills a column with, in place of data.

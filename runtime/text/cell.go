@@ -41,10 +41,13 @@ type Cell struct {
 	typ      schema.Type
 	notNull  bool
 	optional bool
+	// verbatim is set if no setting changes how its text is read.
+	verbatim bool
 	nulls    []string
 	format   string
 	layout   *value.Layout
 	zone     *time.Location
+	days     value.DayCache
 	inner    *Fields // of a nested type
 }
 
@@ -89,6 +92,7 @@ func NewRow(columns []*schema.Column, settings setting.Values) *Row {
 		if column.Zone != "" {
 			c.zone = value.MustZone(column.Zone)
 		}
+		c.verbatim = len(c.nulls) == 0 && c.format == "" && c.zone == nil && !r.comma
 		c.addInner()
 		if column.Meta == schema.Data || column.Meta == schema.Absence {
 			r.object.add(column.Path(), c)
@@ -106,7 +110,7 @@ func (c *Cell) addInner() {
 		part := &c.inner.cells[i]
 		*part = Cell{
 			row: c.row, name: c.name + "." + field.Name, typ: field.Type, notNull: c.typ.Kind == schema.Map && i == 0,
-			format: c.format, layout: c.layout, zone: c.zone,
+			format: c.format, layout: c.layout, zone: c.zone, verbatim: c.verbatim,
 		}
 		part.addInner()
 		c.inner.object.add([]string{field.Name}, part)
@@ -139,6 +143,15 @@ func (c *Cell) SetBare(text string) {
 
 // SetQuoted sets a cell to a CSV field that had quotes, or to any text that is not NULL.
 func (c *Cell) SetQuoted(text string) { c.text, c.shape = text, quoted }
+
+// usual returns the text of a cell that is known not to be NULL, and needs no
+// more than parsing. It is the quick way past scalar, small enough to be inlined.
+func (c *Cell) usual() (string, bool) {
+	if c.shape == jsonString {
+		return c.text[1 : len(c.text)-1], c.verbatim
+	}
+	return c.text, c.verbatim && (c.shape == bare || c.shape == jsonLiteral)
+}
 
 // scalar returns the cell's text, or false for NULL and for what is no scalar.
 // For a type other than a string, quotes mean nothing, and "" is NULL in CSV.

@@ -39,13 +39,20 @@ func (r *Row) keep(grown []byte) string {
 }
 
 // String reads a string.
-func String(c *Cell) (string, bool) { return c.scalar(true) }
+func String(c *Cell) (string, bool) {
+	if text, ok := c.usual(); ok {
+		return text, true
+	}
+	return c.scalar(true)
+}
 
 // Int reads an integer.
 func Int[T value.Integer](c *Cell) (T, bool) {
-	text, known := c.number()
+	text, known := c.usual()
 	if !known {
-		return 0, false
+		if text, known = c.number(); !known {
+			return 0, false
+		}
 	}
 	n, err := value.ParseInt[T](text)
 	return n, c.check(err)
@@ -53,9 +60,11 @@ func Int[T value.Integer](c *Cell) (T, bool) {
 
 // Float reads a float.
 func Float[T value.Float](c *Cell) (T, bool) {
-	text, known := c.number()
+	text, known := c.usual()
 	if !known {
-		return 0, false
+		if text, known = c.number(); !known {
+			return 0, false
+		}
 	}
 	f, err := value.ParseFloat[T](text)
 	return f, c.check(err)
@@ -114,6 +123,11 @@ func Date(c *Cell) (int32, bool) {
 
 // Timestamp reads a timestamp.
 func Timestamp(c *Cell) (int64, bool) {
+	if text, ok := c.usual(); ok {
+		if ticks, ok := c.days.Quick(text, c.typ.Precision); ok {
+			return ticks, true
+		}
+	}
 	m, known := c.moment()
 	ticks, err := m.Timestamp(c.typ.Precision)
 	return ticks, known && c.check(err)
@@ -121,6 +135,11 @@ func Timestamp(c *Cell) (int64, bool) {
 
 // Timestamptz reads a timestamptz.
 func Timestamptz(c *Cell) (int64, bool) {
+	if text, ok := c.usual(); ok {
+		if ticks, ok := c.days.Quick(strings.TrimSuffix(text, "Z"), c.typ.Precision); ok {
+			return ticks, true
+		}
+	}
 	m, known := c.moment()
 	zone := c.zone
 	if c.format != "" && c.layout == nil { // a count since 1970 is an instant already

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -30,6 +31,30 @@ type step struct {
 	lead   []byte  // from the end of the value before to the start of this one
 	member *member // nil if no column wants it
 	folded bool
+
+	// A lead of up to 16 bytes is also kept as two words, with masks for its length.
+	words, masks [2]uint64
+	// only is the member's one cell, if there is no more to do than to set it.
+	only *Cell
+}
+
+func (at *step) setLead(lead string) {
+	at.lead = append(at.lead[:0], lead...)
+	var words, masks [16]byte
+	for i := range copy(words[:], lead) {
+		masks[i] = 0xFF
+	}
+	for i := range 2 {
+		at.words[i], at.masks[i] = binary.LittleEndian.Uint64(words[8*i:]), binary.LittleEndian.Uint64(masks[8*i:])
+	}
+}
+
+func (at *step) leads(s string) bool {
+	if len(s) < 16 || len(at.lead) > 16 {
+		return strings.HasPrefix(s, value.View(at.lead))
+	}
+	raw := value.Raw(s)[:16]
+	return (binary.LittleEndian.Uint64(raw)&at.masks[0]^at.words[0])|(binary.LittleEndian.Uint64(raw[8:])&at.masks[1]^at.words[1]) == 0
 }
 
 // mostSteps bounds what is remembered of a very wide object.
@@ -73,12 +98,19 @@ func (o *object) scan(r *Row, s string, i int, folded bool) int {
 	i++
 	for n := 0; ; n++ {
 		var at *step
-		if n < len(o.order) && strings.HasPrefix(s[i:], value.View(o.order[n].lead)) {
+		if n < len(o.order) && o.order[n].leads(s[i:]) {
 			at = &o.order[n]
-			i = skipSpace(s, i+len(at.lead))
+			i += len(at.lead)
 		} else if at, i = o.learn(r, s, i, n); at == nil {
 			return i
 		}
+		if c := at.only; c != nil && !folded {
+			if end, found := scanSimple(s, i); end > 0 {
+				c.text, c.shape, c.folded, i = s[i:end], found, false, end
+				continue
+			}
+		}
+		i = skipSpace(s, i)
 		m, inexact := at.member, folded || at.folded
 		start, found := i, jsonNested
 		if m != nil && m.inner != nil && isAt(s, i, '{') {
@@ -122,8 +154,11 @@ func (o *object) learn(r *Row, s string, from, n int) (*step, int) {
 		o.order = append(o.order, step{})
 	}
 	at := &o.order[n]
-	at.lead, at.member, at.folded = append(at.lead[:0], s[from:i]...), o.exact[name], false
-	if at.member == nil {
+	at.setLead(s[from:i])
+	at.member, at.folded, at.only = o.exact[name], false, nil
+	if m := at.member; m != nil && m.inner == nil && len(m.cells) == 1 {
+		at.only = m.cells[0]
+	} else if m == nil {
 		lower := r.scratch
 		for _, letter := range strings.TrimSpace(name) {
 			lower = utf8.AppendRune(lower, unicode.ToLower(letter))

@@ -77,6 +77,46 @@ func scanValue(s string, i, depth int) (end int, found shape) {
 	return scanNumber(s, i), jsonLiteral
 }
 
+// scanSimple is scanValue for the usual values: a string without escapes, and a
+// number without sign or exponent that something follows. For any other it returns 0.
+func scanSimple(s string, i int) (end int, found shape) {
+	if isAt(s, i, '"') {
+		if end = plainRun(s, i+1); isAt(s, end, '"') {
+			return end + 1, jsonString
+		}
+		return 0, absent
+	}
+	end = digitRun(s, i)
+	if end == i || s[i] == '0' && end > i+1 {
+		return 0, absent
+	}
+	if isAt(s, end, '.') {
+		if i, end = end+1, digitRun(s, end+1); end == i {
+			return 0, absent
+		}
+	}
+	if end == len(s) || s[end]|0x20 == 'e' {
+		return 0, absent
+	}
+	return end, jsonLiteral
+}
+
+// digitRun returns the position after the digits at i. It tests eight bytes at a time, which spares a mispredicted branch.
+func digitRun(s string, i int) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(s); i += 8 {
+		word := binary.LittleEndian.Uint64(value.Raw(s[i:i+8])) ^ '0'*ones
+		// A byte is no digit if it is now over 9.
+		if hits := (word&^tops + (0x80-10)*ones | word) & tops; hits != 0 {
+			return i + bits.TrailingZeros64(hits)/8
+		}
+	}
+	for i < len(s) && s[i]-'0' <= 9 {
+		i++
+	}
+	return i
+}
+
 func scanWord(s string, i int, word string) int {
 	if !strings.HasPrefix(s[i:], word) {
 		return ^i
@@ -106,14 +146,10 @@ func scanNumber(s string, i int) int {
 }
 
 func scanDigits(s string, i int) int {
-	first := i
-	for uint(i) < uint(len(s)) && s[i]-'0' <= 9 {
-		i++
+	if end := digitRun(s, i); end > i {
+		return end
 	}
-	if i == first {
-		return ^i
-	}
-	return i
+	return ^i
 }
 
 // plainRun returns the position of the next quote, backslash or control character. It tests eight bytes at a time.

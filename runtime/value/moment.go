@@ -84,22 +84,11 @@ func (c *civil) moment() (Moment, error) {
 // or another spelling that cannot be misread: year first, or a named month.
 func ParseMoment(s string) (Moment, error) {
 	var c civil
-	var in cursor
-	if c.readFixedWidth(s) {
-		in.rest = s[len("2006-01-02T15:04:05"):]
-		c.nanos = in.fraction()
-	} else {
-		in.rest = trimBlanks(s)
-		c = civil{}
-		c.readDate(&in)
-		if in.skipAny("Tt ") {
-			c.readTime(&in)
-		}
+	in := cursor{rest: trimBlanks(s)}
+	if c.readDate(&in); in.skipAny("Tt ") {
+		c.readTime(&in)
 	}
-	offset, hasOffset := 0, in.rest != ""
-	if hasOffset {
-		offset, hasOffset = in.offset()
-	}
+	offset, hasOffset := in.offset()
 	switch {
 	case in.failed || in.rest != "":
 		return Moment{}, errNotISO
@@ -109,21 +98,6 @@ func ParseMoment(s string) (Moment, error) {
 	m, err := c.moment()
 	m.Offset, m.HasOffset = int32(offset), hasOffset
 	return m, err
-}
-
-// readFixedWidth is the quick way through text that starts like 2006-01-02T15:04:05.
-func (c *civil) readFixedWidth(s string) bool {
-	if len(s) < 19 || s[4] != '-' || s[7] != '-' || s[10] != 'T' && s[10] != ' ' || s[13] != ':' || s[16] != ':' {
-		return false
-	}
-	var worst byte
-	pair := func(tens, ones byte) int {
-		worst = max(worst, tens-'0', ones-'0')
-		return int(tens-'0')*10 + int(ones-'0')
-	}
-	c.year, c.month, c.day = pair(s[0], s[1])*100+pair(s[2], s[3]), pair(s[5], s[6]), pair(s[8], s[9])
-	c.hour, c.minute, c.second = pair(s[11], s[12]), pair(s[14], s[15]), pair(s[17], s[18])
-	return worst <= 9
 }
 
 func (c *civil) readDate(in *cursor) {

@@ -53,6 +53,9 @@ func prune(job *ir.Job) {
 	for i := len(job.Joins) - 1; i >= 0; i-- {
 		join := job.Joins[i]
 		join.Gathered = mark(join.Table, join.Alias, later)
+		for _, c := range join.Gathered {
+			c.Gathered = true
+		}
 		later.addKeying(join.Keying)
 		later.addKeying(join.Index.Keying)
 		later.add(join.Residual)

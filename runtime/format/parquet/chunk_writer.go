@@ -19,12 +19,13 @@ type groupEncoder struct {
 	compressor compressor
 	out        []byte
 
-	leaf  *leaf
-	chunk *meta.ColumnMetaData
-	parts []shredded
+	leaf           *leaf
+	chunk          *meta.ColumnMetaData
+	parts          []shredded
+	incompressible bool
 
 	page, values, compressed []byte
-	codes                    []int32
+	codes, lengths           []int32
 	int32s                   wordEncoder[int32]
 	int64s                   wordEncoder[int64]
 	strings                  []column.Bytes
@@ -67,11 +68,22 @@ const (
 
 func mostDistinct(values int) int { return min(values/dictionaryGain, 1<<16) }
 
-func (e *groupEncoder) writePage(header *meta.PageHeader, encoding meta.Encoding, page []byte) (err error) {
+// compress fills e.compressed. Once a large page of a chunk has hardly shrunk, snappy is not tried on the rest.
+func (e *groupEncoder) compress(page []byte) (err error) {
+	if e.incompressible {
+		e.compressed = snappyLiteral(e.compressed, page)
+		return nil
+	}
+	e.compressed, err = e.compressor.encode(e.compressed, page)
+	e.incompressible = e.compressor.codec == meta.Snappy && len(page) >= 8<<10 && len(e.compressed) > len(page)/8*7
+	return err
+}
+
+func (e *groupEncoder) writePage(header *meta.PageHeader, encoding meta.Encoding, page []byte) error {
 	if len(page) > maxPageBytes {
 		return fmt.Errorf("a row of column %s is over the limit of 1 GiB", e.leaf.root.Name)
 	}
-	if e.compressed, err = e.compressor.encode(e.compressed, page); err != nil {
+	if err := e.compress(page); err != nil {
 		return err
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(e.compressed))
@@ -87,7 +99,7 @@ func (e *groupEncoder) writePage(header *meta.PageHeader, encoding meta.Encoding
 
 // writeData writes a data page for each part. values appends the values of one to its page.
 func (e *groupEncoder) writeData(encoding meta.Encoding, values func(page []byte, part int) ([]byte, error)) (err error) {
-	e.chunk.DataPageOffset = int64(len(e.out))
+	e.chunk.DataPageOffset, e.incompressible = int64(len(e.out)), false
 	for i := range e.parts {
 		part := &e.parts[i]
 		if e.page, err = values(append(e.page[:0], part.levels...), i); err != nil {
@@ -108,7 +120,7 @@ func (e *groupEncoder) writeData(encoding meta.Encoding, values func(page []byte
 
 // writeCoded writes a dictionary of size values, and then e.codes.
 func (e *groupEncoder) writeCoded(dictionary []byte, size int) error {
-	e.chunk.DictionaryPageOffset = int64(len(e.out))
+	e.chunk.DictionaryPageOffset, e.incompressible = int64(len(e.out)), false
 	header := meta.PageHeader{Type: meta.DictionaryPage}
 	header.DictionaryPageHeader.Set(meta.DictionaryPageHeader{NumValues: int32(size), Encoding: meta.Plain})
 	if err := e.writePage(&header, meta.Plain, dictionary); err != nil {

@@ -36,6 +36,16 @@ var compressors = map[string]compressor{
 	"lz4":  {meta.Lz4Raw, (&pagelz4.Codec{Level: pagelz4.Fastest}).Encode},
 }
 
+// snappyLiteral replaces dst with a snappy block that holds page as it is: its length, and one literal.
+func snappyLiteral(dst, page []byte) []byte {
+	const literalOfFourByteLength = 63 << 2
+	dst = binary.AppendUvarint(dst[:0], uint64(len(page)))
+	if len(page) == 0 {
+		return dst
+	}
+	return append(binary.LittleEndian.AppendUint32(append(dst, literalOfFourByteLength), uint32(len(page)-1)), page...)
+}
+
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 })

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"github.com/parquet-go/parquet-go/encoding/delta"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -24,6 +25,11 @@ func (e *groupEncoder) encodeArrays(values int) error {
 		dictionary := &e.distinct.Values
 		e.page = e.appendArrays(e.page[:0], &shredded{values: dictionary, entries: dictionary.Len()}, &bounds)
 		return e.writeCoded(e.page, dictionary.Len())
+	}
+	if e.leaf.physical == meta.ByteArray && values >= dictionarySample {
+		return e.writeData(meta.DeltaLengthByteArray, func(page []byte, part int) ([]byte, error) {
+			return e.appendAfterLengths(page, &e.parts[part], &bounds)
+		})
 	}
 	return e.writeData(meta.Plain, func(page []byte, part int) ([]byte, error) {
 		return e.appendArrays(page, &e.parts[part], &bounds), nil
@@ -63,17 +69,36 @@ func (e *groupEncoder) appendArrays(page []byte, part *shredded, bounds *arrayBo
 	arrays, fixed := part.values.(*column.Bytes), e.leaf.physical == meta.FixedLenByteArray
 	for n := range part.count() {
 		array := arrays.At(part.row(n))
-		// Most values are ruled out by their first bytes alone.
-		if lead := leadOf(array); lead <= bounds.leastLead || lead >= bounds.greatestLead || bounds.signed {
-			bounds.add(array)
-		}
-		if fixed {
+		if bounds.add(array); fixed {
 			page = append(page, array...)
 		} else {
 			page = appendPrefixed(page, array)
 		}
 	}
 	return page
+}
+
+// appendAfterLengths appends the lengths of a part's values, packed, and then the values.
+func (e *groupEncoder) appendAfterLengths(page []byte, part *shredded, bounds *arrayBounds) (_ []byte, err error) {
+	arrays, size := part.values.(*column.Bytes), 0
+	e.lengths = column.Resize(e.lengths, part.count())
+	for n := range e.lengths {
+		array := arrays.At(part.row(n))
+		// Most values are ruled out as bounds by their first bytes alone.
+		if lead := leadOf(array); lead <= bounds.leastLead || lead >= bounds.greatestLead {
+			bounds.add(array)
+		}
+		e.lengths[n], size = int32(len(array)), size+len(array)
+	}
+	e.values, err = new(delta.BinaryPackedEncoding).EncodeInt32(e.values, e.lengths)
+	page = append(page, e.values...)
+	if arrays.Dict == nil && size == len(arrays.Data) {
+		return append(page, arrays.Data...), err
+	}
+	for n := range e.lengths {
+		page = append(page, arrays.At(part.row(n))...)
+	}
+	return page, err
 }
 
 // internArrays fills e.codes, if the values repeat enough. Of values that are

@@ -1,0 +1,6 @@
+// Package generated holds the Go of each example in specs, as go generate writes it.
+package generated
+
+//go:generate go run ../cmd/lookupgen generate ../specs/orders/orders.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/clicks/clicks.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/shipping/shipping.yaml

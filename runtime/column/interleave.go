@@ -1,0 +1,129 @@
+package column
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+// Gathering from a large table costs a cache miss for each column of each row.
+// Interleave keeps a second copy of the columns with each row's values side by
+// side, so that the first column's miss serves them all.
+
+// lane is where a vector's values are in such a copy.
+type lane struct {
+	data   []byte // starts at the first row's value
+	stride int
+	width  int
+}
+
+// A string has a lane if none is longer than longestInLane: its bytes follow its length, in one byte.
+const longestInLane = 31
+
+// laned is a vector that may have a lane.
+type laned interface {
+	// laneWidth returns 0 if it cannot.
+	laneWidth() int
+	fillLane(lane)
+}
+
+// Interleave speeds up Gather from vectors of one length, which must not change
+// afterwards. It returns the copy, or nil if they are too small to gain by one.
+func Interleave(vectors []Vector) []byte {
+	const cachedBytes, cacheLine = 4 << 20, 64
+	widths, stride := make([]int, len(vectors)), 0
+	for i, v := range vectors {
+		if v, ok := v.(laned); ok {
+			widths[i] = v.laneWidth()
+			stride += widths[i]
+		}
+	}
+	if len(vectors) == 0 || stride*vectors[0].Len() < cachedBytes {
+		return nil
+	}
+	if stride < cacheLine { // so that no row lies across two lines
+		stride = 1 << bits.Len(uint(stride-1))
+	}
+	// The slack lets the last string be read at the full width.
+	data := make([]byte, stride*vectors[0].Len()+longestInLane+1)
+	offset := 0
+	for i, v := range vectors {
+		if widths[i] > 0 {
+			v.(laned).fillLane(lane{data[offset:], stride, widths[i]})
+			offset += widths[i]
+		}
+	}
+	return data
+}
+
+func (v *Fixed[T]) laneWidth() int { return v.Size(0, 1) }
+
+func (v *Fixed[T]) fillLane(l lane) {
+	for row, value := range v.Values {
+		*inLane[T](l, int32(row)) = value
+	}
+	v.lane = l
+}
+
+// inLane returns a row's place, or for a negative row, the first row's.
+func inLane[T any](l lane, row int32) *T {
+	return (*T)(unsafe.Pointer(&l.data[int(row&^(row>>31))*l.stride]))
+}
+
+func gatherLane[T any](dst []T, l lane, rows []int32) {
+	for i, row := range rows {
+		dst[i] = *inLane[T](l, row)
+	}
+}
+
+func (v *Bytes) laneWidth() int {
+	if v.Dict != nil {
+		return 4
+	}
+	longest := 0
+	for row, end := range v.Ends {
+		longest = max(longest, end-start(v.Ends, row))
+	}
+	if longest > longestInLane {
+		return 0
+	}
+	return 1 + longest
+}
+
+func (v *Bytes) fillLane(l lane) {
+	for row, code := range v.Codes {
+		binary.NativeEndian.PutUint32(l.data[row*l.stride:], uint32(code))
+	}
+	for row := range v.Ends {
+		l.data[row*l.stride] = byte(copy(l.data[row*l.stride+1:], v.At(row)))
+	}
+	v.lane = l
+}
+
+// gatherStrings finds every length first, in a loop so short that its cache misses overlap.
+func (v *Bytes) gatherStrings(l lane, rows []int32) {
+	ends, size := Resize(v.Ends, len(rows)), 0
+	for i, row := range rows {
+		size += int(*inLane[uint8](l, row)) &^ int(row>>31)
+		ends[i] = size
+	}
+	data := Resize(v.Data, size+longestInLane+1)
+	switch longest := l.width - 1; {
+	case longest <= 15:
+		moveStrings[[15]byte](data, ends, l, rows)
+	case longest <= 23:
+		moveStrings[[23]byte](data, ends, l, rows)
+	default:
+		moveStrings[[longestInLane]byte](data, ends, l, rows)
+	}
+	v.Data, v.Ends = data[:size], ends
+}
+
+// moveStrings moves a whole Block for each string, which needs no call; the next string overwrites the excess.
+func moveStrings[Block any](data []byte, ends []int, l lane, rows []int32) {
+	l.data = l.data[1:]
+	done := 0
+	for i, row := range rows {
+		*(*Block)(unsafe.Pointer(&data[done])), done = *inLane[Block](l, row), ends[i]
+	}
+}
