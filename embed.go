@@ -4,7 +4,7 @@ package lookupgen
 
 import "embed"
 
-// Module is go.mod, go.sum and the runtime.
+// Module is go.mod, go.sum, the runtime and what that imports of this module.
 //
-//go:embed go.mod go.sum runtime
+//go:embed go.mod go.sum internal runtime
 var Module embed.FS

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/lookupgen/lookupgen/gen"
 	"github.com/lookupgen/lookupgen/gen/build"
@@ -44,6 +45,9 @@ type runCommand struct {
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
+	if strings.HasPrefix(c.Spec, "-") {
+		return misuse{fmt.Errorf("lookupgen: the spec comes before the job's flags, such as %s", c.Spec)}
+	}
 	job, err := gen.Load(c.Spec)
 	if err != nil {
 		return err

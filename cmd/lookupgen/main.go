@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -28,13 +29,19 @@ const (
 	exitMisuse = 2
 )
 
+// misuse is an error in the arguments.
+type misuse struct{ error }
+
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	parser := kong.Must(new(commands), kong.Name("lookupgen"),
 		kong.Description("Compiles a YAML spec of a stream join into a dedicated binary.\n\nExit status: 0 done, 1 failed, 2 wrong spec or flags."))
-	if len(args) == 0 {
-		args = []string{"--help"}
+	switch {
+	case len(args) == 0 || args[0] == "help":
+		args = append(slices.Clone(args[min(1, len(args)):]), "--help")
+	case args[0] == "--version":
+		args = []string{"version"}
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
@@ -44,11 +51,10 @@ func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	command.BindTo(ctx, (*context.Context)(nil))
-	var mistakes gen.Mistakes
 	switch err := command.Run(); {
 	case err == nil:
 		return 0
-	case errors.As(err, &mistakes):
+	case errors.As(err, new(gen.Mistakes)), errors.As(err, new(misuse)):
 		fmt.Fprintln(os.Stderr, err)
 		return exitMisuse
 	default:

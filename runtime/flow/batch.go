@@ -5,6 +5,7 @@ package flow
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -161,8 +162,10 @@ type Tally struct {
 	Read, Filtered int64
 	// EmptyRows counts rows of only separators, which were skipped.
 	EmptyRows int64
-	Joins     map[string]*JoinCounts
-	Rejects   []Reject
+	// Absent counts, by column, the records that lacked its field.
+	Absent  map[string]int64
+	Joins   map[string]*JoinCounts
+	Rejects []Reject
 }
 
 // JoinCounts is what happened at one join.
@@ -186,11 +189,31 @@ func (t *Tally) Join(alias string) *JoinCounts {
 	return t.Joins[alias]
 }
 
+// CountAbsent counts records that lacked a column's field.
+func (t *Tally) CountAbsent(column string, rows int64) {
+	if t.Absent == nil {
+		t.Absent = map[string]int64{}
+	}
+	t.Absent[column] += rows
+}
+
+// WarnOfAbsent warns of each column that no record of a table had, as its name is likely misspelt.
+func (t *Tally) WarnOfAbsent(table string, warn func(string, ...any)) {
+	for _, column := range slices.Sorted(maps.Keys(t.Absent)) {
+		if t.Absent[column] == t.Read {
+			warn("no row of %s has a field for the column %s, so it is NULL throughout", table, column)
+		}
+	}
+}
+
 // Add adds the counts of other, but not its rejects.
 func (t *Tally) Add(other *Tally) {
 	t.Read += other.Read
 	t.Filtered += other.Filtered
 	t.EmptyRows += other.EmptyRows
+	for name, rows := range other.Absent {
+		t.CountAbsent(name, rows)
+	}
 	for alias, more := range other.Joins {
 		counts := t.Join(alias)
 		counts.Hits += more.Hits

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/lookupgen/lookupgen/internal/spelling"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
@@ -36,6 +37,9 @@ type settingFlag struct {
 func (f *settingFlag) String() string { return "" }
 
 func (f *settingFlag) Set(text string) error {
+	if f.given && f.setting == setting.Path.Setting {
+		fmt.Fprintf(os.Stderr, "warning: only the last --%s counts; several files take a glob, such as '{a,b}.csv'\n", f.name)
+	}
 	for _, values := range f.values {
 		if !f.given || !f.setting.List {
 			values[f.setting.Name] = nil
@@ -137,9 +141,9 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 		j.printHelp(os.Stdout, set)
 		return nil, err
 	case err != nil:
-		return nil, setting.Misusef("%s; --help lists the flags", strings.Replace(err.Error(), " -", " --", 1))
+		return nil, setting.Misusef("%s%s", strings.Replace(err.Error(), " -", " --", 1), set.hint(err))
 	case set.NArg() > 0:
-		return nil, setting.Misusef("argument %d is no flag; --help lists the flags", len(args)-set.NArg()+1)
+		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it", len(args)-set.NArg()+1)
 	case f.limit < 0:
 		return nil, setting.Misusef("--limit is negative")
 	}
@@ -151,6 +155,20 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 		}
 	}
 	return f, j.checkFiles(f)
+}
+
+// hint suggests the flag that an unknown one is closest to.
+func (s *flagSet) hint(err error) string {
+	unknown, found := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
+	if strings.HasSuffix(unknown, "."+setting.FormatName) {
+		return "; a format shapes the code, so change it in the spec and build again"
+	}
+	var names []string
+	s.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })
+	if closest := spelling.Closest(unknown, names); found && closest != "" {
+		return "; did you mean --" + closest + "?"
+	}
+	return "; --help lists the flags"
 }
 
 func (j *Job) printHelp(to io.Writer, set *flagSet) {

@@ -34,6 +34,7 @@ func (r *run) do(ctx context.Context) error {
 	err := r.process(ctx)
 	r.progress.stop()
 	if err == nil {
+		r.tally.WarnOfAbsent(r.Stream.Table().Name, r.progress.warn)
 		// Rejects go first: after a crash between the two, a rerun repeats some rather than having lost them.
 		err = commit(ctx, r.rejects, r.Sink)
 	}

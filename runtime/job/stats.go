@@ -49,10 +49,17 @@ func (s *stats) write(path string) error {
 	return os.WriteFile(path, append(encoded, '\n'), 0o666)
 }
 
+func counted(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return humanize.Comma(n) + " " + many
+}
+
 func (r *run) summarize(to io.Writer) {
 	n := humanize.Comma
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: read %s rows, wrote %s", r.Name, n(r.tally.Read), n(r.written))
+	fmt.Fprintf(&text, "%s: read %s, wrote %s", r.Name, counted(r.tally.Read, "row", "rows"), n(r.written))
 	if r.tally.Filtered > 0 {
 		fmt.Fprintf(&text, ", filtered %s", n(r.tally.Filtered))
 	}
@@ -62,14 +69,15 @@ func (r *run) summarize(to io.Writer) {
 	fmt.Fprintf(&text, " in %s\n", time.Since(r.started).Round(time.Millisecond))
 	for _, alias := range r.Joins {
 		counts := r.tally.Join(alias)
-		fmt.Fprintf(&text, "  %s: %s hits, %s misses", alias, n(counts.Hits), n(counts.Misses))
+		fmt.Fprintf(&text, "  %s: %s, %s", alias, counted(counts.Hits, "hit", "hits"), counted(counts.Misses, "miss", "misses"))
 		if counts.NullKeys > 0 {
-			fmt.Fprintf(&text, ", %s NULL keys", n(counts.NullKeys))
+			fmt.Fprintf(&text, ", %s", counted(counts.NullKeys, "NULL key", "NULL keys"))
 		}
 		text.WriteByte('\n')
 	}
 	if r.tally.EmptyRows > 0 {
-		fmt.Fprintf(&text, "  passed over %s empty rows; --%s.empty_rows keep reads them as NULLs\n", n(r.tally.EmptyRows), r.Stream.Table().Name)
+		fmt.Fprintf(&text, "  passed over %s; --%s.empty_rows keep reads such rows as NULLs\n",
+			counted(r.tally.EmptyRows, "empty row", "empty rows"), r.Stream.Table().Name)
 	}
 	_, _ = io.WriteString(to, text.String())
 }

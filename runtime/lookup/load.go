@@ -88,7 +88,10 @@ func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column
 	const overhead = 56
 	parts, room := make([][]column.Vector, len(l.vectors)), machine.Memory()
 	run := engine.Run{Options: options, Reading: reading, NewPipeline: l.newPipeline, Limit: engine.NoLimit, KeepOrigins: true}
+	var tally flow.Tally
+	defer func() { tally.WarnOfAbsent(l.Table().Name, options.Warn) }()
 	run.Consume = func(p engine.Piece) error {
+		tally.Add(&p.Tally)
 		if len(p.Tally.Rejects) > 0 {
 			return badRow(p.Tally.Rejects[0].At, p.Tally.Rejects[0].Message)
 		}

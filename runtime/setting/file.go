@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -12,7 +13,7 @@ import (
 
 // The settings of files.
 var (
-	Path  = define(Setting{Name: "path", Required: true, Help: "a file, a glob to read, or - for a standard stream"}, filePath)
+	Path  = define(Setting{Name: "path", Required: true, Help: "a file, - for a standard stream, or if it is read, a glob"}, filePath)
 	Write = define(Setting{Name: "write", Default: "overwrite", Help: "overwrite, or create to refuse an existing file"},
 		oneOf("create", "overwrite"))
 
@@ -64,8 +65,15 @@ func Extensions(name string) (format, compression string) {
 }
 
 func filePath(text string) (string, error) {
-	if strings.HasSuffix(text, "/") {
+	switch {
+	case strings.HasSuffix(text, "/"):
 		return "", errors.New("it names a folder; name a file, or files to read with a glob such as data/**/*.parquet")
+	case strings.Contains(text, "://"):
+		return "", errors.New("it is a URL, and a file's path is on this machine")
+	case strings.HasPrefix(text, "~/"):
+		return "", errors.New("only a shell knows ~; write ${HOME}")
+	case slices.Contains([]string{".zip", ".bz2", ".xz", ".7z", ".xlsx", ".xls"}, strings.ToLower(path.Ext(text))):
+		return "", fmt.Errorf("%s files are not supported; of archives, only .gz and .zst are", path.Ext(text))
 	}
 	return someText(text)
 }

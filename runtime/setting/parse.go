@@ -38,7 +38,7 @@ func boolean(text string) (bool, error) {
 func ParseCount(text string) (int, error) {
 	n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 32)
 	if err != nil || n < 1 {
-		return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, math.MaxInt32)
+		return 0, fmt.Errorf("%q is not a count of 1 or more", text)
 	}
 	return int(n), nil
 }

@@ -7,6 +7,7 @@ package text
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,7 @@ type Cell struct {
 	shape  shape
 	folded bool // set by a JSON key that differs in letter case
 
+	absences int64
 	row      *Row
 	name     string
 	typ      schema.Type
@@ -123,6 +125,17 @@ func (r *Row) Begin() { r.next, r.err, r.scratch = 0, nil, r.scratch[:0] }
 // Err returns what was wrong with the first cell that could not be read.
 func (r *Row) Err() error { return r.err }
 
+// Absences yields each column without a default that some records lacked, and how many did.
+func (r *Row) Absences() iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		for i := range r.cells {
+			if c := &r.cells[i]; c.absences > 0 && !yield(c.name, c.absences) {
+				return
+			}
+		}
+	}
+}
+
 // At returns the cell of a column.
 func (r *Row) At(column int) *Cell { return &r.cells[column] }
 
@@ -184,6 +197,9 @@ func (c *Cell) scalar(isString bool) (string, bool) {
 
 // isNull notes that the cell is NULL, and returns false: its value is not known.
 func (c *Cell) isNull() bool {
+	if c.shape == absent && !c.optional {
+		c.absences++
+	}
 	if c.notNull && c.row.err == nil && (c.shape != absent || !c.optional) {
 		what := "NULL"
 		if c.shape == absent {
@@ -219,10 +235,14 @@ func (c *Cell) hint(text string, err error) string {
 	switch {
 	case slices.Contains([]string{"na", "n/a", "null", "none", "nil", `\n`, "-", "#n/a", ""}, schema.Fold(text)):
 		return fmt.Sprintf("; if it means NULL, add %q to nulls", text)
+	case c.typ.IsMoment() && c.format == "" && len(text) > 8 && strings.Trim(text, "0123456789.") == "" && strings.Count(text, ".") < 2:
+		return ", or if it counts from 1970, epoch_s or epoch_ms"
+	case errors.Is(err, value.ErrInexact), errors.Is(err, value.ErrRange):
+		return "; declare a type that holds it"
 	case !c.typ.IsNumber() || !errors.Is(err, value.ErrSyntax):
 		return ""
 	case strings.Contains(text, ",") && !c.row.comma:
-		return "; if the comma is its decimal mark, set decimal_mark to \",\" (thousands separators are not read)"
+		return "; thousands separators are not read, and if the comma is a decimal mark, set decimal_mark to \",\""
 	}
 	return ""
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,7 +21,9 @@ type Writer struct {
 	known  bool
 	// EmptyRows counts the rows of CSV that have nothing but separators.
 	EmptyRows int64
-	scratch   []byte
+	// Err is set if a value cannot be written so that it reads back.
+	Err     error
+	scratch []byte
 }
 
 // Dialect is how CSV is spelled.
@@ -109,6 +112,9 @@ func (w *Writer) literal(grown []byte) {
 	switch {
 	case w.csv == nil:
 		w.Buffer = append(grown, ',')
+	case slices.Contains(w.csv.Nulls, value.View(grown[start:])):
+		w.Err = fmt.Errorf("the value %s is among the table's nulls, so it would read back as NULL", grown[start:])
+		fallthrough
 	case bytes.IndexByte(grown[start:], w.csv.Separator) < 0:
 		w.Buffer = append(grown, w.csv.Separator)
 	default:

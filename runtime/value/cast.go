@@ -29,9 +29,12 @@ func FloatFromDecimal[T Float](d Decimal, scale int) T {
 // DecimalFromFloat rounds f to scale, half away from zero.
 func DecimalFromFloat(e *Eval, f float64, precision, scale int) Decimal {
 	size := math.Round(math.Abs(f) * math.Pow10(scale))
-	high := math.Floor(size / (1 << 64))
-	d := Decimal{Lo: uint64(size - high*(1<<64)), Hi: int64(high)}
-	if !(size < 1<<127) || !d.Fits(precision) {
+	if size >= 1<<53 { // the product has lost digits, and the float's own text has not
+		var buffer [32]byte
+		return DecimalFromText(e, View(AppendFloat(buffer[:0], f)), precision, scale)
+	}
+	d := Decimal{Lo: uint64(size)}
+	if math.IsNaN(size) || !d.Fits(precision) {
 		e.Failf("%v does not fit decimal(%d,%d)", f, precision, scale)
 		return Decimal{}
 	}

@@ -102,6 +102,16 @@ func DivDecimal(e *Eval, a, b Decimal, shift int) Decimal {
 	return checked(e, quotient.withSign((a.Hi < 0) != (b.Hi < 0)), fits, MaxPrecision)
 }
 
+// QuoDecimal returns a // b, rounded towards zero, for two decimals of one scale.
+func QuoDecimal(e *Eval, a, b Decimal) Decimal {
+	if b == (Decimal{}) {
+		divisionByZero(e)
+		return b
+	}
+	quotient, _ := AbsDecimal(a).divide(AbsDecimal(b))
+	return quotient.withSign((a.Hi < 0) != (b.Hi < 0))
+}
+
 // RemDecimal returns a % b for two decimals of one scale.
 func RemDecimal(e *Eval, a, b Decimal) Decimal {
 	if b == (Decimal{}) {

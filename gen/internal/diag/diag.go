@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/lookupgen/lookupgen/internal/spelling"
 )
 
 // Pos is a place in a spec. Both count from 1, and Col counts characters.
@@ -91,17 +91,8 @@ func printable(text string) string {
 
 // Suggest returns the end of a message about an unknown word: the choice that it is closest to, or else all of them.
 func Suggest(word string, choices []string) string {
-	const mostListed, longestWord = 12, 200
-	best, bestDistance := "", max(len(word)/3, min(len(word)-1, 2))+1
-	for _, choice := range choices {
-		if len(word) > longestWord || len(choice) > longestWord {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); distance < bestDistance {
-			best, bestDistance = choice, distance
-		}
-	}
-	switch {
+	const mostListed = 12
+	switch best := spelling.Closest(word, choices); {
 	case best != "":
 		return fmt.Sprintf("; did you mean %s?", best)
 	case len(choices) == 0 || len(choices) > mostListed:

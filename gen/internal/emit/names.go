@@ -46,7 +46,7 @@ func lowerName(upper string) string {
 // PackageName returns the name of a job's package.
 func PackageName(job string) string {
 	name := strings.ToLower(upperName(job))
-	if token.IsKeyword(name) || name == "main" || name == "init" {
+	if token.IsKeyword(name) || name == "main" || name == "init" || name == "documentation" {
 		return name + "job"
 	}
 	return name

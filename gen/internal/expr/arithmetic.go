@@ -20,7 +20,9 @@ func arithmetic(at int, operator string, left, right *Expr) *Expr {
 		if !left.literal || !right.literal {
 			left, right = adapt(at, left, right.Type), adapt(at, right, left.Type)
 		}
-		e = numeric(at, operator, left, right)
+		integers := left.isInteger() && right.isInteger()
+		e = numeric(at, operator, left, right, integers)
+		e.hugeInteger = integers && e.Type.Kind == schema.Decimal
 	} else if e = temporal(at, operator, left, right); e == nil && (operator == "+" || operator == "*") {
 		e = temporal(at, operator, right, left)
 	}
@@ -34,13 +36,17 @@ func arithmetic(at int, operator string, left, right *Expr) *Expr {
 	return e
 }
 
-func numeric(at int, operator string, left, right *Expr) *Expr {
+func (e *Expr) isInteger() bool {
+	return e.Type.IsInteger() || e.hugeInteger && e.Type.Kind == schema.Decimal
+}
+
+func numeric(at int, operator string, left, right *Expr, integers bool) *Expr {
 	t, _ := common(left.Type, right.Type)
 	divides := operator == "/" || operator == "//"
 	switch {
-	case operator == "/" && left.Type.Kind == schema.Decimal && right.Type.Kind == schema.Decimal:
+	case operator == "/" && t.Kind == schema.Decimal && !left.isInteger() && !right.isInteger():
 		return divideDecimals(left, right)
-	case divides && t.Kind == schema.Decimal, operator == "/" && t.IsInteger():
+	case divides && t.Kind == schema.Decimal && !integers, operator == "/" && integers:
 		t = float64Type
 	case t.Kind == schema.Decimal && operator == "*":
 		return multiplyDecimals(at, cast(at, left, asDecimal(left.Type)), cast(at, right, asDecimal(right.Type)))
@@ -152,7 +158,7 @@ func round(c *call) *Expr {
 	}
 	switch t := e.Type; {
 	case t.IsInteger():
-		return failing("RoundInt").of(t, e, places)
+		return failing("RoundInt").typed().of(t, e, places)
 	case t.IsFloat():
 		return pure("RoundFloat").of(t, e, places)
 	case places.Op != Const:

@@ -135,7 +135,7 @@ func number(n *node) *Expr {
 		return &Expr{Op: Const, Type: float64Type, Value: f, literal: true}
 	}
 	d, _ := value.ParseDecimal(text, digits, len(fraction))
-	e := &Expr{Op: Const, Type: schema.DecimalOf(digits, len(fraction)), Value: d, literal: true}
+	e := &Expr{Op: Const, Type: schema.DecimalOf(digits, len(fraction)), Value: d, literal: true, hugeInteger: !pointed}
 	for _, t := range []schema.Type{int64Type, int32Type} {
 		if !pointed && holds(t, d) {
 			e.Type = t

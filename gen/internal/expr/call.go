@@ -31,7 +31,9 @@ func (b *binder) bindCall(n *node) *Expr {
 		return b.bindCase(n.start, n.args)
 	}
 	f, known := functions[n.text]
-	if !known {
+	if slices.Contains([]string{"sum", "count", "avg", "min", "max"}, n.text) {
+		fail(n.start, "a job works row by row, and has no aggregates such as %s; across columns there are least and greatest", n.text)
+	} else if !known {
 		fail(n.start, "unknown function %s%s", n.text, diag.Suggest(n.text, slices.Sorted(maps.Keys(functions))))
 	}
 	if len(n.args) < f.fewest || len(n.args) > f.most {

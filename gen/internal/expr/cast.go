@@ -7,6 +7,7 @@ import (
 )
 
 func castOrTry(n *node, e *Expr) *Expr {
+	n.typ.Nocase = e.Type.Nocase && n.typ.Kind == schema.String
 	if n.text == "cast" || e.IsNullConst() {
 		return cast(n.start, e, n.typ)
 	}
@@ -163,6 +164,9 @@ func castMoment(e *Expr, to schema.Type) *Expr {
 func exactly(e *Expr, to schema.Type) *Expr {
 	e = adapt(0, e, to)
 	from := e.Type
+	if from.IsFloat() && to.Kind == schema.Decimal { // by its shortest text, as scaling a float would invent digits
+		e, from = toText(e), stringType
+	}
 	if from.Kind == schema.String && (to.IsInteger() || to.Kind == schema.Decimal || to.IsMoment()) {
 		return parseWith("Read"+helperName(to), e, to)
 	}
@@ -171,7 +175,7 @@ func exactly(e *Expr, to schema.Type) *Expr {
 		fail(0, "%s (%s) would lose something as %s; cast it", e.SQL, from, to)
 	}
 	casted := cast(0, e, to)
-	mayRound := from.IsFloat() && to.IsNumber() && !to.IsFloat() ||
+	mayRound := from.IsFloat() && to.IsInteger() ||
 		from.Kind == schema.Decimal && !to.IsFloat() && to.IsNumber() && to.Scale < from.Scale ||
 		from.IsTimestamp() && to.IsMoment() && (to.Kind == schema.Date || to.Precision < from.Precision)
 	if !mayRound || e.IsNullConst() {

@@ -1,9 +1,11 @@
 package expr
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/gen/internal/types"
+	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -27,7 +29,7 @@ func compare(at int, operator string, left, right *Expr) *Expr {
 		a, b := alike(at, left, right)
 		e = ordered(operator, a, b)
 	}
-	e.Predicate = &Predicate{operator, adapt(at, left, right.Type), adapt(at, right, left.Type)}
+	e.Predicate = &Predicate{operator, adaptToCompare(at, left, right.Type), adaptToCompare(at, right, left.Type)}
 	e.SQL = left.SQL + " " + operator + " " + right.SQL
 	return e
 }
@@ -42,7 +44,7 @@ func ordered(operator string, a, b *Expr) *Expr {
 // the exact originals do. Unlike a common type it never fails or rounds, and its
 // values are good for nothing else.
 func alike(at int, left, right *Expr) (a, b *Expr) {
-	a, b = adapt(at, left, right.Type), adapt(at, right, left.Type)
+	a, b = adaptToCompare(at, left, right.Type), adaptToCompare(at, right, left.Type)
 	ta, tb := a.Type, b.Type
 	both := func(change func(*Expr) *Expr) (*Expr, *Expr) {
 		return change(a).named(left.SQL), change(b).named(right.SQL)
@@ -65,6 +67,14 @@ func alike(at int, left, right *Expr) (a, b *Expr) {
 		return both(func(e *Expr) *Expr { return uptick(e, t) })
 	}
 	return both(func(e *Expr) *Expr { return cast(at, e, t) })
+}
+
+// adaptToCompare also makes a literal like 1e-3 the float32 that it is compared with, which arithmetic does not.
+func adaptToCompare(at int, e *Expr, neighbour schema.Type) *Expr {
+	if f, isFloat := e.Value.(float64); isFloat && e.literal && neighbour.Kind == schema.Float32 && math.Abs(f) <= math.MaxFloat32 {
+		return cast(at, e, neighbour).named(e.SQL)
+	}
+	return adapt(at, e, neighbour)
 }
 
 func isWideInteger(e *Expr) bool { return types.Of(e.Type).Bits == 64 }
@@ -106,29 +116,54 @@ func in(c *call) *Expr {
 	if len(c.args) == 1 {
 		fail(c.at, "in needs at least one value")
 	}
-	var tests, choices []*Expr
-	var subject *Expr
-	seen := map[any]bool{}
+	// Constants are tested together, by a switch for each form that the subject takes.
+	var tests []*Expr
+	switches, seen := map[string]*Expr{}, map[[2]any]bool{}
 	for _, arg := range c.args[1:] {
 		test := compare(c.at, "=", c.args[0], arg)
-		// Constants that Go can switch on are tested together.
-		if test.Op == Compare && test.Args[1].Op == Const && types.Of(test.Args[1].Type).Compare == "" {
-			if subject == nil {
-				subject = test.Args[0]
-			}
-			if choice := test.Args[1]; subject.Type.Equal(test.Args[0].Type) && subject.Op == test.Args[0].Op {
-				if !seen[choice.Value] {
-					choices, seen[choice.Value] = append(choices, choice), true
-				}
-				continue
-			}
+		if test.Op != Compare || test.Args[1].Op != Const {
+			tests = append(tests, test)
+			continue
 		}
-		tests = append(tests, test)
-	}
-	if subject != nil {
-		tests = slices.Insert(tests, 0, strict(In, boolType, append([]*Expr{subject}, choices...)...))
+		subject, choice := switchable(test.Args[0]), switchable(test.Args[1])
+		shape := subject.Shape()
+		if switches[shape] == nil {
+			switches[shape] = strict(In, boolType, subject)
+			tests = append(tests, switches[shape])
+		}
+		if listed := [2]any{shape, choice.Value}; !seen[listed] {
+			seen[listed], switches[shape].Args = true, append(switches[shape].Args, choice)
+			switches[shape].size++
+		}
 	}
 	return logical(Or, tests...)
+}
+
+// switchable returns a value as one that Go has constants of, and that is equal when the value is.
+func switchable(e *Expr) *Expr {
+	word := schema.Of(schema.Uint64)
+	var eval value.Eval
+	switch v := e.Value.(type) {
+	case float64:
+		return constant(word, value.DecimalOf(key.FloatWord(v)))
+	case bool:
+		return constant(stringType, value.TextFromBool(v))
+	case value.UUID:
+		return constant(stringType, value.TextFromUUID(&eval, v))
+	case value.IP:
+		return constant(stringType, value.TextFromIP(&eval, v))
+	case value.CIDR:
+		return constant(stringType, value.TextFromCIDR(&eval, v))
+	}
+	switch {
+	case types.Of(e.Type).Compare == "":
+		return e
+	case e.Op == Const:
+		return constant(stringType, value.TextFromDecimal(&eval, e.Value.(value.Decimal), e.Type.Scale))
+	case e.Type.IsFloat():
+		return Func{Package: types.Runtime + "key", Name: "FloatWord"}.of(word, e)
+	}
+	return toText(e)
 }
 
 func within(at int, inner, outer *Expr) *Expr {

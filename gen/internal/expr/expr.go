@@ -79,6 +79,8 @@ type Expr struct {
 
 	// literal is set on a number or a string that takes its type from its neighbours.
 	literal bool
+	// hugeInteger is set on a decimal that stands for an integer past 64 bits, and divides as one.
+	hugeInteger bool
 	// months is the calendar part of an interval. One that has any can only be added to a time.
 	months int64
 	size   int

@@ -16,7 +16,7 @@ var sqlTypes = map[string]schema.Kind{
 	"bigint": schema.Int64, "utinyint": schema.Uint8, "usmallint": schema.Uint16, "uinteger": schema.Uint32,
 	"ubigint": schema.Uint64, "real": schema.Float32, "float": schema.Float32, "double": schema.Float64,
 	"numeric": schema.Decimal, "varchar": schema.String, "text": schema.String, "blob": schema.Bytes, "bytea": schema.Bytes,
-	"datetime": schema.Timestamp, "interval": schema.Duration, "inet": schema.IP,
+	"str": schema.String, "datetime": schema.Timestamp, "interval": schema.Duration, "inet": schema.IP,
 }
 
 var sqlTimestamps = map[string]int{"timestamp_s": 0, "timestamp_ms": 3, "timestamp_ns": 9}

@@ -13,7 +13,9 @@ type Scope []*Relation
 
 // Relation is a table under its alias.
 type Relation struct {
-	Alias   string
+	Alias string
+	// Table is the name of the table behind the alias.
+	Table   string
 	Columns []Named
 	// Hidden, if it is set, says why its columns cannot be used here.
 	Hidden string
@@ -62,7 +64,9 @@ func (s Scope) relation(name token) *Relation {
 	if len(found) != 1 {
 		var aliases []string
 		for _, r := range s {
-			aliases = append(aliases, schema.Quote(r.Alias))
+			if aliases = append(aliases, schema.Quote(r.Alias)); r.Table == name.text {
+				fail(name.start, "%s is called %s here", name.text, r.Alias)
+			}
 		}
 		fail(name.start, "unknown table %s%s", name.text, diag.Suggest(name.text, aliases))
 	}
@@ -78,7 +82,7 @@ func (s Scope) relation(name token) *Relation {
 func (r *Relation) column(name token) Named {
 	found := pick(r.Columns, name.text, nameOf)
 	if len(found) != 1 {
-		fail(name.start, "%s has no column %s%s", r.Alias, name.text, diag.Suggest(name.text, r.names()))
+		fail(name.start, "%s declares no column %s%s", r.Alias, name.text, diag.Suggest(name.text, r.names()))
 	}
 	return found[0]
 }

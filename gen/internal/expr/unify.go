@@ -41,7 +41,7 @@ func adapt(at int, e *Expr, neighbour schema.Type) *Expr {
 		fallthrough
 	case e.Type.Kind == schema.String && !neighbour.IsNested():
 		return readConstant(at, e.Value.(string), neighbour).named(e.SQL)
-	case e.Type.IsNumber() && neighbour.IsFloat(), isExact && e.Type.Scale == 0 && neighbour.IsInteger() && holds(neighbour, n):
+	case isExact && neighbour.IsFloat(), isExact && e.Type.Scale == 0 && neighbour.IsInteger() && holds(neighbour, n):
 		return cast(at, e, neighbour).named(e.SQL)
 	}
 	return e

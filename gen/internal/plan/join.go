@@ -17,6 +17,7 @@ func (p *planner) join(from *spec.Join) {
 	}
 	table := p.lookUp(from.Table)
 	join := &ir.Join{Alias: name.Value, Kind: from.Kind.Value, On: from.On.Value, RejectMisses: from.OnMiss.Given()}
+	p.scope = slices.DeleteFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Alias && r.Broken && r.Table == "" })
 	if table != nil && slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Alias }) {
 		p.mistakes.Add(name.Pos, "%s is in this job already; give this join another name with as", join.Alias)
 		return
@@ -90,16 +91,19 @@ func sideOf(e *expr.Expr, alias string) (named side) {
 }
 
 // split sorts the parts of on into the keys of a hash index, guards on either side, and the rest.
+//
+// A part that can fail must not be evaluated where an earlier one may be there to protect it. So it
+// guards the stream only if all before it do, and is a key only if none before it was left for the rest.
 func split(join *ir.Join, on *expr.Expr) {
 	index := &ir.Index{Alias: join.Alias}
 	var streamGuards, tableGuards, residual []*expr.Expr
-	for _, part := range on.Conjuncts() {
+	for n, part := range on.Conjuncts() {
 		switch named := sideOf(part, join.Alias); {
-		case named&tableSide == 0 && (!part.CanFail() || residual == nil):
+		case named&tableSide == 0 && (!part.CanFail() || len(streamGuards) == n):
 			streamGuards = append(streamGuards, part)
-		case named == tableSide && !part.CanFail(): // an error in a row that nothing matches must not stop the job
+		case named == tableSide && !part.CanFail():
 			tableGuards = append(tableGuards, part)
-		case named != both || !addEquality(join, index, part):
+		case named != both || part.CanFail() && residual != nil || !addEquality(join, index, part):
 			residual = append(residual, part)
 		}
 	}

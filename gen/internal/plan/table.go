@@ -18,6 +18,7 @@ func (p *planner) relation(table *spec.Table, alias string, outer bool) *expr.Re
 	if r.Broken {
 		return r
 	}
+	r.Table = table.Name.Value
 	// A default may name the columns that have none.
 	plain := &expr.Relation{Alias: table.Name.Value}
 	for _, c := range table.Columns {

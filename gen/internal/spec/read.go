@@ -18,7 +18,7 @@ import (
 const maxBytes = 4 << 20
 
 var (
-	jobName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,99}$`)
+	jobName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,99}$`)
 	// A line that looks like this is never shown in a message.
 	secretLine = regexp.MustCompile(`(?i)://[^/\s]*:[^/\s]*@|password`)
 )
@@ -86,7 +86,10 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 	if given == nil {
 		return nil
 	}
-	r.require(position(root), "the spec", given, "version", "name", "tables", "from", "into")
+	if !given["version"].Given() {
+		r.Add(position(root), "the spec lacks its version; add version: 1")
+	}
+	r.require(position(root), "the spec", given, "name", "tables", "from", "into")
 	if s.Name.Given() && !jobName.MatchString(s.Name.Value) {
 		r.Add(s.Name.Pos, "the name becomes that of a file, so it takes up to 100 letters, digits, spaces and _ . -")
 	}
@@ -114,7 +117,7 @@ func (r *reader) settings(n *yaml.Node, what, prefix string) (settings []Setting
 }
 
 func (r *reader) join(n *yaml.Node) *Join {
-	j := new(Join)
+	j, before := new(Join), r.Len()
 	kind := func(key Text, value *yaml.Node) {
 		if j.Kind.Given() {
 			r.Add(key.Pos, "this join is %s already; each join starts with its own -", j.Kind.Value)
@@ -130,7 +133,7 @@ func (r *reader) join(n *yaml.Node) *Join {
 		"on_miss":  func(key Text, value *yaml.Node) { j.OnMiss = r.choice(value, key.Value, "reject") },
 		"strategy": func(key Text, value *yaml.Node) { j.Strategy = r.choice(value, key.Value, "lookup", "scan") },
 	})
-	if given != nil && !j.Kind.Given() {
+	if given != nil && !j.Kind.Given() && r.Len() == before {
 		r.Add(position(n), "a join names its table with left, inner, semi or anti")
 	}
 	if given != nil {

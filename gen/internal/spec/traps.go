@@ -3,6 +3,7 @@ package spec
 import (
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,7 +21,7 @@ var traps = []struct {
 	{regexp.MustCompile(`[{\[,] *(?:[\w.]+: +)?([^\s"'{}\[\],:][^\s"'{},]*\$\{[^}]*\}(?:\$\{[^}]*\}|[^\s,}\]])*|\$\{[^}]*\}(?:\$\{[^}]*\}|[^\s,}\]])*)`), "inside {...} or [...], YAML cannot read the braces of ${...}"},
 	{regexp.MustCompile(`(?:: +|[\[,] *)(%[^,}\]#]*[^\s,}\]#])`), "YAML cannot start a value with %"},
 	{regexp.MustCompile(`(?:: +|\[ *|, +)(-) *(?:$|[,}\]#])`), "YAML takes a lone - for the start of a list"},
-	{regexp.MustCompile(`(?:: +|- +|[\[,] *)(\*(?:[^\w\s][^\s,}\]]*| +exclude.*[^\]\s])?) *(?:$|[,}\]#])`), "YAML takes * for an alias"},
+	{regexp.MustCompile(`(?:: +|- +|[\[,] *)(\*(?: +exclude.*[^\]\s])?) *(?:$|[,}\]#])`), "YAML takes * for an alias"},
 	{regexp.MustCompile(`^ *(?:- +|(?:- +)?\w+: +)((?:'[^']*'|"[^"]*") *[^\s:#'"].*)`), "YAML ends a value that starts with a quote at its closing quote"},
 	{regexp.MustCompile(`^ *(?:- +)?\w+: +\[(?:[^\[\]"']*, *)?([^\s\[\]"',]+\[[^\]]*\][^,\]]*)`), "inside [...], YAML cannot read more brackets"},
 }
@@ -28,9 +29,9 @@ var traps = []struct {
 var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // reportSyntax reports an error of the YAML parser, whose line is at or before the cause.
-func (r *reader) reportSyntax(line int, message string, lines int) {
+func (r *reader) reportSyntax(line int, err error, lines []string) {
 	found := false
-	for number := line; number <= lines; number++ {
+	for number := line; number <= len(lines); number++ {
 		text := r.Line(number)
 		if indent := len(text) - len(strings.TrimLeft(text, " ")); strings.HasPrefix(text[indent:], "\t") && strings.TrimSpace(text) != "" {
 			r.Add(diag.Pos{Line: number, Col: indent + 1}, "YAML is indented with spaces, not tabs")
@@ -38,9 +39,17 @@ func (r *reader) reportSyntax(line int, message string, lines int) {
 		}
 		found = r.reportTrap(number, text) || found
 	}
-	if !found {
-		r.Add(diag.Pos{Line: line, Col: 1}, "the YAML from here cannot be read: %s", message)
+	if found {
+		return
 	}
+	// The cause is on the last line of the shortest start of the spec that has the same error.
+	line += sort.Search(len(lines)-line, func(more int) bool {
+		same := yaml.Unmarshal([]byte(strings.Join(lines[:line+more], "")), new(yaml.Node))
+		return same != nil && same.Error() == err.Error()
+	})
+	text := r.Line(line)
+	r.Add(diag.Pos{Line: line, Col: len(text) - len(strings.TrimLeft(text, " ")) + 1},
+		"this is not YAML (%s); look at its indentation, brackets and quotes", yamlError.ReplaceAllString(err.Error(), ""))
 }
 
 func (r *reader) reportTrap(number int, line string) bool {

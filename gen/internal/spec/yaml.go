@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"maps"
@@ -42,7 +43,7 @@ func (r *reader) parse(source string) *yaml.Node {
 		if match := yamlError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 			line, _ = strconv.Atoi(match[1])
 		}
-		r.reportSyntax(line, yamlError.ReplaceAllString(err.Error(), ""), strings.Count(source, "\n")+1)
+		r.reportSyntax(line, err, strings.SplitAfter(source, "\n"))
 		return nil
 	case err == nil && !isNull(second.Content[0]):
 		r.Add(position(&second), "a file holds one spec, and here another starts")
@@ -124,10 +125,15 @@ type entry struct {
 	value *yaml.Node
 }
 
+var mapExamples = map[string]string{
+	"file": "{path: orders.csv}", "rejects": "{path: rejects.ndjson}", "columns": "{id: int64, name: string}",
+	"a table": "{file: {path: orders.csv}}", "a join": "{left: items, on: items.sku = orders.sku}",
+}
+
 // entries reads a map, in order. It reports false if n is none.
 func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool) {
 	if n = resolve(n); n.Kind != yaml.MappingNode {
-		r.Add(position(n), "%s must be a map of names and values", what)
+		r.Add(position(n), "%s must be a map, like %s", what, cmp.Or(mapExamples[what], "{name: value}"))
 		return nil, false
 	}
 	seen := map[string]int{}

@@ -38,7 +38,10 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 	values, complete := setting.Values{}, true
 	for _, s := range given {
 		known := slices.Index(names, s.Name.Value)
-		if known < 0 {
+		if known < 0 && slices.Contains(names, "layout."+s.Name.Value) {
+			mistakes.Add(s.Name.Pos, "%s goes beside the store, as layout: {%[1]s: ...}", s.Name.Value)
+			continue
+		} else if known < 0 {
 			mistakes.Add(s.Name.Pos, "%s has no setting %s%s", owner, s.Name.Value, diag.Suggest(s.Name.Value, names))
 			complete = false
 			continue

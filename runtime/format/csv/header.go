@@ -3,6 +3,7 @@ package csv
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -18,8 +19,12 @@ const maxTitleLines = 100
 // layout is where one file keeps the table's columns.
 type layout struct {
 	separator byte
-	// width is the number of fields in a row.
-	width int
+	// A row has from width to widest fields, empty trailing ones aside. Those past width have no name.
+	width, widest int
+	// header is the header's line, if there is one.
+	header string
+	// spaced is set if the header has a space after every separator. Those are then no part of a value.
+	spaced bool
 	// positions has the field of each column read, or -1.
 	positions []int
 }
@@ -28,6 +33,8 @@ type layout struct {
 type candidate struct {
 	separator byte
 	names     []string
+	widest    int
+	line      string
 	end       int // in the file
 	found     int
 	missing   []string
@@ -48,10 +55,7 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 	if !setting.Header.In(table.Settings) {
 		return locate(separators(table, usual)[0], declaredNames(object, table), table)
 	}
-	text, all, err := cutter.Peek()
-	if err != nil {
-		return nil, err
-	}
+	text, all := cutter.Peek()
 	if !all {
 		text = text[:lines.AfterLastBreak(strings.TrimSuffix(text, "\r"))]
 	}
@@ -73,7 +77,15 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 		return nil, best.lacks()
 	}
 	cutter.Skip(best.end)
-	return locate(best.separator, best.names, table)
+	found, err := locate(best.separator, best.names, table)
+	if err == nil && len(best.names) > 1 {
+		found.header = best.line
+		found.spaced = !slices.ContainsFunc(best.names[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
+	}
+	if err == nil {
+		found.widest = best.widest
+	}
+	return found, err
 }
 
 // declaredNames returns the names of the fields of a file that has no header.
@@ -90,7 +102,8 @@ func declaredNames(object format.Object, table *schema.Table) (names []string) {
 // readCandidate returns nil for a blank line.
 func readCandidate(text string, at int, separator byte, object format.Object, table *schema.Table) *candidate {
 	r := record{separator: separator}
-	c := &candidate{separator: separator, end: lines.AfterBreak(text, at+r.scan(text[at:]))}
+	end := at + r.scan(text[at:])
+	c := &candidate{separator: separator, widest: len(r.fields), line: strings.Clone(text[at:end]), end: lines.AfterBreak(text, end)}
 	if r.isEmpty(0) {
 		return nil
 	}
@@ -141,7 +154,7 @@ func (c *candidate) lacks() error {
 }
 
 func locate(separator byte, names []string, table *schema.Table) (*layout, error) {
-	l := &layout{separator: separator, width: len(names)}
+	l := &layout{separator: separator, width: len(names), widest: len(names)}
 	for _, column := range table.Read() {
 		position := -1
 		if column.Meta == schema.Data || column.Meta == schema.Absence {

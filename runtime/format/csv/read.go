@@ -2,7 +2,9 @@
 package csv
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -93,12 +95,17 @@ func (r *Reader) Next() bool {
 		line, raw := s.Line, s.Rest[:r.record.scan(s.Rest)]
 		s.Rest, s.Line = s.Rest[lines.AfterBreak(s.Rest, len(raw)):], line+1+r.record.breaks
 		if r.file.skips(&r.record) {
-			if len(r.record.fields) == r.file.width {
+			if len(r.record.fields) >= r.file.width {
 				r.tally.EmptyRows++
 			}
 			continue
 		}
-		if !s.Accept(raw, line, r.fault(line)) {
+		if r.record.fault != nil && strings.ContainsAny(strings.TrimRight(raw, "\r\n"), "\r\n") {
+			// Where the rows after it start is anyone's guess, so it cannot pass as one reject.
+			s.Stop(fmt.Errorf("%s:%d: %w, and the quoted text runs on for %d lines", r.file.object.Name(), line, r.record.fault, r.record.breaks))
+			return false
+		}
+		if !s.Accept(raw, line, r.fault(raw)) {
 			continue
 		}
 		for i, position := range r.file.positions {
@@ -107,6 +114,8 @@ func (r *Reader) Next() bool {
 			}
 			if f := &r.record.fields[position]; f.quoted {
 				s.At(i).SetQuoted(f.text)
+			} else if r.file.spaced && position > 0 {
+				s.At(i).SetBare(strings.TrimPrefix(f.text, " "))
 			} else {
 				s.At(i).SetBare(f.text)
 			}
@@ -119,16 +128,18 @@ func (r *Reader) Next() bool {
 // Cell returns the row's next cell.
 func (r *Reader) Cell() *text.Cell { return r.scanner.Cell() }
 
-func (r *Reader) fault(line int64) error {
-	fault, fields, width := r.record.fault, len(r.record.fields), r.file.width
-	if fault == nil && fields != width && (fields < width || !r.record.isEmpty(width)) {
-		fault = fmt.Errorf("it has %d fields, and the header has %d", fields, width)
-		if fields > width {
-			fault = fmt.Errorf("%w; a value that holds the separator %q needs quotes", fault, r.file.separator)
-		}
+var errHeaderAgain = errors.New("it repeats the header; to read several files, name them with a glob")
+
+func (r *Reader) fault(raw string) error {
+	switch fields := len(r.record.fields); {
+	case r.record.fault != nil:
+		return r.record.fault
+	case raw == r.file.header && raw != "":
+		return errHeaderAgain
+	case fields < r.file.width:
+		return fmt.Errorf("it has only %d of the header's %d fields", fields, r.file.width)
+	case fields > r.file.widest && !r.record.isEmpty(r.file.widest):
+		return fmt.Errorf("it has %d fields, and the header has %d; a value that holds the separator %q needs quotes", fields, r.file.widest, r.file.separator)
 	}
-	if fault != nil && r.record.breaks > 0 {
-		return fmt.Errorf("%w (its quotes run on to line %d)", fault, line+r.record.breaks)
-	}
-	return fault
+	return nil
 }

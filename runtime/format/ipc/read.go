@@ -3,6 +3,7 @@ package ipc
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -74,6 +75,9 @@ func open(object format.Object) (_ *records, err error) {
 		return openStream(object, options)
 	}
 	section, err := object.Random()
+	if err == nil {
+		err = verifyFooter(section)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +113,11 @@ func (w *endWatcher) Read(p []byte) (int, error) {
 }
 
 func openStream(object format.Object, options []ipc.Option) (*records, error) {
-	buffered := bufio.NewReader(object)
+	start, err := verifyFirstMessage(object)
+	if err != nil {
+		return nil, err
+	}
+	buffered := bufio.NewReader(io.MultiReader(bytes.NewReader(start), object))
 	watched := &endWatcher{Reader: buffered}
 	reader, err := ipc.NewReader(watched, options...)
 	if err != nil {

@@ -17,6 +17,9 @@ type recycler struct {
 const recycledBytes, mostRecycled = 64 << 10, 32
 
 func (r *recycler) Allocate(size int) []byte {
+	if size > maxRecordBytes {
+		panic("a buffer is over the limit of 4 GiB")
+	}
 	r.mutex.Lock()
 	at := slices.IndexFunc(r.free, func(b []byte) bool { return cap(b) >= size && cap(b) <= 2*size })
 	if at < 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -90,7 +91,7 @@ func (Schemas) Durations(encoded string) map[int]int {
 	if err != nil {
 		return nil
 	}
-	reader, err := ipc.NewReader(bytes.NewReader(message))
+	reader, err := readSchema(message)
 	if err != nil {
 		return nil
 	}
@@ -111,6 +112,14 @@ func (Schemas) Durations(encoded string) map[int]int {
 	}
 	walk(reader.Schema().Fields())
 	return digits
+}
+
+func readSchema(message []byte) (_ *ipc.Reader, err error) {
+	defer columnar.Recover(&err)
+	if _, err := verifyFirstMessage(bytes.NewReader(message)); err != nil {
+		return nil, err
+	}
+	return ipc.NewReader(bytes.NewReader(message))
 }
 
 // plainType returns the type of the values behind any dictionary, run-end encoding or extension.

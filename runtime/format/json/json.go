@@ -29,10 +29,7 @@ func (decode input) Open(object format.Object, table *schema.Table) (func() (flo
 	if err != nil {
 		return nil, err
 	}
-	start, _, err := cutter.Peek()
-	if err != nil {
-		return nil, err
-	}
+	start, _ := cutter.Peek()
 	// Such a file is wrong as a whole, and must not pass as so many rejects.
 	if first := strings.TrimSpace(firstLine(strings.TrimSpace(start))); strings.HasPrefix(first, "[") || first == "{" {
 		return nil, fmt.Errorf("%s is a JSON array or an indented object, and must be one object a line; jq -c '.[]' or jq -c . converts it", object.Name())

@@ -157,13 +157,13 @@ func (p *physicalValues) decodeDelta(encoding meta.Encoding, src []byte, count i
 		return fmt.Errorf("the encoding %s is not supported for %s", encoding, p.typ)
 	case deltaCount(src) != uint64(count): // the library allocates whatever it says
 		return errShortPage
-	case p.typ == meta.Int32:
-		p.words, err = new(delta.BinaryPackedEncoding).DecodeInt32(p.words[:0], src)
-		p.fixed = column.Reinterpret[byte](p.words)
-		return err
 	case !isArray:
+		// DuckDB packs differences of INT32s in up to 33 bits, which the library's decoder for them misreads.
 		p.longs, err = new(delta.BinaryPackedEncoding).DecodeInt64(p.longs[:0], src)
-		p.fixed = column.Reinterpret[byte](p.longs)
+		if p.fixed = column.Reinterpret[byte](p.longs); p.typ == meta.Int32 {
+			p.words = appendWidened(p.words[:0], p.longs, nil)
+			p.fixed = column.Reinterpret[byte](p.words)
+		}
 		return err
 	case encoding == meta.DeltaLengthByteArray:
 		p.bytes, p.offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(p.bytes[:0], src, p.offsets[:0])

@@ -71,11 +71,11 @@ func (o *object) decompressed(stored io.Reader) (io.Reader, error) {
 	return stored, nil
 }
 
-type countingReader struct{ *object }
+type countingReader struct{ of *object }
 
 func (r countingReader) Read(p []byte) (int, error) {
-	n, err := r.file.Read(p)
-	r.count(int64(n))
+	n, err := r.of.file.Read(p)
+	r.of.count(int64(n))
 	return n, err
 }
 

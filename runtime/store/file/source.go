@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -48,11 +49,17 @@ func (s *source) list() ([]string, error) {
 	case pattern == standardStream || err == nil && !info.IsDir():
 		return []string{pattern}, nil
 	case err == nil:
-		return nil, fmt.Errorf("%s is a folder; name its files with a glob, such as %[1]s/**/*.parquet", pattern)
+		return nil, fmt.Errorf("%s is a folder; name its files with a glob, such as '%[1]s/**/*'", pattern)
 	case !strings.ContainsAny(pattern, "*?[{"):
 		return nil, fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))
 	}
 	paths, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
+	if !strings.Contains("/"+pattern, "/_") { // such as Spark's _SUCCESS and _temporary
+		base, _ := doublestar.SplitPattern(filepath.ToSlash(pattern))
+		paths = slices.DeleteFunc(paths, func(path string) bool {
+			return strings.Contains("/"+strings.TrimPrefix(filepath.ToSlash(path), base), "/_")
+		})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", pattern, err)
 	} else if len(paths) == 0 {

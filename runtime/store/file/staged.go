@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // staged is an output file. It is written under a hidden name beside its own,
@@ -25,6 +28,10 @@ func stage(path string, replace bool) (*staged, error) {
 	info, err := os.Stat(path)
 	exists := err == nil
 	switch {
+	case exists && info.IsDir():
+		return nil, fmt.Errorf("%s is a folder, and the output is one file", path)
+	case strings.Contains(path, "*"):
+		return nil, setting.Misusef("%s is a glob, and the output is one file", path)
 	case exists && !info.Mode().IsRegular():
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		return &staged{File: file}, err

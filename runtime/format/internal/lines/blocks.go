@@ -66,22 +66,22 @@ func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
 		// UTF-8 needs no decoder, which would hide the bytes that are not valid.
 		c.reader = transform.NewReader(object, unicode.BOMOverride(encoding.NewDecoder()))
 	}
+	if err == nil {
+		c.carry, err = c.fill(nil, BlockSize)
+	}
 	return c, err
 }
 
 var binaryFormats = map[string]string{
 	"PAR1\x15":         "Parquet; set the table's format and build again",
 	"ARROW1\x00":       "Arrow; set the table's format and build again",
-	"\x1f\x8b":         "compressed with gzip, so its name must end in .gz",
-	"\x28\xb5\x2f\xfd": "compressed with zstd, so its name must end in .zst",
+	"\x1f\x8b":         "compressed with gzip; end its name in .gz, or pipe it through zcat",
+	"\x28\xb5\x2f\xfd": "compressed with zstd; end its name in .zst, or pipe it through zstdcat",
 	"PK\x03\x04":       "a zip archive or a workbook; save it as CSV",
 }
 
-// Peek returns the start of what is left, a block's worth, and whether that is all of it.
-func (c *Cutter) Peek() (text string, all bool, err error) {
-	c.carry, err = c.fill(c.carry, BlockSize)
-	return value.View(c.carry), c.ended, err
-}
+// Peek returns the start of the file, a block's worth, and whether that is all of it. It must come before Next.
+func (c *Cutter) Peek() (text string, all bool) { return value.View(c.carry), c.ended }
 
 // Skip passes over n bytes that were peeked.
 func (c *Cutter) Skip(n int) {
@@ -95,7 +95,9 @@ func (c *Cutter) fill(data []byte, size int) ([]byte, error) {
 		n, err := c.reader.Read(data[len(data):size])
 		data = data[:len(data)+n]
 		// Not io.ReadFull: that could not tell a short file from a truncated archive.
-		if c.ended = err == io.EOF; err != nil && !c.ended {
+		if c.ended = err == io.EOF; err == io.ErrUnexpectedEOF {
+			return data, fmt.Errorf("%s is cut short", c.name)
+		} else if err != nil && !c.ended {
 			return data, fmt.Errorf("%s: %w", c.name, err)
 		}
 	}

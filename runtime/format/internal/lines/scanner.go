@@ -26,6 +26,7 @@ type Scanner struct {
 	pending bool // the last row is with the generated decoder
 	fixed   []fixedCell
 	digits  []byte
+	stopped error
 }
 
 // fixedCell is a cell that the file's name or folder fills, or the line's number.
@@ -79,8 +80,14 @@ func (s *Scanner) Batches(decode func(), emit func() error) error {
 			return err
 		}
 	}
-	return nil
+	for name, rows := range s.Absences() {
+		s.batch.Tally.CountAbsent(name, rows)
+	}
+	return s.stopped
 }
+
+// Stop ends the file with an error, after the rows so far.
+func (s *Scanner) Stop(err error) { s.stopped, s.Rest = err, "" }
 
 // More settles the row that was just decoded, and reports whether the batch takes another record.
 func (s *Scanner) More() bool {

@@ -46,7 +46,7 @@ func (w *Writer) Encode(group []*flow.Rows) (func() error, error) {
 		defer buffers.Put(buffer)
 		w.emptyRows += out.EmptyRows
 		return w.Write(out.Buffer)
-	}, nil
+	}, out.Err
 }
 
 // Write writes whole lines of UTF-8 in the file's encoding.

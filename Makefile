@@ -1,0 +1,39 @@
+# Tests and the builds that they start share one configuration, or every dependency would compile twice.
+export CGO_ENABLED := 0
+export GOFLAGS := $(GOFLAGS) -trimpath
+
+LINTER := bin/golangci-lint-v2.15.0
+IN_TOOLS := cd tools && CGO_ENABLED=1
+TOOL_SOURCES := $(shell find tools -type f)
+
+.PHONY: build test lint fresh golden bench
+
+build: ## The tool, as bin/lookupgen.
+	go build -o bin/ ./cmd/lookupgen
+
+test: bin/duck ## Every test, with DuckDB as the oracle.
+	LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test ./...
+
+lint: $(LINTER) ## go vet and golangci-lint, on the tools too.
+	go vet ./...
+	$(LINTER) run
+	$(IN_TOOLS) go vet -tags duckdb_arrow ./...
+	$(IN_TOOLS) ../$(LINTER) run --build-tags duckdb_arrow
+
+fresh: ## Fails if generated/ or go.mod is stale.
+	go mod tidy -diff
+	@for spec in specs/*/*.yaml; do (cd generated && go run ../cmd/lookupgen generate ../$$spec --check) || exit 1; done
+
+golden: ## Rewrites golden/ and generated/.
+	go test ./golden -update
+	go generate ./...
+
+bench: build bin/duck bin/bench ## The figures of docs/performance.md. Try BENCH='-scale 0.1 json'.
+	bin/bench $(BENCH)
+
+bin/duck bin/bench: $(TOOL_SOURCES)
+	$(IN_TOOLS) go build -tags duckdb_arrow -o ../$@ ./$(@F)
+
+$(LINTER):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(@:bin/golangci-lint-%=%)
+	mv bin/golangci-lint $@

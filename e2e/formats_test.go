@@ -1,0 +1,148 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// everyType pairs each type with DuckDB's expression for a value of it, from the random number n.
+var everyType = []struct{ name, declared, value string }{
+	{"flag", "bool", "n % 2 = 0"},
+	{"i8", "int8", "(n % 256 - 128)::tinyint"},
+	{"i16", "int16", "(n % 65536 - 32768)::smallint"},
+	{"i32", "int32", "(n % 4294967296 - 2147483648)::int"},
+	{"near", "int32", "(n % 1000000 - 500000)::int"},
+	{"i64", "int64", "(n - 9223372036854775808)::bigint"},
+	{"u8", "uint8", "(n % 256)::utinyint"},
+	{"u16", "uint16", "(n % 65536)::usmallint"},
+	{"u32", "uint32", "(n % 4294967296)::uinteger"},
+	{"u64", "uint64", "n::ubigint"},
+	{"f32", "float32", "((n % 100000 - 50000) / 7)::float"},
+	{"f64", "float64", "case n % 50 when 0 then '-0.0' when 1 then 'inf' else (n - 9e18) / pow(10, n % 40) end::double"},
+	{"cents", "decimal(9,2)", "((n % 1999999999 - 999999999)::decimal(12,0) * 0.01)::decimal(9,2)"},
+	{"money", "decimal(18,4)", "((n % 99999999999999999 - 50000000000000000)::decimal(20,0) * 0.0001)::decimal(18,4)"},
+	{"wide", "decimal(38,10)", "((n - 9000000000000000000) * 987654321)::decimal(38,10)"},
+	{"word", "string", `['', 'a,"b"', 'naïve' || chr(10), ' x ', repeat('long ', 20)][(n % 5 + 1)::int] || left(n::text, (n % 23)::int)`},
+	{"raw", "bytes", "unhex(left(md5(n::text), (n % 9 * 2)::int))"},
+	{"born", "date", "date '1970-01-01' + (n % 200000 - 100000)::int"},
+	{"clock", "time", "time '00:00:00' + to_microseconds((n % 86400000000)::bigint)"},
+	{"wall", "timestamp", "make_timestamp((n % 8000000000000000 - 4000000000000000)::bigint)"},
+	{"millis", "timestamp(3)", "epoch_ms((n % 100000000)::bigint)::timestamp_ms"},
+	{"nanos", "timestamp(9)", "make_timestamp_ns((n % 8000000000000000000 - 4000000000000000000)::bigint)"},
+	{"instant", "timestamptz", "make_timestamp((n % 4000000000000000)::bigint)::timestamptz"},
+	{"id", "uuid", "md5(n::text)::uuid"},
+	{"numbers", "list<int32>", "[1, null, (n % 100)::int, 4][:(n % 5)::int]"},
+	{"point", "struct<x int64, label string>", "{x: nullif(n % 4, 0)::bigint, label: nullif((n % 3)::text, '1')}"},
+	{"deep", "list<struct<tags list<string>, at date>>", "[{tags: ['a', null][:(n % 3)::int], \"at\": date '2026-01-01'}, null, {tags: null, \"at\": null}][:(n % 4)::int]"},
+	{"counts", "map<int32, list<float64>>", "map([1, 2, -3][:(n % 4)::int], [[1.5::double], null, []][:(n % 4)::int])"},
+}
+
+var formatExtensions = []string{"parquet", "csv", "json", "arrow"}
+
+func init() {
+	columns := ""
+	for _, c := range everyType {
+		columns += fmt.Sprintf("      %s: %s\n", c.name, c.declared)
+	}
+	for _, extension := range formatExtensions {
+		for from, to := range map[string]string{extension: "parquet", "parquet": extension} {
+			addSpec("formats/"+from+"-"+to, fmt.Sprintf(
+				"version: 1\nname: convert\ntables:\n  s:\n    file: {path: in.%s}\n    columns:\n      row: int64 not null\n%s  out:\n    file: {path: out.%s}\nfrom: s\ninto: out\n",
+				from, columns, to))
+		}
+	}
+}
+
+// randomTable returns SQL for a table of every type. Each column draws how many distinct values and NULLs it has.
+func randomTable(random *rand.Rand, rows int) string {
+	var columns []string
+	for i, c := range everyType {
+		distinct, nullsIn := []int{1, 20, 3000, 1 << 40}[random.IntN(4)], []int{0, 0, 1, 2, 100}[random.IntN(5)]
+		n := fmt.Sprintf("hash(hash(i, %d) %% %d, %d)::hugeint", i, distinct, random.Int())
+		value := fmt.Sprintf("(select %s from (select %s as n))", c.value, n)
+		columns = append(columns, fmt.Sprintf("if(hash(i, %d) %% nullif(%d, 0) = 0, null, %s) as %s", -i, nullsIn, value, c.name))
+	}
+	return fmt.Sprintf("select i as row, %s from range(%d) t(i) order by i", strings.Join(columns, ", "), rows)
+}
+
+func TestParquetAgreesWithDuckDB(t *testing.T) {
+	needDuck(t)
+	t.Parallel()
+	for seed, rows := range []int{0, 1, 63, 1000, 9000, 30000} {
+		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
+		codec := func(n int) string { return []string{"snappy", "zstd", "gzip", "lz4", "none", "brotli"}[n] }
+		duck(t, dir, fmt.Sprintf("copy (%s) to 'in.parquet' (compression %s, parquet_version v%d, row_group_size 10000)",
+			randomTable(random, rows), strings.Replace(codec(seed), "none", "uncompressed", 1), seed%2+1))
+		runJob(t, dir, "formats/parquet-parquet", "--out.layout.compression", codec((seed)%5),
+			"--batch-rows", fmt.Sprint(1+random.IntN(3000)), "--out.layout.max_batch_rows", fmt.Sprint(rows/2+1))
+		sameRows(t, dir, "from 'out.parquet'", "from 'in.parquet'")
+		checkStatistics(t, dir, rows/2+1)
+	}
+}
+
+// checkStatistics holds each chunk's bounds and count of NULLs to those of its rows.
+func checkStatistics(t *testing.T, dir string, groupRows int) {
+	t.Helper()
+	var checks []string
+	for _, c := range everyType {
+		if strings.Contains(c.declared, "<") {
+			continue
+		}
+		checks = append(checks, fmt.Sprintf(`select '%[1]s', stats_min_value, least::text, stats_max_value, greatest::text
+			from (select row // %[2]d row_group_id, min(%[1]s) least, max(%[1]s) greatest, count(*) - count(%[1]s) missing from 'in.parquet' group by 1)
+			full join (from parquet_metadata('out.parquet') where path_in_schema = '%[1]s') using (row_group_id)
+			where missing is distinct from stats_null_count or cast_to_type(stats_min_value, least) is distinct from least
+				or cast_to_type(stats_max_value, least) is distinct from greatest`, c.name, groupRows))
+	}
+	if found := duck(t, dir, strings.Join(checks, " union all ")); found != "" {
+		t.Errorf("wrong statistics:\n%s", found)
+	}
+}
+
+func TestWhatIsWrittenReadsBack(t *testing.T) {
+	needDuck(t)
+	t.Parallel()
+	for seed, name := range []string{"csv", "csv.gz", "json", "json.zst", "arrow", "arrow.gz"} {
+		dir := t.TempDir()
+		extension, _, _ := strings.Cut(name, ".")
+		duck(t, dir, "copy ("+randomTable(rand.New(rand.NewPCG(uint64(seed), 1)), 5000)+") to 'in.parquet'")
+		runJob(t, dir, "formats/parquet-"+extension, "--out.path", "between."+name, "--batch-rows", "333")
+		runJob(t, dir, "formats/"+extension+"-parquet", "--s.path", "between."+name, "--batch-rows", "77")
+		sameRows(t, dir, "from 'out.parquet'", "from 'in.parquet'")
+		if name == "arrow" {
+			sameRows(t, dir, "from arrow", "from 'in.parquet'", "-from-arrow", "between.arrow")
+			duck(t, dir, "from 'in.parquet'", "-to-arrow", "in.arrow")
+			runJob(t, dir, "formats/arrow-parquet")
+			sameRows(t, dir, "from 'out.parquet'", "from 'in.parquet'")
+		}
+	}
+}
+
+// A damaged file may be refused, or read as other values where nothing checks them. It must not crash or hang the job.
+func TestDamagedFilesDoNotCrash(t *testing.T) {
+	needDuck(t)
+	t.Parallel()
+	random, dir := rand.New(rand.NewPCG(7, 7)), t.TempDir()
+	duck(t, dir, "copy ("+randomTable(random, 40)+") to 'in.parquet' (compression uncompressed, parquet_version v2)")
+	for _, extension := range formatExtensions {
+		runJob(t, dir, "formats/parquet-"+extension)
+		whole, refused := []byte(readFile(t, dir, "out."+extension)), 0
+		for range 40 {
+			damaged := slices.Clone(whole)
+			for range 1 + random.IntN(8) {
+				damaged[random.IntN(len(damaged))] = byte(random.Uint32())
+			}
+			writeFile(t, dir, "damaged."+extension, string(damaged[:len(damaged)-random.IntN(8)/7*random.IntN(len(damaged))]))
+			r := tryJob(t, dir, "formats/"+extension+"-parquet", "--s.path", "damaged."+extension, "--out.path", "copy.parquet")
+			if refused += r.status; r.status != 0 && (r.status != 1 || !strings.Contains(r.stderr, "damaged."+extension)) {
+				t.Errorf("%s: exit status %d: %s", extension, r.status, r.stderr)
+			}
+		}
+		if refused == 0 {
+			t.Errorf("%s: no damage was noticed", extension)
+		}
+	}
+}

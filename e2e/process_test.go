@@ -1,0 +1,151 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+var notesJob = addSpec("process/notes", `version: 1
+name: notes
+tables:
+  s:
+    file: {path: "-", format: csv}
+    columns: {id: int64 not null, note: string}
+  out:
+    file: {path: out.csv}
+from: s
+into: out
+`)
+
+// notes returns rows whose quoted fields hold lines that look like rows.
+func notes(rows int) string {
+	var text strings.Builder
+	for i := range rows {
+		fmt.Fprintf(&text, "%d,\"%s\"\"\"\n", i, strings.Repeat("7,like a row\n", i%9))
+	}
+	return text.String()
+}
+
+func TestQuotedLineBreaksAcrossBlocks(t *testing.T) {
+	t.Parallel()
+	dir, file := t.TempDir(), "id,note\n"+notes(100_000)
+	writeFile(t, dir, "in.csv", file)
+	for _, flags := range [][]string{{"--threads", "1"}, {"--threads", "8", "--batch-rows", "37", "--memory", "1MiB"}} {
+		if runJob(t, dir, notesJob, append(flags, "--s.path", "in.csv")...); readFile(t, dir, "out.csv") != file {
+			t.Errorf("with %q the output differs from the input", flags)
+		}
+	}
+	writeFile(t, dir, "in.csv", file+"x,\n")
+	want := fmt.Sprintf("in.csv:%d: ", strings.Count(file, "\n")+1)
+	if r := tryJob(t, dir, notesJob, "--s.path", "in.csv"); !strings.Contains(r.stderr, want) {
+		t.Errorf("the last line is not named as %s: %s", want, r.stderr)
+	}
+}
+
+func TestRecordLimit(t *testing.T) {
+	t.Parallel()
+	const limit = 64 << 20
+	dir := t.TempDir()
+	for size, status := range map[int]int{limit - 2: 0, limit + 1: 1} {
+		writeFile(t, dir, "in.csv", "id,note\n1,"+strings.Repeat("x", size)+"\n2,\n")
+		if r := tryJob(t, dir, notesJob, "--s.path", "in.csv"); r.status != status || status == 1 && !strings.Contains(r.stderr, "in.csv:2: a record is longer") {
+			t.Errorf("a field of %d bytes: exit status %d: %s", size, r.status, r.stderr)
+		}
+	}
+}
+
+// peakMemory returns the job's own high-water mark, which its resource usage would mix with that of this process.
+func peakMemory(t *testing.T, megabytes int) (kilobytes int) {
+	t.Helper()
+	job, block := jobCommand(t.TempDir(), notesJob, "--out.path", os.DevNull, "--threads", "2"), notes(16_000)
+	input := startWithInput(t, job, "id,note\n")
+	for range megabytes {
+		if _, err := io.WriteString(input, block); err != nil {
+			t.Fatal(err)
+		}
+	}
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", job.Process.Pid))
+	if closed, ended := input.Close(), job.Wait(); closed != nil || ended != nil {
+		t.Fatal(closed, ended)
+	} else if err != nil {
+		t.Skip("this test reads a process's memory from /proc")
+	}
+	if _, err := fmt.Sscanf(string(regexp.MustCompile(`VmHWM:.*`).Find(status)), "VmHWM: %d", &kilobytes); err != nil {
+		t.Fatal(err)
+	}
+	return kilobytes
+}
+
+func startWithInput(t *testing.T, job *exec.Cmd, text string) io.WriteCloser {
+	t.Helper()
+	input, err := job.StdinPipe()
+	if err == nil {
+		err = job.Start()
+	}
+	if err == nil {
+		_, err = io.WriteString(input, text)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return input
+}
+
+func TestMemoryIsFlat(t *testing.T) {
+	t.Parallel()
+	if short, long := peakMemory(t, 40), peakMemory(t, 400); long > 2*short {
+		t.Errorf("ten times the stream took %d KiB, against %d", long, short)
+	}
+}
+
+func TestInterruptCommitsNothing(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	job, stderr := jobCommand(dir, notesJob), new(bytes.Buffer)
+	job.Stderr = stderr
+	// More than a pipe holds, so the job is under way once this is written.
+	startWithInput(t, job, "id,note\n"+notes(50_000))
+	if err := job.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	err := job.Wait()
+	if left, _ := os.ReadDir(dir); job.ProcessState.ExitCode() != 1 || len(left) > 0 || !strings.Contains(stderr.String(), "interrupted") {
+		t.Errorf("%v: %s, leaving %v", err, stderr, left)
+	}
+}
+
+// The README's spec builds and runs, with the tool in a folder that has no checkout.
+func TestReadme(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "specs"), os.DirFS("../specs")); err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, dir, "totals.yaml", regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readFile(t, "..", "README.md"))[1])
+	run := func(args ...string) string {
+		command := exec.Command(args[0], args[1:]...)
+		command.Dir = dir
+		printed, err := command.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%q: %v: %s", args, err, printed)
+		}
+		return string(printed)
+	}
+	run(filepath.Join(binDir, "lookupgen"), "build", "totals.yaml")
+	if summary := run("./totals"); !strings.Contains(summary, "read 6 rows, wrote 6") {
+		t.Errorf("the summary is %s", summary)
+	}
+	if rows := run(filepath.Join(binDir, "lookupgen"), "run", "specs/orders/orders.yaml", "--limit", "1"); !strings.Contains(rows, `1001,2026-03-02,Harbour Café,NO,"Green tea, 250 g",14.80`) {
+		t.Errorf("the rows are %s", rows)
+	}
+}

@@ -1,0 +1,71 @@
+package gen
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+)
+
+const plainSpec = `version: 1
+name: plain
+tables:
+  s:
+    file: {path: s.csv}
+    columns:
+      a: int32
+  out:
+    file: {path: out.csv}
+from: s
+into: out
+`
+
+func generate(t *testing.T, spec string) Files {
+	t.Helper()
+	job, err := Read("spec.yaml", strings.NewReader(spec))
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := job.Generate("job")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestASpecSavedAnotherWayGivesTheSameCode(t *testing.T) {
+	saved := "\ufeff---\r\n" + strings.ReplaceAll(plainSpec, "\n", "  # note\r\n\r\n")
+	if !reflect.DeepEqual(generate(t, saved), generate(t, plainSpec)) {
+		t.Error("the code differs")
+	}
+}
+
+func TestANewColumnOnlyAddsLines(t *testing.T) {
+	wider := generate(t, strings.Replace(plainSpec, "a: int32", "a: int32\n      a_much_longer_name: string", 1))
+	for name, before := range generate(t, plainSpec) {
+		for line := range strings.Lines(string(before)) {
+			if !strings.Contains(string(wider[name]), line) {
+				t.Errorf("%s lost the line %q", name, line)
+			}
+		}
+	}
+}
+
+func TestLimitsAreRefused(t *testing.T) {
+	nest := func(depth int, open, closed string) string {
+		return plainSpec + "select: |\n  " + strings.Repeat(open, depth) + "a" + strings.Repeat(closed, depth)
+	}
+	generate(t, nest(190, "abs(", ")"))
+	for want, spec := range map[string]string{
+		"limit of 200":        nest(100_000, "(", ")"),
+		"1000 operators":      nest(1001, "", " + a"),
+		"20000 parts":         nest(60, "nullif(", ", 1)"),
+		"limit of 32":         strings.Replace(plainSpec, "int32", strings.Repeat("list<", 33), 1),
+		"limit of 4 MiB":      plainSpec + strings.Repeat("#", 4<<20),
+		"or holds itself":     "a: &a [*a]",
+		"here another starts": plainSpec + "---\n" + plainSpec,
+	} {
+		if _, err := Read("spec.yaml", strings.NewReader(spec)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the message lacks %q: %.300v", want, err)
+		}
+	}
+}

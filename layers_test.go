@@ -1,0 +1,28 @@
+package lookupgen
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// A binary links only what its spec uses because these hold.
+func TestLayers(t *testing.T) {
+	for pattern, forbidden := range map[string][]string{
+		"./runtime/...":      {"lookupgen/gen"},
+		"./runtime/job":      {"runtime/store", "runtime/format"},
+		"./generated/orders": {"arrow", "parquet"},
+		"./generated/clicks": {"arrow"},
+		"./cmd/lookupgen":    {"runtime/store", "runtime/format"},
+	} {
+		listed, err := exec.Command("go", "list", "-deps", pattern).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, part := range forbidden {
+			if strings.Contains(string(listed), part) {
+				t.Errorf("%s depends on %s", pattern, part)
+			}
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package column
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// The interleaved copy is only made of large tables, which the other tests' are not.
+func TestInterleavingChangesNoGather(t *testing.T) {
+	const rows = 70_000
+	random := rand.New(rand.NewPCG(1, 2))
+	numbers, dictionary := new(Fixed[int64]), &Bytes{Data: []byte("abc"), Ends: []int{1, 3}}
+	coded := &Bytes{Dict: dictionary}
+	vectors := []Vector{numbers, coded}
+	for row := range rows {
+		numbers.Put(random.Int64(), row%7 > 0)
+		coded.Codes = append(coded.Codes, random.Int32N(2))
+	}
+	for _, longest := range []int{15, 23, 31, 32} {
+		words := new(Bytes)
+		for row := range rows {
+			words.Put(fmt.Sprint(row, strings.Repeat("x", longest))[:random.IntN(longest+1)], row%5 > 0)
+		}
+		vectors = append(vectors, words)
+	}
+	picked := []int32{-1, 0, rows - 1}
+	for range 5000 {
+		picked = append(picked, random.Int32N(rows+5000)-5000)
+	}
+	for _, interleaved := range []bool{false, true} {
+		if interleaved && Interleave(vectors) == nil {
+			t.Fatal("the table is too small to be interleaved")
+		}
+		for n, source := range vectors {
+			gathered := source.New()
+			gathered.Gather(source, picked)
+			for i, row := range picked {
+				if got, want := show(gathered, i), show(source, int(row)); got != want {
+					t.Fatalf("interleaved %t, vector %d, row %d: %s, not %s", interleaved, n, row, got, want)
+				}
+			}
+		}
+	}
+}
+
+func show(v Vector, row int) string {
+	if row < 0 || v.IsNull(row) {
+		return "NULL"
+	}
+	if words, ok := v.(*Bytes); ok {
+		return words.At(row)
+	}
+	return fmt.Sprint(v.(*Fixed[int64]).At(row))
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+)
+
+//go:embed enrich.yaml
+var enrichSpec string
+
+// Left to itself, DuckDB hashes the clicks when it cannot count them, which is slower.
+const duckSettings = "set preserve_insertion_order = false; set disabled_optimizers = 'build_side_probe_side';"
+
+const clickColumns = "{ts: 'timestamp', user_id: 'bigint', session: 'varchar', url: 'varchar', amount: 'double', qty: 'integer'}"
+
+func (b *bench) enrichQuery(clicks string) string {
+	return fmt.Sprintf(`select c.*, u.name, u.country, u.tier, c.amount * u.score as weighted
+		from %s c left join '%s/users.parquet' u on u.id = c.user_id`, clicks, b.data)
+}
+
+// toParquet is the workload that reads clicks of this extension. reader is DuckDB's scan, with %s for the file.
+func toParquet(extension, reader string) workload {
+	return func(b *bench) (*contest, error) {
+		job, err := b.build(strings.Replace(enrichSpec, "clicks.ndjson", "clicks."+extension, 1))
+		query := b.enrichQuery(fmt.Sprintf(reader, b.data+"/clicks."+extension))
+		return &contest{
+			ours: job, peerName: "DuckDB",
+			peer:  b.timeDuck(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (compression snappy)", duckSettings, query, b.out)),
+			check: func() error { return b.sameRows(b.out+"/out.parquet", b.out+"/peer.parquet") },
+		}, err
+	}
+}
+
+func arrowToArrow(b *bench) (*contest, error) {
+	job, err := b.build(strings.NewReplacer("clicks.ndjson", "clicks.arrow", "out.parquet", "out.arrow").Replace(enrichSpec))
+	return &contest{
+		ours: job, peerName: "DuckDB",
+		peer:  b.timeDuck(duckSettings+b.enrichQuery("arrow"), "-from-arrow", b.data+"/clicks.arrow", "-to-arrow", b.out+"/peer.arrow"),
+		check: func() error { return b.sameRows(b.out+"/out.arrow", b.out+"/peer.arrow") },
+	}, err
+}
+
+func (b *bench) digest(path string) (string, error) {
+	const query = "select count(*), sum(hash(t::varchar)) from %s t"
+	if strings.HasSuffix(path, ".arrow") {
+		return b.duck(fmt.Sprintf(query, "arrow"), "-from-arrow", path)
+	}
+	return b.duck(fmt.Sprintf(query, "'"+path+"'"))
+}
+
+func (b *bench) sameRows(ours, theirs string) error {
+	got, err := b.digest(ours)
+	if err != nil {
+		return err
+	}
+	want, err := b.digest(theirs)
+	if err == nil && got != want {
+		err = fmt.Errorf("the rows differ from the peer's: count and digest %q, not %q", got, want)
+	}
+	return err
+}

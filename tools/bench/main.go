@@ -1,0 +1,167 @@
+// Command bench times lookupgen and a peer on each workload, turn about, and checks that their rows agree.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// workload prepares a contest.
+type workload func(*bench) (*contest, error)
+
+var workloads = []struct {
+	name    string
+	prepare workload
+}{
+	{"json", toParquet("ndjson", "read_ndjson('%s', columns = "+clickColumns+")")},
+	{"csv", toParquet("csv", "read_csv('%s', header = true, columns = "+clickColumns+")")},
+	{"parquet", toParquet("parquet", "'%s'")},
+	{"arrow", arrowToArrow},
+}
+
+// contest is a job's command, and a peer's way of doing the same.
+type contest struct {
+	ours     []string
+	peerName string
+	peer     func() (time.Duration, error)
+	check    func() error
+}
+
+// bench is the folders and settings of a run.
+type bench struct {
+	bin, data, out, scratch string
+	scale                   float64
+	runs                    int
+}
+
+func main() {
+	log.SetFlags(0)
+	var b bench
+	flag.StringVar(&b.bin, "bin", "bin", "the folder of lookupgen and duck")
+	flag.Float64Var(&b.scale, "scale", 1, "the size of the inputs")
+	flag.IntVar(&b.runs, "runs", 3, "how often each is timed; the median counts")
+	flag.Parse()
+	if err := b.run(flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(names []string) (err error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	b.data = filepath.Join(cache, "lookupgen", "bench", fmt.Sprint(b.scale))
+	if err := b.makeData(); err != nil {
+		return err
+	}
+	fmt.Println("| Workload | lookupgen | Peer | Ratio | Peak MiB |\n|---|---|---|---|---|")
+	for _, w := range workloads {
+		if len(names) > 0 && !slices.Contains(names, w.name) {
+			continue
+		}
+		if err := b.inScratch(func() error { return b.measure(w.name, w.prepare) }); err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+	}
+	return nil
+}
+
+// inScratch writes output to a RAM disk if there is one, as only lookupgen waits for fsync.
+func (b *bench) inScratch(work func() error) (err error) {
+	if b.scratch, err = os.MkdirTemp("", "lookupgen-bench-"); err != nil {
+		return err
+	}
+	if b.out, err = os.MkdirTemp("/dev/shm", "lookupgen-bench-"); err != nil {
+		b.out = b.scratch
+	}
+	return errors.Join(work(), os.RemoveAll(b.out), os.RemoveAll(b.scratch))
+}
+
+func (b *bench) measure(name string, prepare workload) error {
+	c, err := prepare(b)
+	if err != nil {
+		return err
+	}
+	var ours, theirs []time.Duration
+	var peak int64
+	for range max(b.runs, 1) {
+		took, memory, err := b.timeJob(c.ours)
+		if err != nil {
+			return err
+		}
+		peer, err := c.peer()
+		if err != nil {
+			return err
+		}
+		ours, theirs, peak = append(ours, took), append(theirs, peer), max(peak, memory)
+	}
+	if err := c.check(); err != nil {
+		return err
+	}
+	fmt.Printf("| `%s` | %.2f s | %s: %.2f s | %.1fx | %d |\n", name, median(ours), c.peerName, median(theirs), median(theirs)/median(ours), peak>>20)
+	return nil
+}
+
+func median(times []time.Duration) float64 {
+	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+}
+
+func (b *bench) scaled(rows int) int { return max(int(float64(rows)*b.scale), 1) }
+
+func (b *bench) command(args ...string) *exec.Cmd {
+	command := exec.Command(args[0], args[1:]...)
+	command.Env, command.Stderr = append(os.Environ(), "DATA="+b.data, "OUT="+b.out), os.Stderr
+	return command
+}
+
+// build returns the command that runs a spec.
+func (b *bench) build(spec string) ([]string, error) {
+	file, err := os.CreateTemp(b.scratch, "*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.WriteString(spec); errors.Join(err, file.Close()) != nil {
+		return nil, err
+	}
+	binary := file.Name() + ".bin"
+	if printed, err := exec.Command(filepath.Join(b.bin, "lookupgen"), "build", file.Name(), "-o", binary).CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%w: %s", err, printed)
+	}
+	return []string{binary, "--quiet"}, nil
+}
+
+// timeJob returns the time and the peak memory of a whole process.
+func (b *bench) timeJob(args []string) (took time.Duration, bytes int64, err error) {
+	job, started := b.command(args...), time.Now()
+	if err := job.Run(); err != nil {
+		return 0, 0, err
+	}
+	bytes = job.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS != "darwin" {
+		bytes <<= 10
+	}
+	return time.Since(started), bytes, nil
+}
+
+func (b *bench) duck(query string, flags ...string) (string, error) {
+	printed, err := b.command(slices.Concat([]string{filepath.Join(b.bin, "duck")}, flags, []string{query})...).Output()
+	return string(printed), err
+}
+
+func (b *bench) timeDuck(query string, flags ...string) func() (time.Duration, error) {
+	return func() (time.Duration, error) {
+		started := time.Now()
+		_, err := b.duck(query, flags...)
+		return time.Since(started), err
+	}
+}
