@@ -5,6 +5,8 @@ linters:
   default: standard
   enable: [gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:
+    gocritic:
+      disabled-checks: [appendAssign] # buffers are grown in one place and adopted in another
     revive:
       rules:
         - name: exported
@@ -14,6 +16,8 @@ linters:
   exclusions:
     generated: disable
     rules:
+      # These conversions forbid fused multiply-adds.
+      - {path: value/float\.go$, linters: [unconvert]}
       # Names from a spec keep their spelling, and a role's methods one signature.
       - {path: \.gen\.go$, linters: [revive, unparam]}
 formatters:

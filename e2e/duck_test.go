@@ -40,9 +40,10 @@ const differences = `
 	(select 'missing', w::varchar from (select rowid, * from want except all select rowid, * from got) w order by 2 limit 3) union all
 	(select 'unexpected', g::varchar from (select rowid, * from got except all select rowid, * from want) g order by 2 limit 3)`
 
-// sameRows fails unless two queries give the same rows in the same order.
-func sameRows(t failer, dir, got, want string, flags ...string) {
+// sameAsInput fails unless a query gives the rows of in.parquet, in their order.
+func sameAsInput(t failer, dir, got string, flags ...string) {
 	t.Helper()
+	const want = "from 'in.parquet'"
 	if found := duck(t, dir, capture(got, want)+differences, flags...); found != "" {
 		t.Fatalf("%s differs from %s:\n%.3000s", got, want, found)
 	}

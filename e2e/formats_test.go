@@ -78,7 +78,7 @@ func TestParquetAgreesWithDuckDB(t *testing.T) {
 			randomTable(random, rows), strings.Replace(codec(seed), "none", "uncompressed", 1), seed%2+1))
 		runJob(t, dir, "formats/parquet-parquet", "--out.layout.compression", codec((seed)%5),
 			"--batch-rows", fmt.Sprint(1+random.IntN(3000)), "--out.layout.max_batch_rows", fmt.Sprint(rows/2+1))
-		sameRows(t, dir, "from 'out.parquet'", "from 'in.parquet'")
+		sameAsInput(t, dir, "from 'out.parquet'")
 		checkStatistics(t, dir, rows/2+1)
 	}
 }
@@ -111,12 +111,12 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 		duck(t, dir, "copy ("+randomTable(rand.New(rand.NewPCG(uint64(seed), 1)), 5000)+") to 'in.parquet'")
 		runJob(t, dir, "formats/parquet-"+extension, "--out.path", "between."+name, "--batch-rows", "333")
 		runJob(t, dir, "formats/"+extension+"-parquet", "--s.path", "between."+name, "--batch-rows", "77")
-		sameRows(t, dir, "from 'out.parquet'", "from 'in.parquet'")
+		sameAsInput(t, dir, "from 'out.parquet'")
 		if name == "arrow" {
-			sameRows(t, dir, "from arrow", "from 'in.parquet'", "-from-arrow", "between.arrow")
+			sameAsInput(t, dir, "from arrow", "-from-arrow", "between.arrow")
 			duck(t, dir, "from 'in.parquet'", "-to-arrow", "in.arrow")
 			runJob(t, dir, "formats/arrow-parquet")
-			sameRows(t, dir, "from 'out.parquet'", "from 'in.parquet'")
+			sameAsInput(t, dir, "from 'out.parquet'")
 		}
 	}
 }

@@ -95,11 +95,12 @@ func (m *Matches) Rank() []byte { return m.rank[:0] }
 // Offer makes the candidate the row's one match, unless an earlier one has a sort key as low.
 func (m *Matches) Offer(rank []byte) {
 	m.rank = rank
-	if !m.accepted {
+	switch {
+	case !m.accepted:
 		m.Accept()
-	} else if bytes.Compare(rank, m.bestRank) < 0 {
+	case bytes.Compare(rank, m.bestRank) < 0:
 		m.matched[len(m.matched)-1] = int32(m.Candidate)
-	} else {
+	default:
 		return
 	}
 	m.rank, m.bestRank = m.bestRank, m.rank

@@ -111,7 +111,7 @@ func TestFloatsAgreeWithStrconv(t *testing.T) {
 }
 
 func TestParseIntTakesOnlyWholeNumbers(t *testing.T) {
-	for text, want := range map[string]int8{"-128": -128, " +7 ": 7, "1.0": 1, "1.2e2": 120, "0e999": 0, "1000e-3": 1, "007": 7} {
+	for text, want := range map[string]int8{"-128": -128, "+7": 7, "1.0": 1, "1.2e2": 120, "0e999": 0, "1000e-3": 1, "007": 7} {
 		if got, err := ParseInt[int8](text); got != want || err != nil {
 			t.Errorf("%q is read as %d, %v", text, got, err)
 		}

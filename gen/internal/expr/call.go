@@ -91,10 +91,10 @@ func (c *call) constantText(i int) string {
 	return text
 }
 
-// static returns a value that is compiled once from the text of argument i, which err says is wrong.
-func (c *call) static(i int, f Func, text string, err error) *Expr {
+// static returns a value that is compiled once from the text of the second argument, which err says is wrong.
+func (c *call) static(f Func, text string, err error) *Expr {
 	if err != nil {
-		fail(c.nodes[i].start, "%v", err)
+		fail(c.nodes[1].start, "%v", err)
 	}
 	return &Expr{Op: Static, Func: f, Value: text}
 }

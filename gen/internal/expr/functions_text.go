@@ -93,7 +93,7 @@ func (c *call) pattern(i int, extra string) (pattern *Expr, options string) {
 		}
 	}
 	_, err := regexp.Compile(text)
-	return c.static(1, Func{Package: "regexp", Name: "MustCompile"}, text, err), options
+	return c.static(Func{Package: "regexp", Name: "MustCompile"}, text, err), options
 }
 
 func regexpMatches(c *call) *Expr {

@@ -65,12 +65,12 @@ func strftime(c *call) *Expr {
 	pattern := c.constantText(1)
 	_, err := value.ParseLayout(pattern)
 	moment, digits := c.moment(0)
-	return building("Strftime").of(stringType, moment, digits, c.static(1, pure("MustLayout"), pattern, err))
+	return building("Strftime").of(stringType, moment, digits, c.static(pure("MustLayout"), pattern, err))
 }
 
 func strptime(c *call) *Expr {
 	pattern := c.constantText(1)
-	static := c.static(1, pure("MustLayout"), pattern, CheckLayout(pattern))
+	static := c.static(pure("MustLayout"), pattern, CheckLayout(pattern))
 	t, layout := timestampType, value.MustLayout(pattern)
 	if layout.Has("z") {
 		t.Kind = schema.Timestamptz
@@ -124,7 +124,7 @@ func CheckZone(name string) error {
 // atTimeZone turns an instant into a zone's clock reading, and a clock reading into an instant.
 func atTimeZone(c *call) *Expr {
 	name := c.constantText(1)
-	zone := c.static(1, pure("MustZone"), name, CheckZone(name))
+	zone := c.static(pure("MustZone"), name, CheckZone(name))
 	moment, digits := c.moment(0)
 	if moment.Type.Kind == schema.Timestamptz {
 		return failing("WallClock").of(schema.TimestampOf(moment.Type.Precision), moment, digits, zone)

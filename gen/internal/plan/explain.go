@@ -36,7 +36,7 @@ func (e *explainer) heading(format string, args ...any) {
 // line prints nothing if there are no items.
 func (e *explainer) line(label string, items ...string) {
 	if len(items) > 0 {
-		fmt.Fprintf(e, "  %-9s %s\n", label, oneLine(strings.Join(items, ", ")))
+		fmt.Fprintf(&e.Builder, "  %-9s %s\n", label, oneLine(strings.Join(items, ", ")))
 	}
 }
 

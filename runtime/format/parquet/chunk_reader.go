@@ -269,7 +269,7 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 	if err != nil {
 		return err
 	}
-	if values > 0 && (encoding == meta.RLEDictionary || encoding == meta.PlainDictionary) {
+	if values > 0 && (encoding == meta.RLEDictionary || encoding == meta.PlainDictionary) { //nolint:staticcheck // many writers still use it
 		return c.readCodes(page, values)
 	}
 	err = c.physical.decode(encoding, page, values)

@@ -91,7 +91,7 @@ func widen[T value.Integer](dst *column.Fixed[int64], src *column.Fixed[T]) {
 
 func whole[T value.Float](f T) (int64, error) {
 	switch {
-	case !(f >= -(1<<63) && f < 1<<63):
+	case f < -(1<<63) || f >= 1<<63:
 		return 0, value.ErrRange
 	case math.Trunc(float64(f)) != float64(f):
 		return 0, value.ErrInexact
