@@ -30,6 +30,9 @@ type Vector interface {
 	Swap(other Vector)
 	// New returns an empty vector of the same type.
 	New() Vector
+
+	pack(dst []byte, row int) []byte
+	unpack(src []byte) (rest []byte)
 }
 
 // Set is a generated struct of vectors: a table's columns, or a struct's fields.

@@ -176,6 +176,10 @@ type JoinCounts struct {
 	Requests  int64 `json:"requests"`
 	KeysSent  int64 `json:"keys_sent"`
 	CacheHits int64 `json:"cache_hits"`
+	// The metrics of a lookup's readers.
+	RowsFetched   int64 `json:"rows_fetched,omitempty"`
+	Retries       int64 `json:"retries,omitempty"`
+	RequestMicros int64 `json:"request_us,omitempty"`
 }
 
 // Join returns the counts of the join with this alias.
@@ -222,6 +226,9 @@ func (t *Tally) Add(other *Tally) {
 		counts.Requests += more.Requests
 		counts.KeysSent += more.KeysSent
 		counts.CacheHits += more.CacheHits
+		counts.RowsFetched += more.RowsFetched
+		counts.Retries += more.Retries
+		counts.RequestMicros += more.RequestMicros
 	}
 }
 

@@ -32,7 +32,7 @@ type Store interface {
 type Source interface {
 	Store
 	// Open starts a reading.
-	Open(ctx context.Context) (Reading, error)
+	Open(ctx context.Context, options Options) (Reading, error)
 }
 
 // Reading cuts a source into splits. Where it cuts depends on the data alone.
@@ -60,8 +60,10 @@ type Split interface {
 // Joined is a table that stages consult while the stream runs.
 type Joined interface {
 	Store
-	// Open makes it ready for the first row. It stays so until ctx ends.
-	Open(ctx context.Context, options Options) error
+	// Open makes it ready for the first row. It returns how many workers may be waiting for it at once.
+	Open(ctx context.Context, options Options) (waiting int, err error)
+	// Close follows an Open that succeeded, once no worker runs.
+	Close() error
 }
 
 // Local is a store of files on this machine.

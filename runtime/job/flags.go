@@ -109,12 +109,16 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 	s.describe("stats", "write the counts as JSON to this `file`, on failure too", "")
 	s.BoolVar(&f.quiet, "quiet", false, "")
 	s.describe("quiet", "print no progress and no summary", "")
+	listed := map[string]bool{}
 	for _, store := range j.stores() {
 		table := store.Table()
 		if table.Settings == nil {
 			table.Settings = setting.Values{}
 		}
-		s.help.WriteString("\t\n")
+		if !listed[table.Name] {
+			listed[table.Name] = true
+			s.help.WriteString("\t\n")
+		}
 		for _, definition := range store.Settings() {
 			s.addSetting(flagName(table.Name)+"."+definition.Name, definition, table.Settings)
 		}

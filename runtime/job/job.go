@@ -60,7 +60,7 @@ func (j *Job) command(flags *flags) error {
 	runtime.GOMAXPROCS(flags.threads)
 	if _, set := os.LookupEnv("GOGC"); !set {
 		// The heap is large buffers without pointers, so a collection is cheap and the usual doubling is not.
-		debug.SetGCPercent(25)
+		debug.SetGCPercent(15)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -19,9 +19,10 @@ type progress struct {
 	name string
 	rows atomic.Int64
 
-	mutex sync.Mutex
-	bar   *progressbar.ProgressBar
-	timer *time.Timer
+	mutex       sync.Mutex
+	bar         *progressbar.ProgressBar
+	timer       *time.Timer
+	lastWarning string
 }
 
 const redrawEvery = 200 * time.Millisecond
@@ -69,8 +70,13 @@ func (p *progress) stop() {
 func (p *progress) warn(format string, args ...any) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.bar != nil {
+	// Two joins to one table have the same to say of it.
+	message := fmt.Sprintf(format, args...)
+	if message == p.lastWarning {
+		return
+	}
+	if p.lastWarning = message; p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	fmt.Fprintf(os.Stderr, "%s: warning: %s\n", p.name, fmt.Sprintf(format, args...))
+	fmt.Fprintf(os.Stderr, "%s: warning: %s\n", p.name, message)
 }

@@ -18,6 +18,7 @@ type run struct {
 	rejects  *rejects
 	tally    flow.Tally
 	written  int64
+	opened   []flow.Joined
 }
 
 func newRun(j *Job, flags *flags) *run {
@@ -69,11 +70,12 @@ func (r *run) process(ctx context.Context) error {
 		Threads: r.flags.threads, Workers: r.flags.threads, BatchRows: r.flags.batchRows, Memory: r.flags.memory, Warn: r.progress.warn,
 	}
 	// What fails quickly goes before the tables, which may take long to load.
-	reading, err := r.Stream.Open(ctx)
+	reading, err := r.Stream.Open(ctx, options)
 	if err != nil {
 		return fmt.Errorf("table %s: %w", r.Stream.Table().Name, err)
 	}
-	if err := r.open(ctx, options); err != nil {
+	defer r.closeTables()
+	if err := r.open(ctx, &options); err != nil {
 		_ = reading.Close() // nothing was read
 		return err
 	}
@@ -85,16 +87,26 @@ func (r *run) process(ctx context.Context) error {
 	return pass.Do(ctx)
 }
 
-func (r *run) open(ctx context.Context, options flow.Options) error {
-	if err := r.Sink.Open(ctx, options); err != nil {
+// open adds a worker for each that may be waiting for a store, so that the cores stay busy.
+func (r *run) open(ctx context.Context, options *flow.Options) error {
+	alone := *options
+	if err := r.Sink.Open(ctx, alone); err != nil {
 		return err
 	}
 	for _, table := range r.Tables {
-		if err := table.Open(ctx, options); err != nil {
+		waiting, err := table.Open(ctx, alone)
+		if err != nil {
 			return err
 		}
+		r.opened, options.Workers = append(r.opened, table), options.Workers+waiting
 	}
 	return nil
+}
+
+func (r *run) closeTables() {
+	for _, table := range r.opened {
+		_ = table.Close() // they were only read
+	}
 }
 
 func (r *run) consume(ctx context.Context, piece engine.Piece) error {

@@ -73,6 +73,12 @@ func (r *run) summarize(to io.Writer) {
 		if counts.NullKeys > 0 {
 			fmt.Fprintf(&text, ", %s", counted(counts.NullKeys, "NULL key", "NULL keys"))
 		}
+		if counts.Requests > 0 {
+			fmt.Fprintf(&text, "; %s in %s", counted(counts.KeysSent, "key", "keys"), counted(counts.Requests, "request", "requests"))
+		}
+		if counts.CacheHits > 0 {
+			fmt.Fprintf(&text, ", %s from the cache", n(counts.CacheHits))
+		}
 		text.WriteByte('\n')
 	}
 	if r.tally.EmptyRows > 0 {

@@ -71,6 +71,14 @@ func (b *Batch) Bytes(row int) []byte {
 	return value.Raw(b.encoded.At(row))
 }
 
+// Text returns the key of a row, a word too, as a string that is valid until the batch changes.
+func (b *Batch) Text(row int) string {
+	if b.encoded.Len() == 0 {
+		return value.View(column.Reinterpret[byte](b.words[row : row+1]))
+	}
+	return value.View(b.Bytes(row))
+}
+
 // Keyed sets each row of answers to 0 if it has a key, and otherwise to Miss or NullKey.
 func (b *Batch) Keyed(answers []int32) []int32 {
 	answers = column.Resize(answers, b.Len())

@@ -9,6 +9,8 @@ import (
 	"encoding/binary"
 	"math"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -65,6 +67,16 @@ func AppendString(k []byte, s string) []byte {
 		}
 		k, s = append(append(k, s[:zero]...), 0, 0xFF), s[zero+1:]
 	}
+}
+
+// AppendLower appends the lower case of s, which is UTF-8, as AppendString would.
+func AppendLower(k []byte, s string) []byte {
+	for _, r := range s {
+		if k = utf8.AppendRune(k, unicode.ToLower(r)); r == 0 {
+			k = append(k, 0xFF)
+		}
+	}
+	return append(k, 0, 1)
 }
 
 // AppendUUID appends a UUID's bytes.

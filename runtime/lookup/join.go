@@ -21,6 +21,19 @@ const (
 	Anti
 )
 
+// Order lets a join with bounds stop early.
+type Order uint8
+
+// The orders.
+const (
+	// TableOrder is for a join that keeps every match.
+	TableOrder Order = iota
+	// AnyOrder is for one that keeps at most one.
+	AnyOrder
+	// BoundOrder is for a first_by that starts with the first bound, nearest first.
+	BoundOrder
+)
+
 // Join is one worker's side of a join to a table whose columns are the generated struct T.
 type Join[T any] struct {
 	Alias string
@@ -29,6 +42,10 @@ type Join[T any] struct {
 	RejectMisses bool
 	// Keys adds the key of each row of the batch.
 	Keys func(keys *key.Batch)
+	// Bounds add each row's side of the index's bounds.
+	Bounds []func(keys *key.Batch)
+	// Order is what Match needs of the order of the candidates.
+	Order Order
 	// Match tests or ranks the candidates. It is nil if every candidate matches.
 	Match func(table *T, m *Matches)
 	// Append replaces the vectors of Into with these rows of the table. Both are nil if no column is needed.
@@ -48,11 +65,16 @@ type candidates struct {
 	answers []int32
 	// groups is nil if every group is the one row of its number.
 	groups *groups
+	// ranges, if it is set, narrows the groups by bounds.
+	ranges *ranges
+	bounds []key.Batch
+	counts *flow.JoinCounts
 }
 
 // Over returns the stage that joins to what finder finds.
 func (j Join[T]) Over(finder Finder[T]) flow.Stage {
 	s := &stage[T]{Join: j, finder: finder}
+	s.matches.order, s.matches.bounds = j.Order, make([]key.Batch, len(j.Bounds))
 	if j.Into != nil {
 		s.into = j.Into.Vectors()
 	}
@@ -75,11 +97,16 @@ func (s *stage[T]) run(ctx context.Context, b *flow.Batch, next func() error) er
 	s.keys.Reset()
 	s.Keys(&s.keys)
 	m := &s.matches
+	for i, bound := range s.Bounds {
+		m.bounds[i].Reset()
+		bound(&m.bounds[i])
+	}
+	m.counts = b.Tally.Join(s.Alias)
 	table, err := s.finder.find(ctx, b, &s.keys, &m.candidates)
 	if err != nil {
 		return err
 	}
-	m.start(b, s.Kind, b.Tally.Join(s.Alias))
+	m.start(b, s.Kind)
 	if s.RejectMisses && m.miss == nil {
 		m.miss = fmt.Errorf("it has no match in %s, and on_miss is reject", s.Alias)
 	}

@@ -80,7 +80,7 @@ func (l *loading[T]) newPipeline() *flow.Pipeline {
 
 // read returns the pieces of each column.
 func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column.Vector, error) {
-	reading, err := l.source.Open(ctx)
+	reading, err := l.source.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column
 		}
 		l.batch.Len += p.Rows.Len
 		if room -= int64(2*p.Rows.Size(0, p.Rows.Len) + overhead*p.Rows.Len); room < 0 || l.batch.Len >= math.MaxInt32/2 {
-			return fmt.Errorf("it is too large to hold in the %s of this machine, at %d rows; read fewer columns or rows of it",
+			return fmt.Errorf("it is too large to hold in the %s of this machine, at %d rows; write it to a pebble table, and look it up there",
 				humanize.IBytes(uint64(machine.Memory())), l.batch.Len)
 		}
 		for i, vector := range p.Rows.Vectors {
@@ -159,6 +159,15 @@ func (l *loading[T]) index(number int) error {
 	firsts := built.keys.Build(keys, nil)
 	repeat := firstRepeat(firsts)
 	switch {
+	case l.indexes[number].bounds != nil:
+		var bounds []*key.Batch
+		for i, encode := range l.indexes[number].bounds {
+			bounds = append(bounds, new(key.Batch))
+			encode(&l.snapshot.columns, &l.batch, bounds[i])
+		}
+		built.groups = new(groups)
+		built.groups.build(firsts, len(firsts))
+		built.ranges = newRanges(built.groups, bounds)
 	case repeat < 0:
 	case number > 0 || l.keyColumns == nil:
 		built.groups = new(groups)

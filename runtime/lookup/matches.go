@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -17,13 +18,15 @@ type Matches struct {
 	Row, Candidate int
 
 	candidates
-	batch  *flow.Batch
-	kind   Kind
-	counts *flow.JoinCounts
-	miss   error // rejects a row without a match, if it is set
+	batch *flow.Batch
+	kind  Kind
+	order Order
+	miss  error // rejects a row without a match, if it is set
 
 	open     bool // Row is being walked
 	waiting  []int32
+	walk     walk
+	sorted   []int32
 	accepted bool
 	rank     []byte
 	bestRank []byte
@@ -34,8 +37,8 @@ type Matches struct {
 	overflowed    bool
 }
 
-func (m *Matches) start(b *flow.Batch, kind Kind, counts *flow.JoinCounts) {
-	m.batch, m.kind, m.counts = b, kind, counts
+func (m *Matches) start(b *flow.Batch, kind Kind) {
+	m.batch, m.kind, m.walk = b, kind, walk{}
 	m.Row, m.open, m.waiting = 0, false, nil
 	m.resume()
 	m.resumed = false
@@ -48,11 +51,22 @@ func (m *Matches) done() bool { return m.Row == m.batch.Len }
 // Next moves to the next pair. It reports false when enough rows are joined to emit them.
 func (m *Matches) Next() bool {
 	for len(m.waiting) == 0 {
-		if !m.nextRow() {
+		if !m.walkOn() && !m.nextRow() {
 			return false
 		}
 	}
 	m.Candidate, m.waiting = int(m.waiting[0]), m.waiting[1:]
+	return true
+}
+
+// walkOn takes the row's next candidate within the bounds, unless none can change its result.
+func (m *Matches) walkOn() bool {
+	last := m.walk.to
+	if !m.walk.next() || m.accepted && (m.kind >= Semi || m.order == BoundOrder && !bytes.Equal(m.ranges.first.at(last), m.ranges.first.at(m.walk.to))) {
+		m.walk = walk{}
+		return false
+	}
+	m.waiting = m.groups.rows[m.walk.to : m.walk.to+1]
 	return true
 }
 
@@ -71,6 +85,14 @@ func (m *Matches) nextRow() bool {
 	m.open, m.accepted = true, false
 	switch answer := m.answers[m.Row]; {
 	case answer < 0 || b.Rejected(m.Row):
+	case m.ranges != nil:
+		if m.walk = m.ranges.walk(answer, m.bounds, m.Row); m.order == TableOrder {
+			for m.sorted = m.sorted[:0]; m.walk.next(); {
+				m.sorted = append(m.sorted, m.groups.rows[m.walk.to])
+			}
+			slices.Sort(m.sorted)
+			m.waiting = m.sorted
+		}
 	case m.groups == nil:
 		m.waiting = m.answers[m.Row : m.Row+1]
 	default:

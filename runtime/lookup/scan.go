@@ -3,7 +3,9 @@ package lookup
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -36,7 +38,8 @@ type Scanned[T any] struct {
 	keyColumns []string
 	duplicates Duplicates
 
-	loaded atomic.Pointer[snapshot[T]]
+	loaded         atomic.Pointer[snapshot[T]]
+	stopRefreshing func()
 }
 
 // snapshot is a table as one reading found it. It does not change.
@@ -47,7 +50,8 @@ type snapshot[T any] struct {
 
 type builtIndex struct {
 	keys   key.Index
-	groups *groups // nil if no key repeats
+	groups *groups // nil if no key repeats, and there are no bounds
+	ranges *ranges
 }
 
 // Scan returns the table that source holds, in the generated struct T.
@@ -66,9 +70,9 @@ func (s *Scanned[T]) Key(encode Encoder[T], duplicates Duplicates, columns ...st
 	return s.Index(encode)
 }
 
-// Index returns an index of the table.
-func (s *Scanned[T]) Index(encode Encoder[T]) *Index[T] {
-	index := &Index[T]{table: s, number: len(s.indexes), encode: encode}
+// Index returns an index of the table by a key, and within each key by up to two bounds.
+func (s *Scanned[T]) Index(encode Encoder[T], bounds ...Encoder[T]) *Index[T] {
+	index := &Index[T]{table: s, number: len(s.indexes), encode: encode, bounds: bounds}
 	s.indexes = append(s.indexes, index)
 	return index
 }
@@ -77,7 +81,9 @@ func (s *Scanned[T]) Index(encode Encoder[T]) *Index[T] {
 func (s *Scanned[T]) Table() *schema.Table { return s.source.Table() }
 
 // Settings implements flow.Store.
-func (s *Scanned[T]) Settings() []*setting.Setting { return s.source.Settings() }
+func (s *Scanned[T]) Settings() []*setting.Setting {
+	return append(s.source.Settings(), setting.Refresh.Setting)
+}
 
 // Files implements flow.Local.
 func (s *Scanned[T]) Files() []string {
@@ -88,12 +94,36 @@ func (s *Scanned[T]) Files() []string {
 }
 
 // Open loads the table.
-func (s *Scanned[T]) Open(ctx context.Context, options flow.Options) error {
+func (s *Scanned[T]) Open(ctx context.Context, options flow.Options) (waiting int, err error) {
+	every := setting.Refresh.In(s.Table().Settings)
+	if every > 0 && slices.Contains(s.Files(), "-") {
+		return 0, setting.Misusef("table %s: standard input cannot be read again, so it has no refresh", s.Table().Name)
+	}
 	loaded, err := s.load(ctx, options)
 	if err != nil {
-		return fmt.Errorf("table %s: %w", s.Table().Name, err)
+		return 0, fmt.Errorf("table %s: %w", s.Table().Name, err)
 	}
 	s.loaded.Store(loaded)
+	if ctx, s.stopRefreshing = context.WithCancel(ctx); every > 0 {
+		go s.refresh(ctx, options, every)
+	}
+	return 0, nil
+}
+
+// refresh swaps in a new snapshot, which each worker sees from its next batch.
+func (s *Scanned[T]) refresh(ctx context.Context, options flow.Options, every time.Duration) {
+	for sleep(ctx, every) == nil {
+		if loaded, err := s.load(ctx, options); err == nil {
+			s.loaded.Store(loaded)
+		} else if ctx.Err() == nil {
+			options.Warn("table %s keeps its old rows, as its refresh failed: %v", s.Table().Name, err)
+		}
+	}
+}
+
+// Close implements flow.Joined.
+func (s *Scanned[T]) Close() error {
+	s.stopRefreshing()
 	return nil
 }
 
@@ -102,11 +132,12 @@ type Index[T any] struct {
 	table  *Scanned[T]
 	number int
 	encode Encoder[T]
+	bounds []Encoder[T]
 }
 
 func (x *Index[T]) find(_ context.Context, _ *flow.Batch, keys *key.Batch, found *candidates) (*T, error) {
 	loaded := x.table.loaded.Load()
 	built := &loaded.indexes[x.number]
-	found.answers, found.groups = built.keys.Find(keys, found.answers), built.groups
+	found.answers, found.groups, found.ranges = built.keys.Find(keys, found.answers), built.groups, built.ranges
 	return &loaded.columns, nil
 }

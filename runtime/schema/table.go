@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/setting"
@@ -11,8 +12,58 @@ import (
 type Table struct {
 	Name    string
 	Columns []Column
+	// Key is the columns that identify a row, for a store that needs to know.
+	Key []string
+	// Predicates are what a lookup asks, and Filters what the store applies to every request.
+	Predicates []Predicate
+	Filters    []Filter
 	// Settings start as the spec has them. The job resolves them before it opens the table.
 	Settings setting.Values
+}
+
+// Predicate compares a column with a parameter of the column's type, or for a prefix, of type cidr.
+type Predicate struct {
+	Column string
+	// Operator has the column on its left: =, <, <=, >, >=, NullSafeEqual, Within or Contains.
+	Operator string
+	Nocase   bool
+}
+
+// The operators that are not plain comparisons.
+const (
+	NullSafeEqual = "is not distinct from"
+	Within        = "<<="
+	Contains      = ">>="
+)
+
+// IsEquality reports whether the predicate matches one value.
+func (p Predicate) IsEquality() bool { return p.Operator == "=" || p.Operator == NullSafeEqual }
+
+// Filter is a test of a column that the generator spelled in SQL, such as "> 5" or "is null". It holds no text of a spec's.
+type Filter struct{ Column, Test string }
+
+// Column returns the declared column of a name.
+func (t *Table) Column(name string) *Column {
+	return &t.Columns[slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })]
+}
+
+// Parameters describes the vectors of a request.
+func (t *Table) Parameters() (parameters []*Column) {
+	for _, p := range t.Predicates {
+		parameter := &Column{Name: p.Column, Type: t.Column(p.Column).Type}
+		if p.Operator == Within || p.Operator == Contains {
+			parameter.Type = Of(CIDR)
+		}
+		parameters = append(parameters, parameter)
+	}
+	return parameters
+}
+
+// AsksByKey reports whether the predicates name a whole key, so that at most one row may answer.
+func (t *Table) AsksByKey() bool {
+	return t.Key != nil && !slices.ContainsFunc(t.Key, func(name string) bool {
+		return !slices.Contains(t.Predicates, Predicate{name, "=", t.Column(name).Type.Nocase})
+	})
 }
 
 // Column is a column of a table, and how to find and read it in the store.

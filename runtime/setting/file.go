@@ -68,12 +68,18 @@ func filePath(text string) (string, error) {
 	switch {
 	case strings.HasSuffix(text, "/"):
 		return "", errors.New("it names a folder; name a file, or files to read with a glob such as data/**/*.parquet")
-	case strings.Contains(text, "://"):
-		return "", errors.New("it is a URL, and a file's path is on this machine")
-	case strings.HasPrefix(text, "~/"):
-		return "", errors.New("only a shell knows ~; write ${HOME}")
 	case slices.Contains([]string{".zip", ".bz2", ".xz", ".7z", ".xlsx", ".xls"}, strings.ToLower(path.Ext(text))):
 		return "", fmt.Errorf("%s files are not supported; of archives, only .gz and .zst are", path.Ext(text))
+	}
+	return localPath(text)
+}
+
+func localPath(text string) (string, error) {
+	switch {
+	case strings.Contains(text, "://"):
+		return "", errors.New("it is a URL, and a path is on this machine")
+	case strings.HasPrefix(text, "~/"):
+		return "", errors.New("only a shell knows ~; write ${HOME}")
 	}
 	return someText(text)
 }

@@ -209,9 +209,42 @@ func JSON(c *Cell) (string, bool) {
 // Absent reads whether the record lacks the field.
 func Absent(c *Cell) (bool, bool) { return c.shape == absent, true }
 
-// AppendTo reads a cell of any scalar type into a vector of that type. It is
-// for the rare value, as the generated decoders know each type beforehand.
-func (c *Cell) AppendTo(v column.Vector) { scalars[c.typ.Kind].read(c, v) }
+// AppendTo reads a cell into a vector of its type. It is for values that come
+// one by one, as from a server; the generated decoders know each type beforehand.
+func (c *Cell) AppendTo(v column.Vector) {
+	if !c.typ.IsNested() {
+		scalars[c.typ.Kind].read(c, v)
+		return
+	}
+	open := c.Items
+	if c.typ.Kind == schema.Struct {
+		open = c.Struct
+	}
+	cells, known := open()
+	list, isList := v.(column.ListVector)
+	switch {
+	case !known:
+		v.AppendNull()
+	case !isList:
+		cells.appendStruct(v)
+	default:
+		for cells.Next() {
+			if c.typ.Kind == schema.Map {
+				cells.appendStruct(list.Child())
+			} else {
+				cells.Cell().AppendTo(list.Child())
+			}
+		}
+		list.EndAt(list.Child().Len(), true)
+	}
+}
+
+func (f *Fields) appendStruct(v column.Vector) {
+	for _, field := range v.(column.Set).Vectors() {
+		f.Cell().AppendTo(field)
+	}
+	v.(column.StructVector).Extend(1)
+}
 
 // scalarCodec reads and writes one kind through the Vector interface.
 type scalarCodec struct {

@@ -16,7 +16,7 @@ func (g *generator) emitJob() {
 	g.declare("job", says("newJob ties the stores and the steps together.")).
 		Func().Id("newJob").Params().Op("*").Qual(jobPkg, "Job").BlockFunc(func(block *jen.Group) {
 		fields := []jen.Code{keyed("Name", jen.Lit(g.job.Name)), keyed("Stream", g.storeCall(g.job.Stream, g.job.Stream.Store))}
-		finders := map[*ir.Index]string{}
+		finders := map[*ir.Join]string{}
 		fields = append(fields, g.emitJoined(block, finders)...)
 		fields = append(fields, keyed("Sink", g.storeCall(g.job.Sink, g.job.Sink.Store)))
 		if g.job.Rejects != nil {
@@ -31,7 +31,11 @@ func (g *generator) emitJob() {
 		stream := g.relations[g.job.Stream.Name]
 		fields.Id(stream.member).Id(stream.columns)
 		for _, join := range g.job.Joins {
-			if names := g.relations[join.Alias]; join.Gathered != nil {
+			names := g.relations[join.Alias]
+			if join.Lookup != nil {
+				fields.Id(names.request).Id(names.params)
+			}
+			if join.Gathered != nil {
 				fields.Id(names.member).Id(names.columns)
 			}
 		}
@@ -42,13 +46,18 @@ func (g *generator) emitJob() {
 }
 
 // emitJoined adds the statements that make the joined tables, and returns the job's fields that list them.
-func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Index]string) []jen.Code {
+func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Join]string) []jen.Code {
 	if g.job.Joins == nil {
 		return nil
 	}
 	var tables []jen.Code
 	for _, table := range g.job.Joined {
-		tables = append(tables, jen.Id(g.emitScan(block, table, finders)))
+		if table.AskedBy == nil {
+			tables = append(tables, jen.Id(g.emitScan(block, table, finders)))
+		} else {
+			finders[table.AskedBy] = g.emitAsked(block, table)
+			tables = append(tables, jen.Id(finders[table.AskedBy]))
+		}
 		block.Line()
 	}
 	var aliases []string
@@ -62,14 +71,14 @@ func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Index]string) [
 }
 
 // pipeline returns the function that makes a worker's pipeline, and whether that computes columns.
-func (g *generator) pipeline(finders map[*ir.Index]string) (_ jen.Code, computes bool) {
+func (g *generator) pipeline(finders map[*ir.Join]string) (_ jen.Code, computes bool) {
 	address := func(member string) jen.Code { return jen.Op("&").Id("w").Dot(member) }
 	args := []jen.Code{jen.List(address("Batch"), address(g.relations[g.job.Stream.Name].member), jen.Id("w").Dot("appendOutput"))}
 	if g.job.Stream.Where != nil {
 		args = append(args, g.filterStage("passingStream", g.job.Stream.Where))
 	}
 	for _, join := range g.job.Joins {
-		args = append(args, g.joinStage(join, finders[join.Index]))
+		args = append(args, g.joinStage(join, finders[join]))
 	}
 	if g.job.Where != nil {
 		args = append(args, g.filterStage("passing", g.job.Where))

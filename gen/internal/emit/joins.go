@@ -12,39 +12,50 @@ import (
 var duplicatesNames = map[string]string{"fail": "Fail", "first": "KeepFirst", "last": "KeepLast"}
 
 // emitScan adds the statements of newJob that make a scanned table. It returns
-// the table's variable, and notes in finders those of its indexes.
-func (g *generator) emitScan(block *jen.Group, table *ir.Table, finders map[*ir.Index]string) string {
+// the table's variable, and notes in finders that of each join's index.
+func (g *generator) emitScan(block *jen.Group, table *ir.Table, finders map[*ir.Join]string) string {
 	names := g.tables[table]
 	scan := g.globals.claim(names.base + "Scan")
 	block.Id(scan).Op(":=").Qual(lookupPkg, "Scan").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
-	if table.Where != nil {
-		f := g.tableFrame(table, "passing")
-		f.emitFilter(table.Where, batchParam())
-		block.Id(scan).Dot("Where").Call(names.method(f.name))
-	}
+	g.emitTableWhere(block, table, scan)
 	index := func(x *ir.Index, method, suffix string, more ...jen.Code) {
 		f := g.tableFrame(table, "keys"+suffix)
 		f.emitKeys(x.Keying, batchParam())
+		for _, bound := range f.emitBounds(x.Bounds, batchParam()) {
+			more = append(more, names.method(bound))
+		}
 		call := jen.Id(scan).Dot(method).Call(append([]jen.Code{names.method(f.name)}, more...)...)
+		variable := ""
 		for _, join := range g.job.Joins {
-			if join.Index == x && finders[x] == "" {
-				finders[x] = g.globals.claim(names.base + "Index" + suffix)
-				call = jen.Id(finders[x]).Op(":=").Add(call)
+			if join.Index == x && variable == "" {
+				variable = g.globals.claim(names.base + "Index" + suffix)
+				call = jen.Id(variable).Op(":=").Add(call)
+			}
+			if join.Index == x {
+				finders[join] = variable
 			}
 		}
 		block.Add(call)
 	}
-	if table.Key != nil {
+	if table.KeyIndex != nil {
 		more := []jen.Code{jen.Qual(lookupPkg, duplicatesNames[table.Duplicates])}
-		for _, name := range table.KeyColumns {
+		for _, name := range table.Key {
 			more = append(more, jen.Lit(name))
 		}
-		index(table.Key, "Key", "", more...)
+		index(table.KeyIndex, "Key", "", more...)
 	}
 	for _, x := range table.Indexes {
 		index(x, "Index", "For"+g.relations[x.Alias].upper)
 	}
 	return scan
+}
+
+func (g *generator) emitTableWhere(block *jen.Group, table *ir.Table, variable string) {
+	if table.Where != nil {
+		f := g.tableFrame(table, "passing")
+		f.emitFilter(table.Where, batchParam())
+		block.Id(variable).Dot("Where").Call(g.tables[table].method(f.name))
+	}
 }
 
 // joinStage declares a join's methods, and returns its stage.
@@ -58,6 +69,20 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 	f := g.streamFrame("joins", "keysOf"+names.upper)
 	f.emitKeys(join.Keying)
 	fields = append(fields, keyed("Keys", method(f.name)))
+	var bounds []jen.Code
+	for _, bound := range f.emitBounds(join.Bounds) {
+		bounds = append(bounds, method(bound))
+	}
+	if bounds != nil {
+		fields = append(fields, keyed("Bounds", jen.Index().Func().Params(jen.Op("*").Qual(keyPkg, "Batch")).Values(bounds...)))
+	}
+	if join.Order != ir.TableOrder {
+		fields = append(fields, keyed("Order", jen.Qual(lookupPkg, string(join.Order))))
+	}
+	var over jen.Code = jen.Id(finder)
+	if join.Lookup != nil {
+		over = g.askedFinder(join, finder)
+	}
 	if join.Residual != nil || join.FirstBy != nil {
 		fields = append(fields, keyed("Match", method(g.emitMatch(join))))
 	}
@@ -65,7 +90,7 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 		fields = append(fields, keyed("Append", method(g.emitGather(join))), keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
 	return jen.Comment("//"+says("%s join %s on %s", join.Kind, join.Alias, join.On)).Line().
-		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(lines(fields...)).Dot("Over").Call(jen.Id(finder))
+		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(lines(fields...)).Dot("Over").Call(over)
 }
 
 func (g *generator) emitMatch(join *ir.Join) string {

@@ -16,7 +16,7 @@ func keys(method string, args ...jen.Code) jen.Code { return jen.Id("keys").Dot(
 
 // emitKeys declares the frame's method as the encoder of a key.
 func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
-	evaluated, texts := []*expr.Expr{k.Guard}, []string{}
+	evaluated, texts := append([]*expr.Expr{k.Guard}, k.Needs...), []string{}
 	for _, part := range k.Parts {
 		evaluated, texts = append(evaluated, part.Expr), append(texts, part.Expr.SQL)
 	}
@@ -50,6 +50,12 @@ func (f *frame) addKey(block *jen.Group, k ir.Keying, done jen.Code) {
 		o := f.operand(block, part.Expr)
 		if parts = append(parts, o); !part.MatchesNull {
 			nulls = append(nulls, o.nulls...)
+		}
+	}
+	for _, needed := range k.Needs {
+		if needed.Nullable {
+			test := f.nullness(needed, true)
+			nulls = append(nulls, nullTest{isNull: test.code})
 		}
 	}
 	if nulls != nil {
@@ -96,4 +102,22 @@ func (f *frame) appendSortKeys(block *jen.Group, buffer string, sortKeys []expr.
 		o := f.operand(block, key.Expr)
 		block.Add(appendPart(buffer, o, key, key.Expr.Nullable))
 	}
+}
+
+// emitBounds declares an encoder for each bound of the key that f encodes, and returns their names.
+func (f *frame) emitBounds(bounds []expr.SortKey, params ...jen.Code) (names []string) {
+	for i, bound := range bounds {
+		own := f.newFrame(f.role, f.name+[...]string{"Bound", "OtherBound"}[i], frame{onWorker: f.onWorker, table: f.table})
+		own.method(own.name, quoting(bound.Expr.SQL, "%s adds each row's side of a range:", own.name)...).Params(append(params, keysParam())...).Block(
+			own.eachRow(func(loop *jen.Group) {
+				o := own.operand(loop, bound.Expr)
+				loop.Id("k").Op(":=").Add(keys("Begin"))
+				loop.Add(appendPart("k", o, bound, true))
+				loop.Add(keys("End", jen.Id("k")))
+				own.check(loop, bound.Expr.SQL, bound.Expr)
+			}),
+		)
+		names = append(names, own.name)
+	}
+	return names
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 	"hash/crc32"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -103,15 +104,15 @@ type model struct {
 
 type tableNames struct {
 	// base starts every name that belongs to the table.
-	base, columns, schema string
-	fields                map[string]string
-	methods               namespace
+	base, columns, schema, params string
+	fields                        map[string]string
+	methods                       namespace
 }
 
 type relationNames struct {
 	*tableNames
-	// upper ends the names of its methods, and member is its field of the worker.
-	upper, member string
+	// upper ends the names of its methods. member is its field of the worker, and request that of its lookup's parameters.
+	upper, member, request string
 }
 
 type structNames struct {
@@ -139,9 +140,14 @@ func newModel(job *ir.Job) *model {
 	tables := append(append([]*ir.Table{job.Stream}, job.Joined...), job.Sink)
 	names := []string{job.Stream.Name}
 	for _, table := range tables[1:] {
-		if names = append(names, table.Name); table.Name == job.Stream.Name {
-			names[len(names)-1] += "\x00joined"
+		name := table.Name
+		if table.AskedBy != nil {
+			name = table.AskedBy.Alias
 		}
+		for slices.Contains(names, name) {
+			name += "\x00joined"
+		}
+		names = append(names, name)
 	}
 	bases := settle(names)
 	for i, table := range tables {
@@ -152,7 +158,7 @@ func newModel(job *ir.Job) *model {
 		base := lowerName(bases[names[i]])
 		m.tables[table] = &tableNames{
 			base: base, columns: m.globals.claim(base + "Columns"), schema: m.globals.claim(base + "Table"),
-			fields: settle(vectors, "Vectors"), methods: newNamespace("decode", "encode"),
+			params: m.globals.claim(base + "Params"), fields: settle(vectors, "Vectors"), methods: newNamespace("decode", "encode", "appendKey"),
 		}
 	}
 	aliases, owners := []string{job.Stream.Name}, []*ir.Table{job.Stream}
@@ -161,7 +167,8 @@ func newModel(job *ir.Job) *model {
 	}
 	uppers := settle(aliases)
 	for i, alias := range aliases {
-		m.relations[alias] = &relationNames{m.tables[owners[i]], uppers[alias], m.members.claim(lowerName(uppers[alias]))}
+		member := m.members.claim(lowerName(uppers[alias]))
+		m.relations[alias] = &relationNames{m.tables[owners[i]], uppers[alias], member, m.members.claim(member + "Request")}
 	}
 	return m
 }

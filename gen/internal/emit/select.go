@@ -91,14 +91,8 @@ func (f *frame) emitCompute(computed []leaf, fields map[string]string) {
 		for _, l := range computed {
 			field := fields[l.name]
 			vectors = append(vectors, vector{field, l.Type, l.name + " " + l.Type.String()})
-			own := f.streamFrame("select", "select"+field)
-			own.define(own.name, l.Expr)
-			put := "Append"
-			if l.Expr.Nullable {
-				put = "Put"
-			}
-			loop.Id("w").Dot("computed").Dot(field).Dot(put).Call(f.call(own.name))
-			f.check(loop, strings.TrimSuffix(l.Expr.SQL+" as "+l.name, " as "+schema.Quote(l.Expr.SQL)), l.Expr)
+			sql := strings.TrimSuffix(l.Expr.SQL+" as "+l.name, " as "+schema.Quote(l.Expr.SQL))
+			f.appendValue(loop, jen.Id("w").Dot("computed").Dot(field), "select"+field, l.Expr, sql)
 		}
 	}))
 	f.emitSet("computedColumns", "holds the results of the expressions of select", vectors)

@@ -25,14 +25,35 @@ func (g *generator) emitTables() {
 		}
 		g.declare("tables", says("%s describes the table %s.", names.schema, table.Name)).
 			Func().Id(names.schema).Params().Op("*").Qual(schemaPkg, "Table").Block(
-			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").Add(lines(
-				keyed("Name", jen.Lit(table.Name)),
-				keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...))),
-				keyed("Settings", settingValues(table.Settings)),
-			))),
+			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").Add(lines(describeTable(table, columns)...))),
 		)
 		g.emitSet(names.columns, "holds the columns of "+table.Name+" that the job uses", vectors)
 	}
+}
+
+func describeTable(table *ir.Table, columns []jen.Code) []jen.Code {
+	fields := []jen.Code{keyed("Name", jen.Lit(table.Name)), keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...)))}
+	if table.Key != nil && table.KeyIndex == nil {
+		fields = append(fields, keyed("Key", jen.Index().String().Add(literals(table.Key))))
+	}
+	var predicates, filters []jen.Code
+	for _, p := range table.Predicates {
+		parts := []jen.Code{keyed("Column", jen.Lit(p.Column)), keyed("Operator", jen.Lit(p.Operator))}
+		if p.Nocase {
+			parts = append(parts, keyed("Nocase", jen.True()))
+		}
+		predicates = append(predicates, jen.Values(parts...))
+	}
+	for _, f := range table.Filters {
+		filters = append(filters, jen.Values(keyed("Column", jen.Lit(f.Column)), keyed("Test", jen.Lit(f.Test))))
+	}
+	if predicates != nil {
+		fields = append(fields, keyed("Predicates", jen.Index().Qual(schemaPkg, "Predicate").Add(lines(predicates...))))
+	}
+	if filters != nil {
+		fields = append(fields, keyed("Filters", jen.Index().Qual(schemaPkg, "Filter").Add(lines(filters...))))
+	}
+	return append(fields, keyed("Settings", settingValues(table.Settings)))
 }
 
 func aboutColumn(c *schema.Column) string {
@@ -91,6 +112,8 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 		return g.emitDecoder(table, g.runtime(arg.Package, "Reader"))
 	case ir.RowEncoder:
 		return g.emitEncoder(table, arg.Objects)
+	case ir.KeySerializer:
+		return g.emitKeySerializer(table)
 	case ir.Zero:
 		return g.runtime(arg.Package, arg.Name).Values()
 	case rune:

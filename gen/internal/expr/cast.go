@@ -8,16 +8,22 @@ import (
 
 func castOrTry(n *node, e *Expr) *Expr {
 	n.typ.Nocase = e.Type.Nocase && n.typ.Kind == schema.String
-	if n.text == "cast" || e.IsNullConst() {
+	if n.text == "cast" {
 		return cast(n.start, e, n.typ)
 	}
+	return tryCast(n.start, e, n.typ)
+}
+
+func tryCast(at int, e *Expr, to schema.Type) *Expr {
 	// The stand-in marks where the cast's own calls end, and keeps a constant from failing now.
 	standIn := local("operand", e.Type).named(e.SQL)
 	standIn.Nullable = e.Nullable
-	if casted := cast(n.start, standIn, n.typ); casted.CanFail() {
-		return build(Try, n.typ, true, onTrial(casted, e))
+	if !e.IsNullConst() {
+		if casted := cast(at, standIn, to); casted.CanFail() {
+			return build(Try, to, true, onTrial(casted, e))
+		}
 	}
-	return cast(n.start, e, n.typ)
+	return cast(at, e, to)
 }
 
 // onTrial returns a cast with its calls marked as trials, and operand in place of its stand-in.

@@ -10,19 +10,16 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// NullSafeEqual is the operator that takes two NULLs for equal.
-const NullSafeEqual = "is not distinct from"
-
 func compare(at int, operator string, left, right *Expr) *Expr {
 	var e *Expr
 	switch {
-	case operator == NullSafeEqual && left.IsNullConst():
+	case operator == schema.NullSafeEqual && left.IsNullConst():
 		return isNull(right)
-	case operator == NullSafeEqual && right.IsNullConst():
+	case operator == schema.NullSafeEqual && right.IsNullConst():
 		return isNull(left)
 	case left.IsNullConst() || right.IsNullConst():
 		return null(boolType)
-	case operator == NullSafeEqual:
+	case operator == schema.NullSafeEqual:
 		a, b := alike(at, left, right)
 		e = build(Same, boolType, false, a, b)
 	default:

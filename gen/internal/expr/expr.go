@@ -157,6 +157,14 @@ func (e *Expr) as(t schema.Type) *Expr {
 	return &retyped
 }
 
+// Unwidened returns e without the conversions that gave it a comparison's type and keep distinct values distinct.
+func (e *Expr) Unwidened() *Expr {
+	if e.Op == Convert && e.Type.IsInteger() || e.Op == Call && (e.Func.Name == "Midnight" || e.Func.Name == "DecimalOf") {
+		return e.Args[0].Unwidened()
+	}
+	return e
+}
+
 // IsNullConst reports whether e is always NULL.
 func (e *Expr) IsNullConst() bool { return e.Op == Const && e.Value == nil }
 

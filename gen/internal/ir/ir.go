@@ -3,6 +3,8 @@
 package ir
 
 import (
+	"time"
+
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
@@ -30,9 +32,13 @@ type Table struct {
 	// Where leaves rows out of the table.
 	Where *expr.Expr
 
-	// Key is nil if the table has none. It is not among Indexes.
-	Key        *Index
-	KeyColumns []string
+	// Query, unless it is nil, returns the SQL that the store is sent.
+	Query func() string
+
+	// AskedBy is the one join that looks the table up. If it is nil the table is read whole, and may have the rest.
+	AskedBy *Join
+	// KeyIndex is the index by Key, and is not among Indexes.
+	KeyIndex   *Index
 	Duplicates string
 	Indexes    []*Index
 }
@@ -49,6 +55,10 @@ type Keying struct {
 	// Guard, unless it is nil, must be true for a row to have a key at all.
 	Guard *expr.Expr
 	Parts []KeyPart
+	// Bounds are this side of up to two range conditions.
+	Bounds []expr.SortKey
+	// Needs are further values without which a row's key is NULL.
+	Needs []*expr.Expr
 }
 
 // KeyPart is one value of a key.
@@ -67,16 +77,50 @@ type Join struct {
 	RejectMisses bool
 	Table        *Table
 
-	// Keying is the stream's side of Index, and Equalities the conditions that the two stand for.
+	// Keying is the stream's side of Index, or what tells the keys of Lookup apart. One of the two is nil.
 	Keying
-	Index      *Index
-	Equalities []string
+	Lookup *Lookup
+	Index  *Index
+	// Equalities and Ranges are the conditions that Index stands for, and Order is what the join needs of its candidates.
+	Equalities, Ranges []string
+	Order              Order
 	// Residual is the rest of on, tested on each candidate. It may be nil.
 	Residual *expr.Expr
 	// FirstBy picks one of the matches, and TieBreakers one of those that it cannot tell apart.
 	FirstBy, TieBreakers []expr.SortKey
 	// Gathered are the table's columns that later steps use.
 	Gathered []*schema.Column
+}
+
+// Order is a constant of lookup.Order.
+type Order string
+
+// The orders.
+const (
+	TableOrder Order = ""
+	AnyOrder   Order = "AnyOrder"
+	BoundOrder Order = "BoundOrder"
+)
+
+// Lookup is what a join asks of its store.
+type Lookup struct {
+	// Parameters has one for each of the table's Predicates.
+	Parameters []Parameter
+	// Pushed is the SQL of the table's Filters.
+	Pushed []string
+	Retry  Retry
+}
+
+// Parameter is the value that is sent for a predicate.
+type Parameter struct {
+	Expr      *expr.Expr
+	Predicate string
+}
+
+// Retry is a join's retry_miss. Times is 0 if it has none.
+type Retry struct {
+	Times int
+	Every time.Duration
 }
 
 // Output is a column that is written: an expression, or a struct of other outputs.
@@ -105,6 +149,9 @@ type RowDecoder struct{ Package string }
 
 // RowEncoder is the table's generated encoder, of JSON objects or else of bare values.
 type RowEncoder struct{ Objects bool }
+
+// KeySerializer is the generated serializer of a stored key: of a lookup's parameters, or of the rows written.
+type KeySerializer struct{}
 
 // Zero is the zero value of a runtime struct.
 type Zero struct{ Package, Name string }

@@ -21,6 +21,7 @@ func Explain(job *ir.Job) string {
 		e.heading("where %s", job.Where.SQL)
 	}
 	e.heading("into %s: %s", job.Sink.Name, job.Sink.About)
+	e.line("key", job.Sink.Key...)
 	e.outputs("", job.Outputs)
 	return e.String()
 }
@@ -59,6 +60,9 @@ func (e *explainer) reading(table *ir.Table) {
 	}
 	e.line("reads", read...)
 	e.line("skips", unread...)
+	if table.Query != nil {
+		fmt.Fprintf(&e.Builder, "  %-9s %s\n", "sql", table.Query())
+	}
 	e.condition("where", table.Where)
 }
 
@@ -67,15 +71,12 @@ func (e *explainer) join(join *ir.Join) {
 	if join.Alias != name {
 		name += " as " + join.Alias
 	}
-	e.heading("%s join %s: scan of %s", join.Kind, name, join.Table.About)
-	e.reading(join.Table)
-	if join.Table.Key != nil {
-		e.line("key", fmt.Sprintf("%s (duplicates: %s)", strings.Join(join.Table.KeyColumns, ", "), join.Table.Duplicates))
-	}
-	e.condition("indexes", join.Index.Guard)
-	e.condition("asks if", join.Guard)
-	if e.line("hashes", join.Equalities...); join.Equalities == nil {
-		e.line("hashes", "nothing: every row of the table is a candidate")
+	if join.Lookup != nil {
+		e.heading("%s join %s: lookup in %s", join.Kind, name, join.Table.About)
+		e.lookup(join)
+	} else {
+		e.heading("%s join %s: scan of %s", join.Kind, name, join.Table.About)
+		e.scan(join)
 	}
 	e.condition("keeps", join.Residual)
 	var order, gathered []string
@@ -92,6 +93,31 @@ func (e *explainer) join(join *ir.Join) {
 	if join.RejectMisses {
 		e.line("on miss", "reject")
 	}
+}
+
+func (e *explainer) lookup(join *ir.Join) {
+	e.reading(join.Table)
+	e.condition("asks if", join.Guard)
+	for _, p := range join.Lookup.Parameters {
+		e.line("sends", fmt.Sprintf("%s with %s as %s", p.Predicate, p.Expr.SQL, p.Expr.Type))
+	}
+	e.line("pushes", join.Lookup.Pushed...)
+	if retry := join.Lookup.Retry; retry.Times > 0 {
+		e.line("retries", fmt.Sprintf("a miss %d times, every %s", retry.Times, retry.Every))
+	}
+}
+
+func (e *explainer) scan(join *ir.Join) {
+	e.reading(join.Table)
+	if join.Table.Key != nil {
+		e.line("key", fmt.Sprintf("%s (duplicates: %s)", strings.Join(join.Table.Key, ", "), join.Table.Duplicates))
+	}
+	e.condition("indexes", join.Index.Guard)
+	e.condition("asks if", join.Guard)
+	if e.line("hashes", join.Equalities...); join.Equalities == nil && join.Ranges == nil {
+		e.line("hashes", "nothing: every row of the table is a candidate")
+	}
+	e.line("ranges", join.Ranges...)
 }
 
 func (e *explainer) outputs(prefix string, outputs []*ir.Output) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
 )
 
 func (p *planner) join(from *spec.Join) {
@@ -39,20 +41,28 @@ func (p *planner) join(from *spec.Join) {
 	}
 	on := p.condition(from.On, inside)
 	p.joinOptions(from, join, inside)
+	p.job.Joins = append(p.job.Joins, join)
+	target, looksUp := store.Of(table).(store.Lookups)
+	if looksUp && from.Strategy.Value != "scan" {
+		p.lookup(from, table, target, join, on)
+		return
+	}
+	if from.Strategy.Value == "lookup" && table.Store.Given() {
+		p.mistakes.Add(from.Strategy.Pos, "a %s cannot serve a lookup; its strategy is scan, or write it to a pebble table first", table.Store.Value)
+	}
+	if from.RetryMiss != nil {
+		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, and %s is scanned once; see refresh", table.Name.Value)
+	}
 	if p.joined[table] == nil {
-		p.joined[table] = p.source(table)
+		p.joined[table] = p.source(table, cmp.Or(from.Strategy, from.Table))
 		p.job.Joined = append(p.job.Joined, p.joined[table])
 	}
 	if join.Table = p.joined[table]; on != nil {
 		split(join, on)
 	}
-	p.job.Joins = append(p.job.Joins, join)
 }
 
 func (p *planner) joinOptions(from *spec.Join, join *ir.Join, scope expr.Scope) {
-	if from.Strategy.Value == "lookup" {
-		p.mistakes.Add(from.Strategy.Pos, "a file cannot serve a lookup; its strategy is scan")
-	}
 	if join.RejectMisses && join.Kind == "anti" {
 		p.mistakes.Add(from.OnMiss.Pos, "an anti join keeps the rows that miss, so it cannot reject them")
 	}
@@ -99,7 +109,7 @@ func split(join *ir.Join, on *expr.Expr) {
 	var streamGuards, tableGuards, residual []*expr.Expr
 	for n, part := range on.Conjuncts() {
 		switch named := sideOf(part, join.Alias); {
-		case named&tableSide == 0 && (!part.CanFail() || len(streamGuards) == n):
+		case guardsStream(part, join.Alias, len(streamGuards) == n):
 			streamGuards = append(streamGuards, part)
 		case named == tableSide && !part.CanFail():
 			tableGuards = append(tableGuards, part)
@@ -108,7 +118,13 @@ func split(join *ir.Join, on *expr.Expr) {
 		}
 	}
 	join.Guard, index.Guard, join.Residual = expr.All(streamGuards), expr.All(tableGuards), expr.All(residual)
+	addBounds(join, index, residual)
 	join.Index = share(join, index)
+}
+
+// guardsStream reports whether a part can be tested before anything is found for a row.
+func guardsStream(part *expr.Expr, alias string, onlyGuardsBefore bool) bool {
+	return sideOf(part, alias)&tableSide == 0 && (onlyGuardsBefore || !part.CanFail())
 }
 
 func addEquality(join *ir.Join, index *ir.Index, part *expr.Expr) bool {
@@ -138,9 +154,13 @@ func share(join *ir.Join, index *ir.Index) *ir.Index {
 		return all
 	}
 	signature := func(x *ir.Index) string {
-		return x.Guard.Shape() + strings.Join(slices.Sorted(slices.Values(shapes(x))), "\n")
+		var bounds []string
+		for _, b := range x.Bounds {
+			bounds = append(bounds, fmt.Sprint(b.Descending, b.NullsFirst, b.Expr.Shape()))
+		}
+		return x.Guard.Shape() + fmt.Sprint(bounds) + strings.Join(slices.Sorted(slices.Values(shapes(x))), "\n")
 	}
-	for _, other := range append([]*ir.Index{join.Table.Key}, join.Table.Indexes...) {
+	for _, other := range append([]*ir.Index{join.Table.KeyIndex}, join.Table.Indexes...) {
 		if other == nil || signature(other) != signature(index) {
 			continue
 		}

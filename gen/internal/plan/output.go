@@ -96,6 +96,10 @@ func (p *planner) sink(s *selected) {
 		}
 	}
 	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
+	target, writes := store.Of(from).(store.Sinks)
+	if !writes && from.Store.Given() {
+		p.mistakes.Add(p.spec.Into.Pos, "a job cannot write to %s, only to a file or a pebble table", from.Store.Value)
+	}
 	if from.Columns == nil {
 		p.job.Outputs = s.root.Fields
 		for _, o := range s.root.Fields {
@@ -108,10 +112,38 @@ func (p *planner) sink(s *selected) {
 		}
 		p.checkWritten(from)
 	}
-	if target := store.Of(from); target != nil {
+	if writes && target.NeedsKey() && p.mistakes.Len() == 0 {
+		p.storedKey(from, table)
+	}
+	if writes {
 		target.Sink(from, table, p.mistakes)
 	}
 	p.job.Sink = table
+}
+
+// storedKey makes a NULL in the key of the table written a row error.
+func (p *planner) storedKey(from *spec.Table, table *ir.Table) {
+	var names []string
+	for _, c := range table.Columns {
+		names = append(names, c.Name)
+	}
+	for _, name := range from.Key {
+		at := slices.Index(names, name.Value)
+		if at < 0 || slices.Contains(table.Key, name.Value) {
+			p.mistakes.Add(name.Pos, "%s is no column of %s, or is in its key twice%s", name.Value, table.Name, diag.Suggest(name.Value, names))
+			continue
+		}
+		c, o := &table.Columns[at], p.job.Outputs[at]
+		if c.Type.IsNested() || c.Type.Kind == schema.JSON {
+			p.mistakes.Add(name.Pos, "%s is %s, which has no equality or order", c.Name, c.Type.Kind)
+			continue
+		}
+		var mistake *expr.Error
+		c.NotNull, table.Key = true, append(table.Key, c.Name)
+		if o.Expr, mistake = expr.Assign(o.Expr, c); mistake != nil {
+			name.Report(p.mistakes, mistake)
+		}
+	}
 }
 
 func (p *planner) checkWritten(from *spec.Table) {

@@ -3,6 +3,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
@@ -31,7 +32,7 @@ func Plan(s *spec.Spec, mistakes *diag.List) *ir.Job {
 	stream := p.lookUp(s.From)
 	p.scope = expr.Scope{p.relation(stream, s.From.Value, false)}
 	if stream != nil {
-		p.job.Stream = p.source(stream)
+		p.job.Stream = p.source(stream, s.From)
 	}
 	for _, join := range s.Joins {
 		p.join(join)
@@ -40,15 +41,34 @@ func Plan(s *spec.Spec, mistakes *diag.List) *ir.Job {
 	p.sink(p.selection())
 	p.rejects()
 	for _, table := range s.Tables {
-		if !p.used[table] && table.Columns != nil {
-			p.source(table) // for its mistakes
-		}
+		p.checkUse(table)
 	}
 	if mistakes.Len() > 0 {
 		return nil
 	}
 	prune(p.job)
 	return p.job
+}
+
+// checkUse finds the mistakes of a table that the job does not use, and settings that its use gives no effect.
+func (p *planner) checkUse(table *spec.Table) {
+	if !p.used[table] && table.Columns != nil {
+		if s, can := store.Of(table).(store.Lookups); can && len(table.Key) > 0 {
+			s.Lookup(table, p.readable(table), p.mistakes)
+		} else if _, can := store.Of(table).(store.Sources); can {
+			p.source(table, table.Name)
+		}
+	}
+	asked := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool { return t.Name == table.Name.Value && t.AskedBy != nil })
+	for _, s := range table.Settings {
+		switch name := s.Name.Value; {
+		case !p.used[table] || table.Store.Value == "file" && name != "refresh":
+		case name == "refresh" && p.joined[table] == nil:
+			p.mistakes.Add(s.Name.Pos, "refresh loads a scanned table again, and no join scans %s", table.Name.Value)
+		case strings.HasPrefix(name, "cache.") && !asked:
+			p.mistakes.Add(s.Name.Pos, "a cache is for lookups, and no join looks %s up", table.Name.Value)
+		}
+	}
 }
 
 // lookUp returns the table of a name, or nil.

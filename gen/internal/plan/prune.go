@@ -54,10 +54,12 @@ func prune(job *ir.Job) {
 		join := job.Joins[i]
 		join.Gathered = mark(join.Table, join.Alias, later)
 		for _, c := range join.Gathered {
-			c.Gathered = true
+			c.Gathered = join.Lookup == nil
 		}
 		later.addKeying(join.Keying)
-		later.addKeying(join.Index.Keying)
+		if join.Index != nil {
+			later.addKeying(join.Index.Keying)
+		}
 		later.add(join.Residual)
 		for _, key := range join.FirstBy {
 			later.add(key.Expr)
@@ -72,8 +74,8 @@ func prune(job *ir.Job) {
 	mark(job.Stream, job.Stream.Name, later)
 	for _, table := range job.Joined {
 		own := refs{}
-		if own.add(table.Where); table.Key != nil {
-			own.addKeying(table.Key.Keying)
+		if own.add(table.Where); table.KeyIndex != nil {
+			own.addKeying(table.KeyIndex.Keying)
 		}
 		mark(table, table.Name, own)
 	}

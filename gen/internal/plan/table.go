@@ -62,14 +62,22 @@ func declared(from *spec.Table) *ir.Table {
 	return table
 }
 
-// source plans a table that is read from start to end.
-func (p *planner) source(from *spec.Table) *ir.Table {
+// source plans a table that is read from start to end. at is where the spec asks for that.
+func (p *planner) source(from *spec.Table, at spec.Text) *ir.Table {
+	table := p.readable(from)
+	if s, can := store.Of(from).(store.Sources); can {
+		s.Source(from, table, p.mistakes)
+	} else if from.Store.Given() {
+		p.mistakes.Add(at.Pos, "%s can only be looked up by key, so there is no scan of %s", from.Store.Value, from.Name.Value)
+	}
+	return table
+}
+
+// readable plans what every table that is read has.
+func (p *planner) readable(from *spec.Table) *ir.Table {
 	table := declared(from)
 	if from.Columns == nil && !from.Broken {
 		p.mistakes.Add(from.Name.Pos, "table %s is read, so it needs columns", from.Name.Value)
-	}
-	if s := store.Of(from); s != nil {
-		s.Source(from, table, p.mistakes)
 	}
 	own := p.relation(from, from.Name.Value, false)
 	table.Where = p.condition(from.Where, expr.Scope{own})
@@ -88,13 +96,13 @@ func (p *planner) key(from *spec.Table, own *expr.Relation, table *ir.Table) {
 	for _, c := range from.Columns {
 		names = append(names, c.Name)
 	}
-	table.Key, table.Duplicates = new(ir.Index), cmp.Or(from.Duplicates.Value, "fail")
+	table.KeyIndex, table.Duplicates = new(ir.Index), cmp.Or(from.Duplicates.Value, "fail")
 	for _, name := range from.Key {
 		at := slices.Index(names, name.Value)
 		switch {
 		case at < 0:
 			p.mistakes.Add(name.Pos, "%s has no column %s%s", from.Name.Value, name.Value, diag.Suggest(name.Value, names))
-		case slices.Contains(table.KeyColumns, name.Value):
+		case slices.Contains(table.Key, name.Value):
 			p.mistakes.Add(name.Pos, "%s is in the key twice", name.Value)
 		case own.Columns[at].Expr != nil:
 			part, mistake := expr.Keyed(own.Columns[at].Expr)
@@ -102,7 +110,7 @@ func (p *planner) key(from *spec.Table, own *expr.Relation, table *ir.Table) {
 				name.Report(p.mistakes, mistake)
 				continue
 			}
-			table.KeyColumns, table.Key.Parts = append(table.KeyColumns, name.Value), append(table.Key.Parts, ir.KeyPart{Expr: part})
+			table.Key, table.KeyIndex.Parts = append(table.Key, name.Value), append(table.KeyIndex.Parts, ir.KeyPart{Expr: part})
 		}
 	}
 }

@@ -20,7 +20,7 @@ const maxBytes = 4 << 20
 var (
 	jobName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,99}$`)
 	// A line that looks like this is never shown in a message.
-	secretLine = regexp.MustCompile(`(?i)://[^/\s]*:[^/\s]*@|password`)
+	secretLine = regexp.MustCompile(`(?i)://\S*:\S*@|password`)
 )
 
 // Read reads a spec, whose tables may name these stores. It returns what it could make of
@@ -131,6 +131,9 @@ func (r *reader) join(n *yaml.Node) *Join {
 		"on":       into(&j.On, r.expression),
 		"first_by": func(key Text, value *yaml.Node) { j.FirstBy = r.texts(value, key.Value, r.expression) },
 		"on_miss":  func(key Text, value *yaml.Node) { j.OnMiss = r.choice(value, key.Value, "reject") },
+		"retry_miss": func(key Text, value *yaml.Node) {
+			j.RetryAt, j.RetryMiss = key, append([]Setting{}, r.settings(value, key.Value, "")...)
+		},
 		"strategy": func(key Text, value *yaml.Node) { j.Strategy = r.choice(value, key.Value, "lookup", "scan") },
 	})
 	if given != nil && !j.Kind.Given() && r.Len() == before {

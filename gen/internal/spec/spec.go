@@ -63,6 +63,9 @@ type Join struct {
 	FirstBy         []Text
 	OnMiss          Text
 	Strategy        Text
+	// RetryMiss is nil if there is none.
+	RetryMiss []Setting
+	RetryAt   Text
 }
 
 // Text is a scalar and its place.

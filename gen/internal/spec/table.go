@@ -25,9 +25,14 @@ func (r *reader) table(e entry, stores []string) *Table {
 		"key":        func(key Text, value *yaml.Node) { t.Key = r.texts(value, key.Value, r.text) },
 		"duplicates": func(key Text, value *yaml.Node) { t.Duplicates = r.choice(value, key.Value, "fail", "first", "last") },
 		"where":      into(&t.Where, r.expression),
-		"layout": func(key Text, value *yaml.Node) {
-			t.Settings = append(t.Settings, r.settings(value, key.Value, key.Value+".")...)
+		"refresh": func(key Text, value *yaml.Node) {
+			t.Settings = append(t.Settings, Setting{Name: key, Values: r.texts(value, key.Value, r.text)})
 		},
+	}
+	for _, group := range []string{"layout", "cache"} {
+		known[group] = func(_ Text, value *yaml.Node) {
+			t.Settings = append(t.Settings, r.settings(value, group, group+".")...)
+		}
 	}
 	for _, store := range stores {
 		known[store] = func(key Text, value *yaml.Node) {

@@ -65,7 +65,11 @@ func (r *reader) reportTrap(number int, line string) bool {
 	for _, trap := range traps {
 		if match := trap.pattern.FindStringSubmatchIndex(masked); match != nil {
 			at := diag.Pos{Line: number, Col: utf8.RuneCountInString(line[:match[2]]) + 1}
-			r.Add(at, "%s; put the value in double quotes: %s", trap.reason, strconv.Quote(line[match[2]:match[3]]))
+			fix := ": " + strconv.Quote(line[match[2]:match[3]])
+			if secretLine.MatchString(line) {
+				fix = ""
+			}
+			r.Add(at, "%s; put the value in double quotes%s", trap.reason, fix)
 			return true
 		}
 	}

@@ -78,7 +78,7 @@ func (file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 		return
 	}
 	format := formats[name]
-	planFile(from, table, name, "read", format.reading, mistakes)
+	planFile(from, table, name, "read", append([]*setting.Setting{setting.Refresh.Setting}, format.reading...), mistakes)
 	table.Store = &ir.Call{Package: "store/file", Name: "Source", Args: []ir.Arg{
 		ir.TableSchema{}, &ir.Call{Package: format.pkg, Name: "Input", Args: format.inputArgs(table)},
 	}}
@@ -103,3 +103,5 @@ func (file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 		mistakes.Add(codec.Pos, "Arrow has no %s compression, only zstd, lz4 and none", codec.Value)
 	}
 }
+
+func (file) NeedsKey() bool { return false }

@@ -2,32 +2,58 @@
 package store
 
 import (
+	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// Store plans the tables of one kind of store. Each method checks the spec's
-// settings for the role, and sets the table's Settings, Store and About.
-type Store interface {
-	// Source is for a table that is read from start to end.
+// A store can do what it has the methods for. Each of Source, Sink and Lookup checks
+// the spec's settings for that role, and sets the table's Settings, Store and About.
+
+// Sources can read a table from start to end.
+type Sources interface {
 	Source(from *spec.Table, table *ir.Table, mistakes *diag.List)
-	// Sink is for the table written, whose columns are settled.
-	Sink(from *spec.Table, table *ir.Table, mistakes *diag.List)
 }
 
-var stores = map[string]Store{"file": file{}}
+// Sinks can write a table, whose columns are settled.
+type Sinks interface {
+	Sink(from *spec.Table, table *ir.Table, mistakes *diag.List)
+	// NeedsKey reports whether it stores rows by their key, no part of which may then be NULL.
+	NeedsKey() bool
+}
+
+// Lookups can be asked for keys.
+type Lookups interface {
+	Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List)
+	// Select returns the offers that it serves, in the order of their parameters, and says what it needs of them.
+	Select(table *ir.Table, offers []Offer) (selected []int, needs string)
+	// TakesFilters reports whether it applies a table's Filters.
+	TakesFilters() bool
+}
+
+// Offer is a predicate that a store may serve.
+type Offer struct {
+	schema.Predicate
+	Column *schema.Column
+	// Constant is set if its parameter is the same for every row.
+	Constant bool
+}
+
+var stores = map[string]any{"file": file{}, "postgres": postgres, "mysql": mysql, "redis": redis{}, "pebble": pebble{}}
 
 // Names returns the keys that name a store.
 func Names() []string { return slices.Sorted(maps.Keys(stores)) }
 
 // Of returns a table's store, or nil if it names none.
-func Of(table *spec.Table) Store { return stores[table.Store.Value] }
+func Of(table *spec.Table) any { return stores[table.Store.Value] }
 
 // Settings checks settings against those that owner, which stands at a place, takes.
 func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at diag.Pos, mistakes *diag.List) setting.Values {
@@ -67,6 +93,9 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 
 // check leaves a value that depends on the environment to the job.
 func check(s *setting.Setting, text string) error {
+	if s.Secret && writesPassword(text) {
+		return errors.New("a password must not be written in a spec; take it, or the whole URL, from the environment with ${NAME}")
+	}
 	refers := false
 	expanded, err := setting.Expand(text, func(string) (string, bool) {
 		refers = true
@@ -76,6 +105,36 @@ func check(s *setting.Setting, text string) error {
 		return err
 	}
 	return s.Check(expanded)
+}
+
+var (
+	withoutDefault = regexp.MustCompile(`\$\{\w+(:-)?\}`)
+	password       = regexp.MustCompile(`(?i)://[^:/]*:[^@]+@|://.*:.*@.*@|password *= *[^&\s]`)
+)
+
+// writesPassword also looks in the default of a ${NAME:-default}.
+func writesPassword(url string) bool {
+	url = withoutDefault.ReplaceAllString(url, "")
+	// A default for the user's name holds no password, though it has a colon.
+	return password.MatchString(strings.ReplaceAll(url, ":-", ""))
+}
+
+// checkFlatColumns refuses what only files and JSON have.
+func checkFlatColumns(from *spec.Table, mistakes *diag.List) {
+	checkNoMeta(from, mistakes)
+	for _, c := range from.Columns {
+		if len(c.Field) > 1 {
+			mistakes.Add(c.Options["field"].Pos, "a field here has one name; declare the column a struct to read JSON inside it")
+		}
+	}
+}
+
+func checkNoMeta(from *spec.Table, mistakes *diag.List) {
+	for _, c := range from.Columns {
+		if c.Meta != schema.Data {
+			mistakes.Add(c.Options["meta"].Pos, "only a file has a name and lines, and %s is in %s", from.Name.Value, from.Store.Value)
+		}
+	}
 }
 
 // find returns the first value of a setting.

@@ -51,7 +51,7 @@ type task struct {
 // Do runs to the end of the source, or to the first error in its order.
 func (r *Run) Do(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
-	ordered, ready := make(chan *task, r.Workers+1), make(chan *task)
+	ordered, ready := make(chan *task, r.Workers), make(chan *task)
 	var workers sync.WaitGroup
 	pool := new(flow.RowPool)
 	for range r.Workers {

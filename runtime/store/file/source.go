@@ -69,7 +69,7 @@ func (s *source) list() ([]string, error) {
 	return paths, nil
 }
 
-func (s *source) Open(context.Context) (flow.Reading, error) {
+func (s *source) Open(context.Context, flow.Options) (flow.Reading, error) {
 	paths, err := s.list()
 	r := &reading{source: s, paths: paths, open: map[*object]bool{}}
 	for _, path := range paths {

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/durable"
 )
 
 // staged is an output file. It is written under a hidden name beside its own,
@@ -86,22 +86,11 @@ func (s *staged) publish() error {
 	if err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(s.path))
+	return durable.SyncFolder(filepath.Dir(s.path))
 }
 
 func (s *staged) discard() {
 	if !s.direct() {
 		_, _ = s.Close(), os.Remove(s.Name()) // the job has failed already
 	}
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -1,0 +1,107 @@
+package emit
+
+import (
+	"time"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/types"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// parameterFields returns the field of each parameter of a lookup. A column that is compared twice numbers its second.
+func (g *generator) parameterFields(table *ir.Table) (fields []string) {
+	taken := newNamespace("Vectors")
+	for _, p := range table.Predicates {
+		fields = append(fields, taken.claim(g.tables[table].fields[p.Column]))
+	}
+	return fields
+}
+
+// emitAsked adds the statements of newJob that make a table which is looked up, and returns its variable.
+func (g *generator) emitAsked(block *jen.Group, table *ir.Table) string {
+	names, join := g.tables[table], table.AskedBy
+	var vectors []vector
+	for i, field := range g.parameterFields(table) {
+		p := join.Lookup.Parameters[i]
+		vectors = append(vectors, vector{field, p.Expr.Type, "the parameter of " + p.Predicate})
+	}
+	g.emitSet(names.params, "holds a request to "+join.Alias+": a row for each distinct key", vectors)
+	asked := g.globals.claim(names.base + "Lookup")
+	block.Id(asked).Op(":=").Qual(lookupPkg, "Ask").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
+	g.emitTableWhere(block, table, asked)
+	if retry := join.Lookup.Retry; retry.Times > 0 {
+		every := jen.Lit(int(retry.Every)).Op("*").Qual("time", "Nanosecond")
+		if retry.Every%time.Millisecond == 0 {
+			every = jen.Lit(int(retry.Every.Milliseconds())).Op("*").Qual("time", "Millisecond")
+		}
+		block.Id(asked).Dot("RetryMisses").Call(jen.Lit(retry.Times), every)
+	}
+	return asked
+}
+
+// askedFinder declares the method that fills a join's requests, and returns the finder that uses it.
+func (g *generator) askedFinder(join *ir.Join, asked string) jen.Code {
+	names := g.relations[join.Alias]
+	f, request := g.streamFrame("joins", "ask"+names.upper), jen.Id("w").Dot(names.request)
+	f.i = jen.Int().Call(jen.Id("row"))
+	f.method(f.name, says("%s appends the keys of these rows to the request.", f.name)).Params(jen.Id("rows").Index().Int32()).Block(
+		jen.For(jen.List(jen.Id("_"), jen.Id("row")).Op(":=").Range().Id("rows")).BlockFunc(func(loop *jen.Group) {
+			for i, field := range g.parameterFields(join.Table) {
+				f.appendValue(loop, jen.Add(request).Dot(field), f.name+field, join.Lookup.Parameters[i].Expr, join.Lookup.Parameters[i].Expr.SQL)
+			}
+		}),
+	)
+	return jen.Id(asked).Dot("With").Call(jen.Op("&").Add(request), jen.Id("w").Dot(f.name))
+}
+
+// appendValue adds the statements that append an expression's value to a vector, by a method of its own.
+func (f *frame) appendValue(loop *jen.Group, vector jen.Code, name string, e *expr.Expr, sql string) {
+	own := f.streamFrame(f.role, name)
+	own.define(own.name, e)
+	put := "Append"
+	if e.Nullable {
+		put = "Put"
+	}
+	loop.Add(vector).Dot(put).Call(f.call(own.name))
+	f.check(loop, sql, e)
+}
+
+// emitKeySerializer declares the function that appends the order-preserving bytes of one part
+// of a stored key, from a lookup's parameters or else from the table's rows. It returns that function.
+func (g *generator) emitKeySerializer(table *ir.Table) jen.Code {
+	names := g.tables[table]
+	owner, fields, columns := names.params, g.parameterFields(table), table.Parameters()
+	if table.AskedBy == nil {
+		owner = names.columns
+		for _, name := range table.Key {
+			fields, columns = append(fields, names.fields[name]), append(columns, table.Column(name))
+		}
+	}
+	encoded := func(i int) jen.Code {
+		return jen.Return(appendKeyPart(columns[i].Type, jen.Id("c").Dot(fields[i]).Dot("At").Call(jen.Id("row"))))
+	}
+	body, part := encoded(0), "_"
+	if len(fields) > 1 {
+		body, part = jen.Switch(jen.Id("part")).BlockFunc(func(cases *jen.Group) {
+			for i := range len(fields) - 1 {
+				cases.Case(jen.Lit(i)).Block(encoded(i))
+			}
+			cases.Default().Block(encoded(len(fields) - 1))
+		}), "part"
+	}
+	g.declare("keys", says("appendKey appends one part of a row's key in %s, as bytes that sort as it does.", table.Name)).
+		Func().Params(jen.Id("c").Op("*").Id(owner)).Id("appendKey").
+		Params(jen.Id("k").Index().Byte(), jen.List(jen.Id(part), jen.Id("row")).Int()).Index().Byte().Block(body)
+	return jen.Parens(jen.Op("*").Id(owner)).Dot("appendKey")
+}
+
+func appendKeyPart(t schema.Type, value jen.Code) jen.Code {
+	name := "Append" + types.Of(t).Key
+	if t.Nocase {
+		name = "AppendLower"
+	}
+	return jen.Qual(keyPkg, name).Call(jen.Id("k"), value)
+}

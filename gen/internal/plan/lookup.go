@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// offer is a part of on that a store may serve. It is known by its place among the parts, never by its shape.
+type offer struct {
+	store.Offer
+	part      int
+	parameter expr.Parameter
+}
+
+func (o offer) spelled(alias string) string {
+	return fmt.Sprintf("%s.%s %s ?", schema.Quote(alias), schema.Quote(o.Column.Name), o.Operator)
+}
+
+// storedColumn returns the column that e is, if the store compares it as it is declared.
+func storedColumn(e *expr.Expr, table *ir.Table, alias string) *schema.Column {
+	if e.Op != expr.Column || e.Ref.Relation != alias {
+		return nil
+	}
+	if c := table.Column(e.Ref.Column); c.Type.Equal(e.Type) && c.Type.Kind != schema.JSON && c.Format == "" && c.Zone == "" && c.Nulls == nil {
+		return c
+	}
+	return nil
+}
+
+// columnFirst returns a comparison with a column of the table on its left, and nothing of the table on its right.
+func columnFirst(part *expr.Expr, table *ir.Table, alias string) (expr.Predicate, *schema.Column) {
+	if part.Predicate != nil {
+		for _, p := range []expr.Predicate{*part.Predicate, part.Predicate.Mirrored()} {
+			if c := storedColumn(p.Left, table, alias); c != nil && sideOf(p.Right, alias)&tableSide == 0 {
+				return p, c
+			}
+		}
+	}
+	return expr.Predicate{}, nil
+}
+
+func offers(join *ir.Join, parts []*expr.Expr) (offered []offer) {
+	for i, part := range parts {
+		p, c := columnFirst(part, join.Table, join.Alias)
+		if c == nil || p.Operator == "<>" {
+			continue
+		}
+		parameter := p.Parameter()
+		offered = append(offered, offer{store.Offer{
+			Column: c, Predicate: schema.Predicate{Column: c.Name, Operator: parameter.Operator, Nocase: parameter.Nocase},
+			Constant: sideOf(p.Right, join.Alias) == neither,
+		}, i, parameter})
+	}
+	return offered
+}
+
+// filter returns a condition on the table alone as one for its store, if every store gives the same answer to it.
+func filter(part *expr.Expr, table *ir.Table, alias string) (schema.Filter, bool) {
+	negated := part.Op == expr.Not
+	if negated {
+		part = part.Args[0]
+	}
+	var c *schema.Column
+	var test string
+	switch p, compared := columnFirst(part, table, alias); {
+	case part.Op == expr.Column:
+		c, test = storedColumn(part, table, alias), map[bool]string{false: "is true", true: "is false"}[negated]
+	case part.Op == expr.IsNull:
+		// Only a number is NULL in the spec exactly where it is in the store, whatever the store's type.
+		if c, test = storedColumn(part.Args[0], table, alias), map[bool]string{false: "is null", true: "is not null"}[negated]; c != nil && !c.Type.IsNumber() && !c.Type.IsMoment() {
+			c = nil
+		}
+	case compared != nil && !negated && !compared.Type.IsFloat() && p.Right.Literal() != "" && p.Operator != schema.NullSafeEqual:
+		c, test = compared, p.Operator+" "+p.Right.Literal()
+	}
+	if c == nil {
+		return schema.Filter{}, false
+	}
+	return schema.Filter{Column: c.Name, Test: test}, true
+}
+
+// lookup plans a join that asks its store for each batch's keys.
+func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookups, join *ir.Join, on *expr.Expr) {
+	before := p.mistakes.Len()
+	join.Table, join.Lookup = p.readable(table), &ir.Lookup{Retry: p.retry(from)}
+	join.Table.KeyIndex, join.Table.AskedBy = nil, join
+	target.Lookup(table, join.Table, p.mistakes)
+	p.job.Joined = append(p.job.Joined, join.Table)
+	if on == nil || p.mistakes.Len() > before {
+		return
+	}
+	parts := on.Conjuncts()
+	offered := offers(join, parts)
+	plain := make([]store.Offer, len(offered))
+	for i, o := range offered {
+		plain[i] = o.Offer
+	}
+	selected, needs := target.Select(join.Table, plain)
+	if selected == nil {
+		p.noLookupPredicate(from, table, join, offered, needs)
+		return
+	}
+	served := map[int]bool{}
+	var held []*expr.Expr
+	for _, at := range selected {
+		o := offered[at]
+		if served[o.part] = !o.parameter.Loose; o.parameter.Guard != nil {
+			held = append(held, o.parameter.Guard)
+		}
+		send(join, o)
+	}
+	var guards, residual []*expr.Expr
+	for n, part := range parts {
+		switch {
+		case served[n]:
+		case guardsStream(part, join.Alias, len(guards) == n):
+			guards = append(guards, part)
+		case !target.TakesFilters() || !push(join, part, join.Alias):
+			residual = append(residual, part)
+		}
+	}
+	join.Guard, join.Residual = expr.All(append(guards, held...)), expr.All(residual)
+	if join.Table.Where != nil && target.TakesFilters() {
+		kept := slices.DeleteFunc(join.Table.Where.Conjuncts(), func(part *expr.Expr) bool { return push(join, part, join.Table.Name) })
+		join.Table.Where = expr.All(kept)
+	}
+}
+
+func send(join *ir.Join, o offer) {
+	distinct, _ := expr.Keyed(o.parameter.Expr) // it was compared, so it has a key
+	join.Parts = append(join.Parts, ir.KeyPart{Expr: distinct, MatchesNull: o.Operator == schema.NullSafeEqual})
+	join.Table.Predicates = append(join.Table.Predicates, o.Predicate)
+	join.Lookup.Parameters = append(join.Lookup.Parameters, ir.Parameter{Expr: o.parameter.Expr, Predicate: o.spelled(join.Alias)})
+}
+
+func push(join *ir.Join, part *expr.Expr, alias string) bool {
+	f, can := filter(part, join.Table, alias)
+	if can {
+		join.Table.Filters, join.Lookup.Pushed = append(join.Table.Filters, f), append(join.Lookup.Pushed, part.SQL)
+	}
+	return can
+}
+
+func (p *planner) noLookupPredicate(from *spec.Join, table *spec.Table, join *ir.Join, offered []offer, needs string) {
+	var spelled []string
+	for _, o := range offered {
+		spelled = append(spelled, o.spelled(join.Alias))
+	}
+	wayOut := ""
+	if _, scans := store.Of(table).(store.Sources); scans {
+		wayOut = "; strategy: scan would load the whole table"
+	}
+	p.mistakes.Add(from.On.Pos, "NO_LOOKUP_PREDICATE: on offers %s, and %s needs %s%s",
+		cmp.Or(strings.Join(spelled, ", "), "nothing"), table.Store.Value, needs, wayOut)
+}
+
+func (p *planner) retry(from *spec.Join) (retry ir.Retry) {
+	if from.RetryMiss == nil {
+		return retry
+	}
+	values := store.Settings(from.RetryMiss, []*setting.Setting{setting.RetryTimes.Setting, setting.RetryEvery.Setting}, "retry_miss", from.RetryAt.Pos, p.mistakes)
+	for _, s := range from.RetryMiss {
+		if len(s.Values) > 0 && strings.Contains(s.Values[0].Value, "$") {
+			p.mistakes.Add(s.Values[0].Pos, "retry_miss is compiled in, so it cannot come from the environment")
+		}
+	}
+	return ir.Retry{Times: setting.RetryTimes.In(values), Every: setting.RetryEvery.In(values)}
+}

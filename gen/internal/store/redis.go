@@ -1,0 +1,68 @@
+package store
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/internal/keytemplate"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+type redis struct{}
+
+func (redis) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
+	pattern := checkedElsewhere(setting.KeyTemplateName)
+	pattern.Required = true
+	takes := append([]*setting.Setting{setting.RedisURL.Setting, pattern, checkedElsewhere(setting.ValueName), setting.Timeout.Setting}, setting.ServerLookup...)
+	table.Settings = Settings(from.Settings, takes, "redis", from.Store.Pos, mistakes)
+	table.Store = &ir.Call{Package: "store/redis", Name: "Lookup", Args: []ir.Arg{ir.TableSchema{}}}
+	given := find(from, setting.KeyTemplateName)
+	if table.About = "redis hashes " + given.Value; !given.Given() {
+		return
+	}
+	if kind, _ := shaping(from, setting.ValueName, []string{"hash", "json"}, mistakes); kind == "json" {
+		table.About = "redis JSON " + given.Value
+		checkNoMeta(from, mistakes)
+	} else {
+		checkFlatColumns(from, mistakes)
+	}
+	template, err := keytemplate.Parse(given.Value)
+	if err != nil {
+		mistakes.Add(given.Pos, "key_template: %v", err)
+		return
+	}
+	var names []string
+	for _, c := range from.Columns {
+		names = append(names, c.Name)
+	}
+	columns := slices.Compact(slices.Sorted(slices.Values(template.Columns)))
+	for _, name := range columns {
+		if !slices.Contains(names, name) && !from.Broken {
+			mistakes.Add(given.Pos, "key_template names %s, which is no column of %s%s", name, from.Name.Value, diag.Suggest(name, names))
+			return
+		}
+	}
+	if table.Key == nil {
+		table.Key = columns
+	} else if !slices.Equal(columns, slices.Sorted(slices.Values(table.Key))) {
+		mistakes.Add(given.Pos, "key_template must name the columns of the key, %s, and no others", strings.Join(table.Key, ", "))
+	}
+}
+
+// Select takes a whole key or nothing. Redis does not fold case.
+func (redis) Select(table *ir.Table, offers []Offer) (selected []int, needs string) {
+	needs = "= on each of " + strings.Join(table.Key, ", ") + ", without nocase"
+	for _, name := range table.Key {
+		at := slices.IndexFunc(offers, func(o Offer) bool { return o.Column.Name == name && o.Operator == "=" && !o.Nocase })
+		if at < 0 {
+			return nil, needs
+		}
+		selected = append(selected, at)
+	}
+	return selected, needs
+}
+
+func (redis) TakesFilters() bool { return false }

@@ -1,0 +1,37 @@
+// Package keytemplate reads the pattern of a Redis key, such as user:{id}. A doubled brace stands for itself.
+package keytemplate
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+)
+
+// Template is text around columns: there is one more of Texts than of Columns.
+type Template struct{ Texts, Columns []string }
+
+var piece = regexp.MustCompile(`\{\{|\}\}|\{[^{}]+\}|[{}]|[^{}]+`)
+
+// Parse reads a template.
+func Parse(text string) (Template, error) {
+	t := Template{Texts: []string{""}}
+	for _, match := range piece.FindAllString(text, -1) {
+		last := &t.Texts[len(t.Texts)-1]
+		switch {
+		case match == "{" || match == "}":
+			return t, errors.New("a brace stands around a column's name, or is doubled")
+		case match == "{{" || match == "}}":
+			*last += match[:1]
+		case match[0] != '{':
+			*last += match
+		case *last == "" && t.Columns != nil:
+			return t, errors.New("two columns need text between them, or different keys would be one")
+		default:
+			t.Columns, t.Texts = append(t.Columns, strings.Trim(match, "{}")), append(t.Texts, "")
+		}
+	}
+	if t.Columns == nil {
+		return t, errors.New("it names no column, as user:{id} does")
+	}
+	return t, nil
+}

@@ -1,0 +1,69 @@
+package sqltext
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// MySQL takes one parameter: a JSON array with an object for each key, whose members are p1, p2 and so on.
+var MySQL = &Dialect{quote: "`", fetch: mysqlFetch, lookup: mysqlLookup, test: mysqlTest}
+
+var mysqlTypes = map[schema.Kind]string{
+	schema.Bool: "bigint", schema.Uint64: "bigint unsigned", schema.Float32: "double", schema.Float64: "double", schema.Date: "date",
+	schema.Time: "time(6)", schema.Duration: "time(6)", schema.Timestamp: "datetime(6)", schema.Timestamptz: "datetime(6)",
+}
+
+func mysqlFetch(name string, c *schema.Column, live *Live) string {
+	switch {
+	case live.Type == "bit":
+		return name + " + 0"
+	case c.Type.Kind == schema.UUID && live.Kind == schema.Bytes:
+		return "hex(" + name + ")"
+	}
+	return name
+}
+
+func mysqlLookup(q *Query, table string, selected, conditions []string) string {
+	columns := []string{"n for ordinality"}
+	for i, parameter := range q.Parameters() {
+		t := parameter.Type
+		declared, known := mysqlTypes[t.Kind]
+		switch {
+		case known && q.Live[parameter.Name].Kind != schema.String:
+		case t.IsInteger():
+			declared = "bigint"
+		case t.Kind == schema.Decimal:
+			declared = fmt.Sprintf("decimal(65,%d)", min(t.Scale, 30))
+		default:
+			declared = "longtext character set utf8mb4 collate utf8mb4_bin"
+		}
+		columns = append(columns, fmt.Sprintf("p%d %s path '$.p%[1]d'", i+1, declared))
+	}
+	return fmt.Sprintf("select %s from json_table(?, '$[*]' columns (%s)) as k straight_join %s on %s",
+		strings.Join(append([]string{"k.n"}, selected...), ", "), strings.Join(columns, ", "), table, strings.Join(conditions, " and "))
+}
+
+func mysqlTest(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string {
+	operator, representable := p.Operator, ""
+	if operator == schema.NullSafeEqual {
+		operator = "<=>"
+	}
+	switch {
+	case declared.Kind == schema.Bytes:
+		parameter = "unhex(" + parameter + ")"
+	case declared.Kind == schema.UUID && live.Kind == schema.Bytes:
+		parameter = "unhex(replace(" + parameter + ", '-', ''))"
+	case declared.Kind == schema.String && live.Kind != schema.String && live.Kind != schema.Bytes:
+		name = "convert(" + name + " using utf8mb4) collate utf8mb4_bin" // or MySQL would compare the two as numbers
+	case live.Collation != "" && live.Kind == schema.String:
+		converted := fmt.Sprintf("convert(%s using %s)", parameter, live.Charset)
+		if live.Charset != "utf8mb4" && p.IsEquality() { // a character that the column lacks would become ? and match that
+			representable = fmt.Sprintf(" and convert(%s using utf8mb4) collate utf8mb4_bin <=> %s", converted, parameter)
+		}
+		parameter = converted + " collate " + live.Collation
+	}
+	name, parameter = folded(p, name, parameter)
+	return name + " " + operator + " " + parameter + representable
+}

@@ -1,0 +1,67 @@
+package sqltext
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Postgres takes an array for each parameter.
+var Postgres = &Dialect{quote: `"`, fetch: postgresFetch, lookup: postgresLookup, test: postgresTest}
+
+// postgresTypes are what a parameter's text is cast to. Each is the widest of its family,
+// so that a key which the column cannot hold is a miss and not an error.
+var postgresTypes = map[schema.Kind]string{
+	schema.Bool: "bool", schema.Uint64: "numeric", schema.Decimal: "numeric", schema.Float32: "float4", schema.Float64: "float8",
+	schema.Date: "date", schema.Time: "time", schema.Timestamp: "timestamp", schema.Timestamptz: "timestamptz",
+	schema.Duration: "interval", schema.UUID: "uuid", schema.IP: "inet", schema.CIDR: "inet",
+}
+
+// PostgresElement returns the type of the array that carries a parameter: int8, bytea or text.
+func PostgresElement(t schema.Type) string {
+	switch {
+	case t.IsInteger() && t.Kind != schema.Uint64:
+		return "int8"
+	case t.Kind == schema.Bytes:
+		return "bytea"
+	}
+	return "text"
+}
+
+func postgresFetch(name string, c *schema.Column, live *Live) string {
+	switch {
+	case (c.Type.IsNested() || c.Type.Kind == schema.JSON) && live.Kind != schema.JSON && live.Kind != schema.String:
+		return "to_json(" + name + ")"
+	case live.Type == "bpchar": // less its padding
+		return name + "::text"
+	}
+	return name
+}
+
+// postgresLookup has offset 0 to keep the subquery from being merged into a join, which for a large batch would scan the table.
+func postgresLookup(q *Query, table string, selected, conditions []string) string {
+	var arrays, names []string
+	for i, parameter := range q.Parameters() {
+		array, live := fmt.Sprintf("$%d::%s[]", i+1, PostgresElement(parameter.Type)), q.Live[parameter.Name]
+		if live.Type == "bpchar" || live.Type == "citext" {
+			array += "::" + live.Type + "[]"
+		} else if to := postgresTypes[parameter.Type.Kind]; to != "" && live.Kind != schema.String {
+			array += "::" + to + "[]"
+		}
+		arrays, names = append(arrays, array), append(names, fmt.Sprint("p", i+1))
+	}
+	return fmt.Sprintf("select k.n, r.* from unnest(%s) with ordinality as k(%s, n), lateral (select %s from %s where %s offset 0) as r",
+		strings.Join(arrays, ", "), strings.Join(names, ", "), strings.Join(selected, ", "), table, strings.Join(conditions, " and "))
+}
+
+func postgresTest(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string {
+	if declared.Kind == schema.String && live.Kind != schema.String {
+		name += "::text"
+	}
+	left, right := folded(p, name, parameter)
+	if p.Operator == schema.NullSafeEqual { // in a form that an index serves
+		return fmt.Sprintf("(%s = %s or %s is null and %s is null)", left, right, left, parameter)
+	}
+	return left + " " + p.Operator + " " + right
+}

@@ -1,0 +1,104 @@
+// Package sqltext writes the queries of the SQL stores, for a job to send and for explain to show.
+// Names are always quoted, and values always travel as parameters.
+package sqltext
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Live is a column as the server has it.
+type Live struct {
+	Name string
+	// Type is the server's name for its type, and Kind the nearest of ours, or schema.Null.
+	Type string
+	Kind schema.Kind
+	// Charset and Collation are those of text. Bytewise and Ordered say that it is equal, and sorts, as its bytes do.
+	Charset, Collation string
+	Bytewise, Ordered  bool
+	// Indexed is set if an index starts with it, and IndexedLower if one starts with its lower case.
+	Indexed, IndexedLower bool
+}
+
+// Query is a table, and the live column behind each of its own. A column that has none is not read.
+type Query struct {
+	*schema.Table
+	Live map[string]*Live
+}
+
+// Assume returns the query for a live table that is just as it is declared.
+func Assume(table *schema.Table) *Query {
+	q := &Query{table, map[string]*Live{}}
+	for _, c := range table.Columns {
+		if c.Meta == schema.Data {
+			q.Live[c.Name] = &Live{Name: c.Path()[0], Kind: c.Type.Kind}
+		}
+	}
+	return q
+}
+
+// Fetched returns the columns that a query's rows hold, after a lookup's ordinal.
+func (q *Query) Fetched() (columns []*schema.Column) {
+	for _, c := range q.Read() {
+		if c.Meta == schema.Data && q.Live[c.Name] != nil {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// Dialect is one server's SQL.
+type Dialect struct {
+	quote string
+	// fetch returns what is selected for a column.
+	fetch func(name string, c *schema.Column, live *Live) string
+	// lookup returns the query that joins parameters to table.
+	lookup func(q *Query, table string, selected, conditions []string) string
+	test   func(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string
+}
+
+// Quote returns a name as SQL.
+func (d *Dialect) Quote(name string) string {
+	return d.quote + strings.ReplaceAll(name, d.quote, d.quote+d.quote) + d.quote
+}
+
+// TableName returns the name of the table, with its schema, as SQL.
+func (d *Dialect) TableName(settings setting.Values) string {
+	name := d.Quote(setting.Table.In(settings))
+	if in := setting.Schema.In(settings); in != "" {
+		return d.Quote(in) + "." + name
+	}
+	return name
+}
+
+// Text returns a lookup, whose rows start with the ordinal of their parameters from 1, or without predicates, a scan.
+func (d *Dialect) Text(q *Query) string {
+	name := func(column string) string { return "t." + d.Quote(q.Live[column].Name) }
+	var selected, conditions []string
+	for _, c := range q.Fetched() {
+		selected = append(selected, d.fetch(name(c.Name), c, q.Live[c.Name]))
+	}
+	table := d.TableName(q.Settings) + " as t"
+	if q.Predicates == nil && selected == nil {
+		return "select 1 from " + table
+	} else if q.Predicates == nil {
+		return fmt.Sprintf("select %s from %s", strings.Join(selected, ", "), table)
+	}
+	for i, p := range q.Predicates {
+		conditions = append(conditions, d.test(name(p.Column), fmt.Sprint("k.p", i+1), p, q.Column(p.Column).Type, q.Live[p.Column]))
+	}
+	for _, filter := range q.Filters {
+		conditions = append(conditions, name(filter.Column)+" "+filter.Test)
+	}
+	return d.lookup(q, table, selected, conditions)
+}
+
+func folded(p schema.Predicate, name, parameter string) (string, string) {
+	if p.Nocase {
+		return "lower(" + name + ")", "lower(" + parameter + ")"
+	}
+	return name, parameter
+}

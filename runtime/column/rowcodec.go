@@ -1,0 +1,82 @@
+package column
+
+import "encoding/binary"
+
+// A row is packed as a byte that tells NULL from a value, and then the value as it is in
+// memory. A string or a list has its length first. The bytes never leave the process.
+
+const (
+	packedNull byte = iota
+	packedValue
+)
+
+// Pack appends a row of vectors to dst.
+func Pack(dst []byte, vectors []Vector, row int) []byte {
+	for _, v := range vectors {
+		if v.IsNull(row) {
+			dst = append(dst, packedNull)
+		} else {
+			dst = v.pack(append(dst, packedValue), row)
+		}
+	}
+	return dst
+}
+
+// Unpack appends the row that src starts with to vectors, and returns the rest.
+func Unpack(vectors []Vector, src []byte) []byte {
+	for _, v := range vectors {
+		if src[0] == packedNull {
+			v.AppendNull()
+			src = src[1:]
+		} else {
+			src = v.unpack(src[1:])
+		}
+	}
+	return src
+}
+
+func (v *Fixed[T]) pack(dst []byte, row int) []byte {
+	return append(dst, Reinterpret[byte](v.Values[row:row+1])...)
+}
+
+func (v *Fixed[T]) unpack(src []byte) []byte {
+	v.Values = append(v.Values, *new(T))
+	return src[copy(Reinterpret[byte](v.Values[len(v.Values)-1:]), src):]
+}
+
+func (v *Bytes) pack(dst []byte, row int) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(v.At(row)))), v.At(row)...)
+}
+
+func (v *Bytes) unpack(src []byte) []byte {
+	length, n := binary.Uvarint(src)
+	v.Data = append(v.Data, src[n:n+int(length)]...)
+	v.Ends = append(v.Ends, len(v.Data))
+	return src[n+int(length):]
+}
+
+func (v *List[E]) pack(dst []byte, row int) []byte {
+	from, to := v.Span(row)
+	dst = binary.AppendUvarint(dst, uint64(to-from))
+	for elements := []Vector{v.Child()}; from < to; from++ {
+		dst = Pack(dst, elements, from)
+	}
+	return dst
+}
+
+func (v *List[E]) unpack(src []byte) []byte {
+	length, n := binary.Uvarint(src)
+	src = src[n:]
+	for elements := []Vector{v.Child()}; length > 0; length-- {
+		src = Unpack(elements, src)
+	}
+	v.EndAt(v.Child().Len(), true)
+	return src
+}
+
+func (v *Struct[F]) pack(dst []byte, row int) []byte { return Pack(dst, v.Vectors(), row) }
+
+func (v *Struct[F]) unpack(src []byte) []byte {
+	v.rows++
+	return Unpack(v.Vectors(), src)
+}

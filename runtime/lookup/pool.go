@@ -1,0 +1,161 @@
+package lookup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// pool shares a store's readers among the workers, and rides out its failures.
+type pool struct {
+	store Store
+	// free has a place for each reader, which is nil until it is first needed.
+	free              chan Reader
+	timeout, retryFor time.Duration
+	// room is the most bytes that one reply may take.
+	room    int
+	warn    func(string, ...any)
+	failing atomic.Bool
+}
+
+func newPool(store Store, readers, room int, warn func(string, ...any)) *pool {
+	settings := store.Table().Settings
+	p := &pool{
+		store: store, free: make(chan Reader, readers), room: room, warn: warn,
+		timeout: setting.Timeout.In(settings), retryFor: setting.RetryFor.In(settings),
+	}
+	for range readers {
+		p.free <- nil
+	}
+	return p
+}
+
+// reply is the rows of one request, and the ordinal of each.
+type reply struct {
+	vectors  []column.Vector
+	ordinals []int32
+}
+
+// request fills into with a whole reply, or fails.
+func (p *pool) request(ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts) error {
+	const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
+	var deadline time.Time
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		err := p.try(ctx, params, n, into, counts)
+		if err == nil || ctx.Err() != nil || !errors.As(err, new(Transient)) {
+			p.failing.Store(false)
+			return err
+		}
+		if deadline.IsZero() {
+			deadline = time.Now().Add(p.retryFor)
+		}
+		left := time.Until(deadline)
+		if left <= 0 {
+			return fmt.Errorf("%w\nIt was tried again for %s, which retry_for sets", err, p.retryFor)
+		}
+		if !p.failing.Swap(true) {
+			p.warn("table %s: %v; trying again for up to %s", p.store.Table().Name, err, p.retryFor)
+		}
+		counts.Retries++
+		if err := sleep(ctx, min(pause/2+rand.N(pause), left)); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *pool) try(ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts) (err error) {
+	var reader Reader
+	select {
+	case reader = <-p.free:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	timed, cancel := context.WithTimeout(ctx, p.timeout)
+	started := time.Now()
+	if reader == nil {
+		reader, err = p.store.NewReader(timed)
+	}
+	if err == nil {
+		err = p.read(timed, cancel, reader, params, n, into)
+	}
+	counts.RequestMicros += time.Since(started).Microseconds()
+	if err != nil && errors.As(err, new(Transient)) && time.Since(started) >= p.timeout {
+		err = Transient{fmt.Errorf("no answer within the timeout of %s", p.timeout)}
+	}
+	if cancel(); err != nil && reader != nil {
+		_ = reader.Close() // it has failed already
+	}
+	if err != nil {
+		reader = nil
+	}
+	p.free <- reader
+	return err
+}
+
+func (p *pool) read(ctx context.Context, abandon func(), reader Reader, params column.Set, n int, into *reply) error {
+	into.ordinals = into.ordinals[:0]
+	for _, vector := range into.vectors {
+		vector.Reset()
+	}
+	cursor, err := reader.Lookup(ctx, params, n)
+	if err != nil {
+		return err
+	}
+	for err == nil {
+		var ordinal int
+		switch ordinal, err = cursor.Next(into.vectors); {
+		case err != nil:
+		case ordinal < 0 || ordinal >= n:
+			err = fmt.Errorf("the store answered for key %d of %d", ordinal+1, n)
+		default:
+			into.ordinals = append(into.ordinals, int32(ordinal))
+			if rows := len(into.ordinals); rows%4096 == 0 {
+				err = checkRoom(into.vectors, rows, p.room)
+			}
+		}
+	}
+	if err == io.EOF {
+		return cursor.Close()
+	}
+	abandon()
+	_ = cursor.Close() // the first error says more
+	return err
+}
+
+func checkRoom(vectors []column.Vector, rows, room int) error {
+	room -= 8 * rows
+	for _, vector := range vectors {
+		room -= vector.Size(0, rows)
+	}
+	if room < 0 {
+		return fmt.Errorf("the keys of one batch match over %d rows, more than --memory has room for; narrow the join, lower --batch-rows or raise --memory", rows)
+	}
+	return nil
+}
+
+// close must follow every request.
+func (p *pool) close() (err error) {
+	for range cap(p.free) {
+		if reader := <-p.free; reader != nil {
+			err = errors.Join(err, reader.Close())
+		}
+	}
+	return err
+}

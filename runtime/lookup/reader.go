@@ -1,0 +1,42 @@
+package lookup
+
+import (
+	"context"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+)
+
+// Store is a table that answers the Predicates of its schema.Table.
+type Store interface {
+	flow.Store
+	// Check holds the spec to the live table, once, before any reader opens. It returns how many readers to use.
+	Check(ctx context.Context, options flow.Options) (readers int, err error)
+	NewReader(ctx context.Context) (Reader, error)
+	// Close follows that of every reader.
+	Close() error
+}
+
+// Reader serves one request at a time. After an error it is closed, and another is opened.
+type Reader interface {
+	// Lookup finds the rows for each of n distinct rows of params, the join's generated
+	// struct with a vector for each predicate. The result must be complete, and depend on
+	// the parameters alone: it is not checked again, and may be cached.
+	Lookup(ctx context.Context, params column.Set, n int) (Cursor, error)
+	Close() error
+}
+
+// Cursor is the result of a request, in any order.
+type Cursor interface {
+	// Next appends a row to the table's vectors and returns which row of params it is for, or io.EOF.
+	Next(into []column.Vector) (ordinal int, err error)
+	// Close comes before the reader's next use, perhaps on another goroutine.
+	Close() error
+}
+
+// Transient is an error after which the same request may succeed, such as a lost connection.
+type Transient struct{ Err error }
+
+func (t Transient) Error() string { return t.Err.Error() }
+
+func (t Transient) Unwrap() error { return t.Err }

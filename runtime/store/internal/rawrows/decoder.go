@@ -1,0 +1,80 @@
+// Package rawrows turns the rows of a store, each a value in bytes for every column, into vectors.
+package rawrows
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Field says where a column is in a row, and how it is written there.
+type Field struct {
+	// Position is -1 if the store lacks the column.
+	Position int
+	// Append, if it is set, reads a value that is not text. It appends to v even if it fails.
+	Append func(v column.Vector, raw []byte) error
+}
+
+// Decoder decodes rows. It is not safe for concurrent use.
+type Decoder struct {
+	columns []*schema.Column
+	fields  []Field
+	row     *text.Row
+}
+
+// NewDecoder takes a field for each column that the table reads.
+func NewDecoder(table *schema.Table, fields []Field) *Decoder {
+	return &Decoder{table.Read(), fields, text.NewRow(table.Read(), nil)}
+}
+
+// AppendBytes is the Append of a bytes column that is stored as it is.
+func AppendBytes(v column.Vector, raw []byte) error {
+	v.(*column.Bytes).Append(value.View(raw))
+	return nil
+}
+
+// Append appends a row to every vector, and returns what was wrong with it. A nil value is NULL.
+func (d *Decoder) Append(vectors []column.Vector, values [][]byte) (fault error) {
+	d.row.Begin()
+	for i, field := range d.fields {
+		c, cell := d.columns[i], d.row.At(i)
+		var err error
+		switch {
+		case c.Meta == schema.Absence:
+			vectors[i].(*column.Fixed[bool]).Append(field.Position < 0)
+		case field.Position < 0:
+			vectors[i].AppendNull()
+		case field.Append != nil && values[field.Position] != nil:
+			err = field.Append(vectors[i], values[field.Position])
+		default:
+			err = SetCell(cell, values[field.Position])
+			cell.AppendTo(vectors[i])
+		}
+		if err != nil && fault == nil {
+			fault = fmt.Errorf("column %s: %w", c.Name, err)
+		}
+	}
+	if fault == nil {
+		fault = d.row.Err()
+	}
+	return fault
+}
+
+// SetCell sets a cell to a store's text, or to NULL if that is nil.
+func SetCell(cell *text.Cell, raw []byte) error {
+	if raw != nil && len(raw) == 0 {
+		cell.SetQuoted("")
+	} else if cell.SetBare(value.View(raw)); !utf8.Valid(raw) {
+		return fmt.Errorf("%s is not UTF-8; declare the column bytes", value.Excerpt(value.View(raw)))
+	}
+	return nil
+}
+
+// BadRow returns the error for a row that a lookup found, and that cannot be read.
+func BadRow(table *schema.Table, params []column.Vector, ordinal int, err error) error {
+	return fmt.Errorf("the row for %s: %w", text.RowJSON(table.Parameters(), params, ordinal), err)
+}

@@ -1,0 +1,121 @@
+package sqlstore
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Parameters is the keys of a request that the server can hold, as text.
+type Parameters struct {
+	// Types and Vectors are the request's, and Rows those of it that are sent.
+	Types   []*schema.Column
+	Vectors []column.Vector
+	Rows    []int
+	// Texts has every row of each vector. Bytes are as they are.
+	Texts []column.Bytes
+
+	speller text.Writer
+	scratch []byte
+}
+
+// place is where a value lies against those that a server can hold.
+type place uint8
+
+const (
+	held place = iota
+	between
+	below
+	above
+)
+
+func (p *Parameters) set(driver *Driver, q *sqltext.Query, vectors []column.Vector, n int) error {
+	p.Types, p.Vectors, p.Rows, p.Texts = q.Parameters(), vectors, p.Rows[:0], column.Resize(p.Texts, len(vectors))
+	for i := range p.Texts {
+		p.Texts[i].Reset()
+	}
+	for row := range n {
+		send := true
+		for i, predicate := range q.Predicates {
+			if vectors[i].IsNull(row) {
+				p.Texts[i].AppendNull()
+				continue
+			}
+			spelled, at := p.spell(driver, vectors[i], row, p.Types[i].Type, predicate.Operator)
+			p.Texts[i].Append(spelled)
+			// Beyond the server's range, its nearest value gives the same answer to a comparison that includes it.
+			switch operator := predicate.Operator; {
+			case at == held, at == above && operator == "<=", at == below && operator == ">=":
+			case predicate.IsEquality(), at == above && operator[0] == '>', at == below && operator[0] == '<':
+				send = false
+			default:
+				return fmt.Errorf("the server has no value to compare with the key %s; keep such rows out with where", text.RowJSON(p.Types, vectors, row))
+			}
+		}
+		if send {
+			p.Rows = append(p.Rows, row)
+		}
+	}
+	return nil
+}
+
+func (p *Parameters) spell(driver *Driver, v column.Vector, row int, t schema.Type, operator string) (string, place) {
+	switch {
+	case t.Kind == schema.Date:
+		spelled, at := p.spellMoment(driver, value.Moment{Seconds: value.Midnight(v.(*column.Fixed[int32]).At(row))}, operator)
+		day, _, _ := strings.Cut(spelled, " ")
+		return day, at
+	case t.IsTimestamp():
+		return p.spellMoment(driver, value.MomentOf(v.(*column.Fixed[int64]).At(row), t.Precision), operator)
+	case t.Kind == schema.Float32:
+		return p.spellFloat(driver, float64(v.(*column.Fixed[float32]).At(row)))
+	case t.Kind == schema.Float64:
+		return p.spellFloat(driver, v.(*column.Fixed[float64]).At(row))
+	case t.Kind == schema.Bool:
+		return [...]string{"0", "1"}[value.IntFromBool(v.(*column.Fixed[bool]).At(row))], held
+	}
+	spelled := p.speller.Spell(v, row, t)
+	if t.Kind == schema.String && driver.NoZeroByte && strings.IndexByte(spelled, 0) >= 0 {
+		return spelled, between
+	}
+	return spelled, held
+}
+
+func (p *Parameters) spellFloat(driver *Driver, f float64) (string, place) {
+	at := held
+	switch {
+	case !driver.NoNaN:
+	case math.IsInf(f, -1):
+		f, at = -math.MaxFloat64, below
+	case math.IsInf(f, 1) || math.IsNaN(f):
+		f, at = math.MaxFloat64, above
+	}
+	p.scratch = value.AppendFloat(p.scratch[:0], f)
+	return value.View(p.scratch), at
+}
+
+// spellMoment rounds to the servers' microseconds, in the direction that keeps the comparison's answer.
+func (p *Parameters) spellMoment(driver *Driver, m value.Moment, operator string) (string, place) {
+	first, last := time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(driver.LastYear, 12, 31, 23, 59, 59, 999_999_000, time.UTC)
+	moment, at := time.Unix(m.Seconds, int64(m.Nanos-m.Nanos%1000)).UTC(), held
+	switch {
+	case m.Seconds < first.Unix():
+		moment, at = first, below
+	case m.Seconds > last.Unix():
+		moment, at = last, above
+	case m.Nanos%1000 == 0 || operator == "<=" || operator == ">":
+	case operator == "<" || operator == ">=":
+		moment = moment.Add(time.Microsecond)
+	default:
+		at = between
+	}
+	p.scratch = moment.AppendFormat(p.scratch[:0], "2006-01-02 15:04:05.999999")
+	return value.View(p.scratch), at
+}

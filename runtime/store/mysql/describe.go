@@ -1,0 +1,46 @@
+package mysql
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+const describe = `select c.column_name, c.data_type, coalesce(c.character_set_name, ''), coalesce(c.collation_name, ''),
+	c.column_key <> '', (select min(table_type) like '%VIEW' from information_schema.tables where table_schema = c.table_schema and table_name = c.table_name)
+from information_schema.columns c
+where c.table_schema = coalesce(nullif(?, ''), database()) and c.table_name = ? order by c.ordinal_position`
+
+var kinds = map[string]schema.Kind{
+	"tinyint": schema.Int8, "smallint": schema.Int16, "mediumint": schema.Int32, "int": schema.Int32, "bigint": schema.Int64,
+	"year": schema.Int16, "bit": schema.Int8, "float": schema.Float32, "double": schema.Float64, "decimal": schema.Decimal,
+	"date": schema.Date, "time": schema.Time, "datetime": schema.Timestamp, "timestamp": schema.Timestamp,
+	"json": schema.JSON, "uuid": schema.UUID, "inet4": schema.IP, "inet6": schema.IP,
+}
+
+func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error) {
+	result, err := c.db.QueryContext(ctx, describe, setting.Schema.In(settings), setting.Table.In(settings))
+	if err != nil {
+		return nil, false, err
+	}
+	for err == nil && result.Next() {
+		live := new(sqltext.Live)
+		err = result.Scan(&live.Name, &live.Type, &live.Charset, &live.Collation, &live.Indexed, &isView)
+		switch live.Kind = kinds[live.Type]; {
+		case live.Kind != schema.Null:
+		case live.Collation != "":
+			live.Kind = schema.String
+		case strings.HasSuffix(live.Type, "binary") || strings.HasSuffix(live.Type, "blob"):
+			live.Kind = schema.Bytes
+		}
+		// Other binary collations ignore trailing spaces.
+		live.Bytewise = strings.HasSuffix(live.Collation, "_nopad_bin") || strings.HasSuffix(live.Collation, "_0900_bin")
+		live.Ordered = live.Bytewise
+		columns = append(columns, live)
+	}
+	return columns, isView, errors.Join(err, result.Err(), result.Close())
+}

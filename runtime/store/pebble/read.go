@@ -1,0 +1,80 @@
+package pebble
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+)
+
+// Source returns a table that is read from start to end, in the order of its key.
+func Source(table *schema.Table) flow.Source { return source{table} }
+
+type source struct{ table *schema.Table }
+
+func (s source) Table() *schema.Table { return s.table }
+
+func (source) Settings() []*setting.Setting { return []*setting.Setting{setting.Folder.Setting} }
+
+// open returns the current generation, and where the table's columns are in its rows.
+func (s source) open(options flow.Options) (*generation, []rawrows.Field, error) {
+	g, err := openGeneration(setting.Folder.In(s.table.Settings), options.Memory)
+	if err != nil {
+		return nil, nil, err
+	}
+	fields, err := g.fields(s.table)
+	if err != nil {
+		return nil, nil, errors.Join(err, g.close())
+	}
+	return g, fields, nil
+}
+
+func (s source) Open(_ context.Context, options flow.Options) (flow.Reading, error) {
+	g, fields, err := s.open(options)
+	if err != nil {
+		return nil, err
+	}
+	iterator, err := g.db.NewIter(nil)
+	if err != nil {
+		return nil, errors.Join(err, g.close())
+	}
+	rows := &scan{generation: g, iterator: iterator, step: iterator.First, values: make([][]byte, len(g.Columns))}
+	return &rawrows.Scan{Rows: rows, Table: s.table, Fields: fields}, nil
+}
+
+type scan struct {
+	generation *generation
+	iterator   *pebble.Iterator
+	step       func() bool
+	started    bool
+	values     [][]byte
+}
+
+func (s *scan) Next() ([][]byte, error) {
+	valid := s.step()
+	if !s.started {
+		s.step, s.started = s.iterator.Next, true
+	}
+	if valid {
+		return s.values, currentRow(s.iterator, s.values)
+	} else if err := s.iterator.Error(); err != nil {
+		return nil, err
+	}
+	return nil, io.EOF
+}
+
+func (s *scan) Close() error { return errors.Join(s.iterator.Close(), s.generation.close()) }
+
+func currentRow(iterator *pebble.Iterator, values [][]byte) error {
+	stored, err := iterator.ValueAndErr()
+	if err == nil {
+		_, err = cutRow(values, stored)
+	}
+	return err
+}

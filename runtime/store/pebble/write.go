@@ -1,0 +1,227 @@
+package pebble
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/gofrs/flock"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/durable"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// Sink returns a table that is written. appendPart serializes the columns of its key, none of which is NULL.
+func Sink[S any, P column.SetOf[S]](table *schema.Table, appendPart func(P, []byte, int, int) []byte) flow.Sink {
+	return &sink{source: source{table}, appendPart: serializerOf(appendPart), manifest: describe(table)}
+}
+
+type sink struct {
+	source
+	appendPart   serializer
+	folder, mode string
+	manifest     manifest
+
+	lock      *flock.Flock
+	db        *pebble.DB
+	published bool
+	speller   text.Writer
+	key, row  []byte
+}
+
+func (s *sink) Settings() []*setting.Setting {
+	return append(s.source.Settings(), setting.PebbleWrite.Setting)
+}
+
+func (s *sink) generationPath() string { return filepath.Join(s.folder, s.manifest.Generation) }
+
+func (s *sink) Open(_ context.Context, options flow.Options) (err error) {
+	s.folder, s.mode = setting.Folder.In(s.table.Settings), setting.PebbleWrite.In(s.table.Settings)
+	current, err := s.claim()
+	if err == nil {
+		s.manifest.Generation = generationPrefix + strings.ToLower(rand.Text()[:12])
+		err = errors.Join(os.Mkdir(s.generationPath(), 0o777), os.WriteFile(filepath.Join(s.generationPath(), readersLock), nil, 0o666))
+	}
+	if err == nil && current != nil && s.mode != "overwrite" {
+		err = s.startFrom(current)
+	}
+	if err == nil {
+		// Nothing is visible before the manifest names it, so there is nothing for a log to recover.
+		settings := newOptions(options.Memory)
+		settings.DisableWAL, settings.MemTableSize = true, uint64(min(max(options.Memory/8, 4<<20), 128<<20))
+		settings.EventListener.BackgroundError = fatal // Pebble would try again for ever, as on a full disk
+		s.db, err = pebble.Open(s.generationPath(), settings)
+	}
+	return s.failed(err)
+}
+
+// claim makes this job the folder's one writer, and returns the table that is there, if any.
+func (s *sink) claim() (*manifest, error) {
+	if err := os.MkdirAll(s.folder, 0o777); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(s.folder)
+	for _, entry := range entries {
+		if name := entry.Name(); name != writerLock && !strings.HasPrefix(name, manifestName) && !strings.HasPrefix(name, generationPrefix) && name[0] != '.' {
+			err = fmt.Errorf("it holds %s, which is no part of a pebble table", name)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.lock = flock.New(filepath.Join(s.folder, writerLock))
+	if free, err := s.lock.TryLock(); !free {
+		return nil, errors.Join(errors.New("another job is writing it"), err)
+	}
+	current, err := readManifest(s.folder)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err == nil && s.mode == "create":
+		return nil, errors.New("the table exists, and write is create; set write to overwrite, append or upsert")
+	}
+	return current, err
+}
+
+// startFrom fills the new generation with the current one. Its tables never change, so they are linked.
+func (s *sink) startFrom(current *manifest) error {
+	if !slices.Equal(current.Columns, s.manifest.Columns) || !slices.Equal(current.Key, s.manifest.Key) {
+		return fmt.Errorf("it has the columns %v and the key %v, and this job writes %v and %v; set write to overwrite to replace it",
+			current.Columns, current.Key, s.manifest.Columns, s.manifest.Key)
+	}
+	entries, err := os.ReadDir(filepath.Join(s.folder, current.Generation))
+	for _, entry := range entries {
+		from, to := filepath.Join(s.folder, current.Generation, entry.Name()), filepath.Join(s.generationPath(), entry.Name())
+		switch {
+		case err != nil || entry.Name() == readersLock:
+		case strings.HasSuffix(from, ".sst"):
+			err = vfs.LinkOrCopy(vfs.Default, from, to)
+		default:
+			err = vfs.Copy(vfs.Default, from, to)
+		}
+	}
+	return err
+}
+
+func (s *sink) failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("writing %s: %w", s.folder, err)
+}
+
+func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
+	defer rows.Release()
+	batch := s.db.NewBatch()
+	// Merging joins the rows of a repeated key, which lets Prepare find it without a read for each row here.
+	put := batch.Merge
+	if s.mode == "upsert" {
+		put = batch.Set
+	}
+	var err error
+	for row := 0; row < rows.Len && err == nil; row++ {
+		s.key = s.key[:0]
+		for part := range s.table.Key {
+			s.key = s.appendPart(rows.Set, s.key, part, row)
+		}
+		s.row = appendRow(s.row[:0], s.table.Columns, rows.Vectors, row, &s.speller)
+		err = put(s.key, s.row, nil)
+	}
+	if err == nil {
+		err = batch.Commit(pebble.NoSync)
+	}
+	return s.failed(errors.Join(err, batch.Close()))
+}
+
+func (s *sink) Prepare(ctx context.Context) error {
+	err := s.db.Flush()
+	if err == nil {
+		err = s.settle(ctx)
+	}
+	if err, s.db = errors.Join(err, s.db.Close()), nil; err != nil {
+		return s.failed(err)
+	}
+	encoded, err := json.MarshalIndent(s.manifest, "", "  ")
+	if err == nil {
+		err = durable.WriteFile(filepath.Join(s.generationPath(), manifestName), append(encoded, '\n'))
+	}
+	return s.failed(errors.Join(err, durable.SyncFolder(s.generationPath()), durable.SyncFolder(s.folder)))
+}
+
+// settle compacts the table to one level, so that a seek reads one block, and checks that no key repeats.
+func (s *sink) settle(ctx context.Context) error {
+	iterator, err := s.db.NewIter(nil)
+	if err != nil {
+		return err
+	}
+	var end []byte
+	if iterator.Last() {
+		end = append(slices.Clone(iterator.Key()), 0)
+	}
+	if err = iterator.Close(); err != nil || end == nil {
+		return err
+	}
+	if err = s.db.Compact(ctx, nil, end, true); err != nil || s.mode == "upsert" {
+		return err
+	}
+	if iterator, err = s.db.NewIter(nil); err != nil {
+		return err
+	}
+	values := make([][]byte, len(s.manifest.Columns))
+	for valid := iterator.First(); valid && err == nil; valid = iterator.Next() {
+		var rest []byte
+		if rest, err = cutRow(values, iterator.Value()); len(rest) > 0 {
+			err = s.repeatedKey(values)
+		}
+	}
+	return errors.Join(err, iterator.Close())
+}
+
+func (s *sink) repeatedKey(values [][]byte) error {
+	var parts []string
+	for i, c := range s.manifest.Columns {
+		if slices.Contains(s.manifest.Key, c.Name) {
+			parts = append(parts, fmt.Sprintf("%s = %.80q", c.Name, values[i]))
+		}
+	}
+	return fmt.Errorf("the key %s is a duplicate; set write to upsert to keep the last row of each key", strings.Join(parts, ", "))
+}
+
+func (s *sink) Publish(context.Context) error {
+	if err := os.Rename(filepath.Join(s.generationPath(), manifestName), filepath.Join(s.folder, manifestName)); err != nil {
+		return s.failed(err)
+	}
+	s.published = true
+	if err := durable.SyncFolder(s.folder); err != nil {
+		return s.failed(err)
+	}
+	removeUnused(s.folder, s.manifest.Generation)
+	return s.failed(s.lock.Close())
+}
+
+func (s *sink) Abort() (discarded bool) {
+	// The job has failed already, and the next writer removes what stays.
+	if s.db != nil {
+		_ = s.db.Close()
+	}
+	if s.manifest.Generation != "" && !s.published {
+		_ = os.RemoveAll(s.generationPath())
+	}
+	if s.lock != nil {
+		_ = s.lock.Close()
+	}
+	return !s.published
+}

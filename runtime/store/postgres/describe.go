@@ -1,0 +1,47 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// describe looks through a domain to its base type.
+const describe = `select a.attname, t.typname, t.typcategory, c.relkind in ('v', 'f'),
+	coalesce(nullif(o.collname, 'default'), d.datcollate), coalesce(o.collisdeterministic, true),
+	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = a.attnum),
+	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = 0
+		and pg_get_indexdef(i.indexrelid, 1, true) like 'lower(%' and strpos(pg_get_indexdef(i.indexrelid, 1, true), a.attname) > 0)
+from pg_class c
+	join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
+	join pg_type declared on declared.oid = a.atttypid
+	join pg_type t on t.oid = coalesce(nullif(declared.typbasetype, 0), declared.oid)
+	left join pg_collation o on o.oid = a.attcollation
+	join pg_database d on d.datname = current_database()
+where c.oid = to_regclass($1) order by a.attnum`
+
+var kinds = map[string]schema.Kind{
+	"bool": schema.Bool, "int2": schema.Int16, "int4": schema.Int32, "int8": schema.Int64, "oid": schema.Uint32,
+	"float4": schema.Float32, "float8": schema.Float64, "numeric": schema.Decimal, "bytea": schema.Bytes,
+	"date": schema.Date, "time": schema.Time, "timestamp": schema.Timestamp, "timestamptz": schema.Timestamptz,
+	"interval": schema.Duration, "uuid": schema.UUID, "inet": schema.IP, "cidr": schema.CIDR, "json": schema.JSON, "jsonb": schema.JSON,
+}
+
+var categories = map[string]schema.Kind{"S": schema.String, "A": schema.List, "C": schema.Struct}
+
+func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error) {
+	result := c.ExecParams(ctx, describe, [][]byte{[]byte(sqltext.Postgres.TableName(settings))}, nil, nil, nil).Read()
+	for _, row := range result.Rows {
+		is := func(i int) bool { return string(row[i]) == "t" }
+		live := &sqltext.Live{Name: string(row[0]), Type: string(row[1]), Collation: string(row[4]), Indexed: is(6), IndexedLower: is(7)}
+		if live.Kind = kinds[live.Type]; live.Kind == schema.Null {
+			live.Kind = categories[string(row[2])]
+		}
+		live.Bytewise = is(5) && live.Type != "bpchar" && live.Type != "citext"
+		live.Ordered = live.Bytewise && map[string]bool{"C": true, "POSIX": true, "C.UTF-8": true, "C.utf8": true, "ucs_basic": true}[live.Collation]
+		columns, isView = append(columns, live), is(3)
+	}
+	return columns, isView, result.Err
+}

@@ -1,0 +1,116 @@
+// Package postgres is the store of PostgreSQL tables and views.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
+)
+
+var driver = &sqlstore.Driver{
+	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient, Binary: binaryReader,
+	LastYear: 294276, NoZeroByte: true,
+}
+
+// Source returns a table that is read from start to end.
+func Source(table *schema.Table) flow.Source { return sqlstore.New(driver, table) }
+
+// Lookup returns a table that is asked for keys.
+func Lookup(table *schema.Table) lookup.Store { return sqlstore.New(driver, table) }
+
+func isTransient(err error) bool {
+	var refusal *pgconn.PgError
+	if !errors.As(err, &refusal) {
+		return true
+	}
+	// The classes of connections, rollbacks, resources and operators' intervention, and a lock that is not free.
+	return len(refusal.Code) == 5 && slices.Contains([]string{"08", "40", "53", "57"}, refusal.Code[:2]) || refusal.Code == "55P03"
+}
+
+// session fixes how values are spelled and keeps a scan's order. Compiling each request would take longer than running it.
+const session = `set timezone = 'UTC'; set datestyle = 'ISO'; set intervalstyle = 'iso_8601'; set extra_float_digits = 3;
+	set client_encoding = 'UTF8'; set synchronize_seqscans = off; set max_parallel_workers_per_gather = 0; set jit = off`
+
+type conn struct {
+	*pgconn.PgConn
+	text    string
+	formats []int16
+	arrays  [][]byte
+}
+
+func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
+	config, err := pgconn.ParseConfig(u.String())
+	if err != nil {
+		return nil, err
+	}
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "lookupgen"
+	}
+	opened, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{PgConn: opened}
+	if err := c.Exec(ctx, session).Close(); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (c *conn) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	return c.PgConn.Close(ctx)
+}
+
+const textFormat, binaryFormat = 0, 1
+
+// Query uses the unnamed statement, which poolers pass through; planning is little beside a batch of keys.
+func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (rawrows.Rows, error) {
+	if c.text == "" {
+		if c.text = sqltext.Postgres.Text(q); parameters != nil {
+			c.formats = []int16{textFormat}
+		}
+		for _, fetched := range q.Fetched() {
+			if c.formats = append(c.formats, textFormat); binaryReader(fetched, q.Live[fetched.Name]) != nil {
+				c.formats[len(c.formats)-1] = binaryFormat
+			}
+		}
+	}
+	if parameters != nil {
+		c.arrays = encodeArrays(c.arrays, parameters)
+	}
+	return rows{c.ExecParams(ctx, c.text, c.arrays, nil, []int16{binaryFormat}, c.formats)}, nil
+}
+
+type rows struct{ result *pgconn.ResultReader }
+
+func (r rows) Next() ([][]byte, error) {
+	if r.result.NextRow() {
+		return r.result.Values(), nil
+	}
+	if err := r.Close(); errors.Is(err, io.EOF) {
+		return nil, io.ErrUnexpectedEOF // a lost connection is not the end of the rows
+	} else if err != nil {
+		return nil, err
+	}
+	return nil, io.EOF
+}
+
+func (r rows) Close() error {
+	_, err := r.result.Close()
+	return err
+}

@@ -1,0 +1,193 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/redis/rueidis"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// reader sends a request's keys in one pipeline. It is its own cursor.
+type reader struct {
+	*store
+	client  rueidis.Client
+	columns []*schema.Column
+	types   []*schema.Column
+	// fields are the names to fetch of a hash. sources has, for each column, its place among them.
+	fields  []string
+	sources []int
+	row     *text.Row
+	speller text.Writer
+
+	params []column.Vector
+	keys   []string
+	// found has each key's JSON, or its fields, or nil if it does not exist.
+	found [][]*string
+	next  int
+}
+
+func newReader(s *store, client rueidis.Client) *reader {
+	r := &reader{store: s, client: client, columns: s.table.Read(), types: s.table.Parameters(), row: text.NewRow(s.table.Read(), nil)}
+	for _, c := range r.columns {
+		if name := c.Path()[0]; r.parameterOf(c.Name) < 0 && !slices.Contains(r.fields, name) {
+			r.fields = append(r.fields, name)
+		}
+		r.sources = append(r.sources, slices.Index(r.fields, c.Path()[0]))
+	}
+	return r
+}
+
+func (r *reader) parameterOf(name string) int {
+	return slices.IndexFunc(r.types, func(c *schema.Column) bool { return c.Name == name })
+}
+
+func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
+	r.params, r.keys, r.found, r.next = params.Vectors(), r.keys[:0], make([][]*string, n), 0
+	all := make([]int, n)
+	for row := range all {
+		var key strings.Builder
+		for i, name := range r.template.Columns {
+			at := r.parameterOf(name)
+			key.WriteString(r.template.Texts[i])
+			key.WriteString(r.speller.Spell(r.params[at], row, r.types[at].Type))
+		}
+		all[row], r.keys = row, append(r.keys, key.String()+r.template.Texts[len(r.template.Columns)])
+	}
+	if r.isJSON {
+		return cursor{r}, r.send(ctx, all, func(key string) rueidis.Completed { return r.client.B().Get().Key(key).Build() }, r.takeString)
+	}
+	if r.fields != nil {
+		some := func(key string) rueidis.Completed { return r.client.B().Hmget().Key(key).Field(r.fields...).Build() }
+		if err := r.send(ctx, all, some, r.takeFields); err != nil {
+			return nil, err
+		}
+	}
+	// HMGET answers alike for no hash and for one without these fields. HGETALL tells them apart, in one step.
+	unsure := slices.DeleteFunc(all, func(row int) bool { return r.found[row] != nil })
+	return cursor{r}, r.send(ctx, unsure, func(key string) rueidis.Completed { return r.client.B().Hgetall().Key(key).Build() }, r.takeHash)
+}
+
+func (r *reader) send(ctx context.Context, rows []int, command func(key string) rueidis.Completed, take func(rueidis.RedisResult) ([]*string, error)) error {
+	commands := make([]rueidis.Completed, len(rows))
+	for i, row := range rows {
+		commands[i] = command(r.keys[row])
+	}
+	for i, reply := range r.client.DoMulti(ctx, commands...) {
+		var err error
+		if r.found[rows[i]], err = take(reply); err != nil {
+			if _, isRefusal := rueidis.IsRedisErr(err); isRefusal {
+				return r.failure(fmt.Errorf("the key %s: %w", value.Excerpt(r.keys[rows[i]]), err), err)
+			}
+			return r.failure(err, err)
+		}
+	}
+	return nil
+}
+
+func (*reader) takeString(reply rueidis.RedisResult) ([]*string, error) {
+	stored, err := reply.ToString()
+	if rueidis.IsRedisNil(err) {
+		return nil, nil
+	}
+	return []*string{&stored}, err
+}
+
+func (*reader) takeFields(reply rueidis.RedisResult) ([]*string, error) {
+	messages, err := reply.ToArray()
+	fields, texts, exists := make([]*string, len(messages)), make([]string, len(messages)), false
+	for i := 0; i < len(messages) && err == nil; i++ {
+		if !messages[i].IsNil() {
+			texts[i], err = messages[i].ToString()
+			fields[i], exists = &texts[i], true
+		}
+	}
+	if !exists {
+		fields = nil
+	}
+	return fields, err
+}
+
+func (r *reader) takeHash(reply rueidis.RedisResult) ([]*string, error) {
+	hash, err := reply.AsStrMap()
+	if len(hash) == 0 {
+		return nil, err
+	}
+	fields := make([]*string, len(r.fields))
+	for i, name := range r.fields {
+		if stored, exists := hash[name]; exists {
+			fields[i] = &stored
+		}
+	}
+	return fields, err
+}
+
+func (r *reader) Close() error {
+	r.client.Close()
+	return nil
+}
+
+type cursor struct{ reader *reader }
+
+func (c cursor) Next(into []column.Vector) (ordinal int, err error) {
+	r := c.reader
+	for ; r.next < len(r.found); r.next++ {
+		if r.found[r.next] == nil {
+			continue
+		}
+		ordinal, r.next = r.next, r.next+1
+		if err := r.decode(into, ordinal); err != nil {
+			return 0, fmt.Errorf("the key %s: %w", value.Excerpt(r.keys[ordinal]), err)
+		}
+		return ordinal, nil
+	}
+	return 0, io.EOF
+}
+
+func (cursor) Close() error { return nil }
+
+// decode takes the key's own columns from the request, as a value need not hold them.
+func (r *reader) decode(into []column.Vector, ordinal int) (err error) {
+	r.row.Clear()
+	r.row.Begin()
+	found := r.found[ordinal]
+	if r.isJSON {
+		if err = r.row.Scan(*found[0]); err == nil && !utf8.ValidString(*found[0]) {
+			err = errors.New("its value is not UTF-8")
+		}
+	}
+	for i := 0; i < len(r.columns) && err == nil; i++ {
+		c, cell := r.columns[i], r.row.At(i)
+		if at := r.parameterOf(c.Name); at >= 0 {
+			into[i].AppendRange(r.params[at], ordinal, ordinal+1)
+			continue
+		}
+		if !r.isJSON && found[r.sources[i]] != nil {
+			raw := []byte(*found[r.sources[i]])
+			if c.Type.Kind == schema.Bytes && c.Format == "" {
+				err = rawrows.AppendBytes(into[i], raw)
+				continue
+			}
+			if err = rawrows.SetCell(cell, raw); c.Meta == schema.Absence {
+				err = nil
+			}
+		}
+		if c.Meta == schema.Absence {
+			into[i].(*column.Fixed[bool]).Put(text.Absent(cell))
+		} else {
+			cell.AppendTo(into[i])
+		}
+	}
+	return errors.Join(err, r.row.Err())
+}
