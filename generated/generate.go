@@ -4,3 +4,5 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/orders/orders.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/clicks/clicks.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/shipping/shipping.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/stock/load.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/stock/priced.yaml
