@@ -4,15 +4,16 @@ export GOFLAGS := $(GOFLAGS) -trimpath
 
 LINTER := bin/golangci-lint-v2.15.0
 IN_TOOLS := cd tools && CGO_ENABLED=1
+WITH_SERVERS := LOOKUPGEN_SERVERS=$(CURDIR)/bin/servers
 TOOL_SOURCES := $(shell find tools -type f)
 
-.PHONY: build test lint fresh golden bench
+.PHONY: build test lint fresh golden bench servers
 
 build: ## The tool, as bin/lookupgen.
 	go build -o bin/ ./cmd/lookupgen
 
-test: bin/duck ## Every test, with DuckDB as the oracle.
-	LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test ./...
+test: bin/duck servers ## Every test, with real servers, and DuckDB as the oracle.
+	$(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test -timeout 30m ./...
 
 lint: $(LINTER) ## go vet and golangci-lint, on the tools too.
 	go vet ./...
@@ -28,10 +29,13 @@ golden: ## Rewrites golden/ and generated/.
 	go test ./golden -update
 	go generate ./...
 
-bench: build bin/duck bin/bench ## The figures of docs/performance.md. Try BENCH='-scale 0.1 json'.
-	bin/bench $(BENCH)
+bench: build bin/duck servers ## The figures of docs/performance.md. Try BENCH='-scale 0.1 json'.
+	$(WITH_SERVERS) go run ./e2e/bench $(BENCH)
 
-bin/duck bin/bench: $(TOOL_SOURCES)
+servers:
+	tools/install-servers
+
+bin/duck: $(TOOL_SOURCES)
 	$(IN_TOOLS) go build -tags duckdb_arrow -o ../$@ ./$(@F)
 
 $(LINTER):

@@ -11,9 +11,10 @@ func TestLayers(t *testing.T) {
 	for pattern, forbidden := range map[string][]string{
 		"./runtime/...":      {"lookupgen/gen"},
 		"./runtime/job":      {"runtime/store", "runtime/format"},
-		"./generated/orders": {"arrow", "parquet"},
+		"./generated/orders": {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis"},
+		"./generated/priced": {"pgx", "mysql", "rueidis"},
 		"./generated/clicks": {"arrow"},
-		"./cmd/lookupgen":    {"runtime/store", "runtime/format"},
+		"./cmd/lookupgen":    {"runtime/store", "runtime/format", "pebble", "pgx"},
 	} {
 		listed, err := exec.Command("go", "list", "-deps", pattern).Output()
 		if err != nil {

@@ -17,6 +17,9 @@ var joinCases = []string{
 	"t.amount = s.amount and t.id % 2 = 0",
 	"t.id < s.k",
 	"s.amount between t.amount and t.amount + 0.5 and t.k = s.k",
+	"t.k <= s.k and t.id > s.id - 200",
+	"t.word >= s.word and (t.amount is null or s.amount < t.amount)",
+	"(s.k is null or t.k between s.k - 1 and s.k) and (s.amount is null or s.amount >= t.amount)",
 }
 
 var joinKinds = []string{"left", "inner", "semi", "anti"}
@@ -64,6 +67,11 @@ where: s.id + b.id > 10`, "s.id, a.tags, b.id as other, a.amount * b.amount as p
   - {left: t, on: t.k = s.k, first_by: [t.word desc nulls first, abs(t.amount - s.amount)]}`, "s.id, t.id as matched"))] = `
 		select s.id, t.id from s left join t on t.k = s.k
 		qualify row_number() over (partition by s.id order by t.word desc nulls first, abs(t.amount - s.amount) nulls last, t.id) = 1 order by s.id`
+	for i, order := range []string{"t.k desc", "t.k", "t.amount"} {
+		const on = "t.k < s.k and t.amount >= s.amount and t.id % 3 > 0"
+		queries[addSpec(fmt.Sprint("joins/nearest", i), joinSpec(fmt.Sprintf("  - {left: t, on: %q, first_by: [%s, t.id desc]}", on, order), "s.id, t.id as matched"))] =
+			fmt.Sprintf("select s.id, t.id from s left join t on %s qualify row_number() over (partition by s.id order by %s, t.id desc) = 1 order by s.id", on, order)
+	}
 	return queries
 }()
 

@@ -4,6 +4,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"maps"
@@ -45,7 +46,7 @@ func TestMain(m *testing.M) {
 	} else {
 		log.Print(err)
 	}
-	if err := os.RemoveAll(binDir); err != nil {
+	if err := errors.Join(removeServers(), os.RemoveAll(binDir)); err != nil {
 		log.Print(err)
 	}
 	os.Exit(status)

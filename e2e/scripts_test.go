@@ -14,11 +14,14 @@ import (
 
 // TestScripts runs testdata/scripts. In them, job NAME runs the script's NAME.yaml.
 func TestScripts(t *testing.T) {
+	fixtures, err := filepath.Abs("testdata")
+	must(t, err)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/scripts",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", binDir+string(filepath.ListSeparator)+env.Getenv("PATH"))
 			env.Setenv("BIN", binDir)
+			env.Setenv("FIXTURES", fixtures)
 			env.Setenv("SPEC_PREFIX", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")+"/")
 			return nil
 		},

@@ -8,6 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format/csv"
 	"github.com/lookupgen/lookupgen/runtime/format/json"
 	"github.com/lookupgen/lookupgen/runtime/job"
+	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 )
@@ -28,7 +29,7 @@ type worker struct {
 func newJob() *job.Job {
 	offersScan := lookup.Scan[offersColumns](file.Source(offersTable(), csv.Input(',', (*offersColumns).decode)))
 	offersScan.Where((*offersColumns).passing)
-	offersIndexForOffers := offersScan.Index((*offersColumns).keysForOffers)
+	offersIndexForOffers := offersScan.Index((*offersColumns).keysForOffers, (*offersColumns).keysForOffersBound)
 
 	return &job.Job{
 		Name:   "shipping",
@@ -45,6 +46,7 @@ func newJob() *job.Job {
 					Alias:  "offers",
 					Kind:   lookup.Left,
 					Keys:   w.keysOfOffers,
+					Bounds: []func(*key.Batch){w.keysOfOffersBound},
 					Match:  w.matchOffers,
 					Append: w.gatherOffers,
 					Into:   &w.offers,

@@ -32,6 +32,17 @@ func (t *offersColumns) keysForOffers(b *flow.Batch, keys *key.Batch) {
 	}
 }
 
+// keysForOffersBound adds each row's side of a range:
+//
+//	offers.up_to
+func (t *offersColumns) keysForOffersBound(b *flow.Batch, keys *key.Batch) {
+	for j := range b.Len {
+		k := keys.Begin()
+		k = key.Descend(key.AppendFloat(append(k, key.Known), t.UpTo.At(j)), len(k)+1)
+		keys.End(k)
+	}
+}
+
 // keysOfOffers adds each row's key:
 //
 //	(parcels.zone)
@@ -39,6 +50,17 @@ func (w *worker) keysOfOffers(keys *key.Batch) {
 	for i := range w.Len {
 		k := keys.Begin()
 		k = key.AppendString(k, w.parcels.Zone.At(i))
+		keys.End(k)
+	}
+}
+
+// keysOfOffersBound adds each row's side of a range:
+//
+//	parcels.kilograms
+func (w *worker) keysOfOffersBound(keys *key.Batch) {
+	for i := range w.Len {
+		k := keys.Begin()
+		k = key.Descend(key.AppendFloat(append(k, key.Known), w.parcels.Kilograms.At(i)), len(k)+1)
 		keys.End(k)
 	}
 }

@@ -26,6 +26,10 @@ var workloads = []struct {
 	{"csv", toParquet("csv", "read_csv('%s', header = true, columns = "+clickColumns+")")},
 	{"parquet", toParquet("parquet", "'%s'")},
 	{"arrow", arrowToArrow},
+	{"postgres", postgresLookup},
+	{"redis", redisLookup},
+	{"pebble", pebbleLookup},
+	{"prefix", prefixJoin},
 }
 
 // contest is a job's command, and a peer's way of doing the same.
@@ -41,14 +45,22 @@ type bench struct {
 	bin, data, out, scratch string
 	scale                   float64
 	runs                    int
+	prefixes                string
+	// cleanUp ends what a workload started.
+	cleanUp []func() error
 }
 
 func main() {
 	log.SetFlags(0)
+	if len(os.Args) > 2 && os.Args[1] == measureCommand {
+		measureProcess(os.Args[2:])
+		return
+	}
 	var b bench
 	flag.StringVar(&b.bin, "bin", "bin", "the folder of lookupgen and duck")
 	flag.Float64Var(&b.scale, "scale", 1, "the size of the inputs")
 	flag.IntVar(&b.runs, "runs", 3, "how often each is timed; the median counts")
+	flag.StringVar(&b.prefixes, "prefixes", "", "a CSV of networks that do not nest, with the columns cidr and country")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		log.Fatal(err)
@@ -84,7 +96,12 @@ func (b *bench) inScratch(work func() error) (err error) {
 	if b.out, err = os.MkdirTemp("/dev/shm", "lookupgen-bench-"); err != nil {
 		b.out = b.scratch
 	}
-	return errors.Join(work(), os.RemoveAll(b.out), os.RemoveAll(b.scratch))
+	err = work()
+	for _, end := range b.cleanUp {
+		err = errors.Join(err, end())
+	}
+	b.cleanUp = nil
+	return errors.Join(err, os.RemoveAll(b.out), os.RemoveAll(b.scratch))
 }
 
 func (b *bench) measure(name string, prepare workload) error {
@@ -140,17 +157,33 @@ func (b *bench) build(spec string) ([]string, error) {
 	return []string{binary, "--quiet"}, nil
 }
 
-// timeJob returns the time and the peak memory of a whole process.
+// timeJob returns the time and the peak memory of a whole process. A child's peak starts
+// at its parent's, so the job is started by a fresh copy of this program, which is small.
 func (b *bench) timeJob(args []string) (took time.Duration, bytes int64, err error) {
-	job, started := b.command(args...), time.Now()
-	if err := job.Run(); err != nil {
+	self, err := os.Executable()
+	if err != nil {
 		return 0, 0, err
 	}
-	bytes = job.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	printed, err := b.command(append([]string{self, measureCommand}, args...)...).Output()
+	if err == nil {
+		_, err = fmt.Sscan(string(printed), &took, &bytes)
+	}
+	return took, bytes, err
+}
+
+const measureCommand = "measure-one-process"
+
+func measureProcess(args []string) {
+	job, started := exec.Command(args[0], args[1:]...), time.Now()
+	job.Stderr = os.Stderr
+	if err := job.Run(); err != nil {
+		log.Fatal(err)
+	}
+	bytes := job.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" {
 		bytes <<= 10
 	}
-	return time.Since(started), bytes, nil
+	fmt.Println(int64(time.Since(started)), bytes)
 }
 
 func (b *bench) duck(query string, flags ...string) (string, error) {
