@@ -44,7 +44,7 @@ var (
 	wholeKeys = []string{
 		"t.shelf = s.n and t.word = s.word and t.id = s.n % 1000 + 1",
 		"t.id = s.amount and t.word = s.word and t.shelf = 1 and t.open",
-		"t.id = s.f and t.word = 'a' and t.shelf = s.n and t.shelf = s.f - 1",
+		"t.id = s.f and t.word = s.word and t.shelf = s.n and t.shelf <> s.f",
 	}
 	keyRanges = []string{
 		"t.shelf = s.n", "t.shelf = s.n and t.word = s.word and t.price > 0",
@@ -53,7 +53,7 @@ var (
 	}
 	anyColumns = []string{
 		"t.price = s.amount", "t.price > s.amount and t.price is not null and not t.open", "t.price is not distinct from s.n",
-		"t.ratio = s.f", "t.ratio <= s.n and t.id >= 10", "t.ratio > s.f", "t.open = (s.n > 0) and t.id < 30.5",
+		"t.ratio = s.f", "t.ratio <= s.n and t.id >= 10", "t.ratio >= s.f", "t.open = (s.n > 0) and t.id < 30.5",
 		"t.day = s.at", "t.day < s.at and t.day is not null", "t.seen = s.at", "t.seen < s.at", "t.seen > s.at", "t.seen >= cast(s.at as date)",
 		"t.token = s.token", "t.token is not distinct from s.token", "t.word is not distinct from s.word", "t.word = s.word collate nocase",
 	}

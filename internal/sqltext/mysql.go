@@ -46,24 +46,36 @@ func mysqlLookup(q *Query, table string, selected, conditions []string) string {
 }
 
 func mysqlTest(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string {
-	operator, representable := p.Operator, ""
+	operator, key, representable := p.Operator, parameter, ""
 	if operator == schema.NullSafeEqual {
 		operator = "<=>"
 	}
 	switch {
 	case declared.Kind == schema.Bytes:
-		parameter = "unhex(" + parameter + ")"
+		key = "unhex(" + parameter + ")"
 	case declared.Kind == schema.UUID && live.Kind == schema.Bytes:
-		parameter = "unhex(replace(" + parameter + ", '-', ''))"
+		key = "unhex(replace(" + parameter + ", '-', ''))"
 	case declared.Kind == schema.String && live.Kind != schema.String && live.Kind != schema.Bytes:
-		name = "convert(" + name + " using utf8mb4) collate utf8mb4_bin" // or MySQL would compare the two as numbers
+		name = "convert(" + mysqlFetch(name, &schema.Column{Type: declared}, live) + " using utf8mb4) collate utf8mb4_bin" // or MySQL would compare the two as numbers
 	case live.Collation != "" && live.Kind == schema.String:
 		converted := fmt.Sprintf("convert(%s using %s)", parameter, live.Charset)
 		if live.Charset != "utf8mb4" && p.IsEquality() { // a character that the column lacks would become ? and match that
 			representable = fmt.Sprintf(" and convert(%s using utf8mb4) collate utf8mb4_bin <=> %s", converted, parameter)
 		}
-		parameter = converted + " collate " + live.Collation
+		key = converted + " collate " + live.Collation
 	}
-	name, parameter = folded(p, name, parameter)
-	return name + " " + operator + " " + parameter + representable
+	test := name + " " + operator + " " + key + representable
+	switch {
+	case declared.Kind == schema.UUID && live.Kind == schema.String:
+		return anyUUIDSpelling(name, key, p)
+	case !p.Nocase:
+		return test
+	}
+	// A collation that ignores case ignores accents too, so it may only narrow the rows down.
+	const lowered = "cast(lower(convert(%s using utf8mb4)) as binary)"
+	exact := fmt.Sprintf(lowered+" %s "+lowered, name, operator, parameter)
+	if live.IndexedLower && p.IsEquality() {
+		return name + " " + operator + " " + key + " and " + exact
+	}
+	return exact
 }

@@ -33,7 +33,7 @@ func postgresFetch(name string, c *schema.Column, live *Live) string {
 	switch {
 	case (c.Type.IsNested() || c.Type.Kind == schema.JSON) && live.Kind != schema.JSON && live.Kind != schema.String:
 		return "to_json(" + name + ")"
-	case live.Type == "bpchar": // less its padding
+	case live.Type == "bpchar", live.Type == "bool" && c.Type.Kind == schema.String: // less its padding, and spelled out
 		return name + "::text"
 	}
 	return name
@@ -56,12 +56,27 @@ func postgresLookup(q *Query, table string, selected, conditions []string) strin
 }
 
 func postgresTest(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string {
-	if declared.Kind == schema.String && live.Kind != schema.String {
+	operator := p.Operator
+	if p.IsEquality() {
+		operator = "="
+	}
+	switch {
+	case declared.Kind == schema.UUID && live.Kind == schema.String:
+		return anyUUIDSpelling(name, parameter, p)
+	case declared.Kind != schema.String || live.Kind == schema.String:
+	case live.EnumSQL != "" && p.IsEquality() && !p.Nocase: // a cast of the key would fail if it is no label
+		return orBothNull(fmt.Sprintf("%s::%s = (select e from unnest(enum_range(null::%[2]s)) as e where e::text = %s)", name, live.EnumSQL, parameter), name, parameter, p)
+	case live.Kind == schema.IP: // as it is fetched; its cast has a mask
+		name = "abbrev(" + name + ")"
+	default:
 		name += "::text"
 	}
-	left, right := folded(p, name, parameter)
-	if p.Operator == schema.NullSafeEqual { // in a form that an index serves
-		return fmt.Sprintf("(%s = %s or %s is null and %s is null)", left, right, left, parameter)
+	right := parameter
+	if p.Nocase {
+		if live.CollationSQL != "" {
+			name, right = name+" collate "+live.CollationSQL, right+" collate "+live.CollationSQL
+		}
+		name, right = "lower("+name+")", "lower("+right+")"
 	}
-	return left + " " + p.Operator + " " + right
+	return orBothNull(name+" "+operator+" "+right, name, parameter, p)
 }

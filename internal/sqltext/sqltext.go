@@ -19,8 +19,12 @@ type Live struct {
 	// Charset and Collation are those of text. Bytewise and Ordered say that it is equal, and sorts, as its bytes do.
 	Charset, Collation string
 	Bytewise, Ordered  bool
-	// Indexed is set if an index starts with it, and IndexedLower if one starts with its lower case.
-	Indexed, IndexedLower bool
+	// FoldsASCII is set if the server's lower() leaves its other letters as they are.
+	FoldsASCII bool
+	// CollationSQL and EnumSQL are PostgreSQL's own quoted names for the collation that lowers it, unless that is the default, and its enum type.
+	CollationSQL, EnumSQL string
+	// Indexed is set if an index starts with it, IndexedLower if one serves nocase, and IndexedNetwork if one serves <<=.
+	Indexed, IndexedLower, IndexedNetwork bool
 }
 
 // Query is a table, and the live column behind each of its own. A column that has none is not read.
@@ -96,9 +100,16 @@ func (d *Dialect) Text(q *Query) string {
 	return d.lookup(q, table, selected, conditions)
 }
 
-func folded(p schema.Predicate, name, parameter string) (string, string) {
-	if p.Nocase {
-		return "lower(" + name + ")", "lower(" + parameter + ")"
+// anyUUIDSpelling tests text that holds a UUID, in a form that an index serves: in either case, with or without hyphens.
+func anyUUIDSpelling(name, parameter string, p schema.Predicate) string {
+	test := fmt.Sprintf("%s in (%s, upper(%[2]s), replace(%[2]s, '-', ''), upper(replace(%[2]s, '-', '')))", name, parameter)
+	return orBothNull(test, name, parameter, p)
+}
+
+// orBothNull makes an equality null-safe if its predicate is, in a form that an index serves.
+func orBothNull(test, name, parameter string, p schema.Predicate) string {
+	if p.Operator != schema.NullSafeEqual {
+		return test
 	}
-	return name, parameter
+	return fmt.Sprintf("(%s or %s is null and %s is null)", test, name, parameter)
 }

@@ -87,8 +87,8 @@ func (p *pool) try(ctx context.Context, params column.Set, n int, into *reply, c
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	timed, cancel := context.WithTimeout(ctx, p.timeout)
 	started := time.Now()
+	timed, cancel := context.WithDeadline(ctx, started.Add(p.timeout))
 	if reader == nil {
 		reader, err = p.store.NewReader(timed)
 	}

@@ -239,6 +239,8 @@ func (c *Cell) hint(text string, err error) string {
 		return ", or if it counts from 1970, epoch_s or epoch_ms"
 	case errors.Is(err, value.ErrInexact), errors.Is(err, value.ErrRange):
 		return "; declare a type that holds it"
+	case c.typ.Kind == schema.Bool && strings.Trim(text, "-0123456789") == "":
+		return "; declare it an integer"
 	case !c.typ.IsNumber() || !errors.Is(err, value.ErrSyntax):
 		return ""
 	case strings.Contains(text, ",") && !c.row.comma:

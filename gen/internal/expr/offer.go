@@ -75,12 +75,12 @@ func origin(t schema.Type) *Expr {
 	return constant(t, value.Decimal{})
 }
 
-// extremeOf returns the greatest or least value of a type of numbers, dates or timestamps.
+// extremeOf returns the greatest or least value of a type of numbers, dates or timestamps, leaving NaN aside.
 func extremeOf(t schema.Type, greatest bool) *Expr {
 	bits, unsigned := types.Of(t).Bits, types.Of(t).Unsigned
 	switch {
 	case t.IsFloat() && greatest:
-		return constant(t, math.NaN())
+		return constant(t, math.Inf(1))
 	case t.IsFloat():
 		return constant(t, math.Inf(-1))
 	case t.Kind == schema.Decimal:

@@ -10,13 +10,15 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// sqlTypes are DuckDB's names for the types. Its int8 would be int64, and is int8 here.
+// sqlTypes are DuckDB's, PostgreSQL's and MySQL's names for the types. Their int8 would be int64, and is int8 here.
 var sqlTypes = map[string]schema.Kind{
 	"boolean": schema.Bool, "tinyint": schema.Int8, "smallint": schema.Int16, "int": schema.Int32, "integer": schema.Int32,
 	"bigint": schema.Int64, "utinyint": schema.Uint8, "usmallint": schema.Uint16, "uinteger": schema.Uint32,
 	"ubigint": schema.Uint64, "real": schema.Float32, "float": schema.Float32, "double": schema.Float64,
 	"numeric": schema.Decimal, "varchar": schema.String, "text": schema.String, "blob": schema.Bytes, "bytea": schema.Bytes,
 	"str": schema.String, "datetime": schema.Timestamp, "interval": schema.Duration, "inet": schema.IP,
+	"smallserial": schema.Int16, "serial": schema.Int32, "bigserial": schema.Int64, "mediumint": schema.Int32,
+	"char": schema.String, "character": schema.String, "enum": schema.String, "jsonb": schema.JSON,
 }
 
 var sqlTimestamps = map[string]int{"timestamp_s": 0, "timestamp_ms": 3, "timestamp_ns": 9}
@@ -43,7 +45,14 @@ func ParseColumnType(text string) (t schema.Type, notNull bool, mistake *Error) 
 		t.Nocase = true
 	}
 	notNull = c.accept("not", "null")
-	if c.peek(0).kind != endToken {
+	switch next := c.peek(0); {
+	case next.text == "[":
+		fail(next.start, "an array is written list<%s>", t.Kind)
+	case strings.EqualFold(next.text, "unsigned") && t.IsInteger():
+		fail(next.start, "an unsigned integer is uint8, uint16, uint32 or uint64")
+	case next.text == "(" && t.IsInteger():
+		fail(next.start, "an integer has no width; write %s, or bool for MySQL's tinyint(1)", t)
+	case next.kind != endToken:
 		c.unexpected("collate nocase, not null or the end")
 	}
 	return t, notNull, nil
@@ -68,7 +77,8 @@ func (c *cursor) parseType(inCast bool) schema.Type {
 		fail(word.start, "float is not of one size everywhere; write float64 or float32")
 	case name == "double":
 		c.accept("precision")
-	case name == "varchar":
+	case name == "varchar" || name == "char" || name == "character":
+		c.accept("varying")
 		c.sizes()
 	case kind == schema.Decimal:
 		return c.parseDecimal(word, inCast)

@@ -100,11 +100,11 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookup
 	}
 	parts := on.Conjuncts()
 	offered := offers(join, parts)
-	plain := make([]store.Offer, len(offered))
-	for i, o := range offered {
-		plain[i] = o.Offer
+	selected, needs := selectOffers(target, join.Table, offered)
+	safe := slices.DeleteFunc(slices.Clone(offered), func(o offer) bool { return mayBeProtected(o, offered, parts, join.Alias) })
+	if fewer, _ := selectOffers(target, join.Table, safe); fewer != nil {
+		offered, selected = safe, fewer
 	}
-	selected, needs := target.Select(join.Table, plain)
 	if selected == nil {
 		p.noLookupPredicate(from, table, join, offered, needs)
 		return
@@ -133,6 +133,25 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookup
 		kept := slices.DeleteFunc(join.Table.Where.Conjuncts(), func(part *expr.Expr) bool { return push(join, part, join.Table.Name) })
 		join.Table.Where = expr.All(kept)
 	}
+}
+
+func selectOffers(target store.Lookups, table *ir.Table, offered []offer) (selected []int, needs string) {
+	plain := make([]store.Offer, len(offered))
+	for i, o := range offered {
+		plain[i] = o.Offer
+	}
+	return target.Select(table, plain)
+}
+
+// mayBeProtected reports whether an offer's expression can fail, after a part that a scan would test first.
+func mayBeProtected(o offer, offered []offer, parts []*expr.Expr, alias string) bool {
+	for n, earlier := range parts[:o.part] {
+		isSent := slices.ContainsFunc(offered, func(other offer) bool { return other.part == n && !other.Constant })
+		if side := sideOf(earlier, alias); !isSent && (side == both || side == tableSide && !o.IsEquality()) {
+			return parts[o.part].CanFail()
+		}
+	}
+	return false
 }
 
 func send(join *ir.Join, o offer) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ func (redis) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 		checkFlatColumns(from, mistakes)
 	}
 	template, err := keytemplate.Parse(given.Value)
+	if err == nil && slices.ContainsFunc(template.Texts[:len(template.Columns)], func(text string) bool { return strings.HasSuffix(text, "$") }) {
+		err = errors.New("a column is written {name}, without $, and nothing here comes from the environment")
+	}
 	if err != nil {
 		mistakes.Add(given.Pos, "key_template: %v", err)
 		return

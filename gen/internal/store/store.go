@@ -67,6 +67,10 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 		if known < 0 && slices.Contains(names, "layout."+s.Name.Value) {
 			mistakes.Add(s.Name.Pos, "%s goes beside the store, as layout: {%[1]s: ...}", s.Name.Value)
 			continue
+		} else if known < 0 && slices.Contains(names, "url") && slices.Contains([]string{"password", "user", "host", "port", "database"}, s.Name.Value) {
+			mistakes.Add(s.Name.Pos, "the %s is part of url, and a password goes there as ${NAME}, from the environment", s.Name.Value)
+			complete = false
+			continue
 		} else if known < 0 {
 			mistakes.Add(s.Name.Pos, "%s has no setting %s%s", owner, s.Name.Value, diag.Suggest(s.Name.Value, names))
 			complete = false
@@ -109,6 +113,7 @@ func check(s *setting.Setting, text string) error {
 
 var (
 	withoutDefault = regexp.MustCompile(`\$\{\w+(:-)?\}`)
+	beforeDefault  = regexp.MustCompile(`\$\{\w+:-`)
 	password       = regexp.MustCompile(`(?i)://[^:/]*:[^@]+@|://.*:.*@.*@|password *= *[^&\s]`)
 )
 
@@ -116,7 +121,7 @@ var (
 func writesPassword(url string) bool {
 	url = withoutDefault.ReplaceAllString(url, "")
 	// A default for the user's name holds no password, though it has a colon.
-	return password.MatchString(strings.ReplaceAll(url, ":-", ""))
+	return password.MatchString(beforeDefault.ReplaceAllString(url, ""))
 }
 
 // checkFlatColumns refuses what only files and JSON have.

@@ -11,7 +11,9 @@ import (
 )
 
 const describe = `select c.column_name, c.data_type, coalesce(c.character_set_name, ''), coalesce(c.collation_name, ''),
-	c.column_key <> '', (select min(table_type) like '%VIEW' from information_schema.tables where table_schema = c.table_schema and table_name = c.table_name)
+	exists (select 1 from information_schema.statistics
+		where table_schema = c.table_schema and table_name = c.table_name and column_name = c.column_name and seq_in_index = 1),
+	(select min(table_type) like '%VIEW' from information_schema.tables where table_schema = c.table_schema and table_name = c.table_name)
 from information_schema.columns c
 where c.table_schema = coalesce(nullif(?, ''), database()) and c.table_name = ? order by c.ordinal_position`
 
@@ -40,6 +42,7 @@ func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns [
 		// Other binary collations ignore trailing spaces.
 		live.Bytewise = strings.HasSuffix(live.Collation, "_nopad_bin") || strings.HasSuffix(live.Collation, "_0900_bin")
 		live.Ordered = live.Bytewise
+		live.IndexedLower = live.Indexed && strings.HasSuffix(live.Collation, "_ci") && !strings.Contains(live.Collation, "turkish") && !strings.Contains(live.Collation, "_tr_")
 		columns = append(columns, live)
 	}
 	return columns, isView, errors.Join(err, result.Err(), result.Close())

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/url"
@@ -30,7 +31,7 @@ import (
 )
 
 var driver = &sqlstore.Driver{
-	URL: setting.MySQLURL, Dialect: sqltext.MySQL, Connect: connect, IsTransient: isTransient, LastYear: 9999, NoNaN: true,
+	URL: setting.MySQLURL, Dialect: sqltext.MySQL, Connect: connect, IsTransient: isTransient, FirstYear: 1, LastYear: 9999, NoNaN: true,
 	Binary: func(declared *schema.Column, _ *sqltext.Live) func(column.Vector, []byte) error {
 		if declared.Type.Kind == schema.Bytes && declared.Format == "" {
 			return rawrows.AppendBytes
@@ -102,6 +103,13 @@ func (c *conn) Close() error { return c.db.Close() }
 
 func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (_ rawrows.Rows, err error) {
 	if c.statement == nil {
+		if parameters != nil {
+			// A server goes on with a query that its client gave up. Each make reads only its own comment.
+			seconds := int(setting.Timeout.In(q.Settings).Seconds()) + 2
+			if _, err := c.db.ExecContext(ctx, fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */", seconds)); err != nil {
+				return nil, err
+			}
+		}
 		if c.statement, err = c.db.PrepareContext(ctx, sqltext.MySQL.Text(q)); err != nil {
 			return nil, err
 		}

@@ -44,6 +44,14 @@ type storedColumn struct {
 	Type string `json:"type"`
 }
 
+func (m *manifest) shape() string {
+	var columns []string
+	for _, c := range m.Columns {
+		columns = append(columns, c.Name+" "+c.Type)
+	}
+	return fmt.Sprintf("(%s) with the key (%s)", strings.Join(columns, ", "), strings.Join(m.Key, ", "))
+}
+
 func describe(table *schema.Table) (m manifest) {
 	m.Version = formatVersion
 	for _, c := range table.Columns {

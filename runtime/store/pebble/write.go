@@ -99,8 +99,7 @@ func (s *sink) claim() (*manifest, error) {
 // startFrom fills the new generation with the current one. Its tables never change, so they are linked.
 func (s *sink) startFrom(current *manifest) error {
 	if !slices.Equal(current.Columns, s.manifest.Columns) || !slices.Equal(current.Key, s.manifest.Key) {
-		return fmt.Errorf("it has the columns %v and the key %v, and this job writes %v and %v; set write to overwrite to replace it",
-			current.Columns, current.Key, s.manifest.Columns, s.manifest.Key)
+		return fmt.Errorf("it has the columns %s, and this job writes %s; set write to overwrite to replace it", current.shape(), s.manifest.shape())
 	}
 	entries, err := os.ReadDir(filepath.Join(s.folder, current.Generation))
 	for _, entry := range entries {

@@ -13,7 +13,13 @@ const describe = `select a.attname, t.typname, t.typcategory, c.relkind in ('v',
 	coalesce(nullif(o.collname, 'default'), d.datcollate), coalesce(o.collisdeterministic, true),
 	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = a.attnum),
 	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = 0
-		and pg_get_indexdef(i.indexrelid, 1, true) like 'lower(%' and strpos(pg_get_indexdef(i.indexrelid, 1, true), a.attname) > 0)
+		and pg_get_indexdef(i.indexrelid, 1, true) like 'lower(%' and strpos(pg_get_indexdef(i.indexrelid, 1, true), a.attname) > 0),
+	exists (select from pg_index i join pg_class x on x.oid = i.indexrelid join pg_am m on m.oid = x.relam
+		where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = a.attnum and m.amname in ('gist', 'spgist')),
+	coalesce(nullif(o.collname, 'default'), d.datctype) in ('C', 'POSIX', 'ucs_basic'),
+	o.collnamespace::regnamespace || '.' || quote_ident(nullif(o.collname, 'default')), case when t.typtype = 'e' then t.oid::regtype end,
+	(select 'pg_catalog.' || quote_ident(collname) from pg_collation where collname in ('C.utf8', 'C.UTF-8', 'pg_c_utf8', 'en_US.utf8')
+		and collnamespace = 'pg_catalog'::regnamespace and collencoding = d.encoding order by collname limit 1)
 from pg_class c
 	join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
 	join pg_type declared on declared.oid = a.atttypid
@@ -36,6 +42,10 @@ func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns [
 	for _, row := range result.Rows {
 		is := func(i int) bool { return string(row[i]) == "t" }
 		live := &sqltext.Live{Name: string(row[0]), Type: string(row[1]), Collation: string(row[4]), Indexed: is(6), IndexedLower: is(7)}
+		live.IndexedNetwork, live.FoldsASCII, live.CollationSQL, live.EnumSQL = is(8), is(9), string(row[10]), string(row[11])
+		if unicode := string(row[12]); live.FoldsASCII && !live.IndexedLower && unicode != "" { // there is no index to lose
+			live.FoldsASCII, live.CollationSQL = false, unicode
+		}
 		if live.Kind = kinds[live.Type]; live.Kind == schema.Null {
 			live.Kind = categories[string(row[2])]
 		}

@@ -22,7 +22,7 @@ import (
 
 var driver = &sqlstore.Driver{
 	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient, Binary: binaryReader,
-	LastYear: 294276, NoZeroByte: true,
+	FirstYear: -4712, LastYear: 294276, NoZeroByte: true,
 }
 
 // Source returns a table that is read from start to end.
@@ -60,7 +60,9 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 		config.RuntimeParams["application_name"] = "lookupgen"
 	}
 	opened, err := pgconn.ConnectConfig(ctx, config)
-	if err != nil {
+	if refusal := new(pgconn.PgError); errors.As(err, &refusal) {
+		return nil, refusal // and not the other attempts, with and without TLS
+	} else if err != nil {
 		return nil, err
 	}
 	c := &conn{PgConn: opened}

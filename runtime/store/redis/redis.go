@@ -67,7 +67,7 @@ func (s *store) connect(ctx context.Context) (rueidis.Client, error) {
 		// The pool does the retrying, and a reader has one connection.
 		option.TLSConfig, option.DisableCache, option.DisableRetry, option.PipelineMultiplex = secured, true, true, -1
 		option.Dialer.Timeout, option.ConnWriteTimeout = setting.Timeout.In(s.table.Settings), setting.Timeout.In(s.table.Settings)
-		client, err = rueidis.NewClient(option)
+		client, err = newClient(ctx, option)
 	}
 	if err == nil {
 		if err = client.Do(ctx, client.B().Ping().Build()).Error(); err != nil && !strings.HasPrefix(err.Error(), "NOPERM") {
@@ -79,11 +79,37 @@ func (s *store) connect(ctx context.Context) (rueidis.Client, error) {
 	return nil, s.failure(fmt.Errorf("cannot connect: %w", err), err)
 }
 
+// newClient ends with its context, which rueidis's handshake does not.
+func newClient(ctx context.Context, option rueidis.ClientOption) (rueidis.Client, error) {
+	var client rueidis.Client
+	done := make(chan error)
+	go func() {
+		var err error
+		client, err = rueidis.NewClient(option)
+		select {
+		case done <- err:
+		case <-ctx.Done():
+			if err == nil {
+				client.Close()
+			}
+		}
+	}()
+	select {
+	case err := <-done:
+		return client, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // failure returns err, which is transient unless its cause is a refusal by the server that will not pass.
 func (s *store) failure(err, cause error) error {
 	transient := true
 	if refusal, isRefusal := rueidis.IsRedisErr(cause); isRefusal {
 		code, _, _ := strings.Cut(refusal.Error(), " ")
+		if code == "WRONGTYPE" {
+			err = fmt.Errorf("%w; value: hash reads hashes, and value: json reads strings", err)
+		}
 		transient = slices.Contains([]string{"LOADING", "BUSY", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "MOVED", "ASK"}, code)
 	}
 	return endpoint.Failure(setting.RedisURL.In(s.table.Settings), err, transient)

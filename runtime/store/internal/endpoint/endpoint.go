@@ -57,7 +57,12 @@ func Failure(u *url.URL, err error, transient bool) error {
 	password, _ := u.User.Password()
 	for _, secret := range []string{password, u.Query().Get("password"), u.Query().Get("sslpassword")} {
 		for _, spelled := range []string{secret, url.QueryEscape(secret), strings.TrimPrefix(url.UserPassword("", secret).String(), ":")} {
-			if secret != "" {
+			switch {
+			case secret == "":
+			case len(secret) < 5 || strings.Contains(u.Scheme+u.User.Username()+u.Host+u.Path, secret):
+				// Masking it inside other words would show what it is.
+				message = strings.NewReplacer(":"+spelled+"@", ":***@", "password="+spelled, "password=***").Replace(message)
+			default:
 				message = strings.ReplaceAll(message, spelled, "***")
 			}
 		}

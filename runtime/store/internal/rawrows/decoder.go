@@ -50,6 +50,9 @@ func (d *Decoder) Append(vectors []column.Vector, values [][]byte) (fault error)
 			vectors[i].AppendNull()
 		case field.Append != nil && values[field.Position] != nil:
 			err = field.Append(vectors[i], values[field.Position])
+		case c.Type.IsNested() && string(values[field.Position]) == "null": // JSON's
+			err = SetCell(cell, nil)
+			cell.AppendTo(vectors[i])
 		default:
 			err = SetCell(cell, values[field.Position])
 			cell.AppendTo(vectors[i])

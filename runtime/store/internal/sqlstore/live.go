@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -58,36 +59,21 @@ func checkType(table *schema.Table, c *schema.Column, live *sqltext.Live) error 
 	fits := declared.Kind == live.Kind || declared.Kind == schema.String || declared.IsNumber() && stored.IsNumber() ||
 		c.Format != "" && (stored.IsNumber() || live.Kind == schema.String) || slices.Contains(alsoFrom[declared.Kind], live.Kind)
 	if !fits {
-		return fmt.Errorf("column %s is %s on the server, which cannot be read as %s", c.Name, live.Type, declared)
+		return fmt.Errorf("column %s is %s on the server, which cannot be read as %s; declare it %s", c.Name, live.Type, declared, nearest(live))
 	}
+	// The server would compare what it holds, and the spec what that is rounded to.
+	rounded := declared.Kind != live.Kind && declared.Kind != schema.String && (stored.IsFloat() || declared.IsFloat())
+	differs := rounded && slices.ContainsFunc(table.Filters, func(f schema.Filter) bool { return f.Column == c.Name && !strings.HasSuffix(f.Test, "null") })
 	for _, p := range table.Predicates {
 		asText := live.Kind == schema.String && declared.Kind != schema.String && !p.IsEquality()
-		if p.Column == c.Name && (asText || stored.IsFloat() && declared.Kind != live.Kind && declared.Kind != schema.String) {
-			return fmt.Errorf("column %s is %s on the server, which does not compare as %s does; declare it %s, or set strategy: scan",
-				c.Name, live.Type, declared, live.Kind)
-		}
+		differs = differs || p.Column == c.Name && (asText || rounded)
+	}
+	if differs {
+		return fmt.Errorf("column %s is %s on the server, which does not compare as %s does; declare it %s, or set strategy: scan",
+			c.Name, live.Type, declared, nearest(live))
 	}
 	return nil
 }
 
-func warnOfPredicates(q *sqltext.Query, isView bool, warn func(string, ...any)) {
-	var names, notes []string
-	indexed := isView
-	for _, p := range q.Predicates {
-		live, declared := q.Live[p.Column], q.Column(p.Column).Type
-		isText := declared.Kind == schema.String
-		names = append(names, live.Name)
-		indexed = indexed || live.Indexed && !p.Nocase && (!isText || live.Kind == schema.String) || p.Nocase && live.IndexedLower
-		if isText && live.Kind == schema.String && (!p.Nocase && !live.Bytewise || !p.IsEquality() && !live.Ordered) {
-			notes = append(notes, fmt.Sprintf("the server compares %s by its own collation (%s %s), which may match other rows than the spec's would",
-				p.Column, live.Type, live.Collation))
-		}
-	}
-	if names != nil && !indexed {
-		notes = append(notes, fmt.Sprintf("no index serves a lookup by %s, so each key may scan the table; add one, or set strategy: scan",
-			strings.Join(slices.Compact(names), ", ")))
-	}
-	if notes != nil {
-		warn("table %s: %s", q.Name, strings.Join(slices.Compact(notes), "; and "))
-	}
-}
+// nearest returns the kind to declare a live column as.
+func nearest(live *sqltext.Live) schema.Kind { return cmp.Or(live.Kind, schema.String) }

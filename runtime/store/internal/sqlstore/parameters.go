@@ -69,11 +69,9 @@ func (p *Parameters) set(driver *Driver, q *sqltext.Query, vectors []column.Vect
 func (p *Parameters) spell(driver *Driver, v column.Vector, row int, t schema.Type, operator string) (string, place) {
 	switch {
 	case t.Kind == schema.Date:
-		spelled, at := p.spellMoment(driver, value.Moment{Seconds: value.Midnight(v.(*column.Fixed[int32]).At(row))}, operator)
-		day, _, _ := strings.Cut(spelled, " ")
-		return day, at
+		return p.spellMoment(driver, value.Moment{Seconds: value.Midnight(v.(*column.Fixed[int32]).At(row))}, operator, "-01-02")
 	case t.IsTimestamp():
-		return p.spellMoment(driver, value.MomentOf(v.(*column.Fixed[int64]).At(row), t.Precision), operator)
+		return p.spellMoment(driver, value.MomentOf(v.(*column.Fixed[int64]).At(row), t.Precision), operator, "-01-02 15:04:05.999999")
 	case t.Kind == schema.Float32:
 		return p.spellFloat(driver, float64(v.(*column.Fixed[float32]).At(row)))
 	case t.Kind == schema.Float64:
@@ -102,8 +100,8 @@ func (p *Parameters) spellFloat(driver *Driver, f float64) (string, place) {
 }
 
 // spellMoment rounds to the servers' microseconds, in the direction that keeps the comparison's answer.
-func (p *Parameters) spellMoment(driver *Driver, m value.Moment, operator string) (string, place) {
-	first, last := time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(driver.LastYear, 12, 31, 23, 59, 59, 999_999_000, time.UTC)
+func (p *Parameters) spellMoment(driver *Driver, m value.Moment, operator, afterYear string) (string, place) {
+	first, last := time.Date(driver.FirstYear, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(driver.LastYear, 12, 31, 23, 59, 59, 999_999_000, time.UTC)
 	moment, at := time.Unix(m.Seconds, int64(m.Nanos-m.Nanos%1000)).UTC(), held
 	switch {
 	case m.Seconds < first.Unix():
@@ -116,6 +114,10 @@ func (p *Parameters) spellMoment(driver *Driver, m value.Moment, operator string
 	default:
 		at = between
 	}
-	p.scratch = moment.AppendFormat(p.scratch[:0], "2006-01-02 15:04:05.999999")
+	year, era := moment.Year(), ""
+	if year < 1 {
+		year, era = 1-year, " BC"
+	}
+	p.scratch = append(moment.AppendFormat(fmt.Appendf(p.scratch[:0], "%04d", year), afterYear), era...)
 	return value.View(p.scratch), at
 }

@@ -30,9 +30,9 @@ type Driver struct {
 	IsTransient func(error) bool
 	// Binary returns the reader of a column that the connection fetches as other than text, or nil.
 	Binary func(declared *schema.Column, live *sqltext.Live) func(column.Vector, []byte) error
-	// LastYear is the last that its dates hold. NoNaN and NoZeroByte say what its floats and its text do not.
-	LastYear          int
-	NoNaN, NoZeroByte bool
+	// FirstYear and LastYear are those that its dates hold. NoNaN and NoZeroByte say what its floats and its text do not.
+	FirstYear, LastYear int
+	NoNaN, NoZeroByte   bool
 }
 
 // Conn is a connection, in UTC.
@@ -90,7 +90,8 @@ func (s *Store) inspect(ctx context.Context, warn func(string, ...any)) (Conn, *
 	var query *sqltext.Query
 	columns, isView, err := conn.Describe(ctx, s.table.Settings)
 	if err = s.failure(err); err == nil && columns == nil {
-		err = fmt.Errorf("the server has no table %s that this user may read", s.driver.Dialect.TableName(s.table.Settings))
+		err = fmt.Errorf("the server has no table %s that this user may read; letter case counts, and another schema or database is named by the setting schema",
+			s.driver.Dialect.TableName(s.table.Settings))
 	}
 	if err == nil {
 		query, err = match(s.table, columns)
