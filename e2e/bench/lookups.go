@@ -137,7 +137,7 @@ func pebbleLookup(b *bench) (*contest, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := pebble.Open(generations[0], &pebble.Options{ReadOnly: true, CacheSize: 128 << 20})
+	db, err := pebble.Open(generations[0], &pebble.Options{ReadOnly: true, CacheSize: 128 << 20, Logger: quiet{pebble.DefaultLogger}})
 	if err != nil {
 		return nil, err
 	}
@@ -156,3 +156,7 @@ func pebbleLookup(b *bench) (*contest, error) {
 	}
 	return b.lookupContest(store, "a Get a key", askers)
 }
+
+type quiet struct{ pebble.Logger }
+
+func (quiet) Infof(string, ...any) {}

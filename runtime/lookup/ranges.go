@@ -26,11 +26,24 @@ type ranges struct {
 	least  []int32
 }
 
-// sortedKeys is the keys of some rows, with the first eight bytes of each at hand.
+// sortedKeys is the keys of some rows, with eight bytes of each at hand: those after the start that all share, which for IPv4 is long.
 type sortedKeys struct {
-	keys  *key.Batch
-	rows  []int32
-	leads []uint64
+	keys   *key.Batch
+	rows   []int32
+	shared []byte
+	leads  []uint64
+}
+
+func sharedStart(keys *key.Batch, rows []int32) (shared []byte) {
+	for i, row := range rows {
+		if i == 0 {
+			shared = keys.Bytes(int(row))
+		}
+		for !bytes.HasPrefix(keys.Bytes(int(row)), shared) {
+			shared = shared[:len(shared)-1]
+		}
+	}
+	return shared
 }
 
 func leadOf(k []byte) uint64 {
@@ -41,9 +54,9 @@ func leadOf(k []byte) uint64 {
 
 // sortRuns sorts each run of rows, given by its end, in place.
 func sortRuns(keys *key.Batch, rows, ends []int32) sortedKeys {
-	leads := make([]uint64, keys.Len())
-	for row := range leads {
-		leads[row] = leadOf(keys.Bytes(row))
+	leads, shared := make([]uint64, keys.Len()), sharedStart(keys, rows)
+	for _, row := range rows {
+		leads[row] = leadOf(keys.Bytes(int(row))[len(shared):])
 	}
 	var start int32
 	for _, end := range ends {
@@ -55,7 +68,7 @@ func sortRuns(keys *key.Batch, rows, ends []int32) sortedKeys {
 		})
 		start = end
 	}
-	s := sortedKeys{keys, rows, make([]uint64, len(rows))}
+	s := sortedKeys{keys, rows, shared, make([]uint64, len(rows))}
 	for i, row := range rows {
 		s.leads[i] = leads[row]
 	}
@@ -66,7 +79,13 @@ func (s *sortedKeys) at(position int) []byte { return s.keys.Bytes(int(s.rows[po
 
 // after returns the first position from from up to to whose key is above k, or to.
 func (s *sortedKeys) after(from, to int, k []byte) int {
-	lead := leadOf(k)
+	rest, sharesStart := bytes.CutPrefix(k, s.shared)
+	if !sharesStart && bytes.Compare(k, s.shared) < 0 {
+		return from
+	} else if !sharesStart {
+		return to
+	}
+	lead := leadOf(rest)
 	return from + sort.Search(to-from, func(i int) bool {
 		if s.leads[from+i] != lead {
 			return s.leads[from+i] > lead

@@ -33,10 +33,13 @@ type reader struct {
 
 	params []column.Vector
 	keys   []string
-	// found has each key's JSON, or its fields, or nil if it does not exist.
-	found [][]*string
-	next  int
+	// found has, for each key that exists, where its JSON or its fields start in values.
+	found  []int
+	values column.Bytes
+	next   int
 }
+
+const absent = -1
 
 func newReader(s *store, client rueidis.Client) *reader {
 	r := &reader{store: s, client: client, columns: s.table.Read(), types: s.table.Parameters(), row: text.NewRow(s.table.Read(), nil)}
@@ -54,16 +57,19 @@ func (r *reader) parameterOf(name string) int {
 }
 
 func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
-	r.params, r.keys, r.found, r.next = params.Vectors(), r.keys[:0], make([][]*string, n), 0
+	r.params, r.keys, r.found, r.next = params.Vectors(), r.keys[:0], slices.Repeat([]int{absent}, n), 0
+	r.values.Reset()
 	all := make([]int, n)
+	var key strings.Builder // of every key, one after another
 	for row := range all {
-		var key strings.Builder
+		start := key.Len()
 		for i, name := range r.template.Columns {
 			at := r.parameterOf(name)
 			key.WriteString(r.template.Texts[i])
 			key.WriteString(r.speller.Spell(r.params[at], row, r.types[at].Type))
 		}
-		all[row], r.keys = row, append(r.keys, key.String()+r.template.Texts[len(r.template.Columns)])
+		key.WriteString(r.template.Texts[len(r.template.Columns)])
+		all[row], r.keys = row, append(r.keys, key.String()[start:])
 	}
 	if r.isJSON {
 		return cursor{r}, r.send(ctx, all, func(key string) rueidis.Completed { return r.client.B().Get().Key(key).Build() }, r.takeString)
@@ -75,18 +81,22 @@ func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.C
 		}
 	}
 	// HMGET answers alike for no hash and for one without these fields. HGETALL tells them apart, in one step.
-	unsure := slices.DeleteFunc(all, func(row int) bool { return r.found[row] != nil })
+	unsure := slices.DeleteFunc(all, func(row int) bool { return r.found[row] != absent })
 	return cursor{r}, r.send(ctx, unsure, func(key string) rueidis.Completed { return r.client.B().Hgetall().Key(key).Build() }, r.takeHash)
 }
 
-func (r *reader) send(ctx context.Context, rows []int, command func(key string) rueidis.Completed, take func(rueidis.RedisResult) ([]*string, error)) error {
+func (r *reader) send(ctx context.Context, rows []int, command func(key string) rueidis.Completed, take func(rueidis.RedisResult) (exists bool, err error)) error {
 	commands := make([]rueidis.Completed, len(rows))
 	for i, row := range rows {
 		commands[i] = command(r.keys[row])
 	}
 	for i, reply := range r.client.DoMulti(ctx, commands...) {
-		var err error
-		if r.found[rows[i]], err = take(reply); err != nil {
+		start := r.values.Len()
+		exists, err := take(reply)
+		if exists {
+			r.found[rows[i]] = start
+		}
+		if err != nil {
 			if _, isRefusal := rueidis.IsRedisErr(err); isRefusal {
 				return r.failure(fmt.Errorf("the key %s: %w", value.Excerpt(r.keys[rows[i]]), err), err)
 			}
@@ -96,41 +106,35 @@ func (r *reader) send(ctx context.Context, rows []int, command func(key string) 
 	return nil
 }
 
-func (*reader) takeString(reply rueidis.RedisResult) ([]*string, error) {
+func (r *reader) takeString(reply rueidis.RedisResult) (exists bool, err error) {
 	stored, err := reply.ToString()
 	if rueidis.IsRedisNil(err) {
-		return nil, nil
+		return false, nil
 	}
-	return []*string{&stored}, err
+	r.values.Append(stored)
+	return true, err
 }
 
-func (*reader) takeFields(reply rueidis.RedisResult) ([]*string, error) {
+func (r *reader) takeFields(reply rueidis.RedisResult) (exists bool, err error) {
 	messages, err := reply.ToArray()
-	fields, texts, exists := make([]*string, len(messages)), make([]string, len(messages)), false
 	for i := 0; i < len(messages) && err == nil; i++ {
+		var stored string
 		if !messages[i].IsNil() {
-			texts[i], err = messages[i].ToString()
-			fields[i], exists = &texts[i], true
+			stored, err = messages[i].ToString()
+			exists = true
 		}
+		r.values.Put(stored, !messages[i].IsNil())
 	}
-	if !exists {
-		fields = nil
-	}
-	return fields, err
+	return exists, err
 }
 
-func (r *reader) takeHash(reply rueidis.RedisResult) ([]*string, error) {
+func (r *reader) takeHash(reply rueidis.RedisResult) (exists bool, err error) {
 	hash, err := reply.AsStrMap()
-	if len(hash) == 0 {
-		return nil, err
+	for _, name := range r.fields {
+		stored, known := hash[name]
+		r.values.Put(stored, known)
 	}
-	fields := make([]*string, len(r.fields))
-	for i, name := range r.fields {
-		if stored, exists := hash[name]; exists {
-			fields[i] = &stored
-		}
-	}
-	return fields, err
+	return len(hash) > 0, err
 }
 
 func (r *reader) Close() error {
@@ -143,7 +147,7 @@ type cursor struct{ reader *reader }
 func (c cursor) Next(into []column.Vector) (ordinal int, err error) {
 	r := c.reader
 	for ; r.next < len(r.found); r.next++ {
-		if r.found[r.next] == nil {
+		if r.found[r.next] == absent {
 			continue
 		}
 		ordinal, r.next = r.next, r.next+1
@@ -163,7 +167,7 @@ func (r *reader) decode(into []column.Vector, ordinal int) (err error) {
 	r.row.Begin()
 	found := r.found[ordinal]
 	if r.isJSON {
-		if err = r.row.Scan(*found[0]); err == nil && !utf8.ValidString(*found[0]) {
+		if err = r.row.Scan(r.values.At(found)); err == nil && !utf8.ValidString(r.values.At(found)) {
 			err = errors.New("its value is not UTF-8")
 		}
 	}
@@ -173,8 +177,11 @@ func (r *reader) decode(into []column.Vector, ordinal int) (err error) {
 			into[i].AppendRange(r.params[at], ordinal, ordinal+1)
 			continue
 		}
-		if !r.isJSON && found[r.sources[i]] != nil {
-			raw := []byte(*found[r.sources[i]])
+		if !r.isJSON && !r.values.IsNull(found+r.sources[i]) {
+			raw := []byte{} // nil would be NULL
+			if stored := r.values.At(found + r.sources[i]); stored != "" {
+				raw = value.Raw(stored)
+			}
 			if c.Type.Kind == schema.Bytes && c.Format == "" {
 				err = rawrows.AppendBytes(into[i], raw)
 				continue
