@@ -135,7 +135,7 @@ type Index[T any] struct {
 	bounds []Encoder[T]
 }
 
-func (x *Index[T]) find(_ context.Context, _ *flow.Batch, keys *key.Batch, found *candidates) (*T, error) {
+func (x *Index[T]) find(_ context.Context, _ *flow.Batch, keys *key.Batch, found *candidates) (*T, error) { //nolint:unparam // a lookup's can fail
 	loaded := x.table.loaded.Load()
 	built := &loaded.indexes[x.number]
 	found.answers, found.groups, found.ranges = built.keys.Find(keys, found.answers), built.groups, built.ranges

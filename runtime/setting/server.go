@@ -54,7 +54,10 @@ var (
 )
 
 // The settings of Redis that shape the code.
-const KeyTemplateName, ValueName = "key_template", "value"
+const (
+	KeyTemplateName = "key_template"
+	ValueName       = "value"
+)
 
 // serverURL never repeats a value in its errors, which may hold a password.
 func serverURL(schemes ...string) Typed[*url.URL] {

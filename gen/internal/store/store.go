@@ -64,14 +64,15 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 	values, complete := setting.Values{}, true
 	for _, s := range given {
 		known := slices.Index(names, s.Name.Value)
-		if known < 0 && slices.Contains(names, "layout."+s.Name.Value) {
+		switch {
+		case known < 0 && slices.Contains(names, "layout."+s.Name.Value):
 			mistakes.Add(s.Name.Pos, "%s goes beside the store, as layout: {%[1]s: ...}", s.Name.Value)
 			continue
-		} else if known < 0 && slices.Contains(names, "url") && slices.Contains([]string{"password", "user", "host", "port", "database"}, s.Name.Value) {
+		case known < 0 && slices.Contains(names, "url") && slices.Contains([]string{"password", "user", "host", "port", "database"}, s.Name.Value):
 			mistakes.Add(s.Name.Pos, "the %s is part of url, and a password goes there as ${NAME}, from the environment", s.Name.Value)
 			complete = false
 			continue
-		} else if known < 0 {
+		case known < 0:
 			mistakes.Add(s.Name.Pos, "%s has no setting %s%s", owner, s.Name.Value, diag.Suggest(s.Name.Value, names))
 			complete = false
 			continue
