@@ -28,8 +28,10 @@ type reader struct {
 	// fields are the names to fetch of a hash. sources has, for each column, its place among them.
 	fields  []string
 	sources []int
-	row     *text.Row
-	speller text.Writer
+	// inKey has the parameter of each column of the template, and asked that of each column read, or -1.
+	inKey, asked []int
+	row          *text.Row
+	speller      text.Writer
 
 	params []column.Vector
 	keys   []string
@@ -43,8 +45,12 @@ const absent = -1
 
 func newReader(s *store, client rueidis.Client) *reader {
 	r := &reader{store: s, client: client, columns: s.table.Read(), types: s.table.Parameters(), row: text.NewRow(s.table.Read(), nil)}
-	for _, c := range r.columns {
-		if name := c.Path()[0]; r.parameterOf(c.Name) < 0 && !slices.Contains(r.fields, name) {
+	for _, name := range r.template.Columns {
+		r.inKey = append(r.inKey, r.parameterOf(name))
+	}
+	for i, c := range r.columns {
+		r.asked = append(r.asked, r.parameterOf(c.Name))
+		if name := c.Path()[0]; r.asked[i] < 0 && !slices.Contains(r.fields, name) {
 			r.fields = append(r.fields, name)
 		}
 		r.sources = append(r.sources, slices.Index(r.fields, c.Path()[0]))
@@ -63,8 +69,7 @@ func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.C
 	var key strings.Builder // of every key, one after another
 	for row := range all {
 		start := key.Len()
-		for i, name := range r.template.Columns {
-			at := r.parameterOf(name)
+		for i, at := range r.inKey {
 			key.WriteString(r.template.Texts[i])
 			key.WriteString(r.speller.Spell(r.params[at], row, r.types[at].Type))
 		}
@@ -173,15 +178,12 @@ func (r *reader) decode(into []column.Vector, ordinal int) (err error) {
 	}
 	for i := 0; i < len(r.columns) && err == nil; i++ {
 		c, cell := r.columns[i], r.row.At(i)
-		if at := r.parameterOf(c.Name); at >= 0 {
+		if at := r.asked[i]; at >= 0 {
 			into[i].AppendRange(r.params[at], ordinal, ordinal+1)
 			continue
 		}
 		if !r.isJSON && !r.values.IsNull(found+r.sources[i]) {
-			raw := []byte{} // nil would be NULL
-			if stored := r.values.At(found + r.sources[i]); stored != "" {
-				raw = value.Raw(stored)
-			}
+			raw := rawrows.At(&r.values, found+r.sources[i])
 			if c.Type.Kind == schema.Bytes && c.Format == "" {
 				err = rawrows.AppendBytes(into[i], raw)
 				continue

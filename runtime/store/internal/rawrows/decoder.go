@@ -67,6 +67,17 @@ func (d *Decoder) Append(vectors []column.Vector, values [][]byte) (fault error)
 	return fault
 }
 
+// At returns one of some held values, without a copy. It is nil only for NULL.
+func At(values *column.Bytes, i int) []byte {
+	if values.IsNull(i) {
+		return nil
+	}
+	if held := values.At(i); held != "" {
+		return value.Raw(held)
+	}
+	return []byte{}
+}
+
 // SetCell sets a cell to a store's text, or to NULL if that is nil.
 func SetCell(cell *text.Cell, raw []byte) error {
 	if raw != nil && len(raw) == 0 {

@@ -70,12 +70,7 @@ func (*split) Release() {}
 
 func (s *split) row(n int, values [][]byte) [][]byte {
 	for i := range values {
-		if values[i] = nil; !s.values.IsNull(n*len(values) + i) {
-			values[i] = []byte{}
-			if raw := s.values.At(n*len(values) + i); raw != "" {
-				values[i] = value.Raw(raw)
-			}
-		}
+		values[i] = At(&s.values, n*len(values)+i)
 	}
 	return values
 }
