@@ -12,8 +12,9 @@ TOOL_SOURCES := $(shell find tools -type f)
 build: ## The tool, as bin/lookupgen.
 	go build -o bin/ ./cmd/lookupgen
 
+# Go's test cache does not see the sources that e2e compiles into its jobs, hence -count.
 test: bin/duck servers ## Every test, with real servers, and DuckDB as the oracle.
-	$(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test -timeout 30m ./...
+	$(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test -count=1 -timeout 30m ./...
 
 lint: $(LINTER) ## go vet and golangci-lint, on the tools too.
 	go vet ./...
