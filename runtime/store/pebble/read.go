@@ -44,23 +44,20 @@ func (s source) Open(_ context.Context, options flow.Options) (flow.Reading, err
 	if err != nil {
 		return nil, errors.Join(err, g.close())
 	}
-	rows := &scan{generation: g, iterator: iterator, step: iterator.First, values: make([][]byte, len(g.Columns))}
+	rows := &scan{generation: g, iterator: iterator, step: (*pebble.Iterator).First, values: make([][]byte, len(g.Columns))}
 	return &rawrows.Scan{Rows: rows, Table: s.table, Fields: fields}, nil
 }
 
 type scan struct {
 	generation *generation
 	iterator   *pebble.Iterator
-	step       func() bool
-	started    bool
+	step       func(*pebble.Iterator) bool
 	values     [][]byte
 }
 
 func (s *scan) Next() ([][]byte, error) {
-	valid := s.step()
-	if !s.started {
-		s.step, s.started = s.iterator.Next, true
-	}
+	valid := s.step(s.iterator)
+	s.step = (*pebble.Iterator).Next
 	if valid {
 		return s.values, currentRow(s.iterator, s.values)
 	} else if err := s.iterator.Error(); err != nil {
