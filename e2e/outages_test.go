@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -106,10 +107,12 @@ func TestARestartIsRiddenOut(t *testing.T) {
 		job := startFed(t, dir, "outages/"+store, "--scores.url", s.URL, "--scores.retry_for", "3m")
 		job.feed(12)
 		must(t, s.Stop())
-		job.feed(1)
+		// The job stops reading while it waits for the server, so the feeding must not hold up the start.
+		var feeding sync.WaitGroup
+		feeding.Go(func() { job.feed(3) })
 		time.Sleep(300 * time.Millisecond)
 		must(t, s.Start())
-		job.feed(2)
+		feeding.Wait()
 		if job.finish(t) != 0 || readFile(t, dir, "out.csv") != "score\n"+strings.Repeat("7\n", job.rows) || readStats(t, dir)["scores"].Retries == 0 {
 			t.Errorf("%s: %+v: %s", store, readStats(t, dir), &job.stderr)
 		}
