@@ -16,7 +16,10 @@ import (
 )
 
 // Job is a spec that has been checked and planned.
-type Job struct{ plan *ir.Job }
+type Job struct {
+	plan     *ir.Job
+	warnings []string
+}
 
 // Mistakes is the error for a spec that is wrong or cannot be read. Its text has each mistake at file:line:col.
 type Mistakes struct{ error }
@@ -39,7 +42,7 @@ func Read(name string, from io.Reader) (*Job, error) {
 	}
 	if written != nil {
 		if planned := plan.Plan(written, mistakes); mistakes.Len() == 0 {
-			return &Job{planned}, nil
+			return &Job{planned, mistakes.Warnings()}, nil
 		}
 	}
 	return nil, Mistakes{mistakes}
@@ -47,6 +50,9 @@ func Read(name string, from io.Reader) (*Job, error) {
 
 // Name returns the spec's name.
 func (j *Job) Name() string { return j.plan.Name }
+
+// Warnings returns what the spec says that may not be meant, each at file:line:col.
+func (j *Job) Warnings() []string { return j.warnings }
 
 // PackageName returns the spec's name as that of a Go package.
 func (j *Job) PackageName() string { return emit.PackageName(j.plan.Name) }

@@ -98,8 +98,10 @@ type checkCommand struct {
 
 func (c *checkCommand) Run() (mistakes error) {
 	for _, spec := range c.Specs {
-		_, err := gen.Load(spec)
-		mistakes = errors.Join(mistakes, err)
+		job, err := gen.Load(spec)
+		if mistakes = errors.Join(mistakes, err); err == nil && job.Warnings() != nil {
+			fmt.Fprintln(os.Stderr, strings.Join(job.Warnings(), "\n"))
+		}
 	}
 	return mistakes
 }

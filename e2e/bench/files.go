@@ -2,6 +2,7 @@ package main
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -30,6 +31,35 @@ func toParquet(extension, reader string) workload {
 			check: func() error { return b.sameRows(b.out+"/out.parquet", b.out+"/peer.parquet") },
 		}, err
 	}
+}
+
+// sorted is the json workload into a dataset that is partitioned and sorted.
+func sorted(flags ...string) workload {
+	return func(b *bench) (*contest, error) {
+		const layout = `out/", format: parquet, write: overwrite}
+    layout: {partition_by: [tier], sort_by: [country, ts desc]}`
+		job, err := b.build(strings.Replace(enrichSpec, `out.parquet"}`, layout, 1))
+		query := b.enrichQuery(fmt.Sprintf("read_ndjson('%s/clicks.ndjson', columns = %s)", b.data, clickColumns))
+		return &contest{
+			ours: append(job, flags...), peerName: "DuckDB",
+			peer: b.timeDuck(fmt.Sprintf("%s copy (%s order by tier, country, ts desc) to '%s/peer' (format parquet, compression snappy, partition_by tier, overwrite)",
+				duckSettings, query, b.out)),
+			check: func() error {
+				return errors.Join(b.sameRows(b.out+"/out/**/*.parquet", b.out+"/peer/**/*.parquet"), b.checkSorted(b.out+"/out/**/*.parquet"))
+			},
+		}, err
+	}
+}
+
+func (b *bench) checkSorted(files string) error {
+	const query = `select count(*) from (from read_parquet('%s', filename = true, file_row_number = true)
+		window w as (partition by tier order by filename, file_row_number)
+		qualify country < lag(country) over w or country is not distinct from lag(country) over w and ts > lag(ts) over w)`
+	backwards, err := b.duck(fmt.Sprintf(query, files))
+	if err == nil && backwards != "0\n" {
+		err = fmt.Errorf("%s rows are out of order", strings.TrimSpace(backwards))
+	}
+	return err
 }
 
 func arrowToArrow(b *bench) (*contest, error) {

@@ -26,6 +26,8 @@ var workloads = []struct {
 	{"csv", toParquet("csv", "read_csv('%s', header = true, columns = "+clickColumns+")")},
 	{"parquet", toParquet("parquet", "'%s'")},
 	{"arrow", arrowToArrow},
+	{"sorted", sorted()},
+	{"sorted-256MiB", sorted("--memory", "256MiB")},
 	{"postgres", postgresLookup},
 	{"redis", redisLookup},
 	{"pebble", pebbleLookup},

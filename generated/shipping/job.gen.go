@@ -27,7 +27,8 @@ type worker struct {
 
 // newJob ties the stores and the steps together.
 func newJob() *job.Job {
-	offersScan := lookup.Scan[offersColumns](file.Source(offersTable(), csv.Input(',', (*offersColumns).decode)))
+	offersScan := lookup.Scan[offersColumns](file.Source(offersTable(), csv.Input(',', (*offersColumns).decode),
+		file.Where((*offersColumns).foldersOfValidUntil, nil, "valid_until")))
 	offersScan.Where((*offersColumns).passing)
 	offersIndexForOffers := offersScan.Index((*offersColumns).keysForOffers, (*offersColumns).keysForOffersBound)
 

@@ -8,7 +8,7 @@ import (
 )
 
 // MySQL takes one parameter: a JSON array with an object for each key, whose members are p1, p2 and so on.
-var MySQL = &Dialect{quote: "`", fetch: mysqlFetch, lookup: mysqlLookup, test: mysqlTest}
+var MySQL = &Dialect{quote: "`", column: mysqlColumn, fetch: mysqlFetch, lookup: mysqlLookup, test: mysqlTest}
 
 var mysqlTypes = map[schema.Kind]string{
 	schema.Bool: "bigint", schema.Uint64: "bigint unsigned", schema.Float32: "double", schema.Float64: "double", schema.Date: "date",

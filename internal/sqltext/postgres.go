@@ -8,7 +8,7 @@ import (
 )
 
 // Postgres takes an array for each parameter.
-var Postgres = &Dialect{quote: `"`, fetch: postgresFetch, lookup: postgresLookup, test: postgresTest}
+var Postgres = &Dialect{quote: `"`, column: postgresColumn, fetch: postgresFetch, lookup: postgresLookup, test: postgresTest}
 
 // postgresTypes are what a parameter's text is cast to. Each is the widest of its family,
 // so that a key which the column cannot hold is a miss and not an error.

@@ -16,6 +16,11 @@ type Live struct {
 	// Type is the server's name for its type, and Kind the nearest of ours, or schema.Null.
 	Type string
 	Kind schema.Kind
+	// FullType has the type's parameters too. Length is the most characters, bytes or decimal digits, or 0 for any.
+	// Digits is the most after a point, or -1 for any. Bits is the size of an integer, if that is known.
+	FullType             string
+	Length, Digits, Bits int
+	Unsigned, NotNull    bool
 	// Charset and Collation are those of text. Bytewise and Ordered say that it is equal, and sorts, as its bytes do.
 	Charset, Collation string
 	Bytewise, Ordered  bool
@@ -57,6 +62,8 @@ func (q *Query) Fetched() (columns []*schema.Column) {
 // Dialect is one server's SQL.
 type Dialect struct {
 	quote string
+	// column returns the type that a table is created with.
+	column func(t schema.Type, inKey bool) string
 	// fetch returns what is selected for a column.
 	fetch func(name string, c *schema.Column, live *Live) string
 	// lookup returns the query that joins parameters to table.

@@ -39,6 +39,9 @@ func (v *Bytes) Append(s string) {
 	v.Ends = append(v.Ends, len(v.Data))
 }
 
+// Extend adds a value to a flat vector. grown is its Data with that value appended.
+func (v *Bytes) Extend(grown []byte) { v.Data, v.Ends = grown, append(v.Ends, len(grown)) }
+
 // Put adds a value to a flat vector, or NULL if it is not known.
 func (v *Bytes) Put(s string, known bool) {
 	if !known {

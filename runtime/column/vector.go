@@ -33,6 +33,8 @@ type Vector interface {
 
 	pack(dst []byte, row int) []byte
 	unpack(src []byte) (rest []byte)
+	dump(dst []byte, d *Dictionaries) []byte
+	load(src []byte, d *Dictionaries) (rest []byte)
 }
 
 // Set is a generated struct of vectors: a table's columns, or a struct's fields.

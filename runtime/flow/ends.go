@@ -2,9 +2,10 @@ package flow
 
 import (
 	"context"
-	"sync"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
@@ -19,6 +20,10 @@ type Options struct {
 	Memory int
 	// Warn tells the job's user something that does not stop it. It is safe for concurrent use.
 	Warn func(format string, args ...any)
+	// Disk is where commits are made.
+	Disk disk.FS
+	// CheckpointID is empty if the job has no checkpoint.
+	CheckpointID string
 }
 
 // Store is a table of the spec in the place where it is kept.
@@ -46,6 +51,30 @@ type Reading interface {
 	Close() error
 }
 
+// Pace is how a source's rows arrive.
+type Pace uint8
+
+// The paces.
+const (
+	// Bounded rows are all there.
+	Bounded Pace = iota
+	// Piped rows may be slow to come, and come only once.
+	Piped
+	// Endless rows keep coming.
+	Endless
+)
+
+// Paced is a Source that need not be Bounded.
+type Paced interface{ Pace() Pace }
+
+// Resumable is a Reading that can go on from a checkpoint.
+type Resumable interface {
+	// Resume comes before Next. token is nil in a new checkpoint, and name is free for files of the checkpoint.
+	Resume(from *checkpoint.Checkpoint, name string, token []byte) error
+	// Save returns a token, which becomes JSON, for the place after the splits that were released.
+	Save() (token any, err error)
+}
+
 // Split is a run of rows that any worker can decode by itself.
 type Split interface {
 	// Count returns the number of rows, malformed ones included.
@@ -70,77 +99,4 @@ type Joined interface {
 type Local interface {
 	// Files returns those that it would read or write now.
 	Files() []string
-}
-
-// Sink is a table that a job writes. Nothing that it is given is visible before Publish.
-type Sink interface {
-	Store
-	Participant
-	Open(ctx context.Context, options Options) error
-	// Append takes rows, in the order of the stream, and releases them when it is done with them.
-	Append(ctx context.Context, rows *Rows) error
-}
-
-// Participant takes part in a job's commit. Every participant is prepared before any is published.
-type Participant interface {
-	// Prepare makes what was appended durable, and does everything else that may fail for want of space.
-	Prepare(ctx context.Context) error
-	// Publish makes it visible.
-	Publish(ctx context.Context) error
-	// Abort discards what was not published. It reports false if that had already left, as on standard output.
-	Abort() (discarded bool)
-}
-
-// Rows is output rows that their holder owns.
-type Rows struct {
-	Set     column.Set
-	Vectors []column.Vector
-	Len     int
-	// Origin and Positions are set for the rows of a table that is being loaded.
-	Origin    Origin
-	Positions []int64
-	pool      *RowPool
-}
-
-// RowPool recycles Rows of one type.
-type RowPool struct {
-	NewSet func() column.Set
-	free   sync.Pool
-}
-
-// Get returns empty rows.
-func (p *RowPool) Get() *Rows {
-	if rows, ok := p.free.Get().(*Rows); ok {
-		return rows
-	}
-	set := p.NewSet()
-	return &Rows{Set: set, Vectors: set.Vectors(), pool: p}
-}
-
-// New returns empty rows of the same type.
-func (r *Rows) New() *Rows { return r.pool.Get() }
-
-// Release gives the rows up for reuse.
-func (r *Rows) Release() {
-	for _, vector := range r.Vectors {
-		vector.Reset()
-	}
-	r.Len, r.Origin, r.Positions = 0, Origin{}, r.Positions[:0]
-	r.pool.free.Put(r)
-}
-
-// Size returns the bytes that rows from up to to take.
-func (r *Rows) Size(from, to int) (size int) {
-	for _, vector := range r.Vectors {
-		size += vector.Size(from, to)
-	}
-	return size
-}
-
-// AppendRange copies rows from up to to of src.
-func (r *Rows) AppendRange(src *Rows, from, to int) {
-	for i, vector := range r.Vectors {
-		vector.AppendRange(src.Vectors[i], from, to)
-	}
-	r.Len += to - from
 }

@@ -76,6 +76,18 @@ func Compute(into column.Set, fill func()) Stage {
 	}
 }
 
+// Layout returns the stage in which fill appends to keys each row's key in the layout of the table written.
+func Layout(fill func(keys *column.Bytes)) Stage {
+	return func(_ context.Context, b *Batch, next func() error) error {
+		b.Keys.Reset()
+		fill(&b.Keys)
+		return b.With([]column.Vector{&b.Keys}, func() error {
+			b.Sweep()
+			return next()
+		})
+	}
+}
+
 // With calls next with more vectors among the batch's columns.
 func (b *Batch) With(vectors []column.Vector, next func() error) error {
 	width := len(b.Columns)

@@ -4,6 +4,7 @@ package format
 import (
 	"io"
 
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
@@ -15,7 +16,9 @@ type Object interface {
 	Name() string
 	// Folders returns the values of the Hive folders that it is in, such as month=3. NULL is nil.
 	Folders() map[string]*string
-	// Peek returns its first n bytes, or as many as it has. After that a format uses either Read or Random.
+	// IsPipe reports whether a read may wait for long.
+	IsPipe() bool
+	// Peek returns its first n bytes, or as many as it has, or of a pipe perhaps only a line. After that a format uses either Read or Random.
 	Peek(n int) ([]byte, error)
 	io.Reader
 	// Random gives access at any offset, from any goroutine.
@@ -28,7 +31,20 @@ type Object interface {
 type Input interface {
 	Settings() []*setting.Setting
 	// Open returns a function that gives the object's splits in order, and then io.EOF.
-	Open(object Object, table *schema.Table) (next func() (flow.Split, error), err error)
+	Open(object Object, table *schema.Table) (next func() (Split, error), err error)
+}
+
+// Split is a part of an object.
+type Split interface {
+	flow.Split
+	// End returns a position past those of its rows, and not past the first of the next split.
+	End() int64
+}
+
+// Bounded is a Split that knows something of its values before it is read.
+type Bounded interface {
+	// Bounds appends the least and the greatest value of a column, or else two NULLs.
+	Bounds(of *schema.Column, to column.Vector)
 }
 
 // Output is a format to write.
@@ -36,25 +52,39 @@ type Output interface {
 	// Name is the format's name in a spec.
 	Name() string
 	Settings() []*setting.Setting
-	// Open starts a file. If seekless is set, its readers cannot wait for a footer.
-	Open(to io.Writer, table *schema.Table, seekless bool) (Writer, error)
+	// Open returns a writer. If seekless is set, its readers cannot wait for a footer.
+	Open(table *schema.Table, seekless bool) (Writer, error)
 }
 
-// Writer writes one file, a group of rows at a time.
+// Writer writes files one after another, a group of rows at a time.
 type Writer interface {
 	// Limits returns the most rows and bytes that a group should have.
 	Limits() (rows, bytes int)
-	// Encode may run for several groups at once, and must not keep group.
-	// The functions that it returns are called one at a time, in order.
-	Encode(group []*flow.Rows) (write func() error, err error)
-	// Close ends the file, and returns what its user should know about it, if anything.
-	Close() (warning string, err error)
+	// Encode may run for several groups at once, and beside the other methods. It must not keep group.
+	Encode(group []*flow.Rows) (Chunk, error)
+	// Begin starts a file, which chunks are then written to.
+	Begin(to io.Writer) error
+	// End ends the file, and returns what its user should know about it, if anything.
+	End() (warning string, err error)
+}
+
+// Chunk is an encoded group.
+type Chunk struct {
+	// Size is about what it adds to a file, and Footer how much of that comes at the file's end.
+	Size, Footer int
+	// Write is called once.
+	Write func() error
 }
 
 // FolderValue returns what a Hive folder of the object says of a column.
-func FolderValue(object Object, column *schema.Column) (text *string, found bool) {
-	if path := column.Path(); len(path) == 1 {
-		for name, text := range object.Folders() {
+func FolderValue(object Object, of *schema.Column) (text *string, found bool) {
+	return FindFolder(object.Folders(), of)
+}
+
+// FindFolder returns the value of a column among those of Hive folders.
+func FindFolder(folders map[string]*string, of *schema.Column) (text *string, found bool) {
+	if path := of.Path(); len(path) == 1 {
+		for name, text := range folders {
 			if name == path[0] || schema.Fold(name) == schema.Fold(path[0]) {
 				return text, true
 			}

@@ -3,8 +3,10 @@ package job
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
@@ -27,13 +29,19 @@ func (j *Job) checkFiles(f *flags) error {
 		}
 	}
 	written := append(usesOf(j.Sink), use{setting.RejectsPath.In(j.Rejects), "--rejects"}, use{f.stats, "--stats"})
+	if f.checkpoint != "" {
+		written = append(written, use{f.checkpoint + "/", "--checkpoint"})
+	}
 	for i, each := range written {
 		if each.path == "-" && each.by[0] == '-' {
 			return setting.Misusef("%s takes a file; /dev/stderr is one", each.by)
 		}
 		for _, other := range append(written[:i:i], read...) {
-			if sameFile(each.path, other.path) {
+			switch {
+			case sameFile(each.path, other.path):
 				return setting.Misusef("%s would write %s, which is also a file of %s", each.by, each.path, other.by)
+			case isAmong(each.path, other.path) || isAmong(other.path, each.path):
+				return setting.Misusef("%s would write %s, which overlaps %s of %s", each.by, each.path, other.path, other.by)
 			}
 		}
 	}
@@ -62,4 +70,22 @@ func sameFile(a, b string) bool {
 	absoluteA, _ := filepath.Abs(a)
 	absoluteB, _ := filepath.Abs(b)
 	return absoluteA == absoluteB
+}
+
+// isAmong reports whether path, which may be a glob, would be taken for a file of a folder that ends in a slash.
+func isAmong(path, folder string) bool {
+	if path == "" || path == "-" || !setting.IsDataset(folder) {
+		return false
+	}
+	inside, err := filepath.Rel(resolved(folder), resolved(path))
+	return err == nil && filepath.IsLocal(inside) && (inside == "." || !dataset.IsHidden(strings.Split(filepath.ToSlash(inside), "/")[0]))
+}
+
+// resolved returns an absolute path without links, as far as it exists.
+func resolved(path string) string {
+	path, _ = filepath.Abs(path) // without a working directory nothing can be opened
+	if plain, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return plain
+	}
+	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
 }

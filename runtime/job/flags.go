@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/lookupgen/lookupgen/internal/spelling"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
@@ -22,8 +24,10 @@ const maxThreads, maxBatchRows = 1024, 1 << 22
 type flags struct {
 	threads, batchRows, memory int
 	limit                      int64
-	stats                      string
-	quiet                      bool
+	stats, checkpoint          string
+	// commitInterval is 0 unless it was given.
+	commitInterval time.Duration
+	quiet          bool
 }
 
 // settingFlag is the flag of one setting. A table that is read twice has two sets of values.
@@ -105,6 +109,13 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 	}
 	s.addSetting("rejects", setting.RejectsPath.Setting, j.Rejects)
 	s.addSetting("max-rejects", setting.RejectsMax.Setting, j.Rejects)
+	s.StringVar(&f.checkpoint, "checkpoint", "", "")
+	s.describe("checkpoint", "keep the job's progress in this `folder`, and go on from there", "")
+	s.Func("commit-interval", "", func(text string) (err error) {
+		f.commitInterval, err = setting.ParsePeriod(text)
+		return err
+	})
+	s.describe("commit-interval", "with a checkpoint, or if the stream is followed or piped, commit after each such `duration`", usualInterval.String())
 	s.StringVar(&f.stats, "stats", "", "")
 	s.describe("stats", "write the counts as JSON to this `file`, on failure too", "")
 	s.BoolVar(&f.quiet, "quiet", false, "")
@@ -151,6 +162,9 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 	case f.limit < 0:
 		return nil, setting.Misusef("--limit is negative")
 	}
+	if f.checkpoint, err = setting.Expand(f.checkpoint, os.LookupEnv); err != nil {
+		return nil, setting.Misusef("--checkpoint: %v", err)
+	}
 	for _, each := range set.settings {
 		for _, values := range each.values {
 			if err := each.setting.Resolve(values); err != nil {
@@ -158,7 +172,7 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 			}
 		}
 	}
-	return f, j.checkFiles(f)
+	return f, cmp.Or(j.checkFiles(f), j.checkCheckpoint(f))
 }
 
 // hint suggests the flag that an unknown one is closest to.

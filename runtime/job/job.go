@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
@@ -65,11 +66,8 @@ func (j *Job) command(flags *flags) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	r := newRun(j, flags)
+	r := newRun(j, flags, disk.Local)
 	err := r.do(ctx)
-	if err != nil && ctx.Err() != nil {
-		err = errors.New("interrupted before the end; nothing was committed")
-	}
 	if err == nil && !flags.quiet {
 		r.summarize(os.Stderr)
 	}

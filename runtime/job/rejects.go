@@ -2,28 +2,29 @@ package job
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"unicode/utf8"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// rejects collects a run's rejected rows in a temporary file, and appends them to their own at the commit.
+// rejects collects a run's rejected rows in a staged file, and appends them to their own at each commit.
 type rejects struct {
 	table, path string
 	most, count int64
 	first       flow.Reject
 
-	staged *os.File
+	disk       disk.FS
+	checkpoint *checkpoint.Checkpoint // nil if there is none
+	// staged holds those of this commit, and is nil if there are none. With a checkpoint it is a file of that.
+	staged disk.File
 	buffer *bufio.Writer
-	target *os.File
+	target disk.File
+	token  rejectsToken
 }
 
 // rejectLine is a line of the rejects file.
@@ -37,8 +38,8 @@ type rejectLine struct {
 	RowBytes []byte `json:"row_base64,omitempty"`
 }
 
-func newRejects(table string, settings setting.Values) *rejects {
-	return &rejects{table: table, path: setting.RejectsPath.In(settings), most: setting.RejectsMax.In(settings)}
+func newRejects(table string, settings setting.Values, on disk.FS) *rejects {
+	return &rejects{disk: on, table: table, path: setting.RejectsPath.In(settings), most: setting.RejectsMax.In(settings)}
 }
 
 func (r *rejects) add(reject flow.Reject) error {
@@ -60,10 +61,16 @@ func (r *rejects) add(reject flow.Reject) error {
 
 func (r *rejects) stage(reject flow.Reject) (err error) {
 	if r.staged == nil {
-		if r.staged, err = os.CreateTemp("", "lookupgen-rejects-"); err != nil {
+		if r.checkpoint != nil {
+			r.staged, err = disk.Create(r.disk, r.stagedPath(r.checkpoint.Last().Epoch+1))
+		} else if scratch, failure := disk.NewScratch(""); failure == nil {
+			r.staged = scratch
+		} else {
+			err = failure
+		}
+		if err != nil {
 			return err
 		}
-		_ = os.Remove(r.staged.Name()) // on Windows, Abort does
 		r.buffer = bufio.NewWriter(r.staged)
 	}
 	line := rejectLine{Table: r.table, At: reject.At, Reason: reject.Reason, Message: reject.Message, Row: reject.Row}
@@ -73,52 +80,4 @@ func (r *rejects) stage(reject flow.Reject) (err error) {
 	encoder := json.NewEncoder(r.buffer)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(line)
-}
-
-func (r *rejects) Prepare(context.Context) (err error) {
-	if r.path == "" {
-		return nil
-	}
-	if r.staged != nil {
-		err = r.buffer.Flush()
-	}
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(r.path), 0o777)
-	}
-	if err == nil {
-		r.target, err = os.OpenFile(r.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	}
-	return err
-}
-
-func (r *rejects) Publish(context.Context) error {
-	defer r.Abort()
-	if r.staged == nil {
-		return nil
-	}
-	info, err := r.target.Stat()
-	if err == nil {
-		_, err = r.staged.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		return err
-	}
-	if _, err = io.Copy(r.target, r.staged); !info.Mode().IsRegular() {
-		return err
-	} else if err != nil {
-		return errors.Join(err, r.target.Truncate(info.Size()))
-	}
-	return r.target.Sync()
-}
-
-func (r *rejects) Abort() (discarded bool) {
-	// What mattered was synced, or is being thrown away.
-	if r.staged != nil {
-		_, _ = r.staged.Close(), os.Remove(r.staged.Name())
-	}
-	if r.target != nil {
-		_ = r.target.Close()
-	}
-	r.staged, r.target = nil, nil
-	return true
 }

@@ -2,116 +2,147 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
+	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // run is a job under way.
 type run struct {
 	*Job
 	flags    *flags
+	options  flow.Options
 	started  time.Time
 	progress *progress
-	rejects  *rejects
-	tally    flow.Tally
-	written  int64
-	opened   []flow.Joined
+
+	reading    flow.Reading
+	handedOver bool // the engine closes the reading
+	opened     []flow.Joined
+	sink       flow.Sink // the job's, behind any sort
+	rejects    *rejects
+	checkpoint *checkpoint.Checkpoint // nil if there is none
+
+	tally flow.Tally
+	// written counts the rows that are committed, and appended those since.
+	written, appended int64
+	commits           int64
+	// moved is set if anything was consumed since the last commit.
+	moved bool
 }
 
-func newRun(j *Job, flags *flags) *run {
-	return &run{
-		Job: j, flags: flags, started: time.Now(),
-		progress: &progress{name: j.Name}, rejects: newRejects(j.Stream.Table().Name, j.Rejects),
+func newRun(j *Job, flags *flags, on disk.FS) *run {
+	r := &run{
+		Job: j, flags: flags, started: time.Now(), sink: j.Sink,
+		progress: &progress{name: j.Name}, rejects: newRejects(j.Stream.Table().Name, j.Rejects, on),
 	}
+	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: flags.batchRows, Memory: flags.memory, Warn: r.progress.warn, Disk: on}
+	return r
 }
 
-// do runs the stream to its end, as one commit.
-func (r *run) do(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
+// do runs the stream to its end. The end of interrupt fails a job that would have ended, and stops one that would not.
+func (r *run) do(interrupt context.Context) error {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
 	defer cancel()
-	err := r.process(ctx)
-	r.progress.stop()
+	defer r.close()
+	endless, giveWay := r.pace() == flow.Endless, context.AfterFunc(interrupt, cancel)
+	err := r.open(ctx)
+	if endless && !giveWay() {
+		return nil // it had not begun
+	}
 	if err == nil {
+		err = r.process(ctx, interrupt)
+	}
+	if r.progress.stop(); err == nil {
 		r.tally.WarnOfAbsent(r.Stream.Table().Name, r.progress.warn)
-		// Rejects go first: after a crash between the two, a rerun repeats some rather than having lost them.
-		err = commit(ctx, r.rejects, r.Sink)
+		err = r.commit(ctx)
 	}
-	if err != nil {
-		r.rejects.Abort()
-		if r.Sink.Abort() {
-			r.written = 0
-		}
+	if ending, ok := r.Sink.(flow.Ending); ok && err == nil {
+		err = ending.End()
 	}
-	return err
+	if r.Sink.Terms().Direct {
+		r.written += r.appended
+	}
+	switch {
+	case err == nil || ctx.Err() == nil || errors.As(err, new(flow.Committed)):
+		return err
+	case r.commits == 0:
+		return errors.New("interrupted before the end; nothing was committed")
+	}
+	return fmt.Errorf("interrupted before the end, after committing %s", counted(r.written, "row", "rows"))
 }
 
-func commit(ctx context.Context, participants ...flow.Participant) error {
-	for _, participant := range participants {
-		if err := participant.Prepare(ctx); err != nil {
-			return err
-		}
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	for _, participant := range participants {
-		if err := participant.Publish(context.WithoutCancel(ctx)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *run) process(ctx context.Context) error {
-	options := flow.Options{
-		Threads: r.flags.threads, Workers: r.flags.threads, BatchRows: r.flags.batchRows, Memory: r.flags.memory, Warn: r.progress.warn,
-	}
-	// What fails quickly goes before the tables, which may take long to load.
-	reading, err := r.Stream.Open(ctx, options)
-	if err != nil {
+// open takes first what fails quickly, and last the tables, which may take long to load.
+func (r *run) open(ctx context.Context) (err error) {
+	r.applyPace()
+	if r.reading, err = r.Stream.Open(ctx, r.options); err != nil {
+		r.reading = nil
 		return fmt.Errorf("table %s: %w", r.Stream.Table().Name, err)
 	}
-	defer r.closeTables()
-	if err := r.open(ctx, &options); err != nil {
-		_ = reading.Close() // nothing was read
+	if err := r.openOutput(ctx); err != nil {
 		return err
 	}
-	if !r.flags.quiet {
-		r.progress.start(reading)
+	if r.Sink.Table().Sorted {
+		r.sink = sorter.Sink(r.Sink, r.options)
 	}
-	pass := engine.Run{Options: options, Reading: reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit}
-	pass.Consume = func(piece engine.Piece) error { return r.consume(ctx, piece) }
-	return pass.Do(ctx)
-}
-
-// open adds a worker for each that may be waiting for a store, so that the cores stay busy.
-func (r *run) open(ctx context.Context, options *flow.Options) error {
-	alone := *options
-	if err := r.Sink.Open(ctx, alone); err != nil {
-		return err
-	}
+	alone := r.options
 	for _, table := range r.Tables {
 		waiting, err := table.Open(ctx, alone)
 		if err != nil {
 			return err
 		}
-		r.opened, options.Workers = append(r.opened, table), options.Workers+waiting
+		// A worker for each that may be waiting for a store keeps the cores busy.
+		r.opened, r.options.Workers = append(r.opened, table), r.options.Workers+waiting
 	}
 	return nil
 }
 
-func (r *run) closeTables() {
-	for _, table := range r.opened {
-		_ = table.Close() // they were only read
+// applyPace gives an endless job its patience with stores, and warns of what it cannot promise.
+func (r *run) applyPace() {
+	if r.pace() != flow.Endless {
+		return
 	}
+	for _, store := range r.stores() {
+		if settings := store.Table().Settings; settings[setting.RetryFor.Name] == nil {
+			settings[setting.RetryFor.Name] = []string{"5m"}
+		}
+	}
+	if r.Sink.Terms().Once {
+		r.progress.warn("%s is one file, which appears only when the job is stopped; a dataset, whose path ends in /, grows as it runs", r.Sink.Table().Name)
+	} else if r.flags.checkpoint == "" && !r.Sink.Terms().Direct {
+		r.progress.warn("without --checkpoint, a restart reads every file again")
+	}
+}
+
+func (r *run) process(ctx, interrupt context.Context) error {
+	if !r.flags.quiet {
+		r.progress.start(r.reading)
+	}
+	pass := engine.Run{Options: r.options, Reading: r.reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit}
+	pass.Consume = func(piece engine.Piece) error { return r.consume(ctx, piece) }
+	if screening, ok := r.Sink.(flow.Screening); ok {
+		pass.Screen = screening.NewScreen
+	}
+	if pass.Every = r.interval(); pass.Every > 0 {
+		pass.Pause = func() error { return r.commit(ctx) }
+	}
+	if r.pace() == flow.Endless {
+		pass.Stop = interrupt
+	}
+	r.handedOver = true
+	return pass.Do(ctx)
 }
 
 func (r *run) consume(ctx context.Context, piece engine.Piece) error {
 	r.tally.Add(&piece.Tally)
 	r.progress.rows.Store(r.tally.Read)
+	r.moved = true
 	for _, reject := range piece.Tally.Rejects {
 		if err := r.rejects.add(reject); err != nil {
 			return err
@@ -120,6 +151,21 @@ func (r *run) consume(ctx context.Context, piece engine.Piece) error {
 	if piece.Rows == nil {
 		return nil
 	}
-	r.written += int64(piece.Rows.Len)
-	return r.Sink.Append(ctx, piece.Rows)
+	r.appended += int64(piece.Rows.Len)
+	return r.sink.Append(ctx, piece.Rows)
+}
+
+// close drops errors: what was written is committed or unwanted, and the rest was only read.
+func (r *run) close() {
+	if r.reading != nil && !r.handedOver {
+		_ = r.reading.Close()
+	}
+	for _, table := range r.opened {
+		_ = table.Close()
+	}
+	r.rejects.close()
+	r.sink.Close()
+	if r.checkpoint != nil {
+		_ = r.checkpoint.Close()
+	}
 }

@@ -16,17 +16,21 @@ import (
 
 // stats is what --stats writes.
 type stats struct {
-	RowsRead     int64                       `json:"rows_read"`
-	RowsWritten  int64                       `json:"rows_written"`
-	RowsFiltered int64                       `json:"rows_filtered"`
-	RowsRejected int64                       `json:"rows_rejected"`
-	Joins        map[string]*flow.JoinCounts `json:"joins"`
-	Error        string                      `json:"error,omitempty"`
+	RowsRead      int64                       `json:"rows_read"`
+	RowsWritten   int64                       `json:"rows_written"`
+	RowsFiltered  int64                       `json:"rows_filtered"`
+	RowsRejected  int64                       `json:"rows_rejected"`
+	Commits       int64                       `json:"commits"`
+	FilesSkipped  int64                       `json:"files_skipped,omitempty"`
+	GroupsSkipped int64                       `json:"row_groups_skipped,omitempty"`
+	Joins         map[string]*flow.JoinCounts `json:"joins"`
+	Error         string                      `json:"error,omitempty"`
 }
 
 func (r *run) stats(failure error) *stats {
 	s := &stats{
 		RowsRead: r.tally.Read, RowsWritten: r.written, RowsFiltered: r.tally.Filtered, RowsRejected: r.rejects.count,
+		Commits: r.commits, FilesSkipped: r.tally.FilesSkipped, GroupsSkipped: r.tally.GroupsSkipped,
 		Joins: map[string]*flow.JoinCounts{},
 	}
 	for _, alias := range r.Joins {
@@ -80,6 +84,13 @@ func (r *run) summarize(to io.Writer) {
 			fmt.Fprintf(&text, ", %s from the cache", n(counts.CacheHits))
 		}
 		text.WriteByte('\n')
+	}
+	if r.tally.FilesSkipped+r.tally.GroupsSkipped > 0 {
+		fmt.Fprintf(&text, "  where ruled out %s and %s unread\n",
+			counted(r.tally.FilesSkipped, "file", "files"), counted(r.tally.GroupsSkipped, "row group", "row groups"))
+	}
+	if r.checkpoint != nil {
+		fmt.Fprintf(&text, "  %s; the checkpoint has made %s in all\n", counted(r.commits, "commit", "commits"), n(int64(r.checkpoint.Last().Epoch)))
 	}
 	if r.tally.EmptyRows > 0 {
 		fmt.Fprintf(&text, "  passed over %s; --%s.empty_rows keep reads such rows as NULLs\n",

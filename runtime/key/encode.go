@@ -1,6 +1,6 @@
 // Package key is the one definition of equality and order. Values are equal
 // exactly when their encodings are, and encodings sort bytewise as their values
-// do. An encoding may lose what equality ignores, so no value is read back from one.
+// do. An encoding may lose what equality ignores, so only exact text is read back from one.
 //
 // No encoding is a prefix of another of its type, so a composite key is its parts in a row.
 package key
@@ -105,4 +105,13 @@ func Descend(k []byte, from int) []byte {
 		k[i] = ^k[i]
 	}
 	return k
+}
+
+// CutString reads back a part that is marked, and if it is known was appended by AppendString. It returns what follows it.
+func CutString(k string) (s string, known bool, rest string) {
+	if k[0] != Known {
+		return "", false, k[1:]
+	}
+	s, rest, _ = strings.Cut(k[1:], "\x00\x01")
+	return strings.ReplaceAll(s, "\x00\xFF", "\x00"), true, rest
 }

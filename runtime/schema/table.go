@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -17,8 +18,30 @@ type Table struct {
 	// Predicates are what a lookup asks, and Filters what the store applies to every request.
 	Predicates []Predicate
 	Filters    []Filter
+	// PartitionBy are the columns of a table written that are in the names of its folders, and not in its files.
+	PartitionBy []string
+	// Sorted is set if it has sort keys, and SortedBy lists the first of those, as far as they are plain columns.
+	Sorted   bool
+	SortedBy []SortColumn
 	// Settings start as the spec has them. The job resolves them before it opens the table.
 	Settings setting.Values
+}
+
+// SortColumn is a column that rows are ordered by.
+type SortColumn struct {
+	Name                   string
+	Descending, NullsFirst bool
+}
+
+// InFiles yields the columns of a table written that its files hold, each with the position of its vector.
+func (t *Table) InFiles() iter.Seq2[int, *Column] {
+	return func(yield func(int, *Column) bool) {
+		for i := range t.Columns {
+			if !slices.Contains(t.PartitionBy, t.Columns[i].Name) && !yield(i, &t.Columns[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Predicate compares a column with a parameter of the column's type, or for a prefix, of type cidr.

@@ -3,6 +3,7 @@ package setting
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -13,9 +14,11 @@ import (
 
 // The settings of files.
 var (
-	Path  = define(Setting{Name: "path", Required: true, Help: "a file, - for a standard stream, or if it is read, a glob"}, filePath)
-	Write = define(Setting{Name: "write", Default: "overwrite", Help: "overwrite, or create to refuse an existing file"},
-		oneOf("create", "overwrite"))
+	Path  = define(Setting{Name: "path", Required: true, Help: "a file, a dataset's folder ending in /, - for a standard stream, or if it is read, a glob"}, filePath)
+	Write = define(Setting{Name: "write", Help: "overwrite (a file's default), create (a dataset's), or for a dataset append or overwrite_partitions"},
+		oneOf("create", "append", "overwrite", "overwrite_partitions"))
+	// Follow shapes the code, so it is no flag.
+	Follow = define(Setting{Name: "follow"}, boolean)
 
 	Nulls     = define(Setting{Name: "nulls", List: true, Help: "a spelling of NULL; repeat the flag for more"}, anyText)
 	Separator = define(Setting{Name: "separator", Help: "the character between fields; when reading, found from the header"}, separator)
@@ -27,7 +30,8 @@ var (
 
 	MaxBatchRows  = define(Setting{Name: "layout.max_batch_rows", Default: "131072", Help: "the most rows in a row group or record batch"}, ParseCount)
 	MaxBatchBytes = define(Setting{Name: "layout.max_batch_bytes", Default: "16MiB", Help: "the most bytes in one, before encoding"}, ParseSize)
-	Compression   = define(Setting{Name: "layout.compression", Help: "snappy (Parquet's default), zstd, gzip, lz4 or none (Arrow's)"},
+	MaxFileBytes  = define(Setting{Name: "layout.max_file_bytes", Default: "512MiB", Help: "the most bytes in a file of a dataset"}, ParseSize)
+	Compression   = define(Setting{Name: "layout.compression", Help: "snappy (Parquet's default), zstd, gzip, lz4 or none (that of other formats)"},
 		oneOf("snappy", "zstd", "gzip", "lz4", "none"))
 )
 
@@ -46,7 +50,9 @@ var (
 	CSVOutput = []*Setting{Nulls.Setting, Separator.Setting, Header.Setting, DecimalMark.Setting, Encoding.Setting}
 	JSONInput = []*Setting{Nulls.Setting, DecimalMark.Setting, Encoding.Setting}
 	// ColumnarOutput is for Parquet and Arrow.
-	ColumnarOutput = []*Setting{MaxBatchRows.Setting, MaxBatchBytes.Setting, Compression.Setting}
+	ColumnarOutput = []*Setting{MaxBatchRows.Setting, MaxBatchBytes.Setting}
+	// FileOutput is for every format.
+	FileOutput = []*Setting{Write.Setting, MaxFileBytes.Setting, Compression.Setting}
 )
 
 var formatsByExtension = map[string]string{
@@ -64,11 +70,11 @@ func Extensions(name string) (format, compression string) {
 	return formatsByExtension[path.Ext(name)], compression
 }
 
+// IsDataset reports whether a path is that of a folder of files.
+func IsDataset(path string) bool { return path != "" && os.IsPathSeparator(path[len(path)-1]) }
+
 func filePath(text string) (string, error) {
-	switch {
-	case strings.HasSuffix(text, "/"):
-		return "", errors.New("it names a folder; name a file, or files to read with a glob such as data/**/*.parquet")
-	case slices.Contains([]string{".zip", ".bz2", ".xz", ".7z", ".xlsx", ".xls"}, strings.ToLower(path.Ext(text))):
+	if slices.Contains([]string{".zip", ".bz2", ".xz", ".7z", ".xlsx", ".xls"}, strings.ToLower(path.Ext(text))) {
 		return "", fmt.Errorf("%s files are not supported; of archives, only .gz and .zst are", path.Ext(text))
 	}
 	return localPath(text)
@@ -101,3 +107,26 @@ func textEncoding(label string) (encoding.Encoding, error) {
 	}
 	return found, nil
 }
+
+// CheckFileOutput returns what is wrong with writing a format to a path, in a mode and with a compression that may be empty.
+// It names the setting at fault.
+func CheckFileOutput(path, format, mode, compression string, partitioned bool) (*Setting, error) {
+	isText := format != "parquet" && format != "arrow"
+	_, archive := Extensions(path)
+	switch {
+	case partitioned && !IsDataset(path):
+		return Path.Setting, errors.New("partition_by writes a dataset, whose path is a folder and ends in /")
+	case !IsDataset(path) && (mode == "append" || mode == "overwrite_partitions"):
+		return Write.Setting, fmt.Errorf("one file is written by overwrite or create; %s is for a dataset, whose path ends in /", mode)
+	case format == "arrow" && (compression == "snappy" || compression == "gzip"):
+		return Compression.Setting, fmt.Errorf("the Arrow format has no %s compression, only zstd, lz4 and none", compression)
+	case isText && (compression == "snappy" || compression == "lz4"):
+		return Compression.Setting, fmt.Errorf("text has no %s compression, only gzip, zstd and none", compression)
+	case isText && compression != "" && !IsDataset(path) && Archives[compression] != archive:
+		return Compression.Setting, errors.New("one file of text is compressed as its name says: end that in .gz or .zst")
+	}
+	return nil, nil
+}
+
+// Archives maps the compressions of text to their extensions.
+var Archives = map[string]string{"gzip": "gz", "zstd": "zst"}

@@ -20,8 +20,15 @@ var (
 
 	MaxKeys     = define(Setting{Name: "max_keys", Default: "4096", Help: "the most keys in one request"}, ParseCount)
 	Connections = define(Setting{Name: "connections", Default: "2", Help: "how many requests each join has under way"}, connections)
-	Timeout     = define(Setting{Name: "timeout", Default: "30s", Help: "how long a request may take"}, parsePeriod)
-	RetryFor    = define(Setting{Name: "retry_for", Default: "30s", Help: "how long a request that fails is tried again"}, parseDuration)
+	Timeout     = define(Setting{Name: "timeout", Default: "30s", Help: "how long a request may take"}, ParsePeriod)
+	RetryFor    = define(Setting{Name: "retry_for", Default: "30s", Help: "how long a request that fails is tried again; in an endless job, 5m if not set"}, parseDuration)
+)
+
+// The modes of writing to servers.
+var (
+	SQLWrite = define(Setting{Name: "write", Default: "append", Help: "append, upsert by key, overwrite, or create to refuse a table with rows"},
+		oneOf("create", "append", "overwrite", "upsert"))
+	RedisWrite = define(Setting{Name: "write", Default: "upsert", Help: "upsert"}, oneOf("upsert"))
 )
 
 // The settings of Pebble tables.
@@ -34,9 +41,9 @@ var (
 // The settings of joined tables, whatever their store.
 var (
 	CacheRows    = define(Setting{Name: "cache.rows", Help: "cache this many rows of lookups; 100000 if only a ttl is set"}, ParseCount)
-	CacheTTL     = define(Setting{Name: "cache.ttl", Help: "how long a hit stays in the cache; for ever if not set"}, parsePeriod)
-	CacheMissTTL = define(Setting{Name: "cache.miss_ttl", Help: "how long a miss does; not at all if not set"}, parsePeriod)
-	Refresh      = define(Setting{Name: "refresh", Help: "how often the table is loaded again"}, parsePeriod)
+	CacheTTL     = define(Setting{Name: "cache.ttl", Help: "how long a hit stays in the cache; for ever if not set"}, ParsePeriod)
+	CacheMissTTL = define(Setting{Name: "cache.miss_ttl", Help: "how long a miss does; not at all if not set"}, ParsePeriod)
+	Refresh      = define(Setting{Name: "refresh", Help: "how often the table is loaded again"}, ParsePeriod)
 )
 
 // The settings of a join's retry_miss.
@@ -92,8 +99,8 @@ func parseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// parsePeriod reads a duration that is longer than nothing.
-func parsePeriod(text string) (time.Duration, error) {
+// ParsePeriod reads a duration that is longer than nothing.
+func ParsePeriod(text string) (time.Duration, error) {
 	d, err := parseDuration(text)
 	if err == nil && d == 0 {
 		err = errors.New("it must be longer than 0s")

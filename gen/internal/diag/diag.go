@@ -19,6 +19,7 @@ type List struct {
 	file     string
 	lines    []string
 	mistakes []mistake
+	warnings []mistake
 	hidden   map[int]bool
 }
 
@@ -35,6 +36,23 @@ func NewList(file, source string) *List {
 // Add records a mistake.
 func (l *List) Add(at Pos, format string, args ...any) {
 	l.mistakes = append(l.mistakes, mistake{Pos{max(at.Line, 1), max(at.Col, 1)}, fmt.Sprintf(format, args...)})
+}
+
+// Warn records something that is no mistake, but may not be meant.
+func (l *List) Warn(at Pos, format string, args ...any) {
+	l.warnings = append(l.warnings, mistake{at, "warning: " + fmt.Sprintf(format, args...)})
+}
+
+// Warnings returns them, a line each.
+func (l *List) Warnings() (lines []string) {
+	for _, w := range l.warnings {
+		lines = append(lines, l.heading(w))
+	}
+	return lines
+}
+
+func (l *List) heading(m mistake) string {
+	return fmt.Sprintf("%s:%d:%d: %s", l.file, m.Line, m.Col, printable(m.message))
 }
 
 // Hide keeps a line from being shown, as it may hold a secret.
@@ -60,7 +78,7 @@ func (l *List) Error() string {
 	sorted = slices.Compact(sorted)
 	var report []string
 	for _, m := range sorted[:min(len(sorted), mostShown)] {
-		report = append(report, fmt.Sprintf("%s:%d:%d: %s", l.file, m.Line, m.Col, printable(m.message)))
+		report = append(report, l.heading(m))
 		if line := l.Line(m.Line); strings.TrimSpace(line) != "" && !l.hidden[m.Line] {
 			report = append(report, excerpt(line, m.Col))
 		}

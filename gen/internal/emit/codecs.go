@@ -115,7 +115,7 @@ func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 			if objects {
 				loop.Add(writer("Open", jen.LitRune('{'), jen.False()))
 			}
-			for _, c := range table.Read() {
+			for _, c := range table.InFiles() {
 				to := jen.Id("w")
 				if objects {
 					to = member(c.Path()[0])

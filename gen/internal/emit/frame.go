@@ -111,7 +111,10 @@ func (f *frame) row() jen.Code {
 func (f *frame) vector(ref expr.Ref) (vector, row jen.Code) {
 	name := vectorName(ref.Column, ref.Absence)
 	if f.usedRow = true; !f.onWorker || f.table != nil && ref.Relation == f.alias {
-		return jen.Id("t").Dot(f.table.fields[name]), f.j
+		if row = f.j; ref.Greatest {
+			row = jen.Add(f.j).Op("+").Lit(1)
+		}
+		return jen.Id("t").Dot(f.table.fields[name]), row
 	}
 	relation := f.relations[ref.Relation]
 	return jen.Id("w").Dot(relation.member).Dot(relation.fields[name]), f.i

@@ -87,6 +87,9 @@ func (g *generator) pipeline(finders map[*ir.Join]string) (_ jen.Code, computes 
 	if compute != nil {
 		args = append(args, compute)
 	}
+	if g.job.Layout != nil {
+		args = append(args, g.layoutStage())
+	}
 	return jen.Func().Params().Op("*").Qual(flowPkg, "Pipeline").Block(
 		jen.Id("w").Op(":=").New(jen.Id("worker")),
 		jen.Return(jen.Qual(flowPkg, "NewPipeline").Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: len(args) > 1}, args...)),

@@ -36,6 +36,7 @@ func describeTable(table *ir.Table, columns []jen.Code) []jen.Code {
 	if table.Key != nil && table.KeyIndex == nil {
 		fields = append(fields, keyed("Key", jen.Index().String().Add(literals(table.Key))))
 	}
+	fields = append(fields, describeLayout(table)...)
 	var predicates, filters []jen.Code
 	for _, p := range table.Predicates {
 		parts := []jen.Code{keyed("Column", jen.Lit(p.Column)), keyed("Operator", jen.Lit(p.Operator))}
@@ -103,7 +104,11 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 	case *ir.Call:
 		return g.runtime(arg.Package, arg.Name).CallFunc(func(args *jen.Group) {
 			for _, inner := range arg.Args {
-				args.Add(g.storeCall(table, inner))
+				if _, isConditions := inner.(ir.Conditions); isConditions {
+					g.emitConditions(args, table, arg.Package)
+				} else {
+					args.Add(g.storeCall(table, inner))
+				}
 			}
 		})
 	case ir.TableSchema:

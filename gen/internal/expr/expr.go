@@ -47,6 +47,8 @@ type Ref struct {
 	Relation, Column string
 	// Absence is the vector that tells where the store lacks the column.
 	Absence bool
+	// Greatest reads the row after the current one, which in a vector of bounds is the greatest value.
+	Greatest bool
 }
 
 // Func is a function of generated code's imports.

@@ -20,6 +20,8 @@ type Job struct {
 	Where   *expr.Expr
 	Outputs []*Output
 	Sink    *Table
+	// Layout is the key of a row written: the text of each of its folders, and then its sort keys.
+	Layout  []expr.SortKey
 	Rejects setting.Values
 }
 
@@ -32,6 +34,15 @@ type Table struct {
 	// Where leaves rows out of the table.
 	Where *expr.Expr
 
+	// Skips is set if its store takes Conditions, by which it leaves parts unread. IsColumnar is set if what it reads has
+	// statistics, or what it writes has types.
+	Skips, IsColumnar bool
+	Conditions        []Condition
+	// Follows is set if it never ends.
+	Follows bool
+	// Loads says how its columns become vectors, where that depends on the data.
+	Loads string
+
 	// Query, unless it is nil, returns the SQL that the store is sent.
 	Query func() string
 
@@ -41,6 +52,14 @@ type Table struct {
 	KeyIndex   *Index
 	Duplicates string
 	Indexes    []*Index
+}
+
+// Condition is something that every row must pass, of the table's own columns.
+type Condition struct {
+	Holds *expr.Expr
+	// Possible, unless it is nil, is what the bounds of its columns must pass.
+	Possible *expr.Expr
+	Columns  []string
 }
 
 // Index is a hash index of a scanned table. Its expressions name only that table.
@@ -129,6 +148,8 @@ type Output struct {
 	Type   schema.Type
 	Expr   *expr.Expr
 	Fields []*Output
+	// Converted is set if it is a column of another type than its own.
+	Converted bool
 }
 
 // Call is a call of a runtime function that ties a store or a format into the job.
@@ -152,6 +173,9 @@ type RowEncoder struct{ Objects bool }
 
 // KeySerializer is the generated serializer of a stored key: of a lookup's parameters, or of the rows written.
 type KeySerializer struct{}
+
+// Conditions are the table's, an argument each.
+type Conditions struct{}
 
 // Zero is the zero value of a runtime struct.
 type Zero struct{ Package, Name string }

@@ -22,7 +22,16 @@ func Explain(job *ir.Job) string {
 	}
 	e.heading("into %s: %s", job.Sink.Name, job.Sink.About)
 	e.line("key", job.Sink.Key...)
-	e.outputs("", job.Outputs)
+	var layout []string
+	for _, key := range job.Layout {
+		layout = append(layout, key.SQL)
+	}
+	e.line("folders", layout[:len(job.Sink.PartitionBy)]...)
+	e.line("sorts", layout[len(job.Sink.PartitionBy):]...)
+	if job.Sink.Query != nil {
+		fmt.Fprintf(&e.Builder, "  %-9s %s\n", "sql", job.Sink.Query())
+	}
+	e.outputs("", job.Outputs, job.Sink.IsColumnar)
 	return e.String()
 }
 
@@ -60,6 +69,16 @@ func (e *explainer) reading(table *ir.Table) {
 	}
 	e.line("reads", read...)
 	e.line("skips", unread...)
+	if table.Loads != "" {
+		e.line("loads", table.Loads)
+	}
+	for _, c := range table.Conditions {
+		parts := "folders"
+		if c.Possible != nil {
+			parts += " and row groups"
+		}
+		e.line("prunes", parts+" by "+c.Holds.SQL)
+	}
 	if table.Query != nil {
 		fmt.Fprintf(&e.Builder, "  %-9s %s\n", "sql", table.Query())
 	}
@@ -120,11 +139,11 @@ func (e *explainer) scan(join *ir.Join) {
 	e.line("ranges", join.Ranges...)
 }
 
-func (e *explainer) outputs(prefix string, outputs []*ir.Output) {
+func (e *explainer) outputs(prefix string, outputs []*ir.Output, isColumnar bool) {
 	for _, o := range outputs {
 		name := prefix + schema.Quote(o.Name)
 		if o.Expr == nil {
-			e.outputs(name+".", o.Fields)
+			e.outputs(name+".", o.Fields, isColumnar)
 			continue
 		}
 		declaration := name + " " + o.Type.String()
@@ -132,7 +151,9 @@ func (e *explainer) outputs(prefix string, outputs []*ir.Output) {
 			declaration += " not null"
 		}
 		label := "computes"
-		if o.Expr.Op == expr.Column {
+		if o.Converted || o.Expr.Op == expr.Column && isColumnar && (o.Type.Holds(schema.IP) || o.Type.Holds(schema.CIDR)) {
+			label = "converts"
+		} else if o.Expr.Op == expr.Column {
 			label = "copies"
 		}
 		e.line(label, declaration+" = "+o.Expr.SQL)

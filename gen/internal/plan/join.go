@@ -57,6 +57,9 @@ func (p *planner) join(from *spec.Join) {
 		p.joined[table] = p.source(table, cmp.Or(from.Strategy, from.Table))
 		p.job.Joined = append(p.job.Joined, p.joined[table])
 	}
+	if p.joined[table].Follows {
+		p.mistakes.Add(from.Table.Pos, "a table that is followed never ends, so it cannot be loaded for this join; refresh loads it again from time to time")
+	}
 	if join.Table = p.joined[table]; on != nil {
 		split(join, on)
 	}

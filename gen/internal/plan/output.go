@@ -97,9 +97,6 @@ func (p *planner) sink(s *selected) {
 	}
 	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
 	target, writes := store.Of(from).(store.Sinks)
-	if !writes && from.Store.Given() {
-		p.mistakes.Add(p.spec.Into.Pos, "a job cannot write to %s, only to a file or a pebble table", from.Store.Value)
-	}
 	if from.Columns == nil {
 		p.job.Outputs = s.root.Fields
 		for _, o := range s.root.Fields {
@@ -112,8 +109,11 @@ func (p *planner) sink(s *selected) {
 		}
 		p.checkWritten(from)
 	}
-	if writes && target.NeedsKey() && p.mistakes.Len() == 0 {
-		p.storedKey(from, table)
+	if writes && p.mistakes.Len() == 0 {
+		p.storedKey(target.Key(from), table)
+	}
+	if p.mistakes.Len() == 0 {
+		p.layout(from, table)
 	}
 	if writes {
 		target.Sink(from, table, p.mistakes)
@@ -122,12 +122,12 @@ func (p *planner) sink(s *selected) {
 }
 
 // storedKey makes a NULL in the key of the table written a row error.
-func (p *planner) storedKey(from *spec.Table, table *ir.Table) {
+func (p *planner) storedKey(key []spec.Text, table *ir.Table) {
 	var names []string
 	for _, c := range table.Columns {
 		names = append(names, c.Name)
 	}
-	for _, name := range from.Key {
+	for _, name := range key {
 		at := slices.Index(names, name.Value)
 		if at < 0 || slices.Contains(table.Key, name.Value) {
 			p.mistakes.Add(name.Pos, "%s is no column of %s, or is in its key twice%s", name.Value, table.Name, diag.Suggest(name.Value, names))
@@ -200,6 +200,7 @@ func (p *planner) assign(s *selected, o *ir.Output, to *spec.Column) *ir.Output 
 		if assigned.Expr, mistake = expr.Assign(o.Expr, &to.Column); mistake != nil {
 			s.at[o].Report(p.mistakes, mistake)
 		}
+		assigned.Converted = o.Expr.Op == expr.Column && !o.Expr.Type.Equal(to.Type)
 	case to.Type.Kind != schema.Struct:
 		p.mistakes.Add(s.at[o].Pos, "select makes %s a struct, and the column is %s", o.Name, to.Type)
 	default:

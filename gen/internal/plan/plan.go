@@ -47,6 +47,7 @@ func Plan(s *spec.Spec, mistakes *diag.List) *ir.Job {
 		return nil
 	}
 	prune(p.job)
+	addConditions(p.job)
 	return p.job
 }
 
@@ -57,6 +58,11 @@ func (p *planner) checkUse(table *spec.Table) {
 			s.Lookup(table, p.readable(table), p.mistakes)
 		} else if _, can := store.Of(table).(store.Sources); can {
 			p.source(table, table.Name)
+		}
+	}
+	for _, texts := range [][]spec.Text{table.PartitionBy, table.SortBy} {
+		if len(texts) > 0 && p.used[table] && table.Name.Value != p.spec.Into.Value {
+			p.mistakes.Add(texts[0].Pos, "a layout is for a table that is written; reading finds the folders by itself")
 		}
 	}
 	asked := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool { return t.Name == table.Name.Value && t.AskedBy != nil })

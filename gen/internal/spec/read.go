@@ -108,12 +108,16 @@ func (r *reader) require(at diag.Pos, what string, given map[string]Text, requir
 func (r *reader) settings(n *yaml.Node, what, prefix string) (settings []Setting) {
 	entries, _ := r.entries(n, what)
 	for _, e := range entries {
-		setting := Setting{Name: e.key, IsList: resolve(e.value).Kind == yaml.SequenceNode}
-		setting.Name.Value = prefix + e.key.Value
-		setting.Values = r.texts(e.value, setting.Name.Value, r.text)
-		settings = append(settings, setting)
+		settings = append(settings, r.setting(e, prefix))
 	}
 	return settings
+}
+
+func (r *reader) setting(e entry, prefix string) Setting {
+	setting := Setting{Name: e.key, IsList: resolve(e.value).Kind == yaml.SequenceNode}
+	setting.Name.Value = prefix + e.key.Value
+	setting.Values = r.texts(e.value, setting.Name.Value, r.text)
+	return setting
 }
 
 func (r *reader) join(n *yaml.Node) *Join {

@@ -34,6 +34,8 @@ type Table struct {
 	Key        []Text
 	Duplicates Text
 	Where      Text
+	// PartitionBy and SortBy are those of its layout.
+	PartitionBy, SortBy []Text
 	// Broken is set if a mistake left its columns unknown.
 	Broken bool
 }

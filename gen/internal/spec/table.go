@@ -29,9 +29,20 @@ func (r *reader) table(e entry, stores []string) *Table {
 			t.Settings = append(t.Settings, Setting{Name: key, Values: r.texts(value, key.Value, r.text)})
 		},
 	}
-	for _, group := range []string{"layout", "cache"} {
-		known[group] = func(_ Text, value *yaml.Node) {
-			t.Settings = append(t.Settings, r.settings(value, group, group+".")...)
+	known["cache"] = func(key Text, value *yaml.Node) {
+		t.Settings = append(t.Settings, r.settings(value, key.Value, "cache.")...)
+	}
+	known["layout"] = func(key Text, value *yaml.Node) {
+		entries, _ := r.entries(value, key.Value)
+		for _, e := range entries {
+			switch e.key.Value {
+			case "partition_by":
+				t.PartitionBy = r.texts(e.value, e.key.Value, r.text)
+			case "sort_by":
+				t.SortBy = r.texts(e.value, e.key.Value, r.expression)
+			default:
+				t.Settings = append(t.Settings, r.setting(e, "layout."))
+			}
 		}
 	}
 	for _, store := range stores {

@@ -66,42 +66,84 @@ func formatOf(from *spec.Table, mistakes *diag.List) string {
 	return ""
 }
 
-func planFile(from *spec.Table, table *ir.Table, format, direction string, takes []*setting.Setting, mistakes *diag.List) {
+// plan returns the name of the table's format, or nothing after a mistake.
+func (file) plan(from *spec.Table, table *ir.Table, isWritten bool, mistakes *diag.List) string {
+	name := formatOf(from, mistakes)
+	if name == "" {
+		return ""
+	}
+	format := formats[name]
+	direction, constructor, maker, args := "read", "Source", "Input", format.inputArgs
+	takes := append([]*setting.Setting{setting.Refresh.Setting, checkedElsewhere(setting.Follow.Name)}, format.reading...)
+	if isWritten {
+		direction, constructor, maker, args = "written", "Sink", "Output", format.outputArgs
+		takes = slices.Concat(setting.FileOutput, format.writing)
+	}
 	takes = append([]*setting.Setting{setting.Path.Setting, checkedElsewhere(setting.FormatName)}, takes...)
-	table.Settings = Settings(from.Settings, takes, fmt.Sprintf("a %s file that is %s", format, direction), from.Store.Pos, mistakes)
-	table.About = fmt.Sprintf("%s file %s", format, find(from, setting.Path.Name).Value)
+	table.Settings = Settings(from.Settings, takes, fmt.Sprintf("a %s file that is %s", name, direction), from.Store.Pos, mistakes)
+	path, kind := find(from, setting.Path.Name).Value, "file"
+	if setting.IsDataset(path) {
+		kind = "dataset"
+	}
+	table.About, table.IsColumnar = fmt.Sprintf("%s %s %s", name, kind, path), name == "parquet" || name == "arrow"
+	table.Store = &ir.Call{Package: "store/file", Name: constructor, Args: []ir.Arg{
+		ir.TableSchema{}, &ir.Call{Package: format.pkg, Name: maker, Args: args(table)},
+	}}
+	return name
 }
 
-func (file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	name := formatOf(from, mistakes)
+func (f file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
+	name := f.plan(from, table, false, mistakes)
 	if name == "" {
 		return
 	}
-	format := formats[name]
-	planFile(from, table, name, "read", append([]*setting.Setting{setting.Refresh.Setting}, format.reading...), mistakes)
-	table.Store = &ir.Call{Package: "store/file", Name: "Source", Args: []ir.Arg{
-		ir.TableSchema{}, &ir.Call{Package: format.pkg, Name: "Input", Args: format.inputArgs(table)},
-	}}
+	if follow, _ := shaping(from, setting.Follow.Name, []string{"true", "false"}, mistakes); follow == "true" {
+		table.About, table.Follows = table.About+", followed", true
+	}
+	table.Skips, table.Store.Args = true, append(table.Store.Args, ir.Conditions{})
+	if table.IsColumnar = name == "parquet"; name == "arrow" {
+		table.Loads = "a column that is stored as it is declared is copied, buffer by buffer; any other is converted, value by value"
+	}
 	for _, c := range from.Columns {
-		if len(c.Field) > 1 && format.pkg == "format/csv" {
+		if len(c.Field) > 1 && formats[name].pkg == "format/csv" {
 			mistakes.Add(c.Options["field"].Pos, "a field of CSV has one name; declare the column a struct to read JSON inside it")
 		}
 	}
 }
 
-func (file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	name := formatOf(from, mistakes)
-	if name == "" {
+func (f file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
+	name, path := f.plan(from, table, true, mistakes), find(from, setting.Path.Name)
+	if name == "parquet" {
+		warnOfSpark(from, table, mistakes)
+	}
+	if name == "" || !path.Given() || strings.HasSuffix(path.Value, "}") { // the job checks what depends on the environment
 		return
 	}
-	format := formats[name]
-	planFile(from, table, name, "written", append([]*setting.Setting{setting.Write.Setting}, format.writing...), mistakes)
-	table.Store = &ir.Call{Package: "store/file", Name: "Sink", Args: []ir.Arg{
-		ir.TableSchema{}, &ir.Call{Package: format.pkg, Name: "Output", Args: format.outputArgs(table)},
-	}}
-	if codec := find(from, setting.Compression.Name); name == "arrow" && (codec.Value == "snappy" || codec.Value == "gzip") {
-		mistakes.Add(codec.Pos, "Arrow has no %s compression, only zstd, lz4 and none", codec.Value)
+	fault, err := setting.CheckFileOutput(path.Value, name, find(from, setting.Write.Name).Value, find(from, setting.Compression.Name).Value, len(from.PartitionBy) > 0)
+	if err != nil && !strings.Contains(find(from, setting.Compression.Name).Value, "$") {
+		mistakes.Add(find(from, fault.Name).Pos, "%v", err)
 	}
 }
 
-func (file) NeedsKey() bool { return false }
+func warnOfSpark(from *spec.Table, table *ir.Table, mistakes *diag.List) {
+	for _, c := range table.InFiles() {
+		if part, instead := unknownToSpark(c.Type); instead != "" {
+			mistakes.Warn(from.Name.Pos, "Spark cannot read the %s in column %s of a Parquet file; if it must, make that %s", part, c.Name, instead)
+		}
+	}
+}
+
+func unknownToSpark(t schema.Type) (part schema.Type, instead string) {
+	switch {
+	case t.IsTimestamp() && t.Precision == 9:
+		return t, t.Kind.String()
+	case t.Kind == schema.Time || t.Kind == schema.UUID:
+		return t, "a string"
+	}
+	for i := 0; i < len(t.Fields) && instead == ""; i++ {
+		part, instead = unknownToSpark(t.Fields[i].Type)
+	}
+	return part, instead
+}
+
+func (file) Key(*spec.Table) []spec.Text { return nil }

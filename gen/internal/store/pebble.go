@@ -36,9 +36,10 @@ func (p pebble) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 
 func (p pebble) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	p.plan(from, table, "Sink", []*setting.Setting{setting.PebbleWrite.Setting}, mistakes)
+	checkNoLayout(from, false, mistakes)
 }
 
-func (pebble) NeedsKey() bool { return true }
+func (pebble) Key(from *spec.Table) []spec.Text { return from.Key }
 
 // Select takes equalities on a prefix of the key, and then a bound on either side of its next column.
 func (pebble) Select(table *ir.Table, offers []Offer) (selected []int, needs string) {

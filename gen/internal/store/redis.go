@@ -14,12 +14,35 @@ import (
 
 type redis struct{}
 
-func (redis) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
+func (r redis) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
+	r.plan(from, table, "Lookup", setting.ServerLookup, mistakes)
+}
+
+func (r redis) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
+	r.plan(from, table, "Sink", []*setting.Setting{setting.RedisWrite.Setting, setting.RetryFor.Setting}, mistakes)
+	checkNoLayout(from, false, mistakes)
+}
+
+// Key is that of the template, unless the spec lists it too.
+func (redis) Key(from *spec.Table) []spec.Text {
+	if len(from.Key) > 0 {
+		return from.Key
+	}
+	given := find(from, setting.KeyTemplateName)
+	template, _ := keytemplate.Parse(given.Value) // Sink reports it
+	var key []spec.Text
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(template.Columns))) {
+		key = append(key, spec.Text{Value: name, Pos: given.Pos})
+	}
+	return key
+}
+
+func (redis) plan(from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List) {
 	pattern := checkedElsewhere(setting.KeyTemplateName)
 	pattern.Required = true
-	takes := append([]*setting.Setting{setting.RedisURL.Setting, pattern, checkedElsewhere(setting.ValueName), setting.Timeout.Setting}, setting.ServerLookup...)
+	takes = append([]*setting.Setting{setting.RedisURL.Setting, pattern, checkedElsewhere(setting.ValueName), setting.Timeout.Setting}, takes...)
 	table.Settings = Settings(from.Settings, takes, "redis", from.Store.Pos, mistakes)
-	table.Store = &ir.Call{Package: "store/redis", Name: "Lookup", Args: []ir.Arg{ir.TableSchema{}}}
+	table.Store = &ir.Call{Package: "store/redis", Name: constructor, Args: []ir.Arg{ir.TableSchema{}}}
 	given := find(from, setting.KeyTemplateName)
 	if table.About = "redis hashes " + given.Value; !given.Given() {
 		return
@@ -39,12 +62,12 @@ func (redis) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 		return
 	}
 	var names []string
-	for _, c := range from.Columns {
+	for _, c := range table.Columns {
 		names = append(names, c.Name)
 	}
 	columns := slices.Compact(slices.Sorted(slices.Values(template.Columns)))
 	for _, name := range columns {
-		if !slices.Contains(names, name) && !from.Broken {
+		if !slices.Contains(names, name) && !from.Broken && (names != nil || constructor == "Lookup") {
 			mistakes.Add(given.Pos, "key_template names %s, which is no column of %s%s", name, from.Name.Value, diag.Suggest(name, names))
 			return
 		}

@@ -24,8 +24,8 @@ var (
 	mysql    = sqlServer{"mysql", setting.MySQLURL.Setting, sqltext.MySQL, false}
 )
 
-func (s sqlServer) plan(from *spec.Table, table *ir.Table, constructor string, mistakes *diag.List) {
-	takes := slices.Concat([]*setting.Setting{s.url, setting.Refresh.Setting}, setting.SQLTable, setting.ServerLookup)
+func (s sqlServer) plan(from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List) {
+	takes = slices.Concat([]*setting.Setting{s.url}, setting.SQLTable, takes)
 	table.Settings = Settings(from.Settings, takes, s.name, from.Store.Pos, mistakes)
 	table.About = s.name + " table " + find(from, setting.Table.Name).Value
 	table.Store = &ir.Call{Package: "store/" + s.name, Name: constructor, Args: []ir.Arg{ir.TableSchema{}}}
@@ -33,13 +33,26 @@ func (s sqlServer) plan(from *spec.Table, table *ir.Table, constructor string, m
 	checkFlatColumns(from, mistakes)
 }
 
+var sqlReading = append([]*setting.Setting{setting.Refresh.Setting}, setting.ServerLookup...)
+
 func (s sqlServer) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	s.plan(from, table, "Source", mistakes)
+	s.plan(from, table, "Source", sqlReading, mistakes)
 }
 
 func (s sqlServer) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	s.plan(from, table, "Lookup", mistakes)
+	s.plan(from, table, "Lookup", sqlReading, mistakes)
 }
+
+func (s sqlServer) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
+	s.plan(from, table, "Sink", []*setting.Setting{setting.SQLWrite.Setting, setting.RetryFor.Setting}, mistakes)
+	table.Query = func() string { return s.dialect.CreateTable(&table.Table) }
+	checkNoLayout(from, true, mistakes)
+	if mode := find(from, setting.SQLWrite.Name); mode.Value == "upsert" && len(from.Key) == 0 {
+		mistakes.Add(mode.Pos, "upsert replaces rows by their key, so %s needs one", from.Name.Value)
+	}
+}
+
+func (sqlServer) Key(from *spec.Table) []spec.Text { return from.Key }
 
 func (s sqlServer) Select(_ *ir.Table, offers []Offer) (selected []int, needs string) {
 	for i, offer := range offers {

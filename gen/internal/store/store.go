@@ -26,8 +26,8 @@ type Sources interface {
 // Sinks can write a table, whose columns are settled.
 type Sinks interface {
 	Sink(from *spec.Table, table *ir.Table, mistakes *diag.List)
-	// NeedsKey reports whether it stores rows by their key, no part of which may then be NULL.
-	NeedsKey() bool
+	// Key returns the columns that it stores rows by, none of which may then be NULL.
+	Key(from *spec.Table) []spec.Text
 }
 
 // Lookups can be asked for keys.
@@ -65,7 +65,7 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 	for _, s := range given {
 		known := slices.Index(names, s.Name.Value)
 		switch {
-		case known < 0 && slices.Contains(names, "layout."+s.Name.Value):
+		case known < 0 && (slices.Contains(names, "layout."+s.Name.Value) || s.Name.Value == "partition_by" || s.Name.Value == "sort_by"):
 			mistakes.Add(s.Name.Pos, "%s goes beside the store, as layout: {%[1]s: ...}", s.Name.Value)
 			continue
 		case known < 0 && slices.Contains(names, "url") && slices.Contains([]string{"password", "user", "host", "port", "database"}, s.Name.Value):
@@ -73,7 +73,11 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 			complete = false
 			continue
 		case known < 0:
-			mistakes.Add(s.Name.Pos, "%s has no setting %s%s", owner, s.Name.Value, diag.Suggest(s.Name.Value, names))
+			choices := names
+			if strings.HasPrefix(s.Name.Value, "layout.") {
+				choices = append(slices.Clip(names), "layout.partition_by", "layout.sort_by")
+			}
+			mistakes.Add(s.Name.Pos, "%s has no setting %s%s", owner, s.Name.Value, diag.Suggest(s.Name.Value, choices))
 			complete = false
 			continue
 		}
@@ -132,6 +136,16 @@ func checkFlatColumns(from *spec.Table, mistakes *diag.List) {
 		if len(c.Field) > 1 {
 			mistakes.Add(c.Options["field"].Pos, "a field here has one name; declare the column a struct to read JSON inside it")
 		}
+	}
+}
+
+// checkNoLayout refuses folders, and unless the store keeps an order, sort keys.
+func checkNoLayout(from *spec.Table, keepsOrder bool, mistakes *diag.List) {
+	if len(from.PartitionBy) > 0 {
+		mistakes.Add(from.PartitionBy[0].Pos, "partition_by makes folders of files, and %s is in %s", from.Name.Value, from.Store.Value)
+	}
+	if len(from.SortBy) > 0 && !keepsOrder {
+		mistakes.Add(from.SortBy[0].Pos, "%s keeps rows by their key, so it has no use for sort_by", from.Store.Value)
 	}
 }
 

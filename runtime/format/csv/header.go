@@ -55,18 +55,23 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 	if !setting.Header.In(table.Settings) {
 		return locate(separators(table, usual)[0], declaredNames(object, table), table)
 	}
-	text, all := cutter.Peek()
-	if !all {
-		text = text[:lines.AfterLastBreak(strings.TrimSuffix(text, "\r"))]
-	}
 	var best *candidate
-	for at, line := 0, 0; at < len(text) && line <= maxTitleLines && !best.isHeader(); line++ {
-		for _, separator := range separators(table, usual) {
-			if c := readCandidate(text, at, separator, object, table); c.beats(best) {
-				best = c
-			}
+	var all bool
+	for more := true; more; {
+		var text string
+		if text, all = cutter.Peek(); !all {
+			text = text[:lines.AfterLastBreak(strings.TrimSuffix(text, "\r"))]
 		}
-		at = lines.AfterBreak(text, fieldEnd(text, at, '\n'))
+		var searched int
+		if best, searched = bestCandidate(text, object, table, usual); best.isHeader() || all || searched > maxTitleLines {
+			break
+		}
+		grew, err := cutter.PeekMore()
+		if err != nil {
+			return nil, err
+		}
+		_, ended := cutter.Peek()
+		more = grew || ended
 	}
 	switch {
 	case best == nil && all:
@@ -86,6 +91,19 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 		found.widest = best.widest
 	}
 	return found, err
+}
+
+// bestCandidate also returns how many lines it searched.
+func bestCandidate(text string, object format.Object, table *schema.Table, usual byte) (best *candidate, line int) {
+	for at := 0; at < len(text) && line <= maxTitleLines && !best.isHeader(); line++ {
+		for _, separator := range separators(table, usual) {
+			if c := readCandidate(text, at, separator, object, table); c.beats(best) {
+				best = c
+			}
+		}
+		at = lines.AfterBreak(text, fieldEnd(text, at, '\n'))
+	}
+	return best, line
 }
 
 // declaredNames returns the names of the fields of a file that has no header.

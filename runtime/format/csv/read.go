@@ -28,7 +28,7 @@ type input struct {
 
 func (*input) Settings() []*setting.Setting { return setting.CSVInput }
 
-func (in *input) Open(object format.Object, table *schema.Table) (func() (flow.Split, error), error) {
+func (in *input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
 	cutter, err := lines.NewCutter(object, table.Settings)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (in *input) Open(object format.Object, table *schema.Table) (func() (flow.S
 		return nil, fmt.Errorf("%s: %w", object.Name(), err)
 	}
 	f := &file{*found, object, table, in.decode, setting.EmptyRows.In(table.Settings) == "keep"}
-	return func() (flow.Split, error) {
+	return func() (format.Split, error) {
 		block, err := cutter.Next(func(text string) int { return wholeRecords(text, f.separator) })
 		return &split{block, f}, err
 	}, nil

@@ -1,8 +1,6 @@
 package csv
 
 import (
-	"io"
-
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
@@ -31,20 +29,21 @@ func (out *output) Name() string {
 
 func (*output) Settings() []*setting.Setting { return setting.CSVOutput }
 
-func (out *output) Open(to io.Writer, table *schema.Table, _ bool) (format.Writer, error) {
+func (out *output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	dialect := text.Dialect{
 		Separator: separators(table, out.usual)[0],
 		Nulls:     table.Settings[setting.Nulls.Name],
 		Comma:     setting.DecimalMark.In(table.Settings) == ",",
 	}
-	w := &lines.Writer{To: to, Rows: out.encode, Dialect: &dialect, Encoding: setting.Encoding.In(table.Settings)}
+	w := &lines.Writer{Rows: out.encode, Dialect: &dialect, Encoding: setting.Encoding.In(table.Settings)}
 	if !setting.Header.In(table.Settings) {
 		return w, nil
 	}
 	header := text.NewWriter(nil, &dialect)
-	for _, c := range table.Columns {
+	for _, c := range table.InFiles() {
 		header.Text(c.Path()[0])
 	}
 	header.EndRow()
-	return w, w.Write(header.Buffer)
+	w.Header = header.Buffer
+	return w, nil
 }

@@ -37,7 +37,7 @@ type records struct {
 	next   func() (arrow.RecordBatch, error)
 }
 
-func (input) Open(object format.Object, table *schema.Table) (func() (flow.Split, error), error) {
+func (input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
 	file, err := open(object)
 	if err != nil {
 		return nil, fmt.Errorf("%s: it cannot be read as Arrow: %w", object.Name(), err)
@@ -46,7 +46,7 @@ func (input) Open(object format.Object, table *schema.Table) (func() (flow.Split
 		return nil, err
 	}
 	var rowsBefore int64
-	return func() (flow.Split, error) {
+	return func() (format.Split, error) {
 		record, err := file.read()
 		if err == io.EOF {
 			return nil, err
@@ -180,6 +180,8 @@ func (s *split) Loader(path []int, as *schema.Column) (columnar.Loader, error) {
 }
 
 func (s *split) Count() int64 { return s.record.NumRows() }
+
+func (s *split) End() int64 { return s.rowsBefore + s.Count() + 1 }
 
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	defer s.record.Release()

@@ -66,9 +66,9 @@ func arrowField(name string, t schema.Type, notNull bool) arrow.Field {
 }
 
 func arrowSchema(table *schema.Table) *arrow.Schema {
-	fields := make([]arrow.Field, len(table.Columns))
-	for i, c := range table.Columns {
-		fields[i] = arrowField(c.Path()[0], c.Type, c.NotNull)
+	var fields []arrow.Field
+	for _, c := range table.InFiles() {
+		fields = append(fields, arrowField(c.Path()[0], c.Type, c.NotNull))
 	}
 	return arrow.NewSchema(fields, nil)
 }

@@ -25,28 +25,24 @@ func (output) Name() string { return "arrow" }
 
 func (output) Settings() []*setting.Setting { return setting.ColumnarOutput }
 
-func (output) Open(to io.Writer, table *schema.Table, seekless bool) (_ format.Writer, err error) {
-	w := &writer{schema: arrowSchema(table), settings: table.Settings}
-	options := []ipc.Option{ipc.WithSchema(w.schema)}
-	switch compression := setting.Compression.In(table.Settings); compression {
+func (output) Open(table *schema.Table, seekless bool) (format.Writer, error) {
+	w := &writer{schema: arrowSchema(table), table: table, settings: table.Settings, seekless: seekless}
+	w.options = []ipc.Option{ipc.WithSchema(w.schema)}
+	switch setting.Compression.In(table.Settings) {
 	case "zstd":
-		options = append(options, ipc.WithZstd())
+		w.options = append(w.options, ipc.WithZstd())
 	case "lz4":
-		options = append(options, ipc.WithLZ4())
-	case "snappy", "gzip":
-		return nil, setting.Misusef("%s: Arrow has no %s compression, only zstd, lz4 and none", table.Name, compression)
+		w.options = append(w.options, ipc.WithLZ4())
 	}
-	if seekless {
-		w.records = ipc.NewWriter(to, options...)
-	} else {
-		w.records, err = ipc.NewFileWriter(to, options...)
-	}
-	return w, err
+	return w, nil
 }
 
 type writer struct {
 	schema   *arrow.Schema
+	table    *schema.Table
 	settings setting.Values
+	options  []ipc.Option
+	seekless bool
 	buffers  recycler
 	records  interface {
 		Write(arrow.RecordBatch) error
@@ -58,24 +54,37 @@ func (w *writer) Limits() (rows, bytes int) {
 	return setting.MaxBatchRows.In(w.settings), min(setting.MaxBatchBytes.In(w.settings), math.MaxInt32)
 }
 
-func (w *writer) Encode(group []*flow.Rows) (func() error, error) {
+func (w *writer) Begin(to io.Writer) (err error) {
+	if w.seekless {
+		w.records = ipc.NewWriter(to, w.options...)
+	} else {
+		w.records, err = ipc.NewFileWriter(to, w.options...)
+	}
+	return err
+}
+
+func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 	e := exporter{buffers: &w.buffers}
-	arrays, rows := make([]arrow.Array, w.schema.NumFields()), 0
-	for i := range arrays {
+	var arrays []arrow.Array
+	for i := range w.table.InFiles() {
 		parts := make([]column.Vector, len(group))
 		for n, piece := range group {
 			parts[n] = piece.Vectors[i]
 		}
-		data := e.export(w.schema.Field(i).Type, parts)
-		arrays[i], rows = array.MakeFromData(data), data.Len()
+		arrays = append(arrays, array.MakeFromData(e.export(w.schema.Field(len(arrays)).Type, parts)))
 	}
 	if e.tooLarge {
-		return nil, errors.New("a row is over Arrow's limit of 2 GiB in one column")
+		return format.Chunk{}, errors.New("a row is over Arrow's limit of 2 GiB in one column")
 	}
-	return func() error {
+	const bytesOfBlock, bytesOfBuffer = 24, 64
+	chunk := format.Chunk{Size: bytesOfBlock, Footer: bytesOfBlock, Write: func() error {
 		defer e.free()
-		return w.records.Write(array.NewRecordBatch(w.schema, arrays, int64(rows)))
-	}, nil
+		return w.records.Write(array.NewRecordBatch(w.schema, arrays, int64(arrays[0].Len())))
+	}}
+	for _, buffer := range e.used {
+		chunk.Size += len(buffer) + bytesOfBuffer
+	}
+	return chunk, nil
 }
 
-func (w *writer) Close() (warning string, err error) { return "", w.records.Close() }
+func (w *writer) End() (warning string, err error) { return "", w.records.Close() }

@@ -3,7 +3,6 @@ package json
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -24,7 +23,7 @@ type input func(column.Set, *Reader)
 
 func (input) Settings() []*setting.Setting { return setting.JSONInput }
 
-func (decode input) Open(object format.Object, table *schema.Table) (func() (flow.Split, error), error) {
+func (decode input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
 	cutter, err := lines.NewCutter(object, table.Settings)
 	if err != nil {
 		return nil, err
@@ -34,7 +33,7 @@ func (decode input) Open(object format.Object, table *schema.Table) (func() (flo
 	if first := strings.TrimSpace(firstLine(strings.TrimSpace(start))); strings.HasPrefix(first, "[") || first == "{" {
 		return nil, fmt.Errorf("%s is a JSON array or an indented object, and must be one object a line; jq -c '.[]' or jq -c . converts it", object.Name())
 	}
-	return func() (flow.Split, error) {
+	return func() (format.Split, error) {
 		block, err := cutter.Next(lines.AfterLastBreak)
 		return &split{block, object, table, decode}, err
 	}, nil
@@ -130,6 +129,6 @@ func (output) Name() string { return "json" }
 
 func (output) Settings() []*setting.Setting { return nil }
 
-func (encode output) Open(to io.Writer, _ *schema.Table, _ bool) (format.Writer, error) {
-	return &lines.Writer{To: to, Rows: lines.Encoder(encode)}, nil
+func (encode output) Open(_ *schema.Table, _ bool) (format.Writer, error) {
+	return &lines.Writer{Rows: lines.Encoder(encode)}, nil
 }

@@ -22,6 +22,7 @@ type assembler struct {
 	file      *io.SectionReader
 	group     *meta.RowGroup // nil to check the columns and read nothing
 	durations map[int]int    // digits of a second, by leaf
+	orders    []meta.ColumnOrder
 	readers   []*chunkReader
 }
 

@@ -34,7 +34,7 @@ type input struct{ schemas ArrowSchemas }
 
 func (input) Settings() []*setting.Setting { return nil }
 
-func (in input) Open(object format.Object, table *schema.Table) (func() (flow.Split, error), error) {
+func (in input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
 	file, groups, err := in.open(object)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", object.Name(), err)
@@ -43,7 +43,7 @@ func (in input) Open(object format.Object, table *schema.Table) (func() (flow.Sp
 		return nil, err
 	}
 	var rowsBefore int64
-	return func() (flow.Split, error) {
+	return func() (format.Split, error) {
 		if len(groups) == 0 {
 			return nil, io.EOF
 		}
@@ -77,6 +77,7 @@ func (in input) open(object format.Object) (a assembler, groups []meta.RowGroup,
 			a.durations = in.schemas.Durations(pair.Value)
 		}
 	}
+	a.orders = footer.ColumnOrders
 	return a, footer.RowGroups, nil
 }
 
@@ -89,6 +90,8 @@ type rowGroup struct {
 }
 
 func (g *rowGroup) Count() int64 { return g.group.NumRows }
+
+func (g *rowGroup) End() int64 { return g.rowsBefore + g.Count() + 1 }
 
 func (g *rowGroup) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	defer g.release()

@@ -29,12 +29,20 @@ type fileSchema struct {
 }
 
 func newFileSchema(table *schema.Table) *fileSchema {
-	s := &fileSchema{elements: []meta.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(table.Columns)))}}}
-	for i := range table.Columns {
-		c := &table.Columns[i]
+	s := &fileSchema{elements: []meta.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(table.Columns) - len(table.PartitionBy)))}}}
+	for i, c := range table.InFiles() {
 		s.add(c.Path()[0], c.Type, c.NotNull, leaf{column: i, root: c})
 	}
 	return s
+}
+
+// sorting returns what a row group says of its order.
+func (s *fileSchema) sorting(table *schema.Table) (columns []meta.SortingColumn) {
+	for _, by := range table.SortedBy {
+		at := slices.IndexFunc(s.leaves, func(l leaf) bool { return l.root.Name == by.Name })
+		columns = append(columns, meta.SortingColumn{ColumnIdx: int32(at), Descending: by.Descending, NullsFirst: by.NullsFirst})
+	}
+	return columns
 }
 
 // add appends the elements of a field. at says where its parent is.

@@ -24,12 +24,12 @@ func (output) Name() string { return "parquet" }
 
 func (output) Settings() []*setting.Setting { return setting.ColumnarOutput }
 
-func (out output) Open(to io.Writer, table *schema.Table, _ bool) (format.Writer, error) {
+func (out output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	layout := newFileSchema(table)
 	w := &writer{
-		to: to, leaves: layout.leaves, settings: table.Settings, offset: int64(len(magic)),
+		leaves: layout.leaves, sorting: layout.sorting(table), settings: table.Settings,
 		compressor: compressors[cmp.Or(setting.Compression.In(table.Settings), "snappy")],
-		footer:     meta.FileMetaData{Version: 2, Schema: layout.elements, CreatedBy: "lookupgen", RowGroups: []meta.RowGroup{}},
+		footer:     meta.FileMetaData{Version: 2, Schema: layout.elements, CreatedBy: "lookupgen"},
 	}
 	for range w.leaves {
 		w.footer.ColumnOrders = append(w.footer.ColumnOrders, meta.ColumnOrder{Value: new(meta.TypeDefinedOrder)})
@@ -41,13 +41,19 @@ func (out output) Open(to io.Writer, table *schema.Table, _ bool) (format.Writer
 		}
 		w.footer.KeyValueMetadata = []meta.KeyValue{{Key: arrowSchemaKey, Value: encoded}}
 	}
+	return w, nil
+}
+
+func (w *writer) Begin(to io.Writer) error {
+	w.to, w.offset, w.footer.RowGroups, w.footer.NumRows = to, int64(len(magic)), []meta.RowGroup{}, 0
 	_, err := io.WriteString(to, magic)
-	return w, err
+	return err
 }
 
 type writer struct {
 	to         io.Writer
 	leaves     []leaf
+	sorting    []meta.SortingColumn
 	settings   setting.Values
 	compressor compressor
 	offset     int64
@@ -60,23 +66,27 @@ func (w *writer) Limits() (rows, bytes int) {
 	return setting.MaxBatchRows.In(w.settings), setting.MaxBatchBytes.In(w.settings)
 }
 
-func (w *writer) Encode(group []*flow.Rows) (func() error, error) {
+func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 	e := spareEncoders.Get().(*groupEncoder)
 	// Offsets start at 1 here, as a dictionary's offset of 0 means that there is none.
 	e.compressor, e.out = w.compressor, append(e.out[:0], 0)
-	encoded := meta.RowGroup{Columns: make([]meta.ColumnChunk, len(w.leaves))}
+	encoded := meta.RowGroup{Columns: make([]meta.ColumnChunk, len(w.leaves)), SortingColumns: w.sorting}
+	footer := 0
 	for _, rows := range group {
 		encoded.NumRows += int64(rows.Len)
 	}
 	for i := range w.leaves {
 		if err := e.encodeChunk(&w.leaves[i], group, &encoded.Columns[i].MetaData); err != nil {
-			return nil, err
+			return format.Chunk{}, err
 		}
+		const bytesOfChunk = 80
+		bounds := &encoded.Columns[i].MetaData.Statistics
+		footer += bytesOfChunk + len(bounds.MinValue) + len(bounds.MaxValue)
 	}
-	return func() error {
+	return format.Chunk{Size: len(e.out) + footer, Footer: footer, Write: func() error {
 		defer spareEncoders.Put(e)
 		return w.write(&encoded, e.out[1:])
-	}, nil
+	}}, nil
 }
 
 func (w *writer) write(group *meta.RowGroup, chunks []byte) error {
@@ -97,7 +107,7 @@ func (w *writer) write(group *meta.RowGroup, chunks []byte) error {
 	return err
 }
 
-func (w *writer) Close() (warning string, err error) {
+func (w *writer) End() (warning string, err error) {
 	footer, err := encodeThrift(&w.footer)
 	if err == nil {
 		_, err = w.to.Write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))

@@ -2,11 +2,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"math"
 	"sync"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
@@ -22,6 +24,13 @@ type Run struct {
 	KeepOrigins bool
 	// Consume is given every piece, in the order of the source, one at a time.
 	Consume func(Piece) error
+	// Screen, unless it is nil, makes for each worker what reports the output rows that the sink cannot hold.
+	Screen func() flow.Screen
+	// Pause, unless it is nil, is called between splits, Every so long after its last return.
+	Pause func() error
+	Every time.Duration
+	// Stop, unless it is nil, ends the source early once it is done. The splits under way are still consumed.
+	Stop context.Context
 }
 
 // NoLimit is the Limit that reads everything.
@@ -79,9 +88,14 @@ func (r *Run) Do(ctx context.Context) error {
 
 func (r *Run) produce(ctx context.Context, ordered, ready chan<- *task) {
 	defer close(ordered)
-	for left := r.Limit; left > 0; {
-		split, err := r.Reading.Next(ctx)
-		if errors.Is(err, io.EOF) {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	if r.Stop != nil {
+		context.AfterFunc(r.Stop, stop)
+	}
+	for left := r.Limit; left > 0 && reading.Err() == nil; {
+		split, err := r.Reading.Next(reading)
+		if errors.Is(err, io.EOF) || err != nil && reading.Err() != nil {
 			return
 		}
 		t := &task{split: split, limit: left, pieces: make(chan Piece, r.piecesAhead()), err: err}
@@ -100,21 +114,54 @@ func (r *Run) produce(ctx context.Context, ordered, ready chan<- *task) {
 }
 
 func (r *Run) consume(ctx context.Context, ordered <-chan *task) error {
-	for t, more := receive(ctx, ordered); more; t, more = receive(ctx, ordered) {
-		for piece, more := receive(ctx, t.pieces); more; piece, more = receive(ctx, t.pieces) {
+	pauses := &pauses{pause: r.Pause, every: r.Every}
+	pauses.restart()
+	for {
+		t, more, err := await(ctx, pauses, ordered)
+		if !more || err != nil {
+			return err
+		}
+		piece, more, err := await(ctx, pauses, t.pieces)
+		for ; more && err == nil; piece, more = receive(ctx, t.pieces) {
 			if err := r.Consume(piece); err != nil {
 				return err
 			}
 		}
-		if ctx.Err() != nil {
-			break
-		}
-		if t.err != nil {
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		} else if t.err != nil {
 			return t.err
 		}
 		t.split.Release()
 	}
-	return context.Cause(ctx)
+}
+
+type pauses struct {
+	pause func() error
+	every time.Duration
+	due   <-chan time.Time // nil if there are none
+}
+
+func (p *pauses) restart() {
+	if p.pause != nil {
+		p.due = time.After(p.every)
+	}
+}
+
+// await receives between splits, where a pause that falls due is taken.
+func await[T any](ctx context.Context, p *pauses, from <-chan T) (item T, more bool, err error) {
+	for err == nil {
+		select {
+		case item, more = <-from:
+			return item, more, context.Cause(ctx)
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case <-p.due:
+			err = p.pause()
+			p.restart()
+		}
+	}
+	return item, false, err
 }
 
 func send[T any](ctx context.Context, to chan<- T, item T) bool {

@@ -13,6 +13,7 @@ type worker struct {
 	pipeline    *flow.Pipeline
 	pool        *flow.RowPool
 	keepOrigins bool
+	screen      flow.Screen
 	stages      func() error
 
 	task *task
@@ -24,7 +25,9 @@ func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
 	w := &worker{ctx: ctx, pipeline: run.NewPipeline(), pool: pool, keepOrigins: run.KeepOrigins}
 	b := w.pipeline.Batch
 	b.MaxRows = run.BatchRows
-	w.stages = w.collect
+	if w.stages = w.collect; run.Screen != nil {
+		w.screen = run.Screen()
+	}
 	for _, stage := range slices.Backward(w.pipeline.Stages) {
 		next := w.stages
 		w.stages = func() error {
@@ -73,16 +76,32 @@ func (w *worker) collect() error {
 	if w.rows == nil {
 		w.rows = w.pool.Get()
 	}
-	w.pipeline.Append(w.rows.Set)
+	if w.pipeline.Append(w.rows.Set); w.screen != nil && !w.passesScreen() {
+		return w.collect()
+	}
+	w.rows.Keys.AppendAll(&b.Keys)
 	w.size += w.rows.Size(w.rows.Len, w.rows.Len+b.Len) + b.Len
 	w.rows.Len += b.Len
 	if w.keepOrigins {
 		w.rows.Origin, w.rows.Positions = flow.Origin{Prefix: b.Origin.Prefix}, append(w.rows.Positions, b.Positions...)
 	}
-	if w.size < pieceBytes {
+	if w.size < pieceBytes && w.screen == nil {
 		return nil
 	}
 	return w.flush(flow.Tally{})
+}
+
+// passesScreen rejects the rows that the sink cannot hold. If there are any it drops the piece, which is only this batch.
+func (w *worker) passesScreen() bool {
+	b := w.pipeline.Batch
+	w.screen(w.rows.Vectors, b.Len, func(row int, err error) { b.Reject(row, flow.Malformed, err) })
+	if !b.HasRejected() {
+		return true
+	}
+	b.Sweep()
+	w.rows.Release()
+	w.rows = nil
+	return false
 }
 
 func (w *worker) flush(tally flow.Tally) error {

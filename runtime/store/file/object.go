@@ -5,15 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
+	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/lookupgen/lookupgen/internal/hive"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
@@ -26,25 +26,30 @@ type object struct {
 	name    string
 	folders map[string]*string
 	file    *os.File
-	size    int64 // 0 unless it is a regular file
-	direct  bool  // its bytes can be read at any offset
+	info    fs.FileInfo // nil unless it is a regular file
+	size    int64
+	direct  bool // its bytes can be read at any offset
 	done    *atomic.Int64
 	counted int64
 	closers []func() error
 }
 
 // openObject adds what is read of the file to done.
-func openObject(path string, done *atomic.Int64) (_ *object, err error) {
-	o := &object{name: path, folders: hiveFolders(path), file: os.Stdin, done: done}
+func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
+	path := listed.path
+	o := &object{name: path, folders: hive.Folders(path), file: os.Stdin, done: done}
 	if path == standardStream {
 		o.name = "standard input"
-	} else if o.file, err = os.Open(path); err != nil {
+	} else if o.file, err = listed.open(); err != nil {
 		return nil, err
 	} else {
 		o.closers = append(o.closers, o.file.Close)
 	}
 	if info, err := o.file.Stat(); err == nil && info.Mode().IsRegular() {
-		o.size, o.direct = info.Size(), true
+		o.info, o.size, o.direct = info, info.Size(), true
+	}
+	if listed.recorded > 0 && listed.recorded != o.size {
+		return nil, errors.Join(fmt.Errorf("%s has %d bytes, and was committed with %d", path, o.size, listed.recorded), o.close())
 	}
 	reader, err := o.decompressed(countingReader{o})
 	if err != nil {
@@ -88,10 +93,15 @@ func (o *object) Name() string { return o.name }
 
 func (o *object) Folders() map[string]*string { return o.folders }
 
+func (o *object) IsPipe() bool { return o.info == nil }
+
 func (o *object) Advance(share float64) { o.count(int64(share * float64(max(o.size-o.counted, 0)))) }
 
 func (o *object) Peek(n int) ([]byte, error) {
-	start, err := o.Reader.Peek(n)
+	start, err := o.Reader.Peek(1)
+	for len(start) < n && err == nil && (!o.IsPipe() || start[len(start)-1] != '\n') {
+		start, err = o.Reader.Peek(len(start) + 1)
+	}
 	if err == io.EOF {
 		err = nil
 	}
@@ -103,14 +113,11 @@ func (o *object) Random() (*io.SectionReader, error) {
 	if o.direct {
 		return io.NewSectionReader(o.file, 0, o.size), nil
 	}
-	spool, err := os.CreateTemp("", "lookupgen-input-")
+	spool, err := disk.NewScratch("")
 	if err != nil {
 		return nil, err
 	}
 	o.closers = append(o.closers, spool.Close)
-	if os.Remove(spool.Name()) != nil { // Windows removes no open file
-		o.closers = append(o.closers, func() error { return os.Remove(spool.Name()) })
-	}
 	size, err := io.Copy(spool, o.Reader)
 	return io.NewSectionReader(spool, 0, size), err
 }
@@ -121,27 +128,4 @@ func (o *object) close() (err error) {
 	}
 	o.closers = nil
 	return err
-}
-
-const hiveNull = "__HIVE_DEFAULT_PARTITION__"
-
-func hiveFolders(path string) map[string]*string {
-	folders := map[string]*string{}
-	for folder := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(path)), "/") {
-		name, text, found := strings.Cut(folder, "=")
-		if text == hiveNull {
-			folders[unescape(name)] = nil
-		} else if found {
-			folders[unescape(name)] = new(unescape(text))
-		}
-	}
-	return folders
-}
-
-// unescape leaves a name as it is if a % in it starts no escape.
-func unescape(name string) string {
-	if plain, err := url.PathUnescape(name); err == nil {
-		return plain
-	}
-	return name
 }

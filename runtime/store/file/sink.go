@@ -1,22 +1,19 @@
 package file
 
 import (
-	"bufio"
 	"context"
+	"errors"
 	"fmt"
-	"io"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
+	"os"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// Sink returns a table that is written to one file.
+// Sink returns a table that is written to one file, or if its path is a folder's, to a dataset.
 func Sink(table *schema.Table, output format.Output) flow.Sink {
 	return &sink{table: table, output: output}
 }
@@ -24,93 +21,88 @@ func Sink(table *schema.Table, output format.Output) flow.Sink {
 type sink struct {
 	table  *schema.Table
 	output format.Output
-	warn   func(string, ...any)
+	target target
+}
 
-	file       *staged
-	buffer     *bufio.Writer
-	compressor io.WriteCloser
-	groups     *grouped.Writer
+// target is a file or a dataset.
+type target interface {
+	flow.Spilling
+	open(options flow.Options) (epoch uint64, err error)
+	append(rows *flow.Rows) error
+	prepare(ctx context.Context, epoch uint64) error
+	commit() error
+	close()
 }
 
 func (s *sink) Table() *schema.Table { return s.table }
 
 func (s *sink) Settings() []*setting.Setting {
-	return append([]*setting.Setting{setting.Path.Setting, setting.Write.Setting}, s.output.Settings()...)
+	return append(append([]*setting.Setting{setting.Path.Setting}, setting.FileOutput...), s.output.Settings()...)
 }
 
 func (s *sink) path() string { return setting.Path.In(s.table.Settings) }
 
 func (s *sink) Files() []string { return []string{s.path()} }
 
-func (s *sink) Open(_ context.Context, options flow.Options) (err error) {
-	implied, compression := setting.Extensions(s.path())
+func (s *sink) mode() string {
+	if mode := setting.Write.In(s.table.Settings); mode != "" {
+		return mode
+	} else if setting.IsDataset(s.path()) {
+		return dataset.Create
+	}
+	return dataset.Overwrite
+}
+
+func (s *sink) Terms() flow.Terms {
+	if setting.IsDataset(s.path()) {
+		return flow.Terms{Overwrites: s.mode() == dataset.Overwrite || s.mode() == dataset.OverwritePartitions}
+	}
+	info, err := os.Stat(s.path())
+	direct := s.path() == standardStream || err == nil && !info.IsDir() && !info.Mode().IsRegular()
+	// Parquet is of no use before its footer.
+	return flow.Terms{Once: !direct || s.output.Name() == "parquet", Forgets: true, Direct: direct}
+}
+
+func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
+	compression := setting.Compression.In(s.table.Settings)
+	if fault, err := setting.CheckFileOutput(s.path(), s.output.Name(), s.mode(), compression, s.table.PartitionBy != nil); err != nil {
+		return 0, setting.Misusef("--%s.%s: %v", s.table.Name, fault.Name, err)
+	}
+	implied, _ := setting.Extensions(s.path())
 	if _, stated := s.table.Settings[setting.FormatName]; !stated && implied != "" && implied != s.output.Name() {
-		return setting.Misusef("this job writes %s, and %s is named like %s; change the spec's path or format and build again",
+		return 0, setting.Misusef("this job writes %s, and %s is named like %s; change the spec's path or format and build again",
 			s.output.Name(), s.path(), implied)
 	}
-	if s.file, err = stage(s.path(), setting.Write.In(s.table.Settings) == "overwrite"); err != nil {
-		return err
+	if !setting.IsDataset(s.path()) {
+		s.target = &single{sink: s}
+		return s.target.open(options)
 	}
-	s.warn, s.buffer = options.Warn, bufio.NewWriterSize(s.file, 64<<10)
-	var to io.Writer = s.buffer
-	switch compression {
-	case "gz":
-		s.compressor = gzip.NewWriter(to)
-		to = s.compressor
-	case "zst":
-		if s.compressor, err = zstd.NewWriter(to); err != nil {
-			return err
-		}
-		to = s.compressor
-	}
-	writer, err := s.output.Open(to, s.table, s.file.direct())
-	if err == nil {
-		s.groups = grouped.New(writer, options)
-	}
-	return err
+	s.target = &folder{sink: s}
+	epoch, err = s.target.open(options)
+	return epoch, s.failed(err)
 }
 
 func (s *sink) failed(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
 	}
 	return fmt.Errorf("writing %s: %w", s.path(), err)
 }
 
+func (s *sink) SpillFolder() string { return s.target.SpillFolder() }
+
 func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
-	return s.failed(s.groups.Append(rows))
+	return s.failed(s.target.append(rows))
 }
 
-func (s *sink) Prepare(context.Context) error {
-	warning, err := s.groups.Finish()
-	if warning != "" {
-		s.warn("%s: %s", s.path(), warning)
-	}
-	if err == nil && s.compressor != nil {
-		err = s.compressor.Close()
-	}
-	if err == nil {
-		err = s.buffer.Flush()
-	}
-	if err == nil {
-		err = s.file.prepare()
-	}
-	return s.failed(err)
+func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
+	return s.failed(s.target.prepare(ctx, epoch))
 }
 
-func (s *sink) Publish(context.Context) error { return s.failed(s.file.publish()) }
+func (s *sink) Commit(context.Context) error { return s.failed(s.target.commit()) }
 
-func (s *sink) Abort() (discarded bool) {
-	if s.file == nil {
-		return true
+func (s *sink) Close() {
+	if s.target != nil {
+		s.target.close()
 	}
-	// A pipe that nobody reads would keep its writer for ever.
-	if s.file.direct() {
-		return false
-	}
-	if s.groups != nil {
-		s.groups.Abandon()
-	}
-	s.file.discard()
-	return true
 }

@@ -1,33 +1,57 @@
-// Package file is the store of files on this machine, and of the standard streams.
+// Package file is the store of files and datasets on this machine, and of the standard streams.
 package file
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// Source returns a table that is read from files of one format.
-func Source(table *schema.Table, input format.Input) flow.Source { return &source{table, input} }
+// Source returns a table that is read from files of one format, less what the conditions rule out.
+func Source(table *schema.Table, input format.Input, conditions ...Condition) flow.Source {
+	return &source{table, input, conditions}
+}
 
 type source struct {
-	table *schema.Table
-	input format.Input
+	table      *schema.Table
+	input      format.Input
+	conditions []Condition
+}
+
+// entry is a file to read.
+type entry struct {
+	path string
+	// inside is the part of path below the dataset, or below where a glob starts.
+	inside string
+	// staged is where it may still be, and recorded the size that its commit says.
+	staged   string
+	recorded int64
+}
+
+func (e entry) open() (*os.File, error) {
+	if e.staged != "" {
+		if file, err := os.Open(e.staged); !disk.IsMissing(err) {
+			return file, err
+		}
+	}
+	file, err := os.Open(e.path)
+	if disk.IsMissing(err) && e.recorded > 0 {
+		err = fmt.Errorf("%s was committed and is gone: a job has just overwritten it, or it was removed by hand; a glob reads the files that are left", e.path)
+	}
+	return file, err
 }
 
 func (s *source) Table() *schema.Table { return s.table }
@@ -36,107 +60,95 @@ func (s *source) Settings() []*setting.Setting {
 	return append([]*setting.Setting{setting.Path.Setting}, s.input.Settings()...)
 }
 
-func (s *source) Files() []string {
-	paths, _ := s.list() // Open reports it
-	return paths
+func (s *source) path() string { return setting.Path.In(s.table.Settings) }
+
+func (s *source) Pace() flow.Pace {
+	if info, err := os.Stat(s.path()); s.path() == standardStream || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return flow.Piped
+	} else if setting.Follow.In(s.table.Settings) {
+		return flow.Endless
+	}
+	return flow.Bounded
 }
 
+// Files returns a dataset as its folder, and a glob that is followed as itself too.
+func (s *source) Files() []string {
+	paths := []string{s.path()}
+	if setting.IsDataset(s.path()) {
+		return paths
+	}
+	entries, _ := s.list() // Open reports it
+	for _, e := range entries {
+		paths = append(paths, e.path)
+	}
+	return slices.Compact(paths)
+}
+
+// errNothing wraps the error for a path that has no files yet.
+type errNothing struct{ error }
+
 // list returns the files in the order of their names. A name that exists is never taken for a glob.
-func (s *source) list() ([]string, error) {
-	pattern := setting.Path.In(s.table.Settings)
+func (s *source) list() ([]entry, error) {
+	pattern := s.path()
 	info, err := os.Stat(pattern)
 	switch {
 	case pattern == standardStream || err == nil && !info.IsDir():
-		return []string{pattern}, nil
+		return []entry{{path: pattern}}, nil
+	case err == nil && setting.IsDataset(pattern):
+		return listDataset(pattern)
 	case err == nil:
-		return nil, fmt.Errorf("%s is a folder; name its files with a glob, such as '%[1]s/**/*'", pattern)
-	case !strings.ContainsAny(pattern, "*?[{"):
-		return nil, fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))
+		return nil, fmt.Errorf("%s is a folder; to read it as a dataset end the path in /, or name its files with a glob, such as '%[1]s/**/*'", pattern)
+	case strings.ContainsAny(pattern, "*?[{") && !setting.IsDataset(pattern):
+		return listGlob(pattern)
+	case disk.IsMissing(err):
+		return nil, errNothing{fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))}
 	}
+	return nil, fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))
+}
+
+func listDataset(root string) (entries []entry, err error) {
+	files, err := dataset.List(disk.Local, root)
+	for _, f := range files {
+		e := entry{path: filepath.Join(root, f.Path), inside: f.Path, recorded: f.Bytes}
+		if f.Staged != "" {
+			e.staged = filepath.Join(root, f.Staged)
+		}
+		entries = append(entries, e)
+	}
+	if err == nil && entries == nil && !dataset.HasCommits(disk.Local, root) {
+		err = errNothing{fmt.Errorf("%s holds no files", root)}
+	}
+	return entries, err
+}
+
+func listGlob(pattern string) (entries []entry, err error) {
 	paths, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
-	if !strings.Contains("/"+pattern, "/_") { // such as Spark's _SUCCESS and _temporary
-		base, _ := doublestar.SplitPattern(filepath.ToSlash(pattern))
-		paths = slices.DeleteFunc(paths, func(path string) bool {
-			return strings.Contains("/"+strings.TrimPrefix(filepath.ToSlash(path), base), "/_")
-		})
-	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", pattern, err)
-	} else if len(paths) == 0 {
-		return nil, fmt.Errorf("no file matches %s", pattern)
 	}
 	slices.Sort(paths)
-	return paths, nil
+	base, _ := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
+	for _, path := range paths {
+		inside := strings.TrimPrefix(filepath.ToSlash(path), base+"/")
+		// Spark's _SUCCESS and _temporary are left out, unless the pattern asks for such names.
+		if strings.Contains("/"+pattern, "/_") || !slices.ContainsFunc(strings.Split(inside, "/"), func(name string) bool { return name != "" && name[0] == '_' && dataset.IsHidden(name) }) {
+			entries = append(entries, entry{path: path, inside: inside})
+		}
+	}
+	if entries == nil {
+		return nil, errNothing{fmt.Errorf("no file matches %s", pattern)}
+	}
+	return entries, nil
 }
 
 func (s *source) Open(context.Context, flow.Options) (flow.Reading, error) {
-	paths, err := s.list()
-	r := &reading{source: s, paths: paths, open: map[*object]bool{}}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			r.total += info.Size()
-		}
+	r := &reading{source: s, open: map[*object]bool{}, ledger: newLedger()}
+	if s.Pace() == flow.Endless {
+		r.watcher = &watcher{source: s, ledger: r.ledger}
+		return r, nil
 	}
+	var err error
+	r.waiting, err = s.list()
+	r.measure()
 	return r, err
-}
-
-type reading struct {
-	*source
-	paths   []string
-	current *object
-	next    func() (flow.Split, error)
-
-	done  atomic.Int64
-	total int64
-
-	mutex sync.Mutex
-	open  map[*object]bool
-}
-
-func (r *reading) Next(context.Context) (_ flow.Split, err error) {
-	if r.current == nil {
-		if len(r.paths) == 0 {
-			return nil, io.EOF
-		}
-		if r.current, err = openObject(r.paths[0], &r.done); err != nil {
-			return nil, err
-		}
-		r.mutex.Lock()
-		r.paths, r.open[r.current] = r.paths[1:], true
-		r.mutex.Unlock()
-		if r.next, err = r.input.Open(r.current, r.table); err != nil {
-			return nil, err
-		}
-	}
-	split, err := r.next()
-	if err == io.EOF {
-		split, err, r.current = endOfFile{r, r.current}, nil, nil
-	}
-	return split, err
-}
-
-func (r *reading) Progress() (done, total int64) { return r.done.Load(), r.total }
-
-func (r *reading) Close() (err error) {
-	for o := range r.open {
-		err = errors.Join(err, o.close())
-	}
-	return err
-}
-
-// endOfFile is a split without rows. Its release closes a file whose other splits are done with.
-type endOfFile struct {
-	reading *reading
-	object  *object
-}
-
-func (endOfFile) Count() int64 { return 0 }
-
-func (endOfFile) Read(*flow.Batch, column.Set, int64, func() error) error { return nil }
-
-func (e endOfFile) Release() {
-	e.reading.mutex.Lock()
-	defer e.reading.mutex.Unlock()
-	delete(e.reading.open, e.object)
-	_ = e.object.close() // it was only read
 }

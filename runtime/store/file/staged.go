@@ -4,13 +4,15 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/setting"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/durable"
 )
 
 // staged is an output file. It is written under a hidden name beside its own,
@@ -19,6 +21,7 @@ type staged struct {
 	*os.File
 	path    string // empty if written directly
 	replace bool
+	lock    io.Closer
 }
 
 func stage(path string, replace bool) (*staged, error) {
@@ -29,7 +32,7 @@ func stage(path string, replace bool) (*staged, error) {
 	exists := err == nil
 	switch {
 	case exists && info.IsDir():
-		return nil, fmt.Errorf("%s is a folder, and the output is one file", path)
+		return nil, fmt.Errorf("%s is a folder, and the output is one file; for a dataset, end the path in /", path)
 	case strings.Contains(path, "*"):
 		return nil, setting.Misusef("%s is a glob, and the output is one file", path)
 	case exists && !info.Mode().IsRegular():
@@ -46,15 +49,39 @@ func stage(path string, replace bool) (*staged, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	hidden := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%.100s.%.8s.tmp", filepath.Base(path), rand.Text()))
-	file, err := os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	prefix := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%.100s.", filepath.Base(path)))
+	removeAbandoned(prefix)
+	file, err := os.OpenFile(prefix+rand.Text()[:randomLetters]+hiddenExtension, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	if exists {
 		_ = file.Chmod(info.Mode().Perm()) // some file systems have no modes
 	}
-	return &staged{file, path, replace}, nil
+	s := &staged{File: file, path: path, replace: replace}
+	if runtime.GOOS != "windows" { // where a lock would keep out this run's own writes
+		s.lock, _ = disk.Local.TryLock(file.Name()) // where there are no locks, nothing is found abandoned
+	}
+	return s, nil
+}
+
+const randomLetters, hiddenExtension = 8, ".tmp"
+
+// removeAbandoned removes, as far as it can, what killed runs left under a hidden name. One that is still empty may be about to be locked.
+func removeAbandoned(prefix string) {
+	entries, _ := os.ReadDir(filepath.Dir(prefix))
+	for _, entry := range entries {
+		path := filepath.Join(filepath.Dir(prefix), entry.Name())
+		if !strings.HasPrefix(path, prefix) || !strings.HasSuffix(path, hiddenExtension) || len(path) != len(prefix)+randomLetters+len(hiddenExtension) {
+			continue
+		}
+		if info, err := entry.Info(); err != nil || info.Size() == 0 {
+			continue
+		}
+		if lock, err := disk.Local.TryLock(path); err == nil {
+			_, _ = os.Remove(path), lock.Close()
+		}
+	}
 }
 
 func errExists(path string) error {
@@ -86,11 +113,15 @@ func (s *staged) publish() error {
 	if err != nil {
 		return err
 	}
-	return durable.SyncFolder(filepath.Dir(s.path))
+	return disk.Local.SyncFolder(filepath.Dir(s.path))
 }
 
+// discard removes the file, unless it was published.
 func (s *staged) discard() {
 	if !s.direct() {
-		_, _ = s.Close(), os.Remove(s.Name()) // the job has failed already
+		_, _ = s.Close(), os.Remove(s.Name())
+	}
+	if s.lock != nil {
+		_ = s.lock.Close()
 	}
 }

@@ -13,7 +13,8 @@ import (
 const describe = `select c.column_name, c.data_type, coalesce(c.character_set_name, ''), coalesce(c.collation_name, ''),
 	exists (select 1 from information_schema.statistics
 		where table_schema = c.table_schema and table_name = c.table_name and column_name = c.column_name and seq_in_index = 1),
-	(select min(table_type) like '%VIEW' from information_schema.tables where table_schema = c.table_schema and table_name = c.table_name)
+	(select min(table_type) like '%VIEW' from information_schema.tables where table_schema = c.table_schema and table_name = c.table_name),
+	c.column_type, c.is_nullable = 'NO' and c.extra not like '%auto_increment%'
 from information_schema.columns c
 where c.table_schema = coalesce(nullif(?, ''), database()) and c.table_name = ? order by c.ordinal_position`
 
@@ -24,14 +25,20 @@ var kinds = map[string]schema.Kind{
 	"json": schema.JSON, "uuid": schema.UUID, "inet4": schema.IP, "inet6": schema.IP,
 }
 
+var integerBits = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
+
 func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error) {
-	result, err := c.db.QueryContext(ctx, describe, setting.Schema.In(settings), setting.Table.In(settings))
+	query := c.db.QueryContext
+	if c.pinned != nil {
+		query = c.pinned.QueryContext
+	}
+	result, err := query(ctx, describe, setting.Schema.In(settings), setting.Table.In(settings))
 	if err != nil {
 		return nil, false, err
 	}
 	for err == nil && result.Next() {
 		live := new(sqltext.Live)
-		err = result.Scan(&live.Name, &live.Type, &live.Charset, &live.Collation, &live.Indexed, &isView)
+		err = result.Scan(&live.Name, &live.Type, &live.Charset, &live.Collation, &live.Indexed, &isView, &live.FullType, &live.NotNull)
 		switch live.Kind = kinds[live.Type]; {
 		case live.Kind != schema.Null:
 		case live.Collation != "":
@@ -39,6 +46,7 @@ func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns [
 		case strings.HasSuffix(live.Type, "binary") || strings.HasSuffix(live.Type, "blob"):
 			live.Kind = schema.Bytes
 		}
+		live.SetSizes(integerBits[live.Type], 0)
 		// Other binary collations ignore trailing spaces.
 		live.Bytewise = strings.HasSuffix(live.Collation, "_nopad_bin") || strings.HasSuffix(live.Collation, "_0900_bin")
 		live.Ordered = live.Bytewise

@@ -62,6 +62,10 @@ type conn struct {
 	db        *sql.DB
 	statement *sql.Stmt
 	keys      []byte
+
+	// pinned is the session of a sink, and inserts its statements by their number of rows.
+	pinned  *sql.Conn
+	inserts map[int]*sql.Stmt
 }
 
 func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
@@ -91,7 +95,7 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{db: sql.OpenDB(connector)}
+	c := &conn{db: sql.OpenDB(connector), inserts: map[int]*sql.Stmt{}}
 	c.db.SetMaxOpenConns(1)
 	if err := c.db.PingContext(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -99,7 +103,12 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 	return c, nil
 }
 
-func (c *conn) Close() error { return c.db.Close() }
+func (c *conn) Close() error {
+	if c.pinned != nil {
+		_ = c.pinned.Close() // it only goes back to the pool
+	}
+	return c.db.Close()
+}
 
 func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (_ rawrows.Rows, err error) {
 	if c.statement == nil {

@@ -36,6 +36,8 @@ type manifest struct {
 	Generation string         `json:"generation"`
 	Columns    []storedColumn `json:"columns"`
 	Key        []string       `json:"key"`
+	// Epochs has the last commit of each checkpoint that has written the table.
+	Epochs map[string]uint64 `json:"epochs,omitempty"`
 }
 
 // storedColumn has its type as a spec spells it.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/durable"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
@@ -33,13 +33,15 @@ type sink struct {
 	source
 	appendPart   serializer
 	folder, mode string
-	manifest     manifest
+	options      flow.Options
+	// manifest is that of the next commit, and current the one that it adds to, if any.
+	manifest manifest
+	current  *manifest
 
-	lock      *flock.Flock
-	db        *pebble.DB
-	published bool
-	speller   text.Writer
-	key, row  []byte
+	lock     *flock.Flock
+	db       *pebble.DB
+	speller  text.Writer
+	key, row []byte
 }
 
 func (s *sink) Settings() []*setting.Setting {
@@ -48,24 +50,42 @@ func (s *sink) Settings() []*setting.Setting {
 
 func (s *sink) generationPath() string { return filepath.Join(s.folder, s.manifest.Generation) }
 
-func (s *sink) Open(_ context.Context, options flow.Options) (err error) {
-	s.folder, s.mode = setting.Folder.In(s.table.Settings), setting.PebbleWrite.In(s.table.Settings)
-	current, err := s.claim()
-	if err == nil {
-		s.manifest.Generation = generationPrefix + strings.ToLower(rand.Text()[:12])
-		err = errors.Join(os.Mkdir(s.generationPath(), 0o777), os.WriteFile(filepath.Join(s.generationPath(), readersLock), nil, 0o666))
+func (s *sink) Terms() flow.Terms {
+	return flow.Terms{Overwrites: setting.PebbleWrite.In(s.table.Settings) == "overwrite"}
+}
+
+func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
+	s.folder, s.mode, s.options = setting.Folder.In(s.table.Settings), setting.PebbleWrite.In(s.table.Settings), options
+	if s.current, err = s.claim(); s.mode == "overwrite" {
+		s.current = nil
 	}
-	if err == nil && current != nil && s.mode != "overwrite" {
-		err = s.startFrom(current)
+	if s.current != nil {
+		s.manifest.Epochs = s.current.Epochs
+	}
+	if err == nil {
+		err = s.begin()
+	}
+	return s.manifest.Epochs[options.CheckpointID], s.failed(err)
+}
+
+// begin starts the generation of the next commit, unless that has been done.
+func (s *sink) begin() error {
+	if s.db != nil {
+		return nil
+	}
+	s.manifest.Generation = generationPrefix + strings.ToLower(rand.Text()[:12])
+	err := errors.Join(os.Mkdir(s.generationPath(), 0o777), os.WriteFile(filepath.Join(s.generationPath(), readersLock), nil, 0o666))
+	if err == nil && s.current != nil {
+		err = s.startFrom(s.current)
 	}
 	if err == nil {
 		// Nothing is visible before the manifest names it, so there is nothing for a log to recover.
-		settings := newOptions(options.Memory)
-		settings.DisableWAL, settings.MemTableSize = true, uint64(min(max(options.Memory/8, 4<<20), 128<<20))
+		settings := newOptions(s.options.Memory)
+		settings.DisableWAL, settings.MemTableSize = true, uint64(min(max(s.options.Memory/8, 4<<20), 128<<20))
 		settings.EventListener.BackgroundError = fatal // Pebble would try again for ever, as on a full disk
 		s.db, err = pebble.Open(s.generationPath(), settings)
 	}
-	return s.failed(err)
+	return err
 }
 
 // claim makes this job the folder's one writer, and returns the table that is there, if any.
@@ -90,7 +110,7 @@ func (s *sink) claim() (*manifest, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	case err == nil && s.mode == "create":
+	case err == nil && s.mode == "create" && current.Epochs[s.options.CheckpointID] == 0:
 		return nil, errors.New("the table exists, and write is create; set write to overwrite, append or upsert")
 	}
 	return current, err
@@ -124,6 +144,9 @@ func (s *sink) failed(err error) error {
 
 func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
 	defer rows.Release()
+	if err := s.begin(); err != nil {
+		return s.failed(err)
+	}
 	batch := s.db.NewBatch()
 	// Merging joins the rows of a repeated key, which lets Prepare find it without a read for each row here.
 	put := batch.Merge
@@ -145,7 +168,15 @@ func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
 	return s.failed(errors.Join(err, batch.Close()))
 }
 
-func (s *sink) Prepare(ctx context.Context) error {
+func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
+	if err := s.begin(); err != nil {
+		return s.failed(err)
+	}
+	if id := s.options.CheckpointID; id != "" && s.manifest.Epochs == nil {
+		s.manifest.Epochs = map[string]uint64{id: epoch}
+	} else if id != "" {
+		s.manifest.Epochs[id] = epoch
+	}
 	err := s.db.Flush()
 	if err == nil {
 		err = s.settle(ctx)
@@ -155,9 +186,9 @@ func (s *sink) Prepare(ctx context.Context) error {
 	}
 	encoded, err := json.MarshalIndent(s.manifest, "", "  ")
 	if err == nil {
-		err = durable.WriteFile(filepath.Join(s.generationPath(), manifestName), append(encoded, '\n'))
+		err = disk.WriteFile(disk.Local, filepath.Join(s.generationPath(), manifestName), append(encoded, '\n'))
 	}
-	return s.failed(errors.Join(err, durable.SyncFolder(s.generationPath()), durable.SyncFolder(s.folder)))
+	return s.failed(errors.Join(err, disk.Local.SyncFolder(s.generationPath()), disk.Local.SyncFolder(s.folder)))
 }
 
 // settle compacts the table to one level, so that a seek reads one block, and checks that no key repeats.
@@ -199,28 +230,28 @@ func (s *sink) repeatedKey(values [][]byte) error {
 	return fmt.Errorf("the key %s is a duplicate; set write to upsert to keep the last row of each key", strings.Join(parts, ", "))
 }
 
-func (s *sink) Publish(context.Context) error {
+func (s *sink) Commit(context.Context) error {
 	if err := os.Rename(filepath.Join(s.generationPath(), manifestName), filepath.Join(s.folder, manifestName)); err != nil {
 		return s.failed(err)
 	}
-	s.published = true
-	if err := durable.SyncFolder(s.folder); err != nil {
-		return s.failed(err)
+	s.current = new(s.manifest)
+	s.manifest.Generation = ""
+	if err := disk.Local.SyncFolder(s.folder); err != nil {
+		return s.failed(flow.Committed{Err: err})
 	}
-	removeUnused(s.folder, s.manifest.Generation)
-	return s.failed(s.lock.Close())
+	removeUnused(s.folder, s.current.Generation)
+	return nil
 }
 
-func (s *sink) Abort() (discarded bool) {
-	// The job has failed already, and the next writer removes what stays.
+// Close may fail unseen: the next writer removes what stays.
+func (s *sink) Close() {
 	if s.db != nil {
 		_ = s.db.Close()
 	}
-	if s.manifest.Generation != "" && !s.published {
+	if s.manifest.Generation != "" {
 		_ = os.RemoveAll(s.generationPath())
 	}
 	if s.lock != nil {
 		_ = s.lock.Close()
 	}
-	return !s.published
 }

@@ -19,7 +19,8 @@ const describe = `select a.attname, t.typname, t.typcategory, c.relkind in ('v',
 	coalesce(nullif(o.collname, 'default'), d.datctype) in ('C', 'POSIX', 'ucs_basic'),
 	o.collnamespace::regnamespace || '.' || quote_ident(nullif(o.collname, 'default')), case when t.typtype = 'e' then t.oid::regtype end,
 	(select 'pg_catalog.' || quote_ident(collname) from pg_collation where collname in ('C.utf8', 'C.UTF-8', 'pg_c_utf8', 'en_US.utf8')
-		and collnamespace = 'pg_catalog'::regnamespace and collencoding = d.encoding order by collname limit 1)
+		and collnamespace = 'pg_catalog'::regnamespace and collencoding = d.encoding order by collname limit 1),
+	format_type(t.oid, greatest(a.atttypmod, declared.typtypmod)), a.attnotnull
 from pg_class c
 	join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
 	join pg_type declared on declared.oid = a.atttypid
@@ -35,6 +36,8 @@ var kinds = map[string]schema.Kind{
 	"interval": schema.Duration, "uuid": schema.UUID, "inet": schema.IP, "cidr": schema.CIDR, "json": schema.JSON, "jsonb": schema.JSON,
 }
 
+var integerBits = map[string]int{"int2": 16, "int4": 32, "int8": 64}
+
 var categories = map[string]schema.Kind{"S": schema.String, "A": schema.List, "C": schema.Struct}
 
 func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error) {
@@ -49,6 +52,8 @@ func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns [
 		if live.Kind = kinds[live.Type]; live.Kind == schema.Null {
 			live.Kind = categories[string(row[2])]
 		}
+		live.FullType, live.NotNull = string(row[13]), is(14)
+		live.SetSizes(integerBits[live.Type], -1)
 		live.Bytewise = is(5) && live.Type != "bpchar" && live.Type != "citext"
 		live.Ordered = live.Bytewise && map[string]bool{"C": true, "POSIX": true, "C.UTF-8": true, "C.utf8": true, "ucs_basic": true}[live.Collation]
 		columns, isView = append(columns, live), is(3)

@@ -22,7 +22,7 @@ import (
 
 var driver = &sqlstore.Driver{
 	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient, Binary: binaryReader,
-	FirstYear: -4712, LastYear: 294276, NoZeroByte: true,
+	FirstYear: -4712, LastYear: 294276, NoZeroByte: true, UndoesCreate: true,
 }
 
 // Source returns a table that is read from start to end.
@@ -49,6 +49,7 @@ type conn struct {
 	text    string
 	formats []int16
 	arrays  [][]byte
+	copied  []byte
 }
 
 func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
@@ -66,7 +67,7 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 		return nil, err
 	}
 	c := &conn{PgConn: opened}
-	if err := c.Exec(ctx, session).Close(); err != nil {
+	if err := opened.Exec(ctx, session).Close(); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil

@@ -18,7 +18,9 @@ import (
 )
 
 // Lookup returns a table that is asked for keys. It has a predicate for each column of its key.
-func Lookup(table *schema.Table) lookup.Store {
+func Lookup(table *schema.Table) lookup.Store { return newStore(table) }
+
+func newStore(table *schema.Table) *store {
 	template, _ := keytemplate.Parse(table.Settings[setting.KeyTemplateName][0]) // the generator has checked it
 	return &store{table, template, slices.Equal(table.Settings[setting.ValueName], []string{"json"})}
 }

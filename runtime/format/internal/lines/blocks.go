@@ -32,8 +32,12 @@ type Block struct {
 	Text string
 	// Line is the number of its first line.
 	Line   int64
+	end    int64
 	buffer *[]byte
 }
+
+// End implements format.Split.
+func (b *Block) End() int64 { return b.end }
 
 // Release gives the block's memory up for reuse.
 func (b *Block) Release() { buffers.Put(b.buffer) }
@@ -66,10 +70,20 @@ func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
 		// UTF-8 needs no decoder, which would hide the bytes that are not valid.
 		c.reader = transform.NewReader(object, unicode.BOMOverride(encoding.NewDecoder()))
 	}
+	if object.IsPipe() {
+		c.reader = newPipe(c.reader)
+	}
 	if err == nil {
-		c.carry, err = c.fill(nil, BlockSize)
+		_, err = c.PeekMore()
 	}
 	return c, err
+}
+
+// PeekMore waits for more of the first block, which only a slow pipe leaves short. It reports false if there is no more.
+func (c *Cutter) PeekMore() (grew bool, err error) {
+	before := len(c.carry)
+	c.carry, err = c.fill(c.carry, BlockSize)
+	return len(c.carry) > before, err
 }
 
 var binaryFormats = map[string]string{
@@ -89,13 +103,19 @@ func (c *Cutter) Skip(n int) {
 	c.carry = c.carry[n:]
 }
 
+// fill reads up to size, or from a slow pipe, whatever comes soon.
 func (c *Cutter) fill(data []byte, size int) ([]byte, error) {
 	data = slices.Grow(data, max(size-len(data), 0))
+	if pipe, isPipe := c.reader.(*pipe); isPipe {
+		pipe.patience = nil
+	}
 	for len(data) < size && !c.ended {
 		n, err := c.reader.Read(data[len(data):size])
 		data = data[:len(data)+n]
 		// Not io.ReadFull: that could not tell a short file from a truncated archive.
-		if c.ended = err == io.EOF; err == io.ErrUnexpectedEOF {
+		if c.ended = err == io.EOF; err == errSlow {
+			break
+		} else if err == io.ErrUnexpectedEOF {
 			return data, fmt.Errorf("%s is cut short", c.name)
 		} else if err != nil && !c.ended {
 			return data, fmt.Errorf("%s: %w", c.name, err)
@@ -109,8 +129,11 @@ func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
 	buffer := buffers.Get().(*[]byte)
 	data := append((*buffer)[:0], c.carry...)
 	end := 0
-	for size := BlockSize; end == 0; size *= 2 {
-		if size > 2*MaxRecord {
+	if _, isPipe := c.reader.(*pipe); isPipe && !c.ended { // what was peeked must not wait for more
+		end = whole(strings.TrimSuffix(value.View(data), "\r"))
+	}
+	for size := BlockSize; end == 0; size = max(size, 2*len(data)) {
+		if len(data) >= MaxRecord+len("\r\n") {
 			return nil, fmt.Errorf("%s:%d: a record is longer than the limit of %d MiB; is a quote left open?", c.name, c.line, MaxRecord>>20)
 		}
 		var err error
@@ -128,6 +151,9 @@ func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
 	*buffer, c.carry = data, append(c.carry[:0], data[end:]...)
 	block := &Block{Text: value.View(data[:end]), Line: c.line, buffer: buffer}
 	c.line += CountBreaks(block.Text)
+	if block.end = c.line; AfterLastBreak(block.Text) < end {
+		block.end++
+	}
 	return block, nil
 }
 

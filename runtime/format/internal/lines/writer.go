@@ -10,6 +10,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
@@ -21,13 +22,14 @@ func EncoderOf[S any, P column.SetOf[S]](encode func(P, *text.Writer, int)) Enco
 	return func(set column.Set, w *text.Writer, rows int) { encode(set.(P), w, rows) }
 }
 
-// Writer writes a text file. It implements format.Writer.
+// Writer writes text files. It implements format.Writer.
 type Writer struct {
-	To       io.Writer
+	Header   []byte
 	Rows     Encoder
 	Dialect  *text.Dialect     // nil for JSON
 	Encoding encoding.Encoding // nil for UTF-8
 
+	to        io.Writer
 	emptyRows int64
 }
 
@@ -35,33 +37,39 @@ type Writer struct {
 func (*Writer) Limits() (rows, bytes int) { return math.MaxInt, BlockSize }
 
 // Encode implements format.Writer.
-func (w *Writer) Encode(group []*flow.Rows) (func() error, error) {
+func (w *Writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 	buffer := buffers.Get().(*[]byte)
 	out := text.NewWriter((*buffer)[:0], w.Dialect)
 	for _, rows := range group {
 		w.Rows(rows.Set, out, rows.Len)
 	}
 	*buffer = out.Buffer
-	return func() error {
+	return format.Chunk{Size: len(out.Buffer), Write: func() error {
 		defer buffers.Put(buffer)
 		w.emptyRows += out.EmptyRows
-		return w.Write(out.Buffer)
-	}, out.Err
+		return w.write(out.Buffer)
+	}}, out.Err
 }
 
-// Write writes whole lines of UTF-8 in the file's encoding.
-func (w *Writer) Write(lines []byte) (err error) {
+// Begin implements format.Writer.
+func (w *Writer) Begin(to io.Writer) error {
+	w.to, w.emptyRows = to, 0
+	return w.write(w.Header)
+}
+
+// write writes whole lines of UTF-8 in the file's encoding.
+func (w *Writer) write(lines []byte) (err error) {
 	if w.Encoding != nil && w.Encoding != unicode.UTF8 {
 		if lines, err = w.Encoding.NewEncoder().Bytes(lines); err != nil {
 			return fmt.Errorf("a value has a character that its encoding lacks: %w", err)
 		}
 	}
-	_, err = w.To.Write(lines)
+	_, err = w.to.Write(lines)
 	return err
 }
 
-// Close implements format.Writer.
-func (w *Writer) Close() (warning string, err error) {
+// End implements format.Writer.
+func (w *Writer) End() (warning string, err error) {
 	if w.emptyRows > 0 {
 		warning = fmt.Sprintf("%d rows hold only NULLs, and look empty; read them with empty_rows: keep, or write them with nulls set", w.emptyRows)
 	}

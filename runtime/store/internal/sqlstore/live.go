@@ -12,7 +12,7 @@ import (
 )
 
 // match finds each declared column among the live ones, and reports all that are missing or of another type.
-func match(table *schema.Table, columns []*sqltext.Live) (*sqltext.Query, error) {
+func match(table *schema.Table, columns []*sqltext.Live, checkType func(*schema.Table, *schema.Column, *sqltext.Live) error) (*sqltext.Query, error) {
 	var names, missing []string
 	for _, live := range columns {
 		names = append(names, live.Name)
@@ -54,7 +54,7 @@ var alsoFrom = map[schema.Kind][]schema.Kind{
 	schema.Struct:      {schema.String, schema.JSON},
 }
 
-func checkType(table *schema.Table, c *schema.Column, live *sqltext.Live) error {
+func checkRead(table *schema.Table, c *schema.Column, live *sqltext.Live) error {
 	declared, stored := c.Type, schema.Of(live.Kind)
 	fits := declared.Kind == live.Kind || declared.Kind == schema.String || declared.IsNumber() && stored.IsNumber() ||
 		c.Format != "" && (stored.IsNumber() || live.Kind == schema.String) || slices.Contains(alsoFrom[declared.Kind], live.Kind)

@@ -33,6 +33,8 @@ type Driver struct {
 	// FirstYear and LastYear are those that its dates hold. NoNaN and NoZeroByte say what its floats and its text do not.
 	FirstYear, LastYear int
 	NoNaN, NoZeroByte   bool
+	// UndoesCreate is set if a transaction that makes a table can be rolled back.
+	UndoesCreate bool
 }
 
 // Conn is a connection, in UTC.
@@ -94,7 +96,7 @@ func (s *Store) inspect(ctx context.Context, warn func(string, ...any)) (Conn, *
 			s.driver.Dialect.TableName(s.table.Settings))
 	}
 	if err == nil {
-		query, err = match(s.table, columns)
+		query, err = match(s.table, columns, checkRead)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, s.failure(conn.Close()))

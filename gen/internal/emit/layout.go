@@ -1,0 +1,76 @@
+package emit
+
+import (
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+)
+
+func describeLayout(table *ir.Table) (fields []jen.Code) {
+	if table.PartitionBy != nil {
+		fields = append(fields, keyed("PartitionBy", jen.Index().String().Add(literals(table.PartitionBy))))
+	}
+	if table.Sorted {
+		fields = append(fields, keyed("Sorted", jen.True()))
+	}
+	var columns []jen.Code
+	for _, by := range table.SortedBy {
+		parts := []jen.Code{keyed("Name", jen.Lit(by.Name))}
+		if by.Descending {
+			parts = append(parts, keyed("Descending", jen.True()))
+		}
+		if by.NullsFirst {
+			parts = append(parts, keyed("NullsFirst", jen.True()))
+		}
+		columns = append(columns, jen.Values(parts...))
+	}
+	if columns != nil {
+		fields = append(fields, keyed("SortedBy", jen.Index().Qual(schemaPkg, "SortColumn").Add(lines(columns...))))
+	}
+	return fields
+}
+
+// layoutStage declares the serializer of the key that places a row written, and returns its stage.
+func (g *generator) layoutStage() jen.Code {
+	f := g.streamFrame("keys", "layoutKeys")
+	var evaluated []*expr.Expr
+	var texts []string
+	for _, key := range g.job.Layout {
+		evaluated, texts = append(evaluated, key.Expr), append(texts, key.SQL)
+	}
+	sql := strings.Join(texts, ", ")
+	f.method(f.name, quoting(sql, "%s adds each row's folders and sort keys, as bytes that sort as they do:", f.name)...).
+		Params(jen.Id("keys").Op("*").Qual(columnPkg, "Bytes")).Block(f.eachRow(func(loop *jen.Group) {
+		loop.Id("k").Op(":=").Id("keys").Dot("Data")
+		for i, key := range g.job.Layout {
+			loop.Add(appendPart("k", f.operand(loop, key.Expr), key, key.Expr.Nullable || i < len(g.job.Sink.PartitionBy)))
+		}
+		loop.Add(keys("Extend", jen.Id("k")))
+		f.check(loop, sql, evaluated...)
+	}))
+	return jen.Qual(flowPkg, "Layout").Call(jen.Id("w").Dot(f.name))
+}
+
+// emitConditions declares the filters by which a store in pkg leaves parts of a table unread, and adds them to its arguments.
+func (g *generator) emitConditions(args *jen.Group, table *ir.Table, pkg string) {
+	for _, c := range table.Conditions {
+		filter := func(verb string, condition *expr.Expr) jen.Code {
+			if condition == nil {
+				return jen.Nil()
+			}
+			f := g.newFrame("prune", verb+upperName(c.Columns[0]), frame{table: g.tables[table]})
+			f.emitFilter(condition, batchParam())
+			return g.tables[table].method(f.name)
+		}
+		args.Line().Add(g.runtime(pkg, "Where")).CallFunc(func(inner *jen.Group) {
+			inner.Add(filter("foldersOf", c.Holds))
+			inner.Add(filter("boundsOf", c.Possible))
+			for _, name := range c.Columns {
+				inner.Lit(name)
+			}
+		})
+	}
+}

@@ -1,0 +1,78 @@
+package flow
+
+import (
+	"sync"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+)
+
+// Rows is output rows that their holder owns.
+type Rows struct {
+	Set     column.Set
+	Vectors []column.Vector
+	Len     int
+	// Keys has each row's key in the layout of the table written, if that has one: its folders, and then its sort keys.
+	Keys column.Bytes
+	// Origin and Positions are set for the rows of a table that is being loaded.
+	Origin    Origin
+	Positions []int64
+	pool      *RowPool
+}
+
+// RowPool recycles Rows of one type.
+type RowPool struct {
+	NewSet func() column.Set
+	free   sync.Pool
+}
+
+// Get returns empty rows.
+func (p *RowPool) Get() *Rows {
+	if rows, ok := p.free.Get().(*Rows); ok {
+		return rows
+	}
+	set := p.NewSet()
+	return &Rows{Set: set, Vectors: set.Vectors(), pool: p}
+}
+
+// New returns empty rows of the same type.
+func (r *Rows) New() *Rows { return r.pool.Get() }
+
+// NewSet returns what makes vectors of the same type, for another pool.
+func (r *Rows) NewSet() func() column.Set { return r.pool.NewSet }
+
+// Release gives the rows up for reuse.
+func (r *Rows) Release() {
+	for _, vector := range r.Vectors {
+		vector.Reset()
+	}
+	r.Keys.Reset()
+	r.Len, r.Origin, r.Positions = 0, Origin{}, r.Positions[:0]
+	r.pool.free.Put(r)
+}
+
+// Size returns the bytes that rows from up to to take.
+func (r *Rows) Size(from, to int) (size int) {
+	for _, vector := range r.Vectors {
+		size += vector.Size(from, to)
+	}
+	return size
+}
+
+// AppendRange copies rows from up to to of src.
+func (r *Rows) AppendRange(src *Rows, from, to int) {
+	for i, vector := range r.Vectors {
+		vector.AppendRange(src.Vectors[i], from, to)
+	}
+	r.Len += to - from
+}
+
+// Gather returns a copy of these rows, with their keys.
+func (r *Rows) Gather(rows []int32) *Rows {
+	picked := r.New()
+	for i, vector := range picked.Vectors {
+		vector.Gather(r.Vectors[i], rows)
+	}
+	picked.Keys.Gather(&r.Keys, rows)
+	picked.Len = len(rows)
+	return picked
+}

@@ -1,0 +1,95 @@
+package flow
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Tally is what happened to some rows. Tallies are added up in the order of the
+// stream, so a job's counts and its first error do not depend on its threads.
+type Tally struct {
+	Read, Filtered int64
+	// EmptyRows counts rows of only separators, which were skipped.
+	EmptyRows int64
+	// FilesSkipped and GroupsSkipped count the files and row groups that a where ruled out unread.
+	FilesSkipped, GroupsSkipped int64
+	// Absent counts, by column, the records that lacked its field.
+	Absent  map[string]int64
+	Joins   map[string]*JoinCounts
+	Rejects []Reject
+}
+
+// JoinCounts is what happened at one join.
+type JoinCounts struct {
+	Hits      int64 `json:"hits"`
+	Misses    int64 `json:"misses"`
+	NullKeys  int64 `json:"null_keys"`
+	Requests  int64 `json:"requests"`
+	KeysSent  int64 `json:"keys_sent"`
+	CacheHits int64 `json:"cache_hits"`
+	// The metrics of a lookup's readers.
+	RowsFetched   int64 `json:"rows_fetched,omitempty"`
+	Retries       int64 `json:"retries,omitempty"`
+	RequestMicros int64 `json:"request_us,omitempty"`
+}
+
+// Join returns the counts of the join with this alias.
+func (t *Tally) Join(alias string) *JoinCounts {
+	if t.Joins == nil {
+		t.Joins = map[string]*JoinCounts{}
+	}
+	if t.Joins[alias] == nil {
+		t.Joins[alias] = new(JoinCounts)
+	}
+	return t.Joins[alias]
+}
+
+// CountAbsent counts records that lacked a column's field.
+func (t *Tally) CountAbsent(column string, rows int64) {
+	if t.Absent == nil {
+		t.Absent = map[string]int64{}
+	}
+	t.Absent[column] += rows
+}
+
+// WarnOfAbsent warns of each column that no record of a table had, as its name is likely misspelt.
+func (t *Tally) WarnOfAbsent(table string, warn func(string, ...any)) {
+	for _, column := range slices.Sorted(maps.Keys(t.Absent)) {
+		if t.Absent[column] == t.Read {
+			warn("no row of %s has a field for the column %s, so it is NULL throughout", table, column)
+		}
+	}
+}
+
+// Add adds the counts of other, but not its rejects.
+func (t *Tally) Add(other *Tally) {
+	t.Read += other.Read
+	t.Filtered += other.Filtered
+	t.EmptyRows += other.EmptyRows
+	t.FilesSkipped += other.FilesSkipped
+	t.GroupsSkipped += other.GroupsSkipped
+	for name, rows := range other.Absent {
+		t.CountAbsent(name, rows)
+	}
+	for alias, more := range other.Joins {
+		counts := t.Join(alias)
+		counts.Hits += more.Hits
+		counts.Misses += more.Misses
+		counts.NullKeys += more.NullKeys
+		counts.Requests += more.Requests
+		counts.KeysSent += more.KeysSent
+		counts.CacheHits += more.CacheHits
+		counts.RowsFetched += more.RowsFetched
+		counts.Retries += more.Retries
+		counts.RequestMicros += more.RequestMicros
+	}
+}
+
+// Take returns the tally with its rejects in the order of the stream, and starts a new one.
+func (t *Tally) Take() Tally {
+	taken := *t
+	*t = Tally{}
+	slices.SortStableFunc(taken.Rejects, func(a, b Reject) int { return cmp.Compare(a.Position, b.Position) })
+	return taken
+}

@@ -1,0 +1,55 @@
+package lines
+
+import (
+	"errors"
+	"io"
+	"time"
+)
+
+// pipe is a reader that stops waiting for more a moment after its first bytes, so that a slow source's rows move on.
+type pipe struct {
+	chunks chan []byte
+	err    error // set before chunks is closed
+	rest   []byte
+	// patience runs from the first bytes that are read after it was set to nil.
+	patience <-chan time.Time
+}
+
+const patience, chunkSize = 50 * time.Millisecond, 64 << 10
+
+var errSlow = errors.New("nothing more has come")
+
+func newPipe(from io.Reader) *pipe {
+	p := &pipe{chunks: make(chan []byte)}
+	go func() {
+		defer close(p.chunks)
+		// While one buffer is filled, the other is being read.
+		buffer, other := make([]byte, chunkSize), make([]byte, chunkSize)
+		for n := 0; p.err == nil; {
+			if n, p.err = from.Read(buffer); n > 0 {
+				p.chunks <- buffer[:n]
+				buffer, other = other, buffer
+			}
+		}
+	}()
+	return p
+}
+
+func (p *pipe) Read(into []byte) (int, error) {
+	if len(p.rest) == 0 {
+		select {
+		case p.rest = <-p.chunks:
+		case <-p.patience:
+			return 0, errSlow
+		}
+	}
+	if p.rest == nil {
+		return 0, p.err
+	}
+	if p.patience == nil {
+		p.patience = time.After(patience)
+	}
+	n := copy(into, p.rest)
+	p.rest = p.rest[n:]
+	return n, nil
+}

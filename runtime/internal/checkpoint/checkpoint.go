@@ -1,0 +1,128 @@
+// Package checkpoint keeps, in a folder, how far a job has come.
+//
+// A commit is recorded here first and in the sink second, and the sink decides: the record
+// holds the new commit and the one before it, and a restart asks the sink which of them it has.
+package checkpoint
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+const (
+	// formatVersion rises with any change to the record, or to what its participants keep.
+	formatVersion = 1
+	recordName    = "checkpoint.json"
+	lockName      = "checkpoint.lock"
+)
+
+// Commit is what the parts of a job need in order to go on after one.
+type Commit struct {
+	// Epoch counts commits from 1.
+	Epoch  uint64                     `json:"epoch"`
+	Tokens map[string]json.RawMessage `json:"tokens,omitempty"`
+}
+
+type record struct {
+	ID       string `json:"id"`
+	Latest   Commit `json:"latest"`
+	Previous Commit `json:"previous"`
+}
+
+// Checkpoint is an open folder, which no other job can open.
+type Checkpoint struct {
+	Disk   disk.FS
+	Folder string
+	record record
+	lock   io.Closer
+}
+
+// Open makes the checkpoint if there is none.
+func Open(on disk.FS, folder string) (_ *Checkpoint, err error) {
+	c := &Checkpoint{Disk: on, Folder: folder}
+	if err = disk.MakeFolder(on, folder); err == nil {
+		err = c.checkFolder()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.lock, err = on.TryLock(c.Path(lockName)); errors.Is(err, disk.ErrLocked) {
+		return nil, errors.New("another job is using it")
+	} else if err != nil {
+		return nil, err
+	}
+	if err = disk.ReadSealed(on, c.Path(recordName), formatVersion, &c.record); disk.IsMissing(err) {
+		c.record.ID = strings.ToLower(rand.Text()[:16])
+		err = c.write(c.record)
+	} else if err == nil {
+		err = on.SyncFolder(folder) // the last run may have died before it could
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// checkFolder refuses to start afresh among other files, which may be a checkpoint that has lost its record.
+func (c *Checkpoint) checkFolder() error {
+	names, err := c.Disk.List(c.Folder)
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return strings.HasPrefix(name, "checkpoint.") || name[0] == '.' || name == "lost+found"
+	})
+	if len(others) > 0 && !slices.Contains(names, recordName) {
+		return fmt.Errorf("it holds %s and no %s, so it is damaged or is not a checkpoint; a new one needs an empty folder", others[0], recordName)
+	}
+	return err
+}
+
+// Path returns that of a file in the folder.
+func (c *Checkpoint) Path(name string) string { return filepath.Join(c.Folder, name) }
+
+// ID tells this checkpoint from all others. Sinks store it with each epoch.
+func (c *Checkpoint) ID() string { return c.record.ID }
+
+// Last returns the last commit.
+func (c *Checkpoint) Last() Commit { return c.record.Latest }
+
+// Settle takes back the last commit if the sink, whose last is of this epoch, never got it.
+func (c *Checkpoint) Settle(sinkEpoch uint64) error {
+	switch r := &c.record; sinkEpoch {
+	case r.Latest.Epoch:
+		return nil
+	case r.Previous.Epoch:
+		// It is recorded now, as the participants will write over what it refers to.
+		return c.write(record{r.ID, r.Previous, r.Previous})
+	}
+	return fmt.Errorf("it has made %d commits, and the output holds %d of its commits, so one of the two was replaced; to start again, remove both",
+		c.record.Latest.Epoch, sinkEpoch)
+}
+
+// Record makes a commit the last. The files that its tokens refer to must be synced, but not their names.
+func (c *Checkpoint) Record(tokens map[string]json.RawMessage) error {
+	if err := c.Disk.SyncFolder(c.Folder); err != nil {
+		return err
+	}
+	return c.write(record{c.record.ID, Commit{c.record.Latest.Epoch + 1, tokens}, c.record.Latest})
+}
+
+func (c *Checkpoint) write(r record) error {
+	encoded, err := disk.Seal(formatVersion, r)
+	if err == nil {
+		err = disk.Replace(c.Disk, c.Path(recordName), c.Path("checkpoint.tmp"), encoded)
+	}
+	if err == nil {
+		c.record = r
+	}
+	return err
+}
+
+// Close lets another job open it.
+func (c *Checkpoint) Close() error { return c.lock.Close() }

@@ -1,0 +1,220 @@
+package dataset
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/hive"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+// The modes of a write.
+const (
+	Create              = "create"
+	Append              = "append"
+	Overwrite           = "overwrite"
+	OverwritePartitions = "overwrite_partitions"
+)
+
+// Write is what a run does to a dataset.
+type Write struct {
+	Mode  string
+	Shape Shape
+	// Extension ends the name of each file.
+	Extension string
+	// Checkpoint is the id of the run's checkpoint, if it has one.
+	Checkpoint string
+}
+
+// Writer makes a run's commits. It must be closed.
+type Writer struct {
+	*log
+	Write
+	// run is in the name of each file that it writes, and staging is its own folder.
+	run, staging string
+	lock         io.Closer
+	staged       int
+	committed    bool
+	// published is the last record that is known to be. owed is set while one of this run's may not be.
+	published uint64
+	owed      bool
+}
+
+// OpenWriter finishes what a crashed run left, and refuses a write that the folder does not allow.
+func OpenWriter(on disk.FS, root string, write Write) (_ *Writer, err error) {
+	w := &Writer{Write: write, run: strings.ToLower(rand.Text()[:10])}
+	above, err := filepath.Abs(root)
+	for ; err == nil && above != filepath.Dir(above); above = filepath.Dir(above) {
+		err = refuseTable(on, above)
+	}
+	if err == nil {
+		err = on.MkdirAll(root)
+	}
+	var others []string
+	if err == nil {
+		w.log, others, err = open(on, root)
+	}
+	if err == nil {
+		err = w.finishLast()
+	}
+	if err == nil {
+		err = w.checkStart(others)
+	}
+	if err == nil {
+		err = w.claimStaging()
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Epoch returns that of the checkpoint's last commit.
+func (w *Writer) Epoch() uint64 { return w.Epochs[w.Checkpoint] }
+
+// IsEmpty reports whether the dataset would have no file after a commit that adds none.
+func (w *Writer) IsEmpty() bool { return len(w.Files) == 0 || w.Mode == Overwrite && !w.committed }
+
+func (w *Writer) checkStart(others []string) error {
+	switch {
+	case w.Mode == Create && len(w.Files)+len(others) > 0 && w.Epoch() == 0:
+		return errors.New("it holds data, and write is create; set write to append, overwrite or overwrite_partitions")
+	case len(others) > 0 && (w.Mode == Overwrite || w.Mode == OverwritePartitions):
+		return fmt.Errorf("it holds %s, which lookupgen did not write and so does not overwrite; remove such files, or write elsewhere", others[0])
+	}
+	for _, other := range others {
+		var columns []string
+		for folder := range strings.SplitSeq(path.Dir(other), "/") {
+			if name, _, found := strings.Cut(folder, "="); found {
+				columns = append(columns, name)
+			}
+		}
+		if !slices.EqualFunc(columns, w.Shape.PartitionBy, func(a, b string) bool { return a == hive.Escape(b) }) {
+			return fmt.Errorf("it holds %s, which is not partitioned as this job's %s would be", other, w.Shape)
+		}
+	}
+	return w.checkShape()
+}
+
+func (w *Writer) checkShape() error {
+	if !w.IsEmpty() && w.Last.Shape.String() != w.Shape.String() {
+		return fmt.Errorf("it holds %s, and this job writes %s; write elsewhere, or set write to overwrite", w.Last.Shape, w.Shape)
+	}
+	return nil
+}
+
+// Folder returns the run's own folder, where nothing is visible.
+func (w *Writer) Folder() string { return w.path(w.staging) }
+
+// Stage creates a file for a later commit, and returns its Staged.
+func (w *Writer) Stage() (disk.File, string, error) {
+	w.staged++
+	staged := fmt.Sprintf("%s/%d.tmp", w.staging, w.staged)
+	file, err := disk.Create(w.disk, w.path(staged))
+	return file, staged, err
+}
+
+// Commit adds staged files, which are synced. The Path of each is that of its folder, in which they sort in their order here.
+func (w *Writer) Commit(epoch uint64, files []File) error {
+	if err := w.disk.SyncFolder(w.Folder()); err != nil {
+		return err
+	}
+	for {
+		r, err := w.nextRecord(epoch, files)
+		if err == nil {
+			err = w.create(r)
+		}
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		w.apply(r)
+		if w.committed = true; r.Number%summaryEvery == 0 {
+			w.summarize()
+		}
+		if err := w.finishLast(); err != nil {
+			return flow.Committed{Err: fmt.Errorf("commit %d is recorded, and the next run that writes here will finish moving its files: %w", r.Number, err)}
+		}
+		w.owed = false
+		return nil
+	}
+}
+
+// nextRecord returns the record that follows all others, unless one of those conflicts with it.
+func (w *Writer) nextRecord(epoch uint64, files []File) (record, error) {
+	news, err := w.catchUp()
+	r := record{Number: w.Last.Number + 1, Mode: w.Mode, Shape: w.Shape}
+	if w.Checkpoint != "" {
+		r.Checkpoint, r.Epoch = w.Checkpoint, epoch
+	}
+	folders := map[string]bool{}
+	for i, f := range files {
+		f.Path = path.Join(f.Path, fmt.Sprintf("part-%010d-%06d-%s%s", r.Number, i, w.run, w.Extension))
+		r.Add, folders[path.Dir(f.Path)] = append(r.Add, f), true
+	}
+	// A run replaces only what was there before it, however many commits it makes.
+	replaces := func(file string) bool {
+		return !strings.Contains(path.Base(file), w.run) &&
+			(w.Mode == Overwrite && !w.committed || w.Mode == OverwritePartitions && folders[path.Dir(file)])
+	}
+	for _, other := range news {
+		isFirst := w.Mode == Create && !w.committed && w.Epoch() == 0
+		if isFirst || other.Checkpoint != "" && other.Checkpoint == w.Checkpoint || slices.ContainsFunc(other.Add, func(f File) bool { return replaces(f.Path) }) {
+			return r, fmt.Errorf("another job made commit %d (%s) meanwhile, which conflicts with this %s; nothing of this commit was written", other.Number, other.Mode, w.Mode)
+		}
+	}
+	r.Remove = slices.DeleteFunc(slices.Sorted(maps.Keys(w.Files)), func(file string) bool { return !replaces(file) })
+	if err == nil {
+		err = w.checkShape()
+	}
+	if err == nil {
+		err = w.finishLast()
+	}
+	return r, err
+}
+
+// create is the step that commits. Its error is fs.ErrExist if another job took the number.
+func (w *Writer) create(r record) error {
+	temporary := w.path(w.staging + "/record")
+	encoded, err := disk.Seal(formatVersion, r)
+	if err == nil {
+		// An earlier record is a link to this name, and must not be written through it.
+		err = disk.UnlessMissing(w.disk.Remove(temporary))
+	}
+	if err == nil {
+		err = disk.WriteFile(w.disk, temporary, encoded)
+	}
+	if err != nil {
+		return err
+	}
+	w.owed = true
+	if err = w.disk.Link(temporary, w.recordPath(r.Number)); err == nil {
+		return nil
+	}
+	// A link that reports a failure may have been made, as over a network.
+	stored, unread := disk.ReadFile(w.disk, w.recordPath(r.Number))
+	if w.owed = disk.UnlessMissing(unread) != nil || slices.Equal(stored, encoded); w.owed && unread != nil {
+		return fmt.Errorf("it is not known whether commit %d was made; the next run that writes here will find out: %s", r.Number, err.Error())
+	} else if w.owed {
+		return nil
+	}
+	return err
+}
+
+// summarize may fail unseen, as it only saves time.
+func (w *Writer) summarize() {
+	if encoded, err := disk.Seal(formatVersion, w.state); err == nil && w.disk.SyncFolder(w.path(commitsFolder)) == nil {
+		_ = disk.Replace(w.disk, w.path(summaryPath), w.path(w.staging+"/summary"), encoded)
+	}
+}

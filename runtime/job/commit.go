@@ -1,0 +1,163 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// A commit to a pipe costs nothing, while one to a dataset ends a file in each partition.
+const usualInterval, directInterval = 30 * time.Second, time.Second
+
+// The names of a checkpoint's tokens.
+const streamToken, rejectsName = "stream", "rejects"
+
+func (j *Job) pace() flow.Pace {
+	if paced, ok := j.Stream.(flow.Paced); ok {
+		return paced.Pace()
+	}
+	return flow.Bounded
+}
+
+// checkCheckpoint refuses one where a restart could not keep its promise.
+func (j *Job) checkCheckpoint(f *flags) error {
+	_, isFile := j.Stream.(flow.Paced)
+	switch terms := j.Sink.Terms(); {
+	case f.checkpoint == "":
+	case !isFile || j.pace() == flow.Piped:
+		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and %s cannot", j.Stream.Table().Name)
+	case terms.Once:
+		return setting.Misusef("--checkpoint commits again and again, and %s is a single file; write a dataset, whose path ends in /", j.Sink.Table().Name)
+	case terms.Overwrites:
+		return setting.Misusef("--checkpoint adds to what earlier runs wrote, so %s cannot overwrite; set write to create or append", j.Sink.Table().Name)
+	case f.limit != engine.NoLimit:
+		return setting.Misusef("--limit is for trying a job out, and does not go with --checkpoint")
+	}
+	return nil
+}
+
+// interval returns the time between commits, or 0 if the job is one.
+func (r *run) interval() time.Duration {
+	terms, given := r.Sink.Terms(), r.flags.commitInterval
+	switch {
+	case terms.Once:
+	case r.checkpoint == nil && r.pace() == flow.Bounded:
+	case terms.Direct && (given > 0 || !r.Sink.Table().Sorted || r.pace() != flow.Piped):
+		return cmp.Or(given, directInterval)
+	case r.checkpoint != nil || r.pace() == flow.Endless || given > 0:
+		return cmp.Or(given, usualInterval)
+	}
+	if given > 0 && r.pace() == flow.Bounded {
+		r.progress.warn("without --checkpoint the job is one commit, whatever --commit-interval says")
+	}
+	return 0
+}
+
+// openOutput opens the sink, and brings it, the checkpoint, the rejects and the stream to the same commit.
+func (r *run) openOutput(ctx context.Context) (err error) {
+	if r.flags.checkpoint == "" {
+		_, err = r.Sink.Open(ctx, r.options)
+		return err
+	}
+	if r.checkpoint, err = checkpoint.Open(r.options.Disk, r.flags.checkpoint); err != nil {
+		return r.ofCheckpoint(err)
+	}
+	r.options.CheckpointID, r.rejects.checkpoint = r.checkpoint.ID(), r.checkpoint
+	epoch, err := r.Sink.Open(ctx, r.options)
+	if err != nil {
+		return err
+	}
+	if !r.Sink.Terms().Forgets {
+		err = r.checkpoint.Settle(epoch)
+	}
+	tokens := r.checkpoint.Last().Tokens
+	var rejected *rejectsToken
+	if err == nil && tokens[rejectsName] != nil {
+		err = json.Unmarshal(tokens[rejectsName], &rejected)
+	}
+	if err == nil {
+		err = r.rejects.restore(rejected)
+	}
+	if err == nil {
+		err = r.reading.(flow.Resumable).Resume(r.checkpoint, streamToken, tokens[streamToken])
+	}
+	return r.ofCheckpoint(err)
+}
+
+func (r *run) ofCheckpoint(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("checkpoint %s: %w", r.flags.checkpoint, err)
+}
+
+func ofRejects(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("writing the rejects: %w", err)
+}
+
+// commit stages everything, and then takes the steps that a crash may come between, in the order that loses nothing.
+func (r *run) commit(ctx context.Context) error {
+	epoch := uint64(r.commits) + 1
+	if r.checkpoint != nil {
+		epoch = r.checkpoint.Last().Epoch + 1
+	}
+	if !r.moved && epoch > 1 {
+		return nil
+	}
+	rejected, err := r.rejects.prepare()
+	if err = ofRejects(err); err == nil {
+		err = r.sink.Prepare(ctx, epoch)
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	write := func() error { return r.commitSink(context.WithoutCancel(ctx)) }
+	record := func() error { return r.ofCheckpoint(r.record(rejected)) }
+	reject := func() error { return ofRejects(r.rejects.publish()) }
+	// The sink's own commit decides, and a restart asks it.
+	steps := []func() error{record, write, reject}
+	if r.checkpoint == nil {
+		steps = []func() error{reject, write} // a rerun may repeat rejects
+	} else if r.Sink.Terms().Forgets {
+		steps = []func() error{write, record, reject} // a restart may repeat rows
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) commitSink(ctx context.Context) error {
+	err := r.sink.Commit(ctx)
+	if err == nil || errors.As(err, new(flow.Committed)) {
+		r.written, r.appended, r.commits, r.moved = r.written+r.appended, 0, r.commits+1, false
+	}
+	return err
+}
+
+func (r *run) record(rejected *rejectsToken) error {
+	place, err := r.reading.(flow.Resumable).Save()
+	tokens := map[string]json.RawMessage{}
+	for name, token := range map[string]any{streamToken: place, rejectsName: rejected} {
+		if err == nil {
+			tokens[name], err = json.Marshal(token)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return r.checkpoint.Record(tokens)
+}

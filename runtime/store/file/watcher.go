@@ -1,0 +1,64 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+// watcher finds the files that keep arriving at a path.
+type watcher struct {
+	source *source
+	ledger *ledger
+	// sighted has each new file as the last listing found it.
+	sighted map[string]mark
+}
+
+// A new file is taken once two listings agree on it, or it is as old as settledAfter. That spares
+// most files that are written in place, though only a rename is sure to.
+const listEvery, settledAfter = 200 * time.Millisecond, 2 * time.Second
+
+// wait returns some new files, in the order of their names.
+func (w *watcher) wait(ctx context.Context) ([]entry, error) {
+	for {
+		started := time.Now()
+		entries, err := w.source.list()
+		if err == nil || errors.As(err, new(errNothing)) {
+			entries, err = w.ledger.unread(entries)
+		} else if disk.IsMissing(err) { // a folder went while it was being listed
+			entries, err = nil, nil
+		}
+		if entries = w.settled(entries); len(entries) > 0 || err != nil {
+			return entries, err
+		}
+		select {
+		case <-time.After(max(listEvery, 10*time.Since(started))): // a large folder is listed less often
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// settled returns the entries up to the first that may still be being written. An empty file is passed over until it has something.
+func (w *watcher) settled(entries []entry) (ready []entry) {
+	before, blocked := w.sighted, false
+	w.sighted = map[string]mark{}
+	for _, e := range entries {
+		if e.recorded <= 0 {
+			info, err := os.Stat(e.path)
+			if err != nil || info.Size() == 0 {
+				continue
+			}
+			last := before[e.path]
+			w.sighted[e.path] = mark{Size: info.Size(), Modified: info.ModTime().UnixNano()}
+			blocked = blocked || !last.isOf(info) && time.Since(info.ModTime()) < settledAfter
+		}
+		if !blocked {
+			ready = append(ready, e)
+		}
+	}
+	return ready
+}

@@ -1,0 +1,218 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
+)
+
+// Writer is a connection that writes.
+type Writer interface {
+	Conn
+	// Exec runs a statement whose parameters are each written ?, and returns its rows.
+	Exec(ctx context.Context, statement string, args ...string) ([][]string, error)
+	// Check refuses a table that it cannot write as promised.
+	Check(ctx context.Context, q *sqltext.Query, upsert bool) error
+	// Write adds rows, or under upsert replaces those of the same key. Of a repeated key the last wins.
+	Write(ctx context.Context, q *sqltext.Query, rows *Texts, upsert bool) error
+}
+
+// Sink is a table on a server, to which each commit is one transaction. It implements flow.Sink.
+type Sink struct {
+	Store
+	options flow.Options
+	conn    Writer
+	groups  grouped.Gatherer
+	// inTransaction is set from a commit's first write, and isFirst until the first commit.
+	inTransaction, isFirst bool
+}
+
+// NewSink returns a table that is written. The driver's connections are Writers.
+func NewSink(driver *Driver, table *schema.Table) *Sink {
+	return &Sink{Store: Store{driver: driver, table: table}, isFirst: true}
+}
+
+// Settings implements flow.Store.
+func (s *Sink) Settings() []*setting.Setting {
+	return append(s.Store.Settings(), setting.SQLWrite.Setting, setting.RetryFor.Setting)
+}
+
+func (s *Sink) mode() string { return setting.SQLWrite.In(s.table.Settings) }
+
+func (s *Sink) name() string { return s.driver.Dialect.TableName(s.table.Settings) }
+
+// Terms implements flow.Sink.
+func (s *Sink) Terms() flow.Terms { return flow.Terms{Overwrites: s.mode() == "overwrite"} }
+
+// timed runs one step within the timeout, and keeps the password out of its error.
+func (s *Sink) timed(ctx context.Context, step func(context.Context) error) error {
+	return endpoint.Timed(ctx, s.table, func(ctx context.Context) error { return s.failure(step(ctx)) })
+}
+
+func (s *Sink) exec(ctx context.Context, statement string, args ...string) (rows [][]string, err error) {
+	err = s.timed(ctx, func(ctx context.Context) (err error) {
+		rows, err = s.conn.Exec(ctx, statement, args...)
+		return err
+	})
+	return rows, err
+}
+
+func (s *Sink) reconnect(ctx context.Context) error {
+	return s.timed(ctx, func(ctx context.Context) error {
+		conn, err := s.driver.Connect(ctx, *s.driver.URL.In(s.table.Settings))
+		if err != nil {
+			return fmt.Errorf("cannot connect: %w", err)
+		}
+		s.conn = conn.(Writer)
+		return nil
+	})
+}
+
+// Open implements flow.Sink.
+func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, err error) {
+	if s.options = options; s.mode() == "upsert" && s.table.Key == nil {
+		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
+	}
+	if err = s.reconnect(ctx); err == nil && options.CheckpointID != "" {
+		epoch, err = s.lastEpoch(ctx)
+	}
+	if err == nil {
+		err = s.inspect(ctx, epoch)
+	}
+	const groupBytes = 2 << 20
+	s.groups = grouped.Gatherer{MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes)}
+	s.groups.Encode = func(group []*flow.Rows) (func() error, error) {
+		texts := s.spell(group)
+		return func() error { return s.write(ctx, texts) }, nil
+	}
+	return epoch, endpoint.Writing(s.table, err)
+}
+
+// describe returns the columns of a table, which it creates if need be.
+func (s *Sink) describe(ctx context.Context, table *schema.Table, beforeCreating func() error) (columns []*sqltext.Live, err error) {
+	look := func(ctx context.Context) (err error) {
+		columns, _, err = s.conn.Describe(ctx, table.Settings)
+		return err
+	}
+	if err = s.timed(ctx, look); err != nil || columns != nil {
+		return columns, err
+	}
+	if err = beforeCreating(); err == nil {
+		_, err = s.exec(ctx, s.driver.Dialect.CreateTable(table))
+	}
+	if err == nil {
+		err = s.timed(ctx, look)
+	}
+	return columns, err
+}
+
+// inspect holds the spec to the live table. Where a transaction can hold the making of a table, the first commit does.
+func (s *Sink) inspect(ctx context.Context, epoch uint64) error {
+	columns, err := s.describe(ctx, s.table, func() (err error) {
+		if s.inTransaction = s.driver.UndoesCreate; s.inTransaction {
+			_, err = s.exec(ctx, "begin")
+		}
+		return err
+	})
+	if err == nil {
+		s.query, err = match(s.table, columns, checkWritten)
+	}
+	if err == nil {
+		err = s.timed(ctx, func(ctx context.Context) error { return s.conn.Check(ctx, s.query, s.mode() == "upsert") })
+	}
+	if err != nil || s.mode() != "create" || epoch > 0 {
+		return err
+	}
+	rows, err := s.exec(ctx, "select 1 from "+s.name()+" limit 1")
+	if rows != nil {
+		return errors.New("it has rows, and write is create; set write to append, upsert or overwrite")
+	}
+	return err
+}
+
+// begin starts a commit's transaction, unless that has been done. Between commits a lost connection loses nothing, so it is made again.
+func (s *Sink) begin(ctx context.Context) error {
+	if s.inTransaction {
+		return nil
+	}
+	err := endpoint.Retry(ctx, s.table, s.options.Warn, func(again bool) (err error) {
+		if again {
+			_ = s.conn.Close() // it has failed already
+			err = s.reconnect(ctx)
+		}
+		if err == nil {
+			_, err = s.exec(ctx, "begin")
+		}
+		return err
+	})
+	if s.inTransaction = true; err == nil && s.isFirst && s.mode() == "overwrite" {
+		_, err = s.conn.Exec(ctx, "delete from "+s.name()) // this takes as long as the table is large
+		err = s.failure(err)
+	}
+	return err
+}
+
+func (s *Sink) write(ctx context.Context, texts *Texts) error {
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	return s.timed(ctx, func(ctx context.Context) error { return s.conn.Write(ctx, s.query, texts, s.mode() == "upsert") })
+}
+
+// Append implements flow.Sink.
+func (s *Sink) Append(_ context.Context, rows *flow.Rows) error {
+	return endpoint.Writing(s.table, s.groups.Append(rows))
+}
+
+// Prepare implements flow.Sink.
+func (s *Sink) Prepare(ctx context.Context, epoch uint64) error {
+	err := s.groups.Flush()
+	if err == nil {
+		err = s.groups.Queue.Wait()
+	}
+	if err == nil {
+		err = s.begin(ctx)
+	}
+	if err == nil && s.options.CheckpointID != "" {
+		err = s.claimEpoch(ctx, epoch)
+	}
+	return endpoint.Writing(s.table, err)
+}
+
+// Commit implements flow.Sink. It has no timeout, as giving up would only leave its outcome unknown.
+func (s *Sink) Commit(ctx context.Context) error {
+	_, err := s.conn.Exec(ctx, "commit")
+	if s.inTransaction, s.isFirst = false, false; err != nil && s.driver.IsTransient(err) {
+		wayOut := "look at the table before running the job again, or use --checkpoint, which finds out"
+		if s.options.CheckpointID != "" {
+			wayOut = "the next run will find out"
+		}
+		return endpoint.Writing(s.table, fmt.Errorf("%w\nThe commit may have taken effect; %s", s.failure(err), wayOut))
+	}
+	return endpoint.Writing(s.table, s.failure(err))
+}
+
+// Close implements flow.Sink. The server rolls back what is not committed.
+func (s *Sink) Close() {
+	if s.groups.Queue != nil {
+		s.groups.Queue.Close()
+	}
+	if s.conn == nil {
+		return
+	}
+	if s.inTransaction { // so that the locks are free when the job has ended
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_, _ = s.conn.Exec(ctx, "rollback")
+	}
+	_ = s.conn.Close()
+}
