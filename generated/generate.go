@@ -6,3 +6,4 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/shipping/shipping.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/stock/load.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/stock/priced.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/landing/landing.yaml

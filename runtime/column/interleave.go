@@ -127,3 +127,23 @@ func moveStrings[Block any](data []byte, ends []int, l lane, rows []int32) {
 		*(*Block)(unsafe.Pointer(&data[done])), done = *inLane[Block](l, row), ends[i]
 	}
 }
+
+// Warm reads a vector from start to end, which is the quickest way into the cache for one that will be read at random.
+func Warm(v Vector) {
+	switch v := v.(type) {
+	case *Bytes:
+		warm(v.Data, Reinterpret[byte](v.Ends), Reinterpret[byte](v.Codes))
+	case interface{ Raw() []byte }:
+		warm(v.Raw())
+	}
+}
+
+//go:noinline
+func warm(buffers ...[]byte) (sum byte) {
+	for _, buffer := range buffers {
+		for at := 0; at < len(buffer); at += 64 {
+			sum += buffer[at]
+		}
+	}
+	return sum
+}

@@ -22,12 +22,18 @@ type Rows struct {
 // RowPool recycles Rows of one type.
 type RowPool struct {
 	NewSet func() column.Set
-	free   sync.Pool
+	// A sync.Pool would lose its large buffers at every other collection.
+	mutex sync.Mutex
+	free  []*Rows
 }
 
 // Get returns empty rows.
 func (p *RowPool) Get() *Rows {
-	if rows, ok := p.free.Get().(*Rows); ok {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if last := len(p.free) - 1; last >= 0 {
+		rows := p.free[last]
+		p.free[last], p.free = nil, p.free[:last]
 		return rows
 	}
 	set := p.NewSet()
@@ -47,7 +53,9 @@ func (r *Rows) Release() {
 	}
 	r.Keys.Reset()
 	r.Len, r.Origin, r.Positions = 0, Origin{}, r.Positions[:0]
-	r.pool.free.Put(r)
+	r.pool.mutex.Lock()
+	defer r.pool.mutex.Unlock()
+	r.pool.free = append(r.pool.free, r)
 }
 
 // Size returns the bytes that rows from up to to take.

@@ -20,7 +20,7 @@ type stats struct {
 	RowsWritten   int64                       `json:"rows_written"`
 	RowsFiltered  int64                       `json:"rows_filtered"`
 	RowsRejected  int64                       `json:"rows_rejected"`
-	Commits       int64                       `json:"commits"`
+	Commits       int64                       `json:"commits,omitempty"`
 	FilesSkipped  int64                       `json:"files_skipped,omitempty"`
 	GroupsSkipped int64                       `json:"row_groups_skipped,omitempty"`
 	Joins         map[string]*flow.JoinCounts `json:"joins"`
@@ -30,11 +30,14 @@ type stats struct {
 func (r *run) stats(failure error) *stats {
 	s := &stats{
 		RowsRead: r.tally.Read, RowsWritten: r.written, RowsFiltered: r.tally.Filtered, RowsRejected: r.rejects.count,
-		Commits: r.commits, FilesSkipped: r.tally.FilesSkipped, GroupsSkipped: r.tally.GroupsSkipped,
+		FilesSkipped: r.tally.FilesSkipped, GroupsSkipped: r.tally.GroupsSkipped,
 		Joins: map[string]*flow.JoinCounts{},
 	}
 	for _, alias := range r.Joins {
 		s.Joins[alias] = r.tally.Join(alias)
+	}
+	if r.checkpoint != nil || r.pace() == flow.Endless {
+		s.Commits = r.commits
 	}
 	if failure != nil {
 		s.Error = failure.Error()

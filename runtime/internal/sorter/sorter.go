@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -23,11 +22,12 @@ type Sorter struct {
 	memory                      int
 	queue                       *inorder.Queue
 	// Large and small buffers have pools of their own, or a block would hold a run's memory.
-	wholes, blocks flow.RowPool
-	scratch        sync.Pool
+	wholes, blocks, pieces flow.RowPool
+	scratch                chan *scratch
 
 	gathered      *flow.Rows
 	gatheredBytes int
+	sorts         uint32
 
 	// The queue's tasks finish into these.
 	runs      []*run
@@ -37,11 +37,13 @@ type Sorter struct {
 
 // New returns a sorter that spills to a folder.
 func New(options flow.Options, folder string) *Sorter {
-	s := &Sorter{folder: folder, memory: options.Memory, runBytes: min(max(options.Memory/16, 256<<10), 8<<20)}
-	s.blockBytes = min(s.runBytes/16, 128<<10)
-	s.fanIn = min(max(options.Memory/16/s.blockBytes, 8), 512)
-	s.queue = inorder.New(min(options.Threads, options.Memory/8/s.runBytes))
-	s.scratch.New = func() any { return new(scratch) }
+	s := &Sorter{folder: folder, memory: options.Memory, runBytes: min(max(options.Memory/32, 256<<10), 4<<20)}
+	s.blockBytes = min(s.runBytes/16, 64<<10)
+	s.fanIn = min(max(options.Memory/16/s.blockBytes, 8), 1024)
+	s.queue, s.scratch = inorder.New(min(options.Threads+2, options.Memory/8/s.runBytes)), make(chan *scratch, options.Threads)
+	for range options.Threads {
+		s.scratch <- new(scratch)
+	}
 	return s
 }
 
@@ -65,7 +67,7 @@ func appendRange(to, rows *flow.Rows, from, end int) {
 func (s *Sorter) Add(rows *flow.Rows) error {
 	defer rows.Release()
 	if s.wholes.NewSet == nil {
-		s.wholes.NewSet, s.blocks.NewSet = rows.NewSet(), rows.NewSet()
+		s.wholes.NewSet, s.blocks.NewSet, s.pieces.NewSet = rows.NewSet(), rows.NewSet(), rows.NewSet()
 	}
 	if s.gathered == nil {
 		s.gathered = s.wholes.Get()
@@ -84,7 +86,7 @@ func (s *Sorter) endRun() error {
 	}
 	return s.sort(whole, bytes, &s.blocks, s.blockBytes, func(blocks []*flow.Rows) error {
 		r := new(run)
-		if s.runs, s.heldBytes = append(s.runs, r), s.heldBytes+bytes; s.heldBytes <= s.memory/4 {
+		if s.runs, s.heldBytes = append(s.runs, r), s.heldBytes+bytes; s.heldBytes <= s.memory/5 {
 			r.held = blocks
 			return nil
 		}
@@ -94,12 +96,17 @@ func (s *Sorter) endRun() error {
 
 // sort starts the task that cuts whole, in order, into blocks from a pool, and gives them to take.
 func (s *Sorter) sort(whole *flow.Rows, bytes int, pool *flow.RowPool, blockBytes int, take func([]*flow.Rows) error) error {
+	// Runs of like rows would all end their blocks at like keys, and so be merged in bursts. A first block of varying length staggers them.
+	s.sorts++
+	blockRows := whole.Len/(bytes/blockBytes+1) + 1
+	firstRows := min(int(uint64(s.sorts*0x9E3779B9)*uint64(blockRows)>>32)+1, whole.Len)
 	return s.queue.Go(func() (func() error, error) {
 		defer whole.Release()
-		work := s.scratch.Get().(*scratch)
-		defer s.scratch.Put(work)
+		work := <-s.scratch
+		defer func() { s.scratch <- work }()
+		column.Warm(&whole.Keys)
 		work.order = work.Sort(work.order, &whole.Keys)
-		chunks := slices.Collect(slices.Chunk(work.order, whole.Len/(bytes/blockBytes+1)+1))
+		chunks := slices.AppendSeq([][]int32{work.order[:firstRows]}, slices.Chunk(work.order[firstRows:], blockRows))
 		blocks, vectors := make([]*flow.Rows, len(chunks)), make([][]column.Vector, len(chunks))
 		for n, rows := range chunks {
 			blocks[n] = pool.Get()
@@ -107,6 +114,7 @@ func (s *Sorter) sort(whole *flow.Rows, bytes int, pool *flow.RowPool, blockByte
 		}
 		// A column at a time, so that what is read at random stays in the cache.
 		for i, source := range withKeys(whole) {
+			column.Warm(source)
 			for n, rows := range chunks {
 				vectors[n][i].Gather(source, rows)
 			}
@@ -139,7 +147,7 @@ func (s *Sorter) Drain(ctx context.Context, emit func(*flow.Rows) error) error {
 	}
 	if err == nil {
 		const pieceBytes = 1 << 20
-		err = s.merge(ctx, s.runs, &flow.RowPool{NewSet: s.blocks.NewSet}, pieceBytes, emit)
+		err = s.merge(ctx, s.runs, &s.pieces, pieceBytes, emit)
 	}
 	if err == nil {
 		s.spill.close()
