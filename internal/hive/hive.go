@@ -16,6 +16,8 @@ const Null = "__HIVE_DEFAULT_PARTITION__"
 func Folder(column, text string, known bool) string {
 	if !known {
 		text = Null
+	} else if strings.EqualFold(text, "null") { // which DuckDB would take for NULL
+		return fmt.Sprintf("%s=%%%02X%s", Escape(column), text[0], text[1:])
 	}
 	return Escape(column) + "=" + Escape(text)
 }

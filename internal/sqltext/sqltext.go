@@ -17,10 +17,10 @@ type Live struct {
 	Type string
 	Kind schema.Kind
 	// FullType has the type's parameters too. Length is the most characters, bytes or decimal digits, or 0 for any.
-	// Digits is the most after a point, or -1 for any. Bits is the size of an integer, if that is known.
-	FullType             string
-	Length, Digits, Bits int
-	Unsigned, NotNull    bool
+	// Digits is the most after a point, or -1 for any, and Zeros how many before it must be 0. Bits is the size of an integer, if that is known.
+	FullType                    string
+	Length, Digits, Zeros, Bits int
+	Unsigned, NotNull           bool
 	// Charset and Collation are those of text. Bytewise and Ordered say that it is equal, and sorts, as its bytes do.
 	Charset, Collation string
 	Bytewise, Ordered  bool

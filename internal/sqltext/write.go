@@ -120,11 +120,13 @@ func (l *Live) SetSizes(bits, secondDigits int) {
 		l.Digits = 0
 	case match == nil && (t.IsTimestamp() || l.Kind == schema.Time):
 		l.Digits = secondDigits
+	case l.Type == "name":
+		l.Length = 63
 	case match == nil:
 	case t.IsTimestamp() || l.Kind == schema.Time || l.Kind == schema.Duration:
 		l.Digits = first
 	case t.IsNumber() || l.Kind == schema.List:
-		l.Length, l.Digits = first, max(second, 0)
+		l.Length, l.Digits, l.Zeros = first, max(second, 0), max(-second, 0)
 	default:
 		l.Length = first
 	}

@@ -16,6 +16,8 @@ type Object interface {
 	Name() string
 	// Folders returns the values of the Hive folders that it is in, such as month=3. NULL is nil.
 	Folders() map[string]*string
+	// Partition returns those of them that are inside a dataset. They hold even if the file has such a column itself.
+	Partition() map[string]*string
 	// IsPipe reports whether a read may wait for long.
 	IsPipe() bool
 	// Peek returns its first n bytes, or as many as it has, or of a pipe perhaps only a line. After that a format uses either Read or Random.
@@ -91,4 +93,10 @@ func FindFolder(folders map[string]*string, of *schema.Column) (text *string, fo
 		}
 	}
 	return nil, false
+}
+
+// IsPartition reports whether the object's folders alone supply a column.
+func IsPartition(object Object, of *schema.Column) bool {
+	_, found := FindFolder(object.Partition(), of)
+	return found
 }

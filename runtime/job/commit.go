@@ -33,7 +33,7 @@ func (j *Job) checkCheckpoint(f *flags) error {
 	switch terms := j.Sink.Terms(); {
 	case f.checkpoint == "":
 	case !isFile || j.pace() == flow.Piped:
-		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and %s cannot", j.Stream.Table().Name)
+		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and table %s cannot", j.Stream.Table().Name)
 	case terms.Once:
 		return setting.Misusef("--checkpoint commits again and again, and %s is a single file; write a dataset, whose path ends in /", j.Sink.Table().Name)
 	case terms.Overwrites:
@@ -108,13 +108,12 @@ func ofRejects(err error) error {
 
 // commit stages everything, and then takes the steps that a crash may come between, in the order that loses nothing.
 func (r *run) commit(ctx context.Context) error {
-	epoch := uint64(r.commits) + 1
-	if r.checkpoint != nil {
-		epoch = r.checkpoint.Last().Epoch + 1
-	}
-	if !r.moved && epoch > 1 {
+	// The first commit makes the table even without rows, but a job that is still waiting for any does not empty one.
+	isFirst := r.commits == 0 && (r.checkpoint == nil || r.checkpoint.Last().Number == 0)
+	if !r.moved && (!isFirst || r.pace() == flow.Endless && r.Sink.Terms().Overwrites) {
 		return nil
 	}
+	epoch := checkpoint.NewEpoch()
 	rejected, err := r.rejects.prepare()
 	if err = ofRejects(err); err == nil {
 		err = r.sink.Prepare(ctx, epoch)
@@ -123,7 +122,7 @@ func (r *run) commit(ctx context.Context) error {
 		return err
 	}
 	write := func() error { return r.commitSink(context.WithoutCancel(ctx)) }
-	record := func() error { return r.ofCheckpoint(r.record(rejected)) }
+	record := func() error { return r.ofCheckpoint(r.record(epoch, rejected)) }
 	reject := func() error { return ofRejects(r.rejects.publish()) }
 	// The sink's own commit decides, and a restart asks it.
 	steps := []func() error{record, write, reject}
@@ -148,7 +147,7 @@ func (r *run) commitSink(ctx context.Context) error {
 	return err
 }
 
-func (r *run) record(rejected *rejectsToken) error {
+func (r *run) record(epoch uint64, rejected *rejectsToken) error {
 	place, err := r.reading.(flow.Resumable).Save()
 	tokens := map[string]json.RawMessage{}
 	for name, token := range map[string]any{streamToken: place, rejectsName: rejected} {
@@ -159,5 +158,5 @@ func (r *run) record(rejected *rejectsToken) error {
 	if err != nil {
 		return err
 	}
-	return r.checkpoint.Record(tokens)
+	return r.checkpoint.Record(epoch, tokens)
 }

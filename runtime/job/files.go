@@ -3,7 +3,10 @@ package job
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
@@ -38,7 +41,8 @@ func (j *Job) checkFiles(f *flags) error {
 		}
 		for _, other := range append(written[:i:i], read...) {
 			switch {
-			case sameFile(each.path, other.path):
+			case each.by == other.by:
+			case sameFile(each.path, other.path) || matches(other.path, each.path):
 				return setting.Misusef("%s would write %s, which is also a file of %s", each.by, each.path, other.by)
 			case isAmong(each.path, other.path) || isAmong(other.path, each.path):
 				return setting.Misusef("%s would write %s, which overlaps %s of %s", each.by, each.path, other.path, other.by)
@@ -70,6 +74,17 @@ func sameFile(a, b string) bool {
 	absoluteA, _ := filepath.Abs(a)
 	absoluteB, _ := filepath.Abs(b)
 	return absoluteA == absoluteB
+}
+
+// matches reports whether a glob would find a file once that is written.
+func matches(glob, path string) bool {
+	base, pattern := doublestar.SplitPattern(filepath.ToSlash(glob))
+	inside, err := filepath.Rel(resolved(base), resolved(path))
+	if path == "" || path == "-" || setting.IsDataset(path) || !strings.ContainsAny(pattern, "*?[{") || err != nil || !filepath.IsLocal(inside) {
+		return false
+	}
+	found, _ := doublestar.Match(pattern, filepath.ToSlash(inside)) // the source reports a wrong pattern
+	return found && !slices.ContainsFunc(strings.Split(filepath.ToSlash(inside), "/"), dataset.IsHidden)
 }
 
 // isAmong reports whether path, which may be a glob, would be taken for a file of a folder that ends in a slash.

@@ -62,7 +62,7 @@ func (r *rejects) add(reject flow.Reject) error {
 func (r *rejects) stage(reject flow.Reject) (err error) {
 	if r.staged == nil {
 		if r.checkpoint != nil {
-			r.staged, err = disk.Create(r.disk, r.stagedPath(r.checkpoint.Last().Epoch+1))
+			r.staged, err = disk.Create(r.disk, r.stagedPath(r.checkpoint.Last().Number+1))
 		} else if scratch, failure := disk.NewScratch(""); failure == nil {
 			r.staged = scratch
 		} else {

@@ -19,22 +19,22 @@ type rejectsToken struct {
 }
 
 // stagedPath alternates between two names, as only the last commit's and the next one's can be needed.
-func (r *rejects) stagedPath(epoch uint64) string {
-	return r.checkpoint.Path(fmt.Sprintf("rejects-%d.jsonl", epoch%2))
+func (r *rejects) stagedPath(number uint64) string {
+	return r.checkpoint.Path(fmt.Sprintf("rejects-%d.jsonl", number%2))
 }
 
 // restore finishes the last commit.
 func (r *rejects) restore(saved *rejectsToken) (err error) {
-	epoch := r.checkpoint.Last().Epoch
+	number := r.checkpoint.Last().Number
 	if saved != nil {
-		if r.staged, err = r.disk.OpenFile(r.stagedPath(epoch), os.O_RDONLY); err == nil {
+		if r.staged, err = r.disk.OpenFile(r.stagedPath(number), os.O_RDONLY); err == nil {
 			r.token = *saved
 			err = r.publish()
 		} else {
 			err = disk.UnlessMissing(err)
 		}
 	}
-	return errors.Join(err, disk.UnlessMissing(r.disk.Remove(r.stagedPath(epoch+1))))
+	return errors.Join(err, disk.UnlessMissing(r.disk.Remove(r.stagedPath(number+1))))
 }
 
 // prepare returns nil if the commit has no rejects. It makes their file all the same, so that a wrong path fails first.
@@ -94,7 +94,7 @@ func (r *rejects) publish() error {
 	if r.close(); err != nil || r.checkpoint == nil {
 		return err
 	}
-	return r.disk.Remove(r.stagedPath(r.checkpoint.Last().Epoch))
+	return r.disk.Remove(r.stagedPath(r.checkpoint.Last().Number))
 }
 
 // alreadyThere returns how much of the staged rejects a run that died had appended, or 0 if something else is in their place.

@@ -93,7 +93,7 @@ func (r *run) summarize(to io.Writer) {
 			counted(r.tally.FilesSkipped, "file", "files"), counted(r.tally.GroupsSkipped, "row group", "row groups"))
 	}
 	if r.checkpoint != nil {
-		fmt.Fprintf(&text, "  %s; the checkpoint has made %s in all\n", counted(r.commits, "commit", "commits"), n(int64(r.checkpoint.Last().Epoch)))
+		fmt.Fprintf(&text, "  %s; the checkpoint has made %s in all\n", counted(r.commits, "commit", "commits"), n(int64(r.checkpoint.Last().Number)))
 	}
 	if r.tally.EmptyRows > 0 {
 		fmt.Fprintf(&text, "  passed over %s; --%s.empty_rows keep reads such rows as NULLs\n",

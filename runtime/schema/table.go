@@ -189,6 +189,12 @@ func Lacks(missing, names []string) error {
 	if len(names) > most {
 		listed = append(listed, "...")
 	}
-	return fmt.Errorf("there is no column %s, only %s; give the column a field if its name differs, or a default",
-		strings.Join(missing, " or "), strings.Join(listed, ", "))
+	return Lack(fmt.Sprintf("there is no column %s, only %s", strings.Join(missing, " or "), strings.Join(listed, ", ")))
+}
+
+// Lack is the error of Lacks. As a string it is without the advice for a table that is read.
+type Lack string
+
+func (l Lack) Error() string {
+	return string(l) + "; give the column a field if its name differs, or a default"
 }

@@ -72,7 +72,9 @@ func serverURL(schemes ...string) Typed[*url.URL] {
 	return define(s, func(text string) (*url.URL, error) {
 		parsed, err := url.Parse(text)
 		// An @ past the host means that a password held a character which ends it.
-		if err != nil || strings.Contains(parsed.EscapedPath()+parsed.EscapedFragment(), "@") || parsed.User == nil && parsed.Port() != "" && strings.Contains(text, "@") {
+		if !strings.Contains(text, "://") {
+			return nil, fmt.Errorf("it must start with %s://", schemes[0])
+		} else if err != nil || strings.Contains(parsed.EscapedPath()+parsed.EscapedFragment(), "@") || parsed.User == nil && parsed.Port() != "" && strings.Contains(text, "@") {
 			return nil, errors.New("it is not a URL; in a password, characters such as @ : / # ? and % must be percent-encoded")
 		}
 		if !slices.Contains(schemes, parsed.Scheme) || parsed.Opaque != "" {

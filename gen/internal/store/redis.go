@@ -67,7 +67,7 @@ func (redis) plan(from *spec.Table, table *ir.Table, constructor string, takes [
 	}
 	columns := slices.Compact(slices.Sorted(slices.Values(template.Columns)))
 	for _, name := range columns {
-		if !slices.Contains(names, name) && !from.Broken && (names != nil || constructor == "Lookup") {
+		if !slices.Contains(names, name) && !from.Broken && (constructor == "Lookup" || mistakes.Len() == 0) {
 			mistakes.Add(given.Pos, "key_template names %s, which is no column of %s%s", name, from.Name.Value, diag.Suggest(name, names))
 			return
 		}

@@ -53,7 +53,7 @@ func separators(table *schema.Table, usual byte) []byte {
 // readHeader finds the header, and leaves cutter at the first row.
 func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table, usual byte) (*layout, error) {
 	if !setting.Header.In(table.Settings) {
-		return locate(separators(table, usual)[0], declaredNames(object, table), table)
+		return locate(separators(table, usual)[0], declaredNames(object, table), object, table)
 	}
 	var best *candidate
 	var all bool
@@ -82,7 +82,7 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 		return nil, best.lacks()
 	}
 	cutter.Skip(best.end)
-	found, err := locate(best.separator, best.names, table)
+	found, err := locate(best.separator, best.names, object, table)
 	if err == nil && len(best.names) > 1 {
 		found.header = best.line
 		found.spaced = !slices.ContainsFunc(best.names[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
@@ -171,11 +171,11 @@ func (c *candidate) lacks() error {
 	return err
 }
 
-func locate(separator byte, names []string, table *schema.Table) (*layout, error) {
+func locate(separator byte, names []string, object format.Object, table *schema.Table) (*layout, error) {
 	l := &layout{separator: separator, width: len(names), widest: len(names)}
 	for _, column := range table.Read() {
 		position := -1
-		if column.Meta == schema.Data || column.Meta == schema.Absence {
+		if (column.Meta == schema.Data || column.Meta == schema.Absence) && !format.IsPartition(object, column) {
 			var err error
 			if position, err = schema.Find(column.Path()[0], names); err != nil {
 				return nil, err

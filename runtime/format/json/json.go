@@ -82,6 +82,7 @@ func (r *Reader) Next() bool {
 		s.Begin()
 		s.Line++
 		if s.Accept(line, number, s.Scan(line)) {
+			s.Prevail()
 			return true
 		}
 	}

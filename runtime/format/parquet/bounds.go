@@ -4,6 +4,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/convert"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -23,7 +24,7 @@ var physicalSizes = map[meta.Type]int{meta.Boolean: 1, meta.Int32: 4, meta.Int64
 // appendBounds trusts only statistics of a declared order, of a type that keeps its order when it is converted.
 func (g *rowGroup) appendBounds(of *schema.Column, to column.Vector) (known bool) {
 	at, err := schema.Find(of.Path()[0], g.root.names())
-	if at < 0 || err != nil || len(of.Path()) > 1 {
+	if at < 0 || err != nil || len(of.Path()) > 1 || format.IsPartition(g.object, of) {
 		return false
 	}
 	n := g.root.children[at]

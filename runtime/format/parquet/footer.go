@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"slices"
+	"unsafe"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
@@ -47,13 +50,36 @@ func readFooter(file *io.SectionReader) (*meta.FileMetaData, error) {
 		return nil, err
 	}
 	footer := new(meta.FileMetaData)
-	if _, err := decodeThrift(encoded, footer); err != nil {
+	if _, err := decodeThrift(encoded, reflect.NewAt(lenientFooter, unsafe.Pointer(footer)).Interface()); err != nil {
 		return nil, damaged("its footer: " + err.Error())
 	}
 	if footer.EncryptionAlgorithm.Value != nil {
 		return nil, errEncrypted
 	}
 	return footer, nil
+}
+
+// lenientFooter is laid out as a footer is, but a key of its metadata may lack a value, as the format allows and the library does not.
+var lenientFooter = lenient(reflect.TypeFor[meta.FileMetaData]())
+
+func lenient(t reflect.Type) reflect.Type {
+	switch t {
+	case reflect.TypeFor[meta.KeyValue]():
+		return reflect.TypeFor[struct {
+			Key   string `thrift:"1,required"`
+			Value string `thrift:"2,optional"`
+		}]()
+	case reflect.TypeFor[meta.FileMetaData](), reflect.TypeFor[meta.RowGroup](), reflect.TypeFor[meta.ColumnChunk](), reflect.TypeFor[meta.ColumnMetaData]():
+		fields := slices.Collect(t.Fields())
+		for i := range fields {
+			fields[i].Type = lenient(fields[i].Type)
+		}
+		return reflect.StructOf(fields)
+	}
+	if t.Kind() == reflect.Slice && lenient(t.Elem()) != t.Elem() {
+		return reflect.SliceOf(lenient(t.Elem()))
+	}
+	return t
 }
 
 // decodeThrift decodes the start of data, and returns how much of it that took.

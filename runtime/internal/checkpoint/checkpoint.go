@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	random "math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,7 +27,9 @@ const (
 
 // Commit is what the parts of a job need in order to go on after one.
 type Commit struct {
-	// Epoch counts commits from 1.
+	// Number counts commits from 1.
+	Number uint64 `json:"number"`
+	// Epoch is what the sink stores. It is random, so that a commit which was taken back is not taken for the one made in its place.
 	Epoch  uint64                     `json:"epoch"`
 	Tokens map[string]json.RawMessage `json:"tokens,omitempty"`
 }
@@ -101,16 +104,19 @@ func (c *Checkpoint) Settle(sinkEpoch uint64) error {
 		// It is recorded now, as the participants will write over what it refers to.
 		return c.write(record{r.ID, r.Previous, r.Previous})
 	}
-	return fmt.Errorf("it has made %d commits, and the output holds %d of its commits, so one of the two was replaced; to start again, remove both",
-		c.record.Latest.Epoch, sinkEpoch)
+	return fmt.Errorf("the output does not hold its commit %d, so it belongs to another output, or one of the two was replaced; to start again, remove both",
+		c.record.Latest.Number)
 }
 
+// NewEpoch returns an epoch for a commit. It is never 0, and a float holds it.
+func NewEpoch() uint64 { return 1 + random.Uint64N(1<<52) }
+
 // Record makes a commit the last. The files that its tokens refer to must be synced, but not their names.
-func (c *Checkpoint) Record(tokens map[string]json.RawMessage) error {
+func (c *Checkpoint) Record(epoch uint64, tokens map[string]json.RawMessage) error {
 	if err := c.Disk.SyncFolder(c.Folder); err != nil {
 		return err
 	}
-	return c.write(record{c.record.ID, Commit{c.record.Latest.Epoch + 1, tokens}, c.record.Latest})
+	return c.write(record{c.record.ID, Commit{c.record.Latest.Number + 1, epoch, tokens}, c.record.Latest})
 }
 
 func (c *Checkpoint) write(r record) error {

@@ -38,12 +38,18 @@ func (w *Writer) finishLast() error {
 		return err
 	}
 	for folder := range changed {
-		for folder != "." && w.disk.Remove(w.path(folder)) == nil { // only if it is empty
+		for len(w.Last.Remove) > 0 && folder != "." && w.removeIfEmpty(folder) {
 			folder = path.Dir(folder)
 		}
 	}
 	w.published = w.Last.Number
 	return nil
+}
+
+// removeIfEmpty looks first, as a link to a folder would be removed whatever that holds.
+func (w *Writer) removeIfEmpty(folder string) bool {
+	names, err := w.disk.List(w.path(folder))
+	return err == nil && len(names) == 0 && w.disk.Remove(w.path(folder)) == nil
 }
 
 // move does nothing if the file has been moved. It tries again if another run removes its folder meanwhile.

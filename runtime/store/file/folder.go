@@ -16,7 +16,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 	"github.com/lookupgen/lookupgen/runtime/key"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // folder is the target of a dataset.
@@ -28,7 +27,6 @@ type folder struct {
 	options flow.Options
 	dataset *dataset.Writer
 	queue   *inorder.Queue
-	archive string
 
 	mostOpen int
 	opened   map[string]*series // by the key of their partition
@@ -48,15 +46,12 @@ type folder struct {
 const mostOpenFiles = 32
 
 func (f *folder) open(options flow.Options) (_ uint64, err error) {
-	write := dataset.Write{Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Name()}, Extension: "." + f.output.Name(), Checkpoint: options.CheckpointID}
+	write := dataset.Write{Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Name()}, Extension: f.extension(), Checkpoint: options.CheckpointID}
 	for _, c := range f.table.Columns {
 		write.Shape.Columns = append(write.Shape.Columns, c.Path()[0]+" "+strings.TrimSuffix(c.Type.String(), " collate nocase"))
 	}
 	for _, name := range f.table.PartitionBy {
 		write.Shape.PartitionBy = append(write.Shape.PartitionBy, f.table.Column(name).Path()[0])
-	}
-	if archive := setting.Archives[setting.Compression.In(f.table.Settings)]; archive != "" && f.isText() {
-		f.archive, write.Extension = archive, write.Extension+"."+archive
 	}
 	if f.dataset, err = dataset.OpenWriter(options.Disk, f.path(), write); err != nil {
 		return 0, err
@@ -70,8 +65,6 @@ func (f *folder) open(options flow.Options) (_ uint64, err error) {
 	f.inTurn.turnTo(".")
 	return f.dataset.Epoch(), nil
 }
-
-func (f *folder) isText() bool { return f.output.Name() != "parquet" && f.output.Name() != "arrow" }
 
 func (f *folder) SpillFolder() string { return f.dataset.Folder() }
 

@@ -26,6 +26,8 @@ type mark struct {
 	Size     int64  `json:"size"`
 	Modified int64  `json:"modified_ns"`
 	Digest   string `json:"xxh3,omitempty"`
+	// Committed is set for a file that a dataset's record names.
+	Committed bool `json:"committed,omitempty"`
 	// Next is the position of the first row that is not consumed.
 	Next int64 `json:"next,omitempty"`
 }
@@ -89,7 +91,11 @@ func (l *ledger) restore(from *checkpoint.Checkpoint, prefix string, saved []byt
 	})
 }
 
-func (l *ledger) know(m *mark) { l.known[string(m.Path)], l.known[string(m.Absolute)] = m, m }
+func (l *ledger) know(m *mark) {
+	for _, path := range []string{string(m.Path), string(m.Absolute), absolute(string(m.Path))} {
+		l.known[path] = m
+	}
+}
 
 func (l *ledger) find(path string) (m *mark, found bool) {
 	if m, found = l.known[filepath.Clean(path)]; !found && len(l.known) > 0 {
@@ -108,25 +114,35 @@ func absolute(path string) string {
 
 // unread returns the entries that are not finished, starting with the one that was begun. One that has changed is an error.
 func (l *ledger) unread(entries []entry) (left []entry, err error) {
-	found := false
+	listed := map[*mark]bool{}
 	for _, e := range entries {
-		switch m, isKnown := l.find(e.path); {
+		m, isKnown := l.find(e.path)
+		switch listed[m] = true; {
 		case !isKnown:
 			left = append(left, e)
 		case m == nil:
 		case m == l.resumed:
-			left, found, err = slices.Insert(left, 0, e), true, errors.Join(err, m.check(e))
+			left, err = slices.Insert(left, 0, e), m.check(e)
 		default:
-			err = errors.Join(err, m.check(e))
+			err = m.check(e)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	if l.resumed != nil && !found {
-		return nil, fmt.Errorf("%s was read in part, and is no longer among the files; put it back", l.resumed.Path)
+	if l.resumed != nil && !listed[l.resumed] {
+		return nil, l.resumed.lost()
+	}
+	for _, m := range l.known {
+		if m != nil && m.Committed && !listed[m] {
+			return nil, fmt.Errorf("%s was read, and its dataset has since been rewritten, so its rows could come a second time; start again with a new checkpoint and output", m.Path)
+		}
 	}
 	return left, nil
+}
+
+func (m *mark) lost() error {
+	return fmt.Errorf("%s was read in part, and is no longer among the files; put it back", m.Path)
 }
 
 // check returns an error if the file has changed.
@@ -167,14 +183,18 @@ func digest(file io.ReaderAt, size int64) (string, error) {
 func (l *ledger) pass(e entry) { l.known[filepath.Clean(e.path)] = nil }
 
 // begin returns the mark of a file that is about to be read.
-func (l *ledger) begin(o *object) (_ mark, err error) {
+func (l *ledger) begin(o *object, listed entry) (_ mark, err error) {
 	m := l.resumed
 	if l.resumed = nil; m != nil {
+		if opened, _ := l.find(o.name); opened != m {
+			return mark{}, m.lost()
+		}
 		return *m, nil
 	} else if o.info == nil {
 		return mark{}, nil
 	}
 	m = &mark{Path: name(filepath.Clean(o.name)), Absolute: name(absolute(o.name)), Size: o.size, Modified: o.info.ModTime().UnixNano()}
+	m.Committed = listed.recorded > 0
 	if l.know(m); l.checkpoint != nil && m.Size <= mostDigested {
 		m.Digest, err = digest(o.file, m.Size)
 	}

@@ -23,21 +23,21 @@ const standardStream = "-"
 // object is an open file. It implements format.Object.
 type object struct {
 	*bufio.Reader
-	name    string
-	folders map[string]*string
-	file    *os.File
-	info    fs.FileInfo // nil unless it is a regular file
-	size    int64
-	direct  bool // its bytes can be read at any offset
-	done    *atomic.Int64
-	counted int64
-	closers []func() error
+	name               string
+	folders, partition map[string]*string
+	file               *os.File
+	info               fs.FileInfo // nil unless it is a regular file
+	size               int64
+	direct             bool // its bytes can be read at any offset
+	done               *atomic.Int64
+	counted            int64
+	closers            []func() error
 }
 
 // openObject adds what is read of the file to done.
 func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 	path := listed.path
-	o := &object{name: path, folders: hive.Folders(path), file: os.Stdin, done: done}
+	o := &object{name: path, folders: hive.Folders(path), partition: hive.Folders(listed.inside), file: os.Stdin, done: done}
 	if path == standardStream {
 		o.name = "standard input"
 	} else if o.file, err = listed.open(); err != nil {
@@ -92,6 +92,8 @@ func (o *object) count(bytes int64) {
 func (o *object) Name() string { return o.name }
 
 func (o *object) Folders() map[string]*string { return o.folders }
+
+func (o *object) Partition() map[string]*string { return o.partition }
 
 func (o *object) IsPipe() bool { return o.info == nil }
 

@@ -75,9 +75,10 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 	}
 	for {
 		part, err := r.next()
+		err = cmp.Or(r.ledger.checkUnchanged(r.current), err)
 		switch {
 		case err == io.EOF:
-			return r.finish()
+			return r.finish(), nil
 		case err != nil || ctx.Err() != nil:
 			return nil, cmp.Or(err, ctx.Err())
 		case part.End() <= r.mark.Next:
@@ -97,14 +98,14 @@ func (r *reading) start(listed entry) (err error) {
 	r.mutex.Lock()
 	r.open[r.current] = true
 	r.mutex.Unlock()
-	if r.mark, err = r.ledger.begin(r.current); err == nil {
+	if r.mark, err = r.ledger.begin(r.current, listed); err == nil {
 		r.next, err = r.input.Open(r.current, r.table)
 	}
 	return err
 }
 
 // finish returns the split whose release closes the current file, once its other splits are done with.
-func (r *reading) finish() (flow.Split, error) {
+func (r *reading) finish() flow.Split {
 	o, finished := r.current, r.mark
 	r.current = nil
 	return empty{release: func() {
@@ -113,7 +114,7 @@ func (r *reading) finish() (flow.Split, error) {
 		defer r.mutex.Unlock()
 		delete(r.open, o)
 		_ = o.close() // it was only read
-	}}, r.ledger.checkUnchanged(o)
+	}}
 }
 
 func (r *reading) Progress() (done, total int64) { return r.done.Load(), r.total }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
@@ -42,7 +44,31 @@ func (s *sink) Settings() []*setting.Setting {
 
 func (s *sink) path() string { return setting.Path.In(s.table.Settings) }
 
-func (s *sink) Files() []string { return []string{s.path()} }
+// Files returns for a dataset also a name like those of its files.
+func (s *sink) Files() []string {
+	if !setting.IsDataset(s.path()) {
+		return []string{s.path()}
+	}
+	sample := s.path()
+	for _, name := range s.table.PartitionBy {
+		sample += hive.Folder(s.table.Column(name).Path()[0], "0", true) + "/"
+	}
+	return []string{s.path(), sample + "part-0" + s.extension()}
+}
+
+func (s *sink) isText() bool { return s.output.Name() != "parquet" && s.output.Name() != "arrow" }
+
+// archive returns the extension of the compression of a dataset's files, if that is not the format's own.
+func (s *sink) archive() string {
+	if !s.isText() {
+		return ""
+	}
+	return setting.Archives[setting.Compression.In(s.table.Settings)]
+}
+
+func (s *sink) extension() string {
+	return strings.TrimSuffix("."+s.output.Name()+"."+s.archive(), ".")
+}
 
 func (s *sink) mode() string {
 	if mode := setting.Write.In(s.table.Settings); mode != "" {

@@ -34,7 +34,7 @@ type source struct {
 // entry is a file to read.
 type entry struct {
 	path string
-	// inside is the part of path below the dataset, or below where a glob starts.
+	// inside is the part of path below the dataset, if it is in one.
 	inside string
 	// staged is where it may still be, and recorded the size that its commit says.
 	staged   string
@@ -132,7 +132,7 @@ func listGlob(pattern string) (entries []entry, err error) {
 		inside := strings.TrimPrefix(filepath.ToSlash(path), base+"/")
 		// Spark's _SUCCESS and _temporary are left out, unless the pattern asks for such names.
 		if strings.Contains("/"+pattern, "/_") || !slices.ContainsFunc(strings.Split(inside, "/"), func(name string) bool { return name != "" && name[0] == '_' && dataset.IsHidden(name) }) {
-			entries = append(entries, entry{path: path, inside: inside})
+			entries = append(entries, entry{path: path})
 		}
 	}
 	if entries == nil {

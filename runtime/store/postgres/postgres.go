@@ -23,6 +23,7 @@ import (
 var driver = &sqlstore.Driver{
 	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient, Binary: binaryReader,
 	FirstYear: -4712, LastYear: 294276, NoZeroByte: true, UndoesCreate: true,
+	TryLock: "select pg_try_advisory_lock(hashtext(?), hashtext(coalesce(nullif(?, ''), current_schema())))::int",
 }
 
 // Source returns a table that is read from start to end.

@@ -110,7 +110,7 @@ func (s *store) failure(err, cause error) error {
 	if refusal, isRefusal := rueidis.IsRedisErr(cause); isRefusal {
 		code, _, _ := strings.Cut(refusal.Error(), " ")
 		if code == "WRONGTYPE" {
-			err = fmt.Errorf("%w; value: hash reads hashes, and value: json reads strings", err)
+			err = fmt.Errorf("%w; value: hash is for hashes, and value: json for strings", err)
 		}
 		transient = slices.Contains([]string{"LOADING", "BUSY", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "MOVED", "ASK"}, code)
 	}

@@ -140,7 +140,7 @@ func (s *sink) Commit(ctx context.Context) error {
 			err = endpoint.Retry(ctx, s.table, s.warn, func(again bool) error { return s.send(ctx, pipeline, again) })
 		}
 		if err != nil {
-			return endpoint.Writing(s.table, fmt.Errorf("%w\nSome of the rows may have been written; writing them again does no harm", err))
+			return endpoint.Writing(s.table, fmt.Errorf("%w\nOther rows may have been written; once this is mended, the job can be run again", err))
 		}
 	}
 }

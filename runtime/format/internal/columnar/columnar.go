@@ -66,7 +66,7 @@ func (c *Columns) bind(source Source, declared *schema.Column) error {
 		load = constant(declared, new(c.object.Name()))
 	case declared.Meta == schema.LineNumber:
 		load, err = c.rowNumbers(declared)
-	case path == nil:
+	case path == nil || format.IsPartition(c.object, declared):
 		load = constant(declared, folder)
 	default:
 		load, err = source.Loader(path, declared)

@@ -34,6 +34,8 @@ type fixedCell struct {
 	cell   *text.Cell
 	text   *string
 	isLine bool
+	// prevails is set if the record has no say.
+	prevails bool
 }
 
 // Start prepares to read up to limit records of a block into b. record returns the record that its text starts with.
@@ -46,9 +48,9 @@ func (s *Scanner) Start(block *Block, object format.Object, table *schema.Table,
 	name := object.Name()
 	for i, column := range columns {
 		if column.Meta == schema.FileName || column.Meta == schema.LineNumber {
-			s.fixed = append(s.fixed, fixedCell{s.At(i), &name, column.Meta == schema.LineNumber})
+			s.fixed = append(s.fixed, fixedCell{s.At(i), &name, column.Meta == schema.LineNumber, false})
 		} else if folder, found := format.FolderValue(object, column); found {
-			s.fixed = append(s.fixed, fixedCell{cell: s.At(i), text: folder})
+			s.fixed = append(s.fixed, fixedCell{cell: s.At(i), text: folder, prevails: format.IsPartition(object, column)})
 		}
 	}
 	var starts []int // of each line, found at the first reject
@@ -101,8 +103,16 @@ func (s *Scanner) More() bool {
 // Begin starts the record on the current line, and fills the cells that do not come from it.
 func (s *Scanner) Begin() {
 	s.Row.Begin()
+	s.fill(false)
+}
+
+// Prevail fills the cells of a dataset's partition again, after a record that may have set them.
+func (s *Scanner) Prevail() { s.fill(true) }
+
+func (s *Scanner) fill(onlyPrevailing bool) {
 	for _, fixed := range s.fixed {
 		switch {
+		case onlyPrevailing && !fixed.prevails:
 		case fixed.isLine:
 			s.digits = strconv.AppendInt(s.digits[:0], s.Line, 10)
 			fixed.cell.SetQuoted(value.View(s.digits))

@@ -53,9 +53,10 @@ func (s *Sink) claimEpoch(ctx context.Context, epoch uint64) error {
 	last, found, err := s.lockEpoch(ctx)
 	if err != nil {
 		return err
-	} else if !found || last != epoch-1 {
+	} else if !found || last != s.epoch {
 		return errors.New("another job has committed with a copy of this checkpoint, or its row of " + s.commitsTable() + " was changed")
 	}
+	s.epoch = epoch
 	_, err = s.exec(ctx, fmt.Sprintf("update %s set epoch = %d%s", s.commitsTable(), epoch, ofCommitID), s.commitID()...)
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
@@ -32,6 +33,7 @@ type Sink struct {
 	options flow.Options
 	conn    Writer
 	groups  grouped.Gatherer
+	epoch   uint64 // of the last commit
 	// inTransaction is set from a commit's first write, and isFirst until the first commit.
 	inTransaction, isFirst bool
 }
@@ -83,10 +85,13 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
 	}
 	if err = s.reconnect(ctx); err == nil && options.CheckpointID != "" {
-		epoch, err = s.lastEpoch(ctx)
+		s.epoch, err = s.lastEpoch(ctx)
+	}
+	if err == nil && (s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0) {
+		err = s.exclude(ctx)
 	}
 	if err == nil {
-		err = s.inspect(ctx, epoch)
+		err = s.inspect(ctx)
 	}
 	const groupBytes = 2 << 20
 	s.groups = grouped.Gatherer{MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes)}
@@ -94,7 +99,19 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 		texts := s.spell(group)
 		return func() error { return s.write(ctx, texts) }, nil
 	}
-	return epoch, endpoint.Writing(s.table, err)
+	return s.epoch, endpoint.Writing(s.table, err)
+}
+
+// exclude refuses to run beside another job that creates or overwrites the table. It waits a little, for the session of one that has died.
+func (s *Sink) exclude(ctx context.Context) error {
+	for range 30 {
+		rows, err := s.exec(ctx, s.driver.TryLock, "lookupgen "+setting.Table.In(s.table.Settings), setting.Schema.In(s.table.Settings))
+		if err != nil || rows[0][0] == "1" {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return errors.New("another job is creating or overwriting it")
 }
 
 // describe returns the columns of a table, which it creates if need be.
@@ -116,8 +133,13 @@ func (s *Sink) describe(ctx context.Context, table *schema.Table, beforeCreating
 }
 
 // inspect holds the spec to the live table. Where a transaction can hold the making of a table, the first commit does.
-func (s *Sink) inspect(ctx context.Context, epoch uint64) error {
+func (s *Sink) inspect(ctx context.Context) error {
 	columns, err := s.describe(ctx, s.table, func() (err error) {
+		if s.epoch > 0 {
+			return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
+		} else if name := setting.Table.In(s.table.Settings); strings.Contains(name, ".") {
+			s.options.Warn("creating a table whose own name is %s; a schema is named by the setting schema", name)
+		}
 		if s.inTransaction = s.driver.UndoesCreate; s.inTransaction {
 			_, err = s.exec(ctx, "begin")
 		}
@@ -126,10 +148,13 @@ func (s *Sink) inspect(ctx context.Context, epoch uint64) error {
 	if err == nil {
 		s.query, err = match(s.table, columns, checkWritten)
 	}
+	if lacks := new(schema.Lack); errors.As(err, lacks) {
+		return fmt.Errorf("%s; add it to the table, leave it out of select, or give the column a field if its name differs", string(*lacks))
+	}
 	if err == nil {
 		err = s.timed(ctx, func(ctx context.Context) error { return s.conn.Check(ctx, s.query, s.mode() == "upsert") })
 	}
-	if err != nil || s.mode() != "create" || epoch > 0 {
+	if err != nil || s.mode() != "create" || s.epoch > 0 {
 		return err
 	}
 	rows, err := s.exec(ctx, "select 1 from "+s.name()+" limit 1")

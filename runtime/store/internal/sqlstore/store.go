@@ -35,6 +35,8 @@ type Driver struct {
 	NoNaN, NoZeroByte   bool
 	// UndoesCreate is set if a transaction that makes a table can be rolled back.
 	UndoesCreate bool
+	// TryLock gives 1 if it took, for the session, the lock of a name within a schema that may be empty.
+	TryLock string
 }
 
 // Conn is a connection, in UTC.

@@ -43,7 +43,8 @@ func checkWritten(_ *schema.Table, c *schema.Column, live *sqltext.Live) error {
 		fits = !declared.IsFloat() || stored.IsFloat() || live.Digits < 0
 	case declared.Kind == schema.List && live.Kind == schema.List:
 		// An array's elements are not screened, so they must be of a type that the server rounds no further.
-		fits = !declared.Element().IsNested() && (live.Digits < 0 || declared.Element().Kind == schema.String) && declared.Element().Kind != schema.Bytes
+		fits = !declared.Element().IsNested() && live.Digits < 0 && declared.Element().Kind != schema.Bytes &&
+			(live.Type != "_date" || declared.Element().Kind == schema.Date) || declared.Element().Kind == schema.String && strings.Contains(live.Type, "char")
 	case declared.Kind == schema.Struct && live.Kind == schema.Struct:
 		fits = false
 	}
@@ -145,7 +146,7 @@ func fits(spelled string, declared schema.Type, live *sqltext.Live) bool {
 	stored := schema.Of(live.Kind)
 	switch {
 	case live.Kind == schema.String:
-		return live.Length <= 0 || len(spelled) <= live.Length || utf8.RuneCountInString(spelled) <= live.Length
+		return live.Length <= 0 || len(spelled) <= live.Length || live.Type != "name" && utf8.RuneCountInString(spelled) <= live.Length
 	case live.Kind == schema.Bytes:
 		return live.Length <= 0 || len(spelled) <= live.Length
 	case !stored.IsNumber() && !stored.IsTimestamp() && live.Kind != schema.Time && live.Kind != schema.Duration, declared.IsFloat():
@@ -156,7 +157,8 @@ func fits(spelled string, declared schema.Type, live *sqltext.Live) bool {
 		return false
 	}
 	if live.Kind == schema.Decimal && live.Length > 0 {
-		return len(strings.TrimLeft(whole, "-0")) <= live.Length-live.Digits
+		whole = strings.TrimLeft(whole, "-0")
+		return whole == "" || len(whole) <= live.Length-live.Digits+live.Zeros && strings.HasSuffix(whole, strings.Repeat("0", live.Zeros))
 	} else if !stored.IsInteger() || live.Bits == 0 {
 		return true
 	} else if live.Unsigned {
