@@ -21,12 +21,13 @@ func everyColumn(without ...string) string {
 }
 
 // everyTypeSpec copies in.parquet to a table, or if back is set, the table to out.parquet.
-func everyTypeSpec(name, table string, back bool, without ...string) string {
+func everyTypeSpec(name, table string, back bool, without ...string) {
 	const text = "{version: 1, name: copy, from: s, into: out, tables: {s: {%s, columns: %s}, out: {%s}}}"
 	if back {
-		return addSpec(name, fmt.Sprintf(text, table, everyColumn(without...), "file: {path: out.parquet}"))
+		addSpec(name, fmt.Sprintf(text, table, everyColumn(without...), "file: {path: out.parquet}"))
+		return
 	}
-	return addSpec(name, fmt.Sprintf(text, "file: {path: in.parquet}", everyColumn(without...), table))
+	addSpec(name, fmt.Sprintf(text, "file: {path: in.parquet}", everyColumn(without...), table))
 }
 
 var layouts = []struct{ format, partitionBy, sortBy string }{

@@ -139,7 +139,7 @@ func Warm(v Vector) {
 }
 
 //go:noinline
-func warm(buffers ...[]byte) (sum byte) {
+func warm(buffers ...[]byte) (sum byte) { //nolint:unparam // without the sum the compiler would drop the reads
 	for _, buffer := range buffers {
 		for at := 0; at < len(buffer); at += 64 {
 			sum += buffer[at]

@@ -3,7 +3,7 @@ package column
 import "encoding/binary"
 
 // A row is packed as a byte that tells NULL from a value, and then the value as it is in
-// memory. A string or a list has its length first. The bytes never leave the process.
+// memory, which is little-endian. A string or a list has its length first. Checkpoints store these bytes.
 
 const (
 	packedNull byte = iota
@@ -35,6 +35,52 @@ func Unpack(vectors []Vector, src []byte) []byte {
 	return src
 }
 
+// Pack appends a row as the function Pack does, without a call through an interface.
+func (v *Fixed[T]) Pack(dst []byte, row int) []byte {
+	if v.IsNull(row) {
+		return append(dst, packedNull)
+	}
+	return v.pack(append(dst, packedValue), row)
+}
+
+// Unpack appends the row that src starts with, and returns the rest.
+func (v *Fixed[T]) Unpack(src []byte) []byte {
+	if src[0] == packedNull {
+		v.AppendNull()
+		return src[1:]
+	}
+	return v.unpack(src[1:])
+}
+
+// Pack appends a row as the function Pack does, without a call through an interface.
+func (v *Bytes) Pack(dst []byte, row int) []byte {
+	if v.IsNull(row) {
+		return append(dst, packedNull)
+	}
+	return v.pack(append(dst, packedValue), row)
+}
+
+// Unpack appends the row that src starts with, and returns the rest.
+func (v *Bytes) Unpack(src []byte) []byte {
+	if src[0] == packedNull {
+		v.AppendNull()
+		return src[1:]
+	}
+	return v.unpack(src[1:])
+}
+
+// Pack appends a row as the function Pack does.
+func (v *List[E]) Pack(dst []byte, row int) []byte { return Pack(dst, []Vector{v}, row) }
+
+// Unpack appends the row that src starts with, and returns the rest.
+func (v *List[E]) Unpack(src []byte) []byte { return Unpack([]Vector{v}, src) }
+
+// Pack appends a row as the function Pack does.
+func (v *Struct[F]) Pack(dst []byte, row int) []byte { return Pack(dst, []Vector{v}, row) }
+
+// Unpack appends the row that src starts with, and returns the rest.
+func (v *Struct[F]) Unpack(src []byte) []byte { return Unpack([]Vector{v}, src) }
+
 func (v *Fixed[T]) pack(dst []byte, row int) []byte {
 	return append(dst, Reinterpret[byte](v.Values[row:row+1])...)
 }
@@ -50,6 +96,7 @@ func (v *Bytes) pack(dst []byte, row int) []byte {
 
 func (v *Bytes) unpack(src []byte) []byte {
 	length, n := binary.Uvarint(src)
+	v.Flatten()
 	v.Data = append(v.Data, src[n:n+int(length)]...)
 	v.Ends = append(v.Ends, len(v.Data))
 	return src[n+int(length):]

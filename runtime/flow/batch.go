@@ -40,10 +40,19 @@ type Origin struct {
 	Prefix string
 	// Text returns a row as it was read. row is its index in the batch, or -1 if it never got there.
 	Text func(position int64, row int) string
+	// Lasts is set if Text needs only the position, from any goroutine, until its split is released.
+	Lasts bool
+	// Locate, unless it is nil, replaces Prefix for rows that come from many splits.
+	Locate func(position int64) string
 }
 
 // At names a position.
-func (o Origin) At(position int64) string { return fmt.Sprint(o.Prefix, position) }
+func (o Origin) At(position int64) string {
+	if o.Locate != nil {
+		return o.Locate(position)
+	}
+	return fmt.Sprint(o.Prefix, position)
+}
 
 // Reason is why a row was rejected.
 type Reason string
@@ -53,6 +62,7 @@ const (
 	Malformed  Reason = "malformed"
 	Expression Reason = "expression"
 	NoMatch    Reason = "miss"
+	Late       Reason = "late"
 )
 
 // Reject is a row that could not be processed.
@@ -135,6 +145,17 @@ func (b *Batch) Keep(rows []int32) {
 	b.Len, b.Positions = len(rows), b.Positions[:len(rows)]
 }
 
+// End returns the position after the rows that were just decoded, rejected ones too, or 0 if there are none.
+func (b *Batch) End() (end int64) {
+	if b.Len > 0 {
+		end = b.Positions[b.Len-1] + 1
+	}
+	for _, reject := range b.Tally.Rejects {
+		end = max(end, reject.Position+1)
+	}
+	return end
+}
+
 // DropBefore forgets the rows before a position, rejected ones too, as if they had not been read.
 func (b *Batch) DropBefore(position int64) {
 	b.Sweep()
@@ -168,4 +189,9 @@ func (b *Batch) Reset() {
 	for _, vector := range b.Columns {
 		vector.Reset()
 	}
+}
+
+// BadRow returns the error for a row of a joined table that cannot be used.
+func BadRow(at, message string) error {
+	return fmt.Errorf("%s: %s\nA bad row of a joined table cannot go to the rejects: the rows that need it would pass as misses", at, message)
 }

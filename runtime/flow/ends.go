@@ -20,6 +20,8 @@ type Options struct {
 	Memory int
 	// Warn tells the job's user something that does not stop it. It is safe for concurrent use.
 	Warn func(format string, args ...any)
+	// State is where a join that waits keeps its state: auto, memory or pebble.
+	State string
 	// Disk is where commits are made.
 	Disk disk.FS
 	// CheckpointID is empty if the job has no checkpoint.
@@ -73,6 +75,26 @@ type Resumable interface {
 	Resume(from *checkpoint.Checkpoint, name string, token []byte) error
 	// Save returns a token, which becomes JSON, for the place after the splits that were released.
 	Save() (token any, err error)
+}
+
+// Watching is a Reading that waits for more.
+type Watching interface {
+	// IsAtEnd reports whether its source can be reached, and all that is there has been handed out.
+	IsAtEnd() bool
+}
+
+// Partial is a Split of a Resumable that can be saved halfway.
+type Partial interface {
+	// Consumed notes that the rows before a position are done with, as are all earlier splits.
+	Consumed(position int64)
+}
+
+// PaceOf returns that of any source.
+func PaceOf(source Source) Pace {
+	if paced, ok := source.(Paced); ok {
+		return paced.Pace()
+	}
+	return Bounded
 }
 
 // Split is a run of rows that any worker can decode by itself.

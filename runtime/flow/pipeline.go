@@ -31,6 +31,16 @@ func NewPipeline[O any, P column.SetOf[O]](b *Batch, input column.Set, appendTo 
 	}
 }
 
+// Passing returns the pipeline whose output is its input, less what the stages drop.
+func Passing(b *Batch, input column.Set, newSet func() column.Set, stages ...Stage) *Pipeline {
+	b.Columns = input.Vectors()
+	return &Pipeline{Batch: b, Input: input, Stages: stages, NewOutput: newSet, Append: func(output column.Set) {
+		for i, vector := range output.Vectors() {
+			vector.AppendRange(b.Columns[i], 0, b.Len)
+		}
+	}}
+}
+
 // Filter returns the stage that keeps the rows which passing appends to kept.
 func Filter(passing func(kept []int32) []int32) Stage {
 	var kept []int32

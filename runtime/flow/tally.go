@@ -32,6 +32,22 @@ type JoinCounts struct {
 	RowsFetched   int64 `json:"rows_fetched,omitempty"`
 	Retries       int64 `json:"retries,omitempty"`
 	RequestMicros int64 `json:"request_us,omitempty"`
+	// AsOfCounts is nil unless the join is temporal.
+	*AsOfCounts
+}
+
+// AsOfCounts is what happened to the versions of a temporal join.
+type AsOfCounts struct {
+	LateVersions     int64 `json:"late_versions"`
+	StateEntriesRead int64 `json:"state_entries_read"`
+}
+
+// AsOf returns the counts of a temporal join's versions.
+func (c *JoinCounts) AsOf() *AsOfCounts {
+	if c.AsOfCounts == nil {
+		c.AsOfCounts = new(AsOfCounts)
+	}
+	return c.AsOfCounts
 }
 
 // Join returns the counts of the join with this alias.
@@ -83,6 +99,10 @@ func (t *Tally) Add(other *Tally) {
 		counts.RowsFetched += more.RowsFetched
 		counts.Retries += more.Retries
 		counts.RequestMicros += more.RequestMicros
+		if more.AsOfCounts != nil {
+			counts.AsOf().LateVersions += more.LateVersions
+			counts.StateEntriesRead += more.StateEntriesRead
+		}
 	}
 }
 
@@ -92,4 +112,12 @@ func (t *Tally) Take() Tally {
 	*t = Tally{}
 	slices.SortStableFunc(taken.Rejects, func(a, b Reject) int { return cmp.Compare(a.Position, b.Position) })
 	return taken
+}
+
+// Backlog is the rows that wait for a watermark.
+type Backlog struct {
+	Rows int64 `json:"rows_waiting"`
+	// Watermark is empty before there is one and after the end. HeldBy is the input whose own is the least.
+	Watermark string `json:"watermark,omitempty"`
+	HeldBy    string `json:"watermark_held_by,omitempty"`
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -18,22 +20,28 @@ import (
 const usualInterval, directInterval = 30 * time.Second, time.Second
 
 // The names of a checkpoint's tokens.
-const streamToken, rejectsName = "stream", "rejects"
+const streamToken, rejectsName, stateToken = "stream", "rejects", "state"
 
-func (j *Job) pace() flow.Pace {
-	if paced, ok := j.Stream.(flow.Paced); ok {
-		return paced.Pace()
+// pace returns the least bounded of the inputs'.
+func (j *Job) pace() (pace flow.Pace) {
+	for _, input := range j.inputs() {
+		pace = max(pace, flow.PaceOf(input))
 	}
-	return flow.Bounded
+	return pace
+}
+
+func cannotReplay(input flow.Source) bool {
+	_, isFile := input.(flow.Paced)
+	return !isFile || flow.PaceOf(input) == flow.Piped
 }
 
 // checkCheckpoint refuses one where a restart could not keep its promise.
 func (j *Job) checkCheckpoint(f *flags) error {
-	_, isFile := j.Stream.(flow.Paced)
+	once := slices.IndexFunc(j.inputs(), cannotReplay)
 	switch terms := j.Sink.Terms(); {
 	case f.checkpoint == "":
-	case !isFile || j.pace() == flow.Piped:
-		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and table %s cannot", j.Stream.Table().Name)
+	case once >= 0:
+		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and table %s cannot", j.inputs()[once].Table().Name)
 	case terms.Once:
 		return setting.Misusef("--checkpoint commits again and again, and %s is a single file; write a dataset, whose path ends in /", j.Sink.Table().Name)
 	case terms.Overwrites:
@@ -86,10 +94,24 @@ func (r *run) openOutput(ctx context.Context) (err error) {
 	if err == nil {
 		err = r.rejects.restore(rejected)
 	}
-	if err == nil {
-		err = r.reading.(flow.Resumable).Resume(r.checkpoint, streamToken, tokens[streamToken])
+	for name, part := range r.resumables() {
+		if err == nil {
+			err = part.Resume(r.checkpoint, name, tokens[name])
+		}
+	}
+	if err == nil && r.Waiting == nil && tokens[stateToken] != nil {
+		err = errors.New("it holds the state of a temporal join that waits, and this job has none; go back to the earlier spec, or start again with a new checkpoint")
 	}
 	return r.ofCheckpoint(err)
+}
+
+// resumables yields the parts that keep a token, by its name.
+func (r *run) resumables() iter.Seq2[string, flow.Resumable] {
+	return func(yield func(string, flow.Resumable) bool) {
+		if r.Waiting == nil || yield(stateToken, r.Waiting) {
+			yield(streamToken, r.reading.(flow.Resumable))
+		}
+	}
 }
 
 func (r *run) ofCheckpoint(err error) error {
@@ -136,6 +158,9 @@ func (r *run) commit(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.Waiting != nil {
+		r.Waiting.Committed()
+	}
 	return nil
 }
 
@@ -147,16 +172,19 @@ func (r *run) commitSink(ctx context.Context) error {
 	return err
 }
 
-func (r *run) record(epoch uint64, rejected *rejectsToken) error {
-	place, err := r.reading.(flow.Resumable).Save()
+func (r *run) record(epoch uint64, rejected *rejectsToken) (err error) {
 	tokens := map[string]json.RawMessage{}
-	for name, token := range map[string]any{streamToken: place, rejectsName: rejected} {
+	if tokens[rejectsName], err = json.Marshal(rejected); err != nil {
+		return err
+	}
+	for name, part := range r.resumables() {
+		token, err := part.Save()
 		if err == nil {
 			tokens[name], err = json.Marshal(token)
 		}
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	return r.checkpoint.Record(epoch, tokens)
 }

@@ -8,12 +8,14 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/lookupgen/lookupgen/internal/spelling"
+	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
@@ -24,7 +26,7 @@ const maxThreads, maxBatchRows = 1024, 1 << 22
 type flags struct {
 	threads, batchRows, memory int
 	limit                      int64
-	stats, checkpoint          string
+	stats, checkpoint, state   string
 	// commitInterval is 0 unless it was given.
 	commitInterval time.Duration
 	quiet          bool
@@ -116,6 +118,8 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 		return err
 	})
 	s.describe("commit-interval", "with a checkpoint, or if the stream is followed or piped, commit after each such `duration`", usualInterval.String())
+	s.StringVar(&f.state, "state", "auto", "")
+	s.describe("state", "keep what a temporal join waits with in this `place`: memory, pebble, or auto, which spills past --memory", "auto")
 	s.StringVar(&f.stats, "stats", "", "")
 	s.describe("stats", "write the counts as JSON to this `file`, on failure too", "")
 	s.BoolVar(&f.quiet, "quiet", false, "")
@@ -130,7 +134,11 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 			listed[table.Name] = true
 			s.help.WriteString("\t\n")
 		}
-		for _, definition := range store.Settings() {
+		definitions := store.Settings()
+		if source, isSource := store.(flow.Source); isSource && j.Waiting != nil && slices.Contains(j.inputs(), source) {
+			definitions = append(definitions, setting.Lateness.Setting, setting.Idle.Setting)
+		}
+		for _, definition := range definitions {
 			s.addSetting(flagName(table.Name)+"."+definition.Name, definition, table.Settings)
 		}
 	}
@@ -159,6 +167,8 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 		return nil, setting.Misusef("%s%s", strings.Replace(err.Error(), " -", " --", 1), set.hint(err))
 	case set.NArg() > 0:
 		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it", len(args)-set.NArg()+1)
+	case f.state != "auto" && f.state != "memory" && f.state != "pebble":
+		return nil, setting.Misusef("--state is auto, memory or pebble")
 	case f.limit < 0:
 		return nil, setting.Misusef("--limit is negative")
 	}

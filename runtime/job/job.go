@@ -25,7 +25,10 @@ type Job struct {
 	Tables []flow.Joined
 	// Joins are the aliases, in order.
 	Joins []string
-	Sink  flow.Sink
+	// AsOf are those of them that are temporal, and Waiting holds rows back for the ones that wait. It may be nil.
+	AsOf    []string
+	Waiting Waiting
+	Sink    flow.Sink
 	// Rejects holds the spec's settings for them, if any.
 	Rejects     setting.Values
 	NewPipeline func() *flow.Pipeline
@@ -79,6 +82,9 @@ func (j *Job) command(flags *flags) error {
 
 func (j *Job) stores() []flow.Store {
 	stores := []flow.Store{j.Stream}
+	for _, input := range j.inputs()[1:] {
+		stores = append(stores, input)
+	}
 	for _, table := range j.Tables {
 		stores = append(stores, table)
 	}

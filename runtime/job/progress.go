@@ -29,7 +29,7 @@ const redrawEvery = 200 * time.Millisecond
 
 // The bar is decoration, so errors in drawing it are dropped.
 
-func (p *progress) start(reading flow.Reading) {
+func (p *progress) start(reading flow.Reading, note func() string) {
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
 		return
 	}
@@ -51,7 +51,7 @@ func (p *progress) start(reading flow.Reading) {
 		if total > 0 {
 			done = min(done, total-1) // a full bar would finish itself, and the last rows are still to be written
 		}
-		p.bar.Describe(fmt.Sprintf("%s: %s rows", p.name, humanize.Comma(p.rows.Load())))
+		p.bar.Describe(fmt.Sprintf("%s: %s rows%s", p.name, humanize.Comma(p.rows.Load()), note()))
 		_ = p.bar.Set64(done)
 		p.timer.Reset(redrawEvery)
 	})

@@ -42,7 +42,7 @@ func newRun(j *Job, flags *flags, on disk.FS) *run {
 		Job: j, flags: flags, started: time.Now(), sink: j.Sink,
 		progress: &progress{name: j.Name}, rejects: newRejects(j.Stream.Table().Name, j.Rejects, on),
 	}
-	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: flags.batchRows, Memory: flags.memory, Warn: r.progress.warn, Disk: on}
+	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: flags.batchRows, Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state}
 	return r
 }
 
@@ -85,6 +85,11 @@ func (r *run) open(ctx context.Context) (err error) {
 		r.reading = nil
 		return fmt.Errorf("table %s: %w", r.Stream.Table().Name, err)
 	}
+	if r.Waiting != nil {
+		if err := r.Waiting.Open(ctx, r.options, r.Stream); err != nil {
+			return err
+		}
+	}
 	if err := r.openOutput(ctx); err != nil {
 		return err
 	}
@@ -122,7 +127,7 @@ func (r *run) applyPace() {
 
 func (r *run) process(ctx, interrupt context.Context) error {
 	if !r.flags.quiet {
-		r.progress.start(r.reading)
+		r.progress.start(r.reading, r.stall)
 	}
 	pass := engine.Run{Options: r.options, Reading: r.reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit}
 	pass.Consume = func(piece engine.Piece) error { return r.consume(ctx, piece) }
@@ -136,7 +141,14 @@ func (r *run) process(ctx, interrupt context.Context) error {
 		pass.Stop = interrupt
 	}
 	r.handedOver = true
-	return pass.Do(ctx)
+	if r.Waiting == nil {
+		return pass.Do(ctx)
+	}
+	err := r.Waiting.Run(ctx, &pass)
+	if waiting := r.Waiting.Status().Rows; err == nil && waiting > 0 && r.checkpoint == nil {
+		r.progress.warn("%s still waited, and without --checkpoint nothing keeps them", counted(waiting, "row", "rows"))
+	}
+	return err
 }
 
 func (r *run) consume(ctx context.Context, piece engine.Piece) error {
@@ -162,6 +174,9 @@ func (r *run) close() {
 	}
 	for _, table := range r.opened {
 		_ = table.Close()
+	}
+	if r.Waiting != nil {
+		r.Waiting.Close()
 	}
 	r.rejects.close()
 	r.sink.Close()

@@ -24,7 +24,8 @@ type stats struct {
 	FilesSkipped  int64                       `json:"files_skipped,omitempty"`
 	GroupsSkipped int64                       `json:"row_groups_skipped,omitempty"`
 	Joins         map[string]*flow.JoinCounts `json:"joins"`
-	Error         string                      `json:"error,omitempty"`
+	*flow.Backlog
+	Error string `json:"error,omitempty"`
 }
 
 func (r *run) stats(failure error) *stats {
@@ -35,6 +36,12 @@ func (r *run) stats(failure error) *stats {
 	}
 	for _, alias := range r.Joins {
 		s.Joins[alias] = r.tally.Join(alias)
+	}
+	for _, alias := range r.AsOf {
+		s.Joins[alias].AsOf()
+	}
+	if r.Waiting != nil {
+		s.Backlog = new(r.Waiting.Status())
 	}
 	if r.checkpoint != nil || r.pace() == flow.Endless {
 		s.Commits = r.commits
@@ -73,7 +80,7 @@ func (r *run) summarize(to io.Writer) {
 	if r.rejects.count > 0 {
 		fmt.Fprintf(&text, ", rejected %s to %s", n(r.rejects.count), r.rejects.path)
 	}
-	fmt.Fprintf(&text, " in %s\n", time.Since(r.started).Round(time.Millisecond))
+	fmt.Fprintf(&text, " in %s%s\n", time.Since(r.started).Round(time.Millisecond), r.stall())
 	for _, alias := range r.Joins {
 		counts := r.tally.Join(alias)
 		fmt.Fprintf(&text, "  %s: %s, %s", alias, counted(counts.Hits, "hit", "hits"), counted(counts.Misses, "miss", "misses"))
@@ -85,6 +92,9 @@ func (r *run) summarize(to io.Writer) {
 		}
 		if counts.CacheHits > 0 {
 			fmt.Fprintf(&text, ", %s from the cache", n(counts.CacheHits))
+		}
+		if counts.AsOfCounts != nil && counts.LateVersions > 0 {
+			fmt.Fprintf(&text, "; %s", counted(counts.LateVersions, "late version", "late versions"))
 		}
 		text.WriteByte('\n')
 	}

@@ -1,6 +1,7 @@
 package key
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -91,4 +92,12 @@ func (b *Batch) markKeyless(answers []int32) {
 	for _, k := range b.keyless {
 		answers[k.row] = k.answer
 	}
+}
+
+// Append appends the key of a row that has one as bytes, a word too.
+func (b *Batch) Append(dst []byte, row int) []byte {
+	if b.encoded.Len() == 0 {
+		return binary.BigEndian.AppendUint64(dst, b.words[row])
+	}
+	return append(dst, b.Bytes(row)...)
 }

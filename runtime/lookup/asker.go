@@ -140,7 +140,7 @@ func (a *asker[T]) filter() error {
 	}
 	b.Keep(a.where(&a.fetched, b, nil))
 	if rejects := b.Tally.Rejects; len(rejects) > 0 {
-		return badRow("the row "+rejects[0].Row, rejects[0].Message)
+		return flow.BadRow("the row "+rejects[0].Row, rejects[0].Message)
 	}
 	a.reply.ordinals = a.reply.ordinals[:0]
 	for _, ordinal := range b.Positions {

@@ -59,6 +59,15 @@ type Finder[T any] interface {
 	find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (*T, error)
 }
 
+// Picker is a Finder of at most one candidate a row. answers has key.Miss or key.NullKey for
+// the rows without a key, and 0 for the others, which it sets to a row of the table or to key.Miss.
+type Picker[T any] func(b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (*T, error)
+
+func (pick Picker[T]) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (*T, error) {
+	found.answers = keys.Keyed(found.answers)
+	return pick(b, keys, found.answers, found.counts)
+}
+
 // candidates are the rows of a table that may match each row of a batch.
 type candidates struct {
 	// answers has each row's group, or key.Miss or key.NullKey.

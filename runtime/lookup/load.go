@@ -12,6 +12,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
@@ -28,6 +29,8 @@ type loading[T any] struct {
 	// batch is the whole table. Its positions are row numbers as read, and pieces says where those came from.
 	batch  flow.Batch
 	pieces []piece
+	// changes is the position of the Change column, or -1.
+	changes int
 }
 
 type piece struct {
@@ -38,12 +41,17 @@ type piece struct {
 func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[T], error) {
 	l := &loading[T]{Scanned: s, snapshot: &snapshot[T]{indexes: make([]builtIndex, len(s.indexes))}}
 	l.vectors = s.set(&l.snapshot.columns).Vectors()
+	l.changes = change.Position(s.Table())
 	parts, err := l.read(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	l.concat(parts)
-	for number := range s.indexes {
+	if l.concat(parts); l.changes >= 0 || s.versioned {
+		if err := l.replay(); err != nil {
+			return nil, err
+		}
+	}
+	for number := 0; number < len(s.indexes) && !s.versioned; number++ {
 		if err := l.index(number); err != nil {
 			return nil, err
 		}
@@ -62,20 +70,12 @@ func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[
 }
 
 func (l *loading[T]) newPipeline() *flow.Pipeline {
-	columns := new(T)
-	b := &flow.Batch{Columns: l.set(columns).Vectors()}
-	pipeline := &flow.Pipeline{
-		Batch: b, Input: l.set(columns), NewOutput: func() column.Set { return l.set(new(T)) },
-		Append: func(output column.Set) {
-			for i, vector := range output.Vectors() {
-				vector.AppendRange(b.Columns[i], 0, b.Len)
-			}
-		},
+	columns, b := new(T), new(flow.Batch)
+	var stages []flow.Stage
+	if l.where != nil && l.changes < 0 {
+		stages = append(stages, flow.Filter(func(kept []int32) []int32 { return l.where(columns, b, kept) }))
 	}
-	if l.where != nil {
-		pipeline.Stages = []flow.Stage{flow.Filter(func(kept []int32) []int32 { return l.where(columns, b, kept) })}
-	}
-	return pipeline
+	return flow.Passing(b, l.set(columns), func() column.Set { return l.set(new(T)) }, stages...)
 }
 
 // read returns the pieces of each column.
@@ -93,7 +93,7 @@ func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column
 	run.Consume = func(p engine.Piece) error {
 		tally.Add(&p.Tally)
 		if len(p.Tally.Rejects) > 0 {
-			return badRow(p.Tally.Rejects[0].At, p.Tally.Rejects[0].Message)
+			return flow.BadRow(p.Tally.Rejects[0].At, p.Tally.Rejects[0].Message)
 		}
 		if p.Rows == nil {
 			return nil
@@ -110,10 +110,6 @@ func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column
 		return nil
 	}
 	return parts, run.Do(ctx)
-}
-
-func badRow(at, message string) error {
-	return fmt.Errorf("%s: %s\nA bad row of a joined table cannot go to the rejects: the rows that need it would pass as misses", at, message)
 }
 
 // concat joins each column's pieces. Strings that repeat become a dictionary, whose codes then travel to the sink.
@@ -149,14 +145,27 @@ func (l *loading[T]) locate(n int64) string {
 	return pieces[0].origin.At(pieces[0].positions[n])
 }
 
-func (l *loading[T]) index(number int) error {
-	built, keys := &l.snapshot.indexes[number], new(key.Batch)
+// buildKeys returns, for each row, the first with its key in an index.
+func (l *loading[T]) buildKeys(number int) ([]int32, error) {
+	keys := new(key.Batch)
 	keys.Grow(l.batch.Len)
 	l.indexes[number].encode(&l.snapshot.columns, &l.batch, keys)
+	return l.snapshot.indexes[number].keys.Build(keys, nil), l.firstReject()
+}
+
+func (l *loading[T]) firstReject() error {
 	if rejects := l.batch.Tally.Rejects; len(rejects) > 0 {
-		return badRow(l.locate(rejects[0].Position), rejects[0].Message)
+		return flow.BadRow(l.locate(rejects[0].Position), rejects[0].Message)
 	}
-	firsts := built.keys.Build(keys, nil)
+	return nil
+}
+
+func (l *loading[T]) index(number int) error {
+	built := &l.snapshot.indexes[number]
+	firsts, err := l.buildKeys(number)
+	if err != nil {
+		return err
+	}
 	repeat := firstRepeat(firsts)
 	switch {
 	case l.indexes[number].bounds != nil:

@@ -37,6 +37,9 @@ type Scanned[T any] struct {
 	// keyColumns is nil if the table has no key. Otherwise that is the first index.
 	keyColumns []string
 	duplicates Duplicates
+	// versioned is set if the rows of a key are its versions. deletes may be nil.
+	versioned bool
+	deletes   func(table *T, b *flow.Batch, kept []int32) []int32
 
 	loaded         atomic.Pointer[snapshot[T]]
 	stopRefreshing func()
@@ -46,6 +49,7 @@ type Scanned[T any] struct {
 type snapshot[T any] struct {
 	columns T
 	indexes []builtIndex
+	history history
 }
 
 type builtIndex struct {

@@ -15,6 +15,8 @@ type Table struct {
 	Columns []Column
 	// Key is the columns that identify a row, for a store that needs to know.
 	Key []string
+	// Time is the column of its event time, if a temporal join uses that.
+	Time string
 	// Predicates are what a lookup asks, and Filters what the store applies to every request.
 	Predicates []Predicate
 	Filters    []Filter
@@ -120,6 +122,11 @@ const (
 	LineNumber
 	// Absence is true where the store lacks the column's Field.
 	Absence
+	// Operation and ChangeTime are those of a change in a log.
+	Operation
+	ChangeTime
+	// Change says what a row of a change log does to the table that the log stands for.
+	Change
 )
 
 // The named formats.
@@ -152,6 +159,9 @@ func (t *Table) Read() []*Column {
 	}
 	return read
 }
+
+// Position returns where the vector of the first column that passes a test is, or -1.
+func (t *Table) Position(test func(*Column) bool) int { return slices.IndexFunc(t.Read(), test) }
 
 // Fold returns what is left of a name when letter case and surrounding space are ignored.
 func Fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

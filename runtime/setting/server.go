@@ -46,6 +46,12 @@ var (
 	Refresh      = define(Setting{Name: "refresh", Help: "how often the table is loaded again"}, ParsePeriod)
 )
 
+// The settings of the event time of a table that is read as a stream.
+var (
+	Lateness = define(Setting{Name: "time.lateness", Required: true, Help: "how far out of order its rows may be"}, parseDuration)
+	Idle     = define(Setting{Name: "time.idle", Help: "after how long a silence it stops holding the join back; never if not set"}, ParsePeriod)
+)
+
 // The settings of a join's retry_miss.
 var (
 	RetryTimes = define(Setting{Name: "times", Required: true}, ParseCount)

@@ -25,6 +25,8 @@ const (
 	null                     // an empty CSV field, or JSON's null
 	bare                     // a CSV field
 	quoted                   // a CSV field, less its quotes
+	decoded                  // a value that its format has spelled plainly, whatever the column's format
+	waived                   // NULL, even in a column that is not null
 	jsonLiteral              // a number, true or false
 	jsonString               // a string without escapes, in its quotes
 	jsonEscaped              // a string with escapes, in its quotes
@@ -157,6 +159,23 @@ func (c *Cell) SetBare(text string) {
 // SetQuoted sets a cell to a CSV field that had quotes, or to any text that is not NULL.
 func (c *Cell) SetQuoted(text string) { c.text, c.shape = text, quoted }
 
+// SetDecoded sets a cell to the plain text of a value, or to the bytes of one, whatever its column's format.
+func (c *Cell) SetDecoded(text string) { c.text, c.shape = text, decoded }
+
+// Waive makes a cell NULL without fault, for a row that has no use for it.
+func (c *Cell) Waive() { c.text, c.shape = "", waived }
+
+// Raw returns the JSON that a cell was set to. It is empty for null, and for a missing field.
+func (c *Cell) Raw() string {
+	if c.shape < jsonLiteral {
+		return ""
+	}
+	return c.text
+}
+
+// Refuse makes err the fault of the cell's row.
+func (c *Cell) Refuse(err error) { c.fail(err) }
+
 // usual returns the text of a cell that is known not to be NULL, and needs no
 // more than parsing. It is the quick way past scalar, small enough to be inlined.
 func (c *Cell) usual() (string, bool) {
@@ -173,6 +192,8 @@ func (c *Cell) scalar(isString bool) (string, bool) {
 	switch c.shape {
 	case absent, null:
 		return "", c.isNull()
+	case decoded, waived:
+		return text, c.shape == decoded
 	case quoted:
 		if isString {
 			return text, true

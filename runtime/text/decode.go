@@ -3,6 +3,7 @@ package text
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -76,8 +77,27 @@ func Decimal(c *Cell) (d value.Decimal, known bool) {
 	if !known {
 		return d, false
 	}
-	d, err := value.ParseDecimal(text, c.typ.Precision, c.typ.Scale)
+	var err error
+	if c.format == schema.Base64 && c.shape != decoded && c.shape != jsonLiteral {
+		text, err = Unscaled(text, c.typ.Scale)
+	}
+	if err == nil {
+		d, err = value.ParseDecimal(text, c.typ.Precision, c.typ.Scale)
+	}
 	return d, c.check(err)
+}
+
+// Unscaled spells a decimal whose digits are a big-endian two's complement integer, in base64.
+func Unscaled(encoded string, scale int) (string, error) {
+	raw, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || len(raw) == 0 {
+		return "", errors.New("it is not a number in base64")
+	}
+	digits, fits := value.DecimalOfBigEndian(raw)
+	if !fits {
+		return "", value.ErrRange
+	}
+	return fmt.Sprintf("%se%d", value.AppendDecimal(nil, digits, 0), -scale), nil
 }
 
 func parsed[T any](c *Cell, parse func(string) (T, error)) (result T, known bool) {
@@ -103,7 +123,7 @@ func CIDR(c *Cell) (value.CIDR, bool) { return parsed(c, value.ParseCIDR) }
 
 // Time reads a time of day.
 func Time(c *Cell) (int64, bool) {
-	if c.format == "" {
+	if c.format == "" || c.shape == decoded {
 		return parsed(c, value.ParseTime)
 	}
 	m, known := c.moment()
@@ -142,7 +162,7 @@ func Timestamptz(c *Cell) (int64, bool) {
 	}
 	m, known := c.moment()
 	zone := c.zone
-	if c.format != "" && c.layout == nil { // a count since 1970 is an instant already
+	if c.format != "" && c.layout == nil && c.shape != decoded { // a count since 1970 is an instant already
 		zone = nil
 	}
 	ticks, err := m.Instant(c.typ.Precision, zone)
@@ -156,7 +176,7 @@ func (c *Cell) moment() (m value.Moment, known bool) {
 	}
 	var err error
 	switch {
-	case c.format == "":
+	case c.format == "" || c.shape == decoded:
 		m, err = value.ParseMoment(text)
 	case c.layout != nil:
 		m, err = c.layout.Parse(text)
@@ -184,8 +204,8 @@ func epoch(text string, digits, finest int) (value.Moment, error) {
 // Bytes reads bytes, spelled with \xHH escapes or in base64.
 func Bytes(c *Cell) (string, bool) {
 	text, known := c.scalar(true)
-	if !known {
-		return "", false
+	if !known || c.shape == decoded {
+		return text, known
 	}
 	var grown []byte
 	var err error

@@ -46,13 +46,15 @@ func (g *generator) emitJob() {
 }
 
 // emitJoined adds the statements that make the joined tables, and returns the job's fields that list them.
-func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Join]string) []jen.Code {
+func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Join]string) (fields []jen.Code) {
 	if g.job.Joins == nil {
 		return nil
 	}
-	var tables []jen.Code
+	var tables, waiting []jen.Code
 	for _, table := range g.job.Joined {
-		if table.AskedBy == nil {
+		if table.Waits {
+			waiting = append(waiting, jen.Id(g.emitVersions(block, table, finders)))
+		} else if table.AskedBy == nil {
 			tables = append(tables, jen.Id(g.emitScan(block, table, finders)))
 		} else {
 			finders[table.AskedBy] = g.emitAsked(block, table)
@@ -60,21 +62,29 @@ func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Join]string) []
 		}
 		block.Line()
 	}
-	var aliases []string
+	var aliases, temporal []string
 	for _, join := range g.job.Joins {
-		aliases = append(aliases, join.Alias)
+		if aliases = append(aliases, join.Alias); join.AsOf != nil {
+			temporal = append(temporal, join.Alias)
+		}
 	}
-	return []jen.Code{
-		keyed("Tables", jen.Index().Qual(flowPkg, "Joined").Values(tables...)),
-		keyed("Joins", jen.Index().String().Add(literals(aliases))),
+	if tables != nil {
+		fields = append(fields, keyed("Tables", jen.Index().Qual(flowPkg, "Joined").Values(tables...)))
 	}
+	if fields = append(fields, keyed("Joins", jen.Index().String().Add(literals(aliases)))); temporal != nil {
+		fields = append(fields, keyed("AsOf", jen.Index().String().Add(literals(temporal))))
+	}
+	if waiting != nil {
+		fields = append(fields, keyed("Waiting", g.waitingJoin(waiting)))
+	}
+	return fields
 }
 
 // pipeline returns the function that makes a worker's pipeline, and whether that computes columns.
 func (g *generator) pipeline(finders map[*ir.Join]string) (_ jen.Code, computes bool) {
 	address := func(member string) jen.Code { return jen.Op("&").Id("w").Dot(member) }
 	args := []jen.Code{jen.List(address("Batch"), address(g.relations[g.job.Stream.Name].member), jen.Id("w").Dot("appendOutput"))}
-	if g.job.Stream.Where != nil {
+	if g.job.Stream.Where != nil && !g.job.Stream.Waits {
 		args = append(args, g.filterStage("passingStream", g.job.Stream.Where))
 	}
 	for _, join := range g.job.Joins {

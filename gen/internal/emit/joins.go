@@ -18,6 +18,10 @@ func (g *generator) emitScan(block *jen.Group, table *ir.Table, finders map[*ir.
 	scan := g.globals.claim(names.base + "Scan")
 	block.Id(scan).Op(":=").Qual(lookupPkg, "Scan").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
 	g.emitTableWhere(block, table, scan)
+	if g.emitDeleteWhen(block, table, scan); table.Versioned {
+		block.Id(scan).Dot("Versions").Call(g.emitVersionKeys(table, scan, finders))
+		return scan
+	}
 	index := func(x *ir.Index, method, suffix string, more ...jen.Code) {
 		f := g.tableFrame(table, "keys"+suffix)
 		f.emitKeys(x.Keying, batchParam())
@@ -82,6 +86,8 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 	var over jen.Code = jen.Id(finder)
 	if join.Lookup != nil {
 		over = g.askedFinder(join, finder)
+	} else if join.AsOf != nil {
+		over = g.asOfFinder(join, finder)
 	}
 	if join.Residual != nil || join.FirstBy != nil {
 		fields = append(fields, keyed("Match", method(g.emitMatch(join))))

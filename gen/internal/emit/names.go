@@ -155,10 +155,14 @@ func newModel(job *ir.Job) *model {
 		for _, c := range table.Columns {
 			vectors = append(vectors, vectorName(c.Name, c.Meta == schema.Absence))
 		}
+		reserved := []string{"Vectors"}
+		if table.Waits {
+			reserved = append(reserved, "Pack", "Unpack")
+		}
 		base := lowerName(bases[names[i]])
 		m.tables[table] = &tableNames{
 			base: base, columns: m.globals.claim(base + "Columns"), schema: m.globals.claim(base + "Table"),
-			params: m.globals.claim(base + "Params"), fields: settle(vectors, "Vectors"), methods: newNamespace("decode", "encode", "appendKey"),
+			params: m.globals.claim(base + "Params"), fields: settle(vectors, reserved...), methods: newNamespace("decode", "encode", "appendKey"),
 		}
 	}
 	aliases, owners := []string{job.Stream.Name}, []*ir.Table{job.Stream}

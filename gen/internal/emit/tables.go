@@ -33,7 +33,10 @@ func (g *generator) emitTables() {
 
 func describeTable(table *ir.Table, columns []jen.Code) []jen.Code {
 	fields := []jen.Code{keyed("Name", jen.Lit(table.Name)), keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...)))}
-	if table.Key != nil && table.KeyIndex == nil {
+	if table.Time != "" {
+		fields = append(fields, keyed("Time", jen.Lit(table.Time)))
+	}
+	if table.Key != nil && (table.KeyIndex == nil || table.IsChangeLog || table.Waits) {
 		fields = append(fields, keyed("Key", jen.Index().String().Add(literals(table.Key))))
 	}
 	fields = append(fields, describeLayout(table)...)
@@ -61,13 +64,18 @@ func aboutColumn(c *schema.Column) string {
 	switch {
 	case c.Meta == schema.Absence:
 		return "true where the store lacks " + schema.Quote(c.Name)
+	case c.Meta == schema.Change:
+		return "what the row does to the table"
 	case c.NotNull:
 		return schema.Quote(c.Name) + " " + c.Type.String() + " not null"
 	}
 	return schema.Quote(c.Name) + " " + c.Type.String()
 }
 
-var metaNames = map[schema.Meta]string{schema.FileName: "FileName", schema.LineNumber: "LineNumber", schema.Absence: "Absence"}
+var metaNames = map[schema.Meta]string{
+	schema.FileName: "FileName", schema.LineNumber: "LineNumber", schema.Absence: "Absence",
+	schema.Operation: "Operation", schema.ChangeTime: "ChangeTime", schema.Change: "Change",
+}
 
 func describeColumn(c *schema.Column) jen.Code {
 	return jen.ValuesFunc(func(fields *jen.Group) {

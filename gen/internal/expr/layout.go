@@ -72,3 +72,6 @@ func (p Predicate) bounded() *Expr {
 }
 
 func isVariable(e *Expr) bool { return e.Op == Column }
+
+// Ticks returns a date or a timestamp as a timestamp.
+func Ticks(e *Expr) *Expr { return ticks(e).named(e.SQL) }

@@ -40,6 +40,11 @@ type Table struct {
 	Conditions        []Condition
 	// Follows is set if it never ends.
 	Follows bool
+	// IsChangeLog is set if its rows are changes. A joined one has a last column that says what each does.
+	IsChangeLog bool
+	// Versioned is set if it is joined as of a time, and Waits if it is read as a stream for that.
+	Versioned, Waits bool
+	DeleteWhen       *expr.Expr
 	// Loads says how its columns become vectors, where that depends on the data.
 	Loads string
 
@@ -99,7 +104,9 @@ type Join struct {
 	// Keying is the stream's side of Index, or what tells the keys of Lookup apart. One of the two is nil.
 	Keying
 	Lookup *Lookup
-	Index  *Index
+	// AsOf is nil unless the join is temporal. Its Index is then the table's KeyIndex.
+	AsOf  *AsOf
+	Index *Index
 	// Equalities and Ranges are the conditions that Index stands for, and Order is what the join needs of its candidates.
 	Equalities, Ranges []string
 	Order              Order
@@ -109,6 +116,13 @@ type Join struct {
 	FirstBy, TieBreakers []expr.SortKey
 	// Gathered are the table's columns that later steps use.
 	Gathered []*schema.Column
+}
+
+// AsOf is the time of a temporal join.
+type AsOf struct {
+	// Expr is a timestamp.
+	Expr   *expr.Expr
+	Strict bool
 }
 
 // Order is a constant of lookup.Order.

@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Explain returns a job's plan as text, in the order in which a row meets it.
@@ -60,7 +61,7 @@ func (e *explainer) reading(table *ir.Table) {
 	var read, unread []string
 	for _, c := range table.Columns {
 		switch {
-		case c.Meta == schema.Absence:
+		case c.Meta == schema.Absence || c.Meta == schema.Change:
 		case c.Unread:
 			unread = append(unread, schema.Quote(c.Name))
 		default:
@@ -83,6 +84,12 @@ func (e *explainer) reading(table *ir.Table) {
 		fmt.Fprintf(&e.Builder, "  %-9s %s\n", "sql", table.Query())
 	}
 	e.condition("where", table.Where)
+	if table.Waits {
+		e.line("time", fmt.Sprintf("%s, up to %s late", schema.Quote(table.Time), table.Settings[setting.Lateness.Name][0]))
+	} else if table.Time != "" {
+		e.line("time", schema.Quote(table.Time))
+	}
+	e.condition("deletes", table.DeleteWhen)
 }
 
 func (e *explainer) join(join *ir.Join) {
@@ -93,6 +100,12 @@ func (e *explainer) join(join *ir.Join) {
 	if join.Lookup != nil {
 		e.heading("%s join %s: lookup in %s", join.Kind, name, join.Table.About)
 		e.lookup(join)
+	} else if join.AsOf != nil {
+		e.heading("%s join %s: versions of %s, %s", join.Kind, name, join.Table.About, map[bool]string{true: "which rows wait for", false: "read whole"}[join.Table.Waits])
+		e.reading(join.Table)
+		e.condition("asks if", join.Guard)
+		e.line("hashes", join.Equalities...)
+		e.line(map[bool]string{true: "before", false: "as of"}[join.AsOf.Strict], join.AsOf.Expr.SQL)
 	} else {
 		e.heading("%s join %s: scan of %s", join.Kind, name, join.Table.About)
 		e.scan(join)

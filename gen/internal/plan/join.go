@@ -42,6 +42,12 @@ func (p *planner) join(from *spec.Join) {
 	on := p.condition(from.On, inside)
 	p.joinOptions(from, join, inside)
 	p.job.Joins = append(p.job.Joins, join)
+	if from.AsOf.Given() {
+		p.temporal(from, table, join, on, inside[:len(inside)-1])
+		return
+	} else if from.Strict.Given() {
+		p.mistakes.Add(from.Strict.Pos, "strict is for a join with as_of")
+	}
 	target, looksUp := store.Of(table).(store.Lookups)
 	if looksUp && from.Strategy.Value != "scan" {
 		p.lookup(from, table, target, join, on)
@@ -56,9 +62,10 @@ func (p *planner) join(from *spec.Join) {
 	if p.joined[table] == nil {
 		p.joined[table] = p.source(table, cmp.Or(from.Strategy, from.Table))
 		p.job.Joined = append(p.job.Joined, p.joined[table])
+		p.latestState(table, p.joined[table])
 	}
 	if p.joined[table].Follows {
-		p.mistakes.Add(from.Table.Pos, "a table that is followed never ends, so it cannot be loaded for this join; refresh loads it again from time to time")
+		p.mistakes.Add(from.Table.Pos, "a table that is followed never ends, so it cannot be loaded for this join; join it with as_of and a lateness, or let refresh load it again from time to time")
 	}
 	if join.Table = p.joined[table]; on != nil {
 		split(join, on)

@@ -66,12 +66,12 @@ func refsOf(e *expr.Expr) (all []expr.Ref) {
 func addConditions(job *ir.Job) {
 	for _, table := range append([]*ir.Table{job.Stream}, job.Joined...) {
 		wheres := []*expr.Expr{table.Where}
-		// A row that a join would reject must reach it.
-		if table == job.Stream && !slices.ContainsFunc(job.Joins, func(j *ir.Join) bool { return j.RejectMisses }) {
+		// A row that a join would reject must reach it, and every row moves a watermark.
+		if table == job.Stream && !table.Waits && !slices.ContainsFunc(job.Joins, func(j *ir.Join) bool { return j.RejectMisses }) {
 			wheres = append(wheres, job.Where)
 		}
 		for _, where := range wheres {
-			if where != nil && table.Skips {
+			if where != nil && table.Skips && (!table.IsChangeLog || table == job.Stream) {
 				for _, part := range where.Conjuncts() {
 					addCondition(table, part)
 				}

@@ -18,21 +18,23 @@ type planner struct {
 	mistakes *diag.List
 	job      *ir.Job
 	// scope is the stream and the joins so far.
-	scope  expr.Scope
-	joined map[*spec.Table]*ir.Table
-	used   map[*spec.Table]bool
+	scope expr.Scope
+	// joined has the tables that are scanned, and versioned those that are joined as of a time.
+	joined, versioned map[*spec.Table]*ir.Table
+	stream            *spec.Table
+	used              map[*spec.Table]bool
 }
 
 // Plan adds every mistake that it finds to mistakes. The job is of use only if there are none.
 func Plan(s *spec.Spec, mistakes *diag.List) *ir.Job {
 	p := &planner{
 		spec: s, mistakes: mistakes, job: &ir.Job{Name: s.Name.Value},
-		joined: map[*spec.Table]*ir.Table{}, used: map[*spec.Table]bool{},
+		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{}, used: map[*spec.Table]bool{},
 	}
 	stream := p.lookUp(s.From)
 	p.scope = expr.Scope{p.relation(stream, s.From.Value, false)}
 	if stream != nil {
-		p.job.Stream = p.source(stream, s.From)
+		p.stream, p.job.Stream = stream, p.source(stream, s.From)
 	}
 	for _, join := range s.Joins {
 		p.join(join)
@@ -65,11 +67,12 @@ func (p *planner) checkUse(table *spec.Table) {
 			p.mistakes.Add(texts[0].Pos, "a layout is for a table that is written; reading finds the folders by itself")
 		}
 	}
+	p.checkTime(table)
 	asked := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool { return t.Name == table.Name.Value && t.AskedBy != nil })
 	for _, s := range table.Settings {
 		switch name := s.Name.Value; {
 		case !p.used[table] || table.Store.Value == "file" && name != "refresh":
-		case name == "refresh" && p.joined[table] == nil:
+		case name == "refresh" && p.joined[table] == nil && (p.versioned[table] == nil || p.versioned[table].Waits):
 			p.mistakes.Add(s.Name.Pos, "refresh loads a scanned table again, and no join scans %s", table.Name.Value)
 		case strings.HasPrefix(name, "cache.") && !asked:
 			p.mistakes.Add(s.Name.Pos, "a cache is for lookups, and no join looks %s up", table.Name.Value)

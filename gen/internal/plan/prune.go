@@ -54,13 +54,15 @@ func prune(job *ir.Job) {
 		join := job.Joins[i]
 		join.Gathered = mark(join.Table, join.Alias, later)
 		for _, c := range join.Gathered {
-			c.Gathered = join.Lookup == nil
+			c.Gathered = join.Lookup == nil && !join.Table.Waits
 		}
 		later.addKeying(join.Keying)
 		if join.Index != nil {
 			later.addKeying(join.Index.Keying)
 		}
-		later.add(join.Residual)
+		if later.add(join.Residual); join.AsOf != nil {
+			later.add(join.AsOf.Expr)
+		}
 		for _, key := range join.FirstBy {
 			later.add(key.Expr)
 		}
@@ -74,14 +76,15 @@ func prune(job *ir.Job) {
 	mark(job.Stream, job.Stream.Name, later)
 	for _, table := range job.Joined {
 		own := refs{}
-		if own.add(table.Where); table.KeyIndex != nil {
+		if own.add(table.Where, table.DeleteWhen); table.KeyIndex != nil {
 			own.addKeying(table.KeyIndex.Keying)
 		}
 		mark(table, table.Name, own)
 	}
 	for _, table := range append([]*ir.Table{job.Stream}, job.Joined...) {
 		for i := range table.Columns {
-			table.Columns[i].Unread = !read[&table.Columns[i]]
+			c := &table.Columns[i]
+			c.Unread = !read[c] && c.Meta != schema.Change && (c.Name != table.Time || c.Meta == schema.Absence)
 		}
 	}
 }

@@ -138,6 +138,8 @@ func (r *reader) join(n *yaml.Node) *Join {
 		"retry_miss": func(key Text, value *yaml.Node) {
 			j.RetryAt, j.RetryMiss = key, append([]Setting{}, r.settings(value, key.Value, "")...)
 		},
+		"as_of":    into(&j.AsOf, r.expression),
+		"strict":   func(key Text, value *yaml.Node) { j.Strict = r.choice(value, key.Value, "true", "false") },
 		"strategy": func(key Text, value *yaml.Node) { j.Strategy = r.choice(value, key.Value, "lookup", "scan") },
 	})
 	if given != nil && !j.Kind.Given() && r.Len() == before {

@@ -34,6 +34,9 @@ type Table struct {
 	Key        []Text
 	Duplicates Text
 	Where      Text
+	// Time is the column of its event time, and Timing the settings beside that.
+	Time, DeleteWhen Text
+	Timing           []Setting
 	// PartitionBy and SortBy are those of its layout.
 	PartitionBy, SortBy []Text
 	// Broken is set if a mistake left its columns unknown.
@@ -65,6 +68,7 @@ type Join struct {
 	FirstBy         []Text
 	OnMiss          Text
 	Strategy        Text
+	AsOf, Strict    Text
 	// RetryMiss is nil if there is none.
 	RetryMiss []Setting
 	RetryAt   Text

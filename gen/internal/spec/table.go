@@ -22,9 +22,16 @@ func (r *reader) table(e entry, stores []string) *Table {
 				t.Columns = append(t.Columns, r.column(e))
 			}
 		},
-		"key":        func(key Text, value *yaml.Node) { t.Key = r.texts(value, key.Value, r.text) },
-		"duplicates": func(key Text, value *yaml.Node) { t.Duplicates = r.choice(value, key.Value, "fail", "first", "last") },
-		"where":      into(&t.Where, r.expression),
+		"key":         func(key Text, value *yaml.Node) { t.Key = r.texts(value, key.Value, r.text) },
+		"duplicates":  func(key Text, value *yaml.Node) { t.Duplicates = r.choice(value, key.Value, "fail", "first", "last") },
+		"where":       into(&t.Where, r.expression),
+		"delete_when": into(&t.DeleteWhen, r.expression),
+		"time": func(key Text, value *yaml.Node) {
+			timing := func(key Text, value *yaml.Node) { t.Timing = append(t.Timing, r.setting(entry{key, value}, "time.")) }
+			if given := r.fields(value, key.Value, keys{"column": into(&t.Time, r.text), "lateness": timing, "idle": timing}); given != nil {
+				r.require(key.Pos, key.Value, given, "column")
+			}
+		},
 		"refresh": func(key Text, value *yaml.Node) {
 			t.Settings = append(t.Settings, Setting{Name: key, Values: r.texts(value, key.Value, r.text)})
 		},
@@ -95,7 +102,9 @@ func (r *reader) column(e entry) *Column {
 		"format":  into(&format, r.text),
 		"zone":    into(&zone, r.text),
 		"default": into(&c.Default, r.expression),
-		"meta":    func(key Text, value *yaml.Node) { meta = r.choice(value, key.Value, "file", "line") },
+		"meta": func(key Text, value *yaml.Node) {
+			meta = r.choice(value, key.Value, "file", "line", "op", "change_time")
+		},
 	})
 	r.require(e.key.Pos, "column "+c.Name, c.Options, "type")
 	c.Format, c.Zone, c.HasDefault = format.Value, zone.Value, c.Default.Given()
@@ -121,8 +130,8 @@ func (r *reader) checkFormat(c *Column, format Text) {
 	switch name := format.Value; {
 	case !format.Given():
 	case name == schema.Base64:
-		if !c.Type.Holds(schema.Bytes) || hasMoment {
-			r.Add(format.Pos, "base64 is a format of bytes, and %s is %s", c.Name, c.Type)
+		if !c.Type.Holds(schema.Bytes) && !c.Type.Holds(schema.Decimal) || hasMoment {
+			r.Add(format.Pos, "base64 is a format of bytes and decimals, and %s is %s", c.Name, c.Type)
 		}
 	case !hasMoment && !c.Type.Holds(schema.Time):
 		r.Add(format.Pos, "%s is a format of dates and times, and %s is %s", name, c.Name, c.Type)
@@ -155,7 +164,12 @@ func (r *reader) checkMeta(c *Column, meta Text) {
 		c.Meta = schema.FileName
 	case meta.Value == "line" && c.Type.IsInteger():
 		c.Meta = schema.LineNumber
+	case meta.Value == "op" && c.Type.Kind == schema.String:
+		c.Meta = schema.Operation
+	case meta.Value == "change_time" && (c.Type.IsTimestamp() || c.Type.Kind == schema.Int64):
+		c.Meta = schema.ChangeTime
 	default:
-		r.Add(meta.Pos, "a file's name is a string and a line's number an integer, and %s is %s", c.Name, c.Type)
+		wanted := map[string]string{"file": "a string", "op": "a string", "line": "an integer", "change_time": "a timestamptz"}
+		r.Add(meta.Pos, "the meta column %s is %s, and %s is %s", meta.Value, wanted[meta.Value], c.Name, c.Type)
 	}
 }

@@ -127,7 +127,7 @@ type entry struct {
 
 var mapExamples = map[string]string{
 	"file": "{path: orders.csv}", "rejects": "{path: rejects.ndjson}", "columns": "{id: int64, name: string}",
-	"cache": "{rows: 100000, ttl: 10m}", "retry_miss": "{times: 3, every: 1s}",
+	"time": "{column: ts, lateness: 10s}", "cache": "{rows: 100000, ttl: 10m}", "retry_miss": "{times: 3, every: 1s}",
 	"a table": "{file: {path: orders.csv}}", "a join": "{left: items, on: items.sku = orders.sku}",
 }
 

@@ -36,14 +36,15 @@ func arrowSchemas(table *ir.Table) []ir.Arg {
 	return []ir.Arg{nil}
 }
 
-var formatNames = []string{"csv", "tsv", "json", "parquet", "arrow"}
+var formatNames = []string{"csv", "tsv", "json", "parquet", "arrow", "debezium"}
 
 var formats = map[string]fileFormat{
-	"csv":     separated(','),
-	"tsv":     separated('\t'),
-	"json":    {"format/json", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/json"}), fixed(ir.RowEncoder{Objects: true})},
-	"parquet": {"format/parquet", nil, setting.ColumnarOutput, arrowSchemas, arrowSchemas},
-	"arrow":   {"format/ipc", nil, setting.ColumnarOutput, fixed(), fixed()},
+	"csv":      separated(','),
+	"tsv":      separated('\t'),
+	"json":     {"format/json", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/json"}), fixed(ir.RowEncoder{Objects: true})},
+	"parquet":  {"format/parquet", nil, setting.ColumnarOutput, arrowSchemas, arrowSchemas},
+	"debezium": {"format/debezium", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/debezium"}), nil},
+	"arrow":    {"format/ipc", nil, setting.ColumnarOutput, fixed(), fixed()},
 }
 
 // formatOf returns the name of the table's format, or nothing after a mistake.
@@ -75,7 +76,10 @@ func (file) plan(from *spec.Table, table *ir.Table, isWritten bool, mistakes *di
 	format := formats[name]
 	direction, constructor, maker, args := "read", "Source", "Input", format.inputArgs
 	takes := append([]*setting.Setting{setting.Refresh.Setting, checkedElsewhere(setting.Follow.Name)}, format.reading...)
-	if isWritten {
+	if isWritten && format.outputArgs == nil {
+		mistakes.Add(find(from, setting.FormatName).Pos, "%s is only read; a job writes json", name)
+		return ""
+	} else if isWritten {
 		direction, constructor, maker, args = "written", "Sink", "Output", format.outputArgs
 		takes = slices.Concat(setting.FileOutput, format.writing)
 	}
@@ -100,11 +104,15 @@ func (f file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	if follow, _ := shaping(from, setting.Follow.Name, []string{"true", "false"}, mistakes); follow == "true" {
 		table.About, table.Follows = table.About+", followed", true
 	}
+	table.IsChangeLog = name == "debezium"
 	table.Skips, table.Store.Args = true, append(table.Store.Args, ir.Conditions{})
 	if table.IsColumnar = name == "parquet"; name == "arrow" {
 		table.Loads = "a column that is stored as it is declared is copied, buffer by buffer; any other is converted, value by value"
 	}
 	for _, c := range from.Columns {
+		if (c.Meta == schema.Operation || c.Meta == schema.ChangeTime) && !table.IsChangeLog {
+			mistakes.Add(c.Options["meta"].Pos, "only a change log has this; its format is debezium")
+		}
 		if len(c.Field) > 1 && formats[name].pkg == "format/csv" {
 			mistakes.Add(c.Options["field"].Pos, "a field of CSV has one name; declare the column a struct to read JSON inside it")
 		}

@@ -152,7 +152,7 @@ func checkNoLayout(from *spec.Table, keepsOrder bool, mistakes *diag.List) {
 func checkNoMeta(from *spec.Table, mistakes *diag.List) {
 	for _, c := range from.Columns {
 		if c.Meta != schema.Data {
-			mistakes.Add(c.Options["meta"].Pos, "only a file has a name and lines, and %s is in %s", from.Name.Value, from.Store.Value)
+			mistakes.Add(c.Options["meta"].Pos, "only a file has meta columns, and %s is in %s", from.Name.Value, from.Store.Value)
 		}
 	}
 }

@@ -2,12 +2,10 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"math"
-	"sync"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -22,6 +20,8 @@ type Run struct {
 	Limit int64
 	// KeepOrigins makes output rows carry their origins.
 	KeepOrigins bool
+	// ByBatch makes a piece of each decoded batch.
+	ByBatch bool
 	// Consume is given every piece, in the order of the source, one at a time.
 	Consume func(Piece) error
 	// Screen, unless it is nil, makes for each worker what reports the output rows that the sink cannot hold.
@@ -41,6 +41,9 @@ type Piece struct {
 	// Rows is nil if there are none. The consumer owns it.
 	Rows  *flow.Rows
 	Tally flow.Tally
+	Split flow.Split
+	// End, under ByBatch, is the position after its batch, or 0 if it is of none.
+	End int64
 }
 
 // A piece is closed at pieceBytes, and a worker waits while too many of its
@@ -58,32 +61,29 @@ type task struct {
 }
 
 // Do runs to the end of the source, or to the first error in its order.
-func (r *Run) Do(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	ordered, ready := make(chan *task, r.Workers), make(chan *task)
-	var workers sync.WaitGroup
-	pool := new(flow.RowPool)
-	for range r.Workers {
-		w := newWorker(ctx, r, pool)
-		pool.NewSet = w.pipeline.NewOutput
-		workers.Go(func() { w.work(ready) })
+func (r *Run) Do(ctx context.Context) (err error) {
+	pass, due := r.Start(ctx), r.NextPause()
+	for err == nil {
+		var piece Piece
+		if piece, err = pass.Next(due); err == nil {
+			err = r.Consume(piece)
+		} else if err == ErrDue {
+			err = r.Pause()
+			due = r.NextPause()
+		}
 	}
-	// The producer may be stuck in a read of standard input, so nothing waits for it:
-	// it closes the reading itself, once the workers are done.
-	stopped, closed := make(chan struct{}), make(chan error, 1)
-	go func() {
-		r.produce(ctx, ordered, ready)
-		<-stopped
-		closed <- r.Reading.Close()
-	}()
-	err := r.consume(ctx, ordered)
-	cancel()
-	workers.Wait()
-	close(stopped)
-	if err != nil {
-		return err
+	if closed := pass.Close(); err == io.EOF {
+		return closed
 	}
-	return <-closed
+	return err
+}
+
+// NextPause returns what receives when the next pause is due. It is nil if there are none.
+func (r *Run) NextPause() <-chan time.Time {
+	if r.Pause == nil {
+		return nil
+	}
+	return time.After(r.Every)
 }
 
 func (r *Run) produce(ctx context.Context, ordered, ready chan<- *task) {
@@ -111,57 +111,6 @@ func (r *Run) produce(ctx context.Context, ordered, ready chan<- *task) {
 			return
 		}
 	}
-}
-
-func (r *Run) consume(ctx context.Context, ordered <-chan *task) error {
-	pauses := &pauses{pause: r.Pause, every: r.Every}
-	pauses.restart()
-	for {
-		t, more, err := await(ctx, pauses, ordered)
-		if !more || err != nil {
-			return err
-		}
-		piece, more, err := await(ctx, pauses, t.pieces)
-		for ; more && err == nil; piece, more = receive(ctx, t.pieces) {
-			if err := r.Consume(piece); err != nil {
-				return err
-			}
-		}
-		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-			return err
-		} else if t.err != nil {
-			return t.err
-		}
-		t.split.Release()
-	}
-}
-
-type pauses struct {
-	pause func() error
-	every time.Duration
-	due   <-chan time.Time // nil if there are none
-}
-
-func (p *pauses) restart() {
-	if p.pause != nil {
-		p.due = time.After(p.every)
-	}
-}
-
-// await receives between splits, where a pause that falls due is taken.
-func await[T any](ctx context.Context, p *pauses, from <-chan T) (item T, more bool, err error) {
-	for err == nil {
-		select {
-		case item, more = <-from:
-			return item, more, context.Cause(ctx)
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		case <-p.due:
-			err = p.pause()
-			p.restart()
-		}
-	}
-	return item, false, err
 }
 
 func send[T any](ctx context.Context, to chan<- T, item T) bool {

@@ -9,20 +9,21 @@ import (
 
 // worker takes splits from bytes to output rows, a batch at a time.
 type worker struct {
-	ctx         context.Context
-	pipeline    *flow.Pipeline
-	pool        *flow.RowPool
-	keepOrigins bool
-	screen      flow.Screen
-	stages      func() error
+	ctx                  context.Context
+	pipeline             *flow.Pipeline
+	pool                 *flow.RowPool
+	keepOrigins, byBatch bool
+	screen               flow.Screen
+	stages               func() error
 
-	task *task
-	rows *flow.Rows // the piece being filled
-	size int
+	deliver func(Piece) error
+	end     int64
+	rows    *flow.Rows // the piece being filled
+	size    int
 }
 
 func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
-	w := &worker{ctx: ctx, pipeline: run.NewPipeline(), pool: pool, keepOrigins: run.KeepOrigins}
+	w := &worker{ctx: ctx, pipeline: run.NewPipeline(), pool: pool, keepOrigins: run.KeepOrigins, byBatch: run.ByBatch}
 	b := w.pipeline.Batch
 	b.MaxRows = run.BatchRows
 	if w.stages = w.collect; run.Screen != nil {
@@ -42,7 +43,10 @@ func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
 
 func (w *worker) work(ready <-chan *task) {
 	for t, more := receive(w.ctx, ready); more; t, more = receive(w.ctx, ready) {
-		w.task = t
+		w.deliver = func(piece Piece) error {
+			send(w.ctx, t.pieces, piece)
+			return w.ctx.Err()
+		}
 		err := t.split.Read(w.pipeline.Batch, w.pipeline.Input, t.limit, w.process)
 		// What came before a failure counts, and may hold an earlier error.
 		if flushed := w.flush(w.pipeline.Batch.Tally.Take()); err == nil {
@@ -56,12 +60,15 @@ func (w *worker) work(ready <-chan *task) {
 // process takes a decoded batch through the stages.
 func (w *worker) process() error {
 	b := w.pipeline.Batch
+	if w.byBatch {
+		w.end = b.End()
+	}
 	b.Sweep()
 	if err := w.stages(); err != nil {
 		return err
 	}
 	// Only between decoded batches are the rejects complete up to a row.
-	if len(b.Tally.Rejects) > 0 {
+	if len(b.Tally.Rejects) > 0 || w.byBatch {
 		return w.flush(b.Tally.Take())
 	}
 	return w.ctx.Err()
@@ -85,7 +92,10 @@ func (w *worker) collect() error {
 	if w.keepOrigins {
 		w.rows.Origin, w.rows.Positions = flow.Origin{Prefix: b.Origin.Prefix}, append(w.rows.Positions, b.Positions...)
 	}
-	if w.size < pieceBytes && w.screen == nil {
+	if w.keepOrigins && w.byBatch && b.Origin.Lasts {
+		w.rows.Origin = b.Origin
+	}
+	if w.size < pieceBytes && w.screen == nil || w.byBatch {
 		return nil
 	}
 	return w.flush(flow.Tally{})
@@ -105,8 +115,31 @@ func (w *worker) passesScreen() bool {
 }
 
 func (w *worker) flush(tally flow.Tally) error {
-	piece := Piece{Rows: w.rows, Tally: tally}
-	w.rows, w.size = nil, 0
-	send(w.ctx, w.task.pieces, piece)
-	return w.ctx.Err()
+	piece := Piece{Rows: w.rows, Tally: tally, End: w.end}
+	w.rows, w.size, w.end = nil, 0, 0
+	return w.deliver(piece)
+}
+
+// Inline is a worker on its caller's goroutine, for rows that must be processed before the caller goes on.
+type Inline struct{ worker *worker }
+
+// Inline returns one whose pieces go to Consume.
+func (r *Run) Inline(ctx context.Context) Inline {
+	w := newWorker(ctx, r, new(flow.RowPool))
+	w.pool.NewSet, w.deliver = w.pipeline.NewOutput, r.Consume
+	return Inline{w}
+}
+
+// Batch returns the batch to fill, whose Columns are the pipeline's input.
+func (in Inline) Batch() *flow.Batch { return in.worker.pipeline.Batch }
+
+// Process takes the batch through the pipeline. Its output may be held until Flush.
+func (in Inline) Process() error { return in.worker.process() }
+
+// Flush gives up what is held.
+func (in Inline) Flush() error {
+	if b := in.Batch(); in.worker.rows != nil || b.Tally.Joins != nil {
+		return in.worker.flush(b.Tally.Take())
+	}
+	return nil
 }

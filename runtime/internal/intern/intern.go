@@ -40,6 +40,31 @@ func (s *Strings) Code(text string) int32 {
 	}
 }
 
+// Find returns the code of text, or -1.
+func (s *Strings) Find(text string) int32 {
+	hash := xxh3.HashString(text)
+	tag, mask := hash>>32<<32, uint64(len(s.slots)-1)
+	for at := hash & mask; len(s.slots) > 0 && s.slots[at] != 0; at = (at + 1) & mask {
+		if slot := s.slots[at]; slot>>32<<32 == tag && s.Values.At(int(uint32(slot)-1)) == text {
+			return int32(uint32(slot) - 1)
+		}
+	}
+	return -1
+}
+
+// Add is Code, after making more room if that is needed.
+func (s *Strings) Add(text string) int32 {
+	if count := s.Values.Len(); 2*count >= len(s.slots) {
+		old := s.Values
+		s.Values = column.Bytes{}
+		s.Reset(2 * count)
+		for code := range count {
+			s.Code(old.At(code))
+		}
+	}
+	return s.Code(text)
+}
+
 // Words gives each distinct word a code, from 0.
 type Words[T int32 | int64] struct {
 	Values []T

@@ -66,7 +66,9 @@ func appendRange(to, rows *flow.Rows, from, end int) {
 // Add takes rows, and releases them.
 func (s *Sorter) Add(rows *flow.Rows) error {
 	defer rows.Release()
-	if s.wholes.NewSet == nil {
+	if rows.Len == 0 {
+		return nil
+	} else if s.wholes.NewSet == nil {
 		s.wholes.NewSet, s.blocks.NewSet, s.pieces.NewSet = rows.NewSet(), rows.NewSet(), rows.NewSet()
 	}
 	if s.gathered == nil {

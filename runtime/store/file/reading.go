@@ -117,6 +117,9 @@ func (r *reading) finish() flow.Split {
 	}}
 }
 
+// IsAtEnd implements flow.Watching.
+func (r *reading) IsAtEnd() bool { return r.watcher != nil && r.watcher.atEnd.Load() }
+
 func (r *reading) Progress() (done, total int64) { return r.done.Load(), r.total }
 
 func (r *reading) Close() (err error) {
@@ -143,7 +146,7 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 	})
 }
 
-// Consumed notes that the rows before a position are done with.
+// Consumed implements flow.Partial.
 func (s *split) Consumed(position int64) { s.ledger.advance(s.mark, position) }
 
 func (s *split) Release() {

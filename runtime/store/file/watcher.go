@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"sync/atomic"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
@@ -15,6 +19,7 @@ type watcher struct {
 	ledger *ledger
 	// sighted has each new file as the last listing found it.
 	sighted map[string]mark
+	atEnd   atomic.Bool
 }
 
 // A new file is taken once two listings agree on it, or it is as old as settledAfter. That spares
@@ -31,7 +36,10 @@ func (w *watcher) wait(ctx context.Context) ([]entry, error) {
 		} else if disk.IsMissing(err) { // a folder went while it was being listed
 			entries, err = nil, nil
 		}
-		if entries = w.settled(entries); len(entries) > 0 || err != nil {
+		entries = w.settled(entries)
+		folder, _ := doublestar.SplitPattern(filepath.ToSlash(w.source.path()))
+		_, unreachable := os.Stat(folder)
+		if w.atEnd.Store(len(entries)+len(w.sighted) == 0 && err == nil && unreachable == nil); len(entries) > 0 || err != nil {
 			return entries, err
 		}
 		select {

@@ -18,6 +18,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/gofrs/flock"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -82,28 +83,6 @@ func readManifest(folder string) (*manifest, error) {
 	return m, nil
 }
 
-// quiet keeps Pebble's log off a job's standard error. What matters comes back as errors.
-type quiet struct{}
-
-func (quiet) Infof(string, ...any)              {}
-func (quiet) Errorf(string, ...any)             {}
-func (quiet) Fatalf(format string, args ...any) { fatal(fmt.Errorf(format, args...)) }
-
-// fatal is for the failures after which Pebble must not be returned to. No table has been changed by then.
-func fatal(err error) {
-	fmt.Fprintln(os.Stderr, "a pebble table failed:", err)
-	os.Exit(1)
-}
-
-// newOptions pins Pebble's own format, so that a newer library writes nothing that an older job cannot read.
-func newOptions(memory int) *pebble.Options {
-	return &pebble.Options{
-		FormatMajorVersion: pebble.FormatColumnarBlocks, CacheSize: int64(max(memory/8, 8<<20)), Logger: quiet{},
-		// A read then returns the error, where by default it would end the process.
-		EventListener: &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
-	}
-}
-
 // unlocked lets several processes open a database. Pebble's own lock admits one, even to read.
 type unlocked struct{ vfs.FS }
 
@@ -125,7 +104,7 @@ func openGeneration(folder string, memory int) (*generation, error) {
 			return nil, err
 		}
 		g := &generation{manifest: m, lock: flock.New(filepath.Join(folder, m.Generation, readersLock), flock.SetFlag(os.O_RDONLY))}
-		options := newOptions(memory)
+		options := pebbles.Options(memory)
 		options.ReadOnly, options.ErrorIfNotExists, options.FS = true, true, unlocked{vfs.Default}
 		if err = g.lock.RLock(); err == nil {
 			if g.db, err = pebble.Open(filepath.Join(folder, m.Generation), options); err == nil {

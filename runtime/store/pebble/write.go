@@ -19,6 +19,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -79,11 +80,7 @@ func (s *sink) begin() error {
 		err = s.startFrom(s.current)
 	}
 	if err == nil {
-		// Nothing is visible before the manifest names it, so there is nothing for a log to recover.
-		settings := newOptions(s.options.Memory)
-		settings.DisableWAL, settings.MemTableSize = true, uint64(min(max(s.options.Memory/8, 4<<20), 128<<20))
-		settings.EventListener.BackgroundError = fatal // Pebble would try again for ever, as on a full disk
-		s.db, err = pebble.Open(s.generationPath(), settings)
+		s.db, err = pebble.Open(s.generationPath(), pebbles.Scratch(s.options.Memory))
 	}
 	return err
 }

@@ -136,7 +136,8 @@ func (s *sink) Commit(ctx context.Context) error {
 		err := decoder.Decode(&pipeline)
 		if err == io.EOF {
 			return endpoint.Writing(s.table, s.rewind())
-		} else if err == nil {
+		}
+		if err == nil {
 			err = endpoint.Retry(ctx, s.table, s.warn, func(again bool) error { return s.send(ctx, pipeline, again) })
 		}
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -54,7 +55,10 @@ func (s *Scanner) Start(block *Block, object format.Object, table *schema.Table,
 		}
 	}
 	var starts []int // of each line, found at the first reject
-	b.Origin = flow.Origin{Prefix: name + ":", Text: func(line int64, _ int) string {
+	var mutex sync.Mutex
+	b.Origin = flow.Origin{Prefix: name + ":", Lasts: true, Text: func(line int64, _ int) string {
+		mutex.Lock()
+		defer mutex.Unlock()
 		if starts == nil {
 			starts = lineStarts(block.Text)
 		}
@@ -141,4 +145,22 @@ func (s *Scanner) Accept(record string, line int64, fault error) bool {
 	s.batch.Len++
 	s.pending = true
 	return true
+}
+
+// AcceptAgain adds to the batch a second row of the record that was last accepted.
+func (s *Scanner) AcceptAgain() {
+	s.batch.Positions = append(s.batch.Positions, s.batch.Positions[s.batch.Len-1])
+	s.batch.Len++
+	s.pending = true
+}
+
+// TakeLine cuts the next line from Rest. hasCR says whether its block has any carriage return.
+func (s *Scanner) TakeLine(hasCR bool) (line string) {
+	if hasCR {
+		line = FirstLine(s.Rest)
+	} else {
+		line, _, _ = strings.Cut(s.Rest, "\n")
+	}
+	s.Rest = s.Rest[AfterBreak(s.Rest, len(line)):]
+	return line
 }

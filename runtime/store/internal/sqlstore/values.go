@@ -156,12 +156,13 @@ func fits(spelled string, declared schema.Type, live *sqltext.Live) bool {
 	if live.Digits >= 0 && len(strings.TrimRight(fraction, "0")) > live.Digits {
 		return false
 	}
-	if live.Kind == schema.Decimal && live.Length > 0 {
+	switch {
+	case live.Kind == schema.Decimal && live.Length > 0:
 		whole = strings.TrimLeft(whole, "-0")
 		return whole == "" || len(whole) <= live.Length-live.Digits+live.Zeros && strings.HasSuffix(whole, strings.Repeat("0", live.Zeros))
-	} else if !stored.IsInteger() || live.Bits == 0 {
+	case !stored.IsInteger() || live.Bits == 0:
 		return true
-	} else if live.Unsigned {
+	case live.Unsigned:
 		n, err := value.ParseInt[uint64](whole)
 		return err == nil && n>>(live.Bits-1)>>1 == 0
 	}

@@ -1,0 +1,91 @@
+package emit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+func (g *generator) emitDeleteWhen(block *jen.Group, table *ir.Table, variable string) {
+	if table.DeleteWhen != nil {
+		f := g.tableFrame(table, "deleting")
+		f.emitFilter(table.DeleteWhen, batchParam())
+		block.Id(variable).Dot("DeleteWhen").Call(g.tables[table].method(f.name))
+	}
+}
+
+// emitVersionKeys declares and returns the encoder of a versioned table's key, and notes its variable as the finder of the joins to it.
+func (g *generator) emitVersionKeys(table *ir.Table, variable string, finders map[*ir.Join]string) jen.Code {
+	for _, join := range g.job.Joins {
+		if join.Table == table {
+			finders[join] = variable
+		}
+	}
+	f := g.tableFrame(table, "keys")
+	f.emitKeys(table.KeyIndex.Keying, batchParam())
+	return g.tables[table].method(f.name)
+}
+
+// emitVersions adds the statements of newJob that make a table which rows wait for, and returns its variable.
+func (g *generator) emitVersions(block *jen.Group, table *ir.Table, finders map[*ir.Join]string) string {
+	variable := g.globals.claim(g.tables[table].base + "Versions")
+	args := []jen.Code{g.storeCall(table, table.Store), g.emitVersionKeys(table, variable, finders)}
+	for _, join := range g.job.Joins {
+		if join.Table == table {
+			args = append(args, jen.Lit(join.Alias))
+		}
+	}
+	block.Id(variable).Op(":=").Add(g.runtime("temporal", "Versions")).Call(args...)
+	g.emitDeleteWhen(block, table, variable)
+	g.emitRowSerializer(table)
+	return variable
+}
+
+// waitingJoin returns the call that makes the stream wait for tables.
+func (g *generator) waitingJoin(tables []jen.Code) jen.Code {
+	stream := g.job.Stream
+	g.emitRowSerializer(stream)
+	var where jen.Code = jen.Nil()
+	if stream.Where != nil {
+		f := g.tableFrame(stream, "passing")
+		f.emitFilter(stream.Where, batchParam())
+		where = g.tables[stream].method(f.name)
+	}
+	return g.runtime("temporal", "Wait").Types(jen.Id(g.tables[stream].columns)).Call(append([]jen.Code{where}, tables...)...)
+}
+
+// emitRowSerializer declares the methods by which a table's rows are kept in state.
+func (g *generator) emitRowSerializer(table *ir.Table) {
+	names, columns := g.tables[table], table.Read()
+	slices.SortStableFunc(columns, func(a, b *schema.Column) int { return strings.Compare(a.Name, b.Name) })
+	method := func(name, comment string) *jen.Statement {
+		return g.declare("state", says(comment, name, table.Name)).Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id(name)
+	}
+	method("Pack", "%s appends a row of %s as state keeps it, its columns in the order of their names.").
+		Params(jen.Id("dst").Index().Byte(), jen.Id("row").Int()).Index().Byte().BlockFunc(func(block *jen.Group) {
+		for _, c := range columns {
+			block.Id("dst").Op("=").Id("c").Dot(names.field(c)).Dot("Pack").Call(jen.Id("dst"), jen.Id("row"))
+		}
+		block.Return(jen.Id("dst"))
+	})
+	method("Unpack", "%s appends the row of %s that src starts with, and returns the rest.").Params(jen.Id("src").Index().Byte()).Index().Byte().BlockFunc(func(block *jen.Group) {
+		for _, c := range columns {
+			block.Id("src").Op("=").Id("c").Dot(names.field(c)).Dot("Unpack").Call(jen.Id("src"))
+		}
+		block.Return(jen.Id("src"))
+	})
+}
+
+// asOfFinder declares the method that gives each row's time, and returns the finder that uses it.
+func (g *generator) asOfFinder(join *ir.Join, versions string) jen.Code {
+	f, at := g.streamFrame("joins", "timesOf"+g.relations[join.Alias].upper), join.AsOf.Expr
+	f.method(f.name, says("%s appends the time as of which each row meets %s.", f.name, join.Alias)).
+		Params(jen.Id("times").Op("*").Add(g.vectorType(at.Type, ""))).Block(f.eachRow(func(loop *jen.Group) {
+		f.appendValue(loop, jen.Id("times"), "timeOf"+g.relations[join.Alias].upper, at, at.SQL)
+	}))
+	return jen.Id(versions).Dot("AsOf").Call(jen.Id("w").Dot(f.name), jen.Lit(at.Type.Precision), jen.Lit(join.AsOf.Strict))
+}

@@ -1,0 +1,207 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// mostWaiting is the most versioned tables that one job's state tells apart.
+const mostWaiting = 250
+
+func timing(table *spec.Table, of *setting.Setting) spec.Text {
+	for _, s := range table.Timing {
+		if s.Name.Value == of.Name {
+			return s.Name
+		}
+	}
+	return spec.Text{}
+}
+
+func hasLateness(table *spec.Table) bool { return timing(table, setting.Lateness.Setting).Given() }
+
+// checkTime finds the mistakes in a table's time, whatever its use.
+func (p *planner) checkTime(table *spec.Table) {
+	store.Settings(table.Timing, []*setting.Setting{{Name: setting.Lateness.Name, Check: setting.Lateness.Check}, setting.Idle.Setting}, "time", table.Time.Pos, p.mistakes)
+	if idle := timing(table, setting.Idle.Setting); idle.Given() && !hasLateness(table) {
+		p.mistakes.Add(idle.Pos, "idle is for a table that is read as a stream, which takes a lateness")
+	}
+	if replayed := p.joined[table]; table.DeleteWhen.Given() && p.used[table] && (replayed != nil && !replayed.IsChangeLog || replayed == nil && p.versioned[table] == nil) {
+		p.mistakes.Add(table.DeleteWhen.Pos, "delete_when is for a table that is joined with as_of, or a change log; where leaves rows out of any other")
+	}
+	if !table.Time.Given() || table.Broken {
+		return
+	}
+	var names []string
+	for _, c := range table.Columns {
+		names = append(names, c.Name)
+	}
+	switch at := slices.Index(names, table.Time.Value); {
+	case at < 0:
+		p.mistakes.Add(table.Time.Pos, "%s has no column %s%s", table.Name.Value, table.Time.Value, diag.Suggest(table.Time.Value, names))
+	case table.Columns[at].Broken:
+	case !table.Columns[at].Type.IsMoment():
+		p.mistakes.Add(table.Time.Pos, "a time is a timestamp or a date, and %s is %s; a count since 1970 is one with a format such as epoch_ms", names[at], table.Columns[at].Type)
+	case table.Columns[at].HasDefault:
+		p.mistakes.Add(table.Time.Pos, "the column of a table's time cannot have a default")
+	}
+}
+
+// latestState makes a change log that is joined without as_of the table that it ends as.
+func (p *planner) latestState(from *spec.Table, table *ir.Table) {
+	if !table.IsChangeLog {
+		return
+	}
+	if p.replayed(from, table); len(from.Key) == 0 {
+		p.mistakes.Add(from.Name.Pos, "a change log is replayed by key, so %s needs one", from.Name.Value)
+	}
+}
+
+// replayed plans what the versions of a table and its latest state share.
+func (p *planner) replayed(from *spec.Table, table *ir.Table) {
+	table.DeleteWhen, table.Duplicates = p.condition(from.DeleteWhen, expr.Scope{p.relation(from, from.Name.Value, false)}), "last"
+	if from.Duplicates.Given() && from.Duplicates.Value != "last" {
+		p.mistakes.Add(from.Duplicates.Pos, "the rows of a key in %s are its versions, and of two at one time the last wins", from.Name.Value)
+	}
+	if table.IsChangeLog {
+		table.Columns = append(table.Columns, schema.Column{Name: "(change)", Type: schema.Of(schema.String), Meta: schema.Change})
+	}
+}
+
+// wait makes a table one that is read as a stream.
+func wait(from *spec.Table, table *ir.Table) {
+	table.Waits, table.Time = true, from.Time.Value
+	for _, s := range from.Timing {
+		if len(s.Values) > 0 && table.Settings != nil {
+			table.Settings[s.Name.Value] = []string{s.Values[0].Value}
+		}
+	}
+}
+
+// versions plans a table that is joined as of a time.
+func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
+	table := p.source(from, at)
+	table.Versioned, table.Time = true, from.Time.Value
+	if p.replayed(from, table); len(from.Key) == 0 || !from.Time.Given() {
+		p.mistakes.Add(at.Pos, "as_of needs to know whose version each row of %s is, and from when: give it key, and time: {column: ...}", from.Name.Value)
+	}
+	if from.Where.Given() {
+		p.mistakes.Add(from.Where.Pos, "where would bring back the versions that those it leaves out had replaced; put the condition in the join's on, or in delete_when")
+	}
+	if hasLateness(from) {
+		wait(from, table)
+	} else if table.Follows {
+		p.mistakes.Add(at.Pos, "%s is followed, so it cannot be read whole; give its time a lateness, even 0s", from.Name.Value)
+	}
+	if c := slices.IndexFunc(from.Columns, func(c *spec.Column) bool { return c.Name == table.Time }); table.IsChangeLog && c >= 0 && from.Columns[c].Meta != schema.ChangeTime {
+		p.mistakes.Warn(from.Time.Pos, "a delete has only the old row's %s, so it would take effect too early; a column with meta: change_time has the time of each change", table.Time)
+	}
+	if len(p.versioned) == mostWaiting {
+		p.mistakes.Add(at.Pos, "a job has at most %d versioned tables", mostWaiting)
+	}
+	p.job.Joined = append(p.job.Joined, table)
+	return table
+}
+
+// temporal plans a join as of a time, which may name the tables before it.
+func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on *expr.Expr, before expr.Scope) {
+	refused := map[string]spec.Text{"retry_miss": from.RetryAt, "strategy": from.Strategy}
+	if len(from.FirstBy) > 0 {
+		refused["first_by"] = from.FirstBy[0]
+	}
+	for _, name := range slices.Sorted(maps.Keys(refused)) {
+		if refused[name].Given() {
+			p.mistakes.Add(refused[name].Pos, "a join with as_of takes the one version of that time from the table as it is read, so it has no %s", name)
+		}
+	}
+	if p.versioned[table] == nil {
+		p.versioned[table] = p.versions(table, from.AsOf)
+	}
+	join.Table, join.Index = p.versioned[table], p.versioned[table].KeyIndex
+	at, mistake := expr.Value(from.AsOf.Value, before)
+	switch {
+	case mistake != nil:
+		from.AsOf.Report(p.mistakes, mistake)
+		return
+	case !at.Type.IsMoment() || at.IsNullConst():
+		p.mistakes.Add(from.AsOf.Pos, "as_of is a timestamp or a date, and %s is %s", at.SQL, at.Type)
+		return
+	case !join.Table.Waits || p.stream == nil:
+	case !hasLateness(p.stream):
+		p.mistakes.Add(from.AsOf.Pos, "%s has a lateness, so rows wait for it, and %s needs time: {column: ..., lateness: ...} too; without a lateness %[1]s is read whole first",
+			table.Name.Value, p.stream.Name.Value)
+	case at.Op != expr.Column || at.Ref != expr.Ref{Relation: p.stream.Name.Value, Column: p.stream.Time.Value}:
+		p.mistakes.Add(from.AsOf.Pos, "rows wait for %s by the stream's time, so as_of must be %s.%s", table.Name.Value, p.stream.Name.Value, p.stream.Time.Value)
+	default:
+		wait(p.stream, p.job.Stream)
+	}
+	join.AsOf, join.Needs = &ir.AsOf{Expr: expr.Ticks(at), Strict: from.Strict.Value == "true"}, []*expr.Expr{at}
+	if on != nil && join.Index != nil && len(join.Table.Key) == len(table.Key) {
+		p.equateKey(from, join, on)
+	}
+}
+
+// equateKey takes from on an equality for each column of the key, in that column's own type, and leaves the rest to test the version.
+func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
+	parts, served := on.Conjuncts(), map[int]bool{}
+	var held, guards, residual []*expr.Expr
+	var missing []string
+	for _, name := range join.Table.Key {
+		found := false
+		for n := 0; n < len(parts) && !found; n++ {
+			parameter, equates := equating(parts[n], join, name)
+			if found = equates; !found {
+				continue
+			}
+			if served[n] = !parameter.Loose; parameter.Guard != nil {
+				held = append(held, parameter.Guard)
+			}
+			keyed, _ := expr.Keyed(parameter.Expr) // it was compared, so it has a key
+			join.Parts, join.Equalities = append(join.Parts, ir.KeyPart{Expr: keyed}), append(join.Equalities, parts[n].SQL)
+		}
+		if !found {
+			missing = append(missing, schema.Quote(join.Alias)+"."+schema.Quote(name))
+		}
+	}
+	if missing != nil {
+		p.mistakes.Add(cmp.Or(from.On, from.AsOf).Pos, "a join with as_of must equate the whole key of %s, and on has no %s = ... in that column's own collation",
+			join.Table.Name, strings.Join(missing, " = ... and no "))
+	}
+	for n, part := range parts {
+		if served[n] {
+			continue
+		} else if guardsStream(part, join.Alias, len(guards) == n) {
+			guards = append(guards, part)
+		} else {
+			residual = append(residual, part)
+		}
+	}
+	join.Guard, join.Residual = expr.All(append(guards, held...)), expr.All(residual)
+}
+
+// equating returns the stream's side of a part that equates a column of the table with it.
+func equating(part *expr.Expr, join *ir.Join, name string) (expr.Parameter, bool) {
+	if part.Predicate == nil || part.Predicate.Operator != "=" {
+		return expr.Parameter{}, false
+	}
+	for _, p := range []expr.Predicate{*part.Predicate, part.Predicate.Mirrored()} {
+		stored := p.Left
+		if stored.Op == expr.Case && stored.Args[0].Ref.Absence { // a column with a default
+			stored = stored.Args[2]
+		}
+		if stored.Op == expr.Column && stored.Ref == (expr.Ref{Relation: join.Alias, Column: name}) && sideOf(p.Right, join.Alias)&tableSide == 0 {
+			parameter, declared := p.Parameter(), join.Table.Column(name).Type
+			return parameter, parameter.Nocase == declared.Nocase && p.Left.Type.Equal(declared)
+		}
+	}
+	return expr.Parameter{}, false
+}

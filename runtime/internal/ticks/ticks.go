@@ -1,0 +1,70 @@
+// Package ticks is event time: a count since 1970, of seconds with some digits. A date counts as its midnight.
+package ticks
+
+import (
+	"math"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Beginning and End are before and after every time, in any unit.
+const Beginning, End = math.MinInt64, math.MaxInt64
+
+// Clock is where a table's event time is.
+type Clock struct {
+	*schema.Column
+	Vector int
+}
+
+// ClockOf returns that of a table that has a time.
+func ClockOf(table *schema.Table) Clock {
+	at := table.Position(func(c *schema.Column) bool { return c.Name == table.Time && c.Meta != schema.Absence })
+	return Clock{table.Read()[at], at}
+}
+
+// Digits returns those of a second that its ticks have.
+func (c Clock) Digits() int { return c.Type.Precision }
+
+// Read returns the time of each row, which the caller must not change, and which rows have none.
+func (c Clock) Read(vectors []column.Vector) ([]int64, *column.Nulls) {
+	days, isDate := vectors[c.Vector].(*column.Fixed[int32])
+	if !isDate {
+		return vectors[c.Vector].(*column.Fixed[int64]).Values, vectors[c.Vector].NullMask()
+	}
+	seconds := make([]int64, days.Len())
+	for row, day := range days.Values {
+		seconds[row] = value.Midnight(day)
+	}
+	return seconds, &days.Nulls
+}
+
+// Spell returns a time as text.
+func (c Clock) Spell(t int64) string {
+	if c.Type.Kind == schema.Timestamptz {
+		return string(value.AppendInstant(nil, t, c.Digits()))
+	}
+	return string(value.AppendTimestamp(nil, t, c.Digits()))
+}
+
+// Latest returns the greatest time with to digits that is at or before t, which has from digits, or if strict is set, before it.
+func Latest(t int64, from, to int, strict bool) int64 {
+	if t == Beginning || t == End {
+		return t
+	}
+	ratio, step := int64(1), int64(value.IntFromBool(strict))
+	for range max(from-to, to-from) {
+		ratio *= 10
+	}
+	switch {
+	case from >= to:
+		t -= step
+		return t/ratio + t%ratio>>63
+	case t > End/ratio:
+		return End
+	case t < Beginning/ratio:
+		return Beginning
+	}
+	return t*ratio - step
+}

@@ -1,0 +1,209 @@
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// formatVersion rises with any change to the token, or to how keys or rows are encoded.
+const formatVersion = 1
+
+type token struct {
+	Version   int                   `json:"version"`
+	Watermark int64                 `json:"watermark"`
+	Arrived   int64                 `json:"arrived"`
+	Stream    inputToken            `json:"stream"`
+	Tables    map[string]inputToken `json:"tables"`
+	Journal   *journal              `json:"journal"`
+}
+
+type inputToken struct {
+	progress
+	// Fingerprint is what the entries depend on: the key, the time and the columns.
+	Fingerprint []string        `json:"fingerprint"`
+	Place       json.RawMessage `json:"place,omitempty"`
+}
+
+func fingerprint(table *schema.Table, keyed bool) (parts []string) {
+	for _, c := range table.Read() {
+		part := "column " + schema.Quote(c.Name) + " " + c.Type.String()
+		if c.Meta == schema.Absence {
+			part = "a default for column " + schema.Quote(c.Name)
+		} else if c.NotNull {
+			part += " not null"
+		}
+		parts = append(parts, part)
+	}
+	if parts = append(parts, "the time "+table.Time); keyed {
+		parts = append(parts, "the key ("+strings.Join(table.Key, ", ")+")")
+	}
+	return slices.Sorted(slices.Values(parts))
+}
+
+// differences says what the state has and the job does not, and the other way round.
+func differences(of string, stored, now []string) (found []string) {
+	for _, side := range []struct {
+		who        string
+		has, other []string
+	}{{"the state", stored, now}, {"the job", now, stored}} {
+		only := slices.DeleteFunc(slices.Clone(side.has), func(part string) bool { return slices.Contains(side.other, part) })
+		if len(only) > 0 {
+			found = append(found, fmt.Sprintf("of %s, only %s has %s", of, side.who, strings.Join(only, ", ")))
+		}
+	}
+	return found
+}
+
+func (j *Join) check(saved *token) error {
+	if saved.Version > formatVersion {
+		return fmt.Errorf("its state has format version %d, and this job reads up to %d; build it with a newer lookupgen", saved.Version, formatVersion)
+	}
+	found := differences("the stream", saved.Stream.Fingerprint, fingerprint(j.stream.source.Table(), false))
+	var names []string
+	for _, t := range j.tables {
+		if names = append(names, t.name()); saved.Tables[t.name()].Fingerprint != nil {
+			found = append(found, differences(t.name(), saved.Tables[t.name()].Fingerprint, fingerprint(t.source.Table(), true))...)
+		}
+	}
+	if found = append(found, differences("the versioned tables", slices.Sorted(maps.Keys(saved.Tables)), names)...); found != nil {
+		return fmt.Errorf("its state does not fit this spec, and is left as it is:\n  %s\nGo back to the earlier spec, or start again with a new checkpoint and output",
+			strings.Join(found, "\n  "))
+	}
+	return nil
+}
+
+// Resume implements flow.Resumable.
+func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) error {
+	j.journal = journal{checkpoint: from, prefix: name}
+	j.journal.start(1)
+	saved := token{Watermark: j.watermark, Journal: &j.journal}
+	if encoded != nil {
+		unread := json.Unmarshal(encoded, &saved)
+		if err := cmp.Or(j.check(&saved), unread); err != nil {
+			return err
+		}
+		j.stream.progress = saved.Stream.progress
+	}
+	j.watermark, j.queue.arrived, j.spill.folder = saved.Watermark, saved.Arrived, from.Path("checkpoint.spill")
+	err := os.RemoveAll(j.spill.folder)
+	for _, t := range j.tables {
+		if encoded != nil {
+			t.progress = saved.Tables[t.name()].progress
+		}
+		if err == nil {
+			err = t.reading.(flow.Resumable).Resume(from, fmt.Sprintf("table-%016x", xxh3.HashString(t.name())), saved.Tables[t.name()].Place)
+		}
+	}
+	if err == nil {
+		err = j.restore()
+	}
+	for _, t := range j.tables {
+		t.unrecorded = j.journal.add
+	}
+	j.queue.unrecorded = map[*chunk]bool{}
+	j.show(nil)
+	return err
+}
+
+// restore replays the journal. Its rows are sorted back into the order of their arrival, and then queued as they first were.
+func (j *Join) restore() error {
+	const entriesAtOnce = 1024
+	order, rows, count := sorter.New(j.options, j.journal.checkpoint.Folder), j.queue.pool.Get(), 0
+	defer order.Close()
+	err := j.journal.replay(func(k, v []byte) error {
+		if k[0] != rowsPrefix {
+			t := j.tables[k[0]]
+			_ = t.put(value.View(k[1:len(k)-timeBytes]), version{timeAt(k[len(k)-timeBytes:]), t.unpack(v)}) // only recording it could fail
+		} else if timeAt(k[1:]) > j.watermark {
+			appendEntry(rows, k, v)
+		}
+		if count++; count%entriesAtOnce > 0 {
+			return nil
+		}
+		full := rows
+		rows = j.queue.pool.Get()
+		return cmp.Or(order.Add(full), j.settle())
+	})
+	if err = cmp.Or(err, order.Add(rows)); err != nil {
+		return err
+	}
+	return order.Drain(context.Background(), func(sorted *flow.Rows) error {
+		j.requeue(sorted)
+		return j.settle()
+	})
+}
+
+// requeue makes a chunk of each run of rows that came from one file.
+func (j *Join) requeue(sorted *flow.Rows) {
+	defer sorted.Release()
+	for from, to := 0, 0; from < sorted.Len; from = to {
+		c := &chunk{rows: (&flow.RowPool{NewSet: j.stream.newSet}).Get()}
+		for ; to < sorted.Len && to-from < j.options.BatchRows; to++ {
+			k := value.Raw(sorted.Keys.At(to))
+			at, _ := cutPlace(k[arrivalBytes:])
+			if to == from {
+				c.prefix = strings.Clone(at.prefix)
+			} else if at.prefix != c.prefix {
+				break
+			}
+			c.arrivals, c.left, c.rows.Positions = append(c.arrivals, timeAt(k)), append(c.left, int32(to-from)), append(c.rows.Positions, at.position)
+		}
+		c.rows.AppendRange(sorted, from, to)
+		c.times, _ = j.stream.clock.Read(c.rows.Vectors)
+		c.first = c.arrivals[0]
+		j.queue.add(c)
+	}
+}
+
+// Save implements flow.Resumable.
+func (j *Join) Save() (_ any, err error) {
+	saved := token{
+		Version: formatVersion, Watermark: j.watermark, Arrived: j.queue.arrived, Journal: &j.journal, Tables: map[string]inputToken{},
+		Stream: inputToken{progress: j.stream.progress, Fingerprint: fingerprint(j.stream.source.Table(), false)},
+	}
+	alive := j.queue.rows
+	for _, t := range j.tables {
+		alive += int64(t.held.count + t.spilled)
+		place, err := t.reading.(flow.Resumable).Save()
+		var encoded []byte
+		if err == nil {
+			encoded, err = json.Marshal(place)
+		}
+		if err != nil {
+			return nil, err
+		}
+		saved.Tables[t.name()] = inputToken{t.progress, fingerprint(t.source.Table(), true), encoded}
+	}
+	const fewEntries = 64
+	if j.journal.Entries > 2*alive+fewEntries {
+		err = j.rewrite()
+	} else {
+		err = j.recordNew()
+	}
+	if err == nil {
+		err = j.journal.flush()
+	}
+	return saved, err
+}
+
+// Committed implements job.Waiting.
+func (j *Join) Committed() {
+	if j.journal.checkpoint != nil && j.journal.Generation != j.tidied {
+		j.tidied = j.journal.Generation
+		j.journal.removeOthers()
+	}
+}

@@ -1,0 +1,193 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// running is a Join under way.
+type running struct {
+	*Join
+	pass   *engine.Run
+	output *output
+	// tick wakes a wait for a silent input.
+	tick <-chan time.Time
+}
+
+const tickEvery = 10 * time.Millisecond
+
+// Run implements job.Waiting.
+func (j *Join) Run(ctx context.Context, pass *engine.Run) error {
+	j.stream.reading = pass.Reading
+	for _, in := range j.all {
+		run := &engine.Run{Options: j.options, Reading: in.reading, NewPipeline: in.newPipeline, Limit: engine.NoLimit, KeepOrigins: true, ByBatch: true}
+		if in == j.stream {
+			run.Limit = pass.Limit
+		}
+		in.pass, in.heardAt = run.Start(ctx), time.Now()
+		defer func() { _ = in.pass.Close() }() // it was only read
+	}
+	ticker := time.NewTicker(tickEvery)
+	defer ticker.Stop()
+	r := &running{j, pass, newOutput(pass.Inline(ctx), j.stream.source.Table()), ticker.C}
+	for due := pass.NextPause(); pass.Stop == nil || pass.Stop.Err() == nil; {
+		next := r.next()
+		if j.show(next); next == nil {
+			break
+		}
+		err := r.step(ctx, next)
+		select {
+		case <-due:
+			if err == nil {
+				err = r.pause()
+			}
+			due = pass.NextPause()
+		default:
+		}
+		if err != nil {
+			return err
+		}
+	}
+	j.show(r.next())
+	return r.output.Flush()
+}
+
+func (r *running) pause() error {
+	if err := r.output.Flush(); err != nil {
+		return err
+	}
+	return r.pass.Pause()
+}
+
+// next returns the input whose watermark is behind, or nil if there is no more to do.
+func (r *running) next() (behind *input) {
+	for _, in := range r.all {
+		if in.Ended && !in.finished { // it must be found to have nothing new
+			return in
+		} else if !in.finished && !in.idle && (behind == nil || in.watermark() < behind.watermark()) {
+			behind = in
+		}
+	}
+	if behind != nil && r.stream.finished && r.queue.rows == 0 && flow.PaceOf(behind.source) != flow.Bounded {
+		return nil
+	}
+	return behind
+}
+
+// step takes a batch from an input, or waits a moment for one. An idle input that has something comes first.
+func (r *running) step(ctx context.Context, in *input) error {
+	if woken := slices.IndexFunc(r.all, func(in *input) bool { return in.idle && !in.pass.IsDrained() }); woken >= 0 {
+		in = r.all[woken]
+	}
+	// The stream's silence changes nothing: while it is behind, the watermark stands still anyway.
+	wasAtEnd := in != r.stream && in.mayBeIdle()
+	piece, err := in.pass.Next(r.tick)
+	switch {
+	case in.Ended && flow.PaceOf(in.source) == flow.Endless:
+		err = fmt.Errorf("%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint", in.name())
+	case errors.Is(err, engine.ErrDue):
+		in.idle, err = wasAtEnd && in.pass.IsDrained(), nil
+	case err == io.EOF && in.Ended:
+		in.finished, err = true, nil
+	case err == io.EOF:
+		in.Ended, in.finished, in.idle = true, true, false
+		err = r.pass.Consume(engine.Piece{}) // the end is something to commit
+	case err == nil:
+		err = r.take(in, piece)
+	}
+	if err != nil {
+		if in != r.stream && ctx.Err() == nil {
+			err = fmt.Errorf("table %s: %w", in.name(), err)
+		}
+		return err
+	}
+	return r.advance(ctx)
+}
+
+func (r *running) take(in *input, piece engine.Piece) (err error) {
+	if in.idle, in.heardAt = false, time.Now(); in.Ended && piece.End > 0 {
+		return fmt.Errorf("%s had ended in an earlier run, which let out every row that waited for it, and now it has more; "+
+			"start again with a new checkpoint, and for files that keep coming set follow: true", in.name())
+	}
+	counted := engine.Piece{Tally: piece.Tally}
+	if in != r.stream {
+		counted.Tally, err = r.tables[slices.Index(r.all, in)].take(piece, r.watermark, r.options.Warn)
+	} else if piece.Rows != nil {
+		r.takeRows(piece.Rows, &counted.Tally)
+	}
+	if err == nil {
+		err = r.pass.Consume(counted)
+	}
+	if partial, ok := piece.Split.(flow.Partial); ok && piece.End > 0 {
+		partial.Consumed(piece.End)
+	}
+	return err
+}
+
+// takeRows queues the rows that are not late.
+func (r *running) takeRows(rows *flow.Rows, tally *flow.Tally) {
+	in := r.stream
+	times, missing := in.clock.Read(rows.Vectors)
+	c, lateRows := r.queue.newChunk(rows, times), len(tally.Rejects)
+	for row, t := range times {
+		if t < in.earliest() || t <= r.watermark || missing.IsNull(row) {
+			tally.Rejects = append(tally.Rejects, r.late(rows, row, t, missing.IsNull(row)))
+			continue
+		}
+		in.Greatest, c.left = max(in.Greatest, t), append(c.left, int32(row))
+	}
+	if len(tally.Rejects) > lateRows {
+		*tally = tally.Take()
+	}
+	r.queue.add(c)
+}
+
+func (r *running) late(rows *flow.Rows, row int, t int64, isMissing bool) flow.Reject {
+	in, position := r.stream, rows.Positions[row]
+	reject := flow.Reject{Position: position, At: rows.Origin.At(position), Reason: flow.Late}
+	if reject.Row = text.RowJSON(in.source.Table().Read(), rows.Vectors, row); rows.Origin.Lasts {
+		reject.Row = rows.Origin.Text(position, -1)
+	}
+	behind := uint64(max(in.Greatest, r.watermark+1) - t)
+	switch {
+	case isMissing:
+		reject.Message = fmt.Sprintf("it counts as late, as its time, %s, is NULL", in.clock.Name)
+	case behind > uint64(ticks.End/in.tick()):
+		reject.Message = fmt.Sprintf("it is late: its time %s is centuries behind %s, which came before it", in.clock.Spell(t), in.clock.Spell(in.Greatest))
+	default:
+		reject.Message = fmt.Sprintf("it is late: its time %s is behind %s, which came before it; a lateness of %s (--%s.time.lateness) would have covered it",
+			in.clock.Spell(t), in.clock.Spell(in.Greatest), time.Duration(behind)*in.tick(), in.name())
+	}
+	return reject
+}
+
+// advance moves the watermark as far as the inputs allow, and lets out what is then due.
+func (r *running) advance(ctx context.Context) error {
+	least := int64(ticks.End)
+	for _, in := range r.all {
+		if !in.idle {
+			least = min(least, in.watermark())
+		}
+	}
+	if least > r.watermark {
+		r.watermark = least
+		// An idle input may move it with nothing else to commit.
+		err := r.pass.Consume(engine.Piece{})
+		if err == nil {
+			err = r.queue.release(ctx, least, r.output)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.settle()
+}

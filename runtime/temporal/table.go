@@ -1,0 +1,228 @@
+package temporal
+
+import (
+	"context"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/change"
+	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Table is a Versioned of any columns.
+type Table interface{ table() *table }
+
+// Versioned is a table, whose columns are the generated struct T, that is read as a stream of versions.
+type Versioned[T any] struct {
+	state   *table
+	columns T
+	deletes Filter[T]
+}
+
+// table is the state of one.
+type table struct {
+	*input
+	aliases []string
+	number  byte
+	packer  packer
+	held    held
+	tally   flow.Tally // of its own rows
+	warned  bool
+
+	spill *spill
+	// spilled counts its entries there, or more.
+	spilled  int
+	ripening ripening
+	// unrecorded has the entries that came since the journal was last added to. It is nil without a checkpoint.
+	unrecorded entryFunc
+	// beforeDelete is the version that the last delete of a change log ended, for a Moved row that follows it.
+	beforeDelete version
+
+	probes probes
+	k, v   []byte
+}
+
+// A row's key in its piece is one of these bytes, and then the table's key, which a row may lack.
+const isVersion, isDelete = 0, 1
+
+// Versions returns the table that source holds. encode gives its key, and aliases are the joins to it.
+func Versions[T any, P Rows[T]](source flow.Source, encode lookup.Encoder[T], aliases ...string) *Versioned[T] {
+	v := &Versioned[T]{state: &table{aliases: aliases}}
+	t := v.state
+	t.packer, t.held.vectors = P(&v.columns), P(&v.columns).Vectors()
+	t.input = newInput[T, P](func(columns *T, _ *flow.Batch) []flow.Stage {
+		var keys key.Batch
+		var keyed, deleted []int32
+		return []flow.Stage{func(_ context.Context, b *flow.Batch, next func() error) error {
+			keys.Reset()
+			if encode(columns, b, &keys); v.deletes != nil {
+				deleted = v.deletes(columns, b, deleted[:0])
+			}
+			keyed = keys.Keyed(keyed)
+			b.Keys.Reset()
+			for row, rest := 0, deleted; row < b.Len; row++ {
+				k := append(b.Keys.Data, isVersion)
+				if len(rest) > 0 && int(rest[0]) == row {
+					k[len(k)-1], rest = isDelete, rest[1:]
+				}
+				if keyed[row] >= 0 {
+					k = keys.Append(k, row)
+				}
+				b.Keys.Extend(k)
+			}
+			return next()
+		}}
+	})
+	t.source = source
+	return v
+}
+
+// DeleteWhen makes deletes of the versions that deleting appends to kept.
+func (v *Versioned[T]) DeleteWhen(deleting Filter[T]) { v.deletes = deleting }
+
+func (v *Versioned[T]) table() *table { return v.state }
+
+// AsOf returns the finder of the version at each row's time. times appends those, with this many digits of a second.
+func (v *Versioned[T]) AsOf(times func(*column.Fixed[int64]), digits int, strict bool) lookup.Finder[T] {
+	var asked column.Fixed[int64]
+	return lookup.Picker[T](func(_ *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (*T, error) {
+		asked.Reset()
+		if times(&asked); strict || digits != v.state.clock.Digits() {
+			for row, t := range asked.Values {
+				asked.Values[row] = ticks.Latest(t, digits, v.state.clock.Digits(), strict)
+			}
+		}
+		return &v.columns, v.state.findAll(keys, asked.Values, answers, counts.AsOf())
+	})
+}
+
+// take adds a batch of versions, and returns what there is to count of them. watermark is the join's.
+func (t *table) take(piece engine.Piece, watermark int64, warn func(string, ...any)) (counts flow.Tally, err error) {
+	if rejects := piece.Tally.Rejects; len(rejects) > 0 {
+		return counts, flow.BadRow(rejects[0].At, rejects[0].Message)
+	}
+	if t.tally.Add(&piece.Tally); piece.Tally.Absent != nil && t.tally.Read > 0 && !t.warned {
+		t.warned = true
+		t.tally.WarnOfAbsent(t.name(), warn)
+	}
+	rows := piece.Rows
+	if rows == nil {
+		return counts, nil
+	}
+	defer rows.Release()
+	times, missing := t.clock.Read(rows.Vectors)
+	for row := range missing.Between(0, rows.Len) {
+		return counts, flow.BadRow(rows.Origin.At(rows.Positions[row]), change.NoTime)
+	}
+	for i, vector := range t.held.vectors {
+		vector.AppendRange(rows.Vectors[i], 0, rows.Len)
+	}
+	first, changes, late := t.held.grew(rows.Len), change.Position(t.source.Table()), int64(0)
+	passed := ticks.Latest(watermark, t.streamDigits, t.clock.Digits(), false)
+	for row, at := range times {
+		flagged := rows.Keys.At(row)
+		v := version{at, first + int32(row)}
+		if changes >= 0 && len(flagged) > 1 {
+			if v, err = t.replay(rows, row, rows.Vectors[changes].(*column.Bytes).At(row), v); err != nil {
+				return counts, err
+			}
+		}
+		if v.time != ticks.Beginning && (v.time < t.earliest() || v.time <= passed) {
+			late++
+		}
+		if t.Greatest = max(t.Greatest, v.time); flagged[0] == isDelete {
+			v.row = key.Miss
+		}
+		if len(flagged) > 1 {
+			if err := t.put(flagged[1:], v); err != nil {
+				return counts, err
+			}
+		}
+	}
+	for _, alias := range t.aliases {
+		counts.Join(alias).AsOf().LateVersions = late
+	}
+	return counts, nil
+}
+
+func (t *table) put(k string, v version) error {
+	t.held.put(k, v)
+	if t.ripening.add(v.time); t.unrecorded == nil {
+		return nil
+	}
+	return t.entry(k, v, t.unrecorded)
+}
+
+// replay returns the version that a row of a change log stands for.
+func (t *table) replay(rows *flow.Rows, row int, what string, v version) (_ version, err error) {
+	if t.Changed = t.Changed || what[0] != change.Snapshot; !t.Changed && t.clock.Meta == schema.ChangeTime {
+		v.time = ticks.Beginning
+	}
+	earlier := t.beforeDelete
+	if what[0] == change.Delete || what[0] != change.Moved && len(what) > 1 {
+		earlier, err = t.newest(rows.Keys.At(row)[1:])
+	}
+	if what[0] == change.Delete {
+		t.beforeDelete, v.row = earlier, key.Miss
+	}
+	if len(what) == 1 || err != nil {
+		return v, err
+	}
+	sources := make([]int32, len(t.held.vectors))
+	for i := range sources {
+		sources[i] = v.row
+	}
+	for i := range change.Unchanged(what) {
+		if sources[i] = earlier.row; earlier.row < 0 {
+			return v, flow.BadRow(rows.Origin.At(rows.Positions[row]), change.NoEarlierValue(t.source.Table().Read()[i]))
+		}
+	}
+	for i, vector := range t.held.vectors {
+		one := vector.New()
+		one.Gather(vector, sources[i:i+1])
+		vector.AppendRange(one, 0, 1)
+	}
+	return version{v.time, t.held.grew(1)}, nil
+}
+
+// newest returns a key's last version, whose row is negative if there is none.
+func (t *table) newest(k string) (version, error) {
+	v, found := t.held.find(k, ticks.End)
+	answers := []int32{key.Miss}
+	if found {
+		answers[0] = v.row
+	}
+	t.probes.reset()
+	t.probes.add(t.number, value.Raw(k), ticks.End, 0, v.time, found)
+	err := t.findSpilled(answers, new(flow.AsOfCounts))
+	return version{row: answers[0]}, err
+}
+
+// findAll sets the answer of each row that has a key.
+func (t *table) findAll(keys *key.Batch, times []int64, answers []int32, counts *flow.AsOfCounts) error {
+	t.probes.reset()
+	for row, answer := range answers {
+		if answer < 0 {
+			continue
+		}
+		k := keys.Bytes(row)
+		if len(k) == 0 {
+			t.k = keys.Append(t.k[:0], row)
+			k = t.k
+		}
+		v, found := t.held.find(value.View(k), times[row])
+		if answers[row] = key.Miss; found {
+			answers[row] = v.row
+			counts.StateEntriesRead++
+		}
+		if t.spilled > 0 {
+			t.probes.add(t.number, k, times[row], row, v.time, found)
+		}
+	}
+	return t.findSpilled(answers, counts)
+}

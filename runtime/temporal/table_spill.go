@@ -1,0 +1,198 @@
+package temporal
+
+import (
+	"bytes"
+	"container/heap"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// A version's entry has as its key the table's number, its own key and its time. Its value is isDelete, or isVersion and its columns.
+const timeBytes = 8
+
+func (t *table) entry(k string, v version, yield entryFunc) error {
+	if t.k, t.v = key.AppendInt(append(append(t.k[:0], t.number), k...), v.time), append(t.v[:0], isDelete); v.row >= 0 {
+		t.v = t.packer.Pack(append(t.v[:0], isVersion), int(v.row))
+	}
+	return yield(t.k, t.v)
+}
+
+// unpack returns the row of an entry's value, which it appends to the held vectors.
+func (t *table) unpack(v []byte) int32 {
+	if v[0] == isDelete {
+		return key.Miss
+	}
+	t.packer.Unpack(v[1:])
+	return t.held.grew(1)
+}
+
+func (t *table) heldEntries(yield entryFunc) error {
+	for code, versions := range t.held.versions {
+		for _, v := range versions {
+			if err := t.entry(t.held.keys.Values.At(code), v, yield); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// entries yields every version. Of two with one key and time, the second counts.
+func (t *table) entries(yield entryFunc) error {
+	if t.spilled > 0 {
+		if err := t.spill.scan([]byte{t.number}, []byte{t.number + 1}, yield); err != nil {
+			return err
+		}
+	}
+	return t.heldEntries(yield)
+}
+
+func (t *table) spillAll() error {
+	if t.held.rows+t.held.count == 0 {
+		return nil
+	}
+	t.spilled += t.held.count
+	err := t.heldEntries(t.spill.put)
+	if t.held.clear(); err != nil {
+		return err
+	}
+	return t.spill.flush()
+}
+
+// probes are the rows of a batch that must look in the spill.
+type probes struct {
+	// keys are those of the entries that they would meet exactly.
+	keys   column.Bytes
+	rivals []rival
+	sorter key.Sorter
+	order  []int32
+}
+
+// rival is the version in memory that a spilled one must be newer than.
+type rival struct {
+	row    int
+	time   int64
+	exists bool
+}
+
+func (p *probes) reset() {
+	p.keys.Reset()
+	p.rivals = p.rivals[:0]
+}
+
+func (p *probes) add(table byte, k []byte, t int64, row int, heldTime int64, isHeld bool) {
+	p.keys.Extend(key.AppendInt(append(append(p.keys.Data, table), k...), t))
+	p.rivals = append(p.rivals, rival{row, heldTime, isHeld})
+}
+
+// findSpilled answers the probes, in the order of their keys.
+func (t *table) findSpilled(answers []int32, counts *flow.AsOfCounts) error {
+	p := &t.probes
+	if t.spilled == 0 || p.keys.Len() == 0 {
+		return nil
+	}
+	p.order = p.sorter.Sort(p.order, &p.keys)
+	return t.spill.iterate([]byte{t.number}, []byte{t.number + 1}, func(iterator *pebble.Iterator) error {
+		var past, last []byte
+		var lastRow int32
+		for _, probe := range p.order {
+			wanted, r := value.Raw(p.keys.At(int(probe))), p.rivals[probe]
+			past = append(append(past[:0], wanted...), 0)
+			if !iterator.SeekLT(past) {
+				if err := iterator.Error(); err != nil {
+					return failed(err)
+				}
+				continue
+			}
+			counts.StateEntriesRead++
+			k, start := iterator.Key(), wanted[:len(wanted)-timeBytes]
+			if !bytes.HasPrefix(k, start) || r.exists && r.time >= timeAt(k[len(start):]) {
+				continue
+			}
+			if !bytes.Equal(k, last) {
+				v, err := iterator.ValueAndErr()
+				if err != nil {
+					return failed(err)
+				}
+				last, lastRow = append(last[:0], k...), t.unpack(v)
+			}
+			answers[r.row] = lastRow
+		}
+		return nil
+	})
+}
+
+// ripening estimates, from a sample of their times, how many versions the watermark has passed since the last clean-up.
+type ripening struct {
+	samples     times
+	added, ripe int
+}
+
+const sampleEvery = 16
+
+func (r *ripening) add(t int64) {
+	if r.added++; r.added%sampleEvery == 0 {
+		heap.Push(&r.samples, t)
+	}
+}
+
+func (r *ripening) upTo(t int64) int {
+	for len(r.samples) > 0 && r.samples[0] <= t {
+		heap.Pop(&r.samples)
+		r.ripe += sampleEvery
+	}
+	return r.ripe
+}
+
+type times []int64
+
+func (h times) Len() int           { return len(h) }
+func (h times) Less(i, j int) bool { return h[i] < h[j] }
+func (h times) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *times) Push(t any)        { *h = append(*h, t.(int64)) }
+
+func (h *times) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}
+
+// cleanUp keeps, of each key's versions up to the watermark, only the newest. It reads them all, quiet keys too, so unless
+// it is forced it waits until the watermark has passed half of them: then it costs two reads for each that has come due.
+func (t *table) cleanUp(watermark int64, digits int, force bool) error {
+	passed := ticks.Latest(watermark, digits, t.clock.Digits(), false)
+	if !force && 2*t.ripening.upTo(passed) <= t.held.count+t.spilled {
+		if t.held.rows > 2*t.held.count+1024 { // rows that were replaced, or fetched from the spill
+			t.held.compact(passed)
+		}
+		return nil
+	}
+	t.ripening.ripe = 0
+	if t.held.compact(passed); t.spilled == 0 {
+		return nil
+	}
+	const removedAtOnce = 4096
+	var doomed column.Bytes
+	var last []byte
+	t.spilled = 0
+	err := t.spill.scan([]byte{t.number}, []byte{t.number + 1}, func(k, _ []byte) error {
+		if start := k[:len(k)-timeBytes]; bytes.HasPrefix(last, start) && timeAt(k[len(start):]) <= passed {
+			doomed.Append(value.View(last))
+		} else {
+			t.spilled++
+		}
+		if last = append(last[:0], k...); doomed.Len() < removedAtOnce {
+			return nil
+		}
+		return t.spill.remove(&doomed)
+	})
+	if err != nil {
+		return err
+	}
+	return t.spill.remove(&doomed)
+}
