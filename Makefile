@@ -7,7 +7,7 @@ IN_TOOLS := cd tools && CGO_ENABLED=1
 WITH_SERVERS := LOOKUPGEN_SERVERS=$(CURDIR)/bin/servers
 TOOL_SOURCES := $(shell find tools -type f)
 
-.PHONY: build test lint fresh golden bench servers
+.PHONY: build test lint fresh golden bench bench-watermark servers
 
 build: ## The tool, as bin/lookupgen.
 	go build -o bin/ ./cmd/lookupgen
@@ -32,6 +32,9 @@ golden: ## Rewrites golden/ and generated/.
 
 bench: build bin/duck servers ## The figures of docs/performance.md. Try BENCH='-scale 0.1 json'.
 	$(WITH_SERVERS) go run ./e2e/bench $(BENCH)
+
+bench-watermark: ## The time of one watermark, with few and many rows waiting.
+	go test -run '^$$' -bench Watermark ./runtime/temporal
 
 servers:
 	tools/install-servers

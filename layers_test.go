@@ -9,12 +9,13 @@ import (
 // A binary links only what its spec uses because these hold.
 func TestLayers(t *testing.T) {
 	for pattern, forbidden := range map[string][]string{
-		"./runtime/...":      {"lookupgen/gen"},
-		"./runtime/job":      {"runtime/store", "runtime/format"},
-		"./generated/orders": {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis"},
-		"./generated/priced": {"pgx", "mysql", "rueidis"},
-		"./generated/clicks": {"arrow"},
-		"./cmd/lookupgen":    {"runtime/store", "runtime/format", "pebble", "pgx"},
+		"./runtime/...":       {"lookupgen/gen"},
+		"./runtime/job":       {"runtime/store", "runtime/format"},
+		"./generated/orders":  {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis"},
+		"./generated/priced":  {"pgx", "mysql", "rueidis"},
+		"./generated/landing": {"pebble"},
+		"./generated/clicks":  {"arrow"},
+		"./cmd/lookupgen":     {"runtime/store", "runtime/format", "pebble", "pgx"},
 	} {
 		listed, err := exec.Command("go", "list", "-deps", pattern).Output()
 		if err != nil {

@@ -7,3 +7,4 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/stock/load.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/stock/priced.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/landing/landing.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/rates/rates.yaml

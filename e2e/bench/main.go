@@ -28,6 +28,8 @@ var workloads = []struct {
 	{"arrow", arrowToArrow},
 	{"sorted", sorted()},
 	{"sorted-256MiB", sorted("--memory", "256MiB")},
+	{"temporal", temporalJoin(false)},
+	{"state", temporalJoin(true)},
 	{"postgres", postgresLookup},
 	{"redis", redisLookup},
 	{"pebble", pebbleLookup},

@@ -6,12 +6,19 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
 // version is one of a key. Its row is negative for a delete.
 type version struct {
 	time int64
 	row  int32
+}
+
+// span is a version and the time of the next. The zero span holds at no time.
+type span struct {
+	from, until int64
+	row         int32
 }
 
 // held is the versions of a table that are in memory. They arrived after all that are spilled.
@@ -22,12 +29,14 @@ type held struct {
 	keys    intern.Strings
 	// versions has those of each key, in the order of time.
 	versions [][]version
-	count    int
-	size     int // of vectors
+	// recent has the version that each key was last asked for, which is nearly always the next answer too.
+	recent []span
+	count  int
+	size   int // of vectors
 }
 
 func (h *held) bytes() int {
-	const bytesOfKey, bytesOfVersion = 64, 24
+	const bytesOfKey, bytesOfVersion = 112, 24
 	return h.size + len(h.keys.Values.Data) + bytesOfKey*len(h.versions) + bytesOfVersion*h.count
 }
 
@@ -52,7 +61,12 @@ func after(versions []version, t int64) int {
 func (h *held) put(k string, v version) {
 	code := int(h.keys.Add(k))
 	if code == len(h.versions) {
-		h.versions = append(h.versions, nil)
+		h.versions, h.recent = append(h.versions, nil), append(h.recent, span{})
+	}
+	if recent := &h.recent[code]; v.time > recent.from {
+		recent.until = min(recent.until, v.time)
+	} else {
+		*recent = span{}
 	}
 	versions := h.versions[code]
 	if at := after(versions, v.time); at > 0 && versions[at-1].time == v.time {
@@ -62,13 +76,24 @@ func (h *held) put(k string, v version) {
 	}
 }
 
-func (h *held) find(k string, t int64) (v version, found bool) {
-	if code := h.keys.Find(k); code >= 0 {
-		if at := after(h.versions[code], t); at > 0 {
-			return h.versions[code][at-1], true
-		}
+// find returns the version at a time of the key that has a code, which may be negative.
+func (h *held) find(code int32, t int64) (v version, found bool) {
+	if code < 0 {
+		return v, false
 	}
-	return v, false
+	recent := &h.recent[code]
+	if t >= recent.from && t < recent.until {
+		return version{recent.from, recent.row}, true
+	}
+	versions := h.versions[code]
+	at := after(versions, t)
+	if at == 0 {
+		return v, false
+	}
+	if *recent = (span{versions[at-1].time, ticks.End, versions[at-1].row}); at < len(versions) {
+		recent.until = versions[at].time
+	}
+	return versions[at-1], true
 }
 
 // compact keeps, of each key's versions up to a time, only the newest.
@@ -85,7 +110,9 @@ func (h *held) compact(t int64) {
 				versions[i].row, live = int32(len(live)), append(live, v.row)
 			}
 		}
-		h.versions[code], h.count = versions, h.count+len(versions)
+		if h.versions[code], h.count, h.recent[code] = versions, h.count+len(versions), (span{}); len(versions) > 0 {
+			h.find(int32(code), versions[0].time) // while they are in the cache
+		}
 	}
 	h.keepRows(live)
 }
@@ -101,6 +128,6 @@ func (h *held) keepRows(rows []int32) {
 }
 
 func (h *held) clear() {
-	h.keys, h.versions, h.count = intern.Strings{}, nil, 0
+	h.keys, h.versions, h.recent, h.count = intern.Strings{}, nil, nil, 0
 	h.keepRows(nil)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // Table is a Versioned of any columns.
@@ -44,6 +43,8 @@ type table struct {
 	beforeDelete version
 
 	probes probes
+	spare  key.Batch
+	codes  []int32
 	k, v   []byte
 }
 
@@ -192,13 +193,13 @@ func (t *table) replay(rows *flow.Rows, row int, what string, v version) (_ vers
 
 // newest returns a key's last version, whose row is negative if there is none.
 func (t *table) newest(k string) (version, error) {
-	v, found := t.held.find(k, ticks.End)
+	v, found := t.held.find(t.held.keys.Find(k), ticks.End)
 	answers := []int32{key.Miss}
 	if found {
 		answers[0] = v.row
 	}
 	t.probes.reset()
-	t.probes.add(t.number, value.Raw(k), ticks.End, 0, v.time, found)
+	t.probes.add(t.number, k, ticks.End, 0, v.time, found)
 	err := t.findSpilled(answers, new(flow.AsOfCounts))
 	return version{row: answers[0]}, err
 }
@@ -206,22 +207,19 @@ func (t *table) newest(k string) (version, error) {
 // findAll sets the answer of each row that has a key.
 func (t *table) findAll(keys *key.Batch, times []int64, answers []int32, counts *flow.AsOfCounts) error {
 	t.probes.reset()
+	texts, hashes := keys.AsBytes(&t.spare)
+	t.codes = t.held.keys.FindAll(t.codes, texts, hashes)
 	for row, answer := range answers {
 		if answer < 0 {
 			continue
 		}
-		k := keys.Bytes(row)
-		if len(k) == 0 {
-			t.k = keys.Append(t.k[:0], row)
-			k = t.k
-		}
-		v, found := t.held.find(value.View(k), times[row])
+		v, found := t.held.find(t.codes[row], times[row])
 		if answers[row] = key.Miss; found {
 			answers[row] = v.row
 			counts.StateEntriesRead++
 		}
 		if t.spilled > 0 {
-			t.probes.add(t.number, k, times[row], row, v.time, found)
+			t.probes.add(t.number, texts.At(row), times[row], row, v.time, found)
 		}
 	}
 	return t.findSpilled(answers, counts)

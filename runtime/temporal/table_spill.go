@@ -86,7 +86,7 @@ func (p *probes) reset() {
 	p.rivals = p.rivals[:0]
 }
 
-func (p *probes) add(table byte, k []byte, t int64, row int, heldTime int64, isHeld bool) {
+func (p *probes) add(table byte, k string, t int64, row int, heldTime int64, isHeld bool) {
 	p.keys.Extend(key.AppendInt(append(append(p.keys.Data, table), k...), t))
 	p.rivals = append(p.rivals, rival{row, heldTime, isHeld})
 }

@@ -52,9 +52,24 @@ func (s *Strings) Find(text string) int32 {
 	return -1
 }
 
+// FindAll replaces codes with that of each row of texts, or -1. Its first loop is so short that the cache misses overlap.
+func (s *Strings) FindAll(codes []int32, texts *column.Bytes, hashes []uint64) []int32 {
+	codes = column.Resize(codes, texts.Len())
+	mask := uint64(len(s.slots) - 1)
+	for row := 0; row < len(codes) && len(s.slots) > 0; row++ {
+		codes[row] = int32(uint32(s.slots[hashes[row]&mask])) - 1
+	}
+	for row, code := range codes {
+		if text := texts.At(row); len(s.slots) == 0 || code >= 0 && s.Values.At(int(code)) != text {
+			codes[row] = s.Find(text)
+		}
+	}
+	return codes
+}
+
 // Add is Code, after making more room if that is needed.
 func (s *Strings) Add(text string) int32 {
-	if count := s.Values.Len(); 2*count >= len(s.slots) {
+	if count := s.Values.Len(); 4*count >= len(s.slots) {
 		old := s.Values
 		s.Values = column.Bytes{}
 		s.Reset(2 * count)

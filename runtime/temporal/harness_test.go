@@ -1,0 +1,128 @@
+package temporal
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// events is the columns of both sides, as they would be generated.
+type events struct {
+	Key, Value column.Bytes
+	Time       column.Fixed[int64]
+}
+
+func (c *events) Vectors() []column.Vector { return []column.Vector{&c.Key, &c.Value, &c.Time} }
+func (c *events) Pack(dst []byte, row int) []byte {
+	return c.Value.Pack(c.Time.Pack(c.Key.Pack(dst, row), row), row)
+}
+func (c *events) Unpack(src []byte) []byte { return c.Value.Unpack(c.Time.Unpack(c.Key.Unpack(src))) }
+
+func (c *events) keys(b *flow.Batch, keys *key.Batch) {
+	for row := range b.Len {
+		keys.End(key.AppendString(keys.Begin(), c.Key.At(row)))
+	}
+}
+
+type eventSource struct{ flow.Source }
+
+func (eventSource) Open(context.Context, flow.Options) (flow.Reading, error) { return nil, nil }
+
+func (eventSource) Table() *schema.Table {
+	text := schema.Of(schema.String)
+	return &schema.Table{Name: "t", Time: "time", Columns: []schema.Column{{Name: "key", Type: text}, {Name: "value", Type: text}, {Name: "time", Type: schema.TimestampOf(0)}}}
+}
+
+// harness is a left join whose watermark its test moves. Each row that leaves is noted in joined as VALUE:VERSION.
+type harness struct {
+	*running
+	t      testing.TB
+	pool   flow.RowPool
+	joined []string
+	late   int
+}
+
+func newHarness(t testing.TB, state string, memory int) *harness {
+	versions := Versions(eventSource{}, (*events).keys, "t")
+	j, options := Wait[events](nil, versions), flow.Options{Threads: 2, BatchRows: 4096, Memory: memory, State: state}
+	h := &harness{t: t, pool: flow.RowPool{NewSet: j.stream.newSet}}
+	h.must(j.Open(context.Background(), options, eventSource{}))
+	t.Cleanup(j.Close)
+	j.stream.lateness = ticks.End
+	b, stream, found := new(flow.Batch), new(events), new(events)
+	join := lookup.Join[events]{
+		Alias: "t", Keys: func(keys *key.Batch) { stream.keys(b, keys) }, Into: found,
+		Append: func(table *events, rows []int32) { found.Value.Gather(&table.Value, rows) },
+	}.Over(versions.AsOf(func(times *column.Fixed[int64]) { times.AppendAll(&stream.Time) }, 0, false))
+	pass := &engine.Run{Options: options, Consume: func(engine.Piece) error { return nil }, NewPipeline: func() *flow.Pipeline {
+		return flow.NewPipeline(b, stream, func(out *events) {
+			for row := range b.Len {
+				h.joined = append(h.joined, stream.Value.At(row)+":"+found.Value.At(row))
+				out.Unpack(stream.Pack(nil, row))
+			}
+		}, join)
+	}}
+	h.running = &running{Join: j, pass: pass, output: newOutput(pass.Inline(context.Background()), eventSource{}.Table())}
+	return h
+}
+
+func (h *harness) must(err error) {
+	h.t.Helper()
+	if err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+func (h *harness) batch(k, value string, times ...int64) *flow.Rows {
+	rows := h.pool.Get()
+	for _, t := range times {
+		c := rows.Set.(*events)
+		c.Key.Append(k)
+		c.Value.Append(value)
+		c.Time.Append(t)
+		rows.Positions, rows.Len = append(rows.Positions, int64(rows.Len)), rows.Len+1
+	}
+	return rows
+}
+
+func (h *harness) rows(k, value string, times ...int64) {
+	var tally flow.Tally
+	h.takeRows(h.batch(k, value, times...), &tally)
+	h.late += len(tally.Rejects)
+	h.must(h.settle())
+}
+
+// version adds a delete if value is empty.
+func (h *harness) version(k, value string, t int64) {
+	rows, flag := h.batch(k, value, t), byte(isVersion)
+	if value == "" {
+		flag = isDelete
+	}
+	rows.Keys.Extend(key.AppendString([]byte{flag}, k))
+	_, err := h.tables[0].take(engine.Piece{Rows: rows}, h.watermark, nil)
+	h.must(err)
+	h.must(h.settle())
+}
+
+// reach moves the watermark, and returns the rows that leave.
+func (h *harness) reach(watermark int64) []string {
+	h.watermark, h.joined = watermark, h.joined[:0]
+	h.must(h.queue.release(context.Background(), watermark, h.output))
+	h.must(h.settle())
+	return h.joined
+}
+
+func (h *harness) expect(watermark int64, want ...string) {
+	h.t.Helper()
+	if got := h.reach(watermark); fmt.Sprint(got) != fmt.Sprint(want) {
+		h.t.Errorf("%s: at %d came %q, not %q", h.options.State, watermark, got, want)
+	}
+}
