@@ -8,7 +8,10 @@ import (
 )
 
 // MySQL takes one parameter: a JSON array with an object for each key, whose members are p1, p2 and so on.
-var MySQL = &Dialect{quote: "`", column: mysqlColumn, fetch: mysqlFetch, lookup: mysqlLookup, test: mysqlTest}
+var MySQL = &Dialect{
+	quote: "`", column: mysqlColumn, fetch: mysqlFetch, lookup: mysqlLookup, test: mysqlTest,
+	updateFrom: "update %[2]s straight_join %[1]s on %[3]s set %[4]s",
+}
 
 var mysqlTypes = map[schema.Kind]string{
 	schema.Bool: "bigint", schema.Uint64: "bigint unsigned", schema.Float32: "double", schema.Float64: "double", schema.Date: "date",
@@ -41,8 +44,8 @@ func mysqlLookup(q *Query, table string, selected, conditions []string) string {
 		}
 		columns = append(columns, fmt.Sprintf("p%d %s path '$.p%[1]d'", i+1, declared))
 	}
-	return fmt.Sprintf("select %s from json_table(?, '$[*]' columns (%s)) as k straight_join %s on %s",
-		strings.Join(append([]string{"k.n"}, selected...), ", "), strings.Join(columns, ", "), table, strings.Join(conditions, " and "))
+	return fmt.Sprintf("select %s from json_table(?, '$[*]' columns (%s)) as k straight_join %s on %s%s",
+		strings.Join(append([]string{"k.n"}, selected...), ", "), strings.Join(columns, ", "), table, strings.Join(conditions, " and "), q.lock())
 }
 
 func mysqlTest(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string {

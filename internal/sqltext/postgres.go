@@ -8,7 +8,10 @@ import (
 )
 
 // Postgres takes an array for each parameter.
-var Postgres = &Dialect{quote: `"`, column: postgresColumn, fetch: postgresFetch, lookup: postgresLookup, test: postgresTest}
+var Postgres = &Dialect{
+	quote: `"`, column: postgresColumn, fetch: postgresFetch, lookup: postgresLookup, test: postgresTest,
+	temporary: "pg_temp", updateFrom: "update %[1]s set %[4]s from %[2]s where %[3]s",
+}
 
 // postgresTypes are what a parameter's text is cast to. Each is the widest of its family,
 // so that a key which the column cannot hold is a miss and not an error.
@@ -51,8 +54,8 @@ func postgresLookup(q *Query, table string, selected, conditions []string) strin
 		}
 		arrays, names = append(arrays, array), append(names, fmt.Sprint("p", i+1))
 	}
-	return fmt.Sprintf("select k.n, r.* from unnest(%s) with ordinality as k(%s, n), lateral (select %s from %s where %s offset 0) as r",
-		strings.Join(arrays, ", "), strings.Join(names, ", "), strings.Join(selected, ", "), table, strings.Join(conditions, " and "))
+	return fmt.Sprintf("select k.n, r.* from unnest(%s) with ordinality as k(%s, n), lateral (select %s from %s where %s offset 0%s) as r",
+		strings.Join(arrays, ", "), strings.Join(names, ", "), strings.Join(selected, ", "), table, strings.Join(conditions, " and "), q.lock())
 }
 
 func postgresTest(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string {

@@ -3,6 +3,7 @@
 package sqltext
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -36,11 +37,13 @@ type Live struct {
 type Query struct {
 	*schema.Table
 	Live map[string]*Live
+	// Locks makes it lock the rows that it reads.
+	Locks bool
 }
 
 // Assume returns the query for a live table that is just as it is declared.
 func Assume(table *schema.Table) *Query {
-	q := &Query{table, map[string]*Live{}}
+	q := &Query{Table: table, Live: map[string]*Live{}}
 	for _, c := range table.Columns {
 		if c.Meta == schema.Data {
 			q.Live[c.Name] = &Live{Name: c.Path()[0], Kind: c.Type.Kind}
@@ -62,6 +65,8 @@ func (q *Query) Fetched() (columns []*schema.Column) {
 // Dialect is one server's SQL.
 type Dialect struct {
 	quote string
+	// temporary is the schema of a temporary table, and updateFrom the format of an update of table t from s, by a match and assignments.
+	temporary, updateFrom string
 	// column returns the type that a table is created with.
 	column func(t schema.Type, inKey bool) string
 	// fetch returns what is selected for a column.
@@ -93,18 +98,25 @@ func (d *Dialect) Text(q *Query) string {
 		selected = append(selected, d.fetch(name(c.Name), c, q.Live[c.Name]))
 	}
 	table := d.TableName(q.Settings) + " as t"
-	if q.Predicates == nil && selected == nil {
-		return "select 1 from " + table
-	} else if q.Predicates == nil {
-		return fmt.Sprintf("select %s from %s", strings.Join(selected, ", "), table)
-	}
 	for i, p := range q.Predicates {
 		conditions = append(conditions, d.test(name(p.Column), fmt.Sprint("k.p", i+1), p, q.Column(p.Column).Type, q.Live[p.Column]))
 	}
 	for _, filter := range q.Filters {
 		conditions = append(conditions, name(filter.Column)+" "+filter.Test)
 	}
-	return d.lookup(q, table, selected, conditions)
+	if q.Predicates != nil {
+		return d.lookup(q, table, selected, conditions)
+	} else if conditions != nil {
+		table += " where " + strings.Join(conditions, " and ")
+	}
+	return fmt.Sprintf("select %s from %s%s", cmp.Or(strings.Join(selected, ", "), "1"), table, q.lock())
+}
+
+func (q *Query) lock() string {
+	if q.Locks {
+		return " for update"
+	}
+	return ""
 }
 
 // anyUUIDSpelling tests text that holds a UUID, in a form that an index serves: in either case, with or without hyphens.

@@ -156,18 +156,18 @@ func (b *Batch) End() (end int64) {
 	return end
 }
 
-// DropBefore forgets the rows before a position, rejected ones too, as if they had not been read.
-func (b *Batch) DropBefore(position int64) {
+// Forget drops the rows at some positions, rejected ones too, as if they had not been read.
+func (b *Batch) Forget(drop func(position int64) bool) {
 	b.Sweep()
-	rejects := len(b.Tally.Rejects)
-	b.Tally.Rejects = slices.DeleteFunc(b.Tally.Rejects, func(r Reject) bool { return r.Position < position })
-	dropped, _ := slices.BinarySearch(b.Positions, position)
-	b.Tally.Read -= int64(dropped + rejects - len(b.Tally.Rejects))
-	b.kept = b.kept[:0]
-	for row := dropped; row < b.Len; row++ {
-		b.kept = append(b.kept, int32(row))
+	before := b.Len + len(b.Tally.Rejects)
+	b.Tally.Rejects, b.kept = slices.DeleteFunc(b.Tally.Rejects, func(r Reject) bool { return drop(r.Position) }), b.kept[:0]
+	for row, position := range b.Positions {
+		if !drop(position) {
+			b.kept = append(b.kept, int32(row))
+		}
 	}
 	b.Keep(b.kept)
+	b.Tally.Read -= int64(before - b.Len - len(b.Tally.Rejects))
 }
 
 // HasRejected reports whether some row has been set aside.

@@ -13,10 +13,12 @@ type Rows struct {
 	Len     int
 	// Keys has each row's key in the layout of the table written, if that has one: its folders, and then its sort keys.
 	Keys column.Bytes
-	// Origin and Positions are set for the rows of a table that is being loaded.
+	// Origin and Positions are set where the consumer asks for them.
 	Origin    Origin
 	Positions []int64
-	pool      *RowPool
+	// Places replaces those two for rows that came from many splits.
+	Places []string
+	pool   *RowPool
 }
 
 // RowPool recycles Rows of one type.
@@ -52,6 +54,7 @@ func (r *Rows) Release() {
 		vector.Reset()
 	}
 	r.Keys.Reset()
+	r.Places = r.Places[:0]
 	r.Len, r.Origin, r.Positions = 0, Origin{}, r.Positions[:0]
 	r.pool.mutex.Lock()
 	defer r.pool.mutex.Unlock()

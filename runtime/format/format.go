@@ -25,6 +25,8 @@ type Object interface {
 	io.Reader
 	// Random gives access at any offset, from any goroutine.
 	Random() (*io.SectionReader, error)
+	// Patches returns the changes that are pending for it, the oldest first.
+	Patches() ([]*io.SectionReader, error)
 	// Advance tells the progress of a format that uses Random: it has handed out this share of what was left.
 	Advance(share float64)
 }

@@ -40,6 +40,10 @@ func (j *Job) checkCheckpoint(f *flags) error {
 	once := slices.IndexFunc(j.inputs(), cannotReplay)
 	switch terms := j.Sink.Terms(); {
 	case f.checkpoint == "":
+	case f.dryRun:
+		return setting.Misusef("--dry-run changes nothing, so it has no use for --checkpoint")
+	case j.Stream.Table().Name == "":
+		return setting.Misusef("--checkpoint keeps the place in a stream, and this update has none")
 	case once >= 0:
 		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and table %s cannot", j.inputs()[once].Table().Name)
 	case terms.Once:
@@ -56,7 +60,7 @@ func (j *Job) checkCheckpoint(f *flags) error {
 func (r *run) interval() time.Duration {
 	terms, given := r.Sink.Terms(), r.flags.commitInterval
 	switch {
-	case terms.Once:
+	case terms.Once || r.flags.dryRun:
 	case r.checkpoint == nil && r.pace() == flow.Bounded:
 	case terms.Direct && (given > 0 || !r.Sink.Table().Sorted || r.pace() != flow.Piped):
 		return cmp.Or(given, directInterval)
@@ -87,6 +91,9 @@ func (r *run) openOutput(ctx context.Context) (err error) {
 		err = r.checkpoint.Settle(epoch)
 	}
 	tokens := r.checkpoint.Last().Tokens
+	if err == nil && r.Waiting == nil && tokens[stateToken] != nil {
+		err = errors.New("it holds the state of a temporal join that waits, and this job has none; go back to the earlier spec, or start again with a new checkpoint")
+	}
 	var rejected *rejectsToken
 	if err == nil && tokens[rejectsName] != nil {
 		err = json.Unmarshal(tokens[rejectsName], &rejected)
@@ -98,9 +105,6 @@ func (r *run) openOutput(ctx context.Context) (err error) {
 		if err == nil {
 			err = part.Resume(r.checkpoint, name, tokens[name])
 		}
-	}
-	if err == nil && r.Waiting == nil && tokens[stateToken] != nil {
-		err = errors.New("it holds the state of a temporal join that waits, and this job has none; go back to the earlier spec, or start again with a new checkpoint")
 	}
 	return r.ofCheckpoint(err)
 }
@@ -136,11 +140,14 @@ func (r *run) commit(ctx context.Context) error {
 		return nil
 	}
 	epoch := checkpoint.NewEpoch()
-	rejected, err := r.rejects.prepare()
-	if err = ofRejects(err); err == nil {
-		err = r.sink.Prepare(ctx, epoch)
+	if err := r.sink.Prepare(ctx, epoch); err != nil {
+		return err
+	} else if r.flags.dryRun {
+		r.written = r.appended
+		return nil
 	}
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	rejected, err := r.rejects.prepare()
+	if err = cmp.Or(ofRejects(err), ctx.Err()); err != nil {
 		return err
 	}
 	write := func() error { return r.commitSink(context.WithoutCancel(ctx)) }

@@ -41,7 +41,7 @@ func (j *Job) checkFiles(f *flags) error {
 		}
 		for _, other := range append(written[:i:i], read...) {
 			switch {
-			case each.by == other.by:
+			case each.by == other.by || j.updates() && each.by == "table "+j.Sink.Table().Name && other.by[0] != '-':
 			case sameFile(each.path, other.path) || matches(other.path, each.path):
 				return setting.Misusef("%s would write %s, which is also a file of %s", each.by, each.path, other.by)
 			case isAmong(each.path, other.path) || isAmong(other.path, each.path):

@@ -28,8 +28,9 @@ type flags struct {
 	limit                      int64
 	stats, checkpoint, state   string
 	// commitInterval is 0 unless it was given.
-	commitInterval time.Duration
-	quiet          bool
+	commitInterval  time.Duration
+	dryRun, compact bool
+	quiet           bool
 }
 
 // settingFlag is the flag of one setting. A table that is read twice has two sets of values.
@@ -124,6 +125,10 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 	s.describe("stats", "write the counts as JSON to this `file`, on failure too", "")
 	s.BoolVar(&f.quiet, "quiet", false, "")
 	s.describe("quiet", "print no progress and no summary", "")
+	if j.updates() {
+		s.BoolVar(&f.dryRun, "dry-run", false, "")
+		s.describe("dry-run", "report what would be updated, and change nothing", "")
+	}
 	listed := map[string]bool{}
 	for _, store := range j.stores() {
 		table := store.Table()
@@ -158,6 +163,9 @@ func flagName(table string) string {
 func (j *Job) parseFlags(args []string) (*flags, error) {
 	f := new(flags)
 	set := j.defineFlags(f)
+	if f.compact = j.updates() && len(args) > 0 && args[0] == "compact"; f.compact {
+		args = args[1:]
+	}
 	err := set.Parse(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
@@ -165,6 +173,8 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 		return nil, err
 	case err != nil:
 		return nil, setting.Misusef("%s%s", strings.Replace(err.Error(), " -", " --", 1), set.hint(err))
+	case set.Arg(0) == "compact":
+		return nil, setting.Misusef("compact is for an update, and comes before the flags")
 	case set.NArg() > 0:
 		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it", len(args)-set.NArg()+1)
 	case f.state != "auto" && f.state != "memory" && f.state != "pebble":
@@ -174,6 +184,9 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 	}
 	if f.checkpoint, err = setting.Expand(f.checkpoint, os.LookupEnv); err != nil {
 		return nil, setting.Misusef("--checkpoint: %v", err)
+	}
+	if f.compact { // which reads no stream
+		f.checkpoint = ""
 	}
 	for _, each := range set.settings {
 		for _, values := range each.values {
@@ -204,14 +217,20 @@ func (j *Job) printHelp(to io.Writer, set *flagSet) {
 	if len(j.Joins) > 0 {
 		work += ", joins " + strings.Join(j.Joins, ", ") + ","
 	}
+	usage := j.Name + " [flags]"
+	if work += " and writes "; j.updates() {
+		usage += "\n       " + j.Name + " compact [flags]   folds pending changes into plain files"
+		work = strings.TrimPrefix(strings.Replace(work, "and writes", "and updates", 1), "Reads  and ")
+		work = strings.ToUpper(work[:1]) + work[1:]
+	}
 	columns := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintf(columns, `Usage: %s [flags]
+	_, _ = fmt.Fprintf(columns, `Usage: %s
 
-%s and writes %s. Built by lookupgen.
+%s%s. Built by lookupgen.
 
 %s
 Values in brackets apply without the flag. In a setting, ${NAME} and ${NAME:-default}
 come from the environment. Exit status: 0 done, 1 failed, 2 wrong flags.
-`, j.Name, work, j.Sink.Table().Name, set.help.String())
+`, usage, work, j.Sink.Table().Name, set.help.String())
 	_ = columns.Flush()
 }

@@ -90,3 +90,8 @@ func (j *Job) stores() []flow.Store {
 	}
 	return append(stores, j.Sink)
 }
+
+func (j *Job) updates() bool {
+	_, updates := j.Sink.(flow.Updating)
+	return updates
+}

@@ -42,6 +42,14 @@ func newRejects(table string, settings setting.Values, on disk.FS) *rejects {
 	return &rejects{disk: on, table: table, path: setting.RejectsPath.In(settings), most: setting.RejectsMax.In(settings)}
 }
 
+// room returns how many more are tolerated.
+func (r *rejects) room() int64 {
+	if r.path == "" {
+		return 0
+	}
+	return r.most - r.count
+}
+
 func (r *rejects) add(reject flow.Reject) error {
 	if r.count++; r.count == 1 {
 		r.first = reject

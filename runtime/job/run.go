@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,9 +41,10 @@ type run struct {
 func newRun(j *Job, flags *flags, on disk.FS) *run {
 	r := &run{
 		Job: j, flags: flags, started: time.Now(), sink: j.Sink,
-		progress: &progress{name: j.Name}, rejects: newRejects(j.Stream.Table().Name, j.Rejects, on),
+		progress: &progress{name: j.Name}, rejects: newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
 	}
 	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: flags.batchRows, Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state}
+	r.options.DryRun, r.options.Compact, r.options.Report, r.options.RejectRoom = flags.dryRun, flags.compact, r.count, r.rejects.room
 	return r
 }
 
@@ -51,12 +53,12 @@ func (r *run) do(interrupt context.Context) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
 	defer cancel()
 	defer r.close()
-	endless, giveWay := r.pace() == flow.Endless, context.AfterFunc(interrupt, cancel)
+	endless, giveWay := r.pace() == flow.Endless && !r.flags.compact, context.AfterFunc(interrupt, cancel)
 	err := r.open(ctx)
 	if endless && !giveWay() {
 		return nil // it had not begun
 	}
-	if err == nil {
+	if err == nil && !r.flags.compact {
 		err = r.process(ctx, interrupt)
 	}
 	if r.progress.stop(); err == nil {
@@ -80,6 +82,9 @@ func (r *run) do(interrupt context.Context) error {
 
 // open takes first what fails quickly, and last the tables, which may take long to load.
 func (r *run) open(ctx context.Context) (err error) {
+	if r.flags.compact {
+		return r.openOutput(ctx)
+	}
 	r.applyPace()
 	if r.reading, err = r.Stream.Open(ctx, r.options); err != nil {
 		r.reading = nil
@@ -129,7 +134,7 @@ func (r *run) process(ctx, interrupt context.Context) error {
 	if !r.flags.quiet {
 		r.progress.start(r.reading, r.stall)
 	}
-	pass := engine.Run{Options: r.options, Reading: r.reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit}
+	pass := engine.Run{Options: r.options, Reading: r.reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit, KeepOrigins: r.updates()}
 	pass.Consume = func(piece engine.Piece) error { return r.consume(ctx, piece) }
 	if screening, ok := r.Sink.(flow.Screening); ok {
 		pass.Screen = screening.NewScreen
@@ -151,19 +156,26 @@ func (r *run) process(ctx, interrupt context.Context) error {
 	return err
 }
 
-func (r *run) consume(ctx context.Context, piece engine.Piece) error {
-	r.tally.Add(&piece.Tally)
+// count takes what became of some rows.
+func (r *run) count(tally flow.Tally, written int64) error {
+	r.tally.Add(&tally)
 	r.progress.rows.Store(r.tally.Read)
-	r.moved = true
-	for _, reject := range piece.Tally.Rejects {
+	r.appended += written
+	for _, reject := range tally.Rejects {
 		if err := r.rejects.add(reject); err != nil {
 			return err
 		}
 	}
-	if piece.Rows == nil {
-		return nil
+	return nil
+}
+
+func (r *run) consume(ctx context.Context, piece engine.Piece) error {
+	r.moved = true
+	if err := r.count(piece.Tally, 0); err != nil || piece.Rows == nil {
+		return err
+	} else if !r.updates() {
+		r.appended += int64(piece.Rows.Len)
 	}
-	r.appended += int64(piece.Rows.Len)
 	return r.sink.Append(ctx, piece.Rows)
 }
 

@@ -24,6 +24,7 @@ type stats struct {
 	FilesSkipped  int64                       `json:"files_skipped,omitempty"`
 	GroupsSkipped int64                       `json:"row_groups_skipped,omitempty"`
 	Joins         map[string]*flow.JoinCounts `json:"joins"`
+	Update        *flow.UpdateCounts          `json:"update,omitempty"`
 	*flow.Backlog
 	Error string `json:"error,omitempty"`
 }
@@ -39,6 +40,9 @@ func (r *run) stats(failure error) *stats {
 	}
 	for _, alias := range r.AsOf {
 		s.Joins[alias].AsOf()
+	}
+	if updating, ok := r.Sink.(flow.Updating); ok {
+		s.Update = new(updating.Counts())
 	}
 	if r.Waiting != nil {
 		s.Backlog = new(r.Waiting.Status())
@@ -73,6 +77,11 @@ func counted(n int64, one, many string) string {
 func (r *run) summarize(to io.Writer) {
 	n := humanize.Comma
 	var text strings.Builder
+	if r.flags.compact {
+		r.summarizeUpdate(&text)
+		_, _ = fmt.Fprintf(to, "%s: compacted in %s\n%s", r.Name, time.Since(r.started).Round(time.Millisecond), &text)
+		return
+	}
 	fmt.Fprintf(&text, "%s: read %s, wrote %s", r.Name, counted(r.tally.Read, "row", "rows"), n(r.written))
 	if r.tally.Filtered > 0 {
 		fmt.Fprintf(&text, ", filtered %s", n(r.tally.Filtered))
@@ -98,6 +107,7 @@ func (r *run) summarize(to io.Writer) {
 		}
 		text.WriteByte('\n')
 	}
+	r.summarizeUpdate(&text)
 	if r.tally.FilesSkipped+r.tally.GroupsSkipped > 0 {
 		fmt.Fprintf(&text, "  where ruled out %s and %s unread\n",
 			counted(r.tally.FilesSkipped, "file", "files"), counted(r.tally.GroupsSkipped, "row group", "row groups"))
@@ -110,4 +120,22 @@ func (r *run) summarize(to io.Writer) {
 			counted(r.tally.EmptyRows, "empty row", "empty rows"), r.Stream.Table().Name)
 	}
 	_, _ = io.WriteString(to, text.String())
+}
+
+func (r *run) summarizeUpdate(text *strings.Builder) {
+	updating, ok := r.Sink.(flow.Updating)
+	if !ok {
+		return
+	}
+	counts := updating.Counts()
+	fmt.Fprintf(text, "  %s: ", r.Sink.Table().Name)
+	if !r.flags.compact {
+		fmt.Fprintf(text, "%s updated, %s, ", counted(counts.RowsUpdated, "row", "rows"), counted(counts.Misses, "miss", "misses"))
+	}
+	fmt.Fprintf(text, "%s written\n", humanize.IBytes(uint64(counts.BytesWritten)))
+	if r.flags.dryRun {
+		text.WriteString("  this was a dry run: nothing was changed\n")
+	} else if pending := updating.Pending(); pending != "" {
+		fmt.Fprintf(text, "  %s\n", pending)
+	}
 }

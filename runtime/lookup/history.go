@@ -107,6 +107,7 @@ func (l *loading[T]) keepUnchanged(firsts []int32) error {
 	changes, sources := l.vectors[l.changes].(*column.Bytes), map[int][]int32{}
 	// latest has the last row of each key plus one, or 0 if that is a delete.
 	latest, beforeDelete := make([]int32, len(firsts)), int32(0)
+	repeated := l.repeats(firsts, changes)
 	for row, first := range firsts {
 		if first < 0 {
 			continue
@@ -117,6 +118,7 @@ func (l *loading[T]) keepUnchanged(firsts []int32) error {
 		} else if l.kind(row) == change.Moved {
 			earlier = beforeDelete
 		}
+		earlier = cmp.Or(repeated[row], earlier)
 		for i := range change.Unchanged(changes.At(row)) {
 			if earlier == 0 {
 				return flow.BadRow(l.locate(int64(row)), change.NoEarlierValue(l.Table().Read()[i]))
@@ -133,6 +135,25 @@ func (l *loading[T]) keepUnchanged(firsts []int32) error {
 		l.vectors[i].Swap(mended)
 	}
 	return nil
+}
+
+// repeats has, for a change that leaves values out and comes again, as after a connector's restart, the row of its key and time before it, plus one.
+func (l *loading[T]) repeats(firsts []int32, changes *column.Bytes) map[int]int32 {
+	if !l.versioned {
+		return nil
+	}
+	type moment struct{ key, time int64 }
+	times, _ := ticks.ClockOf(l.Table()).Read(l.vectors)
+	repeated, last := map[int]int32{}, map[moment]int32{}
+	for row, first := range firsts {
+		at := moment{int64(first), times[row]}
+		if before, isKnown := last[at]; len(changes.At(row)) > 1 {
+			repeated[row], last[at] = before, int32(row)+1
+		} else if isKnown && l.kind(row) != change.Delete {
+			last[at] = int32(row) + 1
+		}
+	}
+	return repeated
 }
 
 func (l *loading[T]) order(firsts []int32, deleted []bool) error {

@@ -106,7 +106,7 @@ func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column
 		for i, vector := range p.Rows.Vectors {
 			parts[i] = append(parts[i], vector)
 		}
-		l.pieces = append(l.pieces, piece{p.Rows.Origin, p.Rows.Positions})
+		l.pieces = append(l.pieces, piece{flow.Origin{Prefix: p.Rows.Origin.Prefix}, p.Rows.Positions})
 		return nil
 	}
 	return parts, run.Do(ctx)

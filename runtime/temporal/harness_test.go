@@ -70,7 +70,7 @@ func newHarness(t testing.TB, state string, memory int) *harness {
 			}
 		}, join)
 	}}
-	h.running = &running{Join: j, pass: pass, output: newOutput(pass.Inline(context.Background()), eventSource{}.Table())}
+	h.running = &running{Join: j, pass: pass, output: newOutput(pass.Inline(context.Background()), eventSource{}.Table(), j.tables)}
 	return h
 }
 

@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -14,6 +15,13 @@ type version struct {
 	time int64
 	row  int32
 }
+
+// hide turns a row into the negative one of a delete that keeps its values, as a change log may bring them back, and the other way round.
+// It leaves key.Miss as it is.
+func hide(row int32) int32 { return -2 - row }
+
+// stored returns the row that has a version's values, or key.Miss.
+func (v version) stored() int32 { return max(v.row, hide(v.row)) }
 
 // span is a version and the time of the next. The zero span holds at no time.
 type span struct {
@@ -29,10 +37,13 @@ type held struct {
 	keys    intern.Strings
 	// versions has those of each key, in the order of time.
 	versions [][]version
+	// strays has, by key, those that came far out of order. They are merged in when the key is next read.
+	strays map[int32][]version
 	// recent has the version that each key was last asked for, which is nearly always the next answer too.
 	recent []span
 	count  int
-	size   int // of vectors
+	// size is that of the vectors, and fetched how much of it was read back from the spill.
+	size, fetched int
 }
 
 func (h *held) bytes() int {
@@ -68,12 +79,38 @@ func (h *held) put(k string, v version) {
 	} else {
 		*recent = span{}
 	}
+	const mostMoved = 64
 	versions := h.versions[code]
-	if at := after(versions, v.time); at > 0 && versions[at-1].time == v.time {
+	if at := after(versions, v.time); len(versions)-at > mostMoved || h.strays[int32(code)] != nil {
+		if h.strays == nil {
+			h.strays = map[int32][]version{}
+		}
+		h.strays[int32(code)], h.count = append(h.strays[int32(code)], v), h.count+1
+	} else if at > 0 && versions[at-1].time == v.time {
 		versions[at-1] = v
 	} else {
 		h.versions[code], h.count = slices.Insert(versions, at, v), h.count+1
 	}
+}
+
+// of returns the versions of a key.
+func (h *held) of(code int32) []version {
+	if len(h.strays) == 0 || h.strays[code] == nil {
+		return h.versions[code]
+	}
+	earlier, strays := h.versions[code], h.strays[code]
+	slices.SortStableFunc(strays, func(a, b version) int { return cmp.Compare(a.time, b.time) })
+	merged := make([]version, 0, len(earlier)+len(strays))
+	for _, v := range strays {
+		at := after(earlier, v.time)
+		if merged, earlier = append(merged, earlier[:at]...), earlier[at:]; len(merged) > 0 && merged[len(merged)-1].time == v.time {
+			merged, h.count = merged[:len(merged)-1], h.count-1
+		}
+		merged = append(merged, v)
+	}
+	h.versions[code] = append(merged, earlier...)
+	delete(h.strays, code)
+	return h.versions[code]
 }
 
 // find returns the version at a time of the key that has a code, which may be negative.
@@ -85,7 +122,7 @@ func (h *held) find(code int32, t int64) (v version, found bool) {
 	if t >= recent.from && t < recent.until {
 		return version{recent.from, recent.row}, true
 	}
-	versions := h.versions[code]
+	versions := h.of(code)
 	at := after(versions, t)
 	if at == 0 {
 		return v, false
@@ -99,21 +136,25 @@ func (h *held) find(code int32, t int64) (v version, found bool) {
 // compact keeps, of each key's versions up to a time, only the newest.
 func (h *held) compact(t int64) {
 	var live []int32
-	h.count = 0
-	for code, versions := range h.versions {
+	count := 0
+	for code := range h.versions {
+		versions := h.of(int32(code))
 		versions = slices.Delete(versions, 0, max(after(versions, t)-1, 0))
 		if cap(versions) > 4*len(versions)+8 {
 			versions = slices.Clone(versions)
 		}
 		for i, v := range versions {
-			if v.row >= 0 {
-				versions[i].row, live = int32(len(live)), append(live, v.row)
+			if v.stored() >= 0 {
+				if versions[i].row, live = int32(len(live)), append(live, v.stored()); v.row < 0 {
+					versions[i].row = hide(versions[i].row)
+				}
 			}
 		}
-		if h.versions[code], h.count, h.recent[code] = versions, h.count+len(versions), (span{}); len(versions) > 0 {
+		if h.versions[code], count, h.recent[code] = versions, count+len(versions), (span{}); len(versions) > 0 {
 			h.find(int32(code), versions[0].time) // while they are in the cache
 		}
 	}
+	h.count = count
 	h.keepRows(live)
 }
 
@@ -123,11 +164,11 @@ func (h *held) keepRows(rows []int32) {
 		kept.Gather(v, rows)
 		v.Swap(kept)
 	}
-	h.rows, h.size = 0, 0
+	h.rows, h.size, h.fetched = 0, 0, 0
 	h.grew(len(rows))
 }
 
 func (h *held) clear() {
-	h.keys, h.versions, h.recent, h.count = intern.Strings{}, nil, nil, 0
+	h.keys, h.versions, h.strays, h.recent, h.count = intern.Strings{}, nil, nil, nil, 0
 	h.keepRows(nil)
 }

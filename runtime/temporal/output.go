@@ -24,10 +24,11 @@ type output struct {
 	scratch []column.Vector
 	// A row's position in the batch is its place here.
 	places []place
+	tables []*table
 }
 
-func newOutput(inline engine.Inline, stream *schema.Table) *output {
-	o := &output{Inline: inline, batch: inline.Batch(), vectors: inline.Batch().Columns}
+func newOutput(inline engine.Inline, stream *schema.Table, tables []*table) *output {
+	o := &output{tables: tables, Inline: inline, batch: inline.Batch(), vectors: inline.Batch().Columns}
 	for _, v := range o.vectors {
 		o.scratch = append(o.scratch, v.New())
 	}
@@ -68,5 +69,8 @@ func (o *output) end() (err error) {
 	}
 	o.batch.Reset()
 	o.places = o.places[:0]
+	for _, t := range o.tables {
+		t.dropFetched()
+	}
 	return err
 }

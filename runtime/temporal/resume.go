@@ -38,6 +38,8 @@ type inputToken struct {
 	Place       json.RawMessage `json:"place,omitempty"`
 }
 
+var metaNames = map[schema.Meta]string{schema.FileName: "file", schema.LineNumber: "line", schema.Operation: "op", schema.ChangeTime: "change_time"}
+
 func fingerprint(table *schema.Table, keyed bool) (parts []string) {
 	for _, c := range table.Read() {
 		part := "column " + schema.Quote(c.Name) + " " + c.Type.String()
@@ -46,7 +48,9 @@ func fingerprint(table *schema.Table, keyed bool) (parts []string) {
 		} else if c.NotNull {
 			part += " not null"
 		}
-		parts = append(parts, part)
+		if parts = append(parts, part); c.Meta != schema.Data && c.Meta != schema.Absence && c.Meta != schema.Change {
+			parts = append(parts, fmt.Sprintf("meta %s in column %s", metaNames[c.Meta], schema.Quote(c.Name)))
+		}
 	}
 	if parts = append(parts, "the time "+table.Time); keyed {
 		parts = append(parts, "the key ("+strings.Join(table.Key, ", ")+")")

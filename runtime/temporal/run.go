@@ -38,7 +38,7 @@ func (j *Join) Run(ctx context.Context, pass *engine.Run) error {
 	}
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
-	r := &running{j, pass, newOutput(pass.Inline(ctx), j.stream.source.Table()), ticker.C}
+	r := &running{j, pass, newOutput(pass.Inline(ctx), j.stream.source.Table(), j.tables), ticker.C}
 	for due := pass.NextPause(); pass.Stop == nil || pass.Stop.Err() == nil; {
 		next := r.next()
 		if j.show(next); next == nil {

@@ -2,6 +2,7 @@ package temporal
 
 import (
 	"context"
+	"errors"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -10,7 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // Table is a Versioned of any columns.
@@ -41,6 +41,8 @@ type table struct {
 	unrecorded entryFunc
 	// beforeDelete is the version that the last delete of a change log ended, for a Moved row that follows it.
 	beforeDelete version
+	// deletes, unless it is nil, evaluates delete_when for a held row.
+	deletes func(row int32) (bool, error)
 
 	probes probes
 	spare  key.Batch
@@ -84,7 +86,19 @@ func Versions[T any, P Rows[T]](source flow.Source, encode lookup.Encoder[T], al
 }
 
 // DeleteWhen makes deletes of the versions that deleting appends to kept.
-func (v *Versioned[T]) DeleteWhen(deleting Filter[T]) { v.deletes = deleting }
+func (v *Versioned[T]) DeleteWhen(deleting Filter[T]) {
+	one, b := new(T), &flow.Batch{Len: 1, Positions: []int64{0}, Origin: flow.Origin{Text: func(int64, int) string { return "" }}}
+	v.deletes, v.state.deletes = deleting, func(row int32) (bool, error) {
+		for i, vector := range any(one).(column.Set).Vectors() {
+			vector.Gather(v.state.held.vectors[i], []int32{row})
+		}
+		deleted := deleting(one, b, nil)
+		for _, reject := range b.Tally.Rejects {
+			return false, errors.New(reject.Message)
+		}
+		return deleted != nil, nil
+	}
+}
 
 func (v *Versioned[T]) table() *table { return v.state }
 
@@ -128,18 +142,17 @@ func (t *table) take(piece engine.Piece, watermark int64, warn func(string, ...a
 	for row, at := range times {
 		flagged := rows.Keys.At(row)
 		v := version{at, first + int32(row)}
-		if changes >= 0 && len(flagged) > 1 {
-			if v, err = t.replay(rows, row, rows.Vectors[changes].(*column.Bytes).At(row), v); err != nil {
-				return counts, err
+		if changes >= 0 {
+			if v, err = t.replay(flagged, rows.Vectors[changes].(*column.Bytes).At(row), v, passed); err != nil {
+				return counts, flow.BadRow(rows.Origin.At(rows.Positions[row]), err.Error())
 			}
+		} else if flagged[0] == isDelete {
+			v.row = key.Miss
 		}
 		if v.time != ticks.Beginning && (v.time < t.earliest() || v.time <= passed) {
 			late++
 		}
-		if t.Greatest = max(t.Greatest, v.time); flagged[0] == isDelete {
-			v.row = key.Miss
-		}
-		if len(flagged) > 1 {
+		if t.Greatest = max(t.Greatest, v.time); len(flagged) > 1 {
 			if err := t.put(flagged[1:], v); err != nil {
 				return counts, err
 			}
@@ -159,51 +172,6 @@ func (t *table) put(k string, v version) error {
 	return t.entry(k, v, t.unrecorded)
 }
 
-// replay returns the version that a row of a change log stands for.
-func (t *table) replay(rows *flow.Rows, row int, what string, v version) (_ version, err error) {
-	if t.Changed = t.Changed || what[0] != change.Snapshot; !t.Changed && t.clock.Meta == schema.ChangeTime {
-		v.time = ticks.Beginning
-	}
-	earlier := t.beforeDelete
-	if what[0] == change.Delete || what[0] != change.Moved && len(what) > 1 {
-		earlier, err = t.newest(rows.Keys.At(row)[1:])
-	}
-	if what[0] == change.Delete {
-		t.beforeDelete, v.row = earlier, key.Miss
-	}
-	if len(what) == 1 || err != nil {
-		return v, err
-	}
-	sources := make([]int32, len(t.held.vectors))
-	for i := range sources {
-		sources[i] = v.row
-	}
-	for i := range change.Unchanged(what) {
-		if sources[i] = earlier.row; earlier.row < 0 {
-			return v, flow.BadRow(rows.Origin.At(rows.Positions[row]), change.NoEarlierValue(t.source.Table().Read()[i]))
-		}
-	}
-	for i, vector := range t.held.vectors {
-		one := vector.New()
-		one.Gather(vector, sources[i:i+1])
-		vector.AppendRange(one, 0, 1)
-	}
-	return version{v.time, t.held.grew(1)}, nil
-}
-
-// newest returns a key's last version, whose row is negative if there is none.
-func (t *table) newest(k string) (version, error) {
-	v, found := t.held.find(t.held.keys.Find(k), ticks.End)
-	answers := []int32{key.Miss}
-	if found {
-		answers[0] = v.row
-	}
-	t.probes.reset()
-	t.probes.add(t.number, k, ticks.End, 0, v.time, found)
-	err := t.findSpilled(answers, new(flow.AsOfCounts))
-	return version{row: answers[0]}, err
-}
-
 // findAll sets the answer of each row that has a key.
 func (t *table) findAll(keys *key.Batch, times []int64, answers []int32, counts *flow.AsOfCounts) error {
 	t.probes.reset()
@@ -215,12 +183,12 @@ func (t *table) findAll(keys *key.Batch, times []int64, answers []int32, counts 
 		}
 		v, found := t.held.find(t.codes[row], times[row])
 		if answers[row] = key.Miss; found {
-			answers[row] = v.row
+			answers[row] = max(v.row, key.Miss)
 			counts.StateEntriesRead++
 		}
 		if t.spilled > 0 {
 			t.probes.add(t.number, texts.At(row), times[row], row, v.time, found)
 		}
 	}
-	return t.findSpilled(answers, counts)
+	return t.findSpilled(func(row int, v version) { answers[row] = max(v.row, key.Miss) }, counts)
 }

@@ -13,28 +13,33 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// A version's entry has as its key the table's number, its own key and its time. Its value is isDelete, or isVersion and its columns.
+// A version's entry has as its key the table's number, its own key and its time. Its value is isVersion or isDelete, and then any columns.
 const timeBytes = 8
 
 func (t *table) entry(k string, v version, yield entryFunc) error {
-	if t.k, t.v = key.AppendInt(append(append(t.k[:0], t.number), k...), v.time), append(t.v[:0], isDelete); v.row >= 0 {
-		t.v = t.packer.Pack(append(t.v[:0], isVersion), int(v.row))
+	if t.k, t.v = key.AppendInt(append(append(t.k[:0], t.number), k...), v.time), append(t.v[:0], isVersion); v.row < 0 {
+		t.v[0] = isDelete
+	}
+	if v.stored() >= 0 {
+		t.v = t.packer.Pack(t.v, int(v.stored()))
 	}
 	return yield(t.k, t.v)
 }
 
 // unpack returns the row of an entry's value, which it appends to the held vectors.
 func (t *table) unpack(v []byte) int32 {
-	if v[0] == isDelete {
+	if len(v) == 1 {
 		return key.Miss
 	}
-	t.packer.Unpack(v[1:])
+	if t.packer.Unpack(v[1:]); v[0] == isDelete {
+		return hide(t.held.grew(1))
+	}
 	return t.held.grew(1)
 }
 
 func (t *table) heldEntries(yield entryFunc) error {
-	for code, versions := range t.held.versions {
-		for _, v := range versions {
+	for code := range t.held.versions {
+		for _, v := range t.held.of(int32(code)) {
 			if err := t.entry(t.held.keys.Values.At(code), v, yield); err != nil {
 				return err
 			}
@@ -92,7 +97,7 @@ func (p *probes) add(table byte, k string, t int64, row int, heldTime int64, isH
 }
 
 // findSpilled answers the probes, in the order of their keys.
-func (t *table) findSpilled(answers []int32, counts *flow.AsOfCounts) error {
+func (t *table) findSpilled(answer func(row int, v version), counts *flow.AsOfCounts) error {
 	p := &t.probes
 	if t.spilled == 0 || p.keys.Len() == 0 {
 		return nil
@@ -121,11 +126,19 @@ func (t *table) findSpilled(answers []int32, counts *flow.AsOfCounts) error {
 					return failed(err)
 				}
 				last, lastRow = append(last[:0], k...), t.unpack(v)
+				t.held.fetched += len(v)
 			}
-			answers[r.row] = lastRow
+			answer(r.row, version{timeAt(k[len(start):]), lastRow})
 		}
 		return nil
 	})
+}
+
+// dropFetched frees the rows that were read back from the spill, once they take much room. It keeps every version.
+func (t *table) dropFetched() {
+	if t.held.fetched > t.spill.memory/16 {
+		t.held.compact(ticks.Beginning)
+	}
 }
 
 // ripening estimates, from a sample of their times, how many versions the watermark has passed since the last clean-up.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
@@ -171,6 +172,12 @@ func (c *Cell) Raw() string {
 		return ""
 	}
 	return c.text
+}
+
+// Span returns where the cell's JSON is in the text that its row scanned, or false if that has no such field.
+func (c *Cell) Span(scanned string) (from, to int, found bool) {
+	from = int(uintptr(unsafe.Pointer(unsafe.StringData(c.text))) - uintptr(unsafe.Pointer(unsafe.StringData(scanned))))
+	return from, from + len(c.text), c.shape != absent
 }
 
 // Refuse makes err the fault of the cell's row.

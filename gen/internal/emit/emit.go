@@ -40,6 +40,8 @@ type generator struct {
 	imports map[string]string
 	// statics and codecs name what is declared once for each constant or nested type.
 	statics, codecs map[string]string
+	// computes is set once the worker needs vectors for computed columns.
+	computes bool
 }
 
 // Files returns the Go package of a job, by file name.

@@ -12,19 +12,21 @@ func (g *generator) emitJob() {
 		Func().Id("Main").Params(jen.Id("args").Index().String()).Int().Block(
 		jen.Return(jen.Id("newJob").Call().Dot("Main").Call(jen.Id("args"))),
 	)
-	worker, computes := g.declare("job", says("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them.")), false
+	worker := g.declare("job", says("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them."))
 	g.declare("job", says("newJob ties the stores and the steps together.")).
 		Func().Id("newJob").Params().Op("*").Qual(jobPkg, "Job").BlockFunc(func(block *jen.Group) {
 		fields := []jen.Code{keyed("Name", jen.Lit(g.job.Name)), keyed("Stream", g.storeCall(g.job.Stream, g.job.Stream.Store))}
 		finders := map[*ir.Join]string{}
 		fields = append(fields, g.emitJoined(block, finders)...)
-		fields = append(fields, keyed("Sink", g.storeCall(g.job.Sink, g.job.Sink.Store)))
+		if g.job.Update != nil {
+			fields = append(fields, keyed("Sink", g.updateSink()))
+		} else {
+			fields = append(fields, keyed("Sink", g.storeCall(g.job.Sink, g.job.Sink.Store)))
+		}
 		if g.job.Rejects != nil {
 			fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))
 		}
-		var pipeline jen.Code
-		pipeline, computes = g.pipeline(finders)
-		block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(lines(append(fields, keyed("NewPipeline", pipeline))...)))
+		block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(lines(append(fields, keyed("NewPipeline", g.pipeline(finders)))...)))
 	})
 	worker.Type().Id("worker").StructFunc(func(fields *jen.Group) {
 		fields.Qual(flowPkg, "Batch")
@@ -39,7 +41,13 @@ func (g *generator) emitJob() {
 				fields.Id(names.member).Id(names.columns)
 			}
 		}
-		if computes {
+		if u := g.job.Update; u != nil {
+			names := g.relations[u.Match.Alias]
+			if fields.Id(names.member).Id(names.columns); u.Match.Lookup != nil {
+				fields.Id(names.request).Id(names.params)
+			}
+		}
+		if g.computes {
 			fields.Id("computed").Id("computedColumns")
 		}
 	})
@@ -80,28 +88,35 @@ func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Join]string) (f
 	return fields
 }
 
-// pipeline returns the function that makes a worker's pipeline, and whether that computes columns.
-func (g *generator) pipeline(finders map[*ir.Join]string) (_ jen.Code, computes bool) {
-	address := func(member string) jen.Code { return jen.Op("&").Id("w").Dot(member) }
-	args := []jen.Code{jen.List(address("Batch"), address(g.relations[g.job.Stream.Name].member), jen.Id("w").Dot("appendOutput"))}
+func address(member string) jen.Code { return jen.Op("&").Id("w").Dot(member) }
+
+// newPipeline returns the call that makes a worker's pipeline from an input to the method that appends its output.
+func newPipeline(input jen.Code, appender string, stages []jen.Code) jen.Code {
+	args := append([]jen.Code{jen.List(address("Batch"), input, jen.Id("w").Dot(appender))}, stages...)
+	return jen.Qual(flowPkg, "NewPipeline").Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: stages != nil}, args...)
+}
+
+// pipeline returns the function that makes a worker's pipeline.
+func (g *generator) pipeline(finders map[*ir.Join]string) jen.Code {
+	var stages []jen.Code
 	if g.job.Stream.Where != nil && !g.job.Stream.Waits {
-		args = append(args, g.filterStage("passingStream", g.job.Stream.Where))
+		stages = append(stages, g.filterStage("passingStream", g.job.Stream.Where))
 	}
 	for _, join := range g.job.Joins {
-		args = append(args, g.joinStage(join, finders[join]))
+		stages = append(stages, g.joinStage(join, finders[join]))
 	}
 	if g.job.Where != nil {
-		args = append(args, g.filterStage("passing", g.job.Where))
+		stages = append(stages, g.filterStage("passing", g.job.Where))
 	}
-	compute := g.emitSelect()
-	if compute != nil {
-		args = append(args, compute)
+	appender := "appendChanges"
+	if g.job.Update == nil {
+		appender, stages = "appendOutput", append(stages, g.emitSelect()...)
 	}
 	if g.job.Layout != nil {
-		args = append(args, g.layoutStage())
+		stages = append(stages, g.layoutStage())
 	}
 	return jen.Func().Params().Op("*").Qual(flowPkg, "Pipeline").Block(
 		jen.Id("w").Op(":=").New(jen.Id("worker")),
-		jen.Return(jen.Qual(flowPkg, "NewPipeline").Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: len(args) > 1}, args...)),
-	), compute != nil
+		jen.Return(newPipeline(address(g.relations[g.job.Stream.Name].member), appender, stages)),
+	)
 }

@@ -85,7 +85,7 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 	}
 	var over jen.Code = jen.Id(finder)
 	if join.Lookup != nil {
-		over = g.askedFinder(join, finder)
+		over = jen.Id(finder).Dot("With").Call(g.emitAsk(join))
 	} else if join.AsOf != nil {
 		over = g.asOfFinder(join, finder)
 	}

@@ -20,8 +20,8 @@ func (g *generator) parameterFields(table *ir.Table) (fields []string) {
 	return fields
 }
 
-// emitAsked adds the statements of newJob that make a table which is looked up, and returns its variable.
-func (g *generator) emitAsked(block *jen.Group, table *ir.Table) string {
+// emitParams declares the struct of a request to a table.
+func (g *generator) emitParams(table *ir.Table) {
 	names, join := g.tables[table], table.AskedBy
 	var vectors []vector
 	for i, field := range g.parameterFields(table) {
@@ -29,6 +29,12 @@ func (g *generator) emitAsked(block *jen.Group, table *ir.Table) string {
 		vectors = append(vectors, vector{field, p.Expr.Type, "the parameter of " + p.Predicate})
 	}
 	g.emitSet(names.params, "holds a request to "+join.Alias+": a row for each distinct key", vectors)
+}
+
+// emitAsked adds the statements of newJob that make a table which is looked up, and returns its variable.
+func (g *generator) emitAsked(block *jen.Group, table *ir.Table) string {
+	names, join := g.tables[table], table.AskedBy
+	g.emitParams(table)
 	asked := g.globals.claim(names.base + "Lookup")
 	block.Id(asked).Op(":=").Qual(lookupPkg, "Ask").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
 	g.emitTableWhere(block, table, asked)
@@ -42,8 +48,8 @@ func (g *generator) emitAsked(block *jen.Group, table *ir.Table) string {
 	return asked
 }
 
-// askedFinder declares the method that fills a join's requests, and returns the finder that uses it.
-func (g *generator) askedFinder(join *ir.Join, asked string) jen.Code {
+// emitAsk declares the method that fills a join's requests, and returns the request and that method.
+func (g *generator) emitAsk(join *ir.Join) (params, ask jen.Code) {
 	names := g.relations[join.Alias]
 	f, request := g.streamFrame("joins", "ask"+names.upper), jen.Id("w").Dot(names.request)
 	f.i = jen.Int().Call(jen.Id("row"))
@@ -54,7 +60,7 @@ func (g *generator) askedFinder(join *ir.Join, asked string) jen.Code {
 			}
 		}),
 	)
-	return jen.Id(asked).Dot("With").Call(jen.Op("&").Add(request), jen.Id("w").Dot(f.name))
+	return jen.Op("&").Add(request), jen.Id("w").Dot(f.name)
 }
 
 // appendValue adds the statements that append an expression's value to a vector, by a method of its own.

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"hash/crc32"
@@ -134,15 +135,17 @@ func (t *tableNames) field(c *schema.Column) string {
 
 func newModel(job *ir.Job) *model {
 	m := &model{
-		globals: newNamespace("worker", "newJob", "computedColumns"), members: newNamespace("computed", "compute", "appendOutput"),
+		globals: newNamespace("worker", "newJob", "computedColumns", "changesTable"), members: newNamespace("computed", "compute", "appendOutput", "appendChanges"),
 		tables: map[*ir.Table]*tableNames{}, relations: map[string]*relationNames{}, structs: map[string]*structNames{},
 	}
-	tables := append(append([]*ir.Table{job.Stream}, job.Joined...), job.Sink)
-	names := []string{job.Stream.Name}
+	tables := job.Tables()
+	names := []string{cmp.Or(job.Stream.Name, "no stream")}
 	for _, table := range tables[1:] {
 		name := table.Name
 		if table.AskedBy != nil {
 			name = table.AskedBy.Alias
+		} else if table == job.Sink && job.Update != nil {
+			name += "\x00updated"
 		}
 		for slices.Contains(names, name) {
 			name += "\x00joined"
@@ -168,6 +171,9 @@ func newModel(job *ir.Job) *model {
 	aliases, owners := []string{job.Stream.Name}, []*ir.Table{job.Stream}
 	for _, join := range job.Joins {
 		aliases, owners = append(aliases, join.Alias), append(owners, join.Table)
+	}
+	if job.Update != nil {
+		aliases, owners = append(aliases, job.Update.Match.Alias), append(owners, job.Update.Match.Table)
 	}
 	uppers := settle(aliases)
 	for i, alias := range aliases {

@@ -53,8 +53,8 @@ func (g *generator) leaves(outputs []*ir.Output, prefix string, vector func(*ir.
 	return leaves, structs
 }
 
-// emitSelect declares the output's appender. It returns the stage that computes its columns, or nil if none is computed.
-func (g *generator) emitSelect() jen.Code {
+// emitSelect declares the output's appender. It returns the stage that computes its columns, if any is computed.
+func (g *generator) emitSelect() []jen.Code {
 	sink := g.tables[g.job.Sink]
 	leaves, structs := g.leaves(g.job.Outputs, "", func(o *ir.Output) jen.Code { return jen.Id("out").Dot(sink.fields[o.Name]) })
 	var computed []leaf
@@ -82,7 +82,8 @@ func (g *generator) emitSelect() jen.Code {
 		return nil
 	}
 	f.emitCompute(computed, fields)
-	return jen.Qual(flowPkg, "Compute").Call(jen.Op("&").Id("w").Dot("computed"), jen.Id("w").Dot("compute"))
+	g.computes = true
+	return []jen.Code{jen.Qual(flowPkg, "Compute").Call(address("computed"), jen.Id("w").Dot("compute"))}
 }
 
 func (f *frame) emitCompute(computed []leaf, fields map[string]string) {

@@ -13,7 +13,7 @@ import (
 
 // emitTables declares each table's description, and the struct of its vectors.
 func (g *generator) emitTables() {
-	for _, table := range append(append([]*ir.Table{g.job.Stream}, g.job.Joined...), g.job.Sink) {
+	for _, table := range g.job.Tables() {
 		names := g.tables[table]
 		var columns []jen.Code
 		var vectors []vector

@@ -23,6 +23,47 @@ type Job struct {
 	// Layout is the key of a row written: the text of each of its folders, and then its sort keys.
 	Layout  []expr.SortKey
 	Rejects setting.Values
+	// Update is nil unless the job is one. Its Sink then describes the updated columns, and its Outputs are their values.
+	Update *Update
+}
+
+// Update is a change to some columns of a table.
+type Update struct {
+	// Match is the table, as a join that only says which changes meet which rows. It has no Residual.
+	Match *Join
+	// Test, unless it is nil, is what a change and a row that meet must pass.
+	Test *expr.Expr
+	// Mode is as the spec spells it.
+	Mode string
+	// HasStream is false if the job's Stream is only a stand-in.
+	HasStream bool
+	// Changes are the vectors of the stream and its joins that are kept until they are applied.
+	Changes []Change
+	// ByKey is set if the store finds a row by its key, and WholeRows if it cannot write less than a row.
+	ByKey, WholeRows bool
+	// IsBlind is set if the store takes changes only at a commit, so that one cannot see what another did.
+	IsBlind bool
+	// Patches is set if it has every mode.
+	Patches bool
+	// OrderedBy, unless it is empty, is the one column that Match equates, and its keys sort as it does.
+	OrderedBy string
+	// Statement, unless it is nil, returns the SQL that updates the table.
+	Statement func() string
+}
+
+// Change is a column of the stream or of a join.
+type Change struct {
+	Alias string
+	*schema.Column
+}
+
+// Tables returns every table, in each of its roles.
+func (j *Job) Tables() []*Table {
+	tables := append([]*Table{j.Stream}, j.Joined...)
+	if j.Update != nil {
+		tables = append(tables, j.Update.Match.Table)
+	}
+	return append(tables, j.Sink)
 }
 
 // Table is a table in one of its roles. A column with a default is followed by the column of its absence.

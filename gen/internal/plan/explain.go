@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -13,13 +14,19 @@ import (
 // Explain returns a job's plan as text, in the order in which a row meets it.
 func Explain(job *ir.Job) string {
 	var e explainer
-	e.heading("from %s: %s", job.Stream.Name, job.Stream.About)
-	e.reading(job.Stream)
+	if job.Update == nil || job.Update.HasStream {
+		e.heading("from %s: %s", job.Stream.Name, job.Stream.About)
+		e.reading(job.Stream)
+	}
 	for _, join := range job.Joins {
 		e.join(join)
 	}
 	if job.Where != nil {
 		e.heading("where %s", job.Where.SQL)
+	}
+	if job.Update != nil {
+		e.update(job)
+		return e.String()
 	}
 	e.heading("into %s: %s", job.Sink.Name, job.Sink.About)
 	e.line("key", job.Sink.Key...)
@@ -170,5 +177,41 @@ func (e *explainer) outputs(prefix string, outputs []*ir.Output, isColumnar bool
 			label = "copies"
 		}
 		e.line(label, declaration+" = "+o.Expr.SQL)
+	}
+}
+
+func (e *explainer) update(job *ir.Job) {
+	u, table := job.Update, job.Update.Match.Table
+	if u.Patches {
+		e.heading("update %s: %s, %s", table.Name, table.About, u.Mode)
+	} else {
+		e.heading("update %s: %s", table.Name, table.About)
+	}
+	var updated, required []string
+	for _, c := range job.Sink.Columns {
+		updated = append(updated, schema.Quote(c.Name))
+	}
+	switch {
+	case u.WholeRows:
+		required = []string{"whole rows, with the columns that are not listed"}
+	case u.ByKey:
+		required = table.Key
+	default:
+		required = []string{"no column, as rows are found by position; one that moves or is inserted again is copied whole"}
+	}
+	e.line("updates", cmp.Or(strings.Join(updated, ", "), "nothing"))
+	e.line("requires", required...)
+	e.reading(table)
+	e.condition("asks if", u.Match.Guard)
+	e.condition("indexes", u.Match.Index.Guard)
+	if e.line("hashes", u.Match.Equalities...); u.OrderedBy != "" {
+		e.line("prunes", "row groups by the keys of the changes")
+	}
+	e.condition("keeps", u.Test)
+	if e.outputs("", job.Outputs, false); u.Statement != nil && updated != nil {
+		fmt.Fprintf(&e.Builder, "  %-9s %s\n", "sql", u.Statement())
+	}
+	if u.Match.RejectMisses {
+		e.line("on miss", "reject")
 	}
 }

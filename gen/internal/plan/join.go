@@ -27,7 +27,7 @@ func (p *planner) join(from *spec.Join) {
 	inside := append(slices.Clip(p.scope), p.relation(table, join.Alias, false))
 	after := p.relation(table, join.Alias, join.Kind == "left")
 	if join.Kind == "semi" || join.Kind == "anti" {
-		after.Hidden = fmt.Sprintf("a %s join adds no columns, so those of %s can be used only in its own on", join.Kind, join.Alias)
+		after.Hidden = fmt.Sprintf("the %s join adds no columns, so those of %s can be used only in its own on", join.Kind, join.Alias)
 	}
 	p.scope = append(p.scope, after)
 	if table == nil {
@@ -47,6 +47,8 @@ func (p *planner) join(from *spec.Join) {
 		return
 	} else if from.Strict.Given() {
 		p.mistakes.Add(from.Strict.Pos, "strict is for a join with as_of")
+	} else if table.Time.Given() && len(table.Key) > 0 {
+		p.mistakes.Warn(from.Table.Pos, "%s has a key and a time, and this join has no as_of, so it takes no account of when each row held", table.Name.Value)
 	}
 	target, looksUp := store.Of(table).(store.Lookups)
 	if looksUp && from.Strategy.Value != "scan" {
@@ -82,7 +84,7 @@ func (p *planner) joinOptions(from *spec.Join, join *ir.Join, scope expr.Scope) 
 		case mistake != nil:
 			text.Report(p.mistakes, mistake)
 		case join.Kind == "semi" || join.Kind == "anti":
-			p.mistakes.Add(text.Pos, "a %s join takes no match's columns, so first_by has nothing to choose", join.Kind)
+			p.mistakes.Add(text.Pos, "the %s join takes no match's columns, so first_by has nothing to choose", join.Kind)
 		default:
 			join.FirstBy = append(join.FirstBy, key)
 		}
@@ -115,8 +117,15 @@ func sideOf(e *expr.Expr, alias string) (named side) {
 // A part that can fail must not be evaluated where an earlier one may be there to protect it. So it
 // guards the stream only if all before it do, and is a key only if none before it was left for the rest.
 func split(join *ir.Join, on *expr.Expr) {
-	index := &ir.Index{Alias: join.Alias}
-	var streamGuards, tableGuards, residual []*expr.Expr
+	index, residual := splitKeys(join, on)
+	join.Residual = expr.All(residual)
+	addBounds(join, index, residual)
+	join.Index = share(join, index)
+}
+
+func splitKeys(join *ir.Join, on *expr.Expr) (index *ir.Index, residual []*expr.Expr) {
+	index = &ir.Index{Alias: join.Alias}
+	var streamGuards, tableGuards []*expr.Expr
 	for n, part := range on.Conjuncts() {
 		switch named := sideOf(part, join.Alias); {
 		case guardsStream(part, join.Alias, len(streamGuards) == n):
@@ -127,9 +136,8 @@ func split(join *ir.Join, on *expr.Expr) {
 			residual = append(residual, part)
 		}
 	}
-	join.Guard, index.Guard, join.Residual = expr.All(streamGuards), expr.All(tableGuards), expr.All(residual)
-	addBounds(join, index, residual)
-	join.Index = share(join, index)
+	join.Guard, index.Guard = expr.All(streamGuards), expr.All(tableGuards)
+	return index, residual
 }
 
 // guardsStream reports whether a part can be tested before anything is found for a row.

@@ -21,7 +21,7 @@ type planner struct {
 	scope expr.Scope
 	// joined has the tables that are scanned, and versioned those that are joined as of a time.
 	joined, versioned map[*spec.Table]*ir.Table
-	stream            *spec.Table
+	stream, target    *spec.Table
 	used              map[*spec.Table]bool
 }
 
@@ -32,7 +32,9 @@ func Plan(s *spec.Spec, mistakes *diag.List) *ir.Job {
 		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{}, used: map[*spec.Table]bool{},
 	}
 	stream := p.lookUp(s.From)
-	p.scope = expr.Scope{p.relation(stream, s.From.Value, false)}
+	if s.From.Given() || s.Update == nil {
+		p.scope = expr.Scope{p.relation(stream, s.From.Value, false)}
+	}
 	if stream != nil {
 		p.stream, p.job.Stream = stream, p.source(stream, s.From)
 	}
@@ -40,7 +42,11 @@ func Plan(s *spec.Spec, mistakes *diag.List) *ir.Job {
 		p.join(join)
 	}
 	p.job.Where = p.condition(s.Where, p.scope)
-	p.sink(p.selection())
+	if s.Update != nil {
+		p.update(s.Update)
+	} else {
+		p.sink(p.selection())
+	}
 	p.rejects()
 	for _, table := range s.Tables {
 		p.checkUse(table)
@@ -63,7 +69,7 @@ func (p *planner) checkUse(table *spec.Table) {
 		}
 	}
 	for _, texts := range [][]spec.Text{table.PartitionBy, table.SortBy} {
-		if len(texts) > 0 && p.used[table] && table.Name.Value != p.spec.Into.Value {
+		if len(texts) > 0 && p.used[table] && table.Name.Value != p.spec.Into.Value && table != p.target {
 			p.mistakes.Add(texts[0].Pos, "a layout is for a table that is written; reading finds the folders by itself")
 		}
 	}

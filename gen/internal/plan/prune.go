@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -49,6 +51,9 @@ func prune(job *ir.Job) {
 	// Walking backwards, later is what the steps after each one use.
 	later := refs{}
 	later.addOutputs(job.Outputs)
+	if job.Update != nil {
+		pruneUpdate(job, later)
+	}
 	later.add(job.Where)
 	for i := len(job.Joins) - 1; i >= 0; i-- {
 		join := job.Joins[i]
@@ -85,6 +90,25 @@ func prune(job *ir.Job) {
 		for i := range table.Columns {
 			c := &table.Columns[i]
 			c.Unread = !read[c] && c.Meta != schema.Change && (c.Name != table.Time || c.Meta == schema.Absence)
+		}
+	}
+}
+
+// pruneUpdate adds to used, which has what the new values name, and finds what is read of the table and kept of the changes.
+func pruneUpdate(job *ir.Job, used refs) {
+	u, target := job.Update, job.Update.Match.Table
+	used.add(u.Test)
+	used.addKeying(u.Match.Keying)
+	used.addKeying(u.Match.Index.Keying)
+	for i := range target.Columns {
+		c := &target.Columns[i]
+		c.Unread = !used.has(target.Name, c) && (!u.ByKey || !slices.Contains(target.Key, c.Name))
+	}
+	for _, join := range append([]*ir.Join{{Alias: job.Stream.Name, Table: job.Stream}}, job.Joins...) {
+		for i := range join.Table.Columns {
+			if c := &join.Table.Columns[i]; used.has(join.Alias, c) {
+				u.Changes = append(u.Changes, ir.Change{Alias: join.Alias, Column: c})
+			}
 		}
 	}
 }

@@ -127,7 +127,8 @@ func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on
 		p.versioned[table] = p.versions(table, from.AsOf)
 	}
 	join.Table, join.Index = p.versioned[table], p.versioned[table].KeyIndex
-	at, mistake := expr.Value(from.AsOf.Value, before)
+	own := &expr.Relation{Alias: join.Alias, Hidden: "as_of is the time of the row that asks, so it names the stream, and not " + join.Alias}
+	at, mistake := expr.Value(from.AsOf.Value, append(slices.Clip(before), own))
 	switch {
 	case mistake != nil:
 		from.AsOf.Report(p.mistakes, mistake)

@@ -81,6 +81,7 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 			}
 		},
 		"into":    into(&s.Into, r.text),
+		"update":  func(key Text, value *yaml.Node) { s.Update = r.update(key, value) },
 		"rejects": func(key Text, value *yaml.Node) { s.Rejects = r.settings(value, key.Value, "") },
 	})
 	if given == nil {
@@ -89,7 +90,18 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 	if !given["version"].Given() {
 		r.Add(position(root), "the spec lacks its version; add version: 1")
 	}
-	r.require(position(root), "the spec", given, "name", "tables", "from", "into")
+	if r.require(position(root), "the spec", given, "name", "tables"); s.Update == nil {
+		r.require(position(root), "the spec", given, "from", "into")
+	}
+	for _, key := range []string{"select", "into", "joins", "where"} {
+		if s.Update == nil || !given[key].Given() {
+			continue
+		} else if key == "select" || key == "into" {
+			r.Add(given[key].Pos, "update stands in place of select and into")
+		} else if !given["from"].Given() {
+			r.Add(given[key].Pos, "this %s is for a stream, and there is no from; the update has a where of its own", key)
+		}
+	}
 	if s.Name.Given() && !jobName.MatchString(s.Name.Value) {
 		r.Add(s.Name.Pos, "the name becomes that of a file, so it takes up to 100 letters, digits, spaces and _ . -")
 	}
@@ -149,4 +161,29 @@ func (r *reader) join(n *yaml.Node) *Join {
 		r.require(position(n), "the join", given, "on")
 	}
 	return j
+}
+
+func (r *reader) update(at Text, n *yaml.Node) *Update {
+	u := &Update{At: at}
+	assignments := func(key Text, value *yaml.Node) {
+		entries, _ := r.entries(value, key.Value)
+		for _, e := range entries {
+			u.Assignments = append(u.Assignments, Assignment{e.key, r.expression(e.value, "the value of "+e.key.Value), key.Value == "add"})
+		}
+	}
+	before := r.Len()
+	given := r.fields(n, at.Value, keys{
+		"table": into(&u.Table, r.text), "on": into(&u.On, r.expression), "where": into(&u.Where, r.expression), "set": assignments, "add": assignments,
+		"on_miss": func(key Text, value *yaml.Node) { u.OnMiss = r.choice(value, key.Value, "reject") },
+		"mode": func(key Text, value *yaml.Node) {
+			u.Mode = r.choice(value, key.Value, "copy_on_write", "merge_on_read", "delete_insert")
+		},
+	})
+	if u.Assignments == nil && r.Len() == before {
+		r.Add(at.Pos, "the update lacks set or add")
+	}
+	if given != nil {
+		r.require(at.Pos, "the update", given, "table")
+	}
+	return u
 }

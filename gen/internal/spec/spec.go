@@ -20,6 +20,8 @@ type Spec struct {
 	Select  []Text
 	Into    Text
 	Rejects []Setting
+	// Update is nil unless the job is one.
+	Update *Update
 	// SelectGiven is set if there is a select, even one that could not be read.
 	SelectGiven bool
 }
@@ -72,6 +74,18 @@ type Join struct {
 	// RetryMiss is nil if there is none.
 	RetryMiss []Setting
 	RetryAt   Text
+}
+
+// Update stands in place of select and into.
+type Update struct {
+	At, Table, On, Where, Mode, OnMiss Text
+	Assignments                        []Assignment
+}
+
+// Assignment is an entry of set or add.
+type Assignment struct {
+	Column, Value Text
+	Adds          bool
 }
 
 // Text is a scalar and its place.

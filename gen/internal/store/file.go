@@ -155,3 +155,20 @@ func unknownToSpark(t schema.Type) (part schema.Type, instead string) {
 }
 
 func (file) Key(*spec.Table) []spec.Text { return nil }
+
+func (f file) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
+	table, path := update.Match.Table, find(from, setting.Path.Name)
+	if f.Source(from, table, mistakes); table.Store == nil {
+		return
+	}
+	table.Store.Name, table.Loads = "Target", ""
+	if update.Patches, update.WholeRows = table.IsColumnar, !table.IsColumnar; update.Patches {
+		table.Store.Args[1].(*ir.Call).Args = []ir.Arg{ir.Zero{Package: "format/ipc", Name: "Schemas"}}
+	}
+	switch {
+	case table.IsChangeLog || table.Follows || path.Value == "-":
+		mistakes.Add(from.Name.Pos, "%s is only read, so it cannot be updated", table.About)
+	case update.Patches && update.Mode != "copy_on_write" && !setting.IsDataset(path.Value) && !strings.HasSuffix(path.Value, "}"):
+		mistakes.Add(path.Pos, "%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", update.Mode)
+	}
+}

@@ -66,3 +66,13 @@ func (pebble) Select(table *ir.Table, offers []Offer) (selected []int, needs str
 }
 
 func (pebble) TakesFilters() bool { return false }
+
+func (p pebble) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
+	table := update.Match.Table
+	if update.ByKey, update.WholeRows = true, true; update.HasStream {
+		p.plan(from, table, "Target", nil, mistakes)
+		return
+	}
+	p.plan(from, table, "Source", nil, mistakes)
+	table.Store.Name = "ScannedTarget"
+}

@@ -93,3 +93,13 @@ func (redis) Select(table *ir.Table, offers []Offer) (selected []int, needs stri
 }
 
 func (redis) TakesFilters() bool { return false }
+
+func (r redis) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
+	r.plan(from, update.Match.Table, "Target", []*setting.Setting{setting.RetryFor.Setting}, mistakes)
+	if update.ByKey, update.IsBlind = true, true; !update.HasStream {
+		mistakes.Add(from.Name.Pos, "redis can only be looked up by key, so an update of %s needs a stream", from.Name.Value)
+	}
+	if kind := find(from, setting.ValueName); kind.Value == "json" {
+		mistakes.Add(kind.Pos, "an update sets the fields of hashes; write JSON whole, with into")
+	}
+}

@@ -67,3 +67,17 @@ func (s sqlServer) Select(_ *ir.Table, offers []Offer) (selected []int, needs st
 }
 
 func (sqlServer) TakesFilters() bool { return true }
+
+func (s sqlServer) Target(from *spec.Table, update *ir.Update, updated *ir.Table, mistakes *diag.List) {
+	table := update.Match.Table
+	s.plan(from, table, "Target", []*setting.Setting{setting.RetryFor.Setting}, mistakes)
+	byKey(from, update, mistakes)
+	table.Query = func() string {
+		q := sqltext.Assume(&table.Table)
+		q.Locks = true
+		return s.dialect.Text(q)
+	}
+	update.Statement = func() string {
+		return s.dialect.Update(sqltext.Assume(sqltext.Narrowed(&table.Table, updated.Columns))).Apply
+	}
+}

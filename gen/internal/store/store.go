@@ -39,6 +39,12 @@ type Lookups interface {
 	TakesFilters() bool
 }
 
+// Targets can update a table. One that is also Lookups is asked for the rows that a stream may hit.
+type Targets interface {
+	// Target sets what the update needs to know of the store, too. updated has the columns that change.
+	Target(from *spec.Table, update *ir.Update, updated *ir.Table, mistakes *diag.List)
+}
+
 // Offer is a predicate that a store may serve.
 type Offer struct {
 	schema.Predicate
@@ -183,4 +189,11 @@ func shaping(table *spec.Table, name string, choices []string, mistakes *diag.Li
 // checkedElsewhere stands for a setting that shaping checks.
 func checkedElsewhere(name string) *setting.Setting {
 	return &setting.Setting{Name: name, Check: func(string) error { return nil }}
+}
+
+// byKey makes an update one that finds rows by the table's key.
+func byKey(from *spec.Table, update *ir.Update, mistakes *diag.List) {
+	if update.ByKey = true; update.Match.Table.Key == nil && len(from.Key) == 0 {
+		mistakes.Add(from.Name.Pos, "an update finds the rows of a %s table by their key, so %s needs one", from.Store.Value, from.Name.Value)
+	}
 }

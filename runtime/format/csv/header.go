@@ -27,6 +27,9 @@ type layout struct {
 	spaced bool
 	// positions has the field of each column read, or -1.
 	positions []int
+	// names are those of the fields, and start is the text up to the end of the header's line, line break aside.
+	names            []string
+	start, lineBreak string
 }
 
 // candidate is a line that may be the header, read with one separator.
@@ -81,6 +84,8 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 	case len(best.missing) > 0:
 		return nil, best.lacks()
 	}
+	text, _ := cutter.Peek()
+	start := strings.Clone(text[:best.end])
 	cutter.Skip(best.end)
 	found, err := locate(best.separator, best.names, object, table)
 	if err == nil && len(best.names) > 1 {
@@ -88,7 +93,8 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 		found.spaced = !slices.ContainsFunc(best.names[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
 	}
 	if err == nil {
-		found.widest = best.widest
+		found.widest, found.start = best.widest, strings.TrimRight(start, "\r\n")
+		found.lineBreak = start[len(found.start):]
 	}
 	return found, err
 }
@@ -172,7 +178,7 @@ func (c *candidate) lacks() error {
 }
 
 func locate(separator byte, names []string, object format.Object, table *schema.Table) (*layout, error) {
-	l := &layout{separator: separator, width: len(names), widest: len(names)}
+	l := &layout{names: names, separator: separator, width: len(names), widest: len(names)}
 	for _, column := range table.Read() {
 		position := -1
 		if (column.Meta == schema.Data || column.Meta == schema.Absence) && !format.IsPartition(object, column) {

@@ -21,6 +21,8 @@ var (
 type field struct {
 	text   string
 	quoted bool
+	// end is where it ends in its record.
+	end int32
 }
 
 // record is the fields of one record.
@@ -48,6 +50,7 @@ func (r *record) scan(text string) int {
 		} else if end > i && strings.Trim(text[i:end], " ") != "" && r.fault == nil {
 			r.fault = errAfterQuote
 		}
+		f.end = int32(end)
 		r.fields = append(r.fields, f)
 		if i = end; i == len(text) || text[i] != r.separator {
 			return i

@@ -79,10 +79,14 @@ func digitsOf(unit arrow.TimeUnit) int { return 3 * int(unit) }
 type Schemas struct{}
 
 // Encode implements parquet.ArrowSchemas.
-func (Schemas) Encode(table *schema.Table) (string, error) {
+func (Schemas) Encode(table *schema.Table) (string, error) { return encodeSchema(arrowSchema(table)) }
+
+func encodeSchema(s *arrow.Schema) (string, error) {
 	var message bytes.Buffer
-	err := ipc.NewWriter(&message, ipc.WithSchema(arrowSchema(table))).Close()
-	return base64.StdEncoding.EncodeToString(message.Bytes()), err
+	if err := ipc.NewWriter(&message, ipc.WithSchema(s)).Close(); err != nil {
+		return "", err
+	}
+	return base64.StdEncoding.EncodeToString(message.Bytes()), nil
 }
 
 // Durations implements parquet.ArrowSchemas.
@@ -133,4 +137,22 @@ func plainType(t arrow.DataType) arrow.DataType {
 		return plainType(t.StorageType())
 	}
 	return t
+}
+
+// Concat implements parquet.ArrowSchemas.
+func (Schemas) Concat(encoded []string) string {
+	var whole *arrow.Schema
+	for _, each := range encoded {
+		message, _ := base64.StdEncoding.DecodeString(each) // what is not base64 is no schema either
+		reader, err := readSchema(message)
+		if err != nil {
+			return ""
+		} else if whole == nil {
+			whole = reader.Schema()
+		} else {
+			whole = arrow.NewSchema(append(whole.Fields(), reader.Schema().Fields()...), new(whole.Metadata()))
+		}
+	}
+	joined, _ := encodeSchema(whole)
+	return joined
 }

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"fmt"
-	"io"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -18,12 +17,12 @@ import (
 // repeats no deeper than the innermost list around that vector, and is defined
 // at least as far as that list's elements; those levels are the vector's slot.
 type assembler struct {
-	root      *node
-	file      *io.SectionReader
-	group     *meta.RowGroup // nil to check the columns and read nothing
-	durations map[int]int    // digits of a second, by leaf
-	orders    []meta.ColumnOrder
-	readers   []*chunkReader
+	*view
+	group     int         // negative to check the columns and read nothing
+	durations map[int]int // digits of a second, by leaf
+	// bytes is the size of the chunks that are read.
+	bytes   int64
+	readers []*chunkReader
 }
 
 // part is a loader, and a leaf under it whose levels describe the vectors above.
@@ -169,14 +168,16 @@ func (a *assembler) buildLeaf(n *node, as *schema.Column, slot levels) (part, er
 	if err != nil && !onlyNulls {
 		return part{}, err
 	}
-	if a.group == nil {
+	if a.group < 0 {
 		return part{}, nil
 	}
-	chunk := &a.group.Columns[n.leaf]
-	if chunk.FilePath != "" {
+	file, chunk, err := a.chunk(a.group, n.leaf)
+	if err != nil {
+		return part{}, err
+	} else if a.bytes += chunk.MetaData.TotalUncompressedSize; chunk.FilePath != "" {
 		return part{}, fmt.Errorf("column %s is kept in another file, %s", as.Name, chunk.FilePath)
 	}
-	leaf := &leafLoader{chunkReader: newChunkReader(a.file, &chunk.MetaData, n, stored), as: as, slot: slot, converter: converter}
+	leaf := &leafLoader{chunkReader: newChunkReader(file, &chunk.MetaData, n, stored), as: as, slot: slot, converter: converter}
 	a.readers = append(a.readers, leaf.chunkReader)
 	return part{leaf.load, leaf.chunkReader}, nil
 }

@@ -27,12 +27,12 @@ func (g *rowGroup) appendBounds(of *schema.Column, to column.Vector) (known bool
 	if at < 0 || err != nil || len(of.Path()) > 1 || format.IsPartition(g.object, of) {
 		return false
 	}
-	n := g.root.children[at]
-	if !n.Type.Valid || len(n.children) > 0 || n.isRepeated() || n.Type.V == meta.Int96 || n.leaf >= len(g.orders) {
+	n, orders := g.root.children[at], g.base.footer.ColumnOrders
+	if !n.Type.Valid || len(n.children) > 0 || n.isRepeated() || n.Type.V == meta.Int96 || n.leaf >= len(orders) || g.isPatched(g.group, n.leaf) {
 		return false
 	}
 	stored, known := n.stored(of.Type)
-	_, isOrdered := g.orders[n.leaf].Value.(*meta.TypeDefinedOrder)
+	_, isOrdered := orders[n.leaf].Value.(*meta.TypeDefinedOrder)
 	alike := stored.Kind == of.Type.Kind || stored.IsNumber() && of.Type.IsNumber() || stored.IsMoment() && of.Type.IsMoment()
 	converter, err := convert.New(stored, *of)
 	if !known || !isOrdered || !alike || stored.IsFloat() || err != nil {
@@ -42,7 +42,7 @@ func (g *rowGroup) appendBounds(of *schema.Column, to column.Vector) (known bool
 	if n.Type.V == meta.FixedLenByteArray {
 		values.size = int(n.TypeLength.V)
 	}
-	statistics := &g.group.Columns[n.leaf].MetaData.Statistics
+	statistics := &g.base.footer.RowGroups[g.group].Columns[n.leaf].MetaData.Statistics
 	for _, bound := range [][]byte{statistics.MinValue, statistics.MaxValue} {
 		switch {
 		case bound == nil || n.Type.V != meta.ByteArray && len(bound) != values.size:

@@ -51,11 +51,15 @@ type chunkBuffers struct {
 
 var spareBuffers = sync.Pool{New: func() any { return new(chunkBuffers) }}
 
-func newChunkReader(file *io.SectionReader, chunk *meta.ColumnMetaData, leaf *node, stored schema.Type) *chunkReader {
-	start := chunk.DataPageOffset
-	if at := chunk.DictionaryPageOffset; at > 0 && (at < start || start == 0) {
-		start = at
+func startOf(chunk *meta.ColumnMetaData) int64 {
+	if at := chunk.DictionaryPageOffset; at > 0 && (at < chunk.DataPageOffset || chunk.DataPageOffset == 0) {
+		return at
 	}
+	return chunk.DataPageOffset
+}
+
+func newChunkReader(file *io.SectionReader, chunk *meta.ColumnMetaData, leaf *node, stored schema.Type) *chunkReader {
+	start := startOf(chunk)
 	// Some old writers leave the dictionary's header out of the chunk's size, so the count of values ends it.
 	c := &chunkReader{
 		chunkBuffers: spareBuffers.Get().(*chunkBuffers), leaf: leaf, stored: stored, codec: chunk.Codec,

@@ -35,15 +35,21 @@ type groupEncoder struct {
 
 // encodeChunk appends a leaf's chunk to out. The offsets in chunk count from the start of out.
 func (e *groupEncoder) encodeChunk(l *leaf, group []*flow.Rows, chunk *meta.ColumnMetaData) error {
-	*chunk = meta.ColumnMetaData{Type: l.physical, PathInSchema: l.path, Codec: e.compressor.codec, Encoding: []meta.Encoding{meta.RLE}}
-	e.leaf, e.chunk, e.parts = l, chunk, column.Resize(e.parts, len(group))
-	values := 0
+	e.parts = column.Resize(e.parts, len(group))
 	for i, rows := range group {
-		part := &e.parts[i]
-		if err := part.shred(l, rows.Vectors[l.column]); err != nil {
+		if err := e.parts[i].shred(l, rows.Vectors[l.column]); err != nil {
 			return err
 		}
-		chunk.NumValues, values = chunk.NumValues+int64(part.entries), values+part.count()
+	}
+	return e.encodeParts(l, chunk)
+}
+
+func (e *groupEncoder) encodeParts(l *leaf, chunk *meta.ColumnMetaData) error {
+	*chunk = meta.ColumnMetaData{Type: l.physical, PathInSchema: l.path, Codec: e.compressor.codec, Encoding: []meta.Encoding{meta.RLE}}
+	e.leaf, e.chunk = l, chunk
+	values := 0
+	for i := range e.parts {
+		chunk.NumValues, values = chunk.NumValues+int64(e.parts[i].entries), values+e.parts[i].count()
 	}
 	chunk.Statistics.NullCount = chunk.NumValues - int64(values)
 	switch l.physical {

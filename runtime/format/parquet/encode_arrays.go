@@ -66,7 +66,7 @@ func (s *shredded) row(n int) int {
 }
 
 func (e *groupEncoder) appendArrays(page []byte, part *shredded, bounds *arrayBounds) []byte {
-	arrays, fixed := part.values.(*column.Bytes), e.leaf.physical == meta.FixedLenByteArray
+	arrays, fixed := part.values.(*column.Bytes), e.leaf.physical != meta.ByteArray
 	for n := range part.count() {
 		array := arrays.At(part.row(n))
 		if bounds.add(array); fixed {

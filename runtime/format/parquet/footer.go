@@ -28,35 +28,36 @@ var (
 
 func damaged(what string) error { return fmt.Errorf("%w: %s", errDamaged, what) }
 
-func readFooter(file *io.SectionReader) (*meta.FileMetaData, error) {
+// readFooter returns it decoded, and as it is stored.
+func readFooter(file *io.SectionReader) (*meta.FileMetaData, []byte, error) {
 	var trailer [trailerSize]byte
 	end := file.Size() - int64(trailerSize)
 	if end >= int64(len(magic)) {
 		if _, err := file.ReadAt(trailer[:], end); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	length := int64(binary.LittleEndian.Uint32(trailer[:]))
 	switch ending := string(trailer[4:]); {
 	case ending == encryptedMagic:
-		return nil, errEncrypted
+		return nil, nil, errEncrypted
 	case ending != magic:
-		return nil, errors.New("it is not a Parquet file, or its end is cut off")
+		return nil, nil, errors.New("it is not a Parquet file, or its end is cut off")
 	case length > end:
-		return nil, damaged("its footer is longer than itself")
+		return nil, nil, damaged("its footer is longer than itself")
 	}
 	encoded := make([]byte, length)
 	if _, err := file.ReadAt(encoded, end-length); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	footer := new(meta.FileMetaData)
 	if _, err := decodeThrift(encoded, reflect.NewAt(lenientFooter, unsafe.Pointer(footer)).Interface()); err != nil {
-		return nil, damaged("its footer: " + err.Error())
+		return nil, nil, damaged("its footer: " + err.Error())
 	}
 	if footer.EncryptionAlgorithm.Value != nil {
-		return nil, errEncrypted
+		return nil, nil, errEncrypted
 	}
-	return footer, nil
+	return footer, encoded, nil
 }
 
 // lenientFooter is laid out as a footer is, but a key of its metadata may lack a value, as the format allows and the library does not.

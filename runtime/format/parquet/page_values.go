@@ -81,9 +81,10 @@ func (p *physicalValues) decimal(raw []byte) value.Decimal {
 	return d
 }
 
+const julian1970 = 2440588
+
 // int96Ticks reads nanoseconds of the day, and then a Julian day.
 func int96Ticks(raw []byte, digits int) int64 {
-	const julian1970 = 2440588
 	m := value.MomentOf(int64(binary.LittleEndian.Uint64(raw)), 9)
 	m.Seconds += value.Midnight(int32(binary.LittleEndian.Uint32(raw[8:]) - julian1970))
 	ticks, err := m.Timestamp(digits)

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 
-	meta "github.com/parquet-go/parquet-go/format"
-
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -23,11 +21,14 @@ type ArrowSchemas interface {
 	// Durations returns the digits of a second of each leaf that is a duration.
 	Durations(encoded string) map[int]int
 	Encode(table *schema.Table) (string, error)
+	// Concat returns the first schema with the fields of the others added, or nothing if one cannot be read.
+	Concat(encoded []string) string
 }
 
 const arrowSchemaKey = "ARROW:schema"
 
-// Input returns the format for reading. schemas may be nil if no column holds a duration.
+// Input returns the format for reading. schemas may be nil if no column holds a duration, and the table is not updated.
+// It is a format.Patcher.
 func Input(schemas ArrowSchemas) format.Input { return input{schemas} }
 
 type input struct{ schemas ArrowSchemas }
@@ -35,75 +36,70 @@ type input struct{ schemas ArrowSchemas }
 func (input) Settings() []*setting.Setting { return nil }
 
 func (in input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
-	file, groups, err := in.open(object)
+	v, err := openView(object)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", object.Name(), err)
+		return nil, err
 	}
+	file := assembler{view: v, group: -1, durations: in.durations(v)}
 	if _, err := columnar.Bind(&file, object, table, 0); err != nil {
 		return nil, err
 	}
-	var rowsBefore int64
 	return func() (format.Split, error) {
-		if len(groups) == 0 {
+		if file.group++; file.group >= len(v.patches) {
 			return nil, io.EOF
 		}
-		s := &rowGroup{file, object, table, rowsBefore}
-		s.group, groups = &groups[0], groups[1:]
-		rowsBefore += s.group.NumRows
-		object.Advance(1 / float64(len(groups)+1))
-		return s, nil
+		object.Advance(1 / float64(len(v.patches)-file.group))
+		return &rowGroup{assembler{view: v, group: file.group, durations: file.durations}, object, table}, nil
 	}, nil
 }
 
-func (in input) open(object format.Object) (a assembler, groups []meta.RowGroup, err error) {
-	if a.file, err = object.Random(); err != nil {
-		return a, nil, err
+func (in input) durations(v *view) map[int]int {
+	if encoded := v.base.metadata(arrowSchemaKey); encoded != "" && in.schemas != nil {
+		return in.schemas.Durations(encoded)
 	}
-	footer, err := readFooter(a.file)
-	if err != nil {
-		return a, nil, err
-	}
-	tree := treeReader{elements: footer.Schema}
-	if a.root, err = tree.read(levels{}, 0); err != nil {
-		return a, nil, err
-	}
-	for _, group := range footer.RowGroups {
-		if len(group.Columns) != tree.leaves || group.NumRows < 0 {
-			return a, nil, damaged("a row group does not match its schema")
-		}
-	}
-	for _, pair := range footer.KeyValueMetadata {
-		if pair.Key == arrowSchemaKey && in.schemas != nil {
-			a.durations = in.schemas.Durations(pair.Value)
-		}
-	}
-	a.orders = footer.ColumnOrders
-	return a, footer.RowGroups, nil
+	return nil
 }
 
-// rowGroup is a split.
+// rowGroup is a split. Its rows keep their positions in the file when some are deleted.
 type rowGroup struct {
 	assembler
-	object     format.Object
-	table      *schema.Table
-	rowsBefore int64
+	object format.Object
+	table  *schema.Table
 }
 
-func (g *rowGroup) Count() int64 { return g.group.NumRows }
+// Count is of no account if a deletion is damaged, which Read reports.
+func (g *rowGroup) Count() int64 {
+	rows := g.base.footer.RowGroups[g.group].NumRows
+	if deleted, err := g.deleted(g.group); err == nil {
+		rows -= int64(deleted.Count())
+	}
+	return rows
+}
 
-func (g *rowGroup) End() int64 { return g.rowsBefore + g.Count() + 1 }
+func (g *rowGroup) End() int64 { return g.rowsBefore[g.group+1] + 1 }
 
 func (g *rowGroup) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	defer g.release()
-	columns, err := columnar.Bind(&g.assembler, g.object, g.table, g.rowsBefore)
+	before, rows := g.rowsBefore[g.group], g.base.footer.RowGroups[g.group].NumRows
+	deleted, err := g.deleted(g.group)
+	if err != nil {
+		return fmt.Errorf("%s: %w", g.object.Name(), err)
+	}
+	columns, err := columnar.Bind(&g.assembler, g.object, g.table, before)
 	if err != nil {
 		return err
 	}
-	var size int64
-	for _, reader := range g.readers {
-		size += g.group.Columns[reader.leaf.leaf].MetaData.TotalUncompressedSize
+	for row := range deleted.Between(0, int(rows)) {
+		if int64(row) < limit && limit < rows {
+			limit++
+		}
 	}
-	return columns.Read(b, set, min(limit, g.Count()), size/max(g.Count(), 1), emit)
+	return columns.Read(b, set, min(limit, rows), g.bytes/max(rows, 1), func() error {
+		if deleted.Any() {
+			b.Forget(func(position int64) bool { return deleted.IsNull(int(position - before - 1)) })
+		}
+		return emit()
+	})
 }
 
 func (*rowGroup) Release() {}

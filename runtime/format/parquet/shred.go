@@ -71,24 +71,31 @@ type entry struct {
 	levels
 }
 
-func (s *shredded) shredNested(l *leaf) (err error) {
-	entries := make([]entry, s.entries)
+// walk returns a leaf's entries for a vector of its column, and the vector that they are rows of.
+func walk(l *leaf, values column.Vector) ([]entry, column.Vector) {
+	entries := make([]entry, values.Len())
 	for row := range entries {
 		entries[row].row = row
 	}
 	t, required, depth := l.root.Type, l.root.NotNull, uint8(0)
 	for _, step := range l.steps {
-		define(entries, s.values, required)
-		if list, isList := s.values.(column.ListVector); isList {
+		define(entries, values, required)
+		if list, isList := values.(column.ListVector); isList {
 			depth++
-			entries, s.values = expand(entries, list, depth), list.Child()
+			entries, values = expand(entries, list, depth), list.Child()
 		}
 		if t.Kind != schema.List {
-			s.values = s.values.(column.Set).Vectors()[step]
+			values = values.(column.Set).Vectors()[step]
 		}
 		t, required = t.Fields[step].Type, t.Kind == schema.Map && step == 0
 	}
-	define(entries, s.values, required)
+	define(entries, values, required)
+	return entries, values
+}
+
+func (s *shredded) shredNested(l *leaf) (err error) {
+	var entries []entry
+	entries, s.values = walk(l, s.values)
 	reps, defs := make([]uint8, len(entries)), make([]uint8, len(entries))
 	s.rows, s.entries = make([]int32, 0, len(entries)), len(entries)
 	for i, e := range entries {

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"slices"
+
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -18,21 +20,49 @@ type node struct {
 	levels
 	// leaf is its position among the file's column chunks, or that of its first leaf.
 	leaf int
+	path []string
 }
 
 type levels struct{ def, rep uint8 }
 
 type treeReader struct {
 	elements []meta.SchemaElement
-	leaves   int
+	leaves   []*node
 }
 
-func (t *treeReader) read(parent levels, depth int) (*node, error) {
+func readTree(elements []meta.SchemaElement) (root *node, leaves []*node, err error) {
+	t := treeReader{elements: elements}
+	root, err = t.read(new(node), 0)
+	return root, t.leaves, err
+}
+
+// elements returns those of the node and of all below it.
+func (n *node) elements() []meta.SchemaElement {
+	elements := []meta.SchemaElement{*n.SchemaElement}
+	for _, child := range n.children {
+		elements = append(elements, child.elements()...)
+	}
+	return elements
+}
+
+func (n *node) leaves() (leaves []*node) {
+	if len(n.children) == 0 && n.Type.Valid {
+		return []*node{n}
+	}
+	for _, child := range n.children {
+		leaves = append(leaves, child.leaves()...)
+	}
+	return leaves
+}
+
+func (t *treeReader) read(parent *node, depth int) (*node, error) {
 	if len(t.elements) == 0 || depth > maxSchemaDepth {
 		return nil, damaged("its schema is cut short, or nests too deeply")
 	}
-	n := &node{SchemaElement: &t.elements[0], levels: parent, leaf: t.leaves}
-	t.elements = t.elements[1:]
+	n := &node{SchemaElement: &t.elements[0], levels: parent.levels, leaf: len(t.leaves)}
+	if t.elements = t.elements[1:]; depth > 0 {
+		n.path = append(slices.Clip(parent.path), n.Name)
+	}
 	if depth > 0 && n.RepetitionType.V != meta.Required {
 		n.def++
 	}
@@ -40,10 +70,10 @@ func (t *treeReader) read(parent levels, depth int) (*node, error) {
 		n.rep++
 	}
 	if depth > 0 && n.NumChildren.V == 0 && n.Type.Valid {
-		t.leaves++
+		t.leaves = append(t.leaves, n)
 	}
 	for range n.NumChildren.V {
-		child, err := t.read(n.levels, depth+1)
+		child, err := t.read(n, depth+1)
 		if err != nil {
 			return nil, err
 		}

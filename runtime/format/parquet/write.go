@@ -29,7 +29,7 @@ func (out output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	w := &writer{
 		leaves: layout.leaves, sorting: layout.sorting(table), settings: table.Settings,
 		compressor: compressors[cmp.Or(setting.Compression.In(table.Settings), "snappy")],
-		footer:     meta.FileMetaData{Version: 2, Schema: layout.elements, CreatedBy: "lookupgen"},
+		footer:     meta.FileMetaData{Version: 2, Schema: layout.elements, CreatedBy: createdBy},
 	}
 	for range w.leaves {
 		w.footer.ColumnOrders = append(w.footer.ColumnOrders, meta.ColumnOrder{Value: new(meta.TypeDefinedOrder)})
@@ -49,6 +49,8 @@ func (w *writer) Begin(to io.Writer) error {
 	_, err := io.WriteString(to, magic)
 	return err
 }
+
+const createdBy = "lookupgen"
 
 type writer struct {
 	to         io.Writer
@@ -89,13 +91,17 @@ func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 	}}, nil
 }
 
+// place moves the offsets of a chunk that was encoded after one byte of padding to where those bytes start in a file.
+func place(chunk *meta.ColumnMetaData, offset int64) {
+	if chunk.DataPageOffset += offset - 1; chunk.DictionaryPageOffset != 0 {
+		chunk.DictionaryPageOffset += offset - 1
+	}
+}
+
 func (w *writer) write(group *meta.RowGroup, chunks []byte) error {
 	for i := range group.Columns {
 		chunk := &group.Columns[i].MetaData
-		chunk.DataPageOffset += w.offset - 1
-		if chunk.DictionaryPageOffset != 0 {
-			chunk.DictionaryPageOffset += w.offset - 1
-		}
+		place(chunk, w.offset)
 		group.TotalByteSize += chunk.TotalUncompressedSize
 	}
 	group.FileOffset, group.TotalCompressedSize = w.offset, int64(len(chunks))

@@ -44,7 +44,7 @@ func Unchanged(change string) iter.Seq[int] {
 // NoEarlierValue returns the message for a value that the log left out and never had.
 func NoEarlierValue(c *schema.Column) string {
 	return fmt.Sprintf("column %s holds the placeholder of an unchanged TOAST value, and there is no earlier value to keep; "+
-		"start the log with a snapshot, or set the source table's REPLICA IDENTITY to FULL", c.Name)
+		"set the source table's REPLICA IDENTITY to FULL, or unless this change is of a primary key, start the log with a snapshot", c.Name)
 }
 
 // NoTime is the message for a version whose time is NULL.

@@ -6,6 +6,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -22,6 +23,7 @@ const (
 	ownFolder     = "_lookupgen"
 	commitsFolder = ownFolder + "/commits"
 	stagingFolder = ownFolder + "/staging"
+	pendingFolder = ownFolder + "/pending"
 	// The summary is the state after some record. It spares a reader the records up to that.
 	summaryPath  = ownFolder + "/summary.json"
 	summaryEvery = 100
@@ -50,7 +52,12 @@ type File struct {
 	Rows  int64  `json:"rows"`
 	// Staged is where it is until it is published.
 	Staged string `json:"staged,omitempty"`
+	// As is set for a file that is pending, and is kept out of other readers' sight: the path of the file that it is rows of, or a patch to.
+	As string `json:"as,omitempty"`
 }
+
+// Logical returns the path of the plain file that it is, or belongs to.
+func (f File) Logical() string { return cmp.Or(f.As, f.Path) }
 
 type record struct {
 	Number uint64 `json:"number"`
@@ -122,7 +129,7 @@ func (l *log) catchUp() (news []record, err error) {
 // checkPaths keeps a record from naming a file outside the dataset.
 func (l *log) checkPaths(source string, r *record, paths []string) error {
 	for _, f := range r.Add {
-		paths = append(paths, f.Path, f.Staged)
+		paths = append(paths, f.Path, f.Staged, f.Logical())
 	}
 	if slices.ContainsFunc(append(paths, r.Remove...), func(path string) bool { return !filepath.IsLocal(path) }) {
 		return disk.Damaged(source)

@@ -38,7 +38,7 @@ func (w *Writer) finishLast() error {
 		return err
 	}
 	for folder := range changed {
-		for len(w.Last.Remove) > 0 && folder != "." && w.removeIfEmpty(folder) {
+		for len(w.Last.Remove) > 0 && folder != "." && folder != ownFolder && w.removeIfEmpty(folder) {
 			folder = path.Dir(folder)
 		}
 	}

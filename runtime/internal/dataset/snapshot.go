@@ -1,7 +1,9 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"path/filepath"
@@ -14,20 +16,92 @@ import (
 // Unrecorded is the Bytes and Rows of a file that another tool wrote.
 const Unrecorded = -1
 
+// Entry is a file of rows, and the patches that are pending for it, the oldest first.
+type Entry struct {
+	File
+	Patches []File
+	// Seen is the file as the listing found it, or nil if it is gone. An update replaces a file under its name.
+	Seen fs.FileInfo
+}
+
+// IsPending reports whether other readers see something else.
+func (e Entry) IsPending() bool { return e.As != "" || e.Patches != nil }
+
 // List returns the files of a dataset as of its last commit, and those that other tools put there, in the order of their paths.
 // A file that has Staged may still be there, and not at its Path.
-func List(on disk.FS, root string) ([]File, error) {
-	l, others, err := open(on, root)
-	if err != nil {
-		return nil, err
+func List(on disk.FS, root string) ([]Entry, error) {
+	_, entries, err := list(on, root)
+	return entries, err
+}
+
+func list(on disk.FS, root string) (*log, []Entry, error) {
+	for {
+		l, others, err := open(on, root)
+		var entries []Entry
+		if err == nil {
+			entries, err = l.entries(others)
+		}
+		var news []record
+		if err == nil {
+			news, err = l.catchUp()
+		}
+		if err != nil || !slices.ContainsFunc(news, record.rewrites) {
+			return l, entries, err
+		}
 	}
+}
+
+// rewrites reports whether a commit does more than add rows.
+func (r record) rewrites() bool { return r.Mode != Append && r.Mode != Create }
+
+func (l *log) entries(others []string) (entries []Entry, err error) {
+	files, patches := maps.Clone(l.Files), map[string][]File{}
 	for _, f := range l.Last.Add {
-		l.Files[f.Path] = f
+		files[f.Path] = f
 	}
 	for _, other := range others {
-		l.Files[other] = File{Path: other, Bytes: Unrecorded, Rows: Unrecorded}
+		files[other] = File{Path: other, Bytes: Unrecorded, Rows: Unrecorded}
 	}
-	return slices.SortedFunc(maps.Values(l.Files), func(a, b File) int { return strings.Compare(a.Path, b.Path) }), nil
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if f := files[name]; f.As != "" && path.Ext(name) == patchExtension {
+			patches[f.As] = append(patches[f.As], f)
+		} else {
+			entries = append(entries, Entry{File: f})
+		}
+	}
+	for i := range entries {
+		e := &entries[i]
+		e.Patches = patches[e.Logical()]
+		delete(patches, e.Logical())
+		if e.Seen, err = l.disk.Stat(l.path(cmp.Or(e.Staged, e.Path))); disk.IsMissing(err) {
+			e.Seen, err = l.disk.Stat(l.path(e.Path))
+		}
+		if disk.UnlessMissing(err) != nil {
+			return nil, err
+		} else if err != nil {
+			e.Seen = nil
+		}
+	}
+	for base := range patches {
+		return nil, fmt.Errorf("%s has changes pending, and is gone; put it back as it was", l.path(base))
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Logical(), b.Logical()) })
+	return entries, nil
+}
+
+// CheckNothingPending refuses a folder whose files would be read without the changes that its dataset has pending.
+func CheckNothingPending(on disk.FS, folder string) error {
+	for folder, _ = filepath.Abs(folder); strings.Contains(filepath.Base(folder), "="); {
+		folder = filepath.Dir(folder)
+	}
+	if _, err := on.Stat(filepath.Join(folder, commitsFolder)); err != nil {
+		return nil //nolint:nilerr // it is no dataset
+	}
+	l, err := readLog(on, folder)
+	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(l.Files)), func(f File) bool { return f.As != "" }) {
+		return fmt.Errorf("the dataset %s has updates pending, which its files alone do not show; read it whole, by a path that ends in /, or run the update's compact", folder)
+	}
+	return err
 }
 
 // open returns a dataset's log, and the data files that no record names.
@@ -115,4 +189,16 @@ func refuseTable(on disk.FS, folder string) error {
 func HasCommits(on disk.FS, root string) bool {
 	_, err := on.Stat((&log{root: root}).recordPath(1))
 	return err == nil
+}
+
+// CheckNotInside refuses to change a file or a partition behind the back of the dataset that it is in.
+func CheckNotInside(on disk.FS, inside string) error {
+	folder, err := filepath.Abs(inside)
+	for folder = filepath.Dir(folder); strings.Contains(filepath.Base(folder), "="); {
+		folder = filepath.Dir(folder)
+	}
+	if err == nil && HasCommits(on, folder) {
+		return fmt.Errorf("it is a part of the dataset %s; update that, by a path that ends in /", folder)
+	}
+	return cmp.Or(err, refuseTable(on, folder))
 }

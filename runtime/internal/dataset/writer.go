@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -23,6 +24,8 @@ const (
 	Append              = "append"
 	Overwrite           = "overwrite"
 	OverwritePartitions = "overwrite_partitions"
+	Update              = "update"
+	Compact             = "compact"
 )
 
 // Write is what a run does to a dataset.
@@ -42,7 +45,7 @@ type Writer struct {
 	// run is in the name of each file that it writes, and staging is its own folder.
 	run, staging string
 	lock         io.Closer
-	staged       int
+	staged       atomic.Int64
 	committed    bool
 	// published is the last record that is known to be. owed is set while one of this run's may not be.
 	published uint64
@@ -87,10 +90,17 @@ func (w *Writer) IsEmpty() bool { return len(w.Files) == 0 || w.Mode == Overwrit
 
 func (w *Writer) checkStart(others []string) error {
 	switch {
+	case w.Mode == Update || w.Mode == Compact:
+		return nil
 	case w.Mode == Create && len(w.Files)+len(others) > 0 && w.Epoch() == 0:
 		return errors.New("it holds data, and write is create; set write to append, overwrite or overwrite_partitions")
 	case len(others) > 0 && (w.Mode == Overwrite || w.Mode == OverwritePartitions):
 		return fmt.Errorf("it holds %s, which lookupgen did not write and so does not overwrite; remove such files, or write elsewhere", others[0])
+	}
+	if w.Last.Shape.Format == "" && !w.IsEmpty() { // another tool's files that an update has written again
+		for _, f := range w.Files {
+			others = append(others, f.Logical())
+		}
 	}
 	for _, other := range others {
 		var columns []string
@@ -107,7 +117,7 @@ func (w *Writer) checkStart(others []string) error {
 }
 
 func (w *Writer) checkShape() error {
-	if !w.IsEmpty() && w.Last.Shape.String() != w.Shape.String() {
+	if !w.IsEmpty() && w.Last.Shape.Format != "" && w.Last.Shape.String() != w.Shape.String() {
 		return fmt.Errorf("it holds %s, and this job writes %s; write elsewhere, or set write to overwrite", w.Last.Shape, w.Shape)
 	}
 	return nil
@@ -116,21 +126,35 @@ func (w *Writer) checkShape() error {
 // Folder returns the run's own folder, where nothing is visible.
 func (w *Writer) Folder() string { return w.path(w.staging) }
 
-// Stage creates a file for a later commit, and returns its Staged.
+// Stage creates a file for a later commit, and returns its Staged. It is safe for concurrent use.
 func (w *Writer) Stage() (disk.File, string, error) {
-	w.staged++
-	staged := fmt.Sprintf("%s/%d.tmp", w.staging, w.staged)
+	staged := fmt.Sprintf("%s/%d.tmp", w.staging, w.staged.Add(1))
 	file, err := disk.Create(w.disk, w.path(staged))
 	return file, staged, err
 }
 
 // Commit adds staged files, which are synced. The Path of each is that of its folder, in which they sort in their order here.
 func (w *Writer) Commit(epoch uint64, files []File) error {
+	return w.commit(epoch, func(r *record, news []record) error { return w.fillWrite(r, news, files) })
+}
+
+// commit lets fill complete the record that follows all others, or refuse those that are new since this run last looked.
+func (w *Writer) commit(epoch uint64, fill func(r *record, news []record) error) error {
 	if err := w.disk.SyncFolder(w.Folder()); err != nil {
 		return err
 	}
 	for {
-		r, err := w.nextRecord(epoch, files)
+		news, err := w.catchUp()
+		r := record{Number: w.Last.Number + 1, Mode: w.Mode, Shape: w.Shape}
+		if w.Checkpoint != "" {
+			r.Checkpoint, r.Epoch = w.Checkpoint, epoch
+		}
+		if err == nil {
+			err = fill(&r, news)
+		}
+		if err == nil {
+			err = w.finishLast()
+		}
 		if err == nil {
 			err = w.create(r)
 		}
@@ -151,37 +175,36 @@ func (w *Writer) Commit(epoch uint64, files []File) error {
 	}
 }
 
-// nextRecord returns the record that follows all others, unless one of those conflicts with it.
-func (w *Writer) nextRecord(epoch uint64, files []File) (record, error) {
-	news, err := w.catchUp()
-	r := record{Number: w.Last.Number + 1, Mode: w.Mode, Shape: w.Shape}
-	if w.Checkpoint != "" {
-		r.Checkpoint, r.Epoch = w.Checkpoint, epoch
-	}
+func (w *Writer) fillWrite(r *record, news []record, files []File) error {
 	folders := map[string]bool{}
 	for i, f := range files {
-		f.Path = path.Join(f.Path, fmt.Sprintf("part-%010d-%06d-%s%s", r.Number, i, w.run, w.Extension))
+		f.Path = path.Join(f.Path, w.name(r.Number, int64(i), w.Extension))
 		r.Add, folders[path.Dir(f.Path)] = append(r.Add, f), true
 	}
 	// A run replaces only what was there before it, however many commits it makes.
-	replaces := func(file string) bool {
-		return !strings.Contains(path.Base(file), w.run) &&
-			(w.Mode == Overwrite && !w.committed || w.Mode == OverwritePartitions && folders[path.Dir(file)])
+	replaces := func(f File) bool {
+		return !strings.Contains(path.Base(f.Path), w.run) &&
+			(w.Mode == Overwrite && !w.committed || w.Mode == OverwritePartitions && folders[path.Dir(f.Logical())])
 	}
 	for _, other := range news {
 		isFirst := w.Mode == Create && !w.committed && w.Epoch() == 0
-		if isFirst || other.Checkpoint != "" && other.Checkpoint == w.Checkpoint || slices.ContainsFunc(other.Add, func(f File) bool { return replaces(f.Path) }) {
-			return r, fmt.Errorf("another job made commit %d (%s) meanwhile, which conflicts with this %s; nothing of this commit was written", other.Number, other.Mode, w.Mode)
+		if isFirst || w.isOwn(other) || slices.ContainsFunc(other.Add, replaces) {
+			return w.conflict(other)
 		}
 	}
-	r.Remove = slices.DeleteFunc(slices.Sorted(maps.Keys(w.Files)), func(file string) bool { return !replaces(file) })
-	if err == nil {
-		err = w.checkShape()
-	}
-	if err == nil {
-		err = w.finishLast()
-	}
-	return r, err
+	r.Remove = slices.DeleteFunc(slices.Sorted(maps.Keys(w.Files)), func(file string) bool { return !replaces(w.Files[file]) })
+	return w.checkShape()
+}
+
+func (w *Writer) name(commit uint64, n int64, extension string) string {
+	return fmt.Sprintf("part-%010d-%06d-%s%s", commit, n, w.run, extension)
+}
+
+// isOwn reports whether a commit was made with a copy of this run's checkpoint.
+func (w *Writer) isOwn(r record) bool { return r.Checkpoint != "" && r.Checkpoint == w.Checkpoint }
+
+func (w *Writer) conflict(other record) error {
+	return fmt.Errorf("another job made commit %d (%s) meanwhile, which conflicts with this %s; nothing of this commit was written", other.Number, other.Mode, w.Mode)
 }
 
 // create is the step that commits. Its error is fs.ErrExist if another job took the number.

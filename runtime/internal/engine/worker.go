@@ -92,7 +92,10 @@ func (w *worker) collect() error {
 	if w.keepOrigins {
 		w.rows.Origin, w.rows.Positions = flow.Origin{Prefix: b.Origin.Prefix}, append(w.rows.Positions, b.Positions...)
 	}
-	if w.keepOrigins && w.byBatch && b.Origin.Lasts {
+	for row := 0; w.keepOrigins && b.Origin.Locate != nil && row < b.Len; row++ {
+		w.rows.Places = append(w.rows.Places, b.Origin.At(b.Positions[row]))
+	}
+	if w.keepOrigins && b.Origin.Lasts {
 		w.rows.Origin = b.Origin
 	}
 	if w.size < pieceBytes && w.screen == nil || w.byBatch {

@@ -14,11 +14,8 @@ import (
 type encoded struct {
 	writer     format.Writer
 	buffer     *bufio.Writer
-	compressor interface {
-		io.WriteCloser
-		Flush() error
-	}
-	stored counter
+	compressor compressor
+	stored     counter
 }
 
 type counter struct {
@@ -34,18 +31,30 @@ func (c *counter) Write(p []byte) (int, error) {
 // begin starts a file, in an archive if that is gz or zst.
 func begin(writer format.Writer, file io.Writer, archive string) (_ *encoded, err error) {
 	e := &encoded{writer: writer, buffer: bufio.NewWriterSize(file, 64<<10)}
-	switch e.stored.to = e.buffer; archive {
-	case "gz":
-		e.compressor = gzip.NewWriter(&e.stored)
-	case "zst":
-		// With more concurrency it would write from goroutines of its own.
-		if e.compressor, err = zstd.NewWriter(&e.stored, zstd.WithEncoderConcurrency(1)); err != nil {
-			return nil, err
-		}
-	default:
+	e.stored.to = e.buffer
+	if e.compressor, err = newCompressor(&e.stored, archive); err != nil {
+		return nil, err
+	} else if e.compressor == nil {
 		return e, writer.Begin(&e.stored)
 	}
 	return e, writer.Begin(e.compressor)
+}
+
+type compressor interface {
+	io.WriteCloser
+	Flush() error
+}
+
+// newCompressor returns nil unless the archive is gz or zst.
+func newCompressor(to io.Writer, archive string) (compressor, error) {
+	switch archive {
+	case "gz":
+		return gzip.NewWriter(to), nil
+	case "zst":
+		// With more concurrency it would write from goroutines of its own.
+		return zstd.NewWriter(to, zstd.WithEncoderConcurrency(1))
+	}
+	return nil, nil
 }
 
 // flush passes on everything that was written.

@@ -16,6 +16,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // folder is the target of a dataset.
@@ -48,7 +49,7 @@ const mostOpenFiles = 32
 func (f *folder) open(options flow.Options) (_ uint64, err error) {
 	write := dataset.Write{Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Name()}, Extension: f.extension(), Checkpoint: options.CheckpointID}
 	for _, c := range f.table.Columns {
-		write.Shape.Columns = append(write.Shape.Columns, c.Path()[0]+" "+strings.TrimSuffix(c.Type.String(), " collate nocase"))
+		write.Shape.Columns = append(write.Shape.Columns, shapeOf(&c))
 	}
 	for _, name := range f.table.PartitionBy {
 		write.Shape.PartitionBy = append(write.Shape.PartitionBy, f.table.Column(name).Path()[0])
@@ -64,6 +65,10 @@ func (f *folder) open(options flow.Options) (_ uint64, err error) {
 	f.mostOpen = min(options.Memory/4/f.inTurn.groups.MaxBytes, mostOpenFiles)
 	f.inTurn.turnTo(".")
 	return f.dataset.Epoch(), nil
+}
+
+func shapeOf(c *schema.Column) string {
+	return c.Path()[0] + " " + strings.TrimSuffix(c.Type.String(), " collate nocase")
 }
 
 func (f *folder) SpillFolder() string { return f.dataset.Folder() }

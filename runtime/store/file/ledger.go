@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type mark struct {
 	Digest   string `json:"xxh3,omitempty"`
 	// Committed is set for a file that a dataset's record names.
 	Committed bool `json:"committed,omitempty"`
+	// Patches counts the changes that were pending for it.
+	Patches int `json:"patches,omitempty"`
 	// Next is the position of the first row that is not consumed.
 	Next int64 `json:"next,omitempty"`
 }
@@ -147,7 +150,10 @@ func (m *mark) lost() error {
 
 // check returns an error if the file has changed.
 func (m *mark) check(e entry) error {
-	info, err := os.Stat(e.path)
+	if len(e.patches) != m.Patches {
+		return changed(e.path)
+	}
+	info, err := os.Stat(cmp.Or(e.at, e.path))
 	if err != nil || m.isOf(info) {
 		return disk.UnlessMissing(err)
 	}
@@ -194,7 +200,7 @@ func (l *ledger) begin(o *object, listed entry) (_ mark, err error) {
 		return mark{}, nil
 	}
 	m = &mark{Path: name(filepath.Clean(o.name)), Absolute: name(absolute(o.name)), Size: o.size, Modified: o.info.ModTime().UnixNano()}
-	m.Committed = listed.recorded > 0
+	m.Committed, m.Patches = listed.recorded > 0, len(listed.patches)
 	if l.know(m); l.checkpoint != nil && m.Size <= mostDigested {
 		m.Digest, err = digest(o.file, m.Size)
 	}

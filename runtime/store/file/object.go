@@ -2,6 +2,7 @@ package file
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -25,19 +26,20 @@ type object struct {
 	*bufio.Reader
 	name               string
 	folders, partition map[string]*string
-	file               *os.File
+	file               disk.File
 	info               fs.FileInfo // nil unless it is a regular file
 	size               int64
 	direct             bool // its bytes can be read at any offset
 	done               *atomic.Int64
 	counted            int64
 	closers            []func() error
+	patches            []entry
 }
 
 // openObject adds what is read of the file to done.
 func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 	path := listed.path
-	o := &object{name: path, folders: hive.Folders(path), partition: hive.Folders(listed.inside), file: os.Stdin, done: done}
+	o := &object{name: path, folders: hive.Folders(path), partition: hive.Folders(listed.inside), file: os.Stdin, done: done, patches: listed.patches}
 	if path == standardStream {
 		o.name = "standard input"
 	} else if o.file, err = listed.open(); err != nil {
@@ -47,6 +49,9 @@ func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 	}
 	if info, err := o.file.Stat(); err == nil && info.Mode().IsRegular() {
 		o.info, o.size, o.direct = info, info.Size(), true
+	}
+	if seen := listed.seen; seen != nil && o.info != nil && (seen.Size() != o.size || !seen.ModTime().Equal(o.info.ModTime())) {
+		return nil, errors.Join(fmt.Errorf("%s was written again after this job had listed it, as an update does; run the job again", path), o.close())
 	}
 	if listed.recorded > 0 && listed.recorded != o.size {
 		return nil, errors.Join(fmt.Errorf("%s has %d bytes, and was committed with %d", path, o.size, listed.recorded), o.close())
@@ -84,9 +89,9 @@ func (r countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (o *object) count(bytes int64) {
-	o.counted += bytes
-	o.done.Add(bytes)
+func (o *object) count(n int64) {
+	o.counted += n
+	o.done.Add(n)
 }
 
 func (o *object) Name() string { return o.name }
@@ -122,6 +127,28 @@ func (o *object) Random() (*io.SectionReader, error) {
 	o.closers = append(o.closers, spool.Close)
 	size, err := io.Copy(spool, o.Reader)
 	return io.NewSectionReader(spool, 0, size), err
+}
+
+// Patches reads the small ones whole, so that however many have piled up, few files are open.
+func (o *object) Patches() (all []*io.SectionReader, err error) {
+	const mostHeld = 1 << 20
+	for _, listed := range o.patches {
+		patch, err := openObject(listed, new(atomic.Int64))
+		if err != nil {
+			return nil, err
+		}
+		if patch.size > mostHeld {
+			all, o.closers = append(all, io.NewSectionReader(patch.file, 0, patch.size)), append(o.closers, patch.close)
+			continue
+		}
+		content := make([]byte, patch.size)
+		_, err = io.ReadFull(patch.file, content)
+		if err = errors.Join(err, patch.close()); err != nil {
+			return nil, err
+		}
+		all = append(all, io.NewSectionReader(bytes.NewReader(content), 0, patch.size))
+	}
+	return all, nil
 }
 
 func (o *object) close() (err error) {

@@ -140,7 +140,7 @@ type split struct {
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	return s.Split.Read(b, set, limit, func() error {
 		if s.mark.Next > 0 {
-			b.DropBefore(s.mark.Next)
+			b.Forget(func(position int64) bool { return position < s.mark.Next })
 		}
 		return emit()
 	})

@@ -2,9 +2,11 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,15 +41,19 @@ type entry struct {
 	// staged is where it may still be, and recorded the size that its commit says.
 	staged   string
 	recorded int64
+	// at is where it is, if that is not path. seen is how a dataset's listing found it.
+	at      string
+	seen    fs.FileInfo
+	patches []entry
 }
 
-func (e entry) open() (*os.File, error) {
+func (e entry) open() (disk.File, error) {
 	if e.staged != "" {
-		if file, err := os.Open(e.staged); !disk.IsMissing(err) {
+		if file, err := disk.Local.OpenFile(e.staged, os.O_RDONLY); !disk.IsMissing(err) {
 			return file, err
 		}
 	}
-	file, err := os.Open(e.path)
+	file, err := disk.Local.OpenFile(cmp.Or(e.at, e.path), os.O_RDONLY)
 	if disk.IsMissing(err) && e.recorded > 0 {
 		err = fmt.Errorf("%s was committed and is gone: a job has just overwritten it, or it was removed by hand; a glob reads the files that are left", e.path)
 	}
@@ -93,7 +99,7 @@ func (s *source) list() ([]entry, error) {
 	info, err := os.Stat(pattern)
 	switch {
 	case pattern == standardStream || err == nil && !info.IsDir():
-		return []entry{{path: pattern}}, nil
+		return checkPlain([]entry{{path: pattern}})
 	case err == nil && setting.IsDataset(pattern):
 		return listDataset(pattern)
 	case err == nil:
@@ -106,14 +112,42 @@ func (s *source) list() ([]entry, error) {
 	return nil, fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))
 }
 
+func entryOf(root string, listed dataset.Entry) entry {
+	e := entry{path: filepath.Join(root, listed.Logical()), at: filepath.Join(root, listed.Path), inside: listed.Logical(), recorded: listed.Bytes, seen: listed.Seen}
+	if listed.Staged != "" {
+		e.staged = filepath.Join(root, listed.Staged)
+	}
+	for _, patch := range listed.Patches {
+		e.patches = append(e.patches, entryOf(root, dataset.Entry{File: patch}))
+	}
+	return e
+}
+
+// checkPlain refuses files that are named one by one, if their dataset has changes pending.
+func checkPlain(entries []entry) ([]entry, error) {
+	checked := map[string]bool{}
+	for _, e := range entries {
+		folder := filepath.Dir(e.path)
+		for strings.Contains(filepath.Base(folder), "=") {
+			folder = filepath.Dir(folder)
+		}
+		if !checked[folder] && e.path != standardStream {
+			if err := dataset.CheckNothingPending(disk.Local, folder); err != nil {
+				return nil, err
+			}
+		}
+		checked[folder] = true
+	}
+	return entries, nil
+}
+
 func listDataset(root string) (entries []entry, err error) {
 	files, err := dataset.List(disk.Local, root)
 	for _, f := range files {
-		e := entry{path: filepath.Join(root, f.Path), inside: f.Path, recorded: f.Bytes}
-		if f.Staged != "" {
-			e.staged = filepath.Join(root, f.Staged)
-		}
-		entries = append(entries, e)
+		entries = append(entries, entryOf(root, f))
+	}
+	if err == nil && strings.Contains(filepath.Base(root), "=") && !dataset.HasCommits(disk.Local, root) {
+		err = dataset.CheckNothingPending(disk.Local, root)
 	}
 	if err == nil && entries == nil && !dataset.HasCommits(disk.Local, root) {
 		err = errNothing{fmt.Errorf("%s holds no files", root)}
@@ -138,13 +172,13 @@ func listGlob(pattern string) (entries []entry, err error) {
 	if entries == nil {
 		return nil, errNothing{fmt.Errorf("no file matches %s", pattern)}
 	}
-	return entries, nil
+	return checkPlain(entries)
 }
 
-func (s *source) Open(context.Context, flow.Options) (flow.Reading, error) {
+func (s *source) Open(_ context.Context, options flow.Options) (flow.Reading, error) {
 	r := &reading{source: s, open: map[*object]bool{}, ledger: newLedger()}
 	if s.Pace() == flow.Endless {
-		r.watcher = &watcher{source: s, ledger: r.ledger}
+		r.watcher = &watcher{source: s, ledger: r.ledger, warn: options.Warn}
 		return r, nil
 	}
 	var err error

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // watcher finds the files that keep arriving at a path.
@@ -20,6 +21,8 @@ type watcher struct {
 	// sighted has each new file as the last listing found it.
 	sighted map[string]mark
 	atEnd   atomic.Bool
+	// warn is nil after the first listing.
+	warn func(string, ...any)
 }
 
 // A new file is taken once two listings agree on it, or it is as old as settledAfter. That spares
@@ -31,7 +34,10 @@ func (w *watcher) wait(ctx context.Context) ([]entry, error) {
 	for {
 		started := time.Now()
 		entries, err := w.source.list()
-		if err == nil || errors.As(err, new(errNothing)) {
+		if errors.As(err, new(errNothing)) && w.warn != nil && len(w.ledger.known) == 0 && setting.Idle.In(w.source.table.Settings) > 0 {
+			w.warn("%v; once %s is idle, rows will leave as misses", err, w.source.table.Name)
+		}
+		if w.warn = nil; err == nil || errors.As(err, new(errNothing)) {
 			entries, err = w.ledger.unread(entries)
 		} else if disk.IsMissing(err) { // a folder went while it was being listed
 			entries, err = nil, nil

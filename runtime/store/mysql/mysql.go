@@ -113,14 +113,17 @@ func (c *conn) Close() error {
 
 func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (_ rawrows.Rows, err error) {
 	if c.statement == nil {
-		if parameters != nil {
+		prepare := c.db.PrepareContext
+		if c.pinned != nil {
+			prepare = c.pinned.PrepareContext
+		} else if parameters != nil {
 			// A server goes on with a query that its client gave up. Each make reads only its own comment.
 			seconds := int(setting.Timeout.In(q.Settings).Seconds()) + 2
 			if _, err := c.db.ExecContext(ctx, fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */", seconds)); err != nil {
 				return nil, err
 			}
 		}
-		if c.statement, err = c.db.PrepareContext(ctx, sqltext.MySQL.Text(q)); err != nil {
+		if c.statement, err = prepare(ctx, sqltext.MySQL.Text(q)); err != nil {
 			return nil, err
 		}
 	}

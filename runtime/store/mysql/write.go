@@ -13,11 +13,15 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
+	"github.com/lookupgen/lookupgen/runtime/update"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // Sink returns a table that is written.
 func Sink(table *schema.Table) flow.Sink { return sqlstore.NewSink(driver, table) }
+
+// Target returns a table that is updated.
+func Target(table *schema.Table) update.Target { return sqlstore.NewTarget(driver, table) }
 
 // pin keeps one session for good. The pool would replace a lost one, and go on outside its transaction.
 func (c *conn) pin(ctx context.Context) (err error) {

@@ -49,7 +49,11 @@ func (s *store) NewReader(context.Context) (lookup.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reader{store: s, iterator: iterator, decoder: rawrows.NewDecoder(s.table, s.fields), values: make([][]byte, len(s.generation.Columns))}, nil
+	return s.readerOf(iterator, len(s.generation.Columns)), nil
+}
+
+func (s *store) readerOf(iterator *pebble.Iterator, columns int) *reader {
+	return &reader{store: s, iterator: iterator, decoder: rawrows.NewDecoder(s.table, s.fields), values: make([][]byte, columns)}
 }
 
 func (s *store) Close() error { return s.generation.close() }

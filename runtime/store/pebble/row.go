@@ -28,6 +28,14 @@ func appendRow(dst []byte, columns []schema.Column, vectors []column.Vector, row
 	return dst
 }
 
+// appendValue appends one that is spelled already, or nil for NULL.
+func appendValue(dst, spelled []byte) []byte {
+	if spelled == nil {
+		return append(dst, 0)
+	}
+	return append(binary.AppendUvarint(dst, uint64(len(spelled)+1)), spelled...)
+}
+
 var errDamagedRow = errors.New("a stored row is damaged")
 
 // cutRow fills values from the row that stored starts with, and returns what follows it.

@@ -1,16 +1,14 @@
 package redis
 
 import (
-	"bufio"
 	"context"
-	"encoding/gob"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/redis/rueidis"
 
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -31,11 +29,11 @@ type sink struct {
 	client  rueidis.Client
 	speller text.Writer
 
-	staged  *disk.Scratch
-	buffer  *bufio.Writer
-	encoder *gob.Encoder
+	staged disk.Spool[[][]string]
 	// pipeline is the commands that are still to be staged. Each has its key second.
 	pipeline [][]string
+	// bytes counts those of the fields' values.
+	bytes int
 }
 
 const commandsInPipeline = 4096
@@ -46,15 +44,9 @@ func (*sink) Settings() []*setting.Setting {
 
 func (*sink) Terms() flow.Terms { return flow.Terms{Forgets: true} }
 
-func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err error) {
+func (s *sink) Open(ctx context.Context, options flow.Options) (uint64, error) {
 	s.warn = options.Warn
-	if err = s.reconnect(ctx); err == nil {
-		s.staged, err = disk.NewScratch("")
-	}
-	if err == nil {
-		err = s.rewind()
-	}
-	return 0, endpoint.Writing(s.table, err)
+	return 0, endpoint.Writing(s.table, s.reconnect(ctx))
 }
 
 func (s *sink) reconnect(ctx context.Context) error {
@@ -67,83 +59,72 @@ func (s *sink) reconnect(ctx context.Context) error {
 	})
 }
 
-func (s *sink) rewind() error {
-	s.buffer = bufio.NewWriter(io.NewOffsetWriter(s.staged, 0))
-	s.encoder = gob.NewEncoder(s.buffer)
-	return s.staged.Truncate(0)
+func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
+	defer rows.Release()
+	var keys []column.Vector
+	for _, name := range s.table.Key {
+		keys = append(keys, rows.Vectors[s.table.Position(func(c *schema.Column) bool { return c.Name == name })])
+	}
+	return endpoint.Writing(s.table, s.add(keys, s.table.Read(), rows.Vectors, rows.Len))
 }
 
-func (s *sink) Append(_ context.Context, rows *flow.Rows) (err error) {
-	defer rows.Release()
-	columns := s.table.Read()
-	var inKey []int
-	for _, name := range s.template.Columns {
-		inKey = append(inKey, slices.IndexFunc(columns, func(c *schema.Column) bool { return c.Name == name }))
-	}
+// add takes the vectors of the table's key, and those of the columns to store.
+func (s *sink) add(keys []column.Vector, columns []*schema.Column, values []column.Vector, rows int) (err error) {
 	stored := make([]*schema.Column, len(columns))
 	for i, c := range columns {
 		stored[i] = &schema.Column{Name: c.Path()[0], Type: c.Type}
 	}
-	for row := 0; row < rows.Len && err == nil; row++ {
+	for row := 0; row < rows && err == nil; row++ {
 		key := []byte(s.template.Texts[0])
-		for n, i := range inKey {
-			key = append(append(key, s.speller.Spell(rows.Vectors[i], row, columns[i].Type)...), s.template.Texts[n+1]...)
+		for n, name := range s.template.Columns {
+			key = append(append(key, s.speller.Spell(keys[slices.Index(s.table.Key, name)], row, s.table.Column(name).Type)...), s.template.Texts[n+1]...)
 		}
 		if s.isJSON {
-			s.pipeline = append(s.pipeline, []string{"SET", value.View(key), text.RowJSON(stored, rows.Vectors, row)})
+			s.pipeline = append(s.pipeline, []string{"SET", value.View(key), text.RowJSON(stored, values, row)})
 		} else {
-			s.addHash(value.View(key), stored, rows, row)
+			s.addHash(value.View(key), stored, values, row)
 		}
 		if len(s.pipeline) >= commandsInPipeline {
 			err = s.stage()
 		}
 	}
-	return endpoint.Writing(s.table, err)
+	return err
 }
 
-// addHash sets the fields that have values, the key's among them, and removes those that are NULL.
-func (s *sink) addHash(key string, columns []*schema.Column, rows *flow.Rows, row int) {
+// addHash sets the fields that have values, and removes those that are NULL.
+func (s *sink) addHash(key string, columns []*schema.Column, values []column.Vector, row int) {
 	set, remove := []string{"HSET", key}, []string{"HDEL", key}
 	for i, c := range columns {
-		if rows.Vectors[i].IsNull(row) {
+		if values[i].IsNull(row) {
 			remove = append(remove, c.Name)
 		} else {
-			set = append(set, c.Name, strings.Clone(s.speller.Spell(rows.Vectors[i], row, c.Type)))
+			set = append(set, c.Name, strings.Clone(s.speller.Spell(values[i], row, c.Type)))
+			s.bytes += len(set[len(set)-1])
 		}
 	}
-	if s.pipeline = append(s.pipeline, set); len(remove) > 2 {
-		s.pipeline = append(s.pipeline, remove)
+	for _, command := range [][]string{set, remove} {
+		if len(command) > 2 {
+			s.pipeline = append(s.pipeline, command)
+		}
 	}
 }
 
 func (s *sink) stage() error {
-	err := s.encoder.Encode(s.pipeline)
+	err := s.staged.Put(s.pipeline)
 	s.pipeline = s.pipeline[:0]
 	return err
 }
 
-func (s *sink) Prepare(context.Context, uint64) error {
-	err := s.stage()
-	if err == nil {
-		err = s.buffer.Flush()
-	}
-	return endpoint.Writing(s.table, err)
-}
+func (s *sink) Prepare(context.Context, uint64) error { return endpoint.Writing(s.table, s.stage()) }
 
 func (s *sink) Commit(ctx context.Context) error {
-	for decoder := gob.NewDecoder(io.NewSectionReader(s.staged, 0, 1<<62)); ; {
-		var pipeline [][]string
-		err := decoder.Decode(&pipeline)
-		if err == io.EOF {
-			return endpoint.Writing(s.table, s.rewind())
-		}
-		if err == nil {
-			err = endpoint.Retry(ctx, s.table, s.warn, func(again bool) error { return s.send(ctx, pipeline, again) })
-		}
-		if err != nil {
-			return endpoint.Writing(s.table, fmt.Errorf("%w\nOther rows may have been written; once this is mended, the job can be run again", err))
-		}
+	err := s.staged.Drain(func(pipeline [][]string) error {
+		return endpoint.Retry(ctx, s.table, s.warn, func(again bool) error { return s.send(ctx, pipeline, again) })
+	})
+	if err != nil {
+		err = fmt.Errorf("%w\nOther rows may have been written; once this is mended, the job can be run again", err)
 	}
+	return endpoint.Writing(s.table, err)
 }
 
 func (s *sink) send(ctx context.Context, pipeline [][]string, afresh bool) error {
@@ -171,7 +152,5 @@ func (s *sink) Close() {
 	if s.client != nil {
 		s.client.Close()
 	}
-	if s.staged != nil {
-		_ = s.staged.Close() // nothing in it is needed
-	}
+	s.staged.Close()
 }

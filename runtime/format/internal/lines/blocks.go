@@ -49,6 +49,8 @@ type Cutter struct {
 	carry  []byte // read, and not yet in a block
 	line   int64
 	ended  bool
+	// mark is the byte-order mark that the file starts with, if any.
+	mark string
 }
 
 // NewCutter starts to read an object, in the encoding of its table.
@@ -65,9 +67,13 @@ func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
 	c := &Cutter{name: object.Name(), reader: object, line: 1}
 	switch encoding := setting.Encoding.In(settings); {
 	case bytes.HasPrefix(start, []byte("\ufeff")):
+		c.mark = "\ufeff"
 		_, err = io.CopyN(io.Discard, object, int64(len("\ufeff")))
 	case encoding != unicode.UTF8 || len(start) > 0 && start[0] >= 0xFE:
 		// UTF-8 needs no decoder, which would hide the bytes that are not valid.
+		if bytes.HasPrefix(start, []byte("\xFF\xFE")) || bytes.HasPrefix(start, []byte("\xFE\xFF")) {
+			c.mark = string(start[:2])
+		}
 		c.reader = transform.NewReader(object, unicode.BOMOverride(encoding.NewDecoder()))
 	}
 	if object.IsPipe() {

@@ -11,6 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
@@ -74,4 +75,34 @@ func (w *Writer) End() (warning string, err error) {
 		warning = fmt.Sprintf("%d rows hold only NULLs, and look empty; read them with empty_rows: keep, or write them with nulls set", w.emptyRows)
 	}
 	return warning, nil
+}
+
+// Copier returns a writer of whole lines to a copy of the cutter's file, in its encoding, after its byte-order mark.
+func (c *Cutter) Copier(to io.Writer, settings setting.Values) (func([]byte) error, error) {
+	w := &Writer{to: to, Encoding: map[string]encoding.Encoding{
+		"": setting.Encoding.In(settings), "\xFF\xFE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "\xFE\xFF": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+	}[c.mark]}
+	_, err := io.WriteString(to, c.mark)
+	return w.write, err
+}
+
+// Rewrite gives edit each block of the file, and write what that appends.
+func (c *Cutter) Rewrite(whole func(string) int, write func([]byte) error, edit func(dst []byte, block *Block) ([]byte, error)) error {
+	var edited []byte
+	for {
+		block, err := c.Next(whole)
+		if err == io.EOF {
+			return nil
+		}
+		if err == nil {
+			edited, err = edit(edited[:0], block)
+			block.Release()
+		}
+		if err == nil {
+			err = write(edited)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }

@@ -79,15 +79,21 @@ func (s *Sink) reconnect(ctx context.Context) error {
 	})
 }
 
-// Open implements flow.Sink.
-func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, err error) {
-	if s.options = options; s.mode() == "upsert" && s.table.Key == nil {
-		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
-	}
+// start connects, and finds the checkpoint's last commit.
+func (s *Sink) start(ctx context.Context, options flow.Options) (err error) {
+	s.options = options
 	if err = s.reconnect(ctx); err == nil && options.CheckpointID != "" {
 		s.epoch, err = s.lastEpoch(ctx)
 	}
-	if err == nil && (s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0) {
+	return err
+}
+
+// Open implements flow.Sink.
+func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, err error) {
+	if s.mode() == "upsert" && s.table.Key == nil {
+		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
+	}
+	if err = s.start(ctx, options); err == nil && (s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0) {
 		err = s.exclude(ctx)
 	}
 	if err == nil {
@@ -204,9 +210,15 @@ func (s *Sink) Prepare(ctx context.Context, epoch uint64) error {
 	if err == nil {
 		err = s.groups.Queue.Wait()
 	}
-	if err == nil {
-		err = s.begin(ctx)
+	if err != nil {
+		return endpoint.Writing(s.table, err)
 	}
+	return s.seal(ctx, epoch)
+}
+
+// seal is the last step before a commit.
+func (s *Sink) seal(ctx context.Context, epoch uint64) error {
+	err := s.begin(ctx)
 	if err == nil && s.options.CheckpointID != "" {
 		err = s.claimEpoch(ctx, epoch)
 	}

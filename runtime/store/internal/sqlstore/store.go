@@ -85,6 +85,11 @@ func (s *Store) connect(ctx context.Context) (Conn, error) {
 	return conn, nil
 }
 
+func (s *Store) noSuchTable() error {
+	return fmt.Errorf("the server has no table %s that this user may read; letter case counts, and another schema or database is named by the setting schema",
+		s.driver.Dialect.TableName(s.table.Settings))
+}
+
 // inspect returns a connection, and the query for the table as it is now.
 func (s *Store) inspect(ctx context.Context, warn func(string, ...any)) (Conn, *sqltext.Query, error) {
 	conn, err := s.connect(ctx)
@@ -94,8 +99,7 @@ func (s *Store) inspect(ctx context.Context, warn func(string, ...any)) (Conn, *
 	var query *sqltext.Query
 	columns, isView, err := conn.Describe(ctx, s.table.Settings)
 	if err = s.failure(err); err == nil && columns == nil {
-		err = fmt.Errorf("the server has no table %s that this user may read; letter case counts, and another schema or database is named by the setting schema",
-			s.driver.Dialect.TableName(s.table.Settings))
+		err = s.noSuchTable()
 	}
 	if err == nil {
 		query, err = match(s.table, columns, checkRead)
@@ -122,9 +126,7 @@ func (s *Store) fields(q *sqltext.Query, first int) (fields []rawrows.Field) {
 
 // Open implements flow.Source. A scan is one query, so it is not tried again.
 func (s *Store) Open(ctx context.Context, options flow.Options) (flow.Reading, error) {
-	scan := &scan{store: s, timeout: setting.Timeout.In(s.table.Settings)}
-	ctx, scan.cancel = context.WithCancel(ctx)
-	scan.watchdog = time.AfterFunc(scan.timeout, scan.cancel)
+	ctx, scan := s.newScan(ctx)
 	defer scan.watchdog.Stop()
 	conn, query, err := s.inspect(ctx, options.Warn)
 	if err != nil {
@@ -133,6 +135,28 @@ func (s *Store) Open(ctx context.Context, options flow.Options) (flow.Reading, e
 	}
 	scan.conn, scan.start = conn, func() (rawrows.Rows, error) { return conn.Query(ctx, query, nil) }
 	return &rawrows.Scan{Rows: scan, Table: s.table, Fields: s.fields(query, 0)}, nil
+}
+
+func (s *Store) newScan(ctx context.Context) (context.Context, *scan) {
+	scan := &scan{store: s, timeout: setting.Timeout.In(s.table.Settings)}
+	ctx, scan.cancel = context.WithCancel(ctx)
+	scan.watchdog = time.AfterFunc(scan.timeout, scan.cancel)
+	return ctx, scan
+}
+
+// scanOn gives use a scan on a connection that stays open.
+func (s *Store) scanOn(ctx context.Context, conn Conn, use func(flow.Reading) error) error {
+	ctx, scan := s.newScan(ctx)
+	defer scan.cancel()
+	scan.start = func() (rawrows.Rows, error) { return conn.Query(ctx, s.query, nil) }
+	err := use(&rawrows.Scan{Rows: scan, Table: s.table, Fields: s.fields(s.query, 0)})
+	if err != nil {
+		scan.cancel()
+	}
+	if scan.rows != nil {
+		_ = scan.rows.Close() // it has ended, or the first error says more
+	}
+	return err
 }
 
 // scan is a query that fails if the server is silent for the timeout. It starts at the first row that is wanted.

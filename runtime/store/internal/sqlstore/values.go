@@ -122,11 +122,14 @@ func (s *Sink) lives() (lives []*sqltext.Live) {
 }
 
 // NewScreen implements flow.Screening. It finds what the server would round or cut unasked, and what would fail a whole commit.
-func (s *Sink) NewScreen() flow.Screen {
+func (s *Sink) NewScreen() flow.Screen { return s.screenOf(0) }
+
+// screenOf returns that of the columns from first on.
+func (s *Sink) screenOf(first int) flow.Screen {
 	speller, lives := &speller{driver: s.driver}, s.lives()
 	return func(vectors []column.Vector, n int, report func(int, error)) {
 		for i, v := range vectors {
-			c, live := &s.table.Columns[i], lives[i]
+			c, live := &s.table.Columns[first+i], lives[first+i]
 			for row := range n {
 				if v.IsNull(row) && live.NotNull {
 					report(row, fmt.Errorf("column %s is NULL, but is not null on the server", c.Name))

@@ -1,0 +1,81 @@
+package emit
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// updateSink declares what an update calls, and returns its sink.
+func (g *generator) updateSink() jen.Code {
+	u := g.job.Update
+	target := g.storeCall(u.Match.Table, u.Match.Table.Store)
+	g.emitChanges()
+	var fields []jen.Code
+	set := func(present bool, name string, value jen.Code) {
+		if present {
+			fields = append(fields, keyed(name, value))
+		}
+	}
+	set(u.Patches, "Mode", g.runtime("update", upperName(u.Mode)))
+	set(true, "Updated", jen.Id(g.tables[g.job.Sink].schema).Call())
+	set(u.HasStream, "Changes", jen.Id("changesTable").Call())
+	set(u.ByKey, "ByKey", jen.True())
+	set(u.OrderedBy != "", "OrderedBy", jen.Lit(u.OrderedBy))
+	set(u.Match.RejectMisses, "RejectMisses", jen.True())
+	set(true, "NewWorker", g.updateWorker())
+	return g.runtime("update", "Of").Call(target, g.runtime("update", "Plan").Add(lines(fields...)))
+}
+
+// emitChanges makes the worker the set of the vectors that an update keeps of its stream.
+func (g *generator) emitChanges() {
+	var addresses, copies, columns []jen.Code
+	for _, c := range g.job.Update.Changes {
+		names := g.relations[c.Alias]
+		vector := func(of string) *jen.Statement { return jen.Id(of).Dot(names.member).Dot(names.field(c.Column)) }
+		addresses, copies = append(addresses, jen.Op("&").Add(vector("w"))), append(copies, vector("out").Dot("AppendAll").Call(jen.Op("&").Add(vector("w"))))
+		shown := &schema.Column{Name: c.Name, Type: c.Type, Meta: c.Meta}
+		if c.Alias != g.job.Stream.Name {
+			shown.Name = c.Alias + "." + c.Name
+		}
+		columns = append(columns, describeColumn(shown))
+	}
+	method := func(name, comment string) *jen.Statement {
+		return g.declare("update", says(comment, name)).Func().Params(jen.Id("w").Op("*").Id("worker")).Id(name)
+	}
+	method("Vectors", "%s implements column.Set, for the columns that make a change.").Params().Index().Qual(columnPkg, "Vector").Block(
+		jen.Return(jen.Index().Qual(columnPkg, "Vector").Add(lines(addresses...))),
+	)
+	method("appendChanges", "%s copies those of the batch to the end of out.").Params(jen.Id("out").Op("*").Id("worker")).Block(copies...)
+	if g.job.Update.HasStream {
+		g.declare("update", says("changesTable describes those columns.")).Func().Id("changesTable").Params().Op("*").Qual(schemaPkg, "Table").Block(
+			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").Values(keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...))))),
+		)
+	}
+}
+
+// updateWorker returns the function that makes the code which meets changes with rows.
+func (g *generator) updateWorker() jen.Code {
+	u := g.job.Update
+	names := g.relations[u.Match.Alias]
+	ofChanges, ofRows := g.streamFrame("joins", "keysOfChanges"), g.tableFrame(u.Match.Table, "keys")
+	ofChanges.emitKeys(u.Match.Keying)
+	ofRows.emitKeys(u.Match.Index.Keying, batchParam())
+	var stages []jen.Code
+	if u.Test != nil {
+		stages = append(stages, g.filterStage("hitting", u.Test))
+	}
+	fields := []jen.Code{
+		keyed("Pipeline", newPipeline(jen.Id("w"), "appendOutput", append(stages, g.emitSelect()...))), keyed("Target", address(names.member)),
+		keyed("Keys", jen.Id("w").Dot(ofChanges.name)), keyed("TargetKeys", jen.Id("w").Dot(names.member).Dot(ofRows.name)),
+	}
+	if u.Match.Lookup != nil {
+		g.emitParams(u.Match.Table)
+		params, ask := g.emitAsk(u.Match)
+		fields = append(fields, keyed("Ask", ask), keyed("Params", params))
+	}
+	return jen.Func().Params().Op("*").Add(g.runtime("update", "Worker")).Block(
+		jen.Id("w").Op(":=").New(jen.Id("worker")),
+		jen.Return(jen.Op("&").Add(g.runtime("update", "Worker")).Add(lines(fields...))),
+	)
+}

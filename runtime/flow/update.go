@@ -1,0 +1,86 @@
+package flow
+
+import (
+	"io"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+)
+
+// Updating is a Sink that applies the rows it is given to a table, and so learns what became of them only later.
+// Its rows keep their origins, and it tells of them through the Report of its Options.
+type Updating interface {
+	// Counts and Pending follow its Close. Pending says what other readers do not see yet, if anything.
+	Counts() UpdateCounts
+	Pending() string
+}
+
+// UpdateCounts is what an update did.
+type UpdateCounts struct {
+	RowsUpdated    int64    `json:"rows_updated"`
+	Misses         int64    `json:"misses"`
+	ColumnsDecoded []string `json:"columns_decoded"`
+	ColumnsEncoded []string `json:"columns_encoded"`
+	BytesWritten   int64    `json:"bytes_written"`
+}
+
+// Edits is the new values of some rows of a table.
+type Edits struct {
+	// Positions are in ascending order.
+	Positions []int64
+	// Values has a vector for each column that is updated, and Keys for each that the store finds a row by.
+	Values, Keys []column.Vector
+}
+
+// EditStream is the edits of one file, in order. Each Edits is within one of its splits.
+type EditStream struct {
+	// Fetch returns the next that has rows, or io.EOF.
+	Fetch func() (*Edits, error)
+	// Like has a vector of the type of each of the Values.
+	Like []column.Vector
+
+	current *Edits
+	taken   int
+	err     error
+}
+
+// EditsOf returns the stream of edits that are at hand.
+func EditsOf(all ...*Edits) *EditStream {
+	return &EditStream{Fetch: func() (next *Edits, err error) {
+		if len(all) == 0 {
+			return nil, io.EOF
+		}
+		next, all = all[0], all[1:]
+		return next, nil
+	}}
+}
+
+// Peek returns the edit that is next, as a row of some Edits. It returns nil at the end, or after an error.
+func (s *EditStream) Peek() (edits *Edits, row int) {
+	if s.err == nil && (s.current == nil || s.taken == len(s.current.Positions)) {
+		s.current, s.err = s.Fetch()
+		s.taken = 0
+	}
+	if s.err != nil {
+		return nil, 0
+	}
+	return s.current, s.taken
+}
+
+// Take returns the next edits, as far as they are in one Edits and before a position. It returns nil if there are none.
+func (s *EditStream) Take(before int64) (edits *Edits, from, to int) {
+	if edits, from = s.Peek(); edits == nil || edits.Positions[from] >= before {
+		return nil, 0, 0
+	}
+	for s.taken < len(edits.Positions) && edits.Positions[s.taken] < before {
+		s.taken++
+	}
+	return edits, from, s.taken
+}
+
+// Err returns what ended the stream, unless that was its end.
+func (s *EditStream) Err() error {
+	if s.err == io.EOF {
+		return nil
+	}
+	return s.err
+}

@@ -1,0 +1,110 @@
+package csv
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// rewriter spells the fields that change, and keeps every other byte.
+type rewriter struct {
+	file
+	columns []*schema.Column
+	// fields has the field of each column. Those from named on are added, after the fields that the header names.
+	fields   []int
+	named    int
+	dialects []text.Dialect
+	edits    *flow.EditStream
+	record   record
+}
+
+// Rewrite implements format.Rewriter.
+func (in *input) Rewrite(to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream) error {
+	cutter, err := lines.NewCutter(object, table.Settings)
+	if err != nil {
+		return err
+	}
+	found, err := readHeader(cutter, object, table, in.usual)
+	if err != nil {
+		return err
+	}
+	r := &rewriter{file: file{layout: *found, keepEmpty: setting.EmptyRows.In(table.Settings) == "keep"}, columns: columns, named: len(found.names), edits: edits}
+	r.record.separator = r.separator
+	header := text.NewWriter(append([]byte(r.start), r.separator), &text.Dialect{Separator: r.separator})
+	for _, c := range columns {
+		at, _ := schema.Find(c.Path()[0], r.names) // an ambiguous name has failed the reading
+		if at < 0 {
+			at, r.names = len(r.names), append(r.names, c.Path()[0])
+			header.Text(c.Path()[0])
+		}
+		dialect := text.Dialect{Separator: r.separator, Nulls: table.Settings[setting.Nulls.Name], Comma: setting.DecimalMark.In(table.Settings) == ","}
+		if c.Nulls != nil {
+			dialect.Nulls = c.Nulls
+		}
+		r.fields, r.dialects = append(r.fields, at), append(r.dialects, dialect)
+	}
+	if len(r.names) > r.named && (r.widest > r.named || r.start == "") {
+		return setting.Misusef("%s: a column can be added only to a file that has a header, with a name for its last field", object.Name())
+	}
+	write, err := cutter.Copier(to, table.Settings)
+	if err == nil {
+		err = write(append(header.Buffer[:len(header.Buffer)-1], r.lineBreak...))
+	}
+	if err == nil {
+		err = cutter.Rewrite(func(text string) int { return wholeRecords(text, r.separator) }, write, r.editBlock)
+	}
+	return cmp.Or(edits.Err(), err)
+}
+
+func (r *rewriter) editBlock(dst []byte, block *lines.Block) (_ []byte, err error) {
+	for rest, line := block.Text, block.Line; rest != "" && err == nil; line += 1 + r.record.breaks {
+		length := r.record.scan(rest)
+		end := lines.AfterBreak(rest, length)
+		edits, row, _ := r.edits.Take(line + 1)
+		if edits == nil && (len(r.names) == r.named || r.skips(&r.record)) {
+			dst = append(dst, rest[:length]...)
+		} else {
+			dst, err = r.editRecord(dst, rest[:length], edits, row)
+		}
+		dst, rest = append(dst, rest[length:end]...), rest[end:]
+	}
+	return dst, cmp.Or(err, r.edits.Err())
+}
+
+// editRecord takes nil for the edits of a row that only gets the added columns.
+func (r *rewriter) editRecord(dst []byte, raw string, edits *flow.Edits, row int) ([]byte, error) {
+	count, start := len(r.record.fields), 0
+	if len(r.names) > r.named {
+		count = len(r.names) // less any empty trailing fields, which would now be taken for the added ones
+	}
+	for field := range count {
+		var old string
+		if field < len(r.record.fields) {
+			old, start = raw[start:r.record.fields[field].end], int(r.record.fields[field].end)+1
+		}
+		switch at := slices.Index(r.fields, field); {
+		case at < 0 || edits == nil && field < r.named:
+			dst = append(append(dst, old...), r.separator)
+		case edits == nil:
+			dst = append(dst, r.separator)
+		default:
+			if r.spaced && strings.HasPrefix(old, " ") {
+				dst = append(dst, ' ')
+			}
+			w := text.NewWriter(dst, &r.dialects[at])
+			if text.Put(w, edits.Values[at], row, r.columns[at].Type); w.Err != nil {
+				return nil, w.Err
+			}
+			dst = w.Buffer
+		}
+	}
+	return dst[:len(dst)-1], nil
+}

@@ -1,0 +1,35 @@
+package format
+
+import (
+	"io"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Rewriter is a format whose files an update writes again whole.
+type Rewriter interface {
+	Input
+	// Rewrite copies an object with edits applied, and adds the columns that it lacks.
+	Rewrite(to io.Writer, object Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream) error
+}
+
+// Patcher is a format that can keep changes to columns beside a file. Its Open, like these methods, sees an object with its Patches applied.
+type Patcher interface {
+	Input
+	// Screen returns what reports the values that the object's columns cannot hold, and whether it has each column.
+	Screen(object Object, columns []*schema.Column) (_ flow.Screen, has []bool, err error)
+	// Patch writes a patch that sets columns, and adds those that the object lacks. Without columns it deletes the rows.
+	Patch(to io.Writer, object Object, columns []*schema.Column, edits *flow.EditStream) error
+	// Copy writes plain files, and returns the columns that it had to encode again.
+	Copy(object Object, to []*Copy) (encoded []string, err error)
+}
+
+// Copy is a file of some of an object's rows.
+type Copy struct {
+	To io.Writer
+	// Positions are in ascending order. If it is nil the copy has every row.
+	Positions []int64
+	// Rows is set to how many it has.
+	Rows int64
+}

@@ -1,0 +1,93 @@
+package ipc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Rewrite implements format.Rewriter. The columns that change take their declared types, and the other arrays are written as they were read.
+func (input) Rewrite(to io.Writer, object format.Object, _ *schema.Table, columns []*schema.Column, edits *flow.EditStream) (err error) {
+	defer columnar.Recover(&err)
+	start, _ := object.Peek(len(ipc.Magic)) // open reports it
+	w := &writer{seekless: !slices.Equal(start, ipc.Magic)}
+	file, err := open(object)
+	if err != nil {
+		return err
+	}
+	fields, places := file.schema.Fields(), make([]int, len(columns))
+	for i, c := range columns {
+		field := arrowField(c.Path()[0], c.Type, false)
+		if places[i], _ = schema.Find(field.Name, fieldNames(fields)); places[i] < 0 {
+			places[i], fields = len(fields), append(fields, field)
+		} else if old := &fields[places[i]]; arrow.TypeEqual(old.Type, field.Type) {
+			old.Nullable = old.Nullable || !c.NotNull
+		} else {
+			field.Name = old.Name
+			*old = field
+		}
+	}
+	w.schema = arrow.NewSchema(fields, new(file.schema.Metadata()))
+	w.options = []ipc.Option{ipc.WithSchema(w.schema)}
+	err = w.Begin(to)
+	for before := int64(0); err == nil; {
+		var record arrow.RecordBatch
+		if record, err = file.read(); err == nil {
+			err = w.rewrite(&split{fields: file.schema.Fields(), record: record, rowsBefore: before}, columns, places, edits)
+			before += record.NumRows()
+			record.Release()
+		}
+	}
+	if err == io.EOF {
+		_, err = w.End()
+	}
+	return cmp.Or(edits.Err(), err)
+}
+
+func (w *writer) rewrite(s *split, columns []*schema.Column, places []int, edits *flow.EditStream) (err error) {
+	e, rows := exporter{buffers: &w.buffers}, int(s.Count())
+	defer e.free()
+	arrays := append(slices.Clone(s.record.Columns()), make([]arrow.Array, w.schema.NumFields()-len(s.fields))...)
+	some, from, to := edits.Take(s.End())
+	for i, c := range columns {
+		values, picks := edits.Like[i].New(), slices.Repeat([]int32{-1}, rows)
+		if places[i] < len(s.fields) {
+			load, unfit := s.Loader(places[i:i+1], c)
+			if unfit != nil {
+				return unfit
+			}
+			failure := load(values, rows, func(row int, fault error) { unfit = fmt.Errorf("row %d: %w", s.rowsBefore+int64(row)+1, fault) })
+			err = cmp.Or(err, failure, unfit)
+			for row := range picks {
+				picks[row] = int32(row)
+			}
+		}
+		for n := from; n < to; n++ {
+			picks[some.Positions[n]-s.rowsBefore-1] = int32(values.Len() + n - from)
+		}
+		if some != nil {
+			values.AppendRange(some.Values[i], from, to)
+		}
+		edited := values.New()
+		edited.Gather(values, picks)
+		arrays[places[i]] = array.MakeFromData(e.export(w.schema.Field(places[i]).Type, []column.Vector{edited}))
+	}
+	if e.tooLarge {
+		return errors.New("a record batch would be over Arrow's limit of 2 GiB in one column")
+	} else if err != nil {
+		return err
+	}
+	return w.records.Write(array.NewRecordBatch(w.schema, arrays, int64(rows)))
+}

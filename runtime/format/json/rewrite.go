@@ -1,0 +1,68 @@
+package json
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// Rewrite implements format.Rewriter. It spells the values that change, and keeps every other byte. A missing field is NULL, so only rows that are hit get an added one.
+func (input) Rewrite(to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream) error {
+	cutter, err := lines.NewObjectCutter(object, table.Settings)
+	if err != nil {
+		return err
+	}
+	write, err := cutter.Copier(to, table.Settings)
+	if err != nil {
+		return err
+	}
+	cells := text.NewRow(columns, nil)
+	return cutter.Rewrite(lines.AfterLastBreak, write, func(dst []byte, block *lines.Block) ([]byte, error) {
+		for rest, number := block.Text, block.Line; rest != ""; number++ {
+			line := lines.FirstLine(rest)
+			if some, row, _ := edits.Take(number + 1); some == nil {
+				dst = append(dst, line...)
+			} else {
+				dst = editLine(dst, line, cells, columns, some, row)
+			}
+			end := lines.AfterBreak(rest, len(line))
+			dst, rest = append(dst, rest[len(line):end]...), rest[end:]
+		}
+		return dst, edits.Err()
+	})
+}
+
+func editLine(dst []byte, line string, cells *text.Row, columns []*schema.Column, edits *flow.Edits, row int) []byte {
+	cells.Clear()
+	cells.Begin()
+	_ = cells.Scan(line) // it has been read
+	type span struct{ column, from, to int }
+	spans, closing := make([]span, len(columns)), strings.LastIndexByte(line, '}')
+	for i := range columns {
+		spans[i] = span{i, closing, closing}
+		if from, to, found := cells.At(i).Span(line); found {
+			spans[i] = span{i, from, to}
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	done, hasMembers := 0, strings.Contains(line, ":")
+	for _, s := range spans {
+		if dst, done = append(dst, line[done:s.from]...), s.to; s.from == s.to {
+			if hasMembers {
+				dst = append(dst, ',')
+			}
+			dst, hasMembers = append(text.AppendJSONString(dst, columns[s.column].Path()[0]), ':'), true
+		}
+		w := text.NewWriter(dst, nil)
+		text.Put(w, edits.Values[s.column], row, columns[s.column].Type)
+		dst = w.Buffer[:len(w.Buffer)-1]
+	}
+	return append(dst, line[done:]...)
+}

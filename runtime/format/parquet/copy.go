@@ -1,0 +1,200 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+	"sort"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+)
+
+// The ids of the fields that a copy changes.
+const (
+	fileSchemaID, fileRowsID, fileGroupsID, fileMetadataID, fileOrdersID            = 2, 3, 4, 5, 7
+	elementChildrenID                                                               = 5
+	groupColumnsID, groupBytesID, groupRowsID, groupSortingID                       = 1, 2, 3, 4
+	groupOffsetID, groupStoredBytesID, groupOrdinalID                               = 5, 6, 7
+	chunkOffsetID, chunkMetadataID, offsetIndexID, offsetIndexLengthID, pageIndexID = 2, 3, 4, 5, 6
+	dataOffsetID, indexOffsetID, dictionaryOffsetID, bloomOffsetID                  = 9, 10, 11, 14
+)
+
+// copier writes plain files from a view. A chunk that keeps its rows and values is copied as bytes.
+type copier struct {
+	*view
+	raw     rawStruct
+	groups  []rawStruct
+	encoder groupEncoder
+	buffer  []byte
+	encoded []string
+}
+
+// copied is a file that is being written.
+type copied struct {
+	*format.Copy
+	offset int64
+	groups []rawStruct
+	// rows are those that it takes of the current group, and chunks what has been written of that.
+	rows         []int32
+	chunks       []rawStruct
+	start, bytes int64
+	// shifts has how far each chunk that was copied has moved.
+	shifts []int64
+}
+
+func (c *copied) Write(p []byte) (int, error) {
+	c.offset += int64(len(p))
+	return c.To.Write(p)
+}
+
+func (in input) Copy(object format.Object, to []*format.Copy) ([]string, error) {
+	v, err := openView(object)
+	if err != nil {
+		return nil, err
+	}
+	c := &copier{view: v, buffer: make([]byte, 256<<10)}
+	if err := c.copyTo(in.schemas, to); err != nil {
+		return nil, fmt.Errorf("%s: %w", object.Name(), err)
+	}
+	return c.encoded, nil
+}
+
+func (c *copier) copyTo(schemas ArrowSchemas, to []*format.Copy) (err error) {
+	defer columnar.Recover(&err)
+	c.raw, _ = cutStruct(c.base.encoded)
+	c.groups = c.raw.structs(fileGroupsID)
+	var files []*copied
+	for i := 0; i < len(to) && err == nil; i++ {
+		files = append(files, &copied{Copy: to[i], shifts: make([]int64, len(c.leaves))})
+		_, err = io.WriteString(files[i], magic)
+	}
+	for g := 0; g < len(c.groups) && err == nil; g++ {
+		err = c.copyGroup(g, files)
+	}
+	for i := 0; i < len(files) && err == nil; i++ {
+		footer := c.extended(schemas).withNumber(fileRowsID, thriftI64, files[i].Rows).withStructs(fileGroupsID, files[i].groups).encode(nil)
+		_, err = files[i].Write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	}
+	return err
+}
+
+// extended returns the footer with the columns that patches add.
+func (c *copier) extended(schemas ArrowSchemas) rawStruct {
+	if c.added == nil {
+		return c.raw
+	}
+	elements, orders := c.raw.structs(fileSchemaID), c.raw.structs(fileOrdersID)
+	elements[0] = elements[0].withNumber(elementChildrenID, thriftI32, int64(len(c.root.children)))
+	for i := len(elements); i < len(c.elements); i++ {
+		elements = append(elements, rawOf(&c.elements[i]))
+	}
+	var metadata []rawStruct
+	for i, pair := range c.raw.structs(fileMetadataID) {
+		// A reader that finds its own schema here takes that for the file's. Without one it reads Parquet's.
+		switch known := c.base.footer.KeyValueMetadata[i]; known.Key {
+		case arrowSchemaKey:
+			if known.Value = schemas.Concat(append([]string{known.Value}, c.added...)); known.Value != "" {
+				metadata = append(metadata, rawOf(&known))
+			}
+		case "org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema", "avro.schema", "iceberg.schema":
+		default:
+			metadata = append(metadata, pair)
+		}
+	}
+	footer := c.raw.withStructs(fileSchemaID, elements).withStructs(fileMetadataID, metadata)
+	for orders != nil && len(orders) < len(c.leaves) {
+		orders = append(orders, rawOf(&meta.ColumnOrder{Value: new(meta.TypeDefinedOrder)}))
+		footer = footer.withStructs(fileOrdersID, orders)
+	}
+	return footer
+}
+
+// chooseRows returns the files that take some of a group's rows.
+func (c *copier) chooseRows(g int, files []*copied) (taking []*copied, err error) {
+	deleted, err := c.deleted(g)
+	for _, f := range files {
+		f.rows, f.chunks, f.start, f.bytes = f.rows[:0], nil, f.offset, 0
+		if f.Positions == nil && err == nil {
+			f.rows = slices.DeleteFunc(counting(int(c.rowsBefore[g+1]-c.rowsBefore[g])), func(row int32) bool { return deleted.IsNull(int(row)) })
+		}
+		for i := sort.Search(len(f.Positions), func(i int) bool { return f.Positions[i] > c.rowsBefore[g] }); i < len(f.Positions) && f.Positions[i] <= c.rowsBefore[g+1]; i++ {
+			f.rows = append(f.rows, int32(f.Positions[i]-c.rowsBefore[g]-1))
+		}
+		if len(f.rows) > 0 {
+			taking = append(taking, f)
+		}
+	}
+	return taking, err
+}
+
+func (c *copier) copyGroup(g int, files []*copied) error {
+	files, err := c.chooseRows(g, files)
+	group, chunks := &c.base.footer.RowGroups[g], c.groups[g].structs(groupColumnsID)
+	trustsSizes := !oldWriter.MatchString(c.base.footer.CreatedBy)
+	isCopied := func(f *copied, leaf int) bool {
+		return trustsSizes && int64(len(f.rows)) == group.NumRows && !c.isPatched(g, leaf)
+	}
+	for leaf := 0; leaf < len(c.leaves) && err == nil; leaf++ {
+		var states *leafRows
+		var latest []int32
+		for i := 0; i < len(files) && err == nil; i++ {
+			if isCopied(files[i], leaf) {
+				err = c.copyChunk(files[i], chunks[leaf], &group.Columns[leaf])
+				continue
+			}
+			if states == nil {
+				states, latest, err = c.merge(g, leaf)
+			}
+			if err == nil {
+				err = c.encodeChunk(files[i], states, latest, group.Columns[min(leaf, len(chunks)-1)].MetaData.Codec)
+			}
+		}
+	}
+	for _, f := range files {
+		raw := c.groups[g].without(groupOrdinalID, groupSortingID).withNumber(groupRowsID, thriftI64, int64(len(f.rows))).withNumber(groupBytesID, thriftI64, f.bytes).
+			withNumber(groupOffsetID, thriftI64, f.start).withNumber(groupStoredBytesID, thriftI64, f.offset-f.start)
+		for leaf := 0; leaf < len(chunks) && err == nil; leaf++ {
+			if isCopied(f, leaf) {
+				err = c.copyIndexes(f, leaf, &group.Columns[leaf])
+			}
+		}
+		if sorting := c.sorting(g); len(sorting) > 0 {
+			raw = raw.withStructs(groupSortingID, sorting)
+		}
+		f.groups, f.Rows = append(f.groups, raw.withStructs(groupColumnsID, f.chunks)), f.Rows+int64(len(f.rows))
+	}
+	return err
+}
+
+// sorting returns a group's sort columns, unless one of them has been assigned anywhere in the file.
+func (c *copier) sorting(g int) []rawStruct {
+	for _, by := range c.base.footer.RowGroups[g].SortingColumns {
+		for other := range c.patches {
+			if c.isPatched(other, int(by.ColumnIdx)) {
+				return nil
+			}
+		}
+	}
+	return c.groups[g].structs(groupSortingID)
+}
+
+func (c *copier) encodeChunk(to *copied, states *leafRows, latest []int32, codec meta.CompressionCodec) error {
+	rows, chunk, e := make([]int32, len(to.rows)), new(meta.ColumnChunk), &c.encoder
+	for i, row := range to.rows {
+		rows[i] = latest[row]
+	}
+	e.compressor, e.out = compressorOf(codec), append(e.out[:0], 0)
+	if err := e.encodeRows(states, rows, &chunk.MetaData); err != nil {
+		return err
+	}
+	if place(&chunk.MetaData, to.offset); !slices.Contains(c.encoded, states.leaf.path[0]) {
+		c.encoded = append(c.encoded, states.leaf.path[0])
+	}
+	to.chunks, to.bytes = append(to.chunks, rawOf(chunk)), to.bytes+chunk.MetaData.TotalUncompressedSize
+	_, err := to.Write(e.out[1:])
+	return err
+}

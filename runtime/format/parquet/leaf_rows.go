@@ -1,0 +1,154 @@
+package parquet
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// leafRows is rows of one leaf as a file has them: the levels of each entry, and the physical values of those that have one.
+// In this form rows of any type can be picked and merged without loss.
+type leafRows struct {
+	leaf       *node
+	defs, reps []int32 // reps is empty outside lists
+	values     column.Vector
+	rows       int
+	// starts and firstValues are where each row's entries and values start, and then where they end. They are found when first needed.
+	starts, firstValues []int32
+}
+
+// physical returns the type that holds a leaf's values as they are stored.
+func (n *node) physical() schema.Type { return schema.Of(cmp.Or(plainKinds[n.Type.V], schema.Bytes)) }
+
+func newLeafRows(leaf *node) *leafRows {
+	empty := physicalValues{typ: leaf.Type.V, size: physicalSize(leaf.SchemaElement), varying: new(column.Bytes)}
+	return &leafRows{leaf: leaf, values: empty.vector(leaf.physical()).New()}
+}
+
+// read appends the rows of a chunk.
+func (l *leafRows) read(file *io.SectionReader, chunk *meta.ColumnChunk, rows int64) error {
+	if chunk.FilePath != "" || chunk.MetaData.Type != l.leaf.Type.V {
+		return damaged("a column is kept in another file, or has another type than its schema")
+	}
+	reader := newChunkReader(file, &chunk.MetaData, l.leaf, l.leaf.physical())
+	defer reader.release()
+	if err := reader.next(int(rows)); err != nil {
+		return err
+	}
+	reader.padDefs(reader.taken)
+	l.defs, l.reps, l.rows = append(l.defs, reader.defs...), append(l.reps, reader.reps...), l.rows+int(rows)
+	l.values.AppendRange(reader.dense, 0, reader.dense.Len())
+	return nil
+}
+
+// appendNulls appends rows in which the leaf's whole column is NULL.
+func (l *leafRows) appendNulls(rows int) {
+	if l.defs, l.rows = append(l.defs, make([]int32, rows)...), l.rows+rows; l.leaf.rep > 0 {
+		l.reps = append(l.reps, make([]int32, rows)...)
+	}
+}
+
+func (l *leafRows) pick(rows []int32) *leafRows {
+	if l.starts == nil {
+		var values int32
+		for entry, def := range l.defs {
+			if len(l.reps) == 0 || l.reps[entry] == 0 {
+				l.starts, l.firstValues = append(l.starts, int32(entry)), append(l.firstValues, values)
+			}
+			if def == int32(l.leaf.def) {
+				values++
+			}
+		}
+		l.starts, l.firstValues = append(l.starts, int32(len(l.defs))), append(l.firstValues, values)
+	}
+	picked, values := &leafRows{leaf: l.leaf, values: l.values.New(), rows: len(rows)}, make([]int32, 0, len(rows))
+	for _, row := range rows {
+		for entry := l.starts[row]; entry < l.starts[row+1]; entry++ {
+			if picked.defs = append(picked.defs, l.defs[entry]); len(l.reps) > 0 {
+				picked.reps = append(picked.reps, l.reps[entry])
+			}
+		}
+		for at := l.firstValues[row]; at < l.firstValues[row+1]; at++ {
+			values = append(values, at)
+		}
+	}
+	picked.values.Gather(l.values, values)
+	return picked
+}
+
+func counting(n int) []int32 {
+	numbers := make([]int32, n)
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	return numbers
+}
+
+// ordering returns the type whose order is that of the leaf's statistics, or false if it has none that is known.
+func (n *node) ordering() (schema.Type, bool) {
+	switch logical := n.logical().(type) {
+	case *meta.IntType:
+		if stored, _ := n.stored(schema.Type{}); !logical.IsSigned {
+			return stored, true
+		}
+	case *meta.DecimalType:
+		if n.Type.V == meta.FixedLenByteArray {
+			return schema.Of(schema.Decimal), true
+		}
+		return n.physical(), n.Type.V != meta.ByteArray
+	case nil:
+		return n.physical(), n.Type.V != meta.Int96 && !n.ConvertedType.Valid
+	case *meta.StringType, *meta.EnumType, *meta.JsonType, *meta.UUIDType, *meta.DateType, *meta.TimeType, *meta.TimestampType:
+	default:
+		return n.physical(), false
+	}
+	return n.physical(), true
+}
+
+// encodeRows appends to out the chunk of these rows of a leaf. Its offsets count from the start of out.
+func (e *groupEncoder) encodeRows(l *leafRows, rows []int32, chunk *meta.ColumnMetaData) (err error) {
+	const pageRows, pageBytes = 20_000, 1 << 20
+	typ, isOrdered := l.leaf.ordering()
+	e.parts = e.parts[:0]
+	rowBytes := l.values.Size(0, l.values.Len())/max(l.rows, 1) + 1
+	for some := range slices.Chunk(rows, min(pageRows, max(pageBytes/rowBytes, 1))) {
+		page := l.pick(some)
+		part := shredded{values: page.values, rows: counting(page.values.Len()), entries: len(page.defs)}
+		if part.levels, err = appendLevels(nil, narrow(page.reps), l.leaf.rep); err == nil {
+			part.levels, err = appendLevels(part.levels, narrow(page.defs), l.leaf.def)
+		}
+		if err != nil {
+			return err
+		}
+		e.parts = append(e.parts, part)
+	}
+	err = e.encodeParts(&leaf{path: l.leaf.path, root: &schema.Column{Name: l.leaf.path[0]}, typ: typ, physical: l.leaf.Type.V}, chunk)
+	if !isOrdered {
+		chunk.Statistics.MinValue, chunk.Statistics.MaxValue = nil, nil
+	}
+	return err
+}
+
+func narrow(levels []int32) []uint8 {
+	bytes := make([]uint8, len(levels))
+	for i, level := range levels {
+		bytes[i] = uint8(min(level, math.MaxUint8))
+	}
+	return bytes
+}
+
+// compressorOf returns that of a codec, or for one that is only read, snappy.
+func compressorOf(codec meta.CompressionCodec) compressor {
+	for _, c := range compressors {
+		if c.codec == codec {
+			return c
+		}
+	}
+	return compressors["snappy"]
+}

@@ -1,0 +1,112 @@
+package parquet
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"sort"
+	"strconv"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// storers returns one for each column, after adding to the view those that it lacks.
+func (in input) storers(object format.Object, v *view, columns []*schema.Column) (storers []*storer, has []bool, err error) {
+	for _, c := range columns {
+		at, err := schema.Find(c.Path()[0], v.root.names())
+		if has = append(has, at >= 0); err == nil && at < 0 {
+			at, err = len(v.root.children), in.addColumn(v, c)
+		}
+		var s *storer
+		if err == nil {
+			s, err = newStorer(v.root.children[at], c, in.durations(v))
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", object.Name(), err)
+		}
+		storers = append(storers, s)
+	}
+	return storers, has, nil
+}
+
+func (in input) addColumn(v *view, c *schema.Column) error {
+	table := &schema.Table{Columns: []schema.Column{{Name: c.Path()[0], Type: c.Type}}}
+	arrowSchema, err := in.schemas.Encode(table)
+	return cmp.Or(err, v.addColumn(newFileSchema(table).elements[1:], arrowSchema))
+}
+
+func (in input) Screen(object format.Object, columns []*schema.Column) (flow.Screen, []bool, error) {
+	v, err := openView(object)
+	if err != nil {
+		return nil, nil, err
+	}
+	storers, has, err := in.storers(object, v, columns)
+	return func(vectors []column.Vector, _ int, report func(int, error)) {
+		for i, s := range storers {
+			s.store(vectors[i], report)
+		}
+	}, has, err
+}
+
+func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Column, edits *flow.EditStream) error {
+	v, err := openView(object)
+	if err != nil {
+		return err
+	}
+	storers, _, err := in.storers(object, v, columns)
+	if err != nil {
+		return err
+	}
+	w := &writer{footer: meta.FileMetaData{Version: 2, CreatedBy: createdBy, KeyValueMetadata: []meta.KeyValue{{Key: baseKey, Value: v.base.identity()}}}}
+	w.footer.Schema = []meta.SchemaElement{
+		{Name: "schema", NumChildren: thrift.New(int32(1 + len(storers)))},
+		{Name: positionName, Type: thrift.New(meta.Int64), RepetitionType: thrift.New(meta.Required)},
+	}
+	for _, s := range storers {
+		w.footer.Schema = append(w.footer.Schema, s.node.elements()...)
+		if added := slices.Index(v.root.names(), s.node.Name) - len(v.base.root.children); added >= 0 {
+			w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, meta.KeyValue{Key: arrowKey + s.node.Name, Value: v.added[added]})
+		}
+	}
+	_, leaves, err := readTree(w.footer.Schema)
+	err = cmp.Or(err, w.Begin(to))
+	for next, row := edits.Peek(); next != nil && err == nil; next, row = edits.Peek() {
+		g := sort.Search(len(v.patches), func(g int) bool { return v.rowsBefore[g+1] >= next.Positions[row] })
+		_, from, end := edits.Take(v.rowsBefore[g+1] + 1)
+		w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, meta.KeyValue{Key: groupsKey + strconv.Itoa(len(w.footer.RowGroups)), Value: strconv.Itoa(g)})
+		err = w.writePatch(leaves[0], storers, next, from, end)
+	}
+	if err = cmp.Or(err, edits.Err()); err == nil {
+		_, err = w.End()
+	}
+	return err
+}
+
+func (w *writer) writePatch(position *node, storers []*storer, edits *flow.Edits, from, to int) (err error) {
+	positions := &leafRows{leaf: position, values: &column.Fixed[int64]{Values: edits.Positions[from:to]}}
+	positions.appendNulls(to - from) // a required leaf's levels are all 0
+	leaves := []*leafRows{positions}
+	for i, s := range storers {
+		some := edits.Values[i].New()
+		some.AppendRange(edits.Values[i], from, to)
+		leaves = append(leaves, s.store(some, func(_ int, fault error) { err = fault })...)
+	}
+	e := spareEncoders.Get().(*groupEncoder)
+	defer spareEncoders.Put(e)
+	e.compressor, e.out = compressors["snappy"], append(e.out[:0], 0)
+	group := meta.RowGroup{NumRows: int64(to - from), Columns: make([]meta.ColumnChunk, len(leaves))}
+	for i := 0; i < len(leaves) && err == nil; i++ {
+		err = e.encodeRows(leaves[i], counting(to-from), &group.Columns[i].MetaData)
+	}
+	if err != nil {
+		return err
+	}
+	return w.write(&group, e.out[1:])
+}

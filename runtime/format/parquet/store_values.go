@@ -1,0 +1,177 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/convert"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// storer turns the values of an updated column into rows of the leaves that a file already has for it.
+type storer struct {
+	node *node
+	// ours are the leaves that the column would be written as, in step with the file's.
+	ours      []*leaf
+	targets   []*node
+	durations map[int]int
+}
+
+func newStorer(n *node, c *schema.Column, durations map[int]int) (*storer, error) {
+	declared := schema.Column{Name: c.Name, Type: c.Type, NotNull: n.def == 0}
+	s, layout := &storer{node: n, targets: n.leaves(), durations: durations}, newFileSchema(&schema.Table{Columns: []schema.Column{declared}})
+	matches := len(layout.leaves) == len(s.targets) && hasShape(n, c.Type)
+	for i := 0; matches && i < len(layout.leaves); i++ {
+		s.ours, matches = append(s.ours, &layout.leaves[i]), layout.leaves[i].levels == s.targets[i].levels
+		if _, _, err := s.converter(i); matches && err != nil {
+			return nil, err
+		}
+	}
+	if !matches {
+		return nil, fmt.Errorf("column %s is not stored as a %s is written: an update needs all of a nested column's parts, in their order, and each must allow NULL", c.Name, c.Type)
+	}
+	return s, nil
+}
+
+func hasShape(n *node, t schema.Type) bool {
+	_, element := n.asList()
+	switch {
+	case t.Kind == schema.List:
+		return element != nil && hasShape(element, t.Element())
+	case t.Kind == schema.Map && element != nil:
+		n = element
+	case element != nil:
+		return false
+	}
+	return slices.EqualFunc(n.children, t.Fields, func(child *node, field schema.Field) bool {
+		return (t.Kind == schema.Map || schema.Fold(child.Name) == schema.Fold(field.Name)) && hasShape(child, field.Type)
+	})
+}
+
+var narrowKinds = map[meta.IntType]schema.Kind{
+	{BitWidth: 8, IsSigned: true}: schema.Int8, {BitWidth: 16, IsSigned: true}: schema.Int16, {BitWidth: 8}: schema.Uint8, {BitWidth: 16}: schema.Uint16,
+}
+
+// converter returns the type that holds exactly what a leaf does, and the way there. A time or a duration stays in microseconds.
+func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
+	n, from := s.targets[i], s.ours[i].typ
+	to, known := n.stored(from)
+	switch logical := n.logical().(type) {
+	case *meta.IntType:
+		if kind, isNarrow := narrowKinds[*logical]; isNarrow {
+			to.Kind = kind
+		}
+	case *meta.Float16Type, *meta.NullType:
+		known = false
+	}
+	if digits, isDuration := s.durations[n.leaf]; from.Kind == schema.Duration && to.Kind == schema.Int64 {
+		if to = (schema.Type{Kind: schema.Duration, Precision: 6}); isDuration {
+			to.Precision = digits
+		}
+	}
+	if to.Precision = min(to.Precision, value.MaxPrecision); from.IsTimestamp() && to.IsTimestamp() {
+		from.Kind = to.Kind
+	} else if from.Kind == schema.Time || from.Kind == schema.Duration {
+		from.Precision = 6
+	}
+	converter, err := convert.New(from, schema.Column{Name: s.node.Name, Type: to})
+	if !known || err != nil {
+		return to, nil, fmt.Errorf("column %s is stored as %v %v, which cannot be written from %s", s.node.Name, n.Type.V, n.logical(), s.ours[i].typ)
+	}
+	return to, converter, nil
+}
+
+// store returns the rows of each leaf. It reports those that the file cannot hold, whose leaves are then of no use.
+func (s *storer) store(v column.Vector, report convert.Report) (stored []*leafRows) {
+	if s.node.def == 0 {
+		for row := range v.NullMask().Between(0, v.Len()) {
+			report(row, fmt.Errorf("column %s is NULL, but is required in the file", s.node.Name))
+		}
+	}
+	for i, ours := range s.ours {
+		entries, values := walk(ours, v)
+		l, row := &leafRows{leaf: s.targets[i], rows: v.Len()}, -1
+		var present, rowOf []int32
+		for _, e := range entries {
+			if e.rep == 0 {
+				row++
+			}
+			if l.defs = append(l.defs, int32(e.def)); ours.rep > 0 {
+				l.reps = append(l.reps, int32(e.rep))
+			}
+			if e.row >= 0 {
+				present, rowOf = append(present, int32(e.row)), append(rowOf, int32(row))
+			}
+		}
+		dense := values.New()
+		dense.Gather(values, present)
+		l.values = s.physical(i, dense, func(at int, err error) { report(int(rowOf[at]), fmt.Errorf("it does not fit the file: %w", err)) })
+		stored = append(stored, l)
+	}
+	return stored
+}
+
+func (s *storer) physical(i int, dense column.Vector, report convert.Report) column.Vector {
+	n := s.targets[i]
+	to, converter, _ := s.converter(i) // newStorer has tried it
+	exact := column.Of(to)
+	converter.Append(exact, dense, report)
+	if ticks, ok := exact.(*column.Fixed[int64]); ok && (to.Kind == schema.Time || to.Kind == schema.Duration) {
+		for at, micros := range ticks.Values {
+			var err error
+			if ticks.Values[at], err = value.MomentOf(micros, 6).Timestamp(to.Precision); err != nil {
+				report(at, fmt.Errorf("column %s: %s: %w", s.node.Name, value.AppendDuration(nil, micros), err))
+			}
+		}
+	}
+	part := &shredded{values: exact, entries: exact.Len()}
+	switch n.Type.V {
+	case meta.Int32:
+		if ticks, isWide := exact.(*column.Fixed[int64]); isWide { // a time in milliseconds
+			return &column.Fixed[int32]{Values: appendWidened[int32](nil, ticks.Values, nil)}
+		}
+		return &column.Fixed[int32]{Values: appendWords[int32](nil, part)}
+	case meta.Int64:
+		return &column.Fixed[int64]{Values: appendWords[int64](nil, part)}
+	case meta.Int96:
+		return int96s(exact.(*column.Fixed[int64]).Values, to.Precision)
+	case meta.ByteArray, meta.FixedLenByteArray:
+		return s.resized(asBytes(new(column.Bytes), exact), n, to.Kind == schema.Decimal, report)
+	}
+	return exact
+}
+
+// resized gives values the length of a leaf that has one. A decimal has its sign extended or cut.
+func (s *storer) resized(arrays *column.Bytes, n *node, isDecimal bool, report convert.Report) *column.Bytes {
+	if n.Type.V == meta.ByteArray {
+		return arrays
+	}
+	resized, length := new(column.Bytes), int(n.TypeLength.V)
+	for at := range arrays.Len() {
+		raw := value.Raw(arrays.At(at))
+		if isDecimal {
+			raw = append(slices.Repeat([]byte{byte(int8(raw[0]) >> 7)}, length), raw...)[len(raw):]
+		}
+		if resized.Append(value.View(raw)); len(raw) != length {
+			report(at, fmt.Errorf("column %s has %d bytes, not %d", s.node.Name, len(raw), length))
+		}
+	}
+	return resized
+}
+
+func int96s(ticks []int64, digits int) *column.Bytes {
+	const secondsOfDay = 86400
+	arrays := new(column.Bytes)
+	for _, t := range ticks {
+		m := value.MomentOf(t, digits)
+		day := m.Seconds/secondsOfDay + m.Seconds%secondsOfDay>>63
+		nanos := (m.Seconds-day*secondsOfDay)*1e9 + int64(m.Nanos)
+		arrays.Extend(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(arrays.Data, uint64(nanos)), uint32(day+julian1970)))
+	}
+	return arrays
+}

@@ -1,0 +1,113 @@
+package file
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/update"
+)
+
+// datasetHome commits through the dataset's records.
+type datasetHome struct {
+	*dataset.Writer
+	disk disk.FS
+	root string
+
+	mutex  sync.Mutex
+	staged []string
+}
+
+func (h *datasetHome) epoch() uint64 { return h.Epoch() }
+
+func (h *datasetHome) newName(folder string) string { return h.NewName(folder) }
+
+func (h *datasetHome) close() { h.Close() }
+
+func (h *datasetHome) list() (files []*listed, err error) {
+	entries, err := h.Entries()
+	for _, e := range entries {
+		files = append(files, &listed{e, entryOf(h.root, e)})
+	}
+	return files, err
+}
+
+func (h *datasetHome) stage() (disk.File, string, string, error) {
+	file, staged, err := h.Stage()
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.staged = append(h.staged, staged)
+	return file, filepath.Join(h.root, staged), staged, err
+}
+
+// kept returns the drafts that a member's commit needs.
+func (m *member) kept() []*draft {
+	if m.written == nil || m.isGone {
+		return m.drafts
+	}
+	return append([]*draft{m.written}, m.drafts...)
+}
+
+func (h *datasetHome) prepare(members []*member, work *update.Work) error {
+	notePending(members, work)
+	needed := map[string]bool{}
+	for _, m := range members {
+		var replaced fs.FileInfo
+		if m.listed != nil {
+			replaced = m.listed.Seen
+		}
+		for _, d := range m.kept() {
+			if err := syncDraft(h.disk, d, replaced); err != nil {
+				return err
+			}
+			needed[d.Staged] = true
+		}
+	}
+	for _, staged := range h.staged {
+		if !needed[staged] {
+			if err := h.Unstage(staged); err != nil {
+				return err
+			}
+		}
+	}
+	h.staged = nil
+	return nil
+}
+
+func (h *datasetHome) commit(epoch uint64, members []*member) error {
+	var add []dataset.File
+	var remove, columns []string
+	for _, m := range members {
+		if m.listed != nil && (m.written != nil || m.drafts != nil) {
+			if err := checkUnchanged(h.disk, m.listed); err != nil {
+				return err
+			}
+		}
+		if m.listed != nil && m.written != nil {
+			for _, patch := range m.listed.Patches {
+				remove = append(remove, patch.Path)
+			}
+			if m.isGone || m.listed.As != "" {
+				remove = append(remove, m.listed.Path)
+			}
+		}
+		for _, d := range m.kept() {
+			if d.Path = m.inside; d != m.written || !m.isPlain {
+				d.File = h.Hide(d.File, m.inside, d != m.written)
+			}
+			add = append(add, d.File)
+		}
+		for _, c := range m.added {
+			if column := shapeOf(c); !slices.Contains(columns, column) && !slices.Contains(h.Last.Shape.Columns, column) {
+				columns = append(columns, column)
+			}
+		}
+	}
+	if add == nil && remove == nil && h.Checkpoint == "" {
+		return nil
+	}
+	return h.Change(epoch, add, remove, columns)
+}

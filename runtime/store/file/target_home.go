@@ -1,0 +1,92 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/update"
+)
+
+// home is where the files of an update are, and how new ones take their place.
+type home interface {
+	epoch() uint64
+	list() ([]*listed, error)
+	// stage creates a draft, and returns where it is, and its Staged. It and newName are safe for concurrent use.
+	stage() (file disk.File, at, staged string, err error)
+	newName(folder string) string
+	prepare(members []*member, work *update.Work) error
+	commit(epoch uint64, members []*member) error
+	close()
+}
+
+// listed is a file as it was committed.
+type listed struct {
+	dataset.Entry
+	entry entry
+}
+
+func openHome(s *source, options flow.Options) (home, error) {
+	root := s.path()
+	info, err := options.Disk.Stat(root)
+	switch {
+	case root == standardStream || err != nil && strings.ContainsAny(root, "*?[{"):
+		return nil, setting.Misusef("an update takes one file, or a dataset, whose path ends in /")
+	case err != nil:
+		return nil, err
+	case info.IsDir() != setting.IsDataset(root):
+		return nil, setting.Misusef("it is a folder; end the path in /")
+	case strings.Contains(filepath.Base(root), "=") || !info.IsDir():
+		if err := dataset.CheckNotInside(options.Disk, root); err != nil {
+			return nil, err
+		}
+	}
+	if options.DryRun || !info.IsDir() {
+		return openLoose(s, options.DryRun)
+	}
+	mode := dataset.Update
+	if options.Compact {
+		mode = dataset.Compact
+	}
+	writer, err := dataset.OpenWriter(options.Disk, root, dataset.Write{Mode: mode, Extension: ".parquet", Checkpoint: options.CheckpointID})
+	if err != nil {
+		return nil, err
+	}
+	return &datasetHome{Writer: writer, disk: options.Disk, root: root}, nil
+}
+
+// checkUnchanged refuses a file that another tool has written since the update read it.
+func checkUnchanged(on disk.FS, file *listed) error {
+	now, err := on.Stat(file.entry.at)
+	if err == nil && (now.Size() != file.Seen.Size() || !now.ModTime().Equal(file.Seen.ModTime())) || disk.IsMissing(err) {
+		return fmt.Errorf("another writer has changed %s meanwhile, which conflicts with this update; nothing of this commit was written", file.entry.path)
+	}
+	return err
+}
+
+// syncDraft makes a draft durable. One that replaces a file gets its permissions.
+func syncDraft(on disk.FS, d *draft, replaced fs.FileInfo) error {
+	file, err := on.OpenFile(d.at, os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	if local, ok := file.(*os.File); ok && replaced != nil {
+		_ = local.Chmod(replaced.Mode().Perm()) // some file systems have no modes
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+func notePending(members []*member, work *update.Work) {
+	work.Leaves("")
+	if slices.ContainsFunc(members, func(m *member) bool { return !m.isPlain && (m.patches != nil || m.written != nil || m.listed.As != "") }) {
+		work.Leaves("changes are pending: lookupgen reads them now, and other readers after this job is run with compact")
+	}
+}

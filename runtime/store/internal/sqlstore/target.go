@@ -1,0 +1,206 @@
+package sqlstore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+	"github.com/lookupgen/lookupgen/runtime/update"
+)
+
+// Target is a table on a server that is updated. A commit is one transaction, in which each pass locks the rows
+// that it reads, copies their keys and new values to a temporary table, and updates from that. It implements update.Target.
+type Target struct {
+	// Sink has the connection and the transaction. Its table and query are of the key and the updated columns.
+	*Sink
+	read *Store
+	plan *update.Plan
+	// written has the places, among the updated columns, of those that the server has. Only in a dry run are there others.
+	written []int
+	// spool holds a pass's edits while the connection is busy with its rows.
+	spool disk.Spool[[]byte]
+}
+
+// NewTarget returns a table that is updated. The driver's connections are Writers.
+func NewTarget(driver *Driver, table *schema.Table) *Target {
+	return &Target{Sink: NewSink(driver, table), read: New(driver, table)}
+}
+
+// Settings implements flow.Store.
+func (t *Target) Settings() []*setting.Setting {
+	return slices.Concat([]*setting.Setting{t.driver.URL.Setting}, setting.SQLTable, []*setting.Setting{setting.RetryFor.Setting})
+}
+
+// Open implements update.Target.
+func (t *Target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (_ uint64, err error) {
+	t.plan = plan
+	if err = t.start(ctx, options); err == nil {
+		err = t.inspect(ctx)
+	}
+	return t.epoch, endpoint.Writing(t.table, err)
+}
+
+func (t *Target) inspect(ctx context.Context) error {
+	columns, err := t.addColumns(ctx)
+	if err == nil {
+		t.read.query, err = match(t.read.table, columns, checkRead)
+	}
+	if err == nil {
+		t.query, err = match(sqltext.Narrowed(t.read.table, t.plan.Updated.Columns), columns, checkWritten)
+	}
+	if err != nil {
+		return err
+	}
+	t.read.query.Locks = true
+	warnOfPredicates(t.read.query, false, t.options.Warn)
+	var present []schema.Column
+	for i, c := range t.plan.Updated.Columns {
+		if t.query.Live[c.Name] != nil {
+			t.written, present = append(t.written, i), append(present, c)
+		}
+	}
+	t.table = sqltext.Narrowed(t.read.table, present)
+	t.query.Table = t.table
+	return t.timed(ctx, func(ctx context.Context) error { return t.conn.Check(ctx, t.query, false) })
+}
+
+// addColumns returns the live columns. Where a transaction can hold the adding of one, the first commit does.
+func (t *Target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
+	describe := func() ([]*sqltext.Live, error) {
+		return t.describe(ctx, t.table, func() error { return t.read.noSuchTable() })
+	}
+	columns, err := describe()
+	for _, c := range t.plan.Updated.Read() {
+		if err != nil || !c.HasDefault || t.options.DryRun || slices.ContainsFunc(columns, func(live *sqltext.Live) bool { return schema.Fold(live.Name) == schema.Fold(c.Path()[0]) }) {
+			continue
+		}
+		if t.driver.UndoesCreate {
+			err = t.begin(ctx)
+		}
+		if err == nil {
+			_, err = t.conn.Exec(ctx, t.driver.Dialect.AddColumn(t.table, c)) // this may take as long as the table is large
+		}
+		if err = t.failure(err); err == nil {
+			columns, err = describe()
+		}
+	}
+	return columns, err
+}
+
+// narrow returns, of a vector for each updated column, those that are written.
+func (t *Target) narrow(values []column.Vector) (written []column.Vector) {
+	for _, i := range t.written {
+		written = append(written, values[i])
+	}
+	return written
+}
+
+// Apply implements update.Target.
+func (t *Target) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
+	screen := t.screenOf(len(t.table.Key))
+	evaluator := pass.NewEvaluator(t.read.table, func(values []column.Vector, n int, report func(int, error)) { screen(t.narrow(values), n, report) })
+	take := func(edits *flow.Edits) error {
+		texts := t.spell([]*flow.Rows{{Vectors: append(edits.Keys, t.narrow(edits.Values)...), Len: len(edits.Positions)}})
+		var packed []byte
+		for i := range texts.Len() {
+			packed = texts.Pack(packed, i)
+		}
+		return t.spool.Put(packed)
+	}
+	err := cmp.Or(t.spool.Drain(func([]byte) error { return nil }), t.begin(ctx)) // a pass that was not kept has left its edits
+	if err == nil && t.plan.Changes != nil {
+		decoder := rawrows.NewDecoder(t.read.table, t.read.fields(t.read.query, 1))
+		err = evaluator.Lookup(ctx, &timedReader{Reader: &reader{store: t.read, conn: t.conn, decoder: decoder}, table: t.table}, take)
+	} else if err == nil {
+		err = t.read.scanOn(ctx, t.conn, func(reading flow.Reading) error { return evaluator.Scan(ctx, reading, take) })
+	}
+	return func() error {
+		return endpoint.Writing(t.table, t.spool.Drain(func(packed []byte) error { return t.send(ctx, packed, pass.Work) }))
+	}, endpoint.Writing(t.table, err)
+}
+
+func (t *Target) send(ctx context.Context, packed []byte, work *update.Work) error {
+	texts := &Texts{Width: len(t.table.Columns)}
+	for len(packed) > 0 {
+		packed = texts.Unpack(packed)
+	}
+	work.Encoded(t.plan.Names()...)
+	if work.Wrote(len(texts.Data)); t.written == nil {
+		return nil
+	}
+	statements := t.driver.Dialect.Update(t.query)
+	return t.timed(ctx, func(ctx context.Context) error {
+		_, err := t.conn.Exec(ctx, statements.Create)
+		if err == nil {
+			err = t.conn.Write(ctx, statements.Staged, texts, false)
+		}
+		if err == nil {
+			err = t.checkKey(ctx, statements.Count, texts.Len()/texts.Width)
+		}
+		for _, statement := range []string{statements.Apply, statements.Drop} {
+			if err == nil {
+				_, err = t.conn.Exec(ctx, statement)
+			}
+		}
+		return err
+	})
+}
+
+// checkKey refuses to update other rows than those that were hit.
+func (t *Target) checkKey(ctx context.Context, count string, hit int) error {
+	found, err := t.conn.Exec(ctx, count)
+	if err == nil && found[0][0] != strconv.Itoa(hit) {
+		return fmt.Errorf("its key (%s) does not identify its rows: that of the %d that were hit finds %s; a key is unique, and never NULL",
+			strings.Join(t.table.Key, ", "), hit, found[0][0])
+	}
+	return err
+}
+
+// Prepare implements update.Target.
+func (t *Target) Prepare(ctx context.Context, epoch uint64, _ *update.Work) error {
+	return t.seal(ctx, epoch)
+}
+
+// Close implements update.Target.
+func (t *Target) Close() {
+	t.spool.Close()
+	t.Sink.Close()
+}
+
+// timedReader gives each request the table's timeout, up to the end of its rows.
+type timedReader struct {
+	lookup.Reader
+	table *schema.Table
+}
+
+func (r *timedReader) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
+	ctx, cancel := context.WithTimeout(ctx, setting.Timeout.In(r.table.Settings))
+	found, err := r.Reader.Lookup(ctx, params, n)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return timedCursor{found, cancel}, nil
+}
+
+type timedCursor struct {
+	lookup.Cursor
+	cancel func()
+}
+
+func (c timedCursor) Close() error {
+	defer c.cancel()
+	return c.Cursor.Close()
+}

@@ -1,0 +1,72 @@
+package redis
+
+import (
+	"context"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
+	"github.com/lookupgen/lookupgen/runtime/update"
+)
+
+// Target returns hashes that are updated. They change only at a commit, so no expression may read a column that is updated.
+func Target(table *schema.Table) update.Target { return &target{sink: sink{store: newStore(table)}} }
+
+type target struct {
+	sink
+	plan *update.Plan
+}
+
+func (*target) Settings() []*setting.Setting {
+	return []*setting.Setting{setting.RedisURL.Setting, setting.Timeout.Setting, setting.RetryFor.Setting}
+}
+
+func (t *target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (uint64, error) {
+	t.plan = plan
+	return t.sink.Open(ctx, options)
+}
+
+func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
+	var all []*flow.Edits
+	err := pass.NewEvaluator(t.table, nil).Lookup(ctx, patient{t}, func(edits *flow.Edits) error {
+		all = append(all, edits)
+		return nil
+	})
+	return func() (err error) {
+		for i := 0; i < len(all) && err == nil; i++ {
+			pass.Encoded(t.plan.Names()...)
+			err = t.add(all[i].Keys, t.plan.Updated.Read(), all[i].Values, len(all[i].Positions))
+		}
+		return endpoint.Writing(t.table, err)
+	}, endpoint.Writing(t.table, err)
+}
+
+func (t *target) Prepare(ctx context.Context, epoch uint64, work *update.Work) error {
+	work.Wrote(t.bytes)
+	t.bytes = 0
+	return t.sink.Prepare(ctx, epoch)
+}
+
+// patient is a reader that rides out failures, on the target's own connection.
+type patient struct{ *target }
+
+func (p patient) Lookup(ctx context.Context, params column.Set, n int) (found lookup.Cursor, err error) {
+	err = endpoint.Retry(ctx, p.table, p.warn, func(again bool) error {
+		if again {
+			p.client.Close()
+			if err := p.reconnect(ctx); err != nil {
+				return err
+			}
+		}
+		return endpoint.Timed(ctx, p.table, func(ctx context.Context) (err error) {
+			found, err = newReader(p.store, p.client).Lookup(ctx, params, n)
+			return err
+		})
+	})
+	return found, err
+}
+
+func (patient) Close() error { return nil }

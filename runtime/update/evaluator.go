@@ -1,0 +1,257 @@
+package update
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Evaluator applies a pass's changes to rows of the table. It is not safe for concurrent use.
+//
+// A batch of rows goes through rounds. In each, every row meets its next change, and sees what the rounds before made of it.
+type Evaluator struct {
+	pass   *Pass
+	table  *schema.Table
+	screen flow.Screen
+	// scan holds the table's rows, and pair those of a round, each beside its change.
+	scan, pair       *Worker
+	read, pairInputs []column.Vector
+	// updatedAs has for each vector that is read its place among those that are updated, or -1.
+	updatedAs []int
+	keys      key.Batch
+	answers   []int32
+	// askedFor, in a lookup, has the change that each row was fetched for.
+	askedFor []int32
+
+	meetings []meeting
+	// values has the updated columns of the rows that meet a change, in each state that they have been in, and states counts those.
+	values, scratch []column.Vector
+	states          int
+	round           column.Set
+	picks           [3][]int32
+}
+
+// meeting is a row of the batch that has changes.
+type meeting struct {
+	row, change, state int32
+	isHit              bool
+}
+
+// NewEvaluator takes the table as it is read. screen, which may be nil, finds new values that the store cannot hold.
+func (p *Pass) NewEvaluator(table *schema.Table, screen flow.Screen) *Evaluator {
+	e := &Evaluator{pass: p, table: table, screen: screen, scan: p.NewWorker(), pair: p.NewWorker()}
+	e.read, e.pairInputs, e.round = e.scan.Target.Vectors(), e.pair.Pipeline.Input.Vectors(), e.pair.Pipeline.NewOutput()
+	e.scan.Pipeline.Batch.Columns, e.scan.Pipeline.Batch.MaxRows = e.read, max(p.sink.options.BatchRows, 1024)
+	e.pair.Pipeline.Batch.Columns = slices.Concat(e.pairInputs, e.pair.Target.Vectors())
+	e.values, e.scratch = e.pair.Pipeline.NewOutput().Vectors(), e.pair.Pipeline.NewOutput().Vectors()
+	for _, c := range table.Read() {
+		e.updatedAs = append(e.updatedAs, p.Updated.Position(func(u *schema.Column) bool { return u.Name == c.Name && c.Meta == schema.Data }))
+	}
+	return e
+}
+
+// RulesOut reports whether no change has a key within the bounds that a split knows of its values.
+func (e *Evaluator) RulesOut(bounds func(*schema.Column, column.Vector)) bool {
+	at := e.table.Position(func(c *schema.Column) bool { return c.Name == e.pass.OrderedBy })
+	if at < 0 {
+		return false
+	}
+	b := e.scan.Pipeline.Batch
+	b.Reset()
+	if bounds(e.table.Read()[at], e.read[at]); e.read[at].NullMask().Any() {
+		return false
+	}
+	number(b, 2)
+	e.keys.Reset()
+	e.scan.TargetKeys(b, &e.keys)
+	return !e.pass.hasKeyBetween(string(e.keys.Append(nil, 0)), string(e.keys.Append(nil, 1)))
+}
+
+// Split returns the edits of a split's rows, or nil if there are none.
+func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*flow.Edits, error) {
+	defer split.Release()
+	edits, b := new(flow.Edits), e.scan.Pipeline.Batch
+	err := split.Read(b, e.scan.Target, math.MaxInt64, func() error {
+		e.keys.Reset()
+		if len(b.Tally.Rejects) == 0 {
+			e.scan.TargetKeys(b, &e.keys)
+		}
+		if rejects := b.Tally.Take().Rejects; len(rejects) > 0 {
+			return flow.BadRow(rejects[0].At, rejects[0].Message)
+		} else if err := e.batch(ctx, b); err != nil {
+			return err
+		}
+		e.collect(b, edits)
+		return ctx.Err()
+	})
+	for _, c := range e.table.Read() {
+		if c.Meta == schema.Data && split.Count() > 0 {
+			e.pass.Decoded(c.Name)
+		}
+	}
+	if e.pass.Skipped(b.Tally.Take()); err != nil || edits.Positions == nil {
+		return nil, err
+	}
+	return edits, nil
+}
+
+func (e *Evaluator) batch(ctx context.Context, b *flow.Batch) error {
+	e.pass.scanned.Add(int64(b.Len))
+	e.answers, e.meetings = e.pass.index.Find(&e.keys, e.answers), e.meetings[:0]
+	rows := e.picks[0][:0]
+	for row, change := range e.answers {
+		// A store that compares more loosely may give one row for several keys.
+		if change >= 0 && (e.askedFor == nil || e.askedFor[row] == change) {
+			e.meetings, rows = append(e.meetings, meeting{row: int32(row), change: change, state: int32(len(rows))}), append(rows, int32(row))
+		}
+	}
+	if e.picks[0], e.states = rows, len(rows); len(rows) == 0 {
+		return nil
+	}
+	unknown, active := slices.Repeat([]int32{-1}, len(rows)), make([]*meeting, len(rows))
+	for u, values := range e.values {
+		if at := slices.Index(e.updatedAs, u); at >= 0 {
+			values.Gather(e.read[at], rows)
+		} else {
+			e.scratch[u].Reset()
+			values.Gather(e.scratch[u], unknown)
+		}
+	}
+	for i := range active {
+		active[i] = &e.meetings[i]
+	}
+	for ctx.Err() == nil {
+		active = slices.DeleteFunc(active, func(m *meeting) bool {
+			for m.change >= 0 && e.pass.dead[m.change] {
+				m.change = e.pass.next[m.change]
+			}
+			return m.change < 0
+		})
+		if len(active) == 0 {
+			break
+		} else if err := e.runRound(ctx, b, active); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch, active []*meeting) error {
+	b := e.fillPairs(active)
+	for _, vector := range e.round.Vectors() {
+		vector.Reset()
+	}
+	var hitting []int64
+	err := runStages(ctx, b, e.pair.Pipeline.Stages, func() error {
+		e.pair.Pipeline.Append(e.round)
+		if hitting = b.Positions; e.screen != nil {
+			e.screen(e.round.Vectors(), b.Len, func(row int, err error) { b.Reject(row, flow.Malformed, err) })
+		}
+		return nil
+	})
+	hits := 0
+	for n, pair := range hitting {
+		if m := active[pair]; !b.Rejected(n) {
+			m.state, m.isHit, hits = int32(e.states+n), true, hits+1
+			e.pass.hits[m.change].Store(true)
+		}
+	}
+	for _, reject := range b.Tally.Take().Rejects {
+		m := active[reject.Position]
+		if reject.Position = scanned.Positions[m.row]; e.pass.Changes == nil {
+			reject.At, reject.Row = scanned.Origin.At(reject.Position), scanned.Origin.Text(reject.Position, int(m.row))
+		}
+		if err := e.pass.fail(m.change, reject); err != nil {
+			return err
+		}
+	}
+	for _, m := range active {
+		m.change = e.pass.next[m.change]
+	}
+	e.pass.updated.Add(int64(hits))
+	e.keepStates(len(hitting))
+	return err
+}
+
+func (e *Evaluator) fillPairs(active []*meeting) *flow.Batch {
+	rows, changes, states := e.picks[0][:0], e.picks[1][:0], e.picks[2][:0]
+	for _, m := range active {
+		rows, changes, states = append(rows, m.row), append(changes, m.change), append(states, m.state)
+	}
+	e.picks = [3][]int32{rows, changes, states}
+	b := e.pair.Pipeline.Batch
+	for i, vector := range e.pairInputs {
+		vector.Gather(e.pass.sink.changes.vectors[i], changes)
+	}
+	for i, vector := range b.Columns[len(e.pairInputs):] {
+		if u := e.updatedAs[i]; u >= 0 {
+			vector.Gather(e.values[u], states)
+		} else {
+			vector.Gather(e.read[i], rows)
+		}
+	}
+	number(b, len(active))
+	return b
+}
+
+func runStages(ctx context.Context, b *flow.Batch, stages []flow.Stage, last func() error) error {
+	if len(stages) == 0 {
+		return last()
+	}
+	return stages[0](ctx, b, func() error { return runStages(ctx, b, stages[1:], last) })
+}
+
+// keepStates adds the round's values, and from time to time drops the states that rows have left.
+func (e *Evaluator) keepStates(n int) {
+	for u, vector := range e.round.Vectors() {
+		e.values[u].AppendRange(vector, 0, n)
+	}
+	if e.states += n; e.states < 8*len(e.meetings)+1024 {
+		return
+	}
+	states := e.picks[2][:0]
+	for i := range e.meetings {
+		states, e.meetings[i].state = append(states, e.meetings[i].state), int32(i)
+	}
+	for u, values := range e.values {
+		e.scratch[u].Gather(values, states)
+		values.Swap(e.scratch[u])
+	}
+	e.states = len(states)
+}
+
+// collect adds the rows that were hit to edits.
+func (e *Evaluator) collect(b *flow.Batch, edits *flow.Edits) {
+	rows, states := e.picks[0][:0], e.picks[2][:0]
+	for _, m := range e.meetings {
+		if m.isHit && len(e.values) > 0 {
+			rows, states, edits.Positions = append(rows, m.row), append(states, m.state), append(edits.Positions, b.Positions[m.row])
+		}
+	}
+	if len(rows) == 0 {
+		return
+	}
+	edits.Values = appendPicked(edits.Values, e.values, states)
+	var keys []column.Vector
+	for i := 0; i < len(e.table.Key) && e.pass.ByKey; i++ {
+		keys = append(keys, e.read[e.table.Position(func(c *schema.Column) bool { return c.Name == e.table.Key[i] })])
+	}
+	edits.Keys = appendPicked(edits.Keys, keys, rows)
+}
+
+func appendPicked(to, from []column.Vector, rows []int32) []column.Vector {
+	for i, vector := range from {
+		picked := vector.New()
+		if picked.Gather(vector, rows); i == len(to) {
+			to = append(to, picked)
+		} else {
+			to[i].AppendRange(picked, 0, len(rows))
+		}
+	}
+	return to
+}

@@ -1,0 +1,166 @@
+package update
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/key"
+)
+
+// Pass is a set of changes on their way over a table. Its evaluators may run side by side.
+type Pass struct {
+	*Plan
+	*Work
+	sink *sink
+
+	keys  key.Batch
+	index key.Index
+	// next has the following change of the same key, or key.Miss. keyed are those that have a key.
+	next, keyed []int32
+	sorted      func() *column.Bytes
+	// dead marks the changes that are rejected, and hits those that have changed a row.
+	dead             []bool
+	hits             []atomic.Bool
+	scanned, updated atomic.Int64
+
+	mutex    sync.Mutex
+	tally    flow.Tally
+	failures []failure
+	failed   map[origin]bool
+}
+
+// failure is a change that is rejected, or in an update without a stream, a row of the table.
+type failure struct {
+	change int32
+	flow.Reject
+}
+
+var errTooManyRejects = errors.New("too many rows were rejected")
+
+func newPass(s *sink) *Pass {
+	c, n := s.changes, len(s.changes.origins)
+	p := &Pass{Plan: s.plan, Work: &s.work, sink: s, dead: make([]bool, n), hits: make([]atomic.Bool, n), failed: map[origin]bool{}}
+	b := c.Pipeline.Batch
+	number(b, n)
+	c.Keys(&p.keys)
+	for _, reject := range b.Tally.Take().Rejects {
+		_ = p.fail(int32(reject.Position), reject) // too many are found when they are reported
+	}
+	firsts, last := p.index.Build(&p.keys, nil), make([]int32, n)
+	p.next = slices.Repeat([]int32{key.Miss}, n)
+	for change, first := range firsts {
+		if first < 0 {
+			continue
+		} else if int(first) != change {
+			p.next[last[first]] = int32(change)
+		} else {
+			p.keyed = append(p.keyed, first)
+		}
+		last[first] = int32(change)
+	}
+	p.settle()
+	p.sorted = sync.OnceValue(p.sortKeys)
+	return p
+}
+
+// number makes a batch one of n rows, each at the position of its number. Its vectors stay as they are.
+func number(b *flow.Batch, n int) {
+	columns := b.Columns
+	b.Columns = nil
+	b.Reset()
+	b.Columns, b.Len, b.Origin = columns, n, flow.Origin{Text: func(int64, int) string { return "" }}
+	for row := range n {
+		b.Positions = append(b.Positions, int64(row))
+	}
+}
+
+// IsEmpty reports whether no change can hit a row.
+func (p *Pass) IsEmpty() bool { return len(p.keyed) == 0 }
+
+// Skipped counts files and row groups that were ruled out unread.
+func (p *Pass) Skipped(tally flow.Tally) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.tally.FilesSkipped, p.tally.GroupsSkipped = p.tally.FilesSkipped+tally.FilesSkipped, p.tally.GroupsSkipped+tally.GroupsSkipped
+}
+
+func (p *Pass) sortKeys() *column.Bytes {
+	var distinct, sorted column.Bytes
+	for _, change := range p.keyed {
+		distinct.Extend(p.keys.Append(distinct.Data, int(change)))
+	}
+	sorted.Gather(&distinct, new(key.Sorter).Sort(nil, &distinct))
+	return &sorted
+}
+
+// hasKeyBetween reports whether some change has a key from least to greatest.
+func (p *Pass) hasKeyBetween(least, greatest string) bool {
+	sorted := p.sorted()
+	at := sort.Search(sorted.Len(), func(i int) bool { return sorted.At(i) >= least })
+	return at < sorted.Len() && sorted.At(at) <= greatest
+}
+
+func (p *Pass) fail(change int32, reject flow.Reject) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if from := p.sink.changes.origins[change]; p.Changes == nil || !p.failed[from] {
+		p.failed[from], p.failures = true, append(p.failures, failure{change, reject})
+	}
+	if int64(len(p.failures)) > p.sink.options.RejectRoom() {
+		return errTooManyRejects
+	}
+	return nil
+}
+
+func (p *Pass) countHits(from, to int32) (hits int64) {
+	for change := from; change < to; change++ {
+		if p.hits[change].Load() {
+			hits++
+		}
+	}
+	return hits
+}
+
+// settle marks the changes that failed as dead. It reports false if one of them has had an effect, and then starts the pass afresh.
+func (p *Pass) settle() (stands bool) {
+	stands = true
+	for from, to := range p.sink.changes.byRow {
+		if p.Changes == nil || len(p.failed) == 0 {
+			break
+		} else if p.failed[p.sink.changes.origins[from]] {
+			stands = stands && p.countHits(from, to) == 0
+			for change := from; change < to; change++ {
+				p.dead[change] = true
+			}
+		}
+	}
+	if !stands {
+		clear(p.hits)
+		p.updated.Store(0)
+		p.tally = flow.Tally{}
+	}
+	return stands
+}
+
+// rejects returns the failures in the order of the stream, or without one, of each file.
+func (p *Pass) rejects() (rejects []flow.Reject) {
+	slices.SortFunc(p.failures, func(a, b failure) int {
+		return cmp.Or(cmp.Compare(a.change, b.change), cmp.Compare(fileOf(a.At), fileOf(b.At)), cmp.Compare(a.Position, b.Position))
+	})
+	for _, f := range p.failures {
+		if p.Changes != nil {
+			p.sink.describe(f.change, &f.Reject)
+		}
+		rejects = append(rejects, f.Reject)
+	}
+	return rejects
+}
+
+func fileOf(at string) string { return strings.TrimRight(at, "0123456789") }

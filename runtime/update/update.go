@@ -1,0 +1,87 @@
+// Package update applies a stream of changes to some columns of a table.
+//
+// Changes are gathered and indexed by their side of on. A store then runs a pass: it reads the rows that may be hit, with
+// only the columns that the expressions name, and gets back the new values of those that are.
+package update
+
+import (
+	"context"
+	"io"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Mode is how a Parquet dataset takes an update.
+type Mode uint8
+
+// The modes.
+const (
+	CopyOnWrite Mode = iota
+	MergeOnRead
+	DeleteInsert
+)
+
+// Plan is a compiled update.
+type Plan struct {
+	Mode Mode
+	// Updated describes the output of a worker's pipeline. A column that the table may lack has HasDefault.
+	Updated *schema.Table
+	// Changes describes its input. It is nil if the update has no stream.
+	Changes *schema.Table
+	// ByKey is set if the store finds a row by the table's key.
+	ByKey bool
+	// OrderedBy, unless it is empty, is the one column of the table that on equates, and its keys sort as it does.
+	OrderedBy    string
+	RejectMisses bool
+	NewWorker    func() *Worker
+}
+
+// Names returns those of the columns that are updated.
+func (p *Plan) Names() (names []string) {
+	for _, c := range p.Updated.Columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// Worker is the generated code, over vectors of its own.
+type Worker struct {
+	// Pipeline takes pairs of a change, in its Input, and a row of the table, in Target. It gives the new values of those that hit.
+	Pipeline *flow.Pipeline
+	Target   column.Set
+	// Keys adds the key of each change, and TargetKeys that of each row of Target.
+	Keys       func(*key.Batch)
+	TargetKeys func(*flow.Batch, *key.Batch)
+	// Ask appends to Params what a store that looks rows up is sent for these changes. Both are nil for any other.
+	Ask    func(rows []int32)
+	Params column.Set
+}
+
+// Target is a table that can be updated. It takes part in commits as a flow.Sink does.
+type Target interface {
+	flow.Store
+	Terms() flow.Terms
+	// Open has the Compact and DryRun of its options to honour.
+	Open(ctx context.Context, options flow.Options, plan *Plan) (epoch uint64, err error)
+	// Apply runs a pass over the table as the passes before it left it. The pass counts only if keep is called.
+	Apply(ctx context.Context, pass *Pass) (keep func() error, err error)
+	Prepare(ctx context.Context, epoch uint64, work *Work) error
+	Commit(ctx context.Context) error
+	Close()
+}
+
+// Nothing returns the stream of an update that has none.
+func Nothing(table *schema.Table) flow.Source { return nothing{table} }
+
+type nothing struct{ table *schema.Table }
+
+func (n nothing) Table() *schema.Table                                     { return n.table }
+func (nothing) Settings() []*setting.Setting                               { return nil }
+func (n nothing) Open(context.Context, flow.Options) (flow.Reading, error) { return n, nil }
+func (nothing) Next(context.Context) (flow.Split, error)                   { return nil, io.EOF }
+func (nothing) Progress() (done, total int64)                              { return 0, 0 }
+func (nothing) Close() error                                               { return nil }
