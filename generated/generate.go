@@ -8,3 +8,6 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/stock/priced.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/landing/landing.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/rates/rates.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/tips/trips.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/tips/tips.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/tips/receipts.yaml

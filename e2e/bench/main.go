@@ -30,6 +30,10 @@ var workloads = []struct {
 	{"sorted-256MiB", sorted("--memory", "256MiB")},
 	{"temporal", temporalJoin(false)},
 	{"state", temporalJoin(true)},
+	{"update", columnUpdate("copy_on_write", 2_000_000, 100)},
+	{"overlay-10", columnUpdate("merge_on_read", 200_000, 10)},
+	{"overlay-100", columnUpdate("merge_on_read", 200_000, 100)},
+	{"overlay-1000", columnUpdate("merge_on_read", 200_000, 1000)},
 	{"postgres", postgresLookup},
 	{"redis", redisLookup},
 	{"pebble", pebbleLookup},
@@ -42,6 +46,9 @@ type contest struct {
 	peerName string
 	peer     func() (time.Duration, error)
 	check    func() error
+	// reset, which comes before each run of the job, and note, which is printed after its time, may be nil.
+	reset func() error
+	note  func() (string, error)
 }
 
 // bench is the folders and settings of a run.
@@ -116,6 +123,11 @@ func (b *bench) measure(name string, prepare workload) error {
 	var ours, theirs []time.Duration
 	var peak int64
 	for range max(b.runs, 1) {
+		if c.reset != nil {
+			if err := c.reset(); err != nil {
+				return err
+			}
+		}
 		took, memory, err := b.timeJob(c.ours)
 		if err != nil {
 			return err
@@ -129,8 +141,12 @@ func (b *bench) measure(name string, prepare workload) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	fmt.Printf("| `%s` | %.2f s | %s: %.2f s | %.1fx | %d |\n", name, median(ours), c.peerName, median(theirs), median(theirs)/median(ours), peak>>20)
-	return nil
+	var note string
+	if c.note != nil {
+		note, err = c.note()
+	}
+	fmt.Printf("| `%s` | %.3g s%s | %s: %.3g s | %.1fx | %d |\n", name, median(ours), note, c.peerName, median(theirs), median(theirs)/median(ours), peak>>20)
+	return err
 }
 
 func median(times []time.Duration) float64 {

@@ -42,6 +42,13 @@ func (p *RowPool) Get() *Rows {
 	return &Rows{Set: set, Vectors: set.Vectors(), pool: p}
 }
 
+// Empty gives up the memory of the rows that are free.
+func (p *RowPool) Empty() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.free = nil
+}
+
 // New returns empty rows of the same type.
 func (r *Rows) New() *Rows { return r.pool.Get() }
 

@@ -10,11 +10,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
@@ -62,10 +62,7 @@ func (j *Job) Main(args []string) int {
 
 func (j *Job) command(flags *flags) error {
 	runtime.GOMAXPROCS(flags.threads)
-	if _, set := os.LookupEnv("GOGC"); !set {
-		// The heap is large buffers without pointers, so a collection is cheap and the usual doubling is not.
-		debug.SetGCPercent(15)
-	}
+	machine.PaceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

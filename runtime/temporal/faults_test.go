@@ -13,26 +13,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk/disktest"
 )
 
-// withExamples reads the files of specs/ where they are.
-type withExamples struct {
-	disk.FS
-	local disk.FS
-}
-
-func (w withExamples) OpenFile(path string, flags int) (disk.File, error) {
-	if strings.HasPrefix(path, "specs/") {
-		return w.local.OpenFile(path, flags)
-	}
-	return w.FS.OpenFile(path, flags)
-}
-
 func TestStateSurvivesAFaultAtAnyOperation(t *testing.T) {
 	dir, local, stderr := t.TempDir(), disk.Local, os.Stderr
 	t.Chdir("../..")
 	defer func() { disk.Local, os.Stderr = local, stderr }()
 	os.Stderr = nil // hundreds of runs fail on purpose
 	convert := func(on *disktest.FS, interval string) error {
-		disk.Local = withExamples{on, local}
+		disk.Local = on.ReadingRelative()
 		if rates.Main([]string{
 			"--converted.path", dir + "/out/", "--converted.header", "false", "--checkpoint", dir + "/state", "--rejects", dir + "/late",
 			"--batch-rows", "3", "--commit-interval", interval, "--state", "memory",

@@ -17,7 +17,7 @@ const rowsPrefix = 0xFF
 
 // spilledRows is what the queue knows of its rows in Pebble.
 type spilledRows struct {
-	// least is their least time, and from the least that has not been let out. Entries before that are removed in bulk.
+	// least is at most their least time, and from the least that has not been let out. Entries before that are removed in bulk.
 	least, from int64
 	count, dead int64
 }
@@ -80,16 +80,18 @@ func (q *queue) releaseSpilled(ctx context.Context, watermark int64, to *output)
 		return nil
 	}
 	if q.sorter == nil {
-		q.sorter = sorter.New(q.options, q.spill.folder)
+		options := q.options
+		options.Memory /= 2 // the output's buffers are full meanwhile
+		q.sorter = sorter.New(options, q.spill.folder)
 	}
 	const pieceRows, pieceBytes = 4096, 256 << 10
 	rows, bytes := q.pool.Get(), 0
-	q.spilled.least = ticks.End
-	err := q.spill.scan(rowKey(nil, q.spilled.from), nil, func(k, v []byte) error {
-		if t := timeAt(k[1:]); t > watermark {
-			q.spilled.least = t
-			return errEnough
-		}
+	// With a bound Pebble opens none of the files that hold only later rows.
+	var past []byte
+	if q.spilled.least = ticks.End; watermark < ticks.End {
+		q.spilled.least, past = watermark+1, rowKey(nil, watermark+1)
+	}
+	err := q.spill.scan(rowKey(nil, q.spilled.from), past, func(k, v []byte) error {
 		appendEntry(rows, k, v)
 		q.rows, q.spilled.count, q.spilled.dead = q.rows-1, q.spilled.count-1, q.spilled.dead+1
 		if bytes += len(v); rows.Len < pieceRows && bytes < pieceBytes {

@@ -17,9 +17,6 @@ import (
 // entryFunc is given an entry of the state, which is valid until it returns.
 type entryFunc func(k, v []byte) error
 
-// errEnough ends a scan without an error.
-var errEnough = errors.New("enough")
-
 // spill is the Pebble database of the state that is not in memory. It lasts for one run: a checkpoint has a journal of its own.
 type spill struct {
 	memory int
@@ -121,9 +118,7 @@ func (s *spill) scan(from, to []byte, yield entryFunc) error {
 			if err = failed(err); err == nil {
 				err = yield(iterator.Key(), v)
 			}
-			if errors.Is(err, errEnough) {
-				break
-			} else if err != nil {
+			if err != nil {
 				return err
 			}
 		}

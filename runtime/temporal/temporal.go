@@ -138,8 +138,8 @@ func (j *Join) settle() error {
 		}
 		bytes += t.held.bytes()
 	}
-	// Pebble's own buffers, the sort of what is due, and growing slices take the rest.
-	if j.options.State == "memory" || j.options.State == "auto" && bytes <= j.options.Memory/3 {
+	// Pebble's own buffers, the sort of what is due, reading and writing take the rest.
+	if j.options.State == "memory" || j.options.State == "auto" && bytes <= j.options.Memory/6 {
 		return nil
 	}
 	err := j.recordNew()

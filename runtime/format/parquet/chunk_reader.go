@@ -42,6 +42,7 @@ type chunkReader struct {
 
 // chunkBuffers are as large as pages, so they outlive a row group.
 type chunkBuffers struct {
+	pool               *sync.Pool
 	raw, page          []byte
 	pageDefs, pageReps []int32
 	codes              []int32
@@ -49,7 +50,16 @@ type chunkBuffers struct {
 	strings            column.Bytes
 }
 
-var spareBuffers = sync.Pool{New: func() any { return new(chunkBuffers) }}
+// spareBuffers are kept by the size of their chunk, or in time every one would be as large as the largest.
+var spareBuffers [17]sync.Pool
+
+func buffersFor(chunk *meta.ColumnMetaData) *chunkBuffers {
+	pool := &spareBuffers[bits.Len64(uint64(chunk.TotalUncompressedSize)>>20)/2%len(spareBuffers)]
+	if spare, found := pool.Get().(*chunkBuffers); found {
+		return spare
+	}
+	return &chunkBuffers{pool: pool}
+}
 
 func startOf(chunk *meta.ColumnMetaData) int64 {
 	if at := chunk.DictionaryPageOffset; at > 0 && (at < chunk.DataPageOffset || chunk.DataPageOffset == 0) {
@@ -62,7 +72,7 @@ func newChunkReader(file *io.SectionReader, chunk *meta.ColumnMetaData, leaf *no
 	start := startOf(chunk)
 	// Some old writers leave the dictionary's header out of the chunk's size, so the count of values ends it.
 	c := &chunkReader{
-		chunkBuffers: spareBuffers.Get().(*chunkBuffers), leaf: leaf, stored: stored, codec: chunk.Codec,
+		chunkBuffers: buffersFor(chunk), leaf: leaf, stored: stored, codec: chunk.Codec,
 		unread: io.NewSectionReader(file, start, min(chunk.TotalCompressedSize+100, file.Size()-start)), valuesLeft: chunk.NumValues,
 	}
 	c.physical.typ, c.physical.size, c.physical.varying = leaf.Type.V, physicalSize(leaf.SchemaElement), &c.strings
@@ -71,7 +81,7 @@ func newChunkReader(file *io.SectionReader, chunk *meta.ColumnMetaData, leaf *no
 	return c
 }
 
-func (c *chunkReader) release() { spareBuffers.Put(c.chunkBuffers) }
+func (c *chunkReader) release() { c.pool.Put(c.chunkBuffers) }
 
 // next takes the entries of the next rows.
 func (c *chunkReader) next(rows int) error {

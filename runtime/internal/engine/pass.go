@@ -14,6 +14,7 @@ import (
 type Pass struct {
 	ctx     context.Context
 	ordered chan *task
+	pool    *flow.RowPool
 	current *task
 	begun   bool // a piece of current has been taken
 	ended   bool
@@ -27,8 +28,8 @@ var ErrDue = errors.New("the time is up")
 // Start starts the workers.
 func (r *Run) Start(ctx context.Context) *Pass {
 	ctx, cancel := context.WithCancel(ctx)
-	p := &Pass{ctx: ctx, ordered: make(chan *task, r.Workers), closed: make(chan error, 1)}
-	ready, stopped, pool := make(chan *task), make(chan struct{}), new(flow.RowPool)
+	p := &Pass{ctx: ctx, ordered: make(chan *task, r.Workers), closed: make(chan error, 1), pool: new(flow.RowPool)}
+	ready, stopped, pool := make(chan *task), make(chan struct{}), p.pool
 	var workers sync.WaitGroup
 	for range r.Workers {
 		w := newWorker(ctx, r, pool)
@@ -68,6 +69,7 @@ func (p *Pass) Next(due <-chan time.Time) (Piece, error) {
 			return Piece{}, ErrDue
 		case p.current = <-tasks:
 			if p.ended = p.current == nil && p.ctx.Err() == nil; p.ended {
+				p.pool.Empty() // what follows, such as the merge of a sort, needs the room
 				return Piece{}, io.EOF
 			}
 		case piece, more := <-pieces:

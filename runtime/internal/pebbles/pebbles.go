@@ -34,6 +34,7 @@ func Options(memory int) *pebble.Options {
 func Scratch(memory int) *pebble.Options {
 	options := Options(memory)
 	options.DisableWAL, options.MemTableSize = true, uint64(min(max(memory/8, 4<<20), 128<<20))
-	options.EventListener.BackgroundError = fatal // Pebble would try again for ever, as on a full disk
+	options.CacheSize += 2 * int64(options.MemTableSize) // Pebble takes the memtables out of it
+	options.EventListener.BackgroundError = fatal        // Pebble would try again for ever, as on a full disk
 	return options
 }

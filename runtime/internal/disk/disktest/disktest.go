@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -81,6 +82,20 @@ func (f *FS) do(operation func() error) error {
 		_ = operation() // the caller is not told how it went
 	}
 	return syscall.ENOSPC
+}
+
+// ReadingRelative returns f, but for files with relative paths, which are opened on the machine's own disk.
+func (f *FS) ReadingRelative() disk.FS { return readingRelative{f} }
+
+var machine = disk.Local
+
+type readingRelative struct{ *FS }
+
+func (r readingRelative) OpenFile(path string, flags int) (disk.File, error) {
+	if filepath.IsAbs(path) {
+		return r.FS.OpenFile(path, flags)
+	}
+	return machine.OpenFile(path, flags)
 }
 
 // OpenFile implements disk.FS.
