@@ -75,11 +75,15 @@ func TestGoldenCodeTypeChecks(t *testing.T) {
 	config := &packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax, Overlay: map[string][]byte{}}
 	var patterns []string
 	for path, archive := range archives(t) {
-		dir, err := filepath.Abs(strings.TrimSuffix(path, ".txtar"))
+		here, err := os.Getwd()
 		if err != nil {
 			t.Fatal(err)
 		}
+		var dir string
 		for _, file := range archive.Files {
+			if name, isSpec := strings.CutSuffix(file.Name, ".yaml"); isSpec {
+				dir = filepath.Join(here, strings.TrimSuffix(path, ".txtar"), name)
+			}
 			if strings.HasSuffix(file.Name, ".go") {
 				config.Overlay[filepath.Join(dir, file.Name)], patterns = file.Data, append(patterns, dir)
 			}
