@@ -137,7 +137,7 @@ func (l *ledger) digest() string {
 	for id, r := range l.rows {
 		numbers, parts = numbers+r.n*id, parts+int(r.part[0])*id
 	}
-	return fmt.Sprintf("%d,%d,%d", len(l.rows), numbers, parts)
+	return fmt.Sprintf("%d\t%d\t%d", len(l.rows), numbers, parts)
 }
 
 func TestAppendsAndUpdatesInAnyMixGiveWhatAPlainTableHas(t *testing.T) {
@@ -174,6 +174,9 @@ func TestEveryTypeIsSetAndAddedInAnotherToolsFiles(t *testing.T) {
 	sameAsInput(t, dir, "from 'out.parquet' order by row")
 	runJob(t, dir, "updates/types", "compact")
 	sameAsInput(t, dir, "from 'set/*.parquet' order by row")
+	if got := duck(t, dir, "select count(*) from parquet_metadata('set/*.parquet') where path_in_schema in ('i32', 'i64') and stats_max_value is null"); got != "0" {
+		t.Errorf("%s chunks of integers have no statistics", got)
+	}
 }
 
 func TestASQLUpdateIsRefusedIfItsKeyFindsOtherRows(t *testing.T) {
@@ -192,7 +195,7 @@ func TestASQLUpdateIsRefusedIfItsKeyFindsOtherRows(t *testing.T) {
 
 func TestRedisHashesThatExistAndPassAreUpdated(t *testing.T) {
 	s, dir := server(t, "redis"), t.TempDir()
-	must(t, s.Exec("hset updated:1 label a open true\nhset updated:2 label b open true\nhset updated:3 label c open false\nhset updated:0 label z open true"))
+	must(t, s.Exec(strings.ReplaceAll("hset updated:1 label a open true\nhset updated:2 label b open true\nhset updated:3 label c open false\nhset updated:0 label z open true", " ", "\t")))
 	writeFile(t, dir, "changes.csv", "id,label\n1,x\n2,\n3,y\n4,y\n256,y\n0,z\n1,last\n")
 	runJob(t, dir, "updates/redis", "--t.url", s.URL, "--batch-rows", "2")
 	if got := runJob(t, dir, "updates/redis-list", "--t.url", s.URL); got != "1,last\n2,\n3,c\n0,z\n1,last\n" {

@@ -30,6 +30,6 @@ type Copy struct {
 	To io.Writer
 	// Positions are in ascending order. If it is nil the copy has every row.
 	Positions []int64
-	// Rows is set to how many it has.
-	Rows int64
+	// Rows is set to how many it has, and Of to how many the file had before any were deleted.
+	Rows, Of int64
 }

@@ -174,7 +174,7 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 	case err != nil:
 		return nil, setting.Misusef("%s%s", strings.Replace(err.Error(), " -", " --", 1), set.hint(err))
 	case set.Arg(0) == "compact":
-		return nil, setting.Misusef("compact is for an update, and comes before the flags")
+		return nil, setting.Misusef("compact comes before the flags, and only an update has it")
 	case set.NArg() > 0:
 		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it", len(args)-set.NArg()+1)
 	case f.state != "auto" && f.state != "memory" && f.state != "pebble":

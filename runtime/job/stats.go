@@ -109,7 +109,7 @@ func (r *run) summarize(to io.Writer) {
 	}
 	r.summarizeUpdate(&text)
 	if r.tally.FilesSkipped+r.tally.GroupsSkipped > 0 {
-		fmt.Fprintf(&text, "  where ruled out %s and %s unread\n",
+		fmt.Fprintf(&text, "  ruled out %s and %s unread\n",
 			counted(r.tally.FilesSkipped, "file", "files"), counted(r.tally.GroupsSkipped, "row group", "row groups"))
 	}
 	if r.checkpoint != nil {

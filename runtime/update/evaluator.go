@@ -2,6 +2,7 @@ package update
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -82,7 +83,7 @@ func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*flow.Edits, e
 			e.scan.TargetKeys(b, &e.keys)
 		}
 		if rejects := b.Tally.Take().Rejects; len(rejects) > 0 {
-			return flow.BadRow(rejects[0].At, rejects[0].Message)
+			return fmt.Errorf("%s: %s\nA row of the table that is updated must be read, as a change may be for it", rejects[0].At, rejects[0].Message)
 		} else if err := e.batch(ctx, b); err != nil {
 			return err
 		}

@@ -23,8 +23,9 @@ type Pass struct {
 	keys  key.Batch
 	index key.Index
 	// next has the following change of the same key, or key.Miss. keyed are those that have a key.
-	next, keyed []int32
-	sorted      func() *column.Bytes
+	// firsts has the first change of the same key.
+	next, keyed, firsts []int32
+	sorted              func() *column.Bytes
 	// dead marks the changes that are rejected, and hits those that have changed a row.
 	dead             []bool
 	hits             []atomic.Bool
@@ -54,7 +55,7 @@ func newPass(s *sink) *Pass {
 		_ = p.fail(int32(reject.Position), reject) // too many are found when they are reported
 	}
 	firsts, last := p.index.Build(&p.keys, nil), make([]int32, n)
-	p.next = slices.Repeat([]int32{key.Miss}, n)
+	p.next, p.firsts = slices.Repeat([]int32{key.Miss}, n), firsts
 	for change, first := range firsts {
 		if first < 0 {
 			continue
@@ -129,18 +130,29 @@ func (p *Pass) countHits(from, to int32) (hits int64) {
 }
 
 // settle marks the changes that failed as dead. It reports false if one of them has had an effect, and then starts the pass afresh.
+// Later failures of the same keys may be due to that effect, so they are forgotten.
 func (p *Pass) settle() (stands bool) {
+	if p.Changes == nil || len(p.failed) == 0 {
+		return true
+	}
 	stands = true
+	origins, tainted := p.sink.changes.origins, map[int32]bool{}
 	for from, to := range p.sink.changes.byRow {
-		if p.Changes == nil || len(p.failed) == 0 {
-			break
-		} else if p.failed[p.sink.changes.origins[from]] {
-			stands = stands && p.countHits(from, to) == 0
+		keys := p.firsts[from:to]
+		taints := !p.dead[from] && slices.ContainsFunc(keys, func(first int32) bool { return first >= 0 && tainted[first] })
+		if taints {
+			delete(p.failed, origins[from])
+		} else if p.failed[origins[from]] {
+			taints = p.countHits(from, to) > 0
 			for change := from; change < to; change++ {
 				p.dead[change] = true
 			}
 		}
+		for i := 0; i < len(keys) && taints; i++ {
+			tainted[keys[i]], stands = true, false
+		}
 	}
+	p.failures = slices.DeleteFunc(p.failures, func(f failure) bool { return !p.dead[f.change] })
 	if !stands {
 		clear(p.hits)
 		p.updated.Store(0)

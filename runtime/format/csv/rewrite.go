@@ -2,6 +2,8 @@ package csv
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -43,7 +45,14 @@ func (in *input) Rewrite(to io.Writer, object format.Object, table *schema.Table
 		at, _ := schema.Find(c.Path()[0], r.names) // an ambiguous name has failed the reading
 		if at < 0 {
 			at, r.names = len(r.names), append(r.names, c.Path()[0])
+			start := len(header.Buffer)
 			header.Text(c.Path()[0])
+			if r.spaced {
+				header.Buffer = slices.Insert(header.Buffer, start, ' ')
+			}
+			if r.spaced && header.Buffer[start+1] == '"' {
+				return fmt.Errorf("%s: it has a space after each separator, so a name that needs quotes cannot be added", object.Name())
+			}
 		}
 		dialect := text.Dialect{Separator: r.separator, Nulls: table.Settings[setting.Nulls.Name], Comma: setting.DecimalMark.In(table.Settings) == ","}
 		if c.Nulls != nil {
@@ -52,7 +61,7 @@ func (in *input) Rewrite(to io.Writer, object format.Object, table *schema.Table
 		r.fields, r.dialects = append(r.fields, at), append(r.dialects, dialect)
 	}
 	if len(r.names) > r.named && (r.widest > r.named || r.start == "") {
-		return setting.Misusef("%s: a column can be added only to a file that has a header, with a name for its last field", object.Name())
+		return fmt.Errorf("%s: a column can be added only to a file that has a header, without a separator at its end", object.Name())
 	}
 	write, err := cutter.Copier(to, table.Settings)
 	if err == nil {
@@ -81,7 +90,7 @@ func (r *rewriter) editBlock(dst []byte, block *lines.Block) (_ []byte, err erro
 
 // editRecord takes nil for the edits of a row that only gets the added columns.
 func (r *rewriter) editRecord(dst []byte, raw string, edits *flow.Edits, row int) ([]byte, error) {
-	count, start := len(r.record.fields), 0
+	count, start, begun := len(r.record.fields), 0, len(dst)
 	if len(r.names) > r.named {
 		count = len(r.names) // less any empty trailing fields, which would now be taken for the added ones
 	}
@@ -96,15 +105,18 @@ func (r *rewriter) editRecord(dst []byte, raw string, edits *flow.Edits, row int
 		case edits == nil:
 			dst = append(dst, r.separator)
 		default:
-			if r.spaced && strings.HasPrefix(old, " ") {
-				dst = append(dst, ' ')
-			}
 			w := text.NewWriter(dst, &r.dialects[at])
 			if text.Put(w, edits.Values[at], row, r.columns[at].Type); w.Err != nil {
 				return nil, w.Err
 			}
+			if r.spaced && field > 0 && w.Buffer[len(dst)] != '"' {
+				w.Buffer = slices.Insert(w.Buffer, len(dst), ' ')
+			}
 			dst = w.Buffer
 		}
+	}
+	if !r.keepEmpty && strings.Trim(string(dst[begun:]), " "+string(r.separator)) == "" {
+		return nil, errors.New("a row would be left without any value, and so be passed over as empty; set empty_rows to keep, or give the table nulls")
 	}
 	return dst[:len(dst)-1], nil
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Rewrite implements format.Rewriter. The columns that change take their declared types, and the other arrays are written as they were read.
+// Rewrite implements format.Rewriter. The columns that change take the plain layout of their types, and the other arrays are written as they were read.
 func (input) Rewrite(to io.Writer, object format.Object, _ *schema.Table, columns []*schema.Column, edits *flow.EditStream) (err error) {
 	defer columnar.Recover(&err)
 	start, _ := object.Peek(len(ipc.Magic)) // open reports it
@@ -34,6 +34,8 @@ func (input) Rewrite(to io.Writer, object format.Object, _ *schema.Table, column
 			places[i], fields = len(fields), append(fields, field)
 		} else if old := &fields[places[i]]; arrow.TypeEqual(old.Type, field.Type) {
 			old.Nullable = old.Nullable || !c.NotNull
+		} else if stored := typeOf(*old); !stored.Equal(c.Type) {
+			return fmt.Errorf("%s: column %s is stored as %s, and to be updated must be declared so, not %s", object.Name(), c.Name, stored, c.Type)
 		} else {
 			field.Name = old.Name
 			*old = field

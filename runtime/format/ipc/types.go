@@ -3,6 +3,8 @@ package ipc
 import (
 	"bytes"
 	"encoding/base64"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -89,33 +91,47 @@ func encodeSchema(s *arrow.Schema) (string, error) {
 	return base64.StdEncoding.EncodeToString(message.Bytes()), nil
 }
 
-// Durations implements parquet.ArrowSchemas.
-func (Schemas) Durations(encoded string) map[int]int {
-	message, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return nil
-	}
+// leavesOf returns the fields of a schema that hold no others, in order, or none if it cannot be read.
+func leavesOf(encoded string) (leaves []arrow.Field) {
+	message, _ := base64.StdEncoding.DecodeString(encoded) // what is not base64 is no schema either
 	reader, err := readSchema(message)
 	if err != nil {
 		return nil
 	}
-	digits, leaves := map[int]int{}, 0
 	var walk func(fields []arrow.Field)
 	walk = func(fields []arrow.Field) {
 		for _, field := range fields {
-			t := plainType(field.Type)
-			if nested, ok := t.(arrow.NestedType); ok {
+			if nested, ok := plainType(field.Type).(arrow.NestedType); ok {
 				walk(nested.Fields())
-				continue
+			} else {
+				leaves = append(leaves, field)
 			}
-			if duration, ok := t.(*arrow.DurationType); ok {
-				digits[leaves] = digitsOf(duration.Unit)
-			}
-			leaves++
 		}
 	}
 	walk(reader.Schema().Fields())
+	return leaves
+}
+
+// Durations implements parquet.ArrowSchemas.
+func (Schemas) Durations(encoded string) map[int]int {
+	digits := map[int]int{}
+	for leaf, field := range leavesOf(encoded) {
+		if duration, ok := plainType(field.Type).(*arrow.DurationType); ok {
+			digits[leaf] = digitsOf(duration.Unit)
+		}
+	}
 	return digits
+}
+
+// Dictionaries implements parquet.ArrowSchemas.
+func (Schemas) Dictionaries(encoded string) map[int]bool {
+	isClosed := map[int]bool{}
+	for leaf, field := range leavesOf(encoded) {
+		if field.Type.ID() == arrow.DICTIONARY {
+			isClosed[leaf] = slices.ContainsFunc(field.Metadata.Keys(), func(key string) bool { return strings.HasPrefix(key, "_PL_ENUM") })
+		}
+	}
+	return isClosed
 }
 
 func readSchema(message []byte) (_ *ipc.Reader, err error) {
@@ -140,7 +156,7 @@ func plainType(t arrow.DataType) arrow.DataType {
 }
 
 // Concat implements parquet.ArrowSchemas.
-func (Schemas) Concat(encoded []string) string {
+func (Schemas) Concat(encoded, assigned []string) string {
 	var whole *arrow.Schema
 	for _, each := range encoded {
 		message, _ := base64.StdEncoding.DecodeString(each) // what is not base64 is no schema either
@@ -153,6 +169,12 @@ func (Schemas) Concat(encoded []string) string {
 			whole = arrow.NewSchema(append(whole.Fields(), reader.Schema().Fields()...), new(whole.Metadata()))
 		}
 	}
-	joined, _ := encodeSchema(whole)
+	fields := whole.Fields()
+	for i, field := range fields {
+		if coded, ok := field.Type.(*arrow.DictionaryType); ok && slices.Contains(assigned, field.Name) && coded.BitWidth() < 32 {
+			fields[i].Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: coded.ValueType, Ordered: coded.Ordered}
+		}
+	}
+	joined, _ := encodeSchema(arrow.NewSchema(fields, new(whole.Metadata())))
 	return joined
 }

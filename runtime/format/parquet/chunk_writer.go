@@ -18,6 +18,8 @@ import (
 type groupEncoder struct {
 	compressor compressor
 	out        []byte
+	// alwaysCoded gives byte arrays a dictionary, however little they repeat.
+	alwaysCoded bool
 
 	leaf           *leaf
 	chunk          *meta.ColumnMetaData

@@ -31,6 +31,8 @@ type copier struct {
 	encoder groupEncoder
 	buffer  []byte
 	encoded []string
+	// dictionaries has the leaves that the Arrow schema calls so. Polars reads them only if they are stored so.
+	dictionaries map[int]bool
 }
 
 // copied is a file that is being written.
@@ -56,7 +58,7 @@ func (in input) Copy(object format.Object, to []*format.Copy) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	c := &copier{view: v, buffer: make([]byte, 256<<10)}
+	c := &copier{view: v, buffer: make([]byte, 256<<10), dictionaries: in.schemas.Dictionaries(v.base.metadata(arrowSchemaKey))}
 	if err := c.copyTo(in.schemas, to); err != nil {
 		return nil, fmt.Errorf("%s: %w", object.Name(), err)
 	}
@@ -70,6 +72,7 @@ func (c *copier) copyTo(schemas ArrowSchemas, to []*format.Copy) (err error) {
 	var files []*copied
 	for i := 0; i < len(to) && err == nil; i++ {
 		files = append(files, &copied{Copy: to[i], shifts: make([]int64, len(c.leaves))})
+		to[i].Of = c.rowsBefore[len(c.groups)]
 		_, err = io.WriteString(files[i], magic)
 	}
 	for g := 0; g < len(c.groups) && err == nil; g++ {
@@ -84,7 +87,13 @@ func (c *copier) copyTo(schemas ArrowSchemas, to []*format.Copy) (err error) {
 
 // extended returns the footer with the columns that patches add.
 func (c *copier) extended(schemas ArrowSchemas) rawStruct {
-	if c.added == nil {
+	var assigned []string
+	for leaf := range c.dictionaries {
+		if leaf < len(c.leaves) && c.isAssigned(leaf) {
+			assigned = append(assigned, c.leaves[leaf].path[0])
+		}
+	}
+	if c.added == nil && assigned == nil {
 		return c.raw
 	}
 	elements, orders := c.raw.structs(fileSchemaID), c.raw.structs(fileOrdersID)
@@ -97,10 +106,13 @@ func (c *copier) extended(schemas ArrowSchemas) rawStruct {
 		// A reader that finds its own schema here takes that for the file's. Without one it reads Parquet's.
 		switch known := c.base.footer.KeyValueMetadata[i]; known.Key {
 		case arrowSchemaKey:
-			if known.Value = schemas.Concat(append([]string{known.Value}, c.added...)); known.Value != "" {
+			if known.Value = schemas.Concat(append([]string{known.Value}, c.added...), assigned); known.Value != "" {
 				metadata = append(metadata, rawOf(&known))
 			}
 		case "org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema", "avro.schema", "iceberg.schema":
+			if c.added == nil {
+				metadata = append(metadata, pair)
+			}
 		default:
 			metadata = append(metadata, pair)
 		}
@@ -170,16 +182,23 @@ func (c *copier) copyGroup(g int, files []*copied) error {
 	return err
 }
 
-// sorting returns a group's sort columns, unless one of them has been assigned anywhere in the file.
-func (c *copier) sorting(g int) []rawStruct {
-	for _, by := range c.base.footer.RowGroups[g].SortingColumns {
-		for other := range c.patches {
-			if c.isPatched(other, int(by.ColumnIdx)) {
-				return nil
-			}
+// isAssigned reports whether a leaf has new values anywhere in the file.
+func (c *copier) isAssigned(leaf int) bool {
+	for g := range c.patches {
+		if c.isPatched(g, leaf) {
+			return true
 		}
 	}
-	return c.groups[g].structs(groupSortingID)
+	return false
+}
+
+// sorting returns a group's sort columns, up to the first that is assigned.
+func (c *copier) sorting(g int) []rawStruct {
+	sorting := c.groups[g].structs(groupSortingID)
+	if at := slices.IndexFunc(c.base.footer.RowGroups[g].SortingColumns, func(by meta.SortingColumn) bool { return c.isAssigned(int(by.ColumnIdx)) }); at >= 0 {
+		return sorting[:at]
+	}
+	return sorting
 }
 
 func (c *copier) encodeChunk(to *copied, states *leafRows, latest []int32, codec meta.CompressionCodec) error {
@@ -187,6 +206,7 @@ func (c *copier) encodeChunk(to *copied, states *leafRows, latest []int32, codec
 	for i, row := range to.rows {
 		rows[i] = latest[row]
 	}
+	_, e.alwaysCoded = c.dictionaries[states.leaf.leaf]
 	e.compressor, e.out = compressorOf(codec), append(e.out[:0], 0)
 	if err := e.encodeRows(states, rows, &chunk.MetaData); err != nil {
 		return err

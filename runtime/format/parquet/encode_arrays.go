@@ -105,6 +105,9 @@ func (e *groupEncoder) appendAfterLengths(page []byte, part *shredded, bounds *a
 // codes already, only the first use of each is hashed.
 func (e *groupEncoder) internArrays(values int) bool {
 	most := mostDistinct(values)
+	if e.alwaysCoded {
+		most = values
+	}
 	e.distinct.Reset(most)
 	e.codes = column.Resize(e.codes, values)[:0]
 	var translated *column.Bytes
@@ -125,7 +128,7 @@ func (e *groupEncoder) internArrays(values int) bool {
 			if e.codes = append(e.codes, code); arrays.Dict != nil {
 				e.translation[arrays.Codes[row]] = code
 			}
-			if int(code) >= most || code > mostInSample && len(e.codes) < dictionarySample || len(e.distinct.Values.Data) > maxDictionaryBytes {
+			if !e.alwaysCoded && (int(code) >= most || code > mostInSample && len(e.codes) < dictionarySample || len(e.distinct.Values.Data) > maxDictionaryBytes) {
 				return false
 			}
 		}

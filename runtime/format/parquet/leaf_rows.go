@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -103,7 +104,8 @@ func (n *node) ordering() (schema.Type, bool) {
 		}
 		return n.physical(), n.Type.V != meta.ByteArray
 	case nil:
-		return n.physical(), n.Type.V != meta.Int96 && !n.ConvertedType.Valid
+		converted, isConverted := n.ConvertedType.Get()
+		return n.physical(), n.Type.V != meta.Int96 && (!isConverted || converted == deprecated.Int32 || converted == deprecated.Int64)
 	case *meta.StringType, *meta.EnumType, *meta.JsonType, *meta.UUIDType, *meta.DateType, *meta.TimeType, *meta.TimestampType:
 	default:
 		return n.physical(), false

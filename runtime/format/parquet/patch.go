@@ -24,6 +24,9 @@ func (in input) storers(object format.Object, v *view, columns []*schema.Column)
 		if has = append(has, at >= 0); err == nil && at < 0 {
 			at, err = len(v.root.children), in.addColumn(v, c)
 		}
+		if err == nil && in.schemas.Dictionaries(v.base.metadata(arrowSchemaKey))[v.root.children[at].leaves()[0].leaf] {
+			err = fmt.Errorf("column %s is a Polars Enum, which would read any new value as NULL; make it a Categorical or a String first", c.Name)
+		}
 		var s *storer
 		if err == nil {
 			s, err = newStorer(v.root.children[at], c, in.durations(v))

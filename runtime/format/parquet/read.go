@@ -21,8 +21,11 @@ type ArrowSchemas interface {
 	// Durations returns the digits of a second of each leaf that is a duration.
 	Durations(encoded string) map[int]int
 	Encode(table *schema.Table) (string, error)
-	// Concat returns the first schema with the fields of the others added, or nothing if one cannot be read.
-	Concat(encoded []string) string
+	// Dictionaries has each leaf that is one, and is true for those whose values the schema lists, as Polars does an Enum's.
+	Dictionaries(encoded string) map[int]bool
+	// Concat returns the first schema with the fields of the others added, and room for any value in the dictionaries
+	// that are assigned. It returns nothing if one cannot be read.
+	Concat(encoded, assigned []string) string
 }
 
 const arrowSchemaKey = "ARROW:schema"

@@ -54,6 +54,8 @@ type File struct {
 	Staged string `json:"staged,omitempty"`
 	// As is set for a file that is pending, and is kept out of other readers' sight: the path of the file that it is rows of, or a patch to.
 	As string `json:"as,omitempty"`
+	// Foreign is set if it replaces a file of another tool. Once it is published it is that tool's again, and no record names it.
+	Foreign bool `json:"foreign,omitempty"`
 }
 
 // Logical returns the path of the plain file that it is, or belongs to.
@@ -116,7 +118,7 @@ func (l *log) catchUp() (news []record, err error) {
 		var r record
 		path := l.recordPath(l.Last.Number + 1)
 		if err = disk.ReadSealed(l.disk, path, formatVersion, &r); err != nil {
-			return news, disk.UnlessMissing(err)
+			return news, cmp.Or(disk.UnlessMissing(err), l.forgetIfPublished())
 		}
 		if err = l.checkPaths(path, &r, nil); err != nil || r.Number != l.Last.Number+1 {
 			return nil, disk.Damaged(path)
@@ -124,6 +126,25 @@ func (l *log) catchUp() (news []record, err error) {
 		l.apply(r)
 		news = append(news, r)
 	}
+}
+
+// isUpdate reports whether a commit may name the files of other tools.
+func (r record) isUpdate() bool { return r.Mode == Update || r.Mode == Compact }
+
+func (l *log) publishedPath() string {
+	return l.path(fmt.Sprintf("%s/%010d.published", commitsFolder, l.Last.Number))
+}
+
+// forgetIfPublished makes sure that what another tool has since put under a name of the last record is left alone.
+func (l *log) forgetIfPublished() error {
+	if !l.Last.isUpdate() {
+		return nil
+	}
+	_, err := l.disk.Stat(l.publishedPath())
+	if err == nil {
+		l.Last.Add, l.Last.Remove = nil, nil
+	}
+	return disk.UnlessMissing(err)
 }
 
 // checkPaths keeps a record from naming a file outside the dataset.
@@ -142,8 +163,9 @@ func (l *log) apply(r record) {
 		delete(l.Files, path)
 	}
 	for _, f := range r.Add {
-		f.Staged = ""
-		l.Files[f.Path] = f
+		if f.Staged = ""; !f.Foreign {
+			l.Files[f.Path] = f
+		}
 	}
 	if l.Last = r; r.Checkpoint != "" {
 		l.Epochs[r.Checkpoint] = r.Epoch

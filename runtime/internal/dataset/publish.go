@@ -34,6 +34,11 @@ func (w *Writer) finishLast() error {
 			err = disk.UnlessMissing(w.disk.SyncFolder(w.path(folder)))
 		}
 	}
+	if err == nil && w.Last.isUpdate() && len(changed) > 0 {
+		if err = disk.WriteFile(w.disk, w.publishedPath(), nil); err == nil {
+			err = w.disk.SyncFolder(w.path(commitsFolder))
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -56,11 +56,11 @@ func (r record) rewrites() bool { return r.Mode != Append && r.Mode != Create }
 
 func (l *log) entries(others []string) (entries []Entry, err error) {
 	files, patches := maps.Clone(l.Files), map[string][]File{}
+	for _, other := range others {
+		files[other] = File{Path: other, Bytes: Unrecorded, Rows: Unrecorded, Foreign: true}
+	}
 	for _, f := range l.Last.Add {
 		files[f.Path] = f
-	}
-	for _, other := range others {
-		files[other] = File{Path: other, Bytes: Unrecorded, Rows: Unrecorded}
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if f := files[name]; f.As != "" && path.Ext(name) == patchExtension {
@@ -94,6 +94,10 @@ func CheckNothingPending(on disk.FS, folder string) error {
 	for folder, _ = filepath.Abs(folder); strings.Contains(filepath.Base(folder), "="); {
 		folder = filepath.Dir(folder)
 	}
+	return refusePending(on, folder)
+}
+
+func refusePending(on disk.FS, folder string) error {
 	if _, err := on.Stat(filepath.Join(folder, commitsFolder)); err != nil {
 		return nil //nolint:nilerr // it is no dataset
 	}
@@ -148,6 +152,9 @@ func walk(on disk.FS, root, inside string, depth int) (files []string, err error
 		return nil, nil
 	}
 	for _, name := range names {
+		if name == ownFolder && depth > 0 && err == nil {
+			err = refusePending(on, folder)
+		}
 		if IsHidden(name) || err != nil {
 			continue
 		}

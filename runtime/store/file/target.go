@@ -6,14 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
+	"strings"
 	"sync/atomic"
 
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
@@ -40,6 +44,8 @@ type member struct {
 	drafts  []*draft
 	// listed is the file as it was committed, and is nil for one that this commit makes.
 	listed *listed
+	// like is the file whose permissions it gets.
+	like fs.FileInfo
 	// isPlain is set once it is as other readers are to see it, and isGone if it has no rows left.
 	isPlain, isGone bool
 	// added are the columns that it has gained.
@@ -49,7 +55,7 @@ type member struct {
 func (u *updated) Terms() flow.Terms { return flow.Terms{Once: !setting.IsDataset(u.path())} }
 
 func (u *updated) failed(err error) error {
-	if err == nil || errors.Is(err, context.Canceled) {
+	if err == nil || errors.Is(err, context.Canceled) || strings.HasPrefix(err.Error(), u.path()) {
 		return err
 	}
 	return fmt.Errorf("updating %s: %w", u.path(), err)
@@ -74,7 +80,7 @@ func (u *updated) begin() error {
 	all, err := u.home.list()
 	u.members = []*member{}
 	for _, file := range all {
-		u.members = append(u.members, &member{entry: file.entry, listed: file})
+		u.members = append(u.members, &member{entry: file.entry, listed: file, like: file.Seen})
 	}
 	return err
 }
@@ -171,17 +177,18 @@ func (u *updated) rewrite(ctx context.Context, pass *update.Pass, m *member) err
 	}
 	return with(m.entry, func(scanned *object) error {
 		for _, c := range columns {
-			if format.IsPartition(scanned, c) {
+			if _, inFolder := format.FolderValue(scanned, c); inFolder {
 				return fmt.Errorf("%s names its folders, and only in a Parquet dataset can an update move rows", c.Name)
 			}
 		}
-		edits, err := u.edits(ctx, pass, scanned, ruledOut, nil)
+		var lacked []*schema.Column
+		edits, err := u.edits(ctx, pass, scanned, ruledOut, u.screenNulls)
 		if err == nil {
-			m.added, err = u.lacking(m.entry)
+			lacked, err = u.lacking(m.entry)
 		}
-		if err != nil {
+		if m.added = append(slices.Clip(m.added), lacked...); err != nil {
 			return err
-		} else if first, _ := edits.Peek(); first == nil && m.added == nil {
+		} else if first, _ := edits.Peek(); first == nil && lacked == nil {
 			return edits.Err()
 		}
 		_, archive := setting.Extensions(m.path)
@@ -194,6 +201,25 @@ func (u *updated) rewrite(ctx context.Context, pass *update.Pass, m *member) err
 		}
 		return err
 	})
+}
+
+// screenNulls finds the values that a file of text would give back as NULL. CSV tells a string apart by quotes.
+func (u *updated) screenNulls(values []column.Vector, n int, report func(int, error)) {
+	var speller text.Writer
+	for i, c := range u.plan.Updated.Columns {
+		nulls := c.Nulls
+		if nulls == nil {
+			nulls = u.table.Settings[setting.Nulls.Name]
+		}
+		if c.Type.Kind == schema.String && slices.Contains(u.input.Settings(), setting.Separator.Setting) {
+			continue
+		}
+		for row := 0; row < n && nulls != nil; row++ {
+			if !values[i].IsNull(row) && slices.Contains(nulls, speller.Spell(values[i], row, c.Type)) {
+				report(row, fmt.Errorf("column %s: %s is among its nulls, so it would read back as NULL", c.Name, speller.Spell(values[i], row, c.Type)))
+			}
+		}
+	}
 }
 
 // lacking returns the columns to add that a file of whole rows does not have.

@@ -1,7 +1,6 @@
 package file
 
 import (
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -55,12 +54,8 @@ func (h *datasetHome) prepare(members []*member, work *update.Work) error {
 	notePending(members, work)
 	needed := map[string]bool{}
 	for _, m := range members {
-		var replaced fs.FileInfo
-		if m.listed != nil {
-			replaced = m.listed.Seen
-		}
 		for _, d := range m.kept() {
-			if err := syncDraft(h.disk, d, replaced); err != nil {
+			if err := syncDraft(h.disk, d, m.like); err != nil {
 				return err
 			}
 			needed[d.Staged] = true
@@ -90,6 +85,9 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 			for _, patch := range m.listed.Patches {
 				remove = append(remove, patch.Path)
 			}
+			if sidecar := checksumOf(m.listed.Path); exists(h.disk, filepath.Join(h.root, sidecar)) {
+				remove = append(remove, filepath.ToSlash(sidecar))
+			}
 			if m.isGone || m.listed.As != "" {
 				remove = append(remove, m.listed.Path)
 			}
@@ -97,6 +95,8 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 		for _, d := range m.kept() {
 			if d.Path = m.inside; d != m.written || !m.isPlain {
 				d.File = h.Hide(d.File, m.inside, d != m.written)
+			} else {
+				d.Foreign = m.listed != nil && m.listed.Foreign
 			}
 			add = append(add, d.File)
 		}

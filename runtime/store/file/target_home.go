@@ -49,6 +49,11 @@ func openHome(s *source, options flow.Options) (home, error) {
 			return nil, err
 		}
 	}
+	for _, summary := range []string{"_metadata", "_common_metadata"} {
+		if info.IsDir() && exists(options.Disk, filepath.Join(root, summary)) {
+			return nil, fmt.Errorf("its %s describes the files as they are, and would mislead its readers afterwards; remove that first", summary)
+		}
+	}
 	if options.DryRun || !info.IsDir() {
 		return openLoose(s, options.DryRun)
 	}
@@ -89,4 +94,14 @@ func notePending(members []*member, work *update.Work) {
 	if slices.ContainsFunc(members, func(m *member) bool { return !m.isPlain && (m.patches != nil || m.written != nil || m.listed.As != "") }) {
 		work.Leaves("changes are pending: lookupgen reads them now, and other readers after this job is run with compact")
 	}
+}
+
+func exists(on disk.FS, path string) bool {
+	_, err := on.Stat(path)
+	return err == nil
+}
+
+// checksumOf returns where Hadoop keeps that of a file. Spark refuses a file that it does not match.
+func checksumOf(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".crc")
 }

@@ -85,6 +85,9 @@ func (h *looseHome) commit(_ uint64, members []*member) error {
 	}
 	err := checkUnchanged(disk.Local, h.file)
 	if err == nil {
+		err = disk.UnlessMissing(disk.Local.Remove(checksumOf(h.file.entry.at)))
+	}
+	if err == nil {
 		err = disk.Local.Rename(members[0].written.at, h.file.entry.at)
 	}
 	if err != nil {

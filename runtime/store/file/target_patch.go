@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -98,6 +99,8 @@ func (p *patching) inspect(o *object) (_ flow.Screen, lacked []*schema.Column, e
 		isPartition := format.IsPartition(o, c)
 		if isPartition {
 			p.inFolders = append(p.inFolders, i)
+		} else if _, isAbove := format.FolderValue(o, c); isAbove && !has[i] {
+			return nil, nil, fmt.Errorf("%s comes from a folder that the whole table is in; to move rows, update the dataset above that folder", c.Name)
 		} else if !has[i] {
 			lacked = append(lacked, c)
 		}
@@ -187,7 +190,7 @@ func (p *patching) moveRows(values *draft) (made []*member, err error) {
 			return nil, err
 		}
 		for i, folder := range folders {
-			m := &member{entry: entry{inside: p.home.newName(folder)}}
+			m := &member{entry: entry{inside: p.home.newName(folder)}, like: p.member.like}
 			m.path = filepath.Join(p.path(), m.inside)
 			m.replace(drafts[i])
 			m.isPlain, made = false, append(made, m)
@@ -235,10 +238,11 @@ func (u *updated) fold(patcher format.Patcher, m *member, work *update.Work) err
 	if m.isPlain = true; m.patches == nil && m.written != nil {
 		return nil
 	}
-	drafts, err := u.copy(patcher, m.entry, []*format.Copy{{}}, work)
+	whole := new(format.Copy)
+	drafts, err := u.copy(patcher, m.entry, []*format.Copy{whole}, work)
 	if err == nil {
 		m.replace(drafts[0])
-		m.isGone = drafts[0].Rows == 0 && m.added == nil
+		m.isGone = whole.Rows == 0 && whole.Of > 0
 	}
 	return err
 }

@@ -112,6 +112,9 @@ func (t *Target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 	screen := t.screenOf(len(t.table.Key))
 	evaluator := pass.NewEvaluator(t.read.table, func(values []column.Vector, n int, report func(int, error)) { screen(t.narrow(values), n, report) })
 	take := func(edits *flow.Edits) error {
+		if slices.ContainsFunc(edits.Keys, func(key column.Vector) bool { return key.NullMask().Any() }) {
+			return fmt.Errorf("its key (%s) does not identify its rows: one that was hit has NULL there", strings.Join(t.table.Key, ", "))
+		}
 		texts := t.spell([]*flow.Rows{{Vectors: append(edits.Keys, t.narrow(edits.Values)...), Len: len(edits.Positions)}})
 		var packed []byte
 		for i := range texts.Len() {

@@ -1,0 +1,36 @@
+package ipc
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// typeOf returns the type that holds a field's values. It has a part of kind Null where there is none.
+func typeOf(field arrow.Field) schema.Type {
+	extension, _ := field.Metadata.GetValue(ipc.ExtensionTypeKeyName)
+	for kind, name := range extensions {
+		if name == extension {
+			return schema.Of(kind)
+		}
+	}
+	switch t := plainType(field.Type).(type) {
+	case *arrow.MapType:
+		return schema.MapOf(typeOf(t.KeyField()), typeOf(t.ItemField()))
+	case arrow.ListLikeType:
+		return schema.ListOf(typeOf(t.ElemField()))
+	case *arrow.StructType:
+		var fields []schema.Field
+		for _, part := range t.Fields() {
+			fields = append(fields, schema.Field{Name: part.Name, Type: typeOf(part)})
+		}
+		return schema.StructOf(fields...)
+	default:
+		scalar, _ := scalarOf(t)
+		if scalar.Kind == schema.Time || scalar.Kind == schema.Duration {
+			scalar.Precision = 0
+		}
+		return scalar
+	}
+}
