@@ -7,10 +7,13 @@ IN_TOOLS := cd tools && CGO_ENABLED=1
 WITH_SERVERS := LOOKUPGEN_SERVERS=$(CURDIR)/bin/servers
 TOOL_SOURCES := $(shell find tools -type f)
 
-.PHONY: build test lint fresh golden bench bench-watermark servers
+.PHONY: build dist test lint fresh golden bench bench-watermark servers
 
 build: ## The tool, as bin/lookupgen.
 	go build -o bin/ ./cmd/lookupgen
+
+dist: ## Release archives and their checksums, in dist/. Try TARGETS=linux/amd64.
+	tools/dist dist $(TARGETS)
 
 # Go's test cache does not see the sources that e2e compiles into its jobs, hence -count.
 test: bin/duck servers ## Every test, with real servers, and DuckDB as the oracle.
@@ -18,6 +21,7 @@ test: bin/duck servers ## Every test, with real servers, and DuckDB as the oracl
 
 lint: $(LINTER) ## go vet and golangci-lint, on the tools too.
 	go vet ./...
+	GOOS=windows go build ./cmd/lookupgen/... ./generated/orders
 	$(LINTER) run
 	$(IN_TOOLS) go vet -tags duckdb_arrow ./...
 	$(IN_TOOLS) ../$(LINTER) run --build-tags duckdb_arrow

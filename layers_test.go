@@ -15,7 +15,7 @@ func TestLayers(t *testing.T) {
 		"./generated/priced":  {"pgx", "mysql", "rueidis"},
 		"./generated/landing": {"pebble"},
 		"./generated/clicks":  {"arrow"},
-		"./cmd/lookupgen":     {"runtime/store", "runtime/format", "pebble", "pgx"},
+		"./cmd/lookupgen":     {"pebble", "rueidis"},
 	} {
 		listed, err := exec.Command("go", "list", "-deps", pattern).Output()
 		if err != nil {

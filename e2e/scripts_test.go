@@ -21,6 +21,12 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", binDir+string(filepath.ListSeparator)+env.Getenv("PATH"))
 			env.Setenv("BIN", binDir)
+			// A script may build a job, with the caches and the configuration that the tests have.
+			for _, pair := range os.Environ() {
+				if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "GO") || name == "HOME" || name == "XDG_CACHE_HOME" {
+					env.Setenv(name, value)
+				}
+			}
 			env.Setenv("FIXTURES", fixtures)
 			env.Setenv("SPEC_PREFIX", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")+"/")
 			return nil

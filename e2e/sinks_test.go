@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 )
 
 // Servers have no nanoseconds, MySQL has no infinities, and PostgreSQL's jsonb reorders a map.
@@ -74,5 +78,19 @@ func TestASQLTableTakesOnlyWhatItHoldsExactly(t *testing.T) {
 		must(t, s.Exec("update lookupgen_commits set version = 2"))
 		expect("4,w,,\n", 1, "format version 2", "3,z\n", "--checkpoint", "state")
 		must(t, s.Exec("drop table lookupgen_commits"))
+	}
+}
+
+func TestInitReadsASQLTableAndKeepsItsPasswordOut(t *testing.T) {
+	for _, store := range []string{"postgres", "mysql"} {
+		s, dir := server(t, store), t.TempDir()
+		must(t, s.Exec("create table shelves (id int primary key, price numeric(6,2), label text); insert into shelves values (1, 2.5, 'a'), (2, null, 'b')"))
+		writeFile(t, dir, "in.csv", "shelve_id\n2\n")
+		printed, err := exec.Command(filepath.Join(binDir, "lookupgen"), "init", filepath.Join(dir, "in.csv"), "shelves="+s.URL).CombinedOutput()
+		for _, part := range []string{`url: "${SHELVES_URL}"`, `price: "decimal(6,2)"`, "on: shelves.id = in.shelve_id"} {
+			if err != nil || !strings.Contains(string(printed), part) || strings.Contains(string(printed), servers.Password) {
+				t.Errorf("%s: %v: it should have %s:\n%s", store, err, part, printed)
+			}
+		}
 	}
 }

@@ -34,6 +34,9 @@ func (f Files) existing(dir string) (Files, error) {
 		if err != nil {
 			return nil, err
 		}
+		if isGenerated(content) && firstLine(content) != firstLine(f["job.gen.go"]) {
+			return nil, fmt.Errorf("%s has the package of another spec; give each its own folder with -o, or if this one was renamed, remove the *.gen.go files there", dir)
+		}
 		if f[entry.Name()] != nil || isGenerated(content) {
 			found[entry.Name()] = content
 		}
@@ -42,6 +45,11 @@ func (f Files) existing(dir string) (Files, error) {
 }
 
 func isGenerated(content []byte) bool { return bytes.HasPrefix(content, []byte(emit.Marker)) }
+
+func firstLine(content []byte) string {
+	line, _, _ := bytes.Cut(content, []byte("\n"))
+	return string(bytes.TrimSpace(line))
+}
 
 // Diff returns what Write would change in dir, or nothing.
 func (f Files) Diff(dir string) ([]byte, error) {

@@ -7,18 +7,26 @@ import (
 	"go/token"
 	"io"
 	"os"
+	"path/filepath"
 
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/emit"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/plan"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/gen/internal/trial"
+	"github.com/lookupgen/lookupgen/gen/internal/userfunc"
 )
 
 // Job is a spec that has been checked and planned.
 type Job struct {
 	plan     *ir.Job
 	warnings []string
+	// What it was planned from.
+	path     string
+	spec     *spec.Spec
+	mistakes *diag.List
 }
 
 // Mistakes is the error for a spec that is wrong or cannot be read. Its text has each mistake at file:line:col.
@@ -34,18 +42,43 @@ func Load(path string) (*Job, error) {
 	return Read(path, file)
 }
 
-// Read reads a spec, which messages call by name.
+// Read reads a spec. name is its path, which messages use, and whose folder says what Go module its functions are of.
 func Read(name string, from io.Reader) (*Job, error) {
 	written, mistakes, err := spec.Read(name, from, store.Names())
 	if err != nil {
 		return nil, Mistakes{err}
 	}
-	if written != nil {
-		if planned := plan.Plan(written, mistakes); mistakes.Len() == 0 {
-			return &Job{planned, mistakes.Warnings()}, nil
+	if written == nil {
+		return nil, Mistakes{mistakes}
+	}
+	planned := plan.Plan(written, userfunc.Load(written.Functions, filepath.Dir(name), mistakes), mistakes)
+	if mistakes.Len() == 0 {
+		trial.Check(written, planned, mistakes)
+	}
+	if mistakes.Len() > 0 {
+		return nil, Mistakes{mistakes}
+	}
+	return &Job{planned, mistakes.Warnings(), name, written, mistakes}, nil
+}
+
+// FunctionsFolder returns the folder from which the packages of its functions are found. It is empty if none is needed beyond Go's own.
+func (j *Job) FunctionsFolder() string {
+	for _, f := range j.plan.Functions {
+		if !f.IsStandard {
+			return filepath.Dir(j.path)
 		}
 	}
-	return nil, Mistakes{mistakes}
+	return ""
+}
+
+// CustomTables returns the names of those that only the pipeline's own code can serve.
+func (j *Job) CustomTables() (names []string) {
+	for _, table := range j.plan.Joined {
+		if table.IsCustom {
+			names = append(names, table.Name)
+		}
+	}
+	return names
 }
 
 // Name returns the spec's name.

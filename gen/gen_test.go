@@ -47,6 +47,11 @@ func TestANewColumnOnlyAddsLines(t *testing.T) {
 				t.Errorf("%s lost the line %q", name, line)
 			}
 		}
+		for line := range strings.Lines(string(wider[name])) {
+			if !strings.Contains(string(before), line) && !strings.Contains(line, "AMuchLongerName") && !strings.Contains(line, "a_much_longer_name") {
+				t.Errorf("%s gained the line %q, which is not of the new column", name, line)
+			}
+		}
 	}
 }
 

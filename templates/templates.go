@@ -8,5 +8,10 @@ import _ "embed" // for the files beside this one
 //go:embed main.go.txt
 var Main []byte
 
+// MainInPackage is the same for a job that is generated as package main.
+//
+//go:embed main_in_package.go.txt
+var MainInPackage []byte
+
 // JobPackage is the folder of the job's package in the module that a binary is built in.
 const JobPackage = "dedicated/generated"

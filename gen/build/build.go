@@ -24,6 +24,9 @@ import (
 type module map[string][]byte
 
 func newModule(job *gen.Job) (module, error) {
+	if custom := job.CustomTables(); custom != nil {
+		return nil, fmt.Errorf("table %s is custom, so only a program of your own can run this job: generate its package, and give its Options a reader", custom[0])
+	}
 	generated, err := job.Generate(job.PackageName())
 	if err != nil {
 		return nil, err
@@ -46,10 +49,10 @@ func Binary(ctx context.Context, job *gen.Job, output string) error {
 	if err != nil {
 		return err
 	}
-	return m.build(ctx, output)
+	return m.build(ctx, job, output)
 }
 
-func (m module) build(ctx context.Context, output string, environment ...string) error {
+func (m module) build(ctx context.Context, job *gen.Job, output string, environment ...string) error {
 	if err := m.checkGo(ctx); err != nil {
 		return err
 	}
@@ -68,9 +71,16 @@ func (m module) build(ctx context.Context, output string, environment ...string)
 			return err
 		}
 	}
+	from, target := dir, []string{"./" + path.Dir(templates.JobPackage)}
+	if environment = append(environment, "GOWORK=off"); job.FunctionsFolder() != "" {
+		if from, target, err = besideFunctions(ctx, job, dir); err != nil {
+			return err
+		}
+		environment = append(environment, "GOWORK="+filepath.Join(dir, "go.work"))
+	}
 	// Without -trimpath the folder's name would be part of every cache key.
-	command := exec.CommandContext(ctx, "go", "build", "-mod=readonly", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-o", output, "./"+path.Dir(templates.JobPackage))
-	command.Dir, command.Env = dir, append(append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0"), environment...)
+	command := exec.CommandContext(ctx, "go", append([]string{"build", "-mod=readonly", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-o", output}, target...)...)
+	command.Dir, command.Env = from, append(append(os.Environ(), "CGO_ENABLED=0"), environment...)
 	if printed, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, strings.TrimSpace(string(printed)))
 	}

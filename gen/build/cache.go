@@ -30,7 +30,8 @@ func Cached(ctx context.Context, job *gen.Job, building func()) (string, error) 
 	}
 	cache = filepath.Join(cache, "lookupgen", "jobs")
 	binary := filepath.Join(cache, m.digest(), Executable(job.Name(), runtime.GOOS))
-	if _, err := os.Stat(binary); err == nil {
+	// Only Go knows whether the source of a function has changed.
+	if _, err := os.Stat(binary); err == nil && job.FunctionsFolder() == "" {
 		_ = os.Chtimes(filepath.Dir(binary), time.Time{}, time.Now()) // at worst it is built again next week
 		return binary, nil
 	}
@@ -38,7 +39,7 @@ func Cached(ctx context.Context, job *gen.Job, building func()) (string, error) 
 	evict(cache)
 	// Under its own name only once it is whole, as another run may be waiting to start it.
 	partial := fmt.Sprintf("%s.%d.partial", binary, os.Getpid())
-	if err := m.build(ctx, partial, "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH); err != nil {
+	if err := m.build(ctx, job, partial, "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH); err != nil {
 		return "", err
 	}
 	if err := os.Rename(partial, binary); err != nil {

@@ -38,6 +38,12 @@ type Input interface {
 	Open(object Object, table *schema.Table) (next func() (Split, error), err error)
 }
 
+// Describer is an Input whose files say what columns they have.
+type Describer interface {
+	// Describe returns them. A type has a part of kind Null where none of ours holds the values.
+	Describe(object Object) ([]schema.Field, error)
+}
+
 // Split is a part of an object.
 type Split interface {
 	flow.Split

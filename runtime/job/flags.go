@@ -195,6 +195,9 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 			}
 		}
 	}
+	if j.onlyJoins {
+		return f, nil
+	}
 	return f, cmp.Or(j.checkFiles(f), j.checkCheckpoint(f))
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -17,6 +18,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
+
+// IfUndefinedUpgradeTheLookupgenModuleV1 is named by generated code that needs this runtime or a later one, so that
+// an earlier one is a compile error which says what to do. A runtime that adds to what generated code may use adds the next.
+const IfUndefinedUpgradeTheLookupgenModuleV1 = true
 
 // Job is a compiled spec. It runs once.
 type Job struct {
@@ -32,6 +37,11 @@ type Job struct {
 	// Rejects holds the spec's settings for them, if any.
 	Rejects     setting.Values
 	NewPipeline func() *flow.Pipeline
+	// Warn, unless it is nil, takes the warnings in place of standard error.
+	Warn func(message string)
+
+	// onlyJoins is set if its caller takes the place of the stream and the sink.
+	onlyJoins bool
 }
 
 // Exit statuses.
@@ -66,24 +76,43 @@ func (j *Job) command(flags *flags) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	_, err := j.execute(ctx, flags)
+	return err
+}
+
+// Run runs the job inside its caller's process, whose signals, cores and collector it leaves alone, and prints no progress or summary.
+// The end of ctx is as SIGTERM is to a command. The stats are of a run that failed too.
+func (j *Job) Run(ctx context.Context, args []string) (Stats, error) {
+	flags, err := j.parseFlags(args)
+	if err != nil {
+		return Stats{}, err
+	}
+	flags.quiet = true
+	return j.execute(ctx, flags)
+}
+
+func (j *Job) execute(ctx context.Context, flags *flags) (Stats, error) {
 	r := newRun(j, flags, disk.Local)
 	err := r.do(ctx)
 	if err == nil && !flags.quiet {
 		r.summarize(os.Stderr)
 	}
+	stats := r.stats(err)
 	if flags.stats != "" {
-		err = errors.Join(err, r.stats(err).write(flags.stats))
+		err = errors.Join(err, stats.write(flags.stats))
 	}
-	return err
+	return *stats, err
 }
 
-func (j *Job) stores() []flow.Store {
-	stores := []flow.Store{j.Stream}
-	for _, input := range j.inputs()[1:] {
-		stores = append(stores, input)
-	}
+func (j *Job) stores() (stores []flow.Store) {
 	for _, table := range j.Tables {
 		stores = append(stores, table)
+	}
+	if j.onlyJoins {
+		return stores
+	}
+	for i, input := range j.inputs() {
+		stores = slices.Insert(stores, i, flow.Store(input))
 	}
 	return append(stores, j.Sink)
 }

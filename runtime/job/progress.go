@@ -16,8 +16,9 @@ import (
 
 // progress owns standard error while a job runs: its warnings, and on a terminal, a bar.
 type progress struct {
-	name string
-	rows atomic.Int64
+	name   string
+	rows   atomic.Int64
+	warnTo func(string) // nil for standard error
 
 	mutex       sync.Mutex
 	bar         *progressbar.ProgressBar
@@ -77,6 +78,10 @@ func (p *progress) warn(format string, args ...any) {
 	}
 	if p.lastWarning = message; p.bar != nil {
 		_ = p.bar.Clear()
+	}
+	if p.warnTo != nil {
+		p.warnTo(message)
+		return
 	}
 	fmt.Fprintf(os.Stderr, "%s: warning: %s\n", p.name, message)
 }

@@ -41,7 +41,7 @@ type run struct {
 func newRun(j *Job, flags *flags, on disk.FS) *run {
 	r := &run{
 		Job: j, flags: flags, started: time.Now(), sink: j.Sink,
-		progress: &progress{name: j.Name}, rejects: newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
+		progress: &progress{name: j.Name, warnTo: j.Warn}, rejects: newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
 	}
 	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: flags.batchRows, Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state}
 	r.options.DryRun, r.options.Compact, r.options.Report, r.options.RejectRoom = flags.dryRun, flags.compact, r.count, r.rejects.room
@@ -101,6 +101,10 @@ func (r *run) open(ctx context.Context) (err error) {
 	if r.Sink.Table().Sorted {
 		r.sink = sorter.Sink(r.Sink, r.options)
 	}
+	return r.openTables(ctx)
+}
+
+func (r *run) openTables(ctx context.Context) error {
 	alone := r.options
 	for _, table := range r.Tables {
 		waiting, err := table.Open(ctx, alone)

@@ -14,8 +14,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// stats is what --stats writes.
-type stats struct {
+// Stats is what a run did, as --stats writes it.
+type Stats struct {
 	RowsRead      int64                       `json:"rows_read"`
 	RowsWritten   int64                       `json:"rows_written"`
 	RowsFiltered  int64                       `json:"rows_filtered"`
@@ -29,8 +29,8 @@ type stats struct {
 	Error string `json:"error,omitempty"`
 }
 
-func (r *run) stats(failure error) *stats {
-	s := &stats{
+func (r *run) stats(failure error) *Stats {
+	s := &Stats{
 		RowsRead: r.tally.Read, RowsWritten: r.written, RowsFiltered: r.tally.Filtered, RowsRejected: r.rejects.count,
 		FilesSkipped: r.tally.FilesSkipped, GroupsSkipped: r.tally.GroupsSkipped,
 		Joins: map[string]*flow.JoinCounts{},
@@ -56,7 +56,7 @@ func (r *run) stats(failure error) *stats {
 	return s
 }
 
-func (s *stats) write(path string) error {
+func (s *Stats) write(path string) error {
 	encoded, err := json.MarshalIndent(s, "", "  ")
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o777)

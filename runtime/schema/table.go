@@ -127,6 +127,8 @@ const (
 	ChangeTime
 	// Change says what a row of a change log does to the table that the log stands for.
 	Change
+	// Rest is the fields of a JSON object that no column lists. In a JSON file that is written they are put back.
+	Rest
 )
 
 // The named formats.

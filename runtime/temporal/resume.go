@@ -38,7 +38,7 @@ type inputToken struct {
 	Place       json.RawMessage `json:"place,omitempty"`
 }
 
-var metaNames = map[schema.Meta]string{schema.FileName: "file", schema.LineNumber: "line", schema.Operation: "op", schema.ChangeTime: "change_time"}
+var metaNames = map[schema.Meta]string{schema.Rest: "rest", schema.FileName: "file", schema.LineNumber: "line", schema.Operation: "op", schema.ChangeTime: "change_time"}
 
 func fingerprint(table *schema.Table, keyed bool) (parts []string) {
 	for _, c := range table.Read() {

@@ -26,6 +26,9 @@ func (e *Eval) Failf(format string, args ...any) {
 	}
 }
 
+// Failed reports whether the row has an error, after which values mean nothing.
+func (e *Eval) Failed() bool { return e.err != nil }
+
 // Finish ends an expression and returns its error. Strings that the expression
 // built are invalid afterwards.
 func (e *Eval) Finish() error {

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
@@ -112,12 +114,19 @@ func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 	g.declare("encode", says("encode writes rows of %s.", table.Name)).
 		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("encode").Params(jen.Id("w").Op("*").Qual(textPkg, "Writer"), jen.Id("rows").Int()).Block(
 		jen.For(jen.Id("i").Op(":=").Range().Id("rows")).BlockFunc(func(loop *jen.Group) {
+			var putBack []jen.Code
+			if slices.ContainsFunc(table.Columns, func(c schema.Column) bool { return c.Meta == schema.Rest }) {
+				loop.Id("start").Op(":=").Len(jen.Id("w").Dot("Buffer"))
+			}
 			if objects {
 				loop.Add(writer("Open", jen.LitRune('{'), jen.False()))
 			}
 			for _, c := range table.InFiles() {
 				to := jen.Id("w")
-				if objects {
+				if c.Meta == schema.Rest {
+					putBack = append(putBack, writer("PutBack", jen.Id("start"), jen.Id("c").Dot(names.field(c)).Dot("At").Call(jen.Id("i"))))
+					continue
+				} else if objects {
 					to = member(c.Path()[0])
 				}
 				loop.Add(g.encodeValue(to, jen.Id("c").Dot(names.field(c)), "i", c.Type, names.field(c)))
@@ -125,7 +134,9 @@ func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 			if objects {
 				loop.Add(writer("Close", jen.LitRune('}')))
 			}
-			loop.Add(writer("EndRow"))
+			for _, statement := range append(putBack, writer("EndRow")) {
+				loop.Add(statement)
+			}
 		}),
 	)
 	return names.method("encode")

@@ -42,19 +42,28 @@ type generator struct {
 	statics, codecs map[string]string
 	// computes is set once the worker needs vectors for computed columns.
 	computes bool
+	// called has the functions that expressions call, and aliases the name that each of the user's packages is imported by.
+	called  map[string]bool
+	aliases map[string]string
+	// readers are the fields of Options for custom stores.
+	readers      []jen.Code
+	optionFields namespace
 }
 
 // Files returns the Go package of a job, by file name.
 func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 	g := &generator{
 		job: job, model: newModel(job), files: map[string]*[]jen.Code{},
-		imports: map[string]string{}, statics: map[string]string{}, codecs: map[string]string{},
+		called: map[string]bool{}, aliases: map[string]string{}, optionFields: newNamespace("Args", "Warn"),
+		imports: map[string]string{"github.com/google/uuid": "uuid"}, statics: map[string]string{}, codecs: map[string]string{},
 	}
 	for _, pkg := range []string{columnPkg, flowPkg, jobPkg, keyPkg, lookupPkg, schemaPkg, settingPkg, textPkg, valuePkg} {
 		g.imports[pkg] = path.Base(pkg)
 	}
 	g.emitTables()
 	g.emitJob()
+	g.emitAPI()
+	g.emitFunctions()
 	files := map[string][]byte{}
 	for role, declarations := range g.files {
 		source, err := g.render(role, packageName, *declarations)
@@ -70,10 +79,16 @@ func (g *generator) render(role, packageName string, declarations []jen.Code) ([
 	file := jen.NewFile(packageName)
 	file.NoFormat = true
 	file.HeaderComment(fmt.Sprintf("%s from the spec %s. DO NOT EDIT.", Marker, g.job.Name))
-	if role == "job" {
-		file.PackageComment(fmt.Sprintf("Package %s is the job %s.", packageName, g.job.Name))
+	switch file.ImportNames(g.imports); role {
+	case "api":
+		for _, line := range g.packageComment(packageName) {
+			file.PackageComment(line)
+		}
+	case "functions":
+		for path, alias := range g.aliases {
+			file.ImportAlias(path, alias)
+		}
 	}
-	file.ImportNames(g.imports)
 	for _, declaration := range declarations {
 		file.Add(declaration).Line()
 	}

@@ -6,16 +6,12 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 )
 
-// emitJob declares the entry point and the worker, and with them everything that they call.
+// emitJob declares newJob and the worker, and with them everything that they call.
 func (g *generator) emitJob() {
-	g.declare("job", says("Main runs the job as a command with these arguments, and returns its exit status.")).
-		Func().Id("Main").Params(jen.Id("args").Index().String()).Int().Block(
-		jen.Return(jen.Id("newJob").Call().Dot("Main").Call(jen.Id("args"))),
-	)
 	worker := g.declare("job", says("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them."))
 	g.declare("job", says("newJob ties the stores and the steps together.")).
-		Func().Id("newJob").Params().Op("*").Qual(jobPkg, "Job").BlockFunc(func(block *jen.Group) {
-		fields := []jen.Code{keyed("Name", jen.Lit(g.job.Name)), keyed("Stream", g.storeCall(g.job.Stream, g.job.Stream.Store))}
+		Func().Id("newJob").Params(jen.Id("options").Id("Options")).Op("*").Qual(jobPkg, "Job").BlockFunc(func(block *jen.Group) {
+		fields := []jen.Code{keyed("Name", jen.Lit(g.job.Name)), keyed("Warn", jen.Id("options").Dot("Warn")), keyed("Stream", g.storeCall(g.job.Stream, g.job.Stream.Store))}
 		finders := map[*ir.Join]string{}
 		fields = append(fields, g.emitJoined(block, finders)...)
 		if g.job.Update != nil {

@@ -135,8 +135,9 @@ func (t *tableNames) field(c *schema.Column) string {
 
 func newModel(job *ir.Job) *model {
 	m := &model{
-		globals: newNamespace("worker", "newJob", "computedColumns", "changesTable"), members: newNamespace("computed", "compute", "appendOutput", "appendChanges"),
-		tables: map[*ir.Table]*tableNames{}, relations: map[string]*relationNames{}, structs: map[string]*structNames{},
+		globals: newNamespace("worker", "newJob", "computedColumns", "changesTable", "Options", "Stats", "Main", "MainWith", "Run", "Input", "Output", "Joiner", "NewJoiner"),
+		members: newNamespace("computed", "compute", "appendOutput", "appendChanges"),
+		tables:  map[*ir.Table]*tableNames{}, relations: map[string]*relationNames{}, structs: map[string]*structNames{},
 	}
 	tables := job.Tables()
 	names := []string{cmp.Or(job.Stream.Name, "no stream")}

@@ -196,11 +196,11 @@ func (f *frame) strict(before *jen.Group, e *expr.Expr) (o operand) {
 		o.term = comparison(e.Name, e.Args[0].Type, args[0], args[1])
 	default:
 		function := jen.Qual(e.Func.Package, e.Func.Name)
-		if e.Func.Typed {
+		if f.called[e.Func.Name] = true; e.Func.Typed {
 			function.Types(f.valueType(e.Type))
 		}
 		o.code = function.CallFunc(func(list *jen.Group) {
-			if takesEval := e.Func.Builds || e.Func.Fails; takesEval && e.Func.Trial {
+			if takesEval := e.Func.Builds || e.Func.Fails; takesEval && e.Func.Trial && !e.Func.Optional {
 				list.Add(f.batch()).Dot("Trial").Call()
 			} else if takesEval {
 				list.Add(f.eval())

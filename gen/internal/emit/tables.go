@@ -74,7 +74,7 @@ func aboutColumn(c *schema.Column) string {
 
 var metaNames = map[schema.Meta]string{
 	schema.FileName: "FileName", schema.LineNumber: "LineNumber", schema.Absence: "Absence",
-	schema.Operation: "Operation", schema.ChangeTime: "ChangeTime", schema.Change: "Change",
+	schema.Operation: "Operation", schema.ChangeTime: "ChangeTime", schema.Change: "Change", schema.Rest: "Rest",
 }
 
 func describeColumn(c *schema.Column) jen.Code {
@@ -114,6 +114,8 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 			for _, inner := range arg.Args {
 				if _, isConditions := inner.(ir.Conditions); isConditions {
 					g.emitConditions(args, table, arg.Package)
+				} else if _, isReader := inner.(ir.UserReader); isReader {
+					g.emitReader(args, table)
 				} else {
 					args.Add(g.storeCall(table, inner))
 				}

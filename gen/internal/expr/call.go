@@ -31,10 +31,13 @@ func (b *binder) bindCall(n *node) *Expr {
 		return b.bindCase(n.start, n.args)
 	}
 	f, known := functions[n.text]
-	if slices.Contains([]string{"sum", "count", "avg", "min", "max"}, n.text) {
+	if !known {
+		f, known = b.scope.callable()[n.text]
+	}
+	if !known && slices.Contains([]string{"sum", "count", "avg", "min", "max"}, n.text) {
 		fail(n.start, "a job works row by row, and has no aggregates such as %s; across columns there are least and greatest", n.text)
 	} else if !known {
-		fail(n.start, "unknown function %s%s", n.text, diag.Suggest(n.text, slices.Sorted(maps.Keys(functions))))
+		fail(n.start, "unknown function %s%s", n.text, diag.Suggest(n.text, slices.Sorted(maps.Keys(b.scope.callable()))))
 	}
 	if len(n.args) < f.fewest || len(n.args) > f.most {
 		wanted := fmt.Sprint(f.fewest)

@@ -83,7 +83,7 @@ func Selection(text string, scope Scope) (_ []Named, mistake *Error) {
 	default:
 		path = []string{e.SQL}
 	}
-	return []Named{{path, e}}, nil
+	return []Named{{Path: path, Expr: e}}, nil
 }
 
 func (c *cursor) parseStar(scope Scope) (columns []Named) {

@@ -60,6 +60,8 @@ type Func struct {
 	Builds, Fails bool
 	// Trial calls report their error to the Try above.
 	Trial bool
+	// Optional calls are trials that take the row's own Eval, as they may fail for good too.
+	Optional bool
 }
 
 // Expr is a typed expression. It is not changed once built, and may be shared.
@@ -187,7 +189,9 @@ func (e *Expr) Refs(visit func(Ref)) {
 
 // CanFail reports whether e may be a row error.
 func (e *Expr) CanFail() bool {
-	return e.Any(func(part *Expr) bool { return part.Func.Fails && part.Op == Call && !part.Func.Trial })
+	return e.Any(func(part *Expr) bool {
+		return part.Func.Fails && part.Op == Call && (!part.Func.Trial || part.Func.Optional)
+	})
 }
 
 // UsesEval reports whether evaluating e must end with the Eval's Finish.

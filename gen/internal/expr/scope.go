@@ -21,6 +21,8 @@ type Relation struct {
 	Hidden string
 	// Broken is set if a mistake elsewhere left its columns unknown.
 	Broken bool
+	// Functions are the user's own. An expression may call those of any relation in its scope.
+	Functions []*UserFunction
 }
 
 // Named is an expression with a name. Expr is nil if a mistake elsewhere left it unknown.
@@ -28,6 +30,8 @@ type Named struct {
 	// Path is the name, or the names of the structs around it and then its own.
 	Path []string
 	Expr *Expr
+	// Stored, unless it is nil, is where a star puts the column back in a JSON object.
+	Stored []string
 }
 
 // pick returns the items that have this name, or if none has, those that have it in another letter case.

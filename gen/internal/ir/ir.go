@@ -23,6 +23,8 @@ type Job struct {
 	// Layout is the key of a row written: the text of each of its folders, and then its sort keys.
 	Layout  []expr.SortKey
 	Rejects setting.Values
+	// Functions are the user's own, in the order of the spec.
+	Functions []*expr.UserFunction
 	// Update is nil unless the job is one. Its Sink then describes the updated columns, and its Outputs are their values.
 	Update *Update
 }
@@ -79,6 +81,8 @@ type Table struct {
 	// statistics, or what it writes has types.
 	Skips, IsColumnar bool
 	Conditions        []Condition
+	// IsCustom is set if the pipeline's own code serves it.
+	IsCustom bool
 	// Follows is set if it never ends.
 	Follows bool
 	// IsChangeLog is set if its rows are changes. A joined one has a last column that says what each does.
@@ -228,6 +232,9 @@ type RowEncoder struct{ Objects bool }
 
 // KeySerializer is the generated serializer of a stored key: of a lookup's parameters, or of the rows written.
 type KeySerializer struct{}
+
+// UserReader is three arguments: the fields of a custom store's keys, those of its rows, and its reader.
+type UserReader struct{}
 
 // Conditions are the table's, an argument each.
 type Conditions struct{}

@@ -13,7 +13,7 @@ import (
 // layout plans the key that places a row written.
 func (p *planner) layout(from *spec.Table, table *ir.Table) {
 	// Sort keys name the columns written, and are computed beside them, so that one that fails is an error of its row.
-	written := &expr.Relation{Alias: table.Name}
+	written := &expr.Relation{Alias: table.Name, Functions: p.job.Functions}
 	var names []string
 	for _, o := range p.job.Outputs {
 		if names = append(names, o.Name); o.Expr != nil {

@@ -35,6 +35,9 @@ func (p *planner) selection() *selected {
 			s.complete = false
 		}
 		for _, column := range columns {
+			if column.Stored != nil && p.writesJSON() {
+				column.Path = column.Stored
+			}
 			if column.Expr == nil {
 				s.complete = false
 			} else if other := s.add(column, item); other != nil {
@@ -49,6 +52,20 @@ func (p *planner) selection() *selected {
 	s.complete = s.complete && s.root.Fields != nil
 	settleType(&s.root)
 	return s
+}
+
+func (p *planner) writesJSON() bool {
+	return slices.ContainsFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == p.spec.Into.Value && store.WritesJSON(t) })
+}
+
+// isRest reports whether an output is a table's unlisted fields, under their column's own name.
+func (p *planner) isRest(o *ir.Output) bool {
+	if o.Expr == nil || o.Expr.Op != expr.Column || o.Expr.Ref.Column != o.Name || o.Type.Kind != schema.JSON {
+		return false
+	}
+	return slices.ContainsFunc(append([]*ir.Join{{Alias: p.job.Stream.Name, Table: p.job.Stream}}, p.job.Joins...), func(j *ir.Join) bool {
+		return j.Alias == o.Expr.Ref.Relation && j.Table.Column(o.Name).Meta == schema.Rest
+	})
 }
 
 // add returns the output that is in the way, if any.
@@ -109,6 +126,11 @@ func (p *planner) sink(s *selected) {
 		}
 		p.checkWritten(from)
 	}
+	for i := 0; i < len(p.job.Outputs) && p.mistakes.Len() == 0 && p.writesJSON(); i++ {
+		if p.isRest(p.job.Outputs[i]) {
+			table.Columns[i].Meta = schema.Rest
+		}
+	}
 	if writes && p.mistakes.Len() == 0 {
 		p.storedKey(target.Key(from), table)
 	}
@@ -117,6 +139,8 @@ func (p *planner) sink(s *selected) {
 	}
 	if writes {
 		target.Sink(from, table, p.mistakes)
+	} else if from.Store.Given() {
+		p.mistakes.Add(p.spec.Into.Pos, "a %s store can only be looked up, so %s cannot be written", from.Store.Value, from.Name.Value)
 	}
 	p.job.Sink = table
 }

@@ -26,9 +26,9 @@ type planner struct {
 }
 
 // Plan adds every mistake that it finds to mistakes. The job is of use only if there are none.
-func Plan(s *spec.Spec, mistakes *diag.List) *ir.Job {
+func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir.Job {
 	p := &planner{
-		spec: s, mistakes: mistakes, job: &ir.Job{Name: s.Name.Value},
+		spec: s, mistakes: mistakes, job: &ir.Job{Name: s.Name.Value, Functions: functions},
 		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{}, used: map[*spec.Table]bool{},
 	}
 	stream := p.lookUp(s.From)

@@ -18,11 +18,15 @@ func (p *planner) relation(table *spec.Table, alias string, outer bool) *expr.Re
 	if r.Broken {
 		return r
 	}
-	r.Table = table.Name.Value
+	r.Table, r.Functions = table.Name.Value, p.job.Functions
 	// A default may name the columns that have none.
-	plain := &expr.Relation{Alias: table.Name.Value}
+	plain := &expr.Relation{Alias: table.Name.Value, Functions: r.Functions}
+	hasRest := slices.ContainsFunc(table.Columns, func(c *spec.Column) bool { return c.Meta == schema.Rest })
 	for _, c := range table.Columns {
 		named := expr.Named{Path: []string{c.Name}}
+		if hasRest {
+			named.Stored = c.Field
+		}
 		if !c.Broken {
 			named.Expr = expr.ColumnOf(expr.Ref{Relation: alias, Column: c.Name}, c.Type, outer || !c.NotNull)
 		}

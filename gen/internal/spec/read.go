@@ -80,7 +80,19 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 				r.Add(key.Pos, "select is empty")
 			}
 		},
-		"into":    into(&s.Into, r.text),
+		"into": into(&s.Into, r.text),
+		"functions": func(key Text, value *yaml.Node) {
+			entries, _ := r.entries(value, key.Value)
+			for _, e := range entries {
+				s.Functions = append(s.Functions, Function{e.key, r.text(e.value, "the function "+e.key.Value)})
+			}
+		},
+		"tests": func(key Text, value *yaml.Node) {
+			entries, _ := r.entries(value, key.Value)
+			for _, e := range entries {
+				s.Tests = append(s.Tests, r.test(e))
+			}
+		},
 		"update":  func(key Text, value *yaml.Node) { s.Update = r.update(key, value) },
 		"rejects": func(key Text, value *yaml.Node) { s.Rejects = r.settings(value, key.Value, "") },
 	})

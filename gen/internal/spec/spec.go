@@ -12,14 +12,16 @@ import (
 
 // Spec is a job as it was written. What was left out, or could not be read, is zero.
 type Spec struct {
-	Name    Text
-	Tables  []*Table
-	From    Text
-	Joins   []*Join
-	Where   Text
-	Select  []Text
-	Into    Text
-	Rejects []Setting
+	Name      Text
+	Tables    []*Table
+	From      Text
+	Joins     []*Join
+	Where     Text
+	Select    []Text
+	Into      Text
+	Rejects   []Setting
+	Functions []Function
+	Tests     []*Test
 	// Update is nil unless the job is one.
 	Update *Update
 	// SelectGiven is set if there is a select, even one that could not be read.
@@ -75,6 +77,9 @@ type Join struct {
 	RetryMiss []Setting
 	RetryAt   Text
 }
+
+// Function is an entry of functions. Path is like import/path.Func.
+type Function struct{ Name, Path Text }
 
 // Update stands in place of select and into.
 type Update struct {

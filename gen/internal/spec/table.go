@@ -94,7 +94,7 @@ func (r *reader) column(e entry) *Column {
 		readType(e.key, e.value)
 		return c
 	}
-	var format, zone, meta Text
+	var format, zone, meta, rest Text
 	c.Options = r.fields(e.value, "a column", keys{
 		"type":    readType,
 		"field":   func(key Text, value *yaml.Node) { c.Field = values(r.texts(value, key.Value, r.text)) },
@@ -102,6 +102,7 @@ func (r *reader) column(e entry) *Column {
 		"format":  into(&format, r.text),
 		"zone":    into(&zone, r.text),
 		"default": into(&c.Default, r.expression),
+		"rest":    func(key Text, value *yaml.Node) { rest = r.choice(value, key.Value, "true", "false") },
 		"meta": func(key Text, value *yaml.Node) {
 			meta = r.choice(value, key.Value, "file", "line", "op", "change_time")
 		},
@@ -112,6 +113,11 @@ func (r *reader) column(e entry) *Column {
 		r.checkFormat(c, format)
 		r.checkZone(c, zone)
 		r.checkMeta(c, meta)
+	}
+	if rest.Value == "true" && !c.Broken {
+		if c.Meta = schema.Rest; c.Type.Kind != schema.JSON || len(c.Options) > 2 {
+			r.Add(rest.Pos, "the column of the unlisted fields is {type: json, rest: true}, and no more")
+		}
 	}
 	return c
 }

@@ -113,10 +113,21 @@ func (f file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 		if (c.Meta == schema.Operation || c.Meta == schema.ChangeTime) && !table.IsChangeLog {
 			mistakes.Add(c.Options["meta"].Pos, "only a change log has this; its format is debezium")
 		}
+		if c.Meta == schema.Rest && (name != "json" || slices.IndexFunc(from.Columns, isRest) != slices.Index(from.Columns, c)) {
+			mistakes.Add(c.Options["rest"].Pos, "a table has one column of unlisted fields at most, and only if its format is json")
+		}
 		if len(c.Field) > 1 && formats[name].pkg == "format/csv" {
 			mistakes.Add(c.Options["field"].Pos, "a field of CSV has one name; declare the column a struct to read JSON inside it")
 		}
 	}
+}
+
+func isRest(c *spec.Column) bool { return c.Meta == schema.Rest }
+
+// WritesJSON reports whether a table is a file of JSON objects.
+func WritesJSON(table *spec.Table) bool {
+	_, isFile := Of(table).(file)
+	return isFile && formatOf(table, diag.NewList("", "")) == "json"
 }
 
 func (f file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
@@ -171,4 +182,10 @@ func (f file) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes 
 	case update.Patches && update.Mode != "copy_on_write" && !setting.IsDataset(path.Value) && !strings.HasSuffix(path.Value, "}"):
 		mistakes.Add(path.Pos, "%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", update.Mode)
 	}
+}
+
+func (file) Takes() []*setting.Setting {
+	format := &setting.Setting{Name: setting.FormatName, Help: "one of " + strings.Join(formatNames, ", ") + "; by default as the path's extension says"}
+	follow := &setting.Setting{Name: setting.Follow.Name, Help: "true to wait for more files"}
+	return slices.Concat([]*setting.Setting{setting.Path.Setting, format, follow}, setting.CSVInput, setting.FileOutput, setting.ColumnarOutput)
 }

@@ -76,3 +76,7 @@ func (p pebble) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistake
 	p.plan(from, table, "Source", nil, mistakes)
 	table.Store.Name = "ScannedTarget"
 }
+
+func (pebble) Takes() []*setting.Setting {
+	return append([]*setting.Setting{setting.Folder.Setting, setting.PebbleWrite.Setting}, pebbleReading...)
+}

@@ -81,15 +81,7 @@ func (redis) plan(from *spec.Table, table *ir.Table, constructor string, takes [
 
 // Select takes a whole key or nothing. Redis does not fold case.
 func (redis) Select(table *ir.Table, offers []Offer) (selected []int, needs string) {
-	needs = "= on each of " + strings.Join(table.Key, ", ") + ", without nocase"
-	for _, name := range table.Key {
-		at := slices.IndexFunc(offers, func(o Offer) bool { return o.Column.Name == name && o.Operator == "=" && !o.Nocase })
-		if at < 0 {
-			return nil, needs
-		}
-		selected = append(selected, at)
-	}
-	return selected, needs
+	return wholeKey(table, offers)
 }
 
 func (redis) TakesFilters() bool { return false }
@@ -102,4 +94,11 @@ func (r redis) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes
 	if kind := find(from, setting.ValueName); kind.Value == "json" {
 		mistakes.Add(kind.Pos, "an update sets the fields of hashes; write JSON whole, with into")
 	}
+}
+
+func (redis) Takes() []*setting.Setting {
+	return append([]*setting.Setting{
+		setting.RedisURL.Setting, setting.RedisWrite.Setting, setting.Timeout.Setting,
+		{Name: setting.KeyTemplateName, Required: true, Help: "like user:{id}"}, {Name: setting.ValueName, Help: "hash or json"},
+	}, setting.ServerLookup...)
 }

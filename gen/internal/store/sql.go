@@ -81,3 +81,7 @@ func (s sqlServer) Target(from *spec.Table, update *ir.Update, updated *ir.Table
 		return s.dialect.Update(sqltext.Assume(sqltext.Narrowed(&table.Table, updated.Columns))).Apply
 	}
 }
+
+func (s sqlServer) Takes() []*setting.Setting {
+	return slices.Concat([]*setting.Setting{s.url, setting.SQLWrite.Setting}, setting.SQLTable, sqlReading)
+}

@@ -53,13 +53,22 @@ type Offer struct {
 	Constant bool
 }
 
-var stores = map[string]any{"file": file{}, "postgres": postgres, "mysql": mysql, "redis": redis{}, "pebble": pebble{}}
+// Store is what every store can do.
+type Store interface {
+	// Takes lists its settings, in any role.
+	Takes() []*setting.Setting
+}
+
+var stores = map[string]Store{"custom": custom{}, "file": file{}, "postgres": postgres, "mysql": mysql, "redis": redis{}, "pebble": pebble{}}
 
 // Names returns the keys that name a store.
 func Names() []string { return slices.Sorted(maps.Keys(stores)) }
 
 // Of returns a table's store, or nil if it names none.
-func Of(table *spec.Table) any { return stores[table.Store.Value] }
+func Of(table *spec.Table) Store { return Named(table.Store.Value) }
+
+// Named returns the store of a key, or nil.
+func Named(key string) Store { return stores[key] }
 
 // Settings checks settings against those that owner, which stands at a place, takes.
 func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at diag.Pos, mistakes *diag.List) setting.Values {
@@ -158,7 +167,7 @@ func checkNoLayout(from *spec.Table, keepsOrder bool, mistakes *diag.List) {
 func checkNoMeta(from *spec.Table, mistakes *diag.List) {
 	for _, c := range from.Columns {
 		if c.Meta != schema.Data {
-			mistakes.Add(c.Options["meta"].Pos, "only a file has meta columns, and %s is in %s", from.Name.Value, from.Store.Value)
+			mistakes.Add(c.At.Pos, "only a file has meta and rest columns, and %s is in %s", from.Name.Value, from.Store.Value)
 		}
 	}
 }

@@ -1,11 +1,23 @@
 package ipc
 
 import (
+	"fmt"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
+
+// Describe implements format.Describer.
+func (input) Describe(object format.Object) ([]schema.Field, error) {
+	file, err := open(object)
+	if err != nil {
+		return nil, fmt.Errorf("%s: it cannot be read as Arrow: %w", object.Name(), err)
+	}
+	return typeOf(arrow.Field{Type: arrow.StructOf(file.schema.Fields()...)}).Fields, nil
+}
 
 // typeOf returns the type that holds a field's values. It has a part of kind Null where there is none.
 func typeOf(field arrow.Field) schema.Type {

@@ -44,6 +44,9 @@ func (s *split) Count() int64 { return lines.CountLines(s.Text) }
 
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	r := &Reader{hasCR: strings.Contains(s.Text, "\r")}
+	if r.rest = s.table.Position(func(c *schema.Column) bool { return c.Meta == schema.Rest }); r.rest >= 0 {
+		r.unlisted = text.NewUnlisted(s.table.Columns)
+	}
 	r.scanner.Start(s.Block, s.object, s.table, b, limit, lines.FirstLine)
 	return r.scanner.Batches(func() { s.decode(set, r) }, emit)
 }
@@ -52,6 +55,9 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 type Reader struct {
 	scanner lines.Scanner
 	hasCR   bool
+	// unlisted, unless it is nil, fills the cell at rest.
+	unlisted *text.Unlisted
+	rest     int
 }
 
 // Next moves to the next row, and reports false at the end of the batch.
@@ -68,7 +74,9 @@ func (r *Reader) Next() bool {
 		s.Begin()
 		s.Line++
 		if s.Accept(line, number, s.Scan(line)) {
-			s.Prevail()
+			if s.Prevail(); r.unlisted != nil {
+				r.unlisted.Set(s.At(r.rest), line)
+			}
 			return true
 		}
 	}

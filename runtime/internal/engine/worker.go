@@ -35,7 +35,7 @@ func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
 			if b.Len == 0 {
 				return nil
 			}
-			return stage(ctx, b, next)
+			return stage(w.ctx, b, next)
 		}
 	}
 	return w
@@ -145,4 +145,23 @@ func (in Inline) Flush() error {
 		return in.worker.flush(b.Tally.Take())
 	}
 	return nil
+}
+
+// Direct is a worker on its caller's goroutine, for one split at a time.
+type Direct struct{ worker *worker }
+
+// Direct returns one.
+func (r *Run) Direct() *Direct { return &Direct{r.Inline(context.Background()).worker} }
+
+// Process gives take the pieces of a split.
+func (d *Direct) Process(ctx context.Context, split flow.Split, take func(Piece)) error {
+	w := d.worker
+	w.ctx, w.deliver = ctx, func(piece Piece) error {
+		take(piece)
+		return nil
+	}
+	if err := split.Read(w.pipeline.Batch, w.pipeline.Input, NoLimit, w.process); err != nil {
+		return err
+	}
+	return w.flush(w.pipeline.Batch.Tally.Take())
 }

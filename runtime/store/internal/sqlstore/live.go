@@ -9,6 +9,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // match finds each declared column among the live ones, and reports all that are missing or of another type.
@@ -77,3 +78,21 @@ func checkRead(table *schema.Table, c *schema.Column, live *sqltext.Live) error 
 
 // nearest returns the kind to declare a live column as.
 func nearest(live *sqltext.Live) schema.Kind { return cmp.Or(live.Kind, schema.String) }
+
+// holding returns a type that holds every value of a live column.
+func holding(live *sqltext.Live) schema.Type {
+	switch t := schema.Of(nearest(live)); {
+	case t.Kind == schema.Decimal && live.Length > 0 && live.Length+live.Zeros <= value.MaxPrecision && live.Digits <= live.Length:
+		return schema.DecimalOf(live.Length+live.Zeros, live.Digits)
+	case t.Kind == schema.Decimal:
+		return schema.Of(schema.String)
+	case t.IsInteger() && (live.Type == "bit" || live.Unsigned):
+		return schema.Of(schema.Uint64)
+	case t.IsTimestamp():
+		return schema.Type{Kind: t.Kind, Precision: 6}
+	case t.IsNested():
+		return schema.Of(schema.JSON)
+	default:
+		return t
+	}
+}

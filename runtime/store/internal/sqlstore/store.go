@@ -111,6 +111,22 @@ func (s *Store) inspect(ctx context.Context, warn func(string, ...any)) (Conn, *
 	return conn, query, nil
 }
 
+// Describe returns the live columns, each with a type that holds its values.
+func (s *Store) Describe(ctx context.Context) (fields []schema.Field, err error) {
+	conn, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	columns, _, err := conn.Describe(ctx, s.table.Settings)
+	if err = s.failure(errors.Join(err, conn.Close())); err == nil && columns == nil {
+		err = s.noSuchTable()
+	}
+	for _, live := range columns {
+		fields = append(fields, schema.Field{Name: live.Name, Type: holding(live)})
+	}
+	return fields, err
+}
+
 // fields says how to decode a query's rows, whose first column is at this position.
 func (s *Store) fields(q *sqltext.Query, first int) (fields []rawrows.Field) {
 	fetched := q.Fetched()

@@ -1,0 +1,142 @@
+package infer
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+var bareScalar = regexp.MustCompile(`^[\pL\pN_./]([\pL\pN_./ =*<>-]*[\pL\pN_./*>])?$`)
+
+// scalar returns text as YAML, which may stand inside {...}.
+func scalar(text string) string {
+	if bareScalar.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func list(texts []string) string {
+	var items []string
+	for _, text := range texts {
+		items = append(items, scalar(text))
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+func (j *join) ref(c *column) string { return schema.Quote(j.alias) + "." + schema.Quote(c.name) }
+
+type writer struct{ strings.Builder }
+
+func (w *writer) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+
+// write returns the spec. The first join is the stream.
+func write(tables []*table, joins []*join) string {
+	var w writer
+	stream, sink := tables[0], "joined"
+	for slices.ContainsFunc(tables, func(t *table) bool { return strings.EqualFold(t.name, sink) }) {
+		sink += "_"
+	}
+	w.line("# yaml-language-server: $schema=lookupgen.schema.json")
+	w.line("# For help in your editor, write that file with: lookupgen schema > lookupgen.schema.json")
+	w.line("# The types, keys and joins are guessed from samples, so read them over. A job decodes only the columns that it uses.")
+	w.line("version: 1\nname: %s\n\ntables:", stream.name)
+	for _, t := range tables {
+		w.table(t, t == stream || slices.ContainsFunc(joins, func(j *join) bool { return j.table == t }))
+	}
+	w.line("  %s:\n    # Or .csv, .jsonl or .arrow. To see some rows: {path: \"-\", format: csv}, and run with --limit 5.\n    file: {path: out/%s.parquet}", sink, stream.name)
+	if w.line("\nfrom: %s", stream.name); len(joins) > 1 {
+		w.line("joins:")
+	}
+	for _, j := range joins[1:] {
+		w.join(j)
+	}
+	w.selection(joins)
+	if w.line("into: %s", sink); stream.malformed > 0 {
+		w.line("rejects: {path: out/rejects.jsonl, max: unlimited}")
+	}
+	return w.String()
+}
+
+func (w *writer) table(t *table, isUsed bool) {
+	w.line("  %s:", t.name)
+	notes := slices.Compact(t.notes)
+	if !t.isWhole {
+		notes = append(notes, fmt.Sprintf("Only its first %s rows were looked at.", humanize.Comma(int64(t.rows))))
+	}
+	if t.malformed > 0 {
+		notes = append(notes, fmt.Sprintf("Of its rows, %d cannot be read.", t.malformed))
+	}
+	if !isUsed {
+		notes = append(notes, "No unique column of it matches one of the others, so it is not joined yet.")
+	}
+	for _, note := range notes {
+		w.line("    # %s", note)
+	}
+	var settings, key []string
+	for pair := range slices.Chunk(t.settings, 2) {
+		settings = append(settings, pair[0]+": "+pair[1])
+	}
+	for _, c := range t.key {
+		key = append(key, c.name)
+	}
+	if w.line("    %s: {%s}", t.store, strings.Join(settings, ", ")); key != nil {
+		w.line("    key: %s", list(key))
+	}
+	w.line("    columns:")
+	for _, c := range t.columns {
+		declared := scalar(c.typ.String())
+		if c.format != "" {
+			declared = fmt.Sprintf("{type: %s, format: %q}", declared, c.format)
+		}
+		if c.note != "" {
+			declared += " # " + c.note
+		}
+		w.line("      %s: %s", scalar(c.name), declared)
+	}
+}
+
+func (w *writer) join(j *join) {
+	var parts []string
+	for i, c := range j.key {
+		parts = append(parts, j.ref(c)+" = "+j.from.ref(j.by[i]))
+	}
+	if j.found > 0 && j.isWhole {
+		w.line("  # Of the rows of %s with a value here, %v%% find a match.", j.from.alias, math.Floor(j.found*1000)/10)
+	}
+	if w.line("  - left: %s", j.name); j.alias != j.name {
+		w.line("    as: %s", j.alias)
+	}
+	w.line("    on: %s", scalar(strings.Join(parts, " and ")))
+}
+
+// selection lists the stream's columns, and of each join those that are not its key. One whose name is taken gets that of its join too.
+func (w *writer) selection(joins []*join) {
+	w.line("select:\n  - %s", scalar(schema.Quote(joins[0].alias)+".*"))
+	taken := map[string]bool{}
+	for _, j := range joins {
+		for _, c := range j.columns {
+			name := c.name
+			if slices.Contains(j.key, c) {
+				continue
+			} else if j.alias != j.name {
+				name = j.alias + "_" + name
+			}
+			for taken[strings.ToLower(name)] {
+				name = j.alias + "_" + name
+			}
+			if taken[strings.ToLower(name)] = true; j.from != nil && name == c.name {
+				w.line("  - %s", scalar(j.ref(c)))
+			} else if j.from != nil {
+				w.line("  - %s", scalar(j.ref(c)+" as "+schema.Quote(name)))
+			}
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package expr
+
+import (
+	"maps"
+
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// UserFunction is a Go function that a spec names. It is NULL, and is not called, when any argument is.
+type UserFunction struct {
+	// Name is its name in expressions, and Wrapper that of the generated function that converts its values.
+	Name, Wrapper string
+	Package, Func string
+	Params        []UserType
+	Result        UserType
+	// Fails is set if its second result is an error, and Nullable if that is a bool, which is false for NULL.
+	Fails, Nullable bool
+	// IsStandard is set if it is of no module.
+	IsStandard bool
+	// Broken is set if a mistake left its signature unknown.
+	Broken bool
+}
+
+// UserType is a type of a parameter or a result. IsInt is set for Go's int.
+type UserType struct {
+	schema.Type
+	IsInt bool
+}
+
+// IsBuiltIn reports whether expressions have a function of this name already.
+func IsBuiltIn(name string) bool {
+	_, known := functions[name]
+	return known
+}
+
+// callable returns the functions that a scope's expressions may call.
+func (s Scope) callable() map[string]function {
+	all := maps.Clone(functions)
+	for _, r := range s {
+		for _, f := range r.Functions {
+			if all[f.Name] = (function{len(f.Params), len(f.Params), f.bind}); f.Broken {
+				all[f.Name] = function{0, many, func(*call) *Expr { panic(reported) }}
+			}
+		}
+	}
+	return all
+}
+
+func (f *UserFunction) bind(c *call) *Expr {
+	args := make([]*Expr, len(f.Params))
+	for i, param := range f.Params {
+		args[i] = exactly(c.accept(i, param.String(), param.Type, func(t schema.Type) bool {
+			return t.Kind == param.Kind || t.IsNumber() && param.IsNumber() || t.IsMoment() && param.IsMoment() || t.Kind == schema.IP && param.Kind == schema.CIDR
+		}), param.Type)
+	}
+	if !f.Nullable {
+		return Func{Name: f.Wrapper, Fails: true}.of(f.Result.Type, args...)
+	}
+	return build(Try, f.Result.Type, true, Func{Name: f.Wrapper, Fails: true, Trial: true, Optional: true}.of(f.Result.Type, args...))
+}

@@ -1,0 +1,91 @@
+package spec
+
+import (
+	"encoding/json"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// Test is an entry of tests.
+type Test struct {
+	Name    Text
+	Given   []Given
+	Expect  []Row
+	Rejects Text
+}
+
+// Given is the rows of one table in a test.
+type Given struct {
+	Table Text
+	Rows  []Row
+}
+
+// Row is a row that is written out in a spec.
+type Row struct {
+	Columns []Text
+	JSON    string
+}
+
+func (r *reader) test(e entry) *Test {
+	t := &Test{Name: e.key}
+	given := r.fields(e.value, "a test", keys{
+		"given": func(key Text, value *yaml.Node) {
+			entries, _ := r.entries(value, key.Value)
+			for _, e := range entries {
+				t.Given = append(t.Given, Given{e.key, r.rows(e.value)})
+			}
+		},
+		"expect":  func(_ Text, value *yaml.Node) { t.Expect = r.rows(value) },
+		"rejects": into(&t.Rejects, r.text),
+	})
+	if given != nil {
+		r.require(e.key.Pos, "the test", given, "given", "expect")
+	}
+	return t
+}
+
+func (r *reader) rows(n *yaml.Node) (rows []Row) {
+	for _, item := range r.items(n) {
+		entries, _ := r.entries(item, "a row")
+		row := Row{JSON: r.object(entries)}
+		for _, e := range entries {
+			row.Columns = append(row.Columns, e.key)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (r *reader) object(entries []entry) string {
+	var members []string
+	for _, e := range entries {
+		members = append(members, quoted(e.key.Value)+":"+r.json(e.value))
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+func quoted(text string) string {
+	encoded, _ := json.Marshal(text) // a string cannot fail
+	return string(encoded)
+}
+
+// json keeps a scalar's source text. Only a bare null, ~ or nothing is NULL.
+func (r *reader) json(n *yaml.Node) string {
+	switch n = resolve(n); {
+	case n.Kind == yaml.MappingNode:
+		entries, _ := r.entries(n, "a value")
+		return r.object(entries)
+	case n.Kind == yaml.SequenceNode:
+		var items []string
+		for _, item := range n.Content {
+			items = append(items, r.json(item))
+		}
+		return "[" + strings.Join(items, ",") + "]"
+	case n.Style == 0 && n.Tag == "!!null":
+		return "null"
+	case n.Style == 0 && json.Valid([]byte(n.Value)):
+		return n.Value
+	}
+	return quoted(n.Value)
+}

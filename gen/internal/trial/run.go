@@ -1,0 +1,103 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Run runs a test of a spec that was detached, with the binary of its job. The error says how it failed.
+func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary string) error {
+	dir, err := os.MkdirTemp("", "lookupgen-test-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // a leftover in the temporary folder is no failure
+	rows := make([][]byte, len(s.Tables))
+	for _, given := range test.Given {
+		n := indexOf(s, given.Table.Value)
+		for _, row := range given.Rows {
+			rows[n] = append(rows[n], row.JSON+"\n"...)
+		}
+	}
+	var renames []string
+	for n, t := range s.Tables {
+		renames, err = append(renames, fileOf(n)+":", t.Name.Value+" row ", fileOf(n), t.Name.Value), cmp.Or(err, os.WriteFile(filepath.Join(dir, fileOf(n)), rows[n], 0o666))
+	}
+	if err != nil {
+		return err
+	}
+	byTable := strings.NewReplacer(renames...)
+	command := exec.CommandContext(ctx, binary, "--quiet", "--rejects", "rejects", "--max-rejects", "unlimited")
+	command.Dir = dir
+	if printed, err := command.CombinedOutput(); err != nil {
+		return errors.New(cmp.Or(byTable.Replace(strings.TrimSpace(string(printed))), err.Error()))
+	}
+	written, err := os.ReadFile(filepath.Join(dir, fileOf(indexOf(s, job.Sink.Name))))
+	if err != nil {
+		return err
+	}
+	rejected, _ := os.ReadFile(filepath.Join(dir, "rejects")) // there is none without rejects
+	return errors.Join(compare(result(job), test.Expect, string(written)), checkRejects(test, string(rejected), byTable))
+}
+
+func checkRejects(test *spec.Test, rejected string, byTable *strings.Replacer) error {
+	var listed []string
+	for line := range strings.Lines(rejected) {
+		var reject struct{ At, Message string }
+		if err := json.Unmarshal([]byte(line), &reject); err != nil {
+			return err
+		}
+		listed = append(listed, "\n  "+byTable.Replace(reject.At)+": "+reject.Message)
+	}
+	if wanted, _ := strconv.Atoi(test.Rejects.Value); wanted != len(listed) {
+		return fmt.Errorf("rejected %d, where rejects is %d%s", len(listed), wanted, strings.Join(listed, ""))
+	}
+	return nil
+}
+
+// compare looks at the columns that some expected row names, or if there is none, at all.
+func compare(columns []schema.Column, expected []spec.Row, written string) error {
+	var fields []schema.Field
+	for _, c := range columns {
+		isNamed := func(row spec.Row) bool {
+			return slices.ContainsFunc(row.Columns, func(name spec.Text) bool { return name.Value == c.Name })
+		}
+		if expected == nil || slices.ContainsFunc(expected, isNamed) {
+			fields = append(fields, schema.Field{Name: c.Name, Type: c.Type})
+		}
+	}
+	var want, got []byte
+	for n, row := range expected {
+		spelled, err := spell(schema.StructOf(fields...), "", json.RawMessage(row.JSON))
+		if err != nil {
+			return fmt.Errorf("expected row %d: %w", n+1, err)
+		}
+		want = append(want, spelled+"\n"...)
+	}
+	for line := range strings.Lines(written) {
+		spelled, err := spell(schema.StructOf(fields...), "", json.RawMessage(line))
+		if err != nil {
+			return err
+		}
+		got = append(got, spelled+"\n"...)
+	}
+	if _, changes, differ := strings.Cut(string(diff.Diff("expected", want, "got", got)), "\n"); differ {
+		return errors.New(strings.TrimSuffix(changes, "\n"))
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+// Package trial runs the tests of a spec. The job is built again with a JSON file in place of every store.
+package trial
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// fileOf returns the name of the file that stands for a spec's nth table.
+func fileOf(n int) string { return fmt.Sprintf("table-%d.jsonl", n) }
+
+func indexOf(s *spec.Spec, table string) int {
+	return slices.IndexFunc(s.Tables, func(t *spec.Table) bool { return t.Name.Value == table })
+}
+
+// Detach changes a spec that has no mistakes to one that needs no store. Its rows are by column name, and in the plain spelling of each type.
+func Detach(s *spec.Spec) {
+	for n, t := range s.Tables {
+		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
+		if !slices.ContainsFunc(s.Joins, func(j *spec.Join) bool { return j.Table.Value == t.Name.Value && j.AsOf.Given() }) {
+			t.DeleteWhen = spec.Text{} // the rows given for a change log are its latest state
+		}
+		t.Store, t.Settings, t.PartitionBy = word("file"), []spec.Setting{{Name: word("path"), Values: []spec.Text{word(fileOf(n))}}}, nil
+		for _, c := range t.Columns {
+			c.Field, c.Format, c.Nulls, c.Meta = nil, "", nil, schema.Data
+		}
+	}
+	for _, j := range s.Joins {
+		j.Strategy, j.RetryMiss = spec.Text{}, nil
+	}
+	if s.Rejects = nil; s.Update != nil {
+		s.Update.Mode = spec.Text{}
+	}
+}
+
+// result returns the columns of what a job leaves: the table written, or the one updated.
+func result(job *ir.Job) (columns []schema.Column) {
+	all := job.Sink.Columns
+	if job.Update != nil {
+		all = slices.Concat(job.Update.Match.Table.Columns, all)
+	}
+	for _, c := range all {
+		if !slices.ContainsFunc(columns, func(other schema.Column) bool { return other.Name == c.Name }) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// Check finds the names in a spec's tests that its job does not have.
+func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
+	var tables, written []string
+	for _, t := range s.Tables {
+		if t.Name.Value != s.Into.Value {
+			tables = append(tables, t.Name.Value)
+		}
+	}
+	for _, c := range result(job) {
+		written = append(written, c.Name)
+	}
+	for _, test := range s.Tests {
+		if n, err := strconv.Atoi(test.Rejects.Value); test.Rejects.Given() && (err != nil || n < 0) {
+			mistakes.Add(test.Rejects.Pos, "rejects is how many rows the test should reject")
+		}
+		checkColumns(test.Expect, written, "the result", mistakes)
+		for _, given := range test.Given {
+			if !slices.Contains(tables, given.Table.Value) {
+				mistakes.Add(given.Table.Pos, "the job reads no table %s%s", given.Table.Value, diag.Suggest(given.Table.Value, tables))
+				continue
+			}
+			var names []string
+			for _, c := range s.Tables[indexOf(s, given.Table.Value)].Columns {
+				names = append(names, c.Name)
+			}
+			checkColumns(given.Rows, names, given.Table.Value, mistakes)
+		}
+	}
+}
+
+func checkColumns(rows []spec.Row, names []string, owner string, mistakes *diag.List) {
+	for _, row := range rows {
+		for _, column := range row.Columns {
+			if !slices.Contains(names, column.Value) {
+				mistakes.Add(column.Pos, "%s has no column %s%s", owner, column.Value, diag.Suggest(column.Value, names))
+			}
+		}
+	}
+}

@@ -1,0 +1,108 @@
+// Package userfunc finds the Go functions that a spec names, and their signatures.
+package userfunc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+
+// Load returns a function for each that is declared. Import paths are those of the Go module that dir is in.
+func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions []*expr.UserFunction) {
+	var paths []string
+	for _, d := range declared {
+		f := &expr.UserFunction{Name: strings.ToLower(d.Name.Value), Wrapper: "call_" + strings.ToLower(d.Name.Value), Broken: true}
+		dot := max(strings.LastIndexByte(d.Path.Value, '.'), 0)
+		path, name := d.Path.Value[:dot], strings.TrimPrefix(d.Path.Value[dot:], ".")
+		switch isTaken := slices.ContainsFunc(functions, func(other *expr.UserFunction) bool { return other.Name == f.Name }); {
+		case !d.Path.Given():
+		case !plainName.MatchString(f.Name) || expr.IsBuiltIn(f.Name) || isTaken:
+			mistakes.Add(d.Name.Pos, "a function's name is a plain word that no other function has, in any letter case")
+		case module.CheckImportPath(path) != nil || !token.IsIdentifier(name) || !token.IsExported(name) || slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, path):
+			mistakes.Add(d.Path.Pos, "a function is an import path and an exported name, like example.com/shop/text.Slug")
+		default:
+			f.Package, f.Func, paths = path, name, append(paths, path)
+		}
+		functions = append(functions, f)
+	}
+	if paths == nil {
+		return functions
+	}
+	loaded, failure := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedModule, Dir: dir}, paths...)
+	for i, f := range functions {
+		if f.Package == "" {
+			continue
+		}
+		err := cmp.Or(failure, errors.New("its package is not found from the spec's folder"))
+		if at := slices.IndexFunc(loaded, func(p *packages.Package) bool { return p.ID == f.Package }); at >= 0 {
+			err = describe(f, loaded[at])
+		}
+		if f.Broken = err != nil; f.Broken {
+			mistakes.Add(declared[i].Path.Pos, "%s: %s", declared[i].Path.Value, strings.Join(strings.Fields(err.Error()), " "))
+		}
+	}
+	return functions
+}
+
+func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
+	if len(pkg.Errors) > 0 {
+		return fmt.Errorf("its package cannot be loaded from the spec's folder: %s", pkg.Errors[0].Msg)
+	} else if pkg.Name == "main" {
+		return errors.New("generated code cannot import a package main; move the function to another")
+	}
+	found, isFunc := pkg.Types.Scope().Lookup(f.Func).(*types.Func)
+	if !isFunc {
+		exported := slices.DeleteFunc(pkg.Types.Scope().Names(), func(name string) bool { return !token.IsExported(name) })
+		return fmt.Errorf("package %s has no such function%s", pkg.Name, diag.Suggest(f.Func, exported))
+	}
+	signature := found.Signature()
+	results := signature.Results()
+	if f.IsStandard = pkg.Module == nil; results.Len() == 2 {
+		second := types.Unalias(results.At(1).Type()).String()
+		f.Fails, f.Nullable = second == "error", second == "bool"
+	}
+	if signature.Variadic() || signature.TypeParams() != nil || results.Len() != 1 && !f.Fails && !f.Nullable {
+		return fmt.Errorf("it is %s, and a function here has fixed parameters, and returns a value, a value and an error, or a value and a bool", signature)
+	}
+	f.Result, err = typeOf(results.At(0).Type())
+	for param := range signature.Params().Variables() {
+		t, unknown := typeOf(param.Type())
+		f.Params, err = append(f.Params, t), cmp.Or(err, unknown)
+	}
+	return err
+}
+
+var kinds = map[string]schema.Kind{
+	"bool": schema.Bool, "int": schema.Int64, "int8": schema.Int8, "int16": schema.Int16, "int32": schema.Int32, "rune": schema.Int32, "int64": schema.Int64,
+	"uint8": schema.Uint8, "byte": schema.Uint8, "uint16": schema.Uint16, "uint32": schema.Uint32, "uint64": schema.Uint64,
+	"float32": schema.Float32, "float64": schema.Float64, "string": schema.String, "[]byte": schema.Bytes, "[]uint8": schema.Bytes,
+	"time.Time": schema.Timestamptz, "time.Duration": schema.Duration, "net/netip.Addr": schema.IP, "net/netip.Prefix": schema.CIDR,
+	"encoding/json.RawMessage": schema.JSON, "github.com/google/uuid.UUID": schema.UUID,
+}
+
+func typeOf(t types.Type) (expr.UserType, error) {
+	name := types.Unalias(t).String()
+	switch kind, known := kinds[name]; {
+	case !known:
+		return expr.UserType{}, fmt.Errorf("it has a %s, and the types here are bool, numbers, string, []byte, time.Time, time.Duration, netip.Addr, netip.Prefix, uuid.UUID and json.RawMessage", name)
+	case kind == schema.Timestamptz:
+		return expr.UserType{Type: schema.TimestamptzOf(6)}, nil
+	default:
+		return expr.UserType{Type: schema.Of(kind), IsInt: name == "int"}, nil
+	}
+}

@@ -1,0 +1,120 @@
+package gen
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// node is a part of a JSON Schema.
+type node map[string]any
+
+func (n node) about(description string) node {
+	n["description"] = description
+	return n
+}
+
+// A spec takes every scalar as its text, whatever YAML makes of it.
+func scalar(description string) node {
+	return node{"type": []string{"string", "number", "boolean", "null"}}.about(description)
+}
+
+func choice(description string, choices ...any) node { return node{"enum": choices}.about(description) }
+
+func listOf(item node) node {
+	return node{"anyOf": []node{item, {"type": "array", "items": item}}, "description": item["description"]}
+}
+
+func mapOf(description string, value node) node {
+	return node{"type": "object", "additionalProperties": value}.about(description)
+}
+
+func object(description string, properties node, required ...string) node {
+	return node{"type": "object", "properties": properties, "additionalProperties": false, "required": append([]string{}, required...)}.about(description)
+}
+
+// settings describes those of a list whose names have a prefix, which is empty or ends in a dot.
+func settings(description, prefix string, all ...*setting.Setting) node {
+	properties := node{}
+	for _, s := range all {
+		name, has := strings.CutPrefix(s.Name, prefix)
+		if help := scalar(strings.ReplaceAll(s.Help, "`", "")); !has || strings.Contains(name, ".") || s == setting.Refresh.Setting {
+			continue
+		} else if properties[name] = help; s.List {
+			properties[name] = listOf(help)
+		}
+	}
+	return object(description, properties)
+}
+
+func (n node) with(name string, property node) node {
+	n["properties"].(node)[name] = property
+	return n
+}
+
+func tableSchema() node {
+	columnType := scalar("A type, such as int64, string, decimal(9,2), timestamptz or list<int32>; then perhaps collate nocase, and not null.")
+	column := object("A column, with more than its type.", node{
+		"type": columnType, "field": listOf(scalar("Its name in the store, or a path into nested data.")),
+		"format": scalar("A strftime pattern, epoch_days, epoch_s, epoch_ms, epoch_us, epoch_ns or base64."),
+		"zone":   scalar("The zone of a timestamptz that is written without one."), "nulls": listOf(scalar("Its spellings of NULL.")),
+		"default": scalar("An expression for when it is absent."), "meta": choice("What the store fills it with.", "file", "line", "op", "change_time"),
+		"rest": scalar("true for a json column of every field that is not listed."),
+	}, "type")
+	table := object("A table: one store, and what the job needs to know of it.", node{
+		"columns":     mapOf("Name to type.", node{"anyOf": []node{columnType, column}}),
+		"key":         listOf(scalar("The columns that identify a row.")),
+		"duplicates":  choice("What a repeated key does in a scanned table.", "fail", "first", "last"),
+		"where":       scalar("Rows for which this is not true are not part of the table."),
+		"delete_when": scalar("In a versioned table, a row for which this is true deletes its key."),
+		"refresh":     scalar(setting.Refresh.Help),
+		"time":        settings("Its event time.", "time.", setting.Lateness.Setting, setting.Idle.Setting).with("column", scalar("The column that has it.")),
+		"cache":       settings("A cache of lookups.", "cache.", setting.Lookup...),
+		"layout": settings("How it is written.", "layout.", store.Named("file").Takes()...).
+			with("partition_by", listOf(scalar("Columns that become folders."))).with("sort_by", listOf(scalar("Sort keys, each expr [asc|desc] [nulls first|last]."))),
+	})
+	for _, name := range store.Names() {
+		table.with(name, settings("The store "+name+".", "", store.Named(name).Takes()...))
+	}
+	return table
+}
+
+func joinSchema() node {
+	join := object("A join.", node{
+		"as": scalar("An alias."), "on": scalar("Any condition."), "first_by": listOf(scalar("Sort keys. Only a row's first match is kept.")),
+		"as_of": scalar("Joins the version that held at this time."), "strict": scalar("true passes over a version of exactly that time."),
+		"strategy": choice("Ask for keys, or load the table.", "lookup", "scan"), "on_miss": choice("Where a row without a match goes.", "reject"),
+		"retry_miss": object("Asks again before calling it a miss.", node{"times": scalar("How often."), "every": scalar("After how long.")}, "times", "every"),
+	}, "on")
+	for _, kind := range []string{"left", "inner", "semi", "anti"} {
+		join.with(kind, scalar("The table to join."))
+	}
+	return join
+}
+
+// Schema returns the JSON Schema of a spec, for editors. It knows the shape, and check knows the rest.
+func Schema() []byte {
+	rows := listOf(node{"type": "object"}.about("Rows, by column name."))
+	root := object("A lookupgen spec.", node{
+		"version": choice("The version of the spec's language.", 1, "1"), "name": scalar("Names the binary and the generated package."),
+		"tables": mapOf("Name to table.", tableSchema()), "from": scalar("The table whose rows drive the job."), "joins": listOf(joinSchema()),
+		"where": scalar("Keeps the joined rows for which this is true."), "into": scalar("The table written."),
+		"select":    listOf(scalar("The columns written: expr, expr as name, or t.* exclude (a, b).")),
+		"rejects":   settings("Where rows that cannot be processed go.", "", setting.RejectsPath.Setting, setting.RejectsMax.Setting),
+		"functions": mapOf("Go functions that expressions may call.", scalar("Like example.com/shop/text.Slug.")),
+		"update": object("Changes columns of a table, in place of select and into.", node{
+			"table": scalar("The table updated."), "on": scalar("Which rows each change is for."), "where": scalar("What a row must pass."),
+			"set": mapOf("Column to value.", scalar("An expression.")), "add": mapOf("As set, but creates the column.", scalar("An expression.")),
+			"mode":    choice("How a Parquet dataset takes it.", "copy_on_write", "merge_on_read", "delete_insert"),
+			"on_miss": choice("Where a change that hits nothing goes.", "reject"),
+		}, "table"),
+		"tests": mapOf("Examples for lookupgen test.", object("A test.", node{
+			"given": mapOf("Table to rows.", rows), "expect": rows, "rejects": scalar("How many rows it should reject."),
+		}, "given", "expect")),
+	}, "version", "name", "tables")
+	root["$schema"] = "http://json-schema.org/draft-07/schema#"
+	encoded, _ := json.MarshalIndent(root, "", "  ") // it is only maps, lists and scalars
+	return append(encoded, '\n')
+}

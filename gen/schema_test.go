@@ -1,0 +1,66 @@
+package gen
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/tools/txtar"
+	"gopkg.in/yaml.v3"
+)
+
+var specInDocs = regexp.MustCompile("(?s)```yaml\n(version: 1\n.*?)```")
+
+// examples returns the whole specs of specs/, golden/ and the docs, by a name in the folder that they are read from.
+func examples(t *testing.T) map[string]string {
+	t.Helper()
+	found := map[string]string{}
+	for _, pattern := range []string{"../specs/*/*.yaml", "../golden/*.txtar", "../docs/*.md", "../README.md"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			} else if strings.HasSuffix(path, ".yaml") {
+				found[path] = string(content)
+			}
+			for i, match := range specInDocs.FindAllSubmatch(content, -1) {
+				found[path+strings.Repeat("+", i)] = string(match[1])
+			}
+			for _, file := range txtar.Parse(content).Files {
+				if strings.HasSuffix(file.Name, ".yaml") && !strings.Contains(path, "mistakes") {
+					found[path+"-"+file.Name] = string(file.Data)
+				}
+			}
+		}
+	}
+	return found
+}
+
+func TestEveryExamplePassesCheckAndTheSchema(t *testing.T) {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
+	compiler := jsonschema.NewCompiler()
+	if err != nil || compiler.AddResource("spec.json", document) != nil {
+		t.Fatal(err)
+	}
+	validate := func(spec string) error {
+		var parsed any
+		if err := yaml.Unmarshal([]byte(spec), &parsed); err != nil {
+			return err
+		}
+		return compiler.MustCompile("spec.json").Validate(parsed)
+	}
+	all := examples(t)
+	for name, spec := range all {
+		if _, err := Read(name, strings.NewReader(spec)); err != nil || validate(spec) != nil {
+			t.Errorf("%s: %v, %v", name, err, validate(spec))
+		}
+	}
+	if len(all) < 20 || validate(strings.Replace(plainSpec, "path:", "pth:", 1)) == nil {
+		t.Errorf("there are %d examples, or a misspelt setting passes", len(all))
+	}
+}

@@ -1,0 +1,51 @@
+package parquet
+
+import (
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Describe implements format.Describer.
+func (in input) Describe(object format.Object) ([]schema.Field, error) {
+	v, err := openView(object)
+	if err != nil {
+		return nil, err
+	}
+	return v.root.fields(in.durations(v)), nil
+}
+
+func (n *node) fields(durations map[int]int) (fields []schema.Field) {
+	for _, child := range n.children {
+		t := child.declared(durations)
+		if child.isRepeated() { // with no group around it, as old writers have lists
+			t = schema.ListOf(t)
+		}
+		fields = append(fields, schema.Field{Name: child.Name, Type: t})
+	}
+	return fields
+}
+
+// declared returns the type that a spec would give one value of a node.
+func (n *node) declared(durations map[int]int) schema.Type {
+	_, element := n.asList()
+	_, isMap := n.logical().(*meta.MapType)
+	_, isDuration := durations[n.leaf]
+	switch t, known := n.stored(schema.Type{}); {
+	case element != nil && isMap && len(element.children) == 2:
+		return schema.MapOf(element.children[0].declared(durations), element.children[1].declared(durations))
+	case element != nil:
+		return schema.ListOf(element.declared(durations))
+	case len(n.children) > 0:
+		return schema.StructOf(n.fields(durations)...)
+	case !known || !n.Type.Valid:
+		return schema.Type{}
+	case isDuration:
+		return schema.Of(schema.Duration)
+	case t.Kind == schema.Time:
+		return schema.Of(schema.Time)
+	default:
+		return t
+	}
+}

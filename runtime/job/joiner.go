@@ -1,0 +1,166 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/native"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Joiner takes its caller's rows through a job's joins, where and select. It is safe for concurrent use.
+type Joiner[In, Out any] struct {
+	run        *run
+	appendRow  func(column.Set, *In) error
+	readRow    func(column.Set, int, *Out)
+	endLoading func()
+
+	// open is held shared by each call, and is taken whole to close.
+	open   sync.RWMutex
+	closed bool
+	mutex  sync.Mutex
+	idle   []*engine.Direct
+}
+
+// Reject is a row that could not be joined.
+type Reject struct {
+	// Index is its place among the rows that were given, from 0.
+	Index int
+	// Reason is malformed, expression or miss.
+	Reason, Message string
+}
+
+// NewJoiner loads the job's scanned tables and connects to its stores. ctx bounds only that.
+func NewJoiner[S, In, O, Out any](ctx context.Context, j *Job, args []string, in native.Fields[S, In], out native.Fields[O, Out]) (*Joiner[In, Out], error) {
+	j.onlyJoins = true
+	flags, err := j.parseFlags(args)
+	if err != nil {
+		return nil, err
+	}
+	joiner := &Joiner[In, Out]{
+		run:       newRun(j, flags, disk.Local),
+		appendRow: func(set column.Set, row *In) error { return in.Append(any(set).(*S), row) },
+		readRow:   func(set column.Set, n int, row *Out) { out.Read(any(set).(*O), n, row) },
+	}
+	// A table that is refreshed goes on under the context that opened it.
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	if joiner.endLoading, err = cancel, joiner.run.openTables(lasting); err != nil {
+		return nil, errors.Join(err, joiner.Close())
+	}
+	return joiner, nil
+}
+
+// Join returns what the job would write for these rows, in order, and the rows that it would reject. An error is a store's, or ctx's.
+func (j *Joiner[In, Out]) Join(ctx context.Context, rows []In) (joined []Out, rejects []Reject, err error) {
+	rejects, err = j.JoinSplit(ctx, &given[In]{rows, j.appendRow}, func(piece *flow.Rows) {
+		for n := range piece.Len {
+			joined = append(joined, *new(Out))
+			j.readRow(piece.Set, n, &joined[len(joined)-1])
+		}
+		piece.Release()
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return joined, rejects, nil
+}
+
+// Tables describes the rows that the joiner takes, and those that it gives.
+func (j *Joiner[In, Out]) Tables() (in, out *schema.Table) {
+	return j.run.Stream.Table(), j.run.Sink.Table()
+}
+
+// NewSet returns empty vectors for the rows that it gives.
+func (j *Joiner[In, Out]) NewSet() column.Set { return j.run.NewPipeline().NewOutput() }
+
+// JoinSplit is Join for rows in another form, whose positions count from 1. take releases what it is given.
+func (j *Joiner[In, Out]) JoinSplit(ctx context.Context, split flow.Split, take func(*flow.Rows)) (rejects []Reject, err error) {
+	j.open.RLock()
+	defer j.open.RUnlock()
+	if j.closed {
+		return nil, errors.New("the joiner is closed")
+	}
+	var tally flow.Tally
+	var written int64
+	worker := j.borrow()
+	err = worker.Process(ctx, split, func(piece engine.Piece) {
+		for _, reject := range piece.Tally.Rejects {
+			rejects = append(rejects, Reject{int(reject.Position - 1), string(reject.Reason), reject.Message})
+		}
+		if tally.Add(&piece.Tally); piece.Rows != nil {
+			written += int64(piece.Rows.Len)
+			take(piece.Rows)
+		}
+	})
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if err == nil { // one that failed may be halfway through a batch
+		j.idle = append(j.idle, worker)
+		j.run.tally.Add(&tally)
+		j.run.written, j.run.rejects.count = j.run.written+written, j.run.rejects.count+int64(len(rejects))
+	}
+	return rejects, err
+}
+
+func (j *Joiner[In, Out]) borrow() (worker *engine.Direct) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if last := len(j.idle) - 1; last >= 0 {
+		worker, j.idle = j.idle[last], j.idle[:last]
+		return worker
+	}
+	return (&engine.Run{Options: j.run.options, NewPipeline: j.run.NewPipeline}).Direct()
+}
+
+// Stats returns the counts of the calls so far that returned no error.
+func (j *Joiner[In, Out]) Stats() Stats {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	stats := j.run.stats(nil)
+	var copied flow.Tally
+	copied.Add(&flow.Tally{Joins: stats.Joins})
+	stats.Joins = copied.Joins
+	return *stats
+}
+
+// Close waits for the calls under way, and then frees the tables and the connections.
+func (j *Joiner[In, Out]) Close() (err error) {
+	j.open.Lock()
+	defer j.open.Unlock()
+	j.endLoading()
+	for _, table := range j.run.opened {
+		err = errors.Join(err, table.Close())
+	}
+	j.closed, j.run.opened = true, nil
+	return err
+}
+
+// given is a caller's rows, as a split.
+type given[In any] struct {
+	rows      []In
+	appendRow func(column.Set, *In) error
+}
+
+func (g *given[In]) Count() int64 { return int64(len(g.rows)) }
+
+func (*given[In]) Release() {}
+
+func (g *given[In]) Read(b *flow.Batch, set column.Set, _ int64, emit func() error) (err error) {
+	b.Origin = flow.Origin{Prefix: "row ", Text: func(int64, int) string { return "" }}
+	for n := 0; n < len(g.rows) && err == nil; err = emit() {
+		for b.Reset(); n < len(g.rows) && b.Len < b.MaxRows; n++ {
+			b.Len, b.Positions = b.Len+1, append(b.Positions, int64(n+1))
+			if fault := g.appendRow(set, &g.rows[n]); fault != nil {
+				b.Reject(b.Len-1, flow.Malformed, fault)
+			}
+		}
+		b.Tally.Read += int64(b.Len)
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+// Package custom is the store that is a pipeline's own Go code.
+package custom
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/native"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+)
+
+// Reader is a generated interface, with keys of type K and rows of type R.
+type Reader[K, R any] interface {
+	Lookup(ctx context.Context, keys []K, found func(key int, row R)) error
+}
+
+// Transient marks an error of a Lookup that may pass, so that the request is made again for up to retry_for.
+func Transient(err error) error {
+	if err == nil {
+		return nil
+	}
+	return lookup.Transient{Err: err}
+}
+
+// Lookup returns the table that a reader serves, which may be nil until the job runs. Rows lack the columns of the keys.
+func Lookup[KS, K, RS, R any](table *schema.Table, keys native.Fields[KS, K], rows native.Fields[RS, R], reader Reader[K, R]) lookup.Store {
+	return &store[KS, K, RS, R]{table, keys, rows, reader}
+}
+
+type store[KS, K, RS, R any] struct {
+	table  *schema.Table
+	keys   native.Fields[KS, K]
+	rows   native.Fields[RS, R]
+	reader Reader[K, R]
+}
+
+func (s *store[KS, K, RS, R]) Table() *schema.Table { return s.table }
+
+func (*store[KS, K, RS, R]) Settings() []*setting.Setting {
+	return append([]*setting.Setting{setting.Timeout.Setting}, setting.ServerLookup...)
+}
+
+func (s *store[KS, K, RS, R]) Check(context.Context, flow.Options) (readers int, err error) {
+	if s.reader == nil {
+		return 0, setting.Misusef("it is custom, and the Options of this job have no reader for it")
+	}
+	return setting.Connections.In(s.table.Settings), nil
+}
+
+// NewReader returns the store itself, which keeps nothing between requests.
+func (s *store[KS, K, RS, R]) NewReader(context.Context) (lookup.Reader, error) { return s, nil }
+
+func (*store[KS, K, RS, R]) Close() error { return nil }
+
+func (s *store[KS, K, RS, R]) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
+	keys, rows := make([]K, n), new(RS)
+	for i := range keys {
+		s.keys.Read(any(params).(*KS), i, &keys[i])
+	}
+	c := &cursor{params: params.Vectors(), rows: any(rows).(column.Set).Vectors()}
+	var mutex sync.Mutex
+	var fault error
+	var hasEnded bool
+	err := s.reader.Lookup(ctx, keys, func(key int, row R) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if hasEnded || fault != nil {
+			return
+		} else if key < 0 || key >= n {
+			fault = fmt.Errorf("its reader found a row for the key at %d, of %d", key, n)
+		} else if err := s.rows.Append(rows, &row); err != nil {
+			fault = rawrows.BadRow(s.table, c.params, key, err)
+		}
+		c.ordinals = append(c.ordinals, key)
+	})
+	mutex.Lock()
+	defer mutex.Unlock()
+	// A reader that gave up may not have said so, and half a result would pass as misses.
+	if hasEnded, err = true, cmp.Or(err, ctx.Err()); errors.Is(err, context.DeadlineExceeded) {
+		return nil, Transient(err)
+	} else if err = cmp.Or(err, fault); err != nil {
+		return nil, err
+	}
+	for _, read := range s.table.Read() {
+		c.asked = append(c.asked, slices.IndexFunc(s.table.Predicates, func(p schema.Predicate) bool { return p.Column == read.Name && read.Meta == schema.Data }))
+	}
+	return c, nil
+}
+
+type cursor struct {
+	params, rows []column.Vector
+	// asked has for each column read its place among the parameters, or -1.
+	asked    []int
+	ordinals []int
+	next     int
+}
+
+func (c *cursor) Next(into []column.Vector) (ordinal int, err error) {
+	if c.next == len(c.ordinals) {
+		return 0, io.EOF
+	}
+	ordinal = c.ordinals[c.next]
+	for i, vector := range into {
+		if at := c.asked[i]; at >= 0 {
+			vector.AppendRange(c.params[at], ordinal, ordinal+1)
+		} else {
+			vector.AppendRange(c.rows[i], c.next, c.next+1)
+		}
+	}
+	c.next++
+	return ordinal, nil
+}
+
+func (*cursor) Close() error { return nil }
