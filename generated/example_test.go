@@ -54,7 +54,8 @@ func Example_arrowRecords() {
 		{Name: "quantity", Type: number}, {Name: "placed", Type: arrow.FixedWidthTypes.Timestamp_s},
 	}, nil), strings.NewReader(`[{"sku": "POT-03", "id": 1, "customer": 3, "quantity": 2, "placed": "2026-03-02T00:00:00Z"}]`))
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	for _, given := range []arrow.RecordBatch{record, record.NewSlice(0, 0)} {
 		joined, _, err := ipc.Join(ctx, joiner, given)

@@ -66,11 +66,12 @@ func (s *shape) seePart(decoder *json.Decoder, isMember bool, depth int) error {
 	}
 	key, err := decoder.Token()
 	name, _ := key.(string)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if len(s.names) > 10*mostMembers {
+	case len(s.names) > 10*mostMembers:
 		return errors.New("its objects have thousands of different keys")
-	} else if s.members[name] == nil {
+	case s.members[name] == nil:
 		s.names, s.members[name] = append(s.names, name), newShape()
 	}
 	return s.members[name].see(decoder, depth+1)

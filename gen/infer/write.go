@@ -35,7 +35,7 @@ func (j *join) ref(c *column) string { return schema.Quote(j.alias) + "." + sche
 
 type writer struct{ strings.Builder }
 
-func (w *writer) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+func (w *writer) line(format string, args ...any) { fmt.Fprintf(&w.Builder, format+"\n", args...) }
 
 // write returns the spec. The first join is the stream.
 func write(tables []*table, joins []*join) string {

@@ -57,11 +57,12 @@ func newPass(s *sink) *Pass {
 	firsts, last := p.index.Build(&p.keys, nil), make([]int32, n)
 	p.next, p.firsts = slices.Repeat([]int32{key.Miss}, n), firsts
 	for change, first := range firsts {
-		if first < 0 {
+		switch {
+		case first < 0:
 			continue
-		} else if int(first) != change {
+		case int(first) != change:
 			p.next[last[first]] = int32(change)
-		} else {
+		default:
 			p.keyed = append(p.keyed, first)
 		}
 		last[first] = int32(change)

@@ -105,7 +105,7 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 func (s *sink) apply(ctx context.Context) error {
 	p := newPass(s)
 	for {
-		keep, err := s.Target.Apply(ctx, p)
+		keep, err := s.Apply(ctx, p)
 		if errors.Is(err, errTooManyRejects) {
 			return cmp.Or(s.options.Report(flow.Tally{Rejects: p.rejects()}, 0), err)
 		} else if err != nil {

@@ -56,11 +56,12 @@ func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Join]string) (f
 	}
 	var tables, waiting []jen.Code
 	for _, table := range g.job.Joined {
-		if table.Waits {
+		switch {
+		case table.Waits:
 			waiting = append(waiting, jen.Id(g.emitVersions(block, table, finders)))
-		} else if table.AskedBy == nil {
+		case table.AskedBy == nil:
 			tables = append(tables, jen.Id(g.emitScan(block, table, finders)))
-		} else {
+		default:
 			finders[table.AskedBy] = g.emitAsked(block, table)
 			tables = append(tables, jen.Id(finders[table.AskedBy]))
 		}

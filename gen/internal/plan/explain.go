@@ -104,16 +104,17 @@ func (e *explainer) join(join *ir.Join) {
 	if join.Alias != name {
 		name += " as " + join.Alias
 	}
-	if join.Lookup != nil {
+	switch {
+	case join.Lookup != nil:
 		e.heading("%s join %s: lookup in %s", join.Kind, name, join.Table.About)
 		e.lookup(join)
-	} else if join.AsOf != nil {
+	case join.AsOf != nil:
 		e.heading("%s join %s: versions of %s, %s", join.Kind, name, join.Table.About, map[bool]string{true: "which rows wait for", false: "read whole"}[join.Table.Waits])
 		e.reading(join.Table)
 		e.condition("asks if", join.Guard)
 		e.line("hashes", join.Equalities...)
 		e.line(map[bool]string{true: "before", false: "as of"}[join.AsOf.Strict], join.AsOf.Expr.SQL)
-	} else {
+	default:
 		e.heading("%s join %s: scan of %s", join.Kind, name, join.Table.About)
 		e.scan(join)
 	}

@@ -42,12 +42,13 @@ func (p *planner) join(from *spec.Join) {
 	on := p.condition(from.On, inside)
 	p.joinOptions(from, join, inside)
 	p.job.Joins = append(p.job.Joins, join)
-	if from.AsOf.Given() {
+	switch {
+	case from.AsOf.Given():
 		p.temporal(from, table, join, on, inside[:len(inside)-1])
 		return
-	} else if from.Strict.Given() {
+	case from.Strict.Given():
 		p.mistakes.Add(from.Strict.Pos, "strict is for a join with as_of")
-	} else if table.Time.Given() && len(table.Key) > 0 {
+	case table.Time.Given() && len(table.Key) > 0:
 		p.mistakes.Warn(from.Table.Pos, "%s has a key and a time, and this join has no as_of, so it takes no account of when each row held", table.Name.Value)
 	}
 	target, looksUp := store.Of(table).(store.Lookups)

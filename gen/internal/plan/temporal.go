@@ -178,11 +178,12 @@ func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
 			join.Table.Name, strings.Join(missing, " = ... and no "))
 	}
 	for n, part := range parts {
-		if served[n] {
+		switch {
+		case served[n]:
 			continue
-		} else if guardsStream(part, join.Alias, len(guards) == n) {
+		case guardsStream(part, join.Alias, len(guards) == n):
 			guards = append(guards, part)
-		} else {
+		default:
 			residual = append(residual, part)
 		}
 	}

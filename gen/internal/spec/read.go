@@ -106,11 +106,12 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 		r.require(position(root), "the spec", given, "from", "into")
 	}
 	for _, key := range []string{"select", "into", "joins", "where"} {
-		if s.Update == nil || !given[key].Given() {
+		switch {
+		case s.Update == nil || !given[key].Given():
 			continue
-		} else if key == "select" || key == "into" {
+		case key == "select" || key == "into":
 			r.Add(given[key].Pos, "update stands in place of select and into")
-		} else if !given["from"].Given() {
+		case !given["from"].Given():
 			r.Add(given[key].Pos, "this %s is for a stream, and there is no from; the update has a where of its own", key)
 		}
 	}

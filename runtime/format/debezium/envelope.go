@@ -66,7 +66,7 @@ func (e *envelope) read(line string) (isChange bool, err error) {
 		return false, err
 	case e.op == "":
 		return false, errors.New("it has no op, so it is no Debezium change: unwrapped rows are format: json, and a heartbeat, or a tool's wrapper around the message, must be taken out")
-	case len(e.op) > 1 || !strings.Contains("rcudt", e.op):
+	case len(e.op) > 1 || !strings.ContainsAny(e.op, "rcudt"):
 		return false, fmt.Errorf("its op %.20q is none of r, c, u and d", e.op)
 	}
 	return true, nil

@@ -94,7 +94,7 @@ func (f *field) plain(raw string, declared schema.Type) (plain string, isEncoded
 			plain, err = spellDecimal(variable.Value, variable.Scale)
 		}
 	case raw[0] != '"' || json.Unmarshal([]byte(raw), &plain) != nil:
-		return "", false, nil
+		return "", false, nil //nolint:nilerr // What is not a string is left to the column's own parser.
 	case kind == "Decimal":
 		if variable.Scale, err = strconv.Atoi(f.Parameters.Scale); err == nil {
 			plain, err = spellDecimal(plain, variable.Scale)

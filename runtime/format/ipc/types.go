@@ -161,11 +161,12 @@ func (Schemas) Concat(encoded, assigned []string) string {
 	for _, each := range encoded {
 		message, _ := base64.StdEncoding.DecodeString(each) // what is not base64 is no schema either
 		reader, err := readSchema(message)
-		if err != nil {
+		switch {
+		case err != nil:
 			return ""
-		} else if whole == nil {
+		case whole == nil:
 			whole = reader.Schema()
-		} else {
+		default:
 			whole = arrow.NewSchema(append(whole.Fields(), reader.Schema().Fields()...), new(whole.Metadata()))
 		}
 	}

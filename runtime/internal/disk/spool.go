@@ -41,7 +41,8 @@ func (s *Spool[T]) Drain(take func(T) error) error {
 		err := decoder.Decode(&item)
 		if err == io.EOF {
 			return s.file.Truncate(0)
-		} else if err == nil {
+		}
+		if err == nil {
 			err = take(item)
 		}
 		if err != nil {

@@ -10,7 +10,10 @@ import (
 )
 
 // Beginning and End are before and after every time, in any unit.
-const Beginning, End = math.MinInt64, math.MaxInt64
+const (
+	Beginning = math.MinInt64
+	End       = math.MaxInt64
+)
 
 // Clock is where a table's event time is.
 type Clock struct {
