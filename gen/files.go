@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -22,7 +23,9 @@ type Files map[string][]byte
 // existing returns the files of dir that are to be replaced or removed: those of the same names, and any other that lookupgen generated.
 func (f Files) existing(dir string) (Files, error) {
 	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("%s is not a folder; if it is the job's binary, name another place with -o", dir)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	found := Files{}

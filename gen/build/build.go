@@ -71,6 +71,9 @@ func (m module) build(ctx context.Context, job *gen.Job, output string, environm
 			return err
 		}
 	}
+	if info, err := os.Stat(output); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; if it is the job's package, name the binary with -o", output)
+	}
 	from, target := dir, []string{"./" + path.Dir(templates.JobPackage)}
 	if environment = append(environment, "GOWORK=off"); job.FunctionsFolder() != "" {
 		if from, target, err = besideFunctions(ctx, job, dir); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -52,7 +53,7 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 		set(setting.Separator.Name, strings.ReplaceAll(string(separator), "\t", "tab"))
 	}
 	names := best[0]
-	if len(best) > 1 && isLike(best[0], best[1:]) {
+	if len(best) > 1 && isLike(best[0], best[1:]) && !endsInYears(best[0]) {
 		set(setting.Header.Name, "false")
 		t.notes = append(t.notes, "Its first line looks like the others, so it is taken to have no header.")
 		for i := range names {
@@ -78,6 +79,10 @@ func regular(text []byte, separator rune) [][]string {
 			usual = len(record)
 		}
 	}
+	// Some programs end every line but the header with a separator.
+	if header := byWidth[usual-1]; len(header) == 1 && !slices.ContainsFunc(byWidth[usual], func(record []string) bool { return record[usual-1] != "" }) && usual > 2 {
+		byWidth[usual] = slices.Insert(byWidth[usual], 0, append(header[0], ""))
+	}
 	// A spreadsheet pads a title to the width of the table.
 	at := slices.IndexFunc(byWidth[usual], func(record []string) bool {
 		filled := len(slices.DeleteFunc(slices.Clone(record), func(field string) bool { return strings.TrimSpace(field) == "" }))
@@ -87,6 +92,13 @@ func regular(text []byte, separator rune) [][]string {
 		return nil
 	}
 	return byWidth[usual][at:]
+}
+
+// endsInYears reports whether the last fields are years in a row, which name columns although they look like values.
+func endsInYears(record []string) bool {
+	before, _ := strconv.Atoi(record[max(len(record)-2, 0)])
+	last, _ := strconv.Atoi(record[len(record)-1])
+	return 1900 < last && last < 2200 && (last == before+1 || last == before-1)
 }
 
 // isLike reports whether a record is of the types of the others, in every column that has one, and some has.

@@ -24,6 +24,9 @@ type reading struct {
 
 const whole = `-?(0|[1-9]\d{0,14})`
 
+// tooPrecise has more digits than a float64 keeps, and grouped may be a whole number with a mark after its thousands.
+var tooPrecise, grouped = regexp.MustCompile(`[1-9]([.,]?\d){16}[.,]?\d*[1-9]`), regexp.MustCompile(`^-?[1-9]\d{0,2}[.,]\d{3}$`)
+
 // readings are in the order of preference.
 var readings = func() []*reading {
 	like := func(pattern string) *regexp.Regexp { return regexp.MustCompile("^ *(" + pattern + ") *$") }
@@ -31,7 +34,7 @@ var readings = func() []*reading {
 		{typ: schema.Of(schema.Bool), looks: like(`(?i)true|false`)},
 		{typ: schema.Of(schema.Int64), looks: like(`-?(0|[1-9]\d*)`)},
 		{typ: schema.DecimalOf(18, 2), looks: like(whole + `\.\d\d`)},
-		{typ: schema.Of(schema.Float64), looks: like(`(` + whole + `(\.\d*)?|-?\.\d+)([eE][-+]?\d+)?|NaN|-?Inf(inity)?`)},
+		{typ: schema.Of(schema.Float64), looks: like(whole + `([eE][-+]\d+)?|(` + whole + `\.\d*|-?\.\d+)([eE][-+]?\d+)?|NaN|-?Inf(inity)?`)},
 		{typ: schema.DecimalOf(18, 2), looks: like(whole + `,\d\d`), comma: true},
 		{typ: schema.Of(schema.Float64), looks: like(whole + `(,\d+)?`), comma: true},
 		{typ: schema.Of(schema.UUID), looks: like(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)},
@@ -59,7 +62,7 @@ type trial struct {
 }
 
 func (t *trial) reads(spelled string) bool {
-	if !t.looks.MatchString(spelled) {
+	if !t.looks.MatchString(spelled) || t.typ.IsFloat() && tooPrecise.MatchString(spelled) {
 		return false
 	} else if t.row == nil {
 		mark := setting.Values{setting.DecimalMark.Name: {map[bool]string{true: ",", false: "."}[t.comma]}}
@@ -79,8 +82,8 @@ type guess struct {
 	left []*trial
 	// known has some values that have been tried, and nulls those that may stand for NULL.
 	known, nulls map[string]bool
-	// provesComma is set by a comma that cannot be a thousands separator.
-	provesComma bool
+	// mayGroup is set by a mark that may be a thousands separator, and provesMark by one that cannot.
+	mayGroup, provesMark bool
 }
 
 func newGuess(allowed func(*reading) bool) *guess {
@@ -103,8 +106,8 @@ func (g *guess) see(spelled string) {
 		g.nulls[strings.Clone(spelled)] = true
 	} else if spelled != "" && len(g.left) > 0 && !g.known[spelled] {
 		g.left = slices.DeleteFunc(g.left, func(t *trial) bool { return !t.reads(spelled) })
-		if _, fraction, found := strings.Cut(bare, ","); found && len(fraction) != 3 {
-			g.provesComma = true
+		if !g.provesMark && strings.ContainsAny(bare, ".,") {
+			g.mayGroup, g.provesMark = true, !grouped.MatchString(bare)
 		}
 		if len(g.known) < mostKnown {
 			g.known[strings.Clone(spelled)] = true
@@ -121,8 +124,10 @@ func (g *guess) best() (_ *reading, note string) {
 		return nil, ""
 	case len(g.left) > 1 && g.left[0].format != "":
 		return nil, fmt.Sprintf(`day or month first? For a %s, write {type: %[1]s, format: %q} or %q`, g.left[0].typ, g.left[0].format, g.left[1].format)
-	case g.left[0].comma && !g.provesComma:
+	case g.left[0].comma && !g.provesMark:
 		return nil, "its commas may be decimal marks or thousands separators"
+	case g.left[0].typ.IsFloat() && g.mayGroup && !g.provesMark:
+		return g.left[0].reading, "its points are taken as decimal marks, and may be thousands separators"
 	}
 	return g.left[0].reading, ""
 }
@@ -132,25 +137,33 @@ func (t *table) settleText() {
 	guessed := slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return c.guess == nil })
 	hasPoint := slices.ContainsFunc(guessed, func(c *column) bool {
 		r, _ := c.guess.best()
-		return r != nil && r.typ.IsNumber() && !r.typ.IsInteger() && !r.comma
+		return r != nil && r.typ.IsNumber() && !r.comma && c.guess.provesMark
 	})
-	nulls, hasComma := map[string]bool{}, false
+	hasComma := !hasPoint && slices.ContainsFunc(guessed, func(c *column) bool {
+		r, _ := c.guess.best()
+		return r != nil && r.comma
+	})
+	nulls := map[string]bool{}
 	for _, c := range guessed {
 		var r *reading
-		if r, c.note = c.guess.best(); r != nil && r.comma && hasPoint {
+		switch r, c.note = c.guess.best(); {
+		case r == nil:
+		case r.comma && hasPoint:
 			c.note = "it has decimal commas, and another column has points"
-		} else if r != nil {
-			c.typ, c.format, hasComma = r.typ, r.format, hasComma || r.comma
+		case r.typ.IsNumber() && !r.comma && c.guess.mayGroup && hasComma:
+			c.note = "its points seem to be thousands separators, as another column has decimal commas"
+		default:
+			c.typ, c.format = r.typ, r.format
 			maps.Copy(nulls, c.guess.nulls)
 		}
 	}
 	for _, c := range guessed {
 		for _, spelled := range slices.Sorted(maps.Keys(c.guess.nulls)) {
 			if !nulls[spelled] {
-				c.note = fmt.Sprintf("%s is read as text; if it means NULL, add it to nulls", spelled)
+				c.note = fmt.Sprintf("%q is read as text; if it means NULL, add it to nulls", spelled)
 				continue
 			} else if c.typ.Kind == schema.String {
-				c.note = fmt.Sprintf("%s is NULL here too; if it is a word, write {type: string, nulls: []}", spelled)
+				c.note = fmt.Sprintf("%q is NULL here too; if it is a word, write {type: string, nulls: []}", spelled)
 			}
 			null := hashOf(spelled)
 			for row, hash := range c.hashes {

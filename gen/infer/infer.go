@@ -3,7 +3,9 @@ package infer
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -37,6 +39,11 @@ type column struct {
 
 var named = regexp.MustCompile(`^([\pL_][\pL\pN_]*)=(.+)$`)
 
+// connectionString may hold a password, so no message repeats it.
+var connectionString = regexp.MustCompile(`(?i)(password|pwd)\s*=|:.*@`)
+
+var errNotURL = errors.New("a table on a server is given as NAME=URL#TABLE, where the URL starts with postgres:// or mysql://")
+
 // Spec returns a spec that joins the other tables to the first. Each sample is NAME=PATH, NAME=URL#TABLE, or a file, which then names its table.
 func Spec(ctx context.Context, samples []string) (string, error) {
 	var tables []*table
@@ -45,7 +52,10 @@ func Spec(ctx context.Context, samples []string) (string, error) {
 		if match := named.FindStringSubmatch(sample); match != nil {
 			name, sample = match[1], match[2]
 		} else if strings.Contains(sample, "://") {
-			return "", fmt.Errorf("a table on a server is given as NAME=URL#TABLE")
+			return "", errNotURL
+		}
+		if _, err := os.Stat(sample); err != nil && !strings.Contains(sample, "://") && connectionString.MatchString(sample) {
+			return "", errNotURL
 		}
 		t := &table{name: plainName(name)}
 		if slices.ContainsFunc(tables, func(other *table) bool { return strings.EqualFold(other.name, t.name) }) {

@@ -2,8 +2,10 @@ package infer
 
 import (
 	"math/bits"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -41,8 +43,12 @@ func squeezed(name string) string {
 
 // isNamedFor reports whether a column's name says that it holds the values of a table's: the same one, or one like customer_id.
 func isNamedFor(c *column, t *table, key *column) bool {
-	name, own, owner := squeezed(c.name), squeezed(key.name), squeezed(t.name)
-	singulars := []string{owner, strings.TrimSuffix(owner, "s"), strings.TrimSuffix(owner, "es"), strings.TrimSuffix(owner, "ies") + "y"}
+	name, own := squeezed(c.name), squeezed(key.name)
+	var singulars []string
+	for _, word := range append(strings.FieldsFunc(t.name, func(r rune) bool { return !unicode.IsLetter(r) }), t.name) {
+		owner := squeezed(word)
+		singulars = append(singulars, owner, strings.TrimSuffix(owner, "s"), strings.TrimSuffix(owner, "es"), strings.TrimSuffix(owner, "ies")+"y")
+	}
 	return name == own && own != "id" || slices.ContainsFunc(singulars, func(one string) bool { return name == one+own || name == one && own == "id" })
 }
 
@@ -118,8 +124,7 @@ func byName(t *table, from *join) []*join {
 			}
 			// A small table's columns are often unique by chance, so a name alone is not enough where the values could show more.
 			set := unique(key)
-			canShow := t.isWhole && !slices.ContainsFunc(key, func(c *column) bool { return c.typ.IsMoment() })
-			if found := share(by, set); set != nil && (found > 0 || !canShow) && (best == nil || found > best.found) {
+			if found := share(by, set); set != nil && (found > 0 || !t.isWhole) && (best == nil || found > best.found) {
 				best, t.key = &join{t, t.name, from, by, found}, key
 			}
 		}
@@ -130,16 +135,19 @@ func byName(t *table, from *join) []*join {
 	return []*join{best}
 }
 
-// byValue joins once for each column whose values are nearly all those of a unique column. Numbers would be so by chance, unless both are named id.
+var idName = regexp.MustCompile(`[\W_](?i:id)$|[a-z]I[dD]$`)
+
+// byValue joins once for each column whose values are nearly all those of a unique column. Numbers would be so by chance, unless both are named id, and from has no other id.
 func byValue(t *table, from *join) (joins []*join) {
 	const enough = 0.8
+	hasOtherID := slices.ContainsFunc(from.columns, func(c *column) bool { return squeezed(c.name) != "id" && idName.MatchString(c.name) })
 	for _, own := range t.columns {
 		var set map[uint64]bool
 		if len(own.hashes) > 0 {
 			set = unique([]*column{own})
 		}
 		for _, c := range from.columns {
-			isTelling := own.typ.Kind == schema.String || own.typ.Kind == schema.UUID || squeezed(own.name) == "id" && squeezed(c.name) == "id"
+			isTelling := own.typ.Kind == schema.String || own.typ.Kind == schema.UUID || squeezed(own.name) == "id" && squeezed(c.name) == "id" && !hasOtherID
 			if set == nil || !canEqual(own, c) || !isTelling {
 				continue
 			}

@@ -134,7 +134,7 @@ func (t *table) readServer(ctx context.Context, sample string) error {
 	read := &schema.Table{Name: t.name, Settings: setting.Values{"url": {address}}}
 	shown := strings.ReplaceAll(address, "$", "$$")
 	parsed, _ := url.Parse(address) // it has been checked
-	if _, hasPassword := parsed.User.Password(); hasPassword || strings.Contains(parsed.RawQuery, "password") {
+	if _, hasPassword := parsed.User.Password(); hasPassword || connectionString.MatchString(parsed.Query().Encode()) {
 		variable := strings.ToUpper(strings.Trim(regexp.MustCompile(`\W+`).ReplaceAllString(t.name+"_url", "_"), "_"))
 		shown, t.notes = "${"+variable+"}", append(t.notes, "Its URL has a password, so set "+variable+" in the environment.")
 	}

@@ -60,7 +60,7 @@ func write(tables []*table, joins []*join) string {
 	}
 	w.selection(joins)
 	if w.line("into: %s", sink); stream.malformed > 0 {
-		w.line("rejects: {path: out/rejects.jsonl, max: unlimited}")
+		w.line("rejects: {path: out/%s-rejects.jsonl, max: unlimited}", stream.name)
 	}
 	return w.String()
 }
@@ -75,7 +75,7 @@ func (w *writer) table(t *table, isUsed bool) {
 		notes = append(notes, fmt.Sprintf("Of its rows, %d cannot be read.", t.malformed))
 	}
 	if !isUsed {
-		notes = append(notes, "No unique column of it matches one of the others, so it is not joined yet.")
+		notes = append(notes, "No unique column of it matches one of the same type in the others, so it is not joined yet.")
 	}
 	for _, note := range notes {
 		w.line("    # %s", note)
@@ -108,8 +108,18 @@ func (w *writer) join(j *join) {
 	for i, c := range j.key {
 		parts = append(parts, j.ref(c)+" = "+j.from.ref(j.by[i]))
 	}
-	if j.found > 0 && j.isWhole {
+	if j.found == 0 {
+		w.line("  # Only the names suggest this join: no row of the samples finds a match.")
+	} else if j.isWhole {
 		w.line("  # Of the rows of %s with a value here, %v%% find a match.", j.from.alias, math.Floor(j.found*1000)/10)
+	}
+	for _, c := range j.columns {
+		shared := slices.ContainsFunc(j.from.columns, func(other *column) bool { return isNamedFor(other, j.table, c) })
+		if at := slices.Index(j.key, c); at < 0 && shared {
+			w.line("  # Both tables have %q too. If that is the key, its values repeat in %s, or match less well.", c.name, j.name)
+		} else if at >= 0 && !isNamedFor(j.by[at], j.table, c) {
+			w.line("  # Only the values suggest this join, so make sure of it.")
+		}
 	}
 	if w.line("  - left: %s", j.name); j.alias != j.name {
 		w.line("    as: %s", j.alias)

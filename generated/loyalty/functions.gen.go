@@ -10,6 +10,7 @@ import (
 
 // call_mask is the spec's function mask.
 func call_mask(e *value.Eval, arg1 string) string {
+	defer native.Recover(e, "mask")
 	if e.Failed() {
 		return ""
 	}

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -49,8 +50,9 @@ func NewJoiner[S, In, O, Out any](ctx context.Context, j *Job, args []string, in
 	}
 	// A table that is refreshed goes on under the context that opened it.
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, cancel)()
-	if joiner.endLoading, err = cancel, joiner.run.openTables(lasting); err != nil {
+	detach := context.AfterFunc(ctx, cancel)
+	if joiner.endLoading, err = cancel, joiner.run.openTables(lasting); !detach() || err != nil {
+		err = cmp.Or(err, ctx.Err())
 		return nil, errors.Join(err, joiner.Close())
 	}
 	return joiner, nil

@@ -34,6 +34,13 @@ func (s Scalar[J, T]) In(e *value.Eval, v T, err error) J {
 	return converted
 }
 
+// Recover is deferred around a user's function, and makes its panic the error of the row.
+func Recover(e *value.Eval, function string) {
+	if cause := recover(); cause != nil {
+		e.Failf("%s panicked: %v", function, cause)
+	}
+}
+
 // Fixed returns the codec of a scalar that is no text.
 func Fixed[J, T any](s Scalar[J, T]) Codec[column.Fixed[J], T] {
 	return Codec[column.Fixed[J], T]{

@@ -1,9 +1,11 @@
 package text
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -28,33 +30,57 @@ func (r *Row) pairs(all []pair, object string) []pair {
 
 func named(name string) func(pair) bool { return func(p pair) bool { return p.name == name } }
 
-// listing is the fields that columns name. One without a listing of its own is listed whole.
-type listing map[string]listing
+// elements returns those of an array that is valid.
+func elements(array string) (all []string) {
+	for at, closed := nextItem(array, 1, true, ']'); !closed && at >= 0; at, closed = nextItem(array, at, false, ']') {
+		start := skipSpace(array, at)
+		at, _ = scanValue(array, start, 0)
+		all = append(all, array[start:at])
+	}
+	return all
+}
 
-func (l listing) add(path []string, t schema.Type) {
-	inner, isKnown := l[path[0]]
-	if isKnown && inner == nil || len(path) == 1 && t.Kind != schema.Struct {
-		l[path[0]] = nil
-		return
-	} else if !isKnown {
-		inner = listing{}
-		l[path[0]] = inner
+// listing is the parts of a value that columns name. It is nil for one that is listed whole.
+type listing struct {
+	fields map[string]*listing
+	// each is for every element of a list, or value of a map.
+	each *listing
+}
+
+// with returns a listing that also has a value of some type at a path. l is changed.
+func (l *listing) with(path []string, t schema.Type) *listing {
+	switch {
+	case l == nil || len(path) == 0 && !t.Holds(schema.Struct):
+		return nil
+	case len(path) > 0:
+		inner, isKnown := l.fields[path[0]]
+		if l.fields == nil {
+			l.fields = map[string]*listing{}
+		}
+		if !isKnown {
+			inner = new(listing)
+		}
+		l.fields[path[0]] = inner.with(path[1:], t)
+	case t.Kind == schema.Struct:
+		for _, field := range t.Fields {
+			l.with([]string{field.Name}, field.Type)
+		}
+	default:
+		if l.each = cmp.Or(l.each, new(listing)).with(nil, t.Fields[len(t.Fields)-1].Type); l.each == nil {
+			return nil
+		}
 	}
-	if len(path) > 1 {
-		inner.add(path[1:], t)
-		return
-	}
-	for _, field := range t.Fields {
-		inner.add([]string{field.Name}, field.Type)
-	}
+	return l
 }
 
 // find follows the reader, for which a key in another letter case counts only where the exact one is missing.
-func (l listing) find(name string, among []pair) (inner listing, isListed bool) {
-	if inner, isListed = l[name]; isListed {
+func (l *listing) find(name string, among []pair) (inner *listing, isListed bool) {
+	if inner, isListed = l.fields[name]; isListed {
 		return inner, true
+	} else if l.each != nil {
+		return l.each, true
 	}
-	for listed, inner := range l {
+	for listed, inner := range l.fields {
 		if strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(listed)) && !slices.ContainsFunc(among, named(listed)) {
 			return inner, true
 		}
@@ -64,7 +90,7 @@ func (l listing) find(name string, among []pair) (inner listing, isListed bool) 
 
 // Unlisted finds the fields that a table's columns leave out. It is not safe for concurrent use.
 type Unlisted struct {
-	listed listing
+	listed *listing
 	row    Row
 	pairs  []pair
 	buffer []byte
@@ -72,10 +98,10 @@ type Unlisted struct {
 
 // NewUnlisted takes every column of a table, read or not.
 func NewUnlisted(columns []schema.Column) *Unlisted {
-	u := &Unlisted{listed: listing{}}
+	u := &Unlisted{listed: new(listing)}
 	for _, c := range columns {
 		if c.Meta == schema.Data {
-			u.listed.add(c.Path(), c.Type)
+			u.listed.with(c.Path(), c.Type)
 		}
 	}
 	return u
@@ -84,30 +110,49 @@ func NewUnlisted(columns []schema.Column) *Unlisted {
 // Set sets a cell to an object of those that a valid one has. It lasts until the next call.
 func (u *Unlisted) Set(cell *Cell, object string) {
 	u.row.Begin()
-	u.buffer = u.append(u.buffer[:0], object, u.listed)
+	u.buffer, _ = u.append(u.buffer[:0], object, u.listed)
 	cell.text, cell.shape = value.View(u.buffer), jsonNested
 }
 
-func (u *Unlisted) append(dst []byte, object string, listed listing) []byte {
+// append appends what a listing leaves of a value, or {} if that is nothing. The elements of an array keep their places.
+func (u *Unlisted) append(dst []byte, written string, listed *listing) (_ []byte, isLeft bool) {
+	start := len(dst)
+	switch {
+	case listed != nil && written[0] == '{':
+		dst, isLeft = u.appendObject(dst, written, listed)
+	case listed != nil && written[0] == '[':
+		dst = append(dst, '[')
+		for _, element := range elements(written) {
+			var hasMore bool
+			dst, hasMore = u.append(dst, element, listed.each)
+			dst, isLeft = append(dst, ','), isLeft || hasMore
+		}
+		dst[len(dst)-1] = ']'
+	}
+	if !isLeft {
+		dst = append(dst[:start], "{}"...)
+	}
+	return dst, isLeft
+}
+
+func (u *Unlisted) appendObject(dst []byte, object string, listed *listing) (_ []byte, isLeft bool) {
 	from := len(u.pairs)
 	u.pairs, dst = u.row.pairs(u.pairs, object), append(dst, '{')
 	own := u.pairs[from:]
 	for _, p := range own {
-		start := len(dst)
+		start, hasMore := len(dst), true
 		dst = append(append(dst, p.key...), ':')
-		switch inner, isListed := listed.find(p.name, own); {
-		case !isListed:
-			dst = append(append(dst, p.value...), ',')
-		case inner == nil || p.value[0] != '{':
+		if inner, isListed := listed.find(p.name, own); isListed {
+			dst, hasMore = u.append(dst, p.value, inner)
+		} else {
+			dst = append(dst, p.value...)
+		}
+		if dst, isLeft = append(dst, ','), isLeft || hasMore; !hasMore {
 			dst = dst[:start]
-		default:
-			if dst = append(u.append(dst, p.value, inner), ','); len(dst) == start+len(p.key)+len(":{},") {
-				dst = dst[:start]
-			}
 		}
 	}
 	u.pairs = u.pairs[:from]
-	return closeObject(dst)
+	return closeObject(dst), isLeft
 }
 
 func closeObject(dst []byte) []byte {
@@ -117,21 +162,36 @@ func closeObject(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-// PutBack adds to the object that has just been closed, and that began at start, the fields of another. Objects
-// that both have under one name are merged, and of any other clash the first wins.
-func (w *Writer) PutBack(start int, rest string) {
-	if len(rest) <= len("{}") {
-		return
+// PutBack adds to the object that has just been closed, and that began at start, the fields of a row of rest. Objects that
+// both have under one name are merged, and so are the elements of arrays of one length. Of any other clash the first wins.
+func (w *Writer) PutBack(start int, rest *column.Bytes, row int) {
+	if !rest.IsNull(row) && len(rest.At(row)) > len("{}") {
+		w.rewrite(start, func(written string) { w.Buffer = append(new(Row).merge(w.Buffer, written, rest.At(row)), ',') })
 	}
-	w.rewrite(start, func(written string) { w.Buffer = append(new(Row).merge(w.Buffer, written, rest), ',') })
 }
 
 func (r *Row) merge(dst []byte, first, second string) []byte {
-	ours, theirs := r.pairs(nil, first), r.pairs(nil, second)
+	if first[0] == '{' && second[0] == '{' {
+		return r.mergeObjects(dst, r.pairs(nil, first), r.pairs(nil, second))
+	} else if first[0] != '[' || second[0] != '[' {
+		return append(dst, first...)
+	}
+	ours, theirs := elements(first), elements(second)
+	if len(ours) != len(theirs) || ours == nil {
+		return append(dst, first...)
+	}
+	dst = append(dst, '[')
+	for i := range ours {
+		dst = append(r.merge(dst, ours[i], theirs[i]), ',')
+	}
+	return append(dst[:len(dst)-1], ']')
+}
+
+func (r *Row) mergeObjects(dst []byte, ours, theirs []pair) []byte {
 	dst = append(dst, '{')
 	for _, p := range ours {
 		dst = append(append(dst, p.key...), ':')
-		if at := slices.IndexFunc(theirs, named(p.name)); at >= 0 && p.value[0] == '{' && theirs[at].value[0] == '{' {
+		if at := slices.IndexFunc(theirs, named(p.name)); at >= 0 {
 			dst = append(r.merge(dst, p.value, theirs[at].value), ',')
 		} else {
 			dst = append(append(dst, p.value...), ',')

@@ -53,7 +53,8 @@ func TestAReaderThatGoesWrongIsNoMiss(t *testing.T) {
 		"not UTF-8": readerFunc(func(_ context.Context, found func(int, loyalty.MembersRow)) {
 			found(0, loyalty.MembersRow{Tier: "\xff"})
 		}),
-		"timeout": readerFunc(func(ctx context.Context, _ func(int, loyalty.MembersRow)) { <-ctx.Done() }),
+		"panicked: oh": readerFunc(func(context.Context, func(int, loyalty.MembersRow)) { panic("oh") }),
+		"timeout":      readerFunc(func(ctx context.Context, _ func(int, loyalty.MembersRow)) { <-ctx.Done() }),
 	} {
 		args := []string{"--members.timeout", "200ms", "--members.retry_for", "0s"}
 		joiner, err := loyalty.NewJoiner(t.Context(), loyalty.Options{Args: args, Members: reader})

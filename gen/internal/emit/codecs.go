@@ -124,7 +124,7 @@ func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 			for _, c := range table.InFiles() {
 				to := jen.Id("w")
 				if c.Meta == schema.Rest {
-					putBack = append(putBack, writer("PutBack", jen.Id("start"), jen.Id("c").Dot(names.field(c)).Dot("At").Call(jen.Id("i"))))
+					putBack = append(putBack, writer("PutBack", jen.Id("start"), jen.Op("&").Id("c").Dot(names.field(c)), jen.Id("i")))
 					continue
 				} else if objects {
 					to = member(c.Path()[0])

@@ -31,6 +31,7 @@ func (g *generator) emitFunctions() {
 			results = append(results, jen.Id("known"))
 		}
 		g.declare("functions", says("%s is the spec's function %s.", f.Wrapper, f.Name)).Func().Id(f.Wrapper).Params(params...).Add(g.valueType(f.Result.Type)).BlockFunc(func(block *jen.Group) {
+			block.Defer().Add(g.runtime("native", "Recover")).Call(jen.Id("e"), jen.Lit(f.Name))
 			if f.Nullable {
 				block.Id("trial").Op(":=").Id("e").Dot("Trial").Call()
 			}

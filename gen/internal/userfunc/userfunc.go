@@ -65,9 +65,12 @@ func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
 	} else if pkg.Name == "main" {
 		return errors.New("generated code cannot import a package main; move the function to another")
 	}
+	if pkg.Module == nil && (pkg.ID == "unsafe" || slices.Contains(strings.Split(pkg.ID, "/"), "internal")) {
+		return errors.New("generated code cannot call into this package")
+	}
 	found, isFunc := pkg.Types.Scope().Lookup(f.Func).(*types.Func)
 	if !isFunc {
-		exported := slices.DeleteFunc(pkg.Types.Scope().Names(), func(name string) bool { return !token.IsExported(name) })
+		exported := slices.DeleteFunc(pkg.Types.Scope().Names(), func(name string) bool { return !token.IsExported(name) || name == f.Func })
 		return fmt.Errorf("package %s has no such function%s", pkg.Name, diag.Suggest(f.Func, exported))
 	}
 	signature := found.Signature()
@@ -77,7 +80,7 @@ func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
 		f.Fails, f.Nullable = second == "error", second == "bool"
 	}
 	if signature.Variadic() || signature.TypeParams() != nil || results.Len() != 1 && !f.Fails && !f.Nullable {
-		return fmt.Errorf("it is %s, and a function here has fixed parameters, and returns a value, a value and an error, or a value and a bool", signature)
+		return fmt.Errorf("it is %s, and a function here has fixed parameters and no type parameters, and returns a value, a value and an error, or a value and a bool", signature)
 	}
 	f.Result, err = typeOf(results.At(0).Type())
 	for param := range signature.Params().Variables() {
@@ -99,7 +102,7 @@ func typeOf(t types.Type) (expr.UserType, error) {
 	name := types.Unalias(t).String()
 	switch kind, known := kinds[name]; {
 	case !known:
-		return expr.UserType{}, fmt.Errorf("it has a %s, and the types here are bool, numbers, string, []byte, time.Time, time.Duration, netip.Addr, netip.Prefix, uuid.UUID and json.RawMessage", name)
+		return expr.UserType{}, fmt.Errorf("it uses %s, and the types here are bool, numbers, string, []byte, time.Time, time.Duration, netip.Addr, netip.Prefix, uuid.UUID and json.RawMessage", name)
 	case kind == schema.Timestamptz:
 		return expr.UserType{Type: schema.TimestamptzOf(6)}, nil
 	default:

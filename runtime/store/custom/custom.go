@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -71,7 +72,7 @@ func (s *store[KS, K, RS, R]) Lookup(ctx context.Context, params column.Set, n i
 	var mutex sync.Mutex
 	var fault error
 	var hasEnded bool
-	err := s.reader.Lookup(ctx, keys, func(key int, row R) {
+	err := s.ask(ctx, keys, func(key int, row R) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		if hasEnded || fault != nil {
@@ -95,6 +96,16 @@ func (s *store[KS, K, RS, R]) Lookup(ctx context.Context, params column.Set, n i
 		c.asked = append(c.asked, slices.IndexFunc(s.table.Predicates, func(p schema.Predicate) bool { return p.Column == read.Name && read.Meta == schema.Data }))
 	}
 	return c, nil
+}
+
+// ask turns a panic into an error, since it is on a goroutine where the reader's own program cannot recover it.
+func (s *store[KS, K, RS, R]) ask(ctx context.Context, keys []K, found func(int, R)) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its reader panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return s.reader.Lookup(ctx, keys, found)
 }
 
 type cursor struct {

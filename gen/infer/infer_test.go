@@ -1,0 +1,49 @@
+package infer
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestAGuessThatCouldBeWrongIsAvoidedOrExplained(t *testing.T) {
+	for name, c := range map[string]struct{ stream, customers, want string }{
+		"a suffix on the file's name": {"id,customer_id\n1,2\n2,2\n", "id,name\n1,Ann\n2,Bo\n", "on: customers_2026.id = s.customer_id"},
+		"two unrelated ids":           {"id,buyer_id\n1,2\n2,2\n", "id,name\n1,Ann\n2,Bo\n", "not joined yet"},
+		"one id each":                 {"id,n\n1,2\n2,2\n", "id,name\n1,Ann\n2,Bo\n", "Only the values suggest"},
+		"dates that never meet":       {"n,made\n1,2026-01-01\n", "name,made\nAnn,2020-01-01\n", "not joined yet"},
+		"a key that repeats":          {"sku,price\na,5\nb,9\n", "sku,price\na,5\nb,9\nb,7\n", `Both tables have "sku" too`},
+		"points beside commas":        {"sum;units\n7,40;1.234\n12,00;950\n", "", "units: string # its points seem to be thousands"},
+		"points alone":                {"n,units\n1,1.234\n2,950\n", "", "units: float64 # its points are taken as decimal marks"},
+		"years in the header":         {"land,2023,2024\nDE,1,2\nFR,3,4\n", "", "2023: int64"},
+		"a separator after each row":  {"id,a\n1,x,\n2,y,\n3,z,\n", "", "id: int64"},
+		"a code with an E":            {"n,code\n1,12E3\n2,4711\n", "", "code: string"},
+		"the digits of a double":      {"n,x\n1,10.357019999999999\n2,1e-05\n", "", "x: float64\n"},
+		"more digits":                 {"n,x\n1,0.12345678901234567890123\n", "", "x: string"},
+		"a line end in a note":        {"a,b\n\"\nNA\",1\nx,2\n", "", `# "\nNA" is read as text`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			var samples []string
+			for _, file := range [][2]string{{"s.csv", c.stream}, {"customers_2026.csv", c.customers}} {
+				if file[1] == "" {
+					continue
+				} else if err := os.WriteFile(file[0], []byte(file[1]), 0o600); err != nil {
+					t.Fatal(err)
+				}
+				samples = append(samples, file[0])
+			}
+			if got, err := Spec(t.Context(), samples); err != nil || !strings.Contains(got, c.want) {
+				t.Errorf("the spec lacks %q: %v\n%s", c.want, err, got)
+			}
+		})
+	}
+}
+
+func TestAConnectionStringIsNotRepeated(t *testing.T) {
+	for _, sample := range []string{"p=host=db password=hunter2", "p=user:hunter2@tcp(db)/shop#t"} {
+		if _, err := Spec(t.Context(), []string{sample}); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s gave %v", sample, err)
+		}
+	}
+}
