@@ -182,10 +182,10 @@ func TestEveryTypeIsSetAndAddedInAnotherToolsFiles(t *testing.T) {
 func TestASQLUpdateIsRefusedIfItsKeyFindsOtherRows(t *testing.T) {
 	for _, store := range []string{"postgres", "mysql"} {
 		s, dir := server(t, store), t.TempDir()
-		must(t, s.Exec("create table twice (id int, part text, n smallint, label varchar(3)); insert into twice values (1, 'a', 1, ''), (1, 'a', 600, ''), (2, 'a', 2, '')"))
+		must(t, s.Exec("create table repeated (id int, part text, n smallint, label varchar(3)); insert into repeated values (1, 'a', 1, ''), (1, 'a', 600, ''), (2, 'a', 2, '')"))
 		for changes, message := range map[string]string{"1,,1,x": "does not identify its rows", "2,,1,long": `changes.csv:2: column label: "long" does not fit`} {
 			writeFile(t, dir, "changes.csv", "id,part,delta,label\n"+changes)
-			r := tryJob(t, dir, "updates/"+store+"-copy_on_write", "--t.url", s.URL, "--t.table", "twice", "--max-rejects", "0")
+			r := tryJob(t, dir, "updates/"+store+"-copy_on_write", "--t.url", s.URL, "--t.table", "repeated", "--max-rejects", "0")
 			if r.status != 1 || !strings.Contains(r.stderr, message) {
 				t.Errorf("%s: %s: %+v", store, changes, r)
 			}
