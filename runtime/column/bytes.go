@@ -66,7 +66,7 @@ func (v *Bytes) Size(from, to int) int {
 	}
 	ends := v.Dict.Ends
 	for _, code := range v.Codes[from:to] {
-		size += ends[code] - start(ends, int(code))
+		size += ends[code] - ends[max(code-1, 0)]&int(-code>>31) // no branch, as codes follow no pattern
 	}
 	for row := range v.Between(from, to) {
 		size -= len(v.At(row))
@@ -153,7 +153,7 @@ func (v *Bytes) Gather(src Vector, rows []int32) {
 	v.gather(&source.Nulls, rows)
 	switch {
 	case source.Dict != nil:
-		v.Dict, v.Codes = source.Dict, gatherValues(v.Codes, source.Codes, source.lane, rows, &v.Nulls)
+		v.Dict, v.Codes = source.Dict, gatherCodes(v.Codes, source, rows, &v.Nulls)
 	case source.lane.data != nil:
 		v.gatherStrings(source.lane, rows)
 	case source.Len() == 0:

@@ -18,6 +18,15 @@ func TestInterleavingChangesNoGather(t *testing.T) {
 		numbers.Put(random.Int64(), row%7 > 0)
 		coded.Codes = append(coded.Codes, random.Int32N(2))
 	}
+	for _, distinct := range []int32{256, 257, 1 << 16, 1<<16 + 1} {
+		wide := &Bytes{Dict: new(Bytes)}
+		for row := range int32(rows) {
+			if wide.Codes = append(wide.Codes, (rows-1-row+distinct-1)%distinct); row < distinct {
+				wide.Dict.Append(fmt.Sprint(row))
+			}
+		}
+		vectors = append(vectors, wide)
+	}
 	for _, longest := range []int{15, 23, 31, 32} {
 		words := new(Bytes)
 		for row := range rows {

@@ -1,7 +1,6 @@
 package column
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"unsafe"
 )
@@ -77,8 +76,8 @@ func gatherLane[T any](dst []T, l lane, rows []int32) {
 }
 
 func (v *Bytes) laneWidth() int {
-	if v.Dict != nil {
-		return 4
+	if v.Dict != nil { // a narrow row may halve the copy
+		return [...]int{1, 1, 2, 4, 4}[(bits.Len(uint(v.Dict.Len()-1))+7)/8]
 	}
 	longest := 0
 	for row, end := range v.Ends {
@@ -92,12 +91,38 @@ func (v *Bytes) laneWidth() int {
 
 func (v *Bytes) fillLane(l lane) {
 	for row, code := range v.Codes {
-		binary.NativeEndian.PutUint32(l.data[row*l.stride:], uint32(code))
+		switch l.width {
+		case 1:
+			*inLane[uint8](l, int32(row)) = uint8(code)
+		case 2:
+			*inLane[uint16](l, int32(row)) = uint16(code)
+		default:
+			*inLane[int32](l, int32(row)) = code
+		}
 	}
 	for row := range v.Ends {
 		l.data[row*l.stride] = byte(copy(l.data[row*l.stride+1:], v.At(row)))
 	}
 	v.lane = l
+}
+
+// gatherCodes is gatherValues for the codes of a vector.
+func gatherCodes(dst []int32, src *Bytes, rows []int32, nulls *Nulls) []int32 {
+	switch src.lane.width {
+	case 1:
+		return gatherNarrow[uint8](dst, src.lane, rows)
+	case 2:
+		return gatherNarrow[uint16](dst, src.lane, rows)
+	}
+	return gatherValues(dst, src.Codes, src.lane, rows, nulls)
+}
+
+func gatherNarrow[T uint8 | uint16](dst []int32, l lane, rows []int32) []int32 {
+	dst = Resize(dst, len(rows))
+	for i, row := range rows {
+		dst[i] = int32(*inLane[T](l, row))
+	}
+	return dst
 }
 
 // gatherStrings finds every length first, in a loop so short that its cache misses overlap.

@@ -19,6 +19,8 @@ type Rows struct {
 	// Places replaces those two for rows that came from many splits.
 	Places []string
 	pool   *RowPool
+	// The first measured rows take size bytes.
+	measured, size int
 }
 
 // RowPool recycles Rows of one type.
@@ -61,7 +63,7 @@ func (r *Rows) Release() {
 		vector.Reset()
 	}
 	r.Keys.Reset()
-	r.Places = r.Places[:0]
+	r.Places, r.measured, r.size = r.Places[:0], 0, 0
 	r.Len, r.Origin, r.Positions = 0, Origin{}, r.Positions[:0]
 	r.pool.mutex.Lock()
 	defer r.pool.mutex.Unlock()
@@ -70,10 +72,20 @@ func (r *Rows) Release() {
 
 // Size returns the bytes that rows from up to to take.
 func (r *Rows) Size(from, to int) (size int) {
+	if from == 0 && to == r.measured {
+		return r.size
+	}
 	for _, vector := range r.Vectors {
 		size += vector.Size(from, to)
 	}
 	return size
+}
+
+// Extend counts rows that were appended to the vectors, and returns the size of all.
+func (r *Rows) Extend(rows int) (size int) {
+	r.Len += rows
+	r.measured, r.size = r.Len, r.size+r.Size(r.measured, r.Len)
+	return r.size
 }
 
 // AppendRange copies rows from up to to of src.

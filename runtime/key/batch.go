@@ -4,9 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -49,7 +48,7 @@ func (b *Batch) End(k []byte) {
 	for len(b.encoded.Ends) < len(b.words) { // rows without a key
 		b.encoded.Append("")
 	}
-	b.words = append(b.words, xxh3.Hash(k[len(b.encoded.Data):]))
+	b.words = append(b.words, intern.Hash(value.View(k[len(b.encoded.Data):])))
 	b.encoded.Data, b.encoded.Ends = k, append(b.encoded.Ends, len(k))
 }
 

@@ -47,7 +47,7 @@ type held struct {
 }
 
 func (h *held) bytes() int {
-	const bytesOfKey, bytesOfVersion = 112, 24
+	const bytesOfKey, bytesOfVersion = 136, 24
 	return h.size + len(h.keys.Values.Data) + bytesOfKey*len(h.versions) + bytesOfVersion*h.count
 }
 
@@ -60,12 +60,13 @@ func (h *held) grew(rows int) (first int32) {
 	return int32(h.rows - rows)
 }
 
-// after returns the position of the first version past a time.
+// after returns the position of the first version past a time. That is mostly near the end, so it looks back in doubling steps.
 func after(versions []version, t int64) int {
-	if n := len(versions); n == 0 || versions[n-1].time <= t {
-		return n
+	from, to := len(versions), len(versions)
+	for step := 1; from > 0 && versions[from-1].time > t; step *= 2 {
+		from, to = max(from-step, 0), from-1
 	}
-	return sort.Search(len(versions), func(i int) bool { return versions[i].time > t })
+	return from + sort.Search(to-from, func(i int) bool { return versions[from+i].time > t })
 }
 
 // put replaces any version of the same key and time.

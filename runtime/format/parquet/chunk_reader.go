@@ -274,7 +274,7 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 	if c.leaf.rep > 0 {
 		c.pageReps, err = decodeHybrid(c.pageReps, reps, uint(bits.Len8(c.leaf.rep)), entries)
 	}
-	if c.leaf.def > 0 && err == nil {
+	if c.leaf.def > 0 && err == nil && !isOneRun(defs, c.leaf.def, entries) {
 		c.pageDefs, err = decodeHybrid(c.pageDefs, defs, uint(bits.Len8(c.leaf.def)), entries)
 		if values = count(c.pageDefs, int32(c.leaf.def)); values == entries {
 			c.pageDefs = c.pageDefs[:0]

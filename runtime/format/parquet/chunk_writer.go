@@ -76,29 +76,30 @@ const (
 
 func mostDistinct(values int) int { return min(values/dictionaryGain, 1<<16) }
 
-// compress fills e.compressed. Once a large page of a chunk has hardly shrunk, snappy is not tried on the rest.
-func (e *groupEncoder) compress(page []byte) (err error) {
+// compress fills e.compressed, and returns what follows that. Once a large page of a chunk has shrunk by under a quarter, snappy is not tried on the rest.
+func (e *groupEncoder) compress(page []byte) (rest []byte, err error) {
 	if e.incompressible {
-		e.compressed = snappyLiteral(e.compressed, page)
-		return nil
+		e.compressed = snappyLiteralHeader(e.compressed, len(page))
+		return page, nil
 	}
 	e.compressed, err = e.compressor.encode(e.compressed, page)
-	e.incompressible = e.compressor.codec == meta.Snappy && len(page) >= 8<<10 && len(e.compressed) > len(page)/8*7
-	return err
+	e.incompressible = e.compressor.codec == meta.Snappy && len(page) >= 8<<10 && len(e.compressed) > len(page)/4*3
+	return nil, err
 }
 
 func (e *groupEncoder) writePage(header *meta.PageHeader, encoding meta.Encoding, page []byte) error {
 	if len(page) > maxPageBytes {
 		return fmt.Errorf("a row of column %s is over the limit of 1 GiB", e.leaf.root.Name)
 	}
-	if err := e.compress(page); err != nil {
+	rest, err := e.compress(page)
+	if err != nil {
 		return err
 	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(e.compressed))
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(e.compressed)+len(rest))
 	encoded, err := encodeThrift(header)
-	e.out = append(append(e.out, encoded...), e.compressed...)
+	e.out = append(append(append(e.out, encoded...), e.compressed...), rest...)
 	e.chunk.TotalUncompressedSize += int64(len(encoded) + len(page))
-	e.chunk.TotalCompressedSize += int64(len(encoded) + len(e.compressed))
+	e.chunk.TotalCompressedSize += int64(len(encoded)) + int64(header.CompressedPageSize)
 	if !slices.Contains(e.chunk.Encoding, encoding) {
 		e.chunk.Encoding = append(e.chunk.Encoding, encoding)
 	}

@@ -36,14 +36,13 @@ var compressors = map[string]compressor{
 	"lz4":  {meta.Lz4Raw, (&pagelz4.Codec{Level: pagelz4.Fastest}).Encode},
 }
 
-// snappyLiteral replaces dst with a snappy block that holds page as it is: its length, and one literal.
-func snappyLiteral(dst, page []byte) []byte {
+// snappyLiteralHeader replaces dst with the start of a snappy block that holds a page as it is: its length, and the tag of one literal.
+func snappyLiteralHeader(dst []byte, length int) []byte {
 	const literalOfFourByteLength = 63 << 2
-	dst = binary.AppendUvarint(dst[:0], uint64(len(page)))
-	if len(page) == 0 {
+	if dst = binary.AppendUvarint(dst[:0], uint64(length)); length == 0 {
 		return dst
 	}
-	return append(binary.LittleEndian.AppendUint32(append(dst, literalOfFourByteLength), uint32(len(page)-1)), page...)
+	return binary.LittleEndian.AppendUint32(append(dst, literalOfFourByteLength), uint32(length-1))
 }
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {

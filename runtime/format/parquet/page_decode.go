@@ -49,6 +49,12 @@ func decodeHybrid(dst []int32, src []byte, width uint, count int) ([]int32, erro
 	return dst, nil
 }
 
+// isOneRun reports whether encoded levels start with count of one level, as they do in most pages without a NULL.
+func isOneRun(src []byte, level uint8, count int) bool {
+	header, n := binary.Uvarint(src)
+	return n > 0 && n < len(src) && header&1 == 0 && header>>1 >= uint64(count) && src[n] == level
+}
+
 func fill[T any](values []T, with T) {
 	for i := range values {
 		values[i] = with
@@ -138,15 +144,23 @@ func (p *physicalValues) decodePlainArrays(src []byte, count int) error {
 	if count > len(src)/4 {
 		return errShortPage
 	}
-	p.varying.Data, p.varying.Ends = slices.Grow(p.varying.Data, len(src)-4*count), slices.Grow(p.varying.Ends, count)
-	for range count {
-		array, rest, err := cutPrefixed(src)
-		if err != nil {
-			return err
+	const short = 32
+	data, ends, size := column.Resize(p.varying.Data, len(src)), column.Resize(p.varying.Ends, count), 0
+	for i := range ends {
+		if len(src) < 4 || int(binary.LittleEndian.Uint32(src)) > len(src)-4 {
+			return errShortPage
 		}
-		p.varying.Append(value.View(array))
-		src = rest
+		n := int(binary.LittleEndian.Uint32(src))
+		if src = src[4:]; n <= short && len(src) >= short {
+			moved := [short]byte(src) // a move of constant size needs no call
+			*(*[short]byte)(data[size:]) = moved
+		} else {
+			copy(data[size:], src[:n])
+		}
+		size, src = size+n, src[n:]
+		ends[i] = size
 	}
+	p.varying.Data, p.varying.Ends = data[:size], ends
 	return nil
 }
 

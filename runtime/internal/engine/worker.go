@@ -19,7 +19,6 @@ type worker struct {
 	deliver func(Piece) error
 	end     int64
 	rows    *flow.Rows // the piece being filled
-	size    int
 }
 
 func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
@@ -87,8 +86,7 @@ func (w *worker) collect() error {
 		return w.collect()
 	}
 	w.rows.Keys.AppendAll(&b.Keys)
-	w.size += w.rows.Size(w.rows.Len, w.rows.Len+b.Len) + b.Len
-	w.rows.Len += b.Len
+	size := w.rows.Extend(b.Len)
 	if w.keepOrigins {
 		w.rows.Origin, w.rows.Positions = flow.Origin{Prefix: b.Origin.Prefix}, append(w.rows.Positions, b.Positions...)
 	}
@@ -98,7 +96,7 @@ func (w *worker) collect() error {
 	if w.keepOrigins && b.Origin.Lasts {
 		w.rows.Origin = b.Origin
 	}
-	if w.size < pieceBytes && w.screen == nil || w.byBatch {
+	if size+w.rows.Len < pieceBytes && w.screen == nil || w.byBatch {
 		return nil
 	}
 	return w.flush(flow.Tally{})
@@ -119,7 +117,7 @@ func (w *worker) passesScreen() bool {
 
 func (w *worker) flush(tally flow.Tally) error {
 	piece := Piece{Rows: w.rows, Tally: tally, End: w.end}
-	w.rows, w.size, w.end = nil, 0, 0
+	w.rows, w.end = nil, 0
 	return w.deliver(piece)
 }
 

@@ -4,21 +4,20 @@ package intern
 import (
 	"math/bits"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/lookupgen/lookupgen/runtime/column"
 )
 
 // Strings gives each distinct string a code, from 0.
 type Strings struct {
 	Values column.Bytes
+	briefs []brief
 	slots  []uint64 // the top half of a hash, over the code plus one
 }
 
 // Reset forgets every string and makes room for most of them.
 func (s *Strings) Reset(most int) {
 	s.Values.Reset()
-	s.slots = column.Resize(s.slots, slotsFor(most))
+	s.briefs, s.slots = s.briefs[:0], column.Resize(s.slots, slotsFor(most))
 	clear(s.slots)
 }
 
@@ -26,33 +25,37 @@ func slotsFor(most int) int { return 2 << bits.Len(uint(most)) }
 
 // Code returns the code of text. Call Reset again before exceeding its room by more than that again.
 func (s *Strings) Code(text string) int32 {
-	hash := xxh3.HashString(text)
-	tag, mask := hash>>32<<32, uint64(len(s.slots)-1)
-	for at := hash & mask; ; at = (at + 1) & mask {
-		switch slot := s.slots[at]; {
-		case slot == 0:
-			s.Values.Append(text)
-			s.slots[at] = tag | uint64(len(s.Values.Ends))
-			return int32(len(s.Values.Ends) - 1)
-		case slot>>32<<32 == tag && s.Values.At(int(uint32(slot)-1)) == text:
-			return int32(uint32(slot) - 1)
+	b := briefOf(text)
+	hash := b.hash(text)
+	slot := s.search(text, b, hash)
+	if *slot == 0 {
+		s.Values.Append(text)
+		s.briefs = append(s.briefs, b)
+		*slot = hash>>32<<32 | uint64(len(s.briefs))
+	}
+	return int32(uint32(*slot) - 1)
+}
+
+// search returns the slot that has text, or the empty one where it belongs.
+func (s *Strings) search(text string, b brief, hash uint64) *uint64 {
+	for at, mask := hash, uint64(len(s.slots)-1); ; at++ {
+		slot := &s.slots[at&mask]
+		if code := int(uint32(*slot)) - 1; code < 0 || *slot>>32 == hash>>32 && s.briefs[code] == b && (b.isWhole() || s.Values.At(code) == text) {
+			return slot
 		}
 	}
 }
 
 // Find returns the code of text, or -1.
 func (s *Strings) Find(text string) int32 {
-	hash := xxh3.HashString(text)
-	tag, mask := hash>>32<<32, uint64(len(s.slots)-1)
-	for at := hash & mask; len(s.slots) > 0 && s.slots[at] != 0; at = (at + 1) & mask {
-		if slot := s.slots[at]; slot>>32<<32 == tag && s.Values.At(int(uint32(slot)-1)) == text {
-			return int32(uint32(slot) - 1)
-		}
+	if len(s.slots) == 0 {
+		return -1
 	}
-	return -1
+	b := briefOf(text)
+	return int32(uint32(*s.search(text, b, b.hash(text))) - 1)
 }
 
-// FindAll replaces codes with that of each row of texts, or -1. Its first loop is so short that the cache misses overlap.
+// FindAll replaces codes with that of each row of texts, or -1. hashes are from Hash. Its first loop is so short that the cache misses overlap.
 func (s *Strings) FindAll(codes []int32, texts *column.Bytes, hashes []uint64) []int32 {
 	codes = column.Resize(codes, texts.Len())
 	mask := uint64(len(s.slots) - 1)
@@ -60,8 +63,13 @@ func (s *Strings) FindAll(codes []int32, texts *column.Bytes, hashes []uint64) [
 		codes[row] = int32(uint32(s.slots[hashes[row]&mask])) - 1
 	}
 	for row, code := range codes {
-		if text := texts.At(row); len(s.slots) == 0 || code >= 0 && s.Values.At(int(code)) != text {
-			codes[row] = s.Find(text)
+		if len(s.slots) == 0 || code < 0 {
+			codes[row] = -1
+			continue
+		}
+		text := texts.At(row)
+		if b := briefOf(text); s.briefs[code] != b || !b.isWhole() && s.Values.At(int(code)) != text {
+			codes[row] = int32(uint32(*s.search(text, b, hashes[row])) - 1)
 		}
 	}
 	return codes
