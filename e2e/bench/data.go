@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 )
 
+// pickMacro gives a row a number below n that looks random, and is the same in every run.
+const pickMacro = `create macro pick(i, salt, n) as (hash(i::varchar || '/' || salt || '/0') % n)::bigint;`
+
 // makeData writes the inputs, unless an earlier run has. The same scale always gives the same rows.
 func (b *bench) makeData() error {
 	ready := filepath.Join(b.data, "ready")
@@ -17,8 +20,7 @@ func (b *bench) makeData() error {
 	}
 	users, clicks := b.scaled(1_000_000), b.scaled(10_000_000)
 	// One click in eleven has no user.
-	_, err := b.duck(fmt.Sprintf(`
-		create macro pick(i, salt, n) as (hash(i::varchar || '/' || salt || '/0') %% n)::bigint;
+	_, err := b.duck(pickMacro + fmt.Sprintf(`
 		copy (select i * 7 as id, 'user ' || substr(md5(i::varchar), 1, 8 + pick(i, 1, 8)) as name,
 			'country-' || pick(i, 2, 200) as country, ['free', 'plus', 'team', 'enterprise'][1 + pick(i, 3, 4)] as tier,
 			pick(i, 4, 100000) / 1000 as score
@@ -37,4 +39,16 @@ func (b *bench) makeData() error {
 		return err
 	}
 	return os.WriteFile(ready, nil, 0o666)
+}
+
+// makeInput writes the rows of a query to a file of the data, unless that is there.
+func (b *bench) makeInput(name, query, options string) error {
+	path, unfinished := filepath.Join(b.data, name), filepath.Join(b.data, "unfinished-"+name)
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	if _, err := b.duck(fmt.Sprintf("%s copy (%s) to '%s' %s", pickMacro, query, unfinished, options)); err != nil {
+		return err
+	}
+	return os.Rename(unfinished, path)
 }

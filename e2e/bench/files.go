@@ -33,6 +33,18 @@ func toParquet(extension, reader string) workload {
 	}
 }
 
+// untidyJSON is the json workload with the fields in any order, and with spaces, escapes and a field that is not listed.
+func untidyJSON(b *bench) (*contest, error) {
+	const lines = `select '{ ' || array_to_string(list_transform(list_sort(list_transform([
+			'"ts": "' || ts || '"', '"user_id": ' || user_id, '"session": "' || session || '"', '"url": "' || replace(url, '/', '\/') || '"',
+			'"amount": ' || amount, '"qty": ' || qty, '"seen": true'], lambda f: {at: hash(f, session), field: f})), lambda p: p.field), ', ') || ' }'
+		from '%s/clicks.parquet'`
+	if err := b.makeInput("clicks.untidy.ndjson", fmt.Sprintf(lines, b.data), "(format csv, header false, quote '', delimiter '|')"); err != nil {
+		return nil, err
+	}
+	return toParquet("untidy.ndjson", "read_ndjson('%s', columns = "+clickColumns+")")(b)
+}
+
 // sorted is the json workload into a dataset that is partitioned and sorted.
 func sorted(flags ...string) workload {
 	return func(b *bench) (*contest, error) {

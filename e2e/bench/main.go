@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// workload prepares a contest.
+// workload prepares a contest, or none if it lacks its data.
 type workload func(*bench) (*contest, error)
 
 var workloads = []struct {
@@ -23,9 +23,17 @@ var workloads = []struct {
 	prepare workload
 }{
 	{"json", toParquet("ndjson", "read_ndjson('%s', columns = "+clickColumns+")")},
+	{"untidy-json", untidyJSON},
 	{"csv", toParquet("csv", "read_csv('%s', header = true, columns = "+clickColumns+")")},
 	{"parquet", toParquet("parquet", "'%s'")},
 	{"arrow", arrowToArrow},
+	{"string-key", stringKey.prepare},
+	{"composite-key", compositeKey.prepare},
+	{"five-joins", fiveJoins.prepare},
+	{"100-columns", hundredColumns().prepare},
+	{"nested-json", nestedJSON.prepare},
+	{"to-json", toJSON.prepare},
+	{"flights", flights},
 	{"sorted", sorted()},
 	{"sorted-256MiB", sorted("--memory", "256MiB")},
 	{"temporal", temporalJoin(false)},
@@ -53,10 +61,13 @@ type contest struct {
 
 // bench is the folders and settings of a run.
 type bench struct {
-	bin, data, out, scratch string
-	scale                   float64
-	runs                    int
-	prefixes                string
+	bin, data, out, scratch  string
+	scale                    float64
+	runs                     int
+	prefixes, flights, chart string
+	// spec is the last that was built.
+	spec    string
+	results []result
 	// cleanUp ends what a workload started.
 	cleanUp []func() error
 }
@@ -72,6 +83,8 @@ func main() {
 	flag.Float64Var(&b.scale, "scale", 1, "the size of the inputs")
 	flag.IntVar(&b.runs, "runs", 3, "how often each is timed; the median counts")
 	flag.StringVar(&b.prefixes, "prefixes", "", "a CSV of networks that do not nest, with the columns cidr and country")
+	flag.StringVar(&b.flights, "flights", "", "the folder of nycflights13: flights.csv.gz, airlines.csv, planes.csv and airports.csv")
+	flag.StringVar(&b.chart, "chart", filepath.Join("bin", "speed.svg"), "where the chart of the ratios goes")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		log.Fatal(err)
@@ -87,7 +100,7 @@ func (b *bench) run(names []string) (err error) {
 	if err := b.makeData(); err != nil {
 		return err
 	}
-	fmt.Println("| Workload | lookupgen | Peer | Ratio | Peak MiB |\n|---|---|---|---|---|")
+	fmt.Println("| Workload | lookupgen | Peer | Ratio | Peak MiB | Limit |\n|---|---|---|---|---|---|")
 	for _, w := range workloads {
 		if len(names) > 0 && !slices.Contains(names, w.name) {
 			continue
@@ -96,7 +109,7 @@ func (b *bench) run(names []string) (err error) {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 	}
-	return nil
+	return drawChart(b.chart, b.results)
 }
 
 // inScratch writes output to a RAM disk if there is one, as only lookupgen waits for fsync.
@@ -117,7 +130,7 @@ func (b *bench) inScratch(work func() error) (err error) {
 
 func (b *bench) measure(name string, prepare workload) error {
 	c, err := prepare(b)
-	if err != nil {
+	if c == nil || err != nil {
 		return err
 	}
 	var ours, theirs []time.Duration
@@ -141,11 +154,17 @@ func (b *bench) measure(name string, prepare workload) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	var note string
+	var note, limit string
+	if least, err := b.limit(); err != nil {
+		return err
+	} else if least > 0 {
+		limit = fmt.Sprintf("%.2g s", least.Seconds())
+	}
+	b.results = append(b.results, result{name, median(theirs) / median(ours)})
 	if c.note != nil {
 		note, err = c.note()
 	}
-	fmt.Printf("| `%s` | %.3g s%s | %s: %.3g s | %.1fx | %d |\n", name, median(ours), note, c.peerName, median(theirs), median(theirs)/median(ours), peak>>20)
+	fmt.Printf("| `%s` | %.3g s%s | %s: %.3g s | %.1fx | %d | %s |\n", name, median(ours), note, c.peerName, median(theirs), median(theirs)/median(ours), peak>>20, limit)
 	return err
 }
 
@@ -163,6 +182,7 @@ func (b *bench) command(args ...string) *exec.Cmd {
 
 // build returns the command that runs a spec.
 func (b *bench) build(spec string) ([]string, error) {
+	b.spec = spec
 	file, err := os.CreateTemp(b.scratch, "*.yaml")
 	if err != nil {
 		return nil, err

@@ -108,7 +108,7 @@ func TestAFreshPipelineBuildsWithACustomStoreAndAFunction(t *testing.T) {
 	}
 	got := run(t, dir+"/shop", `sed 's/^name: priced/name: second/' priced.yaml > second.yaml; lookupgen generate second.yaml
 		! lookupgen generate second.yaml -o priced 2>&1; go vet ./...
-		sed -i.old 's/ModuleV1/ModuleV0/' ../lookupgen/runtime/job/job.go; ! go build . 2>&1`)
+		sed -i.old 's/ModuleV2/ModuleV0/' ../lookupgen/runtime/job/job.go; ! go build . 2>&1`)
 	if !strings.Contains(got, "the package of another spec") || !strings.Contains(got, "undefined: job.IfUndefinedUpgradeTheLookupgenModule") {
 		t.Errorf("it printed %s", got)
 	}

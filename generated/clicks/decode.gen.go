@@ -11,11 +11,13 @@ import (
 
 // decode appends a batch of the rows of clicks.
 func (c *clicksColumns) decode(r *json.Reader) {
-	for r.Next() {
-		c.At.Put(text.Timestamptz(r.Cell()))
-		c.URL.Put(text.String(r.Cell()))
-		c.Agent.Put(text.String(r.Cell()))
-		decodeBasket(&c.Basket, r.Cell())
+	for r.NextRun() {
+		text.Timestamptzs(&c.At, r.Column())
+		text.Strings(&c.URL, r.Column())
+		text.Strings(&c.Agent, r.Column())
+		for cell := range r.Column().Cells {
+			decodeBasket(&c.Basket, cell)
+		}
 	}
 }
 
@@ -46,7 +48,7 @@ func decodeBasketElement(v *column.Struct[basketFields], cell *text.Cell) {
 
 // decode appends a batch of the rows of robots.
 func (c *robotsColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.Pattern.Put(text.String(r.Cell()))
+	for r.NextRun() {
+		text.Strings(&c.Pattern, r.Column())
 	}
 }

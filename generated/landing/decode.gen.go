@@ -9,9 +9,9 @@ import (
 
 // decode appends a batch of the rows of readings.
 func (c *readingsColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.Sensor.Put(text.String(r.Cell()))
-		c.At.Put(text.Timestamptz(r.Cell()))
-		c.Celsius.Put(text.Float[float64](r.Cell()))
+	for r.NextRun() {
+		text.Strings(&c.Sensor, r.Column())
+		text.Timestamptzs(&c.At, r.Column())
+		text.Floats(&c.Celsius, r.Column())
 	}
 }

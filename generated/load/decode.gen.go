@@ -9,9 +9,13 @@ import (
 
 // decode appends a batch of the rows of list.
 func (c *listColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.SKU.Put(text.String(r.Cell()))
-		c.Since.Put(text.Date(r.Cell()))
-		c.Price.Put(text.Decimal(r.Cell()))
+	for r.NextRun() {
+		text.Strings(&c.SKU, r.Column())
+		for cell := range r.Column().Cells {
+			c.Since.Put(text.Date(cell))
+		}
+		for cell := range r.Column().Cells {
+			c.Price.Put(text.Decimal(cell))
+		}
 	}
 }

@@ -9,8 +9,8 @@ import (
 
 // decode appends a batch of the rows of orders.
 func (c *ordersColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.ID.Put(text.Int[int64](r.Cell()))
-		c.Customer.Put(text.Int[int32](r.Cell()))
+	for r.NextRun() {
+		text.Ints(&c.ID, r.Column())
+		text.Ints(&c.Customer, r.Column())
 	}
 }

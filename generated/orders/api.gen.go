@@ -24,7 +24,7 @@ import (
 )
 
 // If this is undefined, go.mod requires an older lookupgen than the one that generated this package: upgrade it.
-const _ = job.IfUndefinedUpgradeTheLookupgenModuleV1
+const _ = job.IfUndefinedUpgradeTheLookupgenModuleV2
 
 // Options are what a caller gives the job.
 type Options struct {

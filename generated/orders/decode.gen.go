@@ -10,29 +10,31 @@ import (
 
 // decode appends a batch of the rows of orders.
 func (c *ordersColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.ID.Put(text.Int[int64](r.Cell()))
-		c.Placed.Put(text.Timestamptz(r.Cell()))
-		c.Customer.Put(text.Int[int32](r.Cell()))
-		c.SKU.Put(text.String(r.Cell()))
-		c.Quantity.Put(text.Int[int32](r.Cell()))
+	for r.NextRun() {
+		text.Ints(&c.ID, r.Column())
+		text.Timestamptzs(&c.Placed, r.Column())
+		text.Ints(&c.Customer, r.Column())
+		text.Strings(&c.SKU, r.Column())
+		text.Ints(&c.Quantity, r.Column())
 	}
 }
 
 // decode appends a batch of the rows of customers.
 func (c *customersColumns) decode(r *json.Reader) {
-	for r.Next() {
-		c.ID.Put(text.Int[int32](r.Cell()))
-		c.Name.Put(text.String(r.Cell()))
-		c.Country.Put(text.String(r.Cell()))
+	for r.NextRun() {
+		text.Ints(&c.ID, r.Column())
+		text.Strings(&c.Name, r.Column())
+		text.Strings(&c.Country, r.Column())
 	}
 }
 
 // decode appends a batch of the rows of products.
 func (c *productsColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.SKU.Put(text.String(r.Cell()))
-		c.Title.Put(text.String(r.Cell()))
-		c.Price.Put(text.Decimal(r.Cell()))
+	for r.NextRun() {
+		text.Strings(&c.SKU, r.Column())
+		text.Strings(&c.Title, r.Column())
+		for cell := range r.Column().Cells {
+			c.Price.Put(text.Decimal(cell))
+		}
 	}
 }

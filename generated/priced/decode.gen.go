@@ -9,9 +9,9 @@ import (
 
 // decode appends a batch of the rows of orders.
 func (c *ordersColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.ID.Put(text.Int[int64](r.Cell()))
-		c.Placed.Put(text.Timestamptz(r.Cell()))
-		c.SKU.Put(text.String(r.Cell()))
+	for r.NextRun() {
+		text.Ints(&c.ID, r.Column())
+		text.Timestamptzs(&c.Placed, r.Column())
+		text.Strings(&c.SKU, r.Column())
 	}
 }

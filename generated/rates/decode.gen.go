@@ -10,11 +10,13 @@ import (
 
 // decode appends a batch of the rows of payments.
 func (c *paymentsColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.ID.Put(text.Int[int64](r.Cell()))
-		c.Currency.Put(text.String(r.Cell()))
-		c.Amount.Put(text.Decimal(r.Cell()))
-		c.At.Put(text.Timestamptz(r.Cell()))
+	for r.NextRun() {
+		text.Ints(&c.ID, r.Column())
+		text.Strings(&c.Currency, r.Column())
+		for cell := range r.Column().Cells {
+			c.Amount.Put(text.Decimal(cell))
+		}
+		text.Timestamptzs(&c.At, r.Column())
 	}
 }
 

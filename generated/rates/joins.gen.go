@@ -23,11 +23,7 @@ func (t *ratesColumns) keys(b *flow.Batch, keys *key.Batch) {
 //
 //	(payments.currency)
 func (w *worker) keysOfRates(keys *key.Batch) {
-	for i := range w.Len {
-		k := keys.Begin()
-		k = key.AppendString(k, w.payments.Currency.At(i))
-		keys.End(k)
-	}
+	keys.Strings(&w.payments.Currency)
 }
 
 // timesOfRates appends the time as of which each row meets rates.

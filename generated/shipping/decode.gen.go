@@ -9,20 +9,24 @@ import (
 
 // decode appends a batch of the rows of parcels.
 func (c *parcelsColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.ID.Put(text.String(r.Cell()))
-		c.Zone.Put(text.String(r.Cell()))
-		c.Kilograms.Put(text.Float[float64](r.Cell()))
+	for r.NextRun() {
+		text.Strings(&c.ID, r.Column())
+		text.Strings(&c.Zone, r.Column())
+		text.Floats(&c.Kilograms, r.Column())
 	}
 }
 
 // decode appends a batch of the rows of offers.
 func (c *offersColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.Zone.Put(text.String(r.Cell()))
-		c.Carrier.Put(text.String(r.Cell()))
-		c.UpTo.Put(text.Float[float64](r.Cell()))
-		c.Price.Put(text.Decimal(r.Cell()))
-		c.ValidUntil.Put(text.Date(r.Cell()))
+	for r.NextRun() {
+		text.Strings(&c.Zone, r.Column())
+		text.Strings(&c.Carrier, r.Column())
+		text.Floats(&c.UpTo, r.Column())
+		for cell := range r.Column().Cells {
+			c.Price.Put(text.Decimal(cell))
+		}
+		for cell := range r.Column().Cells {
+			c.ValidUntil.Put(text.Date(cell))
+		}
 	}
 }

@@ -47,11 +47,7 @@ func (t *offersColumns) keysForOffersBound(b *flow.Batch, keys *key.Batch) {
 //
 //	(parcels.zone)
 func (w *worker) keysOfOffers(keys *key.Batch) {
-	for i := range w.Len {
-		k := keys.Begin()
-		k = key.AppendString(k, w.parcels.Zone.At(i))
-		keys.End(k)
-	}
+	keys.Strings(&w.parcels.Zone)
 }
 
 // keysOfOffersBound adds each row's side of a range:

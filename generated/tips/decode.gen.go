@@ -9,8 +9,10 @@ import (
 
 // decode appends a batch of the rows of corrections.
 func (c *correctionsColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.ID.Put(text.Int[int64](r.Cell()))
-		c.Extra.Put(text.Decimal(r.Cell()))
+	for r.NextRun() {
+		text.Ints(&c.ID, r.Column())
+		for cell := range r.Column().Cells {
+			c.Extra.Put(text.Decimal(cell))
+		}
 	}
 }

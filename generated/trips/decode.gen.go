@@ -9,10 +9,14 @@ import (
 
 // decode appends a batch of the rows of export.
 func (c *exportColumns) decode(r *csv.Reader) {
-	for r.Next() {
-		c.ID.Put(text.Int[int64](r.Cell()))
-		c.City.Put(text.String(r.Cell()))
-		c.Fare.Put(text.Decimal(r.Cell()))
-		c.Tip.Put(text.Decimal(r.Cell()))
+	for r.NextRun() {
+		text.Ints(&c.ID, r.Column())
+		text.Strings(&c.City, r.Column())
+		for cell := range r.Column().Cells {
+			c.Fare.Put(text.Decimal(cell))
+		}
+		for cell := range r.Column().Cells {
+			c.Tip.Put(text.Decimal(cell))
+		}
 	}
 }

@@ -3,6 +3,7 @@ package column
 import (
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -69,7 +70,7 @@ func (v *Bytes) Size(from, to int) int {
 		size += ends[code] - ends[max(code-1, 0)]&int(-code>>31) // no branch, as codes follow no pattern
 	}
 	for row := range v.Between(from, to) {
-		size -= len(v.At(row))
+		size -= ends[v.Codes[row]] - start(ends, int(v.Codes[row]))
 	}
 	return size
 }
@@ -167,18 +168,21 @@ func (v *Bytes) Gather(src Vector, rows []int32) {
 // gatherFlat finds every length before it copies a byte. Neither loop then waits
 // for the other's cache misses.
 func (v *Bytes) gatherFlat(src *Bytes, rows []int32) {
-	ends := Resize(v.Ends, len(rows))
-	size := 0
+	ends, starts, size := Resize(v.Ends, len(rows)), Resize(v.Codes, len(rows)), 0
+	ahead := machine.AheadIn(src.Ends, rows)
 	for i, row := range rows {
+		ahead.Of(i)
 		at := int(row &^ (row >> 31))
 		first := src.Ends[(at-1)&^((at-1)>>63)] & (-at >> 63)
 		size += (src.Ends[at] - first) &^ int(row>>31)
-		ends[i] = size
+		ends[i], starts[i] = size, int32(first)
 	}
+	ahead, v.Codes = machine.AheadIn(src.Data, starts), starts[:0]
 	const short = 32
 	data := Resize(v.Data, size+short)
 	done := 0
 	for i, row := range rows {
+		ahead.Of(i)
 		n := ends[i] - done
 		first := src.Ends[row&^(row>>31)] - n
 		if n <= short && first+short <= len(src.Data) {

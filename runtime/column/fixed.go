@@ -3,6 +3,8 @@ package column
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
 
 // Fixed is a vector of values that all have one size and hold no pointer.
@@ -68,14 +70,15 @@ func (v *Fixed[T]) Gather(src Vector, rows []int32) {
 	v.Values = gatherValues(v.Values, source.Values, source.lane, rows, &v.Nulls)
 }
 
-// gatherValues has no branch in its loop, so that the cache misses of a large
-// src overlap. NULL rows are zeroed afterwards.
+// gatherValues zeroes NULL rows afterwards, as a branch on them would be mispredicted.
 func gatherValues[T any](dst, src []T, l lane, rows []int32, nulls *Nulls) []T {
 	dst = Resize(dst, len(rows))
 	if l.data != nil {
 		gatherLane(dst, l, rows)
 	} else if len(src) > 0 {
+		ahead := machine.AheadIn(src, rows)
 		for i, row := range rows {
+			ahead.Of(i)
 			dst[i] = src[row&^(row>>31)]
 		}
 	}

@@ -3,6 +3,8 @@ package column
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
 
 // Gathering from a large table costs a cache miss for each column of each row.
@@ -23,7 +25,9 @@ const longestInLane = 31
 type laned interface {
 	// laneWidth returns 0 if it cannot.
 	laneWidth() int
-	fillLane(lane)
+	// fillLane fills rows from up to to, and adoptLane follows the last.
+	fillLane(l lane, from, to int)
+	adoptLane(l lane)
 }
 
 // Interleave speeds up Gather from vectors of one length, which must not change
@@ -45,23 +49,34 @@ func Interleave(vectors []Vector) []byte {
 	}
 	// The slack lets the last string be read at the full width.
 	data := make([]byte, stride*vectors[0].Len()+longestInLane+1)
-	offset := 0
-	for i, v := range vectors {
-		if widths[i] > 0 {
-			v.(laned).fillLane(lane{data[offset:], stride, widths[i]})
-			offset += widths[i]
+	eachLane := func(use func(laned, lane)) {
+		offset := 0
+		for i, v := range vectors {
+			if widths[i] > 0 {
+				use(v.(laned), lane{data[offset:], stride, widths[i]})
+				offset += widths[i]
+			}
 		}
 	}
+	machine.ExpectRandomReads(data)
+	// A stretch stays in the cache while each column is written to it.
+	machine.InStretches(vectors[0].Len(), max(256<<10/stride, 1), func(from, to int) {
+		eachLane(func(v laned, l lane) { v.fillLane(l, from, to) })
+	})
+	eachLane(laned.adoptLane)
 	return data
 }
 
+func (v *Fixed[T]) adoptLane(l lane) { v.lane = l }
+
+func (v *Bytes) adoptLane(l lane) { v.lane = l }
+
 func (v *Fixed[T]) laneWidth() int { return v.Size(0, 1) }
 
-func (v *Fixed[T]) fillLane(l lane) {
-	for row, value := range v.Values {
-		*inLane[T](l, int32(row)) = value
+func (v *Fixed[T]) fillLane(l lane, from, to int) {
+	for row := from; row < to; row++ {
+		*inLane[T](l, int32(row)) = v.Values[row]
 	}
-	v.lane = l
 }
 
 // inLane returns a row's place, or for a negative row, the first row's.
@@ -69,8 +84,14 @@ func inLane[T any](l lane, row int32) *T {
 	return (*T)(unsafe.Pointer(&l.data[int(row&^(row>>31))*l.stride]))
 }
 
+func (l lane) ahead(rows []int32) machine.Ahead {
+	return machine.AheadInRows(unsafe.Pointer(&l.data[0]), l.stride, len(l.data)/l.stride, rows)
+}
+
 func gatherLane[T any](dst []T, l lane, rows []int32) {
+	ahead := l.ahead(rows)
 	for i, row := range rows {
+		ahead.Of(i)
 		dst[i] = *inLane[T](l, row)
 	}
 }
@@ -89,21 +110,19 @@ func (v *Bytes) laneWidth() int {
 	return 1 + longest
 }
 
-func (v *Bytes) fillLane(l lane) {
-	for row, code := range v.Codes {
-		switch l.width {
-		case 1:
-			*inLane[uint8](l, int32(row)) = uint8(code)
-		case 2:
-			*inLane[uint16](l, int32(row)) = uint16(code)
+func (v *Bytes) fillLane(l lane, from, to int) {
+	for row := from; row < to; row++ {
+		switch {
+		case v.Dict == nil:
+			l.data[row*l.stride] = byte(copy(l.data[row*l.stride+1:], v.At(row)))
+		case l.width == 1:
+			*inLane[uint8](l, int32(row)) = uint8(v.Codes[row])
+		case l.width == 2:
+			*inLane[uint16](l, int32(row)) = uint16(v.Codes[row])
 		default:
-			*inLane[int32](l, int32(row)) = code
+			*inLane[int32](l, int32(row)) = v.Codes[row]
 		}
 	}
-	for row := range v.Ends {
-		l.data[row*l.stride] = byte(copy(l.data[row*l.stride+1:], v.At(row)))
-	}
-	v.lane = l
 }
 
 // gatherCodes is gatherValues for the codes of a vector.
@@ -119,16 +138,20 @@ func gatherCodes(dst []int32, src *Bytes, rows []int32, nulls *Nulls) []int32 {
 
 func gatherNarrow[T uint8 | uint16](dst []int32, l lane, rows []int32) []int32 {
 	dst = Resize(dst, len(rows))
+	ahead := l.ahead(rows)
 	for i, row := range rows {
+		ahead.Of(i)
 		dst[i] = int32(*inLane[T](l, row))
 	}
 	return dst
 }
 
-// gatherStrings finds every length first, in a loop so short that its cache misses overlap.
+// gatherStrings finds every length first, and so the room that it needs.
 func (v *Bytes) gatherStrings(l lane, rows []int32) {
 	ends, size := Resize(v.Ends, len(rows)), 0
+	ahead := l.ahead(rows)
 	for i, row := range rows {
+		ahead.Of(i)
 		size += int(*inLane[uint8](l, row)) &^ int(row>>31)
 		ends[i] = size
 	}
@@ -149,7 +172,8 @@ func moveStrings[Block any](data []byte, ends []int, l lane, rows []int32) {
 	l.data = l.data[1:]
 	done := 0
 	for i, row := range rows {
-		*(*Block)(unsafe.Pointer(&data[done])), done = *inLane[Block](l, row), ends[i]
+		moved := *inLane[Block](l, row)
+		*(*Block)(unsafe.Pointer(&data[done])), done = moved, ends[i]
 	}
 }
 

@@ -106,6 +106,9 @@ func (n *Nulls) copyRange(at int, src *Nulls, from, to int) {
 
 func (n *Nulls) gather(src *Nulls, rows []int32) {
 	n.Words = n.Words[:0]
+	if !src.Any() && !slices.ContainsFunc(rows, func(row int32) bool { return row < 0 }) {
+		return
+	}
 	last := 0
 	for chunk := range slices.Chunk(rows, 64) {
 		var word uint64

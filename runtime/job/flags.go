@@ -103,7 +103,7 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 	s := &flagSet{FlagSet: flag.NewFlagSet(j.Name, flag.ContinueOnError)}
 	s.SetOutput(io.Discard)
 	s.addNumber("threads", "use this `count` of cores", strconv.Itoa(runtime.GOMAXPROCS(0)), &f.threads, setting.ParseCount, maxThreads)
-	s.addNumber("batch-rows", "work on this `count` of rows at a time", "4096", &f.batchRows, setting.ParseCount, maxBatchRows)
+	s.addNumber("batch-rows", "work on this `count` of rows at a time; by default 1024, or 4096 in a job that waits for stores or versions", "", &f.batchRows, setting.ParseCount, maxBatchRows)
 	s.addNumber("memory", "keep buffers within this `size`; scanned tables come on top", "1GiB", &f.memory, setting.ParseSize, engine.NoLimit)
 	s.Int64Var(&f.limit, "limit", engine.NoLimit, "")
 	s.describe("limit", "read only this `count` of rows from the stream", "")

@@ -19,9 +19,12 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// IfUndefinedUpgradeTheLookupgenModuleV1 is named by generated code that needs this runtime or a later one, so that
-// an earlier one is a compile error which says what to do. A runtime that adds to what generated code may use adds the next.
-const IfUndefinedUpgradeTheLookupgenModuleV1 = true
+// Generated code names the last of these that its generator knew, so that an earlier runtime is a
+// compile error which says what to do. A runtime that adds to what generated code may use adds the next.
+const (
+	IfUndefinedUpgradeTheLookupgenModuleV1 = true
+	IfUndefinedUpgradeTheLookupgenModuleV2 = true
+)
 
 // Job is a compiled spec. It runs once.
 type Job struct {

@@ -15,6 +15,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
+// A batch is a request to a store, or a step of a watermark. Where it is neither, a smaller one stays in the cache.
+const usualBatchRows, cachedBatchRows = 4096, 1024
+
 // run is a job under way.
 type run struct {
 	*Job
@@ -43,7 +46,7 @@ func newRun(j *Job, flags *flags, on disk.FS) *run {
 		Job: j, flags: flags, started: time.Now(), sink: j.Sink,
 		progress: &progress{name: j.Name, warnTo: j.Warn}, rejects: newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
 	}
-	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: flags.batchRows, Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state}
+	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: cmp.Or(flags.batchRows, usualBatchRows), Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state}
 	r.options.DryRun, r.options.Compact, r.options.Report, r.options.RejectRoom = flags.dryRun, flags.compact, r.count, r.rejects.room
 	return r
 }
@@ -113,6 +116,9 @@ func (r *run) openTables(ctx context.Context) error {
 		}
 		// A worker for each that may be waiting for a store keeps the cores busy.
 		r.opened, r.options.Workers = append(r.opened, table), r.options.Workers+waiting
+	}
+	if r.flags.batchRows == 0 && r.options.Workers == r.options.Threads && r.Waiting == nil {
+		r.options.BatchRows = cachedBatchRows
 	}
 	return nil
 }

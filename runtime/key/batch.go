@@ -17,10 +17,11 @@ const (
 
 // Batch holds a key for each row, as generated encoders make them: all words, or all bytes.
 type Batch struct {
-	words   []uint64     // the key itself, or the hash of its bytes
-	encoded column.Bytes // empty for words
-	keyless []keyless
-	slots   []slot // scratch for Find
+	words      []uint64     // the key itself, or the hash of its bytes
+	encoded    column.Bytes // empty for words
+	keyless    []keyless
+	found      column.Bytes // scratch for Find
+	dictionary dictionary
 }
 
 type keyless struct{ row, answer int32 }
@@ -63,9 +64,9 @@ func (b *Batch) addKeyless(answer int32) {
 	b.words = append(b.words, 0)
 }
 
-// Bytes returns the key of a row. It is empty for a word, or a row without a key.
+// Bytes returns the key of a row. It is empty for a word, and means nothing for a row without a key.
 func (b *Batch) Bytes(row int) []byte {
-	if row >= len(b.encoded.Ends) {
+	if row >= b.encoded.Len() {
 		return nil
 	}
 	return value.Raw(b.encoded.At(row))

@@ -2,10 +2,11 @@ package key
 
 import (
 	"bytes"
-	"math"
 	"math/bits"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
+	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // Index finds, for a key, the first row of a Batch that has it. Once built it is safe for concurrent use.
@@ -13,9 +14,10 @@ type Index struct {
 	keys *Batch // nil unless its bytes are needed to tell keys of one hash apart
 	// slots is an open-addressing table, at most half full.
 	slots []slot
-	// dense replaces it for words that lie close together: the row plus one, by word less least.
-	dense []int32
-	least uint64
+	// ranked replaces it for words that lie close together.
+	ranked ranked
+	// built tells each Build from the others.
+	built *byte
 }
 
 type slot struct {
@@ -29,16 +31,18 @@ func (s slot) word() uint64 { return uint64(s.high)<<32 | uint64(s.low) }
 // row of firsts to the first row with the same key, or to Miss or NullKey.
 func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 	firsts = keys.Keyed(firsts)
-	x.keys, x.dense, x.slots = nil, x.dense[:0], x.slots[:0]
+	x.keys, x.slots, x.built = nil, x.slots[:0], new(byte)
 	if keys.encoded.Len() > 0 {
 		x.keys = keys
-	} else if x.buildDense(keys.words, firsts) {
+	} else if x.ranked.build(keys.words, firsts) {
 		return firsts
 	}
 	x.slots = column.Resize(x.slots, 2*keys.Len()+1)
 	clear(x.slots)
+	machine.ExpectRandomReads(column.Reinterpret[byte](x.slots))
+	ahead := x.findHomes(keys.words, make([]int32, keys.Len()))
 	for row, word := range keys.words {
-		if firsts[row] < 0 {
+		if ahead.Of(row); firsts[row] < 0 {
 			continue
 		}
 		found := x.search(keys, row)
@@ -50,36 +54,9 @@ func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 	return firsts
 }
 
-func (x *Index) buildDense(words []uint64, firsts []int32) bool {
-	// At this spread the array is a third larger than the hash table, and has no collisions.
-	const mostSpread = 8
-	least, greatest := uint64(math.MaxUint64), uint64(0)
-	for row, word := range words {
-		if firsts[row] >= 0 {
-			least, greatest = min(least, word), max(greatest, word)
-		}
-	}
-	if least > greatest || greatest-least >= mostSpread*uint64(len(words)) {
-		return false
-	}
-	// The extra last entry stays empty, and answers for words out of range.
-	x.least, x.dense = least, column.Resize(x.dense, int(greatest-least)+2)
-	clear(x.dense)
-	for row, word := range words {
-		if firsts[row] >= 0 {
-			entry := &x.dense[word-least]
-			if *entry == 0 {
-				*entry = int32(row) + 1
-			}
-			firsts[row] = *entry - 1
-		}
-	}
-	return true
-}
-
 // Memory returns what Find reads at random.
 func (x *Index) Memory() [][]byte {
-	memory := [][]byte{column.Reinterpret[byte](x.slots), column.Reinterpret[byte](x.dense)}
+	memory := [][]byte{column.Reinterpret[byte](x.slots), column.Reinterpret[byte](x.ranked.groups), column.Reinterpret[byte](x.ranked.rows)}
 	if x.keys != nil {
 		memory = append(memory, x.keys.encoded.Data, column.Reinterpret[byte](x.keys.encoded.Ends))
 	}
@@ -109,11 +86,10 @@ func (x *Index) search(keys *Batch, row int) *slot {
 // Find sets each row of answers to the first indexed row with its key, or to Miss or NullKey.
 func (x *Index) Find(keys *Batch, answers []int32) []int32 {
 	answers = column.Resize(answers, keys.Len())
-	if len(x.dense) > 0 {
-		beyond := uint64(len(x.dense) - 1)
-		for row, word := range keys.words {
-			answers[row] = x.dense[min(word-x.least, beyond)] - 1
-		}
+	if len(x.slots) == 0 {
+		x.ranked.find(keys.words, answers)
+	} else if keys.encoded.Dict != nil {
+		keys.dictionary.answer(x, keys.encoded.Codes, answers)
 	} else {
 		x.findHashed(keys, answers)
 	}
@@ -121,17 +97,33 @@ func (x *Index) Find(keys *Batch, answers []int32) []int32 {
 	return answers
 }
 
+// findHashed goes through the batch once for each load that depends on another, so that each can be prefetched.
 func (x *Index) findHashed(keys *Batch, answers []int32) {
-	// Loading every home slot in a loop without branches overlaps the cache misses.
-	homes := column.Resize(keys.slots, keys.Len())
-	keys.slots = homes
+	ahead := x.findHomes(keys.words, answers)
 	for row, word := range keys.words {
-		homes[row] = x.slots[x.home(word)]
-	}
-	for row, home := range homes {
-		if home.row != 0 && (x.keys != nil || home.word() != keys.words[row]) {
-			home = *x.search(keys, row)
+		ahead.Of(row)
+		at := int(answers[row])
+		for x.slots[at].row != 0 && x.slots[at].word() != word {
+			if at++; at == len(x.slots) {
+				at = 0
+			}
 		}
-		answers[row] = home.row - 1
+		answers[row] = x.slots[at].row - 1
 	}
+	if x.keys == nil {
+		return
+	}
+	keys.found.Gather(&x.keys.encoded, answers)
+	for row, answer := range answers {
+		if answer >= 0 && keys.found.At(row) != value.View(keys.Bytes(row)) { // another key has its hash
+			answers[row] = x.search(keys, row).row - 1
+		}
+	}
+}
+
+func (x *Index) findHomes(words []uint64, homes []int32) machine.Ahead {
+	for row, word := range words {
+		homes[row] = int32(x.home(word))
+	}
+	return machine.AheadIn(x.slots, homes)
 }

@@ -5,9 +5,13 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -50,6 +54,7 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 	var index Index
 	for _, add := range []func(*Batch, int64){
 		func(b *Batch, n int64) { b.Word(IntWord(n - 50)) },
+		func(b *Batch, n int64) { b.Word(IntWord(n * 37)) },
 		func(b *Batch, n int64) { b.Word(IntWord(n << 40)) },
 		func(b *Batch, n int64) { b.End(AppendString(b.Begin(), strings.Repeat("x", int(n)))) },
 	} {
@@ -84,4 +89,40 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestCodedStringsFindWhatFlatOnesDo(t *testing.T) {
+	texts := rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "a\x00", "b", "a key that is longer than a brief"}), 1, 5)
+	rapid.Check(t, func(t *rapid.T) {
+		var index Index
+		var probes Batch
+		var coded column.Bytes
+		for range 6 {
+			if coded.Dict == nil || rapid.Bool().Draw(t, "new dictionary") {
+				coded.Dict = new(column.Bytes)
+				for _, text := range texts.Draw(t, "dictionary") {
+					coded.Dict.Append(text)
+				}
+			}
+			indexed, table := texts.Draw(t, "indexed"), new(Batch)
+			for _, text := range indexed {
+				table.End(AppendString(table.Begin(), text))
+			}
+			index.Build(table, nil)
+			coded.Codes = rapid.SliceOfN(rapid.Int32Range(0, int32(coded.Dict.Len()-1)), 2, 6).Draw(t, "codes")
+			var untimed column.Nulls
+			untimed.SetNull(1)
+			probes.Reset()
+			probes.Strings(&coded, &untimed)
+			for row, got := range index.Find(&probes, nil) {
+				want := int32(slices.Index(indexed, coded.At(row)))
+				if row == 1 {
+					want = NullKey
+				}
+				if got != want {
+					t.Fatalf("%q in %q: got %d, want %d", coded.At(row), indexed, got, want)
+				}
+			}
+		}
+	})
 }

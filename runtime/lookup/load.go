@@ -65,7 +65,7 @@ func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[
 			gathered = append(gathered, l.vectors[i])
 		}
 	}
-	machine.ExpectRandomReads(column.Interleave(gathered))
+	column.Interleave(gathered)
 	return l.snapshot, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
@@ -158,15 +159,15 @@ func (m *Matches) finishRow() {
 // takeAnswers joins the whole batch at once, where a row's answer is its one match.
 func (m *Matches) takeAnswers() {
 	var misses, nullKeys int64
+	// The loop has no branch, as hits follow no pattern. step is how far a hit, and a miss, move it on.
+	step := [...][2]int{Left: {1, 1}, Inner: {1, 0}, Semi: {1, 0}, Anti: {0, 1}}[m.kind]
+	rows, matched, kept := column.Resize(m.rows, len(m.answers)), column.Resize(m.matched, len(m.answers)), 0
 	for row, answer := range m.answers {
-		misses += int64(uint32(answer) >> 31)
-		if answer == key.NullKey {
-			nullKeys++
-		}
-		if m.kind == Left || answer < 0 == (m.kind == Anti) {
-			m.rows, m.matched = append(m.rows, int32(row)), append(m.matched, answer)
-		}
+		missed := uint32(answer) >> 31
+		misses, nullKeys = misses+int64(missed), nullKeys+int64(uint32(answer-key.Miss)>>31)
+		rows[kept], matched[kept], kept = int32(row), answer, kept+step[missed]
 	}
+	m.rows, m.matched = rows[:kept], matched[:kept]
 	m.counts.Hits += int64(len(m.answers)) - misses
 	m.counts.Misses += misses - nullKeys
 	m.counts.NullKeys += nullKeys

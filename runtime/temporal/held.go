@@ -23,10 +23,36 @@ func hide(row int32) int32 { return -2 - row }
 // stored returns the row that has a version's values, or key.Miss.
 func (v version) stored() int32 { return max(v.row, hide(v.row)) }
 
-// span is a version and the time of the next. The zero span holds at no time.
+// span is a version, which holds from one time until another, and the next, if nextUntil is later still. The zero span holds at no time.
 type span struct {
-	from, until int64
-	row         int32
+	from, until, nextUntil int64
+	row, nextRow           int32
+}
+
+// spanAt returns that of one of a key's versions.
+func spanAt(versions []version, at int) span {
+	s := span{from: versions[at].time, until: ticks.End, nextUntil: ticks.End, row: versions[at].row}
+	if at+1 < len(versions) {
+		s.until, s.nextRow = versions[at+1].time, versions[at+1].row
+	}
+	if at+2 < len(versions) {
+		s.nextUntil = versions[at+2].time
+	}
+	return s
+}
+
+// admit keeps the span true as a version is put.
+func (s *span) admit(v version) {
+	switch {
+	case v.time <= s.from:
+		*s = span{}
+	case v.time < s.until:
+		s.until, s.nextUntil, s.nextRow = v.time, s.until, v.row
+	case v.time == s.until:
+		s.nextRow = v.row
+	default:
+		s.nextUntil = min(s.nextUntil, v.time)
+	}
 }
 
 // held is the versions of a table that are in memory. They arrived after all that are spilled.
@@ -47,7 +73,7 @@ type held struct {
 }
 
 func (h *held) bytes() int {
-	const bytesOfKey, bytesOfVersion = 136, 24
+	const bytesOfKey, bytesOfVersion = 144, 24
 	return h.size + len(h.keys.Values.Data) + bytesOfKey*len(h.versions) + bytesOfVersion*h.count
 }
 
@@ -75,10 +101,11 @@ func (h *held) put(k string, v version) {
 	if code == len(h.versions) {
 		h.versions, h.recent = append(h.versions, nil), append(h.recent, span{})
 	}
-	if recent := &h.recent[code]; v.time > recent.from {
-		recent.until = min(recent.until, v.time)
-	} else {
-		*recent = span{}
+	recent := &h.recent[code]
+	isNewest := recent.nextUntil == ticks.End && v.time > recent.from && (recent.until == ticks.End || v.time > recent.until) && len(h.strays) == 0
+	if recent.admit(v); isNewest { // which spares a cache miss
+		h.versions[code], h.count = append(h.versions[code], v), h.count+1
+		return
 	}
 	const mostMoved = 64
 	versions := h.versions[code]
@@ -120,6 +147,9 @@ func (h *held) find(code int32, t int64) (v version, found bool) {
 		return v, false
 	}
 	recent := &h.recent[code]
+	if t >= recent.until && t < recent.nextUntil {
+		recent.from, recent.until, recent.row = recent.until, recent.nextUntil, recent.nextRow
+	}
 	if t >= recent.from && t < recent.until {
 		return version{recent.from, recent.row}, true
 	}
@@ -128,9 +158,7 @@ func (h *held) find(code int32, t int64) (v version, found bool) {
 	if at == 0 {
 		return v, false
 	}
-	if *recent = (span{versions[at-1].time, ticks.End, versions[at-1].row}); at < len(versions) {
-		recent.until = versions[at].time
-	}
+	*recent = spanAt(versions, at-1)
 	return versions[at-1], true
 }
 
@@ -152,7 +180,7 @@ func (h *held) compact(t int64) {
 			}
 		}
 		if h.versions[code], count, h.recent[code] = versions, count+len(versions), (span{}); len(versions) > 0 {
-			h.find(int32(code), versions[0].time) // while they are in the cache
+			h.recent[code] = spanAt(versions, 0) // while they are in the cache
 		}
 	}
 	h.count = count

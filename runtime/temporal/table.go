@@ -8,6 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
@@ -175,10 +176,11 @@ func (t *table) put(k string, v version) error {
 // findAll sets the answer of each row that has a key.
 func (t *table) findAll(keys *key.Batch, times []int64, answers []int32, counts *flow.AsOfCounts) error {
 	t.probes.reset()
-	texts, hashes := keys.AsBytes(&t.spare)
-	t.codes = t.held.keys.FindAll(t.codes, texts, hashes)
+	texts, _ := keys.AsBytes(&t.spare)
+	t.codes = t.held.keys.FindAll(t.codes, texts)
+	ahead := machine.AheadIn(t.held.recent, t.codes)
 	for row, answer := range answers {
-		if answer < 0 {
+		if ahead.Of(row); answer < 0 {
 			continue
 		}
 		v, found := t.held.find(t.codes[row], times[row])

@@ -1,7 +1,7 @@
 // Package text reads values from, and writes them to, the text of CSV and JSON.
 //
-// A format cuts a record into cells, one for each column read. The generated
-// decoder then takes the cells in order, each with the function for its type.
+// A format cuts a record into cells, one for each column read. The generated decoder then
+// takes the cells in order, each with the function for its type, or a Run of records a column at a time.
 package text
 
 import (
@@ -41,6 +41,7 @@ type Cell struct {
 	folded bool // set by a JSON key that differs in letter case
 
 	absences int64
+	position int // in its row
 	row      *Row
 	name     string
 	typ      schema.Type
@@ -85,7 +86,7 @@ func NewRow(columns []*schema.Column, settings setting.Values) *Row {
 	for i, column := range columns {
 		c := &r.cells[i]
 		*c = Cell{
-			row: r, name: column.Name, typ: column.Type, notNull: column.NotNull, optional: column.HasDefault,
+			row: r, position: i, name: column.Name, typ: column.Type, notNull: column.NotNull, optional: column.HasDefault,
 			nulls: column.Nulls, format: column.Format,
 		}
 		if c.nulls == nil {

@@ -40,13 +40,19 @@ type step struct {
 
 func (at *step) setLead(lead string) {
 	at.lead = append(at.lead[:0], lead...)
-	var words, masks [16]byte
-	for i := range copy(words[:], lead) {
-		masks[i] = 0xFF
+	at.words, at.masks = wordsOf(lead)
+}
+
+// wordsOf returns the first 16 bytes of text, and masks for as many as it has.
+func wordsOf(text string) (words, masks [2]uint64) {
+	var start, present [16]byte
+	for i := range copy(start[:], text) {
+		present[i] = 0xFF
 	}
 	for i := range 2 {
-		at.words[i], at.masks[i] = binary.LittleEndian.Uint64(words[8*i:]), binary.LittleEndian.Uint64(masks[8*i:])
+		words[i], masks[i] = binary.LittleEndian.Uint64(start[8*i:]), binary.LittleEndian.Uint64(present[8*i:])
 	}
+	return words, masks
 }
 
 func (at *step) leads(s string) bool {

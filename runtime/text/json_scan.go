@@ -103,7 +103,6 @@ func scanSimple(s string, i int) (end int, found shape) {
 
 // digitRun returns the position after the digits at i. It tests eight bytes at a time, which spares a mispredicted branch.
 func digitRun(s string, i int) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(s); i += 8 {
 		word := binary.LittleEndian.Uint64(value.Raw(s[i:i+8])) ^ '0'*ones
 		// A byte is no digit if it is now over 9.
@@ -154,7 +153,6 @@ func scanDigits(s string, i int) int {
 
 // plainRun returns the position of the next quote, backslash or control character. It tests eight bytes at a time.
 func plainRun(s string, i int) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(s); i += 8 {
 		word := binary.LittleEndian.Uint64(value.Raw(s[i : i+8]))
 		// A subtraction sets the top bit of the first byte that is below what is subtracted.
@@ -255,11 +253,11 @@ var errSurrogate = errors.New(`it has a \u escape that is half of a surrogate pa
 func (r *Row) unescape(s string) (string, error) {
 	text := r.scratch
 	for s = s[1 : len(s)-1]; ; {
-		plain := strings.IndexByte(s, '\\')
-		if plain < 0 {
+		run := strings.IndexByte(s, '\\')
+		if run < 0 {
 			return r.keep(append(text, s...)), nil
 		}
-		text, s = append(text, s[:plain]...), s[plain:]
+		text, s = append(text, s[:run]...), s[run:]
 		code := unicodeEscape(s)
 		switch {
 		case code < 0:

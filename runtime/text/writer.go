@@ -179,15 +179,15 @@ func AppendJSONString(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
 	for {
-		plain := plainRun(s, 0)
-		if dst = append(dst, s[:plain]...); plain == len(s) {
+		run := plainRun(s, 0)
+		if dst = append(dst, s[:run]...); run == len(s) {
 			return append(dst, '"')
 		}
-		if short := strings.IndexByte(escaped, s[plain]); short >= 0 {
+		if short := strings.IndexByte(escaped, s[run]); short >= 0 {
 			dst = append(dst, '\\', escapes[short])
 		} else {
-			dst = append(dst, '\\', 'u', '0', '0', hex[s[plain]>>4], hex[s[plain]&15])
+			dst = append(dst, '\\', 'u', '0', '0', hex[s[run]>>4], hex[s[run]&15])
 		}
-		s = s[plain+1:]
+		s = s[run+1:]
 	}
 }

@@ -5,7 +5,9 @@ import "encoding/binary"
 // DayCache reads the usual spelling of a timestamp quickly. Neighbouring rows
 // mostly share their day, so it remembers the last one.
 type DayCache struct {
-	text    [10]byte
+	// month and day are its text, as words.
+	month   uint64
+	day     uint16
 	seconds int64
 }
 
@@ -17,7 +19,7 @@ func (c *DayCache) Quick(s string, digits int) (ticks int64, ok bool) {
 		return 0, false
 	}
 	raw := Raw(s)
-	if ([10]byte(raw) != c.text || c.text[0] == 0) && !c.readDay(s[:10]) {
+	if (binary.LittleEndian.Uint64(raw) != c.month || binary.LittleEndian.Uint16(raw[8:]) != c.day || c.day == 0) && !c.readDay(s[:10]) {
 		return 0, false
 	}
 	// After the xor a digit is its value and a colon is 0; adding its room sets the top bit of a byte that is too large.
@@ -56,6 +58,6 @@ func (c *DayCache) readDay(s string) bool {
 	if in.failed || err != nil || day.year < 1678 || day.year > 2261 {
 		return false
 	}
-	c.text, c.seconds = [10]byte(Raw(s)), m.Seconds
+	c.month, c.day, c.seconds = binary.LittleEndian.Uint64(Raw(s)), binary.LittleEndian.Uint16(Raw(s)[8:]), m.Seconds
 	return true
 }

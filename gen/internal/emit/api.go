@@ -16,7 +16,7 @@ func (g *generator) emitAPI() {
 	options, args := jen.Id("options"), jen.Id("options").Dot("Args")
 	job := jen.Id("newJob").Call(options)
 	g.declare("api", says("If this is undefined, go.mod requires an older lookupgen than the one that generated this package: upgrade it.")).
-		Const().Id("_").Op("=").Qual(jobPkg, "IfUndefinedUpgradeTheLookupgenModuleV1")
+		Const().Id("_").Op("=").Qual(jobPkg, "IfUndefinedUpgradeTheLookupgenModuleV2")
 	g.declare("api", says("Options are what a caller gives the job.")).Type().Id("Options").Struct(append([]jen.Code{
 		jen.Comment(`Args are the flags of the job's command, such as "--threads", "2".`).Line().Id("Args").Index().String(),
 		jen.Comment("Warn, unless it is nil, takes the warnings in place of standard error.").Line().Id("Warn").Func().Params(jen.Id("message").String()),

@@ -12,22 +12,38 @@ import (
 )
 
 // emitDecoder declares the loop that decodes a table's rows from text, and returns it as a function.
-func (g *generator) emitDecoder(table *ir.Table, reader jen.Code) jen.Code {
-	names := g.tables[table]
+func (g *generator) emitDecoder(table *ir.Table, decoder ir.RowDecoder) jen.Code {
+	names, reader, next := g.tables[table], g.runtime(decoder.Package, "Reader"), "Next"
+	if decoder.InRuns {
+		next = "NextRun"
+	}
 	g.declare("decode", says("decode appends a batch of the rows of %s.", table.Name)).
 		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("decode").Params(jen.Id("r").Op("*").Add(reader)).Block(
-		jen.For(jen.Id("r").Dot("Next").Call()).BlockFunc(func(loop *jen.Group) {
+		jen.For(jen.Id("r").Dot(next).Call()).BlockFunc(func(loop *jen.Group) {
 			for _, c := range table.Read() {
-				vector, cell := jen.Id("c").Dot(names.field(c)), jen.Id("r").Dot("Cell").Call()
-				if c.Meta == schema.Absence {
-					loop.Add(vector).Dot("Put").Call(jen.Qual(textPkg, "Absent").Call(cell))
-				} else {
-					loop.Add(g.decodeCell(vector, cell, c.Type, names.field(c)))
+				vector, column := jen.Id("c").Dot(names.field(c)), jen.Id("r").Dot("Column").Call()
+				switch {
+				case !decoder.InRuns:
+					loop.Add(g.decodeField(vector, jen.Id("r").Dot("Cell").Call(), c, names.field(c)))
+				case slices.Contains(readInRuns, types.Of(c.Type).Name):
+					loop.Qual(textPkg, types.Of(c.Type).Name+"s").Call(jen.Op("&").Add(vector), column)
+				default:
+					loop.For(jen.Id("cell").Op(":=").Range().Add(column).Dot("Cells")).Block(g.decodeField(vector, jen.Id("cell"), c, names.field(c)))
 				}
 			}
 		}),
 	)
 	return names.method("decode")
+}
+
+// readInRuns are the types that have a loop of their own over a column.
+var readInRuns = []string{"Int", "Float", "String", "Timestamp", "Timestamptz"}
+
+func (g *generator) decodeField(vector, cell jen.Code, c *schema.Column, hint string) jen.Code {
+	if c.Meta == schema.Absence {
+		return jen.Add(vector).Dot("Put").Call(jen.Qual(textPkg, "Absent").Call(cell))
+	}
+	return g.decodeCell(vector, cell, c.Type, hint)
 }
 
 // decodeCell returns the statement that appends a cell to a vector.

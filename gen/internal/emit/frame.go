@@ -23,6 +23,8 @@ type frame struct {
 	usedRow bool
 	locals  namespace
 	helpers map[*expr.Expr]string
+	// probes is set if its keys are those that a join looks up.
+	probes bool
 }
 
 func (g *generator) newFrame(role, name string, f frame) *frame {

@@ -71,6 +71,7 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 		fields = append(fields, keyed("RejectMisses", jen.True()))
 	}
 	f := g.streamFrame("joins", "keysOf"+names.upper)
+	f.probes = true
 	f.emitKeys(join.Keying)
 	fields = append(fields, keyed("Keys", method(f.name)))
 	var bounds []jen.Code

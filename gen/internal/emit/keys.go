@@ -25,7 +25,10 @@ func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
 		sql += " where " + k.Guard.SQL
 	}
 	method := f.method(f.name, quoting(sql, "%s adds each row's key:", f.name)...).Params(append(params, keysParam())...)
-	if !usesEval(evaluated...) {
+	if vectors := f.bareString(k); vectors != nil {
+		method.Block(keys("Strings", vectors...))
+		return
+	} else if !usesEval(evaluated...) {
 		method.Block(f.eachRow(func(loop *jen.Group) { f.addKey(loop, k, jen.Continue()) }))
 		return
 	}
@@ -37,6 +40,23 @@ func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
 	}))
 	f.method(one, says("%s adds one row's key.", one)).Params(append(f.params(), keysParam())...).
 		BlockFunc(func(block *jen.Group) { f.addKey(block, k, jen.Return()) })
+}
+
+// bareString returns the arguments of a key.Batch's Strings if the key is a probe that is one column of text as it is.
+func (f *frame) bareString(k ir.Keying) []jen.Code {
+	if !f.probes || len(k.Parts) != 1 || k.Guard != nil || k.Parts[0].MatchesNull || k.Parts[0].Expr.Op != expr.Column || types.Of(k.Parts[0].Expr.Type).Key != "String" {
+		return nil
+	}
+	text, _ := f.vector(k.Parts[0].Expr.Ref)
+	vectors := []jen.Code{jen.Op("&").Add(text)}
+	for _, needed := range k.Needs {
+		if needed.Op != expr.Column {
+			return nil
+		} else if vector, _ := f.vector(needed.Ref); needed.Nullable {
+			vectors = append(vectors, jen.Op("&").Add(vector).Dot("Nulls"))
+		}
+	}
+	return vectors
 }
 
 func (f *frame) addKey(block *jen.Group, k ir.Keying, done jen.Code) {

@@ -124,7 +124,7 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 	case ir.TableSchema:
 		return jen.Id(g.tables[table].schema).Call()
 	case ir.RowDecoder:
-		return g.emitDecoder(table, g.runtime(arg.Package, "Reader"))
+		return g.emitDecoder(table, arg)
 	case ir.RowEncoder:
 		return g.emitEncoder(table, arg.Objects)
 	case ir.KeySerializer:

@@ -225,7 +225,11 @@ type Arg any
 type TableSchema struct{}
 
 // RowDecoder is the table's generated decoder, which takes the Reader of this package.
-type RowDecoder struct{ Package string }
+type RowDecoder struct {
+	Package string
+	// InRuns is set if the Reader gives a run of rows a column at a time.
+	InRuns bool
+}
 
 // RowEncoder is the table's generated encoder, of JSON objects or else of bare values.
 type RowEncoder struct{ Objects bool }

@@ -25,7 +25,7 @@ func fixed(args ...ir.Arg) func(*ir.Table) []ir.Arg { return func(*ir.Table) []i
 
 func separated(usual rune) fileFormat {
 	const pkg = "format/csv"
-	return fileFormat{pkg, setting.CSVInput, setting.CSVOutput, fixed(usual, ir.RowDecoder{Package: pkg}), fixed(usual, ir.RowEncoder{})}
+	return fileFormat{pkg, setting.CSVInput, setting.CSVOutput, fixed(usual, ir.RowDecoder{Package: pkg, InRuns: true}), fixed(usual, ir.RowEncoder{})}
 }
 
 // arrowSchemas links Arrow into a Parquet job only for the sake of durations.
@@ -41,7 +41,7 @@ var formatNames = []string{"csv", "tsv", "json", "parquet", "arrow", "debezium"}
 var formats = map[string]fileFormat{
 	"csv":      separated(','),
 	"tsv":      separated('\t'),
-	"json":     {"format/json", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/json"}), fixed(ir.RowEncoder{Objects: true})},
+	"json":     {"format/json", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/json", InRuns: true}), fixed(ir.RowEncoder{Objects: true})},
 	"parquet":  {"format/parquet", nil, setting.ColumnarOutput, arrowSchemas, arrowSchemas},
 	"debezium": {"format/debezium", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/debezium"}), nil},
 	"arrow":    {"format/ipc", nil, setting.ColumnarOutput, fixed(), fixed()},

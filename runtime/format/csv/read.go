@@ -4,6 +4,7 @@ package csv
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -37,7 +38,7 @@ func (in *input) Open(object format.Object, table *schema.Table) (func() (format
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", object.Name(), err)
 	}
-	f := &file{*found, object, table, in.decode, setting.EmptyRows.In(table.Settings) == "keep"}
+	f := &file{*found, object, table, in.decode, setting.EmptyRows.In(table.Settings) == "keep", found.fielding()}
 	return func() (format.Split, error) {
 		block, err := cutter.Next(func(text string) int { return wholeRecords(text, f.separator) })
 		return &split{block, f}, err
@@ -50,6 +51,26 @@ type file struct {
 	table     *schema.Table
 	decode    func(column.Set, *Reader)
 	keepEmpty bool
+	fielding  *text.Fielding
+}
+
+// fielding returns nil if no record of the file is tidy.
+func (l *layout) fielding() *text.Fielding {
+	unused := len(l.positions)
+	f := &text.Fielding{Separator: l.separator, Header: l.header, Cells: slices.Repeat([][2]int{{unused, unused}}, l.width)}
+	for cell, field := range l.positions {
+		switch {
+		case field < 0:
+		case field >= l.width || f.Cells[field][0] != f.Cells[field][1]:
+			return nil
+		default:
+			f.Cells[field] = [2]int{min(f.Cells[field][0], cell), cell}
+		}
+	}
+	if l.spaced || l.width == 0 {
+		return nil
+	}
+	return f
 }
 
 // skips reports whether a record is no row.
@@ -127,6 +148,17 @@ func (r *Reader) Next() bool {
 
 // Cell returns the row's next cell.
 func (r *Reader) Cell() *text.Cell { return r.scanner.Cell() }
+
+// NextRun moves to the next run of rows, and reports false at the end of the batch. A decoder uses either this and Column, or Next and Cell.
+func (r *Reader) NextRun() bool {
+	if r.file.fielding == nil {
+		return r.scanner.NextRun(nil, r.Next)
+	}
+	return r.scanner.NextRun(func(from, most int) (int, int) { return r.scanner.Run.CutCSV(from, most, r.file.fielding) }, r.Next)
+}
+
+// Column returns the run's next column.
+func (r *Reader) Column() *text.Column { return r.scanner.Run.Column() }
 
 var errHeaderAgain = errors.New("it repeats the header; to read several files, name them with a glob")
 

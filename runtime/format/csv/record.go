@@ -38,11 +38,7 @@ type record struct {
 // scan reads the record that text starts with, and returns its length, less the line break.
 func (r *record) scan(text string) int {
 	r.fields, r.fault, r.breaks, r.scratch = r.fields[:0], nil, 0, r.scratch[:0]
-	i, isWhole := r.scanUnquoted(text)
-	if isWhole {
-		return i
-	}
-	for ; ; i++ {
+	for i := 0; ; i++ {
 		var f field
 		start := i
 		if i < len(text) && text[i] <= '"' {

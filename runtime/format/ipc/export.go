@@ -117,14 +117,32 @@ func (e *exporter) strings(parts []column.Vector, rows int) []*memory.Buffer {
 		for _, end := range strings.Ends {
 			offsets = append(offsets, int32(base+end))
 		}
-		for row := range strings.Codes {
-			if !strings.IsNull(row) {
-				data = append(data, strings.At(row)...)
-			}
-			offsets = append(offsets, int32(len(data)))
+		if strings.Dict != nil {
+			data, offsets = appendCoded(data, offsets, strings)
 		}
 	}
 	return []*memory.Buffer{memory.NewBufferBytes(column.Reinterpret[byte](offsets)), memory.NewBufferBytes(data)}
+}
+
+// appendCoded spells out the rows of a vector that has a dictionary. data has room for them.
+func appendCoded(data []byte, offsets []int32, coded *column.Bytes) ([]byte, []int32) {
+	const short = 32
+	texts, ends := coded.Dict.Data, coded.Dict.Ends
+	for row, code := range coded.Codes {
+		from, size := ends[max(code-1, 0)]&int(-code>>31), len(data)
+		n := ends[code] - from
+		if coded.IsNull(row) {
+			n = 0
+		}
+		if n <= short && size+short <= cap(data) && from+short <= cap(texts) {
+			moved := [short]byte(texts[from : from+short]) // a move of constant size needs no call
+			*(*[short]byte)(data[size : size+short]), data = moved, data[:size+n]
+		} else {
+			data = append(data, texts[from:from+n]...)
+		}
+		offsets = append(offsets, int32(size+n))
+	}
+	return data, offsets
 }
 
 func (e *exporter) listOffsets(parts []column.Vector, rows int) *memory.Buffer {

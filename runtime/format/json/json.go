@@ -86,6 +86,17 @@ func (r *Reader) Next() bool {
 // Cell returns the row's next cell.
 func (r *Reader) Cell() *text.Cell { return r.scanner.Cell() }
 
+// NextRun moves to the next run of rows, and reports false at the end of the batch. A decoder uses either this and Column, or Next and Cell.
+func (r *Reader) NextRun() bool {
+	if r.unlisted != nil {
+		return r.scanner.NextRun(nil, r.Next)
+	}
+	return r.scanner.NextRun(func(from, most int) (int, int) { return r.scanner.Run.CutJSON(from, most) }, r.Next)
+}
+
+// Column returns the run's next column.
+func (r *Reader) Column() *text.Column { return r.scanner.Run.Column() }
+
 // Output returns the format that writes with the generated encoder of S.
 func Output[S any, P column.SetOf[S]](encode func(P, *text.Writer, int)) format.Output {
 	return output(lines.EncoderOf(encode))

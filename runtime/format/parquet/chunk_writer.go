@@ -32,7 +32,6 @@ type groupEncoder struct {
 	int64s                   wordEncoder[int64]
 	strings                  []column.Bytes
 	distinct                 intern.Strings
-	translation              []int32
 }
 
 // encodeChunk appends a leaf's chunk to out. The offsets in chunk count from the start of out.

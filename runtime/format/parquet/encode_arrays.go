@@ -101,39 +101,47 @@ func (e *groupEncoder) appendAfterLengths(page []byte, part *shredded, bounds *a
 	return page, err
 }
 
-// internArrays fills e.codes, if the values repeat enough. Of values that are
-// codes already, only the first use of each is hashed.
+// internArrays fills e.codes, if the values repeat enough.
 func (e *groupEncoder) internArrays(values int) bool {
 	most := mostDistinct(values)
 	if e.alwaysCoded {
 		most = values
 	}
 	e.distinct.Reset(most)
-	e.codes = column.Resize(e.codes, values)[:0]
-	var translated *column.Bytes
+	e.codes = column.Resize(e.codes, values)
+	const stride = 1024
+	fits := func(done int) bool {
+		distinct := e.distinct.Values.Len()
+		return e.alwaysCoded || distinct <= most && (distinct <= mostInSample || done > dictionarySample) && len(e.distinct.Values.Data) <= maxDictionaryBytes
+	}
+	done := 0
 	for i := range e.parts {
 		part := &e.parts[i]
 		arrays := part.values.(*column.Bytes)
-		if arrays.Dict != nil && arrays.Dict != translated {
-			translated, e.translation = arrays.Dict, column.Resize(e.translation, arrays.Dict.Len())
-			fill(e.translation, -1)
+		codes := e.codes[done:][:part.count()]
+		if arrays.Dict != nil {
+			e.translate(codes, part)
 		}
-		for n := range part.count() {
-			row := part.row(n)
-			if arrays.Dict != nil && e.translation[arrays.Codes[row]] >= 0 {
-				e.codes = append(e.codes, e.translation[arrays.Codes[row]])
-				continue
-			}
-			code := e.distinct.Code(arrays.At(row))
-			if e.codes = append(e.codes, code); arrays.Dict != nil {
-				e.translation[arrays.Codes[row]] = code
-			}
-			if !e.alwaysCoded && (int(code) >= most || code > mostInSample && len(e.codes) < dictionarySample || len(e.distinct.Values.Data) > maxDictionaryBytes) {
-				return false
-			}
+		for from := 0; from < len(codes) && arrays.Dict == nil && fits(done+from); from += stride {
+			e.distinct.CodeAll(codes[from:min(from+stride, len(codes))], arrays, part.rows, from)
+		}
+		if done += len(codes); !fits(done) {
+			return false
 		}
 	}
 	return most > 0
+}
+
+// translate sets the codes of a part that has a dictionary of its own.
+func (e *groupEncoder) translate(codes []int32, part *shredded) {
+	arrays := part.values.(*column.Bytes)
+	if part.rows == nil {
+		copy(codes, arrays.Codes)
+	}
+	for n, row := range part.rows {
+		codes[n] = arrays.Codes[row]
+	}
+	e.distinct.Translate(codes, arrays.Dict)
 }
 
 // arrayBounds finds the least and greatest of byte arrays that outlive it.

@@ -102,8 +102,10 @@ func appendWidened[W int32 | int64, T value.Integer](dst []W, values []T, rows [
 			dst = append(dst, W(n))
 		}
 	}
-	for _, row := range rows {
-		dst = append(dst, W(values[row]))
+	dst = slices.Grow(dst, len(rows))[:len(dst)+len(rows)]
+	added := dst[len(dst)-len(rows):]
+	for i, row := range rows {
+		added[i] = W(values[row])
 	}
 	return dst
 }

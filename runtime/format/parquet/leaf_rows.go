@@ -58,6 +58,7 @@ func (l *leafRows) appendNulls(rows int) {
 func (l *leafRows) pick(rows []int32) *leafRows {
 	if l.starts == nil {
 		var values int32
+		l.starts, l.firstValues = make([]int32, 0, l.rows+1), make([]int32, 0, l.rows+1)
 		for entry, def := range l.defs {
 			if len(l.reps) == 0 || l.reps[entry] == 0 {
 				l.starts, l.firstValues = append(l.starts, int32(entry)), append(l.firstValues, values)
@@ -68,7 +69,7 @@ func (l *leafRows) pick(rows []int32) *leafRows {
 		}
 		l.starts, l.firstValues = append(l.starts, int32(len(l.defs))), append(l.firstValues, values)
 	}
-	picked, values := &leafRows{leaf: l.leaf, values: l.values.New(), rows: len(rows)}, make([]int32, 0, len(rows))
+	picked, values := &leafRows{leaf: l.leaf, defs: make([]int32, 0, len(rows)), values: l.values.New(), rows: len(rows)}, make([]int32, 0, len(rows))
 	for _, row := range rows {
 		for entry := l.starts[row]; entry < l.starts[row+1]; entry++ {
 			if picked.defs = append(picked.defs, l.defs[entry]); len(l.reps) > 0 {

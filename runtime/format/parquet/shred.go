@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/rle"
 
@@ -18,6 +19,7 @@ type shredded struct {
 	levels  []byte // encoded, as a page starts
 
 	buffer []int32
+	nulls  []uint64 // what rows and levels were made from, if the column is flat
 }
 
 // count returns the number of entries that have a value.
@@ -29,12 +31,18 @@ func (s *shredded) count() int {
 }
 
 func (s *shredded) shred(l *leaf, v column.Vector) error {
-	s.values, s.rows, s.entries, s.levels = v, nil, v.Len(), s.levels[:0]
+	// The columns of a left join have the same NULLs, and so the same levels.
+	nulls, isFlat := v.NullMask().Words, len(l.steps) == 0 && l.def > 0
+	if s.values = v; isFlat && len(nulls) > 0 && s.entries == v.Len() && slices.Equal(s.nulls, nulls) {
+		return nil
+	}
+	s.rows, s.entries, s.levels, s.nulls = nil, v.Len(), s.levels[:0], s.nulls[:0]
 	switch {
 	case len(l.steps) > 0:
 		return s.shredNested(l)
 	case l.def > 0:
 		s.shredFlat()
+		s.nulls = append(s.nulls, nulls...)
 	}
 	return nil
 }
@@ -49,7 +57,7 @@ func (s *shredded) shredFlat() {
 		size := (s.entries + 7) / 8
 		s.levels = binary.AppendUvarint(s.levels, uint64(size)<<1|1)
 		end := len(s.levels) + size
-		s.buffer = column.Resize(s.buffer, s.entries)[:0]
+		rows, n := column.Resize(s.buffer, s.entries), 0
 		for first := 0; first < s.entries; first += 64 {
 			valid := ^uint64(0) >> max(first+64-s.entries, 0)
 			if first/64 < len(nulls.Words) {
@@ -57,10 +65,10 @@ func (s *shredded) shredFlat() {
 			}
 			s.levels = binary.LittleEndian.AppendUint64(s.levels, valid)
 			for ; valid != 0; valid &= valid - 1 {
-				s.buffer = append(s.buffer, int32(first+bits.TrailingZeros64(valid)))
+				rows[n], n = int32(first+bits.TrailingZeros64(valid)), n+1
 			}
 		}
-		s.levels, s.rows = s.levels[:end], s.buffer
+		s.levels, s.rows, s.buffer = s.levels[:end], rows[:n], rows
 	}
 	binary.LittleEndian.PutUint32(s.levels, uint32(len(s.levels)-4))
 }

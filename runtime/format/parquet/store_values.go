@@ -95,8 +95,8 @@ func (s *storer) store(v column.Vector, report convert.Report) (stored []*leafRo
 	}
 	for i, ours := range s.ours {
 		entries, values := walk(ours, v)
-		l, row := &leafRows{leaf: s.targets[i], rows: v.Len()}, -1
-		var present, rowOf []int32
+		l, row := &leafRows{leaf: s.targets[i], defs: make([]int32, 0, len(entries)), rows: v.Len()}, -1
+		present, rowOf := make([]int32, 0, len(entries)), make([]int32, 0, len(entries))
 		for _, e := range entries {
 			if e.rep == 0 {
 				row++

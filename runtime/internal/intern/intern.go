@@ -3,6 +3,7 @@ package intern
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 )
@@ -12,11 +13,18 @@ type Strings struct {
 	Values column.Bytes
 	briefs []brief
 	slots  []uint64 // the top half of a hash, over the code plus one
+
+	sought           []sought
+	unknown, answers []int32
+	// found has, for each string of a dictionary, its code plus one if that is known.
+	dictionary *column.Bytes
+	found      []int32
 }
 
 // Reset forgets every string and makes room for most of them.
 func (s *Strings) Reset(most int) {
 	s.Values.Reset()
+	s.dictionary = nil
 	s.briefs, s.slots = s.briefs[:0], column.Resize(s.slots, slotsFor(most))
 	clear(s.slots)
 }
@@ -55,37 +63,23 @@ func (s *Strings) Find(text string) int32 {
 	return int32(uint32(*s.search(text, b, b.hash(text))) - 1)
 }
 
-// FindAll replaces codes with that of each row of texts, or -1. hashes are from Hash. Its first loop is so short that the cache misses overlap.
-func (s *Strings) FindAll(codes []int32, texts *column.Bytes, hashes []uint64) []int32 {
-	codes = column.Resize(codes, texts.Len())
-	mask := uint64(len(s.slots) - 1)
-	for row := 0; row < len(codes) && len(s.slots) > 0; row++ {
-		codes[row] = int32(uint32(s.slots[hashes[row]&mask])) - 1
-	}
-	for row, code := range codes {
-		if len(s.slots) == 0 || code < 0 {
-			codes[row] = -1
-			continue
-		}
-		text := texts.At(row)
-		if b := briefOf(text); s.briefs[code] != b || !b.isWhole() && s.Values.At(int(code)) != text {
-			codes[row] = int32(uint32(*s.search(text, b, hashes[row])) - 1)
-		}
-	}
-	return codes
-}
-
 // Add is Code, after making more room if that is needed.
 func (s *Strings) Add(text string) int32 {
-	if count := s.Values.Len(); 4*count >= len(s.slots) {
-		old := s.Values
+	s.makeRoom(1)
+	return s.Code(text)
+}
+
+// makeRoom keeps the table under a quarter full, and with room for more strings.
+func (s *Strings) makeRoom(more int) {
+	if count := s.Values.Len(); 4*count >= len(s.slots) || 2*(count+more) > len(s.slots) {
+		old, dictionary := s.Values, s.dictionary
 		s.Values = column.Bytes{}
-		s.Reset(2 * count)
+		s.Reset(2*count + more)
+		s.dictionary = dictionary // the codes stay as they were
 		for code := range count {
 			s.Code(old.At(code))
 		}
 	}
-	return s.Code(text)
 }
 
 // Words gives each distinct word a code, from 0.
@@ -130,19 +124,24 @@ func Concat(dst *column.Bytes, parts []column.Vector, most int) {
 	var coded column.Bytes
 	for _, vector := range parts {
 		part := vector.(*column.Bytes)
-		for row := range part.Len() {
-			if part.IsNull(row) {
-				coded.SetNull(len(coded.Codes))
-			}
-			coded.Codes = append(coded.Codes, distinct.Code(part.At(row)))
-			if distinct.Values.Len() > most {
-				column.Concat(dst, parts)
-				return
-			}
+		first := len(coded.Codes)
+		for row := range part.Between(0, part.Len()) {
+			coded.SetNull(first + row)
+		}
+		coded.Codes = slices.Grow(coded.Codes, part.Len())[:first+part.Len()]
+		if part.Dict != nil {
+			distinct.Translate(append(coded.Codes[first:first], part.Codes...), part.Dict)
+		} else {
+			distinct.CodeAll(coded.Codes[first:], part, nil, 0)
+		}
+		if distinct.Values.Len() > most {
+			column.Concat(dst, parts)
+			return
 		}
 	}
 	if len(coded.Codes) > 0 {
-		coded.Dict = &distinct.Values
+		const slack = 32 // which lets the last strings be moved at a constant size too
+		coded.Dict = &column.Bytes{Data: slices.Grow(distinct.Values.Data, slack), Ends: distinct.Values.Ends}
 	}
 	*dst = coded
 }

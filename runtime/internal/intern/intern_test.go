@@ -1,6 +1,8 @@
 package intern
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -9,7 +11,6 @@ import (
 
 func TestStringsThatDifferInOneByteOrInLengthDiffer(t *testing.T) {
 	var texts column.Bytes
-	var hashes []uint64
 	var distinct Strings
 	for length := range 40 {
 		zeros := strings.Repeat("\x00", length)
@@ -19,13 +20,29 @@ func TestStringsThatDifferInOneByteOrInLengthDiffer(t *testing.T) {
 		}
 	}
 	for row := range texts.Len() {
-		if hashes = append(hashes, Hash(texts.At(row))); row%2 == 0 && distinct.Add(texts.At(row)) != int32(row/2) {
+		if row%2 == 0 && distinct.Add(texts.At(row)) != int32(row/2) {
 			t.Fatalf("%q has the code of another", texts.At(row))
 		}
 	}
-	for row, got := range distinct.FindAll(nil, &texts, hashes) {
+	for row, got := range distinct.FindAll(nil, &texts) {
 		if want := [2]int32{int32(row / 2), -1}[row%2]; got != want || distinct.Find(texts.At(row)) != want {
 			t.Errorf("%q has the code %d, not %d", texts.At(row), got, want)
 		}
+	}
+}
+
+func TestADictionaryMeetsStringsThatAreAddedLater(t *testing.T) {
+	var distinct Strings
+	coded := column.Bytes{Dict: new(column.Bytes), Codes: []int32{1, 0, 1}}
+	coded.Dict.Append("late")
+	coded.Dict.Append("early")
+	distinct.Add("early")
+	before := distinct.FindAll(nil, &coded)
+	for n := range 100 {
+		distinct.Add(strconv.Itoa(n))
+	}
+	distinct.Add("late")
+	if got := append(before, distinct.FindAll(nil, &coded)...); !slices.Equal(got, []int32{0, -1, 0, 0, 101, 0}) {
+		t.Errorf("the codes are %v", got)
 	}
 }

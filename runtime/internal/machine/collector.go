@@ -16,7 +16,7 @@ func PaceCollector() {
 }
 
 func pace(struct{}) {
-	const leastPercent, leastGrowth, leastLive = 15, 24 << 20, 6 << 20
+	const leastPercent, leastGrowth, leastLive = 15, 24 << 20, 2 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(int(max(100*leastGrowth/max(live[0].Value.Uint64(), leastLive), leastPercent)))

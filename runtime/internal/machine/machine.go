@@ -1,4 +1,4 @@
-// Package machine is what a job knows of the memory that it runs in.
+// Package machine is what a job knows of the memory and the cores that it runs on.
 package machine
 
 import (

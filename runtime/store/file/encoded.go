@@ -8,6 +8,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 // encoded is the way from a format's writer to one file.
@@ -30,7 +31,7 @@ func (c *counter) Write(p []byte) (int, error) {
 
 // begin starts a file, in an archive if that is gz or zst.
 func begin(writer format.Writer, file io.Writer, archive string) (_ *encoded, err error) {
-	e := &encoded{writer: writer, buffer: bufio.NewWriterSize(file, 64<<10)}
+	e := &encoded{writer: writer, buffer: bufio.NewWriterSize(disk.WritingBack(file), 64<<10)}
 	e.stored.to = e.buffer
 	if e.compressor, err = newCompressor(&e.stored, archive); err != nil {
 		return nil, err

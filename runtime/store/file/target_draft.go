@@ -25,7 +25,7 @@ func (u *updated) newDraft(work *update.Work) (*draft, error) {
 	if d.file, d.at, d.Staged, err = u.home.stage(); err != nil {
 		return nil, err
 	}
-	d.stored.to = work.Counting(d.file)
+	d.stored.to = work.Counting(disk.WritingBack(d.file))
 	d.buffer = bufio.NewWriterSize(&d.stored, 256<<10)
 	return d, nil
 }

@@ -20,7 +20,10 @@ type Scanner struct {
 	// Rest is the text not yet read, and Line the number of its first line.
 	Rest string
 	Line int64
+	// Run is nil before NextRun.
+	Run *text.Run
 
+	block   string
 	batch   *flow.Batch
 	left    int64
 	checked bool // the whole block is known to be UTF-8
@@ -44,7 +47,7 @@ func (s *Scanner) Start(block *Block, object format.Object, table *schema.Table,
 	columns := table.Read()
 	*s = Scanner{
 		Row: text.NewRow(columns, table.Settings), Rest: block.Text, Line: block.Line,
-		batch: b, left: limit, checked: utf8.ValidString(block.Text),
+		block: block.Text, batch: b, left: limit, checked: utf8.ValidString(block.Text),
 	}
 	name := object.Name()
 	for i, column := range columns {
@@ -85,6 +88,9 @@ func (s *Scanner) Batches(decode func(), emit func() error) error {
 		if err := emit(); err != nil {
 			return err
 		}
+	}
+	if s.Run != nil {
+		spareRuns.Put(s.Run)
 	}
 	for name, rows := range s.Absences() {
 		s.batch.Tally.CountAbsent(name, rows)

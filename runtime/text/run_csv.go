@@ -1,0 +1,82 @@
+package text
+
+import (
+	"unsafe"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/marks"
+)
+
+// Fielding is how the records of a CSV file map to cells.
+type Fielding struct {
+	Separator byte
+	// Cells has for each field the two cells that take it, which may be one. The place after the last cell is for a field that none takes.
+	Cells [][2]int
+	// Header is a record that is no row.
+	Header string
+}
+
+// CutCSV is CutJSON for CSV. A tidy record is one line that has every field and some value, and quotes only around whole fields.
+func (r *Run) CutCSV(from, most int, f *Fielding) (rows, end int) {
+	class := marks.Class{One: f.Separator, Other: '"', First: '\n', More: '\r' - '\n'}
+	if !r.isMarked {
+		r.isMarked = true
+		r.stops.Find(r.text, class)
+	}
+	block, last := unsafe.Pointer(unsafe.StringData(r.text)), len(r.text)-2*slack
+	for end = from; rows < most; rows, end = rows+1, from {
+		spans, hasValue, to := r.spans[r.len:], false, 0
+		for field, cells := range f.Cells {
+			if from > last {
+				return rows, end
+			}
+			to = r.stops.Near(from)
+			s := span{int32(from), int32(to), bare, plain}
+			if to == from {
+				s.shape, s.place = null, inBlock
+			}
+			if next := peek(block, to); next != f.Separator && next != '\n' {
+				if s, to = r.cutField(from, class); to < 0 {
+					return rows, end
+				}
+			}
+			if (peek(block, to) == f.Separator) != (field < len(f.Cells)-1) {
+				return rows, end
+			}
+			hasValue = hasValue || to > from && peek(block, from) > ' '
+			spans[cells[0]*r.size], spans[cells[1]*r.size], from = s, s, to+1
+		}
+		if peek(block, to) == '\r' && peek(block, from) == '\n' {
+			from++
+		}
+		if !hasValue || r.text[end:to] == f.Header {
+			return rows, end
+		}
+		r.len++
+	}
+	return rows, end
+}
+
+// cutField cuts a field that is long or quoted, or is the last before a carriage return. It returns where that ends, or -1 if it is not tidy.
+func (r *Run) cutField(from int, class marks.Class) (s span, end int) {
+	last, isQuoted := len(r.text)-2*slack, r.text[from] == '"'
+	if end = from; isQuoted {
+		end++
+	}
+	for end = r.stops.Near(end); end < last && (!class.Has(r.text[end]) || isQuoted && r.text[end] == class.One); {
+		end = r.stops.Near(end + 1)
+	}
+	switch {
+	case isQuoted && r.text[end] == '"':
+		s, end = spanOf(from+1, end, quoted), end+1
+	case isQuoted:
+		return s, -1
+	case end == from:
+		s = spanOf(from, end, null)
+	default:
+		s = spanOf(from, end, bare)
+	}
+	if next := r.text[end]; next != class.One && next != '\n' && next != '\r' {
+		return s, -1
+	}
+	return s, end
+}

@@ -1,0 +1,158 @@
+package text
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+	"github.com/lookupgen/lookupgen/runtime/internal/marks"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// lead is the text from the end of one value of a line to the start of the next, or to the start of the next line.
+// A file has few, and mostly in one order, so comparing bytes with the one that came next last time takes the place of reading a key.
+type lead struct {
+	// words are its first 16 bytes, and masks say how many it has of them.
+	words, masks [2]uint64
+	text         string
+	next         *lead
+	// spans is where its column starts among those of a run. twin is the same for the cell that tells whether a field is absent.
+	spans, twin int
+	opens, ends bool
+}
+
+// leads are those of a block.
+type leads struct {
+	texts intern.Strings
+	all   []*lead
+	// start stands before each line.
+	start lead
+	// givenUp is set once the block has shown that its lines are for a Row.
+	givenUp bool
+}
+
+// noLead matches no text.
+var noLead = lead{words: [2]uint64{1}}
+
+// CutJSON adds the tidy lines from a position of the block on, up to most, and returns how many they are and where they end.
+// A tidy line is an object, whose keys are those of columns exactly, or are not like any. The block must be UTF-8.
+func (r *Run) CutJSON(from, most int) (rows, end int) {
+	if !r.isMarked {
+		r.startJSON()
+	}
+	block, last := unsafe.Pointer(unsafe.StringData(r.text)), len(r.text)-2*slack
+	for end = from; rows < most && !r.leads.givenUp; rows, end = rows+1, from {
+		spans := r.spans[r.len:]
+		for before := &r.leads.start; ; {
+			if from > last {
+				return rows, end
+			}
+			l := before.next
+			if (load(block, from)&l.masks[0]^l.words[0])|(load(block, from+8)&l.masks[1]^l.words[1]) != 0 || len(l.text) > 16 && !strings.HasPrefix(r.text[from:], l.text) {
+				if l = r.findLead(from); l == nil || l.opens != (before == &r.leads.start) {
+					return rows, end
+				}
+				before.next = l
+			}
+			if from, before = from+len(l.text), l; l.ends {
+				break
+			}
+			var s span
+			if first := peek(block, from); first == '"' {
+				if to := r.stops.Near(from + 1); peek(block, to) == '"' {
+					s, from = span{int32(from + 1), int32(to), jsonString, plain}, to+1
+				}
+			} else if to := r.nonDigits.Near(from); to > from && (first != '0' || to == from+1) {
+				if peek(block, to) == '.' && peek(block, to+1)-'0' <= 9 {
+					to = r.nonDigits.Near(to + 1)
+				}
+				if peek(block, to) == ',' || peek(block, to) == '}' {
+					s, from = span{int32(from), int32(to), jsonLiteral, plain}, to
+				}
+			}
+			if s.place != plain {
+				if s, from = r.cutValue(from); from < 0 {
+					return rows, end
+				}
+			}
+			spans[l.spans], spans[l.twin] = s, s
+		}
+		r.len++
+	}
+	return rows, end
+}
+
+func (r *Run) startJSON() {
+	r.isMarked, r.leads.givenUp, r.leads.all, r.leads.start.next = true, false, r.leads.all[:0], &noLead
+	r.leads.texts.Reset(len(r.row.cells))
+	r.stops.Find(r.text, marks.Class{One: '"', Other: '\\', More: ' ' - 1})
+	r.nonDigits.Find(r.text, marks.Class{First: '9' + 1, More: 255 - 10})
+}
+
+// cutValue cuts any value, and returns where it ends. That is negative if it is not valid, or does not end in its line, or ends near the block's end.
+func (r *Run) cutValue(from int) (s span, end int) {
+	for isAt(r.text, from, ' ') {
+		from++
+	}
+	end, found := scanValue(r.text, from, 0)
+	if end < 0 || end > len(r.text)-slack || found == jsonNested && (strings.IndexByte(r.text[from:end], '\n') >= 0 || strings.IndexByte(r.text[from:end], '\r') >= 0) {
+		return s, -1
+	}
+	return spanOf(from, end, found), end
+}
+
+// findLead returns the lead at a position, or nil if what is there is not tidy.
+func (r *Run) findLead(from int) *lead {
+	const longestKey = 2 * marks.Reach
+	end := r.stops.Near(from)
+	if r.text[end] == '\r' {
+		end++
+	} else if r.text[end] == '"' {
+		if end = r.stops.Near(end + 1); r.text[end] != '"' {
+			end = r.stops.Near(end)
+		}
+		for end++; end < from+longestKey && r.text[end] == ' '; {
+			end++
+		}
+		if r.text[end+1] == ' ' {
+			end++
+		}
+	}
+	text := r.text[from : end+1]
+	if code := r.leads.texts.Find(text); code >= 0 {
+		return r.leads.all[code]
+	}
+	l := r.newLead(text)
+	if r.leads.givenUp = r.leads.givenUp || len(r.leads.all) == mostSteps; l != nil {
+		r.leads.texts.Add(text)
+		r.leads.all = append(r.leads.all, l)
+	}
+	return l
+}
+
+// newLead returns nil unless text is a brace or a comma and then a key and its colon, or is a closing brace and a line break.
+func (r *Run) newLead(text string) *lead {
+	unused := len(r.row.cells) * r.size
+	l := &lead{text: text, next: &noLead, spans: unused, twin: unused}
+	l.words, l.masks = wordsOf(text)
+	if before, ends := strings.CutSuffix(text, "\n"); ends {
+		if l.ends = true; strings.Trim(strings.TrimSuffix(before, "\r"), " ") != "}" {
+			return nil
+		}
+		return l
+	}
+	parts := strings.Split(text, `"`)
+	if len(parts) != 3 || plainRun(parts[1], 0) < len(parts[1]) || strings.Trim(parts[2], " ") != ":" {
+		return nil
+	} else if l.opens = strings.Trim(parts[0], " ") == "{"; !l.opens && strings.Trim(parts[0], " ") != "," {
+		return nil
+	}
+	m := r.row.object.exact[parts[1]]
+	if m == nil && r.row.object.folded[schema.Fold(parts[1])] == nil {
+		return l
+	} else if r.leads.givenUp = m == nil || m.inner != nil || len(m.cells) > 2; r.leads.givenUp {
+		return nil
+	}
+	l.spans, l.twin = m.cells[0].position*r.size, m.cells[len(m.cells)-1].position*r.size
+	return l
+}
