@@ -37,7 +37,7 @@ func toParquet(extension, reader string) workload {
 func untidyJSON(b *bench) (*contest, error) {
 	const lines = `select '{ ' || array_to_string(list_transform(list_sort(list_transform([
 			'"ts": "' || ts || '"', '"user_id": ' || user_id, '"session": "' || session || '"', '"url": "' || replace(url, '/', '\/') || '"',
-			'"amount": ' || amount, '"qty": ' || qty, '"seen": true'], lambda f: {at: hash(f, session), field: f})), lambda p: p.field), ', ') || ' }'
+			'"amount": ' || amount, '"qty": ' || qty, '"seen": true'], lambda f: {place: hash(f, session), field: f})), lambda p: p.field), ', ') || ' }'
 		from '%s/clicks.parquet'`
 	if err := b.makeInput("clicks.untidy.ndjson", fmt.Sprintf(lines, b.data), "(format csv, header false, quote '', delimiter '|')"); err != nil {
 		return nil, err
