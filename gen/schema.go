@@ -60,7 +60,7 @@ func tableSchema() node {
 		"type": columnType, "field": listOf(scalar("Its name in the store, or a path into nested data.")),
 		"format": scalar("A strftime pattern, epoch_days, epoch_s, epoch_ms, epoch_us, epoch_ns or base64."),
 		"zone":   scalar("The zone of a timestamptz that is written without one."), "nulls": listOf(scalar("Its spellings of NULL.")),
-		"default": scalar("An expression for when it is absent."), "meta": choice("What the store fills it with.", "file", "line", "op", "change_time"),
+		"default": scalar("An expression for when it is absent."), "meta": choice("What the store fills it with.", "file", "line", "op", "change_time", "partition", "offset", "key", "headers", "timestamp"),
 		"rest": scalar("true for a json column of every field that is not listed."),
 	}, "type")
 	table := object("A table: one store, and what the job needs to know of it.", node{
@@ -78,6 +78,8 @@ func tableSchema() node {
 	for _, name := range store.Names() {
 		table.with(name, settings("The store "+name+".", "", store.Named(name).Takes()...))
 	}
+	kafka, takes := table["properties"].(node)["kafka"].(node), store.Named("kafka").Takes()
+	kafka.with("sasl", settings("How to log in.", "sasl.", takes...)).with("tls", node{"anyOf": []node{scalar(setting.TLS.Help), settings("TLS.", "tls.", takes...)}})
 	return table
 }
 

@@ -15,3 +15,11 @@ var MainInPackage []byte
 
 // JobPackage is the folder of the job's package in the module that a binary is built in.
 const JobPackage = "dedicated/generated"
+
+// Spark is the Python module of a job. SparkManifest is what its description replaces.
+//
+//go:embed spark.py
+var Spark []byte
+
+// SparkManifest is a string of Python.
+const SparkManifest = `"{}"`

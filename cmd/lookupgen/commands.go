@@ -18,12 +18,16 @@ import (
 type buildCommand struct {
 	Spec   string `arg:"" help:"The spec."`
 	Output string `short:"o" placeholder:"FILE" help:"The binary, or a folder for it. By default it has the spec's name."`
+	Spark  bool   `help:"Write to the folder -o a binary for Spark's executors, and the Python module that runs it there."`
 }
 
 func (c *buildCommand) Run(ctx context.Context) error {
 	job, err := gen.Load(c.Spec)
 	if err != nil {
 		return err
+	}
+	if c.Spark {
+		return buildForSpark(ctx, job, c.Output)
 	}
 	output := c.Output
 	if info, err := os.Stat(output); output == "" || os.IsPathSeparator(output[len(output)-1]) || err == nil && info.IsDir() {
@@ -37,6 +41,21 @@ func (c *buildCommand) Run(ctx context.Context) error {
 	}
 	fmt.Fprintln(os.Stderr, "built", output)
 	return nil
+}
+
+func buildForSpark(ctx context.Context, job *gen.Job, folder string) error {
+	job, module, err := job.ForSpark()
+	if err != nil {
+		return err
+	}
+	binary, python := filepath.Join(folder, job.Name()), filepath.Join(folder, strings.NewReplacer("-", "_", ".", "_").Replace(job.Name())+".py")
+	if err = build.Binary(ctx, job, binary); err == nil {
+		err = os.WriteFile(python, module, 0o666)
+	}
+	if err == nil {
+		fmt.Fprintln(os.Stderr, "built", binary, "and", python)
+	}
+	return err
 }
 
 type runCommand struct {

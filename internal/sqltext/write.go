@@ -131,3 +131,18 @@ func (l *Live) SetSizes(bits, secondDigits int) {
 		l.Length = first
 	}
 }
+
+// OffsetsTable returns the table, beside one that is written, in which its commits keep the positions of consumer groups.
+func OffsetsTable(beside setting.Values) *schema.Table {
+	table := &schema.Table{
+		Key:      []string{"id", "part"},
+		Settings: setting.Values{setting.Table.Name: {"lookupgen_offsets"}, setting.Schema.Name: beside[setting.Schema.Name]},
+	}
+	for _, c := range []schema.Field{
+		{Name: "id", Type: schema.Of(schema.String)}, {Name: "part", Type: schema.Of(schema.Int32)}, {Name: "about", Type: schema.Of(schema.String)},
+		{Name: "next_offset", Type: schema.Of(schema.Int64)}, {Name: "waiting", Type: schema.Of(schema.String)}, {Name: "version", Type: schema.Of(schema.Int32)},
+	} {
+		table.Columns = append(table.Columns, schema.Column{Name: c.Name, Type: c.Type, NotNull: true})
+	}
+	return table
+}

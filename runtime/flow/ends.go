@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
@@ -30,6 +31,13 @@ type Options struct {
 	Disk disk.FS
 	// CheckpointID is empty if the job has no checkpoint.
 	CheckpointID string
+	// CommitEvery is 0 if the job is one commit.
+	CommitEvery time.Duration
+	IsEndless   bool
+	// Share is nil unless the job is in a group.
+	Share *Share
+	// Whole is set for a table that is read to its present end, whether or not it has one of its own.
+	Whole bool
 }
 
 // Store is a table of the spec in the place where it is kept.
@@ -85,6 +93,11 @@ type Resumable interface {
 type Watching interface {
 	// IsAtEnd reports whether its source can be reached, and all that is there has been handed out.
 	IsAtEnd() bool
+}
+
+// Changing is a Source that can tell cheaply whether a whole reading would find more than the last did.
+type Changing interface {
+	HasChanged(ctx context.Context) (bool, error)
 }
 
 // Partial is a Split of a Resumable that can be saved halfway.

@@ -33,6 +33,8 @@ type Terms struct {
 	Forgets bool
 	// Direct is set if rows leave before their commit, as on standard output.
 	Direct bool
+	// Prompt is set if a commit costs so little that there is one every second.
+	Prompt bool
 }
 
 // Committed wraps an error that came after its commit took effect.

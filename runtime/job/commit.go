@@ -31,8 +31,8 @@ func (j *Job) pace() (pace flow.Pace) {
 }
 
 func cannotReplay(input flow.Source) bool {
-	_, isFile := input.(flow.Paced)
-	return !isFile || flow.PaceOf(input) == flow.Piped
+	_, isPaced := input.(flow.Paced)
+	return !isPaced || flow.PaceOf(input) == flow.Piped
 }
 
 // checkCheckpoint refuses one where a restart could not keep its promise.
@@ -58,13 +58,13 @@ func (j *Job) checkCheckpoint(f *flags) error {
 
 // interval returns the time between commits, or 0 if the job is one.
 func (r *run) interval() time.Duration {
-	terms, given := r.Sink.Terms(), r.flags.commitInterval
+	terms, given, keeps := r.Sink.Terms(), r.flags.commitInterval, r.flags.checkpoint != "" || r.isGrouped()
 	switch {
 	case terms.Once || r.flags.dryRun:
-	case r.checkpoint == nil && r.pace() == flow.Bounded:
-	case terms.Direct && (given > 0 || !r.Sink.Table().Sorted || r.pace() != flow.Piped):
+	case !keeps && r.pace() == flow.Bounded:
+	case terms.Prompt || terms.Direct && (given > 0 || !r.Sink.Table().Sorted || r.pace() != flow.Piped):
 		return cmp.Or(given, directInterval)
-	case r.checkpoint != nil || r.pace() == flow.Endless || given > 0:
+	case keeps || r.pace() == flow.Endless || given > 0:
 		return cmp.Or(given, usualInterval)
 	}
 	if given > 0 && r.pace() == flow.Bounded {
@@ -139,7 +139,10 @@ func (r *run) commit(ctx context.Context) error {
 	if !r.moved && (!isFirst || r.pace() == flow.Endless && r.Sink.Terms().Overwrites) {
 		return nil
 	}
-	epoch := checkpoint.NewEpoch()
+	epoch, started := checkpoint.NewEpoch(), time.Now()
+	if r.options.Share != nil {
+		r.stagePositions(r.options.Share)
+	}
 	if err := r.sink.Prepare(ctx, epoch); err != nil {
 		return err
 	} else if r.flags.dryRun {
@@ -150,7 +153,7 @@ func (r *run) commit(ctx context.Context) error {
 	if err = cmp.Or(ofRejects(err), ctx.Err()); err != nil {
 		return err
 	}
-	write := func() error { return r.commitSink(context.WithoutCancel(ctx)) }
+	write := func() error { return r.commitSink(context.WithoutCancel(ctx), started) }
 	record := func() error { return r.ofCheckpoint(r.record(epoch, rejected)) }
 	reject := func() error { return ofRejects(r.rejects.publish()) }
 	// The sink's own commit decides, and a restart asks it.
@@ -171,12 +174,17 @@ func (r *run) commit(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) commitSink(ctx context.Context) error {
+func (r *run) commitSink(ctx context.Context, started time.Time) error {
 	err := r.sink.Commit(ctx)
-	if err == nil || errors.As(err, new(flow.Committed)) {
-		r.written, r.appended, r.commits, r.moved = r.written+r.appended, 0, r.commits+1, false
+	if err != nil && !errors.As(err, new(flow.Committed)) {
+		return err
 	}
-	return err
+	r.progress.log.Debug("committed", "rows", r.appended, "took", time.Since(started))
+	r.observe(func() {
+		r.written, r.appended, r.commits, r.moved = r.written+r.appended, 0, r.commits+1, false
+		r.lastCommit, r.commitTime = time.Now(), r.commitTime+time.Since(started)
+	})
+	return cmp.Or(err, r.recordPositions(ctx))
 }
 
 func (r *run) record(epoch uint64, rejected *rejectsToken) (err error) {

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"runtime"
 	"slices"
@@ -31,6 +32,8 @@ type flags struct {
 	commitInterval  time.Duration
 	dryRun, compact bool
 	quiet           bool
+	metrics, log    string
+	logLevel        slog.Level
 }
 
 // settingFlag is the flag of one setting. A table that is read twice has two sets of values.
@@ -118,11 +121,17 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 		f.commitInterval, err = setting.ParsePeriod(text)
 		return err
 	})
-	s.describe("commit-interval", "with a checkpoint, or if the stream is followed or piped, commit after each such `duration`", usualInterval.String())
+	s.describe("commit-interval", "with a checkpoint or a group, or if the stream does not end or is piped, commit after each such `duration`; 1s to a pipe or a topic", usualInterval.String())
 	s.StringVar(&f.state, "state", "auto", "")
 	s.describe("state", "keep what a temporal join waits with in this `place`: memory, pebble, or auto, which spills past --memory", "auto")
 	s.StringVar(&f.stats, "stats", "", "")
 	s.describe("stats", "write the counts as JSON to this `file`, on failure too", "")
+	s.StringVar(&f.metrics, "metrics", "", "")
+	s.describe("metrics", "in a job that need not end, serve /metrics, /healthz and /readyz on this `address`, like 127.0.0.1:9464", "")
+	s.StringVar(&f.log, "log", "", "")
+	s.describe("log", "print structured logs in this `format`, text or json, in place of progress and the summary; text with --metrics", "")
+	s.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "")
+	s.describe("log-level", "log from this `level` up: debug, which has each commit, info, warn or error", "info")
 	s.BoolVar(&f.quiet, "quiet", false, "")
 	s.describe("quiet", "print no progress and no summary", "")
 	if j.updates() {
@@ -179,18 +188,25 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it", len(args)-set.NArg()+1)
 	case f.state != "auto" && f.state != "memory" && f.state != "pebble":
 		return nil, setting.Misusef("--state is auto, memory or pebble")
+	case f.log != "" && f.log != "text" && f.log != "json":
+		return nil, setting.Misusef("--log is text or json")
+	case f.metrics != "" && j.Metrics == nil:
+		return nil, setting.Misusef("--metrics is for a job that need not end, whose stream is a topic or is followed; --stats has the counts of this one")
 	case f.limit < 0:
 		return nil, setting.Misusef("--limit is negative")
 	}
 	if f.checkpoint, err = setting.Expand(f.checkpoint, os.LookupEnv); err != nil {
 		return nil, setting.Misusef("--checkpoint: %v", err)
 	}
+	if f.metrics != "" && !f.quiet {
+		f.log = cmp.Or(f.log, "text")
+	}
 	if f.compact { // which reads no stream
 		f.checkpoint = ""
 	}
 	for _, each := range set.settings {
 		for _, values := range each.values {
-			if err := each.setting.Resolve(values); err != nil {
+			if err := each.setting.Resolve(values); err != nil && values[setting.Frame.Name] == nil {
 				return nil, setting.Misusef("--%s: %v", each.name, err)
 			}
 		}
@@ -198,7 +214,7 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 	if j.onlyJoins {
 		return f, nil
 	}
-	return f, cmp.Or(j.checkFiles(f), j.checkCheckpoint(f))
+	return f, cmp.Or(j.checkFiles(f), j.checkGroup(f), j.checkCheckpoint(f))
 }
 
 // hint suggests the flag that an unknown one is closest to.

@@ -43,6 +43,9 @@ type Job struct {
 	// Warn, unless it is nil, takes the warnings in place of standard error.
 	Warn func(message string)
 
+	// Metrics is nil in a job that must end.
+	Metrics MetricsServer
+
 	// onlyJoins is set if its caller takes the place of the stream and the sink.
 	onlyJoins bool
 }
@@ -66,7 +69,11 @@ func (j *Job) Main(args []string) int {
 	if err == nil {
 		return exitDone
 	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", j.Name, err)
+	if flags != nil && flags.log != "" {
+		newProgress(j, flags).log.Error("failed", "error", err)
+	} else {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", j.Name, err)
+	}
 	if errors.As(err, new(setting.Misuse)) {
 		return exitMisuse
 	}
@@ -96,11 +103,22 @@ func (j *Job) Run(ctx context.Context, args []string) (Stats, error) {
 
 func (j *Job) execute(ctx context.Context, flags *flags) (Stats, error) {
 	r := newRun(j, flags, disk.Local)
+	if flags.metrics != "" {
+		server, err := j.Metrics(flags.metrics, r.measure, r.ready)
+		if err != nil {
+			return Stats{}, fmt.Errorf("--metrics: %w", err)
+		}
+		defer func() { _ = server.Close() }()
+	}
+	r.progress.log.Info("started")
 	err := r.do(ctx)
-	if err == nil && !flags.quiet {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if err == nil && !flags.quiet && flags.log == "" {
 		r.summarize(os.Stderr)
 	}
 	stats := r.stats(err)
+	r.progress.log.Info("ended", "rows_read", stats.RowsRead, "rows_written", stats.RowsWritten, "rows_rejected", stats.RowsRejected, "commits", r.commits)
 	if flags.stats != "" {
 		err = errors.Join(err, stats.write(flags.stats))
 	}

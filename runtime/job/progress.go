@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -19,11 +20,28 @@ type progress struct {
 	name   string
 	rows   atomic.Int64
 	warnTo func(string) // nil for standard error
+	// log drops its records unless the job has --log.
+	log *slog.Logger
 
 	mutex       sync.Mutex
 	bar         *progressbar.ProgressBar
 	timer       *time.Timer
 	lastWarning string
+	warnedAt    time.Time
+}
+
+func newProgress(j *Job, f *flags) *progress {
+	p := &progress{name: j.Name, warnTo: j.Warn, log: slog.New(slog.DiscardHandler)}
+	options := &slog.HandlerOptions{Level: f.logLevel}
+	if f.log == "" {
+		return p
+	} else if p.log = slog.New(slog.NewTextHandler(os.Stderr, options)); f.log == "json" {
+		p.log = slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	if p.log = p.log.With("job", j.Name); p.warnTo == nil {
+		p.warnTo = func(message string) { p.log.Warn(message) }
+	}
+	return p
 }
 
 const redrawEvery = 200 * time.Millisecond
@@ -73,10 +91,10 @@ func (p *progress) warn(format string, args ...any) {
 	defer p.mutex.Unlock()
 	// Two joins to one table have the same to say of it.
 	message := fmt.Sprintf(format, args...)
-	if message == p.lastWarning {
+	if message == p.lastWarning && time.Since(p.warnedAt) < time.Minute {
 		return
 	}
-	if p.lastWarning = message; p.bar != nil {
+	if p.lastWarning, p.warnedAt = message, time.Now(); p.bar != nil {
 		_ = p.bar.Clear()
 	}
 	if p.warnTo != nil {

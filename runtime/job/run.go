@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -39,12 +40,20 @@ type run struct {
 	commits           int64
 	// moved is set if anything was consumed since the last commit.
 	moved bool
+
+	membership flow.Membership // nil unless it is in a group
+	// mutex is held to change what the metrics read.
+	mutex      sync.Mutex
+	isReady    bool
+	shares     int64
+	lastCommit time.Time
+	commitTime time.Duration
 }
 
 func newRun(j *Job, flags *flags, on disk.FS) *run {
 	r := &run{
 		Job: j, flags: flags, started: time.Now(), sink: j.Sink,
-		progress: &progress{name: j.Name, warnTo: j.Warn}, rejects: newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
+		progress: newProgress(j, flags), rejects: newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
 	}
 	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: cmp.Or(flags.batchRows, usualBatchRows), Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state}
 	r.options.DryRun, r.options.Compact, r.options.Report, r.options.RejectRoom = flags.dryRun, flags.compact, r.count, r.rejects.room
@@ -61,12 +70,10 @@ func (r *run) do(interrupt context.Context) error {
 	if endless && !giveWay() {
 		return nil // it had not begun
 	}
-	if err == nil && !r.flags.compact {
-		err = r.process(ctx, interrupt)
-	}
-	if r.progress.stop(); err == nil {
-		r.tally.WarnOfAbsent(r.Stream.Table().Name, r.progress.warn)
-		err = r.commit(ctx)
+	if err == nil && r.isGrouped() {
+		err = r.serve(ctx, interrupt)
+	} else if err == nil {
+		err = r.runAlone(ctx, interrupt)
 	}
 	if ending, ok := r.Sink.(flow.Ending); ok && err == nil {
 		err = ending.End()
@@ -83,20 +90,32 @@ func (r *run) do(interrupt context.Context) error {
 	return fmt.Errorf("interrupted before the end, after committing %s", counted(r.written, "row", "rows"))
 }
 
+func (r *run) isGrouped() bool { return r.group() != nil && !r.flags.compact }
+
+func (r *run) runAlone(ctx, interrupt context.Context) (err error) {
+	if r.pace() != flow.Endless {
+		interrupt = nil
+	}
+	if !r.flags.compact {
+		err = r.process(ctx, interrupt)
+	}
+	if err != nil {
+		return err
+	}
+	r.tally.WarnOfAbsent(r.Stream.Table().Name, r.progress.warn)
+	return r.commit(ctx)
+}
+
 // open takes first what fails quickly, and last the tables, which may take long to load.
 func (r *run) open(ctx context.Context) (err error) {
 	if r.flags.compact {
 		return r.openOutput(ctx)
 	}
-	r.applyPace()
-	if r.reading, err = r.Stream.Open(ctx, r.options); err != nil {
-		r.reading = nil
-		return fmt.Errorf("table %s: %w", r.Stream.Table().Name, err)
+	if r.applyPace(); r.isGrouped() { // whose ends are opened for each share
+		return r.openTables(ctx)
 	}
-	if r.Waiting != nil {
-		if err := r.Waiting.Open(ctx, r.options, r.Stream); err != nil {
-			return err
-		}
+	if err := r.openInputs(ctx); err != nil {
+		return err
 	}
 	if err := r.openOutput(ctx); err != nil {
 		return err
@@ -107,6 +126,17 @@ func (r *run) open(ctx context.Context) (err error) {
 	return r.openTables(ctx)
 }
 
+func (r *run) openInputs(ctx context.Context) error {
+	reading, err := r.Stream.Open(ctx, r.options)
+	if err != nil {
+		return fmt.Errorf("table %s: %w", r.Stream.Table().Name, err)
+	}
+	if r.observe(func() { r.reading, r.handedOver = reading, false }); r.Waiting == nil {
+		return nil
+	}
+	return r.Waiting.Open(ctx, r.options, r.Stream, reading)
+}
+
 func (r *run) openTables(ctx context.Context) error {
 	alone := r.options
 	for _, table := range r.Tables {
@@ -115,7 +145,7 @@ func (r *run) openTables(ctx context.Context) error {
 			return err
 		}
 		// A worker for each that may be waiting for a store keeps the cores busy.
-		r.opened, r.options.Workers = append(r.opened, table), r.options.Workers+waiting
+		r.observe(func() { r.opened, r.options.Workers = append(r.opened, table), r.options.Workers+waiting })
 	}
 	if r.flags.batchRows == 0 && r.options.Workers == r.options.Threads && r.Waiting == nil {
 		r.options.BatchRows = cachedBatchRows
@@ -125,7 +155,7 @@ func (r *run) openTables(ctx context.Context) error {
 
 // applyPace gives an endless job its patience with stores, and warns of what it cannot promise.
 func (r *run) applyPace() {
-	if r.pace() != flow.Endless {
+	if r.options.CommitEvery, r.options.IsEndless = r.interval(), r.pace() == flow.Endless; !r.options.IsEndless {
 		return
 	}
 	for _, store := range r.stores() {
@@ -135,32 +165,44 @@ func (r *run) applyPace() {
 	}
 	if r.Sink.Terms().Once {
 		r.progress.warn("%s is one file, which appears only when the job is stopped; a dataset, whose path ends in /, grows as it runs", r.Sink.Table().Name)
-	} else if r.flags.checkpoint == "" && !r.Sink.Terms().Direct {
-		r.progress.warn("without --checkpoint, a restart reads every file again")
+	} else if r.flags.checkpoint == "" && !r.Sink.Terms().Direct && !r.isGrouped() {
+		r.progress.warn("without --checkpoint, a restart reads %s", r.whatIsReadAgain())
 	}
 }
 
-func (r *run) process(ctx, interrupt context.Context) error {
-	if !r.flags.quiet {
+func (r *run) whatIsReadAgain() string {
+	if _, canGroup := r.Stream.(flow.Grouped); canGroup {
+		return "from the stream's start again, unless that has a group"
+	}
+	return "every file again"
+}
+
+// process runs the stream until it ends, or stop does, which may be nil.
+func (r *run) process(ctx, stop context.Context) error {
+	if adrift, can := r.reading.(flow.Adrift); can && adrift.IsAdrift() && (r.checkpoint != nil || r.isGrouped()) {
+		r.moved = true
+		if err := r.commit(ctx); err != nil {
+			return err
+		}
+	}
+	if r.observe(func() { r.isReady = true }); !r.flags.quiet && r.flags.log == "" {
 		r.progress.start(r.reading, r.stall)
+		defer r.progress.stop()
 	}
 	pass := engine.Run{Options: r.options, Reading: r.reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit, KeepOrigins: r.updates()}
 	pass.Consume = func(piece engine.Piece) error { return r.consume(ctx, piece) }
 	if screening, ok := r.Sink.(flow.Screening); ok {
 		pass.Screen = screening.NewScreen
 	}
-	if pass.Every = r.interval(); pass.Every > 0 {
+	if pass.Every, pass.Stop = r.options.CommitEvery, stop; pass.Every > 0 {
 		pass.Pause = func() error { return r.commit(ctx) }
-	}
-	if r.pace() == flow.Endless {
-		pass.Stop = interrupt
 	}
 	r.handedOver = true
 	if r.Waiting == nil {
 		return pass.Do(ctx)
 	}
 	err := r.Waiting.Run(ctx, &pass)
-	if waiting := r.Waiting.Status().Rows; err == nil && waiting > 0 && r.checkpoint == nil {
+	if waiting := r.Waiting.Status().Rows; err == nil && waiting > 0 && r.checkpoint == nil && !r.isGrouped() {
 		r.progress.warn("%s still waited, and without --checkpoint nothing keeps them", counted(waiting, "row", "rows"))
 	}
 	return err
@@ -168,6 +210,8 @@ func (r *run) process(ctx, interrupt context.Context) error {
 
 // count takes what became of some rows.
 func (r *run) count(tally flow.Tally, written int64) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	r.tally.Add(&tally)
 	r.progress.rows.Store(r.tally.Read)
 	r.appended += written
@@ -189,19 +233,25 @@ func (r *run) consume(ctx context.Context, piece engine.Piece) error {
 	return r.sink.Append(ctx, piece.Rows)
 }
 
-// close drops errors: what was written is committed or unwanted, and the rest was only read.
-func (r *run) close() {
+// closeEnds drops errors: what was written is committed or unwanted, and the rest was only read.
+func (r *run) closeEnds() {
 	if r.reading != nil && !r.handedOver {
 		_ = r.reading.Close()
 	}
-	for _, table := range r.opened {
-		_ = table.Close()
-	}
-	if r.Waiting != nil {
+	if r.observe(func() { r.reading = nil }); r.Waiting != nil {
 		r.Waiting.Close()
 	}
 	r.rejects.close()
 	r.sink.Close()
+}
+
+func (r *run) close() {
+	if !r.isGrouped() {
+		r.closeEnds()
+	}
+	for _, table := range r.opened {
+		_ = table.Close()
+	}
 	if r.checkpoint != nil {
 		_ = r.checkpoint.Close()
 	}

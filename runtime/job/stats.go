@@ -47,7 +47,7 @@ func (r *run) stats(failure error) *Stats {
 	if r.Waiting != nil {
 		s.Backlog = new(r.Waiting.Status())
 	}
-	if r.checkpoint != nil || r.pace() == flow.Endless {
+	if r.checkpoint != nil || r.pace() == flow.Endless || r.isGrouped() {
 		s.Commits = r.commits
 	}
 	if failure != nil {

@@ -13,8 +13,8 @@ type Waiting interface {
 	flow.Resumable
 	// Inputs returns the versioned tables that it reads beside the stream.
 	Inputs() []flow.Source
-	// Open comes before Resume.
-	Open(ctx context.Context, options flow.Options, stream flow.Source) error
+	// Open comes before Resume. It may follow Close, for another share.
+	Open(ctx context.Context, options flow.Options, stream flow.Source, reading flow.Reading) error
 	// Run takes the place of the Do of a pass over the stream.
 	Run(ctx context.Context, pass *engine.Run) error
 	// Committed says that what was last saved is committed.

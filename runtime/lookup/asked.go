@@ -60,6 +60,13 @@ func (a *Asked[T]) Open(ctx context.Context, options flow.Options) (waiting int,
 	return readers, nil
 }
 
+// Measure implements flow.Measured.
+func (a *Asked[T]) Measure(report flow.Report) {
+	if a.cache != nil {
+		report("cache_rows", float64(a.cache.results.WeightedSize()), "table", a.Table().Name)
+	}
+}
+
 // Close implements flow.Joined.
 func (a *Asked[T]) Close() error {
 	a.cache.close()

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -66,6 +67,7 @@ func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[
 		}
 	}
 	column.Interleave(gathered)
+	l.snapshot.rows, l.snapshot.at = l.batch.Len, time.Now()
 	return l.snapshot, nil
 }
 
@@ -80,6 +82,7 @@ func (l *loading[T]) newPipeline() *flow.Pipeline {
 
 // read returns the pieces of each column.
 func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column.Vector, error) {
+	options.Whole = true
 	reading, err := l.source.Open(ctx, options)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,6 +51,8 @@ type snapshot[T any] struct {
 	columns T
 	indexes []builtIndex
 	history history
+	rows    int
+	at      time.Time
 }
 
 type builtIndex struct {
@@ -108,6 +111,9 @@ func (s *Scanned[T]) Open(ctx context.Context, options flow.Options) (waiting in
 		return 0, fmt.Errorf("table %s: %w", s.Table().Name, err)
 	}
 	s.loaded.Store(loaded)
+	if _, tells := s.source.(flow.Changing); tells && flow.PaceOf(s.source) == flow.Endless && options.IsEndless {
+		every = cmp.Or(every, time.Second)
+	}
 	if ctx, s.stopRefreshing = context.WithCancel(ctx); every > 0 {
 		go s.refresh(ctx, options, every)
 	}
@@ -116,13 +122,32 @@ func (s *Scanned[T]) Open(ctx context.Context, options flow.Options) (waiting in
 
 // refresh swaps in a new snapshot, which each worker sees from its next batch.
 func (s *Scanned[T]) refresh(ctx context.Context, options flow.Options, every time.Duration) {
-	for sleep(ctx, every) == nil {
-		if loaded, err := s.load(ctx, options); err == nil {
-			s.loaded.Store(loaded)
-		} else if ctx.Err() == nil {
+	changing, tells := s.source.(flow.Changing)
+	for pause := every; sleep(ctx, pause) == nil; {
+		started, isStale, err := time.Now(), true, error(nil)
+		if tells {
+			isStale, err = changing.HasChanged(ctx)
+		}
+		if err == nil && isStale {
+			var loaded *snapshot[T]
+			if loaded, err = s.load(ctx, options); err == nil {
+				s.loaded.Store(loaded)
+			}
+		}
+		if err != nil && ctx.Err() == nil {
 			options.Warn("table %s keeps its old rows, as its refresh failed: %v", s.Table().Name, err)
 		}
+		if tells { // a large table that keeps changing takes a fifth of the time
+			pause = max(every, 4*time.Since(started))
+		}
 	}
+}
+
+// Measure implements flow.Measured.
+func (s *Scanned[T]) Measure(report flow.Report) {
+	loaded := s.loaded.Load()
+	report("table_rows", float64(loaded.rows), "table", s.Table().Name)
+	report("table_loaded_timestamp_seconds", float64(loaded.at.Unix()), "table", s.Table().Name)
 }
 
 // Close implements flow.Joined.

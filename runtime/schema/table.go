@@ -35,11 +35,11 @@ type SortColumn struct {
 	Descending, NullsFirst bool
 }
 
-// InFiles yields the columns of a table written that its files hold, each with the position of its vector.
+// InFiles yields the columns of a table written that its files, or the values of its messages, hold, each with the position of its vector.
 func (t *Table) InFiles() iter.Seq2[int, *Column] {
 	return func(yield func(int, *Column) bool) {
 		for i := range t.Columns {
-			if !slices.Contains(t.PartitionBy, t.Columns[i].Name) && !yield(i, &t.Columns[i]) {
+			if !slices.Contains(t.PartitionBy, t.Columns[i].Name) && !t.Columns[i].Meta.OfMessage() && !yield(i, &t.Columns[i]) {
 				return
 			}
 		}
@@ -129,7 +129,24 @@ const (
 	Change
 	// Rest is the fields of a JSON object that no column lists. In a JSON file that is written they are put back.
 	Rest
+	// The rest are parts of a message, beside its value.
+	MessagePartition
+	MessageOffset
+	MessageKey
+	MessageHeaders
+	MessageTimestamp
 )
+
+var metaNames = map[Meta]string{
+	Rest: "rest", FileName: "file", LineNumber: "line", Operation: "op", ChangeTime: "change_time",
+	MessagePartition: "partition", MessageOffset: "offset", MessageKey: "key", MessageHeaders: "headers", MessageTimestamp: "timestamp",
+}
+
+// String returns its name in a spec, if it has one.
+func (m Meta) String() string { return metaNames[m] }
+
+// OfMessage reports whether it is a part of a message.
+func (m Meta) OfMessage() bool { return m >= MessagePartition }
 
 // The named formats.
 const (

@@ -17,6 +17,8 @@ var (
 	Path  = define(Setting{Name: "path", Required: true, Help: "a file, a dataset's folder ending in /, - for a standard stream, or if it is read, a glob"}, filePath)
 	Write = define(Setting{Name: "write", Help: "overwrite (a file's default), create (a dataset's), or for a dataset append or overwrite_partitions"},
 		oneOf("create", "append", "overwrite", "overwrite_partitions"))
+	// Frame makes the other settings of its table of no account.
+	Frame = define(Setting{Name: "frame", Help: "a file of Arrow that takes the table's place"}, someText)
 	// Follow shapes the code, so it is no flag.
 	Follow = define(Setting{Name: "follow"}, boolean)
 
@@ -58,7 +60,7 @@ var (
 var formatsByExtension = map[string]string{
 	".csv": "csv", ".tsv": "tsv", ".tab": "tsv",
 	".json": "json", ".jsonl": "json", ".ndjson": "json",
-	".parquet": "parquet", ".arrow": "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
+	".avro": "avro", ".parquet": "parquet", ".arrow": "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
 }
 
 // Extensions returns the format and the compression (gz or zst) that a file's name implies, if any.
@@ -111,7 +113,7 @@ func textEncoding(label string) (encoding.Encoding, error) {
 // CheckFileOutput returns what is wrong with writing a format to a path, in a mode and with a compression that may be empty.
 // It names the setting at fault.
 func CheckFileOutput(path, format, mode, compression string, partitioned bool) (*Setting, error) {
-	isText := format != "parquet" && format != "arrow"
+	isText := IsText(format)
 	_, archive := Extensions(path)
 	switch {
 	case partitioned && !IsDataset(path):
@@ -120,6 +122,8 @@ func CheckFileOutput(path, format, mode, compression string, partitioned bool) (
 		return Write.Setting, fmt.Errorf("one file is written by overwrite or create; %s is for a dataset, whose path ends in /", mode)
 	case format == "arrow" && (compression == "snappy" || compression == "gzip"):
 		return Compression.Setting, fmt.Errorf("the Arrow format has no %s compression, only zstd, lz4 and none", compression)
+	case format == "avro" && compression == "lz4":
+		return Compression.Setting, errors.New("the Avro format has no lz4 compression, only snappy, gzip (its deflate), zstd and none")
 	case isText && (compression == "snappy" || compression == "lz4"):
 		return Compression.Setting, fmt.Errorf("text has no %s compression, only gzip, zstd and none", compression)
 	case isText && compression != "" && !IsDataset(path) && Archives[compression] != archive:
@@ -127,6 +131,9 @@ func CheckFileOutput(path, format, mode, compression string, partitioned bool) (
 	}
 	return nil, nil
 }
+
+// IsText reports whether a format leaves compression to an archive.
+func IsText(format string) bool { return format != "parquet" && format != "arrow" && format != "avro" }
 
 // Archives maps the compressions of text to their extensions.
 var Archives = map[string]string{"gzip": "gz", "zstd": "zst"}

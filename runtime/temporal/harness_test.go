@@ -54,7 +54,7 @@ func newHarness(t testing.TB, state string, memory int) *harness {
 	versions := Versions(eventSource{}, (*events).keys, "t")
 	j, options := Wait[events](nil, versions), flow.Options{Threads: 2, BatchRows: 4096, Memory: memory, State: state}
 	h := &harness{t: t, pool: flow.RowPool{NewSet: j.stream.newSet}}
-	h.must(j.Open(context.Background(), options, eventSource{}))
+	h.must(j.Open(context.Background(), options, eventSource{}, nil))
 	t.Cleanup(j.Close)
 	j.stream.lateness = ticks.End
 	b, stream, found := new(flow.Batch), new(events), new(events)
@@ -95,7 +95,7 @@ func (h *harness) batch(k, value string, times ...int64) *flow.Rows {
 
 func (h *harness) rows(k, value string, times ...int64) {
 	var tally flow.Tally
-	h.takeRows(h.batch(k, value, times...), &tally)
+	h.takeRows(h.inputOf(h.stream), h.batch(k, value, times...), &tally)
 	h.late += len(tally.Rejects)
 	h.must(h.settle())
 }
@@ -107,7 +107,7 @@ func (h *harness) version(k, value string, t int64) {
 		flag = isDelete
 	}
 	rows.Keys.Extend(key.AppendString([]byte{flag}, k))
-	_, err := h.tables[0].take(engine.Piece{Rows: rows}, h.watermark, nil)
+	_, err := h.tables[0].take(h.inputOf(h.tables[0].feed), engine.Piece{Rows: rows}, h.watermark, nil)
 	h.must(err)
 	h.must(h.settle())
 }
@@ -126,3 +126,5 @@ func (h *harness) expect(watermark int64, want ...string) {
 		h.t.Errorf("%s: at %d came %q, not %q", h.options.State, watermark, got, want)
 	}
 }
+
+func (*harness) inputOf(f *feed) *input { return &input{feed: f, progress: f.progressOf(whole)} }

@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"context"
 	"math"
 	"time"
 
@@ -11,20 +12,34 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// input is the stream or a versioned table, as one partition.
-type input struct {
+// feed is the stream or a versioned table.
+type feed struct {
 	source      flow.Source
 	newSet      func() column.Set
 	newPipeline func() *flow.Pipeline
 	reading     flow.Reading
-	pass        *engine.Pass
 
 	clock        ticks.Clock
 	streamDigits int
 	lateness     int64 // in its own ticks
 	idleAfter    time.Duration
 
-	progress
+	// progress is by partition.
+	progress map[int32]*progress
+	// inputs is nil until it is started.
+	inputs []*input
+}
+
+// whole is the number of the one partition of a feed that is not flow.Partitioned.
+const whole = -1
+
+// input is one partition of a feed.
+type input struct {
+	*feed
+	*progress
+	partition flow.Partition
+	pass      *engine.Pass
+
 	// finished is set once this run has read it to its end.
 	finished bool
 	idle     bool
@@ -38,26 +53,63 @@ type progress struct {
 	Ended    bool  `json:"ended,omitempty"`
 	// Changed is set once a change log is past its snapshot.
 	Changed bool `json:"changed,omitempty"`
+
+	// takeover is nil unless it is a partition of a group's stream.
+	takeover *takeover
 }
 
-func newInput[S any, P Rows[S]](stages func(*S, *flow.Batch) []flow.Stage) *input {
-	in := &input{newSet: func() column.Set { return P(new(S)) }, progress: progress{Greatest: ticks.Beginning}}
-	in.newPipeline = func() *flow.Pipeline {
+func newFeed[S any, P Rows[S]](stages func(*S, *flow.Batch) []flow.Stage) *feed {
+	f := &feed{newSet: func() column.Set { return P(new(S)) }}
+	f.newPipeline = func() *flow.Pipeline {
 		columns, b := new(S), new(flow.Batch)
-		return flow.Passing(b, P(columns), in.newSet, stages(columns, b)...)
+		return flow.Passing(b, P(columns), f.newSet, stages(columns, b)...)
 	}
-	return in
+	return f
 }
 
-func (in *input) name() string { return in.source.Table().Name }
+func (f *feed) name() string { return f.source.Table().Name }
 
-func (in *input) configure(streamDigits int) {
-	settings := in.source.Table().Settings
-	in.clock, in.streamDigits, in.idleAfter = ticks.ClockOf(in.source.Table()), streamDigits, setting.Idle.In(settings)
-	in.lateness = int64(setting.Lateness.In(settings) / in.tick())
+func (f *feed) configure(streamDigits int) {
+	settings := f.source.Table().Settings
+	f.clock, f.streamDigits, f.idleAfter = ticks.ClockOf(f.source.Table()), streamDigits, setting.Idle.In(settings)
+	f.lateness, f.progress, f.inputs = int64(setting.Lateness.In(settings)/f.tick()), map[int32]*progress{}, nil
 }
 
-func (in *input) tick() time.Duration { return time.Duration(math.Pow10(9 - in.clock.Digits())) }
+func (f *feed) tick() time.Duration { return time.Duration(math.Pow10(9 - f.clock.Digits())) }
+
+func (f *feed) progressOf(partition int32) *progress {
+	if f.progress[partition] == nil {
+		f.progress[partition] = &progress{Greatest: ticks.Beginning}
+	}
+	return f.progress[partition]
+}
+
+// start starts to read each partition, up to limit rows of it.
+func (f *feed) start(ctx context.Context, options flow.Options, limit int64) {
+	partitions := []flow.Partition{{Reading: f.reading, Number: whole}}
+	if partitioned, can := f.reading.(flow.Partitioned); can {
+		partitions = partitioned.Partitions()
+		options.Workers = max(options.Workers/max(len(partitions), 1), 1)
+		options.Memory /= max(len(partitions), 1)
+	}
+	for _, partition := range partitions {
+		run := &engine.Run{Options: options, Reading: partition.Reading, NewPipeline: f.newPipeline, Limit: limit, KeepOrigins: true, ByBatch: true}
+		if partition.IsOthers {
+			run.Limit = sampledRows
+		}
+		f.inputs = append(f.inputs, &input{feed: f, progress: f.progressOf(partition.Number), partition: partition, pass: run.Start(ctx), heardAt: time.Now()})
+	}
+}
+
+// stop drops errors, as it only read.
+func (f *feed) stop() {
+	for _, in := range f.inputs {
+		_ = in.pass.Close()
+	}
+	if _, isApart := f.reading.(flow.Partitioned); isApart {
+		_ = f.reading.Close()
+	}
+}
 
 // earliest returns the least time that is not late by the input's own rows so far.
 func (in *input) earliest() int64 {
@@ -74,11 +126,11 @@ func (in *input) watermark() int64 {
 	return ticks.Latest(in.earliest(), in.clock.Digits(), in.streamDigits, true)
 }
 
-// mayBeIdle reports whether it has been silent for long enough, with nothing left to hand out.
+// mayBeIdle reports whether it has been silent for long enough, with nothing left to hand out. Another copy's partition need not be silent.
 func (in *input) mayBeIdle() bool {
-	if in.idleAfter == 0 || time.Since(in.heardAt) < in.idleAfter {
+	if !in.partition.IsOthers && (in.idleAfter == 0 || time.Since(in.heardAt) < in.idleAfter) {
 		return false
 	}
-	watching, watches := in.reading.(flow.Watching)
+	watching, watches := in.partition.Reading.(flow.Watching)
 	return flow.PaceOf(in.source) == flow.Piped || watches && watching.IsAtEnd()
 }

@@ -33,12 +33,27 @@ type token struct {
 
 type inputToken struct {
 	progress
+	// Partitions replaces that for a topic.
+	Partitions map[int32]*progress `json:"partitions,omitempty"`
 	// Fingerprint is what the entries depend on: the key, the time and the columns.
 	Fingerprint []string        `json:"fingerprint"`
 	Place       json.RawMessage `json:"place,omitempty"`
 }
 
-var metaNames = map[schema.Meta]string{schema.Rest: "rest", schema.FileName: "file", schema.LineNumber: "line", schema.Operation: "op", schema.ChangeTime: "change_time"}
+func (f *feed) token(keyed bool) inputToken {
+	if _, isApart := f.reading.(flow.Partitioned); isApart {
+		return inputToken{Partitions: f.progress, Fingerprint: fingerprint(f.source.Table(), keyed)}
+	}
+	return inputToken{progress: *f.progressOf(whole), Fingerprint: fingerprint(f.source.Table(), keyed)}
+}
+
+func (f *feed) resume(saved inputToken) {
+	if _, isApart := f.reading.(flow.Partitioned); isApart {
+		maps.Copy(f.progress, saved.Partitions)
+	} else {
+		f.progress[whole] = &saved.progress
+	}
+}
 
 func fingerprint(table *schema.Table, keyed bool) (parts []string) {
 	for _, c := range table.Read() {
@@ -49,7 +64,7 @@ func fingerprint(table *schema.Table, keyed bool) (parts []string) {
 			part += " not null"
 		}
 		if parts = append(parts, part); c.Meta != schema.Data && c.Meta != schema.Absence && c.Meta != schema.Change {
-			parts = append(parts, fmt.Sprintf("meta %s in column %s", metaNames[c.Meta], schema.Quote(c.Name)))
+			parts = append(parts, fmt.Sprintf("meta %s in column %s", c.Meta, schema.Quote(c.Name)))
 		}
 	}
 	if parts = append(parts, "the time "+table.Time); keyed {
@@ -100,13 +115,13 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 		if err := cmp.Or(j.check(&saved), unread); err != nil {
 			return err
 		}
-		j.stream.progress = saved.Stream.progress
+		j.stream.resume(saved.Stream)
 	}
 	j.watermark, j.queue.arrived, j.spill.folder = saved.Watermark, saved.Arrived, from.Path("checkpoint.spill")
 	err := os.RemoveAll(j.spill.folder)
 	for _, t := range j.tables {
 		if encoded != nil {
-			t.progress = saved.Tables[t.name()].progress
+			t.resume(saved.Tables[t.name()])
 		}
 		if err == nil {
 			err = t.reading.(flow.Resumable).Resume(from, fmt.Sprintf("table-%016x", xxh3.HashString(t.name())), saved.Tables[t.name()].Place)
@@ -177,20 +192,20 @@ func (j *Join) requeue(sorted *flow.Rows) {
 func (j *Join) Save() (_ any, err error) {
 	saved := token{
 		Version: formatVersion, Watermark: j.watermark, Arrived: j.queue.arrived, Journal: &j.journal, Tables: map[string]inputToken{},
-		Stream: inputToken{progress: j.stream.progress, Fingerprint: fingerprint(j.stream.source.Table(), false)},
+		Stream: j.stream.token(false),
 	}
 	alive := j.queue.rows
 	for _, t := range j.tables {
 		alive += int64(t.held.count + t.spilled)
 		place, err := t.reading.(flow.Resumable).Save()
-		var encoded []byte
+		kept := t.token(true)
 		if err == nil {
-			encoded, err = json.Marshal(place)
+			kept.Place, err = json.Marshal(place)
 		}
 		if err != nil {
 			return nil, err
 		}
-		saved.Tables[t.name()] = inputToken{t.progress, fingerprint(t.source.Table(), true), encoded}
+		saved.Tables[t.name()] = kept
 	}
 	const fewEntries = 64
 	if j.journal.Entries > 2*alive+fewEntries {

@@ -27,15 +27,14 @@ const tickEvery = 10 * time.Millisecond
 
 // Run implements job.Waiting.
 func (j *Join) Run(ctx context.Context, pass *engine.Run) error {
-	j.stream.reading = pass.Reading
-	for _, in := range j.all {
-		run := &engine.Run{Options: j.options, Reading: in.reading, NewPipeline: in.newPipeline, Limit: engine.NoLimit, KeepOrigins: true, ByBatch: true}
-		if in == j.stream {
-			run.Limit = pass.Limit
-		}
-		in.pass, in.heardAt = run.Start(ctx), time.Now()
-		defer func() { _ = in.pass.Close() }() // it was only read
+	for _, t := range j.tables {
+		t.start(ctx, j.options, engine.NoLimit)
+		defer t.stop()
+		j.all = append(j.all, t.inputs...)
 	}
+	j.stream.start(ctx, j.options, pass.Limit)
+	defer j.stream.stop()
+	j.all = append(j.all, j.stream.inputs...)
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
 	r := &running{j, pass, newOutput(pass.Inline(ctx), j.stream.source.Table(), j.tables), ticker.C}
@@ -77,7 +76,7 @@ func (r *running) next() (behind *input) {
 			behind = in
 		}
 	}
-	if behind != nil && r.stream.finished && r.queue.rows == 0 && flow.PaceOf(behind.source) != flow.Bounded {
+	if behind != nil && !slices.ContainsFunc(r.stream.inputs, func(in *input) bool { return !in.finished }) && r.queue.rows == 0 && flow.PaceOf(behind.source) != flow.Bounded {
 		return nil
 	}
 	return behind
@@ -88,14 +87,16 @@ func (r *running) step(ctx context.Context, in *input) error {
 	if woken := slices.IndexFunc(r.all, func(in *input) bool { return in.idle && !in.pass.IsDrained() }); woken >= 0 {
 		in = r.all[woken]
 	}
-	// The stream's silence changes nothing: while it is behind, the watermark stands still anyway.
-	wasAtEnd := in != r.stream && in.mayBeIdle()
+	// The last of the stream's partitions is never idle, so that the watermark stands still while all are silent.
+	wasAtEnd := in.mayBeIdle() && (in.feed != r.stream || slices.ContainsFunc(r.stream.inputs, func(other *input) bool { return other != in && !other.idle }))
 	piece, err := in.pass.Next(r.tick)
 	switch {
+	case err == nil && in.partition.IsOthers:
+		r.tableOf(in).sample(piece)
 	case in.Ended && flow.PaceOf(in.source) == flow.Endless:
 		err = fmt.Errorf("%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint", in.name())
 	case errors.Is(err, engine.ErrDue):
-		in.idle, err = wasAtEnd && in.pass.IsDrained(), nil
+		in.idle, err = wasAtEnd && in.pass.IsDrained() || in.idle && in.partition.IsOthers, nil
 	case err == io.EOF && in.Ended:
 		in.finished, err = true, nil
 	case err == io.EOF:
@@ -105,7 +106,7 @@ func (r *running) step(ctx context.Context, in *input) error {
 		err = r.take(in, piece)
 	}
 	if err != nil {
-		if in != r.stream && ctx.Err() == nil {
+		if in.feed != r.stream && ctx.Err() == nil {
 			err = fmt.Errorf("table %s: %w", in.name(), err)
 		}
 		return err
@@ -118,11 +119,12 @@ func (r *running) take(in *input, piece engine.Piece) (err error) {
 		return fmt.Errorf("%s had ended in an earlier run, which let out every row that waited for it, and now it has more; "+
 			"start again with a new checkpoint, and for files that keep coming set follow: true", in.name())
 	}
+	in.takeover.discount(&piece)
 	counted := engine.Piece{Tally: piece.Tally}
-	if in != r.stream {
-		counted.Tally, err = r.tables[slices.Index(r.all, in)].take(piece, r.watermark, r.options.Warn)
+	if in.feed != r.stream {
+		counted.Tally, err = r.tableOf(in).take(in, piece, r.watermark, r.options.Warn)
 	} else if piece.Rows != nil {
-		r.takeRows(piece.Rows, &counted.Tally)
+		r.takeRows(in, piece.Rows, &counted.Tally)
 	}
 	if err == nil {
 		err = r.pass.Consume(counted)
@@ -133,39 +135,47 @@ func (r *running) take(in *input, piece engine.Piece) (err error) {
 	return err
 }
 
+func (r *running) tableOf(in *input) *table {
+	return r.tables[slices.IndexFunc(r.tables, func(t *table) bool { return t.feed == in.feed })]
+}
+
 // takeRows queues the rows that are not late.
-func (r *running) takeRows(rows *flow.Rows, tally *flow.Tally) {
-	in := r.stream
+func (r *running) takeRows(in *input, rows *flow.Rows, tally *flow.Tally) {
 	times, missing := in.clock.Read(rows.Vectors)
-	c, lateRows := r.queue.newChunk(rows, times), len(tally.Rejects)
+	c, lateRows, greatestBefore := r.queue.newChunk(rows, times), len(tally.Rejects), in.Greatest
+	passed := max(r.watermark, in.takeover.floor())
 	for row, t := range times {
-		if t < in.earliest() || t <= r.watermark || missing.IsNull(row) {
-			tally.Rejects = append(tally.Rejects, r.late(rows, row, t, missing.IsNull(row)))
-			continue
+		switch {
+		case t >= in.earliest() && t > passed && !missing.IsNull(row):
+			in.Greatest, c.left = max(in.Greatest, t), append(c.left, int32(row))
+		case !in.takeover.hasRead(rows.Positions[row]):
+			tally.Rejects = append(tally.Rejects, late(in, rows, row, t, passed, missing.IsNull(row)))
+		case !missing.IsNull(row): // it has been written or rejected
+			in.Greatest = max(in.Greatest, t)
 		}
-		in.Greatest, c.left = max(in.Greatest, t), append(c.left, int32(row))
 	}
+	in.takeover.note(c, greatestBefore, r.watermark)
 	if len(tally.Rejects) > lateRows {
 		*tally = tally.Take()
 	}
 	r.queue.add(c)
 }
 
-func (r *running) late(rows *flow.Rows, row int, t int64, isMissing bool) flow.Reject {
-	in, position := r.stream, rows.Positions[row]
+func late(in *input, rows *flow.Rows, row int, t, watermark int64, isMissing bool) flow.Reject {
+	position, greatest := rows.Positions[row], max(in.Greatest, watermark+1)
 	reject := flow.Reject{Position: position, At: rows.Origin.At(position), Reason: flow.Late}
 	if reject.Row = text.RowJSON(in.source.Table().Read(), rows.Vectors, row); rows.Origin.Lasts {
 		reject.Row = rows.Origin.Text(position, -1)
 	}
-	behind := uint64(max(in.Greatest, r.watermark+1) - t)
+	behind := uint64(greatest - t)
 	switch {
 	case isMissing:
 		reject.Message = fmt.Sprintf("it counts as late, as its time, %s, is NULL", in.clock.Name)
 	case behind > uint64(ticks.End/in.tick()):
-		reject.Message = fmt.Sprintf("it is late: its time %s is centuries behind %s, which came before it", in.clock.Spell(t), in.clock.Spell(in.Greatest))
+		reject.Message = fmt.Sprintf("it is late: its time %s is centuries behind %s, which came before it", in.clock.Spell(t), in.clock.Spell(greatest))
 	default:
 		reject.Message = fmt.Sprintf("it is late: its time %s is behind %s, which came before it; a lateness of %s (--%s.time.lateness) would have covered it",
-			in.clock.Spell(t), in.clock.Spell(in.Greatest), time.Duration(behind)*in.tick(), in.name())
+			in.clock.Spell(t), in.clock.Spell(greatest), time.Duration(behind)*in.tick(), in.name())
 	}
 	return reject
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -26,7 +27,7 @@ type Versioned[T any] struct {
 
 // table is the state of one.
 type table struct {
-	*input
+	*feed
 	aliases []string
 	number  byte
 	packer  packer
@@ -45,6 +46,9 @@ type table struct {
 	// deletes, unless it is nil, evaluates delete_when for a held row.
 	deletes func(row int32) (bool, error)
 
+	// othersKeys are some of those in the partitions that other copies of the job hold.
+	othersKeys intern.Strings
+
 	probes probes
 	spare  key.Batch
 	codes  []int32
@@ -59,7 +63,7 @@ func Versions[T any, P Rows[T]](source flow.Source, encode lookup.Encoder[T], al
 	v := &Versioned[T]{state: &table{aliases: aliases}}
 	t := v.state
 	t.packer, t.held.vectors = P(&v.columns), P(&v.columns).Vectors()
-	t.input = newInput[T, P](func(columns *T, _ *flow.Batch) []flow.Stage {
+	t.feed = newFeed[T, P](func(columns *T, _ *flow.Batch) []flow.Stage {
 		var keys key.Batch
 		var keyed, deleted []int32
 		return []flow.Stage{func(_ context.Context, b *flow.Batch, next func() error) error {
@@ -106,19 +110,26 @@ func (v *Versioned[T]) table() *table { return v.state }
 // AsOf returns the finder of the version at each row's time. times appends those, with this many digits of a second.
 func (v *Versioned[T]) AsOf(times func(*column.Fixed[int64]), digits int, strict bool) lookup.Finder[T] {
 	var asked column.Fixed[int64]
-	return lookup.Picker[T](func(_ *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (*T, error) {
+	return lookup.Picker[T](func(b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (*T, error) {
 		asked.Reset()
 		if times(&asked); strict || digits != v.state.clock.Digits() {
 			for row, t := range asked.Values {
 				asked.Values[row] = ticks.Latest(t, digits, v.state.clock.Digits(), strict)
 			}
 		}
-		return &v.columns, v.state.findAll(keys, asked.Values, answers, counts.AsOf())
+		return &v.columns, v.state.findAll(b, keys, asked.Values, answers, counts.AsOf())
 	})
 }
 
-// take adds a batch of versions, and returns what there is to count of them. watermark is the join's.
-func (t *table) take(piece engine.Piece, watermark int64, warn func(string, ...any)) (counts flow.Tally, err error) {
+// reset forgets every version.
+func (t *table) reset(streamDigits int) {
+	t.configure(streamDigits)
+	t.held.clear()
+	t.spilled, t.ripening, t.beforeDelete, t.othersKeys = 0, ripening{}, version{}, intern.Strings{}
+}
+
+// take adds a batch of an input's versions, and returns what there is to count of them. watermark is the join's.
+func (t *table) take(in *input, piece engine.Piece, watermark int64, warn func(string, ...any)) (counts flow.Tally, err error) {
 	if rejects := piece.Tally.Rejects; len(rejects) > 0 {
 		return counts, flow.BadRow(rejects[0].At, rejects[0].Message)
 	}
@@ -144,16 +155,16 @@ func (t *table) take(piece engine.Piece, watermark int64, warn func(string, ...a
 		flagged := rows.Keys.At(row)
 		v := version{at, first + int32(row)}
 		if changes >= 0 {
-			if v, err = t.replay(flagged, rows.Vectors[changes].(*column.Bytes).At(row), v, passed); err != nil {
+			if v, err = t.replay(in, flagged, rows.Vectors[changes].(*column.Bytes).At(row), v, passed); err != nil {
 				return counts, flow.BadRow(rows.Origin.At(rows.Positions[row]), err.Error())
 			}
 		} else if flagged[0] == isDelete {
 			v.row = key.Miss
 		}
-		if v.time != ticks.Beginning && (v.time < t.earliest() || v.time <= passed) {
+		if v.time != ticks.Beginning && (v.time < in.earliest() || v.time <= passed) {
 			late++
 		}
-		if t.Greatest = max(t.Greatest, v.time); len(flagged) > 1 {
+		if in.Greatest = max(in.Greatest, v.time); len(flagged) > 1 {
 			if err := t.put(flagged[1:], v); err != nil {
 				return counts, err
 			}
@@ -174,9 +185,12 @@ func (t *table) put(k string, v version) error {
 }
 
 // findAll sets the answer of each row that has a key.
-func (t *table) findAll(keys *key.Batch, times []int64, answers []int32, counts *flow.AsOfCounts) error {
+func (t *table) findAll(b *flow.Batch, keys *key.Batch, times []int64, answers []int32, counts *flow.AsOfCounts) error {
 	t.probes.reset()
 	texts, _ := keys.AsBytes(&t.spare)
+	if err := t.checkPartitioning(b, texts, answers); err != nil {
+		return err
+	}
 	t.codes = t.held.keys.FindAll(t.codes, texts)
 	ahead := machine.AheadIn(t.held.recent, t.codes)
 	for row, answer := range answers {

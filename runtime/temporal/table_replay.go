@@ -12,8 +12,8 @@ import (
 )
 
 // replay returns the version that a row of a change log stands for. flagged is its key in its piece, and passed the join's watermark.
-func (t *table) replay(flagged, what string, v version, passed int64) (_ version, err error) {
-	if t.Changed = t.Changed || what[0] != change.Snapshot; !t.Changed && t.clock.Meta == schema.ChangeTime {
+func (t *table) replay(in *input, flagged, what string, v version, passed int64) (_ version, err error) {
+	if in.Changed = in.Changed || what[0] != change.Snapshot; !in.Changed && t.clock.Meta == schema.ChangeTime {
 		v.time = ticks.Beginning
 	}
 	isDeleted := flagged[0] == isDelete

@@ -34,9 +34,9 @@ type Filter[S any] func(table *S, b *flow.Batch, kept []int32) []int32
 
 // Join is the waiting joins of a job. It implements job.Waiting.
 type Join struct {
-	stream *input
+	stream *feed
 	tables []*table
-	// all has the tables first, as they are read first on a tie.
+	// all has the partitions of the tables first, as they are read first on a tie.
 	all     []*input
 	options flow.Options
 
@@ -48,14 +48,13 @@ type Join struct {
 	tidied    int // the generation of the journal whose older files are gone
 
 	mutex  sync.Mutex
-	status flow.Backlog
-	shown  int64 // the watermark of status
+	status status
 }
 
 // Wait returns the join of a stream, whose columns are S, to tables. where, the stream's own, may be nil.
 func Wait[S any, P Rows[S]](where Filter[S], tables ...Table) *Join {
-	j := &Join{watermark: ticks.Beginning, shown: ticks.Beginning}
-	j.stream = newInput[S, P](func(columns *S, b *flow.Batch) []flow.Stage {
+	j := &Join{status: status{watermark: ticks.Beginning}}
+	j.stream = newFeed[S, P](func(columns *S, b *flow.Batch) []flow.Stage {
 		if where == nil {
 			return nil
 		}
@@ -67,9 +66,7 @@ func Wait[S any, P Rows[S]](where Filter[S], tables ...Table) *Join {
 	slices.SortFunc(j.tables, func(a, b *table) int { return strings.Compare(a.name(), b.name()) })
 	for number, t := range j.tables {
 		t.number, t.spill = byte(number), &j.spill
-		j.all = append(j.all, t.input)
 	}
-	j.all = append(j.all, j.stream)
 	return j
 }
 
@@ -82,51 +79,37 @@ func (j *Join) Inputs() (sources []flow.Source) {
 }
 
 // Open implements job.Waiting.
-func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source) (err error) {
-	j.options, j.stream.source, j.spill.memory = options, stream, options.Memory
-	for _, in := range j.all {
-		in.configure(ticks.ClockOf(stream.Table()).Digits())
-	}
-	j.queue = newQueue(j.stream.newSet, &j.spill, options)
+func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source, reading flow.Reading) (err error) {
+	j.options, j.stream.source, j.stream.reading, j.spill = options, stream, reading, spill{memory: options.Memory}
+	j.watermark, j.all, j.queue = ticks.Beginning, nil, newQueue(j.stream.newSet, &j.spill, options)
+	digits := ticks.ClockOf(stream.Table()).Digits()
+	j.stream.configure(digits)
 	for _, t := range j.tables {
+		t.reset(digits)
 		if t.reading, err = t.source.Open(ctx, options); err != nil {
 			t.reading = nil
 			return fmt.Errorf("table %s: %w", t.name(), err)
 		}
 	}
+	if options.Share != nil {
+		return j.takeOver(options.Share)
+	}
 	return nil
-}
-
-// Status implements job.Waiting.
-func (j *Join) Status() flow.Backlog {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	status := j.status
-	if j.shown != ticks.Beginning && j.shown != ticks.End {
-		status.Watermark = j.stream.clock.Spell(j.shown)
-	}
-	return status
-}
-
-func (j *Join) show(behind *input) {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	if j.status, j.shown = (flow.Backlog{Rows: j.queue.rows}), j.watermark; behind != nil {
-		j.status.HeldBy = behind.name()
-	}
 }
 
 // Close implements job.Waiting.
 func (j *Join) Close() {
 	for _, t := range j.tables {
-		if t.reading != nil && t.pass == nil {
+		if t.reading != nil && t.inputs == nil {
 			_ = t.reading.Close() // nothing was read
 		}
+		t.reading = nil
 	}
 	if j.queue != nil {
 		j.queue.close()
 	}
 	j.spill.close()
+	j.queue, j.spill = nil, spill{}
 }
 
 // settle drops the versions that no row can need, and spills what memory has no room for.

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
@@ -18,6 +20,9 @@ func (g *generator) emitJob() {
 			fields = append(fields, keyed("Sink", g.updateSink()))
 		} else {
 			fields = append(fields, keyed("Sink", g.storeCall(g.job.Sink, g.job.Sink.Store)))
+		}
+		if slices.ContainsFunc(g.job.Tables(), func(t *ir.Table) bool { return (t.Follows || t.IsTopic) && (t == g.job.Stream || t.Waits) }) {
+			fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))
 		}
 		if g.job.Rejects != nil {
 			fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))

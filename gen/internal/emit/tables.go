@@ -75,6 +75,8 @@ func aboutColumn(c *schema.Column) string {
 var metaNames = map[schema.Meta]string{
 	schema.FileName: "FileName", schema.LineNumber: "LineNumber", schema.Absence: "Absence",
 	schema.Operation: "Operation", schema.ChangeTime: "ChangeTime", schema.Change: "Change", schema.Rest: "Rest",
+	schema.MessagePartition: "MessagePartition", schema.MessageOffset: "MessageOffset", schema.MessageKey: "MessageKey",
+	schema.MessageHeaders: "MessageHeaders", schema.MessageTimestamp: "MessageTimestamp",
 }
 
 func describeColumn(c *schema.Column) jen.Code {

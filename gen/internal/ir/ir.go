@@ -87,6 +87,8 @@ type Table struct {
 	Follows bool
 	// IsChangeLog is set if its rows are changes. A joined one has a last column that says what each does.
 	IsChangeLog bool
+	// IsTopic is set if it need not end. HasTombstones is set if it is a change log by those alone.
+	IsTopic, HasTombstones bool
 	// Versioned is set if it is joined as of a time, and Waits if it is read as a stream for that.
 	Versioned, Waits bool
 	DeleteWhen       *expr.Expr

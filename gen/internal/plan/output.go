@@ -123,6 +123,9 @@ func (p *planner) sink(s *selected) {
 		p.job.Outputs = p.assignAll(s, s.root.Fields, from.Columns, from.Name.Value)
 		for _, c := range from.Columns {
 			table.Columns = append(table.Columns, schema.Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull, Field: c.Field})
+			if c.Meta.OfMessage() {
+				table.Columns[len(table.Columns)-1].Meta = c.Meta
+			}
 		}
 		p.checkWritten(from)
 	}
@@ -174,7 +177,7 @@ func (p *planner) checkWritten(from *spec.Table) {
 	stored := map[string]bool{}
 	for _, c := range from.Columns {
 		for option, at := range c.Options {
-			if option != "type" && option != "default" && (option != "field" || len(c.Field) > 1) {
+			if option != "type" && option != "default" && (option != "meta" || !store.WritesMessages(from)) && (option != "field" || len(c.Field) > 1) {
 				p.mistakes.Add(at.Pos, "this %s says how to read a column, and %s is written; shape the value in select", option, from.Name.Value)
 			}
 		}

@@ -102,7 +102,7 @@ func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
 	} else if table.Follows {
 		p.mistakes.Add(at.Pos, "%s is followed, so it cannot be read whole; give its time a lateness, even 0s", from.Name.Value)
 	}
-	if c := slices.IndexFunc(from.Columns, func(c *spec.Column) bool { return c.Name == table.Time }); table.IsChangeLog && c >= 0 && from.Columns[c].Meta != schema.ChangeTime {
+	if c := slices.IndexFunc(from.Columns, func(c *spec.Column) bool { return c.Name == table.Time }); table.IsChangeLog && !table.HasTombstones && c >= 0 && from.Columns[c].Meta != schema.ChangeTime {
 		p.mistakes.Warn(from.Time.Pos, "a delete has only the old row's %s, so it would take effect too early; a column with meta: change_time has the time of each change", table.Time)
 	}
 	if len(p.versioned) == mostWaiting {

@@ -133,7 +133,11 @@ func (r *reader) require(at diag.Pos, what string, given map[string]Text, requir
 func (r *reader) settings(n *yaml.Node, what, prefix string) (settings []Setting) {
 	entries, _ := r.entries(n, what)
 	for _, e := range entries {
-		settings = append(settings, r.setting(e, prefix))
+		if name := e.key.Value; name != "tls" && name != "sasl" || resolve(e.value).Kind != yaml.MappingNode {
+			settings = append(settings, r.setting(e, prefix))
+		} else if settings = append(settings, r.settings(e.value, name, name+".")...); name == "tls" {
+			settings = append(settings, Setting{Name: e.key, Values: []Text{{Value: "true", Pos: e.key.Pos}}})
+		}
 	}
 	return settings
 }

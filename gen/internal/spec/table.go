@@ -104,7 +104,7 @@ func (r *reader) column(e entry) *Column {
 		"default": into(&c.Default, r.expression),
 		"rest":    func(key Text, value *yaml.Node) { rest = r.choice(value, key.Value, "true", "false") },
 		"meta": func(key Text, value *yaml.Node) {
-			meta = r.choice(value, key.Value, "file", "line", "op", "change_time")
+			meta = r.choice(value, key.Value, "file", "line", "op", "change_time", "partition", "offset", "key", "headers", "timestamp")
 		},
 	})
 	r.require(e.key.Pos, "column "+c.Name, c.Options, "type")
@@ -161,21 +161,34 @@ func (r *reader) checkZone(c *Column, zone Text) {
 	}
 }
 
+// metaTypes says of each kind of meta column what types it may have.
+var metaTypes = map[schema.Meta]struct {
+	wanted string
+	takes  func(schema.Type) bool
+}{
+	schema.FileName: {"a string", isString}, schema.Operation: {"a string", isString},
+	schema.LineNumber: {"an integer", schema.Type.IsInteger}, schema.MessagePartition: {"an integer", schema.Type.IsInteger}, schema.MessageOffset: {"an integer", schema.Type.IsInteger},
+	schema.ChangeTime: {"a timestamptz", isInstant}, schema.MessageTimestamp: {"a timestamptz", isInstant},
+	schema.MessageKey: {"a string, bytes or another scalar", func(t schema.Type) bool { return !t.IsNested() }},
+	schema.MessageHeaders: {"a map<string, string> or a map<string, bytes>", func(t schema.Type) bool {
+		return t.Kind == schema.Map && isString(t.Fields[0].Type) && (isString(t.Fields[1].Type) || t.Fields[1].Type.Kind == schema.Bytes)
+	}},
+}
+
+func isString(t schema.Type) bool { return t.Kind == schema.String }
+
+func isInstant(t schema.Type) bool { return t.IsTimestamp() || t.Kind == schema.Int64 }
+
 func (r *reader) checkMeta(c *Column, meta Text) {
-	switch {
-	case !meta.Given():
-	case len(c.Options) > 2:
-		r.Add(meta.Pos, "the store fills a meta column, so it takes no key but type")
-	case meta.Value == "file" && c.Type.Kind == schema.String:
-		c.Meta = schema.FileName
-	case meta.Value == "line" && c.Type.IsInteger():
-		c.Meta = schema.LineNumber
-	case meta.Value == "op" && c.Type.Kind == schema.String:
-		c.Meta = schema.Operation
-	case meta.Value == "change_time" && (c.Type.IsTimestamp() || c.Type.Kind == schema.Int64):
-		c.Meta = schema.ChangeTime
-	default:
-		wanted := map[string]string{"file": "a string", "op": "a string", "line": "an integer", "change_time": "a timestamptz"}
-		r.Add(meta.Pos, "the meta column %s is %s, and %s is %s", meta.Value, wanted[meta.Value], c.Name, c.Type)
+	for kind, rule := range metaTypes {
+		switch {
+		case kind.String() != meta.Value:
+		case len(c.Options) > 2:
+			r.Add(meta.Pos, "the store fills a meta column, so it takes no key but type")
+		case rule.takes(c.Type):
+			c.Meta = kind
+		default:
+			r.Add(meta.Pos, "the meta column %s is %s, and %s is %s", meta.Value, rule.wanted, c.Name, c.Type)
+		}
 	}
 }

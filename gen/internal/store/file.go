@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func arrowSchemas(table *ir.Table) []ir.Arg {
 	return []ir.Arg{nil}
 }
 
-var formatNames = []string{"csv", "tsv", "json", "parquet", "arrow", "debezium"}
+var formatNames = []string{"csv", "tsv", "json", "parquet", "arrow", "avro", "debezium"}
 
 var formats = map[string]fileFormat{
 	"csv":      separated(','),
@@ -44,6 +45,7 @@ var formats = map[string]fileFormat{
 	"json":     {"format/json", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/json", InRuns: true}), fixed(ir.RowEncoder{Objects: true})},
 	"parquet":  {"format/parquet", nil, setting.ColumnarOutput, arrowSchemas, arrowSchemas},
 	"debezium": {"format/debezium", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/debezium"}), nil},
+	"avro":     {"format/avro", []*setting.Setting{setting.Nulls.Setting}, nil, fixed(ir.RowDecoder{Package: "format/avro"}), fixed()},
 	"arrow":    {"format/ipc", nil, setting.ColumnarOutput, fixed(), fixed()},
 }
 
@@ -110,7 +112,17 @@ func (f file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 		table.Loads = "a column that is stored as it is declared is copied, buffer by buffer; any other is converted, value by value"
 	}
 	for _, c := range from.Columns {
-		if (c.Meta == schema.Operation || c.Meta == schema.ChangeTime) && !table.IsChangeLog {
+		if c.Meta.OfMessage() {
+			mistakes.Add(c.Options["meta"].Pos, "only a message in kafka has this")
+		}
+	}
+	checkFormatColumns(from, name, mistakes)
+}
+
+// checkFormatColumns refuses the columns that a format cannot fill.
+func checkFormatColumns(from *spec.Table, name string, mistakes *diag.List) {
+	for _, c := range from.Columns {
+		if (c.Meta == schema.Operation || c.Meta == schema.ChangeTime) && name != "debezium" {
 			mistakes.Add(c.Options["meta"].Pos, "only a change log has this; its format is debezium")
 		}
 		if c.Meta == schema.Rest && (name != "json" || slices.IndexFunc(from.Columns, isRest) != slices.Index(from.Columns, c)) {
@@ -124,8 +136,11 @@ func (f file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 
 func isRest(c *spec.Column) bool { return c.Meta == schema.Rest }
 
-// WritesJSON reports whether a table is a file of JSON objects.
+// WritesJSON reports whether a table is a file or a topic of JSON objects.
 func WritesJSON(table *spec.Table) bool {
+	if WritesMessages(table) {
+		return cmp.Or(find(table, setting.FormatName).Value, "json") == "json"
+	}
 	_, isFile := Of(table).(file)
 	return isFile && formatOf(table, diag.NewList("", "")) == "json"
 }
@@ -134,6 +149,8 @@ func (f file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	name, path := f.plan(from, table, true, mistakes), find(from, setting.Path.Name)
 	if name == "parquet" {
 		warnOfSpark(from, table, mistakes)
+	} else if name == "avro" {
+		checkAvroNames(from, table, mistakes)
 	}
 	if name == "" || !path.Given() || strings.HasSuffix(path.Value, "}") { // the job checks what depends on the environment
 		return
@@ -179,6 +196,8 @@ func (f file) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes 
 	switch {
 	case table.IsChangeLog || table.Follows || path.Value == "-":
 		mistakes.Add(from.Name.Pos, "%s is only read, so it cannot be updated", table.About)
+	case formatOf(from, mistakes) == "avro":
+		mistakes.Add(from.Name.Pos, "Avro files cannot be updated; write the rows again with into")
 	case update.Patches && update.Mode != "copy_on_write" && !setting.IsDataset(path.Value) && !strings.HasSuffix(path.Value, "}"):
 		mistakes.Add(path.Pos, "%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", update.Mode)
 	}

@@ -59,7 +59,7 @@ type Store interface {
 	Takes() []*setting.Setting
 }
 
-var stores = map[string]Store{"custom": custom{}, "file": file{}, "postgres": postgres, "mysql": mysql, "redis": redis{}, "pebble": pebble{}}
+var stores = map[string]Store{"custom": custom{}, "file": file{}, "kafka": kafka{}, "postgres": postgres, "mysql": mysql, "redis": redis{}, "pebble": pebble{}}
 
 // Names returns the keys that name a store.
 func Names() []string { return slices.Sorted(maps.Keys(stores)) }
@@ -167,7 +167,7 @@ func checkNoLayout(from *spec.Table, keepsOrder bool, mistakes *diag.List) {
 func checkNoMeta(from *spec.Table, mistakes *diag.List) {
 	for _, c := range from.Columns {
 		if c.Meta != schema.Data {
-			mistakes.Add(c.At.Pos, "only a file has meta and rest columns, and %s is in %s", from.Name.Value, from.Store.Value)
+			mistakes.Add(c.At.Pos, "only a file or a topic has meta and rest columns, and %s is in %s", from.Name.Value, from.Store.Value)
 		}
 	}
 }

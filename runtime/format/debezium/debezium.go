@@ -2,6 +2,7 @@
 package debezium
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,14 +41,23 @@ func (decode input) Open(object format.Object, table *schema.Table) (func() (for
 	}, nil
 }
 
+// Messages is Input for a topic.
+func Messages[S any, P column.SetOf[S]](decode func(P, *Reader)) format.MessageInput {
+	return Input(decode).(input)
+}
+
+func (input) MessageSettings() []*setting.Setting { return setting.JSONMessages }
+
+func (decode input) OpenMessages(_ context.Context, table *schema.Table, _ format.Registry) func(*format.Messages) flow.Split {
+	return func(messages *format.Messages) flow.Split { return &split{lines.BlockOf(messages), nil, table, decode} }
+}
+
 type split struct {
 	*lines.Block
 	object format.Object
 	table  *schema.Table
 	decode input
 }
-
-func (s *split) Count() int64 { return lines.CountLines(s.Text) }
 
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	r := &Reader{
@@ -95,7 +105,7 @@ func (r *Reader) Next() bool {
 			err = r.start()
 		}
 		if s.Line++; errors.Is(err, errTruncate) {
-			s.Stop(fmt.Errorf("%s:%d: %w", r.split.object.Name(), number, err))
+			s.Stop(fmt.Errorf("%s: %w", s.Locate(number), err))
 		} else if (isChange || err != nil) && s.Accept(line, number, err) {
 			return true
 		}

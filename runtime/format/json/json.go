@@ -2,6 +2,7 @@
 package json
 
 import (
+	"context"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -33,14 +34,23 @@ func (decode input) Open(object format.Object, table *schema.Table) (func() (for
 	}, nil
 }
 
+// Messages is Input for a topic.
+func Messages[S any, P column.SetOf[S]](decode func(P, *Reader)) format.MessageInput {
+	return Input(decode).(input)
+}
+
+func (input) MessageSettings() []*setting.Setting { return setting.JSONMessages }
+
+func (decode input) OpenMessages(_ context.Context, table *schema.Table, _ format.Registry) func(*format.Messages) flow.Split {
+	return func(messages *format.Messages) flow.Split { return &split{lines.BlockOf(messages), nil, table, decode} }
+}
+
 type split struct {
 	*lines.Block
 	object format.Object
 	table  *schema.Table
 	decode input
 }
-
-func (s *split) Count() int64 { return lines.CountLines(s.Text) }
 
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	r := &Reader{hasCR: strings.Contains(s.Text, "\r")}
@@ -67,7 +77,9 @@ func (r *Reader) Next() bool {
 		number := s.Line
 		line := s.TakeLine(r.hasCR)
 		if lines.IsBlank(line) {
-			s.Line++
+			if s.TakeBlank() {
+				return true
+			}
 			continue
 		}
 		s.Clear()
@@ -110,4 +122,15 @@ func (output) Settings() []*setting.Setting { return nil }
 
 func (encode output) Open(_ *schema.Table, _ bool) (format.Writer, error) {
 	return &lines.Writer{Rows: lines.Encoder(encode)}, nil
+}
+
+// MessageOutput is Output for a topic.
+func MessageOutput[S any, P column.SetOf[S]](encode func(P, *text.Writer, int)) format.MessageOutput {
+	return output(lines.EncoderOf(encode))
+}
+
+func (output) MessageSettings() []*setting.Setting { return nil }
+
+func (encode output) EncodeMessages(context.Context, *schema.Table, format.Registry) (func(*column.Bytes, *flow.Rows) error, error) {
+	return lines.Encoder(encode).EncodeMessages, nil
 }

@@ -18,12 +18,12 @@ import (
 )
 
 const (
-	// formatVersion rises with any change to a record or to the summary.
-	formatVersion = 1
-	ownFolder     = "_lookupgen"
-	commitsFolder = ownFolder + "/commits"
-	stagingFolder = ownFolder + "/staging"
-	pendingFolder = ownFolder + "/pending"
+	// formatVersion rises with any change to a record or to the summary. What has no positions of a group is written as plainVersion.
+	formatVersion, plainVersion = 2, 1
+	ownFolder                   = "_lookupgen"
+	commitsFolder               = ownFolder + "/commits"
+	stagingFolder               = ownFolder + "/staging"
+	pendingFolder               = ownFolder + "/pending"
 	// The summary is the state after some record. It spares a reader the records up to that.
 	summaryPath  = ownFolder + "/summary.json"
 	summaryEvery = 100
@@ -65,11 +65,13 @@ type record struct {
 	Number uint64 `json:"number"`
 	Mode   string `json:"mode"`
 	// Checkpoint and Epoch are the commit's id, if it has one.
-	Checkpoint string   `json:"checkpoint,omitempty"`
-	Epoch      uint64   `json:"epoch,omitempty"`
-	Shape      Shape    `json:"shape"`
-	Add        []File   `json:"add,omitempty"`
-	Remove     []string `json:"remove,omitempty"`
+	Checkpoint string `json:"checkpoint,omitempty"`
+	Epoch      uint64 `json:"epoch,omitempty"`
+	// Groups has the positions that it moves, if a copy of a job in a group made it.
+	Groups groups   `json:"groups,omitempty"`
+	Shape  Shape    `json:"shape"`
+	Add    []File   `json:"add,omitempty"`
+	Remove []string `json:"remove,omitempty"`
 }
 
 // state is a dataset after a record.
@@ -77,6 +79,7 @@ type state struct {
 	Last   record            `json:"last"`
 	Files  map[string]File   `json:"files"`
 	Epochs map[string]uint64 `json:"epochs"`
+	Groups groups            `json:"groups,omitempty"`
 }
 
 // log is the state of a dataset as far as its records were read.
@@ -93,7 +96,7 @@ func (l *log) recordPath(number uint64) string {
 }
 
 func readLog(on disk.FS, root string) (*log, error) {
-	l := &log{on, root, state{Files: map[string]File{}, Epochs: map[string]uint64{}}}
+	l := &log{on, root, state{Files: map[string]File{}, Epochs: map[string]uint64{}, Groups: groups{}}}
 	names, err := on.List(l.path(commitsFolder))
 	if err = disk.UnlessMissing(err); err == nil {
 		err = disk.UnlessMissing(disk.ReadSealed(on, l.path(summaryPath), formatVersion, &l.state))
@@ -167,6 +170,7 @@ func (l *log) apply(r record) {
 			l.Files[f.Path] = f
 		}
 	}
+	l.Groups.add(r.Groups)
 	if l.Last = r; r.Checkpoint != "" {
 		l.Epochs[r.Checkpoint] = r.Epoch
 	}

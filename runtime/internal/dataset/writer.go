@@ -36,6 +36,8 @@ type Write struct {
 	Extension string
 	// Checkpoint is the id of the run's checkpoint, if it has one.
 	Checkpoint string
+	// Share is nil unless the run is in a group.
+	Share *flow.Share
 }
 
 // Writer makes a run's commits. It must be closed.
@@ -79,6 +81,7 @@ func OpenWriter(on disk.FS, root string, write Write) (_ *Writer, err error) {
 		w.Close()
 		return nil, err
 	}
+	w.keepPositions()
 	return w, nil
 }
 
@@ -92,7 +95,7 @@ func (w *Writer) checkStart(others []string) error {
 	switch {
 	case w.Mode == Update || w.Mode == Compact:
 		return nil
-	case w.Mode == Create && len(w.Files)+len(others) > 0 && w.Epoch() == 0:
+	case w.Mode == Create && len(w.Files)+len(others) > 0 && w.Epoch() == 0 && !w.hasGroup():
 		return errors.New("it holds data, and write is create; set write to append, overwrite or overwrite_partitions")
 	case len(others) > 0 && (w.Mode == Overwrite || w.Mode == OverwritePartitions):
 		return fmt.Errorf("it holds %s, which lookupgen did not write and so does not overwrite; remove such files, or write elsewhere", others[0])
@@ -150,6 +153,9 @@ func (w *Writer) commit(epoch uint64, fill func(r *record, news []record) error)
 			r.Checkpoint, r.Epoch = w.Checkpoint, epoch
 		}
 		if err == nil {
+			err = w.claimPositions(&r)
+		}
+		if err == nil {
 			err = fill(&r, news)
 		}
 		if err == nil {
@@ -187,7 +193,7 @@ func (w *Writer) fillWrite(r *record, news []record, files []File) error {
 			(w.Mode == Overwrite && !w.committed || w.Mode == OverwritePartitions && folders[path.Dir(f.Logical())])
 	}
 	for _, other := range news {
-		isFirst := w.Mode == Create && !w.committed && w.Epoch() == 0
+		isFirst := w.Mode == Create && !w.committed && w.Epoch() == 0 && !w.hasGroup()
 		if isFirst || w.isOwn(other) || slices.ContainsFunc(other.Add, replaces) {
 			return w.conflict(other)
 		}
@@ -204,13 +210,17 @@ func (w *Writer) name(commit uint64, n int64, extension string) string {
 func (w *Writer) isOwn(r record) bool { return r.Checkpoint != "" && r.Checkpoint == w.Checkpoint }
 
 func (w *Writer) conflict(other record) error {
-	return fmt.Errorf("another job made commit %d (%s) meanwhile, which conflicts with this %s; nothing of this commit was written", other.Number, other.Mode, w.Mode)
+	err := fmt.Errorf("another job made commit %d (%s) meanwhile, which conflicts with this %s; nothing of this commit was written", other.Number, other.Mode, w.Mode)
+	if w.Share != nil && w.Mode == Update { // it can be made again, on top of the other
+		return flow.Lost{Err: err}
+	}
+	return err
 }
 
 // create is the step that commits. Its error is fs.ErrExist if another job took the number.
 func (w *Writer) create(r record) error {
 	temporary := w.path(w.staging + "/record")
-	encoded, err := disk.Seal(formatVersion, r)
+	encoded, err := disk.Seal(r.Groups.version(), r)
 	if err == nil {
 		// An earlier record is a link to this name, and must not be written through it.
 		err = disk.UnlessMissing(w.disk.Remove(temporary))
@@ -237,7 +247,7 @@ func (w *Writer) create(r record) error {
 
 // summarize may fail unseen, as it only saves time.
 func (w *Writer) summarize() {
-	if encoded, err := disk.Seal(formatVersion, w.state); err == nil && w.disk.SyncFolder(w.path(commitsFolder)) == nil {
+	if encoded, err := disk.Seal(w.Groups.version(), w.state); err == nil && w.disk.SyncFolder(w.path(commitsFolder)) == nil {
 		_ = disk.Replace(w.disk, w.path(summaryPath), w.path(w.staging+"/summary"), encoded)
 	}
 }

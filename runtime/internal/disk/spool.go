@@ -2,6 +2,7 @@ package disk
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/gob"
 	"io"
 )
@@ -30,30 +31,39 @@ func (s *Spool[T]) Put(item T) (err error) {
 	return s.buffer.Flush()
 }
 
-// Drain gives up the items in order.
-func (s *Spool[T]) Drain(take func(T) error) error {
-	if s.encoder == nil {
-		return nil
-	}
-	s.encoder = nil
-	for decoder := gob.NewDecoder(io.NewSectionReader(s.file, 0, 1<<62)); ; {
+// Each gives take the items in order, and keeps them.
+func (s *Spool[T]) Each(take func(T) error) error {
+	for decoder := gob.NewDecoder(io.NewSectionReader(s.file, 0, 1<<62)); s.encoder != nil; {
 		var item T
 		err := decoder.Decode(&item)
 		if err == io.EOF {
-			return s.file.Truncate(0)
-		}
-		if err == nil {
+			break
+		} else if err == nil {
 			err = take(item)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return nil
 }
+
+// Clear drops the items.
+func (s *Spool[T]) Clear() error {
+	if s.encoder == nil {
+		return nil
+	}
+	s.encoder = nil
+	return s.file.Truncate(0)
+}
+
+// Drain gives up the items in order.
+func (s *Spool[T]) Drain(take func(T) error) error { return cmp.Or(s.Each(take), s.Clear()) }
 
 // Close drops what is left.
 func (s *Spool[T]) Close() {
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is needed
 	}
+	*s = Spool[T]{}
 }

@@ -47,7 +47,7 @@ type folder struct {
 const mostOpenFiles = 32
 
 func (f *folder) open(options flow.Options) (_ uint64, err error) {
-	write := dataset.Write{Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Name()}, Extension: f.extension(), Checkpoint: options.CheckpointID}
+	write := dataset.Write{Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Name()}, Extension: f.extension(), Checkpoint: options.CheckpointID, Share: options.Share}
 	for _, c := range f.table.Columns {
 		write.Shape.Columns = append(write.Shape.Columns, shapeOf(&c))
 	}

@@ -56,7 +56,7 @@ func (s *sink) Files() []string {
 	return []string{s.path(), sample + "part-0" + s.extension()}
 }
 
-func (s *sink) isText() bool { return s.output.Name() != "parquet" && s.output.Name() != "arrow" }
+func (s *sink) isText() bool { return setting.IsText(s.output.Name()) }
 
 // archive returns the extension of the compression of a dataset's files, if that is not the format's own.
 func (s *sink) archive() string {

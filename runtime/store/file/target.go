@@ -62,7 +62,7 @@ func (u *updated) failed(err error) error {
 }
 
 func (u *updated) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
-	u.options, u.plan = options, plan
+	u.options, u.plan, u.members = options, plan, nil
 	if !setting.IsDataset(u.path()) && plan.Mode != update.CopyOnWrite {
 		return 0, setting.Misusef("this update leaves changes pending, which only a dataset can; its path is a folder and ends in /")
 	}

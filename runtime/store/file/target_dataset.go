@@ -106,7 +106,7 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 			}
 		}
 	}
-	if add == nil && remove == nil && h.Checkpoint == "" {
+	if add == nil && remove == nil && h.Checkpoint == "" && h.Share == nil {
 		return nil
 	}
 	return h.Change(epoch, add, remove, columns)

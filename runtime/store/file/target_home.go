@@ -61,7 +61,7 @@ func openHome(s *source, options flow.Options) (home, error) {
 	if options.Compact {
 		mode = dataset.Compact
 	}
-	writer, err := dataset.OpenWriter(options.Disk, root, dataset.Write{Mode: mode, Extension: ".parquet", Checkpoint: options.CheckpointID})
+	writer, err := dataset.OpenWriter(options.Disk, root, dataset.Write{Mode: mode, Extension: ".parquet", Checkpoint: options.CheckpointID, Share: options.Share})
 	if err != nil {
 		return nil, err
 	}

@@ -31,9 +31,11 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 type Block struct {
 	Text string
 	// Line is the number of its first line.
-	Line   int64
-	end    int64
-	buffer *[]byte
+	Line int64
+	// Messages is nil for a block of a file.
+	Messages *format.Messages
+	end      int64
+	buffer   *[]byte
 }
 
 // End implements format.Split.

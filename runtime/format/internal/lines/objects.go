@@ -22,8 +22,16 @@ func NewObjectCutter(object format.Object, settings setting.Values) (*Cutter, er
 	return cutter, nil
 }
 
-// CountLines counts those that are not blank.
-func CountLines(text string) (lines int64) {
+// Count implements flow.Split for a block of JSON.
+func (b *Block) Count() int64 {
+	if b.Messages != nil {
+		return int64(len(b.Messages.All))
+	}
+	return countLines(b.Text)
+}
+
+// countLines counts those that are not blank.
+func countLines(text string) (lines int64) {
 	hasCR := strings.Contains(text, "\r")
 	for s := (Scanner{Rest: text}); s.Rest != ""; {
 		if !IsBlank(s.TakeLine(hasCR)) {

@@ -19,7 +19,7 @@ func (s *Scanner) NextRun(cut func(from, most int) (rows, end int), next func() 
 	}
 	for s.Run.Reset(); s.More() && s.Run.Room() > 0; {
 		most, rows := int(min(int64(min(s.Run.Room(), b.MaxRows-b.Len)), s.left)), 0
-		if cut != nil && s.checked && s.fixed == nil {
+		if cut != nil && s.isTidy {
 			var end int
 			rows, end = cut(len(s.block)-len(s.Rest), most)
 			s.acceptLines(rows, end)
@@ -35,7 +35,7 @@ func (s *Scanner) NextRun(cut func(from, most int) (rows, end int), next func() 
 func (s *Scanner) acceptLines(lines, end int) {
 	b := s.batch
 	for line := range int64(lines) {
-		b.Positions = append(b.Positions, s.Line+line)
+		b.Positions = append(b.Positions, s.position(s.Line+line))
 	}
 	b.Len, b.Tally.Read = b.Len+lines, b.Tally.Read+int64(lines)
 	s.Rest, s.Line, s.left = s.block[end:], s.Line+int64(lines), s.left-int64(lines)

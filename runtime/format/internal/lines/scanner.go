@@ -9,6 +9,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/message"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -27,10 +28,14 @@ type Scanner struct {
 	batch   *flow.Batch
 	left    int64
 	checked bool // the whole block is known to be UTF-8
+	isTidy  bool // its records may be cut straight into a run
 	pending bool // the last row is with the generated decoder
 	fixed   []fixedCell
 	digits  []byte
 	stopped error
+	// messages and parts are nil for a block of a file.
+	messages []format.Message
+	parts    *message.Cells
 }
 
 // fixedCell is a cell that the file's name or folder fills, or the line's number.
@@ -49,6 +54,10 @@ func (s *Scanner) Start(block *Block, object format.Object, table *schema.Table,
 		Row: text.NewRow(columns, table.Settings), Rest: block.Text, Line: block.Line,
 		block: block.Text, batch: b, left: limit, checked: utf8.ValidString(block.Text),
 	}
+	if s.isTidy = s.checked; block.Messages != nil {
+		s.startMessages(block, table)
+		return
+	}
 	name := object.Name()
 	for i, column := range columns {
 		if column.Meta == schema.FileName || column.Meta == schema.LineNumber {
@@ -57,6 +66,7 @@ func (s *Scanner) Start(block *Block, object format.Object, table *schema.Table,
 			s.fixed = append(s.fixed, fixedCell{cell: s.At(i), text: folder, prevails: format.IsPartition(object, column)})
 		}
 	}
+	s.isTidy = s.isTidy && s.fixed == nil
 	var starts []int // of each line, found at the first reject
 	var mutex sync.Mutex
 	b.Origin = flow.Origin{Prefix: name + ":", Lasts: true, Text: func(line int64, _ int) string {
@@ -113,7 +123,9 @@ func (s *Scanner) More() bool {
 // Begin starts the record on the current line, and fills the cells that do not come from it.
 func (s *Scanner) Begin() {
 	s.Row.Begin()
-	s.fill(false)
+	if s.fill(false); s.parts != nil {
+		s.parts.Fill(int(s.Line))
+	}
 }
 
 // Prevail fills the cells of a dataset's partition again, after a record that may have set them.
@@ -144,10 +156,10 @@ func (s *Scanner) Accept(record string, line int64, fault error) bool {
 		fault = errEncoding
 	}
 	if fault != nil {
-		s.batch.RejectUnread(line, fault)
+		s.batch.RejectUnread(s.position(line), fault)
 		return false
 	}
-	s.batch.Positions = append(s.batch.Positions, line)
+	s.batch.Positions = append(s.batch.Positions, s.position(line))
 	s.batch.Len++
 	s.pending = true
 	return true
@@ -162,7 +174,9 @@ func (s *Scanner) AcceptAgain() {
 
 // TakeLine cuts the next line from Rest. hasCR says whether its block has any carriage return.
 func (s *Scanner) TakeLine(hasCR bool) (line string) {
-	if hasCR {
+	if s.messages != nil {
+		line = s.Rest[:len(s.messages[s.Line].Value)]
+	} else if hasCR {
 		line = FirstLine(s.Rest)
 	} else {
 		line, _, _ = strings.Cut(s.Rest, "\n")

@@ -81,9 +81,16 @@ func (s *Sink) reconnect(ctx context.Context) error {
 
 // start connects, and finds the checkpoint's last commit.
 func (s *Sink) start(ctx context.Context, options flow.Options) (err error) {
-	s.options = options
-	if err = s.reconnect(ctx); err == nil && options.CheckpointID != "" {
+	s.options, s.inTransaction = options, false
+	if s.conn == nil {
+		err = s.reconnect(ctx)
+	} else { // for another share
+		err = endpoint.Retry(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
+	}
+	if err == nil && options.CheckpointID != "" {
 		s.epoch, err = s.lastEpoch(ctx)
+	} else if err == nil && options.Share != nil {
+		err = s.keepPositions(ctx)
 	}
 	return err
 }
@@ -93,7 +100,7 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 	if s.mode() == "upsert" && s.table.Key == nil {
 		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
 	}
-	if err = s.start(ctx, options); err == nil && (s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0) {
+	if err = s.start(ctx, options); err == nil && (s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Share == nil) {
 		err = s.exclude(ctx)
 	}
 	if err == nil {
@@ -134,6 +141,8 @@ func (s *Sink) describe(ctx context.Context, table *schema.Table, beforeCreating
 	}
 	if err == nil {
 		err = s.timed(ctx, look)
+	} else if !s.inTransaction && s.timed(ctx, look) == nil && columns != nil { // another job has just made it
+		err = nil
 	}
 	return columns, err
 }
@@ -141,12 +150,14 @@ func (s *Sink) describe(ctx context.Context, table *schema.Table, beforeCreating
 // inspect holds the spec to the live table. Where a transaction can hold the making of a table, the first commit does.
 func (s *Sink) inspect(ctx context.Context) error {
 	columns, err := s.describe(ctx, s.table, func() (err error) {
-		if s.epoch > 0 {
+		if share := s.options.Share; share != nil && len(share.Committed) > 0 {
+			return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, or remove its rows of %s", s.offsetsTable())
+		} else if s.epoch > 0 {
 			return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
 		} else if name := setting.Table.In(s.table.Settings); strings.Contains(name, ".") {
 			s.options.Warn("creating a table whose own name is %s; a schema is named by the setting schema", name)
 		}
-		if s.inTransaction = s.driver.UndoesCreate; s.inTransaction {
+		if s.inTransaction = s.driver.UndoesCreate && s.options.Share == nil; s.inTransaction {
 			_, err = s.exec(ctx, "begin")
 		}
 		return err
@@ -164,6 +175,11 @@ func (s *Sink) inspect(ctx context.Context) error {
 		return err
 	}
 	rows, err := s.exec(ctx, "select 1 from "+s.name()+" limit 1")
+	if rows != nil && s.options.Share != nil { // they are its own if the group has committed, even just now
+		if committed, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset)); err != nil || len(committed) > 0 {
+			return err
+		}
+	}
 	if rows != nil {
 		return errors.New("it has rows, and write is create; set write to append, upsert or overwrite")
 	}
@@ -221,6 +237,8 @@ func (s *Sink) seal(ctx context.Context, epoch uint64) error {
 	err := s.begin(ctx)
 	if err == nil && s.options.CheckpointID != "" {
 		err = s.claimEpoch(ctx, epoch)
+	} else if err == nil && s.options.Share != nil {
+		err = s.claimPositions(ctx)
 	}
 	return endpoint.Writing(s.table, err)
 }
@@ -230,7 +248,7 @@ func (s *Sink) Commit(ctx context.Context) error {
 	_, err := s.conn.Exec(ctx, "commit")
 	if s.inTransaction, s.isFirst = false, false; err != nil && s.driver.IsTransient(err) {
 		wayOut := "look at the table before running the job again, or use --checkpoint, which finds out"
-		if s.options.CheckpointID != "" {
+		if s.options.CheckpointID != "" || s.options.Share != nil {
 			wayOut = "the next run will find out"
 		}
 		return endpoint.Writing(s.table, fmt.Errorf("%w\nThe commit may have taken effect; %s", s.failure(err), wayOut))

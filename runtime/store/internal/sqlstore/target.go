@@ -45,7 +45,7 @@ func (t *Target) Settings() []*setting.Setting {
 
 // Open implements update.Target.
 func (t *Target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (_ uint64, err error) {
-	t.plan = plan
+	t.plan, t.table, t.written = plan, t.read.table, nil
 	if err = t.start(ctx, options); err == nil {
 		err = t.inspect(ctx)
 	}

@@ -1,0 +1,144 @@
+// Package spark turns a spec into one that runs in the tasks of a Spark job, and describes it to the Python module that starts it.
+package spark
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Adapt changes a spec that has no mistakes, so that its stream and its sink are Arrow on the standard streams, and no row waits.
+func Adapt(s *spec.Spec, mistakes *diag.List) {
+	if s.Update != nil {
+		mistakes.Add(s.Update.At.Pos, "Spark takes the rows that a job gives, and an update gives none")
+	}
+	// A task's files are lost with its executor, so a bad row fails it.
+	s.Rejects, s.Tests = nil, nil
+	for _, t := range s.Tables {
+		t.Timing = nil
+		t.Settings = slices.DeleteFunc(t.Settings, func(given spec.Setting) bool {
+			return given.Name.Value == setting.Follow.Name || given.Name.Value == setting.Refresh.Name
+		})
+		if t.Name.Value != s.From.Value && t.Name.Value != s.Into.Value {
+			continue
+		} else if slices.ContainsFunc(s.Joins, func(j *spec.Join) bool { return j.Table.Value == t.Name.Value }) {
+			mistakes.Add(t.Name.Pos, "in Spark the stream is a DataFrame, which cannot be joined as a table too; declare that table again under another name")
+		}
+		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
+		t.Store, t.Key, t.Duplicates, t.PartitionBy, t.SortBy = word("file"), nil, spec.Text{}, nil, nil
+		t.Settings = []spec.Setting{{Name: word(setting.Path.Name), Values: []spec.Text{word("-")}}, {Name: word(setting.FormatName), Values: []spec.Text{word("arrow")}}}
+		for _, c := range t.Columns {
+			c.Meta = schema.Data
+			delete(c.Options, "meta")
+		}
+	}
+}
+
+// Manifest is what the module knows of a job.
+type Manifest struct {
+	Name string `json:"name"`
+	// Reads names the stream's columns that the job uses.
+	Reads []string `json:"reads"`
+	// Schema is that of the result, in Spark's JSON.
+	Schema any `json:"schema"`
+	// Versions has the tables that a DataFrame may stand for.
+	Versions map[string]Keys `json:"versions"`
+}
+
+// Keys are the columns by which a stream and its versions are grouped, in pairs.
+type Keys struct {
+	Stream []string `json:"stream"`
+	Table  []string `json:"table"`
+	// Types are those that both sides are cast to, so that equal keys have one hash.
+	Types []any `json:"types"`
+}
+
+// Describe returns the manifest of a job that was planned from an adapted spec, and lets its versioned tables be replaced.
+func Describe(s *spec.Spec, job *ir.Job, mistakes *diag.List) Manifest {
+	m := Manifest{Name: job.Name, Versions: map[string]Keys{}, Reads: []string{}}
+	var fields []schema.Field
+	for _, c := range job.Sink.Columns {
+		if fields = append(fields, schema.Field{Name: c.Path()[0], Type: c.Type}); c.Type.Holds(schema.UUID) {
+			mistakes.Add(s.Into.Pos, "Spark has no uuid, which column %s holds; cast it to a string", c.Name)
+		}
+	}
+	m.Schema = typeOf(schema.StructOf(fields...))
+	for _, c := range job.Stream.Columns {
+		m.Reads = append(m.Reads, c.Path()[0])
+	}
+	for _, table := range job.Joined {
+		if keys, can := keysOf(job, table); can {
+			m.Versions[table.Name] = keys
+			table.Store = &ir.Call{Package: "store/frame", Name: "Or", Args: []ir.Arg{table.Store}}
+		}
+	}
+	return m
+}
+
+// keysOf reports whether a table is versioned, and every join to it takes some part of its key from the same plain columns of the stream.
+func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
+	if !table.Versioned || table.IsChangeLog {
+		return keys, false
+	}
+	for i, name := range table.Key {
+		var found []*schema.Column
+		for _, join := range job.Joins {
+			if join.Table == table {
+				found = append(found, streamColumn(job, join.Parts[i].Expr))
+			}
+		}
+		own := table.Column(name)
+		if found = slices.Compact(found); len(found) == 1 && isPlain(found[0]) && isPlain(own) {
+			keys.Stream, keys.Table = append(keys.Stream, found[0].Path()[0]), append(keys.Table, own.Path()[0])
+			keys.Types = append(keys.Types, typeOf(own.Type))
+		}
+	}
+	return keys, keys.Stream != nil
+}
+
+// streamColumn returns the one that a part of a key is, or nil.
+func streamColumn(job *ir.Job, part *expr.Expr) *schema.Column {
+	if part.Op != expr.Column || part.Ref.Relation != job.Stream.Name {
+		return nil
+	}
+	return job.Stream.Column(part.Ref.Column)
+}
+
+// isPlain reports whether Spark's cast of a column gives equal values wherever the job's reading does.
+func isPlain(c *schema.Column) bool {
+	return c != nil && len(c.Field) < 2 && !c.HasDefault && c.Format == "" && c.Meta == schema.Data &&
+		(c.Type.IsInteger() || c.Type.Kind == schema.String && !c.Type.Nocase || c.Type.Kind == schema.Date)
+}
+
+var sparkTypes = map[schema.Kind]string{
+	schema.Bool: "boolean", schema.Int8: "byte", schema.Int16: "short", schema.Int32: "integer", schema.Int64: "long",
+	schema.Uint8: "short", schema.Uint16: "integer", schema.Uint32: "long", schema.Uint64: "decimal(20,0)", schema.Float32: "float", schema.Float64: "double",
+	schema.Bytes: "binary", schema.Date: "date", schema.Timestamp: "timestamp_ntz", schema.Timestamptz: "timestamp", schema.Duration: "interval day to second",
+}
+
+// typeOf returns a type in Spark's JSON. What Spark lacks is a string.
+func typeOf(t schema.Type) any {
+	type object = map[string]any
+	switch t.Kind {
+	case schema.Decimal:
+		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
+	case schema.List:
+		return object{"type": "array", "elementType": typeOf(t.Element()), "containsNull": true}
+	case schema.Map:
+		return object{"type": "map", "keyType": typeOf(t.Fields[0].Type), "valueType": typeOf(t.Fields[1].Type), "valueContainsNull": true}
+	case schema.Struct:
+		var fields []object
+		for _, field := range t.Fields {
+			fields = append(fields, object{"name": field.Name, "type": typeOf(field.Type), "nullable": true, "metadata": object{}})
+		}
+		return object{"type": "struct", "fields": fields}
+	}
+	return cmp.Or(sparkTypes[t.Kind], "string")
+}

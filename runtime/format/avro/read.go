@@ -1,0 +1,71 @@
+package avro
+
+import (
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// input reads with a generated decoder.
+type input func(column.Set, *Reader)
+
+// Reader gives a generated decoder the rows of one batch.
+type Reader struct {
+	cutter
+	batch *flow.Batch
+	// left counts the records to go, and take sets the cells from the next. isRow is false for one that stands for nothing.
+	left int64
+	take func() (position int64, isRow bool, fault error)
+	// pending is set while the last row is with the decoder.
+	pending bool
+	stopped error
+}
+
+func newReader(table *schema.Table, b *flow.Batch, records int64) *Reader {
+	return &Reader{cutter: cutter{row: text.NewRow(table.Read(), table.Settings), columns: table.Read()}, batch: b, left: records}
+}
+
+// Next moves to the next row, and reports false at the end of the batch.
+func (r *Reader) Next() bool {
+	b := r.batch
+	if r.pending && r.row.Err() != nil {
+		b.Reject(b.Len-1, flow.Malformed, r.row.Err())
+	}
+	for r.pending = false; !r.pending && r.left > 0 && b.Len < b.MaxRows; r.left-- {
+		r.row.Clear()
+		r.row.Begin()
+		r.scratch = r.scratch[:0]
+		position, isRow, fault := r.take()
+		if r.stopped != nil {
+			r.left = 0
+			break
+		}
+		switch b.Tally.Read++; {
+		case fault != nil:
+			b.RejectUnread(position, fault)
+		case !isRow:
+			b.Tally.Filtered++
+		default:
+			b.Len, b.Positions, r.pending = b.Len+1, append(b.Positions, position), true
+		}
+	}
+	return r.pending
+}
+
+// Cell returns the row's next cell.
+func (r *Reader) Cell() *text.Cell { return r.row.Cell() }
+
+func (r *Reader) batches(decode input, set column.Set, emit func() error) error {
+	for r.left > 0 {
+		r.batch.Reset()
+		decode(set, r)
+		if err := emit(); err != nil {
+			return err
+		}
+	}
+	for name, rows := range r.row.Absences() {
+		r.batch.Tally.CountAbsent(name, rows)
+	}
+	return r.stopped
+}

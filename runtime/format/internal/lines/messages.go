@@ -1,0 +1,87 @@
+package lines
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sort"
+	"unicode/utf8"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/message"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// BlockOf returns a block whose lines, from 0, are the values of messages, whatever line breaks those hold.
+func BlockOf(messages *format.Messages) *Block {
+	buffer := buffers.Get().(*[]byte)
+	*buffer = (*buffer)[:0]
+	for i := range messages.All {
+		*buffer = append(append(*buffer, messages.All[i].Value...), '\n')
+	}
+	return &Block{Text: value.View(*buffer), Messages: messages, buffer: buffer}
+}
+
+func (s *Scanner) startMessages(block *Block, table *schema.Table) {
+	all := block.Messages.All
+	s.messages, s.parts = all, message.NewCells(s.Row, table, block.Messages)
+	s.isTidy = s.isTidy && !s.parts.FillsAny() && bytes.IndexByte(value.Raw(block.Text), '\r') < 0 && CountBreaks(block.Text) == int64(len(all))
+	s.batch.Origin = flow.Origin{Prefix: block.Messages.Prefix(), Lasts: true, Text: func(offset int64, _ int) string {
+		return string(all[sort.Search(len(all), func(i int) bool { return all[i].Offset >= offset })].Value)
+	}}
+}
+
+// position returns that of a line.
+func (s *Scanner) position(line int64) int64 {
+	if s.messages != nil {
+		return s.messages[line].Offset
+	}
+	return line
+}
+
+// Locate names a line.
+func (s *Scanner) Locate(line int64) string { return s.batch.Origin.At(s.position(line)) }
+
+// TakeBlank reports whether the current line, which is blank, is a row. It is if it is a tombstone that deletes one.
+func (s *Scanner) TakeBlank() bool {
+	defer func() { s.Line++ }()
+	if s.messages == nil {
+		return false
+	}
+	m := &s.messages[s.Line]
+	if m.Value != nil {
+		return s.Accept("", s.Line, errors.New("it is empty"))
+	} else if !s.parts.Replays() {
+		s.batch.Tally.Read, s.batch.Tally.Filtered, s.left = s.batch.Tally.Read+1, s.batch.Tally.Filtered+1, s.left-1
+		return false
+	}
+	s.Clear()
+	s.Begin()
+	key := string(m.Key)
+	bare := &key
+	if m.Key == nil || !utf8.ValidString(key) || s.Scan(key) == nil {
+		bare = nil
+	} else if key != "" && key[0] == '"' {
+		_ = json.Unmarshal(m.Key, bare) // if it is no string of JSON it is itself
+	}
+	return s.Accept("", s.Line, s.parts.Delete(bare))
+}
+
+// EncodeMessages appends each row as a JSON object.
+func (encode Encoder) EncodeMessages(values *column.Bytes, rows *flow.Rows) error {
+	w := text.NewWriter(nil, nil)
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	w.Buffer = (*buffer)[:0]
+	encode(rows.Set, w, rows.Len)
+	*buffer, values.Data = w.Buffer, slices.Grow(values.Data, len(w.Buffer))
+	for line := range bytes.Lines(w.Buffer) {
+		values.Append(value.View(line[:len(line)-1]))
+	}
+	return w.Err
+}

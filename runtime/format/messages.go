@@ -1,0 +1,60 @@
+package format
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Message is a record of a topic. Its Value is nil if it is a tombstone.
+type Message struct {
+	Offset, Millis int64
+	Key, Value     []byte
+	Headers        []Header
+}
+
+// Header is one of a message.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// Messages are some of one partition, in order.
+type Messages struct {
+	Topic     string
+	Partition int32
+	All       []Message
+}
+
+// Prefix returns what comes before an offset to name a message.
+func (m *Messages) Prefix() string { return fmt.Sprintf("%s/%d@", m.Topic, m.Partition) }
+
+// Registry has schemas by number. It waits out an outage, and is safe for concurrent use.
+type Registry interface {
+	// Schema returns the text of one, after those that it refers to. Its error may be ErrNoSchema.
+	Schema(ctx context.Context, id int) ([]string, error)
+	// Register returns the number of the schema of the topic's values.
+	Register(ctx context.Context, schema string) (id int, err error)
+}
+
+// ErrNoSchema is the error for a number that a registry does not know.
+var ErrNoSchema = errors.New("the registry has no such schema")
+
+// MessageInput is a format to read from a topic.
+type MessageInput interface {
+	MessageSettings() []*setting.Setting
+	// OpenMessages returns what makes a split of messages, whose positions are their offsets. registry is nil unless it is among the settings.
+	OpenMessages(ctx context.Context, table *schema.Table, registry Registry) func(*Messages) flow.Split
+}
+
+// MessageOutput is a format to write to a topic.
+type MessageOutput interface {
+	MessageSettings() []*setting.Setting
+	// EncodeMessages returns what appends the value of each row. That is safe for concurrent use.
+	EncodeMessages(ctx context.Context, table *schema.Table, registry Registry) (func(values *column.Bytes, rows *flow.Rows) error, error)
+}

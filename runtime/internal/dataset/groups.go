@@ -1,0 +1,55 @@
+package dataset
+
+import (
+	"errors"
+	"maps"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+)
+
+// groups has positions by groupName, and then by partition.
+type groups map[string]map[int32]flow.Position
+
+// groupName is unambiguous, as a topic's name has no slash.
+func groupName(share *flow.Share) string { return share.Topic + "/" + share.Group }
+
+func (g groups) add(more groups) {
+	for name, positions := range more {
+		if g[name] == nil {
+			g[name] = map[int32]flow.Position{}
+		}
+		maps.Copy(g[name], positions)
+	}
+}
+
+func (g groups) version() int {
+	if len(g) == 0 {
+		return plainVersion
+	}
+	return formatVersion
+}
+
+// hasGroup reports whether the run is in a group that has committed here.
+func (w *Writer) hasGroup() bool { return w.Share != nil && w.Groups[groupName(w.Share)] != nil }
+
+// keepPositions makes the dataset the keeper of the share's.
+func (w *Writer) keepPositions() {
+	if w.Share != nil {
+		w.Share.Keeper = flow.SinkItself
+		maps.Copy(w.Share.Committed, w.Groups[groupName(w.Share)])
+	}
+}
+
+// claimPositions puts the share's in a record, unless another copy has moved one of them.
+func (w *Writer) claimPositions(r *record) error {
+	if w.Share == nil {
+		return nil
+	}
+	for partition := range w.Share.Next {
+		if w.Groups[groupName(w.Share)][partition] != w.Share.Committed[partition] {
+			return flow.Lost{Err: errors.New("another copy has committed these offsets")}
+		}
+	}
+	r.Groups = groups{groupName(w.Share): maps.Clone(w.Share.Next)}
+	return nil
+}

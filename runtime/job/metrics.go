@@ -1,0 +1,72 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+)
+
+// MetricsServer serves on an address what measure reports, and whether the job is ready.
+type MetricsServer func(address string, measure func(flow.Report), ready func() error) (io.Closer, error)
+
+// observe makes a change to what the metrics read.
+func (r *run) observe(change func()) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	change()
+}
+
+func (r *run) measure(report flow.Report) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for metric, count := range map[string]int64{
+		"rows_read_total": r.tally.Read, "rows_written_total": r.written, "rows_filtered_total": r.tally.Filtered, "rows_rejected_total": r.rejects.count,
+		"commits_total": r.commits, "last_commit_timestamp_seconds": max(r.lastCommit.Unix(), 0),
+	} {
+		report(metric, float64(count))
+	}
+	report("commit_seconds_total", r.commitTime.Seconds())
+	for _, alias := range r.Joins {
+		c := cmp.Or(r.tally.Joins[alias], new(flow.JoinCounts))
+		for metric, count := range map[string]int64{
+			"join_hits_total": c.Hits, "join_misses_total": c.Misses, "join_null_keys_total": c.NullKeys, "requests_total": c.Requests,
+			"request_keys_total": c.KeysSent, "request_retries_total": c.Retries, "cache_hits_total": c.CacheHits,
+		} {
+			report(metric, float64(count), "join", alias)
+		}
+		if report("request_seconds_total", float64(c.RequestMicros)/1e6, "join", alias); c.AsOfCounts != nil {
+			report("late_versions_total", float64(c.LateVersions), "join", alias)
+		}
+	}
+	if r.isGrouped() {
+		report("assignments_total", float64(r.shares))
+		report("assigned_partitions", float64(len(cmp.Or(r.options.Share, new(flow.Share)).Partitions)))
+	}
+	parts := []any{r.reading, r.Waiting}
+	for _, table := range r.opened {
+		parts = append(parts, table)
+	}
+	for _, part := range parts {
+		if measured, can := part.(flow.Measured); can {
+			measured.Measure(report)
+		}
+	}
+}
+
+// ready returns why the job is not at work, if it is not.
+func (r *run) ready() (err error) {
+	r.measure(func(metric string, value float64, labels ...string) {
+		if metric == flow.SourceUp && value == 0 {
+			err = fmt.Errorf("table %s cannot be reached", labels[1])
+		}
+	})
+	r.observe(func() {
+		if !r.isReady {
+			err = errors.New("it is loading its tables, or waiting for its partitions")
+		}
+	})
+	return err
+}

@@ -1,0 +1,37 @@
+// Package frame lets a file of Arrow, which holds a part of a Spark DataFrame, stand for a table.
+package frame
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format/ipc"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/file"
+)
+
+// Or returns a source that is the file of the setting frame if that is given, and otherwise the table's own.
+func Or(own flow.Source) flow.Source { return source{own} }
+
+type source struct{ flow.Source }
+
+func (s source) Settings() []*setting.Setting {
+	return append(s.Source.Settings(), setting.Frame.Setting)
+}
+
+func (s source) Open(ctx context.Context, options flow.Options) (flow.Reading, error) {
+	table := *s.Table()
+	path := setting.Frame.In(table.Settings)
+	if path == "" {
+		return s.Source.Open(ctx, options)
+	}
+	table.Settings, table.Columns = setting.Values{setting.Path.Name: {path}}, slices.Clone(table.Columns)
+	for i, c := range table.Columns {
+		if c.Meta != schema.Absence {
+			table.Columns[i].Meta = schema.Data
+		}
+	}
+	return file.Source(&table, ipc.Input()).Open(ctx, options)
+}

@@ -1,0 +1,94 @@
+package sqlstore
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// offsetsVersion rises with any change to what a row of lookupgen_offsets means.
+const offsetsVersion = 1
+
+// noOffset is that of a partition which has a row, so that it can be locked, and no commit.
+const noOffset = -1
+
+func (s *Sink) offsetsTable() string {
+	return s.driver.Dialect.TableName(sqltext.OffsetsTable(s.table.Settings).Settings)
+}
+
+// offsetsID returns what the rows of this group, topic and table are called, and a digest of that which any collation tells apart.
+func (s *Sink) offsetsID() (about, id string) {
+	about = fmt.Sprintf("group %q of %s into %q", s.options.Share.Group, s.options.Share.Topic, setting.Table.In(s.table.Settings))
+	return about, fmt.Sprintf("%x", sha256.Sum256([]byte(about)))[:32]
+}
+
+// keepPositions makes the server the keeper of the share's.
+func (s *Sink) keepPositions(ctx context.Context) error {
+	share := s.options.Share
+	if _, err := s.describe(ctx, sqltext.OffsetsTable(s.table.Settings), func() error { return nil }); err != nil {
+		return err
+	}
+	about, id := s.offsetsID()
+	stored, err := s.positions(ctx, "")
+	for _, partition := range share.Partitions {
+		if _, isKnown := stored[partition]; !isKnown && err == nil {
+			insert := fmt.Sprintf("insert into %s (id, part, about, next_offset, waiting, version) values (?, %d, ?, %d, '', %d)", s.offsetsTable(), partition, noOffset, offsetsVersion)
+			if _, err = s.exec(ctx, insert, id, about); err != nil {
+				if again, _ := s.positions(ctx, ""); len(again) > len(stored) { // another copy was there first
+					return flow.Lost{Err: err}
+				}
+			}
+			stored[partition] = flow.Position{Offset: noOffset}
+		}
+	}
+	maps.DeleteFunc(stored, func(_ int32, p flow.Position) bool { return p.Offset == noOffset })
+	share.Keeper, share.Committed = flow.SinkItself, stored
+	return err
+}
+
+func (s *Sink) positions(ctx context.Context, clauses string) (map[int32]flow.Position, error) {
+	_, id := s.offsetsID()
+	rows, err := s.exec(ctx, "select part, next_offset, waiting, version from "+s.offsetsTable()+" where id = ?"+clauses, id)
+	stored := map[int32]flow.Position{}
+	for _, row := range rows {
+		if version, _ := strconv.Atoi(row[3]); version > offsetsVersion {
+			return stored, fmt.Errorf("%s has format version %d, and this job reads up to %d; build it with a newer lookupgen", s.offsetsTable(), version, offsetsVersion)
+		}
+		partition, _ := strconv.ParseInt(row[0], 10, 32)
+		offset, _ := strconv.ParseInt(row[1], 10, 64)
+		stored[int32(partition)] = flow.Position{Offset: offset, Waiting: row[2]}
+	}
+	return stored, err
+}
+
+// claimPositions puts the share's in the transaction, unless another copy has moved one of them.
+func (s *Sink) claimPositions(ctx context.Context) error {
+	share := s.options.Share
+	_, id := s.offsetsID()
+	for _, partition := range slices.Sorted(maps.Keys(share.Next)) { // in one order, so that two copies cannot lock each other out
+		stored, err := s.positions(ctx, fmt.Sprintf(" and part = %d for update", partition))
+		if err != nil {
+			return err
+		}
+		expected, isKnown := share.Committed[partition]
+		if !isKnown {
+			expected.Offset = noOffset
+		}
+		if found, hasRow := stored[partition]; !hasRow || found != expected {
+			return flow.Lost{Err: errors.New("another copy has committed these offsets")}
+		}
+		update := fmt.Sprintf("update %s set next_offset = %d, waiting = ? where id = ? and part = %d", s.offsetsTable(), share.Next[partition].Offset, partition)
+		if _, err := s.exec(ctx, update, share.Next[partition].Waiting, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,215 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// cursor fetches some partitions with a client of its own, and only when it is asked. So nothing piles up behind a partition that must wait.
+type cursor struct {
+	reading *reading
+	// fetched has the offset after what has been fetched of each partition.
+	fetched offsets
+	// isApart is set if it has one partition, and the others have cursors too.
+	isApart bool
+	client  *kgo.Client // nil until it is needed
+	ready   []*split
+	// handedOut is the end of the last split that was, of a cursor that is apart.
+	handedOut atomic.Int64
+	number    int32
+}
+
+const splitBytes, fetchBytes, patience = 1 << 20, 4 << 20, time.Second
+
+func (r *reading) newCursor(numbers ...int32) *cursor {
+	c, place := &cursor{reading: r, fetched: offsets{}}, r.place()
+	for _, c.number = range numbers {
+		c.fetched[c.number] = place[c.number]
+	}
+	c.handedOut.Store(place[c.number])
+	return c
+}
+
+func startingAt(topic string, from offsets) map[string]map[int32]kgo.Offset {
+	partitions := map[int32]kgo.Offset{}
+	for number, offset := range from {
+		partitions[number] = kgo.NoResetOffset().At(offset)
+	}
+	return map[string]map[int32]kgo.Offset{topic: partitions}
+}
+
+func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
+	for r := c.reading; len(c.ready) == 0; {
+		if r.stops != nil && c.fetched[c.number] >= r.stops[c.number] {
+			return nil, io.EOF
+		} else if c.client == nil {
+			c.client, err = r.connect(kgo.ConsumePartitions(startingAt(r.name(), c.fetched)), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+				kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(patience/2))
+		}
+		if err == nil {
+			err = c.poll(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	s := c.ready[0]
+	c.ready[0], c.ready = nil, c.ready[1:]
+	c.handedOut.Store(s.end)
+	return s, nil
+}
+
+func (c *cursor) poll(ctx context.Context) (err error) {
+	r := c.reading
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	fetches := c.client.PollFetches(waiting)
+	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+		switch c.take(p.Partition, p.Records); {
+		case errors.Is(p.Err, kerr.OffsetOutOfRange):
+			err = fmt.Errorf("%s/%d has no offset %d: messages that were not yet read have expired, or the topic was made again; "+
+				"to go on without them, start again with a new group or checkpoint", r.name(), p.Partition, c.fetched[p.Partition])
+		case errors.As(p.Err, new(*kgo.ErrDataLoss)) || p.Err != nil && !errors.As(failure(p.Err), new(lookup.Transient)):
+			err = fmt.Errorf("%s/%d: %w", r.name(), p.Partition, p.Err)
+		}
+	})
+	seen := r.watch.latest.Load()
+	if err = cmp.Or(err, ctx.Err()); err != nil || len(c.ready) > 0 {
+		return cmp.Or(err, c.followGrowth(seen))
+	}
+	if c.isApart && seen.isFresh() && c.fetched[c.number] < seen.ends[c.number] {
+		c.crossGap(ctx, seen.ends[c.number])
+	}
+	return cmp.Or(seen.fault(setting.RetryFor.In(r.table.Settings)), c.followGrowth(seen))
+}
+
+// take cuts records into splits. The markers of transactions only move the offset.
+func (c *cursor) take(partition int32, records []*kgo.Record) {
+	r := c.reading
+	for len(records) > 0 {
+		messages := &format.Messages{Topic: r.name(), Partition: partition, All: make([]format.Message, 0, min(len(records), 1<<14))}
+		for size := 0; len(records) > 0 && size < splitBytes && len(messages.All) < cap(messages.All); records = records[1:] {
+			record := records[0]
+			if r.stops != nil && record.Offset >= r.stops[partition] {
+				c.fetched[partition] = r.stops[partition]
+			} else if c.fetched[partition] = record.Offset + 1; !record.Attrs.IsControl() {
+				messages.All, size = append(messages.All, messageOf(record)), size+len(record.Key)+len(record.Value)
+			}
+		}
+		c.add(messages)
+	}
+}
+
+func (c *cursor) add(messages *format.Messages) {
+	c.ready = append(c.ready, &split{reading: c.reading, messages: messages, end: c.fetched[messages.Partition]})
+}
+
+func messageOf(record *kgo.Record) format.Message {
+	m := format.Message{Offset: record.Offset, Millis: record.Timestamp.UnixMilli(), Key: record.Key, Value: record.Value}
+	for _, header := range record.Headers {
+		m.Headers = append(m.Headers, format.Header(header))
+	}
+	return m
+}
+
+// followGrowth takes up partitions that have been added to the topic. In a group the next share does.
+func (c *cursor) followGrowth(seen *sighting) error {
+	r := c.reading
+	if r.stops != nil || r.options.Share != nil || len(seen.ends) <= max(len(r.numbers), len(c.fetched)) {
+		return nil
+	} else if c.isApart {
+		return fmt.Errorf("%s has gained partitions, which a join that waits takes up only as it starts; run the job again", r.name())
+	}
+	added := offsets{}
+	for number := range seen.ends {
+		if _, isKnown := c.fetched[number]; !isKnown {
+			added[number], c.fetched[number] = 0, 0
+		}
+	}
+	c.client.AddConsumePartitions(startingAt(r.name(), added))
+	return nil
+}
+
+// crossGap moves on to end if the leader has no message before it. Compaction and aborted transactions leave such gaps, of which the client tells nothing.
+func (c *cursor) crossGap(ctx context.Context, end int64) {
+	r := c.reading
+	asking, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	d, err := r.describe(asking, r.client, false)
+	if err != nil || int(c.number) >= len(d.leaders) {
+		return
+	}
+	from, request, wanted := c.fetched[c.number], kmsg.NewPtrFetchRequest(), kmsg.NewFetchRequestTopicPartition()
+	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = c.number, from, splitBytes
+	request.IsolationLevel, request.Topics = 1, []kmsg.FetchRequestTopic{{Topic: r.name(), TopicID: d.id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
+	response, err := request.RequestWith(asking, r.client.Broker(int(d.leaders[c.number])))
+	if err != nil || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 || response.Topics[0].Partitions[0].LastStableOffset < end {
+		return
+	}
+	answer := &response.Topics[0].Partitions[0]
+	found, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: from, IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true}, answer, kgo.DefaultDecompressor(), nil)
+	if len(answer.RecordBatches) == 0 {
+		next = end
+	}
+	if found.Err == nil && len(found.Records) == 0 && next > from {
+		c.fetched[c.number] = min(next, end)
+		c.add(&format.Messages{Topic: r.name(), Partition: c.number})
+	}
+}
+
+// IsAtEnd implements flow.Watching.
+func (c *cursor) IsAtEnd() bool {
+	seen := c.reading.watch.latest.Load()
+	return seen.isFresh() && c.handedOut.Load() >= seen.ends[c.number]
+}
+
+func (*cursor) Progress() (done, total int64) { return 0, 0 }
+
+func (c *cursor) Close() error {
+	if c.client != nil {
+		c.client.Close()
+	}
+	return nil
+}
+
+// split is messages of one partition, and end the offset after them.
+type split struct {
+	reading  *reading
+	messages *format.Messages
+	end      int64
+	decoded  flow.Split
+}
+
+func (s *split) Count() int64 { return int64(len(s.messages.All)) }
+
+func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
+	if s.Count() == 0 {
+		return nil
+	}
+	s.decoded = s.reading.decode(s.messages)
+	return s.decoded.Read(b, set, limit, emit)
+}
+
+// Consumed implements flow.Partial.
+func (s *split) Consumed(position int64) { s.reading.consume(s.messages.Partition, position) }
+
+func (s *split) Release() {
+	if s.Consumed(s.end); s.decoded != nil {
+		s.decoded.Release()
+	}
+}

@@ -1,0 +1,232 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// HasGroup implements flow.Grouped.
+func (s *source) HasGroup() bool { return setting.Group.In(s.table.Settings) != "" }
+
+// member is a client that is in the group and fetches nothing. The protocol is the eager one: every copy
+// commits and gives up all of its partitions before any gets new ones, so each share has one generation.
+type member struct {
+	topic
+	client  *kgo.Client
+	warn    func(string, ...any)
+	cluster string
+
+	assignments chan *assignment
+	refusals    chan error
+	mutex       sync.Mutex
+	// offered is the assignment that the group has made, and held the one that the job works on.
+	offered, held *assignment
+}
+
+type assignment struct {
+	partitions []int32
+	member     string
+	generation int32
+	revoked    context.Context
+	revoke     func()
+	// inUse is held while the job works on it.
+	inUse sync.Mutex
+}
+
+// Join implements flow.Grouped.
+func (s *source) Join(ctx context.Context, options flow.Options) (_ flow.Membership, err error) {
+	m := &member{topic: s.topic, warn: options.Warn, assignments: make(chan *assignment, 1), refusals: make(chan error, 1)}
+	scout, err := s.connect()
+	if err != nil {
+		return nil, err
+	}
+	defer scout.Close()
+	if err := s.timed(ctx, func(ctx context.Context) error {
+		d, err := s.describe(ctx, scout, false)
+		m.cluster = d.cluster
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	session := setting.SessionTimeout.In(s.table.Settings)
+	m.client, err = s.connect(kgo.ConsumerGroup(setting.Group.In(s.table.Settings)), kgo.ConsumeTopics(s.name()), kgo.Balancers(kgo.RangeBalancer()),
+		kgo.DisableAutoCommit(), kgo.SessionTimeout(session), kgo.HeartbeatInterval(min(session/5, time.Second)), kgo.MetadataMaxAge(10*time.Second),
+		kgo.OnPartitionsAssigned(m.assigned), kgo.OnPartitionsRevoked(m.revoked), kgo.OnPartitionsLost(m.revoked), kgo.WithHooks(m))
+	if err != nil {
+		return nil, err
+	}
+	m.client.PauseFetchTopics(s.name())
+	return m, nil
+}
+
+func (m *member) assigned(_ context.Context, client *kgo.Client, partitions map[string][]int32) {
+	a := &assignment{partitions: slices.Sorted(slices.Values(partitions[m.name()]))}
+	a.member, a.generation = client.GroupMetadata()
+	a.revoked, a.revoke = context.WithCancel(context.Background())
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	select {
+	case <-m.assignments:
+	default:
+	}
+	m.offered = a
+	m.assignments <- a
+}
+
+// revoked keeps the group waiting until the job has committed.
+func (m *member) revoked(context.Context, *kgo.Client, map[string][]int32) {
+	m.mutex.Lock()
+	a := m.offered
+	m.mutex.Unlock()
+	if a != nil {
+		a.revoke()
+		a.inUse.Lock()
+		defer a.inUse.Unlock()
+	}
+}
+
+// OnGroupManageError implements kgo.HookGroupManageError.
+func (m *member) OnGroupManageError(err error) {
+	select {
+	case m.refusals <- failure(err):
+	default:
+	}
+}
+
+func (m *member) release() (last *assignment) {
+	if last, m.held = m.held, nil; last != nil {
+		last.inUse.Unlock()
+	}
+	return last
+}
+
+func (m *member) Next(ctx context.Context) (*flow.Share, error) {
+	var failingSince time.Time
+	for a := m.release(); ; {
+		if a != nil {
+			if a.inUse.Lock(); a.revoked.Err() == nil {
+				m.held = a
+				return m.share(ctx, a)
+			}
+			a.inUse.Unlock()
+		}
+		select {
+		case a = <-m.assignments:
+		case err := <-m.refusals:
+			if failingSince.IsZero() {
+				failingSince = time.Now()
+			}
+			if !errors.As(err, new(lookup.Transient)) || time.Since(failingSince) > setting.RetryFor.In(m.table.Settings) {
+				return nil, fmt.Errorf("joining the group %s: %w", setting.Group.In(m.table.Settings), err)
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (m *member) share(ctx context.Context, a *assignment) (*flow.Share, error) {
+	share := &flow.Share{
+		Group: setting.Group.In(m.table.Settings), Topic: m.name(), Table: m.table.Name, Partitions: a.partitions, Revoked: a.revoked,
+		Cluster: m.cluster, Member: a.member, Generation: a.generation, Committed: map[int32]flow.Position{},
+	}
+	return share, m.patiently(ctx, m.warn, func(ctx context.Context) error {
+		d, err := m.describe(ctx, m.client, false)
+		share.Of = len(d.leaders)
+		return err
+	})
+}
+
+// fetchCommitted waits for the end of any transaction that has positions of the share's partitions.
+func fetchCommitted(ctx context.Context, client *kgo.Client, share *flow.Share) error {
+	for {
+		fetched, err := kadm.NewClient(client).FetchOffsets(kadm.RequireStable(ctx), share.Group)
+		for _, number := range share.Partitions {
+			found, isKnown := fetched.Lookup(share.Topic, number)
+			if err = cmp.Or(err, found.Err); err == nil && isKnown && found.At >= 0 {
+				share.Committed[number] = flow.Position{Offset: found.At, Waiting: waitingOf(found.Metadata)}
+			}
+		}
+		if errors.Is(err, kerr.GroupIDNotFound) {
+			return nil
+		} else if !errors.Is(err, kerr.UnstableOffsetCommit) || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+// metadataPrefix tells what a job keeps with an offset from what other consumers do.
+const metadataPrefix = "lookupgen "
+
+func waitingOf(metadata string) string {
+	if waiting, isOurs := strings.CutPrefix(metadata, metadataPrefix); isOurs {
+		return waiting
+	}
+	return ""
+}
+
+func (m *member) Record(ctx context.Context, share *flow.Share) error {
+	if share.Keeper == flow.GroupInTransaction {
+		return nil
+	} else if share.Keeper == flow.GroupAfterwards {
+		return lost(m.timed(ctx, func(ctx context.Context) error { return commitOffsets(ctx, m.client, share) }))
+	}
+	// The group only needs to know for the tools that show its lag.
+	asking, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = commitOffsets(asking, m.client, share)
+	return nil
+}
+
+func commitOffsets(ctx context.Context, client *kgo.Client, share *flow.Share) error {
+	request, topic := kmsg.NewPtrOffsetCommitRequest(), kmsg.OffsetCommitRequestTopic{Topic: share.Topic}
+	for number, position := range share.Next {
+		partition := kmsg.NewOffsetCommitRequestTopicPartition()
+		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset, new(metadataPrefix+position.Waiting)
+		topic.Partitions = append(topic.Partitions, partition)
+	}
+	if topic.Partitions == nil {
+		return nil
+	}
+	request.Group, request.MemberID, request.Generation, request.Topics = share.Group, share.Member, share.Generation, []kmsg.OffsetCommitRequestTopic{topic}
+	response, err := request.RequestWith(ctx, client)
+	for i := 0; err == nil && i < len(response.Topics); i++ {
+		for _, partition := range response.Topics[i].Partitions {
+			err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))
+		}
+	}
+	return err
+}
+
+// lost makes a transient error the end of a share, and not of the job.
+func lost(err error) error {
+	if errors.As(err, new(lookup.Transient)) {
+		return flow.Lost{Err: err}
+	}
+	return err
+}
+
+func (m *member) Close() {
+	m.release()
+	leaving, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if m.client.LeaveGroupContext(leaving) == nil { // otherwise its session times out
+		m.client.Close()
+	}
+}

@@ -1,0 +1,84 @@
+package kafka
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// messagesOf returns messages that share no memory with the rows.
+func (s *sink) messagesOf(group []*flow.Rows) (messages []format.Message, err error) {
+	for _, rows := range group {
+		values, first := new(column.Bytes), len(messages)
+		if err := s.encode(values, rows); err != nil {
+			return nil, err
+		}
+		messages = slices.Grow(messages, rows.Len)
+		for row := range rows.Len {
+			messages = append(messages, format.Message{Value: value.Raw(values.At(row)), Millis: -1})
+		}
+		s.setParts(messages[first:], rows.Vectors)
+	}
+	return messages, nil
+}
+
+func (s *sink) setParts(messages []format.Message, vectors []column.Vector) {
+	var keyColumns []*schema.Column
+	var keyVectors []column.Vector
+	for i, c := range s.table.Read() {
+		switch {
+		case c.Meta == schema.MessageKey || slices.Contains(s.table.Key, c.Name):
+			keyColumns, keyVectors = append(keyColumns, c), append(keyVectors, vectors[i])
+		case c.Meta == schema.MessageHeaders:
+			setHeaders(messages, vectors[i].(column.ListVector))
+		case c.Meta == schema.MessageTimestamp:
+			setTimestamps(messages, vectors[i].(*column.Fixed[int64]), c.Type)
+		}
+	}
+	var speller text.Writer
+	keys := []byte{}
+	for row := 0; row < len(messages) && keyColumns != nil; row++ {
+		from := len(keys)
+		if len(keyColumns) > 1 {
+			keys = append(keys, text.RowJSON(keyColumns, keyVectors, row)...)
+		} else if keyVectors[0].IsNull(row) {
+			continue
+		} else {
+			keys = append(keys, speller.Spell(keyVectors[0], row, keyColumns[0].Type)...)
+		}
+		messages[row].Key = keys[from:len(keys):len(keys)]
+	}
+}
+
+func setHeaders(messages []format.Message, headers column.ListVector) {
+	entry := headers.Child().(column.Set).Vectors()
+	names, values := entry[0].(*column.Bytes), entry[1].(*column.Bytes)
+	for row := range messages {
+		for at, end := headers.Span(row); at < end; at++ {
+			header := format.Header{Key: strings.Clone(names.At(at))}
+			if !values.IsNull(at) {
+				header.Value = append([]byte{}, values.At(at)...)
+			}
+			messages[row].Headers = append(messages[row].Headers, header)
+		}
+	}
+}
+
+// setTimestamps leaves a message that has none, or one before 1970, to get the present.
+func setTimestamps(messages []format.Message, times *column.Fixed[int64], t schema.Type) {
+	for row, at := range times.Values {
+		if t.IsTimestamp() {
+			at = ticks.Latest(at, t.Precision, 3, false)
+		}
+		if !times.IsNull(row) {
+			messages[row].Millis = at
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+)
+
+// producer makes transactions one after another, until one fails. Its errors are marked by failure.
+type producer struct {
+	*kgo.Client
+	id, cluster string
+	timeout     time.Duration
+	// open is nil between transactions. It ends when the broker would abort the one under way.
+	open   context.Context
+	end    func()
+	failed atomic.Pointer[error]
+	closed bool
+}
+
+func (p *producer) isOpen() bool { return p.open != nil }
+
+func (p *producer) fail(err error) error {
+	if errors.Is(err, kerr.MessageTooLarge) {
+		err = fmt.Errorf("a row is too large for a message, whose limit is 1 MB or the topic's max.message.bytes: %w", err)
+	}
+	if err != nil {
+		p.failed.CompareAndSwap(nil, new(failure(err)))
+	}
+	if first := p.failed.Load(); first != nil {
+		return *first
+	}
+	return nil
+}
+
+// send waits only while the client's buffer is full.
+func (p *producer) send(ctx context.Context, messages []format.Message) error {
+	if !p.isOpen() {
+		p.open, p.end = context.WithTimeout(ctx, p.timeout)
+		_ = p.fail(p.BeginTransaction()) // it is returned below
+	}
+	records, sent := make([]kgo.Record, len(messages)), func(_ *kgo.Record, err error) { _ = p.fail(err) }
+	for i := 0; i < len(messages) && p.failed.Load() == nil; i++ {
+		m, record := &messages[i], &records[i]
+		if record.Key, record.Value = m.Key, m.Value; m.Millis >= 0 {
+			record.Timestamp = time.UnixMilli(m.Millis)
+		}
+		for _, header := range m.Headers {
+			record.Headers = append(record.Headers, kgo.RecordHeader(header))
+		}
+		p.Produce(p.open, record, sent)
+	}
+	return p.fail(nil)
+}
+
+func (p *producer) flush() error {
+	if err := p.fail(nil); err != nil || !p.isOpen() {
+		return err
+	}
+	return p.fail(p.Flush(p.open))
+}
+
+// addOffsets puts a share's Next in the transaction, if there is one. The broker refuses a generation that has passed.
+func (p *producer) addOffsets(share *flow.Share) error {
+	if !p.isOpen() || len(share.Next) == 0 {
+		return nil
+	}
+	id, epoch, err := p.ProducerID(p.open)
+	add := &kmsg.AddOffsetsToTxnRequest{TransactionalID: p.id, ProducerID: id, ProducerEpoch: epoch, Group: share.Group}
+	for err == nil {
+		var added *kmsg.AddOffsetsToTxnResponse
+		if added, err = add.RequestWith(p.open, p.Client); err == nil {
+			err = kerr.ErrorForCode(added.ErrorCode)
+		}
+		if !errors.Is(err, kerr.ConcurrentTransactions) {
+			break
+		}
+		time.Sleep(20 * time.Millisecond)
+		err = p.open.Err()
+	}
+	if err != nil {
+		return p.fail(err)
+	}
+	request, topic := kmsg.NewPtrTxnOffsetCommitRequest(), kmsg.TxnOffsetCommitRequestTopic{Topic: share.Topic}
+	for number, position := range share.Next {
+		partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
+		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset, new(metadataPrefix+position.Waiting)
+		topic.Partitions = append(topic.Partitions, partition)
+	}
+	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Topics = p.id, id, epoch, []kmsg.TxnOffsetCommitRequestTopic{topic}
+	request.Group, request.MemberID, request.Generation = share.Group, share.Member, share.Generation
+	response, err := request.RequestWith(p.open, p.Client)
+	for i := 0; err == nil && i < len(response.Topics); i++ {
+		for _, partition := range response.Topics[i].Partitions {
+			err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))
+		}
+	}
+	return p.fail(err)
+}
+
+func (p *producer) commit() error {
+	if err := p.flush(); err != nil || !p.isOpen() {
+		return err
+	}
+	// An interruption would only leave the outcome unknown.
+	ctx, cancel := context.WithTimeout(context.Background(), min(p.timeout, time.Minute))
+	defer cancel()
+	if err := p.fail(p.EndTransaction(ctx, kgo.TryCommit)); err != nil {
+		return err
+	}
+	p.end()
+	p.open = nil
+	return nil
+}
+
+// close aborts what is open. If it cannot, the broker does at the timeout.
+func (p *producer) close() {
+	if p.closed {
+		return
+	}
+	if p.closed = true; p.isOpen() {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		if p.end(); p.AbortBufferedRecords(ctx) == nil {
+			_ = p.EndTransaction(ctx, kgo.TryAbort)
+		}
+	}
+	p.Close()
+}

@@ -1,0 +1,160 @@
+package kafka
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+)
+
+// reading takes partitions that end one after another, so that their order is always the same, and others as their messages come.
+type reading struct {
+	*source
+	options flow.Options
+	client  *kgo.Client
+	decode  func(*format.Messages) flow.Split
+	cancel  func()
+	watch   watch
+
+	numbers []int32
+	// stops is nil if it does not end.
+	earliest, stops offsets
+	isAdrift        bool
+	// cursors is nil before the first Next.
+	cursors []*cursor
+
+	mutex    sync.Mutex
+	consumed offsets
+}
+
+func (r *reading) Next(ctx context.Context) (flow.Split, error) {
+	if r.cursors == nil && r.stops == nil {
+		r.cursors = []*cursor{r.newCursor(r.numbers...)}
+	} else if r.cursors == nil {
+		r.cursors = []*cursor{}
+		for _, partition := range r.Partitions() {
+			r.cursors = append(r.cursors, partition.Reading.(*cursor))
+		}
+	}
+	for ; len(r.cursors) > 0; r.cursors = r.cursors[1:] {
+		if split, err := r.cursors[0].Next(ctx); err != io.EOF {
+			return split, err
+		}
+		_ = r.cursors[0].Close() // which cannot fail
+	}
+	if r.options.Whole {
+		r.source.mutex.Lock()
+		defer r.source.mutex.Unlock()
+		r.last = r.stops
+	}
+	return nil, io.EOF
+}
+
+// Partitions implements flow.Partitioned.
+func (r *reading) Partitions() (all []flow.Partition) {
+	for _, number := range r.numbers {
+		c, share := r.newCursor(number), r.options.Share
+		c.isApart = true
+		all = append(all, flow.Partition{Reading: c, Number: number, IsOthers: share != nil && !slices.Contains(share.Partitions, number)})
+	}
+	return all
+}
+
+func (r *reading) consume(partition int32, before int64) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.consumed[partition] = max(r.consumed[partition], before)
+}
+
+func (r *reading) place() offsets {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return maps.Clone(r.consumed)
+}
+
+// Positions implements flow.Positioned.
+func (r *reading) Positions() map[int32]flow.Position {
+	positions := map[int32]flow.Position{}
+	for partition, offset := range r.place() {
+		positions[partition] = flow.Position{Offset: offset}
+	}
+	return positions
+}
+
+// IsAdrift implements flow.Adrift.
+func (r *reading) IsAdrift() bool { return r.isAdrift }
+
+// tokenVersion rises with any change to a token.
+const tokenVersion = 1
+
+type token struct {
+	Version int     `json:"version"`
+	Topic   string  `json:"topic"`
+	Offsets offsets `json:"offsets"`
+}
+
+// Resume implements flow.Resumable.
+func (r *reading) Resume(_ *checkpoint.Checkpoint, _ string, encoded []byte) error {
+	if encoded == nil {
+		return nil
+	}
+	var saved token
+	switch err := json.Unmarshal(encoded, &saved); {
+	case saved.Version > tokenVersion:
+		return fmt.Errorf("its offsets have format version %d, and this job reads up to %d; build it with a newer lookupgen", saved.Version, tokenVersion)
+	case err != nil || saved.Topic != r.name():
+		return fmt.Errorf("it is not of the topic %s; start again with a new checkpoint", r.name())
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	maps.Copy(r.consumed, r.earliest) // for a partition that is new
+	maps.Copy(r.consumed, saved.Offsets)
+	r.isAdrift = false
+	return nil
+}
+
+// Save implements flow.Resumable.
+func (r *reading) Save() (any, error) { return token{tokenVersion, r.name(), r.place()}, nil }
+
+func (r *reading) Progress() (done, total int64) {
+	for partition, offset := range r.place() {
+		done, total = done+offset-r.earliest[partition], total+r.stops[partition]-r.earliest[partition]
+	}
+	if r.stops == nil {
+		return done, 0
+	}
+	return done, total
+}
+
+// Measure implements flow.Measured.
+func (r *reading) Measure(report flow.Report) {
+	seen, up := r.watch.latest.Load(), 0.0
+	if seen.err == nil {
+		up = 1
+	}
+	report(flow.SourceUp, up, "table", r.table.Name)
+	for partition, offset := range r.place() {
+		if share := r.options.Share; share == nil || slices.Contains(share.Partitions, partition) {
+			report("lag_messages", float64(max(seen.ends[partition]-offset, 0)), "table", r.table.Name, "partition", strconv.Itoa(int(partition)))
+		}
+	}
+}
+
+func (r *reading) Close() error {
+	r.cancel()
+	r.client.Close()
+	if len(r.cursors) > 0 {
+		return r.cursors[0].Close()
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
+)
+
+// Sink returns a table that is written to a topic.
+func Sink(table *schema.Table, output format.MessageOutput) flow.Sink {
+	return &sink{topic: topic{table}, output: output, id: "lookupgen-" + rand.Text()}
+}
+
+// sink makes each commit a transaction. If one fails, a job in a group reads its rows again. Any other sends them again from a spool.
+type sink struct {
+	topic
+	output format.MessageOutput
+	// id is the process's own, so that each new producer ends what the last left open.
+	id      string
+	options flow.Options
+	encode  func(values *column.Bytes, rows *flow.Rows) error
+	groups  grouped.Gatherer
+	// producer is nil before the first Open.
+	producer *producer
+	spool    disk.Spool[[]format.Message]
+}
+
+func (s *sink) Settings() []*setting.Setting {
+	return slices.Concat(setting.KafkaTopic, setting.KafkaOutput, s.output.MessageSettings())
+}
+
+func (*sink) Terms() flow.Terms { return flow.Terms{Forgets: true, Prompt: true} }
+
+func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err error) {
+	s.options = options
+	if s.producer == nil {
+		err = s.start(ctx)
+	} else {
+		err = endpoint.Retry(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
+	}
+	if err != nil {
+		return 0, endpoint.Writing(s.table, err)
+	}
+	if share := options.Share; share != nil && share.Cluster == s.producer.cluster {
+		share.Keeper = flow.GroupInTransaction
+	} else if share != nil {
+		options.Warn("%s is in another cluster than the stream, so its transactions cannot hold the group's offsets, and a crash may repeat rows", s.table.Name)
+	}
+	const groupBytes = 512 << 10
+	s.groups = grouped.Gatherer{MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes)}
+	s.groups.Encode = func(group []*flow.Rows) (func() error, error) {
+		messages, err := s.messagesOf(group)
+		return func() error { return s.send(ctx, messages) }, err
+	}
+	return 0, nil
+}
+
+func (s *sink) start(ctx context.Context) error {
+	registry, err := s.openRegistry(s.output.MessageSettings(), s.options.Warn)
+	if err == nil {
+		err = s.reconnect(ctx)
+	}
+	if err == nil {
+		s.encode, err = s.output.EncodeMessages(ctx, s.table, registry)
+	}
+	return err
+}
+
+var codecs = map[string]kgo.CompressionCodec{
+	"snappy": kgo.SnappyCompression(), "gzip": kgo.GzipCompression(), "lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(), "none": kgo.NoCompression(),
+}
+
+func (s *sink) reconnect(ctx context.Context) error {
+	const spare, longest, bufferBytes = 10 * time.Second, 15 * time.Minute, 16 << 20
+	timeout := longest
+	if every := s.options.CommitEvery; every > 0 {
+		timeout = min(spare+2*every, longest)
+	}
+	timeout = cmp.Or(setting.TransactionTimeout.In(s.table.Settings), timeout)
+	if timeout <= s.options.CommitEvery {
+		return setting.Misusef("a transaction stays open for --commit-interval, so that must be shorter than its transaction_timeout of %s", timeout)
+	}
+	client, err := s.connect(kgo.TransactionalID(s.id), kgo.TransactionTimeout(timeout), kgo.DefaultProduceTopic(s.name()), kgo.AllowAutoTopicCreation(),
+		kgo.ProducerBatchCompression(codecs[cmp.Or(setting.Compression.In(s.table.Settings), "snappy")]),
+		kgo.MaxBufferedBytes(bufferBytes), kgo.MaxBufferedRecords(1<<17), kgo.ProducerLinger(5*time.Millisecond))
+	if err != nil {
+		return err
+	} else if s.producer != nil {
+		s.producer.close()
+	}
+	s.producer = &producer{Client: client, id: s.id, timeout: timeout}
+	return s.timed(ctx, func(ctx context.Context) error {
+		d, err := s.describe(ctx, client, true)
+		if s.producer.cluster = d.cluster; err == nil {
+			_, _, err = client.ProducerID(ctx)
+		}
+		return err
+	})
+}
+
+func (s *sink) send(ctx context.Context, messages []format.Message) error {
+	if s.options.Share != nil {
+		return lost(s.producer.send(ctx, messages))
+	} else if err := s.spool.Put(messages); err != nil {
+		return err
+	}
+	if err := s.producer.send(ctx, messages); !errors.As(err, new(lookup.Transient)) {
+		return err
+	}
+	return nil // Prepare sends them again
+}
+
+func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
+	return endpoint.Writing(s.table, s.groups.Append(rows))
+}
+
+func (s *sink) Prepare(ctx context.Context, _ uint64) error {
+	err := s.groups.Flush()
+	if err == nil {
+		err = s.groups.Queue.Wait()
+	}
+	if share := s.options.Share; err == nil && share == nil {
+		err = s.insist(ctx, (*producer).flush)
+	} else if err == nil {
+		if err = s.producer.flush(); err == nil && share.Keeper == flow.GroupInTransaction {
+			err = s.producer.addOffsets(share)
+		}
+		err = lost(err)
+	}
+	return endpoint.Writing(s.table, err)
+}
+
+// insist takes a step of the transaction, and while that fails, takes it in a new one that has the same messages.
+func (s *sink) insist(ctx context.Context, step func(*producer) error) error {
+	return endpoint.Retry(ctx, s.table, s.options.Warn, func(again bool) (err error) {
+		if again {
+			if err = s.reconnect(ctx); err == nil {
+				err = s.spool.Each(func(messages []format.Message) error { return s.producer.send(ctx, messages) })
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return step(s.producer)
+	})
+}
+
+func (s *sink) Commit(ctx context.Context) (err error) {
+	switch share := s.options.Share; {
+	case share == nil:
+		if err = s.insist(ctx, (*producer).commit); err == nil {
+			err = s.spool.Clear()
+		}
+	case s.producer.isOpen():
+		err = lost(s.producer.commit())
+	case share.Keeper == flow.GroupInTransaction: // without rows there is no transaction, and no need of one
+		err = lost(s.timed(ctx, func(ctx context.Context) error { return commitOffsets(ctx, s.producer.Client, share) }))
+	}
+	return endpoint.Writing(s.table, err)
+}
+
+func (s *sink) Close() {
+	if s.groups.Queue != nil {
+		s.groups.Queue.Close()
+	}
+	if s.spool.Close(); s.producer != nil {
+		s.producer.close()
+	}
+}

@@ -1,0 +1,70 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// watch keeps asking where a topic ends. That tells the lag, an idle partition from one that cannot be reached, and when to give up.
+type watch struct{ latest atomic.Pointer[sighting] }
+
+// sighting is the last answer, and when it was asked for. err is that of any request since.
+type sighting struct {
+	ends offsets
+	at   time.Time
+	err  error
+}
+
+const watchEvery = 250 * time.Millisecond
+
+func (w *watch) start(ctx context.Context, r *reading, ends offsets) {
+	w.latest.Store(&sighting{ends: ends, at: time.Now()})
+	go func() {
+		ticker := time.NewTicker(watchEvery)
+		defer ticker.Stop()
+		for ctx.Err() == nil {
+			select {
+			case <-ticker.C:
+				w.look(ctx, r)
+			case <-ctx.Done():
+			}
+		}
+	}()
+}
+
+func (w *watch) look(ctx context.Context, r *reading) {
+	const longestWait = 5 * time.Second
+	asking, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	before, now := w.latest.Load(), &sighting{at: time.Now()}
+	now.err = r.timed(asking, func(ctx context.Context) (err error) {
+		now.ends, err = r.list(ctx, r.client, setting.Latest)
+		return err
+	})
+	if now.err != nil {
+		now.ends, now.at = before.ends, before.at
+	}
+	if now.err != nil && before.err == nil && ctx.Err() == nil {
+		r.options.Warn("table %s: %v; trying again for up to %s", r.table.Name, now.err, setting.RetryFor.In(r.table.Settings))
+	}
+	w.latest.Store(now)
+}
+
+// isFresh reports whether the ends can be taken for the present ones. They cannot in a process that has been paused.
+func (s *sighting) isFresh() bool { return s.err == nil && time.Since(s.at) < 3*watchEvery }
+
+// fault returns an error that is not to be waited out any longer.
+func (s *sighting) fault(retryFor time.Duration) error {
+	if !errors.As(s.err, new(lookup.Transient)) {
+		return s.err
+	} else if time.Since(s.at) > retryFor {
+		return fmt.Errorf("%w\nIt was tried again for %s, which retry_for sets", s.err, retryFor)
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package temporal
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+)
+
+// In a group no state is stored. A partition's new owner reads the versions from their start, and the stream from the first row that may still wait.
+
+// takeoverVersion rises with any change to a handover.
+const takeoverVersion = 1
+
+// handover is the Waiting of a position. Of the rows from its offset up to Read, those up to Floor in time are done with, as are those that were rejected.
+type handover struct {
+	Version int   `json:"version"`
+	Digits  int   `json:"digits"`
+	Read    int64 `json:"read"`
+	Floor   int64 `json:"floor"`
+	// Greatest is the partition's greatest time before the offset.
+	Greatest int64 `json:"greatest"`
+}
+
+// takeover is what a partition of the stream was handed, and what it has to hand on.
+type takeover struct {
+	handover
+	// batches are those that may have rows that wait, oldest first.
+	batches []waitingBatch
+}
+
+type waitingBatch struct{ offset, greatestBefore, latest int64 }
+
+func (j *Join) takeOver(share *flow.Share) error {
+	for _, partition := range share.Partitions {
+		t := &takeover{handover: handover{takeoverVersion, j.stream.clock.Digits(), 0, ticks.Beginning, ticks.Beginning}}
+		if stored := share.Committed[partition].Waiting; stored != "" {
+			err := json.Unmarshal([]byte(stored), &t.handover)
+			if t.Version > takeoverVersion {
+				return fmt.Errorf("the group's state has format version %d, and this job reads up to %d; build it with a newer lookupgen", t.Version, takeoverVersion)
+			} else if err != nil || t.Digits != j.stream.clock.Digits() {
+				return fmt.Errorf("the state of the group %s does not fit the stream's time; go back to the earlier spec, or start again with a new group", share.Group)
+			}
+		}
+		p := j.stream.progressOf(partition)
+		p.Greatest, p.takeover = t.Greatest, t
+	}
+	return nil
+}
+
+// hasRead reports whether an earlier owner has read the row at a position.
+func (t *takeover) hasRead(position int64) bool { return t != nil && position < t.Read }
+
+// floor returns the time up to which a row is late, whatever this copy's watermark.
+func (t *takeover) floor() int64 {
+	if t == nil {
+		return ticks.Beginning
+	}
+	return t.Floor
+}
+
+// discount takes out of a piece's tally the rows that an earlier owner has counted.
+func (t *takeover) discount(piece *engine.Piece) {
+	if t == nil {
+		return
+	} else if piece.End <= t.Read {
+		piece.Tally = flow.Tally{}
+		return
+	}
+	before := len(piece.Tally.Rejects)
+	piece.Tally.Rejects = slices.DeleteFunc(piece.Tally.Rejects, func(r flow.Reject) bool { return r.Position < t.Read })
+	if piece.Tally.Read -= int64(before - len(piece.Tally.Rejects)); piece.Rows != nil {
+		rows, _ := slices.BinarySearch(piece.Rows.Positions, t.Read)
+		piece.Tally.Read -= int64(rows)
+	}
+}
+
+// note records a chunk that is about to be queued.
+func (t *takeover) note(c *chunk, greatestBefore, watermark int64) {
+	if t == nil || len(c.left) == 0 {
+		return
+	}
+	latest := int64(ticks.Beginning)
+	for _, row := range c.left {
+		latest = max(latest, c.times[row])
+	}
+	t.forget(watermark)
+	t.batches = append(t.batches, waitingBatch{c.rows.Positions[0], greatestBefore, latest})
+}
+
+func (t *takeover) forget(watermark int64) {
+	for len(t.batches) > 0 && t.batches[0].latest <= watermark {
+		t.batches = t.batches[1:]
+	}
+}
+
+// Positions implements flow.Positioned.
+func (j *Join) Positions() map[int32]flow.Position {
+	positions := j.stream.reading.(flow.Positioned).Positions()
+	for partition, position := range positions {
+		p := j.stream.progress[partition]
+		next := p.takeover.handover
+		if next.Read, next.Greatest = max(next.Read, position.Offset), p.Greatest; j.watermark < ticks.End { // at the end no row waits
+			next.Floor = max(next.Floor, j.watermark)
+		}
+		if p.takeover.forget(j.watermark); len(p.takeover.batches) > 0 {
+			position.Offset, next.Greatest = p.takeover.batches[0].offset, p.takeover.batches[0].greatestBefore
+		}
+		encoded, _ := json.Marshal(next) // it is only numbers
+		positions[partition] = flow.Position{Offset: position.Offset, Waiting: string(encoded)}
+	}
+	return positions
+}
+
+// sampledRows is how many versions are read of each partition that another copy holds. A row that asks for the key of one shows that the topics are not co-partitioned.
+const sampledRows = 10_000
+
+func (t *table) sample(piece engine.Piece) {
+	for row := 0; piece.Rows != nil && row < piece.Rows.Len; row++ {
+		if flagged := piece.Rows.Keys.At(row); len(flagged) > 1 {
+			t.othersKeys.Add(flagged[1:])
+		}
+	}
+	if piece.Rows != nil {
+		piece.Rows.Release()
+	}
+}
+
+func (t *table) checkPartitioning(b *flow.Batch, keys *column.Bytes, answers []int32) error {
+	if t.othersKeys.Values.Len() == 0 {
+		return nil
+	}
+	t.codes = t.othersKeys.FindAll(t.codes, keys)
+	for row, code := range t.codes {
+		if code >= 0 && answers[row] >= 0 {
+			return fmt.Errorf("%s: the topics are not co-partitioned: this row's key has versions in another partition of %s; "+
+				"in a group, both must be partitioned by the join's key, with one partitioner", b.Origin.At(b.Positions[row]), t.name())
+		}
+	}
+	return nil
+}
