@@ -1,7 +1,6 @@
 package key
 
 import (
-	"bytes"
 	"math/bits"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -11,7 +10,8 @@ import (
 
 // Index finds, for a key, the first row of a Batch that has it. Once built it is safe for concurrent use.
 type Index struct {
-	keys *Batch // nil unless its bytes are needed to tell keys of one hash apart
+	// keys is nil unless their bytes are needed to tell those of one hash apart.
+	keys *column.Bytes
 	// slots is an open-addressing table, at most half full.
 	slots []slot
 	// ranked replaces it for words that lie close together.
@@ -19,6 +19,9 @@ type Index struct {
 	// built tells each Build from the others.
 	built *byte
 }
+
+// Up to cachedSlots the table is sparser, so that a probe seldom goes past its first slot, which is a mispredicted branch.
+const cachedSlots = 1 << 15
 
 type slot struct {
 	low, high uint32 // of the word; as halves the slot takes 12 bytes, not 16
@@ -33,11 +36,12 @@ func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 	firsts = keys.Keyed(firsts)
 	x.keys, x.slots, x.built = nil, x.slots[:0], new(byte)
 	if keys.encoded.Len() > 0 {
-		x.keys = keys
+		x.keys = new(keys.encoded) // a copy, as the batch may be used again
+		column.Interleave([]column.Vector{x.keys})
 	} else if x.ranked.build(keys.words, firsts) {
 		return firsts
 	}
-	x.slots = column.Resize(x.slots, 2*keys.Len()+1)
+	x.slots = column.Resize(x.slots, max(2*keys.Len(), min(8*keys.Len(), cachedSlots))+1)
 	clear(x.slots)
 	machine.ExpectRandomReads(column.Reinterpret[byte](x.slots))
 	ahead := x.findHomes(keys.words, make([]int32, keys.Len()))
@@ -58,7 +62,7 @@ func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 func (x *Index) Memory() [][]byte {
 	memory := [][]byte{column.Reinterpret[byte](x.slots), column.Reinterpret[byte](x.ranked.groups), column.Reinterpret[byte](x.ranked.rows)}
 	if x.keys != nil {
-		memory = append(memory, x.keys.encoded.Data, column.Reinterpret[byte](x.keys.encoded.Ends))
+		memory = append(memory, x.keys.Data, column.Reinterpret[byte](x.keys.Ends))
 	}
 	return memory
 }
@@ -77,7 +81,7 @@ func (x *Index) search(keys *Batch, row int) *slot {
 			at = 0
 		}
 		s := &x.slots[at]
-		if s.row == 0 || s.word() == word && (x.keys == nil || bytes.Equal(x.keys.Bytes(int(s.row)-1), keys.Bytes(row))) {
+		if s.row == 0 || s.word() == word && (x.keys == nil || x.keys.At(int(s.row)-1) == value.View(keys.Bytes(row))) {
 			return s
 		}
 	}
@@ -113,7 +117,7 @@ func (x *Index) findHashed(keys *Batch, answers []int32) {
 	if x.keys == nil {
 		return
 	}
-	keys.found.Gather(&x.keys.encoded, answers)
+	keys.found.Gather(x.keys, answers)
 	for row, answer := range answers {
 		if answer >= 0 && keys.found.At(row) != value.View(keys.Bytes(row)) { // another key has its hash
 			answers[row] = x.search(keys, row).row - 1

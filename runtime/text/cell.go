@@ -63,6 +63,8 @@ type Fields struct {
 	next   int
 	object *object // finds the cells in a JSON object
 	items  items
+	// isScanned is set if the cells of a struct are ready for its next Struct.
+	isScanned bool
 }
 
 // Cell returns the next cell.

@@ -153,8 +153,10 @@ func scanDigits(s string, i int) int {
 
 // plainRun returns the position of the next quote, backslash or control character. It tests eight bytes at a time.
 func plainRun(s string, i int) int {
-	for ; i+8 <= len(s); i += 8 {
-		word := binary.LittleEndian.Uint64(value.Raw(s[i : i+8]))
+	for raw := value.Raw(s); i < len(raw) && len(raw) >= 8; i += 8 {
+		// The last word overlaps the one before. What that has seen is shifted out, which brings in zeros, and they stop it at the end.
+		at := min(i, len(raw)-8)
+		word := binary.LittleEndian.Uint64(raw[at:]) >> (uint(8*(i-at)) & 63)
 		// A subtraction sets the top bit of the first byte that is below what is subtracted.
 		if hits := ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) | (word - ' '*ones)) &^ word & tops; hits != 0 {
 			return i + bits.TrailingZeros64(hits)/8

@@ -34,6 +34,10 @@ func (c *Cell) nested(opener byte, problem string) (text string, start int, know
 
 // Struct returns the cells of a struct's fields, or false if it is NULL.
 func (c *Cell) Struct() (*Fields, bool) {
+	if c.inner.isScanned {
+		c.inner.isScanned = false
+		return c.inner, true
+	}
 	text, start, known := c.nested('{', "it is not a JSON object")
 	if !known {
 		return nil, false
@@ -73,13 +77,24 @@ func (f *Fields) Next() bool {
 	}
 	if !closed && at >= 0 {
 		item, start := &f.cells[len(f.cells)-1], at
-		if at, item.shape = scanValue(walk.text, start, 0); at >= 0 {
+		if at, item.shape = item.scanItem(walk.text, start); at >= 0 {
 			item.text, walk.at, walk.first, f.next = walk.text[start:at], at, false, 0
 			return true
 		}
 	}
 	walk.owner.check(checkEnd(walk.text, at))
 	return false
+}
+
+// scanItem is scanValue for an item. A struct's cells are set on the way, which spares it a second scan.
+func (c *Cell) scanItem(text string, start int) (end int, found shape) {
+	if c.typ.Kind != schema.Struct || !isAt(text, start, '{') {
+		return scanValue(text, start, 0)
+	}
+	c.inner.Clear()
+	end = c.inner.object.scan(c.row, text, start, false)
+	c.inner.next, c.inner.isScanned = 0, end >= 0
+	return end, jsonNested
 }
 
 func (walk *items) isNew(key *Cell) bool {

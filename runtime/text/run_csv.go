@@ -3,6 +3,8 @@ package text
 import (
 	"unsafe"
 
+	"math/bits"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/marks"
 )
 
@@ -24,12 +26,16 @@ func (r *Run) CutCSV(from, most int, f *Fielding) (rows, end int) {
 	}
 	block, last := unsafe.Pointer(unsafe.StringData(r.text)), len(r.text)-2*slack
 	for end = from; rows < most; rows, end = rows+1, from {
-		spans, hasValue, to := r.spans[r.len:], false, 0
+		spans, hasValue, to, ahead, base := r.spans[r.len:], false, 0, uint64(0), 0
 		for field, cells := range f.Cells {
 			if from > last {
 				return rows, end
 			}
-			to = r.stops.Near(from)
+			// Taking marks off a word, and not loading them for each field, keeps a field from waiting for the one before.
+			if ahead == 0 {
+				ahead, base = r.stops.From(from), from
+			}
+			to, ahead = base+bits.TrailingZeros64(ahead|1<<marks.Reach), ahead&(ahead-1)
 			s := span{int32(from), int32(to), bare, plain}
 			if to == from {
 				s.shape, s.place = null, inBlock
@@ -38,6 +44,7 @@ func (r *Run) CutCSV(from, most int, f *Fielding) (rows, end int) {
 				if s, to = r.cutField(from, class); to < 0 {
 					return rows, end
 				}
+				ahead = 0
 			}
 			if (peek(block, to) == f.Separator) != (field < len(f.Cells)-1) {
 				return rows, end

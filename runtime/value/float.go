@@ -189,10 +189,23 @@ func AppendFloat[T Float](dst []byte, a T) []byte {
 	case size != 0 && (T(size) < 1e-4 || T(size) >= 1e16):
 		return strconv.AppendFloat(dst, f, 'e', -1, bitSize[T]())
 	}
+	if size := math.Abs(f); bitSize[T]() == 64 && size < 1e11 && float64(int64(size*1e4+0.5))/1e4 == size {
+		return appendPlaces(dst, math.Signbit(f), uint64(size*1e4+0.5))
+	}
 	start := len(dst)
 	dst = strconv.AppendFloat(dst, f, 'f', -1, bitSize[T]())
 	if bytes.IndexByte(dst[start:], '.') < 0 {
 		dst = append(dst, ".0"...)
 	}
 	return dst
+}
+
+// appendPlaces spells a count of ten-thousandths. Up to 15 digits, one that reads back as a float is that float's shortest spelling.
+func appendPlaces(dst []byte, isNegative bool, count uint64) []byte {
+	if isNegative {
+		dst = append(dst, '-')
+	}
+	places := count % 1e4
+	dst = append(strconv.AppendUint(dst, count/1e4, 10), '.', byte('0'+places/1000), byte('0'+places/100%10), byte('0'+places/10%10), byte('0'+places%10))
+	return dst[:len(dst)-int(IntFromBool(places%10 == 0)+IntFromBool(places%100 == 0)+IntFromBool(places%1000 == 0))]
 }

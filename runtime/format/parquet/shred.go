@@ -118,10 +118,11 @@ func (s *shredded) shredNested(l *leaf) (err error) {
 }
 
 func define(entries []entry, v column.Vector, required bool) {
-	for i, e := range entries {
-		switch {
-		case e.row < 0 || required:
-		case v.IsNull(e.row):
+	nulls := v.NullMask()
+	for i := range entries {
+		switch row := int(entries[i].row); {
+		case row < 0 || required:
+		case nulls.IsNull(row):
 			entries[i].row = -1
 		default:
 			entries[i].def++

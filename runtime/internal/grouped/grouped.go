@@ -4,6 +4,8 @@ package grouped
 import (
 	"sort"
 
+	"math"
+
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
 )
@@ -31,6 +33,14 @@ func NewQueue(options flow.Options, maxBytes int) *inorder.Queue {
 
 // Append takes rows, and releases them when they are written.
 func (w *Gatherer) Append(rows *flow.Rows) error {
+	// Where only memory limits a group, a piece that is near the limit is not worth cutting.
+	if size := rows.Size(0, rows.Len); w.MaxRows == math.MaxInt && size > w.MaxBytes/2 && size <= 2*w.MaxBytes {
+		if err := w.Flush(); err != nil {
+			return err
+		}
+		w.group = []*flow.Rows{rows}
+		return w.Flush()
+	}
 	for from := 0; from < rows.Len; {
 		to, size := w.fit(rows, from)
 		last, adopted := to == rows.Len, to-from == rows.Len && size >= smallPiece

@@ -44,8 +44,10 @@ func findPortably(words []uint64, text []byte, class Class) {
 	}
 }
 
-// Near returns the position of the first mark from i on, or if that is further, i+Reach. i must be within the text.
-func (m *Marks) Near(i int) int {
-	word := *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(m.words)), i>>3))
-	return i + bits.TrailingZeros64(word>>(i&7)|1<<Reach)
+// From returns the marks of the Reach bytes from i on, as the low bits of a word. i must be within the text.
+func (m *Marks) From(i int) uint64 {
+	return *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(m.words)), i>>3)) >> (i & 7) & (1<<Reach - 1)
 }
+
+// Near returns the position of the first mark from i on, or if that is further, i+Reach.
+func (m *Marks) Near(i int) int { return i + bits.TrailingZeros64(m.From(i)|1<<Reach) }
