@@ -42,6 +42,7 @@ bench-watermark: ## The time of one watermark, with few and many rows waiting.
 
 servers:
 	tools/install-servers
+	go build -o bin/ ./e2e/kfake
 
 bin/duck: $(TOOL_SOURCES)
 	$(IN_TOOLS) go build -tags duckdb_arrow -o ../$@ ./$(@F)

@@ -11,11 +11,11 @@ func TestLayers(t *testing.T) {
 	for pattern, forbidden := range map[string][]string{
 		"./runtime/...":       {"lookupgen/gen"},
 		"./runtime/job":       {"runtime/store", "runtime/format"},
-		"./generated/orders":  {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis"},
-		"./generated/priced":  {"pgx", "mysql", "rueidis"},
+		"./generated/orders":  {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro"},
+		"./generated/priced":  {"pgx", "mysql", "rueidis", "franz-go"},
 		"./generated/landing": {"pebble"},
 		"./generated/clicks":  {"arrow"},
-		"./cmd/lookupgen":     {"pebble", "rueidis"},
+		"./cmd/lookupgen":     {"pebble", "rueidis", "franz-go"},
 	} {
 		listed, err := exec.Command("go", "list", "-deps", pattern).Output()
 		if err != nil {

@@ -40,7 +40,7 @@ var everyType = []struct{ name, declared, value string }{
 	{"counts", "map<int32, list<float64>>", "map([1, 2, -3][:(n % 4)::int], [[1.5::double], null, []][:(n % 4)::int])"},
 }
 
-var formatExtensions = []string{"parquet", "csv", "json", "arrow"}
+var formatExtensions = []string{"parquet", "csv", "json", "arrow", "avro"}
 
 func init() {
 	columns := ""
@@ -105,7 +105,7 @@ func checkStatistics(t *testing.T, dir string, groupRows int) {
 func TestWhatIsWrittenReadsBack(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
-	for seed, name := range []string{"csv", "csv.gz", "json", "json.zst", "arrow", "arrow.gz"} {
+	for seed, name := range []string{"csv", "csv.gz", "json", "json.zst", "arrow", "arrow.gz", "avro"} {
 		dir := t.TempDir()
 		extension, _, _ := strings.Cut(name, ".")
 		duck(t, dir, "copy ("+randomTable(rand.New(rand.NewPCG(uint64(seed), 1)), 5000)+") to 'in.parquet'")

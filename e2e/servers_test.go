@@ -16,12 +16,17 @@ var (
 	running      = map[string]*servers.Server{}
 )
 
+func needServers(t *testing.T) {
+	t.Helper()
+	if os.Getenv("LOOKUPGEN_SERVERS") == "" {
+		t.Skip("this test needs servers, which make test provides")
+	}
+}
+
 // server returns the one server of a store, which starts at its first use.
 func server(t *testing.T, store string) *servers.Server {
 	t.Helper()
-	if os.Getenv("LOOKUPGEN_SERVERS") == "" {
-		t.Skipf("this test needs a %s server, which make test provides", store)
-	}
+	needServers(t)
 	serversMutex.Lock()
 	defer serversMutex.Unlock()
 	if running[store] == nil {

@@ -12,3 +12,4 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/tips/tips.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/tips/receipts.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/loyalty/loyalty.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/service/service.yaml

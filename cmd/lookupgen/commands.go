@@ -48,7 +48,7 @@ func buildForSpark(ctx context.Context, job *gen.Job, folder string) error {
 	if err != nil {
 		return err
 	}
-	binary, python := filepath.Join(folder, job.Name()), filepath.Join(folder, strings.NewReplacer("-", "_", ".", "_").Replace(job.Name())+".py")
+	binary, python := filepath.Join(folder, job.Name()), filepath.Join(folder, strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(job.Name())+".py")
 	if err = build.Binary(ctx, job, binary); err == nil {
 		err = os.WriteFile(python, module, 0o666)
 	}

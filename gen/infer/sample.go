@@ -20,6 +20,7 @@ import (
 	vector "github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/format/avro"
 	"github.com/lookupgen/lookupgen/runtime/format/csv"
 	"github.com/lookupgen/lookupgen/runtime/format/ipc"
 	"github.com/lookupgen/lookupgen/runtime/format/json"
@@ -92,7 +93,7 @@ func (t *table) describe(object format.Object, settings setting.Values) (input f
 	name, _ := setting.Extensions(object.Name())
 	if start, _ := object.Peek(6); name == "" {
 		name = "csv"
-		for magic, format := range map[string]string{"PAR1": "parquet", "ARROW1": "arrow", "{": "json"} {
+		for magic, format := range map[string]string{"PAR1": "parquet", "ARROW1": "arrow", "Obj\x01": "avro", "{": "json"} {
 			if strings.HasPrefix(string(start), magic) {
 				name = format
 			}
@@ -108,6 +109,8 @@ func (t *table) describe(object format.Object, settings setting.Values) (input f
 		input = parquet.Input(ipc.Schemas{})
 	case "arrow":
 		input = ipc.Input()
+	case "avro":
+		input = avro.Input(decode[*avro.Reader])
 	default:
 		return csv.Input(',', decode[*csv.Reader]), t.describeCSV(object, name, settings)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format/csv"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
 	"github.com/lookupgen/lookupgen/runtime/job"
+	"github.com/lookupgen/lookupgen/runtime/metrics"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 )
 
@@ -20,10 +21,11 @@ type worker struct {
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "landing",
-		Warn:   options.Warn,
-		Stream: file.Source(readingsTable(), csv.Input(',', (*readingsColumns).decode)),
-		Sink:   file.Sink(landedTable(), parquet.Output(nil)),
+		Name:    "landing",
+		Warn:    options.Warn,
+		Stream:  file.Source(readingsTable(), csv.Input(',', (*readingsColumns).decode)),
+		Sink:    file.Sink(landedTable(), parquet.Output(nil)),
+		Metrics: metrics.Serve,
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -15,11 +15,13 @@ import (
 	"github.com/redis/rueidis"
 )
 
-// New sets up and starts a server of the store postgres, mysql or redis. The caller removes it, if it is not nil.
+// New sets up and starts a server of the kind postgres, mysql, redis, kafka, secure-kafka or registry. The caller removes it, if it is not nil.
 func New(store string) (*Server, error) {
 	s, err := newServer()
 	if err == nil {
-		err = map[string]func() error{"postgres": s.postgres, "mysql": s.mysql, "redis": s.redis}[store]()
+		err = map[string]func() error{
+			"postgres": s.postgres, "mysql": s.mysql, "redis": s.redis, "kafka": s.kafka, "secure-kafka": s.secureKafka, "registry": s.registry,
+		}[store]()
 	}
 	if err == nil {
 		err = s.Start()
@@ -71,7 +73,7 @@ func (s *Server) mysql() error {
 }
 
 func (s *Server) redis() error {
-	securePort := freePort()
+	securePort := FreePort()
 	s.URL = fmt.Sprintf("redis://:%s@127.0.0.1:%s", Password, s.Port)
 	s.SecureURL = fmt.Sprintf("rediss://:%s@127.0.0.1:%s?sslrootcert=%s", Password, securePort, s.Authority)
 	s.command = []string{

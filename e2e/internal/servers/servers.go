@@ -1,4 +1,4 @@
-// Package servers runs real PostgreSQL, MariaDB and Redis servers on loopback, with scratch data, for tests and benchmarks.
+// Package servers runs real PostgreSQL, MariaDB and Redis servers, and a stand-in for Kafka, on loopback, with scratch data, for tests and benchmarks.
 package servers
 
 import (
@@ -44,7 +44,8 @@ func Find(name string) (string, error) {
 	if path, err := exec.LookPath(name); err == nil {
 		return path, nil
 	}
-	for _, pattern := range []string{"/usr/sbin", "/usr/lib/postgresql/*/bin", filepath.Join(os.Getenv("LOOKUPGEN_SERVERS"), "bin")} {
+	installed := os.Getenv("LOOKUPGEN_SERVERS")
+	for _, pattern := range []string{"/usr/sbin", "/usr/lib/postgresql/*/bin", filepath.Join(installed, "bin"), filepath.Dir(installed)} {
 		if found, _ := filepath.Glob(filepath.Join(pattern, name)); found != nil {
 			return found[len(found)-1], nil
 		}
@@ -52,7 +53,8 @@ func Find(name string) (string, error) {
 	return "", fmt.Errorf("%s is not installed; tools/install-servers installs it", name)
 }
 
-func freePort() string {
+// FreePort returns one of loopback.
+func FreePort() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "0"
@@ -63,7 +65,7 @@ func freePort() string {
 
 // newServer makes a server's folder, with a certificate. PostgreSQL refuses to run as root, so then all run as nobody.
 func newServer() (s *Server, err error) {
-	s = &Server{Port: freePort(), kill: syscall.SIGKILL}
+	s = &Server{Port: FreePort(), kill: syscall.SIGKILL}
 	if s.dir, err = os.MkdirTemp("", "lookupgen-server-"); err != nil {
 		return nil, err
 	}

@@ -251,4 +251,5 @@ func (s *sink) Close() {
 	if s.lock != nil {
 		_ = s.lock.Close()
 	}
+	s.db, s.lock, s.manifest = nil, nil, manifest{}
 }
