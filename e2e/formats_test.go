@@ -146,3 +146,19 @@ func TestDamagedFilesDoNotCrash(t *testing.T) {
 		}
 	}
 }
+
+var wordsJob = addSpec("formats/words", `{version: 1, name: words, from: s, into: t, tables: {s: {file: {path: in.parquet}, columns: {word: string}}, t: {file: {path: out.parquet}}}}`)
+
+// The first values decide whether a column gets a dictionary, so these counts lie around the sample's.
+func TestStringsSurviveTheChoiceOfADictionary(t *testing.T) {
+	needDuck(t)
+	t.Parallel()
+	dir := t.TempDir()
+	for _, distinct := range []int{3000, 3700, 4096, 5000, 25_000, 100_000} {
+		for _, rows := range []int{25_000, 100_000} {
+			duck(t, dir, fmt.Sprintf("copy (select 'word number ' || i %% %d as word from range(%d) t(i)) to 'in.parquet' (dictionary_size_limit 0)", distinct, rows))
+			runJob(t, dir, wordsJob)
+			sameAsInput(t, dir, "from 'out.parquet'")
+		}
+	}
+}

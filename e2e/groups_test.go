@@ -21,7 +21,7 @@ var soak = flag.Duration("soak", 0, "how long TestSoak runs")
 // groupSinks has a spec's store by its name.
 var groupSinks = map[string]string{
 	"kafka": topic("out", ""), "dataset": "file: {path: out/, format: json}",
-	"postgres": `postgres: {url: "${URL:-}", table: converted}`, "mysql": `mysql: {url: "${URL:-}", table: converted}`,
+	"postgres": `postgres: {url: "${URL:-}", table: converted}, key: [id]`, "mysql": `mysql: {url: "${URL:-}", table: converted}`,
 }
 
 func init() {
@@ -190,13 +190,35 @@ func TestASilentPartitionOfVersionsHoldsRowsUntilItIsIdle(t *testing.T) {
 	c.send("rates", message("1", `{"currency":1,"rate":7,"since":0}`), message("1", `{"currency":1,"rate":8,"since":90000}`))
 	c.send("orders", message("1", `{"id":1,"currency":1,"at":1000}`), message("1", `{"id":2,"currency":1,"at":50000}`))
 	held := c.start("groups/kafka", "--orders.group", "")
-	held.await(`watermark_timestamp_seconds{input="rates"`, 89.999999)
+	eventually(t, "it is ready", func() bool { return held.get("/readyz") != "" })
 	if time.Sleep(time.Second); held.metric("lookupgen_rows_written_total") != 0 {
 		t.Error("a row left before every partition had passed it")
 	}
 	c.start("groups/kafka", "--orders.group", "", "--rates.time.idle", "300ms").await("rows_written_total", 1)
 	if got := c.kcat("out", "%s"); got != `{"id":1,"rate":7}` {
 		t.Errorf("the rows are %s", got)
+	}
+}
+
+// Every other order is five seconds behind, so whether it is late depends on the copy that reads it first.
+func TestAChangeOfLatenessLosesAndRepeatsNoRow(t *testing.T) {
+	t.Parallel()
+	c := kafka(t)
+	c.create(1, "orders", "rates", "out")
+	c.send("rates", message("", `{"currency":2,"since":900000}`))
+	for round, lateness := range []string{"10s", "0s", "1m", "3s"} {
+		for id := 10 * round; id < 10*round+10; id++ {
+			c.send("orders", message("", fmt.Sprintf(`{"id":%d,"currency":1,"at":%d}`, id, 100_000+1000*id-6000*(id%2))))
+		}
+		job := c.start("groups/kafka", "--orders.time.lateness", lateness, "--rejects", "late")
+		if job.await("rows_read_total", 10); job.end(syscall.SIGTERM) != 0 {
+			t.Fatal("SIGTERM fails the job")
+		}
+	}
+	c.start("groups/kafka", "--orders.stop", "end", "--rates.stop", "end").expect(0, "")
+	written, late := strings.Fields(c.kcat("out", `%s\n`)), strings.Count(readFile(t, c.dir, "late"), "\n")
+	if slices.Sort(written); len(written) != 30 || len(slices.Compact(written)) != 30 || late != 10 {
+		t.Errorf("%d rows are late, and those written are %s", late, written)
 	}
 }
 
@@ -214,7 +236,7 @@ func TestStoredPositionsAreReadAndNewerOnesRefused(t *testing.T) {
 	}
 	commit := func(metadata string) {
 		offsets := kadm.Offsets{}
-		offsets.Add(kadm.Offset{Topic: "fixed-orders", At: 4, Metadata: metadata})
+		offsets.Add(kadm.Offset{Topic: "fixed-orders", Metadata: metadata})
 		must(t, kadm.NewClient(c.Client).CommitAllOffsets(t.Context(), "fixed-", offsets))
 	}
 	commit(strings.Replace(readFile(t, "testdata", "handover-v1.txt"), `"version":1`, `"version":2`, 1))
@@ -223,8 +245,8 @@ func TestStoredPositionsAreReadAndNewerOnesRefused(t *testing.T) {
 	must(t, os.CopyFS(c.dir+"/out", os.DirFS("testdata/dataset-v2")))
 	must(t, sql.Exec("drop table if exists converted, lookupgen_offsets;"+readFile(t, "testdata", "offsets-v1.sql")))
 	for sink, flags := range map[string][]string{"kafka": nil, "dataset": nil, "postgres": {"--t.url", sql.URL}} {
-		run(sink, flags...).expect(0, "")
-		if got := m.landed(sink); strings.Count(got, "\n") != 10 || !strings.HasPrefix(got, `{"id":10,`) {
+		run(sink, flags...).expect(0, "rows_written=10 rows_rejected=0")
+		if got := m.landed(sink); strings.Count(got, `"id":10,`) != 1 || strings.Count(got, "\n") != map[bool]int{true: 10, false: 20}[sink == "kafka"] {
 			t.Errorf("%s has %s", sink, got)
 		}
 	}

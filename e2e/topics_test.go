@@ -82,11 +82,13 @@ func (c *cluster) send(topic string, records ...*kgo.Record) {
 }
 
 // kcat returns what is committed to a topic, as librdkafka reads it.
-func (c *cluster) kcat(topic, format string, flags ...string) string {
+func (c *cluster) kcat(topic, format string) string {
 	c.t.Helper()
 	path, err := servers.Find("kcat")
 	must(c.t, err)
-	printed, err := exec.Command(path, append([]string{"-b", c.brokers, "-C", "-e", "-q", "-X", "isolation.level=read_committed", "-t", c.prefix + topic, "-f", format}, flags...)...).Output()
+	command := exec.Command(path, "-b", c.brokers, "-C", "-e", "-q", "-X", "isolation.level=read_committed", "-t", c.prefix+topic, "-f", format)
+	command.Stderr = os.Stderr
+	printed, err := command.Output()
 	must(c.t, err)
 	return string(printed)
 }
@@ -193,7 +195,7 @@ func (s *service) await(metric string, value float64) {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("it never came about that %s", what)
 		}

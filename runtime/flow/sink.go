@@ -35,6 +35,8 @@ type Terms struct {
 	Direct bool
 	// Prompt is set if a commit costs so little that there is one every second.
 	Prompt bool
+	// Exclusive is set if it takes one writer at a time.
+	Exclusive bool
 }
 
 // Committed wraps an error that came after its commit took effect.

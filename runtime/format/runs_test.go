@@ -9,6 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"slices"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -147,11 +149,14 @@ func TestRunsReadWhatRowsRead(t *testing.T) {
 				records[0] = "{}"
 			}
 			records[9] = records[0]
+			batchRows := rapid.IntRange(1, 70).Draw(r, "batch")
+			if batchRows > 60 { // several runs in a batch
+				records, batchRows = append(records, slices.Repeat(records[10:], 40)...), 4096
+			}
 			if err := os.WriteFile(path, []byte(strings.Join(records, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "break"))), 0o666); err != nil {
 				t.Fatal(err)
 			}
 			settings := setting.Values{"path": {path}, "nulls": rapid.SampledFrom([][]string{nil, {"NA", "7"}}).Draw(r, "nulls")}
-			batchRows := rapid.IntRange(1, 70).Draw(r, "batch")
 			if want, got := transcript(t, inputs[0], settings, batchRows), transcript(t, inputs[1], settings, batchRows); got != want || !strings.Contains(want, "\n") {
 				r.Fatalf("by runs:\n%s\nby rows:\n%s", got, want)
 			}

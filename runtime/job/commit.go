@@ -182,6 +182,7 @@ func (r *run) commitSink(ctx context.Context, started time.Time) error {
 	r.progress.log.Debug("committed", "rows", r.appended, "took", time.Since(started))
 	r.observe(func() {
 		r.written, r.appended, r.commits, r.moved = r.written+r.appended, 0, r.commits+1, false
+		r.rejects.settled = r.rejects.count
 		r.lastCommit, r.commitTime = time.Now(), r.commitTime+time.Since(started)
 	})
 	return cmp.Or(err, r.recordPositions(ctx))

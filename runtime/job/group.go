@@ -35,6 +35,8 @@ func (j *Job) checkGroup(f *flags) error {
 		return setting.Misusef("--limit and --dry-run are for trying a job out, which would take partitions from its group; pass --%s.group ''", stream)
 	case terms.Once:
 		return setting.Misusef("a group commits again and again, and %s is a single file; write a dataset, whose path ends in /, or pass --%s.group ''", j.Sink.Table().Name, stream)
+	case terms.Exclusive:
+		return setting.Misusef("%s takes one writer, so a group cannot share it; pass --%s.group '' and a --checkpoint", j.Sink.Table().Name, stream)
 	case terms.Overwrites:
 		return setting.Misusef("a group adds to what it has written, so %s cannot overwrite; set write to create or append", j.Sink.Table().Name)
 	}
@@ -50,17 +52,18 @@ func (r *run) serve(ctx, interrupt context.Context) error {
 	defer membership.Close()
 	r.membership = membership
 	var failingSince time.Time
-	for {
+	for wasFailing := false; ; {
 		share, err := membership.Next(interrupt)
 		commits := r.commits
 		if err == nil {
 			err = r.work(ctx, interrupt, share)
 		}
-		if failingSince.IsZero() || r.commits > commits || err == nil {
+		if !wasFailing || r.commits > commits {
 			failingSince = time.Now()
 		}
+		wasFailing = err != nil
 		// What fails for a passing reason is done again from the last commit. A sink that was never reached is not waited for.
-		canGoOn := errors.As(err, new(flow.Lost)) || errors.As(err, new(lookup.Transient)) && r.commits > 0
+		canGoOn := errors.As(err, new(flow.Lost)) || errors.As(err, new(lookup.Transient)) && r.hasOpened
 		switch {
 		case interrupt.Err() != nil && r.pace() == flow.Endless && (err == nil || canGoOn || share == nil || errors.Is(err, context.Canceled)):
 			return nil
@@ -103,7 +106,7 @@ func (r *run) work(ctx, interrupt context.Context, share *flow.Share) error {
 	} else if err != nil {
 		return err
 	}
-	if r.Sink.Table().Sorted {
+	if r.hasOpened = true; r.Sink.Table().Sorted {
 		r.sink = sorter.Sink(r.Sink, r.options)
 	}
 	if err = r.checkPositions(share); err == nil {
@@ -126,6 +129,7 @@ func (r *run) checkPositions(share *flow.Share) error {
 
 func (r *run) endShare() {
 	r.closeEnds()
+	r.rejects.forgetUncommitted()
 	r.observe(func() { r.sink, r.appended, r.moved, r.isReady, r.options.Share = r.Sink, 0, false, false, nil })
 }
 

@@ -17,6 +17,8 @@ type rejects struct {
 	table, path string
 	most, count int64
 	first       flow.Reject
+	// settled is the count at the last commit. dropped are those of work that was lost, which will be rejected again.
+	settled, dropped int64
 
 	disk       disk.FS
 	checkpoint *checkpoint.Checkpoint // nil if there is none
@@ -47,8 +49,10 @@ func (r *rejects) room() int64 {
 	if r.path == "" {
 		return 0
 	}
-	return r.most - r.count
+	return r.most - (r.count - r.dropped)
 }
+
+func (r *rejects) forgetUncommitted() { r.dropped, r.settled = r.dropped+r.count-r.settled, r.count }
 
 func (r *rejects) add(reject flow.Reject) error {
 	if r.count++; r.count == 1 {
@@ -57,7 +61,7 @@ func (r *rejects) add(reject flow.Reject) error {
 	switch {
 	case r.path == "":
 		return fmt.Errorf("%s: %s\nTo set such rows aside and go on, pass --rejects FILE, or give the spec rejects", reject.At, reject.Message)
-	case r.count > r.most:
+	case r.room() < 0:
 		return fmt.Errorf("more than %d rows were rejected; if that is expected, raise --max-rejects\nthe first: %s: %s\nthe last:  %s: %s",
 			r.most, r.first.At, r.first.Message, reject.At, reject.Message)
 	}

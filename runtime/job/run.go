@@ -42,6 +42,7 @@ type run struct {
 	moved bool
 
 	membership flow.Membership // nil unless it is in a group
+	hasOpened  bool            // the ends of a share
 	// mutex is held to change what the metrics read.
 	mutex      sync.Mutex
 	isReady    bool

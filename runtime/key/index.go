@@ -36,7 +36,7 @@ func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 	firsts = keys.Keyed(firsts)
 	x.keys, x.slots, x.built = nil, x.slots[:0], new(byte)
 	if keys.encoded.Len() > 0 {
-		x.keys = new(keys.encoded) // a copy, as the batch may be used again
+		x.keys = new(keys.encoded) // a header of its own, so that the batch is not left interleaved
 		column.Interleave([]column.Vector{x.keys})
 	} else if x.ranked.build(keys.words, firsts) {
 		return firsts

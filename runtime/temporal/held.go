@@ -29,8 +29,11 @@ type span struct {
 	row, nextRow           int32
 }
 
-// spanAt returns that of one of a key's versions.
+// spanAt returns that of one of a key's versions. A key with one at ticks.End has none, as a span takes that time for no version.
 func spanAt(versions []version, at int) span {
+	if versions[len(versions)-1].time == ticks.End {
+		return span{}
+	}
 	s := span{from: versions[at].time, until: ticks.End, nextUntil: ticks.End, row: versions[at].row}
 	if at+1 < len(versions) {
 		s.until, s.nextRow = versions[at+1].time, versions[at+1].row
@@ -44,7 +47,7 @@ func spanAt(versions []version, at int) span {
 // admit keeps the span true as a version is put.
 func (s *span) admit(v version) {
 	switch {
-	case v.time <= s.from:
+	case v.time <= s.from || v.time == ticks.End:
 		*s = span{}
 	case v.time < s.until:
 		s.until, s.nextUntil, s.nextRow = v.time, s.until, v.row

@@ -112,18 +112,18 @@ func (f *feed) stop() {
 }
 
 // earliest returns the least time that is not late by the input's own rows so far.
-func (in *input) earliest() int64 {
-	if in.Greatest < ticks.Beginning+in.lateness {
+func (in *input) earliest(lateness int64) int64 {
+	if in.Greatest < ticks.Beginning+lateness {
 		return ticks.Beginning
 	}
-	return in.Greatest - in.lateness
+	return in.Greatest - lateness
 }
 
 func (in *input) watermark() int64 {
 	if in.Ended {
 		return ticks.End
 	}
-	return ticks.Latest(in.earliest(), in.clock.Digits(), in.streamDigits, true)
+	return ticks.Latest(in.earliest(in.takeover.mostLateness(in.lateness)), in.clock.Digits(), in.streamDigits, true)
 }
 
 // mayBeIdle reports whether it has been silent for long enough, with nothing left to hand out. Another copy's partition need not be silent.

@@ -146,7 +146,7 @@ func (r *running) takeRows(in *input, rows *flow.Rows, tally *flow.Tally) {
 	passed := max(r.watermark, in.takeover.floor())
 	for row, t := range times {
 		switch {
-		case t >= in.earliest() && t > passed && !missing.IsNull(row):
+		case t >= in.earliest(in.takeover.latenessOf(rows.Positions[row], in.lateness)) && t > passed && !missing.IsNull(row):
 			in.Greatest, c.left = max(in.Greatest, t), append(c.left, int32(row))
 		case !in.takeover.hasRead(rows.Positions[row]):
 			tally.Rejects = append(tally.Rejects, late(in, rows, row, t, passed, missing.IsNull(row)))
@@ -184,6 +184,9 @@ func late(in *input, rows *flow.Rows, row int, t, watermark int64, isMissing boo
 func (r *running) advance(ctx context.Context) error {
 	least := int64(ticks.End)
 	for _, in := range r.all {
+		if in.idle && !in.partition.IsOthers { // it may have fallen behind, or out of reach
+			in.idle = in.mayBeIdle()
+		}
 		if !in.idle {
 			least = min(least, in.watermark())
 		}

@@ -161,7 +161,7 @@ func (t *table) take(in *input, piece engine.Piece, watermark int64, warn func(s
 		} else if flagged[0] == isDelete {
 			v.row = key.Miss
 		}
-		if v.time != ticks.Beginning && (v.time < in.earliest() || v.time <= passed) {
+		if v.time != ticks.Beginning && (v.time < in.earliest(in.lateness) || v.time <= passed) {
 			late++
 		}
 		if in.Greatest = max(in.Greatest, v.time); len(flagged) > 1 {

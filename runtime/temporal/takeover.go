@@ -24,6 +24,14 @@ type handover struct {
 	Floor   int64 `json:"floor"`
 	// Greatest is the partition's greatest time before the offset.
 	Greatest int64 `json:"greatest"`
+	// Eras say under which lateness the rows were first read, so that the same ones are late again.
+	Eras []era `json:"eras"`
+}
+
+// era lasts from an offset until the next does.
+type era struct {
+	From     int64 `json:"from"`
+	Lateness int64 `json:"lateness"`
 }
 
 // takeover is what a partition of the stream was handed, and what it has to hand on.
@@ -37,7 +45,7 @@ type waitingBatch struct{ offset, greatestBefore, latest int64 }
 
 func (j *Join) takeOver(share *flow.Share) error {
 	for _, partition := range share.Partitions {
-		t := &takeover{handover: handover{takeoverVersion, j.stream.clock.Digits(), 0, ticks.Beginning, ticks.Beginning}}
+		t := &takeover{handover: handover{takeoverVersion, j.stream.clock.Digits(), 0, ticks.Beginning, ticks.Beginning, nil}}
 		if stored := share.Committed[partition].Waiting; stored != "" {
 			err := json.Unmarshal([]byte(stored), &t.handover)
 			if t.Version > takeoverVersion {
@@ -45,6 +53,9 @@ func (j *Join) takeOver(share *flow.Share) error {
 			} else if err != nil || t.Digits != j.stream.clock.Digits() {
 				return fmt.Errorf("the state of the group %s does not fit the stream's time; go back to the earlier spec, or start again with a new group", share.Group)
 			}
+		}
+		if len(t.Eras) == 0 || t.Eras[len(t.Eras)-1].Lateness != j.stream.lateness {
+			t.Eras = append(t.Eras, era{t.Read, j.stream.lateness})
 		}
 		p := j.stream.progressOf(partition)
 		p.Greatest, p.takeover = t.Greatest, t
@@ -54,6 +65,24 @@ func (j *Join) takeOver(share *flow.Share) error {
 
 // hasRead reports whether an earlier owner has read the row at a position.
 func (t *takeover) hasRead(position int64) bool { return t != nil && position < t.Read }
+
+// latenessOf returns that of the row at a position.
+func (t *takeover) latenessOf(position, present int64) int64 {
+	for i := 1; t != nil && i < len(t.Eras); i++ {
+		if position < t.Eras[i].From {
+			return t.Eras[i-1].Lateness
+		}
+	}
+	return present
+}
+
+// mostLateness returns one that lets the watermark pass no row that is still to be read again.
+func (t *takeover) mostLateness(present int64) int64 {
+	for i := 0; t != nil && i < len(t.Eras); i++ {
+		present = max(present, t.Eras[i].Lateness)
+	}
+	return present
+}
 
 // floor returns the time up to which a row is late, whatever this copy's watermark.
 func (t *takeover) floor() int64 {
@@ -110,6 +139,10 @@ func (j *Join) Positions() map[int32]flow.Position {
 		if p.takeover.forget(j.watermark); len(p.takeover.batches) > 0 {
 			position.Offset, next.Greatest = p.takeover.batches[0].offset, p.takeover.batches[0].greatestBefore
 		}
+		for len(next.Eras) > 1 && next.Eras[1].From <= position.Offset {
+			next.Eras = next.Eras[1:]
+		}
+		p.takeover.Eras = next.Eras
 		encoded, _ := json.Marshal(next) // it is only numbers
 		positions[partition] = flow.Position{Offset: position.Offset, Waiting: string(encoded)}
 	}

@@ -123,7 +123,7 @@ func (r *Run) findLead(from int) *lead {
 		return r.leads.all[code]
 	}
 	l := r.newLead(text)
-	if r.leads.givenUp = r.leads.givenUp || len(r.leads.all) == mostSteps; l != nil {
+	if r.leads.givenUp = r.leads.givenUp || len(r.leads.all) >= mostSteps; l != nil {
 		r.leads.texts.Add(text)
 		r.leads.all = append(r.leads.all, l)
 	}
@@ -150,7 +150,8 @@ func (r *Run) newLead(text string) *lead {
 	m := r.row.object.exact[parts[1]]
 	if m == nil && r.row.object.folded[schema.Fold(parts[1])] == nil {
 		return l
-	} else if r.leads.givenUp = m == nil || m.inner != nil || len(m.cells) > 2; r.leads.givenUp {
+	} else if m == nil || m.inner != nil || len(m.cells) > 2 {
+		r.leads.givenUp = true
 		return nil
 	}
 	l.spans, l.twin = m.cells[0].position*r.size, m.cells[len(m.cells)-1].position*r.size

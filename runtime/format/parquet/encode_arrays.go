@@ -122,7 +122,10 @@ func (e *groupEncoder) internArrays(values int) bool {
 		if arrays.Dict != nil {
 			e.translate(codes, part)
 		}
-		for from := 0; from < len(codes) && arrays.Dict == nil && fits(done+from); from += stride {
+		for from := 0; from < len(codes) && arrays.Dict == nil; from += stride {
+			if !fits(done + from) {
+				return false
+			}
 			e.distinct.CodeAll(codes[from:min(from+stride, len(codes))], arrays, part.rows, from)
 		}
 		if done += len(codes); !fits(done) {

@@ -31,10 +31,15 @@ func NewQueue(options flow.Options, maxBytes int) *inorder.Queue {
 	return inorder.New(min(options.Threads, options.Memory/4/maxBytes+1))
 }
 
+// isGroupAlready reports whether a piece is so near the limit that it is not worth cutting. That holds only where memory alone limits a group.
+func (w *Gatherer) isGroupAlready(rows *flow.Rows) bool {
+	size := rows.Size(0, rows.Len)
+	return w.MaxRows == math.MaxInt && size > w.MaxBytes/2 && size <= 2*w.MaxBytes
+}
+
 // Append takes rows, and releases them when they are written.
 func (w *Gatherer) Append(rows *flow.Rows) error {
-	// Where only memory limits a group, a piece that is near the limit is not worth cutting.
-	if size := rows.Size(0, rows.Len); w.MaxRows == math.MaxInt && size > w.MaxBytes/2 && size <= 2*w.MaxBytes {
+	if w.isGroupAlready(rows) {
 		if err := w.Flush(); err != nil {
 			return err
 		}

@@ -99,7 +99,9 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 		return 0, setting.Misusef("this job writes %s, and %s is named like %s; change the spec's path or format and build again",
 			s.output.Name(), s.path(), implied)
 	}
-	if !setting.IsDataset(s.path()) {
+	if _, isOpen := s.target.(*single); isOpen { // a pipe goes on from one share to the next
+		return 0, nil
+	} else if !setting.IsDataset(s.path()) {
 		s.target = &single{sink: s}
 		return s.target.open(options)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/update"
@@ -77,7 +78,9 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 	var remove, columns []string
 	for _, m := range members {
 		if m.listed != nil && (m.written != nil || m.drafts != nil) {
-			if err := checkUnchanged(h.disk, m.listed); err != nil {
+			if err := checkUnchanged(h.disk, m.listed); err != nil && h.Share != nil {
+				return flow.Lost{Err: err}
+			} else if err != nil {
 				return err
 			}
 		}

@@ -58,8 +58,7 @@ func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
 		if r.stops != nil && c.fetched[c.number] >= r.stops[c.number] {
 			return nil, io.EOF
 		} else if c.client == nil {
-			c.client, err = r.connect(kgo.ConsumePartitions(startingAt(r.name(), c.fetched)), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-				kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(patience/2))
+			err = c.connect()
 		}
 		if err == nil {
 			err = c.poll(ctx)
@@ -74,6 +73,23 @@ func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
 	return s, nil
 }
 
+func (c *cursor) connect() (err error) {
+	r := c.reading
+	for number, offset := range c.fetched {
+		if offset < r.earliest[number] { // the client may move on by itself, if it has yet to learn of the partition
+			return c.expired(number)
+		}
+	}
+	c.client, err = r.connect(kgo.ConsumePartitions(startingAt(r.name(), c.fetched)), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(patience/2))
+	return err
+}
+
+func (c *cursor) expired(partition int32) error {
+	return fmt.Errorf("%s/%d has no offset %d: messages that were not yet read have expired, or the topic was made again; "+
+		"to go on without them, start again with a new group or checkpoint", c.reading.name(), partition, c.fetched[partition])
+}
+
 func (c *cursor) poll(ctx context.Context) (err error) {
 	r := c.reading
 	waiting, cancel := context.WithTimeout(ctx, patience)
@@ -82,8 +98,7 @@ func (c *cursor) poll(ctx context.Context) (err error) {
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 		switch c.take(p.Partition, p.Records); {
 		case errors.Is(p.Err, kerr.OffsetOutOfRange):
-			err = fmt.Errorf("%s/%d has no offset %d: messages that were not yet read have expired, or the topic was made again; "+
-				"to go on without them, start again with a new group or checkpoint", r.name(), p.Partition, c.fetched[p.Partition])
+			err = c.expired(p.Partition)
 		case errors.As(p.Err, new(*kgo.ErrDataLoss)) || p.Err != nil && !errors.As(failure(p.Err), new(lookup.Transient)):
 			err = fmt.Errorf("%s/%d: %w", r.name(), p.Partition, p.Err)
 		}
@@ -127,10 +142,10 @@ func messageOf(record *kgo.Record) format.Message {
 	return m
 }
 
-// followGrowth takes up partitions that have been added to the topic. In a group the next share does.
+// followGrowth takes up partitions that have been added to the topic. Of a group's stream, the next share does.
 func (c *cursor) followGrowth(seen *sighting) error {
 	r := c.reading
-	if r.stops != nil || r.options.Share != nil || len(seen.ends) <= max(len(r.numbers), len(c.fetched)) {
+	if r.stops != nil || r.options.Share != nil && r.options.Share.Table == r.table.Name || len(seen.ends) <= max(len(r.numbers), len(c.fetched)) {
 		return nil
 	} else if c.isApart {
 		return fmt.Errorf("%s has gained partitions, which a join that waits takes up only as it starts; run the job again", r.name())

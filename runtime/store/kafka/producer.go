@@ -30,6 +30,10 @@ type producer struct {
 
 func (p *producer) isOpen() bool { return p.open != nil }
 
+func (p *producer) hasExpired() bool {
+	return p.isOpen() && errors.Is(p.open.Err(), context.DeadlineExceeded)
+}
+
 func (p *producer) fail(err error) error {
 	if errors.Is(err, kerr.MessageTooLarge) {
 		err = fmt.Errorf("a row is too large for a message, whose limit is 1 MB or the topic's max.message.bytes: %w", err)

@@ -50,9 +50,12 @@ func (*sink) Terms() flow.Terms { return flow.Terms{Forgets: true, Prompt: true}
 func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err error) {
 	s.options = options
 	if s.producer == nil {
-		err = s.start(ctx)
+		err = s.reconnect(ctx)
 	} else {
 		err = endpoint.Retry(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
+	}
+	if err == nil && s.encode == nil {
+		err = s.register(ctx)
 	}
 	if err != nil {
 		return 0, endpoint.Writing(s.table, err)
@@ -71,13 +74,15 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 	return 0, nil
 }
 
-func (s *sink) start(ctx context.Context) error {
+// register leaves encode nil if it fails, as it does when a share is revoked meanwhile.
+func (s *sink) register(ctx context.Context) error {
 	registry, err := s.openRegistry(s.output.MessageSettings(), s.options.Warn)
-	if err == nil {
-		err = s.reconnect(ctx)
+	if err != nil {
+		return err
 	}
+	encode, err := s.output.EncodeMessages(ctx, s.table, registry)
 	if err == nil {
-		s.encode, err = s.output.EncodeMessages(ctx, s.table, registry)
+		s.encode = encode
 	}
 	return err
 }
@@ -91,6 +96,9 @@ func (s *sink) reconnect(ctx context.Context) error {
 	timeout := longest
 	if every := s.options.CommitEvery; every > 0 {
 		timeout = min(spare+2*every, longest)
+	}
+	if last := s.producer; last != nil && last.hasExpired() { // or the same rows would take too long again
+		timeout = min(2*last.timeout, longest)
 	}
 	timeout = cmp.Or(setting.TransactionTimeout.In(s.table.Settings), timeout)
 	if timeout <= s.options.CommitEvery {

@@ -133,8 +133,9 @@ func (r *reading) takeShare(ctx context.Context, share *flow.Share) error {
 		if len(r.numbers) != share.Of {
 			return fmt.Errorf("the topics are not co-partitioned: %s has %d partitions and %s has %d; in a group, a join that waits takes topics with as many, both partitioned by the join's key",
 				share.Topic, share.Of, r.name(), len(r.numbers))
+		} else if r.isAdrift {
+			return setting.Misusef("in a group, a partition's new owner reads its versions again, so they cannot start at latest; start at earliest, or at a time")
 		}
-		r.isAdrift = false
 		return nil
 	}
 	if share.Keeper != flow.SinkItself {

@@ -37,7 +37,7 @@ type target struct {
 
 func (t *target) Settings() []*setting.Setting { return t.source.Settings() }
 
-func (*target) Terms() flow.Terms { return flow.Terms{} }
+func (*target) Terms() flow.Terms { return flow.Terms{Exclusive: true} }
 
 func (t *target) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
 	t.folder, t.mode, t.options, t.plan = setting.Folder.In(t.table.Settings), "upsert", options, plan

@@ -52,7 +52,7 @@ func (s *sink) Settings() []*setting.Setting {
 func (s *sink) generationPath() string { return filepath.Join(s.folder, s.manifest.Generation) }
 
 func (s *sink) Terms() flow.Terms {
-	return flow.Terms{Overwrites: setting.PebbleWrite.In(s.table.Settings) == "overwrite"}
+	return flow.Terms{Overwrites: setting.PebbleWrite.In(s.table.Settings) == "overwrite", Exclusive: true}
 }
 
 func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
@@ -251,5 +251,4 @@ func (s *sink) Close() {
 	if s.lock != nil {
 		_ = s.lock.Close()
 	}
-	s.db, s.lock, s.manifest = nil, nil, manifest{}
 }

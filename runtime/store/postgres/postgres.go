@@ -23,7 +23,8 @@ import (
 var driver = &sqlstore.Driver{
 	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient, Binary: binaryReader,
 	FirstYear: -4712, LastYear: 294276, NoZeroByte: true, UndoesCreate: true,
-	TryLock: "select pg_try_advisory_lock(hashtext(?), hashtext(coalesce(nullif(?, ''), current_schema())))::int",
+	LimitIdling: "set local idle_in_transaction_session_timeout = '%ds'",
+	TryLock:     "select pg_try_advisory_lock(hashtext(?), hashtext(coalesce(nullif(?, ''), current_schema())))::int",
 }
 
 // Source returns a table that is read from start to end.
@@ -37,8 +38,8 @@ func isTransient(err error) bool {
 	if !errors.As(err, &refusal) {
 		return true
 	}
-	// The classes of connections, rollbacks, resources and operators' intervention, and a lock that is not free.
-	return len(refusal.Code) == 5 && slices.Contains([]string{"08", "40", "53", "57"}, refusal.Code[:2]) || refusal.Code == "55P03"
+	// The classes of connections, rollbacks, resources and operators' intervention, a lock that is not free, and a transaction that idled.
+	return len(refusal.Code) == 5 && slices.Contains([]string{"08", "40", "53", "57"}, refusal.Code[:2]) || refusal.Code == "55P03" || refusal.Code == "25P03"
 }
 
 // session fixes how values are spelled and keeps a scan's order. Compiling each request would take longer than running it.

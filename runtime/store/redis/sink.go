@@ -153,4 +153,5 @@ func (s *sink) Close() {
 		s.client.Close()
 	}
 	s.staged.Close()
+	s.pipeline, s.bytes = nil, 0
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 
+	"time"
+
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/setting"
@@ -69,6 +71,24 @@ func (s *Sink) positions(ctx context.Context, clauses string) (map[int32]flow.Po
 	return stored, err
 }
 
+var errOutrun = flow.Lost{Err: errors.New("another copy has committed these offsets")}
+
+// isOutrun ends a transaction that has failed, and reports whether the partitions have gone on without this copy, whose keys would then clash.
+func (s *Sink) isOutrun(ctx context.Context) bool {
+	s.inTransaction = false
+	_, _ = s.exec(ctx, "rollback") // if it fails, so does the query
+	stored, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset))
+	share := s.options.Share
+	return err == nil && slices.ContainsFunc(share.Partitions, func(partition int32) bool { return stored[partition] != share.Committed[partition] })
+}
+
+// limitIdling has the server end the transaction of a copy that hangs, whose locks would hold up the next owner.
+func (s *Sink) limitIdling(ctx context.Context) error {
+	const spare = 10 * time.Second
+	_, err := s.exec(ctx, fmt.Sprintf(s.driver.LimitIdling, (spare+2*s.options.CommitEvery)/time.Second))
+	return err
+}
+
 // claimPositions puts the share's in the transaction, unless another copy has moved one of them.
 func (s *Sink) claimPositions(ctx context.Context) error {
 	share := s.options.Share
@@ -83,7 +103,7 @@ func (s *Sink) claimPositions(ctx context.Context) error {
 			expected.Offset = noOffset
 		}
 		if found, hasRow := stored[partition]; !hasRow || found != expected {
-			return flow.Lost{Err: errors.New("another copy has committed these offsets")}
+			return errOutrun
 		}
 		update := fmt.Sprintf("update %s set next_offset = %d, waiting = ? where id = ? and part = %d", s.offsetsTable(), share.Next[partition].Offset, partition)
 		if _, err := s.exec(ctx, update, share.Next[partition].Waiting, id); err != nil {

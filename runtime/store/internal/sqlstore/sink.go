@@ -204,6 +204,8 @@ func (s *Sink) begin(ctx context.Context) error {
 	if s.inTransaction = true; err == nil && s.isFirst && s.mode() == "overwrite" {
 		_, err = s.conn.Exec(ctx, "delete from "+s.name()) // this takes as long as the table is large
 		err = s.failure(err)
+	} else if err == nil && s.options.Share != nil {
+		err = s.limitIdling(ctx)
 	}
 	return err
 }
@@ -212,7 +214,11 @@ func (s *Sink) write(ctx context.Context, texts *Texts) error {
 	if err := s.begin(ctx); err != nil {
 		return err
 	}
-	return s.timed(ctx, func(ctx context.Context) error { return s.conn.Write(ctx, s.query, texts, s.mode() == "upsert") })
+	err := s.timed(ctx, func(ctx context.Context) error { return s.conn.Write(ctx, s.query, texts, s.mode() == "upsert") })
+	if err != nil && s.options.Share != nil && s.isOutrun(ctx) {
+		return errOutrun
+	}
+	return err
 }
 
 // Append implements flow.Sink.
@@ -246,6 +252,9 @@ func (s *Sink) seal(ctx context.Context, epoch uint64) error {
 // Commit implements flow.Sink. It has no timeout, as giving up would only leave its outcome unknown.
 func (s *Sink) Commit(ctx context.Context) error {
 	_, err := s.conn.Exec(ctx, "commit")
+	if err == nil && s.options.Share != nil && s.driver.AllowIdling != "" {
+		_, _ = s.exec(ctx, s.driver.AllowIdling) // without which the next commit only has to connect again
+	}
 	if s.inTransaction, s.isFirst = false, false; err != nil && s.driver.IsTransient(err) {
 		wayOut := "look at the table before running the job again, or use --checkpoint, which finds out"
 		if s.options.CheckpointID != "" || s.options.Share != nil {

@@ -37,6 +37,8 @@ type Driver struct {
 	UndoesCreate bool
 	// TryLock gives 1 if it took, for the session, the lock of a name within a schema that may be empty.
 	TryLock string
+	// LimitIdling, with a count of seconds, ends a session that is silent for so long in this transaction. AllowIdling undoes that, unless a commit does.
+	LimitIdling, AllowIdling string
 }
 
 // Conn is a connection, in UTC.

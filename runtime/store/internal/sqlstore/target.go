@@ -86,7 +86,7 @@ func (t *Target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
 		if err != nil || !c.HasDefault || t.options.DryRun || slices.ContainsFunc(columns, func(live *sqltext.Live) bool { return schema.Fold(live.Name) == schema.Fold(c.Path()[0]) }) {
 			continue
 		}
-		if t.driver.UndoesCreate {
+		if t.driver.UndoesCreate && t.options.Share == nil {
 			err = t.begin(ctx)
 		}
 		if err == nil {
@@ -94,6 +94,10 @@ func (t *Target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
 		}
 		if err = t.failure(err); err == nil {
 			columns, err = describe()
+		} else if t.options.Share != nil {
+			if now, _ := describe(); len(now) > len(columns) { // another copy has just added it
+				err = flow.Lost{Err: err}
+			}
 		}
 	}
 	return columns, err
