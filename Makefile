@@ -5,9 +5,10 @@ export GOFLAGS := $(GOFLAGS) -trimpath
 LINTER := bin/golangci-lint-v2.15.0
 IN_TOOLS := cd tools && CGO_ENABLED=1
 WITH_SERVERS := LOOKUPGEN_SERVERS=$(CURDIR)/bin/servers
+WITH_SPARK := PATH="$(CURDIR)/bin/spark/bin:$$PATH" PYTHONDONTWRITEBYTECODE=1
 TOOL_SOURCES := $(shell find tools -type f)
 
-.PHONY: build dist test lint fresh golden bench bench-watermark servers
+.PHONY: build dist test test-spark soak lint fresh golden bench bench-spark bench-kafka bench-watermark servers
 
 build: ## The tool, as bin/lookupgen.
 	go build -o bin/ ./cmd/lookupgen
@@ -16,10 +17,18 @@ dist: ## Release archives and their checksums, in dist/. Try TARGETS=linux/amd64
 	tools/dist dist $(TARGETS)
 
 # Go's test cache does not see the sources that e2e compiles into its jobs, hence -count.
-test: bin/duck servers ## Every test, with real servers, and DuckDB as the oracle.
+test: bin/duck servers ## Every Go test, with real servers, and DuckDB as the oracle.
 	$(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test -count=1 -timeout 30m ./...
 
-lint: $(LINTER) ## go vet and golangci-lint, on the tools too.
+test-spark: build bin/spark/bin/ruff ## Jobs on a Spark cluster of two executors.
+	$(WITH_SPARK) python -m unittest discover e2e/spark
+
+soak: servers ## Ten minutes of a job in a group, whose memory must stay flat.
+	$(WITH_SERVERS) go test -count=1 -timeout 30m ./e2e -v -run Soak -soak 10m
+
+lint: $(LINTER) bin/spark/bin/ruff ## go vet and golangci-lint, on the tools too; ruff and mypy.
+	$(WITH_SPARK) ruff check
+	$(WITH_SPARK) mypy
 	go vet ./...
 	GOOS=windows go build ./cmd/lookupgen/... ./generated/orders
 	$(LINTER) run
@@ -37,12 +46,21 @@ golden: ## Rewrites golden/ and generated/.
 bench: build bin/duck servers ## The figures of docs/performance.md. Try BENCH='-scale 0.1 json'.
 	$(WITH_SERVERS) go run ./e2e/bench $(BENCH)
 
+bench-kafka: build servers ## A topic to a topic, beside a plain loop.
+	$(WITH_SERVERS) go run ./e2e/kafkabench
+
+bench-spark: build bin/spark/bin/ruff ## A lookup in a micro-batch, beside Spark's own join.
+	$(WITH_SPARK) python e2e/spark/bench.py
+
 bench-watermark: ## The time of one watermark, with few and many rows waiting.
 	go test -run '^$$' -bench Watermark ./runtime/temporal
 
 servers:
 	tools/install-servers
 	go build -o bin/ ./e2e/kfake
+
+bin/spark/bin/ruff:
+	tools/install-spark
 
 bin/duck: $(TOOL_SOURCES)
 	$(IN_TOOLS) go build -tags duckdb_arrow -o ../$@ ./$(@F)

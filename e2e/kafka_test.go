@@ -155,7 +155,7 @@ func TestTLSAndSASL(t *testing.T) {
 	c := clusterAt(t, s.URL, kgo.DialTLSConfig(&tls.Config{InsecureSkipVerify: true}), kgo.SASL(plain.Auth{User: "PLAIN", Pass: servers.Password}.AsMechanism()))
 	c.create(1, "in", "out")
 	run := func(mechanism, password, authority string) *service {
-		flags := []string{"--s.stop", "end", "--s.group", "g"}
+		flags := []string{"--s.stop", "end", "--s.group", "g", "--s.timeout", "5s"}
 		for _, table := range []string{"--s.", "--t."} {
 			flags = append(flags, table+"tls.ca", authority, table+"sasl.mechanism", mechanism, table+"sasl.user", mechanism, table+"sasl.password", password)
 		}
