@@ -21,7 +21,7 @@ test: bin/duck servers ## Every Go test, with real servers, and DuckDB as the or
 	$(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test -count=1 -timeout 30m ./...
 
 test-spark: build bin/spark/bin/ruff ## Jobs on a Spark cluster of two executors.
-	$(WITH_SPARK) python -m unittest discover e2e/spark
+	$(WITH_SPARK) python -W ignore::ResourceWarning -m unittest discover e2e/spark
 
 soak: servers ## Ten minutes of a job in a group, whose memory must stay flat.
 	$(WITH_SERVERS) go test -count=1 -timeout 30m ./e2e -v -run Soak -soak 10m
