@@ -17,8 +17,8 @@ dist: ## Release archives and their checksums, in dist/. Try TARGETS=linux/amd64
 	tools/dist dist $(TARGETS)
 
 # Go's test cache does not see the sources that e2e compiles into its jobs, hence -count.
-test: bin/duck servers ## Every Go test, with real servers, and DuckDB as the oracle.
-	$(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test -count=1 -timeout 30m ./...
+test: bin/duck bin/lake/bin/minio servers ## Every Go test, with real servers, and DuckDB as the oracle.
+	$(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test -count=1 -timeout 60m ./...
 
 test-spark: build bin/spark/bin/ruff ## Jobs on a Spark cluster of two executors.
 	$(WITH_SPARK) python -W ignore::ResourceWarning -m unittest discover e2e/spark
@@ -58,6 +58,9 @@ bench-watermark: ## The time of one watermark, with few and many rows waiting.
 servers:
 	tools/install-servers
 	go build -o bin/ ./e2e/kfake
+
+bin/lake/bin/minio:
+	tools/install-lake
 
 bin/spark/bin/ruff:
 	tools/install-spark

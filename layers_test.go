@@ -11,11 +11,12 @@ func TestLayers(t *testing.T) {
 	for pattern, forbidden := range map[string][]string{
 		"./runtime/...":       {"lookupgen/gen"},
 		"./runtime/job":       {"runtime/store", "runtime/format"},
-		"./generated/orders":  {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro"},
+		"./generated/orders":  {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro", "aws", "iceberg-go", "net/http"},
 		"./generated/priced":  {"pgx", "mysql", "rueidis", "franz-go"},
 		"./generated/landing": {"pebble"},
 		"./generated/clicks":  {"arrow"},
-		"./cmd/lookupgen":     {"pebble", "rueidis", "franz-go"},
+		"./runtime/store/s3":  {"iceberg-go", "arrow"},
+		"./cmd/lookupgen":     {"pebble", "rueidis", "franz-go", "aws-sdk", "iceberg-go"},
 	} {
 		listed, err := exec.Command("go", "list", "-deps", pattern).Output()
 		if err != nil {

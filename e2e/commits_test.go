@@ -17,6 +17,8 @@ import (
 // landings are the sinks that take a checkpoint.
 var landings = map[string]string{
 	"dataset":  "file: {path: out/, format: parquet}, layout: {partition_by: [kind], sort_by: [id desc]}",
+	"s3":       inBucket("file: {path: out/, format: parquet}, layout: {partition_by: [kind]}", "out/"),
+	"iceberg":  inWarehouse + ", layout: {partition_by: [kind]}",
 	"pebble":   "pebble: {path: out}, key: [id]",
 	"postgres": "postgres: {url: '${URL}', table: landed}",
 	"mysql":    "mysql: {url: '${URL}', table: landed}",
@@ -48,6 +50,8 @@ func TestAJobThatIsKilledAgainAndAgainLandsEachRowOnce(t *testing.T) {
 			if slices.Contains(serverNames, name) {
 				must(t, server(t, name).Exec("drop table if exists landed"))
 				flags = []string{"--t.url", server(t, name).URL}
+			} else if name == "s3" {
+				bucketOf(t, dir)
 			}
 			var want []int
 			for file := range files {

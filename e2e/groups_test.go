@@ -20,7 +20,7 @@ var soak = flag.Duration("soak", 0, "how long TestSoak runs")
 
 // groupSinks has a spec's store by its name.
 var groupSinks = map[string]string{
-	"kafka": topic("out", ""), "dataset": "file: {path: out/, format: json}",
+	"kafka": topic("out", ""), "dataset": "file: {path: out/, format: json}", "iceberg": inWarehouse,
 	"postgres": `postgres: {url: "${URL:-}", table: converted}, key: [id]`, "mysql": `mysql: {url: "${URL:-}", table: converted}`,
 }
 
@@ -87,11 +87,14 @@ func (m *market) landed(sink string) (rows string) {
 		}
 		return rows
 	}
+	if sink == "iceberg" {
+		return tryJob(m.t, m.dir, "groups/read-iceberg").stdout
+	}
 	return tryJob(m.t, m.dir, "groups/read-"+sink, "--s.url", server(m.t, sink).URL).stdout
 }
 
 func init() {
-	for _, store := range []string{"postgres", "mysql"} {
+	for _, store := range []string{"postgres", "mysql", "iceberg"} {
 		addSpec("groups/read-"+store, `{version: 1, name: read, from: s, into: t, tables: {s: {`+groupSinks[store]+`, columns: {id: int64, rate: int64}}, t: {file: {path: "-", format: json}}}}`)
 	}
 }
@@ -122,7 +125,7 @@ func (m *market) settle(sink string, copies ...*service) {
 }
 
 func TestCopiesThatAreKilledPausedAndAddedLandEachRowOnce(t *testing.T) {
-	for seed, sink := range []string{"kafka", "dataset", "postgres", "mysql"} {
+	for seed, sink := range []string{"kafka", "dataset", "postgres", "mysql", "iceberg"} {
 		t.Run(sink, func(t *testing.T) {
 			m, session := newMarket(t, kafka(t), uint64(seed)), 6*time.Second // a real broker's least
 			if os.Getenv("LOOKUPGEN_KAFKA") == "" {
@@ -131,7 +134,7 @@ func TestCopiesThatAreKilledPausedAndAddedLandEachRowOnce(t *testing.T) {
 			flags := []string{"--orders.session_timeout", session.String()}
 			if sink == "kafka" {
 				flags = append(flags, "--t.transaction_timeout", (2 * session).String())
-			} else if sink != "dataset" {
+			} else if slices.Contains(serverNames, sink) {
 				flags = append(flags, "--t.url", server(t, sink).URL)
 			}
 			trade := func(lasting time.Duration) {

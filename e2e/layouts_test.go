@@ -43,14 +43,24 @@ func init() {
 		everyTypeSpec("layouts/back-"+l.format, table, true)
 		everyTypeSpec("layouts/"+l.format, strings.Replace(table, "}", ", write: overwrite}", 1)+fmt.Sprintf(", layout: {partition_by: [%s], sort_by: [%s]}", l.partitionBy, l.sortBy), false)
 	}
+	for _, name := range []string{"layouts/parquet", "layouts/back-parquet"} {
+		addSpec(name+"-s3", inBucket(specs[name], "set/"))
+	}
 }
 
 func TestALayoutGivesOneOrderWhateverTheMemory(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
+	t.Run("file", func(t *testing.T) { checkLayouts(t, "file", len(layouts)) })
+	t.Run("s3", func(t *testing.T) { checkLayouts(t, "s3", 1) })
+}
+
+func checkLayouts(t *testing.T, place string, count int) {
+	t.Helper()
 	dir := t.TempDir()
+	run := runner(t, dir, place, "set")
 	duck(t, dir, "copy ("+randomTable(rand.New(rand.NewPCG(4, 4)), 12000)+") to 'in.parquet' (row_group_size 4000)")
-	for _, l := range layouts {
+	for _, l := range layouts[:count] {
 		var order []string
 		for name := range strings.FieldsFuncSeq(l.partitionBy, func(r rune) bool { return r == ',' }) {
 			order = append(order, fmt.Sprintf("coalesce(%s::text, '__HIVE') || '/'", name))
@@ -58,8 +68,8 @@ func TestALayoutGivesOneOrderWhateverTheMemory(t *testing.T) {
 		order = append(order, strings.TrimPrefix(l.sortBy+", row", ", "))
 		const mostBytes = 400_000
 		for _, flags := range [][]string{{"--memory", "1MiB", "--batch-rows", "333"}, {"--threads", "3", "--out.layout.compression", "zstd"}} {
-			runJob(t, dir, "layouts/"+l.format, append(flags, "--out.layout.max_file_bytes", fmt.Sprint(mostBytes))...)
-			runJob(t, dir, "layouts/back-"+l.format)
+			run("layouts/"+l.format, append(flags, "--out.layout.max_file_bytes", fmt.Sprint(mostBytes))...)
+			run("layouts/back-" + l.format)
 			if found := duck(t, dir, capture("from 'out.parquet'", "from 'in.parquet' order by "+strings.Join(order, ", "))+differences); found != "" {
 				t.Errorf("%s %s: %.2000s", l.format, flags, found)
 			}

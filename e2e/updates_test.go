@@ -21,17 +21,21 @@ const (
 	plainUpdate = `{version: 1, name: plain, tables: {t: {%s, key: [id], columns: {id: int32, n: int16}}}, update: {table: t, where: t.n >= 300, mode: %s, set: {n: t.n - 299}}}`
 )
 
+var icebergModes = []string{"copy_on_write", "delete_insert"}
+
 var keyedStores = map[string]string{
 	"postgres": "postgres: {url: '${URL}', table: ledger}", "mysql": "mysql: {url: '${URL}', table: ledger}", "pebble": "pebble: {path: t}",
 }
 
 func init() {
 	stores := maps.Clone(keyedStores)
-	stores["dataset"] = ledgerFile
+	stores["dataset"], stores["iceberg"] = ledgerFile, inWarehouse
 	for name, store := range stores {
 		modes, layout := updateModes[:1], ""
 		if name == "dataset" {
 			modes, layout = updateModes, ", layout: {partition_by: [part], max_batch_rows: 7}"
+		} else if name == "iceberg" {
+			modes, layout = icebergModes, ", layout: {max_batch_rows: 7}"
 		}
 		for _, mode := range modes {
 			addSpec("updates/"+name+"-"+mode, fmt.Sprintf(ledgerUpdate, store, mode))
@@ -47,6 +51,11 @@ func init() {
 	}
 	addSpec("updates/types", fmt.Sprintf(`{version: 1, name: types, from: c, tables: {c: {file: {path: changes.parquet}, columns: %s}, t: {%s, columns: {row: int64}}},
   update: {table: t, on: t.row = c.row, where: c.row %% 3 = 1, mode: merge_on_read, add: {%s}}}`, everyColumn(), strings.Replace(ledgerFile, "t/", "set/", 1), strings.Join(assignments, ", ")))
+	for _, name := range slices.Collect(maps.Keys(specs)) {
+		if strings.HasPrefix(name, "updates/dataset-") || name == "updates/types" {
+			addSpec(name+"-s3", inBucket(inBucket(specs[name], "t/"), "set/"))
+		}
+	}
 	addSpec("updates/redis", `{version: 1, name: redis, from: c, tables: {c: {file: {path: changes.csv}, columns: {id: int64, label: string}},
   t: {redis: {url: '${URL}', key_template: 'updated:{id}'}, columns: {id: int8, label: string, open: bool}}}, update: {table: t, on: t.id = c.id, where: t.open, set: {label: c.label}}}`)
 	addSpec("updates/redis-list", `{version: 1, name: list, from: c, into: o, joins: [{inner: t, on: t.id = c.id}], select: [t.*], tables: {c: {file: {path: changes.csv}, columns: {id: int64}},
@@ -123,6 +132,8 @@ func (l *ledger) step(t *testing.T, dir, store string, run func(name string, fla
 		mode := updateModes[0]
 		if store == "dataset" {
 			mode = updateModes[l.IntN(3)]
+		} else if store == "iceberg" {
+			mode = icebergModes[l.IntN(2)]
 		}
 		run(mode, "--dry-run")
 		run(mode, "--stats", "stats", "--memory", []string{"1KiB", "1GiB"}[l.IntN(2)], "--batch-rows", []string{"2", "4096"}[l.IntN(2)])
@@ -143,14 +154,15 @@ func (l *ledger) digest() string {
 func TestAppendsAndUpdatesInAnyMixGiveWhatAPlainTableHas(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
-	for seed, store := range append(slices.Sorted(maps.Keys(keyedStores)), "dataset", "dataset", "dataset", "dataset") {
-		dir, l := t.TempDir(), &ledger{Rand: rand.New(rand.NewPCG(uint64(seed), 6))}
+	for seed, place := range append(slices.Sorted(maps.Keys(keyedStores)), "dataset", "dataset", "dataset", "dataset", "s3", "iceberg", "iceberg") {
+		dir, l, store := t.TempDir(), &ledger{Rand: rand.New(rand.NewPCG(uint64(seed), 6))}, strings.Replace(place, "s3", "dataset", 1)
 		var url []string
 		if slices.Contains(serverNames, store) {
 			url = []string{"--t.url", server(t, store).URL}
 		}
+		runThere := runner(t, dir, place, "t")
 		run := func(name string, flags ...string) string {
-			return runJob(t, dir, "updates/"+store+"-"+name, append(flags, url...)...)
+			return runThere("updates/"+store+"-"+name, append(flags, url...)...)
 		}
 		for step := range 25 {
 			if l.step(t, dir, store, run); run("list") != l.text(0) {
@@ -163,16 +175,24 @@ func TestAppendsAndUpdatesInAnyMixGiveWhatAPlainTableHas(t *testing.T) {
 func TestEveryTypeIsSetAndAddedInAnotherToolsFiles(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
+	for _, place := range []string{"file", "s3"} {
+		t.Run(place, func(t *testing.T) { setEveryType(t, place) })
+	}
+}
+
+func setEveryType(t *testing.T, place string) {
+	t.Helper()
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(6, 6))
+	run := runner(t, dir, place, "set")
 	duck(t, dir, fmt.Sprintf(`copy (%s) to 'changes.parquet'; create table old as %s;
 		copy (from old where row < 5000) to 'set' (format parquet, row_group_size 2048, per_thread_output);
 		copy (select row from old where row >= 5000) to 'set/narrow.parquet';
 		copy (from (from 'changes.parquet' where row %% 3 = 1 union all by name from old where row %% 3 <> 1 and row < 5000
 			union all by name select row from old where row %% 3 <> 1 and row >= 5000) order by row) to 'in.parquet'`, randomTable(random, 6000), randomTable(random, 6000)))
-	runJob(t, dir, "updates/types")
-	runJob(t, dir, "layouts/back-parquet")
+	run("updates/types")
+	run("layouts/back-parquet")
 	sameAsInput(t, dir, "from 'out.parquet' order by row")
-	runJob(t, dir, "updates/types", "compact")
+	run("updates/types", "compact")
 	sameAsInput(t, dir, "from 'set/*.parquet' order by row")
 	if got := duck(t, dir, "select count(*) from parquet_metadata('set/*.parquet') where path_in_schema in ('i32', 'i64') and stats_max_value is null"); got != "0" {
 		t.Errorf("%s chunks of integers have no statistics", got)

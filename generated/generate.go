@@ -13,3 +13,5 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/tips/receipts.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/loyalty/loyalty.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/service/service.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/lake/bucket.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/lake/warehouse.yaml

@@ -76,10 +76,19 @@ func Extensions(name string) (format, compression string) {
 func IsDataset(path string) bool { return path != "" && os.IsPathSeparator(path[len(path)-1]) }
 
 func filePath(text string) (string, error) {
-	if slices.Contains([]string{".zip", ".bz2", ".xz", ".7z", ".xlsx", ".xls"}, strings.ToLower(path.Ext(text))) {
-		return "", fmt.Errorf("%s files are not supported; of archives, only .gz and .zst are", path.Ext(text))
+	if err := checkArchive(text); err != nil {
+		return "", err
+	} else if objectURL.MatchString(text) {
+		return "", errors.New("it is a URL, and a path is on this machine; for a bucket, the store is s3 in place of file")
 	}
 	return localPath(text)
+}
+
+func checkArchive(name string) error {
+	if slices.Contains([]string{".zip", ".bz2", ".xz", ".7z", ".xlsx", ".xls"}, strings.ToLower(path.Ext(name))) {
+		return fmt.Errorf("%s files are not supported; of archives, only .gz and .zst are", path.Ext(name))
+	}
+	return nil
 }
 
 func localPath(text string) (string, error) {

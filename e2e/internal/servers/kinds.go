@@ -15,12 +15,13 @@ import (
 	"github.com/redis/rueidis"
 )
 
-// New sets up and starts a server of the kind postgres, mysql, redis, kafka, secure-kafka or registry. The caller removes it, if it is not nil.
+// New sets up and starts a server of the kind postgres, mysql, redis, kafka, secure-kafka, registry, s3 or catalog. The caller removes it, if it is not nil.
 func New(store string) (*Server, error) {
 	s, err := newServer()
 	if err == nil {
 		err = map[string]func() error{
 			"postgres": s.postgres, "mysql": s.mysql, "redis": s.redis, "kafka": s.kafka, "secure-kafka": s.secureKafka, "registry": s.registry,
+			"s3": s.minio, "catalog": s.seaweed,
 		}[store]()
 	}
 	if err == nil {

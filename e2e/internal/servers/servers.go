@@ -1,4 +1,4 @@
-// Package servers runs real PostgreSQL, MariaDB and Redis servers, and a stand-in for Kafka, on loopback, with scratch data, for tests and benchmarks.
+// Package servers runs real PostgreSQL, MariaDB, Redis, MinIO and SeaweedFS servers, and a stand-in for Kafka, on loopback, with scratch data, for tests and benchmarks.
 package servers
 
 import (
@@ -20,13 +20,15 @@ type Server struct {
 	// URL needs no TLS. SecureURL has it, and trusts Authority.
 	URL, SecureURL, Authority string
 	Port                      string
-	Process                   *os.Process
+	// Objects is where a catalog keeps its files.
+	Objects string
+	Process *os.Process
 
-	dir     string
-	command []string
-	owner   *syscall.Credential
-	kill    syscall.Signal
-	run     func(ctx context.Context, statements string) error
+	dir          string
+	command, env []string
+	owner        *syscall.Credential
+	kill         syscall.Signal
+	run          func(ctx context.Context, statements string) error
 }
 
 // Password is that of every server's user.
@@ -45,7 +47,7 @@ func Find(name string) (string, error) {
 		return path, nil
 	}
 	installed := os.Getenv("LOOKUPGEN_SERVERS")
-	for _, pattern := range []string{"/usr/sbin", "/usr/lib/postgresql/*/bin", filepath.Join(installed, "bin"), filepath.Dir(installed)} {
+	for _, pattern := range []string{"/usr/sbin", "/usr/lib/postgresql/*/bin", filepath.Join(installed, "bin"), filepath.Join(installed, "../lake/bin"), filepath.Dir(installed)} {
 		if found, _ := filepath.Glob(filepath.Join(pattern, name)); found != nil {
 			return found[len(found)-1], nil
 		}
@@ -92,6 +94,7 @@ func (s *Server) program(args ...string) (*exec.Cmd, error) {
 	}
 	command := exec.Command(path, args[1:]...)
 	command.Dir, command.SysProcAttr = s.dir, &syscall.SysProcAttr{Credential: s.owner}
+	command.Env = append(command.Environ(), s.env...)
 	return command, nil
 }
 

@@ -54,8 +54,8 @@ func (g *generator) layoutStage() jen.Code {
 	return jen.Qual(flowPkg, "Layout").Call(jen.Id("w").Dot(f.name))
 }
 
-// emitConditions declares the filters by which a store in pkg leaves parts of a table unread, and adds them to its arguments.
-func (g *generator) emitConditions(args *jen.Group, table *ir.Table, pkg string) {
+// emitConditions declares the filters by which a store leaves parts of a table unread, and adds them to its arguments.
+func (g *generator) emitConditions(args *jen.Group, table *ir.Table) {
 	for _, c := range table.Conditions {
 		filter := func(verb string, condition *expr.Expr) jen.Code {
 			if condition == nil {
@@ -65,7 +65,7 @@ func (g *generator) emitConditions(args *jen.Group, table *ir.Table, pkg string)
 			f.emitFilter(condition, batchParam())
 			return g.tables[table].method(f.name)
 		}
-		args.Line().Add(g.runtime(pkg, "Where")).CallFunc(func(inner *jen.Group) {
+		args.Line().Add(g.runtime("store/file", "Where")).CallFunc(func(inner *jen.Group) {
 			inner.Add(filter("foldersOf", c.Holds))
 			inner.Add(filter("boundsOf", c.Possible))
 			for _, name := range c.Columns {

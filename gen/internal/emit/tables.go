@@ -115,7 +115,7 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 		return g.runtime(arg.Package, arg.Name).CallFunc(func(args *jen.Group) {
 			for _, inner := range arg.Args {
 				if _, isConditions := inner.(ir.Conditions); isConditions {
-					g.emitConditions(args, table, arg.Package)
+					g.emitConditions(args, table)
 				} else if _, isReader := inner.(ir.UserReader); isReader {
 					g.emitReader(args, table)
 				} else {

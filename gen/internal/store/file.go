@@ -13,7 +13,16 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-type file struct{}
+// file is the store of files, here or in a bucket.
+type file struct{ inBucket bool }
+
+// place returns the settings that say where they are, and the runtime's package.
+func (f file) place() (takes []*setting.Setting, pkg string) {
+	if f.inBucket {
+		return append([]*setting.Setting{setting.ObjectPath.Setting}, setting.Bucket...), "store/s3"
+	}
+	return []*setting.Setting{setting.Path.Setting}, "store/file"
+}
 
 // fileFormat is a format's runtime package, and for each direction its settings and the arguments that make it.
 type fileFormat struct {
@@ -70,7 +79,7 @@ func formatOf(from *spec.Table, mistakes *diag.List) string {
 }
 
 // plan returns the name of the table's format, or nothing after a mistake.
-func (file) plan(from *spec.Table, table *ir.Table, isWritten bool, mistakes *diag.List) string {
+func (f file) plan(from *spec.Table, table *ir.Table, isWritten bool, mistakes *diag.List) string {
 	name := formatOf(from, mistakes)
 	if name == "" {
 		return ""
@@ -85,14 +94,15 @@ func (file) plan(from *spec.Table, table *ir.Table, isWritten bool, mistakes *di
 		direction, constructor, maker, args = "written", "Sink", "Output", format.outputArgs
 		takes = slices.Concat(setting.FileOutput, format.writing)
 	}
-	takes = append([]*setting.Setting{setting.Path.Setting, checkedElsewhere(setting.FormatName)}, takes...)
+	place, pkg := f.place()
+	takes = slices.Concat(place, []*setting.Setting{checkedElsewhere(setting.FormatName)}, takes)
 	table.Settings = Settings(from.Settings, takes, fmt.Sprintf("a %s file that is %s", name, direction), from.Store.Pos, mistakes)
 	path, kind := find(from, setting.Path.Name).Value, "file"
 	if setting.IsDataset(path) {
 		kind = "dataset"
 	}
 	table.About, table.IsColumnar = fmt.Sprintf("%s %s %s", name, kind, path), name == "parquet" || name == "arrow"
-	table.Store = &ir.Call{Package: "store/file", Name: constructor, Args: []ir.Arg{
+	table.Store = &ir.Call{Package: pkg, Name: constructor, Args: []ir.Arg{
 		ir.TableSchema{}, &ir.Call{Package: format.pkg, Name: maker, Args: args(table)},
 	}}
 	return name
@@ -203,8 +213,9 @@ func (f file) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes 
 	}
 }
 
-func (file) Takes() []*setting.Setting {
+func (f file) Takes() []*setting.Setting {
 	format := &setting.Setting{Name: setting.FormatName, Help: "one of " + strings.Join(formatNames, ", ") + "; by default as the path's extension says"}
 	follow := &setting.Setting{Name: setting.Follow.Name, Help: "true to wait for more files"}
-	return slices.Concat([]*setting.Setting{setting.Path.Setting, format, follow}, setting.CSVInput, setting.FileOutput, setting.ColumnarOutput)
+	place, _ := f.place()
+	return slices.Concat(place, []*setting.Setting{format, follow}, setting.CSVInput, setting.FileOutput, setting.ColumnarOutput)
 }

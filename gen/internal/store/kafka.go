@@ -30,9 +30,7 @@ func (kafka) plan(from *spec.Table, table *ir.Table, direction string, takes []*
 	takes = slices.Concat(setting.KafkaTopic, []*setting.Setting{checkedElsewhere(setting.FormatName)}, takes)
 	table.Settings = Settings(from.Settings, takes, fmt.Sprintf("a %s topic that is %s", name, direction), from.Store.Pos, mistakes)
 	table.About = name + " topic " + find(from, setting.Topic.Name).Value
-	if password := find(from, setting.SASLPassword.Name); password.Given() && withoutDefault.ReplaceAllString(password.Value, "") != "" {
-		mistakes.Add(password.Pos, "a password must not be written in a spec; take it from the environment with ${NAME}")
-	}
+	checkNotWritten(from, mistakes, setting.SASLPassword.Name)
 	return name
 }
 

@@ -59,7 +59,10 @@ type Store interface {
 	Takes() []*setting.Setting
 }
 
-var stores = map[string]Store{"custom": custom{}, "file": file{}, "kafka": kafka{}, "postgres": postgres, "mysql": mysql, "redis": redis{}, "pebble": pebble{}}
+var stores = map[string]Store{
+	"custom": custom{}, "file": file{}, "s3": file{inBucket: true}, "iceberg": iceberg{}, "kafka": kafka{},
+	"postgres": postgres, "mysql": mysql, "redis": redis{}, "pebble": pebble{},
+}
 
 // Names returns the keys that name a store.
 func Names() []string { return slices.Sorted(maps.Keys(stores)) }
@@ -142,6 +145,15 @@ func writesPassword(url string) bool {
 	url = withoutDefault.ReplaceAllString(url, "")
 	// A default for the user's name holds no password, though it has a colon.
 	return password.MatchString(beforeDefault.ReplaceAllString(url, ""))
+}
+
+// checkNotWritten refuses settings that are secret as a whole, unless they come from the environment.
+func checkNotWritten(from *spec.Table, mistakes *diag.List, names ...string) {
+	for _, name := range names {
+		if secret := find(from, name); secret.Given() && strings.Trim(withoutDefault.ReplaceAllString(secret.Value, ""), ":") != "" {
+			mistakes.Add(secret.Pos, "a password must not be written in a spec; take it from the environment with ${NAME}")
+		}
+	}
 }
 
 // checkFlatColumns refuses what only files and JSON have.

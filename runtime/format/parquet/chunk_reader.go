@@ -24,7 +24,8 @@ type chunkReader struct {
 	leaf   *node
 	stored schema.Type
 	codec  meta.CompressionCodec
-	unread *io.SectionReader
+	unread io.Reader
+	size   int64
 	window []byte // read, and not yet decoded
 
 	dictionary column.Vector
@@ -71,9 +72,10 @@ func startOf(chunk *meta.ColumnMetaData) int64 {
 func newChunkReader(file *io.SectionReader, chunk *meta.ColumnMetaData, leaf *node, stored schema.Type) *chunkReader {
 	start := startOf(chunk)
 	// Some old writers leave the dictionary's header out of the chunk's size, so the count of values ends it.
+	size := min(chunk.TotalCompressedSize+100, file.Size()-start)
 	c := &chunkReader{
 		chunkBuffers: buffersFor(chunk), leaf: leaf, stored: stored, codec: chunk.Codec,
-		unread: io.NewSectionReader(file, start, min(chunk.TotalCompressedSize+100, file.Size()-start)), valuesLeft: chunk.NumValues,
+		unread: rangeOf(file, start, size), size: size, valuesLeft: chunk.NumValues,
 	}
 	c.physical.typ, c.physical.size, c.physical.varying = leaf.Type.V, physicalSize(leaf.SchemaElement), &c.strings
 	_ = c.physical.decode(meta.Plain, nil, 0) // no values, so no error
@@ -151,7 +153,7 @@ func (c *chunkReader) need(n int) error {
 		return nil
 	}
 	have := len(c.window)
-	grown := column.Resize(c.raw, int(min(int64(n+readAhead), max(c.unread.Size(), 0)))+padding)
+	grown := column.Resize(c.raw, int(min(int64(n+readAhead), max(c.size, 0)))+padding)
 	copy(grown, c.window)
 	read, err := io.ReadFull(c.unread, grown[have:len(grown)-padding])
 	c.raw, c.window = grown, grown[:have+read]

@@ -20,6 +20,8 @@ type groupEncoder struct {
 	out        []byte
 	// alwaysCoded gives byte arrays a dictionary, however little they repeat.
 	alwaysCoded bool
+	// withoutDeltas is for Iceberg, whose vectorised reader in Spark lacks those encodings.
+	withoutDeltas bool
 
 	leaf           *leaf
 	chunk          *meta.ColumnMetaData

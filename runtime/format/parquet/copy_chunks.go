@@ -6,10 +6,19 @@ import (
 	"regexp"
 
 	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-func (c *copier) copyBytes(to io.Writer, from, length int64) error {
-	n, err := io.CopyBuffer(to, io.NewSectionReader(c.base.file, from, length), c.buffer)
+func (c *copier) copyBytes(to *copied, from, length int64) error {
+	if splicer, may := to.To.(disk.Splicer); may && from >= 0 && length >= 0 && length <= c.base.file.Size()-from {
+		file, start, _ := c.base.file.Outer()
+		if can, err := splicer.Splice(file, start+from, length); can || err != nil {
+			to.offset += length
+			return err
+		}
+	}
+	n, err := io.CopyBuffer(to, rangeOf(c.base.file, from, length), c.buffer)
 	if err == nil && n != length {
 		return damaged("a part of it lies outside it")
 	}

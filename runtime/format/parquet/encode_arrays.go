@@ -26,7 +26,7 @@ func (e *groupEncoder) encodeArrays(values int) error {
 		e.page = e.appendArrays(e.page[:0], &shredded{values: dictionary, entries: dictionary.Len()}, &bounds)
 		return e.writeCoded(e.page, dictionary.Len())
 	}
-	if e.leaf.physical == meta.ByteArray && values >= dictionarySample {
+	if e.leaf.physical == meta.ByteArray && values >= dictionarySample && !e.withoutDeltas {
 		return e.writeData(meta.DeltaLengthByteArray, func(page []byte, part int) ([]byte, error) {
 			return e.appendAfterLengths(page, &e.parts[part], &bounds)
 		})

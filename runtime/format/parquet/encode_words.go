@@ -35,7 +35,7 @@ func (w *wordEncoder[W]) encode(e *groupEncoder, values int) error {
 		return e.writeCoded(column.Reinterpret[byte](w.distinct.Values), len(w.distinct.Values))
 	}
 	encoding, words := meta.Plain, w.words
-	if compact := setWordStatistics(&e.chunk.Statistics, words, e.leaf.typ); compact && len(words) >= dictionarySample {
+	if compact := setWordStatistics(&e.chunk.Statistics, words, e.leaf.typ); compact && len(words) >= dictionarySample && !e.withoutDeltas {
 		encoding = meta.DeltaBinaryPacked
 	}
 	return e.writeData(encoding, func(page []byte, part int) (_ []byte, err error) {

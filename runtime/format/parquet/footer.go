@@ -13,6 +13,7 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 const (
@@ -110,4 +111,13 @@ func (r boundedLists) ReadList() (thrift.List, error) {
 
 func encodeThrift(structure any) ([]byte, error) {
 	return thrift.Marshal(new(thrift.CompactProtocol), structure)
+}
+
+// rangeOf returns a part of a file that is about to be read through.
+func rangeOf(file *io.SectionReader, from, length int64) io.Reader {
+	outer, start, size := file.Outer()
+	if ranger, can := outer.(disk.Ranger); can && from >= 0 {
+		return ranger.Range(start+from, min(length, size-from))
+	}
+	return io.NewSectionReader(file, from, length)
 }

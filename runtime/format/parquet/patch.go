@@ -74,7 +74,7 @@ func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Colu
 	}
 	for _, s := range storers {
 		w.footer.Schema = append(w.footer.Schema, s.node.elements()...)
-		if added := slices.Index(v.root.names(), s.node.Name) - len(v.base.root.children); added >= 0 {
+		if added := slices.Index(v.root.storedNames(), s.node.Name) - len(v.base.root.children); added >= 0 {
 			w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, meta.KeyValue{Key: arrowKey + s.node.Name, Value: v.added[added]})
 		}
 	}

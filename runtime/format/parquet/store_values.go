@@ -7,6 +7,8 @@ import (
 
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"cmp"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/convert"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -49,7 +51,7 @@ func hasShape(n *node, t schema.Type) bool {
 		return false
 	}
 	return slices.EqualFunc(n.children, t.Fields, func(child *node, field schema.Field) bool {
-		return (t.Kind == schema.Map || schema.Fold(child.Name) == schema.Fold(field.Name)) && hasShape(child, field.Type)
+		return (t.Kind == schema.Map || schema.Fold(cmp.Or(child.shownAs, child.Name)) == schema.Fold(field.Name)) && hasShape(child, field.Type)
 	})
 }
 

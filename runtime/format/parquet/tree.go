@@ -6,6 +6,9 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"cmp"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -21,6 +24,9 @@ type node struct {
 	// leaf is its position among the file's column chunks, or that of its first leaf.
 	leaf int
 	path []string
+	// field is set in a file of a table that has a catalog, and shownAs then takes the place of Name.
+	field   *catalog.Field
+	shownAs string
 }
 
 type levels struct{ def, rep uint8 }
@@ -87,7 +93,14 @@ func (n *node) isRepeated() bool { return n.RepetitionType.V == meta.Repeated }
 func (n *node) names() []string {
 	names := make([]string, len(n.children))
 	for i, child := range n.children {
-		names[i] = child.Name
+		names[i] = cmp.Or(child.shownAs, child.Name)
+	}
+	return names
+}
+
+func (n *node) storedNames() (names []string) {
+	for _, child := range n.children {
+		names = append(names, child.Name)
 	}
 	return names
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 )
 
 // A patch is a Parquet file. Its first column is the positions of some rows of its base, from 1, and any others are new values for those,
@@ -74,6 +75,9 @@ type view struct {
 	// patches has those of each row group, the oldest first. rowsBefore has the rows before each, and then all.
 	patches    [][]groupPatch
 	rowsBefore []int64
+	// fields and gone are those of a catalog.Object.
+	fields []catalog.Field
+	gone   []int64
 }
 
 // groupPatch is a row group of a patch.
@@ -108,6 +112,9 @@ func readView(object format.Object) (_ *view, err error) {
 	for g, group := range v.base.footer.RowGroups {
 		v.rowsBefore = append(v.rowsBefore, v.rowsBefore[g]+group.NumRows)
 	}
+	if err := v.conform(object); err != nil {
+		return nil, err
+	}
 	patches, err := object.Patches()
 	for i := 0; i < len(patches) && err == nil; i++ {
 		err = v.apply(patches[i])
@@ -124,12 +131,12 @@ func (v *view) apply(file *io.SectionReader) error {
 	}
 	leafOf := map[int]int{}
 	for _, set := range patch.root.children[1:] {
-		if !slices.Contains(v.root.names(), set.Name) {
+		if !slices.Contains(v.root.storedNames(), set.Name) {
 			if err := v.addColumn(set.elements(), patch.metadata(arrowKey+set.Name)); err != nil {
 				return err
 			}
 		}
-		first := v.root.children[slices.Index(v.root.names(), set.Name)].leaf
+		first := v.root.children[slices.Index(v.root.storedNames(), set.Name)].leaf
 		for i := range set.leaves() {
 			leafOf[first+i] = set.leaf + i
 		}
@@ -151,7 +158,9 @@ func (v *view) apply(file *io.SectionReader) error {
 func (v *view) addColumn(elements []meta.SchemaElement, arrowSchema string) (err error) {
 	v.elements, v.added = append(v.elements, elements...), append(v.added, arrowSchema)
 	v.elements[0].NumChildren.V++
-	v.root, v.leaves, err = readTree(v.elements)
+	if v.root, v.leaves, err = readTree(v.elements); err == nil && v.fields != nil {
+		v.root.label(v.fields)
+	}
 	return err
 }
 
@@ -172,6 +181,7 @@ func (v *view) rows(g int, p groupPatch) ([]int32, error) {
 // deleted marks those of a row group's rows that are.
 func (v *view) deleted(g int) (*column.Nulls, error) {
 	deleted := new(column.Nulls)
+	v.markGone(g, deleted.SetNull)
 	for _, p := range v.patches[g] {
 		if len(p.leafOf) > 0 {
 			continue

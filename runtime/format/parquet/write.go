@@ -11,14 +11,18 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Output returns the format for writing. schemas may be nil if no column holds a duration.
-func Output(schemas ArrowSchemas) format.Output { return output{schemas} }
+func Output(schemas ArrowSchemas) format.Output { return output{schemas: schemas} }
 
-type output struct{ schemas ArrowSchemas }
+type output struct {
+	schemas ArrowSchemas
+	fields  []catalog.Field
+}
 
 func (output) Name() string { return "parquet" }
 
@@ -26,8 +30,9 @@ func (output) Settings() []*setting.Setting { return setting.ColumnarOutput }
 
 func (out output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	layout := newFileSchema(table)
+	number(layout.elements[1:], out.fields)
 	w := &writer{
-		leaves: layout.leaves, sorting: layout.sorting(table), settings: table.Settings,
+		withoutDeltas: out.fields != nil, leaves: layout.leaves, sorting: layout.sorting(table), settings: table.Settings,
 		compressor: compressors[cmp.Or(setting.Compression.In(table.Settings), "snappy")],
 		footer:     meta.FileMetaData{Version: 2, Schema: layout.elements, CreatedBy: createdBy},
 	}
@@ -53,13 +58,14 @@ func (w *writer) Begin(to io.Writer) error {
 const createdBy = "lookupgen"
 
 type writer struct {
-	to         io.Writer
-	leaves     []leaf
-	sorting    []meta.SortingColumn
-	settings   setting.Values
-	compressor compressor
-	offset     int64
-	footer     meta.FileMetaData
+	to            io.Writer
+	leaves        []leaf
+	sorting       []meta.SortingColumn
+	settings      setting.Values
+	compressor    compressor
+	offset        int64
+	withoutDeltas bool
+	footer        meta.FileMetaData
 }
 
 var spareEncoders = sync.Pool{New: func() any { return new(groupEncoder) }}
@@ -71,7 +77,7 @@ func (w *writer) Limits() (rows, bytes int) {
 func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 	e := spareEncoders.Get().(*groupEncoder)
 	// Offsets start at 1 here, as a dictionary's offset of 0 means that there is none.
-	e.compressor, e.out = w.compressor, append(e.out[:0], 0)
+	e.compressor, e.withoutDeltas, e.out = w.compressor, w.withoutDeltas, append(e.out[:0], 0)
 	encoded := meta.RowGroup{Columns: make([]meta.ColumnChunk, len(w.leaves)), SortingColumns: w.sorting}
 	footer := 0
 	for _, rows := range group {

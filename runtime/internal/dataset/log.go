@@ -89,7 +89,7 @@ type log struct {
 	state
 }
 
-func (l *log) path(inside string) string { return filepath.Join(l.root, filepath.FromSlash(inside)) }
+func (l *log) path(inside string) string { return disk.Join(l.root, filepath.FromSlash(inside)) }
 
 func (l *log) recordPath(number uint64) string {
 	return l.path(fmt.Sprintf("%s/%010d.json", commitsFolder, number))

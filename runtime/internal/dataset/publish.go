@@ -103,8 +103,8 @@ func (w *Writer) claimStaging() (err error) {
 
 // clear removes the staging of another run, if that is dead.
 func (w *Writer) clear(folder string) error {
-	// A run locks before it makes its folder, so without one it may be about to lock.
-	if _, err := w.disk.Stat(folder); err != nil {
+	// A run locks before it makes its folder, so without one it may be about to lock. A lease is taken as it is made.
+	if _, err := w.disk.Stat(folder); err != nil && !disk.IsRemote(w.disk) {
 		return disk.UnlessMissing(err)
 	}
 	lock, err := w.disk.TryLock(folder + lockExtension)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
@@ -69,18 +71,18 @@ func (l *log) entries(others []string) (entries []Entry, err error) {
 			entries = append(entries, Entry{File: f})
 		}
 	}
+	var looking errgroup.Group
+	if looking.SetLimit(1); disk.IsRemote(l.disk) {
+		looking.SetLimit(16)
+	}
 	for i := range entries {
 		e := &entries[i]
 		e.Patches = patches[e.Logical()]
 		delete(patches, e.Logical())
-		if e.Seen, err = l.disk.Stat(l.path(cmp.Or(e.Staged, e.Path))); disk.IsMissing(err) {
-			e.Seen, err = l.disk.Stat(l.path(e.Path))
-		}
-		if disk.UnlessMissing(err) != nil {
-			return nil, err
-		} else if err != nil {
-			e.Seen = nil
-		}
+		looking.Go(func() error { return l.see(e) })
+	}
+	if err := looking.Wait(); err != nil {
+		return nil, err
 	}
 	for base := range patches {
 		return nil, fmt.Errorf("%s has changes pending, and is gone; put it back as it was", l.path(base))
@@ -89,16 +91,27 @@ func (l *log) entries(others []string) (entries []Entry, err error) {
 	return entries, nil
 }
 
+func (l *log) see(e *Entry) error {
+	seen, err := l.disk.Stat(l.path(cmp.Or(e.Staged, e.Path)))
+	if disk.IsMissing(err) {
+		seen, err = l.disk.Stat(l.path(e.Path))
+	}
+	if err == nil {
+		e.Seen = seen
+	}
+	return disk.UnlessMissing(err)
+}
+
 // CheckNothingPending refuses a folder whose files would be read without the changes that its dataset has pending.
 func CheckNothingPending(on disk.FS, folder string) error {
-	for folder, _ = filepath.Abs(folder); strings.Contains(filepath.Base(folder), "="); {
-		folder = filepath.Dir(folder)
+	for folder, _ = disk.Abs(folder); strings.Contains(filepath.Base(folder), "="); {
+		folder = disk.Dir(folder)
 	}
 	return refusePending(on, folder)
 }
 
 func refusePending(on disk.FS, folder string) error {
-	if _, err := on.Stat(filepath.Join(folder, commitsFolder)); err != nil {
+	if _, err := on.Stat(disk.Join(folder, commitsFolder)); err != nil {
 		return nil //nolint:nilerr // it is no dataset
 	}
 	l, err := readLog(on, folder)
@@ -141,9 +154,26 @@ func IsHidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
+// walkRemote takes one listing, where walk would ask about each name.
+func walkRemote(on disk.Remote, root string) (files []string, err error) {
+	all, err := on.Walk(disk.Join(root) + "/")
+	checked := map[string]bool{}
+	for _, name := range all {
+		if !slices.ContainsFunc(strings.Split(name, "/"), IsHidden) {
+			files = append(files, name)
+		} else if inner, _, isDataset := strings.Cut(name, "/"+ownFolder+"/"); isDataset && !checked[inner] && err == nil {
+			checked[inner], err = true, refusePending(on, disk.Join(root, inner))
+		}
+	}
+	return files, err
+}
+
 func walk(on disk.FS, root, inside string, depth int) (files []string, err error) {
+	if remote, is := on.(disk.Remote); is {
+		return walkRemote(remote, root)
+	}
 	const deepest = 64
-	folder := filepath.Join(root, inside)
+	folder := disk.Join(root, inside)
 	if depth > deepest {
 		return nil, fmt.Errorf("%s is over %d folders deep; does a link lead in a circle?", folder, deepest)
 	}
@@ -159,7 +189,7 @@ func walk(on disk.FS, root, inside string, depth int) (files []string, err error
 			continue
 		}
 		var more []string
-		switch info, failure := on.Stat(filepath.Join(folder, name)); {
+		switch info, failure := on.Stat(disk.Join(folder, name)); {
 		case failure != nil:
 			err = disk.UnlessMissing(failure)
 		case info.IsDir():
@@ -178,11 +208,11 @@ var tableMarkers = map[string]string{"_delta_log": "Delta Lake", ".hoodie": "Hud
 func refuseTable(on disk.FS, folder string) error {
 	owner := ""
 	for marker, name := range tableMarkers {
-		if _, err := on.Stat(filepath.Join(folder, marker)); err == nil {
+		if _, err := on.Stat(disk.Join(folder, marker)); err == nil {
 			owner = name
 		}
 	}
-	names, _ := on.List(filepath.Join(folder, "metadata")) // most folders have none
+	names, _ := on.List(disk.Join(folder, "metadata")) // most folders have none
 	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ".metadata.json") }) {
 		owner = "Iceberg"
 	}
@@ -200,9 +230,9 @@ func HasCommits(on disk.FS, root string) bool {
 
 // CheckNotInside refuses to change a file or a partition behind the back of the dataset that it is in.
 func CheckNotInside(on disk.FS, inside string) error {
-	folder, err := filepath.Abs(inside)
-	for folder = filepath.Dir(folder); strings.Contains(filepath.Base(folder), "="); {
-		folder = filepath.Dir(folder)
+	folder, err := disk.Abs(inside)
+	for folder = disk.Dir(folder); strings.Contains(filepath.Base(folder), "="); {
+		folder = disk.Dir(folder)
 	}
 	if err == nil && HasCommits(on, folder) {
 		return fmt.Errorf("it is a part of the dataset %s; update that, by a path that ends in /", folder)

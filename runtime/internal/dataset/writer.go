@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -57,8 +56,8 @@ type Writer struct {
 // OpenWriter finishes what a crashed run left, and refuses a write that the folder does not allow.
 func OpenWriter(on disk.FS, root string, write Write) (_ *Writer, err error) {
 	w := &Writer{Write: write, run: strings.ToLower(rand.Text()[:10])}
-	above, err := filepath.Abs(root)
-	for ; err == nil && above != filepath.Dir(above); above = filepath.Dir(above) {
+	above, err := disk.Abs(root)
+	for ; err == nil && above != disk.Dir(above); above = disk.Dir(above) {
 		err = refuseTable(on, above)
 	}
 	if err == nil {
@@ -145,6 +144,10 @@ func (w *Writer) Commit(epoch uint64, files []File) error {
 func (w *Writer) commit(epoch uint64, fill func(r *record, news []record) error) error {
 	if err := w.disk.SyncFolder(w.Folder()); err != nil {
 		return err
+	} else if lease, isLeased := w.lock.(disk.Lease); isLeased {
+		if err := lease.Renew(); err != nil {
+			return err
+		}
 	}
 	for {
 		news, err := w.catchUp()
@@ -237,7 +240,8 @@ func (w *Writer) create(r record) error {
 	}
 	// A link that reports a failure may have been made, as over a network.
 	stored, unread := disk.ReadFile(w.disk, w.recordPath(r.Number))
-	if w.owed = disk.UnlessMissing(unread) != nil || slices.Equal(stored, encoded); w.owed && unread != nil {
+	mayYetLand := disk.IsRemote(w.disk) && unread != nil // as a request that is still on its way does
+	if w.owed = mayYetLand || disk.UnlessMissing(unread) != nil || slices.Equal(stored, encoded); w.owed && unread != nil {
 		return fmt.Errorf("it is not known whether commit %d was made; the next run that writes here will find out: %s", r.Number, err.Error())
 	} else if w.owed {
 		return nil

@@ -5,7 +5,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 )
 
@@ -54,15 +53,15 @@ func Replace(on FS, path, temporary string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	return on.SyncFolder(filepath.Dir(path))
+	return on.SyncFolder(Dir(path))
 }
 
 // MakeFolder makes a folder and those above it, durably. It syncs their names
 // even if they exist, as the run that made them may have died before it could.
 func MakeFolder(on FS, folder string) error {
 	err := on.MkdirAll(folder)
-	for at := filepath.Clean(folder); err == nil && at != filepath.Dir(at); at = filepath.Dir(at) {
-		err = on.SyncFolder(filepath.Dir(at))
+	for at := Clean(folder); err == nil && at != Dir(at); at = Dir(at) {
+		err = on.SyncFolder(Dir(at))
 	}
 	// A folder above that cannot be opened or synced at all was not made by a job.
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) {
@@ -75,7 +74,7 @@ func MakeFolder(on FS, folder string) error {
 func RemoveFolder(on FS, folder string) error {
 	names, err := on.List(folder)
 	for _, name := range names {
-		err = errors.Join(err, UnlessMissing(on.Remove(filepath.Join(folder, name))))
+		err = errors.Join(err, UnlessMissing(on.Remove(Join(folder, name))))
 	}
 	if err == nil {
 		err = on.Remove(folder)

@@ -1,0 +1,91 @@
+package parquet
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Numbered implements catalog.Output.
+func (output) Numbered(fields []catalog.Field) format.Output { return output{fields: fields} }
+
+// number gives elements, which newFileSchema made, the ids of their fields, and returns those that follow.
+func number(elements []meta.SchemaElement, fields []catalog.Field) []meta.SchemaElement {
+	for _, field := range fields {
+		element := &elements[0]
+		if element.FieldID, elements = field.ID, elements[1:]; field.Type.Kind == schema.List || field.Type.Kind == schema.Map {
+			elements = elements[1:]
+		} else if field.Type.IsInteger() { // which such a table has only in the plain sizes
+			element.LogicalType.Value, element.ConvertedType = nil, meta.SchemaElement{}.ConvertedType
+		}
+		elements = number(elements, field.Parts)
+	}
+	return elements
+}
+
+// conform shows a file with its table's present names and columns, and without its deleted rows.
+func (v *view) conform(object format.Object) (err error) {
+	numbered, can := object.(catalog.Object)
+	if !can || numbered.Fields() == nil {
+		return nil
+	}
+	if v.fields = numbered.Fields(); !slices.ContainsFunc(v.root.children, func(n *node) bool { return n.FieldID != 0 }) &&
+		!slices.ContainsFunc(v.fields, func(f catalog.Field) bool { return f.Aliases != nil }) {
+		return errors.New("its columns have no field ids, and the table no schema.name-mapping.default to find them by")
+	}
+	v.root.label(v.fields)
+	names := v.root.names()
+	for _, field := range v.fields {
+		_, inFolder := format.FolderValue(object, &schema.Column{Name: field.Name})
+		if slices.Contains(names, field.Name) || inFolder || field.Filled || field.Type.Holds(schema.Null) {
+			continue
+		}
+		stored := field.Name
+		for slices.Contains(v.root.storedNames(), stored) { // that of a column which was dropped or renamed
+			stored += "_"
+		}
+		elements := newFileSchema(&schema.Table{Columns: []schema.Column{{Name: stored, Type: field.Type}}}).elements[1:]
+		number(elements, []catalog.Field{field})
+		if err := v.addColumn(elements, ""); err != nil {
+			return err
+		}
+	}
+	v.gone, err = numbered.Deleted()
+	return err
+}
+
+// label finds the fields of a node's children. One that has none is shown under a name that no spec asks for.
+func (n *node) label(fields []catalog.Field) {
+	repeated, element := n.asList()
+	if repeated != nil && len(fields) == 1 {
+		element.field = &fields[0]
+		element.label(fields[0].Parts)
+		return
+	}
+	for _, child := range cmp.Or(repeated, n).children {
+		at := slices.IndexFunc(fields, func(f catalog.Field) bool {
+			return child.FieldID == f.ID || child.FieldID == 0 && slices.Contains(f.Aliases, child.Name)
+		})
+		if child.shownAs = "\x00" + child.Name; at >= 0 {
+			child.field, child.shownAs = &fields[at], fields[at].Name
+			child.label(fields[at].Parts)
+		}
+	}
+}
+
+// markGone marks those of a row group's rows that its table has deleted.
+func (v *view) markGone(g int, mark func(row int)) {
+	first, _ := slices.BinarySearch(v.gone, v.rowsBefore[g]+1)
+	for _, position := range v.gone[first:] {
+		if position > v.rowsBefore[g+1] {
+			break
+		}
+		mark(int(position - v.rowsBefore[g] - 1))
+	}
+}

@@ -1,0 +1,50 @@
+// Package catalog is what Parquet needs to know of a table that numbers its columns and deletes rows beside its files, as Iceberg does.
+package catalog
+
+import (
+	"io"
+
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Field is a column, or a part of one, as the table has it now.
+type Field struct {
+	ID   int32
+	Name string
+	// Aliases are its names in files that have no numbers.
+	Aliases []string
+	// Type has a part of kind Null where none of ours holds the values.
+	Type  schema.Type
+	Parts []Field
+	// Filled is set if a file that lacks it has some other value than NULL.
+	Filled bool
+}
+
+// Object is a format.Object that may be such a table's.
+type Object interface {
+	// Fields returns nil unless it is.
+	Fields() []Field
+	// Deleted returns the positions, from 1 and in order, of the rows that are.
+	Deleted() ([]int64, error)
+}
+
+// Output is a format.Output that can write such a table's files.
+type Output interface {
+	// Numbered takes a field for each column written.
+	Numbered(fields []Field) format.Output
+}
+
+// Measurer is a format.Input that can sum up such a table's files.
+type Measurer interface {
+	Measure(file *io.SectionReader, fields []Field) (Metrics, error)
+}
+
+// Metrics are those of a file. Its maps are by the ID of a scalar.
+type Metrics struct {
+	Rows                 int64
+	Offsets              []int64
+	Sizes, Values, Nulls map[int]int64
+	// Least and Greatest are in Iceberg's spelling of single values, and lack a field for which they are not sure.
+	Least, Greatest map[int][]byte
+}

@@ -1,0 +1,94 @@
+package disk
+
+import (
+	"io"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// Remote is an FS of objects, whose paths are URLs. A file appears whole when it is synced or closed, a folder
+// is there while it holds any, and Rename copies. A lock is a Lease, which outlasts its process.
+type Remote interface {
+	FS
+	// Walk returns the files at any depth whose paths start with prefix, less that, in order.
+	Walk(prefix string) ([]string, error)
+	// Begin starts a file that appears only when it is published.
+	Begin(path string) Upload
+	// Replace is Rename, but fails with fs.ErrExist unless Stat would still find to as seen.
+	Replace(from, to string, seen fs.FileInfo) error
+}
+
+// Upload is a file on its way to a Remote.
+type Upload interface {
+	io.Writer
+	// Flush follows the last Write.
+	Flush() error
+	// Publish fails with fs.ErrExist if there is such a file, and it may not replace that.
+	Publish(replace bool) error
+	// Discard does nothing after Publish.
+	Discard()
+}
+
+// Lease is a lock that another may take once it has not been renewed for long.
+type Lease interface {
+	// Renew fails if another has.
+	Renew() error
+}
+
+// Ranger is a File for which few long reads are much cheaper than many short ones.
+type Ranger interface {
+	// Range starts to fetch a part of it.
+	Range(from, length int64) io.Reader
+}
+
+// Splicer is a writer that may take a part of another file without reading it.
+type Splicer interface {
+	// Splice appends it, unless it reports that it cannot.
+	Splice(file io.ReaderAt, from, length int64) (can bool, err error)
+}
+
+// IsRemote reports whether on is a Remote.
+func IsRemote(on FS) bool {
+	_, is := on.(Remote)
+	return is
+}
+
+// Scheme starts the paths of a Remote. The functions below are those of filepath, but keep it.
+const Scheme = "s3://"
+
+// Join joins the parts of a path.
+func Join(first string, more ...string) string {
+	if rest, isURL := strings.CutPrefix(first, Scheme); isURL {
+		return Scheme + path.Join(rest, filepath.ToSlash(path.Join(more...)))
+	}
+	return filepath.Join(append([]string{first}, more...)...)
+}
+
+// Clean returns the shortest spelling of a path.
+func Clean(name string) string {
+	if strings.HasPrefix(name, Scheme) {
+		return Join(name)
+	}
+	return filepath.Clean(name)
+}
+
+// Dir returns the folder of a path, which for a bucket is itself.
+func Dir(name string) string {
+	rest, isURL := strings.CutPrefix(name, Scheme)
+	if !isURL {
+		return filepath.Dir(name)
+	} else if !strings.Contains(rest, "/") {
+		return name
+	}
+	return Scheme + path.Dir(rest)
+}
+
+// Abs returns a path that does not depend on the working directory.
+func Abs(name string) (string, error) {
+	if strings.HasPrefix(name, Scheme) {
+		return Join(name), nil
+	}
+	return filepath.Abs(name)
+}

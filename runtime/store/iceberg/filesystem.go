@@ -1,0 +1,128 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/iceberg-go"
+	catalogs "github.com/apache/iceberg-go/catalog"
+	iceio "github.com/apache/iceberg-go/io"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// Filesystem returns the catalog that is only a folder. It is laid out as Hadoop's, and a commit makes the next vN.metadata.json if nobody else has.
+func Filesystem() Catalog {
+	return Catalog{setting.FilesystemCatalog, func(s *store) service { return filesystem{s} }}
+}
+
+type filesystem struct{ *store }
+
+var versionName = regexp.MustCompile(`^v(\d+)(\.gz)?\.metadata\.json$`)
+
+func (f filesystem) folder() (on disk.FS, folder string, err error) {
+	if folder, err = disk.Abs(f.Path()); err != nil {
+		return nil, "", err
+	}
+	return f.locate(disk.Join(folder, "metadata"))
+}
+
+// latest does not trust version-hint.text, which a crash may have left behind.
+func (f filesystem) latest() (version int, location string, err error) {
+	on, folder, err := f.folder()
+	if err != nil {
+		return 0, "", err
+	}
+	names, err := on.List(folder)
+	for _, name := range names {
+		if parts := versionName.FindStringSubmatch(name); parts != nil {
+			if number, _ := strconv.Atoi(parts[1]); number > version {
+				version, location = number, disk.Join(folder, name)
+			}
+		}
+	}
+	if err = disk.UnlessMissing(err); err != nil || version > 0 {
+		return version, location, err
+	} else if slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".metadata.json") }) {
+		return 0, "", fmt.Errorf("%s belongs to another catalog, which alone knows its current state; use that, with catalog: rest", f.Path())
+	}
+	return 0, "", catalogs.ErrNoSuchTable
+}
+
+func (f filesystem) read(ctx context.Context) (version int, loaded *table.Table, err error) {
+	version, location, err := f.latest()
+	if err == nil {
+		loaded, err = table.NewFromLocation(ctx, f.name(), location, func(context.Context) (iceio.IO, error) { return fileIO{f.store}, nil }, f)
+	}
+	return version, loaded, err
+}
+
+func (f filesystem) LoadTable(ctx context.Context, _ table.Identifier) (*table.Table, error) {
+	_, loaded, err := f.read(ctx)
+	return loaded, err
+}
+
+func (f filesystem) create(_ context.Context, _ table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec, order table.SortOrder) error {
+	on, folder, err := f.folder()
+	if err != nil {
+		return err
+	}
+	if names, _ := on.List(disk.Dir(folder)); slices.ContainsFunc(names, func(name string) bool { return name != "metadata" && name != "data" && name[0] != '.' }) {
+		return errors.New("it holds files, and no table; write elsewhere")
+	}
+	metadata, err := table.NewMetadata(columns, spec, order, disk.Dir(folder), newProperties())
+	if err == nil {
+		_, err = f.write(1, metadata)
+	}
+	return err
+}
+
+func (f filesystem) CommitTable(ctx context.Context, _ table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
+	version, current, err := f.read(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, requirement := range requirements {
+		if err := requirement.Validate(current.Metadata()); err != nil {
+			return nil, "", fmt.Errorf("%w: %w", table.ErrCommitFailed, err)
+		}
+	}
+	metadata, err := table.UpdateTableMetadata(current.Metadata(), updates, current.MetadataLocation())
+	if err != nil {
+		return nil, "", fmt.Errorf("%w: %w", table.ErrCommitFailed, err)
+	}
+	location, err := f.write(version+1, metadata)
+	return metadata, location, err
+}
+
+func (f filesystem) write(version int, metadata table.Metadata) (location string, err error) {
+	on, folder, err := f.folder()
+	encoded, unspelled := json.Marshal(metadata)
+	if err = cmp.Or(err, unspelled); err == nil {
+		err = disk.MakeFolder(on, folder)
+	}
+	if err != nil {
+		return "", err
+	}
+	location, temporary := disk.Join(folder, fmt.Sprintf("v%d.metadata.json", version)), disk.Join(folder, "."+rand.Text())
+	if err = disk.WriteFile(on, temporary, encoded); err == nil {
+		err = on.Link(temporary, location)
+	}
+	if _ = on.Remove(temporary); errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("%w: another writer has made version %d", table.ErrCommitFailed, version)
+	} else if err = cmp.Or(err, on.SyncFolder(folder)); err == nil {
+		_ = disk.Replace(on, disk.Join(folder, "version-hint.text"), temporary+"-hint", []byte(strconv.Itoa(version))) // the next commit mends it
+	}
+	return location, err
+}

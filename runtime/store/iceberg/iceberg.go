@@ -1,0 +1,115 @@
+// Package iceberg is the store of Iceberg tables. iceberg-go keeps their metadata, and their rows take the path of any Parquet file.
+package iceberg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/iceberg-go"
+	catalogs "github.com/apache/iceberg-go/catalog"
+	iceio "github.com/apache/iceberg-go/io"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format/ipc"
+	"github.com/lookupgen/lookupgen/runtime/format/parquet"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/file"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/bucket"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/update"
+)
+
+// Catalog is a kind of them.
+type Catalog struct {
+	takes []*setting.Setting
+	open  func(*store) service
+}
+
+// service is a catalog that has been opened. Its errors are marked if trying again may help.
+type service interface {
+	table.CatalogIO
+	create(ctx context.Context, name table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec, order table.SortOrder) error
+}
+
+func place(t *schema.Table, kind Catalog) files.Place {
+	s := &store{table: t, bucket: bucket.New(t), warn: func(string, ...any) {}}
+	s.service = kind.open(s)
+	return files.Under(t, s, kind.takes...)
+}
+
+// Source returns a table that is read as of its current snapshot, less what the conditions rule out.
+func Source(t *schema.Table, kind Catalog, conditions ...file.Condition) flow.Source {
+	return place(t, kind).Source(parquet.Input(nil), conditions)
+}
+
+// Sink returns a table that is written.
+func Sink(t *schema.Table, kind Catalog) flow.Sink { return place(t, kind).Sink(parquet.Output(nil)) }
+
+// Target returns a table that is updated.
+func Target(t *schema.Table, kind Catalog, conditions ...file.Condition) update.Target {
+	return place(t, kind).Target(parquet.Input(ipc.Schemas{}), conditions)
+}
+
+// store implements files.Catalog.
+type store struct {
+	table   *schema.Table
+	service service
+	bucket  *bucket.FS
+	warn    func(string, ...any)
+	// hasLoaded is set by the catalog's first answer, before which it is not waited for.
+	hasLoaded bool
+	// writing is nil for a table that is only read.
+	*writing
+}
+
+func (s *store) WarnBy(warn func(string, ...any)) {
+	s.warn = warn
+	s.bucket.WarnBy(warn)
+}
+
+func (s *store) name() table.Identifier {
+	return append(setting.Namespace.In(s.table.Settings), setting.IcebergTable.In(s.table.Settings))
+}
+
+func (s *store) Path() string {
+	return disk.Join(setting.WarehousePath.In(s.table.Settings), s.name()...) + "/"
+}
+
+// load returns the table as it is now, or nil if there is none.
+func (s *store) load() (loaded *table.Table, err error) {
+	ctx := context.Background()
+	err = endpoint.Retry(ctx, s.table, s.warn, func(bool) (err error) {
+		loaded, err = s.service.LoadTable(ctx, s.name())
+		if errors.Is(err, catalogs.ErrNoSuchTable) || errors.Is(err, catalogs.ErrNoSuchNamespace) {
+			err = nil
+		} else if errors.As(err, new(lookup.Transient)) && !s.hasLoaded {
+			return fmt.Errorf("cannot reach the catalog: %s", err.Error())
+		}
+		s.hasLoaded = true
+		return err
+	})
+	return loaded, err
+}
+
+// loadExisting also refuses a table that has taken the place of the one which is being written.
+func (s *store) loadExisting() (*table.Table, error) {
+	loaded, err := s.load()
+	if err == nil && loaded == nil {
+		return nil, fmt.Errorf("the catalog has no table %s", strings.Join(s.name(), "."))
+	} else if err == nil && s.writing != nil && loaded.Metadata().TableUUID() != s.base.Metadata().TableUUID() {
+		return nil, errors.New("it was dropped and made again meanwhile")
+	}
+	return loaded, err
+}
+
+// tableOf returns one whose files are reached as the job's settings say.
+func (s *store) tableOf(metadata table.Metadata, location string) *table.Table {
+	return table.New(s.name(), metadata, location, func(context.Context) (iceio.IO, error) { return fileIO{s}, nil }, s.service)
+}

@@ -1,0 +1,82 @@
+package iceberg
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	iceio "github.com/apache/iceberg-go/io"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+var bucketScheme = regexp.MustCompile(`^s3[an]?://`)
+
+// locate returns the file system of a location in a table's metadata, and the path there.
+func (s *store) locate(location string) (disk.FS, string, error) {
+	if scheme := bucketScheme.FindString(location); scheme != "" {
+		return s.bucket, disk.Scheme + location[len(scheme):], nil
+	} else if local := strings.TrimPrefix(strings.TrimPrefix(location, "file://"), "file:"); !strings.Contains(local, "://") {
+		return disk.Local, local, nil
+	}
+	return nil, "", fmt.Errorf("%s is neither on this machine nor in S3", location)
+}
+
+// fileIO is how iceberg-go reaches manifests and deletion vectors. It holds each whole, so that one takes few requests.
+type fileIO struct{ store *store }
+
+func (f fileIO) Open(location string) (iceio.File, error) {
+	on, name, err := f.store.locate(location)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := on.OpenFile(name, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	content, err := io.ReadAll(opened)
+	info, unseen := opened.Stat()
+	return readFile{bytes.NewReader(content), info}, errors.Join(err, unseen, opened.Close())
+}
+
+type readFile struct {
+	*bytes.Reader
+	info fs.FileInfo
+}
+
+func (r readFile) Stat() (fs.FileInfo, error) { return r.info, nil }
+
+func (readFile) Close() error { return nil }
+
+func (f fileIO) WriteFile(location string, content []byte) error {
+	on, name, err := f.store.locate(location)
+	if err == nil {
+		err = on.MkdirAll(disk.Dir(name))
+	}
+	if err == nil {
+		err = disk.WriteFile(on, name, content)
+	}
+	if err != nil {
+		return err
+	}
+	return on.SyncFolder(disk.Dir(name))
+}
+
+func (f fileIO) Create(location string) (iceio.FileWriter, error) {
+	return &writtenFile{save: func(content []byte) error { return f.WriteFile(location, content) }}, nil
+}
+
+type writtenFile struct {
+	bytes.Buffer
+	save func([]byte) error
+}
+
+func (w *writtenFile) Close() error { return w.save(w.Bytes()) }
+
+// Remove leaves the file, as a commit that seemed to fail may name it.
+func (fileIO) Remove(string) error { return nil }

@@ -1,0 +1,96 @@
+package iceberg
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/iceberg-go"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// partitions puts rows in those of a table's spec.
+type partitions struct {
+	spec    iceberg.PartitionSpec
+	sources []partitionSource
+	// names has each that this commit has seen, by its values as bytes, and values has those by name.
+	names  map[string]string
+	values map[string]map[int]any
+}
+
+type partitionSource struct {
+	iceberg.PartitionField
+	vector int
+	typ    schema.Type
+}
+
+// partitionsOf refuses a partition_by that the table does not have.
+func partitionsOf(spec iceberg.PartitionSpec, layout files.Layout, partitionBy []string) (p partitions, err error) {
+	p = partitions{spec: spec, names: map[string]string{}, values: map[string]map[int]any{}}
+	partitionBy = slices.Clone(partitionBy)
+	for _, part := range spec.Fields() {
+		at := placeOf(layout.Fields, part.SourceID())
+		if part.Transform.Equals(iceberg.VoidTransform{}) {
+			continue
+		} else if at < 0 {
+			return p, fmt.Errorf("its partition %s comes from a nested field, or from a column that the job does not write", part.Name)
+		}
+		c := layout.Table.Columns[at]
+		p.sources = append(p.sources, partitionSource{part, at, c.Type})
+		partitionBy = slices.DeleteFunc(partitionBy, func(name string) bool { return name == c.Name })
+	}
+	if len(partitionBy) > 0 {
+		return p, fmt.Errorf("it is not partitioned by %s; leave partition_by out, as a table that exists keeps its own", partitionBy[0])
+	}
+	return p, nil
+}
+
+// name implements the Partition of a files.Layout.
+func (p *partitions) name(names *column.Bytes, rows *flow.Rows) {
+	results, key := make([]iceberg.Optional[iceberg.Literal], len(p.sources)), []byte{}
+	for row := range rows.Len {
+		key = key[:0]
+		for i, source := range p.sources {
+			var encoded []byte
+			if results[i].Valid = false; !rows.Vectors[source.vector].IsNull(row) {
+				results[i] = source.Transform.Apply(iceberg.Optional[iceberg.Literal]{Val: literalAt(rows.Vectors[source.vector], row, source.typ), Valid: true})
+			}
+			if results[i].Valid {
+				encoded, _ = results[i].Val.MarshalBinary() // as every scalar can be
+			}
+			key = append(binary.AppendUvarint(key, uint64(len(encoded)+int(value.IntFromBool(results[i].Valid)))), encoded...)
+		}
+		if p.names[string(key)] == "" {
+			p.add(string(key), results)
+		}
+		names.Append(p.names[string(key)])
+	}
+}
+
+func (p *partitions) add(key string, results []iceberg.Optional[iceberg.Literal]) {
+	name := fmt.Sprintf("%010d", len(p.names))
+	p.names[key], p.values[name] = name, map[int]any{}
+	for i, source := range p.sources {
+		if results[i].Valid {
+			p.values[name][source.FieldID] = results[i].Val.Any()
+		}
+	}
+}
+
+// logicalTypes says how a manifest stores the values of a spec.
+func logicalTypes(spec iceberg.PartitionSpec, columns *iceberg.Schema) map[int]string {
+	spelled := map[int]string{}
+	for _, field := range spec.PartitionType(columns).FieldList {
+		kind, _, _ := strings.Cut(field.Type.Type(), "(")
+		if name := map[string]string{"date": "date", "time": "time-micros", "timestamp": "timestamp-micros", "timestamptz": "timestamp-micros", "decimal": "decimal", "uuid": "uuid"}[kind]; name != "" {
+			spelled[field.ID] = name
+		}
+	}
+	return spelled
+}

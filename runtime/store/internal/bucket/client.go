@@ -1,0 +1,130 @@
+// Package bucket is S3, and the servers that speak its protocol, as a disk.Remote.
+package bucket
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
+)
+
+// FS is every bucket that a table's settings reach. It connects when it is first used.
+type FS struct {
+	table  *schema.Table
+	client func() (*s3.Client, error)
+	warn   atomic.Pointer[func(string, ...any)]
+	// hasAnswered is set by the first answer, before which a server is not waited for.
+	hasAnswered atomic.Bool
+	slots       chan struct{}
+}
+
+const mostRequests = 16
+
+// New takes a table that has setting.Bucket.
+func New(table *schema.Table) *FS {
+	f := &FS{table: table, slots: make(chan struct{}, mostRequests)}
+	f.client = sync.OnceValues(f.connect)
+	f.WarnBy(func(string, ...any) {})
+	return f
+}
+
+// WarnBy says how to tell the user of a wait.
+func (f *FS) WarnBy(warn func(string, ...any)) { f.warn.Store(&warn) }
+
+func (f *FS) connect() (*s3.Client, error) {
+	loaded, err := config.LoadDefaultConfig(context.Background(), config.WithRegion(setting.Region.In(f.table.Settings)))
+	if err != nil {
+		return nil, err
+	}
+	return s3.NewFromConfig(loaded, func(o *s3.Options) {
+		if given := setting.Endpoint.In(f.table.Settings); given != "" {
+			o.BaseEndpoint = &given
+		}
+		o.Region, o.UsePathStyle, o.Retryer = cmp.Or(o.Region, "us-east-1"), o.BaseEndpoint != nil, aws.NopRetryer{}
+		// Many servers refuse the checksums that are optional.
+		o.RequestChecksumCalculation, o.ResponseChecksumValidation = aws.RequestChecksumCalculationWhenRequired, aws.ResponseChecksumValidationWhenRequired
+	}), nil
+}
+
+// location is a path in its parts.
+type location struct {
+	path        string
+	bucket, key *string
+}
+
+func locate(path string) location {
+	bucket, key, _ := strings.Cut(strings.TrimPrefix(path, disk.Scheme), "/")
+	return location{path, &bucket, &key}
+}
+
+// ask makes a request, again and again while that may help. Its error is fs.ErrNotExist for a missing file, and fs.ErrExist for a condition that failed.
+func (f *FS) ask(doing string, at location, request func(context.Context, *s3.Client) error) error {
+	client, err := f.client()
+	if err == nil {
+		err = endpoint.Retry(context.Background(), f.table, *f.warn.Load(), func(bool) error {
+			f.slots <- struct{}{}
+			defer func() { <-f.slots }()
+			err := endpoint.Timed(context.Background(), f.table, func(ctx context.Context) error { return f.failure(request(ctx, client)) })
+			if errors.As(err, new(lookup.Transient)) && !f.hasAnswered.Load() {
+				return fmt.Errorf("cannot reach S3: %s", err.Error())
+			}
+			return err
+		})
+	}
+	if err != nil {
+		return &fs.PathError{Op: doing, Path: at.path, Err: err}
+	}
+	return nil
+}
+
+func (f *FS) failure(err error) error {
+	var response *smithyhttp.ResponseError
+	var refusal smithy.APIError
+	status, code := 0, ""
+	if errors.As(err, &response) {
+		status = response.HTTPStatusCode()
+	}
+	if errors.As(err, &refusal) {
+		code = refusal.ErrorCode()
+	}
+	if err == nil || status != 0 {
+		f.hasAnswered.Store(true)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case code == "NoSuchKey" || code == "NotFound":
+		return fs.ErrNotExist
+	case code == "NoSuchBucket":
+		return errors.New("there is no such bucket")
+	case status == http.StatusPreconditionFailed:
+		return fs.ErrExist
+	case status == http.StatusMovedPermanently:
+		return fmt.Errorf("the bucket is in another region; set region to %s", response.Response.Header.Get("X-Amz-Bucket-Region"))
+	case status == http.StatusForbidden:
+		return fmt.Errorf("access is refused (%s); check the credentials, and that they may list, read and write here", code)
+	case status == http.StatusTooManyRequests || code == "ConditionalRequestConflict" || code == "InternalError" || errors.Is(err, io.ErrUnexpectedEOF),
+		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
+		return lookup.Transient{Err: err}
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package bucket
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+// object is a file that is read. Every request names the version that was opened.
+type object struct {
+	disk.File // what is not here is for files that are written, or of this machine
+	fs        *FS
+	info      *info
+	through   io.Reader
+}
+
+func (o *object) Stat() (fs.FileInfo, error) { return o.info, nil }
+
+func (*object) Close() error { return nil }
+
+func (o *object) ReadAt(p []byte, from int64) (int, error) {
+	wanted := p[:max(min(int64(len(p)), o.info.size-from), 0)]
+	if len(wanted) > 0 {
+		request := &s3.GetObjectInput{Bucket: o.info.bucket, Key: o.info.key, IfMatch: o.info.etag, Range: new(byteRange(from, int64(len(wanted))))}
+		err := o.fs.ask("read", o.info.location, func(ctx context.Context, client *s3.Client) error {
+			found, err := client.GetObject(ctx, request)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = found.Body.Close() }()
+			if _, err = io.ReadFull(found.Body, wanted); err != nil {
+				return fmt.Errorf("%w: %w", io.ErrUnexpectedEOF, err)
+			}
+			return nil
+		})
+		if errors.Is(err, fs.ErrExist) {
+			return 0, fmt.Errorf("%s changed while it was read; run the job again", o.info.path)
+		} else if err != nil {
+			return 0, err
+		}
+	}
+	if len(wanted) < len(p) {
+		return len(wanted), io.EOF
+	}
+	return len(p), nil
+}
+
+func byteRange(from, length int64) string { return fmt.Sprintf("bytes=%d-%d", from, from+length-1) }
+
+func (o *object) Read(p []byte) (int, error) {
+	if o.through == nil {
+		const firstBytes = 64 << 10 // for a reader that only wants to see what it is
+		o.through = o.fetch(0, o.info.size, firstBytes)
+	}
+	return o.through.Read(p)
+}
+
+// Range implements disk.Ranger.
+func (o *object) Range(from, length int64) io.Reader { return o.fetch(from, length, blockBytes) }
+
+const blockBytes, blocksAhead = 4 << 20, 4
+
+// fetching reads a range in blocks, which are asked for side by side once the first has been taken.
+type fetching struct {
+	*object
+	next, end int64
+	ahead     []chan block
+	current   block
+	hasBegun  bool
+}
+
+type block struct {
+	data []byte
+	err  error
+}
+
+func (o *object) fetch(from, length, firstBytes int64) *fetching {
+	f := &fetching{object: o, next: from, end: min(from+length, o.info.size)}
+	f.askFor(firstBytes)
+	return f
+}
+
+func (f *fetching) askFor(bytes int64) {
+	if f.next >= f.end {
+		return
+	}
+	from, data, arrives := f.next, make([]byte, min(bytes, f.end-f.next)), make(chan block, 1)
+	f.next, f.ahead = from+int64(len(data)), append(f.ahead, arrives)
+	go func() {
+		n, err := f.ReadAt(data, from)
+		arrives <- block{data[:n], err}
+	}()
+}
+
+func (f *fetching) Read(p []byte) (int, error) {
+	for len(f.current.data) == 0 {
+		for f.hasBegun && f.current.err == nil && len(f.ahead) < blocksAhead && f.next < f.end {
+			f.askFor(blockBytes)
+		}
+		if f.current.err != nil {
+			return 0, f.current.err
+		} else if len(f.ahead) == 0 {
+			return 0, io.EOF
+		}
+		f.current, f.ahead, f.hasBegun = <-f.ahead[0], f.ahead[1:], true
+	}
+	n := copy(p, f.current.data)
+	f.current.data = f.current.data[n:]
+	return n, nil
+}

@@ -1,0 +1,176 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/lookupgen/lookupgen/internal/hive"
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// standardStream is the path of standard input or output.
+const standardStream = "-"
+
+// object is an open file. It implements format.Object.
+type object struct {
+	*bufio.Reader
+	name               string
+	folders, partition map[string]*string
+	file               disk.File
+	info               fs.FileInfo // nil unless it is a regular file
+	size               int64
+	direct             bool // its bytes can be read at any offset
+	done               *atomic.Int64
+	counted            int64
+	closers            []func() error
+	patches            []entry
+	numbered           catalog.Object
+}
+
+// openObject adds what is read of the file to done.
+func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
+	path := listed.path
+	o := &object{name: path, folders: hive.Folders(path), partition: hive.Folders(listed.inside), file: os.Stdin, done: done, patches: listed.patches}
+	if o.numbered = listed.numbered; o.numbered != nil { // whose path means nothing
+		o.folders = o.partition
+	}
+	if path == standardStream {
+		o.name = "standard input"
+	} else if o.file, err = listed.open(); err != nil {
+		return nil, err
+	} else {
+		o.closers = append(o.closers, o.file.Close)
+	}
+	if info, err := o.file.Stat(); err == nil && info.Mode().IsRegular() {
+		o.info, o.size, o.direct = info, info.Size(), true
+	}
+	if seen := listed.seen; seen != nil && o.info != nil && (seen.Size() != o.size || !seen.ModTime().Equal(o.info.ModTime())) {
+		return nil, errors.Join(fmt.Errorf("%s was written again after this job had listed it, as an update does; run the job again", path), o.close())
+	}
+	if listed.recorded > 0 && listed.recorded != o.size {
+		return nil, errors.Join(fmt.Errorf("%s has %d bytes, and was committed with %d", path, o.size, listed.recorded), o.close())
+	}
+	reader, err := o.decompressed(countingReader{o})
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), o.close())
+	}
+	// Larger reads pass this small buffer by.
+	o.Reader = bufio.NewReaderSize(reader, 16)
+	return o, nil
+}
+
+func (o *object) decompressed(stored io.Reader) (io.Reader, error) {
+	_, compression := setting.Extensions(o.name)
+	o.direct = o.direct && compression == ""
+	switch compression {
+	case "gz":
+		reader, err := gzip.NewReader(bufio.NewReaderSize(stored, 64<<10))
+		if err == io.EOF {
+			err = io.ErrUnexpectedEOF
+		}
+		return reader, err
+	case "zst":
+		return zstd.NewReader(stored, zstd.WithDecoderConcurrency(1))
+	}
+	return stored, nil
+}
+
+type countingReader struct{ of *object }
+
+func (r countingReader) Read(p []byte) (int, error) {
+	n, err := r.of.file.Read(p)
+	r.of.count(int64(n))
+	return n, err
+}
+
+func (o *object) count(n int64) {
+	o.counted += n
+	o.done.Add(n)
+}
+
+func (o *object) Name() string { return o.name }
+
+func (o *object) Folders() map[string]*string { return o.folders }
+
+func (o *object) Partition() map[string]*string { return o.partition }
+
+// Fields implements catalog.Object.
+func (o *object) Fields() []catalog.Field {
+	if o.numbered == nil {
+		return nil
+	}
+	return o.numbered.Fields()
+}
+
+// Deleted implements catalog.Object.
+func (o *object) Deleted() ([]int64, error) { return o.numbered.Deleted() }
+
+func (o *object) IsPipe() bool { return o.info == nil }
+
+func (o *object) Advance(share float64) { o.count(int64(share * float64(max(o.size-o.counted, 0)))) }
+
+func (o *object) Peek(n int) ([]byte, error) {
+	start, err := o.Reader.Peek(1)
+	for len(start) < n && err == nil && (!o.IsPipe() || start[len(start)-1] != '\n') {
+		start, err = o.Reader.Peek(len(start) + 1)
+	}
+	if err == io.EOF {
+		err = nil
+	}
+	return start, err
+}
+
+// Random copies a pipe or an archive to a temporary file first.
+func (o *object) Random() (*io.SectionReader, error) {
+	if o.direct {
+		return io.NewSectionReader(o.file, 0, o.size), nil
+	}
+	spool, err := disk.NewScratch("")
+	if err != nil {
+		return nil, err
+	}
+	o.closers = append(o.closers, spool.Close)
+	size, err := io.Copy(spool, o.Reader)
+	return io.NewSectionReader(spool, 0, size), err
+}
+
+// Patches reads the small ones whole, so that however many have piled up, few files are open.
+func (o *object) Patches() (all []*io.SectionReader, err error) {
+	const mostHeld = 1 << 20
+	for _, listed := range o.patches {
+		patch, err := openObject(listed, new(atomic.Int64))
+		if err != nil {
+			return nil, err
+		}
+		if patch.size > mostHeld {
+			all, o.closers = append(all, io.NewSectionReader(patch.file, 0, patch.size)), append(o.closers, patch.close)
+			continue
+		}
+		content := make([]byte, patch.size)
+		_, err = io.ReadFull(patch.file, content)
+		if err = errors.Join(err, patch.close()); err != nil {
+			return nil, err
+		}
+		all = append(all, io.NewSectionReader(bytes.NewReader(content), 0, patch.size))
+	}
+	return all, nil
+}
+
+func (o *object) close() (err error) {
+	for _, closer := range o.closers {
+		err = errors.Join(err, closer())
+	}
+	o.closers = nil
+	return err
+}

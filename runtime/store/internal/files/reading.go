@@ -1,0 +1,181 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+)
+
+type reading struct {
+	*source
+	ledger  *ledger
+	watcher *watcher // nil unless the path is followed
+	waiting []entry
+
+	current *object
+	// mark is the current file, and the position that its reading starts at.
+	mark mark
+	next func() (format.Split, error)
+
+	done  atomic.Int64
+	total int64
+
+	mutex sync.Mutex
+	open  map[*object]bool
+}
+
+func (r *reading) measure() {
+	r.total = 0
+	for _, e := range r.waiting {
+		if e.recorded > 0 {
+			r.total += e.recorded
+		} else if !r.isHere() { // which would take a request for each
+			r.total = 0
+			return
+		} else if info, err := os.Stat(e.path); err == nil && info.Mode().IsRegular() {
+			r.total += info.Size()
+		}
+	}
+}
+
+// Resume implements flow.Resumable.
+func (r *reading) Resume(from *checkpoint.Checkpoint, name string, token []byte) (err error) {
+	if err = r.ledger.restore(from, name, token); err == nil && r.watcher == nil {
+		r.waiting, err = r.ledger.unread(r.waiting)
+		r.measure()
+	}
+	return err
+}
+
+// Save implements flow.Resumable.
+func (r *reading) Save() (any, error) { return r.ledger.save() }
+
+func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
+	if r.current == nil {
+		if len(r.waiting) == 0 && r.watcher != nil {
+			r.waiting, err = r.watcher.wait(ctx)
+		} else if len(r.waiting) == 0 {
+			err = io.EOF
+		}
+		if err != nil {
+			return nil, err
+		}
+		listed := r.waiting[0]
+		if r.waiting = r.waiting[1:]; r.ledger.resumed == nil && r.rulesOutFolders(listed) {
+			r.ledger.pass(listed)
+			return empty{count: func(t *flow.Tally) { t.FilesSkipped++ }}, nil
+		}
+		if err := r.start(listed); err != nil {
+			return nil, err
+		}
+	}
+	for {
+		part, err := r.next()
+		err = cmp.Or(r.ledger.checkUnchanged(r.current), err)
+		switch {
+		case err == io.EOF:
+			return r.finish(), nil
+		case err != nil || ctx.Err() != nil:
+			return nil, cmp.Or(err, ctx.Err())
+		case part.End() <= r.mark.Next:
+			part.Release()
+		case r.rulesOutGroup(part):
+			return &split{empty{count: func(t *flow.Tally) { t.GroupsSkipped++ }}, r.ledger, r.mark, part.End()}, nil
+		default:
+			return &split{part, r.ledger, r.mark, part.End()}, nil
+		}
+	}
+}
+
+func (r *reading) start(listed entry) (err error) {
+	if r.current, err = openObject(listed, &r.done); err != nil {
+		return err
+	}
+	r.mutex.Lock()
+	r.open[r.current] = true
+	r.mutex.Unlock()
+	if r.mark, err = r.ledger.begin(r.current, listed); err == nil {
+		r.next, err = r.input.Open(r.current, r.table)
+	}
+	return err
+}
+
+// finish returns the split whose release closes the current file, once its other splits are done with.
+func (r *reading) finish() flow.Split {
+	o, finished := r.current, r.mark
+	r.current = nil
+	return empty{release: func() {
+		r.ledger.finish(finished)
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		delete(r.open, o)
+		_ = o.close() // it was only read
+	}}
+}
+
+// IsAtEnd implements flow.Watching.
+func (r *reading) IsAtEnd() bool { return r.watcher != nil && r.watcher.atEnd.Load() }
+
+func (r *reading) Progress() (done, total int64) { return r.done.Load(), r.total }
+
+func (r *reading) Close() (err error) {
+	for o := range r.open {
+		err = errors.Join(err, o.close())
+	}
+	return err
+}
+
+// split is a part of a file, less the rows that an earlier run has consumed.
+type split struct {
+	flow.Split
+	ledger *ledger
+	mark   mark
+	end    int64
+}
+
+func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
+	return s.Split.Read(b, set, limit, func() error {
+		if s.mark.Next > 0 {
+			b.Forget(func(position int64) bool { return position < s.mark.Next })
+		}
+		return emit()
+	})
+}
+
+// Consumed implements flow.Partial.
+func (s *split) Consumed(position int64) { s.ledger.advance(s.mark, position) }
+
+func (s *split) Release() {
+	s.Consumed(s.end)
+	s.Split.Release()
+}
+
+// empty is a split without rows.
+type empty struct {
+	count   func(*flow.Tally)
+	release func()
+}
+
+func (empty) Count() int64 { return 0 }
+
+func (e empty) Read(b *flow.Batch, _ column.Set, _ int64, _ func() error) error {
+	if e.count != nil {
+		e.count(&b.Tally)
+	}
+	return nil
+}
+
+func (e empty) Release() {
+	if e.release != nil {
+		e.release()
+	}
+}

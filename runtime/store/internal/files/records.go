@@ -1,0 +1,66 @@
+package files
+
+import (
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+// records are what makes the files of a folder count. The Path of each file is its partition.
+type records interface {
+	// stage also returns the file's Staged. It is safe for concurrent use.
+	stage() (disk.File, string, error)
+	// wantsFile reports whether a commit without rows should add an empty one.
+	wantsFile() bool
+	spillFolder() string
+	prepare(files []dataset.File) error
+	commit(epoch uint64, files []dataset.File) error
+	close()
+}
+
+type datasetRecords struct {
+	*dataset.Writer
+	isHere bool
+}
+
+func (r datasetRecords) stage() (disk.File, string, error) { return r.Stage() }
+
+// One file without rows tells outside readers the columns.
+func (r datasetRecords) wantsFile() bool { return r.Shape.PartitionBy == nil && r.IsEmpty() }
+
+func (r datasetRecords) spillFolder() string {
+	if !r.isHere {
+		return ""
+	}
+	return r.Folder()
+}
+
+func (datasetRecords) prepare([]dataset.File) error { return nil }
+
+func (r datasetRecords) commit(epoch uint64, files []dataset.File) error {
+	return r.Commit(epoch, files)
+}
+
+func (r datasetRecords) close() { r.Close() }
+
+type catalogRecords struct{ Catalog }
+
+func (r catalogRecords) stage() (disk.File, string, error) {
+	file, _, path, err := r.Stage()
+	return file, path, err
+}
+
+func (catalogRecords) wantsFile() bool { return false }
+
+func (catalogRecords) spillFolder() string { return "" }
+
+func (r catalogRecords) prepare(files []dataset.File) error {
+	var change Change
+	for _, f := range files {
+		change.Add = append(change.Add, Added{Path: f.Staged, Partition: f.Path})
+	}
+	return r.Prepare(change)
+}
+
+func (r catalogRecords) commit(epoch uint64, _ []dataset.File) error { return r.Commit(epoch) }
+
+func (catalogRecords) close() {}

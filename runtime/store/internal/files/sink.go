@@ -1,0 +1,125 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/hive"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+type sink struct {
+	Place
+	output format.Output
+	target target
+}
+
+// target is a file or a dataset.
+type target interface {
+	flow.Spilling
+	append(rows *flow.Rows) error
+	prepare(ctx context.Context, epoch uint64) error
+	commit() error
+	close()
+}
+
+func (s *sink) Settings() []*setting.Setting {
+	return s.settings(setting.FileOutput, s.output.Settings())
+}
+
+// Files returns for a dataset also a name like those of its files.
+func (s *sink) Files() []string {
+	if !setting.IsDataset(s.path()) {
+		return []string{s.path()}
+	}
+	sample := s.path()
+	for _, name := range s.table.PartitionBy {
+		sample += hive.Folder(s.table.Column(name).Path()[0], "0", true) + "/"
+	}
+	return []string{s.path(), sample + "part-0" + s.extension()}
+}
+
+func (s *sink) isText() bool { return setting.IsText(s.output.Name()) }
+
+// archive returns the extension of the compression of a dataset's files, if that is not the format's own.
+func (s *sink) archive() string {
+	if !s.isText() {
+		return ""
+	}
+	return setting.Archives[setting.Compression.In(s.table.Settings)]
+}
+
+func (s *sink) extension() string {
+	return strings.TrimSuffix("."+s.output.Name()+"."+s.archive(), ".")
+}
+
+func (s *sink) mode() string {
+	if mode := setting.Write.In(s.table.Settings); mode != "" {
+		return mode
+	} else if setting.IsDataset(s.path()) {
+		return dataset.Create
+	}
+	return dataset.Overwrite
+}
+
+func (s *sink) Terms() flow.Terms {
+	if setting.IsDataset(s.path()) {
+		return flow.Terms{Overwrites: s.mode() == dataset.Overwrite || s.mode() == dataset.OverwritePartitions}
+	}
+	direct := s.isPipe()
+	// Parquet is of no use before its footer.
+	return flow.Terms{Once: !direct || s.output.Name() == "parquet", Forgets: true, Direct: direct}
+}
+
+func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
+	compression := setting.Compression.In(s.table.Settings)
+	if fault, err := setting.CheckFileOutput(s.path(), s.output.Name(), s.mode(), compression, s.table.PartitionBy != nil); err != nil {
+		return 0, setting.Misusef("--%s.%s: %v", s.table.Name, fault.Name, err)
+	}
+	implied, _ := setting.Extensions(s.path())
+	if _, stated := s.table.Settings[setting.FormatName]; !stated && implied != "" && implied != s.output.Name() {
+		return 0, setting.Misusef("this job writes %s, and %s is named like %s; change the spec's path or format and build again",
+			s.output.Name(), s.path(), implied)
+	}
+	if _, isOpen := s.target.(*single); isOpen { // a pipe goes on from one share to the next
+		return 0, nil
+	} else if !setting.IsDataset(s.path()) {
+		one := &single{sink: s}
+		s.target = one
+		return 0, one.open(options)
+	}
+	many := &folder{sink: s}
+	s.target = many
+	epoch, err = many.open(options)
+	return epoch, s.failed(err)
+}
+
+func (s *sink) failed(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("writing %s: %w", s.path(), err)
+}
+
+func (s *sink) SpillFolder() string { return s.target.SpillFolder() }
+
+func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
+	return s.failed(s.target.append(rows))
+}
+
+func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
+	return s.failed(s.target.prepare(ctx, epoch))
+}
+
+func (s *sink) Commit(context.Context) error { return s.failed(s.target.commit()) }
+
+func (s *sink) Close() {
+	if s.target != nil {
+		s.target.close()
+	}
+}

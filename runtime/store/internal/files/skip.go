@@ -1,0 +1,65 @@
+package files
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/internal/hive"
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// Condition is a part of a where that may rule out files and row groups unread.
+type Condition struct {
+	columns         []string
+	newSet          func() column.Set
+	holds, possible func(column.Set, *flow.Batch) bool
+}
+
+// Where is file.Where.
+func Where[S any, P column.SetOf[S]](holds, possible func(P, *flow.Batch, []int32) []int32, columns ...string) Condition {
+	test := func(filter func(P, *flow.Batch, []int32) []int32) func(column.Set, *flow.Batch) bool {
+		return func(set column.Set, b *flow.Batch) bool { return filter == nil || len(filter(set.(P), b, nil)) > 0 }
+	}
+	return Condition{columns, func() column.Set { return P(new(S)) }, test(holds), test(possible)}
+}
+
+// rulesOut reports whether test is sure to fail, given what fill knows of the condition's columns.
+func (s *source) rulesOut(c Condition, test func(column.Set, *flow.Batch) bool, fill func(*schema.Column, column.Vector) (known bool)) bool {
+	set := c.newSet()
+	vectors := set.Vectors()
+	for i, read := range s.table.Read() {
+		if slices.Contains(c.columns, read.Name) && !fill(read, vectors[i]) {
+			return false
+		}
+	}
+	b := &flow.Batch{Len: 1, Positions: []int64{0}, Origin: flow.Origin{Text: func(int64, int) string { return "" }}}
+	return !test(set, b) && !b.HasRejected()
+}
+
+func (s *source) rulesOutFolders(listed entry) bool {
+	folders := hive.Folders(listed.inside)
+	return len(folders) > 0 && slices.ContainsFunc(s.conditions, func(c Condition) bool {
+		return s.rulesOut(c, c.holds, func(of *schema.Column, into column.Vector) bool {
+			spelled, found := format.FindFolder(folders, of)
+			row := text.NewRow([]*schema.Column{of}, s.table.Settings)
+			if row.At(0).SetBare(""); spelled != nil {
+				row.At(0).SetQuoted(*spelled)
+			}
+			row.At(0).AppendTo(into)
+			return found && row.Err() == nil
+		})
+	})
+}
+
+func (s *source) rulesOutGroup(part format.Split) bool {
+	bounded, hasBounds := part.(format.Bounded)
+	return hasBounds && slices.ContainsFunc(s.conditions, func(c Condition) bool {
+		return s.rulesOut(c, c.possible, func(of *schema.Column, into column.Vector) bool {
+			bounded.Bounds(of, into)
+			return true
+		})
+	})
+}

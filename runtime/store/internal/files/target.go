@@ -1,0 +1,279 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/update"
+)
+
+type updated struct {
+	*source
+	options flow.Options
+	plan    *update.Plan
+	home    home
+	// members are the table's files as the commit's passes so far have left them. It is nil between commits.
+	members []*member
+	epoch   uint64
+}
+
+// member is a file of the table. Its entry has the drafts among its patches, and is itself a draft if it has been written.
+type member struct {
+	entry
+	// written is nil unless this commit has written the file. drafts are the patches that it has added.
+	written *draft
+	drafts  []*draft
+	// listed is the file as it was committed, and is nil for one that this commit makes.
+	listed *listed
+	// like is the file whose permissions it gets.
+	like fs.FileInfo
+	// isPlain is set once it is as other readers are to see it, and isGone if it has no rows left.
+	isPlain, isGone bool
+	// added are the columns that it has gained.
+	added []*schema.Column
+	// Under a catalog, origin is the file that its rows came from, and deleted has those that have left it.
+	origin  *Listed
+	deleted []int64
+}
+
+func (u *updated) Terms() flow.Terms { return flow.Terms{Once: !setting.IsDataset(u.path())} }
+
+func (u *updated) failed(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) || strings.HasPrefix(err.Error(), u.path()) {
+		return err
+	}
+	return fmt.Errorf("updating %s: %w", u.path(), err)
+}
+
+func (u *updated) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
+	u.options, u.plan, u.members = options, plan, nil
+	if !setting.IsDataset(u.path()) && plan.Mode != update.CopyOnWrite {
+		return 0, setting.Misusef("this update leaves changes pending, which only a dataset can; its path is a folder and ends in /")
+	}
+	if u.home, err = openHome(u.source, options, plan); err != nil {
+		return 0, u.failed(err)
+	}
+	return u.home.epoch(), nil
+}
+
+// begin lists the files, unless this commit has done so.
+func (u *updated) begin() error {
+	if u.members != nil {
+		return nil
+	}
+	all, err := u.home.list()
+	u.members = []*member{}
+	for _, file := range all {
+		u.members = append(u.members, &member{entry: file.entry, listed: file, like: file.Seen, origin: file.inCatalog})
+	}
+	return err
+}
+
+// eachMember runs work for the members side by side, and returns what it makes of them, in order.
+func (u *updated) eachMember(work func(member) ([]*member, error)) (results []*member, err error) {
+	if err = u.begin(); err != nil {
+		return nil, err
+	}
+	queue := inorder.New(u.options.Threads)
+	defer queue.Close()
+	results = []*member{}
+	for _, m := range u.members {
+		err = queue.Go(func() (func() error, error) {
+			made, err := work(*m)
+			return func() error { results = append(results, made...); return nil }, err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = queue.Wait()
+	return results, err
+}
+
+func (u *updated) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
+	members, err := u.eachMember(func(m member) ([]*member, error) {
+		if m.isGone {
+			return []*member{&m}, nil
+		} else if patcher, canPatch := u.input.(format.Patcher); canPatch {
+			return u.patch(ctx, pass, patcher, &m)
+		}
+		return []*member{&m}, u.rewrite(ctx, pass, &m)
+	})
+	return func() error {
+		u.members = members
+		return nil
+	}, u.failed(err)
+}
+
+// with gives use a file, open.
+func with(e entry, use func(*object) error) error {
+	o, err := openObject(e, new(atomic.Int64))
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(o), o.close())
+}
+
+// edits returns those of a file, which it reads as far as they are taken.
+func (u *updated) edits(ctx context.Context, pass *update.Pass, o *object, ruledOut bool, screen flow.Screen) (*flow.EditStream, error) {
+	evaluator := pass.NewEvaluator(u.table, screen)
+	next, err := u.input.Open(o, u.table)
+	return &flow.EditStream{Like: pass.NewWorker().Pipeline.NewOutput().Vectors(), Fetch: func() (edits *flow.Edits, err error) {
+		for edits == nil && err == nil && !ruledOut {
+			var part format.Split
+			if part, err = next(); err != nil {
+				break
+			}
+			if bounded, hasBounds := part.(format.Bounded); u.rulesOutGroup(part) || hasBounds && evaluator.RulesOut(bounded.Bounds) {
+				pass.Skipped(flow.Tally{GroupsSkipped: 1})
+			} else {
+				edits, err = evaluator.Split(ctx, part)
+			}
+		}
+		if ruledOut {
+			err = io.EOF
+		}
+		return edits, err
+	}}, err
+}
+
+// adds reports whether the update has columns that a file may lack.
+func (u *updated) adds() bool {
+	return slices.ContainsFunc(u.plan.Updated.Columns, func(c schema.Column) bool { return c.HasDefault })
+}
+
+// isRuledOut reports whether no row of a file can be hit.
+func (u *updated) isRuledOut(pass *update.Pass, m *member) bool {
+	if pass.IsEmpty() {
+		return true
+	} else if !u.rulesOutFolders(m.entry) {
+		return false
+	}
+	pass.Skipped(flow.Tally{FilesSkipped: 1})
+	return true
+}
+
+// rewrite writes a file again whole, if a row of it is hit or it lacks a column.
+func (u *updated) rewrite(ctx context.Context, pass *update.Pass, m *member) error {
+	ruledOut, columns := u.isRuledOut(pass, m), u.plan.Updated.Read()
+	if ruledOut && !u.adds() {
+		return nil
+	}
+	return with(m.entry, func(scanned *object) error {
+		for _, c := range columns {
+			if _, inFolder := format.FolderValue(scanned, c); inFolder {
+				return fmt.Errorf("%s names its folders, and only in a Parquet dataset can an update move rows", c.Name)
+			}
+		}
+		var lacked []*schema.Column
+		edits, err := u.edits(ctx, pass, scanned, ruledOut, u.screenNulls)
+		if err == nil {
+			lacked, err = u.lacking(m.entry)
+		}
+		if m.added = append(slices.Clip(m.added), lacked...); err != nil {
+			return err
+		} else if first, _ := edits.Peek(); first == nil && lacked == nil {
+			return edits.Err()
+		}
+		_, archive := setting.Extensions(m.path)
+		written, err := u.write(pass.Work, archive, func(to io.Writer) error {
+			return with(m.entry, func(o *object) error { return u.input.(format.Rewriter).Rewrite(to, o, u.table, columns, edits) })
+		})
+		if err == nil {
+			pass.Encoded(namesOf(columns)...)
+			m.replace(written)
+		}
+		return err
+	})
+}
+
+// screenNulls finds the values that a file of text would give back as NULL. CSV tells a string apart by quotes.
+func (u *updated) screenNulls(values []column.Vector, n int, report func(int, error)) {
+	var speller text.Writer
+	for i, c := range u.plan.Updated.Columns {
+		nulls := c.Nulls
+		if nulls == nil {
+			nulls = u.table.Settings[setting.Nulls.Name]
+		}
+		if c.Type.Kind == schema.String && slices.Contains(u.input.Settings(), setting.Separator.Setting) {
+			continue
+		}
+		for row := 0; row < n && nulls != nil; row++ {
+			if !values[i].IsNull(row) && slices.Contains(nulls, speller.Spell(values[i], row, c.Type)) {
+				report(row, fmt.Errorf("column %s: %s is among its nulls, so it would read back as NULL", c.Name, speller.Spell(values[i], row, c.Type)))
+			}
+		}
+	}
+}
+
+// lacking returns the columns to add that a file of whole rows does not have.
+func (u *updated) lacking(e entry) (columns []*schema.Column, err error) {
+	for _, c := range u.plan.Updated.Read() {
+		if c.HasDefault && err == nil {
+			probe := *u.table
+			probe.Columns = append(slices.Clone(probe.Columns), schema.Column{Name: c.Name, Field: c.Field, Type: c.Type, Unread: true})
+			err = with(e, func(o *object) error {
+				if _, err := u.input.Open(o, &probe); errors.As(err, new(schema.Lack)) {
+					columns = append(columns, c)
+				}
+				return nil
+			})
+		}
+	}
+	return columns, err
+}
+
+func namesOf(columns []*schema.Column) (names []string) {
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// replace makes a draft the whole of the member.
+func (m *member) replace(with *draft) {
+	m.entry, m.written, m.drafts, m.isPlain = with.entry(m.entry), with, nil, true
+}
+
+func (u *updated) Prepare(ctx context.Context, epoch uint64, work *update.Work) error {
+	patcher, canPatch := u.input.(format.Patcher)
+	members, err := u.eachMember(func(m member) (_ []*member, err error) {
+		isPending := m.changes() > 0 || m.listed != nil && m.listed.As != ""
+		// Copy-on-write folds in whatever else is pending for a file that it touches.
+		isOwn := m.origin != nil && m.listed == nil // and so has no use for deletes
+		if canPatch && (u.options.Compact && isPending || isOwn || u.plan.Mode == update.CopyOnWrite && (m.drafts != nil || m.written != nil)) {
+			err = cmp.Or(ctx.Err(), u.fold(patcher, &m, work))
+		}
+		return []*member{&m}, err
+	})
+	if u.members, u.epoch = members, epoch; err == nil {
+		err = u.home.prepare(members, work)
+	}
+	return u.failed(err)
+}
+
+func (u *updated) Commit(context.Context) error {
+	members := u.members
+	u.members = nil
+	return u.failed(u.home.commit(u.epoch, members))
+}
+
+func (u *updated) Close() {
+	if u.home != nil {
+		u.home.close()
+	}
+}

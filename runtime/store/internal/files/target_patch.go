@@ -1,0 +1,250 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/hive"
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/update"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Every mode starts by writing a patch of the new values. Merge-on-read keeps it. Delete-insert, like a move to another
+// partition, copies the patched rows to a new file and deletes them from the old. Copy-on-write folds the result at the commit.
+
+// patching is a pass over one file.
+type patching struct {
+	*updated
+	pass    *update.Pass
+	patcher format.Patcher
+	member  *member
+	// inFile are the places, among the updated columns, of those that the file holds or gains. inFolders has those that name its folders.
+	inFile, inFolders []int
+	// leaving has the rows that are written whole, by their new folder.
+	leaving map[string][]int64
+}
+
+// patch returns the member, and any that its rows leave for.
+func (u *updated) patch(ctx context.Context, pass *update.Pass, patcher format.Patcher, m *member) ([]*member, error) {
+	ruledOut := u.isRuledOut(pass, m)
+	if ruledOut && !u.adds() {
+		return []*member{m}, nil
+	}
+	p := &patching{updated: u, pass: pass, patcher: patcher, member: m, leaving: map[string][]int64{}}
+	var values *draft
+	var gains bool
+	err := with(m.entry, func(o *object) error {
+		screen, lacked, err := p.inspect(o)
+		var edits *flow.EditStream
+		if err == nil {
+			edits, err = u.edits(ctx, pass, o, ruledOut, screen)
+		}
+		if err != nil {
+			return err
+		}
+		if m.added, gains = append(m.added, lacked...), lacked != nil; !gains {
+			if first, _ := edits.Peek(); first == nil {
+				return edits.Err()
+			}
+		}
+		values, err = p.writeValues(o, edits)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	made, err := p.moveRows(values)
+	if err == nil && u.plan.Mode == update.DeleteInsert && values != nil {
+		if values = nil; gains {
+			err = with(m.entry, func(o *object) (err error) {
+				values, err = p.writeValues(o, flow.EditsOf())
+				return err
+			})
+		}
+	}
+	if m.addPatch(values); err == nil && made != nil {
+		err = p.deleteLeaving()
+	}
+	return append([]*member{m}, made...), err
+}
+
+func pick[T any](all []T, places []int) (picked []T) {
+	for _, at := range places {
+		picked = append(picked, all[at])
+	}
+	return picked
+}
+
+// inspect finds where each updated column is kept. It returns what those places cannot hold, and the columns that the file gains.
+func (p *patching) inspect(o *object) (_ flow.Screen, lacked []*schema.Column, err error) {
+	columns := p.plan.Updated.Read()
+	_, has, err := p.patcher.Screen(o, columns)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, c := range columns {
+		isPartition := format.IsPartition(o, c)
+		if isPartition {
+			p.inFolders = append(p.inFolders, i)
+		} else if _, isAbove := format.FolderValue(o, c); isAbove && !has[i] {
+			return nil, nil, fmt.Errorf("%s comes from a folder that the whole table is in; to move rows, update the dataset above that folder", c.Name)
+		} else if !has[i] {
+			lacked = append(lacked, c)
+		}
+		if has[i] || !isPartition {
+			p.inFile = append(p.inFile, i)
+		}
+	}
+	screen, _, err := p.patcher.Screen(o, pick(columns, p.inFile))
+	return func(vectors []column.Vector, n int, report func(int, error)) {
+		screen(pick(vectors, p.inFile), n, report)
+		for row := 0; row < n && p.inFolders != nil; row++ {
+			if _, err := p.folderOf(vectors, row); err != nil {
+				report(row, err)
+			}
+		}
+	}, lacked, err
+}
+
+// folderOf returns the folder of a row with these new values.
+func (p *patching) folderOf(values []column.Vector, row int) (string, error) {
+	folders := strings.Split(path.Dir(p.member.inside), "/")
+	var e value.Eval
+	for _, i := range p.inFolders {
+		c, spelled := &p.plan.Updated.Columns[i], ""
+		if isKnown := !values[i].IsNull(row); isKnown && c.Type.IsTimestamp() {
+			spelled = value.TextFromTimestamp(&e, values[i].(*column.Fixed[int64]).At(row), c.Type.Precision, c.Type.Kind == schema.Timestamptz)
+		} else if isKnown {
+			spelled = value.Folder(&e, new(text.Writer).Spell(values[i], row, c.Type), c.Path()[0])
+		}
+		for at, folder := range folders {
+			for name := range hive.Folders(folder + "/") {
+				if schema.Fold(name) == schema.Fold(c.Path()[0]) {
+					folders[at] = hive.Folder(name, spelled, !values[i].IsNull(row))
+				}
+			}
+		}
+	}
+	return path.Join(folders...), e.Finish()
+}
+
+// writeValues writes the patch of the columns in the file, if there are any, and notes the rows that leave.
+func (p *patching) writeValues(o *object, edits *flow.EditStream) (*draft, error) {
+	own, columns := path.Dir(p.member.inside), pick(p.plan.Updated.Read(), p.inFile)
+	narrowed := &flow.EditStream{Fetch: func() (*flow.Edits, error) {
+		some, _, _ := edits.Take(1 << 62)
+		if some == nil {
+			return nil, cmp.Or(edits.Err(), io.EOF)
+		}
+		for row := 0; row < len(some.Positions) && (p.inFolders != nil || p.plan.Mode == update.DeleteInsert); row++ {
+			folder := own
+			if p.inFolders != nil {
+				folder, _ = p.folderOf(some.Values, row) // it has been screened
+			}
+			if folder != own || p.plan.Mode == update.DeleteInsert {
+				p.leaving[folder] = append(p.leaving[folder], some.Positions[row])
+			}
+		}
+		return &flow.Edits{Positions: some.Positions, Values: pick(some.Values, p.inFile)}, nil
+	}}
+	if columns == nil {
+		for some, _, _ := narrowed.Take(1 << 62); some != nil; {
+			some, _, _ = narrowed.Take(1 << 62)
+		}
+		return nil, narrowed.Err()
+	}
+	p.pass.Encoded(namesOf(columns)...)
+	return p.write(p.pass.Work, "", func(to io.Writer) error { return p.patcher.Patch(to, o, columns, narrowed) })
+}
+
+func (m *member) addPatch(patch *draft) {
+	if patch != nil {
+		m.patches, m.drafts, m.isPlain = append(slices.Clip(m.patches), patch.entry(entry{})), append(slices.Clip(m.drafts), patch), false
+	}
+}
+
+// moveRows copies the rows that leave, with their new values, to a file in each of their folders.
+func (p *patching) moveRows(values *draft) (made []*member, err error) {
+	patched := *p.member
+	patched.addPatch(values)
+	for folders := range slices.Chunk(slices.Sorted(maps.Keys(p.leaving)), mostOpenFiles) {
+		var copies []*format.Copy
+		for _, folder := range folders {
+			copies = append(copies, &format.Copy{Positions: p.leaving[folder]})
+		}
+		drafts, err := p.copy(p.patcher, patched.entry, copies, p.pass.Work)
+		if err != nil {
+			return nil, err
+		}
+		for i, folder := range folders {
+			m := &member{entry: entry{inside: p.home.newName(folder), numbered: p.member.numbered}, like: p.member.like, origin: p.member.origin}
+			m.path = disk.Join(p.path(), m.inside)
+			m.replace(drafts[i])
+			m.isPlain, made = false, append(made, m)
+		}
+	}
+	return made, nil
+}
+
+func (p *patching) deleteLeaving() error {
+	positions := slices.Concat(slices.Collect(maps.Values(p.leaving))...)
+	if slices.Sort(positions); p.member.origin != nil {
+		p.member.deleted = slices.Concat(p.member.deleted, positions)
+	}
+	return with(p.member.entry, func(o *object) error {
+		deletes, err := p.write(p.pass.Work, "", func(to io.Writer) error {
+			return p.patcher.Patch(to, o, nil, flow.EditsOf(&flow.Edits{Positions: positions}))
+		})
+		p.member.addPatch(deletes)
+		return err
+	})
+}
+
+// copy writes each copy of a file to a draft.
+func (u *updated) copy(patcher format.Patcher, from entry, copies []*format.Copy, work *update.Work) (drafts []*draft, err error) {
+	for i := 0; i < len(copies) && err == nil; i++ {
+		var d *draft
+		if d, err = u.newDraft(work); err == nil {
+			drafts, copies[i].To = append(drafts, d), d
+		}
+	}
+	if err == nil {
+		err = with(from, func(o *object) error {
+			encoded, err := patcher.Copy(o, copies)
+			work.Decoded(encoded...)
+			work.Encoded(encoded...)
+			return err
+		})
+	}
+	for i, d := range drafts {
+		err, d.Rows = errors.Join(err, d.end(err == nil)), copies[i].Rows
+	}
+	return drafts, err
+}
+
+// fold makes a member a plain file.
+func (u *updated) fold(patcher format.Patcher, m *member, work *update.Work) error {
+	if m.isPlain = true; m.patches == nil && m.written != nil {
+		return nil
+	}
+	whole := new(format.Copy)
+	drafts, err := u.copy(patcher, m.entry, []*format.Copy{whole}, work)
+	if err == nil {
+		m.replace(drafts[0])
+		m.isGone = whole.Rows == 0 && whole.Of > 0
+	}
+	return err
+}
