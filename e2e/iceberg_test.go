@@ -166,7 +166,7 @@ func TestATableThatPyIcebergEvolvedIsReadWrittenAndUpdatedThroughAServer(t *test
 	runJob(t, dir, "iceberg/evolved-copy_on_write", flags...)
 	printed := peer(t, dir, s.Objects, "read", s.URL, "shop.evolved", "at >= '2026-03-01T00:00:00+00:00'", "at < '1970-01-01T00:00:00+00:00'")
 	const want = "0 l0 R0 ++ t0|2 l2 R2 ++ t2|3 l3 r3 t3|4 l4 R4 ++ t4|5 l5 r5 t5|6 R6 new++|8 R8 ++|9|11"
-	if got := duck(t, dir, `select string_agg(concat_ws(' ', id, was_left, "left", note, shop.city), '|' order by id) from 'peer.parquet'`); got != want || !strings.HasSuffix(printed, "\n1 1\n1 1\n") || lost != 5 {
+	if got := duck(t, dir, `select string_agg(concat_ws(' ', id, was_left, "left", note, shop.city), '|' order by id) from 'peer.parquet'`); got != want || !strings.HasSuffix(printed, "\n1 2\n1 1\n") || lost != 5 {
 		t.Errorf("after %d tries to commit, PyIceberg finds %s\n%s", lost, got, printed)
 	}
 	flags = append(flags, "--t.table", "made")

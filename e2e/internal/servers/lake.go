@@ -34,7 +34,7 @@ func (s *Server) minio() error {
 func (s *Server) seaweed() error {
 	master, masterRPC, objects := FreePort(), FreePort(), FreePort()
 	s.URL, s.Objects, s.owner = "http://127.0.0.1:"+s.Port, "http://127.0.0.1:"+objects, nil
-	s.env = []string{"AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=", "HOME=" + s.dir}
+	s.env = []string{"AWS_ACCESS_KEY_ID=" + User, "AWS_SECRET_ACCESS_KEY=" + Password, "HOME=" + s.dir}
 	s.command = []string{
 		"weed", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-dir=" + s.dir, "-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=100",
 		"-master.port=" + master, "-master.port.grpc=" + masterRPC, "-s3", "-s3.ip.bind=127.0.0.1", "-s3.port=" + objects, "-s3.port.iceberg=" + s.Port,
