@@ -119,7 +119,7 @@ type proxy struct {
 }
 
 // The faults of a proxy.
-const throttled, cutRequest, cutReply, lostReply = "throttled", "cut request", "cut reply", "lost reply"
+const throttled, cutRequest, cutReply, lostReply, feigned = "throttled", "cut request", "cut reply", "lost reply", "feigned success"
 
 // newProxy asks choose for the fault of each request, if any.
 func newProxy(t *testing.T, target string, choose func(*http.Request) string) *proxy {
@@ -132,10 +132,13 @@ func newProxy(t *testing.T, target string, choose func(*http.Request) string) *p
 		fault := choose(r)
 		p.faults[fault]++
 		p.mutex.Unlock()
-		if fault == throttled {
+		switch fault {
+		case throttled:
 			http.Error(w, "<Error><Code>SlowDown</Code></Error>", http.StatusServiceUnavailable)
 			return
-		} else if fault == cutRequest {
+		case feigned:
+			return
+		case cutRequest:
 			_, _ = io.CopyN(io.Discard, r.Body, r.ContentLength/2)
 			panic(http.ErrAbortHandler)
 		}

@@ -146,16 +146,17 @@ func TestCopiesThatAreKilledPausedAndAddedLandEachRowOnce(t *testing.T) {
 			for _, fault := range m.random.Perm(8) {
 				trade(session + time.Duration(m.random.IntN(500))*time.Millisecond)
 				at := m.random.IntN(len(copies))
-				if copies[at].hasEnded() {
+				switch {
+				case copies[at].hasEnded():
 					t.Fatal("a copy has ended by itself")
-				} else if fault%3 == 0 { // for longer than the group waits, so that it wakes with partitions that are another's
+				case fault%3 == 0: // for longer than the group waits, so that it wakes with partitions that are another's
 					must(t, copies[at].Process.Signal(syscall.SIGSTOP))
 					trade(2 * session)
 					must(t, copies[at].Process.Signal(syscall.SIGCONT))
 					continue
-				} else if fault%3 == 1 {
+				case fault%3 == 1:
 					copies[at].end(syscall.SIGKILL)
-				} else if copies[at].end(syscall.SIGTERM) != 0 {
+				case copies[at].end(syscall.SIGTERM) != 0:
 					t.Fatal("SIGTERM fails a copy")
 				}
 				copies[at] = m.start("groups/"+sink, flags...)

@@ -107,3 +107,27 @@ func TestFaultsAndOtherWritersLoseAndDoubleNoRow(t *testing.T) {
 		holdsNumbers(t, b.dir, name, 60, append(flags, "--t.endpoint", b.url)...)
 	}
 }
+
+func TestAFileThatComesBackIsNotReadAndAServerWithoutConditionsIsRefused(t *testing.T) {
+	t.Parallel()
+	b := bucketOf(t, t.TempDir())
+	landNumbers(t, b.dir, "s3", 0, 10)
+	removed := b.files("out/kind")
+	for range 2 {
+		runJob(t, b.dir, "commits/s3", "--s.path", "0.csv", "--t.write", "overwrite")
+	}
+	for name, content := range removed {
+		b.put(name, content)
+	}
+	holdsNumbers(t, b.dir, "s3", 10)
+
+	heedless := newProxy(t, b.url, func(r *http.Request) string {
+		if r.Header.Get("If-None-Match") != "" && strings.HasSuffix(r.URL.Path, "/record") {
+			return feigned
+		}
+		return ""
+	})
+	if r := tryJob(t, b.dir, "commits/s3", "--s.path", "0.csv", "--t.write", "append", "--t.endpoint", heedless.url); !strings.Contains(r.stderr, "ignores If-None-Match") {
+		t.Errorf("exit status %d: %s", r.status, r.stderr)
+	}
+}

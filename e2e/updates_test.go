@@ -32,9 +32,10 @@ func init() {
 	stores["dataset"], stores["iceberg"] = ledgerFile, inWarehouse
 	for name, store := range stores {
 		modes, layout := updateModes[:1], ""
-		if name == "dataset" {
+		switch name {
+		case "dataset":
 			modes, layout = updateModes, ", layout: {partition_by: [part], max_batch_rows: 7}"
-		} else if name == "iceberg" {
+		case "iceberg":
 			modes, layout = icebergModes, ", layout: {max_batch_rows: 7}"
 		}
 		for _, mode := range modes {
@@ -130,9 +131,10 @@ func (l *ledger) step(t *testing.T, dir, store string, run func(name string, fla
 		changes, hits := l.change()
 		writeFile(t, dir, "changes.csv", changes)
 		mode := updateModes[0]
-		if store == "dataset" {
+		switch store {
+		case "dataset":
 			mode = updateModes[l.IntN(3)]
-		} else if store == "iceberg" {
+		case "iceberg":
 			mode = icebergModes[l.IntN(2)]
 		}
 		run(mode, "--dry-run")

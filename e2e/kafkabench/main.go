@@ -150,7 +150,7 @@ func (b *bench) measure(ctx context.Context, name string, copyTo contender) erro
 	if cancel(); err != nil || read != messages+probes {
 		return errors.Join(fmt.Errorf("%s wrote %d messages", name, read), err, <-ended)
 	}
-	<-ended
+	<-ended //nolint:errcheck // it was stopped
 	slices.Sort(times)
 	fmt.Printf("| %s | %.0f | %v | %v |\n", name, messages/backlog.Seconds(), times[probes/2], times[probes*99/100-1])
 	return nil

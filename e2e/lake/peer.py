@@ -4,12 +4,11 @@ import datetime
 import decimal
 import os
 import sys
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg.catalog.rest import RestCatalog
-from pyiceberg.table import StaticTable
+from pyiceberg.table import StaticTable, Table
 from pyiceberg.transforms import DayTransform
 from pyiceberg.types import LongType, StringType
 
@@ -23,11 +22,11 @@ def storage() -> dict[str, str]:
     }
 
 
-def server(url: str) -> Any:
+def server(url: str) -> RestCatalog:
     return RestCatalog("peer", uri=url, warehouse="s3://warehouse", **storage())
 
 
-def load(url: str, name: str) -> Any:
+def load(url: str, name: str) -> Table:
     if url.startswith("http"):
         return server(url).load_table(name)
     return StaticTable.from_metadata(f"{url}/{name.replace('.', '/')}", storage())

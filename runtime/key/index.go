@@ -90,11 +90,12 @@ func (x *Index) search(keys *Batch, row int) *slot {
 // Find sets each row of answers to the first indexed row with its key, or to Miss or NullKey.
 func (x *Index) Find(keys *Batch, answers []int32) []int32 {
 	answers = column.Resize(answers, keys.Len())
-	if len(x.slots) == 0 {
+	switch {
+	case len(x.slots) == 0:
 		x.ranked.find(keys.words, answers)
-	} else if keys.encoded.Dict != nil {
+	case keys.encoded.Dict != nil:
 		keys.dictionary.answer(x, keys.encoded.Codes, answers)
-	} else {
+	default:
 		x.findHashed(keys, answers)
 	}
 	keys.markKeyless(answers)

@@ -72,7 +72,10 @@ func topicName(text string) (string, error) {
 }
 
 // The values of Start that are no time.
-const Earliest, Latest = math.MinInt64, math.MaxInt64
+const (
+	Earliest = math.MinInt64
+	Latest   = math.MaxInt64
+)
 
 // start returns milliseconds since 1970. A time without a zone is in UTC.
 func start(text string) (int64, error) {

@@ -105,9 +105,10 @@ func (r *Run) cutValue(from int) (s span, end int) {
 func (r *Run) findLead(from int) *lead {
 	const longestKey = 2 * marks.Reach
 	end := r.stops.Near(from)
-	if r.text[end] == '\r' {
+	switch r.text[end] {
+	case '\r':
 		end++
-	} else if r.text[end] == '"' {
+	case '"':
 		if end = r.stops.Near(end + 1); r.text[end] != '"' {
 			end = r.stops.Near(end)
 		}

@@ -157,9 +157,10 @@ func WritesJSON(table *spec.Table) bool {
 
 func (f file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	name, path := f.plan(from, table, true, mistakes), find(from, setting.Path.Name)
-	if name == "parquet" {
+	switch name {
+	case "parquet":
 		warnOfSpark(from, table, mistakes)
-	} else if name == "avro" {
+	case "avro":
 		checkAvroNames(from, table, mistakes)
 	}
 	if name == "" || !path.Given() || strings.HasSuffix(path.Value, "}") { // the job checks what depends on the environment

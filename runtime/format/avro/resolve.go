@@ -42,12 +42,13 @@ func (r *resolved) add(path []string, cell int) (bool, error) {
 		return false, err
 	}
 	field, inner := &r.fields[at], r.parts[at].plain()
-	if len(path) == 1 {
+	switch {
+	case len(path) == 1:
 		field.cells = append(field.cells, cell)
 		return true, nil
-	} else if inner.kind != record {
+	case inner.kind != record:
 		return false, nil
-	} else if field.inner == nil {
+	case field.inner == nil:
 		field.inner = newResolved(inner)
 	}
 	return field.inner.add(path[1:], cell)
@@ -84,12 +85,13 @@ func (c *cutter) cut(r *resolved) {
 
 func (c *cutter) set(cell *text.Cell, column *schema.Column, n *node) {
 	from := len(c.scratch)
-	if n.kind == null {
+	switch {
+	case n.kind == null:
 		cell.SetBare("")
 		return
-	} else if n.kind >= array || column.Type.Kind == schema.JSON && n.kind != str {
+	case n.kind >= array || column.Type.Kind == schema.JSON && n.kind != str:
 		c.scratch = c.appendJSON(c.scratch, n, 0)
-	} else {
+	default:
 		c.scratch = c.appendScalar(c.scratch, n, column.Type.IsNumber() || column.Format != "")
 	}
 	// Only strings and plain numbers are as the column's format and nulls say.

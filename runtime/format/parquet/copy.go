@@ -16,7 +16,7 @@ import (
 // The ids of the fields that a copy changes.
 const (
 	fileSchemaID, fileRowsID, fileGroupsID, fileMetadataID, fileOrdersID            = 2, 3, 4, 5, 7
-	elementChildrenID                                                               = 5
+	elementChildrenID, elementFieldID                                               = 5, 9
 	groupColumnsID, groupBytesID, groupRowsID, groupSortingID                       = 1, 2, 3, 4
 	groupOffsetID, groupStoredBytesID, groupOrdinalID                               = 5, 6, 7
 	chunkOffsetID, chunkMetadataID, offsetIndexID, offsetIndexLengthID, pageIndexID = 2, 3, 4, 5, 6
@@ -94,13 +94,19 @@ func (c *copier) extended(schemas ArrowSchemas) rawStruct {
 			assigned = append(assigned, c.leaves[leaf].path[0])
 		}
 	}
-	if c.added == nil && assigned == nil {
+	if c.added == nil && assigned == nil && c.fields == nil {
 		return c.raw
 	}
 	elements, orders := c.raw.structs(fileSchemaID), c.raw.structs(fileOrdersID)
 	elements[0] = elements[0].withNumber(elementChildrenID, thriftI32, int64(len(c.root.children)))
 	for i := len(elements); i < len(c.elements); i++ {
 		elements = append(elements, rawOf(&c.elements[i]))
+	}
+	// Iceberg's readers take a name mapping only for a file without any id.
+	for i, n := range c.root.all() {
+		if n.field != nil && n.FieldID == 0 {
+			elements[i] = elements[i].withNumber(elementFieldID, thriftI32, int64(n.field.ID))
+		}
 	}
 	var metadata []rawStruct
 	for i, pair := range c.raw.structs(fileMetadataID) {

@@ -30,10 +30,14 @@ func (s *shredded) count() int {
 	return s.entries
 }
 
+// hasLevelsOf reports whether those of the last column serve this one too. The columns of a left join have the same NULLs.
+func (s *shredded) hasLevelsOf(l *leaf, v column.Vector) bool {
+	return len(l.steps) == 0 && l.def > 0 && len(s.nulls) > 0 && s.entries == v.Len() && slices.Equal(s.nulls, v.NullMask().Words)
+}
+
 func (s *shredded) shred(l *leaf, v column.Vector) error {
-	// The columns of a left join have the same NULLs, and so the same levels.
-	nulls, isFlat := v.NullMask().Words, len(l.steps) == 0 && l.def > 0
-	if s.values = v; isFlat && len(nulls) > 0 && s.entries == v.Len() && slices.Equal(s.nulls, nulls) {
+	nulls := v.NullMask().Words
+	if s.values = v; s.hasLevelsOf(l, v) {
 		return nil
 	}
 	s.rows, s.entries, s.levels, s.nulls = nil, v.Len(), s.levels[:0], s.nulls[:0]
@@ -120,7 +124,7 @@ func (s *shredded) shredNested(l *leaf) (err error) {
 func define(entries []entry, v column.Vector, required bool) {
 	nulls := v.NullMask()
 	for i := range entries {
-		switch row := int(entries[i].row); {
+		switch row := entries[i].row; {
 		case row < 0 || required:
 		case nulls.IsNull(row):
 			entries[i].row = -1

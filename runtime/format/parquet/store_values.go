@@ -27,6 +27,11 @@ type storer struct {
 func newStorer(n *node, c *schema.Column, durations map[int]int) (*storer, error) {
 	declared := schema.Column{Name: c.Name, Type: c.Type, NotNull: n.def == 0}
 	s, layout := &storer{node: n, targets: n.leaves(), durations: durations}, newFileSchema(&schema.Table{Columns: []schema.Column{declared}})
+	if slices.ContainsFunc(s.targets, func(leaf *node) bool {
+		return leaf.field != nil && leaf.field.Type.Kind == schema.Float64 && leaf.Type.V == meta.Float
+	}) {
+		return nil, fmt.Errorf("column %s was widened to double after this file was written, so the file would round its new values; write the table's old files again first", c.Name)
+	}
 	matches := len(layout.leaves) == len(s.targets) && hasShape(n, c.Type)
 	for i := 0; matches && i < len(layout.leaves); i++ {
 		s.ours, matches = append(s.ours, &layout.leaves[i]), layout.leaves[i].levels == s.targets[i].levels
@@ -90,7 +95,7 @@ func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
 
 // store returns the rows of each leaf. It reports those that the file cannot hold, whose leaves are then of no use.
 func (s *storer) store(v column.Vector, report convert.Report) (stored []*leafRows) {
-	if s.node.def == 0 {
+	if s.node.def == 0 || s.node.field != nil && s.node.field.Required {
 		for row := range v.NullMask().Between(0, v.Len()) {
 			report(row, fmt.Errorf("column %s is NULL, but is required in the file", s.node.Name))
 		}

@@ -42,11 +42,18 @@ func readTree(elements []meta.SchemaElement) (root *node, leaves []*node, err er
 	return root, t.leaves, err
 }
 
-// elements returns those of the node and of all below it.
-func (n *node) elements() []meta.SchemaElement {
-	elements := []meta.SchemaElement{*n.SchemaElement}
+// all returns the node and all below it, in the order of their elements.
+func (n *node) all() []*node {
+	nodes := []*node{n}
 	for _, child := range n.children {
-		elements = append(elements, child.elements()...)
+		nodes = append(nodes, child.all()...)
+	}
+	return nodes
+}
+
+func (n *node) elements() (elements []meta.SchemaElement) {
+	for _, each := range n.all() {
+		elements = append(elements, *each.SchemaElement)
 	}
 	return elements
 }

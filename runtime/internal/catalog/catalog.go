@@ -15,8 +15,9 @@ type Field struct {
 	// Aliases are its names in files that have no numbers.
 	Aliases []string
 	// Type has a part of kind Null where none of ours holds the values.
-	Type  schema.Type
-	Parts []Field
+	Type     schema.Type
+	Parts    []Field
+	Required bool
 	// Filled is set if a file that lacks it has some other value than NULL.
 	Filled bool
 }

@@ -137,7 +137,7 @@ func open(on disk.FS, root string) (l *log, others []string, err error) {
 	removed := slices.Sorted(slices.Values(l.Last.Remove))
 	for _, name := range found {
 		_, isLive := l.Files[name]
-		if _, isRemoved := slices.BinarySearch(removed, name); isLive || isRemoved {
+		if _, isRemoved := slices.BinarySearch(removed, name); isLive || isRemoved || l.hasComeBack(name) {
 			continue
 		}
 		if _, err := on.Stat(l.path(name)); err == nil {
@@ -147,6 +147,16 @@ func open(on disk.FS, root string) (l *log, others []string, err error) {
 		}
 	}
 	return l, others, nil
+}
+
+// hasComeBack reports whether a file that is not live is one that a commit added. In a bucket, a slow publisher may put it there again after it was removed.
+func (l *log) hasComeBack(name string) bool {
+	var added record
+	if _, err := fmt.Sscanf(path.Base(name), "part-%d-", &added.Number); err != nil || !disk.IsRemote(l.disk) {
+		return false
+	}
+	return disk.ReadSealed(l.disk, l.recordPath(added.Number), formatVersion, &added) == nil &&
+		slices.ContainsFunc(added.Add, func(f File) bool { return f.Path == name && !f.Foreign })
 }
 
 // IsHidden reports whether readers pass over a file or folder of this name, as Spark does.

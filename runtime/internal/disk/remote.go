@@ -43,6 +43,9 @@ type Ranger interface {
 	Range(from, length int64) io.Reader
 }
 
+// Follower is a File that must be told where it may be renamed to, or it could not be read after that.
+type Follower interface{ Follow(path string) }
+
 // Splicer is a writer that may take a part of another file without reading it.
 type Splicer interface {
 	// Splice appends it, unless it reports that it cannot.

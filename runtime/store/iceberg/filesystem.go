@@ -122,7 +122,20 @@ func (f filesystem) write(version int, metadata table.Metadata) (location string
 	if _ = on.Remove(temporary); errors.Is(err, fs.ErrExist) {
 		return "", fmt.Errorf("%w: another writer has made version %d", table.ErrCommitFailed, version)
 	} else if err = cmp.Or(err, on.SyncFolder(folder)); err == nil {
-		_ = disk.Replace(on, disk.Join(folder, "version-hint.text"), temporary+"-hint", []byte(strconv.Itoa(version))) // the next commit mends it
+		f.writeHint(on, folder, version)
 	}
 	return location, err
+}
+
+// writeHint goes on until the hint is the latest version, as a slower writer may put an older one over it.
+func (f filesystem) writeHint(on disk.FS, folder string, version int) {
+	var err error
+	for written := 0; written < version && err == nil; {
+		if written, err = version, disk.Replace(on, disk.Join(folder, "version-hint.text"), disk.Join(folder, "."+rand.Text()), []byte(strconv.Itoa(version))); err == nil {
+			version, _, err = f.latest()
+		}
+	}
+	if err != nil {
+		f.warn("table %s: readers that trust its version-hint.text may see this commit only after the next: %v", f.table.Name, err)
+	}
 }

@@ -176,12 +176,13 @@ func (s *store) OpenUpdate(options flow.Options, plan *update.Plan) (uint64, err
 	}
 	for _, c := range plan.Updated.Read() {
 		field, isThere := t.Schema().FindFieldByNameCaseInsensitive(c.Path()[0])
-		if !isThere && c.HasDefault {
+		switch {
+		case !isThere && c.HasDefault:
 			s.adds = append(s.adds, c)
 			err = cmp.Or(err, icebergtype.Check(c.Name, c.Type))
-		} else if !isThere {
+		case !isThere:
 			err = fmt.Errorf("it has no column %s", c.Name)
-		} else if isPartitionedBy(t, field) {
+		case isPartitionedBy(t, field):
 			err = fmt.Errorf("it is partitioned by %s, which an update of Iceberg cannot assign", c.Name)
 		}
 	}

@@ -58,7 +58,7 @@ func fieldsOf(columns []iceberg.NestedField, mapping []iceberg.MappedField) []ca
 		if at := slices.IndexFunc(mapping, func(m iceberg.MappedField) bool { return m.FieldID != nil && *m.FieldID == c.ID }); at >= 0 {
 			mapped = mapping[at]
 		}
-		field := catalog.Field{ID: int32(c.ID), Name: c.Name, Aliases: mapped.Names, Filled: c.InitialDefault != nil}
+		field := catalog.Field{ID: int32(c.ID), Name: c.Name, Aliases: mapped.Names, Required: c.Required, Filled: c.InitialDefault != nil}
 		if nested, isNested := c.Type.(iceberg.NestedType); isNested {
 			field.Parts = fieldsOf(nested.Fields(), mapped.Fields)
 		}

@@ -184,7 +184,8 @@ func waitingOf(metadata string) string {
 func (m *member) Record(ctx context.Context, share *flow.Share) error {
 	if share.Keeper == flow.GroupInTransaction {
 		return nil
-	} else if share.Keeper == flow.GroupAfterwards {
+	}
+	if share.Keeper == flow.GroupAfterwards {
 		return lost(m.timed(ctx, func(ctx context.Context) error { return commitOffsets(ctx, m.client, share) }))
 	}
 	// The group only needs to know for the tools that show its lag.

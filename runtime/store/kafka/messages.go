@@ -46,11 +46,12 @@ func (s *sink) setParts(messages []format.Message, vectors []column.Vector) {
 	keys := []byte{}
 	for row := 0; row < len(messages) && keyColumns != nil; row++ {
 		from := len(keys)
-		if len(keyColumns) > 1 {
+		switch {
+		case len(keyColumns) > 1:
 			keys = append(keys, text.RowJSON(keyColumns, keyVectors, row)...)
-		} else if keyVectors[0].IsNull(row) {
+		case keyVectors[0].IsNull(row):
 			continue
-		} else {
+		default:
 			keys = append(keys, speller.Spell(keyVectors[0], row, keyColumns[0].Type)...)
 		}
 		messages[row].Key = keys[from:len(keys):len(keys)]

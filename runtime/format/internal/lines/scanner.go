@@ -174,11 +174,12 @@ func (s *Scanner) AcceptAgain() {
 
 // TakeLine cuts the next line from Rest. hasCR says whether its block has any carriage return.
 func (s *Scanner) TakeLine(hasCR bool) (line string) {
-	if s.messages != nil {
+	switch {
+	case s.messages != nil:
 		line = s.Rest[:len(s.messages[s.Line].Value)]
-	} else if hasCR {
+	case hasCR:
 		line = FirstLine(s.Rest)
-	} else {
+	default:
 		line, _, _ = strings.Cut(s.Rest, "\n")
 	}
 	s.Rest = s.Rest[AfterBreak(s.Rest, len(line)):]

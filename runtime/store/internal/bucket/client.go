@@ -33,8 +33,9 @@ type FS struct {
 	client func() (*s3.Client, error)
 	warn   atomic.Pointer[func(string, ...any)]
 	// hasAnswered is set by the first answer, before which a server is not waited for.
-	hasAnswered atomic.Bool
-	slots       chan struct{}
+	hasAnswered     atomic.Bool
+	heedsConditions atomic.Bool
+	slots           chan struct{}
 }
 
 const mostRequests = 16

@@ -198,8 +198,27 @@ func (f *FS) copy(from, to string, seen *info) error {
 	return u.publish(unchanged(seen))
 }
 
-// Link implements disk.FS.
-func (f *FS) Link(from, to string) error { return f.copy(from, to, nil) }
+// Link implements disk.FS. It is what commits, so it is one request, of a kind that the server has been seen to refuse.
+func (f *FS) Link(from, to string) error {
+	content, err := disk.ReadFile(f, from)
+	put := func(name string) error {
+		u := f.begin(locate(name))
+		u.buffer = content
+		return u.Publish(false)
+	}
+	if err == nil && !f.heedsConditions.Load() {
+		if err = put(from); err == nil {
+			return errors.New("the server ignores If-None-Match, without which two commits could overwrite each other")
+		} else if errors.Is(err, fs.ErrExist) {
+			err = nil
+			f.heedsConditions.Store(true)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return put(to)
+}
 
 // Replace implements disk.Remote.
 func (f *FS) Replace(from, to string, seen fs.FileInfo) error {

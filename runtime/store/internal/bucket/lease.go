@@ -37,11 +37,6 @@ func (f *FS) TryLock(name string) (io.Closer, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := f.begin(l.location).Publish(false); err == nil {
-		return nil, errors.New("the server ignores If-None-Match, without which two commits could overwrite each other")
-	} else if !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.timer = time.AfterFunc(renewEvery, func() {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"sync/atomic"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
@@ -18,13 +20,34 @@ type object struct {
 	fs        *FS
 	info      *info
 	through   io.Reader
+	// nextPath is empty unless it may be moved. moved is set once it has been found there.
+	nextPath string
+	moved    atomic.Pointer[object]
 }
+
+// Follow implements disk.Follower.
+func (o *object) Follow(path string) { o.nextPath = path }
 
 func (o *object) Stat() (fs.FileInfo, error) { return o.info, nil }
 
 func (*object) Close() error { return nil }
 
 func (o *object) ReadAt(p []byte, from int64) (int, error) {
+	if o.moved.Load() == nil {
+		n, err := o.readAt(p, from)
+		if !disk.IsMissing(err) || o.nextPath == "" {
+			return n, err
+		}
+		found, _ := o.fs.head(locate(o.nextPath))
+		if found == nil || found.stamp != o.info.stamp {
+			return n, err
+		}
+		o.moved.Store(&object{fs: o.fs, info: found})
+	}
+	return o.moved.Load().readAt(p, from)
+}
+
+func (o *object) readAt(p []byte, from int64) (int, error) {
 	wanted := p[:max(min(int64(len(p)), o.info.size-from), 0)]
 	if len(wanted) > 0 {
 		request := &s3.GetObjectInput{Bucket: o.info.bucket, Key: o.info.key, IfMatch: o.info.etag, Range: new(byteRange(from, int64(len(wanted))))}

@@ -51,6 +51,9 @@ func (e entry) changes() int { return len(e.patches) + e.deletes }
 func (e entry) open() (disk.File, error) {
 	if e.staged != "" {
 		if file, err := e.on.OpenFile(e.staged, os.O_RDONLY); !disk.IsMissing(err) {
+			if follower, must := file.(disk.Follower); must {
+				follower.Follow(cmp.Or(e.at, e.path))
+			}
 			return file, err
 		}
 	}
