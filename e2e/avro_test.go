@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"os/exec"
+	"path/filepath"
+
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -69,6 +72,9 @@ func TestAvroFilesAgreeWithAnotherLibrary(t *testing.T) {
 		must(t, writer.Close())
 		if writeFile(t, dir, "in.avro", file.String()); runJob(t, dir, avroFileJob) != strings.Repeat(readNewer, 5000) {
 			t.Fatalf("%s: it reads %s", name, runJob(t, dir, avroFileJob, "--limit", "1"))
+		}
+		if guessed, err := exec.Command(filepath.Join(binDir, "lookupgen"), "init", filepath.Join(dir, "in.avro")).CombinedOutput(); err != nil || !strings.Contains(string(guessed), "decimal(9,2)") {
+			t.Fatalf("init: %v: %s", err, guessed)
 		}
 		runJob(t, dir, avroCopyJob, "--t.layout.compression", name)
 		reader, err := ocf.NewReader(strings.NewReader(readFile(t, dir, "out.avro")))

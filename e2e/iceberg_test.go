@@ -87,7 +87,7 @@ func TestPyIcebergSeesEachWriteAndUpdateAtOnce(t *testing.T) {
 	b := bucketOf(t, t.TempDir())
 	url := "s3://lake" + b.dir + "/warehouse"
 	rows := func(from, to int) string {
-		return fmt.Sprintf(`select i as id, ['a/b', 'null', null][i %% 3 + 1] as kind, date '1969-12-31' + (i // 100)::int as day, (i / 4)::decimal(9,2) as amount, 'n' || i as note from range(%d, %d) t(i)`, from, to)
+		return fmt.Sprintf(`select i as id, ['a/b', 'null', null, ''][i %% 4 + 1] as kind, date '1969-12-31' + (i // 100)::int as day, (i / 4)::decimal(9,2) as amount, 'n' || i as note from range(%d, %d) t(i)`, from, to)
 	}
 	fill := func(mode string, from, to int) {
 		duck(t, b.dir, "copy ("+rows(from, to)+") to 'in.parquet'")

@@ -21,6 +21,7 @@ func paymentsTable() *schema.Table {
 		Settings: setting.Values{
 			"brokers":       {"${BROKERS}"},
 			"group":         {"convert"},
+			"time.idle":     {"10s"},
 			"time.lateness": {"5s"},
 			"topic":         {"payments"},
 		},

@@ -5,22 +5,15 @@ package warehouse
 import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/key"
-	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // layoutKeys adds each row's folders and sort keys, as bytes that sort as they do:
 //
-//	sku, id
+//	id
 func (w *worker) layoutKeys(keys *column.Bytes) {
 	for i := range w.Len {
 		k := keys.Data
-		if w.orders.SKU.IsNull(i) {
-			k = append(k, key.NullLast)
-		} else {
-			k = key.AppendString(append(k, key.Known), value.Folder(&w.Eval, w.orders.SKU.At(i), "sku"))
-		}
-		k = key.AppendInt(k, w.orders.ID.At(i))
+		k = key.AppendInt(append(k, key.Known), w.orders.ID.At(i))
 		keys.Extend(k)
-		w.Check(i, "sku, id")
 	}
 }

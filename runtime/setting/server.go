@@ -79,7 +79,7 @@ func serverURL(schemes ...string) Typed[*url.URL] {
 		parsed, err := url.Parse(text)
 		// An @ past the host means that a password held a character which ends it.
 		if !strings.Contains(text, "://") {
-			return nil, fmt.Errorf("it must start with %s://", schemes[0])
+			return nil, fmt.Errorf("it must start with %s://", strings.Join(schemes, ":// or "))
 		} else if err != nil || strings.Contains(parsed.EscapedPath()+parsed.EscapedFragment(), "@") || parsed.User == nil && parsed.Port() != "" && strings.Contains(text, "@") {
 			return nil, errors.New("it is not a URL; in a password, characters such as @ : / # ? and % must be percent-encoded")
 		}

@@ -6,7 +6,7 @@ name: service
 tables:
   payments:
     kafka: {brokers: "${BROKERS}", topic: payments, group: convert}
-    time: {column: at, lateness: 5s}
+    time: {column: at, lateness: 5s, idle: 10s} # or one silent partition would hold up the others
     columns: {id: int64 not null, currency: string not null, amount: "decimal(9,2) not null", at: timestamptz not null}
   rates:
     kafka: {brokers: "${BROKERS}", topic: rates}

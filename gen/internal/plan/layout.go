@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -28,6 +29,8 @@ func (p *planner) layout(from *spec.Table, table *ir.Table) {
 			p.mistakes.Add(name.Pos, "%s is in partition_by twice", name.Value)
 		case table.Columns[at].Type.IsNested() || table.Columns[at].Type.Kind == schema.JSON || table.Columns[at].Type.Kind == schema.Bytes:
 			p.mistakes.Add(name.Pos, "%s is %s, which cannot name a folder", name.Value, table.Columns[at].Type.Kind)
+		case !store.HasFolders(from):
+			table.PartitionBy = append(table.PartitionBy, name.Value)
 		case len(table.PartitionBy) == len(names)-1:
 			p.mistakes.Add(name.Pos, "every column is in partition_by, which leaves none for the files")
 		case table.Columns[at].Path()[0][0] == '.':

@@ -64,3 +64,6 @@ func (iceberg) Takes() []*setting.Setting {
 	url := &setting.Setting{Name: setting.CatalogURL.Name, Help: "the catalog's folder, here or in s3://, or its server"}
 	return slices.Concat([]*setting.Setting{kind, url}, setting.RESTCatalog[1:], icebergOutput)
 }
+
+// HasFolders reports whether the partitions of a table are folders, whose names the generated code spells.
+func HasFolders(table *spec.Table) bool { return Of(table) != iceberg{} }

@@ -41,8 +41,8 @@ var kinds = map[string]kind{
 type node struct {
 	kind    kind
 	logical string
-	// size is that of a fixed, and scale that of a decimal.
-	size, scale int
+	// size is that of a fixed, and the others those of a decimal.
+	size, precision, scale int
 	// names are a record's fields or an enum's symbols. parts are a record's fields, a union's branches, or what an array or a map holds.
 	names []string
 	parts []*node
@@ -75,7 +75,7 @@ func build(from *avro.SchemaNode, namespace string, named map[string]*node) (*no
 		}
 		return nil, fmt.Errorf("its schema names the type %s, which it does not define", from.Type)
 	}
-	n := &node{kind: k, size: from.Size, scale: from.Scale, names: from.Symbols}
+	n := &node{kind: k, size: from.Size, precision: from.Precision, scale: from.Scale, names: from.Symbols}
 	if from.OkLogicalType() {
 		n.logical = from.LogicalType
 	}
@@ -137,7 +137,7 @@ func (n *node) declared(depth int) schema.Type {
 	case depth > deepest || n.kind == union || n.kind == null:
 		return schema.Of(schema.JSON)
 	case n.logical == "decimal":
-		return schema.DecimalOf(value.MaxPrecision, min(n.scale, value.MaxPrecision))
+		return schema.DecimalOf(min(max(n.precision, n.scale, 1), value.MaxPrecision), min(n.scale, value.MaxPrecision))
 	case strings.HasPrefix(n.logical, "timestamp"):
 		return schema.TimestamptzOf(n.digits())
 	case strings.HasPrefix(n.logical, "local-timestamp"):

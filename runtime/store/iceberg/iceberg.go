@@ -102,7 +102,7 @@ func (s *store) load() (loaded *table.Table, err error) {
 func (s *store) loadExisting() (*table.Table, error) {
 	loaded, err := s.load()
 	if err == nil && loaded == nil {
-		return nil, fmt.Errorf("the catalog has no table %s", strings.Join(s.name(), "."))
+		return nil, fmt.Errorf("the catalog has no table %s; url is the whole catalog's, and schema and table find one in it", strings.Join(s.name(), "."))
 	} else if err == nil && s.writing != nil && loaded.Metadata().TableUUID() != s.base.Metadata().TableUUID() {
 		return nil, errors.New("it was dropped and made again meanwhile")
 	}

@@ -138,7 +138,7 @@ func (l *ledger) unread(entries []entry) (left []entry, err error) {
 	}
 	for _, m := range l.known {
 		if m != nil && m.Committed && !listed[m] {
-			return nil, fmt.Errorf("%s was read, and its dataset has since been rewritten, so its rows could come a second time; start again with a new checkpoint and output", m.Path)
+			return nil, fmt.Errorf("%s was read, and its dataset has since been rewritten, or this is another, so its rows could come a second time; start again with a new checkpoint and output", m.Path)
 		}
 	}
 	return left, nil
@@ -151,7 +151,7 @@ func (m *mark) lost() error {
 // check returns an error if the file has changed.
 func (m *mark) check(e entry) error {
 	if e.changes() != m.Patches {
-		return changed(e.path)
+		return fmt.Errorf("%s has changed since its rows were read, by an update or a delete; start again with a new checkpoint and output", e.path)
 	}
 	if e.numbered != nil { // whose files never change
 		return nil

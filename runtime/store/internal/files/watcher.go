@@ -40,6 +40,8 @@ func (w *watcher) wait(ctx context.Context) ([]entry, error) {
 		entries, err := w.source.list()
 		if errors.As(err, new(errNothing)) && w.warn != nil && len(w.ledger.known) == 0 && setting.Idle.In(w.source.table.Settings) > 0 {
 			w.warn("%v; once %s is idle, rows will leave as misses", err, w.source.table.Name)
+		} else if errors.As(err, new(errNothing)) && w.warn != nil && !w.source.isHere() {
+			w.warn("%v; waiting for some", err)
 		}
 		if w.warn = nil; err == nil || errors.As(err, new(errNothing)) {
 			entries, err = w.ledger.unread(entries)
