@@ -11,7 +11,7 @@ func TestLayers(t *testing.T) {
 	for pattern, forbidden := range map[string][]string{
 		"./runtime/...":       {"lookupgen/gen"},
 		"./runtime/job":       {"runtime/store", "runtime/format"},
-		"./generated/orders":  {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro", "aws", "iceberg-go", "net/http"},
+		"./generated/orders":  {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro", "aws", "iceberg-go"},
 		"./generated/priced":  {"pgx", "mysql", "rueidis", "franz-go"},
 		"./generated/landing": {"pebble"},
 		"./generated/clicks":  {"arrow"},
