@@ -169,7 +169,7 @@ func TestTLSAndSASL(t *testing.T) {
 	if got := c.PollRecords(t.Context(), 1).Records(); string(got[0].Value) != `{"id":0,"note":null}` {
 		t.Errorf("the first row is %s", got[0].Value)
 	}
-	run("PLAIN", servers.Password+"x", s.Authority).expect(1, "cannot reach")
+	run("PLAIN", servers.Password+"x", s.Authority).expect(1, "no answer") // kfake hangs up, where Kafka says why
 	run("PLAIN", servers.Password, server(t, "kafka").Authority).expect(1, "certificate")
 }
 

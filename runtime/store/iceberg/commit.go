@@ -113,6 +113,7 @@ func (s *store) holds(t *table.Table, id string) bool {
 }
 
 func (s *store) transaction(ctx context.Context, t *table.Table, id string) (*table.Transaction, error) {
+	s.latest = t
 	removed, err := s.replaced(t)
 	if err = cmp.Or(s.checkProgress(t), err); err != nil {
 		return nil, err

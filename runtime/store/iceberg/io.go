@@ -12,6 +12,8 @@ import (
 
 	iceio "github.com/apache/iceberg-go/io"
 
+	"path"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
@@ -55,6 +57,9 @@ func (readFile) Close() error { return nil }
 
 func (f fileIO) WriteFile(location string, content []byte) error {
 	on, name, err := f.store.locate(location)
+	if err == nil && strings.HasPrefix(path.Base(location), "snap-") {
+		content, err = withEmptyBounds(content, f.store.latest)
+	}
 	if err == nil {
 		err = on.MkdirAll(disk.Dir(name))
 	}

@@ -31,6 +31,8 @@ type writing struct {
 	// base is the table as the commit under way found it, and before has the version of each of its files, unless rows are only added.
 	base   *table.Table
 	before map[string]string
+	// latest is the table that a commit is being tried on.
+	latest *table.Table
 	// columns are the table's, with the adds of an update.
 	columns *iceberg.Schema
 	adds    []*schema.Column

@@ -201,3 +201,10 @@ func (f *file) WriteAt(p []byte, offset int64) (n int, err error) {
 	}
 	return n, failure
 }
+
+func (r readingRelative) Stat(path string) (fs.FileInfo, error) {
+	if filepath.IsAbs(path) {
+		return r.FS.Stat(path)
+	}
+	return machine.Stat(path)
+}
