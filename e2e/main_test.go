@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,6 +28,8 @@ var binDir string
 // specs are the specs to compile, by name. Test files add theirs as they are initialised.
 var specs = map[string]string{}
 
+var onlySpecs = flag.String("specs", "", "compile only the specs whose names match this pattern, which saves minutes with -run")
+
 func addSpec(name, text string) string {
 	specs[name] = text
 	return name
@@ -33,6 +37,7 @@ func addSpec(name, text string) string {
 
 func TestMain(m *testing.M) {
 	log.SetFlags(0)
+	flag.Parse()
 	var err error
 	if binDir, err = os.MkdirTemp("", "lookupgen-e2e-"); err == nil {
 		err = addScriptSpecs()
@@ -76,6 +81,11 @@ func buildBinaries() error {
 		overlay[path] = filepath.Join(binDir, fmt.Sprint("source", len(overlay)))
 		return os.WriteFile(overlay[path], content, 0o666)
 	}
+	wanted, err := regexp.Compile(*onlySpecs)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(specs, func(name, _ string) bool { return !wanted.MatchString(name) })
 	var imports, mains strings.Builder
 	for i, name := range slices.Sorted(maps.Keys(specs)) {
 		job, err := gen.Read(name, strings.NewReader(specs[name]))
