@@ -143,6 +143,12 @@ func (l *ledger) step(t *testing.T, dir, store string, run func(name string, fla
 			t.Fatalf("%d should have hit: %s", hits, stats)
 		}
 	}
+	// Whatever is pending, other readers see no row twice and miss none.
+	if store == "dataset" {
+		if got, want := duck(t, dir, "select count(*), count(distinct id) from 't/**/*.parquet'"), fmt.Sprintf("%d\t%[1]d", len(l.rows)); got != want {
+			t.Fatalf("DuckDB finds rows and ids %s, not %s", got, want)
+		}
+	}
 }
 
 func (l *ledger) digest() string {

@@ -81,8 +81,8 @@ func (v *Bytes) Reset() {
 	v.Data, v.Ends, v.Dict, v.Codes = v.Data[:0], v.Ends[:0], nil, v.Codes[:0]
 }
 
-// Reserve implements Vector.
-func (v *Bytes) Reserve(parts []Vector) {
+// reserve implements Vector.
+func (v *Bytes) reserve(parts []Vector) {
 	size, rows := 0, 0
 	for _, part := range parts {
 		size, rows = size+len(part.(*Bytes).Data), rows+len(part.(*Bytes).Ends)

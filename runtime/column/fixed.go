@@ -47,8 +47,8 @@ func (v *Fixed[T]) Reset() {
 	v.Values = v.Values[:0]
 }
 
-// Reserve implements Vector.
-func (v *Fixed[T]) Reserve(parts []Vector) { v.Values = slices.Grow(v.Values, totalLen(parts)) }
+// reserve implements Vector.
+func (v *Fixed[T]) reserve(parts []Vector) { v.Values = slices.Grow(v.Values, totalLen(parts)) }
 
 // AppendNull implements Vector.
 func (v *Fixed[T]) AppendNull() {

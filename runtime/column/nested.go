@@ -107,8 +107,8 @@ func (v *List[E]) Reset() {
 	v.Child().Reset()
 }
 
-// Reserve implements Vector.
-func (v *List[E]) Reserve(parts []Vector) { v.Ends = slices.Grow(v.Ends, totalLen(parts)) }
+// reserve implements Vector.
+func (v *List[E]) reserve(parts []Vector) { v.Ends = slices.Grow(v.Ends, totalLen(parts)) }
 
 // AppendNull implements Vector.
 func (v *List[E]) AppendNull() { v.EndAt(start(v.Ends, len(v.Ends)), false) }
@@ -200,8 +200,8 @@ func (v *Struct[F]) Reset() {
 	}
 }
 
-// Reserve implements Vector. The fields grow as they are appended to.
-func (*Struct[F]) Reserve([]Vector) {}
+// reserve implements Vector. The fields grow as they are appended to.
+func (*Struct[F]) reserve([]Vector) {}
 
 // AppendNull implements Vector.
 func (v *Struct[F]) AppendNull() {

@@ -3,8 +3,6 @@
 package column
 
 import (
-	"iter"
-	"math/bits"
 	"slices"
 )
 
@@ -19,8 +17,6 @@ type Vector interface {
 	Size(from, to int) int
 	// Reset empties the vector and keeps its memory.
 	Reset()
-	// Reserve makes room for the rows of these vectors.
-	Reserve(parts []Vector)
 	AppendNull()
 	// AppendRange copies rows from up to to of src.
 	AppendRange(src Vector, from, to int)
@@ -31,6 +27,8 @@ type Vector interface {
 	// New returns an empty vector of the same type.
 	New() Vector
 
+	// reserve makes room for the rows of these vectors.
+	reserve(parts []Vector)
 	pack(dst []byte, row int) []byte
 	unpack(src []byte) (rest []byte)
 	dump(dst []byte, d *Dictionaries) []byte
@@ -48,94 +46,13 @@ type SetOf[S any] interface {
 	Set
 }
 
-// Nulls marks the NULL rows of a vector. It is the inverse of Arrow's validity
-// bitmap and ends at the last NULL, so appending a value never touches it.
-type Nulls struct {
-	Words []uint64
-}
-
-// NullMask returns n.
-func (n *Nulls) NullMask() *Nulls { return n }
-
-// IsNull reports whether a row is NULL.
-func (n *Nulls) IsNull(row int) bool {
-	word := uint(row) / 64
-	return word < uint(len(n.Words)) && n.Words[word]>>(uint(row)%64)&1 != 0
-}
-
-// Any reports whether some row is NULL.
-func (n *Nulls) Any() bool { return len(n.Words) > 0 }
-
-// Count returns the number of NULL rows.
-func (n *Nulls) Count() (count int) {
-	for _, word := range n.Words {
-		count += bits.OnesCount64(word)
-	}
-	return count
-}
-
-// SetNull marks a row as NULL.
-func (n *Nulls) SetNull(row int) {
-	for len(n.Words) <= row/64 {
-		n.Words = append(n.Words, 0)
-	}
-	n.Words[row/64] |= 1 << (uint(row) % 64)
-}
-
-// Between yields the NULL rows from up to to, in order.
-func (n *Nulls) Between(from, to int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for w := from / 64; w < len(n.Words) && w*64 < to; w++ {
-			for word := n.Words[w]; word != 0; word &= word - 1 {
-				if row := w*64 + bits.TrailingZeros64(word); row >= from && row < to && !yield(row) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (n *Nulls) clear() { n.Words = n.Words[:0] }
-
-// copyRange marks the NULLs of src from up to to, moved to start at row at.
-func (n *Nulls) copyRange(at int, src *Nulls, from, to int) {
-	for row := range src.Between(from, to) {
-		n.SetNull(at + row - from)
-	}
-}
-
-func (n *Nulls) gather(src *Nulls, rows []int32) {
-	n.Words = n.Words[:0]
-	if !src.Any() && !slices.ContainsFunc(rows, func(row int32) bool { return row < 0 }) {
-		return
-	}
-	last := 0
-	for chunk := range slices.Chunk(rows, 64) {
-		var word uint64
-		for i, row := range chunk {
-			word |= uint64(uint32(row)>>31) << (i & 63)
-		}
-		if src.Any() {
-			for i, row := range chunk {
-				if src.IsNull(int(row)) {
-					word |= 1 << (i & 63)
-				}
-			}
-		}
-		if n.Words = append(n.Words, word); word != 0 {
-			last = len(n.Words)
-		}
-	}
-	n.Words = n.Words[:last]
-}
-
 // Resize returns s with length n, reusing its memory. Its contents are undefined.
 func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // Concat replaces dst with the rows of parts, allocating once.
 func Concat(dst Vector, parts []Vector) {
 	dst.Reset()
-	dst.Reserve(parts)
+	dst.reserve(parts)
 	for _, part := range parts {
 		dst.AppendRange(part, 0, part.Len())
 	}
@@ -146,4 +63,18 @@ func totalLen(parts []Vector) (rows int) {
 		rows += part.Len()
 	}
 	return rows
+}
+
+// ResetAll empties vectors.
+func ResetAll(vectors []Vector) {
+	for _, vector := range vectors {
+		vector.Reset()
+	}
+}
+
+// AppendRanges copies rows from up to to of each vector of src to its like in dst.
+func AppendRanges(dst, src []Vector, from, to int) {
+	for i, vector := range dst {
+		vector.AppendRange(src[i], from, to)
+	}
 }

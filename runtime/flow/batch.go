@@ -28,50 +28,12 @@ type Batch struct {
 	Tally     Tally
 	// Keys is what becomes the Keys of Rows.
 	Keys column.Bytes
+	// Snapshots has, by table, the one that the rows of a decoded batch see, however many joins consult it and whenever it is refreshed.
+	Snapshots map[Store]any
 
 	doomed  map[int64]bool // positions rejected since the last Sweep
 	kept    []int32
 	scratch map[column.Vector]column.Vector
-}
-
-// Origin names the rows of one split.
-type Origin struct {
-	// Prefix comes before a position, as in "orders.csv:" before a line number.
-	Prefix string
-	// Text returns a row as it was read. row is its index in the batch, or -1 if it never got there.
-	Text func(position int64, row int) string
-	// Lasts is set if Text needs only the position, from any goroutine, until its split is released.
-	Lasts bool
-	// Locate, unless it is nil, replaces Prefix for rows that come from many splits.
-	Locate func(position int64) string
-}
-
-// At names a position.
-func (o Origin) At(position int64) string {
-	if o.Locate != nil {
-		return o.Locate(position)
-	}
-	return fmt.Sprint(o.Prefix, position)
-}
-
-// Reason is why a row was rejected.
-type Reason string
-
-// The reasons.
-const (
-	Malformed  Reason = "malformed"
-	Expression Reason = "expression"
-	NoMatch    Reason = "miss"
-	Late       Reason = "late"
-)
-
-// Reject is a row that could not be processed.
-type Reject struct {
-	Position int64
-	At       string
-	Reason   Reason
-	Message  string
-	Row      string
 }
 
 // Reject sets a row aside, with every row of the same origin. They stay in the batch until Sweep.
@@ -92,7 +54,7 @@ func (b *Batch) RejectUnread(position int64, err error) { b.record(position, -1,
 
 func (b *Batch) record(position int64, row int, reason Reason, err error) {
 	b.Tally.Rejects = append(b.Tally.Rejects, Reject{
-		Position: position, At: b.Origin.At(position), Reason: reason, Message: err.Error(), Row: b.Origin.Text(position, row),
+		Position: position, At: b.Origin.At(position), Reason: reason, Message: err.Error(), Row: b.Origin.Row(position, row),
 	})
 }
 
@@ -186,12 +148,14 @@ func (b *Batch) Aside(next func() error) error {
 func (b *Batch) Reset() {
 	b.Len, b.Positions = 0, b.Positions[:0]
 	clear(b.doomed)
-	for _, vector := range b.Columns {
-		vector.Reset()
-	}
+	column.ResetAll(b.Columns)
 }
 
-// BadRow returns the error for a row of a joined table that cannot be used.
-func BadRow(at, message string) error {
-	return fmt.Errorf("%s: %s\nA bad row of a joined table cannot go to the rejects: the rows that need it would pass as misses", at, message)
+// Number makes the batch one of n rows without an origin, each at the position of its number. Its vectors stay as they are.
+func (b *Batch) Number(n int) {
+	clear(b.doomed)
+	b.Len, b.Origin, b.Positions = n, Origin{}, column.Resize(b.Positions, n)
+	for row := range b.Positions {
+		b.Positions[row] = int64(row)
+	}
 }

@@ -70,11 +70,6 @@ type Adrift interface {
 	IsAdrift() bool
 }
 
-// Lost wraps an error after which a share's uncommitted work is dropped, and the job goes on from what is committed.
-type Lost struct{ Err error }
-
-func (l Lost) Error() string { return l.Err.Error() }
-
 // Partitioned is a Reading whose partitions can be read apart, in place of its own Next. It is closed after them.
 type Partitioned interface{ Partitions() []Partition }
 

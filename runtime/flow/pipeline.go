@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 )
@@ -35,9 +36,7 @@ func NewPipeline[O any, P column.SetOf[O]](b *Batch, input column.Set, appendTo 
 func Passing(b *Batch, input column.Set, newSet func() column.Set, stages ...Stage) *Pipeline {
 	b.Columns = input.Vectors()
 	return &Pipeline{Batch: b, Input: input, Stages: stages, NewOutput: newSet, Append: func(output column.Set) {
-		for i, vector := range output.Vectors() {
-			vector.AppendRange(b.Columns[i], 0, b.Len)
-		}
+		column.AppendRanges(output.Vectors(), b.Columns, 0, b.Len)
 	}}
 }
 
@@ -53,7 +52,7 @@ func Filter(passing func(kept []int32) []int32) Stage {
 					rejected++
 				}
 			}
-			kept = deleteRows(kept, b.Rejected)
+			kept = slices.DeleteFunc(kept, func(row int32) bool { return b.Rejected(int(row)) })
 		}
 		b.Tally.Filtered += int64(b.Len - rejected - len(kept))
 		b.Keep(kept)
@@ -61,23 +60,11 @@ func Filter(passing func(kept []int32) []int32) Stage {
 	}
 }
 
-func deleteRows(rows []int32, drop func(int) bool) []int32 {
-	kept := rows[:0]
-	for _, row := range rows {
-		if !drop(int(row)) {
-			kept = append(kept, row)
-		}
-	}
-	return kept
-}
-
 // Compute returns the stage in which fill appends a row to each vector of into for each row of the batch.
 func Compute(into column.Set, fill func()) Stage {
 	vectors := into.Vectors()
 	return func(_ context.Context, b *Batch, next func() error) error {
-		for _, vector := range vectors {
-			vector.Reset()
-		}
+		column.ResetAll(vectors)
 		fill()
 		return b.With(vectors, func() error {
 			b.Sweep()

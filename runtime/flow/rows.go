@@ -17,7 +17,7 @@ type Rows struct {
 	Origin    Origin
 	Positions []int64
 	// Places replaces those two for rows that came from many splits.
-	Places []string
+	Places []Place
 	pool   *RowPool
 	// The first measured rows take size bytes.
 	measured, size int
@@ -54,14 +54,12 @@ func (p *RowPool) Empty() {
 // New returns empty rows of the same type.
 func (r *Rows) New() *Rows { return r.pool.Get() }
 
-// NewSet returns what makes vectors of the same type, for another pool.
-func (r *Rows) NewSet() func() column.Set { return r.pool.NewSet }
+// SetMaker returns what makes vectors of the same type, for another pool.
+func (r *Rows) SetMaker() func() column.Set { return r.pool.NewSet }
 
 // Release gives the rows up for reuse.
 func (r *Rows) Release() {
-	for _, vector := range r.Vectors {
-		vector.Reset()
-	}
+	column.ResetAll(r.Vectors)
 	r.Keys.Reset()
 	r.Places, r.measured, r.size = r.Places[:0], 0, 0
 	r.Len, r.Origin, r.Positions = 0, Origin{}, r.Positions[:0]
@@ -90,9 +88,7 @@ func (r *Rows) Extend(rows int) (size int) {
 
 // AppendRange copies rows from up to to of src.
 func (r *Rows) AppendRange(src *Rows, from, to int) {
-	for i, vector := range r.Vectors {
-		vector.AppendRange(src.Vectors[i], from, to)
-	}
+	column.AppendRanges(r.Vectors, src.Vectors, from, to)
 	r.Len += to - from
 }
 

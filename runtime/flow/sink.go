@@ -39,11 +39,6 @@ type Terms struct {
 	Exclusive bool
 }
 
-// Committed wraps an error that came after its commit took effect.
-type Committed struct{ Err error }
-
-func (c Committed) Error() string { return c.Err.Error() }
-
 // Screen reports each of the first n rows of a sink's vectors that the sink cannot hold as it is.
 type Screen func(vectors []column.Vector, n int, report func(row int, err error))
 

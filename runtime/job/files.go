@@ -53,10 +53,8 @@ func (j *Job) checkFiles(f *flags) error {
 }
 
 func usesOf(store flow.Store) (uses []use) {
-	if local, ok := store.(flow.Local); ok {
-		for _, path := range local.Files() {
-			uses = append(uses, use{path, "table " + store.Table().Name})
-		}
+	for _, path := range flow.FilesOf(store) {
+		uses = append(uses, use{path, "table " + store.Table().Name})
 	}
 	return uses
 }

@@ -25,7 +25,7 @@ type Joiner[In, Out any] struct {
 	open   sync.RWMutex
 	closed bool
 	mutex  sync.Mutex
-	idle   []*engine.Direct
+	idle   []engine.Inline
 }
 
 // Reject is a row that could not be joined.
@@ -73,7 +73,7 @@ func (j *Joiner[In, Out]) Join(ctx context.Context, rows []In) (joined []Out, re
 	return joined, rejects, nil
 }
 
-// Tables describes the rows that the joiner takes, and those that it gives.
+// Tables describes the rows that the joiner takes, and those that it gives. It, NewSet and JoinSplit serve adapters such as ipc.Join.
 func (j *Joiner[In, Out]) Tables() (in, out *schema.Table) {
 	return j.run.Stream.Table(), j.run.Sink.Table()
 }
@@ -91,7 +91,7 @@ func (j *Joiner[In, Out]) JoinSplit(ctx context.Context, split flow.Split, take 
 	var tally flow.Tally
 	var written int64
 	worker := j.borrow()
-	err = worker.Process(ctx, split, func(piece engine.Piece) {
+	err = worker.Split(ctx, split, func(piece engine.Piece) {
 		for _, reject := range piece.Tally.Rejects {
 			rejects = append(rejects, Reject{int(reject.Position - 1), string(reject.Reason), reject.Message})
 		}
@@ -110,14 +110,14 @@ func (j *Joiner[In, Out]) JoinSplit(ctx context.Context, split flow.Split, take 
 	return rejects, err
 }
 
-func (j *Joiner[In, Out]) borrow() (worker *engine.Direct) {
+func (j *Joiner[In, Out]) borrow() (worker engine.Inline) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if last := len(j.idle) - 1; last >= 0 {
 		worker, j.idle = j.idle[last], j.idle[:last]
 		return worker
 	}
-	return (&engine.Run{Options: j.run.options, NewPipeline: j.run.NewPipeline}).Direct()
+	return (&engine.Run{Options: j.run.options, NewPipeline: j.run.NewPipeline}).Inline(context.Background())
 }
 
 // Stats returns the counts of the calls so far that returned no error.
@@ -154,7 +154,7 @@ func (g *given[In]) Count() int64 { return int64(len(g.rows)) }
 func (*given[In]) Release() {}
 
 func (g *given[In]) Read(b *flow.Batch, set column.Set, _ int64, emit func() error) (err error) {
-	b.Origin = flow.Origin{Prefix: "row ", Text: func(int64, int) string { return "" }}
+	b.Origin = flow.Origin{Prefix: "row "}
 	for n := 0; n < len(g.rows) && err == nil; err = emit() {
 		for b.Reset(); n < len(g.rows) && b.Len < b.MaxRows; n++ {
 			b.Len, b.Positions = b.Len+1, append(b.Positions, int64(n+1))

@@ -65,10 +65,7 @@ func (r *rejects) add(reject flow.Reject) error {
 		return fmt.Errorf("more than %d rows were rejected; if that is expected, raise --max-rejects\nthe first: %s: %s\nthe last:  %s: %s",
 			r.most, r.first.At, r.first.Message, reject.At, reject.Message)
 	}
-	if err := r.stage(reject); err != nil {
-		return fmt.Errorf("writing the rejects: %w", err)
-	}
-	return nil
+	return ofRejects(r.stage(reject))
 }
 
 func (r *rejects) stage(reject flow.Reject) (err error) {
@@ -92,4 +89,11 @@ func (r *rejects) stage(reject flow.Reject) (err error) {
 	encoder := json.NewEncoder(r.buffer)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(line)
+}
+
+func ofRejects(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("writing the rejects: %w", err)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // A batch is a request to a store, or a step of a watermark. Where it is neither, a smaller one stays in the cache.
@@ -152,30 +151,6 @@ func (r *run) openTables(ctx context.Context) error {
 		r.options.BatchRows = cachedBatchRows
 	}
 	return nil
-}
-
-// applyPace gives an endless job its patience with stores, and warns of what it cannot promise.
-func (r *run) applyPace() {
-	if r.options.CommitEvery, r.options.IsEndless = r.interval(), r.pace() == flow.Endless; !r.options.IsEndless {
-		return
-	}
-	for _, store := range r.stores() {
-		if settings := store.Table().Settings; settings[setting.RetryFor.Name] == nil {
-			settings[setting.RetryFor.Name] = []string{"5m"}
-		}
-	}
-	if r.Sink.Terms().Once {
-		r.progress.warn("%s is one file, which appears only when the job is stopped; a dataset, whose path ends in /, grows as it runs", r.Sink.Table().Name)
-	} else if r.flags.checkpoint == "" && !r.Sink.Terms().Direct && !r.isGrouped() {
-		r.progress.warn("without --checkpoint, a restart reads %s", r.whatIsReadAgain())
-	}
-}
-
-func (r *run) whatIsReadAgain() string {
-	if _, canGroup := r.Stream.(flow.Grouped); canGroup {
-		return "from the stream's start again, unless that has a group"
-	}
-	return "every file again"
 }
 
 // process runs the stream until it ends, or stop does, which may be nil.

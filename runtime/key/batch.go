@@ -102,8 +102,8 @@ func (b *Batch) Append(dst []byte, row int) []byte {
 	return append(dst, b.Bytes(row)...)
 }
 
-// AsBytes returns the key of every row as Append spells it, and its hash. They are valid until the batch, or spare, changes.
-func (b *Batch) AsBytes(spare *Batch) (keys *column.Bytes, hashes []uint64) {
+// AsBytes returns the key of every row as Append spells it. They are valid until the batch, or spare, changes.
+func (b *Batch) AsBytes(spare *Batch) *column.Bytes {
 	if b.encoded.Len() == 0 {
 		spare.Reset()
 		for row := range b.words {
@@ -114,5 +114,5 @@ func (b *Batch) AsBytes(spare *Batch) (keys *column.Bytes, hashes []uint64) {
 	for b.encoded.Len() < len(b.words) { // rows without a key
 		b.encoded.Append("")
 	}
-	return &b.encoded, b.words
+	return &b.encoded
 }

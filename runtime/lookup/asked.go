@@ -12,11 +12,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// Asked is a table that one join asks for the keys of each batch. It implements flow.Joined.
-type Asked[T any] struct {
-	store Store
-	set   func(*T) column.Set
-	where func(table *T, b *flow.Batch, kept []int32) []int32
+// asked is a table that one join asks for the keys of each batch. It implements flow.Joined.
+type asked struct {
+	store  Store
+	newSet func() column.Set
+	where  filter
 
 	retries    int
 	retryEvery time.Duration
@@ -25,29 +25,19 @@ type Asked[T any] struct {
 	cache *cache
 }
 
-// Ask returns the table that store holds, whose rows it reads into the generated struct T.
-func Ask[T any, P column.SetOf[T]](store Store) *Asked[T] {
-	return &Asked[T]{store: store, set: func(columns *T) column.Set { return P(columns) }}
-}
-
-// Where leaves out of the table the rows that passing does not append to kept.
-func (a *Asked[T]) Where(passing func(table *T, b *flow.Batch, kept []int32) []int32) {
-	a.where = passing
-}
-
 // RetryMisses asks again, past the cache, for keys that have no row.
-func (a *Asked[T]) RetryMisses(times int, every time.Duration) {
+func (a *asked) RetryMisses(times int, every time.Duration) {
 	a.retries, a.retryEvery = times, every
 }
 
 // Table implements flow.Store.
-func (a *Asked[T]) Table() *schema.Table { return a.store.Table() }
+func (a *asked) Table() *schema.Table { return a.store.Table() }
 
 // Settings implements flow.Store.
-func (a *Asked[T]) Settings() []*setting.Setting { return a.store.Settings() }
+func (a *asked) Settings() []*setting.Setting { return a.store.Settings() }
 
 // Open implements flow.Joined.
-func (a *Asked[T]) Open(ctx context.Context, options flow.Options) (waiting int, err error) {
+func (a *asked) Open(ctx context.Context, options flow.Options) (waiting int, err error) {
 	timed, cancel := context.WithTimeout(ctx, setting.Timeout.In(a.Table().Settings))
 	defer cancel()
 	readers, err := a.store.Check(timed, options)
@@ -61,21 +51,20 @@ func (a *Asked[T]) Open(ctx context.Context, options flow.Options) (waiting int,
 }
 
 // Measure implements flow.Measured.
-func (a *Asked[T]) Measure(report flow.Report) {
+func (a *asked) Measure(report flow.Report) {
 	if a.cache != nil {
 		report("cache_rows", float64(a.cache.results.WeightedSize()), "table", a.Table().Name)
 	}
 }
 
 // Close implements flow.Joined.
-func (a *Asked[T]) Close() error {
+func (a *asked) Close() error {
 	a.cache.close()
 	return errors.Join(a.pool.close(), a.store.Close())
 }
 
-// With returns one worker's finder. fill appends to params the parameters of these rows of its batch.
-func (a *Asked[T]) With(params column.Set, fill func(rows []int32)) Finder[T] {
-	f := &asker[T]{Asked: a, params: params, fill: fill}
-	f.vectors, f.reply.vectors = a.set(&f.rows).Vectors(), a.set(&f.fetched).Vectors()
+func (a *asked) newAsker(params column.Set, fill func(rows []int32)) *asker {
+	f := &asker{asked: a, params: params, fill: fill, rows: a.newSet(), fetched: a.newSet()}
+	f.vectors, f.reply.vectors = f.rows.Vectors(), f.fetched.Vectors()
 	return f
 }

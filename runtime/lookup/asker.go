@@ -13,8 +13,8 @@ import (
 )
 
 // asker finds a batch's candidates in the cache and the store. A key is known by the first row of the batch that has it.
-type asker[T any] struct {
-	*Asked[T]
+type asker struct {
+	*asked
 	params column.Set
 	fill   func(rows []int32)
 
@@ -24,25 +24,23 @@ type asker[T any] struct {
 	counts   *flow.JoinCounts
 
 	// rows are the candidates of the batch, owners the key of each, and sizes how many each key has.
-	rows    T
+	rows    column.Set
 	vectors []column.Vector
 	owners  []int32
 	sizes   []int32
 	groups  groups
 
-	fetched   T
+	fetched   column.Set
 	reply     reply
 	filtering flow.Batch
 	byOrdinal groups
 	asking    []int32
 }
 
-func (a *asker[T]) find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (*T, error) {
+func (a *asker) find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
 	a.keys, a.counts, a.owners = keys, found.counts, a.owners[:0]
 	a.firsts, a.sizes = a.distinct.Build(keys, a.firsts), column.Resize(a.sizes, b.Len)
-	for _, vector := range a.vectors {
-		vector.Reset()
-	}
+	column.ResetAll(a.vectors)
 	// asking has a row for each key. A rejected row's key means nothing, so that is never the one.
 	const unseen = -1
 	a.asking = a.asking[:0]
@@ -68,10 +66,10 @@ func (a *asker[T]) find(ctx context.Context, b *flow.Batch, keys *key.Batch, fou
 			found.answers[row] = a.groups.rowsOf(first)[0]
 		}
 	}
-	return &a.rows, nil
+	return a.rows, nil
 }
 
-func (a *asker[T]) resolve(ctx context.Context) error {
+func (a *asker) resolve(ctx context.Context) error {
 	err := a.ask(ctx, slices.DeleteFunc(slices.Clone(a.asking), a.fromCache))
 	for range a.retries {
 		a.asking = slices.DeleteFunc(a.asking, func(row int32) bool { return a.sizes[a.firsts[row]] > 0 })
@@ -85,7 +83,7 @@ func (a *asker[T]) resolve(ctx context.Context) error {
 	return err
 }
 
-func (a *asker[T]) fromCache(row int32) bool {
+func (a *asker) fromCache(row int32) bool {
 	result, known := a.cache.get(a.keys.Text(int(row)))
 	if !known {
 		return false
@@ -99,16 +97,14 @@ func (a *asker[T]) fromCache(row int32) bool {
 }
 
 // own notes that the next candidate is for the key of a row.
-func (a *asker[T]) own(row int32) {
+func (a *asker) own(row int32) {
 	a.owners = append(a.owners, a.firsts[row])
 	a.sizes[a.firsts[row]]++
 }
 
-func (a *asker[T]) ask(ctx context.Context, rows []int32) error {
+func (a *asker) ask(ctx context.Context, rows []int32) error {
 	for asked := range slices.Chunk(rows, setting.MaxKeys.In(a.Table().Settings)) {
-		for _, vector := range a.params.Vectors() {
-			vector.Reset()
-		}
+		column.ResetAll(a.params.Vectors())
 		a.fill(asked)
 		a.counts.Requests++
 		a.counts.KeysSent += int64(len(asked))
@@ -128,7 +124,7 @@ func (a *asker[T]) ask(ctx context.Context, rows []int32) error {
 }
 
 // filter applies the table's where to the reply.
-func (a *asker[T]) filter() error {
+func (a *asker) filter() error {
 	if a.where == nil {
 		return nil
 	}
@@ -138,7 +134,7 @@ func (a *asker[T]) filter() error {
 	for _, ordinal := range a.reply.ordinals {
 		b.Positions = append(b.Positions, int64(ordinal))
 	}
-	b.Keep(a.where(&a.fetched, b, nil))
+	b.Keep(a.where(a.fetched, b, nil))
 	if rejects := b.Tally.Rejects; len(rejects) > 0 {
 		return flow.BadRow("the row "+rejects[0].Row, rejects[0].Message)
 	}
@@ -150,7 +146,7 @@ func (a *asker[T]) filter() error {
 }
 
 // adopt adds the reply for the keys of these rows to the candidates, and to the cache.
-func (a *asker[T]) adopt(asked []int32) error {
+func (a *asker) adopt(asked []int32) error {
 	unique := a.Table().AsksByKey()
 	for _, ordinal := range a.reply.ordinals {
 		if a.own(asked[ordinal]); unique && a.sizes[a.firsts[asked[ordinal]]] > 1 {
@@ -158,9 +154,7 @@ func (a *asker[T]) adopt(asked []int32) error {
 				text.RowJSON(a.Table().Parameters(), a.params.Vectors(), int(ordinal)))
 		}
 	}
-	for i, vector := range a.vectors {
-		vector.AppendRange(a.reply.vectors[i], 0, len(a.reply.ordinals))
-	}
+	column.AppendRanges(a.vectors, a.reply.vectors, 0, len(a.reply.ordinals))
 	if a.cache != nil {
 		a.byOrdinal.build(a.reply.ordinals, len(asked))
 		for ordinal, row := range asked {

@@ -13,8 +13,16 @@ import (
 
 // cache holds whole results by key. A nil cache holds nothing.
 type cache struct {
-	results     *otter.Cache[string, cached]
+	results     results
 	keepsMisses bool
+}
+
+// results is otter's cache. As a field's type, that would be compiled again in every generated package.
+type results interface {
+	GetIfPresent(key string) (cached, bool)
+	Set(key string, result cached) (cached, bool)
+	WeightedSize() uint64
+	StopAllGoroutines() bool
 }
 
 // cached is the rows of one key, packed. A miss has none.

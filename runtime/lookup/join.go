@@ -34,36 +34,17 @@ const (
 	BoundOrder
 )
 
-// Join is one worker's side of a join to a table whose columns are the generated struct T.
-type Join[T any] struct {
-	Alias string
-	Kind  Kind
-	// RejectMisses sends the rows that have no match to the rejects.
-	RejectMisses bool
-	// Keys adds the key of each row of the batch.
-	Keys func(keys *key.Batch)
-	// Bounds add each row's side of the index's bounds.
-	Bounds []func(keys *key.Batch)
-	// Order is what Match needs of the order of the candidates.
-	Order Order
-	// Match tests or ranks the candidates. It is nil if every candidate matches.
-	Match func(table *T, m *Matches)
-	// Append replaces the vectors of Into with these rows of the table. Both are nil if no column is needed.
-	Append func(table *T, rows []int32)
-	Into   column.Set
-}
-
-// Finder finds the candidates of a batch's rows.
-type Finder[T any] interface {
+// finder finds the candidates of a batch's rows.
+type finder interface {
 	// find returns the table, and sets found for the rows that have these keys.
-	find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (*T, error)
+	find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error)
 }
 
-// Picker is a Finder of at most one candidate a row. answers has key.Miss or key.NullKey for
+// Picker finds at most one candidate a row. answers has key.Miss or key.NullKey for
 // the rows without a key, and 0 for the others, which it sets to a row of the table or to key.Miss.
-type Picker[T any] func(b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (*T, error)
+type Picker func(b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (column.Set, error)
 
-func (pick Picker[T]) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (*T, error) {
+func (pick Picker) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
 	found.answers = keys.Keyed(found.answers)
 	return pick(b, keys, found.answers, found.counts)
 }
@@ -80,20 +61,18 @@ type candidates struct {
 	counts *flow.JoinCounts
 }
 
-// Over returns the stage that joins to what finder finds.
-func (j Join[T]) Over(finder Finder[T]) flow.Stage {
-	s := &stage[T]{Join: j, finder: finder}
-	s.matches.order, s.matches.bounds = j.Order, make([]key.Batch, len(j.Bounds))
-	if j.Into != nil {
-		s.into = j.Into.Vectors()
-	}
-	return s.run
-}
+// stage is a Join, with the type of its table left behind.
+type stage struct {
+	alias        string
+	kind         Kind
+	rejectMisses bool
+	addKeys      func(keys *key.Batch)
+	addBounds    []func(keys *key.Batch)
+	match        func(table column.Set, m *Matches)
+	gather       func(table column.Set, rows []int32)
+	finder       finder
+	into         []column.Vector
 
-type stage[T any] struct {
-	Join[T]
-	finder  Finder[T]
-	into    []column.Vector
 	keys    key.Batch
 	matches Matches
 
@@ -102,37 +81,37 @@ type stage[T any] struct {
 	positions []int64
 }
 
-func (s *stage[T]) run(ctx context.Context, b *flow.Batch, next func() error) error {
+func (s *stage) run(ctx context.Context, b *flow.Batch, next func() error) error {
 	s.keys.Reset()
-	s.Keys(&s.keys)
+	s.addKeys(&s.keys)
 	m := &s.matches
-	for i, bound := range s.Bounds {
+	for i, bound := range s.addBounds {
 		m.bounds[i].Reset()
 		bound(&m.bounds[i])
 	}
-	m.counts = b.Tally.Join(s.Alias)
+	m.counts = b.Tally.Join(s.alias)
 	table, err := s.finder.find(ctx, b, &s.keys, &m.candidates)
 	if err != nil {
 		return err
 	}
-	m.start(b, s.Kind)
-	if s.RejectMisses && m.miss == nil {
-		m.miss = fmt.Errorf("it has no match in %s, and on_miss is reject", s.Alias)
+	m.start(b, s.kind)
+	if s.rejectMisses && m.miss == nil {
+		m.miss = fmt.Errorf("it has no match in %s, and on_miss is reject", s.alias)
 	}
-	if s.Match == nil && m.groups == nil && !s.RejectMisses && !b.HasRejected() {
+	if s.match == nil && m.groups == nil && !s.rejectMisses && !b.HasRejected() {
 		m.takeAnswers()
 		return s.emitKept(b, table, next)
 	}
 	for !m.done() {
-		if s.Match != nil {
-			s.Match(table, m)
+		if s.match != nil {
+			s.match(table, m)
 		} else {
 			for m.Next() {
 				m.Accept()
 			}
 		}
 		if m.overflowed {
-			return fmt.Errorf("%s: joining %s makes more than %d rows of this one row, which is the limit", b.Origin.At(b.Positions[m.Row]), s.Alias, maxFanOut)
+			return fmt.Errorf("%s: joining %s makes more than %d rows of this one row, which is the limit", b.Origin.At(b.Positions[m.Row]), s.alias, maxFanOut)
 		}
 		m.dropRejected()
 		if m.isSubset() {
@@ -147,13 +126,13 @@ func (s *stage[T]) run(ctx context.Context, b *flow.Batch, next func() error) er
 }
 
 // emitKept emits the whole batch's result when no row has more than one.
-func (s *stage[T]) emitKept(b *flow.Batch, table *T, next func() error) error {
+func (s *stage) emitKept(b *flow.Batch, table column.Set, next func() error) error {
 	b.Keep(s.matches.rows)
 	return s.emit(b, table, next)
 }
 
 // emitRepeated emits some of the batch's result, and puts the batch back for the rest.
-func (s *stage[T]) emitRepeated(b *flow.Batch, table *T, next func() error) error {
+func (s *stage) emitRepeated(b *flow.Batch, table column.Set, next func() error) error {
 	for len(s.held) < len(b.Columns) {
 		s.held = append(s.held, b.Columns[len(s.held)].New())
 	}
@@ -182,9 +161,9 @@ func (s *stage[T]) emitRepeated(b *flow.Batch, table *T, next func() error) erro
 	return err
 }
 
-func (s *stage[T]) emit(b *flow.Batch, table *T, next func() error) error {
-	if s.Append != nil {
-		s.Append(table, s.matches.matched)
+func (s *stage) emit(b *flow.Batch, table column.Set, next func() error) error {
+	if s.gather != nil {
+		s.gather(table, s.matches.matched)
 	}
 	return b.With(s.into, next)
 }

@@ -23,15 +23,17 @@ import (
 )
 
 // loading is a scanned table on its way into memory.
-type loading[T any] struct {
-	*Scanned[T]
-	snapshot *snapshot[T]
+type loading struct {
+	*scanned
+	snapshot *snapshot
 	vectors  []column.Vector
 	// batch is the whole table. Its positions are row numbers as read, and pieces says where those came from.
 	batch  flow.Batch
 	pieces []piece
 	// changes is the position of the Change column, or -1.
 	changes int
+	// isPartitioned is set if it is read a partition after another, each with a prefix of its own.
+	isPartitioned bool
 }
 
 type piece struct {
@@ -39,9 +41,9 @@ type piece struct {
 	positions []int64
 }
 
-func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[T], error) {
-	l := &loading[T]{Scanned: s, snapshot: &snapshot[T]{indexes: make([]builtIndex, len(s.indexes))}}
-	l.vectors = s.set(&l.snapshot.columns).Vectors()
+func (s *scanned) load(ctx context.Context, options flow.Options) (*snapshot, error) {
+	l := &loading{scanned: s, snapshot: &snapshot{columns: s.newSet(), indexes: make([]builtIndex, len(s.indexes))}}
+	l.vectors = l.snapshot.columns.Vectors()
 	l.changes = change.Position(s.Table())
 	parts, err := l.read(ctx, options)
 	if err != nil {
@@ -53,7 +55,7 @@ func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[
 		}
 	}
 	for number := 0; number < len(s.indexes) && !s.versioned; number++ {
-		if err := l.index(number); err != nil {
+		if err := l.buildIndex(number); err != nil {
 			return nil, err
 		}
 		for _, memory := range l.snapshot.indexes[number].keys.Memory() {
@@ -71,22 +73,23 @@ func (s *Scanned[T]) load(ctx context.Context, options flow.Options) (*snapshot[
 	return l.snapshot, nil
 }
 
-func (l *loading[T]) newPipeline() *flow.Pipeline {
-	columns, b := new(T), new(flow.Batch)
+func (l *loading) newPipeline() *flow.Pipeline {
+	columns, b := l.newSet(), new(flow.Batch)
 	var stages []flow.Stage
 	if l.where != nil && l.changes < 0 {
 		stages = append(stages, flow.Filter(func(kept []int32) []int32 { return l.where(columns, b, kept) }))
 	}
-	return flow.Passing(b, l.set(columns), func() column.Set { return l.set(new(T)) }, stages...)
+	return flow.Passing(b, columns, l.newSet, stages...)
 }
 
 // read returns the pieces of each column.
-func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column.Vector, error) {
+func (l *loading) read(ctx context.Context, options flow.Options) ([][]column.Vector, error) {
 	options.Whole = true
 	reading, err := l.source.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
+	_, l.isPartitioned = reading.(flow.Partitioned)
 	// Loading takes the rows twice over, and about this much a row for positions and an index.
 	const overhead = 56
 	parts, room := make([][]column.Vector, len(l.vectors)), machine.Memory()
@@ -116,7 +119,7 @@ func (l *loading[T]) read(ctx context.Context, options flow.Options) ([][]column
 }
 
 // concat joins each column's pieces. Strings that repeat become a dictionary, whose codes then travel to the sink.
-func (l *loading[T]) concat(parts [][]column.Vector) {
+func (l *loading) concat(parts [][]column.Vector) {
 	const mostDistinct = 1 << 14
 	var columns sync.WaitGroup
 	for i, vector := range l.vectors {
@@ -132,15 +135,12 @@ func (l *loading[T]) concat(parts [][]column.Vector) {
 		})
 	}
 	columns.Wait()
-	l.batch.Columns, l.batch.Positions = l.vectors, make([]int64, l.batch.Len)
-	l.batch.Origin.Text = func(int64, int) string { return "" }
-	for row := range l.batch.Positions {
-		l.batch.Positions[row] = int64(row)
-	}
+	l.batch.Columns = l.vectors
+	l.batch.Number(l.batch.Len)
 }
 
 // locate names the place of the nth row read.
-func (l *loading[T]) locate(n int64) string {
+func (l *loading) locate(n int64) string {
 	pieces := l.pieces
 	for n >= int64(len(pieces[0].positions)) {
 		n, pieces = n-int64(len(pieces[0].positions)), pieces[1:]
@@ -149,21 +149,21 @@ func (l *loading[T]) locate(n int64) string {
 }
 
 // buildKeys returns, for each row, the first with its key in an index.
-func (l *loading[T]) buildKeys(number int) ([]int32, error) {
+func (l *loading) buildKeys(number int) ([]int32, error) {
 	keys := new(key.Batch)
 	keys.Grow(l.batch.Len)
-	l.indexes[number].encode(&l.snapshot.columns, &l.batch, keys)
+	l.indexes[number].encode(l.snapshot.columns, &l.batch, keys)
 	return l.snapshot.indexes[number].keys.Build(keys, nil), l.firstReject()
 }
 
-func (l *loading[T]) firstReject() error {
+func (l *loading) firstReject() error {
 	if rejects := l.batch.Tally.Rejects; len(rejects) > 0 {
 		return flow.BadRow(l.locate(rejects[0].Position), rejects[0].Message)
 	}
 	return nil
 }
 
-func (l *loading[T]) index(number int) error {
+func (l *loading) buildIndex(number int) error {
 	built := &l.snapshot.indexes[number]
 	firsts, err := l.buildKeys(number)
 	if err != nil {
@@ -175,7 +175,7 @@ func (l *loading[T]) index(number int) error {
 		var bounds []*key.Batch
 		for i, encode := range l.indexes[number].bounds {
 			bounds = append(bounds, new(key.Batch))
-			encode(&l.snapshot.columns, &l.batch, bounds[i])
+			encode(l.snapshot.columns, &l.batch, bounds[i])
 		}
 		built.groups = new(groups)
 		built.groups.build(firsts, len(firsts))
@@ -188,7 +188,7 @@ func (l *loading[T]) index(number int) error {
 		return l.repeatedKey(int(firsts[repeat]), repeat)
 	default:
 		l.batch.Keep(survivors(firsts, l.duplicates))
-		return l.index(number)
+		return l.buildIndex(number)
 	}
 	return nil
 }
@@ -218,7 +218,7 @@ func survivors(firsts []int32, duplicates Duplicates) (kept []int32) {
 	return kept
 }
 
-func (l *loading[T]) repeatedKey(first, second int) error {
+func (l *loading) repeatedKey(first, second int) error {
 	var columns []*schema.Column
 	var vectors []column.Vector
 	for i, c := range l.Table().Read() {

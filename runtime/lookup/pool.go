@@ -111,9 +111,7 @@ func (p *pool) try(ctx context.Context, params column.Set, n int, into *reply, c
 
 func (p *pool) read(ctx context.Context, abandon func(), reader Reader, params column.Set, n int, into *reply) error {
 	into.ordinals = into.ordinals[:0]
-	for _, vector := range into.vectors {
-		vector.Reset()
-	}
+	column.ResetAll(into.vectors)
 	cursor, err := reader.Lookup(ctx, params, n)
 	if err != nil {
 		return err

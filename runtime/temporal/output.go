@@ -1,20 +1,12 @@
 package temporal
 
 import (
-	"fmt"
-
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
-
-// place is where a row came from.
-type place struct {
-	prefix   string
-	position int64
-}
 
 // output gathers rows that are due into batches, and takes those through the pipeline.
 type output struct {
@@ -23,7 +15,7 @@ type output struct {
 	vectors []column.Vector
 	scratch []column.Vector
 	// A row's position in the batch is its place here.
-	places []place
+	places []flow.Place
 	tables []*table
 }
 
@@ -33,14 +25,14 @@ func newOutput(inline engine.Inline, stream *schema.Table, tables []*table) *out
 		o.scratch = append(o.scratch, v.New())
 	}
 	o.batch.Origin = flow.Origin{
-		Locate: func(position int64) string { return fmt.Sprint(o.places[position].prefix, o.places[position].position) },
+		Locate: func(position int64) flow.Place { return o.places[position] },
 		Text:   func(_ int64, row int) string { return text.RowJSON(stream.Read(), o.vectors, row) },
 	}
 	return o
 }
 
 // add takes some rows of vectors, which came from where locate says.
-func (o *output) add(vectors []column.Vector, rows []int32, locate func(row int32) place) error {
+func (o *output) add(vectors []column.Vector, rows []int32, locate func(row int32) flow.Place) error {
 	// What would not fit starts the next batch, so that rows are seldom copied twice.
 	if o.batch.Len+len(rows) > o.batch.MaxRows {
 		if err := o.end(); err != nil {

@@ -84,7 +84,9 @@ func (c *chunk) arrival(row int32) int64 {
 	return c.first + int64(row)
 }
 
-func (c *chunk) locate(row int32) place { return place{c.prefix, c.rows.Positions[row]} }
+func (c *chunk) locate(row int32) flow.Place {
+	return flow.Place{Prefix: c.prefix, Position: c.rows.Positions[row]}
+}
 
 func (c *chunk) findLeast() {
 	c.least = ticks.End

@@ -41,10 +41,10 @@ func (c *chunk) entries(yield entryFunc) error {
 }
 
 // cutPlace returns the place that a value starts with, which shares its memory, and the rest.
-func cutPlace(v []byte) (place, []byte) {
+func cutPlace(v []byte) (flow.Place, []byte) {
 	position, n := binary.Uvarint(v)
 	length, m := binary.Uvarint(v[n:])
-	return place{value.View(v[n+m:][:length]), int64(position)}, v[n+m+int(length):]
+	return flow.Place{Prefix: value.View(v[n+m:][:length]), Position: int64(position)}, v[n+m+int(length):]
 }
 
 // entries yields those of every row that waits.
@@ -130,11 +130,11 @@ func appendEntry(rows *flow.Rows, k, v []byte) {
 
 func emitSorted(sorted *flow.Rows, to *output) (err error) {
 	defer sorted.Release()
-	var last place
-	locate := func(row int32) place {
+	var last flow.Place
+	locate := func(row int32) flow.Place {
 		at, _ := cutPlace(value.Raw(sorted.Keys.At(int(row)))[arrivalBytes:])
-		if last.position = at.position; at.prefix != last.prefix {
-			last.prefix = strings.Clone(at.prefix)
+		if last.Position = at.Position; at.Prefix != last.Prefix {
+			last.Prefix = strings.Clone(at.Prefix)
 		}
 		return last
 	}

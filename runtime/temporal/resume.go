@@ -175,11 +175,11 @@ func (j *Join) requeue(sorted *flow.Rows) {
 			k := value.Raw(sorted.Keys.At(to))
 			at, _ := cutPlace(k[arrivalBytes:])
 			if to == from {
-				c.prefix = strings.Clone(at.prefix)
-			} else if at.prefix != c.prefix {
+				c.prefix = strings.Clone(at.Prefix)
+			} else if at.Prefix != c.prefix {
 				break
 			}
-			c.arrivals, c.left, c.rows.Positions = append(c.arrivals, timeAt(k)), append(c.left, int32(to-from)), append(c.rows.Positions, at.position)
+			c.arrivals, c.left, c.rows.Positions = append(c.arrivals, timeAt(k)), append(c.left, int32(to-from)), append(c.rows.Positions, at.Position)
 		}
 		c.rows.AppendRange(sorted, from, to)
 		c.times, _ = j.stream.clock.Read(c.rows.Vectors)

@@ -17,7 +17,7 @@ import (
 // running is a Join under way.
 type running struct {
 	*Join
-	pass   *engine.Run
+	run    *engine.Run
 	output *output
 	// tick wakes a wait for a silent input.
 	tick <-chan time.Time
@@ -26,19 +26,19 @@ type running struct {
 const tickEvery = 10 * time.Millisecond
 
 // Run implements job.Waiting.
-func (j *Join) Run(ctx context.Context, pass *engine.Run) error {
+func (j *Join) Run(ctx context.Context, run *engine.Run) error {
 	for _, t := range j.tables {
 		t.start(ctx, j.options, engine.NoLimit)
 		defer t.stop()
 		j.all = append(j.all, t.inputs...)
 	}
-	j.stream.start(ctx, j.options, pass.Limit)
+	j.stream.start(ctx, j.options, run.Limit)
 	defer j.stream.stop()
 	j.all = append(j.all, j.stream.inputs...)
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
-	r := &running{j, pass, newOutput(pass.Inline(ctx), j.stream.source.Table(), j.tables), ticker.C}
-	for due := pass.NextPause(); pass.Stop == nil || pass.Stop.Err() == nil; {
+	r := &running{j, run, newOutput(run.Inline(ctx), j.stream.source.Table(), j.tables), ticker.C}
+	for due := run.NextPause(); run.Stop == nil || run.Stop.Err() == nil; {
 		next := r.next()
 		if j.show(next); next == nil {
 			break
@@ -49,7 +49,7 @@ func (j *Join) Run(ctx context.Context, pass *engine.Run) error {
 			if err == nil {
 				err = r.pause()
 			}
-			due = pass.NextPause()
+			due = run.NextPause()
 		default:
 		}
 		if err != nil {
@@ -64,7 +64,7 @@ func (r *running) pause() error {
 	if err := r.output.Flush(); err != nil {
 		return err
 	}
-	return r.pass.Pause()
+	return r.run.Pause()
 }
 
 // next returns the input whose watermark is behind, or nil if there is no more to do.
@@ -101,7 +101,7 @@ func (r *running) step(ctx context.Context, in *input) error {
 		in.finished, err = true, nil
 	case err == io.EOF:
 		in.Ended, in.finished, in.idle = true, true, false
-		err = r.pass.Consume(engine.Piece{}) // the end is something to commit
+		err = r.run.Consume(engine.Piece{}) // the end is something to commit
 	case err == nil:
 		err = r.take(in, piece)
 	}
@@ -127,7 +127,7 @@ func (r *running) take(in *input, piece engine.Piece) (err error) {
 		r.takeRows(in, piece.Rows, &counted.Tally)
 	}
 	if err == nil {
-		err = r.pass.Consume(counted)
+		err = r.run.Consume(counted)
 	}
 	if partial, ok := piece.Split.(flow.Partial); ok && piece.End > 0 {
 		partial.Consumed(piece.End)
@@ -194,7 +194,7 @@ func (r *running) advance(ctx context.Context) error {
 	if least > r.watermark {
 		r.watermark = least
 		// An idle input may move it with nothing else to commit.
-		err := r.pass.Consume(engine.Piece{})
+		err := r.run.Consume(engine.Piece{})
 		if err == nil {
 			err = r.queue.release(ctx, least, r.output)
 		}

@@ -92,7 +92,7 @@ func Versions[T any, P Rows[T]](source flow.Source, encode lookup.Encoder[T], al
 
 // DeleteWhen makes deletes of the versions that deleting appends to kept.
 func (v *Versioned[T]) DeleteWhen(deleting Filter[T]) {
-	one, b := new(T), &flow.Batch{Len: 1, Positions: []int64{0}, Origin: flow.Origin{Text: func(int64, int) string { return "" }}}
+	one, b := new(T), &flow.Batch{Len: 1, Positions: []int64{0}}
 	v.deletes, v.state.deletes = deleting, func(row int32) (bool, error) {
 		for i, vector := range any(one).(column.Set).Vectors() {
 			vector.Gather(v.state.held.vectors[i], []int32{row})
@@ -110,14 +110,14 @@ func (v *Versioned[T]) table() *table { return v.state }
 // AsOf returns the finder of the version at each row's time. times appends those, with this many digits of a second.
 func (v *Versioned[T]) AsOf(times func(*column.Fixed[int64]), digits int, strict bool) lookup.Finder[T] {
 	var asked column.Fixed[int64]
-	return lookup.Picker[T](func(b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (*T, error) {
+	return lookup.Pick[T](func(b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (column.Set, error) {
 		asked.Reset()
 		if times(&asked); strict || digits != v.state.clock.Digits() {
 			for row, t := range asked.Values {
 				asked.Values[row] = ticks.Latest(t, digits, v.state.clock.Digits(), strict)
 			}
 		}
-		return &v.columns, v.state.findAll(b, keys, asked.Values, answers, counts.AsOf())
+		return any(&v.columns).(column.Set), v.state.findAll(b, keys, asked.Values, answers, counts.AsOf())
 	})
 }
 
@@ -146,9 +146,7 @@ func (t *table) take(in *input, piece engine.Piece, watermark int64, warn func(s
 	for row := range missing.Between(0, rows.Len) {
 		return counts, flow.BadRow(rows.Origin.At(rows.Positions[row]), change.NoTime)
 	}
-	for i, vector := range t.held.vectors {
-		vector.AppendRange(rows.Vectors[i], 0, rows.Len)
-	}
+	column.AppendRanges(t.held.vectors, rows.Vectors, 0, rows.Len)
 	first, changes, late := t.held.grew(rows.Len), change.Position(t.source.Table()), int64(0)
 	passed := ticks.Latest(watermark, t.streamDigits, t.clock.Digits(), false)
 	for row, at := range times {
@@ -187,7 +185,7 @@ func (t *table) put(k string, v version) error {
 // findAll sets the answer of each row that has a key.
 func (t *table) findAll(b *flow.Batch, keys *key.Batch, times []int64, answers []int32, counts *flow.AsOfCounts) error {
 	t.probes.reset()
-	texts, _ := keys.AsBytes(&t.spare)
+	texts := keys.AsBytes(&t.spare)
 	if err := t.checkPartitioning(b, texts, answers); err != nil {
 		return err
 	}

@@ -166,6 +166,18 @@ func (c *Cell) SetQuoted(text string) { c.text, c.shape = text, quoted }
 // SetDecoded sets a cell to the plain text of a value, or to the bytes of one, whatever its column's format.
 func (c *Cell) SetDecoded(text string) { c.text, c.shape = text, decoded }
 
+// SetFolder sets a cell to the value in the name of a Hive folder, or NULL. A number there has a point, whatever decimal_mark says.
+func (c *Cell) SetFolder(text *string) {
+	switch {
+	case text == nil:
+		c.SetBare("")
+	case c.row.comma && c.format == "" && strings.Contains(*text, "."):
+		c.SetDecoded(*text)
+	default:
+		c.SetQuoted(*text)
+	}
+}
+
 // Waive makes a cell NULL without fault, for a row that has no use for it.
 func (c *Cell) Waive() { c.text, c.shape = "", waived }
 

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -111,72 +110,3 @@ func PutTimestamptz(w *Writer, v *column.Fixed[int64], row, digits int) {
 		w.word(value.AppendInstant(w.Buffer, v.At(row), digits))
 	}
 }
-
-// Put writes a row of a vector of any type. It is for the rare value, as the
-// generated encoders know each type beforehand.
-func Put(w *Writer, v column.Vector, row int, t schema.Type) {
-	switch t.Kind {
-	case schema.List:
-		if list := v.(column.ListVector); w.Open('[', v.IsNull(row)) {
-			for at, end := list.Span(row); at < end; at++ {
-				Put(w, list.Child(), at, t.Element())
-			}
-			w.Close(']')
-		}
-	case schema.Map:
-		if list := v.(column.ListVector); w.Open('{', v.IsNull(row)) {
-			entry := list.Child().(column.Set).Vectors()
-			for at, end := list.Span(row); at < end; at++ {
-				start := len(w.Buffer)
-				Put(w, entry[0], at, t.Fields[0].Type)
-				w.Colon(start)
-				Put(w, entry[1], at, t.Fields[1].Type)
-			}
-			w.Close('}')
-		}
-	case schema.Struct:
-		if w.Open('{', v.IsNull(row)) {
-			putFields(w, v.(column.Set).Vectors(), row, t.Fields)
-		}
-	default:
-		scalars[t.Kind].write(w, v, row, t)
-	}
-}
-
-func putFields(w *Writer, vectors []column.Vector, row int, fields []schema.Field) {
-	for i, field := range fields {
-		w.Buffer = append(AppendJSONString(w.Buffer, field.Name), ':')
-		Put(w, vectors[i], row, field.Type)
-	}
-	w.Close('}')
-}
-
-// RowJSON returns a row of a table as a JSON object, for a reject or a message.
-func RowJSON(columns []*schema.Column, vectors []column.Vector, row int) string {
-	var fields []schema.Field
-	var shown []column.Vector
-	for i, c := range columns {
-		if c.Meta != schema.Absence {
-			fields, shown = append(fields, schema.Field{Name: c.Name, Type: c.Type}), append(shown, vectors[i])
-		}
-	}
-	w := NewWriter(nil, nil)
-	w.Open('{', false)
-	putFields(w, shown, row, fields)
-	return string(w.Buffer[:len(w.Buffer)-1])
-}
-
-// Spell returns a value that is not NULL as its plain text, or if it is nested, as JSON. The text is valid until w is used again.
-func (w *Writer) Spell(v column.Vector, row int, t schema.Type) string {
-	if text, isText := v.(*column.Bytes); isText {
-		return text.At(row)
-	}
-	if w.Buffer, w.csv = w.Buffer[:0], &unseparated; t.IsNested() {
-		w.csv = nil
-	}
-	Put(w, v, row, t)
-	return value.View(w.Buffer[:len(w.Buffer)-1])
-}
-
-// unseparated has a separator that is in no number, time or address.
-var unseparated = Dialect{Separator: '\n'}

@@ -67,7 +67,7 @@ func (e *Evaluator) RulesOut(bounds func(*schema.Column, column.Vector)) bool {
 	if bounds(e.table.Read()[at], e.read[at]); e.read[at].NullMask().Any() {
 		return false
 	}
-	number(b, 2)
+	b.Number(2)
 	e.keys.Reset()
 	e.scan.TargetKeys(b, &e.keys)
 	return !e.pass.hasKeyBetween(string(e.keys.Append(nil, 0)), string(e.keys.Append(nil, 1)))
@@ -144,9 +144,7 @@ func (e *Evaluator) batch(ctx context.Context, b *flow.Batch) error {
 
 func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch, active []*meeting) error {
 	b := e.fillPairs(active)
-	for _, vector := range e.round.Vectors() {
-		vector.Reset()
-	}
+	column.ResetAll(e.round.Vectors())
 	var hitting []int64
 	err := runStages(ctx, b, e.pair.Pipeline.Stages, func() error {
 		e.pair.Pipeline.Append(e.round)
@@ -165,7 +163,7 @@ func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch, active []
 	for _, reject := range b.Tally.Take().Rejects {
 		m := active[reject.Position]
 		if reject.Position = scanned.Positions[m.row]; e.pass.Changes == nil {
-			reject.At, reject.Row = scanned.Origin.At(reject.Position), scanned.Origin.Text(reject.Position, int(m.row))
+			reject.At, reject.Row = scanned.Origin.At(reject.Position), scanned.Origin.Row(reject.Position, int(m.row))
 		}
 		if err := e.pass.fail(m.change, reject); err != nil {
 			return err
@@ -196,7 +194,7 @@ func (e *Evaluator) fillPairs(active []*meeting) *flow.Batch {
 			vector.Gather(e.read[i], rows)
 		}
 	}
-	number(b, len(active))
+	b.Number(len(active))
 	return b
 }
 
@@ -209,9 +207,7 @@ func runStages(ctx context.Context, b *flow.Batch, stages []flow.Stage, last fun
 
 // keepStates adds the round's values, and from time to time drops the states that rows have left.
 func (e *Evaluator) keepStates(n int) {
-	for u, vector := range e.round.Vectors() {
-		e.values[u].AppendRange(vector, 0, n)
-	}
+	column.AppendRanges(e.values, e.round.Vectors(), 0, n)
 	if e.states += n; e.states < 8*len(e.meetings)+1024 {
 		return
 	}

@@ -15,9 +15,7 @@ import (
 func (e *Evaluator) Lookup(ctx context.Context, reader lookup.Reader, take func(*flow.Edits) error) error {
 	c := e.pass.sink.changes
 	for asking := range slices.Chunk(e.pass.keyed, batchOfLookups) {
-		for _, vector := range c.Params.Vectors() {
-			vector.Reset()
-		}
+		column.ResetAll(c.Params.Vectors())
 		c.Ask(asking)
 		c.Pipeline.Batch.Tally.Take() // a key that fails has been rejected already
 		cursor, err := reader.Lookup(ctx, c.Params, len(asking))
@@ -48,7 +46,7 @@ func (*reply) Release() {}
 
 func (r *reply) Read(b *flow.Batch, set column.Set, _ int64, emit func() error) (err error) {
 	e, vectors := r.evaluator, set.Vectors()
-	b.Origin = flow.Origin{Prefix: e.table.Name + ":", Text: func(int64, int) string { return "" }}
+	b.Origin = flow.Origin{Prefix: e.table.Name + ":"}
 	for position := int64(0); err == nil; {
 		b.Reset()
 		for e.askedFor = e.askedFor[:0]; b.Len < b.MaxRows; position++ {

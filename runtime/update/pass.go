@@ -34,7 +34,7 @@ type Pass struct {
 	mutex    sync.Mutex
 	tally    flow.Tally
 	failures []failure
-	failed   map[origin]bool
+	failed   map[flow.Place]bool
 }
 
 // failure is a change that is rejected, or in an update without a stream, a row of the table.
@@ -47,9 +47,9 @@ var errTooManyRejects = errors.New("too many rows were rejected")
 
 func newPass(s *sink) *Pass {
 	c, n := s.changes, len(s.changes.origins)
-	p := &Pass{Plan: s.plan, Work: &s.work, sink: s, dead: make([]bool, n), hits: make([]atomic.Bool, n), failed: map[origin]bool{}}
+	p := &Pass{Plan: s.plan, Work: &s.work, sink: s, dead: make([]bool, n), hits: make([]atomic.Bool, n), failed: map[flow.Place]bool{}}
 	b := c.Pipeline.Batch
-	number(b, n)
+	b.Number(n)
 	c.Keys(&p.keys)
 	for _, reject := range b.Tally.Take().Rejects {
 		_ = p.fail(int32(reject.Position), reject) // too many are found when they are reported
@@ -70,17 +70,6 @@ func newPass(s *sink) *Pass {
 	p.settle()
 	p.sorted = sync.OnceValue(p.sortKeys)
 	return p
-}
-
-// number makes a batch one of n rows, each at the position of its number. Its vectors stay as they are.
-func number(b *flow.Batch, n int) {
-	columns := b.Columns
-	b.Columns = nil
-	b.Reset()
-	b.Columns, b.Len, b.Origin = columns, n, flow.Origin{Text: func(int64, int) string { return "" }}
-	for row := range n {
-		b.Positions = append(b.Positions, int64(row))
-	}
 }
 
 // IsEmpty reports whether no change can hit a row.

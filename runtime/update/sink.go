@@ -32,27 +32,16 @@ type sink struct {
 type changes struct {
 	*Worker
 	vectors []column.Vector
-	origins []origin
+	origins []flow.Place
 	// texts has each as it was read, if there are rejects and its source has a text.
 	texts column.Bytes
 	bytes int
 }
 
-// origin is where a change came from. Without a position, prefix says it all.
-type origin struct {
-	prefix   string
-	position int64
-}
-
 // batchOfLookups is about how many changes a store that looks rows up takes in a pass.
 const batchOfLookups = 4096
 
-func (s *sink) Files() []string {
-	if local, ok := s.Target.(flow.Local); ok {
-		return local.Files()
-	}
-	return nil
-}
+func (s *sink) Files() []string { return flow.FilesOf(s.Target) }
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (uint64, error) {
 	if options.Compact && s.plan.ByKey {
@@ -67,14 +56,12 @@ func (s *sink) Append(ctx context.Context, rows *flow.Rows) error {
 	defer rows.Release()
 	c := s.changes
 	// The rows that joins made of one row are in one piece, and so in one pass.
-	for i, vector := range c.vectors {
-		vector.AppendRange(rows.Vectors[i], 0, rows.Len)
-	}
+	column.AppendRanges(c.vectors, rows.Vectors, 0, rows.Len)
 	keepsText := rows.Origin.Lasts && s.options.RejectRoom() > 0
 	for row, position := range rows.Positions {
-		from := origin{rows.Origin.Prefix, position}
+		from := rows.Origin.Place(position)
 		if len(rows.Places) > 0 {
-			from = origin{prefix: rows.Places[row]}
+			from = rows.Places[row]
 		}
 		if c.origins = append(c.origins, from); keepsText {
 			c.texts.Append(rows.Origin.Text(position, -1))
@@ -90,7 +77,7 @@ func (s *sink) Append(ctx context.Context, rows *flow.Rows) error {
 
 func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 	if s.plan.Changes == nil { // it is one change without columns, which meets every row
-		s.changes.origins = append(s.changes.origins, origin{})
+		s.changes.origins = append(s.changes.origins, flow.Place{})
 	}
 	// Even without changes, a first pass adds the columns.
 	if !s.options.Compact && (len(s.changes.origins) > 0 || s.passes == 0) {
@@ -126,9 +113,7 @@ func (s *sink) account(p *Pass, keep func() error) error {
 		written = s.countChanges(p, &tally)
 	}
 	tally.Rejects = p.rejects()
-	for _, vector := range s.changes.vectors {
-		vector.Reset()
-	}
+	column.ResetAll(s.changes.vectors)
 	s.changes.texts.Reset()
 	s.changes.origins, s.changes.bytes = s.changes.origins[:0], 0
 	if err := s.options.Report(tally, written); err != nil {
@@ -170,9 +155,7 @@ func (c *changes) byRow(yield func(from, to int32) bool) {
 // describe fills in where a change came from, and what it was.
 func (s *sink) describe(change int32, reject *flow.Reject) {
 	c := s.changes
-	if reject.At = c.origins[change].prefix; c.origins[change].position > 0 {
-		reject.At += fmt.Sprint(c.origins[change].position)
-	}
+	reject.At = c.origins[change].String()
 	if reject.Row = text.RowJSON(s.plan.Changes.Read(), c.vectors, int(change)); c.texts.Len() == len(c.origins) {
 		reject.Row = strings.Clone(c.texts.At(int(change)))
 	}

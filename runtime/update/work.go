@@ -1,7 +1,6 @@
 package update
 
 import (
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -47,17 +46,4 @@ func (w *Work) Leaves(pending string) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.pending = pending
-}
-
-// Counting returns a writer that counts what it passes on.
-func (w *Work) Counting(to io.Writer) io.Writer { return counting{to, w} }
-
-type counting struct {
-	to   io.Writer
-	work *Work
-}
-
-func (c counting) Write(p []byte) (int, error) {
-	c.work.Wrote(len(p))
-	return c.to.Write(p)
 }

@@ -53,7 +53,7 @@ func (g *generator) hasJoiner() bool { return g.job.Update == nil && !g.job.Stre
 // packageComment returns the lines of the package's documentation.
 func (g *generator) packageComment(name string) []string {
 	comment := []string{
-		"// Package " + name + " is the job " + g.job.Name + ".", "//", "// As a command:", "//", "//\tos.Exit(" + name + ".Main(os.Args[1:]))",
+		"// Package " + name + " runs the job that the spec " + g.job.Name + " describes.", "//", "// As a command:", "//", "//\tos.Exit(" + name + ".Main(os.Args[1:]))",
 		"//", "// Inside a program:", "//", "//\tstats, err := " + name + ".Run(ctx, " + name + ".Options{})",
 	}
 	if !g.hasJoiner() {

@@ -159,3 +159,24 @@ func (b *body) returnExtreme(block *jen.Group, e *expr.Expr) {
 		block.Add(b.known(jen.Id("best")))
 	}
 }
+
+// appendValue adds the statements that append an expression's value to a vector. What is computed gets a method of its own.
+func (f *frame) appendValue(loop *jen.Group, vector jen.Code, name string, e *expr.Expr, sql string) {
+	switch {
+	case e.Op == expr.Column && e.Nullable:
+		o := f.operand(loop, e)
+		loop.Add(vector).Dot("Put").Call(o.code, o.nulls[0].isKnown)
+		return
+	case e.Op == expr.Column || e.Op == expr.Const && !e.Nullable:
+		loop.Add(vector).Dot("Append").Call(f.operand(loop, e).code)
+		return
+	}
+	own := f.streamFrame(f.role, name)
+	own.define(own.name, e)
+	put := "Append"
+	if e.Nullable {
+		put = "Put"
+	}
+	loop.Add(vector).Dot(put).Call(f.call(own.name))
+	f.check(loop, sql, e)
+}

@@ -84,11 +84,12 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 	if join.Order != ir.TableOrder {
 		fields = append(fields, keyed("Order", jen.Qual(lookupPkg, string(join.Order))))
 	}
+	var asOf string
 	var over jen.Code = jen.Id(finder)
 	if join.Lookup != nil {
 		over = jen.Id(finder).Dot("With").Call(g.emitAsk(join))
 	} else if join.AsOf != nil {
-		over = g.asOfFinder(join, finder)
+		over, asOf = g.asOfFinder(join, finder), " as of "+join.AsOf.Expr.SQL
 	}
 	if join.Residual != nil || join.FirstBy != nil {
 		fields = append(fields, keyed("Match", method(g.emitMatch(join))))
@@ -96,7 +97,7 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 	if join.Gathered != nil {
 		fields = append(fields, keyed("Append", method(g.emitGather(join))), keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
-	return jen.Comment("//"+says("%s join %s on %s", join.Kind, join.Alias, join.On)).Line().
+	return jen.Comment("//"+says("%s join %s%s on %s", join.Kind, join.Alias, asOf, join.On)).Line().
 		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(lines(fields...)).Dot("Over").Call(over)
 }
 
@@ -122,7 +123,9 @@ func (g *generator) emitMatch(join *ir.Join) string {
 		}
 		block.Id("rank").Op(":=").Add(matches("Rank").Call())
 		f.appendSortKeys(block, "rank", join.FirstBy)
-		block.Comment("Ties fall to the columns read.")
+		if len(join.TieBreakers) > 0 {
+			block.Comment("Ties fall to the other columns read.")
+		}
 		f.appendSortKeys(block, "rank", join.TieBreakers)
 		block.Add(matches("Offer").Call(jen.Id("rank")))
 	}

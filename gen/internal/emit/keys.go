@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -20,16 +21,23 @@ func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
 	for _, part := range k.Parts {
 		evaluated, texts = append(evaluated, part.Expr), append(texts, part.Expr.SQL)
 	}
-	sql := "(" + strings.Join(texts, ", ") + ")"
+	sql := strings.Join(texts, ", ")
 	if k.Guard != nil {
-		sql += " where " + k.Guard.SQL
+		sql = strings.TrimSpace(sql + " where " + k.Guard.SQL)
 	}
-	method := f.method(f.name, quoting(sql, "%s adds each row's key:", f.name)...).Params(append(params, keysParam())...)
+	comment := quoting(sql, "%s adds each row's key:", f.name)
+	if sql == "" {
+		comment = []string{says("%s gives every row the same key, as nothing is equated.", f.name)}
+	}
+	method := f.method(f.name, comment...).Params(append(params, keysParam())...)
 	if vectors := f.bareString(k); vectors != nil {
 		method.Block(keys("Strings", vectors...))
 		return
-	} else if !usesEval(evaluated...) {
-		method.Block(f.eachRow(func(loop *jen.Group) { f.addKey(loop, k, jen.Continue()) }))
+	} else if !usesEval(evaluated...) || k.Guard == nil && !slices.ContainsFunc(evaluated[1:], func(e *expr.Expr) bool { return e.Nullable }) {
+		method.Block(f.eachRow(func(loop *jen.Group) {
+			f.addKey(loop, k, jen.Continue())
+			f.check(loop, sql, evaluated...)
+		}))
 		return
 	}
 	// Every way out of a row must reach its check.

@@ -57,17 +57,17 @@ func (g *generator) layoutStage() jen.Code {
 // emitConditions declares the filters by which a store leaves parts of a table unread, and adds them to its arguments.
 func (g *generator) emitConditions(args *jen.Group, table *ir.Table) {
 	for _, c := range table.Conditions {
-		filter := func(verb string, condition *expr.Expr) jen.Code {
+		filter := func(verb, what string, condition *expr.Expr) jen.Code {
 			if condition == nil {
 				return jen.Nil()
 			}
 			f := g.newFrame("prune", verb+upperName(c.Columns[0]), frame{table: g.tables[table]})
-			f.emitFilter(condition, batchParam())
+			f.emitFilterOf(what, condition, batchParam())
 			return g.tables[table].method(f.name)
 		}
 		args.Line().Add(g.runtime("store/file", "Where")).CallFunc(func(inner *jen.Group) {
-			inner.Add(filter("foldersOf", c.Holds))
-			inner.Add(filter("boundsOf", c.Possible))
+			inner.Add(filter("foldersOf", "the folders whose values pass", c.Holds))
+			inner.Add(filter("boundsOf", "the row groups, with their least values in row j and their greatest in the next, that may pass", c.Possible))
 			for _, name := range c.Columns {
 				inner.Lit(name)
 			}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/types"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -61,18 +60,6 @@ func (g *generator) emitAsk(join *ir.Join) (params, ask jen.Code) {
 		}),
 	)
 	return jen.Op("&").Add(request), jen.Id("w").Dot(f.name)
-}
-
-// appendValue adds the statements that append an expression's value to a vector, by a method of its own.
-func (f *frame) appendValue(loop *jen.Group, vector jen.Code, name string, e *expr.Expr, sql string) {
-	own := f.streamFrame(f.role, name)
-	own.define(own.name, e)
-	put := "Append"
-	if e.Nullable {
-		put = "Put"
-	}
-	loop.Add(vector).Dot(put).Call(f.call(own.name))
-	f.check(loop, sql, e)
 }
 
 // emitKeySerializer declares the function that appends the order-preserving bytes of one part

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -22,75 +21,6 @@ type operand struct {
 	nulls []nullTest
 	// vector and row are where a nested value is.
 	vector, row jen.Code
-}
-
-// term is Go code, and how loosely its outermost operator binds.
-type term struct {
-	code  jen.Code
-	level int
-}
-
-const (
-	atomLevel = iota
-	compareLevel
-	andLevel
-	orLevel
-)
-
-// within returns the term as an operand of an operator, in parentheses if it binds more loosely than level.
-func (t term) within(level int) jen.Code {
-	if t.level > level {
-		return jen.Parens(t.code)
-	}
-	return t.code
-}
-
-func (t term) negated() term { return term{code: jen.Op("!").Add(t.within(atomLevel))} }
-
-func joined(level int, terms ...term) term {
-	if len(terms) == 1 {
-		return terms[0]
-	}
-	code := jen.Add(terms[0].within(level))
-	for _, t := range terms[1:] {
-		code.Op(map[int]string{andLevel: "&&", orLevel: "||"}[level]).Add(t.within(level))
-	}
-	return term{code, level}
-}
-
-// nullTest is a test for NULL, both ways round.
-type nullTest struct{ isNull, isKnown jen.Code }
-
-func nullAt(vector, row jen.Code) nullTest {
-	test := jen.Add(vector).Dot("IsNull").Call(row)
-	return nullTest{test, jen.Op("!").Add(test)}
-}
-
-// distinct returns one form of each test, once.
-func distinct(tests []nullTest, form func(nullTest) jen.Code) (terms []term) {
-	seen := map[string]bool{}
-	for _, test := range tests {
-		if text := fmt.Sprintf("%#v", test.isNull); !seen[text] {
-			seen[text], terms = true, append(terms, term{code: form(test)})
-		}
-	}
-	return terms
-}
-
-func anyNull(tests []nullTest) term {
-	if len(tests) == 0 {
-		return term{code: jen.False()}
-	}
-	return joined(orLevel, distinct(tests, func(test nullTest) jen.Code { return test.isNull })...)
-}
-
-// allKnown returns that no test holds, and then more.
-func allKnown(tests []nullTest, more ...term) term {
-	terms := append(distinct(tests, func(test nullTest) jen.Code { return test.isKnown }), more...)
-	if len(terms) == 0 {
-		return term{code: jen.True()}
-	}
-	return joined(andLevel, terms...)
 }
 
 // isHelper reports whether an expression is computed by a method of its own.
@@ -240,69 +170,4 @@ func (f *frame) static(e *expr.Expr) string {
 		f.declare(f.role).Var().Id(f.statics[key]).Op("=").Qual(e.Func.Package, e.Func.Name).Call(literal)
 	}
 	return f.statics[key]
-}
-
-// truth returns the Go condition for a boolean being wanted, which NULL never is.
-// before is nil where statements cannot be added, as the condition may not be reached.
-func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
-	as := func(holds term) term {
-		if wanted {
-			return holds
-		}
-		return holds.negated()
-	}
-	switch {
-	case e.Op == expr.And || e.Op == expr.Or:
-		var terms []term
-		for _, arg := range e.Args {
-			terms = append(terms, f.truth(nil, arg, wanted))
-		}
-		return joined(map[bool]int{true: andLevel, false: orLevel}[wanted == (e.Op == expr.And)], terms...)
-	case e.Op == expr.Not:
-		return f.truth(before, e.Args[0], !wanted)
-	case e.Op == expr.Const:
-		return term{code: jen.Lit(e.Value == wanted)}
-	case e.Op == expr.IsNull:
-		return f.nullness(e.Args[0], wanted)
-	case e.Nullable && needsStatements(e) && (before == nil || isHelper(e)):
-		return term{code: jen.Qual(valuePkg, map[bool]string{true: "IsTrue", false: "IsFalse"}[wanted]).Call(f.call(f.helper(e)))}
-	case before == nil && needsStatements(e):
-		return as(term{code: f.call(f.helper(e))})
-	case e.Op == expr.Same:
-		return as(f.same(before, e))
-	}
-	o := f.operand(before, e)
-	return allKnown(o.nulls, as(o.term))
-}
-
-func (f *frame) nullness(e *expr.Expr, wanted bool) term {
-	if !e.Nullable {
-		return term{code: jen.Lit(!wanted)}
-	}
-	if needsStatements(e) || e.CanFail() {
-		test := term{code: jen.Qual(valuePkg, "IsNull").Call(f.call(f.helper(e)))}
-		return map[bool]term{true: test, false: test.negated()}[wanted]
-	}
-	// Only the tests are used, so the value must declare nothing and use no variable.
-	nulls := f.nullTests(e)
-	return map[bool]term{true: anyNull(nulls), false: allKnown(nulls)}[wanted]
-}
-
-func (f *frame) nullTests(e *expr.Expr) (tests []nullTest) {
-	if e.Nullable && (e.Op == expr.Column || e.Op == expr.Field || e.Op == expr.Const) {
-		return f.operand(nil, e).nulls
-	}
-	for i := 0; e.Nullable && i < len(e.Args); i++ {
-		tests = append(tests, f.nullTests(e.Args[i])...)
-	}
-	return tests
-}
-
-func (f *frame) same(before *jen.Group, e *expr.Expr) term {
-	args, nulls := f.operands(before, e)
-	equal := allKnown(nulls, comparison("=", e.Args[0].Type, args[0], args[1]))
-	if args[0].nulls == nil || args[1].nulls == nil {
-		return equal
-	}
-	return joined(orLevel, term{joined(andLevel, anyNull(args[0].nulls), anyNull(args[1].nulls)).code, orLevel + 1}, term{equal.code, orLevel + 1})
 }

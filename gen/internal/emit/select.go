@@ -12,7 +12,11 @@ import (
 
 // emitFilter declares the frame's method as the one that lists the rows for which a condition is true.
 func (f *frame) emitFilter(condition *expr.Expr, params ...jen.Code) {
-	f.method(f.name, quoting(condition.SQL, "%s appends to kept the rows that pass", f.name)...).
+	f.emitFilterOf("the rows that pass", condition, params...)
+}
+
+func (f *frame) emitFilterOf(what string, condition *expr.Expr, params ...jen.Code) {
+	f.method(f.name, quoting(condition.SQL, "%s appends to kept %s", f.name, what)...).
 		Params(append(params, jen.Id("kept").Index().Int32())...).Index().Int32().Block(
 		f.eachRow(func(loop *jen.Group) {
 			passes := f.truth(loop, condition, true)
@@ -88,13 +92,13 @@ func (g *generator) emitSelect() []jen.Code {
 
 func (f *frame) emitCompute(computed []leaf, fields map[string]string) {
 	var vectors []vector
-	f.method("compute", says("compute evaluates the expressions of select.")).Params().Block(f.eachRow(func(loop *jen.Group) {
+	f.method("compute", says("compute evaluates the columns that are not merely copied.")).Params().Block(f.eachRow(func(loop *jen.Group) {
 		for _, l := range computed {
 			field := fields[l.name]
-			vectors = append(vectors, vector{field, l.Type, l.name + " " + l.Type.String()})
+			vectors = append(vectors, vector{field, l.Type, "the column " + l.name + ": " + l.Type.String()})
 			sql := strings.TrimSuffix(l.Expr.SQL+" as "+l.name, " as "+schema.Quote(l.Expr.SQL))
 			f.appendValue(loop, jen.Id("w").Dot("computed").Dot(field), "select"+field, l.Expr, sql)
 		}
 	}))
-	f.emitSet("computedColumns", "holds the results of the expressions of select", vectors)
+	f.emitSet("computedColumns", "holds the results of compute", vectors)
 }

@@ -67,9 +67,9 @@ func aboutColumn(c *schema.Column) string {
 	case c.Meta == schema.Change:
 		return "what the row does to the table"
 	case c.NotNull:
-		return schema.Quote(c.Name) + " " + c.Type.String() + " not null"
+		return "the column " + schema.Quote(c.Name) + ": " + c.Type.String() + " not null"
 	}
-	return schema.Quote(c.Name) + " " + c.Type.String()
+	return "the column " + schema.Quote(c.Name) + ": " + c.Type.String()
 }
 
 var metaNames = map[schema.Meta]string{

@@ -35,7 +35,7 @@ func adapt(at int, e *Expr, neighbour schema.Type) *Expr {
 		return e
 	case e.Type.Kind == schema.String && neighbour.Kind == schema.Date:
 		// A time of day is kept for the comparison.
-		if moment, err := value.ParseMoment(e.Value.(string)); err == nil && value.TimeOf(moment.Seconds, 0) != 0 {
+		if moment, err := value.ParseMoment(e.Value.(string)); err == nil && (value.TimeOf(moment.Seconds, 0) != 0 || moment.Nanos != 0) {
 			neighbour = timestampType
 		}
 		fallthrough

@@ -35,6 +35,10 @@ func (p *planner) assignment(from spec.Assignment, scope expr.Scope, on *expr.Ex
 		p.mistakes.Add(from.Column.Pos, "%s is in the key or in on, which say what row a change is for, so it cannot be assigned; a test of it goes in where", c.Name)
 	case c.Meta != schema.Data || c.HasDefault || c.Format != "" || c.Zone != "" || len(c.Field) > 1:
 		p.mistakes.Add(from.Column.Pos, "%s cannot be assigned, as a meta, default, format, zone or nested field says only how to read it; declare it as it is stored", c.Name)
+	case slices.ContainsFunc(table.Columns, func(other schema.Column) bool {
+		return other.Name != c.Name && other.Meta == schema.Data && schema.Fold(other.Path()[0]) == schema.Fold(c.Path()[0])
+	}):
+		p.mistakes.Add(from.Column.Pos, "%s cannot be assigned, as another column reads the same field and would not see the change; declare the field once", c.Name)
 	case from.Adds && c.NotNull:
 		p.mistakes.Add(from.Column.Pos, "the rows that nothing hits are NULL in an added column, so %s cannot be not null", c.Name)
 	case p.job.Update.IsBlind && slices.Contains(relations(value), table.Name):

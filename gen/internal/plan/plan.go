@@ -73,6 +73,9 @@ func (p *planner) checkUse(table *spec.Table) {
 			p.mistakes.Add(texts[0].Pos, "a layout is for a table that is written; reading finds the folders by itself")
 		}
 	}
+	if table == p.stream && table.Duplicates.Given() && p.joined[table] == nil && p.versioned[table] == nil {
+		p.mistakes.Add(table.Duplicates.Pos, "duplicates applies to a table that a join scans; the stream keeps every row")
+	}
 	p.checkTime(table)
 	asked := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool { return t.Name == table.Name.Value && t.AskedBy != nil })
 	for _, s := range table.Settings {

@@ -74,7 +74,7 @@ func prune(job *ir.Job) {
 	}
 	for _, join := range job.Joins {
 		if used := mark(join.Table, join.Alias, later); join.FirstBy != nil {
-			join.TieBreakers = tieBreakers(join.Alias, used)
+			join.TieBreakers = tieBreakers(join, used)
 		}
 	}
 	later.add(job.Stream.Where)
@@ -113,11 +113,11 @@ func pruneUpdate(job *ir.Job, used refs) {
 	}
 }
 
-// tieBreakers returns the columns that can be ordered. With them first_by does not depend on the order of the table.
-func tieBreakers(alias string, columns []*schema.Column) (keys []expr.SortKey) {
+// tieBreakers returns the columns that can be ordered, less those that are sort keys already. With them first_by does not depend on the order of the table.
+func tieBreakers(join *ir.Join, columns []*schema.Column) (keys []expr.SortKey) {
 	for _, c := range columns {
-		if !c.Type.IsNested() {
-			ref := expr.Ref{Relation: alias, Column: c.Name, Absence: c.Meta == schema.Absence}
+		ref := expr.Ref{Relation: join.Alias, Column: c.Name, Absence: c.Meta == schema.Absence}
+		if !c.Type.IsNested() && !slices.ContainsFunc(join.FirstBy, func(k expr.SortKey) bool { return k.Expr.Op == expr.Column && k.Expr.Ref == ref }) {
 			keys = append(keys, expr.SortKey{Expr: expr.ColumnOf(ref, c.Type, !c.NotNull || c.HasDefault)})
 		}
 	}

@@ -182,12 +182,10 @@ func (s *block) fillFromPlace(r *Reader, position int64) {
 		case c.Meta == schema.FileName:
 			cell.SetQuoted(s.object.Name())
 		case c.Meta == schema.LineNumber:
-			cell.SetQuoted(strconv.FormatInt(position, 10))
+			cell.SetDecoded(strconv.FormatInt(position, 10))
 		case len(s.object.Folders()) > 0 && (isAbsent || format.IsPartition(s.object, c)):
-			if spelled, found := format.FolderValue(s.object, c); found && spelled == nil {
-				cell.SetBare("")
-			} else if found {
-				cell.SetQuoted(*spelled)
+			if spelled, found := format.FolderValue(s.object, c); found {
+				cell.SetFolder(spelled)
 			}
 		}
 	}

@@ -96,7 +96,7 @@ func (c *cutter) set(cell *text.Cell, column *schema.Column, n *node) {
 	}
 	// Only strings and plain numbers are as the column's format and nulls say.
 	spelled := value.View(c.scratch[from:])
-	if n.kind == str && column.Type.Kind != schema.Bytes || n.kind == integer && column.Format != "" || n.kind == enum {
+	if n.kind == str && column.Type.Kind != schema.Bytes || n.kind == integer && (column.Format != "" || column.Type.IsNumber()) || n.kind == enum {
 		cell.SetQuoted(spelled)
 	} else if cell.SetDecoded(spelled); n.isBinary() && column.Type.Kind != schema.Bytes && !utf8.ValidString(spelled) {
 		cell.Refuse(errors.New("it is not UTF-8; declare the column bytes"))

@@ -54,7 +54,7 @@ func (in *input) Rewrite(to io.Writer, object format.Object, table *schema.Table
 				return fmt.Errorf("%s: it has a space after each separator, so a name that needs quotes cannot be added", object.Name())
 			}
 		}
-		dialect := text.Dialect{Separator: r.separator, Nulls: table.Settings[setting.Nulls.Name], Comma: setting.DecimalMark.In(table.Settings) == ","}
+		dialect := dialectOf(table, r.separator)
 		if c.Nulls != nil {
 			dialect.Nulls = c.Nulls
 		}

@@ -30,11 +30,7 @@ func (out *output) Name() string {
 func (*output) Settings() []*setting.Setting { return setting.CSVOutput }
 
 func (out *output) Open(table *schema.Table, _ bool) (format.Writer, error) {
-	dialect := text.Dialect{
-		Separator: separators(table, out.usual)[0],
-		Nulls:     table.Settings[setting.Nulls.Name],
-		Comma:     setting.DecimalMark.In(table.Settings) == ",",
-	}
+	dialect := dialectOf(table, separators(table, out.usual)[0])
 	w := &lines.Writer{Rows: out.encode, Dialect: &dialect, Encoding: setting.Encoding.In(table.Settings)}
 	if !setting.Header.In(table.Settings) {
 		return w, nil
@@ -46,4 +42,8 @@ func (out *output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	header.EndRow()
 	w.Header = header.Buffer
 	return w, nil
+}
+
+func dialectOf(table *schema.Table, separator byte) text.Dialect {
+	return text.Dialect{Separator: separator, Nulls: table.Settings[setting.Nulls.Name], Comma: setting.DecimalMark.In(table.Settings) == ","}
 }

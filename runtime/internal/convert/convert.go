@@ -68,6 +68,8 @@ func (c *Converter) choose() func(dst, src column.Vector) {
 		return c.uuids
 	case isText, to.Kind == schema.String, from.IsNumber() && to.IsMoment() && c.to.Format != "":
 		return c.throughText
+	case len(c.to.Nulls) > 0 && c.to.Format == "" && (from.IsInteger() && to.IsNumber() || from.Kind == schema.Date && to.Kind == schema.Date):
+		return c.throughText
 	case from.IsNumber() && to.IsNumber():
 		return c.chooseNumeric()
 	case from.Kind == to.Kind && (to.Kind == schema.Time || to.Kind == schema.Duration):

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -102,25 +101,6 @@ func (l *log) see(e *Entry) error {
 	return disk.UnlessMissing(err)
 }
 
-// CheckNothingPending refuses a folder whose files would be read without the changes that its dataset has pending.
-func CheckNothingPending(on disk.FS, folder string) error {
-	for folder, _ = disk.Abs(folder); strings.Contains(filepath.Base(folder), "="); {
-		folder = disk.Dir(folder)
-	}
-	return refusePending(on, folder)
-}
-
-func refusePending(on disk.FS, folder string) error {
-	if _, err := on.Stat(disk.Join(folder, commitsFolder)); err != nil {
-		return nil //nolint:nilerr // it is no dataset
-	}
-	l, err := readLog(on, folder)
-	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(l.Files)), func(f File) bool { return f.As != "" }) {
-		return fmt.Errorf("the dataset %s has updates pending, which its files alone do not show; read it whole, by a path that ends in /, or run the update's compact", folder)
-	}
-	return err
-}
-
 // open returns a dataset's log, and the data files that no record names.
 func open(on disk.FS, root string) (l *log, others []string, err error) {
 	if err := refuseTable(on, root); err != nil {
@@ -157,95 +137,4 @@ func (l *log) hasComeBack(name string) bool {
 	}
 	return disk.ReadSealed(l.disk, l.recordPath(added.Number), formatVersion, &added) == nil &&
 		slices.ContainsFunc(added.Add, func(f File) bool { return f.Path == name && !f.Foreign })
-}
-
-// IsHidden reports whether readers pass over a file or folder of this name, as Spark does.
-func IsHidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
-}
-
-// walkRemote takes one listing, where walk would ask about each name.
-func walkRemote(on disk.Remote, root string) (files []string, err error) {
-	all, err := on.Walk(disk.Join(root) + "/")
-	checked := map[string]bool{}
-	for _, name := range all {
-		if !slices.ContainsFunc(strings.Split(name, "/"), IsHidden) {
-			files = append(files, name)
-		} else if inner, _, isDataset := strings.Cut(name, "/"+ownFolder+"/"); isDataset && !checked[inner] && err == nil {
-			checked[inner], err = true, refusePending(on, disk.Join(root, inner))
-		}
-	}
-	return files, err
-}
-
-func walk(on disk.FS, root, inside string, depth int) (files []string, err error) {
-	if remote, is := on.(disk.Remote); is {
-		return walkRemote(remote, root)
-	}
-	const deepest = 64
-	folder := disk.Join(root, inside)
-	if depth > deepest {
-		return nil, fmt.Errorf("%s is over %d folders deep; does a link lead in a circle?", folder, deepest)
-	}
-	names, err := on.List(folder)
-	if depth > 0 && disk.IsMissing(err) {
-		return nil, nil
-	}
-	for _, name := range names {
-		if name == ownFolder && depth > 0 && err == nil {
-			err = refusePending(on, folder)
-		}
-		if IsHidden(name) || err != nil {
-			continue
-		}
-		var more []string
-		switch info, failure := on.Stat(disk.Join(folder, name)); {
-		case failure != nil:
-			err = disk.UnlessMissing(failure)
-		case info.IsDir():
-			more, err = walk(on, root, path.Join(inside, name), depth+1)
-		default:
-			more = []string{path.Join(inside, name)}
-		}
-		files = append(files, more...)
-	}
-	return files, err
-}
-
-var tableMarkers = map[string]string{"_delta_log": "Delta Lake", ".hoodie": "Hudi", "_spark_metadata": "Spark's streaming sink"}
-
-// refuseTable refuses a folder whose own log says which of its files count.
-func refuseTable(on disk.FS, folder string) error {
-	owner := ""
-	for marker, name := range tableMarkers {
-		if _, err := on.Stat(disk.Join(folder, marker)); err == nil {
-			owner = name
-		}
-	}
-	names, _ := on.List(disk.Join(folder, "metadata")) // most folders have none
-	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ".metadata.json") }) {
-		owner = "Iceberg"
-	}
-	if owner != "" {
-		return fmt.Errorf("%s belongs to %s, whose own log says which of its files count", folder, owner)
-	}
-	return nil
-}
-
-// HasCommits reports whether a folder is a dataset that a job has written, with or without rows.
-func HasCommits(on disk.FS, root string) bool {
-	_, err := on.Stat((&log{root: root}).recordPath(1))
-	return err == nil
-}
-
-// CheckNotInside refuses to change a file or a partition behind the back of the dataset that it is in.
-func CheckNotInside(on disk.FS, inside string) error {
-	folder, err := disk.Abs(inside)
-	for folder = disk.Dir(folder); strings.Contains(filepath.Base(folder), "="); {
-		folder = disk.Dir(folder)
-	}
-	if err == nil && HasCommits(on, folder) {
-		return fmt.Errorf("it is a part of the dataset %s; update that, by a path that ends in /", folder)
-	}
-	return cmp.Or(err, refuseTable(on, folder))
 }

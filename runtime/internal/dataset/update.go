@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-
-	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 // The names of pending files end in these, so that no glob for Parquet finds them.
@@ -54,9 +52,4 @@ func (w *Writer) Change(epoch uint64, add []File, remove, columns []string) erro
 		}
 		return nil
 	})
-}
-
-// Unstage removes a staged file that no commit will name.
-func (w *Writer) Unstage(staged string) error {
-	return disk.UnlessMissing(w.disk.Remove(w.path(staged)))
 }

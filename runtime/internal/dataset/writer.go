@@ -125,16 +125,6 @@ func (w *Writer) checkShape() error {
 	return nil
 }
 
-// Folder returns the run's own folder, where nothing is visible.
-func (w *Writer) Folder() string { return w.path(w.staging) }
-
-// Stage creates a file for a later commit, and returns its Staged. It is safe for concurrent use.
-func (w *Writer) Stage() (disk.File, string, error) {
-	staged := fmt.Sprintf("%s/%d.tmp", w.staging, w.staged.Add(1))
-	file, err := disk.Create(w.disk, w.path(staged))
-	return file, staged, err
-}
-
 // Commit adds staged files, which are synced. The Path of each is that of its folder, in which they sort in their order here.
 func (w *Writer) Commit(epoch uint64, files []File) error {
 	return w.commit(epoch, func(r *record, news []record) error { return w.fillWrite(r, news, files) })

@@ -63,6 +63,7 @@ func (w *worker) process() error {
 		w.end = b.End()
 	}
 	b.Sweep()
+	clear(b.Snapshots)
 	if err := w.stages(); err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (w *worker) collect() error {
 		w.rows.Origin, w.rows.Positions = flow.Origin{Prefix: b.Origin.Prefix}, append(w.rows.Positions, b.Positions...)
 	}
 	for row := 0; w.keepOrigins && b.Origin.Locate != nil && row < b.Len; row++ {
-		w.rows.Places = append(w.rows.Places, b.Origin.At(b.Positions[row]))
+		w.rows.Places = append(w.rows.Places, b.Origin.Place(b.Positions[row]))
 	}
 	if w.keepOrigins && b.Origin.Lasts {
 		w.rows.Origin = b.Origin
@@ -119,47 +120,4 @@ func (w *worker) flush(tally flow.Tally) error {
 	piece := Piece{Rows: w.rows, Tally: tally, End: w.end}
 	w.rows, w.end = nil, 0
 	return w.deliver(piece)
-}
-
-// Inline is a worker on its caller's goroutine, for rows that must be processed before the caller goes on.
-type Inline struct{ worker *worker }
-
-// Inline returns one whose pieces go to Consume.
-func (r *Run) Inline(ctx context.Context) Inline {
-	w := newWorker(ctx, r, new(flow.RowPool))
-	w.pool.NewSet, w.deliver = w.pipeline.NewOutput, r.Consume
-	return Inline{w}
-}
-
-// Batch returns the batch to fill, whose Columns are the pipeline's input.
-func (in Inline) Batch() *flow.Batch { return in.worker.pipeline.Batch }
-
-// Process takes the batch through the pipeline. Its output may be held until Flush.
-func (in Inline) Process() error { return in.worker.process() }
-
-// Flush gives up what is held.
-func (in Inline) Flush() error {
-	if b := in.Batch(); in.worker.rows != nil || b.Tally.Joins != nil {
-		return in.worker.flush(b.Tally.Take())
-	}
-	return nil
-}
-
-// Direct is a worker on its caller's goroutine, for one split at a time.
-type Direct struct{ worker *worker }
-
-// Direct returns one.
-func (r *Run) Direct() *Direct { return &Direct{r.Inline(context.Background()).worker} }
-
-// Process gives take the pieces of a split.
-func (d *Direct) Process(ctx context.Context, split flow.Split, take func(Piece)) error {
-	w := d.worker
-	w.ctx, w.deliver = ctx, func(piece Piece) error {
-		take(piece)
-		return nil
-	}
-	if err := split.Read(w.pipeline.Batch, w.pipeline.Input, NoLimit, w.process); err != nil {
-		return err
-	}
-	return w.flush(w.pipeline.Batch.Tally.Take())
 }

@@ -69,7 +69,7 @@ func (s *Sorter) Add(rows *flow.Rows) error {
 	if rows.Len == 0 {
 		return nil
 	} else if s.wholes.NewSet == nil {
-		s.wholes.NewSet, s.blocks.NewSet, s.pieces.NewSet = rows.NewSet(), rows.NewSet(), rows.NewSet()
+		s.wholes.NewSet, s.blocks.NewSet, s.pieces.NewSet = rows.SetMaker(), rows.SetMaker(), rows.SetMaker()
 	}
 	if s.gathered == nil {
 		s.gathered = s.wholes.Get()

@@ -67,13 +67,14 @@ func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
 		}
 	}
 	c := &Cutter{name: object.Name(), reader: object, line: 1}
+	isUTF16 := bytes.HasPrefix(start, []byte("\xFF\xFE")) || bytes.HasPrefix(start, []byte("\xFE\xFF"))
 	switch encoding := setting.Encoding.In(settings); {
 	case bytes.HasPrefix(start, []byte("\ufeff")):
 		c.mark = "\ufeff"
 		_, err = io.CopyN(io.Discard, object, int64(len("\ufeff")))
-	case encoding != unicode.UTF8 || len(start) > 0 && start[0] >= 0xFE:
+	case encoding != unicode.UTF8 || isUTF16:
 		// UTF-8 needs no decoder, which would hide the bytes that are not valid.
-		if bytes.HasPrefix(start, []byte("\xFF\xFE")) || bytes.HasPrefix(start, []byte("\xFE\xFF")) {
+		if isUTF16 {
 			c.mark = string(start[:2])
 		}
 		c.reader = transform.NewReader(object, unicode.BOMOverride(encoding.NewDecoder()))

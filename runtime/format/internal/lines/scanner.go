@@ -137,11 +137,9 @@ func (s *Scanner) fill(onlyPrevailing bool) {
 		case onlyPrevailing && !fixed.prevails:
 		case fixed.isLine:
 			s.digits = strconv.AppendInt(s.digits[:0], s.Line, 10)
-			fixed.cell.SetQuoted(value.View(s.digits))
-		case fixed.text == nil:
-			fixed.cell.SetBare("")
+			fixed.cell.SetDecoded(value.View(s.digits))
 		default:
-			fixed.cell.SetQuoted(*fixed.text)
+			fixed.cell.SetFolder(fixed.text)
 		}
 	}
 }

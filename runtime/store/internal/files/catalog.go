@@ -1,16 +1,11 @@
 package files
 
 import (
-	"context"
-
-	"strings"
-
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
@@ -73,59 +68,4 @@ func (rewritten) Deleted() ([]int64, error) { return nil, nil }
 
 func (l *Listed) entry() entry {
 	return entry{on: l.On, path: l.Path, inside: l.Folders + "file", recorded: l.Bytes, deletes: l.Deletes, numbered: l.Object}
-}
-
-// catalogSink writes as to a dataset, but leaves the names of partitions and the commit to the catalog.
-type catalogSink struct {
-	*sink
-	layout Layout
-}
-
-func (s *catalogSink) Settings() []*setting.Setting {
-	return s.settings([]*setting.Setting{setting.Write.Setting, setting.MaxFileBytes.Setting, setting.Compression.Setting}, s.output.Settings())
-}
-
-func (s *catalogSink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
-	s.enter(options)
-	if s.layout, epoch, err = s.catalog.OpenWrite(options); err != nil {
-		return 0, s.failed(err)
-	}
-	numbered := *s.sink
-	numbered.table, numbered.output = s.layout.Table, s.output.(catalog.Output).Numbered(s.layout.Fields)
-	f := &folder{sink: &numbered, records: catalogRecords{s.catalog}, partitionOf: func(k string) (string, string) { return strings.Clone(k), strings.Clone(k) }}
-	s.target = f
-	f.scatters = s.layout.Partition != nil
-	return epoch, s.failed(f.start(options))
-}
-
-// NewScreen implements flow.Screening.
-func (s *catalogSink) NewScreen() flow.Screen {
-	return func(vectors []column.Vector, _ int, report func(int, error)) {
-		for i, c := range s.layout.Table.Columns {
-			if c.NotNull {
-				for row := range vectors[i].NullMask().Between(0, vectors[i].Len()) {
-					report(row, errRequired(c.Name))
-				}
-			}
-		}
-	}
-}
-
-type errRequired string
-
-func (e errRequired) Error() string {
-	return "column " + string(e) + " is NULL, but is required in the table"
-}
-
-func (s *catalogSink) Append(ctx context.Context, rows *flow.Rows) error {
-	if s.layout.Partition != nil {
-		rows.Keys.Reset()
-		s.layout.Partition(&rows.Keys, rows)
-	}
-	return s.sink.Append(ctx, rows)
-}
-
-func (s *catalogSink) Close() {
-	s.sink.Close()
-	s.catalog.Close()
 }

@@ -174,3 +174,12 @@ func (o *object) close() (err error) {
 	o.closers = nil
 	return err
 }
+
+// with gives use a file, open.
+func with(e entry, use func(*object) error) error {
+	o, err := openObject(e, new(atomic.Int64))
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(o), o.close())
+}

@@ -105,11 +105,3 @@ func (s *single) close() {
 	}
 	s.file.discard()
 }
-
-// End implements flow.Ending.
-func (s *sink) End() error {
-	if one, isSingle := s.target.(*single); isSingle && one.streams {
-		return s.failed(one.end())
-	}
-	return nil
-}

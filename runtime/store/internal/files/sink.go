@@ -123,3 +123,11 @@ func (s *sink) Close() {
 		s.target.close()
 	}
 }
+
+// End implements flow.Ending.
+func (s *sink) End() error {
+	if one, isSingle := s.target.(*single); isSingle && one.streams {
+		return s.failed(one.end())
+	}
+	return nil
+}

@@ -35,7 +35,7 @@ func (s *source) rulesOut(c Condition, test func(column.Set, *flow.Batch) bool, 
 			return false
 		}
 	}
-	b := &flow.Batch{Len: 1, Positions: []int64{0}, Origin: flow.Origin{Text: func(int64, int) string { return "" }}}
+	b := &flow.Batch{Len: 1, Positions: []int64{0}}
 	return !test(set, b) && !b.HasRejected()
 }
 
@@ -45,9 +45,7 @@ func (s *source) rulesOutFolders(listed entry) bool {
 		return s.rulesOut(c, c.holds, func(of *schema.Column, into column.Vector) bool {
 			spelled, found := format.FindFolder(folders, of)
 			row := text.NewRow([]*schema.Column{of}, s.table.Settings)
-			if row.At(0).SetBare(""); spelled != nil {
-				row.At(0).SetQuoted(*spelled)
-			}
+			row.At(0).SetFolder(spelled)
 			row.At(0).AppendTo(into)
 			return found && row.Err() == nil
 		})

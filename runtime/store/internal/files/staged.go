@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/flow"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
@@ -30,9 +32,10 @@ func stage(path string, replace bool) (*staged, error) {
 	}
 	info, err := os.Stat(path)
 	exists := err == nil
+	if err := checkOneFile(path, info); err != nil {
+		return nil, err
+	}
 	switch {
-	case checkOneFile(path, info) != nil:
-		return nil, checkOneFile(path, info)
 	case exists && !info.Mode().IsRegular():
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		return &staged{File: file}, err
@@ -127,8 +130,10 @@ func (s *staged) publish() error {
 	}
 	if err != nil {
 		return err
+	} else if err := disk.Local.SyncFolder(filepath.Dir(s.path)); err != nil {
+		return flow.Committed{Err: err}
 	}
-	return disk.Local.SyncFolder(filepath.Dir(s.path))
+	return nil
 }
 
 // discard removes the file, unless it was published.

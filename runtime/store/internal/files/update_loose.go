@@ -22,7 +22,7 @@ type looseHome struct {
 	on     disk.FS
 	folder string
 	lock   io.Closer
-	file   *listed
+	file   *committedFile
 }
 
 func openLoose(s *source, isDry bool) (_ home, err error) {
@@ -31,7 +31,7 @@ func openLoose(s *source, isDry bool) (_ home, err error) {
 		h.folder, err = os.MkdirTemp("", "lookupgen-dry-run-")
 		return h, err
 	}
-	h.on, h.file = s.on, &listed{entry: entry{on: s.on, path: s.path(), at: s.path()}}
+	h.on, h.file = s.on, &committedFile{entry: entry{on: s.on, path: s.path(), at: s.path()}}
 	if !s.isHere() { // where the rename itself refuses a file that has changed
 		h.folder = disk.Join(disk.Dir(s.path()), fmt.Sprintf(".%.100s.%s", path.Base(s.path()), rand.Text()))
 		return h, nil
@@ -60,15 +60,15 @@ func (*looseHome) epoch() uint64 { return 0 }
 
 func (*looseHome) newName(folder string) string { return path.Join(folder, "new.parquet") }
 
-func (h *looseHome) list() (files []*listed, err error) {
+func (h *looseHome) list() (files []*committedFile, err error) {
 	if h.file != nil {
 		h.file.Seen, err = h.on.Stat(h.file.entry.at)
 		h.file.entry.seen = h.file.Seen
-		return []*listed{h.file}, err
+		return []*committedFile{h.file}, err
 	}
 	entries, err := h.source.list()
 	for _, e := range entries {
-		files = append(files, &listed{entry: e})
+		files = append(files, &committedFile{entry: e})
 	}
 	return files, err
 }

@@ -2,50 +2,10 @@ package flow
 
 import (
 	"context"
-	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
-	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
-
-// Options are what a job's flags say of how to run.
-type Options struct {
-	Threads int
-	// Workers is Threads, and more if stages wait for stores.
-	Workers   int
-	BatchRows int
-	// Memory is the bytes that buffers may take.
-	Memory int
-	// Warn tells the job's user something that does not stop it. It is safe for concurrent use.
-	Warn func(format string, args ...any)
-	// State is where a join that waits keeps its state: auto, memory or pebble.
-	State string
-	// DryRun and Compact are for an update. Report takes what became of its rows, with how many were written, and RejectRoom returns how many more may be rejected.
-	DryRun, Compact bool
-	Report          func(tally Tally, written int64) error
-	RejectRoom      func() int64
-	// Disk is where commits are made.
-	Disk disk.FS
-	// CheckpointID is empty if the job has no checkpoint.
-	CheckpointID string
-	// CommitEvery is 0 if the job is one commit.
-	CommitEvery time.Duration
-	IsEndless   bool
-	// Share is nil unless the job is in a group.
-	Share *Share
-	// Whole is set for a table that is read to its present end, whether or not it has one of its own.
-	Whole bool
-}
-
-// Store is a table of the spec in the place where it is kept.
-type Store interface {
-	Table() *schema.Table
-	// Settings lists what the store takes. Each becomes a flag.
-	Settings() []*setting.Setting
-}
 
 // Source is a table that can be read from start to end.
 type Source interface {
@@ -78,7 +38,7 @@ const (
 	Endless
 )
 
-// Paced is a Source that need not be Bounded.
+// Paced is a Source that need not be Bounded. Unless it is Piped, its Reading must be Resumable.
 type Paced interface{ Pace() Pace }
 
 // Resumable is a Reading that can go on from a checkpoint.
@@ -123,19 +83,4 @@ type Split interface {
 	Read(b *Batch, input column.Set, limit int64, emit func() error) error
 	// Release is called once this split and all before it are done with.
 	Release()
-}
-
-// Joined is a table that stages consult while the stream runs.
-type Joined interface {
-	Store
-	// Open makes it ready for the first row. It returns how many workers may be waiting for it at once.
-	Open(ctx context.Context, options Options) (waiting int, err error)
-	// Close follows an Open that succeeded, once no worker runs.
-	Close() error
-}
-
-// Local is a store of files on this machine.
-type Local interface {
-	// Files returns those that it would read or write now.
-	Files() []string
 }

@@ -18,10 +18,10 @@ func (*catalogHome) newName(folder string) string { return path.Join(folder, "fi
 
 func (h *catalogHome) close() { h.Close() }
 
-func (h *catalogHome) list() (files []*listed, err error) {
+func (h *catalogHome) list() (files []*committedFile, err error) {
 	all, err := h.List()
 	for _, file := range all {
-		files = append(files, &listed{entry: file.entry(), inCatalog: file})
+		files = append(files, &committedFile{entry: file.entry(), inCatalog: file})
 	}
 	return files, err
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/update"
@@ -190,8 +189,7 @@ func (p *patching) moveRows(values *draft) (made []*member, err error) {
 			return nil, err
 		}
 		for i, folder := range folders {
-			m := &member{entry: entry{inside: p.home.newName(folder), numbered: p.member.numbered}, like: p.member.like, origin: p.member.origin}
-			m.path = disk.Join(p.path(), m.inside)
+			m := &member{entry: entry{inside: folder, numbered: p.member.numbered}, isUnnamed: true, like: p.member.like, origin: p.member.origin}
 			m.replace(drafts[i])
 			m.isPlain, made = false, append(made, m)
 		}

@@ -27,10 +27,10 @@ func (h *datasetHome) newName(folder string) string { return h.NewName(folder) }
 
 func (h *datasetHome) close() { h.Close() }
 
-func (h *datasetHome) list() (files []*listed, err error) {
+func (h *datasetHome) list() (files []*committedFile, err error) {
 	entries, err := h.Entries()
 	for _, e := range entries {
-		files = append(files, &listed{Entry: e, entry: entryOf(h.readFrom, h.root, e)})
+		files = append(files, &committedFile{Entry: e, entry: entryOf(h.readFrom, h.root, e)})
 	}
 	return files, err
 }
@@ -78,7 +78,7 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 	var add []dataset.File
 	var remove, columns []string
 	for _, m := range members {
-		if m.listed != nil && (m.written != nil || m.drafts != nil) {
+		if m.listed != nil && m.isTouched() {
 			if err := checkUnchanged(h.disk, m.listed); err != nil && h.Share != nil {
 				return flow.Lost{Err: err}
 			} else if err != nil {

@@ -26,7 +26,7 @@ func (u *updated) newDraft(work *update.Work) (*draft, error) {
 	if err := u.home.stage(d); err != nil {
 		return nil, err
 	}
-	d.stored.to = work.Counting(disk.WritingBack(d.file))
+	d.stored.to = disk.WritingBack(d.file)
 	d.buffer = bufio.NewWriterSize(&d.stored, 256<<10)
 	return d, nil
 }
@@ -43,7 +43,6 @@ func (d *draft) Splice(file io.ReaderAt, from, length int64) (can bool, err erro
 	}
 	if can, err = splicer.Splice(file, from, length); can {
 		d.stored.bytes += length
-		d.work.Wrote(int(length))
 	}
 	return can, err
 }
@@ -53,6 +52,7 @@ func (d *draft) end(isWhole bool) (err error) {
 		err = d.buffer.Flush()
 	}
 	d.Bytes, d.buffer = d.stored.bytes, nil
+	d.work.Wrote(int(d.Bytes))
 	return errors.Join(err, d.file.Close())
 }
 

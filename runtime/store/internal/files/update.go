@@ -9,15 +9,14 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync/atomic"
 
-	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
-	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
@@ -38,11 +37,13 @@ type member struct {
 	written *draft
 	drafts  []*draft
 	// listed is the file as it was committed, and is nil for one that this commit makes.
-	listed *listed
+	listed *committedFile
 	// like is the file whose permissions it gets.
 	like fs.FileInfo
 	// isPlain is set once it is as other readers are to see it, and isGone if it has no rows left.
 	isPlain, isGone bool
+	// isUnnamed is set while its entry has only its folder.
+	isUnnamed bool
 	// added are the columns that it has gained.
 	added []*schema.Column
 	// Under a catalog, origin is the file that its rows came from, and deleted has those that have left it.
@@ -113,19 +114,17 @@ func (u *updated) Apply(ctx context.Context, pass *update.Pass) (func() error, e
 		}
 		return []*member{&m}, u.rewrite(ctx, pass, &m)
 	})
+	// The files that rows moved to are named only now, so that their order does not depend on which was written first.
+	for _, m := range members {
+		if m.isUnnamed {
+			m.inside, m.isUnnamed = u.home.newName(m.inside), false
+			m.path = disk.Join(u.path(), m.inside)
+		}
+	}
 	return func() error {
 		u.members = members
 		return nil
 	}, u.failed(err)
-}
-
-// with gives use a file, open.
-func with(e entry, use func(*object) error) error {
-	o, err := openObject(e, new(atomic.Int64))
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(o), o.close())
 }
 
 // edits returns those of a file, which it reads as far as they are taken.
@@ -167,76 +166,6 @@ func (u *updated) isRuledOut(pass *update.Pass, m *member) bool {
 	return true
 }
 
-// rewrite writes a file again whole, if a row of it is hit or it lacks a column.
-func (u *updated) rewrite(ctx context.Context, pass *update.Pass, m *member) error {
-	ruledOut, columns := u.isRuledOut(pass, m), u.plan.Updated.Read()
-	if ruledOut && !u.adds() {
-		return nil
-	}
-	return with(m.entry, func(scanned *object) error {
-		for _, c := range columns {
-			if _, inFolder := format.FolderValue(scanned, c); inFolder {
-				return fmt.Errorf("%s names its folders, and only in a Parquet dataset can an update move rows", c.Name)
-			}
-		}
-		var lacked []*schema.Column
-		edits, err := u.edits(ctx, pass, scanned, ruledOut, u.screenNulls)
-		if err == nil {
-			lacked, err = u.lacking(m.entry)
-		}
-		if m.added = append(slices.Clip(m.added), lacked...); err != nil {
-			return err
-		} else if first, _ := edits.Peek(); first == nil && lacked == nil {
-			return edits.Err()
-		}
-		_, archive := setting.Extensions(m.path)
-		written, err := u.write(pass.Work, archive, func(to io.Writer) error {
-			return with(m.entry, func(o *object) error { return u.input.(format.Rewriter).Rewrite(to, o, u.table, columns, edits) })
-		})
-		if err == nil {
-			pass.Encoded(namesOf(columns)...)
-			m.replace(written)
-		}
-		return err
-	})
-}
-
-// screenNulls finds the values that a file of text would give back as NULL. CSV tells a string apart by quotes.
-func (u *updated) screenNulls(values []column.Vector, n int, report func(int, error)) {
-	var speller text.Writer
-	for i, c := range u.plan.Updated.Columns {
-		nulls := c.Nulls
-		if nulls == nil {
-			nulls = u.table.Settings[setting.Nulls.Name]
-		}
-		if c.Type.Kind == schema.String && slices.Contains(u.input.Settings(), setting.Separator.Setting) {
-			continue
-		}
-		for row := 0; row < n && nulls != nil; row++ {
-			if !values[i].IsNull(row) && slices.Contains(nulls, speller.Spell(values[i], row, c.Type)) {
-				report(row, fmt.Errorf("column %s: %s is among its nulls, so it would read back as NULL", c.Name, speller.Spell(values[i], row, c.Type)))
-			}
-		}
-	}
-}
-
-// lacking returns the columns to add that a file of whole rows does not have.
-func (u *updated) lacking(e entry) (columns []*schema.Column, err error) {
-	for _, c := range u.plan.Updated.Read() {
-		if c.HasDefault && err == nil {
-			probe := *u.table
-			probe.Columns = append(slices.Clone(probe.Columns), schema.Column{Name: c.Name, Field: c.Field, Type: c.Type, Unread: true})
-			err = with(e, func(o *object) error {
-				if _, err := u.input.Open(o, &probe); errors.As(err, new(schema.Lack)) {
-					columns = append(columns, c)
-				}
-				return nil
-			})
-		}
-	}
-	return columns, err
-}
-
 func namesOf(columns []*schema.Column) (names []string) {
 	for _, c := range columns {
 		names = append(names, c.Name)
@@ -249,13 +178,31 @@ func (m *member) replace(with *draft) {
 	m.entry, m.written, m.drafts, m.isPlain = with.entry(m.entry), with, nil, true
 }
 
+func (m *member) isTouched() bool { return m.drafts != nil || m.written != nil }
+
+// mayPartAMove reports whether this commit touches what may be half of a pending move, which is a delete in one
+// file and a hidden other. If one half were folded alone, other readers would lose its rows or see them twice.
+func (u *updated) mayPartAMove() bool {
+	var hasMoved, touchesPending bool
+	for _, m := range u.members {
+		if m.listed != nil {
+			hasMoved, touchesPending = hasMoved || m.listed.As != "", touchesPending || m.listed.IsPending() && m.isTouched()
+		}
+	}
+	return hasMoved && touchesPending
+}
+
 func (u *updated) Prepare(ctx context.Context, epoch uint64, work *update.Work) error {
 	patcher, canPatch := u.input.(format.Patcher)
+	if err := u.begin(); err != nil {
+		return u.failed(err)
+	}
+	foldsAll := u.options.Compact || u.plan.Mode == update.CopyOnWrite && u.mayPartAMove()
 	members, err := u.eachMember(func(m member) (_ []*member, err error) {
 		isPending := m.changes() > 0 || m.listed != nil && m.listed.As != ""
 		// Copy-on-write folds in whatever else is pending for a file that it touches.
 		isOwn := m.origin != nil && m.listed == nil // and so has no use for deletes
-		if canPatch && (u.options.Compact && isPending || isOwn || u.plan.Mode == update.CopyOnWrite && (m.drafts != nil || m.written != nil)) {
+		if canPatch && (foldsAll && isPending || isOwn || u.plan.Mode == update.CopyOnWrite && m.isTouched()) {
 			err = cmp.Or(ctx.Err(), u.fold(patcher, &m, work))
 		}
 		return []*member{&m}, err

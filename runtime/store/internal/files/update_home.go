@@ -19,8 +19,8 @@ import (
 // home is where the files of an update are, and how new ones take their place.
 type home interface {
 	epoch() uint64
-	list() ([]*listed, error)
-	// stage creates the file of a draft. It and newName are safe for concurrent use.
+	list() ([]*committedFile, error)
+	// stage creates the file of a draft. It is safe for concurrent use.
 	stage(d *draft) error
 	newName(folder string) string
 	prepare(members []*member, work *update.Work) error
@@ -28,8 +28,8 @@ type home interface {
 	close()
 }
 
-// listed is a file as it was committed.
-type listed struct {
+// committedFile is a file as it was committed.
+type committedFile struct {
 	dataset.Entry
 	entry     entry
 	inCatalog *Listed
@@ -77,7 +77,7 @@ func openHome(s *source, options flow.Options, plan *update.Plan) (home, error) 
 }
 
 // checkUnchanged refuses a file that another tool has written since the update read it.
-func checkUnchanged(on disk.FS, file *listed) error {
+func checkUnchanged(on disk.FS, file *committedFile) error {
 	now, err := on.Stat(file.entry.at)
 	if err == nil && (now.Size() != file.Seen.Size() || !now.ModTime().Equal(file.Seen.ModTime())) || disk.IsMissing(err) {
 		return file.conflict()
@@ -85,7 +85,7 @@ func checkUnchanged(on disk.FS, file *listed) error {
 	return err
 }
 
-func (file *listed) conflict() error {
+func (file *committedFile) conflict() error {
 	return fmt.Errorf("another writer has changed %s meanwhile, which conflicts with this update; nothing of this commit was written", file.entry.path)
 }
 

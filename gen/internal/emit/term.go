@@ -1,0 +1,76 @@
+package emit
+
+import (
+	"fmt"
+
+	"github.com/dave/jennifer/jen"
+)
+
+// term is Go code, and how loosely its outermost operator binds.
+type term struct {
+	code  jen.Code
+	level int
+}
+
+const (
+	atomLevel = iota
+	compareLevel
+	andLevel
+	orLevel
+)
+
+// within returns the term as an operand of an operator, in parentheses if it binds more loosely than level.
+func (t term) within(level int) jen.Code {
+	if t.level > level {
+		return jen.Parens(t.code)
+	}
+	return t.code
+}
+
+func (t term) negated() term { return term{code: jen.Op("!").Add(t.within(atomLevel))} }
+
+func joined(level int, terms ...term) term {
+	if len(terms) == 1 {
+		return terms[0]
+	}
+	code := jen.Add(terms[0].within(level))
+	for _, t := range terms[1:] {
+		code.Op(map[int]string{andLevel: "&&", orLevel: "||"}[level]).Add(t.within(level))
+	}
+	return term{code, level}
+}
+
+// nullTest is a test for NULL, both ways round.
+type nullTest struct{ isNull, isKnown jen.Code }
+
+func nullAt(vector, row jen.Code) nullTest {
+	test := jen.Add(vector).Dot("IsNull").Call(row)
+	return nullTest{test, jen.Op("!").Add(test)}
+}
+
+// distinct returns one form of each test, once.
+func distinct(tests []nullTest, form func(nullTest) jen.Code) (terms []term) {
+	seen := map[string]bool{}
+	for _, test := range tests {
+		if text := fmt.Sprintf("%#v", test.isNull); !seen[text] {
+			seen[text], terms = true, append(terms, term{code: form(test)})
+		}
+	}
+	return terms
+}
+
+func anyNull(tests []nullTest) term {
+	if len(tests) == 0 {
+		return term{code: jen.False()}
+	}
+	return joined(orLevel, distinct(tests, func(test nullTest) jen.Code { return test.isNull })...)
+}
+
+// allKnown returns that no test holds, and then more.
+func allKnown(tests []nullTest, more ...term) term {
+	terms := append(distinct(tests, func(test nullTest) jen.Code { return test.isKnown }), more...)
+	if len(terms) == 0 {
+		return term{code: jen.True()}
+	}
+	return joined(andLevel, terms...)
+}

@@ -1,0 +1,74 @@
+package emit
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+)
+
+// truth returns the Go condition for a boolean being wanted, which NULL never is.
+// before is nil where statements cannot be added, as the condition may not be reached.
+func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
+	as := func(holds term) term {
+		if wanted {
+			return holds
+		}
+		return holds.negated()
+	}
+	switch holds, isSettled := e.Outcome(wanted); {
+	case isSettled:
+		return term{code: jen.Lit(holds)}
+	case e.Op == expr.And || e.Op == expr.Or:
+		var terms []term
+		for _, arg := range e.Args {
+			if _, isSettled := arg.Outcome(wanted); !isSettled {
+				terms = append(terms, f.truth(nil, arg, wanted))
+			}
+		}
+		return joined(map[bool]int{true: andLevel, false: orLevel}[wanted == (e.Op == expr.And)], terms...)
+	case e.Op == expr.Not:
+		return f.truth(before, e.Args[0], !wanted)
+	case e.Op == expr.IsNull:
+		return f.nullness(e.Args[0], wanted)
+	case e.Nullable && needsStatements(e) && (before == nil || isHelper(e)):
+		return term{code: jen.Qual(valuePkg, map[bool]string{true: "IsTrue", false: "IsFalse"}[wanted]).Call(f.call(f.helper(e)))}
+	case before == nil && needsStatements(e):
+		return as(term{code: f.call(f.helper(e))})
+	case e.Op == expr.Same:
+		return as(f.same(before, e))
+	}
+	o := f.operand(before, e)
+	return allKnown(o.nulls, as(o.term))
+}
+
+func (f *frame) nullness(e *expr.Expr, wanted bool) term {
+	if !e.Nullable {
+		return term{code: jen.Lit(!wanted)}
+	}
+	if needsStatements(e) || e.CanFail() {
+		test := term{code: jen.Qual(valuePkg, "IsNull").Call(f.call(f.helper(e)))}
+		return map[bool]term{true: test, false: test.negated()}[wanted]
+	}
+	// Only the tests are used, so the value must declare nothing and use no variable.
+	nulls := f.nullTests(e)
+	return map[bool]term{true: anyNull(nulls), false: allKnown(nulls)}[wanted]
+}
+
+func (f *frame) nullTests(e *expr.Expr) (tests []nullTest) {
+	if e.Nullable && (e.Op == expr.Column || e.Op == expr.Field || e.Op == expr.Const) {
+		return f.operand(nil, e).nulls
+	}
+	for i := 0; e.Nullable && i < len(e.Args); i++ {
+		tests = append(tests, f.nullTests(e.Args[i])...)
+	}
+	return tests
+}
+
+func (f *frame) same(before *jen.Group, e *expr.Expr) term {
+	args, nulls := f.operands(before, e)
+	equal := allKnown(nulls, comparison("=", e.Args[0].Type, args[0], args[1]))
+	if args[0].nulls == nil || args[1].nulls == nil {
+		return equal
+	}
+	return joined(orLevel, term{joined(andLevel, anyNull(args[0].nulls), anyNull(args[1].nulls)).code, orLevel + 1}, term{equal.code, orLevel + 1})
+}

@@ -1,0 +1,36 @@
+package flow
+
+import (
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+// Options are what a job tells its stores: its flags, its disk, and its way to warn and to count.
+type Options struct {
+	Threads int
+	// Workers is Threads, and more if stages wait for stores.
+	Workers   int
+	BatchRows int
+	// Memory is the bytes that buffers may take.
+	Memory int
+	// Warn tells the job's user something that does not stop it. It is safe for concurrent use.
+	Warn func(format string, args ...any)
+	// State is where a join that waits keeps its state: auto, memory or pebble.
+	State string
+	// DryRun and Compact are for an update. Report takes what became of its rows, with how many were written, and RejectRoom returns how many more may be rejected.
+	DryRun, Compact bool
+	Report          func(tally Tally, written int64) error
+	RejectRoom      func() int64
+	// Disk is where commits are made.
+	Disk disk.FS
+	// CheckpointID is empty if the job has no checkpoint.
+	CheckpointID string
+	// CommitEvery is 0 if the job is one commit.
+	CommitEvery time.Duration
+	IsEndless   bool
+	// Share is nil unless the job is in a group.
+	Share *Share
+	// Whole is set for a table that is read to its present end, whether or not it has one of its own.
+	Whole bool
+}

@@ -1,0 +1,63 @@
+package dataset
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+// IsHidden reports whether readers pass over a file or folder of this name, as Spark does.
+func IsHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
+
+// walkRemote takes one listing, where walk would ask about each name.
+func walkRemote(on disk.Remote, root string) (files []string, err error) {
+	all, err := on.Walk(disk.Join(root) + "/")
+	checked := map[string]bool{}
+	for _, name := range all {
+		if !slices.ContainsFunc(strings.Split(name, "/"), IsHidden) {
+			files = append(files, name)
+		} else if inner, _, isDataset := strings.Cut(name, "/"+ownFolder+"/"); isDataset && !checked[inner] && err == nil {
+			checked[inner], err = true, refusePending(on, disk.Join(root, inner))
+		}
+	}
+	return files, err
+}
+
+func walk(on disk.FS, root, inside string, depth int) (files []string, err error) {
+	if remote, is := on.(disk.Remote); is {
+		return walkRemote(remote, root)
+	}
+	const deepest = 64
+	folder := disk.Join(root, inside)
+	if depth > deepest {
+		return nil, fmt.Errorf("%s is over %d folders deep; does a link lead in a circle?", folder, deepest)
+	}
+	names, err := on.List(folder)
+	if depth > 0 && disk.IsMissing(err) {
+		return nil, nil
+	}
+	for _, name := range names {
+		if name == ownFolder && depth > 0 && err == nil {
+			err = refusePending(on, folder)
+		}
+		if IsHidden(name) || err != nil {
+			continue
+		}
+		var more []string
+		switch info, failure := on.Stat(disk.Join(folder, name)); {
+		case failure != nil:
+			err = disk.UnlessMissing(failure)
+		case info.IsDir():
+			more, err = walk(on, root, path.Join(inside, name), depth+1)
+		default:
+			more = []string{path.Join(inside, name)}
+		}
+		files = append(files, more...)
+	}
+	return files, err
+}

@@ -1,0 +1,127 @@
+package lookup
+
+import (
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+	"github.com/lookupgen/lookupgen/runtime/key"
+)
+
+// Only this file knows a table's generated struct, T. Go compiles generic code again in every package that
+// uses it, so the rest sees a column.Set, which costs an assertion for each batch.
+
+type (
+	encoder func(table column.Set, b *flow.Batch, keys *key.Batch)
+	filter  func(table column.Set, b *flow.Batch, kept []int32) []int32
+)
+
+// Encoder is a generated function that adds the key of each of a table's b.Len rows.
+type Encoder[T any] func(table *T, b *flow.Batch, keys *key.Batch)
+
+func (encode Encoder[T]) untyped() encoder {
+	return func(table column.Set, b *flow.Batch, keys *key.Batch) { encode(any(table).(*T), b, keys) }
+}
+
+func filterOf[T any](passing func(*T, *flow.Batch, []int32) []int32) filter {
+	return func(table column.Set, b *flow.Batch, kept []int32) []int32 { return passing(any(table).(*T), b, kept) }
+}
+
+// Finder finds the candidates of a batch's rows, in a table of T.
+type Finder[T any] struct{ finder finder }
+
+// Pick returns the Finder of a Picker whose table is a *T.
+func Pick[T any](picker Picker) Finder[T] { return Finder[T]{picker} }
+
+// Scanned is a table that is held in memory, with an index for each join to it. It implements flow.Joined.
+type Scanned[T any] struct{ *scanned }
+
+// Scan returns the table that source holds.
+func Scan[T any, P column.SetOf[T]](source flow.Source) Scanned[T] {
+	return Scanned[T]{&scanned{source: source, newSet: func() column.Set { return P(new(T)) }}}
+}
+
+// Where leaves out of the table the rows that passing does not append to kept.
+func (s Scanned[T]) Where(passing func(table *T, b *flow.Batch, kept []int32) []int32) {
+	s.where = filterOf(passing)
+}
+
+// Key declares the columns that identify a row, and returns the index by them. It must come before any Index.
+func (s Scanned[T]) Key(encode Encoder[T], duplicates Duplicates, columns ...string) Finder[T] {
+	s.keyColumns, s.duplicates = columns, duplicates
+	return s.Index(encode)
+}
+
+// Index returns an index of the table by a key, and within each key by up to two bounds.
+func (s Scanned[T]) Index(encode Encoder[T], bounds ...Encoder[T]) Finder[T] {
+	var untyped []encoder
+	for _, bound := range bounds {
+		untyped = append(untyped, bound.untyped())
+	}
+	return Finder[T]{s.index(encode.untyped(), untyped)}
+}
+
+// Versions makes the rows of each key its versions. The table then takes no Key or Index.
+func (s Scanned[T]) Versions(encode Encoder[T]) {
+	s.versioned = true
+	s.Index(encode)
+}
+
+// DeleteWhen makes deletes of the versions, or changes, that deleting appends to kept.
+func (s Scanned[T]) DeleteWhen(deleting func(table *T, b *flow.Batch, kept []int32) []int32) {
+	s.deletes = filterOf(deleting)
+}
+
+// AsOf returns the finder of the version at each row's time. times appends those, with this many digits of a second.
+func (s Scanned[T]) AsOf(times func(*column.Fixed[int64]), digits int, strict bool) Finder[T] {
+	return Finder[T]{&asOf{table: s.scanned, fill: times, from: digits, to: ticks.ClockOf(s.Table()).Digits(), strict: strict}}
+}
+
+// Asked is a table that one join asks for the keys of each batch. It implements flow.Joined.
+type Asked[T any] struct{ *asked }
+
+// Ask returns the table that store holds.
+func Ask[T any, P column.SetOf[T]](store Store) Asked[T] {
+	return Asked[T]{&asked{store: store, newSet: func() column.Set { return P(new(T)) }}}
+}
+
+// Where leaves out of the table the rows that passing does not append to kept.
+func (a Asked[T]) Where(passing func(table *T, b *flow.Batch, kept []int32) []int32) {
+	a.where = filterOf(passing)
+}
+
+// With returns one worker's finder. fill appends to params the parameters of these rows of its batch.
+func (a Asked[T]) With(params column.Set, fill func(rows []int32)) Finder[T] {
+	return Finder[T]{a.newAsker(params, fill)}
+}
+
+// Join is one worker's side of a join to a table whose columns are the generated struct T.
+type Join[T any] struct {
+	Alias string
+	Kind  Kind
+	// RejectMisses sends the rows that have no match to the rejects.
+	RejectMisses bool
+	// Keys adds the key of each row of the batch.
+	Keys func(keys *key.Batch)
+	// Bounds add each row's side of the index's bounds.
+	Bounds []func(keys *key.Batch)
+	// Order is what Match needs of the order of the candidates.
+	Order Order
+	// Match tests or ranks the candidates. It is nil if every candidate matches.
+	Match func(table *T, m *Matches)
+	// Append replaces the vectors of Into with these rows of the table. Both are nil if no column is needed.
+	Append func(table *T, rows []int32)
+	Into   column.Set
+}
+
+// Over returns the stage that joins to what finder finds.
+func (j Join[T]) Over(finder Finder[T]) flow.Stage {
+	s := &stage{alias: j.Alias, kind: j.Kind, rejectMisses: j.RejectMisses, addKeys: j.Keys, addBounds: j.Bounds, finder: finder.finder}
+	s.matches.order, s.matches.bounds = j.Order, make([]key.Batch, len(j.Bounds))
+	if j.Match != nil {
+		s.match = func(table column.Set, m *Matches) { j.Match(any(table).(*T), m) }
+	}
+	if j.Append != nil {
+		s.gather, s.into = func(table column.Set, rows []int32) { j.Append(any(table).(*T), rows) }, j.Into.Vectors()
+	}
+	return s.run
+}
