@@ -15,7 +15,6 @@ import (
 
 	"github.com/apache/iceberg-go"
 	catalogs "github.com/apache/iceberg-go/catalog"
-	iceio "github.com/apache/iceberg-go/io"
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
@@ -63,7 +62,7 @@ func (f filesystem) latest() (version int, location string, err error) {
 func (f filesystem) read(ctx context.Context) (version int, loaded *table.Table, err error) {
 	version, location, err := f.latest()
 	if err == nil {
-		loaded, err = table.NewFromLocation(ctx, f.name(), location, func(context.Context) (iceio.IO, error) { return fileIO{f.store}, nil }, f)
+		loaded, err = table.NewFromLocation(ctx, f.name(), location, f.openIO, f)
 	}
 	return version, loaded, err
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/iceberg-go"
 	catalogs "github.com/apache/iceberg-go/catalog"
-	iceio "github.com/apache/iceberg-go/io"
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -107,9 +106,4 @@ func (s *store) loadExisting() (*table.Table, error) {
 		return nil, errors.New("it was dropped and made again meanwhile")
 	}
 	return loaded, err
-}
-
-// tableOf returns one whose files are reached as the job's settings say.
-func (s *store) tableOf(metadata table.Metadata, location string) *table.Table {
-	return table.New(s.name(), metadata, location, func(context.Context) (iceio.IO, error) { return fileIO{s}, nil }, s.service)
 }

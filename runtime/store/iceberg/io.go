@@ -2,17 +2,17 @@ package iceberg
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"regexp"
 	"strings"
 
 	iceio "github.com/apache/iceberg-go/io"
-
-	"path"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
@@ -31,6 +31,8 @@ func (s *store) locate(location string) (disk.FS, string, error) {
 
 // fileIO is how iceberg-go reaches manifests and deletion vectors. It holds each whole, so that one takes few requests.
 type fileIO struct{ store *store }
+
+func (s *store) openIO(context.Context) (iceio.IO, error) { return fileIO{s}, nil }
 
 func (f fileIO) Open(location string) (iceio.File, error) {
 	on, name, err := f.store.locate(location)

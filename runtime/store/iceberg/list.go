@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
-	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // dataFile implements catalog.Object.
@@ -94,57 +89,4 @@ func (s *store) listed(f *dataFile) (*files.Listed, error) {
 	}
 	on, name, err := s.locate(f.FilePath())
 	return &files.Listed{On: on, Path: name, Bytes: f.FileSizeBytes(), Object: f}, err
-}
-
-// eachIdentity calls visit with the columns whose values are partitions as they are.
-func eachIdentity(spec *iceberg.PartitionSpec, fields []catalog.Field, visit func(*catalog.Field, iceberg.PartitionField)) {
-	for _, part := range spec.Fields() {
-		if at := slices.IndexFunc(fields, func(f catalog.Field) bool { return int(f.ID) == part.SourceID() }); at >= 0 && part.Transform.Equals(iceberg.IdentityTransform{}) {
-			visit(&fields[at], part)
-		}
-	}
-}
-
-// fieldsUnder marks those that a file may leave to its partition, as one that came from Hive does.
-func fieldsUnder(spec *iceberg.PartitionSpec, fields []catalog.Field) []catalog.Field {
-	eachIdentity(spec, fields, func(field *catalog.Field, _ iceberg.PartitionField) { field.Filled = true })
-	return fields
-}
-
-// foldersOf has those of a file's partition values that read back the same from the name of a folder.
-func foldersOf(spec *iceberg.PartitionSpec, f *dataFile) (folders string) {
-	partition := f.Partition()
-	eachIdentity(spec, f.fields, func(field *catalog.Field, part iceberg.PartitionField) {
-		held := plain(partition[part.FieldID])
-		spelled := fmt.Sprint(held)
-		if days, isNumber := held.(int64); isNumber && field.Type.Kind == schema.Date {
-			spelled = string(value.AppendDate(nil, int32(days)))
-		} else if held != nil && !field.Type.IsInteger() && (field.Type.Kind != schema.String || spelled == "" || spelled == hive.Null) {
-			return
-		}
-		folders += hive.Folder(field.Name, spelled, held != nil) + "/"
-	})
-	return folders
-}
-
-// plain returns a partition's value in one Go type, of the several that iceberg-go has for it.
-func plain(held any) any {
-	if literal, isLiteral := held.(iceberg.Literal); isLiteral {
-		held = literal.Any()
-	}
-	if number := reflect.ValueOf(held); number.CanInt() {
-		return number.Int()
-	}
-	return held
-}
-
-// partitionKey is the same for files of one partition.
-func partitionKey(f iceberg.DataFile) string {
-	partition, key := f.Partition(), fmt.Sprint(f.SpecID())
-	for _, id := range slices.Sorted(maps.Keys(partition)) {
-		if held := plain(partition[id]); held != nil {
-			key += fmt.Sprintf(" %d=%q", id, fmt.Sprint(held))
-		}
-	}
-	return key
 }

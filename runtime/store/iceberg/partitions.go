@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/iceberg-go"
 
@@ -81,16 +80,4 @@ func (p *partitions) add(key string, results []iceberg.Optional[iceberg.Literal]
 			p.values[name][source.FieldID] = results[i].Val.Any()
 		}
 	}
-}
-
-// logicalTypes says how a manifest stores the values of a spec.
-func logicalTypes(spec iceberg.PartitionSpec, columns *iceberg.Schema) map[int]string {
-	spelled := map[int]string{}
-	for _, field := range spec.PartitionType(columns).FieldList {
-		kind, _, _ := strings.Cut(field.Type.Type(), "(")
-		if name := map[string]string{"date": "date", "time": "time-micros", "timestamp": "timestamp-micros", "timestamptz": "timestamp-micros", "decimal": "decimal", "uuid": "uuid"}[kind]; name != "" {
-			spelled[field.ID] = name
-		}
-	}
-	return spelled
 }

@@ -69,7 +69,8 @@ func (s *server) LoadTable(ctx context.Context, name table.Identifier) (loaded *
 	err = s.ask(ctx, func(ctx context.Context) error {
 		found, err := s.client.LoadTable(ctx, name)
 		if err == nil {
-			loaded = s.store.tableOf(found.Metadata(), found.MetadataLocation())
+			// Its files are reached as the job's settings say, and not the server's.
+			loaded = table.New(name, found.Metadata(), found.MetadataLocation(), s.store.openIO, s)
 		}
 		return err
 	})

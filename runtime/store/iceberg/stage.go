@@ -2,24 +2,14 @@ package iceberg
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/runtime/column"
-	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/format/parquet"
-	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
 )
 
@@ -91,89 +81,6 @@ func (s *store) Prepare(change files.Change) error {
 func (s *store) partitionOf(listed *files.Listed) (iceberg.PartitionSpec, map[int]any) {
 	f := listed.Object.(*dataFile)
 	return *s.base.Metadata().PartitionSpecByID(int(f.SpecID())), f.Partition()
-}
-
-// describe reads the metrics of a staged file from its footer.
-func (s *store) describe(name string, content iceberg.ManifestEntryContent, fields []catalog.Field, spec iceberg.PartitionSpec, values map[int]any) (*iceberg.DataFileBuilder, error) {
-	on, _, _ := s.locate(s.staged[name]) // as it was when it was staged
-	opened, err := on.OpenFile(name, os.O_RDONLY)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = opened.Close() }()
-	info, err := opened.Stat()
-	if err != nil {
-		return nil, err
-	}
-	m, err := parquet.Input(nil).(catalog.Measurer).Measure(io.NewSectionReader(opened, 0, info.Size()), fields)
-	if err != nil {
-		return nil, err
-	}
-	for id := range m.Least {
-		if s.hidesBounds(id) && content == iceberg.EntryContentData {
-			delete(m.Least, id)
-			delete(m.Greatest, id)
-		}
-	}
-	partition := map[int]any{}
-	for _, part := range spec.Fields() {
-		partition[part.FieldID] = values[part.FieldID]
-	}
-	built, err := iceberg.NewDataFileBuilder(spec, content, s.staged[name], iceberg.ParquetFile, partition, logicalTypes(spec, s.columns), nil, m.Rows, info.Size())
-	if err != nil {
-		return nil, err
-	}
-	return built.ColumnSizes(m.Sizes).ValueCounts(m.Values).NullValueCounts(m.Nulls).LowerBoundValues(m.Least).UpperBoundValues(m.Greatest).SplitOffsets(m.Offsets), nil
-}
-
-// hidesBounds reports whether the table asks that a column's values be kept out of its manifests.
-func (s *store) hidesBounds(id int) bool {
-	name, _ := s.columns.FindColumnName(id)
-	mode := strings.ToLower(cmp.Or(s.base.Properties()[table.MetricsModeColumnConfPrefix+"."+name], s.base.Properties()[table.DefaultWriteMetricsModeKey]))
-	return mode == "none" || mode == "counts"
-}
-
-func (s *store) stageDeletes(of *files.Listed, positions []int64) (string, error) {
-	created, _, name, err := s.Stage()
-	if err != nil {
-		return name, err
-	}
-	target := of.Object.(*dataFile).FilePath()
-	if err := errors.Join(writeDeletes(created, target, slices.Sorted(slices.Values(positions))), created.Sync(), created.Close()); err != nil {
-		return name, err
-	}
-	spec, partition := s.partitionOf(of)
-	built, err := s.describe(name, iceberg.EntryContentPosDeletes, positionFields, spec, partition)
-	if err == nil {
-		s.deletes = append(s.deletes, built.ReferencedDataFile(target).Build())
-	}
-	return name, err
-}
-
-func writeDeletes(to io.Writer, target string, positions []int64) error {
-	writer, err := parquet.Output(nil).(catalog.Output).Numbered(positionFields).Open(&schema.Table{Columns: positionColumns}, false)
-	if err == nil {
-		err = writer.Begin(to)
-	}
-	const groupRows = 1 << 17
-	for some := range slices.Chunk(positions, groupRows) {
-		paths, numbers := new(column.Bytes), new(column.Fixed[int64])
-		for _, position := range some {
-			paths.Append(target)
-			numbers.Append(position - 1)
-		}
-		var chunk format.Chunk
-		if err == nil {
-			chunk, err = writer.Encode([]*flow.Rows{{Vectors: []column.Vector{paths, numbers}, Len: len(some)}})
-		}
-		if err == nil {
-			err = chunk.Write()
-		}
-	}
-	if err == nil {
-		_, err = writer.End()
-	}
-	return err
 }
 
 // unstage drops errors, as a file that no snapshot names is only litter.

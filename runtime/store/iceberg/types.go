@@ -95,21 +95,6 @@ func ours(t iceberg.Type, parts []catalog.Field) schema.Type {
 	return schema.Type{}
 }
 
-// fits reports whether files that hold t are files of a field: it has the same parts in the same order, and each allows NULL.
-func fits(t schema.Type, field iceberg.NestedField) bool {
-	nested, isNested := field.Type.(iceberg.NestedType)
-	if !isNested || !t.IsNested() {
-		return field.Type.Equals(theirs(t, new(0)))
-	}
-	parts := nested.Fields()
-	if t.Kind == schema.Map && len(parts) == 2 {
-		parts[0].Required = false
-	}
-	return field.Type.Type() == theirs(t, new(0)).Type() && slices.EqualFunc(t.Fields, parts, func(own schema.Field, part iceberg.NestedField) bool {
-		return strings.EqualFold(own.Name, part.Name) && !part.Required && fits(own.Type, part)
-	})
-}
-
 // literalAt returns a value of a vector that fits a scalar field.
 func literalAt(v column.Vector, row int, t schema.Type) iceberg.Literal {
 	switch t.Kind {

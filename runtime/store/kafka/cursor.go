@@ -11,9 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
@@ -160,33 +158,6 @@ func (c *cursor) followGrowth(seen *sighting) error {
 	return nil
 }
 
-// crossGap moves on to end if the leader has no message before it. Compaction and aborted transactions leave such gaps, of which the client tells nothing.
-func (c *cursor) crossGap(ctx context.Context, end int64) {
-	r := c.reading
-	asking, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	d, err := r.describe(asking, r.client, false)
-	if err != nil || int(c.number) >= len(d.leaders) {
-		return
-	}
-	from, request, wanted := c.fetched[c.number], kmsg.NewPtrFetchRequest(), kmsg.NewFetchRequestTopicPartition()
-	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = c.number, from, splitBytes
-	request.IsolationLevel, request.Topics = 1, []kmsg.FetchRequestTopic{{Topic: r.name(), TopicID: d.id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
-	response, err := request.RequestWith(asking, r.client.Broker(int(d.leaders[c.number])))
-	if err != nil || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 || response.Topics[0].Partitions[0].LastStableOffset < end {
-		return
-	}
-	answer := &response.Topics[0].Partitions[0]
-	found, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: from, IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true}, answer, kgo.DefaultDecompressor(), nil)
-	if len(answer.RecordBatches) == 0 {
-		next = end
-	}
-	if found.Err == nil && len(found.Records) == 0 && next > from {
-		c.fetched[c.number] = min(next, end)
-		c.add(&format.Messages{Topic: r.name(), Partition: c.number})
-	}
-}
-
 // IsAtEnd implements flow.Watching.
 func (c *cursor) IsAtEnd() bool {
 	seen := c.reading.watch.latest.Load()
@@ -200,31 +171,4 @@ func (c *cursor) Close() error {
 		c.client.Close()
 	}
 	return nil
-}
-
-// split is messages of one partition, and end the offset after them.
-type split struct {
-	reading  *reading
-	messages *format.Messages
-	end      int64
-	decoded  flow.Split
-}
-
-func (s *split) Count() int64 { return int64(len(s.messages.All)) }
-
-func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
-	if s.Count() == 0 {
-		return nil
-	}
-	s.decoded = s.reading.decode(s.messages)
-	return s.decoded.Read(b, set, limit, emit)
-}
-
-// Consumed implements flow.Partial.
-func (s *split) Consumed(position int64) { s.reading.consume(s.messages.Partition, position) }
-
-func (s *split) Release() {
-	if s.Consumed(s.end); s.decoded != nil {
-		s.decoded.Release()
-	}
 }

@@ -1,19 +1,14 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
@@ -152,35 +147,6 @@ func (m *member) share(ctx context.Context, a *assignment) (*flow.Share, error) 
 	})
 }
 
-// fetchCommitted waits for the end of any transaction that has positions of the share's partitions.
-func fetchCommitted(ctx context.Context, client *kgo.Client, share *flow.Share) error {
-	for {
-		fetched, err := kadm.NewClient(client).FetchOffsets(kadm.RequireStable(ctx), share.Group)
-		for _, number := range share.Partitions {
-			found, isKnown := fetched.Lookup(share.Topic, number)
-			if err = cmp.Or(err, found.Err); err == nil && isKnown && found.At >= 0 {
-				share.Committed[number] = flow.Position{Offset: found.At, Waiting: waitingOf(found.Metadata)}
-			}
-		}
-		if errors.Is(err, kerr.GroupIDNotFound) {
-			return nil
-		} else if !errors.Is(err, kerr.UnstableOffsetCommit) || ctx.Err() != nil {
-			return err
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-}
-
-// metadataPrefix tells what a job keeps with an offset from what other consumers do.
-const metadataPrefix = "lookupgen "
-
-func waitingOf(metadata string) string {
-	if waiting, isOurs := strings.CutPrefix(metadata, metadataPrefix); isOurs {
-		return waiting
-	}
-	return ""
-}
-
 func (m *member) Record(ctx context.Context, share *flow.Share) error {
 	if share.Keeper == flow.GroupInTransaction {
 		return nil
@@ -193,34 +159,6 @@ func (m *member) Record(ctx context.Context, share *flow.Share) error {
 	defer cancel()
 	_ = commitOffsets(asking, m.client, share)
 	return nil
-}
-
-func commitOffsets(ctx context.Context, client *kgo.Client, share *flow.Share) error {
-	request, topic := kmsg.NewPtrOffsetCommitRequest(), kmsg.OffsetCommitRequestTopic{Topic: share.Topic}
-	for number, position := range share.Next {
-		partition := kmsg.NewOffsetCommitRequestTopicPartition()
-		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset, new(metadataPrefix+position.Waiting)
-		topic.Partitions = append(topic.Partitions, partition)
-	}
-	if topic.Partitions == nil {
-		return nil
-	}
-	request.Group, request.MemberID, request.Generation, request.Topics = share.Group, share.Member, share.Generation, []kmsg.OffsetCommitRequestTopic{topic}
-	response, err := request.RequestWith(ctx, client)
-	for i := 0; err == nil && i < len(response.Topics); i++ {
-		for _, partition := range response.Topics[i].Partitions {
-			err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))
-		}
-	}
-	return err
-}
-
-// lost makes a transient error the end of a share, and not of the job.
-func lost(err error) error {
-	if errors.As(err, new(lookup.Transient)) {
-		return flow.Lost{Err: err}
-	}
-	return err
 }
 
 func (m *member) Close() {

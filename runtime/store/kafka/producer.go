@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
@@ -72,44 +69,6 @@ func (p *producer) flush() error {
 		return err
 	}
 	return p.fail(p.Flush(p.open))
-}
-
-// addOffsets puts a share's Next in the transaction, if there is one. The broker refuses a generation that has passed.
-func (p *producer) addOffsets(share *flow.Share) error {
-	if !p.isOpen() || len(share.Next) == 0 {
-		return nil
-	}
-	id, epoch, err := p.ProducerID(p.open)
-	add := &kmsg.AddOffsetsToTxnRequest{TransactionalID: p.id, ProducerID: id, ProducerEpoch: epoch, Group: share.Group}
-	for err == nil {
-		var added *kmsg.AddOffsetsToTxnResponse
-		if added, err = add.RequestWith(p.open, p.Client); err == nil {
-			err = kerr.ErrorForCode(added.ErrorCode)
-		}
-		if !errors.Is(err, kerr.ConcurrentTransactions) {
-			break
-		}
-		time.Sleep(20 * time.Millisecond)
-		err = p.open.Err()
-	}
-	if err != nil {
-		return p.fail(err)
-	}
-	request, topic := kmsg.NewPtrTxnOffsetCommitRequest(), kmsg.TxnOffsetCommitRequestTopic{Topic: share.Topic}
-	for number, position := range share.Next {
-		partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
-		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset, new(metadataPrefix+position.Waiting)
-		topic.Partitions = append(topic.Partitions, partition)
-	}
-	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Topics = p.id, id, epoch, []kmsg.TxnOffsetCommitRequestTopic{topic}
-	request.Group, request.MemberID, request.Generation = share.Group, share.Member, share.Generation
-	response, err := request.RequestWith(p.open, p.Client)
-	for i := 0; err == nil && i < len(response.Topics); i++ {
-		for _, partition := range response.Topics[i].Partitions {
-			err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))
-		}
-	}
-	return p.fail(err)
 }
 
 func (p *producer) commit() error {

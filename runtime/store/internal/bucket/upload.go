@@ -4,13 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"net/url"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -38,11 +32,6 @@ type upload struct {
 	sending errgroup.Group
 	failed  atomic.Pointer[error]
 	isOver  bool
-}
-
-type span struct {
-	of           *object
-	from, length int64
 }
 
 func (f *FS) begin(at location) *upload {
@@ -74,49 +63,6 @@ func (u *upload) Write(p []byte) (int, error) {
 		}
 	}
 	return len(p), u.fail(nil)
-}
-
-func (u *upload) Splice(file io.ReaderAt, from, length int64) (bool, error) {
-	source, isObject := file.(*object)
-	if !isObject || source.fs != u.fs {
-		return false, nil
-	}
-	if u.spliced.of != source || u.spliced.from+u.spliced.length != from {
-		u.settleSplice()
-		u.spliced = span{source, from, 0}
-	}
-	u.spliced.length += length
-	return true, u.fail(nil)
-}
-
-// settleSplice has the server copy the span, as far as that leaves no part too small. The rest comes by way of the buffer.
-func (u *upload) settleSplice() {
-	s := u.spliced
-	if u.spliced = (span{}); s.length == 0 {
-		return
-	}
-	fetched := s.length
-	if lacking := int64(max(leastPart-len(u.buffer), 0)); len(u.buffer) == 0 && s.length >= leastPart {
-		fetched = 0
-	} else if s.length-lacking >= leastPart {
-		fetched = lacking
-	}
-	held := len(u.buffer)
-	u.buffer = slices.Grow(u.buffer, int(fetched))[:held+int(fetched)]
-	if _, err := s.of.ReadAt(u.buffer[held:], s.from); u.fail(err) != nil {
-		return
-	}
-	if s.from, s.length = s.from+fetched, s.length-fetched; len(u.buffer) > 0 && s.length > 0 || len(u.buffer) >= u.grown(usualPart) {
-		u.sendBuffer()
-	}
-	for s.length > 0 {
-		part := s
-		if most := int64(u.grown(copiedPart)); s.length >= most+leastPart {
-			part.length = most
-		}
-		u.sendCopy(part)
-		s.from, s.length = s.from+part.length, s.length-part.length
-	}
 }
 
 // sendPart starts a request that returns the etag of a part.
@@ -155,77 +101,11 @@ func (u *upload) sendBuffer() {
 	})
 }
 
-func (u *upload) sendCopy(s span) {
-	source := strings.NewReplacer("%2F", "/", "+", "%20").Replace(url.QueryEscape(*s.of.info.bucket + "/" + *s.of.info.key))
-	u.sendPart(func(ctx context.Context, client *s3.Client, number *int32) (*string, error) {
-		copied, err := client.UploadPartCopy(ctx, &s3.UploadPartCopyInput{
-			Bucket: u.bucket, Key: u.key, UploadId: u.id, PartNumber: number,
-			CopySource: &source, CopySourceIfMatch: s.of.info.etag, CopySourceRange: new(byteRange(s.from, s.length)),
-		})
-		if err != nil {
-			return nil, err
-		}
-		return copied.CopyPartResult.ETag, nil
-	})
-}
-
 func (u *upload) Flush() error {
 	if u.settleSplice(); u.id != nil && len(u.buffer) > 0 {
 		u.sendBuffer()
 	}
 	return u.fail(u.sending.Wait())
-}
-
-// condition is what must be at a path for it to be written.
-type condition struct{ match, noneMatch *string }
-
-// unchanged takes nil for no file.
-func unchanged(seen *info) condition {
-	if seen == nil {
-		return condition{noneMatch: new("*")}
-	}
-	return condition{match: seen.etag}
-}
-
-func (u *upload) Publish(replace bool) error {
-	if replace {
-		return u.publish(condition{})
-	}
-	return u.publish(unchanged(nil))
-}
-
-func (u *upload) publish(c condition) error {
-	if err := u.Flush(); err != nil || u.isOver {
-		return err
-	}
-	var parts types.CompletedMultipartUpload
-	for _, part := range u.parts {
-		parts.Parts = append(parts.Parts, *part)
-	}
-	err := u.fs.ask("write", u.location, func(ctx context.Context, client *s3.Client) (err error) {
-		if u.id == nil {
-			_, err = client.PutObject(ctx, &s3.PutObjectInput{
-				Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, Metadata: map[string]string{stampKey: u.stamp}, Body: bytes.NewReader(u.buffer),
-			})
-			return err
-		}
-		_, err = client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
-			Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, UploadId: u.id, MultipartUpload: &parts,
-		})
-		return err
-	})
-	if err != nil { // it may be the refusal to do again what a request did whose reply was lost
-		if found, _ := u.fs.head(u.location); found != nil && found.stamp == u.stamp {
-			u.Discard()
-			err = nil
-		} else if c.match != nil && errors.Is(err, fs.ErrNotExist) {
-			err = &fs.PathError{Op: "write", Path: u.path, Err: fs.ErrExist}
-		}
-	}
-	if u.isOver = err == nil; u.isOver {
-		u.buffer = nil
-	}
-	return u.fail(err)
 }
 
 // Discard drops errors: what stays is invisible, and a bucket's lifecycle rule can remove it.

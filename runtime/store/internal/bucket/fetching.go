@@ -1,0 +1,56 @@
+package bucket
+
+import (
+	"io"
+)
+
+const blockBytes, blocksAhead = 4 << 20, 4
+
+// fetching reads a range in blocks, which are asked for side by side once the first has been taken.
+type fetching struct {
+	*object
+	next, end int64
+	ahead     []chan block
+	current   block
+	hasBegun  bool
+}
+
+type block struct {
+	data []byte
+	err  error
+}
+
+func (o *object) fetch(from, length, firstBytes int64) *fetching {
+	f := &fetching{object: o, next: from, end: min(from+length, o.info.size)}
+	f.askFor(firstBytes)
+	return f
+}
+
+func (f *fetching) askFor(bytes int64) {
+	if f.next >= f.end {
+		return
+	}
+	from, data, arrives := f.next, make([]byte, min(bytes, f.end-f.next)), make(chan block, 1)
+	f.next, f.ahead = from+int64(len(data)), append(f.ahead, arrives)
+	go func() {
+		n, err := f.ReadAt(data, from)
+		arrives <- block{data[:n], err}
+	}()
+}
+
+func (f *fetching) Read(p []byte) (int, error) {
+	for len(f.current.data) == 0 {
+		for f.hasBegun && f.current.err == nil && len(f.ahead) < blocksAhead && f.next < f.end {
+			f.askFor(blockBytes)
+		}
+		if f.current.err != nil {
+			return 0, f.current.err
+		} else if len(f.ahead) == 0 {
+			return 0, io.EOF
+		}
+		f.current, f.ahead, f.hasBegun = <-f.ahead[0], f.ahead[1:], true
+	}
+	n := copy(p, f.current.data)
+	f.current.data = f.current.data[n:]
+	return n, nil
+}

@@ -1,0 +1,58 @@
+package bucket
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/zeebo/xxh3"
+)
+
+// stampKey is in the metadata of each object that is written here. It tells one writing from another, and stays the same when the object is moved.
+const stampKey = "lookupgen-written"
+
+// info implements fs.FileInfo. That of a folder has no etag.
+type info struct {
+	location
+	size     int64
+	etag     *string
+	stamp    string
+	modified time.Time
+}
+
+func (i *info) Name() string { return path.Base(i.path) }
+func (i *info) Size() int64  { return i.size }
+func (i *info) IsDir() bool  { return i.etag == nil }
+func (*info) Sys() any       { return nil }
+
+func (i *info) Mode() fs.FileMode {
+	if i.IsDir() {
+		return fs.ModeDir
+	}
+	return 0
+}
+
+// ModTime differs whenever the content does, though S3 counts only seconds.
+func (i *info) ModTime() time.Time {
+	spelled, _, _ := strings.Cut(i.stamp, "-")
+	if nanoseconds, err := strconv.ParseInt(spelled, 10, 64); err == nil {
+		return time.Unix(0, nanoseconds)
+	}
+	return i.modified.Add(time.Duration(xxh3.HashString(aws.ToString(i.etag)) % uint64(time.Second)))
+}
+
+func (f *FS) head(at location) (found *info, err error) {
+	err = f.ask("open", at, func(ctx context.Context, client *s3.Client) error {
+		object, err := client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: at.bucket, Key: at.key})
+		if err == nil {
+			found = &info{at, aws.ToInt64(object.ContentLength), new(aws.ToString(object.ETag)), object.Metadata[stampKey], aws.ToTime(object.LastModified)}
+		}
+		return err
+	})
+	return found, err
+}

@@ -1,0 +1,84 @@
+package bucket
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+const pageKeys = 1000
+
+// List implements disk.FS.
+func (f *FS) List(folder string) (names []string, err error) {
+	err = f.list(disk.Join(folder)+"/", new("/"), pageKeys, func(name string) bool {
+		if name = strings.TrimSuffix(name, "/"); name != "" {
+			names = append(names, name)
+		}
+		return true
+	})
+	if slices.Sort(names); err == nil && names == nil {
+		err = &fs.PathError{Op: "list", Path: folder, Err: fs.ErrNotExist}
+	}
+	return slices.Compact(names), err
+}
+
+// Walk implements disk.Remote. It leaves out the empty objects by which consoles and Hadoop mark folders.
+func (f *FS) Walk(prefix string) (names []string, err error) {
+	err = f.list(prefix, nil, pageKeys, func(name string) bool {
+		if !strings.HasSuffix(prefix+name, "/") && !strings.HasSuffix(name, "_$folder$") {
+			names = append(names, name)
+		}
+		return true
+	})
+	slices.Sort(names)
+	return names, err
+}
+
+// list gives take what follows prefix in each path, for as long as it wants more. A page may be short, or empty, and not be the last.
+func (f *FS) list(prefix string, delimiter *string, pageKeys int32, take func(string) bool) error {
+	at := locate(prefix)
+	request := &s3.ListObjectsV2Input{Bucket: at.bucket, Prefix: at.key, Delimiter: delimiter, MaxKeys: &pageKeys, EncodingType: types.EncodingTypeUrl}
+	for {
+		var page *s3.ListObjectsV2Output
+		if err := f.ask("list", at, func(ctx context.Context, client *s3.Client) (err error) {
+			page, err = client.ListObjectsV2(ctx, request)
+			return err
+		}); err != nil {
+			return err
+		}
+		for _, name := range namesIn(page) {
+			if !take(strings.TrimPrefix(name, *at.key)) {
+				return nil
+			}
+		}
+		if request.ContinuationToken = page.NextContinuationToken; !aws.ToBool(page.IsTruncated) {
+			return nil
+		} else if request.ContinuationToken == nil {
+			return errors.New("the server cut a listing short, and gave no way to go on")
+		}
+	}
+}
+
+func namesIn(page *s3.ListObjectsV2Output) (names []string) {
+	for _, object := range page.Contents {
+		names = append(names, aws.ToString(object.Key))
+	}
+	for _, folder := range page.CommonPrefixes {
+		names = append(names, aws.ToString(folder.Prefix))
+	}
+	for i := 0; i < len(names) && page.EncodingType == types.EncodingTypeUrl; i++ {
+		if plain, err := url.QueryUnescape(names[i]); err == nil {
+			names[i] = plain
+		}
+	}
+	return names
+}

@@ -1,0 +1,70 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/lookupgen/lookupgen/runtime/setting"
+)
+
+// description is what the cluster says of a topic.
+type description struct {
+	cluster string
+	id      [16]byte
+	// leaders has the broker of each partition.
+	leaders []int32
+}
+
+// describe asks the cluster, which may then make a topic that is to be written.
+func (t topic) describe(ctx context.Context, client *kgo.Client, isWritten bool) (d description, err error) {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: new(t.name())}}, isWritten
+	response, err := request.RequestWith(ctx, client)
+	if err != nil {
+		return d, fmt.Errorf("cannot reach the brokers: %w", err)
+	}
+	for _, found := range response.Topics {
+		if err := kerr.ErrorForCode(found.ErrorCode); errors.Is(err, kerr.UnknownTopicOrPartition) {
+			return d, fmt.Errorf("there is no topic %s", t.name())
+		} else if err != nil && !errors.Is(err, kerr.LeaderNotAvailable) { // as of one that has just been made
+			return d, fmt.Errorf("topic %s: %w", t.name(), err)
+		}
+		d.id, d.leaders = found.TopicID, make([]int32, len(found.Partitions))
+		for _, partition := range found.Partitions {
+			if int(partition.Partition) < len(d.leaders) {
+				d.leaders[partition.Partition] = partition.Leader
+			}
+		}
+	}
+	if response.ClusterID != nil {
+		d.cluster = *response.ClusterID
+	}
+	return d, nil
+}
+
+// offsets are by partition.
+type offsets map[int32]int64
+
+// list returns the offsets at a setting.Start. Latest is the end of what is committed.
+func (t topic) list(ctx context.Context, client *kgo.Client, at int64) (offsets, error) {
+	var listed kadm.ListedOffsets
+	var err error
+	switch admin := kadm.NewClient(client); at {
+	case setting.Earliest:
+		listed, err = admin.ListStartOffsets(ctx, t.name())
+	case setting.Latest:
+		listed, err = admin.ListCommittedOffsets(ctx, t.name())
+	default:
+		listed, err = admin.ListOffsetsAfterMilli(ctx, at, t.name())
+	}
+	found := offsets{}
+	listed.Each(func(o kadm.ListedOffset) { found[o.Partition] = o.Offset })
+	return found, cmp.Or(err, listed.Error())
+}

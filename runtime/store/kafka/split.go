@@ -1,0 +1,34 @@
+package kafka
+
+import (
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+)
+
+// split is messages of one partition, and end the offset after them.
+type split struct {
+	reading  *reading
+	messages *format.Messages
+	end      int64
+	decoded  flow.Split
+}
+
+func (s *split) Count() int64 { return int64(len(s.messages.All)) }
+
+func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
+	if s.Count() == 0 {
+		return nil
+	}
+	s.decoded = s.reading.decode(s.messages)
+	return s.decoded.Read(b, set, limit, emit)
+}
+
+// Consumed implements flow.Partial.
+func (s *split) Consumed(position int64) { s.reading.consume(s.messages.Partition, position) }
+
+func (s *split) Release() {
+	if s.Consumed(s.end); s.decoded != nil {
+		s.decoded.Release()
+	}
+}
