@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -54,7 +55,7 @@ func startingAt(topic string, from offsets) map[string]map[int32]kgo.Offset {
 func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
 	for r := c.reading; len(c.ready) == 0; {
 		if r.stops != nil && c.fetched[c.number] >= r.stops[c.number] {
-			return nil, io.EOF
+			return nil, cmp.Or(c.checkEnd(ctx), io.EOF)
 		} else if c.client == nil {
 			err = c.connect()
 		}
@@ -69,6 +70,23 @@ func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
 	c.ready[0], c.ready = nil, c.ready[1:]
 	c.handedOut.Store(s.end)
 	return s, nil
+}
+
+// checkEnd refuses an offset that the partition has yet to reach. One that is only past the stop may be in an open transaction, or another copy's work.
+func (c *cursor) checkEnd(ctx context.Context) error {
+	r := c.reading
+	if c.fetched[c.number] == r.stops[c.number] {
+		return nil
+	}
+	var ends kadm.ListedOffsets
+	err := r.patiently(ctx, r.options.Warn, func(ctx context.Context) (err error) {
+		ends, err = kadm.NewClient(r.client).ListEndOffsets(ctx, r.name())
+		return cmp.Or(err, ends.Error())
+	})
+	if end, isListed := ends.Lookup(r.name(), c.number); err == nil && isListed && end.Offset < c.fetched[c.number] {
+		return c.expired(c.number)
+	}
+	return err
 }
 
 func (c *cursor) connect() (err error) {
@@ -94,12 +112,8 @@ func (c *cursor) poll(ctx context.Context) (err error) {
 	defer cancel()
 	fetches := c.client.PollFetches(waiting)
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
-		switch c.take(p.Partition, p.Records); {
-		case errors.Is(p.Err, kerr.OffsetOutOfRange):
-			err = c.expired(p.Partition)
-		case errors.As(p.Err, new(*kgo.ErrDataLoss)) || p.Err != nil && !errors.As(failure(p.Err), new(lookup.Transient)):
-			err = fmt.Errorf("%s/%d: %w", r.name(), p.Partition, p.Err)
-		}
+		c.take(p.Partition, p.Records)
+		err = cmp.Or(err, c.fault(ctx, p.FetchPartition))
 	})
 	seen := r.watch.latest.Load()
 	if err = cmp.Or(err, ctx.Err()); err != nil || len(c.ready) > 0 {
@@ -109,6 +123,26 @@ func (c *cursor) poll(ctx context.Context) (err error) {
 		c.crossGap(ctx, seen.ends[c.number])
 	}
 	return cmp.Or(seen.fault(setting.RetryFor.In(r.table.Settings)), c.followGrowth(seen))
+}
+
+// fault returns the error of a partition, unless the client gets over it by itself.
+func (c *cursor) fault(ctx context.Context, p kgo.FetchPartition) error {
+	r := c.reading
+	switch {
+	case p.Err == nil:
+	case errors.Is(p.Err, kerr.OffsetOutOfRange):
+		return c.expired(p.Partition)
+	case errors.Is(p.Err, kerr.UnknownTopicID): // which a broker that lags says too
+		asking, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		if d, err := r.describe(asking, r.client, false); err == nil && d.id != r.id {
+			return fmt.Errorf("%s was deleted and made again; to read the new topic, start again with a new group or checkpoint", r.name())
+		}
+	// With a high watermark the broker has answered, so it is a batch that cannot be decoded.
+	case p.HighWatermark > 0, errors.As(p.Err, new(*kgo.ErrDataLoss)), !errors.As(failure(p.Err), new(lookup.Transient)):
+		return fmt.Errorf("%s/%d: %w", r.name(), p.Partition, p.Err)
+	}
+	return nil
 }
 
 // take cuts records into splits. The markers of transactions only move the offset.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -13,6 +15,8 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
+
+var errNoTopic = errors.New("there is no topic")
 
 // description is what the cluster says of a topic.
 type description struct {
@@ -32,7 +36,7 @@ func (t topic) describe(ctx context.Context, client *kgo.Client, isWritten bool)
 	}
 	for _, found := range response.Topics {
 		if err := kerr.ErrorForCode(found.ErrorCode); errors.Is(err, kerr.UnknownTopicOrPartition) {
-			return d, fmt.Errorf("there is no topic %s", t.name())
+			return d, fmt.Errorf("%w %s", errNoTopic, t.name())
 		} else if err != nil && !errors.Is(err, kerr.LeaderNotAvailable) { // as of one that has just been made
 			return d, fmt.Errorf("topic %s: %w", t.name(), err)
 		}
@@ -47,6 +51,30 @@ func (t topic) describe(ctx context.Context, client *kgo.Client, isWritten bool)
 		d.cluster = *response.ClusterID
 	}
 	return d, nil
+}
+
+// describeWritten gives the brokers time to make the topic. While they do, they answer as if they never would.
+func (t topic) describeWritten(ctx context.Context, client *kgo.Client) (description, error) {
+	const longestWait, pause = 3 * time.Second, 100 * time.Millisecond
+	for deadline := time.Now().Add(min(longestWait, setting.Timeout.In(t.table.Settings)/2)); ; time.Sleep(pause) {
+		if d, err := t.describe(ctx, client, true); !errors.Is(err, errNoTopic) || time.Now().After(deadline) {
+			return d, err
+		}
+	}
+}
+
+// batchLimit returns the topic's max.message.bytes, which bounds a whole batch. A user who may write it need not be allowed to ask.
+func (t topic) batchLimit(ctx context.Context, client *kgo.Client) int32 {
+	const least, usual = 512, 1_000_012 // the client's
+	described, _ := kadm.NewClient(client).DescribeTopicConfigs(ctx, t.name())
+	for _, resource := range described {
+		for _, config := range resource.Configs {
+			if limit, err := strconv.ParseInt(config.MaybeValue(), 10, 32); err == nil && config.Key == "max.message.bytes" {
+				return int32(min(max(limit, least), bufferBytes))
+			}
+		}
+	}
+	return usual
 }
 
 // offsets are by partition.

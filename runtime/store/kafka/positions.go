@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -64,6 +65,9 @@ func commitOffsets(ctx context.Context, client *kgo.Client, share *flow.Share) e
 	return err
 }
 
+// firstWithGeneration is the version of TxnOffsetCommit from which the member and its generation are sent.
+const firstWithGeneration = 3
+
 // addOffsets puts a share's Next in the transaction, if there is one. The broker refuses a generation that has passed.
 func (p *producer) addOffsets(share *flow.Share) error {
 	if !p.isOpen() || len(share.Next) == 0 {
@@ -94,6 +98,9 @@ func (p *producer) addOffsets(share *flow.Share) error {
 	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Topics = p.id, id, epoch, []kmsg.TxnOffsetCommitRequestTopic{topic}
 	request.Group, request.MemberID, request.Generation = share.Group, share.Member, share.Generation
 	response, err := request.RequestWith(p.open, p.Client)
+	if err == nil && response.Version < firstWithGeneration {
+		err = fmt.Errorf("a group writes a topic only from Kafka 2.5 on, as older brokers let a copy commit that has lost its partitions: %w", kerr.UnsupportedVersion)
+	}
 	for i := 0; err == nil && i < len(response.Topics); i++ {
 		for _, partition := range response.Topics[i].Partitions {
 			err = cmp.Or(err, kerr.ErrorForCode(partition.ErrorCode))

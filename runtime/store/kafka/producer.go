@@ -13,11 +13,16 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
+// bufferBytes bounds the messages that are on their way, and so any one of them.
+const bufferBytes = 16 << 20
+
 // producer makes transactions one after another, until one fails. Its errors are marked by failure.
 type producer struct {
 	*kgo.Client
 	id, cluster string
 	timeout     time.Duration
+	// batchBytes is read by the client when it gets its first message.
+	batchBytes atomic.Int32
 	// open is nil between transactions. It ends when the broker would abort the one under way.
 	open   context.Context
 	end    func()
@@ -33,7 +38,7 @@ func (p *producer) hasExpired() bool {
 
 func (p *producer) fail(err error) error {
 	if errors.Is(err, kerr.MessageTooLarge) {
-		err = fmt.Errorf("a row is too large for a message, whose limit is 1 MB or the topic's max.message.bytes: %w", err)
+		err = fmt.Errorf("a row is too large for a message, whose limit is %d bytes here; see the topic's max.message.bytes: %w", p.batchBytes.Load(), err)
 	}
 	if err != nil {
 		p.failed.CompareAndSwap(nil, new(failure(err)))

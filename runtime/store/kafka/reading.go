@@ -23,6 +23,7 @@ type reading struct {
 	cancel  func()
 	watch   watch
 
+	id      [16]byte
 	numbers []int32
 	// stops is nil if it does not end.
 	earliest, stops offsets

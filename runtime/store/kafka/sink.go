@@ -92,7 +92,7 @@ var codecs = map[string]kgo.CompressionCodec{
 }
 
 func (s *sink) reconnect(ctx context.Context) error {
-	const spare, longest, bufferBytes = 10 * time.Second, 15 * time.Minute, 16 << 20
+	const spare, longest = 10 * time.Second, 15 * time.Minute
 	timeout := longest
 	if every := s.options.CommitEvery; every > 0 {
 		timeout = min(spare+2*every, longest)
@@ -104,18 +104,22 @@ func (s *sink) reconnect(ctx context.Context) error {
 	if timeout <= s.options.CommitEvery {
 		return setting.Misusef("a transaction stays open for --commit-interval, so that must be shorter than its transaction_timeout of %s", timeout)
 	}
+	p := &producer{id: s.id, timeout: timeout}
+	p.batchBytes.Store(bufferBytes) // until the topic has been asked
 	client, err := s.connect(kgo.TransactionalID(s.id), kgo.TransactionTimeout(timeout), kgo.DefaultProduceTopic(s.name()), kgo.AllowAutoTopicCreation(),
 		kgo.ProducerBatchCompression(codecs[cmp.Or(setting.Compression.In(s.table.Settings), "snappy")]),
+		kgo.ProducerBatchMaxBytesFn(func(string) int32 { return p.batchBytes.Load() }),
 		kgo.MaxBufferedBytes(bufferBytes), kgo.MaxBufferedRecords(1<<17), kgo.ProducerLinger(5*time.Millisecond))
 	if err != nil {
 		return err
 	} else if s.producer != nil {
 		s.producer.close()
 	}
-	s.producer = &producer{Client: client, id: s.id, timeout: timeout}
+	p.Client, s.producer = client, p
 	return s.timed(ctx, func(ctx context.Context) error {
-		d, err := s.describe(ctx, client, true)
-		if s.producer.cluster = d.cluster; err == nil {
+		d, err := s.describeWritten(ctx, client)
+		if p.cluster = d.cluster; err == nil {
+			p.batchBytes.Store(s.batchLimit(ctx, client))
 			_, _, err = client.ProducerID(ctx)
 		}
 		return err

@@ -12,8 +12,9 @@ import (
 
 func (r *reading) open(ctx context.Context) error {
 	var earliest, starts, ends offsets
-	survey := func(ctx context.Context) (err error) {
-		if _, err = r.describe(ctx, r.client, false); err == nil {
+	survey := func(ctx context.Context) error {
+		d, err := r.describe(ctx, r.client, false)
+		if r.id = d.id; err == nil {
 			ends, err = r.list(ctx, r.client, setting.Latest)
 		}
 		if err == nil {
