@@ -131,3 +131,20 @@ func TestAFileThatComesBackIsNotReadAndAServerWithoutConditionsIsRefused(t *test
 		t.Errorf("exit status %d: %s", r.status, r.stderr)
 	}
 }
+
+func TestAnEmptyReplyDoesNotEndAnUpload(t *testing.T) {
+	t.Parallel()
+	b, rows := bucketOf(t, t.TempDir()), "id,part\n"+strings.Repeat("1,"+strings.Repeat("x", 1<<10)+"\n", 9<<10)
+	b.put("in/0.csv", rows)
+	isFirst := true
+	p := newProxy(t, b.url, func(r *http.Request) string {
+		if isFirst && r.Method == http.MethodPost && r.URL.Query().Has("uploadId") {
+			isFirst = false
+			return feigned
+		}
+		return ""
+	})
+	if runJob(t, b.dir, globJob, "--t.endpoint", p.url); b.files("out")["out.csv"] != rows || p.faults[feigned] != 1 {
+		t.Errorf("the file is not whole, after the faults %v", p.faults)
+	}
+}

@@ -79,7 +79,7 @@ func (f *FS) ask(doing string, at location, request func(context.Context, *s3.Cl
 		err = endpoint.Retry(context.Background(), f.table, *f.warn.Load(), func(bool) error {
 			f.slots <- struct{}{}
 			defer func() { <-f.slots }()
-			err := endpoint.Timed(context.Background(), f.table, func(ctx context.Context) error { return f.failure(request(ctx, client)) })
+			err := endpoint.Timed(context.Background(), f.table, func(ctx context.Context) error { return f.failure(request(ctx, client), client.Options().Region) })
 			if errors.As(err, new(lookup.Transient)) && !f.hasAnswered.Load() {
 				return fmt.Errorf("cannot reach S3: %s", err.Error())
 			}

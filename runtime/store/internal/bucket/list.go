@@ -50,7 +50,9 @@ func (f *FS) list(prefix string, delimiter *string, pageKeys int32, take func(st
 	for {
 		var page *s3.ListObjectsV2Output
 		if err := f.ask("list", at, func(ctx context.Context, client *s3.Client) (err error) {
-			page, err = client.ListObjectsV2(ctx, request)
+			if page, err = client.ListObjectsV2(ctx, request); err == nil && page.IsTruncated == nil && page.Name == nil && namesIn(page) == nil {
+				return errEmptyReply
+			}
 			return err
 		}); err != nil {
 			return err

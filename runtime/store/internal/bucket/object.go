@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 	"sync/atomic"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
@@ -56,6 +58,12 @@ func (o *object) readAt(p []byte, from int64) (int, error) {
 				return err
 			}
 			defer func() { _ = found.Body.Close() }()
+			// HTTP lets a server, or a proxy before it, ignore either header.
+			if found.ETag != nil && *found.ETag != *o.info.etag {
+				return fs.ErrExist
+			} else if from > 0 && !strings.HasPrefix(aws.ToString(found.ContentRange), fmt.Sprintf("bytes %d-", from)) {
+				return errors.New("the server ignores Range, without which a file cannot be read in parts")
+			}
 			if _, err = io.ReadFull(found.Body, wanted); err != nil {
 				return fmt.Errorf("%w: %w", io.ErrUnexpectedEOF, err)
 			}

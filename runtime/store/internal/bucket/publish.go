@@ -8,6 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 // condition is what must be at a path for it to be written.
@@ -32,27 +34,23 @@ func (u *upload) publish(c condition) error {
 	if err := u.Flush(); err != nil || u.isOver {
 		return err
 	}
-	var parts types.CompletedMultipartUpload
-	for _, part := range u.parts {
-		parts.Parts = append(parts.Parts, *part)
-	}
-	err := u.fs.ask("write", u.location, func(ctx context.Context, client *s3.Client) (err error) {
-		if u.id == nil {
-			_, err = client.PutObject(ctx, &s3.PutObjectInput{
-				Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, Metadata: map[string]string{stampKey: u.stamp}, Body: bytes.NewReader(u.buffer),
-			})
-			return err
+	err := u.fs.ask("write", u.location, func(ctx context.Context, client *s3.Client) error {
+		if u.id != nil {
+			return u.complete(ctx, client, c)
 		}
-		_, err = client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
-			Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, UploadId: u.id, MultipartUpload: &parts,
+		_, err := client.PutObject(ctx, &s3.PutObjectInput{
+			Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, Metadata: map[string]string{stampKey: u.stamp}, Body: bytes.NewReader(u.buffer),
 		})
 		return err
 	})
 	if err != nil { // it may be the refusal to do again what a request did whose reply was lost
-		if found, _ := u.fs.head(u.location); found != nil && found.stamp == u.stamp {
+		switch found, unseen := u.fs.head(u.location); {
+		case found != nil && found.stamp == u.stamp:
 			u.Discard()
 			err = nil
-		} else if c.match != nil && errors.Is(err, fs.ErrNotExist) {
+		case errors.Is(err, fs.ErrExist) && disk.UnlessMissing(unseen) != nil:
+			err = unseen
+		case c.match != nil && errors.Is(err, fs.ErrNotExist):
 			err = &fs.PathError{Op: "write", Path: u.path, Err: fs.ErrExist}
 		}
 	}
@@ -60,4 +58,21 @@ func (u *upload) publish(c condition) error {
 		u.buffer = nil
 	}
 	return u.fail(err)
+}
+
+// complete takes a conflict for a condition that failed, as the upload cannot be completed after one.
+func (u *upload) complete(ctx context.Context, client *s3.Client, c condition) error {
+	var parts types.CompletedMultipartUpload
+	for _, part := range u.parts {
+		parts.Parts = append(parts.Parts, *part)
+	}
+	completed, err := client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
+		Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, UploadId: u.id, MultipartUpload: &parts,
+	})
+	if codeOf(err) == conflicted {
+		return fs.ErrExist
+	} else if err == nil && completed.ETag == nil && completed.Key == nil {
+		return errEmptyReply
+	}
+	return err
 }

@@ -60,13 +60,19 @@ func (u *upload) settleSplice() {
 
 func (u *upload) sendCopy(s span) {
 	source := strings.NewReplacer("%2F", "/", "+", "%20").Replace(url.QueryEscape(*s.of.info.bucket + "/" + *s.of.info.key))
+	var within *string // AWS takes none of an object that is no larger than leastPart
+	if s.length < s.of.info.size {
+		within = new(byteRange(s.from, s.length))
+	}
 	u.sendPart(func(ctx context.Context, client *s3.Client, number *int32) (*string, error) {
 		copied, err := client.UploadPartCopy(ctx, &s3.UploadPartCopyInput{
 			Bucket: u.bucket, Key: u.key, UploadId: u.id, PartNumber: number,
-			CopySource: &source, CopySourceIfMatch: s.of.info.etag, CopySourceRange: new(byteRange(s.from, s.length)),
+			CopySource: &source, CopySourceIfMatch: s.of.info.etag, CopySourceRange: within,
 		})
 		if err != nil {
 			return nil, err
+		} else if copied.CopyPartResult == nil {
+			return nil, errEmptyReply
 		}
 		return copied.CopyPartResult.ETag, nil
 	})

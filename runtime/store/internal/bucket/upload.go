@@ -70,10 +70,12 @@ func (u *upload) sendPart(send func(ctx context.Context, client *s3.Client, numb
 	if u.id == nil && u.fail(nil) == nil {
 		_ = u.fail(u.fs.ask("write", u.location, func(ctx context.Context, client *s3.Client) error {
 			made, err := client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: u.bucket, Key: u.key, Metadata: map[string]string{stampKey: u.stamp}})
-			if err == nil {
-				u.id = made.UploadId
+			if err != nil {
+				return err
+			} else if u.id = made.UploadId; u.id == nil {
+				return errEmptyReply
 			}
-			return err
+			return nil
 		}))
 	}
 	if u.fail(nil) != nil {
