@@ -53,9 +53,10 @@ func (c *inMemory) CommitTable(_ context.Context, _ table.Identifier, _ []table.
 	return c.Metadata, "", err
 }
 
+var idAndKind = iceberg.NewSchema(0, iceberg.NestedField{ID: 1, Name: "id", Type: iceberg.Int64Type{}}, iceberg.NestedField{ID: 2, Name: "kind", Type: iceberg.Int32Type{}})
+
 func TestEveryKindOfDeleteIsApplied(t *testing.T) {
 	t.Parallel()
-	columns := iceberg.NewSchema(0, iceberg.NestedField{ID: 1, Name: "id", Type: iceberg.Int64Type{}}, iceberg.NestedField{ID: 2, Name: "kind", Type: iceberg.Int32Type{}})
 	records := func(of *iceberg.Schema, rows string) array.RecordReader {
 		shape, err := table.SchemaToArrowSchema(of, nil, true, false)
 		must(t, err)
@@ -67,18 +68,18 @@ func TestEveryKindOfDeleteIsApplied(t *testing.T) {
 	}
 	for _, version := range []string{"2", "3"} { // whose deletes by position are files of Parquet, and vectors
 		dir, ctx := t.TempDir(), t.Context()
-		c := newInMemory(t, dir, columns, iceberg.Properties{"format-version": version, "write.delete.mode": "merge-on-read"})
+		c := newInMemory(t, dir, idAndKind, iceberg.Properties{"format-version": version, "write.delete.mode": "merge-on-read"})
 		c.commit(func(txn *table.Transaction) error {
-			return txn.Append(ctx, records(columns, `[{"id":1,"kind":1},{"id":2,"kind":2},{"id":3},{"id":4,"kind":4},{"id":5,"kind":5}]`), nil)
+			return txn.Append(ctx, records(idAndKind, `[{"id":1,"kind":1},{"id":2,"kind":2},{"id":3},{"id":4,"kind":4},{"id":5,"kind":5}]`), nil)
 		})
 		c.commit(func(txn *table.Transaction) error {
 			return txn.Delete(ctx, iceberg.EqualTo(iceberg.Reference("id"), int64(4)), nil)
 		})
 		c.commit(func(txn *table.Transaction) error {
-			return txn.CommitEqualityDeletes(ctx, []int{2}, array.IterFromReader(records(iceberg.NewSchema(0, columns.Field(1)), `[{"kind":2},{}]`)), nil)
+			return txn.CommitEqualityDeletes(ctx, []int{2}, array.IterFromReader(records(iceberg.NewSchema(0, idAndKind.Field(1)), `[{"kind":2},{}]`)), nil)
 		})
 		c.commit(func(txn *table.Transaction) error {
-			return txn.Append(ctx, records(columns, `[{"id":6,"kind":2}]`), nil)
+			return txn.Append(ctx, records(idAndKind, `[{"id":6,"kind":2}]`), nil)
 		})
 		if runJob(t, dir, "commits/back-iceberg") != "1\n5\n6\n" {
 			t.Errorf("version %s: the ids are %s", version, runJob(t, dir, "commits/back-iceberg"))

@@ -27,9 +27,13 @@ var (
 	Warehouse     = define(Setting{Name: "warehouse", Help: "the warehouse that a REST catalog is asked for"}, anyText)
 	Token         = define(Setting{Name: "token", Secret: true, Help: "its bearer token, as ${NAME}"}, anyText)
 	Credential    = define(Setting{Name: "credential", Secret: true, Help: "its OAuth client's id:secret, as ${NAME}"}, anyText)
+	TokenURL      = define(Setting{Name: "token_url", Secret: true, Help: "where the credential gets a token; by default v1/oauth/tokens under url"}, catalogURL)
+	Scope         = define(Setting{Name: "scope", Help: "the OAuth scope that it asks for; by default catalog"}, anyText)
 
 	FilesystemCatalog = append([]*Setting{WarehousePath.Setting, Namespace.Setting, IcebergTable.Setting}, Bucket...)
-	RESTCatalog       = append([]*Setting{CatalogURL.Setting, Namespace.Setting, IcebergTable.Setting, Warehouse.Setting, Token.Setting, Credential.Setting}, Bucket...)
+	RESTCatalog       = append([]*Setting{
+		CatalogURL.Setting, Namespace.Setting, IcebergTable.Setting, Warehouse.Setting, Token.Setting, Credential.Setting, TokenURL.Setting, Scope.Setting,
+	}, Bucket...)
 )
 
 var objectURL = regexp.MustCompile(`^s3[an]?://([\w.-]+)(/.*)?$`)

@@ -19,23 +19,32 @@ import (
 // Commit tries on top of whatever the table has become, for as long as that does not conflict. Each try holds only if
 // the table is still as it was found, so of one whose reply is lost and the next, one at most takes effect.
 func (s *store) Commit(epoch uint64) error {
-	ctx, id, isInDoubt, tried := context.Background(), strconv.FormatUint(epoch, 10), false, ""
+	ctx, id := context.Background(), strconv.FormatUint(epoch, 10)
+	// doubted is the table on which a try was made that may have taken effect, or may yet.
+	var doubted *table.Table
 	err := endpoint.Retry(ctx, s.table, s.warn, func(bool) error {
 		t, err := s.loadExisting()
 		if err != nil || s.holds(t, id) {
 			return err
 		}
+		if doubted != nil && headOf(t) != headOf(doubted) {
+			if len(s.progress(id)) == 0 && !showsSuccessor(t, doubted) {
+				return errors.New("the reply to a commit was lost, and the catalog no longer has the snapshots that would tell what became of it")
+			}
+			doubted = nil
+		}
 		txn, err := s.transaction(ctx, t, id)
-		if isInDoubt = isInDoubt && t.MetadataLocation() == tried; err != nil {
+		if err != nil {
 			return err
 		}
-		s.staged, tried, isInDoubt = nil, t.MetadataLocation(), true
+		s.staged = nil
 		if _, err = txn.Commit(ctx); errors.Is(err, table.ErrCommitFailed) {
 			return lookup.Transient{Err: errors.New("other writers keep committing first")}
 		}
+		doubted = t
 		return err
 	})
-	if err != nil && isInDoubt {
+	if err != nil && doubted != nil {
 		return fmt.Errorf("%w\nThe commit may have taken effect: then a snapshot has %s=%s, and with a checkpoint the next run finds out", err, commitKey, id)
 	} else if err != nil {
 		return err
@@ -54,6 +63,23 @@ func (s *store) holds(t *table.Table, id string) bool {
 		slices.ContainsFunc(t.Metadata().Snapshots(), func(snapshot table.Snapshot) bool {
 			return snapshot.Summary != nil && snapshot.Summary.Properties[commitKey] == id
 		})
+}
+
+const noSnapshot = -1
+
+func headOf(t *table.Table) int64 {
+	if head := t.CurrentSnapshot(); head != nil {
+		return head.SnapshotID
+	}
+	return noSnapshot
+}
+
+// showsSuccessor reports whether a table has the snapshot that came next after an earlier state of it.
+// That may have expired, and some catalogs show only the current one.
+func showsSuccessor(t, earlier *table.Table) bool {
+	return slices.ContainsFunc(t.Metadata().Snapshots(), func(snapshot table.Snapshot) bool {
+		return *cmp.Or(snapshot.ParentSnapshotID, new(int64(noSnapshot))) == headOf(earlier) && snapshot.SequenceNumber <= earlier.Metadata().LastSequenceNumber()+1
+	})
 }
 
 func (s *store) transaction(ctx context.Context, t *table.Table, id string) (*table.Transaction, error) {

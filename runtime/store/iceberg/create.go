@@ -10,6 +10,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
 // newProperties keep the metadata small of a table that gets many commits.
@@ -40,7 +41,10 @@ func (s *store) create() (*table.Table, error) {
 	}
 	order, err := table.NewSortOrder(min(len(keys), table.InitialSortOrderID), keys)
 	if err == nil {
-		err = s.service.create(context.Background(), s.name(), iceberg.NewSchema(0, fields...), new(iceberg.NewPartitionSpec(parts...)), order)
+		ctx := context.Background()
+		err = endpoint.Retry(ctx, s.table, s.warn, func(bool) error {
+			return s.service.create(ctx, s.name(), iceberg.NewSchema(0, fields...), new(iceberg.NewPartitionSpec(parts...)), order)
+		})
 	}
 	if t, _ := s.load(); t != nil {
 		return t, nil

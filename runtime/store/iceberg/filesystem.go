@@ -1,7 +1,9 @@
 package iceberg
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -28,7 +30,7 @@ func Filesystem() Catalog {
 
 type filesystem struct{ *store }
 
-var versionName = regexp.MustCompile(`^v(\d+)(\.gz)?\.metadata\.json$`)
+var versionName = regexp.MustCompile(`^v(\d+)(\.gz\.metadata\.json|\.metadata\.json(\.gz)?)$`)
 
 func (f filesystem) folder() (on disk.FS, folder string, err error) {
 	if folder, err = disk.Abs(f.Path()); err != nil {
@@ -107,14 +109,14 @@ func (f filesystem) CommitTable(ctx context.Context, _ table.Identifier, require
 
 func (f filesystem) write(version int, metadata table.Metadata) (location string, err error) {
 	on, folder, err := f.folder()
-	encoded, unspelled := json.Marshal(metadata)
+	name, encoded, unspelled := encodeVersion(version, metadata)
 	if err = cmp.Or(err, unspelled); err == nil {
 		err = disk.MakeFolder(on, folder)
 	}
 	if err != nil {
 		return "", err
 	}
-	location, temporary := disk.Join(folder, fmt.Sprintf("v%d.metadata.json", version)), disk.Join(folder, "."+rand.Text())
+	location, temporary := disk.Join(folder, name), disk.Join(folder, "."+rand.Text())
 	if err = disk.WriteFile(on, temporary, encoded); err == nil {
 		err = on.Link(temporary, location)
 	}
@@ -124,6 +126,18 @@ func (f filesystem) write(version int, metadata table.Metadata) (location string
 		f.writeHint(on, folder, version)
 	}
 	return location, err
+}
+
+// encodeVersion heeds the table's compression, as writers exclude each other only by making the same name.
+func encodeVersion(version int, metadata table.Metadata) (name string, encoded []byte, err error) {
+	if encoded, err = json.Marshal(metadata); err != nil || !strings.EqualFold(metadata.Properties()[table.MetadataCompressionKey], table.MetadataCompressionCodecGzip) {
+		return fmt.Sprintf("v%d.metadata.json", version), encoded, err
+	}
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, err = packer.Write(encoded)
+	err = errors.Join(err, packer.Close())
+	return fmt.Sprintf("v%d.gz.metadata.json", version), packed.Bytes(), err
 }
 
 // writeHint goes on until the hint is the latest version, as a slower writer may put an older one over it.

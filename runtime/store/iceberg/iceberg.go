@@ -15,7 +15,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format/ipc"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
@@ -62,8 +61,6 @@ type store struct {
 	service service
 	bucket  *bucket.FS
 	warn    func(string, ...any)
-	// hasLoaded is set by the catalog's first answer, before which it is not waited for.
-	hasLoaded bool
 	// writing is nil for a table that is only read.
 	*writing
 }
@@ -87,11 +84,8 @@ func (s *store) load() (loaded *table.Table, err error) {
 	err = endpoint.Retry(ctx, s.table, s.warn, func(bool) (err error) {
 		loaded, err = s.service.LoadTable(ctx, s.name())
 		if errors.Is(err, catalogs.ErrNoSuchTable) || errors.Is(err, catalogs.ErrNoSuchNamespace) {
-			err = nil
-		} else if errors.As(err, new(lookup.Transient)) && !s.hasLoaded {
-			return fmt.Errorf("cannot reach the catalog: %s", err.Error())
+			return nil
 		}
-		s.hasLoaded = true
 		return err
 	})
 	return loaded, err

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,45 +24,71 @@ func REST() Catalog {
 }
 
 type server struct {
-	store  *store
-	client *rest.Catalog // nil until it has answered
+	store     *store
+	client    *rest.Catalog // nil until it has connected
+	transport transport
 }
 
-// refusals are the answers that asking again would not change.
+// refusals are the answers that the caller acts on.
 var refusals = []error{
 	catalogs.ErrNoSuchTable, catalogs.ErrNoSuchNamespace, catalogs.ErrTableAlreadyExists, catalogs.ErrNamespaceAlreadyExists, table.ErrCommitFailed,
 }
 
+// ask makes a request. A server that has never answered is not waited for.
 func (s *server) ask(ctx context.Context, request func(context.Context) error) error {
-	return endpoint.Timed(ctx, s.store.table, func(ctx context.Context) error {
+	err := endpoint.Timed(ctx, s.store.table, func(ctx context.Context) error {
+		wasConnected := s.client != nil
+		s.transport.status = notSent
 		err := s.connect(ctx)
 		if err == nil {
 			err = request(ctx)
 		}
-		is := func(known error) bool { return errors.Is(err, known) }
-		if err == nil || slices.ContainsFunc(refusals, is) {
+		if err == nil || slices.ContainsFunc(refusals, func(known error) bool { return errors.Is(err, known) }) {
 			return err
+		} else if wasConnected && s.transport.refusedToken() && s.logsIn() {
+			s.client = nil // as the token may end before its time, or have none
+			return lookup.Transient{Err: s.explain(err)}
+		} else if s.transport.mayPass() {
+			return lookup.Transient{Err: s.explain(err)}
 		}
-		message := "the catalog: " + err.Error()
-		for _, secret := range []string{setting.Token.In(s.store.table.Settings), setting.Credential.In(s.store.table.Settings)} {
-			if secret = secret[strings.LastIndex(secret, ":")+1:]; secret != "" {
-				message = strings.ReplaceAll(message, secret, "***")
-			}
-		}
-		if slices.ContainsFunc([]error{rest.ErrBadRequest, rest.ErrForbidden, rest.ErrUnauthorized, rest.ErrOAuthError}, is) {
-			return errors.New(message)
-		}
-		return lookup.Transient{Err: errors.New(message)}
+		return s.explain(err)
 	})
+	if errors.As(err, new(lookup.Transient)) && !s.transport.hasAnswered {
+		return fmt.Errorf("cannot reach the catalog: %s", err.Error())
+	}
+	return err
+}
+
+// logsIn reports whether a new client would get a new token.
+func (s *server) logsIn() bool {
+	return setting.Token.In(s.store.table.Settings) == "" && setting.Credential.In(s.store.table.Settings) != ""
+}
+
+// explain returns an error with the status of the answer, and without secrets.
+func (s *server) explain(err error) error {
+	message, credential := err.Error(), setting.Credential.In(s.store.table.Settings)
+	for _, secret := range []string{setting.Token.In(s.store.table.Settings), credential[strings.Index(credential, ":")+1:]} {
+		if secret != "" {
+			message = strings.ReplaceAll(message, secret, "***")
+		}
+	}
+	if status := s.transport.status; status > http.StatusOK {
+		return fmt.Errorf("the catalog answers %d: %s", status, message)
+	}
+	return errors.New("the catalog: " + message)
 }
 
 func (s *server) connect(ctx context.Context) (err error) {
-	if settings := s.store.table.Settings; s.client == nil {
-		// The client keeps this context for the tokens that it fetches later.
-		s.client, err = rest.NewCatalog(context.WithoutCancel(ctx), "lookupgen", setting.CatalogURL.In(settings).String(),
-			rest.WithWarehouseLocation(setting.Warehouse.In(settings)), rest.WithOAuthToken(setting.Token.In(settings)), rest.WithCredential(setting.Credential.In(settings)),
-			rest.WithCustomTransport(&http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: setting.Timeout.In(settings)}))
+	if s.client != nil {
+		return nil
 	}
+	settings := s.store.table.Settings
+	if s.transport.next == nil { // the client fetches tokens without a context, so only this bounds that
+		s.transport.next = &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: setting.Timeout.In(settings)}
+	}
+	s.client, err = rest.NewCatalog(ctx, "lookupgen", setting.CatalogURL.In(settings).String(), rest.WithCustomTransport(&s.transport),
+		rest.WithWarehouseLocation(setting.Warehouse.In(settings)), rest.WithOAuthToken(setting.Token.In(settings)),
+		rest.WithCredential(setting.Credential.In(settings)), rest.WithAuthURI(setting.TokenURL.In(settings)), rest.WithScope(setting.Scope.In(settings)))
 	return err
 }
 
@@ -87,7 +114,9 @@ func (s *server) CommitTable(ctx context.Context, name table.Identifier, require
 
 func (s *server) create(ctx context.Context, name table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec, order table.SortOrder) error {
 	return s.ask(ctx, func(ctx context.Context) error {
-		_ = s.client.CreateNamespace(ctx, name[:len(name)-1], nil) // it is usually there, and if it is not, that is said next
+		for levels := 1; levels < len(name); levels++ {
+			_ = s.client.CreateNamespace(ctx, name[:levels], nil) // it is usually there, and if it is not, that is said next
+		}
 		_, err := s.client.CreateTable(ctx, name, columns, catalogs.WithPartitionSpec(spec), catalogs.WithSortOrder(order), catalogs.WithProperties(newProperties()))
 		return err
 	})
