@@ -3,23 +3,20 @@ package e2e
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/lookupgen/lookupgen/gen"
+	"github.com/lookupgen/lookupgen/e2e/internal/pack"
 )
 
 // binDir holds lookupgen, and job, which takes the name of a spec before its flags.
@@ -74,55 +71,17 @@ func addScriptSpecs() error {
 	return err
 }
 
-// buildBinaries lays the generated packages over this folder, where they find the module's runtime.
 func buildBinaries() error {
-	overlay := map[string]string{}
-	add := func(path string, content []byte) error {
-		overlay[path] = filepath.Join(binDir, fmt.Sprint("source", len(overlay)))
-		return os.WriteFile(overlay[path], content, 0o666)
-	}
 	wanted, err := regexp.Compile(*onlySpecs)
 	if err != nil {
 		return err
 	}
 	maps.DeleteFunc(specs, func(name, _ string) bool { return !wanted.MatchString(name) })
-	var imports, mains strings.Builder
-	for i, name := range slices.Sorted(maps.Keys(specs)) {
-		job, err := gen.Read(name, strings.NewReader(specs[name]))
-		if err != nil {
-			return err
-		}
-		files, err := job.Generate("job")
-		if err != nil {
-			return err
-		}
-		for file, content := range files {
-			if err := add(filepath.Join("jobs", name, file), content); err != nil {
-				return err
-			}
-		}
-		fmt.Fprintf(&imports, "import job%d %q\n", i, "github.com/lookupgen/lookupgen/e2e/jobs/"+name)
-		fmt.Fprintf(&mains, "%q: job%d.Main,\n", name, i)
-	}
-	main := fmt.Sprintf(`package main
-import "os"
-%s
-var jobs = map[string]func([]string) int{
-%s}
-func main() { os.Exit(jobs[os.Getenv("SPEC_PREFIX")+os.Args[1]](os.Args[2:])) }`, &imports, &mains)
-	if err := add("job/main.go", []byte(main)); err != nil {
-		return err
-	}
-	encoded, err := json.Marshal(map[string]any{"Replace": overlay})
-	if err == nil {
-		err = os.WriteFile(filepath.Join(binDir, "overlay.json"), encoded, 0o666)
-	}
+	jobs, err := pack.New(binDir, specs)
 	if err != nil {
 		return err
 	}
-	build := exec.Command("go", "build", "-overlay", filepath.Join(binDir, "overlay.json"), "-o", binDir, "./job", "../cmd/lookupgen")
-	build.Stderr = os.Stderr
-	return build.Run()
+	return jobs.Build("github.com/lookupgen/lookupgen/cmd/lookupgen")
 }
 
 // failer is what testing.T and rapid.T share.

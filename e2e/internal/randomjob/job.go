@@ -1,0 +1,147 @@
+// Package randomjob draws specs, each with the SQL by which DuckDB gives the same rows.
+//
+// All read the same few tables, which Data makes and Loaders copy to every store. A job writes to a place that ${OUT} names.
+package randomjob
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+// Job is a spec and its oracle.
+type Job struct {
+	Spec string
+	// Reader, unless it is empty, is a spec that copies the output to a file which DuckDB can read.
+	Reader string
+	// Oracle is SQL that leaves the tables want and rejected. It runs in the folder of the data.
+	Oracle string
+	// Flags change nothing of the result.
+	Flags []string
+	// Updates, unless it is empty, is the extension of the first table's files. The job changes a copy of them in the folder ${OUT}.
+	Updates string
+	// Resumes is set if the job takes a checkpoint.
+	Resumes bool
+	// Uses names its stores and its features.
+	Uses []string
+
+	outputs []output
+	// file is the pattern of what DuckDB reads, after ${OUT}.
+	file      string
+	isOrdered bool
+}
+
+// draft is a job while it is being drawn.
+type draft struct {
+	*rand.Rand
+	Job
+	tables     []*table
+	tableNames names
+	relations  int
+	scope      []*relation
+	joins      []*join
+	// fanOut is about how many rows the joins make of one.
+	fanOut, mostFanOut          int
+	waits, isUpdate, isIllTyped bool
+}
+
+func newDraft(seed, number uint64) *draft {
+	return &draft{Rand: rand.New(rand.NewPCG(seed, number)), tableNames: names{"out": true}, fanOut: 1, mostFanOut: 50}
+}
+
+func pick[T any](d *draft, among []T) T { return among[d.IntN(len(among))] }
+
+func (d *draft) chance(percent int) bool { return d.IntN(100) < percent }
+
+func (d *draft) flag(name string, values ...string) {
+	if d.chance(70) {
+		d.Flags = append(d.Flags, "--"+name, pick(d, values))
+	}
+}
+
+// New draws a job.
+func New(seed, number uint64) Job {
+	d := newDraft(seed, number)
+	d.flag("threads", "1", "3", "8")
+	d.flag("batch-rows", "7", "64", "65", "500", "100000")
+	d.flag("memory", "1MiB", "8MiB")
+	if d.isUpdate = d.chance(15); d.isUpdate {
+		d.update()
+	} else {
+		d.write()
+	}
+	return d.Job
+}
+
+// stream draws the stream, its joins and its filter. It returns that filter.
+func (d *draft) stream(stored int) expression {
+	stream := d.newTable(d.store(func(s store) bool { return s.has(scans) && (s.has(inOrder) || !d.isUpdate) }), stored)
+	d.scope, d.isOrdered = []*relation{stream}, stream.has(inOrder)
+	if d.chance(15) {
+		stream.filter = d.condition(stream.table, "where")
+	}
+	for range pick(d, []int{0, 1, 1, 1, 2, 2, 3, 4}) {
+		d.addJoin()
+	}
+	if d.chance(30) {
+		return d.expression("flag", 2, d.scope)
+	}
+	return conjunction(nil)
+}
+
+// head returns the spec up to its output, once every column has been drawn.
+func (d *draft) head(sink string, where expression) string {
+	spec := "version: 1\nname: random\ntables:\n" + sink
+	for _, t := range d.tables {
+		spec += t.spec()
+	}
+	if d.scope != nil {
+		spec += fmt.Sprintf("from: %q\n", d.scope[0].name)
+	}
+	for i, j := range d.joins {
+		if i == 0 {
+			spec += "joins:\n"
+		}
+		spec += j.spec()
+	}
+	if where.spec != "" {
+		spec += fmt.Sprintf("where: %q\n", where.spec)
+	}
+	return spec + "rejects: {path: \"${DATA}/${OUT}.rejects\", max: unlimited}\n"
+}
+
+const prelude = `create macro within(host, net) as
+  string_split(host, '.')[:split_part(net, '/', 2)::int // 8] = string_split(net, '.')[:split_part(net, '/', 2)::int // 8];
+create table rejected (nr bigint);
+`
+
+// joined returns the SQL that leaves in the table rows those that pass the joins and where, and are not rejected.
+func (d *draft) joined(where expression, failures ...string) string {
+	number := d.scope[0].prefix + "_nr"
+	script := prelude + "create table rows as from " + d.scope[0].rows() + ";\n"
+	for _, j := range d.joins {
+		script += j.sql(number)
+	}
+	script += "create or replace table rows as from rows where " + where.sql + ";\n"
+	for _, failure := range failures {
+		script += "insert into rejected select " + number + " from rows where " + failure + ";\n"
+	}
+	return script + "delete from rows where " + number + " in (from rejected);\n"
+}
+
+// IllTyped draws expressions with no regard for types, and returns a spec that selects those which accepts passes.
+func IllTyped(seed uint64, count int, accepts func(spec string) bool) string {
+	spec := func(d *draft, items []string) string {
+		return d.head("  out: {file: {path: \"${DATA}/${OUT}.parquet\"}}\n", expression{}) + "into: out\nselect:\n" + strings.Join(items, "")
+	}
+	d := newDraft(seed, 0)
+	d.scope, d.isIllTyped = []*relation{d.newTable(stores[0], 1)}, true
+	var items []string
+	for len(items) < count {
+		item := fmt.Sprintf("  - %q\n", fmt.Sprintf("%s as e%d", d.expression(pick(d, []string{"any", "any", "any", "flag", "risk"}), 2, d.scope).spec, len(items)))
+		if accepts(spec(d, []string{item})) {
+			items = append(items, item)
+		}
+	}
+	return spec(d, items)
+}

@@ -1,0 +1,204 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lookupgen/lookupgen/e2e/internal/pack"
+	"github.com/lookupgen/lookupgen/e2e/internal/randomjob"
+	"github.com/lookupgen/lookupgen/gen"
+)
+
+var (
+	randomSeed  = flag.Uint64("random.seed", 1, "of the random jobs and their data")
+	randomFirst = flag.Uint64("random.first", 0, "the number of the first random job")
+	randomCount = flag.Uint64("random.count", 60, "how many random jobs to try")
+)
+
+func init() {
+	for store, spec := range randomjob.Loaders() {
+		addSpec("random/"+store, spec)
+	}
+}
+
+// proving is where random jobs run: a folder with the tables, and the servers that have copies of them.
+type proving struct {
+	dir, binary string
+	env         []string
+	kafka       *cluster
+	// counts say what has been tried.
+	counts map[string]int
+}
+
+func newProving(t *testing.T) *proving {
+	t.Helper()
+	p := &proving{dir: t.TempDir(), binary: filepath.Join(binDir, "job"), kafka: kafka(t), counts: map[string]int{}}
+	p.env = []string{"DATA=" + p.dir, "S3=" + bucketOf(t, p.dir).url, "BROKERS=" + p.kafka.brokers, "PREFIX=" + p.kafka.prefix}
+	for _, store := range serverNames {
+		p.env = append(p.env, strings.ToUpper(store)+"="+server(t, store).URL)
+	}
+	duck(t, p.dir, randomjob.Data(*randomSeed))
+	for i := range randomjob.Rows {
+		p.kafka.create(1, strconv.Itoa(i+1))
+		for store := range randomjob.Loaders() {
+			p.run(t, fmt.Sprint("TABLE=", i+1), "random/"+store)
+		}
+	}
+	return p
+}
+
+func (p *proving) command(variable string, args ...string) *exec.Cmd {
+	command := exec.Command(p.binary, args...)
+	command.Dir, command.Env = p.dir, slices.Concat(os.Environ(), p.env, []string{variable})
+	return command
+}
+
+func (p *proving) run(t *testing.T, variable string, args ...string) {
+	t.Helper()
+	if printed, err := p.command(variable, args...).CombinedOutput(); err != nil {
+		t.Fatalf("%s %q: %v: %s", variable, args, err, printed)
+	}
+}
+
+// runKilled kills a job ever later, until it ends by itself.
+func (p *proving) runKilled(t *testing.T, random *rand.Rand, variable string, args ...string) {
+	t.Helper()
+	for life := 10*time.Millisecond + time.Duration(random.Int64N(5e6)); ; life = life * 3 / 2 {
+		job, printed := p.command(variable, args...), new(strings.Builder)
+		job.Stderr = printed
+		must(t, job.Start())
+		timer := time.AfterFunc(life, func() { _ = job.Process.Kill() })
+		err := job.Wait()
+		if timer.Stop(); err == nil {
+			return
+		} else if job.ProcessState.Exited() {
+			t.Fatalf("%q: %v: %s", args, err, printed)
+		}
+		p.counts["kills"]++
+	}
+}
+
+// prepare makes the place that a job writes to, where the job cannot.
+func (p *proving) prepare(t *testing.T, job randomjob.Job, out string) {
+	t.Helper()
+	if slices.Contains(job.Uses, "into kafka") {
+		p.kafka.create(1, out)
+	} else if job.Updates != "" {
+		must(t, os.Mkdir(filepath.Join(p.dir, out), 0o777))
+		files, _ := filepath.Glob(filepath.Join(p.dir, "1-*."+job.Updates))
+		for _, file := range files {
+			writeFile(t, p.dir, filepath.Join(out, filepath.Base(file)), readFile(t, "", file))
+		}
+	}
+}
+
+// check runs a job as it is, with its other flags, and if it takes a checkpoint, through crashes. It holds each result to DuckDB's.
+func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *rand.Rand) {
+	t.Helper()
+	script := job.Oracle + "create table faults (output text, fault text, detail text);\n"
+	for _, way := range []string{"plain", "flagged", "killed"} {
+		out := name + way
+		variable, args := "OUT="+out, []string{name, "--stats", out + ".stats"}
+		if way == "killed" && !job.Resumes {
+			break
+		} else if way != "plain" {
+			args = append(args, job.Flags...)
+		}
+		if p.prepare(t, job, out); way == "killed" {
+			p.runKilled(t, random, variable, append(args, "--checkpoint", out+".state", "--commit-interval", "1ms")...)
+		} else {
+			p.run(t, variable, args...)
+		}
+		if job.Updates == "parquet" {
+			p.run(t, variable, name, "compact")
+		}
+		var stats struct {
+			Written int `json:"rows_written"`
+		}
+		// A restart counts only its own rows, so the first run tells whether there are files to read.
+		must(t, json.Unmarshal([]byte(readFile(t, p.dir, name+"plain.stats")), &stats))
+		if job.Updates != "" || stats.Written > 0 {
+			if job.Reader != "" {
+				p.run(t, variable, name+"reader")
+			}
+			script += job.Differences(out, way != "killed")
+		}
+		if job.Updates == "" {
+			script += fmt.Sprintf("insert into faults select '%s', 'rows_written is %d', count(*) from want having count(*) <> %[2]d;\n", out, stats.Written)
+		}
+		rejects, _ := os.ReadFile(filepath.Join(p.dir, out+".rejects")) // there is none without a reject
+		script += fmt.Sprintf("insert into faults select '%s', 'it rejects %d, as %[3]s', count(distinct nr) from rejected having count(distinct nr) <> %[2]d;\n",
+			out, bytes.Count(rejects, []byte("\n")), strings.ReplaceAll(fmt.Sprintf("%.300s", rejects), "'", "''"))
+		p.counts["runs"]++
+		p.counts["rows"] += stats.Written
+	}
+	if faults := duck(t, p.dir, script+"from faults"); faults != "" {
+		t.Errorf("with %q:\n%.4000s", job.Flags, faults)
+	}
+}
+
+func accepts(spec string) bool {
+	_, err := gen.Read("random", strings.NewReader(spec))
+	return err == nil
+}
+
+// checkPack compiles and checks the jobs of some numbers, beside one that only has to compile and not crash.
+func (p *proving) checkPack(t *testing.T, first, end uint64) {
+	t.Helper()
+	jobs, packed := map[string]randomjob.Job{}, map[string]string{"illtyped": randomjob.IllTyped(*randomSeed<<32+first, 100, accepts)}
+	for number := first; number < end; number++ {
+		name, job := fmt.Sprint("j", number), randomjob.New(*randomSeed, number)
+		if _, err := gen.Read(name, strings.NewReader(job.Spec)); err != nil {
+			t.Errorf("%v\n%s", err, job.Spec)
+			continue
+		}
+		if jobs[name], packed[name] = job, job.Spec; job.Reader != "" {
+			packed[name+"reader"] = job.Reader
+		}
+	}
+	dir := t.TempDir()
+	compiled, err := pack.New(dir, packed)
+	must(t, err)
+	must(t, compiled.Build())
+	if err := compiled.Vet(); err != nil {
+		t.Error(err)
+	}
+	p.binary = filepath.Join(dir, "job")
+	p.run(t, fmt.Sprint("OUT=illtyped", first), "illtyped")
+	for _, name := range slices.Sorted(maps.Keys(jobs)) {
+		t.Run(name, func(t *testing.T) {
+			defer func() {
+				if t.Failed() {
+					t.Logf("the spec is\n%s\nand the oracle\n%s", jobs[name].Spec, jobs[name].Oracle)
+				}
+			}()
+			p.check(t, name, jobs[name], rand.New(rand.NewPCG(*randomSeed, first)))
+		})
+		for _, used := range slices.Compact(slices.Sorted(slices.Values(append(jobs[name].Uses, "jobs")))) {
+			p.counts[used]++
+		}
+	}
+}
+
+func TestRandomJobsAgreeWithDuckDB(t *testing.T) {
+	needDuck(t)
+	t.Parallel()
+	const jobsInPack = 100
+	p, end := newProving(t), *randomFirst+*randomCount
+	for first := *randomFirst; first < end; first += jobsInPack {
+		t.Run(fmt.Sprint(first), func(t *testing.T) { p.checkPack(t, first, min(first+jobsInPack, end)) })
+	}
+	t.Log(p.counts)
+}
