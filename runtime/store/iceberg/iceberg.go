@@ -9,14 +9,12 @@ import (
 
 	"github.com/apache/iceberg-go"
 	catalogs "github.com/apache/iceberg-go/catalog"
-	iceio "github.com/apache/iceberg-go/io"
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format/ipc"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
@@ -63,8 +61,6 @@ type store struct {
 	service service
 	bucket  *bucket.FS
 	warn    func(string, ...any)
-	// hasLoaded is set by the catalog's first answer, before which it is not waited for.
-	hasLoaded bool
 	// writing is nil for a table that is only read.
 	*writing
 }
@@ -88,11 +84,8 @@ func (s *store) load() (loaded *table.Table, err error) {
 	err = endpoint.Retry(ctx, s.table, s.warn, func(bool) (err error) {
 		loaded, err = s.service.LoadTable(ctx, s.name())
 		if errors.Is(err, catalogs.ErrNoSuchTable) || errors.Is(err, catalogs.ErrNoSuchNamespace) {
-			err = nil
-		} else if errors.As(err, new(lookup.Transient)) && !s.hasLoaded {
-			return fmt.Errorf("cannot reach the catalog: %s", err.Error())
+			return nil
 		}
-		s.hasLoaded = true
 		return err
 	})
 	return loaded, err
@@ -107,9 +100,4 @@ func (s *store) loadExisting() (*table.Table, error) {
 		return nil, errors.New("it was dropped and made again meanwhile")
 	}
 	return loaded, err
-}
-
-// tableOf returns one whose files are reached as the job's settings say.
-func (s *store) tableOf(metadata table.Metadata, location string) *table.Table {
-	return table.New(s.name(), metadata, location, func(context.Context) (iceio.IO, error) { return fileIO{s}, nil }, s.service)
 }
