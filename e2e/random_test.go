@@ -44,7 +44,7 @@ type proving struct {
 
 func newProving(t *testing.T) *proving {
 	t.Helper()
-	p := &proving{dir: t.TempDir(), binary: filepath.Join(binDir, "job"), kafka: kafka(t), counts: map[string]int{}}
+	p := &proving{dir: t.ArtifactDir(), binary: filepath.Join(binDir, "job"), kafka: kafka(t), counts: map[string]int{}}
 	p.env = []string{"DATA=" + p.dir, "S3=" + bucketOf(t, p.dir).url, "BROKERS=" + p.kafka.brokers, "PREFIX=" + p.kafka.prefix}
 	for _, store := range serverNames {
 		p.env = append(p.env, strings.ToUpper(store)+"="+server(t, store).URL)
@@ -171,7 +171,7 @@ func (p *proving) checkPack(t *testing.T, first, end uint64) {
 	dir := t.TempDir()
 	compiled, err := pack.New(dir, packed)
 	must(t, err)
-	must(t, compiled.Build())
+	must(t, compiled.Build("-gcflags=pack/...=-N -l -dwarf=false")) // in a third of the time
 	if err := compiled.Vet(); err != nil {
 		t.Error(err)
 	}

@@ -65,7 +65,7 @@ func New(dir string, specs map[string]string) (Pack, error) {
 
 func (p Pack) run(args ...string) error {
 	command := exec.Command("go", args...)
-	command.Dir = filepath.Join(p.dir, "source")
+	command.Dir, command.Env = filepath.Join(p.dir, "source"), append(os.Environ(), "GOGC=800") // the compiler spends a fifth of its time collecting
 	if printed, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("go %s: %w\n%s", args[0], err, printed)
 	}
@@ -74,7 +74,7 @@ func (p Pack) run(args ...string) error {
 
 // Build writes the binary to the pack's folder. more are further flags of go build, and then further commands to build.
 func (p Pack) Build(more ...string) error {
-	return p.run(slices.Concat([]string{"build", "-o", p.dir}, more, []string{"./job"})...)
+	return p.run(slices.Concat([]string{"build", "-ldflags=-s", "-o", p.dir}, more, []string{"./job"})...)
 }
 
 // Vet runs go vet on the generated packages.
