@@ -1,0 +1,56 @@
+package gen
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/fuzzing"
+)
+
+func FuzzSpec(f *testing.F) {
+	f.Add([]byte(plainSpec))
+	for _, example := range fuzzing.Files(f, "../specs/*/*.yaml") {
+		f.Add(example)
+	}
+	for _, archive := range fuzzing.Files(f, "../golden/*.txtar") {
+		for _, file := range txtar.Parse(archive).Files {
+			if strings.HasSuffix(file.Name, ".yaml") {
+				f.Add(file.Data)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, source []byte) {
+		fuzzing.Budget{Fixed: 128 << 20, PerByte: 64 << 10}.Run(t, len(source), func() {
+			if namesFunctions(source) {
+				t.Skip("loading functions runs the go command")
+			}
+			job, err := Read("spec.yaml", bytes.NewReader(source))
+			if err != nil {
+				if !errors.As(err, new(Mistakes)) || !strings.HasPrefix(err.Error(), "spec.yaml:") || strings.Contains(err.Error(), "%!") && !bytes.Contains(source, []byte("%")) {
+					t.Fatalf("this is no report of mistakes: %v", err)
+				}
+				return
+			}
+			if job.Explain() == "" {
+				t.Error("the plan is empty")
+			}
+			_, err = job.Generate(job.PackageName())
+			fuzzing.Must(t, err)
+		})
+	})
+}
+
+// namesFunctions parses only a spec that could spell the key: plainly, with escapes, or in UTF-16.
+func namesFunctions(source []byte) bool {
+	if !bytes.Contains(source, []byte("functions")) && !bytes.ContainsAny(source, "\\\x00") {
+		return false
+	}
+	written, _, _ := spec.Read("spec.yaml", bytes.NewReader(source), store.Names())
+	return written != nil && len(written.Functions) > 0
+}

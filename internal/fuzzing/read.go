@@ -1,0 +1,115 @@
+package fuzzing
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// mostRows is where a reading stops, as a few bytes may stand for any number. batchRows is small, so that seeds take several batches.
+const mostRows, batchRows = 300, 3
+
+// Result is all that a reading gave.
+type Result struct {
+	// Rows are in JSON.
+	Rows      []string
+	Positions []int64
+	Tally     flow.Tally
+	Err       error
+}
+
+func (r *Result) String() string { return fmt.Sprintf("%q at %d\n%+v\n%v", r.Rows, r.Positions, r.Tally, r.Err) }
+
+// Read reads a file as a job does, and fails if a batch is not fit for the stages that follow.
+func Read(t testing.TB, input format.Input, object format.Object, table *schema.Table) *Result {
+	t.Helper()
+	next, err := input.Open(object, table)
+	result := &Result{Err: err}
+	for result.Err == nil && result.Tally.Read < mostRows {
+		var split format.Split
+		if split, result.Err = next(); result.Err == nil {
+			result.Add(t, split, table)
+		}
+	}
+	if result.Err == io.EOF {
+		result.Err = nil
+	}
+	return result
+}
+
+// Add is Read for one split, which it releases.
+func (r *Result) Add(t testing.TB, split flow.Split, table *schema.Table) {
+	t.Helper()
+	defer split.Release()
+	set, columns := NewSet(table), table.Read()
+	if split.Count() < 0 {
+		t.Fatalf("a split has %d rows", split.Count())
+	}
+	for i := 0; i < len(columns); i++ {
+		if bounded, is := split.(format.Bounded); is && !columns[i].Type.IsNested() {
+			bounded.Bounds(columns[i], (*set)[i].New())
+		}
+	}
+	b := &flow.Batch{MaxRows: batchRows, Columns: *set}
+	r.Err = split.Read(b, set, mostRows-r.Tally.Read, func() error {
+		b.Sweep()
+		for i, v := range *set {
+			if v.Len() != b.Len || len(b.Positions) != b.Len || v.Size(0, b.Len) < 0 {
+				t.Fatalf("a batch of %d rows has %d positions, and %d values of %s", b.Len, len(b.Positions), v.Len(), columns[i].Name)
+			}
+		}
+		for row := range b.Len {
+			spelled := text.RowJSON(columns, *set, row)
+			if !utf8.ValidString(spelled) || !json.Valid([]byte(spelled)) {
+				t.Fatalf("a row would be written as %q", spelled)
+			}
+			r.Rows = append(r.Rows, spelled)
+		}
+		r.Positions = append(r.Positions, b.Positions...)
+		return nil
+	})
+	tally := b.Tally.Take()
+	r.Tally.Add(&tally)
+	if r.Tally.Rejects = append(r.Tally.Rejects, tally.Rejects...); !slices.IsSorted(r.Positions) {
+		t.Fatalf("the rows are at %d", r.Positions)
+	}
+}
+
+// Accounts fails unless each record that was read is one row, or filtered, or rejected.
+func (r *Result) Accounts(t testing.TB) {
+	t.Helper()
+	if r.Tally.Read != int64(len(r.Rows)+len(r.Tally.Rejects))+r.Tally.Filtered {
+		t.Fatalf("the counts do not add up: %s", r)
+	}
+}
+
+// ReadsBack fails unless each row is read from its JSON as the same.
+func (r *Result) ReadsBack(t testing.TB, table *schema.Table) {
+	t.Helper()
+	plain := new(schema.Table)
+	for _, c := range table.Read() {
+		plain.Columns = append(plain.Columns, schema.Column{Name: c.Name, Type: c.Type})
+	}
+	rows := Rows(t, plain, r.Rows...)
+	for row, want := range r.Rows {
+		if got := text.RowJSON(plain.Read(), rows.Vectors, row); got != want {
+			t.Fatalf("%s is read back as %s", want, got)
+		}
+	}
+}
+
+// Same fails unless two readings gave the same.
+func Same(t testing.TB, a, b *Result) {
+	t.Helper()
+	if a.String() != b.String() {
+		t.Fatalf("two readings differ:\n%s\n\n%s", a, b)
+	}
+}
