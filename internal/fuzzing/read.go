@@ -26,7 +26,9 @@ type Result struct {
 	Err       error
 }
 
-func (r *Result) String() string { return fmt.Sprintf("%q at %d\n%+v\n%v", r.Rows, r.Positions, r.Tally, r.Err) }
+func (r *Result) String() string {
+	return fmt.Sprintf("%q at %d\n%+v\n%v", r.Rows, r.Positions, r.Tally, r.Err)
+}
 
 // Read reads a file as a job does, and fails if a batch is not fit for the stages that follow.
 func Read(t testing.TB, input format.Input, object format.Object, table *schema.Table) *Result {
@@ -53,7 +55,7 @@ func (r *Result) Add(t testing.TB, split flow.Split, table *schema.Table) {
 	if split.Count() < 0 {
 		t.Fatalf("a split has %d rows", split.Count())
 	}
-	for i := 0; i < len(columns); i++ {
+	for i := range columns {
 		if bounded, is := split.(format.Bounded); is && !columns[i].Type.IsNested() {
 			bounded.Bounds(columns[i], (*set)[i].New())
 		}
@@ -82,6 +84,9 @@ func (r *Result) Add(t testing.TB, split flow.Split, table *schema.Table) {
 		t.Fatalf("the rows are at %d", r.Positions)
 	}
 }
+
+// IsWhole reports whether the reading stopped only for lack of rows, or at an error.
+func (r *Result) IsWhole() bool { return r.Tally.Read < mostRows }
 
 // Accounts fails unless each record that was read is one row, or filtered, or rejected.
 func (r *Result) Accounts(t testing.TB) {

@@ -7,10 +7,13 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/lookupgen/lookupgen/runtime/format/internal/expansion"
 )
 
 // codec compresses a block. deflate is nil if it is only read.
@@ -27,13 +30,7 @@ var codecs = map[string]codec{
 		},
 	},
 	"zstandard": {
-		func(stored []byte) ([]byte, error) {
-			reader, err := zstd.NewReader(bytes.NewReader(stored), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBlockBytes))
-			if err != nil {
-				return nil, err
-			}
-			return readAll(reader)
-		},
+		unzstd,
 		func(block []byte) ([]byte, error) {
 			return writeAll(block, func(to io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(to, zstd.WithEncoderConcurrency(1)) })
 		},
@@ -47,7 +44,10 @@ var codecs = map[string]codec{
 // codecNames are by the setting compression.
 var codecNames = map[string]string{"": "null", "none": "null", "gzip": "deflate", "snappy": "snappy", "zstd": "zstandard"}
 
-var errTooLarge = errors.New("a block is over the limit of 256 MiB")
+var (
+	errTooLarge  = errors.New("a block is over the limit of 256 MiB")
+	errOverclaim = errors.New("a block claims more bytes than it can hold")
+)
 
 func readAll(from io.Reader) ([]byte, error) {
 	block, err := io.ReadAll(io.LimitReader(from, maxBlockBytes+1))
@@ -68,11 +68,34 @@ func writeAll(block []byte, open func(io.Writer) (io.WriteCloser, error)) ([]byt
 	return stored.Bytes(), err
 }
 
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxBlockBytes))
+})
+
+// unzstd decodes a block whole, as a stream's reader would allocate whatever window that asks for.
+func unzstd(stored []byte) ([]byte, error) {
+	var header zstd.Header
+	if header.Decode(stored) == nil && header.FrameContentSize > expansion.Zstd*uint64(len(stored)) {
+		return nil, errOverclaim
+	}
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return nil, err
+	}
+	block, err := decoder.DecodeAll(stored, nil)
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return nil, errTooLarge
+	}
+	return block, err
+}
+
 // unsnap takes a block that ends in the checksum of what it holds.
 func unsnap(stored []byte) ([]byte, error) {
 	end := len(stored) - crc32.Size
 	if size, _ := s2.DecodedLen(stored); size > maxBlockBytes || end < 0 {
 		return nil, errTooLarge
+	} else if size > expansion.Snappy*end {
+		return nil, errOverclaim
 	}
 	block, err := s2.Decode(nil, stored[:end])
 	if err == nil && crc32.ChecksumIEEE(block) != binary.BigEndian.Uint32(stored[end:]) {

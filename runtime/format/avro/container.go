@@ -102,7 +102,8 @@ func (input) Describe(object format.Object) ([]schema.Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.root.declared(0).Fields, nil
+	const mostParts = 1 << 14
+	return c.root.declared(0, new(mostParts)).Fields, nil
 }
 
 func (decode input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {

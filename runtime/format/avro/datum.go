@@ -22,7 +22,10 @@ type datum struct {
 	spare int
 }
 
-var errShort = errors.New("it ends too soon, or is not Avro of its schema")
+var (
+	errShort   = errors.New("it ends too soon, or is not Avro of its schema")
+	errTooMany = errors.New("it nests too deeply, or has too many empty values or long names for its size")
+)
 
 func (d *datum) start(encoded []byte) {
 	const valuesOfByte, leastValues = 16, 1 << 16
@@ -59,12 +62,22 @@ func (d *datum) index(count int) (int, bool) {
 	return int(at), d.err == nil
 }
 
+// name returns that of a field or a symbol. A long one counts as several values, as a byte or none may call for it.
+func (d *datum) name(n *node, at int) string {
+	const bytesOfValue = 64
+	if d.spare -= len(n.names[at]) / bytesOfValue; d.spare < 0 {
+		d.fail(errTooMany)
+		return ""
+	}
+	return n.names[at]
+}
+
 var nothing = &node{kind: null}
 
 // branch returns the type of the value that is next.
 func (d *datum) branch(n *node, depth int) *node {
 	if d.spare--; d.spare < 0 || depth > text.MaxDepth {
-		d.fail(errors.New("it nests too deeply, or has too many empty values"))
+		d.fail(errTooMany)
 	}
 	if n.kind == union {
 		if at, ok := d.index(len(n.parts)); ok {
@@ -143,7 +156,7 @@ func (d *datum) appendScalar(dst []byte, n *node, isCounted bool) []byte {
 		return append(dst, d.text()...)
 	case enum:
 		if at, ok := d.index(len(n.names)); ok {
-			return append(dst, n.names[at]...)
+			return append(dst, d.name(n, at)...)
 		}
 		return dst
 	}
@@ -209,7 +222,7 @@ func (d *datum) appendJSON(dst []byte, n *node, depth int) []byte {
 	case record:
 		dst = append(dst, opener)
 		for i, field := range n.parts {
-			member(n.names[i], field)
+			member(d.name(n, i), field)
 		}
 	case mapping:
 		dst = append(dst, opener)

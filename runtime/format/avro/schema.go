@@ -131,10 +131,15 @@ func (n *node) digits() int {
 }
 
 // declared returns the type that a spec would give a node. It is json where no other holds it.
-func (n *node) declared(depth int) schema.Type {
+// spare counts down the nested parts that may still be spelled out, as types that name each other have more than their text.
+func (n *node) declared(depth int, spare *int) schema.Type {
 	const deepest = 8
-	switch n = n.plain(); {
-	case depth > deepest || n.kind == union || n.kind == null:
+	n = n.plain()
+	if depth > 0 {
+		*spare -= len(n.parts)
+	}
+	switch {
+	case depth > deepest || *spare < 0 && len(n.parts) > 0 || n.kind == union || n.kind == null:
 		return schema.Of(schema.JSON)
 	case n.logical == "decimal":
 		return schema.DecimalOf(min(max(n.precision, n.scale, 1), value.MaxPrecision), min(n.scale, value.MaxPrecision))
@@ -143,13 +148,13 @@ func (n *node) declared(depth int) schema.Type {
 	case strings.HasPrefix(n.logical, "local-timestamp"):
 		return schema.TimestampOf(n.digits())
 	case n.kind == array:
-		return schema.ListOf(n.parts[0].declared(depth + 1))
+		return schema.ListOf(n.parts[0].declared(depth+1, spare))
 	case n.kind == mapping:
-		return schema.MapOf(schema.Of(schema.String), n.parts[0].declared(depth+1))
+		return schema.MapOf(schema.Of(schema.String), n.parts[0].declared(depth+1, spare))
 	case n.kind == record:
 		var fields []schema.Field
 		for i, part := range n.parts {
-			fields = append(fields, schema.Field{Name: n.names[i], Type: part.declared(depth + 1)})
+			fields = append(fields, schema.Field{Name: n.names[i], Type: part.declared(depth+1, spare)})
 		}
 		return schema.StructOf(fields...)
 	}
