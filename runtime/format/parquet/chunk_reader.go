@@ -4,6 +4,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math/bits"
+	"slices"
 	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
@@ -72,7 +73,7 @@ func startOf(chunk *meta.ColumnMetaData) int64 {
 func newChunkReader(file *io.SectionReader, chunk *meta.ColumnMetaData, leaf *node, stored schema.Type) *chunkReader {
 	start := startOf(chunk)
 	// Some old writers leave the dictionary's header out of the chunk's size, so the count of values ends it.
-	size := min(chunk.TotalCompressedSize+100, file.Size()-start)
+	size := min(chunk.TotalCompressedSize+100, file.Size()-max(start, 0))
 	c := &chunkReader{
 		chunkBuffers: buffersFor(chunk), leaf: leaf, stored: stored, codec: chunk.Codec,
 		unread: rangeOf(file, start, size), size: size, valuesLeft: chunk.NumValues,
@@ -113,6 +114,9 @@ func (c *chunkReader) next(rows int) error {
 			break
 		}
 	}
+	if len(c.reps) > 0 && c.reps[0] > 0 {
+		return damaged("a chunk starts inside a list")
+	}
 	return nil
 }
 
@@ -145,6 +149,10 @@ func count(levels []int32, wanted int32) (n int) {
 		}
 	}
 	return n
+}
+
+func exceeds(levels []int32, most uint8) bool {
+	return len(levels) > 0 && slices.Max(levels) > int32(most)
 }
 
 // need reads until the window has n bytes, or the chunk has no more.
@@ -215,11 +223,17 @@ func (c *chunkReader) inflate(body []byte, size int) ([]byte, error) {
 	if c.codec == meta.Uncompressed {
 		return body, nil
 	}
+	if err := checkSize(c.codec, body, size); err != nil {
+		return nil, err
+	}
 	c.page = column.Resize(c.page, size+padding)[:size]
 	return c.page, decompress(c.codec, c.page, body)
 }
 
 func (c *chunkReader) readDictionary(values int, body []byte, size int) error {
+	if values < 0 {
+		return errShortPage
+	}
 	page, err := c.inflate(body, size)
 	if err == nil {
 		err = c.physical.decode(meta.Plain, page, values)
@@ -284,6 +298,8 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 	}
 	if err != nil {
 		return err
+	} else if c.leaf.rep > 0 && exceeds(c.pageReps, c.leaf.rep) || c.leaf.def > 1 && exceeds(c.pageDefs, c.leaf.def) {
+		return damaged("a page has levels that its column lacks")
 	}
 	if values > 0 && (encoding == meta.RLEDictionary || encoding == meta.PlainDictionary) { //nolint:staticcheck // many writers still use it
 		return c.readCodes(page, values)

@@ -18,6 +18,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/format/internal/expansion"
 )
 
 // compressor replaces dst with a compressed page.
@@ -48,6 +49,27 @@ func snappyLiteralHeader(dst []byte, length int) []byte {
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 })
+
+var expansions = map[meta.CompressionCodec]int{
+	meta.Snappy: expansion.Snappy, meta.Gzip: expansion.Deflate, meta.Zstd: expansion.Zstd, meta.Lz4: expansion.LZ4, meta.Lz4Raw: expansion.LZ4,
+}
+
+// checkSize refuses a page whose compressed bytes cannot be as many as it says, before they are allocated.
+func checkSize(codec meta.CompressionCodec, src []byte, size int) error {
+	most := expansions[codec] * len(src)
+	if codec == meta.Brotli { // it has no bound of use, so a page that claims much is counted
+		if most = expansion.Deflate * len(src); size > most {
+			counted, _ := io.CopyN(io.Discard, brotli.NewReader(bytes.NewReader(src)), int64(size)) // a fault leaves it short
+			most = int(counted)
+		}
+	} else if expansions[codec] == 0 && size > 0 {
+		return fmt.Errorf("cannot decompress a page: %s is not supported", codec)
+	}
+	if size > most {
+		return damaged("a page claims more bytes than it can hold")
+	}
+	return nil
+}
 
 // decompress fills page from src. It does not use parquet-go's codecs, which
 // grow their output without bound when a page is damaged.

@@ -134,6 +134,9 @@ func (c *copier) extended(schemas ArrowSchemas) rawStruct {
 
 // chooseRows returns the files that take some of a group's rows.
 func (c *copier) chooseRows(g int, files []*copied) (taking []*copied, err error) {
+	if err := checkRows(&c.base.footer.RowGroups[g]); err != nil {
+		return nil, err
+	}
 	deleted, err := c.deleted(g)
 	for _, f := range files {
 		f.rows, f.chunks, f.start, f.bytes = f.rows[:0], nil, f.offset, 0

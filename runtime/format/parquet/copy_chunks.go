@@ -33,7 +33,7 @@ func (c *copier) copyChunk(to *copied, raw rawStruct, chunk *meta.ColumnChunk) e
 		return fmt.Errorf("a column is kept in another file, %s", chunk.FilePath)
 	}
 	start := startOf(&chunk.MetaData)
-	metadata, _ := cutStruct(raw.get(chunkMetadataID))
+	metadata := raw.child(chunkMetadataID)
 	metadata = metadata.without(indexOffsetID, dictionaryOffsetID).withNumber(dataOffsetID, thriftI64, max(chunk.MetaData.DataPageOffset, start)-start+to.offset)
 	if start == chunk.MetaData.DictionaryPageOffset {
 		metadata = metadata.withNumber(dictionaryOffsetID, thriftI64, to.offset)
@@ -48,7 +48,7 @@ func (c *copier) copyChunk(to *copied, raw rawStruct, chunk *meta.ColumnChunk) e
 func (c *copier) copyIndexes(to *copied, leaf int, chunk *meta.ColumnChunk) (err error) {
 	raw := to.chunks[leaf]
 	if at := chunk.MetaData.BloomFilterOffset; at > 0 {
-		metadata, _ := cutStruct(raw.get(chunkMetadataID))
+		metadata := raw.child(chunkMetadataID)
 		raw = raw.with(chunkMetadataID, thriftStruct, metadata.withNumber(bloomOffsetID, thriftI64, to.offset).encode(nil))
 		var header meta.BloomFilterHeader
 		read, _ := c.base.file.ReadAt(c.buffer[:256], at) // a short read fails to decode

@@ -85,28 +85,15 @@ func lenient(t reflect.Type) reflect.Type {
 }
 
 // decodeThrift decodes the start of data, and returns how much of it that took.
+// It walks that first, as the library allocates whatever a list claims, and nests until the stack overflows.
 func decodeThrift(data []byte, into any) (n int, err error) {
 	defer columnar.Recover(&err)
-	reader := boundedLists{new(thrift.CompactProtocol).NewReaderFromBytes(data), len(data)}
-	err = thrift.NewDecoder(reader).Decode(into)
-	return reader.BytesRead(), err
-}
-
-// thriftReader lets thrift.Reader, which has a method of its own name, be embedded.
-type thriftReader = thrift.Reader
-
-// boundedLists refuses a list that is longer than the bytes left, which the library would allocate unseen.
-type boundedLists struct {
-	thriftReader
-	size int
-}
-
-func (r boundedLists) ReadList() (thrift.List, error) {
-	list, err := r.thriftReader.ReadList()
-	if err == nil && int(list.Size) > r.size-r.BytesRead() {
-		err = io.ErrUnexpectedEOF
+	rest, err := skipThrift(thriftStruct, data, 0)
+	if err != nil {
+		return 0, err
 	}
-	return list, err
+	n = len(data) - len(rest)
+	return n, thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(data[:n])).Decode(into)
 }
 
 func encodeThrift(structure any) ([]byte, error) {

@@ -42,6 +42,9 @@ func (l *leafRows) read(file *io.SectionReader, chunk *meta.ColumnChunk, rows in
 	if err := reader.next(int(rows)); err != nil {
 		return err
 	}
+	if found := reader.taken - len(reader.reps) + count(reader.reps, 0); int64(found) != rows {
+		return damaged("a column has the wrong number of rows")
+	}
 	reader.padDefs(reader.taken)
 	l.defs, l.reps, l.rows = append(l.defs, reader.defs...), append(l.reps, reader.reps...), l.rows+int(rows)
 	l.values.AppendRange(reader.dense, 0, reader.dense.Len())

@@ -169,7 +169,7 @@ func (p *physicalValues) decodeDelta(encoding meta.Encoding, src []byte, count i
 	switch {
 	case encoding < meta.DeltaBinaryPacked || encoding > meta.DeltaByteArray || isArray == (encoding == meta.DeltaBinaryPacked):
 		return fmt.Errorf("the encoding %s is not supported for %s", encoding, p.typ)
-	case deltaCount(src) != uint64(count): // the library allocates whatever it says
+	case !holdsDeltas(encoding, src, count):
 		return errShortPage
 	case !isArray:
 		// DuckDB packs differences of INT32s in up to 33 bits, which the library's decoder for them misreads.
@@ -188,20 +188,51 @@ func (p *physicalValues) decodeDelta(encoding meta.Encoding, src []byte, count i
 		p.fixed = p.bytes
 		return err
 	}
+	if err == nil && !slices.IsSorted(p.offsets) { // the sum of the lengths has overflowed
+		return errShortPage
+	}
 	for i := 1; i < len(p.offsets) && err == nil; i++ {
 		p.varying.Append(value.View(p.bytes[p.offsets[i-1]:p.offsets[i]]))
 	}
 	return err
 }
 
-// deltaCount returns the third number of a delta header, which is the count of values.
-func deltaCount(src []byte) (count uint64) {
-	for range 3 {
-		var n int
-		if count, n = binary.Uvarint(src); n <= 0 {
-			return 0
-		}
-		src = src[n:]
+// holdsDeltas checks what the library trusts: it allocates whatever count a header has, and unpacks any width.
+func holdsDeltas(encoding meta.Encoding, src []byte, count int) bool {
+	widest := byte(32)
+	if encoding == meta.DeltaBinaryPacked {
+		widest = 64
 	}
-	return count
+	rest, holds := skipDeltas(src, count, widest)
+	if holds && encoding == meta.DeltaByteArray { // the lengths of the suffixes follow those of the prefixes
+		_, holds = skipDeltas(rest, count, widest)
+	}
+	return holds
+}
+
+// skipDeltas returns what follows count packed differences. As in the library, the last of them may be cut short.
+func skipDeltas(src []byte, count int, widest byte) (rest []byte, holds bool) {
+	var header [4]uint64
+	var err error
+	for i := 0; i < len(header) && err == nil; i++ {
+		header[i], src, err = cutUvarint(src)
+	}
+	blockValues, miniblocks := header[0], header[1]
+	if err != nil || header[2] != uint64(count) || miniblocks == 0 || miniblocks > blockValues || blockValues > maxPageValues {
+		return nil, false
+	}
+	for left, values := count-1, int(blockValues/miniblocks); left > 0; {
+		if _, src, err = cutUvarint(src); err != nil {
+			return nil, false
+		}
+		widths := src[:min(int(miniblocks), len(src))]
+		src = src[len(widths):]
+		for ; len(widths) > 0 && left > 0; widths, left = widths[1:], left-values {
+			if widths[0] > widest {
+				return nil, false
+			}
+			src = src[min(values*int(widths[0])/8, len(src)):]
+		}
+	}
+	return src, true
 }

@@ -6,13 +6,7 @@ import (
 )
 
 // Another writer's footer is edited as raw Thrift. The library's structures would drop what they do not know,
-// and would write a count of no NULLs where the footer had no count. These functions panic on bytes that the library refuses.
-
-// The types of Thrift's compact protocol.
-const (
-	thriftTrue, thriftFalse, thriftByte, thriftI16, thriftI32, thriftI64 = 1, 2, 3, 4, 5, 6
-	thriftDouble, thriftBinary, thriftList, thriftSet, thriftStruct      = 7, 8, 9, 10, 12
-)
+// and would write a count of no NULLs where the footer had no count. These functions take what skipThrift has passed.
 
 type rawField struct {
 	id    int16
@@ -31,42 +25,11 @@ func cutStruct(data []byte) (s rawStruct, rest []byte) {
 			id, data = int16(long), data[n:]
 		}
 		if rest = data; header&15 > thriftFalse {
-			rest = skipValue(header&15, data)
+			rest, _ = skipThrift(header&15, data, 0)
 		}
 		s, data = append(s, rawField{id, header & 15, data[:len(data)-len(rest)]}), rest
 	}
 	return s, data[1:]
-}
-
-func cutListHeader(data []byte) (kind byte, length uint64, rest []byte) {
-	if length = uint64(data[0] >> 4); length < 15 {
-		return data[0] & 15, length, data[1:]
-	}
-	length, n := binary.Uvarint(data[1:])
-	return data[0] & 15, length, data[1+n:]
-}
-
-func skipValue(kind byte, data []byte) []byte {
-	number, n := binary.Uvarint(data)
-	switch kind {
-	case thriftTrue, thriftFalse, thriftByte:
-		return data[1:]
-	case thriftI16, thriftI32, thriftI64:
-		return data[n:]
-	case thriftDouble:
-		return data[8:]
-	case thriftBinary:
-		return data[n+int(number):]
-	case thriftList, thriftSet:
-		for kind, number, data = cutListHeader(data); number > 0; number-- {
-			data = skipValue(kind, data)
-		}
-		return data
-	case thriftStruct:
-		_, data = cutStruct(data)
-		return data
-	}
-	panic("its footer has a Thrift type that Parquet does not use")
 }
 
 // rawOf returns one of the library's structures as a raw one.
@@ -92,19 +55,24 @@ func (s rawStruct) encode(dst []byte) []byte {
 	return append(dst, 0)
 }
 
-func (s rawStruct) get(id int16) []byte {
-	if at := slices.IndexFunc(s, func(f rawField) bool { return f.id == id }); at >= 0 {
-		return s[at].value
+// child returns a field that is a struct.
+func (s rawStruct) child(id int16) (fields rawStruct) {
+	if at := slices.IndexFunc(s, func(f rawField) bool { return f.id == id && f.kind == thriftStruct }); at >= 0 {
+		fields, _ = cutStruct(s[at].value)
 	}
-	return nil
+	return fields
 }
 
 // structs returns the elements of a field that is a list of structs.
 func (s rawStruct) structs(id int16) (elements []rawStruct) {
-	if s.get(id) == nil {
+	at := slices.IndexFunc(s, func(f rawField) bool { return f.id == id && f.kind == thriftList })
+	if at < 0 {
 		return nil
 	}
-	_, length, data := cutListHeader(s.get(id))
+	kind, length, data, _ := cutListHeader(s[at].value)
+	if kind != thriftStruct { // the library passes over it too
+		return nil
+	}
 	elements = make([]rawStruct, length)
 	for i := range elements {
 		elements[i], data = cutStruct(data)

@@ -97,6 +97,11 @@ func (t *treeReader) read(parent *node, depth int) (*node, error) {
 
 func (n *node) isRepeated() bool { return n.RepetitionType.V == meta.Repeated }
 
+// isStoredLike reports whether the entries of two leaves can be mixed.
+func (n *node) isStoredLike(other *node) bool {
+	return n.levels == other.levels && n.Type.V == other.Type.V && physicalSize(n.SchemaElement) == physicalSize(other.SchemaElement)
+}
+
 func (n *node) names() []string {
 	names := make([]string, len(n.children))
 	for i, child := range n.children {
@@ -203,32 +208,33 @@ func (n *node) stored(declared schema.Type) (schema.Type, bool) {
 		return schema.TimestampOf(6), true
 	}
 	kind, known := plainKinds[physical]
+	isInteger, isFixed := physical == meta.Int32 || physical == meta.Int64, physical == meta.FixedLenByteArray
 	switch logical := n.logical().(type) {
 	case *meta.StringType, *meta.EnumType:
 		return schema.Of(schema.String), kind == schema.Bytes
 	case *meta.JsonType:
 		return schema.Of(schema.JSON), kind == schema.Bytes
 	case *meta.UUIDType:
-		return schema.Of(schema.UUID), n.TypeLength.V == 16
+		return schema.Of(schema.UUID), isFixed && n.TypeLength.V == 16
 	case *meta.Float16Type:
-		return schema.Of(schema.Float32), n.TypeLength.V == 2
+		return schema.Of(schema.Float32), isFixed && n.TypeLength.V == 2
 	case *meta.DateType:
 		return schema.Of(schema.Date), physical == meta.Int32
 	case *meta.DecimalType:
-		return schema.DecimalOf(int(logical.Precision), int(logical.Scale)), logical.Scale >= 0 && logical.Scale <= 38
+		return schema.DecimalOf(int(logical.Precision), int(logical.Scale)), (isInteger || kind == schema.Bytes) && logical.Scale >= 0 && logical.Scale <= 38
 	case *meta.TimeType:
-		return schema.Type{Kind: schema.Time, Precision: digitsOf(logical.Unit)}, true
+		return schema.Type{Kind: schema.Time, Precision: digitsOf(logical.Unit)}, isInteger
 	case *meta.TimestampType:
 		// An old writer had no way to say that a timestamp has no zone.
 		if logical.IsAdjustedToUTC && (n.LogicalType.Value != nil || declared.Kind != schema.Timestamp) {
-			return schema.TimestamptzOf(digitsOf(logical.Unit)), true
+			return schema.TimestamptzOf(digitsOf(logical.Unit)), isInteger
 		}
-		return schema.TimestampOf(digitsOf(logical.Unit)), true
+		return schema.TimestampOf(digitsOf(logical.Unit)), isInteger
 	case *meta.IntType:
 		if !logical.IsSigned {
 			kind += schema.Uint32 - schema.Int32
 		}
-		return schema.Of(kind), physical == meta.Int32 || physical == meta.Int64
+		return schema.Of(kind), isInteger
 	}
 	return schema.Of(kind), known
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 
@@ -44,8 +45,9 @@ func openFile(file *io.SectionReader) (f *opened, err error) {
 	if err != nil {
 		return nil, err
 	}
+	room := int64(math.MaxInt64 - 1) // for positions
 	for _, group := range f.footer.RowGroups {
-		if len(group.Columns) != len(f.leaves) || group.NumRows < 0 {
+		if room -= group.NumRows; len(group.Columns) != len(f.leaves) || group.NumRows < 0 || room < 0 {
 			return nil, damaged("a row group does not match its schema")
 		}
 	}
@@ -128,6 +130,8 @@ func (v *view) apply(file *io.SectionReader) error {
 		return fmt.Errorf("a pending change: %w", err)
 	} else if patch.metadata(baseKey) != v.base.identity() {
 		return errBaseChanged
+	} else if len(patch.leaves) == 0 || patch.leaves[0] != patch.root.children[0] || patch.leaves[0].Type.V != meta.Int64 || patch.leaves[0].def > 0 {
+		return damaged("a pending change does not start with the positions of its rows")
 	}
 	leafOf := map[int]int{}
 	for _, set := range patch.root.children[1:] {
@@ -136,9 +140,12 @@ func (v *view) apply(file *io.SectionReader) error {
 				return err
 			}
 		}
-		first := v.root.children[slices.Index(v.root.storedNames(), set.Name)].leaf
+		target := v.root.children[slices.Index(v.root.storedNames(), set.Name)]
+		if !slices.EqualFunc(set.leaves(), target.leaves(), (*node).isStoredLike) {
+			return damaged("a pending change has a column of another type")
+		}
 		for i := range set.leaves() {
-			leafOf[first+i] = set.leaf + i
+			leafOf[target.leaf+i] = set.leaf + i
 		}
 	}
 	groups := map[string]string{}
@@ -147,7 +154,7 @@ func (v *view) apply(file *io.SectionReader) error {
 	}
 	for n := range patch.footer.RowGroups {
 		g, err := strconv.Atoi(groups[groupsKey+strconv.Itoa(n)])
-		if err != nil {
+		if err != nil || g < 0 || g >= len(v.patches) {
 			return damaged("a pending change does not say what it changes")
 		}
 		v.patches[g] = append(v.patches[g], groupPatch{patch, &patch.footer.RowGroups[n], leafOf})
@@ -165,10 +172,10 @@ func (v *view) addColumn(elements []meta.SchemaElement, arrowSchema string) (err
 }
 
 // rows returns which of its row group's rows a patch is for.
-func (v *view) rows(g int, p groupPatch) ([]int32, error) {
+func (v *view) rows(g int, p groupPatch) (rows []int32, err error) {
+	defer columnar.Recover(&err)
 	positions := newLeafRows(p.leaves[0])
-	err := positions.read(p.file, &p.group.Columns[0], p.group.NumRows)
-	var rows []int32
+	err = positions.read(p.file, &p.group.Columns[0], p.group.NumRows)
 	for _, position := range positions.values.(*column.Fixed[int64]).Values {
 		if position <= v.rowsBefore[g] || position > v.rowsBefore[g+1] {
 			return nil, damaged("a pending change is for a row outside its group")
@@ -202,14 +209,26 @@ func (v *view) isPatched(g, leaf int) bool {
 	return leaf >= len(v.base.leaves) || slices.ContainsFunc(v.patches[g], func(p groupPatch) bool { return p.leafOf[leaf] > 0 })
 }
 
+// checkRows comes before anything is allocated for each row of a group. A row takes an entry of every chunk.
+func checkRows(group *meta.RowGroup) error {
+	if group.NumRows > math.MaxInt32 || slices.ContainsFunc(group.Columns, func(c meta.ColumnChunk) bool { return c.MetaData.NumValues < group.NumRows }) {
+		return damaged("a row group has more rows than its columns, or than can be updated")
+	}
+	return nil
+}
+
 // merge returns every state of a chunk's rows, and which is the latest of each.
 func (v *view) merge(g, leaf int) (states *leafRows, latest []int32, err error) {
 	group := &v.base.footer.RowGroups[g]
-	if states, latest = newLeafRows(v.leaves[leaf]), counting(int(group.NumRows)); leaf >= len(v.base.leaves) {
+	if err := checkRows(group); err != nil {
+		return nil, nil, err
+	}
+	if states = newLeafRows(v.leaves[leaf]); leaf >= len(v.base.leaves) {
 		states.appendNulls(int(group.NumRows))
 	} else if err := states.read(v.base.file, &group.Columns[leaf], group.NumRows); err != nil {
 		return nil, nil, err
 	}
+	latest = counting(int(group.NumRows))
 	for _, p := range v.patches[g] {
 		if p.leafOf[leaf] == 0 {
 			continue
