@@ -32,11 +32,20 @@ func nullsOf(a arrow.Array, from, to int, hidden *column.Nulls) *column.Nulls {
 	return nulls
 }
 
+// checkUnstored limits the values that take no bytes of a file, and are imported at once. Only lists and dictionaries can reach that.
+func checkUnstored(values int) {
+	const most = 1 << 24
+	if values > most {
+		panic(fmt.Sprintf("the lists of a batch, or a dictionary, have more than the limit of %d values that are only NULL or in runs", most))
+	}
+}
+
 func newImporter(field arrow.Field, as *schema.Column, isEntry bool) (importer, error) {
 	kind := as.Type.Kind
 	switch t := field.Type.(type) {
 	case *arrow.NullType:
 		return func(dst column.Vector, _ arrow.Array, from, to int, _ *column.Nulls, _ convert.Report) {
+			checkUnstored(to - from)
 			for range to - from {
 				dst.AppendNull()
 			}
@@ -167,8 +176,11 @@ func (c *codedImporter) append(dst column.Vector, a arrow.Array, from, to int, h
 	var source arrow.Array
 	var position func(row int) int
 	if dictionary, ok := a.(*array.Dictionary); ok {
-		source, position = dictionary.Dictionary(), dictionary.GetValueIndex
+		if source, position = dictionary.Dictionary(), dictionary.GetValueIndex; from < to {
+			position(to - 1) // it panics if the length is false, before that is allocated
+		}
 	} else {
+		checkUnstored(to - from)
 		source, position = a.(*array.RunEndEncoded).Values(), a.(*array.RunEndEncoded).GetPhysicalIndex
 	}
 	if source != c.source {

@@ -3,8 +3,7 @@ package ipc
 
 import (
 	"bufio"
-	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -64,24 +63,29 @@ func (r *records) read() (_ arrow.RecordBatch, err error) {
 	return r.next()
 }
 
+func readOptions(buffers *recycler) []ipc.Option {
+	return []ipc.Option{ipc.WithAllocator(buffers), ipc.WithBodySizeLimit(maxRecordBytes), ipc.WithEnsureNativeEndian(true)}
+}
+
 func open(object format.Object) (_ *records, err error) {
 	defer columnar.Recover(&err)
-	options := []ipc.Option{ipc.WithAllocator(new(recycler)), ipc.WithBodySizeLimit(maxRecordBytes), ipc.WithEnsureNativeEndian(true)}
 	start, err := object.Peek(len(ipc.Magic))
 	if err != nil {
 		return nil, err
 	}
 	if !slices.Equal(start, ipc.Magic) {
-		return openStream(object, options)
+		return openStream(object)
 	}
 	section, err := object.Random()
-	if err == nil {
-		err = verifyFooter(section)
-	}
 	if err != nil {
 		return nil, err
 	}
-	reader, err := ipc.NewFileReader(section, options...)
+	buffers := newLimitedRecycler()
+	blocks, err := verifyFooter(section, buffers)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := ipc.NewFileReader(section, readOptions(buffers)...)
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +96,9 @@ func open(object format.Object) (_ *records, err error) {
 		}
 		object.Advance(1 / float64(reader.NumRecords()-done))
 		done++
+		if err := verifyBlock(section, blocks[done-1], buffers); err != nil {
+			return nil, err
+		}
 		record, err := reader.RecordBatchAt(done - 1)
 		if err == io.EOF {
 			err = io.ErrUnexpectedEOF
@@ -100,44 +107,17 @@ func open(object format.Object) (_ *records, err error) {
 	}}, nil
 }
 
-// endWatcher notes whether its reader was read past its end.
-type endWatcher struct {
-	io.Reader
-	ended bool
-}
-
-func (w *endWatcher) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	w.ended = w.ended || n == 0 && err == io.EOF
-	return n, err
-}
-
-func openStream(object format.Object, options []ipc.Option) (*records, error) {
-	start, err := verifyFirstMessage(object)
-	if err != nil {
-		return nil, err
-	}
-	buffered := bufio.NewReader(io.MultiReader(bytes.NewReader(start), object))
-	watched := &endWatcher{Reader: buffered}
-	reader, err := ipc.NewReader(watched, options...)
+func openStream(object format.Object) (*records, error) {
+	reader, err := newStreamReader(bufio.NewReader(object))
 	if err != nil {
 		return nil, err
 	}
 	return &records{reader.Schema(), func() (arrow.RecordBatch, error) {
-		// A stream may end between batches without its end marker, but nowhere else.
-		if _, err := buffered.Peek(1); err != nil {
-			return nil, err
+		if !reader.Next() {
+			return nil, cmp.Or(reader.Err(), io.EOF)
 		}
-		switch {
-		case reader.Next():
-			reader.RecordBatch().Retain()
-			return reader.RecordBatch(), nil
-		case reader.Err() != nil:
-			return nil, reader.Err()
-		case watched.ended:
-			return nil, errors.New("the stream is cut short")
-		}
-		return nil, io.EOF
+		reader.RecordBatch().Retain()
+		return reader.RecordBatch(), nil
 	}}, nil
 }
 

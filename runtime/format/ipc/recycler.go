@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/lookupgen/lookupgen/runtime/format/internal/expansion"
 )
 
 // recycler is an Arrow allocator that reuses the large buffers of released
@@ -12,13 +14,26 @@ import (
 type recycler struct {
 	mutex sync.Mutex
 	free  [][]byte
+	// allowed, unless it is 0, is the largest buffer that what has been read could fill. It belongs to whoever allocates.
+	allowed int
 }
 
 const recycledBytes, mostRecycled = 64 << 10, 32
 
+// newLimitedRecycler returns one for reading, where the library asks for whatever size a compressed buffer claims.
+func newLimitedRecycler() *recycler { return &recycler{allowed: recycledBytes} }
+
+// allow adds to the size of the largest buffer. Sizes add up, as a dictionary may come in parts.
+func (r *recycler) allow(size int) { r.allowed = min(r.allowed+size, maxRecordBytes) }
+
+// allowInflated is allow for the buffers in a message's body.
+func (r *recycler) allowInflated(body int) { r.allow(expansion.Zstd * body) }
+
 func (r *recycler) Allocate(size int) []byte {
 	if size > maxRecordBytes {
 		panic("a buffer is over the limit of 4 GiB")
+	} else if r.allowed > 0 && size > r.allowed {
+		panic("a buffer claims more bytes than it can hold")
 	}
 	r.mutex.Lock()
 	at := slices.IndexFunc(r.free, func(b []byte) bool { return cap(b) >= size && cap(b) <= 2*size })

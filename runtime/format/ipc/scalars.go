@@ -91,8 +91,9 @@ func shared[T any](a arrow.Array, from, to int) column.Vector {
 
 func mapped[From, To any](change func(From) To) viewer {
 	return func(a arrow.Array, from, to int) column.Vector {
-		values := make([]To, to-from)
-		for i, stored := range buffer[From](a, 1, from, to) {
+		all := buffer[From](a, 1, from, to)
+		values := make([]To, len(all))
+		for i, stored := range all {
 			values[i] = change(stored)
 		}
 		return &column.Fixed[To]{Values: values}
@@ -100,7 +101,9 @@ func mapped[From, To any](change func(From) To) viewer {
 }
 
 func viewBooleans(a arrow.Array, from, to int) column.Vector {
-	flags, values := a.(*array.Boolean), make([]bool, to-from)
+	flags := a.(*array.Boolean)
+	flags.Value(to - 1) // it panics if the length is false, before that is allocated
+	values := make([]bool, to-from)
 	for i := range values {
 		values[i] = flags.Value(from + i)
 	}
@@ -123,6 +126,9 @@ func viewOffsets[T int32 | int64](a arrow.Array, from, to int) column.Vector {
 }
 
 func viewEach[T string | []byte](a arrow.Array, from, to int) column.Vector {
+	if fixed, is := a.DataType().(*arrow.FixedSizeBinaryType); is && fixed.ByteWidth <= 0 {
+		checkUnstored(to - from)
+	}
 	values, v := a.(interface{ Value(int) T }), new(column.Bytes)
 	for row := from; row < to; row++ {
 		if !a.IsNull(row) {

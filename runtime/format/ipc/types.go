@@ -136,10 +136,7 @@ func (Schemas) Dictionaries(encoded string) map[int]bool {
 
 func readSchema(message []byte) (_ *ipc.Reader, err error) {
 	defer columnar.Recover(&err)
-	if _, err := verifyFirstMessage(bytes.NewReader(message)); err != nil {
-		return nil, err
-	}
-	return ipc.NewReader(bytes.NewReader(message))
+	return newStreamReader(bytes.NewReader(message))
 }
 
 // plainType returns the type of the values behind any dictionary, run-end encoding or extension.
