@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -93,6 +94,14 @@ func (r *Result) Accounts(t testing.TB) {
 	t.Helper()
 	if r.Tally.Read != int64(len(r.Rows)+len(r.Tally.Rejects))+r.Tally.Filtered {
 		t.Fatalf("the counts do not add up: %s", r)
+	}
+}
+
+// NeverPanicked fails if the error is a panic that was recovered from. What gets past a reader's own checks may as well have been a wrong value.
+func (r *Result) NeverPanicked(t testing.TB) {
+	t.Helper()
+	if r.Err != nil && strings.Contains(r.Err.Error(), "runtime error") {
+		t.Fatal(r.Err)
 	}
 }
 

@@ -22,7 +22,7 @@ func Pack(dst []byte, vectors []Vector, row int) []byte {
 	return dst
 }
 
-// Unpack appends the row that src starts with to vectors, and returns the rest.
+// Unpack appends the row that src starts with to vectors, and returns the rest. It panics if the row is cut short.
 func Unpack(vectors []Vector, src []byte) []byte {
 	for _, v := range vectors {
 		if src[0] == packedNull {
@@ -87,7 +87,9 @@ func (v *Fixed[T]) pack(dst []byte, row int) []byte {
 
 func (v *Fixed[T]) unpack(src []byte) []byte {
 	v.Values = append(v.Values, *new(T))
-	return src[copy(Reinterpret[byte](v.Values[len(v.Values)-1:]), src):]
+	added := Reinterpret[byte](v.Values[len(v.Values)-1:])
+	copy(added, src)
+	return src[len(added):]
 }
 
 func (v *Bytes) pack(dst []byte, row int) []byte {
@@ -96,6 +98,7 @@ func (v *Bytes) pack(dst []byte, row int) []byte {
 
 func (v *Bytes) unpack(src []byte) []byte {
 	length, n := binary.Uvarint(src)
+	_ = src[n-1] // n is not positive unless the length is whole
 	v.Flatten()
 	v.Data = append(v.Data, src[n:n+int(length)]...)
 	v.Ends = append(v.Ends, len(v.Data))
@@ -113,7 +116,7 @@ func (v *List[E]) pack(dst []byte, row int) []byte {
 
 func (v *List[E]) unpack(src []byte) []byte {
 	length, n := binary.Uvarint(src)
-	src = src[n:]
+	_, src = src[n-1], src[n:]
 	for elements := []Vector{v.Child()}; length > 0; length-- {
 		src = Unpack(elements, src)
 	}

@@ -2,6 +2,7 @@ package temporal
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 // journal is the state in a checkpoint: entries as Pebble would hold them, each its key and its value after their lengths.
@@ -55,7 +57,10 @@ func (l *journal) replay(yield entryFunc) error {
 			if err == io.EOF {
 				return nil
 			}
-			valueBytes, err := binary.ReadUvarint(reader)
+			valueBytes, unread := binary.ReadUvarint(reader)
+			if err = cmp.Or(err, unread); err == nil && max(keyBytes, valueBytes) > uint64(file.Size()) {
+				err = l.damaged()
+			}
 			if err == nil {
 				entry = slices.Grow(entry[:0], int(keyBytes+valueBytes))[:keyBytes+valueBytes]
 				_, err = io.ReadFull(reader, entry)
@@ -63,12 +68,16 @@ func (l *journal) replay(yield entryFunc) error {
 			if err == nil {
 				err = yield(entry[:keyBytes], entry[keyBytes:])
 			}
-			if err != nil {
+			if err == io.EOF || err == io.ErrUnexpectedEOF {
+				return l.damaged()
+			} else if err != nil {
 				return err
 			}
 		}
 	})
 }
+
+func (l *journal) damaged() error { return disk.Damaged(l.checkpoint.Path(l.File.Name)) }
 
 // removeOthers removes, as far as it can, the files of other generations.
 func (l *journal) removeOthers() {

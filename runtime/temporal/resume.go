@@ -144,11 +144,8 @@ func (j *Join) restore() error {
 	order, rows, count := sorter.New(j.options, j.journal.checkpoint.Folder), j.queue.pool.Get(), 0
 	defer order.Close()
 	err := j.journal.replay(func(k, v []byte) error {
-		if k[0] != rowsPrefix {
-			t := j.tables[k[0]]
-			_ = t.put(value.View(k[1:len(k)-timeBytes]), version{timeAt(k[len(k)-timeBytes:]), t.unpack(v)}) // only recording it could fail
-		} else if timeAt(k[1:]) > j.watermark {
-			appendEntry(rows, k, v)
+		if !j.isEntryKey(k) || !decodes(func() { j.restoreEntry(rows, k, v) }) {
+			return j.journal.damaged()
 		}
 		if count++; count%entriesAtOnce > 0 {
 			return nil
@@ -157,13 +154,40 @@ func (j *Join) restore() error {
 		rows = j.queue.pool.Get()
 		return cmp.Or(order.Add(full), j.settle())
 	})
-	if err = cmp.Or(err, order.Add(rows)); err != nil {
+	if err == nil { // or else the last row may be partly there
+		err = order.Add(rows)
+	}
+	if err != nil {
 		return err
 	}
 	return order.Drain(context.Background(), func(sorted *flow.Rows) error {
 		j.requeue(sorted)
 		return j.settle()
 	})
+}
+
+func (j *Join) isEntryKey(k []byte) bool {
+	if len(k) > 0 && k[0] == rowsPrefix {
+		return len(k) == arrivalAt+arrivalBytes
+	}
+	return len(k) > timeBytes && int(k[0]) < len(j.tables)
+}
+
+// restoreEntry adds a version to its table, or a row that still waits to rows.
+func (j *Join) restoreEntry(rows *flow.Rows, k, v []byte) {
+	if k[0] != rowsPrefix {
+		t := j.tables[k[0]]
+		_ = t.put(value.View(k[1:len(k)-timeBytes]), version{timeAt(k[len(k)-timeBytes:]), t.unpack(v)}) // only recording it could fail
+	} else if timeAt(k[1:]) > j.watermark {
+		appendEntry(rows, k, v)
+	}
+}
+
+// decodes reports false if a stored row is cut short. Unpacking panics then, as it checks nothing for the rows that never left the process.
+func decodes(unpack func()) (isWhole bool) {
+	defer func() { isWhole = recover() == nil }()
+	unpack()
+	return true
 }
 
 // requeue makes a chunk of each run of rows that came from one file.

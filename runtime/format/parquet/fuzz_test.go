@@ -2,8 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"encoding/binary"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -26,41 +24,28 @@ func (withoutArrow) Dictionaries(string) map[int]bool { return nil }
 
 var fuzzed = input{withoutArrow{}}
 
-// An input is a file's pages and its footer apart, so that either may grow.
-func joined(pages, footer []byte) []byte {
-	return slices.Concat([]byte(magic), pages, footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(magic))
-}
-
-func addFile(f *testing.F, file []byte) {
-	end := len(file) - trailerSize
-	start := end - int(binary.LittleEndian.Uint32(file[end:]))
-	f.Add(file[len(magic):start], file[start:end])
-}
-
 func FuzzParquet(f *testing.F) {
+	add := func(file []byte) { f.Add(fuzzing.CutParquet(file)) }
 	for _, names := range fuzzing.Groups {
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "duration" }) // whose unit only Arrow tells
-		addFile(f, fuzzing.Sound(f, fuzzed, fuzzing.Written(f, Output(nil), "none", false, names...)))
+		add(fuzzing.Sound(f, fuzzed, fuzzing.Written(f, Output(nil), "none", false, names...)))
 	}
 	for _, compression := range []string{"snappy", "gzip", "zstd", "lz4"} {
-		addFile(f, fuzzing.Sound(f, fuzzed, fuzzing.Written(f, Output(nil), compression, false, "string")))
+		add(fuzzing.Sound(f, fuzzed, fuzzing.Written(f, Output(nil), compression, false, "string")))
 	}
 	for _, seed := range foreignSeeds(f) {
-		addFile(f, fuzzing.Sound(f, fuzzed, seed.file(f)))
+		add(fuzzing.Sound(f, fuzzed, seed.file(f)))
 	}
 	for _, seed := range damagedSeeds(f) {
-		addFile(f, seed.file(f))
+		add(seed.file(f))
 	}
 	table := fuzzing.Table()
 	f.Fuzz(func(t *testing.T, pages, footer []byte) {
-		file := joined(pages, footer)
+		file := fuzzing.JoinParquet(pages, footer)
 		fuzzing.Budget{Fixed: 48 << 20, PerByte: 16 << 10}.Run(t, len(file), func() {
 			_, _ = fuzzed.Describe(fuzzing.Object(file)) // it need only return
 			read := fuzzing.Read(t, fuzzed, fuzzing.Object(file), table)
-			// The reader recovers from panics, but one that its own checks let through may as well have been a wrong value.
-			if strings.Contains(fmt.Sprint(read.Err), "runtime error") {
-				t.Fatal(read.Err)
-			}
+			read.NeverPanicked(t)
 			if read.Accounts(t); read.Err == nil && read.IsWhole() { // as an update copies only what it has read
 				checkCopy(t, file)
 			}
@@ -83,7 +68,7 @@ func checkCopy(t *testing.T, file []byte) {
 
 func TestDeepThriftIsRefused(t *testing.T) {
 	const unknownStruct = 15<<4 | thriftStruct
-	if _, err := fuzzed.Describe(fuzzing.Object(joined(nil, bytes.Repeat([]byte{unknownStruct}, 16<<20)))); err == nil {
+	if _, err := fuzzed.Describe(fuzzing.Object(fuzzing.JoinParquet(nil, bytes.Repeat([]byte{unknownStruct}, 16<<20)))); err == nil {
 		t.Error("it was read")
 	}
 }
@@ -124,7 +109,7 @@ func (s seed) file(t testing.TB) []byte {
 		RowGroups: []meta.RowGroup{{NumRows: rows, Columns: []meta.ColumnChunk{{MetaData: chunk}}}},
 	})
 	fuzzing.Must(t, err)
-	return joined(pages, footer)
+	return fuzzing.JoinParquet(pages, footer)
 }
 
 func element(name string, physical meta.Type, length int32, logical meta.LogicalTypeValue) meta.SchemaElement {

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
@@ -39,7 +40,9 @@ func (w journalWriter) Write(p []byte) (int, error) {
 
 // Replay gives read the content of a journal, once it has found that whole.
 func (c *Checkpoint) Replay(j Journal, read func(*io.SectionReader) error) error {
-	if j.Size == 0 {
+	if filepath.Base(j.Name) != j.Name { // it would be written outside the folder
+		return disk.Damaged(c.Path(recordName))
+	} else if j.Size == 0 {
 		return nil
 	}
 	file, err := c.Disk.OpenFile(c.Path(j.Name), os.O_RDONLY)

@@ -8,7 +8,6 @@ package dataset
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -102,7 +101,7 @@ func readLog(on disk.FS, root string) (*log, error) {
 		err = disk.UnlessMissing(disk.ReadSealed(on, l.path(summaryPath), formatVersion, &l.state))
 	}
 	if err == nil {
-		err = l.checkPaths(l.path(summaryPath), &l.Last, slices.Collect(maps.Keys(l.Files)))
+		err = l.checkSummary()
 	}
 	if err == nil {
 		_, err = l.catchUp()
@@ -113,6 +112,18 @@ func readLog(on disk.FS, root string) (*log, error) {
 		}
 	}
 	return l, err
+}
+
+// checkSummary refuses one with null for a map, or a file that is not as apply leaves it.
+func (l *log) checkSummary() error {
+	isSound, paths := l.Files != nil && l.Epochs != nil && l.Groups != nil, []string{}
+	for path, f := range l.Files {
+		isSound, paths = isSound && f.Path == path && f.Staged == "", append(paths, path, f.Logical())
+	}
+	if !isSound {
+		return disk.Damaged(l.path(summaryPath))
+	}
+	return l.checkPaths(l.path(summaryPath), &l.Last, paths)
 }
 
 // catchUp applies the records that are new, and returns them.
