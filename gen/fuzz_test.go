@@ -15,6 +15,7 @@ import (
 
 func FuzzSpec(f *testing.F) {
 	f.Add([]byte(plainSpec))
+	f.Add([]byte(plainSpec + "select: [" + strings.Repeat("(,", 1000) + "]"))
 	for _, example := range fuzzing.Files(f, "../specs/*/*.yaml") {
 		f.Add(example)
 	}

@@ -31,7 +31,7 @@ func Read(name string, from io.Reader, stores []string) (*Spec, *diag.List, erro
 		return nil, nil, err
 	}
 	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(raw))
-	r := &reader{diag.NewList(name, source)}
+	r := &reader{List: diag.NewList(name, source)}
 	if len(raw) > maxBytes {
 		r.Hide(1)
 		r.Add(diag.Pos{}, "the spec is larger than the limit of %d MiB", maxBytes>>20)

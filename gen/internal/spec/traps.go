@@ -2,7 +2,6 @@ package spec
 
 import (
 	"regexp"
-	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -97,24 +96,31 @@ func (r *reader) mendCommas(n *yaml.Node) []*yaml.Node {
 	isPlain := func(n *yaml.Node) bool {
 		return n.Kind == yaml.ScalarNode && n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0
 	}
-	content := slices.Clone(n.Content)
-	for i := stride - 1; i < len(content); i += stride {
-		whole, next := *content[i], i+1
-		for whole.Style == 0 && isPlain(&whole) && isOpen(whole.Value) && next < len(content) &&
+	const mostPieces = 256
+	var mended []*yaml.Node
+	for content := n.Content; len(content) >= stride; {
+		whole, next := *content[stride-1], stride
+		for whole.Style == 0 && isPlain(&whole) && isOpen(whole.Value) && next < min(len(content), mostPieces*stride) &&
 			isPlain(content[next]) && (stride == 1 || isNull(content[next+1])) {
 			whole.Value += r.separator(content[next]) + spelled(content[next])
 			next += stride
 		}
-		if next > i+1 && !isOpen(whole.Value) {
+		if next > stride && !isOpen(whole.Value) {
 			r.Add(position(&whole), "inside {...} or [...], YAML ends a value at a comma; put it in double quotes: %s", strconv.Quote(whole.Value))
-			content = slices.Replace(content, i, next, &whole)
+			mended = append(append(mended, content[:stride-1]...), &whole)
+		} else {
+			mended = append(mended, content[:next]...) // none of these starts a value again, which would take cubic time
 		}
+		content = content[next:]
 	}
-	return content
+	return mended
 }
 
 func (r *reader) separator(before *yaml.Node) string {
-	if line := []rune(r.Line(before.Line)); before.Column >= 2 && before.Column-2 < len(line) && line[before.Column-2] == ',' {
+	if r.lineNumber != before.Line {
+		r.lineNumber, r.line = before.Line, []rune(r.Line(before.Line))
+	}
+	if before.Column >= 2 && before.Column-2 < len(r.line) && r.line[before.Column-2] == ',' {
 		return ","
 	}
 	return ", "

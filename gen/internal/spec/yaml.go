@@ -21,6 +21,9 @@ const maxNodes = 1_000_000
 // reader walks the YAML of a spec.
 type reader struct {
 	*diag.List
+	// line has the characters of the one that separator last looked at.
+	line       []rune
+	lineNumber int
 }
 
 var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
