@@ -1,6 +1,7 @@
 package fuzzing
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -114,10 +115,16 @@ func (r *Result) ReadsBack(t testing.TB, table *schema.Table) {
 	}
 	rows := Rows(t, plain, r.Rows...)
 	for row, want := range r.Rows {
-		if got := text.RowJSON(plain.Read(), rows.Vectors, row); got != want {
+		if got := text.RowJSON(plain.Read(), rows.Vectors, row); compact(t, got) != compact(t, want) { // a json value keeps its spacing
 			t.Fatalf("%s is read back as %s", want, got)
 		}
 	}
+}
+
+func compact(t testing.TB, spelled string) string {
+	var compacted bytes.Buffer
+	Must(t, json.Compact(&compacted, []byte(spelled)))
+	return compacted.String()
 }
 
 // Same fails unless two readings gave the same.

@@ -27,6 +27,9 @@ func FuzzArrow(f *testing.F) {
 		f.Add(fuzzing.Sound(f, Input(), seed.written(f, true)))
 	}
 	f.Add(fuzzing.Sound(f, Input(), foreignSeeds[0].written(f, false)))
+	// A view whose count of buffers is not in its vector, and is large.
+	const oneCountOfOne, noCount = "\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00", "\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00"
+	f.Add(bytes.Replace(foreignSeeds[2].written(f, true), []byte(oneCountOfOne), []byte(noCount), 1))
 	table := fuzzing.Table()
 	f.Fuzz(func(t *testing.T, file []byte) {
 		checkFile(t, file, func() { fuzzing.Read(t, Input(), fuzzing.Object(file), table).Accounts(t) })
@@ -50,9 +53,11 @@ func TestNoWordOfAFileClaimsMuchMemory(t *testing.T) {
 	}
 	for _, file := range files {
 		for at := 0; at+4 <= len(file); at += 4 {
-			damaged := bytes.Clone(file)
-			binary.LittleEndian.PutUint32(damaged[at:], 60<<20)
-			checkFile(t, damaged, func() { fuzzing.Read(t, Input(), fuzzing.Object(damaged), table) })
+			for _, word := range []uint32{0, 60 << 20} {
+				damaged := bytes.Clone(file)
+				binary.LittleEndian.PutUint32(damaged[at:], word)
+				checkFile(t, damaged, func() { fuzzing.Read(t, Input(), fuzzing.Object(damaged), table) })
+			}
 		}
 	}
 }
@@ -74,9 +79,10 @@ var point = arrow.StructOf(
 
 // foreignSeeds have the layouts that only other writers use.
 var foreignSeeds = []seed{
-	{"string", dictionaryOf(arrow.BinaryTypes.String), `["a", null, "b", "a"]`},
+	{"string", dictionaryOf(arrow.BinaryTypes.String), `["a", null, "b"]`},
 	{"float64", dictionaryOf(arrow.FixedWidthTypes.Float16), `[1.5, 2]`},
 	{"string", arrow.BinaryTypes.StringView, `["a", "more than twelve bytes"]`},
+	{"string", dictionaryOf(arrow.BinaryTypes.StringView), `["more than twelve bytes"]`},
 	{"bool", arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int32, arrow.FixedWidthTypes.Boolean), `[true, true, false]`},
 	{"decimal", &arrow.Decimal256Type{Precision: 40, Scale: 1}, `["1.5"]`},
 	{"time", arrow.FixedWidthTypes.Time32ms, `["01:02:03"]`},
@@ -84,9 +90,18 @@ var foreignSeeds = []seed{
 	{"list", arrow.FixedSizeListOf(1, point), `[[{"x": 1, "tags": ["a"]}], [null]]`},
 }
 
-func (s seed) written(t testing.TB, seekless bool) []byte {
-	values, _, err := array.FromJSON(memory.DefaultAllocator, s.typ, strings.NewReader(s.values))
+// fromJSON gives a dictionary these values, and rows that refer to the first.
+func fromJSON(t testing.TB, typ arrow.DataType, spelled string) arrow.Array {
+	if coded, is := typ.(*arrow.DictionaryType); is {
+		return array.NewDictionaryArray(coded, fromJSON(t, coded.IndexType, `[0, null, 0]`), fromJSON(t, coded.ValueType, spelled))
+	}
+	values, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(spelled))
 	fuzzing.Must(t, err)
+	return values
+}
+
+func (s seed) written(t testing.TB, seekless bool) []byte {
+	values := fromJSON(t, s.typ, s.values)
 	described, file := arrow.NewSchema([]arrow.Field{{Name: s.name, Type: s.typ, Nullable: true}}, nil), new(bytes.Buffer)
 	w := &writer{options: []ipc.Option{ipc.WithSchema(described)}, seekless: seekless}
 	fuzzing.Must(t, w.Begin(file))

@@ -12,9 +12,9 @@ import (
 
 // messages is an ipc.MessageReader that verifies each message of a stream, and allocates only as its bytes come.
 type messages struct {
-	from    io.Reader
-	buffers *recycler
-	last    *ipc.Message
+	*verifier
+	from io.Reader
+	last *ipc.Message
 	// largest is the size of the largest body so far.
 	largest int
 }
@@ -61,7 +61,7 @@ func (m *messages) Message() (*ipc.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	size := verifyMessage(metadata)
+	size := m.message(metadata)
 	body := memory.NewResizableBuffer(m.buffers)
 	defer body.Release()
 	// Batches are mostly alike, so only the first is copied as it grows.
@@ -94,6 +94,6 @@ func (m *messages) Release() {
 
 // newStreamReader reads the schema that a stream starts with.
 func newStreamReader(from io.Reader) (*ipc.Reader, error) {
-	buffers := newLimitedRecycler()
-	return ipc.NewReaderFromMessageReader(&messages{from: from, buffers: buffers}, readOptions(buffers)...)
+	v := newVerifier()
+	return ipc.NewReaderFromMessageReader(&messages{verifier: v, from: from}, readOptions(v.buffers)...)
 }

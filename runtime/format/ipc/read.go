@@ -80,12 +80,12 @@ func open(object format.Object) (_ *records, err error) {
 	if err != nil {
 		return nil, err
 	}
-	buffers := newLimitedRecycler()
-	blocks, err := verifyFooter(section, buffers)
+	v := newVerifier()
+	blocks, err := v.footer(section)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := ipc.NewFileReader(section, readOptions(buffers)...)
+	reader, err := ipc.NewFileReader(section, readOptions(v.buffers)...)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func open(object format.Object) (_ *records, err error) {
 		}
 		object.Advance(1 / float64(reader.NumRecords()-done))
 		done++
-		if err := verifyBlock(section, blocks[done-1], buffers); err != nil {
+		if err := v.block(section, blocks[done-1]); err != nil {
 			return nil, err
 		}
 		record, err := reader.RecordBatchAt(done - 1)

@@ -21,17 +21,36 @@ const (
 	footerSchema, footerDictionaries, footerBatches, rootMetadata = 1, 2, 3, 4
 	messageKind, messageHeader, messageBodyLength                 = 1, 2, 3
 	schemaFields, schemaMetadata                                  = 1, 2
-	fieldName, fieldChildren, fieldMetadata                       = 0, 5, 6
+	fieldName, fieldKind, fieldDictionary                         = 0, 2, 4
+	fieldChildren, fieldMetadata                                  = 5, 6
 	pairKey, pairValue                                            = 0, 1
 	batchRows, batchNodes, batchBuffers, batchVariadicCounts      = 0, 1, 2, 4
-	dictionaryBatch                                               = 1
+	dictionaryID, dictionaryBatch                                 = 0, 1
 )
 
 // The sizes of the structs in their vectors.
 const blockBytes, nodeBytes, bufferBytes, countBytes = 24, 16, 16, 8
 
-// verifyFooter also verifies the dictionaries of a file, and returns the blocks of its record batches.
-func verifyFooter(file *io.SectionReader, buffers *recycler) (batches [][]byte, err error) {
+// The kinds of field that have any number of buffers.
+const binaryView, stringView = 23, 24
+
+// verifier is that of one file or stream.
+type verifier struct {
+	// buffers is allowed what each message may take.
+	buffers *recycler
+	// views counts the arrays of those kinds in a record batch, and dictionaryViews in each dictionary.
+	views           int
+	dictionaryViews map[int64]int
+	// room counts down the bytes of vectors that a flatbuffer has room for, and textRoom those of strings, which tables may share and the library copies.
+	room, textRoom int
+}
+
+func newVerifier() *verifier {
+	return &verifier{buffers: newLimitedRecycler(), dictionaryViews: map[int64]int{}}
+}
+
+// footer also verifies the dictionaries of a file, and returns the blocks of its record batches.
+func (v *verifier) footer(file *io.SectionReader) (batches [][]byte, err error) {
 	var length [4]byte
 	end := file.Size() - int64(len(length)+len(ipc.Magic))
 	if _, err := file.ReadAt(length[:], end); err != nil {
@@ -45,19 +64,18 @@ func verifyFooter(file *io.SectionReader, buffers *recycler) (batches [][]byte, 
 	if _, err := file.ReadAt(footer, end-size); err != nil {
 		return nil, err
 	}
-	v, root := newVerifier(footer)
+	root := v.root(footer)
 	v.schema(child(root, footerSchema))
 	for _, block := range v.structs(root, footerDictionaries, blockBytes) {
-		if err := verifyBlock(file, block, buffers); err != nil {
+		if err := v.block(file, block); err != nil {
 			return nil, err
 		}
 	}
 	return v.structs(root, footerBatches, blockBytes), nil
 }
 
-// verifyBlock takes one of a footer, which starts with where its message is and how long the metadata of that is.
-// It lets buffers give what the message may take.
-func verifyBlock(file *io.SectionReader, block []byte, buffers *recycler) error {
+// block takes one of a footer, which starts with where its message is and how long the metadata of that is.
+func (v *verifier) block(file *io.SectionReader, block []byte) error {
 	offset, size := flatbuffers.GetInt64(block), int64(flatbuffers.GetUint32(block[8:]))
 	if offset < 0 || size > min(file.Size()-offset, maxMetadataBytes) {
 		panic("a batch lies outside it")
@@ -70,21 +88,21 @@ func verifyBlock(file *io.SectionReader, block []byte, buffers *recycler) error 
 	if err != nil {
 		panic("a batch is not where its footer says")
 	}
-	buffers.allow(len(framed))
-	buffers.allowInflated(min(verifyMessage(metadata), int(file.Size())))
+	v.buffers.allow(len(framed))
+	v.buffers.allowInflated(min(v.message(metadata), int(file.Size())))
 	return nil
 }
 
-// verifyMessage returns the length of its body.
-func verifyMessage(metadata []byte) int {
-	v, root := newVerifier(metadata)
+// message returns the length of its body.
+func (v *verifier) message(metadata []byte) int {
+	root := v.root(metadata)
 	switch header := child(root, messageHeader); ipc.MessageType(root.GetByteSlot(slot(messageKind), 0)) {
 	case ipc.MessageSchema:
 		v.schema(header)
 	case ipc.MessageRecordBatch:
-		v.batch(header)
+		v.batch(header, v.views)
 	case ipc.MessageDictionaryBatch:
-		v.batch(child(header, dictionaryBatch))
+		v.batch(child(header, dictionaryBatch), v.dictionaryViews[header.GetInt64Slot(slot(dictionaryID), 0)])
 	default:
 		panic("a message is neither a schema nor a batch")
 	}
@@ -95,14 +113,12 @@ func verifyMessage(metadata []byte) int {
 	return int(size)
 }
 
-// verifier counts down the bytes of vectors, and of strings, that a buffer has room for. Tables may share one, and the library copies it for each.
-type verifier struct{ room, textRoom int }
-
-func newVerifier(buffer []byte) (*verifier, flatbuffers.Table) {
+func (v *verifier) root(buffer []byte) flatbuffers.Table {
 	const timesShared = 64
-	v, root := &verifier{len(buffer), timesShared * len(buffer)}, flatbuffers.Table{Bytes: buffer, Pos: flatbuffers.GetUOffsetT(buffer)}
+	root := flatbuffers.Table{Bytes: buffer, Pos: flatbuffers.GetUOffsetT(buffer)}
+	v.room, v.textRoom = len(buffer), timesShared*len(buffer)
 	v.pairs(root, rootMetadata)
-	return v, root
+	return root
 }
 
 func slot(position int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*position) }
@@ -154,10 +170,11 @@ func (v *verifier) pairs(parent flatbuffers.Table, position int) {
 
 func (v *verifier) schema(schema flatbuffers.Table) {
 	v.pairs(schema, schemaMetadata)
-	v.fields(v.tables(schema, schemaFields), 0)
+	v.views = v.fields(v.tables(schema, schemaFields), 0)
 }
 
-func (v *verifier) fields(fields []flatbuffers.Table, depth int) {
+// fields returns how many views they hold outside dictionaries.
+func (v *verifier) fields(fields []flatbuffers.Table, depth int) (views int) {
 	const deepest = 200
 	if depth > deepest {
 		panic("its schema nests too deeply")
@@ -165,17 +182,32 @@ func (v *verifier) fields(fields []flatbuffers.Table, depth int) {
 	for _, field := range fields {
 		vector(field, fieldName, 1, &v.textRoom)
 		v.pairs(field, fieldMetadata)
-		v.fields(v.tables(field, fieldChildren), depth+1)
+		own := v.fields(v.tables(field, fieldChildren), depth+1)
+		if kind := field.GetByteSlot(slot(fieldKind), 0); kind == binaryView || kind == stringView {
+			own++
+		}
+		if fieldOffset(field, fieldDictionary) == 0 {
+			views += own
+			continue
+		}
+		encoding := child(field, fieldDictionary)
+		id := encoding.GetInt64Slot(slot(dictionaryID), 0)
+		v.dictionaryViews[id] = max(v.dictionaryViews[id], own)
 	}
+	return views
 }
 
-func (v *verifier) batch(batch flatbuffers.Table) {
+func (v *verifier) batch(batch flatbuffers.Table, views int) {
 	isNegative := func(node []byte) bool { return flatbuffers.GetInt64(node) < 0 }
 	if batch.GetInt64Slot(slot(batchRows), 0) < 0 || slices.ContainsFunc(v.structs(batch, batchNodes, nodeBytes), isNegative) {
 		panic("a batch has a negative length")
 	}
 	_, buffers := vector(batch, batchBuffers, bufferBytes, &v.room)
-	for _, count := range v.structs(batch, batchVariadicCounts, countBytes) {
+	counts := v.structs(batch, batchVariadicCounts, countBytes)
+	if len(counts) < views && fieldOffset(batch, batchVariadicCounts) != 0 { // the library would read on past their end
+		panic("a column does not say how many buffers it has")
+	}
+	for _, count := range counts {
 		if flatbuffers.GetUint64(count) > uint64(buffers) {
 			panic("a column claims more buffers than its batch has")
 		}

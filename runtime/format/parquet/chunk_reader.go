@@ -304,8 +304,9 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 	if values > 0 && (encoding == meta.RLEDictionary || encoding == meta.PlainDictionary) { //nolint:staticcheck // many writers still use it
 		return c.readCodes(page, values)
 	}
-	err = c.physical.decode(encoding, page, values)
-	c.values = c.physical.vector(c.stored)
+	if err = c.physical.decode(encoding, page, values); err == nil {
+		c.values = c.physical.vector(c.stored)
+	}
 	return err
 }
 

@@ -151,6 +151,7 @@ func damagedSeeds(t testing.TB) []seed {
 	seeds := []seed{
 		{SchemaElement: text, encoding: meta.DeltaByteArray, body: encodedDeltas(t, 0, 1) + "\x80\x01\x04\xff\xff\xff\x7f\x00"},
 		{SchemaElement: number, encoding: meta.DeltaBinaryPacked, body: "\x80\x01\x04\x02\x00\x00\xff\x00\x00\x00"},
+		{SchemaElement: element("timestamp", meta.Int96, 0, nil), body: "abc"},
 		{SchemaElement: element("uuid", meta.Int32, 16, new(meta.UUIDType)), body: "abcdefgh"},
 		{SchemaElement: element("float32", meta.Boolean, 2, new(meta.Float16Type)), body: "a"},
 		{SchemaElement: element("timestamp", meta.Boolean, 0, &meta.TimestampType{Unit: timeUnit(6)}), body: "a"},
