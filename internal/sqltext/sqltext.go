@@ -11,28 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// Live is a column as the server has it.
-type Live struct {
-	Name string
-	// Type is the server's name for its type, and Kind the nearest of ours, or schema.Null.
-	Type string
-	Kind schema.Kind
-	// FullType has the type's parameters too. Length is the most characters, bytes or decimal digits, or 0 for any.
-	// Digits is the most after a point, or -1 for any, and Zeros how many before it must be 0. Bits is the size of an integer, if that is known.
-	FullType                    string
-	Length, Digits, Zeros, Bits int
-	Unsigned, NotNull           bool
-	// Charset and Collation are those of text. Bytewise and Ordered say that it is equal, and sorts, as its bytes do.
-	Charset, Collation string
-	Bytewise, Ordered  bool
-	// FoldsASCII is set if the server's lower() leaves its other letters as they are.
-	FoldsASCII bool
-	// CollationSQL and EnumSQL are PostgreSQL's own quoted names for the collation that lowers it, unless that is the default, and its enum type.
-	CollationSQL, EnumSQL string
-	// Indexed is set if an index starts with it, IndexedLower if one serves nocase, and IndexedNetwork if one serves <<=.
-	Indexed, IndexedLower, IndexedNetwork bool
-}
-
 // Query is a table, and the live column behind each of its own. A column that has none is not read.
 type Query struct {
 	*schema.Table
@@ -88,6 +66,22 @@ func (d *Dialect) TableName(settings setting.Values) string {
 		return d.Quote(in) + "." + name
 	}
 	return name
+}
+
+// Names returns the live names of all the declared columns, as SQL.
+func (d *Dialect) Names(q *Query) (names []string) {
+	for _, c := range q.Columns {
+		names = append(names, d.Quote(q.Live[c.Name].Name))
+	}
+	return names
+}
+
+// KeyNames returns those of the key.
+func (d *Dialect) KeyNames(q *Query) (names []string) {
+	for _, name := range q.Key {
+		names = append(names, d.Quote(q.Live[name].Name))
+	}
+	return names
 }
 
 // Text returns a lookup, whose rows start with the ordinal of their parameters from 1, or without predicates, a scan.

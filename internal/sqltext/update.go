@@ -54,8 +54,3 @@ func Narrowed(table *schema.Table, updated []schema.Column) *schema.Table {
 	narrowed.Columns = append(narrowed.Columns, updated...)
 	return narrowed
 }
-
-// AddColumn returns the statement that gives a table a column.
-func (d *Dialect) AddColumn(table *schema.Table, c *schema.Column) string {
-	return fmt.Sprintf("alter table %s add column %s %s", d.TableName(table.Settings), d.Quote(c.Path()[0]), d.column(c.Type, false))
-}

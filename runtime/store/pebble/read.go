@@ -44,7 +44,8 @@ func (s source) Open(_ context.Context, options flow.Options) (flow.Reading, err
 	if err != nil {
 		return nil, errors.Join(err, g.close())
 	}
-	rows := &scan{generation: g, iterator: iterator, step: (*pebble.Iterator).First, values: make([][]byte, len(g.Columns))}
+	rows := newScan(iterator, len(g.Columns))
+	rows.generation = g
 	return &rawrows.Scan{Rows: rows, Table: s.table, Fields: fields}, nil
 }
 
@@ -53,6 +54,10 @@ type scan struct {
 	iterator   *pebble.Iterator
 	step       func(*pebble.Iterator) bool
 	values     [][]byte
+}
+
+func newScan(iterator *pebble.Iterator, columns int) *scan {
+	return &scan{iterator: iterator, step: (*pebble.Iterator).First, values: make([][]byte, columns)}
 }
 
 func (s *scan) Next() ([][]byte, error) {

@@ -113,7 +113,7 @@ func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 		err = evaluator.Lookup(ctx, seen, func(edits *flow.Edits) error { return t.rewrite(batch, seen, edits, pass.Work) })
 	} else {
 		// Without a stream no pass is run again, so it need not be held back.
-		rows := &scan{iterator: iterator, step: (*pebble.Iterator).First, values: make([][]byte, len(t.updatedAs))}
+		rows := newScan(iterator, len(t.updatedAs))
 		err = evaluator.Scan(ctx, &sightedScan{&rawrows.Scan{Rows: sightedRows{rows, seen}, Table: t.table, Fields: t.fields}, seen}, func(edits *flow.Edits) error {
 			if err := t.rewrite(batch, seen, edits, pass.Work); err != nil {
 				return err

@@ -4,7 +4,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"io"
 	"net/url"
 	"slices"
 	"time"
@@ -16,8 +15,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
+	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
 var driver = &sqlstore.Driver{
@@ -32,6 +31,12 @@ func Source(table *schema.Table) flow.Source { return sqlstore.New(driver, table
 
 // Lookup returns a table that is asked for keys.
 func Lookup(table *schema.Table) lookup.Store { return sqlstore.New(driver, table) }
+
+// Sink returns a table that is written.
+func Sink(table *schema.Table) flow.Sink { return sqlstore.NewSink(driver, table) }
+
+// Target returns a table that is updated.
+func Target(table *schema.Table) update.Target { return sqlstore.NewTarget(driver, table) }
 
 func isTransient(err error) bool {
 	var refusal *pgconn.PgError
@@ -79,43 +84,4 @@ func (c *conn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	return c.PgConn.Close(ctx)
-}
-
-const textFormat, binaryFormat = 0, 1
-
-// Query uses the unnamed statement, which poolers pass through; planning is little beside a batch of keys.
-func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (rawrows.Rows, error) {
-	if c.text == "" {
-		if c.text = sqltext.Postgres.Text(q); parameters != nil {
-			c.formats = []int16{textFormat}
-		}
-		for _, fetched := range q.Fetched() {
-			if c.formats = append(c.formats, textFormat); binaryReader(fetched, q.Live[fetched.Name]) != nil {
-				c.formats[len(c.formats)-1] = binaryFormat
-			}
-		}
-	}
-	if parameters != nil {
-		c.arrays = encodeArrays(c.arrays, parameters)
-	}
-	return rows{c.ExecParams(ctx, c.text, c.arrays, nil, []int16{binaryFormat}, c.formats)}, nil
-}
-
-type rows struct{ result *pgconn.ResultReader }
-
-func (r rows) Next() ([][]byte, error) {
-	if r.result.NextRow() {
-		return r.result.Values(), nil
-	}
-	if err := r.Close(); errors.Is(err, io.EOF) {
-		return nil, io.ErrUnexpectedEOF // a lost connection is not the end of the rows
-	} else if err != nil {
-		return nil, err
-	}
-	return nil, io.EOF
-}
-
-func (r rows) Close() error {
-	_, err := r.result.Close()
-	return err
 }

@@ -11,18 +11,10 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
-	"github.com/lookupgen/lookupgen/runtime/update"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
-
-// Sink returns a table that is written.
-func Sink(table *schema.Table) flow.Sink { return sqlstore.NewSink(driver, table) }
-
-// Target returns a table that is updated.
-func Target(table *schema.Table) update.Target { return sqlstore.NewTarget(driver, table) }
 
 // Exec numbers the last marks of the statement, as earlier ones can only be in a name.
 func (c *conn) Exec(ctx context.Context, statement string, args ...string) (rows [][]string, err error) {

@@ -103,9 +103,9 @@ func (r *reader) send(ctx context.Context, rows []int, command func(key string) 
 		}
 		if err != nil {
 			if _, isRefusal := rueidis.IsRedisErr(err); isRefusal {
-				return r.failure(fmt.Errorf("the key %s: %w", value.Excerpt(r.keys[rows[i]]), err), err)
+				err = fmt.Errorf("the key %s: %w", value.Excerpt(r.keys[rows[i]]), err)
 			}
-			return r.failure(err, err)
+			return r.failure(err)
 		}
 	}
 	return nil

@@ -119,7 +119,7 @@ func (s *sink) Prepare(context.Context, uint64) error { return endpoint.Writing(
 
 func (s *sink) Commit(ctx context.Context) error {
 	err := s.staged.Drain(func(pipeline [][]string) error {
-		return endpoint.Retry(ctx, s.table, s.warn, func(again bool) error { return s.send(ctx, pipeline, again) })
+		return s.persist(ctx, func(ctx context.Context) error { return s.send(ctx, pipeline) })
 	})
 	if err != nil {
 		err = fmt.Errorf("%w\nOther rows may have been written; once this is mended, the job can be run again", err)
@@ -127,25 +127,30 @@ func (s *sink) Commit(ctx context.Context) error {
 	return endpoint.Writing(s.table, err)
 }
 
-func (s *sink) send(ctx context.Context, pipeline [][]string, afresh bool) error {
-	if afresh {
-		s.client.Close()
-		if err := s.reconnect(ctx); err != nil {
-			return err
+// persist runs a request within the timeout, and while it fails for a passing reason, again on a new connection.
+func (s *sink) persist(ctx context.Context, request func(context.Context) error) error {
+	return endpoint.Retry(ctx, s.table, s.warn, func(again bool) error {
+		if again {
+			s.client.Close()
+			if err := s.reconnect(ctx); err != nil {
+				return err
+			}
 		}
-	}
+		return endpoint.Timed(ctx, s.table, request)
+	})
+}
+
+func (s *sink) send(ctx context.Context, pipeline [][]string) error {
 	commands := make([]rueidis.Completed, len(pipeline))
 	for i, words := range pipeline {
 		commands[i] = s.client.B().Arbitrary(words[0]).Keys(words[1]).Args(words[2:]...).Build()
 	}
-	return endpoint.Timed(ctx, s.table, func(ctx context.Context) error {
-		for i, reply := range s.client.DoMulti(ctx, commands...) {
-			if err := reply.Error(); err != nil {
-				return s.failure(fmt.Errorf("the key %s: %w", value.Excerpt(pipeline[i][1]), err), err)
-			}
+	for i, reply := range s.client.DoMulti(ctx, commands...) {
+		if err := reply.Error(); err != nil {
+			return s.failure(fmt.Errorf("the key %s: %w", value.Excerpt(pipeline[i][1]), err))
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (s *sink) Close() {

@@ -54,17 +54,9 @@ func (t *target) Prepare(ctx context.Context, epoch uint64, work *update.Work) e
 type patient struct{ *target }
 
 func (p patient) Lookup(ctx context.Context, params column.Set, n int) (found lookup.Cursor, err error) {
-	err = endpoint.Retry(ctx, p.table, p.warn, func(again bool) error {
-		if again {
-			p.client.Close()
-			if err := p.reconnect(ctx); err != nil {
-				return err
-			}
-		}
-		return endpoint.Timed(ctx, p.table, func(ctx context.Context) (err error) {
-			found, err = newReader(p.store, p.client).Lookup(ctx, params, n)
-			return err
-		})
+	err = p.persist(ctx, func(ctx context.Context) (err error) {
+		found, err = newReader(p.store, p.client).Lookup(ctx, params, n)
+		return err
 	})
 	return found, err
 }

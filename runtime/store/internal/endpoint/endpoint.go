@@ -1,52 +1,16 @@
-// Package endpoint is what the stores on servers share of a URL: its TLS options, and keeping its password out of errors.
+// Package endpoint is what the stores on servers share: errors that keep a password out, TLS options, timeouts and retries.
 package endpoint
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
-
-// TLS takes PostgreSQL's sslmode, sslrootcert, sslcert and sslkey out of a URL's
-// query, and returns what they ask for. It returns nil for a connection without TLS.
-func TLS(u *url.URL, wanted bool) (*tls.Config, error) {
-	query := u.Query()
-	mode, authority, certificate, key := query.Get("sslmode"), query.Get("sslrootcert"), query.Get("sslcert"), query.Get("sslkey")
-	for _, name := range []string{"sslmode", "sslrootcert", "sslcert", "sslkey"} {
-		query.Del(name)
-	}
-	u.RawQuery = query.Encode()
-	switch {
-	case mode == "disable" && !wanted, mode+authority+certificate == "" && !wanted:
-		return nil, nil
-	case mode != "" && mode != "require" && mode != "verify-full":
-		return nil, setting.Misusef("sslmode here is verify-full, require (which trusts any server) or disable")
-	}
-	config := &tls.Config{ServerName: u.Hostname(), InsecureSkipVerify: mode == "require" && authority == ""}
-	if authority != "" {
-		pem, err := os.ReadFile(authority)
-		if config.RootCAs = x509.NewCertPool(); err != nil {
-			return nil, err
-		} else if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no certificate", authority)
-		}
-	}
-	if certificate != "" {
-		pair, err := tls.LoadX509KeyPair(certificate, key)
-		if err != nil {
-			return nil, err
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
-}
 
 // Failure returns a driver's error without the URL's password, marked if trying again may help.
 func Failure(u *url.URL, err error, transient bool) error {
@@ -71,4 +35,12 @@ func Failure(u *url.URL, err error, transient bool) error {
 		return lookup.Transient{Err: errors.New(message)}
 	}
 	return errors.New(message)
+}
+
+// Writing returns err, if any, as that of writing a table.
+func Writing(table *schema.Table, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("writing %s: %w", table.Name, err)
 }

@@ -25,7 +25,7 @@ const ofCommitID = " where checkpoint = ? and target = ?"
 
 // lastEpoch returns that of the checkpoint's row, which it adds if there is none.
 func (s *Sink) lastEpoch(ctx context.Context) (uint64, error) {
-	if _, err := s.describe(ctx, sqltext.CommitsTable(s.table.Settings), func() error { return nil }); err != nil {
+	if err := s.ensureBookkeeping(ctx, sqltext.CommitsTable(s.table.Settings)); err != nil {
 		return 0, err
 	}
 	epoch, found, err := s.lockEpoch(ctx)
@@ -41,8 +41,8 @@ func (s *Sink) lockEpoch(ctx context.Context) (epoch uint64, found bool, err err
 	if err != nil || rows == nil {
 		return 0, false, err
 	}
-	if version, _ := strconv.Atoi(rows[0][1]); version > commitsVersion {
-		return 0, false, fmt.Errorf("%s has format version %d, and this job reads up to %d; build it with a newer lookupgen", s.commitsTable(), version, commitsVersion)
+	if err := checkVersion(s.commitsTable(), rows[0][1], commitsVersion); err != nil {
+		return 0, false, err
 	}
 	epoch, err = strconv.ParseUint(rows[0][0], 10, 64)
 	return epoch, true, err

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-
 	"time"
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
@@ -35,7 +34,7 @@ func (s *Sink) offsetsID() (about, id string) {
 // keepPositions makes the server the keeper of the share's.
 func (s *Sink) keepPositions(ctx context.Context) error {
 	share := s.options.Share
-	if _, err := s.describe(ctx, sqltext.OffsetsTable(s.table.Settings), func() error { return nil }); err != nil {
+	if err := s.ensureBookkeeping(ctx, sqltext.OffsetsTable(s.table.Settings)); err != nil {
 		return err
 	}
 	about, id := s.offsetsID()
@@ -61,8 +60,8 @@ func (s *Sink) positions(ctx context.Context, clauses string) (map[int32]flow.Po
 	rows, err := s.exec(ctx, "select part, next_offset, waiting, version from "+s.offsetsTable()+" where id = ?"+clauses, id)
 	stored := map[int32]flow.Position{}
 	for _, row := range rows {
-		if version, _ := strconv.Atoi(row[3]); version > offsetsVersion {
-			return stored, fmt.Errorf("%s has format version %d, and this job reads up to %d; build it with a newer lookupgen", s.offsetsTable(), version, offsetsVersion)
+		if err := checkVersion(s.offsetsTable(), row[3], offsetsVersion); err != nil {
+			return stored, err
 		}
 		partition, _ := strconv.ParseInt(row[0], 10, 32)
 		offset, _ := strconv.ParseInt(row[1], 10, 64)

@@ -2,30 +2,16 @@ package sqlstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
-	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
-
-// Writer is a connection that writes.
-type Writer interface {
-	Conn
-	// Exec runs a statement whose parameters are each written ?, and returns its rows.
-	Exec(ctx context.Context, statement string, args ...string) ([][]string, error)
-	// Check refuses a table that it cannot write as promised.
-	Check(ctx context.Context, q *sqltext.Query, upsert bool) error
-	// Write adds rows, or under upsert replaces those of the same key. Of a repeated key the last wins.
-	Write(ctx context.Context, q *sqltext.Query, rows *Texts, upsert bool) error
-}
 
 // Sink is a table on a server, to which each commit is one transaction. It implements flow.Sink.
 type Sink struct {
@@ -69,13 +55,12 @@ func (s *Sink) exec(ctx context.Context, statement string, args ...string) (rows
 }
 
 func (s *Sink) reconnect(ctx context.Context) error {
-	return s.timed(ctx, func(ctx context.Context) error {
-		conn, err := s.driver.Connect(ctx, *s.driver.URL.In(s.table.Settings))
-		if err != nil {
-			return fmt.Errorf("cannot connect: %w", err)
+	return endpoint.Timed(ctx, s.table, func(ctx context.Context) error {
+		conn, err := s.connect(ctx)
+		if err == nil {
+			s.conn = conn.(Writer)
 		}
-		s.conn = conn.(Writer)
-		return nil
+		return err
 	})
 }
 
@@ -113,77 +98,6 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 		return func() error { return s.write(ctx, texts) }, nil
 	}
 	return s.epoch, endpoint.Writing(s.table, err)
-}
-
-// exclude refuses to run beside another job that creates or overwrites the table. It waits a little, for the session of one that has died.
-func (s *Sink) exclude(ctx context.Context) error {
-	for range 30 {
-		rows, err := s.exec(ctx, s.driver.TryLock, "lookupgen "+setting.Table.In(s.table.Settings), setting.Schema.In(s.table.Settings))
-		if err != nil || rows[0][0] == "1" {
-			return err
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	return errors.New("another job is creating or overwriting it")
-}
-
-// describe returns the columns of a table, which it creates if need be.
-func (s *Sink) describe(ctx context.Context, table *schema.Table, beforeCreating func() error) (columns []*sqltext.Live, err error) {
-	look := func(ctx context.Context) (err error) {
-		columns, _, err = s.conn.Describe(ctx, table.Settings)
-		return err
-	}
-	if err = s.timed(ctx, look); err != nil || columns != nil {
-		return columns, err
-	}
-	if err = beforeCreating(); err == nil {
-		_, err = s.exec(ctx, s.driver.Dialect.CreateTable(table))
-	}
-	if err == nil {
-		err = s.timed(ctx, look)
-	} else if !s.inTransaction && s.timed(ctx, look) == nil && columns != nil { // another job has just made it
-		err = nil
-	}
-	return columns, err
-}
-
-// inspect holds the spec to the live table. Where a transaction can hold the making of a table, the first commit does.
-func (s *Sink) inspect(ctx context.Context) error {
-	columns, err := s.describe(ctx, s.table, func() (err error) {
-		if share := s.options.Share; share != nil && len(share.Committed) > 0 {
-			return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, or remove its rows of %s", s.offsetsTable())
-		} else if s.epoch > 0 {
-			return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
-		} else if name := setting.Table.In(s.table.Settings); strings.Contains(name, ".") {
-			s.options.Warn("creating a table whose own name is %s; a schema is named by the setting schema", name)
-		}
-		if s.inTransaction = s.driver.UndoesCreate && s.options.Share == nil; s.inTransaction {
-			_, err = s.exec(ctx, "begin")
-		}
-		return err
-	})
-	if err == nil {
-		s.query, err = match(s.table, columns, checkWritten)
-	}
-	if lacks := new(schema.Lack); errors.As(err, lacks) {
-		return fmt.Errorf("%s; add it to the table, leave it out of select, or give the column a field if its name differs", string(*lacks))
-	}
-	if err == nil {
-		err = s.timed(ctx, func(ctx context.Context) error { return s.conn.Check(ctx, s.query, s.mode() == "upsert") })
-	}
-	if err != nil || s.mode() != "create" || s.epoch > 0 {
-		return err
-	}
-	rows, err := s.exec(ctx, "select 1 from "+s.name()+" limit 1")
-	if rows != nil && s.options.Share != nil { // they are its own if the group has committed, even just now
-		if committed, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset)); err != nil || len(committed) > 0 {
-			return err
-		}
-	}
-	if rows != nil {
-		return errors.New("it has rows, and write is create; set write to append, upsert or overwrite")
-	}
-	return err
 }
 
 // begin starts a commit's transaction, unless that has been done. Between commits a lost connection loses nothing, so it is made again.

@@ -12,7 +12,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
@@ -184,30 +183,4 @@ func (t *Target) Prepare(ctx context.Context, epoch uint64, _ *update.Work) erro
 func (t *Target) Close() {
 	t.spool.Close()
 	t.Sink.Close()
-}
-
-// timedReader gives each request the table's timeout, up to the end of its rows.
-type timedReader struct {
-	lookup.Reader
-	table *schema.Table
-}
-
-func (r *timedReader) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
-	ctx, cancel := context.WithTimeout(ctx, setting.Timeout.In(r.table.Settings))
-	found, err := r.Reader.Lookup(ctx, params, n)
-	if err != nil {
-		cancel()
-		return nil, err
-	}
-	return timedCursor{found, cancel}, nil
-}
-
-type timedCursor struct {
-	lookup.Cursor
-	cancel func()
-}
-
-func (c timedCursor) Close() error {
-	defer c.cancel()
-	return c.Cursor.Close()
 }

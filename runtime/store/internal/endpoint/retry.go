@@ -11,14 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// Writing returns err, if any, as that of writing a table.
-func Writing(table *schema.Table, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("writing %s: %w", table.Name, err)
-}
-
 // Timed runs a step within the table's timeout.
 func Timed(ctx context.Context, table *schema.Table, step func(context.Context) error) error {
 	timeout := setting.Timeout.In(table.Settings)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,34 +84,6 @@ func (s *sink) begin() error {
 	return err
 }
 
-// claim makes this job the folder's one writer, and returns the table that is there, if any.
-func (s *sink) claim() (*manifest, error) {
-	if err := os.MkdirAll(s.folder, 0o777); err != nil {
-		return nil, err
-	}
-	entries, err := os.ReadDir(s.folder)
-	for _, entry := range entries {
-		if name := entry.Name(); name != writerLock && !strings.HasPrefix(name, manifestName) && !strings.HasPrefix(name, generationPrefix) && name[0] != '.' {
-			err = fmt.Errorf("it holds %s, which is no part of a pebble table", name)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.lock = flock.New(filepath.Join(s.folder, writerLock))
-	if free, err := s.lock.TryLock(); !free {
-		return nil, errors.Join(errors.New("another job is writing it"), err)
-	}
-	current, err := readManifest(s.folder)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err == nil && s.mode == "create" && current.Epochs[s.options.CheckpointID] == 0:
-		return nil, errors.New("the table exists, and write is create; set write to overwrite, append or upsert")
-	}
-	return current, err
-}
-
 // startFrom fills the new generation with the current one. Its tables never change, so they are linked.
 func (s *sink) startFrom(current *manifest) error {
 	if !slices.Equal(current.Columns, s.manifest.Columns) || !slices.Equal(current.Key, s.manifest.Key) {
@@ -186,45 +157,6 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 		err = disk.WriteFile(disk.Local, filepath.Join(s.generationPath(), manifestName), append(encoded, '\n'))
 	}
 	return s.failed(errors.Join(err, disk.Local.SyncFolder(s.generationPath()), disk.Local.SyncFolder(s.folder)))
-}
-
-// settle compacts the table to one level, so that a seek reads one block, and checks that no key repeats.
-func (s *sink) settle(ctx context.Context) error {
-	iterator, err := s.db.NewIter(nil)
-	if err != nil {
-		return err
-	}
-	var end []byte
-	if iterator.Last() {
-		end = append(slices.Clone(iterator.Key()), 0)
-	}
-	if err = iterator.Close(); err != nil || end == nil {
-		return err
-	}
-	if err = s.db.Compact(ctx, nil, end, true); err != nil || s.mode == "upsert" {
-		return err
-	}
-	if iterator, err = s.db.NewIter(nil); err != nil {
-		return err
-	}
-	values := make([][]byte, len(s.manifest.Columns))
-	for valid := iterator.First(); valid && err == nil; valid = iterator.Next() {
-		var rest []byte
-		if rest, err = cutRow(values, iterator.Value()); len(rest) > 0 {
-			err = s.repeatedKey(values)
-		}
-	}
-	return errors.Join(err, iterator.Close())
-}
-
-func (s *sink) repeatedKey(values [][]byte) error {
-	var parts []string
-	for i, c := range s.manifest.Columns {
-		if slices.Contains(s.manifest.Key, c.Name) {
-			parts = append(parts, fmt.Sprintf("%s = %.80q", c.Name, values[i]))
-		}
-	}
-	return fmt.Errorf("the key %s is a duplicate; set write to upsert to keep the last row of each key", strings.Join(parts, ", "))
 }
 
 func (s *sink) Commit(context.Context) error {

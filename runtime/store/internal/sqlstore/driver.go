@@ -1,0 +1,63 @@
+package sqlstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/url"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+)
+
+// Driver is one kind of server.
+type Driver struct {
+	URL     setting.Typed[*url.URL]
+	Dialect *sqltext.Dialect
+	Connect func(ctx context.Context, u url.URL) (Conn, error)
+	// IsTransient reports whether trying again may help.
+	IsTransient func(error) bool
+	// Binary returns the reader of a column that the connection fetches as other than text, or nil.
+	Binary func(declared *schema.Column, live *sqltext.Live) func(column.Vector, []byte) error
+	// FirstYear and LastYear are those that its dates hold. NoNaN and NoZeroByte say what its floats and its text do not.
+	FirstYear, LastYear int
+	NoNaN, NoZeroByte   bool
+	// UndoesCreate is set if a transaction that makes a table can be rolled back.
+	UndoesCreate bool
+	// TryLock gives 1 if it took, for the session, the lock of a name within a schema that may be empty.
+	TryLock string
+	// LimitIdling, with a count of seconds, ends a session that is silent for so long in this transaction. AllowIdling undoes that, unless a commit does.
+	LimitIdling, AllowIdling string
+}
+
+// Conn is a connection, in UTC.
+type Conn interface {
+	// Describe returns a table's columns, or none if there is no such table. A view has no indexes to speak of.
+	Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error)
+	// Query runs a connection's one query, with the parameters of a lookup, or none for a scan.
+	Query(ctx context.Context, q *sqltext.Query, parameters *Parameters) (rawrows.Rows, error)
+	Close() error
+}
+
+// Writer is a connection that writes.
+type Writer interface {
+	Conn
+	// Exec runs a statement whose parameters are each written ?, and returns its rows.
+	Exec(ctx context.Context, statement string, args ...string) ([][]string, error)
+	// Check refuses a table that it cannot write as promised.
+	Check(ctx context.Context, q *sqltext.Query, upsert bool) error
+	// Write adds rows, or under upsert replaces those of the same key. Of a repeated key the last wins.
+	Write(ctx context.Context, q *sqltext.Query, rows *Texts, upsert bool) error
+}
+
+// EndOfRows returns what Next does after a query's last row: io.EOF, unless it failed.
+func EndOfRows(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF // a lost connection is not the end of the rows
+	}
+	return cmp.Or(err, io.EOF)
+}

@@ -1,0 +1,80 @@
+package sqlstore
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+)
+
+// Open implements flow.Source. A scan is one query, so it is not tried again.
+func (s *Store) Open(ctx context.Context, options flow.Options) (flow.Reading, error) {
+	ctx, scan := s.newScan(ctx)
+	defer scan.watchdog.Stop()
+	conn, query, err := s.inspect(ctx, options.Warn)
+	if err != nil {
+		scan.cancel()
+		return nil, err
+	}
+	scan.conn, scan.start = conn, func() (rawrows.Rows, error) { return conn.Query(ctx, query, nil) }
+	return &rawrows.Scan{Rows: scan, Table: s.table, Fields: s.fields(query, 0)}, nil
+}
+
+func (s *Store) newScan(ctx context.Context) (context.Context, *scan) {
+	scan := &scan{store: s, timeout: setting.Timeout.In(s.table.Settings)}
+	ctx, scan.cancel = context.WithCancel(ctx)
+	scan.watchdog = time.AfterFunc(scan.timeout, scan.cancel)
+	return ctx, scan
+}
+
+// scanOn gives use a scan on a connection that stays open.
+func (s *Store) scanOn(ctx context.Context, conn Conn, use func(flow.Reading) error) error {
+	ctx, scan := s.newScan(ctx)
+	defer scan.cancel()
+	scan.start = func() (rawrows.Rows, error) { return conn.Query(ctx, s.query, nil) }
+	err := use(&rawrows.Scan{Rows: scan, Table: s.table, Fields: s.fields(s.query, 0)})
+	if err != nil {
+		scan.cancel()
+	}
+	if scan.rows != nil {
+		_ = scan.rows.Close() // it has ended, or the first error says more
+	}
+	return err
+}
+
+// scan is a query that fails if the server is silent for the timeout. It starts at the first row that is wanted.
+type scan struct {
+	store    *Store
+	conn     Conn
+	start    func() (rawrows.Rows, error)
+	rows     rawrows.Rows
+	timeout  time.Duration
+	watchdog *time.Timer
+	cancel   func()
+}
+
+func (s *scan) Next() (values [][]byte, err error) {
+	s.watchdog.Reset(s.timeout)
+	if s.rows == nil {
+		s.rows, err = s.start()
+	}
+	if err == nil {
+		values, err = s.rows.Next()
+	}
+	if !s.watchdog.Stop() {
+		return nil, fmt.Errorf("no row within the timeout of %s", s.timeout)
+	}
+	return values, s.store.failure(err)
+}
+
+// Close drops the errors of a query that --limit or a failure cut short.
+func (s *scan) Close() error {
+	if s.cancel(); s.rows != nil {
+		_ = s.rows.Close()
+	}
+	_ = s.conn.Close()
+	return nil
+}

@@ -1,0 +1,86 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (_ rawrows.Rows, err error) {
+	if c.statement == nil {
+		prepare := c.db.PrepareContext
+		if c.pinned != nil {
+			prepare = c.pinned.PrepareContext
+		} else if parameters != nil {
+			// A server goes on with a query that its client gave up. Each make reads only its own comment.
+			seconds := int(setting.Timeout.In(q.Settings).Seconds()) + 2
+			if _, err := c.db.ExecContext(ctx, fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */", seconds)); err != nil {
+				return nil, err
+			}
+		}
+		if c.statement, err = prepare(ctx, sqltext.MySQL.Text(q)); err != nil {
+			return nil, err
+		}
+	}
+	var args []any
+	if parameters != nil {
+		c.keys = encodeKeys(c.keys[:0], parameters)
+		args = []any{string(c.keys)}
+	}
+	result, err := c.statement.QueryContext(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	names, err := result.Columns()
+	r := &rows{Rows: result, values: make([][]byte, len(names))}
+	for i := range names {
+		r.targets = append(r.targets, (*sql.RawBytes)(&r.values[i]))
+	}
+	return r, err
+}
+
+func encodeKeys(keys []byte, parameters *sqlstore.Parameters) []byte {
+	keys = append(keys, '[')
+	for n, row := range parameters.Rows {
+		if n > 0 {
+			keys = append(keys, ',')
+		}
+		// A NULL is left out, which every version reads as NULL.
+		keys = append(keys, `{"p":0`...)
+		for i := range parameters.Texts {
+			if parameters.Texts[i].IsNull(row) {
+				continue
+			}
+			spelled := parameters.Texts[i].At(row)
+			if parameters.Types[i].Type.Kind == schema.Bytes {
+				spelled = hex.EncodeToString(value.Raw(spelled))
+			}
+			keys = text.AppendJSONString(append(strconv.AppendInt(append(keys, `,"p`...), int64(i+1), 10), `":`...), spelled)
+		}
+		keys = append(keys, '}')
+	}
+	return append(keys, ']')
+}
+
+type rows struct {
+	*sql.Rows
+	values  [][]byte
+	targets []any
+}
+
+func (r *rows) Next() ([][]byte, error) {
+	if r.Rows.Next() {
+		return r.values, r.Scan(r.targets...)
+	}
+	return nil, sqlstore.EndOfRows(r.Err())
+}

@@ -1,0 +1,54 @@
+package pebble
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/gofrs/flock"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
+)
+
+// unlocked lets several processes open a database. Pebble's own lock admits one, even to read.
+type unlocked struct{ vfs.FS }
+
+func (unlocked) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
+// generation is a table as it was when it was opened.
+type generation struct {
+	*manifest
+	db   *pebble.DB
+	lock *flock.Flock
+}
+
+func openGeneration(folder string, memory int) (*generation, error) {
+	for last := ""; ; {
+		m, err := readManifest(folder)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s holds no pebble table; a job writes one with into", folder)
+		} else if err != nil {
+			return nil, err
+		}
+		g := &generation{manifest: m, lock: flock.New(filepath.Join(folder, m.Generation, readersLock), flock.SetFlag(os.O_RDONLY))}
+		options := pebbles.Options(memory)
+		options.ReadOnly, options.ErrorIfNotExists, options.FS = true, true, unlocked{vfs.Default}
+		if err = g.lock.RLock(); err == nil {
+			if g.db, err = pebble.Open(filepath.Join(folder, m.Generation), options); err == nil {
+				return g, nil
+			}
+		}
+		// A writer may have replaced and removed it since the manifest was read.
+		if err = errors.Join(err, g.lock.Close()); m.Generation == last {
+			return nil, fmt.Errorf("%s is damaged: %w", folder, err)
+		}
+		last = m.Generation
+	}
+}
+
+func (g *generation) close() error { return errors.Join(g.db.Close(), g.lock.Close()) }

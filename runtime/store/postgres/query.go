@@ -1,0 +1,45 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
+)
+
+const textFormat, binaryFormat = 0, 1
+
+// Query uses the unnamed statement, which poolers pass through; planning is little beside a batch of keys.
+func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (rawrows.Rows, error) {
+	if c.text == "" {
+		if c.text = sqltext.Postgres.Text(q); parameters != nil {
+			c.formats = []int16{textFormat}
+		}
+		for _, fetched := range q.Fetched() {
+			if c.formats = append(c.formats, textFormat); binaryReader(fetched, q.Live[fetched.Name]) != nil {
+				c.formats[len(c.formats)-1] = binaryFormat
+			}
+		}
+	}
+	if parameters != nil {
+		c.arrays = encodeArrays(c.arrays, parameters)
+	}
+	return rows{c.ExecParams(ctx, c.text, c.arrays, nil, []int16{binaryFormat}, c.formats)}, nil
+}
+
+type rows struct{ result *pgconn.ResultReader }
+
+func (r rows) Next() ([][]byte, error) {
+	if r.result.NextRow() {
+		return r.result.Values(), nil
+	}
+	return nil, sqlstore.EndOfRows(r.Close())
+}
+
+func (r rows) Close() error {
+	_, err := r.result.Close()
+	return err
+}
