@@ -19,6 +19,10 @@ type Live struct {
 	FullType                    string
 	Length, Digits, Zeros, Bits int
 	Unsigned, NotNull           bool
+	// LongestTime is the most microseconds, of either sign, that it holds as a duration, or 0 for any.
+	LongestTime int64
+	// Holds, if it is set, reports whether the server keeps a value as it is spelled, where the sizes do not tell.
+	Holds func(spelled string) bool
 	// Charset and Collation are those of text. Bytewise and Ordered say that it is equal, and sorts, as its bytes do.
 	Charset, Collation string
 	Bytewise, Ordered  bool

@@ -10,7 +10,16 @@ import (
 // MySQL takes one parameter: a JSON array with an object for each key, whose members are p1, p2 and so on.
 var MySQL = &Dialect{
 	quote: "`", column: mysqlColumn, fetch: mysqlFetch, lookup: mysqlLookup, test: mysqlTest,
-	updateFrom: "update %[2]s straight_join %[1]s on %[3]s set %[4]s",
+	staging: staging{
+		assignment: "t.%s = s.%[1]s",
+		// A server may require a primary key of every table.
+		create: "create temporary table %s (lookupgen_row bigint auto_increment primary key) as select %s from %s limit 0",
+		// Only a read that locks sees the rows that are newer than the transaction.
+		count: "select count(*) from %[2]s straight_join %[1]s on %[3]s for update",
+		apply: "update %[2]s straight_join %[1]s on %[3]s set %[4]s",
+		// To truncate it would commit.
+		clear: "drop temporary table %s",
+	},
 }
 
 var mysqlTypes = map[schema.Kind]string{
@@ -24,6 +33,14 @@ func mysqlFetch(name string, c *schema.Column, live *Live) string {
 		return name + " + 0"
 	case c.Type.Kind == schema.UUID && live.Kind == schema.Bytes:
 		return "hex(" + name + ")"
+	}
+	return name
+}
+
+// asNumber returns a column as it is compared. MySQL would take 30, beside a year, for 2030.
+func asNumber(name string, live *Live) string {
+	if live.Type == "year" {
+		return name + " + 0"
 	}
 	return name
 }
@@ -44,8 +61,12 @@ func mysqlLookup(q *Query, table string, selected, conditions []string) string {
 		}
 		columns = append(columns, fmt.Sprintf("p%d %s path '$.p%[1]d'", i+1, declared))
 	}
+	lock := q.lock()
+	if q.Locks { // MySQL refuses to lock a json_table, and MariaDB to be told which table
+		lock += " /*!80000 of t */"
+	}
 	return fmt.Sprintf("select %s from json_table(?, '$[*]' columns (%s)) as k straight_join %s on %s%s",
-		strings.Join(append([]string{"k.n"}, selected...), ", "), strings.Join(columns, ", "), table, strings.Join(conditions, " and "), q.lock())
+		strings.Join(append([]string{"k.n"}, selected...), ", "), strings.Join(columns, ", "), table, strings.Join(conditions, " and "), lock)
 }
 
 func mysqlTest(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string {
@@ -59,13 +80,16 @@ func mysqlTest(name, parameter string, p schema.Predicate, declared schema.Type,
 	case declared.Kind == schema.UUID && live.Kind == schema.Bytes:
 		key = "unhex(replace(" + parameter + ", '-', ''))"
 	case declared.Kind == schema.String && live.Kind != schema.String && live.Kind != schema.Bytes:
-		name = "convert(" + mysqlFetch(name, &schema.Column{Type: declared}, live) + " using utf8mb4) collate utf8mb4_bin" // or MySQL would compare the two as numbers
+		// Otherwise MySQL would compare the two as numbers, or ignore trailing spaces.
+		name = "cast(convert(" + mysqlFetch(name, &schema.Column{Type: declared}, live) + " using utf8mb4) as binary)"
 	case live.Collation != "" && live.Kind == schema.String:
 		converted := fmt.Sprintf("convert(%s using %s)", parameter, live.Charset)
 		if live.Charset != "utf8mb4" && p.IsEquality() { // a character that the column lacks would become ? and match that
 			representable = fmt.Sprintf(" and convert(%s using utf8mb4) collate utf8mb4_bin <=> %s", converted, parameter)
 		}
 		key = converted + " collate " + live.Collation
+	case !p.IsEquality():
+		name = asNumber(name, live)
 	}
 	test := name + " " + operator + " " + key + representable
 	switch {

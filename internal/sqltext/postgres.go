@@ -10,7 +10,14 @@ import (
 // Postgres takes an array for each parameter.
 var Postgres = &Dialect{
 	quote: `"`, column: postgresColumn, fetch: postgresFetch, lookup: postgresLookup, test: postgresTest,
-	temporary: "pg_temp", updateFrom: "update %[1]s set %[4]s from %[2]s where %[3]s",
+	// One table serves a whole transaction, which would keep a lock on each that it dropped, and run out of them.
+	staging: staging{
+		schema: "pg_temp", assignment: "%s = s.%[1]s",
+		create: "create temporary table if not exists %s on commit drop as select %s from %s limit 0",
+		count:  "select count(*) from %[2]s join %[1]s on %[3]s",
+		apply:  "update %[1]s set %[4]s from %[2]s where %[3]s",
+		clear:  "truncate %s",
+	},
 }
 
 // postgresTypes are what a parameter's text is cast to. Each is the widest of its family,

@@ -42,9 +42,8 @@ func (q *Query) Fetched() (columns []*schema.Column) {
 
 // Dialect is one server's SQL.
 type Dialect struct {
-	quote string
-	// temporary is the schema of a temporary table, and updateFrom the format of an update of table t from s, by a match and assignments.
-	temporary, updateFrom string
+	quote   string
+	staging staging
 	// column returns the type that a table is created with.
 	column func(t schema.Type, inKey bool) string
 	// fetch returns what is selected for a column.
@@ -96,7 +95,7 @@ func (d *Dialect) Text(q *Query) string {
 		conditions = append(conditions, d.test(name(p.Column), fmt.Sprint("k.p", i+1), p, q.Column(p.Column).Type, q.Live[p.Column]))
 	}
 	for _, filter := range q.Filters {
-		conditions = append(conditions, name(filter.Column)+" "+filter.Test)
+		conditions = append(conditions, asNumber(name(filter.Column), q.Live[filter.Column])+" "+filter.Test)
 	}
 	if q.Predicates != nil {
 		return d.lookup(q, table, selected, conditions)

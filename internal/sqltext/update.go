@@ -12,36 +12,40 @@ import (
 type Update struct {
 	// Staged describes that table, which has the key's columns and then the updated ones.
 	Staged *Query
-	// Create makes it, Count gives how many rows its keys find, and Apply updates those.
-	Create, Count, Apply, Drop string
+	// Create makes it, Count gives how many rows its keys find, Apply updates those, and Clear leaves it ready for Create.
+	Create, Count, Apply, Clear string
+}
+
+// staging is a dialect's formats of those statements.
+type staging struct {
+	// schema is that of a temporary table, and assignment sets a column of t from s.
+	schema, assignment string
+	// create takes the temporary table, the columns and the table, and clear only the first.
+	create, clear string
+	// count and apply take the table as t, the temporary one as s, their match, and the assignments.
+	count, apply string
 }
 
 // Update takes a query of the key's columns, and then the updated ones.
 func (d *Dialect) Update(q *Query) Update {
-	staging := *q.Table
-	staging.Settings = setting.Values{setting.Table.Name: {"lookupgen_changes"}, setting.Schema.Name: {d.temporary}}
-	table, staged, names := d.TableName(q.Settings), d.TableName(staging.Settings), d.Names(q)
+	changes := *q.Table
+	changes.Settings = setting.Values{setting.Table.Name: {"lookupgen_changes"}, setting.Schema.Name: {d.staging.schema}}
+	table, staged, names := d.TableName(q.Settings), d.TableName(changes.Settings), d.Names(q)
 	var matches, assignments []string
 	for i, name := range names {
-		switch {
-		case i < len(q.Key):
+		if i < len(q.Key) {
 			matches = append(matches, fmt.Sprintf("t.%s = s.%[1]s", name))
-		case d.temporary == "":
-			assignments = append(assignments, fmt.Sprintf("t.%s = s.%[1]s", name))
-		default: // PostgreSQL takes no table before the column
-			assignments = append(assignments, fmt.Sprintf("%s = s.%[1]s", name))
+		} else {
+			assignments = append(assignments, fmt.Sprintf(d.staging.assignment, name))
 		}
 	}
-	match, drop := strings.Join(matches, " and "), "drop table "
-	if d.temporary == "" { // or MySQL would commit
-		drop = "drop temporary table "
-	}
+	parts := []any{table + " as t", staged + " as s", strings.Join(matches, " and "), strings.Join(assignments, ", ")}
 	return Update{
-		Staged: &Query{Table: &staging, Live: q.Live},
-		Create: fmt.Sprintf("create temporary table %s as select %s from %s limit 0", staged, strings.Join(names, ", "), table),
-		Count:  fmt.Sprintf("select count(*) from %s as s join %s as t on %s", staged, table, match),
-		Apply:  fmt.Sprintf(d.updateFrom, table+" as t", staged+" as s", match, strings.Join(assignments, ", ")),
-		Drop:   drop + staged,
+		Staged: &Query{Table: &changes, Live: q.Live},
+		Create: fmt.Sprintf(d.staging.create, staged, strings.Join(names, ", "), table),
+		Count:  fmt.Sprintf(d.staging.count, parts...),
+		Apply:  fmt.Sprintf(d.staging.apply, parts...),
+		Clear:  fmt.Sprintf(d.staging.clear, staged),
 	}
 }
 

@@ -10,8 +10,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-const ofTable = " where table_schema = coalesce(nullif(?, ''), database()) and table_name = ?"
-
 func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {
 	names := []string{setting.Schema.In(q.Settings), setting.Table.In(q.Settings)}
 	engines, err := c.Exec(ctx, "select engine from information_schema.tables join information_schema.engines using (engine)"+ofTable+" and transactions <> 'YES'", names...)
@@ -20,26 +18,48 @@ func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {
 	} else if err != nil || !upsert {
 		return err
 	}
-	parts, err := c.Exec(ctx, "select index_name, concat(coalesce(column_name, ''), coalesce(sub_part, '')) from information_schema.statistics"+ofTable+" and non_unique = 0", names...)
-	indexes, key := map[string][]string{}, slices.Sorted(slices.Values(dialect.KeyNames(q)))
-	for _, part := range parts {
-		indexes[part[0]] = append(indexes[part[0]], dialect.Quote(part[1]))
+	parts, err := c.Exec(ctx, uniqueParts, slices.Repeat(names, 2)...)
+	if err != nil {
+		return err
 	}
-	found, written := false, dialect.Names(q)
-	for name, columns := range indexes {
-		slices.Sort(columns)
-		if slices.Equal(columns, key) {
-			found = true
-		} else if slices.ContainsFunc(columns, func(c string) bool { return slices.Contains(written, c) }) && !covers(columns, key) {
+	return checkUniqueIndexes(q, parts)
+}
+
+// uniqueParts gives each part of a unique index: the index, the column if it is no expression, whether it has all of the column,
+// and whether a row that leaves the column out gets NULL or a new value there.
+const uniqueParts = `select index_name, coalesce(column_name, ''), sub_part is null, exists (
+		select 1 from information_schema.columns` + ofTable + ` and column_name = s.column_name and coalesce(generation_expression, '') = ''
+			and (coalesce(column_default, 'NULL') = 'NULL' or lower(column_default) regexp '(uuid|guid|nextval|rand)[a-z0-9_]*[(]'))
+	from information_schema.statistics s` + ofTable + ` and non_unique = 0`
+
+type uniqueIndex struct {
+	// parts counts them all, and ofKey those that are whole columns of the key.
+	parts, ofKey int
+	// isWritten is set if it has a column that is written, and isFresh if it has one that no two rows share by default.
+	isWritten, isFresh bool
+}
+
+// checkUniqueIndexes wants one on exactly the key, and none by which rows of two keys may clash, as the server's upsert takes any clash for a match.
+func checkUniqueIndexes(q *sqltext.Query, parts [][]string) error {
+	indexes, key, written := map[string]uniqueIndex{}, dialect.KeyNames(q), dialect.Names(q)
+	for _, part := range parts {
+		index, name := indexes[part[0]], dialect.Quote(part[1])
+		if index.parts++; part[2] == "1" && slices.Contains(key, name) {
+			index.ofKey++
+		}
+		index.isWritten, index.isFresh = index.isWritten || slices.Contains(written, name), index.isFresh || part[3] == "1"
+		indexes[part[0]] = index
+	}
+	found := false
+	for name, index := range indexes {
+		if index.ofKey == len(key) {
+			found = found || index.parts == len(key)
+		} else if index.isWritten || !index.isFresh {
 			return fmt.Errorf("it has the unique index %s besides the key, and the server's upsert would replace the row of another key by it", name)
 		}
 	}
-	if err == nil && !found {
+	if !found {
 		return fmt.Errorf("upsert needs a primary key or a unique index on exactly %s", strings.Join(q.Key, ", "))
 	}
-	return err
-}
-
-func covers(columns, key []string) bool {
-	return !slices.ContainsFunc(key, func(c string) bool { return !slices.Contains(columns, c) })
+	return nil
 }

@@ -4,18 +4,47 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	sqldriver "database/sql/driver"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
 )
 
+// session replaces each default of a server that would change what is read or written. Without autocommit, a reader would keep its first snapshot.
+// The modes make a value that does not fit an error, and keep a 0 from being taken for the next number. A scan may pause for as long as its joins take.
+const session = `set names utf8mb4, time_zone = '+00:00', autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',
+	sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, net_write_timeout = 86400`
+
+// connector runs its statements in each new session, as the pool replaces one that the server has closed.
+type connector struct {
+	sqldriver.Connector
+	statements []string
+}
+
+func (c *connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
+	opened, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, statement := range c.statements {
+		if _, err := opened.(sqldriver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
+			return nil, errors.Join(err, opened.Close())
+		}
+	}
+	return opened, nil
+}
+
 type conn struct {
+	connector *connector
 	db        *sql.DB
 	statement *sql.Stmt
 	keys      []byte
@@ -25,13 +54,15 @@ type conn struct {
 	inserts map[int]*sql.Stmt
 }
 
-func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
+func configOf(u url.URL) (*mysql.Config, error) {
 	secured, err := endpoint.TLS(&u, false)
 	if err != nil {
 		return nil, err
+	} else if u.Query().Has("strict") { // at which the driver would panic
+		return nil, setting.Misusef("the URL takes no strict; every session is strict")
 	}
-	// The rest of the query is the driver's own options.
-	config, err := mysql.ParseDSN("/?" + u.RawQuery)
+	// The rest of the query is the driver's own options. Unless they say otherwise, it asks the server for the size of a packet.
+	config, err := mysql.ParseDSN("/?maxAllowedPacket=0&" + u.RawQuery)
 	if err != nil {
 		return nil, err
 	}
@@ -43,16 +74,20 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 	} else if config.TLS != nil && !config.TLS.InsecureSkipVerify {
 		config.TLS.ServerName = u.Hostname()
 	}
-	if config.Params == nil {
-		config.Params = map[string]string{}
-	}
-	// A scan's reader may pause for as long as its joins take. A server's default limit on rows would cut a result short unseen.
-	config.Params["time_zone"], config.Params["net_write_timeout"], config.Params["sql_select_limit"] = "'+00:00'", "86400", "18446744073709551615"
-	connector, err := mysql.NewConnector(config)
+	return config, nil
+}
+
+func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
+	config, err := configOf(u)
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{db: sql.OpenDB(connector), inserts: map[int]*sql.Stmt{}}
+	plain, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{connector: &connector{plain, []string{session}}, inserts: map[int]*sql.Stmt{}}
+	c.db = sql.OpenDB(c.connector)
 	c.db.SetMaxOpenConns(1)
 	if err := c.db.PingContext(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -67,14 +102,31 @@ func (c *conn) Close() error {
 	return c.db.Close()
 }
 
+// querier is what the pool and a pinned session share.
+type querier interface {
+	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func (c *conn) querier() querier {
+	if c.pinned != nil {
+		return c.pinned
+	}
+	return c.db
+}
+
+// limitQueries has the server end a query soon after its client has given it up. Each make reads only its own comment.
+func (c *conn) limitQueries(ctx context.Context, timeout time.Duration) error {
+	limit := fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */", int(timeout.Seconds())+2)
+	c.connector.statements = []string{session, limit}
+	_, err := c.db.ExecContext(ctx, limit)
+	return err
+}
+
 // pin keeps one session for good. The pool would replace a lost one, and go on outside its transaction.
 func (c *conn) pin(ctx context.Context) (err error) {
-	if c.pinned != nil {
-		return nil
-	}
-	if c.pinned, err = c.db.Conn(ctx); err == nil {
-		// Otherwise a value that does not fit is cut with a warning, and a 0 is taken for the next number.
-		_, err = c.pinned.ExecContext(ctx, "set sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', autocommit = 1")
+	if c.pinned == nil {
+		c.pinned, err = c.db.Conn(ctx)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
@@ -10,13 +11,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
+// ofTable takes a schema, which may be empty, and a table. MariaDB opens every table unless a query on information_schema has them as constants.
+const ofTable = " where table_schema = coalesce(nullif(?, ''), database()) and table_name = ?"
+
 const describe = `select c.column_name, c.data_type, coalesce(c.character_set_name, ''), coalesce(c.collation_name, ''),
-	exists (select 1 from information_schema.statistics
-		where table_schema = c.table_schema and table_name = c.table_name and column_name = c.column_name and seq_in_index = 1),
-	(select min(table_type) like '%VIEW' from information_schema.tables where table_schema = c.table_schema and table_name = c.table_name),
-	c.column_type, c.is_nullable = 'NO' and c.extra not like '%auto_increment%'
-from information_schema.columns c
-where c.table_schema = coalesce(nullif(?, ''), database()) and c.table_name = ? order by c.ordinal_position`
+	exists (select 1 from information_schema.statistics` + ofTable + ` and column_name = c.column_name and seq_in_index = 1),
+	(select min(table_type) like '%VIEW' from information_schema.tables` + ofTable + `),
+	c.column_type, c.is_nullable = 'NO' and c.extra not like '%auto_increment%', coalesce(c.character_octet_length, 0), version()
+from information_schema.columns c` + ofTable + ` order by c.ordinal_position`
 
 var kinds = map[string]schema.Kind{
 	"tinyint": schema.Int8, "smallint": schema.Int16, "mediumint": schema.Int32, "int": schema.Int32, "bigint": schema.Int64,
@@ -28,17 +30,14 @@ var kinds = map[string]schema.Kind{
 var integerBits = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
 
 func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error) {
-	query := c.db.QueryContext
-	if c.pinned != nil {
-		query = c.pinned.QueryContext
-	}
-	result, err := query(ctx, describe, setting.Schema.In(settings), setting.Table.In(settings))
+	names := []any{setting.Schema.In(settings), setting.Table.In(settings)}
+	result, err := c.querier().QueryContext(ctx, describe, slices.Repeat(names, 3)...)
 	if err != nil {
 		return nil, false, err
 	}
 	for err == nil && result.Next() {
-		live := new(sqltext.Live)
-		err = result.Scan(&live.Name, &live.Type, &live.Charset, &live.Collation, &live.Indexed, &isView, &live.FullType, &live.NotNull)
+		live, mostBytes, version := new(sqltext.Live), int64(0), ""
+		err = result.Scan(&live.Name, &live.Type, &live.Charset, &live.Collation, &live.Indexed, &isView, &live.FullType, &live.NotNull, &mostBytes, &version)
 		switch live.Kind = kinds[live.Type]; {
 		case live.Kind != schema.Null:
 		case live.Collation != "":
@@ -47,6 +46,7 @@ func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns [
 			live.Kind = schema.Bytes
 		}
 		live.SetSizes(integerBits[live.Type], 0)
+		setLimits(live, mostBytes, version)
 		// Other binary collations ignore trailing spaces.
 		live.Bytewise = strings.HasSuffix(live.Collation, "_nopad_bin") || strings.HasSuffix(live.Collation, "_0900_bin")
 		live.Ordered = live.Bytewise

@@ -42,9 +42,15 @@ func Sink(table *schema.Table) flow.Sink { return sqlstore.NewSink(driver, table
 // Target returns a table that is updated.
 func Target(table *schema.Table) update.Target { return sqlstore.NewTarget(driver, table) }
 
-// transientErrors are too many connections, a shutdown, a lock's timeout, a deadlock,
-// a killed query or connection, and the network's.
-var transientErrors = []uint16{1040, 1203, 1053, 1205, 1213, 1317, 1927, 1152, 1158, 1159, 1160, 1161, 4031}
+var transientErrors = []uint16{
+	1040, 1041, 1135, 1203, 1226, // too many connections, or too few resources
+	1047, 1053, 3032, // a Galera node that is not ready, a shutdown, or offline mode
+	1205, 1213, // a lock's timeout, or a deadlock
+	1317, 1927, 3169, // a query or a session that was killed
+	1969, 3024, // a statement's timeout, in MariaDB and in MySQL
+	1412, 1615, // a table that was rebuilt meanwhile
+	1152, 1158, 1159, 1160, 1161, 4031, // the network's, and an idle connection's
+}
 
 func isTransient(err error) bool {
 	var refusal *mysql.MySQLError

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -18,17 +19,12 @@ import (
 
 func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (_ rawrows.Rows, err error) {
 	if c.statement == nil {
-		prepare := c.db.PrepareContext
-		if c.pinned != nil {
-			prepare = c.pinned.PrepareContext
-		} else if parameters != nil {
-			// A server goes on with a query that its client gave up. Each make reads only its own comment.
-			seconds := int(setting.Timeout.In(q.Settings).Seconds()) + 2
-			if _, err := c.db.ExecContext(ctx, fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */", seconds)); err != nil {
+		if c.pinned == nil && parameters != nil {
+			if err := c.limitQueries(ctx, setting.Timeout.In(q.Settings)); err != nil {
 				return nil, err
 			}
 		}
-		if c.statement, err = prepare(ctx, sqltext.MySQL.Text(q)); err != nil {
+		if c.statement, err = c.querier().PrepareContext(ctx, dialect.Text(q)); err != nil {
 			return nil, err
 		}
 	}
@@ -38,7 +34,9 @@ func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore
 		args = []any{string(c.keys)}
 	}
 	result, err := c.statement.QueryContext(ctx, args...)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "max_allowed_packet") {
+		return nil, fmt.Errorf("%w; the keys take %d bytes, so raise that, or lower max_keys or --batch-rows", err, len(c.keys))
+	} else if err != nil {
 		return nil, err
 	}
 	names, err := result.Columns()

@@ -3,8 +3,11 @@ package mysql
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/go-sql-driver/mysql"
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -17,27 +20,37 @@ var dialect = sqltext.MySQL
 // Write sends statements of a power of two rows, so that few are ever prepared.
 func (c *conn) Write(ctx context.Context, q *sqltext.Query, rows *sqlstore.Texts, upsert bool) error {
 	const mostParameters, mostRows = 65535, 1024
-	for from, count := 0, mostRows; from < rows.Len(); from += count * rows.Width {
+	for from, count := 0, mostRows; from < rows.Len(); {
 		for count > 1 && (from+count*rows.Width > rows.Len() || count*rows.Width > mostParameters) {
 			count /= 2
 		}
 		statement, err := c.insert(ctx, q, count, upsert)
-		if err != nil {
-			return err
+		if err == nil {
+			_, err = statement.ExecContext(ctx, arguments(q, rows, from, count)...)
 		}
-		args := make([]any, count*rows.Width)
-		for i := range args {
-			if text := rows.At(from + i); rows.IsNull(from + i) {
-				continue
-			} else if args[i] = text; q.Live[q.Columns[i%rows.Width].Name].Kind == schema.Bytes && text != "" {
-				args[i] = value.Raw(text)
-			}
-		}
-		if _, err := statement.ExecContext(ctx, args...); err != nil {
+		switch {
+		case err == nil:
+			from += count * rows.Width
+		case errors.Is(err, mysql.ErrPktTooLarge) && count > 1: // the driver has sent none of it
+			count /= 2
+		default:
 			return err
 		}
 	}
 	return nil
+}
+
+// arguments returns the values of count rows, from the value numbered from on.
+func arguments(q *sqltext.Query, rows *sqlstore.Texts, from, count int) []any {
+	args := make([]any, count*rows.Width)
+	for i := range args {
+		if text := rows.At(from + i); rows.IsNull(from + i) {
+			continue
+		} else if args[i] = text; q.Live[q.Columns[i%rows.Width].Name].Kind == schema.Bytes && text != "" {
+			args[i] = value.Raw(text)
+		}
+	}
+	return args
 }
 
 func (c *conn) insert(ctx context.Context, q *sqltext.Query, rows int, upsert bool) (_ *sql.Stmt, err error) {

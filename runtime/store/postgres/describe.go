@@ -2,31 +2,37 @@ package postgres
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// describe looks through a domain to its base type.
+// describe looks through domains to their base type. It reads a database's locale as JSON, as each version has other columns for it.
 const describe = `select a.attname, t.typname, t.typcategory, c.relkind in ('v', 'f'),
-	coalesce(nullif(o.collname, 'default'), d.datcollate), coalesce(o.collisdeterministic, true),
+	coalesce(nullif(o.collname, 'default'), locale.name, d.datcollate), coalesce(o.collisdeterministic, true),
 	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = a.attnum),
 	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = 0
 		and pg_get_indexdef(i.indexrelid, 1, true) like 'lower(%' and strpos(pg_get_indexdef(i.indexrelid, 1, true), a.attname) > 0),
 	exists (select from pg_index i join pg_class x on x.oid = i.indexrelid join pg_am m on m.oid = x.relam
 		where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = a.attnum and m.amname in ('gist', 'spgist')),
-	coalesce(nullif(o.collname, 'default'), d.datctype) in ('C', 'POSIX', 'ucs_basic'),
+	coalesce(nullif(o.collname, 'default'), locale.name, d.datctype) in ('C', 'POSIX', 'ucs_basic'),
 	o.collnamespace::regnamespace || '.' || quote_ident(nullif(o.collname, 'default')), case when t.typtype = 'e' then t.oid::regtype end,
 	(select 'pg_catalog.' || quote_ident(collname) from pg_collation where collname in ('C.utf8', 'C.UTF-8', 'pg_c_utf8', 'en_US.utf8')
 		and collnamespace = 'pg_catalog'::regnamespace and collencoding = d.encoding order by collname limit 1),
-	format_type(t.oid, greatest(a.atttypmod, declared.typtypmod)), a.attnotnull
+	format_type(t.oid, base.modifier), base.required
 from pg_class c
 	join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
-	join pg_type declared on declared.oid = a.atttypid
-	join pg_type t on t.oid = coalesce(nullif(declared.typbasetype, 0), declared.oid)
+	cross join lateral (with recursive chain(id, modifier, required) as (
+		select a.atttypid, a.atttypmod, a.attnotnull
+		union all
+		select typbasetype, greatest(modifier, typtypmod), required or typnotnull from chain join pg_type on oid = id and typtype = 'd'
+	) select * from chain) as base
+	join pg_type t on t.oid = base.id and t.typtype <> 'd'
 	left join pg_collation o on o.oid = a.attcollation
 	join pg_database d on d.datname = current_database()
+	cross join lateral (select coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale')) as locale(name)
 where c.oid = to_regclass($1) order by a.attnum`
 
 var kinds = map[string]schema.Kind{
@@ -39,6 +45,9 @@ var kinds = map[string]schema.Kind{
 var integerBits = map[string]int{"int2": 16, "int4": 32, "int8": 64}
 
 var categories = map[string]schema.Kind{"S": schema.String, "A": schema.List, "C": schema.Struct}
+
+// byCodePoint are the collations that sort UTF-8 as its bytes do.
+var byCodePoint = []string{"C", "POSIX", "C.UTF-8", "C.utf8", "ucs_basic", "pg_c_utf8", "pg_unicode_fast", "PG_UNICODE_FAST"}
 
 func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error) {
 	result := c.ExecParams(ctx, describe, [][]byte{[]byte(sqltext.Postgres.TableName(settings))}, nil, nil, nil).Read()
@@ -55,7 +64,7 @@ func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns [
 		live.FullType, live.NotNull = string(row[13]), is(14)
 		live.SetSizes(integerBits[live.Type], -1)
 		live.Bytewise = is(5) && live.Type != "bpchar" && live.Type != "citext"
-		live.Ordered = live.Bytewise && map[string]bool{"C": true, "POSIX": true, "C.UTF-8": true, "C.utf8": true, "ucs_basic": true}[live.Collation]
+		live.Ordered = live.Bytewise && slices.Contains(byCodePoint, live.Collation)
 		columns, isView = append(columns, live), is(3)
 	}
 	return columns, isView, result.Err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,7 +22,7 @@ import (
 
 var driver = &sqlstore.Driver{
 	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient, Binary: binaryReader,
-	FirstYear: -4712, LastYear: 294276, NoZeroByte: true, UndoesCreate: true,
+	FirstYear: -4712, LastYear: 294276, NoZeroByte: true, LongestName: 63, UndoesCreate: true,
 	LimitIdling: "set local idle_in_transaction_session_timeout = '%ds'",
 	TryLock:     "select pg_try_advisory_lock(hashtext(?), hashtext(coalesce(nullif(?, ''), current_schema())))::int",
 }
@@ -38,18 +39,22 @@ func Sink(table *schema.Table) flow.Sink { return sqlstore.NewSink(driver, table
 // Target returns a table that is updated.
 func Target(table *schema.Table) update.Target { return sqlstore.NewTarget(driver, table) }
 
+// transientCodes are the classes of connections, rollbacks, resources and operators' intervention,
+// a lock that is not free, and a transaction that idled or took too long.
+var transientCodes = []string{"08", "40", "53", "57", "55P03", "25P03", "25P04"}
+
 func isTransient(err error) bool {
 	var refusal *pgconn.PgError
 	if !errors.As(err, &refusal) {
 		return true
 	}
-	// The classes of connections, rollbacks, resources and operators' intervention, a lock that is not free, and a transaction that idled.
-	return len(refusal.Code) == 5 && slices.Contains([]string{"08", "40", "53", "57"}, refusal.Code[:2]) || refusal.Code == "55P03" || refusal.Code == "25P03"
+	return slices.ContainsFunc(transientCodes, func(start string) bool { return strings.HasPrefix(refusal.Code, start) })
 }
 
 // session fixes how values are spelled and keeps a scan's order. Compiling each request would take longer than running it.
 const session = `set timezone = 'UTC'; set datestyle = 'ISO'; set intervalstyle = 'iso_8601'; set extra_float_digits = 3;
-	set client_encoding = 'UTF8'; set synchronize_seqscans = off; set max_parallel_workers_per_gather = 0; set jit = off`
+	set client_encoding = 'UTF8'; set bytea_output = 'hex'; set array_nulls = on;
+	set synchronize_seqscans = off; set max_parallel_workers_per_gather = 0; set jit = off`
 
 type conn struct {
 	*pgconn.PgConn

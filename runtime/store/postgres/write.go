@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -47,13 +48,20 @@ var dialect = sqltext.Postgres
 // upsertFrom returns the statement that takes rows from a source with the table's columns.
 func upsertFrom(q *sqltext.Query, source string) string {
 	var assignments []string
-	for _, name := range dialect.Names(q) {
-		assignments = append(assignments, name+" = excluded."+name)
+	for i, name := range dialect.Names(q) {
+		// An integer of the key is the same already, and the server refuses to assign an identity.
+		if c := q.Columns[i]; !slices.Contains(q.Key, c.Name) || !schema.Of(q.Live[c.Name].Kind).IsInteger() {
+			assignments = append(assignments, name+" = excluded."+name)
+		}
+	}
+	action := "nothing"
+	if assignments != nil {
+		action = "update set " + strings.Join(assignments, ", ")
 	}
 	names, key := strings.Join(dialect.Names(q), ", "), strings.Join(dialect.KeyNames(q), ", ")
 	// The rows lie in the order in which they were copied.
-	return fmt.Sprintf("insert into %s (%s) overriding system value select distinct on (%s) %[2]s from %[4]s order by %[3]s, ctid desc on conflict (%[3]s) do update set %[5]s",
-		dialect.TableName(q.Settings), names, key, source, strings.Join(assignments, ", "))
+	return fmt.Sprintf("insert into %s (%s) overriding system value select distinct on (%s) %[2]s from %[4]s order by %[3]s, ctid desc on conflict (%[3]s) do %[5]s",
+		dialect.TableName(q.Settings), names, key, source, action)
 }
 
 func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 
@@ -26,12 +27,28 @@ type Driver struct {
 	// FirstYear and LastYear are those that its dates hold. NoNaN and NoZeroByte say what its floats and its text do not.
 	FirstYear, LastYear int
 	NoNaN, NoZeroByte   bool
+	// LongestName is the most bytes of a name, if the server cuts a longer one and does not refuse it.
+	LongestName int
 	// UndoesCreate is set if a transaction that makes a table can be rolled back.
 	UndoesCreate bool
 	// TryLock gives 1 if it took, for the session, the lock of a name within a schema that may be empty.
 	TryLock string
 	// LimitIdling, with a count of seconds, ends a session that is silent for so long in this transaction. AllowIdling undoes that, unless a commit does.
 	LimitIdling, AllowIdling string
+}
+
+// checkNames refuses a name that the server would cut, and so take for another.
+func (d *Driver) checkNames(table *schema.Table) error {
+	names := []string{setting.Schema.In(table.Settings), setting.Table.In(table.Settings)}
+	for _, c := range table.Columns {
+		names = append(names, c.Path()[0])
+	}
+	for _, name := range names {
+		if d.LongestName > 0 && len(name) > d.LongestName {
+			return fmt.Errorf("the name %s is over the server's limit of %d bytes", name, d.LongestName)
+		}
+	}
+	return nil
 }
 
 // Conn is a connection, in UTC.

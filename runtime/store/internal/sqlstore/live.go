@@ -86,7 +86,7 @@ func holding(live *sqltext.Live) schema.Type {
 		return schema.DecimalOf(live.Length+live.Zeros, live.Digits)
 	case t.Kind == schema.Decimal:
 		return schema.Of(schema.String)
-	case t.IsInteger() && (live.Type == "bit" || live.Unsigned):
+	case t.IsInteger() && live.Unsigned:
 		return schema.Of(schema.Uint64)
 	case t.IsTimestamp():
 		return schema.Type{Kind: t.Kind, Precision: 6}
@@ -125,6 +125,8 @@ func checkWritten(_ *schema.Table, c *schema.Column, live *sqltext.Live) error {
 			(live.Type != "_date" || declared.Element().Kind == schema.Date) || declared.Element().Kind == schema.String && strings.Contains(live.Type, "char")
 	case declared.Kind == schema.Struct && live.Kind == schema.Struct:
 		fits = false
+	case live.Kind == schema.Duration && strings.HasPrefix(live.FullType, "interval ") && !strings.Contains(live.FullType, "second"):
+		return fmt.Errorf("column %s is %s on the server, which cannot be written without losing its smaller units; make it a plain interval", c.Name, live.FullType)
 	}
 	if !fits {
 		return fmt.Errorf("column %s is %s on the server, which cannot be written from %s; declare it %s, or cast it", c.Name, live.Type, declared, nearest(live))

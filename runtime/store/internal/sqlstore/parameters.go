@@ -49,7 +49,7 @@ func (p *Parameters) set(driver *Driver, q *sqltext.Query, vectors []column.Vect
 				p.Texts[i].AppendNull()
 				continue
 			}
-			spelled, at := p.spell(driver, vectors[i], row, p.Types[i].Type, predicate.Operator)
+			spelled, at := p.spell(driver, vectors[i], row, p.Types[i].Type, q.Live[predicate.Column], predicate.Operator)
 			p.Texts[i].Append(spelled)
 			// Beyond the server's range, its nearest value gives the same answer to a comparison that includes it.
 			switch operator := predicate.Operator; {
@@ -80,8 +80,10 @@ func (p *Parameters) sortRows() {
 	})
 }
 
-func (p *Parameters) spell(driver *Driver, v column.Vector, row int, t schema.Type, operator string) (string, place) {
+func (p *Parameters) spell(driver *Driver, v column.Vector, row int, t schema.Type, live *sqltext.Live, operator string) (string, place) {
 	switch {
+	case t.Kind == schema.Duration && live.LongestTime > 0:
+		return p.spellDuration(v.(*column.Fixed[int64]).At(row), live.LongestTime)
 	case t.Kind == schema.Date:
 		return p.spellMoment(driver, value.Moment{Seconds: value.Midnight(v.(*column.Fixed[int32]).At(row))}, operator, "-01-02")
 	case t.IsTimestamp():
@@ -110,6 +112,17 @@ func (p *Parameters) spellFloat(driver *Driver, f float64) (string, place) {
 		f, at = math.MaxFloat64, above
 	}
 	p.scratch = value.AppendFloat(p.scratch[:0], f)
+	return value.View(p.scratch), at
+}
+
+func (p *Parameters) spellDuration(micros, longest int64) (string, place) {
+	at := held
+	if micros < -longest {
+		micros, at = -longest, below
+	} else if micros > longest {
+		micros, at = longest, above
+	}
+	p.scratch = value.AppendDuration(p.scratch[:0], micros)
 	return value.View(p.scratch), at
 }
 

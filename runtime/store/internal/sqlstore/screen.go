@@ -39,6 +39,8 @@ func (s *Sink) screenOf(first int) flow.Screen {
 func fits(spelled string, declared schema.Type, live *sqltext.Live) bool {
 	stored := schema.Of(live.Kind)
 	switch {
+	case live.Holds != nil && !live.Holds(spelled):
+		return false
 	case live.Kind == schema.String:
 		return live.Length <= 0 || len(spelled) <= live.Length || live.Type != "name" && utf8.RuneCountInString(spelled) <= live.Length
 	case live.Kind == schema.Bytes:

@@ -22,6 +22,8 @@ type Sink struct {
 	epoch   uint64 // of the last commit
 	// inTransaction is set from a commit's first write, and isFirst until the first commit.
 	inTransaction, isFirst bool
+	// excludes is set if the first commit must be the only one that creates or overwrites the table.
+	excludes bool
 }
 
 // NewSink returns a table that is written. The driver's connections are Writers.
@@ -85,7 +87,8 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 	if s.mode() == "upsert" && s.table.Key == nil {
 		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
 	}
-	if err = s.start(ctx, options); err == nil && (s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Share == nil) {
+	err = s.start(ctx, options)
+	if s.excludes = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Share == nil; err == nil && s.excludes {
 		err = s.exclude(ctx)
 	}
 	if err == nil {
@@ -107,8 +110,7 @@ func (s *Sink) begin(ctx context.Context) error {
 	}
 	err := endpoint.Retry(ctx, s.table, s.options.Warn, func(again bool) (err error) {
 		if again {
-			_ = s.conn.Close() // it has failed already
-			err = s.reconnect(ctx)
+			err = s.resume(ctx)
 		}
 		if err == nil {
 			_, err = s.exec(ctx, "begin")
@@ -122,6 +124,18 @@ func (s *Sink) begin(ctx context.Context) error {
 		err = s.limitIdling(ctx)
 	}
 	return err
+}
+
+// resume replaces a connection that was lost. Its lock went with it, so another job may have written meanwhile.
+func (s *Sink) resume(ctx context.Context) error {
+	_ = s.conn.Close() // it has failed already
+	if err := s.reconnect(ctx); err != nil || !s.excludes || !s.isFirst {
+		return err
+	}
+	if err := s.exclude(ctx); err != nil {
+		return err
+	}
+	return s.refuseRows(ctx)
 }
 
 func (s *Sink) write(ctx context.Context, texts *Texts) error {

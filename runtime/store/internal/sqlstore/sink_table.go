@@ -68,8 +68,16 @@ func (s *Sink) inspect(ctx context.Context) error {
 	if err == nil {
 		err = s.timed(ctx, func(ctx context.Context) error { return s.conn.Check(ctx, s.query, s.mode() == "upsert") })
 	}
-	if err != nil || s.mode() != "create" || s.epoch > 0 {
+	if err != nil {
 		return err
+	}
+	return s.refuseRows(ctx)
+}
+
+// refuseRows holds create to a table that is empty, or that only this checkpoint or group has written.
+func (s *Sink) refuseRows(ctx context.Context) error {
+	if s.mode() != "create" || s.epoch > 0 {
+		return nil
 	}
 	rows, err := s.exec(ctx, "select 1 from "+s.name()+" limit 1")
 	if rows != nil && s.options.Share != nil { // they are its own if the group has committed, even just now

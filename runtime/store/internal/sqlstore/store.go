@@ -45,6 +45,9 @@ func (s *Store) failure(err error) error {
 }
 
 func (s *Store) connect(ctx context.Context) (Conn, error) {
+	if err := s.driver.checkNames(s.table); err != nil {
+		return nil, err
+	}
 	conn, err := s.driver.Connect(ctx, *s.driver.URL.In(s.table.Settings))
 	if err != nil {
 		return nil, s.failure(fmt.Errorf("cannot connect: %w", err))

@@ -45,7 +45,10 @@ func (t *Target) Settings() []*setting.Setting {
 // Open implements update.Target.
 func (t *Target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (_ uint64, err error) {
 	t.plan, t.table, t.written = plan, t.read.table, nil
-	if err = t.start(ctx, options); err == nil {
+	if err = t.driver.checkNames(sqltext.Narrowed(t.table, plan.Updated.Columns)); err == nil {
+		err = t.start(ctx, options)
+	}
+	if err == nil {
 		err = t.inspect(ctx)
 	}
 	return t.epoch, endpoint.Writing(t.table, err)
@@ -155,7 +158,7 @@ func (t *Target) send(ctx context.Context, packed []byte, work *update.Work) err
 		if err == nil {
 			err = t.checkKey(ctx, statements.Count, texts.Len()/texts.Width)
 		}
-		for _, statement := range []string{statements.Apply, statements.Drop} {
+		for _, statement := range []string{statements.Apply, statements.Clear} {
 			if err == nil {
 				_, err = t.conn.Exec(ctx, statement)
 			}

@@ -29,17 +29,17 @@ func (s *speller) text(v column.Vector, row int, t schema.Type, live *sqltext.Li
 	case t.Kind == schema.UUID && live.Kind == schema.Bytes:
 		return value.View(v.(*column.Fixed[value.UUID]).Values[row][:]), true
 	case live.Kind == schema.List:
-		return s.arrayText(v.(column.ListVector), row, t.Element())
+		return s.arrayText(v.(column.ListVector), row, t.Element(), live)
 	case live.Kind == schema.String && t.Kind != schema.String:
 		return s.speller.Spell(v, row, t), true
 	}
-	spelled, at := s.spell(s.driver, v, row, t, "=")
+	spelled, at := s.spell(s.driver, v, row, t, live, "=")
 	return spelled, at == held
 }
 
 var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func (s *speller) arrayText(list column.ListVector, row int, element schema.Type) (string, bool) {
+func (s *speller) arrayText(list column.ListVector, row int, element schema.Type, live *sqltext.Live) (string, bool) {
 	s.array = append(s.array[:0], '{')
 	from, to := list.Span(row)
 	for at := from; at < to; at++ {
@@ -50,7 +50,7 @@ func (s *speller) arrayText(list column.ListVector, row int, element schema.Type
 			s.array = append(s.array, "NULL"...)
 			continue
 		}
-		spelled, place := s.spell(s.driver, list.Child(), at, element, "=")
+		spelled, place := s.spell(s.driver, list.Child(), at, element, live, "=")
 		if s.array = append(append(append(s.array, '"'), arrayEscapes.Replace(spelled)...), '"'); place != held {
 			return spelled, false
 		}

@@ -1,0 +1,136 @@
+package mysql
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// setLimits adds what a column's sizes do not say of the values that it keeps. Even a strict session changes some of the others unasked.
+func setLimits(live *sqltext.Live, mostBytes int64, version string) {
+	isMariaDB := strings.Contains(version, "MariaDB")
+	switch live.Type {
+	case "bit":
+		live.Unsigned = true
+		_, _ = fmt.Sscanf(live.FullType, "bit(%d)", &live.Bits) // without which the server checks the size
+	case "year": // it takes 26 for 2026
+		live.Holds = func(spelled string) bool {
+			year, _, _ := strings.Cut(spelled, ".")
+			return len(year) == 4 && year >= "1901" && year <= "2155"
+		}
+	case "time":
+		if live.LongestTime = (839*time.Hour - time.Second).Microseconds(); isMariaDB {
+			live.LongestTime += 999_999
+		}
+	case "timestamp":
+		end := "2038-01-19 03:14:08"
+		if isMariaDB && isAtLeast(version, 11, 5) {
+			end = "2106-02-07 06:28:16"
+		}
+		live.Holds = func(spelled string) bool { return spelled > "1970-01-01 00:00:00" && spelled < end }
+	case "binary": // it pads with zeros
+		live.Holds = func(spelled string) bool { return int64(len(spelled)) == mostBytes }
+	case "json": // MariaDB's is longtext
+		live.Holds = keepsNumbers
+	case "enum", "set":
+		live.Holds = holdsLabels(live)
+	default:
+		if live.Kind == schema.String || live.Kind == schema.Bytes {
+			live.Holds = holdsText(live, mostBytes)
+		}
+	}
+}
+
+func isAtLeast(version string, major, minor int) bool {
+	found := make([]int, 2)
+	_, err := fmt.Sscanf(version, "%d.%d", &found[0], &found[1])
+	return err == nil && slices.Compare(found, []int{major, minor}) >= 0
+}
+
+// lacks has, for the common character sets, the test of a character that is not in it.
+var lacks = map[string]func(rune) bool{
+	"ascii": func(r rune) bool { return r >= utf8.RuneSelf },
+	"latin1": func(r rune) bool {
+		return r > 0xFF && !strings.ContainsRune("€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ", r)
+	},
+	"utf8":    func(r rune) bool { return r > 0xFFFF },
+	"utf8mb3": func(r rune) bool { return r > 0xFFFF },
+}
+
+// holdsText tests the characters, and the bytes, by which text and blob columns are limited. No character set takes less than a byte for a character.
+func holdsText(live *sqltext.Live, mostBytes int64) func(string) bool {
+	isLacking, size := lacks[live.Charset], utf8.RuneCountInString
+	if live.Kind == schema.Bytes || strings.HasPrefix(live.Charset, "utf8") {
+		size = func(spelled string) int { return len(spelled) }
+	}
+	return func(spelled string) bool {
+		fits := mostBytes == 0 || int64(len(spelled)) <= mostBytes || int64(size(spelled)) <= mostBytes
+		return fits && (isLacking == nil || !strings.ContainsFunc(spelled, isLacking))
+	}
+}
+
+var (
+	quotedLabel  = regexp.MustCompile(`'((?:[^']|'')*)'`)
+	labelEscapes = strings.NewReplacer("''", "'", `\\`, `\`, `\n`, "\n", `\r`, "\r", `\0`, "\x00")
+)
+
+// holdsLabels takes only the labels of an enum or a set, as the server reads a number as a label's place.
+func holdsLabels(live *sqltext.Live) func(string) bool {
+	labels := map[string]bool{}
+	for _, match := range quotedLabel.FindAllStringSubmatch(live.FullType, -1) {
+		labels[labelEscapes.Replace(match[1])] = true
+	}
+	isUnknown := func(label string) bool {
+		// information_schema shows a character of four bytes as a question mark, or its label in hexadecimal.
+		return !labels[label] && !strings.ContainsFunc(label, lacks["utf8mb3"])
+	}
+	if live.Type == "enum" {
+		return func(spelled string) bool { return !isUnknown(spelled) }
+	}
+	return func(spelled string) bool {
+		return spelled == "" || !slices.ContainsFunc(strings.Split(spelled, ","), isUnknown)
+	}
+}
+
+// keepsNumbers reports whether every number of some JSON has all its digits as a 64-bit integer or a float, which is how MySQL keeps it.
+func keepsNumbers(document string) bool {
+	for i := 0; i < len(document); i++ {
+		if document[i] == '"' {
+			for i++; i < len(document) && document[i] != '"'; i++ {
+				if document[i] == '\\' {
+					i++
+				}
+			}
+		} else if document[i] == '-' || '0' <= document[i] && document[i] <= '9' {
+			size := len(document[i:]) - len(strings.TrimLeft(document[i:], "+-.0123456789eE"))
+			if !keepsNumber(document[i : i+size]) {
+				return false
+			}
+			i += size - 1
+		}
+	}
+	return true
+}
+
+func keepsNumber(number string) bool {
+	const digitsOfAnyFloat = 15
+	if len(number) <= digitsOfAnyFloat && !strings.ContainsAny(number, "eE") {
+		return true
+	}
+	_, notSigned := strconv.ParseInt(number, 10, 64)
+	_, notUnsigned := strconv.ParseUint(number, 10, 64)
+	f, err := strconv.ParseFloat(number, 64)
+	return notSigned == nil || notUnsigned == nil || err == nil && significantDigits(number) == significantDigits(strconv.FormatFloat(f, 'e', -1, 64))
+}
+
+func significantDigits(number string) string {
+	mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
+	return strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0")
+}
