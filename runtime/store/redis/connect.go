@@ -60,15 +60,17 @@ func newClient(ctx context.Context, option rueidis.ClientOption) (rueidis.Client
 	}
 }
 
+// passingRefusals start the errors of a server that is starting, busy, failing over, resharding or full.
+var passingRefusals = []string{"LOADING", "BUSY", "MASTERDOWN", "READONLY", "NOREPLICAS", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK", "max number of clients"}
+
 // failure returns err, which is transient unless it is a refusal by the server that will not pass.
 func (s *store) failure(err error) error {
 	transient := true
 	if refusal := new(rueidis.RedisError); errors.As(err, &refusal) {
-		code, _, _ := strings.Cut(refusal.Error(), " ")
-		if code == "WRONGTYPE" {
+		if strings.HasPrefix(refusal.Error(), "WRONGTYPE ") {
 			err = fmt.Errorf("%w; value: hash is for hashes, and value: json for strings", err)
 		}
-		transient = slices.Contains([]string{"LOADING", "BUSY", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "MOVED", "ASK"}, code)
+		transient = slices.ContainsFunc(passingRefusals, func(start string) bool { return strings.HasPrefix(refusal.Error(), start+" ") })
 	}
 	return endpoint.Failure(setting.RedisURL.In(s.table.Settings), err, transient)
 }

@@ -4,6 +4,9 @@ package redis
 import (
 	"context"
 	"slices"
+	"strings"
+
+	"github.com/redis/rueidis"
 
 	"github.com/lookupgen/lookupgen/internal/keytemplate"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -32,13 +35,19 @@ func (*store) Settings() []*setting.Setting {
 	return append([]*setting.Setting{setting.RedisURL.Setting, setting.Timeout.Setting}, setting.ServerLookup...)
 }
 
-// Check can only see that the server answers, as Redis has no schema.
-func (s *store) Check(ctx context.Context, _ flow.Options) (readers int, err error) {
+// Check can only see that the server answers and is up to date, as Redis has no schema.
+func (s *store) Check(ctx context.Context, options flow.Options) (readers int, err error) {
 	client, err := s.connect(ctx)
 	if err != nil {
 		return 0, err
 	}
-	client.Close()
+	defer client.Close()
+	// A user need not be allowed to ask. In a cluster any node would answer, and only primaries are read.
+	if client.Mode() != rueidis.ClientModeCluster {
+		if about, _ := client.Do(ctx, client.B().Info().Section("replication").Build()).ToString(); strings.Contains(about, "master_link_status:down") {
+			options.Warn("table %s: the server is a replica that is cut off from its primary, so keys may be old or missing", s.table.Name)
+		}
+	}
 	return setting.Connections.In(s.table.Settings), nil
 }
 

@@ -31,12 +31,14 @@ type sink struct {
 
 	staged disk.Spool[[][]string]
 	// pipeline is the commands that are still to be staged. Each has its key second.
-	pipeline [][]string
+	pipeline      [][]string
+	pipelineBytes int
 	// bytes counts those of the fields' values.
 	bytes int
 }
 
-const commandsInPipeline = 4096
+// A pipeline is held in memory, and must be answered within the timeout.
+const commandsInPipeline, bytesInPipeline = 4096, 2 << 20
 
 func (*sink) Settings() []*setting.Setting {
 	return []*setting.Setting{setting.RedisURL.Setting, setting.RedisWrite.Setting, setting.Timeout.Setting, setting.RetryFor.Setting}
@@ -80,11 +82,11 @@ func (s *sink) add(keys []column.Vector, columns []*schema.Column, values []colu
 			key = append(append(key, s.speller.Spell(keys[slices.Index(s.table.Key, name)], row, s.table.Column(name).Type)...), s.template.Texts[n+1]...)
 		}
 		if s.isJSON {
-			s.pipeline = append(s.pipeline, []string{"SET", value.View(key), text.RowJSON(stored, values, row)})
+			s.queue([]string{"SET", value.View(key), text.RowJSON(stored, values, row)})
 		} else {
 			s.addHash(value.View(key), stored, values, row)
 		}
-		if len(s.pipeline) >= commandsInPipeline {
+		if len(s.pipeline) >= commandsInPipeline || s.pipelineBytes >= bytesInPipeline {
 			err = s.stage()
 		}
 	}
@@ -104,14 +106,21 @@ func (s *sink) addHash(key string, columns []*schema.Column, values []column.Vec
 	}
 	for _, command := range [][]string{set, remove} {
 		if len(command) > 2 {
-			s.pipeline = append(s.pipeline, command)
+			s.queue(command)
 		}
+	}
+}
+
+func (s *sink) queue(command []string) {
+	s.pipeline = append(s.pipeline, command)
+	for _, word := range command {
+		s.pipelineBytes += len(word)
 	}
 }
 
 func (s *sink) stage() error {
 	err := s.staged.Put(s.pipeline)
-	s.pipeline = s.pipeline[:0]
+	s.pipeline, s.pipelineBytes = s.pipeline[:0], 0
 	return err
 }
 
@@ -158,5 +167,5 @@ func (s *sink) Close() {
 		s.client.Close()
 	}
 	s.staged.Close()
-	s.pipeline, s.bytes = nil, 0
+	s.pipeline, s.pipelineBytes, s.bytes = nil, 0, 0
 }
