@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -124,6 +125,9 @@ func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 	return keep, t.failed(errors.Join(err, iterator.Close()))
 }
 
+// largestBatch is well below the 4 GiB at which Pebble panics.
+const largestBatch = math.MaxInt32
+
 // rewrite adds the rows that have edits to a batch.
 func (t *target) rewrite(batch *pebble.Batch, seen *sighted, edits *flow.Edits, work *update.Work) error {
 	work.Encoded(t.plan.Names()...)
@@ -140,6 +144,9 @@ func (t *target) rewrite(batch *pebble.Batch, seen *sighted, edits *flow.Edits, 
 			}
 		}
 		work.Wrote(len(t.row))
+		if batch.Len()+len(seen.keys.At(at))+len(t.row) > largestBatch {
+			return errors.New("the rows that one batch of changes hits take over 2 GiB; lower --batch-rows")
+		}
 		if err := batch.Set(value.Raw(seen.keys.At(at)), t.row, nil); err != nil {
 			return err
 		}
