@@ -4,9 +4,9 @@ package postgres
 import (
 	"context"
 	"errors"
-	"io"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -16,13 +16,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
+	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
 var driver = &sqlstore.Driver{
 	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient, Binary: binaryReader,
-	FirstYear: -4712, LastYear: 294276, NoZeroByte: true, UndoesCreate: true,
+	FirstYear: -4712, LastYear: 294276, NoZeroByte: true, LongestName: 63, UndoesCreate: true,
 	LimitIdling: "set local idle_in_transaction_session_timeout = '%ds'",
 	TryLock:     "select pg_try_advisory_lock(hashtext(?), hashtext(coalesce(nullif(?, ''), current_schema())))::int",
 }
@@ -33,18 +33,28 @@ func Source(table *schema.Table) flow.Source { return sqlstore.New(driver, table
 // Lookup returns a table that is asked for keys.
 func Lookup(table *schema.Table) lookup.Store { return sqlstore.New(driver, table) }
 
+// Sink returns a table that is written.
+func Sink(table *schema.Table) flow.Sink { return sqlstore.NewSink(driver, table) }
+
+// Target returns a table that is updated.
+func Target(table *schema.Table) update.Target { return sqlstore.NewTarget(driver, table) }
+
+// transientCodes are the classes of connections, rollbacks, resources and operators' intervention,
+// a lock that is not free, and a transaction that idled or took too long.
+var transientCodes = []string{"08", "40", "53", "57", "55P03", "25P03", "25P04"}
+
 func isTransient(err error) bool {
 	var refusal *pgconn.PgError
 	if !errors.As(err, &refusal) {
 		return true
 	}
-	// The classes of connections, rollbacks, resources and operators' intervention, a lock that is not free, and a transaction that idled.
-	return len(refusal.Code) == 5 && slices.Contains([]string{"08", "40", "53", "57"}, refusal.Code[:2]) || refusal.Code == "55P03" || refusal.Code == "25P03"
+	return slices.ContainsFunc(transientCodes, func(start string) bool { return strings.HasPrefix(refusal.Code, start) })
 }
 
 // session fixes how values are spelled and keeps a scan's order. Compiling each request would take longer than running it.
 const session = `set timezone = 'UTC'; set datestyle = 'ISO'; set intervalstyle = 'iso_8601'; set extra_float_digits = 3;
-	set client_encoding = 'UTF8'; set synchronize_seqscans = off; set max_parallel_workers_per_gather = 0; set jit = off`
+	set client_encoding = 'UTF8'; set bytea_output = 'hex'; set array_nulls = on;
+	set synchronize_seqscans = off; set max_parallel_workers_per_gather = 0; set jit = off`
 
 type conn struct {
 	*pgconn.PgConn
@@ -79,43 +89,4 @@ func (c *conn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	return c.PgConn.Close(ctx)
-}
-
-const textFormat, binaryFormat = 0, 1
-
-// Query uses the unnamed statement, which poolers pass through; planning is little beside a batch of keys.
-func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (rawrows.Rows, error) {
-	if c.text == "" {
-		if c.text = sqltext.Postgres.Text(q); parameters != nil {
-			c.formats = []int16{textFormat}
-		}
-		for _, fetched := range q.Fetched() {
-			if c.formats = append(c.formats, textFormat); binaryReader(fetched, q.Live[fetched.Name]) != nil {
-				c.formats[len(c.formats)-1] = binaryFormat
-			}
-		}
-	}
-	if parameters != nil {
-		c.arrays = encodeArrays(c.arrays, parameters)
-	}
-	return rows{c.ExecParams(ctx, c.text, c.arrays, nil, []int16{binaryFormat}, c.formats)}, nil
-}
-
-type rows struct{ result *pgconn.ResultReader }
-
-func (r rows) Next() ([][]byte, error) {
-	if r.result.NextRow() {
-		return r.result.Values(), nil
-	}
-	if err := r.Close(); errors.Is(err, io.EOF) {
-		return nil, io.ErrUnexpectedEOF // a lost connection is not the end of the rows
-	} else if err != nil {
-		return nil, err
-	}
-	return nil, io.EOF
-}
-
-func (r rows) Close() error {
-	_, err := r.result.Close()
-	return err
 }

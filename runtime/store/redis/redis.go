@@ -3,7 +3,6 @@ package redis
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
 // Lookup returns a table that is asked for keys. It has a predicate for each column of its key.
@@ -37,13 +35,19 @@ func (*store) Settings() []*setting.Setting {
 	return append([]*setting.Setting{setting.RedisURL.Setting, setting.Timeout.Setting}, setting.ServerLookup...)
 }
 
-// Check can only see that the server answers, as Redis has no schema.
-func (s *store) Check(ctx context.Context, _ flow.Options) (readers int, err error) {
+// Check can only see that the server answers and is up to date, as Redis has no schema.
+func (s *store) Check(ctx context.Context, options flow.Options) (readers int, err error) {
 	client, err := s.connect(ctx)
 	if err != nil {
 		return 0, err
 	}
-	client.Close()
+	defer client.Close()
+	// A user need not be allowed to ask. In a cluster any node would answer, and only primaries are read.
+	if client.Mode() != rueidis.ClientModeCluster {
+		if about, _ := client.Do(ctx, client.B().Info().Section("replication").Build()).ToString(); strings.Contains(about, "master_link_status:down") {
+			options.Warn("table %s: the server is a replica that is cut off from its primary, so keys may be old or missing", s.table.Name)
+		}
+	}
 	return setting.Connections.In(s.table.Settings), nil
 }
 
@@ -56,63 +60,3 @@ func (s *store) NewReader(ctx context.Context) (lookup.Reader, error) {
 }
 
 func (*store) Close() error { return nil }
-
-func (s *store) connect(ctx context.Context) (rueidis.Client, error) {
-	u := *setting.RedisURL.In(s.table.Settings)
-	secured, err := endpoint.TLS(&u, u.Scheme == "rediss")
-	if err != nil {
-		return nil, err
-	}
-	option, err := rueidis.ParseURL(u.String())
-	var client rueidis.Client
-	if err == nil {
-		// The pool does the retrying, and a reader has one connection.
-		option.TLSConfig, option.DisableCache, option.DisableRetry, option.PipelineMultiplex = secured, true, true, -1
-		option.Dialer.Timeout, option.ConnWriteTimeout = setting.Timeout.In(s.table.Settings), setting.Timeout.In(s.table.Settings)
-		client, err = newClient(ctx, option)
-	}
-	if err == nil {
-		if err = client.Do(ctx, client.B().Ping().Build()).Error(); err != nil && !strings.HasPrefix(err.Error(), "NOPERM") {
-			client.Close()
-		} else {
-			return client, nil
-		}
-	}
-	return nil, s.failure(fmt.Errorf("cannot connect: %w", err), err)
-}
-
-// newClient ends with its context, which rueidis's handshake does not.
-func newClient(ctx context.Context, option rueidis.ClientOption) (rueidis.Client, error) {
-	var client rueidis.Client
-	done := make(chan error)
-	go func() {
-		var err error
-		client, err = rueidis.NewClient(option)
-		select {
-		case done <- err:
-		case <-ctx.Done():
-			if err == nil {
-				client.Close()
-			}
-		}
-	}()
-	select {
-	case err := <-done:
-		return client, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-// failure returns err, which is transient unless its cause is a refusal by the server that will not pass.
-func (s *store) failure(err, cause error) error {
-	transient := true
-	if refusal, isRefusal := rueidis.IsRedisErr(cause); isRefusal {
-		code, _, _ := strings.Cut(refusal.Error(), " ")
-		if code == "WRONGTYPE" {
-			err = fmt.Errorf("%w; value: hash is for hashes, and value: json for strings", err)
-		}
-		transient = slices.Contains([]string{"LOADING", "BUSY", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "MOVED", "ASK"}, code)
-	}
-	return endpoint.Failure(setting.RedisURL.In(s.table.Settings), err, transient)
-}

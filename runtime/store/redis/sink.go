@@ -31,12 +31,14 @@ type sink struct {
 
 	staged disk.Spool[[][]string]
 	// pipeline is the commands that are still to be staged. Each has its key second.
-	pipeline [][]string
+	pipeline      [][]string
+	pipelineBytes int
 	// bytes counts those of the fields' values.
 	bytes int
 }
 
-const commandsInPipeline = 4096
+// A pipeline is held in memory, and must be answered within the timeout.
+const commandsInPipeline, bytesInPipeline = 4096, 2 << 20
 
 func (*sink) Settings() []*setting.Setting {
 	return []*setting.Setting{setting.RedisURL.Setting, setting.RedisWrite.Setting, setting.Timeout.Setting, setting.RetryFor.Setting}
@@ -80,11 +82,11 @@ func (s *sink) add(keys []column.Vector, columns []*schema.Column, values []colu
 			key = append(append(key, s.speller.Spell(keys[slices.Index(s.table.Key, name)], row, s.table.Column(name).Type)...), s.template.Texts[n+1]...)
 		}
 		if s.isJSON {
-			s.pipeline = append(s.pipeline, []string{"SET", value.View(key), text.RowJSON(stored, values, row)})
+			s.queue([]string{"SET", value.View(key), text.RowJSON(stored, values, row)})
 		} else {
 			s.addHash(value.View(key), stored, values, row)
 		}
-		if len(s.pipeline) >= commandsInPipeline {
+		if len(s.pipeline) >= commandsInPipeline || s.pipelineBytes >= bytesInPipeline {
 			err = s.stage()
 		}
 	}
@@ -104,14 +106,21 @@ func (s *sink) addHash(key string, columns []*schema.Column, values []column.Vec
 	}
 	for _, command := range [][]string{set, remove} {
 		if len(command) > 2 {
-			s.pipeline = append(s.pipeline, command)
+			s.queue(command)
 		}
+	}
+}
+
+func (s *sink) queue(command []string) {
+	s.pipeline = append(s.pipeline, command)
+	for _, word := range command {
+		s.pipelineBytes += len(word)
 	}
 }
 
 func (s *sink) stage() error {
 	err := s.staged.Put(s.pipeline)
-	s.pipeline = s.pipeline[:0]
+	s.pipeline, s.pipelineBytes = s.pipeline[:0], 0
 	return err
 }
 
@@ -119,7 +128,7 @@ func (s *sink) Prepare(context.Context, uint64) error { return endpoint.Writing(
 
 func (s *sink) Commit(ctx context.Context) error {
 	err := s.staged.Drain(func(pipeline [][]string) error {
-		return endpoint.Retry(ctx, s.table, s.warn, func(again bool) error { return s.send(ctx, pipeline, again) })
+		return s.persist(ctx, func(ctx context.Context) error { return s.send(ctx, pipeline) })
 	})
 	if err != nil {
 		err = fmt.Errorf("%w\nOther rows may have been written; once this is mended, the job can be run again", err)
@@ -127,25 +136,30 @@ func (s *sink) Commit(ctx context.Context) error {
 	return endpoint.Writing(s.table, err)
 }
 
-func (s *sink) send(ctx context.Context, pipeline [][]string, afresh bool) error {
-	if afresh {
-		s.client.Close()
-		if err := s.reconnect(ctx); err != nil {
-			return err
+// persist runs a request within the timeout, and while it fails for a passing reason, again on a new connection.
+func (s *sink) persist(ctx context.Context, request func(context.Context) error) error {
+	return endpoint.Retry(ctx, s.table, s.warn, func(again bool) error {
+		if again {
+			s.client.Close()
+			if err := s.reconnect(ctx); err != nil {
+				return err
+			}
 		}
-	}
+		return endpoint.Timed(ctx, s.table, request)
+	})
+}
+
+func (s *sink) send(ctx context.Context, pipeline [][]string) error {
 	commands := make([]rueidis.Completed, len(pipeline))
 	for i, words := range pipeline {
 		commands[i] = s.client.B().Arbitrary(words[0]).Keys(words[1]).Args(words[2:]...).Build()
 	}
-	return endpoint.Timed(ctx, s.table, func(ctx context.Context) error {
-		for i, reply := range s.client.DoMulti(ctx, commands...) {
-			if err := reply.Error(); err != nil {
-				return s.failure(fmt.Errorf("the key %s: %w", value.Excerpt(pipeline[i][1]), err), err)
-			}
+	for i, reply := range s.client.DoMulti(ctx, commands...) {
+		if err := reply.Error(); err != nil {
+			return s.failure(fmt.Errorf("the key %s: %w", value.Excerpt(pipeline[i][1]), err))
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (s *sink) Close() {
@@ -153,5 +167,5 @@ func (s *sink) Close() {
 		s.client.Close()
 	}
 	s.staged.Close()
-	s.pipeline, s.bytes = nil, 0
+	s.pipeline, s.pipelineBytes, s.bytes = nil, 0, 0
 }

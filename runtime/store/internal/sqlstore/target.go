@@ -12,7 +12,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
@@ -46,7 +45,10 @@ func (t *Target) Settings() []*setting.Setting {
 // Open implements update.Target.
 func (t *Target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (_ uint64, err error) {
 	t.plan, t.table, t.written = plan, t.read.table, nil
-	if err = t.start(ctx, options); err == nil {
+	if err = t.driver.checkNames(sqltext.Narrowed(t.table, plan.Updated.Columns)); err == nil {
+		err = t.start(ctx, options)
+	}
+	if err == nil {
 		err = t.inspect(ctx)
 	}
 	return t.epoch, endpoint.Writing(t.table, err)
@@ -156,7 +158,7 @@ func (t *Target) send(ctx context.Context, packed []byte, work *update.Work) err
 		if err == nil {
 			err = t.checkKey(ctx, statements.Count, texts.Len()/texts.Width)
 		}
-		for _, statement := range []string{statements.Apply, statements.Drop} {
+		for _, statement := range []string{statements.Apply, statements.Clear} {
 			if err == nil {
 				_, err = t.conn.Exec(ctx, statement)
 			}
@@ -184,30 +186,4 @@ func (t *Target) Prepare(ctx context.Context, epoch uint64, _ *update.Work) erro
 func (t *Target) Close() {
 	t.spool.Close()
 	t.Sink.Close()
-}
-
-// timedReader gives each request the table's timeout, up to the end of its rows.
-type timedReader struct {
-	lookup.Reader
-	table *schema.Table
-}
-
-func (r *timedReader) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
-	ctx, cancel := context.WithTimeout(ctx, setting.Timeout.In(r.table.Settings))
-	found, err := r.Reader.Lookup(ctx, params, n)
-	if err != nil {
-		cancel()
-		return nil, err
-	}
-	return timedCursor{found, cancel}, nil
-}
-
-type timedCursor struct {
-	lookup.Cursor
-	cancel func()
-}
-
-func (c timedCursor) Close() error {
-	defer c.cancel()
-	return c.Cursor.Close()
 }
