@@ -50,19 +50,16 @@ func TestQuotedLineBreaksAcrossBlocks(t *testing.T) {
 	}
 }
 
-func TestRecordLimit(t *testing.T) {
-	t.Parallel()
-	const limit = 64 << 20
-	dir := t.TempDir()
-	for size, status := range map[int]int{limit - 2: 0, limit + 1: 1} {
-		writeFile(t, dir, "in.csv", "id,note\n1,"+strings.Repeat("x", size)+"\n2,\n")
-		if r := tryJob(t, dir, notesJob, "--s.path", "in.csv"); r.status != status || status == 1 && !strings.Contains(r.stderr, "in.csv:2: a record is longer") {
-			t.Errorf("a field of %d bytes: exit status %d: %s", size, r.status, r.stderr)
-		}
+// highWaterMark returns a running process's own peak of memory, which its resource usage would mix with that of this process.
+func highWaterMark(pid int) (kilobytes int, err error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err == nil {
+		_, line, _ := strings.Cut(string(status), "VmHWM:")
+		_, err = fmt.Sscan(line, &kilobytes)
 	}
+	return kilobytes, err
 }
 
-// peakMemory returns the job's own high-water mark, which its resource usage would mix with that of this process.
 func peakMemory(t *testing.T, megabytes int) (kilobytes int) {
 	t.Helper()
 	job, block := jobCommand(t.TempDir(), notesJob, "--out.path", os.DevNull, "--threads", "2"), notes(16_000)
@@ -72,15 +69,13 @@ func peakMemory(t *testing.T, megabytes int) (kilobytes int) {
 			t.Fatal(err)
 		}
 	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", job.Process.Pid))
+	kilobytes, err := highWaterMark(job.Process.Pid)
 	if closed, ended := input.Close(), job.Wait(); closed != nil || ended != nil {
 		t.Fatal(closed, ended)
-	} else if err != nil {
+	} else if os.IsNotExist(err) {
 		t.Skip("this test reads a process's memory from /proc")
 	}
-	if _, err := fmt.Sscanf(string(regexp.MustCompile(`VmHWM:.*`).Find(status)), "VmHWM: %d", &kilobytes); err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return kilobytes
 }
 

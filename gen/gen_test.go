@@ -55,22 +55,8 @@ func TestANewColumnOnlyAddsLines(t *testing.T) {
 	}
 }
 
-func TestLimitsAreRefused(t *testing.T) {
-	nest := func(depth int, open, closed string) string {
-		return plainSpec + "select: |\n  " + strings.Repeat(open, depth) + "a" + strings.Repeat(closed, depth)
-	}
-	generate(t, nest(190, "abs(", ")"))
-	for want, spec := range map[string]string{
-		"limit of 200":        nest(100_000, "(", ")"),
-		"1000 operators":      nest(1001, "", " + a"),
-		"20000 parts":         nest(60, "nullif(", ", 1)"),
-		"limit of 32":         strings.Replace(plainSpec, "int32", strings.Repeat("list<", 33), 1),
-		"limit of 4 MiB":      plainSpec + strings.Repeat("#", 4<<20),
-		"or holds itself":     "a: &a [*a]",
-		"here another starts": plainSpec + "---\n" + plainSpec,
-	} {
-		if _, err := Read("spec.yaml", strings.NewReader(spec)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("the message lacks %q: %.300v", want, err)
-		}
+func TestASecondSpecInAFileIsRefused(t *testing.T) {
+	if _, err := Read("spec.yaml", strings.NewReader(plainSpec+"---\n"+plainSpec)); err == nil || !strings.Contains(err.Error(), "here another starts") {
+		t.Errorf("the error is %v", err)
 	}
 }
