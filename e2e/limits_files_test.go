@@ -298,6 +298,7 @@ func TestLimitsOfWrittenValues(t *testing.T) {
 		most            int
 		budget
 	}{
+		{"avro", "limit of 256 MiB", 256<<20 - 5, budget{20, 3072}},
 		{"parquet", "limit of 1 GiB", 1<<30 - 4, budget{60, 8192}},
 		{"arrow", "limit of 2 GiB", 2<<30 - 1, budget{60, 12288}},
 	} {

@@ -111,6 +111,10 @@ var hugeExpressions = []hugeExpression{
 	{name: "calls", spell: levels("abs(", "a", ")"), most: 200, refusal: tooDeep, value: "7"},
 	{name: "nested case", spell: levels("case when b then ", "a", " end"), most: 200, refusal: tooDeep, value: "7"},
 	{name: "nested coalesce", spell: levels("coalesce(", "a", ", a)"), most: 200, refusal: tooDeep, value: "7"},
+	{name: "nested or", spell: levels("(not b or ", "b", ") = b"), most: 100, over: []int{201}, refusal: tooDeep, value: "true"},
+	{name: "or", spell: repeating("false", " or a = #", ""), most: 6666, over: []int{6667}, refusal: tooManyParts, value: "true", compilesSlowly: true},
+	{name: "case", spell: repeating("case a", " when # then #", " end"), most: 4999, refusal: tooManyParts, value: "7", compilesSlowly: true},
+	{name: "casts", spell: repeating("a", "::string::int32", ""), most: 499, over: []int{500, 50_000}, refusal: tooLong, value: "7", compilesSlowly: true},
 	{name: "chain", spell: repeating("a", " + a", ""), most: 999, over: []int{1001, 50_000}, refusal: tooLong, value: "7000"},
 	// Each level of these doubles the parts.
 	{name: "nested nullif", spell: levels("nullif(", "a", ", 1)"), most: 12, over: []int{13, 200}, refusal: tooManyParts, value: "7"},

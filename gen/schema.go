@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/store"
-	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
 // node is a part of a JSON Schema.

@@ -1,13 +1,10 @@
 package gen
 
 import (
-	"bytes"
 	"encoding/json"
-	"strconv"
 
 	"github.com/lookupgen/lookupgen/gen/internal/plan"
 	"github.com/lookupgen/lookupgen/gen/internal/spark"
-	"github.com/lookupgen/lookupgen/templates"
 )
 
 // ForSpark returns the job as it runs in Spark's tasks, and the Python module that starts it there. The receiver is of no use afterwards.
@@ -25,5 +22,5 @@ func (j *Job) ForSpark() (_ *Job, module []byte, err error) {
 	}
 	encoded, err := json.Marshal(manifest)
 	// Python reads these escapes as Go writes them.
-	return &adapted, bytes.Replace(templates.Spark, []byte(templates.SparkManifest), []byte(strconv.QuoteToASCII(string(encoded))), 1), err
+	return &adapted, spark.Module(encoded), err
 }

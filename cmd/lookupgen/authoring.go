@@ -7,9 +7,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/cmd/lookupgen/internal/build"
+	"github.com/lookupgen/lookupgen/cmd/lookupgen/internal/infer"
 	"github.com/lookupgen/lookupgen/gen"
-	"github.com/lookupgen/lookupgen/gen/build"
-	"github.com/lookupgen/lookupgen/gen/infer"
 )
 
 type initCommand struct {

@@ -11,8 +11,8 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/cmd/lookupgen/internal/build"
 	"github.com/lookupgen/lookupgen/gen"
-	"github.com/lookupgen/lookupgen/gen/build"
 )
 
 type buildCommand struct {

@@ -212,6 +212,9 @@ points[1].x
 case when ok then point else points[2] end
 counts['a']
 (big_u + b) // 7
+coalesce(big_u, b) // 7
+abs(-(big_u + b)) // 7
+(case when b > 0 then big_u else b end) // 7
 (big_u + b) / (big_u + 1000 * a)
 round(5000000000, tiny)
 g + 1e-10

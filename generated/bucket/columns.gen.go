@@ -6,11 +6,11 @@ import "github.com/lookupgen/lookupgen/runtime/column"
 
 // ordersColumns holds the columns of orders that the job uses.
 type ordersColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// SKU is sku string.
+	// SKU is the column sku: string.
 	SKU column.Bytes
-	// Quantity is quantity int32.
+	// Quantity is the column quantity: int32.
 	Quantity column.Fixed[int32]
 }
 
@@ -25,11 +25,11 @@ func (c *ordersColumns) Vectors() []column.Vector {
 
 // landedColumns holds the columns of landed that the job uses.
 type landedColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// SKU is sku string.
+	// SKU is the column sku: string.
 	SKU column.Bytes
-	// Quantity is quantity int32.
+	// Quantity is the column quantity: int32.
 	Quantity column.Fixed[int32]
 }
 

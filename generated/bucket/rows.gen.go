@@ -4,20 +4,20 @@ package bucket
 
 // Input is a row of orders, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// SKU is sku string.
+	// SKU is the column sku: string.
 	SKU *string `json:"sku"`
-	// Quantity is quantity int32.
+	// Quantity is the column quantity: int32.
 	Quantity *int32 `json:"quantity"`
 }
 
 // Output is a row of landed. Nil is NULL.
 type Output struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// SKU is sku string.
+	// SKU is the column sku: string.
 	SKU *string `json:"sku"`
-	// Quantity is quantity int32.
+	// Quantity is the column quantity: int32.
 	Quantity *int32 `json:"quantity"`
 }

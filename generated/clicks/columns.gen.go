@@ -6,13 +6,13 @@ import "github.com/lookupgen/lookupgen/runtime/column"
 
 // clicksColumns holds the columns of clicks that the job uses.
 type clicksColumns struct {
-	// At is at timestamptz(3) not null.
+	// At is the column at: timestamptz(3) not null.
 	At column.Fixed[int64]
-	// URL is url string not null.
+	// URL is the column url: string not null.
 	URL column.Bytes
-	// Agent is agent string.
+	// Agent is the column agent: string.
 	Agent column.Bytes
-	// Basket is basket list<struct<sku string, quantity int32>>.
+	// Basket is the column basket: list<struct<sku string, quantity int32>>.
 	Basket column.List[column.Struct[basketFields]]
 }
 
@@ -28,9 +28,9 @@ func (c *clicksColumns) Vectors() []column.Vector {
 
 // basketFields holds the fields of a struct.
 type basketFields struct {
-	// SKU is sku string.
+	// SKU is the field sku: string.
 	SKU column.Bytes
-	// Quantity is quantity int32.
+	// Quantity is the field quantity: int32.
 	Quantity column.Fixed[int32]
 }
 
@@ -44,7 +44,7 @@ func (c *basketFields) Vectors() []column.Vector {
 
 // robotsColumns holds the columns of robots that the job uses.
 type robotsColumns struct {
-	// Pattern is pattern string not null.
+	// Pattern is the column pattern: string not null.
 	Pattern column.Bytes
 }
 
@@ -57,15 +57,15 @@ func (c *robotsColumns) Vectors() []column.Vector {
 
 // visitsColumns holds the columns of visits that the job uses.
 type visitsColumns struct {
-	// At is at timestamptz(3) not null.
+	// At is the column at: timestamptz(3) not null.
 	At column.Fixed[int64]
-	// Agent is agent string.
+	// Agent is the column agent: string.
 	Agent column.Bytes
-	// Basket is basket list<struct<sku string, quantity int32>>.
+	// Basket is the column basket: list<struct<sku string, quantity int32>>.
 	Basket column.List[column.Struct[basketFields]]
-	// Page is page struct<host string, address string> not null.
+	// Page is the column page: struct<host string, address string> not null.
 	Page column.Struct[pageFields]
-	// FirstSKU is first_sku string.
+	// FirstSKU is the column first_sku: string.
 	FirstSKU column.Bytes
 }
 
@@ -82,9 +82,9 @@ func (c *visitsColumns) Vectors() []column.Vector {
 
 // pageFields holds the fields of a struct.
 type pageFields struct {
-	// Host is host string.
+	// Host is the field host: string.
 	Host column.Bytes
-	// Address is address string.
+	// Address is the field address: string.
 	Address column.Bytes
 }
 
@@ -96,13 +96,13 @@ func (c *pageFields) Vectors() []column.Vector {
 	}
 }
 
-// computedColumns holds the results of the expressions of select.
+// computedColumns holds the results of compute.
 type computedColumns struct {
-	// PageHost is page.host string.
+	// PageHost is the column page.host: string.
 	PageHost column.Bytes
-	// PageAddress is page.address string.
+	// PageAddress is the column page.address: string.
 	PageAddress column.Bytes
-	// FirstSKU is first_sku string.
+	// FirstSKU is the column first_sku: string.
 	FirstSKU column.Bytes
 }
 

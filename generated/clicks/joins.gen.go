@@ -9,18 +9,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// keysForRobots adds each row's key:
-//
-//	()
+// keysForRobots gives every row the same key, as nothing is equated.
 func (t *robotsColumns) keysForRobots(b *flow.Batch, keys *key.Batch) {
 	for range b.Len {
 		keys.Word(0)
 	}
 }
 
-// keysOfRobots adds each row's key:
-//
-//	()
+// keysOfRobots gives every row the same key, as nothing is equated.
 func (w *worker) keysOfRobots(keys *key.Batch) {
 	for range w.Len {
 		keys.Word(0)

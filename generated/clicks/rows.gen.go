@@ -6,50 +6,50 @@ import "time"
 
 // Input is a row of clicks, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// At is at timestamptz(3) not null.
+	// At is the column at: timestamptz(3) not null.
 	At time.Time `json:"at"`
-	// URL is url string not null.
+	// URL is the column url: string not null.
 	URL string `json:"url"`
-	// Agent is agent string.
+	// Agent is the column agent: string.
 	Agent *string `json:"agent"`
-	// Basket is basket list<struct<sku string, quantity int32>>.
+	// Basket is the column basket: list<struct<sku string, quantity int32>>.
 	Basket []*InputBasketElement `json:"basket"`
 }
 
 // InputBasketElement is a struct.
 type InputBasketElement struct {
-	// SKU is sku string.
+	// SKU is the column sku: string.
 	SKU *string `json:"sku"`
-	// Quantity is quantity int32.
+	// Quantity is the column quantity: int32.
 	Quantity *int32 `json:"quantity"`
 }
 
 // Output is a row of visits. Nil is NULL.
 type Output struct {
-	// At is at timestamptz(3) not null.
+	// At is the column at: timestamptz(3) not null.
 	At time.Time `json:"at"`
-	// Agent is agent string.
+	// Agent is the column agent: string.
 	Agent *string `json:"agent"`
-	// Basket is basket list<struct<sku string, quantity int32>>.
+	// Basket is the column basket: list<struct<sku string, quantity int32>>.
 	Basket []*OutputBasketElement `json:"basket"`
-	// Page is page struct<host string, address string> not null.
+	// Page is the column page: struct<host string, address string> not null.
 	Page OutputPage `json:"page"`
-	// FirstSKU is first_sku string.
+	// FirstSKU is the column first_sku: string.
 	FirstSKU *string `json:"first_sku"`
 }
 
 // OutputBasketElement is a struct.
 type OutputBasketElement struct {
-	// SKU is sku string.
+	// SKU is the column sku: string.
 	SKU *string `json:"sku"`
-	// Quantity is quantity int32.
+	// Quantity is the column quantity: int32.
 	Quantity *int32 `json:"quantity"`
 }
 
 // OutputPage is a struct.
 type OutputPage struct {
-	// Host is host string.
+	// Host is the column host: string.
 	Host *string `json:"host"`
-	// Address is address string.
+	// Address is the column address: string.
 	Address *string `json:"address"`
 }

@@ -20,7 +20,7 @@ func (w *worker) appendOutput(out *visitsColumns) {
 	out.Page.Extend(w.Len)
 }
 
-// compute evaluates the expressions of select.
+// compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
 		w.computed.PageHost.Append(w.selectPageHost(i))
@@ -61,11 +61,11 @@ func (w *worker) selectFirstSKU(i int) (string, bool) {
 //	basket[1]
 func (w *worker) selectFirstSKUElement(i int) (column.Ref[column.Struct[basketFields]], bool) {
 	if w.clicks.Basket.IsNull(i) {
-		return (column.Ref[column.Struct[basketFields]]{}), false
+		return column.Ref[column.Struct[basketFields]]{}, false
 	}
 	at, exists := w.clicks.Basket.Position(i, int64(1))
 	if !exists || w.clicks.Basket.Elems.IsNull(at) {
-		return (column.Ref[column.Struct[basketFields]]{}), false
+		return column.Ref[column.Struct[basketFields]]{}, false
 	}
 	return w.clicks.Basket.Elems.At(at), true
 }

@@ -6,11 +6,11 @@ import "github.com/lookupgen/lookupgen/runtime/column"
 
 // readingsColumns holds the columns of readings that the job uses.
 type readingsColumns struct {
-	// Sensor is sensor string not null.
+	// Sensor is the column sensor: string not null.
 	Sensor column.Bytes
-	// At is at timestamptz not null.
+	// At is the column at: timestamptz not null.
 	At column.Fixed[int64]
-	// Celsius is celsius float64.
+	// Celsius is the column celsius: float64.
 	Celsius column.Fixed[float64]
 }
 
@@ -25,13 +25,13 @@ func (c *readingsColumns) Vectors() []column.Vector {
 
 // landedColumns holds the columns of landed that the job uses.
 type landedColumns struct {
-	// Sensor is sensor string not null.
+	// Sensor is the column sensor: string not null.
 	Sensor column.Bytes
-	// At is at timestamptz not null.
+	// At is the column at: timestamptz not null.
 	At column.Fixed[int64]
-	// Celsius is celsius float64.
+	// Celsius is the column celsius: float64.
 	Celsius column.Fixed[float64]
-	// Day is day date not null.
+	// Day is the column day: date not null.
 	Day column.Fixed[int32]
 }
 
@@ -45,9 +45,9 @@ func (c *landedColumns) Vectors() []column.Vector {
 	}
 }
 
-// computedColumns holds the results of the expressions of select.
+// computedColumns holds the results of compute.
 type computedColumns struct {
-	// Day is day date.
+	// Day is the column day: date.
 	Day column.Fixed[int32]
 }
 

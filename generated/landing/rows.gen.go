@@ -6,22 +6,22 @@ import "time"
 
 // Input is a row of readings, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// Sensor is sensor string not null.
+	// Sensor is the column sensor: string not null.
 	Sensor string `json:"sensor"`
-	// At is at timestamptz not null.
+	// At is the column at: timestamptz not null.
 	At time.Time `json:"at"`
-	// Celsius is celsius float64.
+	// Celsius is the column celsius: float64.
 	Celsius *float64 `json:"celsius"`
 }
 
 // Output is a row of landed. Nil is NULL.
 type Output struct {
-	// Sensor is sensor string not null.
+	// Sensor is the column sensor: string not null.
 	Sensor string `json:"sensor"`
-	// At is at timestamptz not null.
+	// At is the column at: timestamptz not null.
 	At time.Time `json:"at"`
-	// Celsius is celsius float64.
+	// Celsius is the column celsius: float64.
 	Celsius *float64 `json:"celsius"`
-	// Day is day date not null.
+	// Day is the column day: date not null.
 	Day time.Time `json:"day"`
 }

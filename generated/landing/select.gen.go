@@ -12,7 +12,7 @@ func (w *worker) appendOutput(out *landedColumns) {
 	out.Day.AppendAll(&w.computed.Day)
 }
 
-// compute evaluates the expressions of select.
+// compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
 		w.computed.Day.Append(w.selectDay(i))

@@ -9,11 +9,11 @@ import (
 
 // listColumns holds the columns of list that the job uses.
 type listColumns struct {
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU column.Bytes
-	// Since is since date not null.
+	// Since is the column since: date not null.
 	Since column.Fixed[int32]
-	// Price is price decimal(9,2) not null.
+	// Price is the column price: decimal(9,2) not null.
 	Price column.Fixed[value.Decimal]
 }
 
@@ -28,11 +28,11 @@ func (c *listColumns) Vectors() []column.Vector {
 
 // pricesColumns holds the columns of prices that the job uses.
 type pricesColumns struct {
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU column.Bytes
-	// Since is since date not null.
+	// Since is the column since: date not null.
 	Since column.Fixed[int32]
-	// Price is price decimal(9,2) not null.
+	// Price is the column price: decimal(9,2) not null.
 	Price column.Fixed[value.Decimal]
 }
 

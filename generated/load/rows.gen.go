@@ -9,20 +9,20 @@ import (
 
 // Input is a row of list, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU string `json:"sku"`
-	// Since is since date not null.
+	// Since is the column since: date not null.
 	Since time.Time `json:"since"`
-	// Price is price decimal(9,2) not null.
+	// Price is the column price: decimal(9,2) not null.
 	Price json.Number `json:"price"`
 }
 
 // Output is a row of prices. Nil is NULL.
 type Output struct {
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU string `json:"sku"`
-	// Since is since date not null.
+	// Since is the column since: date not null.
 	Since time.Time `json:"since"`
-	// Price is price decimal(9,2) not null.
+	// Price is the column price: decimal(9,2) not null.
 	Price json.Number `json:"price"`
 }

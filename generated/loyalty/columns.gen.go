@@ -6,9 +6,9 @@ import "github.com/lookupgen/lookupgen/runtime/column"
 
 // ordersColumns holds the columns of orders that the job uses.
 type ordersColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Customer is customer int32.
+	// Customer is the column customer: int32.
 	Customer column.Fixed[int32]
 }
 
@@ -22,11 +22,11 @@ func (c *ordersColumns) Vectors() []column.Vector {
 
 // membersColumns holds the columns of members that the job uses.
 type membersColumns struct {
-	// Customer is customer int32 not null.
+	// Customer is the column customer: int32 not null.
 	Customer column.Fixed[int32]
-	// Tier is tier string not null.
+	// Tier is the column tier: string not null.
 	Tier column.Bytes
-	// Card is card string.
+	// Card is the column card: string.
 	Card column.Bytes
 }
 
@@ -41,13 +41,13 @@ func (c *membersColumns) Vectors() []column.Vector {
 
 // rankedColumns holds the columns of ranked that the job uses.
 type rankedColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Customer is customer int32.
+	// Customer is the column customer: int32.
 	Customer column.Fixed[int32]
-	// Tier is tier string not null.
+	// Tier is the column tier: string not null.
 	Tier column.Bytes
-	// Card is card string.
+	// Card is the column card: string.
 	Card column.Bytes
 }
 
@@ -74,11 +74,11 @@ func (c *membersParams) Vectors() []column.Vector {
 	}
 }
 
-// computedColumns holds the results of the expressions of select.
+// computedColumns holds the results of compute.
 type computedColumns struct {
-	// Tier is tier string.
+	// Tier is the column tier: string.
 	Tier column.Bytes
-	// Card is card string.
+	// Card is the column card: string.
 	Card column.Bytes
 }
 

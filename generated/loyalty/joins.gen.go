@@ -6,7 +6,7 @@ import "github.com/lookupgen/lookupgen/runtime/key"
 
 // keysOfMembers adds each row's key:
 //
-//	(orders.customer)
+//	orders.customer
 func (w *worker) keysOfMembers(keys *key.Batch) {
 	for i := range w.Len {
 		if w.orders.Customer.IsNull(i) {
@@ -20,18 +20,8 @@ func (w *worker) keysOfMembers(keys *key.Batch) {
 // askMembers appends the keys of these rows to the request.
 func (w *worker) askMembers(rows []int32) {
 	for _, row := range rows {
-		w.membersRequest.Customer.Put(w.askMembersCustomer(int(row)))
+		w.membersRequest.Customer.Put(w.orders.Customer.At(int(row)), !w.orders.Customer.IsNull(int(row)))
 	}
-}
-
-// askMembersCustomer computes
-//
-//	orders.customer
-func (w *worker) askMembersCustomer(i int) (int32, bool) {
-	if w.orders.Customer.IsNull(i) {
-		return 0, false
-	}
-	return w.orders.Customer.At(i), true
 }
 
 // gatherMembers gives each row of the batch its columns of members.

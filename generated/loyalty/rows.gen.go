@@ -6,15 +6,15 @@ import "context"
 
 // MembersKey is what members is asked for.
 type MembersKey struct {
-	// Customer is customer int32 not null.
+	// Customer is the column customer: int32 not null.
 	Customer int32 `json:"customer"`
 }
 
 // MembersRow is the other columns of members that the job uses. Nil is NULL.
 type MembersRow struct {
-	// Tier is tier string not null.
+	// Tier is the column tier: string not null.
 	Tier string `json:"tier"`
-	// Card is card string.
+	// Card is the column card: string.
 	Card *string `json:"card"`
 }
 
@@ -28,20 +28,20 @@ type MembersReader interface {
 
 // Input is a row of orders, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// Customer is customer int32.
+	// Customer is the column customer: int32.
 	Customer *int32 `json:"customer"`
 }
 
 // Output is a row of ranked. Nil is NULL.
 type Output struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// Customer is customer int32.
+	// Customer is the column customer: int32.
 	Customer *int32 `json:"customer"`
-	// Tier is tier string not null.
+	// Tier is the column tier: string not null.
 	Tier string `json:"tier"`
-	// Card is card string.
+	// Card is the column card: string.
 	Card *string `json:"card"`
 }

@@ -10,7 +10,7 @@ func (w *worker) appendOutput(out *rankedColumns) {
 	out.Card.AppendAll(&w.computed.Card)
 }
 
-// compute evaluates the expressions of select.
+// compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
 		w.computed.Tier.Append(w.selectTier(i))

@@ -9,15 +9,15 @@ import (
 
 // ordersColumns holds the columns of orders that the job uses.
 type ordersColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Placed is placed timestamptz not null.
+	// Placed is the column placed: timestamptz not null.
 	Placed column.Fixed[int64]
-	// Customer is customer int32.
+	// Customer is the column customer: int32.
 	Customer column.Fixed[int32]
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU column.Bytes
-	// Quantity is quantity int32 not null.
+	// Quantity is the column quantity: int32 not null.
 	Quantity column.Fixed[int32]
 }
 
@@ -34,11 +34,11 @@ func (c *ordersColumns) Vectors() []column.Vector {
 
 // customersColumns holds the columns of customers that the job uses.
 type customersColumns struct {
-	// ID is id int32 not null.
+	// ID is the column id: int32 not null.
 	ID column.Fixed[int32]
-	// Name is name string.
+	// Name is the column name: string.
 	Name column.Bytes
-	// Country is country string.
+	// Country is the column country: string.
 	Country column.Bytes
 }
 
@@ -53,11 +53,11 @@ func (c *customersColumns) Vectors() []column.Vector {
 
 // productsColumns holds the columns of products that the job uses.
 type productsColumns struct {
-	// SKU is sku string collate nocase not null.
+	// SKU is the column sku: string collate nocase not null.
 	SKU column.Bytes
-	// Title is title string not null.
+	// Title is the column title: string not null.
 	Title column.Bytes
-	// Price is price decimal(9,2) not null.
+	// Price is the column price: decimal(9,2) not null.
 	Price column.Fixed[value.Decimal]
 }
 
@@ -72,17 +72,17 @@ func (c *productsColumns) Vectors() []column.Vector {
 
 // enrichedColumns holds the columns of enriched that the job uses.
 type enrichedColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Day is day date not null.
+	// Day is the column day: date not null.
 	Day column.Fixed[int32]
-	// Customer is customer string not null.
+	// Customer is the column customer: string not null.
 	Customer column.Bytes
-	// Country is country string.
+	// Country is the column country: string.
 	Country column.Bytes
-	// Title is title string not null.
+	// Title is the column title: string not null.
 	Title column.Bytes
-	// Total is total decimal(19,2) not null.
+	// Total is the column total: decimal(19,2) not null.
 	Total column.Fixed[value.Decimal]
 }
 
@@ -98,13 +98,13 @@ func (c *enrichedColumns) Vectors() []column.Vector {
 	}
 }
 
-// computedColumns holds the results of the expressions of select.
+// computedColumns holds the results of compute.
 type computedColumns struct {
-	// Day is day date.
+	// Day is the column day: date.
 	Day column.Fixed[int32]
-	// Customer is customer string.
+	// Customer is the column customer: string.
 	Customer column.Bytes
-	// Total is total decimal(19,2).
+	// Total is the column total: decimal(19,2).
 	Total column.Fixed[value.Decimal]
 }
 

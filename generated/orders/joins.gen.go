@@ -10,7 +10,7 @@ import (
 
 // keys adds each row's key:
 //
-//	(customers.id)
+//	customers.id
 func (t *customersColumns) keys(b *flow.Batch, keys *key.Batch) {
 	for j := range b.Len {
 		keys.Word(key.IntWord(t.ID.At(j)))
@@ -19,24 +19,19 @@ func (t *customersColumns) keys(b *flow.Batch, keys *key.Batch) {
 
 // keys adds each row's key:
 //
-//	(products.sku)
+//	products.sku
 func (t *productsColumns) keys(b *flow.Batch, keys *key.Batch) {
 	for j := range b.Len {
-		t.keysRow(b, j, keys)
-		b.Check(j, "(products.sku)")
+		k := keys.Begin()
+		k = key.AppendString(k, value.Lower(&b.Eval, t.SKU.At(j)))
+		keys.End(k)
+		b.Check(j, "products.sku")
 	}
-}
-
-// keysRow adds one row's key.
-func (t *productsColumns) keysRow(b *flow.Batch, j int, keys *key.Batch) {
-	k := keys.Begin()
-	k = key.AppendString(k, value.Lower(&b.Eval, t.SKU.At(j)))
-	keys.End(k)
 }
 
 // keysOfCustomers adds each row's key:
 //
-//	(orders.customer)
+//	orders.customer
 func (w *worker) keysOfCustomers(keys *key.Batch) {
 	for i := range w.Len {
 		if w.orders.Customer.IsNull(i) {
@@ -55,19 +50,14 @@ func (w *worker) gatherCustomers(t *customersColumns, rows []int32) {
 
 // keysOfProducts adds each row's key:
 //
-//	(orders.sku)
+//	orders.sku
 func (w *worker) keysOfProducts(keys *key.Batch) {
 	for i := range w.Len {
-		w.keysOfProductsRow(i, keys)
-		w.Check(i, "(orders.sku)")
+		k := keys.Begin()
+		k = key.AppendString(k, value.Lower(&w.Eval, w.orders.SKU.At(i)))
+		keys.End(k)
+		w.Check(i, "orders.sku")
 	}
-}
-
-// keysOfProductsRow adds one row's key.
-func (w *worker) keysOfProductsRow(i int, keys *key.Batch) {
-	k := keys.Begin()
-	k = key.AppendString(k, value.Lower(&w.Eval, w.orders.SKU.At(i)))
-	keys.End(k)
 }
 
 // gatherProducts gives each row of the batch its columns of products.

@@ -9,30 +9,30 @@ import (
 
 // Input is a row of orders, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// Placed is placed timestamptz not null.
+	// Placed is the column placed: timestamptz not null.
 	Placed time.Time `json:"placed"`
-	// Customer is customer int32.
+	// Customer is the column customer: int32.
 	Customer *int32 `json:"customer"`
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU string `json:"sku"`
-	// Quantity is quantity int32 not null.
+	// Quantity is the column quantity: int32 not null.
 	Quantity int32 `json:"quantity"`
 }
 
 // Output is a row of enriched. Nil is NULL.
 type Output struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// Day is day date not null.
+	// Day is the column day: date not null.
 	Day time.Time `json:"day"`
-	// Customer is customer string not null.
+	// Customer is the column customer: string not null.
 	Customer string `json:"customer"`
-	// Country is country string.
+	// Country is the column country: string.
 	Country *string `json:"country"`
-	// Title is title string not null.
+	// Title is the column title: string not null.
 	Title string `json:"title"`
-	// Total is total decimal(19,2) not null.
+	// Total is the column total: decimal(19,2) not null.
 	Total json.Number `json:"total"`
 }

@@ -14,7 +14,7 @@ func (w *worker) appendOutput(out *enrichedColumns) {
 	out.Total.AppendAll(&w.computed.Total)
 }
 
-// compute evaluates the expressions of select.
+// compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
 		w.computed.Day.Append(w.selectDay(i))

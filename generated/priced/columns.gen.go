@@ -9,11 +9,11 @@ import (
 
 // ordersColumns holds the columns of orders that the job uses.
 type ordersColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Placed is placed timestamptz not null.
+	// Placed is the column placed: timestamptz not null.
 	Placed column.Fixed[int64]
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU column.Bytes
 }
 
@@ -28,9 +28,9 @@ func (c *ordersColumns) Vectors() []column.Vector {
 
 // pricesColumns holds the columns of prices that the job uses.
 type pricesColumns struct {
-	// Since is since date not null.
+	// Since is the column since: date not null.
 	Since column.Fixed[int32]
-	// Price is price decimal(9,2) not null.
+	// Price is the column price: decimal(9,2) not null.
 	Price column.Fixed[value.Decimal]
 }
 
@@ -44,13 +44,13 @@ func (c *pricesColumns) Vectors() []column.Vector {
 
 // pricedColumns holds the columns of priced that the job uses.
 type pricedColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU column.Bytes
-	// Since is since date.
+	// Since is the column since: date.
 	Since column.Fixed[int32]
-	// Price is price decimal(9,2).
+	// Price is the column price: decimal(9,2).
 	Price column.Fixed[value.Decimal]
 }
 

@@ -10,20 +10,15 @@ import (
 
 // keysOfPrices adds each row's key:
 //
-//	(upper(orders.sku), cast(orders.placed as date))
+//	upper(orders.sku), cast(orders.placed as date)
 func (w *worker) keysOfPrices(keys *key.Batch) {
 	for i := range w.Len {
-		w.keysOfPricesRow(i, keys)
-		w.Check(i, "(upper(orders.sku), cast(orders.placed as date))")
+		k := keys.Begin()
+		k = key.AppendString(k, value.Upper(&w.Eval, w.orders.SKU.At(i)))
+		k = key.AppendInt(k, value.DateOf(&w.Eval, w.orders.Placed.At(i), 6))
+		keys.End(k)
+		w.Check(i, "upper(orders.sku), cast(orders.placed as date)")
 	}
-}
-
-// keysOfPricesRow adds one row's key.
-func (w *worker) keysOfPricesRow(i int, keys *key.Batch) {
-	k := keys.Begin()
-	k = key.AppendString(k, value.Upper(&w.Eval, w.orders.SKU.At(i)))
-	k = key.AppendInt(k, value.DateOf(&w.Eval, w.orders.Placed.At(i), 6))
-	keys.End(k)
 }
 
 // askPrices appends the keys of these rows to the request.
@@ -57,8 +52,7 @@ func (w *worker) matchPrices(t *pricesColumns, m *lookup.Matches) {
 	for m.Next() {
 		rank := m.Rank()
 		rank = key.Descend(key.AppendInt(rank, t.Since.At(m.Candidate)), len(rank))
-		// Ties fall to the columns read.
-		rank = key.AppendInt(rank, t.Since.At(m.Candidate))
+		// Ties fall to the other columns read.
 		rank = key.AppendDecimal(rank, t.Price.At(m.Candidate))
 		m.Offer(rank)
 	}

@@ -9,22 +9,22 @@ import (
 
 // Input is a row of orders, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// Placed is placed timestamptz not null.
+	// Placed is the column placed: timestamptz not null.
 	Placed time.Time `json:"placed"`
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU string `json:"sku"`
 }
 
 // Output is a row of priced. Nil is NULL.
 type Output struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// SKU is sku string not null.
+	// SKU is the column sku: string not null.
 	SKU string `json:"sku"`
-	// Since is since date.
+	// Since is the column since: date.
 	Since *time.Time `json:"since"`
-	// Price is price decimal(9,2).
+	// Price is the column price: decimal(9,2).
 	Price *json.Number `json:"price"`
 }

@@ -9,13 +9,13 @@ import (
 
 // paymentsColumns holds the columns of payments that the job uses.
 type paymentsColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Currency is currency string not null.
+	// Currency is the column currency: string not null.
 	Currency column.Bytes
-	// Amount is amount decimal(9,2) not null.
+	// Amount is the column amount: decimal(9,2) not null.
 	Amount column.Fixed[value.Decimal]
-	// At is at timestamptz not null.
+	// At is the column at: timestamptz not null.
 	At column.Fixed[int64]
 }
 
@@ -31,11 +31,11 @@ func (c *paymentsColumns) Vectors() []column.Vector {
 
 // ratesColumns holds the columns of rates that the job uses.
 type ratesColumns struct {
-	// Currency is currency string not null.
+	// Currency is the column currency: string not null.
 	Currency column.Bytes
-	// Euros is euros decimal(9,4).
+	// Euros is the column euros: decimal(9,4).
 	Euros column.Fixed[value.Decimal]
-	// Since is since timestamptz.
+	// Since is the column since: timestamptz.
 	Since column.Fixed[int64]
 	// Change is what the row does to the table.
 	Change column.Bytes
@@ -53,15 +53,15 @@ func (c *ratesColumns) Vectors() []column.Vector {
 
 // convertedColumns holds the columns of converted that the job uses.
 type convertedColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Currency is currency string not null.
+	// Currency is the column currency: string not null.
 	Currency column.Bytes
-	// Amount is amount decimal(9,2) not null.
+	// Amount is the column amount: decimal(9,2) not null.
 	Amount column.Fixed[value.Decimal]
-	// At is at timestamptz not null.
+	// At is the column at: timestamptz not null.
 	At column.Fixed[int64]
-	// Euros is euros decimal(18,2).
+	// Euros is the column euros: decimal(18,2).
 	Euros column.Fixed[value.Decimal]
 }
 
@@ -76,9 +76,9 @@ func (c *convertedColumns) Vectors() []column.Vector {
 	}
 }
 
-// computedColumns holds the results of the expressions of select.
+// computedColumns holds the results of compute.
 type computedColumns struct {
-	// Euros is euros decimal(18,2).
+	// Euros is the column euros: decimal(18,2).
 	Euros column.Fixed[value.Decimal]
 }
 

@@ -10,7 +10,7 @@ import (
 
 // keys adds each row's key:
 //
-//	(rates.currency)
+//	rates.currency
 func (t *ratesColumns) keys(b *flow.Batch, keys *key.Batch) {
 	for j := range b.Len {
 		k := keys.Begin()
@@ -21,7 +21,7 @@ func (t *ratesColumns) keys(b *flow.Batch, keys *key.Batch) {
 
 // keysOfRates adds each row's key:
 //
-//	(payments.currency)
+//	payments.currency
 func (w *worker) keysOfRates(keys *key.Batch) {
 	keys.Strings(&w.payments.Currency)
 }
@@ -29,15 +29,8 @@ func (w *worker) keysOfRates(keys *key.Batch) {
 // timesOfRates appends the time as of which each row meets rates.
 func (w *worker) timesOfRates(times *column.Fixed[int64]) {
 	for i := range w.Len {
-		times.Append(w.timeOfRates(i))
+		times.Append(w.payments.At.At(i))
 	}
-}
-
-// timeOfRates computes
-//
-//	payments.at
-func (w *worker) timeOfRates(i int) int64 {
-	return w.payments.At.At(i)
 }
 
 // gatherRates gives each row of the batch its columns of rates.

@@ -9,13 +9,13 @@ import (
 
 // tripsColumns holds the columns of trips that the job uses.
 type tripsColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// City is city string.
+	// City is the column city: string.
 	City column.Bytes
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip column.Fixed[value.Decimal]
-	// Corrected is corrected bool.
+	// Corrected is the column corrected: bool.
 	Corrected column.Fixed[bool]
 	// CorrectedAbsent is true where the store lacks corrected.
 	CorrectedAbsent column.Fixed[bool]
@@ -34,13 +34,13 @@ func (c *tripsColumns) Vectors() []column.Vector {
 
 // receiptsColumns holds the columns of receipts that the job uses.
 type receiptsColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// City is city string.
+	// City is the column city: string.
 	City column.Bytes
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip column.Fixed[value.Decimal]
-	// Corrected is corrected bool.
+	// Corrected is the column corrected: bool.
 	Corrected column.Fixed[bool]
 }
 
@@ -54,9 +54,9 @@ func (c *receiptsColumns) Vectors() []column.Vector {
 	}
 }
 
-// computedColumns holds the results of the expressions of select.
+// computedColumns holds the results of compute.
 type computedColumns struct {
-	// Corrected is corrected bool.
+	// Corrected is the column corrected: bool.
 	Corrected column.Fixed[bool]
 }
 

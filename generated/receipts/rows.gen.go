@@ -6,24 +6,24 @@ import "encoding/json"
 
 // Input is a row of trips, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// City is city string.
+	// City is the column city: string.
 	City *string `json:"city"`
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip *json.Number `json:"tip"`
-	// Corrected is corrected bool.
+	// Corrected is the column corrected: bool.
 	Corrected *bool `json:"corrected"`
 }
 
 // Output is a row of receipts. Nil is NULL.
 type Output struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// City is city string.
+	// City is the column city: string.
 	City *string `json:"city"`
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip *json.Number `json:"tip"`
-	// Corrected is corrected bool.
+	// Corrected is the column corrected: bool.
 	Corrected *bool `json:"corrected"`
 }

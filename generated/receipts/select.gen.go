@@ -10,7 +10,7 @@ func (w *worker) appendOutput(out *receiptsColumns) {
 	out.Corrected.AppendAll(&w.computed.Corrected)
 }
 
-// compute evaluates the expressions of select.
+// compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
 		w.computed.Corrected.Put(w.selectCorrected(i))

@@ -42,7 +42,7 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.payments, w.appendOutput,
-				// left join rates on rates.currency = payments.currency
+				// left join rates as of payments.at on rates.currency = payments.currency
 				lookup.Join[ratesColumns]{
 					Alias:  "rates",
 					Kind:   lookup.Left,

@@ -13,7 +13,7 @@ func (w *worker) appendOutput(out *convertedColumns) {
 	out.Euros.AppendAll(&w.computed.Euros)
 }
 
-// compute evaluates the expressions of select.
+// compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
 		w.computed.Euros.Put(w.selectEuros(i))
@@ -26,7 +26,7 @@ func (w *worker) compute() {
 //	round(payments.amount * rates.euros, 2)
 func (w *worker) selectEuros(i int) (value.Decimal, bool) {
 	if w.rates.Euros.IsNull(i) {
-		return (value.Decimal{}), false
+		return value.Decimal{}, false
 	}
 	return value.RoundDecimal(&w.Eval, value.MulDecimal(&w.Eval, w.payments.Amount.At(i), w.rates.Euros.At(i)), 6, 2, 18), true
 }

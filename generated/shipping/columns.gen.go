@@ -9,11 +9,11 @@ import (
 
 // parcelsColumns holds the columns of parcels that the job uses.
 type parcelsColumns struct {
-	// ID is id string not null.
+	// ID is the column id: string not null.
 	ID column.Bytes
-	// Zone is zone string not null.
+	// Zone is the column zone: string not null.
 	Zone column.Bytes
-	// Kilograms is kilograms float64 not null.
+	// Kilograms is the column kilograms: float64 not null.
 	Kilograms column.Fixed[float64]
 }
 
@@ -28,15 +28,15 @@ func (c *parcelsColumns) Vectors() []column.Vector {
 
 // offersColumns holds the columns of offers that the job uses.
 type offersColumns struct {
-	// Zone is zone string not null.
+	// Zone is the column zone: string not null.
 	Zone column.Bytes
-	// Carrier is carrier string not null.
+	// Carrier is the column carrier: string not null.
 	Carrier column.Bytes
-	// UpTo is up_to float64 not null.
+	// UpTo is the column up_to: float64 not null.
 	UpTo column.Fixed[float64]
-	// Price is price decimal(6,2) not null.
+	// Price is the column price: decimal(6,2) not null.
 	Price column.Fixed[value.Decimal]
-	// ValidUntil is valid_until date not null.
+	// ValidUntil is the column valid_until: date not null.
 	ValidUntil column.Fixed[int32]
 }
 
@@ -53,11 +53,11 @@ func (c *offersColumns) Vectors() []column.Vector {
 
 // quotesColumns holds the columns of quotes that the job uses.
 type quotesColumns struct {
-	// ID is id string not null.
+	// ID is the column id: string not null.
 	ID column.Bytes
-	// Carrier is carrier string.
+	// Carrier is the column carrier: string.
 	Carrier column.Bytes
-	// Price is price decimal(6,2).
+	// Price is the column price: decimal(6,2).
 	Price column.Fixed[value.Decimal]
 }
 

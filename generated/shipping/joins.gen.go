@@ -14,7 +14,7 @@ import (
 //	valid_until >= date '2026-01-01'
 func (t *offersColumns) passing(b *flow.Batch, kept []int32) []int32 {
 	for j := range b.Len {
-		if t.ValidUntil.At(j) >= 20454 {
+		if t.ValidUntil.At(j) >= 20454 /* 2026-01-01 */ {
 			kept = append(kept, int32(j))
 		}
 	}
@@ -23,7 +23,7 @@ func (t *offersColumns) passing(b *flow.Batch, kept []int32) []int32 {
 
 // keysForOffers adds each row's key:
 //
-//	(offers.zone)
+//	offers.zone
 func (t *offersColumns) keysForOffers(b *flow.Batch, keys *key.Batch) {
 	for j := range b.Len {
 		k := keys.Begin()
@@ -45,7 +45,7 @@ func (t *offersColumns) keysForOffersBound(b *flow.Batch, keys *key.Batch) {
 
 // keysOfOffers adds each row's key:
 //
-//	(parcels.zone)
+//	parcels.zone
 func (w *worker) keysOfOffers(keys *key.Batch) {
 	keys.Strings(&w.parcels.Zone)
 }

@@ -4,12 +4,12 @@ package shipping
 
 import "github.com/lookupgen/lookupgen/runtime/flow"
 
-// foldersOfValidUntil appends to kept the rows that pass
+// foldersOfValidUntil appends to kept the folders whose values pass
 //
 //	valid_until >= date '2026-01-01'
 func (t *offersColumns) foldersOfValidUntil(b *flow.Batch, kept []int32) []int32 {
 	for j := range b.Len {
-		if t.ValidUntil.At(j) >= 20454 {
+		if t.ValidUntil.At(j) >= 20454 /* 2026-01-01 */ {
 			kept = append(kept, int32(j))
 		}
 	}

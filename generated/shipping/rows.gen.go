@@ -6,20 +6,20 @@ import "encoding/json"
 
 // Input is a row of parcels, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// ID is id string not null.
+	// ID is the column id: string not null.
 	ID string `json:"id"`
-	// Zone is zone string not null.
+	// Zone is the column zone: string not null.
 	Zone string `json:"zone"`
-	// Kilograms is kilograms float64 not null.
+	// Kilograms is the column kilograms: float64 not null.
 	Kilograms float64 `json:"kilograms"`
 }
 
 // Output is a row of quotes. Nil is NULL.
 type Output struct {
-	// ID is id string not null.
+	// ID is the column id: string not null.
 	ID string `json:"id"`
-	// Carrier is carrier string.
+	// Carrier is the column carrier: string.
 	Carrier *string `json:"carrier"`
-	// Price is price decimal(6,2).
+	// Price is the column price: decimal(6,2).
 	Price *json.Number `json:"price"`
 }

@@ -9,9 +9,9 @@ import (
 
 // correctionsColumns holds the columns of corrections that the job uses.
 type correctionsColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Extra is extra decimal(9,2) not null.
+	// Extra is the column extra: decimal(9,2) not null.
 	Extra column.Fixed[value.Decimal]
 }
 
@@ -25,11 +25,11 @@ func (c *correctionsColumns) Vectors() []column.Vector {
 
 // tripsColumns holds the columns of trips that the job uses.
 type tripsColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// Fare is fare decimal(9,2).
+	// Fare is the column fare: decimal(9,2).
 	Fare column.Fixed[value.Decimal]
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip column.Fixed[value.Decimal]
 }
 
@@ -44,9 +44,9 @@ func (c *tripsColumns) Vectors() []column.Vector {
 
 // tripsUpdatedColumns holds the columns of trips that the job uses.
 type tripsUpdatedColumns struct {
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip column.Fixed[value.Decimal]
-	// Corrected is corrected bool.
+	// Corrected is the column corrected: bool.
 	Corrected column.Fixed[bool]
 }
 
@@ -58,11 +58,11 @@ func (c *tripsUpdatedColumns) Vectors() []column.Vector {
 	}
 }
 
-// computedColumns holds the results of the expressions of select.
+// computedColumns holds the results of compute.
 type computedColumns struct {
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip column.Fixed[value.Decimal]
-	// Corrected is corrected bool.
+	// Corrected is the column corrected: bool.
 	Corrected column.Fixed[bool]
 }
 

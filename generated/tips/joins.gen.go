@@ -9,7 +9,7 @@ import (
 
 // keysOfChanges adds each row's key:
 //
-//	(corrections.id)
+//	corrections.id
 func (w *worker) keysOfChanges(keys *key.Batch) {
 	for i := range w.Len {
 		keys.Word(key.IntWord(w.corrections.ID.At(i)))
@@ -18,7 +18,7 @@ func (w *worker) keysOfChanges(keys *key.Batch) {
 
 // keys adds each row's key:
 //
-//	(trips.id)
+//	trips.id
 func (t *tripsColumns) keys(b *flow.Batch, keys *key.Batch) {
 	for j := range b.Len {
 		keys.Word(key.IntWord(t.ID.At(j)))

@@ -7,7 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// foldersOfFare appends to kept the rows that pass
+// foldersOfFare appends to kept the folders whose values pass
 //
 //	trips.fare > 0
 func (t *tripsColumns) foldersOfFare(b *flow.Batch, kept []int32) []int32 {
@@ -19,7 +19,7 @@ func (t *tripsColumns) foldersOfFare(b *flow.Batch, kept []int32) []int32 {
 	return kept
 }
 
-// boundsOfFare appends to kept the rows that pass
+// boundsOfFare appends to kept the row groups, with their least values in row j and their greatest in the next, that may pass
 //
 //	trips.fare > 0
 func (t *tripsColumns) boundsOfFare(b *flow.Batch, kept []int32) []int32 {

@@ -22,12 +22,12 @@ func (w *worker) appendOutput(out *tripsUpdatedColumns) {
 	out.Corrected.AppendAll(&w.computed.Corrected)
 }
 
-// compute evaluates the expressions of select.
+// compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
 		w.computed.Tip.Append(w.selectTip(i))
 		w.Check(i, "coalesce(trips.tip, 0) + corrections.extra as tip")
-		w.computed.Corrected.Append(w.selectCorrected(i))
+		w.computed.Corrected.Append(true)
 	}
 }
 
@@ -46,11 +46,4 @@ func (w *worker) selectTipCoalesce(i int) value.Decimal {
 		return w.trips.Tip.At(i)
 	}
 	return value.DecimalOf[int64](0)
-}
-
-// selectCorrected computes
-//
-//	true
-func (w *worker) selectCorrected(i int) bool {
-	return true
 }

@@ -9,13 +9,13 @@ import (
 
 // exportColumns holds the columns of export that the job uses.
 type exportColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// City is city string not null.
+	// City is the column city: string not null.
 	City column.Bytes
-	// Fare is fare decimal(9,2).
+	// Fare is the column fare: decimal(9,2).
 	Fare column.Fixed[value.Decimal]
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip column.Fixed[value.Decimal]
 }
 
@@ -31,13 +31,13 @@ func (c *exportColumns) Vectors() []column.Vector {
 
 // tripsColumns holds the columns of trips that the job uses.
 type tripsColumns struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
-	// City is city string not null.
+	// City is the column city: string not null.
 	City column.Bytes
-	// Fare is fare decimal(9,2).
+	// Fare is the column fare: decimal(9,2).
 	Fare column.Fixed[value.Decimal]
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip column.Fixed[value.Decimal]
 }
 

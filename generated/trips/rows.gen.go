@@ -6,24 +6,24 @@ import "encoding/json"
 
 // Input is a row of export, with the columns that the job uses. Nil is NULL.
 type Input struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// City is city string not null.
+	// City is the column city: string not null.
 	City string `json:"city"`
-	// Fare is fare decimal(9,2).
+	// Fare is the column fare: decimal(9,2).
 	Fare *json.Number `json:"fare"`
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip *json.Number `json:"tip"`
 }
 
 // Output is a row of trips. Nil is NULL.
 type Output struct {
-	// ID is id int64 not null.
+	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`
-	// City is city string not null.
+	// City is the column city: string not null.
 	City string `json:"city"`
-	// Fare is fare decimal(9,2).
+	// Fare is the column fare: decimal(9,2).
 	Fare *json.Number `json:"fare"`
-	// Tip is tip decimal(9,2).
+	// Tip is the column tip: decimal(9,2).
 	Tip *json.Number `json:"tip"`
 }

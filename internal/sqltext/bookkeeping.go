@@ -1,8 +1,8 @@
 package sqltext
 
 import (
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // CommitsTable describes the table, beside one that is written, which has the last epoch of each checkpoint.

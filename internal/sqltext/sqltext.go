@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Query is a table, and the live column behind each of its own. A column that has none is not read.

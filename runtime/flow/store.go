@@ -3,8 +3,8 @@ package flow
 import (
 	"context"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Store is a table of the spec in the place where it is kept.

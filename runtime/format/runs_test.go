@@ -11,6 +11,7 @@ import (
 
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -18,7 +19,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format/json"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )

@@ -8,10 +8,10 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // The names of a checkpoint's tokens.

@@ -15,10 +15,10 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/spelling"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Limits on flags, far above any use, that keep a slip of the finger from exhausting memory.

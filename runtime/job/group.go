@@ -8,11 +8,11 @@ import (
 	"maps"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // group returns nil unless copies of the job share its stream.

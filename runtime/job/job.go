@@ -13,10 +13,10 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Generated code names the last of these that its generator knew, so that an earlier runtime is a

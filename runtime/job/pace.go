@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // A commit to a pipe costs nothing, while one to a dataset ends a file in each partition.

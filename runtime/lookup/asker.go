@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/key"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
@@ -76,7 +77,7 @@ func (a *asker) resolve(ctx context.Context) error {
 		if err != nil || len(a.asking) == 0 {
 			break
 		}
-		if err = sleep(ctx, a.retryEvery); err == nil {
+		if err = retry.Sleep(ctx, a.retryEvery); err == nil {
 			err = a.ask(ctx, a.asking)
 		}
 	}

@@ -34,8 +34,10 @@ type Matches struct {
 
 	// Joined row n is rows[n] of the batch with matched[n] of the table, or with NULLs if that is negative.
 	rows, matched []int32
-	resumed       bool
-	overflowed    bool
+	// sameFrom is where those start that come from the current row of the stream.
+	sameFrom   int
+	resumed    bool
+	overflowed bool
 }
 
 func (m *Matches) start(b *flow.Batch, kind Kind) {
@@ -45,7 +47,9 @@ func (m *Matches) start(b *flow.Batch, kind Kind) {
 	m.resumed = false
 }
 
-func (m *Matches) resume() { m.rows, m.matched, m.resumed = m.rows[:0], m.matched[:0], true }
+func (m *Matches) resume() {
+	m.rows, m.matched, m.sameFrom, m.resumed = m.rows[:0], m.matched[:0], 0, true
+}
 
 func (m *Matches) done() bool { return m.Row == m.batch.Len }
 
@@ -75,12 +79,16 @@ func (m *Matches) nextRow() bool {
 	b := m.batch
 	if m.open {
 		m.finishRow()
-		if m.overflowed = len(m.rows) > maxFanOut+b.MaxRows; m.overflowed {
+		if m.overflowed = len(m.rows)-m.sameFrom > maxFanOut; m.overflowed {
 			return false
 		}
 		m.Row, m.open = m.Row+1, false
-		if m.done() || len(m.rows) >= b.MaxRows && b.Positions[m.Row] != b.Positions[m.Row-1] {
+		if m.done() {
 			return false
+		} else if b.Positions[m.Row] != b.Positions[m.Row-1] {
+			if m.sameFrom = len(m.rows); m.sameFrom >= b.MaxRows {
+				return false
+			}
 		}
 	}
 	m.open, m.accepted = true, false

@@ -5,21 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
 // pool shares a store's readers among the workers, and rides out its failures.
 type pool struct {
 	store Store
 	// free has a place for each reader, which is nil until it is first needed.
-	free              chan Reader
-	timeout, retryFor time.Duration
+	free    chan Reader
+	timeout time.Duration
 	// room is the most bytes that one reply may take.
 	room    int
 	warn    func(string, ...any)
@@ -30,7 +30,7 @@ func newPool(store Store, readers, room int, warn func(string, ...any)) *pool {
 	settings := store.Table().Settings
 	p := &pool{
 		store: store, free: make(chan Reader, readers), room: room, warn: warn,
-		timeout: setting.Timeout.In(settings), retryFor: setting.RetryFor.In(settings),
+		timeout: setting.Timeout.In(settings),
 	}
 	for range readers {
 		p.free <- nil
@@ -46,38 +46,18 @@ type reply struct {
 
 // request fills into with a whole reply, or fails.
 func (p *pool) request(ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts) error {
-	const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
-	var deadline time.Time
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		err := p.try(ctx, params, n, into, counts)
-		if err == nil || ctx.Err() != nil || !errors.As(err, new(Transient)) {
-			p.failing.Store(false)
-			return err
-		}
-		if deadline.IsZero() {
-			deadline = time.Now().Add(p.retryFor)
-		}
-		left := time.Until(deadline)
-		if left <= 0 {
-			return fmt.Errorf("%w\nIt was tried again for %s, which retry_for sets", err, p.retryFor)
-		}
+	warnOnce := func(message string, args ...any) {
 		if !p.failing.Swap(true) {
-			p.warn("table %s: %v; trying again for up to %s", p.store.Table().Name, err, p.retryFor)
-		}
-		counts.Retries++
-		if err := sleep(ctx, min(pause/2+rand.N(pause), left)); err != nil {
-			return err
+			p.warn(message, args...)
 		}
 	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	defer p.failing.Store(false)
+	return retry.Do(ctx, p.store.Table(), warnOnce, func(again bool) error {
+		if again {
+			counts.Retries++
+		}
+		return p.try(ctx, params, n, into, counts)
+	})
 }
 
 func (p *pool) try(ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts) (err error) {
@@ -97,7 +77,7 @@ func (p *pool) try(ctx context.Context, params column.Set, n int, into *reply, c
 	}
 	counts.RequestMicros += time.Since(started).Microseconds()
 	if err != nil && errors.As(err, new(Transient)) && time.Since(started) >= p.timeout {
-		err = Transient{fmt.Errorf("no answer within the timeout of %s", p.timeout)}
+		err = retry.TimedOut(p.timeout)
 	}
 	if cancel(); err != nil && reader != nil {
 		_ = reader.Close() // it has failed already
@@ -116,7 +96,7 @@ func (p *pool) read(ctx context.Context, abandon func(), reader Reader, params c
 	if err != nil {
 		return err
 	}
-	for err == nil {
+	for checkAt := 16; err == nil; {
 		var ordinal int
 		switch ordinal, err = cursor.Next(into.vectors); {
 		case err != nil:
@@ -124,8 +104,8 @@ func (p *pool) read(ctx context.Context, abandon func(), reader Reader, params c
 			err = fmt.Errorf("the store answered for key %d of %d", ordinal+1, n)
 		default:
 			into.ordinals = append(into.ordinals, int32(ordinal))
-			if rows := len(into.ordinals); rows%4096 == 0 {
-				err = checkRoom(into.vectors, rows, p.room)
+			if rows := len(into.ordinals); rows == checkAt {
+				checkAt, err = rows+max(16, rows/8), checkRoom(into.vectors, rows, p.room)
 			}
 		}
 	}

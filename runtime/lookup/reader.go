@@ -5,6 +5,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
 // Store is a table that answers the Predicates of its schema.Table.
@@ -35,8 +36,4 @@ type Cursor interface {
 }
 
 // Transient is an error after which the same request may succeed, such as a lost connection.
-type Transient struct{ Err error }
-
-func (t Transient) Error() string { return t.Err.Error() }
-
-func (t Transient) Unwrap() error { return t.Err }
+type Transient = retry.Transient

@@ -8,11 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Duplicates is what a repeated key in a scanned table does.
@@ -99,7 +100,7 @@ func (s *scanned) Open(ctx context.Context, options flow.Options) (waiting int, 
 // refresh swaps in a new snapshot, which each worker sees from its next batch.
 func (s *scanned) refresh(ctx context.Context, options flow.Options, every time.Duration) {
 	changing, tells := s.source.(flow.Changing)
-	for pause := every; sleep(ctx, pause) == nil; {
+	for pause := every; retry.Sleep(ctx, pause) == nil; {
 		started, isStale, err := time.Now(), true, error(nil)
 		if tells {
 			isStale, err = changing.HasChanged(ctx)

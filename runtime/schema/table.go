@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
 // Table is a table of the spec, as one job uses it.

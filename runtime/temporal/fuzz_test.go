@@ -18,6 +18,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -31,7 +32,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	pebblestore "github.com/lookupgen/lookupgen/runtime/store/pebble"
 	"github.com/lookupgen/lookupgen/runtime/text"

@@ -5,11 +5,11 @@ import (
 	"math"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // feed is the stream or a versioned table.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -89,7 +90,7 @@ func differences(of string, stored, now []string) (found []string) {
 
 func (j *Join) check(saved *token) error {
 	if saved.Version > formatVersion {
-		return fmt.Errorf("its state has format version %d, and this job reads up to %d; build it with a newer lookupgen", saved.Version, formatVersion)
+		return disk.TooNew("its state has", saved.Version, formatVersion)
 	}
 	found := differences("the stream", saved.Stream.Fingerprint, fingerprint(j.stream.source.Table(), false))
 	var names []string

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
@@ -48,7 +49,7 @@ func (j *Join) takeOver(share *flow.Share) error {
 		if stored := share.Committed[partition].Waiting; stored != "" {
 			err := json.Unmarshal([]byte(stored), &t.handover)
 			if t.Version > takeoverVersion {
-				return fmt.Errorf("the group's state has format version %d, and this job reads up to %d; build it with a newer lookupgen", t.Version, takeoverVersion)
+				return disk.TooNew("the group's state has", t.Version, takeoverVersion)
 			} else if err != nil || t.Digits != j.stream.clock.Digits() {
 				return fmt.Errorf("the state of the group %s does not fit the stream's time; go back to the earlier spec, or start again with a new group", share.Group)
 			}

@@ -61,7 +61,7 @@ func (d *draft) sink() *sink {
 		}
 		s.text = []string{fmt.Sprintf(`file: {path: "${DATA}/${OUT}%s"}`, d.file)}
 	case n < 75:
-		d.file, s.text = "/**/*."+format, []string{fmt.Sprintf(`file: {path: "${DATA}/${OUT}/", format: %s}`, format)}
+		d.file, s.text = "/**/part-*."+format, []string{fmt.Sprintf(`file: {path: "${DATA}/${OUT}/", format: %s}`, format)}
 		d.Resumes = true
 	default:
 		to := d.store(func(s store) bool {
@@ -100,8 +100,7 @@ func (d *draft) selection(s *sink) (items, failures []string) {
 			add(d.expression(family, pick(d, []int{0, 0, 1, 2, 2, 3}), d.scope))
 		}
 	}
-	if d.chance(20) && !s.isTyped {
-		e := d.expression("risk", 1, d.scope)
+	if e := d.expression("risk", 1, d.scope); d.chance(25) && !s.isTyped && (e.operands == nil || e.operands[0].varies()) {
 		failures, e.sql = append(failures, e.failure()), "try"+e.sql
 		add(e)
 	}

@@ -16,6 +16,9 @@ var helperNouns = map[expr.Op]string{
 
 // helper returns the method that computes a part of an expression.
 func (f *frame) helper(e *expr.Expr) string {
+	if e.Op == expr.Apart {
+		e = e.Args[0]
+	}
 	if f.helpers[e] == "" {
 		f.helpers[e] = f.methods().claim(f.name + cmp.Or(helperNouns[e.Op], "Part"))
 		f.define(f.helpers[e], e)
@@ -68,6 +71,7 @@ func (b *body) returnIfNull(block *jen.Group, nulls []nullTest) {
 
 // returns adds statements that return an expression.
 func (b *body) returns(block *jen.Group, e *expr.Expr) {
+	e = e.Cut()
 	switch last := len(e.Args) - 1; {
 	case e.IsNullConst():
 		block.Add(b.null())
@@ -97,15 +101,39 @@ func (b *body) returns(block *jen.Group, e *expr.Expr) {
 		b.returnEntry(block, e)
 	case e.Op == expr.Extreme:
 		b.returnExtreme(block, e)
-	case isHelper(e):
-		block.If(b.truth(nil, e, true).code).Block(b.known(jen.True()))
-		block.Return(jen.False(), b.truth(nil, e, false).code)
+	case e.Nullable && (e.Op == expr.And || e.Op == expr.Or):
+		b.returnLogic(block, e)
 	default:
 		o := b.operand(block, e)
 		b.returnIfNull(block, o.nulls)
 		block.Add(b.known(o.code))
 	}
 }
+
+// returnLogic returns an and or an or that may be NULL. Plain tests are made twice, for true and for false.
+// A branch that calls a helper is evaluated once, or nesting would double the work at each level.
+func (b *body) returnLogic(block *jen.Group, e *expr.Expr) {
+	if !e.Any(func(part *expr.Expr) bool { return !isLogic(part) && needsStatements(part) }) {
+		block.If(b.truth(nil, e, true).code).Block(b.known(jen.True()))
+		block.Return(jen.False(), b.truth(nil, e, false).code)
+		return
+	}
+	decisive := e.Op == expr.Or
+	var nulls []nullTest
+	for _, arg := range e.Args {
+		if arg.IsNullConst() {
+			nulls = append(nulls, nullTest{jen.True(), jen.False()})
+			continue
+		}
+		o := b.operand(block, arg)
+		decides := map[bool]term{true: o.term, false: o.negated()}[decisive]
+		block.If(allKnown(o.nulls, decides).code).Block(b.known(jen.Lit(decisive)))
+		nulls = append(nulls, o.nulls...)
+	}
+	block.Return(jen.Lit(!decisive), allKnown(nulls).code)
+}
+
+func isLogic(e *expr.Expr) bool { return e.Op == expr.And || e.Op == expr.Or || e.Op == expr.Not }
 
 func (b *body) returnIn(block *jen.Group, e *expr.Expr) {
 	args := b.guarded(block, e)

@@ -28,7 +28,7 @@ func isHelper(e *expr.Expr) bool {
 	switch e.Op {
 	case expr.And, expr.Or:
 		return e.Nullable
-	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme:
+	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme, expr.Apart:
 		return true
 	}
 	return false

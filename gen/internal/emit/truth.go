@@ -20,7 +20,7 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 		return term{code: jen.Lit(holds)}
 	case e.Op == expr.And || e.Op == expr.Or:
 		var terms []term
-		for _, arg := range e.Args {
+		for _, arg := range e.Cut().Args {
 			if _, isSettled := arg.Outcome(wanted); !isSettled {
 				terms = append(terms, f.truth(nil, arg, wanted))
 			}

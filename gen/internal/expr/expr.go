@@ -40,6 +40,7 @@ const (
 	Element  // of the list Args[0], at Args[1]
 	Entry    // of the map Args[0], whose Local key passes Test against the Local wanted, Args[1]
 	Extreme  // of the Args that are not NULL, the one that as the Local candidate passes Test against the Local best
+	Apart    // Args[0], in a function of its own
 )
 
 // Ref names a vector.

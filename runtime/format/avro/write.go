@@ -5,10 +5,10 @@ import (
 	"io"
 	"math"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -56,6 +56,9 @@ func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 		}
 	}
 	stored, err := codecs[w.codec].deflate(encoded)
+	if max(len(encoded), len(stored)) > maxBlockBytes {
+		return format.Chunk{}, errTooLarge
+	}
 	whole := append(appendBytes(appendLong(nil, records), value.View(stored)), w.marker...)
 	return format.Chunk{Size: len(whole), Write: func() error {
 		_, err := w.to.Write(whole)

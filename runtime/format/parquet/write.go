@@ -9,11 +9,11 @@ import (
 
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Output returns the format for writing. schemas may be nil if no column holds a duration.

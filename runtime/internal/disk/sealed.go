@@ -32,7 +32,7 @@ func ReadSealed(on FS, path string, newest int, content any) error {
 	var document sealed
 	var compact bytes.Buffer
 	if err = json.Unmarshal(encoded, &document); document.Version > newest {
-		return fmt.Errorf("%s has format version %d, and this job reads up to %d; build it with a newer lookupgen", path, document.Version, newest)
+		return TooNew(path+" has", document.Version, newest)
 	}
 	if err != nil || document.Version < 1 || json.Compact(&compact, document.Content) != nil ||
 		crc32.ChecksumIEEE(compact.Bytes()) != document.Checksum || json.Unmarshal(compact.Bytes(), content) != nil {
@@ -43,3 +43,8 @@ func ReadSealed(on FS, path string, newest int, content any) error {
 
 // Damaged returns the error for a stored file that is not as it was written.
 func Damaged(path string) error { return fmt.Errorf("%s is damaged; nothing was changed", path) }
+
+// TooNew returns the error for what a later lookupgen stored. subject starts it, as "its state has" does.
+func TooNew[V any](subject string, version V, newest int) error {
+	return fmt.Errorf("%s format version %v, and this job reads up to %d; build it with a newer lookupgen", subject, version, newest)
+}

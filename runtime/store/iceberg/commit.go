@@ -12,8 +12,8 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
 // Commit tries on top of whatever the table has become, for as long as that does not conflict. Each try holds only if
@@ -22,7 +22,7 @@ func (s *store) Commit(epoch uint64) error {
 	ctx, id := context.Background(), strconv.FormatUint(epoch, 10)
 	// doubted is the table on which a try was made that may have taken effect, or may yet.
 	var doubted *table.Table
-	err := endpoint.Retry(ctx, s.table, s.warn, func(bool) error {
+	err := retry.Do(ctx, s.table, s.warn, func(bool) error {
 		t, err := s.loadExisting()
 		if err != nil || s.holds(t, id) {
 			return err

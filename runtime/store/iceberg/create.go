@@ -9,8 +9,8 @@ import (
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
 // newProperties keep the metadata small of a table that gets many commits.
@@ -42,7 +42,7 @@ func (s *store) create() (*table.Table, error) {
 	order, err := table.NewSortOrder(min(len(keys), table.InitialSortOrderID), keys)
 	if err == nil {
 		ctx := context.Background()
-		err = endpoint.Retry(ctx, s.table, s.warn, func(bool) error {
+		err = retry.Do(ctx, s.table, s.warn, func(bool) error {
 			return s.service.create(ctx, s.name(), iceberg.NewSchema(0, fields...), new(iceberg.NewPartitionSpec(parts...)), order)
 		})
 	}

@@ -19,8 +19,8 @@ import (
 	catalogs "github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Filesystem returns the catalog that is only a folder. It is laid out as Hadoop's, and a commit makes the next vN.metadata.json if nobody else has.

@@ -11,15 +11,15 @@ import (
 	catalogs "github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format/ipc"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/bucket"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
@@ -81,7 +81,7 @@ func (s *store) Path() string {
 // load returns the table as it is now, or nil if there is none.
 func (s *store) load() (loaded *table.Table, err error) {
 	ctx := context.Background()
-	err = endpoint.Retry(ctx, s.table, s.warn, func(bool) (err error) {
+	err = retry.Do(ctx, s.table, s.warn, func(bool) (err error) {
 		loaded, err = s.service.LoadTable(ctx, s.name())
 		if errors.Is(err, catalogs.ErrNoSuchTable) || errors.Is(err, catalogs.ErrNoSuchNamespace) {
 			return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 // A snapshot's summary has the commit's id. The table's properties have what a restart needs, as snapshots expire.
@@ -24,7 +25,7 @@ const (
 
 func (w *writing) epochOf(t *table.Table) (uint64, error) {
 	if version := t.Properties().GetInt(versionKey, 0); version > propertiesVersion {
-		return 0, fmt.Errorf("its lookupgen properties have format version %d, and this job reads up to %d; build it with a newer lookupgen", version, propertiesVersion)
+		return 0, disk.TooNew("its lookupgen properties have", version, propertiesVersion)
 	}
 	return strconv.ParseUint(t.Properties().Get(checkpointKey+"."+w.options.CheckpointID, "0"), 10, 64)
 }

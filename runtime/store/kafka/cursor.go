@@ -13,10 +13,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // cursor fetches some partitions with a client of its own, and only when it is asked. So nothing piles up behind a partition that must wait.

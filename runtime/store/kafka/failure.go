@@ -7,9 +7,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
@@ -37,7 +38,7 @@ func (t topic) timed(ctx context.Context, request func(context.Context) error) e
 
 // patiently is timed, again and again while that may help.
 func (t topic) patiently(ctx context.Context, warn func(string, ...any), request func(context.Context) error) error {
-	return endpoint.Retry(ctx, t.table, warn, func(bool) error { return t.timed(ctx, request) })
+	return retry.Do(ctx, t.table, warn, func(bool) error { return t.timed(ctx, request) })
 }
 
 // lost makes a transient error the end of a share, and not of the job.

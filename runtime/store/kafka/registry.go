@@ -9,8 +9,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
@@ -43,7 +44,7 @@ func (t topic) openRegistry(settings []*setting.Setting, warn func(string, ...an
 }
 
 func (r *registry) ask(ctx context.Context, request func(context.Context) error) error {
-	return endpoint.Retry(ctx, r.table, r.warn, func(bool) error {
+	return retry.Do(ctx, r.table, r.warn, func(bool) error {
 		return endpoint.Timed(ctx, r.table, func(ctx context.Context) error {
 			const noSuchSchema = 40403
 			var refusal *sr.ResponseError

@@ -11,14 +11,15 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
@@ -52,7 +53,7 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 	if s.producer == nil {
 		err = s.reconnect(ctx)
 	} else {
-		err = endpoint.Retry(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
+		err = retry.Do(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
 	}
 	if err == nil && s.encode == nil {
 		err = s.register(ctx)
@@ -160,7 +161,7 @@ func (s *sink) Prepare(ctx context.Context, _ uint64) error {
 
 // insist takes a step of the transaction, and while that fails, takes it in a new one that has the same messages.
 func (s *sink) insist(ctx context.Context, step func(*producer) error) error {
-	return endpoint.Retry(ctx, s.table, s.options.Warn, func(again bool) (err error) {
+	return retry.Do(ctx, s.table, s.options.Warn, func(again bool) (err error) {
 		if again {
 			if err = s.reconnect(ctx); err == nil {
 				err = s.spool.Each(func(messages []format.Message) error { return s.producer.send(ctx, messages) })

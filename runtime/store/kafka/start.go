@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 func (r *reading) open(ctx context.Context) error {

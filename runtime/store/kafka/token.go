@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 // tokenVersion rises with any change to a token.
@@ -25,7 +26,7 @@ func (r *reading) Resume(_ *checkpoint.Checkpoint, _ string, encoded []byte) err
 	var saved token
 	switch err := json.Unmarshal(encoded, &saved); {
 	case saved.Version > tokenVersion:
-		return fmt.Errorf("its offsets have format version %d, and this job reads up to %d; build it with a newer lookupgen", saved.Version, tokenVersion)
+		return disk.TooNew("its offsets have", saved.Version, tokenVersion)
 	case err != nil || saved.Topic != r.name():
 		return fmt.Errorf("it is not of the topic %s; start again with a new checkpoint", r.name())
 	}

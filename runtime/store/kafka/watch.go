@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // watch keeps asking where a topic ends. That tells the lag, an idle partition from one that cannot be reached, and when to give up.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {

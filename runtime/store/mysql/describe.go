@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // ofTable takes a schema, which may be empty, and a table. MariaDB opens every table unless a query on information_schema has them as constants.

@@ -7,12 +7,12 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
 	"github.com/lookupgen/lookupgen/runtime/update"

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )
@@ -55,7 +56,7 @@ func readManifest(folder string) (*manifest, error) {
 	}
 	var header struct{ Version int }
 	if json.Unmarshal(encoded, &header) == nil && header.Version > formatVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this job reads up to %d; build it with a newer lookupgen", folder, header.Version, formatVersion)
+		return nil, disk.TooNew(folder+" has", header.Version, formatVersion)
 	}
 	m := new(manifest)
 	if err := json.Unmarshal(encoded, m); err != nil || m.Version < 1 || !strings.HasPrefix(m.Generation, generationPrefix) || filepath.Base(m.Generation) != m.Generation {

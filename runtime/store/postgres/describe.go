@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // describe looks through domains to their base type. It reads a database's locale as JSON, as each version has other columns for it.

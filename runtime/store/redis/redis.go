@@ -9,10 +9,10 @@ import (
 	"github.com/redis/rueidis"
 
 	"github.com/lookupgen/lookupgen/internal/keytemplate"
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // Lookup returns a table that is asked for keys. It has a predicate for each column of its key.

@@ -8,11 +8,12 @@ import (
 
 	"github.com/redis/rueidis"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -138,7 +139,7 @@ func (s *sink) Commit(ctx context.Context) error {
 
 // persist runs a request within the timeout, and while it fails for a passing reason, again on a new connection.
 func (s *sink) persist(ctx context.Context, request func(context.Context) error) error {
-	return endpoint.Retry(ctx, s.table, s.warn, func(again bool) error {
+	return retry.Do(ctx, s.table, s.warn, func(again bool) error {
 		if again {
 			s.client.Close()
 			if err := s.reconnect(ctx); err != nil {

@@ -2,10 +2,10 @@
 package s3
 
 import (
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/bucket"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/files"

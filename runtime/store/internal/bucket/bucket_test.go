@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // reply has its headers as names and values in turn.

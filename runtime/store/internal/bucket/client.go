@@ -15,10 +15,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
@@ -76,7 +77,7 @@ func locate(path string) location {
 func (f *FS) ask(doing string, at location, request func(context.Context, *s3.Client) error) error {
 	client, err := f.client()
 	if err == nil {
-		err = endpoint.Retry(context.Background(), f.table, *f.warn.Load(), func(bool) error {
+		err = retry.Do(context.Background(), f.table, *f.warn.Load(), func(bool) error {
 			f.slots <- struct{}{}
 			defer func() { <-f.slots }()
 			err := endpoint.Timed(context.Background(), f.table, func(ctx context.Context) error { return f.failure(request(ctx, client), client.Options().Region) })

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"os"
 
-	"github.com/lookupgen/lookupgen/runtime/setting"
+	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
 // TLS takes PostgreSQL's sslmode, sslrootcert, sslcert and sslkey out of a URL's

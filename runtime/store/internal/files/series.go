@@ -3,12 +3,12 @@ package files
 import (
 	"errors"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // series writes files of a dataset one after another, each up to max_file_bytes.

@@ -5,11 +5,11 @@ import (
 
 	"io"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // single is the target of one file, or of a pipe.

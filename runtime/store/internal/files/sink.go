@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/lookupgen/lookupgen/internal/hive"
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 type sink struct {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // catalogSink writes as to a dataset, but leaves the names of partitions and the commit to the catalog.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // staged is an output file. It is written under a hidden name beside its own,

@@ -2,9 +2,9 @@ package sqlstore
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -17,7 +17,7 @@ func (s *Sink) ensureBookkeeping(ctx context.Context, table *schema.Table) error
 // checkVersion refuses a row of such a table that a newer job has written.
 func checkVersion(table, stored string, known int) error {
 	if version, _ := strconv.Atoi(stored); version > known {
-		return fmt.Errorf("%s has format version %d, and this job reads up to %d; build it with a newer lookupgen", table, version, known)
+		return disk.TooNew(table+" has", version, known)
 	}
 	return nil
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // commitsVersion rises with any change to what a row of lookupgen_commits means.

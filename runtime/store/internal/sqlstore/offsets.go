@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // offsetsVersion rises with any change to what a row of lookupgen_offsets means.

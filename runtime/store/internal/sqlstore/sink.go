@@ -6,10 +6,11 @@ import (
 	"math"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
@@ -72,7 +73,7 @@ func (s *Sink) start(ctx context.Context, options flow.Options) (err error) {
 	if s.conn == nil {
 		err = s.reconnect(ctx)
 	} else { // for another share
-		err = endpoint.Retry(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
+		err = retry.Do(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
 	}
 	if err == nil && options.CheckpointID != "" {
 		s.epoch, err = s.lastEpoch(ctx)
@@ -108,7 +109,7 @@ func (s *Sink) begin(ctx context.Context) error {
 	if s.inTransaction {
 		return nil
 	}
-	err := endpoint.Retry(ctx, s.table, s.options.Warn, func(again bool) (err error) {
+	err := retry.Do(ctx, s.table, s.options.Warn, func(again bool) (err error) {
 		if again {
 			err = s.resume(ctx)
 		}

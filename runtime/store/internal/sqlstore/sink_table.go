@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
 // exclude refuses to run beside another job that creates or overwrites the table. It waits a little, for the session of one that has died.

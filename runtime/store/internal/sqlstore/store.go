@@ -8,9 +8,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )

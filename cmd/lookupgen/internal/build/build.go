@@ -17,7 +17,6 @@ import (
 
 	"github.com/lookupgen/lookupgen"
 	"github.com/lookupgen/lookupgen/gen"
-	"github.com/lookupgen/lookupgen/templates"
 )
 
 // module is every file of the Go module that a binary is built in, by its path.
@@ -31,9 +30,9 @@ func newModule(job *gen.Job) (module, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := module{path.Join(path.Dir(templates.JobPackage), "main.go"): templates.Main}
+	m := module{path.Join(path.Dir(jobPackage), "main.go"): mainOfJob}
 	for name, content := range generated {
-		m[path.Join(templates.JobPackage, name)] = content
+		m[path.Join(jobPackage, name)] = content
 	}
 	return m, fs.WalkDir(lookupgen.Module, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, "_test.go") {
@@ -74,7 +73,7 @@ func (m module) build(ctx context.Context, job *gen.Job, output string, environm
 	if info, err := os.Stat(output); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder; if it is the job's package, name the binary with -o", output)
 	}
-	from, target := dir, []string{"./" + path.Dir(templates.JobPackage)}
+	from, target := dir, []string{"./" + path.Dir(jobPackage)}
 	if environment = append(environment, "GOWORK=off"); job.FunctionsFolder() != "" {
 		if from, target, err = besideFunctions(ctx, job, dir); err != nil {
 			return err

@@ -1,0 +1,62 @@
+// Package retry rides out the failures of a store that may pass.
+package retry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Transient is an error after which the same request may succeed, such as a lost connection.
+type Transient struct{ Err error }
+
+func (t Transient) Error() string { return t.Err.Error() }
+
+func (t Transient) Unwrap() error { return t.Err }
+
+// TimedOut returns the error for a request that took too long.
+func TimedOut(timeout time.Duration) error {
+	return Transient{fmt.Errorf("no answer within the timeout of %s", timeout)}
+}
+
+// Do runs a step again while its error is Transient, for up to the table's retry_for.
+// The first time is at once and without a warning, as a connection that was idle for too long is no news.
+func Do(ctx context.Context, table *schema.Table, warn func(string, ...any), step func(again bool) error) error {
+	const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
+	err := step(false)
+	if err == nil {
+		return nil
+	}
+	retryFor := setting.RetryFor.In(table.Settings)
+	deadline := time.Now().Add(retryFor)
+	for pause := time.Duration(0); errors.As(err, new(Transient)) && ctx.Err() == nil; pause = min(2*pause+firstPause, longestPause) {
+		left := time.Until(deadline)
+		if left <= 0 {
+			return fmt.Errorf("%w\nIt was tried again for %s, which retry_for sets", err, retryFor)
+		} else if pause == firstPause {
+			warn("table %s: %v; trying again for up to %s", table.Name, err, retryFor)
+		}
+		if err = Sleep(ctx, min(pause/2+rand.N(pause+1), left)); err == nil {
+			err = step(true)
+		}
+	}
+	if errors.As(err, new(Transient)) {
+		return ctx.Err()
+	}
+	return err
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
