@@ -5,10 +5,12 @@ export GOFLAGS := $(GOFLAGS) -trimpath
 LINTER := bin/golangci-lint-v2.15.0
 IN_TOOLS := cd tools && CGO_ENABLED=1
 WITH_SERVERS := LOOKUPGEN_SERVERS=$(CURDIR)/bin/servers
+WITH_ORACLE := $(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck
+RANDOM_JOBS := -count=1 -timeout 0 ./e2e -run TestRandomJobs -specs '^random/'
 WITH_SPARK := PATH="$(CURDIR)/bin/spark/bin:$$PATH" PYTHONDONTWRITEBYTECODE=1
 TOOL_SOURCES := $(shell find tools -type f)
 
-.PHONY: build dist test test-spark soak lint fresh golden bench bench-spark bench-kafka bench-watermark servers
+.PHONY: build dist test test-race test-spark test-random test-large fuzz soak lint fresh golden bench bench-spark bench-kafka bench-watermark servers
 
 build: ## The tool, as bin/lookupgen.
 	go build -o bin/ ./cmd/lookupgen
@@ -18,7 +20,21 @@ dist: ## Release archives and their checksums, in dist/. Try TARGETS=linux/amd64
 
 # Go's test cache does not see the sources that e2e compiles into its jobs, hence -count.
 test: bin/duck bin/lake/bin/minio servers ## Every Go test, with real servers, and DuckDB as the oracle.
-	$(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck go test -count=1 -timeout 60m ./...
+	$(WITH_ORACLE) go test -count=1 -timeout 60m ./...
+
+# The detector needs cgo. It would sleep for a second as each job exits.
+test-race: bin/duck bin/lake/bin/minio servers ## The runtime's tests, and random jobs in every store, under the race detector.
+	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./runtime/...
+	$(WITH_ORACLE) GORACE="halt_on_error=1 atexit_sleep_ms=0" go test $(RANDOM_JOBS) -random.seed 2 -random.count 30 -random.race
+
+test-random: bin/duck bin/lake/bin/minio servers ## 2,000 random jobs against DuckDB. Try SEED=7.
+	$(WITH_ORACLE) go test $(RANDOM_JOBS) -random.seed $(or $(SEED),3) -random.count 2000
+
+test-large: servers ## The limits that take minutes or gigabytes to reach, with the others.
+	$(WITH_SERVERS) go test -count=1 -timeout 60m ./e2e -parallel 1 -run TestLimit -specs '^limits/' -large
+
+fuzz: ## Every fuzz target, for ten minutes each. Try FUZZ='30s CSV'.
+	tools/fuzz $(FUZZ)
 
 test-spark: build bin/spark/bin/ruff ## Jobs on a Spark cluster of two executors.
 	$(WITH_SPARK) python -W ignore::ResourceWarning -m unittest discover e2e/spark

@@ -25,6 +25,7 @@ var (
 	randomSeed  = flag.Uint64("random.seed", 1, "of the random jobs and their data")
 	randomFirst = flag.Uint64("random.first", 0, "the number of the first random job")
 	randomCount = flag.Uint64("random.count", 60, "how many random jobs to try")
+	randomRace  = flag.Bool("random.race", false, "build the random jobs with the race detector")
 )
 
 func init() {
@@ -149,6 +150,9 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 	}
 }
 
+// settledConditions are what go vet would call redundant or suspect, if they were generated as they are written.
+var settledConditions = selecting("b or false or false", "b and true and true", "b or null or null", "b or 1 = 2 or 1 = 2", "b and 'x' < 'y' and 'x' < 'y'", "a = null or a = null or b")
+
 func accepts(spec string) bool {
 	_, err := gen.Read("random", strings.NewReader(spec))
 	return err == nil
@@ -157,7 +161,7 @@ func accepts(spec string) bool {
 // checkPack compiles and checks the jobs of some numbers, beside one that only has to compile and not crash.
 func (p *proving) checkPack(t *testing.T, first, end uint64) {
 	t.Helper()
-	jobs, packed := map[string]randomjob.Job{}, map[string]string{"illtyped": randomjob.IllTyped(*randomSeed<<32+first, 100, accepts)}
+	jobs, packed := map[string]randomjob.Job{}, map[string]string{"illtyped": randomjob.IllTyped(*randomSeed<<32+first, 100, accepts), "settled": settledConditions}
 	for number := first; number < end; number++ {
 		name, job := fmt.Sprint("j", number), randomjob.New(*randomSeed, number)
 		if _, err := gen.Read(name, strings.NewReader(job.Spec)); err != nil {
@@ -171,6 +175,7 @@ func (p *proving) checkPack(t *testing.T, first, end uint64) {
 	dir := t.TempDir()
 	compiled, err := pack.New(dir, packed)
 	must(t, err)
+	compiled.DetectsRaces = *randomRace
 	must(t, compiled.Build("-gcflags=pack/...=-N -l -dwarf=false")) // in a third of the time
 	if err := compiled.Vet(); err != nil {
 		t.Error(err)

@@ -62,7 +62,7 @@ func newHarness(t testing.TB, state string, memory int) *harness {
 		Alias: "t", Keys: func(keys *key.Batch) { stream.keys(b, keys) }, Into: found,
 		Append: func(table *events, rows []int32) { found.Value.Gather(&table.Value, rows) },
 	}.Over(versions.AsOf(func(times *column.Fixed[int64]) { times.AppendAll(&stream.Time) }, 0, false))
-	pass := &engine.Run{Options: options, Consume: func(engine.Piece) error { return nil }, NewPipeline: func() *flow.Pipeline {
+	run := &engine.Run{Options: options, Consume: func(engine.Piece) error { return nil }, NewPipeline: func() *flow.Pipeline {
 		return flow.NewPipeline(b, stream, func(out *events) {
 			for row := range b.Len {
 				h.joined = append(h.joined, stream.Value.At(row)+":"+found.Value.At(row))
@@ -70,7 +70,7 @@ func newHarness(t testing.TB, state string, memory int) *harness {
 			}
 		}, join)
 	}}
-	h.running = &running{Join: j, pass: pass, output: newOutput(pass.Inline(context.Background()), eventSource{}.Table(), j.tables)}
+	h.running = &running{Join: j, run: run, output: newOutput(run.Inline(context.Background()), eventSource{}.Table(), j.tables)}
 	return h
 }
 

@@ -14,7 +14,11 @@ import (
 )
 
 // Pack is generated packages in a module of their own, which takes the runtime from this one.
-type Pack struct{ dir string }
+type Pack struct {
+	dir string
+	// DetectsRaces builds it with the race detector.
+	DetectsRaces bool
+}
 
 const mainSource = `package main
 
@@ -51,7 +55,7 @@ func New(dir string, specs map[string]string) (Pack, error) {
 	}
 	sources["job/main.go"] = fmt.Appendf(nil, mainSource, &imports, &mains)
 	sources["go.mod"] = []byte("module pack\n\ngo 1.26\n")
-	p := Pack{dir}
+	p := Pack{dir: dir}
 	for name, content := range sources {
 		path := filepath.Join(dir, "source", name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -66,6 +70,9 @@ func New(dir string, specs map[string]string) (Pack, error) {
 func (p Pack) run(args ...string) error {
 	command := exec.Command("go", args...)
 	command.Dir, command.Env = filepath.Join(p.dir, "source"), append(os.Environ(), "GOGC=800") // the compiler spends a fifth of its time collecting
+	if p.DetectsRaces && args[0] == "build" {
+		command.Args, command.Env = slices.Insert(command.Args, 2, "-race"), append(command.Env, "CGO_ENABLED=1")
+	}
 	if printed, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("go %s: %w\n%s", args[0], err, printed)
 	}

@@ -25,7 +25,10 @@ func (withoutArrow) Dictionaries(string) map[int]bool { return nil }
 var fuzzed = input{withoutArrow{}}
 
 func FuzzParquet(f *testing.F) {
-	add := func(file []byte) { f.Add(fuzzing.CutParquet(file)) }
+	add := func(file []byte) {
+		pages, footer := fuzzing.CutParquet(file)
+		f.Add(pages, footer)
+	}
 	for _, names := range fuzzing.Groups {
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "duration" }) // whose unit only Arrow tells
 		add(fuzzing.Sound(f, fuzzed, fuzzing.Written(f, Output(nil), "none", false, names...)))
