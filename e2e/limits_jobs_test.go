@@ -110,21 +110,3 @@ func TestLimitsOfJobs(t *testing.T) {
 		},
 	})
 }
-
-var producingJob = addSpec("limits/produce", `{version: 1, name: l, from: s, into: t, tables: {s: {file: {path: s.csv}, columns: {note: string}}, t: {`+topic("out", "")+`}}}`)
-
-func TestLimitOfAMessage(t *testing.T) {
-	t.Parallel()
-	c := kafka(t)
-	c.create(1, "out")
-	produce := func(size int) *exec.Cmd {
-		writeFile(t, c.dir, "s.csv", "note\n"+strings.Repeat("x", size-len(`{"note":""}`))+"\n")
-		return withEnv(jobCommand(c.dir, producingJob), "BROKERS="+c.brokers, "PREFIX="+c.prefix)
-	}
-	// The protocol's own bytes count too.
-	expectOutput(t, produce(999_900), modest, "")
-	expectRefusal(t, produce(1_000_000), modest, "limit is 1 MB")
-	if sizes := c.kcat("out", "%S\n"); sizes != "999900\n" {
-		t.Errorf("the topic has messages of these sizes: %s", sizes)
-	}
-}

@@ -18,7 +18,7 @@ var errPoint = errors.New("it has a point, and decimal_mark is a comma (thousand
 // number returns the cell's text with a point as its decimal mark.
 func (c *Cell) number() (string, bool) {
 	text, known := c.scalar(false)
-	if !c.row.comma || !known || c.shape == jsonLiteral {
+	if !c.row.comma || !known || c.shape == jsonLiteral || c.shape == decoded {
 		return text, known
 	}
 	if strings.Contains(text, ".") {

@@ -16,7 +16,7 @@ import (
 func TestACustomStoreIsBatchedCachedAndRetried(t *testing.T) {
 	var requests atomic.Int32
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1) == 1 {
+		if requests.Add(1) <= 2 {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
@@ -34,7 +34,7 @@ func TestACustomStoreIsBatchedCachedAndRetried(t *testing.T) {
 	if err != nil || string(written) != want || len(warnings) != 1 {
 		t.Fatalf("wrote %s with the warnings %q: %v", written, warnings, err)
 	}
-	if c := stats.Joins["members"]; c.Requests != 2 || c.KeysSent != 4 || c.CacheHits != 1 || c.Retries != 1 {
+	if c := stats.Joins["members"]; c.Requests != 2 || c.KeysSent != 4 || c.CacheHits != 1 || c.Retries != 2 {
 		t.Errorf("the counts are %+v", c)
 	}
 }
