@@ -34,7 +34,7 @@ func nullsOf(a arrow.Array, from, to int, hidden *column.Nulls) *column.Nulls {
 
 // checkUnstored limits the values that take no bytes of a file, and are imported at once. Only lists and dictionaries can reach that.
 func checkUnstored(values int) {
-	const most = 1 << 24
+	const most = 1 << 22 // as the most of --batch-rows
 	if values > most {
 		panic(fmt.Sprintf("the lists of a batch, or a dictionary, have more than the limit of %d values that are only NULL or in runs", most))
 	}
@@ -57,6 +57,9 @@ func newImporter(field arrow.Field, as *schema.Column, isEntry bool) (importer, 
 		}, err
 	case *arrow.DictionaryType, *arrow.RunEndEncodedType:
 		inner, err := newImporter(arrow.Field{Type: codedType(t), Metadata: field.Metadata}, as, isEntry)
+		if codedType(t).ID() == arrow.NULL {
+			return inner, err
+		}
 		return (&codedImporter{values: inner}).append, err
 	case arrow.ListLikeType:
 		if kind == schema.List || kind == schema.Map {
