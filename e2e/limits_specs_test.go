@@ -70,9 +70,10 @@ func TestLimitsOfSpecs(t *testing.T) {
 func TestLimitsOfYAML(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ spec, refusal string }{
-		"an alias in itself":  {"a: &a [*a]", "or holds itself"},
-		"aliases that double": {"- &n [x, x]\n" + strings.Repeat("- &m [*n, *n]\n- &n [*m, *m]\n", 40), "more than 1000000 values"},
-		"100 levels":          {nested(100, "[", "", "]"), "a spec must be a map"},
+		"an alias in itself":   {"a: &a [*a]", "or holds itself"},
+		"aliases that double":  {"- &n [x, x]\n" + strings.Repeat("- &m [*n, *n]\n- &n [*m, *m]\n", 40), "more than 1000000 values"},
+		"parts of a condition": {printingSpec(operandColumns, "where: b"+series(20_000, " and b")), tooManyParts},
+		"100 levels":           {nested(100, "[", "", "]"), "a spec must be a map"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -112,6 +113,8 @@ var hugeExpressions = []hugeExpression{
 	{name: "nested case", spell: levels("case when b then ", "a", " end"), most: 200, refusal: tooDeep, value: "7"},
 	{name: "nested coalesce", spell: levels("coalesce(", "a", ", a)"), most: 200, refusal: tooDeep, value: "7"},
 	{name: "nested or", spell: levels("(not b or ", "b", ") = b"), most: 100, over: []int{201}, refusal: tooDeep, value: "true"},
+	{name: "or in coalesce", spell: levels("not b or coalesce(", "false", ", false)"), most: 100, over: []int{201}, refusal: tooDeep, value: "false"},
+	{name: "nested chains", spell: levels("(", "b", ")"+series(66, " and b")), most: 30, over: []int{201}, refusal: tooDeep, value: "true"},
 	{name: "or", spell: repeating("false", " or a = #", ""), most: 6666, over: []int{6667}, refusal: tooManyParts, value: "true", compilesSlowly: true},
 	{name: "case", spell: repeating("case a", " when # then #", " end"), most: 4999, refusal: tooManyParts, value: "7", compilesSlowly: true},
 	{name: "casts", spell: repeating("a", "::string::int32", ""), most: 499, over: []int{500, 50_000}, refusal: tooLong, value: "7", compilesSlowly: true},
@@ -161,7 +164,9 @@ var (
 var longChainsJob = addSpec("limits/chains", selecting(
 	"false"+series(100, " or a = #"), "b"+series(100, " and a <> #"), "case a"+series(100, " when # then -#")+" end",
 	"coalesce("+series(100, "nullif(a, a), ")+"a)", "if(not (false"+series(100, " or a = #")+"), 1, 0)",
-)+"where: a is null"+series(101, " or a = #"))
+)+"where: (a is null"+series(101, " or a = #")+")"+
+	// A NULL spares what follows it from failing, wherever the chain is cut.
+	" and not coalesce(case when nullif(a, a) > 0 and a // 0 > 0"+series(100, " and b")+" then true end, false)")
 
 func TestLimitsOfOneMethod(t *testing.T) {
 	t.Parallel()

@@ -171,7 +171,7 @@ func (c *Cell) SetFolder(text *string) {
 	switch {
 	case text == nil:
 		c.SetBare("")
-	case c.row.comma && c.format == "" && strings.Contains(*text, "."):
+	case c.row.comma && c.typ.IsNumber() && strings.Contains(*text, ".") && !slices.Contains(c.nulls, *text):
 		c.SetDecoded(*text)
 	default:
 		c.SetQuoted(*text)

@@ -34,7 +34,7 @@ func DecimalFromFloat(e *Eval, f float64, precision, scale int) Decimal {
 		return DecimalFromText(e, View(AppendFloat(buffer[:0], f)), precision, scale)
 	}
 	d := Decimal{Lo: uint64(size)}
-	if math.IsNaN(size) || !d.Fits(precision) {
+	if math.IsNaN(size) || !d.fits(precision) {
 		e.Failf("%v does not fit decimal(%d,%d)", f, precision, scale)
 		return Decimal{}
 	}

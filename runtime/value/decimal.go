@@ -54,8 +54,8 @@ func CompareDecimal(a, b Decimal) int {
 	return cmp.Compare(a.Lo, b.Lo)
 }
 
-// Fits reports whether d has at most precision digits.
-func (d Decimal) Fits(precision int) bool {
+// fits reports whether d has at most precision digits.
+func (d Decimal) fits(precision int) bool {
 	size := AbsDecimal(d)
 	return size.Hi >= 0 && CompareDecimal(size, powers[precision]) < 0
 }
@@ -144,7 +144,7 @@ func RescaleExactly(d Decimal, from, to, precision int) (Decimal, error) {
 	} else if to > from {
 		scaled, fits = d.times(powers[to-from])
 	}
-	if !fits || !scaled.Fits(precision) {
+	if !fits || !scaled.fits(precision) {
 		return d, ErrRange
 	}
 	return scaled, nil
@@ -182,7 +182,7 @@ func CeilDecimal(d Decimal, scale int) Decimal {
 }
 
 func checked(e *Eval, d Decimal, fits bool, precision int) Decimal {
-	if !fits || !d.Fits(precision) {
+	if !fits || !d.fits(precision) {
 		e.Failf("the result overflows a decimal of %d digits", precision)
 		return Decimal{}
 	}

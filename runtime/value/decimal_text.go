@@ -34,7 +34,7 @@ func scanDecimal(s string, precision, scale int) (d Decimal, exact bool, err err
 			roundUp = roundUp || i == kept && digit >= 5
 			continue
 		}
-		if !d.Fits(MaxPrecision - 1) {
+		if !d.fits(MaxPrecision - 1) {
 			return d, false, ErrRange
 		}
 		d = Upscale(d, 1).plus(Decimal{Lo: digit})
@@ -45,7 +45,7 @@ func scanDecimal(s string, precision, scale int) (d Decimal, exact bool, err err
 	if roundUp {
 		d = d.plus(Decimal{Lo: 1})
 	}
-	if !d.Fits(precision) {
+	if !d.fits(precision) {
 		return d, false, ErrRange
 	}
 	return d.withSign(number.negative), exact, nil

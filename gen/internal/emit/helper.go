@@ -101,7 +101,7 @@ func (b *body) returns(block *jen.Group, e *expr.Expr) {
 		b.returnEntry(block, e)
 	case e.Op == expr.Extreme:
 		b.returnExtreme(block, e)
-	case e.Nullable && (e.Op == expr.And || e.Op == expr.Or):
+	case isThreeValued(e):
 		b.returnLogic(block, e)
 	default:
 		o := b.operand(block, e)
@@ -110,10 +110,10 @@ func (b *body) returns(block *jen.Group, e *expr.Expr) {
 	}
 }
 
-// returnLogic returns an and or an or that may be NULL. Plain tests are made twice, for true and for false.
-// A branch that calls a helper is evaluated once, or nesting would double the work at each level.
+// returnLogic returns an and or an or that may be NULL. It is mostly tested twice, for true and for false.
+// If it holds another, or is cut, each branch is evaluated once, or nesting would double the work at each level.
 func (b *body) returnLogic(block *jen.Group, e *expr.Expr) {
-	if !e.Any(func(part *expr.Expr) bool { return !isLogic(part) && needsStatements(part) }) {
+	if !e.Any(func(part *expr.Expr) bool { return part.Cut() != part || !isLogic(part) && part.Any(isThreeValued) }) {
 		block.If(b.truth(nil, e, true).code).Block(b.known(jen.True()))
 		block.Return(jen.False(), b.truth(nil, e, false).code)
 		return
@@ -132,6 +132,8 @@ func (b *body) returnLogic(block *jen.Group, e *expr.Expr) {
 	}
 	block.Return(jen.Lit(!decisive), allKnown(nulls).code)
 }
+
+func isThreeValued(e *expr.Expr) bool { return e.Nullable && (e.Op == expr.And || e.Op == expr.Or) }
 
 func isLogic(e *expr.Expr) bool { return e.Op == expr.And || e.Op == expr.Or || e.Op == expr.Not }
 

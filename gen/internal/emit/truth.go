@@ -26,6 +26,8 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 			}
 		}
 		return joined(map[bool]int{true: andLevel, false: orLevel}[wanted == (e.Op == expr.And)], terms...)
+	case e.Op == expr.Apart && isLogic(e.Args[0]):
+		return term{code: f.call(f.test(e.Args[0], wanted))}
 	case e.Op == expr.Not:
 		return f.truth(before, e.Args[0], !wanted)
 	case e.Op == expr.IsNull:
@@ -39,6 +41,14 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 	}
 	o := f.operand(before, e)
 	return allKnown(o.nulls, as(o.term))
+}
+
+// test declares a method for a part of a long condition. Unlike a helper, it stops at a NULL, as the whole would.
+func (f *frame) test(e *expr.Expr, wanted bool) string {
+	name := f.methods().claim(f.name + "Part")
+	condition := f.inner().truth(nil, e, wanted)
+	f.method(name, says("%s tests a part of %s.", name, f.name)).Params(f.params()...).Bool().Block(jen.Return(condition.code))
+	return name
 }
 
 func (f *frame) nullness(e *expr.Expr, wanted bool) term {

@@ -47,11 +47,16 @@ func (b *binder) bind(n *node) *Expr {
 	}
 	e := b.bindNode(n).named(b.text[n.start:n.end])
 	b.trackInteger(n, e)
-	if b.depth--; e.size > maxSize {
-		fail(n.start, "this expression has more than %d parts, which is the limit; a long list belongs in a table", maxSize)
-	}
+	b.depth--
+	checkSize(n, e)
 	b.bound[n] = e
 	return e
+}
+
+func checkSize(n *node, e *Expr) {
+	if e.size > maxSize {
+		fail(n.start, "this expression has more than %d parts, which is the limit; a long list belongs in a table", maxSize)
+	}
 }
 
 // trackInteger keeps a huge integer one through what chooses or passes on its operands, and not through a cast.
@@ -61,7 +66,7 @@ func (b *binder) trackInteger(n *node, e *Expr) {
 	case e.Type.Kind != schema.Decimal:
 	case n.kind == castNode:
 		e.hugeInteger = false
-	case n.kind == caseNode, n.kind == callNode && (isBuiltIn || n.text == "if"), n.kind == operatorNode && n.text == "negate":
+	case n.kind == caseNode, n.kind == callNode && isBuiltIn, n.kind == operatorNode && n.text == "negate":
 		e.hugeInteger = !slices.ContainsFunc(n.args, func(arg *node) bool {
 			bound := b.bound[arg]
 			return !bound.isInteger() && bound.Type.Kind != schema.Bool && bound.Type.Kind != schema.Null

@@ -22,6 +22,9 @@ func Condition(text string, scope Scope) (_ *Expr, mistakes []*Error) {
 		func() {
 			defer catch(&mistake)
 			mistake, conditions = nil, append(conditions, newBinder(text, scope).condition(part))
+			if len(conditions) == len(parts) {
+				checkSize(root, logical(And, conditions...))
+			}
 		}()
 		if mistake != nil {
 			mistakes = append(mistakes, mistake)

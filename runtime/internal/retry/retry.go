@@ -24,29 +24,41 @@ func TimedOut(timeout time.Duration) error {
 	return Transient{fmt.Errorf("no answer within the timeout of %s", timeout)}
 }
 
+// exhausted is a Transient error that has had its time, so that an outer Do does not wait for it again.
+type exhausted struct{ error }
+
+func (e exhausted) Unwrap() error { return e.error }
+
+func mayPass(err error) bool {
+	return errors.As(err, new(Transient)) && !errors.As(err, new(exhausted))
+}
+
 // Do runs a step again while its error is Transient, for up to the table's retry_for.
-// The first time is at once and without a warning, as a connection that was idle for too long is no news.
+// After a quick failure the first time is at once and without a warning, as a connection that was idle for too long is no news.
 func Do(ctx context.Context, table *schema.Table, warn func(string, ...any), step func(again bool) error) error {
-	const firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
+	const firstPause, longestPause, quick = 50 * time.Millisecond, 2 * time.Second, time.Second
+	started := time.Now()
 	err := step(false)
 	if err == nil {
 		return nil
 	}
-	retryFor := setting.RetryFor.In(table.Settings)
-	deadline := time.Now().Add(retryFor)
-	for pause := time.Duration(0); errors.As(err, new(Transient)) && ctx.Err() == nil; pause = min(2*pause+firstPause, longestPause) {
+	retryFor, pause := setting.RetryFor.In(table.Settings), time.Duration(0)
+	if time.Since(started) > quick {
+		pause = firstPause
+	}
+	for deadline := time.Now().Add(retryFor); mayPass(err); pause = min(2*pause+firstPause, longestPause) {
 		left := time.Until(deadline)
-		if left <= 0 {
-			return fmt.Errorf("%w\nIt was tried again for %s, which retry_for sets", err, retryFor)
-		} else if pause == firstPause {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case left <= 0:
+			return exhausted{fmt.Errorf("%w\nIt was tried again for %s, which retry_for sets", err, retryFor)}
+		case pause == firstPause:
 			warn("table %s: %v; trying again for up to %s", table.Name, err, retryFor)
 		}
 		if err = Sleep(ctx, min(pause/2+rand.N(pause+1), left)); err == nil {
 			err = step(true)
 		}
-	}
-	if errors.As(err, new(Transient)) {
-		return ctx.Err()
 	}
 	return err
 }
