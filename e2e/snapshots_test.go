@@ -13,7 +13,7 @@ import (
 
 var (
 	partitionedLogJob = addSpec("snapshots/log", `{version: 1, name: l, from: s, into: t, select: [v.tier], joins: [{left: v, as_of: s.at, on: v.id = s.id}], tables: {
-  s: {file: {path: s.csv}, columns: {id: int32, at: timestamptz}}, t: {file: {path: out.csv, header: false}},
+  s: {file: {path: s.csv}, columns: {id: int32, at: timestamptz}}, t: {file: {path: "-", format: csv, header: false}},
   v: {`+topic("tiers", ", format: debezium, stop: end")+`, key: [id], time: {column: since},
     columns: {id: int32 not null, tier: string, since: {type: timestamptz, meta: change_time}}}}}`)
 
@@ -36,10 +36,7 @@ func TestEachPartitionOfALogHasItsOwnSnapshot(t *testing.T) {
 		}
 	}
 	writeFile(t, c.dir, "s.csv", "id,at\n0,2020-01-01\n1,2020-01-01\n0,2026-02-01\n1,2026-02-01\n")
-	c.start(partitionedLogJob).expect(0, "")
-	if got := readFile(t, c.dir, "out.csv"); got != "old\nold\nnew\nnew\n" {
-		t.Errorf("the tiers are %q", got)
-	}
+	expectOutput(t, withEnv(jobCommand(c.dir, partitionedLogJob), "BROKERS="+c.brokers, "PREFIX="+c.prefix), modest, "old\nold\nnew\nnew\n")
 }
 
 func TestARowSeesOneSnapshotOfATableThatIsJoinedTwice(t *testing.T) {

@@ -69,8 +69,8 @@ func (d *draft) relate(j *join, operators ...string) expression {
 		if !found {
 			continue
 		}
-		// A lookup needs something of the stream to ask by.
-		if other := d.likeOf(column, d.IntN(4)/2, d.scope); j.has(byDuckDB) || other.varies() {
+		// A lookup, and the key of a version, need something of the stream.
+		if other := d.likeOf(column, d.IntN(4)/2, d.scope); j.has(byDuckDB) && !j.isVersioned || other.varies() {
 			j.on = append(j.on, compare(column, pick(d, operators), other))
 			return column
 		}
