@@ -69,8 +69,8 @@ func (d *draft) relate(j *join, operators ...string) expression {
 		if !found {
 			continue
 		}
-		// A lookup, and the key of a version, need something of the stream.
-		if other := d.likeOf(column, d.IntN(4)/2, d.scope); j.has(byDuckDB) && !j.isVersioned || other.varies() {
+		// A lookup needs something of the stream to ask by.
+		if other := d.likeOf(column, d.IntN(4)/2, d.scope); j.has(byDuckDB) || other.varies() {
 			j.on = append(j.on, compare(column, pick(d, operators), other))
 			return column
 		}
@@ -161,6 +161,9 @@ func (d *draft) temporal(j *join) {
 		other := d.likeOf(column, d.IntN(3)/2, d.scope)
 		if column.family == "text" {
 			other = d.expression("text", 1, d.scope)
+		}
+		if strings.Contains(other.spec, "null as") { // check refuses a key that is always NULL
+			continue
 		}
 		key, j.on = append(key, quoted(j.nameOf(column))), append(j.on, compare(column, "=", other))
 	}
