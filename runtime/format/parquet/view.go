@@ -128,7 +128,8 @@ func (v *view) apply(file *io.SectionReader) error {
 	patch, err := openFile(file)
 	if err != nil {
 		return fmt.Errorf("a pending change: %w", err)
-	} else if patch.metadata(baseKey) != v.base.identity() {
+	}
+	if patch.metadata(baseKey) != v.base.identity() {
 		return errBaseChanged
 	} else if len(patch.leaves) == 0 || patch.leaves[0] != patch.root.children[0] || patch.leaves[0].Type.V != meta.Int64 || patch.leaves[0].def > 0 {
 		return damaged("a pending change does not start with the positions of its rows")

@@ -45,7 +45,8 @@ func (s *server) ask(ctx context.Context, request func(context.Context) error) e
 		}
 		if err == nil || slices.ContainsFunc(refusals, func(known error) bool { return errors.Is(err, known) }) {
 			return err
-		} else if wasConnected && s.transport.refusedToken() && s.logsIn() {
+		}
+		if wasConnected && s.transport.refusedToken() && s.logsIn() {
 			s.client = nil // as the token may end before its time, or have none
 			return lookup.Transient{Err: s.explain(err)}
 		} else if s.transport.mayPass() {
