@@ -2,16 +2,13 @@
 package debezium
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
@@ -23,54 +20,23 @@ import (
 // Input returns the format that reads with the generated decoder of S. A table that has a
 // Change column gets the rows that replay the log, and any other a row for each change.
 func Input[S any, P column.SetOf[S]](decode func(P, *Reader)) format.Input {
-	return input(func(set column.Set, r *Reader) { decode(set.(P), r) })
-}
-
-type input func(column.Set, *Reader)
-
-func (input) Settings() []*setting.Setting { return setting.JSONInput }
-
-func (decode input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
-	cutter, err := lines.NewObjectCutter(object, table.Settings)
-	if err != nil {
-		return nil, err
-	}
-	return func() (format.Split, error) {
-		block, err := cutter.Next(lines.AfterLastBreak)
-		return &split{block, object, table, decode}, err
-	}, nil
+	return lines.ObjectInput(func(table *schema.Table, set column.Set, hasCR bool) (*lines.Scanner, func()) {
+		r := &Reader{
+			table: table, hasCR: hasCR, columns: table.Read(), changes: change.Position(table),
+			envelope: newEnvelope(), before: text.NewRow(table.Read(), nil),
+		}
+		return &r.scanner, func() { decode(set.(P), r) }
+	})
 }
 
 // Messages is Input for a topic.
 func Messages[S any, P column.SetOf[S]](decode func(P, *Reader)) format.MessageInput {
-	return Input(decode).(input)
-}
-
-func (input) MessageSettings() []*setting.Setting { return setting.JSONMessages }
-
-func (decode input) OpenMessages(_ context.Context, table *schema.Table, _ format.Registry) func(*format.Messages) flow.Split {
-	return func(messages *format.Messages) flow.Split { return &split{lines.BlockOf(messages), nil, table, decode} }
-}
-
-type split struct {
-	*lines.Block
-	object format.Object
-	table  *schema.Table
-	decode input
-}
-
-func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
-	r := &Reader{
-		split: s, hasCR: strings.Contains(s.Text, "\r"), columns: s.table.Read(), changes: change.Position(s.table),
-		envelope: newEnvelope(), before: text.NewRow(s.table.Read(), nil),
-	}
-	r.scanner.Start(s.Block, s.object, s.table, b, limit, lines.FirstLine)
-	return r.scanner.Batches(func() { s.decode(set, r) }, emit)
+	return Input(decode).(lines.ObjectInput)
 }
 
 // Reader gives a generated decoder the rows of one batch.
 type Reader struct {
-	split   *split
+	table   *schema.Table
 	scanner lines.Scanner
 	hasCR   bool
 	columns []*schema.Column
@@ -151,7 +117,7 @@ func (r *Reader) keyChanged() bool {
 		r.before.Begin()
 		_ = r.before.Scan(image) // it is valid JSON, and if it is no object it has no key
 		for i, c := range r.columns {
-			if slices.Contains(r.split.table.Key, c.Name) && c.Meta == schema.Data {
+			if slices.Contains(r.table.Key, c.Name) && c.Meta == schema.Data {
 				parts = append(parts, r.before.At(i).Raw())
 			}
 		}
@@ -163,7 +129,7 @@ func (r *Reader) keyChanged() bool {
 
 // fill sets the cells from one image of a row.
 func (r *Reader) fill(image string, kind byte) error {
-	s, table := &r.scanner, r.split.table
+	s, table := &r.scanner, r.table
 	s.Clear()
 	s.Begin()
 	if err := s.Scan(image); err != nil {

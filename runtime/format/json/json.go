@@ -3,7 +3,6 @@ package json
 
 import (
 	"context"
-	"strings"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -16,49 +15,20 @@ import (
 
 // Input returns the format that reads with the generated decoder of S.
 func Input[S any, P column.SetOf[S]](decode func(P, *Reader)) format.Input {
-	return input(func(set column.Set, r *Reader) { decode(set.(P), r) })
+	return input{func(table *schema.Table, set column.Set, hasCR bool) (*lines.Scanner, func()) {
+		r := &Reader{hasCR: hasCR}
+		if r.rest = table.Position(func(c *schema.Column) bool { return c.Meta == schema.Rest }); r.rest >= 0 {
+			r.unlisted = text.NewUnlisted(table.Columns)
+		}
+		return &r.scanner, func() { decode(set.(P), r) }
+	}}
 }
 
-type input func(column.Set, *Reader)
-
-func (input) Settings() []*setting.Setting { return setting.JSONInput }
-
-func (decode input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
-	cutter, err := lines.NewObjectCutter(object, table.Settings)
-	if err != nil {
-		return nil, err
-	}
-	return func() (format.Split, error) {
-		block, err := cutter.Next(lines.AfterLastBreak)
-		return &split{block, object, table, decode}, err
-	}, nil
-}
+type input struct{ lines.ObjectInput }
 
 // Messages is Input for a topic.
 func Messages[S any, P column.SetOf[S]](decode func(P, *Reader)) format.MessageInput {
 	return Input(decode).(input)
-}
-
-func (input) MessageSettings() []*setting.Setting { return setting.JSONMessages }
-
-func (decode input) OpenMessages(_ context.Context, table *schema.Table, _ format.Registry) func(*format.Messages) flow.Split {
-	return func(messages *format.Messages) flow.Split { return &split{lines.BlockOf(messages), nil, table, decode} }
-}
-
-type split struct {
-	*lines.Block
-	object format.Object
-	table  *schema.Table
-	decode input
-}
-
-func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
-	r := &Reader{hasCR: strings.Contains(s.Text, "\r")}
-	if r.rest = s.table.Position(func(c *schema.Column) bool { return c.Meta == schema.Rest }); r.rest >= 0 {
-		r.unlisted = text.NewUnlisted(s.table.Columns)
-	}
-	r.scanner.Start(s.Block, s.object, s.table, b, limit, lines.FirstLine)
-	return r.scanner.Batches(func() { s.decode(set, r) }, emit)
 }
 
 // Reader gives a generated decoder the rows of one batch.

@@ -1,0 +1,52 @@
+package lines
+
+import (
+	"context"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// ObjectInput is a format of one JSON object a line or a message. It is called for each block,
+// and returns the scanner to start on that, and what decodes a batch from it.
+type ObjectInput func(table *schema.Table, set column.Set, hasCR bool) (_ *Scanner, decode func())
+
+// Settings implements format.Input.
+func (ObjectInput) Settings() []*setting.Setting { return setting.JSONInput }
+
+// Open implements format.Input.
+func (in ObjectInput) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
+	cutter, err := NewObjectCutter(object, table.Settings)
+	if err != nil {
+		return nil, err
+	}
+	return func() (format.Split, error) {
+		block, err := cutter.Next(AfterLastBreak)
+		return &objectSplit{block, object, table, in}, err
+	}, nil
+}
+
+// MessageSettings implements format.MessageInput.
+func (ObjectInput) MessageSettings() []*setting.Setting { return setting.JSONMessages }
+
+// OpenMessages implements format.MessageInput.
+func (in ObjectInput) OpenMessages(_ context.Context, table *schema.Table, _ format.Registry) func(*format.Messages) flow.Split {
+	return func(messages *format.Messages) flow.Split { return &objectSplit{BlockOf(messages), nil, table, in} }
+}
+
+type objectSplit struct {
+	*Block
+	object format.Object
+	table  *schema.Table
+	input  ObjectInput
+}
+
+func (s *objectSplit) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
+	scanner, decode := s.input(s.table, set, strings.Contains(s.Text, "\r"))
+	scanner.Start(s.Block, s.object, s.table, b, limit, FirstLine)
+	return scanner.Batches(decode, emit)
+}
