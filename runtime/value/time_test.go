@@ -62,3 +62,11 @@ func TestDurationSpellings(t *testing.T) {
 		}
 	}
 }
+
+func TestAYearOfFewDigitsIsNotGuessed(t *testing.T) {
+	for _, text := range []string{"24-02-29", "024-02-29"} {
+		if moment, err := ParseMoment(text); err == nil {
+			t.Errorf("%s is read as %v", text, moment)
+		}
+	}
+}
