@@ -168,6 +168,9 @@ func castMoment(e *Expr, to schema.Type) *Expr {
 
 // exactly converts for a column of the table written, where nothing may be rounded but to a float.
 func exactly(e *Expr, to schema.Type) *Expr {
+	if e.IsNullConst() {
+		return null(to)
+	}
 	e = adapt(0, e, to)
 	from := e.Type
 	if from.IsFloat() && to.Kind == schema.Decimal { // by its shortest text, as scaling a float would invent digits
@@ -184,7 +187,7 @@ func exactly(e *Expr, to schema.Type) *Expr {
 	mayRound := from.IsFloat() && to.IsInteger() ||
 		from.Kind == schema.Decimal && !to.IsFloat() && to.IsNumber() && to.Scale < from.Scale ||
 		from.IsTimestamp() && to.IsMoment() && (to.Kind == schema.Date || to.Precision < from.Precision)
-	if !mayRound || e.IsNullConst() {
+	if !mayRound {
 		return casted
 	}
 	inexact := failing("Inexact").typed().of(to, toText(e), plain(to.String()))
