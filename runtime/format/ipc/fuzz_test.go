@@ -100,12 +100,24 @@ func fromJSON(t testing.TB, typ arrow.DataType, spelled string) arrow.Array {
 	return values
 }
 
-func (s seed) written(t testing.TB, seekless bool) []byte {
+func (s seed) written(t testing.TB, seekless bool) []byte { return s.repeated(t, seekless, 1) }
+
+func (s seed) repeated(t testing.TB, seekless bool, batches int) []byte {
 	values := fromJSON(t, s.typ, s.values)
 	described, file := arrow.NewSchema([]arrow.Field{{Name: s.name, Type: s.typ, Nullable: true}}, nil), new(bytes.Buffer)
 	w := &writer{options: []ipc.Option{ipc.WithSchema(described)}, seekless: seekless}
 	fuzzing.Must(t, w.Begin(file))
-	fuzzing.Must(t, w.records.Write(array.NewRecordBatchWithMetadata(described, []arrow.Array{values}, int64(values.Len()), arrow.NewMetadata([]string{"k"}, []string{"v"}))))
+	for range batches {
+		fuzzing.Must(t, w.records.Write(array.NewRecordBatchWithMetadata(described, []arrow.Array{values}, int64(values.Len()), arrow.NewMetadata([]string{"k"}, []string{"v"}))))
+	}
 	fuzzing.Must(t, w.records.Close())
 	return file.Bytes()
+}
+
+func TestEveryLayoutIsReadFromManyBatches(t *testing.T) {
+	for _, s := range foreignSeeds {
+		for _, seekless := range []bool{false, true} {
+			fuzzing.Sound(t, Input(), s.repeated(t, seekless, 100))
+		}
+	}
 }

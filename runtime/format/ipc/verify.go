@@ -66,12 +66,13 @@ func (v *verifier) footer(file *io.SectionReader) (batches [][]byte, err error) 
 	}
 	root := v.root(footer)
 	v.schema(child(root, footerSchema))
+	batches = v.structs(root, footerBatches, blockBytes) // while room is still the footer's
 	for _, block := range v.structs(root, footerDictionaries, blockBytes) {
 		if err := v.block(file, block); err != nil {
 			return nil, err
 		}
 	}
-	return v.structs(root, footerBatches, blockBytes), nil
+	return batches, nil
 }
 
 // block takes one of a footer, which starts with where its message is and how long the metadata of that is.
