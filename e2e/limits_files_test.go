@@ -280,7 +280,7 @@ func TestLimitsOfBinaryFormats(t *testing.T) {
 			},
 		},
 		{
-			name: "Arrow record batch", most: 4 << 30, refusal: "exceeds limit 4294967296", working: budget{60, 6144}, costly: true,
+			name: "Arrow record batch", most: 4 << 30, refusal: "limit of 4 GiB", working: budget{60, 6144}, costly: true,
 			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
 				lengths := noteLengths(1<<16, size-8, 8)
 				writeArrow(t, dir, lengths)

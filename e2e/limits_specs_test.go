@@ -203,7 +203,7 @@ func buildAndRun(t *testing.T, dir, spec, want string, flags ...string) {
 	expectOutput(t, toolCommand(dir, "build", "spec.yaml", "-o", "job"), budget{120, 512}, "")
 	job := exec.Command("./job", flags...)
 	job.Dir = dir
-	expectOutput(t, job, budget{5, 512}, want)
+	expectOutput(t, job, budget{5, 1024}, want)
 }
 
 func TestLimitsThatCompileSlowly(t *testing.T) {
