@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"math/big"
@@ -106,6 +107,12 @@ func TestAvroMessagesAreResolvedThroughTheRegistry(t *testing.T) {
 	c.send("in", first, message("", `{"id":3}`), message("", "\x00\x00\x00\x01\x00"), &kgo.Record{Value: first.Value[:7]})
 	job.await("rows_rejected_total", 3)
 	must(t, s.Process.Signal(syscall.SIGSTOP))
+	eventually(t, "all of the registry's threads have stopped", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := registry.Subjects(ctx)
+		return err != nil
+	})
 	c.send("in", second)
 	eventually(t, "it waits for the registry", func() bool { return strings.Contains(job.log(), "trying again") })
 	must(t, s.Process.Signal(syscall.SIGCONT))

@@ -248,8 +248,8 @@ func TestStoredPositionsAreReadAndNewerOnesRefused(t *testing.T) {
 	commit(readFile(t, "testdata", "handover-v1.txt"))
 	must(t, os.CopyFS(c.dir+"/out", os.DirFS("testdata/dataset-v2")))
 	must(t, sql.Exec("drop table if exists converted, lookupgen_offsets;"+readFile(t, "testdata", "offsets-v1.sql")))
-	for sink, flags := range map[string][]string{"kafka": nil, "dataset": nil, "postgres": {"--t.url", sql.URL}} {
-		run(sink, flags...).expect(0, "rows_written=10 rows_rejected=0")
+	for _, sink := range []string{"kafka", "dataset", "postgres"} { // the others move the group's offsets, which the first goes by
+		run(sink, map[string][]string{"postgres": {"--t.url", sql.URL}}[sink]...).expect(0, "rows_written=10 rows_rejected=0")
 		if got := m.landed(sink); strings.Count(got, `"id":10,`) != 1 || strings.Count(got, "\n") != map[bool]int{true: 10, false: 20}[sink == "kafka"] {
 			t.Errorf("%s has %s", sink, got)
 		}
