@@ -26,12 +26,10 @@ type operand struct {
 // isHelper reports whether an expression is computed by a method of its own.
 func isHelper(e *expr.Expr) bool {
 	switch e.Op {
-	case expr.And, expr.Or:
-		return e.Nullable
 	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme, expr.Apart:
 		return true
 	}
-	return false
+	return isThreeValued(e)
 }
 
 // needsStatements reports whether operand adds statements for an expression.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
 // watcher finds the files that keep arriving at a path.
@@ -54,10 +55,8 @@ func (w *watcher) wait(ctx context.Context) ([]entry, error) {
 		if w.atEnd.Store(len(entries)+len(w.sighted) == 0 && err == nil && unreachable == nil); len(entries) > 0 || err != nil {
 			return entries, err
 		}
-		select {
-		case <-time.After(max(every, 10*time.Since(started))): // a large folder is listed less often
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := retry.Sleep(ctx, max(every, 10*time.Since(started))); err != nil { // a large folder is listed less often
+			return nil, err
 		}
 	}
 }
