@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -42,6 +43,23 @@ func sortedNumbers(text string) (numbers []int) {
 	return numbers
 }
 
+// killUntilDone starts a job and kills it, ever later, until it ends by itself.
+func killUntilDone(t *testing.T, life time.Duration, growth float64, command func() *exec.Cmd) (kills int) {
+	t.Helper()
+	for ; ; life, kills = time.Duration(float64(life)*growth), kills+1 {
+		job, printed := command(), new(strings.Builder)
+		job.Stderr = printed
+		must(t, job.Start())
+		timer := time.AfterFunc(life, func() { _ = job.Process.Kill() })
+		err := job.Wait()
+		if timer.Stop(); err == nil {
+			return kills
+		} else if job.ProcessState.Exited() {
+			t.Fatalf("%q, after %d kills: %v: %s", job.Args[1:], kills, err, printed)
+		}
+	}
+}
+
 func TestAJobThatIsKilledAgainAndAgainLandsEachRowOnce(t *testing.T) {
 	const files, rowsInFile, badEvery = 2, 20_000, 997
 	for name := range landings {
@@ -63,20 +81,9 @@ func TestAJobThatIsKilledAgainAndAgainLandsEachRowOnce(t *testing.T) {
 				}
 				writeFile(t, dir, fmt.Sprint("in-", file, ".csv"), string(rows))
 			}
-			kills := 0
-			for life := 5 * time.Millisecond; ; life, kills = life*5/4, kills+1 {
-				job := jobCommand(dir, "commits/"+name, append(flags, "--checkpoint", "state", "--commit-interval", "5ms", "--rejects", "rejects")...)
-				var printed strings.Builder
-				job.Stderr = &printed
-				must(t, job.Start())
-				timer := time.AfterFunc(life, func() { _ = job.Process.Kill() })
-				err := job.Wait()
-				if timer.Stop(); err == nil {
-					break
-				} else if job.ProcessState.Exited() {
-					t.Fatalf("after %d kills: %s", kills, &printed)
-				}
-			}
+			kills := killUntilDone(t, 5*time.Millisecond, 1.25, func() *exec.Cmd {
+				return jobCommand(dir, "commits/"+name, append(flags, "--checkpoint", "state", "--commit-interval", "5ms", "--rejects", "rejects")...)
+			})
 			got, rejects := sortedNumbers(runJob(t, dir, "commits/back-"+name, flags...)), strings.Count(readFile(t, dir, "rejects"), "\n")
 			if !slices.Equal(got, want) || rejects != files*rowsInFile-len(want) || kills == 0 {
 				t.Errorf("after %d kills there are %d rows of %d, and %d rejects", kills, len(got), len(want), rejects)

@@ -73,24 +73,6 @@ func (p *proving) run(t *testing.T, variable string, args ...string) {
 	}
 }
 
-// runKilled kills a job ever later, until it ends by itself.
-func (p *proving) runKilled(t *testing.T, random *rand.Rand, variable string, args ...string) {
-	t.Helper()
-	for life := 10*time.Millisecond + time.Duration(random.Int64N(5e6)); ; life = life * 3 / 2 {
-		job, printed := p.command(variable, args...), new(strings.Builder)
-		job.Stderr = printed
-		must(t, job.Start())
-		timer := time.AfterFunc(life, func() { _ = job.Process.Kill() })
-		err := job.Wait()
-		if timer.Stop(); err == nil {
-			return
-		} else if job.ProcessState.Exited() {
-			t.Fatalf("%q: %v: %s", args, err, printed)
-		}
-		p.counts["kills"]++
-	}
-}
-
 // prepare makes the place that a job writes to, where the job cannot.
 func (p *proving) prepare(t *testing.T, job randomjob.Job, out string) {
 	t.Helper()
@@ -118,7 +100,9 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 			args = append(args, job.Flags...)
 		}
 		if p.prepare(t, job, out); way == "killed" {
-			p.runKilled(t, random, variable, append(args, "--checkpoint", out+".state", "--commit-interval", "1ms")...)
+			p.counts["kills"] += killUntilDone(t, 10*time.Millisecond+time.Duration(random.Int64N(5e6)), 1.5, func() *exec.Cmd {
+				return p.command(variable, append(args, "--checkpoint", out+".state", "--commit-interval", "1ms")...)
+			})
 		} else {
 			p.run(t, variable, args...)
 		}
