@@ -9,9 +9,12 @@ import (
 // A binary links only what its spec uses because these hold.
 func TestLayers(t *testing.T) {
 	for pattern, forbidden := range map[string][]string{
-		"./runtime/...":       {"lookupgen/gen"},
-		"./runtime/job":       {"runtime/store", "runtime/format"},
-		"./generated/orders":  {"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro", "aws", "iceberg-go"},
+		"./runtime/...": {"lookupgen/gen"},
+		"./runtime/job": {"runtime/store", "runtime/format"},
+		"./generated/orders": {
+			"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro", "aws",
+			"iceberg-go",
+		},
 		"./generated/priced":  {"pgx", "mysql", "rueidis", "franz-go"},
 		"./generated/landing": {"pebble"},
 		"./generated/clicks":  {"arrow"},

@@ -10,7 +10,9 @@ import (
 // The project's owner has fixed the top level and these libraries. Each must stay in real use.
 
 func TestTheTopLevelStays(t *testing.T) {
-	for _, name := range []string{"gen/", "templates/", "runtime/", "specs/", "cmd/lookupgen/", "generated/", "golden/", "go.mod", "Makefile"} {
+	for _, name := range []string{
+		"gen/", "templates/", "runtime/", "specs/", "cmd/lookupgen/", "generated/", "golden/", "go.mod", "Makefile",
+	} {
 		if _, err := os.Stat(name); err != nil {
 			t.Error(err)
 		}

@@ -16,9 +16,11 @@ var (
 	accessParts = addSpec("access/parts", `{version: 1, name: parts, from: s, into: t, tables: {
   s: {file: {path: in.csv}, columns: {id: int64, kind: string}},
   t: {file: {path: out/, format: parquet}, layout: {partition_by: [kind]}}}}`)
-	accessUpdate = addSpec("access/update", `{version: 1, name: update, update: {table: t, set: {id: t.id + 1}}, tables: {
+	accessUpdate = addSpec("access/update",
+		`{version: 1, name: update, update: {table: t, set: {id: t.id + 1}}, tables: {
   t: {file: {path: out.parquet}, columns: {id: int64}}}}`)
-	accessPatch = addSpec("access/patch", `{version: 1, name: patch, update: {table: t, set: {id: t.id + 1}, mode: merge_on_read}, tables: {
+	accessPatch = addSpec("access/patch",
+		`{version: 1, name: patch, update: {table: t, set: {id: t.id + 1}, mode: merge_on_read}, tables: {
   t: {file: {path: out/, format: parquet}, columns: {id: int64}}}}`)
 )
 

@@ -23,25 +23,34 @@ import (
 // The oracle is github.com/twmb/avro, which shares no code with the product.
 
 const (
-	olderSale = `{"type":"record","name":"Sale","fields":[{"name":"id","type":"int"},{"name":"gone","type":{"type":"map","values":"double"}}]}`
+	olderSale = `{"type":"record","name":"Sale","fields":[{"name":"id","type":"int"},{"name":"gone",` +
+		`"type":{"type":"map","values":"double"}}]}`
 	newerSale = `{"type":"record","name":"Sale","fields":[
 		{"name":"tags","type":{"type":"array","items":{"type":"enum","name":"Tag","symbols":["new","used"]}}},
 		{"name":"price","type":["null",{"type":"bytes","logicalType":"decimal","precision":9,"scale":2}]},
 		{"name":"shop","type":{"type":"record","name":"Shop","fields":[{"name":"city","type":"string"}]}},
 		{"name":"at","type":{"type":"long","logicalType":"timestamp-micros"}},{"name":"id","type":"long"}]}`
-	saleColumns = `columns: {id: int64 not null, tags: "list<string>", price: "decimal(9,2)", city: {type: string, field: [shop, city], default: "'none'"}, at: timestamptz}`
-	readNewer   = `{"id":2,"tags":["used","new"],"price":-12.50,"city":"Tromsø","at":"2026-01-02T03:04:05.000006Z"}` + "\n"
+	saleColumns = `columns: {id: int64 not null, tags: "list<string>", price: "decimal(9,2)", city: {type: string, ` +
+		`field: [shop, city], default: "'none'"}, at: timestamptz}`
+	readNewer = `{"id":2,"tags":["used","new"],"price":-12.50,"city":"Tromsø","at":"2026-01-02T03:04:05.000006Z"}` +
+		"\n"
 )
 
 type object = map[string]any
 
 var (
-	newer = object{"id": int64(2), "tags": []string{"used", "new"}, "price": big.NewRat(-25, 2), "shop": object{"city": "Tromsø"}, "at": time.Date(2026, 1, 2, 3, 4, 5, 6000, time.UTC)}
+	newer = object{
+		"id": int64(2), "tags": []string{"used", "new"}, "price": big.NewRat(-25, 2), "shop": object{"city": "Tromsø"},
+		"at": time.Date(2026, 1, 2, 3, 4, 5, 6000, time.UTC),
+	}
 
-	avroFileJob  = addSpec("avro/file", `{version: 1, name: a, from: s, into: t, tables: {s: {file: {path: in.avro}, `+saleColumns+`}, t: {file: {path: "-", format: json}}}}`)
-	avroCopyJob  = addSpec("avro/copy", `{version: 1, name: a, from: s, into: t, tables: {s: {file: {path: in.avro}, `+saleColumns+`}, t: {file: {path: out.avro}}}}`)
+	avroFileJob = addSpec("avro/file", `{version: 1, name: a, from: s, into: t, tables: {s: {file: {path: in.avro}, `+
+		saleColumns+`}, t: {file: {path: "-", format: json}}}}`)
+	avroCopyJob = addSpec("avro/copy", `{version: 1, name: a, from: s, into: t, tables: {s: {file: {path: in.avro}, `+
+		saleColumns+`}, t: {file: {path: out.avro}}}}`)
 	avroTopicJob = addSpec("avro/topic", `{version: 1, name: a, from: s, into: t, rejects: {path: rejects}, tables: {
-  s: {`+topic("in", `, format: avro, registry: "${R:-}"`)+`, `+saleColumns+`}, t: {`+topic("out", `, format: avro, registry: "${R:-}"`)+`}}}`)
+  s: {`+topic("in", `, format: avro, registry: "${R:-}"`)+`, `+saleColumns+`}, t: {`+topic("out",
+		`, format: avro, registry: "${R:-}"`)+`}}}`)
 )
 
 func avroSchema(t *testing.T, text string) *avro.Schema {
@@ -63,7 +72,9 @@ func TestAvroFilesAgreeWithAnotherLibrary(t *testing.T) {
 	dir := t.TempDir()
 	zstd, err := ocf.ZstdCodec(nil, nil)
 	must(t, err)
-	for name, codec := range map[string]ocf.Codec{"gzip": ocf.DeflateCodec(1), "snappy": ocf.SnappyCodec(), "zstd": zstd} {
+	for name, codec := range map[string]ocf.Codec{
+		"gzip": ocf.DeflateCodec(1), "snappy": ocf.SnappyCodec(), "zstd": zstd,
+	} {
 		var file bytes.Buffer
 		writer, err := ocf.NewWriter(&file, avroSchema(t, newerSale), ocf.WithCodec(codec))
 		for i := 0; i < 5000 && err == nil; i++ {
@@ -71,10 +82,12 @@ func TestAvroFilesAgreeWithAnotherLibrary(t *testing.T) {
 		}
 		must(t, err)
 		must(t, writer.Close())
-		if writeFile(t, dir, "in.avro", file.String()); runJob(t, dir, avroFileJob) != strings.Repeat(readNewer, 5000) {
+		writeFile(t, dir, "in.avro", file.String())
+		if runJob(t, dir, avroFileJob) != strings.Repeat(readNewer, 5000) {
 			t.Fatalf("%s: it reads %s", name, runJob(t, dir, avroFileJob, "--limit", "1"))
 		}
-		if guessed, err := exec.Command(filepath.Join(binDir, "lookupgen"), "init", filepath.Join(dir, "in.avro")).CombinedOutput(); err != nil || !strings.Contains(string(guessed), "decimal(9,2)") {
+		if guessed, err := exec.Command(filepath.Join(binDir, "lookupgen"), "init", filepath.Join(dir, "in.avro")).
+			CombinedOutput(); err != nil || !strings.Contains(string(guessed), "decimal(9,2)") {
 			t.Fatalf("init: %v: %s", err, guessed)
 		}
 		runJob(t, dir, avroCopyJob, "--t.layout.compression", name)
@@ -82,7 +95,8 @@ func TestAvroFilesAgreeWithAnotherLibrary(t *testing.T) {
 		must(t, err)
 		for range 5000 {
 			var sale object
-			if must(t, reader.Decode(&sale)); spellSale(sale) != spelledNewer {
+			must(t, reader.Decode(&sale))
+			if spellSale(sale) != spelledNewer {
 				t.Fatalf("%s: it wrote %s", name, spellSale(sale))
 			}
 		}
@@ -98,13 +112,16 @@ func TestAvroMessagesAreResolvedThroughTheRegistry(t *testing.T) {
 	framed := func(subject, schema string, sale object) *kgo.Record {
 		registered, err := registry.CreateSchema(t.Context(), subject, sr.Schema{Schema: schema})
 		must(t, err)
-		encoded, err := avroSchema(t, schema).AppendEncode(binary.BigEndian.AppendUint32([]byte{0}, uint32(registered.ID)), sale)
+		encoded, err := avroSchema(t, schema).
+			AppendEncode(binary.BigEndian.AppendUint32([]byte{0}, uint32(registered.ID)), sale)
 		must(t, err)
 		return &kgo.Record{Value: encoded}
 	}
-	first, second := framed("a", olderSale, object{"id": int32(1), "gone": map[string]float64{"x": 1}}), framed("b", newerSale, newer)
+	first := framed("a", olderSale, object{"id": int32(1), "gone": map[string]float64{"x": 1}})
+	second := framed("b", newerSale, newer)
 	job := c.start(avroTopicJob, "--s.registry", s.URL, "--t.registry", s.URL, "--s.timeout", "1s")
-	c.send("in", first, message("", `{"id":3}`), message("", "\x00\x00\x00\x01\x00"), &kgo.Record{Value: first.Value[:7]})
+	c.send("in", first, message("", `{"id":3}`), message("", "\x00\x00\x00\x01\x00"),
+		&kgo.Record{Value: first.Value[:7]})
 	job.await("rows_rejected_total", 3)
 	must(t, s.Process.Signal(syscall.SIGSTOP))
 	eventually(t, "all of the registry's threads have stopped", func() bool {

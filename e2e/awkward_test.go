@@ -10,7 +10,8 @@ import (
 	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 )
 
-// awkwardColumn is one of a table that every tool can hold most of. Its values repeat down the rows, and the last row is NULL but for its id.
+// awkwardColumn is one of a table that every tool can hold most of. Its values repeat down the rows, and the last row
+// is NULL but for its id.
 type awkwardColumn struct {
 	name string
 	// types has its type for each tool that has one.
@@ -23,19 +24,26 @@ func typesOf(duckdb, postgres, mysql string) map[string]string {
 }
 
 var awkwardTexts = []string{
-	"plain", `"Titan bolt`, "tab\there", "two\nlines", "dos\r\nlines\r", `back\slash`, `\N`, "", " padded ", "a,b;c|d", `nail 3"`, "café 😀", `ends in \`, `"quoted", \"twice\"`,
+	"plain", `"Titan bolt`, "tab\there", "two\nlines", "dos\r\nlines\r", `back\slash`, `\N`, "", " padded ", "a,b;c|d",
+	`nail 3"`, "café 😀", `ends in \`, `"quoted", \"twice\"`,
 }
 
 var awkwardColumns = []awkwardColumn{
 	{"flag", typesOf("boolean", "boolean", "boolean"), []string{"1", "0"}},
 	{"big", typesOf("bigint", "bigint", "bigint"), []string{"9223372036854775807", "-9223372036854775807", "0"}},
 	{"ratio", typesOf("double", "float8", "double"), []string{"1.5", "-1e-7", "1.7976931348623157e308", "0.1"}},
-	{"amount", typesOf("decimal(24,4)", "numeric(24,4)", "decimal(24,4)"), []string{"12345678901234567890.1234", "-0.0001", "1200.5000"}},
+	{
+		"amount", typesOf("decimal(24,4)", "numeric(24,4)", "decimal(24,4)"),
+		[]string{"12345678901234567890.1234", "-0.0001", "1200.5000"},
+	},
 	{"note", typesOf("varchar", "text", "text character set utf8mb4"), awkwardTexts},
 	{"digest", typesOf("blob", "bytea", "blob"), []string{"deadbeef", "0031326162", "095c0a220d", "ff"}},
 	{"day", typesOf("date", "date", "date"), []string{"2026-03-14", "1900-01-01", "9999-12-31"}},
 	{"clock", typesOf("time", "time", "time(6)"), []string{"09:30:00", "23:59:59.999"}},
-	{"made", typesOf("timestamp", "timestamp", "datetime(6)"), []string{"2026-03-14 09:30:00", "1969-12-31 23:59:59.123"}},
+	{
+		"made", typesOf("timestamp", "timestamp", "datetime(6)"),
+		[]string{"2026-03-14 09:30:00", "1969-12-31 23:59:59.123"},
+	},
 	{"seen", typesOf("timestamptz", "timestamptz", ""), []string{"2026-03-14 09:30:00+01", "2026-07-01 00:00:00.5+00"}},
 	{"waited", typesOf("interval", "interval", ""), []string{"01:30:00", "2 days 03:00:00.25"}},
 	{"token", typesOf("uuid", "uuid", "char(36)"), []string{"123e4567-e89b-12d3-a456-426614174000"}},
@@ -63,7 +71,8 @@ func awkwardTable(tool, name string) string {
 		}
 		rows[len(awkwardTexts)] += ", null"
 	}
-	return fmt.Sprintf("drop table if exists %s; create table %[1]s (%s); insert into %[1]s values (%[3]s);", name, strings.Join(declared, ", "), strings.Join(rows, "), ("))
+	return fmt.Sprintf("drop table if exists %s; create table %[1]s (%s); insert into %[1]s values (%[3]s);", name,
+		strings.Join(declared, ", "), strings.Join(rows, "), ("))
 }
 
 func (c awkwardColumn) literal(tool, spelled string) string {
@@ -95,11 +104,13 @@ func runTool(t *testing.T, dir, name string, args ...string) string {
 
 func psql(t *testing.T, dir, statement string) string {
 	t.Helper()
-	return runTool(t, dir, "psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--command", statement, server(t, "postgres").URL)
+	return runTool(t, dir, "psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--command", statement,
+		server(t, "postgres").URL)
 }
 
 func mariadb(t *testing.T, dir, statement string) string {
 	t.Helper()
-	return runTool(t, dir, "mariadb", "--no-defaults", "--batch", "--local-infile", "--default-character-set=utf8mb4", "--host=127.0.0.1", "--port="+server(t, "mysql").Port,
+	return runTool(t, dir, "mariadb", "--no-defaults", "--batch", "--local-infile", "--default-character-set=utf8mb4",
+		"--host=127.0.0.1", "--port="+server(t, "mysql").Port,
 		"--user=tester", "--password="+servers.Password, "--execute="+statement, "test")
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 )
 
-// steeredCluster returns a kfake in this process, whose answers the test may choose. It has the topic in, of one partition.
+// steeredCluster returns a kfake in this process, whose answers the test may choose. It has the topic in, of one
+// partition.
 func steeredCluster(t *testing.T, options ...kfake.Opt) (*cluster, *kfake.Cluster) {
 	t.Helper()
 	needServers(t)
@@ -43,7 +44,9 @@ func TestMessagesAreSizedToTheTopicsLimit(t *testing.T) {
 func TestATopicThatTheBrokersAreMakingIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	c, broker := steeredCluster(t, kfake.AllowAutoTopicCreation())
-	broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Metadata}, Topic: c.prefix + "out", Err: kerr.UnknownTopicOrPartition, Count: 2})
+	broker.Fault(kfake.Fault{
+		Keys: []kmsg.Key{kmsg.Metadata}, Topic: c.prefix + "out", Err: kerr.UnknownTopicOrPartition, Count: 2,
+	})
 	c.send("in", numbered(0, 10)...)
 	c.start(copyingJob, "--s.stop", "end").expect(0, "")
 	c.holdsOnce("out", 10)
@@ -84,7 +87,12 @@ func TestADamagedBatchFailsTheJob(t *testing.T) {
 		batch := kmsg.RecordBatch{Length: emptyBatchLength, Magic: 2, CRC: 1}
 		response, partition := request.ResponseKind().(*kmsg.FetchResponse), kmsg.NewFetchResponseTopicPartition()
 		partition.HighWatermark, partition.LastStableOffset, partition.RecordBatches = 1, 1, batch.AppendTo(nil)
-		response.Topics = []kmsg.FetchResponseTopic{{TopicID: request.(*kmsg.FetchRequest).Topics[0].TopicID, Partitions: []kmsg.FetchResponseTopicPartition{partition}}}
+		response.Topics = []kmsg.FetchResponseTopic{
+			{
+				TopicID:    request.(*kmsg.FetchRequest).Topics[0].TopicID,
+				Partitions: []kmsg.FetchResponseTopicPartition{partition},
+			},
+		}
 		return response, nil, true
 	})
 	c.start(copyingJob, "--s.stop", "end").expect(1, "crc")

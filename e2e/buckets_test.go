@@ -25,7 +25,8 @@ import (
 // Jobs get static credentials, and no way to look for others.
 func init() {
 	for name, value := range map[string]string{
-		"AWS_ACCESS_KEY_ID": servers.User, "AWS_SECRET_ACCESS_KEY": servers.Password, "AWS_SESSION_TOKEN": "", "AWS_PROFILE": "",
+		"AWS_ACCESS_KEY_ID": servers.User, "AWS_SECRET_ACCESS_KEY": servers.Password, "AWS_SESSION_TOKEN": "",
+		"AWS_PROFILE":               "",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 	} {
 		_ = os.Setenv(name, value)
@@ -51,7 +52,10 @@ var makeBucket sync.Once
 func bucketOf(t *testing.T, dir string) *bucket {
 	t.Helper()
 	url := server(t, "s3").URL
-	client := s3.New(s3.Options{Region: "us-east-1", BaseEndpoint: &url, UsePathStyle: true, Credentials: credentials.NewStaticCredentialsProvider(servers.User, servers.Password, "")})
+	client := s3.New(s3.Options{
+		Region: "us-east-1", BaseEndpoint: &url, UsePathStyle: true,
+		Credentials: credentials.NewStaticCredentialsProvider(servers.User, servers.Password, ""),
+	})
 	makeBucket.Do(func() {
 		_, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("lake")})
 		must(t, cmp.Or(err, os.Setenv("S3", url)))
@@ -63,7 +67,9 @@ func (b *bucket) key(name string) *string { return new(b.dir[1:] + "/" + name) }
 
 func (b *bucket) put(name, content string) {
 	b.t.Helper()
-	_, err := b.PutObject(b.t.Context(), &s3.PutObjectInput{Bucket: new("lake"), Key: b.key(name), Body: strings.NewReader(content)})
+	_, err := b.PutObject(b.t.Context(), &s3.PutObjectInput{
+		Bucket: new("lake"), Key: b.key(name), Body: strings.NewReader(content),
+	})
 	must(b.t, err)
 }
 
@@ -71,7 +77,8 @@ func (b *bucket) put(name, content string) {
 func (b *bucket) files(prefix string) map[string]string {
 	b.t.Helper()
 	found := map[string]string{}
-	for pages := s3.NewListObjectsV2Paginator(b, &s3.ListObjectsV2Input{Bucket: new("lake"), Prefix: b.key(prefix)}); pages.HasMorePages(); {
+	for pages := s3.NewListObjectsV2Paginator(b,
+		&s3.ListObjectsV2Input{Bucket: new("lake"), Prefix: b.key(prefix)}); pages.HasMorePages(); {
 		page, err := pages.NextPage(b.t.Context())
 		must(b.t, err)
 		for _, listed := range page.Contents {
@@ -85,7 +92,8 @@ func (b *bucket) files(prefix string) map[string]string {
 	return found
 }
 
-// runner runs the jobs of a test. For one in the bucket, it puts there what the test has made in folder, and brings back what the job leaves.
+// runner runs the jobs of a test. For one in the bucket, it puts there what the test has made in folder, and brings
+// back what the job leaves.
 func runner(t *testing.T, dir, place, folder string) func(name string, flags ...string) string {
 	t.Helper()
 	if place != "s3" {
@@ -153,7 +161,8 @@ func newProxy(t *testing.T, target string, choose func(*http.Request) string) *p
 		for name, values := range reply.Header() {
 			w.Header()[name] = values
 		}
-		if w.WriteHeader(reply.Code); fault == cutReply {
+		w.WriteHeader(reply.Code)
+		if fault == cutReply {
 			_, _ = io.Copy(w, bytes.NewReader(reply.Body.Bytes()[:reply.Body.Len()/2]))
 			w.(http.Flusher).Flush()
 			panic(http.ErrAbortHandler)
@@ -165,7 +174,8 @@ func newProxy(t *testing.T, target string, choose func(*http.Request) string) *p
 	return p
 }
 
-// atRandom spoils one request in five, and half of those that commit. A job's first is spared, as it is not tried again.
+// atRandom spoils one request in five, and half of those that commit. A job's first is spared, as it is not tried
+// again.
 func atRandom(seed uint64, isFirst *bool) func(*http.Request) string {
 	random := rand.New(rand.NewPCG(seed, 9))
 	return func(r *http.Request) string {

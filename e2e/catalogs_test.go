@@ -20,7 +20,8 @@ import (
 	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 )
 
-var restJob = addSpec("catalogs/rest", `{version: 1, name: land, from: s, into: t, tables: {s: {file: {path: in.csv}, columns: {id: int64}},
+var restJob = addSpec("catalogs/rest",
+	`{version: 1, name: land, from: s, into: t, tables: {s: {file: {path: in.csv}, columns: {id: int64}},
   t: {iceberg: {catalog: rest, url: "${URL}", table: t, write: append}}}}`)
 
 // restCatalog serves one table by Iceberg's REST protocol. Like Polaris without STS, it refuses to vend credentials.
@@ -45,7 +46,8 @@ func newRESTCatalog(t *testing.T) *restCatalog {
 		defer c.mutex.Unlock()
 		status, body := c.answer(r)
 		w.Header().Set("Content-Type", "application/json")
-		if w.WriteHeader(status); body == nil {
+		w.WriteHeader(status)
+		if body == nil {
 			_, _ = fmt.Fprint(w, "<html>a gateway's page</html>")
 		} else {
 			_ = json.NewEncoder(w).Encode(body)
@@ -57,7 +59,8 @@ func newRESTCatalog(t *testing.T) *restCatalog {
 }
 
 func (c *restCatalog) answer(r *http.Request) (status int, body any) {
-	switch status = c.before(r); {
+	status = c.before(r)
+	switch {
 	case status != 0:
 		return status, nil
 	case r.URL.Path == "/login" && r.FormValue("client_secret") == servers.Password && r.FormValue("scope") == "role":
@@ -77,7 +80,9 @@ func (c *restCatalog) answer(r *http.Request) (status int, body any) {
 		}
 		if err != nil {
 			return http.StatusBadRequest, map[string]string{"message": err.Error()}
-		} else if status = c.after(r); status != 0 {
+		}
+		status = c.after(r)
+		if status != 0 {
 			return status, nil
 		}
 	}
@@ -95,7 +100,9 @@ func (c *restCatalog) withoutHistory() table.Metadata {
 			old = append(old, snapshot.SnapshotID)
 		}
 	}
-	expired, err := table.UpdateTableMetadata(c.Metadata, []table.Update{table.NewRemoveSnapshotsUpdate(old, false)}, "")
+	expired, err := table.UpdateTableMetadata(c.Metadata, []table.Update{
+		table.NewRemoveSnapshotsUpdate(old, false),
+	}, "")
 	if err != nil {
 		c.t.Error(err)
 	}
@@ -112,8 +119,10 @@ func (c *restCatalog) expect(rows int, message string, flags ...string) {
 	if snapshot := c.CurrentSnapshot(); snapshot != nil {
 		got = snapshot.Summary.Properties.GetInt("total-records", 0)
 	}
-	if got != rows || (r.status == 0) != (message == "") || !strings.Contains(r.stderr, message) || strings.Contains(r.stderr, servers.Password) || strings.Contains(r.stderr, "tried again") {
-		c.t.Errorf("%d rows, and there should be %d, with %q; exit status %d: %s", got, rows, message, r.status, r.stderr)
+	if got != rows || (r.status == 0) != (message == "") || !strings.Contains(r.stderr, message) ||
+		strings.Contains(r.stderr, servers.Password) || strings.Contains(r.stderr, "tried again") {
+		c.t.Errorf("%d rows, and there should be %d, with %q; exit status %d: %s", got, rows, message,
+			r.status, r.stderr)
 	}
 }
 
@@ -168,9 +177,14 @@ func TestALostReplyDoublesNoRowWhenHistoryIsHidden(t *testing.T) {
 			status := commit(r)
 			if status != 0 { // another writer commits on top
 				next := *c.CurrentSnapshot()
-				next.ParentSnapshotID, next.SnapshotID, next.SequenceNumber = new(next.SnapshotID), 7, next.SequenceNumber+1
+				next.ParentSnapshotID = new(next.SnapshotID)
+				next.SnapshotID = 7
+				next.SequenceNumber = next.SequenceNumber + 1
 				next.Summary.Properties = iceberg.Properties{"total-records": "1"}
-				_, _, err := c.CommitTable(r.Context(), nil, nil, []table.Update{table.NewAddSnapshotUpdate(&next), table.NewSetSnapshotRefUpdate(table.MainBranch, 7, table.BranchRef, 0, 0, 0)})
+				_, _, err := c.CommitTable(r.Context(), nil, nil, []table.Update{
+					table.NewAddSnapshotUpdate(&next),
+					table.NewSetSnapshotRefUpdate(table.MainBranch, 7, table.BranchRef, 0, 0, 0),
+				})
 				if err != nil {
 					t.Error(err)
 				} else if isExpired {
@@ -191,7 +205,8 @@ func TestEachLevelOfANamespaceIsMade(t *testing.T) {
 		switch {
 		case slices.Contains(made, "t") || r.URL.Path == "/v1/config":
 			return 0
-		case r.URL.Path == "/v1/namespaces" && json.NewDecoder(r.Body).Decode(&asked) == nil && len(asked.Namespace) == len(made)+1:
+		case r.URL.Path == "/v1/namespaces" && json.NewDecoder(r.Body).Decode(&asked) == nil &&
+			len(asked.Namespace) == len(made)+1:
 			made = asked.Namespace
 			return http.StatusConflict
 		case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/tables") && len(made) == 2:
@@ -221,7 +236,8 @@ func TestCompressedMetadataIsFoundAndWrittenUnderHadoopsNames(t *testing.T) {
 	for range 2 {
 		runJob(t, dir, "commits/iceberg-plain", "--t.write", "append")
 	}
-	if readFile(t, folder, "v6.gz.metadata.json"); runJob(t, dir, "commits/back-iceberg") != "1\n1\n" {
+	readFile(t, folder, "v6.gz.metadata.json")
+	if runJob(t, dir, "commits/back-iceberg") != "1\n1\n" {
 		t.Error("the table should have the row twice")
 	}
 }
@@ -234,7 +250,8 @@ func TestPartitionsOfLogicalTypesAreOverwritten(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	for _, id := range []string{"1", "2"} {
-		writeFile(t, dir, "in.csv", "id,a,b,c,d,e,kind\n"+id+",-1.50,f79c3e09-677c-4bbd-a479-3f349cb785e7,1969-12-31T23:00:00Z,10:00:00,true,1\n"+id+",,,,,,\n")
+		writeFile(t, dir, "in.csv", "id,a,b,c,d,e,kind\n"+id+
+			",-1.50,f79c3e09-677c-4bbd-a479-3f349cb785e7,1969-12-31T23:00:00Z,10:00:00,true,1\n"+id+",,,,,,\n")
 		runJob(t, dir, partitionedJob, "--t.write", "overwrite_partitions")
 	}
 	if got := runJob(t, dir, "commits/back-iceberg"); got != "2\n2\n" {

@@ -12,21 +12,25 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// changeLogSpec joins one log five ways: waited for and read whole, by the time of the change and by the rows' own, and as its latest state.
+// changeLogSpec joins one log five ways: waited for and read whole, by the time of the change and by the rows' own, and
+// as its latest state.
 func changeLogSpec(store string) string {
 	return `{version: 1, name: log, from: asks, into: out, select: [asks.id, asks.at, a.bio, b.bio as b, c.bio as c, d.bio as d, latest.bio as latest], joins: [
   {left: a, as_of: asks.at, on: a.id = asks.id}, {left: b, as_of: asks.at, on: b.id = asks.id},
   {left: c, as_of: asks.at, on: c.id = asks.id}, {left: d, as_of: asks.at, on: d.id = asks.id}, {left: latest, on: latest.id = asks.id}], tables: {
   asks: {file: {path: asks.csv}, time: {column: at, lateness: 0s}, columns: {id: int32, at: &millis {type: timestamptz, format: epoch_ms}}},
-  latest: &log {` + store + `, key: [id], columns: {id: int32 not null, bio: string not null, updated: *millis, changed: {type: timestamptz, meta: change_time}}},
+  latest: &log {` + store +
+		`, key: [id], columns: {id: int32 not null, bio: string not null, updated: *millis, changed: {type: timestamptz, meta: change_time}}},
   a: {<<: *log, time: {column: changed, lateness: 0s}}, b: {<<: *log, time: {column: changed}},
   c: {<<: *log, time: {column: updated, lateness: 0s}}, d: {<<: *log, time: {column: updated}},
   out: {file: {path: out/, format: csv, header: false}}}}`
 }
 
 var (
-	fileLogJob  = addSpec("changelog/file", changeLogSpec("file: {path: log.json, format: debezium, source_table: shop.users}"))
-	topicLogJob = addSpec("changelog/topic", changeLogSpec(topic("log", ", format: debezium, stop: end, source_table: shop.users")))
+	fileLogJob = addSpec("changelog/file",
+		changeLogSpec("file: {path: log.json, format: debezium, source_table: shop.users}"))
+	topicLogJob = addSpec("changelog/topic",
+		changeLogSpec(topic("log", ", format: debezium, stop: end, source_table: shop.users")))
 )
 
 const loggedKeys = 6
@@ -36,7 +40,8 @@ type loggedRow struct {
 	updated int
 }
 
-// loggedTable is a table of PostgreSQL, with the default replica identity, and a connector whose clock is ahead of the changes that it sends.
+// loggedTable is a table of PostgreSQL, with the default replica identity, and a connector whose clock is ahead of the
+// changes that it sends.
 type loggedTable struct {
 	random   *rand.Rand
 	now      int
@@ -51,8 +56,10 @@ func (l *loggedTable) send(id int, schema, op, snapshot string, changed int, ima
 	if op == "d" {
 		side = "before"
 	}
-	record := message("", fmt.Sprintf(`{"op":%q,%q:%s,"ts_ms":%d,"source":{"connector":"postgresql","db":"main","schema":%q,"table":"users","snapshot":%q,"ts_ms":%d}}`,
-		op, side, image, l.now+connectorLag, schema, snapshot, changed))
+	record := message("",
+		fmt.Sprintf(`{"op":%q,%q:%s,"ts_ms":%d,"source":{"connector":"postgresql","db":"main","schema":%q,`+
+			`"table":"users","snapshot":%q,"ts_ms":%d}}`,
+			op, side, image, l.now+connectorLag, schema, snapshot, changed))
 	record.Partition = int32(id % 3)
 	l.messages = append(l.messages, record)
 }
@@ -102,8 +109,8 @@ func (l *loggedTable) step() {
 	}
 }
 
-// randomChangeLog returns a log, a stream that asks for every key after each change, and what the table held then and at the end.
-// A few of the stream's lines are malformed.
+// randomChangeLog returns a log, a stream that asks for every key after each change, and what the table held then and
+// at the end. A few of the stream's lines are malformed.
 func randomChangeLog(seed uint64) (messages []*kgo.Record, asks string, want []string) {
 	l := &loggedTable{random: rand.New(rand.NewPCG(seed, 8)), rows: map[int]loggedRow{}}
 	l.snapshot()
@@ -171,7 +178,8 @@ func TestAChangeLogInPartitionsReplaysAsItsTableWas(t *testing.T) {
 		c.create(3, "log")
 		c.send("log", messages...)
 		writeFile(t, c.dir, "asks.csv", asks)
-		job := withEnv(jobCommand(c.dir, topicLogJob, "--rejects", "rejects.json"), "BROKERS="+c.brokers, "PREFIX="+c.prefix)
+		job := withEnv(jobCommand(c.dir, topicLogJob, "--rejects", "rejects.json"), "BROKERS="+c.brokers,
+			"PREFIX="+c.prefix)
 		if printed, err := job.CombinedOutput(); err != nil {
 			t.Fatalf("seed %d: %v: %s", seed, err, printed)
 		}

@@ -28,9 +28,14 @@ var landings = map[string]string{
 func init() {
 	const columns = "columns: {id: int64, kind: int8}"
 	for name, table := range landings {
-		addSpec("commits/"+name, fmt.Sprintf("{version: 1, name: land, from: s, into: t, tables: {s: {file: {path: in-*.csv}, %s}, t: {%s}}}", columns, table))
+		addSpec("commits/"+name,
+			fmt.Sprintf(
+				"{version: 1, name: land, from: s, into: t, tables: {s: {file: {path: in-*.csv}, %s}, t: {%s}}}",
+				columns, table))
 		table, _, _ = strings.Cut(table, ", layout")
-		addSpec("commits/back-"+name, fmt.Sprintf("{version: 1, name: back, from: t, into: o, select: [id], tables: {o: {file: {path: '-', format: csv, header: false}}, t: {%s, %s}}}", table, columns))
+		addSpec("commits/back-"+name,
+			fmt.Sprintf("{version: 1, name: back, from: t, into: o, select: [id], tables: {o: {file: {path: '-', "+
+				"format: csv, header: false}}, t: {%s, %s}}}", table, columns))
 	}
 }
 
@@ -52,7 +57,8 @@ func killUntilDone(t *testing.T, life time.Duration, growth float64, command fun
 		must(t, job.Start())
 		timer := time.AfterFunc(life, func() { _ = job.Process.Kill() })
 		err := job.Wait()
-		if timer.Stop(); err == nil {
+		timer.Stop()
+		if err == nil {
 			return kills
 		} else if job.ProcessState.Exited() {
 			t.Fatalf("%q, after %d kills: %v: %s", job.Args[1:], kills, err, printed)
@@ -75,16 +81,19 @@ func TestAJobThatIsKilledAgainAndAgainLandsEachRowOnce(t *testing.T) {
 			for file := range files {
 				rows := []byte("id,kind,padding\n")
 				for id := file * rowsInFile; id < (file+1)*rowsInFile; id++ {
-					if rows = fmt.Appendf(rows, "%d,%d,%0200d\n", id, id%3+200*(1-min(id%badEvery, 1)), 0); id%badEvery > 0 {
+					rows = fmt.Appendf(rows, "%d,%d,%0200d\n", id, id%3+200*(1-min(id%badEvery, 1)), 0)
+					if id%badEvery > 0 {
 						want = append(want, id)
 					}
 				}
 				writeFile(t, dir, fmt.Sprint("in-", file, ".csv"), string(rows))
 			}
 			kills := killUntilDone(t, 5*time.Millisecond, 1.25, func() *exec.Cmd {
-				return jobCommand(dir, "commits/"+name, append(flags, "--checkpoint", "state", "--commit-interval", "5ms", "--rejects", "rejects")...)
+				return jobCommand(dir, "commits/"+name,
+					append(flags, "--checkpoint", "state", "--commit-interval", "5ms", "--rejects", "rejects")...)
 			})
-			got, rejects := sortedNumbers(runJob(t, dir, "commits/back-"+name, flags...)), strings.Count(readFile(t, dir, "rejects"), "\n")
+			got := sortedNumbers(runJob(t, dir, "commits/back-"+name, flags...))
+			rejects := strings.Count(readFile(t, dir, "rejects"), "\n")
 			if !slices.Equal(got, want) || rejects != files*rowsInFile-len(want) || kills == 0 {
 				t.Errorf("after %d kills there are %d rows of %d, and %d rejects", kills, len(got), len(want), rejects)
 			}
@@ -105,12 +114,15 @@ func TestAFollowedFolderLandsAsItFillsAndStopsCleanly(t *testing.T) {
 		must(t, os.MkdirAll(filepath.Join(dir, "in"), 0o777))
 		writeFile(t, dir, "next", fmt.Sprintf("id,kind\n%d,1\n", id))
 		must(t, os.Rename(filepath.Join(dir, "next"), filepath.Join(dir, "in", fmt.Sprint(9-id, ".csv"))))
-		for deadline := time.Now().Add(time.Minute); len(sortedNumbers(tryJob(t, dir, "commits/back-dataset").stdout)) <= id; time.Sleep(20 * time.Millisecond) {
+		for deadline := time.Now().
+			Add(time.Minute); len(sortedNumbers(tryJob(t, dir, "commits/back-dataset").stdout)) <=
+			id; time.Sleep(20 * time.Millisecond) {
 			if time.Now().After(deadline) {
 				t.Fatal("the row never came")
 			}
 		}
-		if r := tryJob(t, dir, followingJob, "--checkpoint", "state"); r.status != 1 || !strings.Contains(r.stderr, "another job") {
+		if r := tryJob(t, dir, followingJob, "--checkpoint", "state"); r.status != 1 ||
+			!strings.Contains(r.stderr, "another job") {
 			t.Errorf("a second job: %+v", r)
 		}
 		must(t, job.Process.Signal(syscall.SIGTERM))
@@ -130,7 +142,9 @@ func TestACheckpointOfVersion2ReadsOnInAFileThatHasGrown(t *testing.T) {
 	job := jobCommand(dir, followingJob, "--checkpoint", "state", "--commit-interval", "20ms")
 	must(t, job.Start())
 	defer func() { _ = job.Process.Kill() }()
-	eventually(t, "the rest of the line is read", func() bool { return tryJob(t, dir, "commits/back-dataset").stdout == "1\n23\n" })
+	eventually(t, "the rest of the line is read", func() bool {
+		return tryJob(t, dir, "commits/back-dataset").stdout == "1\n23\n"
+	})
 }
 
 var pipingJob = addSpec("commits/pipe", `{version: 1, name: pipe, from: s, into: t, tables: {

@@ -17,14 +17,23 @@ var itemColumns = []struct {
 	values                          []string
 }{
 	{"shelf", "int8 not null", "smallint", "tinyint", []string{"-128", "-1", "0", "1", "2", "127"}},
-	{"word", "string not null", "text", "varchar(20) collate utf8mb4_nopad_bin", []string{"", "a", "A", "a ", "ab", "O'B\\", "é", "\U0001F600"}},
+	{
+		"word", "string not null", "text", "varchar(20) collate utf8mb4_nopad_bin",
+		[]string{"", "a", "A", "a ", "ab", "O'B\\", "é", "\U0001F600"},
+	},
 	{"id", "int32 not null", "bigint", "int", nil},
 	{"price", "decimal(5,2)", "numeric(5,2)", "decimal(5,2)", []string{"-1.50", "0.00", "1.00", "1.01", "999.99"}},
 	{"ratio", "float64", "float8", "double", []string{"-0.1", "0", "1.5", "1e300"}},
 	{"open", "bool", "bool", "bool", []string{"0", "1"}},
 	{"day", "date", "date", "date", []string{"1969-12-31", "2026-01-01", "9999-12-31"}},
-	{"seen", "timestamptz", "timestamptz", "datetime(6)", []string{"1969-12-31 23:59:59.5", "2026-01-01 00:00:00", "2026-01-01 00:00:00.000001"}},
-	{"token", "uuid", "uuid", "char(36)", []string{"0f8fad5b-d9cb-469f-a165-70867728950e", "ffffffff-ffff-ffff-ffff-ffffffffffff"}},
+	{
+		"seen", "timestamptz", "timestamptz", "datetime(6)",
+		[]string{"1969-12-31 23:59:59.5", "2026-01-01 00:00:00", "2026-01-01 00:00:00.000001"},
+	},
+	{
+		"token", "uuid", "uuid", "char(36)",
+		[]string{"0f8fad5b-d9cb-469f-a165-70867728950e", "ffffffff-ffff-ffff-ffff-ffffffffffff"},
+	},
 	{"tags", "list<int32>", "jsonb", "json", []string{"[]", "[1, null]"}},
 }
 
@@ -49,13 +58,17 @@ var (
 	keyRanges = []string{
 		"t.shelf = s.n", "t.shelf = s.n and t.word = s.word and t.price > 0",
 		"t.shelf > s.n", "t.shelf <= s.f", "t.shelf >= s.amount and t.shelf < s.n and s.f > 0",
-		"t.shelf = s.n and t.word > replace(s.word, chr0, '')", "t.shelf = 2 and t.word = s.word and t.id between s.n and s.n % 1000 + 50",
+		"t.shelf = s.n and t.word > replace(s.word, chr0, '')",
+		"t.shelf = 2 and t.word = s.word and t.id between s.n and s.n % 1000 + 50",
 	}
 	anyColumns = []string{
-		"t.price = s.amount", "t.price > s.amount and t.price is not null and not t.open", "t.price is not distinct from s.n",
+		"t.price = s.amount", "t.price > s.amount and t.price is not null and not t.open",
+		"t.price is not distinct from s.n",
 		"t.ratio = s.f", "t.ratio <= s.n and t.id >= 10", "t.ratio >= s.f", "t.open = (s.n > 0) and t.id < 30.5",
-		"t.day = s.at", "t.day < s.at and t.day is not null", "t.seen = s.at", "t.seen < s.at", "t.seen > s.at", "t.seen >= cast(s.at as date)",
-		"t.token = s.token", "t.token is not distinct from s.token", "t.word is not distinct from s.word", "t.word = s.word collate nocase",
+		"t.day = s.at", "t.day < s.at and t.day is not null", "t.seen = s.at", "t.seen < s.at", "t.seen > s.at",
+		"t.seen >= cast(s.at as date)",
+		"t.token = s.token", "t.token is not distinct from s.token", "t.word is not distinct from s.word",
+		"t.word = s.word collate nocase",
 	}
 )
 
@@ -79,7 +92,8 @@ func itemsTable(settings string) string {
 }
 
 func contractSpec(settings string, conditions []string) string {
-	spec := "version: 1\nname: contract\nfrom: s\ninto: out\ntables:\n  s:\n    file: {path: s.json}\n    columns: " + askedColumns +
+	spec := "version: 1\nname: contract\nfrom: s\ninto: out\ntables:\n  s:\n    file: {path: s.json}\n    columns: " +
+		askedColumns +
 		"\n  out:\n    file: {path: \"-\", format: json}\n" + itemsTable(settings) + "joins:\n"
 	selection := "select:\n  - t0.*\n"
 	for i, on := range conditions {
@@ -101,7 +115,8 @@ func init() {
 	addSpec("contract/load", copySpec(itemsFile, "pebble: {path: items}\n    key: [shelf, word, id]"))
 	addSpec("contract/scan-file", copySpec(itemsFile, `file: {path: "-", format: json}`))
 	for name, store := range contractStores {
-		if addSpec("contract/"+name, contractSpec(store.settings, store.conditions)); !strings.HasPrefix(name, "redis") {
+		addSpec("contract/"+name, contractSpec(store.settings, store.conditions))
+		if !strings.HasPrefix(name, "redis") {
 			addSpec("contract/scan-"+name, copySpec(store.settings, `file: {path: "-", format: json}`))
 		}
 	}
@@ -167,8 +182,11 @@ func loadSQL(store string, items []textRow) string {
 		}
 		rows = append(rows, "("+strings.Join(values, ", ")+")")
 	}
-	session := map[string]string{"postgres": "set timezone = 'UTC'", "mysql": "set sql_mode = 'NO_BACKSLASH_ESCAPES'"}[store]
-	return fmt.Sprintf("%s; create table items (%s, primary key (shelf, word, id)); insert into items values %s", session, strings.Join(columns, ", "), strings.Join(rows, ", "))
+	session := map[string]string{
+		"postgres": "set timezone = 'UTC'", "mysql": "set sql_mode = 'NO_BACKSLASH_ESCAPES'",
+	}[store]
+	return fmt.Sprintf("%s; create table items (%s, primary key (shelf, word, id)); insert into items values %s",
+		session, strings.Join(columns, ", "), strings.Join(rows, ", "))
 }
 
 func loadRedis(t *testing.T, items []textRow) (commands string) {
@@ -219,17 +237,23 @@ func TestEveryStoreKeepsTheContract(t *testing.T) {
 				where = []string{"--items.url", server(t, kind).SecureURL}
 				must(t, server(t, kind).Exec(loadSQL(kind, items)))
 			}
-			for _, flags := range [][]string{nil, {"--batch-rows", "50", "--items.max_keys", "7", "--items.cache.miss_ttl", "1h", "--threads", "3"}} {
-				got := strings.Split(runJob(t, dir, "contract/"+name, slices.Concat(where, flags, []string{"--stats", "stats.json"})...), "\n")
+			for _, flags := range [][]string{
+				nil, {"--batch-rows", "50", "--items.max_keys", "7", "--items.cache.miss_ttl", "1h", "--threads", "3"},
+			} {
+				got := strings.Split(runJob(t, dir, "contract/"+name,
+					slices.Concat(where, flags, []string{"--stats", "stats.json"})...), "\n")
 				for i := range max(len(got), len(want)) - 1 {
 					// The file's job has the most joins, and those of the others come first.
-					if i >= min(len(got), len(want)) || !strings.HasPrefix(strings.Replace(want[i], "}", ",", 1), strings.Replace(got[i], "}", ",", 1)) {
-						t.Fatalf("with %q, for %s:\n got %s\nwant %s", flags, strings.Split(readFile(t, dir, "s.json"), "\n")[i], got[i], want[i])
+					if i >= min(len(got), len(want)) || !strings.HasPrefix(strings.Replace(want[i], "}", ",", 1),
+						strings.Replace(got[i], "}", ",", 1)) {
+						t.Fatalf("with %q, for %s:\n got %s\nwant %s", flags,
+							strings.Split(readFile(t, dir, "s.json"), "\n")[i], got[i], want[i])
 					}
 				}
 				for i := range store.conditions {
 					got, want := readStats(t, dir)[fmt.Sprint("t", i)], wantStats[fmt.Sprint("t", i)]
-					if got.Hits != want.Hits || want.Hits == 0 || got.KeysSent >= 600-got.NullKeys || flags != nil && (got.KeysSent > 7*got.Requests || got.CacheHits == 0) {
+					if got.Hits != want.Hits || want.Hits == 0 || got.KeysSent >= 600-got.NullKeys ||
+						flags != nil && (got.KeysSent > 7*got.Requests || got.CacheHits == 0) {
 						t.Errorf("with %q, %s has %+v, and the scan %+v", flags, store.conditions[i], got, want)
 					}
 				}

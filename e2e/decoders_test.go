@@ -84,7 +84,8 @@ func spellString(t *rapid.T, s string) string {
 func spellObject(t *rapid.T, members map[string]func() string, names ...string) string {
 	var spelled []string
 	members["unlisted"] = func() string {
-		return rapid.SampledFrom([]string{`{"number": [1, {"a": "}"}], "b": -0.5e+3}`, `"x\"y"`, "[]", "false"}).Draw(t, "unlisted")
+		return rapid.SampledFrom([]string{`{"number": [1, {"a": "}"}], "b": -0.5e+3}`, `"x\"y"`, "[]", "false"}).
+			Draw(t, "unlisted")
 	}
 	for _, name := range rapid.Permutation(append(names, "unlisted")).Draw(t, "order") {
 		value := "null"
@@ -95,7 +96,8 @@ func spellObject(t *rapid.T, members map[string]func() string, names ...string) 
 		default:
 			value = members[name]()
 		}
-		spelled = append(spelled, spaces.Draw(t, "")+spellString(t, name)+spaces.Draw(t, "")+":"+spaces.Draw(t, "")+value+spaces.Draw(t, ""))
+		spelled = append(spelled,
+			spaces.Draw(t, "")+spellString(t, name)+spaces.Draw(t, "")+":"+spaces.Draw(t, "")+value+spaces.Draw(t, ""))
 	}
 	return "{" + strings.Join(spelled, ",") + "}"
 }
@@ -112,7 +114,8 @@ func spellRecord(t *rapid.T) string {
 		"items": func() string {
 			var items []string
 			for range rapid.IntRange(0, 3).Draw(t, "items") {
-				items = append(items, spellObject(t, map[string]func() string{"name": word, "count": number}, "name", "count"))
+				items = append(items,
+					spellObject(t, map[string]func() string{"name": word, "count": number}, "name", "count"))
 			}
 			return "[" + strings.Join(items, ", ") + "]"
 		},
@@ -183,7 +186,8 @@ func TestJSONDecoderRejectsWhatEncodingJSONDoes(t *testing.T) {
 			messages[reject.At] = reject.Message
 		}
 		for i, line := range lines {
-			if message := messages[fmt.Sprint("in.json:", i+1)]; json.Valid([]byte(line)) == strings.HasPrefix(message, "the JSON") {
+			if message := messages[fmt.Sprint("in.json:", i+1)]; json.Valid([]byte(line)) == strings.HasPrefix(message,
+				"the JSON") {
 				t.Fatalf("%s: message %q", line, message)
 			}
 		}
@@ -196,14 +200,21 @@ func TestCSVDecoderAgreesWithEncodingCSV(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var file strings.Builder
 		writer := csv.NewWriter(&file)
-		writer.Comma, writer.UseCRLF = rapid.SampledFrom([]rune(",;\t|")).Draw(t, "separator"), rapid.Bool().Draw(t, "crlf")
-		rows := [][]string{rapid.Permutation([]string{"number", "ratio", "word", "flag", "seen", "items", "unlisted"}).Draw(t, "header")}
+		writer.Comma, writer.UseCRLF = rapid.SampledFrom([]rune(",;\t|")).Draw(t, "separator"), rapid.Bool().
+			Draw(t, "crlf")
+		rows := [][]string{
+			rapid.Permutation([]string{"number", "ratio", "word", "flag", "seen", "items", "unlisted"}).
+				Draw(t, "header"),
+		}
 		for range rapid.IntRange(1, 20).Draw(t, "rows") {
 			// encoding/csv changes the line breaks inside a field when it writes CRLF.
-			word := strings.NewReplacer("\r", "", "\n", map[bool]string{false: "\n"}[writer.UseCRLF]).Replace(words.Draw(t, "word"))
+			word := strings.NewReplacer("\r", "", "\n", map[bool]string{false: "\n"}[writer.UseCRLF]).
+				Replace(words.Draw(t, "word"))
 			fields := map[string]string{
-				"number": fmt.Sprint(rapid.Int64().Draw(t, "number")), "ratio": spellRatio(t), "word": word, "unlisted": word,
-				"seen": moments.Draw(t, "seen").Format(time.RFC3339Nano), "items": `[{"name": "a,b", "count": 1}, null]`,
+				"number": fmt.Sprint(rapid.Int64().Draw(t, "number")), "ratio": spellRatio(t), "word": word,
+				"unlisted": word,
+				"seen":     moments.Draw(t, "seen").Format(time.RFC3339Nano),
+				"items":    `[{"name": "a,b", "count": 1}, null]`,
 			}
 			var row []string
 			for _, name := range rows[0] {
@@ -215,7 +226,8 @@ func TestCSVDecoderAgreesWithEncodingCSV(t *testing.T) {
 			t.Fatal(err)
 		}
 		writeFile(t, dir, "in.csv", file.String())
-		checkRecords(t, decodeRecords(t, runJob(t, dir, csvDecoder, "--batch-rows", "3")), readCSV(t, file.String(), writer.Comma))
+		checkRecords(t, decodeRecords(t, runJob(t, dir, csvDecoder, "--batch-rows", "3")),
+			readCSV(t, file.String(), writer.Comma))
 	})
 }
 

@@ -29,7 +29,10 @@ func exportFromPostgres(t *testing.T, dir string) []export {
 	psql(t, dir, `\copy exported to 'psql_csv.csv' csv header`)
 	writeFile(t, dir, "psql_array.json", psql(t, dir, "select json_agg(exported) from exported"))
 	writeFile(t, dir, "psql_rows.json", psql(t, dir, "select row_to_json(exported) from exported"))
-	return []export{{file: "psql_text.tsv", tool: "postgres"}, {file: "psql_csv.csv", tool: "postgres"}, {file: "psql_array.json", tool: "postgres"}, {file: "psql_rows.json", tool: "postgres"}}
+	return []export{
+		{file: "psql_text.tsv", tool: "postgres"}, {file: "psql_csv.csv", tool: "postgres"},
+		{file: "psql_array.json", tool: "postgres"}, {file: "psql_rows.json", tool: "postgres"},
+	}
 }
 
 func exportFromMariaDB(t *testing.T, dir string) []export {
@@ -51,12 +54,14 @@ func exportFromDuckDB(t *testing.T, dir string) []export {
 		copy (select * replace ((1e6 * epoch(waited))::bigint as waited, token::varchar as token) from t) to 'plain.parquet'`)
 	nested := []string{"tags", "owner"}
 	return []export{
-		{"duckdb_csv.csv", "duckdb", nil, nested}, {"duckdb_tsv.tsv", "duckdb", nil, nested}, {"duckdb_parquet.parquet", "duckdb", nil, nil},
+		{"duckdb_csv.csv", "duckdb", nil, nested}, {"duckdb_tsv.tsv", "duckdb", nil, nested},
+		{"duckdb_parquet.parquet", "duckdb", nil, nil},
 		{"duckdb_lines.json", "duckdb", nil, nil}, {"duckdb_array.json", "duckdb", nil, nil},
 	}
 }
 
-// exportFromPyarrow follows exportFromDuckDB. Its CSV has no bytes that are not text, nothing nested, and a duration as a bare count.
+// exportFromPyarrow follows exportFromDuckDB. Its CSV has no bytes that are not text, nothing nested, and a duration as
+// a bare count.
 func exportFromPyarrow(t *testing.T, dir string) []export {
 	runTool(t, dir, filepath.Join(os.Getenv("LOOKUPGEN_SERVERS"), "../lake/bin/python"), "-c", `
 import pyarrow as pa, pyarrow.csv as csv, pyarrow.feather as feather, pyarrow.parquet as pq
@@ -66,7 +71,8 @@ pq.write_table(t, "pyarrow_parquet.parquet")
 feather.write_feather(t, "pyarrow_feather.feather")
 csv.write_csv(t.drop_columns(["digest", "waited", "tags", "owner"]), "pyarrow_csv.csv")`)
 	return []export{
-		{"pyarrow_parquet.parquet", "duckdb", nil, []string{"token"}}, {"pyarrow_feather.feather", "duckdb", nil, []string{"token"}},
+		{"pyarrow_parquet.parquet", "duckdb", nil, []string{"token"}},
+		{"pyarrow_feather.feather", "duckdb", nil, []string{"token"}},
 		{"pyarrow_csv.csv", "duckdb", []string{"digest", "waited", "tags", "owner"}, nil},
 	}
 }
@@ -75,7 +81,8 @@ func TestWhatToolsExportIsReadBackThroughInit(t *testing.T) {
 	t.Parallel()
 	needDuck(t)
 	dir := t.TempDir()
-	readBack(t, dir, slices.Concat(exportFromPostgres(t, dir), exportFromMariaDB(t, dir), exportFromDuckDB(t, dir), exportFromPyarrow(t, dir)))
+	readBack(t, dir, slices.Concat(exportFromPostgres(t, dir), exportFromMariaDB(t, dir), exportFromDuckDB(t, dir),
+		exportFromPyarrow(t, dir)))
 }
 
 // readBack runs the spec that init prints for each export, as it is.
@@ -102,7 +109,8 @@ func readBack(t *testing.T, dir string, exports []export) {
 	}
 }
 
-// faults lists the values of a Parquet file that are not those of the awkward table, and the columns that are strings without need.
+// faults lists the values of a Parquet file that are not those of the awkward table, and the columns that are strings
+// without need.
 func (e export) faults(t *testing.T, dir, file string) string {
 	names := []string{"id"}
 	checks := []string{"select 'rows', count(*)::varchar from got having count(*) <> (select count(*) from want)"}
@@ -115,12 +123,16 @@ func (e export) faults(t *testing.T, dir, file string) string {
 		if c.name == "waited" { // which DuckDB reads as a count of microseconds
 			got, want = "try_cast(got.waited as bigint)", "1e6 * epoch(want.waited)"
 		}
-		checks = append(checks, fmt.Sprintf("select '%s', concat(id, ': ', got.%[1]s::varchar) from got join want using (id) where %[2]s is distinct from %[3]s", c.name, got, want))
+		checks = append(checks,
+			fmt.Sprintf("select '%s', concat(id, ': ', got.%[1]s::varchar) from got join want using (id) where %[2]s "+
+				"is distinct from %[3]s", c.name, got, want))
 		if c.types["duckdb"] != "varchar" && !slices.Contains(e.asText, c.name) {
-			checks = append(checks, fmt.Sprintf("select distinct '%s', 'is a string' from got where typeof(%[1]s) = 'VARCHAR'", c.name))
+			checks = append(checks,
+				fmt.Sprintf("select distinct '%s', 'is a string' from got where typeof(%[1]s) = 'VARCHAR'", c.name))
 		}
 	}
-	return duck(t, dir, fmt.Sprintf("%s create table got as from '%s' g(%s); %s", awkwardTable("duckdb", "want"), file, strings.Join(names, ", "), strings.Join(checks, " union all ")))
+	return duck(t, dir, fmt.Sprintf("%s create table got as from '%s' g(%s); %s", awkwardTable("duckdb", "want"), file,
+		strings.Join(names, ", "), strings.Join(checks, " union all ")))
 }
 
 func TestInitTakesATypeFromTheFilesThatHaveValues(t *testing.T) {

@@ -55,7 +55,8 @@ insert into s values
 `
 
 func selectSpec(items []string) string {
-	spec := "version: 1\nname: expressions\ntables:" + operandTable + "\n  out:\n    file: {path: out.parquet}\nfrom: s\ninto: out\nselect:\n"
+	spec := "version: 1\nname: expressions\ntables:" + operandTable +
+		"\n  out:\n    file: {path: out.parquet}\nfrom: s\ninto: out\nselect:\n"
 	for i, item := range items {
 		spec += fmt.Sprintf("  - %q\n", fmt.Sprintf("%s as e%d", item, i))
 	}

@@ -22,11 +22,18 @@ var everyType = []struct{ name, declared, value string }{
 	{"u32", "uint32", "(n % 4294967296)::uinteger"},
 	{"u64", "uint64", "n::ubigint"},
 	{"f32", "float32", "((n % 100000 - 50000) / 7)::float"},
-	{"f64", "float64", "case n % 50 when 0 then '-0.0' when 1 then 'inf' else (n - 9e18) / pow(10, n % 40) end::double"},
+	{
+		"f64", "float64",
+		"case n % 50 when 0 then '-0.0' when 1 then 'inf' else (n - 9e18) / pow(10, n % 40) end::double",
+	},
 	{"cents", "decimal(9,2)", "((n % 1999999999 - 999999999)::decimal(12,0) * 0.01)::decimal(9,2)"},
 	{"money", "decimal(18,4)", "((n % 99999999999999999 - 50000000000000000)::decimal(20,0) * 0.0001)::decimal(18,4)"},
 	{"wide", "decimal(38,10)", "((n - 9000000000000000000) * 987654321)::decimal(38,10)"},
-	{"word", "string", `['', 'a,"b"', 'naïve' || chr(10), ' x ', repeat('long ', 20)][(n % 5 + 1)::int] || left(n::text, (n % 23)::int)`},
+	{
+		"word", "string",
+		`['', 'a,"b"', 'naïve' || chr(10), ' x ', repeat('long ', 20)][(n % 5 + 1)::int] || left(n::text, ` +
+			`(n % 23)::int)`,
+	},
 	{"raw", "bytes", "unhex(left(md5(n::text), (n % 9 * 2)::int))"},
 	{"born", "date", "date '1970-01-01' + (n % 200000 - 100000)::int"},
 	{"clock", "time", "time '00:00:00' + to_microseconds((n % 86400000000)::bigint)"},
@@ -37,7 +44,11 @@ var everyType = []struct{ name, declared, value string }{
 	{"id", "uuid", "md5(n::text)::uuid"},
 	{"numbers", "list<int32>", "[1, null, (n % 100)::int, 4][:(n % 5)::int]"},
 	{"point", "struct<x int64, label string>", "{x: nullif(n % 4, 0)::bigint, label: nullif((n % 3)::text, '1')}"},
-	{"deep", "list<struct<tags list<string>, at date>>", "[{tags: ['a', null][:(n % 3)::int], \"at\": date '2026-01-01'}, null, {tags: null, \"at\": null}][:(n % 4)::int]"},
+	{
+		"deep", "list<struct<tags list<string>, at date>>",
+		"[{tags: ['a', null][:(n % 3)::int], \"at\": date '2026-01-01'}, null, {tags: null, \"at\": " +
+			"null}][:(n % 4)::int]",
+	},
 	{"counts", "map<int32, list<float64>>", "map([1, 2, -3][:(n % 4)::int], [[1.5::double], null, []][:(n % 4)::int])"},
 }
 
@@ -51,7 +62,8 @@ func init() {
 	for _, extension := range formatExtensions {
 		for from, to := range map[string]string{extension: "parquet", "parquet": extension} {
 			addSpec("formats/"+from+"-"+to, fmt.Sprintf(
-				"version: 1\nname: convert\ntables:\n  s:\n    file: {path: in.%s}\n    columns:\n      row: int64 not null\n%s  out:\n    file: {path: out.%s}\nfrom: s\ninto: out\n",
+				"version: 1\nname: convert\ntables:\n  s:\n    file: {path: in.%s}\n    columns:\n"+
+					"      row: int64 not null\n%s  out:\n    file: {path: out.%s}\nfrom: s\ninto: out\n",
 				from, columns, to))
 		}
 	}
@@ -64,7 +76,8 @@ func randomTable(random *rand.Rand, rows int) string {
 		distinct, nullsIn := []int{1, 20, 3000, 1 << 40}[random.IntN(4)], []int{0, 0, 1, 2, 100}[random.IntN(5)]
 		n := fmt.Sprintf("hash(hash(i, %d) %% %d, %d)::hugeint", i, distinct, random.Int())
 		value := fmt.Sprintf("(select %s from (select %s as n))", c.value, n)
-		columns = append(columns, fmt.Sprintf("if(hash(i, %d) %% nullif(%d, 0) = 0, null, %s) as %s", -i, nullsIn, value, c.name))
+		columns = append(columns,
+			fmt.Sprintf("if(hash(i, %d) %% nullif(%d, 0) = 0, null, %s) as %s", -i, nullsIn, value, c.name))
 	}
 	return fmt.Sprintf("select i as row, %s from range(%d) t(i) order by i", strings.Join(columns, ", "), rows)
 }
@@ -75,7 +88,8 @@ func TestParquetAgreesWithDuckDB(t *testing.T) {
 	for seed, rows := range []int{0, 1, 63, 1000, 9000, 30000} {
 		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
 		codec := func(n int) string { return []string{"snappy", "zstd", "gzip", "lz4", "none", "brotli"}[n] }
-		duck(t, dir, fmt.Sprintf("copy (%s) to 'in.parquet' (compression %s, parquet_version v%d, row_group_size 10000)",
+		duck(t, dir, fmt.Sprintf(
+			"copy (%s) to 'in.parquet' (compression %s, parquet_version v%d, row_group_size 10000)",
 			randomTable(random, rows), strings.Replace(codec(seed), "none", "uncompressed", 1), seed%2+1))
 		runJob(t, dir, "formats/parquet-parquet", "--out.layout.compression", codec((seed)%5),
 			"--batch-rows", fmt.Sprint(1+random.IntN(3000)), "--out.layout.max_batch_rows", fmt.Sprint(rows/2+1))
@@ -92,7 +106,8 @@ func checkStatistics(t *testing.T, dir string, groupRows int) {
 		if strings.Contains(c.declared, "<") {
 			continue
 		}
-		checks = append(checks, fmt.Sprintf(`select '%[1]s', stats_min_value, least::text, stats_max_value, greatest::text
+		checks = append(checks,
+			fmt.Sprintf(`select '%[1]s', stats_min_value, least::text, stats_max_value, greatest::text
 			from (select row // %[2]d row_group_id, min(%[1]s) least, max(%[1]s) greatest, count(*) - count(%[1]s) missing from 'in.parquet' group by 1)
 			full join (from parquet_metadata('out.parquet') where path_in_schema = '%[1]s') using (row_group_id)
 			where missing is distinct from stats_null_count or cast_to_type(stats_min_value, least) is distinct from least
@@ -136,9 +151,12 @@ func TestDamagedFilesDoNotCrash(t *testing.T) {
 			for range 1 + random.IntN(8) {
 				damaged[random.IntN(len(damaged))] = byte(random.Uint32())
 			}
-			writeFile(t, dir, "damaged."+extension, string(damaged[:len(damaged)-random.IntN(8)/7*random.IntN(len(damaged))]))
-			r := tryJob(t, dir, "formats/"+extension+"-parquet", "--s.path", "damaged."+extension, "--out.path", "copy.parquet")
-			if refused += r.status; r.status != 0 && (r.status != 1 || !strings.Contains(r.stderr, "damaged."+extension)) {
+			writeFile(t, dir, "damaged."+extension,
+				string(damaged[:len(damaged)-random.IntN(8)/7*random.IntN(len(damaged))]))
+			r := tryJob(t, dir, "formats/"+extension+"-parquet", "--s.path", "damaged."+extension, "--out.path",
+				"copy.parquet")
+			refused += r.status
+			if r.status != 0 && (r.status != 1 || !strings.Contains(r.stderr, "damaged."+extension)) {
 				t.Errorf("%s: exit status %d: %s", extension, r.status, r.stderr)
 			}
 		}
@@ -148,7 +166,8 @@ func TestDamagedFilesDoNotCrash(t *testing.T) {
 	}
 }
 
-var wordsJob = addSpec("formats/words", `{version: 1, name: words, from: s, into: t, tables: {s: {file: {path: in.parquet}, columns: {word: string}}, t: {file: {path: out.parquet}}}}`)
+var wordsJob = addSpec("formats/words", `{version: 1, name: words, from: s, into: t, tables: {s: {file: {path: `+
+	`in.parquet}, columns: {word: string}}, t: {file: {path: out.parquet}}}}`)
 
 // The first values decide whether a column gets a dictionary, so these counts lie around the sample's.
 func TestStringsSurviveTheChoiceOfADictionary(t *testing.T) {
@@ -157,7 +176,8 @@ func TestStringsSurviveTheChoiceOfADictionary(t *testing.T) {
 	dir := t.TempDir()
 	for _, distinct := range []int{3000, 3700, 4096, 5000, 25_000, 100_000} {
 		for _, rows := range []int{25_000, 100_000} {
-			duck(t, dir, fmt.Sprintf("copy (select 'word number ' || i %% %d as word from range(%d) t(i)) to 'in.parquet' (dictionary_size_limit 0)", distinct, rows))
+			duck(t, dir, fmt.Sprintf("copy (select 'word number ' || i %% %d as word from range(%d) t(i)) to "+
+				"'in.parquet' (dictionary_size_limit 0)", distinct, rows))
 			runJob(t, dir, wordsJob)
 			sameAsInput(t, dir, "from 'out.parquet'")
 		}
@@ -172,7 +192,8 @@ func TestParquetHasOnlyEncodingsThatSpark33ReadsAndIsNoLargerForIt(t *testing.T)
 	t.Parallel()
 	dir := t.TempDir()
 	checkEncodings := func() {
-		for encoding := range strings.FieldsSeq(duck(t, dir, "select distinct unnest(string_split(encodings, ', ')) from parquet_metadata('out.parquet')")) {
+		for encoding := range strings.FieldsSeq(duck(t, dir,
+			"select distinct unnest(string_split(encodings, ', ')) from parquet_metadata('out.parquet')")) {
 			if !slices.Contains(spark33Encodings, encoding) {
 				t.Errorf("Spark 3.3 does not read %s", encoding)
 			}
@@ -181,20 +202,25 @@ func TestParquetHasOnlyEncodingsThatSpark33ReadsAndIsNoLargerForIt(t *testing.T)
 	duck(t, dir, "copy ("+randomTable(rand.New(rand.NewPCG(5, 5)), 9000)+") to 'in.parquet'")
 	runJob(t, dir, "formats/parquet-parquet")
 	checkEncodings()
-	for _, word := range []string{"md5(i::text)", "left(md5(i::text), 6)", "'user' || i || '@example.com'", "'user ' || i"} {
+	for _, word := range []string{
+		"md5(i::text)", "left(md5(i::text), 6)", "'user' || i || '@example.com'", "'user ' || i",
+	} {
 		duck(t, dir, "copy (select "+word+" as word from range(100000) t(i)) to 'in.parquet'")
 		runJob(t, dir, wordsJob)
 		checkEncodings()
-		if ours, theirs := len(readFile(t, dir, "out.parquet")), len(readFile(t, dir, "in.parquet")); ours > theirs*115/100 {
+		if ours, theirs := len(readFile(t, dir, "out.parquet")),
+			len(readFile(t, dir, "in.parquet")); ours > theirs*115/100 {
 			t.Errorf("%s takes %d bytes, and in DuckDB's file %d", word, ours, theirs)
 		}
 	}
 }
 
-var shoutJob = addSpec("formats/shout", `{version: 1, name: shout, tables: {t: {file: {path: in.parquet}, columns: {word: string}}},
+var shoutJob = addSpec("formats/shout",
+	`{version: 1, name: shout, tables: {t: {file: {path: in.parquet}, columns: {word: string}}},
   update: {table: t, set: {word: upper(word)}}}`)
 
-// parquet-mr refuses DELTA_BYTE_ARRAY unless it can parse the name of the file's writer, which an update leaves as it is.
+// parquet-mr refuses DELTA_BYTE_ARRAY unless it can parse the name of the file's writer, which an update leaves as it
+// is.
 func TestOnlyFilesThatNameTheirWriterAsParquetMrAsksHaveDeltaByteArrays(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
@@ -207,7 +233,8 @@ func TestOnlyFilesThatNameTheirWriterAsParquetMrAsksHaveDeltaByteArrays(t *testi
 			t.Errorf("%s has %s, not %s", path, got, want)
 		}
 	}
-	if name := duck(t, dir, "select created_by from parquet_file_metadata('out.parquet')"); !regexp.MustCompile(`^\S+ version \S+ \(build .*\)$`).MatchString(name) {
+	if name := duck(t, dir, "select created_by from parquet_file_metadata('out.parquet')"); !regexp.MustCompile(
+		`^\S+ version \S+ \(build .*\)$`).MatchString(name) {
 		t.Errorf("parquet-mr cannot parse %q", name)
 	}
 }

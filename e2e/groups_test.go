@@ -20,7 +20,8 @@ var soak = flag.Duration("soak", 0, "how long TestSoak runs")
 // groupSinks has a spec's store by its name.
 var groupSinks = map[string]string{
 	"kafka": topic("out", ""), "dataset": "file: {path: out/, format: json}", "iceberg": inWarehouse,
-	"postgres": `postgres: {url: "${URL:-}", table: converted}, key: [id]`, "mysql": `mysql: {url: "${URL:-}", table: converted}`,
+	"postgres": `postgres: {url: "${URL:-}", table: converted}, key: [id]`,
+	"mysql":    `mysql: {url: "${URL:-}", table: converted}`,
 }
 
 func init() {
@@ -64,10 +65,13 @@ func newMarket(t *testing.T, c *cluster, seed uint64) *market {
 func (m *market) tick() {
 	var rates, orders []*kgo.Record
 	for currency := range currencies {
-		rates = append(rates, message(fmt.Sprint(currency), fmt.Sprintf(`{"currency":%d,"rate":%d,"since":%d}`, currency, m.second*currencies+currency, m.second*1000)))
+		rates = append(rates, message(fmt.Sprint(currency),
+			fmt.Sprintf(`{"currency":%d,"rate":%d,"since":%d}`, currency, m.second*currencies+currency, m.second*1000)))
 	}
 	for _, i := range m.random.Perm(ordersASecond) {
-		orders = append(orders, message(fmt.Sprint(i%currencies), fmt.Sprintf(`{"id":%d,"currency":%d,"at":%d}`, m.ordered+i, i%currencies, m.second*1000+m.random.IntN(1000))))
+		orders = append(orders,
+			message(fmt.Sprint(i%currencies), fmt.Sprintf(`{"id":%d,"currency":%d,"at":%d}`, m.ordered+i, i%currencies,
+				m.second*1000+m.random.IntN(1000))))
 	}
 	m.send("orders", orders...) // first, so that a row which did not wait would meet an old rate
 	m.send("rates", rates...)
@@ -94,7 +98,8 @@ func (m *market) landed(sink string) (rows string) {
 
 func init() {
 	for _, store := range []string{"postgres", "mysql", "iceberg"} {
-		addSpec("groups/read-"+store, `{version: 1, name: read, from: s, into: t, tables: {s: {`+groupSinks[store]+`, columns: {id: int64, rate: int64}}, t: {file: {path: "-", format: json}}}}`)
+		addSpec("groups/read-"+store, `{version: 1, name: read, from: s, into: t, tables: {s: {`+groupSinks[store]+
+			`, columns: {id: int64, rate: int64}}, t: {file: {path: "-", format: json}}}}`)
 	}
 }
 
@@ -112,10 +117,14 @@ func (m *market) settle(sink string, copies ...*service) {
 		}
 		for line := range strings.Lines(m.landed(sink)) {
 			var id, rate int
-			if _, err := fmt.Sscanf(line, `{"id":%d,"rate":%d}`, &id, &rate); err != nil || seen[id] || rate != id/ordersASecond*currencies+id%currencies {
+			if _, err := fmt.Sscanf(line, `{"id":%d,"rate":%d}`, &id, &rate); err != nil || seen[id] ||
+				rate != id/ordersASecond*currencies+id%currencies {
 				m.t.Fatalf("%s is wrong, or came before", line)
-			} else if seen[id] = true; id < due {
-				count++
+			} else {
+				seen[id] = true
+				if id < due {
+					count++
+				}
 			}
 		}
 		time.Sleep(250 * time.Millisecond)
@@ -141,7 +150,9 @@ func TestCopiesThatAreKilledPausedAndAddedLandEachRowOnce(t *testing.T) {
 					m.tick()
 				}
 			}
-			copies := []*service{m.start("groups/"+sink, flags...), m.start("groups/"+sink, flags...), m.start("groups/"+sink, flags...)}
+			copies := []*service{
+				m.start("groups/"+sink, flags...), m.start("groups/"+sink, flags...), m.start("groups/"+sink, flags...),
+			}
 			for _, fault := range m.random.Perm(8) {
 				trade(session + time.Duration(m.random.IntN(500))*time.Millisecond)
 				at := m.random.IntN(len(copies))
@@ -150,7 +161,8 @@ func TestCopiesThatAreKilledPausedAndAddedLandEachRowOnce(t *testing.T) {
 				switch {
 				case copies[at].hasEnded():
 					t.Fatal("a copy has ended by itself")
-				case fault%3 == 0: // for longer than the group waits, so that it wakes with partitions that are another's
+				// for longer than the group waits, so that it wakes with partitions that are another's
+				case fault%3 == 0:
 					must(t, copies[at].Process.Signal(syscall.SIGSTOP))
 					trade(2 * session)
 					must(t, copies[at].Process.Signal(syscall.SIGCONT))
@@ -192,11 +204,13 @@ func TestASilentPartitionOfVersionsHoldsRowsUntilItIsIdle(t *testing.T) {
 	c := kafka(t)
 	c.create(2, "rates")
 	c.create(1, "orders", "out")
-	c.send("rates", message("1", `{"currency":1,"rate":7,"since":0}`), message("1", `{"currency":1,"rate":8,"since":90000}`))
+	c.send("rates", message("1", `{"currency":1,"rate":7,"since":0}`),
+		message("1", `{"currency":1,"rate":8,"since":90000}`))
 	c.send("orders", message("1", `{"id":1,"currency":1,"at":1000}`), message("1", `{"id":2,"currency":1,"at":50000}`))
 	held := c.start("groups/kafka", "--orders.group", "")
 	eventually(t, "it is ready", func() bool { return held.get("/readyz") != "" })
-	if time.Sleep(time.Second); held.metric("lookupgen_rows_written_total") != 0 {
+	time.Sleep(time.Second)
+	if held.metric("lookupgen_rows_written_total") != 0 {
 		t.Error("a row left before every partition had passed it")
 	}
 	c.start("groups/kafka", "--orders.group", "", "--rates.time.idle", "300ms").await("rows_written_total", 1)
@@ -213,16 +227,19 @@ func TestAChangeOfLatenessLosesAndRepeatsNoRow(t *testing.T) {
 	c.send("rates", message("", `{"currency":2,"since":900000}`))
 	for round, lateness := range []string{"10s", "0s", "1m", "3s"} {
 		for id := 10 * round; id < 10*round+10; id++ {
-			c.send("orders", message("", fmt.Sprintf(`{"id":%d,"currency":1,"at":%d}`, id, 100_000+1000*id-6000*(id%2))))
+			c.send("orders",
+				message("", fmt.Sprintf(`{"id":%d,"currency":1,"at":%d}`, id, 100_000+1000*id-6000*(id%2))))
 		}
 		job := c.start("groups/kafka", "--orders.time.lateness", lateness, "--rejects", "late")
-		if job.await("rows_read_total", 10); job.end(syscall.SIGTERM) != 0 {
+		job.await("rows_read_total", 10)
+		if job.end(syscall.SIGTERM) != 0 {
 			t.Fatal("SIGTERM fails the job")
 		}
 	}
 	c.start("groups/kafka", "--orders.stop", "end", "--rates.stop", "end").expect(0, "")
 	written, late := strings.Fields(c.kcat("out", `%s\n`)), strings.Count(readFile(t, c.dir, "late"), "\n")
-	if slices.Sort(written); len(written) != 30 || len(slices.Compact(written)) != 30 || late != 10 {
+	slices.Sort(written)
+	if len(written) != 30 || len(slices.Compact(written)) != 30 || late != 10 {
 		t.Errorf("%d rows are late, and those written are %s", late, written)
 	}
 }
@@ -236,12 +253,14 @@ func TestSoak(t *testing.T) {
 	peaks := make([]int, 10)
 	for started := time.Now(); time.Since(started) < *soak; time.Sleep(50 * time.Millisecond) {
 		tenth := time.Since(started) * 10 / *soak
-		if m.tick(); m.second%20 == 0 && tenth < 10 {
+		m.tick()
+		if m.second%20 == 0 && tenth < 10 {
 			peaks[tenth] = max(peaks[tenth], int(job.metric("process_resident_memory_bytes"))>>20)
 		}
 	}
 	m.settle("kafka", job)
-	if t.Logf("%d orders; MiB in each tenth: %v", m.ordered, peaks); slices.Max(peaks[5:]) > slices.Max(peaks[:3])*5/4 {
+	t.Logf("%d orders; MiB in each tenth: %v", m.ordered, peaks)
+	if slices.Max(peaks[5:]) > slices.Max(peaks[:3])*5/4 {
 		t.Error("memory grows")
 	}
 }

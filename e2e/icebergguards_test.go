@@ -15,14 +15,18 @@ const (
 )
 
 var (
-	pricedJob = addSpec("icebergguards/fill", `{version: 1, name: fill, from: s, into: t, tables: {s: {file: {path: in.csv}, `+pricedColumns+`},
+	pricedJob = addSpec("icebergguards/fill",
+		`{version: 1, name: fill, from: s, into: t, tables: {s: {file: {path: in.csv}, `+pricedColumns+`},
   `+pricedTable+`, layout: {partition_by: [kind]}}}}`)
 	pricedListJob = addSpec("icebergguards/list", `{version: 1, name: list, from: t, into: o, tables: {`+pricedTable+`},
   o: {file: {path: "-", format: csv}, layout: {sort_by: [id]}}}}`)
-	selfJob = addSpec("icebergguards/self", `{version: 1, name: self, from: t, into: o, select: [id, kind], tables: {`+pricedTable+`},
+	selfJob = addSpec("icebergguards/self",
+		`{version: 1, name: self, from: t, into: o, select: [id, kind], tables: {`+pricedTable+`},
   o: {iceberg: {url: link, table: t, write: overwrite}}}}`)
-	selfJoinJob = addSpec("icebergguards/self-join", `{version: 1, name: self, from: s, into: o, joins: [{semi: t, on: t.id = s.id}], select: [id, kind],
-  tables: {s: {file: {path: in.csv}, `+pricedColumns+`}, `+pricedTable+`}, o: {iceberg: {url: link, table: t, write: overwrite}}}}`)
+	selfJoinJob = addSpec("icebergguards/self-join",
+		`{version: 1, name: self, from: s, into: o, joins: [{semi: t, on: t.id = s.id}], select: [id, kind],
+  tables: {s: {file: {path: in.csv}, `+pricedColumns+`}, `+pricedTable+
+			`}, o: {iceberg: {url: link, table: t, write: overwrite}}}}`)
 )
 
 func init() {
@@ -51,7 +55,8 @@ func TestIcebergDecimalsTakeTheirLeastBytes(t *testing.T) {
 		t.Errorf("the digits and bytes of the decimals are %s", got)
 	}
 	found := peer(t, dir, "", "read", dir+"/warehouse", "default.t", "price < -1.00")
-	got := duck(t, dir, "select string_agg(concat_ws(',', price, wide, copy_on_write), ' ' order by id) from 'peer.parquet'")
+	got := duck(t, dir,
+		"select string_agg(concat_ws(',', price, wide, copy_on_write), ' ' order by id) from 'peer.parquet'")
 	if got != "-99999999999999999.99,999999999999999999999999 -0.01,-1,0.01" || !strings.HasSuffix(found, "\n1 1\n") {
 		t.Errorf("PyIceberg reads %s, and prints %s", got, found)
 	}
@@ -62,7 +67,8 @@ func TestAJobDoesNotOverwriteAnIcebergTableThatItReadsUnderAnotherName(t *testin
 	dir := pricedWarehouse(t)
 	// The two tables have folders of their own, so only the metadata tells that they are one.
 	must(t, os.MkdirAll(filepath.Join(dir, "link/default/t"), 0o777))
-	must(t, os.Symlink(filepath.Join(dir, "warehouse/default/t/metadata"), filepath.Join(dir, "link/default/t/metadata")))
+	must(t, os.Symlink(filepath.Join(dir, "warehouse/default/t/metadata"),
+		filepath.Join(dir, "link/default/t/metadata")))
 	for _, job := range []string{selfJob, selfJoinJob} {
 		for _, mode := range []string{"overwrite", "overwrite_partitions"} {
 			r := tryJob(t, dir, job, "--o.write", mode)

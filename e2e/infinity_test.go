@@ -7,24 +7,32 @@ import (
 )
 
 const (
-	endlessColumns = `columns: {id: int32, day: date, seen: timestamp, sent: timestamptz, millis: timestamp(3), whole: timestamp(0)}`
-	endlessCSV     = `id,day,seen,sent,millis,whole
+	endlessColumns = `columns: {id: int32, day: date, seen: timestamp, sent: timestamptz, millis: timestamp(3), ` +
+		`whole: timestamp(0)}`
+	endlessCSV = `id,day,seen,sent,millis,whole
 1,infinity,infinity,infinity,infinity,infinity
 2,-infinity,-infinity,-infinity,-infinity,-infinity
 3,2026-04-03,2026-04-03T09:30:00,2026-04-03T09:30:00Z,2026-04-03T09:30:00.5,2026-04-03T09:30:00
 4,infinity,-infinity,2026-04-03T09:30:00Z,infinity,-infinity
 5,,,,,
 `
-	endlessInDuckDB = `from read_csv('in.csv', types = {id: int, day: date, seen: timestamp, sent: timestamptz, millis: timestamp, whole: timestamp})`
+	endlessInDuckDB = `from read_csv('in.csv', types = {id: int, day: date, seen: timestamp, sent: timestamptz, ` +
+		`millis: timestamp, whole: timestamp})`
 )
 
 var endlessExpressions = []string{
-	"day = seen", "day < sent", "seen <= millis", "whole > day", "day = 'infinity'", "sent > '-Infinity'", "seen in ('infinity', '2026-04-03 09:30')",
-	"day + 1", "day - 7", "day + interval '1 month'", "seen - interval '90 minutes'", "sent + interval '1 day'", "day + time '10:00'",
-	"cast(seen as date)", "cast(day as timestamp)", "cast(millis as timestamptz)", "cast(day as string)", "cast(sent as string)",
-	"cast(cast(seen as string) as date)", "try_cast(seen as time)", "date_trunc('month', seen)", "date_trunc('week', day)",
-	"sent at time zone 'Asia/Tokyo'", "seen at time zone 'Asia/Tokyo'", "strftime(seen, '%d/%m/%Y')", "strptime(strftime(day, '%d/%m/%Y'), '%d/%m/%Y')",
-	"year(day)", "hour(sent)", "epoch(seen)", "epoch_ms(day)", "epoch_us(millis)", "epoch_ns(seen)", "least(day, seen)", "coalesce(sent, 'infinity')",
+	"day = seen", "day < sent", "seen <= millis", "whole > day", "day = 'infinity'", "sent > '-Infinity'",
+	"seen in ('infinity', '2026-04-03 09:30')",
+	"day + 1", "day - 7", "day + interval '1 month'", "seen - interval '90 minutes'", "sent + interval '1 day'",
+	"day + time '10:00'",
+	"cast(seen as date)", "cast(day as timestamp)", "cast(millis as timestamptz)", "cast(day as string)",
+	"cast(sent as string)",
+	"cast(cast(seen as string) as date)", "try_cast(seen as time)", "date_trunc('month', seen)",
+	"date_trunc('week', day)",
+	"sent at time zone 'Asia/Tokyo'", "seen at time zone 'Asia/Tokyo'", "strftime(seen, '%d/%m/%Y')",
+	"strptime(strftime(day, '%d/%m/%Y'), '%d/%m/%Y')",
+	"year(day)", "hour(sent)", "epoch(seen)", "epoch_ms(day)", "epoch_us(millis)", "epoch_ns(seen)", "least(day, seen)",
+	"coalesce(sent, 'infinity')",
 }
 
 // endlessStores are the places that keep infinite times, each with a job that writes it and one that reads it back.
@@ -47,18 +55,22 @@ func init() {
 	for i, text := range endlessExpressions {
 		selected = append(selected, fmt.Sprintf(`"%s as e%d"`, text, i))
 	}
-	addSpec("infinity/expressions", `{version: 1, name: e, from: s, into: o, select: [`+strings.Join(selected, ", ")+`], tables: {`+source+`, o: {file: {path: out.parquet}}}}`)
+	addSpec("infinity/expressions", `{version: 1, name: e, from: s, into: o, select: [`+strings.Join(selected, ", ")+
+		`], tables: {`+source+`, o: {file: {path: out.parquet}}}}`)
 
 	for name, store := range endlessStores {
 		layout := ""
 		if name == "folders" {
 			layout = ", layout: {partition_by: [day, sent]}"
 		}
-		addSpec("infinity/write-"+name, `{version: 1, name: w, from: s, into: t, tables: {`+source+`, t: {`+store+layout+`}}}`)
-		addSpec("infinity/read-"+name, `{version: 1, name: r, from: t, into: o, tables: {t: {`+store+`, `+endlessColumns+`},
+		addSpec("infinity/write-"+name,
+			`{version: 1, name: w, from: s, into: t, tables: {`+source+`, t: {`+store+layout+`}}}`)
+		addSpec("infinity/read-"+name,
+			`{version: 1, name: r, from: t, into: o, tables: {t: {`+store+`, `+endlessColumns+`},
   o: {file: {path: "-", format: csv}, layout: {sort_by: [id]}}}}`)
 	}
-	addSpec("infinity/write-mysql", `{version: 1, name: w, from: s, into: t, rejects: {path: bad.ndjson, max: unlimited}, tables: {`+source+`,
+	addSpec("infinity/write-mysql",
+		`{version: 1, name: w, from: s, into: t, rejects: {path: bad.ndjson, max: unlimited}, tables: {`+source+`,
   t: {mysql: {url: "${URL}", table: endless}}}}`)
 
 	for _, store := range []string{"postgres", "mysql"} {
@@ -67,14 +79,18 @@ func init() {
 			for _, key := range []string{"day", "seen"} {
 				for _, operator := range endlessOperators {
 					alias := fmt.Sprint("t", len(joins))
-					joins = append(joins, fmt.Sprintf(`{left: t, as: %s, strategy: lookup, on: "%[1]s.id = s.id and %[1]s.%s %s s.%s"}`, alias, column, operator, key))
+					joins = append(joins,
+						fmt.Sprintf(`{left: t, as: %s, strategy: lookup, on: "%[1]s.id = s.id and %[1]s.%s %s s.%s"}`,
+							alias, column, operator, key))
 					found = append(found, fmt.Sprintf("%s.id is not null as %[1]s", alias))
 				}
 			}
 		}
-		addSpec("infinity/ask-"+store, fmt.Sprintf(`{version: 1, name: a, from: s, into: o, joins: [%s], select: [%s], tables: {
+		addSpec("infinity/ask-"+store,
+			fmt.Sprintf(`{version: 1, name: a, from: s, into: o, joins: [%s], select: [%s], tables: {
   s: {file: {path: keys.csv}, columns: {id: int32, day: date, seen: timestamp}}, o: {file: {path: out.parquet}},
-  t: {%s: {url: "${URL}", table: bounds}, columns: {id: int32, day: date, seen: timestamp}}}}`, strings.Join(joins, ", "), strings.Join(found, ", "), store))
+  t: {%s: {url: "${URL}", table: bounds}, columns: {id: int32, day: date, seen: timestamp}}}}`, strings.Join(joins,
+				", "), strings.Join(found, ", "), store))
 	}
 }
 
@@ -121,8 +137,10 @@ func TestFilesKeepInfiniteTimes(t *testing.T) {
 }
 
 var (
-	endlessUpdateJob = addSpec("infinity/update", `{version: 1, name: u, update: {table: t, on: t.day = s.day and t.seen = s.seen, set: {sent: s.whole}}, from: s, tables: {
-  s: {file: {path: in.csv}, `+endlessColumns+`}, t: {`+endlessStores["postgres"]+`, key: [day, seen], `+endlessColumns+`}}}`)
+	endlessUpdateJob = addSpec("infinity/update",
+		`{version: 1, name: u, update: {table: t, on: t.day = s.day and t.seen = s.seen, set: {sent: s.whole}}, from: s, tables: {
+  s: {file: {path: in.csv}, `+endlessColumns+`}, t: {`+endlessStores["postgres"]+`, key: [day, seen], `+
+			endlessColumns+`}}}`)
 	endlessArraysJob = addSpec("infinity/arrays", `{version: 1, name: a, from: s, into: t, tables: {
   s: {postgres: {url: "${URL}", table: arrays}, columns: {days: list<date>, times: list<timestamptz>}}, t: {postgres: {url: "${URL}", table: copied, write: append}}}}`)
 )
@@ -161,7 +179,8 @@ func TestMySQLRejectsInfiniteTimes(t *testing.T) {
 func TestALookupByATimeBeyondTheServersFindsTheRightRows(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
-	const finite = "(1, '0001-01-01', '0001-01-01 00:00:00'), (2, '2026-04-03', '2026-04-03 00:00:00'), (3, '9999-12-31', '9999-12-31 23:59:59.999999'), (4, null, null)"
+	const finite = "(1, '0001-01-01', '0001-01-01 00:00:00'), (2, '2026-04-03', '2026-04-03 00:00:00'), (3, " +
+		"'9999-12-31', '9999-12-31 23:59:59.999999'), (4, null, null)"
 	for store, table := range map[string]struct{ timestamp, rows string }{
 		"mysql":    {"datetime(6)", finite},
 		"postgres": {"timestamp", finite + ", (5, 'infinity', 'infinity'), (6, '-infinity', '-infinity')"},
@@ -171,7 +190,9 @@ func TestALookupByATimeBeyondTheServersFindsTheRightRows(t *testing.T) {
 		c.run(fmt.Sprintf(create, table.timestamp, table.rows))
 		keys := "id,day,seen\n"
 		for id := 1; id <= 6; id++ {
-			for _, key := range []string{"infinity", "-infinity", "2026-04-03", "9999-12-31", "0001-01-01", "20000-01-01", "-9000-01-01"} {
+			for _, key := range []string{
+				"infinity", "-infinity", "2026-04-03", "9999-12-31", "0001-01-01", "20000-01-01", "-9000-01-01",
+			} {
 				keys += fmt.Sprintf("%d,%s,%[2]s\n", id, key)
 			}
 		}
@@ -186,9 +207,11 @@ func TestALookupByATimeBeyondTheServersFindsTheRightRows(t *testing.T) {
 				}
 			}
 		}
-		want := "select " + strings.Join(tests, ", ") + ` from (select row_number() over () as n, id::int as id, day::date as day, seen::timestamp as seen
+		want := "select " + strings.Join(tests, ", ") +
+			` from (select row_number() over () as n, id::int as id, day::date as day, seen::timestamp as seen
 			from read_csv('keys.csv', all_varchar = true)) s left join bounds t using (id) order by n`
-		if found := duck(t, dir, fmt.Sprintf(create, "timestamp", table.rows)+capture("from 'out.parquet'", want)+differences); found != "" {
+		if found := duck(t, dir,
+			fmt.Sprintf(create, "timestamp", table.rows)+capture("from 'out.parquet'", want)+differences); found != "" {
 			t.Errorf("%s:\n%s", store, found)
 		}
 	}
@@ -197,7 +220,8 @@ func TestALookupByATimeBeyondTheServersFindsTheRightRows(t *testing.T) {
 const endlessInIceberg = `columns: {id: int32, day: date, seen: timestamp, sent: timestamptz}`
 
 var (
-	endlessIcebergJob = addSpec("infinity/write-iceberg", `{version: 1, name: w, from: s, into: t, rejects: {path: bad.ndjson, max: unlimited}, tables: {
+	endlessIcebergJob = addSpec("infinity/write-iceberg",
+		`{version: 1, name: w, from: s, into: t, rejects: {path: bad.ndjson, max: unlimited}, tables: {
   s: {file: {path: in.csv}, `+endlessInIceberg+`}, t: {`+inWarehouse+`, layout: {partition_by: [day, sent]}}}}`)
 	endlessIcebergBackJob = addSpec("infinity/read-iceberg", `{version: 1, name: r, from: t, into: o, tables: {
   t: {`+inWarehouse+`, `+endlessInIceberg+`}, o: {file: {path: out.parquet}}}}`)
@@ -214,7 +238,8 @@ func TestIcebergKeepsInfiniteTimesInItsPartitions(t *testing.T) {
 	runJob(t, b.dir, endlessIcebergBackJob)
 	sameRows(t, b.dir, "from 'out.parquet'", want)
 
-	printed := peer(t, b.dir, b.url, "read", b.dir+"/warehouse", "default.t", "day > '9999-12-31'", "sent < '1900-01-01T00:00:00+00:00'")
+	printed := peer(t, b.dir, b.url, "read", b.dir+"/warehouse", "default.t", "day > '9999-12-31'",
+		"sent < '1900-01-01T00:00:00+00:00'")
 	if !strings.HasSuffix(printed, "\n2 2\n1 1\n") {
 		t.Errorf("PyIceberg prints %s", printed)
 	}

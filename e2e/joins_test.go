@@ -51,7 +51,8 @@ var joinQueries = func() map[string]string {
 			if kind == "semi" || kind == "anti" {
 				selection, order = "s.*", "s.id"
 			}
-			name := addSpec(fmt.Sprint("joins/", kind, i), joinSpec(fmt.Sprintf("  - {%s: t, on: %q}", kind, on), selection))
+			name := addSpec(fmt.Sprint("joins/", kind, i),
+				joinSpec(fmt.Sprintf("  - {%s: t, on: %q}", kind, on), selection))
 			queries[name] = fmt.Sprintf("select %s from s %s join t on %s order by %s", selection, kind, on, order)
 		}
 	}
@@ -64,13 +65,17 @@ where: s.id + b.id > 10`, "s.id, a.tags, b.id as other, a.amount * b.amount as p
 		join t b on b.word = a.word and b.id < 30 anti join t c on c.id = a.id + b.id and c.k > 4
 		where s.id + b.id > 10 order by s.id, a.id, b.id`
 	queries[addSpec("joins/first", joinSpec(`
-  - {left: t, on: t.k = s.k, first_by: [t.word desc nulls first, abs(t.amount - s.amount)]}`, "s.id, t.id as matched"))] = `
+  - {left: t, on: t.k = s.k, first_by: [t.word desc nulls first, abs(t.amount - s.amount)]}`,
+		"s.id, t.id as matched"))] = `
 		select s.id, t.id from s left join t on t.k = s.k
 		qualify row_number() over (partition by s.id order by t.word desc nulls first, abs(t.amount - s.amount) nulls last, t.id) = 1 order by s.id`
 	for i, order := range []string{"t.k desc", "t.k", "t.amount"} {
 		const on = "t.k < s.k and t.amount >= s.amount and t.id % 3 > 0"
-		queries[addSpec(fmt.Sprint("joins/nearest", i), joinSpec(fmt.Sprintf("  - {left: t, on: %q, first_by: [%s, t.id desc]}", on, order), "s.id, t.id as matched"))] =
-			fmt.Sprintf("select s.id, t.id from s left join t on %s qualify row_number() over (partition by s.id order by %s, t.id desc) = 1 order by s.id", on, order)
+		queries[addSpec(fmt.Sprint("joins/nearest", i),
+			joinSpec(fmt.Sprintf("  - {left: t, on: %q, first_by: [%s, t.id desc]}", on, order),
+				"s.id, t.id as matched"))] =
+			fmt.Sprintf("select s.id, t.id from s left join t on %s qualify row_number() over (partition by s.id "+
+				"order by %s, t.id desc) = 1 order by s.id", on, order)
 	}
 	return queries
 }()
@@ -79,7 +84,9 @@ where: s.id + b.id > 10`, "s.id, a.tags, b.id as other, a.amount * b.amount as p
 func TestJoinsAgreeWithDuckDB(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
-	for seed, flags := range [][]string{nil, {"--batch-rows", "1", "--threads", "1"}, {"--batch-rows", "7", "--threads", "5", "--memory", "1MiB"}} {
+	for seed, flags := range [][]string{
+		nil, {"--batch-rows", "1", "--threads", "1"}, {"--batch-rows", "7", "--threads", "5", "--memory", "1MiB"},
+	} {
 		dir := t.TempDir()
 		tables := fmt.Sprintf(`create macro pick(i, salt, n) as nullif(hash(i, salt, %d) %% (n + 1), n)::int;
 			create table s as select i id, pick(i, 1, 9) k, ['a', 'B', 'A', ''][pick(i, 2, 4) + 1] word, (pick(i, 3, 12) / 2)::decimal(6,1) amount from range(300) r(i);
@@ -90,7 +97,8 @@ func TestJoinsAgreeWithDuckDB(t *testing.T) {
 		for name, query := range joinQueries {
 			output := strings.ReplaceAll(name, "/", "-") + ".parquet"
 			runJob(t, dir, name, append(flags, "--out.path", output)...)
-			script += capture("from '"+output+"'", query) + fmt.Sprintf("insert into faults select '%s', * from (%s);", name, differences)
+			script += capture("from '"+output+"'", query) +
+				fmt.Sprintf("insert into faults select '%s', * from (%s);", name, differences)
 		}
 		if found := duck(t, dir, script+"from faults"); found != "" {
 			t.Errorf("with %q:\n%s", flags, found)

@@ -25,7 +25,8 @@ var (
   update: {table: t, on: t.id = s.id, set: {kind: s.kind}}}`)
 )
 
-// jsonLayout is what stands before the first object, between two and after the last, and how an object is spelled from its id and kind.
+// jsonLayout is what stands before the first object, between two and after the last, and how an object is spelled from
+// its id and kind.
 type jsonLayout struct{ first, between, last, object string }
 
 const (
@@ -63,14 +64,18 @@ func TestEachObjectOfAnyLayoutLandsOnceThroughKills(t *testing.T) {
 				return 1
 			}))
 			kills := killUntilDone(t, 3*time.Millisecond, 1.2, func() *exec.Cmd {
-				return jobCommand(dir, landingObjects, "--checkpoint", "state", "--commit-interval", "2ms", "--rejects", "rejects")
+				return jobCommand(dir, landingObjects, "--checkpoint", "state", "--commit-interval", "2ms",
+					"--rejects", "rejects")
 			})
 			got := slices.DeleteFunc(sortedNumbers(runJob(t, dir, landedObjects)), func(id int) bool { return id < 0 })
 			rejects := readFile(t, dir, "rejects")
 			if !slices.Equal(got, want) || strings.Count(rejects, "\n") != rows-len(want) || kills == 0 {
-				t.Errorf("after %d kills there are %d rows of %d, and %d rejects", kills, len(got), len(want), strings.Count(rejects, "\n"))
+				t.Errorf("after %d kills there are %d rows of %d, and %d rejects", kills, len(got), len(want),
+					strings.Count(rejects, "\n"))
 			}
-			last := map[string]string{"one line": "1#29911", "indented": "209372", "back to back": "1#29911", "in pairs": "29912#2"}[name]
+			last := map[string]string{
+				"one line": "1#29911", "indented": "209372", "back to back": "1#29911", "in pairs": "29912#2",
+			}[name]
 			if !strings.Contains(rejects, `in.json:`+last+`"`) {
 				t.Errorf("no reject is at %s: %s", last, rejects[len(rejects)-500:])
 			}
@@ -107,7 +112,9 @@ func TestAnUpdateKeepsTheLayoutOfJSON(t *testing.T) {
 		writeFile(t, dir, "in.json", layout.spell(rows, func(int) int { return 1 }))
 		writeFile(t, dir, "changes.csv", "id,kind\n0,7\n6000,7\n11999,7\n")
 		runJob(t, dir, updatingObjects)
-		want := layout.spell(rows, func(id int) int { return map[bool]int{true: 7, false: 1}[id%6000 == 0 || id == rows-1] })
+		want := layout.spell(rows, func(id int) int {
+			return map[bool]int{true: 7, false: 1}[id%6000 == 0 || id == rows-1]
+		})
 		if readFile(t, dir, "in.json") != want {
 			t.Errorf("%s: the file is not as it should be", name)
 		}
@@ -136,7 +143,9 @@ func TestAFollowedFileOfAnyLayoutIsReadOn(t *testing.T) {
 			must(t, err)
 			defer func() { must(t, file.Close()) }()
 			landed := func() []int {
-				return slices.DeleteFunc(sortedNumbers(tryJob(t, dir, landedObjects).stdout), func(id int) bool { return id < 0 })
+				return slices.DeleteFunc(sortedNumbers(tryJob(t, dir, landedObjects).stdout), func(id int) bool {
+					return id < 0
+				})
 			}
 			for piece := range pieces {
 				_, err := io.WriteString(file, whole[piece*len(whole)/pieces:(piece+1)*len(whole)/pieces])
@@ -144,7 +153,9 @@ func TestAFollowedFileOfAnyLayoutIsReadOn(t *testing.T) {
 				job := jobCommand(dir, followingObjects, "--checkpoint", "state", "--commit-interval", "10ms")
 				must(t, job.Start())
 				defer func() { _ = job.Process.Kill() }()
-				eventually(t, "the whole objects are read", func() bool { return len(landed()) >= (piece+1)*rows/pieces })
+				eventually(t, "the whole objects are read", func() bool {
+					return len(landed()) >= (piece+1)*rows/pieces
+				})
 				must(t, job.Process.Signal(syscall.SIGTERM))
 				must(t, job.Wait())
 			}

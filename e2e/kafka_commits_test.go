@@ -29,12 +29,17 @@ func TestAGroupsFirstCommitIsWaitedForWhileItIsPending(t *testing.T) {
 		broker.SleepControl(func() { <-held.Done() })
 		return nil, nil, false
 	})
-	flags := []string{"--s.stop", "end", "--s.group", "g", "--s.session_timeout", "2s", "--t.transaction_timeout", "1m", "--commit-interval", "30s"}
+	flags := []string{
+		"--s.stop", "end", "--s.group", "g", "--s.session_timeout", "2s", "--t.transaction_timeout", "1m",
+		"--commit-interval", "30s",
+	}
 	first := c.start(copyingJob, flags...)
 	eventually(t, "the first copy commits", hasArrived.Load)
 	must(t, first.Process.Signal(syscall.SIGSTOP))
 	second := c.start(copyingJob, flags...)
-	eventually(t, "the second copy has the partition", func() bool { return second.hasEnded() || second.metric("lookupgen_assigned_partitions") == 1 })
+	eventually(t, "the second copy has the partition", func() bool {
+		return second.hasEnded() || second.metric("lookupgen_assigned_partitions") == 1
+	})
 	time.Sleep(2 * time.Second)
 	letThrough()
 	second.expect(0, "rows_written=0")
@@ -54,7 +59,9 @@ func (c *cluster) sendTo(topic string, partition int32, records ...*kgo.Record) 
 
 func TestAPartitionThatIsAddedAfterAStartAtLatestIsReadWhole(t *testing.T) {
 	t.Parallel()
-	for name, keeper := range map[string][]string{"group": {"--s.group", "g"}, "checkpoint": {"--checkpoint", "state"}} {
+	for name, keeper := range map[string][]string{
+		"group": {"--s.group", "g"}, "checkpoint": {"--checkpoint", "state"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			c, _ := steeredCluster(t)
 			c.create(1, "out")
@@ -80,7 +87,8 @@ func TestAPartitionThatIsAsOldAsItsGroupStartsAtLatest(t *testing.T) {
 	c.commitOffset(c.prefix+"wide", 0, `lookupgen {"version":2,"first_partitions":2}`)
 	c.sendTo("wide", 1, numbered(50, 60)...)
 	c.sendTo("wide", 2, numbered(0, 5)...)
-	c.start(copyingJob, "--s.topic", c.prefix+"wide", "--s.start", "latest", "--s.stop", "end", "--s.group", c.prefix).expect(0, "")
+	c.start(copyingJob, "--s.topic", c.prefix+"wide", "--s.start", "latest", "--s.stop", "end", "--s.group", c.prefix).
+		expect(0, "")
 	c.holdsOnce("out", 5)
 }
 
@@ -155,8 +163,10 @@ func TestAJobThatFailsLeavesNoTransactionAndNoMember(t *testing.T) {
 	c.send("in", numbered(0, 10)...)
 	// The client has no way to abort after this refusal of its commit.
 	broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}, Err: kerr.TransactionalIDAuthorizationFailed})
-	c.start(copyingJob, "--s.stop", "end", "--s.group", "g", "--t.transaction_timeout", "10m").expect(1, "TRANSACTIONAL_ID_AUTHORIZATION_FAILED")
-	if out := broker.PartitionInfo(c.prefix+"out", 0); out.HighWatermark == 0 || out.LastStableOffset != out.HighWatermark {
+	c.start(copyingJob, "--s.stop", "end", "--s.group", "g", "--t.transaction_timeout", "10m").expect(1,
+		"TRANSACTIONAL_ID_AUTHORIZATION_FAILED")
+	if out := broker.PartitionInfo(c.prefix+"out", 0); out.HighWatermark == 0 ||
+		out.LastStableOffset != out.HighWatermark {
 		t.Errorf("readers get as far as %d of %d", out.LastStableOffset, out.HighWatermark)
 	}
 	if members := broker.GroupInfo("g").Members; len(members) > 0 {
@@ -173,7 +183,9 @@ func TestACommitWhoseAnswerIsLostIsNotMadeTwice(t *testing.T) {
 	// The broker commits, and says that it has timed out, for longer than the client tries by itself.
 	lost := broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}, Err: kerr.RequestTimedOut, Count: -1})
 	job := c.start(copyingJob, "--t.transaction_timeout", "2s")
-	eventually(t, "the broker has committed", func() bool { return broker.PartitionInfo(c.prefix+"out", 0).LastStableOffset > 0 })
+	eventually(t, "the broker has committed", func() bool {
+		return broker.PartitionInfo(c.prefix+"out", 0).LastStableOffset > 0
+	})
 	time.Sleep(4 * time.Second)
 	lost.Remove()
 	job.await("rows_written_total", 10)

@@ -44,7 +44,9 @@ func (e emptyFetches) start(broker *kfake.Cluster, topic string) {
 		partition.RecordBatches = append([]byte{}, e.batches...)
 		response := request.ResponseKind().(*kmsg.FetchResponse)
 		response.ThrottleMillis = e.throttleMillis
-		response.Topics = []kmsg.FetchResponseTopic{{TopicID: id, Partitions: []kmsg.FetchResponseTopicPartition{partition}}}
+		response.Topics = []kmsg.FetchResponseTopic{
+			{TopicID: id, Partitions: []kmsg.FetchResponseTopicPartition{partition}},
+		}
 		broker.SleepControl(func() { time.Sleep(100 * time.Millisecond) })
 		return response, nil, true
 	})
@@ -60,7 +62,9 @@ func moveToTieredStorage(broker *kfake.Cluster, before int64) {
 			return nil, nil, false
 		}
 		response := asked.ResponseKind().(*kmsg.ListOffsetsResponse)
-		response.Topics = []kmsg.ListOffsetsResponseTopic{{Topic: topic.Topic, Partitions: []kmsg.ListOffsetsResponseTopicPartition{{Offset: before}}}}
+		response.Topics = []kmsg.ListOffsetsResponseTopic{
+			{Topic: topic.Topic, Partitions: []kmsg.ListOffsetsResponseTopicPartition{{Offset: before}}},
+		}
 		return response, nil, true
 	})
 }
@@ -88,12 +92,24 @@ func TestAnEmptyFetchIsToldFromAGap(t *testing.T) {
 	}{
 		{name: "slow", policy: "delete", fetches: stall, want: "rows_written=5"},
 		{name: "slow and compacted", policy: "compact", fetches: stall, areNewest: true, want: "rows_written=5"},
-		{name: "over a quota", policy: "compact", fetches: emptyFetches{lasting: stallTime, throttleMillis: 1}, want: "rows_written=5"},
+		{
+			name: "over a quota", policy: "compact", fetches: emptyFetches{lasting: stallTime, throttleMillis: 1},
+			want: "rows_written=5",
+		},
 		{name: "tiered", policy: "delete", fetches: stall, isTiered: true, hidesConfig: true, want: "rows_written=5"},
-		{name: "never served", policy: "delete", fetches: emptyFetches{lasting: forEver}, retryFor: "2s", status: 1, want: "no messages from offset 10"},
+		{
+			name: "never served", policy: "delete", fetches: emptyFetches{lasting: forEver}, retryFor: "2s", status: 1,
+			want: "no messages from offset 10",
+		},
 		{name: "compacted away", policy: "compact", fetches: emptyFetches{lasting: forEver}, want: "rows_written=0"},
-		{name: "compacted away in secret", policy: "compact", fetches: emptyFetches{lasting: forEver}, hidesConfig: true, want: "rows_written=0"},
-		{name: "an emptied batch", policy: "delete", fetches: emptyFetches{lasting: forEver, batches: emptiedBatch(10, 5)}, want: "rows_written=0"},
+		{
+			name: "compacted away in secret", policy: "compact", fetches: emptyFetches{lasting: forEver},
+			hidesConfig: true, want: "rows_written=0",
+		},
+		{
+			name: "an emptied batch", policy: "delete",
+			fetches: emptyFetches{lasting: forEver, batches: emptiedBatch(10, 5)}, want: "rows_written=0",
+		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
@@ -117,7 +133,9 @@ func TestAnEmptyFetchIsToldFromAGap(t *testing.T) {
 				moveToTieredStorage(broker, 15)
 			}
 			if test.hidesConfig {
-				broker.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeConfigs}, Err: kerr.TopicAuthorizationFailed, Count: -1})
+				broker.Fault(kfake.Fault{
+					Keys: []kmsg.Key{kmsg.DescribeConfigs}, Err: kerr.TopicAuthorizationFailed, Count: -1,
+				})
 			}
 			if test.retryFor != "" {
 				flags = append(flags, "--s.retry_for", test.retryFor)

@@ -137,8 +137,11 @@ var storedPositions = []struct {
 	{"postgres", "offsets-v1.sql", "offsets-v2.sql", 20, `', 2)`, `', 9)`},
 }
 
-// clusterWithFixture returns a cluster with twenty orders, and a sink that holds a fixture. edits are pairs of an old and a new text in it.
-func clusterWithFixture(t *testing.T, sink, fixture string, edits []string, options ...kfake.Opt) (*cluster, *kfake.Cluster) {
+// clusterWithFixture returns a cluster with twenty orders, and a sink that holds a fixture. edits are pairs of an old
+// and a new text in it.
+func clusterWithFixture(
+	t *testing.T, sink, fixture string, edits []string, options ...kfake.Opt,
+) (*cluster, *kfake.Cluster) {
 	t.Helper()
 	c, broker := steeredCluster(t, options...)
 	c.prefix = "fixed-"
@@ -158,8 +161,12 @@ func clusterWithFixture(t *testing.T, sink, fixture string, edits []string, opti
 		must(t, json.Unmarshal([]byte(edit(readFile(t, "testdata", fixture))), &stored))
 		must(t, os.MkdirAll(c.dir+"/warehouse/default/t/metadata", 0o777))
 		columns := iceberg.NewSchema(0,
-			iceberg.NestedField{ID: 1, Name: "id", Type: iceberg.Int64Type{}}, iceberg.NestedField{ID: 2, Name: "rate", Type: iceberg.Int64Type{}})
-		newInMemory(t, c.dir, columns, nil).commit(func(txn *table.Transaction) error { return txn.SetProperties(stored) })
+			iceberg.NestedField{ID: 1, Name: "id", Type: iceberg.Int64Type{}}, iceberg.NestedField{
+				ID: 2, Name: "rate", Type: iceberg.Int64Type{},
+			})
+		newInMemory(t, c.dir, columns, nil).commit(func(txn *table.Transaction) error {
+			return txn.SetProperties(stored)
+		})
 	default:
 		must(t, server(t, sink).Exec(edit(readFile(t, "testdata", fixture))))
 	}
@@ -188,7 +195,8 @@ func TestStoredPositionsAreReadAndNewerOnesRefused(t *testing.T) {
 			c.hasLanded(sink, stored.landed)
 			told, err := kadm.NewClient(c.Client).FetchOffsets(t.Context(), c.prefix)
 			must(t, err)
-			if position := told["fixed-orders"][0]; position.At != 20 || !strings.Contains(position.Metadata, fixtureID) {
+			if position := told["fixed-orders"][0]; position.At != 20 ||
+				!strings.Contains(position.Metadata, fixtureID) {
 				t.Errorf("the group's position is %+v", position)
 			}
 		})
@@ -202,7 +210,8 @@ func TestStoredPositionsAreReadAndNewerOnesRefused(t *testing.T) {
 		})
 	}
 	t.Run("a handover is newer", func(t *testing.T) {
-		c, _ := clusterWithFixture(t, "kafka", "metadata-v2.txt", []string{`"version":1`, `"version":9`}, withoutTopicIDs())
+		c, _ := clusterWithFixture(t, "kafka", "metadata-v2.txt", []string{`"version":1`, `"version":9`},
+			withoutTopicIDs())
 		c.drain("kafka").expect(1, "state has format version 9")
 	})
 }

@@ -74,12 +74,17 @@ func TestTopicsAreJoinedWithTheirMetaColumns(t *testing.T) {
 	c := kafka(t)
 	c.create(1, "in", "out", "tiers")
 	c.create(3, "users")
-	c.send("users", message("1", `{"id":1,"name":"old"}`), message("2", `{"id":2,"name":"gone"}`), message("1", `{"id":1,"name":"Ada"}`), message("2", ""))
-	c.send("tiers", message("", `{"op":"c","after":{"id":1,"tier":"gold"}}`), message("", `{"payload":{"op":"c","after":{"id":2,"tier":"tin"}}}`),
+	c.send("users", message("1", `{"id":1,"name":"old"}`), message("2", `{"id":2,"name":"gone"}`),
+		message("1", `{"id":1,"name":"Ada"}`), message("2", ""))
+	c.send("tiers", message("", `{"op":"c","after":{"id":1,"tier":"gold"}}`),
+		message("", `{"payload":{"op":"c","after":{"id":2,"tier":"tin"}}}`),
 		message("", `{"op":"d","before":{"id":1}}`), message("", ""))
-	records := []*kgo.Record{message("a", "{\n \"user\": 1\n}"), message("b", `{"user":`), message("c", ""), message("d", `{"user":2}`)}
+	records := []*kgo.Record{
+		message("a", "{\n \"user\": 1\n}"), message("b", `{"user":`), message("c", ""), message("d", `{"user":2}`),
+	}
 	for i, record := range records {
-		record.Timestamp, record.Headers = time.UnixMilli(4_000_000_000_000+int64(i)), []kgo.RecordHeader{{Key: "trace", Value: record.Key}}
+		record.Timestamp = time.UnixMilli(4_000_000_000_000 + int64(i))
+		record.Headers = []kgo.RecordHeader{{Key: "trace", Value: record.Key}}
 	}
 	c.send("in", records...)
 	c.start(metaJob).expect(0, "")
@@ -89,7 +94,8 @@ D 4000000000003 trace=d {"place":3,"name":null,"tier":"tin"}
 	if got := c.kcat("out", `%k %T %h %s\n`); got != want {
 		t.Errorf("the messages are\n%s", got)
 	}
-	if rejected := readFile(t, c.dir, "rejects.json"); strings.Count(rejected, "\n") != 1 || !strings.Contains(rejected, `in/0@1"`) || !strings.Contains(rejected, `"row":"{\"user\":"`) {
+	if rejected := readFile(t, c.dir, "rejects.json"); strings.Count(rejected, "\n") != 1 ||
+		!strings.Contains(rejected, `in/0@1"`) || !strings.Contains(rejected, `"row":"{\"user\":"`) {
 		t.Errorf("the rejects are %s", rejected)
 	}
 }
@@ -152,12 +158,14 @@ func TestAStartAtLatestIsRemembered(t *testing.T) {
 func TestTLSAndSASL(t *testing.T) {
 	t.Parallel()
 	s := ownServer(t, "secure-kafka")
-	c := clusterAt(t, s.URL, kgo.DialTLSConfig(&tls.Config{InsecureSkipVerify: true}), kgo.SASL(plain.Auth{User: "PLAIN", Pass: servers.Password}.AsMechanism()))
+	c := clusterAt(t, s.URL, kgo.DialTLSConfig(&tls.Config{InsecureSkipVerify: true}),
+		kgo.SASL(plain.Auth{User: "PLAIN", Pass: servers.Password}.AsMechanism()))
 	c.create(1, "in", "out")
 	run := func(mechanism, password, authority string) *service {
 		flags := []string{"--s.stop", "end", "--s.group", "g", "--s.timeout", "5s"}
 		for _, table := range []string{"--s.", "--t."} {
-			flags = append(flags, table+"tls.ca", authority, table+"sasl.mechanism", mechanism, table+"sasl.user", mechanism, table+"sasl.password", password)
+			flags = append(flags, table+"tls.ca", authority, table+"sasl.mechanism", mechanism, table+"sasl.user",
+				mechanism, table+"sasl.password", password)
 		}
 		return c.start(copyingJob, flags...)
 	}
@@ -184,7 +192,9 @@ func TestABrokersOutageIsWaitedOut(t *testing.T) {
 		job.await("rows_written_total", 100)
 	}
 	must(t, s.Stop())
-	eventually(t, "it is not ready, but healthy", func() bool { return jobs[1].get("/readyz") == "" && jobs[1].get("/healthz") != "" })
+	eventually(t, "it is not ready, but healthy", func() bool {
+		return jobs[1].get("/readyz") == "" && jobs[1].get("/healthz") != ""
+	})
 	must(t, s.Start())
 	c.send("in", numbered(100, 200)...)
 	for _, job := range jobs {
@@ -214,7 +224,8 @@ func TestARowIsOutSoonAfterTheCommitInterval(t *testing.T) {
 		}
 		times = append(times, time.Since(sent))
 	}
-	if slices.Sort(times); times[5] > 200*time.Millisecond {
+	slices.Sort(times)
+	if times[5] > 200*time.Millisecond {
 		t.Errorf("with commits every 100ms, rows took %v", times)
 	}
 }
@@ -239,7 +250,8 @@ func TestASinkThatTakesNothingHoldsUpTheReading(t *testing.T) {
 	job := c.start(printingJob, "--t.path", "pipe", "--threads", "2")
 	eventually(t, "it reads", func() bool { return job.metric("lookupgen_rows_read_total") > 0 })
 	time.Sleep(3 * time.Second)
-	if memory, lag := job.metric("process_resident_memory_bytes"), job.metric("lookupgen_lag_messages"); memory > 200<<20 || lag < 500 {
+	if memory, lag := job.metric("process_resident_memory_bytes"),
+		job.metric("lookupgen_lag_messages"); memory > 200<<20 || lag < 500 {
 		t.Errorf("behind 300 MB, it holds %.0f bytes and lags by %.0f", memory, lag)
 	}
 	must(t, pipe.Close())
@@ -259,7 +271,8 @@ func TestAPipeHasOneHeaderAcrossRebalances(t *testing.T) {
 	second.end(syscall.SIGTERM)
 	first.await("assigned_partitions", 2)
 	c.send("in", numbered(0, 10)...)
-	if first.await("rows_written_total", 10); first.end(syscall.SIGTERM) != 0 || strings.Count(first.log(), "id\n") != 1 {
+	first.await("rows_written_total", 10)
+	if first.end(syscall.SIGTERM) != 0 || strings.Count(first.log(), "id\n") != 1 {
 		t.Error("it should end well, with one header")
 	}
 }

@@ -41,7 +41,8 @@ func init() {
 	for _, l := range layouts {
 		table := fmt.Sprintf("file: {path: set/, format: %s}", l.format)
 		everyTypeSpec("layouts/back-"+l.format, table, true)
-		everyTypeSpec("layouts/"+l.format, strings.Replace(table, "}", ", write: overwrite}", 1)+fmt.Sprintf(", layout: {partition_by: [%s], sort_by: [%s]}", l.partitionBy, l.sortBy), false)
+		everyTypeSpec("layouts/"+l.format, strings.Replace(table, "}", ", write: overwrite}", 1)+
+			fmt.Sprintf(", layout: {partition_by: [%s], sort_by: [%s]}", l.partitionBy, l.sortBy), false)
 	}
 	for _, name := range []string{"layouts/parquet", "layouts/back-parquet"} {
 		addSpec(name+"-s3", inBucket(specs[name], "set/"))
@@ -67,10 +68,14 @@ func checkLayouts(t *testing.T, place string, count int) {
 		}
 		order = append(order, strings.TrimPrefix(l.sortBy+", row", ", "))
 		const mostBytes = 400_000
-		for _, flags := range [][]string{{"--memory", "1MiB", "--batch-rows", "333"}, {"--threads", "3", "--out.layout.compression", "zstd"}} {
+		for _, flags := range [][]string{
+			{"--memory", "1MiB", "--batch-rows", "333"}, {"--threads", "3", "--out.layout.compression", "zstd"},
+		} {
 			run("layouts/"+l.format, append(flags, "--out.layout.max_file_bytes", fmt.Sprint(mostBytes))...)
 			run("layouts/back-" + l.format)
-			if found := duck(t, dir, capture("from 'out.parquet'", "from 'in.parquet' order by "+strings.Join(order, ", "))+differences); found != "" {
+			if found := duck(t, dir,
+				capture("from 'out.parquet'", "from 'in.parquet' order by "+strings.Join(order, ", "))+
+					differences); found != "" {
 				t.Errorf("%s %s: %.2000s", l.format, flags, found)
 			}
 			must(t, filepath.Walk(filepath.Join(dir, "set"), func(path string, info os.FileInfo, err error) error {
@@ -85,13 +90,16 @@ func checkLayouts(t *testing.T, place string, count int) {
 
 // Each condition must leave something unread, and give DuckDB's rows.
 var pruning = []string{
-	"n >= 1500.5 and n < 4100", "2000 > n", "n in (7, 11999)", "n between -5 and 5 or n = 9000", "label = 'k09000'", "big > 18446744073709540000",
-	"price <= -50.005", "at < date '1970-01-01'", "day = timestamp '1970-01-02 00:00:00'", "part <> 0", "part is null", "part * 2 in (0, 4)",
+	"n >= 1500.5 and n < 4100", "2000 > n", "n in (7, 11999)", "n between -5 and 5 or n = 9000", "label = 'k09000'",
+	"big > 18446744073709540000",
+	"price <= -50.005", "at < date '1970-01-01'", "day = timestamp '1970-01-02 00:00:00'", "part <> 0", "part is null",
+	"part * 2 in (0, 4)",
 }
 
 func init() {
 	for i, condition := range pruning {
-		addSpec(fmt.Sprint("pruning/", i), fmt.Sprintf(`{version: 1, name: prune, from: s, into: out, where: %q, select: [n], tables: {out: {file: {path: out.csv}},
+		addSpec(fmt.Sprint("pruning/", i),
+			fmt.Sprintf(`{version: 1, name: prune, from: s, into: out, where: %q, select: [n], tables: {out: {file: {path: out.csv}},
   s: {file: {path: set/, format: parquet}, columns: {n: int64, label: string, big: uint64, price: "decimal(20,3)", at: timestamp, day: date, part: int8}}}}`, condition))
 	}
 }
@@ -105,8 +113,10 @@ func TestWhereLeavesOutOnlyWhatCannotPass(t *testing.T) {
 		from range(12000) t(i)) to 'set' (format parquet, partition_by part, row_group_size 2048)`)
 	for i, condition := range pruning {
 		runJob(t, dir, fmt.Sprint("pruning/", i), "--stats", "stats.json")
-		want := "select n from read_parquet('set/*/*', hive_types = {part: int}) where " + strings.Replace(condition, "at <", `"at" <`, 1) + " order by n"
-		if found := duck(t, dir, capture("from read_csv('out.csv', types = ['int']) order by n", want)+differences); found != "" {
+		want := "select n from read_parquet('set/*/*', hive_types = {part: int}) where " +
+			strings.Replace(condition, "at <", `"at" <`, 1) + " order by n"
+		if found := duck(t, dir,
+			capture("from read_csv('out.csv', types = ['int']) order by n", want)+differences); found != "" {
 			t.Errorf("%s: %s", condition, found)
 		}
 		if stats := readFile(t, dir, "stats.json"); !strings.Contains(stats, "_skipped") {

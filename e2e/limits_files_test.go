@@ -21,11 +21,14 @@ import (
 	meta "github.com/parquet-go/parquet-go/format"
 )
 
-// The job limits/FORMAT prints the length of each note in the file in.FORMAT, and limits/to-FORMAT copies in.arrow to out.FORMAT.
+// The job limits/FORMAT prints the length of each note in the file in.FORMAT, and limits/to-FORMAT copies in.arrow to
+// out.FORMAT.
 func init() {
 	for _, format := range []string{"csv", "json", "avro", "parquet", "arrow"} {
-		addSpec("limits/"+format, `{version: 1, name: l, from: s, into: t, where: note is not null, select: [length(note) as n], tables: {
-  s: {file: {path: in.`+format+`, format: `+format+`}, columns: {note: string}}, t: {file: {path: "-", format: csv, header: false}}}}`)
+		addSpec("limits/"+format,
+			`{version: 1, name: l, from: s, into: t, where: note is not null, select: [length(note) as n], tables: {
+  s: {file: {path: in.`+format+`, format: `+format+
+				`}, columns: {note: string}}, t: {file: {path: "-", format: csv, header: false}}}}`)
 	}
 	for _, format := range []string{"avro", "parquet", "arrow"} {
 		addSpec("limits/to-"+format, `{version: 1, name: l, from: s, into: t, tables: {
@@ -56,11 +59,15 @@ func TestLimitsOfText(t *testing.T) {
 	working, refusing := budget{4, 512}, budget{3, 384}
 	tryLimits(t, []limit{
 		{
-			name: "CSV record", most: record, over: []int{record + 2}, refusal: "in.csv:2: a record is longer than the limit of 64 MiB", working: working, refusing: refusing,
-			prepare: textFile("csv", func(size int) (string, []int) { return "note\n" + strings.Repeat("x", size) + "\nab\n", []int{size, 2} }),
+			name: "CSV record", most: record, over: []int{record + 2},
+			refusal: "in.csv:2: a record is longer than the limit of 64 MiB", working: working, refusing: refusing,
+			prepare: textFile("csv", func(size int) (string, []int) {
+				return "note\n" + strings.Repeat("x", size) + "\nab\n", []int{size, 2}
+			}),
 		},
 		{
-			name: "piped CSV record of many lines", most: record, refusal: ":2: a record is longer than the limit of 64 MiB", working: working, refusing: refusing,
+			name: "piped CSV record of many lines", most: record,
+			refusal: ":2: a record is longer than the limit of 64 MiB", working: working, refusing: refusing,
 			prepare: func(_ *testing.T, dir string, size int) (*exec.Cmd, string) {
 				note := strings.Repeat("a line, quoted\n", size/15+1)[:size-len(`""`)]
 				command := jobCommand(dir, "limits/csv", "--s.path", "-")
@@ -69,7 +76,8 @@ func TestLimitsOfText(t *testing.T) {
 			},
 		},
 		{
-			name: "line of JSON", most: record, over: []int{record + 2}, refusal: "in.json:1: a record is longer than the limit of 64 MiB", working: working, refusing: refusing,
+			name: "line of JSON", most: record, over: []int{record + 2},
+			refusal: "in.json:1: a record is longer than the limit of 64 MiB", working: working, refusing: refusing,
 			prepare: textFile("json", func(size int) (string, []int) {
 				length := size - len(`{"note":""}`)
 				return `{"note":"` + strings.Repeat("x", length) + `"}`, []int{length}
@@ -77,7 +85,9 @@ func TestLimitsOfText(t *testing.T) {
 		},
 		{
 			name: "lines above a header", most: 100, refusal: "there is no column note",
-			prepare: textFile("csv", func(size int) (string, []int) { return series(size, "title #\n") + "note\nab\n", []int{2} }),
+			prepare: textFile("csv", func(size int) (string, []int) {
+				return series(size, "title #\n") + "note\nab\n", []int{2}
+			}),
 		},
 		{
 			name: "bytes to the end of a header", most: 1 << 20, refusal: "there is no column note",
@@ -86,7 +96,8 @@ func TestLimitsOfText(t *testing.T) {
 			}),
 		},
 		{
-			name: "levels of JSON", most: 1000, over: []int{1001, 4 << 20}, refusal: "the JSON nests more than 1000 deep",
+			name: "levels of JSON", most: 1000, over: []int{1001, 4 << 20},
+			refusal: "the JSON nests more than 1000 deep",
 			prepare: textFile("json", func(size int) (string, []int) {
 				return `{"deep":` + nested(size, "[", "", "]") + `,"note":"ab"}`, []int{2}
 			}),
@@ -151,11 +162,15 @@ func writeAvro(t *testing.T, dir, codec, fields string, records int, block [][]b
 	}
 	const marker = "sixteen bytes..."
 	head := binary.AppendVarint([]byte("Obj\x01"), 2)
-	for _, text := range []string{"avro.codec", codec, "avro.schema", `{"type":"record","name":"Row","fields":[{"name":"note","type":"string"}` + fields + `]}`} {
+	for _, text := range []string{
+		"avro.codec", codec, "avro.schema",
+		`{"type":"record","name":"Row","fields":[{"name":"note","type":"string"}` + fields + `]}`,
+	} {
 		head = append(binary.AppendVarint(head, int64(len(text))), text...)
 	}
 	head = binary.AppendVarint(append(head, "\x00"+marker...), int64(records))
-	writeAll(t, createSparse(t, dir, "in.avro"), slices.Concat([][]byte{binary.AppendVarint(head, int64(sizeOf(block)))}, block, [][]byte{[]byte(marker)})...)
+	writeAll(t, createSparse(t, dir, "in.avro"),
+		slices.Concat([][]byte{binary.AppendVarint(head, int64(sizeOf(block)))}, block, [][]byte{[]byte(marker)})...)
 }
 
 func sizeOf(pieces [][]byte) (size int) {
@@ -186,25 +201,37 @@ func writeParquet(t *testing.T, dir string, groups, values int, repetition meta.
 		must(t, err)
 		return encoded
 	}
-	header := meta.PageHeader{Type: meta.DataPage, UncompressedPageSize: int32(sizeOf(page)), CompressedPageSize: int32(sizeOf(page))}
-	header.DataPageHeader.Set(meta.DataPageHeader{NumValues: int32(values), DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE})
+	header := meta.PageHeader{
+		Type: meta.DataPage, UncompressedPageSize: int32(sizeOf(page)), CompressedPageSize: int32(sizeOf(page)),
+	}
+	header.DataPageHeader.Set(meta.DataPageHeader{
+		NumValues: int32(values), DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE,
+	})
 	page = append([][]byte{encode(&header)}, page...)
-	root, group, leaf := meta.SchemaElement{Name: "root"}, meta.SchemaElement{Name: "group"}, meta.SchemaElement{Name: "note"}
+	root := meta.SchemaElement{Name: "root"}
+	group := meta.SchemaElement{Name: "group"}
+	leaf := meta.SchemaElement{Name: "note"}
 	root.NumChildren.Set(2)
 	group.NumChildren.Set(1)
 	group.RepetitionType.Set(meta.Required)
 	leaf.Type.Set(meta.ByteArray)
 	leaf.RepetitionType.Set(repetition)
 	chunk := meta.ColumnChunk{MetaData: meta.ColumnMetaData{
-		Type: meta.ByteArray, Encoding: []meta.Encoding{meta.Plain}, PathInSchema: []string{"note"}, NumValues: int64(values),
+		Type: meta.ByteArray, Encoding: []meta.Encoding{meta.Plain}, PathInSchema: []string{"note"},
+		NumValues:             int64(values),
 		TotalUncompressedSize: int64(sizeOf(page)), TotalCompressedSize: int64(sizeOf(page)), DataPageOffset: 4,
 	}}
 	footer := encode(&meta.FileMetaData{
-		Version: 1, NumRows: int64(values), Schema: slices.Concat([]meta.SchemaElement{root, leaf}, slices.Repeat([]meta.SchemaElement{group}, groups), []meta.SchemaElement{leaf}),
-		RowGroups: []meta.RowGroup{{Columns: []meta.ColumnChunk{chunk, chunk}, NumRows: int64(values), TotalByteSize: int64(sizeOf(page))}},
+		Version: 1, NumRows: int64(values),
+		Schema: slices.Concat([]meta.SchemaElement{root, leaf}, slices.Repeat([]meta.SchemaElement{group}, groups),
+			[]meta.SchemaElement{leaf}),
+		RowGroups: []meta.RowGroup{
+			{Columns: []meta.ColumnChunk{chunk, chunk}, NumRows: int64(values), TotalByteSize: int64(sizeOf(page))},
+		},
 	})
 	magic := []byte("PAR1")
-	writeAll(t, createSparse(t, dir, "in.parquet"), slices.Concat([][]byte{magic}, page, [][]byte{footer, uint32Bytes(len(footer)), magic})...)
+	writeAll(t, createSparse(t, dir, "in.parquet"),
+		slices.Concat([][]byte{magic}, page, [][]byte{footer, uint32Bytes(len(footer)), magic})...)
 }
 
 func uint32Bytes(n int) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(n)) }
@@ -216,7 +243,10 @@ func writeArrow(t *testing.T, dir string, lengths []int) {
 	for i, length := range lengths {
 		offsets = append(offsets, offsets[i]+int64(length))
 	}
-	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int64Traits.CastToBytes(offsets)), memory.NewBufferBytes(make([]byte, offsets[len(lengths)]))}
+	buffers := []*memory.Buffer{
+		nil, memory.NewBufferBytes(arrow.Int64Traits.CastToBytes(offsets)),
+		memory.NewBufferBytes(make([]byte, offsets[len(lengths)])),
+	}
 	notes := array.MakeFromData(array.NewData(arrow.BinaryTypes.LargeString, len(lengths), buffers, nil, 0, 0))
 	fields := arrow.NewSchema([]arrow.Field{{Name: "note", Type: notes.DataType()}}, nil)
 	writer := ipc.NewWriter(createSparse(t, dir, "in.arrow"), ipc.WithSchema(fields))
@@ -227,7 +257,10 @@ func writeArrow(t *testing.T, dir string, lengths []int) {
 func TestLimitsOfBinaryFormats(t *testing.T) {
 	t.Parallel()
 	tryLimits(t, []limit{
-		{name: "stored Avro block", most: 256 << 20, prepare: avroBlock("null"), refusal: "limit of 256 MiB", working: budget{6, 1536}},
+		{
+			name: "stored Avro block", most: 256 << 20, prepare: avroBlock("null"), refusal: "limit of 256 MiB",
+			working: budget{6, 1536},
+		},
 		{
 			name: "inflated Avro block", most: 256 << 20, prepare: avroBlock("zstandard"), refusal: "limit of 256 MiB",
 			working: budget{6, 1536}, refusing: budget{6, 1536},
@@ -236,7 +269,9 @@ func TestLimitsOfBinaryFormats(t *testing.T) {
 			name: "levels of Avro", most: 1000, over: []int{1001, 4 << 20}, refusal: "nests too deeply",
 			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
 				const emptyNoteAndRow, emptyNoteAndNull = "\x00\x02", "\x00\x00"
-				writeAvro(t, dir, "null", `,{"name":"next","type":["null","Row"]}`, 1, [][]byte{[]byte(strings.Repeat(emptyNoteAndRow, size) + emptyNoteAndNull)})
+				writeAvro(t, dir, "null", `,{"name":"next","type":["null","Row"]}`, 1, [][]byte{
+					[]byte(strings.Repeat(emptyNoteAndRow, size) + emptyNoteAndNull),
+				})
 				return jobCommand(dir, "limits/avro"), "0\n"
 			},
 		},
@@ -256,7 +291,9 @@ func TestLimitsOfBinaryFormats(t *testing.T) {
 			name: "values of a Parquet page", most: 1 << 27, refusal: "than the limit", working: budget{10, 1024},
 			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
 				nullsAndOneValue := append(binary.AppendUvarint(nil, uint64(size-1)<<1), 0, 1<<1, 1)
-				writeParquet(t, dir, 1, size, meta.Optional, [][]byte{uint32Bytes(len(nullsAndOneValue)), nullsAndOneValue, uint32Bytes(2), []byte("ab")})
+				writeParquet(t, dir, 1, size, meta.Optional, [][]byte{
+					uint32Bytes(len(nullsAndOneValue)), nullsAndOneValue, uint32Bytes(2), []byte("ab"),
+				})
 				return jobCommand(dir, "limits/parquet"), "2\n"
 			},
 		},
@@ -275,12 +312,14 @@ func TestLimitsOfBinaryFormats(t *testing.T) {
 				for range size - 1 {
 					deep = arrow.Field{Name: "group", Type: arrow.StructOf(deep)}
 				}
-				must(t, ipc.NewWriter(createSparse(t, dir, "in.arrow"), ipc.WithSchema(arrow.NewSchema([]arrow.Field{note, deep}, nil))).Close())
+				must(t, ipc.NewWriter(createSparse(t, dir, "in.arrow"),
+					ipc.WithSchema(arrow.NewSchema([]arrow.Field{note, deep}, nil))).Close())
 				return jobCommand(dir, "limits/arrow"), ""
 			},
 		},
 		{
-			name: "Arrow record batch", most: 4 << 30, refusal: "limit of 4 GiB", working: budget{60, 6144}, costly: true,
+			name: "Arrow record batch", most: 4 << 30, refusal: "limit of 4 GiB", working: budget{60, 6144},
+			costly: true,
 			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
 				lengths := noteLengths(1<<16, size-8, 8)
 				writeArrow(t, dir, lengths)
@@ -307,7 +346,8 @@ func TestLimitsOfWrittenValues(t *testing.T) {
 			dir := t.TempDir()
 			writeArrow(t, dir, []int{c.most})
 			expectOutput(t, jobCommand(dir, "limits/to-"+c.format), c.budget, "")
-			expectOutput(t, jobCommand(dir, "limits/"+c.format, "--s.path", "out."+c.format), c.budget, lengthLines([]int{c.most}))
+			expectOutput(t, jobCommand(dir, "limits/"+c.format, "--s.path", "out."+c.format), c.budget,
+				lengthLines([]int{c.most}))
 			writeArrow(t, dir, []int{c.most + 1})
 			expectRefusal(t, jobCommand(dir, "limits/to-"+c.format), c.budget, c.refusal)
 		})

@@ -11,17 +11,25 @@ import (
 const printedTable = `out: {file: {path: "-", format: csv, header: false}}`
 
 var (
-	fanOutJob = addSpec("limits/fan-out", `{version: 1, name: l, from: s, into: out, where: x.n + y.n = 0, select: [s.k],
-  joins: [{inner: a, as: x, on: x.k = s.k}, {inner: b, as: y, on: y.k = s.k}], tables: {`+printedTable+`, s: {file: {path: s.csv}, columns: {k: int8}},
+	fanOutJob = addSpec("limits/fan-out",
+		`{version: 1, name: l, from: s, into: out, where: x.n + y.n = 0, select: [s.k],
+  joins: [{inner: a, as: x, on: x.k = s.k}, {inner: b, as: y, on: y.k = s.k}], tables: {`+printedTable+
+			`, s: {file: {path: s.csv}, columns: {k: int8}},
   a: {file: {path: a.csv}, columns: {k: int8, n: int16}}, b: {file: {path: b.csv}, columns: {k: int8, n: int16}}}}`)
-	scanningJob = addSpec("limits/scan", `{version: 1, name: l, from: s, into: out, select: [t.k], joins: [{left: t, on: t.k = s.k}],
-  tables: {`+printedTable+`, s: {file: {path: s.csv}, columns: {k: int64}}, t: {file: {path: t.csv}, key: [k], columns: {k: int64 not null}}}}`)
+	scanningJob = addSpec("limits/scan",
+		`{version: 1, name: l, from: s, into: out, select: [t.k], joins: [{left: t, on: t.k = s.k}],
+  tables: {`+printedTable+`, s: {file: {path: s.csv}, columns: {k: int64}}, t: {file: {path: t.csv}, key: [k], `+
+			`columns: {k: int64 not null}}}}`)
 	storingJob = addSpec("limits/store", `{version: 1, name: l, from: s, into: t,
   tables: {s: {file: {path: t.csv}, columns: {k: int64 not null, note: string}}, t: {pebble: {path: t}, key: [k]}}}`)
-	askingJob = addSpec("limits/ask", `{version: 1, name: l, from: s, into: out, select: [length(t.note) as n], joins: [{left: t, on: t.k <= s.k}],
-  tables: {`+printedTable+`, s: {file: {path: s.csv}, columns: {k: int64}}, t: {pebble: {path: t}, key: [k], columns: {k: int64 not null, note: string}}}}`)
-	connectingJob = addSpec("limits/connect", `{version: 1, name: l, from: s, into: out, select: [t.n], joins: [{inner: t, on: t.k = s.k}],
-  tables: {`+printedTable+`, s: {file: {path: s.csv}, columns: {k: int64}}, t: {redis: {url: "${URL}", key_template: "limits:{k}"}, columns: {k: int64 not null, n: int32}}}}`)
+	askingJob = addSpec("limits/ask",
+		`{version: 1, name: l, from: s, into: out, select: [length(t.note) as n], joins: [{left: t, on: t.k <= s.k}],
+  tables: {`+printedTable+`, s: {file: {path: s.csv}, columns: {k: int64}}, t: {pebble: {path: t}, key: [k], `+
+			`columns: {k: int64 not null, note: string}}}}`)
+	connectingJob = addSpec("limits/connect",
+		`{version: 1, name: l, from: s, into: out, select: [t.n], joins: [{inner: t, on: t.k = s.k}],
+  tables: {`+printedTable+`, s: {file: {path: s.csv}, columns: {k: int64}}, t: {redis: {url: "${URL}", key_template: `+
+			`"limits:{k}"}, columns: {k: int64 not null, n: int32}}}}`)
 	partitioningJob = addSpec("limits/partition", `{version: 1, name: l, from: s, into: t,
   tables: {s: {file: {path: s.csv}, columns: {note: string, k: int64}}, t: {file: {path: t/, format: csv}, layout: {partition_by: [note]}}}}`)
 )
@@ -59,12 +67,14 @@ func withFlag(name string) preparer {
 	}
 }
 
-// folderName prepares a row whose partition has a name of size bytes. The value starts with this text, which takes so many of them.
+// folderName prepares a row whose partition has a name of size bytes. The value starts with this text, which takes so
+// many of them.
 func folderName(start string, spelled int) preparer {
 	return func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
 		note := start + strings.Repeat("x", size-len("note=")-spelled)
 		writeFile(t, dir, "s.csv", "note,k\n"+note+",1\n")
-		thenRead := exec.Command("sh", "-c", `"$0" `+partitioningJob+` && "$0" limits/csv --s.path t/`, jobCommand(dir, "").Path)
+		thenRead := exec.Command("sh", "-c", `"$0" `+partitioningJob+` && "$0" limits/csv --s.path t/`,
+			jobCommand(dir, "").Path)
 		thenRead.Dir = dir
 		return thenRead, fmt.Sprintln(len(note))
 	}
@@ -75,11 +85,13 @@ func TestLimitsOfJobs(t *testing.T) {
 	const bytesOfScannedRow = 2*8 + 56
 	tryLimits(t, []limit{
 		{
-			name: "rows of one row", most: 1 << 24, over: []int{1<<24 + 4096}, prepare: fanOut, refusal: "more than 16777216 rows",
+			name: "rows of one row", most: 1 << 24, over: []int{1<<24 + 4096}, prepare: fanOut,
+			refusal: "more than 16777216 rows",
 			working: budget{10, 1536}, refusing: budget{6, 1024},
 		},
 		{
-			name: "rows of a scanned table", most: 64 << 20 / bytesOfScannedRow, refusal: "too large to hold in the 64 MiB",
+			name: "rows of a scanned table", most: 64 << 20 / bytesOfScannedRow,
+			refusal: "too large to hold in the 64 MiB",
 			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
 				writeFile(t, dir, "s.csv", fmt.Sprintf("k\n%d000\n", size-1))
 				writeFile(t, dir, "t.csv", "k\n"+series(size, "#000\n"))
@@ -92,20 +104,31 @@ func TestLimitsOfJobs(t *testing.T) {
 			working: budget{10, 2048}, refusing: budget{6, 2048},
 		},
 		{
-			name: "MiB from a store with more memory", most: 512, prepare: storeReply("512MiB"), refusal: "--memory has room for",
+			name: "MiB from a store with more memory", most: 512, prepare: storeReply("512MiB"),
+			refusal: "--memory has room for",
 			working: budget{20, 4096}, refusing: budget{20, 3072},
 		},
 		{name: "name of a folder", most: 255, prepare: folderName("", 0), refusal: "the limit is 255 bytes"},
-		{name: "escaped name of a folder", most: 255, prepare: folderName("a/b", len("a%2Fb")), refusal: "the limit is 255 bytes"},
-		{name: "threads", most: 1024, prepare: withFlag("--threads"), refusal: "limit of 1024", working: budget{3, 256}},
-		{name: "batch-rows", most: 1 << 22, prepare: withFlag("--batch-rows"), refusal: "limit of 4194304", working: budget{3, 256}},
+		{
+			name: "escaped name of a folder", most: 255, prepare: folderName("a/b", len("a%2Fb")),
+			refusal: "the limit is 255 bytes",
+		},
+		{
+			name: "threads", most: 1024, prepare: withFlag("--threads"), refusal: "limit of 1024",
+			working: budget{3, 256},
+		},
+		{
+			name: "batch-rows", most: 1 << 22, prepare: withFlag("--batch-rows"), refusal: "limit of 4194304",
+			working: budget{3, 256},
+		},
 		{
 			name: "connections", most: 256, refusal: "limit of 256", working: budget{5, 512},
 			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
 				redis := server(t, "redis")
 				must(t, redis.Exec("hset\tlimits:999\tn\t7"))
 				writeFile(t, dir, "s.csv", "k\n"+series(1000, "#\n"))
-				return withEnv(jobCommand(dir, connectingJob, "--t.max_keys", "1", "--t.connections", strconv.Itoa(size)), "URL="+redis.URL), "7\n"
+				return withEnv(jobCommand(dir, connectingJob, "--t.max_keys", "1", "--t.connections",
+					strconv.Itoa(size)), "URL="+redis.URL), "7\n"
 			},
 		},
 	})

@@ -12,7 +12,8 @@ const operandColumns = "a: int32, b: bool"
 
 // printingSpec returns a spec that prints the rows of s.json as JSON. It ends in the keys of rest.
 func printingSpec(columns, rest string) string {
-	return "version: 1\nname: l\nfrom: s\ninto: out\ntables:\n  out: {file: {path: \"-\", format: json}}\n  s: {file: {path: s.json}, columns: {" + columns + "}}\n" + rest
+	return "version: 1\nname: l\nfrom: s\ninto: out\ntables:\n  out: {file: {path: \"-\", format: json}}\n" +
+		"  s: {file: {path: s.json}, columns: {" + columns + "}}\n" + rest
 }
 
 func selecting(expressions ...string) string {
@@ -36,42 +37,57 @@ func specOfValues(size int) string {
 	const ofTheRest, ofColumn, ofAliasedColumn = 39, 6, 1000
 	size -= ofTheRest + ofColumn
 	nulls := func(count int) string { return "[" + strings.Repeat("x, ", count) + "]" }
-	return printingSpec(operandColumns, "  u: {file: {path: u.csv}, columns: {first: {type: string, nulls: &n "+nulls(ofAliasedColumn-ofColumn)+"}, "+
-		series(size/ofAliasedColumn-1, "c#: {type: string, nulls: *n}, ")+"last: {type: string, nulls: "+nulls(size%ofAliasedColumn)+"}}}\n")
+	return printingSpec(operandColumns,
+		"  u: {file: {path: u.csv}, columns: {first: {type: string, nulls: &n "+nulls(ofAliasedColumn-ofColumn)+"}, "+
+			series(size/ofAliasedColumn-1,
+				"c#: {type: string, nulls: *n}, ")+"last: {type: string, nulls: "+nulls(size%ofAliasedColumn)+"}}}\n")
 }
 
 func specOfVersionedTables(count int) string {
 	const timed = "time: {column: at, lateness: 0s}, columns: {k: int32, at: date, n: int32}}\n"
-	return "version: 1\nname: l\nfrom: s\ninto: out\ntables:\n  " + printedTable + "\n  s: {file: {path: s.csv}, " + timed + series(count, "  v#: {file: {path: v#.csv}, key: [k], "+timed) +
-		"joins:\n" + series(count, "  - {left: v#, as_of: s.at, on: v#.k = s.k}\n") + "select:\n" + series(count, "  - v#.n as n#\n")
+	return "version: 1\nname: l\nfrom: s\ninto: out\ntables:\n  " + printedTable + "\n  s: {file: {path: s.csv}, " +
+		timed + series(count, "  v#: {file: {path: v#.csv}, key: [k], "+timed) +
+		"joins:\n" + series(count, "  - {left: v#, as_of: s.at, on: v#.k = s.k}\n") + "select:\n" + series(count,
+		"  - v#.n as n#\n")
 }
 
 func TestLimitsOfSpecs(t *testing.T) {
 	t.Parallel()
 	wide := budget{10, 512}
 	tryLimits(t, []limit{
-		{name: "bytes", most: 4 << 20, refusal: "limit of 4 MiB", working: budget{4, 256}, prepare: generating(func(size int) string {
-			return (printingSpec(operandColumns, "") + strings.Repeat("# a line of comment\n", size/20))[:size]
-		})},
-		{name: "values", most: 1_000_000, refusal: "more than 1000000 values", working: budget{3, 256}, prepare: generating(specOfValues)},
+		{name: "bytes", most: 4 << 20, refusal: "limit of 4 MiB", working: budget{4, 256},
+			prepare: generating(func(size int) string {
+				return (printingSpec(operandColumns, "") + strings.Repeat("# a line of comment\n", size/20))[:size]
+			})},
+		{
+			name: "values", most: 1_000_000, refusal: "more than 1000000 values", working: budget{3, 256},
+			prepare: generating(specOfValues),
+		},
 		{name: "letters of a name", most: 100, refusal: "up to 100 letters", prepare: generating(func(size int) string {
 			return strings.Replace(printingSpec(operandColumns, ""), "name: l", "name: "+strings.Repeat("l", size), 1)
 		})},
-		{name: "versioned tables", most: 250, refusal: "at most 250 versioned tables", working: wide, prepare: generating(specOfVersionedTables)},
-		{name: "levels of a type", most: 32, over: []int{33, 10_000}, refusal: "limit of 32", prepare: generating(func(size int) string {
-			return printingSpec(`deep: "`+nested(size-1, "map<string, ", "int32", ">")+`"`, "")
-		})},
-		{name: "levels of a selected name", most: 32, refusal: "limit of 32", prepare: generating(func(size int) string {
-			return printingSpec(operandColumns, "select: a as x"+strings.Repeat(".x", size-1))
-		})},
+		{
+			name: "versioned tables", most: 250, refusal: "at most 250 versioned tables", working: wide,
+			prepare: generating(specOfVersionedTables),
+		},
+		{name: "levels of a type", most: 32, over: []int{33, 10_000}, refusal: "limit of 32",
+			prepare: generating(func(size int) string {
+				return printingSpec(`deep: "`+nested(size-1, "map<string, ", "int32", ">")+`"`, "")
+			})},
+		{name: "levels of a selected name", most: 32, refusal: "limit of 32",
+			prepare: generating(func(size int) string {
+				return printingSpec(operandColumns, "select: a as x"+strings.Repeat(".x", size-1))
+			})},
 	})
 }
 
 func TestLimitsOfYAML(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ spec, refusal string }{
-		"an alias in itself":   {"a: &a [*a]", "or holds itself"},
-		"aliases that double":  {"- &n [x, x]\n" + strings.Repeat("- &m [*n, *n]\n- &n [*m, *m]\n", 40), "more than 1000000 values"},
+		"an alias in itself": {"a: &a [*a]", "or holds itself"},
+		"aliases that double": {
+			"- &n [x, x]\n" + strings.Repeat("- &m [*n, *n]\n- &n [*m, *m]\n", 40), "more than 1000000 values",
+		},
 		"parts of a condition": {printingSpec(operandColumns, "where: b"+series(20_000, " and b")), tooManyParts},
 		"100 levels":           {nested(100, "[", "", "]"), "a spec must be a map"},
 	} {
@@ -108,20 +124,50 @@ func repeating(start, pattern, end string) func(int) string {
 }
 
 var hugeExpressions = []hugeExpression{
-	{name: "brackets", spell: levels("(", "a", ")"), most: 200, over: []int{201, 100_000}, refusal: tooDeep, value: "7"},
+	{
+		name: "brackets", spell: levels("(", "a", ")"), most: 200, over: []int{201, 100_000}, refusal: tooDeep,
+		value: "7",
+	},
 	{name: "calls", spell: levels("abs(", "a", ")"), most: 200, refusal: tooDeep, value: "7"},
 	{name: "nested case", spell: levels("case when b then ", "a", " end"), most: 200, refusal: tooDeep, value: "7"},
 	{name: "nested coalesce", spell: levels("coalesce(", "a", ", a)"), most: 200, refusal: tooDeep, value: "7"},
-	{name: "nested or", spell: levels("(not b or ", "b", ") = b"), most: 100, over: []int{201}, refusal: tooDeep, value: "true"},
-	{name: "or in coalesce", spell: levels("not b or coalesce(", "false", ", false)"), most: 100, over: []int{201}, refusal: tooDeep, value: "false"},
-	{name: "nested chains", spell: levels("(", "b", ")"+series(66, " and b")), most: 30, over: []int{201}, refusal: tooDeep, value: "true"},
-	{name: "or", spell: repeating("false", " or a = #", ""), most: 6666, over: []int{6667}, refusal: tooManyParts, value: "true", compilesSlowly: true},
-	{name: "case", spell: repeating("case a", " when # then #", " end"), most: 4999, refusal: tooManyParts, value: "7", compilesSlowly: true},
-	{name: "casts", spell: repeating("a", "::string::int32", ""), most: 499, over: []int{500, 50_000}, refusal: tooLong, value: "7", compilesSlowly: true},
-	{name: "chain", spell: repeating("a", " + a", ""), most: 999, over: []int{1001, 50_000}, refusal: tooLong, value: "7000"},
+	{
+		name: "nested or", spell: levels("(not b or ", "b", ") = b"), most: 100, over: []int{201}, refusal: tooDeep,
+		value: "true",
+	},
+	{
+		name: "or in coalesce", spell: levels("not b or coalesce(", "false", ", false)"), most: 100, over: []int{201},
+		refusal: tooDeep, value: "false",
+	},
+	{
+		name: "nested chains", spell: levels("(", "b", ")"+series(66, " and b")), most: 30, over: []int{201},
+		refusal: tooDeep, value: "true",
+	},
+	{
+		name: "or", spell: repeating("false", " or a = #", ""), most: 6666, over: []int{6667}, refusal: tooManyParts,
+		value: "true", compilesSlowly: true,
+	},
+	{
+		name: "case", spell: repeating("case a", " when # then #", " end"), most: 4999, refusal: tooManyParts,
+		value: "7", compilesSlowly: true,
+	},
+	{
+		name: "casts", spell: repeating("a", "::string::int32", ""), most: 499, over: []int{500, 50_000},
+		refusal: tooLong, value: "7", compilesSlowly: true,
+	},
+	{
+		name: "chain", spell: repeating("a", " + a", ""), most: 999, over: []int{1001, 50_000}, refusal: tooLong,
+		value: "7000",
+	},
 	// Each level of these doubles the parts.
-	{name: "nested nullif", spell: levels("nullif(", "a", ", 1)"), most: 12, over: []int{13, 200}, refusal: tooManyParts, value: "7"},
-	{name: "nested between", spell: levels("(", "b", " between b and b)"), most: 12, over: []int{13, 190}, refusal: tooManyParts, value: "true"},
+	{
+		name: "nested nullif", spell: levels("nullif(", "a", ", 1)"), most: 12, over: []int{13, 200},
+		refusal: tooManyParts, value: "7",
+	},
+	{
+		name: "nested between", spell: levels("(", "b", " between b and b)"), most: 12, over: []int{13, 190},
+		refusal: tooManyParts, value: "true",
+	},
 	{name: "in", spell: repeating("a in (-1", ", #", ")"), most: 19_998, refusal: tooManyParts, value: "true"},
 }
 
@@ -146,10 +192,12 @@ func largestOf(expressions ...hugeExpression) (spec, rows string) {
 	for i, e := range expressions {
 		spelled, values = append(spelled, e.spell(e.most)), append(values, fmt.Sprintf(`"x%d":%s`, i, e.value))
 	}
-	return selecting(spelled...), "{" + strings.Join(values, ",") + "}\n{" + strings.TrimSuffix(series(len(values), `"x#":null,`), ",") + "}\n"
+	return selecting(spelled...), "{" + strings.Join(values, ",") + "}\n{" +
+		strings.TrimSuffix(series(len(values), `"x#":null,`), ",") + "}\n"
 }
 
-var largestExpressionsSpec, largestExpressionsRows = largestOf(slices.DeleteFunc(slices.Clone(hugeExpressions), func(e hugeExpression) bool { return e.compilesSlowly })...)
+var largestExpressionsSpec, largestExpressionsRows = largestOf(slices.DeleteFunc(slices.Clone(hugeExpressions),
+	func(e hugeExpression) bool { return e.compilesSlowly })...)
 
 // The deepest type has 32 levels: ten each of three kinds, one more list, and the integer.
 var (
@@ -226,6 +274,7 @@ func TestLimitsThatCompileSlowly(t *testing.T) {
 		for i := range count {
 			writeFile(t, dir, fmt.Sprintf("v%d.csv", i), fmt.Sprintf("k,at,n\n1,2026-01-01,%d\n1,2026-01-03,-1\n", i))
 		}
-		buildAndRun(t, dir, specOfVersionedTables(count), strings.TrimSuffix(series(count, "#,"), ",")+"\n", "--state", "pebble")
+		buildAndRun(t, dir, specOfVersionedTables(count), strings.TrimSuffix(series(count, "#,"), ",")+"\n",
+			"--state", "pebble")
 	})
 }

@@ -86,7 +86,8 @@ func expectRefusal(t *testing.T, command *exec.Cmd, b budget, message string) {
 }
 
 // runWithin runs a command, and kills it and fails the test once it is over its budget.
-// Memory is sampled, and only where there is a /proc. It is that of the command itself, and not of those that it starts.
+// Memory is sampled, and only where there is a /proc. It is that of the command itself, and not of those that it
+// starts.
 func runWithin(t *testing.T, command *exec.Cmd, b budget) result {
 	t.Helper()
 	if b == (budget{}) {
@@ -94,7 +95,8 @@ func runWithin(t *testing.T, command *exec.Cmd, b budget) result {
 	}
 	ctx, kill := context.WithTimeout(t.Context(), time.Minute+20*time.Duration(b.seconds)*time.Second)
 	defer kill()
-	capped := exec.CommandContext(ctx, "sh", append([]string{"-c", `ulimit -t "$0" && exec "$@"`, strconv.Itoa(b.seconds)}, command.Args...)...)
+	capped := exec.CommandContext(ctx, "sh",
+		append([]string{"-c", `ulimit -t "$0" && exec "$@"`, strconv.Itoa(b.seconds)}, command.Args...)...)
 	var stdout, stderr bytes.Buffer
 	capped.Dir, capped.Stdin, capped.Stdout, capped.Stderr = command.Dir, command.Stdin, &stdout, &stderr
 	// Budgets are for two cores, as each more has its own buffers.
@@ -105,7 +107,8 @@ func runWithin(t *testing.T, command *exec.Cmd, b budget) result {
 		peak := 0
 		for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
 			kilobytes, _ := highWaterMark(capped.Process.Pid) // it may just have ended
-			if peak = max(peak, kilobytes>>10); peak > b.mebibytes {
+			peak = max(peak, kilobytes>>10)
+			if peak > b.mebibytes {
 				kill()
 			}
 		}
@@ -114,7 +117,8 @@ func runWithin(t *testing.T, command *exec.Cmd, b budget) result {
 	err := capped.Wait()
 	kill()
 	state, peak := capped.ProcessState, <-peaks
-	t.Logf("%.2f s of %d, %d MiB of %d", (state.UserTime() + state.SystemTime()).Seconds(), b.seconds, peak, b.mebibytes)
+	t.Logf("%.2f s of %d, %d MiB of %d", (state.UserTime() + state.SystemTime()).Seconds(), b.seconds, peak,
+		b.mebibytes)
 	if !state.Exited() || peak > b.mebibytes || strings.Contains(stderr.String(), "goroutine ") {
 		t.Fatalf("it crashed or is over its budget: %v: %.500s", err, &stderr)
 	}

@@ -19,22 +19,28 @@ func init() {
 	}
 	const printed = `o: {file: {path: "-", format: csv, header: false}}`
 	for _, format := range []string{"csv", "parquet", "arrow", "avro"} {
-		add("ids-"+format, `{version: 1, name: show, from: t, into: o, tables: {t: {file: {path: t/, format: `+format+`}, columns: {id: int64}}, `+printed+`}}`)
+		add("ids-"+format, `{version: 1, name: show, from: t, into: o, tables: {t: {file: {path: t/, format: `+format+
+			`}, columns: {id: int64}}, `+printed+`}}`)
 		add("make-"+format, `{version: 1, name: make, from: s, into: t, tables: {
   s: {file: {path: in.csv}, columns: {id: int64}}, t: {file: {path: t/, format: `+format+`}}}}`)
 	}
 	for _, format := range []string{"csv", "parquet"} {
-		add("set-"+format, `{version: 1, name: change, tables: {t: {file: {path: t/, format: `+format+`}, columns: {id: int64}}}, update: {table: t, set: {id: id + 1}, add: {n: id}}}`)
+		add("set-"+format, `{version: 1, name: change, tables: {t: {file: {path: t/, format: `+format+
+			`}, columns: {id: int64}}}, update: {table: t, set: {id: id + 1}, add: {n: id}}}`)
 	}
-	add("follow", `{version: 1, name: show, from: t, into: o, tables: {t: {file: {path: t/, format: csv, follow: true}, columns: {id: int64}},
+	add("follow",
+		`{version: 1, name: show, from: t, into: o, tables: {t: {file: {path: t/, format: csv, follow: true}, columns: {id: int64}},
   o: {file: {path: landed/, format: csv}}}}`)
 	for name, table := range map[string]string{
 		"csv":     `{file: {path: t/, format: csv, nulls: ["NULL", NA]}, columns: {id: int64, c: string}}`,
 		"parquet": `{file: {path: t/, format: parquet}, columns: {id: int64, c: {type: string, nulls: ["NULL", NA]}}}`,
 	} {
-		addSpec("listings/null-"+name, `{version: 1, name: show, from: t, where: c is null, select: [id], into: o, tables: {t: `+table+`, `+printed+`}}`)
+		addSpec("listings/null-"+name,
+			`{version: 1, name: show, from: t, where: c is null, select: [id], into: o, tables: {t: `+table+`, `+
+				printed+`}}`)
 		if name == "parquet" {
-			addSpec("listings/move", `{version: 1, name: change, tables: {t: `+table+`}, update: {table: t, where: c is null, set: {c: "'NA'"}}}`)
+			addSpec("listings/move", `{version: 1, name: change, tables: {t: `+table+
+				`}, update: {table: t, where: c is null, set: {c: "'NA'"}}}`)
 		}
 	}
 	addSpec("listings/namibia", `{version: 1, name: make, from: s, select: [id, "'NA' as c"], into: t, tables: {
@@ -147,11 +153,16 @@ func TestNoPartOfAnotherToolsTableIsReadOrWritten(t *testing.T) {
 	t.Parallel()
 	inEachPlace(t, func(_ *testing.T, p place) {
 		p.put("t/plain/a.csv", "id\n1\n")
-		for owner, log := range map[string]string{"Delta": "_delta_log/0.json", "Iceberg": "metadata/v1.metadata.json"} {
+		for owner, log := range map[string]string{
+			"Delta": "_delta_log/0.json", "Iceberg": "metadata/v1.metadata.json",
+		} {
 			root := "t/" + owner + "/orders/"
 			p.put(root+log, "{}")
 			p.put(root+"data/day=1/a.csv", "id\n2\n")
-			for _, path := range []string{root, root + "data/day=1/", root + "data/day=1/a.csv", root + "data/*/*.csv", root + "d*/*/*.csv", "t/" + owner + "/", "t/" + owner + "/**/*.csv"} {
+			for _, path := range []string{
+				root, root + "data/day=1/", root + "data/day=1/a.csv", root + "data/*/*.csv", root + "d*/*/*.csv",
+				"t/" + owner + "/", "t/" + owner + "/**/*.csv",
+			} {
 				p.refuses("ids-csv", path, "orders belongs to "+owner)
 			}
 			for _, path := range []string{root + "data/day=2/", root + "data/new.csv", "t/" + owner + "/"} {

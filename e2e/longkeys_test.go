@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-var deepJob = addSpec("s3/deep", inBucket(`{version: 1, name: deep, from: s, into: t, select: [id, k as a, k as b, k as c, k as d], tables: {
+var deepJob = addSpec("s3/deep",
+	inBucket(`{version: 1, name: deep, from: s, into: t, select: [id, k as a, k as b, k as c, k as d], tables: {
   s: {file: {path: in.csv}, columns: {id: int64, k: string}},
   t: {file: {path: out/, format: csv, write: append}, layout: {partition_by: [a, b, c, d]}}}}`, "out/"))
 

@@ -1,4 +1,5 @@
-// Package e2e tests jobs as their users run them. Every spec here is compiled into one binary, so that the tests link once.
+// Package e2e tests jobs as their users run them. Every spec here is compiled into one binary, so that the tests link
+// once.
 package e2e
 
 import (
@@ -25,7 +26,8 @@ var binDir string
 // specs are the specs to compile, by name. Test files add theirs as they are initialised.
 var specs = map[string]string{}
 
-var onlySpecs = flag.String("specs", "", "compile only the specs whose names match this pattern, which saves minutes with -run")
+var onlySpecs = flag.String("specs", "",
+	"compile only the specs whose names match this pattern, which saves minutes with -run")
 
 func addSpec(name, text string) string {
 	specs[name] = text

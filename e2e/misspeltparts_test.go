@@ -6,7 +6,8 @@ func init() {
 	for _, format := range columnarFormats {
 		for name, value := range map[string]string{"part": "t.s.b", "path": "t.b"} {
 			addSpec("misspelt/"+name+"-"+format, `{version: 1, name: change, from: t, tables: {
-  t: {file: {path: t/, format: `+format+`}, columns: {id: int64, s: "struct<a int64, b string>", b: {type: string, field: [s, b]}}},
+  t: {file: {path: t/, format: `+format+
+				`}, columns: {id: int64, s: "struct<a int64, b string>", b: {type: string, field: [s, b]}}},
   people: {file: {path: people.csv}, columns: {id: int64, phone: string}}},
   update: {table: people, on: people.id = t.id, set: {phone: `+value+`}}}`)
 		}

@@ -42,7 +42,8 @@ into: out
 const scoredKeys = 100
 
 var (
-	retryingJob   = addSpec("outages/retry", scoresSpec(`redis: {url: "${URL}", key_template: "later:{k}"}`, ", retry_miss: {times: 600, every: 50ms}"))
+	retryingJob = addSpec("outages/retry",
+		scoresSpec(`redis: {url: "${URL}", key_template: "later:{k}"}`, ", retry_miss: {times: 600, every: 50ms}"))
 	refreshingJob = addSpec("outages/refresh", scoresSpec("file: {path: scores.csv}\n    refresh: 20ms", ""))
 )
 
@@ -55,12 +56,16 @@ func init() {
 // scoresServer returns a server on which each key's score is 7.
 func scoresServer(t *testing.T, store string) *servers.Server {
 	t.Helper()
-	s, statements := server(t, store), "drop table if exists scores; create table scores (k int primary key, score int); insert into scores values (-1, 7)"
+	s := server(t, store)
+	statements := "drop table if exists scores; create table scores (k int primary key, score int); " +
+		"insert into scores values (-1, 7)"
 	if store == "redis" {
 		statements = ""
 	}
 	for k := range scoredKeys {
-		statements += fmt.Sprintf(map[bool]string{true: "hset\tscore:%d\tscore\t7\n", false: ", (%d, 7)"}[store == "redis"], k)
+		statements += fmt.Sprintf(map[bool]string{
+			true: "hset\tscore:%d\tscore\t7\n", false: ", (%d, 7)",
+		}[store == "redis"], k)
 	}
 	must(t, s.Exec(statements+map[bool]string{true: "save"}[store == "redis"]))
 	return s
@@ -113,7 +118,8 @@ func TestARestartIsRiddenOut(t *testing.T) {
 		time.Sleep(300 * time.Millisecond)
 		must(t, s.Start())
 		feeding.Wait()
-		if job.finish(t) != 0 || readFile(t, dir, "out.csv") != "score\n"+strings.Repeat("7\n", job.rows) || readStats(t, dir)["scores"].Retries == 0 {
+		if job.finish(t) != 0 || readFile(t, dir, "out.csv") != "score\n"+strings.Repeat("7\n", job.rows) ||
+			readStats(t, dir)["scores"].Retries == 0 {
 			t.Errorf("%s: %+v: %s", store, readStats(t, dir), &job.stderr)
 		}
 	}
@@ -125,18 +131,21 @@ func TestAnOutageFailsTheJob(t *testing.T) {
 		faults := map[string][2]func() error{"retry_for": {s.Stop, s.Start}}
 		if store != "postgres" { // whose connections are processes of their own
 			faults["timeout of 2s"] = [2]func() error{
-				func() error { return s.Process.Signal(syscall.SIGSTOP) }, func() error { return s.Process.Signal(syscall.SIGCONT) },
+				func() error { return s.Process.Signal(syscall.SIGSTOP) },
+				func() error { return s.Process.Signal(syscall.SIGCONT) },
 			}
 		}
 		for message, fault := range faults {
 			dir := t.TempDir()
-			job := startFed(t, dir, "outages/"+store, "--scores.url", s.URL, "--scores.retry_for", "100ms", "--scores.timeout", "2s", "--rejects", "rejects")
+			job := startFed(t, dir, "outages/"+store, "--scores.url", s.URL, "--scores.retry_for", "100ms",
+				"--scores.timeout", "2s", "--rejects", "rejects")
 			job.feed(12)
 			must(t, fault[0]())
 			job.feed(2)
 			status := job.finish(t)
 			must(t, fault[1]())
-			if _, err := os.Stat(filepath.Join(dir, "out.csv")); status != 1 || err == nil || readStats(t, dir)["scores"].Misses > 0 || !strings.Contains(job.stderr.String(), message) {
+			if _, err := os.Stat(filepath.Join(dir, "out.csv")); status != 1 || err == nil ||
+				readStats(t, dir)["scores"].Misses > 0 || !strings.Contains(job.stderr.String(), message) {
 				t.Errorf("%s: exit status %d, %+v: %s", store, status, readStats(t, dir), &job.stderr)
 			}
 		}
@@ -149,8 +158,10 @@ func TestWhatIsWrongWithAServerIsSaidAtTheStart(t *testing.T) {
 		writeFile(t, dir, "s.csv", "k\n1\n")
 		expect := func(status int, message string, flags ...string) {
 			t.Helper()
-			r := tryJob(t, dir, "outages/"+store, append([]string{"--s.path", "s.csv", "--scores.url", s.URL, "--scores.retry_for", "1h"}, flags...)...)
-			if r.status != status || !strings.Contains(r.stderr, message) || strings.Contains(r.stderr, servers.Password) {
+			r := tryJob(t, dir, "outages/"+store,
+				append([]string{"--s.path", "s.csv", "--scores.url", s.URL, "--scores.retry_for", "1h"}, flags...)...)
+			if r.status != status || !strings.Contains(r.stderr, message) ||
+				strings.Contains(r.stderr, servers.Password) {
 				t.Errorf("%s: exit status %d, without %q: %s", store, r.status, message, r.stderr)
 			}
 		}
@@ -189,7 +200,8 @@ func TestRetryMissAsksPastTheCache(t *testing.T) {
 		commands += fmt.Sprintf("hset\tlater:%d\tscore\t7\n", k)
 	}
 	must(t, s.Exec(commands))
-	if status, stats := job.finish(t), readStats(t, dir)["scores"]; status != 0 || stats.Hits != job.rows || stats.KeysSent <= 2*scoredKeys {
+	if status, stats := job.finish(t), readStats(t, dir)["scores"]; status != 0 || stats.Hits != job.rows ||
+		stats.KeysSent <= 2*scoredKeys {
 		t.Errorf("exit status %d, %+v: %s", status, stats, &job.stderr)
 	}
 }
@@ -210,8 +222,10 @@ func TestRefreshSwapsInOnlyAGoodTable(t *testing.T) {
 	job.feed(2)
 	status := job.finish(t)
 	scores := strings.Join(strings.Fields(readFile(t, dir, "out.csv"))[1:], "")
-	if status != 0 || len(scores) != (job.rows+scoredKeys-1)/scoredKeys || strings.Trim(strings.TrimLeft(scores, "1"), "2") != "" ||
-		scores[0] != '1' || !strings.HasSuffix(scores, "2") || !strings.Contains(job.stderr.String(), "keeps its old rows") {
+	if status != 0 || len(scores) != (job.rows+scoredKeys-1)/scoredKeys ||
+		strings.Trim(strings.TrimLeft(scores, "1"), "2") != "" ||
+		scores[0] != '1' || !strings.HasSuffix(scores, "2") || !strings.Contains(job.stderr.String(),
+		"keeps its old rows") {
 		t.Errorf("exit status %d, scores %s: %s", status, scores, &job.stderr)
 	}
 }
@@ -234,7 +248,8 @@ func TestPebbleReadersKeepTheirTableWhileItIsReplaced(t *testing.T) {
 	}
 	for score, reader := range readers {
 		reader.feed(1)
-		if reader.finish(t) != 0 || strings.Trim(readFile(t, dir, fmt.Sprint(score, ".csv")), fmt.Sprint("score\n", score)) != "" {
+		if reader.finish(t) != 0 ||
+			strings.Trim(readFile(t, dir, fmt.Sprint(score, ".csv")), fmt.Sprint("score\n", score)) != "" {
 			t.Errorf("reader %d: %s", score, &reader.stderr)
 		}
 	}

@@ -12,15 +12,18 @@ func init() {
 	for _, store := range sqlStores {
 		add := func(name, tables, body string) {
 			read := fmt.Sprintf("old: {%s: {url: '${URL}', table: own}, columns: {id: int64, n: int16}}", store)
-			addSpec("own/"+name+"-"+store, fmt.Sprintf("{version: 1, name: own, tables: {%s, %s}, %s}", read, tables, body))
+			addSpec("own/"+name+"-"+store,
+				fmt.Sprintf("{version: 1, name: own, tables: {%s, %s}, %s}", read, tables, body))
 		}
 		written := fmt.Sprintf("new: {%s: {url: '${URL}', table: own, write: overwrite}}", store)
 		add("stream", written, "from: old, select: [old.id, old.n + old.n as n], into: new")
 		for _, strategy := range []string{"scan", "lookup"} {
 			add(strategy, written+", ids: {file: {path: ids.csv}, columns: {id: int64}}",
-				"from: ids, joins: [{inner: old, on: old.id = ids.id, strategy: "+strategy+"}], select: [old.id, old.n + old.n as n], into: new")
+				"from: ids, joins: [{inner: old, on: old.id = ids.id, strategy: "+strategy+
+					"}], select: [old.id, old.n + old.n as n], into: new")
 		}
-		add("add", fmt.Sprintf("new: {%s: {url: '${URL}', table: own, timeout: 5s}, key: [id], columns: {id: int64}}", store),
+		add("add", fmt.Sprintf("new: {%s: {url: '${URL}', table: own, timeout: 5s}, key: [id], columns: {id: int64}}",
+			store),
 			"from: old, update: {table: new, on: new.id = old.id, add: {twice: old.n + old.n}}")
 	}
 }
@@ -31,7 +34,9 @@ func ownTable(c sqlClient, store string) []string {
 		create table own (id bigint primary key, n smallint); insert into own values (1, 1), (2, 2);
 		create view own_inner as select id, n from own; create view own_outer as select * from own_inner`)
 	schema := map[string]string{"postgres": "public", "mysql": "test"}[store]
-	return []string{"--old.url", strings.Replace(c.URL, "127.0.0.1", "localhost", 1), "--new.url", c.URL, "--new.schema", schema}
+	return []string{
+		"--old.url", strings.Replace(c.URL, "127.0.0.1", "localhost", 1), "--new.url", c.URL, "--new.schema", schema,
+	}
 }
 
 func TestAJobThatOverwritesWhatItReadsWaitsForOtherWriters(t *testing.T) {
@@ -82,7 +87,8 @@ func TestAJobThatOverwritesWhatItReadsLosesNothing(t *testing.T) {
 		c.expect("select concat(n, '/', next) from own order by id", "2/2 4/3")
 
 		// Another table has no such guard.
-		c.run("drop table if exists own_copy; create table own_copy (id bigint, n smallint, remark varchar(9)); update own set n = 30000 where id = 2")
+		c.run("drop table if exists own_copy; create table own_copy (id bigint, n smallint, remark varchar(9)); " +
+			"update own set n = 30000 where id = 2")
 		runJob(t, dir, job, slices.Concat(flags, []string{"--new.table", "own_copy"})...)
 		c.expect("select n from own_copy", "4")
 	}
@@ -91,7 +97,8 @@ func TestAJobThatOverwritesWhatItReadsLosesNothing(t *testing.T) {
 func TestAnUpdateAddsAColumnToATableThatItReads(t *testing.T) {
 	for _, store := range sqlStores {
 		c := newSQLClient(t, store)
-		runJob(t, t.TempDir(), "own/add-"+store, append(ownTable(c, store), "--old.table", "own_inner", "--old.timeout", "5s")...)
+		runJob(t, t.TempDir(), "own/add-"+store,
+			append(ownTable(c, store), "--old.table", "own_inner", "--old.timeout", "5s")...)
 		c.expect("select twice from own order by id", "2 4")
 	}
 }

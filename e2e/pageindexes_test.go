@@ -14,8 +14,10 @@ import (
 
 func init() {
 	for _, mode := range updateModes {
-		addSpec("indexes/"+mode, `{version: 1, name: change, tables: {t: {`+ledgerFile+`, columns: {id: int64, stock: int64, tags: list<int64>}}},
-  update: {table: t, where: id % 9 = 0 and id < 50000, mode: `+mode+`, set: {stock: -id, tags: t.tags}, add: {`+mode+`: "if(id > 30000, 'n' || id, null)"}}}`)
+		addSpec("indexes/"+mode, `{version: 1, name: change, tables: {t: {`+ledgerFile+
+			`, columns: {id: int64, stock: int64, tags: list<int64>}}},
+  update: {table: t, where: id % 9 = 0 and id < 50000, mode: `+mode+`, set: {stock: -id, tags: t.tags}, add: {`+mode+
+			`: "if(id > 30000, 'n' || id, null)"}}}`)
 	}
 }
 
@@ -49,7 +51,8 @@ func footerOf(t *testing.T, file []byte) (footer meta.FileMetaData, start int64)
 	return footer, start
 }
 
-// countIndexes returns how many chunks of a dataset have page indexes and how many have none. It holds each index to the pages.
+// countIndexes returns how many chunks of a dataset have page indexes and how many have none. It holds each index to
+// the pages.
 func countIndexes(t *testing.T, dir string) (indexed, plain int) {
 	t.Helper()
 	names, err := filepath.Glob(filepath.Join(dir, "t/*.parquet"))
@@ -77,7 +80,8 @@ func checkIndexes(t *testing.T, file []byte, chunk meta.ColumnChunk, rows int64)
 	var bounds meta.ColumnIndex
 	path := chunk.MetaData.PathInSchema
 	if decodeAt(t, file, chunk.OffsetIndexOffset, &offsets) != int(chunk.OffsetIndexLength) ||
-		decodeAt(t, file, chunk.ColumnIndexOffset, &bounds) != int(chunk.ColumnIndexLength) || len(bounds.NullPages) != len(offsets.PageLocations) {
+		decodeAt(t, file, chunk.ColumnIndexOffset, &bounds) != int(chunk.ColumnIndexLength) ||
+		len(bounds.NullPages) != len(offsets.PageLocations) {
 		t.Fatalf("the indexes of %s do not have their lengths, or do not agree", path)
 	}
 	next, values := chunk.MetaData.DataPageOffset, int64(0)
@@ -85,11 +89,14 @@ func checkIndexes(t *testing.T, file []byte, chunk meta.ColumnChunk, rows int64)
 		var header meta.PageHeader
 		size := decodeAt(t, file, page.Offset, &header) + int(header.CompressedPageSize)
 		entries, isFlat := int64(header.DataPageHeader.V.NumValues), len(path) == 1
-		if page.Offset != next || size != int(page.CompressedPageSize) || page.FirstRowIndex >= rows || isFlat && page.FirstRowIndex != values {
-			t.Fatalf("page %d of %s is at %d, has %d bytes and follows %d values, but its index says %+v", i, path, next, size, values, page)
+		if page.Offset != next || size != int(page.CompressedPageSize) || page.FirstRowIndex >= rows ||
+			isFlat && page.FirstRowIndex != values {
+			t.Fatalf("page %d of %s is at %d, has %d bytes and follows %d values, but its index says %+v", i, path,
+				next, size, values, page)
 		}
 		if isFlat && bounds.NullPages[i] != (bounds.NullCounts[i] == entries) {
-			t.Fatalf("page %d of %s has %d NULLs in %d values, and the wrong flag", i, path, bounds.NullCounts[i], entries)
+			t.Fatalf("page %d of %s has %d NULLs in %d values, and the wrong flag", i, path,
+				bounds.NullCounts[i], entries)
 		}
 		next, values = next+int64(size), values+entries
 	}

@@ -44,7 +44,8 @@ func TestAJobIsRightThroughAPoolerAndLeavesNothingInItsSession(t *testing.T) {
 	writeFile(t, dir, "in.csv", "id,span,at,ratio\n1,-36:00:00,2026-03-04T05:06:07.5Z,0.1234567890123\n")
 	run := func(job string, flags ...string) string {
 		t.Helper()
-		printed := runJob(t, dir, "pooled/"+job, append(flags, "--t.url", pooler.URL+"&timezone=Asia/Tokyo&datestyle=German")...)
+		printed := runJob(t, dir, "pooled/"+job,
+			append(flags, "--t.url", pooler.URL+"&timezone=Asia/Tokyo&datestyle=German")...)
 		if after := c.values(sessionState); after != before {
 			t.Fatalf("%s %q changed the session from\n%s\nto\n%s", job, flags, before, after)
 		}
@@ -54,7 +55,8 @@ func TestAJobIsRightThroughAPoolerAndLeavesNothingInItsSession(t *testing.T) {
 	run("write", "--t.write", "overwrite")
 	run("write", "--t.write", "upsert", "--checkpoint", "state")
 	run("update")
-	c.expect("select count(*) from pooled where span = '-72 hours' and at = '2026-03-04 05:06:07.5+00' and ratio = 0.1234567890123", "1")
+	c.expect("select count(*) from pooled where span = '-72 hours' and at = '2026-03-04 05:06:07.5+00' and ratio = "+
+		"0.1234567890123", "1")
 	for _, job := range []string{"find", "scan"} {
 		if got, want := run(job), "1,-72:00:00,2026-03-04T05:06:07.5Z,0.1234567890123\n"; got != want {
 			t.Errorf("%s gave %q, not %q", job, got, want)

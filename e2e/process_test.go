@@ -39,7 +39,8 @@ func TestQuotedLineBreaksAcrossBlocks(t *testing.T) {
 	dir, file := t.TempDir(), "id,note\n"+notes(100_000)
 	writeFile(t, dir, "in.csv", file)
 	for _, flags := range [][]string{{"--threads", "1"}, {"--threads", "8", "--batch-rows", "37", "--memory", "1MiB"}} {
-		if runJob(t, dir, notesJob, append(flags, "--s.path", "in.csv")...); readFile(t, dir, "out.csv") != file {
+		runJob(t, dir, notesJob, append(flags, "--s.path", "in.csv")...)
+		if readFile(t, dir, "out.csv") != file {
 			t.Errorf("with %q the output differs from the input", flags)
 		}
 	}
@@ -50,7 +51,8 @@ func TestQuotedLineBreaksAcrossBlocks(t *testing.T) {
 	}
 }
 
-// highWaterMark returns a running process's own peak of memory, which its resource usage would mix with that of this process.
+// highWaterMark returns a running process's own peak of memory, which its resource usage would mix with that of this
+// process.
 func highWaterMark(pid int) (kilobytes int, err error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err == nil {
@@ -119,7 +121,8 @@ func TestInterruptCommitsNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	err := job.Wait()
-	if left, _ := os.ReadDir(dir); job.ProcessState.ExitCode() != 1 || len(left) > 0 || !strings.Contains(stderr.String(), "interrupted") {
+	if left, _ := os.ReadDir(dir); job.ProcessState.ExitCode() != 1 || len(left) > 0 ||
+		!strings.Contains(stderr.String(), "interrupted") {
 		t.Errorf("%v: %s, leaving %v", err, stderr, left)
 	}
 }
@@ -131,7 +134,8 @@ func TestReadme(t *testing.T) {
 	if err := os.CopyFS(filepath.Join(dir, "specs"), os.DirFS("../specs")); err != nil {
 		t.Fatal(err)
 	}
-	writeFile(t, dir, "totals.yaml", regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readFile(t, "..", "README.md"))[1])
+	writeFile(t, dir, "totals.yaml",
+		regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readFile(t, "..", "README.md"))[1])
 	run := func(args ...string) string {
 		command := exec.Command(args[0], args[1:]...)
 		command.Dir = dir
@@ -145,7 +149,8 @@ func TestReadme(t *testing.T) {
 	if summary := run("./totals"); !strings.Contains(summary, "read 6 rows, wrote 6") {
 		t.Errorf("the summary is %s", summary)
 	}
-	if rows := run(filepath.Join(binDir, "lookupgen"), "run", "specs/orders/orders.yaml", "--limit", "1"); !strings.Contains(rows, `1001,2026-03-02,Harbour Café,NO,"Green tea, 250 g",14.80`) {
+	if rows := run(filepath.Join(binDir, "lookupgen"), "run", "specs/orders/orders.yaml", "--limit",
+		"1"); !strings.Contains(rows, `1001,2026-03-02,Harbour Café,NO,"Green tea, 250 g",14.80`) {
 		t.Errorf("the rows are %s", rows)
 	}
 }

@@ -16,12 +16,16 @@ import (
 )
 
 // protectedTables are those that the landings of the same names write.
-var protectedTables = map[string]string{"s3": inBucket("file: {path: out/, format: parquet}", "out/"), "iceberg": inWarehouse}
+var protectedTables = map[string]string{
+	"s3": inBucket("file: {path: out/, format: parquet}", "out/"), "iceberg": inWarehouse,
+}
 
 func init() {
 	for name, table := range protectedTables {
 		for _, mode := range []string{"copy_on_write", "delete_insert"} {
-			addSpec("protection/"+name+"-"+mode, fmt.Sprintf("{version: 1, name: raise, update: {table: t, set: {id: t.id + 100}, mode: %s}, tables: {t: {%s, columns: {id: int64}}}}", mode, table))
+			addSpec("protection/"+name+"-"+mode,
+				fmt.Sprintf("{version: 1, name: raise, update: {table: t, set: {id: t.id + 100}, mode: %s}, tables: "+
+					"{t: {%s, columns: {id: int64}}}}", mode, table))
 		}
 	}
 }
@@ -37,7 +41,8 @@ func (b *bucket) protect(name, content, tag string) {
 	})
 	must(b.t, err)
 	_, err = b.PutObjectTagging(b.t.Context(), &s3.PutObjectTaggingInput{
-		Bucket: new("lake"), Key: b.key(name), Tagging: &types.Tagging{TagSet: []types.Tag{{Key: new("class"), Value: &tag}}},
+		Bucket: new("lake"), Key: b.key(name),
+		Tagging: &types.Tagging{TagSet: []types.Tag{{Key: new("class"), Value: &tag}}},
 	})
 	must(b.t, err)
 }
@@ -59,14 +64,16 @@ const awkwardTag = "a b+c=d/e"
 
 // holdsRows reports whether an object of a table has rows, or bounds of their values.
 func holdsRows(name string) bool {
-	return !strings.Contains(name, "version-hint") && !strings.Contains(name, "/commits/") && !strings.HasSuffix(name, ".lock") && !strings.HasSuffix(name, "/record")
+	return !strings.Contains(name, "version-hint") && !strings.Contains(name, "/commits/") &&
+		!strings.HasSuffix(name, ".lock") && !strings.HasSuffix(name, "/record")
 }
 
 // onlyProtected returns the URL of a proxy that fails the test if an object of rows is begun without a key or tags.
 func onlyProtected(b *bucket) string {
 	return newProxy(b.t, b.url, func(r *http.Request) string {
 		isBegun := r.Method == http.MethodPut && !r.URL.Query().Has("partNumber") || r.URL.Query().Has("uploads")
-		isProtected := r.Header.Get("X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id") != "" && r.Header.Get("X-Amz-Tagging") != ""
+		isProtected := r.Header.Get("X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id") != "" &&
+			r.Header.Get("X-Amz-Tagging") != ""
 		isHint := strings.Contains(r.URL.Path, "/metadata/.") && r.ContentLength < 10
 		if isBegun && holdsRows(r.URL.Path) && !isHint && !isProtected {
 			b.t.Errorf("%s is written unprotected", r.URL)
@@ -80,7 +87,10 @@ func TestAReplacedObjectKeepsItsKeyAndTags(t *testing.T) {
 	t.Parallel()
 	for _, rows := range []int{10, 40_000} { // in one request, and in parts
 		b := bucketOf(t, t.TempDir())
-		duck(t, b.dir, fmt.Sprintf("copy (select i as id, i as n, repeat(md5(i::text), 8) as blob from range(%d) t(i)) to 'in.parquet'", rows))
+		duck(t, b.dir,
+			fmt.Sprintf(
+				"copy (select i as id, i as n, repeat(md5(i::text), 8) as blob from range(%d) t(i)) to 'in.parquet'",
+				rows))
 		runJob(t, b.dir, uploadJob)
 		b.protect("one.parquet", b.files("")["one.parquet"], awkwardTag)
 		for _, job := range []string{uploadJob, raiseJob} {
@@ -150,7 +160,9 @@ func TestPartitionsKeepTheirOwnTagsAndAreNotMixed(t *testing.T) {
 	for name := range protectedTables {
 		table := landTable(t, name)
 		objects := table.files("")
-		parts := slices.DeleteFunc(slices.Sorted(maps.Keys(objects)), func(object string) bool { return !strings.HasSuffix(object, ".parquet") })
+		parts := slices.DeleteFunc(slices.Sorted(maps.Keys(objects)), func(object string) bool {
+			return !strings.HasSuffix(object, ".parquet")
+		})
 		for i, object := range parts {
 			table.protect(object, objects[object], fmt.Sprint(i))
 		}
@@ -158,7 +170,8 @@ func TestPartitionsKeepTheirOwnTagsAndAreNotMixed(t *testing.T) {
 		if got := strings.Join(tags, ""); got != "012" {
 			t.Errorf("the new partitions of %s have the tags %q", name, tags)
 		}
-		r := tryJob(t, table.dir, "commits/"+name, append(table.flags, "--t.endpoint", table.url, "--s.path", "0.csv", "--t.write", "overwrite")...)
+		r := tryJob(t, table.dir, "commits/"+name,
+			append(table.flags, "--t.endpoint", table.url, "--s.path", "0.csv", "--t.write", "overwrite")...)
 		if r.status != 1 || !strings.Contains(r.stderr, "have different tags") {
 			t.Errorf("%s: exit status %d: %s", name, r.status, r.stderr)
 		}

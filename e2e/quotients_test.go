@@ -37,7 +37,8 @@ func combine(format string, a, b exact, f func(x, y *big.Rat) *big.Rat) exact {
 	}}
 }
 
-// choose returns an expression that is b if a is NULL, a if b is, and otherwise the one that prefersFirst picks by their order.
+// choose returns an expression that is b if a is NULL, a if b is, and otherwise the one that prefersFirst picks by
+// their order.
 func choose(format string, a, b exact, prefersFirst func(order int) bool) exact {
 	return exact{fmt.Sprintf(format, a.text, b.text), func(row []*big.Rat) *big.Rat {
 		x, y := a.of(row), b.of(row)
@@ -91,9 +92,12 @@ func randomQuotient(random *rand.Rand, depth int) exact {
 	case 4:
 		return choose("least(%s, %s)", a, b, func(order int) bool { return order < 0 })
 	case 5:
-		return choose("if(%[1]s >= %[2]s or %[2]s is null, %[1]s, %[2]s)", a, b, func(order int) bool { return order >= 0 })
+		return choose("if(%[1]s >= %[2]s or %[2]s is null, %[1]s, %[2]s)", a, b, func(order int) bool {
+			return order >= 0
+		})
 	case 6: // the product alone may overflow
-		return quotientOf(combine("(%s * %s)", randomColumn(random, decimals), randomColumn(random, decimals), product), b)
+		return quotientOf(combine("(%s * %s)", randomColumn(random, decimals), randomColumn(random, decimals), product),
+			b)
 	}
 	return quotientOf(a, b)
 }
@@ -120,7 +124,10 @@ func (e ending) spell(value *big.Rat) string {
 }
 
 var (
-	endings   = []ending{{"try_cast(%s as decimal(38,2))", 38, 2}, {"try_cast(%s as decimal(38,18))", 38, 18}, {"try_cast(%s as decimal(9,0))", 9, 0}}
+	endings = []ending{
+		{"try_cast(%s as decimal(38,2))", 38, 2}, {"try_cast(%s as decimal(38,18))", 38, 18},
+		{"try_cast(%s as decimal(9,0))", 9, 0},
+	}
 	quotients = addQuotients()
 )
 

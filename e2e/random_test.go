@@ -46,7 +46,9 @@ type proving struct {
 func newProving(t *testing.T) *proving {
 	t.Helper()
 	p := &proving{dir: t.ArtifactDir(), binary: filepath.Join(binDir, "job"), kafka: kafka(t), counts: map[string]int{}}
-	p.env = []string{"DATA=" + p.dir, "S3=" + bucketOf(t, p.dir).url, "BROKERS=" + p.kafka.brokers, "PREFIX=" + p.kafka.prefix}
+	p.env = []string{
+		"DATA=" + p.dir, "S3=" + bucketOf(t, p.dir).url, "BROKERS=" + p.kafka.brokers, "PREFIX=" + p.kafka.prefix,
+	}
 	for _, store := range serverNames {
 		p.env = append(p.env, strings.ToUpper(store)+"="+server(t, store).URL)
 	}
@@ -87,7 +89,8 @@ func (p *proving) prepare(t *testing.T, job randomjob.Job, out string) {
 	}
 }
 
-// check runs a job as it is, with its other flags, and if it takes a checkpoint, through crashes. It holds each result to DuckDB's.
+// check runs a job as it is, with its other flags, and if it takes a checkpoint, through crashes. It holds each result
+// to DuckDB's.
 func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *rand.Rand) {
 	t.Helper()
 	script := job.Oracle + "create table faults (output text, fault text, detail text);\n"
@@ -99,10 +102,13 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 		} else if way != "plain" {
 			args = append(args, job.Flags...)
 		}
-		if p.prepare(t, job, out); way == "killed" {
-			p.counts["kills"] += killUntilDone(t, 10*time.Millisecond+time.Duration(random.Int64N(5e6)), 1.5, func() *exec.Cmd {
-				return p.command(variable, append(args, "--checkpoint", out+".state", "--commit-interval", "1ms")...)
-			})
+		p.prepare(t, job, out)
+		if way == "killed" {
+			p.counts["kills"] += killUntilDone(t, 10*time.Millisecond+time.Duration(random.Int64N(5e6)), 1.5,
+				func() *exec.Cmd {
+					return p.command(variable,
+						append(args, "--checkpoint", out+".state", "--commit-interval", "1ms")...)
+				})
 		} else {
 			p.run(t, variable, args...)
 		}
@@ -121,10 +127,13 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 			script += job.Differences(out, way != "killed")
 		}
 		if job.Updates == "" {
-			script += fmt.Sprintf("insert into faults select '%s', 'rows_written is %d', count(*) from want having count(*) <> %[2]d;\n", out, stats.Written)
+			script += fmt.Sprintf(
+				"insert into faults select '%s', 'rows_written is %d', count(*) from want having count(*) <> %[2]d;\n",
+				out, stats.Written)
 		}
 		rejects, _ := os.ReadFile(filepath.Join(p.dir, out+".rejects")) // there is none without a reject
-		script += fmt.Sprintf("insert into faults select '%s', 'it rejects %d, as %[3]s', count(distinct nr) from rejected having count(distinct nr) <> %[2]d;\n",
+		script += fmt.Sprintf("insert into faults select '%s', 'it rejects %d, as %[3]s', "+
+			"count(distinct nr) from rejected having count(distinct nr) <> %[2]d;\n",
 			out, bytes.Count(rejects, []byte("\n")), strings.ReplaceAll(fmt.Sprintf("%.300s", rejects), "'", "''"))
 		p.counts["runs"]++
 		p.counts["rows"] += stats.Written
@@ -135,7 +144,8 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 }
 
 // settledConditions are what go vet would call redundant or suspect, if they were generated as they are written.
-var settledConditions = selecting("b or false or false", "b and true and true", "b or null or null", "b or 1 = 2 or 1 = 2", "b and 'x' < 'y' and 'x' < 'y'", "a = null or a = null or b")
+var settledConditions = selecting("b or false or false", "b and true and true", "b or null or null",
+	"b or 1 = 2 or 1 = 2", "b and 'x' < 'y' and 'x' < 'y'", "a = null or a = null or b")
 
 func accepts(spec string) bool {
 	_, err := gen.Read("random", strings.NewReader(spec))
@@ -145,14 +155,18 @@ func accepts(spec string) bool {
 // checkPack compiles and checks the jobs of some numbers, beside one that only has to compile and not crash.
 func (p *proving) checkPack(t *testing.T, first, end uint64) {
 	t.Helper()
-	jobs, packed := map[string]randomjob.Job{}, map[string]string{"illtyped": randomjob.IllTyped(*randomSeed<<32+first, 100, accepts), "settled": settledConditions}
+	jobs := map[string]randomjob.Job{}
+	packed := map[string]string{
+		"illtyped": randomjob.IllTyped(*randomSeed<<32+first, 100, accepts), "settled": settledConditions,
+	}
 	for number := first; number < end; number++ {
 		name, job := fmt.Sprint("j", number), randomjob.New(*randomSeed, number)
 		if _, err := gen.Read(name, strings.NewReader(job.Spec)); err != nil {
 			t.Errorf("%v\n%s", err, job.Spec)
 			continue
 		}
-		if jobs[name], packed[name] = job, job.Spec; job.Reader != "" {
+		jobs[name], packed[name] = job, job.Spec
+		if job.Reader != "" {
 			packed[name+"reader"] = job.Reader
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"testing"
 )
 
-const rangeColumns = `{id: int32 not null, k: int32, n: int64, d: int8, price: "decimal(6,2)", f: float64, word: string, day: date, at: timestamp}`
+const rangeColumns = `{id: int32 not null, k: int32, n: int64, d: int8, price: "decimal(6,2)", f: float64, word: ` +
+	`string, day: date, at: timestamp}`
 
 // rangeCases are conditions whose ranges are computed. On the rows of rangeRows the first two fail,
 // and the third would but for the part that protects it.
@@ -44,8 +45,10 @@ func init() {
 		}
 	}
 	const copying = "{version: 1, name: copy, from: a, into: b, tables: {a: {%s, columns: %s}, b: {%s}}}"
-	addSpec("ranges/load", fmt.Sprintf(copying, "file: {path: t.csv}", rangeColumns, "file: {path: t/, format: parquet}"))
-	addSpec("ranges/list", fmt.Sprintf(copying, "file: {path: t/, format: parquet}", rangeColumns, "file: {path: '-', format: csv}"))
+	addSpec("ranges/load",
+		fmt.Sprintf(copying, "file: {path: t.csv}", rangeColumns, "file: {path: t/, format: parquet}"))
+	addSpec("ranges/list",
+		fmt.Sprintf(copying, "file: {path: t/, format: parquet}", rangeColumns, "file: {path: '-', format: csv}"))
 }
 
 // rangeRows returns CSV with NULLs, divisors that are zero, and for one key, words that are no numbers.
@@ -54,8 +57,10 @@ func rangeRows(random *rand.Rand, rows int) string {
 	for id := range rows {
 		k, n := random.IntN(3), random.IntN(100)
 		cells := []any{
-			k, n, random.IntN(12) - 2, float64(random.IntN(400)) / 4, float64(random.IntN(20)) / 10, n - random.IntN(60),
-			fmt.Sprintf("2026-01-%02d", 1+random.IntN(28)), fmt.Sprintf("2026-01-%02d %02d:00:00", 1+random.IntN(28), random.IntN(24)),
+			k, n, random.IntN(12) - 2, float64(random.IntN(400)) / 4, float64(random.IntN(20)) / 10,
+			n - random.IntN(60),
+			fmt.Sprintf("2026-01-%02d", 1+random.IntN(28)),
+			fmt.Sprintf("2026-01-%02d %02d:00:00", 1+random.IntN(28), random.IntN(24)),
 		}
 		if k == 0 && random.IntN(20) == 0 {
 			cells[5] = "none"
@@ -106,7 +111,8 @@ func TestAnIndexedRangeGivesTheRowsAndErrorsOfTestingEveryPair(t *testing.T) {
 			rows, rejected := run(fmt.Sprint("ranges/", name, i))
 			wantRows, wantRejected := run(fmt.Sprint("ranges/plain-", name, i))
 			if rows != wantRows || !reflect.DeepEqual(rejected, wantRejected) {
-				t.Errorf("%s on %s rejects %q, and should reject %q; its rows are right: %t", name, on, rejected, wantRejected, rows == wantRows)
+				t.Errorf("%s on %s rejects %q, and should reject %q; its rows are right: %t", name, on, rejected,
+					wantRejected, rows == wantRows)
 			}
 			// An anti join may find a match before it comes to a row that fails.
 			if fails := i < 2; name != "anti" && fails != (len(rejected) > 0) {

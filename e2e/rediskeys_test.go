@@ -19,13 +19,15 @@ func init() {
 		hashes  = ", t: {redis: {url: '${URL}', key_template: 'pair:{tenant}::{n}-{login}'}, " + columns + "}"
 		output  = ", o: {file: {path: '-', format: csv, header: false}}"
 		on      = "on: t.tenant = s.tenant and t.n = s.n and t.login = s.login"
-		objects = ", t: {redis: {url: '${URL}', key_template: 'object:{n}', value: json}, columns: {n: int32, phone: string, mail: string, fax: {type: string, default: null}}}"
+		objects = ", t: {redis: {url: '${URL}', key_template: 'object:{n}', value: json}, columns: {n: int32, phone: " +
+			"string, mail: string, fax: {type: string, default: null}}}"
 	)
 	for name, rest := range map[string]string{
 		"write":  hashes + "}, from: s, into: t",
 		"find":   hashes + output + "}, from: s, joins: [{left: t, " + on + "}], select: [s.login, t.v], into: o",
 		"update": hashes + "}, from: s, update: {table: t, " + on + ", set: {v: s.v}}",
-		"copy":   objects + ", u: {redis: {url: '${URL}', key_template: 'pair:{n}'}}}, from: s, joins: [{inner: t, on: t.n = s.n}], select: [s.n, t.phone as v], into: u",
+		"copy": objects + ", u: {redis: {url: '${URL}', key_template: 'pair:{n}'}}}, from: s, joins: [{inner: t, " +
+			"on: t.n = s.n}], select: [s.n, t.phone as v], into: u",
 		"object": objects + output + "}, from: s, joins: [{left: t, on: t.n = s.n}], select: [t.*], into: o",
 	} {
 		addSpec("rediskeys/"+name, "{version: 1, name: pairs, tables: {"+input+rest+"}")
@@ -38,7 +40,9 @@ const pairsHeader = "tenant,n,login,v\n"
 func redisClient(t *testing.T) (rueidis.Client, *servers.Server) {
 	t.Helper()
 	s := server(t, "redis")
-	client, err := rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{"127.0.0.1:" + s.Port}, Password: servers.Password, DisableCache: true})
+	client, err := rueidis.NewClient(rueidis.ClientOption{
+		InitAddress: []string{"127.0.0.1:" + s.Port}, Password: servers.Password, DisableCache: true,
+	})
 	must(t, err)
 	t.Cleanup(client.Close)
 	for key := range storedPairs(t, client) {
@@ -79,7 +83,8 @@ func TestAValueThatCouldNameAnotherRedisKeyIsARowError(t *testing.T) {
 	expectPairs(t, client, map[string]string{"pair:a::1-b::2-c": "first"})
 
 	expectExit(t, 1, "in.csv:3: column tenant", dir, "rediskeys/find", flags[:2]...)
-	if r := tryJob(t, dir, "rediskeys/find", flags...); r.stdout != "b::2-c,first\n" || !strings.Contains(r.stderr, "rejected 4") {
+	if r := tryJob(t, dir, "rediskeys/find", flags...); r.stdout != "b::2-c,first\n" ||
+		!strings.Contains(r.stderr, "rejected 4") {
 		t.Errorf("the lookup gave %+v", r)
 	}
 
@@ -92,7 +97,8 @@ func TestAValueThatCouldNameAnotherRedisKeyIsARowError(t *testing.T) {
 func TestARedisUpdateNeitherRevivesNorRemovesAHash(t *testing.T) {
 	client, s := redisClient(t)
 	must(t, s.Exec("hset\tpair:a::1-gone\tv\told\nhset\tpair:a::1-bare\tv\told\nconfig\tresetstat"))
-	job := jobCommand(t.TempDir(), "rediskeys/update", "--t.url", s.URL, "--s.path", "-", "--batch-rows", "1", "--commit-interval", "1h")
+	job := jobCommand(t.TempDir(), "rediskeys/update", "--t.url", s.URL, "--s.path", "-", "--batch-rows", "1",
+		"--commit-interval", "1h")
 	input := startWithInput(t, job, pairsHeader+"a,1,gone,new\n")
 	eventually(t, "the job has found the hash", func() bool {
 		stats, _ := client.Do(t.Context(), client.B().Info().Section("commandstats").Build()).ToString()
@@ -112,7 +118,8 @@ func TestAFieldThatNoRedisObjectHasIsWarnedOfAndReplacesNothing(t *testing.T) {
 	must(t, s.Exec("set\tobject:1\t{\"fone\": \"1\"}\nset\tobject:2\t{\"fone\": \"2\", \"mail\": null}"))
 	writeFile(t, dir, "in.csv", pairsHeader+",1,,\n,2,,\n,3,,\n")
 	r := tryJob(t, dir, "rediskeys/object", "--t.url", s.URL, "--t.max_keys", "1")
-	if r.status != 0 || strings.Count(r.stderr, "no row of t has") != 1 || !strings.Contains(r.stderr, "the column phone") {
+	if r.status != 0 || strings.Count(r.stderr, "no row of t has") != 1 ||
+		!strings.Contains(r.stderr, "the column phone") {
 		t.Errorf("%+v", r)
 	}
 	must(t, s.Exec("hset\tpair:1\tv\tkept"))

@@ -16,13 +16,20 @@ import (
 )
 
 var (
-	globJob = addSpec("s3/glob", inBucket(inBucket(`{version: 1, name: glob, from: s, into: t, tables: {s: {file: {path: in/**/*.csv}, columns: {id: int64, part: string}}, t: {file: {path: out.csv}}}}`, "in/**/*.csv"), "out.csv"))
+	globJob = addSpec("s3/glob",
+		inBucket(inBucket(`{version: 1, name: glob, from: s, into: t, tables: {s: {file: {path: in/**/*.csv}, `+
+			`columns: {id: int64, part: string}}, t: {file: {path: out.csv}}}}`, "in/**/*.csv"), "out.csv"))
 
 	wideColumns = "columns: {id: int64, n: int64, blob: string}"
-	uploadJob   = addSpec("s3/upload", inBucket(`{version: 1, name: up, from: s, into: t, tables: {s: {file: {path: in.parquet}, `+wideColumns+`},
+	uploadJob   = addSpec("s3/upload",
+		inBucket(`{version: 1, name: up, from: s, into: t, tables: {s: {file: {path: in.parquet}, `+wideColumns+`},
   t: {file: {path: one.parquet}, layout: {compression: none, max_batch_bytes: 64MiB}}}}`, "one.parquet"))
-	narrowJob = addSpec("s3/narrow", inBucket(`{version: 1, name: narrow, from: s, into: t, select: [n], tables: {s: {file: {path: one.parquet}, `+wideColumns+`}, t: {file: {path: out.csv}}}}`, "one.parquet"))
-	raiseJob  = addSpec("s3/raise", inBucket(`{version: 1, name: raise, tables: {t: {file: {path: one.parquet}, `+wideColumns+`}}, update: {table: t, set: {n: n + 1}}}`, "one.parquet"))
+	narrowJob = addSpec("s3/narrow",
+		inBucket(`{version: 1, name: narrow, from: s, into: t, select: [n], tables: {s: {file: {path: one.parquet}, `+
+			wideColumns+`}, t: {file: {path: out.csv}}}}`, "one.parquet"))
+	raiseJob = addSpec("s3/raise",
+		inBucket(`{version: 1, name: raise, tables: {t: {file: {path: one.parquet}, `+wideColumns+
+			`}}, update: {table: t, set: {n: n + 1}}}`, "one.parquet"))
 )
 
 func TestAGlobFindsEveryPageOfOddlyNamedObjects(t *testing.T) {
@@ -35,13 +42,18 @@ func TestAGlobFindsEveryPageOfOddlyNamedObjects(t *testing.T) {
 	for _, passedOver := range []string{"in/_temporary/0.csv", "in/.0.csv", "in/folder.csv/", "inner/0.csv"} {
 		b.put(passedOver, "")
 	}
-	if runJob(t, b.dir, globJob); b.files("out")["out.csv"] != want {
+	runJob(t, b.dir, globJob)
+	if b.files("out")["out.csv"] != want {
 		t.Errorf("the rows are %.200s", b.files("out"))
 	}
 	for message, flags := range map[string][]string{
-		"write is create": {"--t.write", "create"}, "no such bucket": {"--s.path", "s3://none/*.csv"}, "no file matches s3://lake/none*": {"--s.path", "s3://lake/none*"},
-		"must start with s3://": {"--s.path", "in.csv"}, "also a file of": {"--t.path", "s3://lake" + b.dir + "/in/new.csv"},
-		"cannot reach S3": {"--s.endpoint", newProxy(t, b.url, func(*http.Request) string { return cutRequest }).url},
+		"write is create": {"--t.write", "create"}, "no such bucket": {"--s.path", "s3://none/*.csv"},
+		"no file matches s3://lake/none*": {"--s.path", "s3://lake/none*"},
+		"must start with s3://":           {"--s.path", "in.csv"},
+		"also a file of":                  {"--t.path", "s3://lake" + b.dir + "/in/new.csv"},
+		"cannot reach S3": {
+			"--s.endpoint", newProxy(t, b.url, func(*http.Request) string { return cutRequest }).url,
+		},
 	} {
 		if r := tryJob(t, b.dir, globJob, flags...); r.status == 0 || !strings.Contains(r.stderr, message) {
 			t.Errorf("exit status %d, without %q: %s", r.status, message, r.stderr)
@@ -49,7 +61,8 @@ func TestAGlobFindsEveryPageOfOddlyNamedObjects(t *testing.T) {
 	}
 	wrong := jobCommand(b.dir, globJob)
 	wrong.Env = append(wrong.Environ(), "AWS_SECRET_ACCESS_KEY="+servers.Password+"x")
-	if printed, _ := wrong.CombinedOutput(); !strings.Contains(string(printed), "access is refused") || strings.Contains(string(printed), servers.Password) {
+	if printed, _ := wrong.CombinedOutput(); !strings.Contains(string(printed), "access is refused") ||
+		strings.Contains(string(printed), servers.Password) {
 		t.Errorf("with a wrong secret it prints %s", printed)
 	}
 }
@@ -58,10 +71,12 @@ func TestALargeObjectIsWrittenInPartsAndReadAndUpdatedByRanges(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
 	b, isFirst := bucketOf(t, t.TempDir()), true
-	duck(t, b.dir, "copy (select i as id, i % 1000 as n, repeat(md5(i::text), 8) as blob from range(200000) t(i)) to 'in.parquet'")
+	duck(t, b.dir,
+		"copy (select i as id, i % 1000 as n, repeat(md5(i::text), 8) as blob from range(200000) t(i)) to 'in.parquet'")
 	faulty := newProxy(t, b.url, atRandom(1, &isFirst))
 	runJob(t, b.dir, uploadJob, "--t.endpoint", faulty.url)
-	reading, updating := newProxy(t, b.url, func(*http.Request) string { return "" }), newProxy(t, b.url, func(*http.Request) string { return "" })
+	reading := newProxy(t, b.url, func(*http.Request) string { return "" })
+	updating := newProxy(t, b.url, func(*http.Request) string { return "" })
 	runJob(t, b.dir, narrowJob, "--s.endpoint", reading.url)
 	runJob(t, b.dir, raiseJob, "--t.endpoint", updating.url)
 	isFirst = true
@@ -69,8 +84,10 @@ func TestALargeObjectIsWrittenInPartsAndReadAndUpdatedByRanges(t *testing.T) {
 	left := b.files("")
 	writeFile(t, b.dir, "out.parquet", left["one.parquet"])
 	sameAsInput(t, b.dir, "select id, n - 2, blob from 'out.parquet'")
-	if size := len(left["one.parquet"]); len(left) != 1 || size < 50e6 || reading.received > size/50 || updating.sent > size/3 || len(faulty.faults) < 4 {
-		t.Errorf("%d files are left; of %d bytes, one column took %d to read and %d to update; the faults were %v", len(left), size, reading.received, updating.sent, faulty.faults)
+	if size := len(left["one.parquet"]); len(left) != 1 || size < 50e6 || reading.received > size/50 ||
+		updating.sent > size/3 || len(faulty.faults) < 4 {
+		t.Errorf("%d files are left; of %d bytes, one column took %d to read and %d to update; the faults were %v",
+			len(left), size, reading.received, updating.sent, faulty.faults)
 	}
 }
 
@@ -82,14 +99,16 @@ func landNumbers(t *testing.T, dir, name string, from, to int, flags ...string) 
 		rows += fmt.Sprintln(id, ",", id%3)
 	}
 	writeFile(t, dir, fmt.Sprint(from, ".csv"), rows)
-	if r := tryJob(t, dir, "commits/"+name, append(flags, "--s.path", fmt.Sprint(from, ".csv"), "--t.write", "append")...); r.status != 0 {
+	if r := tryJob(t, dir, "commits/"+name,
+		append(flags, "--s.path", fmt.Sprint(from, ".csv"), "--t.write", "append")...); r.status != 0 {
 		t.Errorf("%s: %s", name, r.stderr)
 	}
 }
 
 func holdsNumbers(t *testing.T, dir, name string, count int, flags ...string) {
 	t.Helper()
-	if got := sortedNumbers(runJob(t, dir, "commits/back-"+name, flags...)); len(got) != count || len(slices.Compact(got)) != count {
+	if got := sortedNumbers(runJob(t, dir, "commits/back-"+name, flags...)); len(got) != count ||
+		len(slices.Compact(got)) != count {
 		t.Errorf("%s has %d rows, and should have each of %d once", name, len(got), count)
 	}
 }
@@ -103,7 +122,8 @@ func TestFaultsAndOtherWritersLoseAndDoubleNoRow(t *testing.T) {
 			writers.Go(func() {
 				for round := range 2 {
 					p := newProxy(t, b.url, atRandom(uint64(2*writer+round), new(true)))
-					landNumbers(t, b.dir, name, 20*writer+10*round, 20*writer+10*round+10, append(flags, "--t.endpoint", p.url, "--t.retry_for", "2m")...)
+					landNumbers(t, b.dir, name, 20*writer+10*round, 20*writer+10*round+10,
+						append(flags, "--t.endpoint", p.url, "--t.retry_for", "2m")...)
 				}
 			})
 		}
@@ -131,7 +151,8 @@ func TestAFileThatComesBackIsNotReadAndAServerWithoutConditionsIsRefused(t *test
 		}
 		return ""
 	})
-	if r := tryJob(t, b.dir, "commits/s3", "--s.path", "0.csv", "--t.write", "append", "--t.endpoint", heedless.url); !strings.Contains(r.stderr, "ignores If-None-Match") {
+	if r := tryJob(t, b.dir, "commits/s3", "--s.path", "0.csv", "--t.write", "append", "--t.endpoint",
+		heedless.url); !strings.Contains(r.stderr, "ignores If-None-Match") {
 		t.Errorf("exit status %d: %s", r.status, r.stderr)
 	}
 }
@@ -148,7 +169,8 @@ func TestAnEmptyReplyDoesNotEndAnUpload(t *testing.T) {
 		}
 		return ""
 	})
-	if runJob(t, b.dir, globJob, "--t.endpoint", p.url); b.files("out")["out.csv"] != rows || p.faults[feigned] != 1 {
+	runJob(t, b.dir, globJob, "--t.endpoint", p.url)
+	if b.files("out")["out.csv"] != rows || p.faults[feigned] != 1 {
 		t.Errorf("the file is not whole, after the faults %v", p.faults)
 	}
 }
@@ -156,13 +178,19 @@ func TestAnEmptyReplyDoesNotEndAnUpload(t *testing.T) {
 func TestABucketWithObjectLockTakesEveryKindOfWrite(t *testing.T) {
 	t.Parallel()
 	b := bucketOf(t, t.TempDir())
-	_, err := b.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("vault"), ObjectLockEnabledForBucket: new(true)})
+	_, err := b.CreateBucket(t.Context(), &s3.CreateBucketInput{
+		Bucket: new("vault"), ObjectLockEnabledForBucket: new(true),
+	})
 	must(t, err)
 	_, err = b.PutObjectLockConfiguration(t.Context(), &s3.PutObjectLockConfigurationInput{
 		Bucket: new("vault"),
 		ObjectLockConfiguration: &types.ObjectLockConfiguration{
 			ObjectLockEnabled: types.ObjectLockEnabledEnabled,
-			Rule:              &types.ObjectLockRule{DefaultRetention: &types.DefaultRetention{Mode: types.ObjectLockRetentionModeGovernance, Days: new(int32(1))}},
+			Rule: &types.ObjectLockRule{
+				DefaultRetention: &types.DefaultRetention{
+					Mode: types.ObjectLockRetentionModeGovernance, Days: new(int32(1)),
+				},
+			},
 		},
 	})
 	must(t, err)
@@ -177,7 +205,9 @@ func TestABucketWithObjectLockTakesEveryKindOfWrite(t *testing.T) {
 		}
 		return ""
 	})
-	for name, place := range map[string][]string{"s3": {"--t.path", "s3://vault/out/"}, "iceberg": {"--t.url", "s3://vault/warehouse"}} {
+	for name, place := range map[string][]string{
+		"s3": {"--t.path", "s3://vault/out/"}, "iceberg": {"--t.url", "s3://vault/warehouse"},
+	} {
 		flags := append(place, "--t.endpoint", p.url)
 		landNumbers(t, b.dir, name, 0, 10, flags...)
 		landNumbers(t, b.dir, name, 10, 20, flags...)

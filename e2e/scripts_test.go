@@ -23,7 +23,8 @@ func TestScripts(t *testing.T) {
 			env.Setenv("BIN", binDir)
 			// A script may build a job, with the caches and the configuration that the tests have.
 			for _, pair := range os.Environ() {
-				if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "GO") || name == "HOME" || name == "XDG_CACHE_HOME" {
+				if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "GO") || name == "HOME" ||
+					name == "XDG_CACHE_HOME" {
 					env.Setenv(name, value)
 				}
 			}

@@ -17,7 +17,8 @@ func init() {
 	for name, store := range triedStores {
 		tables := fmt.Sprintf("s: {file: {path: in.csv}, %s}, t: {%s, key: [id], %[1]s}", triedColumns, store)
 		addSpec("tried/write-"+name, "{version: 1, name: write, from: s, into: t, tables: {"+tables+"}}")
-		addSpec("tried/find-"+name, `{version: 1, name: find, from: s, joins: [{left: t, on: t.id = s.id}], select: [t.v], into: o,
+		addSpec("tried/find-"+name,
+			`{version: 1, name: find, from: s, joins: [{left: t, on: t.id = s.id}], select: [t.v], into: o,
   tables: {o: {file: {path: '-', format: json}}, `+tables+"}}")
 	}
 }
@@ -37,7 +38,8 @@ func TestATrialReplacesNoRowOfAKeyedStore(t *testing.T) {
 				expectExit(t, status, "", dir, "tried/write-"+store, append(strings.Fields(flags), where...)...)
 				writeFile(t, dir, "in.csv", "id,v\n1,\n2,\n3,\n")
 				found := runJob(t, dir, "tried/find-"+store, where...)
-				if got := strings.NewReplacer(`{"v":`, "", `"`, "", "}\n", "", "null", "-").Replace(found); got != want {
+				if got := strings.NewReplacer(`{"v":`, "", `"`, "", "}\n", "", "null", "-").
+					Replace(found); got != want {
 					t.Errorf("%s left %s, not %s", flags, got, want)
 				}
 			}

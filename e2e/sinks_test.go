@@ -20,25 +20,35 @@ const stockColumns = `key: [id], columns: {id: int32, label: string, price: "dec
 func init() {
 	for name, store := range map[string]string{
 		"postgres": `postgres: {url: '${URL}', table: 'a "b" ?'}`, "mysql": "mysql: {url: '${URL}', table: 'a `b` ?'}",
-		"hash": "redis: {url: '${URL}', key_template: 'hash:{row}'}", "json": "redis: {url: '${URL}', key_template: 'json:{row}', value: json}",
+		"hash": "redis: {url: '${URL}', key_template: 'hash:{row}'}",
+		"json": "redis: {url: '${URL}', key_template: 'json:{row}', value: json}",
 	} {
 		everyTypeSpec("sinks/"+name, store+", key: [row]", false, notOnServers...)
-		addSpec("sinks/back-"+name, fmt.Sprintf(`{version: 1, name: back, from: s, into: o, joins: [{inner: out, on: out.row = s.row}], select: [out.*], tables: {
-  s: {file: {path: in.parquet}, columns: {row: int64}}, o: {file: {path: out.parquet}}, out: {%s, columns: %s}}}`, store, everyColumn(notOnServers...)))
+		addSpec("sinks/back-"+name,
+			fmt.Sprintf(`{version: 1, name: back, from: s, into: o, joins: [{inner: out, on: out.row = s.row}], select: [out.*], tables: {
+  s: {file: {path: in.parquet}, columns: {row: int64}}, o: {file: {path: out.parquet}}, out: {%s, columns: %s}}}`,
+				store, everyColumn(notOnServers...)))
 	}
 	for _, store := range []string{"postgres", "mysql"} {
 		table := fmt.Sprintf("t: {%s: {url: '${URL}', table: stock}, %s}", store, stockColumns)
-		addSpec("sinks/stock-"+store, fmt.Sprintf("{version: 1, name: stock, from: s, into: t, tables: {s: {file: {path: in.csv}, %s}, %s}}", stockColumns, table))
-		addSpec("sinks/list-"+store, "{version: 1, name: list, from: t, into: o, select: [id, label], tables: {o: {file: {path: '-', format: csv, header: false}, layout: {sort_by: [id]}}, "+table+"}}")
+		addSpec("sinks/stock-"+store,
+			fmt.Sprintf("{version: 1, name: stock, from: s, into: t, tables: {s: {file: {path: in.csv}, %s}, %s}}",
+				stockColumns, table))
+		addSpec("sinks/list-"+store,
+			"{version: 1, name: list, from: t, into: o, select: [id, label], tables: {o: {file: {path: '-', format: "+
+				"csv, header: false}, layout: {sort_by: [id]}}, "+table+"}}")
 	}
 }
 
 func TestEveryTypeComesBackFromEveryServer(t *testing.T) {
 	needDuck(t)
-	for name, store := range map[string]string{"postgres": "postgres", "mysql": "mysql", "hash": "redis", "json": "redis"} {
+	for name, store := range map[string]string{
+		"postgres": "postgres", "mysql": "mysql", "hash": "redis", "json": "redis",
+	} {
 		dir, url := t.TempDir(), server(t, store).URL
 		for seed := range uint64(2) { // the second replaces the first
-			duck(t, dir, fmt.Sprintf("copy (select * exclude (%s) from (%s)) to 'in.parquet'", strings.Join(notOnServers, ", "), randomTable(rand.New(rand.NewPCG(seed, 9)), 1500)))
+			duck(t, dir, fmt.Sprintf("copy (select * exclude (%s) from (%s)) to 'in.parquet'",
+				strings.Join(notOnServers, ", "), randomTable(rand.New(rand.NewPCG(seed, 9)), 1500)))
 			runJob(t, dir, "sinks/"+name, "--out.url", url, "--out.write", "upsert")
 			runJob(t, dir, "sinks/back-"+name, "--out.url", url)
 			sameAsInput(t, dir, "from 'out.parquet'")
@@ -49,16 +59,19 @@ func TestEveryTypeComesBackFromEveryServer(t *testing.T) {
 func TestASQLTableTakesOnlyWhatItHoldsExactly(t *testing.T) {
 	for store, moment := range map[string]string{"postgres": "timestamp(0)", "mysql": "datetime"} {
 		s, dir := server(t, store), t.TempDir()
-		must(t, s.Exec("create table stock (id smallint primary key, label varchar(3) not null, price numeric(4,2), seen "+moment+", note int default 7)"))
+		must(t, s.Exec("create table stock (id smallint primary key, label varchar(3) not null, "+
+			"price numeric(4,2), seen "+moment+", note int default 7)"))
 		expect := func(rows string, status int, message, want string, flags ...string) {
 			t.Helper()
 			writeFile(t, dir, "in.csv", "id,label,price,seen\n"+rows)
 			r := tryJob(t, dir, "sinks/stock-"+store, append(flags, "--t.url", s.URL)...)
-			if got := runJob(t, dir, "sinks/list-"+store, "--t.url", s.URL); r.status != status || !strings.Contains(r.stderr, message) || got != want {
+			if got := runJob(t, dir, "sinks/list-"+store, "--t.url", s.URL); r.status != status ||
+				!strings.Contains(r.stderr, message) || got != want {
 				t.Errorf("%s: %q left %q: %+v", store, rows, got, r)
 			}
 		}
-		expect("1,één,-99.99,2026-01-01\n2,a,1.005,\n2,a,100,\n2,\"abc \",,\n2,,,\n2,a,,2026-01-01T00:00:00.5\n32768,a,,\n", 0, "rejected 6", "1,één\n", "--rejects", "rejects")
+		expect("1,één,-99.99,2026-01-01\n2,a,1.005,\n2,a,100,\n2,\"abc \",,\n2,,,\n2,a,,2026-01-01T00:00:00.5\n"+
+			"32768,a,,\n", 0, "rejected 6", "1,één\n", "--rejects", "rejects")
 		expect("2,a,,\n3,a,1.005,\n", 1, "in.csv:3: column price: \"1.005\" does not fit", "1,één\n")
 		expect("2,a,,\n1,b,,\n", 1, "uplicate", "1,één\n")
 		expect("2,a,,\n", 1, "write is create", "1,één\n", "--t.write", "create")
@@ -84,11 +97,16 @@ func TestASQLTableTakesOnlyWhatItHoldsExactly(t *testing.T) {
 func TestInitReadsASQLTableAndKeepsItsPasswordOut(t *testing.T) {
 	for _, store := range []string{"postgres", "mysql"} {
 		s, dir := server(t, store), t.TempDir()
-		must(t, s.Exec("create table shelves (id int primary key, price numeric(6,2), label text); insert into shelves values (1, 2.5, 'a'), (2, null, 'b')"))
+		must(t, s.Exec("create table shelves (id int primary key, price numeric(6,2), label text); "+
+			"insert into shelves values (1, 2.5, 'a'), (2, null, 'b')"))
 		writeFile(t, dir, "in.csv", "shelve_id\n2\n")
-		printed, err := exec.Command(filepath.Join(binDir, "lookupgen"), "init", filepath.Join(dir, "in.csv"), "shelves="+s.URL).CombinedOutput()
-		for _, part := range []string{`url: "${SHELVES_URL}"`, `price: "decimal(6,2)"`, "on: shelves.id = in.shelve_id"} {
-			if err != nil || !strings.Contains(string(printed), part) || strings.Contains(string(printed), servers.Password) {
+		printed, err := exec.Command(filepath.Join(binDir, "lookupgen"), "init", filepath.Join(dir, "in.csv"),
+			"shelves="+s.URL).CombinedOutput()
+		for _, part := range []string{
+			`url: "${SHELVES_URL}"`, `price: "decimal(6,2)"`, "on: shelves.id = in.shelve_id",
+		} {
+			if err != nil || !strings.Contains(string(printed), part) ||
+				strings.Contains(string(printed), servers.Password) {
 				t.Errorf("%s: %v: it should have %s:\n%s", store, err, part, printed)
 			}
 		}

@@ -47,7 +47,8 @@ func newPostgresClient(t *testing.T, s *servers.Server) sqlClient {
 
 func newMySQLClient(t *testing.T, s *servers.Server) sqlClient {
 	t.Helper()
-	db, err := sql.Open("mysql", fmt.Sprintf("tester:%s@tcp(127.0.0.1:%s)/test?multiStatements=true", servers.Password, s.Port))
+	db, err := sql.Open("mysql",
+		fmt.Sprintf("tester:%s@tcp(127.0.0.1:%s)/test?multiStatements=true", servers.Password, s.Port))
 	must(t, err)
 	db.SetMaxOpenConns(1)
 	t.Cleanup(func() { _ = db.Close() })

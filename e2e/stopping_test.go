@@ -45,7 +45,9 @@ func TestAJobThatIsStoppedExitsWith0OnlyIfItsWaitingRowsAreKept(t *testing.T) {
 		job.Stderr = &stderr
 		must(t, job.Start())
 		defer func() { _ = job.Process.Kill() }()
-		eventually(t, "the first row leaves", func() bool { return strings.HasSuffix(readOutput(t, dir, "out/"), "1,7\n") })
+		eventually(t, "the first row leaves", func() bool {
+			return strings.HasSuffix(readOutput(t, dir, "out/"), "1,7\n")
+		})
 		must(t, job.Process.Signal(syscall.SIGTERM))
 		_ = job.Wait() // its status is checked
 		if status := job.ProcessState.ExitCode(); status != c.status || !strings.Contains(stderr.String(), c.says) {
@@ -92,8 +94,13 @@ func TestAFollowingJobOverwritesOnlyOnceItsStreamHasBroughtRows(t *testing.T) {
 		"a row filtered out":    {job: filteringJob, stream: "id,x\n0,7\n", read: 1, says: "commits=1"},
 		"only versions":         {job: stoppingJob, says: kept, holds: old},
 		"versions and a header": {job: stoppingJob, stream: header, says: kept, holds: old},
-		"a row that waits":      {job: stoppingJob, stream: header + early, read: 1, status: 1, says: "nothing was committed", holds: old},
-		"a row that is joined":  {job: stoppingJob, stream: header + early + late, read: 2, status: 1, says: "other rows are committed", holds: "1,7\n"},
+		"a row that waits": {
+			job: stoppingJob, stream: header + early, read: 1, status: 1, says: "nothing was committed", holds: old,
+		},
+		"a row that is joined": {
+			job: stoppingJob, stream: header + early + late, read: 2, status: 1, says: "other rows are committed",
+			holds: "1,7\n",
+		},
 	} {
 		for kind, output := range map[string]string{"dataset": "out/", "file": "out.csv"} {
 			t.Run(name+"/"+kind, func(t *testing.T) {

@@ -11,7 +11,8 @@ import (
 	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 )
 
-// These tests hold the stores to their servers' limits and settings. Some change a whole server's, so none runs in parallel.
+// These tests hold the stores to their servers' limits and settings. Some change a whole server's, so none runs in
+// parallel.
 
 const (
 	edgeColumns = `{id: int32, v: string, n: int64, b: bytes, d: duration, at: timestamp, l: "list<string>"}`
@@ -27,7 +28,8 @@ var longName = strings.Repeat("n", 64)
 
 func init() {
 	add := func(name, table, body string) {
-		if table = "t: {" + table + "}"; strings.Contains(body, "into: o") {
+		table = "t: {" + table + "}"
+		if strings.Contains(body, "into: o") {
 			table += ", " + edgeOutput
 		}
 		addSpec("limits/"+name, fmt.Sprintf("{version: 1, name: limits, %s, tables: {%s, %s}}", body, edgeInput, table))
@@ -35,13 +37,16 @@ func init() {
 	for _, store := range []string{"postgres", "mysql"} {
 		table := store + ": {url: '${URL}', table: edges}, key: [id], columns: "
 		add("write-"+store, table+edgeColumns, "from: s, into: t")
-		add("update-"+store, table+"{id: int32, v: string}", "from: s, update: {table: t, on: t.id = s.id, set: {v: s.v}}")
+		add("update-"+store, table+"{id: int32, v: string}",
+			"from: s, update: {table: t, on: t.id = s.id, set: {v: s.v}}")
 		add("find-"+store, table+"{id: int32, v: string, n: int64, d: duration}", `from: s, into: o, joins: [
   {left: t, on: t.id = s.id, retry_miss: {times: 600, every: 50ms}}, {left: t, as: byV, on: byV.v = s.v}, {left: t, as: byD, on: byD.d <= s.d},
   {left: t, as: byN, on: byN.n > s.n and byN.n <> 26}], select: [t.v, byV.id as by_v, byD.id as by_d, byN.id as by_n]`)
 	}
-	add("add-postgres", "postgres: {url: '${URL}', table: edges}, key: [id], columns: {id: int32}", "from: s, update: {table: t, on: t.id = s.id, add: {"+longName+": s.v}}")
-	add("order-postgres", "postgres: {url: '${URL}', table: edges}, columns: {v: string}", "from: s, into: o, joins: [{left: t, on: t.v < s.v}], select: [t.v]")
+	add("add-postgres", "postgres: {url: '${URL}', table: edges}, key: [id], columns: {id: int32}",
+		"from: s, update: {table: t, on: t.id = s.id, add: {"+longName+": s.v}}")
+	add("order-postgres", "postgres: {url: '${URL}', table: edges}, columns: {v: string}",
+		"from: s, into: o, joins: [{left: t, on: t.v < s.v}], select: [t.v]")
 	add("write-redis", "redis: {url: '${URL}', key_template: 'edge:{id}'}", "from: s, into: t")
 }
 
@@ -52,19 +57,27 @@ type edges struct {
 	store string
 }
 
-// newEdges creates the table, with the definitions that are given in place of the usual ones. The one named "" follows the columns.
+// newEdges creates the table, with the definitions that are given in place of the usual ones. The one named "" follows
+// the columns.
 func newEdges(t *testing.T, store string, definitions map[string]string) edges {
 	t.Helper()
-	usual := []string{"id", "int primary key", "v", "text", "n", "bigint", "b", "bytea", "d", "interval", "at", "timestamp", "l", "text[]"}
+	usual := []string{
+		"id", "int primary key", "v", "text", "n", "bigint", "b", "bytea", "d", "interval", "at", "timestamp", "l",
+		"text[]",
+	}
 	if store == "mysql" {
-		usual = []string{"id", "int primary key", "v", "longtext", "n", "bigint", "b", "blob", "d", "time(6)", "at", "datetime", "l", "json"}
+		usual = []string{
+			"id", "int primary key", "v", "longtext", "n", "bigint", "b", "blob", "d", "time(6)", "at", "datetime", "l",
+			"json",
+		}
 	}
 	var columns []string
 	for i := 0; i < len(usual); i += 2 {
 		columns = append(columns, usual[i]+" "+cmp.Or(definitions[usual[i]], usual[i+1]))
 	}
 	e := edges{t, server(t, store), store}
-	must(t, e.Exec(fmt.Sprintf("drop table if exists edges; create table edges (%s%s)", strings.Join(columns, ", "), definitions[""])))
+	must(t, e.Exec(fmt.Sprintf("drop table if exists edges; create table edges (%s%s)", strings.Join(columns, ", "),
+		definitions[""])))
 	return e
 }
 
@@ -73,7 +86,8 @@ func (e edges) with(query string, flags ...string) []string {
 	return append(flags, "--t.url", e.URL+map[bool]string{true: "&", false: "?"}[strings.Contains(e.URL, "?")]+query)
 }
 
-// start runs a job on rows that the caller writes. finish ends them, and gives the job's status and all that it printed.
+// start runs a job on rows that the caller writes. finish ends them, and gives the job's status and all that it
+// printed.
 func (e edges) start(job string, flags ...string) (input io.Writer, finish func() (int, string)) {
 	e.Helper()
 	var printed strings.Builder
@@ -98,7 +112,8 @@ func (e edges) expect(job, rows string, status int, message string, flags ...str
 // holds reports whether a SQL condition is true.
 func (e edges) holds(condition string) bool {
 	if e.store == "mysql" {
-		return e.Exec("create temporary table held (n int not null); insert into held values (if("+condition+", 1, null))") == nil
+		return e.Exec("create temporary table held (n int not null); insert into held values (if("+condition+
+			", 1, null))") == nil
 	}
 	return e.Exec("select 1 / coalesce("+condition+", false)::int") == nil
 }
@@ -116,7 +131,10 @@ func TestWhatAServerWouldChangeUnaskedIsARowError(t *testing.T) {
 		{"mysql", "v", `enum('a', 'it''s', 'x,\\y')`, `"x,\\y"`, `"2"`},
 		{"mysql", "v", `enum('a', 'it''s')`, `"it's"`, `"A"`},
 		{"mysql", "v", "set('a', 'b')", `"a,b"`, `"3"`},
-		{"mysql", "v", "tinytext character set utf8mb4", `"` + strings.Repeat("é", 127) + `"`, `"` + strings.Repeat("é", 127) + `  "`},
+		{
+			"mysql", "v", "tinytext character set utf8mb4", `"` + strings.Repeat("é", 127) + `"`,
+			`"` + strings.Repeat("é", 127) + `  "`,
+		},
 		{"mysql", "v", "varchar(9) character set utf8mb3", `"€"`, `"😀"`},
 		{"mysql", "v", "varchar(9) character set latin1", `"é€"`, `"ő"`},
 		{"mysql", "n", "year", "2026", "26"},
@@ -129,14 +147,17 @@ func TestWhatAServerWouldChangeUnaskedIsARowError(t *testing.T) {
 		{"postgres", "v", "shorter", `"abc"`, "null"},
 	} {
 		e := newEdges(t, c.store, map[string]string{c.column: c.live})
-		e.expect("write", fmt.Sprintf("{\"id\": 1, %q: %s}\n{\"id\": 2, %[1]q: %[3]s}", c.column, c.good, c.bad), 0, "rejected 1", "--rejects", "rejects")
+		e.expect("write", fmt.Sprintf("{\"id\": 1, %q: %s}\n{\"id\": 2, %[1]q: %[3]s}", c.column, c.good, c.bad), 0,
+			"rejected 1", "--rejects", "rejects")
 		e.expectRows(1, "id = 1")
 	}
-	newEdges(t, "postgres", map[string]string{"d": "interval hour"}).expect("write", `{"id": 1, "d": "01:30:00"}`, 1, "cannot be written")
+	newEdges(t, "postgres", map[string]string{"d": "interval hour"}).expect("write", `{"id": 1, "d": "01:30:00"}`, 1,
+		"cannot be written")
 
 	// MariaDB keeps JSON as text, and MySQL its numbers as floats.
 	e := newEdges(t, "mysql", map[string]string{"v": "json"})
-	e.expect("write", `{"id": 1, "v": "[1.50, 18446744073709551615, \"0.12345678901234567890\"]"}`+"\n"+`{"id": 2, "v": "[0.12345678901234567890]"}`, 0, "wrote", "--rejects", "rejects")
+	e.expect("write", `{"id": 1, "v": "[1.50, 18446744073709551615, \"0.12345678901234567890\"]"}`+"\n"+
+		`{"id": 2, "v": "[0.12345678901234567890]"}`, 0, "wrote", "--rejects", "rejects")
 	e.expectRows(1, "id = 1")
 	e.expectRows(0, "id = 2 and v not like '%0.12345678901234567890%'")
 }
@@ -150,7 +171,8 @@ func TestAServersDefaultsDoNotChangeValues(t *testing.T) {
 	e.expect("find", `{"id": 1}`, 0, `\x61,`, e.with("bytea_output=escape")...)
 
 	e = newEdges(t, "mysql", map[string]string{"v": "char(4) character set utf8mb4"})
-	e.expect("write", `{"id": 1, "v": "é"}`, 0, "wrote 1", e.with("charset=latin1&sql_safe_updates=1", "--t.write", "overwrite")...)
+	e.expect("write", `{"id": 1, "v": "é"}`, 0, "wrote 1",
+		e.with("charset=latin1&sql_safe_updates=1", "--t.write", "overwrite")...)
 	e.expectRows(1, "hex(v) = 'C3A9'")
 	e.expect("find", `{"id": 1}`, 0, "é,", e.with("charset=latin1&sql_mode=PAD_CHAR_TO_FULL_LENGTH")...)
 	e.expect("find", `{"id": 1}`, 2, "strict", e.with("strict=true")...)
@@ -164,7 +186,8 @@ func TestAMySQLLookupSeesLaterRowsWhereAutocommitIsOff(t *testing.T) {
 	inserted := make(chan error)
 	time.AfterFunc(time.Second, func() { inserted <- e.Exec("insert into edges (id, v) values (1, 'later')") })
 	_, printed := finish()
-	if must(t, <-inserted); !strings.Contains(printed, "later,") {
+	must(t, <-inserted)
+	if !strings.Contains(printed, "later,") {
 		t.Error(printed)
 	}
 }
@@ -178,11 +201,16 @@ func TestMySQLComparesKeysAsTheyAre(t *testing.T) {
 
 func TestAnUpsertReplacesOnlyTheRowOfItsKey(t *testing.T) {
 	const rows = `{"id": 1, "v": "abc1"}` + "\n" + `{"id": 2, "v": "abc2"}`
-	for _, more := range []string{", unique (v(3))", ", g varchar(3) as (left(v, 3)) stored, unique (g)", ", g int default 7, unique (g)"} {
-		newEdges(t, "mysql", map[string]string{"v": "varchar(9)", "": more}).expect("write", rows, 1, "besides the key", "--t.write", "upsert")
+	for _, more := range []string{
+		", unique (v(3))", ", g varchar(3) as (left(v, 3)) stored, unique (g)", ", g int default 7, unique (g)",
+	} {
+		newEdges(t, "mysql", map[string]string{"v": "varchar(9)", "": more}).expect("write", rows, 1, "besides the key",
+			"--t.write", "upsert")
 	}
 	for _, e := range []edges{
-		newEdges(t, "mysql", map[string]string{"id": "int unique", "": ", g serial primary key, h int unique, u char(36) default (uuid()) unique"}),
+		newEdges(t, "mysql", map[string]string{
+			"id": "int unique", "": ", g serial primary key, h int unique, u char(36) default (uuid()) unique",
+		}),
 		newEdges(t, "postgres", map[string]string{"id": "int generated always as identity primary key"}),
 	} {
 		e.expect("write", `{"id": 1, "v": "old"}`, 0, "wrote 1", "--t.write", "upsert")
@@ -201,7 +229,8 @@ func TestANameThatPostgreSQLWouldCutIsRefused(t *testing.T) {
 
 func TestAnICUDatabaseIsNotTakenForBytewise(t *testing.T) {
 	s := server(t, "postgres")
-	if err := s.Exec("create database icu template template0 locale_provider icu icu_locale 'en' locale 'C'"); err != nil {
+	if err := s.Exec("create database icu template template0 locale_provider icu icu_locale 'en' locale 'C'"); err !=
+		nil {
 		t.Skip("this takes PostgreSQL 15, with ICU: ", err)
 	}
 	e, url := edges{t, s, "postgres"}, strings.Replace(s.URL, "/postgres?", "/icu?", 1)
@@ -225,7 +254,8 @@ func TestAnUpdateOfManyBatchesHoldsFewLocks(t *testing.T) {
 	must(t, e.Exec(`insert into edges (id) values (0), (1), (2), (3); drop table if exists locks; create table locks (held int);
 		create function count_locks() returns trigger language plpgsql as 'begin insert into locks select count(*) from pg_locks where pid = pg_backend_pid(); return null; end';
 		create trigger count_locks after update on edges execute function count_locks()`))
-	e.expect("update", strings.ReplaceAll(idRows(0, 4, "x"), "\n", splitApart), 0, "4 rows updated", "--batch-rows", "1")
+	e.expect("update", strings.ReplaceAll(idRows(0, 4, "x"), "\n", splitApart), 0, "4 rows updated",
+		"--batch-rows", "1")
 	if !e.holds("(select count(*) > 2 and max(held) - min(held) < 3 from locks)") {
 		t.Error("the locks grow with the batches")
 	}
@@ -238,7 +268,8 @@ func TestAMySQLUpdateHitsRowsThatAreNewerThanItsTransaction(t *testing.T) {
 	_, err := io.WriteString(input, idRows(0, 1, "x")+splitApart+splitApart)
 	must(t, err)
 	eventually(t, "the first row is updated", func() bool {
-		return e.Exec("set session transaction isolation level read uncommitted; create temporary table seen (v text not null) select v from edges") == nil
+		return e.Exec("set session transaction isolation level read uncommitted; create temporary table seen (v text "+
+			"not null) select v from edges") == nil
 	})
 	must(t, e.Exec("insert into edges (id) values (1)"))
 	_, err = io.WriteString(input, idRows(1, 2, "x"))
@@ -261,7 +292,8 @@ func TestMySQLStatementsFitTheServersPackets(t *testing.T) {
 	e := newEdges(t, "mysql", nil)
 	must(t, e.Exec("set global max_allowed_packet = 65536"))
 	defer func() { must(t, e.Exec("set global max_allowed_packet = 16777216")) }()
-	e.expect("write", idRows(0, 1024, strings.Repeat("x", 60))+idRows(1024, 1100, strings.Repeat("x", 9000)), 0, "wrote 1,100")
+	e.expect("write", idRows(0, 1024, strings.Repeat("x", 60))+idRows(1024, 1100, strings.Repeat("x", 9000)), 0,
+		"wrote 1,100")
 	e.expectRows(1100, "v like 'x%'")
 	var keys strings.Builder
 	for i := range 100 {
@@ -285,7 +317,8 @@ func TestCreateLooksAgainAfterALostConnection(t *testing.T) {
 	e := newEdges(t, "postgres", nil)
 	input, finish := e.start("write", "--t.write", "create")
 	eventually(t, "the job has seen that the table is empty, and is cut off", func() bool {
-		return e.holds(`(select pg_terminate_backend(pid) from pg_stat_activity where state = 'idle' and query like 'select 1 from "edges"%')`)
+		return e.holds(`(select pg_terminate_backend(pid) from pg_stat_activity where state = 'idle' and query like ` +
+			`'select 1 from "edges"%')`)
 	})
 	e.expect("write", `{"id": 1}`, 0, "wrote 1", "--t.write", "create")
 	_, err := io.WriteString(input, idRows(2, 3, "x"))
@@ -307,7 +340,8 @@ func TestRedisWritesOutlastAFailover(t *testing.T) {
 		if refusal == "READONLY" {
 			dir := t.TempDir()
 			writeFile(t, dir, "s.csv", "k\n1000\n")
-			if r := tryJob(t, dir, "outages/redis", "--s.path", "s.csv", "--scores.url", e.URL); r.status != 1 || !strings.Contains(r.stderr, "replica") {
+			if r := tryJob(t, dir, "outages/redis", "--s.path", "s.csv", "--scores.url", e.URL); r.status != 1 ||
+				!strings.Contains(r.stderr, "replica") {
 				t.Errorf("a lookup did not fail: %+v", r)
 			}
 		}

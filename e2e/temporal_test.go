@@ -61,7 +61,8 @@ func joinOrder(order event, prices, rates *side) string {
 	if price%7 == 0 {
 		return fmt.Sprintf("%d,,\n", order.value)
 	}
-	return strings.Replace(fmt.Sprintf("%d,%d,%d\n", order.value, price, rates.asOf(price%5, order.at-1).value), ",0\n", ",\n", 1)
+	return strings.Replace(fmt.Sprintf("%d,%d,%d\n", order.value, price, rates.asOf(price%5, order.at-1).value),
+		",0\n", ",\n", 1)
 }
 
 // modelOfWaiting reads a row at a time. It returns the output, and how many orders are late.
@@ -122,17 +123,22 @@ func TestEveryBackendGivesTheRowsOfAModelThatScans(t *testing.T) {
 		for _, order := range orders.unread {
 			whole += joinOrder(order, &side{read: prices.unread}, &side{read: rates.unread})
 		}
-		if runJob(t, dir, wholeJob, "--out.path", "whole/"); readDataset(t, dir+"/whole") != whole {
+		runJob(t, dir, wholeJob, "--out.path", "whole/")
+		if readDataset(t, dir+"/whole") != whole {
 			t.Errorf("seed %d: tables read whole give\n%.300s\nnot\n%.300s", seed, readDataset(t, dir+"/whole"), whole)
 		}
 		want, late := modelOfWaiting(prices, rates, orders)
 		states := [][]string{{"--state", "memory"}, {"--state", "pebble"}, {"--memory", "12KiB", "--threads", "1"}}
 		for n, state := range append(states, nil) {
 			name, batchRows := fmt.Sprint("run", n), []int{1, 7, 40, 4096}[(int(seed)+n)%4]
-			flags := slices.Concat(a, b, c, state, []string{"--batch-rows", fmt.Sprint(batchRows), "--out.path", name + "/", "--rejects", name + ".late"})
+			flags := slices.Concat(a, b, c, state, []string{
+				"--batch-rows", fmt.Sprint(batchRows), "--out.path", name + "/", "--rejects", name + ".late",
+			})
 			// With a checkpoint, a run fails for its late rows, and one with another backend goes on.
 			for tolerated := 0; state == nil; tolerated, restarts = 2*tolerated+1, restarts+1 {
-				resumed := []string{"--checkpoint", "state", "--commit-interval", "300us", "--max-rejects", fmt.Sprint(tolerated)}
+				resumed := []string{
+					"--checkpoint", "state", "--commit-interval", "300us", "--max-rejects", fmt.Sprint(tolerated),
+				}
 				r := tryJob(t, dir, waitingJob, slices.Concat(flags, states[restarts%len(states)], resumed)...)
 				if r.status == 0 {
 					break
@@ -143,8 +149,10 @@ func TestEveryBackendGivesTheRowsOfAModelThatScans(t *testing.T) {
 			if state != nil {
 				runJob(t, dir, waitingJob, flags...)
 			}
-			if got, rejects := readDataset(t, filepath.Join(dir, name)), strings.Count(readFile(t, dir, name+".late"), "\n"); got != want || rejects != late {
-				t.Errorf("seed %d, %q: %d late, not %d, or\n%.300s\nis not\n%.300s", seed, state, rejects, late, got, want)
+			if got, rejects := readDataset(t, filepath.Join(dir, name)), strings.Count(readFile(t, dir, name+".late"),
+				"\n"); got != want || rejects != late {
+				t.Errorf("seed %d, %q: %d late, not %d, or\n%.300s\nis not\n%.300s", seed, state, rejects,
+					late, got, want)
 			}
 		}
 	}
@@ -153,7 +161,8 @@ func TestEveryBackendGivesTheRowsOfAModelThatScans(t *testing.T) {
 	}
 }
 
-var idlingJob = addSpec("temporal/idle", `{version: 1, name: idle, from: s, into: out, select: [s.id, v.value], joins: [{left: v, as_of: s.at, on: v.k = s.k}], tables: {
+var idlingJob = addSpec("temporal/idle",
+	`{version: 1, name: idle, from: s, into: out, select: [s.id, v.value], joins: [{left: v, as_of: s.at, on: v.k = s.k}], tables: {
   s: {file: {path: s/*.csv, follow: true}, time: {column: at, lateness: 0s}, columns: {id: int32, k: string, at: date}},
   v: {file: {path: v/*.csv, follow: true}, key: [k], time: {column: at, lateness: 0s}, columns: {value: int32, k: string, at: date}},
   out: {file: {path: out/, format: csv, header: false}}}}`)
@@ -161,27 +170,34 @@ var idlingJob = addSpec("temporal/idle", `{version: 1, name: idle, from: s, into
 func TestASilentTableHoldsRowsBackUntilItIsIdle(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	for name, rows := range map[string]string{"s": "id,k,at\n1,a,2026-01-02\n2,a,2026-01-20\n3,a,2026-01-30\n", "v": "value,k,at\n7,a,2026-01-01\n8,a,2026-01-10\n"} {
+	for name, rows := range map[string]string{
+		"s": "id,k,at\n1,a,2026-01-02\n2,a,2026-01-20\n3,a,2026-01-30\n",
+		"v": "value,k,at\n7,a,2026-01-01\n8,a,2026-01-10\n",
+	} {
 		must(t, os.Mkdir(filepath.Join(dir, name), 0o777))
 		writeFile(t, dir, name+"/1.csv", rows)
 	}
 	runUntil := func(want, stall string, flags ...string) {
 		t.Helper()
-		job := jobCommand(dir, idlingJob, append(flags, "--checkpoint", "state", "--commit-interval", "10ms", "--stats", "stats.json")...)
+		job := jobCommand(dir, idlingJob,
+			append(flags, "--checkpoint", "state", "--commit-interval", "10ms", "--stats", "stats.json")...)
 		must(t, job.Start())
-		for deadline := time.Now().Add(time.Minute); readDataset(t, dir+"/out") != want && time.Now().Before(deadline); {
+		for deadline := time.Now().Add(time.Minute); readDataset(t, dir+"/out") != want &&
+			time.Now().Before(deadline); {
 			time.Sleep(10 * time.Millisecond)
 		}
 		time.Sleep(time.Second) // in which no more may come
 		must(t, job.Process.Signal(syscall.SIGTERM))
 		must(t, job.Wait())
-		if got, stats := readDataset(t, dir+"/out"), strings.Join(strings.Fields(readFile(t, dir, "stats.json")), " "); got != want || !strings.Contains(stats, stall) {
+		if got, stats := readDataset(t, dir+"/out"), strings.Join(strings.Fields(readFile(t, dir, "stats.json")),
+			" "); got != want || !strings.Contains(stats, stall) {
 			t.Fatalf("the rows are %q, and the stats %s", got, stats)
 		}
 	}
 	runUntil("1,7\n", `"rows_waiting": 1, "watermark": "2026-01-09T23:59:59", "watermark_held_by": "v"`)
 	runUntil("1,7\n", `"watermark_held_by": "v"`, "--v.time.idle", "50ms", "--v.path", "unmounted/*.csv")
-	runUntil("1,7\n2,8\n", `"rows_waiting": 1, "watermark": "2026-01-29T23:59:59", "watermark_held_by": "s"`, "--v.time.idle", "50ms")
+	runUntil("1,7\n2,8\n", `"rows_waiting": 1, "watermark": "2026-01-29T23:59:59", "watermark_held_by": "s"`,
+		"--v.time.idle", "50ms")
 	writeFile(t, dir, "v/2.csv", "value,k,at\n9,a,2026-01-15\n")
 	writeFile(t, dir, "s/2.csv", "id,k,at\n4,a,2026-02-01\n")
 	runUntil("1,7\n2,8\n3,9\n", `"late_versions": 1`, "--v.time.idle", "500ms")
@@ -198,7 +214,8 @@ func TestRejectsHaveTheirSourceAndOneOrder(t *testing.T) {
 	random, dir := rand.New(rand.NewPCG(1, 6)), t.TempDir()
 	lines := []string{""} // they count from 1
 	for id := range 400 {
-		line := fmt.Sprintf(`{"id": %d, "of": {"k": %d, "unread": "é"}, "at": %d}`, id, random.IntN(4), id*10+random.IntN(400))
+		line := fmt.Sprintf(`{"id": %d, "of": {"k": %d, "unread": "é"}, "at": %d}`, id, random.IntN(4),
+			id*10+random.IntN(400))
 		if random.IntN(40) == 0 {
 			line = "malformed " + line
 		}
@@ -207,7 +224,8 @@ func TestRejectsHaveTheirSourceAndOneOrder(t *testing.T) {
 	writeFile(t, dir, "s.json", strings.Join(lines[1:], "\n"))
 	writeFile(t, dir, "v.csv", "k,at\n0,0\n1,1000\n2,3000\n")
 	for n, flags := range [][]string{
-		{"--batch-rows", "1"}, {}, {"--batch-rows", "9", "--state", "pebble"}, {"--batch-rows", "30", "--memory", "40KiB"},
+		{"--batch-rows", "1"}, {}, {"--batch-rows", "9", "--state", "pebble"},
+		{"--batch-rows", "30", "--memory", "40KiB"},
 		{"--batch-rows", "20", "--checkpoint", "state", "--commit-interval", "1ns"},
 	} {
 		name := fmt.Sprint("run", n)
@@ -239,9 +257,12 @@ func TestRejectsHaveTheirSourceAndOneOrder(t *testing.T) {
 	}
 }
 
-var inTurnsJob = addSpec("temporal/partitions", `{version: 1, name: partitions, from: s, into: out, select: [s.id, v.id as version],
+var inTurnsJob = addSpec("temporal/partitions",
+	`{version: 1, name: partitions, from: s, into: out, select: [s.id, v.id as version],
   joins: [{left: v, as_of: s.at, on: v.k = s.k}], tables: {
-  s: {`+topic("s", ", stop: end")+`, time: {column: at, lateness: 50ms}, columns: &columns {id: int32, k: int32, at: {type: timestamptz, format: epoch_ms}}},
+  s: {`+topic("s",
+		", stop: end")+
+		`, time: {column: at, lateness: 50ms}, columns: &columns {id: int32, k: int32, at: {type: timestamptz, format: epoch_ms}}},
   v: {`+topic("v", ", stop: end")+`, key: [k], time: {column: at, lateness: 10ms}, columns: *columns},
   out: {file: {path: "-", format: csv, header: false}}}}`)
 
@@ -252,7 +273,8 @@ func TestPartitionsAreReadInTurnsWhateverTheBatches(t *testing.T) {
 	for _, name := range []string{"s", "v"} {
 		var records []*kgo.Record
 		for id := range 1000 {
-			record := message("", fmt.Sprintf(`{"id":%d,"k":%d,"at":%d}`, id, random.IntN(3), (id+random.IntN(50))/10*10))
+			record := message("",
+				fmt.Sprintf(`{"id":%d,"k":%d,"at":%d}`, id, random.IntN(3), (id+random.IntN(50))/10*10))
 			record.Partition = random.Int32N(3)
 			records = append(records, record)
 		}
@@ -260,7 +282,8 @@ func TestPartitionsAreReadInTurnsWhateverTheBatches(t *testing.T) {
 		c.send(name, records...)
 	}
 	run := func(flags ...string) string {
-		printed, err := withEnv(jobCommand(c.dir, inTurnsJob, flags...), "BROKERS="+c.brokers, "PREFIX="+c.prefix).Output()
+		printed, err := withEnv(jobCommand(c.dir, inTurnsJob, flags...), "BROKERS="+c.brokers,
+			"PREFIX="+c.prefix).Output()
 		must(t, err)
 		return string(printed)
 	}
@@ -272,7 +295,8 @@ func TestPartitionsAreReadInTurnsWhateverTheBatches(t *testing.T) {
 	}
 }
 
-var waitingUpdateJob = addSpec("temporal/update", `{version: 1, name: update, from: s, joins: [{left: v, as_of: s.at, on: v.k = s.k}],
+var waitingUpdateJob = addSpec("temporal/update",
+	`{version: 1, name: update, from: s, joins: [{left: v, as_of: s.at, on: v.k = s.k}],
   update: {table: stock, on: stock.k = s.k, on_miss: reject, set: {last: s.id}}, tables: {
   s: {file: {path: s.json}, time: {column: at, lateness: 10ms}, columns: {id: int32, k: int32, at: {type: timestamptz, format: epoch_ms}}},
   v: {file: {path: v.csv}, key: [k], time: {column: at, lateness: 0s}, columns: {k: int32, at: {type: timestamptz, format: epoch_ms}}},
@@ -285,14 +309,16 @@ func TestChangesThatWaitedApplyInOneOrder(t *testing.T) {
 	const missing = `{"id": 3, "k": 9, "at": 16, "unread": true}`
 	for _, batchRows := range []string{"1", "4096"} {
 		dir := t.TempDir()
-		writeFile(t, dir, "s.json", `{"id": 1, "k": 1, "at": 8}`+"\n"+`{"id": 2, "k": 1, "at": 3}`+"\n"+missing+"\n"+`{"id": 4, "k": 2, "at": 99}`)
+		writeFile(t, dir, "s.json", `{"id": 1, "k": 1, "at": 8}`+"\n"+`{"id": 2, "k": 1, "at": 3}`+"\n"+missing+"\n"+
+			`{"id": 4, "k": 2, "at": 99}`)
 		writeFile(t, dir, "v.csv", "k,at\n1,0\n")
 		must(t, os.Mkdir(filepath.Join(dir, "stock"), 0o777))
 		duck(t, dir, "copy (select range::int as k, 0 as last from range(1, 3)) to 'stock/1.parquet'")
 		runJob(t, dir, waitingUpdateJob, "--batch-rows", batchRows, "--rejects", "rejects.json")
 		var reject struct{ Row string }
 		must(t, json.Unmarshal([]byte(readFile(t, dir, "rejects.json")), &reject))
-		if got := duck(t, dir, "select string_agg(last, ' ' order by k) from 'stock/*.parquet'"); got != "1 4" || reject.Row != missing {
+		if got := duck(t, dir, "select string_agg(last, ' ' order by k) from 'stock/*.parquet'"); got != "1 4" ||
+			reject.Row != missing {
 			t.Errorf("--batch-rows %s leaves %s, and rejects %s", batchRows, got, reject.Row)
 		}
 	}

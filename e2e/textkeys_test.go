@@ -12,7 +12,8 @@ import (
 const textKeyColumns = "u: uuid, ip: ip, net: cidr"
 
 var textKeyConditions = []string{
-	"t.u = s.u", "t.ip = s.ip", "t.net = s.net", "t.u = s.u and t.ip = s.ip and t.net = s.net", "t.ip is not distinct from s.ip",
+	"t.u = s.u", "t.ip = s.ip", "t.net = s.net", "t.u = s.u and t.ip = s.ip and t.net = s.net",
+	"t.ip is not distinct from s.ip",
 }
 
 func init() {
@@ -20,20 +21,24 @@ func init() {
 		add := func(name, table, body string) {
 			tables := fmt.Sprintf("t: {%s: {url: '${URL}', table: spelled}, %s}", store, table)
 			if strings.Contains(body, "from: s") {
-				tables += ", s: {file: {path: in.json, format: json}, columns: {id: int32, word: string, " + textKeyColumns + "}}"
+				tables += ", s: {file: {path: in.json, format: json}, columns: {id: int32, word: string, " +
+					textKeyColumns + "}}"
 			}
 			if strings.Contains(body, "into: o") {
 				tables += ", o: {file: {path: '-', format: csv, header: false}}"
 			}
-			addSpec("textkeys/"+name+"-"+store, fmt.Sprintf("{version: 1, name: spelled, tables: {%s}, %s}", tables, body))
+			addSpec("textkeys/"+name+"-"+store,
+				fmt.Sprintf("{version: 1, name: spelled, tables: {%s}, %s}", tables, body))
 		}
 		columns := "columns: {id: int32, n: int32, " + textKeyColumns + "}"
 		for i, on := range textKeyConditions {
-			add(fmt.Sprint("find", i), columns, "from: s, joins: [{inner: t, on: "+on+"}], select: [s.id, t.id as found], into: o")
+			add(fmt.Sprint("find", i), columns,
+				"from: s, joins: [{inner: t, on: "+on+"}], select: [s.id, t.id as found], into: o")
 		}
 		add("update", "key: [u, ip], "+columns, "from: s, update: {table: t, on: t.u = s.u, set: {n: t.n + 1}}")
 		add("sweep", "key: [u, ip], "+columns, "update: {table: t, where: t.id % 2 = 0, set: {n: t.n + 10}}")
-		add("word", "columns: {id: int32, word: string}", "from: s, joins: [{inner: t, on: t.word = s.word collate nocase}], select: [t.id], into: o")
+		add("word", "columns: {id: int32, word: string}",
+			"from: s, joins: [{inner: t, on: t.word = s.word collate nocase}], select: [t.id], into: o")
 	}
 }
 
@@ -55,7 +60,8 @@ func respell(random *rand.Rand, n int) []any {
 	uuid, address := textKeysOf(n)
 	bare, bits := strings.ReplaceAll(uuid, "-", ""), fmt.Sprint("/", address.BitLen())
 	return []any{
-		pick(uuid, bare, strings.ToUpper(uuid), strings.ToUpper(bare), strings.ToUpper(uuid[:8])+uuid[8:], "{"+uuid+"}", "urn:uuid:"+uuid),
+		pick(uuid, bare, strings.ToUpper(uuid), strings.ToUpper(bare), strings.ToUpper(uuid[:8])+uuid[8:], "{"+uuid+"}",
+			"urn:uuid:"+uuid),
 		pick(address.String(), address.StringExpanded(), strings.ToUpper(address.String())),
 		pick(address.String(), address.String()+bits, strings.ToUpper(address.StringExpanded())+bits),
 	}
@@ -80,7 +86,10 @@ func fillSpelled(c sqlClient, dir, textType string, keys, copies int) {
 
 var textTypes = map[string][]string{
 	"postgres": {"text", "char(60)"},
-	"mysql":    {"varchar(60) collate utf8mb4_general_ci", "varchar(60) collate utf8mb4_nopad_bin", "char(60) character set latin1"},
+	"mysql": {
+		"varchar(60) collate utf8mb4_general_ci", "varchar(60) collate utf8mb4_nopad_bin",
+		"char(60) character set latin1",
+	},
 }
 
 func expectSameLines(t *testing.T, what, got, want string) {
@@ -175,7 +184,9 @@ func TestNocaseKnowsEveryLetterWhereTheServersIndexKnowsOnlyASCII(t *testing.T) 
 	c, dir := newSQLClient(t, "postgres"), t.TempDir()
 	c.run(`drop table if exists spelled; create table spelled (id int, word text collate "C"); create index on spelled (lower(word));
 		insert into spelled values (1, 'école'), (2, 'École'), (3, 'ÉCOLE'), (4, 'éCOLE'), (5, 'ecole'), (6, 'k'), (7, U&'\212A'), (8, '')`)
-	for word, want := range map[string]string{"ÉcolE": "1\n2\n3\n4\n", "école": "1\n2\n3\n4\n", "K": "6\n7\n", "\u212A": "6\n7\n", "": "8\n"} {
+	for word, want := range map[string]string{
+		"ÉcolE": "1\n2\n3\n4\n", "école": "1\n2\n3\n4\n", "K": "6\n7\n", "\u212A": "6\n7\n", "": "8\n",
+	} {
 		writeFile(t, dir, "in.json", `{"word": "`+word+`"}`)
 		expectSameLines(t, word, runJob(t, dir, "textkeys/word-postgres", "--t.url", c.URL), want)
 	}

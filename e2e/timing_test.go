@@ -24,7 +24,10 @@ func TestCheckReportsATimeWithoutEffect(t *testing.T) {
 		{stream: waits, table: idles, file: "follow: true", join: asOf},
 		{stream: waits, isMistake: true, says: "the stream's time is for a join with as_of"},
 		{table: whole, says: "v has a key and a time, and this join has no as_of"},
-		{sink: whole + " columns: {at: date}", isMistake: true, says: "time is for a table that is joined with as_of, and out is not"},
+		{
+			sink: whole + " columns: {at: date}", isMistake: true,
+			says: "time is for a table that is joined with as_of, and out is not",
+		},
 		{table: "delete_when: k = 0,", isMistake: true, says: "delete_when is for"},
 		{join: "strict: true, ", isMistake: true, says: "strict is for"},
 		{stream: waits, table: whole, join: asOf, says: "the time of s has no effect"},

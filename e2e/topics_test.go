@@ -40,7 +40,8 @@ func kafka(t *testing.T) *cluster {
 
 func clusterAt(t *testing.T, brokers string, options ...kgo.Opt) *cluster {
 	t.Helper()
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(strings.Split(brokers, ",")...), kgo.MetadataMinAge(50*time.Millisecond))...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(strings.Split(brokers, ",")...),
+		kgo.MetadataMinAge(50*time.Millisecond))...)
 	must(t, err)
 	t.Cleanup(client.Close)
 	return &cluster{client, t, brokers, rand.Text()[:8] + "-", t.TempDir()}
@@ -86,7 +87,8 @@ func (c *cluster) kcat(topic, format string) string {
 	c.t.Helper()
 	path, err := servers.Find("kcat")
 	must(c.t, err)
-	command := exec.Command(path, "-b", c.brokers, "-C", "-e", "-q", "-X", "isolation.level=read_committed", "-t", c.prefix+topic, "-f", format)
+	command := exec.Command(path, "-b", c.brokers, "-C", "-e", "-q", "-X", "isolation.level=read_committed", "-t",
+		c.prefix+topic, "-f", format)
 	command.Stderr = os.Stderr
 	printed, err := command.Output()
 	must(c.t, err)
@@ -119,7 +121,8 @@ func (c *cluster) start(name string, flags ...string) *service {
 		close(s.ended)
 	}()
 	c.t.Cleanup(func() {
-		if s.end(syscall.SIGKILL); c.t.Failed() || strings.Contains(s.log(), "goroutine ") {
+		s.end(syscall.SIGKILL)
+		if c.t.Failed() || strings.Contains(s.log(), "goroutine ") {
 			c.t.Errorf("%s printed:\n%s", name, s.log()[max(len(s.log())-3000, 0):])
 		}
 	})
@@ -158,7 +161,8 @@ func (s *service) end(signal syscall.Signal) int {
 // expect waits for the job's end.
 func (s *service) expect(status int, text string) {
 	s.t.Helper()
-	if got := s.end(0); got != status || !strings.Contains(s.log(), text) || strings.Contains(s.log(), servers.Password) {
+	if got := s.end(0); got != status || !strings.Contains(s.log(), text) ||
+		strings.Contains(s.log(), servers.Password) {
 		s.t.Fatalf("exit status %d; it should be %d, with %q", got, status, text)
 	}
 }
@@ -178,7 +182,8 @@ func (s *service) get(path string) string {
 
 // metric returns the first sample whose name and labels start so, or -1.
 func (s *service) metric(start string) float64 {
-	if found := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(start) + `\S* (.*)$`).FindStringSubmatch(s.get("/metrics")); found != nil {
+	if found := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(start) + `\S* (.*)$`).
+		FindStringSubmatch(s.get("/metrics")); found != nil {
 		value, _ := strconv.ParseFloat(found[1], 64)
 		return value
 	}
@@ -187,7 +192,9 @@ func (s *service) metric(start string) float64 {
 
 func (s *service) await(metric string, value float64) {
 	s.t.Helper()
-	eventually(s.t, metric+" is "+strconv.FormatFloat(value, 'f', -1, 64), func() bool { return s.hasEnded() || s.metric("lookupgen_"+metric) == value })
+	eventually(s.t, metric+" is "+strconv.FormatFloat(value, 'f', -1, 64), func() bool {
+		return s.hasEnded() || s.metric("lookupgen_"+metric) == value
+	})
 	if s.hasEnded() {
 		s.t.Fatalf("the job ended before %s was %v", metric, value)
 	}

@@ -18,13 +18,15 @@ const (
   c: {file: {path: changes.csv}, columns: {id: int32, part: string, delta: int32, label: string}},
   t: {%s, key: [id], columns: {id: int32, part: string, n: int16, label: string}}},
   update: {table: t, on: t.id = c.id, where: t.n < 500, mode: %s, set: {n: t.n + c.delta, label: c.label, part: "coalesce(c.part, t.part)"}}}`
-	plainUpdate = `{version: 1, name: plain, tables: {t: {%s, key: [id], columns: {id: int32, n: int16}}}, update: {table: t, where: t.n >= 300, mode: %s, set: {n: t.n - 299}}}`
+	plainUpdate = `{version: 1, name: plain, tables: {t: {%s, key: [id], columns: {id: int32, n: int16}}}, update: ` +
+		`{table: t, where: t.n >= 300, mode: %s, set: {n: t.n - 299}}}`
 )
 
 var icebergModes = []string{"copy_on_write", "delete_insert"}
 
 var keyedStores = map[string]string{
-	"postgres": "postgres: {url: '${URL}', table: ledger}", "mysql": "mysql: {url: '${URL}', table: ledger}", "pebble": "pebble: {path: t}",
+	"postgres": "postgres: {url: '${URL}', table: ledger}", "mysql": "mysql: {url: '${URL}', table: ledger}",
+	"pebble": "pebble: {path: t}",
 }
 
 func init() {
@@ -42,24 +44,31 @@ func init() {
 			addSpec("updates/"+name+"-"+mode, fmt.Sprintf(ledgerUpdate, store, mode))
 		}
 		addSpec("updates/"+name+"-plain", fmt.Sprintf(plainUpdate, store, modes[len(modes)/2]))
-		addSpec("updates/"+name+"-append", fmt.Sprintf("{version: 1, name: append, from: s, into: t, tables: {s: {file: {path: rows.csv}, columns: %s}, t: {%s%s}}}", ledgerColumns, store, layout))
-		addSpec("updates/"+name+"-list", fmt.Sprintf(`{version: 1, name: list, from: t, into: o, tables: {t: {%s, columns: %s},
+		addSpec("updates/"+name+"-append",
+			fmt.Sprintf("{version: 1, name: append, from: s, into: t, tables: {s: {file: {path: rows.csv}, columns: "+
+				"%s}, t: {%s%s}}}", ledgerColumns, store, layout))
+		addSpec("updates/"+name+"-list",
+			fmt.Sprintf(`{version: 1, name: list, from: t, into: o, tables: {t: {%s, columns: %s},
   o: {file: {path: '-', format: csv, header: false}, layout: {sort_by: [id]}}}}`, store, ledgerColumns))
 	}
 	var assignments []string
 	for _, c := range everyType {
 		assignments = append(assignments, c.name+": c."+c.name)
 	}
-	addSpec("updates/types", fmt.Sprintf(`{version: 1, name: types, from: c, tables: {c: {file: {path: changes.parquet}, columns: %s}, t: {%s, columns: {row: int64}}},
-  update: {table: t, on: t.row = c.row, where: c.row %% 3 = 1, mode: merge_on_read, add: {%s}}}`, everyColumn(), strings.Replace(ledgerFile, "t/", "set/", 1), strings.Join(assignments, ", ")))
+	addSpec("updates/types",
+		fmt.Sprintf(`{version: 1, name: types, from: c, tables: {c: {file: {path: changes.parquet}, columns: %s}, t: {%s, columns: {row: int64}}},
+  update: {table: t, on: t.row = c.row, where: c.row %% 3 = 1, mode: merge_on_read, add: {%s}}}`, everyColumn(),
+			strings.Replace(ledgerFile, "t/", "set/", 1), strings.Join(assignments, ", ")))
 	for _, name := range slices.Collect(maps.Keys(specs)) {
 		if strings.HasPrefix(name, "updates/dataset-") || name == "updates/types" {
 			addSpec(name+"-s3", inBucket(inBucket(specs[name], "t/"), "set/"))
 		}
 	}
-	addSpec("updates/redis", `{version: 1, name: redis, from: c, tables: {c: {file: {path: changes.csv}, columns: {id: int64, label: string}},
+	addSpec("updates/redis",
+		`{version: 1, name: redis, from: c, tables: {c: {file: {path: changes.csv}, columns: {id: int64, label: string}},
   t: {redis: {url: '${URL}', key_template: 'updated:{id}'}, columns: {id: int8, label: string, open: bool}}}, update: {table: t, on: t.id = c.id, where: t.open, set: {label: c.label}}}`)
-	addSpec("updates/redis-list", `{version: 1, name: list, from: c, into: o, joins: [{inner: t, on: t.id = c.id}], select: [t.*], tables: {c: {file: {path: changes.csv}, columns: {id: int64}},
+	addSpec("updates/redis-list",
+		`{version: 1, name: list, from: c, into: o, joins: [{inner: t, on: t.id = c.id}], select: [t.*], tables: {c: {file: {path: changes.csv}, columns: {id: int64}},
   t: {redis: {url: '${URL}', key_template: 'updated:{id}'}, columns: {id: int64, label: string}}, o: {file: {path: '-', format: csv, header: false}}}}`)
 }
 
@@ -94,13 +103,18 @@ func (l *ledger) appendRows() string {
 // change returns changes that repeat keys, miss, move rows and overflow, and how many hit.
 func (l *ledger) change() (text string, hits int) {
 	for range l.IntN(30) {
-		id, delta, part, label := l.IntN(len(l.rows)+3), []int{1, 250, -7, 40000}[l.IntN(4)], "", []string{"", "x", "longer"}[l.IntN(3)]
+		id := l.IntN(len(l.rows) + 3)
+		delta := []int{1, 250, -7, 40000}[l.IntN(4)]
+		part := ""
+		label := []string{"", "x", "longer"}[l.IntN(3)]
 		if l.IntN(4) == 0 {
 			part = l.part()
 		}
-		if text += fmt.Sprintf("%d,%s,%d,%s\n", id, part, delta, label); id < len(l.rows) && l.rows[id].n < 500 && delta < 40000 {
+		text += fmt.Sprintf("%d,%s,%d,%s\n", id, part, delta, label)
+		if id < len(l.rows) && l.rows[id].n < 500 && delta < 40000 {
 			r := &l.rows[id]
-			if r.n, r.label, hits = r.n+delta, label, hits+1; part != "" {
+			r.n, r.label, hits = r.n+delta, label, hits+1
+			if part != "" {
 				r.part = part
 			}
 		}
@@ -124,7 +138,8 @@ func (l *ledger) step(t *testing.T, dir, store string, run func(name string, fla
 		run("plain")
 	case choice == 2 && store == "dataset":
 		run("merge_on_read", "compact")
-		if got := duck(t, dir, "select count(*), sum(n * id), sum(tags[1] * ascii(part)) from 't/**/*.parquet'"); got != l.digest() {
+		if got := duck(t, dir,
+			"select count(*), sum(n * id), sum(tags[1] * ascii(part)) from 't/**/*.parquet'"); got != l.digest() {
 			t.Fatalf("after compact DuckDB finds %s, not %s", got, l.digest())
 		}
 	default:
@@ -138,14 +153,16 @@ func (l *ledger) step(t *testing.T, dir, store string, run func(name string, fla
 			mode = icebergModes[l.IntN(2)]
 		}
 		run(mode, "--dry-run")
-		run(mode, "--stats", "stats", "--memory", []string{"1KiB", "1GiB"}[l.IntN(2)], "--batch-rows", []string{"2", "4096"}[l.IntN(2)])
+		run(mode, "--stats", "stats", "--memory", []string{"1KiB", "1GiB"}[l.IntN(2)], "--batch-rows",
+			[]string{"2", "4096"}[l.IntN(2)])
 		if stats := readFile(t, dir, "stats"); !strings.Contains(stats, fmt.Sprintf(`"rows_updated": %d,`, hits)) {
 			t.Fatalf("%d should have hit: %s", hits, stats)
 		}
 	}
 	// Whatever is pending, other readers see no row twice and miss none.
 	if store == "dataset" {
-		if got, want := duck(t, dir, "select count(*), count(distinct id) from 't/**/*.parquet'"), fmt.Sprintf("%d\t%[1]d", len(l.rows)); got != want {
+		if got, want := duck(t, dir, "select count(*), count(distinct id) from 't/**/*.parquet'"),
+			fmt.Sprintf("%d\t%[1]d", len(l.rows)); got != want {
 			t.Fatalf("DuckDB finds rows and ids %s, not %s", got, want)
 		}
 	}
@@ -162,8 +179,11 @@ func (l *ledger) digest() string {
 func TestAppendsAndUpdatesInAnyMixGiveWhatAPlainTableHas(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
-	for seed, place := range append(slices.Sorted(maps.Keys(keyedStores)), "dataset", "dataset", "dataset", "dataset", "s3", "iceberg", "iceberg") {
-		dir, l, store := t.TempDir(), &ledger{Rand: rand.New(rand.NewPCG(uint64(seed), 6))}, strings.Replace(place, "s3", "dataset", 1)
+	for seed, place := range append(slices.Sorted(maps.Keys(keyedStores)), "dataset", "dataset", "dataset", "dataset",
+		"s3", "iceberg", "iceberg") {
+		dir := t.TempDir()
+		l := &ledger{Rand: rand.New(rand.NewPCG(uint64(seed), 6))}
+		store := strings.Replace(place, "s3", "dataset", 1)
 		var url []string
 		if slices.Contains(serverNames, store) {
 			url = []string{"--t.url", server(t, store).URL}
@@ -173,8 +193,10 @@ func TestAppendsAndUpdatesInAnyMixGiveWhatAPlainTableHas(t *testing.T) {
 			return runThere("updates/"+store+"-"+name, append(flags, url...)...)
 		}
 		for step := range 25 {
-			if l.step(t, dir, store, run); run("list") != l.text(0) {
-				t.Fatalf("%s, seed %d, step %d: the rows are\n%s\nand should be\n%s", store, seed, step, run("list"), l.text(0))
+			l.step(t, dir, store, run)
+			if run("list") != l.text(0) {
+				t.Fatalf("%s, seed %d, step %d: the rows are\n%s\nand should be\n%s", store, seed, step,
+					run("list"), l.text(0))
 			}
 		}
 	}
@@ -196,13 +218,15 @@ func setEveryType(t *testing.T, place string) {
 		copy (from old where row < 5000) to 'set' (format parquet, row_group_size 2048, per_thread_output);
 		copy (select row from old where row >= 5000) to 'set/narrow.parquet';
 		copy (from (from 'changes.parquet' where row %% 3 = 1 union all by name from old where row %% 3 <> 1 and row < 5000
-			union all by name select row from old where row %% 3 <> 1 and row >= 5000) order by row) to 'in.parquet'`, randomTable(random, 6000), randomTable(random, 6000)))
+			union all by name select row from old where row %% 3 <> 1 and row >= 5000) order by row) to 'in.parquet'`,
+		randomTable(random, 6000), randomTable(random, 6000)))
 	run("updates/types")
 	run("layouts/back-parquet")
 	sameAsInput(t, dir, "from 'out.parquet' order by row")
 	run("updates/types", "compact")
 	sameAsInput(t, dir, "from 'set/*.parquet' order by row")
-	if got := duck(t, dir, "select count(*) from parquet_metadata('set/*.parquet') where path_in_schema in ('i32', 'i64') and stats_max_value is null"); got != "0" {
+	if got := duck(t, dir, "select count(*) from parquet_metadata('set/*.parquet') where path_in_schema in ('i32', "+
+		"'i64') and stats_max_value is null"); got != "0" {
 		t.Errorf("%s chunks of integers have no statistics", got)
 	}
 }
@@ -210,10 +234,14 @@ func setEveryType(t *testing.T, place string) {
 func TestASQLUpdateIsRefusedIfItsKeyFindsOtherRows(t *testing.T) {
 	for _, store := range []string{"postgres", "mysql"} {
 		s, dir := server(t, store), t.TempDir()
-		must(t, s.Exec("create table repeated (id int, part text, n smallint, label varchar(3)); insert into repeated values (1, 'a', 1, ''), (1, 'a', 600, ''), (2, 'a', 2, '')"))
-		for changes, message := range map[string]string{"1,,1,x": "does not identify its rows", "2,,1,long": `changes.csv:2: column label: "long" does not fit`} {
+		must(t, s.Exec("create table repeated (id int, part text, n smallint, label varchar(3)); "+
+			"insert into repeated values (1, 'a', 1, ''), (1, 'a', 600, ''), (2, 'a', 2, '')"))
+		for changes, message := range map[string]string{
+			"1,,1,x": "does not identify its rows", "2,,1,long": `changes.csv:2: column label: "long" does not fit`,
+		} {
 			writeFile(t, dir, "changes.csv", "id,part,delta,label\n"+changes)
-			r := tryJob(t, dir, "updates/"+store+"-copy_on_write", "--t.url", s.URL, "--t.table", "repeated", "--max-rejects", "0")
+			r := tryJob(t, dir, "updates/"+store+"-copy_on_write", "--t.url", s.URL, "--t.table", "repeated",
+				"--max-rejects", "0")
 			if r.status != 1 || !strings.Contains(r.stderr, message) {
 				t.Errorf("%s: %s: %+v", store, changes, r)
 			}
@@ -223,7 +251,8 @@ func TestASQLUpdateIsRefusedIfItsKeyFindsOtherRows(t *testing.T) {
 
 func TestRedisHashesThatExistAndPassAreUpdated(t *testing.T) {
 	s, dir := server(t, "redis"), t.TempDir()
-	must(t, s.Exec(strings.ReplaceAll("hset updated:1 label a open true\nhset updated:2 label b open true\nhset updated:3 label c open false\nhset updated:0 label z open true", " ", "\t")))
+	must(t, s.Exec(strings.ReplaceAll("hset updated:1 label a open true\nhset updated:2 label b open true\n"+
+		"hset updated:3 label c open false\nhset updated:0 label z open true", " ", "\t")))
 	writeFile(t, dir, "changes.csv", "id,label\n1,x\n2,\n3,y\n4,y\n256,y\n0,z\n1,last\n")
 	runJob(t, dir, "updates/redis", "--t.url", s.URL, "--batch-rows", "2")
 	if got := runJob(t, dir, "updates/redis-list", "--t.url", s.URL); got != "1,last\n2,\n3,c\n0,z\n1,last\n" {

@@ -20,7 +20,8 @@ import (
 // Files is a generated package, by file name.
 type Files map[string][]byte
 
-// existing returns the files of dir that are to be replaced or removed: those of the same names, and any other that lookupgen generated.
+// existing returns the files of dir that are to be replaced or removed: those of the same names, and any other that
+// lookupgen generated.
 func (f Files) existing(dir string) (Files, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, syscall.ENOTDIR) {
@@ -38,7 +39,8 @@ func (f Files) existing(dir string) (Files, error) {
 			return nil, err
 		}
 		if isGenerated(content) && firstLine(content) != firstLine(f["job.gen.go"]) {
-			return nil, fmt.Errorf("%s has the package of another spec; give each its own folder with -o, or if this one was renamed, remove the *.gen.go files there", dir)
+			return nil, fmt.Errorf("%s has the package of another spec; give each its own folder with -o, "+
+				"or if this one was renamed, remove the *.gen.go files there", dir)
 		}
 		if f[entry.Name()] != nil || isGenerated(content) {
 			found[entry.Name()] = content
@@ -70,7 +72,8 @@ func (f Files) Diff(dir string) ([]byte, error) {
 	return changes, nil
 }
 
-// Write makes the generated files of dir these. It leaves alone those that are up to date, and all that are not lookupgen's.
+// Write makes the generated files of dir these. It leaves alone those that are up to date, and all that are not
+// lookupgen's.
 func (f Files) Write(dir string) error {
 	existing, err := f.existing(dir)
 	if err != nil {

@@ -33,7 +33,8 @@ func FuzzSpec(f *testing.F) {
 			}
 			job, err := Read("spec.yaml", bytes.NewReader(source))
 			if err != nil {
-				if !errors.As(err, new(Mistakes)) || !strings.HasPrefix(err.Error(), "spec.yaml:") || strings.Contains(err.Error(), "%!") && !bytes.Contains(source, []byte("%")) {
+				if !errors.As(err, new(Mistakes)) || !strings.HasPrefix(err.Error(), "spec.yaml:") ||
+					strings.Contains(err.Error(), "%!") && !bytes.Contains(source, []byte("%")) {
 					t.Fatalf("this is no report of mistakes: %v", err)
 				}
 				return

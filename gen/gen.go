@@ -61,7 +61,8 @@ func Read(name string, from io.Reader) (*Job, error) {
 	return &Job{planned, mistakes.Warnings(), name, written, mistakes}, nil
 }
 
-// FunctionsFolder returns the folder from which the packages of its functions are found. It is empty if none is needed beyond Go's own.
+// FunctionsFolder returns the folder from which the packages of its functions are found. It is empty if none is needed
+// beyond Go's own.
 func (j *Job) FunctionsFolder() string {
 	for _, f := range j.plan.Functions {
 		if !f.IsStandard {

@@ -48,7 +48,8 @@ func TestANewColumnOnlyAddsLines(t *testing.T) {
 			}
 		}
 		for line := range strings.Lines(string(wider[name])) {
-			if !strings.Contains(string(before), line) && !strings.Contains(line, "AMuchLongerName") && !strings.Contains(line, "a_much_longer_name") {
+			if !strings.Contains(string(before), line) && !strings.Contains(line, "AMuchLongerName") &&
+				!strings.Contains(line, "a_much_longer_name") {
 				t.Errorf("%s gained the line %q, which is not of the new column", name, line)
 			}
 		}
@@ -56,7 +57,8 @@ func TestANewColumnOnlyAddsLines(t *testing.T) {
 }
 
 func TestASecondSpecInAFileIsRefused(t *testing.T) {
-	if _, err := Read("spec.yaml", strings.NewReader(plainSpec+"---\n"+plainSpec)); err == nil || !strings.Contains(err.Error(), "here another starts") {
+	if _, err := Read("spec.yaml", strings.NewReader(plainSpec+"---\n"+plainSpec)); err == nil ||
+		!strings.Contains(err.Error(), "here another starts") {
 		t.Errorf("the error is %v", err)
 	}
 }

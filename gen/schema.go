@@ -32,7 +32,10 @@ func mapOf(description string, value node) node {
 }
 
 func object(description string, properties node, required ...string) node {
-	return node{"type": "object", "properties": properties, "additionalProperties": false, "required": append([]string{}, required...)}.about(description)
+	return node{
+		"type": "object", "properties": properties, "additionalProperties": false,
+		"required": append([]string{}, required...),
+	}.about(description)
 }
 
 // settings describes those of a list whose names have a prefix, which is empty or ends in a dot.
@@ -40,10 +43,14 @@ func settings(description, prefix string, all ...*setting.Setting) node {
 	properties := node{}
 	for _, s := range all {
 		name, has := strings.CutPrefix(s.Name, prefix)
-		if help := scalar(strings.ReplaceAll(s.Help, "`", "")); !has || strings.Contains(name, ".") || s == setting.Refresh.Setting {
+		if help := scalar(strings.ReplaceAll(s.Help, "`", "")); !has || strings.Contains(name, ".") ||
+			s == setting.Refresh.Setting {
 			continue
-		} else if properties[name] = help; s.List {
-			properties[name] = listOf(help)
+		} else {
+			properties[name] = help
+			if s.List {
+				properties[name] = listOf(help)
+			}
 		}
 	}
 	return object(description, properties)
@@ -55,12 +62,17 @@ func (n node) with(name string, property node) node {
 }
 
 func tableSchema() node {
-	columnType := scalar("A type, such as int64, string, decimal(9,2), timestamptz or list<int32>; then perhaps collate nocase, and not null.")
+	columnType := scalar("A type, such as int64, string, decimal(9,2), timestamptz or list<int32>; " +
+		"then perhaps collate nocase, and not null.")
 	column := object("A column, with more than its type.", node{
 		"type": columnType, "field": listOf(scalar("Its name in the store, or a path into nested data.")),
-		"format": scalar("A strftime pattern, epoch_days, epoch_s, epoch_ms, epoch_us, epoch_ns or excel_days; or for bytes, base64, hex, python or escaped."),
-		"zone":   scalar("The zone of a timestamptz that is written without one."), "nulls": listOf(scalar("Its spellings of NULL.")),
-		"default": scalar("An expression for when it is absent."), "meta": choice("What the store fills it with.", "file", "line", "op", "change_time", "partition", "offset", "key", "headers", "timestamp"),
+		"format": scalar("A strftime pattern, epoch_days, epoch_s, epoch_ms, epoch_us, epoch_ns or excel_days; " +
+			"or for bytes, base64, hex, python or escaped."),
+		"zone":    scalar("The zone of a timestamptz that is written without one."),
+		"nulls":   listOf(scalar("Its spellings of NULL.")),
+		"default": scalar("An expression for when it is absent."),
+		"meta": choice("What the store fills it with.", "file", "line", "op", "change_time", "partition", "offset",
+			"key", "headers", "timestamp"),
 		"rest": scalar("true for a json column of every field that is not listed."),
 	}, "type")
 	table := object("A table: one store, and what the job needs to know of it.", node{
@@ -70,25 +82,33 @@ func tableSchema() node {
 		"where":       scalar("Rows for which this is not true are not part of the table."),
 		"delete_when": scalar("In a versioned table, a row for which this is true deletes its key."),
 		"refresh":     scalar(setting.Refresh.Help),
-		"time":        settings("Its event time.", "time.", setting.Lateness.Setting, setting.Idle.Setting).with("column", scalar("The column that has it.")),
-		"cache":       settings("A cache of lookups.", "cache.", setting.Lookup...),
+		"time": settings("Its event time.", "time.", setting.Lateness.Setting, setting.Idle.Setting).
+			with("column", scalar("The column that has it.")),
+		"cache": settings("A cache of lookups.", "cache.", setting.Lookup...),
 		"layout": settings("How it is written.", "layout.", store.Named("file").Takes()...).
-			with("partition_by", listOf(scalar("Columns that become folders."))).with("sort_by", listOf(scalar("Sort keys, each expr [asc|desc] [nulls first|last]."))),
+			with("partition_by", listOf(scalar("Columns that become folders."))).with("sort_by",
+			listOf(scalar("Sort keys, each expr [asc|desc] [nulls first|last]."))),
 	})
 	for _, name := range store.Names() {
 		table.with(name, settings("The store "+name+".", "", store.Named(name).Takes()...))
 	}
 	kafka, takes := table["properties"].(node)["kafka"].(node), store.Named("kafka").Takes()
-	kafka.with("sasl", settings("How to log in.", "sasl.", takes...)).with("tls", node{"anyOf": []node{scalar(setting.TLS.Help), settings("TLS.", "tls.", takes...)}})
+	kafka.with("sasl", settings("How to log in.", "sasl.", takes...)).with("tls", node{
+		"anyOf": []node{scalar(setting.TLS.Help), settings("TLS.", "tls.", takes...)},
+	})
 	return table
 }
 
 func joinSchema() node {
 	join := object("A join.", node{
-		"as": scalar("An alias."), "on": scalar("Any condition."), "first_by": listOf(scalar("Sort keys. Only a row's first match is kept.")),
-		"as_of": scalar("Joins the version that held at this time."), "strict": scalar("true passes over a version of exactly that time."),
-		"strategy": choice("Ask for keys, or load the table.", "lookup", "scan"), "on_miss": choice("Where a row without a match goes.", "reject"),
-		"retry_miss": object("Asks again before calling it a miss.", node{"times": scalar("How often."), "every": scalar("After how long.")}, "times", "every"),
+		"as": scalar("An alias."), "on": scalar("Any condition."),
+		"first_by": listOf(scalar("Sort keys. Only a row's first match is kept.")),
+		"as_of":    scalar("Joins the version that held at this time."),
+		"strict":   scalar("true passes over a version of exactly that time."),
+		"strategy": choice("Ask for keys, or load the table.", "lookup", "scan"),
+		"on_miss":  choice("Where a row without a match goes.", "reject"),
+		"retry_miss": object("Asks again before calling it a miss.",
+			node{"times": scalar("How often."), "every": scalar("After how long.")}, "times", "every"),
 	}, "on")
 	for _, kind := range []string{"left", "inner", "semi", "anti"} {
 		join.with(kind, scalar("The table to join."))
@@ -100,20 +120,26 @@ func joinSchema() node {
 func Schema() []byte {
 	rows := listOf(node{"type": "object"}.about("Rows, by column name."))
 	root := object("A lookupgen spec.", node{
-		"version": choice("The version of the spec's language.", 1, "1"), "name": scalar("Names the binary and the generated package."),
-		"tables": mapOf("Name to table.", tableSchema()), "from": scalar("The table whose rows drive the job."), "joins": listOf(joinSchema()),
+		"version": choice("The version of the spec's language.", 1, "1"),
+		"name":    scalar("Names the binary and the generated package."),
+		"tables":  mapOf("Name to table.", tableSchema()), "from": scalar("The table whose rows drive the job."),
+		"joins": listOf(joinSchema()),
 		"where": scalar("Keeps the joined rows for which this is true."), "into": scalar("The table written."),
-		"select":    listOf(scalar("The columns written: expr, expr as name, or t.* exclude (a, b).")),
-		"rejects":   settings("Where rows that cannot be processed go.", "", setting.RejectsPath.Setting, setting.RejectsMax.Setting),
+		"select": listOf(scalar("The columns written: expr, expr as name, or t.* exclude (a, b).")),
+		"rejects": settings("Where rows that cannot be processed go.", "", setting.RejectsPath.Setting,
+			setting.RejectsMax.Setting),
 		"functions": mapOf("Go functions that expressions may call.", scalar("Like example.com/shop/text.Slug.")),
 		"update": object("Changes columns of a table, in place of select and into.", node{
-			"table": scalar("The table updated."), "on": scalar("Which rows each change is for."), "where": scalar("What a row must pass."),
-			"set": mapOf("Column to value.", scalar("An expression.")), "add": mapOf("As set, but creates the column.", scalar("An expression.")),
+			"table": scalar("The table updated."), "on": scalar("Which rows each change is for."),
+			"where":   scalar("What a row must pass."),
+			"set":     mapOf("Column to value.", scalar("An expression.")),
+			"add":     mapOf("As set, but creates the column.", scalar("An expression.")),
 			"mode":    choice("How a Parquet dataset takes it.", "copy_on_write", "merge_on_read", "delete_insert"),
 			"on_miss": choice("Where a change that hits nothing goes.", "reject"),
 		}, "table"),
 		"tests": mapOf("Examples for lookupgen test.", object("A test.", node{
-			"given": mapOf("Table to rows.", rows), "expect": rows, "rejects": scalar("How many rows it should reject."),
+			"given": mapOf("Table to rows.", rows), "expect": rows,
+			"rejects": scalar("How many rows it should reject."),
 		}, "given", "expect")),
 	}, "version", "name", "tables")
 	root["$schema"] = "http://json-schema.org/draft-07/schema#"

@@ -8,10 +8,12 @@ import (
 	"github.com/lookupgen/lookupgen/templates"
 )
 
-// ForSpark returns the job as it runs in Spark's tasks, and the Python module that starts it there. The receiver is of no use afterwards.
+// ForSpark returns the job as it runs in Spark's tasks, and the Python module that starts it there. The receiver is of
+// no use afterwards.
 func (j *Job) ForSpark() (_ *Job, module []byte, err error) {
 	adapted := *j
-	if spark.Adapt(j.spec, j.mistakes); j.mistakes.Len() == 0 {
+	spark.Adapt(j.spec, j.mistakes)
+	if j.mistakes.Len() == 0 {
 		adapted.plan = plan.Plan(j.spec, j.plan.Functions, j.mistakes)
 	}
 	var manifest spark.Manifest

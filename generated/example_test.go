@@ -50,9 +50,11 @@ func Example_arrowRecords() {
 	defer func() { _ = joiner.Close() }()
 	number := arrow.PrimitiveTypes.Int64
 	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{
-		{Name: "sku", Type: arrow.BinaryTypes.LargeString}, {Name: "id", Type: number}, {Name: "customer", Type: number},
+		{Name: "sku", Type: arrow.BinaryTypes.LargeString}, {Name: "id", Type: number},
+		{Name: "customer", Type: number},
 		{Name: "quantity", Type: number}, {Name: "placed", Type: arrow.FixedWidthTypes.Timestamp_s},
-	}, nil), strings.NewReader(`[{"sku": "POT-03", "id": 1, "customer": 3, "quantity": 2, "placed": "2026-03-02T00:00:00Z"}]`))
+	}, nil), strings.NewReader(
+		`[{"sku": "POT-03", "id": 1, "customer": 3, "quantity": 2, "placed": "2026-03-02T00:00:00Z"}]`))
 	if err != nil {
 		fmt.Println(err)
 		return

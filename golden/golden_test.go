@@ -72,7 +72,9 @@ func TestGolden(t *testing.T) {
 }
 
 func TestGoldenCodeTypeChecks(t *testing.T) {
-	config := &packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax, Overlay: map[string][]byte{}}
+	config := &packages.Config{
+		Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax, Overlay: map[string][]byte{},
+	}
 	var patterns []string
 	for path, archive := range archives(t) {
 		here, err := os.Getwd()

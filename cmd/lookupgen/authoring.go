@@ -40,7 +40,8 @@ func (c *testCommand) Run(ctx context.Context) (mistakes error) {
 		if err == nil {
 			job, tests, err = job.Tests()
 		}
-		if mistakes = errors.Join(mistakes, err); tests == nil {
+		mistakes = errors.Join(mistakes, err)
+		if tests == nil {
 			continue
 		}
 		binary, err := build.Cached(ctx, job, func() {})
@@ -51,7 +52,8 @@ func (c *testCommand) Run(ctx context.Context) (mistakes error) {
 			all++
 			if err := test.Run(ctx, binary); err != nil {
 				failed++
-				fmt.Printf("FAIL %s:%d: %s\n    %s\n", spec, test.Line, test.Name, strings.ReplaceAll(err.Error(), "\n", "\n    "))
+				fmt.Printf("FAIL %s:%d: %s\n    %s\n", spec, test.Line, test.Name,
+					strings.ReplaceAll(err.Error(), "\n", "\n    "))
 			} else {
 				fmt.Printf("ok   %s: %s\n", spec, test.Name)
 			}

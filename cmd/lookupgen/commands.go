@@ -54,7 +54,8 @@ func (c *buildCommand) Run(ctx context.Context) error {
 		return buildForSpark(ctx, job, c.Output)
 	}
 	output := c.Output
-	if info, err := os.Stat(output); output == "" || os.IsPathSeparator(output[len(output)-1]) || err == nil && info.IsDir() {
+	if info, err := os.Stat(output); output == "" || os.IsPathSeparator(output[len(output)-1]) ||
+		err == nil && info.IsDir() {
 		output = filepath.Join(output, build.Executable(job.Name(), cmp.Or(os.Getenv("GOOS"), runtime.GOOS)))
 	}
 	if info, err := os.Stat(output); err == nil && info.IsDir() {
@@ -72,7 +73,8 @@ func buildForSpark(ctx context.Context, job *gen.Job, folder string) error {
 	if err != nil {
 		return err
 	}
-	binary, python := filepath.Join(folder, job.Name()), filepath.Join(folder, strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(job.Name())+".py")
+	binary := filepath.Join(folder, job.Name())
+	python := filepath.Join(folder, strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(job.Name())+".py")
 	if err = build.Binary(ctx, job, binary); err == nil {
 		err = os.WriteFile(python, module, 0o666)
 	}

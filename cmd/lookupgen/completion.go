@@ -30,15 +30,19 @@ func (c *completionCommand) Run(parsed *kong.Context) error {
 	var cases, fish strings.Builder
 	for _, command := range parsed.Model.Children {
 		flags := "--help"
-		fmt.Fprintf(&fish, "complete -c lookupgen -n __fish_use_subcommand -f -a %s -d %q\n", command.Name, command.Help)
+		fmt.Fprintf(&fish, "complete -c lookupgen -n __fish_use_subcommand -f -a %s -d %q\n", command.Name,
+			command.Help)
 		for _, flag := range command.Flags {
 			flags += " --" + flag.Name
-			fmt.Fprintf(&fish, "complete -c lookupgen -n '__fish_seen_subcommand_from %s' -l %s -d %q\n", command.Name, flag.Name, flag.Help)
+			fmt.Fprintf(&fish, "complete -c lookupgen -n '__fish_seen_subcommand_from %s' -l %s -d %q\n", command.Name,
+				flag.Name, flag.Help)
 		}
 		names = append(names, command.Name)
 		fmt.Fprintf(&cases, "\t\t%s) choices='%s' ;;\n", command.Name, flags)
 	}
 	bash := fmt.Sprintf(bashCompletion, strings.Join(names, " "), &cases)
-	_, err := fmt.Print(map[string]string{"bash": bash, "zsh": "autoload -U +X bashcompinit && bashcompinit\n" + bash, "fish": fish.String()}[c.Shell])
+	_, err := fmt.Print(map[string]string{
+		"bash": bash, "zsh": "autoload -U +X bashcompinit && bashcompinit\n" + bash, "fish": fish.String(),
+	}[c.Shell])
 	return err
 }

@@ -40,7 +40,8 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	parser := kong.Must(new(commands), kong.Name("lookupgen"),
-		kong.Description("Compiles a YAML spec of a stream join into a dedicated binary.\n\nExit status: 0 done, 1 failed, 2 wrong spec or flags."))
+		kong.Description("Compiles a YAML spec of a stream join into a dedicated binary.\n\nExit status: 0 done, "+
+			"1 failed, 2 wrong spec or flags."))
 	switch {
 	case len(args) == 0 || args[0] == "help":
 		args = append(slices.Clone(args[min(1, len(args)):]), "--help")

@@ -13,7 +13,8 @@ var enrichSpec string
 // Left to itself, DuckDB hashes the clicks when it cannot count them, which is slower.
 const duckSettings = "set preserve_insertion_order = false; set disabled_optimizers = 'build_side_probe_side';"
 
-const clickColumns = "{ts: 'timestamp', user_id: 'bigint', session: 'varchar', url: 'varchar', amount: 'double', qty: 'integer'}"
+const clickColumns = "{ts: 'timestamp', user_id: 'bigint', session: 'varchar', url: 'varchar', amount: 'double', " +
+	"qty: 'integer'}"
 
 func (b *bench) enrichQuery(clicks string) string {
 	return fmt.Sprintf(`select c.*, u.name, u.country, u.tier, c.amount * u.score as weighted
@@ -27,19 +28,22 @@ func toParquet(extension, reader string) workload {
 		query := b.enrichQuery(fmt.Sprintf(reader, b.data+"/clicks."+extension))
 		return &contest{
 			ours: job, peerName: "DuckDB",
-			peer:  b.timeDuck(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (compression snappy)", duckSettings, query, b.out)),
+			peer: b.timeDuck(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (compression snappy)", duckSettings,
+				query, b.out)),
 			check: func() error { return b.sameRows(b.out+"/out.parquet", b.out+"/peer.parquet") },
 		}, err
 	}
 }
 
-// untidyJSON is the json workload with the fields in any order, and with spaces, escapes and a field that is not listed.
+// untidyJSON is the json workload with the fields in any order, and with spaces, escapes and a field that is not
+// listed.
 func untidyJSON(b *bench) (*contest, error) {
 	const lines = `select '{ ' || array_to_string(list_transform(list_sort(list_transform([
 			'"ts": "' || ts || '"', '"user_id": ' || user_id, '"session": "' || session || '"', '"url": "' || replace(url, '/', '\/') || '"',
 			'"amount": ' || amount, '"qty": ' || qty, '"seen": true'], lambda f: {place: hash(f, session), field: f})), lambda p: p.field), ', ') || ' }'
 		from '%s/clicks.parquet'`
-	if err := b.makeInput("clicks.untidy.ndjson", fmt.Sprintf(lines, b.data), "(format csv, header false, quote '', delimiter '|')"); err != nil {
+	if err := b.makeInput("clicks.untidy.ndjson", fmt.Sprintf(lines, b.data),
+		"(format csv, header false, quote '', delimiter '|')"); err != nil {
 		return nil, err
 	}
 	return toParquet("untidy.ndjson", "read_ndjson('%s', columns = "+clickColumns+")")(b)
@@ -54,10 +58,12 @@ func sorted(flags ...string) workload {
 		query := b.enrichQuery(fmt.Sprintf("read_ndjson('%s/clicks.ndjson', columns = %s)", b.data, clickColumns))
 		return &contest{
 			ours: append(job, flags...), peerName: "DuckDB",
-			peer: b.timeDuck(fmt.Sprintf("%s copy (%s order by tier, country, ts desc) to '%s/peer' (format parquet, compression snappy, partition_by tier, overwrite)",
+			peer: b.timeDuck(fmt.Sprintf("%s copy (%s order by tier, country, ts desc) to '%s/peer' (format parquet, "+
+				"compression snappy, partition_by tier, overwrite)",
 				duckSettings, query, b.out)),
 			check: func() error {
-				return errors.Join(b.sameRows(b.out+"/out/**/*.parquet", b.out+"/peer/**/*.parquet"), b.checkSorted(b.out+"/out/**/*.parquet"))
+				return errors.Join(b.sameRows(b.out+"/out/**/*.parquet", b.out+"/peer/**/*.parquet"),
+					b.checkSorted(b.out+"/out/**/*.parquet"))
 			},
 		}, err
 	}
@@ -75,10 +81,12 @@ func (b *bench) checkSorted(files string) error {
 }
 
 func arrowToArrow(b *bench) (*contest, error) {
-	job, err := b.build(strings.NewReplacer("clicks.ndjson", "clicks.arrow", "out.parquet", "out.arrow").Replace(enrichSpec))
+	job, err := b.build(strings.NewReplacer("clicks.ndjson", "clicks.arrow", "out.parquet", "out.arrow").
+		Replace(enrichSpec))
 	return &contest{
 		ours: job, peerName: "DuckDB",
-		peer:  b.timeDuck(duckSettings+b.enrichQuery("arrow"), "-from-arrow", b.data+"/clicks.arrow", "-to-arrow", b.out+"/peer.arrow"),
+		peer: b.timeDuck(duckSettings+b.enrichQuery("arrow"), "-from-arrow", b.data+"/clicks.arrow", "-to-arrow",
+			b.out+"/peer.arrow"),
 		check: func() error { return b.sameRows(b.out+"/out.arrow", b.out+"/peer.arrow") },
 	}, err
 }

@@ -21,8 +21,8 @@ var inputPath = regexp.MustCompile(`\$\{DATA\}/([^"]+)`)
 
 const blockBytes = 1 << 20
 
-// limit times, on every core, only what no job can leave out: reading the files of the last spec, and compressing and writing as much as its job did.
-// It returns 0 if the job wrote no single file.
+// limit times, on every core, only what no job can leave out: reading the files of the last spec, and compressing and
+// writing as much as its job did. It returns 0 if the job wrote no single file.
 func (b *bench) limit() (time.Duration, error) {
 	written, _ := filepath.Glob(filepath.Join(b.out, "out.*")) // the pattern is valid
 	if len(written) != 1 {
@@ -72,7 +72,8 @@ func (b *bench) readingSteps(path string) (steps []step, err error) {
 	return steps, err
 }
 
-// writingSteps write as many bytes as a file has. For Parquet they also compress as many as were in the columns that snappy shrank, of made-up names.
+// writingSteps write as many bytes as a file has. For Parquet they also compress as many as were in the columns that
+// snappy shrank, of made-up names.
 func (b *bench) writingSteps(like string) (steps []step, err error) {
 	info, err := os.Stat(like)
 	if err != nil {
@@ -92,7 +93,8 @@ func (b *bench) writingSteps(like string) (steps []step, err error) {
 	if filepath.Ext(like) != ".parquet" {
 		return steps, nil
 	}
-	printed, err := b.duck("select coalesce(sum(total_uncompressed_size), 0) from parquet_metadata('" + like + "') where total_compressed_size < 0.9 * total_uncompressed_size")
+	printed, err := b.duck("select coalesce(sum(total_uncompressed_size), 0) from parquet_metadata('" + like +
+		"') where total_compressed_size < 0.9 * total_uncompressed_size")
 	shrunk, failure := strconv.Atoi(strings.TrimSpace(printed))
 	var page []byte
 	for len(page) < blockBytes {

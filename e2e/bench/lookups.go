@@ -40,7 +40,8 @@ func (b *bench) lookupContest(store, peerName string, askers []asker) (*contest,
 		peer:  func() (time.Duration, error) { return b.timeAskers(askers, rows) },
 		check: func() error {
 			clicks := fmt.Sprintf("(from '%s/clicks.parquet' order by ts limit %d)", b.data, rows)
-			if _, err := b.duck(fmt.Sprintf("copy (%s) to '%s/peer.parquet'", b.enrichQuery(clicks), b.out)); err != nil {
+			if _, err := b.duck(fmt.Sprintf("copy (%s) to '%s/peer.parquet'", b.enrichQuery(clicks),
+				b.out)); err != nil {
 				return err
 			}
 			return b.sameRows(b.out+"/out.parquet", b.out+"/peer.parquet")
@@ -110,16 +111,20 @@ func redisLookup(b *bench) (*contest, error) {
 	if err != nil {
 		return nil, err
 	}
-	commands, err := b.duck(fmt.Sprintf("select 'hset', 'user:' || id, 'name', name, 'country', country, 'tier', tier, 'score', score from '%s/users.parquet'", b.data))
+	commands, err := b.duck(fmt.Sprintf("select 'hset', 'user:' || id, 'name', name, 'country', country, 'tier', "+
+		"tier, 'score', score from '%s/users.parquet'", b.data))
 	if err == nil {
 		err = s.Exec(commands)
 	}
 	var askers []asker
 	for i := 0; i < baselineConnections && err == nil; i++ {
 		var client rueidis.Client
-		client, err = rueidis.NewClient(rueidis.ClientOption{InitAddress: []string{"127.0.0.1:" + s.Port}, Password: servers.Password, DisableCache: true})
+		client, err = rueidis.NewClient(rueidis.ClientOption{
+			InitAddress: []string{"127.0.0.1:" + s.Port}, Password: servers.Password, DisableCache: true,
+		})
 		askers = append(askers, func(id int64) error {
-			return client.Do(context.Background(), client.B().Hmget().Key(fmt.Sprint("user:", id)).Field("name", "country", "tier", "score").Build()).Error()
+			return client.Do(context.Background(), client.B().Hmget().Key(fmt.Sprint("user:", id)).Field("name",
+				"country", "tier", "score").Build()).Error()
 		})
 	}
 	if err != nil {
@@ -139,7 +144,9 @@ func pebbleLookup(b *bench) (*contest, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := pebble.Open(generations[0], &pebble.Options{ReadOnly: true, CacheSize: 128 << 20, Logger: quiet{pebble.DefaultLogger}})
+	db, err := pebble.Open(generations[0], &pebble.Options{
+		ReadOnly: true, CacheSize: 128 << 20, Logger: quiet{pebble.DefaultLogger},
+	})
 	if err != nil {
 		return nil, err
 	}

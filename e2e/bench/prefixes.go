@@ -39,9 +39,11 @@ var prefixQueries = []string{
 
 // prefixJoin finds the IPv4 networks of 10M addresses. Without -prefixes it makes 200,000 networks up.
 func prefixJoin(b *bench) (*contest, error) {
-	nets := `select dotted(i << 14) || '/' || (18 + hash(i) % 7) as cidr, 'C' || hash(i, 1) % 200 as country from range(200000) t(i)`
+	nets := `select dotted(i << 14) || '/' || (18 + hash(i) % 7) as cidr, 'C' || hash(i, ` +
+		`1) % 200 as country from range(200000) t(i)`
 	if b.prefixes != "" {
-		nets = fmt.Sprintf("select cidr, country from read_csv('%s', all_varchar = true) where cidr not like '%%:%%'", b.prefixes)
+		nets = fmt.Sprintf("select cidr, country from read_csv('%s', all_varchar = true) where cidr not like '%%:%%'",
+			b.prefixes)
 	}
 	_, err := b.duck(fmt.Sprintf(`%s copy (%s) to '%s/nets.csv';
 		copy (select i as id, dotted((hash(i) >> 32)::bigint) as address from range(%d) t(i)) to '%[3]s/visits.parquet'`, addressMacros, nets, b.out, b.scaled(10_000_000)))
@@ -53,7 +55,8 @@ func prefixJoin(b *bench) (*contest, error) {
 		ours: job, peerName: "DuckDB",
 		peer: func() (best time.Duration, err error) {
 			for _, query := range prefixQueries {
-				took, failed := b.timeDuck(fmt.Sprintf("%s %s copy (%s %s) to '%s/peer.parquet'", duckSettings, addressMacros, tables, query, b.out))()
+				took, failed := b.timeDuck(fmt.Sprintf("%s %s copy (%s %s) to '%s/peer.parquet'", duckSettings,
+					addressMacros, tables, query, b.out))()
 				best, err = min(cmp.Or(best, took), took), cmp.Or(err, failed)
 			}
 			return best, err

@@ -9,7 +9,8 @@ import (
 
 // shape is a join of another form than the clicks', so that speed is not of one schema alone.
 type shape struct {
-	// inputs are queries, by the name of the file that each makes. ROWS is the length of the clicks, and KEYS that of the users.
+	// inputs are queries, by the name of the file that each makes. ROWS is the length of the clicks, and KEYS that of
+	// the users.
 	inputs map[string]string
 	// spec lacks the table out, and query is the peer's. In both, and in inputs, @ is the folder of the data.
 	spec, query string
@@ -17,14 +18,17 @@ type shape struct {
 }
 
 func (s shape) prepare(b *bench) (*contest, error) {
-	expand := strings.NewReplacer("@", b.data, "ROWS", fmt.Sprint(b.scaled(10_000_000)), "KEYS", fmt.Sprint(b.scaled(1_000_000))).Replace
+	expand := strings.NewReplacer("@", b.data, "ROWS", fmt.Sprint(b.scaled(10_000_000)), "KEYS",
+		fmt.Sprint(b.scaled(1_000_000))).Replace
 	for name, query := range s.inputs {
 		if err := b.makeInput(name, expand(query), ""); err != nil {
 			return nil, err
 		}
 	}
 	extension := cmp.Or(s.output, "parquet")
-	job, err := b.build(fmt.Sprintf("version: 1\nname: shape\ninto: out\ntables:\n  out: {file: {path: \"${OUT}/out.%s\"}}%s", extension, strings.ReplaceAll(s.spec, "@", "${DATA}")))
+	job, err := b.build(fmt.Sprintf(
+		"version: 1\nname: shape\ninto: out\ntables:\n  out: {file: {path: \"${OUT}/out.%s\"}}%s", extension,
+		strings.ReplaceAll(s.spec, "@", "${DATA}")))
 	return &contest{
 		ours: job, peerName: "DuckDB",
 		peer:  b.timeDuck(fmt.Sprintf("%s copy (%s) to '%s/peer.%s'", duckSettings, expand(s.query), b.out, extension)),
@@ -40,8 +44,10 @@ const usersTable = `
 
 var stringKey = shape{
 	inputs: map[string]string{
-		"logins.parquet":   "select i as n, md5(pick(i, 1, KEYS * 11 // 10)::varchar)[:12] || '.example' as host from range(ROWS) t(i)",
-		"accounts.parquet": "select md5(i::varchar)[:12] || '.example' as host, i as account, 'plan-' || pick(i, 2, 9) as plan from range(KEYS) t(i)",
+		"logins.parquet": "select i as n, md5(pick(i, 1, KEYS * 11 // 10)::varchar)[:12] || '.example' as host " +
+			"from range(ROWS) t(i)",
+		"accounts.parquet": "select md5(i::varchar)[:12] || '.example' as host, i as account, 'plan-' || pick(i, 2, " +
+			"9) as plan from range(KEYS) t(i)",
 	},
 	spec: `
   l: {file: {path: "@/logins.parquet"}, columns: {n: int64, host: string}}
@@ -49,12 +55,14 @@ var stringKey = shape{
 from: l
 joins: [{left: a, on: a.host = l.host}]
 select: [l.*, a.account, a.plan]`,
-	query: "select l.*, a.account, a.plan from '@/logins.parquet' l left join '@/accounts.parquet' a on a.host = l.host",
+	query: "select l.*, a.account, a.plan from '@/logins.parquet' l left join '@/accounts.parquet' a on a.host " +
+		"= l.host",
 }
 
 var compositeKey = shape{
 	inputs: map[string]string{
-		"sales.parquet": "select i as n, pick(i, 1, KEYS // 900) as shop, 'sku-' || pick(i, 2, 100) as sku, date '2026-01-01' + pick(i, 3, 10)::int as day from range(ROWS) t(i)",
+		"sales.parquet": "select i as n, pick(i, 1, KEYS // 900) as shop, 'sku-' || pick(i, 2, 100) as sku, " +
+			"date '2026-01-01' + pick(i, 3, 10)::int as day from range(ROWS) t(i)",
 		"prices.parquet": `select i // 1000 as shop, 'sku-' || i % 100 as sku, date '2026-01-01' + (i // 100 % 10)::int as day, pick(i, 4, 10000) / 100 as price
 			from range(KEYS) t(i)`,
 	},
@@ -95,8 +103,12 @@ select: [c.ts, c.amount, u.tier, r.title, b.maker]`,
 func hundredColumns() shape {
 	values, columns := []string{"pick(i, 0, KEYS) * 7 as user_id"}, []string{"user_id: int64"}
 	for n := 1; n < 100; n++ {
-		kind := [][2]string{{"pick(i, %d, 1000000) / 100", "float64"}, {"pick(i, %d, 100000)", "int64"}, {"'label-' || pick(i, %d, 300)", "string"}}[n%3]
-		values, columns = append(values, fmt.Sprintf(kind[0]+" as c%[1]d", n)), append(columns, fmt.Sprintf("c%d: %s", n, kind[1]))
+		kind := [][2]string{
+			{"pick(i, %d, 1000000) / 100", "float64"}, {"pick(i, %d, 100000)", "int64"},
+			{"'label-' || pick(i, %d, 300)", "string"},
+		}[n%3]
+		values, columns = append(values, fmt.Sprintf(kind[0]+" as c%[1]d", n)), append(columns,
+			fmt.Sprintf("c%d: %s", n, kind[1]))
 	}
 	return shape{
 		inputs: map[string]string{"hundred.parquet": "select " + strings.Join(values, ", ") + " from range(KEYS) t(i)"},
@@ -127,7 +139,8 @@ var toJSON = shape{
 from: c
 joins: [{left: u, on: u.id = c.user_id}]
 select: [c.user_id, c.session, c.url, c.amount, u.name, u.country]`,
-	query: "select c.user_id, c.session, c.url, c.amount, u.name, u.country from '@/clicks.parquet' c left join '@/users.parquet' u on u.id = c.user_id",
+	query: "select c.user_id, c.session, c.url, c.amount, u.name, u.country from '@/clicks.parquet' c left join " +
+		"'@/users.parquet' u on u.id = c.user_id",
 }
 
 // flights joins thirty copies of the nycflights13 data, whose folder the user gives.
@@ -140,8 +153,10 @@ func flights(b *bench) (*contest, error) {
 	}
 	return shape{
 		inputs: map[string]string{
-			"flights.csv":      "select year, month, day, dep_delay, arr_delay, carrier, flight, tailnum, origin, dest, distance from " + from("flights.csv.gz") + ", range(30)",
-			"airlines.parquet": "from " + from("airlines.csv"), "planes.parquet": "from " + from("planes.csv"), "airports.parquet": "from " + from("airports.csv"),
+			"flights.csv": "select year, month, day, dep_delay, arr_delay, carrier, flight, tailnum, origin, " +
+				"dest, distance from " + from("flights.csv.gz") + ", range(30)",
+			"airlines.parquet": "from " + from("airlines.csv"), "planes.parquet": "from " + from("planes.csv"),
+			"airports.parquet": "from " + from("airports.csv"),
 		},
 		spec: `
   f:

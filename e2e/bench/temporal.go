@@ -17,14 +17,16 @@ func temporalJoin(allWait bool) workload {
 	return func(b *bench) (*contest, error) {
 		spec, note, flags := temporalSpec, "", []string{}
 		if allWait {
-			spec, note = strings.Replace(spec, "amount: float64}", "amount: float64, note: string}", 1), ", repeat(md5(i::varchar), 7) as note"
+			spec = strings.Replace(spec, "amount: float64}", "amount: float64, note: string}", 1)
+			note = ", repeat(md5(i::varchar), 7) as note"
 			flags = []string{"--orders.time.lateness", "1000h", "--memory", "256MiB"}
 		}
 		_, err := b.duck(fmt.Sprintf(`create macro pick(i, salt, n) as (hash(i::varchar || '/' || salt || '/0') %% n)::bigint;
 			copy (select i as id, 'SYM' || pick(i, 1, 10000) as symbol, timestamp '2026-01-01' + to_milliseconds(i * 3 - pick(i, 2, 5000)) as ts,
 				pick(i, 3, 50000) / 100 as amount %[4]s from range(%[2]d) t(i)) to '%[1]s/orders.parquet';
 			copy (select 'SYM' || pick(i, 6, 10000) as symbol, timestamp '2026-01-01' + to_milliseconds(i * 30) as ts, pick(i, 7, 1000000) / 10000 as rate
-				from range(%[3]d) t(i)) to '%[1]s/rates.parquet'`, b.out, b.scaled(10_000_000), b.scaled(1_000_000), note))
+				from range(%[3]d) t(i)) to '%[1]s/rates.parquet'`, b.out, b.scaled(10_000_000),
+			b.scaled(1_000_000), note))
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,8 @@ func columnUpdate(mode string, rows, columns int) workload {
 			values[i] = fmt.Sprintf("(hash(i * %d + %d) %% 1000)::bigint as c%[2]d", columns, i)
 		}
 		_, err := b.duck(fmt.Sprintf(`copy (select i as id, %s from range(%d) t(i)) to '%s/original' (format parquet, per_thread_output, row_group_size 50000);
-			copy (select i as id, -i as c0 from range(%[2]d) t(i) where hash(i) %% 10 = 0) to '%[3]s/changes.parquet'`, strings.Join(values, ", "), b.scaled(rows), b.out))
+			copy (select i as id, -i as c0 from range(%[2]d) t(i) where hash(i) %% 10 = 0) to '%[3]s/changes.parquet'`,
+			strings.Join(values, ", "), b.scaled(rows), b.out))
 		if err != nil {
 			return nil, err
 		}
@@ -32,7 +33,8 @@ func columnUpdate(mode string, rows, columns int) workload {
 				return os.CopyFS(b.out+"/t", os.DirFS(b.out+"/original"))
 			},
 			peer: b.timeDuck(fmt.Sprintf(`%s copy (select t.* replace (coalesce(c.c0, t.c0) as c0) from '%s/original/*.parquet' t
-				left join '%[2]s/changes.parquet' c using (id)) to '%[2]s/peer.parquet' (row_group_size 50000)`, duckSettings, b.out)),
+				left join '%[2]s/changes.parquet' c using (id)) to '%[2]s/peer.parquet' (row_group_size 50000)`,
+				duckSettings, b.out)),
 			check: func() error {
 				if err := b.command(job[0], "compact", "--quiet").Run(); err != nil {
 					return err
@@ -40,7 +42,8 @@ func columnUpdate(mode string, rows, columns int) workload {
 				return b.sameRows(b.out+"/t/*.parquet", b.out+"/peer.parquet")
 			},
 			note: func() (string, error) {
-				written, err := b.duck(fmt.Sprintf(`select format_bytes("update".bytes_written) from read_json('%s/stats')`, b.out))
+				written, err := b.duck(fmt.Sprintf(
+					`select format_bytes("update".bytes_written) from read_json('%s/stats')`, b.out))
 				return ", writing " + strings.TrimSpace(written), err
 			},
 		}, err

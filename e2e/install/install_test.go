@@ -39,7 +39,8 @@ func shell(dir, script string) (string, error) {
 	var stderr strings.Builder
 	command := exec.Command("bash", "-euo", "pipefail", "-c", script)
 	command.Dir, command.Stderr = dir, &stderr
-	command.Env = append(os.Environ(), "PATH="+filepath.Join(home, "lookupgen")+":"+os.Getenv("PATH"), "GOBIN="+filepath.Join(home, "installed"))
+	command.Env = append(os.Environ(), "PATH="+filepath.Join(home, "lookupgen")+":"+os.Getenv("PATH"),
+		"GOBIN="+filepath.Join(home, "installed"))
 	printed, err := command.Output()
 	if err != nil {
 		err = fmt.Errorf("%s\n%w: %s%s", script, err, printed, &stderr)
@@ -58,7 +59,8 @@ func run(t *testing.T, dir, script string) string {
 
 var block = regexp.MustCompile("(?s)(?:`([^`\\s]+)`:\n\n)?```(\\w*)\n(.*?)```")
 
-// follow does in dir what a page says. A block after `NAME`: is that file, or after "Add to `NAME`:" its end; one of sh is run, and one of text is what that printed.
+// follow does in dir what a page says. A block after `NAME`: is that file, or after "Add to `NAME`:" its end; one of sh
+// is run, and one of text is what that printed.
 func follow(t *testing.T, page, dir string, replacer *strings.Replacer) {
 	t.Helper()
 	content, err := os.ReadFile("../../" + page)
@@ -88,7 +90,9 @@ func TestTheReadmeRunsInACloneOfAGitURL(t *testing.T) {
 	run(t, dir, fmt.Sprintf(`cp -R %q origin; cd origin; git init -q; git add -A; git -c user.name=test -c user.email=test@example.com commit -qm test
 		git clone -q "file://$PWD" ../clone`, filepath.Join(home, "lookupgen", "module")))
 	follow(t, "README.md", dir+"/clone", strings.NewReplacer("make test", ":", "\nlookupgen ", "\n$GOBIN/lookupgen "))
-	if got := run(t, dir+"/clone", "cp -R specs ..; cd ..; $GOBIN/lookupgen run specs/orders/orders.yaml"); !strings.Contains(got, "1002,2026-03-02,Dune Lodge,NA,Stoneware mug,12.00") {
+	if got := run(t, dir+"/clone",
+		"cp -R specs ..; cd ..; $GOBIN/lookupgen run specs/orders/orders.yaml"); !strings.Contains(got,
+		"1002,2026-03-02,Dune Lodge,NA,Stoneware mug,12.00") {
 		t.Errorf("the join gave %s", got)
 	}
 }
@@ -100,16 +104,19 @@ func TestAFreshPipelineBuildsWithACustomStoreAndAFunction(t *testing.T) {
 	want := run(t, dir+"/shop", "go run .")
 	for name, script := range map[string]string{
 		"vendoring": "go mod vendor; rm -r priced; go generate; go run -mod=vendor .; rm -r vendor",
-		"go.work":   "(cd ..; go work init shop lookupgen); rm -r priced; go generate; go vet ./...; go run .; rm ../go.work*",
+		"go.work": "(cd ..; go work init shop lookupgen); rm -r priced; go generate; go vet ./...; go run .; " +
+			"rm ../go.work*",
 	} {
 		if got := run(t, dir+"/shop", script); got != want {
 			t.Errorf("under %s it printed %q, not %q", name, got, want)
 		}
 	}
-	got := run(t, dir+"/shop", `sed 's/^name: priced/name: second/' priced.yaml > second.yaml; lookupgen generate second.yaml
+	got := run(t, dir+"/shop",
+		`sed 's/^name: priced/name: second/' priced.yaml > second.yaml; lookupgen generate second.yaml
 		! lookupgen generate second.yaml -o priced 2>&1; go vet ./...
 		sed -i.old 's/RunGoGenerateV/RunGoGenerateV9/' ../lookupgen/runtime/job/job.go; ! go build . 2>&1`)
-	if !strings.Contains(got, "the package of another spec") || !strings.Contains(got, "undefined: job.IfUndefinedRunGoGenerate") {
+	if !strings.Contains(got, "the package of another spec") ||
+		!strings.Contains(got, "undefined: job.IfUndefinedRunGoGenerate") {
 		t.Errorf("it printed %s", got)
 	}
 }

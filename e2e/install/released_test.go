@@ -16,8 +16,8 @@ import (
 	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 )
 
-// Each folder of testdata/released is frozen: the examples of a release, programs that use its library, and what they printed.
-// A folder changes only together with an upgrade step in CHANGELOG.md.
+// Each folder of testdata/released is frozen: the examples of a release, programs that use its library, and what they
+// printed. A folder changes only together with an upgrade step in CHANGELOG.md.
 func TestWhatFollowedAReleasesManualKeepsWorking(t *testing.T) {
 	releases, err := filepath.Glob("testdata/released/*")
 	if err != nil || releases == nil {
@@ -27,7 +27,8 @@ func TestWhatFollowedAReleasesManualKeepsWorking(t *testing.T) {
 		t.Run(filepath.Base(release), func(t *testing.T) {
 			dir := t.TempDir()
 			shop := filepath.Join(dir, "shop")
-			run(t, ".", fmt.Sprintf("cp -R %q %q; cp -R %q %q/lookupgen", release, shop, filepath.Join(home, "lookupgen", "module"), dir))
+			run(t, ".", fmt.Sprintf("cp -R %q %q; cp -R %q %q/lookupgen", release, shop,
+				filepath.Join(home, "lookupgen", "module"), dir))
 			run(t, shop, "source build.sh; lookupgen test specs/*/*.yaml programs/priced/priced.yaml")
 			printsTheSame(t, shop, "files")
 			t.Run("stale code says to run go generate", func(t *testing.T) {
@@ -66,7 +67,8 @@ func startServers(t *testing.T) {
 	must(t, err)
 	for name, value := range map[string]string{
 		"BUCKET": "shop", "BROKERS": broker.URL, "PATH": filepath.Dir(kcat) + ":" + os.Getenv("PATH"),
-		"AWS_ACCESS_KEY_ID": servers.User, "AWS_SECRET_ACCESS_KEY": servers.Password, "AWS_SESSION_TOKEN": "", "AWS_PROFILE": "",
+		"AWS_ACCESS_KEY_ID": servers.User, "AWS_SECRET_ACCESS_KEY": servers.Password, "AWS_SESSION_TOKEN": "",
+		"AWS_PROFILE":               "",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 		"S3": objects.URL,
 	} {
@@ -83,7 +85,9 @@ func startServers(t *testing.T) {
 	defer client.Close()
 	request := kmsg.NewPtrCreateTopicsRequest()
 	for _, topic := range []string{"payments", "rates", "converted"} {
-		request.Topics = append(request.Topics, kmsg.CreateTopicsRequestTopic{Topic: topic, NumPartitions: 1, ReplicationFactor: 1})
+		request.Topics = append(request.Topics, kmsg.CreateTopicsRequestTopic{
+			Topic: topic, NumPartitions: 1, ReplicationFactor: 1,
+		})
 	}
 	_, err = request.RequestWith(t.Context(), client)
 	must(t, err)

@@ -87,7 +87,8 @@ func (b *bench) build() error {
 		table = fmt.Appendf(table, "%d,user %[1]d\n", id)
 	}
 	path := filepath.Join(b.dir, "spec.yaml")
-	return errors.Join(os.WriteFile(filepath.Join(b.dir, "users.csv"), table, 0o666), os.WriteFile(path, []byte(spec), 0o666),
+	return errors.Join(os.WriteFile(filepath.Join(b.dir, "users.csv"), table, 0o666),
+		os.WriteFile(path, []byte(spec), 0o666),
 		exec.Command("bin/lookupgen", "build", path, "-o", b.dir).Run())
 }
 
@@ -99,20 +100,25 @@ func (b *bench) job(ctx context.Context, out string) error {
 
 // loop neither decodes nor joins, and has no transactions.
 func (b *bench) loop(ctx context.Context, out string) error {
-	client, err := kgo.NewClient(b.seeds(), kgo.ConsumerGroup(out), kgo.ConsumeTopics(b.in), kgo.DefaultProduceTopic(out), kgo.ProducerLinger(5*time.Millisecond))
+	client, err := kgo.NewClient(b.seeds(), kgo.ConsumerGroup(out), kgo.ConsumeTopics(b.in),
+		kgo.DefaultProduceTopic(out), kgo.ProducerLinger(5*time.Millisecond))
 	if err != nil {
 		return err
 	}
 	defer client.Close()
 	for ctx.Err() == nil {
-		client.PollFetches(ctx).EachRecord(func(r *kgo.Record) { client.Produce(ctx, &kgo.Record{Value: r.Value}, nil) })
+		client.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
+			client.Produce(ctx, &kgo.Record{Value: r.Value}, nil)
+		})
 	}
 	return nil
 }
 
 func (b *bench) send(ctx context.Context, from, to int) error {
 	for id := from; id < to; id++ {
-		click := fmt.Appendf(nil, `{"id":%d,"user":%d,"url":"https://shop.example/items/%d","at":"2026-01-02T03:04:05.%06[3]dZ"}`, id, id*7919%users, id%999_983)
+		click := fmt.Appendf(nil,
+			`{"id":%d,"user":%d,"url":"https://shop.example/items/%d","at":"2026-01-02T03:04:05.%06[3]dZ"}`, id,
+			id*7919%users, id%999_983)
 		b.client.Produce(ctx, &kgo.Record{Topic: b.in, Value: click}, nil)
 	}
 	return b.client.Flush(ctx)
@@ -147,7 +153,8 @@ func (b *bench) measure(ctx context.Context, name string, copyTo contender) erro
 		started, err = time.Now(), b.send(ctx, messages+i, messages+i+1)
 		times[i] = await(messages + i + 1).Round(time.Millisecond)
 	}
-	if cancel(); err != nil || read != messages+probes {
+	cancel()
+	if err != nil || read != messages+probes {
 		return errors.Join(fmt.Errorf("%s wrote %d messages", name, read), err, <-ended)
 	}
 	<-ended //nolint:errcheck // it was stopped

@@ -17,8 +17,11 @@ func main() {
 	registry := flag.String("registry", "", "serve a schema registry on this port, and no broker")
 	password := flag.String("password", "", "demand TLS, and SASL from a user named after the mechanism")
 	certificate, key := flag.String("cert", "", "a PEM file"), flag.String("key", "", "a PEM file")
-	if flag.Parse(); *registry != "" {
-		server := &http.Server{Addr: "127.0.0.1:" + *registry, Handler: srfake.NewRegistry().Handler(), ReadHeaderTimeout: time.Minute}
+	flag.Parse()
+	if *registry != "" {
+		server := &http.Server{
+			Addr: "127.0.0.1:" + *registry, Handler: srfake.NewRegistry().Handler(), ReadHeaderTimeout: time.Minute,
+		}
 		log.Fatal(server.ListenAndServe())
 	}
 	options := []kfake.Opt{kfake.Ports(*port), kfake.DataDir(*data), kfake.GroupMinSessionTimeout(time.Second)}

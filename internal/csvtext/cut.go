@@ -85,7 +85,8 @@ func lastBreak(text string, from, to, otherwise int) int {
 	return otherwise
 }
 
-// SettleLineBreak sets KeepsCR from the start of a file. MySQL's records end in LF, unless all of them end in CRLF, or a NULL does.
+// SettleLineBreak sets KeepsCR from the start of a file. MySQL's records end in LF, unless all of them end in CRLF, or
+// a NULL does.
 func (s *Syntax) SettleLineBreak(start string) {
 	if s.Dialect != setting.MySQL || !s.EscapesEverywhere() {
 		return

@@ -64,7 +64,8 @@ func (r *Record) Scan(text string) int {
 		}
 		f.End = int32(end)
 		r.Fields = append(r.Fields, f)
-		if i = end; i == len(text) || text[i] != r.Separator {
+		i = end
+		if i == len(text) || text[i] != r.Separator {
 			return i
 		}
 	}
@@ -93,7 +94,8 @@ func (r *Record) scanQuoted(text string, start int, f *Field) int {
 	return min(end+1, len(text))
 }
 
-// unquote drops the first of two quotes, and an escape before a quote or another escape. Any other escape is text, as Spark has it.
+// unquote drops the first of two quotes, and an escape before a quote or another escape. Any other escape is text, as
+// Spark has it.
 func (r *Record) unquote(text string) string {
 	from := len(r.scratch)
 	for i := 0; i < len(text); i++ {
@@ -113,7 +115,8 @@ func (s *Syntax) escapes(text string, i int) bool {
 	return text[i+1] == s.Quote || text[i+1] == s.Escape || s.IsExport()
 }
 
-// closingQuote returns the position of the quote that closes the one at open, or -1, and whether a quote or an escape is escaped between them.
+// closingQuote returns the position of the quote that closes the one at open, or -1, and whether a quote or an escape
+// is escaped between them.
 func (s *Syntax) closingQuote(text string, open int) (at int, isEscaped bool) {
 	for at = open + 1; ; {
 		next := s.nextQuoteOrEscape(text[at:])
@@ -150,7 +153,8 @@ func fieldEnd(text string, i int, separator byte) int {
 	for ; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64(value.Raw(text[i : i+8]))
 		// Subtracting one sets the top bit of the first byte that the xor made zero.
-		if hits := ((word ^ uint64(separator)*ones - ones) | (word ^ '\n'*ones - ones) | (word ^ '\r'*ones - ones)) &^ word & tops; hits != 0 {
+		if hits := ((word ^ uint64(separator)*ones - ones) | (word ^ '\n'*ones - ones) |
+			(word ^ '\r'*ones - ones)) &^ word & tops; hits != 0 {
 			return i + bits.TrailingZeros64(hits)/8
 		}
 	}

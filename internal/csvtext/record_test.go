@@ -22,8 +22,10 @@ func syntaxes() []Syntax {
 	keepingCR := syntaxOf("dialect", "mysql")
 	keepingCR.KeepsCR = true
 	return []Syntax{
-		syntaxOf(), syntaxOf("quote", "'"), syntaxOf("quote", "none"), syntaxOf("escape", `\`), syntaxOf("quote", "none", "escape", `\`),
-		syntaxOf("dialect", "postgres"), syntaxOf("dialect", "mysql"), keepingCR, syntaxOf("dialect", "mysql", "quote", `"`),
+		syntaxOf(), syntaxOf("quote", "'"), syntaxOf("quote", "none"), syntaxOf("escape", `\`),
+		syntaxOf("quote", "none", "escape", `\`),
+		syntaxOf("dialect", "postgres"), syntaxOf("dialect", "mysql"), keepingCR,
+		syntaxOf("dialect", "mysql", "quote", `"`),
 		syntaxOf("dialect", "postgres", "escape", "none"),
 	}
 }
@@ -52,7 +54,8 @@ func TestCutsFallBetweenRecords(t *testing.T) {
 				}
 			}
 			if got := syntax.WholeRecords(text); got != last || lines != linebreak.Count(text[:last]) {
-				t.Fatalf("%+v: %q is cut at %d, and its last record ends at %d, after %d lines", syntax, text, got, last, lines)
+				t.Fatalf("%+v: %q is cut at %d, and its last record ends at %d, after %d lines", syntax, text, got,
+					last, lines)
 			}
 		}
 	}
@@ -69,7 +72,8 @@ func TestAFieldThatIsWrittenIsReadBack(t *testing.T) {
 			}
 			r := Record{Syntax: syntax}
 			r.Scan(string(written) + ",z\n")
-			if got := r.Fields[0]; err != nil || r.Fault != nil || len(r.Fields) != 2 || got.Text != want || want == "" && !got.IsLiteral && !got.IsEmptyString {
+			if got := r.Fields[0]; err != nil || r.Fault != nil || len(r.Fields) != 2 || got.Text != want ||
+				want == "" && !got.IsLiteral && !got.IsEmptyString {
 				t.Fatalf("%+v: %q is written as %q, %v, and read as %+v", syntax, want, written, err, r.Fields)
 			}
 		}

@@ -1,4 +1,5 @@
-// Package csvtext is the syntax of separated values in each dialect: how text is cut into records and fields, and how a field is written.
+// Package csvtext is the syntax of separated values in each dialect: how text is cut into records and fields, and how a
+// field is written.
 package csvtext
 
 import (

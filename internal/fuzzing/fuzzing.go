@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// patience is far more than any input needs on a busy machine, and less than the ten seconds after which Go's fuzzer kills a worker.
+// patience is far more than any input needs on a busy machine, and less than the ten seconds after which Go's fuzzer
+// kills a worker.
 const patience = 8 * time.Second
 
 // Budget is how many bytes a parser may allocate in all: Fixed, and PerByte for each byte of its input.

@@ -38,13 +38,15 @@ func section(content []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 }
 
-// Messages returns a topic's, which are separated by a line of "--". Each is its key, a line of "=" and its value; a tombstone is only its key.
+// Messages returns a topic's, which are separated by a line of "--". Each is its key, a line of "=" and its value; a
+// tombstone is only its key.
 func Messages(content []byte) *format.Messages {
 	messages := &format.Messages{Topic: "topic"}
 	for part := range bytes.SplitSeq(content, []byte("\n--\n")) {
 		key, value, _ := bytes.Cut(part, []byte("\n=\n"))
 		messages.All = append(messages.All, format.Message{
-			Offset: 2 * int64(len(messages.All)), Key: key, Value: value, Headers: []format.Header{{Key: string(key), Value: value}},
+			Offset: 2 * int64(len(messages.All)), Key: key, Value: value,
+			Headers: []format.Header{{Key: string(key), Value: value}},
 		})
 	}
 	return messages

@@ -16,5 +16,6 @@ func CutParquet(file []byte) (pages, footer []byte) {
 
 // JoinParquet undoes CutParquet.
 func JoinParquet(pages, footer []byte) []byte {
-	return slices.Concat([]byte(parquetMagic), pages, footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(parquetMagic))
+	return slices.Concat([]byte(parquetMagic), pages, footer,
+		binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(parquetMagic))
 }

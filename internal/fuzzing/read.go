@@ -16,7 +16,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// mostRows is where a reading stops, as a few bytes may stand for any number. batchRows is small, so that seeds take several batches.
+// mostRows is where a reading stops, as a few bytes may stand for any number. batchRows is small, so that seeds take
+// several batches.
 const mostRows, batchRows = 300, 3
 
 // Result is all that a reading gave.
@@ -39,7 +40,8 @@ func Read(t testing.TB, input format.Input, object format.Object, table *schema.
 	result := &Result{Err: err}
 	for result.Err == nil && result.Tally.Read < mostRows {
 		var split format.Split
-		if split, result.Err = next(); result.Err == nil {
+		split, result.Err = next()
+		if result.Err == nil {
 			result.Add(t, split, table)
 		}
 	}
@@ -67,7 +69,8 @@ func (r *Result) Add(t testing.TB, split flow.Split, table *schema.Table) {
 		b.Sweep()
 		for i, v := range *set {
 			if v.Len() != b.Len || len(b.Positions) != b.Len || v.Size(0, b.Len) < 0 {
-				t.Fatalf("a batch of %d rows has %d positions, and %d values of %s", b.Len, len(b.Positions), v.Len(), columns[i].Name)
+				t.Fatalf("a batch of %d rows has %d positions, and %d values of %s", b.Len, len(b.Positions), v.Len(),
+					columns[i].Name)
 			}
 		}
 		for row := range b.Len {
@@ -82,7 +85,8 @@ func (r *Result) Add(t testing.TB, split flow.Split, table *schema.Table) {
 	})
 	tally := b.Tally.Take()
 	r.Tally.Add(&tally)
-	if r.Tally.Rejects = append(r.Tally.Rejects, tally.Rejects...); !slices.IsSorted(r.Positions) {
+	r.Tally.Rejects = append(r.Tally.Rejects, tally.Rejects...)
+	if !slices.IsSorted(r.Positions) {
 		t.Fatalf("the rows are at %d", r.Positions)
 	}
 }
@@ -98,7 +102,8 @@ func (r *Result) Accounts(t testing.TB) {
 	}
 }
 
-// NeverPanicked fails if the error is a panic that was recovered from. What gets past a reader's own checks may as well have been a wrong value.
+// NeverPanicked fails if the error is a panic that was recovered from. What gets past a reader's own checks may as well
+// have been a wrong value.
 func (r *Result) NeverPanicked(t testing.TB) {
 	t.Helper()
 	if r.Err != nil && strings.Contains(r.Err.Error(), "runtime error") {
@@ -115,7 +120,8 @@ func (r *Result) ReadsBack(t testing.TB, table *schema.Table) {
 	}
 	rows := Rows(t, plain, r.Rows...)
 	for row, want := range r.Rows {
-		if got := text.RowJSON(plain.Read(), rows.Vectors, row); compact(t, got) != compact(t, want) { // a json value keeps its spacing
+		// a json value keeps its spacing
+		if got := text.RowJSON(plain.Read(), rows.Vectors, row); compact(t, got) != compact(t, want) {
 			t.Fatalf("%s is read back as %s", want, got)
 		}
 	}

@@ -43,10 +43,12 @@ func Written(t testing.TB, output format.Output, compression string, seekless bo
 	return file.Bytes()
 }
 
-// Sound returns a seed, after it has failed unless that is read as some rows and no fault. A seed that is refused would reach little.
+// Sound returns a seed, after it has failed unless that is read as some rows and no fault. A seed that is refused would
+// reach little.
 func Sound(t testing.TB, input format.Input, file []byte) []byte {
 	t.Helper()
-	if result := Read(t, input, Object(file), Table()); result.Err != nil || result.Rows == nil || result.Tally.Rejects != nil {
+	if result := Read(t, input, Object(file), Table()); result.Err != nil || result.Rows == nil ||
+		result.Tally.Rejects != nil {
 		t.Fatalf("a seed is read as %s", result)
 	}
 	return file

@@ -25,8 +25,8 @@ func Folder(column, text string, known bool) string {
 	return Escape(column) + "=" + Escape(text)
 }
 
-// Literal returns the name of a folder whose text is no spelling of NULL, whatever those are. It has a character escaped that
-// no tool escapes, and reports false if the text has none.
+// Literal returns the name of a folder whose text is no spelling of NULL, whatever those are. It has a character
+// escaped that no tool escapes, and reports false if the text has none.
 func Literal(column, text string) (folder string, can bool) {
 	at := strings.IndexFunc(text, isUnreserved)
 	if at < 0 {
@@ -52,7 +52,8 @@ func isLiteral(spelled string) bool {
 func Escape(text string) string {
 	var escaped []byte
 	for _, c := range []byte(text) {
-		if c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^", c) >= 0 || runtime.GOOS == "windows" && strings.IndexByte(" <>|", c) >= 0 {
+		if c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^", c) >= 0 ||
+			runtime.GOOS == "windows" && strings.IndexByte(" <>|", c) >= 0 {
 			escaped = fmt.Appendf(escaped, "%%%02X", c)
 		} else {
 			escaped = append(escaped, c)

@@ -8,7 +8,8 @@ import (
 )
 
 var instead = map[schema.Kind]string{
-	schema.Uint32: "int64", schema.Uint64: "decimal(20,0)", schema.Duration: "a string or a number", schema.JSON: "a string",
+	schema.Uint32: "int64", schema.Uint64: "decimal(20,0)", schema.Duration: "a string or a number",
+	schema.JSON: "a string",
 }
 
 // Check refuses a column of a type that a table cannot be given.

@@ -11,19 +11,37 @@ import (
 
 // The settings of Kafka.
 var (
-	Brokers = define(Setting{Name: "brokers", Required: true, List: true, Help: "some of the cluster's brokers, like a:9092,b:9092"}, addresses)
-	Topic   = define(Setting{Name: "topic", Required: true, Help: "the topic's name"}, topicName)
-	Group   = define(Setting{Name: "group", Help: "the consumer group in which copies of the job share the stream"}, anyText)
-	Start   = define(Setting{Name: "start", Default: "earliest", Help: "earliest, latest, or a time like 2026-01-02T15:04:05Z; what is committed comes first"}, start)
-	Stop    = define(Setting{Name: "stop", Default: "never", Help: "never, or end for the offsets that the job sees as it starts"}, oneOf("never", "end"))
+	Brokers = define(Setting{
+		Name: "brokers", Required: true, List: true, Help: "some of the cluster's brokers, like a:9092,b:9092",
+	}, addresses)
+	Topic = define(Setting{Name: "topic", Required: true, Help: "the topic's name"}, topicName)
+	Group = define(Setting{Name: "group", Help: "the consumer group in which copies of the job share the stream"},
+		anyText)
+	Start = define(Setting{
+		Name: "start", Default: "earliest",
+		Help: "earliest, latest, or a time like 2026-01-02T15:04:05Z; what is committed comes first",
+	}, start)
+	Stop = define(Setting{
+		Name: "stop", Default: "never", Help: "never, or end for the offsets that the job sees as it starts",
+	}, oneOf("never", "end"))
 
-	SessionTimeout     = define(Setting{Name: "session_timeout", Default: "15s", Help: "after how long a silence the group takes a copy for dead"}, ParsePeriod)
-	TransactionTimeout = define(Setting{Name: "transaction_timeout", Help: "after how long the broker aborts a commit; 10s and twice --commit-interval, or in a job of one commit, 15m"}, ParsePeriod)
+	SessionTimeout = define(Setting{
+		Name: "session_timeout", Default: "15s", Help: "after how long a silence the group takes a copy for dead",
+	}, ParsePeriod)
+	TransactionTimeout = define(Setting{
+		Name: "transaction_timeout",
+		Help: "after how long the broker aborts a commit; 10s and twice --commit-interval, " +
+			"or in a job of one commit, 15m",
+	}, ParsePeriod)
 
-	Registry = define(Setting{Name: "registry", Required: true, Secret: true, Help: "the schema registry, like https://user:password@host"}, serverURL("https", "http").parse)
+	Registry = define(Setting{
+		Name: "registry", Required: true, Secret: true, Help: "the schema registry, like https://user:password@host",
+	}, serverURL("https", "http").parse)
 
-	TLS            = define(Setting{Name: "tls", Help: "true for TLS, which any of its settings implies"}, boolean)
-	TLSAuthority   = define(Setting{Name: "tls.ca", Help: "a PEM file of the authorities to trust, in place of the system's"}, someText)
+	TLS          = define(Setting{Name: "tls", Help: "true for TLS, which any of its settings implies"}, boolean)
+	TLSAuthority = define(Setting{
+		Name: "tls.ca", Help: "a PEM file of the authorities to trust, in place of the system's",
+	}, someText)
 	TLSCertificate = define(Setting{Name: "tls.cert", Help: "a PEM file of the client's certificate"}, someText)
 	TLSKey         = define(Setting{Name: "tls.key", Help: "a PEM file of its key"}, someText)
 	SASLMechanism  = define(Setting{Name: "sasl.mechanism", Help: "plain, scram-sha-256 or scram-sha-512"}, mechanism)
@@ -46,7 +64,8 @@ var (
 func addresses(text string) (all []string, err error) {
 	for address := range strings.SplitSeq(text, ",") {
 		address = strings.TrimSpace(address)
-		if _, _, err := net.SplitHostPort(address); address == "" || strings.ContainsAny(address, "/@ ") || err != nil && strings.Contains(address, ":") {
+		if _, _, err := net.SplitHostPort(address); address == "" || strings.ContainsAny(address, "/@ ") ||
+			err != nil && strings.Contains(address, ":") {
 			return nil, errors.New("a broker is host:port, with nothing before it")
 		}
 		all = append(all, address)
@@ -65,7 +84,8 @@ func (s Typed[T]) All(values Values) (all []T) {
 
 func topicName(text string) (string, error) {
 	const longest = 249
-	if text == "" || len(text) > longest || strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "" {
+	if text == "" || len(text) > longest ||
+		strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "" {
 		return "", fmt.Errorf("%q is not a topic's name, which has letters, digits, . _ and -", text)
 	}
 	return text, nil

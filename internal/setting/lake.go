@@ -10,9 +10,16 @@ import (
 
 // The settings of S3.
 var (
-	ObjectPath = define(Setting{Name: "path", Required: true, Help: "s3://bucket/ and a file, a dataset's folder ending in /, or if it is read, a glob"}, objectPath)
-	Endpoint   = define(Setting{Name: "endpoint", Secret: true, Help: "a server of S3's protocol, like http://127.0.0.1:9000; by default AWS"}, endpointURL)
-	Region     = define(Setting{Name: "region", Help: "the bucket's region; by default that of the AWS configuration, or us-east-1"}, anyText)
+	ObjectPath = define(Setting{
+		Name: "path", Required: true,
+		Help: "s3://bucket/ and a file, a dataset's folder ending in /, or if it is read, a glob",
+	}, objectPath)
+	Endpoint = define(Setting{
+		Name: "endpoint", Secret: true, Help: "a server of S3's protocol, like http://127.0.0.1:9000; by default AWS",
+	}, endpointURL)
+	Region = define(Setting{
+		Name: "region", Help: "the bucket's region; by default that of the AWS configuration, or us-east-1",
+	}, anyText)
 
 	// Bucket is for every table that may be in one.
 	Bucket = []*Setting{Endpoint.Setting, Region.Setting, Timeout.Setting, RetryFor.Setting}
@@ -20,19 +27,31 @@ var (
 
 // The settings of Iceberg.
 var (
-	WarehousePath = define(Setting{Name: "url", Required: true, Secret: true, Help: "the catalog's folder, here or in s3://"}, warehousePath)
-	CatalogURL    = define(Setting{Name: "url", Required: true, Secret: true, Help: "the catalog's server, like https://host/api"}, catalogURL)
-	Namespace     = define(Setting{Name: "schema", Default: "default", Help: "the table's namespace, with dots between its levels"}, namespace)
-	IcebergTable  = define(Setting{Name: "table", Required: true, Help: "the table's name, as it is"}, identifier)
-	Warehouse     = define(Setting{Name: "warehouse", Help: "the warehouse that a REST catalog is asked for"}, anyText)
-	Token         = define(Setting{Name: "token", Secret: true, Help: "its bearer token, as ${NAME}"}, anyText)
-	Credential    = define(Setting{Name: "credential", Secret: true, Help: "its OAuth client's id:secret, as ${NAME}"}, anyText)
-	TokenURL      = define(Setting{Name: "token_url", Secret: true, Help: "where the credential gets a token; by default v1/oauth/tokens under url"}, catalogURL)
-	Scope         = define(Setting{Name: "scope", Help: "the OAuth scope that it asks for; by default catalog"}, anyText)
+	WarehousePath = define(Setting{
+		Name: "url", Required: true, Secret: true, Help: "the catalog's folder, here or in s3://",
+	}, warehousePath)
+	CatalogURL = define(Setting{
+		Name: "url", Required: true, Secret: true, Help: "the catalog's server, like https://host/api",
+	}, catalogURL)
+	Namespace = define(Setting{
+		Name: "schema", Default: "default", Help: "the table's namespace, with dots between its levels",
+	}, namespace)
+	IcebergTable = define(Setting{Name: "table", Required: true, Help: "the table's name, as it is"}, identifier)
+	Warehouse    = define(Setting{Name: "warehouse", Help: "the warehouse that a REST catalog is asked for"}, anyText)
+	Token        = define(Setting{Name: "token", Secret: true, Help: "its bearer token, as ${NAME}"}, anyText)
+	Credential   = define(Setting{Name: "credential", Secret: true, Help: "its OAuth client's id:secret, as ${NAME}"},
+		anyText)
+	TokenURL = define(Setting{
+		Name: "token_url", Secret: true,
+		Help: "where the credential gets a token; by default v1/oauth/tokens under url",
+	}, catalogURL)
+	Scope = define(Setting{Name: "scope", Help: "the OAuth scope that it asks for; by default catalog"},
+		anyText)
 
 	FilesystemCatalog = append([]*Setting{WarehousePath.Setting, Namespace.Setting, IcebergTable.Setting}, Bucket...)
 	RESTCatalog       = append([]*Setting{
-		CatalogURL.Setting, Namespace.Setting, IcebergTable.Setting, Warehouse.Setting, Token.Setting, Credential.Setting, TokenURL.Setting, Scope.Setting,
+		CatalogURL.Setting, Namespace.Setting, IcebergTable.Setting, Warehouse.Setting, Token.Setting,
+		Credential.Setting, TokenURL.Setting, Scope.Setting,
 	}, Bucket...)
 )
 
@@ -63,7 +82,8 @@ func warehousePath(text string) (string, error) {
 func catalogURL(text string) (*url.URL, error) {
 	parsed, err := serverURL("https", "http").parse(text)
 	if err == nil && parsed.User != nil {
-		return nil, errors.New("it takes no user or password; set token or credential, or for S3, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+		return nil, errors.New("it takes no user or password; set token or credential, or for S3, " +
+			"AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	return parsed, err
 }

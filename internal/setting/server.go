@@ -19,14 +19,21 @@ var (
 	Schema = define(Setting{Name: "schema", Help: "its schema, if not the connection's own"}, someText)
 
 	MaxKeys     = define(Setting{Name: "max_keys", Default: "4096", Help: "the most keys in one request"}, ParseCount)
-	Connections = define(Setting{Name: "connections", Default: "2", Help: "how many requests each join has under way"}, connections)
-	Timeout     = define(Setting{Name: "timeout", Default: "30s", Help: "how long a request may take"}, ParsePeriod)
-	RetryFor    = define(Setting{Name: "retry_for", Default: "30s", Help: "how long a request that fails is tried again; in an endless job, 5m if not set"}, parseDuration)
+	Connections = define(Setting{Name: "connections", Default: "2", Help: "how many requests each join has under way"},
+		connections)
+	Timeout  = define(Setting{Name: "timeout", Default: "30s", Help: "how long a request may take"}, ParsePeriod)
+	RetryFor = define(Setting{
+		Name: "retry_for", Default: "30s",
+		Help: "how long a request that fails is tried again; in an endless job, 5m if not set",
+	}, parseDuration)
 )
 
 // The modes of writing to servers.
 var (
-	SQLWrite = define(Setting{Name: "write", Default: "append", Help: "append, upsert by key, overwrite, or create to refuse a table with rows"},
+	SQLWrite = define(Setting{
+		Name: "write", Default: "append",
+		Help: "append, upsert by key, overwrite, or create to refuse a table with rows",
+	},
 		oneOf("create", "append", "overwrite", "upsert"))
 	RedisWrite = define(Setting{Name: "write", Default: "upsert", Help: "upsert"}, oneOf("upsert"))
 )
@@ -40,16 +47,23 @@ var (
 
 // The settings of joined tables, whatever their store.
 var (
-	CacheRows    = define(Setting{Name: "cache.rows", Help: "cache this many rows of lookups; 100000 if only a ttl is set"}, ParseCount)
-	CacheTTL     = define(Setting{Name: "cache.ttl", Help: "how long a hit stays in the cache; for ever if not set"}, ParsePeriod)
-	CacheMissTTL = define(Setting{Name: "cache.miss_ttl", Help: "how long a miss does; not at all if not set"}, ParsePeriod)
-	Refresh      = define(Setting{Name: "refresh", Help: "how often the table is loaded again"}, ParsePeriod)
+	CacheRows = define(Setting{
+		Name: "cache.rows", Help: "cache this many rows of lookups; 100000 if only a ttl is set",
+	}, ParseCount)
+	CacheTTL = define(Setting{Name: "cache.ttl", Help: "how long a hit stays in the cache; for ever if not set"},
+		ParsePeriod)
+	CacheMissTTL = define(Setting{Name: "cache.miss_ttl", Help: "how long a miss does; not at all if not set"},
+		ParsePeriod)
+	Refresh = define(Setting{Name: "refresh", Help: "how often the table is loaded again"}, ParsePeriod)
 )
 
 // The settings of the event time of a table that is read as a stream.
 var (
-	Lateness = define(Setting{Name: "time.lateness", Required: true, Help: "how far out of order its rows may be"}, parseDuration)
-	Idle     = define(Setting{Name: "time.idle", Help: "after how long a silence it stops holding the join back; never if not set"}, ParsePeriod)
+	Lateness = define(Setting{Name: "time.lateness", Required: true, Help: "how far out of order its rows may be"},
+		parseDuration)
+	Idle = define(Setting{
+		Name: "time.idle", Help: "after how long a silence it stops holding the join back; never if not set",
+	}, ParsePeriod)
 )
 
 // The settings of a join's retry_miss.
@@ -74,14 +88,18 @@ const (
 
 // serverURL never repeats a value in its errors, which may hold a password.
 func serverURL(schemes ...string) Typed[*url.URL] {
-	s := Setting{Name: "url", Required: true, Secret: true, Help: "like " + schemes[0] + "://user:password@host:port/database"}
+	s := Setting{
+		Name: "url", Required: true, Secret: true, Help: "like " + schemes[0] + "://user:password@host:port/database",
+	}
 	return define(s, func(text string) (*url.URL, error) {
 		parsed, err := url.Parse(text)
 		// An @ past the host means that a password held a character which ends it.
 		if !strings.Contains(text, "://") {
 			return nil, fmt.Errorf("it must start with %s://", strings.Join(schemes, ":// or "))
-		} else if err != nil || strings.Contains(parsed.EscapedPath()+parsed.EscapedFragment(), "@") || parsed.User == nil && parsed.Port() != "" && strings.Contains(text, "@") {
-			return nil, errors.New("it is not a URL; in a password, characters such as @ : / # ? and % must be percent-encoded")
+		} else if err != nil || strings.Contains(parsed.EscapedPath()+parsed.EscapedFragment(), "@") ||
+			parsed.User == nil && parsed.Port() != "" && strings.Contains(text, "@") {
+			return nil, errors.New(
+				"it is not a URL; in a password, characters such as @ : / # ? and % must be percent-encoded")
 		}
 		if !slices.Contains(schemes, parsed.Scheme) || parsed.Opaque != "" {
 			return nil, fmt.Errorf("it must start with %s://", strings.Join(schemes, ":// or "))

@@ -19,25 +19,41 @@ const (
 
 // The settings of CSV and JSON.
 var (
-	Nulls     = define(Setting{Name: "nulls", List: true, Help: "a spelling of NULL; repeat the flag for more"}, anyText)
-	Separator = define(Setting{Name: "separator", Help: "the character between fields; when reading, found from the header"}, separator)
-	Header    = define(Setting{Name: "header", Default: "true", Help: "false if there is no line of column names"}, boolean)
-	EmptyRows = define(Setting{Name: "empty_rows", Default: "skip", Help: "skip rows without a value, or keep them as NULLs"},
+	Nulls = define(Setting{Name: "nulls", List: true, Help: "a spelling of NULL; repeat the flag for more"},
+		anyText)
+	Separator = define(Setting{
+		Name: "separator", Help: "the character between fields; when reading, found from the header",
+	}, separator)
+	Header = define(Setting{Name: "header", Default: "true", Help: "false if there is no line of column names"},
+		boolean)
+	EmptyRows = define(Setting{
+		Name: "empty_rows", Default: "skip", Help: "skip rows without a value, or keep them as NULLs",
+	},
 		oneOf("skip", "keep"))
-	Dialect = define(Setting{Name: "dialect", Help: "standard, postgres or mysql for their text exports, or postgres_csv"},
+	Dialect = define(Setting{
+		Name: "dialect", Help: "standard, postgres or mysql for their text exports, or postgres_csv",
+	},
 		oneOf(Standard, Postgres, PostgresCSV, MySQL))
 	// Quote and Escape are 0 for none.
-	Quote       = define(Setting{Name: "quote", Help: "the character around a value, or none"}, punctuation)
-	Escape      = define(Setting{Name: "escape", Help: "the character before a quote inside quotes, or none if that is written twice"}, punctuation)
-	DecimalMark = define(Setting{Name: "decimal_mark", Help: "a point, which is the default, or a comma"}, oneOf(".", ","))
-	Thousands   = define(Setting{Name: "thousands", Help: "the mark between a number's groups of digits: a comma, a point, an apostrophe or space"}, thousands)
-	Encoding    = define(Setting{Name: "encoding", Default: "utf-8", Help: "a WHATWG label, such as windows-1252"}, textEncoding)
+	Quote  = define(Setting{Name: "quote", Help: "the character around a value, or none"}, punctuation)
+	Escape = define(Setting{
+		Name: "escape", Help: "the character before a quote inside quotes, or none if that is written twice",
+	}, punctuation)
+	DecimalMark = define(Setting{Name: "decimal_mark", Help: "a point, which is the default, or a comma"},
+		oneOf(".", ","))
+	Thousands = define(Setting{
+		Name: "thousands",
+		Help: "the mark between a number's groups of digits: a comma, a point, an apostrophe or space",
+	}, thousands)
+	Encoding = define(Setting{Name: "encoding", Default: "utf-8", Help: "a WHATWG label, such as windows-1252"},
+		textEncoding)
 )
 
 // Settings by format, for reading and writing.
 var (
 	CSVInput = []*Setting{
-		Nulls.Setting, Separator.Setting, Header.Setting, EmptyRows.Setting, Dialect.Setting, Quote.Setting, Escape.Setting,
+		Nulls.Setting, Separator.Setting, Header.Setting, EmptyRows.Setting, Dialect.Setting, Quote.Setting,
+		Escape.Setting,
 		DecimalMark.Setting, Thousands.Setting, Encoding.Setting,
 	}
 	CSVOutput = []*Setting{

@@ -8,10 +8,12 @@ import (
 // CommitsTable describes the table, beside one that is written, which has the last epoch of each checkpoint.
 func CommitsTable(beside setting.Values) *schema.Table {
 	return bookkeeping("lookupgen_commits", beside,
-		required("checkpoint", schema.String), required("target", schema.String), required("epoch", schema.Int64), required("version", schema.Int32))
+		required("checkpoint", schema.String), required("target", schema.String), required("epoch", schema.Int64),
+		required("version", schema.Int32))
 }
 
-// OffsetsTable describes the table, beside one that is written, in which its commits keep the positions of consumer groups.
+// OffsetsTable describes the table, beside one that is written, in which its commits keep the positions of consumer
+// groups.
 func OffsetsTable(beside setting.Values) *schema.Table {
 	return bookkeeping("lookupgen_offsets", beside,
 		required("id", schema.String), required("part", schema.Int32), required("about", schema.String),

@@ -10,10 +10,12 @@ import (
 )
 
 var postgresColumns = map[schema.Kind]string{
-	schema.Bool: "boolean", schema.Int8: "smallint", schema.Int16: "smallint", schema.Int32: "integer", schema.Int64: "bigint",
+	schema.Bool: "boolean", schema.Int8: "smallint", schema.Int16: "smallint", schema.Int32: "integer",
+	schema.Int64: "bigint",
 	schema.Uint8: "smallint", schema.Uint16: "integer", schema.Uint32: "bigint", schema.Uint64: "numeric(20)",
 	schema.Float32: "real", schema.Float64: "double precision", schema.String: "text", schema.Bytes: "bytea",
-	schema.Date: "date", schema.Time: "time", schema.Duration: "interval", schema.UUID: "uuid", schema.IP: "inet", schema.CIDR: "cidr", schema.JSON: "json",
+	schema.Date: "date", schema.Time: "time", schema.Duration: "interval", schema.UUID: "uuid", schema.IP: "inet",
+	schema.CIDR: "cidr", schema.JSON: "json",
 }
 
 func postgresColumn(t schema.Type, _ bool) string {
@@ -27,9 +29,12 @@ func postgresColumn(t schema.Type, _ bool) string {
 }
 
 var mysqlColumns = map[schema.Kind]string{
-	schema.Bool: "boolean", schema.Int8: "tinyint", schema.Int16: "smallint", schema.Int32: "int", schema.Int64: "bigint",
-	schema.Uint8: "tinyint unsigned", schema.Uint16: "smallint unsigned", schema.Uint32: "int unsigned", schema.Uint64: "bigint unsigned",
-	schema.Float32: "float", schema.Float64: "double", schema.Bytes: "longblob", schema.Date: "date", schema.Time: "time(6)", schema.Duration: "time(6)",
+	schema.Bool: "boolean", schema.Int8: "tinyint", schema.Int16: "smallint", schema.Int32: "int",
+	schema.Int64: "bigint",
+	schema.Uint8: "tinyint unsigned", schema.Uint16: "smallint unsigned", schema.Uint32: "int unsigned",
+	schema.Uint64:  "bigint unsigned",
+	schema.Float32: "float", schema.Float64: "double", schema.Bytes: "longblob", schema.Date: "date",
+	schema.Time: "time(6)", schema.Duration: "time(6)",
 	schema.UUID: "char(36)", schema.IP: "varchar(45)", schema.CIDR: "varchar(49)",
 }
 
@@ -51,7 +56,8 @@ func mysqlColumn(t schema.Type, inKey bool) string {
 	return cmp.Or(mysqlColumns[t.Kind], "json")
 }
 
-// hasLongNumbers reports whether the JSON of a type may have numbers that MySQL's json, which keeps floats, would change.
+// hasLongNumbers reports whether the JSON of a type may have numbers that MySQL's json, which keeps floats, would
+// change.
 func hasLongNumbers(t schema.Type) bool {
 	return t.Kind == schema.JSON || slices.ContainsFunc(t.Fields, func(field schema.Field) bool {
 		return field.Type.IsFloat() || field.Type.Kind == schema.Decimal || hasLongNumbers(field.Type)
@@ -79,5 +85,6 @@ func (d *Dialect) CreateTable(table *schema.Table) string {
 
 // AddColumn returns the statement that gives a table a column.
 func (d *Dialect) AddColumn(table *schema.Table, c *schema.Column) string {
-	return fmt.Sprintf("alter table %s add column %s %s", d.TableName(table.Settings), d.Quote(c.Path()[0]), d.column(c.Type, false))
+	return fmt.Sprintf("alter table %s add column %s %s", d.TableName(table.Settings), d.Quote(c.Path()[0]),
+		d.column(c.Type, false))
 }

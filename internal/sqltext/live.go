@@ -15,7 +15,8 @@ type Live struct {
 	Type string
 	Kind schema.Kind
 	// FullType has the type's parameters too. Length is the most characters, bytes or decimal digits, or 0 for any.
-	// Digits is the most after a point, or -1 for any, and Zeros how many before it must be 0. Bits is the size of an integer, if that is known.
+	// Digits is the most after a point, or -1 for any, and Zeros how many before it must be 0. Bits is the size of an
+	// integer, if that is known.
 	FullType                    string
 	Length, Digits, Zeros, Bits int
 	Unsigned, NotNull           bool
@@ -30,9 +31,11 @@ type Live struct {
 	FoldsASCII bool
 	// SpellsOtherwise is set if the text that the server makes of a value is not the text that is fetched.
 	SpellsOtherwise bool
-	// CollationSQL and EnumSQL are PostgreSQL's own quoted names for the collation that lowers it, unless that is the default, and its enum type.
+	// CollationSQL and EnumSQL are PostgreSQL's own quoted names for the collation that lowers it, unless that is the
+	// default, and its enum type.
 	CollationSQL, EnumSQL string
-	// Indexed is set if an index starts with it, IndexedLower if one serves nocase, and IndexedNetwork if one serves <<=.
+	// Indexed is set if an index starts with it, IndexedLower if one serves nocase, and IndexedNetwork if one serves
+	// <<=.
 	Indexed, IndexedLower, IndexedNetwork bool
 }
 

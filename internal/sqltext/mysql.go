@@ -15,7 +15,8 @@ var MySQL = &Dialect{
 	staging: staging{
 		assignment: "t.%s = s.%[1]s",
 		// A server may require a primary key of every table.
-		create: "create temporary table %s (lookupgen_row bigint auto_increment primary key) as select %s from %s limit 0",
+		create: "create temporary table %s (lookupgen_row bigint auto_increment primary key) as select %s from " +
+			"%s limit 0",
 		// Only a read that locks sees the rows that are newer than the transaction.
 		count: "select count(*) from %[2]s straight_join %[1]s on %[3]s for update",
 		apply: "update %[2]s straight_join %[1]s on %[3]s set %[4]s",
@@ -25,15 +26,18 @@ var MySQL = &Dialect{
 }
 
 var mysqlTypes = map[schema.Kind]string{
-	schema.Bool: "bigint", schema.Uint64: "bigint unsigned", schema.Float32: "double", schema.Float64: "double", schema.Date: "date",
-	schema.Time: "time(6)", schema.Duration: "time(6)", schema.Timestamp: "datetime(6)", schema.Timestamptz: "datetime(6)",
+	schema.Bool: "bigint", schema.Uint64: "bigint unsigned", schema.Float32: "double", schema.Float64: "double",
+	schema.Date: "date",
+	schema.Time: "time(6)", schema.Duration: "time(6)", schema.Timestamp: "datetime(6)",
+	schema.Timestamptz: "datetime(6)",
 }
 
 func mysqlFetch(name string, c *schema.Column, live *Live) string {
 	switch {
 	case live.Type == "bit":
 		return name + " + 0"
-	case c.Type.Kind == schema.String && schema.Of(live.Kind).IsInteger() && strings.Contains(live.FullType, "zerofill"):
+	case c.Type.Kind == schema.String && schema.Of(live.Kind).IsInteger() &&
+		strings.Contains(live.FullType, "zerofill"):
 		return name + " + 0" // Its text would have the zeros where it is compared, and lack them where it is fetched.
 	case c.Type.Kind == schema.UUID && live.Kind == schema.Bytes:
 		return "hex(" + name + ")"
@@ -78,11 +82,12 @@ func mysqlLookup(q *Query, table string, selected, conditions []string) string {
 		lock += " /*!80000 of t */"
 	}
 	return fmt.Sprintf("select %s from json_table(?, '$[*]' columns (%s)) as k straight_join %s on %s%s",
-		strings.Join(append([]string{"k.n"}, selected...), ", "), strings.Join(columns, ", "), table, strings.Join(conditions, " and "), lock)
+		strings.Join(append([]string{"k.n"}, selected...), ", "), strings.Join(columns, ", "), table,
+		strings.Join(conditions, " and "), lock)
 }
 
-// mayBeBeyond reports whether a parameter is a strict bound on a date or a timestamp. For one beyond its range, as infinity
-// is, MySQL is sent its own first or last value, and a mark that makes the bound include that.
+// mayBeBeyond reports whether a parameter is a strict bound on a date or a timestamp. For one beyond its range, as
+// infinity is, MySQL is sent its own first or last value, and a mark that makes the bound include that.
 func mayBeBeyond(p schema.Predicate, declared schema.Type) bool {
 	return declared.IsMoment() && (p.Operator == "<" || p.Operator == ">")
 }
@@ -104,8 +109,10 @@ func mysqlTest(name, parameter string, p schema.Predicate, declared schema.Type,
 		name = mysqlBytes(mysqlFetch(name, &schema.Column{Type: declared}, live))
 	case live.Collation != "" && live.Kind == schema.String:
 		converted := fmt.Sprintf("convert(%s using %s)", parameter, live.Charset)
-		if live.Charset != "utf8mb4" && p.IsEquality() { // a character that the column lacks would become ? and match that
-			representable = fmt.Sprintf(" and convert(%s using utf8mb4) collate utf8mb4_bin <=> %s", converted, parameter)
+		// a character that the column lacks would become ? and match that
+		if live.Charset != "utf8mb4" && p.IsEquality() {
+			representable = fmt.Sprintf(" and convert(%s using utf8mb4) collate utf8mb4_bin <=> %s",
+				converted, parameter)
 		}
 		key = converted + " collate " + live.Collation
 	case !p.IsEquality():

@@ -24,8 +24,9 @@ var Postgres = &Dialect{
 // postgresTypes are what a parameter's text is cast to. Each is the widest of its family,
 // so that a key which the column cannot hold is a miss and not an error.
 var postgresTypes = map[schema.Kind]string{
-	schema.Bool: "bool", schema.Uint64: "numeric", schema.Decimal: "numeric", schema.Float32: "float4", schema.Float64: "float8",
-	schema.Date: "date", schema.Time: "time", schema.Timestamp: "timestamp", schema.Timestamptz: "timestamptz",
+	schema.Bool: "bool", schema.Uint64: "numeric", schema.Decimal: "numeric", schema.Float32: "float4",
+	schema.Float64: "float8",
+	schema.Date:    "date", schema.Time: "time", schema.Timestamp: "timestamp", schema.Timestamptz: "timestamptz",
 	schema.Duration: "interval", schema.UUID: "uuid", schema.IP: "inet", schema.CIDR: "inet",
 }
 
@@ -46,13 +47,15 @@ func postgresFetch(name string, c *schema.Column, live *Live) string {
 		return "to_json(" + name + ")"
 	case c.Type.Kind == schema.UUID && live.Kind == schema.Bytes:
 		return "encode(" + name + ", 'hex')"
-	case live.Type == "bpchar", live.Type == "bool" && c.Type.Kind == schema.String: // less its padding, and spelled out
+	// less its padding, and spelled out
+	case live.Type == "bpchar", live.Type == "bool" && c.Type.Kind == schema.String:
 		return name + "::text"
 	}
 	return name
 }
 
-// postgresLookup has offset 0 to keep the subquery from being merged into a join, which for a large batch would scan the table.
+// postgresLookup has offset 0 to keep the subquery from being merged into a join, which for a large batch would scan
+// the table.
 func postgresLookup(q *Query, table string, selected, conditions []string) string {
 	var arrays, names []string
 	for i, parameter := range q.Parameters() {
@@ -64,8 +67,10 @@ func postgresLookup(q *Query, table string, selected, conditions []string) strin
 		}
 		arrays, names = append(arrays, array), append(names, fmt.Sprint("p", i+1))
 	}
-	return fmt.Sprintf("select k.n, r.* from unnest(%s) with ordinality as k(%s, n), lateral (select %s from %s where %s offset 0%s) as r",
-		strings.Join(arrays, ", "), strings.Join(names, ", "), strings.Join(selected, ", "), table, strings.Join(conditions, " and "), q.lock())
+	return fmt.Sprintf("select k.n, r.* from unnest(%s) with ordinality as k(%s, n), "+
+		"lateral (select %s from %s where %s offset 0%s) as r",
+		strings.Join(arrays, ", "), strings.Join(names, ", "), strings.Join(selected, ", "), table,
+		strings.Join(conditions, " and "), q.lock())
 }
 
 func postgresTest(name, parameter string, p schema.Predicate, declared schema.Type, live *Live) string {
@@ -74,14 +79,17 @@ func postgresTest(name, parameter string, p schema.Predicate, declared schema.Ty
 		operator = "="
 	}
 	switch {
-	case live.KeepsAsText(declared) && !live.Bytewise: // Each spelling is sent by itself, and must find only its own rows.
+	// Each spelling is sent by itself, and must find only its own rows.
+	case live.KeepsAsText(declared) && !live.Bytewise:
 		exact := fmt.Sprintf(`%s = %s and %[1]s::text collate "C" = %[2]s::text collate "C"`, name, parameter)
 		return orBothNull(exact, name, parameter, p)
 	case declared.Kind == schema.UUID && live.Kind == schema.Bytes:
 		parameter = "uuid_send(" + parameter + ")"
 	case declared.Kind != schema.String || live.Kind == schema.String:
 	case live.EnumSQL != "" && p.IsEquality() && !p.Nocase: // a cast of the key would fail if it is no label
-		return orBothNull(fmt.Sprintf("%s::%s = (select e from unnest(enum_range(null::%[2]s)) as e where e::text = %s)", name, live.EnumSQL, parameter), name, parameter, p)
+		return orBothNull(fmt.Sprintf(
+			"%s::%s = (select e from unnest(enum_range(null::%[2]s)) as e where e::text = %s)", name, live.EnumSQL,
+			parameter), name, parameter, p)
 	case live.Kind == schema.IP: // as it is fetched; its cast has a mask
 		name = "abbrev(" + name + ")"
 	default:

@@ -94,7 +94,8 @@ func (d *Dialect) Text(q *Query) string {
 	}
 	table := d.TableName(q.Settings) + " as t"
 	for i, p := range q.Predicates {
-		conditions = append(conditions, d.test(name(p.Column), fmt.Sprint("k.p", i+1), p, q.Column(p.Column).Type, q.Live[p.Column]))
+		conditions = append(conditions,
+			d.test(name(p.Column), fmt.Sprint("k.p", i+1), p, q.Column(p.Column).Type, q.Live[p.Column]))
 	}
 	for _, filter := range q.Filters {
 		conditions = append(conditions, asNumber(name(filter.Column), q.Live[filter.Column])+" "+filter.Test)

@@ -12,7 +12,8 @@ import (
 type Update struct {
 	// Staged describes that table, which has the key's columns and then the updated ones.
 	Staged *Query
-	// Create makes it, Count gives how many rows its keys find, Apply updates those, and Clear leaves it ready for Create.
+	// Create makes it, Count gives how many rows its keys find, Apply updates those, and Clear leaves it ready for
+	// Create.
 	Create, Count, Apply, Clear string
 }
 
@@ -29,7 +30,9 @@ type staging struct {
 // Update takes a query of the key's columns, and then the updated ones.
 func (d *Dialect) Update(q *Query) Update {
 	changes := *q.Table
-	changes.Settings = setting.Values{setting.Table.Name: {"lookupgen_changes"}, setting.Schema.Name: {d.staging.schema}}
+	changes.Settings = setting.Values{
+		setting.Table.Name: {"lookupgen_changes"}, setting.Schema.Name: {d.staging.schema},
+	}
 	table, staged, names := d.TableName(q.Settings), d.TableName(changes.Settings), d.Names(q)
 	var matches, assignments []string
 	for i, name := range names {

@@ -61,7 +61,8 @@ func (v *Fixed[T]) load(src []byte, _ *Dictionaries) []byte { return loadSlice(&
 
 func (v *Bytes) dump(dst []byte, d *Dictionaries) []byte {
 	number := d.number(v.Dict)
-	if dst = binary.AppendUvarint(dst, uint64(number)); number > 0 {
+	dst = binary.AppendUvarint(dst, uint64(number))
+	if number > 0 {
 		return dumpSlice(dst, v.Codes)
 	}
 	v.Flatten()

@@ -21,7 +21,8 @@ func TestInterleavingChangesNoGather(t *testing.T) {
 	for _, distinct := range []int32{256, 257, 1 << 16, 1<<16 + 1} {
 		wide := &Bytes{Dict: new(Bytes)}
 		for row := range int32(rows) {
-			if wide.Codes = append(wide.Codes, (rows-1-row+distinct-1)%distinct); row < distinct {
+			wide.Codes = append(wide.Codes, (rows-1-row+distinct-1)%distinct)
+			if row < distinct {
 				wide.Dict.Append(fmt.Sprint(row))
 			}
 		}

@@ -80,7 +80,8 @@ func (n *Nulls) gather(src *Nulls, rows []int32) {
 				}
 			}
 		}
-		if n.Words = append(n.Words, word); word != 0 {
+		n.Words = append(n.Words, word)
+		if word != 0 {
 			last = len(n.Words)
 		}
 	}

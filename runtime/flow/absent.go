@@ -72,7 +72,8 @@ func (f *Fields) neverSeen() (unseen []part) {
 	return unseen
 }
 
-// WarnOfAbsent warns of each field that no record of a table has had, and returns whether there was anything to warn of.
+// WarnOfAbsent warns of each field that no record of a table has had, and returns whether there was anything to warn
+// of.
 func (t *Tally) WarnOfAbsent(table string, warn func(string, ...any)) (warned bool) {
 	if t.OtherTables > 0 && t.OtherTables == t.Read {
 		warn("no change in the log of %s is of its source_table, so it has no rows", table)
@@ -85,16 +86,19 @@ func (t *Tally) WarnOfAbsent(table string, warn func(string, ...any)) (warned bo
 	return unseen != nil
 }
 
-// CheckEssential returns an error if no record of a table has had the field of an Essential column, or of one of its UsedParts.
+// CheckEssential returns an error if no record of a table has had the field of an Essential column, or of one of its
+// UsedParts.
 func (f *Fields) CheckEssential(table *schema.Table) error {
 	const problem = "no row of %s has a field for the column %s, which is a key or is assigned to stored rows; %s"
 	for _, each := range f.neverSeen() {
 		switch c := table.Column(each.column); {
 		case !c.Essential:
 		case each.name == each.column:
-			return fmt.Errorf(problem, table.Name, each.name, `if the data names it otherwise, say so with "field:"; if it may be missing, and is then to be NULL, add "default: null"`)
+			return fmt.Errorf(problem, table.Name, each.name, `if the data names it otherwise, say so with "field:"; `+
+				`if it may be missing, and is then to be NULL, add "default: null"`)
 		case slices.Contains(c.UsedParts, each.name):
-			return fmt.Errorf(problem, table.Name, each.name, `if it may be missing, read it as a column of its own, with a path as its field and "default: null"`)
+			return fmt.Errorf(problem, table.Name, each.name,
+				`if it may be missing, read it as a column of its own, with a path as its field and "default: null"`)
 		}
 	}
 	return nil

@@ -28,7 +28,8 @@ type Batch struct {
 	Tally     Tally
 	// Keys is what becomes the Keys of Rows.
 	Keys column.Bytes
-	// Snapshots has, by table, the one that the rows of a decoded batch see, however many joins consult it and whenever it is refreshed.
+	// Snapshots has, by table, the one that the rows of a decoded batch see, however many joins consult it and whenever
+	// it is refreshed.
 	Snapshots map[Store]any
 
 	doomed  map[int64]bool // positions rejected since the last Sweep
@@ -56,7 +57,8 @@ func (b *Batch) RejectUnread(position int64, err error) { b.record(position, -1,
 
 func (b *Batch) record(position int64, row int, reason Reason, err error) {
 	b.Tally.Rejects = append(b.Tally.Rejects, Reject{
-		Position: position, At: b.Origin.At(position), Reason: reason, Message: err.Error(), Row: b.Origin.Row(position, row),
+		Position: position, At: b.Origin.At(position), Reason: reason, Message: err.Error(),
+		Row: b.Origin.Row(position, row),
 	})
 }
 
@@ -133,7 +135,8 @@ func (b *Batch) End() (end int64) {
 func (b *Batch) Forget(drop func(position int64) bool) {
 	b.Sweep()
 	before := b.Len + len(b.Tally.Rejects)
-	b.Tally.Rejects, b.kept = slices.DeleteFunc(b.Tally.Rejects, func(r Reject) bool { return drop(r.Position) }), b.kept[:0]
+	b.Tally.Rejects = slices.DeleteFunc(b.Tally.Rejects, func(r Reject) bool { return drop(r.Position) })
+	b.kept = b.kept[:0]
 	for row, position := range b.Positions {
 		if !drop(position) {
 			b.kept = append(b.kept, int32(row))
@@ -162,7 +165,8 @@ func (b *Batch) Reset() {
 	column.ResetAll(b.Columns)
 }
 
-// Number makes the batch one of n rows without an origin, each at the position of its number. Its vectors stay as they are.
+// Number makes the batch one of n rows without an origin, each at the position of its number. Its vectors stay as they
+// are.
 func (b *Batch) Number(n int) {
 	b.clearRejected()
 	b.Len, b.Origin, b.Positions = n, Origin{}, column.Resize(b.Positions, n)

@@ -6,7 +6,9 @@ import (
 
 // BadRow returns the error for a row of a joined table that cannot be used.
 func BadRow(at, message string) error {
-	return fmt.Errorf("%s: %s\nA bad row of a joined table cannot go to the rejects: the rows that need it would pass as misses", at, message)
+	return fmt.Errorf(
+		"%s: %s\nA bad row of a joined table cannot go to the rejects: the rows that need it would pass as misses",
+		at, message)
 }
 
 // Lost wraps an error after which a share's uncommitted work is dropped, and the job goes on from what is committed.

@@ -18,7 +18,8 @@ type Membership interface {
 	Close()
 }
 
-// Share is the partitions of the stream that a copy holds for a time. The sink and then the sources are opened afresh for each.
+// Share is the partitions of the stream that a copy holds for a time. The sink and then the sources are opened afresh
+// for each.
 type Share struct {
 	Group, Topic string
 	// Table is the stream's name, and Of the count of all its partitions.
@@ -37,7 +38,8 @@ type Share struct {
 	Committed map[int32]Position
 	// TopicInfo is set by the stream's Open, and is stored with every position.
 	TopicInfo TopicInfo
-	// Next has the positions that the commit under way moves. A sink that keeps them refuses it if what it has of those is not Committed.
+	// Next has the positions that the commit under way moves. A sink that keeps them refuses it if what it has of those
+	// is not Committed.
 	Next map[int32]Position
 }
 

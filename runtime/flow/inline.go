@@ -4,7 +4,8 @@ import "math/bits"
 
 // A line of JSON may hold any number of records, so the position of one is its line and its place in that line.
 // Its bits are a flag, the width of the line's number, that number less its top bit, and the place. So the first
-// lines have room for a whole file's records, the number of lines is as good as unlimited, and positions keep their order.
+// lines have room for a whole file's records, the number of lines is as good as unlimited, and positions keep their
+// order.
 const (
 	inLineFlag = 1 << 62
 	inLineBits = 56

@@ -18,7 +18,8 @@ type Options struct {
 	Warn func(format string, args ...any)
 	// State is where a join that waits keeps its state: auto, memory or pebble.
 	State string
-	// DryRun and Compact are for an update. Report takes what became of its rows, with how many were written, and RejectRoom returns how many more may be rejected.
+	// DryRun and Compact are for an update. Report takes what became of its rows, with how many were written, and
+	// RejectRoom returns how many more may be rejected.
 	DryRun, Compact bool
 	Report          func(tally Tally, written int64) error
 	RejectRoom      func() int64

@@ -11,7 +11,8 @@ type Sink interface {
 	Store
 	// Terms says what it can promise with its settings. It comes before Open.
 	Terms() Terms
-	// Open finishes what a crashed run left. It returns the epoch of the last commit that it holds of the job's checkpoint.
+	// Open finishes what a crashed run left. It returns the epoch of the last commit that it holds of the job's
+	// checkpoint.
 	Open(ctx context.Context, options Options) (epoch uint64, err error)
 	// Append takes rows, in the order of the stream, and releases them when it is done with them.
 	Append(ctx context.Context, rows *Rows) error
@@ -41,9 +42,9 @@ type Terms struct {
 
 // Replacing is a Sink whose commits may replace or delete stored rows.
 type Replacing interface {
-	// Replaces reports whether the commit under way is known to replace or delete stored rows. The job asks after Open and
-	// after each Prepare, and does not commit if it is a trial or has rejected every row. A sink that replaces rows by
-	// key need only find that out if Options.IsTrial is set.
+	// Replaces reports whether the commit under way is known to replace or delete stored rows. The job asks after Open
+	// and after each Prepare, and does not commit if it is a trial or has rejected every row. A sink that replaces rows
+	// by key need only find that out if Options.IsTrial is set.
 	Replaces() bool
 }
 

@@ -14,12 +14,14 @@ type Rewriter interface {
 	Rewrite(to io.Writer, object Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream) error
 }
 
-// Patcher is a format that can keep changes to columns beside a file. Its Open, like these methods, sees an object with its Patches applied.
+// Patcher is a format that can keep changes to columns beside a file. Its Open, like these methods, sees an object with
+// its Patches applied.
 type Patcher interface {
 	Input
 	// Screen returns what reports the values that the object's columns cannot hold, and whether it has each column.
 	Screen(object Object, columns []*schema.Column) (_ flow.Screen, has []bool, err error)
-	// Patch writes a patch that sets columns, and adds those that the object lacks. Without columns it deletes the rows.
+	// Patch writes a patch that sets columns, and adds those that the object lacks. Without columns it deletes the
+	// rows.
 	Patch(to io.Writer, object Object, columns []*schema.Column, edits *flow.EditStream) error
 	// Copy writes plain files, and returns the columns that it had to encode again.
 	Copy(object Object, to []*Copy) (encoded []string, err error)

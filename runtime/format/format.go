@@ -20,7 +20,8 @@ type Object interface {
 	Partition() map[string]*string
 	// IsPipe reports whether a read may wait for long.
 	IsPipe() bool
-	// Peek returns its first n bytes, or as many as it has, or of a pipe perhaps only a line. After that a format uses either Read or Random.
+	// Peek returns its first n bytes, or as many as it has, or of a pipe perhaps only a line. After that a format uses
+	// either Read or Random.
 	Peek(n int) ([]byte, error)
 	io.Reader
 	// Random gives access at any offset, from any goroutine.
@@ -33,7 +34,8 @@ type Object interface {
 
 // Tail is how far the reading of a file that may still grow has come. A format of lines starts there, and moves it on.
 type Tail struct {
-	// Line is the number of the first line that is not read yet, or 0 if nothing is. In JSON that is not read by lines, it is a flow.InLine.
+	// Line is the number of the first line that is not read yet, or 0 if nothing is. In JSON that is not read by lines,
+	// it is a flow.InLine.
 	Line int64
 	// Offset is where that starts in the file. It is 0 if that is not known, as in an encoding other than UTF-8.
 	Offset int64
@@ -82,7 +84,8 @@ type Describer interface {
 
 // Surveyor is a Describer whose writers guess the type of a column in which they see only NULLs.
 type Surveyor interface {
-	// Survey is Describe, but a type also has a part of kind Null where no value was seen, so that another file may tell it.
+	// Survey is Describe, but a type also has a part of kind Null where no value was seen, so that another file may
+	// tell it.
 	Survey(object Object) ([]schema.Field, error)
 }
 

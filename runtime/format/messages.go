@@ -48,7 +48,8 @@ var ErrNoSchema = errors.New("the registry has no such schema")
 // MessageInput is a format to read from a topic.
 type MessageInput interface {
 	MessageSettings() []*setting.Setting
-	// OpenMessages returns what makes a split of messages, whose positions are their offsets. registry is nil unless it is among the settings.
+	// OpenMessages returns what makes a split of messages, whose positions are their offsets. registry is nil unless it
+	// is among the settings.
 	OpenMessages(ctx context.Context, table *schema.Table, registry Registry) func(*Messages) flow.Split
 }
 
@@ -56,5 +57,7 @@ type MessageInput interface {
 type MessageOutput interface {
 	MessageSettings() []*setting.Setting
 	// EncodeMessages returns what appends the value of each row. That is safe for concurrent use.
-	EncodeMessages(ctx context.Context, table *schema.Table, registry Registry) (func(values *column.Bytes, rows *flow.Rows) error, error)
+	EncodeMessages(
+		ctx context.Context, table *schema.Table, registry Registry,
+	) (func(values *column.Bytes, rows *flow.Rows) error, error)
 }

@@ -38,7 +38,8 @@ func (c *columns) Vectors() []column.Vector {
 }
 
 var declared = []schema.Column{
-	{Name: "small", Type: schema.Of(schema.Int8)}, {Name: "count", Type: schema.Of(schema.Uint64)}, {Name: "price", Type: schema.Of(schema.Float64)},
+	{Name: "small", Type: schema.Of(schema.Int8)}, {Name: "count", Type: schema.Of(schema.Uint64)},
+	{Name: "price", Type: schema.Of(schema.Float64)},
 	{Name: "label", Type: schema.Of(schema.String)}, {Name: "at", Type: schema.TimestampOf(3)},
 	{Name: "an_instant_with_a_long_name", Type: schema.TimestamptzOf(6)}, {Name: "flag", Type: schema.Of(schema.Bool)},
 }
@@ -84,9 +85,10 @@ func transcript(t *testing.T, input format.Input, settings setting.Values, batch
 	if err != nil {
 		t.Fatal(err)
 	}
-	run := engine.Run{Options: options, Reading: reading, Limit: engine.NoLimit, KeepOrigins: true, NewPipeline: func() *flow.Pipeline {
-		return flow.Passing(new(flow.Batch), new(columns), func() column.Set { return new(columns) })
-	}}
+	run := engine.Run{Options: options, Reading: reading, Limit: engine.NoLimit, KeepOrigins: true,
+		NewPipeline: func() *flow.Pipeline {
+			return flow.Passing(new(flow.Batch), new(columns), func() column.Set { return new(columns) })
+		}}
 	run.Consume = func(p engine.Piece) error {
 		for row := 0; p.Rows != nil && row < p.Rows.Len; row++ {
 			fmt.Fprintln(told, p.Rows.Positions[row], text.RowJSON(table.Read(), p.Rows.Vectors, row))
@@ -102,8 +104,14 @@ var spellings = [][]string{
 	{"0", "7", "-7", "127", "-128", "128", "-0", "1e1", "1.0"},
 	{"5", "12345678", "123456789", "1234567890123456", "18446744073709551615", "-1", "007", "1:"},
 	{"318.22", "-0.0", "0.5", "1234567.8", "12345678.9", "0.0000001", "1.", ".5", "1.2.3", "-", "2.5E3", "3"},
-	{`"a"`, `""`, `"a,b"`, `"é"`, `"say \"so\""`, `"say ""so"""`, `"` + strings.Repeat("long ", 30) + `"`, "NA", `"NA"`, "12", `[1, {"a": 2}]`, strings.Repeat("w", 70)},
-	{`"2026-01-02 03:04:05"`, `"2026-01-02T03:04:05.25"`, `"2026-02-30 00:00:00"`, `"2026-01-02"`, `"2026-01-02 03:04:05Z"`},
+	{
+		`"a"`, `""`, `"a,b"`, `"é"`, `"say \"so\""`, `"say ""so"""`, `"` + strings.Repeat("long ", 30) + `"`, "NA",
+		`"NA"`, "12", `[1, {"a": 2}]`, strings.Repeat("w", 70),
+	},
+	{
+		`"2026-01-02 03:04:05"`, `"2026-01-02T03:04:05.25"`, `"2026-02-30 00:00:00"`, `"2026-01-02"`,
+		`"2026-01-02 03:04:05Z"`,
+	},
 	{`"2026-01-02 03:04:05Z"`, `"1969-12-31 23:59:59.999999"`, `"2026-01-02 03:04:05+01"`, `"Z"`},
 	{"true", "false", `"no"`, "tru"},
 }
@@ -117,7 +125,9 @@ func drawRecord(t *rapid.T, isJSON bool) string {
 			field = rapid.SampledFrom(append([]string{"", "null", " 1", `"12"`}, spellings[i]...)).Draw(t, "value")
 		}
 		if key := `"` + c.Name + `":`; isJSON && seldom() {
-			field = rapid.SampledFrom([]string{key + " ", " " + key, `"other":`, `"small" :`, `"\u0061t":`, key, key, key, key, `"LABEL":`}).Draw(t, "key") + field
+			field = rapid.SampledFrom([]string{
+				key + " ", " " + key, `"other":`, `"small" :`, `"\u0061t":`, key, key, key, key, `"LABEL":`,
+			}).Draw(t, "key") + field
 		} else if isJSON {
 			field = key + field
 		}
@@ -132,7 +142,9 @@ func drawRecord(t *rapid.T, isJSON bool) string {
 	}
 	if seldom() {
 		at := rapid.IntRange(0, len(record)).Draw(t, "at")
-		record = record[:at] + rapid.SampledFrom([]string{"\n", "\r", " ", "\t", "\v", ",", "}", "{", "[", `\`, `""`, "\n,,,,,,\n"}).Draw(t, "damage") + record[at:]
+		record = record[:at] + rapid.SampledFrom([]string{
+			"\n", "\r", " ", "\t", "\v", ",", "}", "{", "[", `\`, `""`, "\n,,,,,,\n",
+		}).Draw(t, "damage") + record[at:]
 	}
 	return record
 }
@@ -144,8 +156,10 @@ func TestRunsReadWhatRowsRead(t *testing.T) {
 		false: {csv.Input(',', byRows[*csv.Reader]), csv.Input(',', byRuns[*csv.Reader])},
 	} {
 		rapid.Check(t, func(r *rapid.T) {
-			records := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string { return drawRecord(t, isJSON) }), 30, 60).Draw(r, "records")
-			if records[0] = "small,count,price,label,at,an_instant_with_a_long_name,flag"; isJSON {
+			records := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string { return drawRecord(t, isJSON) }), 30, 60).
+				Draw(r, "records")
+			records[0] = "small,count,price,label,at,an_instant_with_a_long_name,flag"
+			if isJSON {
 				records[0] = "{}"
 			}
 			records[9] = records[0]
@@ -153,11 +167,16 @@ func TestRunsReadWhatRowsRead(t *testing.T) {
 			if batchRows > 60 { // several runs in a batch
 				records, batchRows = append(records, slices.Repeat(records[10:], 40)...), 4096
 			}
-			if err := os.WriteFile(path, []byte(strings.Join(records, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "break"))), 0o666); err != nil {
+			if err := os.WriteFile(path,
+				[]byte(strings.Join(records, rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(r, "break"))),
+				0o666); err != nil {
 				t.Fatal(err)
 			}
-			settings := setting.Values{"path": {path}, "nulls": rapid.SampledFrom([][]string{nil, {"NA", "7"}}).Draw(r, "nulls")}
-			if want, got := transcript(t, inputs[0], settings, batchRows), transcript(t, inputs[1], settings, batchRows); got != want || !strings.Contains(want, "\n") {
+			settings := setting.Values{
+				"path": {path}, "nulls": rapid.SampledFrom([][]string{nil, {"NA", "7"}}).Draw(r, "nulls"),
+			}
+			if want, got := transcript(t, inputs[0], settings, batchRows), transcript(t, inputs[1], settings,
+				batchRows); got != want || !strings.Contains(want, "\n") {
 				r.Fatalf("by runs:\n%s\nby rows:\n%s", got, want)
 			}
 		})

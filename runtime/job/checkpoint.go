@@ -32,11 +32,16 @@ func (j *Job) checkCheckpoint(f *flags) error {
 	case j.Stream.Table().Name == "":
 		return setting.Misusef("--checkpoint keeps the place in a stream, and this update has none")
 	case once >= 0:
-		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and table %s cannot", j.inputs()[once].Table().Name)
+		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and table %s cannot",
+			j.inputs()[once].Table().Name)
 	case terms.Once:
-		return setting.Misusef("--checkpoint commits again and again, and %s is a single file; write a dataset, whose path ends in /", j.Sink.Table().Name)
+		return setting.Misusef(
+			"--checkpoint commits again and again, and %s is a single file; write a dataset, whose path ends in /",
+			j.Sink.Table().Name)
 	case terms.Overwrites:
-		return setting.Misusef("--checkpoint adds to what earlier runs wrote, so %s cannot overwrite; set write to create or append", j.Sink.Table().Name)
+		return setting.Misusef(
+			"--checkpoint adds to what earlier runs wrote, so %s cannot overwrite; set write to create or append",
+			j.Sink.Table().Name)
 	case f.limit != engine.NoLimit:
 		return setting.Misusef("--limit is for trying a job out, and does not go with --checkpoint")
 	}
@@ -62,7 +67,8 @@ func (r *run) openOutput(ctx context.Context) (err error) {
 	}
 	tokens := r.checkpoint.Last().Tokens
 	if err == nil && r.Waiting == nil && tokens[stateToken] != nil {
-		err = errors.New("it holds the state of a temporal join that waits, and this job has none; go back to the earlier spec, or start again with a new checkpoint")
+		err = errors.New("it holds the state of a temporal join that waits, and this job has none; " +
+			"go back to the earlier spec, or start again with a new checkpoint")
 	}
 	var rejected *rejectsToken
 	if err == nil && tokens[rejectsName] != nil {

@@ -42,7 +42,8 @@ func (r *run) wouldOverwriteEarly() bool {
 	return isEarly && (r.Sink.Terms().Overwrites || r.replacesRows())
 }
 
-// isFirstInputSettling reports whether a first commit would publish an empty table while the followed stream may have rows.
+// isFirstInputSettling reports whether a first commit would publish an empty table while the followed stream may have
+// rows.
 func (r *run) isFirstInputSettling() bool {
 	watching, watches := r.reading.(flow.Watching)
 	isFollowed := watches && flow.PaceOf(r.Stream) == flow.Endless

@@ -33,7 +33,9 @@ func (c *items) Vectors() []column.Vector { return []column.Vector{&c.ID, &c.Kin
 
 // copying is the job, as it would be generated, that copies items to the dataset /out, partitioned by kind.
 func copying() *Job {
-	columns := []schema.Column{{Name: "id", Type: schema.Of(schema.Int32)}, {Name: "kind", Type: schema.Of(schema.String)}}
+	columns := []schema.Column{
+		{Name: "id", Type: schema.Of(schema.Int32)}, {Name: "kind", Type: schema.Of(schema.String)},
+	}
 	decode := func(c *items, r *csv.Reader) {
 		for r.Next() {
 			c.ID.Put(text.Int[int32](r.Cell()))
@@ -46,9 +48,13 @@ func copying() *Job {
 			w.EndRow()
 		}
 	}
-	out := &schema.Table{Name: "out", Columns: columns, PartitionBy: []string{"kind"}, Settings: setting.Values{"path": {"/out/"}, "header": {"false"}}}
+	out := &schema.Table{
+		Name: "out", Columns: columns, PartitionBy: []string{"kind"},
+		Settings: setting.Values{"path": {"/out/"}, "header": {"false"}},
+	}
 	return &Job{
-		Name: "copy", Stream: file.Source(&schema.Table{Name: "in", Columns: columns}, csv.Input(',', decode)), Sink: file.Sink(out, csv.Output(',', encode)),
+		Name: "copy", Stream: file.Source(&schema.Table{Name: "in", Columns: columns}, csv.Input(',', decode)),
+		Sink: file.Sink(out, csv.Output(',', encode)),
 		NewPipeline: func() *flow.Pipeline {
 			b, in := new(flow.Batch), new(items)
 			return flow.NewPipeline(b, in, func(out *items) { out.ID.AppendAll(&in.ID); out.Kind.AppendAll(&in.Kind) },
@@ -82,7 +88,8 @@ func inputs(t *testing.T, texts ...string) string {
 	t.Helper()
 	dir := t.TempDir()
 	for i, rows := range texts {
-		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".csv")), []byte("id,kind\n"+strings.ReplaceAll(rows, " ", "\n")), 0o666))
+		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".csv")),
+			[]byte("id,kind\n"+strings.ReplaceAll(rows, " ", "\n")), 0o666))
 	}
 	return filepath.Join(dir, "*.csv")
 }
@@ -150,8 +157,10 @@ func TestACheckpointedJobLandsEachRowAndRejectOnce(t *testing.T) {
 		must(t, land(on, all))
 		rejects, err := disk.ReadFile(on, "/log/rejects")
 		must(t, err)
-		rejected := regexp.MustCompile(`(?m)^\{"table":"in",[^{\n]*"row":"(.),."\}\n`).ReplaceAllString(string(rejects), "$1")
-		if got := strings.Join(published(t, on, "/out"), " "); got != "1 2 3 4" || committed(t, on) != got || rejected != "xyz" {
+		rejected := regexp.MustCompile(`(?m)^\{"table":"in",[^{\n]*"row":"(.),."\}\n`).
+			ReplaceAllString(string(rejects), "$1")
+		if got := strings.Join(published(t, on, "/out"), " "); got != "1 2 3 4" || committed(t, on) != got ||
+			rejected != "xyz" {
 			t.Errorf("in the end the rows are %q, and the rejects %q", got, rejected)
 		}
 	})
@@ -160,7 +169,9 @@ func TestACheckpointedJobLandsEachRowAndRejectOnce(t *testing.T) {
 func TestAWriteIsAllOrNothing(t *testing.T) {
 	t.Parallel()
 	old, more, last := inputs(t, "1,a 2,b"), inputs(t, "3,b 4,c"), inputs(t, "5,d")
-	for mode, want := range map[string]string{"append": "1 2 3 4", "overwrite": "3 4", "overwrite_partitions": "1 3 4"} {
+	for mode, want := range map[string]string{
+		"append": "1 2 3 4", "overwrite": "3 4", "overwrite_partitions": "1 3 4",
+	} {
 		disktest.Sweep(t, func(on *disktest.FS) { must(t, runOn(on, "--in.path", old)) }, func(on *disktest.FS) error {
 			return runOn(on, "--in.path", more, "--out.write", mode)
 		}, func(on *disktest.FS, failure error) {

@@ -120,7 +120,8 @@ func checkApart(written, other use) error {
 	case sameFile(written, other) || matches(other.path, written.path):
 		return setting.Misusef("%s would write %s, which is also a file of %s", written.by, written.path, other.by)
 	case isAmong(written.path, other.path) || isAmong(other.path, written.path):
-		return setting.Misusef("%s would write %s, which overlaps %s of %s", written.by, written.path, other.path, other.by)
+		return setting.Misusef("%s would write %s, which overlaps %s of %s", written.by, written.path,
+			other.path, other.by)
 	}
 	return nil
 }
@@ -160,7 +161,8 @@ func isAmong(path, folder string) bool {
 		return false
 	}
 	inside, err := filepath.Rel(resolved(folder), resolved(path))
-	return err == nil && filepath.IsLocal(inside) && (inside == "." || !dataset.IsHidden(strings.Split(filepath.ToSlash(inside), "/")[0]))
+	return err == nil && filepath.IsLocal(inside) &&
+		(inside == "." || !dataset.IsHidden(strings.Split(filepath.ToSlash(inside), "/")[0]))
 }
 
 // resolved returns an absolute path without links, as far as it exists.

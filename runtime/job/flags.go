@@ -50,7 +50,8 @@ func (f *settingFlag) String() string { return "" }
 
 func (f *settingFlag) Set(text string) error {
 	if f.given && f.readsFiles && text != f.values[0][f.setting.Name][0] {
-		return errors.New("it is given twice, and only one would be read; several files take a glob, such as '{a,b}.csv'")
+		return errors.New(
+			"it is given twice, and only one would be read; several files take a glob, such as '{a,b}.csv'")
 	}
 	for _, values := range f.values {
 		if !f.given || !f.setting.List {
@@ -97,7 +98,8 @@ func (s *flagSet) addSetting(name string, definition *setting.Setting, values se
 func (s *flagSet) addNumber(name, usage, shown string, into *int, parse func(string) (int, error), most int) {
 	*into, _ = parse(shown)
 	s.Func(name, "", func(text string) (err error) {
-		if *into, err = parse(text); *into > most {
+		*into, err = parse(text)
+		if *into > most {
 			return fmt.Errorf("it is over the limit of %d", most)
 		}
 		return err
@@ -108,9 +110,13 @@ func (s *flagSet) addNumber(name, usage, shown string, into *int, parse func(str
 func (j *Job) defineFlags(f *flags) *flagSet {
 	s := &flagSet{FlagSet: flag.NewFlagSet(j.Name, flag.ContinueOnError)}
 	s.SetOutput(io.Discard)
-	s.addNumber("threads", "use this `count` of cores", strconv.Itoa(runtime.GOMAXPROCS(0)), &f.threads, setting.ParseCount, maxThreads)
-	s.addNumber("batch-rows", "work on this `count` of rows at a time; by default 1024, or 4096 in a job that waits for stores or versions", "", &f.batchRows, setting.ParseCount, maxBatchRows)
-	s.addNumber("memory", "keep buffers within this `size`; scanned tables come on top", "1GiB", &f.memory, setting.ParseSize, engine.NoLimit)
+	s.addNumber("threads", "use this `count` of cores", strconv.Itoa(runtime.GOMAXPROCS(0)), &f.threads,
+		setting.ParseCount, maxThreads)
+	s.addNumber("batch-rows",
+		"work on this `count` of rows at a time; by default 1024, or 4096 in a job that waits for stores or versions",
+		"", &f.batchRows, setting.ParseCount, maxBatchRows)
+	s.addNumber("memory", "keep buffers within this `size`; scanned tables come on top", "1GiB", &f.memory,
+		setting.ParseSize, engine.NoLimit)
 	s.Int64Var(&f.limit, "limit", engine.NoLimit, "")
 	s.describe("limit", "read only this `count` of rows from the stream; such a trial replaces no stored rows", "")
 	if j.Rejects == nil {
@@ -124,15 +130,20 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 		f.commitInterval, err = setting.ParsePeriod(text)
 		return err
 	})
-	s.describe("commit-interval", "with a checkpoint or a group, or if the stream does not end or is piped, commit after each such `duration`; 1s to a pipe or a topic", usualInterval.String())
+	s.describe("commit-interval", "with a checkpoint or a group, or if the stream does not end or is piped, "+
+		"commit after each such `duration`; 1s to a pipe or a topic", usualInterval.String())
 	s.StringVar(&f.state, "state", "auto", "")
-	s.describe("state", "keep what a temporal join waits with in this `place`: memory, pebble, or auto, which spills past --memory", "auto")
+	s.describe("state",
+		"keep what a temporal join waits with in this `place`: memory, pebble, or auto, which spills past --memory",
+		"auto")
 	s.StringVar(&f.stats, "stats", "", "")
 	s.describe("stats", "write the counts as JSON to this `file`, on failure too", "")
 	s.StringVar(&f.metrics, "metrics", "", "")
-	s.describe("metrics", "in a job that need not end, serve /metrics, /healthz and /readyz on this `address`, like 127.0.0.1:9464", "")
+	s.describe("metrics",
+		"in a job that need not end, serve /metrics, /healthz and /readyz on this `address`, like 127.0.0.1:9464", "")
 	s.StringVar(&f.log, "log", "", "")
-	s.describe("log", "print structured logs in this `format`, text or json, in place of progress and the summary; text with --metrics", "")
+	s.describe("log", "print structured logs in this `format`, text or json, in place of progress and the summary; "+
+		"text with --metrics", "")
 	s.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "")
 	s.describe("log-level", "log from this `level` up: debug, which has each commit, info, warn or error", "info")
 	s.BoolVar(&f.quiet, "quiet", false, "")
@@ -152,12 +163,14 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 			s.help.WriteString("\t\n")
 		}
 		definitions := store.Settings()
-		if source, isSource := store.(flow.Source); isSource && j.Waiting != nil && slices.Contains(j.inputs(), source) {
+		if source, isSource := store.(flow.Source); isSource && j.Waiting != nil &&
+			slices.Contains(j.inputs(), source) {
 			definitions = append(definitions, setting.Lateness.Setting, setting.Idle.Setting)
 		}
 		for _, definition := range definitions {
 			added := s.addSetting(flagName(table.Name)+"."+definition.Name, definition, table.Settings)
-			added.readsFiles = store != flow.Store(j.Sink) && (definition == setting.Path.Setting || definition == setting.ObjectPath.Setting)
+			added.readsFiles = store != flow.Store(j.Sink) &&
+				(definition == setting.Path.Setting || definition == setting.ObjectPath.Setting)
 		}
 	}
 	return s
@@ -176,7 +189,8 @@ func flagName(table string) string {
 func (j *Job) parseFlags(args []string) (*flags, error) {
 	f := new(flags)
 	set := j.defineFlags(f)
-	if f.compact = j.updates() && len(args) > 0 && args[0] == "compact"; f.compact {
+	f.compact = j.updates() && len(args) > 0 && args[0] == "compact"
+	if f.compact {
 		args = args[1:]
 	}
 	err := set.Parse(args)
@@ -189,13 +203,15 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 	case set.Arg(0) == "compact":
 		return nil, setting.Misusef("compact comes before the flags, and only an update has it")
 	case set.NArg() > 0:
-		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it", len(args)-set.NArg()+1)
+		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it",
+			len(args)-set.NArg()+1)
 	case f.state != "auto" && f.state != "memory" && f.state != "pebble":
 		return nil, setting.Misusef("--state is auto, memory or pebble")
 	case f.log != "" && f.log != "text" && f.log != "json":
 		return nil, setting.Misusef("--log is text or json")
 	case f.metrics != "" && j.Metrics == nil:
-		return nil, setting.Misusef("--metrics is for a job that need not end, whose stream is a topic or is followed; --stats has the counts of this one")
+		return nil, setting.Misusef("--metrics is for a job that need not end, " +
+			"whose stream is a topic or is followed; --stats has the counts of this one")
 	case f.limit < 0:
 		return nil, setting.Misusef("--limit is negative")
 	case f.limit != engine.NoLimit && j.updates() && !f.dryRun && !f.compact:
@@ -250,7 +266,8 @@ func (j *Job) printHelp(to io.Writer, set *flagSet) {
 		work += ", joins " + strings.Join(j.Joins, ", ") + ","
 	}
 	usage := j.Name + " [flags]"
-	if work += " and writes "; j.updates() {
+	work += " and writes "
+	if j.updates() {
 		usage += "\n       " + j.Name + " compact [flags]   folds pending changes into plain files"
 		work = strings.TrimPrefix(strings.Replace(work, "and writes", "and updates", 1), "Reads  and ")
 		work = strings.ToUpper(work[:1]) + work[1:]

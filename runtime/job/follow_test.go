@@ -50,7 +50,10 @@ type follower struct {
 }
 
 func (f *follower) start(args ...string) {
-	columns := []schema.Column{{Name: "id", Type: schema.Of(schema.Int32)}, {Name: "line", Type: schema.Of(schema.Int32), Meta: schema.LineNumber}}
+	columns := []schema.Column{
+		{Name: "id", Type: schema.Of(schema.Int32)},
+		{Name: "line", Type: schema.Of(schema.Int32), Meta: schema.LineNumber},
+	}
 	in := &schema.Table{Name: "in", Columns: columns, Settings: setting.Values{"path": {"log"}, "follow": {"true"}}}
 	out := &schema.Table{Name: "out", Columns: columns, Settings: setting.Values{"path": {"out/"}, "header": {"false"}}}
 	encode := func(c *lined, w *text.Writer, rows int) {

@@ -30,15 +30,21 @@ func (j *Job) checkGroup(f *flags) error {
 	}
 	switch terms, stream := j.Sink.Terms(), j.Stream.Table().Name; {
 	case f.checkpoint != "":
-		return setting.Misusef("a group keeps the job's progress, so it takes no --checkpoint; for a checkpoint in its place, pass --%s.group ''", stream)
+		return setting.Misusef("a group keeps the job's progress, so it takes no --checkpoint; "+
+			"for a checkpoint in its place, pass --%s.group ''", stream)
 	case f.dryRun || f.limit != engine.NoLimit:
-		return setting.Misusef("--limit and --dry-run are for trying a job out, which would take partitions from its group; pass --%s.group ''", stream)
+		return setting.Misusef("--limit and --dry-run are for trying a job out, which would take partitions from its "+
+			"group; pass --%s.group ''", stream)
 	case terms.Once:
-		return setting.Misusef("a group commits again and again, and %s is a single file; write a dataset, whose path ends in /, or pass --%s.group ''", j.Sink.Table().Name, stream)
+		return setting.Misusef("a group commits again and again, and %s is a single file; write a dataset, "+
+			"whose path ends in /, or pass --%s.group ''", j.Sink.Table().Name, stream)
 	case terms.Exclusive:
-		return setting.Misusef("%s takes one writer, so a group cannot share it; pass --%s.group '' and a --checkpoint", j.Sink.Table().Name, stream)
+		return setting.Misusef("%s takes one writer, so a group cannot share it; pass --%s.group '' and a --checkpoint",
+			j.Sink.Table().Name, stream)
 	case terms.Overwrites:
-		return setting.Misusef("a group adds to what it has written, so %s cannot overwrite; set write to create or append", j.Sink.Table().Name)
+		return setting.Misusef(
+			"a group adds to what it has written, so %s cannot overwrite; set write to create or append",
+			j.Sink.Table().Name)
 	}
 	return nil
 }
@@ -62,10 +68,12 @@ func (r *run) serve(ctx, interrupt context.Context) error {
 			failingSince = time.Now()
 		}
 		wasFailing = err != nil
-		// What fails for a passing reason is done again from the last commit. A sink that was never reached is not waited for.
+		// What fails for a passing reason is done again from the last commit. A sink that was never reached is not
+		// waited for.
 		canGoOn := errors.As(err, new(flow.Lost)) || errors.As(err, new(lookup.Transient)) && r.hasOpened
 		switch {
-		case interrupt.Err() != nil && r.pace() == flow.Endless && (err == nil || canGoOn || share == nil || errors.Is(err, context.Canceled)):
+		case interrupt.Err() != nil && r.pace() == flow.Endless &&
+			(err == nil || canGoOn || share == nil || errors.Is(err, context.Canceled)):
 			return nil
 		case err == nil && share.Revoked.Err() == nil && interrupt.Err() == nil:
 			return nil
@@ -81,14 +89,16 @@ func (r *run) serve(ctx, interrupt context.Context) error {
 
 // work runs the job on a share until that is revoked, and commits. After an error, what was not committed is dropped.
 func (r *run) work(ctx, interrupt context.Context, share *flow.Share) error {
-	r.progress.log.Info("assigned", "topic", share.Topic, "partitions", share.Partitions, "generation", share.Generation)
+	r.progress.log.Info("assigned", "topic", share.Topic, "partitions", share.Partitions, "generation",
+		share.Generation)
 	r.observe(func() { r.options.Share, r.shares = share, r.shares+1 })
 	defer r.endShare()
 	stop, cancel := context.WithCancel(share.Revoked)
 	defer cancel()
 	defer context.AfterFunc(interrupt, cancel)()
 	if len(share.Partitions) == 0 {
-		if r.observe(func() { r.isReady = true }); r.pace() == flow.Endless {
+		r.observe(func() { r.isReady = true })
+		if r.pace() == flow.Endless {
 			<-stop.Done()
 		}
 		return nil
@@ -106,7 +116,8 @@ func (r *run) work(ctx, interrupt context.Context, share *flow.Share) error {
 	} else if err != nil {
 		return err
 	}
-	if r.hasOpened = true; r.Sink.Table().Sorted {
+	r.hasOpened = true
+	if r.Sink.Table().Sorted {
 		r.sink = sorter.Sink(r.Sink, r.options)
 	}
 	if err = r.checkPositions(share); err == nil {
@@ -121,7 +132,8 @@ func (r *run) work(ctx, interrupt context.Context, share *flow.Share) error {
 func (r *run) checkPositions(share *flow.Share) error {
 	for _, partition := range share.Partitions {
 		if r.Waiting == nil && share.Committed[partition].Waiting != "" {
-			return fmt.Errorf("the group %s has rows that wait for a temporal join, and this job has none; go back to the earlier spec, or start again with a new group", share.Group)
+			return fmt.Errorf("the group %s has rows that wait for a temporal join, and this job has none; "+
+				"go back to the earlier spec, or start again with a new group", share.Group)
 		}
 	}
 	return nil

@@ -33,7 +33,8 @@ func (r *run) replacesRows() bool {
 // checkTrial refuses a run with --limit that would replace or delete stored rows.
 func (r *run) checkTrial() error {
 	if r.options.IsTrial && r.replacesRows() {
-		return setting.Misusef("--limit is for trying a job out, and this run would replace rows of %s; write somewhere else, or leave --limit out", r.Sink.Table().Name)
+		return setting.Misusef("--limit is for trying a job out, and this run would replace rows of %s; "+
+			"write somewhere else, or leave --limit out", r.Sink.Table().Name)
 	}
 	return nil
 }
@@ -44,7 +45,8 @@ func (r *run) checkSomeRowPassed() error {
 		return nil
 	}
 	first := r.rejects.first
-	return fmt.Errorf("every row was rejected, so %s keeps the rows that it had\nthe first: %s: %s", r.Sink.Table().Name, first.At, first.Message)
+	return fmt.Errorf("every row was rejected, so %s keeps the rows that it had\nthe first: %s: %s",
+		r.Sink.Table().Name, first.At, first.Message)
 }
 
 // checkNothingWaits fails a job that was stopped with rows waiting for their versions, if nothing keeps those rows.
@@ -84,7 +86,8 @@ func upserts(sink flow.Sink) bool {
 	return false
 }
 
-// checkEssential returns an error if no record of the stream, or of a table that is looked up, has had an essential field.
+// checkEssential returns an error if no record of the stream, or of a table that is looked up, has had an essential
+// field.
 func (r *run) checkEssential() error {
 	err := r.tally.CheckEssential(r.Stream.Table())
 	for _, table := range r.opened {

@@ -93,8 +93,8 @@ func (j *Job) command(flags *flags) error {
 	return err
 }
 
-// Run runs the job inside its caller's process, whose signals, cores and collector it leaves alone, and prints no progress or summary.
-// The end of ctx is as SIGTERM is to a command. The stats are of a run that failed too.
+// Run runs the job inside its caller's process, whose signals, cores and collector it leaves alone, and prints no
+// progress or summary. The end of ctx is as SIGTERM is to a command. The stats are of a run that failed too.
 func (j *Job) Run(ctx context.Context, args []string) (Stats, error) {
 	flags, err := j.parseFlags(args)
 	if err != nil {
@@ -122,7 +122,8 @@ func (j *Job) execute(ctx context.Context, flags *flags) (Stats, error) {
 		r.summarize(os.Stderr)
 	}
 	stats := r.stats(err)
-	r.progress.log.Info("ended", "rows_read", stats.RowsRead, "rows_written", stats.RowsWritten, "rows_rejected", stats.RowsRejected, "commits", r.commits)
+	r.progress.log.Info("ended", "rows_read", stats.RowsRead, "rows_written", stats.RowsWritten, "rows_rejected",
+		stats.RowsRejected, "commits", r.commits)
 	if flags.stats != "" {
 		err = errors.Join(err, stats.write(flags.stats))
 	}

@@ -37,7 +37,9 @@ type Reject struct {
 }
 
 // NewJoiner loads the job's scanned tables and connects to its stores. ctx bounds only that.
-func NewJoiner[S, In, O, Out any](ctx context.Context, j *Job, args []string, in native.Fields[S, In], out native.Fields[O, Out]) (*Joiner[In, Out], error) {
+func NewJoiner[S, In, O, Out any](
+	ctx context.Context, j *Job, args []string, in native.Fields[S, In], out native.Fields[O, Out],
+) (*Joiner[In, Out], error) {
 	j.onlyJoins = true
 	flags, err := j.parseFlags(args)
 	if err != nil {
@@ -51,14 +53,16 @@ func NewJoiner[S, In, O, Out any](ctx context.Context, j *Job, args []string, in
 	// A table that is refreshed goes on under the context that opened it.
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, cancel)
-	if joiner.endLoading, err = cancel, joiner.run.openTables(lasting); !detach() || err != nil {
+	joiner.endLoading, err = cancel, joiner.run.openTables(lasting)
+	if !detach() || err != nil {
 		err = cmp.Or(err, ctx.Err())
 		return nil, errors.Join(err, joiner.Close())
 	}
 	return joiner, nil
 }
 
-// Join returns what the job would write for these rows, in order, and the rows that it would reject. An error is a store's, or ctx's.
+// Join returns what the job would write for these rows, in order, and the rows that it would reject. An error is a
+// store's, or ctx's.
 func (j *Joiner[In, Out]) Join(ctx context.Context, rows []In) (joined []Out, rejects []Reject, err error) {
 	rejects, err = j.JoinSplit(ctx, &given[In]{rows, j.appendRow}, func(piece *flow.Rows) {
 		for n := range piece.Len {
@@ -73,7 +77,8 @@ func (j *Joiner[In, Out]) Join(ctx context.Context, rows []In) (joined []Out, re
 	return joined, rejects, nil
 }
 
-// Tables describes the rows that the joiner takes, and those that it gives. It, NewSet and JoinSplit serve adapters such as ipc.Join.
+// Tables describes the rows that the joiner takes, and those that it gives. It, NewSet and JoinSplit serve adapters
+// such as ipc.Join.
 func (j *Joiner[In, Out]) Tables() (in, out *schema.Table) {
 	return j.run.Stream.Table(), j.run.Sink.Table()
 }
@@ -82,7 +87,9 @@ func (j *Joiner[In, Out]) Tables() (in, out *schema.Table) {
 func (j *Joiner[In, Out]) NewSet() column.Set { return j.run.NewPipeline().NewOutput() }
 
 // JoinSplit is Join for rows in another form, whose positions count from 1. take releases what it is given.
-func (j *Joiner[In, Out]) JoinSplit(ctx context.Context, split flow.Split, take func(*flow.Rows)) (rejects []Reject, err error) {
+func (j *Joiner[In, Out]) JoinSplit(
+	ctx context.Context, split flow.Split, take func(*flow.Rows),
+) (rejects []Reject, err error) {
 	j.open.RLock()
 	defer j.open.RUnlock()
 	if j.closed {
@@ -95,7 +102,8 @@ func (j *Joiner[In, Out]) JoinSplit(ctx context.Context, split flow.Split, take 
 		for _, reject := range piece.Tally.Rejects {
 			rejects = append(rejects, Reject{int(reject.Position - 1), string(reject.Reason), reject.Message})
 		}
-		if tally.Add(&piece.Tally); piece.Rows != nil {
+		tally.Add(&piece.Tally)
+		if piece.Rows != nil {
 			written += int64(piece.Rows.Len)
 			take(piece.Rows)
 		}

@@ -23,8 +23,9 @@ func (r *run) measure(report flow.Report) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for metric, count := range map[string]int64{
-		"rows_read_total": r.tally.Read, "rows_written_total": r.written, "rows_filtered_total": r.tally.Filtered, "rows_rejected_total": r.rejects.count,
-		"commits_total": r.commits, "last_commit_timestamp_seconds": max(r.lastCommit.Unix(), 0),
+		"rows_read_total": r.tally.Read, "rows_written_total": r.written, "rows_filtered_total": r.tally.Filtered,
+		"rows_rejected_total": r.rejects.count,
+		"commits_total":       r.commits, "last_commit_timestamp_seconds": max(r.lastCommit.Unix(), 0),
 	} {
 		report(metric, float64(count))
 	}
@@ -32,12 +33,14 @@ func (r *run) measure(report flow.Report) {
 	for _, alias := range r.Joins {
 		c := cmp.Or(r.tally.Joins[alias], new(flow.JoinCounts))
 		for metric, count := range map[string]int64{
-			"join_hits_total": c.Hits, "join_misses_total": c.Misses, "join_null_keys_total": c.NullKeys, "requests_total": c.Requests,
+			"join_hits_total": c.Hits, "join_misses_total": c.Misses, "join_null_keys_total": c.NullKeys,
+			"requests_total":     c.Requests,
 			"request_keys_total": c.KeysSent, "request_retries_total": c.Retries, "cache_hits_total": c.CacheHits,
 		} {
 			report(metric, float64(count), "join", alias)
 		}
-		if report("request_seconds_total", float64(c.RequestMicros)/1e6, "join", alias); c.AsOfCounts != nil {
+		report("request_seconds_total", float64(c.RequestMicros)/1e6, "join", alias)
+		if c.AsOfCounts != nil {
 			report("late_versions_total", float64(c.LateVersions), "join", alias)
 		}
 	}

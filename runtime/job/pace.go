@@ -38,7 +38,8 @@ func (r *run) interval() time.Duration {
 
 // applyPace gives an endless job its patience with stores, and warns of what it cannot promise.
 func (r *run) applyPace() {
-	if r.options.CommitEvery, r.options.IsEndless = r.interval(), r.pace() == flow.Endless; !r.options.IsEndless {
+	r.options.CommitEvery, r.options.IsEndless = r.interval(), r.pace() == flow.Endless
+	if !r.options.IsEndless {
 		return
 	}
 	for _, store := range r.stores() {
@@ -47,7 +48,8 @@ func (r *run) applyPace() {
 		}
 	}
 	if r.Sink.Terms().Once {
-		r.progress.warn("%s is one file, which appears only when the job is stopped; a dataset, whose path ends in /, grows as it runs", r.Sink.Table().Name)
+		r.progress.warn("%s is one file, which appears only when the job is stopped; a dataset, "+
+			"whose path ends in /, grows as it runs", r.Sink.Table().Name)
 	} else if r.flags.checkpoint == "" && !r.Sink.Terms().Direct && !r.isGrouped() {
 		r.progress.warn("without --checkpoint, a restart reads %s", r.whatIsReadAgain())
 	}

@@ -35,10 +35,13 @@ func newProgress(j *Job, f *flags) *progress {
 	options := &slog.HandlerOptions{Level: f.logLevel}
 	if f.log == "" {
 		return p
-	} else if p.log = slog.New(slog.NewTextHandler(os.Stderr, options)); f.log == "json" {
+	}
+	p.log = slog.New(slog.NewTextHandler(os.Stderr, options))
+	if f.log == "json" {
 		p.log = slog.New(slog.NewJSONHandler(os.Stderr, options))
 	}
-	if p.log = p.log.With("job", j.Name); p.warnTo == nil {
+	p.log = p.log.With("job", j.Name)
+	if p.warnTo == nil {
 		p.warnTo = func(message string) { p.log.Warn(message) }
 	}
 	return p
@@ -102,7 +105,8 @@ func (p *progress) warn(format string, args ...any) {
 	if message == p.lastWarning && time.Since(p.warnedAt) < time.Minute {
 		return
 	}
-	if p.lastWarning, p.warnedAt = message, time.Now(); p.bar != nil {
+	p.lastWarning, p.warnedAt = message, time.Now()
+	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
 	if p.warnTo != nil {

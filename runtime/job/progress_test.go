@@ -46,7 +46,9 @@ func (s *brokenSource) Close() error {
 func TestWarnIsNotCalledOnceARunHasReturned(t *testing.T) {
 	t.Chdir(t.TempDir())
 	synctest.Test(t, func(t *testing.T) {
-		columns := []schema.Column{{Name: "id", Type: schema.Of(schema.Int32)}, {Name: "line", Type: schema.Of(schema.Int32)}}
+		columns := []schema.Column{
+			{Name: "id", Type: schema.Of(schema.Int32)}, {Name: "line", Type: schema.Of(schema.Int32)},
+		}
 		in := &schema.Table{Name: "in", Columns: columns, Settings: setting.Values{"path": {"in.csv"}}}
 		out := &schema.Table{Name: "out", Columns: columns, Settings: setting.Values{"path": {"out.csv"}}}
 		source := &brokenSource{Source: file.Source(in, csvLines), mayClose: make(chan struct{})}

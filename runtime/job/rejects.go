@@ -52,7 +52,9 @@ type rejectLine struct {
 }
 
 func newRejects(table string, settings setting.Values, on disk.FS) *rejects {
-	return &rejects{disk: on, table: table, path: setting.RejectsPath.In(settings), most: setting.RejectsMax.In(settings)}
+	return &rejects{
+		disk: on, table: table, path: setting.RejectsPath.In(settings), most: setting.RejectsMax.In(settings),
+	}
 }
 
 // room returns how many more are tolerated.
@@ -66,16 +68,21 @@ func (r *rejects) room() int64 {
 func (r *rejects) forgetUncommitted() { r.dropped, r.settled = r.dropped+r.count-r.settled, r.count }
 
 func (r *rejects) add(reject flow.Reject) error {
-	if r.count++; r.count == 1 {
+	r.count++
+	if r.count == 1 {
 		r.first = reject
 	}
 	switch {
 	case r.onlyCopy != "":
-		return fmt.Errorf("%s: %s\nThe job overwrites %s, which it also reads, so a rejected row would be lost; nothing was changed", reject.At, reject.Message, r.onlyCopy)
+		return fmt.Errorf(
+			"%s: %s\nThe job overwrites %s, which it also reads, so a rejected row would be lost; nothing was changed",
+			reject.At, reject.Message, r.onlyCopy)
 	case r.path == "":
-		return fmt.Errorf("%s: %s\nTo set such rows aside and go on, pass --rejects FILE, or give the spec rejects", reject.At, reject.Message)
+		return fmt.Errorf("%s: %s\nTo set such rows aside and go on, pass --rejects FILE, or give the spec rejects",
+			reject.At, reject.Message)
 	case r.room() < 0:
-		return fmt.Errorf("more than %d rows were rejected; if that is expected, raise --max-rejects\nthe first: %s: %s\nthe last:  %s: %s",
+		return fmt.Errorf("more than %d rows were rejected; if that is expected, raise --max-rejects\n"+
+			"the first: %s: %s\nthe last:  %s: %s",
 			r.most, r.first.At, r.first.Message, reject.At, reject.Message)
 	}
 	return ofRejects(r.stage(reject))

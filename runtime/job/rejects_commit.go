@@ -114,12 +114,14 @@ func (r *rejects) appendToFile() error {
 		return errors.Join(err, r.target.Truncate(size))
 	}
 	if err == nil && regular {
-		err = errors.Join(r.target.Sync(), disk.MakeFolder(r.disk, filepath.Dir(r.token.Path)), r.disk.SyncFolder(filepath.Dir(r.token.Path)))
+		err = errors.Join(r.target.Sync(), disk.MakeFolder(r.disk, filepath.Dir(r.token.Path)),
+			r.disk.SyncFolder(filepath.Dir(r.token.Path)))
 	}
 	return err
 }
 
-// alreadyThere returns how much of the staged rejects a run that died had appended, or 0 if something else is in their place.
+// alreadyThere returns how much of the staged rejects a run that died had appended, or 0 if something else is in their
+// place.
 func (r *rejects) alreadyThere() (n int64, err error) {
 	target, err := r.disk.OpenFile(r.token.Path, os.O_RDONLY)
 	if err != nil {

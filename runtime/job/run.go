@@ -55,10 +55,17 @@ type run struct {
 func newRun(j *Job, flags *flags, on disk.FS) *run {
 	r := &run{
 		Job: j, flags: flags, started: time.Now(), sink: j.Sink,
-		progress: newProgress(j, flags), rejects: newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
+		progress: newProgress(j, flags),
+		rejects:  newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
 	}
-	r.options = flow.Options{Threads: flags.threads, Workers: flags.threads, BatchRows: cmp.Or(flags.batchRows, usualBatchRows), Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state}
-	r.options.DryRun, r.options.Compact, r.options.Report, r.options.RejectRoom = flags.dryRun, flags.compact, r.count, r.rejects.room
+	r.options = flow.Options{
+		Threads: flags.threads, Workers: flags.threads, BatchRows: cmp.Or(flags.batchRows, usualBatchRows),
+		Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state,
+	}
+	r.options.DryRun = flags.dryRun
+	r.options.Compact = flags.compact
+	r.options.Report = r.count
+	r.options.RejectRoom = r.rejects.room
 	r.options.IsTrial = flags.limit != engine.NoLimit && !flags.dryRun
 	return r
 }
@@ -149,7 +156,8 @@ func (r *run) openInputs(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("table %s: %w", r.Stream.Table().Name, err)
 	}
-	if r.observe(func() { r.reading, r.handedOver = reading, false }); r.Waiting == nil {
+	r.observe(func() { r.reading, r.handedOver = reading, false })
+	if r.Waiting == nil {
 		return nil
 	}
 	return r.Waiting.Open(ctx, r.options, r.Stream, reading)
@@ -179,16 +187,21 @@ func (r *run) process(ctx, stop context.Context) error {
 			return err
 		}
 	}
-	if r.observe(func() { r.isReady = true }); !r.flags.quiet && r.flags.log == "" {
+	r.observe(func() { r.isReady = true })
+	if !r.flags.quiet && r.flags.log == "" {
 		r.progress.start(r.reading, r.stall)
 		defer r.progress.stop()
 	}
-	pass := engine.Run{Options: r.options, Reading: r.reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit, KeepOrigins: r.updates()}
+	pass := engine.Run{
+		Options: r.options, Reading: r.reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit,
+		KeepOrigins: r.updates(),
+	}
 	pass.Consume = func(piece engine.Piece) error { return r.consume(ctx, piece) }
 	if screening, ok := r.Sink.(flow.Screening); ok {
 		pass.Screen = screening.NewScreen
 	}
-	if pass.Every, pass.Stop = r.options.CommitEvery, stop; pass.Every > 0 {
+	pass.Every, pass.Stop = r.options.CommitEvery, stop
+	if pass.Every > 0 {
 		pass.Pause = func() error { return r.commitMidway(ctx) }
 	}
 	r.handedOver = true
@@ -228,7 +241,8 @@ func (r *run) closeEnds() {
 	if r.reading != nil && !r.handedOver {
 		_ = r.reading.Close()
 	}
-	if r.observe(func() { r.reading = nil }); r.Waiting != nil {
+	r.observe(func() { r.reading = nil })
+	if r.Waiting != nil {
 		r.Waiting.Close()
 	}
 	r.rejects.close()

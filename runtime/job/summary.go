@@ -36,12 +36,14 @@ func (r *run) summarize(to io.Writer) {
 	fmt.Fprintf(&text, " in %s%s\n", time.Since(r.started).Round(time.Millisecond), r.stall())
 	for _, alias := range r.Joins {
 		counts := r.tally.Join(alias)
-		fmt.Fprintf(&text, "  %s: %s, %s", alias, counted(counts.Hits, "hit", "hits"), counted(counts.Misses, "miss", "misses"))
+		fmt.Fprintf(&text, "  %s: %s, %s", alias, counted(counts.Hits, "hit", "hits"),
+			counted(counts.Misses, "miss", "misses"))
 		if counts.NullKeys > 0 {
 			fmt.Fprintf(&text, ", %s", counted(counts.NullKeys, "NULL key", "NULL keys"))
 		}
 		if counts.Requests > 0 {
-			fmt.Fprintf(&text, "; %s in %s", counted(counts.KeysSent, "key", "keys"), counted(counts.Requests, "request", "requests"))
+			fmt.Fprintf(&text, "; %s in %s", counted(counts.KeysSent, "key", "keys"),
+				counted(counts.Requests, "request", "requests"))
 		}
 		if counts.CacheHits > 0 {
 			fmt.Fprintf(&text, ", %s from the cache", n(counts.CacheHits))
@@ -57,7 +59,8 @@ func (r *run) summarize(to io.Writer) {
 			counted(r.tally.FilesSkipped, "file", "files"), counted(r.tally.GroupsSkipped, "row group", "row groups"))
 	}
 	if r.checkpoint != nil {
-		fmt.Fprintf(&text, "  %s; the checkpoint has made %s in all\n", counted(r.commits, "commit", "commits"), n(int64(r.checkpoint.Last().Number)))
+		fmt.Fprintf(&text, "  %s; the checkpoint has made %s in all\n", counted(r.commits, "commit", "commits"),
+			n(int64(r.checkpoint.Last().Number)))
 	}
 	if r.tally.EmptyRows > 0 {
 		fmt.Fprintf(&text, "  passed over %s; --%s.empty_rows keep reads such rows as NULLs\n",
@@ -74,7 +77,8 @@ func (r *run) summarizeUpdate(text *strings.Builder) {
 	counts := updating.Counts()
 	fmt.Fprintf(text, "  %s: ", r.Sink.Table().Name)
 	if !r.flags.compact {
-		fmt.Fprintf(text, "%s updated, %s, ", counted(counts.RowsUpdated, "row", "rows"), counted(counts.Misses, "miss", "misses"))
+		fmt.Fprintf(text, "%s updated, %s, ", counted(counts.RowsUpdated, "row", "rows"),
+			counted(counts.Misses, "miss", "misses"))
 	}
 	fmt.Fprintf(text, "%s written\n", humanize.IBytes(uint64(counts.BytesWritten)))
 	if r.flags.dryRun {

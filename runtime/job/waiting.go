@@ -8,7 +8,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 )
 
-// Waiting stands between the stream and the pipeline, and lets each row through once the versions that it needs have come.
+// Waiting stands between the stream and the pipeline, and lets each row through once the versions that it needs have
+// come.
 type Waiting interface {
 	flow.Resumable
 	// Inputs returns the versioned tables that it reads beside the stream.
@@ -51,7 +52,9 @@ func (r *run) stall() string {
 	case status.HeldBy == "":
 		return ""
 	case status.Watermark == "":
-		return fmt.Sprintf("; %s waiting, and no watermark before %s has rows", counted(status.Rows, "row", "rows"), status.HeldBy)
+		return fmt.Sprintf("; %s waiting, and no watermark before %s has rows", counted(status.Rows, "row", "rows"),
+			status.HeldBy)
 	}
-	return fmt.Sprintf("; %s waiting, as %s holds the watermark at %s", counted(status.Rows, "row", "rows"), status.HeldBy, status.Watermark)
+	return fmt.Sprintf("; %s waiting, as %s holds the watermark at %s", counted(status.Rows, "row", "rows"),
+		status.HeldBy, status.Watermark)
 }

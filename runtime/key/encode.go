@@ -72,7 +72,8 @@ func AppendString(k []byte, s string) []byte {
 // AppendLower appends the lower case of s, which is UTF-8, as AppendString would.
 func AppendLower(k []byte, s string) []byte {
 	for _, r := range s {
-		if k = utf8.AppendRune(k, unicode.ToLower(r)); r == 0 {
+		k = utf8.AppendRune(k, unicode.ToLower(r))
+		if r == 0 {
 			k = append(k, 0xFF)
 		}
 	}
@@ -107,7 +108,8 @@ func Descend(k []byte, from int) []byte {
 	return k
 }
 
-// CutString reads back a part that is marked, and if it is known was appended by AppendString. It returns what follows it.
+// CutString reads back a part that is marked, and if it is known was appended by AppendString. It returns what follows
+// it.
 func CutString(k string) (s string, known bool, rest string) {
 	if k[0] != Known {
 		return "", false, k[1:]

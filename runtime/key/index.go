@@ -20,7 +20,8 @@ type Index struct {
 	built *byte
 }
 
-// Up to cachedSlots the table is sparser, so that a probe seldom goes past its first slot, which is a mispredicted branch.
+// Up to cachedSlots the table is sparser, so that a probe seldom goes past its first slot, which is a mispredicted
+// branch.
 const cachedSlots = 1 << 15
 
 type slot struct {
@@ -46,7 +47,8 @@ func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 	machine.ExpectRandomReads(column.Reinterpret[byte](x.slots))
 	ahead := x.findHomes(keys.words, make([]int32, keys.Len()))
 	for row, word := range keys.words {
-		if ahead.Of(row); firsts[row] < 0 {
+		ahead.Of(row)
+		if firsts[row] < 0 {
 			continue
 		}
 		found := x.search(keys, row)
@@ -60,7 +62,10 @@ func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 
 // Memory returns what Find reads at random.
 func (x *Index) Memory() [][]byte {
-	memory := [][]byte{column.Reinterpret[byte](x.slots), column.Reinterpret[byte](x.ranked.groups), column.Reinterpret[byte](x.ranked.rows)}
+	memory := [][]byte{
+		column.Reinterpret[byte](x.slots), column.Reinterpret[byte](x.ranked.groups),
+		column.Reinterpret[byte](x.ranked.rows),
+	}
 	if x.keys != nil {
 		memory = append(memory, x.keys.Data, column.Reinterpret[byte](x.keys.Ends))
 	}
@@ -109,7 +114,8 @@ func (x *Index) findHashed(keys *Batch, answers []int32) {
 		ahead.Of(row)
 		at := int(answers[row])
 		for x.slots[at].row != 0 && x.slots[at].word() != word {
-			if at++; at == len(x.slots) {
+			at++
+			if at == len(x.slots) {
 				at = 0
 			}
 		}

@@ -34,12 +34,17 @@ func TestEncodingsSortAsValuesDo(t *testing.T) {
 	checkOrder(t, AppendInt[int8], cmp.Compare, -128, -1, 0, 1, 127)
 	checkOrder(t, AppendInt[int64], cmp.Compare, math.MinInt64, -256, -1, 0, 255, math.MaxInt64)
 	checkOrder(t, AppendInt[uint32], cmp.Compare, 0, 1, 1<<31, math.MaxUint32)
-	checkOrder(t, AppendFloat[float64], value.CompareFloat, math.Inf(-1), -1, -5e-324, math.Copysign(0, -1), 0, 2, math.Inf(1), math.NaN(), -math.NaN())
-	checkOrder(t, AppendString, strings.Compare, "", "\x00", "\x00\x00", "\x00\x01", "\x00\xff", "\x01", "a", "a\x00", "a\x00b", "ab", "\xff")
+	checkOrder(t, AppendFloat[float64], value.CompareFloat, math.Inf(-1), -1, -5e-324, math.Copysign(0, -1), 0, 2,
+		math.Inf(1), math.NaN(), -math.NaN())
+	checkOrder(t, AppendString, strings.Compare, "", "\x00", "\x00\x00", "\x00\x01", "\x00\xff", "\x01", "a", "a\x00",
+		"a\x00b", "ab", "\xff")
 	checkOrder(t, AppendBool, value.CompareBool, false, true)
-	checkOrder(t, AppendDecimal, value.CompareDecimal, value.Decimal{Hi: -2}, value.DecimalOf(int8(-1)), value.Decimal{}, value.Decimal{Lo: 1 << 63}, value.Decimal{Hi: 1})
+	checkOrder(t, AppendDecimal, value.CompareDecimal, value.Decimal{Hi: -2}, value.DecimalOf(int8(-1)),
+		value.Decimal{}, value.Decimal{Lo: 1 << 63}, value.Decimal{Hi: 1})
 	var networks []value.CIDR
-	for _, text := range []string{"0.0.0.0/0", "10.0.0.0/8", "10.0.0.0/16", "255.0.0.1", "::/0", "::1", "2001:db8::/32"} {
+	for _, text := range []string{
+		"0.0.0.0/0", "10.0.0.0/8", "10.0.0.0/16", "255.0.0.1", "::/0", "::1", "2001:db8::/32",
+	} {
 		network, err := value.ParseCIDR(text)
 		if err != nil {
 			t.Fatal(err)
@@ -63,7 +68,8 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 			fill := func(rows int, most int64) (b *Batch, numbers []int64) {
 				b = new(Batch)
 				for range rows {
-					if numbers = append(numbers, random.Int64N(most)); numbers[len(numbers)-1] == 0 {
+					numbers = append(numbers, random.Int64N(most))
+					if numbers[len(numbers)-1] == 0 {
 						b.Null()
 					} else {
 						add(b, numbers[len(numbers)-1])
@@ -92,7 +98,8 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 }
 
 func TestCodedStringsFindWhatFlatOnesDo(t *testing.T) {
-	texts := rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "a\x00", "b", "a key that is longer than a brief"}), 1, 5)
+	texts := rapid.SliceOfN(rapid.SampledFrom([]string{"", "a", "a\x00", "b", "a key that is longer than a brief"}), 1,
+		5)
 	rapid.Check(t, func(t *rapid.T) {
 		var index Index
 		var probes Batch

@@ -27,7 +27,8 @@ func (r *ranked) build(words []uint64, firsts []int32) bool {
 	const mostSpread = 80
 	least, greatest, ascending := uint64(math.MaxUint64), uint64(0), true
 	for row, word := range words {
-		if ascending = ascending && firsts[row] >= 0 && (row == 0 || word > greatest); firsts[row] >= 0 {
+		ascending = ascending && firsts[row] >= 0 && (row == 0 || word > greatest)
+		if firsts[row] >= 0 {
 			least, greatest = min(least, word), max(greatest, word)
 		}
 	}
@@ -57,7 +58,8 @@ func (r *ranked) build(words []uint64, firsts []int32) bool {
 	r.findRanks(words, ranks)
 	ahead := machine.AheadIn(r.rows[1:], ranks)
 	for row, rank := range ranks {
-		if ahead.Of(row); firsts[row] >= 0 {
+		ahead.Of(row)
+		if firsts[row] >= 0 {
 			if r.rows[rank+1] == Miss {
 				r.rows[rank+1] = int32(row)
 			}
@@ -83,7 +85,8 @@ func (r *ranked) findRanks(words []uint64, ranks []int32) {
 }
 
 func (r *ranked) find(words []uint64, answers []int32) {
-	if r.findRanks(words, answers); len(r.rows) == 0 {
+	r.findRanks(words, answers)
+	if len(r.rows) == 0 {
 		return
 	}
 	rows, ahead := r.rows, machine.AheadIn(r.rows[1:], answers)

@@ -45,7 +45,9 @@ func (s *Sorter) sort(entries []entry, depth int) {
 		return
 	}
 	if depth >= deepest {
-		slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(s.keys.At(int(a.row)), s.keys.At(int(b.row))) })
+		slices.SortStableFunc(entries, func(a, b entry) int {
+			return cmp.Compare(s.keys.At(int(a.row)), s.keys.At(int(b.row)))
+		})
 		return
 	}
 	goesOn := s.load(entries, depth)
@@ -67,7 +69,8 @@ func (s *Sorter) load(entries []entry, depth int) (goesOn bool) {
 			at += ends[row-1]
 		}
 		left := ends[row] - at
-		if longest = max(longest, left); left >= 8 {
+		longest = max(longest, left)
+		if left >= 8 {
 			entries[i].word = binary.BigEndian.Uint64(data[at:])
 			continue
 		}

@@ -46,7 +46,8 @@ func (d *dictionary) keysOf(v *column.Bytes) *Batch {
 	} else if v.Dict != d.of {
 		*d = dictionary{of: v.Dict, answers: d.answers}
 	}
-	if d.rows += v.Len(); d.keys == nil && 2*d.rows >= d.of.Len() {
+	d.rows += v.Len()
+	if d.keys == nil && 2*d.rows >= d.of.Len() {
 		d.keys = new(Batch)
 		d.keys.addStrings(d.of)
 	}

@@ -46,7 +46,8 @@ func (a *asked) Open(ctx context.Context, options flow.Options) (waiting int, er
 	}
 	// A small --memory must not refuse an ordinary batch.
 	const leastRoom = 256 << 20
-	a.pool, a.cache = newPool(a.store, readers, max(options.Memory, leastRoom), options.Warn), newCache(a.Table().Settings)
+	a.pool, a.cache = newPool(a.store, readers, max(options.Memory, leastRoom), options.Warn),
+		newCache(a.Table().Settings)
 	return readers, nil
 }
 

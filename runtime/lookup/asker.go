@@ -13,7 +13,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// asker finds a batch's candidates in the cache and the store. A key is known by the first row of the batch that has it.
+// asker finds a batch's candidates in the cache and the store. A key is known by the first row of the batch that has
+// it.
 type asker struct {
 	*asked
 	params column.Set
@@ -48,7 +49,8 @@ func (a *asker) find(ctx context.Context, b *flow.Batch, keys *key.Batch, found 
 	const unseen = -1
 	a.asking = a.asking[:0]
 	for row, first := range a.firsts {
-		if a.sizes[row] = unseen; first >= 0 && a.sizes[first] == unseen && !b.Failed(row) {
+		a.sizes[row] = unseen
+		if first >= 0 && a.sizes[first] == unseen && !b.Failed(row) {
 			a.asking, a.sizes[first] = append(a.asking, int32(row)), 0
 		}
 	}
@@ -173,8 +175,10 @@ func (a *asker) filter() error {
 func (a *asker) adopt(asked []int32) error {
 	unique := a.Table().AsksByKey()
 	for _, ordinal := range a.reply.ordinals {
-		if a.own(asked[ordinal]); unique && a.sizes[a.firsts[asked[ordinal]]] > 1 {
-			return fmt.Errorf("the key %s is a duplicate: the store has several rows for it; drop key to match them all",
+		a.own(asked[ordinal])
+		if unique && a.sizes[a.firsts[asked[ordinal]]] > 1 {
+			return fmt.Errorf(
+				"the key %s is a duplicate: the store has several rows for it; drop key to match them all",
 				text.RowJSON(a.Table().Parameters(), a.params.Vectors(), int(ordinal)))
 		}
 	}

@@ -33,7 +33,9 @@ type cached struct {
 
 func newCache(settings setting.Values) *cache {
 	const usualRows, forever = 100_000, 100 * 365 * 24 * time.Hour
-	rows, ttl, missTTL := setting.CacheRows.In(settings), setting.CacheTTL.In(settings), setting.CacheMissTTL.In(settings)
+	rows := setting.CacheRows.In(settings)
+	ttl := setting.CacheTTL.In(settings)
+	missTTL := setting.CacheMissTTL.In(settings)
 	if rows == 0 && ttl == 0 && missTTL == 0 {
 		return nil
 	}

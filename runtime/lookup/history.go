@@ -10,8 +10,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
-// history is the versions of a table that was read whole. Each key's group is in the order of time, and then of arrival.
-// Its rows have key.Miss for a delete, and times is in step with them.
+// history is the versions of a table that was read whole. Each key's group is in the order of time, and then of
+// arrival. Its rows have key.Miss for a delete, and times is in step with them.
 type history struct {
 	groups
 	times []int64

@@ -113,7 +113,8 @@ func (s *stage) run(ctx context.Context, b *flow.Batch, next func() error) error
 			}
 		}
 		if m.overflowed {
-			return fmt.Errorf("%s: joining %s makes more than %d rows of this one row, which is the limit", b.Origin.At(b.Positions[m.Row]), s.alias, maxFanOut)
+			return fmt.Errorf("%s: joining %s makes more than %d rows of this one row, which is the limit",
+				b.Origin.At(b.Positions[m.Row]), s.alias, maxFanOut)
 		}
 		if m.isSubset() {
 			return s.emitKept(b, table, next)
@@ -150,7 +151,8 @@ func (s *stage) emitRepeated(b *flow.Batch, table column.Set, next func() error)
 		s.positions = append(s.positions, b.Positions[row])
 	}
 	for i, vector := range b.Columns {
-		if s.held[i].Reset(); vector.Len() > 0 {
+		s.held[i].Reset()
+		if vector.Len() > 0 {
 			s.held[i].Gather(vector, rows)
 		}
 	}

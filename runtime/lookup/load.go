@@ -49,7 +49,8 @@ func (s *scanned) load(ctx context.Context, options flow.Options) (*snapshot, er
 	if err != nil {
 		return nil, err
 	}
-	if l.concat(parts); l.changes >= 0 || s.versioned {
+	l.concat(parts)
+	if l.changes >= 0 || s.versioned {
 		if err := l.replay(); err != nil {
 			return nil, err
 		}
@@ -93,7 +94,9 @@ func (l *loading) read(ctx context.Context, options flow.Options) ([][]column.Ve
 	// Loading takes the rows twice over, and about this much a row for positions and an index.
 	const overhead = 56
 	parts, room := make([][]column.Vector, len(l.vectors)), machine.Memory()
-	run := engine.Run{Options: options, Reading: reading, NewPipeline: l.newPipeline, Limit: engine.NoLimit, KeepOrigins: true}
+	run := engine.Run{
+		Options: options, Reading: reading, NewPipeline: l.newPipeline, Limit: engine.NoLimit, KeepOrigins: true,
+	}
 	var tally flow.Tally
 	run.Consume = func(p engine.Piece) error {
 		tally.Add(&p.Tally)
@@ -104,8 +107,10 @@ func (l *loading) read(ctx context.Context, options flow.Options) ([][]column.Ve
 			return nil
 		}
 		l.batch.Len += p.Rows.Len
-		if room -= int64(2*p.Rows.Size(0, p.Rows.Len) + overhead*p.Rows.Len); room < 0 || l.batch.Len >= math.MaxInt32/2 {
-			return fmt.Errorf("it is too large to hold in the %s of this machine, at %d rows; write it to a pebble table, and look it up there",
+		room -= int64(2*p.Rows.Size(0, p.Rows.Len) + overhead*p.Rows.Len)
+		if room < 0 || l.batch.Len >= math.MaxInt32/2 {
+			return fmt.Errorf("it is too large to hold in the %s of this machine, at %d rows; "+
+				"write it to a pebble table, and look it up there",
 				humanize.IBytes(uint64(machine.Memory())), l.batch.Len)
 		}
 		for i, vector := range p.Rows.Vectors {
@@ -234,6 +239,7 @@ func (l *loading) repeatedKey(first, second int) error {
 			columns, vectors = append(columns, c), append(vectors, l.vectors[i])
 		}
 	}
-	return errors.New(l.locate(int64(second)) + ": the key " + text.RowJSON(columns, vectors, second) + " is a duplicate of " +
+	return errors.New(l.locate(int64(second)) + ": the key " + text.RowJSON(columns, vectors, second) +
+		" is a duplicate of " +
 		l.locate(int64(first)) + "; set duplicates to first or last to keep one, or drop key to match them all")
 }

@@ -144,7 +144,8 @@ func (m *Matches) nextRow() bool {
 		}
 	}
 	m.open, m.accepted = true, false
-	// A row that is rejected with another of its origin is still joined, so that it counts as the hit or the miss that it is.
+	// A row that is rejected with another of its origin is still joined, so that it counts as the hit or the miss that
+	// it is.
 	switch answer := m.answers[m.Row]; {
 	case answer < 0 || b.Failed(m.Row):
 	case m.ranges != nil:
@@ -183,7 +184,8 @@ func (m *Matches) Accept() {
 // Rank returns the buffer to append the candidate's sort key to.
 func (m *Matches) Rank() []byte { return m.rank[:0] }
 
-// Offer makes the candidate the row's one match, unless an earlier one has a lower sort key, or the same and wins the tie.
+// Offer makes the candidate the row's one match, unless an earlier one has a lower sort key, or the same and wins the
+// tie.
 func (m *Matches) Offer(rank []byte) {
 	m.rank = rank
 	if m.accepted {

@@ -75,7 +75,8 @@ type firstByCase struct {
 
 func (c *firstByCase) matches(point, row int) bool {
 	holds := c.table.low.At(row) <= c.points.low.At(point) && c.points.low.At(point) <= c.table.high.At(row)
-	return c.table.group.At(row) == c.points.group.At(point) && (holds || !c.hasBounds) && !c.refused(c.table.label.At(row))
+	return c.table.group.At(row) == c.points.group.At(point) && (holds || !c.hasBounds) &&
+		!c.refused(c.table.label.At(row))
 }
 
 // want returns the row of the table for each point, by trying them all.
@@ -86,7 +87,9 @@ func (c *firstByCase) want() (rows []int32) {
 			if !c.matches(point, row) {
 				continue
 			}
-			if best < 0 || cmp.Or(c.table.priority.At(row)-c.table.priority.At(best), c.table.label.At(row)-c.table.label.At(best)) < 0 {
+			if best < 0 ||
+				cmp.Or(c.table.priority.At(row)-c.table.priority.At(best),
+					c.table.label.At(row)-c.table.label.At(best)) < 0 {
 				best = row
 			}
 		}
@@ -134,7 +137,10 @@ func TestFirstByFindsWhatTryingEveryRowFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for trial := range 200 {
 		refusedEvery := int64(2 + random.IntN(5))
-		c := firstByCase{hasBounds: trial%4 > 0, ranksWhole: trial%3 > 0, refused: func(label int64) bool { return label%refusedEvery == 0 }}
+		c := firstByCase{
+			hasBounds: trial%4 > 0, ranksWhole: trial%3 > 0,
+			refused: func(label int64) bool { return label%refusedEvery == 0 },
+		}
 		width, priorities := 1+random.IntN(100), 1+random.IntN(50)
 		for _, label := range random.Perm(random.IntN(400)) {
 			low := random.IntN(100)
@@ -166,7 +172,8 @@ func TestFirstByTestsFewOfManyMatches(t *testing.T) {
 			}
 			got, tested := c.join(t)
 			if !slices.Equal(got, c.want()) || tested > points*(fewCandidates+1) {
-				t.Errorf("with bounds %t and %d priorities, %d pairs were tested; the rows are right: %t", hasBounds, priorities, tested, slices.Equal(got, c.want()))
+				t.Errorf("with bounds %t and %d priorities, %d pairs were tested; the rows are right: %t", hasBounds,
+					priorities, tested, slices.Equal(got, c.want()))
 			}
 		}
 	}
@@ -191,7 +198,8 @@ func TestASearchVisitsAboutTheRootOfItsRows(t *testing.T) {
 		// A search can only have visited trees that reach within the limits, and whose root ranks no worse.
 		var visits func(ranking) int
 		visits = func(tree ranking) int {
-			if len(tree) == 0 || tree[0].rank > s.found.rank || tree[0].least.first >= s.limits.first || tree[0].least.second >= s.limits.second {
+			if len(tree) == 0 || tree[0].rank > s.found.rank || tree[0].least.first >= s.limits.first ||
+				tree[0].least.second >= s.limits.second {
 				return 0
 			}
 			low, high := tree.subtrees()
@@ -231,7 +239,9 @@ func TestEveryRowThatEntersAJoinIsCountedAsWhatItIs(t *testing.T) {
 		rejected, position := map[int64]bool{}, int64(0)
 		for range b.Len {
 			position += int64(random.IntN(2))
-			what := []int64{hit, hit, hit, hit, hit, hit, miss, miss, nullKey, keyFails, conditionFails}[random.IntN(11)]
+			what := []int64{
+				hit, hit, hit, hit, hit, hit, miss, miss, nullKey, keyFails, conditionFails,
+			}[random.IntN(11)]
 			stream.Append(what)
 			b.Positions = append(b.Positions, position)
 			*[]*int64{&want.Hits, &want.Misses, &want.NullKeys, &want.Misses, &want.Misses}[what]++

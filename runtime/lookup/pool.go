@@ -79,7 +79,8 @@ func (p *pool) try(ctx context.Context, params column.Set, n int, into *reply, c
 	if err != nil && errors.As(err, new(Transient)) && time.Since(started) >= p.timeout {
 		err = retry.TimedOut(p.timeout)
 	}
-	if cancel(); err != nil && reader != nil {
+	cancel()
+	if err != nil && reader != nil {
 		_ = reader.Close() // it has failed already
 	}
 	if err != nil {
@@ -98,7 +99,8 @@ func (p *pool) read(ctx context.Context, abandon func(), reader Reader, params c
 	}
 	for checkAt := 16; err == nil; {
 		var ordinal int
-		switch ordinal, err = cursor.Next(into.vectors); {
+		ordinal, err = cursor.Next(into.vectors)
+		switch {
 		case err != nil:
 		case ordinal < 0 || ordinal >= n:
 			err = fmt.Errorf("the store answered for key %d of %d", ordinal+1, n)
@@ -123,7 +125,8 @@ func checkRoom(vectors []column.Vector, rows, room int) error {
 		room -= vector.Size(0, rows)
 	}
 	if room < 0 {
-		return fmt.Errorf("the keys of one batch match over %d rows, more than --memory has room for; narrow the join, lower --batch-rows or raise --memory", rows)
+		return fmt.Errorf("the keys of one batch match over %d rows, more than --memory has room for; "+
+			"narrow the join, lower --batch-rows or raise --memory", rows)
 	}
 	return nil
 }

@@ -42,7 +42,8 @@ type Ranges struct {
 	failed map[int32]bool
 }
 
-// sortedKeys is the keys of some rows, with eight bytes of each at hand: those after the start that all share, which for IPv4 is long.
+// sortedKeys is the keys of some rows, with eight bytes of each at hand: those after the start that all share, which
+// for IPv4 is long.
 type sortedKeys struct {
 	keys   *key.Batch
 	rows   []int32
@@ -117,7 +118,8 @@ func (s *sortedKeys) after(from, to int, k []byte) int {
 	})
 }
 
-// NewRanges indexes rows by their bounds, which it keeps. firsts has the group of each row, as key.Index.Build gives it.
+// NewRanges indexes rows by their bounds, which it keeps. firsts has the group of each row, as key.Index.Build gives
+// it.
 func NewRanges(firsts []int32, bounds *Bounds) *Ranges {
 	r := &Ranges{failed: map[int32]bool{}}
 	for row, group := range firsts {
@@ -165,7 +167,8 @@ func (r *Ranges) hasFailure(group int32, probes *Bounds, row int) bool {
 	return len(r.failed) > 0 && r.failed[group] || probes.failed(row)
 }
 
-// secondOf returns where the row at a position of the groups is in the order of the second bound, or 0 if there is none.
+// secondOf returns where the row at a position of the groups is in the order of the second bound, or 0 if there is
+// none.
 func (r *Ranges) secondOf(position int) int32 {
 	if r.least == nil {
 		return 0

@@ -65,7 +65,8 @@ func (r *rankings) build(from, to int) ranking {
 	return nodes
 }
 
-// sortKeys returns the key of each of some rows. A row whose rank fails comes first, so that the error is met if the row matches.
+// sortKeys returns the key of each of some rows. A row whose rank fails comes first, so that the error is met if the
+// row matches.
 func (r *rankings) sortKeys(rows []int32) *column.Bytes {
 	var keys column.Bytes
 	var b flow.Batch
@@ -81,13 +82,15 @@ func (r *rankings) sortKeys(rows []int32) *column.Bytes {
 	return &keys
 }
 
-// ranking is the rows of a group as a priority search k-d tree, which yields the rows within some limits, best rank first.
-// Finding the first of n rows takes O(log n) steps with one bound, and at worst O(√n) with two.
+// ranking is the rows of a group as a priority search k-d tree, which yields the rows within some limits, best rank
+// first. Finding the first of n rows takes O(log n) steps with one bound, and at worst O(√n) with two.
 //
-// The first node is the root, and has the best rank. The others are two such trees, which halve them by one of the bounds.
+// The first node is the root, and has the best rank. The others are two such trees, which halve them by one of the
+// bounds.
 type ranking []node
 
-// node is a row. position and second are its places in the orders of the two bounds, and least has the lowest of each in its tree.
+// node is a row. position and second are its places in the orders of the two bounds, and least has the lowest of each
+// in its tree.
 type node struct {
 	rank, position, second int32
 	least                  limits

@@ -40,7 +40,9 @@ type moment struct {
 // followLog settles from when and until when each row of a change log holds, and fills in the values that it left out.
 func (r *replaying) followLog() error {
 	none := slices.Repeat([]int32{noRow}, len(r.firsts))
-	f := &following{replaying: r, last: none, beforeDelete: noRow, repeats: map[moment]int32{}, sources: map[int][]int32{}}
+	f := &following{
+		replaying: r, last: none, beforeDelete: noRow, repeats: map[moment]int32{}, sources: map[int][]int32{},
+	}
 	if r.versioned {
 		f.clock, f.newest, f.older = ticks.ClockOf(r.Table()), slices.Clone(none), slices.Clone(none)
 	}
@@ -152,7 +154,8 @@ func (f *following) keepUnchanged(row int32, record *change.Record) error {
 	return nil
 }
 
-// place settles a row's time. The provisional rows of its key that would outlive it are moved back to that time, where the later row wins.
+// place settles a row's time. The provisional rows of its key that would outlive it are moved back to that time, where
+// the later row wins.
 func (f *following) place(row int32, record *change.Record, p *change.Partition) {
 	k := f.firsts[row]
 	top := f.newest[k]

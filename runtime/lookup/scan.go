@@ -93,7 +93,8 @@ func (s *scanned) Open(ctx context.Context, options flow.Options) (waiting int, 
 	if _, tells := s.source.(flow.Changing); tells && flow.PaceOf(s.source) == flow.Endless && options.IsEndless {
 		every = cmp.Or(every, time.Second)
 	}
-	if ctx, s.stopRefreshing = context.WithCancel(ctx); every > 0 {
+	ctx, s.stopRefreshing = context.WithCancel(ctx)
+	if every > 0 {
 		go s.refresh(ctx, options, every)
 	}
 	return 0, nil

@@ -7,7 +7,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// ties decides between candidates that first_by ranks alike. Most rows have no tie, so it encodes a candidate only for one.
+// ties decides between candidates that first_by ranks alike. Most rows have no tie, so it encodes a candidate only for
+// one.
 type ties struct {
 	encode rowEncoder
 	table  column.Set

@@ -80,7 +80,9 @@ func (s Scanned[T]) Index(encode Encoder[T]) Finder[T] {
 }
 
 // RangeIndex returns an index of the table by a key, and within each key by the Bounds that addBounds fills.
-func (s Scanned[T]) RangeIndex(encode Encoder[T], addBounds func(table *T, b *flow.Batch, first, second *key.Batch)) Finder[T] {
+func (s Scanned[T]) RangeIndex(
+	encode Encoder[T], addBounds func(table *T, b *flow.Batch, first, second *key.Batch),
+) Finder[T] {
 	return Finder[T]{s.index(encode.untyped(), func(table column.Set, b *flow.Batch, bounds *Bounds) {
 		addBounds(any(table).(*T), b, &bounds.First, &bounds.Second)
 	})}
@@ -99,7 +101,9 @@ func (s Scanned[T]) DeleteWhen(deleting func(table *T, b *flow.Batch, kept []int
 
 // AsOf returns the finder of the version at each row's time. times appends those, with this many digits of a second.
 func (s Scanned[T]) AsOf(times func(*column.Fixed[int64]), digits int, strict bool) Finder[T] {
-	return Finder[T]{&asOf{table: s.scanned, fill: times, from: digits, to: ticks.ClockOf(s.Table()).Digits(), strict: strict}}
+	return Finder[T]{
+		&asOf{table: s.scanned, fill: times, from: digits, to: ticks.ClockOf(s.Table()).Digits(), strict: strict},
+	}
 }
 
 // Asked is a table that one join asks for the keys of each batch. It implements flow.Joined.
@@ -143,7 +147,10 @@ type Join[T any] struct {
 
 // Over returns the stage that joins to what finder finds.
 func (j Join[T]) Over(finder Finder[T]) flow.Stage {
-	s := &stage{alias: j.Alias, kind: j.Kind, rejectMisses: j.RejectMisses, addKeys: j.Keys, addBounds: j.Bounds, finder: finder.finder}
+	s := &stage{
+		alias: j.Alias, kind: j.Kind, rejectMisses: j.RejectMisses, addKeys: j.Keys, addBounds: j.Bounds,
+		finder: finder.finder,
+	}
 	s.matches.order, s.matches.ties.encode = j.Order, j.Ties.untyped()
 	if j.Match != nil {
 		s.match = func(table column.Set, m *Matches) { j.Match(any(table).(*T), m) }

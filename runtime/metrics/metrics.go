@@ -20,16 +20,24 @@ import (
 var help = map[string]string{
 	"rows_read_total": "Rows read from the stream.", "rows_written_total": "Rows committed.",
 	"rows_filtered_total": "Rows that a where or a join dropped.", "rows_rejected_total": "Rows set aside.",
-	"commits_total": "Commits.", "commit_seconds_total": "Time spent committing.", "last_commit_timestamp_seconds": "When the last commit ended.",
-	"join_hits_total": "Rows with a match.", "join_misses_total": "Rows without one.", "join_null_keys_total": "Rows whose key was NULL.",
-	"requests_total": "Requests to the join's store.", "request_keys_total": "Keys in those.", "request_retries_total": "Requests that were made again.",
-	"request_seconds_total": "Time that those took.", "cache_hits_total": "Keys that the cache answered.", "cache_rows": "Rows in the cache.",
+	"commits_total": "Commits.", "commit_seconds_total": "Time spent committing.",
+	"last_commit_timestamp_seconds": "When the last commit ended.",
+	"join_hits_total":               "Rows with a match.", "join_misses_total": "Rows without one.",
+	"join_null_keys_total": "Rows whose key was NULL.",
+	"requests_total":       "Requests to the join's store.", "request_keys_total": "Keys in those.",
+	"request_retries_total": "Requests that were made again.",
+	"request_seconds_total": "Time that those took.", "cache_hits_total": "Keys that the cache answered.",
+	"cache_rows": "Rows in the cache.",
 	"table_rows": "Rows of a scanned table.", "table_loaded_timestamp_seconds": "When it was last loaded.",
-	"assignments_total": "Times that the job has started on a share of the partitions.", "assigned_partitions": "Partitions that this copy holds.",
-	"lag_messages": "Offsets between what is consumed and the partition's end.", flow.SourceUp: "0 while the brokers cannot be reached.",
+	"assignments_total":           "Times that the job has started on a share of the partitions.",
+	"assigned_partitions":         "Partitions that this copy holds.",
+	"lag_messages":                "Offsets between what is consumed and the partition's end.",
+	flow.SourceUp:                 "0 while the brokers cannot be reached.",
 	"watermark_timestamp_seconds": "The watermark of a partition of an input.", "input_idle": "1 while it is idle.",
-	"join_watermark_timestamp_seconds": "The watermark that rows wait for.", "late_versions_total": "Versions that came behind it.",
-	"state_rows_waiting": "Rows that wait.", "state_versions": "Versions that are kept.", "state_memory_bytes": "Memory that both take, less what is spilled.",
+	"join_watermark_timestamp_seconds": "The watermark that rows wait for.",
+	"late_versions_total":              "Versions that came behind it.",
+	"state_rows_waiting":               "Rows that wait.", "state_versions": "Versions that are kept.",
+	"state_memory_bytes": "Memory that both take, less what is spilled.",
 }
 
 // Serve implements job.MetricsServer.
@@ -39,7 +47,8 @@ func Serve(address string, measure func(flow.Report), ready func() error) (io.Cl
 		return nil, err
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector(measure), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collector(measure), collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	routes.HandleFunc("GET /healthz", answer(func() error { return nil }))
@@ -75,7 +84,8 @@ func (measure collector) Collect(to chan<- prometheus.Metric) {
 		if strings.HasSuffix(metric, "_total") {
 			kind = prometheus.CounterValue
 		}
-		if sample, err := prometheus.NewConstMetric(prometheus.NewDesc("lookupgen_"+metric, help[metric], nil, named), kind, value); err == nil && !seen[id] {
+		if sample, err := prometheus.NewConstMetric(prometheus.NewDesc("lookupgen_"+metric, help[metric], nil, named),
+			kind, value); err == nil && !seen[id] {
 			to <- sample
 		}
 		seen[id] = true

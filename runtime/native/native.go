@@ -1,4 +1,5 @@
-// Package native moves rows between a job's vectors and the plain Go structs of its library: those of a joiner, and of a custom store.
+// Package native moves rows between a job's vectors and the plain Go structs of its library: those of a joiner, and of
+// a custom store.
 package native
 
 import (
@@ -42,7 +43,8 @@ func Column[S, R, V, T any](name string, codec Codec[V, T], at func(*S, *R) (*V,
 	}
 }
 
-// Absence returns the field that tells a column's default to apply wherever the column is nil. It follows the column's own.
+// Absence returns the field that tells a column's default to apply wherever the column is nil. It follows the column's
+// own.
 func Absence[S, R any](at func(*S, *R) (absence *column.Fixed[bool], of column.Vector)) Field[S, R] {
 	return Field[S, R]{get: func(*S, int, *R) {}, put: func(set *S, row *R) error {
 		absence, of := at(set, row)
@@ -146,7 +148,9 @@ type Entry[K, T any] struct {
 }
 
 // Map returns the codec of maps.
-func Map[KV, K, V, T any](key Codec[KV, K], value Codec[V, T]) Codec[column.List[column.Struct[column.Entry[KV, V]]], []Entry[K, T]] {
+func Map[KV, K, V, T any](
+	key Codec[KV, K], value Codec[V, T],
+) Codec[column.List[column.Struct[column.Entry[KV, V]]], []Entry[K, T]] {
 	type vectors = column.Entry[KV, V]
 	return List(Struct(Fields[vectors, Entry[K, T]]{
 		Column("key", key, func(c *vectors, e *Entry[K, T]) (*KV, *K) { return &c.Key, &e.Key }),

@@ -18,7 +18,8 @@ func check[V, T any](t *testing.T, codec Codec[V, T], unfit T, values ...T) {
 		t.Errorf("%v was taken", unfit)
 	}
 	for i, value := range values {
-		if err := codec.put(vector, value); err != nil || any(vector).(column.Vector).Len() != i+2 || !reflect.DeepEqual(codec.get(vector, i+1), value) {
+		if err := codec.put(vector, value); err != nil || any(vector).(column.Vector).Len() != i+2 ||
+			!reflect.DeepEqual(codec.get(vector, i+1), value) {
 			t.Errorf("%#v came back as %#v: %v", value, codec.get(vector, i+1), err)
 		}
 	}
@@ -35,5 +36,6 @@ func TestValuesComeBackWholeOrAreRefused(t *testing.T) {
 	check(t, Fixed(CIDR()), netip.MustParsePrefix("10.0.0.1/8"), netip.MustParsePrefix("10.0.0.0/8"))
 	check(t, OrNil(Text(JSON())), json.RawMessage("{"), json.RawMessage("[1]"), nil)
 	check(t, OrNil(List(Pointer(Text(String())))), []*string{new("\xff")}, []*string{nil, new("a")}, []*string{}, nil)
-	check(t, Map(Text(String()), OrNil(Text(Bytes()))), []Entry[string, []byte]{{Key: "\xff"}}, []Entry[string, []byte]{{"a", nil}, {"b", []byte{}}})
+	check(t, Map(Text(String()), OrNil(Text(Bytes()))), []Entry[string, []byte]{{Key: "\xff"}},
+		[]Entry[string, []byte]{{"a", nil}, {"b", []byte{}}})
 }

@@ -84,12 +84,16 @@ func unless(isFine bool, problem string) error {
 
 // String is UTF-8.
 func String() Scalar[string, string] {
-	return Scalar[string, string]{func(v string) (string, error) { return v, unless(utf8.ValidString(v), "it is not UTF-8") }, strings.Clone}
+	return Scalar[string, string]{
+		func(v string) (string, error) { return v, unless(utf8.ValidString(v), "it is not UTF-8") }, strings.Clone,
+	}
 }
 
 // Bytes is any bytes.
 func Bytes() Scalar[string, []byte] {
-	return Scalar[string, []byte]{func(v []byte) (string, error) { return value.View(v), nil }, func(v string) []byte { return []byte(v) }}
+	return Scalar[string, []byte]{
+		func(v []byte) (string, error) { return value.View(v), nil }, func(v string) []byte { return []byte(v) },
+	}
 }
 
 // JSON is any JSON value.
@@ -132,7 +136,10 @@ func Time() Scalar[int64, time.Duration] {
 
 // UUID is one.
 func UUID() Scalar[value.UUID, uuid.UUID] {
-	return Scalar[value.UUID, uuid.UUID]{func(v uuid.UUID) (value.UUID, error) { return value.UUID(v), nil }, func(v value.UUID) uuid.UUID { return uuid.UUID(v) }}
+	return Scalar[value.UUID, uuid.UUID]{
+		func(v uuid.UUID) (value.UUID, error) { return value.UUID(v), nil },
+		func(v value.UUID) uuid.UUID { return uuid.UUID(v) },
+	}
 }
 
 // IP is an address without a zone.
@@ -149,7 +156,9 @@ func IP() Scalar[value.IP, netip.Addr] {
 func CIDR() Scalar[value.CIDR, netip.Prefix] {
 	return Scalar[value.CIDR, netip.Prefix]{
 		func(v netip.Prefix) (value.CIDR, error) {
-			return value.CIDR{First: value.IPOf(v.Addr()), Bits: uint8(v.Bits())}, unless(v.IsValid() && v == v.Masked(), "it is no network")
+			return value.CIDR{
+				First: value.IPOf(v.Addr()), Bits: uint8(v.Bits()),
+			}, unless(v.IsValid() && v == v.Masked(), "it is no network")
 		},
 		func(v value.CIDR) netip.Prefix { return netip.PrefixFrom(v.First.Addr(), int(v.Bits)) },
 	}

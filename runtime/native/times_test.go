@@ -27,7 +27,8 @@ func TestInfiniteTimesComeBackAsTheyWent(t *testing.T) {
 		if err := e.Finish(); err != nil {
 			t.Error(err)
 		}
-		if Timestamp(9).In(&e, want, nil); e.Finish() == nil {
+		Timestamp(9).In(&e, want, nil)
+		if e.Finish() == nil {
 			t.Errorf("nine digits take %v", want)
 		}
 	}

@@ -38,11 +38,13 @@ type SortColumn struct {
 	Descending, NullsFirst bool
 }
 
-// InFiles yields the columns of a table written that its files, or the values of its messages, hold, each with the position of its vector.
+// InFiles yields the columns of a table written that its files, or the values of its messages, hold, each with the
+// position of its vector.
 func (t *Table) InFiles() iter.Seq2[int, *Column] {
 	return func(yield func(int, *Column) bool) {
 		for i := range t.Columns {
-			if !slices.Contains(t.PartitionBy, t.Columns[i].Name) && !t.Columns[i].Meta.OfMessage() && !yield(i, &t.Columns[i]) {
+			if !slices.Contains(t.PartitionBy, t.Columns[i].Name) && !t.Columns[i].Meta.OfMessage() &&
+				!yield(i, &t.Columns[i]) {
 				return
 			}
 		}
@@ -67,7 +69,8 @@ const (
 // IsEquality reports whether the predicate matches one value.
 func (p Predicate) IsEquality() bool { return p.Operator == "=" || p.Operator == NullSafeEqual }
 
-// Filter is a test of a column that the generator spelled in SQL, such as "> 5" or "is null". It holds no text of a spec's.
+// Filter is a test of a column that the generator spelled in SQL, such as "> 5" or "is null". It holds no text of a
+// spec's.
 type Filter struct{ Column, Test string }
 
 // Column returns the declared column of a name.
@@ -111,7 +114,8 @@ type Column struct {
 	HasDefault bool
 	// Essential columns are keys, or are assigned to stored rows. A job stops if no record has the field of one.
 	Essential bool
-	// Written columns go to a server or to Pebble, and become Essential in a run that puts them in the place of stored values.
+	// Written columns go to a server or to Pebble, and become Essential in a run that puts them in the place of stored
+	// values.
 	Written bool
 	// UsedParts are the fields of its struct that make it Essential or Written, named like contact.phone.
 	UsedParts []string
@@ -148,7 +152,8 @@ const (
 
 var metaNames = map[Meta]string{
 	Rest: "rest", FileName: "file", LineNumber: "line", Operation: "op", ChangeTime: "change_time",
-	MessagePartition: "partition", MessageOffset: "offset", MessageKey: "key", MessageHeaders: "headers", MessageTimestamp: "timestamp",
+	MessagePartition: "partition", MessageOffset: "offset", MessageKey: "key", MessageHeaders: "headers",
+	MessageTimestamp: "timestamp",
 }
 
 // String returns its name in a spec, if it has one.
@@ -231,7 +236,8 @@ func Lacks(missing, names []string) error {
 	if len(names) > most {
 		listed = append(listed, "...")
 	}
-	return Lack(fmt.Sprintf("there is no column %s, only %s", strings.Join(missing, " or "), strings.Join(listed, ", ")))
+	return Lack(fmt.Sprintf("there is no column %s, only %s", strings.Join(missing, " or "),
+		strings.Join(listed, ", ")))
 }
 
 // Lack is the error of Lacks. As a string it is without the advice for a table that is read.

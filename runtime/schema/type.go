@@ -129,7 +129,9 @@ func (t Type) Holds(kind Kind) bool {
 // Equal reports whether two types hold the same values. Collation does not count.
 func (t Type) Equal(other Type) bool {
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
-		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
+		slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
+			return a.Name == b.Name && a.Type.Equal(b.Type)
+		})
 }
 
 // String spells the type as a spec does.

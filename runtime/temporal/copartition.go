@@ -28,8 +28,10 @@ func (t *table) checkPartitioning(b *flow.Batch, keys *column.Bytes, answers []i
 	t.codes = t.othersKeys.FindAll(t.codes, keys)
 	for row, code := range t.codes {
 		if code >= 0 && answers[row] >= 0 {
-			return fmt.Errorf("%s: the topics are not co-partitioned: this row's key has versions in another partition of %s; "+
-				"in a group, both must be partitioned by the join's key, with one partitioner", b.Origin.At(b.Positions[row]), t.name())
+			return fmt.Errorf("%s: the topics are not co-partitioned: this row's key has versions in another "+
+				"partition of %s; "+
+				"in a group, both must be partitioned by the join's key, with one partitioner",
+				b.Origin.At(b.Positions[row]), t.name())
 		}
 	}
 	return nil

@@ -39,15 +39,21 @@ import (
 
 // stored is a format that a job keeps. An input is a head, which describes, and a body.
 // check reports whether that was accepted, as each of the seeds must be that is added as sound.
-type stored func(f *testing.F, add func(isSound bool, head, body []byte)) (check func(t testing.TB, head, body []byte) bool)
+type stored func(
+	f *testing.F, add func(isSound bool, head, body []byte),
+) (check func(t testing.TB, head, body []byte) bool)
 
-// FuzzStored covers all that a job keeps, with checksums that are right. It is here as a join's state has no narrow way in from outside.
+// FuzzStored covers all that a job keeps, with checksums that are right. It is here as a join's state has no narrow way
+// in from outside.
 func FuzzStored(f *testing.F) {
 	var checks []func(testing.TB, []byte, []byte) bool
-	for kind, prepare := range []stored{joinState, packedRows, handovers, checkpoints, commitRecords, patches, pebbleTables} {
+	for kind, prepare := range []stored{
+		joinState, packedRows, handovers, checkpoints, commitRecords, patches, pebbleTables,
+	} {
 		var sound [][2][]byte
 		checks = append(checks, prepare(f, func(isSound bool, head, body []byte) {
-			if f.Add(uint8(kind), head, body); isSound {
+			f.Add(uint8(kind), head, body)
+			if isSound {
 				sound = append(sound, [2][]byte{head, body})
 			}
 		}))
@@ -58,7 +64,9 @@ func FuzzStored(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, head, body []byte) {
-		fuzzing.Budget{Fixed: 48 << 20, PerByte: 16 << 10}.Run(t, len(head)+len(body), func() { checks[int(kind)%len(checks)](t, head, body) })
+		fuzzing.Budget{
+			Fixed: 48 << 20, PerByte: 16 << 10,
+		}.Run(t, len(head)+len(body), func() { checks[int(kind)%len(checks)](t, head, body) })
 	})
 }
 
@@ -76,7 +84,9 @@ func putSealed(t testing.TB, on disk.FS, path string, content []byte) {
 // putJournal returns head with the token of that journal in place of the word JOURNAL.
 func putJournal(t testing.TB, on disk.FS, path string, head, journal []byte) []byte {
 	put(t, on, path, journal)
-	token, err := json.Marshal(checkpoint.Journal{Name: filepath.Base(path), Size: int64(len(journal)), Checksum: crc32.ChecksumIEEE(journal)})
+	token, err := json.Marshal(checkpoint.Journal{
+		Name: filepath.Base(path), Size: int64(len(journal)), Checksum: crc32.ChecksumIEEE(journal),
+	})
 	fuzzing.Must(t, err)
 	return bytes.ReplaceAll(head, []byte("JOURNAL"), token)
 }
@@ -116,7 +126,10 @@ func joinState(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []
 	entries, err := disk.ReadFile(on, filepath.Join(folder, h.journal.File.Name))
 	fuzzing.Must(f, err)
 	add(true, head, entries)
-	for _, entry := range []string{"\x00\x00", "\x01\xff\xff\xff\xff\x7f", "\x0a\x01\x07k12345678\x01", "\x0a\x03\x00k12345678\x00\x01\x7f", "\x01\x00\xff"} {
+	for _, entry := range []string{
+		"\x00\x00", "\x01\xff\xff\xff\xff\x7f", "\x0a\x01\x07k12345678\x01", "\x0a\x03\x00k12345678\x00\x01\x7f",
+		"\x01\x00\xff",
+	} {
 		add(false, head, []byte(entry))
 	}
 	return func(t testing.TB, head, entries []byte) bool {
@@ -148,7 +161,8 @@ func packedRows(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, [
 		}
 		again := column.Pack(nil, vectors, 0)
 		column.Unpack(vectors, again)
-		if first, second := text.RowJSON(table.Read(), vectors, 0), text.RowJSON(table.Read(), vectors, 1); first != second || len(again) > len(packed)-len(rest) {
+		if first, second := text.RowJSON(table.Read(), vectors, 0), text.RowJSON(table.Read(), vectors,
+			1); first != second || len(again) > len(packed)-len(rest) {
 			t.Fatalf("%s in %d bytes is packed again as %s in %d", first, len(packed)-len(rest), second, len(again))
 		}
 		return true
@@ -156,7 +170,8 @@ func packedRows(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, [
 }
 
 func handovers(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []byte, []byte) bool {
-	add(true, []byte(`{"version":1,"digits":0,"read":1,"floor":9,"greatest":-9,"eras":[{"from":0,"lateness":2},{"from":2,"lateness":7}]}`), nil)
+	add(true, []byte(`{"version":1,"digits":0,"read":1,"floor":9,"greatest":-9,"eras":[{"from":0,"lateness":2},`+
+		`{"from":2,"lateness":7}]}`), nil)
 	return func(t testing.TB, waiting, _ []byte) bool {
 		h := newHarness(t, "memory", 64<<20)
 		share := &flow.Share{Partitions: []int32{0}, Committed: map[int32]flow.Position{0: {Waiting: string(waiting)}}}
@@ -181,20 +196,25 @@ func checkpoints(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, 
 	table.Settings[setting.Path.Name] = []string{path}
 	spelled, _ := json.Marshal(path) // it is a string
 	mark := fmt.Sprintf(`"path":%s,"size":%d,"modified_ns":%d`, spelled, info.Size(), info.ModTime().UnixNano())
-	add(true, []byte(`{"id":"a","latest":{"number":2,"epoch":8},"previous":{"number":1,"epoch":7,"tokens":{"stream":{"done":JOURNAL,"current":{MARK,"next":2}}}}}`), []byte(`{"path":"gone\\xff","size":1}`))
-	add(true, []byte(`{"id":"a","latest":{"number":1,"epoch":7,"tokens":{"stream":{"done":JOURNAL}}}}`), []byte(`{MARK,"xxh3":"0","committed":true,"patches":0}`+"\n"))
+	add(true, []byte(`{"id":"a","latest":{"number":2,"epoch":8},"previous":{"number":1,"epoch":7,`+
+		`"tokens":{"stream":{"done":JOURNAL,"current":{MARK,"next":2}}}}}`), []byte(`{"path":"gone\\xff","size":1}`))
+	add(true, []byte(`{"id":"a","latest":{"number":1,"epoch":7,"tokens":{"stream":{"done":JOURNAL}}}}`),
+		[]byte(`{MARK,"xxh3":"0","committed":true,"patches":0}`+"\n"))
 	add(false, []byte(`{"latest":{"epoch":7,"tokens":{"stream":{"done":{"name":"../outside"}}}}}`), nil)
 	return func(t testing.TB, head, journal []byte) bool {
 		on, marked := disktest.New(), func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("MARK"), []byte(mark)) }
-		putSealed(t, on, folder+"/checkpoint.json", putJournal(t, on, folder+"/stream.files", marked(head), marked(journal)))
+		putSealed(t, on, folder+"/checkpoint.json",
+			putJournal(t, on, folder+"/stream.files", marked(head), marked(journal)))
 		c, err := checkpoint.Open(on, folder)
 		if err != nil || c.Settle(7) != nil {
 			return false
 		}
-		reading, err := file.Source(table, jsonformat.Input(fuzzing.ByRows[*jsonformat.Reader])).Open(t.Context(), flow.Options{})
+		reading, err := file.Source(table, jsonformat.Input(fuzzing.ByRows[*jsonformat.Reader])).Open(t.Context(),
+			flow.Options{})
 		fuzzing.Must(t, err)
 		defer func() { fuzzing.Must(t, reading.Close()) }()
-		if reading.(flow.Resumable).Resume(c, "stream", c.Last().Tokens["stream"]) != nil || !readsAll(t, reading, table) {
+		if reading.(flow.Resumable).Resume(c, "stream", c.Last().Tokens["stream"]) != nil ||
+			!readsAll(t, reading, table) {
 			return false
 		}
 		_, err = reading.(flow.Resumable).Save()
@@ -209,7 +229,8 @@ func readsAll(t testing.TB, reading flow.Reading, table *schema.Table) bool {
 	result := new(fuzzing.Result)
 	for result.Err == nil {
 		var split flow.Split
-		if split, result.Err = reading.Next(t.Context()); result.Err == nil {
+		split, result.Err = reading.Next(t.Context())
+		if result.Err == nil {
 			result.Add(t, split, table)
 		}
 	}
@@ -220,8 +241,10 @@ func readsAll(t testing.TB, reading flow.Reading, table *schema.Table) bool {
 // commitRecords takes a summary, which may be empty, and a record on each line.
 func commitRecords(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []byte, []byte) bool {
 	const root = "/dataset"
-	const first = `{"number":1,"mode":"append","checkpoint":"c","epoch":7,"groups":{"t/g":{"0":{"offset":5}}},"shape":{"format":"csv","columns":[]},"add":[{"path":"a","bytes":1,"rows":1,"staged":"_s"}]}`
-	const second = `{"number":2,"mode":"update","add":[{"path":"_lookupgen/pending/1.patch","staged":"_s","as":"a"},{"path":"k=1/b","staged":"_t","foreign":true}],"remove":["k=2/c"]}`
+	const first = `{"number":1,"mode":"append","checkpoint":"c","epoch":7,"groups":{"t/g":{"0":{"offset":5}}},` +
+		`"shape":{"format":"csv","columns":[]},"add":[{"path":"a","bytes":1,"rows":1,"staged":"_s"}]}`
+	const second = `{"number":2,"mode":"update","add":[{"path":"_lookupgen/pending/1.patch","staged":"_s","as":"a"},` +
+		`{"path":"k=1/b","staged":"_t","foreign":true}],"remove":["k=2/c"]}`
 	add(true, nil, []byte(first))
 	add(true, []byte(`{"last":`+first+`,"files":{"a":{"path":"a"}},"epochs":{"c":7}}`), []byte(first+"\n"+second))
 	add(false, []byte(`{"files":null,"epochs":null,"groups":null}`), []byte(first))
@@ -238,7 +261,8 @@ func commitRecords(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB
 		entries, err := dataset.List(on, root)
 		for _, e := range entries {
 			for _, f := range append(e.Patches, e.File) {
-				if !filepath.IsLocal(f.Path) || !filepath.IsLocal(f.Logical()) || f.Staged != "" && !filepath.IsLocal(f.Staged) {
+				if !filepath.IsLocal(f.Path) || !filepath.IsLocal(f.Logical()) ||
+					f.Staged != "" && !filepath.IsLocal(f.Staged) {
 					t.Fatalf("%+v is outside the dataset", f)
 				}
 			}
@@ -276,14 +300,16 @@ func patches(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []by
 	return func(t testing.TB, footer, pages []byte) bool {
 		patch := fuzzing.JoinParquet(pages, footer)
 		read := fuzzing.Read(t, patcher, fuzzing.Object(base, patch), table)
-		if read.NeverPanicked(t); read.Err != nil {
+		read.NeverPanicked(t)
+		if read.Err != nil {
 			return false
 		}
 		copied := new(bytes.Buffer)
 		if _, err := patcher.Copy(fuzzing.Object(base, patch), []*format.Copy{{To: copied}}); err != nil {
 			return false
 		}
-		if compacted := fuzzing.Read(t, patcher, fuzzing.Object(copied.Bytes()), table); !slices.Equal(compacted.Rows, read.Rows) {
+		if compacted := fuzzing.Read(t, patcher, fuzzing.Object(copied.Bytes()), table); !slices.Equal(compacted.Rows,
+			read.Rows) {
 			t.Fatalf("with the patch it is %s\nand compacted %s", read, compacted)
 		}
 		return true
@@ -301,15 +327,19 @@ func pebbleTables(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB,
 			row = append(binary.AppendUvarint(row, uint64(len(spelled)+1)), spelled...)
 			columns = append(columns, fmt.Sprintf(`{"name":%q,"type":%q}`, some.Columns[i].Name, some.Columns[i].Type))
 		}
-		add(true, fmt.Appendf(nil, `{"version":1,"generation":%q,"columns":[%s],"key":[%q]}`, generation, strings.Join(columns, ","), names[0]), row)
+		add(true, fmt.Appendf(nil, `{"version":1,"generation":%q,"columns":[%s],"key":[%q]}`, generation,
+			strings.Join(columns, ","), names[0]), row)
 	}
 	table.Settings[setting.Folder.Name] = []string{scratch}
 	return func(t testing.TB, manifest, row []byte) bool {
 		fuzzing.Must(t, os.RemoveAll(filepath.Join(scratch, generation)))
 		fuzzing.Must(t, os.WriteFile(filepath.Join(scratch, "lookupgen.json"), manifest, 0o666))
-		db, err := pebble.Open(filepath.Join(scratch, generation), &pebble.Options{FS: unsynced{vfs.Default}, Logger: pebbles.Options(0).Logger})
+		db, err := pebble.Open(filepath.Join(scratch, generation), &pebble.Options{
+			FS: unsynced{vfs.Default}, Logger: pebbles.Options(0).Logger,
+		})
 		fuzzing.Must(t, err)
-		fuzzing.Must(t, errors.Join(db.Set([]byte("key"), row, pebble.NoSync), db.Close(), os.WriteFile(filepath.Join(scratch, generation, "readers.lock"), nil, 0o666)))
+		fuzzing.Must(t, errors.Join(db.Set([]byte("key"), row, pebble.NoSync), db.Close(),
+			os.WriteFile(filepath.Join(scratch, generation, "readers.lock"), nil, 0o666)))
 		reading, err := pebblestore.Source(table).Open(t.Context(), flow.Options{Memory: 8 << 20})
 		if err != nil {
 			return false

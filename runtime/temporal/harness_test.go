@@ -38,7 +38,12 @@ func (eventSource) Open(context.Context, flow.Options) (flow.Reading, error) { r
 
 func (eventSource) Table() *schema.Table {
 	text := schema.Of(schema.String)
-	return &schema.Table{Name: "t", Time: "time", Columns: []schema.Column{{Name: "key", Type: text}, {Name: "value", Type: text}, {Name: "time", Type: schema.TimestampOf(0)}}}
+	return &schema.Table{
+		Name: "t", Time: "time",
+		Columns: []schema.Column{
+			{Name: "key", Type: text}, {Name: "value", Type: text}, {Name: "time", Type: schema.TimestampOf(0)},
+		},
+	}
 }
 
 // harness is a left join whose watermark its test moves. Each row that leaves is noted in joined as VALUE:VERSION.
@@ -62,7 +67,9 @@ func newHarness(t testing.TB, state string, memory int) *harness {
 		Alias: "t", Keys: func(keys *key.Batch) { stream.keys(b, keys) }, Into: found,
 		Append: func(table *events, rows []int32) { found.Value.Gather(&table.Value, rows) },
 	}.Over(versions.AsOf(func(times *column.Fixed[int64]) { times.AppendAll(&stream.Time) }, 0, false))
-	run := &engine.Run{Options: options, Consume: func(engine.Piece) error { return nil }, NewPipeline: func() *flow.Pipeline {
+	run := &engine.Run{Options: options, Consume: func(engine.Piece) error {
+		return nil
+	}, NewPipeline: func() *flow.Pipeline {
 		return flow.NewPipeline(b, stream, func(out *events) {
 			for row := range b.Len {
 				h.joined = append(h.joined, stream.Value.At(row)+":"+found.Value.At(row))
@@ -70,7 +77,9 @@ func newHarness(t testing.TB, state string, memory int) *harness {
 			}
 		}, join)
 	}}
-	h.running = &running{Join: j, run: run, output: newOutput(run.Inline(context.Background()), eventSource{}.Table(), j.tables, false)}
+	h.running = &running{
+		Join: j, run: run, output: newOutput(run.Inline(context.Background()), eventSource{}.Table(), j.tables, false),
+	}
 	return h
 }
 

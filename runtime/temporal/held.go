@@ -17,20 +17,22 @@ type version struct {
 	row  int32
 }
 
-// hide turns a row into the negative one of a delete that keeps its values, as a change log may bring them back, and the other way round.
-// It leaves key.Miss as it is.
+// hide turns a row into the negative one of a delete that keeps its values, as a change log may bring them back, and
+// the other way round. It leaves key.Miss as it is.
 func hide(row int32) int32 { return -2 - row }
 
 // stored returns the row that has a version's values, or key.Miss.
 func (v version) stored() int32 { return max(v.row, hide(v.row)) }
 
-// span is a version, which holds from one time until another, and the next, if nextUntil is later still. The zero span holds at no time.
+// span is a version, which holds from one time until another, and the next, if nextUntil is later still. The zero span
+// holds at no time.
 type span struct {
 	from, until, nextUntil int64
 	row, nextRow           int32
 }
 
-// spanAt returns that of one of a key's versions. A key with one at ticks.End has none, as a span takes that time for no version.
+// spanAt returns that of one of a key's versions. A key with one at ticks.End has none, as a span takes that time for
+// no version.
 func spanAt(versions []version, at int) span {
 	if versions[len(versions)-1].time == ticks.End {
 		return span{}
@@ -61,7 +63,8 @@ func (s *span) admit(v version) {
 
 // held is the versions of a table that are in memory. They arrived after all that are spilled.
 type held struct {
-	// vectors are those of the generated struct that joins gather from. They also hold rows that no version has, until they are compacted.
+	// vectors are those of the generated struct that joins gather from. They also hold rows that no version has, until
+	// they are compacted.
 	vectors []column.Vector
 	rows    int
 	keys    intern.Strings
@@ -91,7 +94,8 @@ func (h *held) grew(rows int) (first int32) {
 	return int32(h.rows - rows)
 }
 
-// after returns the position of the first version past a time. That is mostly near the end, so it looks back in doubling steps.
+// after returns the position of the first version past a time. That is mostly near the end, so it looks back in
+// doubling steps.
 func after(versions []version, t int64) int {
 	from, to := len(versions), len(versions)
 	for step := 1; from > 0 && versions[from-1].time > t; step *= 2 {
@@ -129,8 +133,10 @@ func (h *held) coverKeys() {
 
 func (h *held) putAt(code int, v version) {
 	recent := &h.recent[code]
-	isNewest := recent.nextUntil == ticks.End && v.time > recent.from && (recent.until == ticks.End || v.time > recent.until) && len(h.strays) == 0
-	if recent.admit(v); isNewest { // which spares a cache miss
+	isNewest := recent.nextUntil == ticks.End && v.time > recent.from &&
+		(recent.until == ticks.End || v.time > recent.until) && len(h.strays) == 0
+	recent.admit(v)
+	if isNewest { // which spares a cache miss
 		h.versions[code], h.count = append(h.versions[code], v), h.count+1
 		return
 	}
@@ -158,7 +164,8 @@ func (h *held) of(code int32) []version {
 	merged := make([]version, 0, len(earlier)+len(strays))
 	for _, v := range strays {
 		at := after(earlier, v.time)
-		if merged, earlier = append(merged, earlier[:at]...), earlier[at:]; len(merged) > 0 && merged[len(merged)-1].time == v.time {
+		merged, earlier = append(merged, earlier[:at]...), earlier[at:]
+		if len(merged) > 0 && merged[len(merged)-1].time == v.time {
 			merged, h.count = merged[:len(merged)-1], h.count-1
 		}
 		merged = append(merged, v)
@@ -201,12 +208,14 @@ func (h *held) compact(t int64) {
 		}
 		for i, v := range versions {
 			if v.stored() >= 0 {
-				if versions[i].row, live = int32(len(live)), append(live, v.stored()); v.row < 0 {
+				versions[i].row, live = int32(len(live)), append(live, v.stored())
+				if v.row < 0 {
 					versions[i].row = hide(versions[i].row)
 				}
 			}
 		}
-		if h.versions[code], count, h.recent[code] = versions, count+len(versions), (span{}); len(versions) > 0 {
+		h.versions[code], count, h.recent[code] = versions, count+len(versions), (span{})
+		if len(versions) > 0 {
 			h.recent[code] = spanAt(versions, 0) // while they are in the cache
 		}
 	}

@@ -13,7 +13,8 @@ func TestVersionsInAnyOrderAreFoundAsTheLastOfTheirTime(t *testing.T) {
 	for row := range int32(5000) {
 		at := random.Int64N(2000)
 		h.put("k", version{at, row})
-		if last[at] = row; row%500 != 499 {
+		last[at] = row
+		if row%500 != 499 {
 			continue
 		}
 		for at, want := range last {

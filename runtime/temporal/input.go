@@ -96,8 +96,14 @@ func (f *feed) start(ctx context.Context, options flow.Options, limit int64) {
 		options.Memory /= max(len(partitions), 1)
 	}
 	for _, partition := range partitions {
-		run := &engine.Run{Options: options, Reading: partition.Reading, NewPipeline: f.newPipeline, Limit: limit, KeepOrigins: true, ByBatch: true}
-		f.inputs = append(f.inputs, &input{feed: f, progress: f.progressOf(partition.Number), partition: partition, pass: run.Start(ctx), heardAt: time.Now()})
+		run := &engine.Run{
+			Options: options, Reading: partition.Reading, NewPipeline: f.newPipeline, Limit: limit, KeepOrigins: true,
+			ByBatch: true,
+		}
+		f.inputs = append(f.inputs, &input{
+			feed: f, progress: f.progressOf(partition.Number), partition: partition, pass: run.Start(ctx),
+			heardAt: time.Now(),
+		})
 	}
 }
 
@@ -126,13 +132,15 @@ func (in *input) watermark() int64 {
 	return in.watermarkAt(in.Greatest)
 }
 
-// watermarkAt returns the watermark that a greatest time gives. It stays below ticks.End, which is that of an input that has ended.
+// watermarkAt returns the watermark that a greatest time gives. It stays below ticks.End, which is that of an input
+// that has ended.
 func (in *input) watermarkAt(greatest int64) int64 {
 	least := earliest(greatest, in.takeover.mostLateness(in.lateness))
 	return min(ticks.Latest(least, in.clock.Digits(), in.streamDigits, true), ticks.End-1)
 }
 
-// mayBeIdle reports whether it has been silent for long enough, with nothing left to hand out. Another copy's partition need not be silent.
+// mayBeIdle reports whether it has been silent for long enough, with nothing left to hand out. Another copy's partition
+// need not be silent.
 func (in *input) mayBeIdle() bool {
 	if !in.partition.IsOthers && (in.idleAfter == 0 || time.Since(in.heardAt) < in.idleAfter) {
 		return false

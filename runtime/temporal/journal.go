@@ -14,8 +14,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// journal is the state in a checkpoint: entries as Pebble would hold them, each its key and its value after their lengths.
-// A commit appends the new ones. None is ever removed, as the watermark says which are dead; when most are, a new file starts.
+// journal is the state in a checkpoint: entries as Pebble would hold them, each its key and its value after their
+// lengths. A commit appends the new ones. None is ever removed, as the watermark says which are dead; when most are, a
+// new file starts.
 type journal struct {
 	checkpoint *checkpoint.Checkpoint // nil if there is none
 	prefix     string
@@ -26,13 +27,18 @@ type journal struct {
 }
 
 func (l *journal) start(generation int) {
-	l.File, l.Generation, l.Entries, l.buffer = checkpoint.Journal{Name: fmt.Sprintf("%s-%d.entries", l.prefix, generation)}, generation, 0, l.buffer[:0]
+	l.File = checkpoint.Journal{Name: fmt.Sprintf("%s-%d.entries", l.prefix, generation)}
+	l.Generation = generation
+	l.Entries = 0
+	l.buffer = l.buffer[:0]
 }
 
 func (l *journal) add(k, v []byte) error {
 	const bufferBytes = 2 << 20
-	l.buffer = append(append(binary.AppendUvarint(binary.AppendUvarint(l.buffer, uint64(len(k))), uint64(len(v))), k...), v...)
-	if l.Entries++; len(l.buffer) < bufferBytes {
+	l.buffer = append(append(binary.AppendUvarint(binary.AppendUvarint(l.buffer, uint64(len(k))), uint64(len(v))),
+		k...), v...)
+	l.Entries++
+	if len(l.buffer) < bufferBytes {
 		return nil
 	}
 	return l.flush()
@@ -91,7 +97,9 @@ func (l *journal) removeOthers() {
 
 // recordNew adds to the journal the rows that still wait and are not in it. Versions are added as they come.
 func (j *Join) recordNew() error {
-	for _, c := range slices.SortedFunc(maps.Keys(j.queue.unrecorded), func(a, b *chunk) int { return cmp.Compare(a.start, b.start) }) {
+	for _, c := range slices.SortedFunc(maps.Keys(j.queue.unrecorded), func(a, b *chunk) int {
+		return cmp.Compare(a.start, b.start)
+	}) {
 		if err := c.entries(j.journal.add); err != nil {
 			return err
 		}

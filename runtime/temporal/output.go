@@ -13,7 +13,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// origins knows where some rows were read, and the text that they were read from, if that was kept. Both may share its memory.
+// origins knows where some rows were read, and the text that they were read from, if that was kept. Both may share its
+// memory.
 type origins interface {
 	origin(row int32) (at flow.Place, source string)
 }
@@ -96,7 +97,8 @@ func (o *output) emit(vectors []column.Vector, rows []int32, from origins) error
 	return nil
 }
 
-// placeRejects adds to the batch the early rejects that come before one of its rows, so that they are in order with those of the pipeline.
+// placeRejects adds to the batch the early rejects that come before one of its rows, so that they are in order with
+// those of the pipeline.
 func (o *output) placeRejects() {
 	if len(o.rejects) == 0 {
 		return

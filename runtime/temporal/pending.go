@@ -19,12 +19,14 @@ type pending struct {
 	taken   int
 	isTaken bool
 
-	// Each time that a row raises the input's watermark, marks has that watermark, and ends the number of rows up to there.
+	// Each time that a row raises the input's watermark, marks has that watermark, and ends the number of rows up to
+	// there.
 	marks []int64
 	ends  []int32
 	// rise is the first of those that has not been taken, and stepped the first that was not before this round.
 	rise, stepped int
-	// stops are the watermarks at which a version comes that could change a row which is due by then. It must wait until those have left.
+	// stops are the watermarks at which a version comes that could change a row which is due by then. It must wait
+	// until those have left.
 	stops []int64
 
 	// The rest is for the stream. chunk has the rows that were taken in this round, and before the place of the first.
@@ -74,7 +76,8 @@ func (p *pending) stopAt(watermark int64) {
 	}
 }
 
-// reach returns how far the pending rows can take the input's watermark before any row must leave. passed is the join's watermark.
+// reach returns how far the pending rows can take the input's watermark before any row must leave. passed is the join's
+// watermark.
 func (in *input) reach(passed int64) int64 {
 	p := &in.pending
 	if p.rise == len(p.marks) {
@@ -86,7 +89,8 @@ func (in *input) reach(passed int64) int64 {
 	return p.marks[len(p.marks)-1]
 }
 
-// cut takes the rows that come while the input's watermark is below a limit. It returns them as a range, and the position after them.
+// cut takes the rows that come while the input's watermark is below a limit. It returns them as a range, and the
+// position after them.
 func (p *pending) cut(limit int64) (from, to int, end int64) {
 	from = p.taken
 	below, _ := slices.BinarySearch(p.marks[p.rise:], limit)

@@ -14,7 +14,8 @@ import (
 // queue is the rows that wait. Those in memory stay in the batches that they came in.
 type queue struct {
 	chunks chunks
-	// arrived counts the rows so far, which numbers them. rows counts those that wait, and bytes the memory of their batches.
+	// arrived counts the rows so far, which numbers them. rows counts those that wait, and bytes the memory of their
+	// batches.
 	arrived, rows int64
 	bytes         int
 	// unrecorded are the chunks that came since the journal was last added to. It stays nil without a checkpoint.
@@ -29,7 +30,8 @@ type queue struct {
 	sorter  *sorter.Sorter
 }
 
-// batch is rows of the stream that were decoded together. Its keys, if it has any, are the text that they were read from.
+// batch is rows of the stream that were decoded together. Its keys, if it has any, are the text that they were read
+// from.
 type batch struct {
 	rows   *flow.Rows
 	prefix string
@@ -182,7 +184,8 @@ func (q *queue) add(c *chunk) {
 
 // take removes the rows up to a watermark from left, and returns them.
 func (c *chunk) take(watermark int64) (due []int32) {
-	if c.touches++; c.touches <= touchesUnsorted {
+	c.touches++
+	if c.touches <= touchesUnsorted {
 		all, kept, n := c.left, make([]int32, len(c.left)), 0
 		due = all[:0]
 		for _, row := range all {
@@ -203,7 +206,8 @@ func (c *chunk) take(watermark int64) (due []int32) {
 	for n < len(c.left) && c.times[c.left[n]] <= watermark {
 		n++
 	}
-	if due, c.left = c.left[:n], c.left[n:]; len(c.left) > 0 {
+	due, c.left = c.left[:n], c.left[n:]
+	if len(c.left) > 0 {
 		c.least = c.times[c.left[0]]
 	}
 	slices.Sort(due)

@@ -11,12 +11,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// A waiting row's entry has the key rowsPrefix, time, arrival. Its value is its place, its columns, and any text that it was read from.
+// A waiting row's entry has the key rowsPrefix, time, arrival. Its value is its place, its columns, and any text that
+// it was read from.
 const rowsPrefix = 0xFF
 
 // spilledRows is what the queue knows of its rows in Pebble.
 type spilledRows struct {
-	// least is at most their least time, and from the least that has not been let out. Entries before that are removed in bulk.
+	// least is at most their least time, and from the least that has not been let out. Entries before that are removed
+	// in bulk.
 	least, from int64
 	count, dead int64
 }
@@ -80,7 +82,8 @@ func (q *queue) spillAll() error {
 	return q.spill.flush()
 }
 
-// sortSpilled gives the sorter the spilled rows up to a watermark, and reads no further. It reports whether there were any.
+// sortSpilled gives the sorter the spilled rows up to a watermark, and reads no further. It reports whether there were
+// any.
 func (q *queue) sortSpilled(watermark int64, steps *steps) (found bool, err error) {
 	if q.spilled.count == 0 || q.spilled.least > watermark {
 		return false, nil
@@ -147,7 +150,8 @@ func (q *queue) releaseSorted(ctx context.Context, steps *steps, to *output) err
 	})
 }
 
-// An entry's key has the arrival at arrivalAt. In the sorter a row's key is its step and its arrival, which decide the order, and then its place and its text.
+// An entry's key has the arrival at arrivalAt. In the sorter a row's key is its step and its arrival, which decide the
+// order, and then its place and its text.
 const arrivalAt, arrivalBytes, stepBytes = 9, 8, 4
 
 func appendOrder(dst []byte, step int32, arrival int64) []byte {

@@ -19,7 +19,8 @@ type portion struct {
 
 func (p portion) firstArrival() int64 { return p.arrival(p.due[0]) }
 
-// release gives the rows up to a watermark to the output, in the order of the steps at which they are due, and then of their arrival.
+// release gives the rows up to a watermark to the output, in the order of the steps at which they are due, and then of
+// their arrival.
 func (q *queue) release(ctx context.Context, watermark int64, steps *steps, to *output) error {
 	q.findDue(watermark)
 	isSorting, err := q.sortSpilled(watermark, steps)
@@ -58,7 +59,8 @@ func (q *queue) findDue(watermark int64) {
 	slices.SortFunc(q.due, func(a, b portion) int { return cmp.Compare(a.firstArrival(), b.firstArrival()) })
 }
 
-// areInterleaved reports whether some rows of a portion arrived after the first of the next, as those of a topic's partitions do.
+// areInterleaved reports whether some rows of a portion arrived after the first of the next, as those of a topic's
+// partitions do.
 func areInterleaved(portions []portion) bool {
 	for i := 1; i < len(portions); i++ {
 		if before := portions[i-1]; before.arrival(before.due[len(before.due)-1]) > portions[i].firstArrival() {

@@ -22,7 +22,8 @@ import (
 )
 
 // formatVersion rises with any change to the token, or to how keys or rows are encoded.
-// Version 2 added a waiting row's text, and what is known of a change log's snapshots and of each of its rows. Each may be missing, so version 1 is read as it is.
+// Version 2 added a waiting row's text, and what is known of a change log's snapshots and of each of its rows. Each may
+// be missing, so version 1 is read as it is.
 const formatVersion = 2
 
 type token struct {
@@ -67,11 +68,13 @@ func fingerprint(table *schema.Table, keyed bool) (parts []string) {
 		} else if c.NotNull {
 			part += " not null"
 		}
-		if parts = append(parts, part); c.Meta != schema.Data && c.Meta != schema.Absence && c.Meta != schema.Change {
+		parts = append(parts, part)
+		if c.Meta != schema.Data && c.Meta != schema.Absence && c.Meta != schema.Change {
 			parts = append(parts, fmt.Sprintf("meta %s in column %s", c.Meta, schema.Quote(c.Name)))
 		}
 	}
-	if parts = append(parts, "the time "+table.Time); keyed {
+	parts = append(parts, "the time "+table.Time)
+	if keyed {
 		parts = append(parts, "the key ("+strings.Join(table.Key, ", ")+")")
 	}
 	return slices.Sorted(slices.Values(parts))
@@ -83,7 +86,9 @@ func differences(of string, stored, now []string) (found []string) {
 		who        string
 		has, other []string
 	}{{"the state", stored, now}, {"the job", now, stored}} {
-		only := slices.DeleteFunc(slices.Clone(side.has), func(part string) bool { return slices.Contains(side.other, part) })
+		only := slices.DeleteFunc(slices.Clone(side.has), func(part string) bool {
+			return slices.Contains(side.other, part)
+		})
 		if len(only) > 0 {
 			found = append(found, fmt.Sprintf("of %s, only %s has %s", of, side.who, strings.Join(only, ", ")))
 		}
@@ -98,12 +103,16 @@ func (j *Join) check(saved *token) error {
 	found := differences("the stream", saved.Stream.Fingerprint, fingerprint(j.stream.source.Table(), false))
 	var names []string
 	for _, t := range j.tables {
-		if names = append(names, t.name()); saved.Tables[t.name()].Fingerprint != nil {
-			found = append(found, differences(t.name(), saved.Tables[t.name()].Fingerprint, fingerprint(t.source.Table(), true))...)
+		names = append(names, t.name())
+		if saved.Tables[t.name()].Fingerprint != nil {
+			found = append(found,
+				differences(t.name(), saved.Tables[t.name()].Fingerprint, fingerprint(t.source.Table(), true))...)
 		}
 	}
-	if found = append(found, differences("the versioned tables", slices.Sorted(maps.Keys(saved.Tables)), names)...); found != nil {
-		return fmt.Errorf("its state does not fit this spec, and is left as it is:\n  %s\nGo back to the earlier spec, or start again with a new checkpoint and output",
+	found = append(found, differences("the versioned tables", slices.Sorted(maps.Keys(saved.Tables)), names)...)
+	if found != nil {
+		return fmt.Errorf("its state does not fit this spec, and is left as it is:\n  %s\n"+
+			"Go back to the earlier spec, or start again with a new checkpoint and output",
 			strings.Join(found, "\n  "))
 	}
 	return nil
@@ -132,7 +141,8 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 			t.log.Oldest = 1 // its rows have no time of sending, and are older than any snapshot to come
 		}
 		if err == nil {
-			err = t.reading.(flow.Resumable).Resume(from, fmt.Sprintf("table-%016x", xxh3.HashString(t.name())), saved.Tables[t.name()].Place)
+			err = t.reading.(flow.Resumable).Resume(from, fmt.Sprintf("table-%016x", xxh3.HashString(t.name())),
+				saved.Tables[t.name()].Place)
 		}
 	}
 	if err == nil {
@@ -146,7 +156,8 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 	return err
 }
 
-// restore replays the journal. Its rows are sorted back into the order of their arrival, and then queued as they first were.
+// restore replays the journal. Its rows are sorted back into the order of their arrival, and then queued as they first
+// were.
 func (j *Join) restore() error {
 	const entriesAtOnce = 1024
 	order, rows, count := sorter.New(j.options, j.journal.checkpoint.Folder), j.queue.pool.Get(), 0
@@ -155,7 +166,8 @@ func (j *Join) restore() error {
 		if !j.isEntryKey(k) || !decodes(func() { j.restoreEntry(rows, k, v) }) {
 			return j.journal.damaged()
 		}
-		if count++; count%entriesAtOnce > 0 {
+		count++
+		if count%entriesAtOnce > 0 {
 			return nil
 		}
 		full := rows
@@ -200,7 +212,8 @@ func (t *table) restore(k string, at int64, packed []byte) {
 	}
 }
 
-// decodes reports false if a stored row is cut short. Unpacking panics then, as it checks nothing for the rows that never left the process.
+// decodes reports false if a stored row is cut short. Unpacking panics then, as it checks nothing for the rows that
+// never left the process.
 func decodes(unpack func()) (isWhole bool) {
 	defer func() { isWhole = recover() == nil }()
 	unpack()
@@ -231,7 +244,8 @@ func (j *Join) requeue(sorted sortedRows) {
 // Save implements flow.Resumable.
 func (j *Join) Save() (_ any, err error) {
 	saved := token{
-		Version: formatVersion, Watermark: j.watermark, Arrived: j.queue.arrived, Journal: &j.journal, Tables: map[string]inputToken{},
+		Version: formatVersion, Watermark: j.watermark, Arrived: j.queue.arrived, Journal: &j.journal,
+		Tables: map[string]inputToken{},
 		Stream: j.stream.token(false),
 	}
 	alive := j.queue.rows

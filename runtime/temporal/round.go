@@ -10,11 +10,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 )
 
-// The join's result is defined a row at a time: the input that is behind gives one row, and then the rows that are due leave.
-// A round does many such steps at once, and ends in a state that they would have reached. So neither the size of batches nor a restart shows in the output.
+// The join's result is defined a row at a time: the input that is behind gives one row, and then the rows that are due
+// leave. A round does many such steps at once, and ends in a state that they would have reached. So neither the size of
+// batches nor a restart shows in the output.
 //
-// That works because an input is read only while its watermark is the join's. Once the join's has reached some value, each input
-// has given exactly the rows that came while its own was below that, and every value that one of theirs took has been the join's.
+// That works because an input is read only while its watermark is the join's. Once the join's has reached some value,
+// each input has given exactly the rows that came while its own was below that, and every value that one of theirs took
+// has been the join's.
 
 // round takes from the pending batches as far as all of them reach.
 func (r *running) round(behind *input) error {

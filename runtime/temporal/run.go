@@ -79,7 +79,8 @@ func (r *running) loop(ctx context.Context) error {
 	return r.output.Flush()
 }
 
-// pause commits. While a field that the job needs has been in no version, a job that ends puts that off, as a later version may have it.
+// pause commits. While a field that the job needs has been in no version, a job that ends puts that off, as a later
+// version may have it.
 func (r *running) pause() error {
 	if err := r.checkFields(); err != nil {
 		if slices.ContainsFunc(r.feeds, func(f *feed) bool { return flow.PaceOf(f.source) == flow.Endless }) {
@@ -112,13 +113,15 @@ func (r *running) next() (behind *input) {
 			behind = in
 		}
 	}
-	if behind != nil && !slices.ContainsFunc(r.stream.inputs, func(in *input) bool { return !in.finished }) && r.queue.rows == 0 && flow.PaceOf(behind.source) != flow.Bounded {
+	if behind != nil && !slices.ContainsFunc(r.stream.inputs, func(in *input) bool { return !in.finished }) &&
+		r.queue.rows == 0 && flow.PaceOf(behind.source) != flow.Bounded {
 		return nil
 	}
 	return behind
 }
 
-// step takes rows as far as the pending batches reach, or gets the next batch of the input that is behind. An idle input that has something comes first.
+// step takes rows as far as the pending batches reach, or gets the next batch of the input that is behind. An idle
+// input that has something comes first.
 func (r *running) step(ctx context.Context, in *input) error {
 	if woken := slices.IndexFunc(r.all, func(in *input) bool { return in.idle && !in.pass.IsDrained() }); woken >= 0 {
 		in = r.all[woken]
@@ -143,13 +146,17 @@ func (r *running) step(ctx context.Context, in *input) error {
 // fetch gets an input's next batch, or waits a moment for one.
 func (r *running) fetch(in *input) error {
 	// The last of the stream's partitions is never idle, so that the watermark stands still while all are silent.
-	wasAtEnd := in.mayBeIdle() && (in.feed != r.stream || slices.ContainsFunc(r.stream.inputs, func(other *input) bool { return other != in && !other.idle }))
+	wasAtEnd := in.mayBeIdle() &&
+		(in.feed != r.stream ||
+			slices.ContainsFunc(r.stream.inputs, func(other *input) bool { return other != in && !other.idle }))
 	piece, err := in.pass.Next(r.tick)
 	switch {
 	case err == nil && in.partition.IsOthers:
 		r.tableOf(in).sample(piece)
 	case in.Ended && flow.PaceOf(in.source) == flow.Endless:
-		return fmt.Errorf("%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint", in.name())
+		return fmt.Errorf(
+			"%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint",
+			in.name())
 	case errors.Is(err, engine.ErrDue):
 		in.idle = wasAtEnd && in.pass.IsDrained() || in.idle && in.partition.IsOthers
 	case err == io.EOF && in.Ended:
@@ -181,7 +188,8 @@ func (r *running) end(in *input) error {
 func (r *running) receive(in *input, piece engine.Piece) error {
 	in.idle, in.heardAt = false, time.Now()
 	if in.Ended && piece.End > 0 {
-		return fmt.Errorf("%s had ended in an earlier run, which let out every row that waited for it, and now it has more; "+
+		return fmt.Errorf("%s had ended in an earlier run, which let out every row that waited for it, "+
+			"and now it has more; "+
 			"start again with a new checkpoint, and for files that keep coming set follow: true", in.name())
 	}
 	in.takeover.discount(&piece)

@@ -17,7 +17,8 @@ import (
 // entryFunc is given an entry of the state, which is valid until it returns.
 type entryFunc func(k, v []byte) error
 
-// spill is the Pebble database of the state that is not in memory. It lasts for one run: a checkpoint has a journal of its own.
+// spill is the Pebble database of the state that is not in memory. It lasts for one run: a checkpoint has a journal of
+// its own.
 type spill struct {
 	memory int
 	// folder is made when it is first needed. Unless it has been set by then, it is that of temporary.
@@ -65,7 +66,8 @@ func (s *spill) makeFolder() (err error) {
 // put takes effect by flush at the latest. Of entries with one key the last wins.
 func (s *spill) put(k, v []byte) error {
 	s.keys.Append(value.View(k))
-	if s.values.Append(value.View(v)); len(s.keys.Data)+len(s.values.Data) < min(s.memory/32, 4<<20) {
+	s.values.Append(value.View(v))
+	if len(s.keys.Data)+len(s.values.Data) < min(s.memory/32, 4<<20) {
 		return nil
 	}
 	return s.flush()
@@ -138,7 +140,8 @@ func (s *spill) scan(from, to []byte, yield entryFunc) error {
 	})
 }
 
-// close drops errors, as nothing in it is needed. Even a job that has not spilled clears up after those that were killed.
+// close drops errors, as nothing in it is needed. Even a job that has not spilled clears up after those that were
+// killed.
 func (s *spill) close() {
 	if s.db != nil {
 		_ = s.db.Close()

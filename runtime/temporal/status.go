@@ -29,7 +29,8 @@ func (j *Join) show(behind *input) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	s := &j.status
-	if *s = (status{flow.Backlog{Rows: j.queue.rows}, j.watermark, 0, j.queue.bytes, s.inputs[:0], j.stream.clock}); behind != nil {
+	*s = (status{flow.Backlog{Rows: j.queue.rows}, j.watermark, 0, j.queue.bytes, s.inputs[:0], j.stream.clock})
+	if behind != nil {
 		s.HeldBy = behind.name()
 	}
 	for _, t := range j.tables {

@@ -7,11 +7,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 )
 
-// steps are the values that the join's watermark takes on its way through one round. A row leaves at the first that reaches its time.
+// steps are the values that the join's watermark takes on its way through one round. A row leaves at the first that
+// reaches its time.
 type steps struct {
 	// values is in ascending order, and spare is room for merging more into it.
 	values, spare []int64
-	// The range of the values is cut into buckets, each 1<<shift wide. starts has the first value of each, and then the number of values.
+	// The range of the values is cut into buckets, each 1<<shift wide. starts has the first value of each, and then the
+	// number of values.
 	starts []int32
 	shift  int
 }

@@ -22,7 +22,8 @@ func keepSources(_ context.Context, b *flow.Batch, next func() error) error {
 	return next()
 }
 
-// takeRows takes a range of the stream's pending rows, and its rejects before a position. The rows that are not late join the round's chunk.
+// takeRows takes a range of the stream's pending rows, and its rejects before a position. The rows that are not late
+// join the round's chunk.
 func (r *running) takeRows(in *input, from, to int, end int64, tally *flow.Tally) {
 	p := &in.pending
 	rejects := len(p.Tally.Rejects)
@@ -104,9 +105,11 @@ func late(in *input, row int, watermark int64) flow.Reject {
 	case in.pending.missing.IsNull(row):
 		reject.Message = fmt.Sprintf("it counts as late, as its time, %s, is NULL", in.clock.Name)
 	case behind > uint64(ticks.End/in.tick()):
-		reject.Message = fmt.Sprintf("it is late: its time %s is centuries behind %s, which came before it", in.clock.Spell(t), in.clock.Spell(greatest))
+		reject.Message = fmt.Sprintf("it is late: its time %s is centuries behind %s, which came before it",
+			in.clock.Spell(t), in.clock.Spell(greatest))
 	default:
-		reject.Message = fmt.Sprintf("it is late: its time %s is behind %s, which came before it; a lateness of %s (--%s.time.lateness) would have covered it",
+		reject.Message = fmt.Sprintf("it is late: its time %s is behind %s, which came before it; "+
+			"a lateness of %s (--%s.time.lateness) would have covered it",
 			in.clock.Spell(t), in.clock.Spell(greatest), time.Duration(behind)*in.tick(), in.name())
 	}
 	return reject

@@ -70,7 +70,8 @@ func Versions[T any, P Rows[T]](source flow.Source, encode lookup.Encoder[T], al
 		var keyed, deleted []int32
 		return []flow.Stage{func(_ context.Context, b *flow.Batch, next func() error) error {
 			keys.Reset()
-			if encode(columns, b, &keys); v.deletes != nil {
+			encode(columns, b, &keys)
+			if v.deletes != nil {
 				deleted = v.deletes(columns, b, deleted[:0])
 			}
 			keyed = keys.Keyed(keyed)
@@ -112,9 +113,12 @@ func (v *Versioned[T]) table() *table { return v.state }
 // AsOf returns the finder of the version at each row's time. times appends those, with this many digits of a second.
 func (v *Versioned[T]) AsOf(times func(*column.Fixed[int64]), digits int, strict bool) lookup.Finder[T] {
 	var asked column.Fixed[int64]
-	return lookup.Pick[T](func(b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (column.Set, error) {
+	return lookup.Pick[T](func(
+		b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts,
+	) (column.Set, error) {
 		asked.Reset()
-		if times(&asked); strict || digits != v.state.clock.Digits() {
+		times(&asked)
+		if strict || digits != v.state.clock.Digits() {
 			for row, t := range asked.Values {
 				asked.Values[row] = ticks.AsOf(t, digits, v.state.clock.Digits(), strict)
 			}
@@ -155,11 +159,13 @@ func (t *table) findAll(b *flow.Batch, keys *key.Batch, times []int64, answers [
 	t.codes = t.held.keys.FindAll(t.codes, texts)
 	ahead := machine.AheadIn(t.held.recent, t.codes)
 	for row, answer := range answers {
-		if ahead.Of(row); answer < 0 {
+		ahead.Of(row)
+		if answer < 0 {
 			continue
 		}
 		v, found := t.held.find(t.codes[row], times[row])
-		if answers[row] = key.Miss; found {
+		answers[row] = key.Miss
+		if found {
 			answers[row] = max(v.row, key.Miss)
 			counts.StateEntriesRead++
 		}

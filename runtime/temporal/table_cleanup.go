@@ -18,7 +18,8 @@ type ripening struct {
 const sampleEvery = 16
 
 func (r *ripening) add(t int64) {
-	if r.added++; r.added%sampleEvery == 0 {
+	r.added++
+	if r.added%sampleEvery == 0 {
 		heap.Push(&r.samples, t)
 	}
 }
@@ -43,11 +44,13 @@ func (h *times) Pop() any {
 	return nil
 }
 
-// cleanUp keeps, of each key's versions up to the watermark, only the newest. It reads them all, quiet keys too, so unless
-// it is forced it waits until the watermark has passed half of them: then it costs two reads for each that has come due.
+// cleanUp keeps, of each key's versions up to the watermark, only the newest. It reads them all, quiet keys too, so
+// unless it is forced it waits until the watermark has passed half of them: then it costs two reads for each that has
+// come due.
 func (t *table) cleanUp(watermark int64, digits int, force bool) error {
 	passed := ticks.Latest(watermark, digits, t.clock.Digits(), false)
-	// Each key costs a cache miss too, so it also waits for a few versions of each, as long as those take little memory.
+	// Each key costs a cache miss too, so it also waits for a few versions of each, as long as those take little
+	// memory.
 	const fewOfKey, fewInAll = 4, 1 << 16
 	ripe := t.ripening.upTo(passed)
 	if !force && (2*ripe <= t.held.count+t.spilled || ripe < min(fewOfKey*len(t.held.versions), fewInAll)) {
@@ -57,7 +60,8 @@ func (t *table) cleanUp(watermark int64, digits int, force bool) error {
 		return nil
 	}
 	t.ripening.ripe = 0
-	if t.held.compact(passed); t.spilled == 0 {
+	t.held.compact(passed)
+	if t.spilled == 0 {
 		return nil
 	}
 	const removedAtOnce = 4096
@@ -70,7 +74,8 @@ func (t *table) cleanUp(watermark int64, digits int, force bool) error {
 		} else {
 			t.spilled++
 		}
-		if last = append(last[:0], k...); doomed.Len() < removedAtOnce {
+		last = append(last[:0], k...)
+		if doomed.Len() < removedAtOnce {
 			return nil
 		}
 		return t.spill.remove(&doomed)

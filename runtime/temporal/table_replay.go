@@ -28,7 +28,8 @@ type replaying struct {
 // noVersion is what a key has before its first.
 var noVersion = version{ticks.Beginning, key.Miss}
 
-// replay puts what a pending row of a change log stands for, and returns the time from which that holds. passed is the join's watermark.
+// replay puts what a pending row of a change log stands for, and returns the time from which that holds. passed is the
+// join's watermark.
 func (t *table) replay(in *input, row int, passed int64) (from int64, err error) {
 	rows, at := in.pending.Rows, in.pending.times[row]
 	record := change.Parse(rows.Vectors[t.changes].(*column.Bytes).At(row))
@@ -80,7 +81,8 @@ func (t *table) replay(in *input, row int, passed int64) (from int64, err error)
 	return at, t.put(k, v)
 }
 
-// dependsOnNewest reports whether replaying a row takes its key's newest version, which may have to be read from the spill.
+// dependsOnNewest reports whether replaying a row takes its key's newest version, which may have to be read from the
+// spill.
 func (t *table) dependsOnNewest(record *change.Record, at int64) bool {
 	isLoggedDelete := record.Kind == change.Delete && record.Is(change.Logged)
 	return isLoggedDelete || record.Is(change.Provisional) || record.Unchanged != "" || at < t.lastProvisional
@@ -99,12 +101,15 @@ func (t *table) isProvisional(v version) bool {
 	return record.Is(change.Provisional)
 }
 
-var errPlaceholderBehind = errors.New("it holds the placeholder of an unchanged TOAST value, and its time is before that of an earlier change of its key; " +
+var errPlaceholderBehind = errors.New("it holds the placeholder of an unchanged TOAST value, " +
+	"and its time is before that of an earlier change of its key; " +
 	"give the table a time with meta: change_time, or set the source table's REPLICA IDENTITY to FULL")
 
 // earlierVersion returns the version whose values a change keeps where it left any out.
 // It reports false for a repeat of a change that no row can meet any more.
-func (t *table) earlierVersion(k string, record *change.Record, at int64, newest version, passed int64) (earlier version, isNeeded bool, err error) {
+func (t *table) earlierVersion(
+	k string, record *change.Record, at int64, newest version, passed int64,
+) (earlier version, isNeeded bool, err error) {
 	earlier = newest
 	if newest.time > at {
 		// Only this version, and no older one, is sure to have outlasted the clean-ups.
@@ -127,9 +132,11 @@ func (t *table) earlierVersion(k string, record *change.Record, at int64, newest
 	return earlier, true, nil
 }
 
-// hold appends a row of a log to the held vectors, with the values of an earlier version where it has none, and returns it as a version's row.
-// isDeleted is what delete_when said of it before that.
-func (t *table) hold(from []column.Vector, row int, record change.Record, earlier version, isDeleted bool) (held int32, err error) {
+// hold appends a row of a log to the held vectors, with the values of an earlier version where it has none, and returns
+// it as a version's row. isDeleted is what delete_when said of it before that.
+func (t *table) hold(
+	from []column.Vector, row int, record change.Record, earlier version, isDeleted bool,
+) (held int32, err error) {
 	if record.Kind == change.Delete && !record.Is(change.Logged) {
 		return key.Miss, nil
 	}
@@ -240,7 +247,8 @@ func (t *table) dropEnded(times []int64, answers []int32) {
 			continue
 		}
 		record := t.recordOf(version{row: answer})
-		if gone := t.log.Gone(&record); gone != change.Never && times[row] >= ticks.Latest(gone, 3, t.clock.Digits(), false) {
+		if gone := t.log.Gone(&record); gone != change.Never &&
+			times[row] >= ticks.Latest(gone, 3, t.clock.Digits(), false) {
 			answers[row] = key.Miss
 		}
 	}

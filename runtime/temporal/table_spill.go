@@ -12,11 +12,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// A version's entry has as its key the table's number, its own key and its time. Its value is isVersion or isDelete, and then any columns.
+// A version's entry has as its key the table's number, its own key and its time. Its value is isVersion or isDelete,
+// and then any columns.
 const timeBytes = 8
 
 func (t *table) entry(k string, v version, yield entryFunc) error {
-	if t.k, t.v = key.AppendInt(append(append(t.k[:0], t.number), k...), v.time), append(t.v[:0], isVersion); v.row < 0 {
+	t.k, t.v = key.AppendInt(append(append(t.k[:0], t.number), k...), v.time), append(t.v[:0], isVersion)
+	if v.row < 0 {
 		t.v[0] = isDelete
 	}
 	if v.stored() >= 0 {
@@ -30,7 +32,8 @@ func (t *table) unpack(v []byte) int32 {
 	if len(v) == 1 {
 		return key.Miss
 	}
-	if t.packer.Unpack(v[1:]); v[0] == isDelete {
+	t.packer.Unpack(v[1:])
+	if v[0] == isDelete {
 		return hide(t.held.grew(1))
 	}
 	return t.held.grew(1)
@@ -63,7 +66,8 @@ func (t *table) spillAll() error {
 	}
 	t.spilled += t.held.count
 	err := t.heldEntries(t.spill.put)
-	if t.held.clear(); err != nil {
+	t.held.clear()
+	if err != nil {
 		return err
 	}
 	return t.spill.flush()

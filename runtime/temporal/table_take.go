@@ -8,7 +8,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
-// chart checks an input's pending versions, and finds where they raise its watermark and where they must wait for the join's.
+// chart checks an input's pending versions, and finds where they raise its watermark and where they must wait for the
+// join's.
 func (t *table) chart(in *input) error {
 	p := &in.pending
 	if rejects := p.Tally.Rejects; len(rejects) > 0 {
@@ -35,7 +36,8 @@ func (t *table) chart(in *input) error {
 	return nil
 }
 
-// classify tells what a row is if the table is a change log. A provisional one does not move the watermark, as changes of earlier times may follow it.
+// classify tells what a row is if the table is a change log. A provisional one does not move the watermark, as changes
+// of earlier times may follow it.
 func (t *table) classify(rows *flow.Rows, row int) (isSnapshot, isProvisional bool) {
 	if t.changes < 0 {
 		return false, false

@@ -11,12 +11,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
-// In a group no state is stored. A partition's new owner reads the versions from their start, and the stream from the first row that may still wait.
+// In a group no state is stored. A partition's new owner reads the versions from their start, and the stream from the
+// first row that may still wait.
 
 // takeoverVersion rises with any change to a handover.
 const takeoverVersion = 1
 
-// handover is the Waiting of a position. Of the rows from its offset up to Read, those up to Floor in time are done with, as are those that were rejected.
+// handover is the Waiting of a position. Of the rows from its offset up to Read, those up to Floor in time are done
+// with, as are those that were rejected.
 type handover struct {
 	Version int   `json:"version"`
 	Digits  int   `json:"digits"`
@@ -45,13 +47,16 @@ type waitingBatch struct{ offset, greatestBefore, latest int64 }
 
 func (j *Join) takeOver(share *flow.Share) error {
 	for _, partition := range share.Partitions {
-		t := &takeover{handover: handover{takeoverVersion, j.stream.clock.Digits(), 0, ticks.Beginning, ticks.Beginning, nil}}
+		t := &takeover{
+			handover: handover{takeoverVersion, j.stream.clock.Digits(), 0, ticks.Beginning, ticks.Beginning, nil},
+		}
 		if stored := share.Committed[partition].Waiting; stored != "" {
 			err := json.Unmarshal([]byte(stored), &t.handover)
 			if t.Version > takeoverVersion {
 				return disk.TooNew("the group's state has", t.Version, takeoverVersion)
 			} else if err != nil || t.Digits != j.stream.clock.Digits() {
-				return fmt.Errorf("the state of the group %s does not fit the stream's time; go back to the earlier spec, or start again with a new group", share.Group)
+				return fmt.Errorf("the state of the group %s does not fit the stream's time; "+
+					"go back to the earlier spec, or start again with a new group", share.Group)
 			}
 		}
 		if len(t.Eras) == 0 || t.Eras[len(t.Eras)-1].Lateness != j.stream.lateness {
@@ -106,8 +111,11 @@ func (t *takeover) discount(piece *engine.Piece) {
 		return
 	}
 	before := len(piece.Tally.Rejects)
-	piece.Tally.Rejects = slices.DeleteFunc(piece.Tally.Rejects, func(r flow.Reject) bool { return r.Position < t.Read })
-	if piece.Tally.Read -= int64(before - len(piece.Tally.Rejects)); piece.Rows != nil {
+	piece.Tally.Rejects = slices.DeleteFunc(piece.Tally.Rejects, func(r flow.Reject) bool {
+		return r.Position < t.Read
+	})
+	piece.Tally.Read -= int64(before - len(piece.Tally.Rejects))
+	if piece.Rows != nil {
 		rows, _ := slices.BinarySearch(piece.Rows.Positions, t.Read)
 		piece.Tally.Read -= int64(rows)
 	}
@@ -138,10 +146,12 @@ func (j *Join) Positions() map[int32]flow.Position {
 	for partition, position := range positions {
 		p := j.stream.progress[partition]
 		next := p.takeover.handover
-		if next.Read, next.Greatest = max(next.Read, position.Offset), p.Greatest; j.watermark < ticks.End { // at the end no row waits
+		next.Read, next.Greatest = max(next.Read, position.Offset), p.Greatest
+		if j.watermark < ticks.End { // at the end no row waits
 			next.Floor = max(next.Floor, j.watermark)
 		}
-		if p.takeover.forget(j.watermark); len(p.takeover.batches) > 0 {
+		p.takeover.forget(j.watermark)
+		if len(p.takeover.batches) > 0 {
 			position.Offset, next.Greatest = p.takeover.batches[0].offset, p.takeover.batches[0].greatestBefore
 		}
 		for len(next.Eras) > 1 && next.Eras[1].From <= position.Offset {

@@ -49,7 +49,8 @@ func TestOnlyTheNewestVersionOfAQuietKeyIsKept(t *testing.T) {
 		h.expect(500)
 		kept := 0
 		h.must(h.tables[0].entries(func(_, _ []byte) error { kept++; return nil }))
-		if h.rows("key0", "a", 501); kept != 3 {
+		h.rows("key0", "a", 501)
+		if kept != 3 {
 			t.Errorf("%s: %d versions are kept", state, kept)
 		}
 		h.rows("key1", "b", 501)

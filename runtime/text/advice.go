@@ -21,9 +21,11 @@ func (c *Cell) advice(text string, err error) string {
 	case c.mayMeanNull(text):
 		return fmt.Sprintf("; if it means NULL, add %q to nulls", text)
 	case errors.Is(err, value.ErrMayBeHex):
-		return `; give the column the format hex if it is, as PostgreSQL and Spark write bytes, or escaped if it is text with \xHH for some bytes`
+		return `; give the column the format hex if it is, as PostgreSQL and Spark write bytes, ` +
+			`or escaped if it is text with \xHH for some bytes`
 	case errors.Is(err, value.ErrMayBePython):
-		return `; give the column the format python if it is, as pandas writes bytes, or escaped if it is text with \xHH for some bytes`
+		return `; give the column the format python if it is, as pandas writes bytes, ` +
+			`or escaped if it is text with \xHH for some bytes`
 	case c.typ.IsNumber():
 		return c.numberAdvice(text, err)
 	case c.typ.IsMoment() && c.format == "" && countAdvice(text) != "":
@@ -55,7 +57,9 @@ func rangeAdvice(err error) string {
 // formatAdvice names the usual formats that read a date.
 func formatAdvice(text string) string {
 	var fitting []string
-	for _, day := range []string{"%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y", "%m.%d.%Y", "%d.%m.%y", "%d-%b-%y"} {
+	for _, day := range []string{
+		"%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y", "%m.%d.%Y", "%d.%m.%y", "%d-%b-%y",
+	} {
 		for _, clock := range []string{"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"} {
 			if _, err := value.MustLayout(day + clock).Parse(text); err == nil {
 				fitting = append(fitting, strconv.Quote(day+clock))
@@ -77,7 +81,8 @@ func countAdvice(text string) string {
 	const advice = "; if it counts from 1970, give the column the format "
 	switch digits := len(whole); {
 	case digits <= 5:
-		return "; if it is a spreadsheet's serial day, give the column the format excel_days, or if it counts from 1970, epoch_days"
+		return "; if it is a spreadsheet's serial day, give the column the format excel_days, " +
+			"or if it counts from 1970, epoch_days"
 	case digits <= 8:
 		return ""
 	case digits <= 11:
@@ -99,7 +104,9 @@ func (c *Cell) numberAdvice(text string, err error) string {
 		return rangeAdvice(err)
 	}
 	var options []string
-	for _, marks := range [...]numberMarks{{}, {comma: true}, {thousands: ','}, {true, '.'}, {false, '\''}, {false, ' '}, {true, '\''}, {true, ' '}} {
+	for _, marks := range [...]numberMarks{
+		{}, {comma: true}, {thousands: ','}, {true, '.'}, {false, '\''}, {false, ' '}, {true, '\''}, {true, ' '},
+	} {
 		if marks != c.row.marks && c.readsWith(marks, text) {
 			options = append(options, c.row.marks.changesTo(marks))
 		}
@@ -110,7 +117,8 @@ func (c *Cell) numberAdvice(text string, err error) string {
 	return rangeAdvice(err) + "; " + strings.Join(options, ", or ")
 }
 
-// readsWith reports whether text is a value of the cell's type under some marks, and has a use for any thousands separator among them.
+// readsWith reports whether text is a value of the cell's type under some marks, and has a use for any thousands
+// separator among them.
 func (c *Cell) readsWith(marks numberMarks, text string) bool {
 	if marks.thousands != 0 && strings.IndexByte(strings.TrimSpace(typographic.Replace(text)), marks.thousands) < 0 {
 		return false

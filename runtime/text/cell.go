@@ -103,8 +103,9 @@ func NewRow(columns []*schema.Column, settings setting.Values) *Row {
 	for i, column := range columns {
 		c := &r.cells[i]
 		*c = Cell{
-			row: r, position: i, name: column.Name, typ: column.Type, notNull: column.NotNull, optional: column.HasDefault,
-			nulls: column.Nulls, format: column.Format,
+			row: r, position: i, name: column.Name, typ: column.Type, notNull: column.NotNull,
+			optional: column.HasDefault,
+			nulls:    column.Nulls, format: column.Format,
 		}
 		if c.nulls == nil {
 			c.nulls = settings[setting.Nulls.Name]
@@ -136,7 +137,8 @@ func (c *Cell) addInner() {
 		part := &c.inner.cells[i]
 		*part = Cell{
 			row: c.row, name: c.name + "." + field.Name, typ: field.Type, notNull: c.typ.Kind == schema.Map && i == 0,
-			format: c.format, layout: c.layout, zone: c.zone, verbatim: c.verbatim && c.row.marks.isUsual(), isPart: true,
+			format: c.format, layout: c.layout, zone: c.zone, verbatim: c.verbatim && c.row.marks.isUsual(),
+			isPart: true,
 		}
 		part.addInner()
 		c.inner.object.add([]string{field.Name}, part)
@@ -187,7 +189,8 @@ func (c *Cell) SetEmpty() {
 // SetDecoded sets a cell to the plain text of a value, or to the bytes of one, whatever its column's format.
 func (c *Cell) SetDecoded(text string) { c.text, c.shape = text, decoded }
 
-// SetFolder sets a cell to the value in the name of a Hive folder, or NULL. A number there has a point, whatever decimal_mark says.
+// SetFolder sets a cell to the value in the name of a Hive folder, or NULL. A number there has a point, whatever
+// decimal_mark says.
 func (c *Cell) SetFolder(text *string) {
 	switch {
 	case text == nil:
@@ -295,6 +298,7 @@ func (c *Cell) fail(err error) bool {
 	if c.shape == jsonString || c.shape == jsonEscaped {
 		text = text[1 : len(text)-1]
 	}
-	c.row.err = fmt.Errorf("column %s: cannot read %s as %s: %w%s", c.name, value.Excerpt(text), c.typ, err, c.advice(text, err))
+	c.row.err = fmt.Errorf("column %s: cannot read %s as %s: %w%s", c.name, value.Excerpt(text), c.typ, err,
+		c.advice(text, err))
 	return false
 }

@@ -83,7 +83,8 @@ func Decimal(c *Cell) (d value.Decimal, known bool) {
 	if err == nil {
 		d, err = value.ParseDecimal(text, c.typ.Precision, c.typ.Scale)
 	}
-	if err == nil && c.typ.Scale == 0 && c.shape != decoded && strings.ContainsAny(text, "eE") && value.IsRounded(text) {
+	if err == nil && c.typ.Scale == 0 && c.shape != decoded && strings.ContainsAny(text, "eE") &&
+		value.IsRounded(text) {
 		err = value.ErrRounded
 	}
 	return d, c.check(err)
@@ -170,7 +171,8 @@ func Timestamptz(c *Cell) (int64, bool) {
 	}
 	m, known := c.moment()
 	zone := c.zone
-	if c.format != "" && c.layout == nil && c.format != schema.ExcelDays && c.shape != decoded { // a count since 1970 is an instant already
+	// a count since 1970 is an instant already
+	if c.format != "" && c.layout == nil && c.format != schema.ExcelDays && c.shape != decoded {
 		zone = nil
 	}
 	ticks, err := m.Instant(c.typ.Precision, zone)
@@ -216,14 +218,17 @@ func epoch(text string, digits, finest int) (value.Moment, error) {
 // rawBytes is the format of bytes that are written as they are.
 const rawBytes = "raw"
 
-var errTranscoded = errors.New("raw bytes cannot stand in a file that has an encoding; export it in UTF-8, or this column by HEX() with the format hex")
+var errTranscoded = errors.New("raw bytes cannot stand in a file that has an encoding; export it in UTF-8, " +
+	"or this column by HEX() with the format hex")
 
 func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // bytesFormats has the format that a dialect gives bytes, if they are not escaped.
-var bytesFormats = map[string]string{setting.Postgres: schema.Hex, setting.PostgresCSV: schema.Hex, setting.MySQL: rawBytes}
+var bytesFormats = map[string]string{
+	setting.Postgres: schema.Hex, setting.PostgresCSV: schema.Hex, setting.MySQL: rawBytes,
+}
 
 // Bytes reads bytes, spelled with \xHH escapes or as their format says.
 func Bytes(c *Cell) (string, bool) {

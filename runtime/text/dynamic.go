@@ -155,12 +155,14 @@ func RowJSON(columns []*schema.Column, vectors []column.Vector, row int) string 
 	return string(w.Buffer[:len(w.Buffer)-1])
 }
 
-// Spell returns a value that is not NULL as its plain text, or if it is nested, as JSON. The text is valid until w is used again.
+// Spell returns a value that is not NULL as its plain text, or if it is nested, as JSON. The text is valid until w is
+// used again.
 func (w *Writer) Spell(v column.Vector, row int, t schema.Type) string {
 	if text, isText := v.(*column.Bytes); isText {
 		return text.At(row)
 	}
-	if w.Buffer, w.csv = w.Buffer[:0], unseparated; t.IsNested() {
+	w.Buffer, w.csv = w.Buffer[:0], unseparated
+	if t.IsNested() {
 		w.csv = nil
 	}
 	Put(w, v, row, t)

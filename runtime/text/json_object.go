@@ -60,7 +60,8 @@ func (at *step) leads(s string) bool {
 		return strings.HasPrefix(s, value.View(at.lead))
 	}
 	raw := value.Raw(s)[:16]
-	return (binary.LittleEndian.Uint64(raw)&at.masks[0]^at.words[0])|(binary.LittleEndian.Uint64(raw[8:])&at.masks[1]^at.words[1]) == 0
+	return (binary.LittleEndian.Uint64(raw)&at.masks[0]^at.words[0])|
+		(binary.LittleEndian.Uint64(raw[8:])&at.masks[1]^at.words[1]) == 0
 }
 
 // mostSteps bounds what is remembered of a very wide object.
@@ -107,8 +108,11 @@ func (o *object) scan(r *Row, s string, i int, folded bool) int {
 		if n < len(o.order) && o.order[n].leads(s[i:]) {
 			at = &o.order[n]
 			i += len(at.lead)
-		} else if at, i = o.learn(r, s, i, n); at == nil {
-			return i
+		} else {
+			at, i = o.learn(r, s, i, n)
+			if at == nil {
+				return i
+			}
 		}
 		if c := at.only; c != nil && !folded {
 			if end, found := scanSimple(s, i); end > 0 {
@@ -142,7 +146,8 @@ func (o *object) scan(r *Row, s string, i int, folded bool) int {
 	}
 }
 
-// learn scans the key of member n the long way, and remembers it. It returns nil at the end of the object, or at a fault.
+// learn scans the key of member n the long way, and remembers it. It returns nil at the end of the object, or at a
+// fault.
 func (o *object) learn(r *Row, s string, from, n int) (*step, int) {
 	i, closed := nextItem(s, from, n == 0, '}')
 	if closed {
@@ -156,7 +161,8 @@ func (o *object) learn(r *Row, s string, from, n int) (*step, int) {
 	if found == jsonEscaped {
 		name, _ = r.unescape(key) // a key that is not Unicode names no column
 	}
-	if n = min(n, mostSteps); n == len(o.order) {
+	n = min(n, mostSteps)
+	if n == len(o.order) {
 		o.order = append(o.order, step{})
 	}
 	at := &o.order[n]

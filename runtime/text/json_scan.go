@@ -41,7 +41,8 @@ func checkJSON(text string) error {
 // checkEnd checks that a scan succeeded and left nothing but space.
 func checkEnd(text string, end int) error {
 	if end >= 0 {
-		if end = skipSpace(text, end); end == len(text) {
+		end = skipSpace(text, end)
+		if end == len(text) {
 			return nil
 		}
 		end = ^end
@@ -74,7 +75,8 @@ func scanValue(s string, i, depth int) (end int, found shape) {
 	case 'n':
 		return scanWord(s, i, "null"), null
 	}
-	if end = scanNumber(s, i); end < 0 {
+	end = scanNumber(s, i)
+	if end < 0 {
 		if word := nonFiniteAt(s, i); word != "" {
 			return i + len(word), jsonNonFinite
 		}
@@ -113,9 +115,11 @@ func (r *Row) quoteNonFinite(s string) string {
 	return r.keep(grown)
 }
 
-// ValueEnd returns the position after the JSON value at a position of text. If that is not valid, it returns the position of its fault.
+// ValueEnd returns the position after the JSON value at a position of text. If that is not valid, it returns the
+// position of its fault.
 func ValueEnd(text string, at int) (end int, isValid bool) {
-	switch end, _ = scanValue(text, at, 0); {
+	end, _ = scanValue(text, at, 0)
+	switch {
 	case end == tooDeep:
 		return at, false
 	case end < 0:
@@ -128,7 +132,8 @@ func ValueEnd(text string, at int) (end int, isValid bool) {
 // number without sign or exponent that something follows. For any other it returns 0.
 func scanSimple(s string, i int) (end int, found shape) {
 	if isAt(s, i, '"') {
-		if end = plainRun(s, i+1); isAt(s, end, '"') {
+		end = plainRun(s, i+1)
+		if isAt(s, end, '"') {
 			return end + 1, jsonString
 		}
 		return 0, absent
@@ -138,7 +143,8 @@ func scanSimple(s string, i int) (end int, found shape) {
 		return 0, absent
 	}
 	if isAt(s, end, '.') {
-		if i, end = end+1, digitRun(s, end+1); end == i {
+		i, end = end+1, digitRun(s, end+1)
+		if end == i {
 			return 0, absent
 		}
 	}
@@ -148,7 +154,8 @@ func scanSimple(s string, i int) (end int, found shape) {
 	return end, jsonLiteral
 }
 
-// digitRun returns the position after the digits at i. It tests eight bytes at a time, which spares a mispredicted branch.
+// digitRun returns the position after the digits at i. It tests eight bytes at a time, which spares a mispredicted
+// branch.
 func digitRun(s string, i int) int {
 	for ; i+8 <= len(s); i += 8 {
 		word := binary.LittleEndian.Uint64(value.Raw(s[i:i+8])) ^ '0'*ones
@@ -183,7 +190,8 @@ func scanNumber(s string, i int) int {
 		i = scanDigits(s, i+1)
 	}
 	if uint(i) < uint(len(s)) && s[i]|0x20 == 'e' {
-		if i++; isAt(s, i, '+') || isAt(s, i, '-') {
+		i++
+		if isAt(s, i, '+') || isAt(s, i, '-') {
 			i++
 		}
 		i = scanDigits(s, i)
@@ -201,11 +209,13 @@ func scanDigits(s string, i int) int {
 // plainRun returns the position of the next quote, backslash or control character. It tests eight bytes at a time.
 func plainRun(s string, i int) int {
 	for raw := value.Raw(s); i < len(raw) && len(raw) >= 8; i += 8 {
-		// The last word overlaps the one before. What that has seen is shifted out, which brings in zeros, and they stop it at the end.
+		// The last word overlaps the one before. What that has seen is shifted out, which brings in zeros, and they
+		// stop it at the end.
 		at := min(i, len(raw)-8)
 		word := binary.LittleEndian.Uint64(raw[at:]) >> (uint(8*(i-at)) & 63)
 		// A subtraction sets the top bit of the first byte that is below what is subtracted.
-		if hits := ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) | (word - ' '*ones)) &^ word & tops; hits != 0 {
+		if hits := ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) |
+			(word - ' '*ones)) &^ word & tops; hits != 0 {
 			return i + bits.TrailingZeros64(hits)/8
 		}
 	}
@@ -217,7 +227,8 @@ func plainRun(s string, i int) int {
 
 func scanString(s string, i int) (end int, found shape) {
 	for i, found = i+1, jsonString; ; found = jsonEscaped {
-		switch i = plainRun(s, i); {
+		i = plainRun(s, i)
+		switch {
 		case isAt(s, i, '"'):
 			return i + 1, found
 		case !isAt(s, i, '\\') || i+1 == len(s):
@@ -251,7 +262,8 @@ func scanKey(s string, i int) (key string, found shape, end int) {
 	if !isAt(s, i, '"') {
 		return "", absent, ^i
 	}
-	if end, found = scanString(s, i); end < 0 {
+	end, found = scanString(s, i)
+	if end < 0 {
 		return "", absent, end
 	}
 	colon := skipSpace(s, end)
@@ -263,7 +275,8 @@ func scanKey(s string, i int) (key string, found shape, end int) {
 
 // nextItem steps over the comma before an item, unless it is the first. At the closer it steps over that.
 func nextItem(s string, i int, first bool, closer byte) (at int, closed bool) {
-	switch i = skipSpace(s, i); {
+	i = skipSpace(s, i)
+	switch {
 	case isAt(s, i, closer):
 		return i + 1, true
 	case first:
@@ -314,7 +327,8 @@ func (r *Row) unescape(s string) (string, error) {
 		case !utf16.IsSurrogate(code):
 			text, s = utf8.AppendRune(text, code), s[6:]
 		default:
-			if code = utf16.DecodeRune(code, unicodeEscape(s[6:])); code == utf8.RuneError {
+			code = utf16.DecodeRune(code, unicodeEscape(s[6:]))
+			if code == utf8.RuneError {
 				return "", errSurrogate
 			}
 			text, s = utf8.AppendRune(text, code), s[12:]

@@ -26,7 +26,8 @@ func (c *Cell) nested(opener byte, problem string) (text string, start int, know
 			return "", 0, false
 		}
 	}
-	if start = skipSpace(text, 0); !isAt(text, start, opener) {
+	start = skipSpace(text, 0)
+	if !isAt(text, start, opener) {
 		return "", 0, c.fail(errors.New(problem))
 	}
 	return text, start, true
@@ -80,7 +81,8 @@ func (f *Fields) Next() bool {
 	}
 	if !closed && at >= 0 {
 		item, start := &f.cells[len(f.cells)-1], at
-		if at, item.shape = item.scanItem(walk.text, start); at >= 0 {
+		at, item.shape = item.scanItem(walk.text, start)
+		if at >= 0 {
 			item.text, walk.at, walk.first, f.next = walk.text[start:at], at, false, 0
 			return true
 		}

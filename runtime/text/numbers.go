@@ -29,8 +29,9 @@ func (m numberMarks) decimal() string {
 
 var (
 	errPoint    = errors.New("it has a point, and the decimal mark is a comma")
-	errThousand = errors.New(`its point may be a decimal mark, or separate thousands; set decimal_mark to "." if it is the former`)
-	errGroups   = errors.New("its thousands separators do not stand between groups of three digits")
+	errThousand = errors.New(
+		`its point may be a decimal mark, or separate thousands; set decimal_mark to "." if it is the former`)
+	errGroups = errors.New("its thousands separators do not stand between groups of three digits")
 )
 
 // typographic replaces the marks that spreadsheets put between thousands with their ASCII forms.

@@ -16,7 +16,8 @@ type pair struct{ name, key, value string }
 
 // pairs appends the members of an object that is valid.
 func (r *Row) pairs(all []pair, object string) []pair {
-	for at, closed := nextItem(object, skipSpace(object, 0)+1, true, '}'); !closed && at >= 0; at, closed = nextItem(object, at, false, '}') {
+	for at, closed := nextItem(object, skipSpace(object, 0)+1, true, '}'); !closed &&
+		at >= 0; at, closed = nextItem(object, at, false, '}') {
 		key, found, start := scanKey(object, at)
 		name := key[1 : len(key)-1]
 		if found == jsonEscaped {
@@ -78,7 +79,8 @@ func (l *listing) with(path []string, t schema.Type) *listing {
 			l.with([]string{field.Name}, field.Type)
 		}
 	default:
-		if l.each = cmp.Or(l.each, new(listing)).with(nil, t.Fields[len(t.Fields)-1].Type); l.each == nil {
+		l.each = cmp.Or(l.each, new(listing)).with(nil, t.Fields[len(t.Fields)-1].Type)
+		if l.each == nil {
 			return nil
 		}
 	}
@@ -93,7 +95,8 @@ func (l *listing) find(name string, among []pair) (inner *listing, isListed bool
 		return l.each, true
 	}
 	for listed, inner := range l.fields {
-		if strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(listed)) && !slices.ContainsFunc(among, named(listed)) {
+		if strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(listed)) &&
+			!slices.ContainsFunc(among, named(listed)) {
 			return inner, true
 		}
 	}
@@ -126,7 +129,8 @@ func (u *Unlisted) Set(cell *Cell, object string) {
 	cell.text, cell.shape = value.View(u.buffer), jsonNested
 }
 
-// append appends what a listing leaves of a value, or {} if that is nothing. The elements of an array keep their places.
+// append appends what a listing leaves of a value, or {} if that is nothing. The elements of an array keep their
+// places.
 func (u *Unlisted) append(dst []byte, written string, listed *listing) (_ []byte, isLeft bool) {
 	start := len(dst)
 	switch {
@@ -159,7 +163,8 @@ func (u *Unlisted) appendObject(dst []byte, object string, listed *listing) (_ [
 		} else {
 			dst = append(dst, p.value...)
 		}
-		if dst, isLeft = append(dst, ','), isLeft || hasMore; !hasMore {
+		dst, isLeft = append(dst, ','), isLeft || hasMore
+		if !hasMore {
 			dst = dst[:start]
 		}
 	}
@@ -174,11 +179,14 @@ func closeObject(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-// PutBack adds to the object that has just been closed, and that began at start, the fields of a row of rest. Objects that
-// both have under one name are merged, and so are the elements of arrays of one length. Of any other clash the first wins.
+// PutBack adds to the object that has just been closed, and that began at start, the fields of a row of rest. Objects
+// that both have under one name are merged, and so are the elements of arrays of one length. Of any other clash the
+// first wins.
 func (w *Writer) PutBack(start int, rest *column.Bytes, row int) {
 	if !rest.IsNull(row) && len(rest.At(row)) > len("{}") {
-		w.rewrite(start, func(written string) { w.Buffer = append(new(Row).merge(w.Buffer, written, rest.At(row)), ',') })
+		w.rewrite(start, func(written string) {
+			w.Buffer = append(new(Row).merge(w.Buffer, written, rest.At(row)), ',')
+		})
 	}
 }
 

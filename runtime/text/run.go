@@ -11,7 +11,8 @@ import (
 
 // Run is the cells of some consecutive records of a block, which a generated decoder reads a column at a time.
 //
-// Tidy records are cut straight into it, by CutJSON or CutCSV. Any other is cut into the cells of a Row, and added by Keep.
+// Tidy records are cut straight into it, by CutJSON or CutCSV. Any other is cut into the cells of a Row, and added by
+// Keep.
 type Run struct {
 	row  *Row
 	text string
@@ -45,7 +46,8 @@ const (
 	copied
 )
 
-// slack is how much of a block's end is left to a Row, so that the loops over a run may read past a cell without a check.
+// slack is how much of a block's end is left to a Row, so that the loops over a run may read past a cell without a
+// check.
 const slack = 256
 
 // Start prepares for a block whose records row describes. reject is told of the rows of each run that cannot be read.
@@ -111,7 +113,9 @@ func (r *Run) Column() *Column {
 	*c = Column{r, &r.row.cells[r.next], r.spans[r.next*r.size:][:r.len], unsafe.Pointer(unsafe.StringData(r.text))}
 	r.next++
 	for row := 0; row < len(c.spans) && !c.cell.verbatim; row++ {
-		if s := &c.spans[row]; s.place == plain && (c.cell.format != "" || c.cell.zone != nil || !r.row.marks.isUsual() && c.cell.typ.IsNumber() || slices.Contains(c.cell.nulls, r.text[s.from:s.to])) {
+		if s := &c.spans[row]; s.place == plain &&
+			(c.cell.format != "" || c.cell.zone != nil || !r.row.marks.isUsual() && c.cell.typ.IsNumber() ||
+				slices.Contains(c.cell.nulls, r.text[s.from:s.to])) {
 			*s = s.whole()
 		}
 	}

@@ -11,7 +11,8 @@ import (
 // Fielding is how the records of a CSV file map to cells.
 type Fielding struct {
 	Separator byte
-	// Cells has for each field the two cells that take it, which may be one. The place after the last cell is for a field that none takes.
+	// Cells has for each field the two cells that take it, which may be one. The place after the last cell is for a
+	// field that none takes.
 	Cells [][2]int
 	// Header is a record that is no row.
 	Header string
@@ -20,7 +21,8 @@ type Fielding struct {
 // byteOrderMark starts the header of another file that was appended.
 const byteOrderMark = "\ufeff"
 
-// CutCSV is CutJSON for CSV. A tidy record is one line that has every field and some value, and quotes only around whole fields.
+// CutCSV is CutJSON for CSV. A tidy record is one line that has every field and some value, and quotes only around
+// whole fields.
 func (r *Run) CutCSV(from, most int, f *Fielding) (rows, end int) {
 	class := marks.Class{One: f.Separator, Other: '"', First: '\n', More: '\r' - '\n'}
 	if !r.isMarked {
@@ -34,7 +36,8 @@ func (r *Run) CutCSV(from, most int, f *Fielding) (rows, end int) {
 			if from > last {
 				return rows, end
 			}
-			// Taking marks off a word, and not loading them for each field, keeps a field from waiting for the one before.
+			// Taking marks off a word, and not loading them for each field, keeps a field from waiting for the one
+			// before.
 			if ahead == 0 {
 				ahead, base = r.stops.From(from), from
 			}
@@ -66,10 +69,12 @@ func (r *Run) CutCSV(from, most int, f *Fielding) (rows, end int) {
 	return rows, end
 }
 
-// cutField cuts a field that is long or quoted, or is the last before a carriage return. It returns where that ends, or -1 if it is not tidy.
+// cutField cuts a field that is long or quoted, or is the last before a carriage return. It returns where that ends, or
+// -1 if it is not tidy.
 func (r *Run) cutField(from int, class marks.Class) (s span, end int) {
 	last, isQuoted := len(r.text)-2*slack, r.text[from] == '"'
-	if end = from; isQuoted {
+	end = from
+	if isQuoted {
 		end++
 	}
 	for end = r.stops.Near(end); end < last && (!class.Has(r.text[end]) || isQuoted && r.text[end] == class.One); {

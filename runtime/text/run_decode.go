@@ -9,7 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Each function here appends a column of a run. It reads the usual spellings itself, and leaves the rest to the function for one cell.
+// Each function here appends a column of a run. It reads the usual spellings itself, and leaves the rest to the
+// function for one cell.
 
 // grow adds a row to v for each of the column's, and returns those, and the first's place.
 func grow[T any](v *column.Fixed[T], c *Column) (added []T, first int) {
@@ -49,7 +50,8 @@ func Strings(v *column.Bytes, c *Column) {
 
 const ones, tops = 0x0101010101010101, 0x8080808080808080
 
-// digitsOf returns the number that the first n bytes of a word spell, for n from 1 to 8. faults is 0 if they are all digits.
+// digitsOf returns the number that the first n bytes of a word spell, for n from 1 to 8. faults is 0 if they are all
+// digits.
 func digitsOf(word uint64, n int) (number, faults uint64) {
 	word = (word ^ '0'*ones) << (uint(64-8*n) & 63)
 	faults = (word + (0x80-10)*ones | word) & tops
@@ -81,7 +83,8 @@ func Ints[T value.Integer](v *column.Fixed[T], c *Column) {
 				number, faults = high*1e8+number, faults|highFaults
 			}
 			signed := int64(number) ^ int64(-sign) + int64(sign)
-			if added[row] = T(signed); faults == 0 && int64(added[row]) == signed && (added[row] < 0) == (signed < 0) {
+			added[row] = T(signed)
+			if faults == 0 && int64(added[row]) == signed && (added[row] < 0) == (signed < 0) {
 				continue
 			}
 		}

@@ -10,13 +10,15 @@ import (
 )
 
 // lead is the text from the end of one value of a line to the start of the next, or to the start of the next line.
-// A file has few, and mostly in one order, so comparing bytes with the one that came next last time takes the place of reading a key.
+// A file has few, and mostly in one order, so comparing bytes with the one that came next last time takes the place of
+// reading a key.
 type lead struct {
 	// words are its first 16 bytes, and masks say how many it has of them.
 	words, masks [2]uint64
 	text         string
 	next         *lead
-	// spans is where its column starts among those of a run. twin is the same for the cell that tells whether a field is absent.
+	// spans is where its column starts among those of a run. twin is the same for the cell that tells whether a field
+	// is absent.
 	spans, twin int
 	opens, ends bool
 }
@@ -34,8 +36,8 @@ type leads struct {
 // noLead matches no text.
 var noLead = lead{words: [2]uint64{1}}
 
-// CutJSON adds the tidy lines from a position of the block on, up to most, and returns how many they are and where they end.
-// A tidy line is an object, whose keys are those of columns exactly, or are not like any. The block must be UTF-8.
+// CutJSON adds the tidy lines from a position of the block on, up to most, and returns how many they are and where they
+// end. A tidy line is an object, whose keys are those of columns exactly, or are not like any. The block must be UTF-8.
 func (r *Run) CutJSON(from, most int) (rows, end int) {
 	if !r.isMarked {
 		r.startJSON()
@@ -48,13 +50,16 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 				return rows, end
 			}
 			l := before.next
-			if (load(block, from)&l.masks[0]^l.words[0])|(load(block, from+8)&l.masks[1]^l.words[1]) != 0 || len(l.text) > 16 && !strings.HasPrefix(r.text[from:], l.text) {
-				if l = r.findLead(from); l == nil || l.opens != (before == &r.leads.start) {
+			if (load(block, from)&l.masks[0]^l.words[0])|(load(block, from+8)&l.masks[1]^l.words[1]) != 0 ||
+				len(l.text) > 16 && !strings.HasPrefix(r.text[from:], l.text) {
+				l = r.findLead(from)
+				if l == nil || l.opens != (before == &r.leads.start) {
 					return rows, end
 				}
 				before.next = l
 			}
-			if from, before = from+len(l.text), l; l.ends {
+			from, before = from+len(l.text), l
+			if l.ends {
 				break
 			}
 			var s span
@@ -89,13 +94,15 @@ func (r *Run) startJSON() {
 	r.nonDigits.Find(r.text, marks.Class{First: '9' + 1, More: 255 - 10})
 }
 
-// cutValue cuts any value, and returns where it ends. That is negative if it is not valid, or does not end in its line, or ends near the block's end.
+// cutValue cuts any value, and returns where it ends. That is negative if it is not valid, or does not end in its line,
+// or ends near the block's end.
 func (r *Run) cutValue(from int) (s span, end int) {
 	for isAt(r.text, from, ' ') {
 		from++
 	}
 	end, found := scanValue(r.text, from, 0)
-	if end < 0 || end > len(r.text)-slack || found == jsonNested && (strings.IndexByte(r.text[from:end], '\n') >= 0 || strings.IndexByte(r.text[from:end], '\r') >= 0) {
+	if end < 0 || end > len(r.text)-slack || found == jsonNested &&
+		(strings.IndexByte(r.text[from:end], '\n') >= 0 || strings.IndexByte(r.text[from:end], '\r') >= 0) {
 		return s, -1
 	}
 	return spanOf(from, end, found), end
@@ -109,7 +116,8 @@ func (r *Run) findLead(from int) *lead {
 	case '\r':
 		end++
 	case '"':
-		if end = r.stops.Near(end + 1); r.text[end] != '"' {
+		end = r.stops.Near(end + 1)
+		if r.text[end] != '"' {
 			end = r.stops.Near(end)
 		}
 		for end++; end < from+longestKey && r.text[end] == ' '; {
@@ -124,20 +132,23 @@ func (r *Run) findLead(from int) *lead {
 		return r.leads.all[code]
 	}
 	l := r.newLead(text)
-	if r.leads.givenUp = r.leads.givenUp || len(r.leads.all) >= mostSteps; l != nil {
+	r.leads.givenUp = r.leads.givenUp || len(r.leads.all) >= mostSteps
+	if l != nil {
 		r.leads.texts.Add(text)
 		r.leads.all = append(r.leads.all, l)
 	}
 	return l
 }
 
-// newLead returns nil unless text is a brace or a comma and then a key and its colon, or is a closing brace and a line break.
+// newLead returns nil unless text is a brace or a comma and then a key and its colon, or is a closing brace and a line
+// break.
 func (r *Run) newLead(text string) *lead {
 	unused := len(r.row.cells) * r.size
 	l := &lead{text: text, next: &noLead, spans: unused, twin: unused}
 	l.words, l.masks = wordsOf(text)
 	if before, ends := strings.CutSuffix(text, "\n"); ends {
-		if l.ends = true; strings.Trim(strings.TrimSuffix(before, "\r"), " ") != "}" {
+		l.ends = true
+		if strings.Trim(strings.TrimSuffix(before, "\r"), " ") != "}" {
 			return nil
 		}
 		return l
@@ -145,7 +156,9 @@ func (r *Run) newLead(text string) *lead {
 	parts := strings.Split(text, `"`)
 	if len(parts) != 3 || plainRun(parts[1], 0) < len(parts[1]) || strings.Trim(parts[2], " ") != ":" {
 		return nil
-	} else if l.opens = strings.Trim(parts[0], " ") == "{"; !l.opens && strings.Trim(parts[0], " ") != "," {
+	}
+	l.opens = strings.Trim(parts[0], " ") == "{"
+	if !l.opens && strings.Trim(parts[0], " ") != "," {
 		return nil
 	}
 	m := r.row.object.exact[parts[1]]

@@ -45,9 +45,13 @@ type Dialect struct {
 	isTranscoded bool
 }
 
-// NewDialect returns that of a syntax, in which the first of nulls is written for NULL. The settings give the marks of numbers.
+// NewDialect returns that of a syntax, in which the first of nulls is written for NULL. The settings give the marks of
+// numbers.
 func NewDialect(syntax csvtext.Syntax, nulls []string, settings setting.Values) *Dialect {
-	d := &Dialect{syntax: syntax, nulls: nulls, null: syntax.Null(), marks: marksOf(settings), isStandard: syntax.IsStandard(), bytes: bytesFormats[syntax.Dialect]}
+	d := &Dialect{
+		syntax: syntax, nulls: nulls, null: syntax.Null(), marks: marksOf(settings), isStandard: syntax.IsStandard(),
+		bytes: bytesFormats[syntax.Dialect],
+	}
 	d.isTranscoded = setting.Encoding.In(settings) != unicode.UTF8
 	if len(nulls) > 0 {
 		d.null = nulls[0]
@@ -80,7 +84,8 @@ func (w *Writer) Open(bracket byte, isNull bool) bool {
 	if w.null(isNull) {
 		return false
 	}
-	if w.depth++; w.depth == 1 {
+	w.depth++
+	if w.depth == 1 {
 		w.csv, w.outer, w.nested = nil, w.csv, len(w.Buffer)
 	}
 	w.Buffer = append(w.Buffer, bracket)
@@ -90,7 +95,8 @@ func (w *Writer) Open(bracket byte, isNull bool) bool {
 // Close ends an object or an array with its bracket.
 func (w *Writer) Close(bracket byte) {
 	w.Buffer = append(bytes.TrimSuffix(w.Buffer, []byte{','}), bracket)
-	if w.depth--; w.depth == 0 && w.outer != nil {
+	w.depth--
+	if w.depth == 0 && w.outer != nil {
 		w.csv = w.outer
 		w.rewrite(w.nested, w.Text)
 		return
@@ -181,7 +187,8 @@ func (w *Writer) Text(s string) {
 	w.Buffer = append(w.Buffer, '"')
 	for {
 		before, after, found := strings.Cut(s, `"`)
-		if w.Buffer = append(w.Buffer, before...); !found {
+		w.Buffer = append(w.Buffer, before...)
+		if !found {
 			break
 		}
 		w.Buffer, s = append(w.Buffer, `""`...), after
@@ -202,7 +209,8 @@ func (w *Writer) field(s string) {
 }
 
 func (d *Dialect) needsQuotes(s string) bool {
-	if s == "" || s[0] <= ' ' || s[len(s)-1] <= ' ' || slices.Contains(d.nulls, s) || s == `\N` && d.syntax.Separator == '\t' {
+	if s == "" || s[0] <= ' ' || s[len(s)-1] <= ' ' || slices.Contains(d.nulls, s) ||
+		s == `\N` && d.syntax.Separator == '\t' {
 		return true
 	}
 	for _, c := range value.Raw(s) {
@@ -219,7 +227,8 @@ func AppendJSONString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
 	for {
 		run := plainRun(s, 0)
-		if dst = append(dst, s[:run]...); run == len(s) {
+		dst = append(dst, s[:run]...)
+		if run == len(s) {
 			return append(dst, '"')
 		}
 		if short := strings.IndexByte(escaped, s[run]); short >= 0 {

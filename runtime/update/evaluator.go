@@ -15,7 +15,8 @@ import (
 
 // Evaluator applies a pass's changes to rows of the table. It is not safe for concurrent use.
 //
-// A batch of rows goes through rounds. In each, every row meets its next change, and sees what the rounds before made of it.
+// A batch of rows goes through rounds. In each, every row meets its next change, and sees what the rounds before made
+// of it.
 type Evaluator struct {
 	pass   *Pass
 	table  *schema.Table
@@ -29,12 +30,14 @@ type Evaluator struct {
 	answers   []int32
 	// askedFor, in a lookup, has the change that each row was fetched for.
 	askedFor []int32
-	// bounds has the rows' side of the ranges of on, and candidates the changes within them, for the meetings that are under way.
+	// bounds has the rows' side of the ranges of on, and candidates the changes within them, for the meetings that are
+	// under way.
 	bounds     lookup.Bounds
 	candidates []int32
 
 	meetings []meeting
-	// values has the updated columns of the rows that meet a change, in each state that they have been in, and states counts those.
+	// values has the updated columns of the rows that meet a change, in each state that they have been in, and states
+	// counts those.
 	values, scratch []column.Vector
 	states          int
 	round           column.Set
@@ -53,12 +56,14 @@ type meeting struct {
 // NewEvaluator takes the table as it is read. screen, which may be nil, finds new values that the store cannot hold.
 func (p *Pass) NewEvaluator(table *schema.Table, screen flow.Screen) *Evaluator {
 	e := &Evaluator{pass: p, table: table, screen: screen, scan: p.NewWorker(), pair: p.NewWorker()}
-	e.read, e.pairInputs, e.round = e.scan.Target.Vectors(), e.pair.Pipeline.Input.Vectors(), e.pair.Pipeline.NewOutput()
+	e.read, e.pairInputs, e.round = e.scan.Target.Vectors(), e.pair.Pipeline.Input.Vectors(),
+		e.pair.Pipeline.NewOutput()
 	e.scan.Pipeline.Batch.Columns, e.scan.Pipeline.Batch.MaxRows = e.read, max(p.sink.options.BatchRows, 1024)
 	e.pair.Pipeline.Batch.Columns = slices.Concat(e.pairInputs, e.pair.Target.Vectors())
 	e.values, e.scratch = e.pair.Pipeline.NewOutput().Vectors(), e.pair.Pipeline.NewOutput().Vectors()
 	for _, c := range table.Read() {
-		e.updatedAs = append(e.updatedAs, p.Updated.Position(func(u *schema.Column) bool { return u.Name == c.Name && c.Meta == schema.Data }))
+		e.updatedAs = append(e.updatedAs,
+			p.Updated.Position(func(u *schema.Column) bool { return u.Name == c.Name && c.Meta == schema.Data }))
 	}
 	return e
 }
@@ -71,7 +76,8 @@ func (e *Evaluator) RulesOut(bounds func(*schema.Column, column.Vector)) bool {
 	}
 	b := e.scan.Pipeline.Batch
 	b.Reset()
-	if bounds(e.table.Read()[at], e.read[at]); e.read[at].NullMask().Any() {
+	bounds(e.table.Read()[at], e.read[at])
+	if e.read[at].NullMask().Any() {
 		return false
 	}
 	b.Number(2)
@@ -91,7 +97,8 @@ func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*flow.Edits, e
 		}
 		if len(b.Tally.Rejects) > 0 {
 			first := b.Tally.Take().Rejects[0]
-			return fmt.Errorf("%s: %s\nA row of the table that is updated must be read, as a change may be for it", first.At, first.Message)
+			return fmt.Errorf("%s: %s\nA row of the table that is updated must be read, as a change may be for it",
+				first.At, first.Message)
 		}
 		if err := e.batch(ctx, b); err != nil {
 			return err
@@ -120,10 +127,12 @@ func (e *Evaluator) batch(ctx context.Context, b *flow.Batch) error {
 	for row, change := range e.answers {
 		// A store that compares more loosely may give one row for several keys.
 		if change >= 0 && (e.askedFor == nil || e.askedFor[row] == change) {
-			e.meetings, rows = append(e.meetings, meeting{row: int32(row), change: change, state: int32(len(rows))}), append(rows, int32(row))
+			e.meetings = append(e.meetings, meeting{row: int32(row), change: change, state: int32(len(rows))})
+			rows = append(rows, int32(row))
 		}
 	}
-	if e.picks[0], e.states = rows, len(rows); len(rows) == 0 {
+	e.picks[0], e.states = rows, len(rows)
+	if len(rows) == 0 {
 		return nil
 	}
 	unknown, active := slices.Repeat([]int32{-1}, len(rows)), make([]*meeting, len(rows))
@@ -206,7 +215,8 @@ func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch, active []
 	var hitting []int64
 	err := runStages(ctx, b, e.pair.Pipeline.Stages, func() error {
 		e.pair.Pipeline.Append(e.round)
-		if hitting = b.Positions; e.screen != nil {
+		hitting = b.Positions
+		if e.screen != nil {
 			e.screen(e.round.Vectors(), b.Len, func(row int, err error) { b.Reject(row, flow.Malformed, err) })
 		}
 		return nil
@@ -220,7 +230,8 @@ func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch, active []
 	}
 	for _, reject := range b.Tally.Take().Rejects {
 		m := active[reject.Position]
-		if reject.Position = scanned.Positions[m.row]; e.pass.Changes == nil {
+		reject.Position = scanned.Positions[m.row]
+		if e.pass.Changes == nil {
 			reject.At, reject.Row = scanned.Origin.At(reject.Position), scanned.Origin.Row(reject.Position, int(m.row))
 		}
 		if err := e.pass.fail(m.change, reject); err != nil {
@@ -266,7 +277,8 @@ func runStages(ctx context.Context, b *flow.Batch, stages []flow.Stage, last fun
 // keepStates adds the round's values, and from time to time drops the states that rows have left.
 func (e *Evaluator) keepStates(n int) {
 	column.AppendRanges(e.values, e.round.Vectors(), 0, n)
-	if e.states += n; e.states < 8*len(e.meetings)+1024 {
+	e.states += n
+	if e.states < 8*len(e.meetings)+1024 {
 		return
 	}
 	states := e.picks[2][:0]
@@ -285,7 +297,9 @@ func (e *Evaluator) collect(b *flow.Batch, edits *flow.Edits) {
 	rows, states := e.picks[0][:0], e.picks[2][:0]
 	for _, m := range e.meetings {
 		if m.isHit && len(e.values) > 0 {
-			rows, states, edits.Positions = append(rows, m.row), append(states, m.state), append(edits.Positions, b.Positions[m.row])
+			rows = append(rows, m.row)
+			states = append(states, m.state)
+			edits.Positions = append(edits.Positions, b.Positions[m.row])
 		}
 	}
 	if len(rows) == 0 {
@@ -302,7 +316,8 @@ func (e *Evaluator) collect(b *flow.Batch, edits *flow.Edits) {
 func appendPicked(to, from []column.Vector, rows []int32) []column.Vector {
 	for i, vector := range from {
 		picked := vector.New()
-		if picked.Gather(vector, rows); i == len(to) {
+		picked.Gather(vector, rows)
+		if i == len(to) {
 			to = append(to, picked)
 		} else {
 			to[i].AppendRange(picked, 0, len(rows))

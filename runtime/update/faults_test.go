@@ -56,7 +56,9 @@ func (e example) rows(t *testing.T, on *disktest.FS) string {
 func TestAnUpdateUnderACheckpointAppliesOnceWhateverFails(t *testing.T) {
 	e := newExample(t)
 	update := func(on *disktest.FS) error { return e.run(on, tips.Main, "--checkpoint", e.dir+"/state") }
-	disktest.Sweep(t, func(on *disktest.FS) { _ = e.run(on, trips.Main) }, update, func(on *disktest.FS, failure error) {
+	disktest.Sweep(t, func(on *disktest.FS) {
+		_ = e.run(on, trips.Main)
+	}, update, func(on *disktest.FS, failure error) {
 		if seen := e.rows(t, on); seen != after && (failure == nil || seen != before) {
 			t.Errorf("readers see %s", seen)
 		}
@@ -69,11 +71,12 @@ func TestAnUpdateUnderACheckpointAppliesOnceWhateverFails(t *testing.T) {
 func TestCompactingLosesNothingWhateverFails(t *testing.T) {
 	e := newExample(t)
 	compact := func(on *disktest.FS) error { return e.run(on, tips.Main, "compact") }
-	disktest.Sweep(t, func(on *disktest.FS) { _, _ = e.run(on, trips.Main), e.run(on, tips.Main) }, compact, func(on *disktest.FS, _ error) {
-		seen, err := e.rows(t, on), compact(on)
-		pending, _ := on.List(e.dir + "/trips/_lookupgen/pending")
-		if again := e.rows(t, on); seen != after || again != after || err != nil || len(pending) > 0 {
-			t.Errorf("readers see %s, and after a second run %s, with %q pending: %v", seen, again, pending, err)
-		}
-	})
+	disktest.Sweep(t, func(on *disktest.FS) { _, _ = e.run(on, trips.Main), e.run(on, tips.Main) }, compact,
+		func(on *disktest.FS, _ error) {
+			seen, err := e.rows(t, on), compact(on)
+			pending, _ := on.List(e.dir + "/trips/_lookupgen/pending")
+			if again := e.rows(t, on); seen != after || again != after || err != nil || len(pending) > 0 {
+				t.Errorf("readers see %s, and after a second run %s, with %q pending: %v", seen, again, pending, err)
+			}
+		})
 }

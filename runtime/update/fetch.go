@@ -11,7 +11,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
-// Lookup asks a reader for the rows that the changes may hit, and gives take the edits of each request. A row's position is its number in the request, from 0.
+// Lookup asks a reader for the rows that the changes may hit, and gives take the edits of each request. A row's
+// position is its number in the request, from 0.
 func (e *Evaluator) Lookup(ctx context.Context, reader lookup.Reader, take func(*flow.Edits) error) error {
 	c := e.pass.sink.changes
 	for asking := range slices.Chunk(e.pass.keyed, batchOfLookups) {
@@ -54,7 +55,9 @@ func (r *reply) Read(b *flow.Batch, set column.Set, _ int64, emit func() error) 
 			if ordinal, err = r.cursor.Next(vectors); err != nil {
 				break
 			}
-			b.Len, b.Positions, e.askedFor = b.Len+1, append(b.Positions, position), append(e.askedFor, r.asking[ordinal])
+			b.Len = b.Len + 1
+			b.Positions = append(b.Positions, position)
+			e.askedFor = append(e.askedFor, r.asking[ordinal])
 		}
 		if err == nil || err == io.EOF {
 			err = cmp.Or(emit(), err)

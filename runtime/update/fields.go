@@ -12,5 +12,6 @@ func (p *Pass) countFields(split *flow.Tally) {
 	p.fields.Add(split)
 }
 
-// checkFields returns an error if no record of the table had a field that changes are matched by, as they all missed then.
+// checkFields returns an error if no record of the table had a field that changes are matched by, as they all missed
+// then.
 func (p *Pass) checkFields(table *schema.Table) error { return p.fields.CheckEssential(table) }

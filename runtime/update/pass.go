@@ -52,7 +52,10 @@ var errTooManyRejects = errors.New("too many rows were rejected")
 
 func newPass(s *sink) *Pass {
 	c, n := s.changes, len(s.changes.origins)
-	p := &Pass{Plan: s.plan, Work: &s.work, sink: s, dead: make([]bool, n), hits: make([]atomic.Bool, n), failed: map[flow.Place]bool{}}
+	p := &Pass{
+		Plan: s.plan, Work: &s.work, sink: s, dead: make([]bool, n), hits: make([]atomic.Bool, n),
+		failed: map[flow.Place]bool{},
+	}
 	b := c.Pipeline.Batch
 	b.Number(n)
 	c.Keys(&p.keys)
@@ -94,7 +97,8 @@ func (p *Pass) screenKeys() {
 	c.Pipeline.Batch.Tally.Take() // A key that fails has been rejected already.
 	screen(c.Params.Vectors(), len(p.keyed), func(n int, err error) {
 		for change := p.keyed[n]; change != key.Miss; change = p.next[change] {
-			_ = p.fail(change, flow.Reject{Reason: flow.Malformed, Message: err.Error()}) // Too many are found when they are reported.
+			// Too many are found when they are reported.
+			_ = p.fail(change, flow.Reject{Reason: flow.Malformed, Message: err.Error()})
 		}
 		p.keyed[n] = key.Miss
 	})
@@ -108,7 +112,8 @@ func (p *Pass) IsEmpty() bool { return len(p.keyed) == 0 }
 func (p *Pass) Skipped(tally flow.Tally) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.tally.FilesSkipped, p.tally.GroupsSkipped = p.tally.FilesSkipped+tally.FilesSkipped, p.tally.GroupsSkipped+tally.GroupsSkipped
+	p.tally.FilesSkipped = p.tally.FilesSkipped + tally.FilesSkipped
+	p.tally.GroupsSkipped = p.tally.GroupsSkipped + tally.GroupsSkipped
 }
 
 func (p *Pass) sortKeys() *column.Bytes {
@@ -148,8 +153,8 @@ func (p *Pass) countHits(from, to int32) (hits int64) {
 	return hits
 }
 
-// settle marks the changes that failed as dead. It reports false if one of them has had an effect, and then starts the pass afresh.
-// Later failures of the same keys may be due to that effect, so they are forgotten.
+// settle marks the changes that failed as dead. It reports false if one of them has had an effect, and then starts the
+// pass afresh. Later failures of the same keys may be due to that effect, so they are forgotten.
 func (p *Pass) settle() (stands bool) {
 	if p.Changes == nil || len(p.failed) == 0 {
 		return true
@@ -158,7 +163,8 @@ func (p *Pass) settle() (stands bool) {
 	origins, tainted := p.sink.changes.origins, map[int32]bool{}
 	for from, to := range p.sink.changes.byRow {
 		keys := p.firsts[from:to]
-		taints := !p.dead[from] && slices.ContainsFunc(keys, func(first int32) bool { return first >= 0 && tainted[first] })
+		taints := !p.dead[from] &&
+			slices.ContainsFunc(keys, func(first int32) bool { return first >= 0 && tainted[first] })
 		if taints {
 			delete(p.failed, origins[from])
 		} else if p.failed[origins[from]] {
@@ -183,7 +189,8 @@ func (p *Pass) settle() (stands bool) {
 // rejects returns the failures in the order of the stream, or without one, of each file.
 func (p *Pass) rejects() (rejects []flow.Reject) {
 	slices.SortFunc(p.failures, func(a, b failure) int {
-		return cmp.Or(cmp.Compare(a.change, b.change), cmp.Compare(fileOf(a.At), fileOf(b.At)), cmp.Compare(a.Position, b.Position))
+		return cmp.Or(cmp.Compare(a.change, b.change), cmp.Compare(fileOf(a.At), fileOf(b.At)),
+			cmp.Compare(a.Position, b.Position))
 	})
 	for _, f := range p.failures {
 		if p.Changes != nil {

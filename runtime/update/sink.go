@@ -79,13 +79,15 @@ func (s *sink) Append(ctx context.Context, rows *flow.Rows) error {
 		if len(rows.Places) > 0 {
 			from = rows.Places[row]
 		}
-		if c.origins = append(c.origins, from); keepsText {
+		c.origins = append(c.origins, from)
+		if keepsText {
 			c.texts.Append(rows.Origin.Text(position, -1))
 		}
 	}
 	const bytesOfChange = 80
 	c.bytes += rows.Size(0, rows.Len) + bytesOfChange*rows.Len
-	if c.bytes+len(c.texts.Data) < s.options.Memory/3 && (c.Ask == nil || len(c.origins) < min(batchOfLookups, s.options.BatchRows)) {
+	if c.bytes+len(c.texts.Data) < s.options.Memory/3 &&
+		(c.Ask == nil || len(c.origins) < min(batchOfLookups, s.options.BatchRows)) {
 		return nil
 	}
 	return s.apply(ctx)
@@ -104,7 +106,8 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 	return s.Target.Prepare(ctx, epoch, &s.work)
 }
 
-// apply runs a pass again if it rejects a change that has had an effect elsewhere, as a row of the stream counts whole or not at all.
+// apply runs a pass again if it rejects a change that has had an effect elsewhere, as a row of the stream counts whole
+// or not at all.
 func (s *sink) apply(ctx context.Context) error {
 	p := newPass(s)
 	for {
@@ -123,7 +126,8 @@ func (s *sink) apply(ctx context.Context) error {
 
 func (s *sink) account(p *Pass, keep func() error) error {
 	tally, written := p.tally, p.updated.Load()
-	if s.counts.RowsUpdated += written; s.plan.Changes == nil {
+	s.counts.RowsUpdated += written
+	if s.plan.Changes == nil {
 		tally.Read, tally.Filtered = p.scanned.Load(), p.scanned.Load()-written-int64(len(p.failures))
 	} else {
 		written = s.countChanges(p, &tally)
@@ -147,7 +151,8 @@ func (s *sink) countChanges(p *Pass, tally *flow.Tally) (hit int64) {
 			continue
 		}
 		misses := int64(to-from) - hits
-		if hit, s.counts.Misses = hit+hits, s.counts.Misses+misses; hits == 0 && s.plan.RejectMisses {
+		hit, s.counts.Misses = hit+hits, s.counts.Misses+misses
+		if hits == 0 && s.plan.RejectMisses {
 			p.failures = append(p.failures, failure{from, flow.Reject{Reason: flow.NoMatch, Message: missed}})
 		} else {
 			tally.Filtered += misses
@@ -172,14 +177,16 @@ func (c *changes) byRow(yield func(from, to int32) bool) {
 func (s *sink) describe(change int32, reject *flow.Reject) {
 	c := s.changes
 	reject.At = c.origins[change].String()
-	if reject.Row = text.RowJSON(s.plan.Changes.Read(), c.vectors, int(change)); c.texts.Len() == len(c.origins) {
+	reject.Row = text.RowJSON(s.plan.Changes.Read(), c.vectors, int(change))
+	if c.texts.Len() == len(c.origins) {
 		reject.Row = strings.Clone(c.texts.At(int(change)))
 	}
 }
 
 func (s *sink) Counts() flow.UpdateCounts {
 	counts := s.counts
-	counts.ColumnsDecoded, counts.ColumnsEncoded = append([]string{}, slices.Sorted(slices.Values(s.work.decoded))...), append([]string{}, slices.Sorted(slices.Values(s.work.encoded))...)
+	counts.ColumnsDecoded, counts.ColumnsEncoded = append([]string{}, slices.Sorted(slices.Values(s.work.decoded))...),
+		append([]string{}, slices.Sorted(slices.Values(s.work.encoded))...)
 	counts.BytesWritten = s.work.bytes.Load()
 	return counts
 }

@@ -1,7 +1,7 @@
 // Package update applies a stream of changes to some columns of a table.
 //
-// Changes are gathered and indexed by their side of on. A store then runs a pass: it reads the rows that may be hit, with
-// only the columns that the expressions name, and gets back the new values of those that are.
+// Changes are gathered and indexed by their side of on. A store then runs a pass: it reads the rows that may be hit,
+// with only the columns that the expressions name, and gets back the new values of those that are.
 package update
 
 import (
@@ -50,13 +50,15 @@ func (p *Plan) Names() (names []string) {
 
 // Worker is the generated code, over vectors of its own.
 type Worker struct {
-	// Pipeline takes pairs of a change, in its Input, and a row of the table, in Target. It gives the new values of those that hit.
+	// Pipeline takes pairs of a change, in its Input, and a row of the table, in Target. It gives the new values of
+	// those that hit.
 	Pipeline *flow.Pipeline
 	Target   column.Set
 	// Keys adds the key of each change, and TargetKeys that of each row of Target.
 	Keys       func(*key.Batch)
 	TargetKeys func(*flow.Batch, *key.Batch)
-	// Bounds and TargetBounds add their sides of the ranges of on, by which the changes of a key are indexed. Both are nil if it has none.
+	// Bounds and TargetBounds add their sides of the ranges of on, by which the changes of a key are indexed. Both are
+	// nil if it has none.
 	Bounds       func(first, second *key.Batch)
 	TargetBounds func(b *flow.Batch, first, second *key.Batch)
 	// Ask appends to Params what a store that looks rows up is sent for these changes. Both are nil for any other.

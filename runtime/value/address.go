@@ -90,7 +90,8 @@ func LastIP(network CIDR) IP {
 
 // Within reports whether inner is outer or a part of it.
 func Within(inner, outer CIDR) bool {
-	return inner.Bits >= outer.Bits && CompareIP(outer.First, inner.First) <= 0 && CompareIP(inner.First, LastIP(outer)) <= 0
+	return inner.Bits >= outer.Bits && CompareIP(outer.First, inner.First) <= 0 &&
+		CompareIP(inner.First, LastIP(outer)) <= 0
 }
 
 // Masklen returns the length of a network's prefix.

@@ -75,7 +75,8 @@ func isBracketedHex(text string) bool {
 }
 
 func isPython(text string) bool {
-	return len(text) >= len("b''") && text[0] == 'b' && (text[1] == '\'' || text[1] == '"') && text[len(text)-1] == text[1]
+	return len(text) >= len("b''") && text[0] == 'b' && (text[1] == '\'' || text[1] == '"') &&
+		text[len(text)-1] == text[1]
 }
 
 var errHex = errors.New("it is not pairs of hexadecimal digits")

@@ -162,7 +162,8 @@ func AddMonths(e *Eval, ticks int64, digits int, months int32) int64 {
 	toYear := int(floorDiv(total, 12))
 	toMonth := int(total) - toYear*12 + 1
 	m := split(ticks, digits)
-	m.Seconds += (daysOf(toYear, toMonth, min(day, daysIn(toYear, toMonth))) - daysOf(year, int(month), day)) * secondsPerDay
+	m.Seconds += (daysOf(toYear, toMonth, min(day, daysIn(toYear, toMonth))) - daysOf(year, int(month), day)) *
+		secondsPerDay
 	return e.ticks(m, digits)
 }
 

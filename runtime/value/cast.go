@@ -18,7 +18,8 @@ func IntFromDecimal[T Integer](e *Eval, d Decimal, scale int) T {
 
 // FloatFromDecimal returns the float nearest to d.
 func FloatFromDecimal[T Float](d Decimal, scale int) T {
-	if digits, fits := FitDecimal[int64](d); fits && bitSize[T]() == 64 && magnitude(digits) < 1<<53 && scale < len(powers64) {
+	if digits, fits := FitDecimal[int64](d); fits && bitSize[T]() == 64 && magnitude(digits) < 1<<53 &&
+		scale < len(powers64) {
 		return T(float64(digits) / float64(powers64[scale]))
 	}
 	var buffer [MaxPrecision + 4]byte

@@ -34,8 +34,9 @@ var intervalUnits = func() map[string]Interval {
 	return units
 }()
 
-// ParseInterval reads amounts with units, a clock reading, or both: 1h30m, 2 days 01:30:00, -1 day, 23:55:00, -00:00:01.5.
-// It also reads ISO 8601, like P1DT2H, PostgreSQL's @ 1 day 2 hours ago, and SQL's literals with or without their words.
+// ParseInterval reads amounts with units, a clock reading, or both: 1h30m, 2 days 01:30:00, -1 day, 23:55:00,
+// -00:00:01.5. It also reads ISO 8601, like P1DT2H, PostgreSQL's @ 1 day 2 hours ago, and SQL's literals with or
+// without their words.
 func ParseInterval(s string) (Interval, error) {
 	s = strings.ToLower(trimBlanks(s))
 	switch {

@@ -200,12 +200,14 @@ func AppendFloat[T Float](dst []byte, a T) []byte {
 	return dst
 }
 
-// appendPlaces spells a count of ten-thousandths. Up to 15 digits, one that reads back as a float is that float's shortest spelling.
+// appendPlaces spells a count of ten-thousandths. Up to 15 digits, one that reads back as a float is that float's
+// shortest spelling.
 func appendPlaces(dst []byte, isNegative bool, count uint64) []byte {
 	if isNegative {
 		dst = append(dst, '-')
 	}
 	places := count % 1e4
-	dst = append(strconv.AppendUint(dst, count/1e4, 10), '.', byte('0'+places/1000), byte('0'+places/100%10), byte('0'+places/10%10), byte('0'+places%10))
+	dst = append(strconv.AppendUint(dst, count/1e4, 10), '.', byte('0'+places/1000), byte('0'+places/100%10),
+		byte('0'+places/10%10), byte('0'+places%10))
 	return dst[:len(dst)-int(IntFromBool(places%10 == 0)+IntFromBool(places%100 == 0)+IntFromBool(places%1000 == 0))]
 }

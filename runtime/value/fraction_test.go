@@ -53,7 +53,8 @@ func TestFractionsAreRoundedOnce(t *testing.T) {
 
 		unit := ratOf(powers[places], 0)
 		units, _ := new(big.Rat).SetString(new(big.Rat).Quo(exact, unit).FloatString(0))
-		checkDecimal(t, &rounding, "rounded to tens", RoundFraction(&rounding, f, -places, MaxPrecision), 0, units.Mul(units, unit))
+		checkDecimal(t, &rounding, "rounded to tens", RoundFraction(&rounding, f, -places, MaxPrecision), 0,
+			units.Mul(units, unit))
 
 		checkDecimal(t, &rounding, "floor", FloorFraction(&rounding, f, MaxPrecision), 0, floorOf(exact))
 		ceiling := floorOf(new(big.Rat).Neg(exact))

@@ -7,7 +7,8 @@ import (
 )
 
 // Infinity is the timestamp after every other, and InfiniteDate is that date. Their negatives are before every other.
-// The counts are DuckDB's. A timestamp of nine digits has no infinity: there the same counts are times in 2262 and 1677.
+// The counts are DuckDB's. A timestamp of nine digits has no infinity: there the same counts are times in 2262 and
+// 1677.
 const (
 	Infinity     = math.MaxInt64
 	InfiniteDate = math.MaxInt32

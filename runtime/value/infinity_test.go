@@ -8,7 +8,9 @@ import (
 
 func TestInfinityIsReadAndWritten(t *testing.T) {
 	layout := MustLayout("%d/%m/%Y")
-	for text, sign := range map[string]int64{"infinity": 1, "+Infinity": 1, "INFINITY": 1, "-infinity": -1, "-Infinity": -1} {
+	for text, sign := range map[string]int64{
+		"infinity": 1, "+Infinity": 1, "INFINITY": 1, "-infinity": -1, "-Infinity": -1,
+	} {
 		want := map[int64]string{1: "infinity", -1: "-infinity"}[sign]
 		for _, parse := range []func(string) (Moment, error){ParseMoment, layout.Parse} {
 			m, err := parse(text)
@@ -47,7 +49,9 @@ func TestNothingFiniteBecomesInfinite(t *testing.T) {
 		"a time's date":        func(e *Eval) any { return DateOf(e, InfiniteDate*secondsPerDay, 0) },
 		"the last date's text": func(e *Eval) any { return DateFromText(e, "5881580-07-11") },
 		"a later date's text":  func(e *Eval) any { return DateFromText(e, "9000000-01-01") },
-		"the last time's text": func(e *Eval) any { return TimestampFromText(e, "294247-01-10 04:00:54.775807", 6, false) },
+		"the last time's text": func(e *Eval) any {
+			return TimestampFromText(e, "294247-01-10 04:00:54.775807", 6, false)
+		},
 	} {
 		var e Eval
 		if got := compute(&e); e.Finish() == nil {

@@ -162,7 +162,8 @@ func ParseWhole[T Integer](s string) (T, error) {
 // IsRounded reports whether a number is like 1.23457E+12: it has a fraction, and its exponent adds digits to those.
 func IsRounded(s string) bool {
 	number, isNumber := splitNumber(trimBlanks(s))
-	return isNumber && number.fraction != "" && number.exponent > len(number.fraction) && strings.Trim(number.whole+number.fraction, "0") != ""
+	return isNumber && number.fraction != "" && number.exponent > len(number.fraction) &&
+		strings.Trim(number.whole+number.fraction, "0") != ""
 }
 
 // plainInt reads up to 18 digits after an optional minus, which cannot overflow.

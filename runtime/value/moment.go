@@ -102,7 +102,8 @@ func (m Moment) count(digits int) (int64, error) {
 		return 0, ErrInexact
 	}
 	high, low := bits.Mul64(magnitude(m.Seconds), powers64[digits])
-	ticks, fits := FitDecimal[int64](Decimal{Lo: low, Hi: int64(high)}.withSign(m.Seconds < 0).plus(Decimal{Lo: uint64(fraction)}))
+	ticks, fits := FitDecimal[int64](Decimal{Lo: low, Hi: int64(high)}.withSign(m.Seconds < 0).
+		plus(Decimal{Lo: uint64(fraction)}))
 	if !fits {
 		return 0, ErrRange
 	}
@@ -117,7 +118,8 @@ type civil struct {
 }
 
 func (c *civil) moment() (Moment, error) {
-	if c.month < 1 || c.month > 12 || c.day < 1 || c.day > daysIn(c.year, c.month) || c.hour > 23 || c.minute > 59 || c.second > 59 {
+	if c.month < 1 || c.month > 12 || c.day < 1 || c.day > daysIn(c.year, c.month) || c.hour > 23 || c.minute > 59 ||
+		c.second > 59 {
 		return Moment{}, errNoSuchTime
 	}
 	seconds := daysOf(c.year, c.month, c.day)*secondsPerDay + int64(c.hour*3600+c.minute*60+c.second)
@@ -223,7 +225,8 @@ func (c *civil) readTime(in *cursor) {
 func ParseTime(s string) (int64, error) {
 	c := civil{year: 1970, month: 1, day: 1}
 	in := cursor{rest: trimBlanks(s)}
-	if c.readTime(&in); in.failed || in.rest != "" {
+	c.readTime(&in)
+	if in.failed || in.rest != "" {
 		return 0, ErrSyntax
 	}
 	m, err := c.moment()

@@ -33,7 +33,10 @@ func checkArithmetic[T Integer](t *testing.T) {
 		for name, op := range map[string]struct {
 			ours  func(*Eval, T, T) T
 			exact func(z, x, y *big.Int) *big.Int
-		}{"+": {Add[T], (*big.Int).Add}, "-": {Sub[T], (*big.Int).Sub}, "*": {Mul[T], (*big.Int).Mul}, "//": {Quo[T], (*big.Int).Quo}} {
+		}{
+			"+": {Add[T], (*big.Int).Add}, "-": {Sub[T], (*big.Int).Sub}, "*": {Mul[T], (*big.Int).Mul},
+			"//": {Quo[T], (*big.Int).Quo},
+		} {
 			var e Eval
 			got := op.ours(&e, a, b)
 			right := (b != 0 || name != "//") && op.exact(new(big.Int), x, y).Cmp(bigOf(DecimalOf(got))) == 0
@@ -106,21 +109,26 @@ func TestFloatsAgreeWithStrconv(t *testing.T) {
 		}
 		n := edgy[int64](random)
 		f := []float64{float64(n), math.Nextafter(float64(n), 0), float64(n) + 0.5, -1e30}[random.IntN(4)]
-		if got := CompareDecimal(RankInt(n), RankFloat(f)); got != new(big.Rat).SetInt64(n).Cmp(new(big.Rat).SetFloat64(f)) {
+		if got := CompareDecimal(RankInt(n),
+			RankFloat(f)); got != new(big.Rat).SetInt64(n).Cmp(new(big.Rat).SetFloat64(f)) {
 			t.Fatalf("%d against %v compares as %d", n, f, got)
 		}
 	}
 }
 
 func TestParseIntTakesOnlyWholeNumbers(t *testing.T) {
-	for text, want := range map[string]int8{"-128": -128, "+7": 7, "1.0": 1, "1.20e2": 120, "0e999": 0, "1000e-3": 1, "007": 7} {
+	for text, want := range map[string]int8{
+		"-128": -128, "+7": 7, "1.0": 1, "1.20e2": 120, "0e999": 0, "1000e-3": 1, "007": 7,
+	} {
 		if got, err := ParseInt[int8](text); got != want || err != nil {
 			t.Errorf("%q is read as %d, %v", text, got, err)
 		}
 	}
 	for text, want := range map[string]error{
-		"128": ErrRange, "1e99": ErrRange, "1.2e2": ErrRounded, "-1.23457E+12": ErrRounded, "1.5": ErrInexact, "1e-99": ErrInexact,
-		"": ErrSyntax, "-": ErrSyntax, ".": ErrSyntax, "1e": ErrSyntax, "0x10": ErrSyntax, "1,0": ErrSyntax, "--1": ErrSyntax,
+		"128": ErrRange, "1e99": ErrRange, "1.2e2": ErrRounded, "-1.23457E+12": ErrRounded, "1.5": ErrInexact,
+		"1e-99": ErrInexact,
+		"":      ErrSyntax, "-": ErrSyntax, ".": ErrSyntax, "1e": ErrSyntax, "0x10": ErrSyntax, "1,0": ErrSyntax,
+		"--1": ErrSyntax,
 	} {
 		if _, err := ParseInt[int8](text); err != want {
 			t.Errorf("%q gives %v, not %v", text, err, want)

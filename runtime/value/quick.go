@@ -19,10 +19,12 @@ func (c *DayCache) Quick(s string, digits int) (ticks int64, ok bool) {
 		return 0, false
 	}
 	raw := Raw(s)
-	if (binary.LittleEndian.Uint64(raw) != c.month || binary.LittleEndian.Uint16(raw[8:]) != c.day || c.day == 0) && !c.readDay(s[:10]) {
+	if (binary.LittleEndian.Uint64(raw) != c.month || binary.LittleEndian.Uint16(raw[8:]) != c.day || c.day == 0) &&
+		!c.readDay(s[:10]) {
 		return 0, false
 	}
-	// After the xor a digit is its value and a colon is 0; adding its room sets the top bit of a byte that is too large.
+	// After the xor a digit is its value and a colon is 0; adding its room sets the top bit of a byte that is too
+	// large.
 	const pattern, room, tops = 0x30303A30303A3030, 0x767A7F767A7F767D, 0x8080808080808080
 	clock := binary.LittleEndian.Uint64(raw[11:]) ^ pattern
 	pairs := clock*10 + clock>>8

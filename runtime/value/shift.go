@@ -52,7 +52,8 @@ func SubDates(e *Eval, a, b int32) int64 {
 // SubTimestamps returns the duration from b to a, and fails if either is infinite.
 func SubTimestamps(e *Eval, a, b int64) int64 {
 	if IsInfinite(a, 6) || IsInfinite(b, 6) {
-		e.Failf("%s - %s has no result, as a duration cannot be infinite", AppendTimestamp(nil, a, 6), AppendTimestamp(nil, b, 6))
+		e.Failf("%s - %s has no result, as a duration cannot be infinite", AppendTimestamp(nil, a, 6),
+			AppendTimestamp(nil, b, 6))
 		return 0
 	}
 	return Sub(e, a, b)

@@ -52,16 +52,20 @@ func TestTimesAsToolsWriteThem(t *testing.T) {
 
 func TestAFormatIsOnlySuggestedWhereItMayHelp(t *testing.T) {
 	for _, text := range []string{
-		"03/04/2026", "14.03.26", "03.14.2026", "14.03.20261", "1.2.3.4", "-14.03.2026", "+20260403", "0000-01-01 BC", "-0044-03-15 BC",
-		"2026-04-03 15:30 PM", "2026-04-03 15:30 Uhr", "2026-04-03 15:30[]", "2026-04-03 15:30 x Europe/Paris", "infinite", "--infinity",
+		"03/04/2026", "14.03.26", "03.14.2026", "14.03.20261", "1.2.3.4", "-14.03.2026", "+20260403", "0000-01-01 BC",
+		"-0044-03-15 BC",
+		"2026-04-03 15:30 PM", "2026-04-03 15:30 Uhr", "2026-04-03 15:30[]", "2026-04-03 15:30 x Europe/Paris",
+		"infinite", "--infinity",
 	} {
 		if _, err := ParseMoment(text); !errors.Is(err, ErrNotISO) {
 			t.Errorf("%q gives %v", text, err)
 		}
 	}
 	for zone, cause := range map[string]string{
-		"CST": "abbreviation", "IST": "abbreviation", "CET": "abbreviation", "EST": "abbreviation", "ACST": "abbreviation", "+01 BCE": "abbreviation",
-		"Mars/Olympus": "not known", "Local": "not known", "/etc/localtime": "not known", "Europe/../UTC": "not known", "right/UTC": "not known",
+		"CST": "abbreviation", "IST": "abbreviation", "CET": "abbreviation", "EST": "abbreviation",
+		"ACST": "abbreviation", "+01 BCE": "abbreviation",
+		"Mars/Olympus": "not known", "Local": "not known", "/etc/localtime": "not known", "Europe/../UTC": "not known",
+		"right/UTC":           "not known",
 		"+01:00 Mars/Olympus": "not known",
 	} {
 		_, err := ParseMoment("2026-04-03 09:30 " + zone)
@@ -97,16 +101,21 @@ func TestTheEndOfTimeIsTheLastInstantOf9999(t *testing.T) {
 		digits int
 		want   string
 	}{
-		{".9999999", 6, ".999999Z"}, {".9999999", 3, ".999Z"}, {".9999999", 0, "Z"}, {".999999", 3, ".999Z"}, {".999", 0, "Z"},
+		{".9999999", 6, ".999999Z"}, {".9999999", 3, ".999Z"}, {".9999999", 0, "Z"}, {".999999", 3, ".999Z"},
+		{".999", 0, "Z"},
 		{".997", 0, "Z"}, {".999999999", 6, ".999999Z"}, {".999999999999", 6, ".999999Z"},
 		{".9999999 +00:00", 6, ".999999Z"}, {".9999999-05:00", 6, ".999999Z"}, {".9999999+02:00", 3, ".999Z"},
 		{".997", 6, ".997Z"}, {".999", 6, ".999Z"},
 	} {
-		if got, err := readInstant("9999-12-31 23:59:59"+c.rest, c.digits); err != nil || got != "9999-12-31T23:59:59"+c.want {
+		if got, err := readInstant("9999-12-31 23:59:59"+c.rest, c.digits); err != nil ||
+			got != "9999-12-31T23:59:59"+c.want {
 			t.Errorf("%s with %d digits is read as %s, %v", c.rest, c.digits, got, err)
 		}
 	}
-	for _, text := range []string{"9999-12-31 23:59:59.9999998", "9999-12-31 23:59:58.9999999", "2026-12-31 23:59:59.9999999", "9999-12-31 23:59:59.0000001"} {
+	for _, text := range []string{
+		"9999-12-31 23:59:59.9999998", "9999-12-31 23:59:58.9999999", "2026-12-31 23:59:59.9999999",
+		"9999-12-31 23:59:59.0000001",
+	} {
 		if got, err := readInstant(text, 6); !errors.Is(err, ErrInexact) {
 			t.Errorf("%q is read as %s, %v", text, got, err)
 		}
@@ -116,12 +125,22 @@ func TestTheEndOfTimeIsTheLastInstantOf9999(t *testing.T) {
 func TestDurationsAsToolsWriteThem(t *testing.T) {
 	const day, clock = 24 * time.Hour, 2*time.Hour + 3*time.Minute + 4*time.Second
 	for want, texts := range map[time.Duration][]string{
-		-5 * time.Minute: {"-1 days +23:55:00", "-1 day, 23:55:00", "PT-5M", "P-1DT23H55M0S", "-PT300S", "@ 5 mins ago", "INTERVAL '-05' MINUTE", "-0 00:05:00.000"},
-		12 * time.Minute: {"0 days 00:12:00", "0:12:00", "INTERVAL '00:12' HOUR TO MINUTE", "interval '12:00' minute to second"},
-		22 * time.Hour:   {"1 day -02:00:00", "P1DT-2H", "@ 1 day -2 hours"},
-		-22 * time.Hour:  {"-1 days +02:00:00", "@ 1 day -2 hours ago"},
-		-26 * time.Hour:  {"@ 1 day 2 hours ago", "-2 days, 22:00:00", "INTERVAL '-1 02' DAY TO HOUR", "INTERVAL -'1 02:00' DAY TO MINUTE", "-1d -2h"},
-		day + clock:      {"INTERVAL '1 02:03:04' DAY TO SECOND", "INTERVAL '26:03:04' HOUR TO SECOND", "+01 02:03:04.000000"},
+		-5 * time.Minute: {
+			"-1 days +23:55:00", "-1 day, 23:55:00", "PT-5M", "P-1DT23H55M0S", "-PT300S", "@ 5 mins ago",
+			"INTERVAL '-05' MINUTE", "-0 00:05:00.000",
+		},
+		12 * time.Minute: {
+			"0 days 00:12:00", "0:12:00", "INTERVAL '00:12' HOUR TO MINUTE", "interval '12:00' minute to second",
+		},
+		22 * time.Hour:  {"1 day -02:00:00", "P1DT-2H", "@ 1 day -2 hours"},
+		-22 * time.Hour: {"-1 days +02:00:00", "@ 1 day -2 hours ago"},
+		-26 * time.Hour: {
+			"@ 1 day 2 hours ago", "-2 days, 22:00:00", "INTERVAL '-1 02' DAY TO HOUR",
+			"INTERVAL -'1 02:00' DAY TO MINUTE", "-1d -2h",
+		},
+		day + clock: {
+			"INTERVAL '1 02:03:04' DAY TO SECOND", "INTERVAL '26:03:04' HOUR TO SECOND", "+01 02:03:04.000000",
+		},
 		-day - clock:     {"INTERVAL '-1 02:03:04' DAY TO SECOND", "-1 02:03:04"},
 		3 * day:          {"INTERVAL '3' DAY", "INTERVAL '72' HOUR"},
 		-time.Second / 2: {"INTERVAL '-00.5' SECOND", "PT-0.5S", "-1 day, 23:59:59.500000"},
@@ -134,8 +153,10 @@ func TestDurationsAsToolsWriteThem(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"INTERVAL '1-2' YEAR TO MONTH", "INTERVAL '1 24' DAY TO HOUR", "INTERVAL '1 02' HOUR TO DAY", "INTERVAL '1.5' DAY", "INTERVAL '1' WEEK",
-		"INTERVAL '0-0 1' YEAR TO DAY", "INTERVAL '0.0000001' SECOND", "INTERVAL '999999999999999' DAY", "interval", "@ ago", "1 day,", "+-01:00", "1 2",
+		"INTERVAL '1-2' YEAR TO MONTH", "INTERVAL '1 24' DAY TO HOUR", "INTERVAL '1 02' HOUR TO DAY",
+		"INTERVAL '1.5' DAY", "INTERVAL '1' WEEK",
+		"INTERVAL '0-0 1' YEAR TO DAY", "INTERVAL '0.0000001' SECOND", "INTERVAL '999999999999999' DAY", "interval",
+		"@ ago", "1 day,", "+-01:00", "1 2",
 	} {
 		if got, err := ParseDuration(text); err == nil {
 			t.Errorf("%q is read as %d", text, got)

@@ -128,7 +128,8 @@ func SplitPart(s, separator string, n int64) string {
 		n += int64(strings.Count(s, separator)) + 2
 	}
 	for part := range strings.SplitSeq(s, separator) {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			return part
 		}
 	}

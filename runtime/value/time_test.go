@@ -39,7 +39,10 @@ func TestMomentSpellings(t *testing.T) {
 			t.Errorf("%q is read as %d, %v", text, seconds, err)
 		}
 	}
-	for _, text := range []string{"03/04/2026", "26-04-03", "2026-02-29", "2026-04-03 24:00", "2026-04-03 15", "2026-04-03 15:30 CET", "2026-04-03T15:30:00.0000000001"} {
+	for _, text := range []string{
+		"03/04/2026", "26-04-03", "2026-02-29", "2026-04-03 24:00", "2026-04-03 15", "2026-04-03 15:30 CET",
+		"2026-04-03T15:30:00.0000000001",
+	} {
 		if _, err := ParseMoment(text); err == nil {
 			t.Errorf("%q is accepted", text)
 		}
@@ -48,11 +51,14 @@ func TestMomentSpellings(t *testing.T) {
 
 func TestDurationSpellings(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"1h30m": 90 * time.Minute, "-1h30m": -90 * time.Minute, "2 days 01:00:00": 49 * time.Hour, "1 day -1 hour": 23 * time.Hour,
-		"P1DT2H": 26 * time.Hour, "-00:00:01.5": -1500 * time.Millisecond, "100:00": 100 * time.Hour, "1.5 ms": 1500 * time.Microsecond,
+		"1h30m": 90 * time.Minute, "-1h30m": -90 * time.Minute, "2 days 01:00:00": 49 * time.Hour,
+		"1 day -1 hour": 23 * time.Hour,
+		"P1DT2H":        26 * time.Hour, "-00:00:01.5": -1500 * time.Millisecond, "100:00": 100 * time.Hour,
+		"1.5 ms": 1500 * time.Microsecond,
 	} {
 		got, err := ParseDuration(text)
-		if again, _ := ParseDuration(string(AppendDuration(nil, got))); err != nil || got != want.Microseconds() || again != got {
+		if again, _ := ParseDuration(string(AppendDuration(nil, got))); err != nil || got != want.Microseconds() ||
+			again != got {
 			t.Errorf("%q is read as %d, %v, and again as %d", text, got, err, again)
 		}
 	}

@@ -30,7 +30,8 @@ func TestACustomStoreIsBatchedCachedAndRetried(t *testing.T) {
 		Members: members{service.URL}, Warn: func(message string) { warnings = append(warnings, message) },
 	})
 	written, _ := os.ReadFile(out)
-	const want = "id,customer,tier,card\n1001,1,gold,************1234\n1002,,none,\n1003,,none,\n1004,3,silver,\n1005,1,gold,************1234\n1006,,none,\n"
+	const want = "id,customer,tier,card\n1001,1,gold,************1234\n1002,,none,\n1003,,none,\n1004,3,silver,\n" +
+		"1005,1,gold,************1234\n1006,,none,\n"
 	if err != nil || string(written) != want || len(warnings) != 1 {
 		t.Fatalf("wrote %s with the warnings %q: %v", written, warnings, err)
 	}
@@ -49,7 +50,9 @@ func (f readerFunc) Lookup(ctx context.Context, _ []loyalty.MembersKey, found fu
 func TestAReaderThatGoesWrongIsNoMiss(t *testing.T) {
 	for want, reader := range map[string]loyalty.MembersReader{
 		"have no reader": nil,
-		"key at 1, of 1": readerFunc(func(_ context.Context, found func(int, loyalty.MembersRow)) { found(1, loyalty.MembersRow{}) }),
+		"key at 1, of 1": readerFunc(func(_ context.Context, found func(int, loyalty.MembersRow)) {
+			found(1, loyalty.MembersRow{})
+		}),
 		"not UTF-8": readerFunc(func(_ context.Context, found func(int, loyalty.MembersRow)) {
 			found(0, loyalty.MembersRow{Tier: "\xff"})
 		}),

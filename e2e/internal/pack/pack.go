@@ -76,7 +76,8 @@ func New(dir string, specs map[string]string) (Pack, error) {
 
 func (p Pack) run(args ...string) error {
 	command := exec.Command("go", args...)
-	command.Dir, command.Env = filepath.Join(p.dir, "source"), append(os.Environ(), "GOGC=800") // the compiler spends a fifth of its time collecting
+	// the compiler spends a fifth of its time collecting
+	command.Dir, command.Env = filepath.Join(p.dir, "source"), append(os.Environ(), "GOGC=800")
 	if p.DetectsRaces && args[0] == "build" {
 		command.Args, command.Env = slices.Insert(command.Args, 2, "-race"), append(command.Env, "CGO_ENABLED=1")
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Differences returns SQL, to follow Oracle, that adds to the table faults some rows in which an output differs from want.
-// One that was committed in parts has its order only within each.
+// Differences returns SQL, to follow Oracle, that adds to the table faults some rows in which an output differs from
+// want. One that was committed in parts has its order only within each.
 func (j Job) Differences(out string, isOneCommit bool) string {
 	var values, names []string
 	isPartitioned := false
@@ -19,7 +19,8 @@ func (j Job) Differences(out string, isOneCommit bool) string {
 		case isText && (isNested(o.family) || o.family == "json"):
 			value, read = value+"::json", "json"
 		}
-		if values = append(values, value); o.name != "part" {
+		values = append(values, value)
+		if o.name != "part" {
 			names = append(names, fmt.Sprintf("'%s': '%s'", o.name, read))
 		}
 	}
@@ -27,18 +28,21 @@ func (j Job) Differences(out string, isOneCommit bool) string {
 	// Text takes the types of want. Parquet has its own, so that nothing is rounded to fit.
 	script := fmt.Sprintf("create or replace table got as select %s from read_parquet(%s);\n", commas(values), files)
 	if isText {
-		source := fmt.Sprintf(`read_csv(%s, all_varchar = true, header = true, delim = ',', quote = '"', escape = '"', allow_quoted_nulls = false)`, files)
+		source := fmt.Sprintf(`read_csv(%s, all_varchar = true, header = true, delim = ',', quote = '"', `+
+			`escape = '"', allow_quoted_nulls = false)`, files)
 		if isJSON {
 			source = fmt.Sprintf("read_json(%s, format = 'newline_delimited', columns = {%s})", files, commas(names))
 		}
-		script = fmt.Sprintf("create or replace table got as from want limit 0;\ninsert into got select %s from %s;\n", commas(values), source)
+		script = fmt.Sprintf("create or replace table got as from want limit 0;\ninsert into got select %s from %s;\n",
+			commas(values), source)
 	}
 	place := "0"
 	if j.isOrdered && isOneCommit {
 		place = "rowid"
 	}
 	for _, sides := range [][2]string{{"want", "got"}, {"got", "want"}} {
-		script += fmt.Sprintf("insert into faults select '%s', 'only in %s', r::varchar from (select %s as place, * from %[2]s except all select %[3]s, * from %[4]s order by nr limit 2) r;\n",
+		script += fmt.Sprintf("insert into faults select '%s', 'only in %s', r::varchar from (select %s as place, "+
+			"* from %[2]s except all select %[3]s, * from %[4]s order by nr limit 2) r;\n",
 			out, sides[0], place, sides[1])
 	}
 	return script

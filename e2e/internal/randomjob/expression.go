@@ -26,14 +26,17 @@ var grammar = func() map[string][]string {
 
 // alike lists, for each family that has an order, those that DuckDB compares with it exactly.
 var alike = map[string][]string{
-	"flag": {"flag"}, "index": {"number"}, "int": {"number", "edgeint"}, "count": {"number"}, "price": {"number", "edgedecimal"}, "decimal": {"number"}, "float": {"number"},
-	"edgeint": {"edgeint", "int", "edgedecimal"}, "edgedecimal": {"edgedecimal", "price", "edgeint"}, "edgefloat": {"edgefloat", "int"},
-	"text": {"text", "text", "nocase"}, "nocase": {"text", "nocase"}, "bytes": {"bytes"}, "uuid": {"uuid"},
+	"flag": {"flag"}, "index": {"number"}, "int": {"number", "edgeint"}, "count": {"number"},
+	"price": {"number", "edgedecimal"}, "decimal": {"number"}, "float": {"number"},
+	"edgeint": {"edgeint", "int", "edgedecimal"}, "edgedecimal": {"edgedecimal", "price", "edgeint"},
+	"edgefloat": {"edgefloat", "int"},
+	"text":      {"text", "text", "nocase"}, "nocase": {"text", "nocase"}, "bytes": {"bytes"}, "uuid": {"uuid"},
 	"date": {"moment"}, "timestamp": {"moment"}, "instant": {"moment"}, "time": {"time"}, "nanos": {"nanos"},
 }
 
 var (
-	ordered  = strings.Fields("flag index int int count price decimal float edgeint edgedecimal edgefloat text text nocase bytes uuid date timestamp instant time nanos")
+	ordered = strings.Fields("flag index int int count price decimal float edgeint edgedecimal edgefloat text text " +
+		"nocase bytes uuid date timestamp instant time nanos")
 	families = append(strings.Fields("ip cidr json list point points map"), ordered...)
 )
 
@@ -54,7 +57,8 @@ func (e expression) compared(folds bool) string {
 
 // varies reports whether it surely depends on a row.
 func (e expression) varies() bool {
-	return strings.Contains(e.spec, `"."`) && !strings.Contains(e.spec, "null as") && !strings.Contains(e.spec, "coalesce")
+	return strings.Contains(e.spec, `"."`) && !strings.Contains(e.spec, "null as") &&
+		!strings.Contains(e.spec, "coalesce")
 }
 
 func compare(left expression, operator string, right expression) expression {
@@ -70,7 +74,9 @@ func conjunction(parts []expression) expression {
 	for _, part := range parts {
 		specs, sqls = append(specs, part.spec), append(sqls, part.sql)
 	}
-	return expression{spec: strings.Join(specs, " and "), sql: strings.Join(append(sqls, "true"), " and "), family: "flag"}
+	return expression{
+		spec: strings.Join(specs, " and "), sql: strings.Join(append(sqls, "true"), " and "), family: "flag",
+	}
 }
 
 // expression draws one of a family, over the columns of scope.
@@ -80,13 +86,17 @@ func (d *draft) expression(family string, depth int, scope []*relation) expressi
 		return d.expression(pick(d, families), depth, scope)
 	case family == "comparison":
 		left := d.expression(pick(d, ordered), depth, scope)
-		return compare(left, pick(d, []string{"=", "=", "<>", "<", "<=", ">", ">=", "is distinct from", "is not distinct from"}), d.likeOf(left, depth, scope))
+		return compare(left, pick(d, []string{
+			"=", "=", "<>", "<", "<=", ">", ">=", "is distinct from", "is not distinct from",
+		}), d.likeOf(left, depth, scope))
 	case depth > 0 && slices.Contains(families, family) && d.chance(20):
 		return d.apply(family, d.choice(family), depth, scope)
 	}
 	templates := grammar[family]
 	if depth <= 0 {
-		templates = slices.DeleteFunc(slices.Clone(templates), func(t string) bool { return operand.MatchString(t) && operand.FindString(t) != t })
+		templates = slices.DeleteFunc(slices.Clone(templates), func(t string) bool {
+			return operand.MatchString(t) && operand.FindString(t) != t
+		})
 	}
 	if depth <= 0 && d.chance(80) || len(templates) == 0 || d.chance(15) {
 		if column, found := d.column(pick(d, scope), family); found {
@@ -109,7 +119,11 @@ func (d *draft) likeOf(e expression, depth int, scope []*relation) expression {
 
 // choice draws a template whose value is one of its operands.
 func (d *draft) choice(family string) string {
-	templates := []string{"coalesce({F}, {F})", "coalesce({F}, null, {F}, {F})", "if({flag}, {F}, {F})", "case when {flag} then {F} when {flag} then {F} end", "case {int} when 1 then {F} when {int} then null else {F} end"}
+	templates := []string{
+		"coalesce({F}, {F})", "coalesce({F}, null, {F}, {F})", "if({flag}, {F}, {F})",
+		"case when {flag} then {F} when {flag} then {F} end",
+		"case {int} when 1 then {F} when {int} then null else {F} end",
+	}
 	if alike[family] != nil && family != "nocase" {
 		templates = append(templates, "nullif({F}, {F})", "least({F}, {F})", "greatest({F}, {F}, {F})")
 	}

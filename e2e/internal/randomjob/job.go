@@ -1,6 +1,7 @@
 // Package randomjob draws specs, each with the SQL by which DuckDB gives the same rows.
 //
-// All read the same few tables, which Data makes and Loaders copy to every store. A job writes to a place that ${OUT} names.
+// All read the same few tables, which Data makes and Loaders copy to every store. A job writes to a place that ${OUT}
+// names.
 package randomjob
 
 import (
@@ -18,7 +19,8 @@ type Job struct {
 	Oracle string
 	// Flags change nothing of the result.
 	Flags []string
-	// Updates, unless it is empty, is the extension of the first table's files. The job changes a copy of them in the folder ${OUT}.
+	// Updates, unless it is empty, is the extension of the first table's files. The job changes a copy of them in the
+	// folder ${OUT}.
 	Updates string
 	// Resumes is set if the job takes a checkpoint.
 	Resumes bool
@@ -65,7 +67,8 @@ func New(seed, number uint64) Job {
 	d.flag("threads", "1", "3", "8")
 	d.flag("batch-rows", "7", "64", "65", "500", "100000")
 	d.flag("memory", "1MiB", "8MiB")
-	if d.isUpdate = d.chance(15); d.isUpdate {
+	d.isUpdate = d.chance(15)
+	if d.isUpdate {
 		d.update()
 	} else {
 		d.write()
@@ -132,13 +135,15 @@ func (d *draft) joined(where expression, failures ...string) string {
 // IllTyped draws expressions with no regard for types, and returns a spec that selects those which accepts passes.
 func IllTyped(seed uint64, count int, accepts func(spec string) bool) string {
 	spec := func(d *draft, items []string) string {
-		return d.head("  out: {file: {path: \"${DATA}/${OUT}.parquet\"}}\n", expression{}) + "into: out\nselect:\n" + strings.Join(items, "")
+		return d.head("  out: {file: {path: \"${DATA}/${OUT}.parquet\"}}\n", expression{}) + "into: out\nselect:\n" +
+			strings.Join(items, "")
 	}
 	d := newDraft(seed, 0)
 	d.scope, d.isIllTyped = []*relation{d.newTable(stores[0], 1)}, true
 	var items []string
 	for len(items) < count {
-		item := fmt.Sprintf("  - %q\n", fmt.Sprintf("%s as e%d", d.expression(pick(d, []string{"any", "any", "any", "flag", "risk"}), 2, d.scope).spec, len(items)))
+		item := fmt.Sprintf("  - %q\n", fmt.Sprintf("%s as e%d",
+			d.expression(pick(d, []string{"any", "any", "any", "flag", "risk"}), 2, d.scope).spec, len(items)))
 		if accepts(spec(d, []string{item})) {
 			items = append(items, item)
 		}

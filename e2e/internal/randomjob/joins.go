@@ -34,7 +34,9 @@ func (d *draft) smallTable(wanted func(store) bool) *relation {
 }
 
 func (d *draft) addJoin() {
-	j := &join{kind: pick(d, []string{"left", "left", "left", "left", "inner", "inner", "semi", "anti"}), deleted: "false"}
+	j := &join{
+		kind: pick(d, []string{"left", "left", "left", "left", "inner", "inner", "semi", "anti"}), deleted: "false",
+	}
 	switch n := d.IntN(100); {
 	case n < 22:
 		d.temporal(j)
@@ -44,7 +46,8 @@ func (d *draft) addJoin() {
 		d.scan(j)
 	}
 	if d.chance(40) {
-		j.then = append(j.then, d.expression("flag", 1+d.IntN(2), pick(d, [][]*relation{{j.relation}, d.scope, append([]*relation{j.relation, j.relation}, d.scope...)})))
+		j.then = append(j.then, d.expression("flag", 1+d.IntN(2),
+			pick(d, [][]*relation{{j.relation}, d.scope, append([]*relation{j.relation, j.relation}, d.scope...)})))
 	}
 	adds := j.kind == "left" || j.kind == "inner"
 	if !j.isVersioned {
@@ -56,7 +59,8 @@ func (d *draft) addJoin() {
 	if j.kind != "anti" && d.chance(6) {
 		j.rejectsMisses, j.keys = true, append(j.keys, "on_miss: reject")
 	}
-	if d.joins = append(d.joins, j); adds {
+	d.joins = append(d.joins, j)
+	if adds {
 		d.scope, d.fanOut = append(d.scope, j.relation), d.fanOut*j.fanOut
 		d.isOrdered = d.isOrdered && (j.fanOut == 1 || j.has(inOrder))
 	}
@@ -101,25 +105,31 @@ func (d *draft) conditions(j *join) {
 	if d.chance(5) {
 		network, _ := d.column(j.relation, "cidr")
 		host := d.expression("ip", 0, d.scope)
-		j.on = append(j.on, expression{spec: host.spec + " <<= " + network.spec, sql: fmt.Sprintf("within(%s, %s)", host.sql, network.sql)})
+		j.on = append(j.on, expression{
+			spec: host.spec + " <<= " + network.spec, sql: fmt.Sprintf("within(%s, %s)", host.sql, network.sql),
+		})
 	}
 }
 
 func (d *draft) scan(j *join) {
-	if at := slices.IndexFunc(d.joins, func(other *join) bool { return other.has(byDuckDB) && !other.isVersioned }); at >= 0 && d.chance(30) {
+	if at := slices.IndexFunc(d.joins, func(other *join) bool {
+		return other.has(byDuckDB) && !other.isVersioned
+	}); at >= 0 && d.chance(30) {
 		j.relation = d.newRelation(d.joins[at].table, d.name(d.tableNames, "again"))
 		j.keys = append(j.keys, fmt.Sprintf("as: %q", j.alias))
 		d.conditions(j)
 		return
 	}
 	j.relation, j.keys = d.smallTable(func(s store) bool { return s.has(scans) }), []string{"strategy: scan"}
-	if d.conditions(j); d.chance(20) {
+	d.conditions(j)
+	if d.chance(20) {
 		j.filter = d.condition(j.table, "where")
 	}
 	if key, found := d.column(j.own(), pick(d, ordered)); found && j.has(byDuckDB) && d.chance(25) {
 		kept := pick(d, []string{"first", "last"})
 		j.more = append(j.more, fmt.Sprintf("key: [%q]", j.nameOf(key)), "duplicates: "+kept)
-		j.unique = fmt.Sprintf("qualify %s is null or own_nr = %s(own_nr order by own_nr) over (partition by %s)", key.sql, kept, key.compared(false))
+		j.unique = fmt.Sprintf("qualify %s is null or own_nr = %s(own_nr order by own_nr) over (partition by %s)",
+			key.sql, kept, key.compared(false))
 	}
 }
 
@@ -169,7 +179,8 @@ func (d *draft) temporal(j *join) {
 	}
 	since, at, lateness := d.use(j.relation, timeColumn), d.use(pick(d, d.scope), timeColumn), ""
 	if stream := d.scope[0]; stream.has(inOrder) && !d.isUpdate && d.chance(50) {
-		if at, lateness = d.use(stream, timeColumn), ", lateness: 10m"; !d.waits {
+		at, lateness = d.use(stream, timeColumn), ", lateness: 10m"
+		if !d.waits {
 			stream.more = append(stream.more, fmt.Sprintf("time: {column: %q, lateness: 6m}", stream.nameOf(at)))
 			d.flag("state", "memory", "pebble", "pebble")
 		}
@@ -178,12 +189,14 @@ func (d *draft) temporal(j *join) {
 		at = d.expression("moment", 1, d.scope)
 	}
 	j.more = append(j.more, "key: ["+commas(key)+"]", fmt.Sprintf("time: {column: %q%s}", j.nameOf(since), lateness))
-	j.keys, j.first = append(j.keys, fmt.Sprintf("as_of: %q", at.spec)), []string{since.sql + " desc", j.prefix + "_nr desc"}
+	j.keys = append(j.keys, fmt.Sprintf("as_of: %q", at.spec))
+	j.first = []string{since.sql + " desc", j.prefix + "_nr desc"}
 	operator := " <= "
 	if d.chance(25) {
 		operator, j.keys = " < ", append(j.keys, "strict: true")
 	}
-	if j.on[0].sql += " and " + since.sql + operator + at.sql; d.chance(30) {
+	j.on[0].sql += " and " + since.sql + operator + at.sql
+	if d.chance(30) {
 		j.deleted = d.condition(j.table, "delete_when")
 	}
 	d.Uses = append(d.Uses, "temporal")
@@ -192,15 +205,21 @@ func (d *draft) temporal(j *join) {
 func (d *draft) firstBy(j *join) {
 	var keys []string
 	for more := true; more; more = d.chance(30) {
-		key := d.sortKey(d.expression(pick(d, ordered), d.IntN(3)/2, []*relation{j.relation, j.relation, j.relation, d.scope[0]}))
+		key := d.sortKey(d.expression(pick(d, ordered), d.IntN(3)/2, []*relation{
+			j.relation, j.relation, j.relation, d.scope[0],
+		}))
 		keys, j.first = append(keys, fmt.Sprintf("%q", key.spec)), append(j.first, key.sql)
 	}
 	last := d.sortKey(d.use(j.relation, numberColumn))
-	j.keys, j.first, j.fanOut = append(j.keys, fmt.Sprintf("first_by: [%s, %q]", commas(keys), last.spec)), append(j.first, last.sql), 1
+	j.keys = append(j.keys, fmt.Sprintf("first_by: [%s, %q]", commas(keys), last.spec))
+	j.first = append(j.first, last.sql)
+	j.fanOut = 1
 }
 
 func (j *join) spec() string {
-	keys := append([]string{fmt.Sprintf("%s: %q", j.kind, j.name), fmt.Sprintf("on: %q", conjunction(slices.Concat(j.on, j.then)).spec)}, j.keys...)
+	keys := append([]string{
+		fmt.Sprintf("%s: %q", j.kind, j.name), fmt.Sprintf("on: %q", conjunction(slices.Concat(j.on, j.then)).spec),
+	}, j.keys...)
 	return "  - " + strings.Join(keys, "\n    ") + "\n"
 }
 
@@ -216,5 +235,7 @@ func (j *join) sql(stream string) string {
 	if j.rejectsMisses {
 		script += "insert into rejected select " + stream + " from rows anti join matches on place = rows.rowid;\n"
 	}
-	return script + fmt.Sprintf("create or replace table rows as select columns('^r[0-9]+_') from rows %s join matches on place = rows.rowid;\n", j.kind)
+	return script +
+		fmt.Sprintf("create or replace table rows as select columns('^r[0-9]+_') from rows %s join matches on place "+
+			"= rows.rowid;\n", j.kind)
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// store is a place for a table. In its text, NAME is the table's name. The environment has the folder DATA, and the servers.
+// store is a place for a table. In its text, NAME is the table's name. The environment has the folder DATA, and the
+// servers.
 type store struct {
 	name, text string
 	// lacks are the columns that it cannot hold.
@@ -37,8 +38,14 @@ var stores = []store{
 	{"arrow", `file: {path: "${DATA}/NAME.arrow"}`, "", inOrder | scans | resumes},
 	{"avro", `file: {path: "${DATA}/NAME.avro"}`, "", inOrder | scans | resumes},
 	{"dataset", `file: {path: "${DATA}/NAME.set/", format: parquet}`, "", inOrder | scans | resumes | commits},
-	{"s3", `s3: {endpoint: "${S3}", path: "s3://lake${DATA}/NAME/", format: parquet}`, "", inOrder | scans | resumes | commits},
-	{"iceberg", `iceberg: {url: "${DATA}/warehouse", table: "tNAME"}`, "u32 u64 edgeu64 wall0 wall3 instant3 nanos doc", scans | resumes | commits},
+	{
+		"s3", `s3: {endpoint: "${S3}", path: "s3://lake${DATA}/NAME/", format: parquet}`, "",
+		inOrder | scans | resumes | commits,
+	},
+	{
+		"iceberg", `iceberg: {url: "${DATA}/warehouse", table: "tNAME"}`,
+		"u32 u64 edgeu64 wall0 wall3 instant3 nanos doc", scans | resumes | commits,
+	},
 	{"kafka", `kafka: {brokers: "${BROKERS}", topic: "${PREFIX}NAME"STOP}`, "", inOrder | scans},
 	{"pebble", `pebble: {path: "${DATA}/NAME.pebble"}`, "", inOrder | scans | asksNumber | commits},
 	{"postgres", `postgres: {url: "${POSTGRES}", table: "random_NAME"}`, notInSQL, scans | asksAny | commits},
@@ -77,11 +84,13 @@ func Data(seed uint64) string {
 		asCSV, asJSON := []string{"nr", "ref", "seen"}, []string{"nr", "ref", "seen"}
 		for _, c := range columns {
 			choices := strings.Split(c.values, ";")
-			values = append(values, fmt.Sprintf("[(%s)::%s][%s + 1] as %s", strings.Join(choices, ")::"+c.sql+", ("), c.sql, draw(c.name, len(choices)), c.name))
+			values = append(values, fmt.Sprintf("[(%s)::%s][%s + 1] as %s", strings.Join(choices, ")::"+c.sql+", ("),
+				c.sql, draw(c.name, len(choices)), c.name))
 			inCSV, inJSON := c.name, c.name
 			if isNested(c.family) {
 				inCSV = "to_json(" + c.name + ") as " + c.name
-			} else if c.family == "edgefloat" || c.family == "edgedecimal" { // DuckDB's JSON has bare NaNs, and decimals as doubles
+			} else if c.family == "edgefloat" ||
+				c.family == "edgedecimal" { // DuckDB's JSON has bare NaNs, and decimals as doubles
 				inJSON = c.name + "::varchar as " + c.name
 			}
 			asCSV, asJSON = append(asCSV, inCSV), append(asJSON, inJSON)
@@ -89,7 +98,8 @@ func Data(seed uint64) string {
 		fmt.Fprintf(&script, "create table t as select %s from range(%d) r(i) order by i;\n", commas(values), rows)
 		for part := range 3 {
 			for extension, list := range map[string][]string{"parquet": {"*"}, "csv": asCSV, "json": asJSON} {
-				fmt.Fprintf(&script, "copy (select %s from t where nr * 3 // %d = %d) to '%d-%[3]d.%[5]s';\n", commas(list), rows, part, i+1, extension)
+				fmt.Fprintf(&script, "copy (select %s from t where nr * 3 // %d = %d) to '%d-%[3]d.%[5]s';\n",
+					commas(list), rows, part, i+1, extension)
 			}
 		}
 		script.WriteString("drop table t;\n")
@@ -120,7 +130,8 @@ func Loaders() map[string]string {
 }
 
 func copySpec(source string, declared []string, sink string) string {
-	return fmt.Sprintf("{version: 1, name: copy, from: s, into: t, tables: {s: {%s, columns: {%s}}, t: {%s}}}", source, commas(declared), sink)
+	return fmt.Sprintf("{version: 1, name: copy, from: s, into: t, tables: {s: {%s, columns: {%s}}, t: {%s}}}", source,
+		commas(declared), sink)
 }
 
 func commas(items []string) string { return strings.Join(items, ", ") }

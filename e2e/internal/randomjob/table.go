@@ -9,8 +9,10 @@ import (
 
 // awkwardNames clash with Go's words, with the generated code's, or with each other once they are in camel case.
 var awkwardNames = []string{
-	"type", "func", "len", "Vectors", "pack", "decode", "keys", "batch", "eval", "check", "computed", "worker", "w", "i", "t", "value", "key", "column", "input", "output",
-	"a_b", "aB", "a b", "a__b", "id", "_id", "1st", "é", "名前", "select", "error", "nil", "string", "options", "in", "fields", "absent", "x*/y", "50%",
+	"type", "func", "len", "Vectors", "pack", "decode", "keys", "batch", "eval", "check", "computed", "worker", "w",
+	"i", "t", "value", "key", "column", "input", "output",
+	"a_b", "aB", "a b", "a__b", "id", "_id", "1st", "é", "名前", "select", "error", "nil", "string", "options", "in",
+	"fields", "absent", "x*/y", "50%",
 }
 
 // names hands out each name once.
@@ -59,10 +61,14 @@ type relation struct {
 }
 
 func (d *draft) newTable(s store, stored int) *relation {
-	t := &table{store: s, name: d.name(d.tableNames, fmt.Sprint("t", len(d.tables))), stored: stored, taken: names{}, filter: "true", text: s.reading(strconv.Itoa(stored))}
+	t := &table{
+		store: s, name: d.name(d.tableNames, fmt.Sprint("t", len(d.tables))), stored: stored, taken: names{},
+		filter: "true", text: s.reading(strconv.Itoa(stored)),
+	}
 	t.taken[numberColumn.name] = true
 	t.declared = []declared{{numberColumn, numberColumn.name, `nr: int64 not null`}}
-	if d.tables = append(d.tables, t); s.has(asksNumber) {
+	d.tables = append(d.tables, t)
+	if s.has(asksNumber) {
 		t.more = append(t.more, "key: [nr]")
 	}
 	d.Uses = append(d.Uses, s.name)
@@ -103,7 +109,9 @@ func (d *draft) declare(t *table, c column) string {
 }
 
 func (d *draft) use(r *relation, c column) expression {
-	return expression{spec: quoted(r.alias) + "." + quoted(d.declare(r.table, c)), sql: r.prefix + "_" + c.name, family: c.family}
+	return expression{
+		spec: quoted(r.alias) + "." + quoted(d.declare(r.table, c)), sql: r.prefix + "_" + c.name, family: c.family,
+	}
 }
 
 // condition draws one over the table's own columns, as one of its keys, and returns its SQL.
@@ -114,7 +122,8 @@ func (d *draft) condition(t *table, key string) string {
 }
 
 func (t *table) spec() string {
-	text := fmt.Sprintf("  %q:\n    %s\n", t.name, strings.Join(append([]string{t.text}, t.more...), "\n    ")) + "    columns:\n"
+	text := fmt.Sprintf("  %q:\n    %s\n", t.name, strings.Join(append([]string{t.text}, t.more...), "\n    ")) +
+		"    columns:\n"
 	for _, c := range t.declared {
 		text += "      " + c.text + "\n"
 	}
@@ -125,7 +134,9 @@ func (t *table) spec() string {
 func (r *relation) rows(more ...string) string {
 	var own []string
 	for _, c := range r.declared {
-		own, more = append(own, fmt.Sprintf("%s as own_%[1]s", c.name)), append(more, fmt.Sprintf("own_%s as %s_%[1]s", c.name, r.prefix))
+		own, more = append(own, fmt.Sprintf("%s as own_%[1]s", c.name)), append(more,
+			fmt.Sprintf("own_%s as %s_%[1]s", c.name, r.prefix))
 	}
-	return fmt.Sprintf("(select %s from (select %s from '%d-*.parquet') where %s %s)", commas(more), commas(own), r.stored, r.filter, r.unique)
+	return fmt.Sprintf("(select %s from (select %s from '%d-*.parquet') where %s %s)", commas(more), commas(own),
+		r.stored, r.filter, r.unique)
 }

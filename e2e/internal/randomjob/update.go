@@ -44,13 +44,15 @@ func (d *draft) update() {
 			if value.sql == old.sql {
 				value = expression{spec: "null", sql: "null"}
 			}
-			set, replaced = append(set, fmt.Sprintf("%s: %q", c.name, value.spec)), append(replaced, fmt.Sprintf("if(hit, %s, %s)::%s as %[2]s", value.sql, old.sql, c.sql))
+			set, replaced = append(set, fmt.Sprintf("%s: %q", c.name, value.spec)), append(replaced,
+				fmt.Sprintf("if(hit, %s, %s)::%s as %[2]s", value.sql, old.sql, c.sql))
 		}
 	}
 	keys = append(keys, "mode: "+mode, "set: {"+commas(set)+"}")
 	if d.chance(30) && s.name != "json" {
 		value := d.expression("text", 2, scope)
-		keys, replaced = append(keys, fmt.Sprintf("add: {added: %q}", value.spec)), append(replaced, fmt.Sprintf("if(hit, %s, added) as added", value.sql))
+		keys, replaced = append(keys, fmt.Sprintf("add: {added: %q}", value.spec)), append(replaced,
+			fmt.Sprintf("if(hit, %s, added) as added", value.sql))
 		d.outputs = append(d.outputs, output{expression{sql: "added"}, "added"})
 	}
 	d.Spec = d.head("", where) + "update:\n  " + strings.Join(keys, "\n  ") + "\n"
@@ -73,16 +75,20 @@ func (d *draft) updateOracle(target *relation, where, on, hits expression, repla
 	}
 	d.use(target, columns[slices.IndexFunc(columns, func(c column) bool { return c.family == "edgedecimal" })])
 	round := func(from, hit string) string {
-		return fmt.Sprintf("create or replace table target as select columns('^(%s_|added)') from (select * replace (%s) from (select *, %s and %s as hit from %s));\n",
+		return fmt.Sprintf("create or replace table target as select columns('^(%s_|added)') from (select * replace "+
+			"(%s) from (select *, %s and %s as hit from %s));\n",
 			target.prefix, commas(replaced), hit, hits.sql, from)
 	}
 	d.Oracle = "create table target as from " + target.rows("null::varchar as added") + ";\n"
 	if d.scope == nil {
 		d.Oracle += prelude + round("target", "true")
 	} else {
-		d.Oracle += d.joined(where) + fmt.Sprintf("create table changes as select *, row_number() over (partition by %s_ref order by %[1]s_nr) as turn from rows;\n", d.scope[0].prefix)
+		d.Oracle += d.joined(where) +
+			fmt.Sprintf("create table changes as select *, row_number() over (partition by %s_ref order by %[1]s_nr) "+
+				"as turn from rows;\n", d.scope[0].prefix)
 		for turn := range mostRounds {
-			d.Oracle += round(fmt.Sprintf("target left join changes on %s and turn = %d", on.sql, turn+1), "turn is not null")
+			d.Oracle += round(fmt.Sprintf("target left join changes on %s and turn = %d", on.sql, turn+1),
+				"turn is not null")
 		}
 	}
 	d.Oracle += fmt.Sprintf("create table want as select %s from target order by nr;\n", commas(values))

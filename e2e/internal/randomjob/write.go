@@ -29,7 +29,8 @@ func (d *draft) write() {
 	order := d.layout(s, &items)
 	var declared, values []string
 	for _, o := range d.outputs {
-		declared, values = append(declared, fmt.Sprintf("%q: %q", o.name, carriers[o.family])), append(values, o.sql+" as "+quoted(o.name))
+		declared, values = append(declared, fmt.Sprintf("%q: %q", o.name, carriers[o.family])), append(values,
+			o.sql+" as "+quoted(o.name))
 	}
 	if d.Reader != "" {
 		d.Reader = copySpec(d.Reader, declared, `file: {path: "${DATA}/${OUT}.parquet"}`)
@@ -47,7 +48,8 @@ func (d *draft) write() {
 	for _, r := range d.scope {
 		order = append(order, r.prefix+"_nr")
 	}
-	d.Oracle = d.joined(where, failures...) + fmt.Sprintf("create table want as select %s from rows order by %s;\n", commas(values), commas(order))
+	d.Oracle = d.joined(where, failures...) +
+		fmt.Sprintf("create table want as select %s from rows order by %s;\n", commas(values), commas(order))
 }
 
 func (d *draft) sink() *sink {
@@ -61,7 +63,9 @@ func (d *draft) sink() *sink {
 		}
 		s.text = []string{fmt.Sprintf(`file: {path: "${DATA}/${OUT}%s"}`, d.file)}
 	case n < 75:
-		d.file, s.text = "/**/part-*."+format, []string{fmt.Sprintf(`file: {path: "${DATA}/${OUT}/", format: %s}`, format)}
+		d.file, s.text = "/**/part-*."+format, []string{
+			fmt.Sprintf(`file: {path: "${DATA}/${OUT}/", format: %s}`, format),
+		}
 		d.Resumes = true
 	default:
 		to := d.store(func(s store) bool {
@@ -69,7 +73,8 @@ func (d *draft) sink() *sink {
 		})
 		s.name, s.text, s.isTyped = to.name, []string{to.writing("${OUT}")}, true
 		d.Reader, d.file, d.Resumes = to.reading("${OUT}"), ".parquet", to.has(commits)
-		if d.isOrdered = d.isOrdered && to.has(inOrder); to.has(asksNumber) {
+		d.isOrdered = d.isOrdered && to.has(inOrder)
+		if to.has(asksNumber) {
 			s.text = append(s.text, "key: [nr]")
 		}
 	}
@@ -100,16 +105,21 @@ func (d *draft) selection(s *sink) (items, failures []string) {
 			add(d.expression(family, pick(d, []int{0, 0, 1, 2, 2, 3}), d.scope))
 		}
 	}
-	if e := d.expression("risk", 1, d.scope); d.chance(25) && !s.isTyped && (e.operands == nil || e.operands[0].varies()) {
+	if e := d.expression("risk", 1, d.scope); d.chance(25) && !s.isTyped &&
+		(e.operands == nil || e.operands[0].varies()) {
 		failures, e.sql = append(failures, e.failure()), "try"+e.sql
 		add(e)
 	}
 	if d.chance(15) && !s.isTyped {
 		name, a, b := d.name(taken, "grouped"), d.expression("int", 1, d.scope), d.expression("text", 1, d.scope)
-		items = append(items, fmt.Sprintf("%s as %s.n", a.spec, quoted(name)), fmt.Sprintf("%s as %s.deeper.word", b.spec, quoted(name)))
-		d.outputs = append(d.outputs, output{expression{sql: fmt.Sprintf("{n: %s, deeper: {word: %s}}", a.sql, b.sql), family: "group"}, name})
+		items = append(items, fmt.Sprintf("%s as %s.n", a.spec, quoted(name)),
+			fmt.Sprintf("%s as %s.deeper.word", b.spec, quoted(name)))
+		d.outputs = append(d.outputs, output{
+			expression{sql: fmt.Sprintf("{n: %s, deeper: {word: %s}}", a.sql, b.sql), family: "group"}, name,
+		})
 	}
-	if last := d.scope[len(d.scope)-1]; d.chance(20) && !s.isTyped && !slices.ContainsFunc(last.declared[1:], func(c declared) bool { return taken[c.as] || !s.takes(c.family) }) {
+	if last := d.scope[len(d.scope)-1]; d.chance(20) && !s.isTyped &&
+		!slices.ContainsFunc(last.declared[1:], func(c declared) bool { return taken[c.as] || !s.takes(c.family) }) {
 		items = append(items, quoted(last.alias)+".* exclude (nr)")
 		for _, c := range last.declared[1:] {
 			d.outputs = append(d.outputs, output{d.use(last, c.column), c.as})

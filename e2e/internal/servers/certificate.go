@@ -21,7 +21,8 @@ func writeCertificate(certificatePath, keyPath string) error {
 	}
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "scratch"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotAfter: time.Now().Add(24 * time.Hour), NotBefore: time.Now().Add(-time.Hour), IsCA: true, BasicConstraintsValid: true,
+		NotAfter: time.Now().Add(24 * time.Hour), NotBefore: time.Now().Add(-time.Hour), IsCA: true,
+		BasicConstraintsValid: true,
 	}
 	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	encodedKey, keyErr := x509.MarshalPKCS8PrivateKey(key)

@@ -28,7 +28,10 @@ func answers(ctx context.Context, url string) error {
 
 func (s *Server) minio() error {
 	s.URL, s.owner = "http://127.0.0.1:"+s.Port, nil
-	s.env = []string{"MINIO_ROOT_USER=" + User, "MINIO_ROOT_PASSWORD=" + Password, "MINIO_BROWSER=off", "MINIO_UPDATE=off", "HOME=" + s.dir}
+	s.env = []string{
+		"MINIO_ROOT_USER=" + User, "MINIO_ROOT_PASSWORD=" + Password, "MINIO_BROWSER=off", "MINIO_UPDATE=off",
+		"HOME=" + s.dir,
+	}
 	s.env = append(s.env, "MINIO_KMS_SECRET_KEY="+KMSKey+":"+base64.StdEncoding.EncodeToString(make([]byte, 32)))
 	s.command = []string{"minio", "server", "--quiet", "--address", "127.0.0.1:" + s.Port, s.path("data")}
 	s.run = func(ctx context.Context, _ string) error { return answers(ctx, s.URL+"/minio/health/cluster") }
@@ -41,8 +44,10 @@ func (s *Server) seaweed() error {
 	s.URL, s.Objects, s.owner = "http://127.0.0.1:"+s.Port, "http://127.0.0.1:"+objects, nil
 	s.env = []string{"AWS_ACCESS_KEY_ID=" + User, "AWS_SECRET_ACCESS_KEY=" + Password, "HOME=" + s.dir}
 	s.command = []string{
-		"weed", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-dir=" + s.dir, "-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=100",
-		"-master.port=" + master, "-master.port.grpc=" + masterRPC, "-s3", "-s3.ip.bind=127.0.0.1", "-s3.port=" + objects, "-s3.port.iceberg=" + s.Port,
+		"weed", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-dir=" + s.dir, "-master.telemetry=false",
+		"-master.volumeSizeLimitMB=64", "-volume.max=100",
+		"-master.port=" + master, "-master.port.grpc=" + masterRPC, "-s3", "-s3.ip.bind=127.0.0.1",
+		"-s3.port=" + objects, "-s3.port.iceberg=" + s.Port,
 	}
 	for _, port := range []string{"volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
 		s.command = append(s.command, "-"+port+"="+FreePort())

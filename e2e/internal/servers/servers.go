@@ -1,4 +1,5 @@
-// Package servers runs real PostgreSQL, MariaDB, Redis, MinIO and SeaweedFS servers, and a stand-in for Kafka, on loopback, with scratch data, for tests and benchmarks.
+// Package servers runs real PostgreSQL, MariaDB, Redis, MinIO and SeaweedFS servers, and a stand-in for Kafka, on
+// loopback, with scratch data, for tests and benchmarks.
 package servers
 
 import (
@@ -47,7 +48,10 @@ func Find(name string) (string, error) {
 		return path, nil
 	}
 	installed := os.Getenv("LOOKUPGEN_SERVERS")
-	for _, pattern := range []string{"/usr/sbin", "/usr/lib/postgresql/*/bin", filepath.Join(installed, "bin"), filepath.Join(installed, "../lake/bin"), filepath.Dir(installed)} {
+	for _, pattern := range []string{
+		"/usr/sbin", "/usr/lib/postgresql/*/bin", filepath.Join(installed, "bin"),
+		filepath.Join(installed, "../lake/bin"), filepath.Dir(installed),
+	} {
 		if found, _ := filepath.Glob(filepath.Join(pattern, name)); found != nil {
 			return found[len(found)-1], nil
 		}
@@ -82,7 +86,8 @@ func newServer() (s *Server, err error) {
 	uid, _ := strconv.Atoi(nobody.Uid)
 	gid, _ := strconv.Atoi(nobody.Gid)
 	s.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	return s, errors.Join(os.Chown(s.dir, uid, gid), os.Chown(s.Authority, uid, gid), os.Chown(s.path("server.key"), uid, gid))
+	return s, errors.Join(os.Chown(s.dir, uid, gid), os.Chown(s.Authority, uid, gid),
+		os.Chown(s.path("server.key"), uid, gid))
 }
 
 func (s *Server) path(name string) string { return filepath.Join(s.dir, name) }
@@ -136,7 +141,8 @@ func (s *Server) Start() error {
 // Stop ends the server as a crash would.
 func (s *Server) Stop() error {
 	process := s.Process
-	if s.Process = nil; process == nil {
+	s.Process = nil
+	if process == nil {
 		return nil
 	}
 	if err := process.Signal(s.kill); err != nil {

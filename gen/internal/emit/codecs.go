@@ -28,7 +28,8 @@ func (g *generator) emitDecoder(table *ir.Table, decoder ir.RowDecoder) jen.Code
 				case slices.Contains(readInRuns, types.Of(c.Type).Name):
 					loop.Qual(textPkg, types.Of(c.Type).Name+"s").Call(jen.Op("&").Add(vector), column)
 				default:
-					loop.For(jen.Id("cell").Op(":=").Range().Add(column).Dot("Cells")).Block(g.decodeField(vector, jen.Id("cell"), c, names.field(c)))
+					loop.For(jen.Id("cell").Op(":=").Range().Add(column).Dot("Cells")).
+						Block(g.decodeField(vector, jen.Id("cell"), c, names.field(c)))
 				}
 			}
 		}),
@@ -85,7 +86,8 @@ func (g *generator) parts(t schema.Type, hint string) (parts []part) {
 // codec returns the name of the function that decodes or encodes a nested type, and whether it is still to be declared.
 func (g *generator) codec(verb string, t schema.Type, hint string) (name string, isNew bool) {
 	key := verb + t.String()
-	if isNew = g.codecs[key] == ""; isNew {
+	isNew = g.codecs[key] == ""
+	if isNew {
 		g.codecs[key] = g.globals.claim(verb + hint)
 	}
 	return g.codecs[key], isNew
@@ -111,7 +113,8 @@ func (g *generator) nestedDecoder(t schema.Type, hint string) string {
 			jen.Id("v").Dot("EndAt").Call(jen.Id("v").Dot("Elems").Dot("Len").Call(), jen.True()),
 		}
 	}
-	declaration.Func().Id(name).Params(jen.Id("v").Op("*").Add(g.vectorType(t, hint)), jen.Id("cell").Op("*").Qual(textPkg, "Cell")).Block(
+	declaration.Func().Id(name).Params(jen.Id("v").Op("*").Add(g.vectorType(t, hint)),
+		jen.Id("cell").Op("*").Qual(textPkg, "Cell")).Block(
 		append([]jen.Code{
 			jen.List(jen.Id("cells"), jen.Id("known")).Op(":=").Id("cell").Dot(open).Call(),
 			jen.If(jen.Op("!").Id("known")).Block(jen.Id("v").Dot("AppendNull").Call(), jen.Return()),
@@ -128,7 +131,8 @@ func writer(method string, args ...jen.Code) *jen.Statement {
 func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 	names := g.tables[table]
 	g.declare("encode", says("encode writes rows of %s.", table.Name)).
-		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("encode").Params(jen.Id("w").Op("*").Qual(textPkg, "Writer"), jen.Id("rows").Int()).Block(
+		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("encode").Params(jen.Id("w").Op("*").Qual(textPkg,
+		"Writer"), jen.Id("rows").Int()).Block(
 		jen.For(jen.Id("i").Op(":=").Range().Id("rows")).BlockFunc(func(loop *jen.Group) {
 			var putBack []jen.Code
 			if slices.ContainsFunc(table.Columns, func(c schema.Column) bool { return c.Meta == schema.Rest }) {
@@ -140,7 +144,8 @@ func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 			for _, c := range table.InFiles() {
 				to := jen.Id("w")
 				if c.Meta == schema.Rest {
-					putBack = append(putBack, writer("PutBack", jen.Id("start"), jen.Op("&").Id("c").Dot(names.field(c)), jen.Id("i")))
+					putBack = append(putBack,
+						writer("PutBack", jen.Id("start"), jen.Op("&").Id("c").Dot(names.field(c)), jen.Id("i")))
 					continue
 				} else if objects {
 					to = member(c.Path()[0])
@@ -184,7 +189,8 @@ func (g *generator) nestedEncoder(t schema.Type, hint string) string {
 	declaration, parts := g.declare("encode", says("%s writes a %s.", name, t)), g.parts(t, hint)
 	item := func(p part) jen.Code { return g.encodeValue(jen.Id("w"), p.vector, "at", p.Type, p.hint) }
 	eachItem := jen.For(
-		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Id("v").Dot("Span").Call(jen.Id("i")), jen.Id("at").Op("<").Id("end"), jen.Id("at").Op("++"),
+		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Id("v").Dot("Span").Call(jen.Id("i")), jen.Id("at").Op("<").
+			Id("end"), jen.Id("at").Op("++"),
 	)
 	opener, closer := '{', '}'
 	var body []jen.Code
@@ -193,15 +199,18 @@ func (g *generator) nestedEncoder(t schema.Type, hint string) string {
 		opener, closer, body = '[', ']', []jen.Code{eachItem.Block(item(parts[0]))}
 	case schema.Map:
 		body = []jen.Code{eachItem.Block(
-			jen.Id("start").Op(":=").Len(jen.Id("w").Dot("Buffer")), item(parts[0]), writer("Colon", jen.Id("start")), item(parts[1]),
+			jen.Id("start").Op(":=").Len(jen.Id("w").Dot("Buffer")), item(parts[0]), writer("Colon", jen.Id("start")),
+			item(parts[1]),
 		)}
 	default:
 		for _, p := range parts {
 			body = append(body, g.encodeValue(member(p.Name), p.vector, "i", p.Type, p.hint))
 		}
 	}
-	declaration.Func().Id(name).Params(jen.Id("w").Op("*").Qual(textPkg, "Writer"), jen.Id("v").Op("*").Add(g.vectorType(t, hint)), jen.Id("i").Int()).Block(
-		jen.If(writer("Open", jen.LitRune(opener), jen.Id("v").Dot("IsNull").Call(jen.Id("i")))).Block(append(body, writer("Close", jen.LitRune(closer)))...),
+	declaration.Func().Id(name).Params(jen.Id("w").Op("*").Qual(textPkg, "Writer"),
+		jen.Id("v").Op("*").Add(g.vectorType(t, hint)), jen.Id("i").Int()).Block(
+		jen.If(writer("Open", jen.LitRune(opener), jen.Id("v").Dot("IsNull").Call(jen.Id("i")))).
+			Block(append(body, writer("Close", jen.LitRune(closer)))...),
 	)
 	return name
 }

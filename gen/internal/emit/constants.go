@@ -37,7 +37,8 @@ func (g *generator) constant(t schema.Type, v any, typed bool) *jen.Statement {
 		if special := specialFloat(v); special != nil {
 			return g.valueType(t).Call(special)
 		}
-		if number = string(value.AppendFloat(nil, v)); t.Kind == schema.Float32 {
+		number = string(value.AppendFloat(nil, v))
+		if t.Kind == schema.Float32 {
 			number = string(value.AppendFloat(nil, float32(v)))
 		}
 	case value.UUID:
@@ -45,7 +46,8 @@ func (g *generator) constant(t schema.Type, v any, typed bool) *jen.Statement {
 	case value.IP:
 		return jen.Parens(ipConstant(v))
 	case value.CIDR:
-		return jen.Parens(jen.Qual(valuePkg, "CIDR").Values(keyed("First", ipConstant(v.First)), keyed("Bits", jen.Lit(int(v.Bits)))))
+		return jen.Parens(jen.Qual(valuePkg, "CIDR").Values(keyed("First", ipConstant(v.First)),
+			keyed("Bits", jen.Lit(int(v.Bits)))))
 	default:
 		return jen.Lit(v)
 	}
@@ -96,5 +98,6 @@ func decimalConstant(d value.Decimal) *jen.Statement {
 }
 
 func ipConstant(ip value.IP) *jen.Statement {
-	return jen.Qual(valuePkg, "IP").Values(keyed("Hi", hex(ip.Hi)), keyed("Lo", hex(ip.Lo)), keyed("V6", jen.Lit(ip.V6)))
+	return jen.Qual(valuePkg, "IP").Values(keyed("Hi", hex(ip.Hi)), keyed("Lo", hex(ip.Lo)),
+		keyed("V6", jen.Lit(ip.V6)))
 }

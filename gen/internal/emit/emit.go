@@ -43,7 +43,8 @@ type generator struct {
 	statics, codecs map[string]string
 	// computes is set once the worker needs vectors for computed columns.
 	computes bool
-	// called has the functions that expressions call, and aliases the name that each of the user's packages is imported by.
+	// called has the functions that expressions call, and aliases the name that each of the user's packages is imported
+	// by.
 	called  map[string]bool
 	aliases map[string]string
 	// readers are the fields of Options for custom stores.
@@ -56,9 +57,12 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 	g := &generator{
 		job: job, model: newModel(job), files: map[string]*[]jen.Code{},
 		called: map[string]bool{}, aliases: map[string]string{}, optionFields: newNamespace("Args", "Warn"),
-		imports: map[string]string{"github.com/google/uuid": "uuid"}, statics: map[string]string{}, codecs: map[string]string{},
+		imports: map[string]string{"github.com/google/uuid": "uuid"}, statics: map[string]string{},
+		codecs: map[string]string{},
 	}
-	for _, pkg := range []string{columnPkg, flowPkg, jobPkg, keyPkg, lookupPkg, schemaPkg, settingPkg, textPkg, valuePkg} {
+	for _, pkg := range []string{
+		columnPkg, flowPkg, jobPkg, keyPkg, lookupPkg, schemaPkg, settingPkg, textPkg, valuePkg,
+	} {
 		g.imports[pkg] = path.Base(pkg)
 	}
 	g.emitTables()
@@ -75,7 +79,9 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 	}
 	files := map[string][]byte{}
 	for role, source := range sources {
-		formatted, err := imports.Process(role+".go", source, &imports.Options{FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8})
+		formatted, err := imports.Process(role+".go", source, &imports.Options{
+			FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8,
+		})
 		if err != nil {
 			return nil, unparsable(err)
 		}

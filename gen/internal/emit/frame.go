@@ -105,7 +105,8 @@ func (f *frame) batch() *jen.Statement {
 }
 
 func (f *frame) row() jen.Code {
-	if f.usedRow = true; f.onWorker {
+	f.usedRow = true
+	if f.onWorker {
 		return f.i
 	}
 	return f.j
@@ -114,8 +115,10 @@ func (f *frame) row() jen.Code {
 // vector returns the vector that a column is read from, and the row.
 func (f *frame) vector(ref expr.Ref) (vector, row jen.Code) {
 	name := vectorName(ref.Column, ref.Absence)
-	if f.usedRow = true; !f.onWorker || f.table != nil && ref.Relation == f.alias {
-		if row = f.j; ref.Greatest {
+	f.usedRow = true
+	if !f.onWorker || f.table != nil && ref.Relation == f.alias {
+		row = f.j
+		if ref.Greatest {
 			row = jen.Add(f.j).Op("+").Lit(1)
 		}
 		return jen.Id("t").Dot(f.table.fields[name]), row

@@ -22,7 +22,8 @@ func (g *generator) emitFunctions() {
 		params, args := []jen.Code{jen.Id("e").Op("*").Qual(valuePkg, "Eval")}, []jen.Code{}
 		for i, t := range f.Params {
 			name := jen.Id(fmt.Sprint("arg", i+1))
-			params, args = append(params, jen.Add(name).Add(g.valueType(t.Type))), append(args, g.userScalar(t).Dot("Out").Call(name))
+			params, args = append(params, jen.Add(name).Add(g.valueType(t.Type))), append(args,
+				g.userScalar(t).Dot("Out").Call(name))
 		}
 		results, err := []jen.Code{jen.Id("result")}, jen.Nil()
 		if f.Fails {
@@ -30,14 +31,17 @@ func (g *generator) emitFunctions() {
 		} else if f.Nullable {
 			results = append(results, jen.Id("known"))
 		}
-		g.declare("functions", says("%s is the spec's function %s.", f.Wrapper, f.Name)).Func().Id(f.Wrapper).Params(params...).Add(g.valueType(f.Result.Type)).BlockFunc(func(block *jen.Group) {
+		g.declare("functions", says("%s is the spec's function %s.", f.Wrapper, f.Name)).Func().Id(f.Wrapper).
+			Params(params...).Add(g.valueType(f.Result.Type)).BlockFunc(func(block *jen.Group) {
 			block.Defer().Add(g.runtime("native", "Recover")).Call(jen.Id("e"), jen.Lit(f.Name))
 			if f.Nullable {
 				block.Id("trial").Op(":=").Id("e").Dot("Trial").Call()
 			}
 			block.If(jen.Id("e").Dot("Failed").Call()).Block(jen.Return(g.zero(f.Result.Type)))
-			if block.List(results...).Op(":=").Qual(f.Package, f.Func).Call(args...); f.Nullable {
-				block.If(jen.Op("!").Id("known")).Block(jen.Id("trial").Dot("Failf").Call(jen.Lit("NULL")), jen.Return(g.zero(f.Result.Type)))
+			block.List(results...).Op(":=").Qual(f.Package, f.Func).Call(args...)
+			if f.Nullable {
+				block.If(jen.Op("!").Id("known")).Block(jen.Id("trial").Dot("Failf").Call(jen.Lit("NULL")),
+					jen.Return(g.zero(f.Result.Type)))
 			}
 			block.Return(g.userScalar(f.Result).Dot("In").Call(jen.Id("e"), jen.Id("result"), err))
 		})

@@ -39,7 +39,9 @@ func (f *frame) define(name string, e *expr.Expr) {
 		results = append(results, jen.Bool())
 	}
 	body := &body{f.inner(), e.Type, e.Nullable}
-	f.method(name, comment...).Params(f.params()...).Params(results...).BlockFunc(func(block *jen.Group) { body.returns(block, e) })
+	f.method(name, comment...).Params(f.params()...).Params(results...).BlockFunc(func(block *jen.Group) {
+		body.returns(block, e)
+	})
 }
 
 // body is the inside of such a method.
@@ -163,9 +165,11 @@ func (b *body) returnEntry(block *jen.Group, e *expr.Expr) {
 	entries := func(part string) jen.Code { return jen.Add(args[0].vector).Dot("Elems").Dot("Fields").Dot(part) }
 	block.Var().Id("wanted").Add(b.valueType(e.Args[1].Type)).Op("=").Add(args[1].code)
 	block.For(
-		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Add(args[0].vector).Dot("Span").Call(args[0].row), jen.Id("at").Op("<").Id("end"), jen.Id("at").Op("++"),
+		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Add(args[0].vector).Dot("Span").Call(args[0].row), jen.Id("at").
+			Op("<").Id("end"), jen.Id("at").Op("++"),
 	).Block(
-		jen.If(jen.Id("entry").Op(":=").Add(at(entries("Key"), jen.Id("at"), nil).code), b.truth(nil, e.Test, true).code).Block(
+		jen.If(jen.Id("entry").Op(":=").Add(at(entries("Key"), jen.Id("at"), nil).code),
+			b.truth(nil, e.Test, true).code).Block(
 			jen.Return(at(entries("Value"), jen.Id("at"), nil).code, nullAt(entries("Value"), jen.Id("at")).isKnown),
 		),
 	)
@@ -177,7 +181,8 @@ func (b *body) returnExtreme(block *jen.Group, e *expr.Expr) {
 	block.Id("found").Op(":=").False()
 	for _, arg := range e.Args {
 		o := b.operand(block, arg)
-		consider := jen.If(jen.Id("candidate").Op(":=").Add(o.code), jen.Op("!").Id("found").Op("||").Add(b.truth(nil, e.Test, true).code)).Block(
+		consider := jen.If(jen.Id("candidate").Op(":=").Add(o.code),
+			jen.Op("!").Id("found").Op("||").Add(b.truth(nil, e.Test, true).code)).Block(
 			jen.List(jen.Id("best"), jen.Id("found")).Op("=").List(jen.Id("candidate"), jen.True()),
 		)
 		if o.nulls != nil {
@@ -192,7 +197,8 @@ func (b *body) returnExtreme(block *jen.Group, e *expr.Expr) {
 	}
 }
 
-// appendValue adds the statements that append an expression's value to a vector. What is computed gets a method of its own.
+// appendValue adds the statements that append an expression's value to a vector. What is computed gets a method of its
+// own.
 func (f *frame) appendValue(loop *jen.Group, vector jen.Code, name string, e *expr.Expr, sql string) {
 	switch {
 	case e.Op == expr.Column && e.Nullable:

@@ -10,25 +10,33 @@ import (
 
 // emitJob declares newJob and the worker, and with them everything that they call.
 func (g *generator) emitJob() {
-	worker := g.declare("job", says("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them."))
+	worker := g.declare("job",
+		says("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them."))
 	g.declare("job", says("newJob ties the stores and the steps together.")).
-		Func().Id("newJob").Params(jen.Id("options").Id("Options")).Op("*").Qual(jobPkg, "Job").BlockFunc(func(block *jen.Group) {
-		fields := []jen.Code{keyed("Name", jen.Lit(g.job.Name)), keyed("Warn", jen.Id("options").Dot("Warn")), keyed("Stream", g.storeCall(g.job.Stream, g.job.Stream.Store))}
-		finders := map[*ir.Join]string{}
-		fields = append(fields, g.emitJoined(block, finders)...)
-		if g.job.Update != nil {
-			fields = append(fields, keyed("Sink", g.updateSink()))
-		} else {
-			fields = append(fields, keyed("Sink", g.storeCall(g.job.Sink, g.job.Sink.Store)))
-		}
-		if slices.ContainsFunc(g.job.Tables(), func(t *ir.Table) bool { return (t.Follows || t.IsTopic) && (t == g.job.Stream || t.Waits) }) {
-			fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))
-		}
-		if g.job.Rejects != nil {
-			fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))
-		}
-		block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(lines(append(fields, keyed("NewPipeline", g.pipeline(finders)))...)))
-	})
+		Func().Id("newJob").Params(jen.Id("options").Id("Options")).Op("*").Qual(jobPkg, "Job").
+		BlockFunc(func(block *jen.Group) {
+			fields := []jen.Code{
+				keyed("Name", jen.Lit(g.job.Name)), keyed("Warn", jen.Id("options").Dot("Warn")),
+				keyed("Stream", g.storeCall(g.job.Stream, g.job.Stream.Store)),
+			}
+			finders := map[*ir.Join]string{}
+			fields = append(fields, g.emitJoined(block, finders)...)
+			if g.job.Update != nil {
+				fields = append(fields, keyed("Sink", g.updateSink()))
+			} else {
+				fields = append(fields, keyed("Sink", g.storeCall(g.job.Sink, g.job.Sink.Store)))
+			}
+			if slices.ContainsFunc(g.job.Tables(), func(t *ir.Table) bool {
+				return (t.Follows || t.IsTopic) && (t == g.job.Stream || t.Waits)
+			}) {
+				fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))
+			}
+			if g.job.Rejects != nil {
+				fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))
+			}
+			block.Return(jen.Op("&").Qual(jobPkg, "Job").
+				Add(lines(append(fields, keyed("NewPipeline", g.pipeline(finders)))...)))
+		})
 	worker.Type().Id("worker").StructFunc(func(fields *jen.Group) {
 		fields.Qual(flowPkg, "Batch")
 		stream := g.relations[g.job.Stream.Name]
@@ -44,7 +52,8 @@ func (g *generator) emitJob() {
 		}
 		if u := g.job.Update; u != nil {
 			names := g.relations[u.Match.Alias]
-			if fields.Id(names.member).Id(names.columns); u.Match.Lookup != nil {
+			fields.Id(names.member).Id(names.columns)
+			if u.Match.Lookup != nil {
 				fields.Id(names.request).Id(names.params)
 			}
 		}
@@ -74,14 +83,16 @@ func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Join]string) (f
 	}
 	var aliases, temporal []string
 	for _, join := range g.job.Joins {
-		if aliases = append(aliases, join.Alias); join.AsOf != nil {
+		aliases = append(aliases, join.Alias)
+		if join.AsOf != nil {
 			temporal = append(temporal, join.Alias)
 		}
 	}
 	if tables != nil {
 		fields = append(fields, keyed("Tables", jen.Index().Qual(flowPkg, "Joined").Values(tables...)))
 	}
-	if fields = append(fields, keyed("Joins", jen.Index().String().Add(literals(aliases)))); temporal != nil {
+	fields = append(fields, keyed("Joins", jen.Index().String().Add(literals(aliases))))
+	if temporal != nil {
 		fields = append(fields, keyed("AsOf", jen.Index().String().Add(literals(temporal))))
 	}
 	if waiting != nil {
@@ -95,7 +106,8 @@ func address(member string) jen.Code { return jen.Op("&").Id("w").Dot(member) }
 // newPipeline returns the call that makes a worker's pipeline from an input to the method that appends its output.
 func newPipeline(input jen.Code, appender string, stages []jen.Code) jen.Code {
 	args := append([]jen.Code{jen.List(address("Batch"), input, jen.Id("w").Dot(appender))}, stages...)
-	return jen.Qual(flowPkg, "NewPipeline").Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: stages != nil}, args...)
+	return jen.Qual(flowPkg, "NewPipeline").
+		Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: stages != nil}, args...)
 }
 
 // pipeline returns the function that makes a worker's pipeline.

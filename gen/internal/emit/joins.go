@@ -18,7 +18,8 @@ func (g *generator) emitScan(block *jen.Group, table *ir.Table, finders map[*ir.
 	scan := g.globals.claim(names.base + "Scan")
 	block.Id(scan).Op(":=").Qual(lookupPkg, "Scan").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
 	g.emitTableWhere(block, table, scan)
-	if g.emitDeleteWhen(block, table, scan); table.Versioned {
+	g.emitDeleteWhen(block, table, scan)
+	if table.Versioned {
 		block.Id(scan).Dot("Versions").Call(g.emitVersionKeys(table, scan, finders))
 		return scan
 	}
@@ -103,7 +104,8 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 		fields = append(fields, keyed("Ties", g.tiesMethod(join)))
 	}
 	if join.Gathered != nil {
-		fields = append(fields, keyed("Append", method(g.emitGather(join))), keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
+		fields = append(fields, keyed("Append", method(g.emitGather(join))),
+			keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
 	return jen.Comment("//"+says("%s join %s%s on %s", join.Kind, join.Alias, asOf, join.On)).Line().
 		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(lines(fields...)).Dot("Over").Call(over)
@@ -155,7 +157,8 @@ func (g *generator) emitGather(join *ir.Join) string {
 	f.method(f.name, says("%s gives each row of the batch its columns of %s.", f.name, join.Alias)).
 		Params(f.tableParam(), jen.Id("rows").Index().Int32()).BlockFunc(func(block *jen.Group) {
 		for _, c := range join.Gathered {
-			block.Id("w").Dot(names.member).Dot(names.field(c)).Dot("Gather").Call(jen.Op("&").Id("t").Dot(names.field(c)), jen.Id("rows"))
+			block.Id("w").Dot(names.member).Dot(names.field(c)).Dot("Gather").
+				Call(jen.Op("&").Id("t").Dot(names.field(c)), jen.Id("rows"))
 		}
 	})
 	return f.name

@@ -33,7 +33,8 @@ func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
 	if vectors := f.bareString(k); vectors != nil {
 		method.Block(keys("Strings", vectors...))
 		return
-	} else if !usesEval(evaluated...) || k.Guard == nil && !slices.ContainsFunc(evaluated[1:], func(e *expr.Expr) bool { return e.Nullable }) {
+	} else if !usesEval(evaluated...) ||
+		k.Guard == nil && !slices.ContainsFunc(evaluated[1:], func(e *expr.Expr) bool { return e.Nullable }) {
 		method.Block(f.eachRow(func(loop *jen.Group) {
 			f.addKey(loop, k, jen.Continue())
 			f.check(loop, sql, evaluated...)
@@ -52,7 +53,8 @@ func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
 
 // bareString returns the arguments of a key.Batch's Strings if the key is a probe that is one column of text as it is.
 func (f *frame) bareString(k ir.Keying) []jen.Code {
-	if !f.probes || len(k.Parts) != 1 || k.Guard != nil || k.Parts[0].MatchesNull || k.Parts[0].Expr.Op != expr.Column || types.Of(k.Parts[0].Expr.Type).Key != "String" {
+	if !f.probes || len(k.Parts) != 1 || k.Guard != nil || k.Parts[0].MatchesNull ||
+		k.Parts[0].Expr.Op != expr.Column || types.Of(k.Parts[0].Expr.Type).Key != "String" {
 		return nil
 	}
 	text, _ := f.vector(k.Parts[0].Expr.Ref)
@@ -76,7 +78,8 @@ func (f *frame) addKey(block *jen.Group, k ir.Keying, done jen.Code) {
 	var nulls []nullTest
 	for _, part := range k.Parts {
 		o := f.operand(block, part.Expr)
-		if parts = append(parts, o); !part.MatchesNull {
+		parts = append(parts, o)
+		if !part.MatchesNull {
 			nulls = append(nulls, o.nulls...)
 		}
 	}

@@ -42,11 +42,13 @@ func (g *generator) layoutStage() jen.Code {
 		evaluated, texts = append(evaluated, key.Expr), append(texts, key.SQL)
 	}
 	sql := strings.Join(texts, ", ")
-	f.method(f.name, quoting(sql, "%s adds each row's folders and sort keys, as bytes that sort as they do:", f.name)...).
+	f.method(f.name,
+		quoting(sql, "%s adds each row's folders and sort keys, as bytes that sort as they do:", f.name)...).
 		Params(jen.Id("keys").Op("*").Qual(columnPkg, "Bytes")).Block(f.eachRow(func(loop *jen.Group) {
 		loop.Id("k").Op(":=").Id("keys").Dot("Data")
 		for i, key := range g.job.Layout {
-			loop.Add(appendPart("k", f.operand(loop, key.Expr), key, key.Expr.Nullable || i < len(g.job.Sink.PartitionBy)))
+			loop.Add(appendPart("k", f.operand(loop, key.Expr), key,
+				key.Expr.Nullable || i < len(g.job.Sink.PartitionBy)))
 		}
 		loop.Add(keys("Extend", jen.Id("k")))
 		f.check(loop, sql, evaluated...)
@@ -61,13 +63,17 @@ func (g *generator) emitConditions(args *jen.Group, table *ir.Table) {
 			if condition == nil {
 				return jen.Nil()
 			}
-			f := g.newFrame("prune", verb+upperName(c.Columns[0]), frame{table: g.tables[table], onBounds: condition == c.Possible})
+			f := g.newFrame("prune", verb+upperName(c.Columns[0]), frame{
+				table: g.tables[table], onBounds: condition == c.Possible,
+			})
 			f.emitFilterOf(what, condition, batchParam())
 			return g.tables[table].method(f.name)
 		}
 		args.Line().Add(g.runtime("store/file", "Where")).CallFunc(func(inner *jen.Group) {
 			inner.Add(filter("foldersOf", "the folders whose values pass", c.Holds))
-			inner.Add(filter("boundsOf", "the row groups, with their least values in row j and their greatest in the next, that may pass", c.Possible))
+			inner.Add(filter("boundsOf",
+				"the row groups, with their least values in row j and their greatest in the next, that may pass",
+				c.Possible))
 			for _, name := range c.Columns {
 				inner.Lit(name)
 			}

@@ -52,7 +52,8 @@ func (g *generator) emitAsk(join *ir.Join) (params, ask jen.Code) {
 	names := g.relations[join.Alias]
 	f, request := g.streamFrame("joins", "ask"+names.upper), jen.Id("w").Dot(names.request)
 	f.i = jen.Int().Call(jen.Id("row"))
-	f.method(f.name, says("%s appends the keys of these rows to the request.", f.name)).Params(jen.Id("rows").Index().Int32()).Block(
+	f.method(f.name, says("%s appends the keys of these rows to the request.", f.name)).
+		Params(jen.Id("rows").Index().Int32()).Block(
 		jen.For(jen.List(jen.Id("_"), jen.Id("row")).Op(":=").Range().Id("rows")).BlockFunc(func(loop *jen.Group) {
 			for i, field := range g.parameterFields(join.Table) {
 				parameter := join.Lookup.Parameters[i]
@@ -86,7 +87,8 @@ func (g *generator) emitKeySerializer(table *ir.Table) jen.Code {
 			cases.Default().Block(encoded(len(fields) - 1))
 		}), "part"
 	}
-	g.declare("keys", says("appendKey appends one part of a row's key in %s, as bytes that sort as it does.", table.Name)).
+	g.declare("keys",
+		says("appendKey appends one part of a row's key in %s, as bytes that sort as it does.", table.Name)).
 		Func().Params(jen.Id("c").Op("*").Id(owner)).Id("appendKey").
 		Params(jen.Id("k").Index().Byte(), jen.List(jen.Id(part), jen.Id("row")).Int()).Index().Byte().Block(body)
 	return jen.Parens(jen.Op("*").Id(owner)).Dot("appendKey")

@@ -14,12 +14,16 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-var initialisms = map[string]bool{"id": true, "ip": true, "url": true, "uuid": true, "json": true, "sku": true, "utc": true}
+var initialisms = map[string]bool{
+	"id": true, "ip": true, "url": true, "uuid": true, "json": true, "sku": true, "utc": true,
+}
 
 // upperName returns a spec's name as an exported Go name.
 func upperName(name string) string {
 	var camel strings.Builder
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}) {
 		if initialisms[word] {
 			word = strings.ToUpper(word)
 		}
@@ -112,7 +116,8 @@ type tableNames struct {
 
 type relationNames struct {
 	*tableNames
-	// upper ends the names of its methods. member is its field of the worker, and request that of its lookup's parameters.
+	// upper ends the names of its methods. member is its field of the worker, and request that of its lookup's
+	// parameters.
 	upper, member, request string
 }
 
@@ -135,9 +140,11 @@ func (t *tableNames) field(c *schema.Column) string {
 
 func newModel(job *ir.Job) *model {
 	m := &model{
-		globals: newNamespace("worker", "newJob", "computedColumns", "changesTable", "Options", "Stats", "Main", "MainWith", "Run", "Input", "Output", "Joiner", "NewJoiner"),
+		globals: newNamespace("worker", "newJob", "computedColumns", "changesTable", "Options", "Stats", "Main",
+			"MainWith", "Run", "Input", "Output", "Joiner", "NewJoiner"),
 		members: newNamespace("computed", "compute", "appendOutput", "appendChanges"),
-		tables:  map[*ir.Table]*tableNames{}, relations: map[string]*relationNames{}, structs: map[string]*structNames{},
+		tables:  map[*ir.Table]*tableNames{}, relations: map[string]*relationNames{},
+		structs: map[string]*structNames{},
 	}
 	tables := job.Tables()
 	names := []string{cmp.Or(job.Stream.Name, "no stream")}
@@ -166,7 +173,8 @@ func newModel(job *ir.Job) *model {
 		base := lowerName(bases[names[i]])
 		m.tables[table] = &tableNames{
 			base: base, columns: m.globals.claim(base + "Columns"), schema: m.globals.claim(base + "Table"),
-			params: m.globals.claim(base + "Params"), fields: settle(vectors, reserved...), methods: newNamespace("decode", "encode", "appendKey"),
+			params: m.globals.claim(base + "Params"), fields: settle(vectors, reserved...),
+			methods: newNamespace("decode", "encode", "appendKey"),
 		}
 	}
 	aliases, owners := []string{job.Stream.Name}, []*ir.Table{job.Stream}
@@ -179,7 +187,9 @@ func newModel(job *ir.Job) *model {
 	uppers := settle(aliases)
 	for i, alias := range aliases {
 		member := m.members.claim(lowerName(uppers[alias]))
-		m.relations[alias] = &relationNames{m.tables[owners[i]], uppers[alias], member, m.members.claim(member + "Request")}
+		m.relations[alias] = &relationNames{
+			m.tables[owners[i]], uppers[alias], member, m.members.claim(member + "Request"),
+		}
 	}
 	return m
 }

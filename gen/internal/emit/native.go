@@ -11,9 +11,11 @@ import (
 
 // nativeTypes are the Go types that users have for the kinds that are not plain.
 var nativeTypes = map[schema.Kind][2]string{
-	schema.JSON: {"encoding/json", "RawMessage"}, schema.Decimal: {"encoding/json", "Number"}, schema.UUID: {"github.com/google/uuid", "UUID"},
+	schema.JSON: {"encoding/json", "RawMessage"}, schema.Decimal: {"encoding/json", "Number"},
+	schema.UUID: {"github.com/google/uuid", "UUID"},
 	schema.Date: {"time", "Time"}, schema.Timestamp: {"time", "Time"}, schema.Timestamptz: {"time", "Time"},
-	schema.Time: {"time", "Duration"}, schema.Duration: {"time", "Duration"}, schema.IP: {"net/netip", "Addr"}, schema.CIDR: {"net/netip", "Prefix"},
+	schema.Time: {"time", "Duration"}, schema.Duration: {"time", "Duration"}, schema.IP: {"net/netip", "Addr"},
+	schema.CIDR: {"net/netip", "Prefix"},
 }
 
 // scalar returns the conversion between a value and the Go type that users have for it.
@@ -45,12 +47,15 @@ func (g *generator) native(t schema.Type, nullable bool, hint string) (goType, c
 		names := g.structOf(t, hint)
 		var fields []nativeField
 		for _, field := range t.Fields {
-			fields = append(fields, nativeField{names.fields[field.Name], &schema.Column{Name: field.Name, Type: field.Type}})
+			fields = append(fields, nativeField{
+				names.fields[field.Name], &schema.Column{Name: field.Name, Type: field.Type},
+			})
 		}
 		name := g.globals.claim(hint)
 		goType, codec = jen.Id(name), of("Struct", g.emitRow(name, "is a struct.", names.name, fields))
 	default:
-		if goType, codec = g.valueType(t), of("Fixed", g.scalar(t)); types.Of(t).Go == "string" {
+		goType, codec = g.valueType(t), of("Fixed", g.scalar(t))
+		if types.Of(t).Go == "string" {
 			codec = of("Text", g.scalar(t))
 		}
 		if named, isNamed := nativeTypes[t.Kind]; isNamed {
@@ -93,8 +98,9 @@ func (g *generator) emitRow(name, about, set string, fields []nativeField) jen.C
 	vector := func(f nativeField) jen.Code { return jen.Op("&").Id("c").Dot(f.name) }
 	for i, f := range fields {
 		if f.Meta == schema.Absence {
-			codecs = append(codecs, g.runtime("native", "Absence").Call(at("_").Params(jen.Op("*").Add(g.vectorType(f.Type, "")), jen.Qual(columnPkg, "Vector")).
-				Block(jen.Return(vector(f), vector(fields[i-1])))))
+			codecs = append(codecs, g.runtime("native", "Absence").
+				Call(at("_").Params(jen.Op("*").Add(g.vectorType(f.Type, "")), jen.Qual(columnPkg, "Vector")).
+					Block(jen.Return(vector(f), vector(fields[i-1])))))
 			continue
 		}
 		goType, codec := g.native(f.Type, !f.NotNull || f.HasDefault, name+f.name)
@@ -102,11 +108,14 @@ func (g *generator) emitRow(name, about, set string, fields []nativeField) jen.C
 		if fitForTag.MatchString(f.Name) {
 			member.Tag(map[string]string{"json": f.Name})
 		}
-		members, codecs = append(members, member), append(codecs, g.runtime("native", "Column").Call(jen.Lit(f.Name), codec,
-			at("r").Params(jen.Op("*").Add(g.vectorType(f.Type, f.name)), jen.Op("*").Add(goType)).Block(jen.Return(vector(f), jen.Op("&").Id("r").Dot(f.name)))))
+		members, codecs = append(members, member), append(codecs,
+			g.runtime("native", "Column").Call(jen.Lit(f.Name), codec,
+				at("r").Params(jen.Op("*").Add(g.vectorType(f.Type, f.name)), jen.Op("*").Add(goType)).
+					Block(jen.Return(vector(f), jen.Op("&").Id("r").Dot(f.name)))))
 	}
 	declaration.Type().Id(name).Struct(members...)
 	all := g.runtime("native", "Fields").Types(jen.Id(set), jen.Id(name))
-	g.declare("codecs", says("%s ties each field of %s to its vector.", function, name)).Func().Id(function).Params().Add(all).Block(jen.Return(jen.Add(all).Add(lines(codecs...))))
+	g.declare("codecs", says("%s ties each field of %s to its vector.", function, name)).Func().Id(function).Params().
+		Add(all).Block(jen.Return(jen.Add(all).Add(lines(codecs...))))
 	return jen.Id(function).Call()
 }

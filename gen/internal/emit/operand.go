@@ -63,7 +63,10 @@ func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 	case expr.Const:
 		if e.IsNullConst() {
 			zero := f.valueType(e.Type)
-			return operand{term: term{code: jen.Op("*").New(zero)}, nulls: []nullTest{{jen.True(), jen.False()}}, vector: jen.Parens(jen.Op("*").New(zero)).Dot("In"), row: jen.Lit(0)}
+			return operand{
+				term: term{code: jen.Op("*").New(zero)}, nulls: []nullTest{{jen.True(), jen.False()}},
+				vector: jen.Parens(jen.Op("*").New(zero)).Dot("In"), row: jen.Lit(0),
+			}
 		}
 		o.code = f.constant(e.Type, e.Value, true)
 	case expr.Plain:
@@ -116,7 +119,8 @@ func (f *frame) operands(before *jen.Group, e *expr.Expr) (args []operand, nulls
 func (f *frame) strict(before *jen.Group, e *expr.Expr) (o operand) {
 	e = e.WithoutKeys()
 	var args []operand
-	switch args, o.nulls = f.operands(before, e); e.Op {
+	args, o.nulls = f.operands(before, e)
+	switch e.Op {
 	case expr.Not:
 		o.term = args[0].negated()
 	case expr.Convert:
@@ -125,7 +129,8 @@ func (f *frame) strict(before *jen.Group, e *expr.Expr) (o operand) {
 		o.term = comparison(e.Name, e.Args[0].Type, args[0], args[1])
 	default:
 		function := jen.Qual(e.Func.Package, e.Func.Name)
-		if f.called[e.Func.Name] = true; e.Func.Typed {
+		f.called[e.Func.Name] = true
+		if e.Func.Typed {
 			function.Types(f.valueType(e.Type))
 		}
 		o.code = function.CallFunc(func(list *jen.Group) {

@@ -10,7 +10,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// emitRanking adds the statement of newJob that puts an index in the order of a join's first_by, and returns its variable.
+// emitRanking adds the statement of newJob that puts an index in the order of a join's first_by, and returns its
+// variable.
 func (g *generator) emitRanking(block *jen.Group, join *ir.Join, index string) string {
 	names := g.relations[join.Alias]
 	f := g.tableFrame(join.Table, "rankFor"+names.upper)
@@ -18,7 +19,8 @@ func (g *generator) emitRanking(block *jen.Group, join *ir.Join, index string) s
 	for _, key := range join.Ranking.Keys {
 		texts = append(texts, key.SQL)
 	}
-	comment := quoting(strings.Join(texts, ", "), "%s appends a row's sort keys, as far as first_by starts with those of the table alone:", f.name)
+	comment := quoting(strings.Join(texts, ", "),
+		"%s appends a row's sort keys, as far as first_by starts with those of the table alone:", f.name)
 	if texts == nil {
 		comment = []string{says("%s appends nothing, as first_by names no column of the table.", f.name)}
 	}
@@ -45,7 +47,8 @@ func (g *generator) tiesMethod(join *ir.Join) jen.Code {
 		return names.method(tiesName)
 	}
 	f := g.tableFrame(join.Table, tiesName)
-	comment := says("%s appends what decides between rows that first_by ranks alike: every declared column, in order.", f.name)
+	comment := says("%s appends what decides between rows that first_by ranks alike: every declared column, in order.",
+		f.name)
 	f.emitRowEncoder([]string{comment}, func(body *jen.Group) {
 		appendVector := func(function string, c *schema.Column) {
 			body.Id("k").Op("=").Qual(keyPkg, function).Call(jen.Id("k"), jen.Op("&").Id("t").Dot(names.field(c)), f.j)
@@ -59,7 +62,8 @@ func (g *generator) tiesMethod(join *ir.Join) jen.Code {
 		}
 		for i := range join.Table.Columns {
 			c := &join.Table.Columns[i]
-			if c.Type.Nocase || c.Type.Holds(schema.Float32) || c.Type.Holds(schema.Float64) || c.Meta == schema.Absence {
+			if c.Type.Nocase || c.Type.Holds(schema.Float32) || c.Type.Holds(schema.Float64) ||
+				c.Meta == schema.Absence {
 				appendVector("AppendExact", c)
 			}
 		}
@@ -69,8 +73,9 @@ func (g *generator) tiesMethod(join *ir.Join) jen.Code {
 
 // emitRowEncoder declares the frame's method as a lookup.RowEncoder, whose body appends to k.
 func (f *frame) emitRowEncoder(comment []string, body func(*jen.Group)) {
-	f.method(f.name, comment...).Params(append(f.params(), jen.Id("k").Index().Byte())...).Index().Byte().BlockFunc(func(block *jen.Group) {
-		body(block)
-		block.Return(jen.Id("k"))
-	})
+	f.method(f.name, comment...).Params(append(f.params(), jen.Id("k").Index().Byte())...).Index().Byte().
+		BlockFunc(func(block *jen.Group) {
+			body(block)
+			block.Return(jen.Id("k"))
+		})
 }

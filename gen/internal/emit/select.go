@@ -42,7 +42,9 @@ type leaf struct {
 }
 
 // leaves returns the leaves of outputs, and the vectors of the structs around them.
-func (g *generator) leaves(outputs []*ir.Output, prefix string, vector func(*ir.Output) jen.Code) (leaves []leaf, structs []jen.Code) {
+func (g *generator) leaves(
+	outputs []*ir.Output, prefix string, vector func(*ir.Output) jen.Code,
+) (leaves []leaf, structs []jen.Code) {
 	for _, o := range outputs {
 		name := prefix + schema.Quote(o.Name)
 		if o.Expr != nil {
@@ -60,7 +62,9 @@ func (g *generator) leaves(outputs []*ir.Output, prefix string, vector func(*ir.
 // emitSelect declares the output's appender. It returns the stage that computes its columns, if any is computed.
 func (g *generator) emitSelect() []jen.Code {
 	sink := g.tables[g.job.Sink]
-	leaves, structs := g.leaves(g.job.Outputs, "", func(o *ir.Output) jen.Code { return jen.Id("out").Dot(sink.fields[o.Name]) })
+	leaves, structs := g.leaves(g.job.Outputs, "", func(o *ir.Output) jen.Code {
+		return jen.Id("out").Dot(sink.fields[o.Name])
+	})
 	var computed []leaf
 	var names []string
 	for _, l := range leaves {
@@ -92,13 +96,14 @@ func (g *generator) emitSelect() []jen.Code {
 
 func (f *frame) emitCompute(computed []leaf, fields map[string]string) {
 	var vectors []vector
-	f.method("compute", says("compute evaluates the columns that are not merely copied.")).Params().Block(f.eachRow(func(loop *jen.Group) {
-		for _, l := range computed {
-			field := fields[l.name]
-			vectors = append(vectors, vector{field, l.Type, "the column " + l.name + ": " + l.Type.String()})
-			sql := strings.TrimSuffix(l.Expr.SQL+" as "+l.name, " as "+schema.Quote(l.Expr.SQL))
-			f.appendValue(loop, jen.Id("w").Dot("computed").Dot(field), "select"+field, l.Expr, sql)
-		}
-	}))
+	f.method("compute", says("compute evaluates the columns that are not merely copied.")).Params().
+		Block(f.eachRow(func(loop *jen.Group) {
+			for _, l := range computed {
+				field := fields[l.name]
+				vectors = append(vectors, vector{field, l.Type, "the column " + l.name + ": " + l.Type.String()})
+				sql := strings.TrimSuffix(l.Expr.SQL+" as "+l.name, " as "+schema.Quote(l.Expr.SQL))
+				f.appendValue(loop, jen.Id("w").Dot("computed").Dot(field), "select"+field, l.Expr, sql)
+			}
+		}))
 	f.emitSet("computedColumns", "holds the results of compute", vectors)
 }

@@ -19,7 +19,8 @@ func (g *generator) emitTables() {
 		var vectors []vector
 		for i := range table.Columns {
 			c := &table.Columns[i]
-			if columns = append(columns, describeColumn(c)); !c.Unread {
+			columns = append(columns, describeColumn(c))
+			if !c.Unread {
 				vectors = append(vectors, vector{names.field(c), c.Type, aboutColumn(c)})
 			}
 		}
@@ -32,7 +33,10 @@ func (g *generator) emitTables() {
 }
 
 func describeTable(table *ir.Table, columns []jen.Code) []jen.Code {
-	fields := []jen.Code{keyed("Name", jen.Lit(table.Name)), keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...)))}
+	fields := []jen.Code{
+		keyed("Name", jen.Lit(table.Name)),
+		keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...))),
+	}
 	if table.Time != "" {
 		fields = append(fields, keyed("Time", jen.Lit(table.Time)))
 	}

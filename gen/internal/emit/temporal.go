@@ -19,7 +19,8 @@ func (g *generator) emitDeleteWhen(block *jen.Group, table *ir.Table, variable s
 	}
 }
 
-// emitVersionKeys declares and returns the encoder of a versioned table's key, and notes its variable as the finder of the joins to it.
+// emitVersionKeys declares and returns the encoder of a versioned table's key, and notes its variable as the finder of
+// the joins to it.
 func (g *generator) emitVersionKeys(table *ir.Table, variable string, finders map[*ir.Join]string) jen.Code {
 	for _, join := range g.job.Joins {
 		if join.Table == table {
@@ -56,7 +57,8 @@ func (g *generator) waitingJoin(tables []jen.Code) jen.Code {
 		f.emitFilter(stream.Where, batchParam())
 		where = g.tables[stream].method(f.name)
 	}
-	call := g.runtime("temporal", "Wait").Types(jen.Id(g.tables[stream].columns)).Call(append([]jen.Code{where}, tables...)...)
+	call := g.runtime("temporal", "Wait").Types(jen.Id(g.tables[stream].columns)).
+		Call(append([]jen.Code{where}, tables...)...)
 	if mayReject(g.job) {
 		call.Dot("MayReject").Call()
 	}
@@ -92,7 +94,8 @@ func (g *generator) emitRowSerializer(table *ir.Table) {
 	names, columns := g.tables[table], table.Read()
 	slices.SortStableFunc(columns, func(a, b *schema.Column) int { return strings.Compare(a.Name, b.Name) })
 	method := func(name, comment string) *jen.Statement {
-		return g.declare("state", says(comment, name, table.Name)).Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id(name)
+		return g.declare("state", says(comment, name, table.Name)).Func().
+			Params(jen.Id("c").Op("*").Id(names.columns)).Id(name)
 	}
 	method("Pack", "%s appends a row of %s as state keeps it, its columns in the order of their names.").
 		Params(jen.Id("dst").Index().Byte(), jen.Id("row").Int()).Index().Byte().BlockFunc(func(block *jen.Group) {
@@ -101,7 +104,8 @@ func (g *generator) emitRowSerializer(table *ir.Table) {
 		}
 		block.Return(jen.Id("dst"))
 	})
-	method("Unpack", "%s appends the row of %s that src starts with, and returns the rest.").Params(jen.Id("src").Index().Byte()).Index().Byte().BlockFunc(func(block *jen.Group) {
+	method("Unpack", "%s appends the row of %s that src starts with, and returns the rest.").
+		Params(jen.Id("src").Index().Byte()).Index().Byte().BlockFunc(func(block *jen.Group) {
 		for _, c := range columns {
 			block.Id("src").Op("=").Id("c").Dot(names.field(c)).Dot("Unpack").Call(jen.Id("src"))
 		}
@@ -116,5 +120,6 @@ func (g *generator) asOfFinder(join *ir.Join, versions string) jen.Code {
 		Params(jen.Id("times").Op("*").Add(g.vectorType(at.Type, ""))).Block(f.eachRow(func(loop *jen.Group) {
 		f.appendValue(loop, jen.Id("times"), "timeOf"+g.relations[join.Alias].upper, at, at.SQL)
 	}))
-	return jen.Id(versions).Dot("AsOf").Call(jen.Id("w").Dot(f.name), jen.Lit(at.Type.Precision), jen.Lit(join.AsOf.Strict))
+	return jen.Id(versions).Dot("AsOf").Call(jen.Id("w").Dot(f.name), jen.Lit(at.Type.Precision),
+		jen.Lit(join.AsOf.Strict))
 }

@@ -33,7 +33,10 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 	case e.Op == expr.IsNull:
 		return f.nullness(e.Args[0], wanted)
 	case e.Nullable && needsStatements(e) && (before == nil || isHelper(e)):
-		return term{code: jen.Qual(valuePkg, map[bool]string{true: "IsTrue", false: "IsFalse"}[wanted]).Call(f.call(f.helper(e)))}
+		return term{
+			code: jen.Qual(valuePkg, map[bool]string{true: "IsTrue", false: "IsFalse"}[wanted]).
+				Call(f.call(f.helper(e))),
+		}
 	case before == nil && needsStatements(e):
 		return as(term{code: f.call(f.helper(e))})
 	case e.Op == expr.Same:
@@ -47,7 +50,8 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 func (f *frame) test(e *expr.Expr, wanted bool) string {
 	name := f.methods().claim(f.name + "Part")
 	condition := f.inner().truth(nil, e, wanted)
-	f.method(name, says("%s tests a part of %s.", name, f.name)).Params(f.params()...).Bool().Block(jen.Return(condition.code))
+	f.method(name, says("%s tests a part of %s.", name, f.name)).Params(f.params()...).Bool().
+		Block(jen.Return(condition.code))
 	return name
 }
 
@@ -80,5 +84,6 @@ func (f *frame) same(before *jen.Group, e *expr.Expr) term {
 	if args[0].nulls == nil || args[1].nulls == nil {
 		return equal
 	}
-	return joined(orLevel, term{joined(andLevel, anyNull(args[0].nulls), anyNull(args[1].nulls)).code, orLevel + 1}, term{equal.code, orLevel + 1})
+	return joined(orLevel, term{joined(andLevel, anyNull(args[0].nulls), anyNull(args[1].nulls)).code, orLevel + 1},
+		term{equal.code, orLevel + 1})
 }

@@ -26,7 +26,8 @@ func (g *generator) vectorType(t schema.Type, hint string) *jen.Statement {
 	case t.Kind == schema.List:
 		return generic("List", g.vectorType(t.Element(), hint))
 	case t.Kind == schema.Map:
-		return generic("List", generic("Struct", generic("Entry", g.vectorType(t.Fields[0].Type, hint), g.vectorType(t.Fields[1].Type, hint))))
+		return generic("List", generic("Struct",
+			generic("Entry", g.vectorType(t.Fields[0].Type, hint), g.vectorType(t.Fields[1].Type, hint))))
 	case t.Kind == schema.Struct:
 		return generic("Struct", jen.Id(g.structOf(t, hint).name))
 	case types.Of(t).Go == "string":
@@ -47,7 +48,9 @@ func (g *generator) structOf(t schema.Type, hint string) *structNames {
 	g.structs[t.String()] = s
 	var vectors []vector
 	for _, field := range t.Fields {
-		vectors = append(vectors, vector{s.fields[field.Name], field.Type, "the field " + schema.Quote(field.Name) + ": " + field.Type.String()})
+		vectors = append(vectors, vector{
+			s.fields[field.Name], field.Type, "the field " + schema.Quote(field.Name) + ": " + field.Type.String(),
+		})
 	}
 	g.emitSet(s.name, "holds the fields of a struct", vectors)
 	return s
@@ -61,7 +64,8 @@ type vector struct {
 }
 
 func (g *generator) emitSet(name, about string, vectors []vector) {
-	declaration, method := g.declare("columns", says("%s %s.", name, about)), g.declare("columns", says("Vectors implements column.Set."))
+	declaration := g.declare("columns", says("%s %s.", name, about))
+	method := g.declare("columns", says("Vectors implements column.Set."))
 	var addresses []jen.Code
 	// A comment above each field keeps gofmt from aligning them, so a new column changes no other line.
 	declaration.Type().Id(name).StructFunc(func(fields *jen.Group) {
@@ -93,9 +97,11 @@ func schemaType(t schema.Type) *jen.Statement {
 	case t.Kind == schema.Struct:
 		var fields []jen.Code
 		for _, field := range t.Fields {
-			fields = append(fields, jen.Qual(schemaPkg, "Field").Values(keyed("Name", jen.Lit(field.Name)), keyed("Type", schemaType(field.Type))))
+			fields = append(fields, jen.Qual(schemaPkg, "Field").Values(keyed("Name", jen.Lit(field.Name)),
+				keyed("Type", schemaType(field.Type))))
 		}
-		return jen.Qual(schemaPkg, "StructOf").Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: true}, fields...)
+		return jen.Qual(schemaPkg, "StructOf").Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: true},
+			fields...)
 	}
 	return of("Of", jen.Qual(schemaPkg, types.Of(t).Kind))
 }

@@ -33,7 +33,8 @@ func (g *generator) emitChanges() {
 	for _, c := range g.job.Update.Changes {
 		names := g.relations[c.Alias]
 		vector := func(of string) *jen.Statement { return jen.Id(of).Dot(names.member).Dot(names.field(c.Column)) }
-		addresses, copies = append(addresses, jen.Op("&").Add(vector("w"))), append(copies, vector("out").Dot("AppendAll").Call(jen.Op("&").Add(vector("w"))))
+		addresses, copies = append(addresses, jen.Op("&").Add(vector("w"))), append(copies,
+			vector("out").Dot("AppendAll").Call(jen.Op("&").Add(vector("w"))))
 		shown := &schema.Column{Name: c.Name, Type: c.Type, Meta: c.Meta}
 		if c.Alias != g.job.Stream.Name {
 			shown.Name = c.Alias + "." + c.Name
@@ -43,13 +44,17 @@ func (g *generator) emitChanges() {
 	method := func(name, comment string) *jen.Statement {
 		return g.declare("update", says(comment, name)).Func().Params(jen.Id("w").Op("*").Id("worker")).Id(name)
 	}
-	method("Vectors", "%s implements column.Set, for the columns that make a change.").Params().Index().Qual(columnPkg, "Vector").Block(
+	method("Vectors", "%s implements column.Set, for the columns that make a change.").Params().Index().Qual(columnPkg,
+		"Vector").Block(
 		jen.Return(jen.Index().Qual(columnPkg, "Vector").Add(lines(addresses...))),
 	)
-	method("appendChanges", "%s copies those of the batch to the end of out.").Params(jen.Id("out").Op("*").Id("worker")).Block(copies...)
+	method("appendChanges", "%s copies those of the batch to the end of out.").
+		Params(jen.Id("out").Op("*").Id("worker")).Block(copies...)
 	if g.job.Update.HasStream {
-		g.declare("update", says("changesTable describes those columns.")).Func().Id("changesTable").Params().Op("*").Qual(schemaPkg, "Table").Block(
-			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").Values(keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...))))),
+		g.declare("update", says("changesTable describes those columns.")).Func().Id("changesTable").Params().Op("*").
+			Qual(schemaPkg, "Table").Block(
+			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").
+				Values(keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...))))),
 		)
 	}
 }
@@ -66,14 +71,17 @@ func (g *generator) updateWorker() jen.Code {
 		stages = append(stages, g.filterStage("hitting", u.Test))
 	}
 	fields := []jen.Code{
-		keyed("Pipeline", newPipeline(jen.Id("w"), "appendOutput", append(stages, g.emitSelect()...))), keyed("Target", address(names.member)),
-		keyed("Keys", jen.Id("w").Dot(ofChanges.name)), keyed("TargetKeys", jen.Id("w").Dot(names.member).Dot(ofRows.name)),
+		keyed("Pipeline", newPipeline(jen.Id("w"), "appendOutput", append(stages, g.emitSelect()...))),
+		keyed("Target", address(names.member)),
+		keyed("Keys", jen.Id("w").Dot(ofChanges.name)),
+		keyed("TargetKeys", jen.Id("w").Dot(names.member).Dot(ofRows.name)),
 	}
 	if u.Match.Bounds != nil {
 		ofChanges, ofRows := g.streamFrame("joins", "boundsOfChanges"), g.tableFrame(u.Match.Table, "bounds")
 		ofChanges.emitBounds(u.Match.Bounds)
 		ofRows.emitBounds(u.Match.Index.Bounds, batchParam())
-		fields = append(fields, keyed("Bounds", jen.Id("w").Dot(ofChanges.name)), keyed("TargetBounds", jen.Id("w").Dot(names.member).Dot(ofRows.name)))
+		fields = append(fields, keyed("Bounds", jen.Id("w").Dot(ofChanges.name)),
+			keyed("TargetBounds", jen.Id("w").Dot(names.member).Dot(ofRows.name)))
 	}
 	if u.Match.Lookup != nil {
 		g.emitParams(u.Match.Table)

@@ -24,15 +24,19 @@ func arithmetic(at int, operator string, left, right *Expr) *Expr {
 		if e.Type.Kind == schema.Decimal && operator != "//" {
 			e.written = &operation{operator, []*Expr{left, right}}
 		}
-	} else if e = temporal(at, operator, left, right); e == nil && (operator == "+" || operator == "*") {
-		e = temporal(at, operator, right, left)
+	} else {
+		e = temporal(at, operator, left, right)
+		if e == nil && (operator == "+" || operator == "*") {
+			e = temporal(at, operator, right, left)
+		}
 	}
 	if e == nil {
 		hint := ""
 		if operator == "+" && left.Type.Kind == schema.String {
 			hint = "; strings are joined with ||"
 		}
-		fail(at, "%s does not apply to %s (%s) and %s (%s)%s", operator, left.SQL, left.Type, right.SQL, right.Type, hint)
+		fail(at, "%s does not apply to %s (%s) and %s (%s)%s", operator, left.SQL, left.Type, right.SQL,
+			right.Type, hint)
 	}
 	return e
 }
@@ -75,7 +79,8 @@ func multiplyDecimals(at int, left, right *Expr) *Expr {
 	if scale > value.MaxPrecision {
 		fail(at, "the product has %d places, and a decimal holds %d; round an operand", scale, value.MaxPrecision)
 	}
-	return failing("MulDecimal").of(schema.DecimalOf(min(left.Type.Precision+right.Type.Precision, value.MaxPrecision), scale), left, right)
+	return failing("MulDecimal").
+		of(schema.DecimalOf(min(left.Type.Precision+right.Type.Precision, value.MaxPrecision), scale), left, right)
 }
 
 // temporal returns arithmetic on dates, times and durations, or nil if there is none of this form.
@@ -176,7 +181,8 @@ func round(c *call) *Expr {
 		return e
 	}
 	kept, t := int(max(n, -value.MaxPrecision-1)), e.Type
-	if t.Scale = max(kept, 0); e.Type.Scale == 0 {
+	t.Scale = max(kept, 0)
+	if e.Type.Scale == 0 {
 		t.Precision = min(t.Precision+1, value.MaxPrecision) // for a carry
 	}
 	return failing("RoundDecimal").of(t, e, plain(e.Type.Scale), plain(kept), plain(t.Precision))

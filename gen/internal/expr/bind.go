@@ -45,7 +45,8 @@ func (b *binder) bind(n *node) *Expr {
 		return e
 	}
 	// A long chain like a + b + c nests without the parser's knowing.
-	if b.depth++; b.depth > 5*maxDepth {
+	b.depth++
+	if b.depth > 5*maxDepth {
 		fail(n.start, "this chains more than %d operators, which is the limit", 5*maxDepth)
 	}
 	e := b.bindNode(n).named(b.text[n.start:n.end])
@@ -58,7 +59,8 @@ func (b *binder) bind(n *node) *Expr {
 
 func checkSize(n *node, e *Expr) {
 	if e.size > maxSize {
-		fail(n.start, "this expression has more than %d parts, which is the limit; a long list belongs in a table", maxSize)
+		fail(n.start, "this expression has more than %d parts, which is the limit; a long list belongs in a table",
+			maxSize)
 	}
 }
 
@@ -214,7 +216,8 @@ func (b *binder) bindInterval(n *node) *Expr {
 		fail(n.start, "cannot read %q as an interval, like interval '90 minutes'", n.text)
 	}
 	e := constant(durationType, value.DecimalOf(interval.Micros))
-	if e.months = interval.Months; n.args == nil {
+	e.months = interval.Months
+	if n.args == nil {
 		return e
 	} else if e.months != 0 {
 		fail(n.start, "a number of months or years must be a constant")

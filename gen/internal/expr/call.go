@@ -35,9 +35,12 @@ func (b *binder) bindCall(n *node) *Expr {
 		f, known = b.scope.callable()[n.text]
 	}
 	if !known && slices.Contains([]string{"sum", "count", "avg", "min", "max"}, n.text) {
-		fail(n.start, "a job works row by row, and has no aggregates such as %s; across columns there are least and greatest", n.text)
+		fail(n.start,
+			"a job works row by row, and has no aggregates such as %s; across columns there are least and greatest",
+			n.text)
 	} else if !known {
-		fail(n.start, "unknown function %s%s", n.text, diag.Suggest(n.text, slices.Sorted(maps.Keys(b.scope.callable()))))
+		fail(n.start, "unknown function %s%s", n.text,
+			diag.Suggest(n.text, slices.Sorted(maps.Keys(b.scope.callable()))))
 	}
 	if len(n.args) < f.fewest || len(n.args) > f.most {
 		wanted := fmt.Sprint(f.fewest)
@@ -68,7 +71,9 @@ func (c *call) accept(i int, wanted string, usual schema.Type, test func(schema.
 }
 
 func (c *call) text(i int) *Expr {
-	e := c.accept(i, "a string", stringType, func(t schema.Type) bool { return t.Kind == schema.String || t.Kind == schema.JSON })
+	e := c.accept(i, "a string", stringType, func(t schema.Type) bool {
+		return t.Kind == schema.String || t.Kind == schema.JSON
+	})
 	return e.as(schema.Type{Kind: schema.String, Nocase: e.Type.Nocase})
 }
 

@@ -206,7 +206,8 @@ func exactly(e *Expr, to schema.Type) *Expr {
 		return parseWith("Read"+helperName(to), e, to)
 	}
 	if from.Kind == schema.Timestamptz && to.Kind == schema.Timestamp || from.IsTimestamp() && to.Kind == schema.Time ||
-		from.IsNumber() && to.Kind == schema.Bool || from.Kind == schema.JSON && to.Kind != schema.String && to.Kind != schema.JSON {
+		from.IsNumber() && to.Kind == schema.Bool || from.Kind == schema.JSON && to.Kind != schema.String &&
+		to.Kind != schema.JSON {
 		fail(0, "%s (%s) would lose something as %s; cast it", e.SQL, from, to)
 	}
 	casted := cast(0, e, to)

@@ -71,7 +71,8 @@ func alike(at int, left, right *Expr) (a, b *Expr) {
 // adaptToCompare also makes a literal like 1e-3 the float32 that it is compared with, which arithmetic does not,
 // and gives 'infinity' a type that holds it.
 func adaptToCompare(at int, e *Expr, neighbour schema.Type) *Expr {
-	if f, isFloat := e.Value.(float64); isFloat && e.literal && neighbour.Kind == schema.Float32 && math.Abs(f) <= math.MaxFloat32 {
+	if f, isFloat := e.Value.(float64); isFloat && e.literal && neighbour.Kind == schema.Float32 &&
+		math.Abs(f) <= math.MaxFloat32 {
 		return cast(at, e, neighbour).named(e.SQL)
 	}
 	if neighbour.IsTimestamp() && !value.HasInfinity(neighbour.Precision) && e.spellsInfinity() {

@@ -65,7 +65,8 @@ func Selection(text string, scope Scope) (_ []Named, mistake *Error) {
 	var path []string
 	for more := c.accept("as"); more; more = c.accept(".") {
 		name := c.name()
-		if path = append(path, name.text); name.text == "" {
+		path = append(path, name.text)
+		if name.text == "" {
 			fail(name.start, "a name cannot be empty")
 		}
 	}

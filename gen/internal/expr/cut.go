@@ -19,6 +19,7 @@ func (e *Expr) Cut() *Expr {
 		}
 		return cut.Cut()
 	}
-	cut.Args = append(slices.Clone(e.Args[:mostBranches]), apart(build(e.Op, e.Type, e.Nullable, e.Args[mostBranches:]...)))
+	cut.Args = append(slices.Clone(e.Args[:mostBranches]),
+		apart(build(e.Op, e.Type, e.Nullable, e.Args[mostBranches:]...)))
 	return &cut
 }

@@ -88,7 +88,8 @@ type Expr struct {
 	hugeInteger bool
 	// months is the calendar part of an interval. One that has any can only be added to a time.
 	months int64
-	// written is set on a sum, a difference, a product or a negation of decimals, which a quotient may compute again exactly.
+	// written is set on a sum, a difference, a product or a negation of decimals, which a quotient may compute again
+	// exactly.
 	written *operation
 	// unrounded is set on a bare quotient, and is the fraction that was rounded to give it.
 	unrounded *Expr
@@ -104,7 +105,10 @@ type Predicate struct {
 
 // ColumnOf returns the expression that reads a vector.
 func ColumnOf(ref Ref, t schema.Type, nullable bool) *Expr {
-	return &Expr{Op: Column, Type: t, Nullable: nullable, Ref: ref, SQL: schema.Quote(ref.Relation) + "." + schema.Quote(ref.Column)}
+	return &Expr{
+		Op: Column, Type: t, Nullable: nullable, Ref: ref,
+		SQL: schema.Quote(ref.Relation) + "." + schema.Quote(ref.Column),
+	}
 }
 
 // Defaulted returns a column that is fallback where absence is true.
@@ -168,7 +172,8 @@ func (e *Expr) as(t schema.Type) *Expr {
 
 // Unwidened returns e without the conversions that gave it a comparison's type and keep distinct values distinct.
 func (e *Expr) Unwidened() *Expr {
-	if e.Op == Convert && e.Type.IsInteger() || e.Op == Call && (e.Func.Name == "Midnight" || e.Func.Name == "DecimalOf") {
+	if e.Op == Convert && e.Type.IsInteger() ||
+		e.Op == Call && (e.Func.Name == "Midnight" || e.Func.Name == "DecimalOf") {
 		return e.Args[0].Unwidened()
 	}
 	return e
@@ -179,7 +184,8 @@ func (e *Expr) IsNullConst() bool { return e.Op == Const && e.Value == nil }
 
 // Any reports whether test holds for e or a part of it.
 func (e *Expr) Any(test func(*Expr) bool) bool {
-	return test(e) || e.Test != nil && e.Test.Any(test) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Any(test) })
+	return test(e) || e.Test != nil && e.Test.Any(test) ||
+		slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Any(test) })
 }
 
 // Refs calls visit for each vector that e reads.
@@ -240,5 +246,6 @@ func (e *Expr) Shape() string {
 	for _, arg := range e.Args {
 		args = append(args, arg.Shape())
 	}
-	return fmt.Sprintf("%d(%s %q %t %#v %v %q %s %s)", e.Op, e.Type, e.Ref.Column, e.Ref.Absence, e.Value, e.Func, e.Name, e.Test.Shape(), args)
+	return fmt.Sprintf("%d(%s %q %t %#v %v %q %s %s)", e.Op, e.Type, e.Ref.Column, e.Ref.Absence, e.Value, e.Func,
+		e.Name, e.Test.Shape(), args)
 }

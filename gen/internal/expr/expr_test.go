@@ -14,13 +14,16 @@ func scopeOf(t *testing.T, columns ...string) Scope {
 		if mistake != nil {
 			t.Fatal(mistake)
 		}
-		table.Columns = append(table.Columns, Named{Path: []string{name}, Expr: ColumnOf(Ref{Relation: "s", Column: name}, typ, true)})
+		table.Columns = append(table.Columns, Named{
+			Path: []string{name}, Expr: ColumnOf(Ref{Relation: "s", Column: name}, typ, true),
+		})
 	}
 	return Scope{table}
 }
 
 func TestABareQuotientHasEighteenPlacesOrAsManyAsFit(t *testing.T) {
-	scope := scopeOf(t, "n int32", "amount decimal(14,2)", "rate decimal(12,4)", "long decimal(24,2)", "huge decimal(38,0)", "coin decimal(38,18)")
+	scope := scopeOf(t, "n int32", "amount decimal(14,2)", "rate decimal(12,4)", "long decimal(24,2)",
+		"huge decimal(38,0)", "coin decimal(38,18)")
 	for text, want := range map[string]string{
 		"rate / rate":              "decimal(31,18)",
 		"amount / 3":               "decimal(31,18)",
@@ -48,13 +51,16 @@ func TestABareQuotientHasEighteenPlacesOrAsManyAsFit(t *testing.T) {
 
 func TestAVariableIsAMistakeWhereverAnExpressionStands(t *testing.T) {
 	scope := scopeOf(t, "day string")
-	for _, text := range []string{"day = '${DAY}'", "day = 'it''s $${A} ${DAY:-mon}'", "day = ${DAY}", "date '${DAY}' is null"} {
+	for _, text := range []string{
+		"day = '${DAY}'", "day = 'it''s $${A} ${DAY:-mon}'", "day = ${DAY}", "date '${DAY}' is null",
+	} {
 		_, inValue := Value(text, scope)
 		_, inCondition := Condition(text, scope)
 		_, inSelection := Selection(text, scope)
 		_, inSorting := Sorting(text, scope)
 		for _, mistake := range append(inCondition, inValue, inSelection, inSorting) {
-			if mistake == nil || mistake.Offset != strings.Index(text, "${DAY") || !strings.Contains(mistake.Message, "write $${DAY") {
+			if mistake == nil || mistake.Offset != strings.Index(text, "${DAY") ||
+				!strings.Contains(mistake.Message, "write $${DAY") {
 				t.Errorf("%s: the mistake is %#v", text, mistake)
 			}
 		}
@@ -62,7 +68,9 @@ func TestAVariableIsAMistakeWhereverAnExpressionStands(t *testing.T) {
 }
 
 func TestTwoDollarsSpellTheStartOfAVariable(t *testing.T) {
-	for text, want := range map[string]string{"'$${DAY}'": "${DAY}", "'$$ and $${'": "$$ and ${", "'^a${2}'": "^a${2}"} {
+	for text, want := range map[string]string{
+		"'$${DAY}'": "${DAY}", "'$$ and $${'": "$$ and ${", "'^a${2}'": "^a${2}",
+	} {
 		if e, mistake := Value(text, nil); mistake != nil || e.Value != want {
 			t.Errorf("%s is not %s: %v", text, want, mistake)
 		}

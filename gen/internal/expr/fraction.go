@@ -71,7 +71,8 @@ func (e *Expr) isDecimalValue() bool {
 	return e.isFraction() || e.Type.Kind == schema.Decimal && !e.isInteger() && !e.literal
 }
 
-// exactly binds a node again with exact quotients. It returns float, the node's usual value, unless those alone made it one.
+// exactly binds a node again with exact quotients. It returns float, the node's usual value, unless those alone made it
+// one.
 func (b *binder) exactly(n *node, float *Expr) (e *Expr) {
 	if b.exact == nil {
 		b.exact = newBinder(b.text, b.scope)

@@ -89,7 +89,8 @@ func (c *call) pattern(i int, extra string) (pattern *Expr, options string) {
 		case option == 'i' || option == 's':
 			text = "(?" + string(option) + ")" + text
 		case option != 'c' && !strings.ContainsRune(extra, option):
-			fail(c.nodes[i].start, "%s has no option %c, only c, i and s%s", c.name, option, strings.ReplaceAll(extra, "g", ", and g"))
+			fail(c.nodes[i].start, "%s has no option %c, only c, i and s%s", c.name, option,
+				strings.ReplaceAll(extra, "g", ", and g"))
 		}
 	}
 	_, err := regexp.Compile(text)
@@ -112,5 +113,6 @@ func regexpExtract(c *call) *Expr {
 
 func regexpReplace(c *call) *Expr {
 	pattern, options := c.pattern(3, "g")
-	return building("RegexpReplace").of(c.text(0).Type, c.text(0), pattern, c.text(2), plain(strings.Contains(options, "g")))
+	return building("RegexpReplace").of(c.text(0).Type, c.text(0), pattern, c.text(2),
+		plain(strings.Contains(options, "g")))
 }

@@ -13,7 +13,10 @@ import (
 )
 
 // partNames are the constants of value.DatePart. date_trunc takes the first nine.
-var partNames = []string{"Year", "Quarter", "Month", "Week", "Day", "Hour", "Minute", "Second", "Millisecond", "DayOfWeek", "ISODayOfWeek", "DayOfYear"}
+var partNames = []string{
+	"Year", "Quarter", "Month", "Week", "Day", "Hour", "Minute", "Second", "Millisecond", "DayOfWeek", "ISODayOfWeek",
+	"DayOfYear",
+}
 
 var partSynonyms = map[string]string{"dow": "dayofweek", "isodow": "isodayofweek", "doy": "dayofyear"}
 
@@ -24,7 +27,8 @@ func (c *call) datePart(i int, names []string) string {
 	}
 	at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
 	if at < 0 {
-		fail(c.nodes[i].start, "unknown part of a date, %s%s", c.args[i].SQL, strings.ToLower(diag.Suggest(word, names)))
+		fail(c.nodes[i].start, "unknown part of a date, %s%s", c.args[i].SQL,
+			strings.ToLower(diag.Suggest(word, names)))
 	}
 	return names[at]
 }
@@ -42,7 +46,8 @@ func extract(c *call, name string, i int) *Expr {
 }
 
 // counted returns an argument that a number is taken from, as a finite timestamp, and its digits of a second.
-// An infinite one is NULL if the argument may be NULL, and otherwise a row error. isMicros is set for a time or a duration.
+// An infinite one is NULL if the argument may be NULL, and otherwise a row error. isMicros is set for a time or a
+// duration.
 func (c *call) counted(i int, isMicros bool) (e, digits *Expr) {
 	if isMicros {
 		return c.args[i].as(timestampType), plain(timestampType.Precision)
@@ -111,7 +116,8 @@ func epoch(c *call, to int) *Expr {
 	moment, digits := c.counted(0, kind == schema.Duration || kind == schema.Time)
 	if moment.Type.Precision > to {
 		// DuckDB rounds a timestamp towards zero here.
-		return failing("Quo").of(int64Type, moment, constant(int64Type, value.Upscale(value.DecimalOf(int8(1)), moment.Type.Precision-to)))
+		return failing("Quo").of(int64Type, moment,
+			constant(int64Type, value.Upscale(value.DecimalOf(int8(1)), moment.Type.Precision-to)))
 	}
 	return failing("Retick").of(int64Type, moment, digits, plain(to))
 }

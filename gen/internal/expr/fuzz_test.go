@@ -11,10 +11,13 @@ import (
 
 // everyType has the columns that the seeds name, and one of each other type.
 var everyType = []string{
-	"a int32", "b int64", "tiny int8", "small uint16", "big_u uint64", "f float64", "g float32", "d decimal(9,2)", "wide decimal(30,10)",
-	"w string", "ok bool", "born date", "clock time", "seen timestamp", "sent timestamptz", "id uuid", "numbers list<int32>",
+	"a int32", "b int64", "tiny int8", "small uint16", "big_u uint64", "f float64", "g float32", "d decimal(9,2)",
+	"wide decimal(30,10)",
+	"w string", "ok bool", "born date", "clock time", "seen timestamp", "sent timestamptz", "id uuid",
+	"numbers list<int32>",
 	"point struct<x int32, label string>", "points list<struct<x int32, label string>>", "counts map<string, int64>",
-	"i int16 not null", "u uint8", "v uint32", "h decimal(38,0)", "k decimal(38,38)", "n string collate nocase not null", "y bytes", "j json",
+	"i int16 not null", "u uint8", "v uint32", "h decimal(38,0)", "k decimal(38,38)",
+	"n string collate nocase not null", "y bytes", "j json",
 	"p ip", "c cidr", "l duration", "o timestamp(0)", "z timestamp(9) with time zone", "m map<date, list<double>>",
 }
 
@@ -26,14 +29,19 @@ func FuzzExpression(f *testing.F) {
 		if mistake != nil {
 			f.Fatal(mistake)
 		}
-		table.Columns = append(table.Columns, Named{Path: []string{name}, Expr: ColumnOf(Ref{Relation: "s", Column: name}, t, !notNull)})
+		table.Columns = append(table.Columns, Named{
+			Path: []string{name}, Expr: ColumnOf(Ref{Relation: "s", Column: name}, t, !notNull),
+		})
 		f.Add(text, uint8(i))
 		f.Add("cast("+name+" as string) || try_cast('1' as "+strings.Fields(text)[0]+")", uint8(i))
 	}
 	for i, line := range strings.Split(string(fuzzing.Files(f, "../../../e2e/testdata/expressions.sql")[0]), "\n") {
 		f.Add(line, uint8(i))
 	}
-	for _, text := range []string{"s.* exclude (a, b)", "n desc nulls first", "a as b.c", "p <<= c and c >>= '10.0.0.0/8'", "z - o + l", "m['2024-01-01'][1]", "h * k"} {
+	for _, text := range []string{
+		"s.* exclude (a, b)", "n desc nulls first", "a as b.c", "p <<= c and c >>= '10.0.0.0/8'", "z - o + l",
+		"m['2024-01-01'][1]", "h * k",
+	} {
 		f.Add(text, uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, text string, assignedTo uint8) {
@@ -61,7 +69,8 @@ func checkType(t *testing.T, text string) {
 		return
 	}
 	again, _, mistake := ParseColumnType(declared.String())
-	if again.Nocase = declared.Nocase; mistake != nil || !reflect.DeepEqual(declared, again) {
+	again.Nocase = declared.Nocase
+	if mistake != nil || !reflect.DeepEqual(declared, again) {
 		t.Fatalf("%s is read back as %s: %v", declared, again, mistake)
 	}
 }

@@ -55,7 +55,8 @@ func (p Predicate) bounded() *Expr {
 	left, right := p.Left.Type, p.Right.Type
 	alike := left.Kind == right.Kind || left.IsNumber() && right.IsNumber() || left.IsMoment() && right.IsMoment()
 	if p.Left.Op != Column || p.Right.Any(isVariable) || p.Right.IsNullConst() || !alike ||
-		left.IsFloat() || right.IsFloat() || left.Nocase || right.Nocase || left.Kind == schema.IP || left.Kind == schema.CIDR {
+		left.IsFloat() || right.IsFloat() || left.Nocase || right.Nocase || left.Kind == schema.IP ||
+		left.Kind == schema.CIDR {
 		return nil
 	}
 	least, greatest := ColumnOf(p.Left.Ref, left, true), ColumnOf(p.Left.Ref, left, true)

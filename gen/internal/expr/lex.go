@@ -94,7 +94,8 @@ func refuseVariables(literal string, at int) {
 }
 
 func failVariable(at int, variable string) {
-	fail(at, "%s comes from the environment only in a setting, and not in an expression; for those very characters in a string, write $%[1]s", variable)
+	fail(at, "%s comes from the environment only in a setting, and not in an expression; "+
+		"for those very characters in a string, write $%[1]s", variable)
 }
 
 func failUnknown(text string, at int) {
@@ -182,7 +183,8 @@ func (c *cursor) expectEnd() {
 const maxDepth, maxTypeDepth = 200, 32
 
 func (c *cursor) descend(most int) (ascend func()) {
-	if c.depth++; c.depth > most {
+	c.depth++
+	if c.depth > most {
 		fail(c.peek(0).start, "this nests deeper than the limit of %d", most)
 	}
 	return func() { c.depth-- }

@@ -9,7 +9,8 @@ import (
 )
 
 var mirrored = map[string]string{
-	"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<=", schema.NullSafeEqual: schema.NullSafeEqual, schema.Within: schema.Contains,
+	"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<=", schema.NullSafeEqual: schema.NullSafeEqual,
+	schema.Within: schema.Contains,
 }
 
 // Mirrored returns the predicate with its sides exchanged.
@@ -23,7 +24,8 @@ type Parameter struct {
 	Operator string
 	// Guard, unless it is nil, is false where the column cannot hold the value, which then equals nothing.
 	Guard *Expr
-	// Loose is set if the value may have been rounded, so that the store returns too much and the predicate must be tested again.
+	// Loose is set if the value may have been rounded, so that the store returns too much and the predicate must be
+	// tested again.
 	Loose  bool
 	Nocase bool
 }
@@ -48,7 +50,8 @@ func (p Predicate) Parameter() Parameter {
 		// The nearest value that the column holds, with the bound included, leaves out no row.
 		sent.Loose = true
 		above := compare(0, ">", e, origin(e.Type))
-		sent.Expr = coalesce(tryCast(0, e, to), build(Case, to, true, above, extremeOf(to, true), isNull(e), null(to), extremeOf(to, false)))
+		sent.Expr = coalesce(tryCast(0, e, to),
+			build(Case, to, true, above, extremeOf(to, true), isNull(e), null(to), extremeOf(to, false)))
 		sent.Expr = sent.Expr.named("the " + to.String() + " nearest to " + e.SQL)
 	}
 	if sent.Loose && len(p.Operator) == 1 && p.Operator != "=" {
@@ -89,7 +92,8 @@ func extremeOf(t schema.Type, greatest bool) *Expr {
 	case t.IsFloat():
 		return constant(t, math.Inf(-1))
 	case t.Kind == schema.Decimal:
-		nines := value.SubDecimal(new(value.Eval), value.Upscale(value.DecimalOf(int8(1)), t.Precision), value.DecimalOf(int8(1)))
+		nines := value.SubDecimal(new(value.Eval), value.Upscale(value.DecimalOf(int8(1)), t.Precision),
+			value.DecimalOf(int8(1)))
 		return constant(t, map[bool]value.Decimal{true: nines, false: value.NegDecimal(nines)}[greatest])
 	case t.Kind == schema.Date:
 		return constant(t, value.DecimalOf(sign*value.InfiniteDate))

@@ -107,7 +107,8 @@ func (c *cursor) parseInfix(left *node, operator string) *node {
 		return c.negate(apply("is not distinct from", c.parsePrimary()), negated)
 	case "not":
 		t := c.peek(0)
-		if operator = strings.ToLower(t.text); !t.is(operator) || levels[operator] != likeLevel || operator == "not" {
+		operator = strings.ToLower(t.text)
+		if !t.is(operator) || levels[operator] != likeLevel || operator == "not" {
 			c.unexpected("between, in, like or ilike")
 		}
 		c.take()

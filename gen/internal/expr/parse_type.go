@@ -12,11 +12,13 @@ import (
 
 // sqlTypes are DuckDB's, PostgreSQL's and MySQL's names for the types. Their int8 would be int64, and is int8 here.
 var sqlTypes = map[string]schema.Kind{
-	"boolean": schema.Bool, "tinyint": schema.Int8, "smallint": schema.Int16, "int": schema.Int32, "integer": schema.Int32,
-	"bigint": schema.Int64, "utinyint": schema.Uint8, "usmallint": schema.Uint16, "uinteger": schema.Uint32,
+	"boolean": schema.Bool, "tinyint": schema.Int8, "smallint": schema.Int16, "int": schema.Int32,
+	"integer": schema.Int32,
+	"bigint":  schema.Int64, "utinyint": schema.Uint8, "usmallint": schema.Uint16, "uinteger": schema.Uint32,
 	"ubigint": schema.Uint64, "real": schema.Float32, "float": schema.Float32, "double": schema.Float64,
-	"numeric": schema.Decimal, "varchar": schema.String, "text": schema.String, "blob": schema.Bytes, "bytea": schema.Bytes,
-	"str": schema.String, "datetime": schema.Timestamp, "interval": schema.Duration, "inet": schema.IP,
+	"numeric": schema.Decimal, "varchar": schema.String, "text": schema.String, "blob": schema.Bytes,
+	"bytea": schema.Bytes,
+	"str":   schema.String, "datetime": schema.Timestamp, "interval": schema.Duration, "inet": schema.IP,
 	"smallserial": schema.Int16, "serial": schema.Int32, "bigserial": schema.Int64, "mediumint": schema.Int32,
 	"char": schema.String, "character": schema.String, "enum": schema.String, "jsonb": schema.JSON,
 }
@@ -26,7 +28,8 @@ var sqlTimestamps = map[string]int{"timestamp_s": 0, "timestamp_ms": 3, "timesta
 func kindNamed(name string) (schema.Kind, []string) {
 	var names []string
 	for kind := schema.Bool; kind <= schema.Map; kind++ {
-		if names = append(names, kind.String()); kind.String() == name {
+		names = append(names, kind.String())
+		if kind.String() == name {
 			return kind, nil
 		}
 	}
@@ -39,7 +42,8 @@ func ParseColumnType(text string) (t schema.Type, notNull bool, mistake *Error) 
 	c := newCursor(text)
 	t = c.parseType(false)
 	if start := c.peek(0).start; c.accept("collate") {
-		if c.expect("nocase"); t.Kind != schema.String {
+		c.expect("nocase")
+		if t.Kind != schema.String {
 			fail(start, "only a string has a collation")
 		}
 		t.Nocase = true
@@ -110,8 +114,10 @@ func (c *cursor) parseDecimal(word token, inCast bool) schema.Type {
 	if sizes == nil && inCast {
 		return schema.DecimalOf(18, 3)
 	}
-	if sizes = append(sizes, 0); len(sizes) < 2 || len(sizes) > 3 || sizes[0] < 1 || sizes[0] > value.MaxPrecision || sizes[1] > sizes[0] {
-		fail(word.start, "a decimal is decimal(p,s), with p from 1 to %d digits, s of them after the point", value.MaxPrecision)
+	sizes = append(sizes, 0)
+	if len(sizes) < 2 || len(sizes) > 3 || sizes[0] < 1 || sizes[0] > value.MaxPrecision || sizes[1] > sizes[0] {
+		fail(word.start, "a decimal is decimal(p,s), with p from 1 to %d digits, s of them after the point",
+			value.MaxPrecision)
 	}
 	return schema.DecimalOf(sizes[0], sizes[1])
 }
@@ -119,7 +125,8 @@ func (c *cursor) parseDecimal(word token, inCast bool) schema.Type {
 func (c *cursor) parseTimestamp(word token, kind schema.Kind) schema.Type {
 	t := schema.Type{Kind: kind, Precision: 6}
 	if sizes := c.sizes(); sizes != nil {
-		if t.Precision = sizes[0]; len(sizes) > 1 || t.Precision%3 != 0 || t.Precision > 9 {
+		t.Precision = sizes[0]
+		if len(sizes) > 1 || t.Precision%3 != 0 || t.Precision > 9 {
 			fail(word.start, "a timestamp has 0, 3, 6 or 9 digits of a second")
 		}
 	}

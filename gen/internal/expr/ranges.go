@@ -32,7 +32,9 @@ func (e *Expr) Bounds(alias string) (bounds []Bound) {
 			return pure(name+"IP").of(schema.Of(schema.IP), network).named(sql)
 		}
 		inner, outer := e.Args[0].named(e.Predicate.Left.SQL), e.Args[1].named(e.Predicate.Right.SQL)
-		return []Bound{{Low: end("First", outer), High: end("First", inner)}, {Low: end("Last", inner), High: end("Last", outer)}}
+		return []Bound{
+			{Low: end("First", outer), High: end("First", inner)}, {Low: end("Last", inner), High: end("Last", outer)},
+		}
 	case e.Op == And:
 		for _, arg := range e.Args {
 			bounds = append(bounds, arg.Bounds(alias)...)
@@ -81,7 +83,8 @@ func (e *Expr) isNullWith(column *Expr) bool {
 	if e.Op == column.Op && e.Stored().Op == Column && e.Stored().Ref == column.Stored().Ref {
 		return true
 	}
-	return (e.Op == Call || e.Op == Convert || e.Op == Try) && slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.isNullWith(column) })
+	return (e.Op == Call || e.Op == Convert || e.Op == Try) &&
+		slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.isNullWith(column) })
 }
 
 // Stored returns the vector under a column that has a default, and any other expression as it is.
@@ -92,7 +95,8 @@ func (e *Expr) Stored() *Expr {
 	return e
 }
 
-// Ordered returns the values by which a column that is not nested sorts. json has no order in expressions, and sorts by its text.
+// Ordered returns the values by which a column that is not nested sorts. json has no order in expressions, and sorts by
+// its text.
 func (e *Expr) Ordered() *Expr {
 	if e.Type.Nocase {
 		return lower(e.as(stringType))
@@ -100,8 +104,11 @@ func (e *Expr) Ordered() *Expr {
 	return e
 }
 
-// conversions are the helpers by which a comparison gives its sides one type. None puts a greater value before a lesser.
-var conversions = []string{"Midnight", "Uptick", "Unsaturated", "DecimalOf", "Upscale", "FloatFromDecimal", "RankInt", "RankFloat"}
+// conversions are the helpers by which a comparison gives its sides one type. None puts a greater value before a
+// lesser.
+var conversions = []string{
+	"Midnight", "Uptick", "Unsaturated", "DecimalOf", "Upscale", "FloatFromDecimal", "RankInt", "RankFloat",
+}
 
 // RisesWith reports whether e is other, or other converted for a comparison, so that a greater e means a greater other.
 func (e *Expr) RisesWith(other *Expr) bool {

@@ -68,7 +68,8 @@ func (s Scope) relation(name token) *Relation {
 	if len(found) != 1 {
 		var aliases []string
 		for _, r := range s {
-			if aliases = append(aliases, schema.Quote(r.Alias)); r.Table == name.text {
+			aliases = append(aliases, schema.Quote(r.Alias))
+			if r.Table == name.text {
 				fail(name.start, "%s is called %s here", name.text, r.Alias)
 			}
 		}
@@ -101,7 +102,8 @@ func (s Scope) resolve(names []token) (Named, []token) {
 			continue
 		}
 		for _, column := range pick(r.Columns, names[0].text, nameOf) {
-			candidates, owners = append(candidates, column), append(owners, schema.Quote(r.Alias)+"."+schema.Quote(nameOf(column)))
+			candidates, owners = append(candidates, column), append(owners,
+				schema.Quote(r.Alias)+"."+schema.Quote(nameOf(column)))
 		}
 		known, broken = append(known, r.names()...), broken || r.Broken
 	}

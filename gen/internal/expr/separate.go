@@ -28,7 +28,8 @@ func (e *Expr) isCallOf(names ...string) bool {
 	return e.Op == Call && slices.Contains(names, e.Func.Name)
 }
 
-// separated returns bounds that follow from b, with the relation alias apart from the others as far as that can be done.
+// separated returns bounds that follow from b, with the relation alias apart from the others as far as that can be
+// done.
 func (b Bound) separated(alias string) (bounds []Bound) {
 	if !b.Low.mixesSides(alias) && !b.High.mixesSides(alias) {
 		return []Bound{b}
@@ -40,7 +41,8 @@ func (b Bound) separated(alias string) (bounds []Bound) {
 	if low.isCallOf("Abs", "AbsDecimal", "AbsFraction") {
 		low, signs = low.Args[0], []bool{false, true}
 	}
-	// Constants that do not fit the type of a sum are a mistake in a spec, but here only leave the condition without bounds.
+	// Constants that do not fit the type of a sum are a mistake in a spec, but here only leave the condition without
+	// bounds.
 	var mistake *Error
 	defer catch(&mistake)
 	for _, negated := range signs {
@@ -52,8 +54,8 @@ func (b Bound) separated(alias string) (bounds []Bound) {
 	return bounds
 }
 
-// separatedFloats takes x - y <= d and abs(x - y) <= d for a constant d. The difference was rounded, so it is only known
-// to be below the float after d. Rounding keeps order, so x is then at most the rounded sum of y and that float.
+// separatedFloats takes x - y <= d and abs(x - y) <= d for a constant d. The difference was rounded, so it is only
+// known to be below the float after d. Rounding keeps order, so x is then at most the rounded sum of y and that float.
 func (b Bound) separatedFloats() []Bound {
 	difference, isAbsolute := b.Low, b.Low.isCallOf("AbsFloat")
 	if isAbsolute {
@@ -95,7 +97,8 @@ func spelling(e *Expr) string {
 }
 
 // sum is a sum of exact numbers, with its terms sorted by whether they name the relation alias.
-// Dates, times and durations are counts in it, which is sound as the operands of an addition or a comparison have one unit.
+// Dates, times and durations are counts in it, which is sound as the operands of an addition or a comparison have one
+// unit.
 type sum struct {
 	alias       string
 	own, others []addend

@@ -70,7 +70,8 @@ func common(a, b schema.Type) (t schema.Type, related bool) {
 	case a.IsNumber() && b.IsNumber():
 		b = asDecimal(b)
 		scale := max(a.Scale, b.Scale)
-		return schema.DecimalOf(min(max(a.Precision-a.Scale, b.Precision-b.Scale)+scale, value.MaxPrecision), scale), true
+		return schema.DecimalOf(min(max(a.Precision-a.Scale, b.Precision-b.Scale)+scale, value.MaxPrecision),
+			scale), true
 	case a.IsMoment() && b.IsMoment():
 		return schema.Type{Kind: a.Kind, Precision: max(a.Precision, b.Precision)}, true
 	case a.Kind == schema.JSON && b.Kind == schema.String:

@@ -38,7 +38,8 @@ func (s Scope) callable() map[string]function {
 	all := maps.Clone(functions)
 	for _, r := range s {
 		for _, f := range r.Functions {
-			if all[f.Name] = (function{len(f.Params), len(f.Params), f.bind}); f.Broken {
+			all[f.Name] = (function{len(f.Params), len(f.Params), f.bind})
+			if f.Broken {
 				all[f.Name] = function{0, many, func(*call) *Expr { panic(reported) }}
 			}
 		}
@@ -50,11 +51,13 @@ func (f *UserFunction) bind(c *call) *Expr {
 	args := make([]*Expr, len(f.Params))
 	for i, param := range f.Params {
 		args[i] = exactly(c.accept(i, param.String(), param.Type, func(t schema.Type) bool {
-			return t.Kind == param.Kind || t.IsNumber() && param.IsNumber() || t.IsMoment() && param.IsMoment() || t.Kind == schema.IP && param.Kind == schema.CIDR
+			return t.Kind == param.Kind || t.IsNumber() && param.IsNumber() || t.IsMoment() && param.IsMoment() ||
+				t.Kind == schema.IP && param.Kind == schema.CIDR
 		}), param.Type)
 	}
 	if !f.Nullable {
 		return Func{Name: f.Wrapper, Fails: true}.of(f.Result.Type, args...)
 	}
-	return build(Try, f.Result.Type, true, Func{Name: f.Wrapper, Fails: true, Trial: true, Optional: true}.of(f.Result.Type, args...))
+	return build(Try, f.Result.Type, true,
+		Func{Name: f.Wrapper, Fails: true, Trial: true, Optional: true}.of(f.Result.Type, args...))
 }

@@ -25,7 +25,8 @@ type Job struct {
 	Rejects setting.Values
 	// Functions are the user's own, in the order of the spec.
 	Functions []*expr.UserFunction
-	// Update is nil unless the job is one. Its Sink then describes the updated columns, and its Outputs are their values.
+	// Update is nil unless the job is one. Its Sink then describes the updated columns, and its Outputs are their
+	// values.
 	Update *Update
 }
 
@@ -77,8 +78,8 @@ type Table struct {
 	// Where leaves rows out of the table.
 	Where *expr.Expr
 
-	// Skips is set if its store takes Conditions, by which it leaves parts unread. IsColumnar is set if what it reads has
-	// statistics, or what it writes has types.
+	// Skips is set if its store takes Conditions, by which it leaves parts unread. IsColumnar is set if what it reads
+	// has statistics, or what it writes has types.
 	Skips, IsColumnar bool
 	Conditions        []Condition
 	// IsCustom is set if the pipeline's own code serves it.
@@ -132,7 +133,8 @@ type Keying struct {
 	Needs []*expr.Expr
 }
 
-// Bound is one side of a range condition, which holds where the indexed side's key is at most that of the side that probes.
+// Bound is one side of a range condition, which holds where the indexed side's key is at most that of the side that
+// probes.
 type Bound struct {
 	expr.SortKey
 	// Strict is set on the indexed side if its key must be less.
@@ -163,18 +165,21 @@ type Join struct {
 	// AsOf is nil unless the join is temporal. Its Index is then the table's KeyIndex.
 	AsOf  *AsOf
 	Index *Index
-	// Equalities and Ranges are the conditions that Index stands for, and Order is what the join needs of its candidates.
+	// Equalities and Ranges are the conditions that Index stands for, and Order is what the join needs of its
+	// candidates.
 	Equalities, Ranges []string
 	Order              Order
 	// Residual is the rest of on, tested on each candidate. It may be nil.
 	Residual *expr.Expr
 	// FirstBy picks one of the matches.
 	FirstBy []expr.SortKey
-	// Ties has the table's declared columns, which pick among those that FirstBy cannot tell apart. It is nil if there can be none.
+	// Ties has the table's declared columns, which pick among those that FirstBy cannot tell apart. It is nil if there
+	// can be none.
 	Ties []*expr.Expr
 	// Ranking, unless it is nil, lets Index give a row's candidates in the order of FirstBy.
 	Ranking *Ranking
-	// Exhaustive, unless it is empty, names the rows that are all tested for each row of the stream, as no index narrows them.
+	// Exhaustive, unless it is empty, names the rows that are all tested for each row of the stream, as no index
+	// narrows them.
 	Exhaustive string
 	// Gathered are the table's columns that later steps use.
 	Gathered []*schema.Column

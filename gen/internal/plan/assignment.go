@@ -29,26 +29,36 @@ func (p *planner) assignment(from spec.Assignment, scope expr.Scope, on *expr.Ex
 	switch {
 	case value.Op == expr.Column && value.Ref == own && !from.Adds: // it changes nothing
 		return
-	case slices.ContainsFunc(updated.Columns, func(other schema.Column) bool { return schema.Fold(other.Path()[0]) == schema.Fold(c.Path()[0]) }):
+	case slices.ContainsFunc(updated.Columns, func(other schema.Column) bool {
+		return schema.Fold(other.Path()[0]) == schema.Fold(c.Path()[0])
+	}):
 		p.mistakes.Add(from.Column.Pos, "%s is assigned twice", c.Name)
 	case slices.Contains(table.Key, c.Name) || on != nil && slices.Contains(refsOf(on), own):
-		p.mistakes.Add(from.Column.Pos, "%s is in the key or in on, which say what row a change is for, so it cannot be assigned; a test of it goes in where", c.Name)
+		p.mistakes.Add(from.Column.Pos, "%s is in the key or in on, which say what row a change is for, "+
+			"so it cannot be assigned; a test of it goes in where", c.Name)
 	case c.Meta != schema.Data || c.HasDefault || c.Format != "" || c.Zone != "" || len(c.Field) > 1:
-		p.mistakes.Add(from.Column.Pos, "%s cannot be assigned, as a meta, default, format, zone or nested field says only how to read it; declare it as it is stored", c.Name)
+		p.mistakes.Add(from.Column.Pos, "%s cannot be assigned, as a meta, default, format, "+
+			"zone or nested field says only how to read it; declare it as it is stored", c.Name)
 	case slices.ContainsFunc(table.Columns, func(other schema.Column) bool {
-		return other.Name != c.Name && other.Meta == schema.Data && schema.Fold(other.Path()[0]) == schema.Fold(c.Path()[0])
+		return other.Name != c.Name && other.Meta == schema.Data &&
+			schema.Fold(other.Path()[0]) == schema.Fold(c.Path()[0])
 	}):
-		p.mistakes.Add(from.Column.Pos, "%s cannot be assigned, as another column reads the same field and would not see the change; declare the field once", c.Name)
+		p.mistakes.Add(from.Column.Pos, "%s cannot be assigned, as another column reads the same field and would not "+
+			"see the change; declare the field once", c.Name)
 	case from.Adds && c.NotNull:
-		p.mistakes.Add(from.Column.Pos, "the rows that nothing hits are NULL in an added column, so %s cannot be not null", c.Name)
+		p.mistakes.Add(from.Column.Pos,
+			"the rows that nothing hits are NULL in an added column, so %s cannot be not null", c.Name)
 	case p.job.Update.IsBlind && slices.Contains(relations(value), table.Name):
-		p.mistakes.Add(from.Value.Pos, "%s has no transaction in which to read and write, so the value of %s cannot name %s", p.target.Store.Value, c.Name, table.Name)
+		p.mistakes.Add(from.Value.Pos,
+			"%s has no transaction in which to read and write, so the value of %s cannot name %s", p.target.Store.Value,
+			c.Name, table.Name)
 	}
 	if value, mistake = expr.Assign(value, c); mistake != nil {
 		from.Value.Report(p.mistakes, mistake)
 	}
 	c.HasDefault = from.Adds
-	updated.Columns, p.job.Outputs = append(updated.Columns, *c), append(p.job.Outputs, &ir.Output{Name: c.Name, Type: c.Type, Expr: value})
+	updated.Columns = append(updated.Columns, *c)
+	p.job.Outputs = append(p.job.Outputs, &ir.Output{Name: c.Name, Type: c.Type, Expr: value})
 }
 
 // assigned returns the table's column, or one that add makes of the value's type. It returns nil after a mistake.
@@ -62,9 +72,12 @@ func (p *planner) assigned(from spec.Assignment, value *expr.Expr) *schema.Colum
 	case at >= 0:
 		return p.job.Update.Match.Table.Column(names[at])
 	case !from.Adds:
-		p.mistakes.Add(from.Column.Pos, "%s declares no column %s (add creates one)%s", p.target.Name.Value, from.Column.Value, diag.Suggest(from.Column.Value, names))
+		p.mistakes.Add(from.Column.Pos, "%s declares no column %s (add creates one)%s", p.target.Name.Value,
+			from.Column.Value, diag.Suggest(from.Column.Value, names))
 	case value.Type.Holds(schema.Null) || from.Column.Value == "":
-		p.mistakes.Add(from.Column.Pos, "an added column needs a name and a type; cast its value, or declare it among the columns of %s", p.target.Name.Value)
+		p.mistakes.Add(from.Column.Pos,
+			"an added column needs a name and a type; cast its value, or declare it among the columns of %s",
+			p.target.Name.Value)
 	default:
 		return &schema.Column{Name: from.Column.Value, Type: value.Type}
 	}

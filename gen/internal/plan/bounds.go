@@ -27,7 +27,9 @@ func (b bound) keys(indexed, probing *expr.Expr) (ir.Bound, ir.Bound) {
 	descending := indexed == b.High
 	indexedKey := expr.SortKey{Expr: indexed, Descending: descending, NullsFirst: b.Open == indexed}
 	probingKey := expr.SortKey{Expr: probing, Descending: descending, NullsFirst: b.Open != probing}
-	return ir.Bound{SortKey: indexedKey, Strict: b.Strict, CanFail: b.canFail()}, ir.Bound{SortKey: probingKey, CanFail: b.canFail()}
+	return ir.Bound{SortKey: indexedKey, Strict: b.Strict, CanFail: b.canFail()}, ir.Bound{
+		SortKey: probingKey, CanFail: b.canFail(),
+	}
 }
 
 func boundsOf(join *ir.Join, residual []*expr.Expr) (bounds []bound) {
@@ -68,7 +70,9 @@ func chooseBounds(join *ir.Join, residual []*expr.Expr) (chosen []bound) {
 // pairScore rates two bounds as those of an index. The earlier of its numbers count for more.
 func pairScore(join *ir.Join, first, second bound) (score []int) {
 	areOpposite := first.tableIsLow() != second.tableIsLow()
-	for _, merit := range []bool{isWindow(first, second), leads(join, first), areOpposite, !first.canFail(), !second.canFail()} {
+	for _, merit := range []bool{
+		isWindow(first, second), leads(join, first), areOpposite, !first.canFail(), !second.canFail(),
+	} {
 		if merit {
 			score = append(score, 1)
 		} else {
@@ -94,7 +98,8 @@ func leads(join *ir.Join, b bound) bool {
 		return false
 	}
 	first := join.FirstBy[0]
-	return sideOf(first.Expr, join.Alias) == tableSide && first.Descending == b.tableIsLow() && b.table.RisesWith(first.Expr)
+	return sideOf(first.Expr, join.Alias) == tableSide && first.Descending == b.tableIsLow() &&
+		b.table.RisesWith(first.Expr)
 }
 
 // addBounds makes index an interval index, if the rest of on has ranges, and returns those that it took.

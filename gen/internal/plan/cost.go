@@ -10,10 +10,12 @@ import (
 
 // The reasons why a join's time grows as the product of its two sides.
 const (
-	noIndex      = "on has no equality or range between the table and the stream that an index can serve"
-	noRanking    = "first_by starts with an expression of both sides, which no index can serve; bound the matches on both sides, as between does"
+	noIndex   = "on has no equality or range between the table and the stream that an index can serve"
+	noRanking = "first_by starts with an expression of both sides, which no index can serve; " +
+		"bound the matches on both sides, as between does"
 	openRange    = "its range is open at one end, and no index can serve the rest of on"
-	windowUnsent = "its store is not asked for the range; it needs a column that it can search alone on one side, or else strategy: scan"
+	windowUnsent = "its store is not asked for the range; it needs a column that it can search alone on one side, " +
+		"or else strategy: scan"
 )
 
 // warnOfCost notes that some rows of a join's table are all tested for each row of the stream.
@@ -31,7 +33,8 @@ func (p *planner) checkScanCost(from *spec.Join, join *ir.Join, bounds []bound, 
 	}
 	rows := candidatesOf(join, join.Parts != nil, bounds != nil)
 	isUnindexed := func(part *expr.Expr) bool {
-		return sideOf(part, join.Alias) == both && !slices.ContainsFunc(bounds, func(b bound) bool { return b.part == part })
+		return sideOf(part, join.Alias) == both &&
+			!slices.ContainsFunc(bounds, func(b bound) bool { return b.part == part })
 	}
 	switch {
 	case join.Parts == nil && bounds == nil && slices.ContainsFunc(residual, isUnindexed):
@@ -43,7 +46,8 @@ func (p *planner) checkScanCost(from *spec.Join, join *ir.Join, bounds []bound, 
 	}
 }
 
-// checkLookupCost warns where a store returns rows that a range would have ruled out, or the same rows for every row of the stream.
+// checkLookupCost warns where a store returns rows that a range would have ruled out, or the same rows for every row of
+// the stream.
 func (p *planner) checkLookupCost(from *spec.Join, join *ir.Join, residual []*expr.Expr) {
 	var hasKey, hasRange bool
 	for i, parameter := range join.Lookup.Parameters {
@@ -59,7 +63,8 @@ func (p *planner) checkLookupCost(from *spec.Join, join *ir.Join, residual []*ex
 	switch {
 	case len(bounds) == 2 && isWindow(bounds[0], bounds[1]) && bounds[0].Open == nil && bounds[1].Open == nil:
 		p.warnOfCost(from.On, join, rows, windowUnsent)
-	case !hasKey && slices.ContainsFunc(residual, func(part *expr.Expr) bool { return sideOf(part, join.Alias) == both }):
+	case !hasKey &&
+		slices.ContainsFunc(residual, func(part *expr.Expr) bool { return sideOf(part, join.Alias) == both }):
 		p.warnOfCost(from.On, join, rows, "its store is asked for nothing that depends on the stream")
 	case join.FirstBy != nil && rankingOf(join) == nil:
 		p.warnOfCost(from.FirstBy[0], join, rows, noRanking)

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	columns = `{id: int32, k: int64, n: int64, small: uint8, huge: uint64, price: "decimal(8,2)", f: float64, word: string, day: date, at: timestamp, fine: timestamptz(9), span: duration}`
+	columns = `{id: int32, k: int64, n: int64, small: uint8, huge: uint64, price: "decimal(8,2)", f: float64, word: ` +
+		`string, day: date, at: timestamp, fine: timestamptz(9), span: duration}`
 
 	inFile     = "file: {path: t.csv}"
 	inPostgres = "postgres: {url: '${URL}', table: t}"
@@ -19,12 +20,14 @@ const (
 // joinSpec returns a spec whose stream s has a left join with these keys to t.
 func joinSpec(table, join string) string {
 	return fmt.Sprintf(`{version: 1, name: job, from: s, into: o, select: [t.id], joins: [{left: t, %s}],
-  tables: {s: {file: {path: s.csv}, columns: %s}, t: {%s, columns: %[2]s}, o: {file: {path: o.csv}}}}`, join, columns, table)
+  tables: {s: {file: {path: s.csv}, columns: %s}, t: {%s, columns: %[2]s}, o: {file: {path: o.csv}}}}`, join,
+		columns, table)
 }
 
 func updateSpec(on string) string {
 	return fmt.Sprintf(`{version: 1, name: job, from: s, update: {table: t, on: %q, set: {id: s.id}},
-  tables: {s: {file: {path: s.csv}, columns: %s}, t: {file: {path: t/, format: parquet}, columns: %[2]s}}}`, on, columns)
+  tables: {s: {file: {path: s.csv}, columns: %s}, t: {file: {path: t/, format: parquet}, columns: %[2]s}}}`,
+		on, columns)
 }
 
 func read(t *testing.T, spec string) *gen.Job {
@@ -72,9 +75,12 @@ func TestAWindowIsIndexedAtBothEndsHoweverItIsSpelt(t *testing.T) {
 		"t.word <> s.word and t.n = s.n + 1",
 		"t.id <= s.id and t.at between s.at - s.span and s.at + s.span",
 	} {
-		for _, spec := range []string{joinSpec(inFile, fmt.Sprintf("on: %q", on)), updateSpec(strings.ReplaceAll(on, "t.id", "t.k"))} {
+		for _, spec := range []string{
+			joinSpec(inFile, fmt.Sprintf("on: %q", on)), updateSpec(strings.ReplaceAll(on, "t.id", "t.k")),
+		} {
 			job := read(t, spec)
-			if !strings.Contains(job.Explain(), "  ranges ") || !strings.Contains(code(t, job), "second.End") || job.Warnings() != nil {
+			if !strings.Contains(job.Explain(), "  ranges ") || !strings.Contains(code(t, job), "second.End") ||
+				job.Warnings() != nil {
 				t.Errorf("%s is not indexed at both ends: %q\n%s", on, job.Warnings(), job.Explain())
 			}
 		}
@@ -99,7 +105,10 @@ func TestCheckWarnsOnlyOfJoinsThatNoIndexServes(t *testing.T) {
 		{inFile, "on: t.k = s.k or t.n = s.n", "every row of t"},
 		{inFile, "on: t.n * s.n < 10 and t.k = 1", "every row of t"},
 		{inFile, "on: t.k = s.k, first_by: [abs(t.n - s.n)]", "every row of t with the same key"},
-		{inFile, "on: t.k = s.k and t.n <= s.n, first_by: [abs(t.f - s.f)]", "every row of t with the same key in the range"},
+		{
+			inFile, "on: t.k = s.k and t.n <= s.n, first_by: [abs(t.f - s.f)]",
+			"every row of t with the same key in the range",
+		},
 		{inFile, "on: 't.n <= s.n and contains(s.word, t.word)'", "every row of t in the range"},
 		{inPebble, "on: t.k = s.k and t.n between s.n - 1 and s.n + 1", "every row of t with the same key"},
 		{inPostgres, "on: t.k = s.k and s.n between t.n - 1 and t.n + 1", "every row of t with the same key"},
@@ -122,7 +131,9 @@ func TestCheckWarnsOnlyOfJoinsThatNoIndexServes(t *testing.T) {
 		if c.rows == "" && (warnings != "" || strings.Contains(plan, "  tests ")) {
 			t.Errorf("%s draws a warning: %s\n%s", c.join, warnings, plan)
 		}
-		if c.rows != "" && (!strings.Contains(warnings, "warning: "+c.rows+" is tested") || !strings.Contains(plan, "tests     "+c.rows+",")) {
+		if c.rows != "" &&
+			(!strings.Contains(warnings, "warning: "+c.rows+" is tested") ||
+				!strings.Contains(plan, "tests     "+c.rows+",")) {
 			t.Errorf("%s is not said to test %s: %s\n%s", c.join, c.rows, warnings, plan)
 		}
 	}
@@ -138,8 +149,14 @@ func TestCheckReportsTheKeysOfAJoinThatHaveNoEffect(t *testing.T) {
 		{inPebble, retry, "retry_miss waits for rows"},
 		{inFile, "on: t.k = s.k, strict: true", "strict is for a join with as_of"},
 		{inFile + ", duplicates: last", "on: t.k = s.k", "t has no key"},
-		{inPostgres + ", key: [k], duplicates: last", "on: t.k = s.k", "duplicates applies to a table that a join scans"},
-		{inPostgres + ", key: [k], duplicates: last", "on: t.k = s.k}, {left: t, as: u, on: u.k = s.k, strategy: scan", "warning: duplicates has no effect"},
+		{
+			inPostgres + ", key: [k], duplicates: last", "on: t.k = s.k",
+			"duplicates applies to a table that a join scans",
+		},
+		{
+			inPostgres + ", key: [k], duplicates: last",
+			"on: t.k = s.k}, {left: t, as: u, on: u.k = s.k, strategy: scan", "warning: duplicates has no effect",
+		},
 		{inPostgres + ", refresh: 1m", "on: t.k = s.k", "refresh"},
 		{inPostgres + ", cache: {rows: 5}", "on: t.k = s.k, strategy: scan", "cache"},
 		{inFile + ", time: {column: at}", "on: t.k = s.k", "warning: the time of t has no effect"},
@@ -161,7 +178,8 @@ func TestCheckReportsTheKeysOfAJoinThatHaveNoEffect(t *testing.T) {
 func TestTheTestOfARowGroupIsNotSaidToComputeItsCondition(t *testing.T) {
 	generated := code(t, read(t, `{version: 1, name: job, from: s, into: o, where: s.n between 1 and 5 or s.n < -9,
   tables: {s: {file: {path: s.parquet}, columns: {n: int32}}, o: {file: {path: o.csv}}}}`))
-	if !strings.Contains(generated, "reports whether the bounds of a row group") || strings.Contains(generated, " computes\n") {
+	if !strings.Contains(generated, "reports whether the bounds of a row group") ||
+		strings.Contains(generated, " computes\n") {
 		t.Error(generated)
 	}
 }

@@ -13,7 +13,8 @@ func (p *planner) checkEffects() {
 	for _, table := range p.spec.Tables {
 		switch {
 		case !p.used[table]:
-			p.mistakes.Warn(table.Name.Pos, "table %s has no effect: the job neither reads nor writes it", table.Name.Value)
+			p.mistakes.Warn(table.Name.Pos, "table %s has no effect: the job neither reads nor writes it",
+				table.Name.Value)
 		case table == p.target:
 			p.checkUpdatedLayout(table)
 		case table == p.stream:
@@ -27,7 +28,9 @@ func (p *planner) checkEffects() {
 func (p *planner) checkUpdatedLayout(table *spec.Table) {
 	for _, texts := range [][]spec.Text{table.PartitionBy, table.SortBy} {
 		if len(texts) > 0 {
-			p.mistakes.Warn(texts[0].Pos, "layout has no effect on an update, which keeps the folders and the order that %s has", table.Name.Value)
+			p.mistakes.Warn(texts[0].Pos,
+				"layout has no effect on an update, which keeps the folders and the order that %s has",
+				table.Name.Value)
 		}
 	}
 }
@@ -37,7 +40,8 @@ func (p *planner) checkStreamKey(table *spec.Table) {
 	isDebezium := p.job.Stream.IsChangeLog && !p.job.Stream.HasTombstones // whose deletes are checked for their key
 	isJoined := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool { return t.Name == table.Name.Value })
 	if len(table.Key) > 0 && !isJoined && !isDebezium {
-		p.mistakes.Warn(table.Key[0].Pos, "key has no effect on the stream: every row of %s is processed, even if its key repeats", table.Name.Value)
+		p.mistakes.Warn(table.Key[0].Pos,
+			"key has no effect on the stream: every row of %s is processed, even if its key repeats", table.Name.Value)
 	}
 }
 
@@ -45,7 +49,8 @@ func (p *planner) checkStreamKey(table *spec.Table) {
 func (p *planner) checkWrittenDefaults(table *spec.Table) {
 	for _, c := range table.Columns {
 		if c.HasDefault && p.selects(c.Name) {
-			p.mistakes.Warn(c.Default.Pos, "this default has no effect, as select has the column %s; to replace NULL, use coalesce there", c.Name)
+			p.mistakes.Warn(c.Default.Pos,
+				"this default has no effect, as select has the column %s; to replace NULL, use coalesce there", c.Name)
 		}
 	}
 }

@@ -65,7 +65,8 @@ func (e essentials) mark(ref expr.Ref, fields []string, set func(*schema.Column)
 		used = used.Fields[slices.IndexFunc(used.Fields, func(f schema.Field) bool { return f.Name == field })].Type
 		usePart(c, name)
 	}
-	// An object of JSON often leaves out what is NULL. A struct of a columnar file has every field that its writer knew.
+	// An object of JSON often leaves out what is NULL. A struct of a columnar file has every field that its writer
+	// knew.
 	if !store.MayLackFields(table) {
 		useParts(c, name, used)
 	}

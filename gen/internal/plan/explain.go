@@ -92,7 +92,8 @@ func (e *explainer) reading(table *ir.Table) {
 	}
 	e.condition("where", table.Where)
 	if table.Waits {
-		e.line("time", fmt.Sprintf("%s, up to %s late", schema.Quote(table.Time), table.Settings[setting.Lateness.Name][0]))
+		e.line("time",
+			fmt.Sprintf("%s, up to %s late", schema.Quote(table.Time), table.Settings[setting.Lateness.Name][0]))
 	} else if table.Time != "" {
 		e.line("time", schema.Quote(table.Time))
 	}
@@ -109,7 +110,8 @@ func (e *explainer) join(join *ir.Join) {
 		e.heading("%s join %s: lookup in %s", join.Kind, name, join.Table.About)
 		e.lookup(join)
 	case join.AsOf != nil:
-		e.heading("%s join %s: versions of %s, %s", join.Kind, name, join.Table.About, map[bool]string{true: "which rows wait for", false: "read whole"}[join.Table.Waits])
+		e.heading("%s join %s: versions of %s, %s", join.Kind, name, join.Table.About,
+			map[bool]string{true: "which rows wait for", false: "read whole"}[join.Table.Waits])
 		e.reading(join.Table)
 		e.condition("asks if", join.Guard)
 		e.line("hashes", join.Equalities...)
@@ -187,7 +189,8 @@ func (e *explainer) outputs(prefix string, outputs []*ir.Output, isColumnar bool
 			declaration += " not null"
 		}
 		label := "computes"
-		if o.Converted || o.Expr.Op == expr.Column && isColumnar && (o.Type.Holds(schema.IP) || o.Type.Holds(schema.CIDR)) {
+		if o.Converted ||
+			o.Expr.Op == expr.Column && isColumnar && (o.Type.Holds(schema.IP) || o.Type.Holds(schema.CIDR)) {
 			label = "converts"
 		} else if o.Expr.Op == expr.Column {
 			label = "copies"
@@ -213,20 +216,24 @@ func (e *explainer) update(job *ir.Job) {
 	case u.ByKey:
 		required = table.Key
 	default:
-		required = []string{"no column, as rows are found by position; one that moves or is inserted again is copied whole"}
+		required = []string{
+			"no column, as rows are found by position; one that moves or is inserted again is copied whole",
+		}
 	}
 	e.line("updates", cmp.Or(strings.Join(updated, ", "), "nothing"))
 	e.line("requires", required...)
 	e.reading(table)
 	e.condition("asks if", u.Match.Guard)
 	e.condition("indexes", u.Match.Index.Guard)
-	if e.line("hashes", u.Match.Equalities...); u.OrderedBy != "" {
+	e.line("hashes", u.Match.Equalities...)
+	if u.OrderedBy != "" {
 		e.line("prunes", "row groups by the keys of the changes")
 	}
 	e.line("ranges", u.Match.Ranges...)
 	e.exhaustive(u.Match)
 	e.condition("keeps", u.Test)
-	if e.outputs("", job.Outputs, false); u.Statement != nil && updated != nil {
+	e.outputs("", job.Outputs, false)
+	if u.Statement != nil && updated != nil {
 		fmt.Fprintf(&e.Builder, "  %-9s %s\n", "sql", u.Statement())
 	}
 	if u.Match.RejectMisses {

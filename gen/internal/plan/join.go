@@ -19,7 +19,9 @@ func (p *planner) join(from *spec.Join) {
 	}
 	table := p.lookUp(from.Table)
 	join := &ir.Join{Alias: name.Value, Kind: from.Kind.Value, On: from.On.Value, RejectMisses: from.OnMiss.Given()}
-	p.scope = slices.DeleteFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Alias && r.Broken && r.Table == "" })
+	p.scope = slices.DeleteFunc(p.scope, func(r *expr.Relation) bool {
+		return r.Alias == join.Alias && r.Broken && r.Table == ""
+	})
 	if table != nil && slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Alias }) {
 		p.mistakes.Add(name.Pos, "%s is in this job already; give this join another name with as", join.Alias)
 		return
@@ -27,7 +29,8 @@ func (p *planner) join(from *spec.Join) {
 	inside := append(slices.Clip(p.scope), p.relation(table, join.Alias, false))
 	after := p.relation(table, join.Alias, join.Kind == "left")
 	if join.Kind == "semi" || join.Kind == "anti" {
-		after.Hidden = fmt.Sprintf("the %s join adds no columns, so those of %s can be used only in its own on", join.Kind, join.Alias)
+		after.Hidden = fmt.Sprintf("the %s join adds no columns, so those of %s can be used only in its own on",
+			join.Kind, join.Alias)
 	}
 	p.scope = append(p.scope, after)
 	if table == nil {
@@ -49,9 +52,12 @@ func (p *planner) join(from *spec.Join) {
 	case from.Strict.Given():
 		p.mistakes.Add(from.Strict.Pos, "strict is for a join with as_of")
 	case table.Time.Given() && len(table.Key) > 0:
-		p.mistakes.Warn(from.Table.Pos, "%s has a key and a time, and this join has no as_of, so it takes no account of when each row held", table.Name.Value)
+		p.mistakes.Warn(from.Table.Pos,
+			"%s has a key and a time, and this join has no as_of, so it takes no account of when each row held",
+			table.Name.Value)
 	case table.Time.Given() && table != p.stream:
-		p.mistakes.Warn(from.Table.Pos, "the time of %s has no effect on this join, which has no as_of", table.Name.Value)
+		p.mistakes.Warn(from.Table.Pos, "the time of %s has no effect on this join, which has no as_of",
+			table.Name.Value)
 	}
 	target, looksUp := store.Of(table).(store.Lookups)
 	if looksUp && from.Strategy.Value != "scan" {
@@ -59,10 +65,12 @@ func (p *planner) join(from *spec.Join) {
 		return
 	}
 	if from.Strategy.Value == "lookup" && table.Store.Given() {
-		p.mistakes.Add(from.Strategy.Pos, "a %s cannot serve a lookup; its strategy is scan, or write it to a pebble table first", table.Store.Value)
+		p.mistakes.Add(from.Strategy.Pos,
+			"a %s cannot serve a lookup; its strategy is scan, or write it to a pebble table first", table.Store.Value)
 	}
 	if from.RetryMiss != nil {
-		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, and %s is scanned once; see refresh", table.Name.Value)
+		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, and %s is scanned once; see refresh",
+			table.Name.Value)
 	}
 	if p.joined[table] == nil {
 		p.joined[table] = p.source(table, cmp.Or(from.Strategy, from.Table))
@@ -70,7 +78,8 @@ func (p *planner) join(from *spec.Join) {
 		p.latestState(table, p.joined[table])
 	}
 	if p.joined[table].Follows {
-		p.mistakes.Add(from.Table.Pos, "a table that is followed never ends, so it cannot be loaded for this join; join it with as_of and a lateness, or let refresh load it again from time to time")
+		p.mistakes.Add(from.Table.Pos, "a table that is followed never ends, so it cannot be loaded for this join; "+
+			"join it with as_of and a lateness, or let refresh load it again from time to time")
 	}
 	join.Table = p.joined[table]
 	if on != nil {
@@ -88,11 +97,14 @@ func (p *planner) joinOptions(from *spec.Join, join *ir.Join, scope expr.Scope) 
 		case mistake != nil:
 			text.Report(p.mistakes, mistake)
 		case join.Kind == "semi" || join.Kind == "anti":
-			p.mistakes.Add(text.Pos, "the %s join takes no match's columns, so first_by has nothing to choose", join.Kind)
+			p.mistakes.Add(text.Pos, "the %s join takes no match's columns, so first_by has nothing to choose",
+				join.Kind)
 		default:
 			join.FirstBy = append(join.FirstBy, key)
 			if sideOf(key.Expr, join.Alias)&tableSide == 0 {
-				p.mistakes.Warn(text.Pos, "%s names no column of %s, so it is the same for all of a row's matches and chooses nothing", key.SQL, join.Alias)
+				p.mistakes.Warn(text.Pos,
+					"%s names no column of %s, so it is the same for all of a row's matches and chooses nothing",
+					key.SQL, join.Alias)
 			}
 		}
 	}
@@ -138,7 +150,8 @@ func (p *planner) scan(from *spec.Join, join *ir.Join, on *expr.Expr) {
 	p.checkScanCost(from, join, bounds, residual)
 }
 
-// equatesKey reports whether an index's equalities take in the whole key of the table, so that a row has at most one match.
+// equatesKey reports whether an index's equalities take in the whole key of the table, so that a row has at most one
+// match.
 func equatesKey(join *ir.Join, index *ir.Index) bool {
 	if join.Table.KeyIndex == nil || len(join.Table.KeyIndex.Parts) == 0 {
 		return false
@@ -158,7 +171,8 @@ func equatesKey(join *ir.Join, index *ir.Index) bool {
 func (p *planner) matchesOnce(from *spec.Join, join *ir.Join) {
 	if join.FirstBy != nil {
 		join.Ties = nil
-		p.mistakes.Warn(from.FirstBy[0].Pos, "first_by has no effect: on equates the whole key of %s, so a row has at most one match", join.Table.Name)
+		p.mistakes.Warn(from.FirstBy[0].Pos,
+			"first_by has no effect: on equates the whole key of %s, so a row has at most one match", join.Table.Name)
 	}
 }
 
@@ -221,7 +235,8 @@ func addEquality(join *ir.Join, index *ir.Index, part *expr.Expr) bool {
 		return false
 	}
 	matchesNull := part.Op == expr.Same
-	join.Parts, index.Parts = append(join.Parts, ir.KeyPart{Expr: ours, MatchesNull: matchesNull}), append(index.Parts, ir.KeyPart{Expr: theirs, MatchesNull: matchesNull})
+	join.Parts, index.Parts = append(join.Parts, ir.KeyPart{Expr: ours, MatchesNull: matchesNull}), append(index.Parts,
+		ir.KeyPart{Expr: theirs, MatchesNull: matchesNull})
 	join.Equalities = append(join.Equalities, part.SQL)
 	return true
 }

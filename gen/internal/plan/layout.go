@@ -17,17 +17,20 @@ func (p *planner) layout(from *spec.Table, table *ir.Table) {
 	written := &expr.Relation{Alias: table.Name, Functions: p.job.Functions}
 	var names []string
 	for _, o := range p.job.Outputs {
-		if names = append(names, o.Name); o.Expr != nil {
+		names = append(names, o.Name)
+		if o.Expr != nil {
 			written.Columns = append(written.Columns, expr.Named{Path: []string{o.Name}, Expr: o.Expr.Rounded()})
 		}
 	}
 	for _, name := range from.PartitionBy {
 		switch at := slices.Index(names, name.Value); {
 		case at < 0:
-			p.mistakes.Add(name.Pos, "partition_by takes columns that are written, and %s is none%s", name.Value, diag.Suggest(name.Value, names))
+			p.mistakes.Add(name.Pos, "partition_by takes columns that are written, and %s is none%s", name.Value,
+				diag.Suggest(name.Value, names))
 		case slices.Contains(table.PartitionBy, name.Value):
 			p.mistakes.Add(name.Pos, "%s is in partition_by twice", name.Value)
-		case table.Columns[at].Type.IsNested() || table.Columns[at].Type.Kind == schema.JSON || table.Columns[at].Type.Kind == schema.Bytes:
+		case table.Columns[at].Type.IsNested() || table.Columns[at].Type.Kind == schema.JSON ||
+			table.Columns[at].Type.Kind == schema.Bytes:
 			p.mistakes.Add(name.Pos, "%s is %s, which cannot name a folder", name.Value, table.Columns[at].Type.Kind)
 		case !store.HasFolders(from):
 			table.PartitionBy = append(table.PartitionBy, name.Value)
@@ -37,7 +40,9 @@ func (p *planner) layout(from *spec.Table, table *ir.Table) {
 			p.mistakes.Add(name.Pos, "readers pass over a folder whose name starts with a dot")
 		default:
 			text := expr.Folder(p.job.Outputs[at].Expr, table.Columns[at].Path()[0])
-			table.PartitionBy, p.job.Layout = append(table.PartitionBy, name.Value), append(p.job.Layout, expr.SortKey{Expr: text, SQL: schema.Quote(name.Value)})
+			table.PartitionBy, p.job.Layout = append(table.PartitionBy, name.Value), append(p.job.Layout, expr.SortKey{
+				Expr: text, SQL: schema.Quote(name.Value),
+			})
 		}
 	}
 	plain := true
@@ -48,19 +53,26 @@ func (p *planner) layout(from *spec.Table, table *ir.Table) {
 			continue
 		}
 		if _, needsColumns := expr.Sorting(text.Value, nil); needsColumns == nil {
-			p.mistakes.Add(text.Pos, "this sort key names no column, so it has no effect; sort_by takes names, not positions")
+			p.mistakes.Add(text.Pos,
+				"this sort key names no column, so it has no effect; sort_by takes names, not positions")
 		}
 		table.Sorted, p.job.Layout = true, append(p.job.Layout, key)
-		at := slices.IndexFunc(p.job.Outputs, func(o *ir.Output) bool { return o.Expr != nil && sortsAsStored(key.Expr, o) })
-		if plain = plain && at >= 0; plain && !slices.Contains(table.PartitionBy, names[at]) {
-			table.SortedBy = append(table.SortedBy, schema.SortColumn{Name: names[at], Descending: key.Descending, NullsFirst: key.NullsFirst})
+		at := slices.IndexFunc(p.job.Outputs, func(o *ir.Output) bool {
+			return o.Expr != nil && sortsAsStored(key.Expr, o)
+		})
+		plain = plain && at >= 0
+		if plain && !slices.Contains(table.PartitionBy, names[at]) {
+			table.SortedBy = append(table.SortedBy, schema.SortColumn{
+				Name: names[at], Descending: key.Descending, NullsFirst: key.NullsFirst,
+			})
 		}
 	}
 }
 
 // sortsAsStored reports whether a key orders rows as the stored values of an output do. Addresses are stored as text.
 func sortsAsStored(key *expr.Expr, o *ir.Output) bool {
-	return !o.Type.Nocase && o.Type.Kind != schema.IP && o.Type.Kind != schema.CIDR && key.Shape() == o.Expr.Shape() && slices.Equal(refsOf(key), refsOf(o.Expr))
+	return !o.Type.Nocase && o.Type.Kind != schema.IP && o.Type.Kind != schema.CIDR && key.Shape() == o.Expr.Shape() &&
+		slices.Equal(refsOf(key), refsOf(o.Expr))
 }
 
 func refsOf(e *expr.Expr) (all []expr.Ref) {
@@ -73,7 +85,8 @@ func addConditions(job *ir.Job) {
 	for _, table := range append([]*ir.Table{job.Stream}, job.Joined...) {
 		wheres := []*expr.Expr{table.Where}
 		// A row that a join would reject must reach it, and every row moves a watermark.
-		if table == job.Stream && !table.Waits && !slices.ContainsFunc(job.Joins, func(j *ir.Join) bool { return j.RejectMisses }) {
+		if table == job.Stream && !table.Waits &&
+			!slices.ContainsFunc(job.Joins, func(j *ir.Join) bool { return j.RejectMisses }) {
 			wheres = append(wheres, job.Where)
 		}
 		for _, where := range wheres {
@@ -96,7 +109,8 @@ func addCondition(table *ir.Table, part *expr.Expr) {
 		if c.Meta != schema.Data || c.Type.IsNested() {
 			return
 		}
-		if bounded = bounded && c.Format == "" && c.Zone == "" && c.Nulls == nil; !slices.Contains(condition.Columns, c.Name) {
+		bounded = bounded && c.Format == "" && c.Zone == "" && c.Nulls == nil
+		if !slices.Contains(condition.Columns, c.Name) {
 			condition.Columns = append(condition.Columns, c.Name)
 		}
 	}

@@ -32,7 +32,8 @@ func storedColumn(e *expr.Expr, table *ir.Table, alias string) *schema.Column {
 	if e.Op != expr.Column || e.Ref.Relation != alias {
 		return nil
 	}
-	if c := table.Column(e.Ref.Column); c.Type.Equal(e.Type) && c.Type.Kind != schema.JSON && c.Format == "" && c.Zone == "" && c.Nulls == nil {
+	if c := table.Column(e.Ref.Column); c.Type.Equal(e.Type) && c.Type.Kind != schema.JSON && c.Format == "" &&
+		c.Zone == "" && c.Nulls == nil {
 		return c
 	}
 	return nil
@@ -58,7 +59,9 @@ func offers(join *ir.Join, parts []*expr.Expr) (offered []offer) {
 		}
 		parameter := p.Parameter()
 		offered = append(offered, offer{store.Offer{
-			Column: c, Predicate: schema.Predicate{Column: c.Name, Operator: parameter.Operator, Nocase: parameter.Nocase},
+			Column: c, Predicate: schema.Predicate{
+				Column: c.Name, Operator: parameter.Operator, Nocase: parameter.Nocase,
+			},
 			Constant: sideOf(p.Right, join.Alias) == neither,
 		}, i, parameter, p.Right.SQL})
 	}
@@ -78,10 +81,13 @@ func filter(part *expr.Expr, table *ir.Table, alias string) (schema.Filter, bool
 		c, test = storedColumn(part, table, alias), map[bool]string{false: "is true", true: "is false"}[negated]
 	case part.Op == expr.IsNull:
 		// Only a number is NULL in the spec exactly where it is in the store, whatever the store's type.
-		if c, test = storedColumn(part.Args[0], table, alias), map[bool]string{false: "is null", true: "is not null"}[negated]; c != nil && !c.Type.IsNumber() && !c.Type.IsMoment() {
+		c = storedColumn(part.Args[0], table, alias)
+		test = map[bool]string{false: "is null", true: "is not null"}[negated]
+		if c != nil && !c.Type.IsNumber() && !c.Type.IsMoment() {
 			c = nil
 		}
-	case compared != nil && !negated && !compared.Type.IsFloat() && p.Right.Literal() != "" && p.Operator != schema.NullSafeEqual:
+	case compared != nil && !negated && !compared.Type.IsFloat() && p.Right.Literal() != "" &&
+		p.Operator != schema.NullSafeEqual:
 		c, test = compared, p.Operator+" "+p.Right.Literal()
 	}
 	if c == nil {
@@ -104,7 +110,9 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookup
 	parts := on.Conjuncts()
 	offered := offers(join, parts)
 	selected, needs := selectOffers(target, join.Table, offered)
-	safe := slices.DeleteFunc(slices.Clone(offered), func(o offer) bool { return mayBeProtected(o, offered, parts, join.Alias) })
+	safe := slices.DeleteFunc(slices.Clone(offered), func(o offer) bool {
+		return mayBeProtected(o, offered, parts, join.Alias)
+	})
 	if fewer, _ := selectOffers(target, join.Table, safe); fewer != nil {
 		offered, selected = safe, fewer
 	}
@@ -116,7 +124,8 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookup
 	var held []*expr.Expr
 	for _, at := range selected {
 		o := offered[at]
-		if served[o.part] = !o.parameter.Loose; o.parameter.Guard != nil {
+		served[o.part] = !o.parameter.Loose
+		if o.parameter.Guard != nil {
 			held = append(held, o.parameter.Guard)
 		}
 		send(join, o)
@@ -133,7 +142,9 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookup
 	}
 	join.Guard, join.Residual = expr.All(append(guards, held...)), expr.All(residual)
 	if join.Table.Where != nil && target.TakesFilters() {
-		kept := slices.DeleteFunc(join.Table.Where.Conjuncts(), func(part *expr.Expr) bool { return push(join, part, join.Table.Name) })
+		kept := slices.DeleteFunc(join.Table.Where.Conjuncts(), func(part *expr.Expr) bool {
+			return push(join, part, join.Table.Name)
+		})
 		join.Table.Where = expr.All(kept)
 	}
 	if join.Table.AsksByKey() {
@@ -147,7 +158,8 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookup
 func (p *planner) checkLookupKeys(from *spec.Join, table *spec.Table) {
 	name := table.Name.Value
 	if from.RetryMiss != nil && table.Store.Value == "pebble" {
-		p.mistakes.Add(from.RetryAt.Pos, "retry_miss waits for rows that are written meanwhile, and a job sees a pebble table as it was at its start")
+		p.mistakes.Add(from.RetryAt.Pos, "retry_miss waits for rows that are written meanwhile, "+
+			"and a job sees a pebble table as it was at its start")
 	}
 	// A lookup by the whole key fails on a duplicate, and plan's key has reported duplicates without a key.
 	if !table.Duplicates.Given() || table.Duplicates.Value == "fail" || len(table.Key) == 0 {
@@ -157,9 +169,11 @@ func (p *planner) checkLookupKeys(from *spec.Join, table *spec.Table) {
 		return other.Table.Value == name && (other.Strategy.Value == "scan" || other.AsOf.Given())
 	})
 	if isLoaded {
-		p.mistakes.Warn(from.Table.Pos, "duplicates has no effect on this join, which looks %s up; give it strategy: scan too", name)
+		p.mistakes.Warn(from.Table.Pos,
+			"duplicates has no effect on this join, which looks %s up; give it strategy: scan too", name)
 	} else {
-		p.mistakes.Add(table.Duplicates.Pos, "duplicates applies to a table that a join scans, and %s is looked up; give the join strategy: scan, or drop key and choose a row with first_by", name)
+		p.mistakes.Add(table.Duplicates.Pos, "duplicates applies to a table that a join scans, and %s is looked up; "+
+			"give the join strategy: scan, or drop key and choose a row with first_by", name)
 	}
 }
 
@@ -186,7 +200,9 @@ func send(join *ir.Join, o offer) {
 	distinct, _ := expr.Keyed(o.parameter.Expr) // it was compared, so it has a key
 	join.Parts = append(join.Parts, ir.KeyPart{Expr: distinct, MatchesNull: o.Operator == schema.NullSafeEqual})
 	join.Table.Predicates = append(join.Table.Predicates, o.Predicate)
-	join.Lookup.Parameters = append(join.Lookup.Parameters, ir.Parameter{Expr: o.parameter.Expr, Predicate: o.spelled(join.Alias), SQL: o.sql})
+	join.Lookup.Parameters = append(join.Lookup.Parameters, ir.Parameter{
+		Expr: o.parameter.Expr, Predicate: o.spelled(join.Alias), SQL: o.sql,
+	})
 }
 
 func push(join *ir.Join, part *expr.Expr, alias string) bool {
@@ -214,7 +230,8 @@ func (p *planner) retry(from *spec.Join) (retry ir.Retry) {
 	if from.RetryMiss == nil {
 		return retry
 	}
-	values := store.Settings(from.RetryMiss, []*setting.Setting{setting.RetryTimes.Setting, setting.RetryEvery.Setting}, "retry_miss", from.RetryAt.Pos, p.mistakes)
+	values := store.Settings(from.RetryMiss, []*setting.Setting{setting.RetryTimes.Setting, setting.RetryEvery.Setting},
+		"retry_miss", from.RetryAt.Pos, p.mistakes)
 	for _, s := range from.RetryMiss {
 		if len(s.Values) > 0 && strings.Contains(s.Values[0].Value, "$") {
 			p.mistakes.Add(s.Values[0].Pos, "retry_miss is compiled in, so it cannot come from the environment")

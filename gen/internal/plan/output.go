@@ -41,7 +41,8 @@ func (p *planner) selection() *selected {
 			if column.Expr == nil {
 				s.complete = false
 			} else if other := s.add(column, item); other != nil {
-				p.mistakes.Add(item.Pos, "two columns are named %s: this one, and that of line %d; rename one with as, or leave it out with exclude",
+				p.mistakes.Add(item.Pos, "two columns are named %s: this one, and that of line %d; "+
+					"rename one with as, or leave it out with exclude",
 					strings.Join(column.Path, "."), s.at[other].Pos.Line)
 			}
 		}
@@ -55,7 +56,9 @@ func (p *planner) selection() *selected {
 }
 
 func (p *planner) writesJSON() bool {
-	return slices.ContainsFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == p.spec.Into.Value && store.WritesJSON(t) })
+	return slices.ContainsFunc(p.spec.Tables, func(t *spec.Table) bool {
+		return t.Name.Value == p.spec.Into.Value && store.WritesJSON(t)
+	})
 }
 
 // isRest reports whether an output is a table's unlisted fields, under their column's own name.
@@ -63,9 +66,10 @@ func (p *planner) isRest(o *ir.Output) bool {
 	if o.Expr == nil || o.Expr.Op != expr.Column || o.Expr.Ref.Column != o.Name || o.Type.Kind != schema.JSON {
 		return false
 	}
-	return slices.ContainsFunc(append([]*ir.Join{{Alias: p.job.Stream.Name, Table: p.job.Stream}}, p.job.Joins...), func(j *ir.Join) bool {
-		return j.Alias == o.Expr.Ref.Relation && j.Table.Column(o.Name).Meta == schema.Rest
-	})
+	return slices.ContainsFunc(append([]*ir.Join{{Alias: p.job.Stream.Name, Table: p.job.Stream}}, p.job.Joins...),
+		func(j *ir.Join) bool {
+			return j.Alias == o.Expr.Ref.Relation && j.Table.Column(o.Name).Meta == schema.Rest
+		})
 }
 
 // add returns the output that is in the way, if any.
@@ -117,12 +121,16 @@ func (p *planner) sink(s *selected) {
 	if from.Columns == nil {
 		p.job.Outputs = s.root.Fields
 		for _, o := range s.root.Fields {
-			table.Columns = append(table.Columns, schema.Column{Name: o.Name, Type: o.Type, NotNull: o.Expr == nil || !o.Expr.Nullable})
+			table.Columns = append(table.Columns, schema.Column{
+				Name: o.Name, Type: o.Type, NotNull: o.Expr == nil || !o.Expr.Nullable,
+			})
 		}
 	} else if s.complete {
 		p.job.Outputs = p.assignAll(s, s.root.Fields, from.Columns, from.Name.Value)
 		for _, c := range from.Columns {
-			table.Columns = append(table.Columns, schema.Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull, Field: c.Field})
+			table.Columns = append(table.Columns, schema.Column{
+				Name: c.Name, Type: c.Type, NotNull: c.NotNull, Field: c.Field,
+			})
 			if c.Meta.OfMessage() {
 				table.Columns[len(table.Columns)-1].Meta = c.Meta
 			}
@@ -143,7 +151,8 @@ func (p *planner) sink(s *selected) {
 	if writes {
 		target.Sink(from, table, p.mistakes)
 	} else if from.Store.Given() {
-		p.mistakes.Add(p.spec.Into.Pos, "a %s store can only be looked up, so %s cannot be written", from.Store.Value, from.Name.Value)
+		p.mistakes.Add(p.spec.Into.Pos, "a %s store can only be looked up, so %s cannot be written", from.Store.Value,
+			from.Name.Value)
 	}
 	p.job.Sink = table
 }
@@ -157,7 +166,8 @@ func (p *planner) storedKey(key []spec.Text, table *ir.Table) {
 	for _, name := range key {
 		at := slices.Index(names, name.Value)
 		if at < 0 || slices.Contains(table.Key, name.Value) {
-			p.mistakes.Add(name.Pos, "%s is no column of %s, or is in its key twice%s", name.Value, table.Name, diag.Suggest(name.Value, names))
+			p.mistakes.Add(name.Pos, "%s is no column of %s, or is in its key twice%s", name.Value, table.Name,
+				diag.Suggest(name.Value, names))
 			continue
 		}
 		c, o := &table.Columns[at], p.job.Outputs[at]
@@ -177,8 +187,11 @@ func (p *planner) checkWritten(from *spec.Table) {
 	stored := map[string]bool{}
 	for _, c := range from.Columns {
 		for option, at := range c.Options {
-			if option != "type" && option != "default" && (option != "meta" || !store.WritesMessages(from)) && (option != "field" || len(c.Field) > 1) {
-				p.mistakes.Add(at.Pos, "this %s says how to read a column, and %s is written; shape the value in select", option, from.Name.Value)
+			if option != "type" && option != "default" && (option != "meta" || !store.WritesMessages(from)) &&
+				(option != "field" || len(c.Field) > 1) {
+				p.mistakes.Add(at.Pos,
+					"this %s says how to read a column, and %s is written; shape the value in select", option,
+					from.Name.Value)
 			}
 		}
 		if stored[c.Path()[0]] {
@@ -188,8 +201,11 @@ func (p *planner) checkWritten(from *spec.Table) {
 	}
 }
 
-// assignAll matches outputs by name to the columns of owner, a table or a struct, and returns them in the order of those.
-func (p *planner) assignAll(s *selected, outputs []*ir.Output, columns []*spec.Column, owner string) (assigned []*ir.Output) {
+// assignAll matches outputs by name to the columns of owner, a table or a struct, and returns them in the order of
+// those.
+func (p *planner) assignAll(
+	s *selected, outputs []*ir.Output, columns []*spec.Column, owner string,
+) (assigned []*ir.Output) {
 	var names []string
 	for _, c := range columns {
 		names = append(names, c.Name)

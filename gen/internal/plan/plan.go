@@ -77,10 +77,13 @@ func (p *planner) checkUse(table *spec.Table) {
 		}
 	}
 	if table == p.stream && table.Duplicates.Given() && p.joined[table] == nil && p.versioned[table] == nil {
-		p.mistakes.Add(table.Duplicates.Pos, "duplicates applies to a table that a join scans; the stream keeps every row")
+		p.mistakes.Add(table.Duplicates.Pos,
+			"duplicates applies to a table that a join scans; the stream keeps every row")
 	}
 	p.checkTime(table)
-	asked := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool { return t.Name == table.Name.Value && t.AskedBy != nil })
+	asked := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool {
+		return t.Name == table.Name.Value && t.AskedBy != nil
+	})
 	if isScanned := table == p.stream || p.joined[table] != nil || p.versioned[table] != nil; isScanned && !asked {
 		store.WarnOfLookupSettings(table, p.mistakes)
 	}
@@ -99,7 +102,8 @@ func (p *planner) checkUse(table *spec.Table) {
 func (p *planner) lookUp(name spec.Text) *spec.Table {
 	var names []string
 	for _, table := range p.spec.Tables {
-		if names = append(names, table.Name.Value); table.Name.Value == name.Value {
+		names = append(names, table.Name.Value)
+		if table.Name.Value == name.Value {
 			p.used[table] = true
 			return table
 		}

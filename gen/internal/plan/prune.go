@@ -84,7 +84,8 @@ func prune(job *ir.Job) {
 	mark(job.Stream, job.Stream.Name, later)
 	for _, table := range job.Joined {
 		own := refs{}
-		if own.add(table.Where, table.DeleteWhen); table.KeyIndex != nil {
+		own.add(table.Where, table.DeleteWhen)
+		if table.KeyIndex != nil {
 			own.addKeying(table.KeyIndex.Keying)
 		}
 		mark(table, table.Name, own)
@@ -97,7 +98,8 @@ func prune(job *ir.Job) {
 	}
 }
 
-// pruneUpdate adds to used, which has what the new values name, and finds what is read of the table and kept of the changes.
+// pruneUpdate adds to used, which has what the new values name, and finds what is read of the table and kept of the
+// changes.
 func pruneUpdate(job *ir.Job, used refs) {
 	u, target := job.Update, job.Update.Match.Table
 	used.add(u.Test)

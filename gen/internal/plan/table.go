@@ -30,7 +30,8 @@ func (p *planner) relation(table *spec.Table, alias string, outer bool) *expr.Re
 		if !c.Broken {
 			named.Expr = expr.ColumnOf(expr.Ref{Relation: alias, Column: c.Name}, c.Type, outer || !c.NotNull)
 		}
-		if r.Columns = append(r.Columns, named); !c.HasDefault {
+		r.Columns = append(r.Columns, named)
+		if !c.HasDefault {
 			plain.Columns = append(plain.Columns, named)
 		}
 	}
@@ -51,7 +52,8 @@ func (p *planner) defaulted(c *spec.Column, stored *expr.Expr, others *expr.Rela
 		c.Default.Report(p.mistakes, mistake)
 		return nil
 	}
-	absence := expr.ColumnOf(expr.Ref{Relation: stored.Ref.Relation, Column: c.Name, Absence: true}, schema.Of(schema.Bool), outer)
+	absence := expr.ColumnOf(expr.Ref{Relation: stored.Ref.Relation, Column: c.Name, Absence: true},
+		schema.Of(schema.Bool), outer)
 	return expr.Defaulted(stored, absence, fallback, stored.Nullable)
 }
 
@@ -59,8 +61,11 @@ func (p *planner) defaulted(c *spec.Column, stored *expr.Expr, others *expr.Rela
 func declared(from *spec.Table) *ir.Table {
 	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
 	for _, c := range from.Columns {
-		if table.Columns = append(table.Columns, c.Column); c.HasDefault {
-			table.Columns = append(table.Columns, schema.Column{Name: c.Name, Type: schema.Of(schema.Bool), Field: c.Field, Meta: schema.Absence})
+		table.Columns = append(table.Columns, c.Column)
+		if c.HasDefault {
+			table.Columns = append(table.Columns, schema.Column{
+				Name: c.Name, Type: schema.Of(schema.Bool), Field: c.Field, Meta: schema.Absence,
+			})
 		}
 	}
 	return table
@@ -72,7 +77,8 @@ func (p *planner) source(from *spec.Table, at spec.Text) *ir.Table {
 	if s, can := store.Of(from).(store.Sources); can {
 		s.Source(from, table, p.mistakes)
 	} else if from.Store.Given() {
-		p.mistakes.Add(at.Pos, "%s can only be looked up by key, so there is no scan of %s", from.Store.Value, from.Name.Value)
+		p.mistakes.Add(at.Pos, "%s can only be looked up by key, so there is no scan of %s", from.Store.Value,
+			from.Name.Value)
 	}
 	return table
 }
@@ -91,7 +97,8 @@ func (p *planner) readable(from *spec.Table) *ir.Table {
 
 func (p *planner) key(from *spec.Table, own *expr.Relation, table *ir.Table) {
 	if from.Duplicates.Given() && len(from.Key) == 0 {
-		p.mistakes.Add(from.Duplicates.Pos, "duplicates says what a repeated key does, and %s has no key", from.Name.Value)
+		p.mistakes.Add(from.Duplicates.Pos, "duplicates says what a repeated key does, and %s has no key",
+			from.Name.Value)
 	}
 	if len(from.Key) == 0 || own.Broken {
 		return
@@ -105,7 +112,8 @@ func (p *planner) key(from *spec.Table, own *expr.Relation, table *ir.Table) {
 		at := slices.Index(names, name.Value)
 		switch {
 		case at < 0:
-			p.mistakes.Add(name.Pos, "%s has no column %s%s", from.Name.Value, name.Value, diag.Suggest(name.Value, names))
+			p.mistakes.Add(name.Pos, "%s has no column %s%s", from.Name.Value, name.Value,
+				diag.Suggest(name.Value, names))
 		case slices.Contains(table.Key, name.Value):
 			p.mistakes.Add(name.Pos, "%s is in the key twice", name.Value)
 		case own.Columns[at].Expr != nil:
@@ -114,7 +122,8 @@ func (p *planner) key(from *spec.Table, own *expr.Relation, table *ir.Table) {
 				name.Report(p.mistakes, mistake)
 				continue
 			}
-			table.Key, table.KeyIndex.Parts = append(table.Key, name.Value), append(table.KeyIndex.Parts, ir.KeyPart{Expr: part})
+			table.Key, table.KeyIndex.Parts = append(table.Key, name.Value), append(table.KeyIndex.Parts,
+				ir.KeyPart{Expr: part})
 		}
 	}
 }

@@ -31,12 +31,16 @@ func hasLateness(table *spec.Table) bool { return timing(table, setting.Lateness
 
 // checkTime finds the mistakes in a table's time, whatever its use.
 func (p *planner) checkTime(table *spec.Table) {
-	store.Settings(table.Timing, []*setting.Setting{{Name: setting.Lateness.Name, Check: setting.Lateness.Check}, setting.Idle.Setting}, "time", table.Time.Pos, p.mistakes)
+	store.Settings(table.Timing, []*setting.Setting{
+		{Name: setting.Lateness.Name, Check: setting.Lateness.Check}, setting.Idle.Setting,
+	}, "time", table.Time.Pos, p.mistakes)
 	if idle := timing(table, setting.Idle.Setting); idle.Given() && !hasLateness(table) {
 		p.mistakes.Add(idle.Pos, "idle is for a table that is read as a stream, which takes a lateness")
 	}
-	if replayed := p.joined[table]; table.DeleteWhen.Given() && p.used[table] && (replayed != nil && !replayed.IsChangeLog || replayed == nil && p.versioned[table] == nil) {
-		p.mistakes.Add(table.DeleteWhen.Pos, "delete_when is for a table that is joined with as_of, or a change log; where leaves rows out of any other")
+	if replayed := p.joined[table]; table.DeleteWhen.Given() && p.used[table] &&
+		(replayed != nil && !replayed.IsChangeLog || replayed == nil && p.versioned[table] == nil) {
+		p.mistakes.Add(table.DeleteWhen.Pos,
+			"delete_when is for a table that is joined with as_of, or a change log; where leaves rows out of any other")
 	}
 	if !table.Time.Given() || table.Broken {
 		return
@@ -48,10 +52,13 @@ func (p *planner) checkTime(table *spec.Table) {
 	}
 	switch at := slices.Index(names, table.Time.Value); {
 	case at < 0:
-		p.mistakes.Add(table.Time.Pos, "%s has no column %s%s", table.Name.Value, table.Time.Value, diag.Suggest(table.Time.Value, names))
+		p.mistakes.Add(table.Time.Pos, "%s has no column %s%s", table.Name.Value, table.Time.Value,
+			diag.Suggest(table.Time.Value, names))
 	case table.Columns[at].Broken:
 	case !table.Columns[at].Type.IsMoment():
-		p.mistakes.Add(table.Time.Pos, "a time is a timestamp or a date, and %s is %s; a count since 1970 is one with a format such as epoch_ms", names[at], table.Columns[at].Type)
+		p.mistakes.Add(table.Time.Pos,
+			"a time is a timestamp or a date, and %s is %s; a count since 1970 is one with a format such as epoch_ms",
+			names[at], table.Columns[at].Type)
 	case table.Columns[at].HasDefault:
 		p.mistakes.Add(table.Time.Pos, "the column of a table's time cannot have a default")
 	}
@@ -68,9 +75,11 @@ func (p *planner) checkTimeHasEffect(table *spec.Table) {
 		p.checkIdleHasEffect(table)
 	case table == p.stream && p.hasWaitedTable(): // a join that would wait has its own mistake
 	case table == p.stream && len(p.versioned) > 0:
-		p.mistakes.Warn(table.Time.Pos, "the time of %s has no effect: no versioned table has a lateness, so each is read whole first, and no row waits or is late", name)
+		p.mistakes.Warn(table.Time.Pos, "the time of %s has no effect: no versioned table has a lateness, "+
+			"so each is read whole first, and no row waits or is late", name)
 	case table == p.stream:
-		p.mistakes.Add(table.Time.Pos, "the stream's time is for a join with as_of that rows wait for, and this job has none; no row of %s is late", name)
+		p.mistakes.Add(table.Time.Pos, "the stream's time is for a join with as_of that rows wait for, "+
+			"and this job has none; no row of %s is late", name)
 	case slices.ContainsFunc(p.spec.Joins, func(j *spec.Join) bool { return j.Table.Value == name }): // each join warns
 	default:
 		p.mistakes.Add(table.Time.Pos, "time is for a table that is joined with as_of, and %s is not", name)
@@ -87,9 +96,11 @@ func (p *planner) checkIdleHasEffect(table *spec.Table) {
 	switch {
 	case !idle.Given() || !hasLateness(table):
 	case versions == nil && !p.job.Stream.IsTopic:
-		p.mistakes.Warn(idle.Pos, "idle has no effect here: in the stream it frees some partitions of a topic from the others, and %s is no topic", table.Name.Value)
+		p.mistakes.Warn(idle.Pos, "idle has no effect here: in the stream it frees some partitions of a topic from "+
+			"the others, and %s is no topic", table.Name.Value)
 	case versions != nil && !versions.IsTopic && !versions.Follows && !mayBePipe(table):
-		p.mistakes.Warn(idle.Pos, "idle has no effect here: %s is read to its end, so it is never silent; it is for a table that is followed, piped or a topic", table.Name.Value)
+		p.mistakes.Warn(idle.Pos, "idle has no effect here: %s is read to its end, so it is never silent; "+
+			"it is for a table that is followed, piped or a topic", table.Name.Value)
 	}
 }
 
@@ -109,19 +120,24 @@ func (p *planner) latestState(from *spec.Table, table *ir.Table) {
 	if !table.IsChangeLog {
 		return
 	}
-	if p.replayed(from, table); len(from.Key) == 0 {
+	p.replayed(from, table)
+	if len(from.Key) == 0 {
 		p.mistakes.Add(from.Name.Pos, "a change log is replayed by key, so %s needs one", from.Name.Value)
 	}
 }
 
 // replayed plans what the versions of a table and its latest state share.
 func (p *planner) replayed(from *spec.Table, table *ir.Table) {
-	table.DeleteWhen, table.Duplicates = p.condition(from.DeleteWhen, expr.Scope{p.relation(from, from.Name.Value, false)}), "last"
+	table.DeleteWhen = p.condition(from.DeleteWhen, expr.Scope{p.relation(from, from.Name.Value, false)})
+	table.Duplicates = "last"
 	if from.Duplicates.Given() && from.Duplicates.Value != "last" {
-		p.mistakes.Add(from.Duplicates.Pos, "the rows of a key in %s are its versions, and of two at one time the last wins", from.Name.Value)
+		p.mistakes.Add(from.Duplicates.Pos,
+			"the rows of a key in %s are its versions, and of two at one time the last wins", from.Name.Value)
 	}
 	if table.IsChangeLog {
-		table.Columns = append(table.Columns, schema.Column{Name: "(change)", Type: schema.Of(schema.String), Meta: schema.Change})
+		table.Columns = append(table.Columns, schema.Column{
+			Name: "(change)", Type: schema.Of(schema.String), Meta: schema.Change,
+		})
 	}
 }
 
@@ -139,16 +155,21 @@ func wait(from *spec.Table, table *ir.Table) {
 func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
 	table := p.source(from, at)
 	table.Versioned, table.Time = true, from.Time.Value
-	if p.replayed(from, table); len(from.Key) == 0 || !from.Time.Given() {
-		p.mistakes.Add(at.Pos, "as_of needs to know whose version each row of %s is, and from when: give it key, and time: {column: ...}", from.Name.Value)
+	p.replayed(from, table)
+	if len(from.Key) == 0 || !from.Time.Given() {
+		p.mistakes.Add(at.Pos,
+			"as_of needs to know whose version each row of %s is, and from when: give it key, and time: {column: ...}",
+			from.Name.Value)
 	}
 	if from.Where.Given() {
-		p.mistakes.Add(from.Where.Pos, "where would bring back the versions that those it leaves out had replaced; put the condition in the join's on, or in delete_when")
+		p.mistakes.Add(from.Where.Pos, "where would bring back the versions that those it leaves out had replaced; "+
+			"put the condition in the join's on, or in delete_when")
 	}
 	if hasLateness(from) {
 		wait(from, table)
 	} else if table.Follows {
-		p.mistakes.Add(at.Pos, "%s is followed, so it cannot be read whole; give its time a lateness, even 0s", from.Name.Value)
+		p.mistakes.Add(at.Pos, "%s is followed, so it cannot be read whole; give its time a lateness, even 0s",
+			from.Name.Value)
 	}
 	if len(p.versioned) == mostWaiting {
 		p.mistakes.Add(at.Pos, "a job has at most %d versioned tables", mostWaiting)
@@ -165,14 +186,19 @@ func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on
 	}
 	for _, name := range slices.Sorted(maps.Keys(refused)) {
 		if refused[name].Given() {
-			p.mistakes.Add(refused[name].Pos, "a join with as_of takes the one version of that time from the table as it is read, so it has no %s", name)
+			p.mistakes.Add(refused[name].Pos,
+				"a join with as_of takes the one version of that time from the table as it is read, so it has no %s",
+				name)
 		}
 	}
 	if p.versioned[table] == nil {
 		p.versioned[table] = p.versions(table, from.AsOf)
 	}
 	join.Table, join.Index = p.versioned[table], p.versioned[table].KeyIndex
-	own := &expr.Relation{Alias: join.Alias, Hidden: "as_of is the time of the row that asks, so it names the stream, and not " + join.Alias}
+	own := &expr.Relation{
+		Alias:  join.Alias,
+		Hidden: "as_of is the time of the row that asks, so it names the stream, and not " + join.Alias,
+	}
 	at, mistake := expr.Value(from.AsOf.Value, append(slices.Clip(before), own))
 	switch {
 	case mistake != nil:
@@ -183,10 +209,12 @@ func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on
 		return
 	case !join.Table.Waits || p.stream == nil:
 	case !hasLateness(p.stream):
-		p.mistakes.Add(from.AsOf.Pos, "%s has a lateness, so rows wait for it, and %s needs time: {column: ..., lateness: ...} too; without a lateness %[1]s is read whole first",
+		p.mistakes.Add(from.AsOf.Pos, "%s has a lateness, so rows wait for it, and %s needs time: {column: ..., "+
+			"lateness: ...} too; without a lateness %[1]s is read whole first",
 			table.Name.Value, p.stream.Name.Value)
 	case at.Op != expr.Column || at.Ref != expr.Ref{Relation: p.stream.Name.Value, Column: p.stream.Time.Value}:
-		p.mistakes.Add(from.AsOf.Pos, "rows wait for %s by the stream's time, so as_of must be %s.%s", table.Name.Value, p.stream.Name.Value, p.stream.Time.Value)
+		p.mistakes.Add(from.AsOf.Pos, "rows wait for %s by the stream's time, so as_of must be %s.%s", table.Name.Value,
+			p.stream.Name.Value, p.stream.Time.Value)
 	default:
 		wait(p.stream, p.job.Stream)
 	}
@@ -196,7 +224,8 @@ func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on
 	}
 }
 
-// equateKey takes from on an equality for each column of the key, in that column's own type, and leaves the rest to test the version.
+// equateKey takes from on an equality for each column of the key, in that column's own type, and leaves the rest to
+// test the version.
 func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
 	parts, served := on.Conjuncts(), map[int]bool{}
 	var held, guards, residual []*expr.Expr
@@ -205,21 +234,25 @@ func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
 		found := false
 		for n := 0; n < len(parts) && !found; n++ {
 			parameter, equates := equating(parts[n], join, name)
-			if found = equates; !found {
+			found = equates
+			if !found {
 				continue
 			}
-			if served[n] = !parameter.Loose; parameter.Guard != nil {
+			served[n] = !parameter.Loose
+			if parameter.Guard != nil {
 				held = append(held, parameter.Guard)
 			}
 			keyed, _ := expr.Keyed(parameter.Expr) // it was compared, so it has a key
-			join.Parts, join.Equalities = append(join.Parts, ir.KeyPart{Expr: keyed}), append(join.Equalities, parts[n].SQL)
+			join.Parts = append(join.Parts, ir.KeyPart{Expr: keyed})
+			join.Equalities = append(join.Equalities, parts[n].SQL)
 		}
 		if !found {
 			missing = append(missing, schema.Quote(join.Alias)+"."+schema.Quote(name))
 		}
 	}
 	if missing != nil {
-		p.mistakes.Add(cmp.Or(from.On, from.AsOf).Pos, "a join with as_of must equate the whole key of %s, and on has no %s = ... in that column's own collation",
+		p.mistakes.Add(cmp.Or(from.On, from.AsOf).Pos,
+			"a join with as_of must equate the whole key of %s, and on has no %s = ... in that column's own collation",
 			join.Table.Name, strings.Join(missing, " = ... and no "))
 	}
 	for n, part := range parts {
@@ -245,7 +278,8 @@ func equating(part *expr.Expr, join *ir.Join, name string) (expr.Parameter, bool
 		if stored.Op == expr.Case && stored.Args[0].Ref.Absence { // a column with a default
 			stored = stored.Args[2]
 		}
-		if stored.Op == expr.Column && stored.Ref == (expr.Ref{Relation: join.Alias, Column: name}) && sideOf(p.Right, join.Alias)&tableSide == 0 {
+		if stored.Op == expr.Column && stored.Ref == (expr.Ref{Relation: join.Alias, Column: name}) &&
+			sideOf(p.Right, join.Alias)&tableSide == 0 {
 			parameter, declared := p.Parameter(), join.Table.Column(name).Type
 			return parameter, parameter.Nocase == declared.Nocase && p.Left.Type.Equal(declared)
 		}

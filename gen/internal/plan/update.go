@@ -13,19 +13,23 @@ import (
 
 // update plans a job that changes some columns of a table.
 func (p *planner) update(from *spec.Update) {
-	if p.target = p.lookUp(from.Table); p.target == nil {
+	p.target = p.lookUp(from.Table)
+	if p.target == nil {
 		return
 	}
 	name := p.target.Name.Value
 	if slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == name }) {
-		p.mistakes.Add(from.Table.Pos, "%s is in this job already; give its join another name with as, or declare the table a second time to read it", name)
+		p.mistakes.Add(from.Table.Pos, "%s is in this job already; give its join another name with as, "+
+			"or declare the table a second time to read it", name)
 		return
 	}
 	table := p.readable(p.target)
 	table.KeyIndex = nil
 	u := &ir.Update{
-		Match: &ir.Join{Alias: name, Table: table, On: from.On.Value, RejectMisses: from.OnMiss.Given(), Index: new(ir.Index)},
-		Mode:  cmp.Or(from.Mode.Value, "copy_on_write"), HasStream: p.spec.From.Given(),
+		Match: &ir.Join{
+			Alias: name, Table: table, On: from.On.Value, RejectMisses: from.OnMiss.Given(), Index: new(ir.Index),
+		},
+		Mode: cmp.Or(from.Mode.Value, "copy_on_write"), HasStream: p.spec.From.Given(),
 	}
 	p.job.Update, p.job.Sink = u, &ir.Table{Table: schema.Table{Name: name}}
 	if !u.HasStream {
@@ -57,14 +61,16 @@ func (p *planner) checkUpdate(from *spec.Update) {
 	}
 	for _, text := range []spec.Text{from.On, from.OnMiss} {
 		if text.Given() && !u.HasStream {
-			p.mistakes.Add(text.Pos, "on and on_miss are for an update with a stream, and there is no from; where picks the rows")
+			p.mistakes.Add(text.Pos,
+				"on and on_miss are for an update with a stream, and there is no from; where picks the rows")
 		}
 	}
 	if u.Mode != "copy_on_write" && !u.Patches && u.Match.Table.Store != nil {
 		p.mistakes.Add(from.Mode.Pos, "%s is for a Parquet dataset, and not for the %s", u.Mode, u.Match.Table.About)
 	}
 	if p.target.Duplicates.Given() {
-		p.mistakes.Add(p.target.Duplicates.Pos, "duplicates applies to a table that is joined; an update changes every row that it hits")
+		p.mistakes.Add(p.target.Duplicates.Pos,
+			"duplicates applies to a table that is joined; an update changes every row that it hits")
 	}
 }
 
@@ -77,7 +83,8 @@ func conjuncts(conditions ...*expr.Expr) (parts []*expr.Expr) {
 	return parts
 }
 
-// match plans which changes meet which rows. Only on can make a key, as where may name columns that the changes before have assigned.
+// match plans which changes meet which rows. Only on can make a key, as where may name columns that the changes before
+// have assigned.
 func (p *planner) match(from *spec.Update, on, where *expr.Expr) {
 	u := p.job.Update
 	join, table := u.Match, u.Match.Table
@@ -94,19 +101,23 @@ func (p *planner) match(from *spec.Update, on, where *expr.Expr) {
 	for _, part := range conjuncts(on, table.Where, where) {
 		if table.Skips {
 			addCondition(table, part)
-		} else if f, can := filter(part, table, table.Name); can && looksUp && target.TakesFilters() && !table.Column(f.Column).HasDefault {
+		} else if f, can := filter(part, table, table.Name); can && looksUp && target.TakesFilters() &&
+			!table.Column(f.Column).HasDefault {
 			table.Filters = append(table.Filters, f)
 		}
 	}
-	if table.Where = nil; len(join.Parts) != 1 || join.Parts[0].MatchesNull || join.Index.Guard != nil || !u.Patches {
+	table.Where = nil
+	if len(join.Parts) != 1 || join.Parts[0].MatchesNull || join.Index.Guard != nil || !u.Patches {
 		return
 	}
-	if c := storedColumn(join.Index.Parts[0].Expr.Unwidened(), table, table.Name); c != nil && !c.Type.IsFloat() && !c.Type.Nocase && c.Meta == schema.Data {
+	if c := storedColumn(join.Index.Parts[0].Expr.Unwidened(), table, table.Name); c != nil && !c.Type.IsFloat() &&
+		!c.Type.Nocase && c.Meta == schema.Data {
 		u.OrderedBy = c.Name
 	}
 }
 
-// askFor plans the lookup of the rows that may be hit. It sends only equalities of the key, so that one request serves all the changes of a key.
+// askFor plans the lookup of the rows that may be hit. It sends only equalities of the key, so that one request serves
+// all the changes of a key.
 func (p *planner) askFor(from *spec.Update, target store.Lookups, on *expr.Expr) {
 	join, parts := p.job.Update.Match, on.Conjuncts()
 	offered := slices.DeleteFunc(offers(join, parts), func(o offer) bool {
@@ -114,7 +125,8 @@ func (p *planner) askFor(from *spec.Update, target store.Lookups, on *expr.Expr)
 	})
 	selected, _ := selectOffers(target, join.Table, offered)
 	if selected == nil {
-		p.mistakes.Add(from.On.Pos, "NO_LOOKUP_PREDICATE: an update asks %s for rows by equality, so on needs %s.%s = ..., and so on for the key",
+		p.mistakes.Add(from.On.Pos, "NO_LOOKUP_PREDICATE: an update asks %s for rows by equality, "+
+			"so on needs %s.%s = ..., and so on for the key",
 			p.target.Store.Value, schema.Quote(join.Alias), schema.Quote(join.Table.Key[0]))
 		return
 	}
@@ -129,8 +141,11 @@ func (p *planner) askFor(from *spec.Update, target store.Lookups, on *expr.Expr)
 // checkBlind refuses a where that would not see what earlier changes did.
 func (p *planner) checkBlind(from *spec.Update, where *expr.Expr) {
 	for _, ref := range refsOf(where) {
-		if ref.Relation == p.job.Sink.Name && slices.ContainsFunc(p.job.Sink.Columns, func(c schema.Column) bool { return c.Name == ref.Column }) {
-			p.mistakes.Add(cmp.Or(from.Where, p.target.Where).Pos, "%s takes changes only at a commit, so where cannot read %s, which they assign", p.target.Store.Value, ref.Column)
+		if ref.Relation == p.job.Sink.Name &&
+			slices.ContainsFunc(p.job.Sink.Columns, func(c schema.Column) bool { return c.Name == ref.Column }) {
+			p.mistakes.Add(cmp.Or(from.Where, p.target.Where).Pos,
+				"%s takes changes only at a commit, so where cannot read %s, which they assign",
+				p.target.Store.Value, ref.Column)
 			return
 		}
 	}

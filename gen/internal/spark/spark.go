@@ -1,4 +1,5 @@
-// Package spark turns a spec into one that runs in the tasks of a Spark job, and describes it to the Python module that starts it.
+// Package spark turns a spec into one that runs in the tasks of a Spark job, and describes it to the Python module that
+// starts it.
 package spark
 
 import (
@@ -14,7 +15,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Adapt changes a spec that has no mistakes, so that its stream and its sink are Arrow on the standard streams, and no row waits.
+// Adapt changes a spec that has no mistakes, so that its stream and its sink are Arrow on the standard streams, and no
+// row waits.
 func Adapt(s *spec.Spec, mistakes *diag.List) {
 	if s.Update != nil {
 		mistakes.Add(s.Update.At.Pos, "Spark takes the rows that a job gives, and an update gives none")
@@ -24,16 +26,21 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 	for _, t := range s.Tables {
 		t.Timing = nil
 		t.Settings = slices.DeleteFunc(t.Settings, func(given spec.Setting) bool {
-			return given.Name.Value == setting.Follow.Name || given.Name.Value == setting.Refresh.Name || given.Name.Value == setting.ArrivesWhole.Name
+			return given.Name.Value == setting.Follow.Name || given.Name.Value == setting.Refresh.Name ||
+				given.Name.Value == setting.ArrivesWhole.Name
 		})
 		if t.Name.Value != s.From.Value && t.Name.Value != s.Into.Value {
 			continue
 		} else if slices.ContainsFunc(s.Joins, func(j *spec.Join) bool { return j.Table.Value == t.Name.Value }) {
-			mistakes.Add(t.Name.Pos, "in Spark the stream is a DataFrame, which cannot be joined as a table too; declare that table again under another name")
+			mistakes.Add(t.Name.Pos, "in Spark the stream is a DataFrame, which cannot be joined as a table too; "+
+				"declare that table again under another name")
 		}
 		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
 		t.Store, t.Key, t.Duplicates, t.PartitionBy, t.SortBy = word("file"), nil, spec.Text{}, nil, nil
-		t.Settings = []spec.Setting{{Name: word(setting.Path.Name), Values: []spec.Text{word("-")}}, {Name: word(setting.FormatName), Values: []spec.Text{word("arrow")}}}
+		t.Settings = []spec.Setting{
+			{Name: word(setting.Path.Name), Values: []spec.Text{word("-")}},
+			{Name: word(setting.FormatName), Values: []spec.Text{word("arrow")}},
+		}
 		for _, c := range t.Columns {
 			c.Meta = schema.Data
 			delete(c.Options, "meta")
@@ -60,12 +67,14 @@ type Keys struct {
 	Types []any `json:"types"`
 }
 
-// Describe returns the manifest of a job that was planned from an adapted spec, and lets its versioned tables be replaced.
+// Describe returns the manifest of a job that was planned from an adapted spec, and lets its versioned tables be
+// replaced.
 func Describe(s *spec.Spec, job *ir.Job, mistakes *diag.List) Manifest {
 	m := Manifest{Name: job.Name, Versions: map[string]Keys{}, Reads: []string{}}
 	var fields []schema.Field
 	for _, c := range job.Sink.Columns {
-		if fields = append(fields, schema.Field{Name: c.Path()[0], Type: c.Type}); c.Type.Holds(schema.UUID) {
+		fields = append(fields, schema.Field{Name: c.Path()[0], Type: c.Type})
+		if c.Type.Holds(schema.UUID) {
 			mistakes.Add(s.Into.Pos, "Spark has no uuid, which column %s holds; cast it to a string", c.Name)
 		}
 	}
@@ -82,7 +91,8 @@ func Describe(s *spec.Spec, job *ir.Job, mistakes *diag.List) Manifest {
 	return m
 }
 
-// keysOf reports whether a table is versioned, and every join to it takes some part of its key from the same plain columns of the stream.
+// keysOf reports whether a table is versioned, and every join to it takes some part of its key from the same plain
+// columns of the stream.
 func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 	if !table.Versioned || table.IsChangeLog {
 		return keys, false
@@ -95,7 +105,8 @@ func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 			}
 		}
 		own := table.Column(name)
-		if found = slices.Compact(found); len(found) == 1 && isPlain(found[0]) && isPlain(own) {
+		found = slices.Compact(found)
+		if len(found) == 1 && isPlain(found[0]) && isPlain(own) {
 			keys.Stream, keys.Table = append(keys.Stream, found[0].Path()[0]), append(keys.Table, own.Path()[0])
 			keys.Types = append(keys.Types, typeOf(own.Type))
 		}
@@ -119,8 +130,10 @@ func isPlain(c *schema.Column) bool {
 
 var sparkTypes = map[schema.Kind]string{
 	schema.Bool: "boolean", schema.Int8: "byte", schema.Int16: "short", schema.Int32: "integer", schema.Int64: "long",
-	schema.Uint8: "short", schema.Uint16: "integer", schema.Uint32: "long", schema.Uint64: "decimal(20,0)", schema.Float32: "float", schema.Float64: "double",
-	schema.Bytes: "binary", schema.Date: "date", schema.Timestamp: "timestamp_ntz", schema.Timestamptz: "timestamp", schema.Duration: "interval day to second",
+	schema.Uint8: "short", schema.Uint16: "integer", schema.Uint32: "long", schema.Uint64: "decimal(20,0)",
+	schema.Float32: "float", schema.Float64: "double",
+	schema.Bytes: "binary", schema.Date: "date", schema.Timestamp: "timestamp_ntz", schema.Timestamptz: "timestamp",
+	schema.Duration: "interval day to second",
 }
 
 // typeOf returns a type in Spark's JSON. What Spark lacks is a string.
@@ -132,11 +145,16 @@ func typeOf(t schema.Type) any {
 	case schema.List:
 		return object{"type": "array", "elementType": typeOf(t.Element()), "containsNull": true}
 	case schema.Map:
-		return object{"type": "map", "keyType": typeOf(t.Fields[0].Type), "valueType": typeOf(t.Fields[1].Type), "valueContainsNull": true}
+		return object{
+			"type": "map", "keyType": typeOf(t.Fields[0].Type), "valueType": typeOf(t.Fields[1].Type),
+			"valueContainsNull": true,
+		}
 	case schema.Struct:
 		var fields []object
 		for _, field := range t.Fields {
-			fields = append(fields, object{"name": field.Name, "type": typeOf(field.Type), "nullable": true, "metadata": object{}})
+			fields = append(fields, object{
+				"name": field.Name, "type": typeOf(field.Type), "nullable": true, "metadata": object{},
+			})
 		}
 		return object{"type": "struct", "fields": fields}
 	}

@@ -26,7 +26,8 @@ var (
 // Read reads a spec, whose tables may name these stores. It returns what it could make of
 // the spec, which is nil if that is nothing, and its mistakes. The error is that of reading.
 func Read(name string, from io.Reader, stores []string) (*Spec, *diag.List, error) {
-	raw, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxBytes+1))
+	raw, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(encoding.Nop.NewDecoder())),
+		maxBytes+1))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -76,7 +77,8 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 		},
 		"where": into(&s.Where, r.expression),
 		"select": func(key Text, value *yaml.Node) {
-			if s.Select, s.SelectGiven = r.texts(value, "an item of select", r.expression), true; len(r.items(value)) == 0 {
+			s.Select, s.SelectGiven = r.texts(value, "an item of select", r.expression), true
+			if len(r.items(value)) == 0 {
 				r.Add(key.Pos, "select is empty")
 			}
 		},
@@ -102,7 +104,8 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 	if !given["version"].Given() {
 		r.Add(position(root), "the spec lacks its version; add version: 1")
 	}
-	if r.require(position(root), "the spec", given, "name", "tables"); s.Update == nil {
+	r.require(position(root), "the spec", given, "name", "tables")
+	if s.Update == nil {
 		r.require(position(root), "the spec", given, "from", "into")
 	}
 	for _, key := range []string{"select", "into", "joins", "where"} {
@@ -112,7 +115,8 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 		case key == "select" || key == "into":
 			r.Add(given[key].Pos, "update stands in place of select and into")
 		case !given["from"].Given():
-			r.Add(given[key].Pos, "this %s is for a stream, and there is no from; the update has a where of its own", key)
+			r.Add(given[key].Pos, "this %s is for a stream, and there is no from; the update has a where of its own",
+				key)
 		}
 	}
 	if s.Name.Given() && !jobName.MatchString(s.Name.Value) {
@@ -135,8 +139,11 @@ func (r *reader) settings(n *yaml.Node, what, prefix string) (settings []Setting
 	for _, e := range entries {
 		if name := e.key.Value; name != "tls" && name != "sasl" || resolve(e.value).Kind != yaml.MappingNode {
 			settings = append(settings, r.setting(e, prefix))
-		} else if settings = append(settings, r.settings(e.value, name, name+".")...); name == "tls" {
-			settings = append(settings, Setting{Name: e.key, Values: []Text{{Value: "true", Pos: e.key.Pos}}})
+		} else {
+			settings = append(settings, r.settings(e.value, name, name+".")...)
+			if name == "tls" {
+				settings = append(settings, Setting{Name: e.key, Values: []Text{{Value: "true", Pos: e.key.Pos}}})
+			}
 		}
 	}
 	return settings
@@ -185,12 +192,15 @@ func (r *reader) update(at Text, n *yaml.Node) *Update {
 	assignments := func(key Text, value *yaml.Node) {
 		entries, _ := r.entries(value, key.Value)
 		for _, e := range entries {
-			u.Assignments = append(u.Assignments, Assignment{e.key, r.expression(e.value, "the value of "+e.key.Value), key.Value == "add"})
+			u.Assignments = append(u.Assignments, Assignment{
+				e.key, r.expression(e.value, "the value of "+e.key.Value), key.Value == "add",
+			})
 		}
 	}
 	before := r.Len()
 	given := r.fields(n, at.Value, keys{
-		"table": into(&u.Table, r.text), "on": into(&u.On, r.expression), "where": into(&u.Where, r.expression), "set": assignments, "add": assignments,
+		"table": into(&u.Table, r.text), "on": into(&u.On, r.expression), "where": into(&u.Where, r.expression),
+		"set": assignments, "add": assignments,
 		"on_miss": func(key Text, value *yaml.Node) { u.OnMiss = r.choice(value, key.Value, "reject") },
 		"mode": func(key Text, value *yaml.Node) {
 			u.Mode = r.choice(value, key.Value, "copy_on_write", "merge_on_read", "delete_insert")

@@ -128,14 +128,17 @@ func (t Text) locate(source *diag.List, offset int) diag.Pos {
 	for i, wanted := range t.Value {
 		for !unicode.IsSpace(wanted) {
 			if at.Col > len(line) {
-				if at = (diag.Pos{Line: at.Line + 1, Col: 1}); at.Line > lastLine {
+				at = (diag.Pos{Line: at.Line + 1, Col: 1})
+				if at.Line > lastLine {
 					return t.Pos
 				}
 				line = []rune(source.Line(at.Line))
 				continue
 			}
-			if at.Col++; line[at.Col-2] == wanted {
-				if found = at; i >= offset {
+			at.Col++
+			if line[at.Col-2] == wanted {
+				found = at
+				if i >= offset {
 					return diag.Pos{Line: at.Line, Col: at.Col - 1}
 				}
 				break

@@ -22,13 +22,18 @@ func (r *reader) table(e entry, stores []string) *Table {
 				t.Columns = append(t.Columns, r.column(e))
 			}
 		},
-		"key":         func(key Text, value *yaml.Node) { t.Key = r.texts(value, key.Value, r.text) },
-		"duplicates":  func(key Text, value *yaml.Node) { t.Duplicates = r.choice(value, key.Value, "fail", "first", "last") },
+		"key": func(key Text, value *yaml.Node) { t.Key = r.texts(value, key.Value, r.text) },
+		"duplicates": func(key Text, value *yaml.Node) {
+			t.Duplicates = r.choice(value, key.Value, "fail", "first", "last")
+		},
 		"where":       into(&t.Where, r.expression),
 		"delete_when": into(&t.DeleteWhen, r.expression),
 		"time": func(key Text, value *yaml.Node) {
-			timing := func(key Text, value *yaml.Node) { t.Timing = append(t.Timing, r.setting(entry{key, value}, "time.")) }
-			if given := r.fields(value, key.Value, keys{"column": into(&t.Time, r.text), "lateness": timing, "idle": timing}); given != nil {
+			timing := func(key Text, value *yaml.Node) {
+				t.Timing = append(t.Timing, r.setting(entry{key, value}, "time."))
+			}
+			if given := r.fields(value, key.Value,
+				keys{"column": into(&t.Time, r.text), "lateness": timing, "idle": timing}); given != nil {
 				r.require(key.Pos, key.Value, given, "column")
 			}
 		},
@@ -86,7 +91,8 @@ func (r *reader) column(e entry) *Column {
 		}
 		var mistake *expr.Error
 		c.Type, c.NotNull, mistake = expr.ParseColumnType(text.Value)
-		if c.Broken = mistake != nil; c.Broken {
+		c.Broken = mistake != nil
+		if c.Broken {
 			text.Report(r.List, mistake)
 		}
 	}
@@ -104,7 +110,8 @@ func (r *reader) column(e entry) *Column {
 		"default": into(&c.Default, r.expression),
 		"rest":    func(key Text, value *yaml.Node) { rest = r.choice(value, key.Value, "true", "false") },
 		"meta": func(key Text, value *yaml.Node) {
-			meta = r.choice(value, key.Value, "file", "line", "op", "change_time", "partition", "offset", "key", "headers", "timestamp")
+			meta = r.choice(value, key.Value, "file", "line", "op", "change_time", "partition", "offset", "key",
+				"headers", "timestamp")
 		},
 	})
 	r.require(e.key.Pos, "column "+c.Name, c.Options, "type")
@@ -115,7 +122,8 @@ func (r *reader) column(e entry) *Column {
 		r.checkMeta(c, meta)
 	}
 	if rest.Value == "true" && !c.Broken {
-		if c.Meta = schema.Rest; c.Type.Kind != schema.JSON || len(c.Options) > 2 {
+		c.Meta = schema.Rest
+		if c.Type.Kind != schema.JSON || len(c.Options) > 2 {
 			r.Add(rest.Pos, "the column of the unlisted fields is {type: json, rest: true}, and no more")
 		}
 	}
@@ -144,7 +152,8 @@ func (r *reader) checkFormat(c *Column, format Text) {
 			r.Add(format.Pos, "%s is a format of bytes, and %s is %s", name, c.Name, c.Type)
 		}
 	case c.Type.Kind == schema.Bytes:
-		r.Add(format.Pos, "%s is no format of bytes%s", name, diag.Suggest(name, []string{schema.Base64, schema.Hex, schema.Escaped, schema.Python}))
+		r.Add(format.Pos, "%s is no format of bytes%s", name,
+			diag.Suggest(name, []string{schema.Base64, schema.Hex, schema.Escaped, schema.Python}))
 	case !hasMoment && !c.Type.Holds(schema.Time):
 		r.Add(format.Pos, "%s is a format of dates and times, and %s is %s", name, c.Name, c.Type)
 	case strings.Contains(name, "%"):
@@ -173,11 +182,14 @@ var metaTypes = map[schema.Meta]struct {
 	takes  func(schema.Type) bool
 }{
 	schema.FileName: {"a string", isString}, schema.Operation: {"a string", isString},
-	schema.LineNumber: {"an integer", schema.Type.IsInteger}, schema.MessagePartition: {"an integer", schema.Type.IsInteger}, schema.MessageOffset: {"an integer", schema.Type.IsInteger},
-	schema.ChangeTime: {"a timestamptz", isInstant}, schema.MessageTimestamp: {"a timestamptz", isInstant},
+	schema.LineNumber:       {"an integer", schema.Type.IsInteger},
+	schema.MessagePartition: {"an integer", schema.Type.IsInteger},
+	schema.MessageOffset:    {"an integer", schema.Type.IsInteger},
+	schema.ChangeTime:       {"a timestamptz", isInstant}, schema.MessageTimestamp: {"a timestamptz", isInstant},
 	schema.MessageKey: {"a string, bytes or another scalar", func(t schema.Type) bool { return !t.IsNested() }},
 	schema.MessageHeaders: {"a map<string, string> or a map<string, bytes>", func(t schema.Type) bool {
-		return t.Kind == schema.Map && isString(t.Fields[0].Type) && (isString(t.Fields[1].Type) || t.Fields[1].Type.Kind == schema.Bytes)
+		return t.Kind == schema.Map && isString(t.Fields[0].Type) &&
+			(isString(t.Fields[1].Type) || t.Fields[1].Type.Kind == schema.Bytes)
 	}},
 }
 

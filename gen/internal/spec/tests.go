@@ -72,7 +72,8 @@ func quoted(text string) string {
 
 // json keeps a scalar's source text. Only a bare null, ~ or nothing is NULL.
 func (r *reader) json(n *yaml.Node) string {
-	switch n = resolve(n); {
+	n = resolve(n)
+	switch {
 	case n.Kind == yaml.MappingNode:
 		entries, _ := r.entries(n, "a value")
 		return r.object(entries)

@@ -17,12 +17,22 @@ var traps = []struct {
 	pattern *regexp.Regexp
 	reason  string
 }{
-	{regexp.MustCompile(`[{\[,] *(?:[\w.]+: +)?([^\s"'{}\[\],:][^\s"'{},]*\$\{[^}]*\}(?:\$\{[^}]*\}|[^\s,}\]])*|\$\{[^}]*\}(?:\$\{[^}]*\}|[^\s,}\]])*)`), "inside {...} or [...], YAML cannot read the braces of ${...}"},
+	{
+		regexp.MustCompile(`[{\[,] *(?:[\w.]+: +)?([^\s"'{}\[\],:][^\s"'{},]*\$\{[^}]*\}(?:\$\{[^}]*\}|[^\s,` +
+			`}\]])*|\$\{[^}]*\}(?:\$\{[^}]*\}|[^\s,}\]])*)`),
+		"inside {...} or [...], YAML cannot read the braces of ${...}",
+	},
 	{regexp.MustCompile(`(?:: +|[\[,] *)(%[^,}\]#]*[^\s,}\]#])`), "YAML cannot start a value with %"},
 	{regexp.MustCompile(`(?:: +|\[ *|, +)(-) *(?:$|[,}\]#])`), "YAML takes a lone - for the start of a list"},
 	{regexp.MustCompile(`(?:: +|- +|[\[,] *)(\*(?: +exclude.*[^\]\s])?) *(?:$|[,}\]#])`), "YAML takes * for an alias"},
-	{regexp.MustCompile(`^ *(?:- +|(?:- +)?\w+: +)((?:'[^']*'|"[^"]*") *[^\s:#'"].*)`), "YAML ends a value that starts with a quote at its closing quote"},
-	{regexp.MustCompile(`^ *(?:- +)?\w+: +\[(?:[^\[\]"']*, *)?([^\s\[\]"',]+\[[^\]]*\][^,\]]*)`), "inside [...], YAML cannot read more brackets"},
+	{
+		regexp.MustCompile(`^ *(?:- +|(?:- +)?\w+: +)((?:'[^']*'|"[^"]*") *[^\s:#'"].*)`),
+		"YAML ends a value that starts with a quote at its closing quote",
+	},
+	{
+		regexp.MustCompile(`^ *(?:- +)?\w+: +\[(?:[^\[\]"']*, *)?([^\s\[\]"',]+\[[^\]]*\][^,\]]*)`),
+		"inside [...], YAML cannot read more brackets",
+	},
 }
 
 var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
@@ -32,7 +42,8 @@ func (r *reader) reportSyntax(line int, err error, lines []string) {
 	found := false
 	for number := line; number <= len(lines); number++ {
 		text := r.Line(number)
-		if indent := len(text) - len(strings.TrimLeft(text, " ")); strings.HasPrefix(text[indent:], "\t") && strings.TrimSpace(text) != "" {
+		if indent := len(text) - len(strings.TrimLeft(text, " ")); strings.HasPrefix(text[indent:], "\t") &&
+			strings.TrimSpace(text) != "" {
 			r.Add(diag.Pos{Line: number, Col: indent + 1}, "YAML is indented with spaces, not tabs")
 			return
 		}
@@ -48,7 +59,8 @@ func (r *reader) reportSyntax(line int, err error, lines []string) {
 	})
 	text := r.Line(line)
 	r.Add(diag.Pos{Line: line, Col: len(text) - len(strings.TrimLeft(text, " ")) + 1},
-		"this is not YAML (%s); look at its indentation, brackets and quotes", yamlError.ReplaceAllString(err.Error(), ""))
+		"this is not YAML (%s); look at its indentation, brackets and quotes",
+		yamlError.ReplaceAllString(err.Error(), ""))
 }
 
 func (r *reader) reportTrap(number int, line string) bool {
@@ -60,7 +72,9 @@ func (r *reader) reportTrap(number int, line string) bool {
 		return false
 	}
 	// Nothing inside double quotes is a trap.
-	masked := quotedText.ReplaceAllStringFunc(line, func(quoted string) string { return `"` + strings.Repeat("x", len(quoted)-2) + `"` })
+	masked := quotedText.ReplaceAllStringFunc(line, func(quoted string) string {
+		return `"` + strings.Repeat("x", len(quoted)-2) + `"`
+	})
 	for _, trap := range traps {
 		if match := trap.pattern.FindStringSubmatchIndex(masked); match != nil {
 			at := diag.Pos{Line: number, Col: utf8.RuneCountInString(line[:match[2]]) + 1}
@@ -79,7 +93,8 @@ var nestedType = regexp.MustCompile(`^(?i:list|struct|map) *<`)
 
 // isOpen reports whether text has a bracket or a quote that it does not close.
 func isOpen(text string) bool {
-	return strings.Count(text, "(") > strings.Count(text, ")") || strings.Count(text, "'")%2 == 1 && strings.Contains(text, " '") ||
+	return strings.Count(text, "(") > strings.Count(text, ")") ||
+		strings.Count(text, "'")%2 == 1 && strings.Contains(text, " '") ||
 		nestedType.MatchString(text) && strings.Count(text, "<") > strings.Count(text, ">")
 }
 
@@ -106,10 +121,12 @@ func (r *reader) mendCommas(n *yaml.Node) []*yaml.Node {
 			next += stride
 		}
 		if next > stride && !isOpen(whole.Value) {
-			r.Add(position(&whole), "inside {...} or [...], YAML ends a value at a comma; put it in double quotes: %s", strconv.Quote(whole.Value))
+			r.Add(position(&whole), "inside {...} or [...], YAML ends a value at a comma; put it in double quotes: %s",
+				strconv.Quote(whole.Value))
 			mended = append(append(mended, content[:stride-1]...), &whole)
 		} else {
-			mended = append(mended, content[:next]...) // none of these starts a value again, which would take cubic time
+			// none of these starts a value again, which would take cubic time
+			mended = append(mended, content[:next]...)
 		}
 		content = content[next:]
 	}
@@ -139,7 +156,8 @@ var oneWord = regexp.MustCompile(`^[\pL\pN_-]*$`)
 func (r *reader) expression(n *yaml.Node, what string) Text {
 	t := r.text(n, what)
 	if t.Given() && resolve(n).Style == yaml.SingleQuotedStyle && oneWord.MatchString(t.Value) {
-		r.Add(t.Pos, `YAML drops these quotes, which would make %[1]s a column; for text write "'%[1]s'", and for a column no quotes`, t.Value)
+		r.Add(t.Pos, `YAML drops these quotes, which would make %[1]s a column; for text write "'%[1]s'", `+
+			`and for a column no quotes`, t.Value)
 		return Text{}
 	}
 	return t

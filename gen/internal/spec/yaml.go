@@ -54,7 +54,8 @@ func (r *reader) parse(source string) *yaml.Node {
 	}
 	root, budget := document.Content[0], maxNodes
 	if !spend(root, &budget, 0) {
-		r.Add(position(root), "with its aliases spelled out the spec has more than %d values, or holds itself", maxNodes)
+		r.Add(position(root), "with its aliases spelled out the spec has more than %d values, or holds itself",
+			maxNodes)
 		return nil
 	}
 	return root
@@ -64,7 +65,8 @@ func spend(n *yaml.Node, budget *int, depth int) bool {
 	const deepest = 100
 	n = resolve(n)
 	*budget -= 1 + len(n.Value)/64
-	return *budget >= 0 && depth < deepest && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !spend(child, budget, depth+1) })
+	return *budget >= 0 && depth < deepest &&
+		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !spend(child, budget, depth+1) })
 }
 
 func resolve(n *yaml.Node) *yaml.Node {
@@ -81,9 +83,11 @@ func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Value == 
 
 // text reads a scalar as its source text.
 func (r *reader) text(n *yaml.Node, what string) Text {
-	switch n = resolve(n); {
+	n = resolve(n)
+	switch {
 	case n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Style != yaml.FlowStyle:
-		r.Add(position(n), "%s must be text, and YAML takes a colon and a space for a key; put it in double quotes", what)
+		r.Add(position(n), "%s must be text, and YAML takes a colon and a space for a key; put it in double quotes",
+			what)
 	case n.Kind != yaml.ScalarNode:
 		r.Add(position(n), "%s must be one value, not a list or a map", what)
 	case isNull(n):
@@ -107,7 +111,8 @@ func (r *reader) choice(n *yaml.Node, what string, choices ...string) Text {
 
 // items reads a list. One value stands for a list of it.
 func (r *reader) items(n *yaml.Node) []*yaml.Node {
-	if n = resolve(n); n.Kind != yaml.SequenceNode {
+	n = resolve(n)
+	if n.Kind != yaml.SequenceNode {
 		return []*yaml.Node{n}
 	}
 	return r.mendCommas(n)
@@ -137,7 +142,8 @@ var mapExamples = map[string]string{
 
 // entries reads a map, in order. It reports false if n is none.
 func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool) {
-	if n = resolve(n); n.Kind != yaml.MappingNode {
+	n = resolve(n)
+	if n.Kind != yaml.MappingNode {
 		r.Add(position(n), "%s must be a map, like %s", what, cmp.Or(mapExamples[what], "{name: value}"))
 		return nil, false
 	}
@@ -181,7 +187,8 @@ func (r *reader) fields(n *yaml.Node, what string, known keys) map[string]Text {
 			given[e.key.Value] = e.key
 			read(e.key, e.value)
 		} else {
-			r.Add(e.key.Pos, "%s has no key %s%s", what, e.key.Value, diag.Suggest(e.key.Value, slices.Sorted(maps.Keys(known))))
+			r.Add(e.key.Pos, "%s has no key %s%s", what, e.key.Value,
+				diag.Suggest(e.key.Value, slices.Sorted(maps.Keys(known))))
 		}
 	}
 	return given

@@ -29,7 +29,8 @@ func (c custom) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	}
 }
 
-// Select takes a whole key, or of a table without one, an equality for each column that has any. Go's code does not fold case.
+// Select takes a whole key, or of a table without one, an equality for each column that has any. Go's code does not
+// fold case.
 func (custom) Select(table *ir.Table, offers []Offer) (selected []int, needs string) {
 	if table.Key != nil {
 		return wholeKey(table, offers)
@@ -49,7 +50,9 @@ func (custom) TakesFilters() bool { return false }
 func wholeKey(table *ir.Table, offers []Offer) (selected []int, needs string) {
 	needs = "= on each of " + strings.Join(table.Key, ", ") + ", without nocase"
 	for _, name := range table.Key {
-		at := slices.IndexFunc(offers, func(o Offer) bool { return o.Column.Name == name && o.Operator == "=" && !o.Nocase })
+		at := slices.IndexFunc(offers, func(o Offer) bool {
+			return o.Column.Name == name && o.Operator == "=" && !o.Nocase
+		})
 		if at < 0 {
 			return nil, needs
 		}

@@ -35,7 +35,10 @@ func fixed(args ...ir.Arg) func(*ir.Table) []ir.Arg { return func(*ir.Table) []i
 
 func separated(usual rune) fileFormat {
 	const pkg = "format/csv"
-	return fileFormat{pkg, setting.CSVInput, setting.CSVOutput, fixed(usual, ir.RowDecoder{Package: pkg, InRuns: true}), fixed(usual, ir.RowEncoder{})}
+	return fileFormat{
+		pkg, setting.CSVInput, setting.CSVOutput, fixed(usual, ir.RowDecoder{Package: pkg, InRuns: true}),
+		fixed(usual, ir.RowEncoder{}),
+	}
 }
 
 // arrowSchemas links Arrow into a Parquet job only for the sake of durations.
@@ -49,13 +52,22 @@ func arrowSchemas(table *ir.Table) []ir.Arg {
 var formatNames = []string{"csv", "tsv", "json", "parquet", "arrow", "avro", "debezium"}
 
 var formats = map[string]fileFormat{
-	"csv":      separated(','),
-	"tsv":      separated('\t'),
-	"json":     {"format/json", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/json", InRuns: true}), fixed(ir.RowEncoder{Objects: true})},
-	"parquet":  {"format/parquet", nil, setting.ColumnarOutput, arrowSchemas, arrowSchemas},
-	"debezium": {"format/debezium", slices.Concat(setting.JSONInput, setting.ChangeLog), nil, fixed(ir.RowDecoder{Package: "format/debezium"}), nil},
-	"avro":     {"format/avro", []*setting.Setting{setting.Nulls.Setting}, nil, fixed(ir.RowDecoder{Package: "format/avro"}), fixed()},
-	"arrow":    {"format/ipc", nil, setting.ColumnarOutput, fixed(), fixed()},
+	"csv": separated(','),
+	"tsv": separated('\t'),
+	"json": {
+		"format/json", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/json", InRuns: true}),
+		fixed(ir.RowEncoder{Objects: true}),
+	},
+	"parquet": {"format/parquet", nil, setting.ColumnarOutput, arrowSchemas, arrowSchemas},
+	"debezium": {
+		"format/debezium", slices.Concat(setting.JSONInput, setting.ChangeLog), nil,
+		fixed(ir.RowDecoder{Package: "format/debezium"}), nil,
+	},
+	"avro": {
+		"format/avro", []*setting.Setting{setting.Nulls.Setting}, nil, fixed(ir.RowDecoder{Package: "format/avro"}),
+		fixed(),
+	},
+	"arrow": {"format/ipc", nil, setting.ColumnarOutput, fixed(), fixed()},
 }
 
 // formatOf returns the name of the table's format, or nothing after a mistake.
@@ -67,13 +79,16 @@ func formatOf(from *spec.Table, mistakes *diag.List) string {
 	path := find(from, setting.Path.Name)
 	// A default in the path counts: ${ORDERS:-orders.csv} is CSV.
 	usual, _ := setting.Expand(path.Value, func(string) (string, bool) { return "", true })
-	if name, _ = setting.Extensions(usual); name != "" {
+	name, _ = setting.Extensions(usual)
+	if name != "" {
 		return name
 	}
 	if path.Given() {
-		mistakes.Add(path.Pos, "the name %s does not tell its format; set format to one of %s", path.Value, strings.Join(formatNames, ", "))
+		mistakes.Add(path.Pos, "the name %s does not tell its format; set format to one of %s", path.Value,
+			strings.Join(formatNames, ", "))
 	} else {
-		Settings(from.Settings, slices.Concat([]*setting.Setting{setting.Path.Setting}, setting.CSVInput), "a file", from.Store.Pos, mistakes)
+		Settings(from.Settings, slices.Concat([]*setting.Setting{setting.Path.Setting}, setting.CSVInput), "a file",
+			from.Store.Pos, mistakes)
 	}
 	return ""
 }
@@ -86,7 +101,8 @@ func (f file) plan(from *spec.Table, table *ir.Table, isWritten bool, mistakes *
 	}
 	format := formats[name]
 	direction, constructor, maker, args := "read", "Source", "Input", format.inputArgs
-	takes := append([]*setting.Setting{setting.Refresh.Setting, checkedElsewhere(setting.Follow.Name)}, format.reading...)
+	takes := append([]*setting.Setting{setting.Refresh.Setting, checkedElsewhere(setting.Follow.Name)},
+		format.reading...)
 	if !f.inBucket && setting.IsText(name) {
 		takes = append(takes, setting.ArrivesWhole.Setting)
 	}
@@ -99,7 +115,8 @@ func (f file) plan(from *spec.Table, table *ir.Table, isWritten bool, mistakes *
 	}
 	place, pkg := f.place()
 	takes = slices.Concat(place, []*setting.Setting{checkedElsewhere(setting.FormatName)}, takes)
-	table.Settings = Settings(from.Settings, takes, fmt.Sprintf("a %s file that is %s", name, direction), from.Store.Pos, mistakes)
+	table.Settings = Settings(from.Settings, takes, fmt.Sprintf("a %s file that is %s", name, direction),
+		from.Store.Pos, mistakes)
 	path, kind := find(from, setting.Path.Name).Value, "file"
 	if setting.IsDataset(path) {
 		kind = "dataset"
@@ -122,8 +139,10 @@ func (f file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	checkFollowing(from, table, mistakes)
 	table.IsChangeLog = name == "debezium"
 	table.Skips, table.Store.Args = true, append(table.Store.Args, ir.Conditions{})
-	if table.IsColumnar = name == "parquet"; name == "arrow" {
-		table.Loads = "a column that is stored as it is declared is copied, buffer by buffer; any other is converted, value by value"
+	table.IsColumnar = name == "parquet"
+	if name == "arrow" {
+		table.Loads = "a column that is stored as it is declared is copied, buffer by buffer; " +
+			"any other is converted, value by value"
 	}
 	for _, c := range from.Columns {
 		if c.Meta.OfMessage() {
@@ -139,14 +158,17 @@ func checkFollowing(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 		mistakes.Add(whole.Pos, "arrives_whole has no effect without follow: true")
 	}
 	if table.Follows && find(from, setting.Path.Name).Value == "-" {
-		mistakes.Warn(find(from, setting.Follow.Name).Pos, "follow has no effect on standard input, which is read until it ends")
+		mistakes.Warn(find(from, setting.Follow.Name).Pos,
+			"follow has no effect on standard input, which is read until it ends")
 	}
 }
 
 // checkNoKey refuses a key on a table whose store would not enforce it.
 func checkNoKey(from *spec.Table, mistakes *diag.List) {
 	if len(from.Key) > 0 {
-		mistakes.Add(from.Key[0].Pos, "key has no effect on a table in %s that is written: every row is kept, even if its key repeats; remove it", from.Store.Value)
+		mistakes.Add(from.Key[0].Pos,
+			"key has no effect on a table in %s that is written: every row is kept, even if its key repeats; remove it",
+			from.Store.Value)
 	}
 }
 
@@ -156,11 +178,14 @@ func checkFormatColumns(from *spec.Table, name string, mistakes *diag.List) {
 		if (c.Meta == schema.Operation || c.Meta == schema.ChangeTime) && name != "debezium" {
 			mistakes.Add(c.Options["meta"].Pos, "only a change log has this; its format is debezium")
 		}
-		if c.Meta == schema.Rest && (name != "json" || slices.IndexFunc(from.Columns, isRest) != slices.Index(from.Columns, c)) {
-			mistakes.Add(c.Options["rest"].Pos, "a table has one column of unlisted fields at most, and only if its format is json")
+		if c.Meta == schema.Rest &&
+			(name != "json" || slices.IndexFunc(from.Columns, isRest) != slices.Index(from.Columns, c)) {
+			mistakes.Add(c.Options["rest"].Pos,
+				"a table has one column of unlisted fields at most, and only if its format is json")
 		}
 		if len(c.Field) > 1 && formats[name].pkg == "format/csv" {
-			mistakes.Add(c.Options["field"].Pos, "a field of CSV has one name; declare the column a struct to read JSON inside it")
+			mistakes.Add(c.Options["field"].Pos,
+				"a field of CSV has one name; declare the column a struct to read JSON inside it")
 		}
 	}
 }
@@ -185,13 +210,15 @@ func (f file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	case "avro":
 		checkAvroNames(from, table, mistakes)
 	}
-	if name == "" || !path.Given() || strings.HasSuffix(path.Value, "}") { // the job checks what depends on the environment
+	// the job checks what depends on the environment
+	if name == "" || !path.Given() || strings.HasSuffix(path.Value, "}") {
 		return
 	}
 	if size := find(from, setting.MaxFileBytes.Name); size.Given() && !setting.IsDataset(path.Value) {
 		mistakes.Warn(size.Pos, "max_file_bytes has no effect on one file; it is for a dataset, whose path ends in /")
 	}
-	fault, err := setting.CheckFileOutput(path.Value, name, find(from, setting.Write.Name).Value, find(from, setting.Compression.Name).Value, len(from.PartitionBy) > 0)
+	fault, err := setting.CheckFileOutput(path.Value, name, find(from, setting.Write.Name).Value,
+		find(from, setting.Compression.Name).Value, len(from.PartitionBy) > 0)
 	if err != nil && !strings.Contains(find(from, setting.Compression.Name).Value, "$") {
 		mistakes.Add(find(from, fault.Name).Pos, "%v", err)
 	}
@@ -200,7 +227,9 @@ func (f file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 func warnOfSpark(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	for _, c := range table.InFiles() {
 		if part, instead := unknownToSpark(c.Type); instead != "" {
-			mistakes.Warn(from.Name.Pos, "Spark cannot read the %s in column %s of a Parquet file; if it must, make that %s", part, c.Name, instead)
+			mistakes.Warn(from.Name.Pos,
+				"Spark cannot read the %s in column %s of a Parquet file; if it must, make that %s", part,
+				c.Name, instead)
 		}
 	}
 }
@@ -222,11 +251,13 @@ func (file) Key(*spec.Table) []spec.Text { return nil }
 
 func (f file) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
 	table, path := update.Match.Table, find(from, setting.Path.Name)
-	if f.Source(from, table, mistakes); table.Store == nil {
+	f.Source(from, table, mistakes)
+	if table.Store == nil {
 		return
 	}
 	table.Store.Name, table.Loads = "Target", ""
-	if update.Patches, update.WholeRows = table.IsColumnar, !table.IsColumnar; update.Patches {
+	update.Patches, update.WholeRows = table.IsColumnar, !table.IsColumnar
+	if update.Patches {
 		table.Store.Args[1].(*ir.Call).Args = []ir.Arg{ir.Zero{Package: "format/ipc", Name: "Schemas"}}
 	}
 	switch {
@@ -234,14 +265,20 @@ func (f file) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes 
 		mistakes.Add(from.Name.Pos, "%s is only read, so it cannot be updated", table.About)
 	case formatOf(from, mistakes) == "avro":
 		mistakes.Add(from.Name.Pos, "Avro files cannot be updated; write the rows again with into")
-	case update.Patches && update.Mode != "copy_on_write" && !setting.IsDataset(path.Value) && !strings.HasSuffix(path.Value, "}"):
-		mistakes.Add(path.Pos, "%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", update.Mode)
+	case update.Patches && update.Mode != "copy_on_write" && !setting.IsDataset(path.Value) &&
+		!strings.HasSuffix(path.Value, "}"):
+		mistakes.Add(path.Pos,
+			"%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", update.Mode)
 	}
 }
 
 func (f file) Takes() []*setting.Setting {
-	format := &setting.Setting{Name: setting.FormatName, Help: "one of " + strings.Join(formatNames, ", ") + "; by default as the path's extension says"}
+	format := &setting.Setting{
+		Name: setting.FormatName,
+		Help: "one of " + strings.Join(formatNames, ", ") + "; by default as the path's extension says",
+	}
 	follow := &setting.Setting{Name: setting.Follow.Name, Help: "true to wait for more files"}
 	place, _ := f.place()
-	return slices.Concat(place, []*setting.Setting{format, follow, setting.ArrivesWhole.Setting}, setting.CSVInput, setting.ChangeLog, setting.FileOutput, setting.ColumnarOutput)
+	return slices.Concat(place, []*setting.Setting{format, follow, setting.ArrivesWhole.Setting}, setting.CSVInput,
+		setting.ChangeLog, setting.FileOutput, setting.ColumnarOutput)
 }

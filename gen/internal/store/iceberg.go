@@ -17,7 +17,9 @@ const catalogName = "catalog"
 
 var icebergOutput = slices.Concat(setting.FileOutput, setting.ColumnarOutput)
 
-func (iceberg) plan(from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List) {
+func (iceberg) plan(
+	from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List,
+) {
 	kind, valid := shaping(from, catalogName, []string{"filesystem", "rest"}, mistakes)
 	if !valid {
 		return
@@ -27,9 +29,13 @@ func (iceberg) plan(from *spec.Table, table *ir.Table, constructor string, takes
 		place, maker = setting.RESTCatalog, "REST"
 	}
 	takes = slices.Concat(place, []*setting.Setting{checkedElsewhere(catalogName)}, takes)
-	table.Settings = Settings(from.Settings, takes, "iceberg with a "+cmp.Or(kind, "filesystem")+" catalog", from.Store.Pos, mistakes)
+	table.Settings = Settings(from.Settings, takes, "iceberg with a "+cmp.Or(kind, "filesystem")+" catalog",
+		from.Store.Pos, mistakes)
 	table.About, table.IsColumnar = "iceberg table "+find(from, setting.IcebergTable.Name).Value, true
-	table.Store = &ir.Call{Package: "store/iceberg", Name: constructor, Args: []ir.Arg{ir.TableSchema{}, &ir.Call{Package: "store/iceberg", Name: maker}}}
+	table.Store = &ir.Call{
+		Package: "store/iceberg", Name: constructor,
+		Args: []ir.Arg{ir.TableSchema{}, &ir.Call{Package: "store/iceberg", Name: maker}},
+	}
 	if constructor != "Sink" {
 		table.Skips, table.Store.Args = true, append(table.Store.Args, ir.Conditions{})
 	}
@@ -60,14 +66,18 @@ func (iceberg) Key(*spec.Table) []spec.Text { return nil }
 
 func (i iceberg) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
 	i.plan(from, update.Match.Table, "Target", nil, mistakes)
-	if update.Patches = true; update.Mode == "merge_on_read" {
-		mistakes.Add(from.Name.Pos, "Iceberg has no column files yet, so it cannot take merge_on_read; use copy_on_write, or delete_insert, which writes its own deletes")
+	update.Patches = true
+	if update.Mode == "merge_on_read" {
+		mistakes.Add(from.Name.Pos, "Iceberg has no column files yet, so it cannot take merge_on_read; "+
+			"use copy_on_write, or delete_insert, which writes its own deletes")
 	}
 }
 
 func (iceberg) Takes() []*setting.Setting {
 	kind := &setting.Setting{Name: catalogName, Help: "filesystem (the default) or rest"}
-	url := &setting.Setting{Name: setting.CatalogURL.Name, Help: "the catalog's folder, here or in s3://, or its server"}
+	url := &setting.Setting{
+		Name: setting.CatalogURL.Name, Help: "the catalog's folder, here or in s3://, or its server",
+	}
 	return slices.Concat([]*setting.Setting{kind, url}, setting.RESTCatalog[1:], icebergOutput)
 }
 

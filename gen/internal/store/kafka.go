@@ -18,8 +18,12 @@ type kafka struct{}
 
 var messageFormats = []string{"json", "debezium", "avro"}
 
-// plan returns the name of the table's format, or nothing after a mistake. takes returns the settings of the direction in a format.
-func (kafka) plan(from *spec.Table, table *ir.Table, direction string, takes func(format string) []*setting.Setting, mistakes *diag.List) string {
+// plan returns the name of the table's format, or nothing after a mistake. takes returns the settings of the direction
+// in a format.
+func (kafka) plan(
+	from *spec.Table, table *ir.Table, direction string, takes func(format string) []*setting.Setting,
+	mistakes *diag.List,
+) string {
 	name, valid := shaping(from, setting.FormatName, messageFormats, mistakes)
 	if !valid {
 		return ""
@@ -35,7 +39,8 @@ func (kafka) plan(from *spec.Table, table *ir.Table, direction string, takes fun
 	table.About = name + " topic " + find(from, setting.Topic.Name).Value
 	checkNotWritten(from, mistakes, setting.SASLPassword.Name)
 	if key := find(from, setting.TLSKey.Name); key.Given() && !find(from, setting.TLSCertificate.Name).Given() {
-		mistakes.Warn(key.Pos, "tls.key is of no use without its certificate; set tls.cert, or pass --%s.tls.cert", from.Name.Value)
+		mistakes.Warn(key.Pos, "tls.key is of no use without its certificate; set tls.cert, or pass --%s.tls.cert",
+			from.Name.Value)
 	}
 	return name
 }
@@ -80,9 +85,11 @@ func (k kafka) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 		return
 	}
 	table.Store = &ir.Call{Package: "store/kafka", Name: "Sink", Args: []ir.Arg{
-		ir.TableSchema{}, &ir.Call{Package: formats[name].pkg, Name: "MessageOutput", Args: formats[name].outputArgs(table)},
+		ir.TableSchema{},
+		&ir.Call{Package: formats[name].pkg, Name: "MessageOutput", Args: formats[name].outputArgs(table)},
 	}}
-	if checkNoLayout(from, true, mistakes); name == "avro" {
+	checkNoLayout(from, true, mistakes)
+	if name == "avro" {
 		checkAvroNames(from, table, mistakes)
 	}
 	seen := map[schema.Meta]bool{schema.MessageKey: len(from.Key) > 0}
@@ -101,8 +108,11 @@ func (k kafka) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 func (kafka) Key(from *spec.Table) []spec.Text { return from.Key }
 
 func (kafka) Takes() []*setting.Setting {
-	format := &setting.Setting{Name: setting.FormatName, Help: "one of " + strings.Join(messageFormats, ", ") + "; by default json"}
-	return slices.Concat(setting.KafkaTopic, setting.KafkaInput, setting.KafkaOutput, setting.JSONMessages, setting.ChangeLog, []*setting.Setting{format, setting.Registry.Setting})
+	format := &setting.Setting{
+		Name: setting.FormatName, Help: "one of " + strings.Join(messageFormats, ", ") + "; by default json",
+	}
+	return slices.Concat(setting.KafkaTopic, setting.KafkaInput, setting.KafkaOutput, setting.JSONMessages,
+		setting.ChangeLog, []*setting.Setting{format, setting.Registry.Setting})
 }
 
 // WritesMessages reports whether a table that is written may have meta columns.
@@ -114,7 +124,8 @@ func checkAvroNames(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	var check func(name string, t schema.Type)
 	check = func(name string, t schema.Type) {
 		if !avroName.MatchString(name) {
-			mistakes.Add(from.Name.Pos, "%q cannot name a field of Avro, which takes letters, digits and _; rename it with as", name)
+			mistakes.Add(from.Name.Pos,
+				"%q cannot name a field of Avro, which takes letters, digits and _; rename it with as", name)
 		}
 		for _, field := range t.Fields {
 			check(field.Name, field.Type)

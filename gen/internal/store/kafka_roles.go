@@ -15,7 +15,9 @@ func CheckTopics(s *spec.Spec, mistakes *diag.List) {
 		if Of(table) != (kafka{}) {
 			continue
 		}
-		isLoaded := slices.ContainsFunc(s.Joins, func(j *spec.Join) bool { return j.Table.Value == table.Name.Value && !waitsFor(j, table) })
+		isLoaded := slices.ContainsFunc(s.Joins, func(j *spec.Join) bool {
+			return j.Table.Value == table.Name.Value && !waitsFor(j, table)
+		})
 		isStreamed := isReadAsStream(s, table)
 		if table.Name.Value == s.From.Value {
 			checkStreamTopic(table, mistakes)
@@ -33,12 +35,15 @@ func CheckTopics(s *spec.Spec, mistakes *diag.List) {
 
 // waitsFor reports whether a join reads its table as a stream of versions, and does not load it.
 func waitsFor(join *spec.Join, table *spec.Table) bool {
-	return join.AsOf.Given() && slices.ContainsFunc(table.Timing, func(s spec.Setting) bool { return s.Name.Value == setting.Lateness.Name })
+	return join.AsOf.Given() &&
+		slices.ContainsFunc(table.Timing, func(s spec.Setting) bool { return s.Name.Value == setting.Lateness.Name })
 }
 
 func isReadAsStream(s *spec.Spec, table *spec.Table) bool {
 	return table.Name.Value == s.From.Value ||
-		slices.ContainsFunc(s.Joins, func(j *spec.Join) bool { return j.Table.Value == table.Name.Value && waitsFor(j, table) })
+		slices.ContainsFunc(s.Joins, func(j *spec.Join) bool {
+			return j.Table.Value == table.Name.Value && waitsFor(j, table)
+		})
 }
 
 // mayBeEndless reports whether the settings of a table that is read as a stream may keep the job running.
@@ -50,34 +55,43 @@ func mayBeEndless(table *spec.Table) bool {
 }
 
 func checkStreamTopic(table *spec.Table, mistakes *diag.List) {
-	if session := find(table, setting.SessionTimeout.Name); session.Given() && find(table, setting.Group.Name).Value == "" {
-		mistakes.Warn(session.Pos, "session_timeout has no effect without a group; set group, or pass --%s.group", table.Name.Value)
+	if session := find(table, setting.SessionTimeout.Name); session.Given() &&
+		find(table, setting.Group.Name).Value == "" {
+		mistakes.Warn(session.Pos, "session_timeout has no effect without a group; set group, or pass --%s.group",
+			table.Name.Value)
 	}
 }
 
 func checkJoinedTopic(table *spec.Table, mistakes *diag.List) {
 	for _, name := range []string{setting.Group.Name, setting.SessionTimeout.Name} {
 		if given := find(table, name); given.Given() {
-			mistakes.Add(given.Pos, "%s is for the stream; %s is joined, so it is read outside any group", name, table.Name.Value)
+			mistakes.Add(given.Pos, "%s is for the stream; %s is joined, so it is read outside any group", name,
+				table.Name.Value)
 		}
 	}
 }
 
 func checkLoadedStart(table *spec.Table, mistakes *diag.List) {
 	if start := find(table, setting.Start.Name); start.Value == "latest" {
-		mistakes.Add(start.Pos, "%s is loaded up to its end, so with start: latest it would always be empty; start at earliest, or at a time",
+		mistakes.Add(start.Pos, "%s is loaded up to its end, so with start: latest it would always be empty; "+
+			"start at earliest, or at a time",
 			table.Name.Value)
 	}
 }
 
 func checkLoadedStop(s *spec.Spec, table *spec.Table, mistakes *diag.List) {
 	stop := find(table, setting.Stop.Name)
-	isService := slices.ContainsFunc(s.Tables, func(t *spec.Table) bool { return isReadAsStream(s, t) && mayBeEndless(t) })
+	isService := slices.ContainsFunc(s.Tables, func(t *spec.Table) bool {
+		return isReadAsStream(s, t) && mayBeEndless(t)
+	})
 	switch {
 	case stop.Value == "end" && find(table, setting.Refresh.Name).Given():
-		mistakes.Add(stop.Pos, "refresh loads %s again past the end that the job first saw, so stop: end has no effect; leave one of them out",
+		mistakes.Add(stop.Pos, "refresh loads %s again past the end that the job first saw, so stop: "+
+			"end has no effect; leave one of them out",
 			table.Name.Value)
 	case stop.Given() && !isService:
-		mistakes.Warn(stop.Pos, "stop has no effect here: in a job that ends, %s is loaded up to its end whatever stop says", table.Name.Value)
+		mistakes.Warn(stop.Pos,
+			"stop has no effect here: in a job that ends, %s is loaded up to its end whatever stop says",
+			table.Name.Value)
 	}
 }

@@ -26,7 +26,10 @@ into: out
 func TestSettingsOfATopicThatHaveNoEffectAreReported(t *testing.T) {
 	const avro, ends = `, format: avro, registry: "http://r"`, ", stop: end"
 	for _, test := range []struct{ stream, loaded, versions, mistake, warning string }{
-		{stream: ", group: g, session_timeout: 6s, start: latest", loaded: ", stop: end, start: 2026-01-01", versions: ", start: latest"},
+		{
+			stream: ", group: g, session_timeout: 6s, start: latest", loaded: ", stop: end, start: 2026-01-01",
+			versions: ", start: latest",
+		},
 		{stream: ends, loaded: ends},
 		{stream: avro + ", nulls: [NA]"},
 		{stream: ", session_timeout: 6s", warning: "session_timeout has no effect without a group"},

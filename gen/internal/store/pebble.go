@@ -11,15 +11,19 @@ import (
 
 type pebble struct{}
 
-func (pebble) plan(from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List) {
-	table.Settings = Settings(from.Settings, append([]*setting.Setting{setting.Folder.Setting}, takes...), "pebble", from.Store.Pos, mistakes)
+func (pebble) plan(
+	from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List,
+) {
+	table.Settings = Settings(from.Settings, append([]*setting.Setting{setting.Folder.Setting}, takes...), "pebble",
+		from.Store.Pos, mistakes)
 	table.About = "pebble table " + find(from, setting.Folder.Name).Value
 	table.Store = &ir.Call{Package: "store/pebble", Name: constructor, Args: []ir.Arg{ir.TableSchema{}}}
 	checkFlatColumns(from, mistakes)
 	if constructor == "Source" {
 		return
 	}
-	if table.Store.Args = append(table.Store.Args, ir.KeySerializer{}); len(from.Key) == 0 {
+	table.Store.Args = append(table.Store.Args, ir.KeySerializer{})
+	if len(from.Key) == 0 {
 		mistakes.Add(from.Name.Pos, "a pebble table is kept in the order of its key, so %s needs one", from.Name.Value)
 	}
 }
@@ -49,7 +53,8 @@ func (pebble) Select(table *ir.Table, offers []Offer) (selected []int, needs str
 		}
 		take := func(operators ...string) bool {
 			at := slices.IndexFunc(offers, func(o Offer) bool {
-				return o.Column.Name == name && o.Nocase == o.Column.Type.Nocase && slices.Contains(operators, o.Operator)
+				return o.Column.Name == name && o.Nocase == o.Column.Type.Nocase &&
+					slices.Contains(operators, o.Operator)
 			})
 			if at >= 0 {
 				selected = append(selected, at)
@@ -69,7 +74,8 @@ func (pebble) TakesFilters() bool { return false }
 
 func (p pebble) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
 	table := update.Match.Table
-	if update.ByKey, update.WholeRows = true, true; update.HasStream {
+	update.ByKey, update.WholeRows = true, true
+	if update.HasStream {
 		p.plan(from, table, "Target", nil, mistakes)
 		return
 	}

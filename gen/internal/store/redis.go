@@ -38,14 +38,19 @@ func (redis) Key(from *spec.Table) []spec.Text {
 	return key
 }
 
-func (redis) plan(from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List) {
+func (redis) plan(
+	from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List,
+) {
 	pattern := checkedElsewhere(setting.KeyTemplateName)
 	pattern.Required = true
-	takes = append([]*setting.Setting{setting.RedisURL.Setting, pattern, checkedElsewhere(setting.ValueName), setting.Timeout.Setting}, takes...)
+	takes = append([]*setting.Setting{
+		setting.RedisURL.Setting, pattern, checkedElsewhere(setting.ValueName), setting.Timeout.Setting,
+	}, takes...)
 	table.Settings = Settings(from.Settings, takes, "redis", from.Store.Pos, mistakes)
 	table.Store = &ir.Call{Package: "store/redis", Name: constructor, Args: []ir.Arg{ir.TableSchema{}}}
 	given := find(from, setting.KeyTemplateName)
-	if table.About = "redis hashes " + given.Value; !given.Given() {
+	table.About = "redis hashes " + given.Value
+	if !given.Given() {
 		return
 	}
 	if kind, _ := shaping(from, setting.ValueName, []string{"hash", "json"}, mistakes); kind == "json" {
@@ -55,7 +60,9 @@ func (redis) plan(from *spec.Table, table *ir.Table, constructor string, takes [
 		checkFlatColumns(from, mistakes)
 	}
 	template, err := keytemplate.Parse(given.Value)
-	if err == nil && slices.ContainsFunc(template.Texts[:len(template.Columns)], func(text string) bool { return strings.HasSuffix(text, "$") }) {
+	if err == nil && slices.ContainsFunc(template.Texts[:len(template.Columns)], func(text string) bool {
+		return strings.HasSuffix(text, "$")
+	}) {
 		err = errors.New("a column is written {name}, without $, and nothing here comes from the environment")
 	}
 	if err != nil {
@@ -69,7 +76,8 @@ func (redis) plan(from *spec.Table, table *ir.Table, constructor string, takes [
 	columns := slices.Compact(slices.Sorted(slices.Values(template.Columns)))
 	for _, name := range columns {
 		if !slices.Contains(names, name) && !from.Broken && (constructor == "Lookup" || mistakes.Len() == 0) {
-			mistakes.Add(given.Pos, "key_template names %s, which is no column of %s%s", name, from.Name.Value, diag.Suggest(name, names))
+			mistakes.Add(given.Pos, "key_template names %s, which is no column of %s%s", name, from.Name.Value,
+				diag.Suggest(name, names))
 			return
 		}
 	}
@@ -77,13 +85,15 @@ func (redis) plan(from *spec.Table, table *ir.Table, constructor string, takes [
 	if table.Key == nil {
 		table.Key = columns
 	} else if !slices.Equal(columns, slices.Sorted(slices.Values(table.Key))) {
-		mistakes.Add(given.Pos, "key_template must name the columns of the key, %s, and no others", strings.Join(table.Key, ", "))
+		mistakes.Add(given.Pos, "key_template must name the columns of the key, %s, and no others",
+			strings.Join(table.Key, ", "))
 	}
 }
 
 // isRedisJSON reports whether a table's rows are JSON objects in Redis.
 func isRedisJSON(table *ir.Table) bool {
-	return table.Settings[setting.KeyTemplateName] != nil && slices.Equal(table.Settings[setting.ValueName], []string{"json"})
+	return table.Settings[setting.KeyTemplateName] != nil &&
+		slices.Equal(table.Settings[setting.ValueName], []string{"json"})
 }
 
 // alwaysHeld has, for the types whose every value holds some separators, those separators.
@@ -97,7 +107,8 @@ func warnOfAmbiguity(template keytemplate.Template, table *ir.Table, at diag.Pos
 	for _, c := range table.Columns {
 		n := slices.Index(template.Columns, c.Name)
 		if n >= 0 && slices.Contains(alwaysHeld[c.Type.Kind], template.Texts[n+1]) {
-			mistakes.Warn(at, "key_template: every %s holds the %q that follows {%s}, which is a row error; put other text there, or that column last",
+			mistakes.Warn(at, "key_template: every %s holds the %q that follows {%s}, which is a row error; "+
+				"put other text there, or that column last",
 				c.Type.Kind, template.Texts[n+1], c.Name)
 		}
 	}
@@ -112,8 +123,10 @@ func (redis) TakesFilters() bool { return false }
 
 func (r redis) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
 	r.plan(from, update.Match.Table, "Target", []*setting.Setting{setting.RetryFor.Setting}, mistakes)
-	if update.ByKey, update.IsBlind = true, true; !update.HasStream {
-		mistakes.Add(from.Name.Pos, "redis can only be looked up by key, so an update of %s needs a stream", from.Name.Value)
+	update.ByKey, update.IsBlind = true, true
+	if !update.HasStream {
+		mistakes.Add(from.Name.Pos, "redis can only be looked up by key, so an update of %s needs a stream",
+			from.Name.Value)
 	}
 	if kind := find(from, setting.ValueName); kind.Value == "json" {
 		mistakes.Add(kind.Pos, "an update sets the fields of hashes; write JSON whole, with into")
@@ -123,6 +136,7 @@ func (r redis) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes
 func (redis) Takes() []*setting.Setting {
 	return append([]*setting.Setting{
 		setting.RedisURL.Setting, setting.RedisWrite.Setting, setting.Timeout.Setting,
-		{Name: setting.KeyTemplateName, Required: true, Help: "like user:{id}"}, {Name: setting.ValueName, Help: "hash or json"},
+		{Name: setting.KeyTemplateName, Required: true, Help: "like user:{id}"},
+		{Name: setting.ValueName, Help: "hash or json"},
 	}, setting.ServerLookup...)
 }

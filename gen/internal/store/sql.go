@@ -24,7 +24,9 @@ var (
 	mysql    = sqlServer{"mysql", setting.MySQLURL.Setting, sqltext.MySQL, false}
 )
 
-func (s sqlServer) plan(from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List) {
+func (s sqlServer) plan(
+	from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List,
+) {
 	takes = slices.Concat([]*setting.Setting{s.url}, setting.SQLTable, takes)
 	table.Settings = Settings(from.Settings, takes, s.name, from.Store.Pos, mistakes)
 	table.About = s.name + " table " + find(from, setting.Table.Name).Value
@@ -58,7 +60,10 @@ func (s sqlServer) Select(_ *ir.Table, offers []Offer) (selected []int, needs st
 	for i, offer := range offers {
 		isNetwork := offer.Column.Type.Kind == schema.IP || offer.Column.Type.Kind == schema.CIDR
 		// PostgreSQL orders networks another way, and MySQL keeps them as text.
-		serves := !isNetwork || offer.IsEquality() || s.networks && (offer.Column.Type.Kind == schema.IP || offer.Operator == schema.Within || offer.Operator == schema.Contains)
+		serves := !isNetwork || offer.IsEquality() ||
+			s.networks &&
+				(offer.Column.Type.Kind == schema.IP || offer.Operator == schema.Within ||
+					offer.Operator == schema.Contains)
 		if serves && !offer.Constant && (offer.Column.Type.Kind != schema.UUID || offer.IsEquality() || s.networks) {
 			selected = append(selected, i)
 		}

@@ -1,4 +1,5 @@
-// Package store knows each store that a spec may name: its settings, what it can do, and the runtime calls that make it.
+// Package store knows each store that a spec may name: its settings, what it can do, and the runtime calls that make
+// it.
 package store
 
 import (
@@ -74,7 +75,9 @@ func Of(table *spec.Table) Store { return Named(table.Store.Value) }
 func Named(key string) Store { return stores[key] }
 
 // Settings checks settings against those that owner, which stands at a place, takes.
-func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at diag.Pos, mistakes *diag.List) setting.Values {
+func Settings(
+	given []spec.Setting, takes []*setting.Setting, owner string, at diag.Pos, mistakes *diag.List,
+) setting.Values {
 	var names []string
 	for _, s := range takes {
 		names = append(names, s.Name)
@@ -83,11 +86,15 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 	for _, s := range given {
 		known := slices.Index(names, s.Name.Value)
 		switch {
-		case known < 0 && (slices.Contains(names, "layout."+s.Name.Value) || s.Name.Value == "partition_by" || s.Name.Value == "sort_by"):
+		case known < 0 &&
+			(slices.Contains(names, "layout."+s.Name.Value) || s.Name.Value == "partition_by" ||
+				s.Name.Value == "sort_by"):
 			mistakes.Add(s.Name.Pos, "%s goes beside the store, as layout: {%[1]s: ...}", s.Name.Value)
 			continue
-		case known < 0 && slices.Contains(names, "url") && slices.Contains([]string{"password", "user", "host", "port", "database"}, s.Name.Value):
-			mistakes.Add(s.Name.Pos, "the %s is part of url, and a password goes there as ${NAME}, from the environment", s.Name.Value)
+		case known < 0 && slices.Contains(names, "url") &&
+			slices.Contains([]string{"password", "user", "host", "port", "database"}, s.Name.Value):
+			mistakes.Add(s.Name.Pos,
+				"the %s is part of url, and a password goes there as ${NAME}, from the environment", s.Name.Value)
 			complete = false
 			continue
 		case known < 0:
@@ -116,7 +123,9 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 		}
 	}
 	if fault, err := setting.CheckText(values); err != nil {
-		mistakes.Add(given[slices.IndexFunc(given, func(s spec.Setting) bool { return s.Name.Value == fault.Name })].Name.Pos, "%v", err)
+		mistakes.Add(given[slices.IndexFunc(given, func(s spec.Setting) bool {
+			return s.Name.Value == fault.Name
+		})].Name.Pos, "%v", err)
 	}
 	return values
 }
@@ -124,7 +133,8 @@ func Settings(given []spec.Setting, takes []*setting.Setting, owner string, at d
 // check leaves a value that depends on the environment to the job.
 func check(s *setting.Setting, text string) error {
 	if s.Secret && writesPassword(text) {
-		return errors.New("a password must not be written in a spec; take it, or the whole URL, from the environment with ${NAME}")
+		return errors.New(
+			"a password must not be written in a spec; take it, or the whole URL, from the environment with ${NAME}")
 	}
 	refers := false
 	expanded, err := setting.Expand(text, func(string) (string, bool) {
@@ -153,8 +163,10 @@ func writesPassword(url string) bool {
 // checkNotWritten refuses settings that are secret as a whole, unless they come from the environment.
 func checkNotWritten(from *spec.Table, mistakes *diag.List, names ...string) {
 	for _, name := range names {
-		if secret := find(from, name); secret.Given() && strings.Trim(withoutDefault.ReplaceAllString(secret.Value, ""), ":") != "" {
-			mistakes.Add(secret.Pos, "a password must not be written in a spec; take it from the environment with ${NAME}")
+		if secret := find(from, name); secret.Given() &&
+			strings.Trim(withoutDefault.ReplaceAllString(secret.Value, ""), ":") != "" {
+			mistakes.Add(secret.Pos,
+				"a password must not be written in a spec; take it from the environment with ${NAME}")
 		}
 	}
 }
@@ -164,7 +176,8 @@ func checkFlatColumns(from *spec.Table, mistakes *diag.List) {
 	checkNoMeta(from, mistakes)
 	for _, c := range from.Columns {
 		if len(c.Field) > 1 {
-			mistakes.Add(c.Options["field"].Pos, "a field here has one name; declare the column a struct to read JSON inside it")
+			mistakes.Add(c.Options["field"].Pos,
+				"a field here has one name; declare the column a struct to read JSON inside it")
 		}
 	}
 }
@@ -172,7 +185,8 @@ func checkFlatColumns(from *spec.Table, mistakes *diag.List) {
 // checkNoLayout refuses folders, and unless the store keeps an order, sort keys.
 func checkNoLayout(from *spec.Table, keepsOrder bool, mistakes *diag.List) {
 	if len(from.PartitionBy) > 0 {
-		mistakes.Add(from.PartitionBy[0].Pos, "partition_by makes folders of files, and %s is in %s", from.Name.Value, from.Store.Value)
+		mistakes.Add(from.PartitionBy[0].Pos, "partition_by makes folders of files, and %s is in %s", from.Name.Value,
+			from.Store.Value)
 	}
 	if len(from.SortBy) > 0 && !keepsOrder {
 		mistakes.Add(from.SortBy[0].Pos, "%s keeps rows by their key, so it has no use for sort_by", from.Store.Value)
@@ -182,7 +196,8 @@ func checkNoLayout(from *spec.Table, keepsOrder bool, mistakes *diag.List) {
 func checkNoMeta(from *spec.Table, mistakes *diag.List) {
 	for _, c := range from.Columns {
 		if c.Meta != schema.Data {
-			mistakes.Add(c.At.Pos, "only a file or a topic has meta and rest columns, and %s is in %s", from.Name.Value, from.Store.Value)
+			mistakes.Add(c.At.Pos, "only a file or a topic has meta and rest columns, and %s is in %s", from.Name.Value,
+				from.Store.Value)
 		}
 	}
 }
@@ -217,15 +232,19 @@ func checkedElsewhere(name string) *setting.Setting {
 
 // byKey makes an update one that finds rows by the table's key.
 func byKey(from *spec.Table, update *ir.Update, mistakes *diag.List) {
-	if update.ByKey = true; update.Match.Table.Key == nil && len(from.Key) == 0 {
-		mistakes.Add(from.Name.Pos, "an update finds the rows of a %s table by their key, so %s needs one", from.Store.Value, from.Name.Value)
+	update.ByKey = true
+	if update.Match.Table.Key == nil && len(from.Key) == 0 {
+		mistakes.Add(from.Name.Pos, "an update finds the rows of a %s table by their key, so %s needs one",
+			from.Store.Value, from.Name.Value)
 	}
 }
 
-// MayLackFields reports whether the records of a table that is read name their own fields, as those of JSON and Avro do.
+// MayLackFields reports whether the records of a table that is read name their own fields, as those of JSON and Avro
+// do.
 func MayLackFields(table *ir.Table) bool { return namesFields(table.Store) || isRedisJSON(table) }
 
-// MayLackParts reports whether the structs of a table that is read may lack a field, as those of an older Parquet or Arrow file do.
+// MayLackParts reports whether the structs of a table that is read may lack a field, as those of an older Parquet or
+// Arrow file do.
 func MayLackParts(table *ir.Table) bool {
 	return table.Store != nil && slices.ContainsFunc(table.Store.Args, func(arg ir.Arg) bool {
 		call, isCall := arg.(*ir.Call)

@@ -17,7 +17,8 @@ func WarnOfLookupSettings(from *spec.Table, mistakes *diag.List) {
 	ofLookups := []string{setting.MaxKeys.Name, setting.Connections.Name, setting.RetryFor.Name}
 	for _, s := range from.Settings {
 		if slices.Contains(ofLookups, s.Name.Value) {
-			mistakes.Warn(s.Name.Pos, "%s has no effect: it is for lookups, and %s is only read from start to end", s.Name.Value, from.Name.Value)
+			mistakes.Warn(s.Name.Pos, "%s has no effect: it is for lookups, and %s is only read from start to end",
+				s.Name.Value, from.Name.Value)
 		}
 	}
 }

@@ -23,7 +23,8 @@ func TestWhatATablesRolesDoNotReadIsWarnedOf(t *testing.T) {
 		{"redis: {url: '${URL}', key_template: '{id}:'}", lookup, ""},
 	} {
 		spec := fmt.Sprintf(`{version: 1, name: idle, from: s, joins: [%s], select: [s.id], into: o, tables: {
-  s: {file: {path: s.csv}, columns: {id: uuid}}, o: {file: {path: o.csv}}, t: {%s, key: [id], columns: {id: uuid}}}}`, c.joins, c.table)
+  s: {file: {path: s.csv}, columns: {id: uuid}}, o: {file: {path: o.csv}}, t: {%s, key: [id], columns: {id: uuid}}}}`,
+			c.joins, c.table)
 		job, err := gen.Read("spec.yaml", strings.NewReader(spec))
 		if err != nil {
 			t.Fatal(err)

@@ -36,7 +36,8 @@ func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary
 	}
 	var renames []string
 	for n, t := range s.Tables {
-		renames, err = append(renames, fileOf(n)+":", t.Name.Value+" row ", fileOf(n), t.Name.Value), cmp.Or(err, os.WriteFile(filepath.Join(dir, fileOf(n)), rows[n], 0o666))
+		renames, err = append(renames, fileOf(n)+":", t.Name.Value+" row ", fileOf(n), t.Name.Value), cmp.Or(err,
+			os.WriteFile(filepath.Join(dir, fileOf(n)), rows[n], 0o666))
 	}
 	if err != nil {
 		return err
@@ -52,7 +53,8 @@ func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary
 		return err
 	}
 	rejected, _ := os.ReadFile(filepath.Join(dir, "rejects")) // there is none without rejects
-	return errors.Join(compare(result(job), test.Expect, string(written)), checkRejects(test, string(rejected), byTable))
+	return errors.Join(compare(result(job), test.Expect, string(written)),
+		checkRejects(test, string(rejected), byTable))
 }
 
 // withNulls returns a row's JSON with null for each column that it leaves out and that has no default.

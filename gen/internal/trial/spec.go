@@ -19,14 +19,19 @@ func indexOf(s *spec.Spec, table string) int {
 	return slices.IndexFunc(s.Tables, func(t *spec.Table) bool { return t.Name.Value == table })
 }
 
-// Detach changes a spec that has no mistakes to one that needs no store. Its rows are by column name, and in the plain spelling of each type.
+// Detach changes a spec that has no mistakes to one that needs no store. Its rows are by column name, and in the plain
+// spelling of each type.
 func Detach(s *spec.Spec) {
 	for n, t := range s.Tables {
 		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
-		if !slices.ContainsFunc(s.Joins, func(j *spec.Join) bool { return j.Table.Value == t.Name.Value && j.AsOf.Given() }) {
+		if !slices.ContainsFunc(s.Joins, func(j *spec.Join) bool {
+			return j.Table.Value == t.Name.Value && j.AsOf.Given()
+		}) {
 			t.DeleteWhen = spec.Text{} // the rows given for a change log are its latest state
 		}
-		t.Store, t.Settings, t.PartitionBy = word("file"), []spec.Setting{{Name: word("path"), Values: []spec.Text{word(fileOf(n))}}}, nil
+		t.Store, t.Settings, t.PartitionBy = word("file"), []spec.Setting{
+			{Name: word("path"), Values: []spec.Text{word(fileOf(n))}},
+		}, nil
 		if t.Name.Value == s.Into.Value {
 			t.Key = nil
 		}
@@ -37,7 +42,8 @@ func Detach(s *spec.Spec) {
 	for _, j := range s.Joins {
 		j.Strategy, j.RetryMiss = spec.Text{}, nil
 	}
-	if s.Rejects = nil; s.Update != nil {
+	s.Rejects = nil
+	if s.Update != nil {
 		s.Update.Mode = spec.Text{}
 	}
 }
@@ -74,7 +80,8 @@ func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
 		checkColumns(test.Expect, written, "the result", mistakes)
 		for _, given := range test.Given {
 			if !slices.Contains(tables, given.Table.Value) {
-				mistakes.Add(given.Table.Pos, "the job reads no table %s%s", given.Table.Value, diag.Suggest(given.Table.Value, tables))
+				mistakes.Add(given.Table.Pos, "the job reads no table %s%s", given.Table.Value,
+					diag.Suggest(given.Table.Value, tables))
 				continue
 			}
 			var names []string
@@ -90,7 +97,8 @@ func checkColumns(rows []spec.Row, names []string, owner string, mistakes *diag.
 	for _, row := range rows {
 		for _, column := range row.Columns {
 			if !slices.Contains(names, column.Value) {
-				mistakes.Add(column.Pos, "%s has no column %s%s", owner, column.Value, diag.Suggest(column.Value, names))
+				mistakes.Add(column.Pos, "%s has no column %s%s", owner, column.Value,
+					diag.Suggest(column.Value, names))
 			}
 		}
 	}

@@ -54,7 +54,9 @@ func spell(t schema.Type, name string, raw json.RawMessage) (_ string, err error
 }
 
 func spellScalar(t schema.Type, name string, raw json.RawMessage) (string, error) {
-	row, vector, w := text.NewRow([]*schema.Column{{Name: name, Type: t, Field: []string{"v"}}}, nil), column.Of(t), text.NewWriter(nil, nil)
+	row := text.NewRow([]*schema.Column{{Name: name, Type: t, Field: []string{"v"}}}, nil)
+	vector := column.Of(t)
+	w := text.NewWriter(nil, nil)
 	err := row.Scan(`{"v":` + string(raw) + "}")
 	row.At(0).AppendTo(vector)
 	text.Put(w, vector, 0, t)

@@ -35,7 +35,9 @@ func integer(kind, goType string, bits, digits int) Info {
 }
 
 func float(kind, goType string) Info {
-	return Info{Kind: kind, Go: goType, Name: "Float", Generic: true, Key: "Float", Word: "Float", Compare: "CompareFloat"}
+	return Info{
+		Kind: kind, Go: goType, Name: "Float", Generic: true, Key: "Float", Word: "Float", Compare: "CompareFloat",
+	}
 }
 
 // count is a kind that is kept as a count of days or ticks.

@@ -26,15 +26,21 @@ var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions []*expr.UserFunction) {
 	var paths []string
 	for _, d := range declared {
-		f := &expr.UserFunction{Name: strings.ToLower(d.Name.Value), Wrapper: "call_" + strings.ToLower(d.Name.Value), Broken: true}
+		f := &expr.UserFunction{
+			Name: strings.ToLower(d.Name.Value), Wrapper: "call_" + strings.ToLower(d.Name.Value), Broken: true,
+		}
 		dot := max(strings.LastIndexByte(d.Path.Value, '.'), 0)
 		path, name := d.Path.Value[:dot], strings.TrimPrefix(d.Path.Value[dot:], ".")
-		switch isTaken := slices.ContainsFunc(functions, func(other *expr.UserFunction) bool { return other.Name == f.Name }); {
+		switch isTaken := slices.ContainsFunc(functions, func(other *expr.UserFunction) bool {
+			return other.Name == f.Name
+		}); {
 		case !d.Path.Given():
 		case !plainName.MatchString(f.Name) || expr.IsBuiltIn(f.Name) || isTaken:
 			mistakes.Add(d.Name.Pos, "a function's name is a plain word that no other function has, in any letter case")
-		case module.CheckImportPath(path) != nil || !token.IsIdentifier(name) || !token.IsExported(name) || slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, path):
-			mistakes.Add(d.Path.Pos, "a function is an import path and an exported name, like example.com/shop/text.Slug")
+		case module.CheckImportPath(path) != nil || !token.IsIdentifier(name) || !token.IsExported(name) ||
+			slices.Contains([]string{"all", "std", "cmd", "tool", "work"}, path):
+			mistakes.Add(d.Path.Pos,
+				"a function is an import path and an exported name, like example.com/shop/text.Slug")
 		default:
 			f.Package, f.Func, paths = path, name, append(paths, path)
 		}
@@ -43,7 +49,9 @@ func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions 
 	if paths == nil {
 		return functions
 	}
-	loaded, failure := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedModule, Dir: dir}, paths...)
+	loaded, failure := packages.Load(&packages.Config{
+		Mode: packages.NeedName | packages.NeedTypes | packages.NeedModule, Dir: dir,
+	}, paths...)
 	for i, f := range functions {
 		if f.Package == "" {
 			continue
@@ -52,8 +60,10 @@ func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions 
 		if at := slices.IndexFunc(loaded, func(p *packages.Package) bool { return p.ID == f.Package }); at >= 0 {
 			err = describe(f, loaded[at])
 		}
-		if f.Broken = err != nil; f.Broken {
-			mistakes.Add(declared[i].Path.Pos, "%s: %s", declared[i].Path.Value, strings.Join(strings.Fields(err.Error()), " "))
+		f.Broken = err != nil
+		if f.Broken {
+			mistakes.Add(declared[i].Path.Pos, "%s: %s", declared[i].Path.Value,
+				strings.Join(strings.Fields(err.Error()), " "))
 		}
 	}
 	return functions
@@ -70,17 +80,21 @@ func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
 	}
 	found, isFunc := pkg.Types.Scope().Lookup(f.Func).(*types.Func)
 	if !isFunc {
-		exported := slices.DeleteFunc(pkg.Types.Scope().Names(), func(name string) bool { return !token.IsExported(name) || name == f.Func })
+		exported := slices.DeleteFunc(pkg.Types.Scope().Names(), func(name string) bool {
+			return !token.IsExported(name) || name == f.Func
+		})
 		return fmt.Errorf("package %s has no such function%s", pkg.Name, diag.Suggest(f.Func, exported))
 	}
 	signature := found.Signature()
 	results := signature.Results()
-	if f.IsStandard = pkg.Module == nil; results.Len() == 2 {
+	f.IsStandard = pkg.Module == nil
+	if results.Len() == 2 {
 		second := types.Unalias(results.At(1).Type()).String()
 		f.Fails, f.Nullable = second == "error", second == "bool"
 	}
 	if signature.Variadic() || signature.TypeParams() != nil || results.Len() != 1 && !f.Fails && !f.Nullable {
-		return fmt.Errorf("it is %s, and a function here has fixed parameters and no type parameters, and returns a value, a value and an error, or a value and a bool", signature)
+		return fmt.Errorf("it is %s, and a function here has fixed parameters and no type parameters, "+
+			"and returns a value, a value and an error, or a value and a bool", signature)
 	}
 	f.Result, err = typeOf(results.At(0).Type())
 	for param := range signature.Params().Variables() {
@@ -91,10 +105,14 @@ func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
 }
 
 var kinds = map[string]schema.Kind{
-	"bool": schema.Bool, "int": schema.Int64, "int8": schema.Int8, "int16": schema.Int16, "int32": schema.Int32, "rune": schema.Int32, "int64": schema.Int64,
-	"uint8": schema.Uint8, "byte": schema.Uint8, "uint16": schema.Uint16, "uint32": schema.Uint32, "uint64": schema.Uint64,
-	"float32": schema.Float32, "float64": schema.Float64, "string": schema.String, "[]byte": schema.Bytes, "[]uint8": schema.Bytes,
-	"time.Time": schema.Timestamptz, "time.Duration": schema.Duration, "net/netip.Addr": schema.IP, "net/netip.Prefix": schema.CIDR,
+	"bool": schema.Bool, "int": schema.Int64, "int8": schema.Int8, "int16": schema.Int16, "int32": schema.Int32,
+	"rune": schema.Int32, "int64": schema.Int64,
+	"uint8": schema.Uint8, "byte": schema.Uint8, "uint16": schema.Uint16, "uint32": schema.Uint32,
+	"uint64":  schema.Uint64,
+	"float32": schema.Float32, "float64": schema.Float64, "string": schema.String, "[]byte": schema.Bytes,
+	"[]uint8":   schema.Bytes,
+	"time.Time": schema.Timestamptz, "time.Duration": schema.Duration, "net/netip.Addr": schema.IP,
+	"net/netip.Prefix":         schema.CIDR,
 	"encoding/json.RawMessage": schema.JSON, "github.com/google/uuid.UUID": schema.UUID,
 }
 
@@ -102,7 +120,8 @@ func typeOf(t types.Type) (expr.UserType, error) {
 	name := types.Unalias(t).String()
 	switch kind, known := kinds[name]; {
 	case !known:
-		return expr.UserType{}, fmt.Errorf("it uses %s, and the types here are bool, numbers, string, []byte, time.Time, time.Duration, netip.Addr, netip.Prefix, uuid.UUID and json.RawMessage", name)
+		return expr.UserType{}, fmt.Errorf("it uses %s, and the types here are bool, numbers, string, []byte, "+
+			"time.Time, time.Duration, netip.Addr, netip.Prefix, uuid.UUID and json.RawMessage", name)
 	case kind == schema.Timestamptz:
 		return expr.UserType{Type: schema.TimestamptzOf(6)}, nil
 	default:

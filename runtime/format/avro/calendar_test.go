@@ -24,10 +24,17 @@ func TestSparksLegacyCalendarIsReadAsSparkWasGivenIt(t *testing.T) {
 		file = appendBytes(file, text)
 	}
 	file = slices.Concat(file, []byte{0}, marker, appendBytes(binary.AppendVarint(nil, 3), string(records)), marker)
-	table := &schema.Table{Columns: []schema.Column{{Name: "day", Type: schema.Of(schema.Date)}, {Name: "at", Type: schema.TimestamptzOf(6)}}}
+	table := &schema.Table{
+		Columns: []schema.Column{
+			{Name: "day", Type: schema.Of(schema.Date)}, {Name: "at", Type: schema.TimestamptzOf(6)},
+		},
+	}
 	got := fuzzing.Read(t, Input(fuzzing.ByRows[*Reader]), fuzzing.Object(file), table)
-	want := []string{`{"day":"0001-01-01","at":"0001-01-01T00:00:00Z"}`, `{"day":"2026-04-03","at":"2026-04-03T00:00:00Z"}`}
-	if !slices.Equal(got.Rows, want) || len(got.Tally.Rejects) != 1 || !strings.Contains(got.Tally.Rejects[0].Message, "February 29 of 1000") {
+	want := []string{
+		`{"day":"0001-01-01","at":"0001-01-01T00:00:00Z"}`, `{"day":"2026-04-03","at":"2026-04-03T00:00:00Z"}`,
+	}
+	if !slices.Equal(got.Rows, want) || len(got.Tally.Rejects) != 1 ||
+		!strings.Contains(got.Tally.Rejects[0].Message, "February 29 of 1000") {
 		t.Errorf("it is read as %s", got)
 	}
 }

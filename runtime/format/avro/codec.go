@@ -26,23 +26,31 @@ var codecs = map[string]codec{
 	"deflate": {
 		func(stored []byte) ([]byte, error) { return readAll(flate.NewReader(bytes.NewReader(stored))) },
 		func(block []byte) ([]byte, error) {
-			return writeAll(block, func(to io.Writer) (io.WriteCloser, error) { return flate.NewWriter(to, flate.DefaultCompression) })
+			return writeAll(block, func(to io.Writer) (io.WriteCloser, error) {
+				return flate.NewWriter(to, flate.DefaultCompression)
+			})
 		},
 	},
 	"zstandard": {
 		unzstd,
 		func(block []byte) ([]byte, error) {
-			return writeAll(block, func(to io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(to, zstd.WithEncoderConcurrency(1)) })
+			return writeAll(block, func(to io.Writer) (io.WriteCloser, error) {
+				return zstd.NewWriter(to, zstd.WithEncoderConcurrency(1))
+			})
 		},
 	},
-	"bzip2": {inflate: func(stored []byte) ([]byte, error) { return readAll(bzip2.NewReader(bytes.NewReader(stored))) }},
+	"bzip2": {
+		inflate: func(stored []byte) ([]byte, error) { return readAll(bzip2.NewReader(bytes.NewReader(stored))) },
+	},
 	"snappy": {unsnap, func(block []byte) ([]byte, error) {
 		return binary.BigEndian.AppendUint32(s2.EncodeSnappy(nil, block), crc32.ChecksumIEEE(block)), nil
 	}},
 }
 
 // codecNames are by the setting compression.
-var codecNames = map[string]string{"": "null", "none": "null", "gzip": "deflate", "snappy": "snappy", "zstd": "zstandard"}
+var codecNames = map[string]string{
+	"": "null", "none": "null", "gzip": "deflate", "snappy": "snappy", "zstd": "zstandard",
+}
 
 var (
 	errTooLarge  = errors.New("a block is over the limit of 256 MiB")

@@ -18,7 +18,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// A container is magic, a map of metadata and a marker, and then blocks: each a count of records, their bytes after a length, and the marker.
+// A container is magic, a map of metadata and a marker, and then blocks: each a count of records, their bytes after a
+// length, and the marker.
 const (
 	magic, schemaKey, codecKey = "Obj\x01", "avro.schema", "avro.codec"
 	markerBytes                = 16
@@ -63,7 +64,8 @@ func (c *container) take(size int64) []byte {
 		return nil
 	}
 	taken, err := io.ReadAll(io.LimitReader(c, size))
-	if c.err = err; err == nil && int64(len(taken)) < size {
+	c.err = err
+	if err == nil && int64(len(taken)) < size {
 		c.err = errCutShort
 	}
 	return taken
@@ -80,19 +82,22 @@ func openContainer(object format.Object) (_ *container, err error) {
 			c.long()
 		}
 		for ; count > 0 && c.err == nil; count-- {
-			if name, content := string(c.take(c.long())), c.take(c.long()); name == schemaKey || name == codecKey || hybrid.IsKey(name) {
+			if name, content := string(c.take(c.long())), c.take(c.long()); name == schemaKey || name == codecKey ||
+				hybrid.IsKey(name) {
 				metadata[name] = string(content)
 			}
 		}
 	}
 	c.calendar = hybrid.CalendarsOf(metadata).DateTime
-	if c.marker, c.codec = c.take(markerBytes), codecs[metadata[codecKey]]; c.err == nil {
+	c.marker, c.codec = c.take(markerBytes), codecs[metadata[codecKey]]
+	if c.err == nil {
 		c.root, c.err = parse(metadata[schemaKey])
 	}
 	if c.err == nil && c.root.kind != record {
 		c.err = errNoRecord
 	} else if c.err == nil && c.codec.inflate == nil {
-		c.err = fmt.Errorf("its codec %.20q is not supported; deflate, snappy, zstandard and bzip2 are", metadata[codecKey])
+		c.err = fmt.Errorf("its codec %.20q is not supported; deflate, snappy, zstandard and bzip2 are",
+			metadata[codecKey])
 	}
 	if c.err != nil {
 		return nil, fmt.Errorf("%s: %w", object.Name(), c.err)
@@ -118,7 +123,8 @@ func (decode input) Open(object format.Object, table *schema.Table) (func() (for
 	for _, declared := range table.Columns {
 		_, inFolder := format.FolderValue(object, &declared)
 		if found, _ := newResolved(c.root).add(declared.Path(), 0); !found && !inFolder && declared.Required() {
-			return nil, fmt.Errorf("%s: %w", object.Name(), schema.Lacks([]string{schema.Quote(declared.Name)}, c.root.names))
+			return nil, fmt.Errorf("%s: %w", object.Name(),
+				schema.Lacks([]string{schema.Quote(declared.Name)}, c.root.names))
 		}
 	}
 	last := block{container: c, object: object, table: table, decode: decode, first: 1}
@@ -130,7 +136,8 @@ func (decode input) Open(object format.Object, table *schema.Table) (func() (for
 			return nil, err
 		}
 		last.first, last.records, last.stored = last.End(), c.long(), c.take(c.long())
-		if marker := c.take(markerBytes); c.err == nil && (string(marker) != string(c.marker) || last.records < 0 || last.records > maxBlockBytes) {
+		if marker := c.take(markerBytes); c.err == nil &&
+			(string(marker) != string(c.marker) || last.records < 0 || last.records > maxBlockBytes) {
 			c.err = errCutShort
 		}
 		if c.err != nil {
@@ -163,16 +170,21 @@ func (s *block) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 		return fmt.Errorf("%s: after row %d: the file is damaged: %w", s.object.Name(), s.first-1, err)
 	}
 	r, position := newReader(s.table, b, min(limit, s.records)), s.first-1
-	b.Origin = flow.Origin{Prefix: s.object.Name() + ":", Text: func(_ int64, row int) string { return text.RowJSON(r.columns, set.Vectors(), row) }}
+	b.Origin = flow.Origin{
+		Prefix: s.object.Name() + ":",
+		Text:   func(_ int64, row int) string { return text.RowJSON(r.columns, set.Vectors(), row) },
+	}
 	r.start(encoded)
 	r.calendar = s.container.calendar
 	r.take = func() (int64, bool, error) {
 		position++
-		if r.cut(s.resolved); r.err == nil && position == s.End()-1 && len(r.rest) > 0 {
+		r.cut(s.resolved)
+		if r.err == nil && position == s.End()-1 && len(r.rest) > 0 {
 			r.err = errCutShort
 		}
 		// Where the records after a bad one start is not known.
-		if s.fillFromPlace(r, position); r.err != nil {
+		s.fillFromPlace(r, position)
+		if r.err != nil {
 			r.stopped = fmt.Errorf("%s: %w", b.Origin.At(position), r.err)
 		}
 		return position, true, nil

@@ -23,7 +23,8 @@ type datum struct {
 	err  error
 	// spare is how many more values it may have. Some take no bytes, so its length alone does not bound them.
 	spare int
-	// calendar, unless it is nil, is that of its dates and instants. unknown is the error of one that has no place in ours.
+	// calendar, unless it is nil, is that of its dates and instants. unknown is the error of one that has no place in
+	// ours.
 	calendar *hybrid.Calendar
 	unknown  error
 }
@@ -71,7 +72,8 @@ func (d *datum) index(count int) (int, bool) {
 // name returns that of a field or a symbol. A long one counts as several values, as a byte or none may call for it.
 func (d *datum) name(n *node, at int) string {
 	const bytesOfValue = 64
-	if d.spare -= len(n.names[at]) / bytesOfValue; d.spare < 0 {
+	d.spare -= len(n.names[at]) / bytesOfValue
+	if d.spare < 0 {
 		d.fail(errTooMany)
 		return ""
 	}
@@ -82,7 +84,8 @@ var nothing = &node{kind: null}
 
 // branch returns the type of the value that is next.
 func (d *datum) branch(n *node, depth int) *node {
-	if d.spare--; d.spare < 0 || depth > text.MaxDepth {
+	d.spare--
+	if d.spare < 0 || depth > text.MaxDepth {
 		d.fail(errTooMany)
 	}
 	if n.kind == union {
@@ -125,7 +128,8 @@ func (d *datum) raw(n *node) []byte {
 }
 
 func (d *datum) skip(n *node, depth int) {
-	switch n = d.branch(n, depth); n.kind {
+	n = d.branch(n, depth)
+	switch n.kind {
 	case null:
 	case integer, enum:
 		d.long()
@@ -260,7 +264,8 @@ func (d *datum) appendJSONScalar(dst []byte, n *node) []byte {
 	grown := d.appendScalar(dst, n, false)
 	spelled := grown[len(dst):]
 	isNumber := n.kind == integer && n.logical == "" || n.logical == "decimal" || n.kind == float || n.kind == double
-	if n.kind == boolean || isNumber && len(spelled) > 0 && spelled[len(spelled)-1] <= '9' { // which NaN and the infinities are not
+	// which NaN and the infinities are not
+	if n.kind == boolean || isNumber && len(spelled) > 0 && spelled[len(spelled)-1] <= '9' {
 		return grown
 	} else if n.isBinary() {
 		return text.AppendJSONString(dst, value.View(value.AppendEscaped(nil, value.View(spelled))))

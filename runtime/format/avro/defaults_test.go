@@ -15,10 +15,13 @@ func TestDefaultsNeedNotFit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(root.names, []string{"default", "kind", "items", "id"}) || root.parts[1].kind != enum || root.parts[3].size != 16 {
+	if !slices.Equal(root.names, []string{"default", "kind", "items", "id"}) || root.parts[1].kind != enum ||
+		root.parts[3].size != 16 {
 		t.Errorf("the schema is read as %+v", root)
 	}
-	for _, bad := range []string{`{"type":"record","name":"Row","fields":[{"name":"a","type":"nothing","default":1}]}`, `"int" "int"`, `{`} {
+	for _, bad := range []string{
+		`{"type":"record","name":"Row","fields":[{"name":"a","type":"nothing","default":1}]}`, `"int" "int"`, `{`,
+	} {
 		if _, err := parse(bad); err == nil {
 			t.Errorf("%s is accepted", bad)
 		}

@@ -33,7 +33,8 @@ func newEncoder(table *schema.Table) *encoder {
 		field, appendField := e.field(c.Path()[0], c.Type, c.NotNull)
 		fields, e.vectors, e.fields = append(fields, field), append(e.vectors, i), append(e.fields, appendField)
 	}
-	encoded, _ := json.Marshal(object{"type": "record", "name": "Row", "fields": fields}) // it is only maps, lists and scalars
+	// it is only maps, lists and scalars
+	encoded, _ := json.Marshal(object{"type": "record", "name": "Row", "fields": fields})
 	e.schema = string(encoded)
 	return e
 }
@@ -96,14 +97,23 @@ var scalars = map[schema.Kind]struct {
 	append  appender
 }{
 	schema.Bool: {"boolean", of(func(dst []byte, b bool) []byte { return append(dst, byte(value.IntFromBool(b))) })},
-	schema.Int8: {"int", of(appendLong[int8])}, schema.Int16: {"int", of(appendLong[int16])}, schema.Int32: {"int", of(appendLong[int32])},
+	schema.Int8: {"int", of(appendLong[int8])}, schema.Int16: {"int", of(appendLong[int16])},
+	schema.Int32: {"int", of(appendLong[int32])},
 	schema.Uint8: {"int", of(appendLong[uint8])}, schema.Uint16: {"int", of(appendLong[uint16])},
 	schema.Uint32: {"long", of(appendLong[uint32])}, schema.Int64: {"long", of(appendLong[int64])},
-	schema.Uint64:  {decimal(20, 0), of(func(dst []byte, n uint64) []byte { return appendDecimal(dst, value.Decimal{Lo: n}) })},
-	schema.Float32: {"float", of(func(dst []byte, f float32) []byte { return binary.LittleEndian.AppendUint32(dst, math.Float32bits(f)) })},
-	schema.Float64: {"double", of(func(dst []byte, f float64) []byte { return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f)) })},
-	schema.Date:    {logical("int", "date"), of(appendLong[int32])},
-	schema.Time:    {logical("long", "time-micros"), of(appendLong[int64])},
+	schema.Uint64: {
+		decimal(20, 0), of(func(dst []byte, n uint64) []byte { return appendDecimal(dst, value.Decimal{Lo: n}) }),
+	},
+	schema.Float32: {
+		"float",
+		of(func(dst []byte, f float32) []byte { return binary.LittleEndian.AppendUint32(dst, math.Float32bits(f)) }),
+	},
+	schema.Float64: {
+		"double",
+		of(func(dst []byte, f float64) []byte { return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f)) }),
+	},
+	schema.Date: {logical("int", "date"), of(appendLong[int32])},
+	schema.Time: {logical("long", "time-micros"), of(appendLong[int64])},
 }
 
 func (e *encoder) required(t schema.Type) (any, appender) {
@@ -115,9 +125,12 @@ func (e *encoder) required(t schema.Type) (any, appender) {
 	case t.Kind == schema.Decimal:
 		return decimal(t.Precision, t.Scale), of(appendDecimal)
 	case t.IsTimestamp():
-		name := map[schema.Kind]string{schema.Timestamp: "local-"}[t.Kind] + "timestamp-" + []string{"millis", "millis", "micros", "nanos"}[t.Precision/3]
+		name := map[schema.Kind]string{schema.Timestamp: "local-"}[t.Kind] + "timestamp-" +
+			[]string{"millis", "millis", "micros", "nanos"}[t.Precision/3]
 		if t.Precision == 0 {
-			return logical("long", name), of(func(dst []byte, at int64) []byte { return appendLong(dst, value.Uptick(at, 0, 3)) })
+			return logical("long", name), of(func(dst []byte, at int64) []byte {
+				return appendLong(dst, value.Uptick(at, 0, 3))
+			})
 		}
 		return logical("long", name), of(appendLong[int64])
 	}

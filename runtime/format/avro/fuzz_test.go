@@ -55,21 +55,25 @@ func recordOf(fields ...string) string {
 func FuzzAvro(f *testing.F) {
 	input := Input(fuzzing.ByRows[*Reader])
 	for i, names := range fuzzing.Groups {
-		f.Add(uint8(asFile), "", fuzzing.Sound(f, input, fuzzing.Written(f, Output(), []string{"none", "snappy", "gzip", "zstd"}[i%4], false, names...)))
+		f.Add(uint8(asFile), "", fuzzing.Sound(f, input,
+			fuzzing.Written(f, Output(), []string{"none", "snappy", "gzip", "zstd"}[i%4], false, names...)))
 		table := fuzzing.Only(fuzzing.Table(), names...)
 		e := newEncoder(table)
 		f.Add(uint8(asBlock), e.schema, e.append(nil, fuzzing.Rows(f, table, fuzzing.Lines(names...)...).Vectors, 0))
 	}
 	addForeignSeeds(f)
 	addOverclaimingSeeds(f)
-	table := fuzzing.Table(schema.Column{Name: "x", Type: schema.Of(schema.JSON), Field: []string{"struct", "x"}, HasDefault: true})
+	table := fuzzing.Table(schema.Column{
+		Name: "x", Type: schema.Of(schema.JSON), Field: []string{"struct", "x"}, HasDefault: true,
+	})
 	replayed := fuzzing.Table(schema.Column{Name: "change", Type: schema.Of(schema.Bytes), Meta: schema.Change})
 	replayed.Key = []string{"int8"}
 	f.Fuzz(func(t *testing.T, as uint8, writers string, content []byte) {
 		fuzzing.Budget{Fixed: 64 << 20, PerByte: 16 << 10}.Run(t, len(writers)+len(content), func() {
 			if as == asTopic {
 				result := new(fuzzing.Result)
-				result.Add(t, Messages(fuzzing.ByRows[*Reader]).OpenMessages(t.Context(), replayed, registry{texts: writers})(fuzzing.Messages(content)), replayed)
+				result.Add(t, Messages(fuzzing.ByRows[*Reader]).OpenMessages(t.Context(), replayed,
+					registry{texts: writers})(fuzzing.Messages(content)), replayed)
 				result.Accounts(t)
 				return
 			} else if as >= asBlock {
@@ -84,12 +88,15 @@ func FuzzAvro(f *testing.F) {
 // addForeignSeeds adds what only other writers write.
 func addForeignSeeds(f *testing.F) {
 	f.Add(uint8(asBlock), recordOf(
-		`uuid {"type":"fixed","name":"U","size":16,"logicalType":"uuid"}`, `string {"type":"enum","name":"E","symbols":["a","b"]}`, `time {"type":"int","logicalType":"time-millis"}`,
+		`uuid {"type":"fixed","name":"U","size":16,"logicalType":"uuid"}`,
+		`string {"type":"enum","name":"E","symbols":["a","b"]}`, `time {"type":"int","logicalType":"time-millis"}`,
 		`decimal {"type":"fixed","name":"D","size":2,"logicalType":"decimal","precision":4,"scale":2}`,
 	), []byte("0123456789abcdef\x02\x08\x01\x02"))
-	f.Add(uint8(asBlock), recordOf(`json ["null","R"]`, `other {"type":"map","values":["long","double"]}`), []byte("\x02\x00\x00\x01\x08\x02k\x00\x02\x00"))
+	f.Add(uint8(asBlock), recordOf(`json ["null","R"]`, `other {"type":"map","values":["long","double"]}`),
+		[]byte("\x02\x00\x00\x01\x08\x02k\x00\x02\x00"))
 	const header = "\x00\x00\x00\x00\x01"
-	f.Add(uint8(asTopic), recordOf(`int8 "int"`), []byte("k\n=\n"+header+"\x02\n--\n"+header+"\x04\n--\n7\n--\nk\n=\n\x00\x00\x00\x00\x02"))
+	f.Add(uint8(asTopic), recordOf(`int8 "int"`),
+		[]byte("k\n=\n"+header+"\x02\n--\n"+header+"\x04\n--\n7\n--\nk\n=\n\x00\x00\x00\x00\x02"))
 	f.Add(uint8(asTopic), `{"type":"enum","name":"E","symbols":["a"]}`+"\n"+`["null","E"]`, []byte(header+"\x02\x00"))
 }
 
@@ -99,7 +106,12 @@ func addOverclaimingSeeds(f *testing.F) {
 	f.Add(uint8(asBlock+1), plain, []byte("\xff\xff\xff\x7f\x00\x00\x00\x00\x00"))
 	f.Add(uint8(asBlock+2), plain, []byte("\x28\xb5\x2f\xfd\x00\x88\x09\x00\x00\x02"))
 	f.Add(uint8(asBlock+2), plain, []byte("\x28\xb5\x2f\xfd\xa0\x00\x00\x00\x0f\x09\x00\x00\x02"))
-	f.Add(uint8(asBlock), recordOf(`json {"type":"array","items":{"type":"record","name":"I","fields":[{"name":"`+long+`","type":"null"}]}}`), []byte("\xff\xff\x07\x00"))
-	f.Add(uint8(asBlock), recordOf(`json {"type":"array","items":{"type":"enum","name":"E","symbols":["`+strings.Repeat(long, 5)+`"]}}`), append([]byte("\xc0\xb8\x02"), bytes.Repeat([]byte{0}, 20001)...))
-	f.Add(uint8(asBlock), recordOf(`a ["null","R"]`, `b ["null","R"]`, `c ["null","R"]`, `d ["null","R"]`, `e ["null","R"]`), []byte{})
+	f.Add(uint8(asBlock),
+		recordOf(`json {"type":"array","items":{"type":"record","name":"I","fields":[{"name":"`+long+
+			`","type":"null"}]}}`), []byte("\xff\xff\x07\x00"))
+	f.Add(uint8(asBlock),
+		recordOf(`json {"type":"array","items":{"type":"enum","name":"E","symbols":["`+strings.Repeat(long, 5)+`"]}}`),
+		append([]byte("\xc0\xb8\x02"), bytes.Repeat([]byte{0}, 20001)...))
+	f.Add(uint8(asBlock),
+		recordOf(`a ["null","R"]`, `b ["null","R"]`, `c ["null","R"]`, `d ["null","R"]`, `e ["null","R"]`), []byte{})
 }

@@ -31,7 +31,9 @@ func (input) MessageSettings() []*setting.Setting {
 	return []*setting.Setting{setting.Registry.Setting, setting.Nulls.Setting}
 }
 
-func (decode input) OpenMessages(ctx context.Context, table *schema.Table, registry format.Registry) func(*format.Messages) flow.Split {
+func (decode input) OpenMessages(
+	ctx context.Context, table *schema.Table, registry format.Registry,
+) func(*format.Messages) flow.Split {
 	known := &schemas{ctx: ctx, table: table, registry: registry, byID: map[uint32]written{}}
 	return func(messages *format.Messages) flow.Split { return &messageSplit{messages, known, decode} }
 }
@@ -63,12 +65,16 @@ func (s *schemas) find(id uint32) (written, error) {
 		return w, nil
 	}
 	texts, err := s.registry.Schema(s.ctx, int(int32(id)))
-	if w = (written{at: time.Now()}); errors.Is(err, format.ErrNoSchema) {
+	w = (written{at: time.Now()})
+	if errors.Is(err, format.ErrNoSchema) {
 		w.fault = fmt.Errorf("it has the schema %d: %w", id, err)
 	} else if err != nil {
 		return w, err
-	} else if w.root, w.fault = parse(texts...); w.fault == nil && w.root.kind == record {
-		w.resolved, w.fault = resolve(w.root, s.table)
+	} else {
+		w.root, w.fault = parse(texts...)
+		if w.fault == nil && w.root.kind == record {
+			w.resolved, w.fault = resolve(w.root, s.table)
+		}
 	}
 	if len(s.byID) == mostKept {
 		clear(s.byID)
@@ -109,12 +115,14 @@ type messageReader struct {
 func (r *messageReader) takeMessage() (position int64, isRow bool, fault error) {
 	m := &r.split.All[r.taken]
 	r.parts.Fill(r.taken)
-	if r.taken++; m.Value == nil && !r.parts.Replays() {
+	r.taken++
+	if m.Value == nil && !r.parts.Replays() {
 		return m.Offset, false, nil
 	} else if m.Value == nil {
 		return m.Offset, true, r.takeTombstone(m.Key)
 	}
-	if fault = r.open(m.Value); fault == nil && r.last.resolved == nil {
+	fault = r.open(m.Value)
+	if fault == nil && r.last.resolved == nil {
 		fault = errNoRecord
 	} else if fault == nil {
 		fault = r.cutWhole()
@@ -122,7 +130,8 @@ func (r *messageReader) takeMessage() (position int64, isRow bool, fault error) 
 	return m.Offset, true, fault
 }
 
-var errUnframed = errors.New("it does not start with a zero byte and the number of a schema, as the serializers of a registry write Avro")
+var errUnframed = errors.New(
+	"it does not start with a zero byte and the number of a schema, as the serializers of a registry write Avro")
 
 // open makes last the schema of a message, and starts to read what follows that.
 func (r *messageReader) open(encoded []byte) error {
@@ -138,7 +147,8 @@ func (r *messageReader) open(encoded []byte) error {
 }
 
 func (r *messageReader) cutWhole() error {
-	if r.cut(r.last.resolved); r.err == nil && len(r.rest) > 0 {
+	r.cut(r.last.resolved)
+	if r.err == nil && len(r.rest) > 0 {
 		return errors.New("it has bytes after its record, so it is not Avro of its schema")
 	}
 	return r.err
@@ -172,7 +182,9 @@ func (output) MessageSettings() []*setting.Setting {
 	return []*setting.Setting{setting.Registry.Setting}
 }
 
-func (output) EncodeMessages(ctx context.Context, table *schema.Table, registry format.Registry) (func(*column.Bytes, *flow.Rows) error, error) {
+func (output) EncodeMessages(
+	ctx context.Context, table *schema.Table, registry format.Registry,
+) (func(*column.Bytes, *flow.Rows) error, error) {
 	e := newEncoder(table)
 	id, err := registry.Register(ctx, e.schema)
 	header := binary.BigEndian.AppendUint32([]byte{0}, uint32(id))

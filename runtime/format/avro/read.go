@@ -14,7 +14,8 @@ type input func(column.Set, *Reader)
 type Reader struct {
 	cutter
 	batch *flow.Batch
-	// left counts the records to go, and take sets the cells from the next. isRow is false for one that stands for nothing.
+	// left counts the records to go, and take sets the cells from the next. isRow is false for one that stands for
+	// nothing.
 	left int64
 	take func() (position int64, isRow bool, fault error)
 	// pending is set while the last row is with the decoder.
@@ -23,7 +24,9 @@ type Reader struct {
 }
 
 func newReader(table *schema.Table, b *flow.Batch, records int64) *Reader {
-	return &Reader{cutter: cutter{row: text.NewRow(table.Read(), table.Settings), columns: table.Read()}, batch: b, left: records}
+	return &Reader{
+		cutter: cutter{row: text.NewRow(table.Read(), table.Settings), columns: table.Read()}, batch: b, left: records,
+	}
 }
 
 // Next moves to the next row, and reports false at the end of the batch.
@@ -41,7 +44,8 @@ func (r *Reader) Next() bool {
 			r.left = 0
 			break
 		}
-		switch b.Tally.Read++; {
+		b.Tally.Read++
+		switch {
 		case fault != nil:
 			b.RejectUnread(position, fault)
 		case !isRow:

@@ -9,7 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// resolved is a record of a writer's schema, with the columns that each of its fields fills. Fields are found by name, as in any format.
+// resolved is a record of a writer's schema, with the columns that each of its fields fills. Fields are found by name,
+// as in any format.
 type resolved struct {
 	*node
 	fields []resolvedField
@@ -54,7 +55,8 @@ func (r *resolved) add(path []string, cell int) (bool, error) {
 	return field.inner.add(path[1:], cell)
 }
 
-// cutter sets the cells of a row from Avro. A value becomes its plain text, which the generated decoder reads under the rules of every format.
+// cutter sets the cells of a row from Avro. A value becomes its plain text, which the generated decoder reads under the
+// rules of every format.
 type cutter struct {
 	datum
 	row     *text.Row
@@ -96,10 +98,14 @@ func (c *cutter) set(cell *text.Cell, column *schema.Column, n *node) {
 	}
 	// Only strings and plain numbers are as the column's format and nulls say.
 	spelled := value.View(c.scratch[from:])
-	if n.kind == str && column.Type.Kind != schema.Bytes || n.kind == integer && (column.Format != "" || column.Type.IsNumber()) || n.kind == enum {
+	if n.kind == str && column.Type.Kind != schema.Bytes ||
+		n.kind == integer && (column.Format != "" || column.Type.IsNumber()) || n.kind == enum {
 		cell.SetQuoted(spelled)
-	} else if cell.SetDecoded(spelled); n.isBinary() && column.Type.Kind != schema.Bytes && !utf8.ValidString(spelled) {
-		cell.Refuse(errors.New("it is not UTF-8; declare the column bytes"))
+	} else {
+		cell.SetDecoded(spelled)
+		if n.isBinary() && column.Type.Kind != schema.Bytes && !utf8.ValidString(spelled) {
+			cell.Refuse(errors.New("it is not UTF-8; declare the column bytes"))
+		}
 	}
 	if c.unknown != nil {
 		cell.Refuse(c.unknown)

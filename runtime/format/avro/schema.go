@@ -33,8 +33,9 @@ const (
 )
 
 var kinds = map[string]kind{
-	"null": null, "boolean": boolean, "int": integer, "long": integer, "float": float, "double": double, "bytes": blob, "string": str,
-	"fixed": fixed, "enum": enum, "array": array, "map": mapping, "record": record, "error": record, "union": union,
+	"null": null, "boolean": boolean, "int": integer, "long": integer, "float": float, "double": double, "bytes": blob,
+	"string": str,
+	"fixed":  fixed, "enum": enum, "array": array, "map": mapping, "record": record, "error": record, "union": union,
 }
 
 // node is a type of a writer's schema. One that refers to itself is a circle.
@@ -43,7 +44,8 @@ type node struct {
 	logical string
 	// size is that of a fixed, and the others those of a decimal.
 	size, precision, scale int
-	// names are a record's fields or an enum's symbols. parts are a record's fields, a union's branches, or what an array or a map holds.
+	// names are a record's fields or an enum's symbols. parts are a record's fields, a union's branches, or what an
+	// array or a map holds.
 	names []string
 	parts []*node
 }
@@ -117,7 +119,9 @@ func build(from *avro.SchemaNode, namespace string, named map[string]*node) (*no
 
 // plain returns the one branch of a union that is not null, or else the node itself.
 func (n *node) plain() *node {
-	if others := slices.DeleteFunc(slices.Clone(n.parts), func(branch *node) bool { return branch.kind == null }); n.kind == union && len(others) == 1 {
+	if others := slices.DeleteFunc(slices.Clone(n.parts), func(branch *node) bool {
+		return branch.kind == null
+	}); n.kind == union && len(others) == 1 {
 		return others[0]
 	}
 	return n
@@ -135,7 +139,8 @@ func (n *node) digits() int {
 }
 
 // declared returns the type that a spec would give a node. It is json where no other holds it.
-// spare counts down the nested parts that may still be spelled out, as types that name each other have more than their text.
+// spare counts down the nested parts that may still be spelled out, as types that name each other have more than their
+// text.
 func (n *node) declared(depth int, spare *int) schema.Type {
 	const deepest = 8
 	n = n.plain()
@@ -166,8 +171,10 @@ func (n *node) declared(depth int, spare *int) schema.Type {
 }
 
 var (
-	logicalKinds = map[string]schema.Kind{"date": schema.Date, "time-millis": schema.Time, "time-micros": schema.Time, "uuid": schema.UUID}
-	plainKinds   = map[kind]schema.Kind{
+	logicalKinds = map[string]schema.Kind{
+		"date": schema.Date, "time-millis": schema.Time, "time-micros": schema.Time, "uuid": schema.UUID,
+	}
+	plainKinds = map[kind]schema.Kind{
 		boolean: schema.Bool, integer: schema.Int64, float: schema.Float32, double: schema.Float64,
 		blob: schema.Bytes, fixed: schema.Bytes, str: schema.String, enum: schema.String,
 	}

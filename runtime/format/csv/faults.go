@@ -17,7 +17,8 @@ import (
 const exportedNull = `\N`
 
 // exportAdvice settles whether a file is a database's text export.
-const exportAdvice = "set dialect to postgres or mysql if it is their text export, or quote to none if it only has no quoting"
+const exportAdvice = "set dialect to postgres or mysql if it is their text export, or quote to none if it only has " +
+	"no quoting"
 
 // mayBeExport reports whether a file has tabs between its fields, and no setting that says how it is quoted.
 func mayBeExport(syntax csvtext.Syntax, object format.Object, settings setting.Values) bool {
@@ -31,9 +32,11 @@ func (r *Reader) blocker(raw string) error {
 	case r.record.Breaks == 0:
 		return nil
 	case r.record.Fault != nil && strings.ContainsAny(strings.TrimRight(raw, "\r\n"), "\r\n"):
-		return fmt.Errorf("%w, and the quoted text runs on for %d lines%s", r.record.Fault, r.record.Breaks, r.quotingAdvice(raw))
+		return fmt.Errorf("%w, and the quoted text runs on for %d lines%s", r.record.Fault, r.record.Breaks,
+			r.quotingAdvice(raw))
 	case r.record.Fault == nil && r.file.mayBeExport && r.record.HidesRows(raw, r.file.width):
-		return fmt.Errorf("these %d lines are one row if its quotes enclose a value, and a row each if they are text; %s, or else dialect to standard",
+		return fmt.Errorf("these %d lines are one row if its quotes enclose a value, "+
+			"and a row each if they are text; %s, or else dialect to standard",
 			r.record.Breaks+1, exportAdvice)
 	}
 	return nil
@@ -102,7 +105,8 @@ func (r *Reader) checkExportedNulls() error {
 			continue
 		}
 		c := r.columns[i]
-		if c.Meta == schema.Data && c.Nulls == nil && !slices.Contains(r.file.table.Settings[setting.Nulls.Name], exportedNull) {
+		if c.Meta == schema.Data && c.Nulls == nil &&
+			!slices.Contains(r.file.table.Settings[setting.Nulls.Name], exportedNull) {
 			return fmt.Errorf(`column %s is \N; set dialect to postgres or mysql if the file is their text export, `+
 				`or else add \N to nulls if it means NULL, or set dialect to standard if it is text`, c.Name)
 		}
@@ -110,11 +114,13 @@ func (r *Reader) checkExportedNulls() error {
 	return nil
 }
 
-// hasOnlyBinaryBytes reports whether the bytes of the record that are not UTF-8 are all in columns of bytes, or in those that are not read.
+// hasOnlyBinaryBytes reports whether the bytes of the record that are not UTF-8 are all in columns of bytes, or in
+// those that are not read.
 func (r *Reader) hasOnlyBinaryBytes() bool {
 	for i, position := range r.file.positions {
 		isText := r.columns[i].Meta == schema.Data && r.columns[i].Type.Kind != schema.Bytes
-		if isText && position >= 0 && position < len(r.record.Fields) && !utf8.ValidString(r.record.Fields[position].Text) {
+		if isText && position >= 0 && position < len(r.record.Fields) &&
+			!utf8.ValidString(r.record.Fields[position].Text) {
 			return false
 		}
 	}

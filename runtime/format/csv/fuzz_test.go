@@ -16,12 +16,14 @@ import (
 
 // dialects are chosen by a bit each.
 var dialects = [][2]string{
-	{"header", "false"}, {"decimal_mark", ","}, {"nulls", "NA"}, {"empty_rows", "keep"}, {"separator", " "}, {"encoding", "windows-1252"},
+	{"header", "false"}, {"decimal_mark", ","}, {"nulls", "NA"}, {"empty_rows", "keep"}, {"separator", " "},
+	{"encoding", "windows-1252"},
 }
 
 // syntaxSettings are chosen by the length of the layout.
 var syntaxSettings = []setting.Values{
-	nil, {"dialect": {"postgres"}}, {"dialect": {"mysql"}}, {"dialect": {"mysql"}, "quote": {`"`}}, {"escape": {`\`}}, {"quote": {"none"}}, {"thousands": {"space"}}, nil, nil, nil, nil,
+	nil, {"dialect": {"postgres"}}, {"dialect": {"mysql"}}, {"dialect": {"mysql"}, "quote": {`"`}}, {"escape": {`\`}},
+	{"quote": {"none"}}, {"thousands": {"space"}}, nil, nil, nil, nil,
 }
 
 // The next bits make a column required, and follow the file with the blank lines that let its records into runs.
@@ -44,7 +46,8 @@ func FuzzCSV(f *testing.F) {
 		}
 	}
 	for syntax := range syntaxSettings {
-		f.Add("int8\tstring\tbytes\n1\t\"a\\\"\\\n\\101\t\\\\x00\r\n1,000\t\\N\t\n\\.\n", uint8(padded), strings.Repeat("%%", syntax))
+		f.Add("int8\tstring\tbytes\n1\t\"a\\\"\\\n\\101\t\\\\x00\r\n1,000\t\\N\t\n\\.\n", uint8(padded),
+			strings.Repeat("%%", syntax))
 	}
 	f.Fuzz(func(t *testing.T, file string, options uint8, layout string) {
 		table := fuzzedTable(options, layout)
@@ -57,7 +60,8 @@ func FuzzCSV(f *testing.F) {
 			byRows := fuzzing.Read(t, Input(',', fuzzing.ByRows[*Reader]), fuzzing.Object(content), table)
 			byRows.Accounts(t)
 			byRows.ReadsBack(t, table)
-			fuzzing.Same(t, byRows, fuzzing.Read(t, Input(',', fuzzing.ByRuns[*Reader](table)), fuzzing.Object(content), table))
+			fuzzing.Same(t, byRows,
+				fuzzing.Read(t, Input(',', fuzzing.ByRuns[*Reader](table)), fuzzing.Object(content), table))
 			checkCut(t, file, len(layout)%(len(file)+1), csvtext.Of(table.Settings, ','))
 		})
 	})
@@ -74,21 +78,27 @@ func spelled(t testing.TB, names []string) string {
 			w.EndRow()
 		}
 	})
-	return string(fuzzing.Sound(t, Input(',', fuzzing.ByRows[*Reader]), fuzzing.Written(t, output, "none", false, names...)))
+	return string(fuzzing.Sound(t, Input(',', fuzzing.ByRows[*Reader]),
+		fuzzing.Written(t, output, "none", false, names...)))
 }
 
 func fuzzedTable(options uint8, layout string) *schema.Table {
-	if compiled, err := value.ParseLayout(layout); err != nil || !strings.Contains(layout, "%") || compiled.Has(value.PrintOnlyVerbs) {
+	if compiled, err := value.ParseLayout(layout); err != nil || !strings.Contains(layout, "%") ||
+		compiled.Has(value.PrintOnlyVerbs) {
 		layout = "%c"
 	}
 	formatted := func(name string, t schema.Type, format, zone string) schema.Column {
 		return schema.Column{Name: name, Type: t, Format: format, Zone: zone, HasDefault: true}
 	}
 	table := fuzzing.Table(
-		formatted("laid", schema.TimestamptzOf(9), layout, ""), formatted("day", schema.Of(schema.Date), "%A %Y %j", ""),
-		formatted("clock", schema.Of(schema.Time), "%-Hh%M", ""), formatted("zoned", schema.TimestamptzOf(0), "", "Europe/Berlin"),
-		formatted("seconds", schema.TimestampOf(3), "epoch_s", ""), formatted("days", schema.Of(schema.Date), schema.EpochDays, ""),
-		formatted("encoded", schema.Of(schema.Bytes), schema.Base64, ""), formatted("unscaled", schema.DecimalOf(38, 38), schema.Base64, ""),
+		formatted("laid", schema.TimestamptzOf(9), layout, ""), formatted("day", schema.Of(schema.Date),
+			"%A %Y %j", ""),
+		formatted("clock", schema.Of(schema.Time), "%-Hh%M", ""), formatted("zoned", schema.TimestamptzOf(0), "",
+			"Europe/Berlin"),
+		formatted("seconds", schema.TimestampOf(3), "epoch_s", ""), formatted("days", schema.Of(schema.Date),
+			schema.EpochDays, ""),
+		formatted("encoded", schema.Of(schema.Bytes), schema.Base64, ""), formatted("unscaled",
+			schema.DecimalOf(38, 38), schema.Base64, ""),
 	)
 	if required := table.Column("int8"); options&requiring != 0 {
 		required.HasDefault, required.NotNull = false, true
@@ -106,7 +116,9 @@ func fuzzedTable(options uint8, layout string) *schema.Table {
 
 // checkCut fails unless a block that is cut from all but the last bytes of a file ends with one of its records.
 func checkCut(t *testing.T, file string, unread int, syntax csvtext.Syntax) {
-	end, at, r := syntax.WholeRecords(strings.TrimSuffix(file[:len(file)-unread], "\r")), 0, csvtext.Record{Syntax: syntax}
+	end := syntax.WholeRecords(strings.TrimSuffix(file[:len(file)-unread], "\r"))
+	at := 0
+	r := csvtext.Record{Syntax: syntax}
 	for at < end {
 		at = linebreak.After(file, at+r.Scan(file[at:]))
 	}

@@ -77,7 +77,8 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 			text = text[:linebreak.AfterLast(strings.TrimSuffix(text, "\r"))]
 		}
 		var searched int
-		if best, searched = bestCandidate(text, object, table, usual); best.isHeader() || all || searched > maxTitleLines {
+		if best, searched = bestCandidate(text, object, table, usual); best.isHeader() || all ||
+			searched > maxTitleLines {
 			break
 		}
 		grew, err := cutter.PeekMore()
@@ -103,7 +104,9 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 	found, err := locate(best.syntax, best.names, object, table)
 	if err == nil && len(best.names) > 1 {
 		found.header = best.line
-		found.spaced = !slices.ContainsFunc(best.names[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
+		found.spaced = !slices.ContainsFunc(best.names[1:], func(name string) bool {
+			return !strings.HasPrefix(name, " ")
+		})
 	}
 	if err == nil {
 		found.widest, found.start = best.widest, strings.TrimRight(start, "\r\n")
@@ -141,7 +144,9 @@ func declaredNames(object format.Object, table *schema.Table) (names []string) {
 func readCandidate(text string, at int, syntax csvtext.Syntax, object format.Object, table *schema.Table) *candidate {
 	r := csvtext.Record{Syntax: syntax}
 	end := at + r.Scan(text[at:])
-	c := &candidate{syntax: syntax, widest: len(r.Fields), line: strings.Clone(text[at:end]), end: linebreak.After(text, end)}
+	c := &candidate{
+		syntax: syntax, widest: len(r.Fields), line: strings.Clone(text[at:end]), end: linebreak.After(text, end),
+	}
 	if r.IsEmpty(0) {
 		return nil
 	}
@@ -186,7 +191,8 @@ func (c *candidate) lacks() error {
 	case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
 		return fmt.Errorf("%w; the header is not UTF-8, so set encoding", err)
 	case c.found == 0 || c.found < len(c.missing):
-		return fmt.Errorf("%w; set header to false if there is none, or separator if it is not one of , ; | or tab", err)
+		return fmt.Errorf("%w; set header to false if there is none, or separator if it is not one of , ; | or tab",
+			err)
 	}
 	return err
 }

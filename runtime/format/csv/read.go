@@ -46,8 +46,9 @@ func (in *input) Open(object format.Object, table *schema.Table) (func() (format
 		return nil, fmt.Errorf("%s: %w", object.Name(), err)
 	}
 	f := &file{
-		layout: *found, object: object, table: table, decode: in.decode, keepEmpty: setting.EmptyRows.In(table.Settings) == "keep",
-		fielding: found.fielding(), mayBeExport: mayBeExport(found.syntax, object, table.Settings),
+		layout: *found, object: object, table: table, decode: in.decode,
+		keepEmpty: setting.EmptyRows.In(table.Settings) == "keep",
+		fielding:  found.fielding(), mayBeExport: mayBeExport(found.syntax, object, table.Settings),
 	}
 	return func() (format.Split, error) {
 		block, err := cutter.Next(f.syntax.WholeRecords)
@@ -69,7 +70,9 @@ type file struct {
 // fielding returns nil if no record of the file is tidy.
 func (l *layout) fielding() *text.Fielding {
 	unused := len(l.positions)
-	f := &text.Fielding{Separator: l.syntax.Separator, Header: l.header, Cells: slices.Repeat([][2]int{{unused, unused}}, l.width)}
+	f := &text.Fielding{
+		Separator: l.syntax.Separator, Header: l.header, Cells: slices.Repeat([][2]int{{unused, unused}}, l.width),
+	}
 	for cell, field := range l.positions {
 		switch {
 		case field < 0:
@@ -113,7 +116,8 @@ func (s *split) Count() (records int64) {
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	r := &Reader{file: s.file, record: csvtext.Record{Syntax: s.syntax}, tally: &b.Tally, columns: s.table.Read()}
 	r.mayHaveNull = s.mayBeExport && strings.Contains(s.Text, exportedNull)
-	r.isTidy = s.fielding != nil && !r.mayHaveNull && (s.syntax.Escape == 0 || strings.IndexByte(s.Text, s.syntax.Escape) < 0)
+	r.isTidy = s.fielding != nil && !r.mayHaveNull &&
+		(s.syntax.Escape == 0 || strings.IndexByte(s.Text, s.syntax.Escape) < 0)
 	again := csvtext.Record{Syntax: s.syntax}
 	r.scanner.Start(s.Block, s.object, s.table, b, limit, func(text string) string { return text[:again.Scan(text)] })
 	hasMarks := setting.DecimalMark.IsIn(s.table.Settings) || setting.Thousands.IsIn(s.table.Settings)
@@ -131,7 +135,8 @@ type Reader struct {
 	columns []*schema.Column
 	record  csvtext.Record
 	tally   *flow.Tally
-	// isTidy is set if the block's records may be cut straight into runs, and mayHaveNull if a field of it may be an export's \N.
+	// isTidy is set if the block's records may be cut straight into runs, and mayHaveNull if a field of it may be an
+	// export's \N.
 	isTidy, mayHaveNull bool
 }
 
@@ -178,12 +183,15 @@ func (r *Reader) Next() bool {
 // Cell returns the row's next cell.
 func (r *Reader) Cell() *text.Cell { return r.scanner.Cell() }
 
-// NextRun moves to the next run of rows, and reports false at the end of the batch. A decoder uses either this and Column, or Next and Cell.
+// NextRun moves to the next run of rows, and reports false at the end of the batch. A decoder uses either this and
+// Column, or Next and Cell.
 func (r *Reader) NextRun() bool {
 	if !r.isTidy {
 		return r.scanner.NextRun(nil, r.Next)
 	}
-	return r.scanner.NextRun(func(from, most int) (int, int) { return r.scanner.Run.CutCSV(from, most, r.file.fielding) }, r.Next)
+	return r.scanner.NextRun(func(from, most int) (int, int) {
+		return r.scanner.Run.CutCSV(from, most, r.file.fielding)
+	}, r.Next)
 }
 
 // Column returns the run's next column.

@@ -31,7 +31,9 @@ type rewriter struct {
 }
 
 // Rewrite implements format.Rewriter.
-func (in *input) Rewrite(to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream) error {
+func (in *input) Rewrite(
+	to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream,
+) error {
 	cutter, err := lines.NewCutter(object, table.Settings)
 	if err != nil {
 		return err
@@ -40,7 +42,10 @@ func (in *input) Rewrite(to io.Writer, object format.Object, table *schema.Table
 	if err != nil {
 		return err
 	}
-	r := &rewriter{file: file{layout: *found, keepEmpty: setting.EmptyRows.In(table.Settings) == "keep"}, columns: columns, named: len(found.names), edits: edits}
+	r := &rewriter{
+		file: file{layout: *found, keepEmpty: setting.EmptyRows.In(table.Settings) == "keep"}, columns: columns,
+		named: len(found.names), edits: edits,
+	}
 	r.record.Syntax = r.syntax
 	header := text.NewWriter(append([]byte(r.start), r.syntax.Separator), text.NewDialect(r.syntax, nil, nil))
 	for _, c := range columns {
@@ -53,7 +58,9 @@ func (in *input) Rewrite(to io.Writer, object format.Object, table *schema.Table
 				header.Buffer = slices.Insert(header.Buffer, start, ' ')
 			}
 			if r.spaced && header.Buffer[start+1] == r.syntax.Quote {
-				return fmt.Errorf("%s: it has a space after each separator, so a name that needs quotes cannot be added", object.Name())
+				return fmt.Errorf(
+					"%s: it has a space after each separator, so a name that needs quotes cannot be added",
+					object.Name())
 			}
 		}
 		nulls := c.Nulls
@@ -70,14 +77,16 @@ func (in *input) Rewrite(to io.Writer, object format.Object, table *schema.Table
 		return fmt.Errorf("%s: %w", object.Name(), header.Err)
 	}
 	if len(r.names) > r.named && (r.widest > r.named || r.start == "") {
-		return fmt.Errorf("%s: a column can be added only to a file that has a header, without a separator at its end", object.Name())
+		return fmt.Errorf("%s: a column can be added only to a file that has a header, without a separator at its end",
+			object.Name())
 	}
 	write, err := cutter.Copier(to)
 	if err == nil {
 		err = write(append(header.Buffer[:len(header.Buffer)-1], r.lineBreak...))
 	}
 	if err == nil {
-		err = lines.Rewrite(func() (*lines.Block, error) { return cutter.Next(r.syntax.WholeRecords) }, write, r.editBlock)
+		err = lines.Rewrite(func() (*lines.Block, error) { return cutter.Next(r.syntax.WholeRecords) }, write,
+			r.editBlock)
 	}
 	return cmp.Or(edits.Err(), err)
 }
@@ -115,7 +124,8 @@ func (r *rewriter) editRecord(dst []byte, raw string, edits *flow.Edits, row int
 			dst = append(append(dst, r.syntax.Null()...), r.syntax.Separator)
 		default:
 			w := text.NewWriter(dst, r.dialects[at])
-			if text.Put(w, edits.Values[at], row, r.columns[at].Type); w.Err != nil {
+			text.Put(w, edits.Values[at], row, r.columns[at].Type)
+			if w.Err != nil {
 				return nil, w.Err
 			}
 			if r.spaced && field > 0 && w.Buffer[len(dst)] != r.syntax.Quote {
@@ -125,7 +135,8 @@ func (r *rewriter) editRecord(dst []byte, raw string, edits *flow.Edits, row int
 		}
 	}
 	if !r.keepEmpty && !r.syntax.IsExport() && strings.Trim(string(dst[begun:]), " "+string(r.syntax.Separator)) == "" {
-		return nil, errors.New("a row would be left without any value, and so be passed over as empty; set empty_rows to keep, or give the table nulls")
+		return nil, errors.New("a row would be left without any value, and so be passed over as empty; " +
+			"set empty_rows to keep, or give the table nulls")
 	}
 	return dst[:len(dst)-1], nil
 }

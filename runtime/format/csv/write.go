@@ -31,7 +31,8 @@ func (out *output) Name() string {
 func (*output) Settings() []*setting.Setting { return setting.CSVOutput }
 
 func (out *output) Open(table *schema.Table, _ bool) (format.Writer, error) {
-	dialect := text.NewDialect(csvtext.Of(table.Settings, out.usual), table.Settings[setting.Nulls.Name], table.Settings)
+	dialect := text.NewDialect(csvtext.Of(table.Settings, out.usual), table.Settings[setting.Nulls.Name],
+		table.Settings)
 	w := &lines.Writer{Rows: out.encode, Dialect: dialect, Encoding: setting.Encoding.In(table.Settings)}
 	if !setting.Header.In(table.Settings) {
 		return w, nil

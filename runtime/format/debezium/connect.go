@@ -96,7 +96,8 @@ func spellVariable(raw string) (string, error) {
 
 func spellDecimal(encoded string, scale int) (string, error) {
 	spelled, err := text.Unscaled(encoded, scale)
-	if d, unfit := value.ParseDecimal(spelled, value.MaxPrecision, min(max(scale, 0), value.MaxPrecision)); err == nil && unfit == nil {
+	if d, unfit := value.ParseDecimal(spelled, value.MaxPrecision,
+		min(max(scale, 0), value.MaxPrecision)); err == nil && unfit == nil {
 		spelled = string(value.AppendDecimal(nil, d, min(max(scale, 0), value.MaxPrecision)))
 	}
 	return spelled, err

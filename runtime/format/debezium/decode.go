@@ -29,7 +29,8 @@ func (d decoder) decode(cell *text.Cell, c *schema.Column, f *field) {
 	switch {
 	case !c.Type.IsNested():
 		plain, isEncoded, err = d.scalar(raw, c, c.Type, f)
-	case (c.Format == "" || d.inDocument) && d.mayHoldEncoded(raw, c.Type, f): // a format is the spec's own word on how the parts are spelled
+	// a format is the spec's own word on how the parts are spelled
+	case (c.Format == "" || d.inDocument) && d.mayHoldEncoded(raw, c.Type, f):
 		var spelled []byte
 		spelled, err = d.appendPlain(nil, raw, c, c.Type, f)
 		plain, isEncoded = value.View(spelled), true
@@ -37,7 +38,8 @@ func (d decoder) decode(cell *text.Cell, c *schema.Column, f *field) {
 	switch {
 	case err != nil:
 		cell.Refuse(err)
-	case isEncoded && d.inDocument && !c.Type.IsNested() && isInteger(raw): // to which the column's format and nulls apply, as they do to a bare one
+	// to which the column's format and nulls apply, as they do to a bare one
+	case isEncoded && d.inDocument && !c.Type.IsNested() && isInteger(raw):
 		cell.SetBare(plain)
 	case isEncoded:
 		cell.SetDecoded(plain)
@@ -58,7 +60,9 @@ func (d decoder) mayHoldEncoded(raw string, t schema.Type, f *field) bool {
 }
 
 // scalar returns the plain text of a column's value, or of a part of it that has type t.
-func (d decoder) scalar(raw string, c *schema.Column, t schema.Type, f *field) (plain string, isEncoded bool, err error) {
+func (d decoder) scalar(
+	raw string, c *schema.Column, t schema.Type, f *field,
+) (plain string, isEncoded bool, err error) {
 	switch {
 	case d.inDocument:
 		return plainExtended(raw, t)
@@ -68,7 +72,8 @@ func (d decoder) scalar(raw string, c *schema.Column, t schema.Type, f *field) (
 	return plainWithoutSchema(raw, t, c.Format)
 }
 
-// appendPlain appends a value of type t as the JSON that a file would have for it. What is not of that type is left to the column's own parser.
+// appendPlain appends a value of type t as the JSON that a file would have for it. What is not of that type is left to
+// the column's own parser.
 func (d decoder) appendPlain(dst []byte, raw string, c *schema.Column, t schema.Type, f *field) ([]byte, error) {
 	switch {
 	case t.Kind == schema.List && raw[0] == '[':

@@ -50,7 +50,8 @@ func decoded(t *testing.T, c schema.Column, message string) string {
 
 var lists = map[schema.Kind]column.Vector{
 	schema.Date: new(column.List[column.Fixed[int32]]), schema.Float64: new(column.List[column.Fixed[float64]]),
-	schema.Time: new(column.List[column.Fixed[int64]]), schema.String: new(column.List[column.Bytes]), schema.JSON: new(column.List[column.Bytes]),
+	schema.Time: new(column.List[column.Fixed[int64]]), schema.String: new(column.List[column.Bytes]),
+	schema.JSON: new(column.List[column.Bytes]),
 }
 
 // created returns a message whose row has one value. It has a schema if the value has a field.
@@ -59,7 +60,8 @@ func created(field, v string) string {
 	if field == "" {
 		return change
 	}
-	return fmt.Sprintf(`{"schema":{"fields":[{"field":"after","fields":[{"field":"v",%s}]}]},"payload":%s}`, field, change)
+	return fmt.Sprintf(`{"schema":{"fields":[{"field":"after","fields":[{"field":"v",%s}]}]},"payload":%s}`,
+		field, change)
 }
 
 func timeField(kind string) string { return `"name":"io.debezium.time.` + kind + `"` }
@@ -99,9 +101,18 @@ func TestEncodedValuesAreRead(t *testing.T) {
 	checkEncodings(t, []encoding{
 		{schema.Column{Type: date}, timeField("IsoDate"), `"2024-03-01Z"`, `"2024-03-01"`},
 		{schema.Column{Type: stamp}, timeField("IsoTimestamp"), `"2024-03-01T08:00:00.5Z"`, `"2024-03-01T08:00:00.5"`},
-		{schema.Column{Type: instant, Zone: "Asia/Tokyo"}, timeField("IsoTimestamp"), `"2024-03-01T09:00:00Z"`, `"2024-03-01T00:00:00Z"`},
-		{schema.Column{Type: instant, Zone: "Asia/Tokyo"}, timeField("ZonedTimestamp"), `"2024-03-01T09:00:00+01:00"`, `"2024-03-01T08:00:00Z"`},
-		{schema.Column{Type: stamp}, timeField("ZonedTimestamp"), `"2024-03-01T09:00:00Z"`, "!declare the column timestamptz"},
+		{
+			schema.Column{Type: instant, Zone: "Asia/Tokyo"}, timeField("IsoTimestamp"), `"2024-03-01T09:00:00Z"`,
+			`"2024-03-01T00:00:00Z"`,
+		},
+		{
+			schema.Column{Type: instant, Zone: "Asia/Tokyo"}, timeField("ZonedTimestamp"),
+			`"2024-03-01T09:00:00+01:00"`, `"2024-03-01T08:00:00Z"`,
+		},
+		{
+			schema.Column{Type: stamp}, timeField("ZonedTimestamp"), `"2024-03-01T09:00:00Z"`,
+			"!declare the column timestamptz",
+		},
 		{schema.Column{Type: str}, timeField("IsoTime"), `"09:00:00Z"`, `"09:00:00Z"`},
 		{schema.Column{Type: clock}, timeField("IsoTime"), `"09:00:00Z"`, `"09:00:00"`},
 		{schema.Column{Type: clock}, timeField("ZonedTime"), `"00:30:00.25+02:00"`, `"22:30:00.25"`},
@@ -111,15 +122,35 @@ func TestEncodedValuesAreRead(t *testing.T) {
 		{schema.Column{Type: money}, "", `{"scale":3,"value":"BNI="}`, "!declare a type that holds it"},
 		{schema.Column{Type: money}, "", `{"value":"BNI="}`, "!it is an object"},
 		{schema.Column{Type: floats}, "", `[{"scale":1,"value":"BNI="},null,2]`, `[123.4,null,2.0]`},
-		{schema.Column{Type: floats}, `"items":{"name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}}`, `["BNI="]`, `[12.34]`},
-		{schema.Column{Type: floats}, `"items":{"name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}}`, `["?"]`, "!base64"},
-		{schema.Column{Type: schema.ListOf(date)}, `"items":{` + timeField("Date") + `}`, `[1, null]`, `["1970-01-02",null]`},
-		{schema.Column{Type: schema.ListOf(date), Format: schema.EpochDays}, `"items":{` + timeField("Date") + `}`, `[1]`, `["1970-01-02"]`},
-		{schema.Column{Type: schema.ListOf(clock)}, "", `["09:00:00Z"]`, `["09:00:00"]`},
-		{schema.Column{Type: schema.ListOf(schema.Of(schema.JSON))}, `"items":{"name":"io.debezium.data.Json"}`, `["{\"a\":1}"]`, `[{"a":1}]`},
-		{schema.Column{Type: schema.MapOf(str, date)}, `"values":{` + timeField("Date") + `}`, `{"a\"":2}`, `{"a\"":"1970-01-03"}`},
 		{
-			schema.Column{Type: dayAndBytes}, `"fields":[{"field":"Day",` + timeField("Date") + `},{"field":"b","type":"bytes"}]`,
+			schema.Column{Type: floats},
+			`"items":{"name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}}`, `["BNI="]`,
+			`[12.34]`,
+		},
+		{
+			schema.Column{Type: floats},
+			`"items":{"name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}}`, `["?"]`, "!base64",
+		},
+		{
+			schema.Column{Type: schema.ListOf(date)}, `"items":{` + timeField("Date") + `}`, `[1, null]`,
+			`["1970-01-02",null]`,
+		},
+		{
+			schema.Column{Type: schema.ListOf(date), Format: schema.EpochDays}, `"items":{` + timeField("Date") + `}`,
+			`[1]`, `["1970-01-02"]`,
+		},
+		{schema.Column{Type: schema.ListOf(clock)}, "", `["09:00:00Z"]`, `["09:00:00"]`},
+		{
+			schema.Column{Type: schema.ListOf(schema.Of(schema.JSON))}, `"items":{"name":"io.debezium.data.Json"}`,
+			`["{\"a\":1}"]`, `[{"a":1}]`,
+		},
+		{
+			schema.Column{Type: schema.MapOf(str, date)}, `"values":{` + timeField("Date") + `}`, `{"a\"":2}`,
+			`{"a\"":"1970-01-03"}`,
+		},
+		{
+			schema.Column{Type: dayAndBytes},
+			`"fields":[{"field":"Day",` + timeField("Date") + `},{"field":"b","type":"bytes"}]`,
 			`{"more":[1],"Day":1,"b":"/0E="}`, `{"day":"1970-01-02","b":"\\xFFA"}`,
 		},
 	})
@@ -128,22 +159,47 @@ func TestEncodedValuesAreRead(t *testing.T) {
 func TestADocumentIsReadAsExtendedJSON(t *testing.T) {
 	const uuid = "AAECAwQFBgcICQoLDA0ODw=="
 	for _, e := range []encoding{
-		{column: schema.Column{Type: str}, v: `{"$oid": "65e1a0000000000000000001"}`, want: `"65e1a0000000000000000001"`},
+		{
+			column: schema.Column{Type: str}, v: `{"$oid": "65e1a0000000000000000001"}`,
+			want: `"65e1a0000000000000000001"`,
+		},
 		{column: schema.Column{Type: str, Field: []string{"v", "$oid"}}, v: `{"$oid": "65e1"}`, want: `"65e1"`},
 		{column: schema.Column{Type: schema.Of(schema.JSON)}, v: `{"$oid":"65e1"}`, want: `{"$oid":"65e1"}`},
-		{column: schema.Column{Type: schema.Of(schema.Int64)}, v: `{"$numberLong": "9007199254740993"}`, want: `9007199254740993`},
-		{column: schema.Column{Type: stamp, Format: "epoch_s"}, v: `{"$numberLong": "60"}`, want: `"1970-01-01T00:01:00"`},
+		{
+			column: schema.Column{Type: schema.Of(schema.Int64)}, v: `{"$numberLong": "9007199254740993"}`,
+			want: `9007199254740993`,
+		},
+		{
+			column: schema.Column{Type: stamp, Format: "epoch_s"}, v: `{"$numberLong": "60"}`,
+			want: `"1970-01-01T00:01:00"`,
+		},
 		{column: schema.Column{Type: money}, v: `{"$numberDecimal": "1.25E+2"}`, want: `125.00`},
-		{column: schema.Column{Type: floats}, v: `[{"$numberInt": "1"}, {"$numberDouble": "-Infinity"}, 2.5]`, want: `[1.0,"-Infinity",2.5]`},
-		{column: schema.Column{Type: instant, Zone: "Asia/Tokyo"}, v: `{"$date": 1500}`, want: `"1970-01-01T00:00:01.5Z"`},
+		{
+			column: schema.Column{Type: floats}, v: `[{"$numberInt": "1"}, {"$numberDouble": "-Infinity"}, 2.5]`,
+			want: `[1.0,"-Infinity",2.5]`,
+		},
+		{
+			column: schema.Column{Type: instant, Zone: "Asia/Tokyo"}, v: `{"$date": 1500}`,
+			want: `"1970-01-01T00:00:01.5Z"`,
+		},
 		{column: schema.Column{Type: stamp}, v: `{"$date": {"$numberLong": "-1000"}}`, want: `"1969-12-31T23:59:59"`},
 		{column: schema.Column{Type: date}, v: `{"$date": "2024-03-01T00:00:00Z"}`, want: `"2024-03-01"`},
 		{column: schema.Column{Type: date}, v: `{"$date": 1}`, want: "!time of day"},
 		{column: schema.Column{Type: date}, v: `{"$date": null}`, want: "!cannot read"},
-		{column: schema.Column{Type: schema.Of(schema.UUID)}, v: `{"$binary": "` + uuid + `", "$type": "04"}`, want: `"00010203-0405-0607-0809-0a0b0c0d0e0f"`},
-		{column: schema.Column{Type: schema.Of(schema.UUID)}, v: `{"$binary": "` + uuid + `", "$type": "03"}`, want: "!declare the column bytes"},
+		{
+			column: schema.Column{Type: schema.Of(schema.UUID)}, v: `{"$binary": "` + uuid + `", "$type": "04"}`,
+			want: `"00010203-0405-0607-0809-0a0b0c0d0e0f"`,
+		},
+		{
+			column: schema.Column{Type: schema.Of(schema.UUID)}, v: `{"$binary": "` + uuid + `", "$type": "03"}`,
+			want: "!declare the column bytes",
+		},
 		{column: schema.Column{Type: raw}, v: `{"$binary": "QUI=", "$type": "03"}`, want: `"AB"`},
-		{column: schema.Column{Type: dayAndBytes}, v: `{"day": {"$date": 0}, "b": {"$binary": {"base64": "QUI=", "subType": "00"}}}`, want: `{"day":"1970-01-01","b":"AB"}`},
+		{
+			column: schema.Column{Type: dayAndBytes},
+			v:      `{"day": {"$date": 0}, "b": {"$binary": {"base64": "QUI=", "subType": "00"}}}`,
+			want:   `{"day":"1970-01-01","b":"AB"}`,
+		},
 		{column: schema.Column{Type: str}, v: `{"city": "Ghent"}`, want: "!it is an object"},
 		{column: schema.Column{Type: str}, v: `"cut`, want: "!JSON"},
 	} {
@@ -181,7 +237,10 @@ func infinities() []encoding {
 		{schema.Column{Type: stamp}, timeField("NanoTimestamp"), fmt.Sprint(math.MinInt64), minusInfinity},
 		{schema.Column{Type: stamp, Format: "epoch_us"}, "", "-9223372036832400000", minusInfinity},
 		{schema.Column{Type: stamp}, timeField("IsoTimestamp"), iso(time.UnixMicro(infiniteTicks).UTC()), infinity},
-		{schema.Column{Type: stamp}, timeField("IsoTimestamp"), iso(time.UnixMicro(minusInfiniteTicks).UTC()), minusInfinity},
+		{
+			schema.Column{Type: stamp}, timeField("IsoTimestamp"), iso(time.UnixMicro(minusInfiniteTicks).UTC()),
+			minusInfinity,
+		},
 		{schema.Column{Type: stamp}, timeField("IsoTimestamp"), iso(time.UnixMilli(infiniteTicks).UTC()), infinity},
 		{schema.Column{Type: stamp}, "", iso(time.UnixMilli(minusInfiniteTicks).UTC()), minusInfinity},
 		{schema.Column{Type: instant}, timeField("ZonedTimestamp"), `"-infinity"`, minusInfinity},
@@ -195,7 +254,8 @@ func TestEveryEncodingOfInfinityIsKnown(t *testing.T) {
 			fuzzing.Must(t, s.read(`{"fields":[{"field":"after","fields":[{"field":"v",`+e.field+`}]}]}`))
 		}
 		e.column.Name = "v"
-		if got, _, err := (decoder{}).scalar(e.v, &e.column, e.column.Type, s.of(&e.column)); got != e.want || err != nil {
+		if got, _, err := (decoder{}).scalar(e.v, &e.column, e.column.Type, s.of(&e.column)); got != e.want ||
+			err != nil {
 			t.Errorf("%s {%s} is %q, not %s: %v", e.v, e.field, got, e.want, err)
 		}
 	}
@@ -206,5 +266,8 @@ func TestInfinityBecomesAValue(t *testing.T) {
 	for i := range all {
 		all[i].want = strconv.Quote(all[i].want)
 	}
-	checkEncodings(t, append(all, encoding{schema.Column{Type: schema.ListOf(date)}, `"items":{` + timeField("Date") + `}`, `[-2147472692]`, `["infinity"]`}))
+	checkEncodings(t, append(all, encoding{
+		schema.Column{Type: schema.ListOf(date)}, `"items":{` + timeField("Date") + `}`, `[-2147472692]`,
+		`["infinity"]`,
+	}))
 }

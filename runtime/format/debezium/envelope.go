@@ -95,7 +95,8 @@ func (e *envelope) read(line string) (isChange bool, err error) {
 		if absent, _ := text.Absent(e.row.At(payloadCell)); payload == "" && !absent {
 			return false, nil
 		} else if strings.HasPrefix(payload, `"`) {
-			err = errors.New("its payload is a string, as kcat -J writes it; jq -c '.payload | fromjson' gives the messages")
+			err = errors.New(
+				"its payload is a string, as kcat -J writes it; jq -c '.payload | fromjson' gives the messages")
 		} else if payload != "" {
 			err = e.scan(payload)
 		}
@@ -107,7 +108,8 @@ func (e *envelope) read(line string) (isChange bool, err error) {
 	case err != nil || e.op == "m":
 		return false, err
 	case e.op == "":
-		return false, errors.New("it has no op, so it is no Debezium change: unwrapped rows are format: json, and a heartbeat, or a tool's wrapper around the message, must be taken out")
+		return false, errors.New("it has no op, so it is no Debezium change: unwrapped rows are format: json, " +
+			"and a heartbeat, or a tool's wrapper around the message, must be taken out")
 	case len(e.op) > 1 || !strings.ContainsAny(e.op, "rcudt"):
 		return false, fmt.Errorf("its op %.20q is none of r, c, u and d", e.op)
 	}

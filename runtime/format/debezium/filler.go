@@ -54,7 +54,8 @@ func (r *Reader) weighKey(image string, isDelete bool) (fields []byte, isDoubtfu
 	return fields, isDelete && known > 1
 }
 
-// isComparable reports whether a value is spelled alike in a snapshot and in a change, which a fraction or a nested value may not be.
+// isComparable reports whether a value is spelled alike in a snapshot and in a change, which a fraction or a nested
+// value may not be.
 func isComparable(raw string) bool {
 	if raw[0] == '"' {
 		return !isPlaceholder(raw)
@@ -65,7 +66,9 @@ func isComparable(raw string) bool {
 // saysMoreThanKey reports whether a deleted row has a real value outside its key, which may be its replica identity.
 func (r *Reader) saysMoreThanKey(image string) bool {
 	for name, raw := range r.before.Members(image) {
-		isKey := slices.ContainsFunc(r.keys, func(i int) bool { return schema.Fold(r.columns[i].Path()[0]) == schema.Fold(name) })
+		isKey := slices.ContainsFunc(r.keys, func(i int) bool {
+			return schema.Fold(r.columns[i].Path()[0]) == schema.Fold(name)
+		})
 		if !isKey && raw != "null" && !isFiller(raw, r.schema.row.find(name)) {
 			return true
 		}

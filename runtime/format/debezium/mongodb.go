@@ -13,12 +13,16 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// MongoDB's connector sends a document as a string of extended JSON, in which an object like {"$oid": "..."} stands for a value.
+// MongoDB's connector sends a document as a string of extended JSON, in which an object like {"$oid": "..."} stands for
+// a value.
 
 var (
-	errNoDocumentBefore = errors.New("this delete has no before, and MongoDB's connector then names the document only in the message's key, which is not read; " +
-		"enable the collection's changeStreamPreAndPostImages, and set the connector's capture.mode to change_streams_update_full_with_pre_image")
-	errNoDocumentAfter = errors.New("this change has no after, so the whole document is not known; set the connector's capture.mode to change_streams_update_full_with_pre_image")
+	errNoDocumentBefore = errors.New("this delete has no before, and MongoDB's connector then names the document " +
+		"only in the message's key, which is not read; " +
+		"enable the collection's changeStreamPreAndPostImages, and set the connector's capture.mode to " +
+		"change_streams_update_full_with_pre_image")
+	errNoDocumentAfter = errors.New("this change has no after, so the whole document is not known; " +
+		"set the connector's capture.mode to change_streams_update_full_with_pre_image")
 )
 
 // extended has the members of such an object.
@@ -63,7 +67,8 @@ func isInteger(raw string) bool {
 	return strings.HasPrefix(members, `"$numberLong"`) || strings.HasPrefix(members, `"$numberInt"`)
 }
 
-// spellDate takes milliseconds since 1970, bare or as a $numberLong, or else ISO 8601. A column without a zone gets the time in UTC.
+// spellDate takes milliseconds since 1970, bare or as a $numberLong, or else ISO 8601. A column without a zone gets the
+// time in UTC.
 func spellDate(raw string, declared schema.Type) (string, error) {
 	millis, err := dateMillis(raw)
 	switch {

@@ -20,9 +20,11 @@ const (
 	placeholderCoordinate = -99999999
 )
 
-// placeholderTraces has a part of each placeholder that no spacing or escaping changes. It spares other values from being parsed.
+// placeholderTraces has a part of each placeholder that no spacing or escaping changes. It spares other values from
+// being parsed.
 var placeholderTraces = []string{
-	placeholderText, placeholderBase64[:32], placeholderHex, placeholderUUID, placeholderGeometry[:12], "-99999999", "-9.9999999E7",
+	placeholderText, placeholderBase64[:32], placeholderHex, placeholderUUID, placeholderGeometry[:12], "-99999999",
+	"-9.9999999E7",
 }
 
 // isPlaceholder reports whether the JSON of a value is a placeholder of any type.
@@ -51,7 +53,8 @@ func isPlaceholder(raw string) bool {
 	return false
 }
 
-// isPlaceholderString covers text, JSON, bytes in each of their encodings, and an hstore that is sent as JSON in a string.
+// isPlaceholderString covers text, JSON, bytes in each of their encodings, and an hstore that is sent as JSON in a
+// string.
 func isPlaceholderString(text string) bool {
 	switch text {
 	case placeholderText, placeholderBase64, placeholderHex, placeholderGeometry, placeholderGeography:
@@ -61,13 +64,16 @@ func isPlaceholderString(text string) bool {
 	return json.Unmarshal([]byte(text), &hstore) == nil && isPlaceholderObject(hstore)
 }
 
-// isPlaceholderArray covers arrays of one string, and arrays of integers or dates, which have a number for each byte of the text.
+// isPlaceholderArray covers arrays of one string, and arrays of integers or dates, which have a number for each byte of
+// the text.
 func isPlaceholderArray(elements []any) bool {
 	if len(elements) == 1 {
 		text, _ := elements[0].(string)
 		return text == placeholderUUID || isPlaceholderString(text)
 	}
-	return slices.EqualFunc(elements, []byte(placeholderText), func(element any, b byte) bool { return element == float64(b) })
+	return slices.EqualFunc(elements, []byte(placeholderText), func(element any, b byte) bool {
+		return element == float64(b)
+	})
 }
 
 // isPlaceholderObject covers hstores, geometries and points.

@@ -22,7 +22,8 @@ type Reader struct {
 	columns []*schema.Column
 	// keys has the positions of the key's columns that come from a row's own fields.
 	keys []int
-	// ownTime is that of the table's time, if it comes from them too, and changes that of the Change column. Either may be -1.
+	// ownTime is that of the table's time, if it comes from them too, and changes that of the Change column. Either may
+	// be -1.
 	ownTime, changes int
 
 	envelope *envelope
@@ -77,8 +78,10 @@ func (r *Reader) Next() bool {
 }
 
 var (
-	errTruncate = errors.New("the table was truncated, which a change log cannot replay; start the log again from a snapshot")
-	errNoKey    = errors.New("this delete does not say which row it deletes; set the source table's REPLICA IDENTITY to FULL, or give it a primary key that is this table's key")
+	errTruncate = errors.New(
+		"the table was truncated, which a change log cannot replay; start the log again from a snapshot")
+	errNoKey = errors.New("this delete does not say which row it deletes; set the source table's REPLICA IDENTITY " +
+		"to FULL, or give it a primary key that is this table's key")
 )
 
 // take reads the current line, and reports whether the cells have a row of it.
@@ -131,7 +134,8 @@ func (r *Reader) start() error {
 	return nil
 }
 
-// startDelete is start for a delete. One that is replayed, or lacks some field, does not count as having or lacking any.
+// startDelete is start for a delete. One that is replayed, or lacks some field, does not count as having or lacking
+// any.
 func (r *Reader) startDelete() error {
 	if r.envelope.before == "" && r.envelope.isOfMongoDB() {
 		return errNoDocumentBefore
@@ -207,7 +211,8 @@ func (r *Reader) describe(image string, kind byte) change.Record {
 	if kind == change.Snapshot {
 		record.Mark = r.envelope.mark()
 	}
-	// A snapshot's row has the connector's clock or an old time, and a delete the source's clock among times of the rows' own.
+	// A snapshot's row has the connector's clock or an old time, and a delete the source's clock among times of the
+	// rows' own.
 	if kind == change.Snapshot || isDelete && r.ownTime >= 0 {
 		record.Flags |= change.Provisional
 	}

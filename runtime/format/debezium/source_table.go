@@ -31,7 +31,8 @@ func (n sourceName) String() string { return dotted(n.database, n.namespace, n.t
 
 // isCalled reports whether a name is the table's, with or without its database and its schema.
 func (n sourceName) isCalled(name string) bool {
-	return name == n.table || name == dotted(n.namespace, n.table) || name == dotted(n.database, n.table) || name == n.String()
+	return name == n.table || name == dotted(n.namespace, n.table) || name == dotted(n.database, n.table) ||
+		name == n.String()
 }
 
 // picker picks the changes of one source table. Those of one table share what they know through its SourceTable.
@@ -49,7 +50,8 @@ func newPicker(table *schema.Table) picker {
 
 var errNameless = errors.New("it does not name its table in source.table, so source_table cannot pick it")
 
-// picks reports whether a change is one to read. It fails for that of a second table, which source_table does not leave out.
+// picks reports whether a change is one to read. It fails for that of a second table, which source_table does not leave
+// out.
 func (p *picker) picks(name sourceName) (bool, error) {
 	switch {
 	case name.table == "" && p.wanted != "":
@@ -61,15 +63,17 @@ func (p *picker) picks(name sourceName) (bool, error) {
 	}
 	p.table.SourceTable.CompareAndSwap(nil, strings.Clone(name.String()))
 	if first := p.table.SourceTable.Load(); first != name.String() {
-		return false, fmt.Errorf("this change is of the table %s, and the log has changes of %s too; set source_table (--%s.source_table) to the one to read",
+		return false, fmt.Errorf("this change is of the table %s, and the log has changes of %s too; "+
+			"set source_table (--%s.source_table) to the one to read",
 			name, first, p.table.Name)
 	}
 	p.picked = sourceName{strings.Clone(name.database), strings.Clone(name.namespace), strings.Clone(name.table)}
 	return true, nil
 }
 
-// pickFirst settles which table a log is of, if that is still open, by the first change to read in some of its messages.
-// Splits are cut in order and decoded in any, so calling it as each is cut makes the choice depend on the log alone.
+// pickFirst settles which table a log is of, if that is still open, by the first change to read in some of its
+// messages. Splits are cut in order and decoded in any, so calling it as each is cut makes the choice depend on the log
+// alone.
 func pickFirst(table *schema.Table, messages iter.Seq[string]) {
 	if table.SourceTable.Load() != nil {
 		return

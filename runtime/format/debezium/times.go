@@ -10,7 +10,10 @@ import (
 )
 
 // secondDigits has the digits of a second of each kind of count, by the end of its name.
-var secondDigits = map[string]int{"Timestamp": 3, "MicroTimestamp": 6, "NanoTimestamp": 9, "Time": 3, "MicroTime": 6, "NanoTime": 9, "MicroDuration": 6, "NanoDuration": 9}
+var secondDigits = map[string]int{
+	"Timestamp": 3, "MicroTimestamp": 6, "NanoTimestamp": 9, "Time": 3, "MicroTime": 6, "NanoTime": 9,
+	"MicroDuration": 6, "NanoDuration": 9,
+}
 
 func spellCount(kind string, count int64, digits int) (string, error) {
 	switch {
@@ -35,8 +38,8 @@ func spellCount(kind string, count int64, digits int) (string, error) {
 	return string(value.AppendDuration(nil, micros)), nil
 }
 
-// spellISO returns the plain text of a date or a time that is sent as a string. The kinds named Iso end in a Z, although they have no zone.
-// A column that is declared as anything else gets the string as it is.
+// spellISO returns the plain text of a date or a time that is sent as a string. The kinds named Iso end in a Z,
+// although they have no zone. A column that is declared as anything else gets the string as it is.
 func spellISO(kind, spelled string, declared schema.Type) (plain string, isEncoded bool) {
 	switch kind {
 	case "IsoTime", "ZonedTime":
@@ -74,7 +77,8 @@ func utcTime(spelled string) (plain string, hasOffset bool) {
 	return string(value.AppendDuration(nil, value.TimeOf(ticks, 6))), err == nil
 }
 
-// PostgreSQL's connector sends infinity as a far time. These are from its PostgresValueConverter.java, and the driver's PGStatement.java.
+// PostgreSQL's connector sends infinity as a far time. These are from its PostgresValueConverter.java, and the driver's
+// PGStatement.java.
 const (
 	infinity, minusInfinity = "infinity", "-infinity"
 	// These stand in a count of any unit. A count of milliseconds may also have a thousandth of them.
@@ -84,9 +88,11 @@ const (
 	shortestInfiniteCount           = len("2147483647")
 )
 
-// infiniteYears has how those start in ISO 8601, as microseconds, as milliseconds and as days. No database has such times.
+// infiniteYears has how those start in ISO 8601, as microseconds, as milliseconds and as days. No database has such
+// times.
 var infiniteYears = [...]struct{ start, plain string }{
-	{"+294247-01-10T04:00:25", infinity}, {"+294247-01-10T04:00:54", infinity}, {"+292278994-", infinity}, {"-5877611-06-21", infinity}, {"+5877611-", infinity},
+	{"+294247-01-10T04:00:25", infinity}, {"+294247-01-10T04:00:54", infinity}, {"+292278994-", infinity},
+	{"-5877611-06-21", infinity}, {"+5877611-", infinity},
 	{"-290308-", minusInfinity}, {"-292275055-", minusInfinity}, {"-5877611-06-22", minusInfinity},
 }
 

@@ -17,7 +17,8 @@ func TestEveryPlaceholderIsKnown(t *testing.T) {
 	for _, b := range []byte(text) {
 		numbers = append(numbers, int(b))
 	}
-	geometry := []byte("\x01\x01\x00\x00\x20\xE6\x10\x00\x00\x00\x00\x00\xFC\x83\xD7\x97\xC1\x00\x00\x00\xFC\x83\xD7\x97\xC1")
+	geometry := []byte(
+		"\x01\x01\x00\x00\x20\xE6\x10\x00\x00\x00\x00\x00\xFC\x83\xD7\x97\xC1\x00\x00\x00\xFC\x83\xD7\x97\xC1")
 	for name, placeholder := range map[string]any{
 		"text":            text,
 		"bytea":           []byte(text),
@@ -38,7 +39,8 @@ func TestEveryPlaceholderIsKnown(t *testing.T) {
 		}
 	}
 	for _, raw := range []string{
-		`"see __debezium_unavailable_value"`, `["__debezium_unavailable_value","more"]`, `"b68a35a7-17ad-35b3-af2a-ae46edb4545a"`,
+		`"see __debezium_unavailable_value"`, `["__debezium_unavailable_value","more"]`,
+		`"b68a35a7-17ad-35b3-af2a-ae46edb4545a"`,
 		`[95,95,100,101,98,101,122,105,117,109,95]`, `{"__debezium_unavailable_value":"a value"}`,
 	} {
 		if isPlaceholder(raw) {
@@ -49,7 +51,8 @@ func TestEveryPlaceholderIsKnown(t *testing.T) {
 
 func TestTheZeroOfEachTypeIsFiller(t *testing.T) {
 	for raw, want := range map[string]bool{
-		`""`: true, `0`: true, `0.0`: true, `"0.00"`: true, `"AA=="`: true, `false`: true, `{"scale":0,"value":"AA=="}`: true,
+		`""`: true, `0`: true, `0.0`: true, `"0.00"`: true, `"AA=="`: true, `false`: true,
+		`{"scale":0,"value":"AA=="}`:    true,
 		`"1970-01-01T00:00:00.000000Z"`: true, `"00:00:00Z"`: true, `"00000000-0000-0000-0000-000000000000"`: true,
 		`10`: false, `"a"`: false, `true`: false, `"1970-01-01T00:00:01Z"`: false, `{"scale":0,"value":"AQ=="}`: false,
 	} {

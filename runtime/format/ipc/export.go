@@ -47,10 +47,12 @@ func (e *exporter) export(t arrow.DataType, parts []column.Vector) arrow.ArrayDa
 		buffers = append(buffers, e.strings(parts, rows)...)
 	case arrow.ListLikeType:
 		buffers = append(buffers, e.listOffsets(parts, rows))
-		children = append(children, e.export(t.Elem(), each(parts, func(v column.Vector) column.Vector { return v.(column.ListVector).Child() })))
+		children = append(children, e.export(t.Elem(),
+			each(parts, func(v column.Vector) column.Vector { return v.(column.ListVector).Child() })))
 	case *arrow.StructType:
 		for i, field := range t.Fields() {
-			children = append(children, e.export(field.Type, each(parts, func(v column.Vector) column.Vector { return v.(column.Set).Vectors()[i] })))
+			children = append(children, e.export(field.Type,
+				each(parts, func(v column.Vector) column.Vector { return v.(column.Set).Vectors()[i] })))
 		}
 	case arrow.FixedWidthDataType:
 		values := e.allocate(rows * t.Bytes())[:0]

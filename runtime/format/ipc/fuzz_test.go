@@ -74,7 +74,9 @@ func dictionaryOf(values arrow.DataType) arrow.DataType {
 }
 
 var point = arrow.StructOf(
-	arrow.Field{Name: "x", Type: arrow.FixedWidthTypes.Float16, Nullable: true}, arrow.Field{Name: "tags", Type: arrow.ListViewOf(arrow.BinaryTypes.LargeString), Nullable: true},
+	arrow.Field{Name: "x", Type: arrow.FixedWidthTypes.Float16, Nullable: true}, arrow.Field{
+		Name: "tags", Type: arrow.ListViewOf(arrow.BinaryTypes.LargeString), Nullable: true,
+	},
 )
 
 // foreignSeeds have the layouts that only other writers use.
@@ -93,7 +95,8 @@ var foreignSeeds = []seed{
 // fromJSON gives a dictionary these values, and rows that refer to the first.
 func fromJSON(t testing.TB, typ arrow.DataType, spelled string) arrow.Array {
 	if coded, is := typ.(*arrow.DictionaryType); is {
-		return array.NewDictionaryArray(coded, fromJSON(t, coded.IndexType, `[0, null, 0]`), fromJSON(t, coded.ValueType, spelled))
+		return array.NewDictionaryArray(coded, fromJSON(t, coded.IndexType, `[0, null, 0]`),
+			fromJSON(t, coded.ValueType, spelled))
 	}
 	values, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(spelled))
 	fuzzing.Must(t, err)
@@ -104,11 +107,14 @@ func (s seed) written(t testing.TB, seekless bool) []byte { return s.repeated(t,
 
 func (s seed) repeated(t testing.TB, seekless bool, batches int) []byte {
 	values := fromJSON(t, s.typ, s.values)
-	described, file := arrow.NewSchema([]arrow.Field{{Name: s.name, Type: s.typ, Nullable: true}}, nil), new(bytes.Buffer)
+	described := arrow.NewSchema([]arrow.Field{{Name: s.name, Type: s.typ, Nullable: true}}, nil)
+	file := new(bytes.Buffer)
 	w := &writer{options: []ipc.Option{ipc.WithSchema(described)}, seekless: seekless}
 	fuzzing.Must(t, w.Begin(file))
 	for range batches {
-		fuzzing.Must(t, w.records.Write(array.NewRecordBatchWithMetadata(described, []arrow.Array{values}, int64(values.Len()), arrow.NewMetadata([]string{"k"}, []string{"v"}))))
+		fuzzing.Must(t,
+			w.records.Write(array.NewRecordBatchWithMetadata(described, []arrow.Array{values}, int64(values.Len()),
+				arrow.NewMetadata([]string{"k"}, []string{"v"}))))
 	}
 	fuzzing.Must(t, w.records.Close())
 	return file.Bytes()

@@ -32,11 +32,13 @@ func nullsOf(a arrow.Array, from, to int, hidden *column.Nulls) *column.Nulls {
 	return nulls
 }
 
-// checkUnstored limits the values that take no bytes of a file, and are imported at once. Only lists and dictionaries can reach that.
+// checkUnstored limits the values that take no bytes of a file, and are imported at once. Only lists and dictionaries
+// can reach that.
 func checkUnstored(values int) {
 	const most = 1 << 22 // as the most of --batch-rows
 	if values > most {
-		panic(fmt.Sprintf("the lists of a batch, or a dictionary, have more than the limit of %d values that are only NULL or in runs", most))
+		panic(fmt.Sprintf("the lists of a batch, or a dictionary, have more than the limit of %d values that are "+
+			"only NULL or in runs", most))
 	}
 }
 
@@ -75,8 +77,8 @@ func newImporter(field arrow.Field, as *schema.Column, parts *columnar.Parts, is
 	return nullImporter(field, columnar.Mismatch(as, field.Type))
 }
 
-// nullImporter imports an array that cannot be read as it is declared. A writer that sees only NULLs guesses their type, so those are read.
-// It reports mismatch, as a columnar.Named, for a value.
+// nullImporter imports an array that cannot be read as it is declared. A writer that sees only NULLs guesses their
+// type, so those are read. It reports mismatch, as a columnar.Named, for a value.
 func nullImporter(field arrow.Field, mismatch error) (importer, error) {
 	if _, isUnion := field.Type.(arrow.UnionType); isUnion { // which has no bitmap of its own
 		return nil, mismatch
@@ -206,11 +208,14 @@ type codedImporter struct {
 	faults    map[int]error
 }
 
-func (c *codedImporter) append(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report) {
+func (c *codedImporter) append(
+	dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report,
+) {
 	var source arrow.Array
 	var position func(row int) int
 	if dictionary, ok := a.(*array.Dictionary); ok {
-		if source, position = dictionary.Dictionary(), dictionary.GetValueIndex; from < to {
+		source, position = dictionary.Dictionary(), dictionary.GetValueIndex
+		if from < to {
 			position(to - 1) // it panics if the length is false, before that is allocated
 		}
 	} else {
@@ -223,14 +228,16 @@ func (c *codedImporter) append(dst column.Vector, a arrow.Array, from, to int, h
 	}
 	nulls, rows := nullsOf(a, from, to, hidden), make([]int32, to-from)
 	for i := range rows {
-		if rows[i] = -1; nulls.IsNull(i) {
+		rows[i] = -1
+		if nulls.IsNull(i) {
 			continue
 		}
 		at := position(from + i)
 		if at < 0 || at >= source.Len() {
 			panic(fmt.Sprintf("a row refers to value %d of %d", at, source.Len()))
 		}
-		if rows[i] = int32(at); len(c.faults) > 0 && c.faults[at] != nil {
+		rows[i] = int32(at)
+		if len(c.faults) > 0 && c.faults[at] != nil {
 			report(dst.Len()+i, c.faults[at])
 		}
 	}

@@ -51,7 +51,8 @@ func intervalImporter(read intervalReader, as *schema.Column) (importer, error) 
 	}, err
 }
 
-// editIntervals returns an array with some rows replaced. picks has for each row its own number, or that of its new value among durations.
+// editIntervals returns an array with some rows replaced. picks has for each row its own number, or that of its new
+// value among durations.
 func editIntervals(old *array.MonthDayNanoInterval, durations *column.Fixed[int64], picks []int32) arrow.Array {
 	builder := array.NewMonthDayNanoIntervalBuilder(memory.DefaultAllocator)
 	defer builder.Release()
@@ -63,7 +64,9 @@ func editIntervals(old *array.MonthDayNanoInterval, durations *column.Fixed[int6
 		case int(pick) == row:
 			builder.Append(old.Value(row))
 		default:
-			builder.Append(arrow.MonthDayNanoInterval{Days: int32(micros / columnar.MicrosOfDay), Nanoseconds: micros % columnar.MicrosOfDay * 1000})
+			builder.Append(arrow.MonthDayNanoInterval{
+				Days: int32(micros / columnar.MicrosOfDay), Nanoseconds: micros % columnar.MicrosOfDay * 1000,
+			})
 		}
 	}
 	return builder.NewArray()

@@ -36,15 +36,20 @@ func TestEachKindOfIntervalIsADurationUnlessItHasMonths(t *testing.T) {
 		rejects      int
 	}{
 		{arrow.FixedWidthTypes.MonthInterval, `[{"months":0},null,{"months":1}]`, "00:00:00", 1},
-		{arrow.FixedWidthTypes.DayTimeInterval, `[{"days":-1,"milliseconds":500},null,{"days":2000000000}]`, "-23:59:59.5", 1},
+		{
+			arrow.FixedWidthTypes.DayTimeInterval, `[{"days":-1,"milliseconds":500},null,{"days":2000000000}]`,
+			"-23:59:59.5", 1,
+		},
 		{
 			arrow.FixedWidthTypes.MonthDayNanoInterval,
-			`[{"days":2,"nanoseconds":1000},null,{"months":-1},{"nanoseconds":1},{"days":106751991,"nanoseconds":80000000000000}]`, "48:00:00.000001", 3,
+			`[{"days":2,"nanoseconds":1000},null,{"months":-1},{"nanoseconds":1},{"days":106751991,` +
+				`"nanoseconds":80000000000000}]`, "48:00:00.000001", 3,
 		},
 	} {
 		stream := streamOf(t, c.stored, c.values)
 		got := fuzzing.Read(t, input{}, fuzzing.Object(stream), table)
-		if !slices.Equal(got.Rows, []string{`{"d":"` + c.want + `"}`, `{"d":null}`}) || len(got.Tally.Rejects) != c.rejects || got.Err != nil {
+		if !slices.Equal(got.Rows, []string{`{"d":"` + c.want + `"}`, `{"d":null}`}) ||
+			len(got.Tally.Rejects) != c.rejects || got.Err != nil {
 			t.Errorf("%s is read as %s", c.stored, got)
 		}
 		fields, err := input{}.Describe(fuzzing.Object(stream))

@@ -13,8 +13,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/job"
 )
 
-// Join is a joiner's Join for an Arrow record, whose columns are found and converted as those of a file are. The record stays its caller's.
-func Join[In, Out any](ctx context.Context, joiner *job.Joiner[In, Out], record arrow.RecordBatch) (arrow.RecordBatch, []job.Reject, error) {
+// Join is a joiner's Join for an Arrow record, whose columns are found and converted as those of a file are. The record
+// stays its caller's.
+func Join[In, Out any](
+	ctx context.Context, joiner *job.Joiner[In, Out], record arrow.RecordBatch,
+) (arrow.RecordBatch, []job.Reject, error) {
 	in, out := joiner.Tables()
 	var pieces []*flow.Rows
 	defer func() {

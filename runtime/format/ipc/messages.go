@@ -29,7 +29,8 @@ func readFull(from io.Reader, into []byte) error {
 	return err
 }
 
-// readMetadata returns that of the next message, or io.EOF at the end marker. A stream may end without one between messages, but nowhere else.
+// readMetadata returns that of the next message, or io.EOF at the end marker. A stream may end without one between
+// messages, but nowhere else.
 func readMetadata(from io.Reader) ([]byte, error) {
 	const continuation = 0xFFFFFFFF
 	var word [4]byte
@@ -47,7 +48,8 @@ func readMetadata(from io.Reader) ([]byte, error) {
 	case size == 0:
 		return nil, io.EOF
 	case size > maxMetadataBytes:
-		return nil, fmt.Errorf("it is damaged, or has a schema or a header over the limit of %d MiB", maxMetadataBytes>>20)
+		return nil, fmt.Errorf("it is damaged, or has a schema or a header over the limit of %d MiB",
+			maxMetadataBytes>>20)
 	}
 	metadata, err := io.ReadAll(io.LimitReader(from, size))
 	if err == nil && int64(len(metadata)) < size {

@@ -14,17 +14,22 @@ import (
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
 )
 
-// The limits on what a message may allocate must let through batches that grow, and those that compress as well as any can.
+// The limits on what a message may allocate must let through batches that grow, and those that compress as well as any
+// can.
 func TestLargeBatchesAreRead(t *testing.T) {
 	described := arrow.NewSchema([]arrow.Field{{Name: "uint8", Type: arrow.PrimitiveTypes.Uint8}}, nil)
 	batches := [][]byte{{1}, bytes.Repeat([]byte("abc"), 3<<20), make([]byte, 9<<20)}
 	for _, compression := range [][]ipc.Option{nil, {ipc.WithZstd()}, {ipc.WithLZ4()}} {
 		for _, seekless := range []bool{false, true} {
-			file, w := new(bytes.Buffer), &writer{options: append(compression, ipc.WithSchema(described)), seekless: seekless}
+			file := new(bytes.Buffer)
+			w := &writer{options: append(compression, ipc.WithSchema(described)), seekless: seekless}
 			fuzzing.Must(t, w.Begin(file))
 			for _, values := range batches {
-				data := array.NewData(arrow.PrimitiveTypes.Uint8, len(values), []*memory.Buffer{nil, memory.NewBufferBytes(values)}, nil, 0, 0)
-				fuzzing.Must(t, w.records.Write(array.NewRecordBatch(described, []arrow.Array{array.MakeFromData(data)}, int64(len(values)))))
+				data := array.NewData(arrow.PrimitiveTypes.Uint8, len(values),
+					[]*memory.Buffer{nil, memory.NewBufferBytes(values)}, nil, 0, 0)
+				fuzzing.Must(t,
+					w.records.Write(array.NewRecordBatch(described, []arrow.Array{array.MakeFromData(data)},
+						int64(len(values)))))
 			}
 			fuzzing.Must(t, w.records.Close())
 			if got, err := readBatches(file.Bytes()); err != io.EOF || !slices.EqualFunc(got, batches, bytes.Equal) {

@@ -65,7 +65,9 @@ func (r *records) read() (_ arrow.RecordBatch, err error) {
 }
 
 func readOptions(buffers *recycler) []ipc.Option {
-	return []ipc.Option{ipc.WithAllocator(buffers), ipc.WithBodySizeLimit(maxRecordBytes), ipc.WithEnsureNativeEndian(true)}
+	return []ipc.Option{
+		ipc.WithAllocator(buffers), ipc.WithBodySizeLimit(maxRecordBytes), ipc.WithEnsureNativeEndian(true),
+	}
 }
 
 func open(object format.Object) (_ *records, err error) {
@@ -164,7 +166,8 @@ func (s *split) NullLoader(path []int, mismatch error) (columnar.Loader, error) 
 	return s.loaderOf(path, appendRows), err
 }
 
-// loaderOf takes the importer of the field at a path. A value of another type than is declared is the fault of the file, not of its row.
+// loaderOf takes the importer of the field at a path. A value of another type than is declared is the fault of the
+// file, not of its row.
 func (s *split) loaderOf(path []int, appendRows importer) columnar.Loader {
 	for _, position := range slices.Backward(path[1:]) {
 		appendRows = fieldImporter(position, appendRows)

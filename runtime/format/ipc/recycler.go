@@ -14,7 +14,8 @@ import (
 type recycler struct {
 	mutex sync.Mutex
 	free  [][]byte
-	// allowed, unless it is 0, is the largest buffer that what has been read could fill. It belongs to whoever allocates.
+	// allowed, unless it is 0, is the largest buffer that what has been read could fill. It belongs to whoever
+	// allocates.
 	allowed int
 }
 

@@ -18,8 +18,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Rewrite implements format.Rewriter. The columns that change take the plain layout of their types, and the other arrays are written as they were read.
-func (input) Rewrite(to io.Writer, object format.Object, _ *schema.Table, columns []*schema.Column, edits *flow.EditStream) (err error) {
+// Rewrite implements format.Rewriter. The columns that change take the plain layout of their types, and the other
+// arrays are written as they were read.
+func (input) Rewrite(
+	to io.Writer, object format.Object, _ *schema.Table, columns []*schema.Column, edits *flow.EditStream,
+) (err error) {
 	defer columnar.Recover(&err)
 	start, _ := object.Peek(len(ipc.Magic)) // open reports it
 	w := &writer{seekless: !slices.Equal(start, ipc.Magic)}
@@ -49,7 +52,8 @@ func (input) Rewrite(to io.Writer, object format.Object, _ *schema.Table, column
 	for before := int64(0); err == nil; {
 		var record arrow.RecordBatch
 		if record, err = file.read(); err == nil {
-			err = w.rewrite(&split{fields: file.schema.Fields(), record: record, object: object, rowsBefore: before}, columns, places, edits)
+			err = w.rewrite(&split{fields: file.schema.Fields(), record: record, object: object, rowsBefore: before},
+				columns, places, edits)
 			before += record.NumRows()
 			record.Release()
 		}
@@ -65,8 +69,8 @@ func keepsIntervals(stored arrow.DataType, c *schema.Column) bool {
 	return stored.ID() == arrow.INTERVAL_MONTH_DAY_NANO && c.Type.Kind == schema.Duration
 }
 
-// isPartOf reports whether a stored type is the declared one, but for fields that its structs lack and parts that have no type.
-// A column loses nothing when it is written again as that.
+// isPartOf reports whether a stored type is the declared one, but for fields that its structs lack and parts that have
+// no type. A column loses nothing when it is written again as that.
 func isPartOf(stored, declared schema.Type) bool {
 	if stored.Kind == schema.Null || stored.Equal(declared) {
 		return true
@@ -75,7 +79,9 @@ func isPartOf(stored, declared schema.Type) bool {
 		return false
 	}
 	for _, part := range stored.Fields {
-		if !slices.ContainsFunc(declared.Fields, func(f schema.Field) bool { return f.Name == part.Name && isPartOf(part.Type, f.Type) }) {
+		if !slices.ContainsFunc(declared.Fields, func(f schema.Field) bool {
+			return f.Name == part.Name && isPartOf(part.Type, f.Type)
+		}) {
 			return false
 		}
 	}
@@ -93,13 +99,16 @@ func (w *writer) rewrite(s *split, columns []*schema.Column, places []int, edits
 			stored := typeOf(s.fields[places[i]])
 			changesType := !arrow.TypeEqual(s.fields[places[i]].Type, w.schema.Field(places[i]).Type)
 			if changesType && !isPartOf(stored, c.Type) && !hasOnlyNulls(s.record.Column(places[i])) {
-				return fmt.Errorf("%s: column %s is stored as %s, and to be updated must be declared so, not %s", s.object.Name(), c.Name, stored, c.Type)
+				return fmt.Errorf("%s: column %s is stored as %s, and to be updated must be declared so, not %s",
+					s.object.Name(), c.Name, stored, c.Type)
 			}
 			load, unfit := s.Loader(places[i:i+1], c, new(columnar.Parts))
 			if unfit != nil {
 				return unfit
 			}
-			failure := load(values, rows, func(row int, fault error) { unfit = fmt.Errorf("row %d: %w", s.rowsBefore+int64(row)+1, fault) })
+			failure := load(values, rows, func(row int, fault error) {
+				unfit = fmt.Errorf("row %d: %w", s.rowsBefore+int64(row)+1, fault)
+			})
 			err = cmp.Or(err, failure, unfit)
 			for row := range picks {
 				picks[row] = int32(row)
@@ -112,7 +121,8 @@ func (w *writer) rewrite(s *split, columns []*schema.Column, places []int, edits
 			values.AppendRange(some.Values[i], from, to)
 		}
 		if keepsIntervals(w.schema.Field(places[i]).Type, c) {
-			arrays[places[i]] = editIntervals(arrays[places[i]].(*array.MonthDayNanoInterval), values.(*column.Fixed[int64]), picks)
+			arrays[places[i]] = editIntervals(arrays[places[i]].(*array.MonthDayNanoInterval),
+				values.(*column.Fixed[int64]), picks)
 			continue
 		}
 		edited := values.New()

@@ -27,7 +27,9 @@ func scalarOf(t arrow.DataType) (schema.Type, viewer) {
 		}
 		return schema.TimestampOf(digitsOf(t.Unit)), shared[int64]
 	case *arrow.Time32Type:
-		return schema.Type{Kind: schema.Time, Precision: digitsOf(t.Unit)}, mapped(func(n int32) int64 { return int64(n) })
+		return schema.Type{
+			Kind: schema.Time, Precision: digitsOf(t.Unit),
+		}, mapped(func(n int32) int64 { return int64(n) })
 	case *arrow.Time64Type:
 		return schema.Type{Kind: schema.Time, Precision: digitsOf(t.Unit)}, shared[int64]
 	case *arrow.DurationType:

@@ -44,7 +44,8 @@ var extensions = map[schema.Kind]string{schema.UUID: "arrow.uuid", schema.JSON: 
 func arrowField(name string, t schema.Type, notNull bool) arrow.Field {
 	field := arrow.Field{Name: name, Type: arrowTypes[t.Kind], Nullable: !notNull}
 	if extension, ok := extensions[t.Kind]; ok {
-		field.Metadata = arrow.NewMetadata([]string{ipc.ExtensionTypeKeyName, ipc.ExtensionMetadataKeyName}, []string{extension, ""})
+		field.Metadata = arrow.NewMetadata([]string{ipc.ExtensionTypeKeyName, ipc.ExtensionMetadataKeyName},
+			[]string{extension, ""})
 	}
 	parts := make([]arrow.Field, len(t.Fields))
 	for i, part := range t.Fields {
@@ -128,7 +129,9 @@ func (Schemas) Dictionaries(encoded string) map[int]bool {
 	isClosed := map[int]bool{}
 	for leaf, field := range leavesOf(encoded) {
 		if field.Type.ID() == arrow.DICTIONARY {
-			isClosed[leaf] = slices.ContainsFunc(field.Metadata.Keys(), func(key string) bool { return strings.HasPrefix(key, "_PL_ENUM") })
+			isClosed[leaf] = slices.ContainsFunc(field.Metadata.Keys(), func(key string) bool {
+				return strings.HasPrefix(key, "_PL_ENUM")
+			})
 		}
 	}
 	return isClosed
@@ -169,8 +172,11 @@ func (Schemas) Concat(encoded, assigned []string) string {
 	}
 	fields := whole.Fields()
 	for i, field := range fields {
-		if coded, ok := field.Type.(*arrow.DictionaryType); ok && slices.Contains(assigned, field.Name) && coded.BitWidth() < 32 {
-			fields[i].Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: coded.ValueType, Ordered: coded.Ordered}
+		if coded, ok := field.Type.(*arrow.DictionaryType); ok && slices.Contains(assigned, field.Name) &&
+			coded.BitWidth() < 32 {
+			fields[i].Type = &arrow.DictionaryType{
+				IndexType: arrow.PrimitiveTypes.Int32, ValueType: coded.ValueType, Ordered: coded.Ordered,
+			}
 		}
 	}
 	joined, _ := encodeSchema(arrow.NewSchema(fields, new(whole.Metadata())))

@@ -41,7 +41,8 @@ type verifier struct {
 	// views counts the arrays of those kinds in a record batch, and dictionaryViews in each dictionary.
 	views           int
 	dictionaryViews map[int64]int
-	// room counts down the bytes of vectors that a flatbuffer has room for, and textRoom those of strings, which tables may share and the library copies.
+	// room counts down the bytes of vectors that a flatbuffer has room for, and textRoom those of strings, which tables
+	// may share and the library copies.
 	room, textRoom int
 }
 
@@ -143,7 +144,8 @@ func vector(parent flatbuffers.Table, position, itemBytes int, room *int) (start
 		return 0, 0
 	}
 	items = parent.VectorLen(offset)
-	if *room -= items * itemBytes; *room < 0 {
+	*room -= items * itemBytes
+	if *room < 0 {
 		panic("its metadata claims more than it holds")
 	}
 	return parent.Vector(offset), items
@@ -152,7 +154,9 @@ func vector(parent flatbuffers.Table, position, itemBytes int, room *int) (start
 func (v *verifier) tables(parent flatbuffers.Table, position int) (tables []flatbuffers.Table) {
 	start, items := vector(parent, position, flatbuffers.SizeUOffsetT, &v.room)
 	for i := range flatbuffers.UOffsetT(items) {
-		tables = append(tables, flatbuffers.Table{Bytes: parent.Bytes, Pos: parent.Indirect(start + i*flatbuffers.SizeUOffsetT)})
+		tables = append(tables, flatbuffers.Table{
+			Bytes: parent.Bytes, Pos: parent.Indirect(start + i*flatbuffers.SizeUOffsetT),
+		})
 	}
 	return tables
 }
@@ -200,7 +204,8 @@ func (v *verifier) fields(fields []flatbuffers.Table, depth int) (views int) {
 
 func (v *verifier) batch(batch flatbuffers.Table, views int) {
 	isNegative := func(node []byte) bool { return flatbuffers.GetInt64(node) < 0 }
-	if batch.GetInt64Slot(slot(batchRows), 0) < 0 || slices.ContainsFunc(v.structs(batch, batchNodes, nodeBytes), isNegative) {
+	if batch.GetInt64Slot(slot(batchRows), 0) < 0 ||
+		slices.ContainsFunc(v.structs(batch, batchNodes, nodeBytes), isNegative) {
 		panic("a batch has a negative length")
 	}
 	_, buffers := vector(batch, batchBuffers, bufferBytes, &v.room)

@@ -35,15 +35,19 @@ func FuzzJSON(f *testing.F) {
 		f.Add(file, uint8(padded))
 	}
 	for _, options := range []uint8{0, padded, withRest, withPaths | padded, withRest | withPaths} {
-		f.Add([]byte(`{ "INT8": 1, "a": {"b": "x", "c": [2], "at": 1e3}, "list": [{"X": 1, "y": 2}], "\u0069p": "::1" }`+"\r\n\n{}\r[]"), options)
+		f.Add([]byte(`{ "INT8": 1, "a": {"b": "x", "c": [2], "at": 1e3}, "list": [{"X": 1, "y": 2}], `+
+			`"\u0069p": "::1" }`+
+			"\r\n\n{}\r[]"), options)
 	}
-	f.Add([]byte("[\n {\"int8\": 1},\n {\n  \"float64\": NaN\n }, 5, {\"int8\":\n {\"json\": [Infinity]}\n]{}{}"), uint8(padded))
+	f.Add([]byte("[\n {\"int8\": 1},\n {\n  \"float64\": NaN\n }, 5, {\"int8\":\n {\"json\": [Infinity]}\n]{}{}"),
+		uint8(padded))
 	f.Add([]byte("1\n=\n{\"int8\":\n1}\n--\n\"2\"\n--\n{\"int8\":3}\n--\n4\n=\n"), uint8(asTopic|replayed))
 	f.Add([]byte("0"), uint8(asTopic|replayed|withRest))
 	f.Add([]byte(strings.Repeat("k\n=\n{\"int8\":1,\"string\":\"a\"}\n--\n", 30)), uint8(asTopic))
 	for _, change := range []string{
 		strings.ReplaceAll(describedChange, "\n", ""),
-		`{"op":"u","before":{"int8":1},"after":{"int8":2,"string":"__debezium_unavailable_value"},"source":{"ts_ms":1700000000000,"snapshot":"true"}}`,
+		`{"op":"u","before":{"int8":1},"after":{"int8":2,"string":"__debezium_unavailable_value"},` +
+			`"source":{"ts_ms":1700000000000,"snapshot":"true"}}`,
 		`{"op":"d","before":{"int8":1}}` + "\nnull\n" + `{"payload":null}` + "\n" + `{"op":"t"}`,
 	} {
 		f.Add([]byte(change), uint8(asChanges))
@@ -55,10 +59,12 @@ func FuzzJSON(f *testing.F) {
 		read := func(input format.Input) *fuzzing.Result {
 			if options&asTopic != 0 {
 				result := new(fuzzing.Result)
-				result.Add(t, input.(format.MessageInput).OpenMessages(t.Context(), table, nil)(fuzzing.Messages(content)), table)
+				result.Add(t,
+					input.(format.MessageInput).OpenMessages(t.Context(), table, nil)(fuzzing.Messages(content)), table)
 				return result
 			}
-			return fuzzing.Read(t, input, fuzzing.Object(append(bytes.Clone(content), strings.Repeat("\n", 520*int(options&padded))...)), table)
+			return fuzzing.Read(t, input,
+				fuzzing.Object(append(bytes.Clone(content), strings.Repeat("\n", 520*int(options&padded))...)), table)
 		}
 		fuzzing.Budget{Fixed: 16 << 20, PerByte: 4 << 10}.Run(t, len(content), func() {
 			if options&asChanges != 0 {
@@ -82,9 +88,15 @@ func fuzzedTable(options uint8) *schema.Table {
 	}{
 		{withRest, schema.Column{Name: "rest", Type: schema.Of(schema.JSON), Meta: schema.Rest}},
 		{withPaths, schema.Column{Name: "b", Type: schema.Of(schema.String), Field: []string{"a", "b"}}},
-		{withPaths, schema.Column{Name: "at", Type: schema.TimestamptzOf(3), Field: []string{"a", "at"}, Format: "epoch_ms"}},
+		{
+			withPaths,
+			schema.Column{Name: "at", Type: schema.TimestamptzOf(3), Field: []string{"a", "at"}, Format: "epoch_ms"},
+		},
 		{asTopic | withPaths, schema.Column{Name: "key", Type: schema.Of(schema.String), Meta: schema.MessageKey}},
-		{asTopic | withPaths, schema.Column{Name: "headers", Type: fuzzing.Table().Column("map").Type, Meta: schema.MessageHeaders}},
+		{
+			asTopic | withPaths,
+			schema.Column{Name: "headers", Type: fuzzing.Table().Column("map").Type, Meta: schema.MessageHeaders},
+		},
 		{asChanges, schema.Column{Name: "op", Type: schema.Of(schema.String), Meta: schema.Operation}},
 		{asChanges, schema.Column{Name: "changed", Type: schema.TimestamptzOf(6), Meta: schema.ChangeTime}},
 		{replayed, schema.Column{Name: "change", Type: schema.Of(schema.Bytes), Meta: schema.Change}},

@@ -17,7 +17,8 @@ import (
 func Input[S any, P column.SetOf[S]](decode func(P, *Reader)) format.Input {
 	return input{func(table *schema.Table, set column.Set, hasCR bool) (*lines.Scanner, func()) {
 		r := &Reader{hasCR: hasCR}
-		if r.rest = table.Position(func(c *schema.Column) bool { return c.Meta == schema.Rest }); r.rest >= 0 {
+		r.rest = table.Position(func(c *schema.Column) bool { return c.Meta == schema.Rest })
+		if r.rest >= 0 {
 			r.unlisted = text.NewUnlisted(table.Columns)
 		}
 		return &r.scanner, func() { decode(set.(P), r) }
@@ -56,7 +57,8 @@ func (r *Reader) Next() bool {
 		s.Begin()
 		s.Line++
 		if s.Accept(line, number, s.Scan(line)) {
-			if s.Prevail(); r.unlisted != nil {
+			s.Prevail()
+			if r.unlisted != nil {
 				r.unlisted.Set(s.At(r.rest), line)
 			}
 			return true
@@ -68,7 +70,8 @@ func (r *Reader) Next() bool {
 // Cell returns the row's next cell.
 func (r *Reader) Cell() *text.Cell { return r.scanner.Cell() }
 
-// NextRun moves to the next run of rows, and reports false at the end of the batch. A decoder uses either this and Column, or Next and Cell.
+// NextRun moves to the next run of rows, and reports false at the end of the batch. A decoder uses either this and
+// Column, or Next and Cell.
 func (r *Reader) NextRun() bool {
 	if r.unlisted != nil {
 		return r.scanner.NextRun(nil, r.Next)
@@ -101,6 +104,8 @@ func MessageOutput[S any, P column.SetOf[S]](encode func(P, *text.Writer, int)) 
 
 func (output) MessageSettings() []*setting.Setting { return nil }
 
-func (encode output) EncodeMessages(context.Context, *schema.Table, format.Registry) (func(*column.Bytes, *flow.Rows) error, error) {
+func (encode output) EncodeMessages(
+	context.Context, *schema.Table, format.Registry,
+) (func(*column.Bytes, *flow.Rows) error, error) {
 	return lines.Encoder(encode).EncodeMessages, nil
 }

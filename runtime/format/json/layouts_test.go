@@ -16,7 +16,8 @@ func account(t *testing.T, file string) string {
 	result := fuzzing.Read(t, Input(fuzzing.ByRuns[*Reader](table)), fuzzing.Object([]byte(file)), table)
 	var parts []string
 	for i, row := range result.Rows {
-		parts = append(parts, strings.TrimSuffix(strings.TrimPrefix(row, `{"id":`), "}")+flow.Place{Prefix: "@", Position: result.Positions[i]}.String())
+		parts = append(parts, strings.TrimSuffix(strings.TrimPrefix(row, `{"id":`), "}")+
+			flow.Place{Prefix: "@", Position: result.Positions[i]}.String())
 	}
 	for _, reject := range result.Tally.Rejects {
 		parts = append(parts, fmt.Sprintf("<%s>%s", reject.Row, flow.Place{Prefix: "@", Position: reject.Position}))
@@ -49,14 +50,16 @@ func TestObjectsAreFoundInAnyLayout(t *testing.T) {
 func TestABadElementIsARejectIfItsEndCanBeTold(t *testing.T) {
 	const lost = "the JSON is not valid here, and where its next object starts cannot be told: "
 	for file, want := range map[string]string{
-		`[{"id":1}, 5, null, "a,b", [{"id":9}], oops, {"id":2}]`:          `1@1 2@1#7 <5>@1#2 <null>@1#3 <"a,b">@1#4 <[{"id":9}]>@1#5 <oops>@1#6`,
+		`[{"id":1}, 5, null, "a,b", [{"id":9}], oops, {"id":2}]`: `1@1 2@1#7 <5>@1#2 <null>@1#3 <"a,b">@1#4 ` +
+			`<[{"id":9}]>@1#5 <oops>@1#6`,
 		`[{"id":1},{"id":x,"in":{"id":9}},{"id":"y"},{"id":2}]`:           `1@1 2@1#4 <{"id":x,"in":{"id":9}}>@1#2 <{"id":"y"}>@1#3`,
 		"[\n {\"id\":1,\n {\"id\":2},\n {\"id\":\"3},\n]":                 "2@3 <{\"id\":1>@2 <{\"id\":\"3}>@4",
 		"{\n \"in\": [\n  {\"id\": 9}\n{\n \"id\": 2\n}":                  "2@4 <{\n \"in\": [\n  {\"id\": 9}>@1",
 		"{\n\"x\": ?,\n\"in\": [\n{\n\"id\": 9\n}\n]\n}\n{\n\"id\": 2\n}": "2@9 <{\n\"x\": ?,\n\"in\": [\n{\n\"id\": 9\n}\n]\n}>@1",
 		`{"id":1}{"id":2,"s":"cut`:                                        `1@1 <{"id":2,"s":"cut>@1#2`,
 		"{\"id\":1}\n{\"id\":2}{\"id\":x}\n{\"id\":3}{\"id\":\"y\"}":      `1@1 3@3 <{"id":2}{"id":x}>@2 <{"id":"y"}>@3#2`,
-		`[{"id":1,"s":"6" a"},{"id":2},{"id":3,"s":"7" b"}]`:              lost + `"{\"id\":1,\"s\":\"6\" a\"},{\"id\":2},{\"id\":3,\"s\":\"7\" b\"}]"`,
+		`[{"id":1,"s":"6" a"},{"id":2},{"id":3,"s":"7" b"}]`: lost +
+			`"{\"id\":1,\"s\":\"6\" a\"},{\"id\":2},{\"id\":3,\"s\":\"7\" b\"}]"`,
 		"[\n{\"s\":x,\"in\":[\n{\"id\":8},\n{\"id\":9}\n]},\n{\"id\":2}]": "2@6 <{\"s\":x,\"in\":[\n{\"id\":8},\n{\"id\":9}\n]}>@2",
 		"{\"id\":1,\"a\":{}{\"id\":2}\n\"x\":1}\n{\"id\":3}\n":            `3@3 <{"id":1,"a":{}{"id":2}>@1 <"x":1}>@2`,
 		`[{"id":1},{"id":2}`:                     "1@1 2@1#2 is cut short: its array is never closed",
@@ -75,7 +78,8 @@ func TestBareNaNIsAFloatAndLeavesJSONValid(t *testing.T) {
 	}}
 	const file = `{"f": -Infinity, "j": {"NaN": [NaN, "NaN \" Infinity", -Infinity]}, "other": Infinity}`
 	const want = `{"f":"-Infinity","j":{"NaN": ["NaN", "NaN \" Infinity", "-Infinity"]}}`
-	if got := fuzzing.Read(t, Input(fuzzing.ByRows[*Reader]), fuzzing.Object([]byte(file)), table); len(got.Rows) != 1 || got.Rows[0] != want {
+	if got := fuzzing.Read(t, Input(fuzzing.ByRows[*Reader]), fuzzing.Object([]byte(file)),
+		table); len(got.Rows) != 1 || got.Rows[0] != want {
 		t.Errorf("it is read as %s", got)
 	}
 }

@@ -14,8 +14,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// Rewrite implements format.Rewriter. It spells the values that change, and keeps every other byte. A missing field is NULL, so only rows that are hit get an added one.
-func (input) Rewrite(to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream) error {
+// Rewrite implements format.Rewriter. It spells the values that change, and keeps every other byte. A missing field is
+// NULL, so only rows that are hit get an added one.
+func (input) Rewrite(
+	to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream,
+) error {
 	cutter, err := lines.NewObjectCutter(object, table.Settings)
 	if err != nil {
 		return err
@@ -40,12 +43,15 @@ func (input) Rewrite(to io.Writer, object format.Object, table *schema.Table, co
 	})
 }
 
-func editObject(dst []byte, object string, cells *text.Row, columns []*schema.Column, edits *flow.Edits, row int, keepsQuotes bool) []byte {
+func editObject(
+	dst []byte, object string, cells *text.Row, columns []*schema.Column, edits *flow.Edits, row int, keepsQuotes bool,
+) []byte {
 	cells.Clear()
 	cells.Begin()
 	_ = cells.Scan(object) // it has been read
 	type span struct{ column, from, to int }
-	spans, closing := make([]span, len(columns)), len(strings.TrimRight(object[:strings.LastIndexByte(object, '}')], " \t\r\n"))
+	spans := make([]span, len(columns))
+	closing := len(strings.TrimRight(object[:strings.LastIndexByte(object, '}')], " \t\r\n"))
 	for i := range columns {
 		spans[i] = span{i, closing, closing}
 		if from, to, found := cells.At(i).Span(object); found {
@@ -55,7 +61,8 @@ func editObject(dst []byte, object string, cells *text.Row, columns []*schema.Co
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	done, hasMembers := 0, strings.Contains(object, ":")
 	for _, s := range spans {
-		if dst, done = append(dst, object[done:s.from]...), s.to; s.from == s.to {
+		dst, done = append(dst, object[done:s.from]...), s.to
+		if s.from == s.to {
 			if hasMembers {
 				dst = append(dst, ',')
 			}
@@ -64,7 +71,8 @@ func editObject(dst []byte, object string, cells *text.Row, columns []*schema.Co
 		w := text.NewWriter(dst, nil)
 		text.Put(w, edits.Values[s.column], row, columns[s.column].Type)
 		spelled := w.Buffer[len(dst) : len(w.Buffer)-1]
-		if keepsQuotes && s.from < s.to && object[s.from] == '"' && columns[s.column].Type.IsNumber() && spelled[0] != '"' && spelled[0] != 'n' {
+		if keepsQuotes && s.from < s.to && object[s.from] == '"' && columns[s.column].Type.IsNumber() &&
+			spelled[0] != '"' && spelled[0] != 'n' {
 			dst = text.AppendJSONString(dst, string(spelled))
 		} else {
 			dst = w.Buffer[:len(w.Buffer)-1]

@@ -191,7 +191,8 @@ func structLoader(fields []part, guide *chunkReader, slot levels, defined uint8)
 
 func (a *assembler) buildLeaf(n *node, as *schema.Column, slot levels) (part, error) {
 	stored, known := n.stored(as.Type)
-	if digits, isDuration := a.durations[n.leaf]; isDuration && stored.Kind == schema.Int64 && as.Type.Kind == schema.Duration {
+	if digits, isDuration := a.durations[n.leaf]; isDuration && stored.Kind == schema.Int64 &&
+		as.Type.Kind == schema.Duration {
 		stored = schema.Type{Kind: schema.Duration, Precision: digits}
 	}
 	if !known {

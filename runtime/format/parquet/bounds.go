@@ -29,12 +29,14 @@ func (g *rowGroup) appendBounds(of *schema.Column, to column.Vector) (known bool
 		return false
 	}
 	n, orders := g.root.children[at], g.base.footer.ColumnOrders
-	if !n.Type.Valid || len(n.children) > 0 || n.isRepeated() || n.Type.V == meta.Int96 || n.isInterval() || n.leaf >= len(orders) || g.isPatched(g.group, n.leaf) {
+	if !n.Type.Valid || len(n.children) > 0 || n.isRepeated() || n.Type.V == meta.Int96 || n.isInterval() ||
+		n.leaf >= len(orders) || g.isPatched(g.group, n.leaf) {
 		return false
 	}
 	stored, known := n.stored(of.Type)
 	_, isOrdered := orders[n.leaf].Value.(*meta.TypeDefinedOrder)
-	alike := stored.Kind == of.Type.Kind || stored.IsNumber() && of.Type.IsNumber() || stored.IsMoment() && of.Type.IsMoment()
+	alike := stored.Kind == of.Type.Kind || stored.IsNumber() && of.Type.IsNumber() ||
+		stored.IsMoment() && of.Type.IsMoment()
 	converter, err := convert.New(stored, *of)
 	if !known || !isOrdered || !alike || stored.IsFloat() || err != nil {
 		return false
@@ -54,7 +56,8 @@ func (g *rowGroup) appendBounds(of *schema.Column, to column.Vector) (known bool
 			values.fixed = append(values.fixed, bound...)
 		}
 	}
-	defer func() { known = recover() == nil && known }() // a type that its physical one cannot hold is reported by the read
+	// a type that its physical one cannot hold is reported by the read
+	defer func() { known = recover() == nil && known }()
 	bounds, fail := values.vector(stored), func(int, error) { known = false }
 	if calendar := g.calendarOf(n); calendar != nil {
 		calendar.Rebase(bounds, stored, hybrid.ToGregorian, fail)

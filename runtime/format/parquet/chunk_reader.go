@@ -110,7 +110,8 @@ func (c *chunkReader) next(rows int) error {
 			}
 			c.reps = append(c.reps, c.pageReps[c.entry:end]...)
 		}
-		if c.take(end); end < c.entries {
+		c.take(end)
+		if end < c.entries {
 			break
 		}
 	}
@@ -292,7 +293,8 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 	}
 	if c.leaf.def > 0 && err == nil && !isOneRun(defs, c.leaf.def, entries) {
 		c.pageDefs, err = decodeHybrid(c.pageDefs, defs, uint(bits.Len8(c.leaf.def)), entries)
-		if values = count(c.pageDefs, int32(c.leaf.def)); values == entries {
+		values = count(c.pageDefs, int32(c.leaf.def))
+		if values == entries {
 			c.pageDefs = c.pageDefs[:0]
 		}
 	}
@@ -301,7 +303,9 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 	} else if c.leaf.rep > 0 && exceeds(c.pageReps, c.leaf.rep) || c.leaf.def > 1 && exceeds(c.pageDefs, c.leaf.def) {
 		return damaged("a page has levels that its column lacks")
 	}
-	if values > 0 && (encoding == meta.RLEDictionary || encoding == meta.PlainDictionary) { //nolint:staticcheck // many writers still use it
+	if values > 0 &&
+		(encoding == meta.RLEDictionary ||
+			encoding == meta.PlainDictionary) { //nolint:staticcheck // many writers still use it
 		return c.readCodes(page, values)
 	}
 	if err = c.physical.decode(encoding, page, values); err == nil {

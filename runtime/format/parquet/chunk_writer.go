@@ -22,7 +22,8 @@ type groupEncoder struct {
 	alwaysCoded bool
 	// withoutDeltas is for Iceberg, whose vectorised reader in Spark lacks those encodings.
 	withoutDeltas bool
-	// plainArrays is for a copy of another writer's file, whose name in the footer may make parquet-mr refuse DELTA_BYTE_ARRAY.
+	// plainArrays is for a copy of another writer's file, whose name in the footer may make parquet-mr refuse
+	// DELTA_BYTE_ARRAY.
 	plainArrays bool
 
 	leaf           *leaf
@@ -52,7 +53,9 @@ func (e *groupEncoder) encodeChunk(l *leaf, group []*flow.Rows, chunk *meta.Colu
 }
 
 func (e *groupEncoder) encodeParts(l *leaf, chunk *meta.ColumnMetaData) error {
-	*chunk = meta.ColumnMetaData{Type: l.physical, PathInSchema: l.path, Codec: e.compressor.codec, Encoding: []meta.Encoding{meta.RLE}}
+	*chunk = meta.ColumnMetaData{
+		Type: l.physical, PathInSchema: l.path, Codec: e.compressor.codec, Encoding: []meta.Encoding{meta.RLE},
+	}
 	e.leaf, e.chunk = l, chunk
 	values := 0
 	for i := range e.parts {
@@ -81,7 +84,8 @@ const (
 
 func mostDistinct(values int) int { return min(values/dictionaryGain, 1<<16) }
 
-// compress fills e.compressed, and returns what follows that. Once a large page of a chunk has shrunk by under a quarter, snappy is not tried on the rest.
+// compress fills e.compressed, and returns what follows that. Once a large page of a chunk has shrunk by under a
+// quarter, snappy is not tried on the rest.
 func (e *groupEncoder) compress(page []byte) (rest []byte, err error) {
 	if e.incompressible {
 		e.compressed = snappyLiteralHeader(e.compressed, len(page))
@@ -89,7 +93,8 @@ func (e *groupEncoder) compress(page []byte) (rest []byte, err error) {
 	}
 	e.compressed, err = e.compressor.encode(e.compressed, page)
 	worthwhile := len(page) / 4 * 3
-	if e.plainArrays && e.leaf.physical == meta.ByteArray { // an eighth will do, or their lengths would make the chunk much larger than it was
+	// an eighth will do, or their lengths would make the chunk much larger than it was
+	if e.plainArrays && e.leaf.physical == meta.ByteArray {
 		worthwhile = len(page) / 8 * 7
 	}
 	e.incompressible = e.compressor.codec == meta.Snappy && len(page) >= 8<<10 && len(e.compressed) > worthwhile
@@ -116,7 +121,9 @@ func (e *groupEncoder) writePage(header *meta.PageHeader, encoding meta.Encoding
 }
 
 // writeData writes a data page for each part. values appends the values of one to its page.
-func (e *groupEncoder) writeData(encoding meta.Encoding, values func(page []byte, part int) ([]byte, error)) (err error) {
+func (e *groupEncoder) writeData(
+	encoding meta.Encoding, values func(page []byte, part int) ([]byte, error),
+) (err error) {
 	e.chunk.DataPageOffset, e.incompressible = int64(len(e.out)), false
 	e.pages = e.pages[:0]
 	for i := range e.parts {
@@ -126,7 +133,8 @@ func (e *groupEncoder) writeData(encoding meta.Encoding, values func(page []byte
 		}
 		header := meta.PageHeader{Type: meta.DataPage}
 		header.DataPageHeader.Set(meta.DataPageHeader{
-			NumValues: int32(part.entries), Encoding: encoding, DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE,
+			NumValues: int32(part.entries), Encoding: encoding, DefinitionLevelEncoding: meta.RLE,
+			RepetitionLevelEncoding: meta.RLE,
 			// The library writes these even when they are empty, so they must be true.
 			Statistics: meta.Statistics{NullCount: int64(part.entries - part.count())},
 		})
@@ -134,7 +142,9 @@ func (e *groupEncoder) writeData(encoding meta.Encoding, values func(page []byte
 		if err := e.writePage(&header, encoding, e.page); err != nil {
 			return err
 		}
-		e.pages = append(e.pages, meta.PageLocation{Offset: int64(start), CompressedPageSize: int32(len(e.out) - start)})
+		e.pages = append(e.pages, meta.PageLocation{
+			Offset: int64(start), CompressedPageSize: int32(len(e.out) - start),
+		})
 	}
 	return nil
 }

@@ -37,10 +37,12 @@ var compressors = map[string]compressor{
 	"lz4":  {meta.Lz4Raw, (&pagelz4.Codec{Level: pagelz4.Fastest}).Encode},
 }
 
-// snappyLiteralHeader replaces dst with the start of a snappy block that holds a page as it is: its length, and the tag of one literal.
+// snappyLiteralHeader replaces dst with the start of a snappy block that holds a page as it is: its length, and the tag
+// of one literal.
 func snappyLiteralHeader(dst []byte, length int) []byte {
 	const literalOfFourByteLength = 63 << 2
-	if dst = binary.AppendUvarint(dst[:0], uint64(length)); length == 0 {
+	dst = binary.AppendUvarint(dst[:0], uint64(length))
+	if length == 0 {
 		return dst
 	}
 	return binary.LittleEndian.AppendUint32(append(dst, literalOfFourByteLength), uint32(length-1))
@@ -51,15 +53,18 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 })
 
 var expansions = map[meta.CompressionCodec]int{
-	meta.Snappy: expansion.Snappy, meta.Gzip: expansion.Deflate, meta.Zstd: expansion.Zstd, meta.Lz4: expansion.LZ4, meta.Lz4Raw: expansion.LZ4,
+	meta.Snappy: expansion.Snappy, meta.Gzip: expansion.Deflate, meta.Zstd: expansion.Zstd, meta.Lz4: expansion.LZ4,
+	meta.Lz4Raw: expansion.LZ4,
 }
 
 // checkSize refuses a page whose compressed bytes cannot be as many as it says, before they are allocated.
 func checkSize(codec meta.CompressionCodec, src []byte, size int) error {
 	most := expansions[codec] * len(src)
 	if codec == meta.Brotli { // it has no bound of use, so a page that claims much is counted
-		if most = expansion.Deflate * len(src); size > most {
-			counted, _ := io.CopyN(io.Discard, brotli.NewReader(bytes.NewReader(src)), int64(size)) // a fault leaves it short
+		most = expansion.Deflate * len(src)
+		if size > most {
+			// a fault leaves it short
+			counted, _ := io.CopyN(io.Discard, brotli.NewReader(bytes.NewReader(src)), int64(size))
 			most = int(counted)
 		}
 	} else if expansions[codec] == 0 && size > 0 {
@@ -126,7 +131,8 @@ func decompressInto(codec meta.CompressionCodec, page, src []byte) (int, error) 
 func hadoopLZ4(page, src []byte) bool {
 	for len(src) >= 8 {
 		size, stored := int(binary.BigEndian.Uint32(src)), int(binary.BigEndian.Uint32(src[4:]))
-		if src = src[8:]; size > len(page) || stored > len(src) {
+		src = src[8:]
+		if size > len(page) || stored > len(src) {
 			return false
 		}
 		if n, err := lz4.UncompressBlock(src[:stored], page[:size]); n != size || err != nil {

@@ -69,7 +69,9 @@ func (in input) Copy(object format.Object, to []*format.Copy) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	c := &copier{view: v, buffer: make([]byte, 256<<10), dictionaries: in.schemas.Dictionaries(v.base.metadata(arrowSchemaKey))}
+	c := &copier{
+		view: v, buffer: make([]byte, 256<<10), dictionaries: in.schemas.Dictionaries(v.base.metadata(arrowSchemaKey)),
+	}
 	c.encoder.withoutDeltas = v.fields != nil
 	c.encoder.plainArrays = v.base.footer.CreatedBy != createdBy
 	if err := c.copyTo(in.schemas, to); err != nil {
@@ -143,7 +145,8 @@ func (c *copier) extended(schemas ArrowSchemas) rawStruct {
 		// A reader that finds its own schema here takes that for the file's. Without one it reads Parquet's.
 		switch known := c.base.footer.KeyValueMetadata[i]; known.Key {
 		case arrowSchemaKey:
-			if known.Value = schemas.Concat(append([]string{known.Value}, c.added...), assigned); known.Value != "" {
+			known.Value = schemas.Concat(append([]string{known.Value}, c.added...), assigned)
+			if known.Value != "" {
 				metadata = append(metadata, rawOf(&known))
 			}
 		case sparkSchemaKey:
@@ -178,9 +181,13 @@ func (c *copier) chooseRows(g int, files []*copied) (taking []*copied, err error
 	for _, f := range files {
 		f.rows, f.chunks, f.start, f.bytes = f.rows[:0], nil, f.offset, 0
 		if f.Positions == nil && err == nil {
-			f.rows = slices.DeleteFunc(counting(int(c.rowsBefore[g+1]-c.rowsBefore[g])), func(row int32) bool { return deleted.IsNull(int(row)) })
+			f.rows = slices.DeleteFunc(counting(int(c.rowsBefore[g+1]-c.rowsBefore[g])), func(row int32) bool {
+				return deleted.IsNull(int(row))
+			})
 		}
-		for i := sort.Search(len(f.Positions), func(i int) bool { return f.Positions[i] > c.rowsBefore[g] }); i < len(f.Positions) && f.Positions[i] <= c.rowsBefore[g+1]; i++ {
+		for i := sort.Search(len(f.Positions), func(i int) bool {
+			return f.Positions[i] > c.rowsBefore[g]
+		}); i < len(f.Positions) && f.Positions[i] <= c.rowsBefore[g+1]; i++ {
 			f.rows = append(f.rows, int32(f.Positions[i]-c.rowsBefore[g]-1))
 		}
 		if len(f.rows) > 0 {
@@ -214,7 +221,8 @@ func (c *copier) copyGroup(g int, files []*copied) error {
 		}
 	}
 	for _, f := range files {
-		raw := c.groups[g].without(groupOrdinalID, groupSortingID).withNumber(groupRowsID, thriftI64, int64(len(f.rows))).withNumber(groupBytesID, thriftI64, f.bytes).
+		raw := c.groups[g].without(groupOrdinalID, groupSortingID).withNumber(groupRowsID, thriftI64,
+			int64(len(f.rows))).withNumber(groupBytesID, thriftI64, f.bytes).
 			withNumber(groupOffsetID, thriftI64, f.start).withNumber(groupStoredBytesID, thriftI64, f.offset-f.start)
 		for leaf := 0; leaf < len(chunks) && err == nil; leaf++ {
 			if isCopied(f, leaf) {
@@ -243,7 +251,9 @@ func (c *copier) isAssigned(leaf int) bool {
 // sorting returns a group's sort columns, up to the first that is assigned.
 func (c *copier) sorting(g int) []rawStruct {
 	sorting := c.groups[g].structs(groupSortingID)
-	if at := slices.IndexFunc(c.base.footer.RowGroups[g].SortingColumns, func(by meta.SortingColumn) bool { return c.isAssigned(int(by.ColumnIdx)) }); at >= 0 {
+	if at := slices.IndexFunc(c.base.footer.RowGroups[g].SortingColumns, func(by meta.SortingColumn) bool {
+		return c.isAssigned(int(by.ColumnIdx))
+	}); at >= 0 {
 		return sorting[:at]
 	}
 	return sorting

@@ -34,7 +34,8 @@ func (c *copier) copyChunk(to *copied, raw rawStruct, chunk *meta.ColumnChunk) e
 	}
 	start := startOf(&chunk.MetaData)
 	metadata := raw.child(chunkMetadataID)
-	metadata = metadata.without(indexOffsetID, dictionaryOffsetID).withNumber(dataOffsetID, thriftI64, max(chunk.MetaData.DataPageOffset, start)-start+to.offset)
+	metadata = metadata.without(indexOffsetID, dictionaryOffsetID).withNumber(dataOffsetID, thriftI64,
+		max(chunk.MetaData.DataPageOffset, start)-start+to.offset)
 	if start == chunk.MetaData.DictionaryPageOffset {
 		metadata = metadata.withNumber(dictionaryOffsetID, thriftI64, to.offset)
 	}
@@ -49,7 +50,8 @@ func (c *copier) copyChunk(to *copied, raw rawStruct, chunk *meta.ColumnChunk) e
 	return c.copyBytes(to, start, chunk.MetaData.TotalCompressedSize)
 }
 
-// copyBloomFilter writes, after a group's chunks, the bloom filter of one that was copied. It is at an offset, or if that is 0, nowhere.
+// copyBloomFilter writes, after a group's chunks, the bloom filter of one that was copied. It is at an offset, or if
+// that is 0, nowhere.
 func (c *copier) copyBloomFilter(to *copied, chunk *copiedChunk, at int64) error {
 	if at <= 0 {
 		return nil

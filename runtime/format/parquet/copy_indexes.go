@@ -10,7 +10,8 @@ import (
 // pageIndexes are the encoded indexes of a chunk in a copy. Each is nil if the chunk has none.
 type pageIndexes struct{ offsets, bounds []byte }
 
-// indexKinds says which page indexes a file has for any of its chunks. A copy gives the same to the chunks that it encodes.
+// indexKinds says which page indexes a file has for any of its chunks. A copy gives the same to the chunks that it
+// encodes.
 type indexKinds struct{ offsets, bounds bool }
 
 func indexKindsOf(footer *meta.FileMetaData) (kinds indexKinds) {

@@ -47,7 +47,8 @@ func (n *node) declared(durations map[int]int, valueless map[int]bool) schema.Ty
 	_, isDuration := durations[n.leaf]
 	switch t, known := n.stored(schema.Type{}); {
 	case element != nil && isMap && len(element.children) == 2:
-		return schema.MapOf(element.children[0].declared(durations, valueless), element.children[1].declared(durations, valueless))
+		return schema.MapOf(element.children[0].declared(durations, valueless),
+			element.children[1].declared(durations, valueless))
 	case element != nil:
 		return schema.ListOf(element.declared(durations, valueless))
 	case len(n.children) > 0:

@@ -68,7 +68,8 @@ func (e *groupEncoder) appendArrays(page []byte, part *shredded, bounds *arrayBo
 	arrays, fixed := part.values.(*column.Bytes), e.leaf.physical != meta.ByteArray
 	for n := range part.count() {
 		array := arrays.At(part.row(n))
-		if bounds.add(array); fixed {
+		bounds.add(array)
+		if fixed {
 			page = append(page, array...)
 		} else {
 			page = appendPrefixed(page, array)
@@ -88,7 +89,8 @@ func (e *groupEncoder) internArrays(values int) bool {
 	const stride = 1024
 	fits := func(done int) bool {
 		distinct := e.distinct.Values.Len()
-		return e.alwaysCoded || distinct <= most && (distinct <= mostInSample || done > dictionarySample) && len(e.distinct.Values.Data) <= maxDictionaryBytes
+		return e.alwaysCoded || distinct <= most && (distinct <= mostInSample || done > dictionarySample) &&
+			len(e.distinct.Values.Data) <= maxDictionaryBytes
 	}
 	done := 0
 	for i := range e.parts {
@@ -104,7 +106,8 @@ func (e *groupEncoder) internArrays(values int) bool {
 			}
 			e.distinct.CodeAll(codes[from:min(from+stride, len(codes))], arrays, part.rows, from)
 		}
-		if done += len(codes); !fits(done) {
+		done += len(codes)
+		if !fits(done) {
 			return false
 		}
 	}

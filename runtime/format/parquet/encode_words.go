@@ -35,13 +35,15 @@ func (w *wordEncoder[W]) encode(e *groupEncoder, values int) error {
 		return e.writeCoded(column.Reinterpret[byte](w.distinct.Values), len(w.distinct.Values))
 	}
 	encoding, words := meta.Plain, w.words
-	if compact := setWordStatistics(&e.chunk.Statistics, words, e.leaf.typ); compact && len(words) >= dictionarySample && !e.withoutDeltas {
+	if compact := setWordStatistics(&e.chunk.Statistics, words, e.leaf.typ); compact &&
+		len(words) >= dictionarySample && !e.withoutDeltas {
 		encoding = meta.DeltaBinaryPacked
 	}
 	return e.writeData(encoding, func(page []byte, part int) (_ []byte, err error) {
 		n := e.parts[part].count()
 		encoded := column.Reinterpret[byte](words[:n])
-		if words = words[n:]; encoding == meta.Plain {
+		words = words[n:]
+		if encoding == meta.Plain {
 			return append(page, encoded...), nil
 		}
 		if e.leaf.physical == meta.Int32 {

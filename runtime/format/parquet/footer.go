@@ -61,7 +61,8 @@ func readFooter(file *io.SectionReader) (*meta.FileMetaData, []byte, error) {
 	return footer, encoded, nil
 }
 
-// lenientFooter is laid out as a footer is, but a key of its metadata may lack a value, as the format allows and the library does not.
+// lenientFooter is laid out as a footer is, but a key of its metadata may lack a value, as the format allows and the
+// library does not.
 var lenientFooter = lenient(reflect.TypeFor[meta.FileMetaData]())
 
 func lenient(t reflect.Type) reflect.Type {
@@ -71,7 +72,8 @@ func lenient(t reflect.Type) reflect.Type {
 			Key   string `thrift:"1,required"`
 			Value string `thrift:"2,optional"`
 		}]()
-	case reflect.TypeFor[meta.FileMetaData](), reflect.TypeFor[meta.RowGroup](), reflect.TypeFor[meta.ColumnChunk](), reflect.TypeFor[meta.ColumnMetaData]():
+	case reflect.TypeFor[meta.FileMetaData](), reflect.TypeFor[meta.RowGroup](), reflect.TypeFor[meta.ColumnChunk](),
+		reflect.TypeFor[meta.ColumnMetaData]():
 		fields := slices.Collect(t.Fields())
 		for i := range fields {
 			fields[i].Type = lenient(fields[i].Type)

@@ -17,11 +17,13 @@ import (
 // An INTERVAL is three unsigned numbers: months, days and milliseconds.
 const intervalLength = 12
 
-var errUnfitInterval = errors.New("it is an INTERVAL with months, which have no fixed length, or with more days than a duration holds")
+var errUnfitInterval = errors.New(
+	"it is an INTERVAL with months, which have no fixed length, or with more days than a duration holds")
 
 func (n *node) isInterval() bool {
 	converted, isConverted := n.ConvertedType.Get()
-	return isConverted && converted == deprecated.Interval && n.Type.V == meta.FixedLenByteArray && n.TypeLength.V == intervalLength
+	return isConverted && converted == deprecated.Interval && n.Type.V == meta.FixedLenByteArray &&
+		n.TypeLength.V == intervalLength
 }
 
 func intervalMicros(raw []byte) int64 {
@@ -40,7 +42,8 @@ func intervals(durations []int64, report convert.Report) *column.Bytes {
 	arrays := new(column.Bytes)
 	for at, micros := range durations {
 		if micros < 0 || micros%1000 != 0 {
-			report(at, fmt.Errorf("%s is negative or finer than a millisecond, which an INTERVAL cannot be", value.AppendDuration(nil, micros)))
+			report(at, fmt.Errorf("%s is negative or finer than a millisecond, which an INTERVAL cannot be",
+				value.AppendDuration(nil, micros)))
 		}
 		var raw [intervalLength]byte
 		binary.LittleEndian.PutUint32(raw[4:], uint32(micros/columnar.MicrosOfDay))

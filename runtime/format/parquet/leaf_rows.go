@@ -13,14 +13,15 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// leafRows is rows of one leaf as a file has them: the levels of each entry, and the physical values of those that have one.
-// In this form rows of any type can be picked and merged without loss.
+// leafRows is rows of one leaf as a file has them: the levels of each entry, and the physical values of those that have
+// one. In this form rows of any type can be picked and merged without loss.
 type leafRows struct {
 	leaf       *node
 	defs, reps []int32 // reps is empty outside lists
 	values     column.Vector
 	rows       int
-	// starts and firstValues are where each row's entries and values start, and then where they end. They are found when first needed.
+	// starts and firstValues are where each row's entries and values start, and then where they end. They are found
+	// when first needed.
 	starts, firstValues []int32
 }
 
@@ -53,7 +54,8 @@ func (l *leafRows) read(file *io.SectionReader, chunk *meta.ColumnChunk, rows in
 
 // appendNulls appends rows in which the leaf's whole column is NULL.
 func (l *leafRows) appendNulls(rows int) {
-	if l.defs, l.rows = append(l.defs, make([]int32, rows)...), l.rows+rows; l.leaf.rep > 0 {
+	l.defs, l.rows = append(l.defs, make([]int32, rows)...), l.rows+rows
+	if l.leaf.rep > 0 {
 		l.reps = append(l.reps, make([]int32, rows)...)
 	}
 }
@@ -72,10 +74,12 @@ func (l *leafRows) pick(rows []int32) *leafRows {
 		}
 		l.starts, l.firstValues = append(l.starts, int32(len(l.defs))), append(l.firstValues, values)
 	}
-	picked, values := &leafRows{leaf: l.leaf, defs: make([]int32, 0, len(rows)), values: l.values.New(), rows: len(rows)}, make([]int32, 0, len(rows))
+	picked := &leafRows{leaf: l.leaf, defs: make([]int32, 0, len(rows)), values: l.values.New(), rows: len(rows)}
+	values := make([]int32, 0, len(rows))
 	for _, row := range rows {
 		for entry := l.starts[row]; entry < l.starts[row+1]; entry++ {
-			if picked.defs = append(picked.defs, l.defs[entry]); len(l.reps) > 0 {
+			picked.defs = append(picked.defs, l.defs[entry])
+			if len(l.reps) > 0 {
 				picked.reps = append(picked.reps, l.reps[entry])
 			}
 		}
@@ -109,8 +113,10 @@ func (n *node) ordering() (schema.Type, bool) {
 		return n.physical(), n.Type.V != meta.ByteArray
 	case nil:
 		converted, isConverted := n.ConvertedType.Get()
-		return n.physical(), n.Type.V != meta.Int96 && (!isConverted || converted == deprecated.Int32 || converted == deprecated.Int64)
-	case *meta.StringType, *meta.EnumType, *meta.JsonType, *meta.UUIDType, *meta.DateType, *meta.TimeType, *meta.TimestampType:
+		return n.physical(), n.Type.V != meta.Int96 &&
+			(!isConverted || converted == deprecated.Int32 || converted == deprecated.Int64)
+	case *meta.StringType, *meta.EnumType, *meta.JsonType, *meta.UUIDType, *meta.DateType, *meta.TimeType,
+		*meta.TimestampType:
 	default:
 		return n.physical(), false
 	}
@@ -125,7 +131,9 @@ func (e *groupEncoder) encodeRows(l *leafRows, rows []int32, chunk *meta.ColumnM
 	rowBytes := l.values.Size(0, l.values.Len())/max(l.rows, 1) + 1
 	for some := range slices.Chunk(rows, min(pageRows, max(pageBytes/rowBytes, 1))) {
 		page := l.pick(some)
-		part := shredded{values: page.values, rows: counting(page.values.Len()), entries: len(page.defs), tableRows: len(some)}
+		part := shredded{
+			values: page.values, rows: counting(page.values.Len()), entries: len(page.defs), tableRows: len(some),
+		}
 		if part.levels, err = appendLevels(nil, narrow(page.reps), l.leaf.rep); err == nil {
 			part.levels, err = appendLevels(part.levels, narrow(page.defs), l.leaf.def)
 		}
@@ -134,7 +142,9 @@ func (e *groupEncoder) encodeRows(l *leafRows, rows []int32, chunk *meta.ColumnM
 		}
 		e.parts = append(e.parts, part)
 	}
-	err = e.encodeParts(&leaf{path: l.leaf.path, root: &schema.Column{Name: l.leaf.path[0]}, typ: typ, physical: l.leaf.Type.V}, chunk)
+	err = e.encodeParts(&leaf{
+		path: l.leaf.path, root: &schema.Column{Name: l.leaf.path[0]}, typ: typ, physical: l.leaf.Type.V,
+	}, chunk)
 	if !isOrdered {
 		chunk.Statistics.MinValue, chunk.Statistics.MaxValue = nil, nil
 	}

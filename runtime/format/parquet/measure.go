@@ -17,7 +17,10 @@ import (
 
 // Measure implements catalog.Measurer.
 func (input) Measure(file *io.SectionReader, fields []catalog.Field) (catalog.Metrics, error) {
-	m := catalog.Metrics{Sizes: map[int]int64{}, Values: map[int]int64{}, Nulls: map[int]int64{}, Least: map[int][]byte{}, Greatest: map[int][]byte{}}
+	m := catalog.Metrics{
+		Sizes: map[int]int64{}, Values: map[int]int64{}, Nulls: map[int]int64{}, Least: map[int][]byte{},
+		Greatest: map[int][]byte{},
+	}
 	f, err := openFile(file)
 	if err != nil {
 		return m, err
@@ -37,14 +40,16 @@ func (input) Measure(file *io.SectionReader, fields []catalog.Field) (catalog.Me
 func measureLeaf(m *catalog.Metrics, leaf *node, groups []meta.RowGroup) {
 	id, t := int(leaf.field.ID), leaf.field.Type
 	stored, _ := leaf.stored(t)
-	// Inside a list the counts are not of rows. Bounds that are stored in another type are left out rather than converted.
+	// Inside a list the counts are not of rows. Bounds that are stored in another type are left out rather than
+	// converted.
 	isCounted, isBounded := leaf.rep == 0, leaf.rep == 0 && stored.String() == t.String() && leaf.Type.V != meta.Int96
 	var bounds [][]byte
 	for _, group := range groups {
 		chunk := &group.Columns[leaf.leaf].MetaData
 		m.Sizes[id], m.Values[id] = m.Sizes[id]+chunk.TotalCompressedSize, m.Values[id]+chunk.NumValues
 		nulls := chunk.Statistics.NullCount
-		if m.Nulls[id] += nulls; nulls == 0 && leaf.def > 0 && chunk.Statistics.MaxValue == nil { // it may have no statistics at all
+		m.Nulls[id] += nulls
+		if nulls == 0 && leaf.def > 0 && chunk.Statistics.MaxValue == nil { // it may have no statistics at all
 			isCounted = false
 		}
 		if least, greatest := chunk.Statistics.MinValue, chunk.Statistics.MaxValue; least != nil && greatest != nil {
@@ -67,7 +72,8 @@ func boundLeaf(m *catalog.Metrics, id int, bounds [][]byte, t schema.Type, physi
 	switch {
 	case t.Kind == schema.Decimal:
 		for i, bound := range bounds {
-			if bounds[i] = slices.Clone(bound); physical == meta.Int32 || physical == meta.Int64 {
+			bounds[i] = slices.Clone(bound)
+			if physical == meta.Int32 || physical == meta.Int64 {
 				slices.Reverse(bounds[i])
 			}
 			for len(bounds[i]) > 1 && bounds[i][0] == byte(int8(bounds[i][1])>>7) {
@@ -105,5 +111,6 @@ func comparing[T int32 | int64 | float32 | float64](a, b []byte) int {
 }
 
 func isNaN(encoded []byte, physical meta.Type) bool {
-	return physical == meta.Float && math.IsNaN(float64(decoded[float32](encoded))) || physical == meta.Double && math.IsNaN(decoded[float64](encoded))
+	return physical == meta.Float && math.IsNaN(float64(decoded[float32](encoded))) ||
+		physical == meta.Double && math.IsNaN(decoded[float64](encoded))
 }

@@ -20,7 +20,8 @@ func (output) Numbered(fields []catalog.Field) format.Output { return output{fie
 func number(elements []meta.SchemaElement, fields []catalog.Field) []meta.SchemaElement {
 	for _, field := range fields {
 		element := &elements[0]
-		if element.FieldID, elements = field.ID, elements[1:]; field.Type.Kind == schema.List || field.Type.Kind == schema.Map {
+		element.FieldID, elements = field.ID, elements[1:]
+		if field.Type.Kind == schema.List || field.Type.Kind == schema.Map {
 			elements = elements[1:]
 		} else if field.Type.IsInteger() { // which such a table has only in the plain sizes
 			element.LogicalType.Value, element.ConvertedType = nil, meta.SchemaElement{}.ConvertedType
@@ -32,7 +33,8 @@ func number(elements []meta.SchemaElement, fields []catalog.Field) []meta.Schema
 	return elements
 }
 
-// leastBytes returns the fewest bytes that hold a signed number of some digits, which is how Iceberg stores a wide decimal.
+// leastBytes returns the fewest bytes that hold a signed number of some digits, which is how Iceberg stores a wide
+// decimal.
 func leastBytes(digits int32) int32 {
 	const signBit = 1
 	return int32(math.Ceil((float64(digits)*math.Log2(10) + signBit) / 8))
@@ -44,7 +46,8 @@ func (v *view) conform(object format.Object) (err error) {
 	if !can || numbered.Fields() == nil {
 		return nil
 	}
-	if v.fields = numbered.Fields(); !slices.ContainsFunc(v.root.children, func(n *node) bool { return n.FieldID != 0 }) &&
+	v.fields = numbered.Fields()
+	if !slices.ContainsFunc(v.root.children, func(n *node) bool { return n.FieldID != 0 }) &&
 		!slices.ContainsFunc(v.fields, func(f catalog.Field) bool { return f.Aliases != nil }) {
 		return errors.New("its columns have no field ids, and the table no schema.name-mapping.default to find them by")
 	}
@@ -59,7 +62,9 @@ func (v *view) conform(object format.Object) (err error) {
 		for slices.Contains(v.root.storedNames(), stored) { // that of a column which was dropped or renamed
 			stored += "_"
 		}
-		elements := newFileSchema(&schema.Table{Columns: []schema.Column{{Name: stored, Type: field.Type}}}).elements[1:]
+		elements := newFileSchema(&schema.Table{
+			Columns: []schema.Column{{Name: stored, Type: field.Type}},
+		}).elements[1:]
 		number(elements, []catalog.Field{field})
 		if err := v.addColumn(elements, ""); err != nil {
 			return err
@@ -81,7 +86,8 @@ func (n *node) label(fields []catalog.Field) {
 		at := slices.IndexFunc(fields, func(f catalog.Field) bool {
 			return child.FieldID == f.ID || child.FieldID == 0 && slices.Contains(f.Aliases, child.Name)
 		})
-		if child.shownAs = "\x00" + child.Name; at >= 0 {
+		child.shownAs = "\x00" + child.Name
+		if at >= 0 {
 			child.field, child.shownAs = &fields[at], fields[at].Name
 			child.label(fields[at].Parts)
 		}

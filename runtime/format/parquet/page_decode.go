@@ -88,7 +88,9 @@ func physicalSize(element *meta.SchemaElement) int {
 	if element.Type.V == meta.FixedLenByteArray {
 		return int(element.TypeLength.V)
 	}
-	return map[meta.Type]int{meta.Boolean: 1, meta.Int32: 4, meta.Float: 4, meta.Int64: 8, meta.Double: 8, meta.Int96: 12}[element.Type.V]
+	return map[meta.Type]int{
+		meta.Boolean: 1, meta.Int32: 4, meta.Float: 4, meta.Int64: 8, meta.Double: 8, meta.Int96: 12,
+	}[element.Type.V]
 }
 
 // decode reads count values in any encoding but a dictionary's.
@@ -152,7 +154,8 @@ func (p *physicalValues) decodePlainArrays(src []byte, count int) error {
 			return errShortPage
 		}
 		n := int(binary.LittleEndian.Uint32(src))
-		if src = src[4:]; n <= short && len(src) >= short {
+		src = src[4:]
+		if n <= short && len(src) >= short {
 			moved := [short]byte(src) // a move of constant size needs no call
 			*(*[short]byte)(data[size:]) = moved
 		} else {
@@ -175,14 +178,16 @@ func (p *physicalValues) decodeDelta(encoding meta.Encoding, src []byte, count i
 		}
 	}
 	switch {
-	case encoding < meta.DeltaBinaryPacked || encoding > meta.DeltaByteArray || isArray == (encoding == meta.DeltaBinaryPacked):
+	case encoding < meta.DeltaBinaryPacked || encoding > meta.DeltaByteArray ||
+		isArray == (encoding == meta.DeltaBinaryPacked):
 		return fmt.Errorf("the encoding %s is not supported for %s", encoding, p.typ)
 	case !holdsDeltas(encoding, src, count):
 		return errShortPage
 	case !isArray:
 		// DuckDB packs differences of INT32s in up to 33 bits, which the library's decoder for them misreads.
 		p.longs, err = new(delta.BinaryPackedEncoding).DecodeInt64(p.longs[:0], src)
-		if p.fixed = column.Reinterpret[byte](p.longs); p.typ == meta.Int32 {
+		p.fixed = column.Reinterpret[byte](p.longs)
+		if p.typ == meta.Int32 {
 			p.words = appendWidened(p.words[:0], p.longs, nil)
 			p.fixed = column.Reinterpret[byte](p.words)
 		}
@@ -226,7 +231,8 @@ func skipDeltas(src []byte, count int, widest byte) (rest []byte, holds bool) {
 		header[i], src, err = cutUvarint(src)
 	}
 	blockValues, miniblocks := header[0], header[1]
-	if err != nil || header[2] != uint64(count) || miniblocks == 0 || miniblocks > blockValues || blockValues > maxPageValues {
+	if err != nil || header[2] != uint64(count) || miniblocks == 0 || miniblocks > blockValues ||
+		blockValues > maxPageValues {
 		return nil, false
 	}
 	for left, values := count-1, int(blockValues/miniblocks); left > 0; {

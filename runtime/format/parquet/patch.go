@@ -17,16 +17,21 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// storers returns one for each column, after adding to the view those that it lacks. That of a column which the file holds
-// as another type is nil, and unwritable says why. It matters only if the file is hit.
-func (in input) storers(object format.Object, v *view, columns []*schema.Column) (storers []*storer, has []bool, unwritable, err error) {
+// storers returns one for each column, after adding to the view those that it lacks. That of a column which the file
+// holds as another type is nil, and unwritable says why. It matters only if the file is hit.
+func (in input) storers(
+	object format.Object, v *view, columns []*schema.Column,
+) (storers []*storer, has []bool, unwritable, err error) {
 	for _, c := range columns {
 		at, err := schema.Find(c.Path()[0], v.root.names())
-		if has = append(has, at >= 0); err == nil && at < 0 {
+		has = append(has, at >= 0)
+		if err == nil && at < 0 {
 			at, err = len(v.root.children), in.addColumn(v, c)
 		}
-		if err == nil && in.schemas.Dictionaries(v.base.metadata(arrowSchemaKey))[v.root.children[at].leaves()[0].leaf] {
-			err = fmt.Errorf("column %s is a Polars Enum, which would read any new value as NULL; make it a Categorical or a String first", c.Name)
+		if err == nil &&
+			in.schemas.Dictionaries(v.base.metadata(arrowSchemaKey))[v.root.children[at].leaves()[0].leaf] {
+			err = fmt.Errorf("column %s is a Polars Enum, which would read any new value as NULL; "+
+				"make it a Categorical or a String first", c.Name)
 		}
 		if err != nil {
 			return nil, nil, nil, fmt.Errorf("%s: %w", object.Name(), err)
@@ -70,7 +75,12 @@ func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Colu
 	if err := cmp.Or(err, unwritable); err != nil {
 		return err
 	}
-	w := &writer{footer: meta.FileMetaData{Version: 2, CreatedBy: createdBy, KeyValueMetadata: []meta.KeyValue{{Key: baseKey, Value: v.base.identity()}}}}
+	w := &writer{
+		footer: meta.FileMetaData{
+			Version: 2, CreatedBy: createdBy,
+			KeyValueMetadata: []meta.KeyValue{{Key: baseKey, Value: v.base.identity()}},
+		},
+	}
 	w.footer.Schema = []meta.SchemaElement{
 		{Name: "schema", NumChildren: thrift.New(int32(1 + len(storers)))},
 		{Name: positionName, Type: thrift.New(meta.Int64), RepetitionType: thrift.New(meta.Required)},
@@ -78,7 +88,9 @@ func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Colu
 	for _, s := range storers {
 		w.footer.Schema = append(w.footer.Schema, s.node.elements()...)
 		if added := slices.Index(v.root.storedNames(), s.node.Name) - len(v.base.root.children); added >= 0 {
-			w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, meta.KeyValue{Key: arrowKey + s.node.Name, Value: v.added[added]})
+			w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, meta.KeyValue{
+				Key: arrowKey + s.node.Name, Value: v.added[added],
+			})
 		}
 	}
 	_, leaves, err := readTree(w.footer.Schema)
@@ -86,7 +98,9 @@ func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Colu
 	for next, row := edits.Peek(); next != nil && err == nil; next, row = edits.Peek() {
 		g := sort.Search(len(v.patches), func(g int) bool { return v.rowsBefore[g+1] >= next.Positions[row] })
 		_, from, end := edits.Take(v.rowsBefore[g+1] + 1)
-		w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, meta.KeyValue{Key: groupsKey + strconv.Itoa(len(w.footer.RowGroups)), Value: strconv.Itoa(g)})
+		w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, meta.KeyValue{
+			Key: groupsKey + strconv.Itoa(len(w.footer.RowGroups)), Value: strconv.Itoa(g),
+		})
 		err = w.writePatch(leaves[0], storers, next, from, end)
 	}
 	if err = cmp.Or(err, edits.Err()); err == nil {

@@ -22,7 +22,8 @@ type ArrowSchemas interface {
 	// Durations returns the digits of a second of each leaf that is a duration.
 	Durations(encoded string) map[int]int
 	Encode(table *schema.Table) (string, error)
-	// Dictionaries has each leaf that is one, and is true for those whose values the schema lists, as Polars does an Enum's.
+	// Dictionaries has each leaf that is one, and is true for those whose values the schema lists, as Polars does an
+	// Enum's.
 	Dictionaries(encoded string) map[int]bool
 	// Concat returns the first schema with the fields of the others added, and room for any value in the dictionaries
 	// that are assigned. It returns nothing if one cannot be read.
@@ -49,7 +50,8 @@ func (in input) Open(object format.Object, table *schema.Table) (func() (format.
 		return nil, err
 	}
 	return func() (format.Split, error) {
-		if file.group++; file.group >= len(v.patches) {
+		file.group++
+		if file.group >= len(v.patches) {
 			return nil, io.EOF
 		}
 		object.Advance(1 / float64(len(v.patches)-file.group))

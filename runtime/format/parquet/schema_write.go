@@ -32,7 +32,11 @@ type fileSchema struct {
 }
 
 func newFileSchema(table *schema.Table) *fileSchema {
-	s := &fileSchema{elements: []meta.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(table.Columns) - len(table.PartitionBy)))}}}
+	s := &fileSchema{
+		elements: []meta.SchemaElement{
+			{Name: "schema", NumChildren: thrift.New(int32(len(table.Columns) - len(table.PartitionBy)))},
+		},
+	}
 	for i, c := range table.InFiles() {
 		s.add(c.Path()[0], c.Type, c.NotNull, leaf{column: i, root: c})
 	}
@@ -55,7 +59,9 @@ func (s *fileSchema) number(fields []catalog.Field) {
 func (s *fileSchema) sorting(table *schema.Table) (columns []meta.SortingColumn) {
 	for _, by := range table.SortedBy {
 		at := slices.IndexFunc(s.leaves, func(l leaf) bool { return l.root.Name == by.Name })
-		columns = append(columns, meta.SortingColumn{ColumnIdx: int32(at), Descending: by.Descending, NullsFirst: by.NullsFirst})
+		columns = append(columns, meta.SortingColumn{
+			ColumnIdx: int32(at), Descending: by.Descending, NullsFirst: by.NullsFirst,
+		})
 	}
 	return columns
 }
@@ -75,7 +81,9 @@ func (s *fileSchema) add(name string, t schema.Type, required bool, at leaf) {
 		s.elements = append(s.elements, element)
 	case schema.List, schema.Map:
 		element.NumChildren = thrift.New[int32](1)
-		repeated := meta.SchemaElement{Name: "list", RepetitionType: thrift.New(meta.Repeated), NumChildren: thrift.New(int32(len(t.Fields)))}
+		repeated := meta.SchemaElement{
+			Name: "list", RepetitionType: thrift.New(meta.Repeated), NumChildren: thrift.New(int32(len(t.Fields))),
+		}
 		if t.Kind == schema.Map {
 			repeated.Name = "key_value"
 		}

@@ -32,14 +32,17 @@ func (s *shredded) count() int {
 	return s.entries
 }
 
-// hasLevelsOf reports whether those of the last column serve this one too. The columns of a left join have the same NULLs.
+// hasLevelsOf reports whether those of the last column serve this one too. The columns of a left join have the same
+// NULLs.
 func (s *shredded) hasLevelsOf(l *leaf, v column.Vector) bool {
-	return len(l.steps) == 0 && l.def > 0 && len(s.nulls) > 0 && s.entries == v.Len() && slices.Equal(s.nulls, v.NullMask().Words)
+	return len(l.steps) == 0 && l.def > 0 && len(s.nulls) > 0 && s.entries == v.Len() &&
+		slices.Equal(s.nulls, v.NullMask().Words)
 }
 
 func (s *shredded) shred(l *leaf, v column.Vector) error {
 	nulls := v.NullMask().Words
-	if s.values = v; s.hasLevelsOf(l, v) {
+	s.values = v
+	if s.hasLevelsOf(l, v) {
 		return nil
 	}
 	s.rows, s.entries, s.levels, s.nulls = nil, v.Len(), s.levels[:0], s.nulls[:0]
@@ -113,7 +116,8 @@ func (s *shredded) shredNested(l *leaf) (err error) {
 	reps, defs := make([]uint8, len(entries)), make([]uint8, len(entries))
 	s.rows, s.entries = make([]int32, 0, len(entries)), len(entries)
 	for i, e := range entries {
-		if reps[i], defs[i] = e.rep, e.def; e.row >= 0 {
+		reps[i], defs[i] = e.rep, e.def
+		if e.row >= 0 {
 			s.rows = append(s.rows, int32(e.row))
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// sparkSchemaKey has Spark's own schema of a file. Only that tells its day-time intervals, which are microseconds, from other INT64s.
+// sparkSchemaKey has Spark's own schema of a file. Only that tells its day-time intervals, which are microseconds, from
+// other INT64s.
 const sparkSchemaKey = "org.apache.spark.sql.parquet.row.metadata"
 
 // sparkIntervals returns the leaves that are such, each with its digits of a second.
@@ -78,8 +79,9 @@ func (v *view) extendedSparkSchema() string {
 var sparkNames = map[schema.Kind]string{
 	schema.Bool: "boolean", schema.Int8: "byte", schema.Int16: "short", schema.Int32: "integer", schema.Int64: "long",
 	schema.Uint8: "short", schema.Uint16: "integer", schema.Uint32: "long", schema.Uint64: "decimal(20,0)",
-	schema.Float32: "float", schema.Float64: "double", schema.String: "string", schema.JSON: "string", schema.Bytes: "binary",
-	schema.Date: "date", schema.Timestamp: "timestamp_ntz", schema.Timestamptz: "timestamp",
+	schema.Float32: "float", schema.Float64: "double", schema.String: "string", schema.JSON: "string",
+	schema.Bytes: "binary",
+	schema.Date:  "date", schema.Timestamp: "timestamp_ntz", schema.Timestamptz: "timestamp",
 }
 
 func sparkField(name string, t schema.Type) (field map[string]any, isKnown bool) {
@@ -100,7 +102,9 @@ func sparkType(t schema.Type) (spelled any, isKnown bool) {
 	case schema.List:
 		return map[string]any{"type": "array", "elementType": parts[0]["type"], "containsNull": true}, true
 	case schema.Map:
-		return map[string]any{"type": "map", "keyType": parts[0]["type"], "valueType": parts[1]["type"], "valueContainsNull": true}, true
+		return map[string]any{
+			"type": "map", "keyType": parts[0]["type"], "valueType": parts[1]["type"], "valueContainsNull": true,
+		}, true
 	case schema.Struct:
 		return map[string]any{"type": "struct", "fields": parts}, true
 	case schema.Decimal:

@@ -33,11 +33,13 @@ const keepsTypes = "an update keeps a file's types, so first write the file agai
 
 func newStorer(n *node, c *schema.Column, durations map[int]int, calendars calendars) (*storer, error) {
 	declared := schema.Column{Name: c.Name, Type: c.Type, NotNull: n.def == 0}
-	s, layout := &storer{node: n, targets: n.leaves(), durations: durations, calendars: calendars}, newFileSchema(&schema.Table{Columns: []schema.Column{declared}})
+	s := &storer{node: n, targets: n.leaves(), durations: durations, calendars: calendars}
+	layout := newFileSchema(&schema.Table{Columns: []schema.Column{declared}})
 	if slices.ContainsFunc(s.targets, func(leaf *node) bool {
 		return leaf.field != nil && leaf.field.Type.Kind == schema.Float64 && leaf.Type.V == meta.Float
 	}) {
-		return nil, fmt.Errorf("column %s was widened to double after this file was written, so the file would round its new values; write the table's old files again first", c.Name)
+		return nil, fmt.Errorf("column %s was widened to double after this file was written, "+
+			"so the file would round its new values; write the table's old files again first", c.Name)
 	}
 	matches := len(layout.leaves) == len(s.targets) && hasShape(n, c.Type)
 	for i := 0; matches && i < len(layout.leaves); i++ {
@@ -47,7 +49,8 @@ func newStorer(n *node, c *schema.Column, durations map[int]int, calendars calen
 		}
 	}
 	if !matches {
-		return nil, fmt.Errorf("column %s is not stored as a %s is written: an update needs all of a nested column's parts, in their order, and each must allow NULL; %s", c.Name, c.Type, keepsTypes)
+		return nil, fmt.Errorf("column %s is not stored as a %s is written: an update needs all of a nested column's "+
+			"parts, in their order, and each must allow NULL; %s", c.Name, c.Type, keepsTypes)
 	}
 	return s, nil
 }
@@ -63,15 +66,18 @@ func hasShape(n *node, t schema.Type) bool {
 		return false
 	}
 	return slices.EqualFunc(n.children, t.Fields, func(child *node, field schema.Field) bool {
-		return (t.Kind == schema.Map || schema.Fold(cmp.Or(child.shownAs, child.Name)) == schema.Fold(field.Name)) && hasShape(child, field.Type)
+		return (t.Kind == schema.Map || schema.Fold(cmp.Or(child.shownAs, child.Name)) == schema.Fold(field.Name)) &&
+			hasShape(child, field.Type)
 	})
 }
 
 var narrowKinds = map[meta.IntType]schema.Kind{
-	{BitWidth: 8, IsSigned: true}: schema.Int8, {BitWidth: 16, IsSigned: true}: schema.Int16, {BitWidth: 8}: schema.Uint8, {BitWidth: 16}: schema.Uint16,
+	{BitWidth: 8, IsSigned: true}: schema.Int8, {BitWidth: 16, IsSigned: true}: schema.Int16,
+	{BitWidth: 8}: schema.Uint8, {BitWidth: 16}: schema.Uint16,
 }
 
-// converter returns the type that holds exactly what a leaf does, and the way there. A time or a duration stays in microseconds.
+// converter returns the type that holds exactly what a leaf does, and the way there. A time or a duration stays in
+// microseconds.
 func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
 	n, from := s.targets[i], s.ours[i].typ
 	to, known := n.stored(from)
@@ -84,18 +90,21 @@ func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
 		known = false
 	}
 	if digits, isDuration := s.durations[n.leaf]; from.Kind == schema.Duration && to.Kind == schema.Int64 {
-		if to = (schema.Type{Kind: schema.Duration, Precision: 6}); isDuration {
+		to = (schema.Type{Kind: schema.Duration, Precision: 6})
+		if isDuration {
 			to.Precision = digits
 		}
 	}
-	if to.Precision = min(to.Precision, value.MaxPrecision); from.IsTimestamp() && to.IsTimestamp() {
+	to.Precision = min(to.Precision, value.MaxPrecision)
+	if from.IsTimestamp() && to.IsTimestamp() {
 		from.Kind = to.Kind
 	} else if from.Kind == schema.Time || from.Kind == schema.Duration {
 		from.Precision = 6
 	}
 	converter, err := convert.New(from, schema.Column{Name: s.node.Name, Type: to})
 	if !known || err != nil {
-		return to, nil, fmt.Errorf("column %s is stored as %s, which cannot be written from %s; %s", s.node.Name, strings.TrimSuffix(fmt.Sprint(n.Type.V, " ", n.logical()), " <nil>"), s.ours[i].typ, keepsTypes)
+		return to, nil, fmt.Errorf("column %s is stored as %s, which cannot be written from %s; %s", s.node.Name,
+			strings.TrimSuffix(fmt.Sprint(n.Type.V, " ", n.logical()), " <nil>"), s.ours[i].typ, keepsTypes)
 	}
 	return to, converter, nil
 }
@@ -115,7 +124,8 @@ func (s *storer) store(v column.Vector, report convert.Report) (stored []*leafRo
 			if e.rep == 0 {
 				row++
 			}
-			if l.defs = append(l.defs, int32(e.def)); ours.rep > 0 {
+			l.defs = append(l.defs, int32(e.def))
+			if ours.rep > 0 {
 				l.reps = append(l.reps, int32(e.rep))
 			}
 			if e.row >= 0 {
@@ -124,7 +134,9 @@ func (s *storer) store(v column.Vector, report convert.Report) (stored []*leafRo
 		}
 		dense := values.New()
 		dense.Gather(values, present)
-		l.values = s.physical(i, dense, func(at int, err error) { report(int(rowOf[at]), fmt.Errorf("it does not fit the file: %w", err)) })
+		l.values = s.physical(i, dense, func(at int, err error) {
+			report(int(rowOf[at]), fmt.Errorf("it does not fit the file: %w", err))
+		})
 		stored = append(stored, l)
 	}
 	return stored
@@ -171,16 +183,21 @@ func (s *storer) physical(i int, dense column.Vector, report convert.Report) col
 	return exact
 }
 
-// checkReadsBack reports the values that are stored as others, as the string 007 is in a column for which a writer has guessed a number.
-func (s *storer) checkReadsBack(given column.Vector, declared schema.Type, kept column.Vector, stored schema.Type, report convert.Report) {
+// checkReadsBack reports the values that are stored as others, as the string 007 is in a column for which a writer has
+// guessed a number.
+func (s *storer) checkReadsBack(
+	given column.Vector, declared schema.Type, kept column.Vector, stored schema.Type, report convert.Report,
+) {
 	back := given.New()
-	converter, _ := convert.New(stored, schema.Column{Name: s.node.Name, Type: declared}) // a number is read as any other, and as a string
+	// a number is read as any other, and as a string
+	converter, _ := convert.New(stored, schema.Column{Name: s.node.Name, Type: declared})
 	converter.Append(back, kept, report)
 	var before, after text.Writer
 	for at := range given.Len() {
 		spelled := before.Spell(given, at, declared)
 		if !back.IsNull(at) && after.Spell(back, at, declared) != spelled {
-			report(at, fmt.Errorf("column %s is stored as %s, so %s would read back as %s", s.node.Name, stored, value.Excerpt(spelled), after.Spell(back, at, declared)))
+			report(at, fmt.Errorf("column %s is stored as %s, so %s would read back as %s", s.node.Name, stored,
+				value.Excerpt(spelled), after.Spell(back, at, declared)))
 		}
 	}
 }
@@ -196,7 +213,8 @@ func (s *storer) resized(arrays *column.Bytes, n *node, isDecimal bool, report c
 		if isDecimal {
 			raw = append(slices.Repeat([]byte{byte(int8(raw[0]) >> 7)}, length), raw...)[len(raw):]
 		}
-		if resized.Append(value.View(raw)); len(raw) != length {
+		resized.Append(value.View(raw))
+		if len(raw) != length {
 			report(at, fmt.Errorf("column %s has %d bytes, not %d", s.node.Name, len(raw), length))
 		}
 	}
@@ -215,7 +233,8 @@ func int96s(ticks []int64, digits int, report convert.Report) *column.Bytes {
 			report(at, value.ErrRange)
 		}
 		nanos := (m.Seconds-day*secondsOfDay)*1e9 + int64(m.Nanos)
-		arrays.Extend(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(arrays.Data, uint64(nanos)), uint32(day+julian1970)))
+		arrays.Extend(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(arrays.Data, uint64(nanos)),
+			uint32(day+julian1970)))
 	}
 	return arrays
 }

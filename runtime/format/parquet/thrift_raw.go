@@ -20,11 +20,13 @@ type rawStruct []rawField
 func cutStruct(data []byte) (s rawStruct, rest []byte) {
 	for id := int16(0); data[0] != 0; {
 		header := data[0]
-		if id, data = id+int16(header>>4), data[1:]; header>>4 == 0 {
+		id, data = id+int16(header>>4), data[1:]
+		if header>>4 == 0 {
 			long, n := binary.Varint(data)
 			id, data = int16(long), data[n:]
 		}
-		if rest = data; header&15 > thriftFalse {
+		rest = data
+		if header&15 > thriftFalse {
 			rest, _ = skipThrift(header&15, data, 0)
 		}
 		s, data = append(s, rawField{id, header & 15, data[:len(data)-len(rest)]}), rest

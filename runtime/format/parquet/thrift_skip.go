@@ -56,7 +56,8 @@ func skipThrift(kind byte, data []byte, depth int) (rest []byte, err error) {
 func skipFields(data []byte, depth int) (_ []byte, err error) {
 	for len(data) > 0 && data[0] != 0 {
 		header := data[0]
-		if data = data[1:]; header>>4 == 0 {
+		data = data[1:]
+		if header>>4 == 0 {
 			_, data, err = cutUvarint(data)
 		}
 		if kind := header & 15; err == nil && kind != thriftTrue && kind != thriftFalse { // which are their own values
@@ -87,7 +88,8 @@ func cutListHeader(data []byte) (kind byte, length uint64, rest []byte, err erro
 	if rest, err = skipBytes(data, 1); err != nil {
 		return 0, 0, nil, err
 	}
-	if length = uint64(data[0] >> 4); length == 15 {
+	length = uint64(data[0] >> 4)
+	if length == 15 {
 		length, rest, err = cutUvarint(rest)
 	}
 	return data[0] & 15, length, rest, err

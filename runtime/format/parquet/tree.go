@@ -73,7 +73,8 @@ func (t *treeReader) read(parent *node, depth int) (*node, error) {
 		return nil, damaged("its schema is cut short, or nests too deeply")
 	}
 	n := &node{SchemaElement: &t.elements[0], levels: parent.levels, leaf: len(t.leaves)}
-	if t.elements = t.elements[1:]; depth > 0 {
+	t.elements = t.elements[1:]
+	if depth > 0 {
 		n.path = append(slices.Clip(parent.path), n.Name)
 	}
 	if depth > 0 && n.RepetitionType.V != meta.Required {
@@ -104,7 +105,8 @@ func (n *node) isNullType() bool {
 
 // isStoredLike reports whether the entries of two leaves can be mixed.
 func (n *node) isStoredLike(other *node) bool {
-	return n.levels == other.levels && n.Type.V == other.Type.V && physicalSize(n.SchemaElement) == physicalSize(other.SchemaElement)
+	return n.levels == other.levels && n.Type.V == other.Type.V &&
+		physicalSize(n.SchemaElement) == physicalSize(other.SchemaElement)
 }
 
 func (n *node) names() []string {
@@ -136,7 +138,8 @@ func (n *node) asList() (repeated, element *node) {
 		}
 		return repeated, repeated
 	case *meta.ListType:
-		if len(repeated.children) != 1 || repeated.children[0].isRepeated() || repeated.Name == "array" || repeated.Name == n.Name+"_tuple" {
+		if len(repeated.children) != 1 || repeated.children[0].isRepeated() || repeated.Name == "array" ||
+			repeated.Name == n.Name+"_tuple" {
 			return repeated, repeated
 		}
 		return repeated, repeated.children[0]
@@ -229,7 +232,8 @@ func (n *node) stored(declared schema.Type) (schema.Type, bool) {
 	case *meta.DateType:
 		return schema.Of(schema.Date), physical == meta.Int32
 	case *meta.DecimalType:
-		return schema.DecimalOf(int(logical.Precision), int(logical.Scale)), (isInteger || kind == schema.Bytes) && logical.Scale >= 0 && logical.Scale <= 38
+		return schema.DecimalOf(int(logical.Precision), int(logical.Scale)), (isInteger || kind == schema.Bytes) &&
+			logical.Scale >= 0 && logical.Scale <= 38
 	case *meta.TimeType:
 		return schema.Type{Kind: schema.Time, Precision: digitsOf(logical.Unit)}, isInteger
 	case *meta.TimestampType:

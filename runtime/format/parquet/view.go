@@ -18,11 +18,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 )
 
-// A patch is a Parquet file. Its first column is the positions of some rows of its base, from 1, and any others are new values for those,
-// in the base's own physical types. One without others deletes the rows. Each of its row groups is within one of the base's.
+// A patch is a Parquet file. Its first column is the positions of some rows of its base, from 1, and any others are new
+// values for those, in the base's own physical types. One without others deletes the rows. Each of its row groups is
+// within one of the base's.
 const (
 	positionName = "_lookupgen_row"
-	// baseKey has the size of the base and the digest of its footer, and groupsKey+N the base's row group of the patch's Nth.
+	// baseKey has the size of the base and the digest of its footer, and groupsKey+N the base's row group of the
+	// patch's Nth.
 	baseKey, groupsKey = "lookupgen.base", "lookupgen.group."
 	// arrowKey+NAME has the Arrow schema of a column that the patch adds.
 	arrowKey = "lookupgen.arrow."
@@ -47,7 +49,8 @@ func openFile(file *io.SectionReader) (f *opened, err error) {
 	}
 	room := int64(math.MaxInt64 - 1) // for positions
 	for _, group := range f.footer.RowGroups {
-		if room -= group.NumRows; len(group.Columns) != len(f.leaves) || group.NumRows < 0 || room < 0 {
+		room -= group.NumRows
+		if len(group.Columns) != len(f.leaves) || group.NumRows < 0 || room < 0 {
 			return nil, damaged("a row group does not match its schema")
 		}
 	}
@@ -55,7 +58,9 @@ func openFile(file *io.SectionReader) (f *opened, err error) {
 }
 
 func (f *opened) metadata(key string) string {
-	if at := slices.IndexFunc(f.footer.KeyValueMetadata, func(pair meta.KeyValue) bool { return pair.Key == key }); at >= 0 {
+	if at := slices.IndexFunc(f.footer.KeyValueMetadata, func(pair meta.KeyValue) bool {
+		return pair.Key == key
+	}); at >= 0 {
 		return f.footer.KeyValueMetadata[at].Value
 	}
 	return ""
@@ -111,7 +116,10 @@ func readView(object format.Object) (_ *view, err error) {
 	if err != nil {
 		return nil, err
 	}
-	v.elements, v.root, v.leaves, v.patches = slices.Clone(v.base.footer.Schema), v.base.root, v.base.leaves, make([][]groupPatch, len(v.base.footer.RowGroups))
+	v.elements = slices.Clone(v.base.footer.Schema)
+	v.root = v.base.root
+	v.leaves = v.base.leaves
+	v.patches = make([][]groupPatch, len(v.base.footer.RowGroups))
 	v.calendars = calendarsOf(v.base)
 	for g, group := range v.base.footer.RowGroups {
 		v.rowsBefore = append(v.rowsBefore, v.rowsBefore[g]+group.NumRows)
@@ -133,7 +141,8 @@ func (v *view) apply(file *io.SectionReader) error {
 	}
 	if patch.metadata(baseKey) != v.base.identity() {
 		return errBaseChanged
-	} else if len(patch.leaves) == 0 || patch.leaves[0] != patch.root.children[0] || patch.leaves[0].Type.V != meta.Int64 || patch.leaves[0].def > 0 {
+	} else if len(patch.leaves) == 0 || patch.leaves[0] != patch.root.children[0] ||
+		patch.leaves[0].Type.V != meta.Int64 || patch.leaves[0].def > 0 {
 		return damaged("a pending change does not start with the positions of its rows")
 	}
 	leafOf := map[int]int{}
@@ -209,12 +218,15 @@ func (v *view) deleted(g int) (*column.Nulls, error) {
 
 // isPatched reports whether a chunk's values are not the base's.
 func (v *view) isPatched(g, leaf int) bool {
-	return leaf >= len(v.base.leaves) || slices.ContainsFunc(v.patches[g], func(p groupPatch) bool { return p.leafOf[leaf] > 0 })
+	return leaf >= len(v.base.leaves) ||
+		slices.ContainsFunc(v.patches[g], func(p groupPatch) bool { return p.leafOf[leaf] > 0 })
 }
 
 // checkRows comes before anything is allocated for each row of a group. A row takes an entry of every chunk.
 func checkRows(group *meta.RowGroup) error {
-	if group.NumRows > math.MaxInt32 || slices.ContainsFunc(group.Columns, func(c meta.ColumnChunk) bool { return c.MetaData.NumValues < group.NumRows }) {
+	if group.NumRows > math.MaxInt32 || slices.ContainsFunc(group.Columns, func(c meta.ColumnChunk) bool {
+		return c.MetaData.NumValues < group.NumRows
+	}) {
 		return damaged("a row group has more rows than its columns, or than can be updated")
 	}
 	return nil
@@ -226,7 +238,8 @@ func (v *view) merge(g, leaf int) (states *leafRows, latest []int32, err error) 
 	if err := checkRows(group); err != nil {
 		return nil, nil, err
 	}
-	if states = newLeafRows(v.leaves[leaf]); leaf >= len(v.base.leaves) {
+	states = newLeafRows(v.leaves[leaf])
+	if leaf >= len(v.base.leaves) {
 		states.appendNulls(int(group.NumRows))
 	} else if err := states.read(v.base.file, &group.Columns[leaf], group.NumRows); err != nil {
 		return nil, nil, err

@@ -32,7 +32,8 @@ func (out output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	layout := newFileSchema(table)
 	layout.number(out.fields)
 	w := &writer{
-		withoutDeltas: out.fields != nil, leaves: layout.leaves, sorting: layout.sorting(table), settings: table.Settings,
+		withoutDeltas: out.fields != nil, leaves: layout.leaves, sorting: layout.sorting(table),
+		settings:   table.Settings,
 		compressor: compressors[cmp.Or(setting.Compression.In(table.Settings), "snappy")],
 		footer:     meta.FileMetaData{Version: 2, Schema: layout.elements, CreatedBy: createdBy},
 	}
@@ -55,8 +56,8 @@ func (w *writer) Begin(to io.Writer) error {
 	return err
 }
 
-// createdBy has the form that parquet-mr parses, and its number is that of this writer, not of a release. In a file whose
-// writer it cannot tell, parquet-mr refuses DELTA_BYTE_ARRAY for fear of an old fault of its own (PARQUET-246).
+// createdBy has the form that parquet-mr parses, and its number is that of this writer, not of a release. In a file
+// whose writer it cannot tell, parquet-mr refuses DELTA_BYTE_ARRAY for fear of an old fault of its own (PARQUET-246).
 const createdBy = "lookupgen version 1 (build any)"
 
 type writer struct {
@@ -101,7 +102,8 @@ func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 
 // place moves the offsets of a chunk that was encoded after one byte of padding to where those bytes start in a file.
 func place(chunk *meta.ColumnMetaData, offset int64) {
-	if chunk.DataPageOffset += offset - 1; chunk.DictionaryPageOffset != 0 {
+	chunk.DataPageOffset += offset - 1
+	if chunk.DictionaryPageOffset != 0 {
 		chunk.DictionaryPageOffset += offset - 1
 	}
 }

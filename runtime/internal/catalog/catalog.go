@@ -1,4 +1,5 @@
-// Package catalog is what Parquet needs to know of a table that numbers its columns and deletes rows beside its files, as Iceberg does.
+// Package catalog is what Parquet needs to know of a table that numbers its columns and deletes rows beside its files,
+// as Iceberg does.
 package catalog
 
 import (

@@ -42,13 +42,15 @@ type Flags uint8
 
 // The flags.
 const (
-	// Logged is set if the record has more than its Kind and Unchanged. Those of tombstones and of old checkpoints do not.
+	// Logged is set if the record has more than its Kind and Unchanged. Those of tombstones and of old checkpoints do
+	// not.
 	Logged Flags = 1 << iota
 	// Doubtful is set for a Delete whose key may be filler.
 	Doubtful
 	// OldKey is set for the Delete that comes before a Moved row.
 	OldKey
-	// Provisional is set for a row whose time does not order it among the changes of its key, so that any later change ends it.
+	// Provisional is set for a row whose time does not order it among the changes of its key, so that any later change
+	// ends it.
 	Provisional
 )
 
@@ -59,12 +61,14 @@ type Record struct {
 	Unchanged string
 	Flags     Flags
 	Mark      Mark
-	// Changed is when the source made the change and Sent when the connector sent it, in milliseconds, or 0 if that is not known.
+	// Changed is when the source made the change and Sent when the connector sent it, in milliseconds, or 0 if that is
+	// not known.
 	Changed, Sent int64
 	// Fields has digests of the row's fields, as AppendField writes them, if its key looks like filler.
 	Fields string
 
-	// Partition and Snapshots are set by Log.Follow. Snapshots counts those that the partition had begun after its first.
+	// Partition and Snapshots are set by Log.Follow. Snapshots counts those that the partition had begun after its
+	// first.
 	Partition int32
 	Snapshots int64
 }
@@ -137,8 +141,10 @@ func (r *Record) UnchangedVectors() iter.Seq[int] {
 
 // NoEarlierValue returns the message for a value that the log left out and never had.
 func NoEarlierValue(c *schema.Column) string {
-	return fmt.Sprintf("column %s holds the placeholder of an unchanged TOAST value, and there is no earlier value to keep; "+
-		"set the source table's REPLICA IDENTITY to FULL, or unless this change is of a primary key, start the log with a snapshot", c.Name)
+	return fmt.Sprintf("column %s holds the placeholder of an unchanged TOAST value, "+
+		"and there is no earlier value to keep; "+
+		"set the source table's REPLICA IDENTITY to FULL, or unless this change is of a primary key, "+
+		"start the log with a snapshot", c.Name)
 }
 
 // NoTime is the message for a version whose time is NULL.

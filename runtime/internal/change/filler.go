@@ -7,11 +7,13 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// PostgreSQL sends only the replica identity of a deleted row, and Debezium fills its other NOT NULL columns with "", 0 or the epoch.
-// A key of such a value is real only if the table has a row of that key which agrees with whatever else the delete says.
+// PostgreSQL sends only the replica identity of a deleted row, and Debezium fills its other NOT NULL columns with "", 0
+// or the epoch. A key of such a value is real only if the table has a row of that key which agrees with whatever else
+// the delete says.
 
 // ErrFiller is the error for a delete whose key may be filler.
-var ErrFiller = errors.New(`the key of this delete may be the filler ("", 0 or the epoch) that Debezium puts in place of a value which it was not sent; ` +
+var ErrFiller = errors.New(`the key of this delete may be the filler ("", 0 or the epoch) that Debezium puts in ` +
+	`place of a value which it was not sent; ` +
 	"set the source table's REPLICA IDENTITY to FULL, or make its primary key this table's key")
 
 // A field's digest is that of its name and then that of its value.

@@ -18,7 +18,8 @@ type Log struct {
 	Firsts []int64 `json:"firsts,omitempty"`
 	// Oldest is when the first row of any partition was sent.
 	Oldest int64 `json:"oldest,omitempty"`
-	// Lasts counts the rows with the mark Last, and HasStray is set once a snapshot's row has come after rows that were sent later.
+	// Lasts counts the rows with the mark Last, and HasStray is set once a snapshot's row has come after rows that were
+	// sent later.
 	Lasts    int  `json:"lasts,omitempty"`
 	HasStray bool `json:"stray,omitempty"`
 	// IsShared is set if other copies of the job read some of its partitions, and so may be the ones to see a mark.
@@ -42,7 +43,8 @@ type Partition struct {
 	// Began is when that snapshot's first row was sent, and Taken the greatest time of its rows.
 	Began int64 `json:"began,omitempty"`
 	Taken int64 `json:"taken,omitempty"`
-	// IsStray is set if it began before earlier rows were sent. Such rows are no new snapshot, but another partition's share of one, dumped to the same files.
+	// IsStray is set if it began before earlier rows were sent. Such rows are no new snapshot, but another partition's
+	// share of one, dumped to the same files.
 	IsStray bool `json:"stray,omitempty"`
 }
 
@@ -57,7 +59,8 @@ type Finished struct {
 	IsMarked bool  `json:"marked"`
 }
 
-var errUnordered = errors.New("the log has several whole snapshots, and its rows are not in the order in which they were sent, " +
+var errUnordered = errors.New("the log has several whole snapshots, and its rows are not in the order in which they " +
+	"were sent, " +
 	"as when a topic's partitions are dumped one after another, so nothing tells which rows a snapshot has ended; " +
 	"sort it by ts_ms, or read the topic itself")
 
@@ -128,7 +131,8 @@ func (l *Log) finish(p *Partition, partition int32, ended int64, isMarked bool) 
 	l.isCut = false
 }
 
-// cut is which rows a snapshot ends. In the partition that saw its end, their order tells. In any other only the time does at which they were sent.
+// cut is which rows a snapshot ends. In the partition that saw its end, their order tells. In any other only the time
+// does at which they were sent.
 type cut struct {
 	Finished
 	hasFirst bool
@@ -182,7 +186,9 @@ func (l *Log) Gone(r *Record) int64 {
 
 func (c *cut) ends(r *Record) bool {
 	switch {
-	case !r.Is(Logged): // it is from an old checkpoint, which may have been taken in the middle of any snapshot whose first row was not seen since
+	// it is from an old checkpoint, which may have been taken in the middle of any snapshot whose first row was not
+	// seen since
+	case !r.Is(Logged):
 		return c.hasFirst
 	case r.Partition == c.Partition && r.Snapshots < c.Number:
 		return true

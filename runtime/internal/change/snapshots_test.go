@@ -6,8 +6,9 @@ import (
 	"testing"
 )
 
-// Each row of these logs is a letter, the time at which it was sent, and perhaps @ and its partition. A * marks the rows that a snapshot ends.
-// The letters are F, M and L for the first, middle and last rows of a whole snapshot, I for an incremental one, R for an unmarked row, and C for a change.
+// Each row of these logs is a letter, the time at which it was sent, and perhaps @ and its partition. A * marks the
+// rows that a snapshot ends. The letters are F, M and L for the first, middle and last rows of a whole snapshot, I for
+// an incremental one, R for an unmarked row, and C for a change.
 func TestWhichRowsASnapshotEnds(t *testing.T) {
 	marks := map[rune]Mark{'F': First, 'M': Middle, 'L': Last, 'I': Incremental, 'R': Unmarked}
 	for name, rows := range map[string]string{

@@ -12,7 +12,8 @@ type Newest struct {
 	Record
 }
 
-// From returns the time from which a row holds. at is the time in its column, and p its partition, which has followed it.
+// From returns the time from which a row holds. at is the time in its column, and p its partition, which has followed
+// it.
 //
 // A Provisional row is a later state than its key's newest, whatever the clocks say, so it never starts before that.
 func (r *Record) From(at int64, clock ticks.Clock, p *Partition, newest *Newest) int64 {

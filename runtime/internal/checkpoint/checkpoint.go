@@ -29,7 +29,8 @@ const (
 type Commit struct {
 	// Number counts commits from 1.
 	Number uint64 `json:"number"`
-	// Epoch is what the sink stores. It is random, so that a commit which was taken back is not taken for the one made in its place.
+	// Epoch is what the sink stores. It is random, so that a commit which was taken back is not taken for the one made
+	// in its place.
 	Epoch  uint64                     `json:"epoch"`
 	Tokens map[string]json.RawMessage `json:"tokens,omitempty"`
 }
@@ -89,7 +90,9 @@ func (c *Checkpoint) checkFolder() error {
 		return strings.HasPrefix(name, "checkpoint.") || isAnothers(name)
 	})
 	if len(others) > 0 && !slices.Contains(names, recordName) {
-		return fmt.Errorf("it holds %s and no %s, so it is damaged or is not a checkpoint; a new one needs an empty folder", others[0], recordName)
+		return fmt.Errorf(
+			"it holds %s and no %s, so it is damaged or is not a checkpoint; a new one needs an empty folder",
+			others[0], recordName)
 	}
 	return err
 }
@@ -129,7 +132,8 @@ func (c *Checkpoint) Settle(sinkEpoch uint64) error {
 		// It is recorded now, as the participants will write over what it refers to.
 		return c.write(record{r.ID, r.Previous, r.Previous})
 	}
-	return fmt.Errorf("the output does not hold its commit %d, so it belongs to another output, or one of the two was replaced; to start again, remove both",
+	return fmt.Errorf("the output does not hold its commit %d, so it belongs to another output, "+
+		"or one of the two was replaced; to start again, remove both",
 		c.record.Latest.Number)
 }
 

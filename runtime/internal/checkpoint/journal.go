@@ -34,7 +34,8 @@ type journalWriter struct {
 
 func (w journalWriter) Write(p []byte) (int, error) {
 	n, err := w.file.WriteAt(p, w.journal.Size)
-	w.journal.Size, w.journal.Checksum = w.journal.Size+int64(n), crc32.Update(w.journal.Checksum, crc32.IEEETable, p[:n])
+	w.journal.Size, w.journal.Checksum = w.journal.Size+int64(n), crc32.Update(w.journal.Checksum,
+		crc32.IEEETable, p[:n])
 	return n, err
 }
 

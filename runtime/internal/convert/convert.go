@@ -36,7 +36,8 @@ type Converter struct {
 func New(from schema.Type, to schema.Column) (*Converter, error) {
 	to.NotNull = false // whoever knows the whole column checks that
 	c := &Converter{from: from, to: to}
-	if c.convert = c.choose(); c.convert == nil {
+	c.convert = c.choose()
+	if c.convert == nil {
 		hint := ""
 		if from.IsInteger() && to.Type.IsMoment() {
 			hint = "; if it counts from 1970, give it a format such as epoch_ms"
@@ -68,7 +69,8 @@ func (c *Converter) choose() func(dst, src column.Vector) {
 		return c.uuids
 	case isText, to.Kind == schema.String, from.IsNumber() && to.IsMoment() && c.to.Format != "":
 		return c.throughText
-	case len(c.to.Nulls) > 0 && c.to.Format == "" && (from.IsInteger() && to.IsNumber() || from.Kind == schema.Date && to.Kind == schema.Date):
+	case len(c.to.Nulls) > 0 && c.to.Format == "" &&
+		(from.IsInteger() && to.IsNumber() || from.Kind == schema.Date && to.Kind == schema.Date):
 		return c.throughText
 	case from.IsNumber() && to.IsNumber():
 		return c.chooseNumeric()
@@ -127,7 +129,8 @@ func (c *Converter) uuids(dst, src column.Vector) {
 	for row := range src.Len() {
 		var id value.UUID
 		raw := src.(*column.Bytes).At(row)
-		if copy(id[:], raw); len(raw) != len(id) {
+		copy(id[:], raw)
+		if len(raw) != len(id) {
 			var err error
 			if id, err = value.ParseUUID(raw); err != nil {
 				c.fail(src, row, err)
@@ -153,12 +156,14 @@ func (c *Converter) throughText(dst, src column.Vector) {
 		switch {
 		case spelled == "":
 			cell.SetQuoted(spelled)
-		case c.from.IsFloat() && c.to.Type.Kind == schema.Decimal && c.to.Nulls == nil: // whose exponent hides no digits
+		// whose exponent hides no digits
+		case c.from.IsFloat() && c.to.Type.Kind == schema.Decimal && c.to.Nulls == nil:
 			cell.SetDecoded(spelled)
 		default:
 			cell.SetBare(spelled)
 		}
-		if cell.AppendTo(dst); c.row.Err() != nil {
+		cell.AppendTo(dst)
+		if c.row.Err() != nil {
 			c.report(c.base+row, c.row.Err())
 		}
 	}
@@ -188,7 +193,9 @@ func (c *Converter) reticker(digits int) func(dst, src column.Vector) {
 }
 
 // mapValues appends change of each of values, which stand for the rows of src.
-func mapValues[From, To any](c *Converter, dst, src column.Vector, values *column.Fixed[From], change func(From) (To, error)) {
+func mapValues[From, To any](
+	c *Converter, dst, src column.Vector, values *column.Fixed[From], change func(From) (To, error),
+) {
 	to := dst.(*column.Fixed[To])
 	for row, from := range values.Values {
 		changed, err := change(from)

@@ -22,7 +22,9 @@ func (c *Converter) chooseNumeric() func(dst, src column.Vector) {
 		return copyAll
 	case from.Kind == schema.Float32 && to.Kind == schema.Float64:
 		return func(dst, src column.Vector) {
-			mapValues(c, dst, src, src.(*column.Fixed[float32]), func(f float32) (float64, error) { return float64(f), nil })
+			mapValues(c, dst, src, src.(*column.Fixed[float32]), func(f float32) (float64, error) {
+				return float64(f), nil
+			})
 		}
 	case from.Kind == schema.Float64 && to.Kind == schema.Float32:
 		return func(dst, src column.Vector) { mapValues(c, dst, src, src.(*column.Fixed[float64]), narrowFloat) }

@@ -53,7 +53,8 @@ func TestWritersSideBySide(t *testing.T) {
 		root := t.TempDir()
 		first, second := staging(t, root, c.first, "a"), staging(t, root, c.second, c.folder)
 		must(t, first())
-		if err := second(); folders(t, root) != c.want || (c.want == "a") != (err != nil && strings.Contains(err.Error(), "conflicts")) {
+		if err := second(); folders(t, root) != c.want ||
+			(c.want == "a") != (err != nil && strings.Contains(err.Error(), "conflicts")) {
 			t.Errorf("%+v: %q, %v", c, folders(t, root), err)
 		}
 	}

@@ -29,8 +29,10 @@ func refusePending(on disk.FS, folder string) error {
 		return nil //nolint:nilerr // it is no dataset
 	}
 	l, err := readLog(on, folder)
-	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(l.Files)), func(f File) bool { return f.As != "" }) {
-		return fmt.Errorf("the dataset %s has updates pending, which its files alone do not show; read it whole, by a path that ends in /, or run the update's compact", folder)
+	if err == nil &&
+		slices.ContainsFunc(slices.Collect(maps.Values(l.Files)), func(f File) bool { return f.As != "" }) {
+		return fmt.Errorf("the dataset %s has updates pending, which its files alone do not show; read it whole, "+
+			"by a path that ends in /, or run the update's compact", folder)
 	}
 	return err
 }

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// formatVersion rises with any change to a record or to the summary. What has no positions of a group is written as plainVersion.
-	// Version 2 added those positions, and version 3 their flow.TopicInfo.
+	// formatVersion rises with any change to a record or to the summary. What has no positions of a group is written as
+	// plainVersion. Version 2 added those positions, and version 3 their flow.TopicInfo.
 	formatVersion, plainVersion = 3, 1
 	ownFolder                   = "_lookupgen"
 	commitsFolder               = ownFolder + "/commits"
@@ -52,9 +52,11 @@ type File struct {
 	Rows  int64  `json:"rows"`
 	// Staged is where it is until it is published.
 	Staged string `json:"staged,omitempty"`
-	// As is set for a file that is pending, and is kept out of other readers' sight: the path of the file that it is rows of, or a patch to.
+	// As is set for a file that is pending, and is kept out of other readers' sight: the path of the file that it is
+	// rows of, or a patch to.
 	As string `json:"as,omitempty"`
-	// Foreign is set if it replaces a file of another tool. Once it is published it is that tool's again, and no record names it.
+	// Foreign is set if it replaces a file of another tool. Once it is published it is that tool's again, and no record
+	// names it.
 	Foreign bool `json:"foreign,omitempty"`
 }
 
@@ -108,7 +110,8 @@ func readLog(on disk.FS, root string) (*log, error) {
 		_, err = l.catchUp()
 	}
 	for _, name := range names {
-		if number, _ := strconv.ParseUint(strings.TrimSuffix(name, ".json"), 10, 64); err == nil && number > l.Last.Number {
+		if number, _ := strconv.ParseUint(strings.TrimSuffix(name, ".json"), 10, 64); err == nil &&
+			number > l.Last.Number {
 			err = fmt.Errorf("the commit record %s is missing", l.recordPath(l.Last.Number+1))
 		}
 	}
@@ -178,12 +181,14 @@ func (l *log) apply(r record) {
 		delete(l.Files, path)
 	}
 	for _, f := range r.Add {
-		if f.Staged = ""; !f.Foreign {
+		f.Staged = ""
+		if !f.Foreign {
 			l.Files[f.Path] = f
 		}
 	}
 	l.Groups.add(r.Groups)
-	if l.Last = r; r.Checkpoint != "" {
+	l.Last = r
+	if r.Checkpoint != "" {
 		l.Epochs[r.Checkpoint] = r.Epoch
 	}
 }

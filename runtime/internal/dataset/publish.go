@@ -9,7 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// checkPaths refuses files whose paths are too long for their file system. Once a record named one, no run could publish it.
+// checkPaths refuses files whose paths are too long for their file system. Once a record named one, no run could
+// publish it.
 func (w *Writer) checkPaths(files []File) error {
 	const alwaysFits = 1000
 	for _, f := range files {

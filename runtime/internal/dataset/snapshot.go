@@ -28,8 +28,8 @@ type Entry struct {
 // IsPending reports whether other readers see something else.
 func (e Entry) IsPending() bool { return e.As != "" || e.Patches != nil }
 
-// List returns the files of a dataset as of its last commit, and those that other tools put there, in the order of their paths.
-// A file that has Staged may still be there, and not at its Path.
+// List returns the files of a dataset as of its last commit, and those that other tools put there, in the order of
+// their paths. A file that has Staged may still be there, and not at its Path.
 func List(on disk.FS, root string) ([]Entry, error) {
 	_, entries, err := list(on, root)
 	return entries, err
@@ -71,7 +71,8 @@ func (l *log) entries(others []string) (entries []Entry, err error) {
 		}
 	}
 	var looking errgroup.Group
-	if looking.SetLimit(1); disk.IsRemote(l.disk) {
+	looking.SetLimit(1)
+	if disk.IsRemote(l.disk) {
 		looking.SetLimit(16)
 	}
 	for i := range entries {
@@ -103,7 +104,8 @@ func (l *log) see(e *Entry) error {
 
 // open returns a dataset's log, and the data files that no record names.
 func open(on disk.FS, root string) (l *log, others []string, err error) {
-	// The files are listed first: one that a commit publishes meanwhile is then in the log, and one that it removes is gone or in its record.
+	// The files are listed first: one that a commit publishes meanwhile is then in the log, and one that it removes is
+	// gone or in its record.
 	found, err := NewTableGuard(on).walk(root, "", 0)
 	if err == nil {
 		l, err = readLog(on, root)
@@ -126,7 +128,8 @@ func open(on disk.FS, root string) (l *log, others []string, err error) {
 	return l, others, nil
 }
 
-// hasComeBack reports whether a file that is not live is one that a commit added. In a bucket, a slow publisher may put it there again after it was removed.
+// hasComeBack reports whether a file that is not live is one that a commit added. In a bucket, a slow publisher may put
+// it there again after it was removed.
 func (l *log) hasComeBack(name string) bool {
 	var added record
 	if _, err := fmt.Sscanf(path.Base(name), "part-%d-", &added.Number); err != nil || !disk.IsRemote(l.disk) {

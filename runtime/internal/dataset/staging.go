@@ -31,7 +31,8 @@ func (w *Writer) claimStaging() (err error) {
 	names, err := w.disk.List(w.path(stagingFolder))
 	for _, name := range names {
 		name, isLock := strings.CutSuffix(name, lockExtension)
-		if other, run, _ := strings.Cut(name, "-"); isLock && run != w.run && (other == owner || other == noCheckpoint) && err == nil {
+		if other, run, _ := strings.Cut(name, "-"); isLock && run != w.run &&
+			(other == owner || other == noCheckpoint) && err == nil {
 			err = w.clear(w.path(stagingFolder + "/" + name))
 		}
 	}
@@ -66,7 +67,8 @@ func (w *Writer) Close() {
 		return
 	}
 	cleared := !w.owed && disk.RemoveFolder(w.disk, w.Folder()) == nil
-	if _ = w.lock.Close(); cleared {
+	_ = w.lock.Close()
+	if cleared {
 		_ = w.disk.Remove(w.Folder() + lockExtension)
 	}
 	w.lock = nil
@@ -75,7 +77,8 @@ func (w *Writer) Close() {
 // Folder returns the run's own folder, where nothing is visible.
 func (w *Writer) Folder() string { return w.path(w.staging) }
 
-// Stage creates a file that a later commit is to add to a folder, and returns its Staged. It is safe for concurrent use.
+// Stage creates a file that a later commit is to add to a folder, and returns its Staged. It is safe for concurrent
+// use.
 func (w *Writer) Stage(folder string) (disk.File, string, error) {
 	on, err := w.creator(path.Clean(folder))
 	if err != nil {

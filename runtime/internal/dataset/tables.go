@@ -13,18 +13,22 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// A table of Delta Lake and its like has a log that says which of its files count. The others hold rows that were removed or never
-// committed, so no part of it is read or written as plain files.
+// A table of Delta Lake and its like has a log that says which of its files count. The others hold rows that were
+// removed or never committed, so no part of it is read or written as plain files.
 
 // tableMarkers has the owner of a folder that holds a folder of one of these names.
-var tableMarkers = map[string]string{"_delta_log": "Delta Lake", ".hoodie": "Hudi", "_spark_metadata": "Spark's streaming sink"}
+var tableMarkers = map[string]string{
+	"_delta_log": "Delta Lake", ".hoodie": "Hudi", "_spark_metadata": "Spark's streaming sink",
+}
 
-// Iceberg's folder has an everyday name, so it counts only if a file in it is named as Iceberg names its metadata or a manifest.
+// Iceberg's folder has an everyday name, so it counts only if a file in it is named as Iceberg names its metadata or a
+// manifest.
 const icebergFolder = "metadata"
 
 const uuid = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 
-var icebergFile = regexp.MustCompile(`^((v\d+|\d{5,}-` + uuid + `)(\.gz)?\.metadata\.json(\.gz)?|(snap-[-\d]+-` + uuid + `|` + uuid + `-m\d+)\.avro)$`)
+var icebergFile = regexp.MustCompile(`^((v\d+|\d{5,}-` + uuid + `)(\.gz)?\.metadata\.json(\.gz)?|(snap-[-\d]+-` + uuid +
+	`|` + uuid + `-m\d+)\.avro)$`)
 
 func belongsTo(folder, owner string) error {
 	return fmt.Errorf("%s belongs to %s, whose own log says which of its files count", folder, owner)
@@ -56,7 +60,8 @@ func ownerOf(on disk.FS, folder string) (string, error) {
 	return "", nil
 }
 
-// tableOfLog returns the table whose log has the file or folder at a path with slashes. The owner is empty if there is none.
+// tableOfLog returns the table whose log has the file or folder at a path with slashes. The owner is empty if there is
+// none.
 func tableOfLog(name string) (root, owner string) {
 	start := 0
 	for part := range strings.SplitSeq(name, "/") {
@@ -72,7 +77,8 @@ func tableOfLog(name string) (root, owner string) {
 	return "", ""
 }
 
-// refuseLog refuses a dataset in whose listing a name is of a table's log, unless that table is in a folder which is passed over.
+// refuseLog refuses a dataset in whose listing a name is of a table's log, unless that table is in a folder which is
+// passed over.
 func refuseLog(root, name string) error {
 	table, owner := tableOfLog(name)
 	if owner == "" || slices.ContainsFunc(strings.Split(table, "/"), IsHidden) {
@@ -81,7 +87,8 @@ func refuseLog(root, name string) error {
 	return belongsTo(disk.Join(root, table), owner)
 }
 
-// TableGuard refuses the paths that are inside a table. It asks about each folder once, and is not safe for concurrent use.
+// TableGuard refuses the paths that are inside a table. It asks about each folder once, and is not safe for concurrent
+// use.
 type TableGuard struct {
 	on disk.FS
 	// owners has that of each folder that has been asked about, which for most is empty.
@@ -120,7 +127,8 @@ func (g *TableGuard) Check(name string) error {
 	return g.climb(withoutLinks(name))
 }
 
-// CheckSibling is Check for one of many files. Once a folder has passed with one of them, it passes with all that are no links.
+// CheckSibling is Check for one of many files. Once a folder has passed with one of them, it passes with all that are
+// no links.
 func (g *TableGuard) CheckSibling(name string) error {
 	folder := disk.Dir(name)
 	if g.passed[folder] && !g.isLink(name) {

@@ -14,9 +14,11 @@ func makeLake(t *testing.T) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for _, name := range []string{
-		"delta/_delta_log/0.json", "delta/Xy/a.parquet", "delta/day=1/a.parquet", "hudi/.hoodie/hoodie.properties", "sink/_spark_metadata/0",
+		"delta/_delta_log/0.json", "delta/Xy/a.parquet", "delta/day=1/a.parquet", "hudi/.hoodie/hoodie.properties",
+		"sink/_spark_metadata/0",
 		"all/ice/metadata/00001-123e4567-e89b-12d3-a456-426614174000.metadata.json", "all/ice/data/a.parquet",
-		"plain/metadata/2025.metadata.json", "plain/data/a.parquet", "plain/_old/_delta_log/0.json", "plain/data_$folder$",
+		"plain/metadata/2025.metadata.json", "plain/data/a.parquet", "plain/_old/_delta_log/0.json",
+		"plain/data_$folder$",
 	} {
 		must(t, os.MkdirAll(filepath.Dir(name), 0o777))
 		must(t, os.WriteFile(name, nil, 0o666))
@@ -36,8 +38,10 @@ func checkOwner(t *testing.T, name string, err error, want string) {
 func TestWhatIsInsideATableIsRefused(t *testing.T) {
 	makeLake(t)
 	for name, want := range map[string]string{
-		"delta/Xy/a.parquet": "Delta", "delta/day=1/": "Delta", "link/a.parquet": "Delta", "link/new/a.parquet": "Delta", "hudi/a/b": "Hudi",
-		"sink/a.csv": "Spark", "all/ice/data/": "Iceberg", "plain/data/a.parquet": "", "delta/_delta_log/0.json": "", "all/ice/metadata/a.avro": "",
+		"delta/Xy/a.parquet": "Delta", "delta/day=1/": "Delta", "link/a.parquet": "Delta",
+		"link/new/a.parquet": "Delta", "hudi/a/b": "Hudi",
+		"sink/a.csv": "Spark", "all/ice/data/": "Iceberg", "plain/data/a.parquet": "", "delta/_delta_log/0.json": "",
+		"all/ice/metadata/a.avro": "",
 	} {
 		checkOwner(t, name, NewTableGuard(disk.Local).Check(name), want)
 	}
@@ -47,7 +51,9 @@ func TestWhatIsInsideATableIsRefused(t *testing.T) {
 
 func TestADatasetThatHoldsATableIsRefused(t *testing.T) {
 	makeLake(t)
-	for root, want := range map[string]string{"delta/": "Delta", "hudi/": "Hudi", "all/": "Iceberg", "all/ice/": "Iceberg", "plain/": "", "links/": "Delta"} {
+	for root, want := range map[string]string{
+		"delta/": "Delta", "hudi/": "Hudi", "all/": "Iceberg", "all/ice/": "Iceberg", "plain/": "", "links/": "Delta",
+	} {
 		entries, err := List(disk.Local, root)
 		checkOwner(t, root, err, want)
 		if want == "" && len(entries) != 2 {

@@ -33,12 +33,14 @@ func (w *Writer) Hide(f File, as string, isPatch bool) File {
 	if isPatch {
 		extension = patchExtension
 	}
-	f.As, f.Path = as, fmt.Sprintf("%s/%010d-%09d-%s%s", pendingFolder, w.Last.Number+1, w.staged.Add(1), w.run, extension)
+	f.As, f.Path = as, fmt.Sprintf("%s/%010d-%09d-%s%s", pendingFolder, w.Last.Number+1, w.staged.Add(1),
+		w.run, extension)
 	return f
 }
 
-// Change commits an update. Each file that it adds has its whole Path, and replaces any that is there. columns are those that it adds to
-// every file. An append that came between is as if it had come after, unless there are such columns; any other commit conflicts.
+// Change commits an update. Each file that it adds has its whole Path, and replaces any that is there. columns are
+// those that it adds to every file. An append that came between is as if it had come after, unless there are such
+// columns; any other commit conflicts.
 func (w *Writer) Change(epoch uint64, add []File, remove, columns []string) error {
 	return w.commit(epoch, func(r *record, news []record) error {
 		r.Shape, r.Add, r.Remove = w.Last.Shape, add, remove

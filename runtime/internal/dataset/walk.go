@@ -14,7 +14,8 @@ func IsHidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
-// IsFolderMarker reports whether a file is one that Hadoop puts beside a folder in a bucket. A copy of the bucket has it too.
+// IsFolderMarker reports whether a file is one that Hadoop puts beside a folder in a bucket. A copy of the bucket has
+// it too.
 func IsFolderMarker(name string) bool { return strings.HasSuffix(name, "_$folder$") }
 
 // walkRemote takes one listing, where walk would ask about each name.
@@ -27,7 +28,8 @@ func walkRemote(on disk.Remote, root string) (files []string, err error) {
 		}
 		if !slices.ContainsFunc(strings.Split(name, "/"), IsHidden) {
 			files = append(files, name)
-		} else if inner, _, isDataset := strings.Cut(name, "/"+ownFolder+"/"); isDataset && !checked[inner] && err == nil {
+		} else if inner, _, isDataset := strings.Cut(name, "/"+ownFolder+"/"); isDataset && !checked[inner] &&
+			err == nil {
 			checked[inner], err = true, refusePending(on, disk.Join(root, inner))
 		}
 	}

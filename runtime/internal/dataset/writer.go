@@ -125,7 +125,9 @@ func (w *Writer) replacedBy(files []File) func(File) bool {
 		folders[hive.Canonical(path.Clean(f.Path))] = true
 	}
 	return func(f File) bool {
-		return !w.wrote(f) && (w.Mode == Overwrite && !w.committed || w.Mode == OverwritePartitions && folders[hive.Canonical(path.Dir(f.Logical()))])
+		return !w.wrote(f) &&
+			(w.Mode == Overwrite && !w.committed ||
+				w.Mode == OverwritePartitions && folders[hive.Canonical(path.Dir(f.Logical()))])
 	}
 }
 
@@ -136,7 +138,8 @@ func (w *Writer) checkStart(others []string) error {
 	case w.Mode == Create && len(w.Files)+len(others) > 0 && w.Epoch() == 0 && !w.hasGroup():
 		return errors.New("it holds data, and write is create; set write to append, overwrite or overwrite_partitions")
 	case len(others) > 0 && w.overwrites():
-		return fmt.Errorf("it holds %s, which lookupgen did not write and so does not overwrite; remove such files, or write elsewhere", others[0])
+		return fmt.Errorf("it holds %s, which lookupgen did not write and so does not overwrite; remove such files, "+
+			"or write elsewhere", others[0])
 	}
 	if w.Last.Shape.Format == "" && !w.IsEmpty() { // another tool's files that an update has written again
 		for _, f := range w.Files {
@@ -159,12 +162,14 @@ func (w *Writer) checkStart(others []string) error {
 
 func (w *Writer) checkShape() error {
 	if !w.IsEmpty() && w.Last.Shape.Format != "" && w.Last.Shape.String() != w.Shape.String() {
-		return fmt.Errorf("it holds %s, and this job writes %s; write elsewhere, or set write to overwrite", w.Last.Shape, w.Shape)
+		return fmt.Errorf("it holds %s, and this job writes %s; write elsewhere, or set write to overwrite",
+			w.Last.Shape, w.Shape)
 	}
 	return nil
 }
 
-// Commit adds staged files, which are synced. The Path of each is that of its folder, in which they sort in their order here.
+// Commit adds staged files, which are synced. The Path of each is that of its folder, in which they sort in their order
+// here.
 func (w *Writer) Commit(epoch uint64, files []File) error {
 	if err := w.inheritAccess(files); err != nil {
 		return err
@@ -172,7 +177,8 @@ func (w *Writer) Commit(epoch uint64, files []File) error {
 	return w.commit(epoch, func(r *record, news []record) error { return w.fillWrite(r, news, files) })
 }
 
-// commit lets fill complete the record that follows all others, or refuse those that are new since this run last looked.
+// commit lets fill complete the record that follows all others, or refuse those that are new since this run last
+// looked.
 func (w *Writer) commit(epoch uint64, fill func(r *record, news []record) error) error {
 	if err := w.disk.SyncFolder(w.Folder()); err != nil {
 		return err
@@ -208,11 +214,16 @@ func (w *Writer) commit(epoch uint64, fill func(r *record, news []record) error)
 			return err
 		}
 		w.apply(r)
-		if w.committed = true; r.Number%summaryEvery == 0 {
+		w.committed = true
+		if r.Number%summaryEvery == 0 {
 			w.summarize()
 		}
 		if err := w.finishLast(); err != nil {
-			return flow.Committed{Err: fmt.Errorf("commit %d is recorded, and the next run that writes here will finish moving its files: %w", r.Number, err)}
+			return flow.Committed{
+				Err: fmt.Errorf(
+					"commit %d is recorded, and the next run that writes here will finish moving its files: %w",
+					r.Number, err),
+			}
 		}
 		w.owed = false
 		return nil
@@ -231,7 +242,9 @@ func (w *Writer) fillWrite(r *record, news []record, files []File) error {
 			return w.conflict(other)
 		}
 	}
-	r.Remove = slices.DeleteFunc(slices.Sorted(maps.Keys(w.Files)), func(file string) bool { return !replaces(w.Files[file]) })
+	r.Remove = slices.DeleteFunc(slices.Sorted(maps.Keys(w.Files)), func(file string) bool {
+		return !replaces(w.Files[file])
+	})
 	return w.checkShape()
 }
 
@@ -243,7 +256,9 @@ func (w *Writer) name(commit uint64, n int64, extension string) string {
 func (w *Writer) isOwn(r record) bool { return r.Checkpoint != "" && r.Checkpoint == w.Checkpoint }
 
 func (w *Writer) conflict(other record) error {
-	err := fmt.Errorf("another job made commit %d (%s) meanwhile, which conflicts with this %s; nothing of this commit was written", other.Number, other.Mode, w.Mode)
+	err := fmt.Errorf(
+		"another job made commit %d (%s) meanwhile, which conflicts with this %s; nothing of this commit was written",
+		other.Number, other.Mode, w.Mode)
 	if w.Share != nil && w.Mode == Update { // it can be made again, on top of the other
 		return flow.Lost{Err: err}
 	}
@@ -271,8 +286,10 @@ func (w *Writer) create(r record) error {
 	// A link that reports a failure may have been made, as over a network.
 	stored, unread := disk.ReadFile(w.disk, w.recordPath(r.Number))
 	mayYetLand := disk.IsRemote(w.disk) && unread != nil // as a request that is still on its way does
-	if w.owed = mayYetLand || disk.UnlessMissing(unread) != nil || slices.Equal(stored, encoded); w.owed && unread != nil {
-		return fmt.Errorf("it is not known whether commit %d was made; the next run that writes here will find out: %s", r.Number, err.Error())
+	w.owed = mayYetLand || disk.UnlessMissing(unread) != nil || slices.Equal(stored, encoded)
+	if w.owed && unread != nil {
+		return fmt.Errorf("it is not known whether commit %d was made; the next run that writes here will find out: %s",
+			r.Number, err.Error())
 	} else if w.owed {
 		return nil
 	}
@@ -281,7 +298,8 @@ func (w *Writer) create(r record) error {
 
 // summarize may fail unseen, as it only saves time.
 func (w *Writer) summarize() {
-	if encoded, err := disk.Seal(w.Groups.version(), w.state); err == nil && w.disk.SyncFolder(w.path(commitsFolder)) == nil {
+	if encoded, err := disk.Seal(w.Groups.version(), w.state); err == nil &&
+		w.disk.SyncFolder(w.path(commitsFolder)) == nil {
 		_ = disk.Replace(w.disk, w.path(summaryPath), w.path(w.staging+"/summary"), encoded)
 	}
 }

@@ -31,7 +31,8 @@ func writeACL(path string, acl []byte) error {
 	return nil
 }
 
-// unlessNoACL drops the errors of a file that has no ACL, and of a file system that has none or lets nobody change them.
+// unlessNoACL drops the errors of a file that has no ACL, and of a file system that has none or lets nobody change
+// them.
 func unlessNoACL(path string, err error) error {
 	if err == nil || errors.Is(err, unix.ENODATA) || errors.Is(err, unix.ENOTSUP) || errors.Is(err, unix.EPERM) {
 		return nil

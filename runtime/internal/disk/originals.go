@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// Replacing returns the file system in which to create a file that stands for others, and must be no more readable than they are.
-// A Remote protects it as it does them. On this machine it is private, until it is given their Access.
+// Replacing returns the file system in which to create a file that stands for others, and must be no more readable than
+// they are. A Remote protects it as it does them. On this machine it is private, until it is given their Access.
 func Replacing(on FS, originals ...string) (FS, error) {
 	if remote, is := on.(Remote); is {
 		return remote.Like(originals...)

@@ -17,8 +17,8 @@ type Remote interface {
 	Begin(path string) Upload
 	// Replace is Rename, but fails with fs.ErrExist unless Stat would still find to as seen.
 	Replace(from, to string, seen fs.FileInfo) error
-	// Like returns the Remote in which a new file is no more readable than any of those at some paths, which may be missing.
-	// It fails if it cannot tell how to make it so. Such a file stays so when it is renamed.
+	// Like returns the Remote in which a new file is no more readable than any of those at some paths, which may be
+	// missing. It fails if it cannot tell how to make it so. Such a file stays so when it is renamed.
 	Like(originals ...string) (Remote, error)
 }
 

@@ -31,7 +31,8 @@ func ReadSealed(on FS, path string, newest int, content any) error {
 	}
 	var document sealed
 	var compact bytes.Buffer
-	if err = json.Unmarshal(encoded, &document); document.Version > newest {
+	err = json.Unmarshal(encoded, &document)
+	if document.Version > newest {
 		return TooNew(path+" has", document.Version, newest)
 	}
 	if err != nil || document.Version < 1 || json.Compact(&compact, document.Content) != nil ||
@@ -46,5 +47,6 @@ func Damaged(path string) error { return fmt.Errorf("%s is damaged; nothing was 
 
 // TooNew returns the error for what a later lookupgen stored. subject starts it, as "its state has" does.
 func TooNew[V any](subject string, version V, newest int) error {
-	return fmt.Errorf("%s format version %v, and this job reads up to %d; build it with a newer lookupgen", subject, version, newest)
+	return fmt.Errorf("%s format version %v, and this job reads up to %d; build it with a newer lookupgen", subject,
+		version, newest)
 }

@@ -20,7 +20,8 @@ var (
 	descriptorPath = regexp.MustCompile(`^/(?:dev|proc/(?:self|` + strconv.Itoa(os.Getpid()) + `))/fd/(\d+)$`)
 )
 
-// Descriptor returns the file descriptor that a path stands for, as /dev/stdout, /dev/fd/1 and links to them stand for 1.
+// Descriptor returns the file descriptor that a path stands for, as /dev/stdout, /dev/fd/1 and links to them stand for
+// 1.
 //
 // Such a path must not be opened like any other. Where the shell has redirected the stream to a file, that would open
 // the file afresh, and lose both what it holds and the stream's place in it.

@@ -60,20 +60,25 @@ func (p *Pass) Next(due <-chan time.Time) (Piece, error) {
 		giveUp := due
 		if p.current == nil {
 			tasks = p.ordered
-		} else if pieces = p.current.pieces; p.begun {
-			giveUp = nil
+		} else {
+			pieces = p.current.pieces
+			if p.begun {
+				giveUp = nil
+			}
 		}
 		select {
 		case <-p.ctx.Done():
 		case <-giveUp:
 			return Piece{}, ErrDue
 		case p.current = <-tasks:
-			if p.ended = p.current == nil && p.ctx.Err() == nil; p.ended {
+			p.ended = p.current == nil && p.ctx.Err() == nil
+			if p.ended {
 				p.pool.Empty() // what follows, such as the merge of a sort, needs the room
 				return Piece{}, io.EOF
 			}
 		case piece, more := <-pieces:
-			if p.begun = more; more {
+			p.begun = more
+			if more {
 				piece.Split = p.current.split
 				return piece, nil
 			} else if p.ctx.Err() == nil && p.current.err != nil {
@@ -94,7 +99,8 @@ func (p *Pass) IsDrained() bool { return p.current == nil && len(p.ordered) == 0
 
 // Close stops the workers. If the source had ended, it returns the error of closing that.
 func (p *Pass) Close() error {
-	if p.stop(); p.ended {
+	p.stop()
+	if p.ended {
 		return <-p.closed
 	}
 	return nil

@@ -25,7 +25,8 @@ func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
 	w := &worker{ctx: ctx, pipeline: run.NewPipeline(), pool: pool, keepOrigins: run.KeepOrigins, byBatch: run.ByBatch}
 	b := w.pipeline.Batch
 	b.MaxRows = run.BatchRows
-	if w.stages = w.collect; run.Screen != nil {
+	w.stages = w.collect
+	if run.Screen != nil {
 		w.screen = run.Screen()
 	}
 	for _, stage := range slices.Backward(w.pipeline.Stages) {
@@ -83,7 +84,8 @@ func (w *worker) collect() error {
 	if w.rows == nil {
 		w.rows = w.pool.Get()
 	}
-	if w.pipeline.Append(w.rows.Set); w.screen != nil && !w.passesScreen() {
+	w.pipeline.Append(w.rows.Set)
+	if w.screen != nil && !w.passesScreen() {
 		return w.collect()
 	}
 	w.rows.Keys.AppendAll(&b.Keys)
@@ -124,7 +126,8 @@ func (w *worker) collectOrigins() {
 	}
 }
 
-// passesScreen rejects the rows that the sink cannot hold. If there are any it drops the piece, which is only this batch.
+// passesScreen rejects the rows that the sink cannot hold. If there are any it drops the piece, which is only this
+// batch.
 func (w *worker) passesScreen() bool {
 	b := w.pipeline.Batch
 	w.screen(w.rows.Vectors, b.Len, func(row int, err error) { b.Reject(row, flow.Malformed, err) })

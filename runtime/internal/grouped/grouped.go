@@ -1,4 +1,5 @@
-// Package grouped gathers rows into groups in the order of the stream, encodes the groups side by side, and writes them in order.
+// Package grouped gathers rows into groups in the order of the stream, encodes the groups side by side, and writes them
+// in order.
 package grouped
 
 import (
@@ -31,7 +32,8 @@ func NewQueue(options flow.Options, maxBytes int) *inorder.Queue {
 	return inorder.New(min(options.Threads, options.Memory/4/maxBytes+1))
 }
 
-// isGroupAlready reports whether a piece is so near the limit that it is not worth cutting. That holds only where memory alone limits a group.
+// isGroupAlready reports whether a piece is so near the limit that it is not worth cutting. That holds only where
+// memory alone limits a group.
 func (w *Gatherer) isGroupAlready(rows *flow.Rows) bool {
 	size := rows.Size(0, rows.Len)
 	return w.MaxRows == math.MaxInt && size > w.MaxBytes/2 && size <= 2*w.MaxBytes
@@ -70,7 +72,8 @@ func (w *Gatherer) Append(rows *flow.Rows) error {
 // fit returns how far the rows after from fit in the group, and their size. An empty group takes any one row.
 func (w *Gatherer) fit(rows *flow.Rows, from int) (to, size int) {
 	to = from + min(rows.Len-from, w.MaxRows-w.rows)
-	if size = rows.Size(from, to); w.bytes+size <= w.MaxBytes {
+	size = rows.Size(from, to)
+	if w.bytes+size <= w.MaxBytes {
 		return to, size
 	}
 	n := sort.Search(to-from, func(n int) bool { return w.bytes+rows.Size(from, from+n+1) > w.MaxBytes })
@@ -91,7 +94,8 @@ func (w *Gatherer) copy(rows *flow.Rows, from, to, size int) {
 // Flush ends the group, if it has rows.
 func (w *Gatherer) Flush() error {
 	group, encode := w.group, w.Encode
-	if w.group, w.rows, w.bytes = nil, 0, 0; group == nil {
+	w.group, w.rows, w.bytes = nil, 0, 0
+	if group == nil {
 		return nil
 	}
 	return w.Queue.Go(func() (func() error, error) {

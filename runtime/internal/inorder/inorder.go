@@ -17,7 +17,9 @@ type result struct {
 // New starts a queue that has up to this many tasks under way, and at least two. It must be closed.
 func New(tasks int) *Queue {
 	// One task more than the channel holds is being finished.
-	q := &Queue{results: make(chan chan result, max(tasks-1, 1)), failed: make(chan struct{}), done: make(chan struct{})}
+	q := &Queue{
+		results: make(chan chan result, max(tasks-1, 1)), failed: make(chan struct{}), done: make(chan struct{}),
+	}
 	go func() {
 		defer close(q.done)
 		for pending := range q.results {

@@ -48,7 +48,8 @@ func (s *Strings) Code(text string) int32 {
 func (s *Strings) search(text string, b brief, hash uint64) *uint64 {
 	for at, mask := hash, uint64(len(s.slots)-1); ; at++ {
 		slot := &s.slots[at&mask]
-		if code := int(uint32(*slot)) - 1; code < 0 || *slot>>32 == hash>>32 && s.briefs[code] == b && (b.isWhole() || s.Values.At(code) == text) {
+		if code := int(uint32(*slot)) - 1; code < 0 ||
+			*slot>>32 == hash>>32 && s.briefs[code] == b && (b.isWhole() || s.Values.At(code) == text) {
 			return slot
 		}
 	}

@@ -5,13 +5,15 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
 
-// sought is one of many strings that are being looked up. All are hashed first, so that their cache misses can be prefetched.
+// sought is one of many strings that are being looked up. All are hashed first, so that their cache misses can be
+// prefetched.
 type sought struct {
 	brief brief
 	hash  uint64
 }
 
-// CodeAll sets codes to those that Add gives the rows of texts from first on, or if rows is not nil, those that it lists from there.
+// CodeAll sets codes to those that Add gives the rows of texts from first on, or if rows is not nil, those that it
+// lists from there.
 func (s *Strings) CodeAll(codes []int32, texts *column.Bytes, rows []int32, first int) {
 	s.makeRoom(len(codes))
 	s.resolve(codes, texts, rows, first, s.Code)
@@ -54,7 +56,8 @@ func (s *Strings) resolve(codes []int32, texts *column.Bytes, rows []int32, firs
 
 // FindAll replaces codes with that of each row of texts, or -1.
 func (s *Strings) FindAll(codes []int32, texts *column.Bytes) []int32 {
-	if s.makeRoom(0); texts.Dict != nil {
+	s.makeRoom(0)
+	if texts.Dict != nil {
 		codes = append(codes[:0], texts.Codes...)
 		s.translate(codes, texts.Dict, false)
 		return codes
@@ -81,7 +84,8 @@ func (s *Strings) translate(codes []int32, dictionary *column.Bytes, adds bool) 
 			found[theirs], unknown = -1, append(unknown, theirs)
 		}
 	}
-	if s.unknown, s.answers = unknown, column.Resize(s.answers, len(unknown)); adds {
+	s.unknown, s.answers = unknown, column.Resize(s.answers, len(unknown))
+	if adds {
 		s.CodeAll(s.answers, dictionary, unknown, 0)
 	} else {
 		s.resolve(s.answers, dictionary, unknown, 0, s.Find)

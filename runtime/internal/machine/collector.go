@@ -8,7 +8,8 @@ import (
 )
 
 // PaceCollector lets the heap grow by 15% between collections, or if that is more, by 24 MiB, unless GOGC is set.
-// A large heap is buffers without pointers, so a collection is cheap and the usual doubling is not. A small one would be collected without pause.
+// A large heap is buffers without pointers, so a collection is cheap and the usual doubling is not. A small one would
+// be collected without pause.
 func PaceCollector() {
 	if _, isSet := os.LookupEnv("GOGC"); !isSet {
 		pace(struct{}{})

@@ -15,7 +15,8 @@ func TestVectorsAgreeWithTheirPortableTwin(t *testing.T) {
 		found.Find("stale marks, which must not show through in what is found next, nor past its end", Class{More: 255})
 		found.Find(string(text), class)
 		want := make([]uint64, len(found.words))
-		if findPortably(want, text, class); !slices.Equal(found.words, want) {
+		findPortably(want, text, class)
+		if !slices.Equal(found.words, want) {
 			t.Fatalf("got %x, want %x", found.words, want)
 		}
 		for i := range text {

@@ -34,7 +34,8 @@ func mayPass(err error) bool {
 }
 
 // Do runs a step again while its error is Transient, for up to the table's retry_for.
-// After a quick failure the first time is at once and without a warning, as a connection that was idle for too long is no news.
+// After a quick failure the first time is at once and without a warning, as a connection that was idle for too long is
+// no news.
 func Do(ctx context.Context, table *schema.Table, warn func(string, ...any), step func(again bool) error) error {
 	const firstPause, longestPause, quick = 50 * time.Millisecond, 2 * time.Second, time.Second
 	started := time.Now()

@@ -20,7 +20,8 @@ func TestAnOutageIsWaitedForOnceAndSaidOnce(t *testing.T) {
 					return TimedOut(attempt)
 				})
 			})
-			if waited := time.Since(started); !errors.As(err, new(Transient)) || warnings != 1 || waited < 30*time.Second || waited > 31*time.Second+2*attempt {
+			if waited := time.Since(started); !errors.As(err, new(Transient)) || warnings != 1 ||
+				waited < 30*time.Second || waited > 31*time.Second+2*attempt {
 				t.Errorf("with attempts of %s, it gave %d warnings and after %s: %v", attempt, warnings, waited, err)
 			}
 		})

@@ -38,7 +38,9 @@ func (h *cursors) Pop() any {
 
 // merge works in rounds. Each takes from every run the rows up to a key that no unloaded row
 // precedes, and sorts those as it would a run. So rows move a range at a time, and rounds overlap.
-func (s *Sorter) merge(ctx context.Context, runs []*run, pool *flow.RowPool, blockBytes int, emit func(*flow.Rows) error) error {
+func (s *Sorter) merge(
+	ctx context.Context, runs []*run, pool *flow.RowPool, blockBytes int, emit func(*flow.Rows) error,
+) error {
 	var all, open cursors
 	for number, r := range runs {
 		all = append(all, &cursor{run: r, number: number})

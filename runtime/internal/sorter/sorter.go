@@ -1,4 +1,5 @@
-// Package sorter orders any number of rows by their keys, within a bound on memory. Rows of equal keys keep their order.
+// Package sorter orders any number of rows by their keys, within a bound on memory. Rows of equal keys keep their
+// order.
 //
 // Rows are gathered into runs small enough for the processor's caches, which are sorted side by
 // side. Runs are held while there is room, and written to a scratch file after that.
@@ -40,7 +41,8 @@ func New(options flow.Options, folder string) *Sorter {
 	s := &Sorter{folder: folder, memory: options.Memory, runBytes: min(max(options.Memory/32, 256<<10), 4<<20)}
 	s.blockBytes = min(s.runBytes/16, 64<<10)
 	s.fanIn = min(max(options.Memory/16/s.blockBytes, 8), 1024)
-	s.queue, s.scratch = inorder.New(min(options.Threads+2, options.Memory/8/s.runBytes)), make(chan *scratch, options.Threads)
+	s.queue, s.scratch = inorder.New(min(options.Threads+2, options.Memory/8/s.runBytes)), make(chan *scratch,
+		options.Threads)
 	for range options.Threads {
 		s.scratch <- new(scratch)
 	}
@@ -75,7 +77,8 @@ func (s *Sorter) Add(rows *flow.Rows) error {
 		s.gathered = s.wholes.Get()
 	}
 	appendRange(s.gathered, rows, 0, rows.Len)
-	if s.gatheredBytes += size(rows); s.gatheredBytes < s.runBytes {
+	s.gatheredBytes += size(rows)
+	if s.gatheredBytes < s.runBytes {
 		return nil
 	}
 	return s.endRun()
@@ -83,12 +86,14 @@ func (s *Sorter) Add(rows *flow.Rows) error {
 
 func (s *Sorter) endRun() error {
 	whole, bytes := s.gathered, s.gatheredBytes
-	if s.gathered, s.gatheredBytes = nil, 0; whole == nil {
+	s.gathered, s.gatheredBytes = nil, 0
+	if whole == nil {
 		return nil
 	}
 	return s.sort(whole, bytes, &s.blocks, s.blockBytes, func(blocks []*flow.Rows) error {
 		r := new(run)
-		if s.runs, s.heldBytes = append(s.runs, r), s.heldBytes+bytes; s.heldBytes <= s.memory/5 {
+		s.runs, s.heldBytes = append(s.runs, r), s.heldBytes+bytes
+		if s.heldBytes <= s.memory/5 {
 			r.held = blocks
 			return nil
 		}
@@ -97,8 +102,11 @@ func (s *Sorter) endRun() error {
 }
 
 // sort starts the task that cuts whole, in order, into blocks from a pool, and gives them to take.
-func (s *Sorter) sort(whole *flow.Rows, bytes int, pool *flow.RowPool, blockBytes int, take func([]*flow.Rows) error) error {
-	// Runs of like rows would all end their blocks at like keys, and so be merged in bursts. A first block of varying length staggers them.
+func (s *Sorter) sort(
+	whole *flow.Rows, bytes int, pool *flow.RowPool, blockBytes int, take func([]*flow.Rows) error,
+) error {
+	// Runs of like rows would all end their blocks at like keys, and so be merged in bursts. A first block of varying
+	// length staggers them.
 	s.sorts++
 	blockRows := whole.Len/(bytes/blockBytes+1) + 1
 	firstRows := min(int(uint64(s.sorts*0x9E3779B9)*uint64(blockRows)>>32)+1, whole.Len)
@@ -166,7 +174,9 @@ func (s *Sorter) mergePass(ctx context.Context) error {
 	for some := range slices.Chunk(runs, s.fanIn) {
 		merged := new(run)
 		s.runs = append(s.runs, merged)
-		if err := s.merge(ctx, some, &s.blocks, s.blockBytes, func(block *flow.Rows) error { return s.write(merged, []*flow.Rows{block}) }); err != nil {
+		if err := s.merge(ctx, some, &s.blocks, s.blockBytes, func(block *flow.Rows) error {
+			return s.write(merged, []*flow.Rows{block})
+		}); err != nil {
 			return err
 		}
 	}

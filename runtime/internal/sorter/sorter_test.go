@@ -30,7 +30,8 @@ func TestRowsLeaveAsAStableSortOrdersThem(t *testing.T) {
 				rows := pool.Get()
 				for range min(1+random.IntN(300), count-len(keys)) {
 					n := random.IntN(distinct)
-					keys = append(keys, string(key.AppendInt(key.AppendString(nil, start+strings.Repeat("\x00", n%3)), int64(n))))
+					keys = append(keys,
+						string(key.AppendInt(key.AppendString(nil, start+strings.Repeat("\x00", n%3)), int64(n))))
 					rows.Set.(*numbered).N.Append(len(keys) - 1)
 					rows.Keys.Append(keys[len(keys)-1])
 					rows.Len++

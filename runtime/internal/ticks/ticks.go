@@ -44,7 +44,8 @@ func (c Clock) Read(vectors []column.Vector) ([]int64, *column.Nulls) {
 	return seconds, &days.Nulls
 }
 
-// Advance returns the greatest time of an input after a row at t. An infinite time says nothing of how far the input has come.
+// Advance returns the greatest time of an input after a row at t. An infinite time says nothing of how far the input
+// has come.
 func (c Clock) Advance(greatest, t int64) int64 {
 	if t <= greatest || value.IsInfinite(t, c.Digits()) {
 		return greatest
@@ -60,7 +61,8 @@ func (c Clock) Spell(t int64) string {
 	return string(value.AppendTimestamp(nil, t, c.Digits()))
 }
 
-// Latest returns the greatest time with to digits that is at or before t, which has from digits, or if strict is set, before it.
+// Latest returns the greatest time with to digits that is at or before t, which has from digits, or if strict is set,
+// before it.
 func Latest(t int64, from, to int, strict bool) int64 {
 	if t == Beginning || t == End {
 		return t

@@ -33,8 +33,11 @@ func Transient(err error) error {
 	return lookup.Transient{Err: err}
 }
 
-// Lookup returns the table that a reader serves, which may be nil until the job runs. Rows lack the columns of the keys.
-func Lookup[KS, K, RS, R any](table *schema.Table, keys native.Fields[KS, K], rows native.Fields[RS, R], reader Reader[K, R]) lookup.Store {
+// Lookup returns the table that a reader serves, which may be nil until the job runs. Rows lack the columns of the
+// keys.
+func Lookup[KS, K, RS, R any](
+	table *schema.Table, keys native.Fields[KS, K], rows native.Fields[RS, R], reader Reader[K, R],
+) lookup.Store {
 	return &store[KS, K, RS, R]{table, keys, rows, reader}
 }
 
@@ -87,13 +90,16 @@ func (s *store[KS, K, RS, R]) Lookup(ctx context.Context, params column.Set, n i
 	mutex.Lock()
 	defer mutex.Unlock()
 	// A reader that gave up may not have said so, and half a result would pass as misses.
-	if hasEnded, err = true, cmp.Or(err, ctx.Err()); errors.Is(err, context.DeadlineExceeded) {
+	hasEnded, err = true, cmp.Or(err, ctx.Err())
+	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, Transient(err)
 	} else if err = cmp.Or(err, fault); err != nil {
 		return nil, err
 	}
 	for _, read := range s.table.Read() {
-		c.asked = append(c.asked, slices.IndexFunc(s.table.Predicates, func(p schema.Predicate) bool { return p.Column == read.Name && read.Meta == schema.Data }))
+		c.asked = append(c.asked, slices.IndexFunc(s.table.Predicates, func(p schema.Predicate) bool {
+			return p.Column == read.Name && read.Meta == schema.Data
+		}))
 	}
 	return c, nil
 }

@@ -15,7 +15,9 @@ type Condition = files.Condition
 
 // Where returns a condition on these columns. Its generated filters are given one row: holds that of
 // a file's folders, and possible the least values of a row group, which the greatest follow. possible may be nil.
-func Where[S any, P column.SetOf[S]](holds, possible func(P, *flow.Batch, []int32) []int32, columns ...string) Condition {
+func Where[S any, P column.SetOf[S]](
+	holds, possible func(P, *flow.Batch, []int32) []int32, columns ...string,
+) Condition {
 	return files.Where(holds, possible, columns...)
 }
 

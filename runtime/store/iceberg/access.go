@@ -52,7 +52,8 @@ func (s *store) creatorOf(added files.Added) (disk.FS, error) {
 	return disk.Replacing(on, s.pathsIn(on, added.Like.Path)...)
 }
 
-// protectedLike returns the file system in which to write metadata that follows on from the file at a location, which may be empty.
+// protectedLike returns the file system in which to write metadata that follows on from the file at a location, which
+// may be empty.
 func (s *store) protectedLike(on disk.FS, original string) (disk.FS, error) {
 	if remote, is := on.(disk.Remote); is {
 		return remote.Like(s.pathsIn(on, original)...)
@@ -81,7 +82,8 @@ func (s *store) accessOf(folder string, originals ...string) (*disk.Access, erro
 // accessFrom returns a file's access, less what is denied by those of its folders that do not also hold another folder.
 func accessFrom(folder, name string) (*disk.Access, error) {
 	access, err := disk.ReadAccess(disk.Local, name)
-	for above := filepath.Dir(name); err == nil && above != filepath.Dir(above) && !holds(above, folder); above = filepath.Dir(above) {
+	for above := filepath.Dir(name); err == nil && above != filepath.Dir(above) &&
+		!holds(above, folder); above = filepath.Dir(above) {
 		var guard *disk.Access
 		guard, err = disk.ReadAccess(disk.Local, above)
 		access = access.Behind(guard)
@@ -107,7 +109,8 @@ func writeLike(on disk.FS, name string, content []byte, like *disk.Access) error
 	return errors.Join(err, like.GiveTo(name), file.Sync(), file.Close())
 }
 
-// manifestAccess returns the access for a new manifest or manifest list in a folder, which holds what a table's present ones do.
+// manifestAccess returns the access for a new manifest or manifest list in a folder, which holds what a table's present
+// ones do.
 func (s *store) manifestAccess(folder string, t *table.Table) (*disk.Access, error) {
 	if on, _, err := s.locate(folder); err != nil || on != disk.Local {
 		return nil, err
@@ -136,7 +139,8 @@ func (s *store) publishLike(name string, originals ...string) error {
 }
 
 // publishOverwrites does the same for the new files of an overwrite, which are given by their paths. Under
-// overwrite_partitions a file replaces those of its own partition, and otherwise, or if that is new, it is like them all.
+// overwrite_partitions a file replaces those of its own partition, and otherwise, or if that is new, it is like them
+// all.
 func (s *store) publishOverwrites(added map[string]iceberg.DataFile) error {
 	const all = ""
 	originals := map[string][]string{}

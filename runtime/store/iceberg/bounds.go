@@ -24,7 +24,8 @@ func withEmptyBounds(list []byte, of *table.Table) ([]byte, error) {
 	metadata := maps.Clone(reader.Metadata())
 	spelled := string(metadata["avro.schema"])
 	maps.DeleteFunc(metadata, func(key string, _ []byte) bool { return strings.HasPrefix(key, "avro.") })
-	writer, err := ocf.NewWriter(&mended, reader.Schema(), ocf.WithSchema(spelled), ocf.WithMetadata(metadata), ocf.WithCodec(ocf.DeflateCodec(flate.DefaultCompression)))
+	writer, err := ocf.NewWriter(&mended, reader.Schema(), ocf.WithSchema(spelled), ocf.WithMetadata(metadata),
+		ocf.WithCodec(ocf.DeflateCodec(flate.DefaultCompression)))
 	isChanged := false
 	for err == nil {
 		var manifest map[string]any
@@ -35,7 +36,9 @@ func withEmptyBounds(list []byte, of *table.Table) ([]byte, error) {
 	}
 	if err != io.EOF {
 		return nil, err
-	} else if err = writer.Close(); !isChanged {
+	}
+	err = writer.Close()
+	if !isChanged {
 		return list, nil
 	}
 	return mended.Bytes(), err

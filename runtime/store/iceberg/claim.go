@@ -26,8 +26,8 @@ type sink struct {
 	store *store
 }
 
-// Claim implements flow.Claiming by refusing to overwrite a table that the job reads. The job itself refuses one that has
-// the same address. This finds it under any other: through a link, another name of the server, or another catalog.
+// Claim implements flow.Claiming by refusing to overwrite a table that the job reads. The job itself refuses one that
+// has the same address. This finds it under any other: through a link, another name of the server, or another catalog.
 func (s sink) Claim(_ context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
 	if !s.Terms().Overwrites {
 		return false, nil
@@ -42,7 +42,8 @@ func (s sink) Claim(_ context.Context, options flow.Options, read []flow.Store) 
 			return false, err
 		}
 		if isSame {
-			return true, setting.Misusef("table %s would overwrite the Iceberg table that this job reads as %s; write to another table, or change its rows with an update",
+			return true, setting.Misusef("table %s would overwrite the Iceberg table that this job reads as %s; "+
+				"write to another table, or change its rows with an update",
 				s.Table().Name, other.Table().Name)
 		}
 	}

@@ -29,7 +29,8 @@ func (s *store) Commit(epoch uint64) error {
 		}
 		if doubted != nil && headOf(t) != headOf(doubted) {
 			if len(s.progress(id)) == 0 && !showsSuccessor(t, doubted) {
-				return errors.New("the reply to a commit was lost, and the catalog no longer has the snapshots that would tell what became of it")
+				return errors.New("the reply to a commit was lost, and the catalog no longer has the snapshots that " +
+					"would tell what became of it")
 			}
 			doubted = nil
 		}
@@ -45,11 +46,13 @@ func (s *store) Commit(epoch uint64) error {
 		return err
 	})
 	if err != nil && doubted != nil {
-		return fmt.Errorf("%w\nThe commit may have taken effect: then a snapshot has %s=%s, and with a checkpoint the next run finds out", err, commitKey, id)
+		return fmt.Errorf("%w\nThe commit may have taken effect: then a snapshot has %s=%s, "+
+			"and with a checkpoint the next run finds out", err, commitKey, id)
 	} else if err != nil {
 		return err
 	}
-	if s.hasCommitted = true; s.options.CheckpointID != "" {
+	s.hasCommitted = true
+	if s.options.CheckpointID != "" {
 		s.epoch = epoch
 	}
 	for i := 0; i < len(s.added) && s.mode == dataset.OverwritePartitions; i++ {
@@ -78,7 +81,8 @@ func headOf(t *table.Table) int64 {
 // That may have expired, and some catalogs show only the current one.
 func showsSuccessor(t, earlier *table.Table) bool {
 	return slices.ContainsFunc(t.Metadata().Snapshots(), func(snapshot table.Snapshot) bool {
-		return *cmp.Or(snapshot.ParentSnapshotID, new(int64(noSnapshot))) == headOf(earlier) && snapshot.SequenceNumber <= earlier.Metadata().LastSequenceNumber()+1
+		return *cmp.Or(snapshot.ParentSnapshotID, new(int64(noSnapshot))) == headOf(earlier) &&
+			snapshot.SequenceNumber <= earlier.Metadata().LastSequenceNumber()+1
 	})
 }
 
@@ -104,5 +108,6 @@ func (s *store) transaction(ctx context.Context, t *table.Table, id string) (*ta
 	} else if s.deletes != nil {
 		return txn, txn.NewRowDelta(summary).AddRows(s.added...).AddDeletes(s.deletes...).Commit(ctx)
 	}
-	return txn, txn.ReplaceDataFilesWithDataFiles(ctx, removed, s.added, summary, table.WithoutAutoNameMapping(), table.WithoutDuplicateCheck())
+	return txn, txn.ReplaceDataFilesWithDataFiles(ctx, removed, s.added, summary, table.WithoutAutoNameMapping(),
+		table.WithoutDuplicateCheck())
 }

@@ -33,7 +33,8 @@ func (s *store) replaced(t *table.Table) (removed []iceberg.DataFile, err error)
 			unchanged++
 		case isUpdate || s.own[f.FilePath()]: // rows that were appended meanwhile are as if they had come after
 		case !replacesAll && int(f.SpecID()) != s.spec.ID():
-			return nil, errors.New("it has files that are partitioned in an earlier way, so overwrite_partitions cannot tell which to replace")
+			return nil, errors.New("it has files that are partitioned in an earlier way, " +
+				"so overwrite_partitions cannot tell which to replace")
 		case !replacesAll && !written[partitionKey(f)]:
 		case !wasThere:
 			return nil, s.conflict()
@@ -48,7 +49,8 @@ func (s *store) replaced(t *table.Table) (removed []iceberg.DataFile, err error)
 }
 
 func (s *store) conflict() error {
-	err := errors.New("another writer has changed it meanwhile, which conflicts with this job; nothing of this commit was written")
+	err := errors.New(
+		"another writer has changed it meanwhile, which conflicts with this job; nothing of this commit was written")
 	if s.options.Share != nil { // it can be made again, on top of the other
 		return flow.Lost{Err: err}
 	}

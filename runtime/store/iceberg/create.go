@@ -22,14 +22,19 @@ func newProperties() iceberg.Properties {
 func (s *store) create() (*table.Table, error) {
 	lastID, fields := len(s.table.Columns), []iceberg.NestedField{}
 	for i, c := range s.table.Columns {
-		fields = append(fields, iceberg.NestedField{ID: i + 1, Name: c.Path()[0], Type: theirs(c.Type, &lastID), Required: c.NotNull})
+		fields = append(fields, iceberg.NestedField{
+			ID: i + 1, Name: c.Path()[0], Type: theirs(c.Type, &lastID), Required: c.NotNull,
+		})
 	}
 	idOf := func(name string) int {
 		return 1 + slices.IndexFunc(s.table.Columns, func(c schema.Column) bool { return c.Name == name })
 	}
 	var parts []iceberg.PartitionField
 	for i, name := range s.table.PartitionBy {
-		parts = append(parts, iceberg.PartitionField{SourceIDs: []int{idOf(name)}, FieldID: iceberg.PartitionDataIDStart + i, Name: fields[idOf(name)-1].Name, Transform: iceberg.IdentityTransform{}})
+		parts = append(parts, iceberg.PartitionField{
+			SourceIDs: []int{idOf(name)}, FieldID: iceberg.PartitionDataIDStart + i, Name: fields[idOf(name)-1].Name,
+			Transform: iceberg.IdentityTransform{},
+		})
 	}
 	var keys []table.SortField
 	for _, by := range s.table.SortedBy {
@@ -43,7 +48,8 @@ func (s *store) create() (*table.Table, error) {
 	if err == nil {
 		ctx := context.Background()
 		err = retry.Do(ctx, s.table, s.warn, func(bool) error {
-			return s.service.create(ctx, s.name(), iceberg.NewSchema(0, fields...), new(iceberg.NewPartitionSpec(parts...)), order)
+			return s.service.create(ctx, s.name(), iceberg.NewSchema(0, fields...),
+				new(iceberg.NewPartitionSpec(parts...)), order)
 		})
 	}
 	if t, _ := s.load(); t != nil {

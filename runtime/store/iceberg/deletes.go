@@ -39,8 +39,11 @@ type deleteFile struct {
 
 // The columns of a file of position deletes. Its positions start at 0.
 var (
-	positionColumns = []schema.Column{{Name: "file_path", Type: schema.Of(schema.String), NotNull: true}, {Name: "pos", Type: schema.Of(schema.Int64), NotNull: true}}
-	positionFields  = fieldsOf(iceberg.PositionalDeleteSchema.Fields(), nil)
+	positionColumns = []schema.Column{
+		{Name: "file_path", Type: schema.Of(schema.String), NotNull: true},
+		{Name: "pos", Type: schema.Of(schema.Int64), NotNull: true},
+	}
+	positionFields = fieldsOf(iceberg.PositionalDeleteSchema.Fields(), nil)
 )
 
 func (d *deletes) attach(listed *files.Listed, task table.FileScanTask) {
@@ -53,20 +56,26 @@ func (d *deletes) attach(listed *files.Listed, task table.FileScanTask) {
 		}
 		applying, paths = append(applying, d.files[id]), append(paths, id)
 	}
-	if listed.Deletes = len(applying); applying == nil {
+	listed.Deletes = len(applying)
+	if applying == nil {
 		return
 	}
 	data, whole := listed.Object.(*dataFile), *listed
 	slices.Sort(paths)
-	data.version, data.deleted = strings.Join(paths, "\n"), sync.OnceValues(func() ([]int64, error) { return d.find(whole, applying) })
+	data.version, data.deleted = strings.Join(paths, "\n"), sync.OnceValues(func() ([]int64, error) {
+		return d.find(whole, applying)
+	})
 }
 
 func (d *deletes) find(listed files.Listed, applying []*deleteFile) (positions []int64, err error) {
 	data, byFields := listed.Object.(*dataFile), map[string][]*deleteFile{}
 	for _, f := range applying {
-		if f.once.Do(func() { f.err = d.read(f) }); f.err != nil {
+		f.once.Do(func() { f.err = d.read(f) })
+		if f.err != nil {
 			return nil, fmt.Errorf("its deletes: %w", f.err)
-		} else if positions = append(positions, f.positions[data.FilePath()]...); f.keys != nil {
+		}
+		positions = append(positions, f.positions[data.FilePath()]...)
+		if f.keys != nil {
 			byFields[fmt.Sprint(f.EqualityFieldIDs())] = append(byFields[fmt.Sprint(f.EqualityFieldIDs())], f)
 		}
 	}
@@ -82,7 +91,8 @@ func (d *deletes) find(listed files.Listed, applying []*deleteFile) (positions [
 }
 
 func (d *deletes) read(f *deleteFile) error {
-	if f.positions = map[string][]int64{}; table.IsDeletionVector(f.DataFile) {
+	f.positions = map[string][]int64{}
+	if table.IsDeletionVector(f.DataFile) {
 		return d.readVector(f)
 	}
 	listed, err := d.store.listed(&dataFile{DataFile: f.DataFile, fields: positionFields})
@@ -115,8 +125,11 @@ func (d *deletes) readVector(f *deleteFile) error {
 	return nil
 }
 
-// eachKey gives take the values that each row of a file has in some fields. known are those of the file, if it is of data.
-func (d *deletes) eachKey(listed files.Listed, ids []int, known []catalog.Field, take func(key []byte, position int64)) error {
+// eachKey gives take the values that each row of a file has in some fields. known are those of the file, if it is of
+// data.
+func (d *deletes) eachKey(
+	listed files.Listed, ids []int, known []catalog.Field, take func(key []byte, position int64),
+) error {
 	var fields []catalog.Field
 	var columns []schema.Column
 	for _, id := range ids {
@@ -158,5 +171,6 @@ func (d *deletes) field(id int, known []catalog.Field) (catalog.Field, error) {
 			return fields[at], nil
 		}
 	}
-	return catalog.Field{}, fmt.Errorf("rows are deleted by field %d, which is nested or of a type that cannot be read", id)
+	return catalog.Field{}, fmt.Errorf("rows are deleted by field %d, which is nested or of a type that cannot be read",
+		id)
 }

@@ -23,7 +23,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// Filesystem returns the catalog that is only a folder. It is laid out as Hadoop's, and a commit makes the next vN.metadata.json if nobody else has.
+// Filesystem returns the catalog that is only a folder. It is laid out as Hadoop's, and a commit makes the next
+// vN.metadata.json if nobody else has.
 func Filesystem() Catalog {
 	return Catalog{setting.FilesystemCatalog, func(s *store) service { return filesystem{s} }}
 }
@@ -56,7 +57,9 @@ func (f filesystem) latest() (version int, location string, err error) {
 	if err = disk.UnlessMissing(err); err != nil || version > 0 {
 		return version, location, err
 	} else if slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, ".metadata.json") }) {
-		return 0, "", fmt.Errorf("%s belongs to another catalog, which alone knows its current state; use that, with catalog: rest", f.Path())
+		return 0, "", fmt.Errorf(
+			"%s belongs to another catalog, which alone knows its current state; use that, with catalog: rest",
+			f.Path())
 	}
 	return 0, "", catalogs.ErrNoSuchTable
 }
@@ -74,12 +77,16 @@ func (f filesystem) LoadTable(ctx context.Context, _ table.Identifier) (*table.T
 	return loaded, err
 }
 
-func (f filesystem) create(_ context.Context, _ table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec, order table.SortOrder) error {
+func (f filesystem) create(
+	_ context.Context, _ table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec, order table.SortOrder,
+) error {
 	on, folder, err := f.folder()
 	if err != nil {
 		return err
 	}
-	if names, _ := on.List(disk.Dir(folder)); slices.ContainsFunc(names, func(name string) bool { return name != "metadata" && name != "data" && name[0] != '.' }) {
+	if names, _ := on.List(disk.Dir(folder)); slices.ContainsFunc(names, func(name string) bool {
+		return name != "metadata" && name != "data" && name[0] != '.'
+	}) {
 		return errors.New("it holds files, and no table; write elsewhere")
 	}
 	metadata, err := table.NewMetadata(columns, spec, order, disk.Dir(folder), newProperties())
@@ -89,7 +96,9 @@ func (f filesystem) create(_ context.Context, _ table.Identifier, columns *icebe
 	return err
 }
 
-func (f filesystem) CommitTable(ctx context.Context, _ table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
+func (f filesystem) CommitTable(
+	ctx context.Context, _ table.Identifier, requirements []table.Requirement, updates []table.Update,
+) (table.Metadata, string, error) {
 	version, current, err := f.read(ctx)
 	if err != nil {
 		return nil, "", err
@@ -128,7 +137,8 @@ func (f filesystem) write(version int, metadata table.Metadata, previous string)
 	if err = writeLike(on, temporary, encoded, like); err == nil {
 		err = on.Link(temporary, location)
 	}
-	if _ = on.Remove(temporary); errors.Is(err, fs.ErrExist) {
+	_ = on.Remove(temporary)
+	if errors.Is(err, fs.ErrExist) {
 		return "", fmt.Errorf("%w: another writer has made version %d", table.ErrCommitFailed, version)
 	} else if err = cmp.Or(err, on.SyncFolder(folder)); err == nil {
 		f.writeHint(on, folder, version)
@@ -138,7 +148,8 @@ func (f filesystem) write(version int, metadata table.Metadata, previous string)
 
 // encodeVersion heeds the table's compression, as writers exclude each other only by making the same name.
 func encodeVersion(version int, metadata table.Metadata) (name string, encoded []byte, err error) {
-	if encoded, err = json.Marshal(metadata); err != nil || !strings.EqualFold(metadata.Properties()[table.MetadataCompressionKey], table.MetadataCompressionCodecGzip) {
+	if encoded, err = json.Marshal(metadata); err != nil ||
+		!strings.EqualFold(metadata.Properties()[table.MetadataCompressionKey], table.MetadataCompressionCodecGzip) {
 		return fmt.Sprintf("v%d.metadata.json", version), encoded, err
 	}
 	var packed bytes.Buffer
@@ -159,7 +170,8 @@ func (f filesystem) writeHint(on disk.FS, folder string, version int) {
 		}
 	}
 	if err != nil {
-		f.warn("table %s: readers that trust its version-hint.text may see this commit only after the next: %v", f.table.Name, err)
+		f.warn("table %s: readers that trust its version-hint.text may see this commit only after the next: %v",
+			f.table.Name, err)
 	}
 }
 

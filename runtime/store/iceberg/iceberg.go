@@ -1,4 +1,5 @@
-// Package iceberg is the store of Iceberg tables. iceberg-go keeps their metadata, and their rows take the path of any Parquet file.
+// Package iceberg is the store of Iceberg tables. iceberg-go keeps their metadata, and their rows take the path of any
+// Parquet file.
 package iceberg
 
 import (
@@ -33,7 +34,10 @@ type Catalog struct {
 // service is a catalog that has been opened. Its errors are marked if trying again may help.
 type service interface {
 	table.CatalogIO
-	create(ctx context.Context, name table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec, order table.SortOrder) error
+	create(
+		ctx context.Context, name table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec,
+		order table.SortOrder,
+	) error
 }
 
 func newStore(t *schema.Table, kind Catalog) *store {
@@ -102,7 +106,9 @@ func (s *store) load() (loaded *table.Table, err error) {
 func (s *store) loadExisting() (*table.Table, error) {
 	loaded, err := s.load()
 	if err == nil && loaded == nil {
-		return nil, fmt.Errorf("the catalog has no table %s; url is the whole catalog's, and schema and table find one in it", strings.Join(s.name(), "."))
+		return nil, fmt.Errorf(
+			"the catalog has no table %s; url is the whole catalog's, and schema and table find one in it",
+			strings.Join(s.name(), "."))
 	} else if err == nil && s.writing != nil && loaded.Metadata().TableUUID() != s.base.Metadata().TableUUID() {
 		return nil, errors.New("it was dropped and made again meanwhile")
 	}

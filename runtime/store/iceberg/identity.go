@@ -14,9 +14,13 @@ import (
 )
 
 // eachIdentity calls visit with the columns whose values are partitions as they are.
-func eachIdentity(spec *iceberg.PartitionSpec, fields []catalog.Field, visit func(*catalog.Field, iceberg.PartitionField)) {
+func eachIdentity(
+	spec *iceberg.PartitionSpec, fields []catalog.Field, visit func(*catalog.Field, iceberg.PartitionField),
+) {
 	for _, part := range spec.Fields() {
-		if at := slices.IndexFunc(fields, func(f catalog.Field) bool { return int(f.ID) == part.SourceID() }); at >= 0 && part.Transform.Equals(iceberg.IdentityTransform{}) {
+		if at := slices.IndexFunc(fields, func(f catalog.Field) bool {
+			return int(f.ID) == part.SourceID()
+		}); at >= 0 && part.Transform.Equals(iceberg.IdentityTransform{}) {
 			visit(&fields[at], part)
 		}
 	}
@@ -36,7 +40,8 @@ func foldersOf(spec *iceberg.PartitionSpec, f *dataFile) (folders string) {
 		spelled := fmt.Sprint(held)
 		if days, isNumber := held.(int64); isNumber && field.Type.Kind == schema.Date {
 			spelled = string(value.AppendDate(nil, int32(days)))
-		} else if held != nil && !field.Type.IsInteger() && (field.Type.Kind != schema.String || spelled == "" || spelled == hive.Null) {
+		} else if held != nil && !field.Type.IsInteger() &&
+			(field.Type.Kind != schema.String || spelled == "" || spelled == hive.Null) {
 			return
 		}
 		folders += hive.Folder(field.Name, spelled, held != nil) + "/"

@@ -23,7 +23,8 @@ var bucketScheme = regexp.MustCompile(`^s3[an]?://`)
 func (s *store) locate(location string) (disk.FS, string, error) {
 	if scheme := bucketScheme.FindString(location); scheme != "" {
 		return s.bucket, disk.Scheme + location[len(scheme):], nil
-	} else if local := strings.TrimPrefix(strings.TrimPrefix(location, "file://"), "file:"); !strings.Contains(local, "://") {
+	} else if local := strings.TrimPrefix(strings.TrimPrefix(location, "file://"),
+		"file:"); !strings.Contains(local, "://") {
 		return disk.Local, local, nil
 	}
 	return nil, "", fmt.Errorf("%s is neither on this machine nor in S3", location)

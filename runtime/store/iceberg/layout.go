@@ -26,9 +26,12 @@ func (s *store) layoutOf(t *table.Table) (layout files.Layout, err error) {
 		c := &written.Columns[i]
 		at, err := schema.Find(c.Path()[0], names)
 		if at < 0 || err != nil {
-			return layout, cmp.Or(err, fmt.Errorf("%w; add it to the table, or leave it out of select", schema.Lacks([]string{schema.Quote(c.Name)}, names)))
+			return layout, cmp.Or(err, fmt.Errorf("%w; add it to the table, or leave it out of select",
+				schema.Lacks([]string{schema.Quote(c.Name)}, names)))
 		} else if !fits(c.Type, all[at]) {
-			return layout, fmt.Errorf("column %s is %s in the table, and the job writes %s; cast it, or declare it in the columns of %s (a nested one needs all of its parts, in order, and each must allow NULL)",
+			return layout, fmt.Errorf("column %s is %s in the table, and the job writes %s; cast it, "+
+				"or declare it in the columns of %s (a nested one needs all of its parts, in order, "+
+				"and each must allow NULL)",
 				c.Name, all[at].Type, c.Type, s.table.Name)
 		}
 		c.Field, c.NotNull, layout.Fields = []string{names[at]}, all[at].Required, append(layout.Fields, fields[at])
@@ -38,7 +41,8 @@ func (s *store) layoutOf(t *table.Table) (layout files.Layout, err error) {
 			return layout, fmt.Errorf("its column %s is required, and the job does not write it", field.Name)
 		}
 	}
-	if s.partitions, err = partitionsOf(t.Spec(), layout, s.table.PartitionBy); len(s.sources) > 0 {
+	s.partitions, err = partitionsOf(t.Spec(), layout, s.table.PartitionBy)
+	if len(s.sources) > 0 {
 		layout.Partition = s.partitions.name
 		layout.Screen = s.screen
 	}
@@ -49,7 +53,8 @@ func placeOf(fields []catalog.Field, id int) int {
 	return slices.IndexFunc(fields, func(f catalog.Field) bool { return int(f.ID) == id })
 }
 
-// fits reports whether files that hold t are files of a field: it has the same parts in the same order, and each allows NULL.
+// fits reports whether files that hold t are files of a field: it has the same parts in the same order, and each allows
+// NULL.
 func fits(t schema.Type, field iceberg.NestedField) bool {
 	nested, isNested := field.Type.(iceberg.NestedType)
 	if !isNested || !t.IsNested() {
@@ -59,7 +64,8 @@ func fits(t schema.Type, field iceberg.NestedField) bool {
 	if t.Kind == schema.Map && len(parts) == 2 {
 		parts[0].Required = false
 	}
-	return field.Type.Type() == theirs(t, new(0)).Type() && slices.EqualFunc(t.Fields, parts, func(own schema.Field, part iceberg.NestedField) bool {
-		return strings.EqualFold(own.Name, part.Name) && !part.Required && fits(own.Type, part)
-	})
+	return field.Type.Type() == theirs(t, new(0)).Type() &&
+		slices.EqualFunc(t.Fields, parts, func(own schema.Field, part iceberg.NestedField) bool {
+			return strings.EqualFold(own.Name, part.Name) && !part.Required && fits(own.Type, part)
+		})
 }

@@ -39,10 +39,12 @@ func (s *store) List() ([]*files.Listed, error) {
 	} else if s.writing == nil {
 		return s.list(t, t.Schema())
 	}
-	if s.base, s.columns, err = t, nil, nil; len(s.adds) > 0 {
+	s.base, s.columns, err = t, nil, nil
+	if len(s.adds) > 0 {
 		s.columns, err = s.addColumns(t.NewTransaction())
 	}
-	if s.columns = cmp.Or(s.columns, t.Schema()); err != nil {
+	s.columns = cmp.Or(s.columns, t.Schema())
+	if err != nil {
 		return nil, err
 	}
 	listed, err := s.list(t, s.columns)
@@ -56,7 +58,8 @@ func (s *store) list(t *table.Table, columns *iceberg.Schema) (listed []*files.L
 		return nil, err
 	}
 	slices.SortStableFunc(tasks, func(a, b table.FileScanTask) int {
-		return cmp.Or(cmp.Compare(*cmp.Or(a.DataSequenceNumber, new(int64)), *cmp.Or(b.DataSequenceNumber, new(int64))), strings.Compare(a.File.FilePath(), b.File.FilePath()))
+		return cmp.Or(cmp.Compare(*cmp.Or(a.DataSequenceNumber, new(int64)), *cmp.Or(b.DataSequenceNumber, new(int64))),
+			strings.Compare(a.File.FilePath(), b.File.FilePath()))
 	})
 	// A large file is planned in parts.
 	tasks = slices.CompactFunc(tasks, func(a, b table.FileScanTask) bool {

@@ -14,7 +14,10 @@ import (
 )
 
 // describe reads the metrics of a staged file from its footer.
-func (s *store) describe(name string, content iceberg.ManifestEntryContent, fields []catalog.Field, spec iceberg.PartitionSpec, values map[int]any) (*iceberg.DataFileBuilder, error) {
+func (s *store) describe(
+	name string, content iceberg.ManifestEntryContent, fields []catalog.Field, spec iceberg.PartitionSpec,
+	values map[int]any,
+) (*iceberg.DataFileBuilder, error) {
 	on, _, _ := s.locate(s.staged[name]) // as it was when it was staged
 	opened, err := on.OpenFile(name, os.O_RDONLY)
 	if err != nil {
@@ -39,17 +42,20 @@ func (s *store) describe(name string, content iceberg.ManifestEntryContent, fiel
 	for _, part := range spec.Fields() {
 		partition[part.FieldID] = values[part.FieldID]
 	}
-	built, err := iceberg.NewDataFileBuilder(spec, content, s.staged[name], iceberg.ParquetFile, partition, logicalTypes(spec, s.columns), nil, m.Rows, info.Size())
+	built, err := iceberg.NewDataFileBuilder(spec, content, s.staged[name], iceberg.ParquetFile, partition,
+		logicalTypes(spec, s.columns), nil, m.Rows, info.Size())
 	if err != nil {
 		return nil, err
 	}
-	return built.ColumnSizes(m.Sizes).ValueCounts(m.Values).NullValueCounts(m.Nulls).LowerBoundValues(m.Least).UpperBoundValues(m.Greatest).SplitOffsets(m.Offsets), nil
+	return built.ColumnSizes(m.Sizes).ValueCounts(m.Values).NullValueCounts(m.Nulls).LowerBoundValues(m.Least).
+		UpperBoundValues(m.Greatest).SplitOffsets(m.Offsets), nil
 }
 
 // hidesBounds reports whether the table asks that a column's values be kept out of its manifests.
 func (s *store) hidesBounds(id int) bool {
 	name, _ := s.columns.FindColumnName(id)
-	mode := strings.ToLower(cmp.Or(s.base.Properties()[table.MetricsModeColumnConfPrefix+"."+name], s.base.Properties()[table.DefaultWriteMetricsModeKey]))
+	mode := strings.ToLower(cmp.Or(s.base.Properties()[table.MetricsModeColumnConfPrefix+"."+name],
+		s.base.Properties()[table.DefaultWriteMetricsModeKey]))
 	return mode == "none" || mode == "counts"
 }
 
@@ -58,7 +64,10 @@ func logicalTypes(spec iceberg.PartitionSpec, columns *iceberg.Schema) map[int]s
 	spelled := map[int]string{}
 	for _, field := range spec.PartitionType(columns).FieldList {
 		kind, _, _ := strings.Cut(field.Type.Type(), "(")
-		if name := map[string]string{"date": "date", "time": "time-micros", "timestamp": "timestamp-micros", "timestamptz": "timestamp-micros", "decimal": "decimal", "uuid": "uuid"}[kind]; name != "" {
+		if name := map[string]string{
+			"date": "date", "time": "time-micros", "timestamp": "timestamp-micros", "timestamptz": "timestamp-micros",
+			"decimal": "decimal", "uuid": "uuid",
+		}[kind]; name != "" {
 			spelled[field.ID] = name
 		}
 	}

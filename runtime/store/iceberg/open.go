@@ -24,7 +24,8 @@ type writing struct {
 	options flow.Options
 	// mode is that of a write, or empty for an update.
 	mode string
-	// base is the table as the commit under way found it, and before has the version of each of its files, unless rows are only added.
+	// base is the table as the commit under way found it, and before has the version of each of its files, unless rows
+	// are only added.
 	base   *table.Table
 	before map[string]string
 	// originals are those same files, whose access the files that replace them take.
@@ -85,7 +86,8 @@ func (s *store) OpenWrite(options flow.Options) (layout files.Layout, epoch uint
 		return layout, s.epoch, s.findCreator()
 	}
 	listed, err := s.list(t, s.columns)
-	if s.remember(listed); err == nil && s.mode == dataset.Create && listed != nil {
+	s.remember(listed)
+	if err == nil && s.mode == dataset.Create && listed != nil {
 		err = errors.New("it holds data, and write is create; set write to append, overwrite or overwrite_partitions")
 	}
 	if err == nil {

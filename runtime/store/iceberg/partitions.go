@@ -42,14 +42,16 @@ func partitionsOf(spec iceberg.PartitionSpec, layout files.Layout, partitionBy [
 		if part.Transform.Equals(iceberg.VoidTransform{}) {
 			continue
 		} else if at < 0 {
-			return p, fmt.Errorf("its partition %s comes from a nested field, or from a column that the job does not write", part.Name)
+			return p, fmt.Errorf(
+				"its partition %s comes from a nested field, or from a column that the job does not write", part.Name)
 		}
 		c := layout.Table.Columns[at]
 		p.sources = append(p.sources, partitionSource{part, at, c.Type})
 		partitionBy = slices.DeleteFunc(partitionBy, func(name string) bool { return name == c.Name })
 	}
 	if len(partitionBy) > 0 {
-		return p, fmt.Errorf("it is not partitioned by %s; leave partition_by out, as a table that exists keeps its own", partitionBy[0])
+		return p, fmt.Errorf(
+			"it is not partitioned by %s; leave partition_by out, as a table that exists keeps its own", partitionBy[0])
 	}
 	return p, nil
 }
@@ -65,7 +67,8 @@ func (p *partitions) screen(vectors []column.Vector, n int, report func(int, err
 		times := vectors[source.vector].(*column.Fixed[int64])
 		for row, micros := range times.Values[:n] {
 			if (micros < first || micros >= end) && !times.IsNull(row) {
-				report(row, fmt.Errorf("the partition %s counts hours, and has none for %s", source.Name, value.AppendTimestamp(nil, micros, 6)))
+				report(row, fmt.Errorf("the partition %s counts hours, and has none for %s", source.Name,
+					value.AppendTimestamp(nil, micros, 6)))
 			}
 		}
 	}
@@ -78,13 +81,17 @@ func (p *partitions) name(names *column.Bytes, rows *flow.Rows) {
 		key = key[:0]
 		for i, source := range p.sources {
 			var encoded []byte
-			if results[i].Valid = false; !rows.Vectors[source.vector].IsNull(row) {
-				results[i] = source.Transform.Apply(iceberg.Optional[iceberg.Literal]{Val: literalAt(rows.Vectors[source.vector], row, source.typ), Valid: true})
+			results[i].Valid = false
+			if !rows.Vectors[source.vector].IsNull(row) {
+				results[i] = source.Transform.Apply(iceberg.Optional[iceberg.Literal]{
+					Val: literalAt(rows.Vectors[source.vector], row, source.typ), Valid: true,
+				})
 			}
 			if results[i].Valid {
 				encoded, _ = results[i].Val.MarshalBinary() // as every scalar can be
 			}
-			key = append(binary.AppendUvarint(key, uint64(len(encoded)+int(value.IntFromBool(results[i].Valid)))), encoded...)
+			key = append(binary.AppendUvarint(key, uint64(len(encoded)+int(value.IntFromBool(results[i].Valid)))),
+				encoded...)
 		}
 		if p.names[string(key)] == "" {
 			p.add(string(key), results)

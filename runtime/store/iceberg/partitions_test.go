@@ -14,9 +14,14 @@ import (
 func TestOnlyAPartitionByHourHasNoPlaceForInfinity(t *testing.T) {
 	times := &column.Fixed[int64]{Values: []int64{-value.Infinity, 0, value.Infinity}}
 	for transform, want := range map[iceberg.Transform][]int{
-		iceberg.YearTransform{}: nil, iceberg.MonthTransform{}: nil, iceberg.DayTransform{}: nil, iceberg.HourTransform{}: {0, 2},
+		iceberg.YearTransform{}: nil, iceberg.MonthTransform{}: nil, iceberg.DayTransform{}: nil,
+		iceberg.HourTransform{}: {0, 2},
 	} {
-		p := partitions{sources: []partitionSource{{PartitionField: iceberg.PartitionField{Transform: transform}, typ: schema.TimestampOf(6)}}}
+		p := partitions{
+			sources: []partitionSource{
+				{PartitionField: iceberg.PartitionField{Transform: transform}, typ: schema.TimestampOf(6)},
+			},
+		}
 		var refused []int
 		p.screen([]column.Vector{times}, times.Len(), func(row int, _ error) { refused = append(refused, row) })
 		if !slices.Equal(refused, want) {
@@ -27,7 +32,9 @@ func TestOnlyAPartitionByHourHasNoPlaceForInfinity(t *testing.T) {
 		var held []int64
 		for row, micros := range times.Values {
 			if !slices.Contains(refused, row) {
-				result := transform.Apply(iceberg.Optional[iceberg.Literal]{Val: iceberg.TimestampLiteral(micros), Valid: true})
+				result := transform.Apply(iceberg.Optional[iceberg.Literal]{
+					Val: iceberg.TimestampLiteral(micros), Valid: true,
+				})
 				held = append(held, plain(result.Val).(int64))
 			}
 		}

@@ -71,7 +71,8 @@ func (w *writing) progress(id string) iceberg.Properties {
 func (s *store) checkProgress(t *table.Table) error {
 	epoch, err := s.epochOf(t)
 	if err == nil && epoch != s.epoch {
-		return errors.New("another run has committed with this checkpoint meanwhile; nothing of this commit was written")
+		return errors.New(
+			"another run has committed with this checkpoint meanwhile; nothing of this commit was written")
 	} else if err != nil || s.options.Share == nil {
 		return err
 	}

@@ -31,7 +31,8 @@ type server struct {
 
 // refusals are the answers that the caller acts on.
 var refusals = []error{
-	catalogs.ErrNoSuchTable, catalogs.ErrNoSuchNamespace, catalogs.ErrTableAlreadyExists, catalogs.ErrNamespaceAlreadyExists, table.ErrCommitFailed,
+	catalogs.ErrNoSuchTable, catalogs.ErrNoSuchNamespace, catalogs.ErrTableAlreadyExists,
+	catalogs.ErrNamespaceAlreadyExists, table.ErrCommitFailed,
 }
 
 // ask makes a request. A server that has never answered is not waited for.
@@ -68,7 +69,9 @@ func (s *server) logsIn() bool {
 // explain returns an error with the status of the answer, and without secrets.
 func (s *server) explain(err error) error {
 	message, credential := err.Error(), setting.Credential.In(s.store.table.Settings)
-	for _, secret := range []string{setting.Token.In(s.store.table.Settings), credential[strings.Index(credential, ":")+1:]} {
+	for _, secret := range []string{
+		setting.Token.In(s.store.table.Settings), credential[strings.Index(credential, ":")+1:],
+	} {
 		if secret != "" {
 			message = strings.ReplaceAll(message, secret, "***")
 		}
@@ -85,11 +88,15 @@ func (s *server) connect(ctx context.Context) (err error) {
 	}
 	settings := s.store.table.Settings
 	if s.transport.next == nil { // the client fetches tokens without a context, so only this bounds that
-		s.transport.next = &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: setting.Timeout.In(settings)}
+		s.transport.next = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: setting.Timeout.In(settings),
+		}
 	}
-	s.client, err = rest.NewCatalog(ctx, "lookupgen", setting.CatalogURL.In(settings).String(), rest.WithCustomTransport(&s.transport),
+	s.client, err = rest.NewCatalog(ctx, "lookupgen", setting.CatalogURL.In(settings).String(),
+		rest.WithCustomTransport(&s.transport),
 		rest.WithWarehouseLocation(setting.Warehouse.In(settings)), rest.WithOAuthToken(setting.Token.In(settings)),
-		rest.WithCredential(setting.Credential.In(settings)), rest.WithAuthURI(setting.TokenURL.In(settings)), rest.WithScope(setting.Scope.In(settings)))
+		rest.WithCredential(setting.Credential.In(settings)), rest.WithAuthURI(setting.TokenURL.In(settings)),
+		rest.WithScope(setting.Scope.In(settings)))
 	return err
 }
 
@@ -105,7 +112,9 @@ func (s *server) LoadTable(ctx context.Context, name table.Identifier) (loaded *
 	return loaded, err
 }
 
-func (s *server) CommitTable(ctx context.Context, name table.Identifier, requirements []table.Requirement, updates []table.Update) (metadata table.Metadata, location string, err error) {
+func (s *server) CommitTable(
+	ctx context.Context, name table.Identifier, requirements []table.Requirement, updates []table.Update,
+) (metadata table.Metadata, location string, err error) {
 	err = s.ask(ctx, func(ctx context.Context) (err error) {
 		metadata, location, err = s.client.CommitTable(ctx, name, requirements, updates)
 		return err
@@ -113,12 +122,17 @@ func (s *server) CommitTable(ctx context.Context, name table.Identifier, require
 	return metadata, location, err
 }
 
-func (s *server) create(ctx context.Context, name table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec, order table.SortOrder) error {
+func (s *server) create(
+	ctx context.Context, name table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec,
+	order table.SortOrder,
+) error {
 	return s.ask(ctx, func(ctx context.Context) error {
 		for levels := 1; levels < len(name); levels++ {
-			_ = s.client.CreateNamespace(ctx, name[:levels], nil) // it is usually there, and if it is not, that is said next
+			// it is usually there, and if it is not, that is said next
+			_ = s.client.CreateNamespace(ctx, name[:levels], nil)
 		}
-		_, err := s.client.CreateTable(ctx, name, columns, catalogs.WithPartitionSpec(spec), catalogs.WithSortOrder(order), catalogs.WithProperties(newProperties()))
+		_, err := s.client.CreateTable(ctx, name, columns, catalogs.WithPartitionSpec(spec),
+			catalogs.WithSortOrder(order), catalogs.WithProperties(newProperties()))
 		return err
 	})
 }

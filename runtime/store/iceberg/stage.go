@@ -28,7 +28,8 @@ type staging struct {
 }
 
 func (s *store) dataFolder() string {
-	return strings.TrimSuffix(cmp.Or(s.base.Properties()[table.WriteDataPathKey], strings.TrimSuffix(s.base.Location(), "/")+"/data"), "/")
+	return strings.TrimSuffix(cmp.Or(s.base.Properties()[table.WriteDataPathKey],
+		strings.TrimSuffix(s.base.Location(), "/")+"/data"), "/")
 }
 
 func (s *store) Stage(as files.Added) (disk.File, disk.FS, string, error) {
@@ -78,7 +79,8 @@ func (s *store) Prepare(change files.Change) error {
 	}
 	for of, positions := range change.Delete {
 		name, err := s.stageDeletes(of, positions)
-		if needed[name] = true; err != nil {
+		needed[name] = true
+		if err != nil {
 			return err
 		}
 	}
@@ -88,7 +90,8 @@ func (s *store) Prepare(change files.Change) error {
 	clear(s.names)
 	clear(s.values)
 	on, folder, err := s.locate(s.dataFolder())
-	if s.unstage(needed); err != nil || len(needed) == 0 {
+	s.unstage(needed)
+	if err != nil || len(needed) == 0 {
 		return err
 	}
 	return on.SyncFolder(folder)

@@ -26,7 +26,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.URL.RawQuery = query.Encode()
 	}
 	response, err := t.next.RoundTrip(request)
-	if t.status = unanswered; err == nil {
+	t.status = unanswered
+	if err == nil {
 		t.status, t.hasAnswered = response.StatusCode, true
 	}
 	return response, err
@@ -38,6 +39,7 @@ func (t *transport) refusedToken() bool {
 
 // mayPass reports whether the last request, which failed, may succeed another time. After a 200 its body was cut short.
 func (t *transport) mayPass() bool {
-	return slices.Contains([]int{unanswered, http.StatusOK, http.StatusRequestTimeout, http.StatusTooManyRequests}, t.status) ||
+	return slices.Contains([]int{unanswered, http.StatusOK, http.StatusRequestTimeout, http.StatusTooManyRequests},
+		t.status) ||
 		t.status >= http.StatusInternalServerError && t.status != http.StatusNotImplemented
 }

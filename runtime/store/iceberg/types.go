@@ -17,14 +17,16 @@ import (
 
 var scalars = map[schema.Kind]iceberg.Type{
 	schema.Bool: iceberg.BooleanType{}, schema.Int32: iceberg.Int32Type{}, schema.Int64: iceberg.Int64Type{},
-	schema.Float32: iceberg.Float32Type{}, schema.Float64: iceberg.Float64Type{}, schema.String: iceberg.StringType{}, schema.Bytes: iceberg.BinaryType{},
-	schema.Date: iceberg.DateType{}, schema.Time: iceberg.TimeType{}, schema.UUID: iceberg.UUIDType{},
+	schema.Float32: iceberg.Float32Type{}, schema.Float64: iceberg.Float64Type{}, schema.String: iceberg.StringType{},
+	schema.Bytes: iceberg.BinaryType{},
+	schema.Date:  iceberg.DateType{}, schema.Time: iceberg.TimeType{}, schema.UUID: iceberg.UUIDType{},
 	schema.Timestamp: iceberg.TimestampType{}, schema.Timestamptz: iceberg.TimestampTzType{},
 }
 
 // heldAs has the kinds that are stored as another.
 var heldAs = map[schema.Kind]schema.Kind{
-	schema.Int8: schema.Int32, schema.Int16: schema.Int32, schema.Uint8: schema.Int32, schema.Uint16: schema.Int32, schema.IP: schema.String, schema.CIDR: schema.String,
+	schema.Int8: schema.Int32, schema.Int16: schema.Int32, schema.Uint8: schema.Int32, schema.Uint16: schema.Int32,
+	schema.IP: schema.String, schema.CIDR: schema.String,
 }
 
 // theirs returns a type that icebergtype allows. lastID counts its parts.
@@ -43,7 +45,9 @@ func theirs(t schema.Type, lastID *int) iceberg.Type {
 	case schema.List:
 		return &iceberg.ListType{ElementID: parts[0].ID, Element: parts[0].Type}
 	case schema.Map:
-		return &iceberg.MapType{KeyID: parts[0].ID, KeyType: parts[0].Type, ValueID: parts[1].ID, ValueType: parts[1].Type}
+		return &iceberg.MapType{
+			KeyID: parts[0].ID, KeyType: parts[0].Type, ValueID: parts[1].ID, ValueType: parts[1].Type,
+		}
 	case schema.Decimal:
 		return iceberg.DecimalTypeOf(t.Precision, t.Scale)
 	}
@@ -55,10 +59,14 @@ func fieldsOf(columns []iceberg.NestedField, mapping []iceberg.MappedField) []ca
 	fields := []catalog.Field{}
 	for _, c := range columns {
 		var mapped iceberg.MappedField
-		if at := slices.IndexFunc(mapping, func(m iceberg.MappedField) bool { return m.FieldID != nil && *m.FieldID == c.ID }); at >= 0 {
+		if at := slices.IndexFunc(mapping, func(m iceberg.MappedField) bool {
+			return m.FieldID != nil && *m.FieldID == c.ID
+		}); at >= 0 {
 			mapped = mapping[at]
 		}
-		field := catalog.Field{ID: int32(c.ID), Name: c.Name, Aliases: mapped.Names, Required: c.Required, Filled: c.InitialDefault != nil}
+		field := catalog.Field{
+			ID: int32(c.ID), Name: c.Name, Aliases: mapped.Names, Required: c.Required, Filled: c.InitialDefault != nil,
+		}
 		if nested, isNested := c.Type.(iceberg.NestedType); isNested {
 			field.Parts = fieldsOf(nested.Fields(), mapped.Fields)
 		}
@@ -125,7 +133,9 @@ func literalAt(v column.Vector, row int, t schema.Type) iceberg.Literal {
 	case schema.UUID:
 		return iceberg.UUIDLiteral(at[value.UUID](v, row))
 	case schema.Decimal:
-		return iceberg.DecimalLiteral{Val: decimal128.New(at[value.Decimal](v, row).Hi, at[value.Decimal](v, row).Lo), Scale: t.Scale}
+		return iceberg.DecimalLiteral{
+			Val: decimal128.New(at[value.Decimal](v, row).Hi, at[value.Decimal](v, row).Lo), Scale: t.Scale,
+		}
 	case schema.Bytes:
 		return iceberg.BinaryLiteral(v.(*column.Bytes).At(row))
 	case schema.String:

@@ -50,8 +50,12 @@ func (s *store) OpenUpdate(options flow.Options, plan *update.Plan) (uint64, err
 // isPartitionedBy reports whether any spec, old ones too, takes a partition from a column or a part of it.
 func isPartitionedBy(t *table.Table, field iceberg.NestedField) bool {
 	nested, isNested := field.Type.(iceberg.NestedType)
-	return slices.ContainsFunc(t.Metadata().PartitionSpecs(), func(spec iceberg.PartitionSpec) bool { return len(spec.FieldsBySourceID(field.ID)) > 0 }) ||
-		isNested && slices.ContainsFunc(nested.Fields(), func(part iceberg.NestedField) bool { return isPartitionedBy(t, part) })
+	return slices.ContainsFunc(t.Metadata().PartitionSpecs(), func(spec iceberg.PartitionSpec) bool {
+		return len(spec.FieldsBySourceID(field.ID)) > 0
+	}) ||
+		isNested && slices.ContainsFunc(nested.Fields(), func(part iceberg.NestedField) bool {
+			return isPartitionedBy(t, part)
+		})
 }
 
 // addColumns puts in a transaction those that the table still lacks, and returns what it then has.
@@ -83,7 +87,8 @@ func (s *store) stageDeletes(of *files.Listed, positions []int64) (string, error
 		return name, err
 	}
 	target := of.Object.(*dataFile).FilePath()
-	if err := errors.Join(writeDeletes(created, target, slices.Sorted(slices.Values(positions))), created.Sync(), created.Close()); err != nil {
+	if err := errors.Join(writeDeletes(created, target, slices.Sorted(slices.Values(positions))), created.Sync(),
+		created.Close()); err != nil {
 		return name, err
 	}
 	if err := s.publishLike(name, target); err != nil {
@@ -98,7 +103,8 @@ func (s *store) stageDeletes(of *files.Listed, positions []int64) (string, error
 }
 
 func writeDeletes(to io.Writer, target string, positions []int64) error {
-	writer, err := parquet.Output(nil).(catalog.Output).Numbered(positionFields).Open(&schema.Table{Columns: positionColumns}, false)
+	writer, err := parquet.Output(nil).(catalog.Output).Numbered(positionFields).
+		Open(&schema.Table{Columns: positionColumns}, false)
 	if err == nil {
 		err = writer.Begin(to)
 	}

@@ -38,14 +38,16 @@ func maxVersions() *kversion.Versions {
 // connect returns a client, which connects when it is first used.
 func (t topic) connect(options ...kgo.Opt) (*kgo.Client, error) {
 	settings := t.table.Settings
-	options = append(options, kgo.SeedBrokers(slices.Concat(setting.Brokers.All(settings)...)...), kgo.ClientID("lookupgen"), kgo.DisableClientMetrics(),
+	options = append(options, kgo.SeedBrokers(slices.Concat(setting.Brokers.All(settings)...)...),
+		kgo.ClientID("lookupgen"), kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(time.Second),
 		kgo.MaxVersions(maxVersions()))
 	if (setting.TLSCertificate.In(settings) == "") != (setting.TLSKey.In(settings) == "") {
 		return nil, setting.Misusef("tls takes cert and key together")
 	}
 	files := url.Values{
-		"sslrootcert": {setting.TLSAuthority.In(settings)}, "sslcert": {setting.TLSCertificate.In(settings)}, "sslkey": {setting.TLSKey.In(settings)},
+		"sslrootcert": {setting.TLSAuthority.In(settings)}, "sslcert": {setting.TLSCertificate.In(settings)},
+		"sslkey": {setting.TLSKey.In(settings)},
 	}
 	secured, err := endpoint.TLS(&url.URL{RawQuery: files.Encode()}, setting.TLS.In(settings))
 	if err != nil {
@@ -53,7 +55,9 @@ func (t topic) connect(options ...kgo.Opt) (*kgo.Client, error) {
 	} else if secured != nil {
 		options = append(options, kgo.DialTLSConfig(secured))
 	}
-	mechanism, user, password := setting.SASLMechanism.In(settings), setting.SASLUser.In(settings), setting.SASLPassword.In(settings)
+	mechanism := setting.SASLMechanism.In(settings)
+	user := setting.SASLUser.In(settings)
+	password := setting.SASLPassword.In(settings)
 	if (mechanism == "") != (user == "") || (user == "") != (password == "") {
 		return nil, setting.Misusef("sasl takes all of mechanism, user and password")
 	} else if mechanism != "" {

@@ -19,7 +19,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
-// cursor fetches some partitions with a client of its own, and only when it is asked. So nothing piles up behind a partition that must wait.
+// cursor fetches some partitions with a client of its own, and only when it is asked. So nothing piles up behind a
+// partition that must wait.
 type cursor struct {
 	reading *reading
 	// fetched has the offset after what has been fetched of each partition.
@@ -76,7 +77,8 @@ func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
 	return s, nil
 }
 
-// checkEnd refuses an offset that the partition has yet to reach. One that is only past the stop may be in an open transaction, or another copy's work.
+// checkEnd refuses an offset that the partition has yet to reach. One that is only past the stop may be in an open
+// transaction, or another copy's work.
 func (c *cursor) checkEnd(ctx context.Context) error {
 	r := c.reading
 	if c.fetched[c.number] == r.stops[c.number] {
@@ -100,14 +102,18 @@ func (c *cursor) connect() (err error) {
 			return c.expired(number)
 		}
 	}
-	c.client, err = r.connect(kgo.ConsumePartitions(startingAt(r.name(), c.fetched)), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxWait(patience/2))
+	c.client, err = r.connect(kgo.ConsumePartitions(startingAt(r.name(), c.fetched)),
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(fetchBytes),
+		kgo.FetchMaxWait(patience/2))
 	return err
 }
 
 func (c *cursor) expired(partition int32) error {
-	return fmt.Errorf("%s/%d has no offset %d: messages that were not yet read have expired, or the topic was made again; "+
-		"to go on without them, start again with a new group or checkpoint", c.reading.name(), partition, c.fetched[partition])
+	return fmt.Errorf("%s/%d has no offset %d: messages that were not yet read have expired, "+
+		"or the topic was made again; "+
+		"to go on without them, start again with a new group or checkpoint", c.reading.name(), partition,
+		c.fetched[partition])
 }
 
 func (c *cursor) poll(ctx context.Context) (err error) {
@@ -147,14 +153,16 @@ func (c *cursor) fault(ctx context.Context, p kgo.FetchPartition) error {
 	case p.Err == nil:
 	case errors.Is(p.Err, kerr.OffsetOutOfRange):
 		return c.expired(p.Partition)
-	case errors.Is(p.Err, kerr.UnknownTopicID), errors.Is(p.Err, kerr.InconsistentTopicID): // which a broker that lags says too
+	// which a broker that lags says too
+	case errors.Is(p.Err, kerr.UnknownTopicID), errors.Is(p.Err, kerr.InconsistentTopicID):
 		asking, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		if d, err := r.describe(asking, r.client, false); err == nil {
 			return r.checkID(r.id.String(), d.id.String())
 		}
 	// With a high watermark the broker has answered, so it is a batch that cannot be decoded.
-	case p.HighWatermark > 0, errors.As(p.Err, new(*kgo.ErrDataLoss)), !errors.As(failure(p.Err), new(lookup.Transient)):
+	case p.HighWatermark > 0, errors.As(p.Err, new(*kgo.ErrDataLoss)), !errors.As(failure(p.Err),
+		new(lookup.Transient)):
 		return fmt.Errorf("%s/%d: %w", r.name(), p.Partition, p.Err)
 	}
 	return nil
@@ -164,13 +172,19 @@ func (c *cursor) fault(ctx context.Context, p kgo.FetchPartition) error {
 func (c *cursor) take(partition int32, records []*kgo.Record) {
 	r := c.reading
 	for len(records) > 0 {
-		messages := &format.Messages{Topic: r.name(), Partition: partition, All: make([]format.Message, 0, min(len(records), 1<<14))}
-		for size := 0; len(records) > 0 && size < splitBytes && len(messages.All) < cap(messages.All); records = records[1:] {
+		messages := &format.Messages{
+			Topic: r.name(), Partition: partition, All: make([]format.Message, 0, min(len(records), 1<<14)),
+		}
+		for size := 0; len(records) > 0 && size < splitBytes &&
+			len(messages.All) < cap(messages.All); records = records[1:] {
 			record := records[0]
 			if r.stops != nil && record.Offset >= r.stops[partition] {
 				c.fetched[partition] = r.stops[partition]
-			} else if c.fetched[partition] = record.Offset + 1; !record.Attrs.IsControl() {
-				messages.All, size = append(messages.All, messageOf(record)), size+len(record.Key)+len(record.Value)
+			} else {
+				c.fetched[partition] = record.Offset + 1
+				if !record.Attrs.IsControl() {
+					messages.All, size = append(messages.All, messageOf(record)), size+len(record.Key)+len(record.Value)
+				}
 			}
 		}
 		c.add(messages)
@@ -183,7 +197,9 @@ func (c *cursor) add(messages *format.Messages) {
 }
 
 func messageOf(record *kgo.Record) format.Message {
-	m := format.Message{Offset: record.Offset, Millis: record.Timestamp.UnixMilli(), Key: record.Key, Value: record.Value}
+	m := format.Message{
+		Offset: record.Offset, Millis: record.Timestamp.UnixMilli(), Key: record.Key, Value: record.Value,
+	}
 	for _, header := range record.Headers {
 		m.Headers = append(m.Headers, format.Header(header))
 	}
@@ -193,10 +209,12 @@ func messageOf(record *kgo.Record) format.Message {
 // followGrowth takes up partitions that have been added to the topic. Of a group's stream, the next share does.
 func (c *cursor) followGrowth(seen *sighting) error {
 	r := c.reading
-	if r.stops != nil || r.options.Share != nil && r.options.Share.Table == r.table.Name || len(seen.ends) <= max(len(r.numbers), len(c.fetched)) {
+	if r.stops != nil || r.options.Share != nil && r.options.Share.Table == r.table.Name ||
+		len(seen.ends) <= max(len(r.numbers), len(c.fetched)) {
 		return nil
 	} else if c.isApart {
-		return fmt.Errorf("%s has gained partitions, which a join that waits takes up only as it starts; run the job again", r.name())
+		return fmt.Errorf(
+			"%s has gained partitions, which a join that waits takes up only as it starts; run the job again", r.name())
 	}
 	added := offsets{}
 	for number := range seen.ends {

@@ -16,8 +16,10 @@ import (
 
 // outrun are the refusals that say that a transaction, or a generation of a group, has been overtaken.
 var outrun = []error{
-	kerr.IllegalGeneration, kerr.UnknownMemberID, kerr.RebalanceInProgress, kerr.FencedInstanceID, kerr.ProducerFenced, kerr.InvalidProducerEpoch,
-	kerr.InvalidTxnState, kerr.InvalidProducerIDMapping, kerr.UnknownProducerID, kerr.OperationNotAttempted, kerr.TransactionAbortable,
+	kerr.IllegalGeneration, kerr.UnknownMemberID, kerr.RebalanceInProgress, kerr.FencedInstanceID, kerr.ProducerFenced,
+	kerr.InvalidProducerEpoch,
+	kerr.InvalidTxnState, kerr.InvalidProducerIDMapping, kerr.UnknownProducerID, kerr.OperationNotAttempted,
+	kerr.TransactionAbortable,
 	kerr.ConcurrentTransactions, kerr.OutOfOrderSequenceNumber,
 }
 

@@ -100,18 +100,24 @@ func (c *cursor) probe(ctx context.Context, d description, end int64) (probed, e
 	partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = c.number, from, splitBytes
 	request := kmsg.NewPtrFetchRequest()
 	request.IsolationLevel = readCommitted
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: r.name(), TopicID: d.id, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
+	request.Topics = []kmsg.FetchRequestTopic{
+		{Topic: r.name(), TopicID: d.id, Partitions: []kmsg.FetchRequestTopicPartition{partition}},
+	}
 	response, err := request.RequestWith(ctx, leader)
 	if err != nil {
 		return probed{}, err
 	}
-	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 { // This is how a client over its quota is answered.
+	// This is how a client over its quota is answered.
+	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
 		return probed{next: from}, kerr.ErrorForCode(response.ErrorCode)
 	}
 	answer := &response.Topics[0].Partitions[0]
-	options := kgo.ProcessFetchPartitionOpts{Offset: from, IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true}
+	options := kgo.ProcessFetchPartitionOpts{
+		Offset: from, IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true,
+	}
 	fetched, next := kgo.ProcessFetchPartition(options, answer, kgo.DefaultDecompressor(), nil)
-	if fetched.Err != nil || len(answer.RecordBatches) > 0 || response.ThrottleMillis > 0 || answer.LastStableOffset < end {
+	if fetched.Err != nil || len(answer.RecordBatches) > 0 || response.ThrottleMillis > 0 ||
+		answer.LastStableOffset < end {
 		return probed{hasMessages: len(fetched.Records) > 0, next: next}, fetched.Err
 	}
 	isGap, err := c.isCompactedAway(ctx, leader, end)
@@ -163,12 +169,16 @@ var (
 var errTooOld = errors.New("they are too old to tell whether compaction has removed those")
 
 // landmark asks the leader of the cursor's partition. The offset is -1 if there is none, and with errTooOld.
-func (c *cursor) landmark(ctx context.Context, leader *kgo.Broker, query landmarkQuery) (kmsg.ListOffsetsResponseTopicPartition, error) {
+func (c *cursor) landmark(
+	ctx context.Context, leader *kgo.Broker, query landmarkQuery,
+) (kmsg.ListOffsetsResponseTopicPartition, error) {
 	unknown := kmsg.NewListOffsetsResponseTopicPartition()
 	partition := kmsg.NewListOffsetsRequestTopicPartition()
 	partition.Partition, partition.Timestamp = c.number, query.timestamp
 	request := kmsg.NewPtrListOffsetsRequest()
-	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: c.reading.name(), Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}}}
+	request.Topics = []kmsg.ListOffsetsRequestTopic{
+		{Topic: c.reading.name(), Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}},
+	}
 	response, err := request.RequestWith(ctx, leader)
 	if err != nil {
 		return unknown, err

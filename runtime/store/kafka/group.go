@@ -49,7 +49,9 @@ type assignment struct {
 
 // Join implements flow.Grouped.
 func (s *source) Join(ctx context.Context, options flow.Options) (_ flow.Membership, err error) {
-	m := &member{topic: s.topic, warn: options.Warn, assignments: make(chan *assignment, 1), refusals: make(chan error, 1)}
+	m := &member{
+		topic: s.topic, warn: options.Warn, assignments: make(chan *assignment, 1), refusals: make(chan error, 1),
+	}
 	scout, err := s.connect()
 	if err != nil {
 		return nil, err
@@ -65,9 +67,12 @@ func (s *source) Join(ctx context.Context, options flow.Options) (_ flow.Members
 	session := setting.SessionTimeout.In(s.table.Settings)
 	connected, disconnect := context.WithCancel(context.Background())
 	m.disconnect = disconnect
-	m.client, err = s.connect(kgo.WithContext(connected), kgo.ConsumerGroup(setting.Group.In(s.table.Settings)), kgo.ConsumeTopics(s.name()), kgo.Balancers(kgo.RangeBalancer()),
-		kgo.DisableAutoCommit(), kgo.SessionTimeout(session), kgo.HeartbeatInterval(min(session/5, time.Second)), kgo.MetadataMaxAge(10*time.Second),
-		kgo.OnPartitionsAssigned(m.assigned), kgo.OnPartitionsRevoked(m.revoked), kgo.OnPartitionsLost(m.revoked), kgo.WithHooks(m))
+	m.client, err = s.connect(kgo.WithContext(connected), kgo.ConsumerGroup(setting.Group.In(s.table.Settings)),
+		kgo.ConsumeTopics(s.name()), kgo.Balancers(kgo.RangeBalancer()),
+		kgo.DisableAutoCommit(), kgo.SessionTimeout(session), kgo.HeartbeatInterval(min(session/5, time.Second)),
+		kgo.MetadataMaxAge(10*time.Second),
+		kgo.OnPartitionsAssigned(m.assigned), kgo.OnPartitionsRevoked(m.revoked), kgo.OnPartitionsLost(m.revoked),
+		kgo.WithHooks(m))
 	if err != nil {
 		disconnect()
 		return nil, err
@@ -120,9 +125,9 @@ func (m *member) release() *assignment {
 	return last
 }
 
-// prolong commits the held partitions' offsets once more if transactions wrote them, as those cannot ask for offsetRetention.
-// It is called only as the generation ends, so that a request that arrives late cannot undo a newer commit.
-// If it fails, the offsets stay as they are, for as long as the brokers' own retention says.
+// prolong commits the held partitions' offsets once more if transactions wrote them, as those cannot ask for
+// offsetRetention. It is called only as the generation ends, so that a request that arrives late cannot undo a newer
+// commit. If it fails, the offsets stay as they are, for as long as the brokers' own retention says.
 func (m *member) prolong() {
 	if m.held == nil || m.held.share.Keeper != flow.GroupInTransaction {
 		return
@@ -144,7 +149,8 @@ func (m *member) Next(ctx context.Context) (*flow.Share, error) {
 	var failingSince time.Time
 	for a := m.release(); ; {
 		if a != nil {
-			if a.inUse.Lock(); a.revoked.Err() == nil {
+			a.inUse.Lock()
+			if a.revoked.Err() == nil {
 				m.held = a
 				return m.share(ctx, a)
 			}
@@ -156,7 +162,8 @@ func (m *member) Next(ctx context.Context) (*flow.Share, error) {
 			if failingSince.IsZero() {
 				failingSince = time.Now()
 			}
-			if !errors.As(err, new(lookup.Transient)) || time.Since(failingSince) > setting.RetryFor.In(m.table.Settings) {
+			if !errors.As(err, new(lookup.Transient)) ||
+				time.Since(failingSince) > setting.RetryFor.In(m.table.Settings) {
 				return nil, fmt.Errorf("joining the group %s: %w", setting.Group.In(m.table.Settings), err)
 			}
 		case <-ctx.Done():
@@ -167,7 +174,8 @@ func (m *member) Next(ctx context.Context) (*flow.Share, error) {
 
 func (m *member) share(ctx context.Context, a *assignment) (*flow.Share, error) {
 	share := &flow.Share{
-		Group: setting.Group.In(m.table.Settings), Topic: m.name(), Table: m.table.Name, Partitions: a.partitions, Revoked: a.revoked,
+		Group: setting.Group.In(m.table.Settings), Topic: m.name(), Table: m.table.Name, Partitions: a.partitions,
+		Revoked: a.revoked,
 		Cluster: m.cluster, Member: a.member, Generation: a.generation, Committed: map[int32]flow.Position{},
 	}
 	a.share = share
@@ -183,7 +191,9 @@ func (m *member) Record(ctx context.Context, share *flow.Share) error {
 		return nil
 	}
 	if share.Keeper == flow.GroupAfterwards {
-		return lost(m.timed(ctx, func(ctx context.Context) error { return commitOffsets(ctx, m.client, share, share.Next) }))
+		return lost(m.timed(ctx, func(ctx context.Context) error {
+			return commitOffsets(ctx, m.client, share, share.Next)
+		}))
 	}
 	// The group only needs to know for the tools that show its lag.
 	asking, cancel := context.WithTimeout(ctx, time.Second)

@@ -101,8 +101,10 @@ func (s *sink) NewScreen() flow.Screen {
 	return func(vectors []column.Vector, n int, report func(int, error)) {
 		times := vectors[at].(*column.Fixed[int64])
 		for row := range n {
-			if millis := millisOf(times.Values[row], c.Type); !times.IsNull(row) && (millis < 0 || millis > lastMillis) {
-				report(row, fmt.Errorf("%s is %s, and a message's timestamp must lie between 1970 and 2262; make it NULL for the present, or keep it in the value",
+			if millis := millisOf(times.Values[row], c.Type); !times.IsNull(row) &&
+				(millis < 0 || millis > lastMillis) {
+				report(row, fmt.Errorf("%s is %s, and a message's timestamp must lie between 1970 and 2262; "+
+					"make it NULL for the present, or keep it in the value",
 					c.Name, new(text.Writer).Spell(times, row, c.Type)))
 			}
 		}

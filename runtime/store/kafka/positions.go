@@ -25,7 +25,9 @@ const offsetRetention = 100 * 365 * 24 * time.Hour
 
 // fetchPositions returns the positions that the share's group has of some partitions.
 // It waits for the end of any transaction that is about to move one of them.
-func fetchPositions(ctx context.Context, client *kgo.Client, share *flow.Share, partitions []int32) (map[int32]flow.Position, error) {
+func fetchPositions(
+	ctx context.Context, client *kgo.Client, share *flow.Share, partitions []int32,
+) (map[int32]flow.Position, error) {
 	positions := map[int32]flow.Position{}
 	for {
 		answers, err := fetchOffsets(ctx, client, share, partitions)
@@ -59,7 +61,9 @@ func fetchPositions(ctx context.Context, client *kgo.Client, share *flow.Share, 
 
 // fetchOffsets names the partitions. Asked for all of a group's offsets, a broker lists only those that have been
 // committed, and so says nothing of a partition whose first commit is still pending.
-func fetchOffsets(ctx context.Context, client *kgo.Client, share *flow.Share, partitions []int32) ([]kmsg.OffsetFetchResponseGroupTopicPartition, error) {
+func fetchOffsets(
+	ctx context.Context, client *kgo.Client, share *flow.Share, partitions []int32,
+) ([]kmsg.OffsetFetchResponseGroupTopicPartition, error) {
 	group := kmsg.NewOffsetFetchRequestGroup()
 	group.Group = share.Group
 	group.Topics = []kmsg.OffsetFetchRequestGroupTopic{{Topic: share.Topic, Partitions: partitions}}
@@ -91,12 +95,16 @@ func positionOf(answer kmsg.OffsetFetchResponseGroupTopicPartition) (flow.Positi
 	return flow.Position{Offset: answer.Offset}, nil
 }
 
-// commitOffsets stores positions in the share's group, outside any transaction. The broker refuses a generation that has passed.
-func commitOffsets(ctx context.Context, client *kgo.Client, share *flow.Share, positions map[int32]flow.Position) error {
+// commitOffsets stores positions in the share's group, outside any transaction. The broker refuses a generation that
+// has passed.
+func commitOffsets(
+	ctx context.Context, client *kgo.Client, share *flow.Share, positions map[int32]flow.Position,
+) error {
 	request, topic := kmsg.NewPtrOffsetCommitRequest(), kmsg.OffsetCommitRequestTopic{Topic: share.Topic}
 	for number, position := range positions {
 		partition := kmsg.NewOffsetCommitRequestTopicPartition()
-		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset, new(metadataPrefix+position.Metadata())
+		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset,
+			new(metadataPrefix+position.Metadata())
 		topic.Partitions = append(topic.Partitions, partition)
 	}
 	if topic.Partitions == nil {
@@ -143,14 +151,19 @@ func (p *producer) addOffsets(share *flow.Share) error {
 	request, topic := kmsg.NewPtrTxnOffsetCommitRequest(), kmsg.TxnOffsetCommitRequestTopic{Topic: share.Topic}
 	for number, position := range share.Next {
 		partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
-		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset, new(metadataPrefix+position.Metadata())
+		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset,
+			new(metadataPrefix+position.Metadata())
 		topic.Partitions = append(topic.Partitions, partition)
 	}
-	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Topics = p.id, id, epoch, []kmsg.TxnOffsetCommitRequestTopic{topic}
+	request.TransactionalID = p.id
+	request.ProducerID = id
+	request.ProducerEpoch = epoch
+	request.Topics = []kmsg.TxnOffsetCommitRequestTopic{topic}
 	request.Group, request.MemberID, request.Generation = share.Group, share.Member, share.Generation
 	response, err := request.RequestWith(p.open, p.Client)
 	if err == nil && response.Version < firstWithGeneration {
-		err = fmt.Errorf("a group writes a topic only from Kafka 2.5 on, as older brokers let a copy commit that has lost its partitions: %w", kerr.UnsupportedVersion)
+		err = fmt.Errorf("a group writes a topic only from Kafka 2.5 on, as older brokers let a copy commit that has "+
+			"lost its partitions: %w", kerr.UnsupportedVersion)
 	}
 	for i := 0; err == nil && i < len(response.Topics); i++ {
 		for _, partition := range response.Topics[i].Partitions {

@@ -42,7 +42,9 @@ func (p *producer) hasExpired() bool {
 
 func (p *producer) fail(err error) error {
 	if errors.Is(err, kerr.MessageTooLarge) {
-		err = fmt.Errorf("a row is too large for a message, whose limit is %d bytes here; see the topic's max.message.bytes: %w", p.batchBytes.Load(), err)
+		err = fmt.Errorf(
+			"a row is too large for a message, whose limit is %d bytes here; see the topic's max.message.bytes: %w",
+			p.batchBytes.Load(), err)
 	}
 	if err != nil {
 		p.failed.CompareAndSwap(nil, new(failure(err)))
@@ -62,7 +64,8 @@ func (p *producer) send(ctx context.Context, messages []format.Message) error {
 	records, sent := make([]kgo.Record, len(messages)), func(_ *kgo.Record, err error) { _ = p.fail(err) }
 	for i := 0; i < len(messages) && p.failed.Load() == nil; i++ {
 		m, record := &messages[i], &records[i]
-		if record.Key, record.Value = m.Key, m.Value; m.Millis >= 0 {
+		record.Key, record.Value = m.Key, m.Value
+		if m.Millis >= 0 {
 			record.Timestamp = time.UnixMilli(m.Millis)
 		}
 		for _, header := range m.Headers {
@@ -100,8 +103,8 @@ func (p *producer) commit() error {
 	return nil
 }
 
-// settle repeats the unanswered request to commit. The broker accepts that if the transaction is committed or still open,
-// and refuses it if it has been aborted. After an error the outcome is still unknown.
+// settle repeats the unanswered request to commit. The broker accepts that if the transaction is committed or still
+// open, and refuses it if it has been aborted. After an error the outcome is still unknown.
 func (p *producer) settle(ctx context.Context) (isCommitted bool, err error) {
 	response, err := p.unanswered.RequestWith(ctx, p.Client)
 	if err != nil {
@@ -127,7 +130,8 @@ func (p *producer) abort() {
 	request.TransactionalID, request.TransactionTimeoutMillis = &p.id, int32(p.timeout.Milliseconds())
 	for {
 		response, err := request.RequestWith(ctx, p.Client)
-		if err != nil || response.ErrorCode != kerr.ConcurrentTransactions.Code || retry.Sleep(ctx, 20*time.Millisecond) != nil {
+		if err != nil || response.ErrorCode != kerr.ConcurrentTransactions.Code ||
+			retry.Sleep(ctx, 20*time.Millisecond) != nil {
 			return
 		}
 	}

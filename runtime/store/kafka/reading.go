@@ -14,7 +14,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
-// reading takes partitions that end one after another, so that their order is always the same, and others as their messages come.
+// reading takes partitions that end one after another, so that their order is always the same, and others as their
+// messages come.
 type reading struct {
 	*source
 	options flow.Options
@@ -65,7 +66,9 @@ func (r *reading) Partitions() (all []flow.Partition) {
 	for _, number := range r.numbers {
 		c, share := r.newCursor(number), r.options.Share
 		c.isApart = true
-		all = append(all, flow.Partition{Reading: c, Number: number, IsOthers: share != nil && !slices.Contains(share.Partitions, number)})
+		all = append(all, flow.Partition{
+			Reading: c, Number: number, IsOthers: share != nil && !slices.Contains(share.Partitions, number),
+		})
 	}
 	return all
 }
@@ -113,7 +116,8 @@ func (r *reading) Measure(report flow.Report) {
 	report(flow.SourceUp, up, "table", r.table.Name)
 	for partition, offset := range r.place() {
 		if share := r.options.Share; share == nil || slices.Contains(share.Partitions, partition) {
-			report("lag_messages", float64(max(seen.ends[partition]-offset, 0)), "table", r.table.Name, "partition", strconv.Itoa(int(partition)))
+			report("lag_messages", float64(max(seen.ends[partition]-offset, 0)), "table", r.table.Name, "partition",
+				strconv.Itoa(int(partition)))
 		}
 	}
 }

@@ -36,7 +36,8 @@ func (t topic) openRegistry(settings []*setting.Setting, warn func(string, ...an
 	if password, _ := u.User.Password(); u.User != nil {
 		options = append(options, sr.BasicAuth(u.User.Username(), password))
 	}
-	if u.User = nil; secured != nil {
+	u.User = nil
+	if secured != nil {
 		options = append(options, sr.DialTLSConfig(secured))
 	}
 	client, err := sr.NewClient(append(options, sr.URLs(u.String()))...)
@@ -54,8 +55,10 @@ func (r *registry) ask(ctx context.Context, request func(context.Context) error)
 			} else if err == nil {
 				return nil
 			}
-			isTransient := refusal == nil || refusal.StatusCode >= http.StatusInternalServerError || refusal.StatusCode == http.StatusTooManyRequests
-			return endpoint.Failure(setting.Registry.In(r.table.Settings), fmt.Errorf("the schema registry: %w", err), isTransient)
+			isTransient := refusal == nil || refusal.StatusCode >= http.StatusInternalServerError ||
+				refusal.StatusCode == http.StatusTooManyRequests
+			return endpoint.Failure(setting.Registry.In(r.table.Settings), fmt.Errorf("the schema registry: %w", err),
+				isTransient)
 		})
 	})
 }
@@ -71,7 +74,9 @@ func (r *registry) Schema(ctx context.Context, id int) (texts []string, err erro
 	return texts, err
 }
 
-func (r *registry) withReferences(ctx context.Context, texts []string, s sr.Schema, seen map[sr.SchemaReference]bool) ([]string, error) {
+func (r *registry) withReferences(
+	ctx context.Context, texts []string, s sr.Schema, seen map[sr.SchemaReference]bool,
+) ([]string, error) {
 	for _, reference := range s.References {
 		if seen[reference] {
 			continue

@@ -25,7 +25,8 @@ func (r *reading) checkVersions(share *flow.Share) error {
 	return nil
 }
 
-// takeShare narrows the reading to the share's partitions, starts each where the group left it, and sets the share's TopicInfo.
+// takeShare narrows the reading to the share's partitions, starts each where the group left it, and sets the share's
+// TopicInfo.
 func (r *reading) takeShare(ctx context.Context, share *flow.Share) error {
 	if share.Keeper != flow.SinkItself {
 		err := r.patiently(ctx, r.options.Warn, func(ctx context.Context) error { return r.fetchCommitted(ctx, share) })

@@ -29,7 +29,8 @@ func Sink(table *schema.Table, output format.MessageOutput) flow.Sink {
 	return &sink{topic: topic{table}, output: output, id: "lookupgen-" + rand.Text()}
 }
 
-// sink makes each commit a transaction. If one fails, a job in a group reads its rows again. Any other sends them again from a spool.
+// sink makes each commit a transaction. If one fails, a job in a group reads its rows again. Any other sends them again
+// from a spool.
 type sink struct {
 	topic
 	output format.MessageOutput
@@ -65,10 +66,13 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 	if share := options.Share; share != nil && share.Cluster == s.producer.cluster {
 		share.Keeper = flow.GroupInTransaction
 	} else if share != nil {
-		options.Warn("%s is in another cluster than the stream, so its transactions cannot hold the group's offsets, and a crash may repeat rows", s.table.Name)
+		options.Warn("%s is in another cluster than the stream, so its transactions cannot hold the group's offsets, "+
+			"and a crash may repeat rows", s.table.Name)
 	}
 	const groupBytes = 512 << 10
-	s.groups = grouped.Gatherer{MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes)}
+	s.groups = grouped.Gatherer{
+		MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes),
+	}
 	s.groups.Encode = func(group []*flow.Rows) (func() error, error) {
 		messages, err := s.messagesOf(group)
 		return func() error { return s.send(ctx, messages) }, err
@@ -90,7 +94,8 @@ func (s *sink) register(ctx context.Context) error {
 }
 
 var codecs = map[string]kgo.CompressionCodec{
-	"snappy": kgo.SnappyCompression(), "gzip": kgo.GzipCompression(), "lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(), "none": kgo.NoCompression(),
+	"snappy": kgo.SnappyCompression(), "gzip": kgo.GzipCompression(), "lz4": kgo.Lz4Compression(),
+	"zstd": kgo.ZstdCompression(), "none": kgo.NoCompression(),
 }
 
 func (s *sink) reconnect(ctx context.Context) error {
@@ -104,11 +109,13 @@ func (s *sink) reconnect(ctx context.Context) error {
 	}
 	timeout = cmp.Or(setting.TransactionTimeout.In(s.table.Settings), timeout)
 	if timeout <= s.options.CommitEvery {
-		return setting.Misusef("a transaction stays open for --commit-interval, so that must be shorter than its transaction_timeout of %s", timeout)
+		return setting.Misusef("a transaction stays open for --commit-interval, so that must be shorter than its "+
+			"transaction_timeout of %s", timeout)
 	}
 	p := &producer{id: s.id, timeout: timeout}
 	p.batchBytes.Store(bufferBytes) // until the topic has been asked
-	client, err := s.connect(kgo.TransactionalID(s.id), kgo.TransactionTimeout(timeout), kgo.DefaultProduceTopic(s.name()), kgo.AllowAutoTopicCreation(),
+	client, err := s.connect(kgo.TransactionalID(s.id), kgo.TransactionTimeout(timeout),
+		kgo.DefaultProduceTopic(s.name()), kgo.AllowAutoTopicCreation(),
 		kgo.ProducerBatchCompression(codecs[cmp.Or(setting.Compression.In(s.table.Settings), "snappy")]),
 		kgo.ProducerBatchMaxBytesFn(func(string) int32 { return p.batchBytes.Load() }),
 		kgo.MaxBufferedBytes(bufferBytes), kgo.MaxBufferedRecords(1<<17), kgo.ProducerLinger(5*time.Millisecond))
@@ -120,7 +127,8 @@ func (s *sink) reconnect(ctx context.Context) error {
 	p.Client, s.producer = client, p
 	return s.timed(ctx, func(ctx context.Context) error {
 		d, err := s.describeWritten(ctx, client)
-		if p.cluster = d.cluster; err == nil {
+		p.cluster = d.cluster
+		if err == nil {
 			p.batchBytes.Store(s.batchLimit(ctx, client))
 			_, _, err = client.ProducerID(ctx)
 		}
@@ -188,7 +196,9 @@ func (s *sink) commitOnce(ctx context.Context, p *producer) error {
 		return err
 	})
 	if err != nil {
-		return permanent{fmt.Errorf("%w\nThe commit may have taken effect; look at the topic before running the job again", err)}
+		return permanent{
+			fmt.Errorf("%w\nThe commit may have taken effect; look at the topic before running the job again", err),
+		}
 	}
 	if isCommitted {
 		return nil
@@ -205,7 +215,9 @@ func (s *sink) Commit(ctx context.Context) (err error) {
 	case s.producer.isOpen():
 		err = lost(s.producer.commit())
 	case share.Keeper == flow.GroupInTransaction: // without rows there is no transaction, and no need of one
-		err = lost(s.timed(ctx, func(ctx context.Context) error { return commitOffsets(ctx, s.producer.Client, share, share.Next) }))
+		err = lost(s.timed(ctx, func(ctx context.Context) error {
+			return commitOffsets(ctx, s.producer.Client, share, share.Next)
+		}))
 	}
 	return endpoint.Writing(s.table, err)
 }
@@ -214,7 +226,8 @@ func (s *sink) Close() {
 	if s.groups.Queue != nil {
 		s.groups.Queue.Close()
 	}
-	if s.spool.Close(); s.producer != nil {
+	s.spool.Close()
+	if s.producer != nil {
 		s.producer.close()
 	}
 }

@@ -28,7 +28,8 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 func (s *split) Consumed(position int64) { s.reading.consume(s.messages.Partition, position) }
 
 func (s *split) Release() {
-	if s.Consumed(s.end); s.decoded != nil {
+	s.Consumed(s.end)
+	if s.decoded != nil {
 		s.decoded.Release()
 	}
 }

@@ -36,7 +36,8 @@ func (r *reading) survey(ctx context.Context) (s survey, err error) {
 func (r *reading) open(ctx context.Context) error {
 	r.isAdrift = setting.Start.In(r.table.Settings) == setting.Latest
 	if r.isAdrift && r.options.Whole {
-		return setting.Misusef("a joined topic is loaded up to its end, so from latest it would always be empty; start at earliest, or at a time")
+		return setting.Misusef("a joined topic is loaded up to its end, so from latest it would always be empty; " +
+			"start at earliest, or at a time")
 	}
 	var found survey
 	ask := func(ctx context.Context) (err error) {

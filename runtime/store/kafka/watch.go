@@ -11,7 +11,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
-// watch keeps asking where a topic ends. That tells the lag, an idle partition from one that cannot be reached, and when to give up.
+// watch keeps asking where a topic ends. That tells the lag, an idle partition from one that cannot be reached, and
+// when to give up.
 type watch struct{ latest atomic.Pointer[sighting] }
 
 // sighting is the last answer, and when it was asked for. err is that of any request since.
@@ -51,7 +52,8 @@ func (w *watch) look(ctx context.Context, r *reading) {
 		now.ends, now.at = before.ends, before.at
 	}
 	if now.err != nil && before.err == nil && ctx.Err() == nil {
-		r.options.Warn("table %s: %v; trying again for up to %s", r.table.Name, now.err, setting.RetryFor.In(r.table.Settings))
+		r.options.Warn("table %s: %v; trying again for up to %s", r.table.Name, now.err,
+			setting.RetryFor.In(r.table.Settings))
 	}
 	w.latest.Store(now)
 }

@@ -12,9 +12,13 @@ import (
 
 func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {
 	names := []string{setting.Schema.In(q.Settings), setting.Table.In(q.Settings)}
-	engines, err := c.Exec(ctx, "select engine from information_schema.tables join information_schema.engines using (engine)"+ofTable+" and transactions <> 'YES'", names...)
+	engines, err := c.Exec(ctx,
+		"select engine from information_schema.tables join information_schema.engines using (engine)"+ofTable+
+			" and transactions <> 'YES'", names...)
 	if engines != nil {
-		return fmt.Errorf("its engine %s has no transactions, so a run that failed would leave rows behind; make it InnoDB", engines[0][0])
+		return fmt.Errorf(
+			"its engine %s has no transactions, so a run that failed would leave rows behind; make it InnoDB",
+			engines[0][0])
 	} else if err != nil || !upsert {
 		return err
 	}
@@ -25,10 +29,11 @@ func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {
 	return checkUniqueIndexes(q, parts)
 }
 
-// uniqueParts gives each part of a unique index: the index, the column if it is no expression, whether it has all of the column,
-// and whether a row that leaves the column out gets NULL or a new value there.
+// uniqueParts gives each part of a unique index: the index, the column if it is no expression, whether it has all of
+// the column, and whether a row that leaves the column out gets NULL or a new value there.
 const uniqueParts = `select index_name, coalesce(column_name, ''), sub_part is null, exists (
-		select 1 from information_schema.columns` + ofTable + ` and column_name = s.column_name and coalesce(generation_expression, '') = ''
+		select 1 from information_schema.columns` + ofTable +
+	` and column_name = s.column_name and coalesce(generation_expression, '') = ''
 			and (coalesce(column_default, 'NULL') = 'NULL' or lower(column_default) regexp '(uuid|guid|nextval|rand)[a-z0-9_]*[(]'))
 	from information_schema.statistics s` + ofTable + ` and non_unique = 0`
 
@@ -39,15 +44,18 @@ type uniqueIndex struct {
 	isWritten, isFresh bool
 }
 
-// checkUniqueIndexes wants one on exactly the key, and none by which rows of two keys may clash, as the server's upsert takes any clash for a match.
+// checkUniqueIndexes wants one on exactly the key, and none by which rows of two keys may clash, as the server's upsert
+// takes any clash for a match.
 func checkUniqueIndexes(q *sqltext.Query, parts [][]string) error {
 	indexes, key, written := map[string]uniqueIndex{}, dialect.KeyNames(q), dialect.Names(q)
 	for _, part := range parts {
 		index, name := indexes[part[0]], dialect.Quote(part[1])
-		if index.parts++; part[2] == "1" && slices.Contains(key, name) {
+		index.parts++
+		if part[2] == "1" && slices.Contains(key, name) {
 			index.ofKey++
 		}
-		index.isWritten, index.isFresh = index.isWritten || slices.Contains(written, name), index.isFresh || part[3] == "1"
+		index.isWritten = index.isWritten || slices.Contains(written, name)
+		index.isFresh = index.isFresh || part[3] == "1"
 		indexes[part[0]] = index
 	}
 	found := false
@@ -55,7 +63,8 @@ func checkUniqueIndexes(q *sqltext.Query, parts [][]string) error {
 		if index.ofKey == len(key) {
 			found = found || index.parts == len(key)
 		} else if index.isWritten || !index.isFresh {
-			return fmt.Errorf("it has the unique index %s besides the key, and the server's upsert would replace the row of another key by it", name)
+			return fmt.Errorf("it has the unique index %s besides the key, and the server's upsert would replace the "+
+				"row of another key by it", name)
 		}
 	}
 	if !found {

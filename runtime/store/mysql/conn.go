@@ -19,8 +19,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
 )
 
-// session replaces each default of a server that would change what is read or written. Without autocommit, a reader would keep its first snapshot.
-// The modes make a value that does not fit an error, and keep a 0 from being taken for the next number. A scan may pause for as long as its joins take.
+// session replaces each default of a server that would change what is read or written. Without autocommit, a reader
+// would keep its first snapshot. The modes make a value that does not fit an error, and keep a 0 from being taken for
+// the next number. A scan may pause for as long as its joins take.
 const session = `set names utf8mb4, time_zone = '+00:00', autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',
 	sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, net_write_timeout = 86400`
 
@@ -61,13 +62,15 @@ func configOf(u url.URL) (*mysql.Config, error) {
 	} else if u.Query().Has("strict") { // at which the driver would panic
 		return nil, setting.Misusef("the URL takes no strict; every session is strict")
 	}
-	// The rest of the query is the driver's own options. Unless they say otherwise, it asks the server for the size of a packet.
+	// The rest of the query is the driver's own options. Unless they say otherwise, it asks the server for the size of
+	// a packet.
 	config, err := mysql.ParseDSN("/?maxAllowedPacket=0&" + u.RawQuery)
 	if err != nil {
 		return nil, err
 	}
 	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))
-	config.User, config.DBName, config.ParseTime, config.Logger = u.User.Username(), strings.TrimPrefix(u.Path, "/"), false, new(mysql.NopLogger)
+	config.User, config.DBName, config.ParseTime, config.Logger = u.User.Username(), strings.TrimPrefix(u.Path, "/"),
+		false, new(mysql.NopLogger)
 	config.Passwd, _ = u.User.Password()
 	if secured != nil {
 		config.TLS = secured
@@ -117,7 +120,8 @@ func (c *conn) querier() querier {
 
 // limitQueries has the server end a query soon after its client has given it up. Each make reads only its own comment.
 func (c *conn) limitQueries(ctx context.Context, timeout time.Duration) error {
-	limit := fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */", int(timeout.Seconds())+2)
+	limit := fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */",
+		int(timeout.Seconds())+2)
 	c.connector.statements = []string{session, limit}
 	_, err := c.db.ExecContext(ctx, limit)
 	return err

@@ -16,13 +16,15 @@ const (
 
 	storedName     = "select table_schema, table_name, table_type from information_schema.tables" + ofTable
 	viewDefinition = "select coalesce(view_definition, '') from information_schema.views" + ofTable
-	storedColumns  = "select column_name from information_schema.columns" + ofTable + " and coalesce(generation_expression, '') = ''"
-	dependents     = `select table_name from information_schema.referential_constraints
+	storedColumns  = "select column_name from information_schema.columns" + ofTable +
+		" and coalesce(generation_expression, '') = ''"
+	dependents = `select table_name from information_schema.referential_constraints
 		where unique_constraint_schema = ? and referenced_table_name = ? and delete_rule in ('CASCADE', 'SET NULL', 'SET DEFAULT')
 			and not (constraint_schema = unique_constraint_schema and table_name = referenced_table_name)`
 )
 
-// qualifiedName finds what may be a table in the definition of a view, where the server has written each with its database.
+// qualifiedName finds what may be a table in the definition of a view, where the server has written each with its
+// database.
 var qualifiedName = regexp.MustCompile("`((?:[^`]|``)+)`\\.`((?:[^`]|``)+)`")
 
 func (c *conn) Footprint(ctx context.Context, settings setting.Values) (*sqlstore.Footprint, error) {
@@ -65,7 +67,9 @@ func (c *conn) follow(ctx context.Context, f *sqlstore.Footprint, name [2]string
 		return nil, nil
 	}
 	for _, match := range qualifiedName.FindAllStringSubmatch(definitions[0][0], -1) {
-		behind = append(behind, [2]string{strings.ReplaceAll(match[1], "``", "`"), strings.ReplaceAll(match[2], "``", "`")})
+		behind = append(behind, [2]string{
+			strings.ReplaceAll(match[1], "``", "`"), strings.ReplaceAll(match[2], "``", "`"),
+		})
 	}
 	return behind, nil
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// setLimits adds what a column's sizes do not say of the values that it keeps. Even a strict session changes some of the others unasked.
+// setLimits adds what a column's sizes do not say of the values that it keeps. Even a strict session changes some of
+// the others unasked.
 func setLimits(live *sqltext.Live, mostBytes int64, version string) {
 	isMariaDB := strings.Contains(version, "MariaDB")
 	switch live.Type {
@@ -26,7 +27,8 @@ func setLimits(live *sqltext.Live, mostBytes int64, version string) {
 			return len(year) == 4 && year >= "1901" && year <= "2155"
 		}
 	case "time":
-		if live.LongestTime = (839*time.Hour - time.Second).Microseconds(); isMariaDB {
+		live.LongestTime = (839*time.Hour - time.Second).Microseconds()
+		if isMariaDB {
 			live.LongestTime += 999_999
 		}
 	case "timestamp":
@@ -64,7 +66,8 @@ var lacks = map[string]func(rune) bool{
 	"utf8mb3": func(r rune) bool { return r > 0xFFFF },
 }
 
-// holdsText tests the characters, and the bytes, by which text and blob columns are limited. No character set takes less than a byte for a character.
+// holdsText tests the characters, and the bytes, by which text and blob columns are limited. No character set takes
+// less than a byte for a character.
 func holdsText(live *sqltext.Live, mostBytes int64) func(string) bool {
 	isLacking, size := lacks[live.Charset], utf8.RuneCountInString
 	if live.Kind == schema.Bytes || strings.HasPrefix(live.Charset, "utf8") {

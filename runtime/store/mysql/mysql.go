@@ -19,7 +19,8 @@ import (
 )
 
 var driver = &sqlstore.Driver{
-	URL: setting.MySQLURL, Dialect: sqltext.MySQL, Connect: connect, IsTransient: isTransient, FirstYear: 1, LastYear: 9999, NoNaN: true,
+	URL: setting.MySQLURL, Dialect: sqltext.MySQL, Connect: connect, IsTransient: isTransient, FirstYear: 1,
+	LastYear: 9999, NoNaN: true,
 	LimitIdling: "set session wait_timeout = %d", AllowIdling: "set session wait_timeout = default",
 	TryLock: "select get_lock(left(sha2(concat(?, '.', coalesce(nullif(?, ''), database())), 256), 64), 0)",
 	Binary: func(declared *schema.Column, _ *sqltext.Live) func(column.Vector, []byte) error {

@@ -17,7 +17,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (_ rawrows.Rows, err error) {
+func (c *conn) Query(
+	ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters,
+) (_ rawrows.Rows, err error) {
 	if c.statement == nil {
 		if c.pinned == nil && parameters != nil {
 			if err := c.limitQueries(ctx, setting.Timeout.In(q.Settings)); err != nil {
@@ -35,7 +37,8 @@ func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore
 	}
 	result, err := c.statement.QueryContext(ctx, args...)
 	if err != nil && strings.Contains(err.Error(), "max_allowed_packet") {
-		return nil, fmt.Errorf("%w; the keys take %d bytes, so raise that, or lower max_keys or --batch-rows", err, len(c.keys))
+		return nil, fmt.Errorf("%w; the keys take %d bytes, so raise that, or lower max_keys or --batch-rows", err,
+			len(c.keys))
 	} else if err != nil {
 		return nil, err
 	}
@@ -63,7 +66,8 @@ func encodeKeys(keys []byte, parameters *sqlstore.Parameters) []byte {
 			if parameters.Types[i].Type.Kind == schema.Bytes {
 				spelled = hex.EncodeToString(value.Raw(spelled))
 			}
-			keys = text.AppendJSONString(append(strconv.AppendInt(append(keys, `,"p`...), int64(i+1), 10), `":`...), spelled)
+			keys = text.AppendJSONString(append(strconv.AppendInt(append(keys, `,"p`...), int64(i+1), 10), `":`...),
+				spelled)
 			if parameters.IsBeyond(n, i) {
 				keys = fmt.Appendf(keys, `,"p%d_beyond":1`, i+1)
 			}

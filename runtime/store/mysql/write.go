@@ -75,8 +75,11 @@ func arguments(q *sqltext.Query, rows *sqlstore.Texts, from, count int) []any {
 	for i := range args {
 		if text := rows.At(from + i); rows.IsNull(from + i) {
 			continue
-		} else if args[i] = text; q.Live[q.Columns[i%rows.Width].Name].Kind == schema.Bytes && text != "" {
-			args[i] = value.Raw(text)
+		} else {
+			args[i] = text
+			if q.Live[q.Columns[i%rows.Width].Name].Kind == schema.Bytes && text != "" {
+				args[i] = value.Raw(text)
+			}
 		}
 	}
 	return args
@@ -101,7 +104,8 @@ func (c *conn) insert(ctx context.Context, q *sqltext.Query, rows int, upsert bo
 		}
 	}
 	row := "(" + strings.Join(marks, ",") + ")"
-	text := fmt.Sprintf("insert into %s (%s) values %s%s", dialect.TableName(q.Settings), strings.Join(dialect.Names(q), ", "), row, strings.Repeat(","+row, rows-1))
+	text := fmt.Sprintf("insert into %s (%s) values %s%s", dialect.TableName(q.Settings),
+		strings.Join(dialect.Names(q), ", "), row, strings.Repeat(","+row, rows-1))
 	if upsert {
 		text += " on duplicate key update " + strings.Join(assignments, ", ")
 	}

@@ -23,7 +23,8 @@ func (s *sink) makeGeneration() error {
 	return os.WriteFile(filepath.Join(s.generationPath(), readersLock), nil, 0o666)
 }
 
-// inheritAccess gives the finished generation the owners, groups and modes of the one that it replaces, if there is one.
+// inheritAccess gives the finished generation the owners, groups and modes of the one that it replaces, if there is
+// one.
 func (s *sink) inheritAccess() error {
 	if s.stored == nil {
 		return nil
@@ -82,7 +83,8 @@ func describeFiles(folder string) (map[string]fs.FileInfo, error) {
 	return files, nil
 }
 
-// sharedAccess returns what all of a folder's files allow, as a new file may hold the rows of any. Empty files hold none.
+// sharedAccess returns what all of a folder's files allow, as a new file may hold the rows of any. Empty files hold
+// none.
 func sharedAccess(folder string, files map[string]fs.FileInfo) (shared *disk.Access, err error) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if files[name].Size() == 0 {

@@ -26,7 +26,8 @@ const (
 	readersLock = "readers.lock"
 )
 
-// lockFolder makes this job the folder's one writer, unless it is already, and reads the manifest that is there, if any.
+// lockFolder makes this job the folder's one writer, unless it is already, and reads the manifest that is there, if
+// any.
 func (s *sink) lockFolder() error {
 	if s.lock != nil {
 		return nil
@@ -36,7 +37,8 @@ func (s *sink) lockFolder() error {
 	}
 	entries, err := os.ReadDir(s.folder)
 	for _, entry := range entries {
-		if name := entry.Name(); name != writerLock && !strings.HasPrefix(name, manifestName) && !strings.HasPrefix(name, generationPrefix) && name[0] != '.' {
+		if name := entry.Name(); name != writerLock && !strings.HasPrefix(name, manifestName) &&
+			!strings.HasPrefix(name, generationPrefix) && name[0] != '.' {
 			err = fmt.Errorf("it holds %s, which is no part of a pebble table", name)
 		}
 	}
@@ -51,7 +53,8 @@ func (s *sink) lockFolder() error {
 	return disk.UnlessMissing(err)
 }
 
-// removeUnused removes, as far as it can, the generations that are not current and have no reader. Only the writer may call it.
+// removeUnused removes, as far as it can, the generations that are not current and have no reader. Only the writer may
+// call it.
 func removeUnused(folder, current string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {

@@ -35,7 +35,9 @@ func openGeneration(folder string, memory int) (*generation, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		g := &generation{manifest: m, lock: flock.New(filepath.Join(folder, m.Generation, readersLock), flock.SetFlag(os.O_RDONLY))}
+		g := &generation{
+			manifest: m, lock: flock.New(filepath.Join(folder, m.Generation, readersLock), flock.SetFlag(os.O_RDONLY)),
+		}
 		options := pebbles.Options(memory)
 		options.ReadOnly, options.ErrorIfNotExists, options.FS = true, true, unlocked{vfs.Default}
 		if err = g.lock.RLock(); err == nil {
@@ -44,7 +46,8 @@ func openGeneration(folder string, memory int) (*generation, error) {
 			}
 		}
 		// A writer may have replaced and removed it since the manifest was read.
-		if err = errors.Join(err, g.lock.Close()); m.Generation == last {
+		err = errors.Join(err, g.lock.Close())
+		if m.Generation == last {
 			return nil, fmt.Errorf("%s is damaged: %w", folder, err)
 		}
 		last = m.Generation

@@ -53,7 +53,9 @@ func (s *store) NewReader(context.Context) (lookup.Reader, error) {
 }
 
 func (s *store) readerOf(iterator *pebble.Iterator, columns int) *reader {
-	return &reader{store: s, iterator: iterator, decoder: rawrows.NewDecoder(s.table, s.fields), values: make([][]byte, columns)}
+	return &reader{
+		store: s, iterator: iterator, decoder: rawrows.NewDecoder(s.table, s.fields), values: make([][]byte, columns),
+	}
 }
 
 func (s *store) Close() error { return s.generation.close() }
@@ -131,7 +133,8 @@ func (c cursor) Next(into []column.Vector) (ordinal int, err error) {
 		} else {
 			r.inside = r.iterator.SeekGE(s.low)
 		}
-		if r.inside = r.inside && s.holds(r.iterator.Key()); r.inside {
+		r.inside = r.inside && s.holds(r.iterator.Key())
+		if r.inside {
 			if err = currentRow(r.iterator, r.values); err == nil {
 				err = r.decoder.Append(into, r.values)
 			}

@@ -59,7 +59,8 @@ func readManifest(folder string) (*manifest, error) {
 		return nil, disk.TooNew(folder+" has", header.Version, formatVersion)
 	}
 	m := new(manifest)
-	if err := json.Unmarshal(encoded, m); err != nil || m.Version < 1 || !strings.HasPrefix(m.Generation, generationPrefix) || filepath.Base(m.Generation) != m.Generation {
+	if err := json.Unmarshal(encoded, m); err != nil || m.Version < 1 ||
+		!strings.HasPrefix(m.Generation, generationPrefix) || filepath.Base(m.Generation) != m.Generation {
 		return nil, fmt.Errorf("%s is damaged", filepath.Join(folder, manifestName))
 	}
 	return m, nil
@@ -74,7 +75,8 @@ func family(typeName string) string {
 	return name
 }
 
-// fields finds the table's columns among the stored ones. Keys are encoded by their types, so a lookup's must be the same.
+// fields finds the table's columns among the stored ones. Keys are encoded by their types, so a lookup's must be the
+// same.
 func (m *manifest) fields(table *schema.Table) (fields []rawrows.Field, err error) {
 	var names, key []string
 	for _, c := range m.Columns {
@@ -85,16 +87,19 @@ func (m *manifest) fields(table *schema.Table) (fields []rawrows.Field, err erro
 		c := &table.Columns[i]
 		at, ambiguous := schema.Find(c.Path()[0], names)
 		inKey := table.Predicates != nil && slices.Contains(table.Key, c.Name)
-		switch positions[c.Name] = at; {
+		positions[c.Name] = at
+		switch {
 		case ambiguous != nil || c.Meta != schema.Data:
 			err = errors.Join(err, ambiguous)
 		case at < 0 && (c.Required() || inKey):
 			err = errors.Join(err, schema.Lacks([]string{schema.Quote(c.Path()[0])}, names))
 		case at < 0:
 		case inKey && m.Columns[at].Type != c.Type.String():
-			err = errors.Join(err, fmt.Errorf("column %s of the key is stored as %s, and must be declared so, not %s", c.Name, m.Columns[at].Type, c.Type))
+			err = errors.Join(err, fmt.Errorf("column %s of the key is stored as %s, and must be declared so, not %s",
+				c.Name, m.Columns[at].Type, c.Type))
 		case family(m.Columns[at].Type) != family(c.Type.String()) && c.Type.Kind != schema.String:
-			err = errors.Join(err, fmt.Errorf("column %s is stored as %s, which cannot be read as %s", c.Name, m.Columns[at].Type, c.Type))
+			err = errors.Join(err,
+				fmt.Errorf("column %s is stored as %s, which cannot be read as %s", c.Name, m.Columns[at].Type, c.Type))
 		}
 	}
 	if err != nil {
@@ -107,7 +112,8 @@ func (m *manifest) fields(table *schema.Table) (fields []rawrows.Field, err erro
 		return nil, fmt.Errorf("its stored key is [%s], not [%s]", strings.Join(m.Key, ", "), strings.Join(key, ", "))
 	}
 	for _, c := range table.Read() {
-		if fields = append(fields, rawrows.Field{Position: positions[c.Name], IsOwn: true}); c.Type.Kind == schema.Bytes {
+		fields = append(fields, rawrows.Field{Position: positions[c.Name], IsOwn: true})
+		if c.Type.Kind == schema.Bytes {
 			fields[len(fields)-1].Append = rawrows.AppendBytes
 		}
 	}

@@ -41,7 +41,8 @@ func cutRow(values [][]byte, stored []byte) (rest []byte, err error) {
 		if n <= 0 || size > uint64(len(stored)-n+1) {
 			return nil, errDamagedRow
 		}
-		if values[i], stored = nil, stored[n:]; size > 0 {
+		values[i], stored = nil, stored[n:]
+		if size > 0 {
 			values[i], stored = stored[:size-1], stored[size-1:]
 		}
 	}

@@ -24,7 +24,8 @@ func (s *sink) settle(ctx context.Context) error {
 }
 
 // compactWritten moves the commit's range of keys to one level, so that a seek there reads one block. A few rows
-// that lie all over a large table are not worth writing it again. They stay on top, until Pebble merges several commits.
+// that lie all over a large table are not worth writing it again. They stay on top, until Pebble merges several
+// commits.
 func (s *sink) compactWritten(ctx context.Context) error {
 	const cheapBytes, mostAmplification = 16 << 20, 8
 	levels, err := s.db.Files()

@@ -12,7 +12,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// sighted keeps the stored rows of one request or split, from the position first on. It is a lookup.Reader around another.
+// sighted keeps the stored rows of one request or split, from the position first on. It is a lookup.Reader around
+// another.
 type sighted struct {
 	*reader
 	iterator   *pebble.Iterator

@@ -77,7 +77,8 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 	}
 	epoch = s.manifest.Epochs[options.CheckpointID]
 	if s.stored != nil && s.mode == "create" && epoch == 0 {
-		return 0, s.failed(errors.New("the table exists, and write is create; set write to overwrite, append or upsert"))
+		return 0, s.failed(errors.New("the table exists, and write is create; set write to overwrite, " +
+			"append or upsert"))
 	}
 	if err := s.watchStoredKeys(); err != nil {
 		return 0, s.failed(err)
@@ -105,11 +106,13 @@ func (s *sink) begin() error {
 // startFrom fills the new generation with the current one. Its tables never change, so they are linked.
 func (s *sink) startFrom(current *manifest) error {
 	if !slices.Equal(current.Columns, s.manifest.Columns) || !slices.Equal(current.Key, s.manifest.Key) {
-		return fmt.Errorf("it has the columns %s, and this job writes %s; set write to overwrite to replace it", current.shape(), s.manifest.shape())
+		return fmt.Errorf("it has the columns %s, and this job writes %s; set write to overwrite to replace it",
+			current.shape(), s.manifest.shape())
 	}
 	entries, err := os.ReadDir(filepath.Join(s.folder, current.Generation))
 	for _, entry := range entries {
-		from, to := filepath.Join(s.folder, current.Generation, entry.Name()), filepath.Join(s.generationPath(), entry.Name())
+		from := filepath.Join(s.folder, current.Generation, entry.Name())
+		to := filepath.Join(s.generationPath(), entry.Name())
 		switch {
 		case err != nil || entry.Name() == readersLock:
 		case strings.HasSuffix(from, ".sst"):
@@ -184,7 +187,8 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 }
 
 func (s *sink) Commit(context.Context) error {
-	if err := os.Rename(filepath.Join(s.generationPath(), manifestName), filepath.Join(s.folder, manifestName)); err != nil {
+	if err := os.Rename(filepath.Join(s.generationPath(), manifestName),
+		filepath.Join(s.folder, manifestName)); err != nil {
 		return s.failed(err)
 	}
 	s.stored = new(s.manifest)

@@ -29,7 +29,9 @@ func (c *items) Vectors() []column.Vector { return []column.Vector{&c.ID, &c.Val
 func itemsTable(folder, mode string) *schema.Table {
 	return &schema.Table{
 		Name: "items", Key: []string{"id"}, Settings: setting.Values{"path": {folder}, "write": {mode}},
-		Columns: []schema.Column{{Name: "id", Type: schema.Of(schema.Int64)}, {Name: "value", Type: schema.Of(schema.Bytes)}},
+		Columns: []schema.Column{
+			{Name: "id", Type: schema.Of(schema.Int64)}, {Name: "value", Type: schema.Of(schema.Bytes)},
+		},
 	}
 }
 
@@ -135,7 +137,8 @@ func TestASmallCommitToALargeTableKeepsItsFilesAndFindsADuplicate(t *testing.T) 
 	}
 	maps.Copy(all, atBothEnds)
 	for _, id := range []int64{1, rows} {
-		if err := write(t, folder, "append", map[int64]string{-1: "new", id: "again", 3 * rows: "new"}); err == nil || !strings.Contains(err.Error(), "duplicate") {
+		if err := write(t, folder, "append", map[int64]string{-1: "new", id: "again", 3 * rows: "new"}); err == nil ||
+			!strings.Contains(err.Error(), "duplicate") {
 			t.Errorf("appending %d again: %v", id, err)
 		}
 	}
@@ -189,7 +192,8 @@ func TestAnOverwriteOfATableThatIsReadClaimsIt(t *testing.T) {
 	if isRead, err := claim(narrow, link); !isRead || err == nil || !strings.Contains(err.Error(), "its column value") {
 		t.Errorf("without a column: %t, %v", isRead, err)
 	}
-	if _, err := claim(itemsTable(folder, "overwrite"), link); err == nil || !strings.Contains(err.Error(), "another job") {
+	if _, err := claim(itemsTable(folder, "overwrite"), link); err == nil ||
+		!strings.Contains(err.Error(), "another job") {
 		t.Errorf("beside the first claim: %v", err)
 	}
 }

@@ -73,11 +73,13 @@ func (t *target) placeColumns() error {
 		case at < 0 && !c.HasDefault:
 			return schema.Lacks([]string{schema.Quote(c.Path()[0])}, names)
 		case at < 0:
-			t.manifest.Columns, t.updatedAs = append(slices.Clip(t.manifest.Columns), storedColumn{c.Path()[0], c.Type.String()}), append(t.updatedAs, i)
+			t.manifest.Columns = append(slices.Clip(t.manifest.Columns), storedColumn{c.Path()[0], c.Type.String()})
+			t.updatedAs = append(t.updatedAs, i)
 		case slices.Contains(t.manifest.Key, names[at]):
 			return fmt.Errorf("column %s is of its stored key, which cannot be assigned", c.Name)
 		case t.manifest.Columns[at].Type != c.Type.String():
-			return fmt.Errorf("column %s is stored as %s, and to be updated must be declared so, not %s", c.Name, t.manifest.Columns[at].Type, c.Type)
+			return fmt.Errorf("column %s is stored as %s, and to be updated must be declared so, not %s", c.Name,
+				t.manifest.Columns[at].Type, c.Type)
 		default:
 			t.updatedAs[at] = i
 		}
@@ -125,12 +127,18 @@ func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 		return t.failed(t.db.Commit(batch))
 	}
 	if t.appendPart != nil {
-		seen.reader = (&store{source: t.source, appendPart: t.appendPart, byKey: t.table.AsksByKey(), fields: t.fields}).readerOf(iterator, len(t.updatedAs))
-		err = evaluator.Lookup(ctx, seen, func(edits *flow.Edits) error { return t.rewrite(batch, seen, edits, pass.Work) })
+		seen.reader = (&store{
+			source: t.source, appendPart: t.appendPart, byKey: t.table.AsksByKey(), fields: t.fields,
+		}).readerOf(iterator, len(t.updatedAs))
+		err = evaluator.Lookup(ctx, seen, func(edits *flow.Edits) error {
+			return t.rewrite(batch, seen, edits, pass.Work)
+		})
 	} else {
 		// Without a stream no pass is run again, so it need not be held back.
 		rows := newScan(iterator, len(t.updatedAs))
-		err = evaluator.Scan(ctx, &sightedScan{&rawrows.Scan{Rows: sightedRows{rows, seen}, Table: t.table, Fields: t.fields}, seen}, func(edits *flow.Edits) error {
+		err = evaluator.Scan(ctx, &sightedScan{
+			&rawrows.Scan{Rows: sightedRows{rows, seen}, Table: t.table, Fields: t.fields}, seen,
+		}, func(edits *flow.Edits) error {
 			if err := t.rewrite(batch, seen, edits, pass.Work); err != nil {
 				return err
 			}

@@ -89,5 +89,6 @@ func (s *sink) repeatedKey(values [][]byte) error {
 			parts = append(parts, fmt.Sprintf("%s = %.80q", c.Name, values[i]))
 		}
 	}
-	return fmt.Errorf("the key %s is a duplicate; set write to upsert to keep the last row of each key", strings.Join(parts, ", "))
+	return fmt.Errorf("the key %s is a duplicate; set write to upsert to keep the last row of each key",
+		strings.Join(parts, ", "))
 }

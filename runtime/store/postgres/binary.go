@@ -52,7 +52,8 @@ func fixed[T any](size int, read func(raw []byte) (T, bool)) func(column.Vector,
 			return errChanged
 		}
 		decoded, known := read(raw)
-		if v.(*column.Fixed[T]).Put(decoded, known); !known {
+		v.(*column.Fixed[T]).Put(decoded, known)
+		if !known {
 			return value.ErrRange
 		}
 		return nil
@@ -85,12 +86,16 @@ var dateReader = fixed(4, func(raw []byte) (int32, bool) {
 })
 
 var binaryReaders = map[schema.Kind]func(column.Vector, []byte) error{
-	schema.Bool:        fixed(1, func(raw []byte) (bool, bool) { return raw[0] != 0, true }),
-	schema.Int16:       fixed(2, func(raw []byte) (int16, bool) { return int16(bigEndian.Uint16(raw)), true }),
-	schema.Int32:       fixed(4, func(raw []byte) (int32, bool) { return int32(bigEndian.Uint32(raw)), true }),
-	schema.Int64:       fixed(8, func(raw []byte) (int64, bool) { return int64(bigEndian.Uint64(raw)), true }),
-	schema.Float32:     fixed(4, func(raw []byte) (float32, bool) { return math.Float32frombits(bigEndian.Uint32(raw)), true }),
-	schema.Float64:     fixed(8, func(raw []byte) (float64, bool) { return math.Float64frombits(bigEndian.Uint64(raw)), true }),
+	schema.Bool:  fixed(1, func(raw []byte) (bool, bool) { return raw[0] != 0, true }),
+	schema.Int16: fixed(2, func(raw []byte) (int16, bool) { return int16(bigEndian.Uint16(raw)), true }),
+	schema.Int32: fixed(4, func(raw []byte) (int32, bool) { return int32(bigEndian.Uint32(raw)), true }),
+	schema.Int64: fixed(8, func(raw []byte) (int64, bool) { return int64(bigEndian.Uint64(raw)), true }),
+	schema.Float32: fixed(4, func(raw []byte) (float32, bool) {
+		return math.Float32frombits(bigEndian.Uint32(raw)), true
+	}),
+	schema.Float64: fixed(8, func(raw []byte) (float64, bool) {
+		return math.Float64frombits(bigEndian.Uint64(raw)), true
+	}),
 	schema.UUID:        fixed(16, func(raw []byte) (value.UUID, bool) { return value.UUID(raw), true }),
 	schema.Date:        dateReader,
 	schema.Timestamp:   timestampReader,
@@ -100,7 +105,8 @@ var binaryReaders = map[schema.Kind]func(column.Vector, []byte) error{
 
 // binaryReader is for a column that has its declared type. Any other comes as text, whose parsers check that it fits.
 func binaryReader(declared *schema.Column, live *sqltext.Live) func(column.Vector, []byte) error {
-	if t := declared.Type; t.Kind != live.Kind || t.IsTimestamp() && t.Precision != 6 || declared.Format != "" || declared.Nulls != nil {
+	if t := declared.Type; t.Kind != live.Kind || t.IsTimestamp() && t.Precision != 6 || declared.Format != "" ||
+		declared.Nulls != nil {
 		return nil
 	}
 	return binaryReaders[live.Kind]

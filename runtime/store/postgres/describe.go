@@ -9,7 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// describe looks through domains to their base type. It reads a database's locale as JSON, as each version has other columns for it.
+// describe looks through domains to their base type. It reads a database's locale as JSON, as each version has other
+// columns for it.
 const describe = `select a.attname, t.typname, t.typcategory, c.relkind in ('v', 'f'),
 	coalesce(nullif(o.collname, 'default'), locale.name, d.datcollate), coalesce(o.collisdeterministic, true),
 	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = a.attnum),
@@ -39,7 +40,8 @@ var kinds = map[string]schema.Kind{
 	"bool": schema.Bool, "int2": schema.Int16, "int4": schema.Int32, "int8": schema.Int64, "oid": schema.Uint32,
 	"float4": schema.Float32, "float8": schema.Float64, "numeric": schema.Decimal, "bytea": schema.Bytes,
 	"date": schema.Date, "time": schema.Time, "timestamp": schema.Timestamp, "timestamptz": schema.Timestamptz,
-	"interval": schema.Duration, "uuid": schema.UUID, "inet": schema.IP, "cidr": schema.CIDR, "json": schema.JSON, "jsonb": schema.JSON,
+	"interval": schema.Duration, "uuid": schema.UUID, "inet": schema.IP, "cidr": schema.CIDR, "json": schema.JSON,
+	"jsonb": schema.JSON,
 }
 
 var integerBits = map[string]int{"int2": 16, "int4": 32, "int8": 64}
@@ -47,18 +49,27 @@ var integerBits = map[string]int{"int2": 16, "int4": 32, "int8": 64}
 var categories = map[string]schema.Kind{"S": schema.String, "A": schema.List, "C": schema.Struct}
 
 // byCodePoint are the collations that sort UTF-8 as its bytes do.
-var byCodePoint = []string{"C", "POSIX", "C.UTF-8", "C.utf8", "ucs_basic", "pg_c_utf8", "pg_unicode_fast", "PG_UNICODE_FAST"}
+var byCodePoint = []string{
+	"C", "POSIX", "C.UTF-8", "C.utf8", "ucs_basic", "pg_c_utf8", "pg_unicode_fast", "PG_UNICODE_FAST",
+}
 
-func (c *conn) Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error) {
+func (c *conn) Describe(
+	ctx context.Context, settings setting.Values,
+) (columns []*sqltext.Live, isView bool, err error) {
 	result := c.ExecParams(ctx, describe, [][]byte{[]byte(sqltext.Postgres.TableName(settings))}, nil, nil, nil).Read()
 	for _, row := range result.Rows {
 		is := func(i int) bool { return string(row[i]) == "t" }
-		live := &sqltext.Live{Name: string(row[0]), Type: string(row[1]), Collation: string(row[4]), Indexed: is(6), IndexedLower: is(7)}
-		live.IndexedNetwork, live.FoldsASCII, live.CollationSQL, live.EnumSQL = is(8), is(9), string(row[10]), string(row[11])
-		if unicode := string(row[12]); live.FoldsASCII && !live.IndexedLower && unicode != "" { // there is no index to lose
+		live := &sqltext.Live{
+			Name: string(row[0]), Type: string(row[1]), Collation: string(row[4]), Indexed: is(6), IndexedLower: is(7),
+		}
+		live.IndexedNetwork, live.FoldsASCII, live.CollationSQL, live.EnumSQL = is(8), is(9), string(row[10]),
+			string(row[11])
+		// there is no index to lose
+		if unicode := string(row[12]); live.FoldsASCII && !live.IndexedLower && unicode != "" {
 			live.FoldsASCII, live.CollationSQL = false, unicode
 		}
-		if live.Kind = kinds[live.Type]; live.Kind == schema.Null {
+		live.Kind = kinds[live.Type]
+		if live.Kind == schema.Null {
 			live.Kind = categories[string(row[2])]
 		}
 		live.FullType, live.NotNull = string(row[13]), is(14)

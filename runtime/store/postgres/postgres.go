@@ -21,10 +21,12 @@ import (
 )
 
 var driver = &sqlstore.Driver{
-	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient, Binary: binaryReader,
+	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient,
+	Binary:    binaryReader,
 	FirstYear: -4712, LastYear: 294276, InfiniteTimes: true, NoZeroByte: true, LongestName: 63, UndoesCreate: true,
 	LimitIdling: "set local idle_in_transaction_session_timeout = '%ds'",
-	TryLock:     "select pg_try_advisory_xact_lock(hashtext(?), hashtext(coalesce(nullif(?, ''), current_schema())))::int",
+	TryLock: "select pg_try_advisory_xact_lock(hashtext(?), hashtext(coalesce(nullif(?, ''), " +
+		"current_schema())))::int",
 }
 
 // Source returns a table that is read from start to end.
@@ -48,7 +50,9 @@ func isTransient(err error) bool {
 	if !errors.As(err, &refusal) {
 		return true
 	}
-	return slices.ContainsFunc(transientCodes, func(start string) bool { return strings.HasPrefix(refusal.Code, start) })
+	return slices.ContainsFunc(transientCodes, func(start string) bool {
+		return strings.HasPrefix(refusal.Code, start)
+	})
 }
 
 type conn struct {

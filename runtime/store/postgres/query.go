@@ -16,11 +16,13 @@ const textFormat, binaryFormat = 0, 1
 // Query uses the unnamed statement, which poolers pass through; planning is little beside a batch of keys.
 func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters) (rawrows.Rows, error) {
 	if c.text == "" {
-		if c.text = sqltext.Postgres.Text(q); parameters != nil {
+		c.text = sqltext.Postgres.Text(q)
+		if parameters != nil {
 			c.formats = []int16{textFormat}
 		}
 		for _, fetched := range q.Fetched() {
-			if c.formats = append(c.formats, textFormat); binaryReader(fetched, q.Live[fetched.Name]) != nil {
+			c.formats = append(c.formats, textFormat)
+			if binaryReader(fetched, q.Live[fetched.Name]) != nil {
 				c.formats[len(c.formats)-1] = binaryFormat
 			}
 		}

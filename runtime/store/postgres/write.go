@@ -43,7 +43,8 @@ func upsertFrom(q *sqltext.Query, source string) string {
 	}
 	names, key := strings.Join(dialect.Names(q), ", "), strings.Join(dialect.KeyNames(q), ", ")
 	// The rows lie in the order in which they were copied.
-	return fmt.Sprintf("insert into %s (%s) overriding system value select distinct on (%s) %[2]s from %[4]s order by %[3]s, ctid desc on conflict (%[3]s) do %[5]s",
+	return fmt.Sprintf("insert into %s (%s) overriding system value select distinct on (%s) %[2]s from %[4]s order "+
+		"by %[3]s, ctid desc on conflict (%[3]s) do %[5]s",
 		dialect.TableName(q.Settings), names, key, source, action)
 }
 
@@ -69,14 +70,17 @@ func (c *conn) Write(ctx context.Context, q *sqltext.Query, rows *sqlstore.Texts
 	names, into := strings.Join(dialect.Names(q), ", "), dialect.TableName(q.Settings)
 	if upsert {
 		// It lasts for one transaction, so that a pooler may hand out another session for the next.
-		create := fmt.Sprintf("create temporary table if not exists %s on commit drop as select %s from %s with no data", staged, names, into)
+		create := fmt.Sprintf(
+			"create temporary table if not exists %s on commit drop as select %s from %s with no data", staged,
+			names, into)
 		if _, err := c.Exec(ctx, create); err != nil {
 			return err
 		}
 		into = staged
 	}
 	c.copied = appendCopy(c.copied[:0], q, rows)
-	if _, err := c.CopyFrom(ctx, bytes.NewReader(c.copied), fmt.Sprintf("copy %s (%s) from stdin", into, names)); err != nil || !upsert {
+	if _, err := c.CopyFrom(ctx, bytes.NewReader(c.copied),
+		fmt.Sprintf("copy %s (%s) from stdin", into, names)); err != nil || !upsert {
 		return withDetail(err)
 	}
 	return withDetail(c.PgConn.Exec(ctx, upsertFrom(q, staged)+"; truncate "+staged).Close())

@@ -24,11 +24,13 @@ func (s *store) connect(ctx context.Context) (rueidis.Client, error) {
 	if err == nil {
 		// The pool does the retrying, and a reader has one connection.
 		option.TLSConfig, option.DisableCache, option.DisableRetry, option.PipelineMultiplex = secured, true, true, -1
-		option.Dialer.Timeout, option.ConnWriteTimeout = setting.Timeout.In(s.table.Settings), setting.Timeout.In(s.table.Settings)
+		option.Dialer.Timeout, option.ConnWriteTimeout = setting.Timeout.In(s.table.Settings),
+			setting.Timeout.In(s.table.Settings)
 		client, err = newClient(ctx, option)
 	}
 	if err == nil {
-		if err = client.Do(ctx, client.B().Ping().Build()).Error(); err != nil && !strings.HasPrefix(err.Error(), "NOPERM") {
+		if err = client.Do(ctx, client.B().Ping().Build()).Error(); err != nil &&
+			!strings.HasPrefix(err.Error(), "NOPERM") {
 			client.Close()
 		} else {
 			return client, nil
@@ -61,7 +63,10 @@ func newClient(ctx context.Context, option rueidis.ClientOption) (rueidis.Client
 }
 
 // passingRefusals start the errors of a server that is starting, busy, failing over, resharding or full.
-var passingRefusals = []string{"LOADING", "BUSY", "MASTERDOWN", "READONLY", "NOREPLICAS", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK", "max number of clients"}
+var passingRefusals = []string{
+	"LOADING", "BUSY", "MASTERDOWN", "READONLY", "NOREPLICAS", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK",
+	"max number of clients",
+}
 
 // failure returns err, which is transient unless it is a refusal by the server that will not pass.
 func (s *store) failure(err error) error {
@@ -70,7 +75,9 @@ func (s *store) failure(err error) error {
 		if strings.HasPrefix(refusal.Error(), "WRONGTYPE ") {
 			err = fmt.Errorf("%w; value: hash is for hashes, and value: json for strings", err)
 		}
-		transient = slices.ContainsFunc(passingRefusals, func(start string) bool { return strings.HasPrefix(refusal.Error(), start+" ") })
+		transient = slices.ContainsFunc(passingRefusals, func(start string) bool {
+			return strings.HasPrefix(refusal.Error(), start+" ")
+		})
 	}
 	return endpoint.Failure(setting.RedisURL.In(s.table.Settings), err, transient)
 }

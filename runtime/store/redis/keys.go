@@ -41,7 +41,8 @@ func (s *store) screenOf(columns []*schema.Column) flow.Screen {
 					continue
 				}
 				if spelled := speller.Spell(v, row, c.Type); s.template.IsAmbiguous(part.inTemplate, spelled) {
-					report(row, fmt.Errorf("column %s: %s runs into the %q that follows it in the key_template of %s, so its key could be another's",
+					report(row, fmt.Errorf("column %s: %s runs into the %q that follows it in the key_template of %s,"+
+						" so its key could be another's",
 						c.Name, value.Excerpt(spelled), s.template.Texts[part.inTemplate+1], s.table.Name))
 					break
 				}

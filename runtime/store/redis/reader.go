@@ -48,7 +48,10 @@ type reader struct {
 const absent = -1
 
 func newReader(s *store, client rueidis.Client) *reader {
-	r := &reader{store: s, client: client, columns: s.table.Read(), types: s.table.Parameters(), row: text.NewRow(s.table.Read(), nil)}
+	r := &reader{
+		store: s, client: client, columns: s.table.Read(), types: s.table.Parameters(),
+		row: text.NewRow(s.table.Read(), nil),
+	}
 	for _, name := range r.template.Columns {
 		r.inKey = append(r.inKey, r.parameterOf(name))
 	}
@@ -81,7 +84,9 @@ func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.C
 		all[row], r.keys = row, append(r.keys, key.String()[start:])
 	}
 	if r.isJSON {
-		return cursor{r}, r.send(ctx, all, func(key string) rueidis.Completed { return r.client.B().Get().Key(key).Build() }, r.takeString)
+		return cursor{r}, r.send(ctx, all, func(key string) rueidis.Completed {
+			return r.client.B().Get().Key(key).Build()
+		}, r.takeString)
 	}
 	if r.fields != nil {
 		some := func(key string) rueidis.Completed { return r.client.B().Hmget().Key(key).Field(r.fields...).Build() }
@@ -91,10 +96,15 @@ func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.C
 	}
 	// HMGET answers alike for no hash and for one without these fields. HGETALL tells them apart, in one step.
 	unsure := slices.DeleteFunc(all, func(row int) bool { return r.found[row] != absent })
-	return cursor{r}, r.send(ctx, unsure, func(key string) rueidis.Completed { return r.client.B().Hgetall().Key(key).Build() }, r.takeHash)
+	return cursor{r}, r.send(ctx, unsure, func(key string) rueidis.Completed {
+		return r.client.B().Hgetall().Key(key).Build()
+	}, r.takeHash)
 }
 
-func (r *reader) send(ctx context.Context, rows []int, command func(key string) rueidis.Completed, take func(rueidis.RedisResult) (exists bool, err error)) error {
+func (r *reader) send(
+	ctx context.Context, rows []int, command func(key string) rueidis.Completed,
+	take func(rueidis.RedisResult) (exists bool, err error),
+) error {
 	commands := make([]rueidis.Completed, len(rows))
 	for i, row := range rows {
 		commands[i] = command(r.keys[row])
@@ -205,7 +215,8 @@ func (r *reader) decode(into []column.Vector, ordinal int) (err error) {
 				err = rawrows.AppendBytes(into[i], raw)
 				continue
 			}
-			if err = rawrows.SetCell(cell, raw); c.Meta == schema.Absence {
+			err = rawrows.SetCell(cell, raw)
+			if c.Meta == schema.Absence {
 				err = nil
 			}
 		}

@@ -17,7 +17,9 @@ func Lookup(table *schema.Table) lookup.Store { return newStore(table) }
 
 func newStore(table *schema.Table) *store {
 	template, _ := keytemplate.Parse(table.Settings[setting.KeyTemplateName][0]) // the generator has checked it
-	return &store{table: table, template: template, isJSON: slices.Equal(table.Settings[setting.ValueName], []string{"json"})}
+	return &store{
+		table: table, template: template, isJSON: slices.Equal(table.Settings[setting.ValueName], []string{"json"}),
+	}
 }
 
 type store struct {

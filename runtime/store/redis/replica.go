@@ -8,7 +8,8 @@ import (
 	"github.com/redis/rueidis"
 )
 
-var errCutOff = errors.New("the server is a replica that is cut off from its primary, so its keys may be old or missing")
+var errCutOff = errors.New(
+	"the server is a replica that is cut off from its primary, so its keys may be old or missing")
 
 func (r *reader) askReplication() rueidis.Completed {
 	return r.client.B().Info().Section("replication").Build()

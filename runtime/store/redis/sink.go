@@ -45,7 +45,9 @@ type sink struct {
 const commandsInPipeline, bytesInPipeline = 4096, 2 << 20
 
 func (*sink) Settings() []*setting.Setting {
-	return []*setting.Setting{setting.RedisURL.Setting, setting.RedisWrite.Setting, setting.Timeout.Setting, setting.RetryFor.Setting}
+	return []*setting.Setting{
+		setting.RedisURL.Setting, setting.RedisWrite.Setting, setting.Timeout.Setting, setting.RetryFor.Setting,
+	}
 }
 
 func (*sink) Terms() flow.Terms { return flow.Terms{Forgets: true} }
@@ -83,7 +85,8 @@ func (s *sink) add(keys []column.Vector, columns []*schema.Column, values []colu
 	for row := 0; row < rows && err == nil; row++ {
 		key := []byte(s.template.Texts[0])
 		for n, name := range s.template.Columns {
-			key = append(append(key, s.speller.Spell(keys[slices.Index(s.table.Key, name)], row, s.table.Column(name).Type)...), s.template.Texts[n+1]...)
+			key = append(append(key, s.speller.Spell(keys[slices.Index(s.table.Key, name)], row,
+				s.table.Column(name).Type)...), s.template.Texts[n+1]...)
 		}
 		switch {
 		case s.isJSON:

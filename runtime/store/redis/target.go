@@ -12,7 +12,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
-// Target returns hashes that are updated. They change only at a commit, so no expression may read a column that is updated.
+// Target returns hashes that are updated. They change only at a commit, so no expression may read a column that is
+// updated.
 func Target(table *schema.Table) update.Target {
 	return &target{sink: sink{store: newStore(table), updates: true}}
 }

@@ -58,7 +58,8 @@ func (db *DB) ViewArrow(name, path string) error {
 	})
 }
 
-// fileRecords is a file as an array.RecordReader. DuckDB calls it from threads of its own, which an iterator cannot bear.
+// fileRecords is a file as an array.RecordReader. DuckDB calls it from threads of its own, which an iterator cannot
+// bear.
 type fileRecords struct {
 	*ipc.FileReader
 	current arrow.RecordBatch
@@ -107,7 +108,8 @@ func writeGathered(writer *ipc.FileWriter, records array.RecordReader) error {
 	for more := true; more; {
 		parts, rows := make([][]arrow.Array, records.Schema().NumFields()), int64(0)
 		for n := 0; n < batchesInOne && more; n++ {
-			if more = records.Next(); more {
+			more = records.Next()
+			if more {
 				rows += records.RecordBatch().NumRows()
 				for i, column := range records.RecordBatch().Columns() {
 					column.Retain()

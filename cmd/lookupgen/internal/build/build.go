@@ -28,7 +28,8 @@ type module map[string][]byte
 
 func newModule(job *gen.Job) (module, error) {
 	if custom := job.CustomTables(); custom != nil {
-		return nil, fmt.Errorf("table %s is custom, so only a program of your own can run this job: generate its package, and give its Options a reader", custom[0])
+		return nil, fmt.Errorf("table %s is custom, so only a program of your own can run this job: "+
+			"generate its package, and give its Options a reader", custom[0])
 	}
 	generated, err := job.Generate(job.PackageName())
 	if err != nil {
@@ -78,14 +79,17 @@ func (m module) build(ctx context.Context, job *gen.Job, output string, environm
 		return fmt.Errorf("%s is a folder; if it is the job's package, name the binary with -o", output)
 	}
 	from, target := dir, []string{"./" + path.Dir(jobPackage)}
-	if environment = append(environment, "GOWORK=off"); job.FunctionsFolder() != "" {
+	environment = append(environment, "GOWORK=off")
+	if job.FunctionsFolder() != "" {
 		if from, target, err = besideFunctions(ctx, job, dir); err != nil {
 			return err
 		}
 		environment = append(environment, "GOWORK="+filepath.Join(dir, "go.work"))
 	}
 	// Without -trimpath the folder's name would be part of every cache key.
-	command := exec.CommandContext(ctx, "go", append([]string{"build", "-mod=readonly", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-o", output}, target...)...)
+	command := exec.CommandContext(ctx, "go",
+		append([]string{"build", "-mod=readonly", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-o", output},
+			target...)...)
 	command.Dir, command.Env = from, append(append(os.Environ(), "CGO_ENABLED=0"), environment...)
 	if printed, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, strings.TrimSpace(string(printed)))
@@ -105,7 +109,8 @@ func (m module) checkGo(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("building a job takes %s or later, from https://go.dev/dl: %w", wanted, err)
 	}
-	if found, _, _ := strings.Cut(strings.TrimSpace(string(printed)), " "); version.IsValid(found) && version.Compare(found, wanted) < 0 {
+	if found, _, _ := strings.Cut(strings.TrimSpace(string(printed)), " "); version.IsValid(found) &&
+		version.Compare(found, wanted) < 0 {
 		return fmt.Errorf("building a job takes %s or later, from https://go.dev/dl, and this is %s", wanted, found)
 	}
 	return nil

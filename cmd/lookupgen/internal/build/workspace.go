@@ -17,8 +17,9 @@ import (
 	"github.com/lookupgen/lookupgen/templates"
 )
 
-// besideFunctions makes a workspace of the runtime, which is unpacked in dir, and the user's modules. The job is laid over a folder
-// beside its spec, from where internal packages can be imported. It returns the folder to build in, and the end of the command.
+// besideFunctions makes a workspace of the runtime, which is unpacked in dir, and the user's modules. The job is laid
+// over a folder beside its spec, from where internal packages can be imported. It returns the folder to build in, and
+// the end of the command.
 func besideFunctions(ctx context.Context, job *gen.Job, dir string) (from string, args []string, err error) {
 	if from, err = filepath.Abs(job.FunctionsFolder()); err == nil {
 		from, err = filepath.EvalSymlinks(from)
@@ -69,7 +70,8 @@ func writeWorkspace(ctx context.Context, from, dir string) error {
 		if version.Compare("go"+module.GoVersion, "go"+goVersion) > 0 {
 			goVersion = module.GoVersion
 		}
-		uses, hasRuntime = uses+fmt.Sprintf("use %q\n", module.Dir), hasRuntime || module.Path == runtime.Module.Mod.Path
+		uses = uses + fmt.Sprintf("use %q\n", module.Dir)
+		hasRuntime = hasRuntime || module.Path == runtime.Module.Mod.Path
 	}
 	if !hasRuntime {
 		uses += "use .\n"

@@ -22,7 +22,8 @@ import (
 
 // head returns the whole lines among the first bytes of a text.
 func head(object io.Reader, most int64) ([]byte, error) {
-	start, err := io.ReadAll(io.LimitReader(transform.NewReader(object, unicode.BOMOverride(encoding.Nop.NewDecoder())), most))
+	start, err := io.ReadAll(io.LimitReader(transform.NewReader(object, unicode.BOMOverride(encoding.Nop.NewDecoder())),
+		most))
 	if last := bytes.LastIndexAny(start, "\r\n"); int64(len(start)) == most && last > 0 {
 		start = start[:last]
 	}
@@ -59,15 +60,20 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 			names[i] = fmt.Sprint("column", i+1)
 		}
 	} else if t.dialect == setting.Postgres || t.dialect == setting.MySQL {
-		t.notes = append(t.notes, "Its first line is taken for a header. If it is a row, set header to false, and name the columns.")
+		t.notes = append(t.notes,
+			"Its first line is taken for a header. If it is a row, set header to false, and name the columns.")
 	}
 	for len(names) > 0 && names[len(names)-1] == "" {
 		names = names[:len(names)-1]
 	}
 	for i, name := range names {
 		c := textColumn(strings.TrimSpace(name))
-		if t.dialect == setting.MySQL && slices.ContainsFunc(best.rows, func(row []string) bool { return !utf8.ValidString(row[i]) }) {
-			c = &column{name: c.name, typ: schema.Of(schema.Bytes), note: "it is not UTF-8; if it is text, declare it a string and set the table's encoding"}
+		if t.dialect == setting.MySQL &&
+			slices.ContainsFunc(best.rows, func(row []string) bool { return !utf8.ValidString(row[i]) }) {
+			c = &column{
+				name: c.name, typ: schema.Of(schema.Bytes),
+				note: "it is not UTF-8; if it is text, declare it a string and set the table's encoding",
+			}
 		}
 		t.add(c)
 	}
@@ -78,7 +84,8 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 func (t *table) propose(found setting.Values, usual byte) {
 	separator := setting.Separator.In(found)
 	if separator != csvtext.Of(setting.Values{setting.Dialect.Name: found[setting.Dialect.Name]}, usual).Separator {
-		t.settings = append(t.settings, setting.Separator.Name, scalar(strings.ReplaceAll(string(rune(separator)), "\t", "tab")))
+		t.settings = append(t.settings, setting.Separator.Name,
+			scalar(strings.ReplaceAll(string(rune(separator)), "\t", "tab")))
 	}
 	for _, name := range []string{setting.Dialect.Name, setting.Quote.Name, setting.Escape.Name} {
 		if found[name] != nil {
@@ -115,7 +122,8 @@ func isLike(first []string, others [][]string) (like bool) {
 		if len(g.known) == 0 || !g.isTyped() {
 			continue
 		}
-		if g.see(field); !g.isTyped() {
+		g.see(field)
+		if !g.isTyped() {
 			return false
 		}
 		like = true

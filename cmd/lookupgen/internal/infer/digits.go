@@ -10,7 +10,8 @@ import (
 
 // digits is what a column's values show if they are numbers, beyond which readings take them.
 type digits struct {
-	// hasMark is set by a point or a comma, and provesMark by one that cannot be a thousands separator, or cannot be a decimal mark.
+	// hasMark is set by a point or a comma, and provesMark by one that cannot be a thousands separator, or cannot be a
+	// decimal mark.
 	hasMark, provesMark bool
 	// hasGroups is set by any mark that may stand between thousands, and hasFraction by two different marks.
 	hasGroups, hasFraction bool
@@ -53,7 +54,8 @@ func (d *digits) see(spelled string) {
 	}
 }
 
-// mayBeCode reports whether the values are all alike in length and in their marks, as telephone numbers are, and amounts seldom.
+// mayBeCode reports whether the values are all alike in length and in their marks, as telephone numbers are, and
+// amounts seldom.
 func (d *digits) mayBeCode() bool { return d.hasGroups && !d.hasFraction && !d.lengthsDiffer }
 
 // areRoundedIDs reports whether the values are long integers, of which a spreadsheet has rounded some.

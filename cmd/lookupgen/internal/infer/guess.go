@@ -34,7 +34,10 @@ func (t *trial) reads(spelled string) bool {
 	return t.row.Err() == nil
 }
 
-var spellingsOfNull = []string{"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "-", "0000-00-00", "0000-00-00 00:00:00", "0000-00-00 00:00:00.000000"}
+var spellingsOfNull = []string{
+	"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`, "-", "0000-00-00", "0000-00-00 00:00:00",
+	"0000-00-00 00:00:00.000000",
+}
 
 // guess is the readings that every value of a column so far allows.
 type guess struct {
@@ -97,16 +100,20 @@ func (g *guess) best(m marks) (_ *reading, note string) {
 	switch {
 	case len(g.known) == 0 && len(g.left) > 0:
 		return nil, "the sample has no value here"
-	case len(left) == 0 && (g.digits.hasMark || g.digits.hasGroups) && slices.ContainsFunc(g.left, func(t *trial) bool { return t.typ.IsNumber() }):
+	case len(left) == 0 && (g.digits.hasMark || g.digits.hasGroups) &&
+		slices.ContainsFunc(g.left, func(t *trial) bool { return t.typ.IsNumber() }):
 		return nil, "if it is a number, set the table's decimal_mark or thousands to say what its marks are"
 	case len(left) == 0:
 		return nil, ""
 	case len(left) > 1 && strings.Contains(left[0].format, "%"):
-		return nil, fmt.Sprintf(`day or month first? For a %s, write {type: %[1]s, format: %q} or %q`, left[0].typ, left[0].format, left[1].format)
+		return nil, fmt.Sprintf(`day or month first? For a %s, write {type: %[1]s, format: %q} or %q`, left[0].typ,
+			left[0].format, left[1].format)
 	case left[0].typ.IsFloat() && g.digits.areRoundedIDs():
-		return nil, "a spreadsheet has rounded some of these numbers, as in 1.23457E+12; save the file again with this column formatted as text"
+		return nil, "a spreadsheet has rounded some of these numbers, as in 1.23457E+12; " +
+			"save the file again with this column formatted as text"
 	case left[0].typ.IsFloat() && g.digits.hasRounded && !g.digits.hasOther:
-		return left[0], "if these are ids, a spreadsheet has rounded them; save the file again with this column formatted as text"
+		return left[0], "if these are ids, a spreadsheet has rounded them; save the file again with this column " +
+			"formatted as text"
 	case left[0].typ.Precision == value.MaxPrecision:
 		return g.digits.exactReading(), ""
 	case left[0].typ.IsFloat() && m == marks{} && g.digits.hasMark && !g.digits.provesMark:

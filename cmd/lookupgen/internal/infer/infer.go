@@ -49,9 +49,11 @@ var named = regexp.MustCompile(`^([\pL_][\pL\pN_]*)=(.+)$`)
 // connectionString may hold a password, so no message repeats it.
 var connectionString = regexp.MustCompile(`(?i)(password|pwd)\s*=|:.*@`)
 
-var errNotURL = errors.New("a table on a server is given as NAME=URL#TABLE, where the URL starts with postgres:// or mysql://")
+var errNotURL = errors.New(
+	"a table on a server is given as NAME=URL#TABLE, where the URL starts with postgres:// or mysql://")
 
-// Spec returns a spec that joins the other tables to the first. Each sample is NAME=PATH, NAME=URL#TABLE, or a file, which then names its table.
+// Spec returns a spec that joins the other tables to the first. Each sample is NAME=PATH, NAME=URL#TABLE, or a file,
+// which then names its table.
 func Spec(ctx context.Context, samples []string) (string, error) {
 	var tables []*table
 	for _, sample := range samples {
@@ -61,7 +63,8 @@ func Spec(ctx context.Context, samples []string) (string, error) {
 		} else if strings.Contains(sample, "://") {
 			return "", errNotURL
 		}
-		if _, err := os.Stat(sample); err != nil && !strings.Contains(sample, "://") && connectionString.MatchString(sample) {
+		if _, err := os.Stat(sample); err != nil && !strings.Contains(sample, "://") &&
+			connectionString.MatchString(sample) {
 			return "", errNotURL
 		}
 		t := &table{name: plainName(name)}
@@ -100,7 +103,8 @@ func (t *table) add(c *column) {
 		t.notes = append(t.notes, "A column without a name is left out.")
 	case slices.ContainsFunc(t.columns, func(other *column) bool { return other.name == c.name }):
 		t.columns = slices.DeleteFunc(t.columns, func(other *column) bool { return other.name == c.name })
-		t.notes = append(t.notes, fmt.Sprintf("The columns named %q are left out, as they cannot be told apart.", c.name))
+		t.notes = append(t.notes,
+			fmt.Sprintf("The columns named %q are left out, as they cannot be told apart.", c.name))
 	case c.typ.Holds(schema.Null) || c.typ.Precision > 38:
 		t.notes = append(t.notes, fmt.Sprintf("The column %q is left out, as no type holds it.", c.name))
 	default:

@@ -14,7 +14,8 @@ import (
 type join struct {
 	*table
 	alias string
-	// from is what it is joined to, by a column of that for each of its key. found is the share of from's rows that have a match.
+	// from is what it is joined to, by a column of that for each of its key. found is the share of from's rows that
+	// have a match.
 	from  *join
 	by    []*column
 	found float64
@@ -29,7 +30,8 @@ func propose(tables []*table) []*join {
 			if found == nil {
 				found = byValue(t, from)
 			}
-			if joins = append(joins, found...); found != nil {
+			joins = append(joins, found...)
+			if found != nil {
 				break
 			}
 		}
@@ -41,15 +43,18 @@ func squeezed(name string) string {
 	return strings.ToLower(strings.ReplaceAll(notInName.ReplaceAllString(name, ""), "_", ""))
 }
 
-// isNamedFor reports whether a column's name says that it holds the values of a table's: the same one, or one like customer_id.
+// isNamedFor reports whether a column's name says that it holds the values of a table's: the same one, or one like
+// customer_id.
 func isNamedFor(c *column, t *table, key *column) bool {
 	name, own := squeezed(c.name), squeezed(key.name)
 	var singulars []string
 	for _, word := range append(strings.FieldsFunc(t.name, func(r rune) bool { return !unicode.IsLetter(r) }), t.name) {
 		owner := squeezed(word)
-		singulars = append(singulars, owner, strings.TrimSuffix(owner, "s"), strings.TrimSuffix(owner, "es"), strings.TrimSuffix(owner, "ies")+"y")
+		singulars = append(singulars, owner, strings.TrimSuffix(owner, "s"), strings.TrimSuffix(owner, "es"),
+			strings.TrimSuffix(owner, "ies")+"y")
 	}
-	return name == own && own != "id" || slices.ContainsFunc(singulars, func(one string) bool { return name == one+own || name == one && own == "id" })
+	return name == own && own != "id" ||
+		slices.ContainsFunc(singulars, func(one string) bool { return name == one+own || name == one && own == "id" })
 }
 
 func canEqual(a, b *column) bool {
@@ -99,7 +104,8 @@ func share(columns []*column, set map[uint64]bool) float64 {
 	return found / max(keyed, 1)
 }
 
-// byName finds the smallest key, of up to four columns, that from has columns for. Of several it takes the one that most rows find.
+// byName finds the smallest key, of up to four columns, that from has columns for. Of several it takes the one that
+// most rows find.
 func byName(t *table, from *join) []*join {
 	const mostPairs, widest = 12, 4
 	var pairs [][2]*column
@@ -122,7 +128,8 @@ func byName(t *table, from *join) []*join {
 			if key == nil {
 				continue
 			}
-			// A small table's columns are often unique by chance, so a name alone is not enough where the values could show more.
+			// A small table's columns are often unique by chance, so a name alone is not enough where the values could
+			// show more.
 			set := unique(key)
 			if found := share(by, set); set != nil && (found > 0 || !t.isWhole) && (best == nil || found > best.found) {
 				best, t.key = &join{t, t.name, from, by, found}, key
@@ -137,17 +144,21 @@ func byName(t *table, from *join) []*join {
 
 var idName = regexp.MustCompile(`[\W_](?i:id)$|[a-z]I[dD]$`)
 
-// byValue joins once for each column whose values are nearly all those of a unique column. Numbers would be so by chance, unless both are named id, and from has no other id.
+// byValue joins once for each column whose values are nearly all those of a unique column. Numbers would be so by
+// chance, unless both are named id, and from has no other id.
 func byValue(t *table, from *join) (joins []*join) {
 	const enough = 0.8
-	hasOtherID := slices.ContainsFunc(from.columns, func(c *column) bool { return squeezed(c.name) != "id" && idName.MatchString(c.name) })
+	hasOtherID := slices.ContainsFunc(from.columns, func(c *column) bool {
+		return squeezed(c.name) != "id" && idName.MatchString(c.name)
+	})
 	for _, own := range t.columns {
 		var set map[uint64]bool
 		if len(own.hashes) > 0 {
 			set = unique([]*column{own})
 		}
 		for _, c := range from.columns {
-			isTelling := own.typ.Kind == schema.String || own.typ.Kind == schema.UUID || squeezed(own.name) == "id" && squeezed(c.name) == "id" && !hasOtherID
+			isTelling := own.typ.Kind == schema.String || own.typ.Kind == schema.UUID ||
+				squeezed(own.name) == "id" && squeezed(c.name) == "id" && !hasOtherID
 			if set == nil || !canEqual(own, c) || !isTelling {
 				continue
 			}

@@ -90,7 +90,8 @@ func (s *shape) seePart(decoder *json.Decoder, isMember bool, depth int) error {
 	return s.members[name].see(decoder, depth+1)
 }
 
-// column returns how to declare it. A format applies to a whole column, so a part that would need one is a string. One that would need nulls is json.
+// column returns how to declare it. A format applies to a whole column, so a part that would need one is a string. One
+// that would need nulls is json.
 func (s *shape) column(name string) *column {
 	c := &column{name: name, typ: schema.Of(schema.String)}
 	part := func(of *shape) schema.Type {
@@ -104,7 +105,8 @@ func (s *shape) column(name string) *column {
 		}
 	}
 	g := s.strings
-	if s.hasNaN && (s.isString || s.isObject || s.isArray || len(s.bare.left) == 0) { // as pandas has it for any missing value
+	// as pandas has it for any missing value
+	if s.hasNaN && (s.isString || s.isObject || s.isArray || len(s.bare.left) == 0) {
 		c.nulls = []string{"NaN"}
 	}
 	switch isScalar := s.isString || s.isBare; {
@@ -126,7 +128,8 @@ func (s *shape) column(name string) *column {
 		g = s.bare
 	}
 	var r *reading
-	if r, c.note = g.best(marks{}); r != nil {
+	r, c.note = g.best(marks{})
+	if r != nil {
 		c.typ, c.format = r.typ, r.format
 	}
 	return c
@@ -135,7 +138,8 @@ func (s *shape) column(name string) *column {
 // isByColumns reports whether every member is an object with the same keys, the first of them 0.
 func (s *shape) isByColumns() bool {
 	for _, member := range s.members {
-		if len(member.names) == 0 || member.names[0] != "0" || !slices.Equal(member.names, s.members[s.names[0]].names) {
+		if len(member.names) == 0 || member.names[0] != "0" ||
+			!slices.Equal(member.names, s.members[s.names[0]].names) {
 			return false
 		}
 	}
@@ -174,10 +178,13 @@ func (t *table) describeJSON(object format.Object) error {
 		}
 	}
 	if rows == 1 && root.isByColumns() {
-		return errors.New(`it is one object that holds each column, as pandas writes by default; write it with orient="records"`)
+		return errors.New(
+			`it is one object that holds each column, as pandas writes by default; write it with orient="records"`)
 	}
-	if rows == 1 && slices.ContainsFunc(root.names, func(name string) bool { return root.members[name].isListOfObjects() }) {
-		t.notes = append(t.notes, "It is one object, and so one row. If the rows are in a list of it, take that out first, as with jq .NAME.")
+	if rows == 1 &&
+		slices.ContainsFunc(root.names, func(name string) bool { return root.members[name].isListOfObjects() }) {
+		t.notes = append(t.notes,
+			"It is one object, and so one row. If the rows are in a list of it, take that out first, as with jq .NAME.")
 	}
 	for _, name := range root.names {
 		t.add(root.members[name].column(name))

@@ -64,17 +64,32 @@ var readings = func() []*reading {
 	}
 	all = append(all,
 		&reading{typ: schema.Of(schema.Bytes), format: schema.Hex, looks: like(`\\x[0-9a-f]*`)},
-		&reading{typ: schema.Of(schema.Bytes), format: schema.Hex, looks: like(`\[([0-9A-F]{2} ?)*\]`), shows: regexp.MustCompile(`\w \w`)},
+		&reading{
+			typ: schema.Of(schema.Bytes), format: schema.Hex, looks: like(`\[([0-9A-F]{2} ?)*\]`),
+			shows: regexp.MustCompile(`\w \w`),
+		},
 		&reading{typ: schema.Of(schema.Bytes), format: schema.Python, looks: like(`b['"].*`)},
-		&reading{typ: schema.Of(schema.Bytes), format: schema.Escaped, looks: like(`([ -\[\]-~]|\\x[0-9A-F]{2})*`), shows: regexp.MustCompile(`\\x`)},
+		&reading{
+			typ: schema.Of(schema.Bytes), format: schema.Escaped, looks: like(`([ -\[\]-~]|\\x[0-9A-F]{2})*`),
+			shows: regexp.MustCompile(`\\x`),
+		},
 		&reading{typ: schema.Of(schema.Time), looks: like(`\d\d:\d\d:\d\d(\.\d+)?`)},
-		&reading{typ: schema.Of(schema.Duration), looks: like(clock + `|-?\d+ days?(,? ` + clock + `)?|-?P[-\dDTHMS.]+|INTERVAL .*`), shows: regexp.MustCompile(`:|PT|DT`)},
-		&reading{typ: schema.Of(schema.Date), looks: like(`[^:]*[-/. ][^:]*` + infinite), shows: regexp.MustCompile(`\d`)},
+		&reading{
+			typ:   schema.Of(schema.Duration),
+			looks: like(clock + `|-?\d+ days?(,? ` + clock + `)?|-?P[-\dDTHMS.]+|INTERVAL .*`),
+			shows: regexp.MustCompile(`:|PT|DT`),
+		},
+		&reading{
+			typ: schema.Of(schema.Date), looks: like(`[^:]*[-/. ][^:]*` + infinite), shows: regexp.MustCompile(`\d`),
+		},
 	)
-	for _, t := range []schema.Type{schema.TimestampOf(6), schema.TimestamptzOf(6), schema.TimestampOf(9), schema.TimestamptzOf(9)} {
+	for _, t := range []schema.Type{
+		schema.TimestampOf(6), schema.TimestamptzOf(6), schema.TimestampOf(9), schema.TimestamptzOf(9),
+	} {
 		all = append(all, &reading{typ: t, looks: like(`.*\d[-/. ].*` + infinite), shows: regexp.MustCompile(`\d`)})
 	}
-	all = append(all, dayReadings(like(`\w+\W\w+\W\d{4}( .*)?`), "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%m.%d.%Y")...)
+	all = append(all,
+		dayReadings(like(`\w+\W\w+\W\d{4}( .*)?`), "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%m.%d.%Y")...)
 	all = append(all, dayReadings(like(`\d+/\d+/\d\d( .*)?`), "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")...)
 	return append(all, dayReadings(like(`\d+-\pL{3}-\d\d( .*)?`), "%d-%b-%y")...)
 }()
@@ -95,7 +110,8 @@ func numberReadings(m marks) []*reading {
 	point := map[bool]string{false: `\.`, true: ","}[m.comma]
 	integer := `-?(0|[1-9](` + group + `\d)*)`
 	whole := `-?(0|[1-9](` + group + `\d){0,14})`
-	float := whole + `([eE][-+]\d+)?|(` + whole + point + `\d*|-?` + point + `\d+)([eE][-+]?\d+)?|(?i:nan|-?inf(inity)?)`
+	float := whole + `([eE][-+]\d+)?|(` + whole + point + `\d*|-?` + point +
+		`\d+)([eE][-+]?\d+)?|(?i:nan|-?inf(inity)?)`
 	all := []*reading{
 		{typ: schema.Of(schema.Int64), marks: m, looks: like(integer)},
 		{typ: schema.DecimalOf(18, 2), marks: m, looks: like(whole + point + `\d\d`)},
@@ -103,7 +119,10 @@ func numberReadings(m marks) []*reading {
 	}
 	if m == (marks{}) {
 		all = append(all, &reading{typ: schema.Of(schema.Uint64), looks: like(integer)})
-		all = append(all, &reading{typ: schema.DecimalOf(value.MaxPrecision, 18), looks: like(integer + `(\.\d+)?`), shows: regexp.MustCompile(`\.`)})
+		all = append(all, &reading{
+			typ: schema.DecimalOf(value.MaxPrecision, 18), looks: like(integer + `(\.\d+)?`),
+			shows: regexp.MustCompile(`\.`),
+		})
 	}
 	return all
 }

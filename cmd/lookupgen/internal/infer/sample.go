@@ -99,7 +99,9 @@ func (t *table) describe(object format.Object, settings setting.Values) (input f
 	name, _ := setting.Extensions(object.Name())
 	if start, _ := object.Peek(6); name == "" {
 		name = "csv"
-		for magic, format := range map[string]string{"PAR1": "parquet", "ARROW1": "arrow", "Obj\x01": "avro", "{": "json", "[": "json"} {
+		for magic, format := range map[string]string{
+			"PAR1": "parquet", "ARROW1": "arrow", "Obj\x01": "avro", "{": "json", "[": "json",
+		} {
 			if strings.HasPrefix(strings.TrimLeft(string(start), "\ufeff \t\r\n"), magic) {
 				name = format
 			}
@@ -133,7 +135,8 @@ func (t *table) addFields(fields []schema.Field) {
 func (t *table) readServer(ctx context.Context, sample string) error {
 	address, name, _ := strings.Cut(sample, "#")
 	source, known := postgres.Source, setting.PostgresURL
-	if t.store = "postgres"; strings.HasPrefix(address, "m") {
+	t.store = "postgres"
+	if strings.HasPrefix(address, "m") {
 		t.store, source, known = "mysql", mysql.Source, setting.MySQLURL
 	}
 	if err := known.Check(address); err != nil {
@@ -144,7 +147,8 @@ func (t *table) readServer(ctx context.Context, sample string) error {
 	parsed, _ := url.Parse(address) // it has been checked
 	if _, hasPassword := parsed.User.Password(); hasPassword || connectionString.MatchString(parsed.Query().Encode()) {
 		variable := strings.ToUpper(strings.Trim(regexp.MustCompile(`\W+`).ReplaceAllString(t.name+"_url", "_"), "_"))
-		shown, t.notes = "${"+variable+"}", append(t.notes, "Its URL has a password, so set "+variable+" in the environment.")
+		shown = "${" + variable + "}"
+		t.notes = append(t.notes, "Its URL has a password, so set "+variable+" in the environment.")
 	}
 	t.settings = []string{"url", scalar(shown)}
 	if in, rest, hasSchema := strings.Cut(name, "."); hasSchema {
@@ -158,7 +162,8 @@ func (t *table) readServer(ctx context.Context, sample string) error {
 	fields, err := store.(interface {
 		Describe(context.Context) ([]schema.Field, error)
 	}).Describe(timed)
-	if t.addFields(fields); err != nil {
+	t.addFields(fields)
+	if err != nil {
 		return err
 	}
 	return t.sample(ctx, read, store)
@@ -177,7 +182,8 @@ func eachSplit(ctx context.Context, source flow.Source, take func(flow.Split) (m
 			split.Release()
 		}
 	}
-	if _ = reading.Close(); err == io.EOF { // it was only read
+	_ = reading.Close()
+	if err == io.EOF { // it was only read
 		return nil
 	}
 	return err
@@ -185,9 +191,14 @@ func eachSplit(ctx context.Context, source flow.Source, take func(flow.Split) (m
 
 // sample reads the scalar columns with the reader that the job will have, and settles the types that are guessed.
 func (t *table) sample(ctx context.Context, read *schema.Table, source flow.Source) error {
-	set, sampled := new(vectors), slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return c.typ.IsNested() || c.typ.Kind == schema.JSON })
+	set := new(vectors)
+	sampled := slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool {
+		return c.typ.IsNested() || c.typ.Kind == schema.JSON
+	})
 	for _, c := range sampled {
-		read.Columns, set.all = append(read.Columns, schema.Column{Name: c.name, Type: c.typ, Format: c.format, Nulls: c.nulls}), append(set.all, vector.Of(c.typ))
+		read.Columns, set.all = append(read.Columns, schema.Column{
+			Name: c.name, Type: c.typ, Format: c.format, Nulls: c.nulls,
+		}), append(set.all, vector.Of(c.typ))
 	}
 	b := &flow.Batch{MaxRows: 4096, Columns: set.all}
 	var speller text.Writer
@@ -202,7 +213,8 @@ func (t *table) sample(ctx context.Context, read *schema.Table, source flow.Sour
 						continue
 					}
 					spelled := speller.Spell(set.all[i], row, c.typ)
-					if c.hashes = append(c.hashes, hashOf(spelled)); c.guess != nil {
+					c.hashes = append(c.hashes, hashOf(spelled))
+					if c.guess != nil {
 						c.guess.see(spelled)
 					}
 				}

@@ -9,7 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// likeliestMarks returns those under which the most columns are numbers. If a comma would do as either mark, it is neither.
+// likeliestMarks returns those under which the most columns are numbers. If a comma would do as either mark, it is
+// neither.
 func likeliestMarks(columns []*column) marks {
 	var best []marks
 	most := 0
@@ -44,7 +45,8 @@ func (t *table) settleText() {
 	for _, c := range guessed {
 		var r *reading
 		r, c.note = c.guess.best(chosen)
-		if r == nil || r.typ.Kind == schema.Bytes && (t.dialect == setting.MySQL || t.dialect == setting.Postgres && r.format != schema.Hex) {
+		if r == nil || r.typ.Kind == schema.Bytes &&
+			(t.dialect == setting.MySQL || t.dialect == setting.Postgres && r.format != schema.Hex) {
 			continue
 		}
 		c.typ, c.format = r.typ, r.format
@@ -65,7 +67,8 @@ func (t *table) settleText() {
 	}
 }
 
-// settleNulls notes the words that may stand for NULL, and takes those that do out of the column's hashes. In an export, a \N that is left is text.
+// settleNulls notes the words that may stand for NULL, and takes those that do out of the column's hashes. In an
+// export, a \N that is left is text.
 func (c *column) settleNulls(nulls map[string]bool, isExport bool) {
 	for _, spelled := range slices.Sorted(maps.Keys(c.guess.nulls)) {
 		if !nulls[spelled] {

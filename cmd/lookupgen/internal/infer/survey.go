@@ -10,8 +10,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 )
 
-// surveyed returns the fields of a table's first file, each with the type that it has where it first has values, and with every field that its structs gain.
-func surveyed(ctx context.Context, read *schema.Table, surveyor format.Surveyor, first []schema.Field) ([]schema.Field, error) {
+// surveyed returns the fields of a table's first file, each with the type that it has where it first has values, and
+// with every field that its structs gain.
+func surveyed(
+	ctx context.Context, read *schema.Table, surveyor format.Surveyor, first []schema.Field,
+) ([]schema.Field, error) {
 	const mostFiles = 200
 	var seen schema.Type
 	files := 0
@@ -27,7 +30,8 @@ func surveyed(ctx context.Context, read *schema.Table, surveyor format.Surveyor,
 	return united(seen, schema.StructOf(first...)).Fields[:len(first)], nil
 }
 
-// united returns a type with what another knows of its parts of kind Null, and with the fields that the other's structs add.
+// united returns a type with what another knows of its parts of kind Null, and with the fields that the other's structs
+// add.
 func united(t, other schema.Type) schema.Type {
 	if t.Kind == schema.Null {
 		return other
@@ -37,7 +41,9 @@ func united(t, other schema.Type) schema.Type {
 	}
 	t.Fields = slices.Clone(t.Fields)
 	for _, part := range other.Fields {
-		at := slices.IndexFunc(t.Fields, func(f schema.Field) bool { return schema.Fold(f.Name) == schema.Fold(part.Name) })
+		at := slices.IndexFunc(t.Fields, func(f schema.Field) bool {
+			return schema.Fold(f.Name) == schema.Fold(part.Name)
+		})
 		if exact := slices.IndexFunc(t.Fields, func(f schema.Field) bool { return f.Name == part.Name }); exact >= 0 {
 			at = exact
 		}

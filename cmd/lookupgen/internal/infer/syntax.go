@@ -70,12 +70,15 @@ func fromHeader(byWidth map[int][][]string, usual int) [][]string {
 		return rows[:min(len(rows), 1)]
 	}
 	// Some programs end every line but the header with a separator.
-	if header := byWidth[usual-1]; len(header) == 1 && !slices.ContainsFunc(rows, func(record []string) bool { return record[usual-1] != "" }) && usual > 2 {
+	if header := byWidth[usual-1]; len(header) == 1 &&
+		!slices.ContainsFunc(rows, func(record []string) bool { return record[usual-1] != "" }) && usual > 2 {
 		rows = slices.Insert(rows, 0, append(header[0], ""))
 	}
 	// A spreadsheet pads a title to the width of the table.
 	at := slices.IndexFunc(rows, func(record []string) bool {
-		filled := len(slices.DeleteFunc(slices.Clone(record), func(field string) bool { return strings.TrimSpace(field) == "" }))
+		filled := len(slices.DeleteFunc(slices.Clone(record), func(field string) bool {
+			return strings.TrimSpace(field) == ""
+		}))
 		return filled > 1 && 2*filled >= usual
 	})
 	if at < 0 {
@@ -92,7 +95,8 @@ func bestCutting(text string, usual byte) (best *cutting, note string) {
 	for _, candidate := range []byte("\t;|,") { // a comma is the likeliest to be in the values
 		cuttings := []*cutting{quoted(text, candidate)}
 		if candidate == '\t' {
-			cuttings = append(cuttings, cut(text, candidate, setting.Dialect.Name, setting.MySQL), cut(text, candidate, setting.Quote.Name, "none"))
+			cuttings = append(cuttings, cut(text, candidate, setting.Dialect.Name, setting.MySQL),
+				cut(text, candidate, setting.Quote.Name, "none"))
 		}
 		for _, c := range cuttings {
 			if c.isTable() && len(c.rows) > most {
@@ -111,14 +115,16 @@ func bestCutting(text string, usual byte) (best *cutting, note string) {
 
 var oneColumnOfCommas = regexp.MustCompile(`^[^,\d\r\n][^,\r\n]*([\r\n]+-?[\d.]+(,\d+)?)+[\r\n]*$`)
 
-// enclosed tells what MySQL exports with another separator than a tab, and perhaps with quotes, by its NULLs and its escapes.
+// enclosed tells what MySQL exports with another separator than a tab, and perhaps with quotes, by its NULLs and its
+// escapes.
 func enclosed(text string, separator byte) *cutting {
 	best := quoted(text, separator)
 	hasNull, escaped := escapesOf(text, separator)
 	if !hasNull || escaped == "" || strings.Trim(escaped, "\\0\"\n"+string(rune(separator))) != "" {
 		return best
 	}
-	if export := cut(text, separator, setting.Dialect.Name, setting.MySQL, setting.Quote.Name, `"`); export.irregular <= best.irregular {
+	if export := cut(text, separator, setting.Dialect.Name, setting.MySQL, setting.Quote.Name,
+		`"`); export.irregular <= best.irregular {
 		return export
 	}
 	return best
@@ -173,8 +179,10 @@ func tabbed(text string) (best *cutting, note string) {
 		best = standard
 	case mayBeExport && export.irregular <= unquoted.irregular && (hasNull || strings.ContainsAny(escaped, "\\0")):
 		return export, ""
-	case mayBeExport && export.irregular <= unquoted.irregular && export.irregular < standard.irregular && !windowsPath.MatchString(text) && (escaped != "" || !unquoted.hasEmpty):
-		return export, "It has no quoting, and is taken for a database's text export. If its backslashes are text, write quote: none in place of dialect."
+	case mayBeExport && export.irregular <= unquoted.irregular && export.irregular < standard.irregular &&
+		!windowsPath.MatchString(text) && (escaped != "" || !unquoted.hasEmpty):
+		return export, "It has no quoting, and is taken for a database's text export. If its backslashes are text, " +
+			"write quote: none in place of dialect."
 	case unquoted.irregular < standard.irregular:
 		best = unquoted
 	default:

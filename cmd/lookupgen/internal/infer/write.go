@@ -67,7 +67,8 @@ func (w *writer) table(t *table, isUsed bool) {
 		notes = append(notes, fmt.Sprintf("Of its rows, %d cannot be read.", t.malformed))
 	}
 	if !isUsed {
-		notes = append(notes, "No unique column of it matches one of the same type in the others, so it is not joined yet.")
+		notes = append(notes,
+			"No unique column of it matches one of the same type in the others, so it is not joined yet.")
 	}
 	for _, note := range notes {
 		w.line("    # %s", note)
@@ -79,7 +80,8 @@ func (w *writer) table(t *table, isUsed bool) {
 	for _, c := range t.key {
 		key = append(key, c.name)
 	}
-	if w.line("    %s: {%s}", t.store, strings.Join(settings, ", ")); key != nil {
+	w.line("    %s: {%s}", t.store, strings.Join(settings, ", "))
+	if key != nil {
 		w.line("    key: %s", list(key))
 	}
 	w.line("    columns:")
@@ -111,18 +113,21 @@ func (w *writer) join(j *join) {
 	for _, c := range j.columns {
 		shared := slices.ContainsFunc(j.from.columns, func(other *column) bool { return isNamedFor(other, j.table, c) })
 		if at := slices.Index(j.key, c); at < 0 && shared {
-			w.line("  # Both tables have %q too. If that is the key, its values repeat in %s, or match less well.", c.name, j.name)
+			w.line("  # Both tables have %q too. If that is the key, its values repeat in %s, or match less well.",
+				c.name, j.name)
 		} else if at >= 0 && !isNamedFor(j.by[at], j.table, c) {
 			w.line("  # Only the values suggest this join, so make sure of it.")
 		}
 	}
-	if w.line("  - left: %s", j.name); j.alias != j.name {
+	w.line("  - left: %s", j.name)
+	if j.alias != j.name {
 		w.line("    as: %s", j.alias)
 	}
 	w.line("    on: %s", scalar(strings.Join(parts, " and ")))
 }
 
-// selection lists the stream's columns, and of each join those that are not its key. One whose name is taken gets that of its join too.
+// selection lists the stream's columns, and of each join those that are not its key. One whose name is taken gets that
+// of its join too.
 func (w *writer) selection(joins []*join) {
 	w.line("  - %s", scalar(schema.Quote(joins[0].alias)+".*"))
 	taken := map[string]bool{}
@@ -137,7 +142,8 @@ func (w *writer) selection(joins []*join) {
 			for taken[strings.ToLower(name)] {
 				name = j.alias + "_" + name
 			}
-			if taken[strings.ToLower(name)] = true; j.from != nil && name == c.name {
+			taken[strings.ToLower(name)] = true
+			if j.from != nil && name == c.name {
 				w.line("  - %s", scalar(j.ref(c)))
 			} else if j.from != nil {
 				w.line("  - %s", scalar(j.ref(c)+" as "+schema.Quote(name)))

@@ -24,9 +24,11 @@ type Source interface {
 	// Names returns the names of the fields at a path, which is empty for the file's own.
 	// It returns nil if what is there is no struct.
 	Names(path []int) []string
-	// Loader returns the loader of the field at a path, as the declared column. It finds the fields of structs through parts.
+	// Loader returns the loader of the field at a path, as the declared column. It finds the fields of structs through
+	// parts.
 	Loader(path []int, as *schema.Column, parts *Parts) (Loader, error)
-	// NullLoader returns that of a field which cannot be read as the declared column. It fails with mismatch if the field has a value.
+	// NullLoader returns that of a field which cannot be read as the declared column. It fails with mismatch if the
+	// field has a value.
 	NullLoader(path []int, mismatch error) (Loader, error)
 }
 
@@ -37,7 +39,8 @@ type Columns struct {
 	loaders []Loader
 	present []bool
 	row     int64 // of the file, from 1
-	// absent has the columns whose path leads to a field that its struct lacks, and parts what is known of the structs of each.
+	// absent has the columns whose path leads to a field that its struct lacks, and parts what is known of the structs
+	// of each.
 	absent []string
 	parts  []*Parts
 	// isStrict is set if a struct must have every declared field, as a catalog may have a default for it.

@@ -20,7 +20,8 @@ func Element(of *schema.Column) *schema.Column {
 	return element
 }
 
-// Parts finds the declared fields of one column's structs in a file, and remembers which are there. Its zero value is ready for use.
+// Parts finds the declared fields of one column's structs in a file, and remembers which are there. Its zero value is
+// ready for use.
 type Parts struct {
 	column   string
 	isStrict bool
@@ -32,8 +33,8 @@ type soughtPart struct {
 	isPresent bool
 }
 
-// Find returns the position of a struct's nth declared field among the stored names, or -1 if the file lacks it, and it is NULL.
-// The fields of a map's entries go by position, as writers name them in many ways.
+// Find returns the position of a struct's nth declared field among the stored names, or -1 if the file lacks it, and it
+// is NULL. The fields of a map's entries go by position, as writers name them in many ways.
 func (p *Parts) Find(of *schema.Column, n int, names []string, isEntry bool) (int, error) {
 	if isEntry && len(names) == 2 {
 		return n, nil

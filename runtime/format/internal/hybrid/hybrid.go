@@ -28,9 +28,9 @@ func IsKey(key string) bool {
 	return key == versionKey || key == zoneKey || key == dateTimeKey || key == int96Key
 }
 
-// Calendar is that of java.util: Julian up to 1582-10-04 and Gregorian from the next day, 1582-10-15. Ours is Gregorian throughout.
-// Before 1900 java.util also has other offsets than the zone database, which Spark makes up for by tables that depend on its release.
-// So such a timestamp is known only in a zone whose offset has never changed.
+// Calendar is that of java.util: Julian up to 1582-10-04 and Gregorian from the next day, 1582-10-15. Ours is Gregorian
+// throughout. Before 1900 java.util also has other offsets than the zone database, which Spark makes up for by tables
+// that depend on its release. So such a timestamp is known only in a zone whose offset has never changed.
 type Calendar struct {
 	zone string
 	// offset is in seconds east of UTC, and holds if isFixed is set.
@@ -38,7 +38,8 @@ type Calendar struct {
 	isFixed bool
 }
 
-// Calendars has the hybrid calendar of a file's dates and timestamps, and that of its INT96s. Either is nil if those are in ours.
+// Calendars has the hybrid calendar of a file's dates and timestamps, and that of its INT96s. Either is nil if those
+// are in ours.
 type Calendars struct{ DateTime, Int96 *Calendar }
 
 // CalendarsOf returns those that a file's metadata tells.
@@ -95,7 +96,8 @@ const (
 	// firstGregorianDay is 1582-10-15, and firstAgreedSecond 1900-01-01 in UTC.
 	firstGregorianDay = -141427
 	firstAgreedSecond = -2208988800
-	// julianMarchOfYear0 is the day of 0000-03-01 in the Julian calendar. Years that start in March end with their leap day.
+	// julianMarchOfYear0 is the day of 0000-03-01 in the Julian calendar. Years that start in March end with their leap
+	// day.
 	julianMarchOfYear0 = -719470
 	daysOfFourYears    = 4*365 + 1
 )
@@ -107,7 +109,8 @@ func floorDiv(a, b int64) int64 {
 	return a / b
 }
 
-// ToGregorian returns the day of our calendar that has the date which a day has in the hybrid one. Days count from 1970.
+// ToGregorian returns the day of our calendar that has the date which a day has in the hybrid one. Days count from
+// 1970.
 func ToGregorian(day int64) (int64, error) {
 	if day >= firstGregorianDay {
 		return day, nil
@@ -116,7 +119,8 @@ func ToGregorian(day int64) (int64, error) {
 	dayOfYear := day - julianMarchOfYear0 - floorDiv(year*daysOfFourYears, 4)
 	date := time.Date(int(year), time.March, 1+int(dayOfYear), 0, 0, 0, 0, time.UTC)
 	if dayOfYear == 365 && date.Month() != time.February {
-		return 0, fmt.Errorf("it is February 29 of %d in Spark's legacy calendar, a day that only the Julian calendar has", year+1)
+		return 0, fmt.Errorf(
+			"it is February 29 of %d in Spark's legacy calendar, a day that only the Julian calendar has", year+1)
 	}
 	return date.Unix() / secondsOfDay, nil
 }
@@ -134,13 +138,17 @@ func FromGregorian(day int64) (int64, error) {
 	dayOfYear := day - time.Date(year, time.March, 1, 0, 0, 0, 0, time.UTC).Unix()/secondsOfDay
 	hybrid := julianMarchOfYear0 + floorDiv(int64(year)*daysOfFourYears, 4) + dayOfYear
 	if hybrid >= firstGregorianDay {
-		return 0, errors.New("the file is in Spark's legacy calendar, which lacks the days from 1582-10-05 to 1582-10-14")
+		return 0, errors.New(
+			"the file is in Spark's legacy calendar, which lacks the days from 1582-10-05 to 1582-10-14")
 	}
 	return hybrid, nil
 }
 
-// Rebase moves the dates or the timestamps of a vector, in place, by ToGregorian or FromGregorian. Infinity stays as it is.
-func (h *Calendar) Rebase(values column.Vector, t schema.Type, move func(day int64) (int64, error), report convert.Report) {
+// Rebase moves the dates or the timestamps of a vector, in place, by ToGregorian or FromGregorian. Infinity stays as it
+// is.
+func (h *Calendar) Rebase(
+	values column.Vector, t schema.Type, move func(day int64) (int64, error), report convert.Report,
+) {
 	switch values := values.(type) {
 	case *column.Fixed[int32]:
 		for row, day := range values.Values {
@@ -160,7 +168,8 @@ func (h *Calendar) Rebase(values column.Vector, t schema.Type, move func(day int
 		firstAgreed := firstAgreedSecond * int64(math.Pow10(t.Precision))
 		for row, ticks := range values.Values {
 			// The least count stands for an INT96 that does not fit, which its reader reports.
-			if ticks >= firstAgreed || value.IsInfinite(ticks, t.Precision) || ticks == math.MinInt64 || values.IsNull(row) {
+			if ticks >= firstAgreed || value.IsInfinite(ticks, t.Precision) || ticks == math.MinInt64 ||
+				values.IsNull(row) {
 				continue
 			}
 			moved, err := h.moveInstant(ticks, t.Precision, move)
@@ -174,12 +183,15 @@ func (h *Calendar) Rebase(values column.Vector, t schema.Type, move func(day int
 
 // moveInstant moves a timestamp from before 1900 by as many days as its date in the writer's zone moves.
 func (h *Calendar) moveInstant(ticks int64, digits int, move func(day int64) (int64, error)) (int64, error) {
-	const advice = "have Spark write the file again with its datetimeRebaseModeInWrite and int96RebaseModeInWrite set to CORRECTED"
+	const advice = "have Spark write the file again with its datetimeRebaseModeInWrite and int96RebaseModeInWrite " +
+		"set to CORRECTED"
 	switch {
 	case h.zone == "":
-		return 0, errors.New("it is before 1900 in Spark's legacy calendar, where it depends on the writer's time zone, which the file does not record; " + advice)
+		return 0, errors.New("it is before 1900 in Spark's legacy calendar, where it depends on the writer's time " +
+			"zone, which the file does not record; " + advice)
 	case !h.isFixed:
-		return 0, fmt.Errorf("it is before 1900 in Spark's legacy calendar, where Java's offsets of %s are not those of the zone database; %s", h.zone, advice)
+		return 0, fmt.Errorf("it is before 1900 in Spark's legacy calendar, where Java's offsets of %s are not those "+
+			"of the zone database; %s", h.zone, advice)
 	}
 	m := value.MomentOf(ticks, digits)
 	if m.Seconds < math.MinInt32*secondsOfDay {

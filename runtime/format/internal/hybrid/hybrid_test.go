@@ -17,7 +17,8 @@ func TestEveryJulianDayKeepsItsDate(t *testing.T) {
 		date := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 		got, err := ToGregorian(hybrid)
 		back, _ := FromGregorian(got)
-		if exists := date.Day() == day; exists != (err == nil) || exists && (got != date.Unix()/secondsOfDay || back != hybrid) {
+		if exists := date.Day() == day; exists != (err == nil) ||
+			exists && (got != date.Unix()/secondsOfDay || back != hybrid) {
 			t.Fatalf("%d-%d-%d, day %d, becomes %d and then %d: %v", year, month, day, hybrid, got, back, err)
 		}
 		day--
@@ -48,7 +49,8 @@ func calendarsWith(pairs ...string) Calendars {
 
 func TestTheMetadataTellsTheCalendar(t *testing.T) {
 	for keys, want := range map[string][2]bool{
-		"": {}, "version=3.1.0": {}, "version=10.0.0 timeZone=UTC": {}, "version=2.4.8": {true, true}, "version=3.0.3": {false, true},
+		"": {}, "version=3.1.0": {}, "version=10.0.0 timeZone=UTC": {}, "version=2.4.8": {true, true},
+		"version=3.0.3":                {false, true},
 		"version=3.5.1 legacyDateTime": {true, false}, "version=4.1.2 legacyINT96": {false, true},
 	} {
 		c := calendarsWith(strings.Fields(keys)...)
@@ -69,11 +71,14 @@ func TestAnOldTimestampIsRebasedInItsZoneOrRefused(t *testing.T) {
 		{"Etc/GMT+5", -12219274801, -864000, ""}, {"-05:00", -12219274801, -864000, ""}, {"GMT-5", -12219274800, 0, ""},
 		{"-00:30", -12219291001, -864000, ""}, {"+05:30", -12219312600, 0, ""},
 		{"America/Los_Angeles", firstAgreedSecond, 0, ""}, {"", firstAgreedSecond, 0, ""}, {"", -math.MaxInt64, 0, ""},
-		{"America/Los_Angeles", firstAgreedSecond - 1, 0, "offsets of America/Los_Angeles"}, {"", firstAgreedSecond - 1, 0, "does not record"},
+		{"America/Los_Angeles", firstAgreedSecond - 1, 0, "offsets of America/Los_Angeles"},
+		{"", firstAgreedSecond - 1, 0, "does not record"},
 	} {
 		values, fault := &column.Fixed[int64]{Values: []int64{c.seconds}}, ""
-		calendarsWith("legacyINT96", "timeZone="+c.zone).Int96.Rebase(values, schema.TimestamptzOf(0), ToGregorian, func(_ int, err error) { fault = err.Error() })
-		if (fault == "") != (c.fault == "") || !strings.Contains(fault, c.fault) || fault == "" && values.Values[0] != c.seconds+c.shift {
+		calendarsWith("legacyINT96", "timeZone="+c.zone).Int96.Rebase(values, schema.TimestamptzOf(0), ToGregorian,
+			func(_ int, err error) { fault = err.Error() })
+		if (fault == "") != (c.fault == "") || !strings.Contains(fault, c.fault) ||
+			fault == "" && values.Values[0] != c.seconds+c.shift {
 			t.Errorf("%+v moves by %d: %s", c, values.Values[0]-c.seconds, fault)
 		}
 	}

@@ -102,7 +102,8 @@ func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
 	return c, err
 }
 
-// PeekMore waits for more of the first block, which only a slow pipe leaves short. It reports false if there is no more.
+// PeekMore waits for more of the first block, which only a slow pipe leaves short. It reports false if there is no
+// more.
 func (c *Cutter) PeekMore() (grew bool, err error) {
 	before := len(c.carry)
 	c.carry, err = c.fill(c.carry, BlockSize)
@@ -147,7 +148,8 @@ func (c *Cutter) fill(data []byte, size int) ([]byte, error) {
 		n, err := c.reader.Read(data[len(data):min(cap(data), size)])
 		data = data[:len(data)+n]
 		// Not io.ReadFull: that could not tell a short file from a truncated archive.
-		if c.ended = err == io.EOF; err == errSlow {
+		c.ended = err == io.EOF
+		if err == errSlow {
 			break
 		} else if err == io.ErrUnexpectedEOF {
 			return data, fmt.Errorf("%s is cut short", c.name)
@@ -177,16 +179,20 @@ func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
 		if data, err = c.fill(data, min(size, MaxRecord+len("\r\n"))); err != nil {
 			return nil, err
 		}
-		if end = c.cut(value.View(data), whole); end == 0 && c.ended {
+		end = c.cut(value.View(data), whole)
+		if end == 0 && c.ended {
 			c.moveTail(data)
 			buffers.Put(buffer)
 			return nil, io.EOF
 		}
 	}
 	*buffer, c.carry = data, append(c.carry[:0], data[end:]...)
-	block := &Block{Text: value.View(data[:end]), Line: c.line, buffer: buffer, isTranscoded: c.encoding != unicode.UTF8}
+	block := &Block{
+		Text: value.View(data[:end]), Line: c.line, buffer: buffer, isTranscoded: c.encoding != unicode.UTF8,
+	}
 	c.line += linebreak.Count(block.Text)
-	if block.end = c.line; linebreak.AfterLast(block.Text) < end {
+	block.end = c.line
+	if linebreak.AfterLast(block.Text) < end {
 		block.end++
 	}
 	c.noteBlock(block, whole)

@@ -29,7 +29,8 @@ func encodingOf(start []byte, settings setting.Values) (_ encoding.Encoding, mar
 
 var replacement = []byte("\ufffd")
 
-// strictDecoder gives bytes that are not UTF-8 where its decoder would put U+FFFD for bytes that are no character. Their row is then a reject, as in UTF-8.
+// strictDecoder gives bytes that are not UTF-8 where its decoder would put U+FFFD for bytes that are no character.
+// Their row is then a reject, as in UTF-8.
 type strictDecoder struct {
 	transform.Transformer
 	// written is U+FFFD itself in the encoding, or empty if that lacks it.
@@ -44,7 +45,8 @@ func newStrictDecoder(of encoding.Encoding) strictDecoder {
 func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	nDst, nSrc, err = d.Transformer.Transform(dst, src, atEOF)
 	decoded := dst[:nDst]
-	if found := bytes.Count(decoded, replacement); found > 0 && (len(d.written) == 0 || found > bytes.Count(src[:nSrc], d.written)) {
+	if found := bytes.Count(decoded, replacement); found > 0 &&
+		(len(d.written) == 0 || found > bytes.Count(src[:nSrc], d.written)) {
 		copy(decoded, bytes.ReplaceAll(decoded, replacement, []byte("\xFF\xFF\xFF")))
 	}
 	return nDst, nSrc, err

@@ -8,8 +8,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// framer finds the records of JSON that is not one object a line. They are the values of the file, and in the place of an array, its elements.
-// A record that is not valid is framed too, so that it can be a reject, wherever its end can be told.
+// framer finds the records of JSON that is not one object a line. They are the values of the file, and in the place of
+// an array, its elements. A record that is not valid is framed too, so that it can be a reject, wherever its end can be
+// told.
 type framer struct {
 	inArray bool
 	// indent is the width of the current line so far, or -1 once a record has been on it.
@@ -99,7 +100,8 @@ func (f *framer) recordEnd(s string, start int, isLast bool) (int, error) {
 	return start + len(strings.TrimRight(s[start:damagedEnd], " \t\r\n,")), nil
 }
 
-// strayEnd is for what is no object or array: another value, or some words. Members and braces are what is left of an object that was closed too soon.
+// strayEnd is for what is no object or array: another value, or some words. Members and braces are what is left of an
+// object that was closed too soon.
 func (f *framer) strayEnd(s string, start int, isLast bool) (int, error) {
 	from, enders := start, ",]\r\n"
 	if s[start] == '"' {
@@ -154,7 +156,8 @@ func (f *framer) damagedEnd(s string, start, fault int) (int, error) {
 		case c == '{' || c == '[':
 			depth++
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1, nil
 			}
 		}

@@ -9,7 +9,10 @@ import (
 
 // Where a block happens to end must not change which records a file has, however damaged it is.
 func TestFramesDoNotDependOnWhereTheTextIsCut(t *testing.T) {
-	pieces := []string{`{"a":1}`, `{"a":{"b":[true,-Infinity]}}`, "{\n  \"a\": \"}{\\u00e9\"\n}", `{"a":`, `"text"`, "12", "null", "x", ",", ",", "\n", "\n", "\r\n", "  ", "[", "]", "}", `"`}
+	pieces := []string{
+		`{"a":1}`, `{"a":{"b":[true,-Infinity]}}`, "{\n  \"a\": \"}{\\u00e9\"\n}", `{"a":`, `"text"`, "12", "null", "x",
+		",", ",", "\n", "\n", "\r\n", "  ", "[", "]", "}", `"`,
+	}
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 30_000 {
 		var file strings.Builder

@@ -36,7 +36,9 @@ func (in ObjectInput) Open(object format.Object, table *schema.Table) (func() (f
 func (ObjectInput) MessageSettings() []*setting.Setting { return setting.JSONMessages }
 
 // OpenMessages implements format.MessageInput.
-func (in ObjectInput) OpenMessages(_ context.Context, table *schema.Table, _ format.Registry) func(*format.Messages) flow.Split {
+func (in ObjectInput) OpenMessages(
+	_ context.Context, table *schema.Table, _ format.Registry,
+) func(*format.Messages) flow.Split {
 	return func(messages *format.Messages) flow.Split { return &objectSplit{BlockOf(messages), nil, table, in} }
 }
 

@@ -31,7 +31,8 @@ func BlockOf(messages *format.Messages) *Block {
 func (s *Scanner) startMessages(block *Block, table *schema.Table) {
 	all := block.Messages.All
 	s.messages, s.parts = all, message.NewCells(s.Row, table, block.Messages)
-	s.isTidy = s.isTidy && !s.parts.FillsAny() && bytes.IndexByte(value.Raw(block.Text), '\r') < 0 && linebreak.Count(block.Text) == int64(len(all))
+	s.isTidy = s.isTidy && !s.parts.FillsAny() && bytes.IndexByte(value.Raw(block.Text), '\r') < 0 &&
+		linebreak.Count(block.Text) == int64(len(all))
 	s.batch.Origin = flow.Origin{Prefix: block.Messages.Prefix(), Lasts: true, Text: func(offset int64, _ int) string {
 		return string(all[sort.Search(len(all), func(i int) bool { return all[i].Offset >= offset })].Value)
 	}}

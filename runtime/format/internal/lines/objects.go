@@ -12,8 +12,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// ObjectCutter reads a file of JSON objects as blocks. A file of lines is cut at a line break, unread. In any other, the
-// records must be found one after another, and only their decoding is left to the workers.
+// ObjectCutter reads a file of JSON objects as blocks. A file of lines is cut at a line break, unread. In any other,
+// the records must be found one after another, and only their decoding is left to the workers.
 type ObjectCutter struct {
 	*Cutter
 	isFramed bool
@@ -113,7 +113,8 @@ func (c *ObjectCutter) nextFramed() (*Block, error) {
 	line := c.number(block, found.length)
 	c.framer, block.end = found.next, flow.InLine(line, c.before)
 	if found.err != nil {
-		c.failure = fmt.Errorf("%s:%d: %w: %s", c.name, line, found.err, value.Excerpt(linebreak.FirstLine(block.Text[found.length:])))
+		c.failure = fmt.Errorf("%s:%d: %w: %s", c.name, line, found.err,
+			value.Excerpt(linebreak.FirstLine(block.Text[found.length:])))
 	}
 	if c.growing != nil {
 		c.growing.end, c.growing.InArray = block.end, c.framer.inArray

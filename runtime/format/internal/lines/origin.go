@@ -32,7 +32,9 @@ func (o *originals) setRecords(records []Record) {
 func (o *originals) text(position int64, _ int) string {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	at, found := slices.BinarySearchFunc(o.records, position, func(r Record, position int64) int { return cmp.Compare(r.Position, position) })
+	at, found := slices.BinarySearchFunc(o.records, position, func(r Record, position int64) int {
+		return cmp.Compare(r.Position, position)
+	})
 	if found {
 		return strings.Clone(o.block.Text[o.records[at].From:o.records[at].To])
 	}

@@ -26,7 +26,8 @@ func newPipe(from io.Reader) *pipe {
 		// While one buffer is filled, the other is being read.
 		buffer, other := make([]byte, chunkSize), make([]byte, chunkSize)
 		for n := 0; p.err == nil; {
-			if n, p.err = from.Read(buffer); n > 0 {
+			n, p.err = from.Read(buffer)
+			if n > 0 {
 				p.chunks <- buffer[:n]
 				buffer, other = other, buffer
 			}

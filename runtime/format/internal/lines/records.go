@@ -30,7 +30,8 @@ func (b *Block) Count() int64 {
 	return int64(len(b.Records()))
 }
 
-// recordsOfLines returns the records from a position of some text on, which starts a line: each line that is not blank, or the objects of a line that has several.
+// recordsOfLines returns the records from a position of some text on, which starts a line: each line that is not blank,
+// or the objects of a line that has several.
 func recordsOfLines(s string, from int, number int64) (records []Record) {
 	hasCR := strings.Contains(s[from:], "\r")
 	for ; from < len(s); number++ {

@@ -56,14 +56,17 @@ type fixedCell struct {
 }
 
 // Start prepares to read up to limit records of a block into b. record returns the record that its text starts with.
-func (s *Scanner) Start(block *Block, object format.Object, table *schema.Table, b *flow.Batch, limit int64, record func(string) string) {
+func (s *Scanner) Start(
+	block *Block, object format.Object, table *schema.Table, b *flow.Batch, limit int64, record func(string) string,
+) {
 	columns := table.Read()
 	*s = Scanner{
 		Row: text.NewRow(columns, table.Settings), Rest: block.Text, Line: block.Line,
 		block: block.Text, batch: b, left: limit, checked: utf8.ValidString(block.Text),
 	}
 	s.TakesMarks, s.IsTranscoded = true, block.isTranscoded
-	if s.isTidy = s.checked; block.Messages != nil {
+	s.isTidy = s.checked
+	if block.Messages != nil {
 		s.startMessages(block, table)
 		return
 	}
@@ -72,7 +75,9 @@ func (s *Scanner) Start(block *Block, object format.Object, table *schema.Table,
 		if column.Meta == schema.FileName || column.Meta == schema.LineNumber {
 			s.fixed = append(s.fixed, fixedCell{s.At(i), &name, column.Meta == schema.LineNumber, false})
 		} else if folder, found := format.FolderValue(object, column); found {
-			s.fixed = append(s.fixed, fixedCell{cell: s.At(i), text: folder, prevails: format.IsPartition(object, column)})
+			s.fixed = append(s.fixed, fixedCell{
+				cell: s.At(i), text: folder, prevails: format.IsPartition(object, column),
+			})
 		}
 	}
 	s.isTidy = s.isTidy && s.fixed == nil
@@ -132,7 +137,8 @@ func (s *Scanner) More() bool {
 // Begin starts the record on the current line, and fills the cells that do not come from it.
 func (s *Scanner) Begin() {
 	s.Row.Begin()
-	if s.fill(false); s.parts != nil {
+	s.fill(false)
+	if s.parts != nil {
 		s.parts.Fill(int(s.Line))
 	}
 }
@@ -158,11 +164,13 @@ func (s *Scanner) fill(onlyPrevailing bool) {
 func (s *Scanner) encodingFault(record string) error {
 	switch {
 	case s.IsTranscoded:
-		return errors.New("it has bytes that are no character in the file's encoding; the file is damaged or cut short, or is in another encoding")
+		return errors.New("it has bytes that are no character in the file's encoding; " +
+			"the file is damaged or cut short, or is in another encoding")
 	case s.messages != nil:
 		return errors.New("it has bytes that are not UTF-8")
 	case !s.isJSON && strings.Contains(record, "\t") && strings.Contains(record, `\`):
-		return errors.New("it has bytes that are not UTF-8; set encoding, for example to windows-1252, or if MySQL exported binary values, set dialect to mysql")
+		return errors.New("it has bytes that are not UTF-8; set encoding, for example to windows-1252, " +
+			"or if MySQL exported binary values, set dialect to mysql")
 	}
 	return errors.New("it has bytes that are not UTF-8; set encoding, for example to windows-1252")
 }

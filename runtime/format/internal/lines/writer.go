@@ -80,7 +80,8 @@ func (w *Writer) write(lines []byte) (err error) {
 // End implements format.Writer.
 func (w *Writer) End() (warning string, err error) {
 	if w.emptyRows > 0 {
-		warning = fmt.Sprintf("rows that hold only NULLs look empty, and it has %d; read them with empty_rows: keep, or write them with nulls set", w.emptyRows)
+		warning = fmt.Sprintf("rows that hold only NULLs look empty, and it has %d; read them with empty_rows: keep, "+
+			"or write them with nulls set", w.emptyRows)
 	}
 	return warning, nil
 }
@@ -93,7 +94,9 @@ func (c *Cutter) Copier(to io.Writer) (func([]byte) error, error) {
 }
 
 // Rewrite gives edit each block that next returns, and write what that appends.
-func Rewrite(next func() (*Block, error), write func([]byte) error, edit func(dst []byte, block *Block) ([]byte, error)) error {
+func Rewrite(
+	next func() (*Block, error), write func([]byte) error, edit func(dst []byte, block *Block) ([]byte, error),
+) error {
 	var edited []byte
 	for {
 		block, err := next()

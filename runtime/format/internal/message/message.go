@@ -87,7 +87,8 @@ func appendHeaders(dst []byte, headers []format.Header, asBytes bool) []byte {
 		if last[h.Key] != i {
 			continue
 		}
-		switch dst = append(text.AppendJSONString(dst, h.Key), ':'); {
+		dst = append(text.AppendJSONString(dst, h.Key), ':')
+		switch {
 		case h.Value == nil:
 			dst = append(dst, "null"...)
 		case asBytes:
@@ -103,7 +104,8 @@ func appendHeaders(dst []byte, headers []format.Header, asBytes bool) []byte {
 // Replays reports whether a tombstone deletes a row of the table. Otherwise it stands for nothing.
 func (c *Cells) Replays() bool { return change.Position(c.table) >= 0 }
 
-// Delete sets the cells of a tombstone, after Fill, and after any fields of its key. bare is the key if that is one value.
+// Delete sets the cells of a tombstone, after Fill, and after any fields of its key. bare is the key if that is one
+// value.
 func (c *Cells) Delete(bare *string) error {
 	for i, column := range c.columns {
 		cell, inKey := c.row.At(i), slices.Contains(c.table.Key, column.Name)
@@ -115,13 +117,15 @@ func (c *Cells) Delete(bare *string) error {
 			cell.Waive()
 		case column.Meta != schema.Data:
 		case column.Name == c.table.Time:
-			return fmt.Errorf("it is a tombstone, which has no %s to say from when it holds; give the table a time with meta: timestamp", column.Name)
+			return fmt.Errorf("it is a tombstone, which has no %s to say from when it holds; "+
+				"give the table a time with meta: timestamp", column.Name)
 		case !inKey:
 			cell.Waive()
 		case bare != nil && len(c.table.Key) == 1:
 			cell.SetQuoted(*bare)
 		case isAbsent:
-			return fmt.Errorf("it is a tombstone, and its key does not say which row it deletes: that takes %s", strings.Join(c.table.Key, " and "))
+			return fmt.Errorf("it is a tombstone, and its key does not say which row it deletes: that takes %s",
+				strings.Join(c.table.Key, " and "))
 		}
 	}
 	c.row.SetPartial()

@@ -61,13 +61,17 @@ func Sweep(t *testing.T, prepare func(*FS), work func(*FS) error, check func(*FS
 			f.fault = fault
 			f.left.Store(n)
 			err := work(f)
-			if reached = f.left.Swap(1<<62) <= 0; !reached && (err != nil || n < 10) {
+			reached = f.left.Swap(1<<62) <= 0
+			if !reached && (err != nil || n < 10) {
 				t.Fatalf("after %d operations and no fault: %v", n, err)
 			}
 			if fault >= PowerLoss {
-				f = newFS(f.memory.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50 * int(fault-PowerLoss), RNG: rand.New(rand.NewPCG(uint64(n), 0))}))
+				f = newFS(f.memory.CrashClone(vfs.CrashCloneCfg{
+					UnsyncedDataPercent: 50 * int(fault-PowerLoss), RNG: rand.New(rand.NewPCG(uint64(n), 0)),
+				}))
 			}
-			if check(f, err); t.Failed() {
+			check(f, err)
+			if t.Failed() {
 				t.Fatalf("that was with fault %d at operation %d, after which the work ended with: %v", fault, n, err)
 			}
 		}

@@ -37,7 +37,8 @@ func scripted(t *testing.T, replies []reply) *FS {
 		mutex.Lock()
 		defer mutex.Unlock()
 		next := refusal(http.StatusBadRequest, "Unexpected")
-		if r.Header.Get("X-Amz-Copy-Source-Range") == byteRange(0, leastPart) { // AWS takes a range only of a larger object
+		// AWS takes a range only of a larger object
+		if r.Header.Get("X-Amz-Copy-Source-Range") == byteRange(0, leastPart) {
 			next = refusal(http.StatusBadRequest, "InvalidRequest")
 		} else if len(replies) > 0 {
 			next, replies = replies[0], replies[1:]
@@ -49,7 +50,8 @@ func scripted(t *testing.T, replies []reply) *FS {
 		_, _ = fmt.Fprint(w, next.body)
 	}))
 	t.Cleanup(func() {
-		if server.Close(); len(replies) > 0 {
+		server.Close()
+		if len(replies) > 0 {
 			t.Errorf("%d replies were not asked for", len(replies))
 		}
 	})
@@ -82,38 +84,62 @@ func TestRepliesThatMinIODoesNotGive(t *testing.T) {
 		return remote.(protected).protection.kms, nil
 	}
 	encrypted := func(key string) reply {
-		return reply{headers: append(found(1).headers, "X-Amz-Server-Side-Encryption", "aws:kms", "X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id", key,
+		return reply{headers: append(found(1).headers, "X-Amz-Server-Side-Encryption", "aws:kms",
+			"X-Amz-Server-Side-Encryption-Aws-Kms-Key-Id", key,
 			"X-Amz-Server-Side-Encryption-Bucket-Key-Enabled", "true")}
 	}
 	page := func(inside string) reply { return reply{body: "<ListBucketResult>" + inside + "</ListBucketResult>"} }
 	var (
 		empty, missing = reply{}, reply{status: http.StatusNotFound}
-		begun          = reply{body: "<InitiateMultipartUploadResult><UploadId>u</UploadId></InitiateMultipartUploadResult>"}
-		copied         = reply{body: "<CopyPartResult><ETag>p</ETag></CopyPartResult>"}
-		completed      = reply{body: "<CompleteMultipartUploadResult><ETag>c</ETag></CompleteMultipartUploadResult>"}
-		source         = reply{headers: append(found(leastPart).headers, "X-Amz-Meta-"+stampKey, "1-a")}
+		begun          = reply{
+			body: "<InitiateMultipartUploadResult><UploadId>u</UploadId></InitiateMultipartUploadResult>",
+		}
+		copied    = reply{body: "<CopyPartResult><ETag>p</ETag></CopyPartResult>"}
+		completed = reply{body: "<CompleteMultipartUploadResult><ETag>c</ETag></CompleteMultipartUploadResult>"}
+		source    = reply{headers: append(found(leastPart).headers, "X-Amz-Meta-"+stampKey, "1-a")}
 	)
 	for name, c := range map[string]struct {
 		do      func(*FS) (any, error)
 		replies []reply
 		want    string
 	}{
-		"a range is ignored":    {read, []reply{found(4), {body: "abcd"}}, "ignores Range"},
-		"If-Match is ignored":   {read, []reply{found(4), {http.StatusPartialContent, "cd", []string{"ETag", `"2"`, "Content-Range", "bytes 2-3/4"}}}, "changed while it was read"},
-		"an object is archived": {read, []reply{found(4), refusal(http.StatusForbidden, "InvalidObjectState")}, "InvalidObjectState: why"},
-		"another region":        {walk, []reply{refusal(http.StatusBadRequest, "AuthorizationHeaderMalformed", "X-Amz-Bucket-Region", "eu-west-1")}, "set region to eu-west-1"},
+		"a range is ignored": {read, []reply{found(4), {body: "abcd"}}, "ignores Range"},
+		"If-Match is ignored": {
+			read,
+			[]reply{
+				found(4), {http.StatusPartialContent, "cd", []string{"ETag", `"2"`, "Content-Range", "bytes 2-3/4"}},
+			},
+			"changed while it was read",
+		},
+		"an object is archived": {
+			read, []reply{found(4), refusal(http.StatusForbidden, "InvalidObjectState")}, "InvalidObjectState: why",
+		},
+		"another region": {
+			walk,
+			[]reply{refusal(http.StatusBadRequest, "AuthorizationHeaderMalformed", "X-Amz-Bucket-Region", "eu-west-1")},
+			"set region to eu-west-1",
+		},
 		"a page is empty": {walk, []reply{
-			page("<IsTruncated>true</IsTruncated><NextContinuationToken>n</NextContinuationToken>"), empty, page("<IsTruncated>false</IsTruncated><Contents><Key>k</Key></Contents>"),
+			page("<IsTruncated>true</IsTruncated><NextContinuationToken>n</NextContinuationToken>"), empty,
+			page("<IsTruncated>false</IsTruncated><Contents><Key>k</Key></Contents>"),
 		}, "[k] <nil>"},
-		"a copy's replies are empty": {rename, []reply{missing, source, empty, begun, empty, copied, empty, completed, empty}, "moved <nil>"},
+		"a copy's replies are empty": {
+			rename, []reply{missing, source, empty, begun, empty, copied, empty, completed, empty}, "moved <nil>",
+		},
 		"an upload's end conflicts": {rename, []reply{
 			missing, source, begun, copied, refusal(http.StatusConflict, "ConditionalRequestConflict"), missing, empty,
 			missing, source, begun, copied, completed, empty,
 		}, "moved <nil>"},
-		"one original has a key":      {like, []reply{found(1), encrypted("a")}, "{aws:kms a true} <nil>"},
-		"originals have two keys":     {like, []reply{encrypted("a"), encrypted("b")}, "have different KMS keys"},
-		"a write is aborted":          {create, []reply{refusal(http.StatusConflict, "OperationAborted"), empty}, "made <nil>"},
-		"a refusal cannot be checked": {create, []reply{refusal(http.StatusPreconditionFailed, "PreconditionFailed"), {status: http.StatusForbidden}}, "access is refused"},
+		"one original has a key":  {like, []reply{found(1), encrypted("a")}, "{aws:kms a true} <nil>"},
+		"originals have two keys": {like, []reply{encrypted("a"), encrypted("b")}, "have different KMS keys"},
+		"a write is aborted": {
+			create, []reply{refusal(http.StatusConflict, "OperationAborted"), empty}, "made <nil>",
+		},
+		"a refusal cannot be checked": {
+			create,
+			[]reply{refusal(http.StatusPreconditionFailed, "PreconditionFailed"), {status: http.StatusForbidden}},
+			"access is refused",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := fmt.Sprintln(c.do(scripted(t, c.replies))); !strings.Contains(got, c.want) {

@@ -48,7 +48,8 @@ func New(table *schema.Table) *FS {
 func (f *FS) WarnBy(warn func(string, ...any)) { f.warn.Store(&warn) }
 
 func (f *FS) connect() (*s3.Client, error) {
-	loaded, err := config.LoadDefaultConfig(context.Background(), config.WithRegion(setting.Region.In(f.table.Settings)))
+	loaded, err := config.LoadDefaultConfig(context.Background(),
+		config.WithRegion(setting.Region.In(f.table.Settings)))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +59,8 @@ func (f *FS) connect() (*s3.Client, error) {
 		}
 		o.Region, o.UsePathStyle, o.Retryer = cmp.Or(o.Region, "us-east-1"), o.BaseEndpoint != nil, aws.NopRetryer{}
 		// Many servers refuse the SDK's own checksums, so uploads carry Content-MD5 instead.
-		o.RequestChecksumCalculation, o.ResponseChecksumValidation = aws.RequestChecksumCalculationWhenRequired, aws.ResponseChecksumValidationWhenRequired
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	}), nil
 }
 
@@ -73,14 +75,17 @@ func locate(path string) location {
 	return location{path, &bucket, &key}
 }
 
-// ask makes a request, again and again while that may help. Its error is fs.ErrNotExist for a missing file, and fs.ErrExist for a condition that failed.
+// ask makes a request, again and again while that may help. Its error is fs.ErrNotExist for a missing file, and
+// fs.ErrExist for a condition that failed.
 func (f *FS) ask(doing string, at location, request func(context.Context, *s3.Client) error) error {
 	client, err := f.client()
 	if err == nil {
 		err = retry.Do(context.Background(), f.table, *f.warn.Load(), func(bool) error {
 			f.slots <- struct{}{}
 			defer func() { <-f.slots }()
-			err := endpoint.Timed(context.Background(), f.table, func(ctx context.Context) error { return f.failure(request(ctx, client), client.Options().Region) })
+			err := endpoint.Timed(context.Background(), f.table, func(ctx context.Context) error {
+				return f.failure(request(ctx, client), client.Options().Region)
+			})
 			if errors.As(err, new(lookup.Transient)) && !f.hasAnswered.Load() {
 				return fmt.Errorf("cannot reach S3: %s", err.Error())
 			}

@@ -14,7 +14,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
-// errEmptyReply is transient. S3 sends its 200 before a slow request has ended, and the SDK takes a body that then stays empty for success.
+// errEmptyReply is transient. S3 sends its 200 before a slow request has ended, and the SDK takes a body that then
+// stays empty for success.
 var errEmptyReply = fmt.Errorf("the reply is empty: %w", io.ErrUnexpectedEOF)
 
 // conflicted is the code of a conditional write that another request came in the way of.
@@ -45,12 +46,16 @@ func (f *FS) failure(err error, region string) error {
 		return errors.New("there is no such bucket")
 	case status == http.StatusPreconditionFailed || code == "PreconditionFailed": // which may follow a 200
 		return fs.ErrExist
-	case (status == http.StatusMovedPermanently || status == http.StatusBadRequest) && bucketRegion != "" && bucketRegion != region:
+	case (status == http.StatusMovedPermanently || status == http.StatusBadRequest) && bucketRegion != "" &&
+		bucketRegion != region:
 		return fmt.Errorf("the bucket is in another region; set region to %s", bucketRegion)
 	case status == http.StatusForbidden && code != "InvalidObjectState" && code != "RequestTimeTooSkewed":
-		return fmt.Errorf("access is refused (%s); check the credentials, and that they may list, read and write here", code)
-	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, code == conflicted, code == "OperationAborted", code == "InternalError",
-		errors.Is(err, io.ErrUnexpectedEOF), retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
+		return fmt.Errorf("access is refused (%s); check the credentials, and that they may list, read and write here",
+			code)
+	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, code == conflicted,
+		code == "OperationAborted", code == "InternalError",
+		errors.Is(err, io.ErrUnexpectedEOF), retry.IsErrorRetryables(retry.DefaultRetryables).
+			IsErrorRetryable(err).Bool():
 		return lookup.Transient{Err: err}
 	}
 	return err

@@ -14,7 +14,8 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// stampKey is in the metadata of each object that is written here. It tells one writing from another, and stays the same when the object is moved.
+// stampKey is in the metadata of each object that is written here. It tells one writing from another, and stays the
+// same when the object is moved.
 const stampKey = "lookupgen-written"
 
 // protectedKey is in the metadata of an object that was given a protection here, and keeps it when it is moved.

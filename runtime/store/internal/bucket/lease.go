@@ -68,7 +68,9 @@ func (l *lease) Renew() error {
 		err = l.write()
 	}
 	if errors.Is(err, fs.ErrExist) || disk.IsMissing(err) {
-		return fmt.Errorf("%s was taken from this run, which had been silent for a day, so its files may be gone; run the job again", l.path)
+		return fmt.Errorf(
+			"%s was taken from this run, which had been silent for a day, so its files may be gone; run the job again",
+			l.path)
 	}
 	return err
 }

@@ -26,12 +26,14 @@ func (f *FS) ListFirst(folder string) ([]string, error) { return f.listUpTo(fold
 
 func (f *FS) listUpTo(folder string, most int) (names []string, err error) {
 	err = f.list(disk.Join(folder)+"/", new("/"), pageKeys, func(name string) bool {
-		if name = strings.TrimSuffix(name, "/"); name != "" {
+		name = strings.TrimSuffix(name, "/")
+		if name != "" {
 			names = append(names, name)
 		}
 		return len(names) < most
 	})
-	if slices.Sort(names); err == nil && names == nil {
+	slices.Sort(names)
+	if err == nil && names == nil {
 		err = &fs.PathError{Op: "list", Path: folder, Err: fs.ErrNotExist}
 	}
 	return slices.Compact(names), err
@@ -49,14 +51,19 @@ func (f *FS) Walk(prefix string) (names []string, err error) {
 	return names, err
 }
 
-// list gives take what follows prefix in each path, for as long as it wants more. A page may be short, or empty, and not be the last.
+// list gives take what follows prefix in each path, for as long as it wants more. A page may be short, or empty, and
+// not be the last.
 func (f *FS) list(prefix string, delimiter *string, pageKeys int32, take func(string) bool) error {
 	at := locate(prefix)
-	request := &s3.ListObjectsV2Input{Bucket: at.bucket, Prefix: at.key, Delimiter: delimiter, MaxKeys: &pageKeys, EncodingType: types.EncodingTypeUrl}
+	request := &s3.ListObjectsV2Input{
+		Bucket: at.bucket, Prefix: at.key, Delimiter: delimiter, MaxKeys: &pageKeys,
+		EncodingType: types.EncodingTypeUrl,
+	}
 	for {
 		var page *s3.ListObjectsV2Output
 		if err := f.ask("list", at, func(ctx context.Context, client *s3.Client) (err error) {
-			if page, err = client.ListObjectsV2(ctx, request); err == nil && page.IsTruncated == nil && page.Name == nil && namesIn(page) == nil {
+			if page, err = client.ListObjectsV2(ctx, request); err == nil && page.IsTruncated == nil &&
+				page.Name == nil && namesIn(page) == nil {
 				return errEmptyReply
 			}
 			return err
@@ -68,7 +75,8 @@ func (f *FS) list(prefix string, delimiter *string, pageKeys int32, take func(st
 				return nil
 			}
 		}
-		if request.ContinuationToken = page.NextContinuationToken; !aws.ToBool(page.IsTruncated) {
+		request.ContinuationToken = page.NextContinuationToken
+		if !aws.ToBool(page.IsTruncated) {
 			return nil
 		} else if request.ContinuationToken == nil {
 			return errors.New("the server cut a listing short, and gave no way to go on")

@@ -31,7 +31,8 @@ func (f *FS) link(from, to string, with protection) error {
 	return put(to)
 }
 
-// Rename implements disk.FS. It looks at to before from, so that of two who move one file, the slower cannot undo what has come after.
+// Rename implements disk.FS. It looks at to before from, so that of two who move one file, the slower cannot undo what
+// has come after.
 func (f *FS) Rename(from, to string) error {
 	for tries := 1; ; tries++ {
 		seen, err := f.head(locate(to))
@@ -52,7 +53,8 @@ func (f *FS) Replace(from, to string, seen fs.FileInfo) error {
 	return f.Remove(from)
 }
 
-// copy goes by way of an upload, as not every server heeds the conditions of a plain copy. seen is nil if there must be nothing at to.
+// copy goes by way of an upload, as not every server heeds the conditions of a plain copy. seen is nil if there must be
+// nothing at to.
 func (f *FS) copy(from, to string, seen *info) error {
 	source, err := f.head(locate(from))
 	if err != nil {

@@ -51,7 +51,10 @@ func (o *object) ReadAt(p []byte, from int64) (int, error) {
 func (o *object) readAt(p []byte, from int64) (int, error) {
 	wanted := p[:max(min(int64(len(p)), o.info.size-from), 0)]
 	if len(wanted) > 0 {
-		request := &s3.GetObjectInput{Bucket: o.info.bucket, Key: o.info.key, IfMatch: o.info.etag, Range: new(byteRange(from, int64(len(wanted))))}
+		request := &s3.GetObjectInput{
+			Bucket: o.info.bucket, Key: o.info.key, IfMatch: o.info.etag,
+			Range: new(byteRange(from, int64(len(wanted)))),
+		}
 		err := o.fs.ask("read", o.info.location, func(ctx context.Context, client *s3.Client) error {
 			found, err := client.GetObject(ctx, request)
 			if err != nil {

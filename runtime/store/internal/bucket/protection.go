@@ -16,7 +16,8 @@ import (
 )
 
 // protection is what may keep a bucket's readers from one of its objects: a KMS key, and tags, which a policy can test.
-// An ACL only adds readers, and S3's own keys stop nobody, so neither is part of it. The zero value is the bucket's default.
+// An ACL only adds readers, and S3's own keys stop nobody, so neither is part of it. The zero value is the bucket's
+// default.
 type protection struct {
 	kms kmsKey
 	// tags are encoded as a query, in the order of their keys.

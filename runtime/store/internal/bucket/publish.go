@@ -41,7 +41,8 @@ func (u *upload) publish(c condition) error {
 		_, err := client.PutObject(ctx, &s3.PutObjectInput{
 			Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, Metadata: u.metadata(),
 			Body: bytes.NewReader(u.buffer), ContentMD5: contentMD5(u.buffer), Tagging: header(u.tags),
-			ServerSideEncryption: u.kms.algorithm, SSEKMSKeyId: header(u.kms.id), BucketKeyEnabled: header(u.kms.hasBucketKey),
+			ServerSideEncryption: u.kms.algorithm, SSEKMSKeyId: header(u.kms.id),
+			BucketKeyEnabled: header(u.kms.hasBucketKey),
 		})
 		return err
 	})
@@ -56,7 +57,8 @@ func (u *upload) publish(c condition) error {
 			err = &fs.PathError{Op: "write", Path: u.path, Err: fs.ErrExist}
 		}
 	}
-	if u.isOver = err == nil; u.isOver {
+	u.isOver = err == nil
+	if u.isOver {
 		u.buffer = nil
 	}
 	return u.fail(err)
@@ -69,7 +71,8 @@ func (u *upload) complete(ctx context.Context, client *s3.Client, c condition) e
 		parts.Parts = append(parts.Parts, *part)
 	}
 	completed, err := client.CompleteMultipartUpload(ctx, &s3.CompleteMultipartUploadInput{
-		Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, UploadId: u.id, MultipartUpload: &parts,
+		Bucket: u.bucket, Key: u.key, IfMatch: c.match, IfNoneMatch: c.noneMatch, UploadId: u.id,
+		MultipartUpload: &parts,
 	})
 	if codeOf(err) == conflicted {
 		return fs.ErrExist

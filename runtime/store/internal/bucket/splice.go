@@ -28,10 +28,12 @@ func (u *upload) Splice(file io.ReaderAt, from, length int64) (bool, error) {
 	return true, u.fail(nil)
 }
 
-// settleSplice has the server copy the span, as far as that leaves no part too small. The rest comes by way of the buffer.
+// settleSplice has the server copy the span, as far as that leaves no part too small. The rest comes by way of the
+// buffer.
 func (u *upload) settleSplice() {
 	s := u.spliced
-	if u.spliced = (span{}); s.length == 0 {
+	u.spliced = (span{})
+	if s.length == 0 {
 		return
 	}
 	fetched := s.length
@@ -45,7 +47,8 @@ func (u *upload) settleSplice() {
 	if _, err := s.of.ReadAt(u.buffer[held:], s.from); u.fail(err) != nil {
 		return
 	}
-	if s.from, s.length = s.from+fetched, s.length-fetched; len(u.buffer) > 0 && s.length > 0 || len(u.buffer) >= u.grown(usualPart) {
+	s.from, s.length = s.from+fetched, s.length-fetched
+	if len(u.buffer) > 0 && s.length > 0 || len(u.buffer) >= u.grown(usualPart) {
 		u.sendBuffer()
 	}
 	for s.length > 0 {
@@ -59,7 +62,8 @@ func (u *upload) settleSplice() {
 }
 
 func (u *upload) sendCopy(s span) {
-	source := strings.NewReplacer("%2F", "/", "+", "%20").Replace(url.QueryEscape(*s.of.info.bucket + "/" + *s.of.info.key))
+	source := strings.NewReplacer("%2F", "/", "+", "%20").
+		Replace(url.QueryEscape(*s.of.info.bucket + "/" + *s.of.info.key))
 	var within *string // AWS takes none of an object that is no larger than leastPart
 	if s.length < s.of.info.size {
 		within = new(byteRange(s.from, s.length))

@@ -69,7 +69,8 @@ func (u *upload) Write(p []byte) (int, error) {
 	u.settleSplice()
 	for rest := p; len(rest) > 0 && u.fail(nil) == nil; {
 		n := min(len(rest), max(u.grown(usualPart)-len(u.buffer), 0))
-		if u.buffer, rest = append(u.buffer, rest[:n]...), rest[n:]; len(u.buffer) >= u.grown(usualPart) {
+		u.buffer, rest = append(u.buffer, rest[:n]...), rest[n:]
+		if len(u.buffer) >= u.grown(usualPart) {
 			u.sendBuffer()
 		}
 	}
@@ -82,11 +83,14 @@ func (u *upload) sendPart(send func(ctx context.Context, client *s3.Client, numb
 		_ = u.fail(u.fs.ask("write", u.location, func(ctx context.Context, client *s3.Client) error {
 			made, err := client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
 				Bucket: u.bucket, Key: u.key, Metadata: u.metadata(), Tagging: header(u.tags),
-				ServerSideEncryption: u.kms.algorithm, SSEKMSKeyId: header(u.kms.id), BucketKeyEnabled: header(u.kms.hasBucketKey),
+				ServerSideEncryption: u.kms.algorithm, SSEKMSKeyId: header(u.kms.id),
+				BucketKeyEnabled: header(u.kms.hasBucketKey),
 			})
 			if err != nil {
 				return err
-			} else if u.id = made.UploadId; u.id == nil {
+			}
+			u.id = made.UploadId
+			if u.id == nil {
 				return errEmptyReply
 			}
 			return nil
@@ -128,7 +132,8 @@ func contentMD5(body []byte) *string {
 }
 
 func (u *upload) Flush() error {
-	if u.settleSplice(); u.id != nil && len(u.buffer) > 0 {
+	u.settleSplice()
+	if u.id != nil && len(u.buffer) > 0 {
 		u.sendBuffer()
 	}
 	return u.fail(u.sending.Wait())
@@ -136,11 +141,14 @@ func (u *upload) Flush() error {
 
 // Discard drops errors: what stays is invisible, and a bucket's lifecycle rule can remove it.
 func (u *upload) Discard() {
-	if _ = u.sending.Wait(); u.id != nil && !u.isOver {
+	_ = u.sending.Wait()
+	if u.id != nil && !u.isOver {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
 		client, _ := u.fs.client()
-		_, _ = client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: u.bucket, Key: u.key, UploadId: u.id})
+		_, _ = client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{
+			Bucket: u.bucket, Key: u.key, UploadId: u.id,
+		})
 	}
 	u.isOver = true
 }

@@ -1,4 +1,5 @@
-// Package endpoint is what the stores on servers share: errors that keep a password out, TLS options, timeouts and retries.
+// Package endpoint is what the stores on servers share: errors that keep a password out, TLS options, timeouts and
+// retries.
 package endpoint
 
 import (
@@ -20,12 +21,15 @@ func Failure(u *url.URL, err error, transient bool) error {
 	message := err.Error()
 	password, _ := u.User.Password()
 	for _, secret := range []string{password, u.Query().Get("password"), u.Query().Get("sslpassword")} {
-		for _, spelled := range []string{secret, url.QueryEscape(secret), strings.TrimPrefix(url.UserPassword("", secret).String(), ":")} {
+		for _, spelled := range []string{
+			secret, url.QueryEscape(secret), strings.TrimPrefix(url.UserPassword("", secret).String(), ":"),
+		} {
 			switch {
 			case secret == "":
 			case len(secret) < 5 || strings.Contains(u.Scheme+u.User.Username()+u.Host+u.Path, secret):
 				// Masking it inside other words would show what it is.
-				message = strings.NewReplacer(":"+spelled+"@", ":***@", "password="+spelled, "password=***").Replace(message)
+				message = strings.NewReplacer(":"+spelled+"@", ":***@", "password="+spelled, "password=***").
+					Replace(message)
 			default:
 				message = strings.ReplaceAll(message, spelled, "***")
 			}

@@ -14,7 +14,10 @@ import (
 // query, and returns what they ask for. It returns nil for a connection without TLS.
 func TLS(u *url.URL, wanted bool) (*tls.Config, error) {
 	query := u.Query()
-	mode, authority, certificate, key := query.Get("sslmode"), query.Get("sslrootcert"), query.Get("sslcert"), query.Get("sslkey")
+	mode := query.Get("sslmode")
+	authority := query.Get("sslrootcert")
+	certificate := query.Get("sslcert")
+	key := query.Get("sslkey")
 	for _, name := range []string{"sslmode", "sslrootcert", "sslcert", "sslkey"} {
 		query.Del(name)
 	}
@@ -28,7 +31,8 @@ func TLS(u *url.URL, wanted bool) (*tls.Config, error) {
 	config := &tls.Config{ServerName: u.Hostname(), InsecureSkipVerify: mode == "require" && authority == ""}
 	if authority != "" {
 		pem, err := os.ReadFile(authority)
-		if config.RootCAs = x509.NewCertPool(); err != nil {
+		config.RootCAs = x509.NewCertPool()
+		if err != nil {
 			return nil, err
 		} else if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("%s holds no certificate", authority)

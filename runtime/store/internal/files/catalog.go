@@ -23,7 +23,8 @@ type Catalog interface {
 	Stage(as Added) (file disk.File, on disk.FS, path string, err error)
 	// Prepare does all that a commit can before it, and removes the staged files that it does not add.
 	Prepare(change Change) error
-	// HoldsRows reports whether a table that is overwritten had rows before this run, and Replaces whether the commit under way removes some.
+	// HoldsRows reports whether a table that is overwritten had rows before this run, and Replaces whether the commit
+	// under way removes some.
 	HoldsRows() bool
 	Replaces() bool
 	Commit(epoch uint64) error
@@ -47,7 +48,8 @@ type Layout struct {
 	// Table has the job's columns, as the files have them.
 	Table  *schema.Table
 	Fields []catalog.Field
-	// Partition is nil if the table has none. It appends a name for that of each row, all of one length, which are good until the next commit.
+	// Partition is nil if the table has none. It appends a name for that of each row, all of one length, which are good
+	// until the next commit.
 	Partition func(names *column.Bytes, rows *flow.Rows)
 	// Screen, which is set with Partition, reports the rows that no partition can hold.
 	Screen flow.Screen
@@ -73,5 +75,7 @@ type rewritten struct{ catalog.Object }
 func (rewritten) Deleted() ([]int64, error) { return nil, nil }
 
 func (l *Listed) entry() entry {
-	return entry{on: l.On, path: l.Path, inside: l.Folders + "file", recorded: l.Bytes, deletes: l.Deletes, numbered: l.Object}
+	return entry{
+		on: l.On, path: l.Path, inside: l.Folders + "file", recorded: l.Bytes, deletes: l.Deletes, numbered: l.Object,
+	}
 }

@@ -8,8 +8,9 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
-// Spark and Hadoop leave a file of no bytes, or an archive of none, for a task that had no rows. Among other files it has no rows,
-// whatever its format. Alone, or with only its like, it is more likely a failed export, and is left to its format.
+// Spark and Hadoop leave a file of no bytes, or an archive of none, for a task that had no rows. Among other files it
+// has no rows, whatever its format. Alone, or with only its like, it is more likely a failed export, and is left to its
+// format.
 
 // allowEmpty lets those of a dataset's or a glob's files be empty that nothing says have content.
 func allowEmpty(entries []entry, areFollowed bool) {

@@ -51,13 +51,17 @@ func (e entry) open() (disk.File, error) {
 	}
 	file, err := e.on.OpenFile(cmp.Or(e.at, e.path), os.O_RDONLY)
 	if disk.IsMissing(err) && e.recorded > 0 {
-		err = fmt.Errorf("%s was committed and is gone: a job has just overwritten it, or it was removed by hand; a glob reads the files that are left", e.path)
+		err = fmt.Errorf("%s was committed and is gone: a job has just overwritten it, or it was removed by hand; "+
+			"a glob reads the files that are left", e.path)
 	}
 	return file, err
 }
 
 func entryOf(on disk.FS, root string, listed dataset.Entry) entry {
-	e := entry{on: on, path: disk.Join(root, listed.Logical()), at: disk.Join(root, listed.Path), inside: listed.Logical(), recorded: listed.Bytes, seen: listed.Seen}
+	e := entry{
+		on: on, path: disk.Join(root, listed.Logical()), at: disk.Join(root, listed.Path), inside: listed.Logical(),
+		recorded: listed.Bytes, seen: listed.Seen,
+	}
 	e.isOwn = listed.Bytes > 0 && !listed.Foreign
 	if listed.Staged != "" {
 		e.staged = disk.Join(root, listed.Staged)

@@ -29,7 +29,8 @@ type folder struct {
 	records records
 	queue   *inorder.Queue
 
-	// partitionOf returns the partition that a row's key starts with, and that start. scatters is set unless rows come ordered by those.
+	// partitionOf returns the partition that a row's key starts with, and that start. scatters is set unless rows come
+	// ordered by those.
 	partitionOf func(k string) (folders, prefix string)
 	scatters    bool
 
@@ -51,7 +52,10 @@ type folder struct {
 const mostOpenFiles = 32
 
 func (f *folder) open(options flow.Options) (_ uint64, err error) {
-	write := dataset.Write{Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Name()}, Extension: f.extension(), Checkpoint: options.CheckpointID, Share: options.Share}
+	write := dataset.Write{
+		Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Name()}, Extension: f.extension(),
+		Checkpoint: options.CheckpointID, Share: options.Share,
+	}
 	for _, c := range f.table.Columns {
 		write.Shape.Columns = append(write.Shape.Columns, shapeOf(&c))
 	}
@@ -116,7 +120,9 @@ func (f *folder) appendInTurn(rows *flow.Rows) error {
 			folders, f.inTurnKey = f.partitionOf(first)
 			f.inTurn.turnTo(folders)
 		}
-		length := sort.Search(rows.Len-from, func(n int) bool { return !strings.HasPrefix(rows.Keys.At(from+n), f.inTurnKey) })
+		length := sort.Search(rows.Len-from, func(n int) bool {
+			return !strings.HasPrefix(rows.Keys.At(from+n), f.inTurnKey)
+		})
 		if length == rows.Len {
 			return f.inTurn.groups.Append(rows)
 		}
@@ -193,7 +199,8 @@ func (f *folder) prepare(ctx context.Context, epoch uint64) (err error) {
 		return err
 	}
 	clear(f.opened)
-	if f.epoch, f.inTurnKey = epoch, ""; f.files == nil && f.records.wantsFile() {
+	f.epoch, f.inTurnKey = epoch, ""
+	if f.files == nil && f.records.wantsFile() {
 		if err = f.inTurn.beginFile("."); err == nil {
 			err = f.inTurn.endFile()
 		}

@@ -10,7 +10,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// nullsOf returns a column's spellings of NULL, or else its table's. Those are not for the folders of a job's own file, as a job spells NULL there as Hive does.
+// nullsOf returns a column's spellings of NULL, or else its table's. Those are not for the folders of a job's own file,
+// as a job spells NULL there as Hive does.
 func nullsOf(table *schema.Table, c *schema.Column, isOwn bool) []string {
 	if c.Nulls != nil || isOwn {
 		return c.Nulls

@@ -103,7 +103,8 @@ func (l *ledger) absolute(path string) string {
 	return disk.Join(whole, filepath.Base(path))
 }
 
-// unread returns the entries that have rows to read, starting with the one that was begun. One that has changed is an error.
+// unread returns the entries that have rows to read, starting with the one that was begun. One that has changed is an
+// error.
 func (l *ledger) unread(entries []entry) (left []entry, err error) {
 	clear(l.folders)
 	listed, inPlace := map[*mark]bool{}, map[*mark]bool{}
@@ -140,7 +141,8 @@ func (l *ledger) unread(entries []entry) (left []entry, err error) {
 			return nil, m.lostLine()
 		}
 		if m != nil && m.Committed && !listed[m] {
-			return nil, fmt.Errorf("%s was read, and its dataset has since been rewritten, or this is another, so its rows could come a second time; start again with a new checkpoint and output", m.Path)
+			return nil, fmt.Errorf("%s was read, and its dataset has since been rewritten, or this is another, "+
+				"so its rows could come a second time; start again with a new checkpoint and output", m.Path)
 		}
 	}
 	return left, nil
@@ -167,7 +169,10 @@ func (l *ledger) begin(o *object, listed entry) (_ mark, err error) {
 		return mark{}, err
 	}
 	if m == nil {
-		m = &mark{Path: name(disk.Clean(o.name)), Absolute: name(l.absolute(o.name)), Committed: listed.recorded > 0, Patches: listed.changes()}
+		m = &mark{
+			Path: name(disk.Clean(o.name)), Absolute: name(l.absolute(o.name)), Committed: listed.recorded > 0,
+			Patches: listed.changes(),
+		}
 		l.know(m)
 		if l.checkpoint != nil && o.size <= mostDigested && !disk.IsRemote(listed.on) {
 			m.Digest, err = digest(io.NewSectionReader(o.file, 0, o.size))
@@ -214,10 +219,12 @@ func (l *ledger) checkUnchanged(o *object) error {
 	if o.info == nil || o.file == os.Stdin {
 		return nil
 	}
-	if now, err := o.file.Stat(); err != nil || now.Size() == o.size || now.Size() > o.size && (o.tail != nil || l.checkpoint == nil) {
+	if now, err := o.file.Stat(); err != nil || now.Size() == o.size ||
+		now.Size() > o.size && (o.tail != nil || l.checkpoint == nil) {
 		return err
 	}
-	return fmt.Errorf("%s changed while it was read; write a file under another name, and rename it once it is whole", o.name)
+	return fmt.Errorf("%s changed while it was read; write a file under another name, and rename it once it is whole",
+		o.name)
 }
 
 func (l *ledger) advance(m mark, position int64) {

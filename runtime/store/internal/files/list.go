@@ -33,7 +33,8 @@ func (s *source) list() ([]entry, error) {
 	case err == nil && setting.IsDataset(pattern):
 		return s.listDataset(pattern)
 	case err == nil:
-		return nil, fmt.Errorf("%s is a folder; to read it as a dataset end the path in /, or name its files with a glob, such as '%[1]s/**/*'", pattern)
+		return nil, fmt.Errorf("%s is a folder; to read it as a dataset end the path in /, "+
+			"or name its files with a glob, such as '%[1]s/**/*'", pattern)
 	case !s.isHere() && !disk.IsMissing(err):
 		return nil, err
 	case strings.ContainsAny(pattern, "*?[{") && !setting.IsDataset(pattern):
@@ -44,7 +45,8 @@ func (s *source) list() ([]entry, error) {
 	return nil, fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))
 }
 
-// checkPlain refuses files that are named one by one, if they are in another tool's table, or their dataset has changes pending.
+// checkPlain refuses files that are named one by one, if they are in another tool's table, or their dataset has changes
+// pending.
 func (s *source) checkPlain(entries []entry) ([]entry, error) {
 	checked := map[string]bool{}
 	for _, e := range entries {
@@ -94,7 +96,8 @@ func (s *source) listCatalog() (entries []entry, err error) {
 func (s *source) glob(pattern string) (paths []string, err error) {
 	remote, is := s.on.(disk.Remote)
 	if !is {
-		return doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
+		return doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(),
+			doublestar.WithNoHidden())
 	} else if !doublestar.ValidatePattern(pattern) {
 		return nil, doublestar.ErrBadPattern
 	}
@@ -102,7 +105,8 @@ func (s *source) glob(pattern string) (paths []string, err error) {
 	names, err := remote.Walk(prefix)
 	s.tables.Learn(prefix, names)
 	for _, name := range names {
-		isHidden := strings.Contains(prefix[len(prefix)-1:]+name, "/.") && !strings.Contains(pattern[len(prefix):], "/.")
+		isHidden := strings.Contains(prefix[len(prefix)-1:]+name, "/.") &&
+			!strings.Contains(pattern[len(prefix):], "/.")
 		if doublestar.MatchUnvalidated(pattern, prefix+name) && !isHidden {
 			paths = append(paths, prefix+name)
 		}
@@ -121,7 +125,9 @@ func (s *source) listGlob(pattern string) (entries []entry, err error) {
 	for _, path := range paths {
 		inside := strings.TrimPrefix(filepath.ToSlash(path), base+"/")
 		// Spark's _SUCCESS and _temporary are left out, unless the pattern asks for such names.
-		if strings.Contains("/"+wild, "/_") || !slices.ContainsFunc(strings.Split(inside, "/"), func(name string) bool { return name != "" && name[0] == '_' && dataset.IsHidden(name) }) {
+		if strings.Contains("/"+wild, "/_") || !slices.ContainsFunc(strings.Split(inside, "/"), func(name string) bool {
+			return name != "" && name[0] == '_' && dataset.IsHidden(name)
+		}) {
 			entries = append(entries, entry{on: s.on, path: path})
 		}
 	}

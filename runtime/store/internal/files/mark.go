@@ -16,7 +16,8 @@ import (
 
 // mark is a file as it was when it was read, and how far that got.
 type mark struct {
-	// A file is known by either path, so that it stays known when the pattern is spelled another way, or the folders move together.
+	// A file is known by either path, so that it stays known when the pattern is spelled another way, or the folders
+	// move together.
 	Path     name   `json:"path"`
 	Absolute name   `json:"absolute"`
 	Size     int64  `json:"size"`
@@ -48,7 +49,8 @@ func (n *name) UnmarshalText(text []byte) error {
 	return err
 }
 
-// mostDigested is the size up to which a file may be touched or copied without counting as changed. A larger one is not read twice for that.
+// mostDigested is the size up to which a file may be touched or copied without counting as changed. A larger one is not
+// read twice for that.
 const mostDigested = 256 << 20
 
 func (m *mark) lost() error {
@@ -68,7 +70,8 @@ func (m *mark) isUnended() bool { return m != nil && m.Growth != nil && m.Growth
 // check returns an error if the file has changed, other than by growing where it may.
 func (m *mark) check(e entry) (hasGrown bool, err error) {
 	if e.changes() != m.Patches {
-		return false, fmt.Errorf("%s has changed since its rows were read, by an update or a delete; start again with a new checkpoint and output", e.path)
+		return false, fmt.Errorf("%s has changed since its rows were read, by an update or a delete; "+
+			"start again with a new checkpoint and output", e.path)
 	}
 	if e.numbered != nil { // whose files never change
 		return false, nil
@@ -107,7 +110,8 @@ func (m *mark) isOf(info fs.FileInfo) bool {
 }
 
 func changed(path string) error {
-	return fmt.Errorf("%s has changed since its rows were read; put it back as it was, or move it away, and give new rows a new file, which is renamed into place once it is whole", path)
+	return fmt.Errorf("%s has changed since its rows were read; put it back as it was, or move it away, "+
+		"and give new rows a new file, which is renamed into place once it is whole", path)
 }
 
 func digest(content io.Reader) (string, error) {

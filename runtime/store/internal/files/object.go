@@ -49,8 +49,12 @@ type object struct {
 // openObject adds what is read of the file to done.
 func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 	path := listed.path
-	o := &object{name: path, folders: hive.Folders(path), foldersPath: path, partition: hive.Folders(listed.inside), file: os.Stdin, done: done, patches: listed.patches}
-	if o.numbered = listed.numbered; o.numbered != nil { // whose path means nothing
+	o := &object{
+		name: path, folders: hive.Folders(path), foldersPath: path, partition: hive.Folders(listed.inside),
+		file: os.Stdin, done: done, patches: listed.patches,
+	}
+	o.numbered = listed.numbered
+	if o.numbered != nil { // whose path means nothing
 		o.folders, o.foldersPath = o.partition, listed.inside
 	}
 	if path == standardStream {
@@ -63,11 +67,14 @@ func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 	if info, err := o.file.Stat(); err == nil && info.Mode().IsRegular() {
 		o.info, o.size, o.direct = info, info.Size(), true
 	}
-	if seen := listed.seen; seen != nil && o.info != nil && !listed.isGrowing && (seen.Size() != o.size || !seen.ModTime().Equal(o.info.ModTime())) {
-		return nil, errors.Join(fmt.Errorf("%s was written again after this job had listed it, as an update does; run the job again", path), o.close())
+	if seen := listed.seen; seen != nil && o.info != nil && !listed.isGrowing &&
+		(seen.Size() != o.size || !seen.ModTime().Equal(o.info.ModTime())) {
+		return nil, errors.Join(fmt.Errorf(
+			"%s was written again after this job had listed it, as an update does; run the job again", path), o.close())
 	}
 	if listed.recorded > 0 && listed.recorded != o.size {
-		return nil, errors.Join(fmt.Errorf("%s has %d bytes, and was committed with %d", path, o.size, listed.recorded), o.close())
+		return nil, errors.Join(fmt.Errorf("%s has %d bytes, and was committed with %d", path, o.size, listed.recorded),
+			o.close())
 	}
 	o.isOwn = listed.isOwn
 	var stored io.Reader = countingReader{o}

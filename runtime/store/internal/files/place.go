@@ -1,4 +1,5 @@
-// Package files reads, writes and updates tables that are made of files: on this machine, in a bucket, or under a catalog.
+// Package files reads, writes and updates tables that are made of files: on this machine, in a bucket, or under a
+// catalog.
 package files
 
 import (
@@ -29,7 +30,10 @@ func Here(table *schema.Table) Place { return At(table, disk.Local, setting.Path
 
 // At returns a table at a path.
 func At(table *schema.Table, on disk.FS, path setting.Typed[string], more ...*setting.Setting) Place {
-	return Place{table: table, takes: append([]*setting.Setting{path.Setting}, more...), path: func() string { return path.In(table.Settings) }, on: on}
+	return Place{
+		table: table, takes: append([]*setting.Setting{path.Setting}, more...),
+		path: func() string { return path.In(table.Settings) }, on: on,
+	}
 }
 
 // Under returns a table that has a catalog.

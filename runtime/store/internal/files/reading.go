@@ -70,7 +70,8 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 			return nil, err
 		}
 		listed := r.waiting[0]
-		if r.waiting = r.waiting[1:]; r.ledger.resumed == nil && r.rulesOutFolders(listed) {
+		r.waiting = r.waiting[1:]
+		if r.ledger.resumed == nil && r.rulesOutFolders(listed) {
 			r.ledger.pass(listed)
 			return empty{count: func(t *flow.Tally) { t.FilesSkipped++ }}, nil
 		}
@@ -99,7 +100,8 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 	}
 }
 
-// start makes a file the current one, unless it is empty. That is not noted in the ledger, so it is read once it has something.
+// start makes a file the current one, unless it is empty. That is not noted in the ledger, so it is read once it has
+// something.
 func (r *reading) start(listed entry) (err error) {
 	// A job that does not follow may have the checkpoint of one that did.
 	known, _ := r.ledger.find(listed.path)

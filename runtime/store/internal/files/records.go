@@ -13,7 +13,8 @@ type records interface {
 	wantsFile() bool
 	spillFolder() string
 	prepare(files []dataset.File) error
-	// holdsRows reports whether the table has rows from before this run, and replaces whether a commit of files removes some.
+	// holdsRows reports whether the table has rows from before this run, and replaces whether a commit of files removes
+	// some.
 	holdsRows() bool
 	replaces(files []dataset.File) bool
 	commit(epoch uint64, files []dataset.File) error

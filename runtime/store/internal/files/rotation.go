@@ -20,7 +20,8 @@ const renameBack = "move any newer file of its old name to a name of its own, an
 type rotations struct {
 	// marks has theirs by identity.
 	marks map[string]*mark
-	// growing has those that are read on, and may still be in their folders. Each has the new path that it was last found at, if any.
+	// growing has those that are read on, and may still be in their folders. Each has the new path that it was last
+	// found at, if any.
 	growing map[string]string
 }
 

@@ -15,8 +15,11 @@ type vectorSet []column.Vector
 
 func (v vectorSet) Vectors() []column.Vector { return v }
 
-// Scan gives take some columns of a file, a batch at a time, with the positions of the rows. It is for columns that no generated code knows.
-func (l *Listed) Scan(input format.Input, columns []schema.Column, take func(vectors []column.Vector, positions []int64)) error {
+// Scan gives take some columns of a file, a batch at a time, with the positions of the rows. It is for columns that no
+// generated code knows.
+func (l *Listed) Scan(
+	input format.Input, columns []schema.Column, take func(vectors []column.Vector, positions []int64),
+) error {
 	var set vectorSet
 	for _, c := range columns {
 		set = append(set, column.Of(c.Type))

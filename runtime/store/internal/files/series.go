@@ -58,7 +58,8 @@ func (s *series) turnTo(folders string) {
 func (s *series) write(folders string, chunk format.Chunk, rows int) (err error) {
 	// The schema, at a generous size for each column, may come at the end too.
 	const bytesOfColumn = 200
-	if s.file != nil && s.encoded.stored.bytes+s.footer+int64(chunk.Size+bytesOfColumn*len(s.folder.table.Columns)) > s.maxBytes {
+	if s.file != nil &&
+		s.encoded.stored.bytes+s.footer+int64(chunk.Size+bytesOfColumn*len(s.folder.table.Columns)) > s.maxBytes {
 		err = s.endFile()
 	}
 	if s.file == nil && err == nil {

@@ -79,12 +79,14 @@ func (s *sink) Terms() flow.Terms {
 
 func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
 	compression := setting.Compression.In(s.table.Settings)
-	if fault, err := setting.CheckFileOutput(s.path(), s.output.Name(), s.mode(), compression, s.table.PartitionBy != nil); err != nil {
+	if fault, err := setting.CheckFileOutput(s.path(), s.output.Name(), s.mode(), compression,
+		s.table.PartitionBy != nil); err != nil {
 		return 0, setting.Misusef("--%s.%s: %v", s.table.Name, fault.Name, err)
 	}
 	implied, _ := setting.Extensions(s.path())
 	if _, stated := s.table.Settings[setting.FormatName]; !stated && implied != "" && implied != s.output.Name() {
-		return 0, setting.Misusef("this job writes %s, and %s is named like %s; change the spec's path or format and build again",
+		return 0, setting.Misusef(
+			"this job writes %s, and %s is named like %s; change the spec's path or format and build again",
 			s.output.Name(), s.path(), implied)
 	}
 	if _, isOpen := s.target.(*single); isOpen { // a pipe goes on from one share to the next

@@ -18,7 +18,9 @@ type catalogSink struct {
 }
 
 func (s *catalogSink) Settings() []*setting.Setting {
-	return s.settings([]*setting.Setting{setting.Write.Setting, setting.MaxFileBytes.Setting, setting.Compression.Setting}, s.output.Settings())
+	return s.settings([]*setting.Setting{
+		setting.Write.Setting, setting.MaxFileBytes.Setting, setting.Compression.Setting,
+	}, s.output.Settings())
 }
 
 func (s *catalogSink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
@@ -28,7 +30,10 @@ func (s *catalogSink) Open(_ context.Context, options flow.Options) (epoch uint6
 	}
 	numbered := *s.sink
 	numbered.table, numbered.output = s.layout.Table, s.output.(catalog.Output).Numbered(s.layout.Fields)
-	f := &folder{sink: &numbered, records: catalogRecords{s.catalog}, partitionOf: func(k string) (string, string) { return strings.Clone(k), strings.Clone(k) }}
+	f := &folder{
+		sink: &numbered, records: catalogRecords{s.catalog},
+		partitionOf: func(k string) (string, string) { return strings.Clone(k), strings.Clone(k) },
+	}
 	s.target = f
 	f.scatters = s.layout.Partition != nil
 	return epoch, s.failed(f.start(options))

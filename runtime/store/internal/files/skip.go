@@ -19,7 +19,9 @@ type Condition struct {
 }
 
 // Where is file.Where.
-func Where[S any, P column.SetOf[S]](holds, possible func(P, *flow.Batch, []int32) []int32, columns ...string) Condition {
+func Where[S any, P column.SetOf[S]](
+	holds, possible func(P, *flow.Batch, []int32) []int32, columns ...string,
+) Condition {
 	test := func(filter func(P, *flow.Batch, []int32) []int32) func(column.Set, *flow.Batch) bool {
 		return func(set column.Set, b *flow.Batch) bool { return filter == nil || len(filter(set.(P), b, nil)) > 0 }
 	}
@@ -27,7 +29,9 @@ func Where[S any, P column.SetOf[S]](holds, possible func(P, *flow.Batch, []int3
 }
 
 // rulesOut reports whether test is sure to fail, given what fill knows of the condition's columns.
-func (s *source) rulesOut(c Condition, test func(column.Set, *flow.Batch) bool, fill func(*schema.Column, column.Vector) (known bool)) bool {
+func (s *source) rulesOut(
+	c Condition, test func(column.Set, *flow.Batch) bool, fill func(*schema.Column, column.Vector) (known bool),
+) bool {
 	set := c.newSet()
 	vectors := set.Vectors()
 	for i, read := range s.table.Read() {

@@ -51,7 +51,9 @@ func (s *source) Open(_ context.Context, options flow.Options) (flow.Reading, er
 	s.enter(options)
 	r := &reading{source: s, open: map[*object]bool{}, ledger: newLedger(s.awaitsLineBreaks())}
 	if s.Pace() == flow.Endless {
-		r.watcher = &watcher{source: s, ledger: r.ledger, warn: options.Warn, warned: map[*mark]bool{}, empty: map[string]bool{}}
+		r.watcher = &watcher{
+			source: s, ledger: r.ledger, warn: options.Warn, warned: map[*mark]bool{}, empty: map[string]bool{},
+		}
 		return r, nil
 	}
 	var err error

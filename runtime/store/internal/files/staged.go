@@ -55,7 +55,8 @@ func stage(path string, replace bool) (outlet, error) {
 	if access != nil {
 		mode = 0o600 // until it gets the original's
 	}
-	file, err := os.OpenFile(prefix+rand.Text()[:randomLetters]+hiddenExtension, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := os.OpenFile(prefix+rand.Text()[:randomLetters]+hiddenExtension,
+		os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
@@ -68,12 +69,14 @@ func stage(path string, replace bool) (outlet, error) {
 
 const randomLetters, hiddenExtension = 8, ".tmp"
 
-// removeAbandoned removes, as far as it can, what killed runs left under a hidden name. One that is still empty may be about to be locked.
+// removeAbandoned removes, as far as it can, what killed runs left under a hidden name. One that is still empty may be
+// about to be locked.
 func removeAbandoned(prefix string) {
 	entries, _ := os.ReadDir(filepath.Dir(prefix))
 	for _, entry := range entries {
 		path := filepath.Join(filepath.Dir(prefix), entry.Name())
-		if !strings.HasPrefix(path, prefix) || !strings.HasSuffix(path, hiddenExtension) || len(path) != len(prefix)+randomLetters+len(hiddenExtension) {
+		if !strings.HasPrefix(path, prefix) || !strings.HasSuffix(path, hiddenExtension) ||
+			len(path) != len(prefix)+randomLetters+len(hiddenExtension) {
 			continue
 		}
 		if info, err := entry.Info(); err != nil || info.Size() == 0 {

@@ -28,7 +28,8 @@ type updated struct {
 	epoch   uint64
 }
 
-// member is a file of the table. Its entry has the drafts among its patches, and is itself a draft if it has been written.
+// member is a file of the table. Its entry has the drafts among its patches, and is itself a draft if it has been
+// written.
 type member struct {
 	entry
 	// written is nil unless this commit has written the file. drafts are the patches that it has added.
@@ -61,7 +62,8 @@ func (u *updated) failed(err error) error {
 func (u *updated) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
 	u.options, u.plan, u.members = options, plan, nil
 	if !setting.IsDataset(u.path()) && plan.Mode != update.CopyOnWrite {
-		return 0, setting.Misusef("this update leaves changes pending, which only a dataset can; its path is a folder and ends in /")
+		return 0, setting.Misusef(
+			"this update leaves changes pending, which only a dataset can; its path is a folder and ends in /")
 	}
 	if u.home, err = openHome(u.source, options, plan); err != nil {
 		return 0, u.failed(err)
@@ -129,27 +131,31 @@ func (u *updated) Apply(ctx context.Context, pass *update.Pass) (func() error, e
 }
 
 // edits returns those of a file, which it reads as far as they are taken.
-func (u *updated) edits(ctx context.Context, pass *update.Pass, o *object, ruledOut bool, screen flow.Screen) (*flow.EditStream, error) {
+func (u *updated) edits(
+	ctx context.Context, pass *update.Pass, o *object, ruledOut bool, screen flow.Screen,
+) (*flow.EditStream, error) {
 	evaluator := pass.NewEvaluator(u.table, screen)
 	o.findNullFolders(u.table)
 	next, err := u.input.Open(o, u.table)
-	return &flow.EditStream{Like: pass.NewWorker().Pipeline.NewOutput().Vectors(), Fetch: func() (edits *flow.Edits, err error) {
-		for edits == nil && err == nil && !ruledOut {
-			var part format.Split
-			if part, err = next(); err != nil {
-				break
+	return &flow.EditStream{Like: pass.NewWorker().Pipeline.NewOutput().Vectors(),
+		Fetch: func() (edits *flow.Edits, err error) {
+			for edits == nil && err == nil && !ruledOut {
+				var part format.Split
+				if part, err = next(); err != nil {
+					break
+				}
+				if bounded, hasBounds := part.(format.Bounded); u.rulesOutGroup(part) ||
+					hasBounds && evaluator.RulesOut(bounded.Bounds) {
+					pass.Skipped(flow.Tally{GroupsSkipped: 1})
+				} else {
+					edits, err = evaluator.Split(ctx, part)
+				}
 			}
-			if bounded, hasBounds := part.(format.Bounded); u.rulesOutGroup(part) || hasBounds && evaluator.RulesOut(bounded.Bounds) {
-				pass.Skipped(flow.Tally{GroupsSkipped: 1})
-			} else {
-				edits, err = evaluator.Split(ctx, part)
+			if ruledOut {
+				err = io.EOF
 			}
-		}
-		if ruledOut {
-			err = io.EOF
-		}
-		return edits, err
-	}}, err
+			return edits, err
+		}}, err
 }
 
 // adds reports whether the update has columns that a file may lack.
@@ -188,7 +194,8 @@ func (u *updated) mayPartAMove() bool {
 	var hasMoved, touchesPending bool
 	for _, m := range u.members {
 		if m.listed != nil {
-			hasMoved, touchesPending = hasMoved || m.listed.As != "", touchesPending || m.listed.IsPending() && m.isTouched()
+			hasMoved, touchesPending = hasMoved || m.listed.As != "", touchesPending ||
+				m.listed.IsPending() && m.isTouched()
 		}
 	}
 	return hasMoved && touchesPending
@@ -209,7 +216,8 @@ func (u *updated) Prepare(ctx context.Context, epoch uint64, work *update.Work) 
 		}
 		return []*member{&m}, err
 	})
-	if u.members, u.epoch = members, epoch; err == nil {
+	u.members, u.epoch = members, epoch
+	if err == nil {
 		err = u.home.prepare(members, work)
 	}
 	return u.failed(err)

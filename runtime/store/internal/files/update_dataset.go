@@ -110,7 +110,8 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 			}
 		}
 		for _, d := range m.kept() {
-			if d.Path = m.inside; d != m.written || !m.isPlain {
+			d.Path = m.inside
+			if d != m.written || !m.isPlain {
 				d.File = h.Hide(d.File, m.inside, d != m.written)
 			} else {
 				d.Foreign = m.listed != nil && m.listed.Foreign
@@ -118,7 +119,8 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 			add = append(add, d.File)
 		}
 		for _, c := range m.added {
-			if column := shapeOf(c); !slices.Contains(columns, column) && !slices.Contains(h.Last.Shape.Columns, column) {
+			if column := shapeOf(c); !slices.Contains(columns, column) &&
+				!slices.Contains(h.Last.Shape.Columns, column) {
 				columns = append(columns, column)
 			}
 		}

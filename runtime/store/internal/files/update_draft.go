@@ -41,7 +41,8 @@ func (d *draft) Splice(file io.ReaderAt, from, length int64) (can bool, err erro
 	} else if err := d.buffer.Flush(); err != nil {
 		return false, err
 	}
-	if can, err = splicer.Splice(file, from, length); can {
+	can, err = splicer.Splice(file, from, length)
+	if can {
 		d.stored.bytes += length
 	}
 	return can, err

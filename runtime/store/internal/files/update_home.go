@@ -58,7 +58,9 @@ func openHome(s *source, options flow.Options, plan *update.Plan) (home, error) 
 	}
 	for _, summary := range []string{"_metadata", "_common_metadata"} {
 		if info.IsDir() && exists(on, disk.Join(root, summary)) {
-			return nil, fmt.Errorf("its %s describes the files as they are, and would mislead its readers afterwards; remove that first", summary)
+			return nil, fmt.Errorf(
+				"its %s describes the files as they are, and would mislead its readers afterwards; remove that first",
+				summary)
 		}
 	}
 	if options.DryRun || !info.IsDir() {
@@ -68,7 +70,9 @@ func openHome(s *source, options flow.Options, plan *update.Plan) (home, error) 
 	if options.Compact {
 		mode = dataset.Compact
 	}
-	writer, err := dataset.OpenWriter(on, root, dataset.Write{Mode: mode, Extension: ".parquet", Checkpoint: options.CheckpointID, Share: options.Share})
+	writer, err := dataset.OpenWriter(on, root, dataset.Write{
+		Mode: mode, Extension: ".parquet", Checkpoint: options.CheckpointID, Share: options.Share,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -78,14 +82,17 @@ func openHome(s *source, options flow.Options, plan *update.Plan) (home, error) 
 // checkUnchanged refuses a file that another tool has written since the update read it.
 func checkUnchanged(on disk.FS, file *committedFile) error {
 	now, err := on.Stat(file.entry.at)
-	if err == nil && (now.Size() != file.Seen.Size() || !now.ModTime().Equal(file.Seen.ModTime())) || disk.IsMissing(err) {
+	if err == nil && (now.Size() != file.Seen.Size() || !now.ModTime().Equal(file.Seen.ModTime())) ||
+		disk.IsMissing(err) {
 		return file.conflict()
 	}
 	return err
 }
 
 func (file *committedFile) conflict() error {
-	return fmt.Errorf("another writer has changed %s meanwhile, which conflicts with this update; nothing of this commit was written", file.entry.path)
+	return fmt.Errorf(
+		"another writer has changed %s meanwhile, which conflicts with this update; nothing of this commit was written",
+		file.entry.path)
 }
 
 // syncDraft makes a draft durable, and gives it the access of the file that it was made from.
@@ -102,8 +109,11 @@ func syncDraft(d *draft, access *disk.Access) error {
 
 func notePending(members []*member, work *update.Work) {
 	work.Leaves("")
-	if slices.ContainsFunc(members, func(m *member) bool { return !m.isPlain && (m.patches != nil || m.written != nil || m.listed.As != "") }) {
-		work.Leaves("changes are pending: lookupgen reads them now, and other readers after this job is run with compact")
+	if slices.ContainsFunc(members, func(m *member) bool {
+		return !m.isPlain && (m.patches != nil || m.written != nil || m.listed.As != "")
+	}) {
+		work.Leaves(
+			"changes are pending: lookupgen reads them now, and other readers after this job is run with compact")
 	}
 }
 

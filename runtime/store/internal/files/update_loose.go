@@ -16,7 +16,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
-// looseHome stages in a folder of its own. It serves one file, which is replaced by a rename, and the dry run of anything.
+// looseHome stages in a folder of its own. It serves one file, which is replaced by a rename, and the dry run of
+// anything.
 type looseHome struct {
 	source *source
 	on     disk.FS
@@ -119,7 +120,8 @@ func (h *looseHome) commit(_ uint64, members []*member) error {
 
 // close drops errors, as the next update removes what stays.
 func (h *looseHome) close() {
-	if _ = disk.RemoveFolder(h.on, h.folder); h.lock != nil {
+	_ = disk.RemoveFolder(h.on, h.folder)
+	if h.lock != nil {
 		_ = h.lock.Close()
 	}
 }

@@ -22,7 +22,8 @@ import (
 )
 
 // Every mode starts by writing a patch of the new values. Merge-on-read keeps it. Delete-insert, like a move to another
-// partition, copies the patched rows to a new file and deletes them from the old. Copy-on-write folds the result at the commit.
+// partition, copies the patched rows to a new file and deletes them from the old. Copy-on-write folds the result at the
+// commit.
 
 // patching is a pass over one file.
 type patching struct {
@@ -30,7 +31,8 @@ type patching struct {
 	pass    *update.Pass
 	patcher format.Patcher
 	member  *member
-	// inFile are the places, among the updated columns, of those that the file holds or gains. inFolders has those that name its folders.
+	// inFile are the places, among the updated columns, of those that the file holds or gains. inFolders has those that
+	// name its folders.
 	inFile, inFolders []int
 	// leaving has the rows that are written whole, by their new folder.
 	leaving map[string][]int64
@@ -54,7 +56,8 @@ func (u *updated) patch(ctx context.Context, pass *update.Pass, patcher format.P
 		if err != nil {
 			return err
 		}
-		if m.added, gains = append(m.added, lacked...), lacked != nil; !gains {
+		m.added, gains = append(m.added, lacked...), lacked != nil
+		if !gains {
 			if first, _ := edits.Peek(); first == nil {
 				return edits.Err()
 			}
@@ -67,14 +70,16 @@ func (u *updated) patch(ctx context.Context, pass *update.Pass, patcher format.P
 	}
 	made, err := p.moveRows(values)
 	if err == nil && u.plan.Mode == update.DeleteInsert && values != nil {
-		if values = nil; gains {
+		values = nil
+		if gains {
 			err = with(m.entry, func(o *object) (err error) {
 				values, err = p.writeValues(o, flow.EditsOf())
 				return err
 			})
 		}
 	}
-	if m.addPatch(values); err == nil && made != nil {
+	m.addPatch(values)
+	if err == nil && made != nil {
 		err = p.deleteLeaving()
 	}
 	return append([]*member{m}, made...), err
@@ -87,7 +92,8 @@ func pick[T any](all []T, places []int) (picked []T) {
 	return picked
 }
 
-// inspect finds where each updated column is kept. It returns what those places cannot hold, and the columns that the file gains.
+// inspect finds where each updated column is kept. It returns what those places cannot hold, and the columns that the
+// file gains.
 func (p *patching) inspect(o *object) (_ flow.Screen, lacked []*schema.Column, err error) {
 	columns := p.plan.Updated.Read()
 	_, has, err := p.patcher.Screen(o, columns)
@@ -99,7 +105,9 @@ func (p *patching) inspect(o *object) (_ flow.Screen, lacked []*schema.Column, e
 		if isPartition {
 			p.inFolders = append(p.inFolders, i)
 		} else if _, isAbove := format.FolderValue(o, c); isAbove && !has[i] {
-			return nil, nil, fmt.Errorf("%s comes from a folder that the whole table is in; to move rows, update the dataset above that folder", c.Name)
+			return nil, nil, fmt.Errorf(
+				"%s comes from a folder that the whole table is in; to move rows, "+
+					"update the dataset above that folder", c.Name)
 		} else if !has[i] {
 			lacked = append(lacked, c)
 		}
@@ -125,7 +133,8 @@ func (p *patching) folderOf(values []column.Vector, row int) (string, error) {
 	for _, i := range p.inFolders {
 		c, spelled := &p.plan.Updated.Columns[i], ""
 		if isKnown := !values[i].IsNull(row); isKnown && c.Type.IsTimestamp() {
-			spelled = value.TextFromTimestamp(&e, values[i].(*column.Fixed[int64]).At(row), c.Type.Precision, c.Type.Kind == schema.Timestamptz)
+			spelled = value.TextFromTimestamp(&e, values[i].(*column.Fixed[int64]).At(row), c.Type.Precision,
+				c.Type.Kind == schema.Timestamptz)
 		} else if isKnown {
 			spelled = value.Folder(&e, new(text.Writer).Spell(values[i], row, c.Type), c.Path()[0])
 		}
@@ -171,12 +180,15 @@ func (p *patching) writeValues(o *object, edits *flow.EditStream) (*draft, error
 		return nil, narrowed.Err()
 	}
 	p.pass.Encoded(namesOf(columns)...)
-	return p.write(p.member, p.pass.Work, "", func(to io.Writer) error { return p.patcher.Patch(to, o, columns, narrowed) })
+	return p.write(p.member, p.pass.Work, "", func(to io.Writer) error {
+		return p.patcher.Patch(to, o, columns, narrowed)
+	})
 }
 
 func (m *member) addPatch(patch *draft) {
 	if patch != nil {
-		m.patches, m.drafts, m.isPlain = append(slices.Clip(m.patches), patch.entry(entry{})), append(slices.Clip(m.drafts), patch), false
+		m.patches, m.drafts, m.isPlain = append(slices.Clip(m.patches), patch.entry(entry{})),
+			append(slices.Clip(m.drafts), patch), false
 	}
 }
 
@@ -194,7 +206,10 @@ func (p *patching) moveRows(values *draft) (made []*member, err error) {
 			return nil, err
 		}
 		for i, folder := range folders {
-			m := &member{entry: entry{inside: folder, numbered: p.member.numbered}, isUnnamed: true, like: p.member.like, origin: p.member.origin}
+			m := &member{
+				entry: entry{inside: folder, numbered: p.member.numbered}, isUnnamed: true, like: p.member.like,
+				origin: p.member.origin,
+			}
 			m.replace(drafts[i])
 			m.isPlain, made = false, append(made, m)
 		}
@@ -204,7 +219,8 @@ func (p *patching) moveRows(values *draft) (made []*member, err error) {
 
 func (p *patching) deleteLeaving() error {
 	positions := slices.Concat(slices.Collect(maps.Values(p.leaving))...)
-	if slices.Sort(positions); p.member.origin != nil {
+	slices.Sort(positions)
+	if p.member.origin != nil {
 		p.member.deleted = slices.Concat(p.member.deleted, positions)
 	}
 	return with(p.member.entry, func(o *object) error {
@@ -217,7 +233,9 @@ func (p *patching) deleteLeaving() error {
 }
 
 // copy writes each copy of a file to a draft.
-func (u *updated) copy(patcher format.Patcher, from *member, copies []*format.Copy, work *update.Work) (drafts []*draft, err error) {
+func (u *updated) copy(
+	patcher format.Patcher, from *member, copies []*format.Copy, work *update.Work,
+) (drafts []*draft, err error) {
 	for i := 0; i < len(copies) && err == nil; i++ {
 		var d *draft
 		if d, err = u.newDraft(from, work); err == nil {
@@ -240,7 +258,8 @@ func (u *updated) copy(patcher format.Patcher, from *member, copies []*format.Co
 
 // fold makes a member a plain file.
 func (u *updated) fold(patcher format.Patcher, m *member, work *update.Work) error {
-	if m.isPlain = true; m.patches == nil && m.written != nil {
+	m.isPlain = true
+	if m.patches == nil && m.written != nil {
 		return nil
 	}
 	whole := new(format.Copy)

@@ -32,14 +32,17 @@ func (u *updated) rewrite(ctx context.Context, pass *update.Pass, m *member) err
 		if err == nil {
 			lacked, err = u.lacking(m.entry)
 		}
-		if m.added = append(slices.Clip(m.added), lacked...); err != nil {
+		m.added = append(slices.Clip(m.added), lacked...)
+		if err != nil {
 			return err
 		} else if first, _ := edits.Peek(); first == nil && lacked == nil {
 			return edits.Err()
 		}
 		_, archive := setting.Extensions(m.path)
 		written, err := u.write(m, pass.Work, archive, func(to io.Writer) error {
-			return with(m.entry, func(o *object) error { return u.input.(format.Rewriter).Rewrite(to, o, u.table, columns, edits) })
+			return with(m.entry, func(o *object) error {
+				return u.input.(format.Rewriter).Rewrite(to, o, u.table, columns, edits)
+			})
 		})
 		if err == nil {
 			pass.Encoded(namesOf(columns)...)
@@ -62,7 +65,8 @@ func (u *updated) screenNulls(values []column.Vector, n int, report func(int, er
 		}
 		for row := 0; row < n && nulls != nil; row++ {
 			if !values[i].IsNull(row) && slices.Contains(nulls, speller.Spell(values[i], row, c.Type)) {
-				report(row, fmt.Errorf("column %s: %s is among its nulls, so it would read back as NULL", c.Name, speller.Spell(values[i], row, c.Type)))
+				report(row, fmt.Errorf("column %s: %s is among its nulls, so it would read back as NULL", c.Name,
+					speller.Spell(values[i], row, c.Type)))
 			}
 		}
 	}
@@ -73,7 +77,9 @@ func (u *updated) lacking(e entry) (columns []*schema.Column, err error) {
 	for _, c := range u.plan.Updated.Read() {
 		if c.HasDefault && err == nil {
 			probe := *u.table
-			probe.Columns = append(slices.Clone(probe.Columns), schema.Column{Name: c.Name, Field: c.Field, Type: c.Type, Unread: true})
+			probe.Columns = append(slices.Clone(probe.Columns), schema.Column{
+				Name: c.Name, Field: c.Field, Type: c.Type, Unread: true,
+			})
 			err = with(e, func(o *object) error {
 				if _, err := u.input.Open(o, &probe); errors.As(err, new(schema.Lack)) {
 					columns = append(columns, c)

@@ -101,13 +101,15 @@ func (w *watcher) warnOfUnended(isStopping bool) {
 	for _, m := range w.ledger.known {
 		if m.isUnended() && !w.warned[m] && (isStopping || time.Since(time.Unix(0, m.Modified)) >= stalledAfter) {
 			w.warned[m] = true
-			w.warn("the last line of %s is not whole: it lacks its line break, or has a quote open, and is read once it ends; "+
+			w.warn("the last line of %s is not whole: it lacks its line break, or has a quote open, "+
+				"and is read once it ends; "+
 				"if files are renamed into place once they are whole, set arrives_whole to true", m.Path)
 		}
 	}
 }
 
-// settled returns the entries up to the first new one that may still be being written. An empty file is passed over until it has something.
+// settled returns the entries up to the first new one that may still be being written. An empty file is passed over
+// until it has something.
 func (w *watcher) settled(entries []entry) (ready []entry) {
 	before, blocked := w.sighted, false
 	w.sighted = map[string]sighting{}
@@ -123,7 +125,9 @@ func (w *watcher) settled(entries []entry) (ready []entry) {
 				continue
 			}
 			last := before[e.path]
-			now := sighting{mark{Size: info.Size(), Modified: info.ModTime().UnixNano()}, cmp.Or(last.first, time.Now())}
+			now := sighting{
+				mark{Size: info.Size(), Modified: info.ModTime().UnixNano()}, cmp.Or(last.first, time.Now()),
+			}
 			w.sighted[e.path] = now
 			isStill := last.isOf(info) || time.Since(info.ModTime()) >= settledAfter
 			isLog := w.source.mayGrow(e) && time.Since(now.first) >= settledAfter

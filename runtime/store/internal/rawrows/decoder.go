@@ -85,8 +85,11 @@ func At(values *column.Bytes, i int) []byte {
 func SetCell(cell *text.Cell, raw []byte) error {
 	if raw != nil && len(raw) == 0 {
 		cell.SetQuoted("")
-	} else if cell.SetBare(value.View(raw)); !utf8.Valid(raw) {
-		return fmt.Errorf("%s is not UTF-8; declare the column bytes", value.Excerpt(value.View(raw)))
+	} else {
+		cell.SetBare(value.View(raw))
+		if !utf8.Valid(raw) {
+			return fmt.Errorf("%s is not UTF-8; declare the column bytes", value.Excerpt(value.View(raw)))
+		}
 	}
 	return nil
 }

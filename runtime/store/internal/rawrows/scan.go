@@ -37,7 +37,8 @@ func (s *Scan) Next(context.Context) (flow.Split, error) {
 	part := &split{scan: s, first: s.read + 1}
 	for !s.ended && len(part.values.Data)+8*(part.values.Len()+part.rows) < splitBytes {
 		values, err := s.Rows.Next()
-		if s.ended = err == io.EOF; s.ended {
+		s.ended = err == io.EOF
+		if s.ended {
 			break
 		} else if err != nil {
 			return nil, fmt.Errorf("table %s, after %d rows: %w", s.Table.Name, s.read, err)
@@ -85,7 +86,8 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 		for b.Reset(); n < end && b.Len < b.MaxRows; n++ {
 			err := decoder.Append(vectors, s.row(n, values))
 			b.Positions = append(b.Positions, s.first+int64(n))
-			if b.Len++; err != nil {
+			b.Len++
+			if err != nil {
 				b.Reject(b.Len-1, flow.Malformed, err)
 			}
 		}

@@ -13,7 +13,8 @@ import (
 
 // Footprint is what a name on a server stands for, however the URL and the name are spelled.
 type Footprint struct {
-	// Server tells one running server from another. Lineage, if it is known, is the same for a primary and its replicas.
+	// Server tells one running server from another. Lineage, if it is known, is the same for a primary and its
+	// replicas.
 	Server, Lineage string
 	IsReplica       bool
 	// Tables identifies the stored tables behind the name. It is empty if there is no such name.

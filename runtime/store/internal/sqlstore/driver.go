@@ -24,7 +24,8 @@ type Driver struct {
 	IsTransient func(error) bool
 	// Binary returns the reader of a column that the connection fetches as other than text, or nil.
 	Binary func(declared *schema.Column, live *sqltext.Live) func(column.Vector, []byte) error
-	// FirstYear and LastYear are those that its dates hold. NoNaN and NoZeroByte say what its floats and its text do not.
+	// FirstYear and LastYear are those that its dates hold. NoNaN and NoZeroByte say what its floats and its text do
+	// not.
 	FirstYear, LastYear int
 	NoNaN, NoZeroByte   bool
 	// InfiniteTimes is set if its dates and timestamps may be infinite.
@@ -33,9 +34,11 @@ type Driver struct {
 	LongestName int
 	// UndoesCreate is set if a transaction that makes a table can be rolled back.
 	UndoesCreate bool
-	// TryLock gives 1 if it took the lock of a name within a schema that may be empty. The lock lasts at least to the end of the transaction.
+	// TryLock gives 1 if it took the lock of a name within a schema that may be empty. The lock lasts at least to the
+	// end of the transaction.
 	TryLock string
-	// LimitIdling, with a count of seconds, ends a session that is silent for so long in this transaction. AllowIdling undoes that, unless a commit does.
+	// LimitIdling, with a count of seconds, ends a session that is silent for so long in this transaction. AllowIdling
+	// undoes that, unless a commit does.
 	LimitIdling, AllowIdling string
 }
 

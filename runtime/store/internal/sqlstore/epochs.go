@@ -30,7 +30,8 @@ func (s *Sink) lastEpoch(ctx context.Context) (uint64, error) {
 	}
 	epoch, found, err := s.lockEpoch(ctx)
 	if err == nil && !found {
-		_, err = s.exec(ctx, fmt.Sprintf("insert into %s (checkpoint, target, epoch, version) values (?, ?, 0, %d)", s.commitsTable(), commitsVersion), s.commitID()...)
+		_, err = s.exec(ctx, fmt.Sprintf("insert into %s (checkpoint, target, epoch, version) values (?, ?, 0, %d)",
+			s.commitsTable(), commitsVersion), s.commitID()...)
 	}
 	return epoch, err
 }
@@ -54,9 +55,11 @@ func (s *Sink) claimEpoch(ctx context.Context, epoch uint64) error {
 	if err != nil {
 		return err
 	} else if !found || last != s.epoch {
-		return errors.New("another job has committed with a copy of this checkpoint, or its row of " + s.commitsTable() + " was changed")
+		return errors.New("another job has committed with a copy of this checkpoint, or its row of " +
+			s.commitsTable() + " was changed")
 	}
 	s.epoch = epoch
-	_, err = s.exec(ctx, fmt.Sprintf("update %s set epoch = %d%s", s.commitsTable(), epoch, ofCommitID), s.commitID()...)
+	_, err = s.exec(ctx, fmt.Sprintf("update %s set epoch = %d%s", s.commitsTable(), epoch, ofCommitID),
+		s.commitID()...)
 	return err
 }

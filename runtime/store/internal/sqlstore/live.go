@@ -13,7 +13,9 @@ import (
 )
 
 // match finds each declared column among the live ones, and reports all that are missing or of another type.
-func match(table *schema.Table, columns []*sqltext.Live, checkType func(*schema.Table, *schema.Column, *sqltext.Live) error) (*sqltext.Query, error) {
+func match(
+	table *schema.Table, columns []*sqltext.Live, checkType func(*schema.Table, *schema.Column, *sqltext.Live) error,
+) (*sqltext.Query, error) {
 	var names, missing []string
 	for _, live := range columns {
 		names = append(names, live.Name)
@@ -58,13 +60,17 @@ var alsoFrom = map[schema.Kind][]schema.Kind{
 func checkRead(table *schema.Table, c *schema.Column, live *sqltext.Live) error {
 	declared, stored := c.Type, schema.Of(live.Kind)
 	fits := declared.Kind == live.Kind || declared.Kind == schema.String || declared.IsNumber() && stored.IsNumber() ||
-		c.Format != "" && (stored.IsNumber() || live.Kind == schema.String) || slices.Contains(alsoFrom[declared.Kind], live.Kind)
+		c.Format != "" && (stored.IsNumber() || live.Kind == schema.String) ||
+		slices.Contains(alsoFrom[declared.Kind], live.Kind)
 	if !fits {
-		return fmt.Errorf("column %s is %s on the server, which cannot be read as %s; declare it %s", c.Name, live.Type, declared, nearest(live))
+		return fmt.Errorf("column %s is %s on the server, which cannot be read as %s; declare it %s", c.Name, live.Type,
+			declared, nearest(live))
 	}
 	// The server would compare what it holds, and the spec what that is rounded to.
 	rounded := declared.Kind != live.Kind && declared.Kind != schema.String && (stored.IsFloat() || declared.IsFloat())
-	differs := rounded && slices.ContainsFunc(table.Filters, func(f schema.Filter) bool { return f.Column == c.Name && !strings.HasSuffix(f.Test, "null") })
+	differs := rounded && slices.ContainsFunc(table.Filters, func(f schema.Filter) bool {
+		return f.Column == c.Name && !strings.HasSuffix(f.Test, "null")
+	})
 	for _, p := range table.Predicates {
 		if p.Column != c.Name {
 			continue
@@ -78,7 +84,8 @@ func checkRead(table *schema.Table, c *schema.Column, live *sqltext.Live) error 
 		differs = differs || ordersText || spellsOtherwise || rounded
 	}
 	if differs {
-		return fmt.Errorf("column %s is %s on the server, which does not compare as %s does; declare it %s, or set strategy: scan",
+		return fmt.Errorf(
+			"column %s is %s on the server, which does not compare as %s does; declare it %s, or set strategy: scan",
 			c.Name, live.Type, declared, nearest(live))
 	}
 	return nil
@@ -90,7 +97,8 @@ func nearest(live *sqltext.Live) schema.Kind { return cmp.Or(live.Kind, schema.S
 // holding returns a type that holds every value of a live column.
 func holding(live *sqltext.Live) schema.Type {
 	switch t := schema.Of(nearest(live)); {
-	case t.Kind == schema.Decimal && live.Length > 0 && live.Length+live.Zeros <= value.MaxPrecision && live.Digits <= live.Length:
+	case t.Kind == schema.Decimal && live.Length > 0 && live.Length+live.Zeros <= value.MaxPrecision &&
+		live.Digits <= live.Length:
 		return schema.DecimalOf(live.Length+live.Zeros, live.Digits)
 	case t.Kind == schema.Decimal:
 		return schema.Of(schema.String)
@@ -123,21 +131,26 @@ var alsoInto = map[schema.Kind][]schema.Kind{
 
 func checkWritten(_ *schema.Table, c *schema.Column, live *sqltext.Live) error {
 	declared, stored := c.Type, schema.Of(live.Kind)
-	fits := declared.Kind == live.Kind || live.Kind == schema.String && declared.Kind != schema.Bytes || slices.Contains(alsoInto[declared.Kind], live.Kind)
+	fits := declared.Kind == live.Kind || live.Kind == schema.String && declared.Kind != schema.Bytes ||
+		slices.Contains(alsoInto[declared.Kind], live.Kind)
 	switch {
 	case declared.IsNumber() && stored.IsNumber():
 		fits = !declared.IsFloat() || stored.IsFloat() || live.Digits < 0
 	case declared.Kind == schema.List && live.Kind == schema.List:
 		// An array's elements are not screened, so they must be of a type that the server rounds no further.
 		fits = !declared.Element().IsNested() && live.Digits < 0 && declared.Element().Kind != schema.Bytes &&
-			(live.Type != "_date" || declared.Element().Kind == schema.Date) || declared.Element().Kind == schema.String && strings.Contains(live.Type, "char")
+			(live.Type != "_date" || declared.Element().Kind == schema.Date) ||
+			declared.Element().Kind == schema.String && strings.Contains(live.Type, "char")
 	case declared.Kind == schema.Struct && live.Kind == schema.Struct:
 		fits = false
-	case live.Kind == schema.Duration && strings.HasPrefix(live.FullType, "interval ") && !strings.Contains(live.FullType, "second"):
-		return fmt.Errorf("column %s is %s on the server, which cannot be written without losing its smaller units; make it a plain interval", c.Name, live.FullType)
+	case live.Kind == schema.Duration && strings.HasPrefix(live.FullType, "interval ") &&
+		!strings.Contains(live.FullType, "second"):
+		return fmt.Errorf("column %s is %s on the server, which cannot be written without losing its smaller units; "+
+			"make it a plain interval", c.Name, live.FullType)
 	}
 	if !fits {
-		return fmt.Errorf("column %s is %s on the server, which cannot be written from %s; declare it %s, or cast it", c.Name, live.Type, declared, nearest(live))
+		return fmt.Errorf("column %s is %s on the server, which cannot be written from %s; declare it %s, or cast it",
+			c.Name, live.Type, declared, nearest(live))
 	}
 	return nil
 }

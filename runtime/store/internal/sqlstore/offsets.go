@@ -16,7 +16,8 @@ import (
 )
 
 // offsetsVersion rises with any change to what a row of lookupgen_offsets means.
-// From version 2 the column waiting has all of a position's metadata. The table keeps its columns, so no job needs the right to alter it.
+// From version 2 the column waiting has all of a position's metadata. The table keeps its columns, so no job needs the
+// right to alter it.
 const offsetsVersion = 2
 
 // noOffset is that of a partition which has a row, so that it can be locked, and no commit.
@@ -26,9 +27,11 @@ func (s *Sink) offsetsTable() string {
 	return s.driver.Dialect.TableName(sqltext.OffsetsTable(s.table.Settings).Settings)
 }
 
-// offsetsID returns what the rows of this group, topic and table are called, and a digest of that which any collation tells apart.
+// offsetsID returns what the rows of this group, topic and table are called, and a digest of that which any collation
+// tells apart.
 func (s *Sink) offsetsID() (about, id string) {
-	about = fmt.Sprintf("group %q of %s into %q", s.options.Share.Group, s.options.Share.Topic, setting.Table.In(s.table.Settings))
+	about = fmt.Sprintf("group %q of %s into %q", s.options.Share.Group, s.options.Share.Topic,
+		setting.Table.In(s.table.Settings))
 	return about, fmt.Sprintf("%x", sha256.Sum256([]byte(about)))[:32]
 }
 
@@ -42,7 +45,9 @@ func (s *Sink) keepPositions(ctx context.Context) error {
 	stored, err := s.positions(ctx, "")
 	for _, partition := range share.Partitions {
 		if _, isKnown := stored[partition]; !isKnown && err == nil {
-			insert := fmt.Sprintf("insert into %s (id, part, about, next_offset, waiting, version) values (?, %d, ?, %d, '', %d)", s.offsetsTable(), partition, noOffset, offsetsVersion)
+			insert := fmt.Sprintf(
+				"insert into %s (id, part, about, next_offset, waiting, version) values (?, %d, ?, %d, '', %d)",
+				s.offsetsTable(), partition, noOffset, offsetsVersion)
 			if _, err = s.exec(ctx, insert, id, about); err != nil {
 				if again, _ := s.positions(ctx, ""); len(again) > len(stored) { // another copy was there first
 					return flow.Lost{Err: err}
@@ -58,7 +63,8 @@ func (s *Sink) keepPositions(ctx context.Context) error {
 
 func (s *Sink) positions(ctx context.Context, clauses string) (map[int32]flow.Position, error) {
 	_, id := s.offsetsID()
-	rows, err := s.exec(ctx, "select part, next_offset, waiting, version from "+s.offsetsTable()+" where id = ?"+clauses, id)
+	rows, err := s.exec(ctx,
+		"select part, next_offset, waiting, version from "+s.offsetsTable()+" where id = ?"+clauses, id)
 	stored := map[int32]flow.Position{}
 	for _, row := range rows {
 		if err := checkVersion(s.offsetsTable(), row[3], offsetsVersion); err != nil {
@@ -77,13 +83,16 @@ func (s *Sink) positions(ctx context.Context, clauses string) (map[int32]flow.Po
 
 var errOutrun = flow.Lost{Err: errors.New("another copy has committed these offsets")}
 
-// isOutrun ends a transaction that has failed, and reports whether the partitions have gone on without this copy, whose keys would then clash.
+// isOutrun ends a transaction that has failed, and reports whether the partitions have gone on without this copy, whose
+// keys would then clash.
 func (s *Sink) isOutrun(ctx context.Context) bool {
 	s.inTransaction = false
 	_, _ = s.exec(ctx, "rollback") // if it fails, so does the query
 	stored, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset))
 	share := s.options.Share
-	return err == nil && slices.ContainsFunc(share.Partitions, func(partition int32) bool { return stored[partition] != share.Committed[partition] })
+	return err == nil && slices.ContainsFunc(share.Partitions, func(partition int32) bool {
+		return stored[partition] != share.Committed[partition]
+	})
 }
 
 // limitIdling has the server end the transaction of a copy that hangs, whose locks would hold up the next owner.
@@ -97,7 +106,8 @@ func (s *Sink) limitIdling(ctx context.Context) error {
 func (s *Sink) claimPositions(ctx context.Context) error {
 	share := s.options.Share
 	_, id := s.offsetsID()
-	for _, partition := range slices.Sorted(maps.Keys(share.Next)) { // in one order, so that two copies cannot lock each other out
+	// in one order, so that two copies cannot lock each other out
+	for _, partition := range slices.Sorted(maps.Keys(share.Next)) {
 		stored, err := s.positions(ctx, fmt.Sprintf(" and part = %d for update", partition))
 		if err != nil {
 			return err

@@ -60,7 +60,8 @@ func (p *Parameters) set(driver *Driver, q *sqltext.Query, vectors []column.Vect
 				p.Texts[i].AppendNull()
 				continue
 			}
-			spelled, at := p.spell(driver, vectors[i], row, p.Types[i].Type, q.Live[predicate.Column], predicate.Operator)
+			spelled, at := p.spell(driver, vectors[i], row, p.Types[i].Type, q.Live[predicate.Column],
+				predicate.Operator)
 			p.Texts[i].Append(spelled)
 			// Beyond the server's range, its nearest value gives the same answer to a comparison that includes it.
 			switch operator := predicate.Operator; {
@@ -70,7 +71,8 @@ func (p *Parameters) set(driver *Driver, q *sqltext.Query, vectors []column.Vect
 			case p.Types[i].Type.IsMoment():
 				p.beyond[cell{row, i}] = true
 			default:
-				return fmt.Errorf("the server has no value to compare with the key %s; keep such rows out with where", text.RowJSON(p.Types, vectors, row))
+				return fmt.Errorf("the server has no value to compare with the key %s; keep such rows out with where",
+					text.RowJSON(p.Types, vectors, row))
 			}
 		}
 		if send {
@@ -81,8 +83,9 @@ func (p *Parameters) set(driver *Driver, q *sqltext.Query, vectors []column.Vect
 	return nil
 }
 
-// IsBeyond reports whether a parameter of the nth row sent is a strict bound beyond all of the server's dates or timestamps.
-// Its text is then the nearest of those, which the bound must include. It is never so on a server that has infinite times.
+// IsBeyond reports whether a parameter of the nth row sent is a strict bound beyond all of the server's dates or
+// timestamps. Its text is then the nearest of those, which the bound must include. It is never so on a server that has
+// infinite times.
 func (p *Parameters) IsBeyond(n, parameter int) bool {
 	return len(p.beyond) > 0 && p.beyond[cell{p.ordinal(n), parameter}]
 }
@@ -126,14 +129,18 @@ func (p *Parameters) sortRows() {
 	})
 }
 
-func (p *Parameters) spell(driver *Driver, v column.Vector, row int, t schema.Type, live *sqltext.Live, operator string) (string, place) {
+func (p *Parameters) spell(
+	driver *Driver, v column.Vector, row int, t schema.Type, live *sqltext.Live, operator string,
+) (string, place) {
 	switch {
 	case t.Kind == schema.Duration && live.LongestTime > 0:
 		return p.spellDuration(v.(*column.Fixed[int64]).At(row), live.LongestTime)
 	case t.Kind == schema.Date:
-		return p.spellMoment(driver, value.Moment{Seconds: value.Midnight(v.(*column.Fixed[int32]).At(row))}, operator, "-01-02")
+		return p.spellMoment(driver, value.Moment{Seconds: value.Midnight(v.(*column.Fixed[int32]).At(row))},
+			operator, "-01-02")
 	case t.IsTimestamp():
-		return p.spellMoment(driver, value.MomentOf(v.(*column.Fixed[int64]).At(row), t.Precision), operator, "-01-02 15:04:05.999999")
+		return p.spellMoment(driver, value.MomentOf(v.(*column.Fixed[int64]).At(row), t.Precision), operator,
+			"-01-02 15:04:05.999999")
 	case t.Kind == schema.Float32:
 		return p.spellFloat(driver, float64(v.(*column.Fixed[float32]).At(row)))
 	case t.Kind == schema.Float64:
@@ -184,7 +191,8 @@ func (p *Parameters) spellDuration(micros, longest int64) (string, place) {
 
 // spellMoment rounds to the servers' microseconds, in the direction that keeps the comparison's answer.
 func (p *Parameters) spellMoment(driver *Driver, m value.Moment, operator, afterYear string) (string, place) {
-	first, last := time.Date(driver.FirstYear, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(driver.LastYear, 12, 31, 23, 59, 59, 999_999_000, time.UTC)
+	first := time.Date(driver.FirstYear, 1, 1, 0, 0, 0, 0, time.UTC)
+	last := time.Date(driver.LastYear, 12, 31, 23, 59, 59, 999_999_000, time.UTC)
 	moment, at := time.Unix(m.Seconds, int64(m.Nanos-m.Nanos%1000)).UTC(), held
 	switch {
 	case m.Seconds < first.Unix():
@@ -198,7 +206,8 @@ func (p *Parameters) spellMoment(driver *Driver, m value.Moment, operator, after
 		at = between
 	}
 	if driver.InfiniteTimes && (at == below || at == above) {
-		// A finite time out of range lies between the server's nearest and an infinity, and rounds as one between microseconds does.
+		// A finite time out of range lies between the server's nearest and an infinity, and rounds as one between
+		// microseconds does.
 		roundsUp, roundsDown := operator == "<" || operator == ">=", operator == "<=" || operator == ">"
 		switch {
 		case at == above && (m.IsInfinite() || roundsUp):

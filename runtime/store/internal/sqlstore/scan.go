@@ -72,7 +72,8 @@ func (s *scan) Next() (values [][]byte, err error) {
 
 // Close drops the errors of a query that --limit or a failure cut short.
 func (s *scan) Close() error {
-	if s.cancel(); s.rows != nil {
+	s.cancel()
+	if s.rows != nil {
 		_ = s.rows.Close()
 	}
 	_ = s.conn.Close()

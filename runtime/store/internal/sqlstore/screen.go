@@ -12,7 +12,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// NewScreen implements flow.Screening. It finds what the server would round or cut unasked, and what would fail a whole commit.
+// NewScreen implements flow.Screening. It finds what the server would round or cut unasked, and what would fail a whole
+// commit.
 func (s *Sink) NewScreen() flow.Screen { return s.screenOf(0) }
 
 // screenOf returns that of the columns from first on.
@@ -26,9 +27,11 @@ func (s *Sink) screenOf(first int) flow.Screen {
 					report(row, fmt.Errorf("column %s is NULL, but is not null on the server", c.Name))
 				} else if v.IsNull(row) {
 					continue
-				} else if spelled, exists := speller.text(v, row, c.Type, live); !exists || !fits(spelled, c.Type, live) {
+				} else if spelled, exists := speller.text(v, row, c.Type, live); !exists ||
+					!fits(spelled, c.Type, live) {
 					shown := value.Excerpt(speller.speller.Spell(v, row, c.Type))
-					report(row, fmt.Errorf("column %s: %s does not fit on the server, where it is %s", c.Name, shown, live.FullType))
+					report(row, fmt.Errorf("column %s: %s does not fit on the server, where it is %s", c.Name, shown,
+						live.FullType))
 				}
 			}
 		}
@@ -42,10 +45,12 @@ func fits(spelled string, declared schema.Type, live *sqltext.Live) bool {
 	case live.Holds != nil && !live.Holds(spelled):
 		return false
 	case live.Kind == schema.String:
-		return live.Length <= 0 || len(spelled) <= live.Length || live.Type != "name" && utf8.RuneCountInString(spelled) <= live.Length
+		return live.Length <= 0 || len(spelled) <= live.Length ||
+			live.Type != "name" && utf8.RuneCountInString(spelled) <= live.Length
 	case live.Kind == schema.Bytes:
 		return live.Length <= 0 || len(spelled) <= live.Length
-	case !stored.IsNumber() && !stored.IsTimestamp() && live.Kind != schema.Time && live.Kind != schema.Duration, declared.IsFloat():
+	case !stored.IsNumber() && !stored.IsTimestamp() && live.Kind != schema.Time && live.Kind != schema.Duration,
+		declared.IsFloat():
 		return true
 	}
 	whole, fraction, _ := strings.Cut(strings.TrimSuffix(spelled, " BC"), ".")
@@ -55,7 +60,8 @@ func fits(spelled string, declared schema.Type, live *sqltext.Live) bool {
 	switch {
 	case live.Kind == schema.Decimal && live.Length > 0:
 		whole = strings.TrimLeft(whole, "-0")
-		return whole == "" || len(whole) <= live.Length-live.Digits+live.Zeros && strings.HasSuffix(whole, strings.Repeat("0", live.Zeros))
+		return whole == "" || len(whole) <= live.Length-live.Digits+live.Zeros &&
+			strings.HasSuffix(whole, strings.Repeat("0", live.Zeros))
 	case !stored.IsInteger() || live.Bits == 0:
 		return true
 	case live.Unsigned:

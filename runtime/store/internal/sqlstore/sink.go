@@ -28,7 +28,8 @@ type Sink struct {
 	excludes bool
 	// isClaimed is set if Claim has connected and locked the table.
 	isClaimed bool
-	// isCleared is set once overwrite has deleted the rows, and replaces if the commit under way replaces or deletes any.
+	// isCleared is set once overwrite has deleted the rows, and replaces if the commit under way replaces or deletes
+	// any.
 	isCleared, replaces bool
 	// trial holds the rows of a trial of an upsert, until it is known that none has a stored key.
 	trial disk.Spool[[]byte]
@@ -100,7 +101,8 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
 	}
 	err = s.start(ctx, options)
-	if s.excludes = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Share == nil; err == nil && s.excludes {
+	s.excludes = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Share == nil
+	if err == nil && s.excludes {
 		err = s.exclude(ctx)
 	}
 	if err == nil {
@@ -110,7 +112,9 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 		s.replaces, err = s.hasRows(ctx)
 	}
 	const groupBytes = 2 << 20
-	s.groups = grouped.Gatherer{MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes)}
+	s.groups = grouped.Gatherer{
+		MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes),
+	}
 	s.groups.Encode = func(group []*flow.Rows) (func() error, error) {
 		texts := s.spell(group)
 		if options.IsTrial && s.mode() == "upsert" {
@@ -121,7 +125,8 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 	return s.epoch, endpoint.Writing(s.table, err)
 }
 
-// begin starts a commit's transaction, unless that has been done. Between commits a lost connection loses nothing, so it is made again.
+// begin starts a commit's transaction, unless that has been done. Between commits a lost connection loses nothing, so
+// it is made again.
 func (s *Sink) begin(ctx context.Context) error {
 	if s.inTransaction {
 		return nil
@@ -165,7 +170,9 @@ func (s *Sink) write(ctx context.Context, texts *Texts) error {
 	if err := s.beginWriting(ctx); err != nil {
 		return err
 	}
-	err := s.timed(ctx, func(ctx context.Context) error { return s.conn.Write(ctx, s.query, texts, s.mode() == "upsert") })
+	err := s.timed(ctx, func(ctx context.Context) error {
+		return s.conn.Write(ctx, s.query, texts, s.mode() == "upsert")
+	})
 	if err != nil && s.options.Share != nil && s.isOutrun(ctx) {
 		return errOutrun
 	}

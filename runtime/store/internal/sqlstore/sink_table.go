@@ -12,10 +12,12 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// exclude refuses to run beside another job that creates or overwrites the table. It waits a little, for the session of one that has died.
+// exclude refuses to run beside another job that creates or overwrites the table. It waits a little, for the session of
+// one that has died.
 func (s *Sink) exclude(ctx context.Context) error {
 	for range 30 {
-		rows, err := s.exec(ctx, s.driver.TryLock, "lookupgen "+setting.Table.In(s.table.Settings), setting.Schema.In(s.table.Settings))
+		rows, err := s.exec(ctx, s.driver.TryLock, "lookupgen "+setting.Table.In(s.table.Settings),
+			setting.Schema.In(s.table.Settings))
 		if err != nil || rows[0][0] == "1" {
 			return err
 		}
@@ -25,7 +27,9 @@ func (s *Sink) exclude(ctx context.Context) error {
 }
 
 // describe returns the columns of a table, which it creates if need be.
-func (s *Sink) describe(ctx context.Context, table *schema.Table, beforeCreating func() error) (columns []*sqltext.Live, err error) {
+func (s *Sink) describe(
+	ctx context.Context, table *schema.Table, beforeCreating func() error,
+) (columns []*sqltext.Live, err error) {
 	look := func(ctx context.Context) (err error) {
 		columns, _, err = s.conn.Describe(ctx, table.Settings)
 		return err
@@ -48,7 +52,8 @@ func (s *Sink) describe(ctx context.Context, table *schema.Table, beforeCreating
 func (s *Sink) inspect(ctx context.Context) error {
 	columns, err := s.describe(ctx, s.table, func() (err error) {
 		if share := s.options.Share; share != nil && len(share.Committed) > 0 {
-			return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, or remove its rows of %s", s.offsetsTable())
+			return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, "+
+				"or remove its rows of %s", s.offsetsTable())
 		} else if s.epoch > 0 {
 			return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
 		} else if name := setting.Table.In(s.table.Settings); strings.Contains(name, ".") {
@@ -67,7 +72,9 @@ func (s *Sink) inspect(ctx context.Context) error {
 		s.query, err = match(s.table, columns, checkWritten)
 	}
 	if lacks := new(schema.Lack); errors.As(err, lacks) {
-		return fmt.Errorf("%s; add it to the table, leave it out of select, or give the column a field if its name differs", string(*lacks))
+		return fmt.Errorf(
+			"%s; add it to the table, leave it out of select, or give the column a field if its name differs",
+			string(*lacks))
 	}
 	if err == nil {
 		err = s.timed(ctx, func(ctx context.Context) error { return s.conn.Check(ctx, s.query, s.mode() == "upsert") })
@@ -90,7 +97,8 @@ func (s *Sink) refuseRows(ctx context.Context) error {
 	}
 	hasRows, err := s.hasRows(ctx)
 	if hasRows && s.options.Share != nil { // they are its own if the group has committed, even just now
-		if committed, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset)); err != nil || len(committed) > 0 {
+		if committed, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset)); err != nil ||
+			len(committed) > 0 {
 			return err
 		}
 	}

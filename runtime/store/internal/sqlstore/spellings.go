@@ -107,7 +107,9 @@ func newSpellings(dialect *sqltext.Dialect, q *sqltext.Query) []*spellings {
 			rule = nocaseRule
 		}
 		if rule != nil {
-			all[i] = &spellings{spellingRule: rule, column: live.Name, survey: dialect.OtherSpellings(q, p.Column, rule.usualPattern)}
+			all[i] = &spellings{
+				spellingRule: rule, column: live.Name, survey: dialect.OtherSpellings(q, p.Column, rule.usualPattern),
+			}
 		}
 	}
 	return all

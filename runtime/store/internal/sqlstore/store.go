@@ -20,7 +20,8 @@ type Store struct {
 	driver *Driver
 	table  *schema.Table
 	query  *sqltext.Query // set by Check
-	// spellings has, for each of the query's predicates, how its keys are spelled in the table, or nil if there is one way.
+	// spellings has, for each of the query's predicates, how its keys are spelled in the table, or nil if there is one
+	// way.
 	spellings []*spellings
 }
 
@@ -58,7 +59,8 @@ func (s *Store) connect(ctx context.Context) (Conn, error) {
 }
 
 func (s *Store) noSuchTable() error {
-	return fmt.Errorf("the server has no table %s that this user may read; letter case counts, and another schema or database is named by the setting schema",
+	return fmt.Errorf("the server has no table %s that this user may read; letter case counts, "+
+		"and another schema or database is named by the setting schema",
 		s.driver.Dialect.TableName(s.table.Settings))
 }
 

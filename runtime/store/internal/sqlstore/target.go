@@ -20,13 +20,15 @@ import (
 )
 
 // Target is a table on a server that is updated. A commit is one transaction, in which each pass locks the rows
-// that it reads, copies their keys and new values to a temporary table, and updates from that. It implements update.Target.
+// that it reads, copies their keys and new values to a temporary table, and updates from that. It implements
+// update.Target.
 type Target struct {
 	// Sink has the connection and the transaction. Its table and query are of the key and the updated columns.
 	*Sink
 	read *Store
 	plan *update.Plan
-	// written has the places, among the updated columns, of those that the server has. Only in a dry run are there others.
+	// written has the places, among the updated columns, of those that the server has. Only in a dry run are there
+	// others.
 	written []int
 	// spool holds a pass's edits while the connection is busy with its rows.
 	spool disk.Spool[[]byte]
@@ -41,7 +43,8 @@ func NewTarget(driver *Driver, table *schema.Table) *Target {
 
 // Settings implements flow.Store.
 func (t *Target) Settings() []*setting.Setting {
-	return slices.Concat([]*setting.Setting{t.driver.URL.Setting}, setting.SQLTable, []*setting.Setting{setting.RetryFor.Setting})
+	return slices.Concat([]*setting.Setting{t.driver.URL.Setting}, setting.SQLTable,
+		[]*setting.Setting{setting.RetryFor.Setting})
 }
 
 // Claim implements flow.Claiming. An update locks the rows that it changes and keeps all others, so it claims nothing.
@@ -94,12 +97,14 @@ func (t *Target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
 	}
 	columns, err := describe()
 	for _, c := range t.plan.Updated.Read() {
-		if err != nil || !c.HasDefault || t.options.DryRun || slices.ContainsFunc(columns, func(live *sqltext.Live) bool { return schema.Fold(live.Name) == schema.Fold(c.Path()[0]) }) {
+		if err != nil || !c.HasDefault || t.options.DryRun || slices.ContainsFunc(columns,
+			func(live *sqltext.Live) bool { return schema.Fold(live.Name) == schema.Fold(c.Path()[0]) }) {
 			continue
 		}
 		err = t.beginAdding(ctx)
 		if err == nil {
-			_, err = t.conn.Exec(ctx, t.driver.Dialect.AddColumn(t.table, c)) // this may take as long as the table is large
+			// this may take as long as the table is large
+			_, err = t.conn.Exec(ctx, t.driver.Dialect.AddColumn(t.table, c))
 		}
 		if err = t.failure(err); err == nil {
 			columns, err = describe()
@@ -135,33 +140,42 @@ func (t *Target) narrow(values []column.Vector) (written []column.Vector) {
 // Apply implements update.Target.
 func (t *Target) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
 	screen := t.screenOf(len(t.table.Key))
-	evaluator := pass.NewEvaluator(t.read.table, func(values []column.Vector, n int, report func(int, error)) { screen(t.narrow(values), n, report) })
+	evaluator := pass.NewEvaluator(t.read.table, func(values []column.Vector, n int, report func(int, error)) {
+		screen(t.narrow(values), n, report)
+	})
 	conn := newKeyRecorder(t.conn, t.read.query)
 	take := func(edits *flow.Edits) error {
 		if slices.ContainsFunc(edits.Keys, func(key column.Vector) bool { return key.NullMask().Any() }) {
-			return fmt.Errorf("its key (%s) does not identify its rows: one that was hit has NULL there", strings.Join(t.table.Key, ", "))
+			return fmt.Errorf("its key (%s) does not identify its rows: one that was hit has NULL there",
+				strings.Join(t.table.Key, ", "))
 		}
-		rows := &flow.Rows{Vectors: append(conn.storedKeys(edits), t.narrow(edits.Values)...), Len: len(edits.Positions)}
+		rows := &flow.Rows{
+			Vectors: append(conn.storedKeys(edits), t.narrow(edits.Values)...), Len: len(edits.Positions),
+		}
 		return t.spool.Put(t.spell([]*flow.Rows{rows}).pack())
 	}
-	err := cmp.Or(t.spool.Drain(func([]byte) error { return nil }), t.begin(ctx)) // a pass that was not kept has left its edits
+	// a pass that was not kept has left its edits
+	err := cmp.Or(t.spool.Drain(func([]byte) error { return nil }), t.begin(ctx))
 	if err == nil && t.plan.Changes != nil {
 		decoder := rawrows.NewDecoder(t.read.table, t.read.fields(t.read.query, 1))
-		err = evaluator.Lookup(ctx, &timedReader{Reader: &reader{store: t.read, conn: conn, decoder: decoder}, table: t.table}, take)
+		err = evaluator.Lookup(ctx,
+			&timedReader{Reader: &reader{store: t.read, conn: conn, decoder: decoder}, table: t.table}, take)
 	} else if err == nil {
 		err = t.read.scanOn(ctx, conn, func(reading flow.Reading) error {
 			return evaluator.Scan(ctx, recordedReading{reading, conn}, take)
 		})
 	}
 	return func() error {
-		return endpoint.Writing(t.table, t.spool.Drain(func(packed []byte) error { return t.send(ctx, packed, pass.Work) }))
+		return endpoint.Writing(t.table,
+			t.spool.Drain(func(packed []byte) error { return t.send(ctx, packed, pass.Work) }))
 	}, endpoint.Writing(t.table, err)
 }
 
 func (t *Target) send(ctx context.Context, packed []byte, work *update.Work) error {
 	texts := unpackTexts(packed, len(t.table.Columns))
 	work.Encoded(t.plan.Names()...)
-	if work.Wrote(len(texts.Data)); t.written == nil {
+	work.Wrote(len(texts.Data))
+	if t.written == nil {
 		return nil
 	}
 	statements := t.driver.Dialect.Update(t.query)
@@ -170,8 +184,10 @@ func (t *Target) send(ctx context.Context, packed []byte, work *update.Work) err
 		if err != nil {
 			return err
 		}
-		if hit := texts.Len() / texts.Width; found != strconv.Itoa(hit) { // Other rows than those that were hit would change.
-			return fmt.Errorf("its key (%s) does not identify its rows: that of the %d that were hit finds %s; a key is unique, and never NULL",
+		// Other rows than those that were hit would change.
+		if hit := texts.Len() / texts.Width; found != strconv.Itoa(hit) {
+			return fmt.Errorf("its key (%s) does not identify its rows: that of the %d that were hit finds %s; "+
+				"a key is unique, and never NULL",
 				strings.Join(t.table.Key, ", "), hit, found)
 		}
 		if _, err := t.conn.Exec(ctx, statements.Apply); err != nil {

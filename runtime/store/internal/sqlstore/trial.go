@@ -48,7 +48,8 @@ func (s *Sink) hasStoredKey(ctx context.Context, rows *Texts) (isStored bool, er
 func (s *Sink) keysOf(rows *Texts) *Texts {
 	var positions []int
 	for _, name := range s.table.Key {
-		positions = append(positions, slices.IndexFunc(s.table.Columns, func(c schema.Column) bool { return c.Name == name }))
+		positions = append(positions,
+			slices.IndexFunc(s.table.Columns, func(c schema.Column) bool { return c.Name == name }))
 	}
 	keys := &Texts{Width: len(positions)}
 	for first := 0; first < rows.Len(); first += rows.Width {

@@ -68,7 +68,8 @@ func (s *speller) arrayText(list column.ListVector, row int, element schema.Type
 			continue
 		}
 		spelled, place := s.spell(s.driver, list.Child(), at, element, live, "=")
-		if s.array = append(append(append(s.array, '"'), arrayEscapes.Replace(spelled)...), '"'); place != held {
+		s.array = append(append(append(s.array, '"'), arrayEscapes.Replace(spelled)...), '"')
+		if place != held {
 			return spelled, false
 		}
 	}

@@ -20,7 +20,8 @@ func warnOfPredicates(q *sqltext.Query, isView bool, warn func(string, ...any)) 
 			notes = append(notes, note)
 		}
 		switch {
-		case declared.Kind == schema.String && live.Kind != schema.String && live.Kind != schema.Bytes && (live.EnumSQL == "" || !p.IsEquality() || p.Nocase):
+		case declared.Kind == schema.String && live.Kind != schema.String && live.Kind != schema.Bytes &&
+			(live.EnumSQL == "" || !p.IsEquality() || p.Nocase):
 			if live.Kind != schema.Null {
 				advice = fmt.Sprintf("declare %s as %s so that it is not compared as text", p.Column, live.Kind)
 			}
@@ -33,8 +34,9 @@ func warnOfPredicates(q *sqltext.Query, isView bool, warn func(string, ...any)) 
 		}
 	}
 	if names != nil && !indexed {
-		notes = append(notes, fmt.Sprintf("no index serves a lookup by %s, so each key may scan the table; %s, or set strategy: scan",
-			strings.Join(slices.Compact(names), ", "), advice))
+		notes = append(notes,
+			fmt.Sprintf("no index serves a lookup by %s, so each key may scan the table; %s, or set strategy: scan",
+				strings.Join(slices.Compact(names), ", "), advice))
 	}
 	if notes != nil {
 		warn("table %s: %s", q.Name, strings.Join(slices.Compact(notes), "; and "))
@@ -50,7 +52,9 @@ func difference(p schema.Predicate, declared schema.Type, live *sqltext.Live) st
 	case declared.Kind != schema.String: // Every spelling is asked for.
 	case p.Nocase && live.Charset != "": // MySQL is made to compare bytes
 	case !p.Nocase && !live.Bytewise || !p.IsEquality() && !live.Ordered:
-		return fmt.Sprintf("the server compares %s by its own collation (%s %s), which may match other rows than the spec's would", p.Column, live.Type, live.Collation)
+		return fmt.Sprintf(
+			"the server compares %s by its own collation (%s %s), which may match other rows than the spec's would",
+			p.Column, live.Type, live.Collation)
 	}
 	return ""
 }
