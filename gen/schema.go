@@ -2,9 +2,11 @@ package gen
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -43,14 +45,16 @@ func settings(description, prefix string, all ...*setting.Setting) node {
 	properties := node{}
 	for _, s := range all {
 		name, has := strings.CutPrefix(s.Name, prefix)
-		if help := scalar(strings.ReplaceAll(s.Help, "`", "")); !has || strings.Contains(name, ".") ||
-			s == setting.Refresh.Setting {
+		if !has || strings.Contains(name, ".") {
 			continue
-		} else {
-			properties[name] = help
-			if s.List {
-				properties[name] = listOf(help)
-			}
+		}
+		description := strings.ReplaceAll(s.Help, "`", "")
+		if other, isTaken := properties[name].(node); isTaken { // Iceberg has a url for each kind of catalog.
+			description = fmt.Sprintf("%s; or %s", other["description"], description)
+		}
+		properties[name] = scalar(description)
+		if s.List {
+			properties[name] = listOf(scalar(description))
 		}
 	}
 	return object(description, properties)
@@ -84,17 +88,17 @@ func tableSchema() node {
 		"refresh":     scalar(setting.Refresh.Help),
 		"time": settings("Its event time.", "time.", setting.Lateness.Setting, setting.Idle.Setting).
 			with("column", scalar("The column that has it.")),
-		"cache": settings("A cache of lookups.", "cache.", setting.Lookup...),
-		"layout": settings("How it is written.", "layout.", store.Named("file").Takes()...).
+		"cache": settings("A cache of lookups.", "cache.", connector.Custom.Settings(connector.Lookup, nil)...),
+		"layout": settings("How it is written.", "layout.", connector.AllSettings(connector.File.Name)...).
 			with("partition_by", listOf(scalar("Columns that become folders."))).with("sort_by",
 			listOf(scalar("Sort keys, each expr [asc|desc] [nulls first|last]."))),
 	})
 	for _, name := range store.Names() {
-		table.with(name, settings("The store "+name+".", "", store.Named(name).Takes()...))
+		table.with(name, settings("The store "+name+".", "", connector.AllSettings(name)...))
 	}
-	kafka, takes := table["properties"].(node)["kafka"].(node), store.Named("kafka").Takes()
+	kafka, takes := table["properties"].(node)["kafka"].(node), connector.AllSettings(connector.Kafka.Name)
 	kafka.with("sasl", settings("How to log in.", "sasl.", takes...)).with("tls", node{
-		"anyOf": []node{scalar(setting.TLS.Help), settings("TLS.", "tls.", takes...)},
+		"anyOf": []node{scalar(connector.TLS.Help), settings("TLS.", "tls.", takes...)},
 	})
 	return table
 }

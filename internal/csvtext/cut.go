@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
 // WholeRecords returns how much of text, which starts with a record, is whole records.
@@ -88,7 +88,7 @@ func lastBreak(text string, from, to, otherwise int) int {
 // SettleLineBreak sets KeepsCR from the start of a file. MySQL's records end in LF, unless all of them end in CRLF, or
 // a NULL does.
 func (s *Syntax) SettleLineBreak(start string) {
-	if s.Dialect != setting.MySQL || !s.EscapesEverywhere() {
+	if s.Dialect != connector.MySQLDialect || !s.EscapesEverywhere() {
 		return
 	}
 	const mostRecords = 100

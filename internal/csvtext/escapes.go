@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -109,7 +109,7 @@ func (r *Record) unescape(text string, isQuoted bool) string {
 // meaning returns the byte that the text after an escape stands for, and how much of it that takes.
 func (s *Syntax) meaning(text string) (c byte, length int) {
 	letters, meanings := mysqlLetters, mysqlMeanings
-	if s.Dialect == setting.Postgres {
+	if s.Dialect == connector.PostgresDialect {
 		letters, meanings = postgresLetters, postgresMeanings
 		if c, digits := leadingByte(text, 8, 3); digits > 0 {
 			return c, digits

@@ -3,12 +3,13 @@
 package csvtext
 
 import (
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
 // Syntax is the characters that structure a file.
 type Syntax struct {
-	// Dialect is one of those of setting.Dialect, or empty.
+	// Dialect is one of those of connector.Dialect, or empty.
 	Dialect string
 	// Quote and Escape are 0 if there is none. Without an escape, a quote inside quotes is written twice.
 	Separator, Quote, Escape byte
@@ -18,21 +19,21 @@ type Syntax struct {
 
 // Of returns the syntax that settings give. The usual separator is for settings that imply no other.
 func Of(settings setting.Values, usual byte) Syntax {
-	s := Syntax{Dialect: setting.Dialect.In(settings), Separator: usual, Quote: '"'}
+	s := Syntax{Dialect: connector.Dialect.In(settings), Separator: usual, Quote: '"'}
 	switch {
 	case s.IsExport():
 		s.Separator, s.Quote, s.Escape = '\t', 0, '\\'
-	case usual == ',' && setting.HasDecimalComma(settings):
+	case usual == ',' && connector.HasDecimalComma(settings):
 		s.Separator = ';'
 	}
-	if setting.Separator.IsIn(settings) {
-		s.Separator = setting.Separator.In(settings)
+	if connector.Separator.IsIn(settings) {
+		s.Separator = connector.Separator.In(settings)
 	}
-	if setting.Quote.IsIn(settings) {
-		s.Quote = setting.Quote.In(settings)
+	if connector.Quote.IsIn(settings) {
+		s.Quote = connector.Quote.In(settings)
 	}
-	if setting.Escape.IsIn(settings) {
-		s.Escape = setting.Escape.In(settings)
+	if connector.Escape.IsIn(settings) {
+		s.Escape = connector.Escape.In(settings)
 	}
 	if s.Escape == s.Quote {
 		s.Escape = 0
@@ -41,7 +42,9 @@ func Of(settings setting.Values, usual byte) Syntax {
 }
 
 // IsExport reports whether it is that of a database's text export, in which an empty field is the empty string.
-func (s *Syntax) IsExport() bool { return s.Dialect == setting.Postgres || s.Dialect == setting.MySQL }
+func (s *Syntax) IsExport() bool {
+	return s.Dialect == connector.PostgresDialect || s.Dialect == connector.MySQLDialect
+}
 
 // IsStandard reports whether it is that of RFC 4180, but for its separator.
 func (s *Syntax) IsStandard() bool { return s.Quote == '"' && s.Escape == 0 && !s.IsExport() }
@@ -59,7 +62,7 @@ func (s *Syntax) Null() string {
 
 // IsEndMark reports whether a record is the line with which pg_dump ends a table's rows.
 func (s *Syntax) IsEndMark(record string) bool {
-	return s.Dialect == setting.Postgres && record == `\.`
+	return s.Dialect == connector.PostgresDialect && record == `\.`
 }
 
 func (s *Syntax) isBreak(c byte) bool { return c == '\n' || c == '\r' && !s.KeepsCR }

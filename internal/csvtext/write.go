@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 )
 
 var (
@@ -61,7 +61,7 @@ func (s *Syntax) letterOf(c byte) byte {
 	switch {
 	case c >= ' ' || !s.EscapesEverywhere():
 		return 0
-	case c == 0 && s.Dialect == setting.MySQL:
+	case c == 0 && s.Dialect == connector.MySQLDialect:
 		return '0'
 	case c == '\n':
 		return 'n'

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -31,7 +31,7 @@ func Rows(t testing.TB, table *schema.Table, objects ...string) *flow.Rows {
 func Written(t testing.TB, output format.Output, compression string, seekless bool, names ...string) []byte {
 	t.Helper()
 	table, file := Only(Table(), names...), new(bytes.Buffer)
-	table.Settings[setting.Compression.Name] = []string{compression}
+	table.Settings[connector.Compression.Name] = []string{compression}
 	w, err := output.Open(table, seekless)
 	Must(t, err)
 	Must(t, w.Begin(file))

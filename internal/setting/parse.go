@@ -4,23 +4,28 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
 
-func anyText(text string) (string, error) { return text, nil }
+// AnyText accepts every value.
+func AnyText(text string) (string, error) { return text, nil }
 
-func someText(text string) (string, error) {
+// SomeText accepts every value but the empty one.
+func SomeText(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("it is empty")
 	}
 	return text, nil
 }
 
-func oneOf(choices ...string) func(string) (string, error) {
+// OneOf returns a parser that accepts only these values.
+func OneOf(choices ...string) func(string) (string, error) {
 	return func(text string) (string, error) {
 		if !slices.Contains(choices, text) {
 			return "", fmt.Errorf("%q is not one of: %s", text, strings.Join(choices, " "))
@@ -29,8 +34,9 @@ func oneOf(choices ...string) func(string) (string, error) {
 	}
 }
 
-func boolean(text string) (bool, error) {
-	word, err := oneOf("true", "false")(strings.ToLower(text))
+// Boolean reads true or false, in any case.
+func Boolean(text string) (bool, error) {
+	word, err := OneOf("true", "false")(strings.ToLower(text))
 	return word == "true", err
 }
 
@@ -52,13 +58,45 @@ func ParseSize(text string) (int, error) {
 	return int(n), nil
 }
 
-func rejectLimit(text string) (int64, error) {
-	if text == "unlimited" {
-		return math.MaxInt64, nil
+func parseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, fmt.Errorf("%q is not a duration, like 90s or 24h", text)
 	}
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < 0 {
-		return 0, fmt.Errorf("%q is neither a count nor unlimited", text)
+	return d, nil
+}
+
+// ParsePeriod reads a positive duration.
+func ParsePeriod(text string) (time.Duration, error) {
+	d, err := parseDuration(text)
+	if err == nil && d == 0 {
+		err = errors.New("it must be longer than 0s")
 	}
-	return n, nil
+	return d, err
+}
+
+// CheckLocalPath returns what is wrong with the path in a flag that is not a setting. The path may be empty.
+func CheckLocalPath(text string) error {
+	if text == "" {
+		return nil
+	}
+	_, err := LocalPath(text)
+	return err
+}
+
+// urlScheme matches file:/data and dbfs:/data too. One letter is a drive of Windows.
+var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.:-]+:/`)
+
+// LocalPath reads a path on this machine. It refuses URLs and ~, which would make a folder that nobody looks in.
+// Its errors show no more of a URL than its scheme.
+func LocalPath(text string) (string, error) {
+	switch scheme, _, _ := strings.Cut(text, ":"); {
+	case urlScheme.MatchString(text):
+		return "", fmt.Errorf("it is a URL (%s:), and this takes a path on this machine", scheme)
+	case strings.Contains(text, "://"):
+		return "", errors.New("it is a URL, and this takes a path on this machine")
+	case strings.HasPrefix(text, "~/"):
+		return "", errors.New("only a shell knows ~; write ${HOME}")
+	}
+	return SomeText(text)
 }

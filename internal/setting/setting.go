@@ -1,5 +1,5 @@
-// Package setting defines the settings of stores and formats. The generator
-// checks a spec against these definitions, and a job makes its flags from them.
+// Package setting is how a setting is defined, parsed and checked. It also defines the settings that belong to no one
+// store or format; package connector has the others.
 package setting
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,6 +23,12 @@ type Setting struct {
 	Required bool
 	// Secret values may hold a password, and are never shown.
 	Secret bool
+	// Compiled is set if the setting shapes the generated code. It then has no flag, cannot come from the environment,
+	// and must be one of Choices, if there are any.
+	Compiled bool
+	Choices  []string
+	// Requires, unless it is nil, is a compiled setting that must be true for this one to have an effect.
+	Requires *Setting
 	// Check reports what is wrong with a value.
 	Check func(string) error
 }
@@ -32,7 +39,8 @@ type Typed[T any] struct {
 	parse func(string) (T, error)
 }
 
-func define[T any](s Setting, parse func(string) (T, error)) Typed[T] {
+// Define returns a setting whose values are read by parse.
+func Define[T any](s Setting, parse func(string) (T, error)) Typed[T] {
 	s.Check = func(text string) error {
 		_, err := parse(text)
 		return err
@@ -48,6 +56,23 @@ func (s Typed[T]) In(values Values) (parsed T) {
 		parsed, _ = s.parse(s.Default)
 	}
 	return parsed
+}
+
+// All returns the parsed values of a list.
+func (s Typed[T]) All(values Values) (all []T) {
+	for _, text := range values[s.Name] {
+		parsed, _ := s.parse(text)
+		all = append(all, parsed)
+	}
+	return all
+}
+
+// IsIn reports whether the setting is given.
+func (s *Setting) IsIn(values Values) bool { return len(values[s.Name]) > 0 }
+
+// HasEffect reports whether values turn on the setting that this one requires, if there is one.
+func (s *Setting) HasEffect(values Values) bool {
+	return s.Requires == nil || slices.Contains(values[s.Requires.Name], "true")
 }
 
 // Resolve expands the environment in the setting's values, in place, and checks them.

@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -24,7 +25,9 @@ func OffsetsTable(beside setting.Values) *schema.Table {
 func bookkeeping(name string, beside setting.Values, columns ...schema.Column) *schema.Table {
 	return &schema.Table{
 		Columns: columns, Key: []string{columns[0].Name, columns[1].Name},
-		Settings: setting.Values{setting.Table.Name: {name}, setting.Schema.Name: beside[setting.Schema.Name]},
+		Settings: setting.Values{
+			connector.SQLTable.Name: {name}, connector.SQLSchema.Name: beside[connector.SQLSchema.Name],
+		},
 	}
 }
 

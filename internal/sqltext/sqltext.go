@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -62,8 +63,8 @@ func (d *Dialect) Quote(name string) string {
 
 // TableName returns the name of the table, with its schema, as SQL.
 func (d *Dialect) TableName(settings setting.Values) string {
-	name := d.Quote(setting.Table.In(settings))
-	if in := setting.Schema.In(settings); in != "" {
+	name := d.Quote(connector.SQLTable.In(settings))
+	if in := connector.SQLSchema.In(settings); in != "" {
 		return d.Quote(in) + "." + name
 	}
 	return name

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -31,7 +32,7 @@ type staging struct {
 func (d *Dialect) Update(q *Query) Update {
 	changes := *q.Table
 	changes.Settings = setting.Values{
-		setting.Table.Name: {"lookupgen_changes"}, setting.Schema.Name: {d.staging.schema},
+		connector.SQLTable.Name: {"lookupgen_changes"}, connector.SQLSchema.Name: {d.staging.schema},
 	}
 	table, staged, names := d.TableName(q.Settings), d.TableName(changes.Settings), d.Names(q)
 	var matches, assignments []string

@@ -4,7 +4,7 @@ package format
 import (
 	"io"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -71,7 +71,8 @@ type NullFolders interface {
 
 // Input is a format to read.
 type Input interface {
-	Settings() []*setting.Setting
+	// Format returns the descriptor, which has the format's name and settings.
+	Format() *connector.Format
 	// Open returns a function that gives the object's splits in order, and then io.EOF.
 	Open(object Object, table *schema.Table) (next func() (Split, error), err error)
 }
@@ -104,9 +105,8 @@ type Bounded interface {
 
 // Output is a format to write.
 type Output interface {
-	// Name is the format's name in a spec.
-	Name() string
-	Settings() []*setting.Setting
+	// Format returns the descriptor, which has the format's name and settings.
+	Format() *connector.Format
 	// Open returns a writer. If seekless is set, its readers cannot wait for a footer.
 	Open(table *schema.Table, seekless bool) (Writer, error)
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -47,15 +47,17 @@ var ErrNoSchema = errors.New("the registry has no such schema")
 
 // MessageInput is a format to read from a topic.
 type MessageInput interface {
-	MessageSettings() []*setting.Setting
-	// OpenMessages returns what makes a split of messages, whose positions are their offsets. registry is nil unless it
-	// is among the settings.
+	// Format returns the descriptor, which has the format's name and settings.
+	Format() *connector.Format
+	// OpenMessages returns what makes a split of messages, whose positions are their offsets. registry is nil unless
+	// the format takes that setting.
 	OpenMessages(ctx context.Context, table *schema.Table, registry Registry) func(*Messages) flow.Split
 }
 
 // MessageOutput is a format to write to a topic.
 type MessageOutput interface {
-	MessageSettings() []*setting.Setting
+	// Format returns the descriptor, which has the format's name and settings.
+	Format() *connector.Format
 	// EncodeMessages returns what appends the value of each row. That is safe for concurrent use.
 	EncodeMessages(
 		ctx context.Context, table *schema.Table, registry Registry,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
@@ -144,7 +145,7 @@ func sameFile(a, b use) bool {
 // matches reports whether a glob would find a file once that is written.
 func matches(glob, path string) bool {
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(glob))
-	if path == "-" || setting.IsDataset(path) || !strings.ContainsAny(pattern, "*?[{") {
+	if path == "-" || connector.IsDataset(path) || !strings.ContainsAny(pattern, "*?[{") {
 		return false
 	}
 	inside, err := filepath.Rel(resolved(base), resolved(path))
@@ -157,7 +158,7 @@ func matches(glob, path string) bool {
 
 // isAmong reports whether path, which may be a glob, would be taken for a file of a folder that ends in a slash.
 func isAmong(path, folder string) bool {
-	if path == "-" || !setting.IsDataset(folder) {
+	if path == "-" || !connector.IsDataset(folder) {
 		return false
 	}
 	inside, err := filepath.Rel(resolved(folder), resolved(path))

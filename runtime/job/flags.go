@@ -15,6 +15,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/spelling"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -170,7 +171,7 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 		for _, definition := range definitions {
 			added := s.addSetting(flagName(table.Name)+"."+definition.Name, definition, table.Settings)
 			added.readsFiles = store != flow.Store(j.Sink) &&
-				(definition == setting.Path.Setting || definition == setting.ObjectPath.Setting)
+				(definition == connector.Path.Setting || definition == connector.ObjectPath.Setting)
 		}
 	}
 	return s
@@ -228,14 +229,14 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 	}
 	for _, each := range set.settings {
 		for _, values := range each.values {
-			if err := each.setting.Resolve(values); err != nil && values[setting.Frame.Name] == nil {
+			if err := each.setting.Resolve(values); err != nil && values[connector.Frame.Name] == nil {
 				return nil, setting.Misusef("--%s: %v", each.name, err)
 			}
 		}
 	}
 	for _, each := range set.settings {
 		for _, values := range each.values {
-			if fault, err := setting.CheckText(values); fault == each.setting {
+			if fault, err := connector.CheckText(values); fault == each.setting {
 				return nil, setting.Misusef("--%s: %v", each.name, err)
 			}
 		}
@@ -249,7 +250,7 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 // hint suggests the flag that an unknown one is closest to.
 func (s *flagSet) hint(err error) string {
 	unknown, found := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
-	if strings.HasSuffix(unknown, "."+setting.FormatName) {
+	if strings.HasSuffix(unknown, "."+connector.FileFormat.Name) {
 		return "; a format shapes the code, so change it in the spec and build again"
 	}
 	var names []string

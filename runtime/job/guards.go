@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
@@ -78,7 +79,7 @@ func (r *run) markEssential() {
 
 func upserts(sink flow.Sink) bool {
 	for _, definition := range sink.Settings() {
-		if definition.Name == setting.Write.Name {
+		if definition.Name == connector.Write.Name {
 			given := sink.Table().Settings[definition.Name]
 			return slices.Contains(given, "upsert") || given == nil && definition.Default == "upsert"
 		}

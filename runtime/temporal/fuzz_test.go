@@ -17,8 +17,8 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -193,7 +193,7 @@ func checkpoints(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, 
 	put(f, disk.Local, path, []byte(content))
 	info, err := os.Stat(path)
 	fuzzing.Must(f, err)
-	table.Settings[setting.Path.Name] = []string{path}
+	table.Settings[connector.Path.Name] = []string{path}
 	spelled, _ := json.Marshal(path) // it is a string
 	mark := fmt.Sprintf(`"path":%s,"size":%d,"modified_ns":%d`, spelled, info.Size(), info.ModTime().UnixNano())
 	add(true, []byte(`{"id":"a","latest":{"number":2,"epoch":8},"previous":{"number":1,"epoch":7,`+
@@ -330,7 +330,7 @@ func pebbleTables(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB,
 		add(true, fmt.Appendf(nil, `{"version":1,"generation":%q,"columns":[%s],"key":[%q]}`, generation,
 			strings.Join(columns, ","), names[0]), row)
 	}
-	table.Settings[setting.Folder.Name] = []string{scratch}
+	table.Settings[connector.PebbleFolder.Name] = []string{scratch}
 	return func(t testing.TB, manifest, row []byte) bool {
 		fuzzing.Must(t, os.RemoveAll(filepath.Join(scratch, generation)))
 		fuzzing.Must(t, os.WriteFile(filepath.Join(scratch, "lookupgen.json"), manifest, 0o666))

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -108,10 +109,10 @@ func NewRow(columns []*schema.Column, settings setting.Values) *Row {
 			nulls:    column.Nulls, format: column.Format,
 		}
 		if c.nulls == nil {
-			c.nulls = settings[setting.Nulls.Name]
+			c.nulls = settings[connector.Nulls.Name]
 		}
 		if c.format == "" && c.typ.Kind == schema.Bytes {
-			c.format = bytesFormats[setting.Dialect.In(settings)]
+			c.format = bytesFormats[connector.Dialect.In(settings)]
 		}
 		if strings.Contains(c.format, "%") {
 			c.layout = value.MustLayout(c.format)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -227,7 +227,7 @@ func isASCII(text string) bool {
 
 // bytesFormats has the format that a dialect gives bytes, if they are not escaped.
 var bytesFormats = map[string]string{
-	setting.Postgres: schema.Hex, setting.PostgresCSV: schema.Hex, setting.MySQL: rawBytes,
+	connector.PostgresDialect: schema.Hex, connector.PostgresCSVDialect: schema.Hex, connector.MySQLDialect: rawBytes,
 }
 
 // Bytes reads bytes, spelled with \xHH escapes or as their format says.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -15,7 +16,7 @@ type numberMarks struct {
 }
 
 func marksOf(settings setting.Values) numberMarks {
-	return numberMarks{setting.HasDecimalComma(settings), setting.Thousands.In(settings)}
+	return numberMarks{connector.HasDecimalComma(settings), connector.Thousands.In(settings)}
 }
 
 func (m numberMarks) isUsual() bool { return m == numberMarks{} }

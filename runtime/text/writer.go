@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -52,7 +53,7 @@ func NewDialect(syntax csvtext.Syntax, nulls []string, settings setting.Values) 
 		syntax: syntax, nulls: nulls, null: syntax.Null(), marks: marksOf(settings), isStandard: syntax.IsStandard(),
 		bytes: bytesFormats[syntax.Dialect],
 	}
-	d.isTranscoded = setting.Encoding.In(settings) != unicode.UTF8
+	d.isTranscoded = connector.Encoding.In(settings) != unicode.UTF8
 	if len(nulls) > 0 {
 		d.null = nulls[0]
 	}
@@ -199,7 +200,7 @@ func (w *Writer) Text(s string) {
 // field is Text for a syntax that is not the standard one.
 func (w *Writer) field(s string) {
 	grown, err := w.csv.syntax.AppendField(w.Buffer, s, slices.Contains(w.csv.nulls, s))
-	if err == nil && w.csv.syntax.Dialect == setting.Postgres && strings.IndexByte(s, 0) >= 0 {
+	if err == nil && w.csv.syntax.Dialect == connector.PostgresDialect && strings.IndexByte(s, 0) >= 0 {
 		err = errors.New("PostgreSQL's text has no zero byte")
 	}
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -107,7 +108,7 @@ func (p *planner) checkIdleHasEffect(table *spec.Table) {
 // mayBePipe reports whether a table's path is standard input, or is left to the environment.
 func mayBePipe(table *spec.Table) bool {
 	for _, s := range table.Settings {
-		if s.Name.Value == setting.Path.Name && len(s.Values) > 0 {
+		if s.Name.Value == connector.Path.Name && len(s.Values) > 0 {
 			path := s.Values[0].Value
 			return path == "-" || strings.HasPrefix(path, "/dev/") || strings.Contains(path, "${")
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -26,8 +27,8 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 	for _, t := range s.Tables {
 		t.Timing = nil
 		t.Settings = slices.DeleteFunc(t.Settings, func(given spec.Setting) bool {
-			return given.Name.Value == setting.Follow.Name || given.Name.Value == setting.Refresh.Name ||
-				given.Name.Value == setting.ArrivesWhole.Name
+			return given.Name.Value == connector.Follow.Name || given.Name.Value == setting.Refresh.Name ||
+				given.Name.Value == connector.ArrivesWhole.Name
 		})
 		if t.Name.Value != s.From.Value && t.Name.Value != s.Into.Value {
 			continue
@@ -38,8 +39,8 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
 		t.Store, t.Key, t.Duplicates, t.PartitionBy, t.SortBy = word("file"), nil, spec.Text{}, nil, nil
 		t.Settings = []spec.Setting{
-			{Name: word(setting.Path.Name), Values: []spec.Text{word("-")}},
-			{Name: word(setting.FormatName), Values: []spec.Text{word("arrow")}},
+			{Name: word(connector.Path.Name), Values: []spec.Text{word("-")}},
+			{Name: word(connector.FileFormat.Name), Values: []spec.Text{word("arrow")}},
 		}
 		for _, c := range t.Columns {
 			c.Meta = schema.Data

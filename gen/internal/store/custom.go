@@ -7,17 +7,14 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 )
 
 type custom struct{}
 
-func (custom) Takes() []*setting.Setting {
-	return append([]*setting.Setting{setting.Timeout.Setting}, setting.ServerLookup...)
-}
-
 func (c custom) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	table.Settings = Settings(from.Settings, c.Takes(), "a custom store", from.Store.Pos, mistakes)
+	table.Settings = Settings(from.Settings, accepted(connector.Custom, connector.Lookup, nil), "a custom store",
+		from.Store.Pos, mistakes)
 	table.About, table.IsCustom = "the pipeline's own code", true
 	table.Store = &ir.Call{Package: "store/custom", Name: "Lookup", Args: []ir.Arg{ir.TableSchema{}, ir.UserReader{}}}
 	for _, c := range from.Columns {

@@ -9,6 +9,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -17,17 +18,16 @@ import (
 type file struct{ inBucket bool }
 
 // place returns the settings that say where they are, and the runtime's package.
-func (f file) place() (takes []*setting.Setting, pkg string) {
+func (f file) place() (_ *connector.Store, pkg string) {
 	if f.inBucket {
-		return append([]*setting.Setting{setting.ObjectPath.Setting}, setting.Bucket...), "store/s3"
+		return connector.S3, "store/s3"
 	}
-	return []*setting.Setting{setting.Path.Setting}, "store/file"
+	return connector.File, "store/file"
 }
 
 // fileFormat is a format's runtime package, and for each direction its settings and the arguments that make it.
 type fileFormat struct {
 	pkg                   string
-	reading, writing      []*setting.Setting
 	inputArgs, outputArgs func(*ir.Table) []ir.Arg
 }
 
@@ -36,7 +36,7 @@ func fixed(args ...ir.Arg) func(*ir.Table) []ir.Arg { return func(*ir.Table) []i
 func separated(usual rune) fileFormat {
 	const pkg = "format/csv"
 	return fileFormat{
-		pkg, setting.CSVInput, setting.CSVOutput, fixed(usual, ir.RowDecoder{Package: pkg, InRuns: true}),
+		pkg, fixed(usual, ir.RowDecoder{Package: pkg, InRuns: true}),
 		fixed(usual, ir.RowEncoder{}),
 	}
 }
@@ -55,31 +55,31 @@ var formats = map[string]fileFormat{
 	"csv": separated(','),
 	"tsv": separated('\t'),
 	"json": {
-		"format/json", setting.JSONInput, nil, fixed(ir.RowDecoder{Package: "format/json", InRuns: true}),
+		"format/json", fixed(ir.RowDecoder{Package: "format/json", InRuns: true}),
 		fixed(ir.RowEncoder{Objects: true}),
 	},
-	"parquet": {"format/parquet", nil, setting.ColumnarOutput, arrowSchemas, arrowSchemas},
+	"parquet": {"format/parquet", arrowSchemas, arrowSchemas},
 	"debezium": {
-		"format/debezium", slices.Concat(setting.JSONInput, setting.ChangeLog), nil,
+		"format/debezium",
 		fixed(ir.RowDecoder{Package: "format/debezium"}), nil,
 	},
 	"avro": {
-		"format/avro", []*setting.Setting{setting.Nulls.Setting}, nil, fixed(ir.RowDecoder{Package: "format/avro"}),
+		"format/avro", fixed(ir.RowDecoder{Package: "format/avro"}),
 		fixed(),
 	},
-	"arrow": {"format/ipc", nil, setting.ColumnarOutput, fixed(), fixed()},
+	"arrow": {"format/ipc", fixed(), fixed()},
 }
 
 // formatOf returns the name of the table's format, or nothing after a mistake.
 func formatOf(from *spec.Table, mistakes *diag.List) string {
-	name, valid := shaping(from, setting.FormatName, formatNames, mistakes)
+	name, valid := shaping(from, connector.FileFormat.Name, formatNames, mistakes)
 	if name != "" || !valid {
 		return name
 	}
-	path := find(from, setting.Path.Name)
+	path := find(from, connector.Path.Name)
 	// A default in the path counts: ${ORDERS:-orders.csv} is CSV.
 	usual, _ := setting.Expand(path.Value, func(string) (string, bool) { return "", true })
-	name, _ = setting.Extensions(usual)
+	name, _ = connector.Extensions(usual)
 	if name != "" {
 		return name
 	}
@@ -87,7 +87,7 @@ func formatOf(from *spec.Table, mistakes *diag.List) string {
 		mistakes.Add(path.Pos, "the name %s does not tell its format; set format to one of %s", path.Value,
 			strings.Join(formatNames, ", "))
 	} else {
-		Settings(from.Settings, slices.Concat([]*setting.Setting{setting.Path.Setting}, setting.CSVInput), "a file",
+		Settings(from.Settings, connector.File.Settings(connector.Source, connector.CSV), "a file",
 			from.Store.Pos, mistakes)
 	}
 	return ""
@@ -101,24 +101,18 @@ func (f file) plan(from *spec.Table, table *ir.Table, isWritten bool, mistakes *
 	}
 	format := formats[name]
 	direction, constructor, maker, args := "read", "Source", "Input", format.inputArgs
-	takes := append([]*setting.Setting{setting.Refresh.Setting, checkedElsewhere(setting.Follow.Name)},
-		format.reading...)
-	if !f.inBucket && setting.IsText(name) {
-		takes = append(takes, setting.ArrivesWhole.Setting)
-	}
 	if isWritten && format.outputArgs == nil {
-		mistakes.Add(find(from, setting.FormatName).Pos, "%s is only read; a job writes json", name)
+		mistakes.Add(find(from, connector.FileFormat.Name).Pos, "%s is only read; a job writes json", name)
 		return ""
 	} else if isWritten {
 		direction, constructor, maker, args = "written", "Sink", "Output", format.outputArgs
-		takes = slices.Concat(setting.FileOutput, format.writing)
 	}
 	place, pkg := f.place()
-	takes = slices.Concat(place, []*setting.Setting{checkedElsewhere(setting.FormatName)}, takes)
+	takes := accepted(place, roleOf(constructor), connector.FormatNamed(name))
 	table.Settings = Settings(from.Settings, takes, fmt.Sprintf("a %s file that is %s", name, direction),
 		from.Store.Pos, mistakes)
-	path, kind := find(from, setting.Path.Name).Value, "file"
-	if setting.IsDataset(path) {
+	path, kind := find(from, connector.Path.Name).Value, "file"
+	if connector.IsDataset(path) {
 		kind = "dataset"
 	}
 	table.About, table.IsColumnar = fmt.Sprintf("%s %s %s", name, kind, path), name == "parquet" || name == "arrow"
@@ -133,7 +127,7 @@ func (f file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	if name == "" {
 		return
 	}
-	if follow, _ := shaping(from, setting.Follow.Name, []string{"true", "false"}, mistakes); follow == "true" {
+	if follow, _ := shaping(from, connector.Follow.Name, []string{"true", "false"}, mistakes); follow == "true" {
 		table.About, table.Follows = table.About+", followed", true
 	}
 	checkFollowing(from, table, mistakes)
@@ -154,11 +148,11 @@ func (f file) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 
 // checkFollowing reports settings that have no effect unless files are followed, and a pipe, which cannot be.
 func checkFollowing(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	if whole := find(from, setting.ArrivesWhole.Name); whole.Given() && !table.Follows {
+	if whole := find(from, connector.ArrivesWhole.Name); whole.Given() && !table.Follows {
 		mistakes.Add(whole.Pos, "arrives_whole has no effect without follow: true")
 	}
-	if table.Follows && find(from, setting.Path.Name).Value == "-" {
-		mistakes.Warn(find(from, setting.Follow.Name).Pos,
+	if table.Follows && find(from, connector.Path.Name).Value == "-" {
+		mistakes.Warn(find(from, connector.Follow.Name).Pos,
 			"follow has no effect on standard input, which is read until it ends")
 	}
 }
@@ -195,14 +189,14 @@ func isRest(c *spec.Column) bool { return c.Meta == schema.Rest }
 // WritesJSON reports whether a table is a file or a topic of JSON objects.
 func WritesJSON(table *spec.Table) bool {
 	if WritesMessages(table) {
-		return cmp.Or(find(table, setting.FormatName).Value, "json") == "json"
+		return cmp.Or(find(table, connector.FileFormat.Name).Value, "json") == "json"
 	}
 	_, isFile := Of(table).(file)
 	return isFile && formatOf(table, diag.NewList("", "")) == "json"
 }
 
 func (f file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	name, path := f.plan(from, table, true, mistakes), find(from, setting.Path.Name)
+	name, path := f.plan(from, table, true, mistakes), find(from, connector.Path.Name)
 	checkNoKey(from, mistakes)
 	switch name {
 	case "parquet":
@@ -214,12 +208,13 @@ func (f file) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 	if name == "" || !path.Given() || strings.HasSuffix(path.Value, "}") {
 		return
 	}
-	if size := find(from, setting.MaxFileBytes.Name); size.Given() && !setting.IsDataset(path.Value) {
+	if size := find(from, connector.MaxFileBytes.Name); size.Given() && !connector.IsDataset(path.Value) {
 		mistakes.Warn(size.Pos, "max_file_bytes has no effect on one file; it is for a dataset, whose path ends in /")
 	}
-	fault, err := setting.CheckFileOutput(path.Value, name, find(from, setting.Write.Name).Value,
-		find(from, setting.Compression.Name).Value, len(from.PartitionBy) > 0)
-	if err != nil && !strings.Contains(find(from, setting.Compression.Name).Value, "$") {
+	fault, err := connector.CheckFileOutput(path.Value, connector.FormatNamed(name),
+		find(from, connector.Write.Name).Value,
+		find(from, connector.Compression.Name).Value, len(from.PartitionBy) > 0)
+	if err != nil && !strings.Contains(find(from, connector.Compression.Name).Value, "$") {
 		mistakes.Add(find(from, fault.Name).Pos, "%v", err)
 	}
 }
@@ -250,7 +245,7 @@ func unknownToSpark(t schema.Type) (part schema.Type, instead string) {
 func (file) Key(*spec.Table) []spec.Text { return nil }
 
 func (f file) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
-	table, path := update.Match.Table, find(from, setting.Path.Name)
+	table, path := update.Match.Table, find(from, connector.Path.Name)
 	f.Source(from, table, mistakes)
 	if table.Store == nil {
 		return
@@ -265,20 +260,9 @@ func (f file) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes 
 		mistakes.Add(from.Name.Pos, "%s is only read, so it cannot be updated", table.About)
 	case formatOf(from, mistakes) == "avro":
 		mistakes.Add(from.Name.Pos, "Avro files cannot be updated; write the rows again with into")
-	case update.Patches && update.Mode != "copy_on_write" && !setting.IsDataset(path.Value) &&
+	case update.Patches && update.Mode != "copy_on_write" && !connector.IsDataset(path.Value) &&
 		!strings.HasSuffix(path.Value, "}"):
 		mistakes.Add(path.Pos,
 			"%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", update.Mode)
 	}
-}
-
-func (f file) Takes() []*setting.Setting {
-	format := &setting.Setting{
-		Name: setting.FormatName,
-		Help: "one of " + strings.Join(formatNames, ", ") + "; by default as the path's extension says",
-	}
-	follow := &setting.Setting{Name: setting.Follow.Name, Help: "true to wait for more files"}
-	place, _ := f.place()
-	return slices.Concat(place, []*setting.Setting{format, follow, setting.ArrivesWhole.Setting}, setting.CSVInput,
-		setting.ChangeLog, setting.FileOutput, setting.ColumnarOutput)
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -21,45 +19,31 @@ var messageFormats = []string{"json", "debezium", "avro"}
 // plan returns the name of the table's format, or nothing after a mistake. takes returns the settings of the direction
 // in a format.
 func (kafka) plan(
-	from *spec.Table, table *ir.Table, direction string, takes func(format string) []*setting.Setting,
+	from *spec.Table, table *ir.Table, direction string, role connector.Role,
 	mistakes *diag.List,
 ) string {
-	name, valid := shaping(from, setting.FormatName, messageFormats, mistakes)
+	name, valid := shaping(from, connector.FileFormat.Name, messageFormats, mistakes)
 	if !valid {
 		return ""
 	}
 	name = cmp.Or(name, "json")
-	all := slices.Concat(setting.KafkaTopic, []*setting.Setting{checkedElsewhere(setting.FormatName)}, takes(name))
+	all := accepted(connector.Kafka, role, connector.FormatNamed(name))
 	owner := fmt.Sprintf("a %s topic that is %s", name, direction)
 	if name == "avro" {
-		all = append(all, setting.Registry.Setting)
 		owner = "an avro topic that is " + direction
 	}
 	table.Settings = Settings(from.Settings, all, owner, from.Store.Pos, mistakes)
-	table.About = name + " topic " + find(from, setting.Topic.Name).Value
-	checkNotWritten(from, mistakes, setting.SASLPassword.Name)
-	if key := find(from, setting.TLSKey.Name); key.Given() && !find(from, setting.TLSCertificate.Name).Given() {
+	table.About = name + " topic " + find(from, connector.Topic.Name).Value
+	checkNotWritten(from, mistakes, connector.SASLPassword.Name)
+	if key := find(from, connector.TLSKey.Name); key.Given() && !find(from, connector.TLSCertificate.Name).Given() {
 		mistakes.Warn(key.Pos, "tls.key is of no use without its certificate; set tls.cert, or pass --%s.tls.cert",
 			from.Name.Value)
 	}
 	return name
 }
 
-func topicReading(format string) []*setting.Setting {
-	takes := slices.Concat(setting.KafkaInput, []*setting.Setting{setting.Refresh.Setting})
-	switch format {
-	case "avro": // Its strings may spell NULL, but its numbers are not text.
-		return append(takes, setting.Nulls.Setting)
-	case "debezium":
-		return slices.Concat(takes, setting.JSONMessages, setting.ChangeLog)
-	}
-	return slices.Concat(takes, setting.JSONMessages)
-}
-
-func topicWriting(string) []*setting.Setting { return setting.KafkaOutput }
-
 func (k kafka) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	name := k.plan(from, table, "read", topicReading, mistakes)
+	name := k.plan(from, table, "read", connector.Source, mistakes)
 	if name == "" {
 		return
 	}
@@ -77,9 +61,9 @@ func (k kafka) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 }
 
 func (k kafka) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	name := k.plan(from, table, "written", topicWriting, mistakes)
+	name := k.plan(from, table, "written", connector.Sink, mistakes)
 	if name == "debezium" {
-		mistakes.Add(find(from, setting.FormatName).Pos, "debezium is only read; a job writes json")
+		mistakes.Add(find(from, connector.FileFormat.Name).Pos, "debezium is only read; a job writes json")
 	}
 	if name == "" || name == "debezium" {
 		return
@@ -106,14 +90,6 @@ func (k kafka) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
 }
 
 func (kafka) Key(from *spec.Table) []spec.Text { return from.Key }
-
-func (kafka) Takes() []*setting.Setting {
-	format := &setting.Setting{
-		Name: setting.FormatName, Help: "one of " + strings.Join(messageFormats, ", ") + "; by default json",
-	}
-	return slices.Concat(setting.KafkaTopic, setting.KafkaInput, setting.KafkaOutput, setting.JSONMessages,
-		setting.ChangeLog, []*setting.Setting{format, setting.Registry.Setting})
-}
 
 // WritesMessages reports whether a table that is written may have meta columns.
 func WritesMessages(table *spec.Table) bool { return Of(table) == kafka{} }

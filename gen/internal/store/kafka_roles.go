@@ -5,6 +5,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -49,21 +50,21 @@ func isReadAsStream(s *spec.Spec, table *spec.Table) bool {
 // mayBeEndless reports whether the settings of a table that is read as a stream may keep the job running.
 func mayBeEndless(table *spec.Table) bool {
 	if Of(table) == (kafka{}) {
-		return find(table, setting.Stop.Name).Value != "end"
+		return find(table, connector.Stop.Name).Value != "end"
 	}
-	return find(table, setting.Follow.Name).Value == "true"
+	return find(table, connector.Follow.Name).Value == "true"
 }
 
 func checkStreamTopic(table *spec.Table, mistakes *diag.List) {
-	if session := find(table, setting.SessionTimeout.Name); session.Given() &&
-		find(table, setting.Group.Name).Value == "" {
+	if session := find(table, connector.SessionTimeout.Name); session.Given() &&
+		find(table, connector.Group.Name).Value == "" {
 		mistakes.Warn(session.Pos, "session_timeout has no effect without a group; set group, or pass --%s.group",
 			table.Name.Value)
 	}
 }
 
 func checkJoinedTopic(table *spec.Table, mistakes *diag.List) {
-	for _, name := range []string{setting.Group.Name, setting.SessionTimeout.Name} {
+	for _, name := range []string{connector.Group.Name, connector.SessionTimeout.Name} {
 		if given := find(table, name); given.Given() {
 			mistakes.Add(given.Pos, "%s is for the stream; %s is joined, so it is read outside any group", name,
 				table.Name.Value)
@@ -72,7 +73,7 @@ func checkJoinedTopic(table *spec.Table, mistakes *diag.List) {
 }
 
 func checkLoadedStart(table *spec.Table, mistakes *diag.List) {
-	if start := find(table, setting.Start.Name); start.Value == "latest" {
+	if start := find(table, connector.Start.Name); start.Value == "latest" {
 		mistakes.Add(start.Pos, "%s is loaded up to its end, so with start: latest it would always be empty; "+
 			"start at earliest, or at a time",
 			table.Name.Value)
@@ -80,7 +81,7 @@ func checkLoadedStart(table *spec.Table, mistakes *diag.List) {
 }
 
 func checkLoadedStop(s *spec.Spec, table *spec.Table, mistakes *diag.List) {
-	stop := find(table, setting.Stop.Name)
+	stop := find(table, connector.Stop.Name)
 	isService := slices.ContainsFunc(s.Tables, func(t *spec.Table) bool {
 		return isReadAsStream(s, t) && mayBeEndless(t)
 	})

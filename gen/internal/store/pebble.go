@@ -6,17 +6,17 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 )
 
 type pebble struct{}
 
 func (pebble) plan(
-	from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List,
+	from *spec.Table, table *ir.Table, constructor string, role connector.Role, mistakes *diag.List,
 ) {
-	table.Settings = Settings(from.Settings, append([]*setting.Setting{setting.Folder.Setting}, takes...), "pebble",
+	table.Settings = Settings(from.Settings, accepted(connector.Pebble, role, nil), "pebble",
 		from.Store.Pos, mistakes)
-	table.About = "pebble table " + find(from, setting.Folder.Name).Value
+	table.About = "pebble table " + find(from, connector.PebbleFolder.Name).Value
 	table.Store = &ir.Call{Package: "store/pebble", Name: constructor, Args: []ir.Arg{ir.TableSchema{}}}
 	checkFlatColumns(from, mistakes)
 	if constructor == "Source" {
@@ -28,18 +28,16 @@ func (pebble) plan(
 	}
 }
 
-var pebbleReading = append([]*setting.Setting{setting.Refresh.Setting}, setting.Lookup...)
-
 func (p pebble) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	p.plan(from, table, "Source", pebbleReading, mistakes)
+	p.plan(from, table, "Source", connector.Source, mistakes)
 }
 
 func (p pebble) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	p.plan(from, table, "Lookup", pebbleReading, mistakes)
+	p.plan(from, table, "Lookup", connector.Source, mistakes)
 }
 
 func (p pebble) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	p.plan(from, table, "Sink", []*setting.Setting{setting.PebbleWrite.Setting}, mistakes)
+	p.plan(from, table, "Sink", connector.Sink, mistakes)
 	checkNoLayout(from, false, mistakes)
 }
 
@@ -76,13 +74,9 @@ func (p pebble) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistake
 	table := update.Match.Table
 	update.ByKey, update.WholeRows = true, true
 	if update.HasStream {
-		p.plan(from, table, "Target", nil, mistakes)
+		p.plan(from, table, "Target", connector.Target, mistakes)
 		return
 	}
-	p.plan(from, table, "Source", nil, mistakes)
+	p.plan(from, table, "Source", connector.Target, mistakes)
 	table.Store.Name = "ScannedTarget"
-}
-
-func (pebble) Takes() []*setting.Setting {
-	return append([]*setting.Setting{setting.Folder.Setting, setting.PebbleWrite.Setting}, pebbleReading...)
 }

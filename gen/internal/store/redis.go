@@ -8,19 +8,19 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/keytemplate"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 type redis struct{}
 
 func (r redis) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	r.plan(from, table, "Lookup", setting.ServerLookup, mistakes)
+	r.plan(from, table, "Lookup", mistakes)
 }
 
 func (r redis) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	r.plan(from, table, "Sink", []*setting.Setting{setting.RedisWrite.Setting, setting.RetryFor.Setting}, mistakes)
+	r.plan(from, table, "Sink", mistakes)
 	checkNoLayout(from, false, mistakes)
 }
 
@@ -29,7 +29,7 @@ func (redis) Key(from *spec.Table) []spec.Text {
 	if len(from.Key) > 0 {
 		return from.Key
 	}
-	given := find(from, setting.KeyTemplateName)
+	given := find(from, connector.KeyTemplate.Name)
 	template, _ := keytemplate.Parse(given.Value) // Sink reports it
 	var key []spec.Text
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(template.Columns))) {
@@ -39,21 +39,17 @@ func (redis) Key(from *spec.Table) []spec.Text {
 }
 
 func (redis) plan(
-	from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List,
+	from *spec.Table, table *ir.Table, constructor string, mistakes *diag.List,
 ) {
-	pattern := checkedElsewhere(setting.KeyTemplateName)
-	pattern.Required = true
-	takes = append([]*setting.Setting{
-		setting.RedisURL.Setting, pattern, checkedElsewhere(setting.ValueName), setting.Timeout.Setting,
-	}, takes...)
+	takes := accepted(connector.Redis, roleOf(constructor), nil)
 	table.Settings = Settings(from.Settings, takes, "redis", from.Store.Pos, mistakes)
 	table.Store = &ir.Call{Package: "store/redis", Name: constructor, Args: []ir.Arg{ir.TableSchema{}}}
-	given := find(from, setting.KeyTemplateName)
+	given := find(from, connector.KeyTemplate.Name)
 	table.About = "redis hashes " + given.Value
 	if !given.Given() {
 		return
 	}
-	if kind, _ := shaping(from, setting.ValueName, []string{"hash", "json"}, mistakes); kind == "json" {
+	if kind, _ := shaping(from, connector.RedisValue.Name, []string{"hash", "json"}, mistakes); kind == "json" {
 		table.About = "redis JSON " + given.Value
 		checkNoMeta(from, mistakes)
 	} else {
@@ -92,8 +88,8 @@ func (redis) plan(
 
 // isRedisJSON reports whether a table's rows are JSON objects in Redis.
 func isRedisJSON(table *ir.Table) bool {
-	return table.Settings[setting.KeyTemplateName] != nil &&
-		slices.Equal(table.Settings[setting.ValueName], []string{"json"})
+	return table.Settings[connector.KeyTemplate.Name] != nil &&
+		slices.Equal(table.Settings[connector.RedisValue.Name], []string{"json"})
 }
 
 // alwaysHeld has, for the types whose every value holds some separators, those separators.
@@ -122,21 +118,13 @@ func (redis) Select(table *ir.Table, offers []Offer) (selected []int, needs stri
 func (redis) TakesFilters() bool { return false }
 
 func (r redis) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
-	r.plan(from, update.Match.Table, "Target", []*setting.Setting{setting.RetryFor.Setting}, mistakes)
+	r.plan(from, update.Match.Table, "Target", mistakes)
 	update.ByKey, update.IsBlind = true, true
 	if !update.HasStream {
 		mistakes.Add(from.Name.Pos, "redis can only be looked up by key, so an update of %s needs a stream",
 			from.Name.Value)
 	}
-	if kind := find(from, setting.ValueName); kind.Value == "json" {
+	if kind := find(from, connector.RedisValue.Name); kind.Value == "json" {
 		mistakes.Add(kind.Pos, "an update sets the fields of hashes; write JSON whole, with into")
 	}
-}
-
-func (redis) Takes() []*setting.Setting {
-	return append([]*setting.Setting{
-		setting.RedisURL.Setting, setting.RedisWrite.Setting, setting.Timeout.Setting,
-		{Name: setting.KeyTemplateName, Required: true, Help: "like user:{id}"},
-		{Name: setting.ValueName, Help: "hash or json"},
-	}, setting.ServerLookup...)
 }

@@ -1,55 +1,51 @@
 package store
 
 import (
-	"slices"
-
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // sqlServer is PostgreSQL or MySQL.
 type sqlServer struct {
-	name     string
-	url      *setting.Setting
-	dialect  *sqltext.Dialect
-	networks bool // it serves <<=
+	name       string
+	descriptor *connector.Store
+	dialect    *sqltext.Dialect
+	networks   bool // it serves <<=
 }
 
 var (
-	postgres = sqlServer{"postgres", setting.PostgresURL.Setting, sqltext.Postgres, true}
-	mysql    = sqlServer{"mysql", setting.MySQLURL.Setting, sqltext.MySQL, false}
+	postgres = sqlServer{"postgres", connector.Postgres, sqltext.Postgres, true}
+	mysql    = sqlServer{"mysql", connector.MySQL, sqltext.MySQL, false}
 )
 
 func (s sqlServer) plan(
-	from *spec.Table, table *ir.Table, constructor string, takes []*setting.Setting, mistakes *diag.List,
+	from *spec.Table, table *ir.Table, constructor string, mistakes *diag.List,
 ) {
-	takes = slices.Concat([]*setting.Setting{s.url}, setting.SQLTable, takes)
+	takes := accepted(s.descriptor, roleOf(constructor), nil)
 	table.Settings = Settings(from.Settings, takes, s.name, from.Store.Pos, mistakes)
-	table.About = s.name + " table " + find(from, setting.Table.Name).Value
+	table.About = s.name + " table " + find(from, connector.SQLTable.Name).Value
 	table.Store = &ir.Call{Package: "store/" + s.name, Name: constructor, Args: []ir.Arg{ir.TableSchema{}}}
 	table.Query = func() string { return s.dialect.Text(sqltext.Assume(&table.Table)) }
 	checkFlatColumns(from, mistakes)
 }
 
-var sqlReading = append([]*setting.Setting{setting.Refresh.Setting}, setting.ServerLookup...)
-
 func (s sqlServer) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	s.plan(from, table, "Source", sqlReading, mistakes)
+	s.plan(from, table, "Source", mistakes)
 }
 
 func (s sqlServer) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	s.plan(from, table, "Lookup", sqlReading, mistakes)
+	s.plan(from, table, "Lookup", mistakes)
 }
 
 func (s sqlServer) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	s.plan(from, table, "Sink", []*setting.Setting{setting.SQLWrite.Setting, setting.RetryFor.Setting}, mistakes)
+	s.plan(from, table, "Sink", mistakes)
 	table.Query = func() string { return s.dialect.CreateTable(&table.Table) }
 	checkNoLayout(from, true, mistakes)
-	if mode := find(from, setting.SQLWrite.Name); mode.Value == "upsert" && len(from.Key) == 0 {
+	if mode := find(from, connector.SQLWrite.Name); mode.Value == "upsert" && len(from.Key) == 0 {
 		mistakes.Add(mode.Pos, "upsert replaces rows by their key, so %s needs one", from.Name.Value)
 	}
 }
@@ -75,7 +71,7 @@ func (sqlServer) TakesFilters() bool { return true }
 
 func (s sqlServer) Target(from *spec.Table, update *ir.Update, updated *ir.Table, mistakes *diag.List) {
 	table := update.Match.Table
-	s.plan(from, table, "Target", []*setting.Setting{setting.RetryFor.Setting}, mistakes)
+	s.plan(from, table, "Target", mistakes)
 	byKey(from, update, mistakes)
 	table.Query = func() string {
 		q := sqltext.Assume(&table.Table)
@@ -85,8 +81,4 @@ func (s sqlServer) Target(from *spec.Table, update *ir.Update, updated *ir.Table
 	update.Statement = func() string {
 		return s.dialect.Update(sqltext.Assume(sqltext.Narrowed(&table.Table, updated.Columns))).Apply
 	}
-}
-
-func (s sqlServer) Takes() []*setting.Setting {
-	return slices.Concat([]*setting.Setting{s.url, setting.SQLWrite.Setting}, setting.SQLTable, sqlReading)
 }

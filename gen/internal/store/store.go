@@ -12,6 +12,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -54,11 +55,8 @@ type Offer struct {
 	Constant bool
 }
 
-// Store is what every store can do.
-type Store interface {
-	// Takes lists its settings, in any role.
-	Takes() []*setting.Setting
-}
+// Store is any store.
+type Store any
 
 var stores = map[string]Store{
 	"custom": custom{}, "file": file{}, "s3": file{inBucket: true}, "iceberg": iceberg{}, "kafka": kafka{},
@@ -122,7 +120,7 @@ func Settings(
 			mistakes.Add(at, "%s needs the setting %s", owner, s.Name)
 		}
 	}
-	if fault, err := setting.CheckText(values); err != nil {
+	if fault, err := connector.CheckText(values); err != nil {
 		mistakes.Add(given[slices.IndexFunc(given, func(s spec.Setting) bool {
 			return s.Name.Value == fault.Name
 		})].Name.Pos, "%v", err)
@@ -132,6 +130,9 @@ func Settings(
 
 // check leaves a value that depends on the environment to the job.
 func check(s *setting.Setting, text string) error {
+	if s.Compiled {
+		return nil
+	}
 	if s.Secret && writesPassword(text) {
 		return errors.New(
 			"a password must not be written in a spec; take it, or the whole URL, from the environment with ${NAME}")
@@ -225,10 +226,20 @@ func shaping(table *spec.Table, name string, choices []string, mistakes *diag.Li
 	return "", false
 }
 
-// checkedElsewhere stands for a setting that shaping checks.
-func checkedElsewhere(name string) *setting.Setting {
-	return &setting.Setting{Name: name, Check: func(string) error { return nil }}
+// accepted returns the settings that a spec may give a table in a role. One join may scan a table that another looks
+// up, so each of those roles accepts the settings of both.
+func accepted(store *connector.Store, role connector.Role, format *connector.Format) []*setting.Setting {
+	if role == connector.Sink || role == connector.Target {
+		return store.Settings(role, format)
+	}
+	all := store.Settings(connector.Source, format)
+	if store.Roles.Has(connector.Source) {
+		all = append(all, setting.Refresh.Setting)
+	}
+	return append(all, store.Roles[connector.Lookup]...)
 }
+
+func roleOf(constructor string) connector.Role { return connector.Role(strings.ToLower(constructor)) }
 
 // byKey makes an update one that finds rows by the table's key.
 func byKey(from *spec.Table, update *ir.Update, mistakes *diag.List) {

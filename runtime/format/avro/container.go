@@ -9,7 +9,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -32,7 +32,7 @@ func Input[S any, P column.SetOf[S]](decode func(P, *Reader)) format.Input {
 	return input(func(set column.Set, r *Reader) { decode(set.(P), r) })
 }
 
-func (input) Settings() []*setting.Setting { return []*setting.Setting{setting.Nulls.Setting} }
+func (input) Format() *connector.Format { return connector.Avro }
 
 type container struct {
 	*bufio.Reader

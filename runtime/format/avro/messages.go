@@ -11,7 +11,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -25,10 +24,6 @@ const headerBytes = 5
 // Messages returns the format that reads a topic with the generated decoder of S.
 func Messages[S any, P column.SetOf[S]](decode func(P, *Reader)) format.MessageInput {
 	return Input(decode).(input)
-}
-
-func (input) MessageSettings() []*setting.Setting {
-	return []*setting.Setting{setting.Registry.Setting, setting.Nulls.Setting}
 }
 
 func (decode input) OpenMessages(
@@ -177,10 +172,6 @@ func (r *messageReader) takeTombstone(key []byte) error {
 
 // MessageOutput returns the format that writes a topic.
 func MessageOutput() format.MessageOutput { return output{} }
-
-func (output) MessageSettings() []*setting.Setting {
-	return []*setting.Setting{setting.Registry.Setting}
-}
 
 func (output) EncodeMessages(
 	ctx context.Context, table *schema.Table, registry format.Registry,

@@ -5,7 +5,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -17,12 +17,10 @@ func Output() format.Output { return output{} }
 
 type output struct{}
 
-func (output) Name() string { return "avro" }
-
-func (output) Settings() []*setting.Setting { return nil }
+func (output) Format() *connector.Format { return connector.Avro }
 
 func (output) Open(table *schema.Table, _ bool) (format.Writer, error) {
-	w := &writer{encoder: newEncoder(table), codec: codecNames[setting.Compression.In(table.Settings)]}
+	w := &writer{encoder: newEncoder(table), codec: codecNames[connector.Compression.In(table.Settings)]}
 	digest := sha256.Sum256([]byte(w.schema)) // and not a random marker, so that the same rows give the same file
 	w.marker = digest[:markerBytes]
 	return w, nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -22,7 +23,7 @@ const exportAdvice = "set dialect to postgres or mysql if it is their text expor
 
 // mayBeExport reports whether a file has tabs between its fields, and no setting that says how it is quoted.
 func mayBeExport(syntax csvtext.Syntax, object format.Object, settings setting.Values) bool {
-	isSettled := setting.Dialect.IsIn(settings) || setting.Quote.IsIn(settings) || setting.Escape.IsIn(settings)
+	isSettled := connector.Dialect.IsIn(settings) || connector.Quote.IsIn(settings) || connector.Escape.IsIn(settings)
 	return syntax.Separator == '\t' && !isSettled && !format.IsOwn(object)
 }
 
@@ -106,7 +107,7 @@ func (r *Reader) checkExportedNulls() error {
 		}
 		c := r.columns[i]
 		if c.Meta == schema.Data && c.Nulls == nil &&
-			!slices.Contains(r.file.table.Settings[setting.Nulls.Name], exportedNull) {
+			!slices.Contains(r.file.table.Settings[connector.Nulls.Name], exportedNull) {
 			return fmt.Errorf(`column %s is \N; set dialect to postgres or mysql if the file is their text export, `+
 				`or else add \N to nulls if it means NULL, or set dialect to standard if it is text`, c.Name)
 		}

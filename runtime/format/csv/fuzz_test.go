@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
@@ -108,7 +109,7 @@ func fuzzedTable(options uint8, layout string) *schema.Table {
 			table.Settings[dialect[0]] = []string{dialect[1]}
 		}
 	}
-	if !setting.Header.In(table.Settings) {
+	if !connector.Header.In(table.Settings) {
 		return fuzzing.Only(table, "int8", "float64", "string")
 	}
 	return table

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -49,7 +49,7 @@ type candidate struct {
 func syntaxes(table *schema.Table, usual byte, start string) []csvtext.Syntax {
 	all := []csvtext.Syntax{csvtext.Of(table.Settings, usual)}
 	for _, separator := range []byte(",;\t|") {
-		if other := all[0]; separator != other.Separator && !setting.Separator.IsIn(table.Settings) {
+		if other := all[0]; separator != other.Separator && !connector.Separator.IsIn(table.Settings) {
 			other.Separator = separator
 			all = append(all, other)
 		}
@@ -65,7 +65,7 @@ var errNoHeaderYet = errors.New("its header is not whole yet")
 
 // readHeader finds the header, and leaves cutter at the first row.
 func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table, usual byte) (*layout, error) {
-	if !setting.Header.In(table.Settings) {
+	if !connector.Header.In(table.Settings) {
 		start, _ := cutter.Peek()
 		return locate(syntaxes(table, usual, start)[0], declaredNames(object, table), object, table)
 	}

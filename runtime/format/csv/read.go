@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -30,7 +30,14 @@ type input struct {
 	decode func(column.Set, *Reader)
 }
 
-func (*input) Settings() []*setting.Setting { return setting.CSVInput }
+func (in *input) Format() *connector.Format { return formatOf(in.usual) }
+
+func formatOf(usualSeparator byte) *connector.Format {
+	if usualSeparator == '\t' {
+		return connector.TSV
+	}
+	return connector.CSV
+}
 
 func (in *input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
 	cutter, err := lines.NewCutter(object, table.Settings)
@@ -47,7 +54,7 @@ func (in *input) Open(object format.Object, table *schema.Table) (func() (format
 	}
 	f := &file{
 		layout: *found, object: object, table: table, decode: in.decode,
-		keepEmpty: setting.EmptyRows.In(table.Settings) == "keep",
+		keepEmpty: connector.EmptyRows.In(table.Settings) == "keep",
 		fielding:  found.fielding(), mayBeExport: mayBeExport(found.syntax, object, table.Settings),
 	}
 	return func() (format.Split, error) {
@@ -120,9 +127,9 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 		(s.syntax.Escape == 0 || strings.IndexByte(s.Text, s.syntax.Escape) < 0)
 	again := csvtext.Record{Syntax: s.syntax}
 	r.scanner.Start(s.Block, s.object, s.table, b, limit, func(text string) string { return text[:again.Scan(text)] })
-	hasMarks := setting.DecimalMark.IsIn(s.table.Settings) || setting.Thousands.IsIn(s.table.Settings)
+	hasMarks := connector.DecimalMark.IsIn(s.table.Settings) || connector.Thousands.IsIn(s.table.Settings)
 	r.scanner.DoubtsPoints = (s.syntax.Separator == ';' || s.mayBeExport) && !hasMarks && !format.IsOwn(s.object)
-	if s.syntax.Dialect == setting.MySQL {
+	if s.syntax.Dialect == connector.MySQLDialect {
 		r.scanner.IsText = r.hasOnlyBinaryBytes
 	}
 	return r.scanner.Batches(func() { s.decode(set, r) }, emit)

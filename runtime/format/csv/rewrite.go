@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
@@ -43,7 +43,7 @@ func (in *input) Rewrite(
 		return err
 	}
 	r := &rewriter{
-		file: file{layout: *found, keepEmpty: setting.EmptyRows.In(table.Settings) == "keep"}, columns: columns,
+		file: file{layout: *found, keepEmpty: connector.EmptyRows.In(table.Settings) == "keep"}, columns: columns,
 		named: len(found.names), edits: edits,
 	}
 	r.record.Syntax = r.syntax
@@ -65,7 +65,7 @@ func (in *input) Rewrite(
 		}
 		nulls := c.Nulls
 		if nulls == nil {
-			nulls = table.Settings[setting.Nulls.Name]
+			nulls = table.Settings[connector.Nulls.Name]
 		}
 		dialect := text.NewDialect(r.syntax, nulls, table.Settings)
 		r.fields, r.dialects = append(r.fields, at), append(r.dialects, dialect)

@@ -1,8 +1,8 @@
 package csv
 
 import (
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
@@ -21,20 +21,13 @@ type output struct {
 	encode lines.Encoder
 }
 
-func (out *output) Name() string {
-	if out.usual == '\t' {
-		return "tsv"
-	}
-	return "csv"
-}
-
-func (*output) Settings() []*setting.Setting { return setting.CSVOutput }
+func (out *output) Format() *connector.Format { return formatOf(out.usual) }
 
 func (out *output) Open(table *schema.Table, _ bool) (format.Writer, error) {
-	dialect := text.NewDialect(csvtext.Of(table.Settings, out.usual), table.Settings[setting.Nulls.Name],
+	dialect := text.NewDialect(csvtext.Of(table.Settings, out.usual), table.Settings[connector.Nulls.Name],
 		table.Settings)
-	w := &lines.Writer{Rows: out.encode, Dialect: dialect, Encoding: setting.Encoding.In(table.Settings)}
-	if !setting.Header.In(table.Settings) {
+	w := &lines.Writer{Rows: out.encode, Dialect: dialect, Encoding: connector.Encoding.In(table.Settings)}
+	if !connector.Header.In(table.Settings) {
 		return w, nil
 	}
 	header := text.NewWriter(nil, dialect)

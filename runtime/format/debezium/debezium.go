@@ -2,9 +2,7 @@
 package debezium
 
 import (
-	"slices"
-
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
@@ -27,15 +25,8 @@ func Messages[S any, P column.SetOf[S]](decode func(P, *Reader)) format.MessageI
 
 type input struct{ lines.ObjectInput }
 
-// Settings implements format.Input.
-func (in input) Settings() []*setting.Setting {
-	return slices.Concat(in.ObjectInput.Settings(), setting.ChangeLog)
-}
-
-// MessageSettings implements format.MessageInput.
-func (in input) MessageSettings() []*setting.Setting {
-	return slices.Concat(in.ObjectInput.MessageSettings(), setting.ChangeLog)
-}
+// Format implements format.Input and format.MessageInput.
+func (input) Format() *connector.Format { return connector.Debezium }
 
 // Open implements format.Input.
 func (in input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {

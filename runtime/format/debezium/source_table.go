@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -45,7 +45,7 @@ type picker struct {
 }
 
 func newPicker(table *schema.Table) picker {
-	return picker{table: table, wanted: setting.SourceTable.In(table.Settings)}
+	return picker{table: table, wanted: connector.SourceTable.In(table.Settings)}
 }
 
 var errNameless = errors.New("it does not name its table in source.table, so source_table cannot pick it")

@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -29,7 +29,7 @@ func Input() format.Input { return input{} }
 
 type input struct{}
 
-func (input) Settings() []*setting.Setting { return nil }
+func (input) Format() *connector.Format { return connector.Arrow }
 
 // records gives a file's record batches, each the caller's to release, and then io.EOF.
 type records struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -21,14 +22,12 @@ func Output() format.Output { return output{} }
 
 type output struct{}
 
-func (output) Name() string { return "arrow" }
-
-func (output) Settings() []*setting.Setting { return setting.ColumnarOutput }
+func (output) Format() *connector.Format { return connector.Arrow }
 
 func (output) Open(table *schema.Table, seekless bool) (format.Writer, error) {
 	w := &writer{schema: arrowSchema(table), table: table, settings: table.Settings, seekless: seekless}
 	w.options = []ipc.Option{ipc.WithSchema(w.schema)}
-	switch setting.Compression.In(table.Settings) {
+	switch connector.Compression.In(table.Settings) {
 	case "zstd":
 		w.options = append(w.options, ipc.WithZstd())
 	case "lz4":
@@ -51,7 +50,7 @@ type writer struct {
 }
 
 func (w *writer) Limits() (rows, bytes int) {
-	return setting.MaxBatchRows.In(w.settings), min(setting.MaxBatchBytes.In(w.settings), math.MaxInt32)
+	return connector.MaxBatchRows.In(w.settings), min(connector.MaxBatchBytes.In(w.settings), math.MaxInt32)
 }
 
 func (w *writer) Begin(to io.Writer) (err error) {

@@ -4,7 +4,7 @@ package json
 import (
 	"context"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -89,9 +89,7 @@ func Output[S any, P column.SetOf[S]](encode func(P, *text.Writer, int)) format.
 
 type output lines.Encoder
 
-func (output) Name() string { return "json" }
-
-func (output) Settings() []*setting.Setting { return nil }
+func (output) Format() *connector.Format { return connector.JSON }
 
 func (encode output) Open(_ *schema.Table, _ bool) (format.Writer, error) {
 	return &lines.Writer{Rows: lines.Encoder(encode)}, nil
@@ -101,8 +99,6 @@ func (encode output) Open(_ *schema.Table, _ bool) (format.Writer, error) {
 func MessageOutput[S any, P column.SetOf[S]](encode func(P, *text.Writer, int)) format.MessageOutput {
 	return output(lines.EncoderOf(encode))
 }
-
-func (output) MessageSettings() []*setting.Setting { return nil }
 
 func (encode output) EncodeMessages(
 	context.Context, *schema.Table, format.Registry,

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
@@ -29,7 +29,7 @@ func (input) Rewrite(
 	}
 	cells := text.NewRow(columns, nil)
 	// A number that was a string stays one, unless a string would need the table's marks.
-	keepsQuotes := !setting.HasDecimalComma(table.Settings)
+	keepsQuotes := !connector.HasDecimalComma(table.Settings)
 	return lines.Rewrite(cutter.Next, write, func(dst []byte, block *lines.Block) ([]byte, error) {
 		copied := 0
 		for _, record := range block.Records() {

@@ -7,7 +7,7 @@ import (
 	"io"
 	"maps"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -38,7 +38,7 @@ func Input(schemas ArrowSchemas) format.Input { return input{schemas} }
 
 type input struct{ schemas ArrowSchemas }
 
-func (input) Settings() []*setting.Setting { return nil }
+func (input) Format() *connector.Format { return connector.Parquet }
 
 func (in input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
 	v, err := openView(object)

@@ -9,6 +9,7 @@ import (
 
 	meta "github.com/parquet-go/parquet-go/format"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -24,9 +25,7 @@ type output struct {
 	fields  []catalog.Field
 }
 
-func (output) Name() string { return "parquet" }
-
-func (output) Settings() []*setting.Setting { return setting.ColumnarOutput }
+func (output) Format() *connector.Format { return connector.Parquet }
 
 func (out output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	layout := newFileSchema(table)
@@ -34,7 +33,7 @@ func (out output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	w := &writer{
 		withoutDeltas: out.fields != nil, leaves: layout.leaves, sorting: layout.sorting(table),
 		settings:   table.Settings,
-		compressor: compressors[cmp.Or(setting.Compression.In(table.Settings), "snappy")],
+		compressor: compressors[cmp.Or(connector.Compression.In(table.Settings), "snappy")],
 		footer:     meta.FileMetaData{Version: 2, Schema: layout.elements, CreatedBy: createdBy},
 	}
 	for range w.leaves {
@@ -74,7 +73,7 @@ type writer struct {
 var spareEncoders = sync.Pool{New: func() any { return new(groupEncoder) }}
 
 func (w *writer) Limits() (rows, bytes int) {
-	return setting.MaxBatchRows.In(w.settings), setting.MaxBatchBytes.In(w.settings)
+	return connector.MaxBatchRows.In(w.settings), connector.MaxBatchBytes.In(w.settings)
 }
 
 func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -50,8 +51,8 @@ type store[KS, K, RS, R any] struct {
 
 func (s *store[KS, K, RS, R]) Table() *schema.Table { return s.table }
 
-func (*store[KS, K, RS, R]) Settings() []*setting.Setting {
-	return append([]*setting.Setting{setting.Timeout.Setting}, setting.ServerLookup...)
+func (s *store[KS, K, RS, R]) Settings() []*setting.Setting {
+	return connector.Custom.Flags(connector.Lookup, nil, s.table)
 }
 
 func (s *store[KS, K, RS, R]) Check(context.Context, flow.Options) (readers int, err error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format/ipc"
@@ -18,16 +19,16 @@ func Or(own flow.Source) flow.Source { return source{own} }
 type source struct{ flow.Source }
 
 func (s source) Settings() []*setting.Setting {
-	return append(s.Source.Settings(), setting.Frame.Setting)
+	return append(s.Source.Settings(), connector.Frame.Setting)
 }
 
 func (s source) Open(ctx context.Context, options flow.Options) (flow.Reading, error) {
 	table := *s.Table()
-	path := setting.Frame.In(table.Settings)
+	path := connector.Frame.In(table.Settings)
 	if path == "" {
 		return s.Source.Open(ctx, options)
 	}
-	table.Settings, table.Columns = setting.Values{setting.Path.Name: {path}}, slices.Clone(table.Columns)
+	table.Settings, table.Columns = setting.Values{connector.Path.Name: {path}}, slices.Clone(table.Columns)
 	for i, c := range table.Columns {
 		if c.Meta != schema.Absence {
 			table.Columns[i].Meta = schema.Data

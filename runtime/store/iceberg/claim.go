@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
@@ -53,9 +54,9 @@ func (s sink) Claim(_ context.Context, options flow.Options, read []flow.Store) 
 // catalogOf tells an Iceberg table by the settings that it takes, as a join hides the source that it reads.
 func catalogOf(other flow.Store) (kind Catalog, isIceberg bool) {
 	switch takes := other.Settings(); {
-	case slices.Contains(takes, setting.WarehousePath.Setting):
+	case slices.Contains(takes, connector.WarehousePath.Setting):
 		return Filesystem(), true
-	case slices.Contains(takes, setting.CatalogURL.Setting):
+	case slices.Contains(takes, connector.CatalogURL.Setting):
 		return REST(), true
 	}
 	return Catalog{}, false

@@ -19,14 +19,14 @@ import (
 	catalogs "github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 // Filesystem returns the catalog that is only a folder. It is laid out as Hadoop's, and a commit makes the next
 // vN.metadata.json if nobody else has.
 func Filesystem() Catalog {
-	return Catalog{setting.FilesystemCatalog, func(s *store) service { return filesystem{s} }}
+	return Catalog{connector.Iceberg, func(s *store) service { return filesystem{s} }}
 }
 
 type filesystem struct{ *store }

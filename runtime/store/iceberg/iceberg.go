@@ -12,7 +12,7 @@ import (
 	catalogs "github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format/ipc"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
@@ -27,8 +27,8 @@ import (
 
 // Catalog is a kind of them.
 type Catalog struct {
-	takes []*setting.Setting
-	open  func(*store) service
+	descriptor *connector.Store
+	open       func(*store) service
 }
 
 // service is a catalog that has been opened. Its errors are marked if trying again may help.
@@ -47,7 +47,7 @@ func newStore(t *schema.Table, kind Catalog) *store {
 }
 
 func place(t *schema.Table, kind Catalog) files.Place {
-	return files.Under(t, newStore(t, kind), kind.takes...)
+	return files.Under(t, kind.descriptor, newStore(t, kind))
 }
 
 // Source returns a table that is read as of its current snapshot, less what the conditions rule out.
@@ -58,7 +58,7 @@ func Source(t *schema.Table, kind Catalog, conditions ...file.Condition) flow.So
 // Sink returns a table that is written.
 func Sink(t *schema.Table, kind Catalog) flow.Sink {
 	s := newStore(t, kind)
-	return sink{files.Under(t, s, kind.takes...).Sink(parquet.Output(nil)).(fileSink), s}
+	return sink{files.Under(t, kind.descriptor, s).Sink(parquet.Output(nil)).(fileSink), s}
 }
 
 // Target returns a table that is updated.
@@ -82,11 +82,11 @@ func (s *store) WarnBy(warn func(string, ...any)) {
 }
 
 func (s *store) name() table.Identifier {
-	return append(setting.Namespace.In(s.table.Settings), setting.IcebergTable.In(s.table.Settings))
+	return append(connector.Namespace.In(s.table.Settings), connector.IcebergTable.In(s.table.Settings))
 }
 
 func (s *store) Path() string {
-	return disk.Join(setting.WarehousePath.In(s.table.Settings), s.name()...) + "/"
+	return disk.Join(connector.WarehousePath.In(s.table.Settings), s.name()...) + "/"
 }
 
 // load returns the table as it is now, or nil if there is none.

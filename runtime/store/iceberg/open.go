@@ -11,7 +11,7 @@ import (
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
@@ -75,7 +75,7 @@ func (s *store) OpenWrite(options flow.Options) (layout files.Layout, epoch uint
 		t, err = s.create()
 	}
 	if err == nil {
-		err = s.open(t, options, cmp.Or(setting.Write.In(s.table.Settings), dataset.Create))
+		err = s.open(t, options, cmp.Or(connector.Write.In(s.table.Settings), dataset.Create))
 	}
 	if err == nil {
 		layout, err = s.layoutOf(t)

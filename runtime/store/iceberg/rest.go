@@ -13,6 +13,7 @@ import (
 	"github.com/apache/iceberg-go/catalog/rest"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
@@ -20,7 +21,7 @@ import (
 
 // REST returns the catalog that is a server of Iceberg's REST protocol.
 func REST() Catalog {
-	return Catalog{setting.RESTCatalog, func(s *store) service { return &server{store: s} }}
+	return Catalog{connector.IcebergREST, func(s *store) service { return &server{store: s} }}
 }
 
 type server struct {
@@ -63,14 +64,14 @@ func (s *server) ask(ctx context.Context, request func(context.Context) error) e
 
 // logsIn reports whether a new client would get a new token.
 func (s *server) logsIn() bool {
-	return setting.Token.In(s.store.table.Settings) == "" && setting.Credential.In(s.store.table.Settings) != ""
+	return connector.Token.In(s.store.table.Settings) == "" && connector.Credential.In(s.store.table.Settings) != ""
 }
 
 // explain returns an error with the status of the answer, and without secrets.
 func (s *server) explain(err error) error {
-	message, credential := err.Error(), setting.Credential.In(s.store.table.Settings)
+	message, credential := err.Error(), connector.Credential.In(s.store.table.Settings)
 	for _, secret := range []string{
-		setting.Token.In(s.store.table.Settings), credential[strings.Index(credential, ":")+1:],
+		connector.Token.In(s.store.table.Settings), credential[strings.Index(credential, ":")+1:],
 	} {
 		if secret != "" {
 			message = strings.ReplaceAll(message, secret, "***")
@@ -92,11 +93,11 @@ func (s *server) connect(ctx context.Context) (err error) {
 			Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: setting.Timeout.In(settings),
 		}
 	}
-	s.client, err = rest.NewCatalog(ctx, "lookupgen", setting.CatalogURL.In(settings).String(),
+	s.client, err = rest.NewCatalog(ctx, "lookupgen", connector.CatalogURL.In(settings).String(),
 		rest.WithCustomTransport(&s.transport),
-		rest.WithWarehouseLocation(setting.Warehouse.In(settings)), rest.WithOAuthToken(setting.Token.In(settings)),
-		rest.WithCredential(setting.Credential.In(settings)), rest.WithAuthURI(setting.TokenURL.In(settings)),
-		rest.WithScope(setting.Scope.In(settings)))
+		rest.WithWarehouseLocation(connector.Warehouse.In(settings)), rest.WithOAuthToken(connector.Token.In(settings)),
+		rest.WithCredential(connector.Credential.In(settings)), rest.WithAuthURI(connector.TokenURL.In(settings)),
+		rest.WithScope(connector.Scope.In(settings)))
 	return err
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/internal/icebergtype"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -37,7 +37,7 @@ func (s *store) OpenUpdate(options flow.Options, plan *update.Plan) (uint64, err
 		switch {
 		case !isThere && c.HasDefault:
 			s.adds = append(s.adds, c)
-			err = cmp.Or(err, icebergtype.Check(c.Name, c.Type))
+			err = cmp.Or(err, connector.Iceberg.CheckColumn(c.Name, c.Type))
 		case !isThere:
 			err = fmt.Errorf("it has no column %s", c.Name)
 		case isPartitionedBy(t, field):

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
@@ -23,7 +24,7 @@ type topic struct{ table *schema.Table }
 
 func (t topic) Table() *schema.Table { return t.table }
 
-func (t topic) name() string { return setting.Topic.In(t.table.Settings) }
+func (t topic) name() string { return connector.Topic.In(t.table.Settings) }
 
 // maxVersions returns the newest version of each request that the clients send.
 func maxVersions() *kversion.Versions {
@@ -38,26 +39,26 @@ func maxVersions() *kversion.Versions {
 // connect returns a client, which connects when it is first used.
 func (t topic) connect(options ...kgo.Opt) (*kgo.Client, error) {
 	settings := t.table.Settings
-	options = append(options, kgo.SeedBrokers(slices.Concat(setting.Brokers.All(settings)...)...),
+	options = append(options, kgo.SeedBrokers(slices.Concat(connector.Brokers.All(settings)...)...),
 		kgo.ClientID("lookupgen"), kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(time.Second),
 		kgo.MaxVersions(maxVersions()))
-	if (setting.TLSCertificate.In(settings) == "") != (setting.TLSKey.In(settings) == "") {
+	if (connector.TLSCertificate.In(settings) == "") != (connector.TLSKey.In(settings) == "") {
 		return nil, setting.Misusef("tls takes cert and key together")
 	}
 	files := url.Values{
-		"sslrootcert": {setting.TLSAuthority.In(settings)}, "sslcert": {setting.TLSCertificate.In(settings)},
-		"sslkey": {setting.TLSKey.In(settings)},
+		"sslrootcert": {connector.TLSAuthority.In(settings)}, "sslcert": {connector.TLSCertificate.In(settings)},
+		"sslkey": {connector.TLSKey.In(settings)},
 	}
-	secured, err := endpoint.TLS(&url.URL{RawQuery: files.Encode()}, setting.TLS.In(settings))
+	secured, err := endpoint.TLS(&url.URL{RawQuery: files.Encode()}, connector.TLS.In(settings))
 	if err != nil {
 		return nil, err
 	} else if secured != nil {
 		options = append(options, kgo.DialTLSConfig(secured))
 	}
-	mechanism := setting.SASLMechanism.In(settings)
-	user := setting.SASLUser.In(settings)
-	password := setting.SASLPassword.In(settings)
+	mechanism := connector.SASLMechanism.In(settings)
+	user := connector.SASLUser.In(settings)
+	password := connector.SASLPassword.In(settings)
 	if (mechanism == "") != (user == "") || (user == "") != (password == "") {
 		return nil, setting.Misusef("sasl takes all of mechanism, user and password")
 	} else if mechanism != "" {

@@ -10,13 +10,14 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
 // HasGroup implements flow.Grouped.
-func (s *source) HasGroup() bool { return setting.Group.In(s.table.Settings) != "" }
+func (s *source) HasGroup() bool { return connector.Group.In(s.table.Settings) != "" }
 
 // member is a client that is in the group and fetches nothing. The protocol is the eager one: every copy
 // commits and gives up all of its partitions before any gets new ones, so each share has one generation.
@@ -64,10 +65,10 @@ func (s *source) Join(ctx context.Context, options flow.Options) (_ flow.Members
 	}); err != nil {
 		return nil, err
 	}
-	session := setting.SessionTimeout.In(s.table.Settings)
+	session := connector.SessionTimeout.In(s.table.Settings)
 	connected, disconnect := context.WithCancel(context.Background())
 	m.disconnect = disconnect
-	m.client, err = s.connect(kgo.WithContext(connected), kgo.ConsumerGroup(setting.Group.In(s.table.Settings)),
+	m.client, err = s.connect(kgo.WithContext(connected), kgo.ConsumerGroup(connector.Group.In(s.table.Settings)),
 		kgo.ConsumeTopics(s.name()), kgo.Balancers(kgo.RangeBalancer()),
 		kgo.DisableAutoCommit(), kgo.SessionTimeout(session), kgo.HeartbeatInterval(min(session/5, time.Second)),
 		kgo.MetadataMaxAge(10*time.Second),
@@ -164,7 +165,7 @@ func (m *member) Next(ctx context.Context) (*flow.Share, error) {
 			}
 			if !errors.As(err, new(lookup.Transient)) ||
 				time.Since(failingSince) > setting.RetryFor.In(m.table.Settings) {
-				return nil, fmt.Errorf("joining the group %s: %w", setting.Group.In(m.table.Settings), err)
+				return nil, fmt.Errorf("joining the group %s: %w", connector.Group.In(m.table.Settings), err)
 			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -174,7 +175,7 @@ func (m *member) Next(ctx context.Context) (*flow.Share, error) {
 
 func (m *member) share(ctx context.Context, a *assignment) (*flow.Share, error) {
 	share := &flow.Share{
-		Group: setting.Group.In(m.table.Settings), Topic: m.name(), Table: m.table.Name, Partitions: a.partitions,
+		Group: connector.Group.In(m.table.Settings), Topic: m.name(), Table: m.table.Name, Partitions: a.partitions,
 		Revoked: a.revoked,
 		Cluster: m.cluster, Member: a.member, Generation: a.generation, Committed: map[int32]flow.Position{},
 	}

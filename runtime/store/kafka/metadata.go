@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -92,10 +93,10 @@ func (t topic) batchLimit(ctx context.Context, client *kgo.Client) int32 {
 // offsets are by partition.
 type offsets map[int32]int64
 
-// list returns the offsets at setting.Earliest or setting.Latest, which is the end of what is committed.
+// list returns the offsets at connector.Earliest or connector.Latest, which is the end of what is committed.
 func (t topic) list(ctx context.Context, client *kgo.Client, at int64) (offsets, error) {
 	admin := kadm.NewClient(client)
-	if at == setting.Earliest {
+	if at == connector.Earliest {
 		return offsetsOf(admin.ListStartOffsets(ctx, t.name()))
 	}
 	return offsetsOf(admin.ListCommittedOffsets(ctx, t.name()))

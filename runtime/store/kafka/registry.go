@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
@@ -24,10 +25,10 @@ type registry struct {
 
 // openRegistry returns nil if a format with these settings has none.
 func (t topic) openRegistry(settings []*setting.Setting, warn func(string, ...any)) (format.Registry, error) {
-	if !slices.Contains(settings, setting.Registry.Setting) {
+	if !slices.Contains(settings, connector.Registry.Setting) {
 		return nil, nil //nolint:nilnil // it needs none
 	}
-	u := *setting.Registry.In(t.table.Settings)
+	u := *connector.Registry.In(t.table.Settings)
 	secured, err := endpoint.TLS(&u, u.Scheme == "https")
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func (r *registry) ask(ctx context.Context, request func(context.Context) error)
 			}
 			isTransient := refusal == nil || refusal.StatusCode >= http.StatusInternalServerError ||
 				refusal.StatusCode == http.StatusTooManyRequests
-			return endpoint.Failure(setting.Registry.In(r.table.Settings), fmt.Errorf("the schema registry: %w", err),
+			return endpoint.Failure(connector.Registry.In(r.table.Settings), fmt.Errorf("the schema registry: %w", err),
 				isTransient)
 		})
 	})

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -45,7 +45,7 @@ type sink struct {
 }
 
 func (s *sink) Settings() []*setting.Setting {
-	return slices.Concat(setting.KafkaTopic, setting.KafkaOutput, s.output.MessageSettings())
+	return connector.Kafka.Flags(connector.Sink, s.output.Format(), s.table)
 }
 
 func (*sink) Terms() flow.Terms { return flow.Terms{Forgets: true, Prompt: true} }
@@ -82,7 +82,7 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 
 // register leaves encode nil if it fails, as it does when a share is revoked meanwhile.
 func (s *sink) register(ctx context.Context) error {
-	registry, err := s.openRegistry(s.output.MessageSettings(), s.options.Warn)
+	registry, err := s.openRegistry(s.Settings(), s.options.Warn)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (s *sink) reconnect(ctx context.Context) error {
 	if last := s.producer; last != nil && last.hasExpired() { // or the same rows would take too long again
 		timeout = min(2*last.timeout, longest)
 	}
-	timeout = cmp.Or(setting.TransactionTimeout.In(s.table.Settings), timeout)
+	timeout = cmp.Or(connector.TransactionTimeout.In(s.table.Settings), timeout)
 	if timeout <= s.options.CommitEvery {
 		return setting.Misusef("a transaction stays open for --commit-interval, so that must be shorter than its "+
 			"transaction_timeout of %s", timeout)
@@ -116,7 +116,7 @@ func (s *sink) reconnect(ctx context.Context) error {
 	p.batchBytes.Store(bufferBytes) // until the topic has been asked
 	client, err := s.connect(kgo.TransactionalID(s.id), kgo.TransactionTimeout(timeout),
 		kgo.DefaultProduceTopic(s.name()), kgo.AllowAutoTopicCreation(),
-		kgo.ProducerBatchCompression(codecs[cmp.Or(setting.Compression.In(s.table.Settings), "snappy")]),
+		kgo.ProducerBatchCompression(codecs[cmp.Or(connector.Compression.In(s.table.Settings), "snappy")]),
 		kgo.ProducerBatchMaxBytesFn(func(string) int32 { return p.batchBytes.Load() }),
 		kgo.MaxBufferedBytes(bufferBytes), kgo.MaxBufferedRecords(1<<17), kgo.ProducerLinger(5*time.Millisecond))
 	if err != nil {

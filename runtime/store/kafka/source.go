@@ -3,9 +3,9 @@ package kafka
 import (
 	"context"
 	"maps"
-	"slices"
 	"sync"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -29,11 +29,11 @@ type source struct {
 }
 
 func (s *source) Settings() []*setting.Setting {
-	return slices.Concat(setting.KafkaTopic, setting.KafkaInput, s.input.MessageSettings())
+	return connector.Kafka.Flags(connector.Source, s.input.Format(), s.table)
 }
 
 func (s *source) Pace() flow.Pace {
-	if setting.Stop.In(s.table.Settings) == "end" {
+	if connector.Stop.In(s.table.Settings) == "end" {
 		return flow.Bounded
 	}
 	return flow.Endless
@@ -51,7 +51,7 @@ func (s *source) HasChanged(ctx context.Context) (changed bool, err error) {
 		if err != nil {
 			return err
 		}
-		ends, err := s.list(ctx, client, setting.Latest)
+		ends, err := s.list(ctx, client, connector.Latest)
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		changed = d.id != s.lastID || !maps.Equal(ends, s.last)

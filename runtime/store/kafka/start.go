@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
@@ -21,20 +22,20 @@ func (r *reading) survey(ctx context.Context) (s survey, err error) {
 		return s, err
 	}
 	s.id = d.id
-	if s.ends, err = r.list(ctx, r.client, setting.Latest); err != nil {
+	if s.ends, err = r.list(ctx, r.client, connector.Latest); err != nil {
 		return s, err
 	}
-	if s.earliest, err = r.list(ctx, r.client, setting.Earliest); err != nil {
+	if s.earliest, err = r.list(ctx, r.client, connector.Earliest); err != nil {
 		return s, err
 	}
-	if start := setting.Start.In(r.table.Settings); start != setting.Earliest && start != setting.Latest {
+	if start := connector.Start.In(r.table.Settings); start != connector.Earliest && start != connector.Latest {
 		s.starts, err = r.listFrom(ctx, r.client, start)
 	}
 	return s, err
 }
 
 func (r *reading) open(ctx context.Context) error {
-	r.isAdrift = setting.Start.In(r.table.Settings) == setting.Latest
+	r.isAdrift = connector.Start.In(r.table.Settings) == connector.Latest
 	if r.isAdrift && r.options.Whole {
 		return setting.Misusef("a joined topic is loaded up to its end, so from latest it would always be empty; " +
 			"start at earliest, or at a time")
@@ -65,7 +66,7 @@ func (r *reading) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	registry, err := r.openRegistry(r.input.MessageSettings(), r.options.Warn)
+	registry, err := r.openRegistry(r.Settings(), r.options.Warn)
 	if err != nil {
 		return err
 	}

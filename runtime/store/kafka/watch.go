@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
@@ -45,7 +46,7 @@ func (w *watch) look(ctx context.Context, r *reading) {
 	defer cancel()
 	before, now := w.latest.Load(), &sighting{at: time.Now()}
 	now.err = r.timed(asking, func(ctx context.Context) (err error) {
-		now.ends, err = r.list(ctx, r.client, setting.Latest)
+		now.ends, err = r.list(ctx, r.client, connector.Latest)
 		return err
 	})
 	if now.err != nil {

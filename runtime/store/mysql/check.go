@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 )
 
 func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {
-	names := []string{setting.Schema.In(q.Settings), setting.Table.In(q.Settings)}
+	names := []string{connector.SQLSchema.In(q.Settings), connector.SQLTable.In(q.Settings)}
 	engines, err := c.Exec(ctx,
 		"select engine from information_schema.tables join information_schema.engines using (engine)"+ofTable+
 			" and transactions <> 'YES'", names...)

@@ -25,13 +25,13 @@ import (
 const session = `set names utf8mb4, time_zone = '+00:00', autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION',
 	sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, net_write_timeout = 86400`
 
-// connector runs its statements in each new session, as the pool replaces one that the server has closed.
-type connector struct {
+// sessionDialer runs its statements in each new session, as the pool replaces one that the server has closed.
+type sessionDialer struct {
 	sqldriver.Connector
 	statements []string
 }
 
-func (c *connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
+func (c *sessionDialer) Connect(ctx context.Context) (sqldriver.Conn, error) {
 	opened, err := c.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (c *connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
 }
 
 type conn struct {
-	connector *connector
+	dialer    *sessionDialer
 	db        *sql.DB
 	statement *sql.Stmt
 	keys      []byte
@@ -89,8 +89,8 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{connector: &connector{plain, []string{session}}, inserts: map[insertShape]*sql.Stmt{}}
-	c.db = sql.OpenDB(c.connector)
+	c := &conn{dialer: &sessionDialer{plain, []string{session}}, inserts: map[insertShape]*sql.Stmt{}}
+	c.db = sql.OpenDB(c.dialer)
 	c.db.SetMaxOpenConns(1)
 	if err := c.db.PingContext(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -122,7 +122,7 @@ func (c *conn) querier() querier {
 func (c *conn) limitQueries(ctx context.Context, timeout time.Duration) error {
 	limit := fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */",
 		int(timeout.Seconds())+2)
-	c.connector.statements = []string{session, limit}
+	c.dialer.statements = []string{session, limit}
 	_, err := c.db.ExecContext(ctx, limit)
 	return err
 }

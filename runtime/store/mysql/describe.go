@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -36,7 +37,7 @@ var integerBits = map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, 
 func (c *conn) Describe(
 	ctx context.Context, settings setting.Values,
 ) (columns []*sqltext.Live, isView bool, err error) {
-	names := []any{setting.Schema.In(settings), setting.Table.In(settings)}
+	names := []any{connector.SQLSchema.In(settings), connector.SQLTable.In(settings)}
 	result, err := c.querier().QueryContext(ctx, describe, slices.Repeat(names, 3)...)
 	if err != nil {
 		return nil, false, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
 )
@@ -33,7 +34,7 @@ func (c *conn) Footprint(ctx context.Context, settings setting.Values) (*sqlstor
 		return nil, err
 	}
 	f := &sqlstore.Footprint{Server: server[0][0]}
-	names := [][2]string{{setting.Schema.In(settings), setting.Table.In(settings)}}
+	names := [][2]string{{connector.SQLSchema.In(settings), connector.SQLTable.In(settings)}}
 	for i := 0; i < len(names); i++ {
 		behind, err := c.follow(ctx, f, names[i])
 		if err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -19,7 +19,8 @@ import (
 )
 
 var driver = &sqlstore.Driver{
-	URL: setting.MySQLURL, Dialect: sqltext.MySQL, Connect: connect, IsTransient: isTransient, FirstYear: 1,
+	Descriptor: connector.MySQL, URL: connector.MySQLURL, Dialect: sqltext.MySQL,
+	Connect: connect, IsTransient: isTransient, FirstYear: 1,
 	LastYear: 9999, NoNaN: true,
 	LimitIdling: "set session wait_timeout = %d", AllowIdling: "set session wait_timeout = default",
 	TryLock: "select get_lock(left(sha2(concat(?, '.', coalesce(nullif(?, ''), database())), 256), 64), 0)",

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -47,11 +47,11 @@ func (s *sink) Claim(_ context.Context, options flow.Options, read []flow.Store)
 
 // isSameTable compares the folders themselves, however their paths are spelled.
 func (s *sink) isSameTable(other flow.Store) bool {
-	if !slices.Contains(other.Settings(), setting.Folder.Setting) {
+	if !slices.Contains(other.Settings(), connector.PebbleFolder.Setting) {
 		return false
 	}
 	own, ownErr := os.Stat(s.folder)
-	others, othersErr := os.Stat(setting.Folder.In(other.Table().Settings))
+	others, othersErr := os.Stat(connector.PebbleFolder.In(other.Table().Settings))
 	return ownErr == nil && othersErr == nil && os.SameFile(own, others)
 }
 

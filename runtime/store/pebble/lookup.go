@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -37,7 +38,9 @@ type store struct {
 	fields     []rawrows.Field
 }
 
-func (s *store) Settings() []*setting.Setting { return append(s.source.Settings(), setting.Lookup...) }
+func (s *store) Settings() []*setting.Setting {
+	return connector.Pebble.Flags(connector.Lookup, nil, s.table)
+}
 
 func (s *store) Check(_ context.Context, options flow.Options) (readers int, err error) {
 	s.generation, s.fields, err = s.open(options)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -20,11 +21,13 @@ type source struct{ table *schema.Table }
 
 func (s source) Table() *schema.Table { return s.table }
 
-func (source) Settings() []*setting.Setting { return []*setting.Setting{setting.Folder.Setting} }
+func (s source) Settings() []*setting.Setting {
+	return connector.Pebble.Flags(connector.Source, nil, s.table)
+}
 
 // open returns the current generation, and where the table's columns are in its rows.
 func (s source) open(options flow.Options) (*generation, []rawrows.Field, error) {
-	g, err := openGeneration(setting.Folder.In(s.table.Settings), options.Memory)
+	g, err := openGeneration(connector.PebbleFolder.In(s.table.Settings), options.Memory)
 	if err != nil {
 		return nil, nil, err
 	}

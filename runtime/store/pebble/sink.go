@@ -15,6 +15,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/gofrs/flock"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -51,18 +52,18 @@ type sink struct {
 }
 
 func (s *sink) Settings() []*setting.Setting {
-	return append(s.source.Settings(), setting.PebbleWrite.Setting)
+	return connector.Pebble.Flags(connector.Sink, nil, s.table)
 }
 
 func (s *sink) generationPath() string { return filepath.Join(s.folder, s.manifest.Generation) }
 
 func (s *sink) Terms() flow.Terms {
-	return flow.Terms{Overwrites: setting.PebbleWrite.In(s.table.Settings) == "overwrite", Exclusive: true}
+	return flow.Terms{Overwrites: connector.PebbleWrite.In(s.table.Settings) == "overwrite", Exclusive: true}
 }
 
 func (s *sink) configure(options flow.Options) {
-	s.folder = setting.Folder.In(s.table.Settings)
-	s.mode = setting.PebbleWrite.In(s.table.Settings)
+	s.folder = connector.PebbleFolder.In(s.table.Settings)
+	s.mode = connector.PebbleWrite.In(s.table.Settings)
 	s.options = options
 }
 

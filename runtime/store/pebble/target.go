@@ -9,6 +9,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -36,12 +37,14 @@ type target struct {
 	updatedAs []int
 }
 
-func (t *target) Settings() []*setting.Setting { return t.source.Settings() }
+func (t *target) Settings() []*setting.Setting {
+	return connector.Pebble.Flags(connector.Target, nil, t.table)
+}
 
 func (*target) Terms() flow.Terms { return flow.Terms{Exclusive: true} }
 
 func (t *target) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
-	t.folder, t.mode, t.options, t.plan = setting.Folder.In(t.table.Settings), "upsert", options, plan
+	t.folder, t.mode, t.options, t.plan = connector.PebbleFolder.In(t.table.Settings), "upsert", options, plan
 	if _, err = readManifest(t.folder); err == nil {
 		err = t.lockFolder()
 	}

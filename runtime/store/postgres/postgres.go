@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
@@ -21,7 +21,8 @@ import (
 )
 
 var driver = &sqlstore.Driver{
-	URL: setting.PostgresURL, Dialect: sqltext.Postgres, Connect: connect, IsTransient: isTransient,
+	Descriptor: connector.Postgres, URL: connector.PostgresURL, Dialect: sqltext.Postgres,
+	Connect: connect, IsTransient: isTransient,
 	Binary:    binaryReader,
 	FirstYear: -4712, LastYear: 294276, InfiniteTimes: true, NoZeroByte: true, LongestName: 63, UndoesCreate: true,
 	LimitIdling: "set local idle_in_transaction_session_timeout = '%ds'",

@@ -9,12 +9,13 @@ import (
 
 	"github.com/redis/rueidis"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
 func (s *store) connect(ctx context.Context) (rueidis.Client, error) {
-	u := *setting.RedisURL.In(s.table.Settings)
+	u := *connector.RedisURL.In(s.table.Settings)
 	secured, err := endpoint.TLS(&u, u.Scheme == "rediss")
 	if err != nil {
 		return nil, err
@@ -79,5 +80,5 @@ func (s *store) failure(err error) error {
 			return strings.HasPrefix(refusal.Error(), start+" ")
 		})
 	}
-	return endpoint.Failure(setting.RedisURL.In(s.table.Settings), err, transient)
+	return endpoint.Failure(connector.RedisURL.In(s.table.Settings), err, transient)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/keytemplate"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -16,9 +17,10 @@ import (
 func Lookup(table *schema.Table) lookup.Store { return newStore(table) }
 
 func newStore(table *schema.Table) *store {
-	template, _ := keytemplate.Parse(table.Settings[setting.KeyTemplateName][0]) // the generator has checked it
+	template, _ := keytemplate.Parse(table.Settings[connector.KeyTemplate.Name][0]) // the generator has checked it
 	return &store{
-		table: table, template: template, isJSON: slices.Equal(table.Settings[setting.ValueName], []string{"json"}),
+		table: table, template: template,
+		isJSON: slices.Equal(table.Settings[connector.RedisValue.Name], []string{"json"}),
 	}
 }
 
@@ -31,8 +33,8 @@ type store struct {
 
 func (s *store) Table() *schema.Table { return s.table }
 
-func (*store) Settings() []*setting.Setting {
-	return append([]*setting.Setting{setting.RedisURL.Setting, setting.Timeout.Setting}, setting.ServerLookup...)
+func (s *store) Settings() []*setting.Setting {
+	return connector.Redis.Flags(connector.Lookup, nil, s.table)
 }
 
 // Check can only see that the server answers and is up to date, as Redis has no schema.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/rueidis"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -44,10 +45,8 @@ type sink struct {
 // A pipeline is held in memory, and must be answered within the timeout.
 const commandsInPipeline, bytesInPipeline = 4096, 2 << 20
 
-func (*sink) Settings() []*setting.Setting {
-	return []*setting.Setting{
-		setting.RedisURL.Setting, setting.RedisWrite.Setting, setting.Timeout.Setting, setting.RetryFor.Setting,
-	}
+func (s *sink) Settings() []*setting.Setting {
+	return connector.Redis.Flags(connector.Sink, nil, s.table)
 }
 
 func (*sink) Terms() flow.Terms { return flow.Terms{Forgets: true} }

@@ -3,6 +3,7 @@ package redis
 import (
 	"context"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -23,8 +24,8 @@ type target struct {
 	plan *update.Plan
 }
 
-func (*target) Settings() []*setting.Setting {
-	return []*setting.Setting{setting.RedisURL.Setting, setting.Timeout.Setting, setting.RetryFor.Setting}
+func (t *target) Settings() []*setting.Setting {
+	return connector.Redis.Flags(connector.Target, nil, t.table)
 }
 
 func (t *target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (uint64, error) {

@@ -2,7 +2,7 @@
 package s3
 
 import (
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -13,7 +13,7 @@ import (
 )
 
 func place(table *schema.Table) files.Place {
-	return files.At(table, bucket.New(table), setting.ObjectPath, setting.Bucket...)
+	return files.At(table, connector.S3, bucket.New(table), connector.ObjectPath)
 }
 
 // Source returns a table that is read.

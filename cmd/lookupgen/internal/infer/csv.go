@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -37,8 +38,8 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 	}
 	usual := map[bool]byte{true: '\t', false: ','}[format == "tsv"]
 	best, note := bestCutting(string(start), usual)
-	t.dialect = setting.Dialect.In(best.settings)
-	if t.dialect != setting.MySQL && (!utf8.Valid(start) || bytes.IndexByte(start, 0) >= 0) {
+	t.dialect = connector.Dialect.In(best.settings)
+	if t.dialect != connector.MySQLDialect && (!utf8.Valid(start) || bytes.IndexByte(start, 0) >= 0) {
 		return errors.New("it is not text in UTF-8; give init a copy that is, and then set the table's encoding")
 	}
 	if note != "" {
@@ -54,12 +55,13 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 	}
 	names := slices.Clone(best.rows[0])
 	if len(best.rows) > 1 && isLike(names, best.rows[1:]) && !endsInYears(names) {
-		settings[setting.Header.Name], t.settings = []string{"false"}, append(t.settings, setting.Header.Name, "false")
+		settings[connector.Header.Name], t.settings = []string{"false"}, append(t.settings,
+			connector.Header.Name, "false")
 		t.notes = append(t.notes, "Its first line looks like the others, so it is taken to have no header.")
 		for i := range names {
 			names[i] = fmt.Sprint("column", i+1)
 		}
-	} else if t.dialect == setting.Postgres || t.dialect == setting.MySQL {
+	} else if t.dialect == connector.PostgresDialect || t.dialect == connector.MySQLDialect {
 		t.notes = append(t.notes,
 			"Its first line is taken for a header. If it is a row, set header to false, and name the columns.")
 	}
@@ -68,7 +70,7 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 	}
 	for i, name := range names {
 		c := textColumn(strings.TrimSpace(name))
-		if t.dialect == setting.MySQL &&
+		if t.dialect == connector.MySQLDialect &&
 			slices.ContainsFunc(best.rows, func(row []string) bool { return !utf8.ValidString(row[i]) }) {
 			c = &column{
 				name: c.name, typ: schema.Of(schema.Bytes),
@@ -82,17 +84,17 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 
 // propose adds to the spec those of a file's settings that its format does not imply.
 func (t *table) propose(found setting.Values, usual byte) {
-	separator := setting.Separator.In(found)
-	if separator != csvtext.Of(setting.Values{setting.Dialect.Name: found[setting.Dialect.Name]}, usual).Separator {
-		t.settings = append(t.settings, setting.Separator.Name,
+	separator := connector.Separator.In(found)
+	if separator != csvtext.Of(setting.Values{connector.Dialect.Name: found[connector.Dialect.Name]}, usual).Separator {
+		t.settings = append(t.settings, connector.Separator.Name,
 			scalar(strings.ReplaceAll(string(rune(separator)), "\t", "tab")))
 	}
-	for _, name := range []string{setting.Dialect.Name, setting.Quote.Name, setting.Escape.Name} {
+	for _, name := range []string{connector.Dialect.Name, connector.Quote.Name, connector.Escape.Name} {
 		if found[name] != nil {
 			t.settings = append(t.settings, name, scalar(found[name][0]))
 		}
 	}
-	t.nulls = found[setting.Nulls.Name]
+	t.nulls = found[connector.Nulls.Name]
 }
 
 // isLabel reports whether the first record is like "Account:,123", and stands above a header.

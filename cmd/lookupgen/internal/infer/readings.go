@@ -3,6 +3,7 @@ package infer
 import (
 	"regexp"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -31,10 +32,10 @@ var allMarks = []marks{{}, {comma: true}, {false, ","}, {true, "."}, {false, "'"
 func (m marks) settings() setting.Values {
 	values := setting.Values{}
 	if m.comma {
-		values[setting.DecimalMark.Name] = []string{","}
+		values[connector.DecimalMark.Name] = []string{","}
 	}
 	if m.thousands != "" {
-		values[setting.Thousands.Name] = []string{m.thousands}
+		values[connector.Thousands.Name] = []string{m.thousands}
 	}
 	return values
 }

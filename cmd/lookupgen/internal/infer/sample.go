@@ -17,6 +17,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	vector "github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -56,22 +57,22 @@ func decode[R interface {
 // peeking is a format that only looks at a file.
 type peeking func(format.Object) error
 
-func (peeking) Settings() []*setting.Setting { return nil }
+func (peeking) Format() *connector.Format { return new(connector.Format) }
 
 func (look peeking) Open(object format.Object, _ *schema.Table) (func() (format.Split, error), error) {
 	return func() (format.Split, error) { return nil, io.EOF }, look(object)
 }
 
 func (t *table) readFile(ctx context.Context, path string) error {
-	if err := setting.Path.Check(path); err != nil {
+	if err := connector.Path.Check(path); err != nil {
 		return err
 	} else if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return errors.New("a sample is read twice, so it cannot be a pipe")
-	} else if err == nil && info.IsDir() && !setting.IsDataset(path) {
+	} else if err == nil && info.IsDir() && !connector.IsDataset(path) {
 		path += "/"
 	}
 	t.store, t.settings = "file", []string{"path", scalar(strings.ReplaceAll(filepath.ToSlash(path), "$", "$$"))}
-	read := &schema.Table{Name: t.name, Settings: setting.Values{setting.Path.Name: {path}}}
+	read := &schema.Table{Name: t.name, Settings: setting.Values{connector.Path.Name: {path}}}
 	var input format.Input
 	var partition []string
 	err := eachSplit(ctx, file.Source(read, peeking(func(first format.Object) (err error) {
@@ -96,7 +97,7 @@ func (t *table) readFile(ctx context.Context, path string) error {
 
 // describe finds the format and the columns of a file, and adds to settings what it takes to read it.
 func (t *table) describe(object format.Object, settings setting.Values) (input format.Input, err error) {
-	name, _ := setting.Extensions(object.Name())
+	name, _ := connector.Extensions(object.Name())
 	if start, _ := object.Peek(6); name == "" {
 		name = "csv"
 		for magic, format := range map[string]string{
@@ -107,7 +108,7 @@ func (t *table) describe(object format.Object, settings setting.Values) (input f
 			}
 		}
 	}
-	if implied, _ := setting.Extensions(settings[setting.Path.Name][0]); implied != name {
+	if implied, _ := connector.Extensions(settings[connector.Path.Name][0]); implied != name {
 		t.settings = append(t.settings, "format", name)
 	}
 	switch name {
@@ -134,10 +135,10 @@ func (t *table) addFields(fields []schema.Field) {
 
 func (t *table) readServer(ctx context.Context, sample string) error {
 	address, name, _ := strings.Cut(sample, "#")
-	source, known := postgres.Source, setting.PostgresURL
+	source, known := postgres.Source, connector.PostgresURL
 	t.store = "postgres"
 	if strings.HasPrefix(address, "m") {
-		t.store, source, known = "mysql", mysql.Source, setting.MySQLURL
+		t.store, source, known = "mysql", mysql.Source, connector.MySQLURL
 	}
 	if err := known.Check(address); err != nil {
 		return fmt.Errorf("a sample is a path, or the URL of PostgreSQL or MySQL: %w", err)

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -46,11 +46,11 @@ func (t *table) settleText() {
 		var r *reading
 		r, c.note = c.guess.best(chosen)
 		if r == nil || r.typ.Kind == schema.Bytes &&
-			(t.dialect == setting.MySQL || t.dialect == setting.Postgres && r.format != schema.Hex) {
+			(t.dialect == connector.MySQLDialect || t.dialect == connector.PostgresDialect && r.format != schema.Hex) {
 			continue
 		}
 		c.typ, c.format = r.typ, r.format
-		if r.typ.Kind == schema.Bytes && t.dialect == setting.Postgres {
+		if r.typ.Kind == schema.Bytes && t.dialect == connector.PostgresDialect {
 			c.format = ""
 		}
 		maps.Copy(nulls, c.guess.nulls)
@@ -59,7 +59,7 @@ func (t *table) settleText() {
 		c.settleNulls(nulls, t.dialect != "")
 	}
 	if len(nulls) > 0 {
-		t.settings = append(t.settings, setting.Nulls.Name, list(slices.Sorted(maps.Keys(nulls))))
+		t.settings = append(t.settings, connector.Nulls.Name, list(slices.Sorted(maps.Keys(nulls))))
 	}
 	found := chosen.settings()
 	for _, name := range slices.Sorted(maps.Keys(found)) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -26,7 +27,7 @@ type cutting struct {
 }
 
 func cut(text string, separator byte, pairs ...string) *cutting {
-	c := &cutting{settings: setting.Values{setting.Separator.Name: {string(rune(separator))}}}
+	c := &cutting{settings: setting.Values{connector.Separator.Name: {string(rune(separator))}}}
 	for pair := range slices.Chunk(pairs, 2) {
 		c.settings[pair[0]] = pair[1:]
 	}
@@ -95,8 +96,8 @@ func bestCutting(text string, usual byte) (best *cutting, note string) {
 	for _, candidate := range []byte("\t;|,") { // a comma is the likeliest to be in the values
 		cuttings := []*cutting{quoted(text, candidate)}
 		if candidate == '\t' {
-			cuttings = append(cuttings, cut(text, candidate, setting.Dialect.Name, setting.MySQL),
-				cut(text, candidate, setting.Quote.Name, "none"))
+			cuttings = append(cuttings, cut(text, candidate, connector.Dialect.Name, connector.MySQLDialect),
+				cut(text, candidate, connector.Quote.Name, "none"))
 		}
 		for _, c := range cuttings {
 			if c.isTable() && len(c.rows) > most {
@@ -123,7 +124,7 @@ func enclosed(text string, separator byte) *cutting {
 	if !hasNull || escaped == "" || strings.Trim(escaped, "\\0\"\n"+string(rune(separator))) != "" {
 		return best
 	}
-	if export := cut(text, separator, setting.Dialect.Name, setting.MySQL, setting.Quote.Name,
+	if export := cut(text, separator, connector.Dialect.Name, connector.MySQLDialect, connector.Quote.Name,
 		`"`); export.irregular <= best.irregular {
 		return export
 	}
@@ -134,7 +135,7 @@ func enclosed(text string, separator byte) *cutting {
 func quoted(text string, separator byte) *cutting {
 	standard := cut(text, separator)
 	if standard.irregular > 0 && strings.Contains(text, `\"`) {
-		if escaped := cut(text, separator, setting.Escape.Name, `\`); escaped.irregular < standard.irregular {
+		if escaped := cut(text, separator, connector.Escape.Name, `\`); escaped.irregular < standard.irregular {
 			return escaped
 		}
 	}
@@ -168,12 +169,12 @@ var windowsPath = regexp.MustCompile(`\b[A-Z]:\\[a-z]`)
 func tabbed(text string) (best *cutting, note string) {
 	hasNull, escaped := escapesOf(text, '\t')
 	mayBeExport := strings.Trim(escaped, "\\bfnrtv0Z.\t\n") == ""
-	export := cut(text, '\t', setting.Dialect.Name, setting.Postgres)
-	mysql := cut(text, '\t', setting.Dialect.Name, setting.MySQL)
+	export := cut(text, '\t', connector.Dialect.Name, connector.PostgresDialect)
+	mysql := cut(text, '\t', connector.Dialect.Name, connector.MySQLDialect)
 	if strings.ContainsAny(escaped, "0Z\t\n") || mysql.irregular < export.irregular || !utf8.ValidString(text) {
 		export = mysql
 	}
-	standard, unquoted := quoted(text, '\t'), cut(text, '\t', setting.Quote.Name, "none")
+	standard, unquoted := quoted(text, '\t'), cut(text, '\t', connector.Quote.Name, "none")
 	switch {
 	case standard.hasQuoting && standard.irregular <= min(export.irregular, unquoted.irregular):
 		best = standard
@@ -190,9 +191,9 @@ func tabbed(text string) (best *cutting, note string) {
 	}
 	switch {
 	case hasNull && best == standard && standard.hasQuoting && standard.hasEmpty:
-		best.settings[setting.Dialect.Name] = []string{setting.Standard}
+		best.settings[connector.Dialect.Name] = []string{connector.StandardDialect}
 	case hasNull:
-		best.settings[setting.Nulls.Name] = []string{`\N`}
+		best.settings[connector.Nulls.Name] = []string{`\N`}
 	}
 	if mayBeExport && escaped != "" && !standard.hasQuoting {
 		note = "Its backslashes are read as text. If it is a text export of PostgreSQL or MySQL, set dialect."

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -24,7 +25,7 @@ func encodingOf(start []byte, settings setting.Values) (_ encoding.Encoding, mar
 			return marked, mark
 		}
 	}
-	return setting.Encoding.In(settings), ""
+	return connector.Encoding.In(settings), ""
 }
 
 var replacement = []byte("\ufffd")

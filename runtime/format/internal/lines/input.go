@@ -5,8 +5,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -17,8 +17,8 @@ import (
 // and returns the scanner to start on that, and what decodes a batch from it.
 type ObjectInput func(table *schema.Table, set column.Set, hasCR bool) (_ *Scanner, decode func())
 
-// Settings implements format.Input.
-func (ObjectInput) Settings() []*setting.Setting { return setting.JSONInput }
+// Format implements format.Input and format.MessageInput.
+func (ObjectInput) Format() *connector.Format { return connector.JSON }
 
 // Open implements format.Input.
 func (in ObjectInput) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
@@ -31,9 +31,6 @@ func (in ObjectInput) Open(object format.Object, table *schema.Table) (func() (f
 		return &objectSplit{block, object, table, in}, err
 	}, nil
 }
-
-// MessageSettings implements format.MessageInput.
-func (ObjectInput) MessageSettings() []*setting.Setting { return setting.JSONMessages }
 
 // OpenMessages implements format.MessageInput.
 func (in ObjectInput) OpenMessages(

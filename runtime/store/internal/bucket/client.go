@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
@@ -36,7 +36,7 @@ type FS struct {
 
 const mostRequests = 16
 
-// New takes a table that has setting.Bucket.
+// New takes a table that has the settings of a bucket.
 func New(table *schema.Table) *FS {
 	f := &FS{table: table, slots: make(chan struct{}, mostRequests)}
 	f.client = sync.OnceValues(f.connect)
@@ -49,12 +49,12 @@ func (f *FS) WarnBy(warn func(string, ...any)) { f.warn.Store(&warn) }
 
 func (f *FS) connect() (*s3.Client, error) {
 	loaded, err := config.LoadDefaultConfig(context.Background(),
-		config.WithRegion(setting.Region.In(f.table.Settings)))
+		config.WithRegion(connector.Region.In(f.table.Settings)))
 	if err != nil {
 		return nil, err
 	}
 	return s3.NewFromConfig(loaded, func(o *s3.Options) {
-		if given := setting.Endpoint.In(f.table.Settings); given != "" {
+		if given := connector.Endpoint.In(f.table.Settings); given != "" {
 			o.BaseEndpoint = &given
 		}
 		o.Region, o.UsePathStyle, o.Retryer = cmp.Or(o.Region, "us-east-1"), o.BaseEndpoint != nil, aws.NopRetryer{}

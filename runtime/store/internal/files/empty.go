@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 )
 
 // Spark and Hadoop leave a file of no bytes, or an archive of none, for a task that had no rows. Among other files it
@@ -32,7 +32,7 @@ func (e entry) isEmpty() bool {
 	if info == nil || !info.Mode().IsRegular() {
 		return false
 	}
-	_, archive := setting.Extensions(e.path)
+	_, archive := connector.Extensions(e.path)
 	if archive == "" || info.Size() == 0 || info.Size() > largestEmptyArchive {
 		return info.Size() == 0
 	}

@@ -53,7 +53,7 @@ const mostOpenFiles = 32
 
 func (f *folder) open(options flow.Options) (_ uint64, err error) {
 	write := dataset.Write{
-		Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Name()}, Extension: f.extension(),
+		Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Format().Name}, Extension: f.extension(),
 		Checkpoint: options.CheckpointID, Share: options.Share,
 	}
 	for _, c := range f.table.Columns {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/hive"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -16,7 +16,7 @@ func nullsOf(table *schema.Table, c *schema.Column, isOwn bool) []string {
 	if c.Nulls != nil || isOwn {
 		return c.Nulls
 	}
-	return table.Settings[setting.Nulls.Name]
+	return table.Settings[connector.Nulls.Name]
 }
 
 // folderValue returns what the folders in a path say of a column. NULL is nil.

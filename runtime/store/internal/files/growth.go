@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
@@ -26,20 +25,20 @@ type growth struct {
 
 // readsText reports whether the source's format has a record on each line.
 func (s *source) readsText() bool {
-	return slices.Contains(s.input.Settings(), setting.Encoding.Setting)
+	return s.input.Format().IsText
 }
 
 // follows reports whether the source waits for more files, and for more lines in them.
-func (s *source) follows() bool { return setting.Follow.In(s.table.Settings) }
+func (s *source) follows() bool { return connector.Follow.In(s.table.Settings) }
 
 // awaitsLineBreaks reports whether a last line without a line break may be only half written.
 func (s *source) awaitsLineBreaks() bool {
-	return s.follows() && !setting.ArrivesWhole.In(s.table.Settings)
+	return s.follows() && !connector.ArrivesWhole.In(s.table.Settings)
 }
 
 // mayGrow reports whether a file is one that is read on. An object, an archive and a committed file appear whole.
 func (s *source) mayGrow(e entry) bool {
-	_, archive := setting.Extensions(e.path)
+	_, archive := connector.Extensions(e.path)
 	return s.isHere() && s.readsText() && archive == "" && e.recorded <= 0
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
@@ -30,14 +30,14 @@ func (s *source) list() ([]entry, error) {
 	switch {
 	case pattern == standardStream || err == nil && !info.IsDir():
 		return s.checkPlain([]entry{{on: s.on, path: pattern}})
-	case err == nil && setting.IsDataset(pattern):
+	case err == nil && connector.IsDataset(pattern):
 		return s.listDataset(pattern)
 	case err == nil:
 		return nil, fmt.Errorf("%s is a folder; to read it as a dataset end the path in /, "+
 			"or name its files with a glob, such as '%[1]s/**/*'", pattern)
 	case !s.isHere() && !disk.IsMissing(err):
 		return nil, err
-	case strings.ContainsAny(pattern, "*?[{") && !setting.IsDataset(pattern):
+	case strings.ContainsAny(pattern, "*?[{") && !connector.IsDataset(pattern):
 		return s.listGlob(pattern)
 	case disk.IsMissing(err):
 		return nil, errNothing{fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))}

@@ -13,8 +13,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/hive"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
@@ -95,7 +95,7 @@ func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 }
 
 func (o *object) decompressed(stored io.Reader) (io.Reader, error) {
-	_, compression := setting.Extensions(o.name)
+	_, compression := connector.Extensions(o.name)
 	o.direct = o.direct && compression == ""
 	switch compression {
 	case "gz":

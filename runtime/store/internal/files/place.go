@@ -4,8 +4,8 @@ package files
 
 import (
 	"io/fs"
-	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -17,8 +17,7 @@ import (
 // Place is a table, and where its files are.
 type Place struct {
 	table *schema.Table
-	// takes are the settings that say so.
-	takes []*setting.Setting
+	store *connector.Store
 	path  func() string
 	// on is nil under a catalog, which says for each file.
 	on      disk.FS
@@ -26,19 +25,19 @@ type Place struct {
 }
 
 // Here returns a table of this machine.
-func Here(table *schema.Table) Place { return At(table, disk.Local, setting.Path) }
+func Here(table *schema.Table) Place { return At(table, connector.File, disk.Local, connector.Path) }
 
 // At returns a table at a path.
-func At(table *schema.Table, on disk.FS, path setting.Typed[string], more ...*setting.Setting) Place {
+func At(table *schema.Table, store *connector.Store, on disk.FS, path setting.Typed[string]) Place {
 	return Place{
-		table: table, takes: append([]*setting.Setting{path.Setting}, more...),
+		table: table, store: store,
 		path: func() string { return path.In(table.Settings) }, on: on,
 	}
 }
 
 // Under returns a table that has a catalog.
-func Under(table *schema.Table, catalog Catalog, takes ...*setting.Setting) Place {
-	return Place{table: table, takes: takes, path: catalog.Path, catalog: catalog}
+func Under(table *schema.Table, store *connector.Store, catalog Catalog) Place {
+	return Place{table: table, store: store, path: catalog.Path, catalog: catalog}
 }
 
 // Source reads the table, less what the conditions rule out.
@@ -61,10 +60,6 @@ func (p Place) Target(input format.Input, conditions []Condition) update.Target 
 
 // Table implements flow.Store.
 func (p Place) Table() *schema.Table { return p.table }
-
-func (p Place) settings(more ...[]*setting.Setting) []*setting.Setting {
-	return slices.Concat(p.takes, slices.Concat(more...))
-}
 
 func (p Place) isHere() bool { return p.on == disk.Local }
 

@@ -3,7 +3,7 @@ package files
 import (
 	"errors"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
@@ -30,7 +30,7 @@ func (f *folder) newSeries() (*series, error) {
 	if err != nil {
 		return nil, err
 	}
-	maxBytes := setting.MaxFileBytes.In(f.table.Settings)
+	maxBytes := connector.MaxFileBytes.In(f.table.Settings)
 	s := &series{folder: f, writer: writer, maxBytes: int64(maxBytes)}
 	// A file ends between groups, so it must hold several, and text may be many times the size of its values.
 	groupsInFile := 4

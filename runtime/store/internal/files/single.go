@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
@@ -64,7 +64,7 @@ func (s *single) open(options flow.Options) (err error) {
 		chunk, err := writer.Encode(group)
 		return chunk.Write, err
 	}
-	_, archive := setting.Extensions(s.path())
+	_, archive := connector.Extensions(s.path())
 	s.encoded, err = begin(writer, s.file, archive)
 	return err
 }

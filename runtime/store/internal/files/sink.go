@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -30,12 +31,12 @@ type target interface {
 }
 
 func (s *sink) Settings() []*setting.Setting {
-	return s.settings(setting.FileOutput, s.output.Settings())
+	return s.store.Flags(connector.Sink, s.output.Format(), s.table)
 }
 
 // Files returns for a dataset also a name like those of its files.
 func (s *sink) Files() []string {
-	if !setting.IsDataset(s.path()) {
+	if !connector.IsDataset(s.path()) {
 		return []string{s.path()}
 	}
 	sample := s.path()
@@ -45,53 +46,54 @@ func (s *sink) Files() []string {
 	return []string{s.path(), sample + "part-0" + s.extension()}
 }
 
-func (s *sink) isText() bool { return setting.IsText(s.output.Name()) }
+func (s *sink) isText() bool { return s.output.Format().IsText }
 
 // archive returns the extension of the compression of a dataset's files, if that is not the format's own.
 func (s *sink) archive() string {
 	if !s.isText() {
 		return ""
 	}
-	return setting.Archives[setting.Compression.In(s.table.Settings)]
+	return connector.Archives[connector.Compression.In(s.table.Settings)]
 }
 
 func (s *sink) extension() string {
-	return strings.TrimSuffix("."+s.output.Name()+"."+s.archive(), ".")
+	return strings.TrimSuffix("."+s.output.Format().Name+"."+s.archive(), ".")
 }
 
 func (s *sink) mode() string {
-	if mode := setting.Write.In(s.table.Settings); mode != "" {
+	if mode := connector.Write.In(s.table.Settings); mode != "" {
 		return mode
-	} else if setting.IsDataset(s.path()) {
+	} else if connector.IsDataset(s.path()) {
 		return dataset.Create
 	}
 	return dataset.Overwrite
 }
 
 func (s *sink) Terms() flow.Terms {
-	if setting.IsDataset(s.path()) {
+	if connector.IsDataset(s.path()) {
 		return flow.Terms{Overwrites: s.mode() == dataset.Overwrite || s.mode() == dataset.OverwritePartitions}
 	}
 	direct := s.isPipe()
 	// Parquet is of no use before its footer.
-	return flow.Terms{Once: !direct || s.output.Name() == "parquet", Forgets: true, Direct: direct}
+	return flow.Terms{Once: !direct || s.output.Format() == connector.Parquet, Forgets: true, Direct: direct}
 }
 
 func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
-	compression := setting.Compression.In(s.table.Settings)
-	if fault, err := setting.CheckFileOutput(s.path(), s.output.Name(), s.mode(), compression,
+	compression := connector.Compression.In(s.table.Settings)
+	if fault, err := connector.CheckFileOutput(s.path(), s.output.Format(), s.mode(), compression,
 		s.table.PartitionBy != nil); err != nil {
 		return 0, setting.Misusef("--%s.%s: %v", s.table.Name, fault.Name, err)
 	}
-	implied, _ := setting.Extensions(s.path())
-	if _, stated := s.table.Settings[setting.FormatName]; !stated && implied != "" && implied != s.output.Name() {
+	implied, _ := connector.Extensions(s.path())
+	if _, stated := s.table.Settings[connector.FileFormat.Name]; !stated && implied != "" &&
+		implied != s.output.Format().Name {
 		return 0, setting.Misusef(
 			"this job writes %s, and %s is named like %s; change the spec's path or format and build again",
-			s.output.Name(), s.path(), implied)
+			s.output.Format().Name, s.path(), implied)
 	}
 	if _, isOpen := s.target.(*single); isOpen { // a pipe goes on from one share to the next
 		return 0, nil
-	} else if !setting.IsDataset(s.path()) {
+	} else if !connector.IsDataset(s.path()) {
 		one := &single{sink: s}
 		s.target = one
 		return 0, one.open(options)

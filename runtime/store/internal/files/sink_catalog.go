@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
@@ -15,12 +14,6 @@ import (
 type catalogSink struct {
 	*sink
 	layout Layout
-}
-
-func (s *catalogSink) Settings() []*setting.Setting {
-	return s.settings([]*setting.Setting{
-		setting.Write.Setting, setting.MaxFileBytes.Setting, setting.Compression.Setting,
-	}, s.output.Settings())
 }
 
 func (s *catalogSink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {

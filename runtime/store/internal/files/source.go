@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -19,10 +20,7 @@ type source struct {
 }
 
 func (s *source) Settings() []*setting.Setting {
-	if s.follows() && s.isHere() && s.readsText() {
-		return s.settings(s.input.Settings(), []*setting.Setting{setting.ArrivesWhole.Setting})
-	}
-	return s.settings(s.input.Settings())
+	return s.store.Flags(connector.Source, s.input.Format(), s.table)
 }
 
 func (s *source) Pace() flow.Pace {
@@ -37,7 +35,7 @@ func (s *source) Pace() flow.Pace {
 // Files returns a dataset as its folder, and a glob that is followed as itself too.
 func (s *source) Files() []string {
 	paths := []string{s.path()}
-	if setting.IsDataset(s.path()) || !s.isHere() {
+	if connector.IsDataset(s.path()) || !s.isHere() {
 		return paths
 	}
 	entries, _ := s.list() // Open reports it

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -50,7 +51,11 @@ type member struct {
 	deleted []int64
 }
 
-func (u *updated) Terms() flow.Terms { return flow.Terms{Once: !setting.IsDataset(u.path())} }
+func (u *updated) Settings() []*setting.Setting {
+	return u.store.Flags(connector.Target, u.input.Format(), u.table)
+}
+
+func (u *updated) Terms() flow.Terms { return flow.Terms{Once: !connector.IsDataset(u.path())} }
 
 func (u *updated) failed(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || strings.HasPrefix(err.Error(), u.path()) {
@@ -61,7 +66,7 @@ func (u *updated) failed(err error) error {
 
 func (u *updated) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
 	u.options, u.plan, u.members = options, plan, nil
-	if !setting.IsDataset(u.path()) && plan.Mode != update.CopyOnWrite {
+	if !connector.IsDataset(u.path()) && plan.Mode != update.CopyOnWrite {
 		return 0, setting.Misusef(
 			"this update leaves changes pending, which only a dataset can; its path is a folder and ends in /")
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
@@ -49,7 +50,7 @@ func openHome(s *source, options flow.Options, plan *update.Plan) (home, error) 
 		return nil, setting.Misusef("an update takes one file, or a dataset, whose path ends in /")
 	case err != nil:
 		return nil, err
-	case info.IsDir() != setting.IsDataset(root):
+	case info.IsDir() != connector.IsDataset(root):
 		return nil, setting.Misusef("it is a folder; end the path in /")
 	case strings.Contains(filepath.Base(root), "=") || !info.IsDir():
 		if err := dataset.CheckNotInside(on, root); err != nil {

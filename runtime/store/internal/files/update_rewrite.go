@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -38,7 +38,7 @@ func (u *updated) rewrite(ctx context.Context, pass *update.Pass, m *member) err
 		} else if first, _ := edits.Peek(); first == nil && lacked == nil {
 			return edits.Err()
 		}
-		_, archive := setting.Extensions(m.path)
+		_, archive := connector.Extensions(m.path)
 		written, err := u.write(m, pass.Work, archive, func(to io.Writer) error {
 			return with(m.entry, func(o *object) error {
 				return u.input.(format.Rewriter).Rewrite(to, o, u.table, columns, edits)
@@ -58,9 +58,9 @@ func (u *updated) screenNulls(values []column.Vector, n int, report func(int, er
 	for i, c := range u.plan.Updated.Columns {
 		nulls := c.Nulls
 		if nulls == nil {
-			nulls = u.table.Settings[setting.Nulls.Name]
+			nulls = u.table.Settings[connector.Nulls.Name]
 		}
-		if c.Type.Kind == schema.String && slices.Contains(u.input.Settings(), setting.Separator.Setting) {
+		if c.Type.Kind == schema.String && u.input.Format().IsSeparated {
 			continue
 		}
 		for row := 0; row < n && nulls != nil; row++ {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/url"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -17,9 +18,10 @@ import (
 
 // Driver is one kind of server.
 type Driver struct {
-	URL     setting.Typed[*url.URL]
-	Dialect *sqltext.Dialect
-	Connect func(ctx context.Context, u url.URL) (Conn, error)
+	Descriptor *connector.Store
+	URL        setting.Typed[*url.URL]
+	Dialect    *sqltext.Dialect
+	Connect    func(ctx context.Context, u url.URL) (Conn, error)
 	// IsTransient reports whether trying again may help.
 	IsTransient func(error) bool
 	// Binary returns the reader of a column that the connection fetches as other than text, or nil.
@@ -44,7 +46,7 @@ type Driver struct {
 
 // checkNames refuses a name that the server would cut, and so take for another.
 func (d *Driver) checkNames(table *schema.Table) error {
-	names := []string{setting.Schema.In(table.Settings), setting.Table.In(table.Settings)}
+	names := []string{connector.SQLSchema.In(table.Settings), connector.SQLTable.In(table.Settings)}
 	for _, c := range table.Columns {
 		names = append(names, c.Path()[0])
 	}

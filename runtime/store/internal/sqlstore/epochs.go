@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 )
 
@@ -18,7 +18,7 @@ func (s *Sink) commitsTable() string {
 }
 
 func (s *Sink) commitID() []string {
-	return []string{s.options.CheckpointID, setting.Table.In(s.table.Settings)}
+	return []string{s.options.CheckpointID, connector.SQLTable.In(s.table.Settings)}
 }
 
 const ofCommitID = " where checkpoint = ? and target = ?"

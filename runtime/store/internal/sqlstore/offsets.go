@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
@@ -31,7 +31,7 @@ func (s *Sink) offsetsTable() string {
 // tells apart.
 func (s *Sink) offsetsID() (about, id string) {
 	about = fmt.Sprintf("group %q of %s into %q", s.options.Share.Group, s.options.Share.Topic,
-		setting.Table.In(s.table.Settings))
+		connector.SQLTable.In(s.table.Settings))
 	return about, fmt.Sprintf("%x", sha256.Sum256([]byte(about)))[:32]
 }
 

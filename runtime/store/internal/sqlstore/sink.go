@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
@@ -42,10 +43,10 @@ func NewSink(driver *Driver, table *schema.Table) *Sink {
 
 // Settings implements flow.Store.
 func (s *Sink) Settings() []*setting.Setting {
-	return append(s.Store.Settings(), setting.SQLWrite.Setting, setting.RetryFor.Setting)
+	return s.driver.Descriptor.Flags(connector.Sink, nil, s.table)
 }
 
-func (s *Sink) mode() string { return setting.SQLWrite.In(s.table.Settings) }
+func (s *Sink) mode() string { return connector.SQLWrite.In(s.table.Settings) }
 
 func (s *Sink) name() string { return s.driver.Dialect.TableName(s.table.Settings) }
 

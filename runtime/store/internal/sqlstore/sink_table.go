@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -16,8 +16,8 @@ import (
 // one that has died.
 func (s *Sink) exclude(ctx context.Context) error {
 	for range 30 {
-		rows, err := s.exec(ctx, s.driver.TryLock, "lookupgen "+setting.Table.In(s.table.Settings),
-			setting.Schema.In(s.table.Settings))
+		rows, err := s.exec(ctx, s.driver.TryLock, "lookupgen "+connector.SQLTable.In(s.table.Settings),
+			connector.SQLSchema.In(s.table.Settings))
 		if err != nil || rows[0][0] == "1" {
 			return err
 		}
@@ -56,7 +56,7 @@ func (s *Sink) inspect(ctx context.Context) error {
 				"or remove its rows of %s", s.offsetsTable())
 		} else if s.epoch > 0 {
 			return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
-		} else if name := setting.Table.In(s.table.Settings); strings.Contains(name, ".") {
+		} else if name := connector.SQLTable.In(s.table.Settings); strings.Contains(name, ".") {
 			s.options.Warn("creating a table whose own name is %s; a schema is named by the setting schema", name)
 		}
 		if !s.driver.UndoesCreate || s.options.Share != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -33,11 +34,10 @@ func (s *Store) Table() *schema.Table { return s.table }
 
 // Settings implements flow.Store.
 func (s *Store) Settings() []*setting.Setting {
-	settings := append([]*setting.Setting{s.driver.URL.Setting}, setting.SQLTable...)
 	if s.table.Predicates != nil {
-		settings = append(settings, setting.ServerLookup...)
+		return s.driver.Descriptor.Flags(connector.Lookup, nil, s.table)
 	}
-	return settings
+	return s.driver.Descriptor.Flags(connector.Source, nil, s.table)
 }
 
 func (s *Store) failure(err error) error {

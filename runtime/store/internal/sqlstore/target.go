@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -43,8 +44,7 @@ func NewTarget(driver *Driver, table *schema.Table) *Target {
 
 // Settings implements flow.Store.
 func (t *Target) Settings() []*setting.Setting {
-	return slices.Concat([]*setting.Setting{t.driver.URL.Setting}, setting.SQLTable,
-		[]*setting.Setting{setting.RetryFor.Setting})
+	return t.driver.Descriptor.Flags(connector.Target, nil, t.table)
 }
 
 // Claim implements flow.Claiming. An update locks the rows that it changes and keeps all others, so it claims nothing.

@@ -1,0 +1,39 @@
+package connector
+
+import (
+	"github.com/lookupgen/lookupgen/internal/setting"
+)
+
+// The SQL servers.
+var (
+	Postgres = sqlServer("postgres", PostgresURL.Setting)
+	MySQL    = sqlServer("mysql", MySQLURL.Setting)
+)
+
+func sqlServer(name string, url *setting.Setting) *Store {
+	return &Store{
+		Name:   name,
+		Common: settings{url, SQLTable.Setting, SQLSchema.Setting, setting.Timeout.Setting},
+		Roles: Roles{
+			Source: nil,
+			Lookup: serverLookup,
+			Sink:   {SQLWrite.Setting, setting.RetryFor.Setting},
+			Target: {setting.RetryFor.Setting},
+		},
+	}
+}
+
+// The settings of SQL servers.
+var (
+	PostgresURL = serverURL("postgres", "postgresql")
+	MySQLURL    = serverURL("mysql", "mariadb")
+
+	SQLTable = setting.Define(setting.Setting{Name: "table", Required: true, Help: "the table's name, as it is"},
+		setting.SomeText)
+	SQLSchema = setting.Define(setting.Setting{Name: "schema", Help: "its schema, if not the connection's own"},
+		setting.SomeText)
+	SQLWrite = setting.Define(setting.Setting{
+		Name: "write", Default: "append",
+		Help: "append, upsert by key, overwrite, or create to refuse a table with rows",
+	}, setting.OneOf("create", "append", "overwrite", "upsert"))
+)
