@@ -4,9 +4,9 @@ export GOFLAGS := $(GOFLAGS) -trimpath
 
 LINTER := bin/golangci-lint-v2.15.0
 IN_TOOLS := cd tools && CGO_ENABLED=1
-WITH_SERVERS := LOOKUPGEN_SERVERS=$(CURDIR)/bin/servers
-WITH_ORACLE := $(WITH_SERVERS) LOOKUPGEN_DUCK=$(CURDIR)/bin/duck
-RANDOM_JOBS := -count=1 -timeout 0 ./e2e -run TestRandomJobs -specs '^random/'
+# Tests find these by themselves. Naming them makes a missing one a failure, and not a reason to skip.
+WITH_ORACLE := LOOKUPGEN_SERVERS=$(CURDIR)/bin/servers LOOKUPGEN_DUCK=$(CURDIR)/bin/duck
+RANDOM_JOBS := -count=1 -timeout 0 ./e2e -run TestRandomJobs
 WITH_SPARK := PATH="$(CURDIR)/bin/spark/bin:$$PATH" PYTHONDONTWRITEBYTECODE=1
 TOOL_SOURCES := $(shell find tools -type f)
 
@@ -18,20 +18,20 @@ build: ## The tool, as bin/lookupgen.
 dist: ## Release archives and their checksums, in dist/. Try TARGETS=linux/amd64.
 	tools/dist dist $(TARGETS)
 
-# Go's test cache does not see the sources that e2e compiles into its jobs, hence -count.
+# Go's test cache does not see servers, or what the tool compiles in e2e/install, hence -count.
 test: bin/duck bin/lake/bin/minio servers ## Every Go test, with real servers, and DuckDB as the oracle.
 	$(WITH_ORACLE) go test -count=1 -timeout 60m ./...
 
 # The detector needs cgo. It would sleep for a second as each job exits.
 test-race: bin/duck bin/lake/bin/minio servers ## The runtime's tests, and random jobs in every store, under the race detector.
 	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./runtime/...
-	$(WITH_ORACLE) GORACE="halt_on_error=1 atexit_sleep_ms=0" go test $(RANDOM_JOBS) -random.seed 2 -random.count 30 -random.race
+	$(WITH_ORACLE) CGO_ENABLED=1 GORACE="halt_on_error=1 atexit_sleep_ms=0" go test -race $(RANDOM_JOBS) -random.seed 2 -random.count 30
 
 test-random: bin/duck bin/lake/bin/minio servers ## 2,000 random jobs against DuckDB. Try SEED=7.
 	$(WITH_ORACLE) go test $(RANDOM_JOBS) -random.seed $(or $(SEED),3) -random.count 2000
 
 test-large: servers ## The limits that take minutes or gigabytes to reach, with the others.
-	$(WITH_SERVERS) go test -count=1 -timeout 60m ./e2e -parallel 1 -run TestLimit -specs '^limits/' -large
+	$(WITH_ORACLE) go test -count=1 -timeout 60m ./e2e -parallel 1 -run TestLimit -large
 
 fuzz: ## Every fuzz target, for ten minutes each. Try FUZZ='30s CSV'.
 	tools/fuzz $(FUZZ)
@@ -40,7 +40,7 @@ test-spark: build bin/spark/bin/ruff ## Jobs on a Spark cluster of two executors
 	$(WITH_SPARK) python -W ignore::ResourceWarning -m unittest discover e2e/spark
 
 soak: servers ## Ten minutes of a job in a group, whose memory must stay flat.
-	$(WITH_SERVERS) go test -count=1 -timeout 30m ./e2e -v -run Soak -soak 10m
+	$(WITH_ORACLE) go test -count=1 -timeout 30m ./e2e -v -run Soak -soak 10m
 
 lint: $(LINTER) bin/spark/bin/ruff ## go vet and golangci-lint, on the tools too; ruff and mypy.
 	$(WITH_SPARK) ruff check
@@ -60,10 +60,10 @@ golden: ## Rewrites golden/ and generated/.
 	go generate ./...
 
 bench: build bin/duck servers ## The figures of docs/performance.md. Try BENCH='-scale 0.1 json'.
-	$(WITH_SERVERS) go run ./e2e/bench $(BENCH)
+	go run ./e2e/bench $(BENCH)
 
 bench-kafka: build servers ## A topic to a topic, beside a plain loop.
-	$(WITH_SERVERS) go run ./e2e/kafkabench
+	go run ./e2e/kafkabench
 
 bench-spark: build bin/spark/bin/ruff ## A lookup in a micro-batch, beside Spark's own join.
 	$(WITH_SPARK) python e2e/spark/bench.py

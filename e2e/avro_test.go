@@ -86,7 +86,7 @@ func TestAvroFilesAgreeWithAnotherLibrary(t *testing.T) {
 		if runJob(t, dir, avroFileJob) != strings.Repeat(readNewer, 5000) {
 			t.Fatalf("%s: it reads %s", name, runJob(t, dir, avroFileJob, "--limit", "1"))
 		}
-		if guessed, err := exec.Command(filepath.Join(binDir, "lookupgen"), "init", filepath.Join(dir, "in.avro")).
+		if guessed, err := exec.Command(toolPath(t), "init", filepath.Join(dir, "in.avro")).
 			CombinedOutput(); err != nil || !strings.Contains(string(guessed), "decimal(9,2)") {
 			t.Fatalf("init: %v: %s", err, guessed)
 		}

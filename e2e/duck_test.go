@@ -1,19 +1,23 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 )
 
 // duckPath is the DuckDB command that make test builds.
-var duckPath = os.Getenv("LOOKUPGEN_DUCK")
+var duckPath = cmp.Or(os.Getenv("LOOKUPGEN_DUCK"), filepath.Join(servers.BinDir, "duck"))
 
 func needDuck(t *testing.T) {
 	t.Helper()
-	if duckPath == "" {
+	if _, err := os.Stat(duckPath); err != nil && os.Getenv("LOOKUPGEN_DUCK") == "" {
 		t.Skip("this test compares with DuckDB, which make test provides")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/lookupgen/lookupgen/e2e/internal/pack"
+	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 )
 
 // export is a file of the awkward table, as a tool writes it by default.
@@ -63,7 +64,7 @@ func exportFromDuckDB(t *testing.T, dir string) []export {
 // exportFromPyarrow follows exportFromDuckDB. Its CSV has no bytes that are not text, nothing nested, and a duration as
 // a bare count.
 func exportFromPyarrow(t *testing.T, dir string) []export {
-	runTool(t, dir, filepath.Join(os.Getenv("LOOKUPGEN_SERVERS"), "../lake/bin/python"), "-c", `
+	runTool(t, dir, servers.Python(), "-c", `
 import pyarrow as pa, pyarrow.csv as csv, pyarrow.feather as feather, pyarrow.parquet as pq
 t = pq.read_table("plain.parquet")
 t = t.set_column(t.column_names.index("waited"), "waited", t["waited"].cast(pa.duration("us")))
@@ -90,14 +91,14 @@ func readBack(t *testing.T, dir string, exports []export) {
 	proposed, byName := map[string]string{}, map[string]export{}
 	for _, e := range exports {
 		name, _, _ := strings.Cut(e.file, ".")
-		proposed[name], byName[name] = runTool(t, dir, filepath.Join(binDir, "lookupgen"), "init", e.file), e
+		proposed[name], byName[name] = runTool(t, dir, toolPath(t), "init", e.file), e
 	}
 	jobs, err := pack.New(dir, proposed)
 	must(t, err)
 	must(t, jobs.Build())
 	for _, name := range slices.Sorted(maps.Keys(proposed)) {
 		t.Run(name, func(t *testing.T) {
-			command := exec.Command(filepath.Join(dir, "job"), name)
+			command := exec.Command(jobs.Binary(), name)
 			command.Dir = dir
 			if printed, err := command.CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s\n%s", err, printed, proposed[name])
@@ -142,7 +143,7 @@ func TestInitTakesATypeFromTheFilesThatHaveValues(t *testing.T) {
 	must(t, os.Mkdir(filepath.Join(dir, "days"), 0o777))
 	duck(t, dir, `copy (select 1 id, null cancelled, {city: 'Ghent'} address, null unused) to 'days/1.parquet';
 		copy (select 2 id, date '2026-04-03' cancelled, {city: 'Lille', zip: 59000} address, null unused) to 'days/2.parquet'`)
-	proposed := runTool(t, dir, filepath.Join(binDir, "lookupgen"), "init", "days")
+	proposed := runTool(t, dir, toolPath(t), "init", "days")
 	for _, want := range []string{"cancelled: date", `address: "struct<city string, zip int32>"`, "unused: "} {
 		if !strings.Contains(proposed, want) {
 			t.Errorf("it lacks %s:\n%s", want, proposed)

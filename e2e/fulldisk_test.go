@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -34,7 +33,7 @@ func TestPebbleFailsAsAnyStoreDoesWhenItCannotWrite(t *testing.T) {
 		for _, blocks := range []int{0, 1, 64} {
 			script := fmt.Sprintf(`ulimit -f %d; exec "$0" %s --memory 32MiB --stats /dev/stdout %s`,
 				blocks, job, flags)
-			command := exec.Command("sh", "-c", script, filepath.Join(binDir, "job"))
+			command := exec.Command("sh", "-c", script, jobPath(t, job))
 			command.Dir, command.Env = dir, append(os.Environ(), "TMPDIR="+scratch)
 			printed, _ := command.CombinedOutput()
 			for _, part := range []string{"rows_read", "file too large"} {

@@ -56,7 +56,7 @@ func peer(t *testing.T, dir, objects string, args ...string) string {
 	needServers(t)
 	script, err := filepath.Abs("lake/peer.py")
 	must(t, err)
-	command := exec.Command(filepath.Join(os.Getenv("LOOKUPGEN_SERVERS"), "../lake/bin/python"),
+	command := exec.Command(servers.Python(),
 		append([]string{script}, args...)...)
 	var stderr strings.Builder
 	command.Dir, command.Stderr, command.Env = dir, &stderr, append(os.Environ(), "S3="+objects)

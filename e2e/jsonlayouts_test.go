@@ -166,7 +166,6 @@ func TestAFollowedFileOfAnyLayoutIsReadOn(t *testing.T) {
 	}
 }
 
-// The peak includes the binary's own pages, which every spec adds to, so only its growth is judged.
 func TestAnArrayOnOneLineIsReadInBoundedMemory(t *testing.T) {
 	t.Parallel()
 	const first, more = 100, 400 // megabytes

@@ -73,8 +73,8 @@ func folderName(start string, spelled int) preparer {
 	return func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
 		note := start + strings.Repeat("x", size-len("note=")-spelled)
 		writeFile(t, dir, "s.csv", "note,k\n"+note+",1\n")
-		thenRead := exec.Command("sh", "-c", `"$0" `+partitioningJob+` && "$0" limits/csv --s.path t/`,
-			jobCommand(dir, "").Path)
+		thenRead := exec.Command("sh", "-c", `"$0" `+partitioningJob+` && "$1" limits/csv --s.path t/`,
+			jobPath(t, partitioningJob), jobPath(t, "limits/csv"))
 		thenRead.Dir = dir
 		return thenRead, fmt.Sprintln(len(note))
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -86,10 +85,10 @@ func expectRefusal(t *testing.T, command *exec.Cmd, b budget, message string) {
 }
 
 // runWithin runs a command, and kills it and fails the test once it is over its budget.
-// Memory is sampled, and only where there is a /proc. It is that of the command itself, and not of those that it
-// starts.
+// Memory is sampled, and only where there is a /proc. Processes that the command starts are not counted.
 func runWithin(t *testing.T, command *exec.Cmd, b budget) result {
 	t.Helper()
+	must(t, command.Err)
 	if b == (budget{}) {
 		b = modest
 	}
@@ -123,12 +122,6 @@ func runWithin(t *testing.T, command *exec.Cmd, b budget) result {
 		t.Fatalf("it crashed or is over its budget: %v: %.500s", err, &stderr)
 	}
 	return result{state.ExitCode(), stdout.String(), stderr.String()}
-}
-
-func toolCommand(dir string, args ...string) *exec.Cmd {
-	command := exec.Command(filepath.Join(binDir, "lookupgen"), args...)
-	command.Dir = dir
-	return command
 }
 
 func withEnv(command *exec.Cmd, variables ...string) *exec.Cmd {

@@ -1,5 +1,5 @@
-// Package e2e tests jobs as their users run them. Every spec here is compiled into one binary, so that the tests link
-// once.
+// Package e2e tests jobs as their users run them. A full run links every spec into one binary. A run that selects tests
+// builds each job when a test first uses it.
 package e2e
 
 import (
@@ -7,32 +7,14 @@ import (
 	"errors"
 	"flag"
 	"log"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"golang.org/x/tools/txtar"
-
-	"github.com/lookupgen/lookupgen/e2e/internal/pack"
 )
-
-// binDir holds lookupgen, and job, which takes the name of a spec before its flags.
-var binDir string
-
-// specs are the specs to compile, by name. Test files add theirs as they are initialised.
-var specs = map[string]string{}
-
-var onlySpecs = flag.String("specs", "",
-	"compile only the specs whose names match this pattern, which saves minutes with -run")
-
-func addSpec(name, text string) string {
-	specs[name] = text
-	return name
-}
 
 func TestMain(m *testing.M) {
 	log.SetFlags(0)
@@ -41,8 +23,8 @@ func TestMain(m *testing.M) {
 	if binDir, err = os.MkdirTemp("", "lookupgen-e2e-"); err == nil {
 		err = addScriptSpecs()
 	}
-	if err == nil {
-		err = buildBinaries()
+	if err == nil && runsEveryTest() {
+		err = jobBuilder.buildAll()
 	}
 	status := 1
 	if err == nil {
@@ -56,7 +38,8 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-// addScriptSpecs adds each NAME.yaml of a script as SCRIPT/NAME. Specs that are not to be compiled end in .yml.
+// addScriptSpecs adds each NAME.yaml of a script as scripts/SCRIPT/NAME.
+// Specs that are not to be compiled end in .yml.
 func addScriptSpecs() error {
 	scripts, err := filepath.Glob("testdata/scripts/*.txtar")
 	for _, script := range scripts {
@@ -66,24 +49,15 @@ func addScriptSpecs() error {
 		}
 		for _, file := range archive.Files {
 			if name, isSpec := strings.CutSuffix(file.Name, ".yaml"); isSpec {
-				addSpec(strings.TrimSuffix(filepath.Base(script), ".txtar")+"/"+name, string(file.Data))
+				addSpec("scripts/"+strings.TrimSuffix(filepath.Base(script), ".txtar")+"/"+name, string(file.Data))
 			}
 		}
 	}
 	return err
 }
 
-func buildBinaries() error {
-	wanted, err := regexp.Compile(*onlySpecs)
-	if err != nil {
-		return err
-	}
-	maps.DeleteFunc(specs, func(name, _ string) bool { return !wanted.MatchString(name) })
-	jobs, err := pack.New(binDir, specs)
-	if err != nil {
-		return err
-	}
-	return jobs.Build("github.com/lookupgen/lookupgen/cmd/lookupgen")
+func runsEveryTest() bool {
+	return flag.Lookup("test.run").Value.String() == "" && flag.Lookup("test.list").Value.String() == ""
 }
 
 // failer is what testing.T and rapid.T share.
@@ -98,9 +72,18 @@ type result struct {
 	stdout, stderr string
 }
 
+// jobCommand returns the command that runs a job. If the job does not build, starting the command returns the error.
 func jobCommand(dir, name string, flags ...string) *exec.Cmd {
-	command := exec.Command(filepath.Join(binDir, "job"), append([]string{name}, flags...)...)
-	command.Dir = dir
+	file, err := jobBuilder.binaryOf(name)
+	command := exec.Command(file, append([]string{name}, flags...)...)
+	command.Dir, command.Err = dir, err
+	return command
+}
+
+func toolCommand(dir string, args ...string) *exec.Cmd {
+	file, err := buildTool()
+	command := exec.Command(file, args...)
+	command.Dir, command.Err = dir, err
 	return command
 }
 

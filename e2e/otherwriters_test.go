@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/ipc"
@@ -54,7 +55,7 @@ func pyarrow(t *testing.T, dir, format, code string) string {
 	t.Helper()
 	needServers(t)
 	must(t, os.MkdirAll(filepath.Join(dir, "t"), 0o777))
-	command := exec.Command(filepath.Join(os.Getenv("LOOKUPGEN_SERVERS"), "../lake/bin/python"), "-c", `
+	command := exec.Command(servers.Python(), "-c", `
 import sys, pyarrow as pa, pyarrow.parquet as pq
 kind = sys.argv[1]
 def write(name, metadata=None, options={}, **columns):

@@ -10,6 +10,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/e2e/internal/servers"
 )
 
 func init() {
@@ -26,7 +28,7 @@ func writeIndexed(t *testing.T, dir string) {
 	t.Helper()
 	needServers(t)
 	must(t, os.Mkdir(filepath.Join(dir, "t"), 0o777))
-	command := exec.Command(filepath.Join(os.Getenv("LOOKUPGEN_SERVERS"), "../lake/bin/python"), "-c", `
+	command := exec.Command(servers.Python(), "-c", `
 import pyarrow as pa, pyarrow.parquet as pq
 ids = range(90_000)
 rows = pa.table({"id": ids, "stock": ids, "tags": [[i] * (i % 3) for i in ids]})

@@ -51,15 +51,21 @@ func TestQuotedLineBreaksAcrossBlocks(t *testing.T) {
 	}
 }
 
-// highWaterMark returns a running process's own peak of memory, which its resource usage would mix with that of this
-// process.
+// highWaterMark returns a running process's peak of memory. Its resource usage would mix in this process's memory.
+// The pages of the binary are left out, because they depend on how many specs are linked into it.
 func highWaterMark(pid int) (kilobytes int, err error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err == nil {
-		_, line, _ := strings.Cut(string(status), "VmHWM:")
-		_, err = fmt.Sscan(line, &kilobytes)
+	if err != nil {
+		return 0, err
 	}
-	return kilobytes, err
+	var peak, onDisk, onTmpfs int
+	for field, figure := range map[string]*int{"VmHWM:": &peak, "RssFile:": &onDisk, "RssShmem:": &onTmpfs} {
+		_, line, _ := strings.Cut(string(status), field)
+		if _, err := fmt.Sscan(line, figure); err != nil {
+			return 0, err
+		}
+	}
+	return peak - onDisk - onTmpfs, nil
 }
 
 // peakAfter writes a block to a job's input many times, and returns the job's peak of memory so far.
@@ -105,7 +111,8 @@ func startWithInput(t *testing.T, job *exec.Cmd, text string) io.WriteCloser {
 
 func TestMemoryIsFlat(t *testing.T) {
 	t.Parallel()
-	if short, long := peakMemory(t, 40), peakMemory(t, 400); long > 2*short {
+	short, long := peakMemory(t, 40), peakMemory(t, 400)
+	if grown := (long - short) >> 10; grown > 40 {
 		t.Errorf("ten times the stream took %d KiB, against %d", long, short)
 	}
 }
@@ -145,11 +152,11 @@ func TestReadme(t *testing.T) {
 		}
 		return string(printed)
 	}
-	run(filepath.Join(binDir, "lookupgen"), "build", "totals.yaml")
+	run(toolPath(t), "build", "totals.yaml")
 	if summary := run("./totals"); !strings.Contains(summary, "read 6 rows, wrote 6") {
 		t.Errorf("the summary is %s", summary)
 	}
-	if rows := run(filepath.Join(binDir, "lookupgen"), "run", "specs/orders/orders.yaml", "--limit",
+	if rows := run(toolPath(t), "run", "specs/orders/orders.yaml", "--limit",
 		"1"); !strings.Contains(rows, `1001,2026-03-02,Harbour Café,NO,"Green tea, 250 g",14.80`) {
 		t.Errorf("the rows are %s", rows)
 	}

@@ -25,7 +25,6 @@ var (
 	randomSeed  = flag.Uint64("random.seed", 1, "of the random jobs and their data")
 	randomFirst = flag.Uint64("random.first", 0, "the number of the first random job")
 	randomCount = flag.Uint64("random.count", 60, "how many random jobs to try")
-	randomRace  = flag.Bool("random.race", false, "build the random jobs with the race detector")
 )
 
 func init() {
@@ -45,7 +44,10 @@ type proving struct {
 
 func newProving(t *testing.T) *proving {
 	t.Helper()
-	p := &proving{dir: t.ArtifactDir(), binary: filepath.Join(binDir, "job"), kafka: kafka(t), counts: map[string]int{}}
+	p := &proving{dir: t.ArtifactDir(), kafka: kafka(t), counts: map[string]int{}}
+	var err error
+	p.binary, err = jobBuilder.binaryOfFolder("random")
+	must(t, err)
 	p.env = []string{
 		"DATA=" + p.dir, "S3=" + bucketOf(t, p.dir).url, "BROKERS=" + p.kafka.brokers, "PREFIX=" + p.kafka.prefix,
 	}
@@ -170,15 +172,13 @@ func (p *proving) checkPack(t *testing.T, first, end uint64) {
 			packed[name+"reader"] = job.Reader
 		}
 	}
-	dir := t.TempDir()
-	compiled, err := pack.New(dir, packed)
+	compiled, err := pack.New(t.TempDir(), packed)
 	must(t, err)
-	compiled.DetectsRaces = *randomRace
 	must(t, compiled.Build("-gcflags=pack/...=-N -l -dwarf=false")) // in a third of the time
 	if err := compiled.Vet(); err != nil {
 		t.Error(err)
 	}
-	p.binary = filepath.Join(dir, "job")
+	p.binary = compiled.Binary()
 	p.run(t, fmt.Sprint("OUT=illtyped", first), "illtyped")
 	for _, name := range slices.Sorted(maps.Keys(jobs)) {
 		t.Run(name, func(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,8 +20,10 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/scripts",
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("PATH", binDir+string(filepath.ListSeparator)+env.Getenv("PATH"))
-			env.Setenv("BIN", binDir)
+			script := strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")
+			if err := provideBinaries(env, script); err != nil {
+				return err
+			}
 			// A script may build a job, with the caches and the configuration that the tests have.
 			for _, pair := range os.Environ() {
 				if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "GO") || name == "HOME" ||
@@ -29,11 +32,35 @@ func TestScripts(t *testing.T) {
 				}
 			}
 			env.Setenv("FIXTURES", fixtures)
-			env.Setenv("SPEC_PREFIX", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")+"/")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unescape": unescape},
 	})
+}
+
+// provideBinaries builds the script's jobs, and the tool if the script names it, and puts them on its PATH.
+func provideBinaries(env *testscript.Env, script string) error {
+	text, err := os.ReadFile(filepath.Join("testdata/scripts", script+".txtar"))
+	if err != nil {
+		return err
+	}
+	if strings.Contains(string(text), "lookupgen ") {
+		if _, err := buildTool(); err != nil {
+			return err
+		}
+	}
+	jobs, err := jobBuilder.binaryOfFolder("scripts/" + script)
+	if err != nil {
+		return err
+	}
+	folders := []string{binDir, env.Getenv("PATH")}
+	if jobs != "" {
+		folders = slices.Insert(folders, 0, filepath.Dir(jobs))
+	}
+	env.Setenv("PATH", strings.Join(folders, string(filepath.ListSeparator)))
+	env.Setenv("BIN", binDir)
+	env.Setenv("SPEC_PREFIX", "scripts/"+script+"/")
+	return nil
 }
 
 // exits STATUS COMMAND... runs a command that must end with that status.

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"errors"
-	"os"
 	"sync"
 	"testing"
 
@@ -18,7 +17,7 @@ var (
 
 func needServers(t *testing.T) {
 	t.Helper()
-	if os.Getenv("LOOKUPGEN_SERVERS") == "" {
+	if !servers.Installed() {
 		t.Skip("this test needs servers, which make test provides")
 	}
 }

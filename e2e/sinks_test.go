@@ -100,7 +100,7 @@ func TestInitReadsASQLTableAndKeepsItsPasswordOut(t *testing.T) {
 		must(t, s.Exec("create table shelves (id int primary key, price numeric(6,2), label text); "+
 			"insert into shelves values (1, 2.5, 'a'), (2, null, 'b')"))
 		writeFile(t, dir, "in.csv", "shelve_id\n2\n")
-		printed, err := exec.Command(filepath.Join(binDir, "lookupgen"), "init", filepath.Join(dir, "in.csv"),
+		printed, err := exec.Command(toolPath(t), "init", filepath.Join(dir, "in.csv"),
 			"shelves="+s.URL).CombinedOutput()
 		for _, part := range []string{
 			`url: "${SHELVES_URL}"`, `price: "decimal(6,2)"`, "on: shelves.id = in.shelve_id",

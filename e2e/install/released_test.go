@@ -59,7 +59,7 @@ func printsTheSame(t *testing.T, dir, name string) {
 // startServers starts a bucket and a broker with the examples' topics, and names them in the environment.
 func startServers(t *testing.T) {
 	t.Helper()
-	if os.Getenv("LOOKUPGEN_SERVERS") == "" {
+	if !servers.Installed() {
 		t.Skip("this test needs servers, which make test provides")
 	}
 	objects, broker := start(t, "s3"), start(t, "kafka")

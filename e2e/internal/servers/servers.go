@@ -47,10 +47,9 @@ func Find(name string) (string, error) {
 	if path, err := exec.LookPath(name); err == nil {
 		return path, nil
 	}
-	installed := os.Getenv("LOOKUPGEN_SERVERS")
 	for _, pattern := range []string{
-		"/usr/sbin", "/usr/lib/postgresql/*/bin", filepath.Join(installed, "bin"),
-		filepath.Join(installed, "../lake/bin"), filepath.Dir(installed),
+		"/usr/sbin", "/usr/lib/postgresql/*/bin", filepath.Join(installDir, "bin"),
+		filepath.Join(installDir, "../lake/bin"), filepath.Dir(installDir),
 	} {
 		if found, _ := filepath.Glob(filepath.Join(pattern, name)); found != nil {
 			return found[len(found)-1], nil
