@@ -8,12 +8,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// FieldChecking is a table that is looked up, and whose records may lack a field.
-type FieldChecking interface {
-	// CheckFields is CheckEssential for the records that have been found so far. It is safe for concurrent use.
-	CheckFields() error
-}
-
 // Fields is what is known of the declared fields that records lack. One that no record has is likely misspelt.
 type Fields struct {
 	// Decoded counts the records that should have every field, which deletes need not.

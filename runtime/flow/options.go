@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 )
 
 // Options are what a job tells its stores: its flags, its disk, and its way to warn and to count.
@@ -12,8 +13,8 @@ type Options struct {
 	// Workers is Threads, and more if stages wait for stores.
 	Workers   int
 	BatchRows int
-	// Memory is the bytes that buffers may take.
-	Memory int
+	// Memory is where buffers and state reserve their room.
+	Memory *memory.Pool
 	// Warn tells the job's user something that does not stop it. It is safe for concurrent use.
 	Warn func(format string, args ...any)
 	// State is where a join that waits keeps its state: auto, memory or pebble.
@@ -23,6 +24,8 @@ type Options struct {
 	DryRun, Compact bool
 	Report          func(tally Tally, written int64) error
 	RejectRoom      func() int64
+	// KeepsRejects is set if a rejected row is set aside, and does not fail the job.
+	KeepsRejects bool
 	// IsTrial is set if only a part of the stream is read, so that no stored row may be replaced or deleted.
 	IsTrial bool
 	// Disk is where commits are made.
@@ -32,8 +35,8 @@ type Options struct {
 	// CommitEvery is 0 if the job is one commit.
 	CommitEvery time.Duration
 	IsEndless   bool
-	// Share is nil unless the job is in a group.
-	Share *Share
+	// Assignment is nil unless the job is in a group.
+	Assignment *Assignment
 	// Whole is set for a table that is read to its present end, whether or not it has one of its own.
 	Whole bool
 }

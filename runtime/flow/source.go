@@ -10,25 +10,31 @@ import (
 // Source is a table that can be read from start to end.
 type Source interface {
 	Store
-	// Open starts a reading.
-	Open(ctx context.Context, options Options) (Reading, error)
+	// Caps may be called once the settings are resolved, before Open too.
+	Caps() SourceCaps
+	// Open starts to read the table. It may be called again, for another pass or another assignment.
+	Open(ctx context.Context, options Options) (Reader, error)
 }
 
-// Reading cuts a source into splits. Where it cuts depends on the data alone.
-type Reading interface {
-	// Next returns the next split, or io.EOF. Calls are sequential.
-	Next(ctx context.Context) (Split, error)
-	// Progress returns how much of the source has been handed out. total is 0 if it is not known.
-	// It may be called at any time.
-	Progress() (done, total int64)
-	// Close is called once no split is in use.
-	Close() error
+// SourceCaps declares what a source can do. A nil field is a capability that the source lacks.
+type SourceCaps struct {
+	Pace Pace
+	// Replayable is set if its readers are Resumable, so that it can have a checkpoint.
+	Replayable bool
+	// Files returns the files on this machine that it would read now.
+	Files func() []string
+	// HasChanged reports, at little cost, whether a whole pass would find anything that the last one did not.
+	HasChanged func(ctx context.Context) (bool, error)
+	// SupportsGroups is set if copies of a job can share its partitions. JoinGroup is nil unless its settings also
+	// name a group.
+	SupportsGroups bool
+	JoinGroup      func(ctx context.Context, options Options) (Membership, error)
 }
 
 // Pace is how a source's rows arrive.
 type Pace uint8
 
-// The paces.
+// The paces, from the most bounded to the least.
 const (
 	// Bounded rows are all there.
 	Bounded Pace = iota
@@ -38,40 +44,54 @@ const (
 	Endless
 )
 
-// Paced is a Source that need not be Bounded. Unless it is Piped, its Reading must be Resumable.
-type Paced interface{ Pace() Pace }
+// Reader cuts a source into splits. Where it cuts depends on the data alone.
+type Reader interface {
+	// Caps may be called at any time.
+	Caps() ReaderCaps
+	// Next returns the next split, or io.EOF. Calls are sequential.
+	Next(ctx context.Context) (Split, error)
+	// Progress returns how much of the source has been handed out. total is 0 if it is not known.
+	// It may be called at any time.
+	Progress() (done, total int64)
+	// Close is called once no split is in use.
+	Close() error
+}
 
-// Resumable is a Reading that can go on from a checkpoint.
+// ReaderCaps declares what a reader can do. A nil field is a capability that the reader lacks.
+type ReaderCaps struct {
+	// Resumable saves the position after the splits that were released. It may be used after Close.
+	Resumable Resumable
+	// Advance moves that position into a split that has rows. The rows before position are done with, as are all
+	// earlier splits.
+	Advance func(split Split, position int64)
+	// Positions returns the same position by partition, for a group.
+	Positions func() map[int32]Position
+	// NeedsInitialCommit is set if the reader starts at a place that a restart would not find again, such as the end of
+	// a topic, so that its start must be committed at once.
+	NeedsInitialCommit bool
+	// Partitions returns a reader for each partition, to be used in place of Next. They are closed before their parent.
+	Partitions func() []Partition
+	// IsAtEnd reports whether the source can be reached, and all that it has so far has been handed out.
+	IsAtEnd func() bool
+	// Measure reports the reader's own metrics. It is safe for concurrent use.
+	Measure func(report Report)
+}
+
+// Resumable is a part of a job that keeps its position or its state in a checkpoint.
 type Resumable interface {
-	// Resume comes before Next. token is nil in a new checkpoint, and name is free for files of the checkpoint.
+	// Resume comes before the first row. token is nil in a new checkpoint, and name is free for files of the
+	// checkpoint.
 	Resume(from *checkpoint.Checkpoint, name string, token []byte) error
-	// Save returns a token, which becomes JSON, for the place after the splits that were released.
+	// Save returns the token for the next commit, which is stored as JSON.
 	Save() (token any, err error)
 }
 
-// Watching is a Reading that waits for more.
-type Watching interface {
-	// IsAtEnd reports whether its source can be reached, and all that is there has been handed out.
-	IsAtEnd() bool
-}
-
-// Changing is a Source that can tell cheaply whether a whole reading would find more than the last did.
-type Changing interface {
-	HasChanged(ctx context.Context) (bool, error)
-}
-
-// Partial is a Split of a Resumable that can be saved halfway.
-type Partial interface {
-	// Consumed notes that the rows before a position are done with, as are all earlier splits.
-	Consumed(position int64)
-}
-
-// PaceOf returns that of any source.
-func PaceOf(source Source) Pace {
-	if paced, ok := source.(Paced); ok {
-		return paced.Pace()
-	}
-	return Bounded
+// Partition is one partition of a source, read by itself.
+type Partition struct {
+	Reader
+	Number int32
+	// IsUnassigned is set if it belongs to another copy of the job.
+	IsUnassigned bool
 }
 
 // Split is a run of rows that any worker can decode by itself.

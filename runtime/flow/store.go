@@ -17,22 +17,20 @@ type Store interface {
 // Joined is a table that stages consult while the stream runs.
 type Joined interface {
 	Store
+	// Files returns the files on this machine that it would read now.
+	Files() []string
 	// Open makes it ready for the first row. It returns how many workers may be waiting for it at once.
 	Open(ctx context.Context, options Options) (waiting int, err error)
+	// CheckFields returns an error if none of the records found so far has had an essential field. It and Measure
+	// follow Open, and are safe for concurrent use.
+	CheckFields() error
+	Measure(report Report)
 	// Close follows an Open that succeeded, once no worker runs.
 	Close() error
 }
 
-// Local is a store of files on this machine.
-type Local interface {
-	// Files returns those that it would read or write now.
-	Files() []string
-}
+// Report takes the present value of a metric. labels are names and values in turn.
+type Report func(metric string, value float64, labels ...string)
 
-// FilesOf returns those of any store.
-func FilesOf(store Store) []string {
-	if local, ok := store.(Local); ok {
-		return local.Files()
-	}
-	return nil
-}
+// SourceUp is the metric that is 0 while a source cannot be reached.
+const SourceUp = "source_up"

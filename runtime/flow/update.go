@@ -6,14 +6,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 )
 
-// Updating is a Sink that applies the rows it is given to a table, and so learns what became of them only later.
-// Its rows keep their origins, and it tells of them through the Report of its Options.
-type Updating interface {
-	// Counts and Pending follow its Close. Pending says what other readers do not see yet, if anything.
-	Counts() UpdateCounts
-	Pending() string
-}
-
 // UpdateCounts is what an update did.
 type UpdateCounts struct {
 	RowsUpdated    int64    `json:"rows_updated"`

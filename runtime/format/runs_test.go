@@ -17,7 +17,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/csv"
 	"github.com/lookupgen/lookupgen/runtime/format/json"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -80,23 +81,23 @@ func byRuns[R reader](c *columns, r R) {
 // transcript returns all that reading a file gives: its rows, its rejects, its counts and its error.
 func transcript(t *testing.T, input format.Input, settings setting.Values, batchRows int) string {
 	table, told := &schema.Table{Name: "t", Columns: declared, Settings: settings}, new(strings.Builder)
-	options := flow.Options{Workers: 1, BatchRows: batchRows}
+	options := flow.Options{Workers: 1, BatchRows: batchRows, Memory: memory.NewPool(0)}
 	reading, err := file.Source(table, input).Open(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	run := engine.Run{Options: options, Reading: reading, Limit: engine.NoLimit, KeepOrigins: true,
+	config := exec.Config{Options: options, Limit: exec.NoLimit, KeepOrigins: true,
 		NewPipeline: func() *flow.Pipeline {
 			return flow.Passing(new(flow.Batch), new(columns), func() column.Set { return new(columns) })
 		}}
-	run.Consume = func(p engine.Piece) error {
+	consume := func(p exec.Piece) error {
 		for row := 0; p.Rows != nil && row < p.Rows.Len; row++ {
 			fmt.Fprintln(told, p.Rows.Positions[row], text.RowJSON(table.Read(), p.Rows.Vectors, row))
 		}
 		_, err := fmt.Fprintln(told, p.Tally)
 		return err
 	}
-	err = run.Do(t.Context())
+	err = exec.Run(t.Context(), config, exec.Read(reading), consume, nil)
 	return fmt.Sprint(told, err)
 }
 

@@ -11,21 +11,20 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 )
 
 // The names of a checkpoint's tokens.
 const streamToken, rejectsName, stateToken, sourcesToken = "stream", "rejects", "state", "source_tables"
 
 func cannotReplay(input flow.Source) bool {
-	_, isPaced := input.(flow.Paced)
-	return !isPaced || flow.PaceOf(input) == flow.Piped
+	return !input.Caps().Replayable
 }
 
 // checkCheckpoint refuses one where a restart could not keep its promise.
 func (j *Job) checkCheckpoint(f *flags) error {
 	once := slices.IndexFunc(j.inputs(), cannotReplay)
-	switch terms := j.Sink.Terms(); {
+	switch terms := j.Sink.Caps(); {
 	case f.checkpoint == "":
 	case f.dryRun:
 		return setting.Misusef("--dry-run changes nothing, so it has no use for --checkpoint")
@@ -34,7 +33,7 @@ func (j *Job) checkCheckpoint(f *flags) error {
 	case once >= 0:
 		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and table %s cannot",
 			j.inputs()[once].Table().Name)
-	case terms.Once:
+	case terms.SingleCommit:
 		return setting.Misusef(
 			"--checkpoint commits again and again, and %s is a single file; write a dataset, whose path ends in /",
 			j.Sink.Table().Name)
@@ -42,7 +41,7 @@ func (j *Job) checkCheckpoint(f *flags) error {
 		return setting.Misusef(
 			"--checkpoint adds to what earlier runs wrote, so %s cannot overwrite; set write to create or append",
 			j.Sink.Table().Name)
-	case f.limit != engine.NoLimit:
+	case f.limit != exec.NoLimit:
 		return setting.Misusef("--limit is for trying a job out, and does not go with --checkpoint")
 	}
 	return nil
@@ -62,7 +61,7 @@ func (r *run) openOutput(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if !r.Sink.Terms().Forgets {
+	if !r.Sink.Caps().NoEpoch {
 		err = r.checkpoint.Settle(epoch)
 	}
 	tokens := r.checkpoint.Last().Tokens
@@ -92,7 +91,7 @@ func (r *run) resumables() iter.Seq2[string, flow.Resumable] {
 			return
 		}
 		if r.Waiting == nil || yield(stateToken, r.Waiting) {
-			yield(streamToken, r.reading.(flow.Resumable))
+			yield(streamToken, r.reading.Caps().Resumable)
 		}
 	}
 }

@@ -39,15 +39,15 @@ func (r *run) wouldOverwriteEarly() bool {
 	}
 	hasArrived := r.tally.Read > 0 || r.tally.FilesSkipped > 0 || r.tally.GroupsSkipped > 0
 	isEarly := !hasArrived || r.waitingRows() > 0
-	return isEarly && (r.Sink.Terms().Overwrites || r.replacesRows())
+	return isEarly && (r.Sink.Caps().Overwrites || r.replacesRows())
 }
 
 // isFirstInputSettling reports whether a first commit would publish an empty table while the followed stream may have
 // rows.
 func (r *run) isFirstInputSettling() bool {
-	watching, watches := r.reading.(flow.Watching)
-	isFollowed := watches && flow.PaceOf(r.Stream) == flow.Endless
-	return isFollowed && r.isFirstCommit() && r.tally.Read == 0 && !watching.IsAtEnd()
+	isAtEnd := r.reading.Caps().IsAtEnd
+	isFollowed := isAtEnd != nil && r.Stream.Caps().Pace == flow.Endless
+	return isFollowed && r.isFirstCommit() && r.tally.Read == 0 && !isAtEnd()
 }
 
 func (r *run) isFirstCommit() bool {
@@ -64,8 +64,8 @@ func (r *run) commit(ctx context.Context) error {
 		return err
 	}
 	epoch, started := checkpoint.NewEpoch(), time.Now()
-	if r.options.Share != nil {
-		r.stagePositions(r.options.Share)
+	if r.options.Assignment != nil {
+		r.stagePositions(r.options.Assignment)
 	}
 	if err := r.sink.Prepare(ctx, epoch); err != nil {
 		return err
@@ -87,7 +87,7 @@ func (r *run) commit(ctx context.Context) error {
 	steps := []func() error{record, write, reject}
 	if r.checkpoint == nil {
 		steps = []func() error{reject, write} // a rerun may repeat rejects
-	} else if r.Sink.Terms().Forgets {
+	} else if r.Sink.Caps().NoEpoch {
 		steps = []func() error{write, record, reject} // a restart may repeat rows
 	}
 	for _, step := range steps {

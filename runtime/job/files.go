@@ -47,10 +47,12 @@ func (u use) isStandardInput() bool {
 
 // checkFiles refuses a job that would write over what it reads, write one file twice, or read standard input twice.
 func (j *Job) checkFiles(f *flags) error {
-	stores := j.stores()
 	var read []use
-	for _, store := range stores[:len(stores)-1] {
-		read = append(read, usesOf(store, standardInput)...)
+	for _, input := range j.inputs() {
+		read = append(read, usesOf(input, input.Caps().Files, standardInput)...)
+	}
+	for _, table := range j.Tables {
+		read = append(read, usesOf(table, table.Files, standardInput)...)
 	}
 	if err := checkStandardInput(read); err != nil {
 		return err
@@ -96,7 +98,7 @@ func checkStandardInput(read []use) error {
 }
 
 func (j *Job) writtenFiles(f *flags) ([]use, error) {
-	written := usesOf(j.Sink, standardOutput)
+	written := usesOf(j.Sink, j.Sink.Caps().Files, standardOutput)
 	named := []use{{path: setting.RejectsPath.In(j.Rejects), by: "--rejects"}, {path: f.stats, by: "--stats"}}
 	if f.checkpoint != "" {
 		named = append(named, use{path: f.checkpoint + "/", by: "--checkpoint"})
@@ -127,8 +129,11 @@ func checkApart(written, other use) error {
 	return nil
 }
 
-func usesOf(store flow.Store, standard string) (uses []use) {
-	for _, path := range flow.FilesOf(store) {
+func usesOf(store flow.Store, files func() []string, standard string) (uses []use) {
+	if files == nil {
+		return nil
+	}
+	for _, path := range files() {
 		uses = append(uses, newUse(path, "table "+store.Table().Name, standard))
 	}
 	return uses

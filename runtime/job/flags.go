@@ -19,7 +19,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/spelling"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 )
 
 // Limits on flags, far above any use, that keep a slip of the finger from exhausting memory.
@@ -117,8 +117,8 @@ func (j *Job) defineFlags(f *flags) *flagSet {
 		"work on this `count` of rows at a time; by default 1024, or 4096 in a job that waits for stores or versions",
 		"", &f.batchRows, setting.ParseCount, maxBatchRows)
 	s.addNumber("memory", "keep buffers within this `size`; scanned tables come on top", "1GiB", &f.memory,
-		setting.ParseSize, engine.NoLimit)
-	s.Int64Var(&f.limit, "limit", engine.NoLimit, "")
+		setting.ParseSize, exec.NoLimit)
+	s.Int64Var(&f.limit, "limit", exec.NoLimit, "")
 	s.describe("limit", "read only this `count` of rows from the stream; such a trial replaces no stored rows", "")
 	if j.Rejects == nil {
 		j.Rejects = setting.Values{}
@@ -215,7 +215,7 @@ func (j *Job) parseFlags(args []string) (*flags, error) {
 			"whose stream is a topic or is followed; --stats has the counts of this one")
 	case f.limit < 0:
 		return nil, setting.Misusef("--limit is negative")
-	case f.limit != engine.NoLimit && j.updates() && !f.dryRun && !f.compact:
+	case f.limit != exec.NoLimit && j.updates() && !f.dryRun && !f.compact:
 		return nil, setting.Misusef("--limit is for trying a job out, and this one changes stored rows; add --dry-run")
 	}
 	if f.checkpoint, err = setting.Expand(f.checkpoint, os.LookupEnv); err != nil {

@@ -10,17 +10,14 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
 // group returns nil unless copies of the job share its stream.
-func (j *Job) group() flow.Grouped {
-	if grouped, can := j.Stream.(flow.Grouped); can && grouped.HasGroup() {
-		return grouped
-	}
-	return nil
+func (j *Job) group() func(context.Context, flow.Options) (flow.Membership, error) {
+	return j.Stream.Caps().JoinGroup
 }
 
 // checkGroup refuses one where a copy could not take over from another.
@@ -28,17 +25,17 @@ func (j *Job) checkGroup(f *flags) error {
 	if j.group() == nil || f.compact {
 		return nil
 	}
-	switch terms, stream := j.Sink.Terms(), j.Stream.Table().Name; {
+	switch terms, stream := j.Sink.Caps(), j.Stream.Table().Name; {
 	case f.checkpoint != "":
 		return setting.Misusef("a group keeps the job's progress, so it takes no --checkpoint; "+
 			"for a checkpoint in its place, pass --%s.group ''", stream)
-	case f.dryRun || f.limit != engine.NoLimit:
+	case f.dryRun || f.limit != exec.NoLimit:
 		return setting.Misusef("--limit and --dry-run are for trying a job out, which would take partitions from its "+
 			"group; pass --%s.group ''", stream)
-	case terms.Once:
+	case terms.SingleCommit:
 		return setting.Misusef("a group commits again and again, and %s is a single file; write a dataset, "+
 			"whose path ends in /, or pass --%s.group ''", j.Sink.Table().Name, stream)
-	case terms.Exclusive:
+	case terms.SingleWriter:
 		return setting.Misusef("%s takes one writer, so a group cannot share it; pass --%s.group '' and a --checkpoint",
 			j.Sink.Table().Name, stream)
 	case terms.Overwrites:
@@ -51,7 +48,7 @@ func (j *Job) checkGroup(f *flags) error {
 
 // serve works on one share after another, until the job is stopped or its partitions end.
 func (r *run) serve(ctx, interrupt context.Context) error {
-	membership, err := r.group().Join(ctx, r.options)
+	membership, err := r.group()(ctx, r.options)
 	if err != nil {
 		return fmt.Errorf("table %s: %w", r.Stream.Table().Name, err)
 	}
@@ -88,10 +85,10 @@ func (r *run) serve(ctx, interrupt context.Context) error {
 }
 
 // work runs the job on a share until that is revoked, and commits. After an error, what was not committed is dropped.
-func (r *run) work(ctx, interrupt context.Context, share *flow.Share) error {
+func (r *run) work(ctx, interrupt context.Context, share *flow.Assignment) error {
 	r.progress.log.Info("assigned", "topic", share.Topic, "partitions", share.Partitions, "generation",
 		share.Generation)
-	r.observe(func() { r.options.Share, r.shares = share, r.shares+1 })
+	r.observe(func() { r.options.Assignment, r.shares = share, r.shares+1 })
 	defer r.endShare()
 	stop, cancel := context.WithCancel(share.Revoked)
 	defer cancel()
@@ -129,7 +126,7 @@ func (r *run) work(ctx, interrupt context.Context, share *flow.Share) error {
 	return err
 }
 
-func (r *run) checkPositions(share *flow.Share) error {
+func (r *run) checkPositions(share *flow.Assignment) error {
 	for _, partition := range share.Partitions {
 		if r.Waiting == nil && share.Committed[partition].Waiting != "" {
 			return fmt.Errorf("the group %s has rows that wait for a temporal join, and this job has none; "+
@@ -142,17 +139,17 @@ func (r *run) checkPositions(share *flow.Share) error {
 func (r *run) endShare() {
 	r.closeEnds()
 	r.rejects.forgetUncommitted()
-	r.observe(func() { r.sink, r.appended, r.moved, r.isReady, r.options.Share = r.Sink, 0, false, false, nil })
+	r.observe(func() { r.sink, r.appended, r.moved, r.isReady, r.options.Assignment = r.Sink, 0, false, false, nil })
 }
 
 // stagePositions notes in the share those that the next commit moves.
-func (r *run) stagePositions(share *flow.Share) {
-	positioned, waits := r.Waiting.(flow.Positioned)
-	if !waits {
-		positioned = r.reading.(flow.Positioned)
+func (r *run) stagePositions(share *flow.Assignment) {
+	positions := r.reading.Caps().Positions
+	if r.Waiting != nil {
+		positions = r.Waiting.Positions
 	}
 	share.Next = map[int32]flow.Position{}
-	for partition, next := range positioned.Positions() {
+	for partition, next := range positions() {
 		next.TopicInfo = share.TopicInfo
 		if committed, isKnown := share.Committed[partition]; !isKnown || committed != next {
 			share.Next[partition] = next
@@ -161,7 +158,7 @@ func (r *run) stagePositions(share *flow.Share) {
 }
 
 func (r *run) recordPositions(ctx context.Context) error {
-	share := r.options.Share
+	share := r.options.Assignment
 	if share == nil {
 		return nil
 	}

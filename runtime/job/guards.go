@@ -13,12 +13,12 @@ import (
 
 // claimOutput lets a sink lock its table before the job reads that same table.
 func (r *run) claimOutput(ctx context.Context) error {
-	claiming, can := r.Sink.(flow.Claiming)
-	if !can {
+	claim := r.Sink.Caps().Claim
+	if claim == nil {
 		return nil
 	}
 	stores := r.stores()
-	isRead, err := claiming.Claim(ctx, r.options, stores[:len(stores)-1])
+	isRead, err := claim(ctx, r.options, stores[:len(stores)-1])
 	if isRead {
 		r.rejects.onlyCopy = r.Sink.Table().Name
 	}
@@ -27,8 +27,8 @@ func (r *run) claimOutput(ctx context.Context) error {
 
 // replacesRows reports whether the commit under way is known to replace or delete stored rows.
 func (r *run) replacesRows() bool {
-	replacing, can := r.Sink.(flow.Replacing)
-	return can && replacing.Replaces()
+	replaces := r.Sink.Caps().Replaces
+	return replaces != nil && replaces()
 }
 
 // checkTrial refuses a run with --limit that would replace or delete stored rows.
@@ -92,9 +92,7 @@ func upserts(sink flow.Sink) bool {
 func (r *run) checkEssential() error {
 	err := r.tally.CheckEssential(r.Stream.Table())
 	for _, table := range r.opened {
-		if checking, can := table.(flow.FieldChecking); can {
-			err = cmp.Or(err, checking.CheckFields())
-		}
+		err = cmp.Or(err, table.CheckFields())
 	}
 	return err
 }

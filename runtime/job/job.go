@@ -144,6 +144,5 @@ func (j *Job) stores() (stores []flow.Store) {
 }
 
 func (j *Job) updates() bool {
-	_, updates := j.Sink.(flow.Updating)
-	return updates
+	return j.Sink.Caps().Updated != nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/native"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -25,7 +25,7 @@ type Joiner[In, Out any] struct {
 	open   sync.RWMutex
 	closed bool
 	mutex  sync.Mutex
-	idle   []engine.Inline
+	idle   []exec.Inline
 }
 
 // Reject is a row that could not be joined.
@@ -98,7 +98,7 @@ func (j *Joiner[In, Out]) JoinSplit(
 	var tally flow.Tally
 	var written int64
 	worker := j.borrow()
-	err = worker.Split(ctx, split, func(piece engine.Piece) {
+	err = worker.Process(ctx, split, func(piece exec.Piece) {
 		for _, reject := range piece.Tally.Rejects {
 			rejects = append(rejects, Reject{int(reject.Position - 1), string(reject.Reason), reject.Message})
 		}
@@ -118,14 +118,14 @@ func (j *Joiner[In, Out]) JoinSplit(
 	return rejects, err
 }
 
-func (j *Joiner[In, Out]) borrow() (worker engine.Inline) {
+func (j *Joiner[In, Out]) borrow() (worker exec.Inline) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if last := len(j.idle) - 1; last >= 0 {
 		worker, j.idle = j.idle[last], j.idle[:last]
 		return worker
 	}
-	return (&engine.Run{Options: j.run.options, NewPipeline: j.run.NewPipeline}).Inline(context.Background())
+	return exec.NewInline(exec.Config{Options: j.run.options, NewPipeline: j.run.NewPipeline})
 }
 
 // Stats returns the counts of the calls so far that returned no error.

@@ -46,16 +46,16 @@ func (r *run) measure(report flow.Report) {
 	}
 	if r.isGrouped() {
 		report("assignments_total", float64(r.shares))
-		report("assigned_partitions", float64(len(cmp.Or(r.options.Share, new(flow.Share)).Partitions)))
+		report("assigned_partitions", float64(len(cmp.Or(r.options.Assignment, new(flow.Assignment)).Partitions)))
 	}
-	parts := []any{r.reading, r.Waiting}
+	if r.reading != nil && r.reading.Caps().Measure != nil {
+		r.reading.Caps().Measure(report)
+	}
+	if r.Waiting != nil {
+		r.Waiting.Measure(report)
+	}
 	for _, table := range r.opened {
-		parts = append(parts, table)
-	}
-	for _, part := range parts {
-		if measured, can := part.(flow.Measured); can {
-			measured.Measure(report)
-		}
+		table.Measure(report)
 	}
 }
 

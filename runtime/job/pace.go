@@ -14,18 +14,18 @@ const usualInterval, directInterval = 30 * time.Second, time.Second
 // pace returns the least bounded of the inputs'.
 func (j *Job) pace() (pace flow.Pace) {
 	for _, input := range j.inputs() {
-		pace = max(pace, flow.PaceOf(input))
+		pace = max(pace, input.Caps().Pace)
 	}
 	return pace
 }
 
 // interval returns the time between commits, or 0 if the job is one.
 func (r *run) interval() time.Duration {
-	terms, given, keeps := r.Sink.Terms(), r.flags.commitInterval, r.flags.checkpoint != "" || r.isGrouped()
+	terms, given, keeps := r.Sink.Caps(), r.flags.commitInterval, r.flags.checkpoint != "" || r.isGrouped()
 	switch {
-	case terms.Once || r.flags.dryRun:
+	case terms.SingleCommit || r.flags.dryRun:
 	case !keeps && r.pace() == flow.Bounded:
-	case terms.Prompt || terms.Direct && (given > 0 || !r.Sink.Table().Sorted || r.pace() != flow.Piped):
+	case terms.CheapCommits || terms.Unstaged && (given > 0 || !r.Sink.Table().Sorted || r.pace() != flow.Piped):
 		return cmp.Or(given, directInterval)
 	case keeps || r.pace() == flow.Endless || given > 0:
 		return cmp.Or(given, usualInterval)
@@ -47,16 +47,16 @@ func (r *run) applyPace() {
 			settings[setting.RetryFor.Name] = []string{"5m"}
 		}
 	}
-	if r.Sink.Terms().Once {
+	if r.Sink.Caps().SingleCommit {
 		r.progress.warn("%s is one file, which appears only when the job is stopped; a dataset, "+
 			"whose path ends in /, grows as it runs", r.Sink.Table().Name)
-	} else if r.flags.checkpoint == "" && !r.Sink.Terms().Direct && !r.isGrouped() {
+	} else if r.flags.checkpoint == "" && !r.Sink.Caps().Unstaged && !r.isGrouped() {
 		r.progress.warn("without --checkpoint, a restart reads %s", r.whatIsReadAgain())
 	}
 }
 
 func (r *run) whatIsReadAgain() string {
-	if _, canGroup := r.Stream.(flow.Grouped); canGroup {
+	if r.Stream.Caps().SupportsGroups {
 		return "from the stream's start again, unless that has a group"
 	}
 	return "every file again"

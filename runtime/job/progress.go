@@ -51,7 +51,7 @@ const redrawEvery = 200 * time.Millisecond
 
 // The bar is decoration, so errors in drawing it are dropped.
 
-func (p *progress) start(reading flow.Reading, note func() string) {
+func (p *progress) start(reading flow.Reader, note func() string) {
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
 		return
 	}

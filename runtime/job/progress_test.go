@@ -25,19 +25,23 @@ type brokenSource struct {
 	mayClose chan struct{}
 }
 
-func (s *brokenSource) Open(_ context.Context, options flow.Options) (flow.Reading, error) {
+func (s *brokenSource) Open(_ context.Context, options flow.Options) (flow.Reader, error) {
 	s.warn = options.Warn
-	return s, nil
+	return brokenReader{s}, nil
 }
 
-func (s *brokenSource) Next(context.Context) (flow.Split, error) {
+type brokenReader struct{ *brokenSource }
+
+func (brokenReader) Caps() flow.ReaderCaps { return flow.ReaderCaps{} }
+
+func (s brokenReader) Next(context.Context) (flow.Split, error) {
 	s.warn("reading")
 	return nil, errBroken
 }
 
-func (s *brokenSource) Progress() (done, total int64) { return 0, 0 }
+func (s brokenReader) Progress() (done, total int64) { return 0, 0 }
 
-func (s *brokenSource) Close() error {
+func (s brokenReader) Close() error {
 	<-s.mayClose
 	s.warn("closing")
 	return nil

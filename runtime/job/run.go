@@ -11,7 +11,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 )
 
@@ -26,7 +27,7 @@ type run struct {
 	started  time.Time
 	progress *progress
 
-	reading    flow.Reading
+	reading    flow.Reader
 	handedOver bool // the engine closes the reading
 	opened     []flow.Joined
 	sink       flow.Sink // the job's, behind any sort
@@ -60,13 +61,14 @@ func newRun(j *Job, flags *flags, on disk.FS) *run {
 	}
 	r.options = flow.Options{
 		Threads: flags.threads, Workers: flags.threads, BatchRows: cmp.Or(flags.batchRows, usualBatchRows),
-		Memory: flags.memory, Warn: r.progress.warn, Disk: on, State: flags.state,
+		Memory: memory.NewPool(flags.memory), Warn: r.progress.warn, Disk: on, State: flags.state,
 	}
 	r.options.DryRun = flags.dryRun
 	r.options.Compact = flags.compact
+	r.options.KeepsRejects = r.rejects.room() > 0
 	r.options.Report = r.count
 	r.options.RejectRoom = r.rejects.room
-	r.options.IsTrial = flags.limit != engine.NoLimit && !flags.dryRun
+	r.options.IsTrial = flags.limit != exec.NoLimit && !flags.dryRun
 	return r
 }
 
@@ -85,10 +87,10 @@ func (r *run) do(interrupt context.Context) error {
 	} else if err == nil {
 		err = r.runAlone(ctx, interrupt)
 	}
-	if ending, ok := r.Sink.(flow.Ending); ok && err == nil {
-		err = ending.End()
+	if finish := r.Sink.Caps().Finish; finish != nil && err == nil {
+		err = finish()
 	}
-	if r.Sink.Terms().Direct {
+	if r.Sink.Caps().Unstaged {
 		r.written += r.appended
 	}
 	switch {
@@ -181,7 +183,7 @@ func (r *run) openTables(ctx context.Context) error {
 
 // process runs the stream until it ends, or stop does, which may be nil.
 func (r *run) process(ctx, stop context.Context) error {
-	if adrift, can := r.reading.(flow.Adrift); can && adrift.IsAdrift() && (r.checkpoint != nil || r.isGrouped()) {
+	if r.reading.Caps().NeedsInitialCommit && (r.checkpoint != nil || r.isGrouped()) {
 		r.moved = true
 		if err := r.commit(ctx); err != nil {
 			return err
@@ -192,23 +194,17 @@ func (r *run) process(ctx, stop context.Context) error {
 		r.progress.start(r.reading, r.stall)
 		defer r.progress.stop()
 	}
-	pass := engine.Run{
-		Options: r.options, Reading: r.reading, NewPipeline: r.NewPipeline, Limit: r.flags.limit,
-		KeepOrigins: r.updates(),
+	config := exec.Config{
+		Options: r.options, NewPipeline: r.NewPipeline, Limit: r.flags.limit, KeepOrigins: r.updates(),
+		NewScreen: r.Sink.Caps().NewScreen, Stop: stop,
 	}
-	pass.Consume = func(piece engine.Piece) error { return r.consume(ctx, piece) }
-	if screening, ok := r.Sink.(flow.Screening); ok {
-		pass.Screen = screening.NewScreen
-	}
-	pass.Every, pass.Stop = r.options.CommitEvery, stop
-	if pass.Every > 0 {
-		pass.Pause = func() error { return r.commitMidway(ctx) }
+	operator := exec.Read(r.reading)
+	if r.Waiting != nil {
+		operator = r.Waiting
 	}
 	r.handedOver = true
-	if r.Waiting == nil {
-		return pass.Do(ctx)
-	}
-	return r.Waiting.Run(ctx, &pass)
+	consume := func(piece exec.Piece) error { return r.consume(ctx, piece) }
+	return exec.Run(ctx, config, operator, consume, func() error { return r.commitMidway(ctx) })
 }
 
 // count takes what became of some rows.
@@ -226,7 +222,7 @@ func (r *run) count(tally flow.Tally, written int64) error {
 	return nil
 }
 
-func (r *run) consume(ctx context.Context, piece engine.Piece) error {
+func (r *run) consume(ctx context.Context, piece exec.Piece) error {
 	r.moved = true
 	if err := r.count(piece.Tally, 0); err != nil || piece.Rows == nil {
 		return err

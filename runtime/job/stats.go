@@ -39,8 +39,9 @@ func (r *run) stats(failure error) *Stats {
 	for _, alias := range r.AsOf {
 		s.Joins[alias].AsOf()
 	}
-	if updating, ok := r.Sink.(flow.Updating); ok {
-		s.Update = new(updating.Counts())
+	if updated := r.Sink.Caps().Updated; updated != nil {
+		counts, _ := updated()
+		s.Update = &counts
 	}
 	if r.Waiting != nil {
 		s.Backlog = new(r.Waiting.Status())

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
 func counted(n int64, one, many string) string {
@@ -70,11 +68,10 @@ func (r *run) summarize(to io.Writer) {
 }
 
 func (r *run) summarizeUpdate(text *strings.Builder) {
-	updating, ok := r.Sink.(flow.Updating)
-	if !ok {
+	if !r.updates() {
 		return
 	}
-	counts := updating.Counts()
+	counts, pending := r.Sink.Caps().Updated()
 	fmt.Fprintf(text, "  %s: ", r.Sink.Table().Name)
 	if !r.flags.compact {
 		fmt.Fprintf(text, "%s updated, %s, ", counted(counts.RowsUpdated, "row", "rows"),
@@ -83,7 +80,7 @@ func (r *run) summarizeUpdate(text *strings.Builder) {
 	fmt.Fprintf(text, "%s written\n", humanize.IBytes(uint64(counts.BytesWritten)))
 	if r.flags.dryRun {
 		text.WriteString("  this was a dry run: nothing was changed\n")
-	} else if pending := updating.Pending(); pending != "" {
+	} else if pending != "" {
 		fmt.Fprintf(text, "  %s\n", pending)
 	}
 }

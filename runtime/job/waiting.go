@@ -5,19 +5,22 @@ import (
 	"fmt"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 )
 
 // Waiting stands between the stream and the pipeline, and lets each row through once the versions that it needs have
 // come.
 type Waiting interface {
+	exec.Operator
 	flow.Resumable
 	// Inputs returns the versioned tables that it reads beside the stream.
 	Inputs() []flow.Source
 	// Open comes before Resume. It may follow Close, for another share.
-	Open(ctx context.Context, options flow.Options, stream flow.Source, reading flow.Reading) error
-	// Run takes the place of the Do of a pass over the stream.
-	Run(ctx context.Context, pass *engine.Run) error
+	Open(ctx context.Context, options flow.Options, stream flow.Source, reading flow.Reader) error
+	// Positions returns, for a group, where a new owner of each partition must start.
+	Positions() map[int32]flow.Position
+	// Measure may be called at any time.
+	Measure(report flow.Report)
 	// Committed says that what was last saved is committed.
 	Committed()
 	// Status may be called at any time. It is current during a pause of the pass, and after Run.

@@ -36,6 +36,9 @@ func (a *asked) Table() *schema.Table { return a.store.Table() }
 // Settings implements flow.Store.
 func (a *asked) Settings() []*setting.Setting { return a.store.Settings() }
 
+// Files implements flow.Joined.
+func (*asked) Files() []string { return nil }
+
 // Open implements flow.Joined.
 func (a *asked) Open(ctx context.Context, options flow.Options) (waiting int, err error) {
 	timed, cancel := context.WithTimeout(ctx, setting.Timeout.In(a.Table().Settings))
@@ -46,20 +49,20 @@ func (a *asked) Open(ctx context.Context, options flow.Options) (waiting int, er
 	}
 	// A small --memory must not refuse an ordinary batch.
 	const leastRoom = 256 << 20
-	a.pool, a.cache = newPool(a.store, readers, max(options.Memory, leastRoom), options.Warn),
+	a.pool, a.cache = newPool(a.store, readers, max(options.Memory.Limit(), leastRoom), options.Warn),
 		newCache(a.Table().Settings)
 	return readers, nil
 }
 
-// CheckFields implements flow.FieldChecking.
+// CheckFields implements flow.Joined.
 func (a *asked) CheckFields() error {
-	if checking, can := a.store.(flow.FieldChecking); can {
-		return checking.CheckFields()
+	if check := a.store.LookupCaps().CheckFields; check != nil {
+		return check()
 	}
 	return nil
 }
 
-// Measure implements flow.Measured.
+// Measure implements flow.Joined.
 func (a *asked) Measure(report flow.Report) {
 	if a.cache != nil {
 		report("cache_rows", float64(a.cache.results.WeightedSize()), "table", a.Table().Name)
@@ -75,8 +78,8 @@ func (a *asked) Close() error {
 func (a *asked) newAsker(params column.Set, fill func(rows []int32)) *asker {
 	f := &asker{asked: a, params: params, fill: fill, rows: a.newSet(), fetched: a.newSet()}
 	f.vectors, f.reply.vectors = f.rows.Vectors(), f.fetched.Vectors()
-	if screening, can := a.store.(KeyScreening); can {
-		f.screen = screening.NewKeyScreen()
+	if newScreen := a.store.LookupCaps().NewKeyScreen; newScreen != nil {
+		f.screen = newScreen()
 	}
 	return f
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -90,15 +90,13 @@ func (l *loading) read(ctx context.Context, options flow.Options) ([][]column.Ve
 	if err != nil {
 		return nil, err
 	}
-	_, l.isPartitioned = reading.(flow.Partitioned)
+	l.isPartitioned = reading.Caps().Partitions != nil
 	// Loading takes the rows twice over, and about this much a row for positions and an index.
 	const overhead = 56
 	parts, room := make([][]column.Vector, len(l.vectors)), machine.Memory()
-	run := engine.Run{
-		Options: options, Reading: reading, NewPipeline: l.newPipeline, Limit: engine.NoLimit, KeepOrigins: true,
-	}
+	config := exec.Config{Options: options, NewPipeline: l.newPipeline, Limit: exec.NoLimit, KeepOrigins: true}
 	var tally flow.Tally
-	run.Consume = func(p engine.Piece) error {
+	consume := func(p exec.Piece) error {
 		tally.Add(&p.Tally)
 		if len(p.Tally.Rejects) > 0 {
 			return flow.BadRow(p.Tally.Rejects[0].At, p.Tally.Rejects[0].Message)
@@ -119,7 +117,7 @@ func (l *loading) read(ctx context.Context, options flow.Options) ([][]column.Ve
 		l.pieces = append(l.pieces, piece{flow.Origin{Prefix: p.Rows.Origin.Prefix}, p.Rows.Positions})
 		return nil
 	}
-	if err := run.Do(ctx); err != nil {
+	if err := exec.Run(ctx, config, exec.Read(reading), consume, nil); err != nil {
 		tally.WarnOfAbsent(l.Table().Name, options.Warn) // which may be the cause
 		return nil, err
 	}

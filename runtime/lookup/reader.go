@@ -11,6 +11,7 @@ import (
 // Store is a table that answers the Predicates of its schema.Table.
 type Store interface {
 	flow.Store
+	LookupCaps() Caps
 	// Check holds the spec to the live table, once, before any reader opens. It returns how many readers to use.
 	Check(ctx context.Context, options flow.Options) (readers int, err error)
 	NewReader(ctx context.Context) (Reader, error)
@@ -18,11 +19,13 @@ type Store interface {
 	Close() error
 }
 
-// KeyScreening is a Store that cannot be asked for every key. A row that has such a key is a row error.
-type KeyScreening interface {
-	// NewKeyScreen returns a screen of the parameters of a request, which reports a key at most once.
-	// It returns nil if every key can be asked for.
-	NewKeyScreen() flow.Screen
+// Caps declares what a Store can do. A nil field is a capability that the store lacks.
+type Caps struct {
+	// NewKeyScreen is set if the store cannot be asked for every key. A row that has such a key is a row error. It
+	// returns a screen of the parameters of a request, which reports a key at most once, or nil if none is needed.
+	NewKeyScreen func() flow.Screen
+	// CheckFields is set if the store's records may lack a field. It means the same as in flow.Joined.
+	CheckFields func() error
 }
 
 // Reader serves one request at a time. After an error it is closed, and another is opened.

@@ -76,8 +76,16 @@ func (s *scanned) Settings() []*setting.Setting {
 	return append(s.source.Settings(), setting.Refresh.Setting)
 }
 
-// Files implements flow.Local.
-func (s *scanned) Files() []string { return flow.FilesOf(s.source) }
+// Files implements flow.Joined.
+func (s *scanned) Files() []string {
+	if files := s.source.Caps().Files; files != nil {
+		return files()
+	}
+	return nil
+}
+
+// CheckFields implements flow.Joined. The fields were checked when the table was loaded.
+func (*scanned) CheckFields() error { return nil }
 
 // Open loads the table.
 func (s *scanned) Open(ctx context.Context, options flow.Options) (waiting int, err error) {
@@ -90,7 +98,7 @@ func (s *scanned) Open(ctx context.Context, options flow.Options) (waiting int, 
 		return 0, fmt.Errorf("table %s: %w", s.Table().Name, err)
 	}
 	s.loaded.Store(loaded)
-	if _, tells := s.source.(flow.Changing); tells && flow.PaceOf(s.source) == flow.Endless && options.IsEndless {
+	if caps := s.source.Caps(); caps.HasChanged != nil && caps.Pace == flow.Endless && options.IsEndless {
 		every = cmp.Or(every, time.Second)
 	}
 	ctx, s.stopRefreshing = context.WithCancel(ctx)
@@ -102,11 +110,12 @@ func (s *scanned) Open(ctx context.Context, options flow.Options) (waiting int, 
 
 // refresh swaps in a new snapshot, which each worker sees from its next batch.
 func (s *scanned) refresh(ctx context.Context, options flow.Options, every time.Duration) {
-	changing, tells := s.source.(flow.Changing)
+	hasChanged := s.source.Caps().HasChanged
+	tells := hasChanged != nil
 	for pause := every; retry.Sleep(ctx, pause) == nil; {
 		started, isStale, err := time.Now(), true, error(nil)
 		if tells {
-			isStale, err = changing.HasChanged(ctx)
+			isStale, err = hasChanged(ctx)
 		}
 		if err == nil && isStale {
 			var loaded *snapshot
@@ -134,7 +143,7 @@ func (s *scanned) seenBy(b *flow.Batch) *snapshot {
 	return b.Snapshots[s].(*snapshot)
 }
 
-// Measure implements flow.Measured.
+// Measure implements flow.Joined.
 func (s *scanned) Measure(report flow.Report) {
 	loaded := s.loaded.Load()
 	report("table_rows", float64(loaded.rows), "table", s.Table().Name)

@@ -5,12 +5,12 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 )
 
 // sample notes the keys of versions in a partition that another copy holds.
 // A row that asks for one of them shows that the topics are not co-partitioned.
-func (t *table) sample(piece engine.Piece) {
+func (t *table) sample(piece exec.Piece) {
 	for row := 0; piece.Rows != nil && row < piece.Rows.Len; row++ {
 		if flagged := piece.Rows.Keys.At(row); len(flagged) > 1 {
 			t.othersKeys.Add(flagged[1:])

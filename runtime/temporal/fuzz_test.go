@@ -29,6 +29,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk/disktest"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -92,7 +93,11 @@ func putJournal(t testing.TB, on disk.FS, path string, head, journal []byte) []b
 }
 
 // placeless is a reading that is always at its start.
-type placeless struct{ flow.Reading }
+type placeless struct{ flow.Reader }
+
+func (p placeless) Caps() flow.ReaderCaps {
+	return flow.ReaderCaps{Resumable: p, Positions: p.Positions}
+}
 
 func (placeless) Resume(*checkpoint.Checkpoint, string, []byte) error { return nil }
 func (placeless) Save() (any, error)                                  { return nil, nil }
@@ -174,12 +179,15 @@ func handovers(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []
 		`{"from":2,"lateness":7}]}`), nil)
 	return func(t testing.TB, waiting, _ []byte) bool {
 		h := newHarness(t, "memory", 64<<20)
-		share := &flow.Share{Partitions: []int32{0}, Committed: map[int32]flow.Position{0: {Waiting: string(waiting)}}}
+		share := &flow.Assignment{
+			Partitions: []int32{0}, Committed: map[int32]flow.Position{0: {Waiting: string(waiting)}},
+		}
 		if h.takeOver(share) != nil {
 			return false
 		}
 		h.stream.reading = placeless{}
-		h.give(&input{feed: h.stream, progress: h.stream.progressOf(0)}, h.batch("tea", "row", 20, 5, 30, 10))
+		h.give(&input{feed: h.stream, progress: h.stream.progressOf(0), partition: flow.Partition{Reader: placeless{}}},
+			h.batch("tea", "row", 20, 5, 30, 10))
 		h.reach(15)
 		share.Committed = h.Positions()
 		fuzzing.Must(t, h.takeOver(share))
@@ -213,11 +221,11 @@ func checkpoints(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, 
 			flow.Options{})
 		fuzzing.Must(t, err)
 		defer func() { fuzzing.Must(t, reading.Close()) }()
-		if reading.(flow.Resumable).Resume(c, "stream", c.Last().Tokens["stream"]) != nil ||
+		if reading.Caps().Resumable.Resume(c, "stream", c.Last().Tokens["stream"]) != nil ||
 			!readsAll(t, reading, table) {
 			return false
 		}
-		_, err = reading.(flow.Resumable).Save()
+		_, err = reading.Caps().Resumable.Save()
 		if names, _ := on.List("/"); len(names) != 1 {
 			t.Fatalf("beside the checkpoint are %q", names)
 		}
@@ -225,7 +233,7 @@ func checkpoints(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, 
 	}
 }
 
-func readsAll(t testing.TB, reading flow.Reading, table *schema.Table) bool {
+func readsAll(t testing.TB, reading flow.Reader, table *schema.Table) bool {
 	result := new(fuzzing.Result)
 	for result.Err == nil {
 		var split flow.Split
@@ -340,7 +348,7 @@ func pebbleTables(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB,
 		fuzzing.Must(t, err)
 		fuzzing.Must(t, errors.Join(db.Set([]byte("key"), row, pebble.NoSync), db.Close(),
 			os.WriteFile(filepath.Join(scratch, generation, "readers.lock"), nil, 0o666)))
-		reading, err := pebblestore.Source(table).Open(t.Context(), flow.Options{Memory: 8 << 20})
+		reading, err := pebblestore.Source(table).Open(t.Context(), flow.Options{Memory: memory.NewPool(8 << 20)})
 		if err != nil {
 			return false
 		}

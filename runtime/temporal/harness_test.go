@@ -7,7 +7,8 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
@@ -34,7 +35,7 @@ func (c *events) keys(b *flow.Batch, keys *key.Batch) {
 
 type eventSource struct{ flow.Source }
 
-func (eventSource) Open(context.Context, flow.Options) (flow.Reading, error) { return nil, nil }
+func (eventSource) Open(context.Context, flow.Options) (flow.Reader, error) { return placeless{}, nil }
 
 func (eventSource) Table() *schema.Table {
 	text := schema.Of(schema.String)
@@ -55,11 +56,12 @@ type harness struct {
 	late   int
 }
 
-func newHarness(t testing.TB, state string, memory int) *harness {
+func newHarness(t testing.TB, state string, limit int) *harness {
 	versions := Versions(eventSource{}, (*events).keys, "t")
-	j, options := Wait[events](nil, versions), flow.Options{Threads: 2, BatchRows: 4096, Memory: memory, State: state}
+	j := Wait[events](nil, versions)
+	options := flow.Options{Threads: 2, Workers: 1, BatchRows: 4096, Memory: memory.NewPool(limit), State: state}
 	h := &harness{t: t, pool: flow.RowPool{NewSet: j.stream.newSet}}
-	h.must(j.Open(context.Background(), options, eventSource{}, nil))
+	h.must(j.Open(context.Background(), options, eventSource{}, placeless{}))
 	t.Cleanup(j.Close)
 	j.stream.lateness = ticks.End
 	b, stream, found := new(flow.Batch), new(events), new(events)
@@ -67,9 +69,7 @@ func newHarness(t testing.TB, state string, memory int) *harness {
 		Alias: "t", Keys: func(keys *key.Batch) { stream.keys(b, keys) }, Into: found,
 		Append: func(table *events, rows []int32) { found.Value.Gather(&table.Value, rows) },
 	}.Over(versions.AsOf(func(times *column.Fixed[int64]) { times.AppendAll(&stream.Time) }, 0, false))
-	run := &engine.Run{Options: options, Consume: func(engine.Piece) error {
-		return nil
-	}, NewPipeline: func() *flow.Pipeline {
+	config := exec.Config{Options: options, NewPipeline: func() *flow.Pipeline {
 		return flow.NewPipeline(b, stream, func(out *events) {
 			for row := range b.Len {
 				h.joined = append(h.joined, stream.Value.At(row)+":"+found.Value.At(row))
@@ -77,10 +77,39 @@ func newHarness(t testing.TB, state string, memory int) *harness {
 			}
 		}, join)
 	}}
+	out := startQueue(t, config)
 	h.running = &running{
-		Join: j, run: run, output: newOutput(run.Inline(context.Background()), eventSource{}.Table(), j.tables, false),
+		Join: j, out: out, output: newOutput(out, options.BatchRows, eventSource{}.Table(), j.tables, false),
 	}
 	return h
+}
+
+// lender is an operator that lends its queue to the test.
+type lender chan *exec.Queue
+
+func (lender) IsStateful() bool    { return true }
+func (lender) CloseReaders() error { return nil }
+
+func (l lender) Run(ctx context.Context, out *exec.Queue) error {
+	l <- out
+	<-ctx.Done()
+	return nil
+}
+
+// startQueue starts an executor, which drops its results, until the test ends.
+func startQueue(t testing.TB, config exec.Config) *exec.Queue {
+	ctx, cancel := context.WithCancel(context.Background())
+	t.Cleanup(cancel)
+	operator := make(lender)
+	go func() {
+		_ = exec.Run(ctx, config, operator, func(piece exec.Piece) error {
+			if piece.Rows != nil {
+				piece.Rows.Release()
+			}
+			return nil
+		}, nil)
+	}()
+	return <-operator
 }
 
 func (h *harness) must(err error) {
@@ -105,7 +134,7 @@ func (h *harness) batch(k, value string, times ...int64) *flow.Rows {
 // give takes all of some rows from an input.
 func (h *harness) give(in *input, rows *flow.Rows) {
 	var tally flow.Tally
-	in.load(engine.Piece{Rows: rows, End: int64(rows.Len)})
+	in.load(exec.Piece{Rows: rows, End: int64(rows.Len)})
 	h.all = []*input{in}
 	h.must(h.take(in, ticks.End, &tally))
 	h.must(h.endRound(tally))
@@ -142,4 +171,6 @@ func (h *harness) expect(watermark int64, want ...string) {
 	}
 }
 
-func (*harness) inputOf(f *feed) *input { return &input{feed: f, progress: f.progressOf(whole)} }
+func (*harness) inputOf(f *feed) *input {
+	return &input{feed: f, progress: f.progressOf(whole), partition: flow.Partition{Reader: placeless{}}}
+}

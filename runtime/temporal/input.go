@@ -9,7 +9,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
@@ -18,7 +18,7 @@ type feed struct {
 	source      flow.Source
 	newSet      func() column.Set
 	newPipeline func() *flow.Pipeline
-	reading     flow.Reading
+	reading     flow.Reader
 
 	clock        ticks.Clock
 	streamDigits int
@@ -31,7 +31,7 @@ type feed struct {
 	inputs []*input
 }
 
-// whole is the number of the one partition of a feed that is not flow.Partitioned.
+// whole is the number of the one partition of a feed whose reader has no partitions.
 const whole = -1
 
 // input is one partition of a feed.
@@ -39,7 +39,7 @@ type input struct {
 	*feed
 	*progress
 	partition flow.Partition
-	pass      *engine.Pass
+	pass      *exec.Pass
 	pending   pending
 	// consumed is the position after the rows that it has given in this round, or 0.
 	consumed int64
@@ -87,22 +87,22 @@ func (f *feed) progressOf(partition int32) *progress {
 	return f.progress[partition]
 }
 
+func (f *feed) isPartitioned() bool { return f.reading.Caps().Partitions != nil }
+
 // start starts to read each partition, up to limit rows of it.
 func (f *feed) start(ctx context.Context, options flow.Options, limit int64) {
-	partitions := []flow.Partition{{Reading: f.reading, Number: whole}}
-	if partitioned, can := f.reading.(flow.Partitioned); can {
-		partitions = partitioned.Partitions()
+	partitions := []flow.Partition{{Reader: f.reading, Number: whole}}
+	if f.isPartitioned() {
+		partitions = f.reading.Caps().Partitions()
 		options.Workers = max(options.Workers/max(len(partitions), 1), 1)
-		options.Memory /= max(len(partitions), 1)
 	}
 	for _, partition := range partitions {
-		run := &engine.Run{
-			Options: options, Reading: partition.Reading, NewPipeline: f.newPipeline, Limit: limit, KeepOrigins: true,
-			ByBatch: true,
+		config := exec.Config{
+			Options: options, NewPipeline: f.newPipeline, Limit: limit, KeepOrigins: true, PiecePerBatch: true,
 		}
 		f.inputs = append(f.inputs, &input{
-			feed: f, progress: f.progressOf(partition.Number), partition: partition, pass: run.Start(ctx),
-			heardAt: time.Now(),
+			feed: f, progress: f.progressOf(partition.Number), partition: partition,
+			pass: exec.Start(ctx, config, exec.Read(partition.Reader)), heardAt: time.Now(),
 		})
 	}
 }
@@ -112,7 +112,7 @@ func (f *feed) stop() {
 	for _, in := range f.inputs {
 		_ = in.pass.Close()
 	}
-	if _, isApart := f.reading.(flow.Partitioned); isApart {
+	if f.isPartitioned() {
 		_ = f.reading.Close()
 	}
 }
@@ -142,9 +142,9 @@ func (in *input) watermarkAt(greatest int64) int64 {
 // mayBeIdle reports whether it has been silent for long enough, with nothing left to hand out. Another copy's partition
 // need not be silent.
 func (in *input) mayBeIdle() bool {
-	if !in.partition.IsOthers && (in.idleAfter == 0 || time.Since(in.heardAt) < in.idleAfter) {
+	if !in.partition.IsUnassigned && (in.idleAfter == 0 || time.Since(in.heardAt) < in.idleAfter) {
 		return false
 	}
-	watching, watches := in.partition.Reading.(flow.Watching)
-	return flow.PaceOf(in.source) == flow.Piped || watches && watching.IsAtEnd()
+	isAtEnd := in.partition.Caps().IsAtEnd
+	return in.source.Caps().Pace == flow.Piped || isAtEnd != nil && isAtEnd()
 }

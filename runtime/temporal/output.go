@@ -1,13 +1,14 @@
 package temporal
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -21,12 +22,14 @@ type origins interface {
 
 // output takes the rows that are due through the pipeline, in batches.
 type output struct {
-	engine.Inline
-	batch   *flow.Batch
-	vectors []column.Vector
-	stream  *schema.Table
-	clock   ticks.Clock
-	tables  []*table
+	out        *exec.Queue
+	batchRows  int
+	passesText bool
+	// due has the rows of the split under way, and vectors is the worker's copy of them.
+	due, vectors []column.Vector
+	stream       *schema.Table
+	clock        ticks.Clock
+	tables       []*table
 
 	// A row's position in the batch is its place in rows, which are those of from.
 	rows []int32
@@ -44,13 +47,11 @@ type earlyReject struct {
 }
 
 // newOutput returns one for a stream. If passesText is set, the rows that it gives a sink have their text.
-func newOutput(inline engine.Inline, stream *schema.Table, tables []*table, passesText bool) *output {
-	o := &output{
-		Inline: inline, batch: inline.Batch(), vectors: inline.Batch().Columns,
+func newOutput(out *exec.Queue, batchRows int, stream *schema.Table, tables []*table, passesText bool) *output {
+	return &output{
+		out: out, batchRows: batchRows, passesText: passesText,
 		stream: stream, clock: ticks.ClockOf(stream), tables: tables,
 	}
-	o.batch.Origin = flow.Origin{Locate: o.locate, Text: o.text, PassesText: passesText}
-	return o
 }
 
 func (o *output) locate(position int64) flow.Place {
@@ -74,32 +75,41 @@ func (o *output) reject(reject flow.Reject, watermark int64) {
 
 // emit processes some rows of vectors, in the order given.
 func (o *output) emit(vectors []column.Vector, rows []int32, from origins) error {
-	b := o.batch
-	for some := range slices.Chunk(rows, b.MaxRows) {
-		o.rows, o.from = some, from
-		for i, v := range o.vectors {
-			v.Gather(vectors[i], some)
+	for some := range slices.Chunk(rows, o.batchRows) {
+		o.due, o.rows, o.from = vectors, some, from
+		// Finding a version writes to its table, so only one split may be under way.
+		if err := cmp.Or(o.out.Submit(o), o.out.Drain()); err != nil {
+			return err
 		}
-		b.Len, b.Positions = len(some), column.Resize(b.Positions, len(some))
-		for row := range b.Positions {
-			b.Positions[row] = int64(row)
-		}
-		o.placeRejects()
-		err := o.Process()
-		b.Reset()
 		for _, t := range o.tables {
 			t.dropFetched()
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
+// Count implements flow.Split.
+func (o *output) Count() int64 { return int64(len(o.rows)) }
+
+// Release implements flow.Split.
+func (*output) Release() {}
+
+// Read implements flow.Split. The rows were counted as read when they arrived.
+func (o *output) Read(b *flow.Batch, input column.Set, _ int64, emit func() error) error {
+	b.Reset()
+	o.vectors = input.Vectors()
+	for i, v := range o.vectors {
+		v.Gather(o.due[i], o.rows)
+	}
+	b.Number(len(o.rows))
+	b.Origin = flow.Origin{Locate: o.locate, Text: o.text, PassesText: o.passesText}
+	o.placeRejects(b)
+	return emit()
+}
+
 // placeRejects adds to the batch the early rejects that come before one of its rows, so that they are in order with
 // those of the pipeline.
-func (o *output) placeRejects() {
+func (o *output) placeRejects(b *flow.Batch) {
 	if len(o.rejects) == 0 {
 		return
 	}
@@ -112,7 +122,7 @@ func (o *output) placeRejects() {
 			return
 		}
 		early.Position = int64(next)
-		o.batch.Tally.Rejects = append(o.batch.Tally.Rejects, early.Reject)
+		b.Tally.Rejects = append(b.Tally.Rejects, early.Reject)
 	}
 }
 

@@ -5,13 +5,13 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 )
 
 // pending is the decoded batch of an input, whose rows are taken as the input falls behind.
 type pending struct {
 	// The piece's tally is what has not been counted yet.
-	engine.Piece
+	exec.Piece
 	isLoaded bool
 	times    []int64
 	missing  *column.Nulls
@@ -36,7 +36,7 @@ type pending struct {
 }
 
 // load makes a piece the input's pending batch.
-func (in *input) load(piece engine.Piece) {
+func (in *input) load(piece exec.Piece) {
 	p := &in.pending
 	*p = pending{Piece: piece, isLoaded: true, marks: p.marks[:0], ends: p.ends[:0], stops: p.stops[:0]}
 	if piece.Rows != nil {

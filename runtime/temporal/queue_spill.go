@@ -90,7 +90,6 @@ func (q *queue) sortSpilled(watermark int64, steps *steps) (found bool, err erro
 	}
 	if q.sorter == nil {
 		options := q.options
-		options.Memory /= 2 // the output's buffers are full meanwhile
 		q.sorter = sorter.New(options, q.spill.folder)
 	}
 	const pieceRows, pieceBytes = 4096, 256 << 10

@@ -77,7 +77,7 @@ func (q *queue) releaseHeld(steps *steps, to *output) error {
 	for rest := q.due; len(rest) > 0; {
 		count := len(rest)
 		if isInOrder {
-			count = countFitting(rest, to.batch.MaxRows)
+			count = countFitting(rest, to.batchRows)
 		}
 		q.staging.fill(rest[:count], steps)
 		if err := to.emit(q.staging.vectors, q.staging.order, &q.staging); err != nil {

@@ -46,14 +46,14 @@ type inputToken struct {
 }
 
 func (f *feed) token(keyed bool) inputToken {
-	if _, isApart := f.reading.(flow.Partitioned); isApart {
+	if f.isPartitioned() {
 		return inputToken{Partitions: f.progress, Fingerprint: fingerprint(f.source.Table(), keyed)}
 	}
 	return inputToken{progress: *f.progressOf(whole), Fingerprint: fingerprint(f.source.Table(), keyed)}
 }
 
 func (f *feed) resume(saved inputToken) {
-	if _, isApart := f.reading.(flow.Partitioned); isApart {
+	if f.isPartitioned() {
 		maps.Copy(f.progress, saved.Partitions)
 	} else {
 		f.progress[whole] = &saved.progress
@@ -141,7 +141,7 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 			t.log.Oldest = 1 // its rows have no time of sending, and are older than any snapshot to come
 		}
 		if err == nil {
-			err = t.reading.(flow.Resumable).Resume(from, fmt.Sprintf("table-%016x", xxh3.HashString(t.name())),
+			err = t.reading.Caps().Resumable.Resume(from, fmt.Sprintf("table-%016x", xxh3.HashString(t.name())),
 				saved.Tables[t.name()].Place)
 		}
 	}
@@ -251,7 +251,7 @@ func (j *Join) Save() (_ any, err error) {
 	alive := j.queue.rows
 	for _, t := range j.tables {
 		alive += int64(t.held.count + t.spilled)
-		place, err := t.reading.(flow.Resumable).Save()
+		place, err := t.reading.Caps().Resumable.Save()
 		kept := t.token(true)
 		kept.Log = t.log
 		if err == nil {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
 )
 
 // The join's result is defined a row at a time: the input that is behind gives one row, and then the rows that are due
@@ -102,8 +101,8 @@ func (r *running) endRound(tally flow.Tally) error {
 		if in.consumed == 0 {
 			continue
 		}
-		if partial, ok := p.Split.(flow.Partial); ok {
-			partial.Consumed(in.consumed)
+		if advance := in.partition.Caps().Advance; advance != nil {
+			advance(p.Split, in.consumed)
 		}
 		r.steps.add(p.marks[p.stepped:p.rise])
 		p.stepped, in.consumed, in.heardAt = p.rise, 0, now
@@ -116,7 +115,7 @@ func (r *running) endRound(tally flow.Tally) error {
 			r.unload(in)
 		}
 	}
-	return r.run.Consume(engine.Piece{Tally: tally})
+	return r.out.Report(tally)
 }
 
 // unload gives up a batch that has been taken.

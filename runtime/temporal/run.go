@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
 // running is a Join under way.
 type running struct {
 	*Join
-	run    *engine.Run
+	out    *exec.Queue
 	output *output
 	// feeds has the tables and then the stream.
 	feeds []*feed
@@ -30,22 +30,32 @@ type running struct {
 
 const tickEvery = 10 * time.Millisecond
 
-// Run implements job.Waiting.
-func (j *Join) Run(ctx context.Context, run *engine.Run) error {
+// IsStateful implements exec.Operator.
+func (*Join) IsStateful() bool { return true }
+
+// CloseReaders implements exec.Operator.
+func (j *Join) CloseReaders() error {
+	j.stream.stop()
+	for _, t := range j.tables {
+		t.stop()
+	}
+	return nil
+}
+
+// Run implements exec.Operator.
+func (j *Join) Run(ctx context.Context, out *exec.Queue) error {
 	// A restart from a checkpoint may have the rejects that this run lacks.
-	hasRejects := j.options.RejectRoom != nil && j.options.RejectRoom() > 0
-	j.keepsSources = (j.mayReject || run.Screen != nil) && (hasRejects || j.journal.checkpoint != nil)
+	hasRejects := j.options.KeepsRejects
+	j.keepsSources = (j.mayReject || out.IsScreened()) && (hasRejects || j.journal.checkpoint != nil)
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
-	r := &running{Join: j, run: run, tick: ticker.C}
-	r.output = newOutput(run.Inline(ctx), j.stream.source.Table(), j.tables, j.keepsSources && hasRejects)
+	r := &running{Join: j, out: out, tick: ticker.C}
+	r.output = newOutput(out, j.options.BatchRows, j.stream.source.Table(), j.tables, j.keepsSources && hasRejects)
 	for _, t := range j.tables {
-		t.start(ctx, j.options, engine.NoLimit)
-		defer t.stop()
+		t.start(ctx, j.options, exec.NoLimit)
 		r.feeds = append(r.feeds, t.feed)
 	}
-	j.stream.start(ctx, j.options, run.Limit)
-	defer j.stream.stop()
+	j.stream.start(ctx, j.options, out.Limit())
 	r.feeds = append(r.feeds, j.stream)
 	for _, f := range r.feeds {
 		j.all = append(j.all, f.inputs...)
@@ -54,7 +64,7 @@ func (j *Join) Run(ctx context.Context, run *engine.Run) error {
 }
 
 func (r *running) loop(ctx context.Context) error {
-	for due := r.run.NextPause(); r.run.Stop == nil || r.run.Stop.Err() == nil; {
+	for !r.out.IsStopped() {
 		next := r.next()
 		r.show(next)
 		if next == nil {
@@ -63,36 +73,27 @@ func (r *running) loop(ctx context.Context) error {
 		if err := r.step(ctx, next); err != nil {
 			return err
 		}
-		select {
-		case <-due:
+		if r.out.IsCommitDue() {
 			if err := r.pause(); err != nil {
 				return err
 			}
-			due = r.run.NextPause()
-		default:
 		}
 	}
 	r.show(r.next())
-	if err := r.checkFields(); err != nil {
-		return err
-	}
-	return r.output.Flush()
+	return r.checkFields()
 }
 
 // pause commits. While a field that the job needs has been in no version, a job that ends puts that off, as a later
 // version may have it.
 func (r *running) pause() error {
 	if err := r.checkFields(); err != nil {
-		if slices.ContainsFunc(r.feeds, func(f *feed) bool { return flow.PaceOf(f.source) == flow.Endless }) {
+		if slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.source.Caps().Pace == flow.Endless }) {
 			return err
 		}
 		return nil
 	}
-	if err := r.output.Flush(); err != nil {
-		return err
-	}
 	r.show(r.next())
-	return r.run.Pause()
+	return r.out.Barrier()
 }
 
 func (r *running) checkFields() error {
@@ -114,7 +115,7 @@ func (r *running) next() (behind *input) {
 		}
 	}
 	if behind != nil && !slices.ContainsFunc(r.stream.inputs, func(in *input) bool { return !in.finished }) &&
-		r.queue.rows == 0 && flow.PaceOf(behind.source) != flow.Bounded {
+		r.queue.rows == 0 && behind.source.Caps().Pace != flow.Bounded {
 		return nil
 	}
 	return behind
@@ -151,14 +152,14 @@ func (r *running) fetch(in *input) error {
 			slices.ContainsFunc(r.stream.inputs, func(other *input) bool { return other != in && !other.idle }))
 	piece, err := in.pass.Next(r.tick)
 	switch {
-	case err == nil && in.partition.IsOthers:
+	case err == nil && in.partition.IsUnassigned:
 		r.tableOf(in).sample(piece)
-	case in.Ended && flow.PaceOf(in.source) == flow.Endless:
+	case in.Ended && in.source.Caps().Pace == flow.Endless:
 		return fmt.Errorf(
 			"%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint",
 			in.name())
-	case errors.Is(err, engine.ErrDue):
-		in.idle = wasAtEnd && in.pass.IsDrained() || in.idle && in.partition.IsOthers
+	case errors.Is(err, exec.ErrDue):
+		in.idle = wasAtEnd && in.pass.IsDrained() || in.idle && in.partition.IsUnassigned
 	case err == io.EOF && in.Ended:
 		in.finished = true
 	case err == io.EOF:
@@ -181,11 +182,11 @@ func (r *running) end(in *input) error {
 		}
 		t.warnOfAbsent(r.options.Warn)
 	}
-	return r.run.Consume(engine.Piece{})
+	return r.out.Report(flow.Tally{})
 }
 
 // receive makes a piece of an input its pending batch. One that only ends a split is counted at once.
-func (r *running) receive(in *input, piece engine.Piece) error {
+func (r *running) receive(in *input, piece exec.Piece) error {
 	in.idle, in.heardAt = false, time.Now()
 	if in.Ended && piece.End > 0 {
 		return fmt.Errorf("%s had ended in an earlier run, which let out every row that waited for it, "+
@@ -202,21 +203,21 @@ func (r *running) receive(in *input, piece engine.Piece) error {
 		in.load(piece)
 		return r.tableOf(in).chart(in)
 	case in.feed == r.stream:
-		return r.run.Consume(engine.Piece{Tally: piece.Tally})
+		return r.out.Report(piece.Tally)
 	}
 	t := r.tableOf(in)
 	t.tally.Add(&piece.Tally)
-	if flow.PaceOf(in.source) != flow.Bounded {
+	if in.source.Caps().Pace != flow.Bounded {
 		t.warnOfAbsent(r.options.Warn)
 	}
-	return r.run.Consume(engine.Piece{})
+	return r.out.Report(flow.Tally{})
 }
 
 // advance moves the watermark as far as the inputs allow, and lets out what is then due.
 func (r *running) advance(ctx context.Context) error {
 	least := int64(ticks.End)
 	for _, in := range r.all {
-		if in.idle && !in.partition.IsOthers { // it may have fallen behind, or out of reach
+		if in.idle && !in.partition.IsUnassigned { // it may have fallen behind, or out of reach
 			in.idle = in.mayBeIdle()
 		}
 		if !in.idle {
@@ -233,7 +234,7 @@ func (r *running) advance(ctx context.Context) error {
 	}
 	// An idle input may move the watermark with nothing else to commit.
 	if rejects := r.output.takeRejects(); hasMoved || rejects != nil {
-		if err := r.run.Consume(engine.Piece{Tally: flow.Tally{Rejects: rejects}}); err != nil {
+		if err := r.out.Report(flow.Tally{Rejects: rejects}); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,7 @@ func (j *Join) show(behind *input) {
 		s.versions, s.bytes = s.versions+t.held.count+t.spilled, s.bytes+t.held.bytes()
 	}
 	for _, in := range j.all {
-		if !in.partition.IsOthers {
+		if !in.partition.IsUnassigned {
 			s.inputs = append(s.inputs, inputStatus{in.name(), max(in.partition.Number, 0), in.watermark(), in.idle})
 		}
 	}
@@ -56,7 +56,7 @@ func (j *Join) Status() flow.Backlog {
 	return backlog
 }
 
-// Measure implements flow.Measured.
+// Measure implements job.Waiting.
 func (j *Join) Measure(report flow.Report) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/internal/engine"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
@@ -45,7 +45,7 @@ type takeover struct {
 
 type waitingBatch struct{ offset, greatestBefore, latest int64 }
 
-func (j *Join) takeOver(share *flow.Share) error {
+func (j *Join) takeOver(share *flow.Assignment) error {
 	for _, partition := range share.Partitions {
 		t := &takeover{
 			handover: handover{takeoverVersion, j.stream.clock.Digits(), 0, ticks.Beginning, ticks.Beginning, nil},
@@ -103,7 +103,7 @@ func (t *takeover) floor() int64 {
 }
 
 // discount takes out of a piece's tally the rows that an earlier owner has counted.
-func (t *takeover) discount(piece *engine.Piece) {
+func (t *takeover) discount(piece *exec.Piece) {
 	if t == nil {
 		return
 	} else if piece.End <= t.Read {
@@ -140,9 +140,9 @@ func (t *takeover) forget(watermark int64) {
 	}
 }
 
-// Positions implements flow.Positioned.
+// Positions implements job.Waiting.
 func (j *Join) Positions() map[int32]flow.Position {
-	positions := j.stream.reading.(flow.Positioned).Positions()
+	positions := j.stream.reading.Caps().Positions()
 	for partition, position := range positions {
 		p := j.stream.progress[partition]
 		next := p.takeover.handover

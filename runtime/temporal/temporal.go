@@ -92,21 +92,24 @@ func (j *Join) Inputs() (sources []flow.Source) {
 }
 
 // Open implements job.Waiting.
-func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source, reading flow.Reading) (err error) {
-	j.options, j.stream.source, j.stream.reading, j.spill = options, stream, reading, spill{memory: options.Memory}
+func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source, reading flow.Reader) (err error) {
+	j.options, j.stream.source, j.stream.reading, j.spill = options, stream, reading, spill{
+		memory: options.Memory.Limit(),
+	}
 	j.watermark, j.all, j.queue = ticks.Beginning, nil, newQueue(j.stream.newSet, &j.spill, options)
 	digits := ticks.ClockOf(stream.Table()).Digits()
 	j.stream.configure(digits)
 	for _, t := range j.tables {
 		t.reset(digits)
-		t.log.IsShared = options.Share != nil && len(options.Share.Partitions) < options.Share.Of
+		t.log.IsShared = options.Assignment != nil &&
+			len(options.Assignment.Partitions) < options.Assignment.TotalPartitions
 		if t.reading, err = t.source.Open(ctx, options); err != nil {
 			t.reading = nil
 			return fmt.Errorf("table %s: %w", t.name(), err)
 		}
 	}
-	if options.Share != nil {
-		return j.takeOver(options.Share)
+	if options.Assignment != nil {
+		return j.takeOver(options.Assignment)
 	}
 	return nil
 }
@@ -136,7 +139,7 @@ func (j *Join) settle() error {
 		bytes += t.held.bytes()
 	}
 	// Pebble's own buffers, the sort of what is due, reading and writing take the rest.
-	if j.options.State == "memory" || j.options.State == "auto" && bytes <= j.options.Memory/6 {
+	if j.options.State == "memory" || j.options.State == "auto" && bytes <= j.options.Memory.Limit()/6 {
 		return nil
 	}
 	err := j.recordNew()

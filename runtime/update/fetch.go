@@ -70,7 +70,7 @@ func (r *reply) Read(b *flow.Batch, set column.Set, _ int64, emit func() error) 
 }
 
 // Scan gives take the edits of each split of a reading.
-func (e *Evaluator) Scan(ctx context.Context, reading flow.Reading, take func(*flow.Edits) error) error {
+func (e *Evaluator) Scan(ctx context.Context, reading flow.Reader, take func(*flow.Edits) error) error {
 	for {
 		split, err := reading.Next(ctx)
 		if err == io.EOF {

@@ -30,9 +30,6 @@ type sink struct {
 	work   Work
 }
 
-// keyScreening is a Target that cannot be asked for every key. It has the method of a lookup.KeyScreening.
-type keyScreening interface{ NewKeyScreen() flow.Screen }
-
 // changes is those that have not been applied, in the order of their arrival.
 type changes struct {
 	*Worker
@@ -46,14 +43,13 @@ type changes struct {
 // batchOfLookups is about how many changes a store that looks rows up takes in a pass.
 const batchOfLookups = 4096
 
-func (s *sink) Files() []string { return flow.FilesOf(s.Target) }
-
-// Claim implements flow.Claiming for a target that must know whether its job also reads it.
-func (s *sink) Claim(ctx context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
-	if claiming, can := s.Target.(flow.Claiming); can {
-		return claiming.Claim(ctx, options, read)
+func (s *sink) Caps() flow.SinkCaps {
+	caps := s.Target.Caps()
+	return flow.SinkCaps{
+		SingleCommit: caps.SingleCommit, NoEpoch: caps.NoEpoch, SingleWriter: caps.SingleWriter,
+		Files: caps.Files, Claim: caps.Claim,
+		Updated: func() (flow.UpdateCounts, string) { return s.Counts(), s.Pending() },
 	}
-	return false, nil
 }
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (uint64, error) {
@@ -62,8 +58,8 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (uint64, error) {
 	}
 	s.options, s.changes = options, &changes{Worker: s.plan.NewWorker()}
 	s.changes.vectors = s.changes.Pipeline.Input.Vectors()
-	if screening, can := s.Target.(keyScreening); can {
-		s.keyScreen = screening.NewKeyScreen()
+	if newScreen := s.Target.Caps().NewKeyScreen; newScreen != nil {
+		s.keyScreen = newScreen()
 	}
 	return s.Target.Open(ctx, options, s.plan)
 }
@@ -86,7 +82,7 @@ func (s *sink) Append(ctx context.Context, rows *flow.Rows) error {
 	}
 	const bytesOfChange = 80
 	c.bytes += rows.Size(0, rows.Len) + bytesOfChange*rows.Len
-	if c.bytes+len(c.texts.Data) < s.options.Memory/3 &&
+	if c.bytes+len(c.texts.Data) < s.options.Memory.Limit()/3 &&
 		(c.Ask == nil || len(c.origins) < min(batchOfLookups, s.options.BatchRows)) {
 		return nil
 	}

@@ -69,7 +69,8 @@ type Worker struct {
 // Target is a table that can be updated. It takes part in commits as a flow.Sink does.
 type Target interface {
 	flow.Store
-	Terms() flow.Terms
+	// Caps may be called once the settings are resolved, before Open too.
+	Caps() Caps
 	// Open has the Compact and DryRun of its options to honour.
 	Open(ctx context.Context, options flow.Options, plan *Plan) (epoch uint64, err error)
 	// Apply runs a pass over the table as the passes before it left it. The pass counts only if keep is called.
@@ -79,14 +80,29 @@ type Target interface {
 	Close()
 }
 
+// Caps declares what a target can do. The fields that flow.SinkCaps has too mean the same.
+type Caps struct {
+	SingleCommit, NoEpoch, SingleWriter bool
+
+	Files func() []string
+	Claim func(ctx context.Context, options flow.Options, read []flow.Store) (isRead bool, err error)
+	// NewKeyScreen is set if the store cannot be asked for every key, as in lookup.Caps.
+	NewKeyScreen func() flow.Screen
+}
+
 // Nothing returns the stream of an update that has none.
 func Nothing(table *schema.Table) flow.Source { return nothing{table} }
 
 type nothing struct{ table *schema.Table }
 
-func (n nothing) Table() *schema.Table                                     { return n.table }
-func (nothing) Settings() []*setting.Setting                               { return nil }
-func (n nothing) Open(context.Context, flow.Options) (flow.Reading, error) { return n, nil }
-func (nothing) Next(context.Context) (flow.Split, error)                   { return nil, io.EOF }
-func (nothing) Progress() (done, total int64)                              { return 0, 0 }
-func (nothing) Close() error                                               { return nil }
+func (n nothing) Table() *schema.Table                                    { return n.table }
+func (nothing) Settings() []*setting.Setting                              { return nil }
+func (n nothing) Open(context.Context, flow.Options) (flow.Reader, error) { return noRows{}, nil }
+func (nothing) Caps() flow.SourceCaps                                     { return flow.SourceCaps{} }
+
+type noRows struct{}
+
+func (noRows) Caps() flow.ReaderCaps                    { return flow.ReaderCaps{} }
+func (noRows) Next(context.Context) (flow.Split, error) { return nil, io.EOF }
+func (noRows) Progress() (done, total int64)            { return 0, 0 }
+func (noRows) Close() error                             { return nil }

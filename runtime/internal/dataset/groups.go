@@ -11,7 +11,7 @@ import (
 type groups map[string]map[int32]flow.Position
 
 // groupName is unambiguous, as a topic's name has no slash.
-func groupName(share *flow.Share) string { return share.Topic + "/" + share.Group }
+func groupName(share *flow.Assignment) string { return share.Topic + "/" + share.Group }
 
 func (g groups) add(more groups) {
 	for name, positions := range more {
@@ -30,26 +30,28 @@ func (g groups) version() int {
 }
 
 // hasGroup reports whether the run is in a group that has committed here.
-func (w *Writer) hasGroup() bool { return w.Share != nil && w.Groups[groupName(w.Share)] != nil }
+func (w *Writer) hasGroup() bool {
+	return w.Assignment != nil && w.Groups[groupName(w.Assignment)] != nil
+}
 
 // keepPositions makes the dataset the keeper of the share's.
 func (w *Writer) keepPositions() {
-	if w.Share != nil {
-		w.Share.Keeper = flow.SinkItself
-		maps.Copy(w.Share.Committed, w.Groups[groupName(w.Share)])
+	if w.Assignment != nil {
+		w.Assignment.Keeper = flow.SinkItself
+		maps.Copy(w.Assignment.Committed, w.Groups[groupName(w.Assignment)])
 	}
 }
 
 // claimPositions puts the share's in a record, unless another copy has moved one of them.
 func (w *Writer) claimPositions(r *record) error {
-	if w.Share == nil {
+	if w.Assignment == nil {
 		return nil
 	}
-	for partition := range w.Share.Next {
-		if w.Groups[groupName(w.Share)][partition] != w.Share.Committed[partition] {
+	for partition := range w.Assignment.Next {
+		if w.Groups[groupName(w.Assignment)][partition] != w.Assignment.Committed[partition] {
 			return flow.Lost{Err: errors.New("another copy has committed these offsets")}
 		}
 	}
-	r.Groups = groups{groupName(w.Share): maps.Clone(w.Share.Next)}
+	r.Groups = groups{groupName(w.Assignment): maps.Clone(w.Assignment.Next)}
 	return nil
 }

@@ -36,7 +36,7 @@ type Write struct {
 	// Checkpoint is the id of the run's checkpoint, if it has one.
 	Checkpoint string
 	// Share is nil unless the run is in a group.
-	Share *flow.Share
+	Assignment *flow.Assignment
 }
 
 // Writer makes a run's commits. It must be closed.
@@ -259,7 +259,7 @@ func (w *Writer) conflict(other record) error {
 	err := fmt.Errorf(
 		"another job made commit %d (%s) meanwhile, which conflicts with this %s; nothing of this commit was written",
 		other.Number, other.Mode, w.Mode)
-	if w.Share != nil && w.Mode == Update { // it can be made again, on top of the other
+	if w.Assignment != nil && w.Mode == Update { // it can be made again, on top of the other
 		return flow.Lost{Err: err}
 	}
 	return err

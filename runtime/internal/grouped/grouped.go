@@ -29,7 +29,7 @@ const smallPiece = 256 << 10
 
 // NewQueue returns a queue for groups of up to this size.
 func NewQueue(options flow.Options, maxBytes int) *inorder.Queue {
-	return inorder.New(min(options.Threads, options.Memory/4/maxBytes+1))
+	return inorder.Reserve(options.Memory, maxBytes, options.Threads)
 }
 
 // isGroupAlready reports whether a piece is so near the limit that it is not worth cutting. That holds only where

@@ -1,12 +1,16 @@
 // Package inorder runs tasks side by side, and finishes them one at a time in the order in which they came.
 package inorder
 
+import "github.com/lookupgen/lookupgen/runtime/internal/memory"
+
 // Queue is not safe for concurrent use.
 type Queue struct {
 	results chan chan result
 	failed  chan struct{}
 	done    chan struct{}
 	err     error // set before failed is closed
+	// reservation is nil unless the queue came from Reserve.
+	reservation *memory.Reservation
 }
 
 type result struct {
@@ -36,6 +40,15 @@ func New(tasks int) *Queue {
 			}
 		}
 	}()
+	return q
+}
+
+// Reserve starts a queue for tasks that take this much memory each. It has as many under way as the pool has room for,
+// up to most, and at least two.
+func Reserve(pool *memory.Pool, taskBytes, most int) *Queue {
+	reservation, tasks := pool.Reserve(taskBytes, 2, most)
+	q := New(tasks)
+	q.reservation = reservation
 	return q
 }
 
@@ -75,5 +88,6 @@ func (q *Queue) Close() {
 	default:
 		close(q.results)
 		<-q.done
+		q.reservation.Release()
 	}
 }

@@ -9,8 +9,8 @@ import (
 // Sink returns an open sink that gives the rows of each commit to another in the order of their keys.
 func Sink(to flow.Sink, options flow.Options) flow.Sink {
 	folder := ""
-	if spilling, ok := to.(flow.Spilling); ok {
-		folder = spilling.SpillFolder()
+	if spillFolder := to.Caps().SpillFolder; spillFolder != nil {
+		folder = spillFolder()
 	}
 	return &sink{to, New(options, folder)}
 }

@@ -38,10 +38,12 @@ type Sorter struct {
 
 // New returns a sorter that spills to a folder.
 func New(options flow.Options, folder string) *Sorter {
-	s := &Sorter{folder: folder, memory: options.Memory, runBytes: min(max(options.Memory/32, 256<<10), 4<<20)}
+	s := &Sorter{
+		folder: folder, memory: options.Memory.Limit(), runBytes: min(max(options.Memory.Limit()/32, 256<<10), 4<<20),
+	}
 	s.blockBytes = min(s.runBytes/16, 64<<10)
-	s.fanIn = min(max(options.Memory/16/s.blockBytes, 8), 1024)
-	s.queue, s.scratch = inorder.New(min(options.Threads+2, options.Memory/8/s.runBytes)), make(chan *scratch,
+	s.fanIn = min(max(options.Memory.Limit()/16/s.blockBytes, 8), 1024)
+	s.queue, s.scratch = inorder.New(min(options.Threads+2, options.Memory.Limit()/8/s.runBytes)), make(chan *scratch,
 		options.Threads)
 	for range options.Threads {
 		s.scratch <- new(scratch)

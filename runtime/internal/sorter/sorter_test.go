@@ -9,6 +9,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
@@ -20,7 +21,7 @@ func TestRowsLeaveAsAStableSortOrdersThem(t *testing.T) {
 	pool := &flow.RowPool{NewSet: func() column.Set { return new(numbered) }}
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		s := New(flow.Options{Threads: 3, Memory: 1 << (18 + 4*(seed%3))}, t.TempDir())
+		s := New(flow.Options{Threads: 3, Memory: memory.NewPool(1 << (18 + 4*(seed%3)))}, t.TempDir())
 		s.runBytes, s.blockBytes, s.fanIn = 8<<10, 1<<10, 2+int(seed)
 		// Some keys share more than the radix sort looks at, and with few distinct ones, ties span many blocks.
 		start, distinct := strings.Repeat("x", []int{0, 7, 300}[random.IntN(3)]), []int{1, 3, 1000, 1 << 40}[seed%4]

@@ -55,6 +55,8 @@ func (s *store[KS, K, RS, R]) Settings() []*setting.Setting {
 	return connector.Custom.Flags(connector.Lookup, nil, s.table)
 }
 
+func (*store[KS, K, RS, R]) LookupCaps() lookup.Caps { return lookup.Caps{} }
+
 func (s *store[KS, K, RS, R]) Check(context.Context, flow.Options) (readers int, err error) {
 	if s.reader == nil {
 		return 0, setting.Misusef("it is custom, and the Options of this job have no reader for it")

@@ -22,7 +22,15 @@ func (s source) Settings() []*setting.Setting {
 	return append(s.Source.Settings(), connector.Frame.Setting)
 }
 
-func (s source) Open(ctx context.Context, options flow.Options) (flow.Reading, error) {
+// Caps declares nothing for a frame, whatever the table's own store can do.
+func (s source) Caps() flow.SourceCaps {
+	if connector.Frame.In(s.Table().Settings) != "" {
+		return flow.SourceCaps{}
+	}
+	return s.Source.Caps()
+}
+
+func (s source) Open(ctx context.Context, options flow.Options) (flow.Reader, error) {
 	table := *s.Table()
 	path := connector.Frame.In(table.Settings)
 	if path == "" {

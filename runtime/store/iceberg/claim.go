@@ -12,25 +12,22 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// fileSink is what package files makes of a table that is written.
-type fileSink interface {
-	flow.Sink
-	flow.Local
-	flow.Replacing
-	flow.Screening
-	flow.Spilling
-}
-
-// sink adds to a fileSink the guard that needs a table's metadata.
+// sink adds to a sink of files the guard that needs a table's metadata.
 type sink struct {
-	fileSink
+	flow.Sink
 	store *store
 }
 
-// Claim implements flow.Claiming by refusing to overwrite a table that the job reads. The job itself refuses one that
+func (s sink) Caps() flow.SinkCaps {
+	caps := s.Sink.Caps()
+	caps.Claim = s.Claim
+	return caps
+}
+
+// Claim refuses to overwrite a table that the job reads. The job itself refuses one that
 // has the same address. This finds it under any other: through a link, another name of the server, or another catalog.
 func (s sink) Claim(_ context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
-	if !s.Terms().Overwrites {
+	if !s.Caps().Overwrites {
 		return false, nil
 	}
 	for _, other := range read {

@@ -51,7 +51,7 @@ func (s *store) replaced(t *table.Table) (removed []iceberg.DataFile, err error)
 func (s *store) conflict() error {
 	err := errors.New(
 		"another writer has changed it meanwhile, which conflicts with this job; nothing of this commit was written")
-	if s.options.Share != nil { // it can be made again, on top of the other
+	if s.options.Assignment != nil { // it can be made again, on top of the other
 		return flow.Lost{Err: err}
 	}
 	return err

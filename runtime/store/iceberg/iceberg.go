@@ -58,7 +58,7 @@ func Source(t *schema.Table, kind Catalog, conditions ...file.Condition) flow.So
 // Sink returns a table that is written.
 func Sink(t *schema.Table, kind Catalog) flow.Sink {
 	s := newStore(t, kind)
-	return sink{files.Under(t, kind.descriptor, s).Sink(parquet.Output(nil)).(fileSink), s}
+	return sink{files.Under(t, kind.descriptor, s).Sink(parquet.Output(nil)), s}
 }
 
 // Target returns a table that is updated.

@@ -61,9 +61,9 @@ func (s *store) open(t *table.Table, options flow.Options, mode string) (err err
 	}
 	s.writing = &writing{options: options, mode: mode, base: t, columns: t.Schema(), own: map[string]bool{}}
 	s.run = time.Now().UTC().Format("20060102T150405") + "-" + strings.ToLower(rand.Text()[:10])
-	if s.epoch, err = s.epochOf(t); err == nil && options.Share != nil {
-		options.Share.Keeper = flow.SinkItself
-		options.Share.Committed, err = s.positionsOf(t)
+	if s.epoch, err = s.epochOf(t); err == nil && options.Assignment != nil {
+		options.Assignment.Keeper = flow.SinkItself
+		options.Assignment.Committed, err = s.positionsOf(t)
 	}
 	return err
 }

@@ -31,17 +31,17 @@ func (w *writing) epochOf(t *table.Table) (uint64, error) {
 }
 
 // groupPrefix is followed by the number of a partition. It is unambiguous, as a topic's name has no slash.
-func groupPrefix(share *flow.Share) string {
+func groupPrefix(share *flow.Assignment) string {
 	return groupKey + "." + share.Topic + "/" + share.Group + "/"
 }
 
 func (w *writing) positionsOf(t *table.Table) (positions map[int32]flow.Position, err error) {
 	positions = map[int32]flow.Position{}
-	if w.options.Share == nil {
+	if w.options.Assignment == nil {
 		return positions, nil
 	}
 	for key, stored := range t.Properties() {
-		number, isOurs := strings.CutPrefix(key, groupPrefix(w.options.Share))
+		number, isOurs := strings.CutPrefix(key, groupPrefix(w.options.Assignment))
 		if partition, unread := strconv.ParseInt(number, 10, 32); isOurs && unread == nil {
 			var position flow.Position
 			err = cmp.Or(err, json.Unmarshal([]byte(stored), &position))
@@ -56,7 +56,7 @@ func (w *writing) progress(id string) iceberg.Properties {
 	set := iceberg.Properties{}
 	if w.options.CheckpointID != "" {
 		set[checkpointKey+"."+w.options.CheckpointID] = id
-	} else if share := w.options.Share; share != nil {
+	} else if share := w.options.Assignment; share != nil {
 		for partition, position := range share.Next {
 			encoded, _ := json.Marshal(position) // it has only numbers and strings
 			set[fmt.Sprint(groupPrefix(share), partition)] = string(encoded)
@@ -73,12 +73,12 @@ func (s *store) checkProgress(t *table.Table) error {
 	if err == nil && epoch != s.epoch {
 		return errors.New(
 			"another run has committed with this checkpoint meanwhile; nothing of this commit was written")
-	} else if err != nil || s.options.Share == nil {
+	} else if err != nil || s.options.Assignment == nil {
 		return err
 	}
 	positions, err := s.positionsOf(t)
-	for partition := range s.options.Share.Next {
-		if err == nil && positions[partition] != s.options.Share.Committed[partition] {
+	for partition := range s.options.Assignment.Next {
+		if err == nil && positions[partition] != s.options.Assignment.Committed[partition] {
 			return flow.Lost{Err: errors.New("another copy has committed these offsets")}
 		}
 	}

@@ -209,7 +209,7 @@ func messageOf(record *kgo.Record) format.Message {
 // followGrowth takes up partitions that have been added to the topic. Of a group's stream, the next share does.
 func (c *cursor) followGrowth(seen *sighting) error {
 	r := c.reading
-	if r.stops != nil || r.options.Share != nil && r.options.Share.Table == r.table.Name ||
+	if r.stops != nil || r.options.Assignment != nil && r.options.Assignment.Table == r.table.Name ||
 		len(seen.ends) <= max(len(r.numbers), len(c.fetched)) {
 		return nil
 	} else if c.isApart {
@@ -226,8 +226,9 @@ func (c *cursor) followGrowth(seen *sighting) error {
 	return nil
 }
 
-// IsAtEnd implements flow.Watching.
-func (c *cursor) IsAtEnd() bool {
+func (c *cursor) Caps() flow.ReaderCaps { return flow.ReaderCaps{Advance: advance, IsAtEnd: c.isAtEnd} }
+
+func (c *cursor) isAtEnd() bool {
 	seen := c.reading.watch.latest.Load()
 	return seen.isFresh() && c.handedOut.Load() >= seen.ends[c.number]
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
-// HasGroup implements flow.Grouped.
-func (s *source) HasGroup() bool { return connector.Group.In(s.table.Settings) != "" }
-
 // member is a client that is in the group and fetches nothing. The protocol is the eager one: every copy
 // commits and gives up all of its partitions before any gets new ones, so each share has one generation.
 type member struct {
@@ -43,13 +40,12 @@ type assignment struct {
 	revoked    context.Context
 	revoke     func()
 	// share is the last that the job has had of it.
-	share *flow.Share
+	share *flow.Assignment
 	// inUse is held while the job works on it.
 	inUse sync.Mutex
 }
 
-// Join implements flow.Grouped.
-func (s *source) Join(ctx context.Context, options flow.Options) (_ flow.Membership, err error) {
+func (s *source) joinGroup(ctx context.Context, options flow.Options) (_ flow.Membership, err error) {
 	m := &member{
 		topic: s.topic, warn: options.Warn, assignments: make(chan *assignment, 1), refusals: make(chan error, 1),
 	}
@@ -143,7 +139,7 @@ func (m *member) prolong() {
 	}
 }
 
-func (m *member) Next(ctx context.Context) (*flow.Share, error) {
+func (m *member) Next(ctx context.Context) (*flow.Assignment, error) {
 	if m.held != nil && m.held.revoked.Err() != nil {
 		m.prolong()
 	}
@@ -173,8 +169,8 @@ func (m *member) Next(ctx context.Context) (*flow.Share, error) {
 	}
 }
 
-func (m *member) share(ctx context.Context, a *assignment) (*flow.Share, error) {
-	share := &flow.Share{
+func (m *member) share(ctx context.Context, a *assignment) (*flow.Assignment, error) {
+	share := &flow.Assignment{
 		Group: connector.Group.In(m.table.Settings), Topic: m.name(), Table: m.table.Name, Partitions: a.partitions,
 		Revoked: a.revoked,
 		Cluster: m.cluster, Member: a.member, Generation: a.generation, Committed: map[int32]flow.Position{},
@@ -182,12 +178,12 @@ func (m *member) share(ctx context.Context, a *assignment) (*flow.Share, error) 
 	a.share = share
 	return share, m.patiently(ctx, m.warn, func(ctx context.Context) error {
 		d, err := m.describe(ctx, m.client, false)
-		share.Of = len(d.leaders)
+		share.TotalPartitions = len(d.leaders)
 		return err
 	})
 }
 
-func (m *member) Record(ctx context.Context, share *flow.Share) error {
+func (m *member) Record(ctx context.Context, share *flow.Assignment) error {
 	if share.Keeper == flow.GroupInTransaction {
 		return nil
 	}

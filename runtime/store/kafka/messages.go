@@ -90,7 +90,7 @@ func millisOf(at int64, t schema.Type) int64 {
 	return at
 }
 
-// NewScreen implements flow.Screening. It reports a time that a message cannot have.
+// NewScreen serves flow.SinkCaps. It reports a time that a message cannot have.
 func (s *sink) NewScreen() flow.Screen {
 	const lastMillis = math.MaxInt64 / 1_000_000 // The client counts in nanoseconds.
 	at := s.table.Position(func(c *schema.Column) bool { return c.Meta == schema.MessageTimestamp })

@@ -26,7 +26,7 @@ const offsetRetention = 100 * 365 * 24 * time.Hour
 // fetchPositions returns the positions that the share's group has of some partitions.
 // It waits for the end of any transaction that is about to move one of them.
 func fetchPositions(
-	ctx context.Context, client *kgo.Client, share *flow.Share, partitions []int32,
+	ctx context.Context, client *kgo.Client, share *flow.Assignment, partitions []int32,
 ) (map[int32]flow.Position, error) {
 	positions := map[int32]flow.Position{}
 	for {
@@ -62,7 +62,7 @@ func fetchPositions(
 // fetchOffsets names the partitions. Asked for all of a group's offsets, a broker lists only those that have been
 // committed, and so says nothing of a partition whose first commit is still pending.
 func fetchOffsets(
-	ctx context.Context, client *kgo.Client, share *flow.Share, partitions []int32,
+	ctx context.Context, client *kgo.Client, share *flow.Assignment, partitions []int32,
 ) ([]kmsg.OffsetFetchResponseGroupTopicPartition, error) {
 	group := kmsg.NewOffsetFetchRequestGroup()
 	group.Group = share.Group
@@ -98,7 +98,7 @@ func positionOf(answer kmsg.OffsetFetchResponseGroupTopicPartition) (flow.Positi
 // commitOffsets stores positions in the share's group, outside any transaction. The broker refuses a generation that
 // has passed.
 func commitOffsets(
-	ctx context.Context, client *kgo.Client, share *flow.Share, positions map[int32]flow.Position,
+	ctx context.Context, client *kgo.Client, share *flow.Assignment, positions map[int32]flow.Position,
 ) error {
 	request, topic := kmsg.NewPtrOffsetCommitRequest(), kmsg.OffsetCommitRequestTopic{Topic: share.Topic}
 	for number, position := range positions {
@@ -128,7 +128,7 @@ func commitOffsets(
 const firstWithGeneration = 3
 
 // addOffsets puts a share's Next in the transaction, if there is one. The broker refuses a generation that has passed.
-func (p *producer) addOffsets(share *flow.Share) error {
+func (p *producer) addOffsets(share *flow.Assignment) error {
 	if !p.isOpen() || len(share.Next) == 0 {
 		return nil
 	}

@@ -38,13 +38,20 @@ type reading struct {
 	consumed offsets
 }
 
+func (r *reading) Caps() flow.ReaderCaps {
+	return flow.ReaderCaps{
+		Resumable: r, Advance: advance, Positions: r.Positions, NeedsInitialCommit: r.isAdrift,
+		Partitions: r.Partitions, Measure: r.Measure,
+	}
+}
+
 func (r *reading) Next(ctx context.Context) (flow.Split, error) {
 	if r.cursors == nil && r.stops == nil {
 		r.cursors = []*cursor{r.newCursor(r.numbers...)}
 	} else if r.cursors == nil {
 		r.cursors = []*cursor{}
 		for _, partition := range r.Partitions() {
-			r.cursors = append(r.cursors, partition.Reading.(*cursor))
+			r.cursors = append(r.cursors, partition.Reader.(*cursor))
 		}
 	}
 	for ; len(r.cursors) > 0; r.cursors = r.cursors[1:] {
@@ -61,13 +68,12 @@ func (r *reading) Next(ctx context.Context) (flow.Split, error) {
 	return nil, io.EOF
 }
 
-// Partitions implements flow.Partitioned.
 func (r *reading) Partitions() (all []flow.Partition) {
 	for _, number := range r.numbers {
-		c, share := r.newCursor(number), r.options.Share
+		c, share := r.newCursor(number), r.options.Assignment
 		c.isApart = true
 		all = append(all, flow.Partition{
-			Reading: c, Number: number, IsOthers: share != nil && !slices.Contains(share.Partitions, number),
+			Reader: c, Number: number, IsUnassigned: share != nil && !slices.Contains(share.Partitions, number),
 		})
 	}
 	return all
@@ -85,7 +91,6 @@ func (r *reading) place() offsets {
 	return maps.Clone(r.consumed)
 }
 
-// Positions implements flow.Positioned.
 func (r *reading) Positions() map[int32]flow.Position {
 	positions := map[int32]flow.Position{}
 	for partition, offset := range r.place() {
@@ -93,9 +98,6 @@ func (r *reading) Positions() map[int32]flow.Position {
 	}
 	return positions
 }
-
-// IsAdrift implements flow.Adrift.
-func (r *reading) IsAdrift() bool { return r.isAdrift }
 
 func (r *reading) Progress() (done, total int64) {
 	for partition, offset := range r.place() {
@@ -107,7 +109,6 @@ func (r *reading) Progress() (done, total int64) {
 	return done, total
 }
 
-// Measure implements flow.Measured.
 func (r *reading) Measure(report flow.Report) {
 	seen, up := r.watch.latest.Load(), 0.0
 	if seen.err == nil {
@@ -115,7 +116,7 @@ func (r *reading) Measure(report flow.Report) {
 	}
 	report(flow.SourceUp, up, "table", r.table.Name)
 	for partition, offset := range r.place() {
-		if share := r.options.Share; share == nil || slices.Contains(share.Partitions, partition) {
+		if share := r.options.Assignment; share == nil || slices.Contains(share.Partitions, partition) {
 			report("lag_messages", float64(max(seen.ends[partition]-offset, 0)), "table", r.table.Name, "partition",
 				strconv.Itoa(int(partition)))
 		}

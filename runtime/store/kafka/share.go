@@ -12,11 +12,11 @@ import (
 )
 
 // checkVersions refuses a topic of versions that the copies of a group cannot share out as they do the stream.
-func (r *reading) checkVersions(share *flow.Share) error {
-	if len(r.numbers) != share.Of {
+func (r *reading) checkVersions(share *flow.Assignment) error {
+	if len(r.numbers) != share.TotalPartitions {
 		return fmt.Errorf("the topics are not co-partitioned: %s has %d partitions and %s has %d; "+
 			"in a group, a join that waits takes topics with as many, both partitioned by the join's key",
-			share.Topic, share.Of, r.name(), len(r.numbers))
+			share.Topic, share.TotalPartitions, r.name(), len(r.numbers))
 	}
 	if r.isAdrift {
 		return setting.Misusef("in a group, a partition's new owner reads its versions again, " +
@@ -27,7 +27,7 @@ func (r *reading) checkVersions(share *flow.Share) error {
 
 // takeShare narrows the reading to the share's partitions, starts each where the group left it, and sets the share's
 // TopicInfo.
-func (r *reading) takeShare(ctx context.Context, share *flow.Share) error {
+func (r *reading) takeShare(ctx context.Context, share *flow.Assignment) error {
 	if share.Keeper != flow.SinkItself {
 		err := r.patiently(ctx, r.options.Warn, func(ctx context.Context) error { return r.fetchCommitted(ctx, share) })
 		if err != nil {
@@ -59,7 +59,7 @@ func (r *reading) takeShare(ctx context.Context, share *flow.Share) error {
 
 // fetchCommitted sets the share's Committed to what the group keeps. If one of its partitions has no offset,
 // it fetches those of all others too, as they tell whether that partition is newer than the group.
-func (r *reading) fetchCommitted(ctx context.Context, share *flow.Share) error {
+func (r *reading) fetchCommitted(ctx context.Context, share *flow.Assignment) error {
 	positions, err := fetchPositions(ctx, r.client, share, share.Partitions)
 	if err == nil && len(positions) < len(share.Partitions) {
 		all := slices.Concat(r.numbers, share.Partitions)

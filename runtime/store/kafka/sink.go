@@ -48,7 +48,9 @@ func (s *sink) Settings() []*setting.Setting {
 	return connector.Kafka.Flags(connector.Sink, s.output.Format(), s.table)
 }
 
-func (*sink) Terms() flow.Terms { return flow.Terms{Forgets: true, Prompt: true} }
+func (s *sink) Caps() flow.SinkCaps {
+	return flow.SinkCaps{NoEpoch: true, CheapCommits: true, NewScreen: s.NewScreen}
+}
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err error) {
 	s.options = options
@@ -63,7 +65,7 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 	if err != nil {
 		return 0, endpoint.Writing(s.table, err)
 	}
-	if share := options.Share; share != nil && share.Cluster == s.producer.cluster {
+	if share := options.Assignment; share != nil && share.Cluster == s.producer.cluster {
 		share.Keeper = flow.GroupInTransaction
 	} else if share != nil {
 		options.Warn("%s is in another cluster than the stream, so its transactions cannot hold the group's offsets, "+
@@ -137,7 +139,7 @@ func (s *sink) reconnect(ctx context.Context) error {
 }
 
 func (s *sink) send(ctx context.Context, messages []format.Message) error {
-	if s.options.Share != nil {
+	if s.options.Assignment != nil {
 		return lost(s.producer.send(ctx, messages))
 	} else if err := s.spool.Put(messages); err != nil {
 		return err
@@ -157,7 +159,7 @@ func (s *sink) Prepare(ctx context.Context, _ uint64) error {
 	if err == nil {
 		err = s.groups.Queue.Wait()
 	}
-	if share := s.options.Share; err == nil && share == nil {
+	if share := s.options.Assignment; err == nil && share == nil {
 		err = s.insist(ctx, (*producer).flush)
 	} else if err == nil {
 		if err = s.producer.flush(); err == nil && share.Keeper == flow.GroupInTransaction {
@@ -207,7 +209,7 @@ func (s *sink) commitOnce(ctx context.Context, p *producer) error {
 }
 
 func (s *sink) Commit(ctx context.Context) (err error) {
-	switch share := s.options.Share; {
+	switch share := s.options.Assignment; {
 	case share == nil:
 		if err = s.insist(ctx, func(p *producer) error { return s.commitOnce(ctx, p) }); err == nil {
 			err = s.spool.Clear()

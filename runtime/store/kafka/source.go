@@ -32,15 +32,18 @@ func (s *source) Settings() []*setting.Setting {
 	return connector.Kafka.Flags(connector.Source, s.input.Format(), s.table)
 }
 
-func (s *source) Pace() flow.Pace {
+func (s *source) Caps() flow.SourceCaps {
+	caps := flow.SourceCaps{Pace: flow.Endless, Replayable: true, HasChanged: s.hasChanged, SupportsGroups: true}
 	if connector.Stop.In(s.table.Settings) == "end" {
-		return flow.Bounded
+		caps.Pace = flow.Bounded
 	}
-	return flow.Endless
+	if connector.Group.In(s.table.Settings) != "" {
+		caps.JoinGroup = s.joinGroup
+	}
+	return caps
 }
 
-// HasChanged implements flow.Changing.
-func (s *source) HasChanged(ctx context.Context) (changed bool, err error) {
+func (s *source) hasChanged(ctx context.Context) (changed bool, err error) {
 	client, err := s.connect()
 	if err != nil {
 		return false, err
@@ -60,7 +63,7 @@ func (s *source) HasChanged(ctx context.Context) (changed bool, err error) {
 	return changed, err
 }
 
-func (s *source) Open(ctx context.Context, options flow.Options) (_ flow.Reading, err error) {
+func (s *source) Open(ctx context.Context, options flow.Options) (_ flow.Reader, err error) {
 	r := &reading{source: s, options: options}
 	if r.client, err = s.connect(); err != nil {
 		return nil, err

@@ -24,11 +24,14 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 	return s.decoded.Read(b, set, limit, emit)
 }
 
-// Consumed implements flow.Partial.
-func (s *split) Consumed(position int64) { s.reading.consume(s.messages.Partition, position) }
+// advance notes that the messages of a split before an offset are done with.
+func advance(of flow.Split, offset int64) {
+	s := of.(*split)
+	s.reading.consume(s.messages.Partition, offset)
+}
 
 func (s *split) Release() {
-	s.Consumed(s.end)
+	advance(s, s.end)
 	if s.decoded != nil {
 		s.decoded.Release()
 	}

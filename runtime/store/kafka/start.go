@@ -47,7 +47,7 @@ func (r *reading) open(ctx context.Context) error {
 	}
 	// Only what has been reached once is waited for.
 	err := r.timed(ctx, ask)
-	if err != nil && r.options.Share != nil {
+	if err != nil && r.options.Assignment != nil {
 		err = r.patiently(ctx, r.options.Warn, ask)
 	}
 	if err != nil {
@@ -56,7 +56,7 @@ func (r *reading) open(ctx context.Context) error {
 	if err := r.choose(found); err != nil {
 		return err
 	}
-	switch share := r.options.Share; {
+	switch share := r.options.Assignment; {
 	case share == nil:
 	case share.Table == r.table.Name:
 		err = r.takeShare(ctx, share)
@@ -96,7 +96,7 @@ func (r *reading) choose(found survey) error {
 		}
 		r.consumed[number] = max(start, found.earliest[number])
 	}
-	if r.options.Whole || r.Pace() == flow.Bounded {
+	if r.options.Whole || r.source.Caps().Pace == flow.Bounded {
 		r.stops = r.first
 	}
 	return nil

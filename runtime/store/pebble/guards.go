@@ -14,7 +14,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Claim implements flow.Claiming. In every mode it takes the writer's lock before the job reads the same table, so
+// Claim serves flow.SinkCaps. In every mode it takes the writer's lock before the job reads the same table, so
 // that no other job commits between the reading and the writing.
 func (s *sink) Claim(_ context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
 	s.configure(options)
@@ -55,7 +55,6 @@ func (s *sink) isSameTable(other flow.Store) bool {
 	return ownErr == nil && othersErr == nil && os.SameFile(own, others)
 }
 
-// Replaces implements flow.Replacing.
 func (s *sink) Replaces() bool {
 	if s.mode == "overwrite" && s.current == nil {
 		return s.stored != nil && s.mayHaveRows()
@@ -81,7 +80,7 @@ func (s *sink) mayHaveRows() bool {
 // watchStoredKeys opens the table as the run found it, if the run is a trial that may replace some of its rows.
 func (s *sink) watchStoredKeys() (err error) {
 	if s.options.IsTrial && s.mode == "upsert" && s.stored != nil {
-		s.beforeTrial, err = openGeneration(s.folder, s.options.Memory)
+		s.beforeTrial, err = openGeneration(s.folder, s.options.Memory.Limit())
 	}
 	return err
 }

@@ -42,6 +42,8 @@ func (s *store) Settings() []*setting.Setting {
 	return connector.Pebble.Flags(connector.Lookup, nil, s.table)
 }
 
+func (*store) LookupCaps() lookup.Caps { return lookup.Caps{} }
+
 func (s *store) Check(_ context.Context, options flow.Options) (readers int, err error) {
 	s.generation, s.fields, err = s.open(options)
 	return options.Threads, err

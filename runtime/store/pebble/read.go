@@ -27,7 +27,7 @@ func (s source) Settings() []*setting.Setting {
 
 // open returns the current generation, and where the table's columns are in its rows.
 func (s source) open(options flow.Options) (*generation, []rawrows.Field, error) {
-	g, err := openGeneration(connector.PebbleFolder.In(s.table.Settings), options.Memory)
+	g, err := openGeneration(connector.PebbleFolder.In(s.table.Settings), options.Memory.Limit())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -38,7 +38,9 @@ func (s source) open(options flow.Options) (*generation, []rawrows.Field, error)
 	return g, fields, nil
 }
 
-func (s source) Open(_ context.Context, options flow.Options) (flow.Reading, error) {
+func (source) Caps() flow.SourceCaps { return flow.SourceCaps{} }
+
+func (s source) Open(_ context.Context, options flow.Options) (flow.Reader, error) {
 	g, fields, err := s.open(options)
 	if err != nil {
 		return nil, err

@@ -62,11 +62,11 @@ func (r sightedRows) Next() ([][]byte, error) {
 }
 
 type sightedScan struct {
-	flow.Reading
+	flow.Reader
 	seen *sighted
 }
 
 func (s *sightedScan) Next(ctx context.Context) (flow.Split, error) {
 	s.seen.restart(max(s.seen.first, 1) + int64(s.seen.keys.Len()))
-	return s.Reading.Next(ctx)
+	return s.Reader.Next(ctx)
 }

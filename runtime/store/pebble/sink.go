@@ -57,8 +57,11 @@ func (s *sink) Settings() []*setting.Setting {
 
 func (s *sink) generationPath() string { return filepath.Join(s.folder, s.manifest.Generation) }
 
-func (s *sink) Terms() flow.Terms {
-	return flow.Terms{Overwrites: connector.PebbleWrite.In(s.table.Settings) == "overwrite", Exclusive: true}
+func (s *sink) Caps() flow.SinkCaps {
+	return flow.SinkCaps{
+		Overwrites: connector.PebbleWrite.In(s.table.Settings) == "overwrite", SingleWriter: true,
+		Claim: s.Claim, Replaces: s.Replaces,
+	}
 }
 
 func (s *sink) configure(options flow.Options) {
@@ -99,7 +102,7 @@ func (s *sink) begin() error {
 		err = s.startFrom(s.current)
 	}
 	if err == nil {
-		s.db, err = pebbles.OpenScratch(s.generationPath(), s.options.Memory)
+		s.db, err = pebbles.OpenScratch(s.generationPath(), s.options.Memory.Limit())
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -50,7 +51,7 @@ func must(t *testing.T, err error) {
 func stage(t *testing.T, folder, mode string, values map[int64]string) flow.Sink {
 	t.Helper()
 	sink := newSink(itemsTable(folder, mode))
-	_, err := sink.Open(t.Context(), flow.Options{})
+	_, err := sink.Open(t.Context(), flow.Options{Memory: memory.NewPool(0)})
 	must(t, err)
 	rows := (&flow.RowPool{NewSet: func() column.Set { return new(items) }}).Get()
 	for id, value := range values {
@@ -182,7 +183,8 @@ func TestAnOverwriteOfATableThatIsReadClaimsIt(t *testing.T) {
 	claim := func(table *schema.Table, read string) (bool, error) {
 		sink := newSink(table)
 		t.Cleanup(sink.Close)
-		return sink.(flow.Claiming).Claim(t.Context(), flow.Options{}, []flow.Store{Source(itemsTable(read, ""))})
+		return sink.Caps().Claim(t.Context(), flow.Options{Memory: memory.NewPool(0)},
+			[]flow.Store{Source(itemsTable(read, ""))})
 	}
 	if isRead, err := claim(itemsTable(folder, "overwrite"), t.TempDir()); isRead || err != nil {
 		t.Errorf("reading another table: %t, %v", isRead, err)

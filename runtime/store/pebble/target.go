@@ -41,7 +41,7 @@ func (t *target) Settings() []*setting.Setting {
 	return connector.Pebble.Flags(connector.Target, nil, t.table)
 }
 
-func (*target) Terms() flow.Terms { return flow.Terms{Exclusive: true} }
+func (t *target) Caps() update.Caps { return update.Caps{SingleWriter: true, Claim: t.Claim} }
 
 func (t *target) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
 	t.folder, t.mode, t.options, t.plan = connector.PebbleFolder.In(t.table.Settings), "upsert", options, plan

@@ -38,7 +38,6 @@ func (a *absences) warnOnce() {
 	}
 }
 
-// CheckFields implements flow.FieldChecking.
 func (s *store) CheckFields() error {
 	s.absences.mutex.Lock()
 	defer s.absences.mutex.Unlock()

@@ -7,15 +7,18 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// NewKeyScreen implements lookup.KeyScreening.
+func (s *store) LookupCaps() lookup.Caps {
+	return lookup.Caps{NewKeyScreen: s.NewKeyScreen, CheckFields: s.CheckFields}
+}
+
 func (s *store) NewKeyScreen() flow.Screen { return s.screenOf(s.table.Parameters()) }
 
-// NewScreen implements flow.Screening.
 func (s *sink) NewScreen() flow.Screen { return s.screenOf(s.table.Read()) }
 
 // screenOf returns the screen, for vectors of these columns, that reports each row whose Redis key might be that of

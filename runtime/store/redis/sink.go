@@ -49,7 +49,9 @@ func (s *sink) Settings() []*setting.Setting {
 	return connector.Redis.Flags(connector.Sink, nil, s.table)
 }
 
-func (*sink) Terms() flow.Terms { return flow.Terms{Forgets: true} }
+func (s *sink) Caps() flow.SinkCaps {
+	return flow.SinkCaps{NoEpoch: true, Replaces: s.Replaces, NewScreen: s.NewScreen}
+}
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (uint64, error) {
 	s.warn, s.isTrial = options.Warn, options.IsTrial
@@ -125,7 +127,6 @@ func (s *sink) Prepare(ctx context.Context, _ uint64) error {
 	return endpoint.Writing(s.table, err)
 }
 
-// Replaces implements flow.Replacing.
 func (s *sink) Replaces() bool { return s.hitsStoredKey }
 
 // noteStoredKeys finds out whether any command of a pipeline is for a key that exists.

@@ -54,7 +54,7 @@ const mostOpenFiles = 32
 func (f *folder) open(options flow.Options) (_ uint64, err error) {
 	write := dataset.Write{
 		Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Format().Name}, Extension: f.extension(),
-		Checkpoint: options.CheckpointID, Share: options.Share,
+		Checkpoint: options.CheckpointID, Assignment: options.Assignment,
 	}
 	for _, c := range f.table.Columns {
 		write.Shape.Columns = append(write.Shape.Columns, shapeOf(&c))
@@ -77,7 +77,7 @@ func (f *folder) start(options flow.Options) (err error) {
 		return err
 	}
 	f.queue = grouped.NewQueue(options, f.inTurn.groups.MaxBytes)
-	f.mostOpen = min(options.Memory/4/f.inTurn.groups.MaxBytes, mostOpenFiles)
+	f.mostOpen = min(options.Memory.Limit()/4/f.inTurn.groups.MaxBytes, mostOpenFiles)
 	f.inTurn.turnTo(".")
 	return nil
 }

@@ -47,6 +47,14 @@ func (r *reading) measure() {
 	}
 }
 
+func (r *reading) Caps() flow.ReaderCaps {
+	return flow.ReaderCaps{
+		Resumable: r,
+		Advance:   func(s flow.Split, position int64) { s.(*split).Consumed(position) },
+		IsAtEnd:   r.IsAtEnd,
+	}
+}
+
 // Resume implements flow.Resumable.
 func (r *reading) Resume(from *checkpoint.Checkpoint, name string, token []byte) (err error) {
 	if err = r.ledger.restore(from, name, token); err == nil && r.watcher == nil {
@@ -146,7 +154,6 @@ func (r *reading) finish() (flow.Split, error) {
 	}}, nil
 }
 
-// IsAtEnd implements flow.Watching.
 func (r *reading) IsAtEnd() bool { return r.watcher != nil && r.watcher.atEnd.Load() }
 
 func (r *reading) Progress() (done, total int64) { return r.done.Load(), r.total }
@@ -178,7 +185,6 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 	})
 }
 
-// Consumed implements flow.Partial.
 func (s *split) Consumed(position int64) { s.ledger.advance(s.mark, position) }
 
 func (s *split) Release() {

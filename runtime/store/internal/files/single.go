@@ -50,7 +50,7 @@ func (s *single) stage(options flow.Options) (outlet, error) {
 }
 
 func (s *single) open(options flow.Options) (err error) {
-	s.warn, s.streams = options.Warn, !s.Terms().Once
+	s.warn, s.streams = options.Warn, !s.Caps().SingleCommit
 	if s.file, err = s.stage(options); err != nil {
 		return err
 	}

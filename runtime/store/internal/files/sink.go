@@ -22,7 +22,7 @@ type sink struct {
 
 // target is a file or a dataset.
 type target interface {
-	flow.Spilling
+	SpillFolder() string
 	append(rows *flow.Rows) error
 	prepare(ctx context.Context, epoch uint64) error
 	replaces() bool
@@ -69,13 +69,17 @@ func (s *sink) mode() string {
 	return dataset.Overwrite
 }
 
-func (s *sink) Terms() flow.Terms {
+func (s *sink) Caps() flow.SinkCaps {
+	caps := flow.SinkCaps{Files: s.Files, Replaces: s.Replaces, SpillFolder: s.SpillFolder, Finish: s.End}
 	if connector.IsDataset(s.path()) {
-		return flow.Terms{Overwrites: s.mode() == dataset.Overwrite || s.mode() == dataset.OverwritePartitions}
+		caps.Overwrites = s.mode() == dataset.Overwrite || s.mode() == dataset.OverwritePartitions
+		return caps
 	}
-	direct := s.isPipe()
+	caps.NoEpoch = true
+	caps.Unstaged = s.isPipe()
 	// Parquet is of no use before its footer.
-	return flow.Terms{Once: !direct || s.output.Format() == connector.Parquet, Forgets: true, Direct: direct}
+	caps.SingleCommit = !caps.Unstaged || s.output.Format() == connector.Parquet
+	return caps
 }
 
 func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
@@ -121,7 +125,6 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 	return s.failed(s.target.prepare(ctx, epoch))
 }
 
-// Replaces implements flow.Replacing.
 func (s *sink) Replaces() bool { return s.target.replaces() }
 
 func (s *sink) Commit(context.Context) error { return s.failed(s.target.commit()) }
@@ -132,7 +135,6 @@ func (s *sink) Close() {
 	}
 }
 
-// End implements flow.Ending.
 func (s *sink) End() error {
 	if one, isSingle := s.target.(*single); isSingle && one.streams {
 		return s.failed(one.end())

@@ -16,6 +16,12 @@ type catalogSink struct {
 	layout Layout
 }
 
+func (s *catalogSink) Caps() flow.SinkCaps {
+	caps := s.sink.Caps()
+	caps.NewScreen = s.NewScreen
+	return caps
+}
+
 func (s *catalogSink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
 	s.enter(options)
 	if s.layout, epoch, err = s.catalog.OpenWrite(options); err != nil {
@@ -32,7 +38,6 @@ func (s *catalogSink) Open(_ context.Context, options flow.Options) (epoch uint6
 	return epoch, s.failed(f.start(options))
 }
 
-// NewScreen implements flow.Screening.
 func (s *catalogSink) NewScreen() flow.Screen {
 	return func(vectors []column.Vector, n int, report func(int, error)) {
 		if s.layout.Screen != nil {

@@ -23,7 +23,11 @@ func (s *source) Settings() []*setting.Setting {
 	return s.store.Flags(connector.Source, s.input.Format(), s.table)
 }
 
-func (s *source) Pace() flow.Pace {
+func (s *source) Caps() flow.SourceCaps {
+	return flow.SourceCaps{Pace: s.pace(), Replayable: !s.isPipe(), Files: s.Files}
+}
+
+func (s *source) pace() flow.Pace {
 	if s.isPipe() {
 		return flow.Piped
 	} else if s.follows() {
@@ -45,10 +49,10 @@ func (s *source) Files() []string {
 	return slices.Compact(paths)
 }
 
-func (s *source) Open(_ context.Context, options flow.Options) (flow.Reading, error) {
+func (s *source) Open(_ context.Context, options flow.Options) (flow.Reader, error) {
 	s.enter(options)
 	r := &reading{source: s, open: map[*object]bool{}, ledger: newLedger(s.awaitsLineBreaks())}
-	if s.Pace() == flow.Endless {
+	if s.pace() == flow.Endless {
 		r.watcher = &watcher{
 			source: s, ledger: r.ledger, warn: options.Warn, warned: map[*mark]bool{}, empty: map[string]bool{},
 		}

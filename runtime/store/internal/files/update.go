@@ -55,7 +55,9 @@ func (u *updated) Settings() []*setting.Setting {
 	return u.store.Flags(connector.Target, u.input.Format(), u.table)
 }
 
-func (u *updated) Terms() flow.Terms { return flow.Terms{Once: !connector.IsDataset(u.path())} }
+func (u *updated) Caps() update.Caps {
+	return update.Caps{SingleCommit: !connector.IsDataset(u.path()), Files: u.Files}
+}
 
 func (u *updated) failed(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || strings.HasPrefix(err.Error(), u.path()) {

@@ -92,7 +92,7 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 	var remove, columns []string
 	for _, m := range members {
 		if m.listed != nil && m.isTouched() {
-			if err := checkUnchanged(h.disk, m.listed); err != nil && h.Share != nil {
+			if err := checkUnchanged(h.disk, m.listed); err != nil && h.Assignment != nil {
 				return flow.Lost{Err: err}
 			} else if err != nil {
 				return err
@@ -125,7 +125,7 @@ func (h *datasetHome) commit(epoch uint64, members []*member) error {
 			}
 		}
 	}
-	if add == nil && remove == nil && h.Checkpoint == "" && h.Share == nil {
+	if add == nil && remove == nil && h.Checkpoint == "" && h.Assignment == nil {
 		return nil
 	}
 	return h.Change(epoch, add, remove, columns)

@@ -72,7 +72,7 @@ func openHome(s *source, options flow.Options, plan *update.Plan) (home, error) 
 		mode = dataset.Compact
 	}
 	writer, err := dataset.OpenWriter(on, root, dataset.Write{
-		Mode: mode, Extension: ".parquet", Checkpoint: options.CheckpointID, Share: options.Share,
+		Mode: mode, Extension: ".parquet", Checkpoint: options.CheckpointID, Assignment: options.Assignment,
 	})
 	if err != nil {
 		return nil, err

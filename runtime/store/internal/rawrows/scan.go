@@ -21,7 +21,7 @@ type Rows interface {
 	Close() error
 }
 
-// Scan cuts rows into splits for the workers to decode. It implements flow.Reading.
+// Scan cuts rows into splits for the workers to decode. It implements flow.Reader.
 type Scan struct {
 	Rows
 	Table  *schema.Table
@@ -32,7 +32,7 @@ type Scan struct {
 
 const splitBytes = 1 << 20
 
-// Next implements flow.Reading.
+// Next implements flow.Reader.
 func (s *Scan) Next(context.Context) (flow.Split, error) {
 	part := &split{scan: s, first: s.read + 1}
 	for !s.ended && len(part.values.Data)+8*(part.values.Len()+part.rows) < splitBytes {
@@ -55,7 +55,10 @@ func (s *Scan) Next(context.Context) (flow.Split, error) {
 	return part, nil
 }
 
-// Progress implements flow.Reading. The size of a store's table is not known.
+// Caps implements flow.Reader.
+func (*Scan) Caps() flow.ReaderCaps { return flow.ReaderCaps{} }
+
+// Progress implements flow.Reader. The size of a store's table is not known.
 func (*Scan) Progress() (done, total int64) { return 0, 0 }
 
 type split struct {

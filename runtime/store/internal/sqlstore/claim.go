@@ -92,7 +92,7 @@ func (s *Sink) findReads(ctx context.Context, others []flow.Store) (found reads,
 	return found, nil
 }
 
-// Claim implements flow.Claiming.
+// Claim serves flow.SinkCaps.
 func (s *Sink) Claim(ctx context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
 	if s.mode() != "overwrite" {
 		return false, nil

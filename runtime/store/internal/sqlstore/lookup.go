@@ -127,3 +127,6 @@ func (c timedCursor) Close() error {
 	defer c.cancel()
 	return c.Cursor.Close()
 }
+
+// LookupCaps implements lookup.Store.
+func (*Store) LookupCaps() lookup.Caps { return lookup.Caps{} }

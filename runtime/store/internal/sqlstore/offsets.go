@@ -30,14 +30,14 @@ func (s *Sink) offsetsTable() string {
 // offsetsID returns what the rows of this group, topic and table are called, and a digest of that which any collation
 // tells apart.
 func (s *Sink) offsetsID() (about, id string) {
-	about = fmt.Sprintf("group %q of %s into %q", s.options.Share.Group, s.options.Share.Topic,
+	about = fmt.Sprintf("group %q of %s into %q", s.options.Assignment.Group, s.options.Assignment.Topic,
 		connector.SQLTable.In(s.table.Settings))
 	return about, fmt.Sprintf("%x", sha256.Sum256([]byte(about)))[:32]
 }
 
 // keepPositions makes the server the keeper of the share's.
 func (s *Sink) keepPositions(ctx context.Context) error {
-	share := s.options.Share
+	share := s.options.Assignment
 	if err := s.ensureBookkeeping(ctx, sqltext.OffsetsTable(s.table.Settings)); err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (s *Sink) isOutrun(ctx context.Context) bool {
 	s.inTransaction = false
 	_, _ = s.exec(ctx, "rollback") // if it fails, so does the query
 	stored, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset))
-	share := s.options.Share
+	share := s.options.Assignment
 	return err == nil && slices.ContainsFunc(share.Partitions, func(partition int32) bool {
 		return stored[partition] != share.Committed[partition]
 	})
@@ -104,7 +104,7 @@ func (s *Sink) limitIdling(ctx context.Context) error {
 
 // claimPositions puts the share's in the transaction, unless another copy has moved one of them.
 func (s *Sink) claimPositions(ctx context.Context) error {
-	share := s.options.Share
+	share := s.options.Assignment
 	_, id := s.offsetsID()
 	// in one order, so that two copies cannot lock each other out
 	for _, partition := range slices.Sorted(maps.Keys(share.Next)) {

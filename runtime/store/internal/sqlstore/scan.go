@@ -10,8 +10,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )
 
+// Caps implements flow.Source.
+func (*Store) Caps() flow.SourceCaps { return flow.SourceCaps{} }
+
 // Open implements flow.Source. A scan is one query, so it is not tried again.
-func (s *Store) Open(ctx context.Context, options flow.Options) (flow.Reading, error) {
+func (s *Store) Open(ctx context.Context, options flow.Options) (flow.Reader, error) {
 	ctx, scan := s.newScan(ctx)
 	defer scan.watchdog.Stop()
 	conn, query, err := s.inspect(ctx, options.Warn)
@@ -31,7 +34,7 @@ func (s *Store) newScan(ctx context.Context) (context.Context, *scan) {
 }
 
 // scanOn gives use a scan on a connection that stays open.
-func (s *Store) scanOn(ctx context.Context, conn Conn, use func(flow.Reading) error) error {
+func (s *Store) scanOn(ctx context.Context, conn Conn, use func(flow.Reader) error) error {
 	ctx, scan := s.newScan(ctx)
 	defer scan.cancel()
 	scan.start = func() (rawrows.Rows, error) { return conn.Query(ctx, s.query, nil) }

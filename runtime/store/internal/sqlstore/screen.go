@@ -12,7 +12,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// NewScreen implements flow.Screening. It finds what the server would round or cut unasked, and what would fail a whole
+// NewScreen serves flow.SinkCaps. It finds what the server would round or cut unasked, and what would fail a whole
 // commit.
 func (s *Sink) NewScreen() flow.Screen { return s.screenOf(0) }
 

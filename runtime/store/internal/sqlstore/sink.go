@@ -50,8 +50,12 @@ func (s *Sink) mode() string { return connector.SQLWrite.In(s.table.Settings) }
 
 func (s *Sink) name() string { return s.driver.Dialect.TableName(s.table.Settings) }
 
-// Terms implements flow.Sink.
-func (s *Sink) Terms() flow.Terms { return flow.Terms{Overwrites: s.mode() == "overwrite"} }
+// Caps implements flow.Sink.
+func (s *Sink) Caps() flow.SinkCaps {
+	return flow.SinkCaps{
+		Overwrites: s.mode() == "overwrite", Claim: s.Claim, Replaces: s.Replaces, NewScreen: s.NewScreen,
+	}
+}
 
 // timed runs one step within the timeout, and keeps the password out of its error.
 func (s *Sink) timed(ctx context.Context, step func(context.Context) error) error {
@@ -90,7 +94,7 @@ func (s *Sink) start(ctx context.Context, options flow.Options) (err error) {
 	}
 	if err == nil && options.CheckpointID != "" {
 		s.epoch, err = s.lastEpoch(ctx)
-	} else if err == nil && options.Share != nil {
+	} else if err == nil && options.Assignment != nil {
 		err = s.keepPositions(ctx)
 	}
 	return err
@@ -102,7 +106,7 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
 	}
 	err = s.start(ctx, options)
-	s.excludes = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Share == nil
+	s.excludes = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Assignment == nil
 	if err == nil && s.excludes {
 		err = s.exclude(ctx)
 	}
@@ -151,7 +155,7 @@ func (s *Sink) begin(ctx context.Context) error {
 			return err
 		}
 		return s.refuseRows(ctx)
-	case s.options.Share != nil:
+	case s.options.Assignment != nil:
 		return s.limitIdling(ctx)
 	}
 	return nil
@@ -174,7 +178,7 @@ func (s *Sink) write(ctx context.Context, texts *Texts) error {
 	err := s.timed(ctx, func(ctx context.Context) error {
 		return s.conn.Write(ctx, s.query, texts, s.mode() == "upsert")
 	})
-	if err != nil && s.options.Share != nil && s.isOutrun(ctx) {
+	if err != nil && s.options.Assignment != nil && s.isOutrun(ctx) {
 		return errOutrun
 	}
 	return err
@@ -208,7 +212,7 @@ func (s *Sink) seal(ctx context.Context, epoch uint64) error {
 	err := s.begin(ctx)
 	if err == nil && s.options.CheckpointID != "" {
 		err = s.claimEpoch(ctx, epoch)
-	} else if err == nil && s.options.Share != nil {
+	} else if err == nil && s.options.Assignment != nil {
 		err = s.claimPositions(ctx)
 	}
 	return endpoint.Writing(s.table, err)
@@ -217,13 +221,13 @@ func (s *Sink) seal(ctx context.Context, epoch uint64) error {
 // Commit implements flow.Sink. It has no timeout, as giving up would only leave its outcome unknown.
 func (s *Sink) Commit(ctx context.Context) error {
 	_, err := s.conn.Exec(ctx, "commit")
-	if err == nil && s.options.Share != nil && s.driver.AllowIdling != "" {
+	if err == nil && s.options.Assignment != nil && s.driver.AllowIdling != "" {
 		_, _ = s.exec(ctx, s.driver.AllowIdling) // without which the next commit only has to connect again
 	}
 	s.inTransaction, s.isFirst, s.replaces = false, false, false
 	if err != nil && s.driver.IsTransient(err) {
 		wayOut := "look at the table before running the job again, or use --checkpoint, which finds out"
-		if s.options.CheckpointID != "" || s.options.Share != nil {
+		if s.options.CheckpointID != "" || s.options.Assignment != nil {
 			wayOut = "the next run will find out"
 		}
 		return endpoint.Writing(s.table, fmt.Errorf("%w\nThe commit may have taken effect; %s", s.failure(err), wayOut))

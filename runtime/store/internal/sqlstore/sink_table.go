@@ -51,7 +51,7 @@ func (s *Sink) describe(
 // inspect holds the spec to the live table. Where a transaction can hold the making of a table, the first commit does.
 func (s *Sink) inspect(ctx context.Context) error {
 	columns, err := s.describe(ctx, s.table, func() (err error) {
-		if share := s.options.Share; share != nil && len(share.Committed) > 0 {
+		if share := s.options.Assignment; share != nil && len(share.Committed) > 0 {
 			return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, "+
 				"or remove its rows of %s", s.offsetsTable())
 		} else if s.epoch > 0 {
@@ -59,7 +59,7 @@ func (s *Sink) inspect(ctx context.Context) error {
 		} else if name := connector.SQLTable.In(s.table.Settings); strings.Contains(name, ".") {
 			s.options.Warn("creating a table whose own name is %s; a schema is named by the setting schema", name)
 		}
-		if !s.driver.UndoesCreate || s.options.Share != nil {
+		if !s.driver.UndoesCreate || s.options.Assignment != nil {
 			return nil
 		}
 		s.inTransaction = true
@@ -96,7 +96,7 @@ func (s *Sink) refuseRows(ctx context.Context) error {
 		return nil
 	}
 	hasRows, err := s.hasRows(ctx)
-	if hasRows && s.options.Share != nil { // they are its own if the group has committed, even just now
+	if hasRows && s.options.Assignment != nil { // they are its own if the group has committed, even just now
 		if committed, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset)); err != nil ||
 			len(committed) > 0 {
 			return err

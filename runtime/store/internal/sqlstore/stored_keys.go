@@ -92,11 +92,11 @@ func (r recordedRows) Next() ([][]byte, error) {
 
 // recordedReading has a recorder forget each split of a scan when the next is wanted. Its positions count from 1.
 type recordedReading struct {
-	flow.Reading
+	flow.Reader
 	recorder *keyRecorder
 }
 
 func (r recordedReading) Next(ctx context.Context) (flow.Split, error) {
 	r.recorder.restart(max(r.recorder.first, 1) + r.recorder.rows)
-	return r.Reading.Next(ctx)
+	return r.Reader.Next(ctx)
 }

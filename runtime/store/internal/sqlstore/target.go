@@ -47,7 +47,10 @@ func (t *Target) Settings() []*setting.Setting {
 	return t.driver.Descriptor.Flags(connector.Target, nil, t.table)
 }
 
-// Claim implements flow.Claiming. An update locks the rows that it changes and keeps all others, so it claims nothing.
+// Caps implements update.Target.
+func (t *Target) Caps() update.Caps { return update.Caps{Claim: t.Claim} }
+
+// Claim serves update.Caps. An update locks the rows that it changes and keeps all others, so it claims nothing.
 func (t *Target) Claim(_ context.Context, _ flow.Options, read []flow.Store) (isRead bool, err error) {
 	t.others = read
 	return false, nil
@@ -108,7 +111,7 @@ func (t *Target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
 		}
 		if err = t.failure(err); err == nil {
 			columns, err = describe()
-		} else if t.options.Share != nil {
+		} else if t.options.Assignment != nil {
 			if now, _ := describe(); len(now) > len(columns) { // another copy has just added it
 				err = flow.Lost{Err: err}
 			}
@@ -120,7 +123,7 @@ func (t *Target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
 // beginAdding starts the transaction that holds a new column, where one can. Adding a column keeps readers out until
 // it is committed, so if this job is one of them, the column is committed by itself.
 func (t *Target) beginAdding(ctx context.Context) error {
-	if !t.driver.UndoesCreate || t.options.Share != nil || t.inTransaction {
+	if !t.driver.UndoesCreate || t.options.Assignment != nil || t.inTransaction {
 		return nil
 	}
 	if read, err := t.findReads(ctx, t.others); err != nil || read.isOnSameServer() {
@@ -161,7 +164,7 @@ func (t *Target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 		err = evaluator.Lookup(ctx,
 			&timedReader{Reader: &reader{store: t.read, conn: conn, decoder: decoder}, table: t.table}, take)
 	} else if err == nil {
-		err = t.read.scanOn(ctx, conn, func(reading flow.Reading) error {
+		err = t.read.scanOn(ctx, conn, func(reading flow.Reader) error {
 			return evaluator.Scan(ctx, recordedReading{reading, conn}, take)
 		})
 	}

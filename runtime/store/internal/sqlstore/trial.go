@@ -8,7 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Replaces implements flow.Replacing.
+// Replaces serves flow.SinkCaps.
 func (s *Sink) Replaces() bool { return s.replaces }
 
 // writeTrial writes the rows that a trial of an upsert has held back, unless one of them would replace a stored row.

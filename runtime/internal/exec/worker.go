@@ -1,6 +1,7 @@
-package engine
+package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,14 +22,17 @@ type worker struct {
 	rows    *flow.Rows // the piece being filled
 }
 
-func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
-	w := &worker{ctx: ctx, pipeline: run.NewPipeline(), pool: pool, keepOrigins: run.KeepOrigins, byBatch: run.ByBatch}
-	b := w.pipeline.Batch
-	b.MaxRows = run.BatchRows
-	w.stages = w.collect
-	if run.Screen != nil {
-		w.screen = run.Screen()
+func newWorker(config Config, pool *flow.RowPool) *worker {
+	w := &worker{
+		pipeline: config.NewPipeline(), pool: pool, keepOrigins: config.KeepOrigins, byBatch: config.PiecePerBatch,
 	}
+	pool.NewSet = w.pipeline.NewOutput
+	if config.NewScreen != nil {
+		w.screen = config.NewScreen()
+	}
+	b := w.pipeline.Batch
+	b.MaxRows = config.BatchRows
+	w.stages = w.collect
 	for _, stage := range slices.Backward(w.pipeline.Stages) {
 		next := w.stages
 		w.stages = func() error {
@@ -41,20 +45,27 @@ func newWorker(ctx context.Context, run *Run, pool *flow.RowPool) *worker {
 	return w
 }
 
-func (w *worker) work(ready <-chan *task) {
-	for t, more := receive(w.ctx, ready); more; t, more = receive(w.ctx, ready) {
-		w.deliver = func(piece Piece) error {
-			send(w.ctx, t.pieces, piece)
-			return w.ctx.Err()
+func (w *worker) work(ctx context.Context, ready <-chan *task) {
+	for {
+		t, more := receive(ctx, ready)
+		if !more {
+			return
 		}
-		err := t.split.Read(w.pipeline.Batch, w.pipeline.Input, t.limit, w.process)
-		// What came before a failure counts, and may hold an earlier error.
-		if flushed := w.flush(w.pipeline.Batch.Tally.Take()); err == nil {
-			err = flushed
-		}
-		t.err = err
+		t.err = w.read(ctx, t.split, t.limit, func(piece Piece) error {
+			send(ctx, t.pieces, piece)
+			return ctx.Err()
+		})
 		close(t.pieces)
 	}
+}
+
+// read takes the first limit rows of a split through the pipeline, and gives the pieces to deliver.
+func (w *worker) read(ctx context.Context, split flow.Split, limit int64, deliver func(Piece) error) error {
+	w.ctx = ctx
+	w.deliver = deliver
+	err := split.Read(w.pipeline.Batch, w.pipeline.Input, limit, w.process)
+	// What came before a failure counts, and may hold an earlier error.
+	return cmp.Or(err, w.flush(w.pipeline.Batch.Tally.Take()))
 }
 
 // process takes a decoded batch through the stages.

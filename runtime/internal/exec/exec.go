@@ -1,0 +1,87 @@
+// Package exec is the executor. An ordered operator hands splits to a pool of workers, each worker takes its split
+// through the job's pipeline, and the results come back in the order in which the splits were handed out.
+//
+//	operator (one goroutine) -> workers (side by side) -> consumer (the caller's goroutine)
+//
+// A plain stream's operator only reads its source. A join that waits is an operator that holds rows back.
+package exec
+
+import (
+	"context"
+	"io"
+	"math"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+)
+
+// Operator is the ordered part of a job, which decides what the workers work on.
+type Operator interface {
+	// Run submits work until its inputs end or the queue is stopped. It has a goroutine of its own, and must return
+	// soon after ctx ends if it is stateful.
+	Run(ctx context.Context, out *Queue) error
+	// IsStateful reports whether the operator has state, which runs ahead of what has been consumed. The job then
+	// commits only at the operator's barriers. Otherwise it commits between any two splits.
+	IsStateful() bool
+	// CloseReaders is called once Run has returned and no split is in use.
+	CloseReaders() error
+}
+
+// Config describes a pass.
+type Config struct {
+	flow.Options
+	NewPipeline func() *flow.Pipeline
+	// Limit is the most rows to read from the stream. Use NoLimit for all.
+	Limit int64
+	// KeepOrigins makes output rows carry their origins.
+	KeepOrigins bool
+	// PiecePerBatch makes a piece of each decoded batch.
+	PiecePerBatch bool
+	// NewScreen, unless it is nil, makes for each worker what reports the output rows that the sink cannot hold.
+	NewScreen func() flow.Screen
+	// Stop, unless it is nil, ends the input early once it is done. The splits under way are still consumed.
+	Stop context.Context
+}
+
+// NoLimit is the Limit that reads everything.
+const NoLimit = math.MaxInt64
+
+// Piece is some of a split's results, or what the operator itself reported.
+type Piece struct {
+	// Rows is nil if there are none. The consumer owns it.
+	Rows  *flow.Rows
+	Tally flow.Tally
+	// Split is nil in a report of the operator.
+	Split flow.Split
+	// End, under PiecePerBatch, is the position after the piece's batch, or 0 if it is of none.
+	End int64
+}
+
+// Run runs an operator to its end, or to the first error in the order of its splits. It gives every piece to consume.
+// It calls commit, unless that is nil, between splits and CommitEvery after commit last returned.
+func Run(ctx context.Context, config Config, operator Operator, consume func(Piece) error, commit func() error) error {
+	pass := Start(ctx, config, operator)
+	nextCommit := func() <-chan time.Time {
+		if commit == nil || config.CommitEvery == 0 || operator.IsStateful() {
+			return nil
+		}
+		return time.After(config.CommitEvery)
+	}
+	due := nextCommit()
+	for {
+		piece, err := pass.Next(due)
+		switch err {
+		case nil:
+			err = consume(piece)
+		case ErrDue:
+			err = commit()
+			due = nextCommit()
+		case io.EOF:
+			return pass.Close()
+		}
+		if err != nil {
+			_ = pass.Close() // the first error is the cause
+			return err
+		}
+	}
+}
