@@ -74,7 +74,7 @@ func (j *Job) FunctionsFolder() string {
 
 // CustomTables returns the names of those that only the pipeline's own code can serve.
 func (j *Job) CustomTables() (names []string) {
-	for _, table := range j.plan.Joined {
+	for _, table := range j.plan.JoinedTables() {
 		if table.IsCustom {
 			names = append(names, table.Name)
 		}
@@ -92,7 +92,7 @@ func (j *Job) Warnings() []string { return j.warnings }
 func (j *Job) PackageName() string { return emit.PackageName(j.plan.Name) }
 
 // Explain returns the plan as text.
-func (j *Job) Explain() string { return plan.Explain(j.plan) }
+func (j *Job) Explain() string { return j.plan.Explain() }
 
 // Generate returns the job's Go package. The same spec always gives the same bytes.
 func (j *Job) Generate(packageName string) (Files, error) {

@@ -9,17 +9,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// appendOutput copies the batch to the end of out, a buffer at a time.
-func (w *worker) appendOutput(out *visitsColumns) {
-	out.At.AppendAll(&w.clicks.At)
-	out.Agent.AppendAll(&w.clicks.Agent)
-	out.Basket.AppendAll(&w.clicks.Basket)
-	out.Page.Fields.Host.AppendAll(&w.computed.PageHost)
-	out.Page.Fields.Address.AppendAll(&w.computed.PageAddress)
-	out.FirstSKU.AppendAll(&w.computed.FirstSKU)
-	out.Page.Extend(w.Len)
-}
-
 // compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
@@ -68,4 +57,15 @@ func (w *worker) selectFirstSKUElement(i int) (column.Ref[column.Struct[basketFi
 		return column.Ref[column.Struct[basketFields]]{}, false
 	}
 	return w.clicks.Basket.Elems.At(at), true
+}
+
+// appendOutput copies the batch to the end of out, a buffer at a time.
+func (w *worker) appendOutput(out *visitsColumns) {
+	out.At.AppendAll(&w.clicks.At)
+	out.Agent.AppendAll(&w.clicks.Agent)
+	out.Basket.AppendAll(&w.clicks.Basket)
+	out.Page.Fields.Host.AppendAll(&w.computed.PageHost)
+	out.Page.Fields.Address.AppendAll(&w.computed.PageAddress)
+	out.FirstSKU.AppendAll(&w.computed.FirstSKU)
+	out.Page.Extend(w.Len)
 }

@@ -4,14 +4,6 @@ package landing
 
 import "github.com/lookupgen/lookupgen/runtime/value"
 
-// appendOutput copies the batch to the end of out, a buffer at a time.
-func (w *worker) appendOutput(out *landedColumns) {
-	out.Sensor.AppendAll(&w.readings.Sensor)
-	out.At.AppendAll(&w.readings.At)
-	out.Celsius.AppendAll(&w.readings.Celsius)
-	out.Day.AppendAll(&w.computed.Day)
-}
-
 // compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
@@ -25,4 +17,12 @@ func (w *worker) compute() {
 //	cast(readings.at as date)
 func (w *worker) selectDay(i int) int32 {
 	return value.DateOf(&w.Eval, w.readings.At.At(i), 6)
+}
+
+// appendOutput copies the batch to the end of out, a buffer at a time.
+func (w *worker) appendOutput(out *landedColumns) {
+	out.Sensor.AppendAll(&w.readings.Sensor)
+	out.At.AppendAll(&w.readings.At)
+	out.Celsius.AppendAll(&w.readings.Celsius)
+	out.Day.AppendAll(&w.computed.Day)
 }

@@ -2,14 +2,6 @@
 
 package loyalty
 
-// appendOutput copies the batch to the end of out, a buffer at a time.
-func (w *worker) appendOutput(out *rankedColumns) {
-	out.ID.AppendAll(&w.orders.ID)
-	out.Customer.AppendAll(&w.members.Customer)
-	out.Tier.AppendAll(&w.computed.Tier)
-	out.Card.AppendAll(&w.computed.Card)
-}
-
 // compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
@@ -37,4 +29,12 @@ func (w *worker) selectCard(i int) (string, bool) {
 		return "", false
 	}
 	return call_mask(&w.Eval, w.members.Card.At(i)), true
+}
+
+// appendOutput copies the batch to the end of out, a buffer at a time.
+func (w *worker) appendOutput(out *rankedColumns) {
+	out.ID.AppendAll(&w.orders.ID)
+	out.Customer.AppendAll(&w.members.Customer)
+	out.Tier.AppendAll(&w.computed.Tier)
+	out.Card.AppendAll(&w.computed.Card)
 }

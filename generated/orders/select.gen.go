@@ -4,16 +4,6 @@ package orders
 
 import "github.com/lookupgen/lookupgen/runtime/value"
 
-// appendOutput copies the batch to the end of out, a buffer at a time.
-func (w *worker) appendOutput(out *enrichedColumns) {
-	out.ID.AppendAll(&w.orders.ID)
-	out.Day.AppendAll(&w.computed.Day)
-	out.Customer.AppendAll(&w.computed.Customer)
-	out.Country.AppendAll(&w.customers.Country)
-	out.Title.AppendAll(&w.products.Title)
-	out.Total.AppendAll(&w.computed.Total)
-}
-
 // compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
@@ -47,4 +37,14 @@ func (w *worker) selectCustomer(i int) string {
 //	products.price * orders.quantity
 func (w *worker) selectTotal(i int) value.Decimal {
 	return value.MulDecimal(&w.Eval, w.products.Price.At(i), value.DecimalOf(w.orders.Quantity.At(i)))
+}
+
+// appendOutput copies the batch to the end of out, a buffer at a time.
+func (w *worker) appendOutput(out *enrichedColumns) {
+	out.ID.AppendAll(&w.orders.ID)
+	out.Day.AppendAll(&w.computed.Day)
+	out.Customer.AppendAll(&w.computed.Customer)
+	out.Country.AppendAll(&w.customers.Country)
+	out.Title.AppendAll(&w.products.Title)
+	out.Total.AppendAll(&w.computed.Total)
 }

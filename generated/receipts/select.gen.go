@@ -2,14 +2,6 @@
 
 package receipts
 
-// appendOutput copies the batch to the end of out, a buffer at a time.
-func (w *worker) appendOutput(out *receiptsColumns) {
-	out.ID.AppendAll(&w.trips.ID)
-	out.City.AppendAll(&w.trips.City)
-	out.Tip.AppendAll(&w.trips.Tip)
-	out.Corrected.AppendAll(&w.computed.Corrected)
-}
-
 // compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
@@ -28,4 +20,12 @@ func (w *worker) selectCorrected(i int) (bool, bool) {
 		return false, false
 	}
 	return w.trips.Corrected.At(i), true
+}
+
+// appendOutput copies the batch to the end of out, a buffer at a time.
+func (w *worker) appendOutput(out *receiptsColumns) {
+	out.ID.AppendAll(&w.trips.ID)
+	out.City.AppendAll(&w.trips.City)
+	out.Tip.AppendAll(&w.trips.Tip)
+	out.Corrected.AppendAll(&w.computed.Corrected)
 }

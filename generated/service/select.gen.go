@@ -4,15 +4,6 @@ package service
 
 import "github.com/lookupgen/lookupgen/runtime/value"
 
-// appendOutput copies the batch to the end of out, a buffer at a time.
-func (w *worker) appendOutput(out *convertedColumns) {
-	out.ID.AppendAll(&w.payments.ID)
-	out.Currency.AppendAll(&w.payments.Currency)
-	out.Amount.AppendAll(&w.payments.Amount)
-	out.At.AppendAll(&w.payments.At)
-	out.Euros.AppendAll(&w.computed.Euros)
-}
-
 // compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
@@ -29,4 +20,13 @@ func (w *worker) selectEuros(i int) (value.Decimal, bool) {
 		return value.Decimal{}, false
 	}
 	return value.RoundDecimal(&w.Eval, value.MulDecimal(&w.Eval, w.payments.Amount.At(i), w.rates.Euros.At(i)), 6, 2, 18), true
+}
+
+// appendOutput copies the batch to the end of out, a buffer at a time.
+func (w *worker) appendOutput(out *convertedColumns) {
+	out.ID.AppendAll(&w.payments.ID)
+	out.Currency.AppendAll(&w.payments.Currency)
+	out.Amount.AppendAll(&w.payments.Amount)
+	out.At.AppendAll(&w.payments.At)
+	out.Euros.AppendAll(&w.computed.Euros)
 }

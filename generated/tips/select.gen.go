@@ -16,12 +16,6 @@ func (w *worker) hitting(kept []int32) []int32 {
 	return kept
 }
 
-// appendOutput copies the batch to the end of out, a buffer at a time.
-func (w *worker) appendOutput(out *tripsUpdatedColumns) {
-	out.Tip.AppendAll(&w.computed.Tip)
-	out.Corrected.AppendAll(&w.computed.Corrected)
-}
-
 // compute evaluates the columns that are not merely copied.
 func (w *worker) compute() {
 	for i := range w.Len {
@@ -46,4 +40,10 @@ func (w *worker) selectTipCoalesce(i int) value.Decimal {
 		return w.trips.Tip.At(i)
 	}
 	return value.DecimalOf[int64](0)
+}
+
+// appendOutput copies the batch to the end of out, a buffer at a time.
+func (w *worker) appendOutput(out *tripsUpdatedColumns) {
+	out.Tip.AppendAll(&w.computed.Tip)
+	out.Corrected.AppendAll(&w.computed.Corrected)
 }

@@ -13,7 +13,7 @@ import (
 func (w *worker) layoutKeys(keys *column.Bytes) {
 	for i := range w.Len {
 		k := keys.Data
-		k = key.AppendInt(append(k, key.Known), w.orders.ID.At(i))
+		k = key.AppendInt(k, w.orders.ID.At(i))
 		keys.Extend(k)
 	}
 }

@@ -22,21 +22,25 @@ func (g *generator) emitAPI(packageName string) templates.API {
 	if !g.hasJoiner() {
 		return api
 	}
-	stream, sink := g.tables[g.job.Stream], g.tables[g.job.Sink]
-	in := g.emitRow("Input", "is a row of "+g.job.Stream.Name+", with the columns that the job uses. Nil is NULL.",
-		stream.columns, nativeFields(stream, g.job.Stream.Read()))
-	out := g.emitRow("Output", "is a row of "+g.job.Sink.Name+". Nil is NULL.", sink.columns,
-		nativeFields(sink, g.job.Sink.Read()))
+	output := g.job.OnlyOutput().Table
+	stream, sink := g.tables[g.job.Input], g.tables[output]
+	in := g.emitRow("Input", "is a row of "+g.job.Input.Name+", with the columns that the job uses. Nil is NULL.",
+		stream.columns, nativeFields(stream, g.job.Input.Read()))
+	out := g.emitRow("Output", "is a row of "+output.Name+". Nil is NULL.", sink.columns,
+		nativeFields(sink, output.Read()))
 	api.Joiner = &templates.Joiner{InputCodec: jen.Add(in).GoString(), OutputCodec: jen.Add(out).GoString()}
 	return api
 }
 
 // hasJoiner reports whether a row's result can be had as soon as the row is given.
-func (g *generator) hasJoiner() bool { return g.job.Update == nil && !g.job.Stream.Waits }
+func (g *generator) hasJoiner() bool {
+	holdsRows := func(step ir.Step) bool { return step.Traits().HoldsRows }
+	return g.job.OnlyOutput().Update == nil && !slices.ContainsFunc(g.job.Steps, holdsRows)
+}
 
 // emitReader declares the interface of a custom store, and adds to args what ties it into the job.
 func (g *generator) emitReader(args *jen.Group, table *ir.Table) {
-	names, upper := g.tables[table], g.relations[table.AskedBy.Alias].upper
+	names, upper := g.tables[table], g.relations[table.LookupJoin.Alias].upper
 	reader, key, row := g.globals.claim(upper+"Reader"), g.globals.claim(upper+"Key"), g.globals.claim(upper+"Row")
 	var keyFields []nativeField
 	for i, parameter := range table.Parameters() {

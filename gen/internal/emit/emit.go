@@ -41,8 +41,14 @@ type generator struct {
 	imports map[string]string
 	// statics and codecs name what is declared once for each constant or nested type.
 	statics, codecs map[string]string
-	// computes is set once the worker needs vectors for computed columns.
-	computes bool
+	// workerFields are the fields that the steps so far need in the worker.
+	workerFields []jen.Code
+	// finders has the variable of newJob in which each join finds its matches, and versions has the variable of each
+	// table that rows wait for.
+	finders  map[*ir.Join]string
+	versions map[*ir.Table]string
+	// computed has the field of computedColumns for each computed column.
+	computed map[*ir.Column]string
 	// called has the functions that expressions call, and aliases the name that each of the user's packages is imported
 	// by.
 	called  map[string]bool
@@ -58,7 +64,8 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 		job: job, model: newModel(job), files: map[string]*[]jen.Code{},
 		called: map[string]bool{}, aliases: map[string]string{}, optionFields: newNamespace("Args", "Warn"),
 		imports: map[string]string{"github.com/google/uuid": "uuid"}, statics: map[string]string{},
-		codecs: map[string]string{},
+		codecs: map[string]string{}, finders: map[*ir.Join]string{}, versions: map[*ir.Table]string{},
+		computed: map[*ir.Column]string{},
 	}
 	for _, pkg := range []string{
 		columnPkg, flowPkg, jobPkg, keyPkg, lookupPkg, schemaPkg, settingPkg, textPkg, valuePkg,

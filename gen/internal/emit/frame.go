@@ -39,6 +39,11 @@ func (g *generator) streamFrame(role, name string) *frame {
 	return g.newFrame(role, name, frame{onWorker: true})
 }
 
+// reservedFrame returns the frame for a method of the worker whose name newModel has reserved.
+func (g *generator) reservedFrame(role string) *frame {
+	return (&frame{generator: g, role: role, onWorker: true}).inner()
+}
+
 func (g *generator) tableFrame(table *ir.Table, name string) *frame {
 	return g.newFrame("joins", name, frame{table: g.tables[table]})
 }
@@ -139,16 +144,7 @@ func (f *frame) eachRow(body func(loop *jen.Group)) jen.Code {
 
 // check ends the evaluation of expressions for a row, if any of them needs that.
 func (f *frame) check(to *jen.Group, sql string, evaluated ...*expr.Expr) {
-	if usesEval(evaluated...) {
+	if expr.UsesEval(evaluated...) {
 		to.Add(f.batch()).Dot("Check").Call(f.row(), jen.Lit(oneLine(sql)))
 	}
-}
-
-func usesEval(expressions ...*expr.Expr) bool {
-	for _, e := range expressions {
-		if e != nil && e.UsesEval() {
-			return true
-		}
-	}
-	return false
 }

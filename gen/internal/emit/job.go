@@ -14,123 +14,99 @@ func (g *generator) emitJob() {
 		says("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them."))
 	g.declare("job", says("newJob ties the stores and the steps together.")).
 		Func().Id("newJob").Params(jen.Id("options").Id("Options")).Op("*").Qual(jobPkg, "Job").
-		BlockFunc(func(block *jen.Group) {
-			fields := []jen.Code{
-				keyed("Name", jen.Lit(g.job.Name)), keyed("Warn", jen.Id("options").Dot("Warn")),
-				keyed("Stream", g.storeCall(g.job.Stream, g.job.Stream.Store)),
-			}
-			finders := map[*ir.Join]string{}
-			fields = append(fields, g.emitJoined(block, finders)...)
-			if g.job.Update != nil {
-				fields = append(fields, keyed("Sink", g.updateSink()))
-			} else {
-				fields = append(fields, keyed("Sink", g.storeCall(g.job.Sink, g.job.Sink.Store)))
-			}
-			if slices.ContainsFunc(g.job.Tables(), func(t *ir.Table) bool {
-				return (t.Follows || t.IsTopic) && (t == g.job.Stream || t.Waits)
-			}) {
-				fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))
-			}
-			if g.job.Rejects != nil {
-				fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))
-			}
-			block.Return(jen.Op("&").Qual(jobPkg, "Job").
-				Add(lines(append(fields, keyed("NewPipeline", g.pipeline(finders)))...)))
-		})
-	worker.Type().Id("worker").StructFunc(func(fields *jen.Group) {
-		fields.Qual(flowPkg, "Batch")
-		stream := g.relations[g.job.Stream.Name]
-		fields.Id(stream.member).Id(stream.columns)
-		for _, join := range g.job.Joins {
-			names := g.relations[join.Alias]
-			if join.Lookup != nil {
-				fields.Id(names.request).Id(names.params)
-			}
-			if join.Gathered != nil {
-				fields.Id(names.member).Id(names.columns)
-			}
-		}
-		if u := g.job.Update; u != nil {
-			names := g.relations[u.Match.Alias]
-			fields.Id(names.member).Id(names.columns)
-			if u.Match.Lookup != nil {
-				fields.Id(names.request).Id(names.params)
-			}
-		}
-		if g.computes {
-			fields.Id("computed").Id("computedColumns")
-		}
+		BlockFunc(g.emitNewJobBody)
+	worker.Type().Id("worker").Struct(append([]jen.Code{jen.Qual(flowPkg, "Batch")}, g.workerFields...)...)
+}
+
+func (g *generator) emitNewJobBody(block *jen.Group) {
+	input := g.relations[g.job.Input.Name]
+	g.addWorkerField(input.member, input.columns)
+	fields := []jen.Code{
+		keyed("Name", jen.Lit(g.job.Name)),
+		keyed("Warn", jen.Id("options").Dot("Warn")),
+		keyed("Stream", g.storeCall(g.job.Input, g.job.Input.Store)),
+	}
+	fields = append(fields, g.emitJoinedTables(block)...)
+	fields = append(fields, joinAliases(g.job.Joins())...)
+
+	p := &pipeline{g: g}
+	p.add(g.job.Steps)
+	sink, appender := g.emitOutput(g.job.OnlyOutput(), p)
+	fields = append(fields, p.jobFields...)
+	fields = append(fields, keyed("Sink", sink))
+
+	if mayNotEnd(g.job) {
+		fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))
+	}
+	if g.job.Rejects != nil {
+		fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))
+	}
+	fields = append(fields, keyed("NewPipeline", jen.Func().Params().Op("*").Qual(flowPkg, "Pipeline").Block(
+		jen.Id("w").Op(":=").New(jen.Id("worker")),
+		jen.Return(p.call(address(input.member), appender)),
+	)))
+	block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(lines(fields...)))
+}
+
+// emitOutput returns an output's sink, and the name of the worker's method that appends a batch for that sink.
+// The steps of a plain output extend the job's pipeline. An update runs its steps inside its sink.
+func (g *generator) emitOutput(output *ir.Output, p *pipeline) (sink jen.Code, appender string) {
+	if output.Update != nil {
+		return g.updateSink(output), "appendChanges"
+	}
+	p.add(output.Steps)
+	return g.storeCall(output.Table, output.Table.Store), g.emitAppender(output)
+}
+
+// mayNotEnd reports whether the job reads a stream that need not end.
+func mayNotEnd(job *ir.Job) bool {
+	return slices.ContainsFunc(job.Sources(), func(t *ir.Table) bool {
+		return (t.Follows || t.IsTopic) && (t == job.Input || t.Waits)
 	})
 }
 
-// emitJoined adds the statements that make the joined tables, and returns the job's fields that list them.
-func (g *generator) emitJoined(block *jen.Group, finders map[*ir.Join]string) (fields []jen.Code) {
-	if g.job.Joins == nil {
-		return nil
-	}
-	var tables, waiting []jen.Code
-	for _, table := range g.job.Joined {
+// emitJoinedTables adds the statements that make the joined tables. It returns the job's field that lists them, less
+// the tables that rows wait for, which belong to the wait.
+func (g *generator) emitJoinedTables(block *jen.Group) []jen.Code {
+	var tables []jen.Code
+	for _, table := range g.job.JoinedTables() {
 		switch {
 		case table.Waits:
-			waiting = append(waiting, jen.Id(g.emitVersions(block, table, finders)))
-		case table.AskedBy == nil:
-			tables = append(tables, jen.Id(g.emitScan(block, table, finders)))
+			g.emitVersions(block, table)
+		case table.LookupJoin != nil:
+			tables = append(tables, jen.Id(g.emitRemoteTable(block, table)))
 		default:
-			finders[table.AskedBy] = g.emitAsked(block, table)
-			tables = append(tables, jen.Id(finders[table.AskedBy]))
+			tables = append(tables, jen.Id(g.emitScan(block, table)))
 		}
 		block.Line()
 	}
+	if tables == nil {
+		return nil
+	}
+	return []jen.Code{keyed("Tables", jen.Index().Qual(flowPkg, "Joined").Values(tables...))}
+}
+
+// joinAliases returns the job's fields that name its joins in the stats.
+func joinAliases(joins []*ir.Join) (fields []jen.Code) {
 	var aliases, temporal []string
-	for _, join := range g.job.Joins {
+	for _, join := range joins {
 		aliases = append(aliases, join.Alias)
 		if join.AsOf != nil {
 			temporal = append(temporal, join.Alias)
 		}
 	}
-	if tables != nil {
-		fields = append(fields, keyed("Tables", jen.Index().Qual(flowPkg, "Joined").Values(tables...)))
+	if aliases != nil {
+		fields = append(fields, keyed("Joins", jen.Index().String().Add(literals(aliases))))
 	}
-	fields = append(fields, keyed("Joins", jen.Index().String().Add(literals(aliases))))
 	if temporal != nil {
 		fields = append(fields, keyed("AsOf", jen.Index().String().Add(literals(temporal))))
-	}
-	if waiting != nil {
-		fields = append(fields, keyed("Waiting", g.waitingJoin(waiting)))
 	}
 	return fields
 }
 
+func (g *generator) addWorkerField(name, typeName string) {
+	g.workerFields = append(g.workerFields, jen.Id(name).Id(typeName))
+}
+
+// address returns a pointer to a field of the worker.
 func address(member string) jen.Code { return jen.Op("&").Id("w").Dot(member) }
-
-// newPipeline returns the call that makes a worker's pipeline from an input to the method that appends its output.
-func newPipeline(input jen.Code, appender string, stages []jen.Code) jen.Code {
-	args := append([]jen.Code{jen.List(address("Batch"), input, jen.Id("w").Dot(appender))}, stages...)
-	return jen.Qual(flowPkg, "NewPipeline").
-		Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: stages != nil}, args...)
-}
-
-// pipeline returns the function that makes a worker's pipeline.
-func (g *generator) pipeline(finders map[*ir.Join]string) jen.Code {
-	var stages []jen.Code
-	if g.job.Stream.Where != nil && !g.job.Stream.Waits {
-		stages = append(stages, g.filterStage("passingStream", g.job.Stream.Where))
-	}
-	for _, join := range g.job.Joins {
-		stages = append(stages, g.joinStage(join, finders[join]))
-	}
-	if g.job.Where != nil {
-		stages = append(stages, g.filterStage("passing", g.job.Where))
-	}
-	appender := "appendChanges"
-	if g.job.Update == nil {
-		appender, stages = "appendOutput", append(stages, g.emitSelect()...)
-	}
-	if g.job.Layout != nil {
-		stages = append(stages, g.layoutStage())
-	}
-	return jen.Func().Params().Op("*").Qual(flowPkg, "Pipeline").Block(
-		jen.Id("w").Op(":=").New(jen.Id("worker")),
-		jen.Return(newPipeline(address(g.relations[g.job.Stream.Name].member), appender, stages)),
-	)
-}

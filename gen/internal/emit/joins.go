@@ -12,20 +12,20 @@ import (
 var duplicatesNames = map[string]string{"fail": "Fail", "first": "KeepFirst", "last": "KeepLast"}
 
 // emitScan adds the statements of newJob that make a scanned table. It returns
-// the table's variable, and notes in finders that of each join's index.
-func (g *generator) emitScan(block *jen.Group, table *ir.Table, finders map[*ir.Join]string) string {
+// the table's variable, and notes the variable of each join's index in finders.
+func (g *generator) emitScan(block *jen.Group, table *ir.Table) string {
 	names := g.tables[table]
 	scan := g.globals.claim(names.base + "Scan")
 	block.Id(scan).Op(":=").Qual(lookupPkg, "Scan").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
 	g.emitTableWhere(block, table, scan)
 	g.emitDeleteWhen(block, table, scan)
 	if table.Versioned {
-		block.Id(scan).Dot("Versions").Call(g.emitVersionKeys(table, scan, finders))
+		block.Id(scan).Dot("Versions").Call(g.emitVersionKeys(table, scan))
 		return scan
 	}
 	index := func(x *ir.Index, method, suffix string, more ...jen.Code) {
 		f := g.tableFrame(table, "keys"+suffix)
-		f.emitKeys(x.Keying, batchParam())
+		f.emitKeys(x.JoinKey, batchParam())
 		if x.Bounds != nil {
 			bounds := g.tableFrame(table, "bounds"+suffix)
 			bounds.emitBounds(x.Bounds, batchParam())
@@ -33,13 +33,13 @@ func (g *generator) emitScan(block *jen.Group, table *ir.Table, finders map[*ir.
 		}
 		call := jen.Id(scan).Dot(method).Call(append([]jen.Code{names.method(f.name)}, more...)...)
 		variable := ""
-		for _, join := range g.job.Joins {
+		for _, join := range g.job.JoinsTo(table) {
 			if join.Index == x && variable == "" {
 				variable = g.globals.claim(names.base + "Index" + suffix)
 				call = jen.Id(variable).Op(":=").Add(call)
 			}
 			if join.Index == x {
-				finders[join] = variable
+				g.finders[join] = variable
 			}
 		}
 		block.Add(call)
@@ -54,9 +54,9 @@ func (g *generator) emitScan(block *jen.Group, table *ir.Table, finders map[*ir.
 	for _, x := range table.Indexes {
 		index(x, "Index", "For"+g.relations[x.Alias].upper)
 	}
-	for _, join := range g.job.Joins {
-		if join.Table == table && join.Ranking != nil {
-			finders[join] = g.emitRanking(block, join, finders[join])
+	for _, join := range g.job.JoinsTo(table) {
+		if join.Ranking != nil {
+			g.finders[join] = g.emitRanking(block, join, g.finders[join])
 		}
 	}
 	return scan
@@ -71,8 +71,8 @@ func (g *generator) emitTableWhere(block *jen.Group, table *ir.Table, variable s
 }
 
 // joinStage declares a join's methods, and returns its stage.
-func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
-	names := g.relations[join.Alias]
+func (g *generator) joinStage(join *ir.Join) jen.Code {
+	names, finder := g.relations[join.Alias], g.finders[join]
 	method := func(name string) jen.Code { return jen.Id("w").Dot(name) }
 	fields := []jen.Code{keyed("Alias", jen.Lit(join.Alias)), keyed("Kind", jen.Qual(lookupPkg, upperName(join.Kind)))}
 	if join.RejectMisses {
@@ -80,7 +80,7 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 	}
 	f := g.streamFrame("joins", "keysOf"+names.upper)
 	f.probes = true
-	f.emitKeys(join.Keying)
+	f.emitKeys(join.JoinKey)
 	fields = append(fields, keyed("Keys", method(f.name)))
 	if join.Bounds != nil {
 		bounds := g.streamFrame("joins", "boundsOf"+names.upper)
@@ -93,7 +93,7 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 	var asOf string
 	var over jen.Code = jen.Id(finder)
 	if join.Lookup != nil {
-		over = jen.Id(finder).Dot("With").Call(g.emitAsk(join))
+		over = jen.Id(finder).Dot("With").Call(g.emitRequest(join))
 	} else if join.AsOf != nil {
 		over, asOf = g.asOfFinder(join, finder), " as of "+join.AsOf.Expr.SQL
 	}
@@ -104,6 +104,7 @@ func (g *generator) joinStage(join *ir.Join, finder string) jen.Code {
 		fields = append(fields, keyed("Ties", g.tiesMethod(join)))
 	}
 	if join.Gathered != nil {
+		g.addWorkerField(names.member, names.columns)
 		fields = append(fields, keyed("Append", method(g.emitGather(join))),
 			keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
@@ -115,16 +116,13 @@ func (g *generator) emitMatch(join *ir.Join) string {
 	f := g.pairFrame(join, "match"+g.relations[join.Alias].upper)
 	matches := func(name string) *jen.Statement { return jen.Id("m").Dot(name) }
 	f.i, f.j = matches("Row"), matches("Candidate")
-	evaluated := []*expr.Expr{join.Residual}
-	var clauses, order []string
+	evaluated := append(expr.SortExprs(join.FirstBy), join.Residual)
+	var clauses []string
 	if join.Residual != nil {
 		clauses = append(clauses, join.Residual.SQL)
 	}
-	for _, key := range join.FirstBy {
-		evaluated, order = append(evaluated, key.Expr), append(order, key.SQL)
-	}
-	if order != nil {
-		clauses = append(clauses, "first by "+strings.Join(order, ", "))
+	if join.FirstBy != nil {
+		clauses = append(clauses, "first by "+strings.Join(expr.SortSQL(join.FirstBy), ", "))
 	}
 	accept := func(block *jen.Group) {
 		if join.FirstBy == nil {

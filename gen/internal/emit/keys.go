@@ -16,8 +16,8 @@ func keysParam() jen.Code { return jen.Id("keys").Op("*").Qual(keyPkg, "Batch") 
 func keys(method string, args ...jen.Code) jen.Code { return jen.Id("keys").Dot(method).Call(args...) }
 
 // emitKeys declares the frame's method as the encoder of a key.
-func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
-	evaluated, texts := append([]*expr.Expr{k.Guard}, k.Needs...), []string{}
+func (f *frame) emitKeys(k ir.JoinKey, params ...jen.Code) {
+	evaluated, texts := append([]*expr.Expr{k.Guard}, k.NotNull...), []string{}
 	for _, part := range k.Parts {
 		evaluated, texts = append(evaluated, part.Expr), append(texts, part.Expr.SQL)
 	}
@@ -33,7 +33,7 @@ func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
 	if vectors := f.bareString(k); vectors != nil {
 		method.Block(keys("Strings", vectors...))
 		return
-	} else if !usesEval(evaluated...) ||
+	} else if !expr.UsesEval(evaluated...) ||
 		k.Guard == nil && !slices.ContainsFunc(evaluated[1:], func(e *expr.Expr) bool { return e.Nullable }) {
 		method.Block(f.eachRow(func(loop *jen.Group) {
 			f.addKey(loop, k, jen.Continue())
@@ -52,14 +52,14 @@ func (f *frame) emitKeys(k ir.Keying, params ...jen.Code) {
 }
 
 // bareString returns the arguments of a key.Batch's Strings if the key is a probe that is one column of text as it is.
-func (f *frame) bareString(k ir.Keying) []jen.Code {
+func (f *frame) bareString(k ir.JoinKey) []jen.Code {
 	if !f.probes || len(k.Parts) != 1 || k.Guard != nil || k.Parts[0].MatchesNull ||
 		k.Parts[0].Expr.Op != expr.Column || types.Of(k.Parts[0].Expr.Type).Key != "String" {
 		return nil
 	}
 	text, _ := f.vector(k.Parts[0].Expr.Ref)
 	vectors := []jen.Code{jen.Op("&").Add(text)}
-	for _, needed := range k.Needs {
+	for _, needed := range k.NotNull {
 		if needed.Op != expr.Column {
 			return nil
 		} else if vector, _ := f.vector(needed.Ref); needed.Nullable {
@@ -69,7 +69,7 @@ func (f *frame) bareString(k ir.Keying) []jen.Code {
 	return vectors
 }
 
-func (f *frame) addKey(block *jen.Group, k ir.Keying, done jen.Code) {
+func (f *frame) addKey(block *jen.Group, k ir.JoinKey, done jen.Code) {
 	if k.Guard != nil {
 		passes := f.truth(block, k.Guard, true)
 		block.If(passes.negated().code).Block(keys("Skip"), done)
@@ -83,7 +83,7 @@ func (f *frame) addKey(block *jen.Group, k ir.Keying, done jen.Code) {
 			nulls = append(nulls, o.nulls...)
 		}
 	}
-	for _, needed := range k.Needs {
+	for _, needed := range k.NotNull {
 		if needed.Nullable {
 			test := f.nullness(needed, true)
 			nulls = append(nulls, nullTest{isNull: test.code})
@@ -175,7 +175,7 @@ func (f *frame) emitBounds(bounds []ir.Bound, params ...jen.Code) {
 				}
 				failed.Continue()
 			})
-		} else if usesEval(evaluated...) {
+		} else if expr.UsesEval(evaluated...) {
 			loop.Id("_").Op("=").Add(finish).Comment("It frees the strings, and nothing here can fail.")
 		}
 		for _, end := range ends {

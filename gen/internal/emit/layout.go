@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -34,24 +35,20 @@ func describeLayout(table *ir.Table) (fields []jen.Code) {
 }
 
 // layoutStage declares the serializer of the key that places a row written, and returns its stage.
-func (g *generator) layoutStage() jen.Code {
+func (g *generator) layoutStage(layout *ir.Layout) jen.Code {
 	f := g.streamFrame("keys", "layoutKeys")
-	var evaluated []*expr.Expr
-	var texts []string
-	for _, key := range g.job.Layout {
-		evaluated, texts = append(evaluated, key.Expr), append(texts, key.SQL)
-	}
-	sql := strings.Join(texts, ", ")
+	all := slices.Concat(layout.Folders, layout.SortKeys)
+	sql := strings.Join(expr.SortSQL(all), ", ")
 	f.method(f.name,
 		quoting(sql, "%s adds each row's folders and sort keys, as bytes that sort as they do:", f.name)...).
 		Params(jen.Id("keys").Op("*").Qual(columnPkg, "Bytes")).Block(f.eachRow(func(loop *jen.Group) {
 		loop.Id("k").Op(":=").Id("keys").Dot("Data")
-		for i, key := range g.job.Layout {
-			loop.Add(appendPart("k", f.operand(loop, key.Expr), key,
-				key.Expr.Nullable || i < len(g.job.Sink.PartitionBy)))
+		for _, folder := range layout.Folders {
+			loop.Add(appendPart("k", f.operand(loop, folder.Expr), folder, true))
 		}
+		f.appendSortKeys(loop, "k", layout.SortKeys)
 		loop.Add(keys("Extend", jen.Id("k")))
-		f.check(loop, sql, evaluated...)
+		f.check(loop, sql, expr.SortExprs(all)...)
 	}))
 	return jen.Qual(flowPkg, "Layout").Call(jen.Id("w").Dot(f.name))
 }

@@ -21,7 +21,7 @@ func (g *generator) parameterFields(table *ir.Table) (fields []string) {
 
 // emitParams declares the struct of a request to a table.
 func (g *generator) emitParams(table *ir.Table) {
-	names, join := g.tables[table], table.AskedBy
+	names, join := g.tables[table], table.LookupJoin
 	var vectors []vector
 	for i, field := range g.parameterFields(table) {
 		p := join.Lookup.Parameters[i]
@@ -30,26 +30,29 @@ func (g *generator) emitParams(table *ir.Table) {
 	g.emitSet(names.params, "holds a request to "+join.Alias+": a row for each distinct key", vectors)
 }
 
-// emitAsked adds the statements of newJob that make a table which is looked up, and returns its variable.
-func (g *generator) emitAsked(block *jen.Group, table *ir.Table) string {
-	names, join := g.tables[table], table.AskedBy
+// emitRemoteTable adds the statements of newJob that make a table which is looked up, and returns its variable.
+func (g *generator) emitRemoteTable(block *jen.Group, table *ir.Table) string {
+	names, join := g.tables[table], table.LookupJoin
 	g.emitParams(table)
-	asked := g.globals.claim(names.base + "Lookup")
-	block.Id(asked).Op(":=").Qual(lookupPkg, "Ask").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
-	g.emitTableWhere(block, table, asked)
+	variable := g.globals.claim(names.base + "Lookup")
+	g.finders[join] = variable
+	block.Id(variable).Op(":=").Qual(lookupPkg, "Ask").Types(jen.Id(names.columns)).
+		Call(g.storeCall(table, table.Store))
+	g.emitTableWhere(block, table, variable)
 	if retry := join.Lookup.Retry; retry.Times > 0 {
 		every := jen.Lit(int(retry.Every)).Op("*").Qual("time", "Nanosecond")
 		if retry.Every%time.Millisecond == 0 {
 			every = jen.Lit(int(retry.Every.Milliseconds())).Op("*").Qual("time", "Millisecond")
 		}
-		block.Id(asked).Dot("RetryMisses").Call(jen.Lit(retry.Times), every)
+		block.Id(variable).Dot("RetryMisses").Call(jen.Lit(retry.Times), every)
 	}
-	return asked
+	return variable
 }
 
-// emitAsk declares the method that fills a join's requests, and returns the request and that method.
-func (g *generator) emitAsk(join *ir.Join) (params, ask jen.Code) {
+// emitRequest declares the method that fills a join's requests, and returns the request and that method.
+func (g *generator) emitRequest(join *ir.Join) (params, ask jen.Code) {
 	names := g.relations[join.Alias]
+	g.addWorkerField(names.request, names.params)
 	f, request := g.streamFrame("joins", "ask"+names.upper), jen.Id("w").Dot(names.request)
 	f.i = jen.Int().Call(jen.Id("row"))
 	f.method(f.name, says("%s appends the keys of these rows to the request.", f.name)).
@@ -69,7 +72,7 @@ func (g *generator) emitAsk(join *ir.Join) (params, ask jen.Code) {
 func (g *generator) emitKeySerializer(table *ir.Table) jen.Code {
 	names := g.tables[table]
 	owner, fields, columns := names.params, g.parameterFields(table), table.Parameters()
-	if table.AskedBy == nil {
+	if table.LookupJoin == nil {
 		owner = names.columns
 		for _, name := range table.Key {
 			fields, columns = append(fields, names.fields[name]), append(columns, table.Column(name))

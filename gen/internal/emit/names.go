@@ -147,12 +147,12 @@ func newModel(job *ir.Job) *model {
 		structs: map[string]*structNames{},
 	}
 	tables := job.Tables()
-	names := []string{cmp.Or(job.Stream.Name, "no stream")}
+	names := []string{cmp.Or(job.Input.Name, "no stream")}
 	for _, table := range tables[1:] {
 		name := table.Name
-		if table.AskedBy != nil {
-			name = table.AskedBy.Alias
-		} else if table == job.Sink && job.Update != nil {
+		if table.LookupJoin != nil {
+			name = table.LookupJoin.Alias
+		} else if isAssignedColumns(job, table) {
 			name += "\x00updated"
 		}
 		for slices.Contains(names, name) {
@@ -177,19 +177,28 @@ func newModel(job *ir.Job) *model {
 			methods: newNamespace("decode", "encode", "appendKey"),
 		}
 	}
-	aliases, owners := []string{job.Stream.Name}, []*ir.Table{job.Stream}
-	for _, join := range job.Joins {
-		aliases, owners = append(aliases, join.Alias), append(owners, join.Table)
+	relations := job.Relations()
+	for _, output := range job.Outputs {
+		if u := output.Update; u != nil {
+			relations = append(relations, ir.Relation{Alias: u.Match.Alias, Table: u.Match.Table})
+		}
 	}
-	if job.Update != nil {
-		aliases, owners = append(aliases, job.Update.Match.Alias), append(owners, job.Update.Match.Table)
+	var aliases []string
+	for _, r := range relations {
+		aliases = append(aliases, r.Alias)
 	}
 	uppers := settle(aliases)
-	for i, alias := range aliases {
-		member := m.members.claim(lowerName(uppers[alias]))
-		m.relations[alias] = &relationNames{
-			m.tables[owners[i]], uppers[alias], member, m.members.claim(member + "Request"),
+	for _, r := range relations {
+		member := m.members.claim(lowerName(uppers[r.Alias]))
+		m.relations[r.Alias] = &relationNames{
+			tableNames: m.tables[r.Table], upper: uppers[r.Alias], member: member,
+			request: m.members.claim(member + "Request"),
 		}
 	}
 	return m
+}
+
+// isAssignedColumns reports whether a table only describes the columns that an update assigns.
+func isAssignedColumns(job *ir.Job, table *ir.Table) bool {
+	return slices.ContainsFunc(job.Outputs, func(o *ir.Output) bool { return o.Table == table && o.Update != nil })
 }

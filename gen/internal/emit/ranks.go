@@ -15,10 +15,7 @@ import (
 func (g *generator) emitRanking(block *jen.Group, join *ir.Join, index string) string {
 	names := g.relations[join.Alias]
 	f := g.tableFrame(join.Table, "rankFor"+names.upper)
-	var texts []string
-	for _, key := range join.Ranking.Keys {
-		texts = append(texts, key.SQL)
-	}
+	texts := expr.SortSQL(join.Ranking.Keys)
 	comment := quoting(strings.Join(texts, ", "),
 		"%s appends a row's sort keys, as far as first_by starts with those of the table alone:", f.name)
 	if texts == nil {

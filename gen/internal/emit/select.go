@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -33,77 +34,65 @@ func (g *generator) filterStage(name string, condition *expr.Expr) jen.Code {
 	return jen.Qual(flowPkg, "Filter").Call(jen.Id("w").Dot(f.name))
 }
 
-// leaf is an output that has an expression.
-type leaf struct {
-	*ir.Output
-	// name is its path, and vector its place among the output's vectors.
-	name   string
-	vector jen.Code
-}
-
-// leaves returns the leaves of outputs, and the vectors of the structs around them.
-func (g *generator) leaves(
-	outputs []*ir.Output, prefix string, vector func(*ir.Output) jen.Code,
-) (leaves []leaf, structs []jen.Code) {
-	for _, o := range outputs {
-		name := prefix + schema.Quote(o.Name)
-		if o.Expr != nil {
-			leaves = append(leaves, leaf{o, name, vector(o)})
-			continue
-		}
-		inner, innerStructs := g.leaves(o.Fields, name+".", func(field *ir.Output) jen.Code {
-			return jen.Add(vector(o)).Dot("Fields").Dot(g.structOf(o.Type, o.Name).fields[field.Name])
-		})
-		leaves, structs = append(leaves, inner...), append(append(structs, vector(o)), innerStructs...)
+// computeStage declares the method that evaluates an output's computed columns, and returns its stage.
+func (g *generator) computeStage(compute *ir.Compute) jen.Code {
+	var paths []string
+	for _, leaf := range compute.Leaves {
+		paths = append(paths, leaf.Path)
 	}
-	return leaves, structs
-}
-
-// emitSelect declares the output's appender. It returns the stage that computes its columns, if any is computed.
-func (g *generator) emitSelect() []jen.Code {
-	sink := g.tables[g.job.Sink]
-	leaves, structs := g.leaves(g.job.Outputs, "", func(o *ir.Output) jen.Code {
-		return jen.Id("out").Dot(sink.fields[o.Name])
-	})
-	var computed []leaf
-	var names []string
-	for _, l := range leaves {
-		if l.Expr.Op != expr.Column {
-			computed, names = append(computed, l), append(names, l.name)
-		}
-	}
-	fields, f := settle(names, "Vectors"), (&frame{generator: g, role: "select", onWorker: true}).inner()
-	f.method("appendOutput", says("appendOutput copies the batch to the end of out, a buffer at a time.")).
-		Params(jen.Id("out").Op("*").Id(sink.columns)).BlockFunc(func(block *jen.Group) {
-		for _, l := range leaves {
-			var source jen.Code = jen.Id("w").Dot("computed").Dot(fields[l.name])
-			if l.Expr.Op == expr.Column {
-				source, _ = f.vector(l.Expr.Ref)
-			}
-			block.Add(l.vector).Dot("AppendAll").Call(jen.Op("&").Add(source))
-		}
-		for _, vector := range structs {
-			block.Add(vector).Dot("Extend").Call(jen.Id("w").Dot("Len"))
-		}
-	})
-	if computed == nil {
-		return nil
-	}
-	f.emitCompute(computed, fields)
-	g.computes = true
-	return []jen.Code{jen.Qual(flowPkg, "Compute").Call(address("computed"), jen.Id("w").Dot("compute"))}
-}
-
-func (f *frame) emitCompute(computed []leaf, fields map[string]string) {
+	fields := settle(paths, "Vectors")
 	var vectors []vector
+	f := g.reservedFrame("select")
 	f.method("compute", says("compute evaluates the columns that are not merely copied.")).Params().
 		Block(f.eachRow(func(loop *jen.Group) {
-			for _, l := range computed {
-				field := fields[l.name]
-				vectors = append(vectors, vector{field, l.Type, "the column " + l.name + ": " + l.Type.String()})
-				sql := strings.TrimSuffix(l.Expr.SQL+" as "+l.name, " as "+schema.Quote(l.Expr.SQL))
-				f.appendValue(loop, jen.Id("w").Dot("computed").Dot(field), "select"+field, l.Expr, sql)
+			for _, leaf := range compute.Leaves {
+				field := fields[leaf.Path]
+				g.computed[leaf.Column] = field
+				vectors = append(vectors, vector{
+					field, leaf.Type, "the column " + leaf.Path + ": " + leaf.Type.String(),
+				})
+				sql := strings.TrimSuffix(leaf.Expr.SQL+" as "+leaf.Path, " as "+schema.Quote(leaf.Expr.SQL))
+				f.appendValue(loop, jen.Id("w").Dot("computed").Dot(field), "select"+field, leaf.Expr, sql)
 			}
 		}))
-	f.emitSet("computedColumns", "holds the results of compute", vectors)
+	g.emitSet("computedColumns", "holds the results of compute", vectors)
+	g.addWorkerField("computed", "computedColumns")
+	return jen.Qual(flowPkg, "Compute").Call(address("computed"), jen.Id("w").Dot("compute"))
+}
+
+// emitAppender declares the worker's method that appends the batch to an output, and returns its name.
+// The output's steps must have been emitted.
+func (g *generator) emitAppender(output *ir.Output) string {
+	const name = "appendOutput"
+	table := g.tables[output.Table]
+	a := &appender{frame: g.reservedFrame("select")}
+	for _, c := range output.Columns {
+		a.add(c, jen.Id("out").Dot(table.fields[c.Name]))
+	}
+	a.method(name, says("%s copies the batch to the end of out, a buffer at a time.", name)).
+		Params(jen.Id("out").Op("*").Id(table.columns)).Block(slices.Concat(a.leafCalls, a.structCalls)...)
+	return name
+}
+
+// appender collects the statements that append a batch to the vectors of an output.
+type appender struct {
+	*frame
+	leafCalls, structCalls []jen.Code
+}
+
+func (a *appender) add(c *ir.Column, to jen.Code) {
+	if c.Expr == nil {
+		a.structCalls = append(a.structCalls, jen.Add(to).Dot("Extend").Call(jen.Id("w").Dot("Len")))
+		for _, field := range c.Fields {
+			a.add(field, jen.Add(to).Dot("Fields").Dot(a.structOf(c.Type, c.Name).fields[field.Name]))
+		}
+		return
+	}
+	var from jen.Code
+	if field, isComputed := a.computed[c]; isComputed {
+		from = jen.Id("w").Dot("computed").Dot(field)
+	} else {
+		from, _ = a.vector(c.Expr.Ref)
+	}
+	a.leafCalls = append(a.leafCalls, jen.Add(to).Dot("AppendAll").Call(jen.Op("&").Add(from)))
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -21,72 +20,47 @@ func (g *generator) emitDeleteWhen(block *jen.Group, table *ir.Table, variable s
 
 // emitVersionKeys declares and returns the encoder of a versioned table's key, and notes its variable as the finder of
 // the joins to it.
-func (g *generator) emitVersionKeys(table *ir.Table, variable string, finders map[*ir.Join]string) jen.Code {
-	for _, join := range g.job.Joins {
-		if join.Table == table {
-			finders[join] = variable
-		}
+func (g *generator) emitVersionKeys(table *ir.Table, variable string) jen.Code {
+	for _, join := range g.job.JoinsTo(table) {
+		g.finders[join] = variable
 	}
 	f := g.tableFrame(table, "keys")
-	f.emitKeys(table.KeyIndex.Keying, batchParam())
+	f.emitKeys(table.KeyIndex.JoinKey, batchParam())
 	return g.tables[table].method(f.name)
 }
 
-// emitVersions adds the statements of newJob that make a table which rows wait for, and returns its variable.
-func (g *generator) emitVersions(block *jen.Group, table *ir.Table, finders map[*ir.Join]string) string {
+// emitVersions adds the statements of newJob that make a table which rows wait for.
+func (g *generator) emitVersions(block *jen.Group, table *ir.Table) {
 	variable := g.globals.claim(g.tables[table].base + "Versions")
-	args := []jen.Code{g.storeCall(table, table.Store), g.emitVersionKeys(table, variable, finders)}
-	for _, join := range g.job.Joins {
-		if join.Table == table {
-			args = append(args, jen.Lit(join.Alias))
-		}
+	args := []jen.Code{g.storeCall(table, table.Store), g.emitVersionKeys(table, variable)}
+	for _, join := range g.job.JoinsTo(table) {
+		args = append(args, jen.Lit(join.Alias))
 	}
 	block.Id(variable).Op(":=").Add(g.runtime("temporal", "Versions")).Call(args...)
 	g.emitDeleteWhen(block, table, variable)
 	g.emitRowSerializer(table)
-	return variable
+	g.versions[table] = variable
 }
 
-// waitingJoin returns the call that makes the stream wait for tables.
-func (g *generator) waitingJoin(tables []jen.Code) jen.Code {
-	stream := g.job.Stream
-	g.emitRowSerializer(stream)
+// waitCall returns the call that makes the stream's rows wait.
+func (g *generator) waitCall(wait *ir.Wait) jen.Code {
+	names := g.tables[wait.Input]
+	g.emitRowSerializer(wait.Input)
 	var where jen.Code = jen.Nil()
-	if stream.Where != nil {
-		f := g.tableFrame(stream, "passing")
-		f.emitFilter(stream.Where, batchParam())
-		where = g.tables[stream].method(f.name)
+	if wait.Where != nil {
+		f := g.tableFrame(wait.Input, "passing")
+		f.emitFilter(wait.Where, batchParam())
+		where = names.method(f.name)
 	}
-	call := g.runtime("temporal", "Wait").Types(jen.Id(g.tables[stream].columns)).
-		Call(append([]jen.Code{where}, tables...)...)
-	if mayReject(g.job) {
+	args := []jen.Code{where}
+	for _, table := range wait.Tables {
+		args = append(args, jen.Id(g.versions[table]))
+	}
+	call := g.runtime("temporal", "Wait").Types(jen.Id(names.columns)).Call(args...)
+	if wait.MayRejectLater {
 		call.Dot("MayReject").Call()
 	}
 	return call
-}
-
-// mayReject reports whether any step after the stream's own where may reject a row.
-func mayReject(job *ir.Job) bool {
-	return job.Update != nil || job.Layout != nil || usesEval(job.Where) ||
-		slices.ContainsFunc(job.Joins, joinMayReject) || slices.ContainsFunc(job.Outputs, outputMayReject)
-}
-
-func joinMayReject(join *ir.Join) bool {
-	evaluated := append([]*expr.Expr{join.Guard, join.Residual}, join.Needs...)
-	for _, part := range join.Parts {
-		evaluated = append(evaluated, part.Expr)
-	}
-	for _, bound := range join.Bounds {
-		evaluated = append(evaluated, bound.Expr)
-	}
-	for _, key := range join.FirstBy {
-		evaluated = append(evaluated, key.Expr)
-	}
-	return join.RejectMisses || join.Lookup != nil || usesEval(evaluated...)
-}
-
-func outputMayReject(output *ir.Output) bool {
-	return usesEval(output.Expr) || slices.ContainsFunc(output.Fields, outputMayReject)
 }
 
 // emitRowSerializer declares the methods by which a table's rows are kept in state.

@@ -3,14 +3,15 @@ package emit
 import (
 	"github.com/dave/jennifer/jen"
 
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // updateSink declares what an update calls, and returns its sink.
-func (g *generator) updateSink() jen.Code {
-	u := g.job.Update
+func (g *generator) updateSink(output *ir.Output) jen.Code {
+	u := output.Update
 	target := g.storeCall(u.Match.Table, u.Match.Table.Store)
-	g.emitChanges()
+	g.emitChanges(u)
 	var fields []jen.Code
 	set := func(present bool, name string, value jen.Code) {
 		if present {
@@ -18,25 +19,25 @@ func (g *generator) updateSink() jen.Code {
 		}
 	}
 	set(u.Patches, "Mode", g.runtime("update", upperName(u.Mode)))
-	set(true, "Updated", jen.Id(g.tables[g.job.Sink].schema).Call())
+	set(true, "Updated", jen.Id(g.tables[output.Table].schema).Call())
 	set(u.HasStream, "Changes", jen.Id("changesTable").Call())
 	set(u.ByKey, "ByKey", jen.True())
 	set(u.OrderedBy != "", "OrderedBy", jen.Lit(u.OrderedBy))
 	set(u.Match.RejectMisses, "RejectMisses", jen.True())
-	set(true, "NewWorker", g.updateWorker())
+	set(true, "NewWorker", g.updateWorker(output))
 	return g.runtime("update", "Of").Call(target, g.runtime("update", "Plan").Add(lines(fields...)))
 }
 
 // emitChanges makes the worker the set of the vectors that an update keeps of its stream.
-func (g *generator) emitChanges() {
+func (g *generator) emitChanges(u *ir.Update) {
 	var addresses, copies, columns []jen.Code
-	for _, c := range g.job.Update.Changes {
+	for _, c := range u.Changes {
 		names := g.relations[c.Alias]
 		vector := func(of string) *jen.Statement { return jen.Id(of).Dot(names.member).Dot(names.field(c.Column)) }
 		addresses, copies = append(addresses, jen.Op("&").Add(vector("w"))), append(copies,
 			vector("out").Dot("AppendAll").Call(jen.Op("&").Add(vector("w"))))
 		shown := &schema.Column{Name: c.Name, Type: c.Type, Meta: c.Meta}
-		if c.Alias != g.job.Stream.Name {
+		if c.Alias != g.job.Input.Name {
 			shown.Name = c.Alias + "." + c.Name
 		}
 		columns = append(columns, describeColumn(shown))
@@ -50,7 +51,7 @@ func (g *generator) emitChanges() {
 	)
 	method("appendChanges", "%s copies those of the batch to the end of out.").
 		Params(jen.Id("out").Op("*").Id("worker")).Block(copies...)
-	if g.job.Update.HasStream {
+	if u.HasStream {
 		g.declare("update", says("changesTable describes those columns.")).Func().Id("changesTable").Params().Op("*").
 			Qual(schemaPkg, "Table").Block(
 			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").
@@ -60,18 +61,17 @@ func (g *generator) emitChanges() {
 }
 
 // updateWorker returns the function that makes the code which meets changes with rows.
-func (g *generator) updateWorker() jen.Code {
-	u := g.job.Update
+func (g *generator) updateWorker(output *ir.Output) jen.Code {
+	u := output.Update
 	names := g.relations[u.Match.Alias]
+	g.addWorkerField(names.member, names.columns)
 	ofChanges, ofRows := g.streamFrame("joins", "keysOfChanges"), g.tableFrame(u.Match.Table, "keys")
-	ofChanges.emitKeys(u.Match.Keying)
-	ofRows.emitKeys(u.Match.Index.Keying, batchParam())
-	var stages []jen.Code
-	if u.Test != nil {
-		stages = append(stages, g.filterStage("hitting", u.Test))
-	}
+	ofChanges.emitKeys(u.Match.JoinKey)
+	ofRows.emitKeys(u.Match.Index.JoinKey, batchParam())
+	p := &pipeline{g: g}
+	p.add(output.Steps)
 	fields := []jen.Code{
-		keyed("Pipeline", newPipeline(jen.Id("w"), "appendOutput", append(stages, g.emitSelect()...))),
+		keyed("Pipeline", p.call(jen.Id("w"), g.emitAppender(output))),
 		keyed("Target", address(names.member)),
 		keyed("Keys", jen.Id("w").Dot(ofChanges.name)),
 		keyed("TargetKeys", jen.Id("w").Dot(names.member).Dot(ofRows.name)),
@@ -85,7 +85,7 @@ func (g *generator) updateWorker() jen.Code {
 	}
 	if u.Match.Lookup != nil {
 		g.emitParams(u.Match.Table)
-		params, ask := g.emitAsk(u.Match)
+		params, ask := g.emitRequest(u.Match)
 		fields = append(fields, keyed("Ask", ask), keyed("Params", params))
 	}
 	return jen.Func().Params().Op("*").Add(g.runtime("update", "Worker")).Block(

@@ -133,6 +133,22 @@ type SortKey struct {
 	SQL                    string
 }
 
+// SortExprs returns the expression of each key.
+func SortExprs(keys []SortKey) (expressions []*Expr) {
+	for _, key := range keys {
+		expressions = append(expressions, key.Expr)
+	}
+	return expressions
+}
+
+// SortSQL returns each key as it was written.
+func SortSQL(keys []SortKey) (texts []string) {
+	for _, key := range keys {
+		texts = append(texts, key.SQL)
+	}
+	return texts
+}
+
 // Sorting compiles a sort key.
 func Sorting(text string, scope Scope) (key SortKey, mistake *Error) {
 	defer catch(&mistake)

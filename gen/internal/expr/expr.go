@@ -205,9 +205,10 @@ func (e *Expr) CanFail() bool {
 	})
 }
 
-// UsesEval reports whether evaluating e must end with the Eval's Finish.
-func (e *Expr) UsesEval() bool {
-	return e.Any(func(part *Expr) bool { return part.Op == Call && (part.Func.Fails || part.Func.Builds) })
+// UsesEval reports whether evaluating any of the expressions must end with the Eval's Finish. It ignores nil ones.
+func UsesEval(expressions ...*Expr) bool {
+	takesEval := func(part *Expr) bool { return part.Op == Call && (part.Func.Fails || part.Func.Builds) }
+	return slices.ContainsFunc(expressions, func(e *Expr) bool { return e != nil && e.Any(takesEval) })
 }
 
 // Conjuncts returns the parts of e that are joined by and.

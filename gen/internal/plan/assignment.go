@@ -11,8 +11,8 @@ import (
 )
 
 // assignment plans an entry of set or add. on may be nil.
-func (p *planner) assignment(from spec.Assignment, scope expr.Scope, on *expr.Expr) {
-	table, updated := p.job.Update.Match.Table, p.job.Sink
+func (p *planner) assignment(output *ir.Output, from spec.Assignment, scope expr.Scope, on *expr.Expr) {
+	table, updated := output.Update.Match.Table, output.Table
 	if !from.Value.Given() || p.target.Broken {
 		return
 	}
@@ -21,7 +21,7 @@ func (p *planner) assignment(from spec.Assignment, scope expr.Scope, on *expr.Ex
 		from.Value.Report(p.mistakes, mistake)
 		return
 	}
-	c := p.assigned(from, value)
+	c := p.assigned(table, from, value)
 	if c == nil {
 		return
 	}
@@ -48,7 +48,7 @@ func (p *planner) assignment(from spec.Assignment, scope expr.Scope, on *expr.Ex
 	case from.Adds && c.NotNull:
 		p.mistakes.Add(from.Column.Pos,
 			"the rows that nothing hits are NULL in an added column, so %s cannot be not null", c.Name)
-	case p.job.Update.IsBlind && slices.Contains(relations(value), table.Name):
+	case output.Update.IsBlind && slices.Contains(relations(value), table.Name):
 		p.mistakes.Add(from.Value.Pos,
 			"%s has no transaction in which to read and write, so the value of %s cannot name %s", p.target.Store.Value,
 			c.Name, table.Name)
@@ -58,11 +58,11 @@ func (p *planner) assignment(from spec.Assignment, scope expr.Scope, on *expr.Ex
 	}
 	c.HasDefault = from.Adds
 	updated.Columns = append(updated.Columns, *c)
-	p.job.Outputs = append(p.job.Outputs, &ir.Output{Name: c.Name, Type: c.Type, Expr: value})
+	output.Columns = append(output.Columns, &ir.Column{Name: c.Name, Type: c.Type, Expr: value})
 }
 
 // assigned returns the table's column, or one that add makes of the value's type. It returns nil after a mistake.
-func (p *planner) assigned(from spec.Assignment, value *expr.Expr) *schema.Column {
+func (p *planner) assigned(table *ir.Table, from spec.Assignment, value *expr.Expr) *schema.Column {
 	var names []string
 	for _, c := range p.target.Columns {
 		names = append(names, c.Name)
@@ -70,7 +70,7 @@ func (p *planner) assigned(from spec.Assignment, value *expr.Expr) *schema.Colum
 	switch at, _ := schema.Find(from.Column.Value, names); {
 	case at >= 0 && p.target.Columns[at].Broken:
 	case at >= 0:
-		return p.job.Update.Match.Table.Column(names[at])
+		return table.Column(names[at])
 	case !from.Adds:
 		p.mistakes.Add(from.Column.Pos, "%s declares no column %s (add creates one)%s", p.target.Name.Value,
 			from.Column.Value, diag.Suggest(from.Column.Value, names))

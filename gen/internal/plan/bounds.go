@@ -119,7 +119,7 @@ func addBounds(join *ir.Join, index *ir.Index, residual []*expr.Expr) []bound {
 		join.Ranges = slices.Compact(append(join.Ranges, b.part.SQL))
 		// The key is evaluated for every row, so it can take in only a value that cannot fail.
 		if b.Open == nil && !b.canFail() {
-			join.Needs = append(join.Needs, b.stream)
+			join.NotNull = append(join.NotNull, b.stream)
 		}
 	}
 	return chosen

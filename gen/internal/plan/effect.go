@@ -37,8 +37,8 @@ func (p *planner) checkUpdatedLayout(table *spec.Table) {
 
 // checkStreamKey warns of a key that a user may take for a way to drop repeated rows.
 func (p *planner) checkStreamKey(table *spec.Table) {
-	isDebezium := p.job.Stream.IsChangeLog && !p.job.Stream.HasTombstones // whose deletes are checked for their key
-	isJoined := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool { return t.Name == table.Name.Value })
+	isDebezium := p.job.Input.IsChangeLog && !p.job.Input.HasTombstones // whose deletes are checked for their key
+	isJoined := slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool { return t.Name == table.Name.Value })
 	if len(table.Key) > 0 && !isJoined && !isDebezium {
 		p.mistakes.Warn(table.Key[0].Pos,
 			"key has no effect on the stream: every row of %s is processed, even if its key repeats", table.Name.Value)

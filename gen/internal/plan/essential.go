@@ -14,29 +14,28 @@ import (
 type essentials struct {
 	// tables are by alias, and have only those whose records may lack a field.
 	tables map[string]*ir.Table
-	// target is the alias of the table that is updated, if any.
-	target string
 }
 
 func (p *planner) markEssential() {
-	job := p.job
 	e := essentials{tables: map[string]*ir.Table{}}
-	e.add(job.Stream.Name, job.Stream)
-	joins := job.Joins
-	if job.Update != nil {
-		e.target = job.Update.Match.Alias
-		joins = append([]*ir.Join{job.Update.Match}, joins...)
+	for _, r := range p.job.Relations() {
+		e.add(r.Alias, r.Table)
 	}
-	for _, join := range joins {
-		e.add(join.Alias, join.Table)
+	for _, output := range p.job.Outputs {
+		if u := output.Update; u != nil {
+			e.add(u.Match.Alias, u.Match.Table)
+			e.markJoin(u.Match)
+		}
 	}
-	for _, join := range joins {
+	for _, join := range p.job.Joins() {
 		e.markJoin(join)
 	}
-	if job.Update != nil {
-		e.markOutputs(job.Outputs, setEssential)
-	} else if _, hasKeys := store.Of(p.lookUp(p.spec.Into)).(store.Lookups); hasKeys {
-		e.markOutputs(job.Outputs, func(c *schema.Column) { c.Written = true })
+	for _, output := range p.job.Outputs {
+		if output.Update != nil {
+			e.markValues(output, setEssential)
+		} else if _, hasKeys := store.Of(p.lookUp(p.spec.Into)).(store.Lookups); hasKeys {
+			e.markValues(output, func(c *schema.Column) { c.Written = true })
+		}
 	}
 }
 
@@ -129,22 +128,22 @@ func (e essentials) markJoin(join *ir.Join) {
 	}
 }
 
-// markOutputs marks the columns that outputs are made from. It passes over those of the table that is updated,
-// and over a coalesce that falls back on the assigned column, which keeps the stored value where a field is missing.
-func (e essentials) markOutputs(outputs []*ir.Output, set func(*schema.Column)) {
-	for _, o := range outputs {
-		e.markOutputs(o.Fields, set)
-		if o.Expr == nil {
-			continue
-		}
+// markValues marks the columns that an output's values are made from. It skips the columns of an updated table. It also
+// skips a coalesce that falls back on the assigned column, which keeps the stored value where a field is missing.
+func (e essentials) markValues(output *ir.Output, set func(*schema.Column)) {
+	var target string
+	if output.Update != nil {
+		target = output.Update.Match.Alias
+	}
+	for _, leaf := range output.Leaves() {
 		isAssigned := func(arg *expr.Expr) bool {
-			return slices.Equal(refsOf(arg), []expr.Ref{{Relation: e.target, Column: o.Name}})
+			return slices.Equal(refsOf(arg), []expr.Ref{{Relation: target, Column: leaf.Name}})
 		}
 		keepsStored := func(part *expr.Expr) bool {
 			return part.Op == expr.Coalesce && slices.ContainsFunc(part.Args, isAssigned)
 		}
-		eachUse(o.Expr, keepsStored, func(ref expr.Ref, fields []string) {
-			if ref.Relation != e.target {
+		eachUse(leaf.Expr, keepsStored, func(ref expr.Ref, fields []string) {
+			if ref.Relation != target {
 				e.mark(ref, fields, set)
 			}
 		})

@@ -12,7 +12,8 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/store"
 )
 
-func (p *planner) join(from *spec.Join) {
+// join plans a join, and adds its columns to the scope. It returns nil if a mistake leaves it without a table.
+func (p *planner) join(from *spec.Join) *ir.Join {
 	name := from.Table
 	if from.As.Given() {
 		name = from.As
@@ -24,7 +25,7 @@ func (p *planner) join(from *spec.Join) {
 	})
 	if table != nil && slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Alias }) {
 		p.mistakes.Add(name.Pos, "%s is in this job already; give this join another name with as", join.Alias)
-		return
+		return nil
 	}
 	inside := append(slices.Clip(p.scope), p.relation(table, join.Alias, false))
 	after := p.relation(table, join.Alias, join.Kind == "left")
@@ -40,15 +41,29 @@ func (p *planner) join(from *spec.Join) {
 				p.scope = append(p.scope, p.relation(nil, other.Name.Value, false))
 			}
 		}
-		return
+		return nil
 	}
 	on := p.condition(from.On, inside)
 	p.joinOptions(from, join, inside)
-	p.job.Joins = append(p.job.Joins, join)
-	switch {
-	case from.AsOf.Given():
+	if from.AsOf.Given() {
 		p.temporal(from, table, join, on, inside[:len(inside)-1])
-		return
+		return join
+	}
+	p.checkWithoutAsOf(from, table)
+	if target, looksUp := store.Of(table).(store.Lookups); looksUp && from.Strategy.Value != "scan" {
+		p.lookup(from, table, target, join, on)
+		return join
+	}
+	join.Table = p.scannedTable(from, table)
+	if on != nil {
+		p.scan(from, join, on)
+	}
+	return join
+}
+
+// checkWithoutAsOf reports what only a join with as_of would use.
+func (p *planner) checkWithoutAsOf(from *spec.Join, table *spec.Table) {
+	switch {
 	case from.Strict.Given():
 		p.mistakes.Add(from.Strict.Pos, "strict is for a join with as_of")
 	case table.Time.Given() && len(table.Key) > 0:
@@ -59,11 +74,10 @@ func (p *planner) join(from *spec.Join) {
 		p.mistakes.Warn(from.Table.Pos, "the time of %s has no effect on this join, which has no as_of",
 			table.Name.Value)
 	}
-	target, looksUp := store.Of(table).(store.Lookups)
-	if looksUp && from.Strategy.Value != "scan" {
-		p.lookup(from, table, target, join, on)
-		return
-	}
+}
+
+// scannedTable returns the table that a join loads into memory. The joins that scan one table share it.
+func (p *planner) scannedTable(from *spec.Join, table *spec.Table) *ir.Table {
 	if from.Strategy.Value == "lookup" && table.Store.Given() {
 		p.mistakes.Add(from.Strategy.Pos,
 			"a %s cannot serve a lookup; its strategy is scan, or write it to a pebble table first", table.Store.Value)
@@ -74,17 +88,13 @@ func (p *planner) join(from *spec.Join) {
 	}
 	if p.joined[table] == nil {
 		p.joined[table] = p.source(table, cmp.Or(from.Strategy, from.Table))
-		p.job.Joined = append(p.job.Joined, p.joined[table])
 		p.latestState(table, p.joined[table])
 	}
 	if p.joined[table].Follows {
 		p.mistakes.Add(from.Table.Pos, "a table that is followed never ends, so it cannot be loaded for this join; "+
 			"join it with as_of and a lateness, or let refresh load it again from time to time")
 	}
-	join.Table = p.joined[table]
-	if on != nil {
-		p.scan(from, join, on)
-	}
+	return p.joined[table]
 }
 
 func (p *planner) joinOptions(from *spec.Join, join *ir.Join, scope expr.Scope) {

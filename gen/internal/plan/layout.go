@@ -11,16 +11,20 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// layout plans the key that places a row written.
-func (p *planner) layout(from *spec.Table, table *ir.Table) {
-	// Sort keys name the columns written, and are computed beside them, so that one that fails is an error of its row.
-	written := &expr.Relation{Alias: table.Name, Functions: p.job.Functions}
+// layout plans the key that places each row of an output.
+func (p *planner) layout(from *spec.Table, output *ir.Output) *ir.Layout {
+	layout := new(ir.Layout)
+	layout.Folders = p.folders(from, output)
+	layout.SortKeys = p.sortKeys(from, output)
+	return layout
+}
+
+// folders plans partition_by. It returns the text of each folder, if the store has folders.
+func (p *planner) folders(from *spec.Table, output *ir.Output) (folders []expr.SortKey) {
+	table := output.Table
 	var names []string
-	for _, o := range p.job.Outputs {
-		names = append(names, o.Name)
-		if o.Expr != nil {
-			written.Columns = append(written.Columns, expr.Named{Path: []string{o.Name}, Expr: o.Expr.Rounded()})
-		}
+	for _, c := range output.Columns {
+		names = append(names, c.Name)
 	}
 	for _, name := range from.PartitionBy {
 		switch at := slices.Index(names, name.Value); {
@@ -39,13 +43,25 @@ func (p *planner) layout(from *spec.Table, table *ir.Table) {
 		case table.Columns[at].Path()[0][0] == '.':
 			p.mistakes.Add(name.Pos, "readers pass over a folder whose name starts with a dot")
 		default:
-			text := expr.Folder(p.job.Outputs[at].Expr, table.Columns[at].Path()[0])
-			table.PartitionBy, p.job.Layout = append(table.PartitionBy, name.Value), append(p.job.Layout, expr.SortKey{
-				Expr: text, SQL: schema.Quote(name.Value),
-			})
+			table.PartitionBy = append(table.PartitionBy, name.Value)
+			text := expr.Folder(output.Columns[at].Expr, table.Columns[at].Path()[0])
+			folders = append(folders, expr.SortKey{Expr: text, SQL: schema.Quote(name.Value)})
 		}
 	}
-	plain := true
+	return folders
+}
+
+// sortKeys plans sort_by. The keys name the written columns and are computed beside them, so a key that fails is an
+// error of its row.
+func (p *planner) sortKeys(from *spec.Table, output *ir.Output) (keys []expr.SortKey) {
+	table := output.Table
+	written := &expr.Relation{Alias: table.Name, Functions: p.job.Functions}
+	for _, c := range output.Columns {
+		if c.Expr != nil {
+			written.Columns = append(written.Columns, expr.Named{Path: []string{c.Name}, Expr: c.Expr.Rounded()})
+		}
+	}
+	onlyColumns := true // every key so far is a stored column
 	for _, text := range from.SortBy {
 		key, mistake := expr.Sorting(text.Value, expr.Scope{written})
 		if mistake != nil {
@@ -56,21 +72,23 @@ func (p *planner) layout(from *spec.Table, table *ir.Table) {
 			p.mistakes.Add(text.Pos,
 				"this sort key names no column, so it has no effect; sort_by takes names, not positions")
 		}
-		table.Sorted, p.job.Layout = true, append(p.job.Layout, key)
-		at := slices.IndexFunc(p.job.Outputs, func(o *ir.Output) bool {
-			return o.Expr != nil && sortsAsStored(key.Expr, o)
+		table.Sorted = true
+		keys = append(keys, key)
+		at := slices.IndexFunc(output.Columns, func(c *ir.Column) bool {
+			return c.Expr != nil && sortsAsStored(key.Expr, c)
 		})
-		plain = plain && at >= 0
-		if plain && !slices.Contains(table.PartitionBy, names[at]) {
+		onlyColumns = onlyColumns && at >= 0
+		if onlyColumns && !slices.Contains(table.PartitionBy, output.Columns[at].Name) {
 			table.SortedBy = append(table.SortedBy, schema.SortColumn{
-				Name: names[at], Descending: key.Descending, NullsFirst: key.NullsFirst,
+				Name: output.Columns[at].Name, Descending: key.Descending, NullsFirst: key.NullsFirst,
 			})
 		}
 	}
+	return keys
 }
 
 // sortsAsStored reports whether a key orders rows as the stored values of an output do. Addresses are stored as text.
-func sortsAsStored(key *expr.Expr, o *ir.Output) bool {
+func sortsAsStored(key *expr.Expr, o *ir.Column) bool {
 	return !o.Type.Nocase && o.Type.Kind != schema.IP && o.Type.Kind != schema.CIDR && key.Shape() == o.Expr.Shape() &&
 		slices.Equal(refsOf(key), refsOf(o.Expr))
 }
@@ -78,46 +96,4 @@ func sortsAsStored(key *expr.Expr, o *ir.Output) bool {
 func refsOf(e *expr.Expr) (all []expr.Ref) {
 	e.Refs(func(ref expr.Ref) { all = append(all, ref) })
 	return all
-}
-
-// addConditions gives each store that can skip the parts of where that name only its table's stored columns.
-func addConditions(job *ir.Job) {
-	for _, table := range append([]*ir.Table{job.Stream}, job.Joined...) {
-		wheres := []*expr.Expr{table.Where}
-		// A row that a join would reject must reach it, and every row moves a watermark.
-		if table == job.Stream && !table.Waits &&
-			!slices.ContainsFunc(job.Joins, func(j *ir.Join) bool { return j.RejectMisses }) {
-			wheres = append(wheres, job.Where)
-		}
-		for _, where := range wheres {
-			if where != nil && table.Skips && (!table.IsChangeLog || table == job.Stream) {
-				for _, part := range where.Conjuncts() {
-					addCondition(table, part)
-				}
-			}
-		}
-	}
-}
-
-func addCondition(table *ir.Table, part *expr.Expr) {
-	condition, bounded := ir.Condition{Holds: part}, table.IsColumnar
-	for _, ref := range refsOf(part) {
-		if ref.Relation != table.Name || ref.Absence {
-			return
-		}
-		c := table.Column(ref.Column)
-		if c.Meta != schema.Data || c.Type.IsNested() {
-			return
-		}
-		bounded = bounded && c.Format == "" && c.Zone == "" && c.Nulls == nil
-		if !slices.Contains(condition.Columns, c.Name) {
-			condition.Columns = append(condition.Columns, c.Name)
-		}
-	}
-	if bounded {
-		condition.Possible = part.Possible()
-	}
-	if condition.Columns != nil {
-		table.Conditions = append(table.Conditions, condition)
-	}
 }

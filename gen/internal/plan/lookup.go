@@ -100,9 +100,8 @@ func filter(part *expr.Expr, table *ir.Table, alias string) (schema.Filter, bool
 func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookups, join *ir.Join, on *expr.Expr) {
 	before := p.mistakes.Len()
 	join.Table, join.Lookup = p.readable(table), &ir.Lookup{Retry: p.retry(from)}
-	join.Table.KeyIndex, join.Table.AskedBy = nil, join
+	join.Table.KeyIndex, join.Table.LookupJoin = nil, join
 	target.Lookup(table, join.Table, p.mistakes)
-	p.job.Joined = append(p.job.Joined, join.Table)
 	p.checkLookupKeys(from, table)
 	if on == nil || p.mistakes.Len() > before {
 		return

@@ -15,13 +15,13 @@ import (
 
 // selected is the columns of select, and where each was written.
 type selected struct {
-	root     ir.Output
-	at       map[*ir.Output]spec.Text
+	root     ir.Column
+	at       map[*ir.Column]spec.Text
 	complete bool // no item had a mistake
 }
 
 func (p *planner) selection() *selected {
-	s := &selected{at: map[*ir.Output]spec.Text{}, complete: true}
+	s := &selected{at: map[*ir.Column]spec.Text{}, complete: true}
 	items := p.spec.Select
 	if !p.spec.SelectGiven && len(p.spec.Joins) > 0 {
 		p.mistakes.Add(p.spec.Into.Pos, "a job with joins needs select, to say which columns are written")
@@ -62,23 +62,22 @@ func (p *planner) writesJSON() bool {
 }
 
 // isRest reports whether an output is a table's unlisted fields, under their column's own name.
-func (p *planner) isRest(o *ir.Output) bool {
+func (p *planner) isRest(o *ir.Column) bool {
 	if o.Expr == nil || o.Expr.Op != expr.Column || o.Expr.Ref.Column != o.Name || o.Type.Kind != schema.JSON {
 		return false
 	}
-	return slices.ContainsFunc(append([]*ir.Join{{Alias: p.job.Stream.Name, Table: p.job.Stream}}, p.job.Joins...),
-		func(j *ir.Join) bool {
-			return j.Alias == o.Expr.Ref.Relation && j.Table.Column(o.Name).Meta == schema.Rest
-		})
+	return slices.ContainsFunc(p.job.Relations(), func(r ir.Relation) bool {
+		return r.Alias == o.Expr.Ref.Relation && r.Table.Column(o.Name).Meta == schema.Rest
+	})
 }
 
 // add returns the output that is in the way, if any.
-func (s *selected) add(column expr.Named, item spec.Text) *ir.Output {
+func (s *selected) add(column expr.Named, item spec.Text) *ir.Column {
 	parent := &s.root
 	for depth, name := range column.Path {
-		at := slices.IndexFunc(parent.Fields, func(o *ir.Output) bool { return o.Name == name })
+		at := slices.IndexFunc(parent.Fields, func(o *ir.Column) bool { return o.Name == name })
 		if at < 0 {
-			at, parent.Fields = len(parent.Fields), append(parent.Fields, &ir.Output{Name: name})
+			at, parent.Fields = len(parent.Fields), append(parent.Fields, &ir.Column{Name: name})
 			s.at[parent.Fields[at]] = item
 		} else if parent.Fields[at].Expr != nil || depth == len(column.Path)-1 {
 			return parent.Fields[at]
@@ -89,7 +88,7 @@ func (s *selected) add(column expr.Named, item spec.Text) *ir.Output {
 	return nil
 }
 
-func settleType(o *ir.Output) {
+func settleType(o *ir.Column) {
 	if o.Expr != nil {
 		o.Type = o.Expr.Type
 		return
@@ -101,15 +100,16 @@ func settleType(o *ir.Output) {
 	}
 }
 
-func (p *planner) sink(s *selected) {
+// sink plans the output that writes the selected columns. It may return nil after a mistake.
+func (p *planner) sink(s *selected) *ir.Output {
 	read := maps.Clone(p.used)
 	from := p.lookUp(p.spec.Into)
 	if from == nil {
-		return
+		return nil
 	}
 	if read[from] {
 		p.mistakes.Add(p.spec.Into.Pos, "%s is read by this job, so it cannot be written by it too", from.Name.Value)
-		return
+		return nil
 	}
 	for what, text := range map[string]spec.Text{"where": from.Where, "duplicates": from.Duplicates} {
 		if text.Given() {
@@ -117,16 +117,17 @@ func (p *planner) sink(s *selected) {
 		}
 	}
 	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
+	output := &ir.Output{Table: table}
 	target, writes := store.Of(from).(store.Sinks)
 	if from.Columns == nil {
-		p.job.Outputs = s.root.Fields
+		output.Columns = s.root.Fields
 		for _, o := range s.root.Fields {
 			table.Columns = append(table.Columns, schema.Column{
 				Name: o.Name, Type: o.Type, NotNull: o.Expr == nil || !o.Expr.Nullable,
 			})
 		}
 	} else if s.complete {
-		p.job.Outputs = p.assignAll(s, s.root.Fields, from.Columns, from.Name.Value)
+		output.Columns = p.assignAll(s, s.root.Fields, from.Columns, from.Name.Value)
 		for _, c := range from.Columns {
 			table.Columns = append(table.Columns, schema.Column{
 				Name: c.Name, Type: c.Type, NotNull: c.NotNull, Field: c.Field,
@@ -137,16 +138,16 @@ func (p *planner) sink(s *selected) {
 		}
 		p.checkWritten(from)
 	}
-	for i := 0; i < len(p.job.Outputs) && p.mistakes.Len() == 0 && p.writesJSON(); i++ {
-		if p.isRest(p.job.Outputs[i]) {
+	for i := 0; i < len(output.Columns) && p.mistakes.Len() == 0 && p.writesJSON(); i++ {
+		if p.isRest(output.Columns[i]) {
 			table.Columns[i].Meta = schema.Rest
 		}
 	}
 	if writes && p.mistakes.Len() == 0 {
-		p.storedKey(target.Key(from), table)
+		p.storedKey(target.Key(from), output)
 	}
 	if p.mistakes.Len() == 0 {
-		p.layout(from, table)
+		output.Steps = sinkSteps(output, p.layout(from, output))
 	}
 	if writes {
 		target.Sink(from, table, p.mistakes)
@@ -154,11 +155,12 @@ func (p *planner) sink(s *selected) {
 		p.mistakes.Add(p.spec.Into.Pos, "a %s store can only be looked up, so %s cannot be written", from.Store.Value,
 			from.Name.Value)
 	}
-	p.job.Sink = table
+	return output
 }
 
 // storedKey makes a NULL in the key of the table written a row error.
-func (p *planner) storedKey(key []spec.Text, table *ir.Table) {
+func (p *planner) storedKey(key []spec.Text, output *ir.Output) {
+	table := output.Table
 	var names []string
 	for _, c := range table.Columns {
 		names = append(names, c.Name)
@@ -170,7 +172,7 @@ func (p *planner) storedKey(key []spec.Text, table *ir.Table) {
 				diag.Suggest(name.Value, names))
 			continue
 		}
-		c, o := &table.Columns[at], p.job.Outputs[at]
+		c, o := &table.Columns[at], output.Columns[at]
 		if c.Type.IsNested() || c.Type.Kind == schema.JSON {
 			p.mistakes.Add(name.Pos, "%s is %s, which has no equality or order", c.Name, c.Type.Kind)
 			continue
@@ -204,12 +206,12 @@ func (p *planner) checkWritten(from *spec.Table) {
 // assignAll matches outputs by name to the columns of owner, a table or a struct, and returns them in the order of
 // those.
 func (p *planner) assignAll(
-	s *selected, outputs []*ir.Output, columns []*spec.Column, owner string,
-) (assigned []*ir.Output) {
+	s *selected, outputs []*ir.Column, columns []*spec.Column, owner string,
+) (assigned []*ir.Column) {
 	var names []string
 	for _, c := range columns {
 		names = append(names, c.Name)
-		at := slices.IndexFunc(outputs, func(o *ir.Output) bool { return o.Name == c.Name })
+		at := slices.IndexFunc(outputs, func(o *ir.Column) bool { return o.Name == c.Name })
 		switch {
 		case c.Broken:
 		case at >= 0:
@@ -220,7 +222,7 @@ func (p *planner) assignAll(
 				c.Default.Report(p.mistakes, mistake)
 				continue
 			}
-			o := &ir.Output{Name: c.Name, Expr: fallback}
+			o := &ir.Column{Name: c.Name, Expr: fallback}
 			s.at[o] = c.Default
 			assigned = append(assigned, p.assign(s, o, c))
 		default:
@@ -235,8 +237,8 @@ func (p *planner) assignAll(
 	return assigned
 }
 
-func (p *planner) assign(s *selected, o *ir.Output, to *spec.Column) *ir.Output {
-	assigned := &ir.Output{Name: o.Name, Type: to.Type}
+func (p *planner) assign(s *selected, o *ir.Column, to *spec.Column) *ir.Column {
+	assigned := &ir.Column{Name: o.Name, Type: to.Type}
 	switch {
 	case o.Expr != nil:
 		var mistake *expr.Error

@@ -23,6 +23,8 @@ type planner struct {
 	joined, versioned map[*spec.Table]*ir.Table
 	stream, target    *spec.Table
 	used              map[*spec.Table]bool
+	// wait is nil unless the input's rows wait.
+	wait *ir.Wait
 }
 
 // Plan adds every mistake that it finds to mistakes. The job is of use only if there are none.
@@ -36,16 +38,13 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 		p.scope = expr.Scope{p.relation(stream, s.From.Value, false)}
 	}
 	if stream != nil {
-		p.stream, p.job.Stream = stream, p.source(stream, s.From)
+		p.stream, p.job.Input = stream, p.source(stream, s.From)
 	}
-	for _, join := range s.Joins {
-		p.join(join)
-	}
-	p.job.Where = p.condition(s.Where, p.scope)
+	p.job.Steps = p.steps()
 	if s.Update != nil {
-		p.update(s.Update)
+		p.job.Outputs = []*ir.Output{p.update(s.Update)}
 	} else {
-		p.sink(p.selection())
+		p.job.Outputs = []*ir.Output{p.sink(p.selection())}
 	}
 	p.rejects()
 	store.CheckTopics(s, mistakes)
@@ -56,8 +55,9 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 		return nil
 	}
 	p.checkEffects()
-	prune(p.job)
-	addConditions(p.job)
+	p.finishWait()
+	p.job.Prune()
+	pushDown(p.job)
 	p.markEssential()
 	return p.job
 }
@@ -81,8 +81,8 @@ func (p *planner) checkUse(table *spec.Table) {
 			"duplicates applies to a table that a join scans; the stream keeps every row")
 	}
 	p.checkTime(table)
-	asked := slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool {
-		return t.Name == table.Name.Value && t.AskedBy != nil
+	asked := slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool {
+		return t.Name == table.Name.Value && t.LookupJoin != nil
 	})
 	if isScanned := table == p.stream || p.joined[table] != nil || p.versioned[table] != nil; isScanned && !asked {
 		store.WarnOfLookupSettings(table, p.mistakes)

@@ -69,7 +69,7 @@ func (p *planner) checkTime(table *spec.Table) {
 // Where the spec is one edit from using it, and the rows are what it says, that is a warning.
 func (p *planner) checkTimeHasEffect(table *spec.Table) {
 	name, versions := table.Name.Value, p.versioned[table]
-	isWaiting := table == p.stream && p.job.Stream.Waits
+	isWaiting := table == p.stream && p.job.Input.Waits
 	switch {
 	case !p.used[table]:
 	case isWaiting || versions != nil:
@@ -88,7 +88,7 @@ func (p *planner) checkTimeHasEffect(table *spec.Table) {
 }
 
 func (p *planner) hasWaitedTable() bool {
-	return slices.ContainsFunc(p.job.Joined, func(t *ir.Table) bool { return t.Waits })
+	return slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool { return t.Waits })
 }
 
 // checkIdleHasEffect warns of an idle in a table that is never silent, or whose silence frees no row.
@@ -96,7 +96,7 @@ func (p *planner) checkIdleHasEffect(table *spec.Table) {
 	idle, versions := timing(table, setting.Idle.Setting), p.versioned[table]
 	switch {
 	case !idle.Given() || !hasLateness(table):
-	case versions == nil && !p.job.Stream.IsTopic:
+	case versions == nil && !p.job.Input.IsTopic:
 		p.mistakes.Warn(idle.Pos, "idle has no effect here: in the stream it frees some partitions of a topic from "+
 			"the others, and %s is no topic", table.Name.Value)
 	case versions != nil && !versions.IsTopic && !versions.Follows && !mayBePipe(table):
@@ -142,8 +142,8 @@ func (p *planner) replayed(from *spec.Table, table *ir.Table) {
 	}
 }
 
-// wait makes a table one that is read as a stream.
-func wait(from *spec.Table, table *ir.Table) {
+// readAsStream marks a table as one whose watermark rows wait for, or whose rows wait.
+func readAsStream(from *spec.Table, table *ir.Table) {
 	table.Waits, table.Time = true, from.Time.Value
 	for _, s := range from.Timing {
 		if len(s.Values) > 0 && table.Settings != nil {
@@ -167,7 +167,7 @@ func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
 			"put the condition in the join's on, or in delete_when")
 	}
 	if hasLateness(from) {
-		wait(from, table)
+		readAsStream(from, table)
 	} else if table.Follows {
 		p.mistakes.Add(at.Pos, "%s is followed, so it cannot be read whole; give its time a lateness, even 0s",
 			from.Name.Value)
@@ -175,7 +175,6 @@ func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
 	if len(p.versioned) == mostWaiting {
 		p.mistakes.Add(at.Pos, "a job has at most %d versioned tables", mostWaiting)
 	}
-	p.job.Joined = append(p.job.Joined, table)
 	return table
 }
 
@@ -217,9 +216,9 @@ func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on
 		p.mistakes.Add(from.AsOf.Pos, "rows wait for %s by the stream's time, so as_of must be %s.%s", table.Name.Value,
 			p.stream.Name.Value, p.stream.Time.Value)
 	default:
-		wait(p.stream, p.job.Stream)
+		readAsStream(p.stream, p.job.Input)
 	}
-	join.AsOf, join.Needs = &ir.AsOf{Expr: expr.Ticks(at), Strict: from.Strict.Value == "true"}, []*expr.Expr{at}
+	join.AsOf, join.NotNull = &ir.AsOf{Expr: expr.Ticks(at), Strict: from.Strict.Value == "true"}, []*expr.Expr{at}
 	if on != nil && join.Index != nil && len(join.Table.Key) == len(table.Key) {
 		p.equateKey(from, join, on)
 	}

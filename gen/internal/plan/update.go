@@ -11,17 +11,17 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// update plans a job that changes some columns of a table.
-func (p *planner) update(from *spec.Update) {
+// update plans the output that changes some columns of a table. It may return nil after a mistake.
+func (p *planner) update(from *spec.Update) *ir.Output {
 	p.target = p.lookUp(from.Table)
 	if p.target == nil {
-		return
+		return nil
 	}
 	name := p.target.Name.Value
 	if slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == name }) {
 		p.mistakes.Add(from.Table.Pos, "%s is in this job already; give its join another name with as, "+
 			"or declare the table a second time to read it", name)
-		return
+		return nil
 	}
 	table := p.readable(p.target)
 	table.KeyIndex = nil
@@ -31,31 +31,34 @@ func (p *planner) update(from *spec.Update) {
 		},
 		Mode: cmp.Or(from.Mode.Value, "copy_on_write"), HasStream: p.spec.From.Given(),
 	}
-	p.job.Update, p.job.Sink = u, &ir.Table{Table: schema.Table{Name: name}}
+	output := &ir.Output{Table: &ir.Table{Table: schema.Table{Name: name}}, Update: u}
 	if !u.HasStream {
-		p.job.Stream = &ir.Table{Store: &ir.Call{Package: "update", Name: "Nothing", Args: []ir.Arg{ir.TableSchema{}}}}
+		p.job.Input = &ir.Table{
+			IsPlaceholder: true,
+			Store:         &ir.Call{Package: "update", Name: "Nothing", Args: []ir.Arg{ir.TableSchema{}}},
+		}
 	}
 	if target, can := store.Of(p.target).(store.Targets); can {
-		target.Target(p.target, u, p.job.Sink, p.mistakes)
+		target.Target(p.target, u, output.Table, p.mistakes)
 	} else if p.target.Store.Given() {
 		p.mistakes.Add(from.Table.Pos, "a table in %s cannot be updated", p.target.Store.Value)
 	}
-	p.checkUpdate(from)
+	p.checkUpdate(from, u)
 	scope := append(slices.Clip(p.scope), p.relation(p.target, name, false))
 	on, where := p.condition(from.On, scope), p.condition(from.Where, scope)
 	for _, assignment := range from.Assignments {
-		p.assignment(assignment, scope, on)
+		p.assignment(output, assignment, scope, on)
 	}
 	if u.IsBlind && cmp.Or(where, table.Where) != nil {
-		p.checkBlind(from, expr.All(conjuncts(table.Where, where)))
+		p.checkBlind(from, output.Table, expr.All(conjuncts(table.Where, where)))
 	}
 	if p.mistakes.Len() == 0 {
-		p.match(from, on, where)
+		output.Steps = updateSteps(output, p.match(from, u, on, where))
 	}
+	return output
 }
 
-func (p *planner) checkUpdate(from *spec.Update) {
-	u := p.job.Update
+func (p *planner) checkUpdate(from *spec.Update, u *ir.Update) {
 	if u.HasStream && !from.On.Given() && p.mistakes.Len() == 0 {
 		p.mistakes.Add(from.At.Pos, "an update with a stream needs on, to say which rows each change is for")
 	}
@@ -83,19 +86,18 @@ func conjuncts(conditions ...*expr.Expr) (parts []*expr.Expr) {
 	return parts
 }
 
-// match plans which changes meet which rows. Only on can make a key, as where may name columns that the changes before
-// have assigned.
-func (p *planner) match(from *spec.Update, on, where *expr.Expr) {
-	u := p.job.Update
+// match plans which changes match which rows, and returns what is left to test on each pair, or nil.
+// Only on can make a key, because where may name columns that earlier changes have assigned.
+func (p *planner) match(from *spec.Update, u *ir.Update, on, where *expr.Expr) (test *expr.Expr) {
 	join, table := u.Match, u.Match.Table
 	var residual []*expr.Expr
 	if on != nil {
 		residual = p.indexChanges(from, join, on)
 	}
-	u.Test = expr.All(append(residual, conjuncts(table.Where, where)...))
+	test = expr.All(append(residual, conjuncts(table.Where, where)...))
 	target, looksUp := store.Of(p.target).(store.Lookups)
 	if looksUp && on != nil {
-		p.askFor(from, target, on)
+		p.lookUpMatches(from, join, target, on)
 	}
 	// A row that fails a part of its own is never changed, and so fails it for good.
 	for _, part := range conjuncts(on, table.Where, where) {
@@ -107,19 +109,29 @@ func (p *planner) match(from *spec.Update, on, where *expr.Expr) {
 		}
 	}
 	table.Where = nil
-	if len(join.Parts) != 1 || join.Parts[0].MatchesNull || join.Index.Guard != nil || !u.Patches {
-		return
+	if u.Patches {
+		u.OrderedBy = orderedKeyColumn(join)
 	}
-	if c := storedColumn(join.Index.Parts[0].Expr.Unwidened(), table, table.Name); c != nil && !c.Type.IsFloat() &&
-		!c.Type.Nocase && c.Meta == schema.Data {
-		u.OrderedBy = c.Name
-	}
+	return test
 }
 
-// askFor plans the lookup of the rows that may be hit. It sends only equalities of the key, so that one request serves
-// all the changes of a key.
-func (p *planner) askFor(from *spec.Update, target store.Lookups, on *expr.Expr) {
-	join, parts := p.job.Update.Match, on.Conjuncts()
+// orderedKeyColumn returns the column that is a join's whole key, if the keys sort as the column's statistics do.
+// Otherwise it returns the empty string.
+func orderedKeyColumn(join *ir.Join) string {
+	if len(join.Parts) != 1 || join.Parts[0].MatchesNull || join.Index.Guard != nil {
+		return ""
+	}
+	c := storedColumn(join.Index.Parts[0].Expr.Unwidened(), join.Table, join.Table.Name)
+	if c == nil || c.Type.IsFloat() || c.Type.Nocase || c.Meta != schema.Data {
+		return ""
+	}
+	return c.Name
+}
+
+// lookUpMatches plans the lookup of the rows that the changes may match. It sends only equalities of the key, so that
+// one request serves all the changes of a key.
+func (p *planner) lookUpMatches(from *spec.Update, join *ir.Join, target store.Lookups, on *expr.Expr) {
+	parts := on.Conjuncts()
 	offered := slices.DeleteFunc(offers(join, parts), func(o offer) bool {
 		return !o.IsEquality() || !o.Constant && !slices.Contains(join.Equalities, parts[o.part].SQL)
 	})
@@ -130,19 +142,19 @@ func (p *planner) askFor(from *spec.Update, target store.Lookups, on *expr.Expr)
 			p.target.Store.Value, schema.Quote(join.Alias), schema.Quote(join.Table.Key[0]))
 		return
 	}
-	keying := join.Keying
-	join.Lookup, join.Table.AskedBy = new(ir.Lookup), join
+	key := join.JoinKey
+	join.Lookup, join.Table.LookupJoin = new(ir.Lookup), join
 	for _, at := range selected {
 		send(join, offered[at])
 	}
-	join.Keying = keying
+	join.JoinKey = key
 }
 
 // checkBlind refuses a where that would not see what earlier changes did.
-func (p *planner) checkBlind(from *spec.Update, where *expr.Expr) {
+func (p *planner) checkBlind(from *spec.Update, updated *ir.Table, where *expr.Expr) {
 	for _, ref := range refsOf(where) {
-		if ref.Relation == p.job.Sink.Name &&
-			slices.ContainsFunc(p.job.Sink.Columns, func(c schema.Column) bool { return c.Name == ref.Column }) {
+		if ref.Relation == updated.Name &&
+			slices.ContainsFunc(updated.Columns, func(c schema.Column) bool { return c.Name == ref.Column }) {
 			p.mistakes.Add(cmp.Or(from.Where, p.target.Where).Pos,
 				"%s takes changes only at a commit, so where cannot read %s, which they assign",
 				p.target.Store.Value, ref.Column)

@@ -73,17 +73,17 @@ type Keys struct {
 func Describe(s *spec.Spec, job *ir.Job, mistakes *diag.List) Manifest {
 	m := Manifest{Name: job.Name, Versions: map[string]Keys{}, Reads: []string{}}
 	var fields []schema.Field
-	for _, c := range job.Sink.Columns {
+	for _, c := range job.OnlyOutput().Table.Columns {
 		fields = append(fields, schema.Field{Name: c.Path()[0], Type: c.Type})
 		if c.Type.Holds(schema.UUID) {
 			mistakes.Add(s.Into.Pos, "Spark has no uuid, which column %s holds; cast it to a string", c.Name)
 		}
 	}
 	m.Schema = typeOf(schema.StructOf(fields...))
-	for _, c := range job.Stream.Columns {
+	for _, c := range job.Input.Columns {
 		m.Reads = append(m.Reads, c.Path()[0])
 	}
-	for _, table := range job.Joined {
+	for _, table := range job.JoinedTables() {
 		if keys, can := keysOf(job, table); can {
 			m.Versions[table.Name] = keys
 			table.Store = &ir.Call{Package: "store/frame", Name: "Or", Args: []ir.Arg{table.Store}}
@@ -100,10 +100,8 @@ func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 	}
 	for i, name := range table.Key {
 		var found []*schema.Column
-		for _, join := range job.Joins {
-			if join.Table == table {
-				found = append(found, streamColumn(job, join.Parts[i].Expr))
-			}
+		for _, join := range job.JoinsTo(table) {
+			found = append(found, streamColumn(job, join.Parts[i].Expr))
 		}
 		own := table.Column(name)
 		found = slices.Compact(found)
@@ -117,10 +115,10 @@ func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 
 // streamColumn returns the one that a part of a key is, or nil.
 func streamColumn(job *ir.Job, part *expr.Expr) *schema.Column {
-	if part.Op != expr.Column || part.Ref.Relation != job.Stream.Name {
+	if part.Op != expr.Column || part.Ref.Relation != job.Input.Name {
 		return nil
 	}
-	return job.Stream.Column(part.Ref.Column)
+	return job.Input.Column(part.Ref.Column)
 }
 
 // isPlain reports whether Spark's cast of a column gives equal values wherever the job's reading does.

@@ -48,12 +48,13 @@ func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary
 	if printed, err := command.CombinedOutput(); err != nil {
 		return errors.New(cmp.Or(byTable.Replace(strings.TrimSpace(string(printed))), err.Error()))
 	}
-	written, err := os.ReadFile(filepath.Join(dir, fileOf(indexOf(s, job.Sink.Name))))
+	output := job.OnlyOutput()
+	written, err := os.ReadFile(filepath.Join(dir, fileOf(indexOf(s, output.Table.Name))))
 	if err != nil {
 		return err
 	}
 	rejected, _ := os.ReadFile(filepath.Join(dir, "rejects")) // there is none without rejects
-	return errors.Join(compare(result(job), test.Expect, string(written)),
+	return errors.Join(compare(result(output), test.Expect, string(written)),
 		checkRejects(test, string(rejected), byTable))
 }
 

@@ -48,11 +48,11 @@ func Detach(s *spec.Spec) {
 	}
 }
 
-// result returns the columns of what a job leaves: the table written, or the one updated.
-func result(job *ir.Job) (columns []schema.Column) {
-	all := job.Sink.Columns
-	if job.Update != nil {
-		all = slices.Concat(job.Update.Match.Table.Columns, all)
+// result returns the columns of an output's table after the job has run.
+func result(output *ir.Output) (columns []schema.Column) {
+	all := output.Table.Columns
+	if output.Update != nil {
+		all = slices.Concat(output.Update.Match.Table.Columns, all)
 	}
 	for _, c := range all {
 		if !slices.ContainsFunc(columns, func(other schema.Column) bool { return other.Name == c.Name }) {
@@ -70,7 +70,7 @@ func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
 			tables = append(tables, t.Name.Value)
 		}
 	}
-	for _, c := range result(job) {
+	for _, c := range result(job.OnlyOutput()) {
 		written = append(written, c.Name)
 	}
 	for _, test := range s.Tests {

@@ -1,0 +1,54 @@
+package emit
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+)
+
+// pipeline turns a list of steps into the stages of a worker. Each of its methods declares the Go of one type of step.
+type pipeline struct {
+	g      *generator
+	stages []jen.Code
+	// jobFields are the fields of job.Job for the steps that the job runs itself, outside the workers.
+	jobFields []jen.Code
+}
+
+// add emits the steps in order.
+func (p *pipeline) add(steps []ir.Step) {
+	for _, step := range steps {
+		step.Accept(p)
+	}
+}
+
+var filterNames = map[ir.Clause]string{
+	ir.InputWhere: "passingStream", ir.JobWhere: "passing", ir.UpdateWhere: "hitting",
+}
+
+// Filter implements ir.Visitor.
+func (p *pipeline) Filter(filter *ir.Filter) {
+	p.stages = append(p.stages, p.g.filterStage(filterNames[filter.Clause], filter.Condition))
+}
+
+// Wait implements ir.Visitor.
+func (p *pipeline) Wait(wait *ir.Wait) {
+	p.jobFields = append(p.jobFields, keyed("Waiting", p.g.waitCall(wait)))
+}
+
+// Join implements ir.Visitor.
+func (p *pipeline) Join(join *ir.Join) { p.stages = append(p.stages, p.g.joinStage(join)) }
+
+// Compute implements ir.Visitor.
+func (p *pipeline) Compute(compute *ir.Compute) {
+	p.stages = append(p.stages, p.g.computeStage(compute))
+}
+
+// Layout implements ir.Visitor.
+func (p *pipeline) Layout(layout *ir.Layout) { p.stages = append(p.stages, p.g.layoutStage(layout)) }
+
+// call returns the call that makes the pipeline, which leads from input to the worker's method named appender.
+func (p *pipeline) call(input jen.Code, appender string) jen.Code {
+	args := append([]jen.Code{jen.List(address("Batch"), input, jen.Id("w").Dot(appender))}, p.stages...)
+	return jen.Qual(flowPkg, "NewPipeline").
+		Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: p.stages != nil}, args...)
+}

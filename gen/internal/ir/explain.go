@@ -1,0 +1,106 @@
+package ir
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Explain returns the plan as text, in the order in which a row meets its parts.
+func (j *Job) Explain() string {
+	e := new(explainer)
+	if !j.Input.IsPlaceholder {
+		e.heading("from %s: %s", j.Input.Name, j.Input.About)
+		e.reading(j.Input)
+	}
+	e.steps(j.Steps)
+	for _, output := range j.Outputs {
+		output.explain(e)
+	}
+	return e.text.String()
+}
+
+// explainer builds the text of a plan: headings, each with labelled lines under it.
+type explainer struct{ text strings.Builder }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func (e *explainer) heading(format string, args ...any) {
+	e.text.WriteString(oneLine(fmt.Sprintf(format, args...)) + "\n")
+}
+
+func (e *explainer) verbatim(label, text string) { fmt.Fprintf(&e.text, "  %-9s %s\n", label, text) }
+
+// line adds nothing if there are no items.
+func (e *explainer) line(label string, items ...string) {
+	if len(items) > 0 {
+		e.verbatim(label, oneLine(strings.Join(items, ", ")))
+	}
+}
+
+// condition adds nothing if the condition is nil.
+func (e *explainer) condition(label string, condition *expr.Expr) {
+	if condition != nil {
+		e.line(label, condition.SQL)
+	}
+}
+
+// sql adds nothing if the statement is nil.
+func (e *explainer) sql(statement func() string) {
+	if statement != nil {
+		e.verbatim("sql", statement())
+	}
+}
+
+func (e *explainer) steps(steps []Step) {
+	for _, step := range steps {
+		step.explain(e)
+	}
+}
+
+// table says how a joined or updated table is read, and which of its rows count.
+func (e *explainer) table(table *Table) {
+	e.reading(table)
+	e.condition("where", table.Where)
+	e.time(table)
+	e.condition("deletes", table.DeleteWhen)
+}
+
+// reading says what is read from a table's store.
+func (e *explainer) reading(table *Table) {
+	var read, unread []string
+	for _, c := range table.Columns {
+		switch {
+		case c.Meta == schema.Absence || c.Meta == schema.Change:
+		case c.Unread:
+			unread = append(unread, schema.Quote(c.Name))
+		default:
+			read = append(read, schema.Quote(c.Name))
+		}
+	}
+	e.line("reads", read...)
+	e.line("skips", unread...)
+	if table.Loads != "" {
+		e.line("loads", table.Loads)
+	}
+	for _, c := range table.Conditions {
+		parts := "folders"
+		if c.Possible != nil {
+			parts += " and row groups"
+		}
+		e.line("prunes", parts+" by "+c.Holds.SQL)
+	}
+	e.sql(table.Query)
+}
+
+func (e *explainer) time(table *Table) {
+	if table.Waits {
+		lateness := table.Settings[setting.Lateness.Name][0]
+		e.line("time", fmt.Sprintf("%s, up to %s late", schema.Quote(table.Time), lateness))
+	} else if table.Time != "" {
+		e.line("time", schema.Quote(table.Time))
+	}
+}

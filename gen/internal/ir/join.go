@@ -1,0 +1,255 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Join is the step that joins the stream to a table.
+type Join struct {
+	Alias string
+	// Kind is left, inner, semi or anti.
+	Kind         string
+	On           string
+	RejectMisses bool
+	Table        *Table
+
+	// JoinKey is the stream's key. It probes Index, or tells the requests of Lookup apart.
+	JoinKey
+	// Lookup is set if the table stays in its store, and Index if the job loads the table.
+	Lookup *Lookup
+	Index  *Index
+	// AsOf is nil unless the join is temporal. Index is then the table's KeyIndex.
+	AsOf *AsOf
+	// Equalities and Ranges are the SQL of the conditions that Index serves.
+	Equalities, Ranges []string
+	// Order is the order in which the join needs its candidates.
+	Order Order
+	// Residual is the rest of on, tested on each candidate. It may be nil.
+	Residual *expr.Expr
+	// FirstBy picks one of the matches.
+	FirstBy []expr.SortKey
+	// Ties are the table's declared columns, which break the ties of FirstBy. It is nil if there can be no tie.
+	Ties []*expr.Expr
+	// Ranking, unless it is nil, lets Index give a row's candidates in the order of FirstBy.
+	Ranking *Ranking
+	// Exhaustive, unless it is empty, describes the rows that no index narrows down, so that all of them are tested for
+	// each row of the stream.
+	Exhaustive string
+	// Gathered are the table's columns that later steps use. Prune sets it.
+	Gathered []*schema.Column
+}
+
+// Index is a hash index of a scanned table. Its expressions name only that table.
+type Index struct {
+	// Alias is the alias of the first join that uses the index.
+	Alias string
+	JoinKey
+}
+
+// JoinKey is how one side of a join makes its key.
+type JoinKey struct {
+	// Guard, unless it is nil, must be true for a row to have a key at all.
+	Guard *expr.Expr
+	Parts []KeyPart
+	// Bounds are this side of up to two range conditions.
+	Bounds []Bound
+	// NotNull are further values that make a row's key NULL when they are NULL.
+	NotNull []*expr.Expr
+}
+
+// KeyPart is one value of a key.
+type KeyPart struct {
+	Expr *expr.Expr
+	// MatchesNull makes NULL a value like any other.
+	MatchesNull bool
+}
+
+// Bound is one side of a range condition. The condition holds where the indexed side's key is at most the probing
+// side's key.
+type Bound struct {
+	expr.SortKey
+	// Strict is set on the indexed side if its key must be less.
+	Strict bool
+	// CanFail is set if the expression of either side can fail.
+	CanFail bool
+}
+
+// Ranking is the leading keys of a first_by that depend on the table's row alone.
+type Ranking struct {
+	Keys []expr.SortKey
+	// IsWhole is set if the rest of first_by cannot tell one candidate from another.
+	IsWhole bool
+}
+
+// AsOf is the time of a temporal join.
+type AsOf struct {
+	// Expr is a timestamp.
+	Expr   *expr.Expr
+	Strict bool
+}
+
+// Order names a constant of lookup.Order.
+type Order string
+
+// The orders.
+const (
+	TableOrder Order = ""
+	AnyOrder   Order = "AnyOrder"
+	BoundOrder Order = "BoundOrder"
+)
+
+// Lookup is what a join sends to its store.
+type Lookup struct {
+	// Parameters has one entry for each of the table's Predicates.
+	Parameters []Parameter
+	// Pushed is the SQL of the table's Filters.
+	Pushed []string
+	Retry  Retry
+}
+
+// Parameter is the value that is sent for a predicate.
+type Parameter struct {
+	Expr      *expr.Expr
+	Predicate string
+	// SQL is the stream's side of the predicate, as it was written.
+	SQL string
+}
+
+// Retry is a join's retry_miss. Times is 0 if the join has none.
+type Retry struct {
+	Times int
+	Every time.Duration
+}
+
+// Traits implements Step. A lookup rejects a row if the store's answer for it is malformed.
+func (j *Join) Traits() Traits {
+	return Traits{
+		Joins:         []*Join{j},
+		NeedsEveryRow: j.RejectMisses,
+		MayReject:     j.RejectMisses || j.Lookup != nil || expr.UsesEval(j.perRow()...),
+	}
+}
+
+// Accept implements Step.
+func (j *Join) Accept(v Visitor) { v.Join(j) }
+
+// perRow returns the expressions that are evaluated for a row of the stream and its candidates.
+func (j *Join) perRow() []*expr.Expr {
+	return slices.Concat(j.expressions(), []*expr.Expr{j.Residual}, expr.SortExprs(j.FirstBy))
+}
+
+func (k JoinKey) expressions() []*expr.Expr {
+	all := append([]*expr.Expr{k.Guard}, k.NotNull...)
+	for _, part := range k.Parts {
+		all = append(all, part.Expr)
+	}
+	for _, bound := range k.Bounds {
+		all = append(all, bound.Expr)
+	}
+	return all
+}
+
+func (j *Join) use(used usage) {
+	j.Gathered = used.columns(j.Alias, j.Table)
+	for _, c := range j.Gathered {
+		c.Gathered = j.Lookup == nil && !j.Table.Waits
+	}
+	used.add(j.perRow()...)
+	used.add(j.Ties...)
+	if j.Index != nil {
+		used.add(j.Index.expressions()...)
+	}
+	if j.AsOf != nil {
+		used.add(j.AsOf.Expr)
+	}
+}
+
+func (j *Join) explain(e *explainer) {
+	name := j.Table.Name
+	if j.Alias != name {
+		name += " as " + j.Alias
+	}
+	switch {
+	case j.Lookup != nil:
+		e.heading("%s join %s: lookup in %s", j.Kind, name, j.Table.About)
+		j.explainLookup(e)
+	case j.AsOf != nil && j.Table.Waits:
+		e.heading("%s join %s: versions of %s, which rows wait for", j.Kind, name, j.Table.About)
+		j.explainAsOf(e)
+	case j.AsOf != nil:
+		e.heading("%s join %s: versions of %s, read whole", j.Kind, name, j.Table.About)
+		j.explainAsOf(e)
+	default:
+		e.heading("%s join %s: scan of %s", j.Kind, name, j.Table.About)
+		j.explainScan(e)
+	}
+	j.explainCost(e)
+	e.condition("keeps", j.Residual)
+	e.line("first by", expr.SortSQL(j.FirstBy)...)
+	var gathered []string
+	for _, c := range j.Gathered {
+		if c.Meta != schema.Absence {
+			gathered = append(gathered, schema.Quote(c.Name))
+		}
+	}
+	e.line("adds", gathered...)
+	j.explainMisses(e)
+}
+
+func (j *Join) explainLookup(e *explainer) {
+	e.table(j.Table)
+	e.condition("asks if", j.Guard)
+	for _, p := range j.Lookup.Parameters {
+		e.line("sends", fmt.Sprintf("%s with %s as %s", p.Predicate, p.SQL, p.Expr.Type))
+	}
+	e.line("pushes", j.Lookup.Pushed...)
+	if retry := j.Lookup.Retry; retry.Times > 0 {
+		e.line("retries", fmt.Sprintf("a miss %d times, every %s", retry.Times, retry.Every))
+	}
+}
+
+func (j *Join) explainAsOf(e *explainer) {
+	e.table(j.Table)
+	e.condition("asks if", j.Guard)
+	e.line("hashes", j.Equalities...)
+	if j.AsOf.Strict {
+		e.line("before", j.AsOf.Expr.SQL)
+	} else {
+		e.line("as of", j.AsOf.Expr.SQL)
+	}
+}
+
+func (j *Join) explainScan(e *explainer) {
+	e.table(j.Table)
+	if j.Table.Key != nil {
+		e.line("key", fmt.Sprintf("%s (duplicates: %s)", strings.Join(j.Table.Key, ", "), j.Table.Duplicates))
+	}
+	e.condition("indexes", j.Index.Guard)
+	e.condition("asks if", j.Guard)
+	e.line("hashes", j.Equalities...)
+	if j.Equalities == nil && j.Ranges == nil {
+		e.line("hashes", "nothing: every row of the table is a candidate")
+	}
+	e.line("ranges", j.Ranges...)
+	if j.Ranking != nil {
+		e.line("ranks", expr.SortSQL(j.Ranking.Keys)...)
+	}
+}
+
+func (j *Join) explainCost(e *explainer) {
+	if j.Exhaustive != "" {
+		e.line("tests", j.Exhaustive+", for each row of the stream")
+	}
+}
+
+func (j *Join) explainMisses(e *explainer) {
+	if j.RejectMisses {
+		e.line("on miss", "reject")
+	}
+}

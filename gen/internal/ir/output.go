@@ -1,0 +1,109 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Output is a table that the job writes or updates.
+type Output struct {
+	// Table describes the columns that are written. For an update it has only the assigned columns, and no store.
+	Table *Table
+	// Columns has the value of each of the table's columns.
+	Columns []*Column
+	// Steps lead from a row that has passed the job's steps to the row that is written. For an update they start from a
+	// change and a row that it matches.
+	Steps []Step
+	// Update is nil unless the output changes the rows that a table already has.
+	Update *Update
+}
+
+// Column is a column that is written: an expression, or a struct of other columns.
+type Column struct {
+	Name   string
+	Type   schema.Type
+	Expr   *expr.Expr
+	Fields []*Column
+	// Converted is set if the value is a column that was read with another type.
+	Converted bool
+}
+
+// Leaf is a column or a field that has an expression.
+type Leaf struct {
+	*Column
+	// Path is its name after the names of the structs around it, as SQL spells them.
+	Path string
+}
+
+// IsCopy reports whether the leaf is a column as it was read, which is copied a buffer at a time.
+func (l Leaf) IsCopy() bool { return l.Expr.Op == expr.Column }
+
+// Leaves returns the leaves of the output's columns, in order.
+func (o *Output) Leaves() []Leaf { return leavesOf(o.Columns, "") }
+
+func leavesOf(columns []*Column, prefix string) (leaves []Leaf) {
+	for _, c := range columns {
+		path := prefix + schema.Quote(c.Name)
+		if c.Expr != nil {
+			leaves = append(leaves, Leaf{Column: c, Path: path})
+		} else {
+			leaves = append(leaves, leavesOf(c.Fields, path+".")...)
+		}
+	}
+	return leaves
+}
+
+// MayReject reports whether the output can reject a row.
+func (o *Output) MayReject() bool { return o.Update != nil || MayReject(o.Steps) }
+
+// MayReject reports whether any of the steps can reject a row.
+func MayReject(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(step Step) bool { return step.Traits().MayReject })
+}
+
+// use returns the columns that the output uses. relations are where its rows come from.
+func (o *Output) use(relations []Relation) usage {
+	used := usage{}
+	for _, leaf := range o.Leaves() {
+		if leaf.IsCopy() {
+			used.add(leaf.Expr)
+		}
+	}
+	used.addSteps(o.Steps)
+	if o.Update != nil {
+		o.Update.use(used, relations)
+	}
+	return used
+}
+
+func (o *Output) explain(e *explainer) {
+	if o.Update != nil {
+		o.explainUpdate(e)
+		return
+	}
+	e.heading("into %s: %s", o.Table.Name, o.Table.About)
+	e.line("key", o.Table.Key...)
+	e.steps(o.Steps)
+	e.sql(o.Table.Query)
+	o.explainColumns(e)
+}
+
+func (o *Output) explainColumns(e *explainer) {
+	for _, leaf := range o.Leaves() {
+		declaration := leaf.Path + " " + leaf.Type.String()
+		if !leaf.Expr.Nullable {
+			declaration += " not null"
+		}
+		// A columnar file stores an address as text.
+		becomesText := o.Table.IsColumnar && (leaf.Type.Holds(schema.IP) || leaf.Type.Holds(schema.CIDR))
+		label := "computes"
+		if leaf.Converted || leaf.IsCopy() && becomesText {
+			label = "converts"
+		} else if leaf.IsCopy() {
+			label = "copies"
+		}
+		e.line(label, declaration+" = "+leaf.Expr.SQL)
+	}
+}

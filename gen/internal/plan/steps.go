@@ -1,0 +1,79 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+)
+
+// This file is the one place that says in which order a row meets the steps.
+
+// steps plans what happens to a row between the input and the outputs.
+func (p *planner) steps() []ir.Step {
+	var joins []ir.Step
+	for _, from := range p.spec.Joins {
+		if join := p.join(from); join != nil {
+			joins = append(joins, join)
+		}
+	}
+	where := p.condition(p.spec.Where, p.scope)
+	// Only the joins tell whether the input's rows wait, so the first step is planned after them.
+	return slices.Concat(p.inputStep(), joins, filterStep(where, ir.JobWhere))
+}
+
+// inputStep moves the where of the input's table into a step: the wait if rows wait, and otherwise a filter.
+func (p *planner) inputStep() []ir.Step {
+	input := p.job.Input
+	if input == nil {
+		return nil
+	}
+	where := input.Where
+	input.Where = nil
+	if !input.Waits {
+		return filterStep(where, ir.InputWhere)
+	}
+	p.wait = &ir.Wait{Input: input, Where: where}
+	return []ir.Step{p.wait}
+}
+
+// finishWait tells the wait what it must know of the steps after it.
+func (p *planner) finishWait() {
+	if p.wait == nil {
+		return
+	}
+	p.wait.Tables = slices.DeleteFunc(p.job.JoinedTables(), func(t *ir.Table) bool { return !t.Waits })
+	later := p.job.Steps[slices.Index(p.job.Steps, ir.Step(p.wait))+1:]
+	p.wait.MayRejectLater = ir.MayReject(later) || slices.ContainsFunc(p.job.Outputs, (*ir.Output).MayReject)
+}
+
+// sinkSteps returns the steps of an output that writes rows.
+func sinkSteps(output *ir.Output, layout *ir.Layout) []ir.Step {
+	steps := computeStep(output)
+	if layout.Folders != nil || layout.SortKeys != nil {
+		steps = append(steps, layout)
+	}
+	return steps
+}
+
+// updateSteps returns the steps of an update. test is what a change and a row that it matches must pass, or nil.
+func updateSteps(output *ir.Output, test *expr.Expr) []ir.Step {
+	return slices.Concat(filterStep(test, ir.UpdateWhere), computeStep(output))
+}
+
+// filterStep returns no step if the condition is nil.
+func filterStep(condition *expr.Expr, clause ir.Clause) []ir.Step {
+	if condition == nil {
+		return nil
+	}
+	return []ir.Step{&ir.Filter{Condition: condition, Clause: clause}}
+}
+
+// computeStep returns no step if every column is a copy.
+func computeStep(output *ir.Output) []ir.Step {
+	computed := slices.DeleteFunc(output.Leaves(), ir.Leaf.IsCopy)
+	if len(computed) == 0 {
+		return nil
+	}
+	return []ir.Step{&ir.Compute{Leaves: computed}}
+}
