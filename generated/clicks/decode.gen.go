@@ -31,7 +31,7 @@ func decodeBasket(v *column.List[column.Struct[basketFields]], cell *text.Cell) 
 	for cells.Next() {
 		decodeBasketElement(&v.Elems, cells.Cell())
 	}
-	v.EndAt(v.Elems.Len(), true)
+	v.EndAt(v.Elems.Len(), column.Known)
 }
 
 // decodeBasketElement appends a struct<sku string, quantity int32>.

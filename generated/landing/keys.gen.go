@@ -14,7 +14,7 @@ import (
 func (w *worker) layoutKeys(keys *column.Bytes) {
 	for i := range w.Len {
 		k := keys.Data
-		k = key.AppendString(append(k, key.Known), value.TextFromDate(&w.Eval, value.DateOf(&w.Eval, w.readings.At.At(i), 6)))
+		k = key.AppendString(append(k, key.Known), value.TextFromDate(&w.Eval, value.DateOf(&w.Eval, w.readings.At.At(i), value.Digits(6))))
 		k = key.AppendString(k, w.readings.Sensor.At(i))
 		k = key.Descend(key.AppendInt(k, w.readings.At.At(i)), len(k))
 		keys.Extend(k)

@@ -16,7 +16,7 @@ func (w *worker) compute() {
 //
 //	cast(readings.at as date)
 func (w *worker) selectDay(i int) int32 {
-	return value.DateOf(&w.Eval, w.readings.At.At(i), 6)
+	return value.DateOf(&w.Eval, w.readings.At.At(i), value.Digits(6))
 }
 
 // appendOutput copies the batch to the end of out, a buffer at a time.

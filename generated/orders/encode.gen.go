@@ -2,7 +2,10 @@
 
 package orders
 
-import "github.com/lookupgen/lookupgen/runtime/text"
+import (
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
 
 // encode writes rows of enriched.
 func (c *enrichedColumns) encode(w *text.Writer, rows int) {
@@ -12,7 +15,7 @@ func (c *enrichedColumns) encode(w *text.Writer, rows int) {
 		text.PutString(w, &c.Customer, i)
 		text.PutString(w, &c.Country, i)
 		text.PutString(w, &c.Title, i)
-		text.PutDecimal(w, &c.Total, i, 2)
+		text.PutDecimal(w, &c.Total, i, value.Scale(2))
 		w.EndRow()
 	}
 }

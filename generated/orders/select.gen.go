@@ -19,7 +19,7 @@ func (w *worker) compute() {
 //
 //	cast(orders.placed as date)
 func (w *worker) selectDay(i int) int32 {
-	return value.DateOf(&w.Eval, w.orders.Placed.At(i), 6)
+	return value.DateOf(&w.Eval, w.orders.Placed.At(i), value.Digits(6))
 }
 
 // selectCustomer computes

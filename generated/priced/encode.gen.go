@@ -2,7 +2,10 @@
 
 package priced
 
-import "github.com/lookupgen/lookupgen/runtime/text"
+import (
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
 
 // encode writes rows of priced.
 func (c *pricedColumns) encode(w *text.Writer, rows int) {
@@ -10,7 +13,7 @@ func (c *pricedColumns) encode(w *text.Writer, rows int) {
 		text.PutInt(w, &c.ID, i)
 		text.PutString(w, &c.SKU, i)
 		text.PutDate(w, &c.Since, i)
-		text.PutDecimal(w, &c.Price, i, 2)
+		text.PutDecimal(w, &c.Price, i, value.Scale(2))
 		w.EndRow()
 	}
 }

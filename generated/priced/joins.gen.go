@@ -16,7 +16,7 @@ func (w *worker) keysOfPrices(keys *key.Batch) {
 	for i := range w.Len {
 		k := keys.Begin()
 		k = key.AppendString(k, value.Upper(&w.Eval, w.orders.SKU.At(i)))
-		k = key.AppendInt(k, value.DateOf(&w.Eval, w.orders.Placed.At(i), 6))
+		k = key.AppendInt(k, value.DateOf(&w.Eval, w.orders.Placed.At(i), value.Digits(6)))
 		keys.End(k)
 		w.Check(i, "upper(orders.sku), cast(orders.placed as date)")
 	}
@@ -43,7 +43,7 @@ func (w *worker) askPricesSKU(i int) string {
 //
 //	cast(orders.placed as date)
 func (w *worker) askPricesSince(i int) int32 {
-	return value.DateOf(&w.Eval, w.orders.Placed.At(i), 6)
+	return value.DateOf(&w.Eval, w.orders.Placed.At(i), value.Digits(6))
 }
 
 // matchPrices picks the matches among the candidates:

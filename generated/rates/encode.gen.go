@@ -2,16 +2,19 @@
 
 package rates
 
-import "github.com/lookupgen/lookupgen/runtime/text"
+import (
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
 
 // encode writes rows of converted.
 func (c *convertedColumns) encode(w *text.Writer, rows int) {
 	for i := range rows {
 		text.PutInt(w, &c.ID, i)
 		text.PutString(w, &c.Currency, i)
-		text.PutDecimal(w, &c.Amount, i, 2)
-		text.PutTimestamptz(w, &c.At, i, 6)
-		text.PutDecimal(w, &c.Euros, i, 2)
+		text.PutDecimal(w, &c.Amount, i, value.Scale(2))
+		text.PutTimestamptz(w, &c.At, i, value.Digits(6))
+		text.PutDecimal(w, &c.Euros, i, value.Scale(2))
 		w.EndRow()
 	}
 }

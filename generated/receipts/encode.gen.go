@@ -2,14 +2,17 @@
 
 package receipts
 
-import "github.com/lookupgen/lookupgen/runtime/text"
+import (
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
 
 // encode writes rows of receipts.
 func (c *receiptsColumns) encode(w *text.Writer, rows int) {
 	for i := range rows {
 		text.PutInt(w, &c.ID, i)
 		text.PutString(w, &c.City, i)
-		text.PutDecimal(w, &c.Tip, i, 2)
+		text.PutDecimal(w, &c.Tip, i, value.Scale(2))
 		text.PutBool(w, &c.Corrected, i)
 		w.EndRow()
 	}

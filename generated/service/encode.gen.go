@@ -2,17 +2,20 @@
 
 package service
 
-import "github.com/lookupgen/lookupgen/runtime/text"
+import (
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
 
 // encode writes rows of converted.
 func (c *convertedColumns) encode(w *text.Writer, rows int) {
 	for i := range rows {
-		w.Open('{', false)
+		w.Open('{', text.NotNull)
 		text.PutInt(w.Key("\"id\":"), &c.ID, i)
 		text.PutString(w.Key("\"currency\":"), &c.Currency, i)
-		text.PutDecimal(w.Key("\"amount\":"), &c.Amount, i, 2)
-		text.PutTimestamptz(w.Key("\"at\":"), &c.At, i, 6)
-		text.PutDecimal(w.Key("\"euros\":"), &c.Euros, i, 2)
+		text.PutDecimal(w.Key("\"amount\":"), &c.Amount, i, value.Scale(2))
+		text.PutTimestamptz(w.Key("\"at\":"), &c.At, i, value.Digits(6))
+		text.PutDecimal(w.Key("\"euros\":"), &c.Euros, i, value.Scale(2))
 		w.Close('}')
 		w.EndRow()
 	}

@@ -49,7 +49,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfRates,
 					Append: w.gatherRates,
 					Into:   &w.rates,
-				}.Over(ratesVersions.AsOf(w.timesOfRates, 6, false)),
+				}.Over(ratesVersions.AsOf(lookup.RowTimes{Append: w.timesOfRates, Digits: 6})),
 				flow.Compute(&w.computed, w.compute),
 			)
 		},

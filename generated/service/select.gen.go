@@ -19,7 +19,7 @@ func (w *worker) selectEuros(i int) (value.Decimal, bool) {
 	if w.rates.Euros.IsNull(i) {
 		return value.Decimal{}, false
 	}
-	return value.RoundDecimal(&w.Eval, value.MulDecimal(&w.Eval, w.payments.Amount.At(i), w.rates.Euros.At(i)), 6, 2, 18), true
+	return value.RoundDecimal(&w.Eval, value.MulDecimal(&w.Eval, w.payments.Amount.At(i), w.rates.Euros.At(i)), value.Scale(6), value.Places(2), value.Precision(18)), true
 }
 
 // appendOutput copies the batch to the end of out, a buffer at a time.

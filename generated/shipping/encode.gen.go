@@ -2,15 +2,18 @@
 
 package shipping
 
-import "github.com/lookupgen/lookupgen/runtime/text"
+import (
+	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
 
 // encode writes rows of quotes.
 func (c *quotesColumns) encode(w *text.Writer, rows int) {
 	for i := range rows {
-		w.Open('{', false)
+		w.Open('{', text.NotNull)
 		text.PutString(w.Key("\"id\":"), &c.ID, i)
 		text.PutString(w.Key("\"carrier\":"), &c.Carrier, i)
-		text.PutDecimal(w.Key("\"price\":"), &c.Price, i, 2)
+		text.PutDecimal(w.Key("\"price\":"), &c.Price, i, value.Scale(2))
 		w.Close('}')
 		w.EndRow()
 	}

@@ -29,7 +29,7 @@ func (w *worker) compute() {
 //
 //	coalesce(trips.tip, 0) + corrections.extra
 func (w *worker) selectTip(i int) value.Decimal {
-	return value.Rescale(&w.Eval, value.AddDecimal(&w.Eval, w.selectTipCoalesce(i), w.corrections.Extra.At(i)), 2, 2, 9)
+	return value.Rescale(&w.Eval, value.AddDecimal(&w.Eval, w.selectTipCoalesce(i), w.corrections.Extra.At(i)), value.Scale(2), value.DecimalType{Precision: 9, Scale: 2})
 }
 
 // selectTipCoalesce computes

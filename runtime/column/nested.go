@@ -69,6 +69,9 @@ func (v *List[E]) Position(row int, n int64) (at int, exists bool) {
 	return from + int(n) - 1, n >= 1 && n <= int64(to-from)
 }
 
+// Known tells EndAt that the list is not NULL.
+const Known = true
+
 // EndAt implements ListVector.
 func (v *List[E]) EndAt(end int, known bool) {
 	if !known {

@@ -19,9 +19,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
 
-// IfUndefinedRunGoGenerateV3 is named by generated code. It gets a new number whenever generated code must change,
+// IfUndefinedRunGoGenerateV4 is named by generated code. It gets a new number whenever generated code must change,
 // so that a stale package does not compile, and the error says what to do.
-const IfUndefinedRunGoGenerateV3 = true
+const IfUndefinedRunGoGenerateV4 = true
 
 // IfUndefinedUpgradeTheLookupgenModuleV2 is the constant that a package of the first release names. As a variable it
 // keeps such a package from compiling, with an error whose type gives the right advice.

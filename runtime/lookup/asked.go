@@ -25,9 +25,15 @@ type asked struct {
 	cache *cache
 }
 
+// Retry is how many Times a miss is looked up again, and how long to wait before each.
+type Retry struct {
+	Times int
+	Every time.Duration
+}
+
 // RetryMisses asks again, past the cache, for keys that have no row.
-func (a *asked) RetryMisses(times int, every time.Duration) {
-	a.retries, a.retryEvery = times, every
+func (a *asked) RetryMisses(retry Retry) {
+	a.retries, a.retryEvery = retry.Times, retry.Every
 }
 
 // Table implements flow.Store.

@@ -99,11 +99,21 @@ func (s Scanned[T]) DeleteWhen(deleting func(table *T, b *flow.Batch, kept []int
 	s.deletes = filterOf(deleting)
 }
 
-// AsOf returns the finder of the version at each row's time. times appends those, with this many digits of a second.
-func (s Scanned[T]) AsOf(times func(*column.Fixed[int64]), digits int, strict bool) Finder[T] {
-	return Finder[T]{
-		&asOf{table: s.scanned, fill: times, from: digits, to: ticks.ClockOf(s.Table()).Digits(), strict: strict},
-	}
+// RowTimes gives a temporal join the time of each row of a batch.
+type RowTimes struct {
+	// Append appends the times, which have Digits digits of a second.
+	Append func(*column.Fixed[int64])
+	Digits int
+	// Strict passes over a version of exactly the row's time.
+	Strict bool
+}
+
+// AsOf returns the finder of the version at each row's time.
+func (s Scanned[T]) AsOf(times RowTimes) Finder[T] {
+	return Finder[T]{&asOf{
+		table: s.scanned, fill: times.Append, from: times.Digits, to: ticks.ClockOf(s.Table()).Digits(),
+		strict: times.Strict,
+	}}
 }
 
 // Asked is a table that one join asks for the keys of each batch. It implements flow.Joined.

@@ -68,7 +68,7 @@ func newHarness(t testing.TB, state string, limit int) *harness {
 	join := lookup.Join[events]{
 		Alias: "t", Keys: func(keys *key.Batch) { stream.keys(b, keys) }, Into: found,
 		Append: func(table *events, rows []int32) { found.Value.Gather(&table.Value, rows) },
-	}.Over(versions.AsOf(func(times *column.Fixed[int64]) { times.AppendAll(&stream.Time) }, 0, false))
+	}.Over(versions.AsOf(lookup.RowTimes{Append: func(times *column.Fixed[int64]) { times.AppendAll(&stream.Time) }}))
 	config := exec.Config{Options: options, NewPipeline: func() *flow.Pipeline {
 		return flow.NewPipeline(b, stream, func(out *events) {
 			for row := range b.Len {

@@ -110,17 +110,17 @@ func (v *Versioned[T]) DeleteWhen(deleting Filter[T]) {
 
 func (v *Versioned[T]) table() *table { return v.state }
 
-// AsOf returns the finder of the version at each row's time. times appends those, with this many digits of a second.
-func (v *Versioned[T]) AsOf(times func(*column.Fixed[int64]), digits int, strict bool) lookup.Finder[T] {
+// AsOf returns the finder of the version at each row's time.
+func (v *Versioned[T]) AsOf(times lookup.RowTimes) lookup.Finder[T] {
 	var asked column.Fixed[int64]
 	return lookup.Pick[T](func(
 		b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts,
 	) (column.Set, error) {
 		asked.Reset()
-		times(&asked)
-		if strict || digits != v.state.clock.Digits() {
+		times.Append(&asked)
+		if times.Strict || times.Digits != v.state.clock.Digits() {
 			for row, t := range asked.Values {
-				asked.Values[row] = ticks.AsOf(t, digits, v.state.clock.Digits(), strict)
+				asked.Values[row] = ticks.AsOf(t, times.Digits, v.state.clock.Digits(), times.Strict)
 			}
 		}
 		return any(&v.columns).(column.Set), v.state.findAll(b, keys, asked.Values, answers, counts.AsOf())

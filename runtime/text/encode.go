@@ -43,7 +43,7 @@ func PutFloat[T value.Float](w *Writer, v *column.Fixed[T], row int) {
 }
 
 // PutDecimal writes a decimal, as an exact number.
-func PutDecimal(w *Writer, v *column.Fixed[value.Decimal], row, scale int) {
+func PutDecimal(w *Writer, v *column.Fixed[value.Decimal], row int, scale value.Scale) {
 	if !w.null(v.IsNull(row)) {
 		w.number(value.AppendDecimal(w.Buffer, v.At(row), scale))
 	}
@@ -116,14 +116,14 @@ func PutIP(w *Writer, v *column.Fixed[value.IP], row int) { putWord(w, v, row, v
 func PutCIDR(w *Writer, v *column.Fixed[value.CIDR], row int) { putWord(w, v, row, value.AppendCIDR) }
 
 // PutTimestamp writes a timestamp.
-func PutTimestamp(w *Writer, v *column.Fixed[int64], row, digits int) {
+func PutTimestamp(w *Writer, v *column.Fixed[int64], row int, digits value.Digits) {
 	if !w.null(v.IsNull(row)) {
 		w.word(value.AppendTimestamp(w.Buffer, v.At(row), digits))
 	}
 }
 
 // PutTimestamptz writes a timestamptz, in UTC.
-func PutTimestamptz(w *Writer, v *column.Fixed[int64], row, digits int) {
+func PutTimestamptz(w *Writer, v *column.Fixed[int64], row int, digits value.Digits) {
 	switch {
 	case w.null(v.IsNull(row)):
 	case w.csv != nil && w.csv.syntax.Dialect == connector.MySQLDialect: // which takes no Z

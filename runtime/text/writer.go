@@ -80,6 +80,9 @@ func (w *Writer) EndRow() {
 	w.known = false
 }
 
+// NotNull tells Open that the value cannot be NULL.
+const NotNull = false
+
 // Open starts an object or an array with its bracket. If isNull is set, it writes NULL and returns false.
 func (w *Writer) Open(bracket byte, isNull bool) bool {
 	if w.null(isNull) {

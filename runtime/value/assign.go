@@ -19,7 +19,7 @@ func Missing[T any](e *Eval, name string) (zero T) {
 func ReadInt[T Integer](e *Eval, s string) T { return fromText(e, s, "an integer", ParseInt[T]) }
 
 // ReadDecimal converts text to a decimal.
-func ReadDecimal(e *Eval, s string, precision, scale int) Decimal {
+func ReadDecimal(e *Eval, s string, precision Precision, scale Scale) Decimal {
 	d, err := ParseDecimal(s, precision, scale)
 	castFailed(e, s, "a decimal", err)
 	return d
@@ -33,7 +33,7 @@ func ReadDate(e *Eval, s string) int32 {
 }
 
 // ReadTimestamp converts text to a timestamp, or if zoned is set, a timestamptz.
-func ReadTimestamp(e *Eval, s string, digits int, zoned bool) int64 {
+func ReadTimestamp(e *Eval, s string, digits Digits, zoned bool) int64 {
 	m := fromText(e, s, "timestamp", ParseMoment)
 	ticks, err := m.Timestamp(digits)
 	if zoned {

@@ -94,20 +94,20 @@ func (e *Eval) infinite(ticks int64, digits int) int64 {
 }
 
 // Retick converts a timestamp to other digits, rounding half away from zero.
-func Retick(e *Eval, ticks int64, from, to int) int64 {
+func Retick(e *Eval, ticks int64, digits DigitChange) int64 {
 	switch {
-	case IsInfinite(ticks, from):
-		return e.infinite(ticks, to)
-	case to < from:
-		return IntFromDecimal[int64](e, DecimalOf(ticks), from-to)
+	case IsInfinite(ticks, digits.From):
+		return e.infinite(ticks, digits.To)
+	case digits.To < digits.From:
+		return IntFromDecimal[int64](e, DecimalOf(ticks), digits.From-digits.To)
 	}
-	return e.ticks(split(ticks, from), to)
+	return e.ticks(split(ticks, digits.From), digits.To)
 }
 
 // Uptick converts a timestamp to more digits, for a comparison. An infinite one stays so, and
 // any other that is out of range saturates just short of that.
-func Uptick(ticks int64, from, to int) int64 {
-	factor := int64(powers64[to-from])
+func Uptick(ticks int64, digits DigitChange) int64 {
+	factor := int64(powers64[digits.To-digits.From])
 	switch {
 	case ticks > Infinity/factor:
 		return max(ticks, Infinity-1)
@@ -133,7 +133,7 @@ func Midnight(days int32) int64 {
 }
 
 // DateOf returns the date of a timestamp.
-func DateOf(e *Eval, ticks int64, digits int) int32 {
+func DateOf(e *Eval, ticks int64, digits Digits) int32 {
 	days, err := MomentOf(ticks, digits).day()
 	if err != nil {
 		e.Failf("the result is beyond the range of date")
@@ -142,7 +142,7 @@ func DateOf(e *Eval, ticks int64, digits int) int32 {
 }
 
 // TimeOf returns the time of day of a finite timestamp.
-func TimeOf(ticks int64, digits int) int64 {
+func TimeOf(ticks int64, digits Digits) int64 {
 	m := split(ticks, digits)
 	return (m.Seconds-floorDiv(m.Seconds, secondsPerDay)*secondsPerDay)*microsPerSecond + int64(m.Nanos/1000)
 }
@@ -153,7 +153,7 @@ func AddToTime(micros, duration int64) int64 {
 }
 
 // AddMonths moves a timestamp by calendar months, to the month's last day if it has too few.
-func AddMonths(e *Eval, ticks int64, digits int, months int32) int64 {
+func AddMonths(e *Eval, ticks int64, digits Digits, months Months) int64 {
 	if IsInfinite(ticks, digits) {
 		return ticks
 	}
@@ -187,7 +187,7 @@ const (
 )
 
 // Extract returns a part of a finite timestamp.
-func Extract(ticks int64, digits int, part DatePart) int64 {
+func Extract(ticks int64, digits Digits, part DatePart) int64 {
 	t := Clock(ticks, digits)
 	switch part {
 	case Year:
@@ -219,7 +219,7 @@ func Extract(ticks int64, digits int, part DatePart) int64 {
 }
 
 // Truncate returns the start of the year, month or other part that holds a timestamp.
-func Truncate(e *Eval, ticks int64, digits int, part DatePart) int64 {
+func Truncate(e *Eval, ticks int64, digits Digits, part DatePart) int64 {
 	if IsInfinite(ticks, digits) {
 		return ticks
 	}
@@ -266,7 +266,7 @@ func instantOf(wall int64, zone *time.Location) int64 {
 }
 
 // WallClock returns what a zone's clocks show at an instant.
-func WallClock(e *Eval, ticks int64, digits int, zone *time.Location) int64 {
+func WallClock(e *Eval, ticks int64, digits Digits, zone *time.Location) int64 {
 	if IsInfinite(ticks, digits) {
 		return ticks
 	}
@@ -276,7 +276,7 @@ func WallClock(e *Eval, ticks int64, digits int, zone *time.Location) int64 {
 }
 
 // Instant returns when a zone's clocks show a timestamp.
-func Instant(e *Eval, ticks int64, digits int, zone *time.Location) int64 {
+func Instant(e *Eval, ticks int64, digits Digits, zone *time.Location) int64 {
 	if IsInfinite(ticks, digits) {
 		return ticks
 	}

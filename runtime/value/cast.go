@@ -8,7 +8,7 @@ import (
 )
 
 // IntFromDecimal rounds d half away from zero, or fails if the result does not fit.
-func IntFromDecimal[T Integer](e *Eval, d Decimal, scale int) T {
+func IntFromDecimal[T Integer](e *Eval, d Decimal, scale Scale) T {
 	to, fits := FitDecimal[T](d.roundedOver(powers[scale]))
 	if !fits {
 		e.Failf("%s does not fit %T", AppendDecimal(nil, d, scale), to)
@@ -17,7 +17,7 @@ func IntFromDecimal[T Integer](e *Eval, d Decimal, scale int) T {
 }
 
 // FloatFromDecimal returns the float nearest to d.
-func FloatFromDecimal[T Float](d Decimal, scale int) T {
+func FloatFromDecimal[T Float](d Decimal, scale Scale) T {
 	if digits, fits := FitDecimal[int64](d); fits && bitSize[T]() == 64 && magnitude(digits) < 1<<53 &&
 		scale < len(powers64) {
 		return T(float64(digits) / float64(powers64[scale]))
@@ -28,7 +28,7 @@ func FloatFromDecimal[T Float](d Decimal, scale int) T {
 }
 
 // DecimalFromFloat rounds f to scale, half away from zero.
-func DecimalFromFloat(e *Eval, f float64, precision, scale int) Decimal {
+func DecimalFromFloat(e *Eval, f float64, precision Precision, scale Scale) Decimal {
 	size := math.Round(math.Abs(f) * math.Pow10(scale))
 	if size >= 1<<53 { // the product has lost digits, and the float's own text has not
 		var buffer [32]byte
@@ -56,7 +56,7 @@ func IntFromText[T Integer](e *Eval, s string) T {
 }
 
 // DecimalFromText casts text to a decimal, rounding half away from zero.
-func DecimalFromText(e *Eval, s string, precision, scale int) Decimal {
+func DecimalFromText(e *Eval, s string, precision Precision, scale Scale) Decimal {
 	d, _, err := scanDecimal(strings.TrimSpace(s), precision, scale)
 	castFailed(e, s, "a decimal", err)
 	return d
@@ -100,7 +100,7 @@ func DateFromText(e *Eval, s string) int32 {
 
 // TimestampFromText casts text to a timestamp, dropping digits past its own. An
 // offset counts only if zoned is set.
-func TimestampFromText(e *Eval, s string, digits int, zoned bool) int64 {
+func TimestampFromText(e *Eval, s string, digits Digits, zoned bool) int64 {
 	m := fromText(e, s, "timestamp", ParseMoment)
 	if !m.isEndOfTime() {
 		m = m.cutTo(digits)
@@ -157,7 +157,7 @@ func TextFromFloat[T Float](e *Eval, a T) string {
 }
 
 // TextFromDecimal returns d with all the places of its scale.
-func TextFromDecimal(e *Eval, d Decimal, scale int) string {
+func TextFromDecimal(e *Eval, d Decimal, scale Scale) string {
 	return e.keep(AppendDecimal(e.scratch, d, scale))
 }
 
@@ -187,7 +187,7 @@ func TextFromDuration(e *Eval, micros int64) string {
 }
 
 // TextFromTimestamp returns a timestamp like 2026-04-03 09:30:00, with +00 if it is zoned.
-func TextFromTimestamp(e *Eval, ticks int64, digits int, zoned bool) string {
+func TextFromTimestamp(e *Eval, ticks int64, digits Digits, zoned bool) string {
 	text := appendTimestamp(e.scratch, ticks, digits, ' ')
 	if zoned && !IsInfinite(ticks, digits) {
 		text = append(text, "+00"...)

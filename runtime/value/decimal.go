@@ -103,14 +103,13 @@ func RemDecimal(e *Eval, a, b Decimal) Decimal {
 	return rest.withSign(a.Hi < 0)
 }
 
-// Rescale changes the scale of d, rounding half away from zero, or fails if the
-// result has more than precision digits.
-func Rescale(e *Eval, d Decimal, from, to, precision int) Decimal {
-	if to < from {
-		return checked(e, d.roundedOver(powers[from-to]), true, precision)
+// Rescale converts d to another type, rounding half away from zero. It fails if the result does not fit.
+func Rescale(e *Eval, d Decimal, from Scale, to DecimalType) Decimal {
+	if to.Scale < from {
+		return checked(e, d.roundedOver(powers[from-to.Scale]), true, to.Precision)
 	}
-	scaled, fits := d.times(powers[to-from])
-	return checked(e, scaled, fits, precision)
+	scaled, fits := d.times(powers[to.Scale-from])
+	return checked(e, scaled, fits, to.Precision)
 }
 
 // RescaleExactly is Rescale for a value that must not change.
@@ -133,7 +132,7 @@ func RescaleExactly(d Decimal, from, to, precision int) (Decimal, error) {
 
 // Upscale returns d * 10^places. A result past 128 bits saturates, which keeps
 // it in the right order against every decimal.
-func Upscale(d Decimal, places int) Decimal {
+func Upscale(d Decimal, places Places) Decimal {
 	if scaled, fits := d.times(powers[places]); fits {
 		return scaled
 	}
@@ -141,15 +140,15 @@ func Upscale(d Decimal, places int) Decimal {
 }
 
 // RoundDecimal rounds d half away from zero. The result's scale is places, or 0 if that is negative.
-func RoundDecimal(e *Eval, d Decimal, scale, places, precision int) Decimal {
+func RoundDecimal(e *Eval, d Decimal, scale Scale, places Places, precision Precision) Decimal {
 	if scale-places > MaxPrecision {
 		return Decimal{}
 	}
-	return Rescale(e, d.roundedOver(powers[scale-places]), 0, max(-places, 0), precision)
+	return Rescale(e, d.roundedOver(powers[scale-places]), 0, DecimalType{Precision: precision, Scale: max(-places, 0)})
 }
 
 // FloorDecimal rounds d down, to scale 0.
-func FloorDecimal(d Decimal, scale int) Decimal {
+func FloorDecimal(d Decimal, scale Scale) Decimal {
 	whole, rest := AbsDecimal(d).divide(powers[scale])
 	if d.Hi < 0 && rest != (Decimal{}) {
 		whole = whole.plus(Decimal{Lo: 1})
@@ -158,7 +157,7 @@ func FloorDecimal(d Decimal, scale int) Decimal {
 }
 
 // CeilDecimal rounds d up, to scale 0.
-func CeilDecimal(d Decimal, scale int) Decimal {
+func CeilDecimal(d Decimal, scale Scale) Decimal {
 	return NegDecimal(FloorDecimal(NegDecimal(d), scale))
 }
 

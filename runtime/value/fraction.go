@@ -16,7 +16,7 @@ type Fraction struct {
 var one = Decimal{Lo: 1}
 
 // FractionOf returns a decimal of the given scale as a fraction.
-func FractionOf(d Decimal, scale int) Fraction { return Fraction{num: d, den: one, scale: scale} }
+func FractionOf(d Decimal, scale Scale) Fraction { return Fraction{num: d, den: one, scale: scale} }
 
 func (f Fraction) sign() int {
 	if f.wide != nil {

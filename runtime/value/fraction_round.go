@@ -35,7 +35,7 @@ func (e *Eval) truncate(f Fraction, places int) truncated {
 
 // RoundFraction rounds f half away from zero, or fails if the result has more than precision digits.
 // The result's scale is places, or 0 if that is negative.
-func RoundFraction(e *Eval, f Fraction, places, precision int) Decimal {
+func RoundFraction(e *Eval, f Fraction, places Places, precision Precision) Decimal {
 	cut := e.truncate(f, places)
 	if cut.isHalfway {
 		cut.whole = cut.whole.plus(one)
@@ -47,7 +47,7 @@ func RoundFraction(e *Eval, f Fraction, places, precision int) Decimal {
 }
 
 // FloorFraction rounds f down to scale 0, or fails if the result has more than precision digits.
-func FloorFraction(e *Eval, f Fraction, precision int) Decimal {
+func FloorFraction(e *Eval, f Fraction, precision Precision) Decimal {
 	cut, isNegative := e.truncate(f, 0), f.sign() < 0
 	if isNegative && cut.isInexact {
 		cut.whole = cut.whole.plus(one)
@@ -56,7 +56,7 @@ func FloorFraction(e *Eval, f Fraction, precision int) Decimal {
 }
 
 // CeilFraction rounds f up to scale 0, or fails if the result has more than precision digits.
-func CeilFraction(e *Eval, f Fraction, precision int) Decimal {
+func CeilFraction(e *Eval, f Fraction, precision Precision) Decimal {
 	return NegDecimal(FloorFraction(e, NegFraction(e, f), precision))
 }
 

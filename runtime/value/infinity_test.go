@@ -62,17 +62,19 @@ func TestNothingFiniteBecomesInfinite(t *testing.T) {
 
 func TestComparisonsAcrossDigitsKeepTheOrder(t *testing.T) {
 	ascending := []int64{
-		Uptick(Midnight(-InfiniteDate), 0, 9), Uptick(Midnight(-InfiniteDate+1), 0, 9),
-		Unsaturated(-math.MaxInt64), Uptick(-math.MaxInt64/1000, 6, 9), Unsaturated(-1), Uptick(0, 3, 9),
-		Uptick(math.MaxInt64/1000, 6, 9), Unsaturated(math.MaxInt64),
-		Uptick(lastSecond, 0, 9), Uptick(Infinity, 6, 9),
+		Uptick(Midnight(-InfiniteDate), DigitChange{0, 9}), Uptick(Midnight(-InfiniteDate+1), DigitChange{0, 9}),
+		Unsaturated(-math.MaxInt64), Uptick(-math.MaxInt64/1000, DigitChange{6, 9}), Unsaturated(-1),
+		Uptick(0, DigitChange{3, 9}),
+		Uptick(math.MaxInt64/1000, DigitChange{6, 9}), Unsaturated(math.MaxInt64),
+		Uptick(lastSecond, DigitChange{0, 9}), Uptick(Infinity, DigitChange{6, 9}),
 	}
 	for i := 1; i < len(ascending); i++ {
 		if ascending[i-1] >= ascending[i] {
 			t.Errorf("number %d is %d, and the next is %d", i-1, ascending[i-1], ascending[i])
 		}
 	}
-	if Uptick(Midnight(InfiniteDate), 0, 6) != Infinity || Uptick(-Infinity, 3, 6) != -Infinity {
+	if Uptick(Midnight(InfiniteDate), DigitChange{0, 6}) != Infinity ||
+		Uptick(-Infinity, DigitChange{3, 6}) != -Infinity {
 		t.Error("an infinity differs from that of another type")
 	}
 }

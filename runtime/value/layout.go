@@ -221,7 +221,7 @@ func (l *Layout) Parse(s string) (Moment, error) {
 }
 
 // Strftime prints a timestamp.
-func Strftime(e *Eval, ticks int64, digits int, layout *Layout) string {
+func Strftime(e *Eval, ticks int64, digits Digits, layout *Layout) string {
 	if IsInfinite(ticks, digits) {
 		return infinityText(ticks)
 	}
@@ -229,7 +229,7 @@ func Strftime(e *Eval, ticks int64, digits int, layout *Layout) string {
 }
 
 // Strptime reads a timestamp, or if the layout has an offset, a timestamptz.
-func Strptime(e *Eval, s string, digits int, layout *Layout) int64 {
+func Strptime(e *Eval, s string, digits Digits, layout *Layout) int64 {
 	m, err := layout.Parse(s)
 	if err != nil {
 		e.Failf("cannot read %s as a timestamp: %v", Excerpt(s), err)

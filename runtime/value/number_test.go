@@ -84,7 +84,7 @@ func TestDecimalsAgreeWithBigRat(t *testing.T) {
 		}
 		checkDecimal(t, &e, "sum", AddDecimal(&e, a, b), scale, new(big.Rat).Add(x, ratOf(b, scale)))
 		checkDecimal(t, &e, "product", MulDecimal(&e, a, b), scale+other, new(big.Rat).Mul(x, y))
-		checkDecimal(t, &e, "rescaled", Rescale(&e, a, scale, other, MaxPrecision), other, x)
+		checkDecimal(t, &e, "rescaled", Rescale(&e, a, scale, DecimalType{MaxPrecision, other}), other, x)
 		if b != (Decimal{}) {
 			whole, rest := new(big.Int).QuoRem(bigOf(a), bigOf(b), new(big.Int))
 			checkDecimal(t, &e, "whole quotient", QuoDecimal(&e, a, b), 0, new(big.Rat).SetInt(whole))

@@ -110,7 +110,7 @@ func (g *generator) nestedDecoder(t schema.Type, hint string) string {
 		}
 		open, body = "Items", []jen.Code{
 			jen.For(jen.Id("cells").Dot("Next").Call()).Block(cells...),
-			jen.Id("v").Dot("EndAt").Call(jen.Id("v").Dot("Elems").Dot("Len").Call(), jen.True()),
+			jen.Id("v").Dot("EndAt").Call(jen.Id("v").Dot("Elems").Dot("Len").Call(), jen.Qual(columnPkg, "Known")),
 		}
 	}
 	declaration.Func().Id(name).Params(jen.Id("v").Op("*").Add(g.vectorType(t, hint)),
@@ -139,7 +139,7 @@ func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 				loop.Id("start").Op(":=").Len(jen.Id("w").Dot("Buffer"))
 			}
 			if objects {
-				loop.Add(writer("Open", jen.LitRune('{'), jen.False()))
+				loop.Add(writer("Open", jen.LitRune('{'), jen.Qual(textPkg, "NotNull")))
 			}
 			for _, c := range table.InFiles() {
 				to := jen.Id("w")
@@ -174,9 +174,9 @@ func (g *generator) encodeValue(to, vector jen.Code, row string, t schema.Type, 
 	case t.IsNested():
 		return jen.Id(g.nestedEncoder(t, hint)).Call(args...)
 	case t.Kind == schema.Decimal:
-		args = append(args, jen.Lit(t.Scale))
+		args = append(args, jen.Qual(valuePkg, "Scale").Call(jen.Lit(t.Scale)))
 	case t.IsTimestamp():
-		args = append(args, jen.Lit(t.Precision))
+		args = append(args, jen.Qual(valuePkg, "Digits").Call(jen.Lit(t.Precision)))
 	}
 	return jen.Qual(textPkg, "Put"+types.Of(t).Name).Call(args...)
 }

@@ -30,7 +30,7 @@ func (g *generator) constant(t schema.Type, v any, typed bool) *jen.Statement {
 	switch v := v.(type) {
 	case value.Decimal:
 		if t.Kind == schema.Decimal {
-			return decimalConstant(v)
+			return decimalConstant(v, t.Scale)
 		}
 		number = string(value.AppendDecimal(nil, v, 0)) + spelledOut(t, v)
 	case float64:
@@ -90,9 +90,14 @@ func specialFloat(f float64) *jen.Statement {
 
 func hex(word uint64) jen.Code { return jen.Id("0x" + strconv.FormatUint(word, 16)) }
 
-func decimalConstant(d value.Decimal) *jen.Statement {
+// decimalConstant returns a decimal's digits, which have no point. A comment gives the number that they stand for.
+func decimalConstant(d value.Decimal, scale int) *jen.Statement {
 	if digits, fits := value.FitDecimal[int64](d); fits {
-		return jen.Qual(valuePkg, "DecimalOf").Types(jen.Int64()).Call(jen.Lit(int(digits)))
+		number := strconv.FormatInt(digits, 10)
+		if scale > 0 && digits != 0 {
+			number += " /* " + string(value.AppendDecimal(nil, d, scale)) + " */"
+		}
+		return jen.Qual(valuePkg, "DecimalOf").Types(jen.Int64()).Call(jen.Id(number))
 	}
 	return jen.Parens(jen.Qual(valuePkg, "Decimal").Values(keyed("Lo", hex(d.Lo)), keyed("Hi", jen.Lit(int(d.Hi)))))
 }

@@ -44,7 +44,8 @@ func (g *generator) emitRemoteTable(block *jen.Group, table *ir.Table) string {
 		if retry.Every%time.Millisecond == 0 {
 			every = jen.Lit(int(retry.Every.Milliseconds())).Op("*").Qual("time", "Millisecond")
 		}
-		block.Id(variable).Dot("RetryMisses").Call(jen.Lit(retry.Times), every)
+		block.Id(variable).Dot("RetryMisses").Call(
+			jen.Qual(lookupPkg, "Retry").Values(keyed("Times", jen.Lit(retry.Times)), keyed("Every", every)))
 	}
 	return variable
 }

@@ -69,8 +69,16 @@ func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 			}
 		}
 		o.code = f.constant(e.Type, e.Value, true)
-	case expr.Plain:
+	case expr.Text:
 		o.code = jen.Lit(e.Value)
+	case expr.Labelled:
+		o.code = jen.Qual(e.Func.Package, e.Func.Name).Call(jen.Lit(e.Value))
+	case expr.Record:
+		o.code = jen.Qual(e.Func.Package, e.Func.Name).ValuesFunc(func(fields *jen.Group) {
+			for _, member := range e.Value.([]expr.Member) {
+				fields.Add(keyed(member.Name, jen.Lit(member.Value)))
+			}
+		})
 	case expr.Symbol:
 		o.code = jen.Qual(e.Func.Package, e.Func.Name)
 	case expr.Static:

@@ -94,6 +94,9 @@ func (g *generator) asOfFinder(join *ir.Join, versions string) jen.Code {
 		Params(jen.Id("times").Op("*").Add(g.vectorType(at.Type, ""))).Block(f.eachRow(func(loop *jen.Group) {
 		f.appendValue(loop, jen.Id("times"), "timeOf"+g.relations[join.Alias].upper, at, at.SQL)
 	}))
-	return jen.Id(versions).Dot("AsOf").Call(jen.Id("w").Dot(f.name), jen.Lit(at.Type.Precision),
-		jen.Lit(join.AsOf.Strict))
+	fields := []jen.Code{keyed("Append", jen.Id("w").Dot(f.name)), keyed("Digits", jen.Lit(at.Type.Precision))}
+	if join.AsOf.Strict {
+		fields = append(fields, keyed("Strict", jen.True()))
+	}
+	return jen.Id(versions).Dot("AsOf").Call(jen.Qual(lookupPkg, "RowTimes").Values(fields...))
 }

@@ -123,7 +123,7 @@ func shift(at int, operator string, moment, interval *Expr) *Expr {
 		if operator == "-" {
 			months = -months
 		}
-		moment = failing("AddMonths").of(t, moment, plain(t.Precision), plain(int(months)))
+		moment = failing("AddMonths").of(t, moment, digitsArg(t), labelled("Months", int(months)))
 		if interval.Value == (value.Decimal{}) {
 			return moment
 		}
@@ -185,7 +185,7 @@ func round(c *call) *Expr {
 	if e.Type.Scale == 0 {
 		t.Precision = min(t.Precision+1, value.MaxPrecision) // for a carry
 	}
-	return failing("RoundDecimal").of(t, e, plain(e.Type.Scale), plain(kept), plain(t.Precision))
+	return failing("RoundDecimal").of(t, e, scaleArg(e.Type), placesArg(kept), precisionArg(t))
 }
 
 // whole binds floor and ceil.
@@ -194,10 +194,10 @@ func whole(name string) func(*call) *Expr {
 		e := c.number(0)
 		if e.isFraction() {
 			t := roundedType(e, 0)
-			return failing(name+"Fraction").of(t, e, plain(t.Precision))
+			return failing(name+"Fraction").of(t, e, precisionArg(t))
 		}
 		if e.Type.Kind == schema.Decimal {
-			return pure(name+"Decimal").of(schema.DecimalOf(e.Type.Precision, 0), e, plain(e.Type.Scale))
+			return pure(name+"Decimal").of(schema.DecimalOf(e.Type.Precision, 0), e, scaleArg(e.Type))
 		}
 		if e.Type.IsInteger() {
 			e = c.float(0)

@@ -88,7 +88,7 @@ func (c *call) integer(i int) *Expr {
 // moment returns a date or a timestamp as a timestamp, and its digits of a second.
 func (c *call) moment(i int) (e, digits *Expr) {
 	e = ticks(c.accept(i, "a date or a timestamp", timestampType, schema.Type.IsMoment))
-	return e, plain(e.Type.Precision)
+	return e, digitsArg(e.Type)
 }
 
 func (c *call) constantText(i int) string {

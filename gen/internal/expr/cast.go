@@ -86,19 +86,6 @@ func cast(at int, e *Expr, to schema.Type) *Expr {
 	return casted
 }
 
-// sized returns the arguments that tell a helper the parameters of a type.
-func sized(t schema.Type, withPrecision bool) []*Expr {
-	switch {
-	case t.IsTimestamp():
-		return []*Expr{plain(t.Precision), plain(t.Kind == schema.Timestamptz)}
-	case t.Kind == schema.Decimal && withPrecision:
-		return []*Expr{plain(t.Precision), plain(t.Scale)}
-	case t.Kind == schema.Decimal:
-		return []*Expr{plain(t.Scale)}
-	}
-	return nil
-}
-
 func helperName(t schema.Type) string {
 	if t.IsTimestamp() {
 		return "Timestamp"
@@ -113,7 +100,7 @@ func toText(e *Expr) *Expr {
 	case schema.Bool:
 		return pure("TextFromBool").of(stringType, e)
 	}
-	return building("TextFrom"+helperName(e.Type)).of(stringType, append([]*Expr{e}, sized(e.Type, false)...)...)
+	return building("TextFrom"+helperName(e.Type)).of(stringType, append([]*Expr{e}, printArgs(e.Type)...)...)
 }
 
 func fromText(e *Expr, to schema.Type) *Expr { return parseWith(helperName(to)+"FromText", e, to) }
@@ -121,7 +108,7 @@ func fromText(e *Expr, to schema.Type) *Expr { return parseWith(helperName(to)+"
 func parseWith(helper string, e *Expr, to schema.Type) *Expr {
 	f := failing(helper)
 	f.Typed = types.Of(to).Generic
-	return f.of(to, append([]*Expr{e}, sized(to, true)...)...)
+	return f.of(to, append([]*Expr{e}, parseArgs(to)...)...)
 }
 
 func castNumber(e *Expr, to schema.Type) *Expr {
@@ -139,13 +126,13 @@ func castNumber(e *Expr, to schema.Type) *Expr {
 	case from.IsFloat() && to.IsInteger():
 		return failing("IntFromFloat").typed().of(to, cast(0, e, float64Type))
 	case from.IsFloat():
-		return failing("DecimalFromFloat").of(to, cast(0, e, float64Type), plain(to.Precision), plain(to.Scale))
+		return failing("DecimalFromFloat").of(to, cast(0, e, float64Type), precisionArg(to), scaleArg(to))
 	case to.IsInteger():
-		return failing("IntFromDecimal").typed().of(to, e, plain(from.Scale))
+		return failing("IntFromDecimal").typed().of(to, e, scaleArg(from))
 	case to.IsFloat():
-		return pure("FloatFromDecimal").typed().of(to, e, plain(from.Scale))
+		return pure("FloatFromDecimal").typed().of(to, e, scaleArg(from))
 	case to.Scale < from.Scale || to.Precision-to.Scale < from.Precision-from.Scale:
-		return failing("Rescale").of(to, e, plain(from.Scale), plain(to.Scale), plain(to.Precision))
+		return failing("Rescale").of(to, e, scaleArg(from), decimalTypeArg(to))
 	}
 	return upscale(e, to.Scale).as(to)
 }
@@ -172,7 +159,7 @@ func finite(e *Expr) *Expr {
 func castMoment(e *Expr, to schema.Type) *Expr {
 	isDate := e.Type.Kind == schema.Date
 	e = ticks(e)
-	digits := plain(e.Type.Precision)
+	digits := digitsArg(e.Type)
 	switch {
 	case to.Kind == schema.Date:
 		return failing("DateOf").of(to, e, digits)
@@ -183,7 +170,7 @@ func castMoment(e *Expr, to schema.Type) *Expr {
 	case to.Precision == e.Type.Precision:
 		return e.as(to)
 	}
-	return failing("Retick").of(to, e, digits, plain(to.Precision))
+	return failing("Retick").of(to, e, digitChangeArg(e.Type.Precision, to.Precision))
 }
 
 // exactly converts for a column of the table written, where nothing may be rounded but a quotient, or to a float.
@@ -217,6 +204,6 @@ func exactly(e *Expr, to schema.Type) *Expr {
 	if !mayRound {
 		return casted
 	}
-	inexact := failing("Inexact").typed().of(to, toText(e), plain(to.String()))
+	inexact := failing("Inexact").typed().of(to, toText(e), textArg(to.String()))
 	return build(Case, to, e.Nullable, compare(0, "<>", casted, e.as(from)), inexact, casted)
 }

@@ -105,7 +105,7 @@ func upscale(e *Expr, scale int) *Expr {
 	} else if places == 0 {
 		return e
 	}
-	return pure("Upscale").of(t, e, plain(places))
+	return pure("Upscale").of(t, e, placesArg(places))
 }
 
 // uptick returns one side of a comparison with the digits of to. isMixed is set if the sides differ in theirs.
@@ -113,7 +113,7 @@ func uptick(e *Expr, to schema.Type, isMixed bool) *Expr {
 	e = ticks(e)
 	switch {
 	case e.Type.Precision != to.Precision:
-		return pure("Uptick").of(to, e, plain(e.Type.Precision), plain(to.Precision))
+		return pure("Uptick").of(to, e, digitChangeArg(e.Type.Precision, to.Precision))
 	case isMixed && !value.HasInfinity(to.Precision):
 		return pure("Unsaturated").of(e.Type, e)
 	}

@@ -179,7 +179,7 @@ func Assign(e *Expr, to *schema.Column) (_ *Expr, mistake *Error) {
 	if to.NotNull && assigned.IsNullConst() {
 		fail(0, "it is NULL, but the column %s is declared not null", to.Name)
 	} else if to.NotNull && assigned.Nullable {
-		assigned = build(Coalesce, to.Type, false, assigned, failing("Missing").typed().of(to.Type, plain(to.Name)))
+		assigned = build(Coalesce, to.Type, false, assigned, failing("Missing").typed().of(to.Type, textArg(to.Name)))
 	}
 	return assigned.Rounded().named(e.SQL), nil
 }

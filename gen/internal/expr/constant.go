@@ -34,7 +34,8 @@ func castConstant(at int, e *Expr, to schema.Type) *Expr {
 		case to.Kind == schema.Float64:
 			result = value.FloatFromDecimal[float64](v, from.Scale)
 		default:
-			result = value.Rescale(&eval, v, from.Scale, to.Scale, asDecimal(to).Precision)
+			result = value.Rescale(&eval, v, from.Scale,
+				value.DecimalType{Precision: asDecimal(to).Precision, Scale: to.Scale})
 		}
 	default:
 		return nil

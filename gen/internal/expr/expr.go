@@ -16,12 +16,14 @@ type Op uint8
 
 // A strict Op is NULL when any argument is.
 const (
-	Column Op = iota // Ref
-	Const            // Value; nil is NULL
-	Plain            // Value, an untyped int, bool or string
-	Symbol           // the constant Func
-	Static           // Func of the string Value, computed once
-	Local            // the variable Name of the Op above
+	Column   Op = iota // Ref
+	Const              // Value; nil is NULL
+	Text               // the Go string Value
+	Labelled           // the int Value, converted to the type Func
+	Record             // the struct Func, with the []Member in Value
+	Symbol             // the constant Func
+	Static             // Func of the string Value, computed once
+	Local              // the variable Name of the Op above
 
 	Call    // strict: Func of Args
 	Convert // strict: Go's conversion of Args[0]
@@ -138,8 +140,6 @@ func isNullable(e *Expr) bool { return e.Nullable }
 func null(t schema.Type) *Expr { return &Expr{Op: Const, Type: t, Nullable: true} }
 
 func constant(t schema.Type, value any) *Expr { return &Expr{Op: Const, Type: t, Value: value} }
-
-func plain(value any) *Expr { return &Expr{Op: Plain, Value: value} }
 
 func local(name string, t schema.Type) *Expr { return &Expr{Op: Local, Type: t, Name: name} }
 

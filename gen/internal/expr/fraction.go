@@ -42,7 +42,7 @@ func fractionOf(e *Expr) *Expr {
 		// As a decimal this might overflow, though the whole expression does not.
 		return e.written.exact()
 	}
-	return pure("FractionOf").of(types.Fraction, cast(0, e, asDecimal(e.Type)), plain(e.Type.Scale))
+	return pure("FractionOf").of(types.Fraction, cast(0, e, asDecimal(e.Type)), scaleArg(e.Type))
 }
 
 func fractionArithmetic(operator string, left, right *Expr) *Expr {
@@ -107,7 +107,7 @@ func roundedType(e *Expr, scale int) schema.Type {
 // roundFraction rounds to places, which may be negative.
 func roundFraction(e *Expr, places int) *Expr {
 	t := roundedType(e, max(places, 0))
-	return failing("RoundFraction").of(t, e, plain(places), plain(t.Precision))
+	return failing("RoundFraction").of(t, e, placesArg(places), precisionArg(t))
 }
 
 func castFraction(at int, e *Expr, to schema.Type) *Expr {
@@ -115,7 +115,7 @@ func castFraction(at int, e *Expr, to schema.Type) *Expr {
 	case to.IsFloat():
 		return building("FloatFromFraction").typed().of(to, e)
 	case to.Kind == schema.Decimal:
-		return failing("RoundFraction").of(to, e, plain(to.Scale), plain(to.Precision))
+		return failing("RoundFraction").of(to, e, placesArg(to.Scale), precisionArg(to))
 	case to.IsInteger():
 		return cast(at, castFraction(at, e, schema.DecimalOf(value.MaxPrecision, 0)), to)
 	}

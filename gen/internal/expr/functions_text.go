@@ -6,7 +6,6 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/types"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 func trim(name string) func(*call) *Expr {
@@ -26,7 +25,7 @@ func length(c *call) *Expr {
 }
 
 func substr(c *call) *Expr {
-	count := constant(int64Type, value.DecimalOf(int64(1<<62)))
+	count := symbol("ToTheEnd")
 	if len(c.args) == 3 {
 		count = c.integer(2)
 	}
@@ -104,7 +103,7 @@ func regexpMatches(c *call) *Expr {
 
 func regexpExtract(c *call) *Expr {
 	pattern, _ := c.pattern(3, "")
-	group := constant(int64Type, value.Decimal{})
+	group := symbol("WholeMatch")
 	if len(c.args) > 2 {
 		group = c.integer(2)
 	}
@@ -113,6 +112,9 @@ func regexpExtract(c *call) *Expr {
 
 func regexpReplace(c *call) *Expr {
 	pattern, options := c.pattern(3, "g")
-	return building("RegexpReplace").of(c.text(0).Type, c.text(0), pattern, c.text(2),
-		plain(strings.Contains(options, "g")))
+	which := symbol("FirstMatch")
+	if strings.Contains(options, "g") {
+		which = symbol("EveryMatch")
+	}
+	return building("RegexpReplace").of(c.text(0).Type, c.text(0), pattern, c.text(2), which)
 }

@@ -33,8 +33,6 @@ func (c *call) datePart(i int, names []string) string {
 	return names[at]
 }
 
-func symbol(name string) *Expr { return &Expr{Op: Symbol, Func: pure(name)} }
-
 func part(name string) function {
 	return function{1, 1, func(c *call) *Expr { return extract(c, name, 0) }}
 }
@@ -50,7 +48,7 @@ func extract(c *call, name string, i int) *Expr {
 // duration.
 func (c *call) counted(i int, isMicros bool) (e, digits *Expr) {
 	if isMicros {
-		return c.args[i].as(timestampType), plain(timestampType.Precision)
+		return c.args[i].as(timestampType), digitsArg(timestampType)
 	}
 	moment, digits := c.moment(i)
 	if moment.IsNullConst() || !value.HasInfinity(moment.Type.Precision) {
@@ -68,7 +66,7 @@ func dateTrunc(c *call) *Expr {
 	name := c.datePart(0, partNames[:value.Millisecond+1])
 	moment, digits := c.moment(1)
 	if c.args[1].Type.Kind == schema.Date {
-		moment, digits = cast(c.at, moment, timestampType), plain(6)
+		moment, digits = cast(c.at, moment, timestampType), digitsArg(timestampType)
 	}
 	return failing("Truncate").of(moment.Type, moment, digits, symbol(name))
 }
@@ -99,7 +97,7 @@ func strptime(c *call) *Expr {
 	if layout.Has("n") {
 		t.Precision = 9
 	}
-	return failing("Strptime").of(t, c.text(0), plain(t.Precision), static)
+	return failing("Strptime").of(t, c.text(0), digitsArg(t), static)
 }
 
 func tryStrptime(c *call) *Expr {
@@ -113,13 +111,13 @@ func tryStrptime(c *call) *Expr {
 
 func epoch(c *call, to int) *Expr {
 	kind := c.args[0].Type.Kind
-	moment, digits := c.counted(0, kind == schema.Duration || kind == schema.Time)
+	moment, _ := c.counted(0, kind == schema.Duration || kind == schema.Time)
 	if moment.Type.Precision > to {
 		// DuckDB rounds a timestamp towards zero here.
 		return failing("Quo").of(int64Type, moment,
 			constant(int64Type, value.Upscale(value.DecimalOf(int8(1)), moment.Type.Precision-to)))
 	}
-	return failing("Retick").of(int64Type, moment, digits, plain(to))
+	return failing("Retick").of(int64Type, moment, digitChangeArg(moment.Type.Precision, to))
 }
 
 func epochMillis(c *call) *Expr {

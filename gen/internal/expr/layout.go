@@ -9,7 +9,7 @@ import (
 // Folder returns the text that names the folder of a partition column's value.
 func Folder(e *Expr, name string) *Expr {
 	if e.Type.Kind == schema.String {
-		return failing("Folder").of(stringType, e, plain(name)).named(e.SQL)
+		return failing("Folder").of(stringType, e, textArg(name)).named(e.SQL)
 	}
 	return cast(0, e, stringType).named(e.SQL)
 }

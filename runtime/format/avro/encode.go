@@ -129,7 +129,7 @@ func (e *encoder) required(t schema.Type) (any, appender) {
 			[]string{"millis", "millis", "micros", "nanos"}[t.Precision/3]
 		if t.Precision == 0 {
 			return logical("long", name), of(func(dst []byte, at int64) []byte {
-				return appendLong(dst, value.Uptick(at, 0, 3))
+				return appendLong(dst, value.Uptick(at, value.DigitChange{From: 0, To: 3}))
 			})
 		}
 		return logical("long", name), of(appendLong[int64])

@@ -116,7 +116,7 @@ func appendWidened[W int32 | int64, T value.Integer](dst []W, values []T, rows [
 func secondsToMillis(ticks []int64) error {
 	var e value.Eval
 	for i, seconds := range ticks {
-		ticks[i] = value.Retick(&e, seconds, 0, 3)
+		ticks[i] = value.Retick(&e, seconds, value.DigitChange{From: 0, To: 3})
 	}
 	if e.Finish() != nil {
 		return errors.New("a timestamp(0) is too far from 1970 for Parquet's milliseconds")
