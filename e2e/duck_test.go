@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 // duckPath is the DuckDB command that make test builds.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/lookupgen/lookupgen/e2e/internal/pack"
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 // export is a file of the awkward table, as a tool writes it by default.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 const inWarehouse = `iceberg: {url: warehouse, table: t, endpoint: "${S3:-}"}`

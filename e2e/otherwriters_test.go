@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/ipc"

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 // These tests stop the servers, so they do not run in parallel with any other.

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 func init() {

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 // protectedTables are those that the landings of the same names write.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/rueidis"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 func init() {

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 // Servers have no nanoseconds, MySQL has no infinities, and PostgreSQL's jsonb reorders a map.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lookupgen/lookupgen/e2e/internal/servers"
+	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 // These tests hold the stores to their servers' limits and settings. Some change a whole server's, so none runs in
