@@ -8,7 +8,7 @@ IN_TOOLS := cd tools && CGO_ENABLED=1
 WITH_ORACLE := LOOKUPGEN_SERVERS=$(CURDIR)/bin/servers LOOKUPGEN_DUCK=$(CURDIR)/bin/duck
 RANDOM_JOBS := -count=1 -timeout 0 ./e2e -run TestRandomJobs
 WITH_SPARK := PATH="$(CURDIR)/bin/spark/bin:$$PATH" PYTHONDONTWRITEBYTECODE=1
-TOOL_SOURCES := $(shell find tools -type f)
+DUCK_SOURCES := tools/go.mod $(shell find tools/duck tools/internal -type f)
 
 .PHONY: build dist test test-race test-spark test-random test-large fuzz soak lint fresh golden bench bench-spark bench-kafka bench-watermark servers
 
@@ -42,14 +42,16 @@ test-spark: build bin/spark/bin/ruff ## Jobs on a Spark cluster of two executors
 soak: servers ## Ten minutes of a job in a group, whose memory must stay flat.
 	$(WITH_ORACLE) go test -count=1 -timeout 30m ./e2e -v -run Soak -soak 10m
 
-lint: $(LINTER) bin/spark/bin/ruff ## go vet and golangci-lint, on the tools too; ruff and mypy.
+lint: $(LINTER) bin/hiddenwrites bin/spark/bin/ruff ## go vet, golangci-lint and hiddenwrites, on the tools too; ruff and mypy.
 	$(WITH_SPARK) ruff check
 	$(WITH_SPARK) mypy
 	go vet ./...
 	GOOS=windows go build ./cmd/lookupgen/... ./generated/orders
 	$(LINTER) run
+	bin/hiddenwrites ./...
 	$(IN_TOOLS) go vet -tags duckdb_arrow ./...
 	$(IN_TOOLS) ../$(LINTER) run --build-tags duckdb_arrow
+	$(IN_TOOLS) GOFLAGS="$(GOFLAGS) -tags=duckdb_arrow" ../bin/hiddenwrites ./...
 
 fresh: ## Fails if generated/ or go.mod is stale.
 	go mod tidy -diff
@@ -81,8 +83,11 @@ bin/lake/bin/minio:
 bin/spark/bin/ruff:
 	tools/install-spark
 
-bin/duck: $(TOOL_SOURCES)
+bin/duck: $(DUCK_SOURCES)
 	$(IN_TOOLS) go build -tags duckdb_arrow -o ../$@ ./$(@F)
+
+bin/hiddenwrites: tools/go.mod $(shell find tools/hiddenwrites -type f)
+	cd tools && go test ./hiddenwrites && go build -o ../$@ ./hiddenwrites
 
 $(LINTER):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(@:bin/golangci-lint-%=%)

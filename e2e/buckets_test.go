@@ -127,7 +127,13 @@ type proxy struct {
 }
 
 // The faults of a proxy.
-const throttled, cutRequest, cutReply, lostReply, feigned = "throttled", "cut request", "cut reply", "lost reply", "feigned success"
+const (
+	throttled  = "throttled"
+	cutRequest = "cut request"
+	cutReply   = "cut reply"
+	lostReply  = "lost reply"
+	feigned    = "feigned success"
+)
 
 // newProxy asks choose for the fault of each request, if any.
 func newProxy(t *testing.T, target string, choose func(*http.Request) string) *proxy {

@@ -243,7 +243,8 @@ func TestCompressedMetadataIsFoundAndWrittenUnderHadoopsNames(t *testing.T) {
 }
 
 var partitionedJob = addSpec("catalogs/partitioned", `{version: 1, name: land, from: s, into: t, tables: {
-  s: {file: {path: in.csv}, columns: {id: int64, a: "decimal(9,2)", b: uuid, c: timestamptz, d: time, kind: int8, e: bool}},
+  s: {file: {path: in.csv}, columns: {id: int64, a: "decimal(9,2)", b: uuid, c: timestamptz, d: time,
+    kind: int8, e: bool}},
   t: {`+inWarehouse+`, layout: {partition_by: [a, b, c, d, e]}}}}`)
 
 func TestPartitionsOfLogicalTypesAreOverwritten(t *testing.T) {

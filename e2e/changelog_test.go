@@ -15,12 +15,16 @@ import (
 // changeLogSpec joins one log five ways: waited for and read whole, by the time of the change and by the rows' own, and
 // as its latest state.
 func changeLogSpec(store string) string {
-	return `{version: 1, name: log, from: asks, into: out, select: [asks.id, asks.at, a.bio, b.bio as b, c.bio as c, d.bio as d, latest.bio as latest], joins: [
+	return `{version: 1, name: log, from: asks, into: out,
+  select: [asks.id, asks.at, a.bio, b.bio as b, c.bio as c, d.bio as d, latest.bio as latest], joins: [
   {left: a, as_of: asks.at, on: a.id = asks.id}, {left: b, as_of: asks.at, on: b.id = asks.id},
-  {left: c, as_of: asks.at, on: c.id = asks.id}, {left: d, as_of: asks.at, on: d.id = asks.id}, {left: latest, on: latest.id = asks.id}], tables: {
-  asks: {file: {path: asks.csv}, time: {column: at, lateness: 0s}, columns: {id: int32, at: &millis {type: timestamptz, format: epoch_ms}}},
+  {left: c, as_of: asks.at, on: c.id = asks.id}, {left: d, as_of: asks.at, on: d.id = asks.id},
+  {left: latest, on: latest.id = asks.id}], tables: {
+  asks: {file: {path: asks.csv}, time: {column: at, lateness: 0s},
+    columns: {id: int32, at: &millis {type: timestamptz, format: epoch_ms}}},
   latest: &log {` + store +
-		`, key: [id], columns: {id: int32 not null, bio: string not null, updated: *millis, changed: {type: timestamptz, meta: change_time}}},
+		`, key: [id], columns: {id: int32 not null, bio: string not null, updated: *millis,
+  changed: {type: timestamptz, meta: change_time}}},
   a: {<<: *log, time: {column: changed, lateness: 0s}}, b: {<<: *log, time: {column: changed}},
   c: {<<: *log, time: {column: updated, lateness: 0s}}, d: {<<: *log, time: {column: updated}},
   out: {file: {path: out/, format: csv, header: false}}}}`

@@ -43,7 +43,8 @@ name: decoders
 tables:
   s:
     file: {path: in.`+format+`}
-    columns: {number: int64, ratio: float64, word: string, flag: bool, seen: timestamptz(9), items: "list<struct<name string, count int64>>"}
+    columns: {number: int64, ratio: float64, word: string, flag: bool, seen: timestamptz(9),
+      items: "list<struct<name string, count int64>>"}
   out:
     file: {path: "-", format: json}
 from: s

@@ -7,7 +7,8 @@ import (
 	"testing"
 )
 
-const exportedColumns = `id: int32, flag: bool, big: int64, ratio: float64, amount: "decimal(24,4)", note: string, digest: bytes, day: date, clock: time, made: timestamp, %s
+const exportedColumns = `id: int32, flag: bool, big: int64, ratio: float64, amount: "decimal(24,4)", note: string,
+  digest: bytes, day: date, clock: time, made: timestamp, %s
   token: uuid, host: ip, net: cidr, last: string`
 
 func init() {
@@ -122,7 +123,8 @@ func TestADatasetsOwnFilesAreInNoOtherToolsDialect(t *testing.T) {
 }
 
 var readingDigests = addSpec("dialects/pebble", `{version: 1, name: back, from: s, into: t, tables: {
-  s: {pebble: {path: table}, key: [id], columns: {id: int64, digests: list<bytes>}}, t: {file: {path: '-', format: json}}}}`)
+  s: {pebble: {path: table}, key: [id], columns: {id: int64, digests: list<bytes>}},
+  t: {file: {path: '-', format: json}}}}`)
 
 func TestNestedBytesInAPebbleTableOfVersion1AreNoBytea(t *testing.T) {
 	t.Parallel()
@@ -149,9 +151,11 @@ func TestAnExportsNullsAndBytesAreNotMistaken(t *testing.T) {
 
 var (
 	writingWords = addSpec("dialects/words", `{version: 1, name: words, from: s, into: t, tables: {
-  s: {file: {path: in.csv}, columns: {id: int32, c: string}}, t: {file: {path: t/, format: csv, nulls: [NA, "?"]}, layout: {partition_by: [c]}}}}`)
+  s: {file: {path: in.csv}, columns: {id: int32, c: string}},
+  t: {file: {path: t/, format: csv, nulls: [NA, "?"]}, layout: {partition_by: [c]}}}}`)
 	readingWords = addSpec("dialects/words-back", `{version: 1, name: words, from: t, into: o, tables: {
-  t: {file: {path: t/, format: csv, nulls: [NA, "?"]}, columns: {id: int32, c: string}}, o: {file: {path: '-', format: csv, header: false}}}}`)
+  t: {file: {path: t/, format: csv, nulls: [NA, "?"]}, columns: {id: int32, c: string}},
+  o: {file: {path: '-', format: csv, header: false}}}}`)
 )
 
 func TestAPartitionThatIsNamedLikeNullReadsBack(t *testing.T) {

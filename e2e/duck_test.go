@@ -41,8 +41,10 @@ func capture(got, want string) string {
 
 // differences lists where the captured rows differ, or their order does.
 const differences = `
-	(select 'missing', w::varchar from (select rowid, * from want except all select rowid, * from got) w order by 2 limit 3) union all
-	(select 'unexpected', g::varchar from (select rowid, * from got except all select rowid, * from want) g order by 2 limit 3)`
+	(select 'missing', w::varchar from (select rowid, * from want except all select rowid, * from got) w
+		order by 2 limit 3) union all
+	(select 'unexpected', g::varchar from (select rowid, * from got except all select rowid, * from want) g
+		order by 2 limit 3)`
 
 // sameAsInput fails unless a query gives the rows of in.parquet, in their order.
 func sameAsInput(t failer, dir, got string, flags ...string) {

@@ -52,7 +52,8 @@ func exportFromDuckDB(t *testing.T, dir string) []export {
 	duck(t, dir, awkwardTable("duckdb", "t")+`
 		copy t to 'duckdb_csv.csv'; copy t to 'duckdb_tsv.tsv' (delimiter '\t'); copy t to 'duckdb_parquet.parquet';
 		copy t to 'duckdb_lines.json'; copy t to 'duckdb_array.json' (array);
-		copy (select * replace ((1e6 * epoch(waited))::bigint as waited, token::varchar as token) from t) to 'plain.parquet'`)
+		copy (select * replace ((1e6 * epoch(waited))::bigint as waited, token::varchar as token) from t)
+			to 'plain.parquet'`)
 	nested := []string{"tags", "owner"}
 	return []export{
 		{"duckdb_csv.csv", "duckdb", nil, nested}, {"duckdb_tsv.tsv", "duckdb", nil, nested},
@@ -142,7 +143,8 @@ func TestInitTakesATypeFromTheFilesThatHaveValues(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.Mkdir(filepath.Join(dir, "days"), 0o777))
 	duck(t, dir, `copy (select 1 id, null cancelled, {city: 'Ghent'} address, null unused) to 'days/1.parquet';
-		copy (select 2 id, date '2026-04-03' cancelled, {city: 'Lille', zip: 59000} address, null unused) to 'days/2.parquet'`)
+		copy (select 2 id, date '2026-04-03' cancelled, {city: 'Lille', zip: 59000} address, null unused)
+			to 'days/2.parquet'`)
 	proposed := runTool(t, dir, toolPath(t), "init", "days")
 	for _, want := range []string{"cancelled: date", `address: "struct<city string, zip int32>"`, "unused: "} {
 		if !strings.Contains(proposed, want) {

@@ -108,9 +108,11 @@ func checkStatistics(t *testing.T, dir string, groupRows int) {
 		}
 		checks = append(checks,
 			fmt.Sprintf(`select '%[1]s', stats_min_value, least::text, stats_max_value, greatest::text
-			from (select row // %[2]d row_group_id, min(%[1]s) least, max(%[1]s) greatest, count(*) - count(%[1]s) missing from 'in.parquet' group by 1)
+			from (select row // %[2]d row_group_id, min(%[1]s) least, max(%[1]s) greatest,
+			count(*) - count(%[1]s) missing from 'in.parquet' group by 1)
 			full join (from parquet_metadata('out.parquet') where path_in_schema = '%[1]s') using (row_group_id)
-			where missing is distinct from stats_null_count or cast_to_type(stats_min_value, least) is distinct from least
+			where missing is distinct from stats_null_count
+			or cast_to_type(stats_min_value, least) is distinct from least
 				or cast_to_type(stats_max_value, least) is distinct from greatest`, c.name, groupRows))
 	}
 	if found := duck(t, dir, strings.Join(checks, " union all ")); found != "" {

@@ -49,7 +49,8 @@ func TestIcebergDecimalsTakeTheirLeastBytes(t *testing.T) {
 	t.Parallel()
 	dir := pricedWarehouse(t)
 	runJob(t, dir, "icebergguards/copy_on_write")
-	const lengths = `select string_agg(distinct precision || ':' || type_length, ' ' order by precision || ':' || type_length)
+	const lengths = `select string_agg(distinct precision || ':' || type_length, ' '
+		order by precision || ':' || type_length)
 		from parquet_schema('warehouse/default/t/data/*.parquet') where precision > 0`
 	if got := duck(t, dir, lengths); got != "19:9 24:11 30:13" {
 		t.Errorf("the digits and bytes of the decimals are %s", got)

@@ -105,7 +105,8 @@ func TestExpressionsOfInfiniteTimesAgreeWithDuckDB(t *testing.T) {
 		// DuckDB's try_cast lets this one error through.
 		reference := strings.Replace(text, "try_cast(seen as time)", "case when isfinite(seen) then seen::time end", 1)
 		checks = append(checks, fmt.Sprintf(`select %d, got::varchar, want::varchar
-			from (select e%[1]d got from 'out.parquet') positional join (select %s want %s) where got is distinct from want`, i, reference, endlessInDuckDB))
+			from (select e%[1]d got from 'out.parquet') positional join (select %s want %s)
+			where got is distinct from want`, i, reference, endlessInDuckDB))
 	}
 	if found := duck(t, dir, strings.Join(checks, " union all ")); found != "" {
 		t.Errorf("expression, result, DuckDB's:\n%s", found)
@@ -138,11 +139,13 @@ func TestFilesKeepInfiniteTimes(t *testing.T) {
 
 var (
 	endlessUpdateJob = addSpec("infinity/update",
-		`{version: 1, name: u, update: {table: t, on: t.day = s.day and t.seen = s.seen, set: {sent: s.whole}}, from: s, tables: {
+		`{version: 1, name: u, update: {table: t, on: t.day = s.day and t.seen = s.seen, set: {sent: s.whole}},
+  from: s, tables: {
   s: {file: {path: in.csv}, `+endlessColumns+`}, t: {`+endlessStores["postgres"]+`, key: [day, seen], `+
 			endlessColumns+`}}}`)
 	endlessArraysJob = addSpec("infinity/arrays", `{version: 1, name: a, from: s, into: t, tables: {
-  s: {postgres: {url: "${URL}", table: arrays}, columns: {days: list<date>, times: list<timestamptz>}}, t: {postgres: {url: "${URL}", table: copied, write: append}}}}`)
+  s: {postgres: {url: "${URL}", table: arrays}, columns: {days: list<date>, times: list<timestamptz>}},
+  t: {postgres: {url: "${URL}", table: copied, write: append}}}}`)
 )
 
 func TestPostgreSQLSharesItsInfiniteTimes(t *testing.T) {
@@ -159,7 +162,8 @@ func TestPostgreSQLSharesItsInfiniteTimes(t *testing.T) {
 	runJob(t, dir, endlessUpdateJob, "--t.url", c.URL)
 	c.expect("select sent from endless where id = 4", "-infinity")
 
-	c.run(`create table arrays as select '{infinity,-infinity,0044-03-15 BC}'::date[] as days, '{-infinity,0044-03-15 10:00Z BC}'::timestamptz[] as times;
+	c.run(`create table arrays as select '{infinity,-infinity,0044-03-15 BC}'::date[] as days,
+		'{-infinity,0044-03-15 10:00Z BC}'::timestamptz[] as times;
 		create table copied (like arrays)`)
 	runJob(t, dir, endlessArraysJob, "--s.url", c.URL, "--t.url", c.URL)
 	c.expect("select count(*) from arrays natural join copied", "1")

@@ -68,7 +68,8 @@ where: s.id + b.id > 10`, "s.id, a.tags, b.id as other, a.amount * b.amount as p
   - {left: t, on: t.k = s.k, first_by: [t.word desc nulls first, abs(t.amount - s.amount)]}`,
 		"s.id, t.id as matched"))] = `
 		select s.id, t.id from s left join t on t.k = s.k
-		qualify row_number() over (partition by s.id order by t.word desc nulls first, abs(t.amount - s.amount) nulls last, t.id) = 1 order by s.id`
+		qualify row_number() over (partition by s.id
+			order by t.word desc nulls first, abs(t.amount - s.amount) nulls last, t.id) = 1 order by s.id`
 	for i, order := range []string{"t.k desc", "t.k", "t.amount"} {
 		const on = "t.k < s.k and t.amount >= s.amount and t.id % 3 > 0"
 		queries[addSpec(fmt.Sprint("joins/nearest", i),
@@ -89,9 +90,11 @@ func TestJoinsAgreeWithDuckDB(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		tables := fmt.Sprintf(`create macro pick(i, salt, n) as nullif(hash(i, salt, %d) %% (n + 1), n)::int;
-			create table s as select i id, pick(i, 1, 9) k, ['a', 'B', 'A', ''][pick(i, 2, 4) + 1] word, (pick(i, 3, 12) / 2)::decimal(6,1) amount from range(300) r(i);
+			create table s as select i id, pick(i, 1, 9) k, ['a', 'B', 'A', ''][pick(i, 2, 4) + 1] word,
+			(pick(i, 3, 12) / 2)::decimal(6,1) amount from range(300) r(i);
 			create table t as select i::int id, pick(i, 4, 7)::bigint k, ['a', 'B', 'A', ''][pick(i, 5, 4) + 1] word,
-				(pick(i, 6, 20) / 4)::decimal(8,2) amount, ['x', null, i::text][:pick(i, 7, 4)] tags from range(%d) r(i);`, seed, 60*seed)
+				(pick(i, 6, 20) / 4)::decimal(8,2) amount, ['x', null, i::text][:pick(i, 7, 4)] tags
+				from range(%d) r(i);`, seed, 60*seed)
 		duck(t, dir, tables+"copy s to 's.csv'; copy t to 't.parquet'")
 		script := tables + "create table faults (job text, fault text, row text);"
 		for name, query := range joinQueries {

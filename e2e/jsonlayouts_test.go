@@ -21,7 +21,8 @@ var (
 	landedObjects = addSpec("objects/back", `{version: 1, name: back, from: t, into: o, select: [id], tables: {
   t: {file: {path: out/, format: csv}, columns: {id: int64}}, o: {file: {path: '-', format: csv, header: false}}}}`)
 	updatingObjects = addSpec("objects/update", `{version: 1, name: update, from: s, tables: {
-  s: {file: {path: changes.csv}, columns: {id: int64, kind: int8}}, t: {file: {path: in.json}, columns: {id: int64, kind: int8}}},
+  s: {file: {path: changes.csv}, columns: {id: int64, kind: int8}},
+  t: {file: {path: in.json}, columns: {id: int64, kind: int8}}},
   update: {table: t, on: t.id = s.id, set: {kind: s.kind}}}`)
 )
 

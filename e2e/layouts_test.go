@@ -99,8 +99,11 @@ var pruning = []string{
 func init() {
 	for i, condition := range pruning {
 		addSpec(fmt.Sprint("pruning/", i),
-			fmt.Sprintf(`{version: 1, name: prune, from: s, into: out, where: %q, select: [n], tables: {out: {file: {path: out.csv}},
-  s: {file: {path: set/, format: parquet}, columns: {n: int64, label: string, big: uint64, price: "decimal(20,3)", at: timestamp, day: date, part: int8}}}}`, condition))
+			fmt.Sprintf(`{version: 1, name: prune, from: s, into: out, where: %q, select: [n],
+  tables: {out: {file: {path: out.csv}},
+  s: {file: {path: set/, format: parquet},
+    columns: {n: int64, label: string, big: uint64, price: "decimal(20,3)", at: timestamp, day: date, part: int8}}}}`,
+				condition))
 	}
 }
 
@@ -108,8 +111,10 @@ func TestWhereLeavesOutOnlyWhatCannotPass(t *testing.T) {
 	needDuck(t)
 	t.Parallel()
 	dir := t.TempDir()
-	duck(t, dir, `copy (select i::int as n, if(i % 9 > 0, printf('k%05d', i + 1), null) as label, (18446744073709551615 - i * 1000000000000000::hugeint)::ubigint as big,
-		(i * 0.01 - 60)::decimal(25,2) as price, epoch_ms((i - 3000) * 60000)::timestamp_ms as "at", "at"::date as day, nullif(i // 5000, 1) + i // 11000 as part
+	duck(t, dir, `copy (select i::int as n, if(i % 9 > 0, printf('k%05d', i + 1), null) as label,
+		(18446744073709551615 - i * 1000000000000000::hugeint)::ubigint as big,
+		(i * 0.01 - 60)::decimal(25,2) as price, epoch_ms((i - 3000) * 60000)::timestamp_ms as "at", "at"::date as day,
+			nullif(i // 5000, 1) + i // 11000 as part
 		from range(12000) t(i)) to 'set' (format parquet, partition_by part, row_group_size 2048)`)
 	for i, condition := range pruning {
 		runJob(t, dir, fmt.Sprint("pruning/", i), "--stats", "stats.json")

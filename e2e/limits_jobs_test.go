@@ -31,7 +31,8 @@ var (
   tables: {`+printedTable+`, s: {file: {path: s.csv}, columns: {k: int64}}, t: {redis: {url: "${URL}", key_template: `+
 			`"limits:{k}"}, columns: {k: int64 not null, n: int32}}}}`)
 	partitioningJob = addSpec("limits/partition", `{version: 1, name: l, from: s, into: t,
-  tables: {s: {file: {path: s.csv}, columns: {note: string, k: int64}}, t: {file: {path: t/, format: csv}, layout: {partition_by: [note]}}}}`)
+  tables: {s: {file: {path: s.csv}, columns: {note: string, k: int64}},
+  t: {file: {path: t/, format: csv}, layout: {partition_by: [note]}}}}`)
 )
 
 // fanOut prepares two joins that make size rows of one. Only the first of those passes where.

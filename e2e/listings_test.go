@@ -29,7 +29,8 @@ func init() {
 			`}, columns: {id: int64}}}, update: {table: t, set: {id: id + 1}, add: {n: id}}}`)
 	}
 	add("follow",
-		`{version: 1, name: show, from: t, into: o, tables: {t: {file: {path: t/, format: csv, follow: true}, columns: {id: int64}},
+		`{version: 1, name: show, from: t, into: o,
+  tables: {t: {file: {path: t/, format: csv, follow: true}, columns: {id: int64}},
   o: {file: {path: landed/, format: csv}}}}`)
 	for name, table := range map[string]string{
 		"csv":     `{file: {path: t/, format: csv, nulls: ["NULL", NA]}, columns: {id: int64, c: string}}`,
@@ -44,7 +45,8 @@ func init() {
 		}
 	}
 	addSpec("listings/namibia", `{version: 1, name: make, from: s, select: [id, "'NA' as c"], into: t, tables: {
-  s: {file: {path: in.csv}, columns: {id: int64}}, t: {file: {path: t/, format: csv, nulls: [NA], write: append}, layout: {partition_by: [c]}}}}`)
+  s: {file: {path: in.csv}, columns: {id: int64}},
+  t: {file: {path: t/, format: csv, nulls: [NA], write: append}, layout: {partition_by: [c]}}}}`)
 }
 
 // place is a test's folder, or its part of the bucket.

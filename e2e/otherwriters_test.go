@@ -65,7 +65,9 @@ def write(name, metadata=None, options={}, **columns):
     with pa.ipc.new_file(f"t/{name}.arrow", rows.schema) as file:
         file.write(rows)
 def read(name):
-    return pq.ParquetFile(f"t/{name}.parquet").read() if kind == "parquet" else pa.ipc.open_file(f"t/{name}.arrow").read_all()
+    if kind == "parquet":
+        return pq.ParquetFile(f"t/{name}.parquet").read()
+    return pa.ipc.open_file(f"t/{name}.arrow").read_all()
 `+code, format)
 	command.Dir = dir
 	printed, err := command.CombinedOutput()
@@ -143,7 +145,8 @@ func TestSparksLegacyCalendarIsReadPrunedAndUpdated(t *testing.T) {
 day = pa.array([-719164], pa.date32())
 write("a", {"org.apache.spark." + key: value for key, value in dict(`+keys+
 				`).items()}, dict(use_deprecated_int96_timestamps=`+int96+`),
-    id=[1], day=day, at=pa.array([-719164 * 86400 * 10**6], pa.timestamp("us", "UTC")), days=pa.ListArray.from_arrays([0, 1], day))`)
+    id=[1], day=day, at=pa.array([-719164 * 86400 * 10**6], pa.timestamp("us", "UTC")),
+    days=pa.ListArray.from_arrays([0, 1], day))`)
 		}
 		write(`version="2.4.8"`)
 		expectExit(t, 1, "time zone, which the file does not record", dir, "writers/old")
@@ -166,7 +169,8 @@ func TestAColumnOfOnlyNullsIsReadAsAnyType(t *testing.T) {
 		pyarrow(t, dir, format, `
 floats, ints = pa.array([None], pa.float64()), pa.array([None], pa.int32())
 write("a", id=[1], at=floats, tags=ints, s=floats)
-write("b", id=[2], at=pa.array([None], pa.list_(pa.int8())), tags=pa.array([[None, None]], pa.list_(pa.float64())), s=pa.StructArray.from_arrays([ints, floats], "am"))
+write("b", id=[2], at=pa.array([None], pa.list_(pa.int8())), tags=pa.array([[None, None]], pa.list_(pa.float64())),
+    s=pa.StructArray.from_arrays([ints, floats], "am"))
 write("c", id=[3], at=[None], tags=[[]], s=[None])`)
 		const others = `{"id":2,"at":null,"tags":[null,null],"s":{"a":null,"m":null},"a":null}` + "\n" +
 			`{"id":3,"at":null,"tags":[],"s":null,"a":null}`
@@ -207,7 +211,8 @@ func TestAFieldThatAStructHasGainedIsNullInOlderFiles(t *testing.T) {
 		dir, job := t.TempDir(), "writers/grown-"+format
 		pyarrow(t, dir, format, `
 entries = pa.map_(pa.string(), pa.struct({"a": pa.int64()}))
-write("a", id=[1, 2], s=[{"a": 1}, None], l=[[{"z": [1, 2]}, None, {"z": None}], None], m=pa.array([[("k", {"a": 3})], []], entries))`)
+write("a", id=[1, 2], s=[{"a": 1}, None], l=[[{"z": [1, 2]}, None, {"z": None}], None],
+    m=pa.array([[("k", {"a": 3})], []], entries))`)
 		const older = `{"id":1,"s":{"a":1,"b":null},"l":[{"b":null},null,{"b":null}],"m":{"k":{"a":3,"b":null}},` +
 			`"b":null}` + "\n" + `{"id":2,"s":null,"l":null,"m":{},"b":null}`
 		said := expectPrinted(t, dir, job, older)

@@ -175,7 +175,8 @@ func TestWhatIsWrongWithAServerIsSaidAtTheStart(t *testing.T) {
 			must(t, s.Exec("del\tscore:1"))
 			continue
 		}
-		must(t, s.Exec(`create table odd (k text, points int); create table twice (k int, score bigint); insert into twice values (1, 1), (1, 2);
+		must(t, s.Exec(`create table odd (k text, points int); create table twice (k int, score bigint);
+			insert into twice values (1, 1), (1, 2);
 			create table large (k int primary key, score bigint); insert into large values (1, 5000000000)`))
 		expect(1, "no table", "--scores.table", "scores; drop table scores")
 		expect(1, "column k is text on the server", "--scores.table", "odd")
@@ -232,7 +233,8 @@ func TestRefreshSwapsInOnlyAGoodTable(t *testing.T) {
 
 var (
 	writingJob = addSpec("outages/write", `{version: 1, name: write, from: s, into: scores, tables: {
-  s: {file: {path: scores.csv}, columns: {k: int32, score: int32}}, scores: {pebble: {path: scores, write: overwrite}, key: [k]}}}`)
+  s: {file: {path: scores.csv}, columns: {k: int32, score: int32}},
+  scores: {pebble: {path: scores, write: overwrite}, key: [k]}}}`)
 	readingJob = addSpec("outages/pebble", scoresSpec("pebble: {path: scores}", ""))
 )
 

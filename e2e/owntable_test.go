@@ -30,7 +30,8 @@ func init() {
 
 // ownTable makes the table own, a view of it, and a view of that. It returns flags that spell their server in two ways.
 func ownTable(c sqlClient, store string) []string {
-	c.run(`drop view if exists own_outer; drop view if exists own_inner; drop table if exists own_child; drop table if exists own;
+	c.run(`drop view if exists own_outer; drop view if exists own_inner; drop table if exists own_child;
+		drop table if exists own;
 		create table own (id bigint primary key, n smallint); insert into own values (1, 1), (2, 2);
 		create view own_inner as select id, n from own; create view own_outer as select * from own_inner`)
 	schema := map[string]string{"postgres": "public", "mysql": "test"}[store]
@@ -76,7 +77,8 @@ func TestAJobThatOverwritesWhatItReadsLosesNothing(t *testing.T) {
 		c.run("update own set n = id; alter table own add remark varchar(9) default 'kept'")
 		expectExit(t, 1, "lose its column remark", dir, job, flags...)
 
-		c.run(`alter table own drop remark; create table own_child (id bigint, foreign key (id) references own (id) on delete cascade);
+		c.run(`alter table own drop remark;
+			create table own_child (id bigint, foreign key (id) references own (id) on delete cascade);
 			insert into own_child values (1)`)
 		expectExit(t, 1, "own_child", dir, job, flags...)
 		c.expect("select id from own_child", "1")

@@ -34,7 +34,8 @@ var rangeJobs = map[string]string{
 
 func init() {
 	const frame = `{version: 1, name: ranges, from: s, rejects: {path: rejects.json}, %s,
-  tables: {s: {file: {path: s.csv}, columns: %s}, t: {file: {path: t/, format: parquet}, columns: %[2]s}, o: {file: {path: '-', format: csv}}}}`
+  tables: {s: {file: {path: s.csv}, columns: %s}, t: {file: {path: t/, format: parquet}, columns: %[2]s},
+  o: {file: {path: '-', format: csv}}}}`
 	for i, on := range rangeCases {
 		for name, steps := range rangeJobs {
 			addSpec(fmt.Sprint("ranges/", name, i), fmt.Sprintf(frame, fmt.Sprintf(steps, on), rangeColumns))

@@ -25,7 +25,8 @@ func init() {
 	} {
 		everyTypeSpec("sinks/"+name, store+", key: [row]", false, notOnServers...)
 		addSpec("sinks/back-"+name,
-			fmt.Sprintf(`{version: 1, name: back, from: s, into: o, joins: [{inner: out, on: out.row = s.row}], select: [out.*], tables: {
+			fmt.Sprintf(`{version: 1, name: back, from: s, into: o, joins: [{inner: out, on: out.row = s.row}],
+  select: [out.*], tables: {
   s: {file: {path: in.parquet}, columns: {row: int64}}, o: {file: {path: out.parquet}}, out: {%s, columns: %s}}}`,
 				store, everyColumn(notOnServers...)))
 	}

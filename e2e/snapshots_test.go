@@ -13,7 +13,8 @@ import (
 
 var (
 	partitionedLogJob = addSpec("snapshots/log",
-		`{version: 1, name: l, from: s, into: t, select: [v.tier], joins: [{left: v, as_of: s.at, on: v.id = s.id}], tables: {
+		`{version: 1, name: l, from: s, into: t, select: [v.tier],
+  joins: [{left: v, as_of: s.at, on: v.id = s.id}], tables: {
   s: {file: {path: s.csv}, columns: {id: int32, at: timestamptz}}, t: {file: {path: "-", format: csv, header: false}},
   v: {`+topic("tiers", ", format: debezium, stop: end")+`, key: [id], time: {column: since},
     columns: {id: int32 not null, tier: string, since: {type: timestamptz, meta: change_time}}}}}`)
@@ -21,8 +22,10 @@ var (
 	// The join between the two makes the batch leave in many parts.
 	twiceJoinedJob = addSpec("snapshots/refresh",
 		`{version: 1, name: l, from: s, into: t, where: a.score <> b.score, select: [s.k],
-  joins: [{left: scores, as: a, on: a.k = s.k}, {inner: many, on: many.k = s.k}, {left: scores, as: b, on: b.k = many.k}], tables: {
-  s: {file: {path: s.csv}, columns: {k: int32}}, many: {file: {path: s.csv}, columns: {k: int32}}, t: {file: {path: out.csv, header: false}},
+  joins: [{left: scores, as: a, on: a.k = s.k}, {inner: many, on: many.k = s.k},
+  {left: scores, as: b, on: b.k = many.k}], tables: {
+  s: {file: {path: s.csv}, columns: {k: int32}}, many: {file: {path: s.csv}, columns: {k: int32}},
+  t: {file: {path: out.csv, header: false}},
   scores: {file: {path: scores.csv}, refresh: 1ms, key: [k], columns: {k: int32, score: int32}}}}`)
 )
 

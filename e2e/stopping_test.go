@@ -12,8 +12,10 @@ import (
 
 var stoppingJob = addSpec("stopping/waits", `{version: 1, name: waits, from: p, into: out, select: [p.id, r.x],
   joins: [{left: r, as_of: p.at, on: r.c = p.c}], tables: {
-  p: {file: {path: p.csv, follow: true}, time: {column: at, lateness: 10m}, columns: {id: int64, c: string, at: timestamp}},
-  r: {file: {path: r.csv}, key: [c], time: {column: since, lateness: 0s}, columns: {c: string, since: timestamp, x: int64}},
+  p: {file: {path: p.csv, follow: true}, time: {column: at, lateness: 10m},
+    columns: {id: int64, c: string, at: timestamp}},
+  r: {file: {path: r.csv}, key: [c], time: {column: since, lateness: 0s},
+    columns: {c: string, since: timestamp, x: int64}},
   out: {file: {path: out/, format: csv}}}}`)
 
 var (

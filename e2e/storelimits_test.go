@@ -17,7 +17,8 @@ import (
 const (
 	edgeColumns = `{id: int32, v: string, n: int64, b: bytes, d: duration, at: timestamp, l: "list<string>"}`
 	// A test's rows have only the fields that it is about.
-	edgeInput = `s: {file: {path: "-", format: json}, columns: {id: {type: int32, default: null}, v: {type: string, default: null},
+	edgeInput = `s: {file: {path: "-", format: json},
+  columns: {id: {type: int32, default: null}, v: {type: string, default: null},
   n: {type: int64, default: null}, b: {type: bytes, default: null}, d: {type: duration, default: null},
   at: {type: timestamp, default: null}, l: {type: "list<string>", default: null}}}`
 	edgeOutput = `o: {file: {path: "-", format: csv, header: false}}`
@@ -40,7 +41,8 @@ func init() {
 		add("update-"+store, table+"{id: int32, v: string}",
 			"from: s, update: {table: t, on: t.id = s.id, set: {v: s.v}}")
 		add("find-"+store, table+"{id: int32, v: string, n: int64, d: duration}", `from: s, into: o, joins: [
-  {left: t, on: t.id = s.id, retry_miss: {times: 600, every: 50ms}}, {left: t, as: byV, on: byV.v = s.v}, {left: t, as: byD, on: byD.d <= s.d},
+  {left: t, on: t.id = s.id, retry_miss: {times: 600, every: 50ms}}, {left: t, as: byV, on: byV.v = s.v},
+  {left: t, as: byD, on: byD.d <= s.d},
   {left: t, as: byN, on: byN.n > s.n and byN.n <> 26}], select: [t.v, byV.id as by_v, byD.id as by_d, byN.id as by_n]`)
 	}
 	add("add-postgres", "postgres: {url: '${URL}', table: edges}, key: [id], columns: {id: int32}",
@@ -251,8 +253,10 @@ func idRows(from, to int, v string) string {
 
 func TestAnUpdateOfManyBatchesHoldsFewLocks(t *testing.T) {
 	e := newEdges(t, "postgres", nil)
-	must(t, e.Exec(`insert into edges (id) values (0), (1), (2), (3); drop table if exists locks; create table locks (held int);
-		create function count_locks() returns trigger language plpgsql as 'begin insert into locks select count(*) from pg_locks where pid = pg_backend_pid(); return null; end';
+	must(t, e.Exec(`insert into edges (id) values (0), (1), (2), (3); drop table if exists locks;
+		create table locks (held int);
+		create function count_locks() returns trigger language plpgsql
+		as 'begin insert into locks select count(*) from pg_locks where pid = pg_backend_pid(); return null; end';
 		create trigger count_locks after update on edges execute function count_locks()`))
 	e.expect("update", strings.ReplaceAll(idRows(0, 4, "x"), "\n", splitApart), 0, "4 rows updated",
 		"--batch-rows", "1")
@@ -307,8 +311,11 @@ func TestAServersOwnTimeoutIsRetried(t *testing.T) {
 	e := newEdges(t, "mysql", nil)
 	// A function raises each make's error at once.
 	for _, number := range []int{1969, 3024} {
-		must(t, e.Exec(fmt.Sprintf(`drop function if exists times_out; create function times_out() returns text deterministic no sql begin signal sqlstate 'HY000' set mysql_errno = %d; return ''; end;
-			create or replace view slow as select id, times_out() as v, n, d from edges; replace into edges (id) values (1)`, number)))
+		must(t, e.Exec(fmt.Sprintf(`drop function if exists times_out;
+			create function times_out() returns text deterministic no sql
+			begin signal sqlstate 'HY000' set mysql_errno = %d; return ''; end;
+			create or replace view slow as select id, times_out() as v, n, d from edges;
+			replace into edges (id) values (1)`, number)))
 		e.expect("find", `{"id": 1}`, 1, "tried again", "--t.table", "slow", "--t.retry_for", "50ms")
 	}
 }

@@ -19,11 +19,16 @@ import (
 )
 
 // Orders meet prices, and by a price's value, strictly, rates, whose times have another unit.
-const chainSpec = `{version: 1, name: chain, from: orders, into: out, select: [orders.id, prices.value, rates.value as rate], joins: [
-  {left: prices, as_of: orders.at, on: prices.k = orders.k}, {left: rates, as_of: orders.at, strict: true, on: rates.k = prices.value % 5}], tables: {
-  orders: {file: {path: orders.csv}, time: {column: at, lateness: 0s}, columns: {id: int32, k: int64, at: {type: timestamptz(3), format: epoch_ms}}},
-  prices: {file: {path: prices.csv}, key: [k], time: {column: at, lateness: 0s}, delete_when: value % 7 = 0, columns: {value: int32, k: int8, at: {type: timestamptz, format: epoch_ms}}},
-  rates: {file: {path: rates.csv}, key: [k], time: {column: at, lateness: 0s}, columns: {value: int32, k: "decimal(3,1)", at: {type: timestamptz(3), format: epoch_ms}}},
+const chainSpec = `{version: 1, name: chain, from: orders, into: out,
+  select: [orders.id, prices.value, rates.value as rate], joins: [
+  {left: prices, as_of: orders.at, on: prices.k = orders.k},
+  {left: rates, as_of: orders.at, strict: true, on: rates.k = prices.value % 5}], tables: {
+  orders: {file: {path: orders.csv}, time: {column: at, lateness: 0s},
+    columns: {id: int32, k: int64, at: {type: timestamptz(3), format: epoch_ms}}},
+  prices: {file: {path: prices.csv}, key: [k], time: {column: at, lateness: 0s}, delete_when: value % 7 = 0,
+    columns: {value: int32, k: int8, at: {type: timestamptz, format: epoch_ms}}},
+  rates: {file: {path: rates.csv}, key: [k], time: {column: at, lateness: 0s},
+    columns: {value: int32, k: "decimal(3,1)", at: {type: timestamptz(3), format: epoch_ms}}},
   out: {file: {path: out/, format: csv, header: false}}}}`
 
 var (
@@ -162,9 +167,11 @@ func TestEveryBackendGivesTheRowsOfAModelThatScans(t *testing.T) {
 }
 
 var idlingJob = addSpec("temporal/idle",
-	`{version: 1, name: idle, from: s, into: out, select: [s.id, v.value], joins: [{left: v, as_of: s.at, on: v.k = s.k}], tables: {
+	`{version: 1, name: idle, from: s, into: out, select: [s.id, v.value],
+  joins: [{left: v, as_of: s.at, on: v.k = s.k}], tables: {
   s: {file: {path: s/*.csv, follow: true}, time: {column: at, lateness: 0s}, columns: {id: int32, k: string, at: date}},
-  v: {file: {path: v/*.csv, follow: true}, key: [k], time: {column: at, lateness: 0s}, columns: {value: int32, k: string, at: date}},
+  v: {file: {path: v/*.csv, follow: true}, key: [k], time: {column: at, lateness: 0s},
+    columns: {value: int32, k: string, at: date}},
   out: {file: {path: out/, format: csv, header: false}}}}`)
 
 func TestASilentTableHoldsRowsBackUntilItIsIdle(t *testing.T) {
@@ -205,8 +212,10 @@ func TestASilentTableHoldsRowsBackUntilItIsIdle(t *testing.T) {
 
 var rejectingJob = addSpec("temporal/rejecting", `{version: 1, name: rejecting, from: s, into: out, select: [s.id],
   joins: [{left: v, as_of: s.at, on: v.k = s.k, on_miss: reject}], tables: {
-  s: {file: {path: s.json}, time: {column: at, lateness: 300ms}, columns: {id: int32, k: {type: int32, field: [of, k]}, at: {type: timestamptz, format: epoch_ms}}},
-  v: {file: {path: v.csv}, key: [k], time: {column: at, lateness: 0s}, columns: {k: int32, at: {type: timestamptz, format: epoch_ms}}},
+  s: {file: {path: s.json}, time: {column: at, lateness: 300ms},
+    columns: {id: int32, k: {type: int32, field: [of, k]}, at: {type: timestamptz, format: epoch_ms}}},
+  v: {file: {path: v.csv}, key: [k], time: {column: at, lateness: 0s},
+    columns: {k: int32, at: {type: timestamptz, format: epoch_ms}}},
   out: {file: {path: out/, format: csv, header: false}}}}`)
 
 func TestRejectsHaveTheirSourceAndOneOrder(t *testing.T) {
@@ -262,7 +271,8 @@ var inTurnsJob = addSpec("temporal/partitions",
   joins: [{left: v, as_of: s.at, on: v.k = s.k}], tables: {
   s: {`+topic("s",
 		", stop: end")+
-		`, time: {column: at, lateness: 50ms}, columns: &columns {id: int32, k: int32, at: {type: timestamptz, format: epoch_ms}}},
+		`, time: {column: at, lateness: 50ms},
+  columns: &columns {id: int32, k: int32, at: {type: timestamptz, format: epoch_ms}}},
   v: {`+topic("v", ", stop: end")+`, key: [k], time: {column: at, lateness: 10ms}, columns: *columns},
   out: {file: {path: "-", format: csv, header: false}}}}`)
 
@@ -298,8 +308,10 @@ func TestPartitionsAreReadInTurnsWhateverTheBatches(t *testing.T) {
 var waitingUpdateJob = addSpec("temporal/update",
 	`{version: 1, name: update, from: s, joins: [{left: v, as_of: s.at, on: v.k = s.k}],
   update: {table: stock, on: stock.k = s.k, on_miss: reject, set: {last: s.id}}, tables: {
-  s: {file: {path: s.json}, time: {column: at, lateness: 10ms}, columns: {id: int32, k: int32, at: {type: timestamptz, format: epoch_ms}}},
-  v: {file: {path: v.csv}, key: [k], time: {column: at, lateness: 0s}, columns: {k: int32, at: {type: timestamptz, format: epoch_ms}}},
+  s: {file: {path: s.json}, time: {column: at, lateness: 10ms},
+    columns: {id: int32, k: int32, at: {type: timestamptz, format: epoch_ms}}},
+  v: {file: {path: v.csv}, key: [k], time: {column: at, lateness: 0s},
+    columns: {k: int32, at: {type: timestamptz, format: epoch_ms}}},
   stock: {file: {path: stock/, format: parquet}, columns: {k: int32, last: int32}}}}`)
 
 func TestChangesThatWaitedApplyInOneOrder(t *testing.T) {

@@ -69,7 +69,8 @@ func respell(random *rand.Rand, n int) []any {
 
 // fillSpelled stores the row of each id with the keys of id / copies, and asks for each of those keys.
 func fillSpelled(c sqlClient, dir, textType string, keys, copies int) {
-	c.run(fmt.Sprintf(`drop table if exists spelled; create table spelled (id int, n int default 0, u %s, ip %[1]s, net %[1]s);
+	c.run(fmt.Sprintf(`drop table if exists spelled;
+		create table spelled (id int, n int default 0, u %s, ip %[1]s, net %[1]s);
 		create index spelled_u on spelled (u); create index spelled_ip on spelled (ip)`, textType))
 	random := rand.New(rand.NewPCG(3, 4))
 	var rows, asked []string
@@ -182,8 +183,10 @@ func TestASpellingThatIsWrittenWhileAJobRunsIsFound(t *testing.T) {
 
 func TestNocaseKnowsEveryLetterWhereTheServersIndexKnowsOnlyASCII(t *testing.T) {
 	c, dir := newSQLClient(t, "postgres"), t.TempDir()
-	c.run(`drop table if exists spelled; create table spelled (id int, word text collate "C"); create index on spelled (lower(word));
-		insert into spelled values (1, 'école'), (2, 'École'), (3, 'ÉCOLE'), (4, 'éCOLE'), (5, 'ecole'), (6, 'k'), (7, U&'\212A'), (8, '')`)
+	c.run(`drop table if exists spelled; create table spelled (id int, word text collate "C");
+		create index on spelled (lower(word));
+		insert into spelled values (1, 'école'), (2, 'École'), (3, 'ÉCOLE'), (4, 'éCOLE'), (5, 'ecole'), (6, 'k'),
+			(7, U&'\212A'), (8, '')`)
 	for word, want := range map[string]string{
 		"ÉcolE": "1\n2\n3\n4\n", "école": "1\n2\n3\n4\n", "K": "6\n7\n", "\u212A": "6\n7\n", "": "8\n",
 	} {

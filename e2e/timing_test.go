@@ -35,7 +35,8 @@ func TestCheckReportsATimeWithoutEffect(t *testing.T) {
 		{stream: idles, table: waits, join: asOf, says: "s is no topic"},
 		{stream: waits, table: idles, join: asOf, says: "v is read to its end"},
 	} {
-		spec := fmt.Sprintf(`{version: 1, name: timing, from: s, into: out, select: [s.at], joins: [{left: v, %s on: v.k = s.k}], tables: {
+		spec := fmt.Sprintf(`{version: 1, name: timing, from: s, into: out, select: [s.at],
+  joins: [{left: v, %s on: v.k = s.k}], tables: {
   s: {file: {path: s.json}, %s columns: {k: int32, at: date}},
   v: {file: {path: v.json, %s}, key: [k], %s columns: {k: int32, at: date}},
   out: {file: {path: out/, format: csv}, %s}}}`, c.join, c.stream, c.file, c.table, c.sink)

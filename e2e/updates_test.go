@@ -17,7 +17,8 @@ const (
 	ledgerUpdate  = `{version: 1, name: update, from: c, rejects: {path: rejects}, tables: {
   c: {file: {path: changes.csv}, columns: {id: int32, part: string, delta: int32, label: string}},
   t: {%s, key: [id], columns: {id: int32, part: string, n: int16, label: string}}},
-  update: {table: t, on: t.id = c.id, where: t.n < 500, mode: %s, set: {n: t.n + c.delta, label: c.label, part: "coalesce(c.part, t.part)"}}}`
+  update: {table: t, on: t.id = c.id, where: t.n < 500, mode: %s,
+    set: {n: t.n + c.delta, label: c.label, part: "coalesce(c.part, t.part)"}}}`
 	plainUpdate = `{version: 1, name: plain, tables: {t: {%s, key: [id], columns: {id: int32, n: int16}}}, update: ` +
 		`{table: t, where: t.n >= 300, mode: %s, set: {n: t.n - 299}}}`
 )
@@ -56,7 +57,8 @@ func init() {
 		assignments = append(assignments, c.name+": c."+c.name)
 	}
 	addSpec("updates/types",
-		fmt.Sprintf(`{version: 1, name: types, from: c, tables: {c: {file: {path: changes.parquet}, columns: %s}, t: {%s, columns: {row: int64}}},
+		fmt.Sprintf(`{version: 1, name: types, from: c,
+  tables: {c: {file: {path: changes.parquet}, columns: %s}, t: {%s, columns: {row: int64}}},
   update: {table: t, on: t.row = c.row, where: c.row %% 3 = 1, mode: merge_on_read, add: {%s}}}`, everyColumn(),
 			strings.Replace(ledgerFile, "t/", "set/", 1), strings.Join(assignments, ", ")))
 	for _, name := range slices.Collect(maps.Keys(specs)) {
@@ -65,11 +67,15 @@ func init() {
 		}
 	}
 	addSpec("updates/redis",
-		`{version: 1, name: redis, from: c, tables: {c: {file: {path: changes.csv}, columns: {id: int64, label: string}},
-  t: {redis: {url: '${URL}', key_template: 'updated:{id}'}, columns: {id: int8, label: string, open: bool}}}, update: {table: t, on: t.id = c.id, where: t.open, set: {label: c.label}}}`)
+		`{version: 1, name: redis, from: c,
+  tables: {c: {file: {path: changes.csv}, columns: {id: int64, label: string}},
+  t: {redis: {url: '${URL}', key_template: 'updated:{id}'}, columns: {id: int8, label: string, open: bool}}},
+  update: {table: t, on: t.id = c.id, where: t.open, set: {label: c.label}}}`)
 	addSpec("updates/redis-list",
-		`{version: 1, name: list, from: c, into: o, joins: [{inner: t, on: t.id = c.id}], select: [t.*], tables: {c: {file: {path: changes.csv}, columns: {id: int64}},
-  t: {redis: {url: '${URL}', key_template: 'updated:{id}'}, columns: {id: int64, label: string}}, o: {file: {path: '-', format: csv, header: false}}}}`)
+		`{version: 1, name: list, from: c, into: o, joins: [{inner: t, on: t.id = c.id}], select: [t.*],
+  tables: {c: {file: {path: changes.csv}, columns: {id: int64}},
+  t: {redis: {url: '${URL}', key_template: 'updated:{id}'}, columns: {id: int64, label: string}},
+  o: {file: {path: '-', format: csv, header: false}}}}`)
 }
 
 // ledger is a plain table that a store's is held to.
@@ -217,7 +223,8 @@ func setEveryType(t *testing.T, place string) {
 	duck(t, dir, fmt.Sprintf(`copy (%s) to 'changes.parquet'; create table old as %s;
 		copy (from old where row < 5000) to 'set' (format parquet, row_group_size 2048, per_thread_output);
 		copy (select row from old where row >= 5000) to 'set/narrow.parquet';
-		copy (from (from 'changes.parquet' where row %% 3 = 1 union all by name from old where row %% 3 <> 1 and row < 5000
+		copy (from (from 'changes.parquet' where row %% 3 = 1 union all by name from old
+			where row %% 3 <> 1 and row < 5000
 			union all by name select row from old where row %% 3 <> 1 and row >= 5000) order by row) to 'in.parquet'`,
 		randomTable(random, 6000), randomTable(random, 6000)))
 	run("updates/types")

@@ -25,8 +25,10 @@ func drawChart(path string, results []result) error {
 	for i, r := range results {
 		y, width := top+rowHeight*i, unit*min(r.ratio, longest)
 		fmt.Fprintf(&svg,
-			`<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.0f" height="16" fill="#4477aa"/><text x="%.0f" y="%[2]d">%.1[8]fx</text>
-`, left-8, y+13, r.name, left, y, width, left+width+6, r.ratio)
+			`<text x="%d" y="%d" text-anchor="end">%s</text>`+
+				`<rect x="%d" y="%d" width="%.0f" height="16" fill="#4477aa"/>`+
+				`<text x="%.0f" y="%[2]d">%.1[8]fx</text>`+"\n",
+			left-8, y+13, r.name, left, y, width, left+width+6, r.ratio)
 	}
 	fmt.Fprintf(&svg, `<path d="M%d %dV%d" stroke="black"/></svg>`+"\n", left+unit, top-4, height-4)
 	return os.WriteFile(path, []byte(svg.String()), 0o666)

@@ -39,8 +39,10 @@ func toParquet(extension, reader string) workload {
 // listed.
 func untidyJSON(b *bench) (*contest, error) {
 	const lines = `select '{ ' || array_to_string(list_transform(list_sort(list_transform([
-			'"ts": "' || ts || '"', '"user_id": ' || user_id, '"session": "' || session || '"', '"url": "' || replace(url, '/', '\/') || '"',
-			'"amount": ' || amount, '"qty": ' || qty, '"seen": true'], lambda f: {place: hash(f, session), field: f})), lambda p: p.field), ', ') || ' }'
+			'"ts": "' || ts || '"', '"user_id": ' || user_id, '"session": "' || session || '"',
+			'"url": "' || replace(url, '/', '\/') || '"',
+			'"amount": ' || amount, '"qty": ' || qty, '"seen": true'], lambda f: {place: hash(f, session), field: f})),
+			lambda p: p.field), ', ') || ' }'
 		from '%s/clicks.parquet'`
 	if err := b.makeInput("clicks.untidy.ndjson", fmt.Sprintf(lines, b.data),
 		"(format csv, header false, quote '', delimiter '|')"); err != nil {
@@ -72,7 +74,8 @@ func sorted(flags ...string) workload {
 func (b *bench) checkSorted(files string) error {
 	const query = `select count(*) from (from read_parquet('%s', filename = true, file_row_number = true)
 		window w as (partition by tier order by filename, file_row_number)
-		qualify country < lag(country) over w or country is not distinct from lag(country) over w and ts > lag(ts) over w)`
+		qualify country < lag(country) over w or country is not distinct from lag(country) over w
+			and ts > lag(ts) over w)`
 	backwards, err := b.duck(fmt.Sprintf(query, files))
 	if err == nil && backwards != "0\n" {
 		err = fmt.Errorf("%s rows are out of order", strings.TrimSpace(backwards))

@@ -33,7 +33,8 @@ const addressMacros = `create macro dotted(n) as concat_ws('.', n >> 24, n >> 16
 // Both of DuckDB's ways hold only for networks that do not nest, which ours does not assume.
 var prefixQueries = []string{
 	"select id, if(n <= last, country, null) as country from visits asof left join nets on n >= first",
-	`select id, country from visits left join (select *, unnest(range(first >> 16, (last >> 16) + 1)) as bucket from nets)
+	`select id, country from visits
+		left join (select *, unnest(range(first >> 16, (last >> 16) + 1)) as bucket from nets)
 		on bucket = n >> 16 and n between first and last`,
 }
 
@@ -46,10 +47,12 @@ func prefixJoin(b *bench) (*contest, error) {
 			b.prefixes)
 	}
 	_, err := b.duck(fmt.Sprintf(`%s copy (%s) to '%s/nets.csv';
-		copy (select i as id, dotted((hash(i) >> 32)::bigint) as address from range(%d) t(i)) to '%[3]s/visits.parquet'`, addressMacros, nets, b.out, b.scaled(10_000_000)))
+		copy (select i as id, dotted((hash(i) >> 32)::bigint) as address from range(%d) t(i))
+			to '%[3]s/visits.parquet'`, addressMacros, nets, b.out, b.scaled(10_000_000)))
 	job, unbuilt := b.build(prefixSpec)
 	tables := fmt.Sprintf(`with visits as (select id, number(address) as n from '%[1]s/visits.parquet'),
-		nets as (select country, number(split_part(cidr, '/', 1)) as first, first + (1::bigint << (32 - split_part(cidr, '/', 2)::int)) - 1 as last
+		nets as (select country, number(split_part(cidr, '/', 1)) as first,
+			first + (1::bigint << (32 - split_part(cidr, '/', 2)::int)) - 1 as last
 			from read_csv('%[1]s/nets.csv', all_varchar = true))`, b.out)
 	return &contest{
 		ours: job, peerName: "DuckDB",

@@ -37,10 +37,12 @@ func (s shape) prepare(b *bench) (*contest, error) {
 }
 
 const clicksTable = `
-  c: {file: {path: "@/clicks.parquet"}, columns: {ts: timestamp, user_id: int64, session: string, url: string, amount: float64, qty: int32}}`
+  c: {file: {path: "@/clicks.parquet"}, columns: {ts: timestamp, user_id: int64, session: string, url: string,
+    amount: float64, qty: int32}}`
 
 const usersTable = `
-  u: {file: {path: "@/users.parquet"}, key: [id], columns: {id: int64, name: string, country: string, tier: string, score: float64}}`
+  u: {file: {path: "@/users.parquet"}, key: [id],
+    columns: {id: int64, name: string, country: string, tier: string, score: float64}}`
 
 var stringKey = shape{
 	inputs: map[string]string{
@@ -63,12 +65,14 @@ var compositeKey = shape{
 	inputs: map[string]string{
 		"sales.parquet": "select i as n, pick(i, 1, KEYS // 900) as shop, 'sku-' || pick(i, 2, 100) as sku, " +
 			"date '2026-01-01' + pick(i, 3, 10)::int as day from range(ROWS) t(i)",
-		"prices.parquet": `select i // 1000 as shop, 'sku-' || i % 100 as sku, date '2026-01-01' + (i // 100 % 10)::int as day, pick(i, 4, 10000) / 100 as price
+		"prices.parquet": `select i // 1000 as shop, 'sku-' || i % 100 as sku,
+			date '2026-01-01' + (i // 100 % 10)::int as day, pick(i, 4, 10000) / 100 as price
 			from range(KEYS) t(i)`,
 	},
 	spec: `
   s: {file: {path: "@/sales.parquet"}, columns: {n: int64, shop: int64, sku: string, day: date}}
-  p: {file: {path: "@/prices.parquet"}, key: [shop, sku, day], columns: {shop: int64, sku: string, day: date, price: float64}}
+  p: {file: {path: "@/prices.parquet"}, key: [shop, sku, day],
+    columns: {shop: int64, sku: string, day: date, price: float64}}
 from: s
 joins: [{left: p, on: p.shop = s.shop and p.sku = s.sku and p.day = s.day}]
 select: [s.*, p.price]`,
@@ -95,7 +99,8 @@ joins:
   - {left: p, on: p.url = c.url}
   - {left: b, on: b.brand = p.brand}
 select: [c.ts, c.amount, u.tier, r.title, b.maker]`,
-	query: `select c.ts, c.amount, u.tier, r.title, b.maker from '@/clicks.parquet' c left join '@/users.parquet' u on u.id = c.user_id
+	query: `select c.ts, c.amount, u.tier, r.title, b.maker from '@/clicks.parquet' c
+		left join '@/users.parquet' u on u.id = c.user_id
 		left join '@/countries.parquet' n using (country) left join '@/regions.parquet' r using (region)
 		left join '@/pages.parquet' p using (url) left join '@/brands.parquet' b using (brand)`,
 }
@@ -122,14 +127,18 @@ select: [w.*, u.name]`,
 }
 
 var nestedJSON = shape{
-	inputs: map[string]string{"baskets.ndjson": `select i as n, {id: pick(i, 1, KEYS) * 7, city: 'city-' || pick(i, 2, 500)} as buyer,
-		list_transform(range(1 + pick(i, 3, 4)), lambda k: {sku: 'sku-' || pick(i + k, 4, 9000), qty: k + 1}) as items from range(ROWS // 2) t(i)`},
+	inputs: map[string]string{"baskets.ndjson": `select i as n,
+		{id: pick(i, 1, KEYS) * 7, city: 'city-' || pick(i, 2, 500)} as buyer,
+		list_transform(range(1 + pick(i, 3, 4)), lambda k: {sku: 'sku-' || pick(i + k, 4, 9000), qty: k + 1}) as items
+			from range(ROWS // 2) t(i)`},
 	spec: usersTable + `
-  s: {file: {path: "@/baskets.ndjson"}, columns: {n: int64, buyer: "struct<id int64, city string>", items: "list<struct<sku string, qty int64>>"}}
+  s: {file: {path: "@/baskets.ndjson"}, columns: {n: int64, buyer: "struct<id int64, city string>",
+    items: "list<struct<sku string, qty int64>>"}}
 from: s
 joins: [{left: u, on: u.id = s.buyer.id}]
 select: [s.*, u.tier]`,
-	query: `select s.*, u.tier from read_ndjson('@/baskets.ndjson', columns = {n: 'bigint', buyer: 'struct(id bigint, city varchar)', items: 'struct(sku varchar, qty bigint)[]'}) s
+	query: `select s.*, u.tier from read_ndjson('@/baskets.ndjson',
+		columns = {n: 'bigint', buyer: 'struct(id bigint, city varchar)', items: 'struct(sku varchar, qty bigint)[]'}) s
 		left join '@/users.parquet' u on u.id = s.buyer.id`,
 }
 
@@ -161,14 +170,16 @@ func flights(b *bench) (*contest, error) {
 		spec: `
   f:
     file: {path: "@/flights.csv"}
-    columns: {year: int64, month: int64, day: int64, dep_delay: int64, arr_delay: int64, carrier: string, flight: int64, tailnum: string, origin: string, dest: string, distance: int64}
+    columns: {year: int64, month: int64, day: int64, dep_delay: int64, arr_delay: int64, carrier: string, flight: int64,
+      tailnum: string, origin: string, dest: string, distance: int64}
   l: {file: {path: "@/airlines.parquet"}, key: [carrier], columns: {carrier: string, name: string}}
   p: {file: {path: "@/planes.parquet"}, key: [tailnum], columns: {tailnum: string, model: string, seats: int64}}
   a: {file: {path: "@/airports.parquet"}, key: [faa], columns: {faa: string, name: string}}
 from: f
 joins: [{left: l, on: l.carrier = f.carrier}, {left: p, on: p.tailnum = f.tailnum}, {left: a, on: a.faa = f.dest}]
 select: [f.*, l.name as airline, p.model, p.seats, a.name as airport]`,
-		query: `select f.*, l.name as airline, p.model, p.seats, a.name as airport from '@/flights.csv' f left join '@/airlines.parquet' l using (carrier)
+		query: `select f.*, l.name as airline, p.model, p.seats, a.name as airport from '@/flights.csv' f
+			left join '@/airlines.parquet' l using (carrier)
 			left join '@/planes.parquet' p using (tailnum) left join '@/airports.parquet' a on a.faa = f.dest`,
 	}.prepare(b)
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-const updateSpec = `{version: 1, name: correct, from: c, update: {table: t, on: t.id = c.id, set: {c0: c.c0}, mode: %s}, tables: {
+const updateSpec = `{version: 1, name: correct, from: c,
+  update: {table: t, on: t.id = c.id, set: {c0: c.c0}, mode: %s}, tables: {
   c: {file: {path: "${OUT}/changes.parquet"}, columns: {id: int64, c0: int64}},
   t: {file: {path: "${OUT}/t/", format: parquet}, columns: {id: int64, c0: int64}}}}`
 
@@ -17,7 +18,8 @@ func columnUpdate(mode string, rows, columns int) workload {
 		for i := range values {
 			values[i] = fmt.Sprintf("(hash(i * %d + %d) %% 1000)::bigint as c%[2]d", columns, i)
 		}
-		_, err := b.duck(fmt.Sprintf(`copy (select i as id, %s from range(%d) t(i)) to '%s/original' (format parquet, per_thread_output, row_group_size 50000);
+		_, err := b.duck(fmt.Sprintf(`copy (select i as id, %s from range(%d) t(i))
+			to '%s/original' (format parquet, per_thread_output, row_group_size 50000);
 			copy (select i as id, -i as c0 from range(%[2]d) t(i) where hash(i) %% 10 = 0) to '%[3]s/changes.parquet'`,
 			strings.Join(values, ", "), b.scaled(rows), b.out))
 		if err != nil {
@@ -32,7 +34,8 @@ func columnUpdate(mode string, rows, columns int) workload {
 				}
 				return os.CopyFS(b.out+"/t", os.DirFS(b.out+"/original"))
 			},
-			peer: b.timeDuck(fmt.Sprintf(`%s copy (select t.* replace (coalesce(c.c0, t.c0) as c0) from '%s/original/*.parquet' t
+			peer: b.timeDuck(fmt.Sprintf(`%s copy (select t.* replace (coalesce(c.c0, t.c0) as c0)
+				from '%s/original/*.parquet' t
 				left join '%[2]s/changes.parquet' c using (id)) to '%[2]s/peer.parquet' (row_group_size 50000)`,
 				duckSettings, b.out)),
 			check: func() error {

@@ -87,7 +87,8 @@ func TestTheTutorialRunsWithTheToolOfAnArchive(t *testing.T) {
 
 func TestTheReadmeRunsInACloneOfAGitURL(t *testing.T) {
 	dir := t.TempDir()
-	run(t, dir, fmt.Sprintf(`cp -R %q origin; cd origin; git init -q; git add -A; git -c user.name=test -c user.email=test@example.com commit -qm test
+	run(t, dir, fmt.Sprintf(`cp -R %q origin; cd origin; git init -q; git add -A
+		git -c user.name=test -c user.email=test@example.com commit -qm test
 		git clone -q "file://$PWD" ../clone`, filepath.Join(home, "lookupgen", "module")))
 	follow(t, "README.md", dir+"/clone", strings.NewReplacer("make test", ":", "\nlookupgen ", "\n$GOBIN/lookupgen "))
 	if got := run(t, dir+"/clone",

@@ -17,8 +17,10 @@ var (
 	abbreviation = regexp.MustCompile(`^[A-Z]{2,5}$`)
 
 	// arealessZones are the database's names that have no area and are not the abbreviation of a time.
-	arealessZones = strings.Fields(`CST6CDT Cuba EST5EDT Egypt Eire GB GB-Eire GMT Greenwich Hongkong Iceland Iran Israel Jamaica Japan
-		Kwajalein Libya MST7MDT NZ NZ-CHAT Navajo PRC PST8PDT Poland Portugal ROC ROK Singapore Turkey UCT UTC Universal W-SU Zulu`)
+	arealessZones = strings.Fields(`
+		CST6CDT Cuba EST5EDT Egypt Eire GB GB-Eire GMT Greenwich Hongkong Iceland Iran Israel Jamaica Japan
+		Kwajalein Libya MST7MDT NZ NZ-CHAT Navajo PRC PST8PDT Poland Portugal ROC ROK Singapore Turkey UCT UTC
+		Universal W-SU Zulu`)
 
 	errUnknownZone = errors.New("its time zone is not known; zones are named like Europe/Paris, or UTC")
 )

@@ -114,7 +114,8 @@ func (d *draft) head(sink string, where expression) string {
 }
 
 const prelude = `create macro within(host, net) as
-  string_split(host, '.')[:split_part(net, '/', 2)::int // 8] = string_split(net, '.')[:split_part(net, '/', 2)::int // 8];
+  string_split(host, '.')[:split_part(net, '/', 2)::int // 8] =
+  string_split(net, '.')[:split_part(net, '/', 2)::int // 8];
 create table rejected (nr bigint);
 `
 

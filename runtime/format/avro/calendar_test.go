@@ -12,7 +12,8 @@ import (
 
 func TestSparksLegacyCalendarIsReadAsSparkWasGivenIt(t *testing.T) {
 	const written = `{"type":"record","name":"Row","fields":[
-		{"name":"day","type":{"type":"int","logicalType":"date"}},{"name":"at","type":{"type":"long","logicalType":"timestamp-micros"}}]}`
+		{"name":"day","type":{"type":"int","logicalType":"date"}},
+		{"name":"at","type":{"type":"long","logicalType":"timestamp-micros"}}]}`
 	// The first is 0001-01-01 in the Julian calendar, and the second its 1000-02-29.
 	var records []byte
 	for _, day := range []int64{-719164, -354221, 20546} {

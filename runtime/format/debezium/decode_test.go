@@ -211,9 +211,10 @@ func TestADocumentIsReadAsExtendedJSON(t *testing.T) {
 }
 
 func TestAChangeOfMongoDBNeedsItsDocument(t *testing.T) {
+	const refused = "!change_streams_update_full_with_pre_image"
 	for message, want := range map[string]string{
-		`{"op":"d","before":null,"source":{"connector":"mongodb"}}`:               "!change_streams_update_full_with_pre_image",
-		`{"op":"u","after":null,"source":{"connector":"mongodb"}}`:                "!change_streams_update_full_with_pre_image",
+		`{"op":"d","before":null,"source":{"connector":"mongodb"}}`:               refused,
+		`{"op":"u","after":null,"source":{"connector":"mongodb"}}`:                refused,
 		`{"op":"d","before":"{\"v\":\"a\"}","source":{"connector":"mongodb"}}`:    `"a"`,
 		`{"op":"u","before":"{\"v\":\"a\"}","after":"{\"v\":\"b\"}","source":{}}`: `"b"`,
 	} {

@@ -28,7 +28,8 @@ func FuzzArrow(f *testing.F) {
 	}
 	f.Add(fuzzing.Sound(f, Input(), foreignSeeds[0].written(f, false)))
 	// A view whose count of buffers is not in its vector, and is large.
-	const oneCountOfOne, noCount = "\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00", "\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00"
+	const oneCountOfOne = "\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00"
+	const noCount = "\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00"
 	f.Add(bytes.Replace(foreignSeeds[2].written(f, true), []byte(oneCountOfOne), []byte(noCount), 1))
 	table := fuzzing.Table()
 	f.Fuzz(func(t *testing.T, file []byte) {

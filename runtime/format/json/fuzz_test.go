@@ -24,10 +24,13 @@ const (
 )
 
 const describedChange = `{"schema":{"fields":[{"field":"after","fields":[
-{"field":"date","name":"io.debezium.time.Date"},{"field":"time","name":"io.debezium.time.NanoTime"},{"field":"timestamp","name":"io.debezium.time.MicroTimestamp"},
-{"field":"decimal","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}},{"field":"float64","name":"io.debezium.data.VariableScaleDecimal"},
+{"field":"date","name":"io.debezium.time.Date"},{"field":"time","name":"io.debezium.time.NanoTime"},
+{"field":"timestamp","name":"io.debezium.time.MicroTimestamp"},
+{"field":"decimal","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}},
+{"field":"float64","name":"io.debezium.data.VariableScaleDecimal"},
 {"field":"bytes","type":"bytes"},{"field":"json","name":"io.debezium.data.Json"}]}]},
-"payload":{"op":"c","after":{"date":19000,"time":5000,"timestamp":1,"decimal":"MDk=","float64":{"scale":1,"value":"MDk="},"bytes":"AAE=","json":"[1]"}}}`
+"payload":{"op":"c","after":{"date":19000,"time":5000,"timestamp":1,"decimal":"MDk=",
+"float64":{"scale":1,"value":"MDk="},"bytes":"AAE=","json":"[1]"}}}`
 
 func FuzzJSON(f *testing.F) {
 	for _, names := range fuzzing.Groups {

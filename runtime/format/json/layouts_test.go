@@ -49,25 +49,41 @@ func TestObjectsAreFoundInAnyLayout(t *testing.T) {
 
 func TestABadElementIsARejectIfItsEndCanBeTold(t *testing.T) {
 	const lost = "the JSON is not valid here, and where its next object starts cannot be told: "
-	for file, want := range map[string]string{
-		`[{"id":1}, 5, null, "a,b", [{"id":9}], oops, {"id":2}]`: `1@1 2@1#7 <5>@1#2 <null>@1#3 <"a,b">@1#4 ` +
-			`<[{"id":9}]>@1#5 <oops>@1#6`,
-		`[{"id":1},{"id":x,"in":{"id":9}},{"id":"y"},{"id":2}]`:           `1@1 2@1#4 <{"id":x,"in":{"id":9}}>@1#2 <{"id":"y"}>@1#3`,
-		"[\n {\"id\":1,\n {\"id\":2},\n {\"id\":\"3},\n]":                 "2@3 <{\"id\":1>@2 <{\"id\":\"3}>@4",
-		"{\n \"in\": [\n  {\"id\": 9}\n{\n \"id\": 2\n}":                  "2@4 <{\n \"in\": [\n  {\"id\": 9}>@1",
-		"{\n\"x\": ?,\n\"in\": [\n{\n\"id\": 9\n}\n]\n}\n{\n\"id\": 2\n}": "2@9 <{\n\"x\": ?,\n\"in\": [\n{\n\"id\": 9\n}\n]\n}>@1",
-		`{"id":1}{"id":2,"s":"cut`:                                        `1@1 <{"id":2,"s":"cut>@1#2`,
-		"{\"id\":1}\n{\"id\":2}{\"id\":x}\n{\"id\":3}{\"id\":\"y\"}":      `1@1 3@3 <{"id":2}{"id":x}>@2 <{"id":"y"}>@3#2`,
-		`[{"id":1,"s":"6" a"},{"id":2},{"id":3,"s":"7" b"}]`: lost +
-			`"{\"id\":1,\"s\":\"6\" a\"},{\"id\":2},{\"id\":3,\"s\":\"7\" b\"}]"`,
-		"[\n{\"s\":x,\"in\":[\n{\"id\":8},\n{\"id\":9}\n]},\n{\"id\":2}]": "2@6 <{\"s\":x,\"in\":[\n{\"id\":8},\n{\"id\":9}\n]}>@2",
-		"{\"id\":1,\"a\":{}{\"id\":2}\n\"x\":1}\n{\"id\":3}\n":            `3@3 <{"id":1,"a":{}{"id":2}>@1 <"x":1}>@2`,
-		`[{"id":1},{"id":2}`:                     "1@1 2@1#2 is cut short: its array is never closed",
-		`[{"id":1},"in":{"id":9}}]`:              "1@1 " + lost + `"\"in\":{\"id\":9}}]"`,
-		`[{"id":1},{"id":"2},{"id":3},{"id":4}]`: "1@1 " + lost + `"{\"id\":\"2},{\"id\":3},{\"id\":4}]"`,
+	for _, c := range []struct{ file, want string }{
+		{
+			`[{"id":1}, 5, null, "a,b", [{"id":9}], oops, {"id":2}]`,
+			`1@1 2@1#7 <5>@1#2 <null>@1#3 <"a,b">@1#4 <[{"id":9}]>@1#5 <oops>@1#6`,
+		},
+		{
+			`[{"id":1},{"id":x,"in":{"id":9}},{"id":"y"},{"id":2}]`,
+			`1@1 2@1#4 <{"id":x,"in":{"id":9}}>@1#2 <{"id":"y"}>@1#3`,
+		},
+		{"[\n {\"id\":1,\n {\"id\":2},\n {\"id\":\"3},\n]", "2@3 <{\"id\":1>@2 <{\"id\":\"3}>@4"},
+		{"{\n \"in\": [\n  {\"id\": 9}\n{\n \"id\": 2\n}", "2@4 <{\n \"in\": [\n  {\"id\": 9}>@1"},
+		{
+			"{\n\"x\": ?,\n\"in\": [\n{\n\"id\": 9\n}\n]\n}\n{\n\"id\": 2\n}",
+			"2@9 <{\n\"x\": ?,\n\"in\": [\n{\n\"id\": 9\n}\n]\n}>@1",
+		},
+		{`{"id":1}{"id":2,"s":"cut`, `1@1 <{"id":2,"s":"cut>@1#2`},
+		{
+			"{\"id\":1}\n{\"id\":2}{\"id\":x}\n{\"id\":3}{\"id\":\"y\"}",
+			`1@1 3@3 <{"id":2}{"id":x}>@2 <{"id":"y"}>@3#2`,
+		},
+		{
+			`[{"id":1,"s":"6" a"},{"id":2},{"id":3,"s":"7" b"}]`,
+			lost + `"{\"id\":1,\"s\":\"6\" a\"},{\"id\":2},{\"id\":3,\"s\":\"7\" b\"}]"`,
+		},
+		{
+			"[\n{\"s\":x,\"in\":[\n{\"id\":8},\n{\"id\":9}\n]},\n{\"id\":2}]",
+			"2@6 <{\"s\":x,\"in\":[\n{\"id\":8},\n{\"id\":9}\n]}>@2",
+		},
+		{"{\"id\":1,\"a\":{}{\"id\":2}\n\"x\":1}\n{\"id\":3}\n", `3@3 <{"id":1,"a":{}{"id":2}>@1 <"x":1}>@2`},
+		{`[{"id":1},{"id":2}`, "1@1 2@1#2 is cut short: its array is never closed"},
+		{`[{"id":1},"in":{"id":9}}]`, "1@1 " + lost + `"\"in\":{\"id\":9}}]"`},
+		{`[{"id":1},{"id":"2},{"id":3},{"id":4}]`, "1@1 " + lost + `"{\"id\":\"2},{\"id\":3},{\"id\":4}]"`},
 	} {
-		if got := account(t, file); got != want {
-			t.Errorf("%q gives %s, not %s", file, got, want)
+		if got := account(t, c.file); got != c.want {
+			t.Errorf("%q gives %s, not %s", c.file, got, c.want)
 		}
 	}
 }
