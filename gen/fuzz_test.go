@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/txtar"
-
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
@@ -19,12 +17,8 @@ func FuzzSpec(f *testing.F) {
 	for _, example := range fuzzing.Files(f, "../specs/*/*.yaml") {
 		f.Add(example)
 	}
-	for _, archive := range fuzzing.Files(f, "../golden/*.txtar") {
-		for _, file := range txtar.Parse(archive).Files {
-			if strings.HasSuffix(file.Name, ".yaml") {
-				f.Add(file.Data)
-			}
-		}
+	for _, example := range fuzzing.Files(f, "../golden/testdata/*/*/spec.yaml") {
+		f.Add(example)
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
 		fuzzing.Budget{Fixed: 128 << 20, PerByte: 64 << 10}.Run(t, len(source), func() {

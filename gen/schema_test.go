@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"golang.org/x/tools/txtar"
 	"gopkg.in/yaml.v3"
 )
 
@@ -19,22 +18,19 @@ var specInDocs = regexp.MustCompile("(?s)```yaml\n(version: 1\n.*?)```")
 func examples(t *testing.T) map[string]string {
 	t.Helper()
 	found := map[string]string{}
-	for _, pattern := range []string{"../specs/*/*.yaml", "../golden/*.txtar", "../docs/*.md", "../README.md"} {
+	for _, pattern := range []string{
+		"../specs/*/*.yaml", "../golden/testdata/*/*/spec.yaml", "../docs/*.md", "../README.md",
+	} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			content, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
-			} else if strings.HasSuffix(path, ".yaml") {
+			} else if strings.HasSuffix(path, ".yaml") && !strings.Contains(path, "mistakes") {
 				found[path] = string(content)
 			}
 			for i, match := range specInDocs.FindAllSubmatch(content, -1) {
 				found[path+strings.Repeat("+", i)] = string(match[1])
-			}
-			for _, file := range txtar.Parse(content).Files {
-				if strings.HasSuffix(file.Name, ".yaml") && !strings.Contains(path, "mistakes") {
-					found[path+"-"+file.Name] = string(file.Data)
-				}
 			}
 		}
 	}

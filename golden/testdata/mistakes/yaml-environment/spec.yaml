@@ -1,0 +1,5 @@
+tables:
+  a:
+    file: {path: ${DATA}/a.csv}
+  b:
+    file: {path: b.csv, nulls: [NA, "${X}"]}

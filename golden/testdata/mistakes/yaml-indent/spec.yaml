@@ -1,0 +1,6 @@
+tables:
+  a:
+    file: {path: a.csv}
+  b:
+    file: {path: b.csv}
+   key: [id]

@@ -1,0 +1,2 @@
+columns:
+  sold: {type: date, format: %d/%m/%Y}

@@ -1,0 +1,2 @@
+select:
+  - 'manual' as source
