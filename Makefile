@@ -23,9 +23,9 @@ test: bin/duck bin/lake/bin/minio servers ## Every Go test, with real servers, a
 	$(WITH_ORACLE) go test -count=1 -timeout 60m ./...
 
 # The detector needs cgo. It would sleep for a second as each job exits.
-test-race: bin/duck bin/lake/bin/minio servers ## The runtime's tests, and random jobs in every store, under the race detector.
-	CGO_ENABLED=1 go test -race -count=1 -timeout 30m ./runtime/...
-	$(WITH_ORACLE) CGO_ENABLED=1 GORACE="halt_on_error=1 atexit_sleep_ms=0" go test -race $(RANDOM_JOBS) -random.seed 2 -random.count 30
+test-race: bin/duck bin/lake/bin/minio servers ## The runtime's tests, and random jobs in every store, with the race detector and poisoned batches.
+	CGO_ENABLED=1 go test -race -tags invariants -count=1 -timeout 30m ./runtime/...
+	$(WITH_ORACLE) CGO_ENABLED=1 GORACE="halt_on_error=1 atexit_sleep_ms=0" go test -race -tags invariants $(RANDOM_JOBS) -random.seed 2 -random.count 30
 
 test-random: bin/duck bin/lake/bin/minio servers ## 2,000 random jobs against DuckDB. Try SEED=7.
 	$(WITH_ORACLE) go test $(RANDOM_JOBS) -random.seed $(or $(SEED),3) -random.count 2000
@@ -46,6 +46,7 @@ lint: $(LINTER) bin/hiddenwrites bin/spark/bin/ruff ## go vet, golangci-lint and
 	$(WITH_SPARK) ruff check
 	$(WITH_SPARK) mypy
 	go vet ./...
+	go vet -tags invariants ./runtime/column ./runtime/internal/exec
 	GOOS=windows go build ./cmd/lookupgen/... ./generated/orders
 	$(LINTER) run
 	bin/hiddenwrites ./...

@@ -1,14 +1,17 @@
 package e2e
 
 import (
+	"debug/buildinfo"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
+	"testing"
 
 	"github.com/lookupgen/lookupgen/e2e/internal/pack"
 )
@@ -156,4 +159,16 @@ func jobPath(t failer, name string) string {
 		t.Fatalf("%v", err)
 	}
 	return file
+}
+
+func TestJobsAreBuiltAsTheTestWas(t *testing.T) {
+	own, _ := debug.ReadBuildInfo()
+	job, err := buildinfo.ReadFile(jobPath(t, notesJob))
+	must(t, err)
+	for _, setting := range own.Settings {
+		isShared := slices.Contains([]string{"-race", "-tags", "-trimpath", "CGO_ENABLED"}, setting.Key)
+		if isShared && !slices.Contains(job.Settings, setting) {
+			t.Errorf("a job was built without %v, with %v", setting, job.Settings)
+		}
+	}
 }

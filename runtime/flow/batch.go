@@ -111,8 +111,10 @@ func (b *Batch) Keep(rows []int32) {
 		if b.scratch[vector] == nil {
 			b.scratch[vector] = vector.New()
 		}
-		b.scratch[vector].Gather(vector, rows)
-		vector.Swap(b.scratch[vector])
+		scratch := b.scratch[vector]
+		scratch.Gather(vector, rows)
+		vector.Swap(scratch)
+		column.Poison(scratch)
 	}
 	for i, row := range rows {
 		b.Positions[i] = b.Positions[row]

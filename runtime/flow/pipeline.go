@@ -85,11 +85,12 @@ func Layout(fill func(keys *column.Bytes)) Stage {
 	}
 }
 
-// With calls next with more vectors among the batch's columns.
+// With calls next with more vectors among the batch's columns. Their values are lost afterwards.
 func (b *Batch) With(vectors []column.Vector, next func() error) error {
 	width := len(b.Columns)
 	b.Columns = append(b.Columns, vectors...)
 	err := next()
 	b.Columns = b.Columns[:width]
+	column.Poison(vectors...)
 	return err
 }

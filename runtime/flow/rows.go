@@ -60,6 +60,8 @@ func (r *Rows) SetMaker() func() column.Set { return r.pool.NewSet }
 
 // Release gives the rows up for reuse.
 func (r *Rows) Release() {
+	column.Poison(r.Vectors...)
+	column.Poison(&r.Keys)
 	column.ResetAll(r.Vectors)
 	r.Keys.Reset()
 	r.Places, r.Texts, r.measured, r.size = r.Places[:0], nil, 0, 0

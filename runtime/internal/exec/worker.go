@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
@@ -79,6 +80,7 @@ func (w *worker) process() error {
 	if err := w.stages(); err != nil {
 		return err
 	}
+	column.Poison(b.Columns...)
 	// Only between decoded batches are the rejects complete up to a row.
 	if len(b.Tally.Rejects) > 0 || w.byBatch {
 		return w.flush(b.Tally.Take())
