@@ -10,11 +10,17 @@ var (
 		Name:    "parquet",
 		InFiles: Roles{Source: nil, Sink: columnarOutput, Target: nil},
 
+		IsColumnar:    true,
+		HasStatistics: true,
+		TakesPatches:  true,
+
 		extensions: []string{".parquet"},
 	}
 	Arrow = &Format{
 		Name:    "arrow",
 		InFiles: Roles{Source: nil, Sink: columnarOutput, Target: nil},
+
+		IsColumnar: true,
 
 		extensions: []string{".arrow", ".arrows", ".feather", ".ipc"},
 		compressions: compressions{
@@ -27,6 +33,8 @@ var (
 		Name:       "avro",
 		InFiles:    Roles{Source: {Nulls.Setting}, Sink: nil},
 		InMessages: Roles{Source: {Registry.Setting, Nulls.Setting}, Sink: {Registry.Setting}},
+
+		RecordsNameFields: true,
 
 		extensions: []string{".avro"},
 		compressions: compressions{

@@ -54,8 +54,39 @@ type Store struct {
 	// TextSource has further settings for reading a format of text.
 	TextSource []*setting.Setting
 
+	// PushesFilters is set if a lookup can apply a table's filters in the store.
+	PushesFilters bool
+	// LooksUpSnapshot is set if lookups see the table as it was when the job started.
+	LooksUpSnapshot bool
+
+	// WritesByKey is set if the store uses the key of a table that is written. OrdersByKey is set if the key alone
+	// decides where a row is kept, so that sorting the rows has no effect.
+	WritesByKey, OrdersByKey bool
+	Partitions               Partitions
 	// CheckColumn, unless it is nil, refuses a column whose type cannot be written to the store.
 	CheckColumn func(name string, t schema.Type) error
+
+	Updates Updates
+}
+
+// Partitions is what a store makes of partition_by.
+type Partitions uint8
+
+// The kinds of partitions.
+const (
+	NoPartitions Partitions = iota
+	// FolderPartitions are folders whose names the generated code spells.
+	FolderPartitions
+	// HiddenPartitions are kept by the table's own metadata, and their columns stay in the files.
+	HiddenPartitions
+)
+
+// Updates is how a store with the role Target changes rows.
+type Updates struct {
+	// ByKey is set if it finds a row by the table's key, and not by its position in a file.
+	ByKey bool
+	// WriteOnly is set if it takes changes only at a commit, so that one change cannot see what another did.
+	WriteOnly bool
 }
 
 // RolesOf returns the roles and the settings that a format has in this store.

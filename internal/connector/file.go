@@ -19,6 +19,7 @@ var File = &Store{
 
 	Formats:    Formats,
 	TextSource: settings{ArrivesWhole.Setting},
+	Partitions: FolderPartitions,
 }
 
 var fileRoles = Roles{Source: {Follow.Setting}, Sink: fileOutput, Target: {Follow.Setting}}
@@ -98,4 +99,12 @@ func CheckFileOutput(
 			"one file of text is compressed as its name says: end that in .gz or .zst")
 	}
 	return nil, nil
+}
+
+// CheckPendingChanges refuses a path that cannot keep the changes which an update in this mode leaves pending.
+func CheckPendingChanges(mode, path string) error {
+	if IsDataset(path) {
+		return nil
+	}
+	return fmt.Errorf("%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", mode)
 }

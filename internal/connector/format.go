@@ -22,6 +22,16 @@ type Format struct {
 	IsText bool
 	// IsSeparated is set if a record is a flat list of fields with a separator between them.
 	IsSeparated bool
+	// RecordsNameFields is set if each record says which fields it has, so that one may lack a declared column.
+	RecordsNameFields bool
+	// IsChangeLog is set if its records are changes to rows.
+	IsChangeLog bool
+	// IsColumnar is set if a file keeps each column by itself, with its type.
+	IsColumnar bool
+	// HasStatistics is set if a file has bounds by which parts of it can be left unread.
+	HasStatistics bool
+	// TakesPatches is set if an update can write some columns of some rows, and need not write whole rows again.
+	TakesPatches bool
 
 	extensions   []string
 	compressions compressions

@@ -25,6 +25,7 @@ func iceberg(catalog ...*setting.Setting) *Store {
 		Roles:  Roles{Source: nil, Sink: fileOutput, Target: nil},
 
 		Formats:     []*Format{Parquet},
+		Partitions:  HiddenPartitions,
 		CheckColumn: checkIcebergColumn,
 	}
 }

@@ -26,6 +26,7 @@ var Kafka = &Store{
 
 	Formats:       messageFormats,
 	HoldsMessages: true,
+	WritesByKey:   true,
 }
 
 var messageFormats = []*Format{JSON, Debezium, Avro}

@@ -9,6 +9,11 @@ var Pebble = &Store{
 	Name:   "pebble",
 	Common: settings{PebbleFolder.Setting},
 	Roles:  Roles{Source: nil, Lookup: localLookup, Sink: {PebbleWrite.Setting}, Target: nil},
+
+	LooksUpSnapshot: true,
+	WritesByKey:     true,
+	OrdersByKey:     true,
+	Updates:         Updates{ByKey: true},
 }
 
 // The settings of Pebble tables.

@@ -14,6 +14,10 @@ var Redis = &Store{
 		Sink:   {RedisWrite.Setting, setting.RetryFor.Setting},
 		Target: {setting.RetryFor.Setting},
 	},
+
+	WritesByKey: true,
+	OrdersByKey: true,
+	Updates:     Updates{ByKey: true, WriteOnly: true},
 }
 
 // The settings of Redis.

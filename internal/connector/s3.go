@@ -16,7 +16,8 @@ var S3 = &Store{
 	Common: slices.Concat(settings{ObjectPath.Setting}, bucketAccess, settings{FileFormat.Setting}),
 	Roles:  fileRoles,
 
-	Formats: Formats,
+	Formats:    Formats,
+	Partitions: FolderPartitions,
 }
 
 // bucketAccess has the settings of every table that may be in a bucket.

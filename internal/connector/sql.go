@@ -1,6 +1,8 @@
 package connector
 
 import (
+	"fmt"
+
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -20,7 +22,19 @@ func sqlServer(name string, url *setting.Setting) *Store {
 			Sink:   {SQLWrite.Setting, setting.RetryFor.Setting},
 			Target: {setting.RetryFor.Setting},
 		},
+
+		PushesFilters: true,
+		WritesByKey:   true,
+		Updates:       Updates{ByKey: true},
 	}
+}
+
+// CheckUpsert refuses to write a table without a key in the mode upsert.
+func CheckUpsert(table, mode string, hasKey bool) error {
+	if mode == "upsert" && !hasKey {
+		return fmt.Errorf("upsert replaces rows by their key, so %s needs one", table)
+	}
+	return nil
 }
 
 // The settings of SQL servers.

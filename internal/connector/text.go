@@ -21,7 +21,9 @@ var (
 		Name:       "json",
 		InFiles:    Roles{Source: jsonFileInput, Sink: nil, Target: jsonFileInput},
 		InMessages: Roles{Source: jsonInput, Sink: nil},
-		IsText:     true,
+
+		IsText:            true,
+		RecordsNameFields: true,
 
 		extensions:   []string{".json", ".jsonl", ".ndjson"},
 		compressions: textCompressions,
@@ -32,7 +34,10 @@ var (
 		Name:       "debezium",
 		InFiles:    Roles{Source: slices.Concat(jsonFileInput, settings{SourceTable.Setting})},
 		InMessages: Roles{Source: slices.Concat(jsonInput, settings{SourceTable.Setting})},
-		IsText:     true,
+
+		IsText:            true,
+		RecordsNameFields: true,
+		IsChangeLog:       true,
 	}
 )
 

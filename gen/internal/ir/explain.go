@@ -49,9 +49,9 @@ func (e *explainer) condition(label string, condition *expr.Expr) {
 }
 
 // sql adds nothing if the statement is nil.
-func (e *explainer) sql(statement func() string) {
-	if statement != nil {
-		e.verbatim("sql", statement())
+func (e *explainer) sql(table *Table) {
+	if table.Query != nil {
+		e.verbatim("sql", table.Query(&table.Table))
 	}
 }
 
@@ -93,7 +93,7 @@ func (e *explainer) reading(table *Table) {
 		}
 		e.line("prunes", parts+" by "+c.Holds.SQL)
 	}
-	e.sql(table.Query)
+	e.sql(table)
 }
 
 func (e *explainer) time(table *Table) {

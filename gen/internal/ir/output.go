@@ -86,7 +86,7 @@ func (o *Output) explain(e *explainer) {
 	e.heading("into %s: %s", o.Table.Name, o.Table.About)
 	e.line("key", o.Table.Key...)
 	e.steps(o.Steps)
-	e.sql(o.Table.Query)
+	e.sql(o.Table)
 	o.explainColumns(e)
 }
 

@@ -10,6 +10,7 @@ import (
 
 // Update says how an output finds and changes the rows of its table.
 type Update struct {
+	UpdateStorage
 	// Match is the table, as a join that only says which changes match which rows. It is not a step, and has no
 	// Residual: the output's first step tests the rest of on.
 	Match *Join
@@ -19,16 +20,8 @@ type Update struct {
 	HasStream bool
 	// Changes are the columns of the stream and its joins that are kept until they are applied. Prune sets it.
 	Changes []Change
-	// ByKey is set if the store finds a row by its key, and WholeRows if it cannot write less than a row.
-	ByKey, WholeRows bool
-	// IsBlind is set if the store takes changes only at a commit, so that one cannot see what another did.
-	IsBlind bool
-	// Patches is set if it has every mode.
-	Patches bool
 	// OrderedBy, unless it is empty, is the one column that Match equates. The keys sort as that column does.
 	OrderedBy string
-	// Statement, unless it is nil, returns the SQL that updates the table.
-	Statement func() string
 }
 
 // Change is a column of the stream or of a join.
@@ -87,8 +80,8 @@ func (o *Output) explainUpdate(e *explainer) {
 	match.explainCost(e)
 	e.steps(o.Steps)
 	o.explainColumns(e)
-	if updated != nil {
-		e.sql(u.Statement)
+	if updated != nil && u.Statement != nil {
+		e.verbatim("sql", u.Statement(&match.Table.Table, o.Table.Columns))
 	}
 	match.explainMisses(e)
 }

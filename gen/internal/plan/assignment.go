@@ -48,7 +48,7 @@ func (p *planner) assignment(output *ir.Output, from spec.Assignment, scope expr
 	case from.Adds && c.NotNull:
 		p.mistakes.Add(from.Column.Pos,
 			"the rows that nothing hits are NULL in an added column, so %s cannot be not null", c.Name)
-	case output.Update.IsBlind && slices.Contains(relations(value), table.Name):
+	case output.Update.WriteOnly && slices.Contains(relations(value), table.Name):
 		p.mistakes.Add(from.Value.Pos,
 			"%s has no transaction in which to read and write, so the value of %s cannot name %s", p.target.Store.Value,
 			c.Name, table.Name)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
-	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -33,7 +33,7 @@ func (p *planner) markEssential() {
 	for _, output := range p.job.Outputs {
 		if output.Update != nil {
 			e.markValues(output, setEssential)
-		} else if _, hasKeys := store.Of(p.lookUp(p.spec.Into)).(store.Lookups); hasKeys {
+		} else if hasRole(p.lookUp(p.spec.Into), connector.Lookup) {
 			e.markValues(output, func(c *schema.Column) { c.Written = true })
 		}
 	}
@@ -42,7 +42,7 @@ func (p *planner) markEssential() {
 func setEssential(c *schema.Column) { c.Essential = true }
 
 func (e essentials) add(alias string, table *ir.Table) {
-	if store.MayLackFields(table) || store.MayLackParts(table) {
+	if table.MayLackFields || table.MayLackParts {
 		e.tables[alias] = table
 	}
 }
@@ -54,7 +54,7 @@ func (e essentials) mark(ref expr.Ref, fields []string, set func(*schema.Column)
 		return
 	}
 	c := table.Column(ref.Column)
-	if !store.MayLackFields(table) && !c.Type.Holds(schema.Struct) && len(c.Path()) == 1 {
+	if !table.MayLackFields && !c.Type.Holds(schema.Struct) && len(c.Path()) == 1 {
 		return // a file that lacks it is refused
 	}
 	set(c)
@@ -66,7 +66,7 @@ func (e essentials) mark(ref expr.Ref, fields []string, set func(*schema.Column)
 	}
 	// An object of JSON often leaves out what is NULL. A struct of a columnar file has every field that its writer
 	// knew.
-	if !store.MayLackFields(table) {
+	if !table.MayLackFields {
 		useParts(c, name, used)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 )
 
 // join plans a join, and adds its columns to the scope. It returns nil if a mistake leaves it without a table.
@@ -50,7 +51,7 @@ func (p *planner) join(from *spec.Join) *ir.Join {
 		return join
 	}
 	p.checkWithoutAsOf(from, table)
-	if target, looksUp := store.Of(table).(store.Lookups); looksUp && from.Strategy.Value != "scan" {
+	if target := store.Of(table); target.Roles.Has(connector.Lookup) && from.Strategy.Value != "scan" {
 		p.lookup(from, table, target, join, on)
 		return join
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -36,7 +37,7 @@ func (p *planner) folders(from *spec.Table, output *ir.Output) (folders []expr.S
 		case table.Columns[at].Type.IsNested() || table.Columns[at].Type.Kind == schema.JSON ||
 			table.Columns[at].Type.Kind == schema.Bytes:
 			p.mistakes.Add(name.Pos, "%s is %s, which cannot name a folder", name.Value, table.Columns[at].Type.Kind)
-		case !store.HasFolders(from):
+		case store.Of(from).Partitions == connector.HiddenPartitions:
 			table.PartitionBy = append(table.PartitionBy, name.Value)
 		case len(table.PartitionBy) == len(names)-1:
 			p.mistakes.Add(name.Pos, "every column is in partition_by, which leaves none for the files")

@@ -10,6 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -97,11 +98,11 @@ func filter(part *expr.Expr, table *ir.Table, alias string) (schema.Filter, bool
 }
 
 // lookup plans a join that asks its store for each batch's keys.
-func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookups, join *ir.Join, on *expr.Expr) {
+func (p *planner) lookup(from *spec.Join, table *spec.Table, target *store.Store, join *ir.Join, on *expr.Expr) {
 	before := p.mistakes.Len()
 	join.Table, join.Lookup = p.readable(table), &ir.Lookup{Retry: p.retry(from)}
 	join.Table.KeyIndex, join.Table.LookupJoin = nil, join
-	target.Lookup(table, join.Table, p.mistakes)
+	p.planStorage(connector.Lookup, table, join.Table)
 	p.checkLookupKeys(from, table)
 	if on == nil || p.mistakes.Len() > before {
 		return
@@ -135,12 +136,12 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookup
 		case served[n]:
 		case guardsStream(part, join.Alias, len(guards) == n):
 			guards = append(guards, part)
-		case !target.TakesFilters() || !push(join, part, join.Alias):
+		case !target.PushesFilters || !push(join, part, join.Alias):
 			residual = append(residual, part)
 		}
 	}
 	join.Guard, join.Residual = expr.All(append(guards, held...)), expr.All(residual)
-	if join.Table.Where != nil && target.TakesFilters() {
+	if join.Table.Where != nil && target.PushesFilters {
 		kept := slices.DeleteFunc(join.Table.Where.Conjuncts(), func(part *expr.Expr) bool {
 			return push(join, part, join.Table.Name)
 		})
@@ -156,9 +157,9 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target store.Lookup
 // checkLookupKeys reports the keys of a join, and of its table, that a lookup gives no effect.
 func (p *planner) checkLookupKeys(from *spec.Join, table *spec.Table) {
 	name := table.Name.Value
-	if from.RetryMiss != nil && table.Store.Value == "pebble" {
+	if from.RetryMiss != nil && store.Of(table).LooksUpSnapshot {
 		p.mistakes.Add(from.RetryAt.Pos, "retry_miss waits for rows that are written meanwhile, "+
-			"and a job sees a pebble table as it was at its start")
+			"and a job sees a %s table as it was at its start", table.Store.Value)
 	}
 	// A lookup by the whole key fails on a duplicate, and plan's key has reported duplicates without a key.
 	if !table.Duplicates.Given() || table.Duplicates.Value == "fail" || len(table.Key) == 0 {
@@ -176,12 +177,12 @@ func (p *planner) checkLookupKeys(from *spec.Join, table *spec.Table) {
 	}
 }
 
-func selectOffers(target store.Lookups, table *ir.Table, offered []offer) (selected []int, needs string) {
+func selectOffers(target *store.Store, table *ir.Table, offered []offer) (selected []int, needs string) {
 	plain := make([]store.Offer, len(offered))
 	for i, o := range offered {
 		plain[i] = o.Offer
 	}
-	return target.Select(table, plain)
+	return target.Select(&table.Table, plain)
 }
 
 // mayBeProtected reports whether an offer's expression can fail, after a part that a scan would test first.
@@ -218,7 +219,7 @@ func (p *planner) noLookupPredicate(from *spec.Join, table *spec.Table, join *ir
 		spelled = append(spelled, o.spelled(join.Alias))
 	}
 	wayOut := ""
-	if _, scans := store.Of(table).(store.Sources); scans {
+	if hasRole(table, connector.Source) {
 		wayOut = "; strategy: scan would load the whole table"
 	}
 	p.mistakes.Add(from.On.Pos, "NO_LOOKUP_PREDICATE: on offers %s, and %s needs %s%s",

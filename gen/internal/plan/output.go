@@ -10,6 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -118,7 +119,7 @@ func (p *planner) sink(s *selected) *ir.Output {
 	}
 	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
 	output := &ir.Output{Table: table}
-	target, writes := store.Of(from).(store.Sinks)
+	writes := hasRole(from, connector.Sink)
 	if from.Columns == nil {
 		output.Columns = s.root.Fields
 		for _, o := range s.root.Fields {
@@ -144,13 +145,13 @@ func (p *planner) sink(s *selected) *ir.Output {
 		}
 	}
 	if writes && p.mistakes.Len() == 0 {
-		p.storedKey(target.Key(from), output)
+		p.storedKey(store.Of(from).WrittenKey(from), output)
 	}
 	if p.mistakes.Len() == 0 {
 		output.Steps = sinkSteps(output, p.layout(from, output))
 	}
 	if writes {
-		target.Sink(from, table, p.mistakes)
+		p.planStorage(connector.Sink, from, table)
 	} else if from.Store.Given() {
 		p.mistakes.Add(p.spec.Into.Pos, "a %s store can only be looked up, so %s cannot be written", from.Store.Value,
 			from.Name.Value)
@@ -189,7 +190,7 @@ func (p *planner) checkWritten(from *spec.Table) {
 	stored := map[string]bool{}
 	for _, c := range from.Columns {
 		for option, at := range c.Options {
-			if option != "type" && option != "default" && (option != "meta" || !store.WritesMessages(from)) &&
+			if option != "type" && option != "default" && (option != "meta" || !store.Of(from).HoldsMessages) &&
 				(option != "field" || len(c.Field) > 1) {
 				p.mistakes.Add(at.Pos,
 					"this %s says how to read a column, and %s is written; shape the value in select", option,

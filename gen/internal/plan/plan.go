@@ -10,6 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -65,9 +66,9 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 // checkUse finds the mistakes of a table that the job does not use, and settings that its use gives no effect.
 func (p *planner) checkUse(table *spec.Table) {
 	if !p.used[table] && table.Columns != nil {
-		if s, can := store.Of(table).(store.Lookups); can && len(table.Key) > 0 {
-			s.Lookup(table, p.readable(table), p.mistakes)
-		} else if _, can := store.Of(table).(store.Sources); can {
+		if hasRole(table, connector.Lookup) && len(table.Key) > 0 {
+			p.planStorage(connector.Lookup, table, p.readable(table))
+		} else if hasRole(table, connector.Source) {
 			p.source(table, table.Name)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
-	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -74,8 +74,8 @@ func declared(from *spec.Table) *ir.Table {
 // source plans a table that is read from start to end. at is where the spec asks for that.
 func (p *planner) source(from *spec.Table, at spec.Text) *ir.Table {
 	table := p.readable(from)
-	if s, can := store.Of(from).(store.Sources); can {
-		s.Source(from, table, p.mistakes)
+	if hasRole(from, connector.Source) {
+		p.planStorage(connector.Source, from, table)
 	} else if from.Store.Given() {
 		p.mistakes.Add(at.Pos, "%s can only be looked up by key, so there is no scan of %s", from.Store.Value,
 			from.Name.Value)

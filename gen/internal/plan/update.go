@@ -8,6 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -33,13 +34,11 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 	}
 	output := &ir.Output{Table: &ir.Table{Table: schema.Table{Name: name}}, Update: u}
 	if !u.HasStream {
-		p.job.Input = &ir.Table{
-			IsPlaceholder: true,
-			Store:         &ir.Call{Package: "update", Name: "Nothing", Args: []ir.Arg{ir.TableSchema{}}},
-		}
+		p.job.Input = &ir.Table{IsPlaceholder: true}
+		p.job.Input.Store = &ir.Call{Package: "update", Name: "Nothing", Args: []ir.Arg{ir.TableSchema{}}}
 	}
-	if target, can := store.Of(p.target).(store.Targets); can {
-		target.Target(p.target, u, output.Table, p.mistakes)
+	if hasRole(p.target, connector.Target) {
+		p.planTarget(p.target, u)
 	} else if p.target.Store.Given() {
 		p.mistakes.Add(from.Table.Pos, "a table in %s cannot be updated", p.target.Store.Value)
 	}
@@ -49,8 +48,8 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 	for _, assignment := range from.Assignments {
 		p.assignment(output, assignment, scope, on)
 	}
-	if u.IsBlind && cmp.Or(where, table.Where) != nil {
-		p.checkBlind(from, output.Table, expr.All(conjuncts(table.Where, where)))
+	if u.WriteOnly && cmp.Or(where, table.Where) != nil {
+		p.checkWriteOnly(from, output.Table, expr.All(conjuncts(table.Where, where)))
 	}
 	if p.mistakes.Len() == 0 {
 		output.Steps = updateSteps(output, p.match(from, u, on, where))
@@ -95,15 +94,15 @@ func (p *planner) match(from *spec.Update, u *ir.Update, on, where *expr.Expr) (
 		residual = p.indexChanges(from, join, on)
 	}
 	test = expr.All(append(residual, conjuncts(table.Where, where)...))
-	target, looksUp := store.Of(p.target).(store.Lookups)
-	if looksUp && on != nil {
+	target := store.Of(p.target)
+	if target.Roles.Has(connector.Lookup) && on != nil {
 		p.lookUpMatches(from, join, target, on)
 	}
 	// A row that fails a part of its own is never changed, and so fails it for good.
 	for _, part := range conjuncts(on, table.Where, where) {
 		if table.Skips {
 			addCondition(table, part)
-		} else if f, can := filter(part, table, table.Name); can && looksUp && target.TakesFilters() &&
+		} else if f, can := filter(part, table, table.Name); can && target.PushesFilters &&
 			!table.Column(f.Column).HasDefault {
 			table.Filters = append(table.Filters, f)
 		}
@@ -130,7 +129,7 @@ func orderedKeyColumn(join *ir.Join) string {
 
 // lookUpMatches plans the lookup of the rows that the changes may match. It sends only equalities of the key, so that
 // one request serves all the changes of a key.
-func (p *planner) lookUpMatches(from *spec.Update, join *ir.Join, target store.Lookups, on *expr.Expr) {
+func (p *planner) lookUpMatches(from *spec.Update, join *ir.Join, target *store.Store, on *expr.Expr) {
 	parts := on.Conjuncts()
 	offered := slices.DeleteFunc(offers(join, parts), func(o offer) bool {
 		return !o.IsEquality() || !o.Constant && !slices.Contains(join.Equalities, parts[o.part].SQL)
@@ -150,8 +149,8 @@ func (p *planner) lookUpMatches(from *spec.Update, join *ir.Join, target store.L
 	join.JoinKey = key
 }
 
-// checkBlind refuses a where that would not see what earlier changes did.
-func (p *planner) checkBlind(from *spec.Update, updated *ir.Table, where *expr.Expr) {
+// checkWriteOnly refuses a where that would not see what earlier changes did.
+func (p *planner) checkWriteOnly(from *spec.Update, updated *ir.Table, where *expr.Expr) {
 	for _, ref := range refsOf(where) {
 		if ref.Relation == updated.Name &&
 			slices.ContainsFunc(updated.Columns, func(c schema.Column) bool { return c.Name == ref.Column }) {

@@ -1,73 +1,52 @@
 package store
 
 import (
-	"cmp"
-
-	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
-	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
-type iceberg struct{}
-
-const catalogName = "catalog"
-
-func (iceberg) plan(
-	from *spec.Table, table *ir.Table, constructor string, mistakes *diag.List,
-) {
-	kind, valid := shaping(from, catalogName, []string{"filesystem", "rest"}, mistakes)
+func planIceberg(r *request) Plan {
+	var plan Plan
+	if r.role == connector.Target {
+		plan.Update.Patches = true
+		if r.update.Mode == "merge_on_read" {
+			r.refuse("Iceberg has no column files yet, so it cannot take merge_on_read; " +
+				"use copy_on_write, or delete_insert, which writes its own deletes")
+		}
+	}
+	kind, valid := r.choice(connector.IcebergCatalog.Setting)
 	if !valid {
+		return plan
+	}
+	catalog := &ir.Call{Package: "store/iceberg", Name: "Filesystem"}
+	if kind == "rest" {
+		r.store = connector.IcebergREST
+		catalog.Name = "REST"
+	}
+	plan.Settings = r.settings(r.accepted(connector.Parquet), "iceberg with a "+kind+" catalog")
+	plan.About = "iceberg table " + r.given(connector.IcebergTable.Setting).Value
+	plan.IsColumnar = true
+	if r.role == connector.Sink {
+		plan.Store = r.call(catalog)
+	} else {
+		plan.Store = r.call(catalog, ir.Conditions{})
+		plan.Skips = true
+	}
+	r.checkNoMeta()
+	r.checkIcebergLogin()
+	return plan
+}
+
+func (r *request) checkIcebergLogin() {
+	r.checkFromEnvironment(connector.Token.Setting)
+	r.checkFromEnvironment(connector.Credential.Setting)
+	if r.given(connector.Credential.Setting).Given() {
 		return
 	}
-	place, maker := connector.Iceberg, "Filesystem"
-	if kind == "rest" {
-		place, maker = connector.IcebergREST, "REST"
-	}
-	takes := accepted(place, roleOf(constructor), connector.Parquet)
-	table.Settings = Settings(from.Settings, takes, "iceberg with a "+cmp.Or(kind, "filesystem")+" catalog",
-		from.Store.Pos, mistakes)
-	table.About, table.IsColumnar = "iceberg table "+find(from, connector.IcebergTable.Name).Value, true
-	table.Store = &ir.Call{
-		Package: "store/iceberg", Name: constructor,
-		Args: []ir.Arg{ir.TableSchema{}, &ir.Call{Package: "store/iceberg", Name: maker}},
-	}
-	if constructor != "Sink" {
-		table.Skips, table.Store.Args = true, append(table.Store.Args, ir.Conditions{})
-	}
-	checkNoMeta(from, mistakes)
-	checkNotWritten(from, mistakes, connector.Token.Name, connector.Credential.Name)
-	for _, name := range []string{connector.TokenURL.Name, connector.Scope.Name} {
-		if given := find(from, name); given.Given() && !find(from, connector.Credential.Name).Given() {
-			mistakes.Warn(given.Pos, "%s has no effect without credential", name)
+	for _, s := range []*setting.Setting{connector.TokenURL.Setting, connector.Scope.Setting} {
+		if text := r.given(s); text.Given() {
+			r.mistakes.Warn(text.Pos, "%s has no effect without credential", s.Name)
 		}
 	}
 }
-
-func (i iceberg) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	i.plan(from, table, "Source", mistakes)
-}
-
-func (i iceberg) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	i.plan(from, table, "Sink", mistakes)
-	checkNoKey(from, mistakes)
-	for _, c := range table.Columns {
-		if err := connector.Iceberg.CheckColumn(c.Name, c.Type); err != nil {
-			mistakes.Add(from.Name.Pos, "%v", err)
-		}
-	}
-}
-
-func (iceberg) Key(*spec.Table) []spec.Text { return nil }
-
-func (i iceberg) Target(from *spec.Table, update *ir.Update, _ *ir.Table, mistakes *diag.List) {
-	i.plan(from, update.Match.Table, "Target", mistakes)
-	update.Patches = true
-	if update.Mode == "merge_on_read" {
-		mistakes.Add(from.Name.Pos, "Iceberg has no column files yet, so it cannot take merge_on_read; "+
-			"use copy_on_write, or delete_insert, which writes its own deletes")
-	}
-}
-
-// HasFolders reports whether the partitions of a table are folders, whose names the generated code spells.
-func HasFolders(table *spec.Table) bool { return Of(table) != iceberg{} }

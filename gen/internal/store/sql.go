@@ -1,9 +1,6 @@
 package store
 
 import (
-	"github.com/lookupgen/lookupgen/gen/internal/diag"
-	"github.com/lookupgen/lookupgen/gen/internal/ir"
-	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -11,74 +8,70 @@ import (
 
 // sqlServer is PostgreSQL or MySQL.
 type sqlServer struct {
-	name       string
 	descriptor *connector.Store
 	dialect    *sqltext.Dialect
-	networks   bool // it serves <<=
+	// serves reports whether the server compares a column as a job would.
+	serves func(Offer) bool
 }
 
-var (
-	postgres = sqlServer{"postgres", connector.Postgres, sqltext.Postgres, true}
-	mysql    = sqlServer{"mysql", connector.MySQL, sqltext.MySQL, false}
-)
-
-func (s sqlServer) plan(
-	from *spec.Table, table *ir.Table, constructor string, mistakes *diag.List,
-) {
-	takes := accepted(s.descriptor, roleOf(constructor), nil)
-	table.Settings = Settings(from.Settings, takes, s.name, from.Store.Pos, mistakes)
-	table.About = s.name + " table " + find(from, connector.SQLTable.Name).Value
-	table.Store = &ir.Call{Package: "store/" + s.name, Name: constructor, Args: []ir.Arg{ir.TableSchema{}}}
-	table.Query = func() string { return s.dialect.Text(sqltext.Assume(&table.Table)) }
-	checkFlatColumns(from, mistakes)
+// postgresServes leaves out ranges of networks, which PostgreSQL orders in another way.
+func postgresServes(o Offer) bool {
+	return o.Column.Type.Kind != schema.CIDR || o.IsEquality() ||
+		o.Operator == schema.Within || o.Operator == schema.Contains
 }
 
-func (s sqlServer) Source(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	s.plan(from, table, "Source", mistakes)
+// mysqlServes allows only equality on the types that MySQL keeps as text.
+func mysqlServes(o Offer) bool {
+	kind := o.Column.Type.Kind
+	return o.IsEquality() || kind != schema.IP && kind != schema.CIDR && kind != schema.UUID
 }
 
-func (s sqlServer) Lookup(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	s.plan(from, table, "Lookup", mistakes)
+func (s sqlServer) store() *Store {
+	return &Store{Store: s.descriptor, plan: s.plan, selectOffers: s.selectOffers}
 }
 
-func (s sqlServer) Sink(from *spec.Table, table *ir.Table, mistakes *diag.List) {
-	s.plan(from, table, "Sink", mistakes)
-	table.Query = func() string { return s.dialect.CreateTable(&table.Table) }
-	checkNoLayout(from, true, mistakes)
-	if mode := find(from, connector.SQLWrite.Name); mode.Value == "upsert" && len(from.Key) == 0 {
-		mistakes.Add(mode.Pos, "upsert replaces rows by their key, so %s needs one", from.Name.Value)
+func (s sqlServer) plan(r *request) Plan {
+	plan := Plan{Settings: r.settings(r.accepted(nil), r.store.Name)}
+	plan.Store = r.call()
+	plan.About = r.store.Name + " table " + r.given(connector.SQLTable.Setting).Value
+	r.checkNoMeta()
+	r.checkFlatFields()
+	switch r.role {
+	case connector.Source, connector.Lookup:
+		plan.Query = s.query
+	case connector.Sink:
+		plan.Query = s.dialect.CreateTable
+		mode := r.given(connector.SQLWrite.Setting)
+		if err := connector.CheckUpsert(r.name(), mode.Value, len(r.from.Key) > 0); err != nil {
+			r.mistakes.Add(mode.Pos, "%v", err)
+		}
+	case connector.Target:
+		plan.Query = s.lockingQuery
+		plan.Update.Statement = s.updateStatement
+		if len(r.from.Key) == 0 {
+			r.refuse("an update finds the rows of a %s table by their key, so %s needs one", r.store.Name, r.name())
+		}
 	}
+	return plan
 }
 
-func (sqlServer) Key(from *spec.Table) []spec.Text { return from.Key }
+func (s sqlServer) query(table *schema.Table) string { return s.dialect.Text(sqltext.Assume(table)) }
 
-func (s sqlServer) Select(_ *ir.Table, offers []Offer) (selected []int, needs string) {
+func (s sqlServer) lockingQuery(table *schema.Table) string {
+	q := sqltext.Assume(table)
+	q.Locks = true
+	return s.dialect.Text(q)
+}
+
+func (s sqlServer) updateStatement(table *schema.Table, updated []schema.Column) string {
+	return s.dialect.Update(sqltext.Assume(sqltext.Narrowed(table, updated))).Apply
+}
+
+func (s sqlServer) selectOffers(_ *schema.Table, offers []Offer) (selected []int, needs string) {
 	for i, offer := range offers {
-		isNetwork := offer.Column.Type.Kind == schema.IP || offer.Column.Type.Kind == schema.CIDR
-		// PostgreSQL orders networks another way, and MySQL keeps them as text.
-		serves := !isNetwork || offer.IsEquality() ||
-			s.networks &&
-				(offer.Column.Type.Kind == schema.IP || offer.Operator == schema.Within ||
-					offer.Operator == schema.Contains)
-		if serves && !offer.Constant && (offer.Column.Type.Kind != schema.UUID || offer.IsEquality() || s.networks) {
+		if !offer.Constant && s.serves(offer) {
 			selected = append(selected, i)
 		}
 	}
 	return selected, "a comparison of one of its columns with an expression of the stream"
-}
-
-func (sqlServer) TakesFilters() bool { return true }
-
-func (s sqlServer) Target(from *spec.Table, update *ir.Update, updated *ir.Table, mistakes *diag.List) {
-	table := update.Match.Table
-	s.plan(from, table, "Target", mistakes)
-	byKey(from, update, mistakes)
-	table.Query = func() string {
-		q := sqltext.Assume(&table.Table)
-		q.Locks = true
-		return s.dialect.Text(q)
-	}
-	update.Statement = func() string {
-		return s.dialect.Update(sqltext.Assume(sqltext.Narrowed(&table.Table, updated.Columns))).Apply
-	}
 }

@@ -102,8 +102,8 @@ func (s *Sink) start(ctx context.Context, options flow.Options) (err error) {
 
 // Open implements flow.Sink.
 func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, err error) {
-	if s.mode() == "upsert" && s.table.Key == nil {
-		return 0, setting.Misusef("upsert replaces rows by their key, and %s has none in the spec", s.table.Name)
+	if err := connector.CheckUpsert(s.table.Name, s.mode(), s.table.Key != nil); err != nil {
+		return 0, setting.Misusef("%v in the spec", err)
 	}
 	err = s.start(ctx, options)
 	s.excludes = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Assignment == nil

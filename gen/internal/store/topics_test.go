@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // topicsSpec takes further settings of its stream, of a topic that is loaded, and of one that rows wait for.
@@ -49,7 +50,7 @@ func TestSettingsOfATopicThatHaveNoEffectAreReported(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, table := range s.Tables[:3] {
-			kafka{}.Source(table, new(ir.Table), mistakes)
+			Of(table).Plan(connector.Source, table, new(schema.Table), mistakes)
 		}
 		CheckTopics(s, mistakes)
 		if (mistakes.Len() > 0) != (test.mistake != "") || !strings.Contains(mistakes.Error(), test.mistake) {

@@ -13,7 +13,7 @@ import (
 // A setting that a flag could still give an effect is only a warning.
 func CheckTopics(s *spec.Spec, mistakes *diag.List) {
 	for _, table := range s.Tables {
-		if Of(table) != (kafka{}) {
+		if Of(table).Store != connector.Kafka {
 			continue
 		}
 		isLoaded := slices.ContainsFunc(s.Joins, func(j *spec.Join) bool {
@@ -49,31 +49,31 @@ func isReadAsStream(s *spec.Spec, table *spec.Table) bool {
 
 // mayBeEndless reports whether the settings of a table that is read as a stream may keep the job running.
 func mayBeEndless(table *spec.Table) bool {
-	if Of(table) == (kafka{}) {
-		return find(table, connector.Stop.Name).Value != "end"
+	if Of(table).Store == connector.Kafka {
+		return given(table, connector.Stop.Setting).Value != "end"
 	}
-	return find(table, connector.Follow.Name).Value == "true"
+	return given(table, connector.Follow.Setting).Value == "true"
 }
 
 func checkStreamTopic(table *spec.Table, mistakes *diag.List) {
-	if session := find(table, connector.SessionTimeout.Name); session.Given() &&
-		find(table, connector.Group.Name).Value == "" {
+	if session := given(table, connector.SessionTimeout.Setting); session.Given() &&
+		given(table, connector.Group.Setting).Value == "" {
 		mistakes.Warn(session.Pos, "session_timeout has no effect without a group; set group, or pass --%s.group",
 			table.Name.Value)
 	}
 }
 
 func checkJoinedTopic(table *spec.Table, mistakes *diag.List) {
-	for _, name := range []string{connector.Group.Name, connector.SessionTimeout.Name} {
-		if given := find(table, name); given.Given() {
-			mistakes.Add(given.Pos, "%s is for the stream; %s is joined, so it is read outside any group", name,
+	for _, s := range []*setting.Setting{connector.Group.Setting, connector.SessionTimeout.Setting} {
+		if text := given(table, s); text.Given() {
+			mistakes.Add(text.Pos, "%s is for the stream; %s is joined, so it is read outside any group", s.Name,
 				table.Name.Value)
 		}
 	}
 }
 
 func checkLoadedStart(table *spec.Table, mistakes *diag.List) {
-	if start := find(table, connector.Start.Name); start.Value == "latest" {
+	if start := given(table, connector.Start.Setting); start.Value == "latest" {
 		mistakes.Add(start.Pos, "%s is loaded up to its end, so with start: latest it would always be empty; "+
 			"start at earliest, or at a time",
 			table.Name.Value)
@@ -81,12 +81,12 @@ func checkLoadedStart(table *spec.Table, mistakes *diag.List) {
 }
 
 func checkLoadedStop(s *spec.Spec, table *spec.Table, mistakes *diag.List) {
-	stop := find(table, connector.Stop.Name)
+	stop := given(table, connector.Stop.Setting)
 	isService := slices.ContainsFunc(s.Tables, func(t *spec.Table) bool {
 		return isReadAsStream(s, t) && mayBeEndless(t)
 	})
 	switch {
-	case stop.Value == "end" && find(table, setting.Refresh.Name).Given():
+	case stop.Value == "end" && given(table, setting.Refresh.Setting).Given():
 		mistakes.Add(stop.Pos, "refresh loads %s again past the end that the job first saw, so stop: "+
 			"end has no effect; leave one of them out",
 			table.Name.Value)

@@ -1,0 +1,43 @@
+package ir
+
+import "github.com/lookupgen/lookupgen/runtime/schema"
+
+// Storage is what a table's store has decided for one of its roles.
+type Storage struct {
+	// Store is the call that makes the table, and About says what it is in a few words.
+	Store *Call
+	About string
+
+	// Skips is set if the store takes the table's Conditions, by which it leaves parts unread.
+	Skips bool
+	// IsColumnar is set if what the store reads has statistics, or what it writes has types.
+	IsColumnar bool
+	// IsCustom is set if the pipeline's own code serves the table.
+	IsCustom bool
+	// Follows is set if the table never ends.
+	Follows bool
+	// IsChangeLog is set if its rows are changes. A joined one has a last column that says what each does.
+	IsChangeLog bool
+	// IsTopic is set if it need not end. HasTombstones is set if it is a change log by its tombstones alone.
+	IsTopic, HasTombstones bool
+	// MayLackFields is set if each record names its own fields, as in JSON and Avro. MayLackParts is set if a struct
+	// may lack a field, as in an older Parquet or Arrow file.
+	MayLackFields, MayLackParts bool
+	// Loads says how its columns become vectors, where that depends on the data.
+	Loads string
+
+	// Query, unless it is nil, returns the SQL that the store is sent for the finished table.
+	Query func(*schema.Table) string
+}
+
+// UpdateStorage is what the store of an updated table has decided.
+type UpdateStorage struct {
+	// ByKey is set if the store finds a row by its key, and WholeRows if it cannot write less than a row.
+	ByKey, WholeRows bool
+	// WriteOnly is set if the store takes changes only at a commit, so that one change cannot see what another did.
+	WriteOnly bool
+	// Patches is set if it has every mode.
+	Patches bool
+	// Statement, unless it is nil, returns the SQL that updates these columns of the finished table.
+	Statement func(table *schema.Table, updated []schema.Column) string
+}
