@@ -23,7 +23,7 @@ func newJob(options Options) *job.Job {
 		Name:   "bucket",
 		Warn:   options.Warn,
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Sink:   s3.Sink(landedTable(), parquet.Output(nil)),
+		Output: job.Write(s3.Sink(landedTable(), parquet.Output(nil))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

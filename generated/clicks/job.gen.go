@@ -31,7 +31,7 @@ func newJob(options Options) *job.Job {
 		Stream: file.Source(clicksTable(), json.Input((*clicksColumns).decode)),
 		Tables: []flow.Joined{robotsScan},
 		Joins:  []string{"robots"},
-		Sink:   file.Sink(visitsTable(), parquet.Output(nil)),
+		Output: job.Write(file.Sink(visitsTable(), parquet.Output(nil))),
 		Rejects: setting.Values{
 			"max":  {"100"},
 			"path": {"out/rejected-clicks.ndjson"},

@@ -22,7 +22,7 @@ func newJob(options Options) *job.Job {
 		Name:   "load",
 		Warn:   options.Warn,
 		Stream: file.Source(listTable(), csv.Input(',', (*listColumns).decode)),
-		Sink:   pebble.Sink(pricesTable(), (*pricesColumns).appendKey),
+		Output: job.Write(pebble.Sink(pricesTable(), (*pricesColumns).appendKey)),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.list, w.appendOutput)

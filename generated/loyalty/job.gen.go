@@ -30,7 +30,7 @@ func newJob(options Options) *job.Job {
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables: []flow.Joined{membersLookup},
 		Joins:  []string{"members"},
-		Sink:   file.Sink(rankedTable(), csv.Output(',', (*rankedColumns).encode)),
+		Output: job.Write(file.Sink(rankedTable(), csv.Output(',', (*rankedColumns).encode))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -34,7 +34,7 @@ func newJob(options Options) *job.Job {
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables: []flow.Joined{customersScan, productsScan},
 		Joins:  []string{"customers", "products"},
-		Sink:   file.Sink(enrichedTable(), csv.Output(',', (*enrichedColumns).encode)),
+		Output: job.Write(file.Sink(enrichedTable(), csv.Output(',', (*enrichedColumns).encode))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -29,7 +29,7 @@ func newJob(options Options) *job.Job {
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables: []flow.Joined{pricesLookup},
 		Joins:  []string{"prices"},
-		Sink:   file.Sink(pricedTable(), csv.Output(',', (*pricedColumns).encode)),
+		Output: job.Write(file.Sink(pricedTable(), csv.Output(',', (*pricedColumns).encode))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -23,7 +23,7 @@ func newJob(options Options) *job.Job {
 		Name:   "receipts",
 		Warn:   options.Warn,
 		Stream: file.Source(tripsTable(), parquet.Input(nil)),
-		Sink:   file.Sink(receiptsTable(), csv.Output(',', (*receiptsColumns).encode)),
+		Output: job.Write(file.Sink(receiptsTable(), csv.Output(',', (*receiptsColumns).encode))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

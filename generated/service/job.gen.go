@@ -32,7 +32,7 @@ func newJob(options Options) *job.Job {
 		Joins:   []string{"rates"},
 		AsOf:    []string{"rates"},
 		Waiting: temporal.Wait[paymentsColumns](nil, ratesVersions).MayReject(),
-		Sink:    kafka.Sink(convertedTable(), json.MessageOutput((*convertedColumns).encode)),
+		Output:  job.Write(kafka.Sink(convertedTable(), json.MessageOutput((*convertedColumns).encode))),
 		Metrics: metrics.Serve,
 		Rejects: setting.Values{
 			"max":  {"unlimited"},

@@ -31,7 +31,7 @@ func newJob(options Options) *job.Job {
 		Stream: file.Source(parcelsTable(), csv.Input(',', (*parcelsColumns).decode)),
 		Tables: []flow.Joined{offersScan},
 		Joins:  []string{"offers"},
-		Sink:   file.Sink(quotesTable(), json.Output((*quotesColumns).encode)),
+		Output: job.Write(file.Sink(quotesTable(), json.Output((*quotesColumns).encode))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

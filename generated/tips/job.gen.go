@@ -26,7 +26,7 @@ func newJob(options Options) *job.Job {
 		Name:   "tips",
 		Warn:   options.Warn,
 		Stream: file.Source(correctionsTable(), csv.Input(',', (*correctionsColumns).decode)),
-		Sink: update.Of(file.Target(tripsTable(), parquet.Input(ipc.Schemas{}),
+		Output: update.Of(file.Target(tripsTable(), parquet.Input(ipc.Schemas{}),
 			file.Where((*tripsColumns).foldersOfFare, (*tripsColumns).boundsOfFare, "fare")), update.Plan{
 			Mode:      update.MergeOnRead,
 			Updated:   tripsUpdatedTable(),

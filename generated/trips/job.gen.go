@@ -22,7 +22,7 @@ func newJob(options Options) *job.Job {
 		Name:   "trips",
 		Warn:   options.Warn,
 		Stream: file.Source(exportTable(), csv.Input(',', (*exportColumns).decode)),
-		Sink:   file.Sink(tripsTable(), parquet.Output(nil)),
+		Output: job.Write(file.Sink(tripsTable(), parquet.Output(nil))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

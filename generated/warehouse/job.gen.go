@@ -22,7 +22,7 @@ func newJob(options Options) *job.Job {
 		Name:   "warehouse",
 		Warn:   options.Warn,
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Sink:   iceberg.Sink(landedTable(), iceberg.Filesystem()),
+		Output: job.Write(iceberg.Sink(landedTable(), iceberg.Filesystem())),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -7,7 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 )
 
-// Options are what a job tells its stores: its flags, its disk, and its way to warn and to count.
+// Options are what a job tells its stores: its flags, its resources, and its way to warn.
 type Options struct {
 	Threads int
 	// Workers is Threads, and more if stages wait for stores.
@@ -19,11 +19,8 @@ type Options struct {
 	Warn func(format string, args ...any)
 	// State is where a join that waits keeps its state: auto, memory or pebble.
 	State string
-	// DryRun and Compact are for an update. Report takes what became of its rows, with how many were written, and
-	// RejectRoom returns how many more may be rejected.
+	// DryRun and Compact are for an update.
 	DryRun, Compact bool
-	Report          func(tally Tally, written int64) error
-	RejectRoom      func() int64
 	// KeepsRejects is set if a rejected row is set aside, and does not fail the job.
 	KeepsRejects bool
 	// IsTrial is set if only a part of the stream is read, so that no stored row may be replaced or deleted.
@@ -37,6 +34,6 @@ type Options struct {
 	IsEndless   bool
 	// Assignment is nil unless the job is in a group.
 	Assignment *Assignment
-	// Whole is set for a table that is read to its present end, whether or not it has one of its own.
+	// Whole is set for a table that is read to its present end, whether or not it has an end of its own.
 	Whole bool
 }

@@ -56,10 +56,8 @@ type SinkCaps struct {
 	NewScreen func() Screen
 	// SpillFolder follows Open. It returns a place for scratch files, which may be as large as the table.
 	SpillFolder func() string
-	// Finish writes what follows the last commit, such as the end of an archive.
+	// Finish writes what follows the last commit, such as the end of an archive. It follows Close.
 	Finish func() error
-	// Updated is set for an update. It follows Close, and also returns what other readers do not see yet, if anything.
-	Updated func() (counts UpdateCounts, pending string)
 }
 
 // Screen reports each of the first n rows of a sink's vectors that the sink cannot hold as it is.

@@ -54,7 +54,7 @@ func copying() *Job {
 	}
 	return &Job{
 		Name: "copy", Stream: file.Source(&schema.Table{Name: "in", Columns: columns}, csv.Input(',', decode)),
-		Sink: file.Sink(out, csv.Output(',', encode)),
+		Output: Write(file.Sink(out, csv.Output(',', encode))),
 		NewPipeline: func() *flow.Pipeline {
 			b, in := new(flow.Batch), new(items)
 			return flow.NewPipeline(b, in, func(out *items) { out.ID.AppendAll(&in.ID); out.Kind.AppendAll(&in.Kind) },
@@ -69,11 +69,11 @@ func copying() *Job {
 
 func runOn(on disk.FS, args ...string) error {
 	j := copying()
-	flags, err := j.parseFlags(append(args, "--quiet", "--threads", "1"))
+	flags, err := j.command().Parse(append(args, "--quiet", "--threads", "1"))
 	if err != nil {
 		return err
 	}
-	return newRun(j, flags, on).do(context.Background())
+	return newRun(j, flags, on).execute(context.Background())
 }
 
 func must(t *testing.T, err error) {

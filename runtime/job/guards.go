@@ -11,23 +11,25 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// claimOutput lets a sink lock its table before the job reads that same table.
-func (r *run) claimOutput(ctx context.Context) error {
-	claim := r.Sink.Caps().Claim
-	if claim == nil {
-		return nil
+// claimOutput lets the output lock its table before the job reads that same table, and guards the stored values
+// that it will replace.
+func (r *run) claimOutput(ctx context.Context) (err error) {
+	isRead := false
+	if claim := r.Output.Caps().Claim; claim != nil {
+		isRead, err = claim(ctx, r.options, r.readStores())
 	}
-	stores := r.stores()
-	isRead, err := claim(ctx, r.options, stores[:len(stores)-1])
 	if isRead {
-		r.rejects.onlyCopy = r.Sink.Table().Name
+		r.rejects.Forbid(r.Output.Table().Name)
+	}
+	if isRead || upserts(r.Output) {
+		r.markEssential()
 	}
 	return err
 }
 
 // replacesRows reports whether the commit under way is known to replace or delete stored rows.
 func (r *run) replacesRows() bool {
-	replaces := r.Sink.Caps().Replaces
+	replaces := r.Output.Caps().Replaces
 	return replaces != nil && replaces()
 }
 
@@ -35,41 +37,38 @@ func (r *run) replacesRows() bool {
 func (r *run) checkTrial() error {
 	if r.options.IsTrial && r.replacesRows() {
 		return setting.Misusef("--limit is for trying a job out, and this run would replace rows of %s; "+
-			"write somewhere else, or leave --limit out", r.Sink.Table().Name)
+			"write somewhere else, or leave --limit out", r.Output.Table().Name)
 	}
 	return nil
 }
 
 // checkSomeRowPassed refuses to replace stored rows with the nothing that is left when every row was rejected.
 func (r *run) checkSomeRowPassed() error {
-	if r.rejects.count == 0 || r.rejects.count < r.tally.Read || !r.replacesRows() {
+	if r.rejects.Count() == 0 || r.rejects.Count() < r.totals.Read || !r.replacesRows() {
 		return nil
 	}
-	first := r.rejects.first
+	first := r.rejects.First()
 	return fmt.Errorf("every row was rejected, so %s keeps the rows that it had\nthe first: %s: %s",
-		r.Sink.Table().Name, first.At, first.Message)
+		r.Output.Table().Name, first.At, first.Message)
 }
 
 // checkNothingWaits fails a job that was stopped with rows waiting for their versions, if nothing keeps those rows.
 func (r *run) checkNothingWaits() error {
-	waiting := r.waitingRows()
-	if waiting == 0 || r.checkpoint != nil {
+	waiting := r.operator.Status().Rows
+	if waiting == 0 || r.keepsProgress() {
 		return nil
 	}
 	outcome := "the other rows are committed"
-	if r.commits == 0 {
+	if r.totals.commits == 0 {
 		outcome = "nothing was committed"
 	}
 	return fmt.Errorf("stopped with %s still waiting for versions, which only --checkpoint would have kept; %s",
 		counted(waiting, "row", "rows"), outcome)
 }
 
-// markEssential makes the columns that are written essential, if they take the place of stored values.
+// markEssential makes the columns that are written essential, as they take the place of stored values.
 func (r *run) markEssential() {
-	if r.rejects.onlyCopy == "" && !upserts(r.Sink) {
-		return
-	}
-	for _, store := range r.stores() {
+	for _, store := range append(r.readStores(), r.Output) {
 		columns := store.Table().Columns
 		for i := range columns {
 			columns[i].Essential = columns[i].Essential || columns[i].Written
@@ -77,10 +76,10 @@ func (r *run) markEssential() {
 	}
 }
 
-func upserts(sink flow.Sink) bool {
-	for _, definition := range sink.Settings() {
+func upserts(output flow.Output) bool {
+	for _, definition := range output.Settings() {
 		if definition.Name == connector.Write.Name {
-			given := sink.Table().Settings[definition.Name]
+			given := output.Table().Settings[definition.Name]
 			return slices.Contains(given, "upsert") || given == nil && definition.Default == "upsert"
 		}
 	}
@@ -90,8 +89,8 @@ func upserts(sink flow.Sink) bool {
 // checkEssential returns an error if no record of the stream, or of a table that is looked up, has had an essential
 // field.
 func (r *run) checkEssential() error {
-	err := r.tally.CheckEssential(r.Stream.Table())
-	for _, table := range r.opened {
+	err := r.totals.CheckEssential(r.Stream.Table())
+	for _, table := range r.tables {
 		err = cmp.Or(err, table.CheckFields())
 	}
 	return err
@@ -102,9 +101,9 @@ func (r *run) checkFields() error {
 	if err := r.checkEssential(); err != nil {
 		return err
 	}
-	if !r.hasWarned && r.tally.Read > 0 {
-		r.hasWarned = true
-		r.tally.WarnOfAbsent(r.Stream.Table().Name, r.progress.warn)
+	if !r.hasWarnedOfFields && r.totals.Read > 0 {
+		r.hasWarnedOfFields = true
+		r.totals.WarnOfAbsent(r.Stream.Table().Name, r.console.Warn)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package job is the program around generated code: flags, the run, its commit, rejects and stats.
+// Package job is the program around generated code: flags, the sessions of a run, when they commit, and the stats.
 // It knows no store and no format, so a binary links only those that its spec names.
 package job
 
@@ -10,11 +10,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
 	"syscall"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/cli"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
@@ -36,11 +36,11 @@ type Job struct {
 	Tables []flow.Joined
 	// Joins are the aliases, in order.
 	Joins []string
-	// AsOf are those of them that are temporal, and Waiting holds rows back for the ones that wait. It may be nil.
+	// AsOf are the aliases of the temporal joins. Waiting holds rows back for the joins that wait, and may be nil.
 	AsOf    []string
-	Waiting Waiting
-	Sink    flow.Sink
-	// Rejects holds the spec's settings for them, if any.
+	Waiting Operator
+	Output  flow.Output
+	// Rejects holds the spec's settings for the rejects, if any.
 	Rejects     setting.Values
 	NewPipeline func() *flow.Pipeline
 	// Warn, unless it is nil, takes the warnings in place of standard error. It is not called once a run has returned.
@@ -48,9 +48,6 @@ type Job struct {
 
 	// Metrics is nil in a job that must end.
 	Metrics MetricsServer
-
-	// onlyJoins is set if its caller takes the place of the stream and the sink.
-	onlyJoins bool
 }
 
 // Exit statuses.
@@ -62,18 +59,18 @@ const (
 
 // Main runs the job as a command, and returns its exit status.
 func (j *Job) Main(args []string) int {
-	flags, err := j.parseFlags(args)
+	flags, err := j.command().Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
 		return exitDone
 	}
 	if err == nil {
-		err = j.command(flags)
+		err = j.runProcess(flags)
 	}
 	if err == nil {
 		return exitDone
 	}
-	if flags != nil && flags.log != "" {
-		newProgress(j, flags).log.Error("failed", "error", err)
+	if flags != nil && flags.Log != "" {
+		cli.NewConsole(j.Name, flags, nil).Log.Error("failed", "error", err)
 	} else {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", j.Name, err)
 	}
@@ -83,66 +80,86 @@ func (j *Job) Main(args []string) int {
 	return exitFailed
 }
 
-func (j *Job) command(flags *flags) error {
-	runtime.GOMAXPROCS(flags.threads)
+func (j *Job) runProcess(flags *cli.Flags) error {
+	runtime.GOMAXPROCS(flags.Threads)
 	machine.PaceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	_, err := j.execute(ctx, flags)
+	_, err := j.runAndReport(ctx, flags)
 	return err
 }
 
 // Run runs the job inside its caller's process, whose signals, cores and collector it leaves alone, and prints no
-// progress or summary. The end of ctx is as SIGTERM is to a command. The stats are of a run that failed too.
+// progress or summary. Cancelling ctx stops the job as SIGTERM would. It returns the stats of a run that failed too.
 func (j *Job) Run(ctx context.Context, args []string) (Stats, error) {
-	flags, err := j.parseFlags(args)
+	flags, err := j.command().Parse(args)
 	if err != nil {
 		return Stats{}, err
 	}
-	flags.quiet = true
-	return j.execute(ctx, flags)
+	flags.Quiet = true
+	return j.runAndReport(ctx, flags)
 }
 
-func (j *Job) execute(ctx context.Context, flags *flags) (Stats, error) {
+// runAndReport runs the job with its metrics, and then prints its summary and writes its stats.
+func (j *Job) runAndReport(ctx context.Context, flags *cli.Flags) (Stats, error) {
 	r := newRun(j, flags, disk.Local)
-	defer r.progress.mute()
-	if flags.metrics != "" {
-		server, err := j.Metrics(flags.metrics, r.measure, r.ready)
+	defer r.console.Mute()
+	if flags.Metrics != "" {
+		server, err := j.Metrics(flags.Metrics, r.measure, r.ready)
 		if err != nil {
 			return Stats{}, fmt.Errorf("--metrics: %w", err)
 		}
 		defer func() { _ = server.Close() }()
 	}
-	r.progress.log.Info("started")
-	err := r.do(ctx)
+	r.console.Log.Info("started")
+	err := r.execute(ctx)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if err == nil && !flags.quiet && flags.log == "" {
+	if err == nil && !flags.Quiet && flags.Log == "" {
 		r.summarize(os.Stderr)
 	}
 	stats := r.stats(err)
-	r.progress.log.Info("ended", "rows_read", stats.RowsRead, "rows_written", stats.RowsWritten, "rows_rejected",
-		stats.RowsRejected, "commits", r.commits)
-	if flags.stats != "" {
-		err = errors.Join(err, stats.write(flags.stats))
+	r.console.Log.Info("ended", "rows_read", stats.RowsRead, "rows_written", stats.RowsWritten,
+		"rows_rejected", stats.RowsRejected, "commits", r.totals.commits)
+	if flags.Stats != "" {
+		err = errors.Join(err, stats.write(flags.Stats))
 	}
 	return *stats, err
 }
 
-func (j *Job) stores() (stores []flow.Store) {
+// command describes the job to its command line, which fills in the settings of its tables and rejects.
+func (j *Job) command() *cli.Command {
+	if j.Rejects == nil {
+		j.Rejects = setting.Values{}
+	}
+	return &cli.Command{
+		Name: j.Name, Inputs: j.inputs(), Tables: j.Tables, Output: j.Output, Joins: j.Joins, Rejects: j.Rejects,
+		Waits: j.Waiting != nil, HasMetrics: j.Metrics != nil,
+	}
+}
+
+func (j *Job) operator() Operator {
+	if j.Waiting == nil {
+		return new(stateless)
+	}
+	return j.Waiting
+}
+
+// inputs returns the tables whose rows arrive while the job runs, the stream first.
+func (j *Job) inputs() []flow.Source {
+	return append([]flow.Source{j.Stream}, j.operator().Inputs()...)
+}
+
+// readStores returns every table that the job reads.
+func (j *Job) readStores() (stores []flow.Store) {
+	for _, input := range j.inputs() {
+		stores = append(stores, input)
+	}
 	for _, table := range j.Tables {
 		stores = append(stores, table)
 	}
-	if j.onlyJoins {
-		return stores
-	}
-	for i, input := range j.inputs() {
-		stores = slices.Insert(stores, i, flow.Store(input))
-	}
-	return append(stores, j.Sink)
+	return stores
 }
 
-func (j *Job) updates() bool {
-	return j.Sink.Caps().Updated != nil
-}
+func (j *Job) isUpdate() bool { return j.Output.Updated() != nil }

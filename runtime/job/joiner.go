@@ -22,10 +22,11 @@ type Joiner[In, Out any] struct {
 	endLoading func()
 
 	// open is held shared by each call, and is taken whole to close.
-	open   sync.RWMutex
-	closed bool
-	mutex  sync.Mutex
-	idle   []exec.Inline
+	open     sync.RWMutex
+	closed   bool
+	mutex    sync.Mutex
+	idle     []exec.Inline
+	rejected int64
 }
 
 // Reject is a row that could not be joined.
@@ -40,8 +41,9 @@ type Reject struct {
 func NewJoiner[S, In, O, Out any](
 	ctx context.Context, j *Job, args []string, in native.Fields[S, In], out native.Fields[O, Out],
 ) (*Joiner[In, Out], error) {
-	j.onlyJoins = true
-	flags, err := j.parseFlags(args)
+	command := j.command()
+	command.Inputs, command.Output = nil, nil // the caller takes their place
+	flags, err := command.Parse(args)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +82,7 @@ func (j *Joiner[In, Out]) Join(ctx context.Context, rows []In) (joined []Out, re
 // Tables describes the rows that the joiner takes, and those that it gives. It, NewSet and JoinSplit serve adapters
 // such as ipc.Join.
 func (j *Joiner[In, Out]) Tables() (in, out *schema.Table) {
-	return j.run.Stream.Table(), j.run.Sink.Table()
+	return j.run.Stream.Table(), j.run.Output.Table()
 }
 
 // NewSet returns empty vectors for the rows that it gives.
@@ -112,8 +114,9 @@ func (j *Joiner[In, Out]) JoinSplit(
 	defer j.mutex.Unlock()
 	if err == nil { // one that failed may be halfway through a batch
 		j.idle = append(j.idle, worker)
-		j.run.tally.Add(&tally)
-		j.run.written, j.run.rejects.count = j.run.written+written, j.run.rejects.count+int64(len(rejects))
+		j.run.totals.Add(&tally)
+		j.run.totals.written += written
+		j.rejected += int64(len(rejects))
 	}
 	return rejects, err
 }
@@ -133,6 +136,7 @@ func (j *Joiner[In, Out]) Stats() Stats {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	stats := j.run.stats(nil)
+	stats.RowsRejected = j.rejected
 	var copied flow.Tally
 	copied.Add(&flow.Tally{Joins: stats.Joins})
 	stats.Joins = copied.Joins
@@ -140,15 +144,15 @@ func (j *Joiner[In, Out]) Stats() Stats {
 }
 
 // Close waits for the calls under way, and then frees the tables and the connections.
-func (j *Joiner[In, Out]) Close() (err error) {
+func (j *Joiner[In, Out]) Close() error {
 	j.open.Lock()
 	defer j.open.Unlock()
 	j.endLoading()
-	for _, table := range j.run.opened {
-		err = errors.Join(err, table.Close())
+	if j.closed {
+		return nil
 	}
-	j.closed, j.run.opened = true, nil
-	return err
+	j.closed = true
+	return j.run.closeTables()
 }
 
 // given is a caller's rows, as a split.

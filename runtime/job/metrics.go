@@ -23,15 +23,16 @@ func (r *run) measure(report flow.Report) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for metric, count := range map[string]int64{
-		"rows_read_total": r.tally.Read, "rows_written_total": r.written, "rows_filtered_total": r.tally.Filtered,
-		"rows_rejected_total": r.rejects.count,
-		"commits_total":       r.commits, "last_commit_timestamp_seconds": max(r.lastCommit.Unix(), 0),
+		"rows_read_total": r.totals.Read, "rows_written_total": r.totals.written,
+		"rows_filtered_total": r.totals.Filtered,
+		"rows_rejected_total": r.rejects.Count(),
+		"commits_total":       r.totals.commits, "last_commit_timestamp_seconds": max(r.totals.lastCommit.Unix(), 0),
 	} {
 		report(metric, float64(count))
 	}
-	report("commit_seconds_total", r.commitTime.Seconds())
+	report("commit_seconds_total", r.totals.commitTime.Seconds())
 	for _, alias := range r.Joins {
-		c := cmp.Or(r.tally.Joins[alias], new(flow.JoinCounts))
+		c := cmp.Or(r.totals.Joins[alias], new(flow.JoinCounts))
 		for metric, count := range map[string]int64{
 			"join_hits_total": c.Hits, "join_misses_total": c.Misses, "join_null_keys_total": c.NullKeys,
 			"requests_total":     c.Requests,
@@ -44,17 +45,15 @@ func (r *run) measure(report flow.Report) {
 			report("late_versions_total", float64(c.LateVersions), "join", alias)
 		}
 	}
-	if r.isGrouped() {
-		report("assignments_total", float64(r.shares))
-		report("assigned_partitions", float64(len(cmp.Or(r.options.Assignment, new(flow.Assignment)).Partitions)))
+	if r.isGrouped {
+		report("assignments_total", float64(r.totals.assignments))
+		report("assigned_partitions", float64(r.status.partitions))
 	}
-	if r.reading != nil && r.reading.Caps().Measure != nil {
-		r.reading.Caps().Measure(report)
+	if r.status.reader != nil && r.status.reader.Caps().Measure != nil {
+		r.status.reader.Caps().Measure(report)
 	}
-	if r.Waiting != nil {
-		r.Waiting.Measure(report)
-	}
-	for _, table := range r.opened {
+	r.operator.Measure(report)
+	for _, table := range r.tables {
 		table.Measure(report)
 	}
 }
@@ -67,7 +66,7 @@ func (r *run) ready() (err error) {
 		}
 	})
 	r.observe(func() {
-		if !r.isReady {
+		if !r.status.isReady {
 			err = errors.New("it is loading its tables, or waiting for its partitions")
 		}
 	})

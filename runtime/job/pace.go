@@ -6,12 +6,14 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/cli"
 )
 
-// A commit to a pipe costs nothing, while one to a dataset ends a file in each partition.
-const usualInterval, directInterval = 30 * time.Second, time.Second
+// cheapInterval is the time between commits to a pipe or a topic. A commit to a dataset ends a file in each partition,
+// so it has the longer cli.UsualInterval.
+const cheapInterval = time.Second
 
-// pace returns the least bounded of the inputs'.
+// pace returns the pace of the least bounded input.
 func (j *Job) pace() (pace flow.Pace) {
 	for _, input := range j.inputs() {
 		pace = max(pace, input.Caps().Pace)
@@ -19,45 +21,48 @@ func (j *Job) pace() (pace flow.Pace) {
 	return pace
 }
 
-// interval returns the time between commits, or 0 if the job is one.
-func (r *run) interval() time.Duration {
-	terms, given, keeps := r.Sink.Caps(), r.flags.commitInterval, r.flags.checkpoint != "" || r.isGrouped()
+// commitInterval returns the time between commits, or 0 if the job is one commit.
+func (r *run) commitInterval() time.Duration {
+	caps, given, pace := r.Output.Caps(), r.flags.CommitInterval, r.pace()
+	// Rows from a pipe that are sorted for a pipe leave as one sorted whole, unless the user asks for commits.
+	isOneSort := r.Output.Table().Sorted && pace == flow.Piped && given == 0
 	switch {
-	case terms.SingleCommit || r.flags.dryRun:
-	case !keeps && r.pace() == flow.Bounded:
-	case terms.CheapCommits || terms.Unstaged && (given > 0 || !r.Sink.Table().Sorted || r.pace() != flow.Piped):
-		return cmp.Or(given, directInterval)
-	case keeps || r.pace() == flow.Endless || given > 0:
-		return cmp.Or(given, usualInterval)
-	}
-	if given > 0 && r.pace() == flow.Bounded {
-		r.progress.warn("without --checkpoint the job is one commit, whatever --commit-interval says")
+	case caps.SingleCommit || r.flags.DryRun:
+		return 0
+	case !r.keepsProgress() && pace == flow.Bounded:
+		return 0
+	case caps.CheapCommits || caps.Unstaged && !isOneSort:
+		return cmp.Or(given, cheapInterval)
+	case r.keepsProgress() || pace == flow.Endless || given > 0:
+		return cmp.Or(given, cli.UsualInterval)
 	}
 	return 0
 }
 
-// applyPace gives an endless job its patience with stores, and warns of what it cannot promise.
+// applyPace sets the time between commits, gives an endless job its patience with stores, and warns of what the job
+// cannot promise.
 func (r *run) applyPace() {
-	r.options.CommitEvery, r.options.IsEndless = r.interval(), r.pace() == flow.Endless
+	r.options.CommitEvery = r.commitInterval()
+	r.options.IsEndless = r.pace() == flow.Endless
+	if r.options.CommitEvery == 0 && r.flags.CommitInterval > 0 && r.pace() == flow.Bounded && !r.flags.Compact {
+		r.console.Warn("without --checkpoint the job is one commit, whatever --commit-interval says")
+	}
 	if !r.options.IsEndless {
 		return
 	}
-	for _, store := range r.stores() {
+	for _, store := range append(r.readStores(), r.Output) {
 		if settings := store.Table().Settings; settings[setting.RetryFor.Name] == nil {
 			settings[setting.RetryFor.Name] = []string{"5m"}
 		}
 	}
-	if r.Sink.Caps().SingleCommit {
-		r.progress.warn("%s is one file, which appears only when the job is stopped; a dataset, "+
-			"whose path ends in /, grows as it runs", r.Sink.Table().Name)
-	} else if r.flags.checkpoint == "" && !r.Sink.Caps().Unstaged && !r.isGrouped() {
-		r.progress.warn("without --checkpoint, a restart reads %s", r.whatIsReadAgain())
+	switch caps := r.Output.Caps(); {
+	case caps.SingleCommit:
+		r.console.Warn("%s is one file, which appears only when the job is stopped; "+
+			"a dataset, whose path ends in /, grows as it runs", r.Output.Table().Name)
+	case r.keepsProgress() || caps.Unstaged:
+	case r.Stream.Caps().SupportsGroups:
+		r.console.Warn("without --checkpoint, a restart reads from the stream's start again, unless that has a group")
+	default:
+		r.console.Warn("without --checkpoint, a restart reads every file again")
 	}
-}
-
-func (r *run) whatIsReadAgain() string {
-	if r.Stream.Caps().SupportsGroups {
-		return "from the stream's start again, unless that has a group"
-	}
-	return "every file again"
 }

@@ -10,249 +10,198 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/cli"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
-	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
+	"github.com/lookupgen/lookupgen/runtime/internal/rejects"
 )
 
 // A batch is a request to a store, or a step of a watermark. Where it is neither, a smaller one stays in the cache.
 const usualBatchRows, cachedBatchRows = 4096, 1024
 
-// run is a job under way.
+// run is a job under way. It has what lasts from its start to its end: the joined tables, the checkpoint, the rejects
+// and the counts. The work is done in sessions, of which a job has one, or in a group one for each assignment.
 type run struct {
 	*Job
-	flags    *flags
-	options  flow.Options
-	started  time.Time
-	progress *progress
+	flags     *cli.Flags
+	options   flow.Options
+	console   *cli.Console
+	operator  Operator
+	started   time.Time
+	isGrouped bool
+	// checkpoint is nil if the job has none, and membership unless it is in a group.
+	checkpoint *checkpoint.Checkpoint
+	membership flow.Membership
+	// hasOpened is set once a session has opened the stream and the output.
+	hasOpened bool
+	// hasWarnedOfFields is set once the stream's absent fields have been warned of.
+	hasWarnedOfFields bool
 
-	reading    flow.Reader
-	handedOver bool // the engine closes the reading
-	opened     []flow.Joined
-	sink       flow.Sink // the job's, behind any sort
-	rejects    *rejects
-	checkpoint *checkpoint.Checkpoint // nil if there is none
-
-	tally flow.Tally
-	// written counts the rows that are committed, and appended those since.
-	written, appended int64
-	commits           int64
-	// moved is set if anything was consumed since the last commit.
-	moved bool
-	// hasWarned is set once the stream's absent fields have been warned of.
-	hasWarned bool
-
-	membership flow.Membership // nil unless it is in a group
-	hasOpened  bool            // the ends of a share
-	// mutex is held to change what the metrics read.
-	mutex      sync.Mutex
-	isReady    bool
-	shares     int64
-	lastCommit time.Time
-	commitTime time.Duration
+	// The metrics read what follows, so it changes only under the mutex.
+	mutex   sync.Mutex
+	tables  []flow.Joined // those that are open
+	rejects *rejects.Log
+	totals  totals
+	status  status
 }
 
-func newRun(j *Job, flags *flags, on disk.FS) *run {
+// totals is what a run has done so far.
+type totals struct {
+	flow.Tally
+	// written counts the rows that are committed.
+	written              int64
+	commits, assignments int64
+	lastCommit           time.Time
+	commitTime           time.Duration
+}
+
+// status is what the metrics see of the session under way.
+type status struct {
+	// reader is nil unless the stream is open.
+	reader     flow.Reader
+	partitions int
+	isReady    bool
+}
+
+func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
+	if flags.Compact { // which is an update with no changes
+		j = &Job{
+			Name: j.Name, Stream: NoStream(j.Stream.Table()), Joins: j.Joins, AsOf: j.AsOf, Output: j.Output,
+			Rejects: j.Rejects, NewPipeline: j.NewPipeline, Warn: j.Warn,
+		}
+	}
 	r := &run{
-		Job: j, flags: flags, started: time.Now(), sink: j.Sink,
-		progress: newProgress(j, flags),
-		rejects:  newRejects(cmp.Or(j.Stream.Table().Name, j.Sink.Table().Name), j.Rejects, on),
+		Job: j, flags: flags, started: time.Now(), operator: j.operator(), isGrouped: j.Stream.Caps().JoinGroup != nil,
+		console: cli.NewConsole(j.Name, flags, j.Warn),
+		rejects: rejects.NewLog(cmp.Or(j.Stream.Table().Name, j.Output.Table().Name), j.Rejects, on),
 	}
 	r.options = flow.Options{
-		Threads: flags.threads, Workers: flags.threads, BatchRows: cmp.Or(flags.batchRows, usualBatchRows),
-		Memory: memory.NewPool(flags.memory), Warn: r.progress.warn, Disk: on, State: flags.state,
+		Threads:      flags.Threads,
+		Workers:      flags.Threads,
+		BatchRows:    cmp.Or(flags.BatchRows, usualBatchRows),
+		Memory:       memory.NewPool(flags.Memory),
+		Warn:         r.console.Warn,
+		State:        flags.State,
+		DryRun:       flags.DryRun,
+		Compact:      flags.Compact,
+		KeepsRejects: r.rejects.Room() > 0,
+		IsTrial:      flags.Limit != exec.NoLimit && !flags.DryRun,
+		Disk:         on,
 	}
-	r.options.DryRun = flags.dryRun
-	r.options.Compact = flags.compact
-	r.options.KeepsRejects = r.rejects.room() > 0
-	r.options.Report = r.count
-	r.options.RejectRoom = r.rejects.room
-	r.options.IsTrial = flags.limit != exec.NoLimit && !flags.dryRun
 	return r
 }
 
-// do runs the stream to its end. The end of interrupt fails a job that would have ended, and stops one that would not.
-func (r *run) do(interrupt context.Context) error {
+// execute runs the job to its end. Cancelling interrupt fails a job that would have ended, and stops one that would
+// not.
+//
+// From here down there are two contexts. Cancelling ctx abandons the work under way. Cancelling stop ends the input
+// early, and what was read is still committed.
+func (r *run) execute(interrupt context.Context) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
 	defer cancel()
 	defer r.close()
-	endless, giveWay := r.pace() == flow.Endless && !r.flags.compact, context.AfterFunc(interrupt, cancel)
-	err := r.open(ctx)
-	if endless && !giveWay() {
-		return nil // it had not begun
+	r.applyPace()
+	stop := interrupt
+	if !r.options.IsEndless {
+		context.AfterFunc(interrupt, cancel)
+		stop = ctx
 	}
-	if err == nil && r.isGrouped() {
-		err = r.serve(ctx, interrupt)
-	} else if err == nil {
-		err = r.runAlone(ctx, interrupt)
-	}
-	if finish := r.Sink.Caps().Finish; finish != nil && err == nil {
-		err = finish()
-	}
-	if r.Sink.Caps().Unstaged {
-		r.written += r.appended
-	}
+	err := r.runSessions(ctx, stop)
 	switch {
 	case err == nil || ctx.Err() == nil || errors.As(err, new(flow.Committed)):
 		return err
-	case r.commits == 0:
+	case r.totals.commits == 0:
 		return errors.New("interrupted before the end; nothing was committed")
 	}
-	return fmt.Errorf("interrupted before the end, after committing %s", counted(r.written, "row", "rows"))
+	return fmt.Errorf("interrupted before the end, after committing %s", counted(r.totals.written, "row", "rows"))
 }
 
-func (r *run) isGrouped() bool { return r.group() != nil && !r.flags.compact }
-
-func (r *run) runAlone(ctx, interrupt context.Context) (err error) {
-	if r.pace() != flow.Endless {
-		interrupt = nil
-	}
-	if !r.flags.compact {
-		err = r.process(ctx, interrupt)
-	}
+func (r *run) runSessions(ctx, stop context.Context) error {
+	_, release, err := openUnlessStopped(ctx, stop, r.claimOutput)
+	defer release()
 	if err != nil {
-		return err
+		r.Output.Close()
+		return unlessStopped(err)
 	}
-	commit := r.commit
-	if interrupt != nil && interrupt.Err() != nil {
-		commit = r.commitAtStop
+	if r.isGrouped {
+		err = r.serveGroup(ctx, stop)
+	} else {
+		err = r.runSession(ctx, stop, nil)
 	}
-	if err := commit(ctx); err != nil {
-		return err
+	if finish := r.Output.Caps().Finish; finish != nil && err == nil && r.hasOpened {
+		return finish()
 	}
-	return r.checkNothingWaits()
+	return err
 }
 
-// open takes first what fails quickly, and last the tables, which may take long to load.
-func (r *run) open(ctx context.Context) (err error) {
-	if r.flags.compact {
-		return r.openOutput(ctx)
-	}
-	r.applyPace()
-	if r.isGrouped() { // whose ends are opened for each share
-		r.markEssential()
-		return r.openTables(ctx)
-	}
-	if err := r.claimOutput(ctx); err != nil {
-		return err
-	}
-	r.markEssential()
-	if err := r.openInputs(ctx); err != nil {
-		return err
-	}
-	if err := r.openOutput(ctx); err != nil {
-		return err
-	}
-	if err := r.checkTrial(); err != nil {
-		return err
-	}
-	if r.Sink.Table().Sorted {
-		r.sink = sorter.Sink(r.Sink, r.options)
-	}
-	return r.openTables(ctx)
-}
+// keepsProgress reports whether a later run would go on from this one's last commit.
+func (r *run) keepsProgress() bool { return r.flags.Checkpoint != "" || r.isGrouped }
 
-func (r *run) openInputs(ctx context.Context) error {
-	reading, err := r.Stream.Open(ctx, r.options)
-	if err != nil {
-		return fmt.Errorf("table %s: %w", r.Stream.Table().Name, err)
-	}
-	r.observe(func() { r.reading, r.handedOver = reading, false })
-	if r.Waiting == nil {
+func (r *run) openCheckpoint() (err error) {
+	if r.flags.Checkpoint == "" {
 		return nil
 	}
-	return r.Waiting.Open(ctx, r.options, r.Stream, reading)
+	if r.checkpoint, err = checkpoint.Open(r.options.Disk, r.flags.Checkpoint); err != nil {
+		return fmt.Errorf("checkpoint %s: %w", r.flags.Checkpoint, err)
+	}
+	r.options.CheckpointID = r.checkpoint.ID()
+	return nil
 }
 
+// openTables opens the joined tables that are not open yet, and fits the workers and their batches to them.
 func (r *run) openTables(ctx context.Context) error {
-	alone := r.options
-	for _, table := range r.Tables {
-		waiting, err := table.Open(ctx, alone)
+	options := r.options
+	for _, table := range r.Tables[len(r.tables):] {
+		waiting, err := table.Open(ctx, options)
 		if err != nil {
 			return err
 		}
+		r.observe(func() { r.tables = append(r.tables, table) })
 		// A worker for each that may be waiting for a store keeps the cores busy.
-		r.observe(func() { r.opened, r.options.Workers = append(r.opened, table), r.options.Workers+waiting })
+		r.options.Workers += waiting
 	}
-	if r.flags.batchRows == 0 && r.options.Workers == r.options.Threads && r.Waiting == nil {
+	if r.flags.BatchRows == 0 && r.options.Workers == r.options.Threads && r.Waiting == nil {
 		r.options.BatchRows = cachedBatchRows
 	}
 	return nil
 }
 
-// process runs the stream until it ends, or stop does, which may be nil.
-func (r *run) process(ctx, stop context.Context) error {
-	if r.reading.Caps().NeedsInitialCommit && (r.checkpoint != nil || r.isGrouped()) {
-		r.moved = true
-		if err := r.commit(ctx); err != nil {
-			return err
-		}
+func (r *run) closeTables() (err error) {
+	for _, table := range r.tables {
+		err = errors.Join(err, table.Close())
 	}
-	r.observe(func() { r.isReady = true })
-	if !r.flags.quiet && r.flags.log == "" {
-		r.progress.start(r.reading, r.stall)
-		defer r.progress.stop()
-	}
-	config := exec.Config{
-		Options: r.options, NewPipeline: r.NewPipeline, Limit: r.flags.limit, KeepOrigins: r.updates(),
-		NewScreen: r.Sink.Caps().NewScreen, Stop: stop,
-	}
-	operator := exec.Read(r.reading)
-	if r.Waiting != nil {
-		operator = r.Waiting
-	}
-	r.handedOver = true
-	consume := func(piece exec.Piece) error { return r.consume(ctx, piece) }
-	return exec.Run(ctx, config, operator, consume, func() error { return r.commitMidway(ctx) })
+	return err
 }
 
-// count takes what became of some rows.
-func (r *run) count(tally flow.Tally, written int64) error {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.tally.Add(&tally)
-	r.progress.rows.Store(r.tally.Read)
-	r.appended += written
-	for _, reject := range tally.Rejects {
-		if err := r.rejects.add(reject); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *run) consume(ctx context.Context, piece exec.Piece) error {
-	r.moved = true
-	if err := r.count(piece.Tally, 0); err != nil || piece.Rows == nil {
-		return err
-	} else if !r.updates() {
-		r.appended += int64(piece.Rows.Len)
-	}
-	return r.sink.Append(ctx, piece.Rows)
-}
-
-// closeEnds drops errors: what was written is committed or unwanted, and the rest was only read.
-func (r *run) closeEnds() {
-	if r.reading != nil && !r.handedOver {
-		_ = r.reading.Close()
-	}
-	r.observe(func() { r.reading = nil })
-	if r.Waiting != nil {
-		r.Waiting.Close()
-	}
-	r.rejects.close()
-	r.sink.Close()
-}
-
+// close drops errors, as the tables were only read and the checkpoint's commits are synced.
 func (r *run) close() {
-	if !r.isGrouped() {
-		r.closeEnds()
-	}
-	for _, table := range r.opened {
-		_ = table.Close()
-	}
+	_ = r.closeTables()
 	if r.checkpoint != nil {
 		_ = r.checkpoint.Close()
 	}
+}
+
+// openUnlessStopped calls open with a context that lasts until release, unless stop ends while open runs. Nothing is
+// lost by giving up before the first row.
+func openUnlessStopped(
+	ctx, stop context.Context, open func(context.Context) error,
+) (opened context.Context, release func(), err error) {
+	opened, release = context.WithCancel(ctx)
+	detach := context.AfterFunc(stop, release)
+	err = open(opened)
+	if !detach() {
+		return opened, release, cmp.Or(ctx.Err(), errStopped)
+	}
+	return opened, release, err
+}
+
+// errStopped says that a job was stopped while it was opening, which is no failure.
+var errStopped = errors.New("stopped before the first row")
+
+func unlessStopped(err error) error {
+	if errors.Is(err, errStopped) {
+		return nil
+	}
+	return err
 }

@@ -29,25 +29,23 @@ type Stats struct {
 
 func (r *run) stats(failure error) *Stats {
 	s := &Stats{
-		RowsRead: r.tally.Read, RowsWritten: r.written, RowsFiltered: r.tally.Filtered, RowsRejected: r.rejects.count,
-		EmptyRows: r.tally.EmptyRows, FilesSkipped: r.tally.FilesSkipped, GroupsSkipped: r.tally.GroupsSkipped,
+		RowsRead: r.totals.Read, RowsWritten: r.totals.written, RowsFiltered: r.totals.Filtered,
+		RowsRejected: r.rejects.Count(),
+		EmptyRows:    r.totals.EmptyRows, FilesSkipped: r.totals.FilesSkipped, GroupsSkipped: r.totals.GroupsSkipped,
 		Joins: map[string]*flow.JoinCounts{},
 	}
 	for _, alias := range r.Joins {
-		s.Joins[alias] = r.tally.Join(alias)
+		s.Joins[alias] = r.totals.Join(alias)
 	}
 	for _, alias := range r.AsOf {
 		s.Joins[alias].AsOf()
 	}
-	if updated := r.Sink.Caps().Updated; updated != nil {
-		counts, _ := updated()
-		s.Update = &counts
-	}
+	s.Update = r.Output.Updated()
 	if r.Waiting != nil {
 		s.Backlog = new(r.Waiting.Status())
 	}
-	if r.checkpoint != nil || r.pace() == flow.Endless || r.isGrouped() {
-		s.Commits = r.commits
+	if r.keepsProgress() || r.pace() == flow.Endless {
+		s.Commits = r.totals.commits
 	}
 	if failure != nil {
 		s.Error = failure.Error()

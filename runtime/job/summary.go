@@ -19,21 +19,21 @@ func counted(n int64, one, many string) string {
 func (r *run) summarize(to io.Writer) {
 	n := humanize.Comma
 	var text strings.Builder
-	if r.flags.compact {
+	if r.flags.Compact {
 		r.summarizeUpdate(&text)
 		_, _ = fmt.Fprintf(to, "%s: compacted in %s\n%s", r.Name, time.Since(r.started).Round(time.Millisecond), &text)
 		return
 	}
-	fmt.Fprintf(&text, "%s: read %s, wrote %s", r.Name, counted(r.tally.Read, "row", "rows"), n(r.written))
-	if r.tally.Filtered > 0 {
-		fmt.Fprintf(&text, ", filtered %s", n(r.tally.Filtered))
+	fmt.Fprintf(&text, "%s: read %s, wrote %s", r.Name, counted(r.totals.Read, "row", "rows"), n(r.totals.written))
+	if r.totals.Filtered > 0 {
+		fmt.Fprintf(&text, ", filtered %s", n(r.totals.Filtered))
 	}
-	if r.rejects.count > 0 {
-		fmt.Fprintf(&text, ", rejected %s to %s", n(r.rejects.count), r.rejects.path)
+	if r.rejects.Count() > 0 {
+		fmt.Fprintf(&text, ", rejected %s to %s", n(r.rejects.Count()), r.rejects.Path())
 	}
-	fmt.Fprintf(&text, " in %s%s\n", time.Since(r.started).Round(time.Millisecond), r.stall())
+	fmt.Fprintf(&text, " in %s%s\n", time.Since(r.started).Round(time.Millisecond), r.describeBacklog())
 	for _, alias := range r.Joins {
-		counts := r.tally.Join(alias)
+		counts := r.totals.Join(alias)
 		fmt.Fprintf(&text, "  %s: %s, %s", alias, counted(counts.Hits, "hit", "hits"),
 			counted(counts.Misses, "miss", "misses"))
 		if counts.NullKeys > 0 {
@@ -52,35 +52,48 @@ func (r *run) summarize(to io.Writer) {
 		text.WriteByte('\n')
 	}
 	r.summarizeUpdate(&text)
-	if r.tally.FilesSkipped+r.tally.GroupsSkipped > 0 {
+	if r.totals.FilesSkipped+r.totals.GroupsSkipped > 0 {
 		fmt.Fprintf(&text, "  ruled out %s and %s unread\n",
-			counted(r.tally.FilesSkipped, "file", "files"), counted(r.tally.GroupsSkipped, "row group", "row groups"))
+			counted(r.totals.FilesSkipped, "file", "files"), counted(r.totals.GroupsSkipped, "row group", "row groups"))
 	}
 	if r.checkpoint != nil {
-		fmt.Fprintf(&text, "  %s; the checkpoint has made %s in all\n", counted(r.commits, "commit", "commits"),
+		fmt.Fprintf(&text, "  %s; the checkpoint has made %s in all\n", counted(r.totals.commits, "commit", "commits"),
 			n(int64(r.checkpoint.Last().Number)))
 	}
-	if r.tally.EmptyRows > 0 {
+	if r.totals.EmptyRows > 0 {
 		fmt.Fprintf(&text, "  passed over %s; --%s.empty_rows keep reads such rows as NULLs\n",
-			counted(r.tally.EmptyRows, "empty row", "empty rows"), r.Stream.Table().Name)
+			counted(r.totals.EmptyRows, "empty row", "empty rows"), r.Stream.Table().Name)
 	}
 	_, _ = io.WriteString(to, text.String())
 }
 
 func (r *run) summarizeUpdate(text *strings.Builder) {
-	if !r.updates() {
+	counts := r.Output.Updated()
+	if counts == nil {
 		return
 	}
-	counts, pending := r.Sink.Caps().Updated()
-	fmt.Fprintf(text, "  %s: ", r.Sink.Table().Name)
-	if !r.flags.compact {
+	fmt.Fprintf(text, "  %s: ", r.Output.Table().Name)
+	if !r.flags.Compact {
 		fmt.Fprintf(text, "%s updated, %s, ", counted(counts.RowsUpdated, "row", "rows"),
 			counted(counts.Misses, "miss", "misses"))
 	}
 	fmt.Fprintf(text, "%s written\n", humanize.IBytes(uint64(counts.BytesWritten)))
-	if r.flags.dryRun {
+	if r.flags.DryRun {
 		text.WriteString("  this was a dry run: nothing was changed\n")
-	} else if pending != "" {
-		fmt.Fprintf(text, "  %s\n", pending)
+	} else if counts.Pending != "" {
+		fmt.Fprintf(text, "  %s\n", counts.Pending)
 	}
+}
+
+// describeBacklog returns what a line of progress says of the rows that wait, if any do.
+func (r *run) describeBacklog() string {
+	backlog := r.operator.Status()
+	rows := counted(backlog.Rows, "row", "rows")
+	switch {
+	case backlog.HeldBy == "":
+		return ""
+	case backlog.Watermark == "":
+		return fmt.Sprintf("; %s waiting, and no watermark before %s has rows", rows, backlog.HeldBy)
+	}
+	return fmt.Sprintf("; %s waiting, as %s holds the watermark at %s", rows, backlog.HeldBy, backlog.Watermark)
 }

@@ -274,7 +274,7 @@ func (j *Join) Save() (_ any, err error) {
 	return saved, err
 }
 
-// Committed implements job.Waiting.
+// Committed implements job.Operator.
 func (j *Join) Committed() {
 	if j.journal.checkpoint != nil && j.journal.Generation != j.tidied {
 		j.tidied = j.journal.Generation

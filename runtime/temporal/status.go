@@ -45,7 +45,7 @@ func (j *Join) show(behind *input) {
 
 func isFinite(watermark int64) bool { return watermark != ticks.Beginning && watermark != ticks.End }
 
-// Status implements job.Waiting.
+// Status implements job.Operator.
 func (j *Join) Status() flow.Backlog {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
@@ -56,7 +56,7 @@ func (j *Join) Status() flow.Backlog {
 	return backlog
 }
 
-// Measure implements job.Waiting.
+// Measure implements job.Operator.
 func (j *Join) Measure(report flow.Report) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()

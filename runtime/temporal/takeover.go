@@ -140,7 +140,7 @@ func (t *takeover) forget(watermark int64) {
 	}
 }
 
-// Positions implements job.Waiting.
+// Positions implements job.Operator.
 func (j *Join) Positions() map[int32]flow.Position {
 	positions := j.stream.reading.Caps().Positions()
 	for partition, position := range positions {

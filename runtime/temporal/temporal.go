@@ -33,7 +33,7 @@ type packer interface {
 // Filter is a generated function that appends to kept those of a table's b.Len rows that pass.
 type Filter[S any] func(table *S, b *flow.Batch, kept []int32) []int32
 
-// Join is the waiting joins of a job. It implements job.Waiting.
+// Join is the waiting joins of a job. It implements job.Operator.
 type Join struct {
 	stream *feed
 	tables []*table
@@ -83,7 +83,7 @@ func (j *Join) MayReject() *Join {
 	return j
 }
 
-// Inputs implements job.Waiting.
+// Inputs implements job.Operator.
 func (j *Join) Inputs() (sources []flow.Source) {
 	for _, t := range j.tables {
 		sources = append(sources, t.source)
@@ -91,7 +91,7 @@ func (j *Join) Inputs() (sources []flow.Source) {
 	return sources
 }
 
-// Open implements job.Waiting.
+// Open implements job.Operator.
 func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source, reading flow.Reader) (err error) {
 	j.options, j.stream.source, j.stream.reading, j.spill = options, stream, reading, spill{
 		memory: options.Memory.Limit(),
@@ -114,7 +114,7 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 	return nil
 }
 
-// Close implements job.Waiting.
+// Close implements job.Operator.
 func (j *Join) Close() {
 	for _, t := range j.tables {
 		if t.reading != nil && t.inputs == nil {

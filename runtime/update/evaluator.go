@@ -58,7 +58,7 @@ func (p *Pass) NewEvaluator(table *schema.Table, screen flow.Screen) *Evaluator 
 	e := &Evaluator{pass: p, table: table, screen: screen, scan: p.NewWorker(), pair: p.NewWorker()}
 	e.read, e.pairInputs, e.round = e.scan.Target.Vectors(), e.pair.Pipeline.Input.Vectors(),
 		e.pair.Pipeline.NewOutput()
-	e.scan.Pipeline.Batch.Columns, e.scan.Pipeline.Batch.MaxRows = e.read, max(p.sink.options.BatchRows, 1024)
+	e.scan.Pipeline.Batch.Columns, e.scan.Pipeline.Batch.MaxRows = e.read, max(p.output.options.BatchRows, 1024)
 	e.pair.Pipeline.Batch.Columns = slices.Concat(e.pairInputs, e.pair.Target.Vectors())
 	e.values, e.scratch = e.pair.Pipeline.NewOutput().Vectors(), e.pair.Pipeline.NewOutput().Vectors()
 	for _, c := range table.Read() {
@@ -254,7 +254,7 @@ func (e *Evaluator) fillPairs(active []*meeting) *flow.Batch {
 	e.picks = [3][]int32{rows, changes, states}
 	b := e.pair.Pipeline.Batch
 	for i, vector := range e.pairInputs {
-		vector.Gather(e.pass.sink.changes.vectors[i], changes)
+		vector.Gather(e.pass.output.changes.vectors[i], changes)
 	}
 	for i, vector := range b.Columns[len(e.pairInputs):] {
 		if u := e.updatedAs[i]; u >= 0 {

@@ -14,7 +14,7 @@ import (
 // Lookup asks a reader for the rows that the changes may hit, and gives take the edits of each request. A row's
 // position is its number in the request, from 0.
 func (e *Evaluator) Lookup(ctx context.Context, reader lookup.Reader, take func(*flow.Edits) error) error {
-	c := e.pass.sink.changes
+	c := e.pass.output.changes
 	for asking := range slices.Chunk(e.pass.keyed, batchOfLookups) {
 		column.ResetAll(c.Params.Vectors())
 		c.Ask(asking)

@@ -19,7 +19,9 @@ import (
 type Pass struct {
 	*Plan
 	*Work
-	sink *sink
+	output *output
+	// rejectRoom is how many changes may fail before the pass gives up.
+	rejectRoom int64
 
 	keys  key.Batch
 	index key.Index
@@ -50,10 +52,11 @@ type failure struct {
 
 var errTooManyRejects = errors.New("too many rows were rejected")
 
-func newPass(s *sink) *Pass {
-	c, n := s.changes, len(s.changes.origins)
+func newPass(o *output, rejectRoom int64) *Pass {
+	c, n := o.changes, len(o.changes.origins)
 	p := &Pass{
-		Plan: s.plan, Work: &s.work, sink: s, dead: make([]bool, n), hits: make([]atomic.Bool, n),
+		Plan: o.plan, Work: &o.work, output: o, rejectRoom: rejectRoom,
+		dead: make([]bool, n), hits: make([]atomic.Bool, n),
 		failed: map[flow.Place]bool{},
 	}
 	b := c.Pipeline.Batch
@@ -88,7 +91,7 @@ func newPass(s *sink) *Pass {
 
 // screenKeys rejects the changes whose keys the store cannot be asked for.
 func (p *Pass) screenKeys() {
-	c, screen := p.sink.changes, p.sink.keyScreen
+	c, screen := p.output.changes, p.output.keyScreen
 	if screen == nil {
 		return
 	}
@@ -135,10 +138,10 @@ func (p *Pass) hasKeyBetween(least, greatest string) bool {
 func (p *Pass) fail(change int32, reject flow.Reject) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if from := p.sink.changes.origins[change]; p.Changes == nil || !p.failed[from] {
+	if from := p.output.changes.origins[change]; p.Changes == nil || !p.failed[from] {
 		p.failed[from], p.failures = true, append(p.failures, failure{change, reject})
 	}
-	if int64(len(p.failures)) > p.sink.options.RejectRoom() {
+	if int64(len(p.failures)) > p.rejectRoom {
 		return errTooManyRejects
 	}
 	return nil
@@ -160,8 +163,8 @@ func (p *Pass) settle() (stands bool) {
 		return true
 	}
 	stands = true
-	origins, tainted := p.sink.changes.origins, map[int32]bool{}
-	for from, to := range p.sink.changes.byRow {
+	origins, tainted := p.output.changes.origins, map[int32]bool{}
+	for from, to := range p.output.changes.byRow {
 		keys := p.firsts[from:to]
 		taints := !p.dead[from] &&
 			slices.ContainsFunc(keys, func(first int32) bool { return first >= 0 && tainted[first] })
@@ -194,7 +197,7 @@ func (p *Pass) rejects() (rejects []flow.Reject) {
 	})
 	for _, f := range p.failures {
 		if p.Changes != nil {
-			p.sink.describe(f.change, &f.Reject)
+			p.output.describe(f.change, &f.Reject)
 		}
 		rejects = append(rejects, f.Reject)
 	}

@@ -6,9 +6,7 @@ package update
 
 import (
 	"context"
-	"io"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -89,20 +87,3 @@ type Caps struct {
 	// NewKeyScreen is set if the store cannot be asked for every key, as in lookup.Caps.
 	NewKeyScreen func() flow.Screen
 }
-
-// Nothing returns the stream of an update that has none.
-func Nothing(table *schema.Table) flow.Source { return nothing{table} }
-
-type nothing struct{ table *schema.Table }
-
-func (n nothing) Table() *schema.Table                                    { return n.table }
-func (nothing) Settings() []*setting.Setting                              { return nil }
-func (n nothing) Open(context.Context, flow.Options) (flow.Reader, error) { return noRows{}, nil }
-func (nothing) Caps() flow.SourceCaps                                     { return flow.SourceCaps{} }
-
-type noRows struct{}
-
-func (noRows) Caps() flow.ReaderCaps                    { return flow.ReaderCaps{} }
-func (noRows) Next(context.Context) (flow.Split, error) { return nil, io.EOF }
-func (noRows) Progress() (done, total int64)            { return 0, 0 }
-func (noRows) Close() error                             { return nil }

@@ -31,9 +31,9 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 
 	p := &pipeline{g: g}
 	p.add(g.job.Steps)
-	sink, appender := g.emitOutput(g.job.OnlyOutput(), p)
+	output, appender := g.emitOutput(g.job.OnlyOutput(), p)
 	fields = append(fields, p.jobFields...)
-	fields = append(fields, keyed("Sink", sink))
+	fields = append(fields, keyed("Output", output))
 
 	if mayNotEnd(g.job) {
 		fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))
@@ -55,7 +55,7 @@ func (g *generator) emitOutput(output *ir.Output, p *pipeline) (sink jen.Code, a
 		return g.updateSink(output), "appendChanges"
 	}
 	p.add(output.Steps)
-	return g.storeCall(output.Table, output.Table.Store), g.emitAppender(output)
+	return jen.Qual(jobPkg, "Write").Call(g.storeCall(output.Table, output.Table.Store)), g.emitAppender(output)
 }
 
 // mayNotEnd reports whether the job reads a stream that need not end.

@@ -35,7 +35,7 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 	output := &ir.Output{Table: &ir.Table{Table: schema.Table{Name: name}}, Update: u}
 	if !u.HasStream {
 		p.job.Input = &ir.Table{IsPlaceholder: true}
-		p.job.Input.Store = &ir.Call{Package: "update", Name: "Nothing", Args: []ir.Arg{ir.TableSchema{}}}
+		p.job.Input.Store = &ir.Call{Package: "job", Name: "NoStream", Args: []ir.Arg{ir.TableSchema{}}}
 	}
 	if hasRole(p.target, connector.Target) {
 		p.planTarget(p.target, u)

@@ -15,7 +15,7 @@ func newJob(options Options) *job.Job {
 		Name:   "example",
 		Warn:   options.Warn,
 		Stream: file.Source(sTable(), ipc.Input()),
-		Sink:   file.Sink(outTable(), ipc.Output()),
+		Output: job.Write(file.Sink(outTable(), ipc.Output())),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.s, w.appendOutput)

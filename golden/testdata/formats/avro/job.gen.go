@@ -15,7 +15,7 @@ func newJob(options Options) *job.Job {
 		Name:   "example",
 		Warn:   options.Warn,
 		Stream: file.Source(sTable(), avro.Input((*sColumns).decode)),
-		Sink:   file.Sink(outTable(), avro.Output()),
+		Output: job.Write(file.Sink(outTable(), avro.Output())),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.s, w.appendOutput)

@@ -24,7 +24,7 @@ func newJob(options Options) *job.Job {
 		Stream: file.Source(ordersTable(), parquet.Input(nil)),
 		Tables: []flow.Joined{buyersLookup},
 		Joins:  []string{"buyers"},
-		Sink:   file.Sink(outTable(), parquet.Output(nil)),
+		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

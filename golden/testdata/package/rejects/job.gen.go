@@ -16,7 +16,7 @@ func newJob(options Options) *job.Job {
 		Name:   "example",
 		Warn:   options.Warn,
 		Stream: file.Source(sTable(), parquet.Input(nil)),
-		Sink:   file.Sink(outTable(), parquet.Output(nil)),
+		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
 		Rejects: setting.Values{
 			"max":  {"unlimited"},
 			"path": {"rejects.ndjson"},

@@ -21,7 +21,7 @@ func newJob(options Options) *job.Job {
 		Stream: file.Source(ordersTable(), json.Input((*ordersColumns).decode)),
 		Tables: []flow.Joined{itemsScan},
 		Joins:  []string{"items"},
-		Sink:   file.Sink(outTable(), json.Output((*outColumns).encode)),
+		Output: job.Write(file.Sink(outTable(), json.Output((*outColumns).encode))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -21,7 +21,7 @@ func newJob(options Options) *job.Job {
 		Name:   "example",
 		Warn:   options.Warn,
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Sink:   file.Sink(outTable(), csv.Output(',', (*outColumns).encode)),
+		Output: job.Write(file.Sink(outTable(), csv.Output(',', (*outColumns).encode))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.orders, w.appendOutput)

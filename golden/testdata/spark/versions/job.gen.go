@@ -24,7 +24,7 @@ func newJob(options Options) *job.Job {
 		Tables: []flow.Joined{ratesScan},
 		Joins:  []string{"rates"},
 		AsOf:   []string{"rates"},
-		Sink:   file.Sink(outTable(), ipc.Output()),
+		Output: job.Write(file.Sink(outTable(), ipc.Output())),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

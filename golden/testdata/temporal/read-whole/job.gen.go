@@ -23,7 +23,7 @@ func newJob(options Options) *job.Job {
 		Tables: []flow.Joined{pricesScan},
 		Joins:  []string{"prices"},
 		AsOf:   []string{"prices"},
-		Sink:   file.Sink(outTable(), parquet.Output(nil)),
+		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -17,7 +17,7 @@ func newJob(options Options) *job.Job {
 		Name:   "example",
 		Warn:   options.Warn,
 		Stream: file.Source(cTable(), parquet.Input(nil)),
-		Sink: update.Of(postgres.Target(tTable()), update.Plan{
+		Output: update.Of(postgres.Target(tTable()), update.Plan{
 			Updated:      tUpdatedTable(),
 			Changes:      changesTable(),
 			ByKey:        true,

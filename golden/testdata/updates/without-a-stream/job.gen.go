@@ -15,8 +15,8 @@ func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:   "example",
 		Warn:   options.Warn,
-		Stream: update.Nothing(noStreamTable()),
-		Sink: update.Of(file.Target(tTable(), ipc.Input()), update.Plan{
+		Stream: job.NoStream(noStreamTable()),
+		Output: update.Of(file.Target(tTable(), ipc.Input()), update.Plan{
 			Updated: tUpdatedTable(),
 			NewWorker: func() *update.Worker {
 				w := new(worker)

@@ -6,15 +6,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 )
 
-// UpdateCounts is what an update did.
-type UpdateCounts struct {
-	RowsUpdated    int64    `json:"rows_updated"`
-	Misses         int64    `json:"misses"`
-	ColumnsDecoded []string `json:"columns_decoded"`
-	ColumnsEncoded []string `json:"columns_encoded"`
-	BytesWritten   int64    `json:"bytes_written"`
-}
-
 // Edits is the new values of some rows of a table.
 type Edits struct {
 	// Positions are in ascending order.

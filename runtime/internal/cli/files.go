@@ -1,4 +1,4 @@
-package job
+package cli
 
 import (
 	"io/fs"
@@ -46,18 +46,18 @@ func (u use) isStandardInput() bool {
 }
 
 // checkFiles refuses a job that would write over what it reads, write one file twice, or read standard input twice.
-func (j *Job) checkFiles(f *flags) error {
+func (c *Command) checkFiles(f *Flags) error {
 	var read []use
-	for _, input := range j.inputs() {
+	for _, input := range c.Inputs {
 		read = append(read, usesOf(input, input.Caps().Files, standardInput)...)
 	}
-	for _, table := range j.Tables {
+	for _, table := range c.Tables {
 		read = append(read, usesOf(table, table.Files, standardInput)...)
 	}
 	if err := checkStandardInput(read); err != nil {
 		return err
 	}
-	written, err := j.writtenFiles(f)
+	written, err := c.writtenFiles(f)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (j *Job) checkFiles(f *flags) error {
 				return err
 			}
 		}
-		if j.updates() && each.by == "table "+j.Sink.Table().Name {
+		if c.isUpdate() && each.by == "table "+c.Output.Table().Name {
 			continue
 		}
 		for _, other := range read {
@@ -97,11 +97,11 @@ func checkStandardInput(read []use) error {
 	return nil
 }
 
-func (j *Job) writtenFiles(f *flags) ([]use, error) {
-	written := usesOf(j.Sink, j.Sink.Caps().Files, standardOutput)
-	named := []use{{path: setting.RejectsPath.In(j.Rejects), by: "--rejects"}, {path: f.stats, by: "--stats"}}
-	if f.checkpoint != "" {
-		named = append(named, use{path: f.checkpoint + "/", by: "--checkpoint"})
+func (c *Command) writtenFiles(f *Flags) ([]use, error) {
+	written := usesOf(c.Output, c.Output.Caps().Files, standardOutput)
+	named := []use{{path: setting.RejectsPath.In(c.Rejects), by: "--rejects"}, {path: f.Stats, by: "--stats"}}
+	if f.Checkpoint != "" {
+		named = append(named, use{path: f.Checkpoint + "/", by: "--checkpoint"})
 	}
 	for _, each := range named {
 		if err := setting.CheckLocalPath(each.path); err != nil {

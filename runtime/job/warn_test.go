@@ -58,8 +58,9 @@ func TestWarnIsNotCalledOnceARunHasReturned(t *testing.T) {
 		source := &brokenSource{Source: file.Source(in, csvLines), mayClose: make(chan struct{})}
 		var warnings []string
 		job := &Job{
-			Name: "broken", Stream: source, Sink: file.Sink(out, csv.Output(',', func(*lined, *text.Writer, int) {})),
-			Warn: func(message string) { warnings = append(warnings, message) },
+			Name: "broken", Stream: source,
+			Output: Write(file.Sink(out, csv.Output(',', func(*lined, *text.Writer, int) {}))),
+			Warn:   func(message string) { warnings = append(warnings, message) },
 			NewPipeline: func() *flow.Pipeline {
 				return flow.Passing(new(flow.Batch), new(lined), func() column.Set { return new(lined) })
 			},

@@ -1,0 +1,79 @@
+// Package cli is a job's command line: its flags and their checks, its help, and what it prints while it runs.
+package cli
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+)
+
+// Command is what the command line needs to know of a job.
+type Command struct {
+	Name string
+	// Inputs has the stream, and then the tables that are read beside it. It is empty, and Output is nil, if the job's
+	// caller takes the place of both.
+	Inputs []flow.Source
+	Tables []flow.Joined
+	Output flow.Output
+	// Joins are the aliases, in order.
+	Joins []string
+	// Rejects takes the settings of the rejects.
+	Rejects setting.Values
+	// Waits is set if rows wait for versions, and HasMetrics if the job can serve metrics.
+	Waits, HasMetrics bool
+}
+
+func (c *Command) isUpdate() bool { return c.Output != nil && c.Output.Updated() != nil }
+
+// checkCheckpoint refuses a checkpoint where a restart could not keep its promise.
+func (c *Command) checkCheckpoint(f *Flags) error {
+	caps, output := c.Output.Caps(), c.Output.Table().Name
+	once := slices.IndexFunc(c.Inputs, func(input flow.Source) bool { return !input.Caps().Replayable })
+	switch {
+	case f.Checkpoint == "":
+		return nil
+	case f.DryRun:
+		return setting.Misusef("--dry-run changes nothing, so it has no use for --checkpoint")
+	case c.Inputs[0].Table().Name == "":
+		return setting.Misusef("--checkpoint keeps the place in a stream, and this update has none")
+	case once >= 0:
+		return setting.Misusef("--checkpoint needs a stream that can be replayed, such as files, and table %s cannot",
+			c.Inputs[once].Table().Name)
+	case caps.SingleCommit:
+		return setting.Misusef("--checkpoint commits again and again, and %s is a single file; "+
+			"write a dataset, whose path ends in /", output)
+	case caps.Overwrites:
+		return setting.Misusef("--checkpoint adds to what earlier runs wrote, so %s cannot overwrite; "+
+			"set write to create or append", output)
+	case f.Limit != exec.NoLimit:
+		return setting.Misusef("--limit is for trying a job out, and does not go with --checkpoint")
+	}
+	return nil
+}
+
+// checkGroup refuses a group where one copy could not take over from another.
+func (c *Command) checkGroup(f *Flags) error {
+	caps, output, stream := c.Output.Caps(), c.Output.Table().Name, c.Inputs[0].Table().Name
+	switch {
+	case c.Inputs[0].Caps().JoinGroup == nil || f.Compact:
+		return nil
+	case f.Checkpoint != "":
+		return setting.Misusef("a group keeps the job's progress, so it takes no --checkpoint; "+
+			"for a checkpoint in its place, pass --%s.group ''", stream)
+	case f.DryRun || f.Limit != exec.NoLimit:
+		return setting.Misusef("--limit and --dry-run are for trying a job out, "+
+			"which would take partitions from its group; pass --%s.group ''", stream)
+	case caps.SingleCommit:
+		return setting.Misusef("a group commits again and again, and %s is a single file; "+
+			"write a dataset, whose path ends in /, or pass --%s.group ''", output, stream)
+	case caps.SingleWriter:
+		return setting.Misusef("%s takes one writer, so a group cannot share it; "+
+			"pass --%s.group '' and a --checkpoint", output, stream)
+	case caps.Overwrites:
+		return setting.Misusef("a group adds to what it has written, so %s cannot overwrite; "+
+			"set write to create or append", output)
+	}
+	return nil
+}

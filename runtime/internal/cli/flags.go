@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"io"
+	"log/slog"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+)
+
+// Limits on flags, far above any use, that keep a slip of the finger from exhausting memory.
+const maxThreads, maxBatchRows = 1024, 1 << 22
+
+// UsualInterval is the time between commits unless a flag or a cheap commit says otherwise.
+const UsualInterval = 30 * time.Second
+
+// Flags are the values of the flags that every job has. The values of its stores' flags are in their tables' settings.
+type Flags struct {
+	Threads, Memory int
+	// BatchRows and CommitInterval are 0 unless they were given.
+	BatchRows      int
+	CommitInterval time.Duration
+	// Limit is exec.NoLimit unless it was given.
+	Limit                    int64
+	Stats, Checkpoint, State string
+	DryRun, Compact, Quiet   bool
+	Metrics, Log             string
+	LogLevel                 slog.Level
+}
+
+func (c *Command) defineFlags(f *Flags) *flagSet {
+	s := &flagSet{FlagSet: flag.NewFlagSet(c.Name, flag.ContinueOnError)}
+	s.SetOutput(io.Discard)
+	s.addNumber("threads", "use this `count` of cores", strconv.Itoa(runtime.GOMAXPROCS(0)), &f.Threads,
+		setting.ParseCount, maxThreads)
+	s.addNumber("batch-rows",
+		"work on this `count` of rows at a time; by default 1024, or 4096 in a job that waits for stores or versions",
+		"", &f.BatchRows, setting.ParseCount, maxBatchRows)
+	s.addNumber("memory", "keep buffers within this `size`; scanned tables come on top", "1GiB", &f.Memory,
+		setting.ParseSize, exec.NoLimit)
+	s.Int64Var(&f.Limit, "limit", exec.NoLimit, "")
+	s.describe("limit", "read only this `count` of rows from the stream; such a trial replaces no stored rows", "")
+	s.addSetting("rejects", setting.RejectsPath.Setting, c.Rejects)
+	s.addSetting("max-rejects", setting.RejectsMax.Setting, c.Rejects)
+	s.StringVar(&f.Checkpoint, "checkpoint", "", "")
+	s.describe("checkpoint", "keep the job's progress in this `folder`, and go on from there", "")
+	s.Func("commit-interval", "", func(text string) (err error) {
+		f.CommitInterval, err = setting.ParsePeriod(text)
+		return err
+	})
+	s.describe("commit-interval", "with a checkpoint or a group, or if the stream does not end or is piped, "+
+		"commit after each such `duration`; 1s to a pipe or a topic", UsualInterval.String())
+	s.StringVar(&f.State, "state", "auto", "")
+	s.describe("state",
+		"keep what a temporal join waits with in this `place`: memory, pebble, or auto, which spills past --memory",
+		"auto")
+	s.StringVar(&f.Stats, "stats", "", "")
+	s.describe("stats", "write the counts as JSON to this `file`, on failure too", "")
+	s.StringVar(&f.Metrics, "metrics", "", "")
+	s.describe("metrics",
+		"in a job that need not end, serve /metrics, /healthz and /readyz on this `address`, like 127.0.0.1:9464", "")
+	s.StringVar(&f.Log, "log", "", "")
+	s.describe("log", "print structured logs in this `format`, text or json, in place of progress and the summary; "+
+		"text with --metrics", "")
+	s.TextVar(&f.LogLevel, "log-level", slog.LevelInfo, "")
+	s.describe("log-level", "log from this `level` up: debug, which has each commit, info, warn or error", "info")
+	s.BoolVar(&f.Quiet, "quiet", false, "")
+	s.describe("quiet", "print no progress and no summary", "")
+	if c.isUpdate() {
+		s.BoolVar(&f.DryRun, "dry-run", false, "")
+		s.describe("dry-run", "report what would be updated, and change nothing", "")
+	}
+	for _, input := range c.Inputs {
+		definitions := input.Settings()
+		if c.Waits {
+			definitions = append(definitions, setting.Lateness.Setting, setting.Idle.Setting)
+		}
+		s.addTable(input.Table(), definitions, isRead)
+	}
+	for _, table := range c.Tables {
+		s.addTable(table.Table(), table.Settings(), isRead)
+	}
+	if c.Output != nil {
+		s.addTable(c.Output.Table(), c.Output.Settings(), isWritten)
+	}
+	return s
+}
+
+// Parse parses the flags, and resolves and checks every setting. It returns flag.ErrHelp after printing the help.
+func (c *Command) Parse(args []string) (*Flags, error) {
+	f := new(Flags)
+	set := c.defineFlags(f)
+	f.Compact = c.isUpdate() && len(args) > 0 && args[0] == "compact"
+	if f.Compact {
+		args = args[1:]
+	}
+	err := set.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		c.printHelp(os.Stdout, set)
+		return nil, err
+	case err != nil:
+		return nil, setting.Misusef("%s%s", strings.Replace(err.Error(), " -", " --", 1), set.hint(err))
+	case set.Arg(0) == "compact":
+		return nil, setting.Misusef("compact comes before the flags, and only an update has it")
+	case set.NArg() > 0:
+		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it",
+			len(args)-set.NArg()+1)
+	case f.State != "auto" && f.State != "memory" && f.State != "pebble":
+		return nil, setting.Misusef("--state is auto, memory or pebble")
+	case f.Log != "" && f.Log != "text" && f.Log != "json":
+		return nil, setting.Misusef("--log is text or json")
+	case f.Metrics != "" && !c.HasMetrics:
+		return nil, setting.Misusef("--metrics is for a job that need not end, " +
+			"whose stream is a topic or is followed; --stats has the counts of this one")
+	case f.Limit < 0:
+		return nil, setting.Misusef("--limit is negative")
+	case f.Limit != exec.NoLimit && c.isUpdate() && !f.DryRun && !f.Compact:
+		return nil, setting.Misusef("--limit is for trying a job out, and this one changes stored rows; add --dry-run")
+	}
+	if f.Checkpoint, err = setting.Expand(f.Checkpoint, os.LookupEnv); err != nil {
+		return nil, setting.Misusef("--checkpoint: %v", err)
+	}
+	if f.Metrics != "" && !f.Quiet {
+		f.Log = cmp.Or(f.Log, "text")
+	}
+	if f.Compact { // which reads no stream
+		f.Checkpoint = ""
+	}
+	if err := set.resolve(); err != nil {
+		return nil, err
+	}
+	if c.Output == nil {
+		return f, nil
+	}
+	return f, cmp.Or(c.checkFiles(f), c.checkGroup(f), c.checkCheckpoint(f))
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+)
+
+func (c *Command) printHelp(to io.Writer, set *flagSet) {
+	usage := c.Name + " [flags]"
+	if c.isUpdate() {
+		usage += "\n       " + c.Name + " compact [flags]   folds pending changes into plain files"
+	}
+	columns := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintf(columns, `Usage: %s
+
+%s. Built by lookupgen.
+
+%s
+Values in brackets apply without the flag. In a setting, ${NAME} and ${NAME:-default}
+come from the environment. Exit status: 0 done, 1 failed, 2 wrong flags.
+`, usage, c.describe(), set.help.String())
+	_ = columns.Flush()
+}
+
+// describe says what the job does.
+func (c *Command) describe() string {
+	if c.Output == nil {
+		return "Joins " + strings.Join(c.Joins, ", ")
+	}
+	stream, output := c.Inputs[0].Table().Name, c.Output.Table().Name
+	if stream == "" {
+		return "Updates " + output
+	}
+	work := "Reads " + stream
+	if len(c.Joins) > 0 {
+		work += ", joins " + strings.Join(c.Joins, ", ") + ","
+	}
+	if c.isUpdate() {
+		return work + " and updates " + output
+	}
+	return work + " and writes " + output
+}

@@ -1,0 +1,156 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/commit"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+)
+
+// session is the one life cycle of every kind of job: open the stream and the output, restore the last commit, run the
+// executor, commit, and close. Closing drops whatever was not committed.
+type session struct {
+	*run
+	// assignment is nil unless the job is in a group.
+	assignment  *flow.Assignment
+	reader      flow.Reader
+	coordinator commit.Coordinator
+	// hasStarted is set once the executor has the reader, which it closes.
+	hasStarted bool
+
+	// uncommitted counts the rows that were written since the last commit.
+	uncommitted int64
+	// hasProgress is set if anything was consumed since the last commit.
+	hasProgress bool
+}
+
+func (r *run) runSession(ctx, stop context.Context, assignment *flow.Assignment) error {
+	s := &session{run: r, assignment: assignment}
+	defer s.close()
+	opened, release, err := openUnlessStopped(ctx, stop, s.open)
+	defer release()
+	if err != nil {
+		return unlessStopped(err)
+	}
+	if err := cmp.Or(s.process(opened, stop), ctx.Err()); err != nil {
+		return err
+	}
+	if err := s.commitLast(opened, stop.Err() != nil); err != nil {
+		return err
+	}
+	return s.checkNothingWaits()
+}
+
+func (s *session) storeOptions() flow.Options {
+	options := s.options
+	options.Assignment = s.assignment
+	return options
+}
+
+// open takes first what fails quickly, and last the joined tables, which may take long to load.
+func (s *session) open(ctx context.Context) error {
+	output := &sessionOutput{session: s}
+	// A missing input should leave no trace in the output. But in a group, the output may say where the stream starts.
+	first, second := s.openInputs, output.open
+	if s.assignment != nil {
+		first, second = second, first
+	}
+	if err := first(ctx); err != nil {
+		return err
+	}
+	if err := second(ctx); err != nil {
+		return err
+	}
+	s.hasOpened = true
+	s.coordinator = commit.Coordinator{
+		Checkpoint: s.checkpoint,
+		Inputs:     s.committedInputs(),
+		Outputs:    []commit.Output{output, s.rejects},
+	}
+	if err := s.coordinator.Restore(); err != nil {
+		return err
+	}
+	if err := s.checkTrial(); err != nil {
+		return err
+	}
+	return s.openTables(ctx)
+}
+
+func (s *session) openInputs(ctx context.Context) error {
+	reader, err := s.Stream.Open(ctx, s.storeOptions())
+	if err != nil {
+		return fmt.Errorf("table %s: %w", s.Stream.Table().Name, err)
+	}
+	s.reader = reader
+	s.observe(func() { s.status.reader = reader })
+	return s.operator.Open(ctx, s.storeOptions(), s.Stream, reader)
+}
+
+// process runs the executor until the stream ends or stop does.
+func (s *session) process(ctx, stop context.Context) error {
+	if s.reader.Caps().NeedsInitialCommit && s.keepsProgress() {
+		s.hasProgress = true
+		if err := s.commit(ctx); err != nil {
+			return err
+		}
+	}
+	s.observe(func() { s.status.isReady = true })
+	s.console.StartBar(s.reader, s.describeBacklog)
+	defer s.console.StopBar()
+	config := exec.Config{
+		Options:     s.storeOptions(),
+		NewPipeline: s.NewPipeline,
+		Limit:       s.flags.Limit,
+		KeepOrigins: s.isUpdate(),
+		NewScreen:   s.Output.Caps().NewScreen,
+		Stop:        stop,
+	}
+	s.hasStarted = true
+	return exec.Run(ctx, config, s.operator,
+		func(piece exec.Piece) error { return s.consume(ctx, piece) },
+		func() error { return s.commitMidway(ctx) })
+}
+
+// consume takes the next results in the order of the stream.
+func (s *session) consume(ctx context.Context, piece exec.Piece) error {
+	s.hasProgress = true
+	if err := s.count(flow.Outcome{Tally: piece.Tally}); err != nil || piece.Rows == nil {
+		return err
+	}
+	outcome, err := s.Output.Write(ctx, piece.Rows, s.rejects.Room())
+	return cmp.Or(s.count(outcome), err)
+}
+
+// count adds what became of some rows to the totals, and sets their rejects aside.
+func (s *session) count(outcome flow.Outcome) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.totals.Add(&outcome.Tally)
+	s.uncommitted += outcome.Written
+	s.console.SetRows(s.totals.Read)
+	for _, reject := range outcome.Tally.Rejects {
+		if err := s.rejects.Add(reject); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// close drops errors: what was written is committed or unwanted, and the rest was only read.
+func (s *session) close() {
+	if s.reader != nil && !s.hasStarted {
+		_ = s.reader.Close()
+	}
+	s.observe(func() {
+		s.status = status{}
+		if s.Output.Caps().Unstaged && s.assignment == nil { // those rows have left, and will not be read again
+			s.totals.written += s.uncommitted
+		}
+	})
+	s.operator.Close()
+	s.rejects.Discard()
+	s.Output.Close()
+}

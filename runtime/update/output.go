@@ -1,0 +1,210 @@
+package update
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
+	"github.com/lookupgen/lookupgen/runtime/text"
+)
+
+// Of returns the output that takes changes, in the Input of the plan's pipeline, and applies them to a table.
+func Of(target Target, plan Plan) flow.Output { return &output{Target: target, plan: &plan} }
+
+type output struct {
+	Target
+	plan    *Plan
+	options flow.Options
+	changes *changes
+	// reservation is the memory that the changes take.
+	reservation *memory.Reservation
+	// keyScreen is nil if the target can be asked for any key.
+	keyScreen flow.Screen
+	// passes counts the passes so far.
+	passes int
+	counts flow.UpdateCounts
+	work   Work
+}
+
+// changes holds the changes that have not been applied, in the order of their arrival.
+type changes struct {
+	*Worker
+	vectors []column.Vector
+	origins []flow.Place
+	// texts has each change as it was read, if there are rejects and its source has a text.
+	texts column.Bytes
+	bytes int
+}
+
+// batchOfLookups is about how many changes a store that looks rows up takes in a pass.
+const batchOfLookups = 4096
+
+func (o *output) Caps() flow.SinkCaps {
+	caps := o.Target.Caps()
+	return flow.SinkCaps{
+		SingleCommit: caps.SingleCommit, NoEpoch: caps.NoEpoch, SingleWriter: caps.SingleWriter,
+		Files: caps.Files, Claim: caps.Claim,
+	}
+}
+
+func (o *output) Open(ctx context.Context, options flow.Options) (uint64, error) {
+	if options.Compact && o.plan.ByKey {
+		return 0, setting.Misusef("compact is for a Parquet dataset; %s never has changes pending", o.Table().Name)
+	}
+	o.options, o.changes = options, &changes{Worker: o.plan.NewWorker()}
+	o.reservation = options.Memory.NewReservation()
+	o.changes.vectors = o.changes.Pipeline.Input.Vectors()
+	if newScreen := o.Target.Caps().NewKeyScreen; newScreen != nil {
+		o.keyScreen = newScreen()
+	}
+	return o.Target.Open(ctx, options, o.plan)
+}
+
+func (o *output) Write(ctx context.Context, rows *flow.Rows, rejectRoom int64) (flow.Outcome, error) {
+	defer rows.Release()
+	c := o.changes
+	// The rows that joins made of one row are in one piece, and so in one pass.
+	column.AppendRanges(c.vectors, rows.Vectors, 0, rows.Len)
+	keepsText := rows.Origin.Lasts && rejectRoom > 0
+	for row, position := range rows.Positions {
+		from := rows.Origin.Place(position)
+		if len(rows.Places) > 0 {
+			from = rows.Places[row]
+		}
+		c.origins = append(c.origins, from)
+		if keepsText {
+			c.texts.Append(rows.Origin.Text(position, -1))
+		}
+	}
+	const bytesOfChange = 80
+	c.bytes += rows.Size(0, rows.Len) + bytesOfChange*rows.Len
+	isFullRequest := c.Ask != nil && len(c.origins) >= min(batchOfLookups, o.options.BatchRows)
+	if isFullRequest || !o.reservation.TryResize(c.bytes+len(c.texts.Data)) {
+		return o.apply(ctx, rejectRoom)
+	}
+	return flow.Outcome{}, nil
+}
+
+func (o *output) Flush(ctx context.Context, rejectRoom int64) (flow.Outcome, error) {
+	if o.plan.Changes == nil { // it is one change without columns, which meets every row
+		o.changes.origins = append(o.changes.origins, flow.Place{})
+	}
+	// Even without changes, a first pass adds the columns.
+	if o.options.Compact || len(o.changes.origins) == 0 && o.passes > 0 {
+		return flow.Outcome{}, nil
+	}
+	return o.apply(ctx, rejectRoom)
+}
+
+func (o *output) Prepare(ctx context.Context, epoch uint64) error {
+	return o.Target.Prepare(ctx, epoch, &o.work)
+}
+
+func (o *output) Close() {
+	o.reservation.Release()
+	o.Target.Close()
+}
+
+// apply applies the changes that have been gathered. It runs the pass again if that rejects a change which has had an
+// effect elsewhere, as a row of the stream counts whole or not at all.
+func (o *output) apply(ctx context.Context, rejectRoom int64) (flow.Outcome, error) {
+	p := newPass(o, rejectRoom)
+	for {
+		keep, err := o.Apply(ctx, p)
+		if errors.Is(err, errTooManyRejects) {
+			return flow.Outcome{Tally: flow.Tally{Rejects: p.rejects()}}, err
+		}
+		if err = cmp.Or(err, p.checkFields(o.Table())); err != nil {
+			return flow.Outcome{}, err
+		}
+		if !p.settle() {
+			continue
+		}
+		outcome := o.endPass(p)
+		if int64(len(outcome.Tally.Rejects)) > rejectRoom {
+			return outcome, errTooManyRejects
+		}
+		return outcome, keep()
+	}
+}
+
+// endPass counts a pass that stands, and drops its changes.
+func (o *output) endPass(p *Pass) flow.Outcome {
+	o.passes++
+	outcome := flow.Outcome{Tally: p.tally, Written: p.updated.Load()}
+	o.counts.RowsUpdated += outcome.Written
+	if o.plan.Changes == nil {
+		outcome.Tally.Read = p.scanned.Load()
+		outcome.Tally.Filtered = outcome.Tally.Read - outcome.Written - int64(len(p.failures))
+	} else {
+		outcome.Written = o.countChanges(p, &outcome.Tally)
+	}
+	outcome.Tally.Rejects = p.rejects()
+	column.ResetAll(o.changes.vectors)
+	o.changes.texts.Reset()
+	o.changes.origins = o.changes.origins[:0]
+	o.changes.bytes = 0
+	return outcome
+}
+
+// countChanges returns how many hit a row.
+func (o *output) countChanges(p *Pass, tally *flow.Tally) (hit int64) {
+	missed := fmt.Sprintf("it hits no row of %s, and on_miss is reject", o.Table().Name)
+	for from, to := range o.changes.byRow {
+		hits := p.countHits(from, to)
+		if p.dead[from] {
+			continue
+		}
+		misses := int64(to-from) - hits
+		hit, o.counts.Misses = hit+hits, o.counts.Misses+misses
+		if hits == 0 && o.plan.RejectMisses {
+			p.failures = append(p.failures, failure{from, flow.Reject{Reason: flow.NoMatch, Message: missed}})
+		} else {
+			tally.Filtered += misses
+		}
+	}
+	return hit
+}
+
+// byRow yields the changes that joins made of each row of the stream, from one up to another.
+func (c *changes) byRow(yield func(from, to int32) bool) {
+	for from, to := 0, 1; from < len(c.origins); from, to = to, to+1 {
+		for to < len(c.origins) && c.origins[to] == c.origins[from] {
+			to++
+		}
+		if !yield(int32(from), int32(to)) {
+			return
+		}
+	}
+}
+
+// describe fills in where a change came from, and what it was.
+func (o *output) describe(change int32, reject *flow.Reject) {
+	c := o.changes
+	reject.At = c.origins[change].String()
+	reject.Row = text.RowJSON(o.plan.Changes.Read(), c.vectors, int(change))
+	if c.texts.Len() == len(c.origins) {
+		reject.Row = strings.Clone(c.texts.At(int(change)))
+	}
+}
+
+func (o *output) Updated() *flow.UpdateCounts {
+	counts := o.counts
+	counts.ColumnsDecoded = sortedNames(o.work.decoded)
+	counts.ColumnsEncoded = sortedNames(o.work.encoded)
+	counts.BytesWritten = o.work.bytes.Load()
+	counts.Pending = o.work.pending
+	return &counts
+}
+
+// sortedNames never returns nil, which the stats would show as null.
+func sortedNames(names []string) []string {
+	return append([]string{}, slices.Sorted(slices.Values(names))...)
+}
