@@ -20,8 +20,8 @@ import (
 // Files is a generated package, by file name.
 type Files map[string][]byte
 
-// existing returns the files of dir that are to be replaced or removed: those of the same names, and any other that
-// lookupgen generated.
+// existing returns the files of dir that Write would replace or remove: the files with the same names, and any others
+// that lookupgen generated.
 func (f Files) existing(dir string) (Files, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, syscall.ENOTDIR) {
@@ -56,7 +56,7 @@ func firstLine(content []byte) string {
 	return string(bytes.TrimSpace(line))
 }
 
-// Diff returns what Write would change in dir, or nothing.
+// Diff returns what Write would change in dir. The result is empty if dir is up to date.
 func (f Files) Diff(dir string) ([]byte, error) {
 	existing, err := f.existing(dir)
 	if err != nil {
@@ -72,8 +72,8 @@ func (f Files) Diff(dir string) ([]byte, error) {
 	return changes, nil
 }
 
-// Write makes the generated files of dir these. It leaves alone those that are up to date, and all that are not
-// lookupgen's.
+// Write replaces the generated files in dir. It leaves alone the files that are up to date, and the files that
+// lookupgen did not generate.
 func (f Files) Write(dir string) error {
 	existing, err := f.existing(dir)
 	if err != nil {

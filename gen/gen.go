@@ -14,8 +14,8 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/plan"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/spectest"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
-	"github.com/lookupgen/lookupgen/gen/internal/trial"
 	"github.com/lookupgen/lookupgen/gen/internal/userfunc"
 )
 
@@ -23,7 +23,7 @@ import (
 type Job struct {
 	plan     *ir.Job
 	warnings []string
-	// What it was planned from.
+	// The spec that the job was planned from.
 	path     string
 	spec     *spec.Spec
 	mistakes *diag.List
@@ -42,7 +42,8 @@ func Load(path string) (*Job, error) {
 	return Read(path, file)
 }
 
-// Read reads a spec. name is its path, which messages use, and whose folder says what Go module its functions are of.
+// Read reads a spec. name is the spec's path. Messages use it, and its folder decides in which Go module the spec's
+// functions are found.
 func Read(name string, from io.Reader) (*Job, error) {
 	written, mistakes, err := spec.Read(name, from, store.Names())
 	if err != nil {
@@ -53,7 +54,7 @@ func Read(name string, from io.Reader) (*Job, error) {
 	}
 	planned := plan.Plan(written, userfunc.Load(written.Functions, filepath.Dir(name), mistakes), mistakes)
 	if mistakes.Len() == 0 {
-		trial.Check(written, planned, mistakes)
+		spectest.Check(written, planned, mistakes)
 	}
 	if mistakes.Len() > 0 {
 		return nil, Mistakes{mistakes}
@@ -61,8 +62,8 @@ func Read(name string, from io.Reader) (*Job, error) {
 	return &Job{planned, mistakes.Warnings(), name, written, mistakes}, nil
 }
 
-// FunctionsFolder returns the folder from which the packages of its functions are found. It is empty if none is needed
-// beyond Go's own.
+// FunctionsFolder returns the folder from which the packages of the spec's functions are found. It is empty if the spec
+// uses only Go's standard library.
 func (j *Job) FunctionsFolder() string {
 	for _, f := range j.plan.Functions {
 		if !f.IsStandard {
@@ -72,7 +73,7 @@ func (j *Job) FunctionsFolder() string {
 	return ""
 }
 
-// CustomTables returns the names of those that only the pipeline's own code can serve.
+// CustomTables returns the names of the tables that only the user's own program can serve.
 func (j *Job) CustomTables() (names []string) {
 	for _, table := range j.plan.JoinedTables() {
 		if table.IsCustom {
@@ -85,10 +86,10 @@ func (j *Job) CustomTables() (names []string) {
 // Name returns the spec's name.
 func (j *Job) Name() string { return j.plan.Name }
 
-// Warnings returns what the spec says that may not be meant, each at file:line:col.
+// Warnings returns the parts of the spec that may not be intended, each at file:line:col.
 func (j *Job) Warnings() []string { return j.warnings }
 
-// PackageName returns the spec's name as that of a Go package.
+// PackageName returns the spec's name as a Go package name.
 func (j *Job) PackageName() string { return emit.PackageName(j.plan.Name) }
 
 // Explain returns the plan as text.

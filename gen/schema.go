@@ -40,7 +40,7 @@ func object(description string, properties node, required ...string) node {
 	}.about(description)
 }
 
-// settings describes those of a list whose names have a prefix, which is empty or ends in a dot.
+// settings describes the settings whose names have a prefix, which is empty or ends in a dot.
 func settings(description, prefix string, all ...*setting.Setting) node {
 	properties := node{}
 	for _, s := range all {
@@ -120,7 +120,7 @@ func joinSchema() node {
 	return join
 }
 
-// Schema returns the JSON Schema of a spec, for editors. It knows the shape, and check knows the rest.
+// Schema returns the JSON Schema of a spec, for editors. It describes only the shape; check finds the other mistakes.
 func Schema() []byte {
 	rows := listOf(node{"type": "object"}.about("Rows, by column name."))
 	root := object("A lookupgen spec.", node{

@@ -8,8 +8,8 @@ import (
 	"github.com/lookupgen/lookupgen/templates"
 )
 
-// ForSpark returns the job as it runs in Spark's tasks, and the Python module that starts it there. The receiver is of
-// no use afterwards.
+// ForSpark returns the job as it runs in Spark's tasks, and the Python module that starts it there. The receiver must
+// not be used afterwards.
 func (j *Job) ForSpark() (_ *Job, module []byte, err error) {
 	adapted := *j
 	spark.Adapt(j.spec, j.mistakes)

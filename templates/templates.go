@@ -16,13 +16,13 @@ var (
 	files embed.FS
 	all   = template.Must(template.ParseFS(files, "*.tmpl"))
 
-	// sparkModule is plain Python and no template, so that ruff and mypy can check it.
+	// sparkModule is plain Python and not a template, so that ruff and mypy can check it.
 	//
 	//go:embed spark_module.py
 	sparkModule []byte
 )
 
-// render panics if a template names what its data lacks, which no input can bring about.
+// render panics if a template names a field that its data lacks. No input can cause that.
 func render(name string, data any) []byte {
 	var text bytes.Buffer
 	if err := all.ExecuteTemplate(&text, name, data); err != nil {
@@ -31,10 +31,11 @@ func render(name string, data any) []byte {
 	return text.Bytes()
 }
 
-// Main returns the main.go of a job's binary. It imports the job's package by a path, or if that is empty, lies in it.
+// Main returns the main.go of a job's binary, which imports the job's package from importPath. If importPath is empty,
+// main.go is in the job's package.
 func Main(importPath string) []byte { return render("main.go.tmpl", importPath) }
 
-// API is the part of a generated package that its users call. Its texts must fit on one line.
+// API is the part of a generated package that its users call. Each of its strings must fit on one line.
 type API struct {
 	// Header marks the file as generated.
 	Header, Package, Spec string
@@ -43,8 +44,13 @@ type API struct {
 	Joiner *Joiner
 }
 
-// Reader is the field of Options that serves a custom table.
-type Reader struct{ Field, Type, Table string }
+// Reader is the interface that serves a custom table.
+type Reader struct {
+	// Field is its field of Options.
+	Field, Table string
+	// Type names the interface. Key and Row name the structs that it takes and gives.
+	Type, Key, Row string
+}
 
 // Joiner has the Go expressions that convert a joiner's rows.
 type Joiner struct{ InputCodec, OutputCodec string }

@@ -36,6 +36,14 @@ type Options struct {
 	Members MembersReader
 }
 
+// MembersReader is the program's own store of members.
+type MembersReader interface {
+	// Lookup calls found with every row of each key, and with that key's index. The keys are distinct.
+	// A key without rows is a miss. Several calls may run at once, and ctx ends at the table's timeout.
+	// An error fails the job, unless it is that timeout or custom.Transient marks it.
+	Lookup(ctx context.Context, keys []MembersKey, found func(index int, row MembersRow)) error
+}
+
 // Stats is what a run did, as --stats writes it.
 type Stats = job.Stats
 

@@ -2,8 +2,6 @@
 
 package loyalty
 
-import "context"
-
 // MembersKey is what members is asked for.
 type MembersKey struct {
 	// Customer is the column customer: int32 not null.
@@ -16,14 +14,6 @@ type MembersRow struct {
 	Tier string `json:"tier"`
 	// Card is the column card: string.
 	Card *string `json:"card"`
-}
-
-// MembersReader is the pipeline's own store of members.
-type MembersReader interface {
-	// Lookup calls found with every row of each of the keys, which are distinct, and that key's index.
-	// A key without rows is a miss. Several calls may be under way, and ctx ends at the table's timeout.
-	// An error fails the job, unless it is that timeout or custom.Transient marks it.
-	Lookup(ctx context.Context, keys []MembersKey, found func(index int, row MembersRow)) error
 }
 
 // Input is a row of orders, with the columns that the job uses. Nil is NULL.

@@ -2,7 +2,7 @@
 
 package rates
 
-// Pack appends a row of rates as state keeps it, its columns in the order of their names.
+// Pack appends a row of rates in its stored form, with the columns in the order of their names.
 func (c *ratesColumns) Pack(dst []byte, row int) []byte {
 	dst = c.Change.Pack(dst, row)
 	dst = c.Currency.Pack(dst, row)
@@ -20,7 +20,7 @@ func (c *ratesColumns) Unpack(src []byte) []byte {
 	return src
 }
 
-// Pack appends a row of payments as state keeps it, its columns in the order of their names.
+// Pack appends a row of payments in its stored form, with the columns in the order of their names.
 func (c *paymentsColumns) Pack(dst []byte, row int) []byte {
 	dst = c.Amount.Pack(dst, row)
 	dst = c.At.Pack(dst, row)

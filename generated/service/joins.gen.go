@@ -26,7 +26,7 @@ func (w *worker) keysOfRates(keys *key.Batch) {
 	keys.Strings(&w.payments.Currency)
 }
 
-// timesOfRates appends the time as of which each row meets rates.
+// timesOfRates appends the time at which each row is joined to rates.
 func (w *worker) timesOfRates(times *column.Fixed[int64]) {
 	for i := range w.Len {
 		times.Append(w.payments.At.At(i))

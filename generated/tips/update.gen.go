@@ -15,13 +15,13 @@ func (w *worker) Vectors() []column.Vector {
 	}
 }
 
-// appendChanges copies those of the batch to the end of out.
+// appendChanges copies the batch's changes to the end of out.
 func (w *worker) appendChanges(out *worker) {
 	out.corrections.ID.AppendAll(&w.corrections.ID)
 	out.corrections.Extra.AppendAll(&w.corrections.Extra)
 }
 
-// changesTable describes those columns.
+// changesTable describes the columns that make a change.
 func changesTable() *schema.Table {
 	return &schema.Table{Columns: []schema.Column{
 		{Name: "id", Type: schema.Of(schema.Int64)},

@@ -1,4 +1,4 @@
-// Package diag collects the mistakes in a spec, and prints each with its place and its line.
+// Package diag collects the mistakes in a spec, and prints each with its position and its line.
 package diag
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/spelling"
 )
 
-// Pos is a place in a spec. Both count from 1, and Col counts characters.
+// Pos is a position in a spec. Line and Col count from 1, and Col counts characters.
 type Pos struct{ Line, Col int }
 
 // List is the mistakes of one spec. It is an error once it has any.
@@ -38,12 +38,12 @@ func (l *List) Add(at Pos, format string, args ...any) {
 	l.mistakes = append(l.mistakes, mistake{Pos{max(at.Line, 1), max(at.Col, 1)}, fmt.Sprintf(format, args...)})
 }
 
-// Warn records something that is no mistake, but may not be meant.
+// Warn records something that is valid, but may not be intended.
 func (l *List) Warn(at Pos, format string, args ...any) {
 	l.warnings = append(l.warnings, mistake{at, "warning: " + fmt.Sprintf(format, args...)})
 }
 
-// Warnings returns them in the order of the spec, a line each.
+// Warnings returns the warnings in the order of the spec, one line each.
 func (l *List) Warnings() (lines []string) {
 	for _, w := range inOrder(l.warnings) {
 		lines = append(lines, l.heading(w))
@@ -51,7 +51,7 @@ func (l *List) Warnings() (lines []string) {
 	return lines
 }
 
-// inOrder sorts by place, and drops what was found twice.
+// inOrder sorts by position, and drops duplicates.
 func inOrder(found []mistake) []mistake {
 	sorted := slices.Clone(found)
 	slices.SortStableFunc(sorted, func(a, b mistake) int { return cmp.Or(a.Line-b.Line, a.Col-b.Col) })
@@ -65,7 +65,7 @@ func (l *List) heading(m mistake) string {
 // Hide keeps a line from being shown, as it may hold a secret.
 func (l *List) Hide(line int) { l.hidden[line] = true }
 
-// Line returns a line of the spec, or nothing if there is none of that number.
+// Line returns a line of the spec, or the empty string if there is no such line.
 func (l *List) Line(number int) string {
 	if number < 1 || number > len(l.lines) {
 		return ""
@@ -76,20 +76,20 @@ func (l *List) Line(number int) string {
 // Len returns the number of mistakes so far.
 func (l *List) Len() int { return len(l.mistakes) }
 
-// mostShown keeps the report on a file that is no spec at all readable.
-const mostShown = 100
+// maxShown keeps the report readable for a file that is not a spec at all.
+const maxShown = 100
 
 func (l *List) Error() string {
 	sorted := inOrder(l.mistakes)
 	var report []string
-	for _, m := range sorted[:min(len(sorted), mostShown)] {
+	for _, m := range sorted[:min(len(sorted), maxShown)] {
 		report = append(report, l.heading(m))
 		if line := l.Line(m.Line); strings.TrimSpace(line) != "" && !l.hidden[m.Line] {
 			report = append(report, excerpt(line, m.Col))
 		}
 	}
-	if len(sorted) > mostShown {
-		report = append(report, fmt.Sprintf("%s: and %d more", l.file, len(sorted)-mostShown))
+	if len(sorted) > maxShown {
+		report = append(report, fmt.Sprintf("%s: and %d more", l.file, len(sorted)-maxShown))
 	}
 	return strings.Join(report, "\n")
 }
@@ -112,13 +112,13 @@ func printable(text string) string {
 	}, text)
 }
 
-// Suggest returns the end of a message about an unknown word: the choice that it is closest to, or else all of them.
+// Suggest returns the end of a message about an unknown word: the closest choice, or else all the choices.
 func Suggest(word string, choices []string) string {
-	const mostListed = 12
+	const maxListed = 12
 	switch best := spelling.Closest(word, choices); {
 	case best != "":
 		return fmt.Sprintf("; did you mean %s?", best)
-	case len(choices) == 0 || len(choices) > mostListed:
+	case len(choices) == 0 || len(choices) > maxListed:
 		return ""
 	}
 	return "; the choices are " + strings.Join(choices, ", ")

@@ -11,10 +11,8 @@ import (
 	"github.com/lookupgen/lookupgen/templates"
 )
 
-func contextParam() jen.Code { return jen.Id("ctx").Qual("context", "Context") }
-
-// emitAPI declares the rows of the joiner, and returns what the package's users call.
-// It follows the stores, which have declared the readers.
+// emitAPI declares the joiner's row types, and returns the data for the API's template. It must run after emitJob,
+// which finds the readers of custom stores.
 func (g *generator) emitAPI(packageName string) templates.API {
 	api := templates.API{
 		Header: strings.TrimPrefix(g.header(), "// "), Package: packageName, Spec: g.job.Name, Readers: g.readers,
@@ -32,13 +30,13 @@ func (g *generator) emitAPI(packageName string) templates.API {
 	return api
 }
 
-// hasJoiner reports whether a row's result can be had as soon as the row is given.
+// hasJoiner reports whether the job can return each row's result as soon as it is given the row.
 func (g *generator) hasJoiner() bool {
 	holdsRows := func(step ir.Step) bool { return step.Traits().HoldsRows }
 	return g.job.OnlyOutput().Update == nil && !slices.ContainsFunc(g.job.Steps, holdsRows)
 }
 
-// emitReader declares the interface of a custom store, and adds to args what ties it into the job.
+// emitReader declares the key and the row of a custom store, and adds to args the arguments that tie it into the job.
 func (g *generator) emitReader(args *jen.Group, table *ir.Table) {
 	names, upper := g.tables[table], g.relations[table.LookupJoin.Alias].upper
 	reader, key, row := g.globals.claim(upper+"Reader"), g.globals.claim(upper+"Key"), g.globals.claim(upper+"Row")
@@ -55,14 +53,7 @@ func (g *generator) emitReader(args *jen.Group, table *ir.Table) {
 		nativeFields(names, rest)))
 	field := g.optionFields.claim(upper)
 	args.Id("options").Dot(field)
-	g.readers = append(g.readers, templates.Reader{Field: field, Type: reader, Table: oneLine(table.Name)})
-	g.declare("rows", says("%s is the pipeline's own store of %s.", reader, table.Name)).Type().Id(reader).Interface(
-		jen.Comment("Lookup calls found with every row of each of the keys, which are distinct, and that key's index.").
-			Line().
-			Comment("A key without rows is a miss. Several calls may be under way, "+
-				"and ctx ends at the table's timeout.").Line().
-			Comment("An error fails the job, unless it is that timeout or custom.Transient marks it.").Line().
-			Id("Lookup").Params(contextParam(), jen.Id("keys").Index().Id(key), jen.Id("found").Func().
-			Params(jen.Id("index").Int(), jen.Id("row").Id(row))).Error(),
-	)
+	g.readers = append(g.readers, templates.Reader{
+		Field: field, Table: oneLine(table.Name), Type: reader, Key: key, Row: row,
+	})
 }

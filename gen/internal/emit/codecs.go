@@ -17,7 +17,7 @@ func (g *generator) emitDecoder(table *ir.Table, decoder ir.RowDecoder) jen.Code
 	if decoder.InRuns {
 		next = "NextRun"
 	}
-	g.declare("decode", says("decode appends a batch of the rows of %s.", table.Name)).
+	g.declare("decode", commentLine("decode appends a batch of the rows of %s.", table.Name)).
 		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("decode").Params(jen.Id("r").Op("*").Add(reader)).Block(
 		jen.For(jen.Id("r").Dot(next).Call()).BlockFunc(func(loop *jen.Group) {
 			for _, c := range table.Read() {
@@ -37,7 +37,7 @@ func (g *generator) emitDecoder(table *ir.Table, decoder ir.RowDecoder) jen.Code
 	return names.method("decode")
 }
 
-// readInRuns are the types that have a loop of their own over a column.
+// readInRuns are the types for which package text has a loop over a whole column.
 var readInRuns = []string{"Int", "Float", "String", "Timestamp", "Timestamptz"}
 
 func (g *generator) decodeField(vector, cell jen.Code, c *schema.Column, hint string) jen.Code {
@@ -83,7 +83,7 @@ func (g *generator) parts(t schema.Type, hint string) (parts []part) {
 	return parts
 }
 
-// codec returns the name of the function that decodes or encodes a nested type, and whether it is still to be declared.
+// codec returns the name of the function that decodes or encodes a nested type, and whether the caller must declare it.
 func (g *generator) codec(verb string, t schema.Type, hint string) (name string, isNew bool) {
 	key := verb + t.String()
 	isNew = g.codecs[key] == ""
@@ -98,7 +98,7 @@ func (g *generator) nestedDecoder(t schema.Type, hint string) string {
 	if !isNew {
 		return name
 	}
-	declaration := g.declare("decode", says("%s appends a %s.", name, t))
+	declaration := g.declare("decode", commentLine("%s appends a %s.", name, t))
 	var cells []jen.Code
 	for _, p := range g.parts(t, hint) {
 		cells = append(cells, g.decodeCell(p.vector, jen.Id("cells").Dot("Cell").Call(), p.Type, p.hint))
@@ -130,7 +130,7 @@ func writer(method string, args ...jen.Code) *jen.Statement {
 // emitEncoder declares the loop that encodes a table's rows as text, and returns it as a function.
 func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 	names := g.tables[table]
-	g.declare("encode", says("encode writes rows of %s.", table.Name)).
+	g.declare("encode", commentLine("encode writes rows of %s.", table.Name)).
 		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("encode").Params(jen.Id("w").Op("*").Qual(textPkg,
 		"Writer"), jen.Id("rows").Int()).Block(
 		jen.For(jen.Id("i").Op(":=").Range().Id("rows")).BlockFunc(func(loop *jen.Group) {
@@ -163,7 +163,7 @@ func (g *generator) emitEncoder(table *ir.Table, objects bool) jen.Code {
 	return names.method("encode")
 }
 
-// member returns the writer after it has written a JSON key.
+// member returns the call that writes a JSON key. Its value is the writer.
 func member(name string) *jen.Statement {
 	return writer("Key", jen.Lit(string(text.AppendJSONString(nil, name))+":"))
 }
@@ -186,7 +186,7 @@ func (g *generator) nestedEncoder(t schema.Type, hint string) string {
 	if !isNew {
 		return name
 	}
-	declaration, parts := g.declare("encode", says("%s writes a %s.", name, t)), g.parts(t, hint)
+	declaration, parts := g.declare("encode", commentLine("%s writes a %s.", name, t)), g.parts(t, hint)
 	item := func(p part) jen.Code { return g.encodeValue(jen.Id("w"), p.vector, "at", p.Type, p.hint) }
 	eachItem := jen.For(
 		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Id("v").Dot("Span").Call(jen.Id("i")), jen.Id("at").Op("<").

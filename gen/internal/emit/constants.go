@@ -23,8 +23,8 @@ func (g *generator) zero(t schema.Type) *jen.Statement {
 	return jen.Lit(0)
 }
 
-// constant returns a value that is not NULL. A number has no Go type unless typed is set.
-// Composite literals are in parentheses, as they may stand in the condition of an if.
+// constant returns a value that is not NULL. A number is an untyped constant unless typed is set. Composite literals
+// are in parentheses, because they may stand in the condition of an if.
 func (g *generator) constant(t schema.Type, v any, typed bool) *jen.Statement {
 	var number string
 	switch v := v.(type) {
@@ -32,7 +32,7 @@ func (g *generator) constant(t schema.Type, v any, typed bool) *jen.Statement {
 		if t.Kind == schema.Decimal {
 			return decimalConstant(v, t.Scale)
 		}
-		number = string(value.AppendDecimal(nil, v, 0)) + spelledOut(t, v)
+		number = string(value.AppendDecimal(nil, v, 0)) + timeComment(t, v)
 	case float64:
 		if special := specialFloat(v); special != nil {
 			return g.valueType(t).Call(special)
@@ -57,8 +57,8 @@ func (g *generator) constant(t schema.Type, v any, typed bool) *jen.Statement {
 	return jen.Id(number)
 }
 
-// spelledOut returns a comment that says what time a count stands for.
-func spelledOut(t schema.Type, count value.Decimal) string {
+// timeComment returns a comment with the date or time that a count stands for.
+func timeComment(t schema.Type, count value.Decimal) string {
 	var e value.Eval
 	var text string
 	switch n, _ := value.FitDecimal[int64](count); t.Kind {

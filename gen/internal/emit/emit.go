@@ -36,10 +36,10 @@ const (
 type generator struct {
 	job *ir.Job
 	*model
-	// files has the declarations of each file, by its role.
+	// files has the declarations of each file, by the file's name less .gen.go.
 	files   map[string]*[]jen.Code
 	imports map[string]string
-	// statics and codecs name what is declared once for each constant or nested type.
+	// statics has the variable of each compiled constant, and codecs has the function of each nested type.
 	statics, codecs map[string]string
 	// workerFields are the fields that the steps so far need in the worker.
 	workerFields []jen.Code
@@ -49,11 +49,10 @@ type generator struct {
 	versions map[*ir.Table]string
 	// computed has the field of computedColumns for each computed column.
 	computed map[*ir.Column]string
-	// called has the functions that expressions call, and aliases the name that each of the user's packages is imported
-	// by.
+	// called has the functions that expressions call. aliases has the import name of each of the user's packages.
 	called  map[string]bool
 	aliases map[string]string
-	// readers are the fields of Options for custom stores.
+	// readers are the interfaces of the custom stores.
 	readers      []templates.Reader
 	optionFields namespace
 }
@@ -61,11 +60,18 @@ type generator struct {
 // Files returns the Go package of a job, by file name.
 func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 	g := &generator{
-		job: job, model: newModel(job), files: map[string]*[]jen.Code{},
-		called: map[string]bool{}, aliases: map[string]string{}, optionFields: newNamespace("Args", "Warn"),
-		imports: map[string]string{"github.com/google/uuid": "uuid"}, statics: map[string]string{},
-		codecs: map[string]string{}, finders: map[*ir.Join]string{}, versions: map[*ir.Table]string{},
-		computed: map[*ir.Column]string{},
+		job:          job,
+		model:        newModel(job),
+		files:        map[string]*[]jen.Code{},
+		imports:      map[string]string{"github.com/google/uuid": "uuid"},
+		statics:      map[string]string{},
+		codecs:       map[string]string{},
+		finders:      map[*ir.Join]string{},
+		versions:     map[*ir.Table]string{},
+		computed:     map[*ir.Column]string{},
+		called:       map[string]bool{},
+		aliases:      map[string]string{},
+		optionFields: newNamespace("Args", "Warn"),
 	}
 	for _, pkg := range []string{
 		columnPkg, flowPkg, jobPkg, keyPkg, lookupPkg, schemaPkg, settingPkg, textPkg, valuePkg,
@@ -77,28 +83,28 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 	api := g.emitAPI(packageName)
 	g.emitFunctions()
 	sources := map[string][]byte{"api": api.Source()}
-	for role, declarations := range g.files {
-		source, err := g.render(role, packageName, *declarations)
+	for file, declarations := range g.files {
+		source, err := g.render(file, packageName, *declarations)
 		if err != nil {
-			return nil, unparsable(err)
+			return nil, parseFailure(err)
 		}
-		sources[role] = source
+		sources[file] = source
 	}
 	files := map[string][]byte{}
-	for role, source := range sources {
-		formatted, err := imports.Process(role+".go", source, &imports.Options{
+	for file, source := range sources {
+		formatted, err := imports.Process(file+".go", source, &imports.Options{
 			FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8,
 		})
 		if err != nil {
-			return nil, unparsable(err)
+			return nil, parseFailure(err)
 		}
-		files[role+".gen.go"] = formatted
+		files[file+".gen.go"] = formatted
 	}
 	return files, nil
 }
 
-func unparsable(err error) error {
-	return fmt.Errorf("lookupgen made Go that it cannot parse, which is a fault of its own: %w", err)
+func parseFailure(err error) error {
+	return fmt.Errorf("lookupgen generated Go that does not parse, which is a bug in lookupgen: %w", err)
 }
 
 // header returns the first line of each file.
@@ -106,62 +112,64 @@ func (g *generator) header() string {
 	return fmt.Sprintf("%s from the spec %s. DO NOT EDIT.", Marker, g.job.Name)
 }
 
-func (g *generator) render(role, packageName string, declarations []jen.Code) ([]byte, error) {
-	file := jen.NewFile(packageName)
-	file.NoFormat = true
-	file.HeaderComment(g.header())
-	file.ImportNames(g.imports)
-	if role == "functions" {
+func (g *generator) render(file, packageName string, declarations []jen.Code) ([]byte, error) {
+	out := jen.NewFile(packageName)
+	out.NoFormat = true
+	out.HeaderComment(g.header())
+	out.ImportNames(g.imports)
+	if file == "functions" {
 		for path, alias := range g.aliases {
-			file.ImportAlias(path, alias)
+			out.ImportAlias(path, alias)
 		}
 	}
 	for _, declaration := range declarations {
-		file.Add(declaration).Line()
+		out.Add(declaration).Line()
 	}
 	var source bytes.Buffer
-	err := file.Render(&source)
+	err := out.Render(&source)
 	return source.Bytes(), err
 }
 
-// declare starts a declaration in the file of a role. What is declared while it is being built follows it.
-func (g *generator) declare(role string, comment ...string) *jen.Statement {
-	if g.files[role] == nil {
-		g.files[role] = new([]jen.Code)
+// declare starts a declaration in a file. Anything declared while the caller builds it comes after it.
+func (g *generator) declare(file string, comment ...string) *jen.Statement {
+	if g.files[file] == nil {
+		g.files[file] = new([]jen.Code)
 	}
 	declaration := jen.Null()
 	for _, line := range comment {
 		declaration.Comment("//" + line).Line()
 	}
-	*g.files[role] = append(*g.files[role], declaration)
+	*g.files[file] = append(*g.files[file], declaration)
 	return declaration
 }
 
-// runtime names something in a package of the runtime that a store asks for.
+// runtime returns a name from a package of the runtime, and imports that package.
 func (g *generator) runtime(pkg, name string) *jen.Statement {
 	g.imports[types.Runtime+pkg] = path.Base(pkg)
 	return jen.Qual(types.Runtime+pkg, name)
 }
 
-// says returns a line of a comment. Whatever a spec holds stays on that line.
-func says(format string, args ...any) string { return " " + oneLine(fmt.Sprintf(format, args...)) }
+// commentLine returns one line of a comment. Text from a spec cannot break out of the line.
+func commentLine(format string, args ...any) string {
+	return " " + oneLine(fmt.Sprintf(format, args...))
+}
 
-// quoting returns a comment that ends in SQL, set as code so that gofmt leaves its quotes alone.
-func quoting(sql, format string, args ...any) []string {
-	return []string{says(format, args...), "", "\t" + oneLine(sql)}
+// commentWithSQL returns a comment that ends in SQL. The SQL is a code block, so that gofmt leaves its quotes alone.
+func commentWithSQL(sql, format string, args ...any) []string {
+	return []string{commentLine(format, args...), "", "\t" + oneLine(sql)}
 }
 
 func oneLine(text string) string {
-	const most = 400
+	const maxRunes = 400
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "..."
+	if runes := []rune(text); len(runes) > maxRunes {
+		return string(runes[:maxRunes]) + "..."
 	}
 	return text
 }
 
-// lines returns items in braces, one on each line.
-func lines(items ...jen.Code) *jen.Statement {
+// multiline returns items in braces, one on each line.
+func multiline(items ...jen.Code) *jen.Statement {
 	return jen.Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: len(items) > 0}, items...)
 }
 

@@ -11,9 +11,9 @@ import (
 // sees: row i of the worker's batch, row j of the table t, or a pair of the two.
 type frame struct {
 	*generator
-	// role is the file that it is in, and name starts the names of its helpers.
-	role, name string
-	// onWorker makes it a method of the worker. Otherwise it is one of table, and takes the batch b.
+	// file is the file that the function is in. name is its name, and starts the names of its helpers.
+	file, name string
+	// onWorker makes the function a method of the worker. Otherwise it is a method of table, and takes the batch b.
 	onWorker bool
 	table    *tableNames
 	// alias is the relation that table stands for in a method of the worker.
@@ -23,25 +23,25 @@ type frame struct {
 	usedRow bool
 	locals  namespace
 	helpers map[*expr.Expr]string
-	// probes is set if its keys are those that a join looks up.
+	// probes is set if the function encodes the keys that a join looks up.
 	probes bool
-	// onBounds is set if its rows are the least and greatest values of row groups.
+	// onBounds is set if the function's rows are the least and greatest values of row groups.
 	onBounds bool
 }
 
-func (g *generator) newFrame(role, name string, f frame) *frame {
-	f.generator, f.role, f.helpers = g, role, map[*expr.Expr]string{}
+func (g *generator) newFrame(file, name string, f frame) *frame {
+	f.generator, f.file, f.helpers = g, file, map[*expr.Expr]string{}
 	f.name = f.methods().claim(name)
 	return f.inner()
 }
 
-func (g *generator) streamFrame(role, name string) *frame {
-	return g.newFrame(role, name, frame{onWorker: true})
+func (g *generator) streamFrame(file, name string) *frame {
+	return g.newFrame(file, name, frame{onWorker: true})
 }
 
 // reservedFrame returns the frame for a method of the worker whose name newModel has reserved.
-func (g *generator) reservedFrame(role string) *frame {
-	return (&frame{generator: g, role: role, onWorker: true}).inner()
+func (g *generator) reservedFrame(file string) *frame {
+	return (&frame{generator: g, file: file, onWorker: true}).inner()
 }
 
 func (g *generator) tableFrame(table *ir.Table, name string) *frame {
@@ -72,7 +72,7 @@ func (f *frame) method(name string, comment ...string) *jen.Statement {
 	if !f.onWorker {
 		receiver = f.tableParam()
 	}
-	return f.declare(f.role, comment...).Func().Params(receiver).Id(name)
+	return f.declare(f.file, comment...).Func().Params(receiver).Id(name)
 }
 
 func (f *frame) tableParam() *jen.Statement { return jen.Id("t").Op("*").Id(f.table.columns) }
@@ -142,7 +142,7 @@ func (f *frame) eachRow(body func(loop *jen.Group)) jen.Code {
 	return jen.For(jen.Add(f.row()).Op(":=").Range().Add(f.batch()).Dot("Len")).Add(block)
 }
 
-// check ends the evaluation of expressions for a row, if any of them needs that.
+// check adds the call that finishes a row's evaluation, if any of the expressions needs it.
 func (f *frame) check(to *jen.Group, sql string, evaluated ...*expr.Expr) {
 	if expr.UsesEval(evaluated...) {
 		to.Add(f.batch()).Dot("Check").Call(f.row(), jen.Lit(oneLine(sql)))

@@ -9,13 +9,13 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 )
 
-// emitFunctions declares, for each of the user's functions, the one that expressions call.
+// emitFunctions declares a wrapper for each of the user's functions that an expression calls.
 func (g *generator) emitFunctions() {
 	for _, f := range g.job.Functions {
 		if !g.called[f.Wrapper] {
 			continue
 		}
-		// An alias keeps the package's own name from meeting one of the generated code's.
+		// An alias keeps the package's name from clashing with a name in the generated code.
 		if g.aliases[f.Package] == "" {
 			g.aliases[f.Package] = g.globals.claim(lowerName(upperName(path.Base(f.Package))) + "Package")
 		}
@@ -31,7 +31,7 @@ func (g *generator) emitFunctions() {
 		} else if f.Nullable {
 			results = append(results, jen.Id("known"))
 		}
-		g.declare("functions", says("%s is the spec's function %s.", f.Wrapper, f.Name)).Func().Id(f.Wrapper).
+		g.declare("functions", commentLine("%s is the spec's function %s.", f.Wrapper, f.Name)).Func().Id(f.Wrapper).
 			Params(params...).Add(g.valueType(f.Result.Type)).BlockFunc(func(block *jen.Group) {
 			block.Defer().Add(g.runtime("native", "Recover")).Call(jen.Id("e"), jen.Lit(f.Name))
 			if f.Nullable {

@@ -16,7 +16,7 @@ var helperNouns = map[expr.Op]string{
 
 // helper returns the method that computes a part of an expression.
 func (f *frame) helper(e *expr.Expr) string {
-	if e.Op == expr.Apart {
+	if e.Op == expr.Outlined {
 		e = e.Args[0]
 	}
 	if f.helpers[e] == "" {
@@ -26,13 +26,14 @@ func (f *frame) helper(e *expr.Expr) string {
 	return f.helpers[e]
 }
 
-// define declares a method that returns an expression's value, and if that may be NULL, whether it is known.
+// define declares a method that returns an expression's value. If the value may be NULL, the method also returns
+// whether it is known.
 func (f *frame) define(name string, e *expr.Expr) {
-	comment := []string{says("%s computes a part of %s.", name, f.name)}
+	comment := []string{commentLine("%s computes a part of %s.", name, f.name)}
 	if e.SQL != "" && f.onBounds {
-		comment = quoting(e.SQL, "%s reports whether the bounds of a row group allow a row that passes", name)
+		comment = commentWithSQL(e.SQL, "%s reports whether the bounds of a row group allow a row that passes", name)
 	} else if e.SQL != "" {
-		comment = quoting(e.SQL, "%s computes", name)
+		comment = commentWithSQL(e.SQL, "%s computes", name)
 	}
 	results := []jen.Code{f.valueType(e.Type)}
 	if e.Nullable {
@@ -44,7 +45,7 @@ func (f *frame) define(name string, e *expr.Expr) {
 	})
 }
 
-// body is the inside of such a method.
+// body builds the statements of a method that define declares.
 type body struct {
 	*frame
 	result   schema.Type
@@ -60,7 +61,7 @@ func (b *body) known(value jen.Code) jen.Code {
 
 func (b *body) null() jen.Code { return jen.Return(b.zero(b.result), jen.False()) }
 
-// guarded returns the operands of e, after a return for when any is NULL.
+// guarded returns the operands of e. It first adds a statement that returns NULL if any of them is NULL.
 func (b *body) guarded(block *jen.Group, e *expr.Expr) []operand {
 	args, nulls := b.operands(block, e)
 	b.returnIfNull(block, nulls)
@@ -114,8 +115,9 @@ func (b *body) returns(block *jen.Group, e *expr.Expr) {
 	}
 }
 
-// returnLogic returns an and or an or that may be NULL. It is mostly tested twice, for true and for false.
-// If it holds another, or is cut, each branch is evaluated once, or nesting would double the work at each level.
+// returnLogic returns an AND or an OR that may be NULL. Usually the condition is tested twice, for true and for false.
+// If it contains another such condition, or is cut into parts, each branch is evaluated only once. Otherwise each level
+// of nesting would double the work.
 func (b *body) returnLogic(block *jen.Group, e *expr.Expr) {
 	if !e.Any(func(part *expr.Expr) bool { return part.Cut() != part || !isLogic(part) && part.Any(isThreeValued) }) {
 		block.If(b.truth(nil, e, true).code).Block(b.known(jen.True()))
@@ -197,8 +199,7 @@ func (b *body) returnExtreme(block *jen.Group, e *expr.Expr) {
 	}
 }
 
-// appendValue adds the statements that append an expression's value to a vector. What is computed gets a method of its
-// own.
+// appendValue adds the statements that append an expression's value to a vector. A computed value gets its own method.
 func (f *frame) appendValue(loop *jen.Group, vector jen.Code, name string, e *expr.Expr, sql string) {
 	switch {
 	case e.Op == expr.Column && e.Nullable:
@@ -209,7 +210,7 @@ func (f *frame) appendValue(loop *jen.Group, vector jen.Code, name string, e *ex
 		loop.Add(vector).Dot("Append").Call(f.operand(loop, e).code)
 		return
 	}
-	own := f.streamFrame(f.role, name)
+	own := f.streamFrame(f.file, name)
 	own.define(own.name, e)
 	put := "Append"
 	if e.Nullable {

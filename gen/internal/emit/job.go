@@ -11,8 +11,8 @@ import (
 // emitJob declares newJob and the worker, and with them everything that they call.
 func (g *generator) emitJob() {
 	worker := g.declare("job",
-		says("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them."))
-	g.declare("job", says("newJob ties the stores and the steps together.")).
+		commentLine("worker holds one goroutine's batch: the rows of the stream, and what the steps add to them."))
+	g.declare("job", commentLine("newJob ties the stores and the steps together.")).
 		Func().Id("newJob").Params(jen.Id("options").Id("Options")).Op("*").Qual(jobPkg, "Job").
 		BlockFunc(g.emitNewJobBody)
 	worker.Type().Id("worker").Struct(append([]jen.Code{jen.Qual(flowPkg, "Batch")}, g.workerFields...)...)
@@ -45,7 +45,7 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 		jen.Id("w").Op(":=").New(jen.Id("worker")),
 		jen.Return(p.call(address(input.member), appender)),
 	)))
-	block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(lines(fields...)))
+	block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(multiline(fields...)))
 }
 
 // emitOutput returns an output's sink, and the name of the worker's method that appends a batch for that sink.

@@ -108,8 +108,8 @@ func (g *generator) joinStage(join *ir.Join) jen.Code {
 		fields = append(fields, keyed("Append", method(g.emitGather(join))),
 			keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
-	return jen.Comment("//"+says("%s join %s%s on %s", join.Kind, join.Alias, asOf, join.On)).Line().
-		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(lines(fields...)).Dot("Over").Call(over)
+	return jen.Comment("//"+commentLine("%s join %s%s on %s", join.Kind, join.Alias, asOf, join.On)).Line().
+		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(multiline(fields...)).Dot("Over").Call(over)
 }
 
 func (g *generator) emitMatch(join *ir.Join) string {
@@ -134,7 +134,7 @@ func (g *generator) emitMatch(join *ir.Join) string {
 		block.Add(matches("Offer").Call(jen.Id("rank")))
 	}
 	sql := strings.Join(clauses, "; ")
-	f.method(f.name, quoting(sql, "%s picks the matches among the candidates:", f.name)...).
+	f.method(f.name, commentWithSQL(sql, "%s picks the matches among the candidates:", f.name)...).
 		Params(f.tableParam(), jen.Id("m").Op("*").Qual(lookupPkg, "Matches")).Block(
 		jen.For(matches("Next").Call()).BlockFunc(func(loop *jen.Group) {
 			if join.Residual == nil {
@@ -152,7 +152,7 @@ func (g *generator) emitMatch(join *ir.Join) string {
 func (g *generator) emitGather(join *ir.Join) string {
 	names := g.relations[join.Alias]
 	f := g.pairFrame(join, "gather"+names.upper)
-	f.method(f.name, says("%s gives each row of the batch its columns of %s.", f.name, join.Alias)).
+	f.method(f.name, commentLine("%s gives each row of the batch its columns of %s.", f.name, join.Alias)).
 		Params(f.tableParam(), jen.Id("rows").Index().Int32()).BlockFunc(func(block *jen.Group) {
 		for _, c := range join.Gathered {
 			block.Id("w").Dot(names.member).Dot(names.field(c)).Dot("Gather").

@@ -25,12 +25,12 @@ func (f *frame) emitKeys(k ir.JoinKey, params ...jen.Code) {
 	if k.Guard != nil {
 		sql = strings.TrimSpace(sql + " where " + k.Guard.SQL)
 	}
-	comment := quoting(sql, "%s adds each row's key:", f.name)
+	comment := commentWithSQL(sql, "%s adds each row's key:", f.name)
 	if sql == "" {
-		comment = []string{says("%s gives every row the same key, as nothing is equated.", f.name)}
+		comment = []string{commentLine("%s gives every row the same key, as nothing is equated.", f.name)}
 	}
 	method := f.method(f.name, comment...).Params(append(params, keysParam())...)
-	if vectors := f.bareString(k); vectors != nil {
+	if vectors := f.singleStringKey(k); vectors != nil {
 		method.Block(keys("Strings", vectors...))
 		return
 	} else if !expr.UsesEval(evaluated...) ||
@@ -41,18 +41,19 @@ func (f *frame) emitKeys(k ir.JoinKey, params ...jen.Code) {
 		}))
 		return
 	}
-	// Every way out of a row must reach its check.
+	// The row gets its own method, so that every early return still reaches the check.
 	one := f.methods().claim(f.name + "Row")
 	method.Block(f.eachRow(func(loop *jen.Group) {
 		loop.Add(f.call(one, jen.Id("keys")))
 		f.check(loop, sql, evaluated...)
 	}))
-	f.method(one, says("%s adds one row's key.", one)).Params(append(f.params(), keysParam())...).
+	f.method(one, commentLine("%s adds one row's key.", one)).Params(append(f.params(), keysParam())...).
 		BlockFunc(func(block *jen.Group) { f.addKey(block, k, jen.Return()) })
 }
 
-// bareString returns the arguments of a key.Batch's Strings if the key is a probe that is one column of text as it is.
-func (f *frame) bareString(k ir.JoinKey) []jen.Code {
+// singleStringKey returns the arguments of key.Batch.Strings if the key is a probe by one unchanged column of text.
+// Otherwise it returns nil.
+func (f *frame) singleStringKey(k ir.JoinKey) []jen.Code {
 	if !f.probes || len(k.Parts) != 1 || k.Guard != nil || k.Parts[0].MatchesNull ||
 		k.Parts[0].Expr.Op != expr.Column || types.Of(k.Parts[0].Expr.Type).Key != "String" {
 		return nil
@@ -107,8 +108,8 @@ func (f *frame) addKey(block *jen.Group, k ir.JoinKey, done jen.Code) {
 	block.Add(keys("End", jen.Id("k")))
 }
 
-// appendPart returns the statement that appends a value's order-preserving bytes
-// to a buffer. If marked is set they start with a byte that tells NULL from the rest.
+// appendPart returns the statement that appends a value's order-preserving bytes to a buffer. If marked is set, the
+// bytes start with a marker that says whether the value is NULL.
 func appendPart(buffer string, o operand, order expr.SortKey, marked bool) jen.Code {
 	mark := func(name string) *jen.Statement { return jen.Append(jen.Id(buffer), jen.Qual(keyPkg, name)) }
 	to, start := jen.Id(buffer), jen.Len(jen.Id(buffer))
@@ -148,7 +149,7 @@ func (f *frame) emitBounds(bounds []ir.Bound, params ...jen.Code) {
 	}
 	canFail := slices.ContainsFunc(evaluated, (*expr.Expr).CanFail)
 	params = append(params, jen.List(jen.Id(batches[0]), jen.Id(batches[1])).Op("*").Qual(keyPkg, "Batch"))
-	comment := quoting(strings.Join(texts, ", "), "%s adds each row's side of the ranges:", f.name)
+	comment := commentWithSQL(strings.Join(texts, ", "), "%s adds each row's side of the ranges:", f.name)
 	f.method(f.name, comment...).Params(params...).Block(f.eachRow(func(loop *jen.Group) {
 		var ends, endsAfterFailure []jen.Code
 		for i, bound := range bounds {
@@ -176,7 +177,7 @@ func (f *frame) emitBounds(bounds []ir.Bound, params ...jen.Code) {
 				failed.Continue()
 			})
 		} else if expr.UsesEval(evaluated...) {
-			loop.Id("_").Op("=").Add(finish).Comment("It frees the strings, and nothing here can fail.")
+			loop.Id("_").Op("=").Add(finish).Comment("Finish frees the strings. Nothing here can fail.")
 		}
 		for _, end := range ends {
 			loop.Add(end)

@@ -29,18 +29,18 @@ func describeLayout(table *ir.Table) (fields []jen.Code) {
 		columns = append(columns, jen.Values(parts...))
 	}
 	if columns != nil {
-		fields = append(fields, keyed("SortedBy", jen.Index().Qual(schemaPkg, "SortColumn").Add(lines(columns...))))
+		fields = append(fields, keyed("SortedBy", jen.Index().Qual(schemaPkg, "SortColumn").Add(multiline(columns...))))
 	}
 	return fields
 }
 
-// layoutStage declares the serializer of the key that places a row written, and returns its stage.
+// layoutStage declares the encoder of the key that places each written row, and returns its stage.
 func (g *generator) layoutStage(layout *ir.Layout) jen.Code {
 	f := g.streamFrame("keys", "layoutKeys")
 	all := slices.Concat(layout.Folders, layout.SortKeys)
 	sql := strings.Join(expr.SortSQL(all), ", ")
 	f.method(f.name,
-		quoting(sql, "%s adds each row's folders and sort keys, as bytes that sort as they do:", f.name)...).
+		commentWithSQL(sql, "%s adds each row's folders and sort keys, as bytes that sort as they do:", f.name)...).
 		Params(jen.Id("keys").Op("*").Qual(columnPkg, "Bytes")).Block(f.eachRow(func(loop *jen.Group) {
 		loop.Id("k").Op(":=").Id("keys").Dot("Data")
 		for _, folder := range layout.Folders {
@@ -53,7 +53,7 @@ func (g *generator) layoutStage(layout *ir.Layout) jen.Code {
 	return jen.Qual(flowPkg, "Layout").Call(jen.Id("w").Dot(f.name))
 }
 
-// emitConditions declares the filters by which a store leaves parts of a table unread, and adds them to its arguments.
+// emitConditions declares the filters that are pushed down to a table's store, and adds them to the store's arguments.
 func (g *generator) emitConditions(args *jen.Group, table *ir.Table) {
 	for _, c := range table.Conditions {
 		filter := func(verb, what string, condition *expr.Expr) jen.Code {

@@ -10,7 +10,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// parameterFields returns the field of each parameter of a lookup. A column that is compared twice numbers its second.
+// parameterFields returns the field of each parameter of a lookup. If a column is compared twice, its second field gets
+// a number.
 func (g *generator) parameterFields(table *ir.Table) (fields []string) {
 	taken := newNamespace("Vectors")
 	for _, p := range table.Predicates {
@@ -50,13 +51,13 @@ func (g *generator) emitRemoteTable(block *jen.Group, table *ir.Table) string {
 	return variable
 }
 
-// emitRequest declares the method that fills a join's requests, and returns the request and that method.
+// emitRequest declares the method that fills a join's request. It returns the request's address and the method.
 func (g *generator) emitRequest(join *ir.Join) (params, ask jen.Code) {
 	names := g.relations[join.Alias]
 	g.addWorkerField(names.request, names.params)
 	f, request := g.streamFrame("joins", "ask"+names.upper), jen.Id("w").Dot(names.request)
 	f.i = jen.Int().Call(jen.Id("row"))
-	f.method(f.name, says("%s appends the keys of these rows to the request.", f.name)).
+	f.method(f.name, commentLine("%s appends the keys of these rows to the request.", f.name)).
 		Params(jen.Id("rows").Index().Int32()).Block(
 		jen.For(jen.List(jen.Id("_"), jen.Id("row")).Op(":=").Range().Id("rows")).BlockFunc(func(loop *jen.Group) {
 			for i, field := range g.parameterFields(join.Table) {
@@ -68,8 +69,8 @@ func (g *generator) emitRequest(join *ir.Join) (params, ask jen.Code) {
 	return jen.Op("&").Add(request), jen.Id("w").Dot(f.name)
 }
 
-// emitKeySerializer declares the function that appends the order-preserving bytes of one part
-// of a stored key, from a lookup's parameters or else from the table's rows. It returns that function.
+// emitKeySerializer declares and returns the function that appends the order-preserving bytes of one part of a stored
+// key. The parts come from a lookup's parameters, or else from the table's rows.
 func (g *generator) emitKeySerializer(table *ir.Table) jen.Code {
 	names := g.tables[table]
 	owner, fields, columns := names.params, g.parameterFields(table), table.Parameters()
@@ -92,7 +93,7 @@ func (g *generator) emitKeySerializer(table *ir.Table) jen.Code {
 		}), "part"
 	}
 	g.declare("keys",
-		says("appendKey appends one part of a row's key in %s, as bytes that sort as it does.", table.Name)).
+		commentLine("appendKey appends one part of a row's key in %s, as bytes that sort as it does.", table.Name)).
 		Func().Params(jen.Id("c").Op("*").Id(owner)).Id("appendKey").
 		Params(jen.Id("k").Index().Byte(), jen.List(jen.Id(part), jen.Id("row")).Int()).Index().Byte().Block(body)
 	return jen.Parens(jen.Op("*").Id(owner)).Dot("appendKey")

@@ -36,7 +36,7 @@ func upperName(name string) string {
 	return camel.String()
 }
 
-// lowerName returns an exported Go name as one that is not.
+// lowerName returns the unexported form of an exported Go name.
 func lowerName(upper string) string {
 	if initialisms[strings.ToLower(upper)] {
 		return strings.ToLower(upper)
@@ -58,9 +58,9 @@ func PackageName(job string) string {
 	return name
 }
 
-// settle returns the exported Go name of each of a spec's names. Those that would
-// clash all get a digest of their spelling, so no name depends on the order of the others.
-func settle(names []string, reserved ...string) map[string]string {
+// goNames returns the exported Go name of each of a spec's names. Names that would clash all get a digest of their
+// spelling, so no name depends on the order of the others.
+func goNames(names []string, reserved ...string) map[string]string {
 	uses, taken := map[string]int{}, newNamespace(reserved...)
 	for _, name := range append(reserved, names...) {
 		uses[upperName(name)]++
@@ -87,7 +87,7 @@ func newNamespace(reserved ...string) namespace {
 	return n
 }
 
-// claim returns wanted, with a number if that is taken or a keyword.
+// claim takes a name and returns it. It adds a number if the name is already taken or is a keyword.
 func (n namespace) claim(wanted string) string {
 	name := wanted
 	for number := 2; n[name] || token.IsKeyword(name); number++ {
@@ -116,8 +116,8 @@ type tableNames struct {
 
 type relationNames struct {
 	*tableNames
-	// upper ends the names of its methods. member is its field of the worker, and request that of its lookup's
-	// parameters.
+	// upper is the suffix of the relation's methods. member is the worker's field for its columns, and request is the
+	// worker's field for its lookup's parameters.
 	upper, member, request string
 }
 
@@ -126,7 +126,7 @@ type structNames struct {
 	fields map[string]string
 }
 
-// vectorName is what a column's vector is known by before it has a Go name.
+// vectorName identifies a column's vector before the vector has a Go name.
 func vectorName(column string, absence bool) string {
 	if absence {
 		return column + "\x00absent"
@@ -160,7 +160,7 @@ func newModel(job *ir.Job) *model {
 		}
 		names = append(names, name)
 	}
-	bases := settle(names)
+	bases := goNames(names)
 	for i, table := range tables {
 		var vectors []string
 		for _, c := range table.Columns {
@@ -173,7 +173,7 @@ func newModel(job *ir.Job) *model {
 		base := lowerName(bases[names[i]])
 		m.tables[table] = &tableNames{
 			base: base, columns: m.globals.claim(base + "Columns"), schema: m.globals.claim(base + "Table"),
-			params: m.globals.claim(base + "Params"), fields: settle(vectors, reserved...),
+			params: m.globals.claim(base + "Params"), fields: goNames(vectors, reserved...),
 			methods: newNamespace("decode", "encode", "appendKey"),
 		}
 	}
@@ -187,7 +187,7 @@ func newModel(job *ir.Job) *model {
 	for _, r := range relations {
 		aliases = append(aliases, r.Alias)
 	}
-	uppers := settle(aliases)
+	uppers := goNames(aliases)
 	for _, r := range relations {
 		member := m.members.claim(lowerName(uppers[r.Alias]))
 		m.relations[r.Alias] = &relationNames{

@@ -9,7 +9,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// nativeTypes are the Go types that users have for the kinds that are not plain.
+// nativeTypes are the package and the name of the Go type that users see for each kind that is not built into Go.
 var nativeTypes = map[schema.Kind][2]string{
 	schema.JSON: {"encoding/json", "RawMessage"}, schema.Decimal: {"encoding/json", "Number"},
 	schema.UUID: {"github.com/google/uuid", "UUID"},
@@ -18,7 +18,7 @@ var nativeTypes = map[schema.Kind][2]string{
 	schema.CIDR: {"net/netip", "Prefix"},
 }
 
-// scalar returns the conversion between a value and the Go type that users have for it.
+// scalar returns the conversion between a value and the Go type that users see.
 func (g *generator) scalar(t schema.Type) *jen.Statement {
 	conversion := g.runtime("native", types.Of(t).Kind)
 	switch {
@@ -32,7 +32,7 @@ func (g *generator) scalar(t schema.Type) *jen.Statement {
 	return conversion.Call()
 }
 
-// native returns the Go type that users have for a column, and its codec. A struct is named after hint.
+// native returns the Go type that users see for a column, and its codec. A struct is named after hint.
 func (g *generator) native(t schema.Type, nullable bool, hint string) (goType, codec jen.Code) {
 	of := func(name string, args ...jen.Code) jen.Code { return g.runtime("native", name).Call(args...) }
 	switch t.Kind {
@@ -73,7 +73,7 @@ func (g *generator) native(t schema.Type, nullable bool, hint string) (goType, c
 	return jen.Op("*").Add(goType), of("Pointer", codec)
 }
 
-// nativeField is a column, and the name that it has in both its struct of vectors and its row.
+// nativeField is a column and its field name, which is the same in the struct of vectors and in the row.
 type nativeField struct {
 	name string
 	*schema.Column
@@ -86,11 +86,13 @@ func nativeFields(names *tableNames, columns []*schema.Column) (fields []nativeF
 	return fields
 }
 
-var fitForTag = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+var isValidTag = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
-// emitRow declares a row's struct, and the function that ties it to a struct of vectors. It returns the call of that.
+// emitRow declares a row's struct, and the function that ties it to a struct of vectors. It returns a call of that
+// function.
 func (g *generator) emitRow(name, about, set string, fields []nativeField) jen.Code {
-	declaration, function := g.declare("rows", says("%s %s", name, about)), g.globals.claim(lowerName(name)+"Codec")
+	declaration := g.declare("rows", commentLine("%s %s", name, about))
+	function := g.globals.claim(lowerName(name) + "Codec")
 	var members, codecs []jen.Code
 	at := func(row string) *jen.Statement {
 		return jen.Func().Params(jen.Id("c").Op("*").Id(set), jen.Id(row).Op("*").Id(name))
@@ -104,8 +106,9 @@ func (g *generator) emitRow(name, about, set string, fields []nativeField) jen.C
 			continue
 		}
 		goType, codec := g.native(f.Type, !f.NotNull || f.HasDefault, name+f.name)
-		member := jen.Comment("//" + says("%s is %s.", f.name, aboutColumn(f.Column))).Line().Id(f.name).Add(goType)
-		if fitForTag.MatchString(f.Name) {
+		member := jen.Comment("//" + commentLine("%s is %s.", f.name, aboutColumn(f.Column))).Line().
+			Id(f.name).Add(goType)
+		if isValidTag.MatchString(f.Name) {
 			member.Tag(map[string]string{"json": f.Name})
 		}
 		members, codecs = append(members, member), append(codecs,
@@ -115,7 +118,8 @@ func (g *generator) emitRow(name, about, set string, fields []nativeField) jen.C
 	}
 	declaration.Type().Id(name).Struct(members...)
 	all := g.runtime("native", "Fields").Types(jen.Id(set), jen.Id(name))
-	g.declare("codecs", says("%s ties each field of %s to its vector.", function, name)).Func().Id(function).Params().
-		Add(all).Block(jen.Return(jen.Add(all).Add(lines(codecs...))))
+	g.declare("codecs", commentLine("%s ties each field of %s to its vector.", function, name)).Func().
+		Id(function).Params().
+		Add(all).Block(jen.Return(jen.Add(all).Add(multiline(codecs...))))
 	return jen.Id(function).Call()
 }

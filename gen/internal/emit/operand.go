@@ -26,7 +26,7 @@ type operand struct {
 // isHelper reports whether an expression is computed by a method of its own.
 func isHelper(e *expr.Expr) bool {
 	switch e.Op {
-	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme, expr.Apart:
+	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme, expr.Outlined:
 		return true
 	}
 	return isThreeValued(e)
@@ -44,7 +44,7 @@ func at(vector, row jen.Code, nulls []nullTest) operand {
 	return operand{term{code: jen.Add(vector).Dot("At").Call(row)}, nulls, vector, row}
 }
 
-// operand returns an expression in Go, after adding to before the statements that it needs.
+// operand returns an expression in Go. It adds the statements that the expression needs to before.
 func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 	if isHelper(e) {
 		return f.helperResult(before, e)
@@ -108,8 +108,8 @@ func (f *frame) helperResult(before *jen.Group, e *expr.Expr) (o operand) {
 	return o
 }
 
-// operands returns the arguments of e, and all their tests for NULL. A number is
-// left without its type where another argument says what that is.
+// operands returns the arguments of e, and all their tests for NULL. A number is left untyped if another argument fixes
+// its type.
 func (f *frame) operands(before *jen.Group, e *expr.Expr) (args []operand, nulls []nullTest) {
 	for _, arg := range e.Args {
 		o := f.operand(before, arg)
@@ -179,7 +179,7 @@ func (f *frame) static(e *expr.Expr) string {
 		if strconv.CanBackquote(text) && e.Func.Package == "regexp" {
 			literal = jen.Id("`" + text + "`")
 		}
-		f.declare(f.role).Var().Id(f.statics[key]).Op("=").Qual(e.Func.Package, e.Func.Name).Call(literal)
+		f.declare(f.file).Var().Id(f.statics[key]).Op("=").Qual(e.Func.Package, e.Func.Name).Call(literal)
 	}
 	return f.statics[key]
 }

@@ -16,10 +16,10 @@ func (g *generator) emitRanking(block *jen.Group, join *ir.Join, index string) s
 	names := g.relations[join.Alias]
 	f := g.tableFrame(join.Table, "rankFor"+names.upper)
 	texts := expr.SortSQL(join.Ranking.Keys)
-	comment := quoting(strings.Join(texts, ", "),
-		"%s appends a row's sort keys, as far as first_by starts with those of the table alone:", f.name)
+	comment := commentWithSQL(strings.Join(texts, ", "),
+		"%s appends the leading keys of first_by that depend on the table alone:", f.name)
 	if texts == nil {
-		comment = []string{says("%s appends nothing, as first_by names no column of the table.", f.name)}
+		comment = []string{commentLine("%s appends nothing, as first_by names no column of the table.", f.name)}
 	}
 	f.emitRowEncoder(comment, func(body *jen.Group) { f.appendSortKeys(body, "k", join.Ranking.Keys) })
 	var ties jen.Code = jen.Nil()
@@ -31,20 +31,21 @@ func (g *generator) emitRanking(block *jen.Group, join *ir.Join, index string) s
 	return variable
 }
 
-// tiesName is the name of a table's method that breaks ties. No other method of a table starts as it does.
+// tiesName is the name of the method that breaks a table's ties. No other method of a table has it as a prefix.
 const tiesName = "tieKey"
 
 // tiesMethod returns the function that breaks the ties of a join's first_by, and declares it once for the table.
 //
-// The declared columns decide, each in its own order. Rows that are equal in all of them may still
-// differ in what equality ignores, which the output keeps, so that decides last.
+// The declared columns decide, in order. Rows that are equal in all of them may still differ in ways that equality
+// ignores and the output keeps, such as letter case. Those differences decide last.
 func (g *generator) tiesMethod(join *ir.Join) jen.Code {
 	names := g.tables[join.Table]
 	if names.methods[tiesName] {
 		return names.method(tiesName)
 	}
 	f := g.tableFrame(join.Table, tiesName)
-	comment := says("%s appends what decides between rows that first_by ranks alike: every declared column, in order.",
+	comment := commentLine(
+		"%s appends what decides between rows that first_by ranks alike: every declared column, in order.",
 		f.name)
 	f.emitRowEncoder([]string{comment}, func(body *jen.Group) {
 		appendVector := func(function string, c *schema.Column) {

@@ -11,13 +11,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// emitFilter declares the frame's method as the one that lists the rows for which a condition is true.
+// emitFilter declares the frame's method, which lists the rows for which a condition is true.
 func (f *frame) emitFilter(condition *expr.Expr, params ...jen.Code) {
 	f.emitFilterOf("the rows that pass", condition, params...)
 }
 
 func (f *frame) emitFilterOf(what string, condition *expr.Expr, params ...jen.Code) {
-	f.method(f.name, quoting(condition.SQL, "%s appends to kept %s", f.name, what)...).
+	f.method(f.name, commentWithSQL(condition.SQL, "%s appends to kept %s", f.name, what)...).
 		Params(append(params, jen.Id("kept").Index().Int32())...).Index().Int32().Block(
 		f.eachRow(func(loop *jen.Group) {
 			passes := f.truth(loop, condition, true)
@@ -40,10 +40,10 @@ func (g *generator) computeStage(compute *ir.Compute) jen.Code {
 	for _, leaf := range compute.Leaves {
 		paths = append(paths, leaf.Path)
 	}
-	fields := settle(paths, "Vectors")
+	fields := goNames(paths, "Vectors")
 	var vectors []vector
 	f := g.reservedFrame("select")
-	f.method("compute", says("compute evaluates the columns that are not merely copied.")).Params().
+	f.method("compute", commentLine("compute evaluates the columns that are not merely copied.")).Params().
 		Block(f.eachRow(func(loop *jen.Group) {
 			for _, leaf := range compute.Leaves {
 				field := fields[leaf.Path]
@@ -69,7 +69,7 @@ func (g *generator) emitAppender(output *ir.Output) string {
 	for _, c := range output.Columns {
 		a.add(c, jen.Id("out").Dot(table.fields[c.Name]))
 	}
-	a.method(name, says("%s copies the batch to the end of out, a buffer at a time.", name)).
+	a.method(name, commentLine("%s copies the batch to the end of out, a buffer at a time.", name)).
 		Params(jen.Id("out").Op("*").Id(table.columns)).Block(slices.Concat(a.leafCalls, a.structCalls)...)
 	return name
 }

@@ -24,9 +24,9 @@ func (g *generator) emitTables() {
 				vectors = append(vectors, vector{names.field(c), c.Type, aboutColumn(c)})
 			}
 		}
-		g.declare("tables", says("%s describes the table %s.", names.schema, table.Name)).
+		g.declare("tables", commentLine("%s describes the table %s.", names.schema, table.Name)).
 			Func().Id(names.schema).Params().Op("*").Qual(schemaPkg, "Table").Block(
-			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").Add(lines(describeTable(table, columns)...))),
+			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").Add(multiline(describeTable(table, columns)...))),
 		)
 		g.emitSet(names.columns, "holds the columns of "+table.Name+" that the job uses", vectors)
 	}
@@ -35,7 +35,7 @@ func (g *generator) emitTables() {
 func describeTable(table *ir.Table, columns []jen.Code) []jen.Code {
 	fields := []jen.Code{
 		keyed("Name", jen.Lit(table.Name)),
-		keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...))),
+		keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(multiline(columns...))),
 	}
 	if table.Time != "" {
 		fields = append(fields, keyed("Time", jen.Lit(table.Time)))
@@ -56,10 +56,11 @@ func describeTable(table *ir.Table, columns []jen.Code) []jen.Code {
 		filters = append(filters, jen.Values(keyed("Column", jen.Lit(f.Column)), keyed("Test", jen.Lit(f.Test))))
 	}
 	if predicates != nil {
-		fields = append(fields, keyed("Predicates", jen.Index().Qual(schemaPkg, "Predicate").Add(lines(predicates...))))
+		fields = append(fields,
+			keyed("Predicates", jen.Index().Qual(schemaPkg, "Predicate").Add(multiline(predicates...))))
 	}
 	if filters != nil {
-		fields = append(fields, keyed("Filters", jen.Index().Qual(schemaPkg, "Filter").Add(lines(filters...))))
+		fields = append(fields, keyed("Filters", jen.Index().Qual(schemaPkg, "Filter").Add(multiline(filters...))))
 	}
 	return append(fields, keyed("Settings", settingValues(table.Settings)))
 }
@@ -112,10 +113,11 @@ func settingValues(values setting.Values) jen.Code {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		entries = append(entries, jen.Lit(name).Op(":").Add(literals(values[name])))
 	}
-	return jen.Qual(settingPkg, "Values").Add(lines(entries...))
+	return jen.Qual(settingPkg, "Values").Add(multiline(entries...))
 }
 
-// storeCall returns an argument of the call that makes a table's store, and declares what that names.
+// storeCall returns the call that makes a table's store, or an argument of that call. It declares the functions that
+// the result refers to.
 func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 	switch arg := arg.(type) {
 	case *ir.Call:

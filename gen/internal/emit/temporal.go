@@ -18,8 +18,8 @@ func (g *generator) emitDeleteWhen(block *jen.Group, table *ir.Table, variable s
 	}
 }
 
-// emitVersionKeys declares and returns the encoder of a versioned table's key, and notes its variable as the finder of
-// the joins to it.
+// emitVersionKeys declares and returns the encoder of a versioned table's key. It also records the table's variable as
+// the finder of each join to the table.
 func (g *generator) emitVersionKeys(table *ir.Table, variable string) jen.Code {
 	for _, join := range g.job.JoinsTo(table) {
 		g.finders[join] = variable
@@ -63,15 +63,15 @@ func (g *generator) waitCall(wait *ir.Wait) jen.Code {
 	return call
 }
 
-// emitRowSerializer declares the methods by which a table's rows are kept in state.
+// emitRowSerializer declares the methods that pack a table's rows into the job's state, and unpack them.
 func (g *generator) emitRowSerializer(table *ir.Table) {
 	names, columns := g.tables[table], table.Read()
 	slices.SortStableFunc(columns, func(a, b *schema.Column) int { return strings.Compare(a.Name, b.Name) })
 	method := func(name, comment string) *jen.Statement {
-		return g.declare("state", says(comment, name, table.Name)).Func().
+		return g.declare("state", commentLine(comment, name, table.Name)).Func().
 			Params(jen.Id("c").Op("*").Id(names.columns)).Id(name)
 	}
-	method("Pack", "%s appends a row of %s as state keeps it, its columns in the order of their names.").
+	method("Pack", "%s appends a row of %s in its stored form, with the columns in the order of their names.").
 		Params(jen.Id("dst").Index().Byte(), jen.Id("row").Int()).Index().Byte().BlockFunc(func(block *jen.Group) {
 		for _, c := range columns {
 			block.Id("dst").Op("=").Id("c").Dot(names.field(c)).Dot("Pack").Call(jen.Id("dst"), jen.Id("row"))
@@ -90,7 +90,7 @@ func (g *generator) emitRowSerializer(table *ir.Table) {
 // asOfFinder declares the method that gives each row's time, and returns the finder that uses it.
 func (g *generator) asOfFinder(join *ir.Join, versions string) jen.Code {
 	f, at := g.streamFrame("joins", "timesOf"+g.relations[join.Alias].upper), join.AsOf.Expr
-	f.method(f.name, says("%s appends the time as of which each row meets %s.", f.name, join.Alias)).
+	f.method(f.name, commentLine("%s appends the time at which each row is joined to %s.", f.name, join.Alias)).
 		Params(jen.Id("times").Op("*").Add(g.vectorType(at.Type, ""))).Block(f.eachRow(func(loop *jen.Group) {
 		f.appendValue(loop, jen.Id("times"), "timeOf"+g.relations[join.Alias].upper, at, at.SQL)
 	}))

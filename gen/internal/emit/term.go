@@ -29,7 +29,7 @@ func (t term) within(level int) jen.Code {
 
 func (t term) negated() term { return term{code: jen.Op("!").Add(t.within(atomLevel))} }
 
-func joined(level int, terms ...term) term {
+func chain(level int, terms ...term) term {
 	if len(terms) == 1 {
 		return terms[0]
 	}
@@ -40,7 +40,7 @@ func joined(level int, terms ...term) term {
 	return term{code, level}
 }
 
-// nullTest is a test for NULL, both ways round.
+// nullTest is a test for NULL and its negation.
 type nullTest struct{ isNull, isKnown jen.Code }
 
 func nullAt(vector, row jen.Code) nullTest {
@@ -48,7 +48,7 @@ func nullAt(vector, row jen.Code) nullTest {
 	return nullTest{test, jen.Op("!").Add(test)}
 }
 
-// distinct returns one form of each test, once.
+// distinct returns the chosen form of each test, without duplicates.
 func distinct(tests []nullTest, form func(nullTest) jen.Code) (terms []term) {
 	seen := map[string]bool{}
 	for _, test := range tests {
@@ -63,14 +63,14 @@ func anyNull(tests []nullTest) term {
 	if len(tests) == 0 {
 		return term{code: jen.False()}
 	}
-	return joined(orLevel, distinct(tests, func(test nullTest) jen.Code { return test.isNull })...)
+	return chain(orLevel, distinct(tests, func(test nullTest) jen.Code { return test.isNull })...)
 }
 
-// allKnown returns that no test holds, and then more.
+// allKnown returns the condition that no tested value is NULL and that all of more hold.
 func allKnown(tests []nullTest, more ...term) term {
 	terms := append(distinct(tests, func(test nullTest) jen.Code { return test.isKnown }), more...)
 	if len(terms) == 0 {
 		return term{code: jen.True()}
 	}
-	return joined(andLevel, terms...)
+	return chain(andLevel, terms...)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 )
 
-// truth returns the Go condition for a boolean being wanted, which NULL never is.
-// before is nil where statements cannot be added, as the condition may not be reached.
+// truth returns the Go condition that e equals wanted, which is false if e is NULL. before is nil where no statement
+// may be added, because the condition may not be reached.
 func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 	as := func(holds term) term {
 		if wanted {
@@ -25,8 +25,8 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 				terms = append(terms, f.truth(nil, arg, wanted))
 			}
 		}
-		return joined(map[bool]int{true: andLevel, false: orLevel}[wanted == (e.Op == expr.And)], terms...)
-	case e.Op == expr.Apart && isLogic(e.Args[0]):
+		return chain(map[bool]int{true: andLevel, false: orLevel}[wanted == (e.Op == expr.And)], terms...)
+	case e.Op == expr.Outlined && isLogic(e.Args[0]):
 		return term{code: f.call(f.test(e.Args[0], wanted))}
 	case e.Op == expr.Not:
 		return f.truth(before, e.Args[0], !wanted)
@@ -46,11 +46,12 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 	return allKnown(o.nulls, as(o.term))
 }
 
-// test declares a method for a part of a long condition. Unlike a helper, it stops at a NULL, as the whole would.
+// test declares a method for a part of a long condition. Unlike a helper, the method stops at the first NULL, as the
+// whole condition would.
 func (f *frame) test(e *expr.Expr, wanted bool) string {
 	name := f.methods().claim(f.name + "Part")
 	condition := f.inner().truth(nil, e, wanted)
-	f.method(name, says("%s tests a part of %s.", name, f.name)).Params(f.params()...).Bool().
+	f.method(name, commentLine("%s tests a part of %s.", name, f.name)).Params(f.params()...).Bool().
 		Block(jen.Return(condition.code))
 	return name
 }
@@ -84,6 +85,6 @@ func (f *frame) same(before *jen.Group, e *expr.Expr) term {
 	if args[0].nulls == nil || args[1].nulls == nil {
 		return equal
 	}
-	return joined(orLevel, term{joined(andLevel, anyNull(args[0].nulls), anyNull(args[1].nulls)).code, orLevel + 1},
+	return chain(orLevel, term{chain(andLevel, anyNull(args[0].nulls), anyNull(args[1].nulls)).code, orLevel + 1},
 		term{equal.code, orLevel + 1})
 }

@@ -44,7 +44,7 @@ func (g *generator) structOf(t schema.Type, hint string) *structNames {
 	for _, field := range t.Fields {
 		names = append(names, field.Name)
 	}
-	s := &structNames{g.globals.claim(lowerName(upperName(hint)) + "Fields"), settle(names, "Vectors")}
+	s := &structNames{g.globals.claim(lowerName(upperName(hint)) + "Fields"), goNames(names, "Vectors")}
 	g.structs[t.String()] = s
 	var vectors []vector
 	for _, field := range t.Fields {
@@ -64,19 +64,19 @@ type vector struct {
 }
 
 func (g *generator) emitSet(name, about string, vectors []vector) {
-	declaration := g.declare("columns", says("%s %s.", name, about))
-	method := g.declare("columns", says("Vectors implements column.Set."))
+	declaration := g.declare("columns", commentLine("%s %s.", name, about))
+	method := g.declare("columns", commentLine("Vectors implements column.Set."))
 	var addresses []jen.Code
 	// A comment above each field keeps gofmt from aligning them, so a new column changes no other line.
 	declaration.Type().Id(name).StructFunc(func(fields *jen.Group) {
 		for _, v := range vectors {
-			fields.Comment("//" + says("%s is %s.", v.name, v.about))
+			fields.Comment("//" + commentLine("%s is %s.", v.name, v.about))
 			fields.Id(v.name).Add(g.vectorType(v.typ, v.name))
 			addresses = append(addresses, jen.Op("&").Id("c").Dot(v.name))
 		}
 	})
 	method.Func().Params(jen.Id("c").Op("*").Id(name)).Id("Vectors").Params().Index().Qual(columnPkg, "Vector").Block(
-		jen.Return(jen.Index().Qual(columnPkg, "Vector").Add(lines(addresses...))),
+		jen.Return(jen.Index().Qual(columnPkg, "Vector").Add(multiline(addresses...))),
 	)
 }
 

@@ -25,10 +25,10 @@ func (g *generator) updateSink(output *ir.Output) jen.Code {
 	set(u.OrderedBy != "", "OrderedBy", jen.Lit(u.OrderedBy))
 	set(u.Match.RejectMisses, "RejectMisses", jen.True())
 	set(true, "NewWorker", g.updateWorker(output))
-	return g.runtime("update", "Of").Call(target, g.runtime("update", "Plan").Add(lines(fields...)))
+	return g.runtime("update", "Of").Call(target, g.runtime("update", "Plan").Add(multiline(fields...)))
 }
 
-// emitChanges makes the worker the set of the vectors that an update keeps of its stream.
+// emitChanges makes the worker a column.Set of the vectors that an update keeps from its stream.
 func (g *generator) emitChanges(u *ir.Update) {
 	var addresses, copies, columns []jen.Code
 	for _, c := range u.Changes {
@@ -43,24 +43,25 @@ func (g *generator) emitChanges(u *ir.Update) {
 		columns = append(columns, describeColumn(shown))
 	}
 	method := func(name, comment string) *jen.Statement {
-		return g.declare("update", says(comment, name)).Func().Params(jen.Id("w").Op("*").Id("worker")).Id(name)
+		return g.declare("update", commentLine(comment, name)).Func().Params(jen.Id("w").Op("*").Id("worker")).Id(name)
 	}
 	method("Vectors", "%s implements column.Set, for the columns that make a change.").Params().Index().Qual(columnPkg,
 		"Vector").Block(
-		jen.Return(jen.Index().Qual(columnPkg, "Vector").Add(lines(addresses...))),
+		jen.Return(jen.Index().Qual(columnPkg, "Vector").Add(multiline(addresses...))),
 	)
-	method("appendChanges", "%s copies those of the batch to the end of out.").
+	method("appendChanges", "%s copies the batch's changes to the end of out.").
 		Params(jen.Id("out").Op("*").Id("worker")).Block(copies...)
 	if u.HasStream {
-		g.declare("update", says("changesTable describes those columns.")).Func().Id("changesTable").Params().Op("*").
+		g.declare("update", commentLine("changesTable describes the columns that make a change.")).Func().
+			Id("changesTable").Params().Op("*").
 			Qual(schemaPkg, "Table").Block(
 			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").
-				Values(keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(lines(columns...))))),
+				Values(keyed("Columns", jen.Index().Qual(schemaPkg, "Column").Add(multiline(columns...))))),
 		)
 	}
 }
 
-// updateWorker returns the function that makes the code which meets changes with rows.
+// updateWorker returns the constructor of the worker that matches changes with rows.
 func (g *generator) updateWorker(output *ir.Output) jen.Code {
 	u := output.Update
 	names := g.relations[u.Match.Alias]
@@ -90,6 +91,6 @@ func (g *generator) updateWorker(output *ir.Output) jen.Code {
 	}
 	return jen.Func().Params().Op("*").Add(g.runtime("update", "Worker")).Block(
 		jen.Id("w").Op(":=").New(jen.Id("worker")),
-		jen.Return(jen.Op("&").Add(g.runtime("update", "Worker")).Add(lines(fields...))),
+		jen.Return(jen.Op("&").Add(g.runtime("update", "Worker")).Add(multiline(fields...))),
 	)
 }

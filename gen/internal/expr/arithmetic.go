@@ -35,7 +35,7 @@ func arithmetic(at int, operator string, left, right *Expr) *Expr {
 		if operator == "+" && left.Type.Kind == schema.String {
 			hint = "; strings are joined with ||"
 		}
-		fail(at, "%s does not apply to %s (%s) and %s (%s)%s", operator, left.SQL, left.Type, right.SQL,
+		fail(at, "%s does not apply to %s (%s) and %s (%s)%s", operator, left.inMessage(), left.Type, right.inMessage(),
 			right.Type, hint)
 	}
 	return e
@@ -83,7 +83,7 @@ func multiplyDecimals(at int, left, right *Expr) *Expr {
 		of(schema.DecimalOf(min(left.Type.Precision+right.Type.Precision, value.MaxPrecision), scale), left, right)
 }
 
-// temporal returns arithmetic on dates, times and durations, or nil if there is none of this form.
+// temporal returns arithmetic on dates, times and durations, or nil if the operator does not apply to these types.
 func temporal(at int, operator string, left, right *Expr) *Expr {
 	a, b := left.Type, right.Type
 	additive, checked := operator == "+" || operator == "-", failing(operatorNames[operator])
@@ -188,8 +188,8 @@ func round(c *call) *Expr {
 	return failing("RoundDecimal").of(t, e, scaleArg(e.Type), placesArg(kept), precisionArg(t))
 }
 
-// whole binds floor and ceil.
-func whole(name string) func(*call) *Expr {
+// floorOrCeil binds floor and ceil.
+func floorOrCeil(name string) func(*call) *Expr {
 	return func(c *call) *Expr {
 		e := c.number(0)
 		if e.isFraction() {

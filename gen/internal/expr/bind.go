@@ -22,7 +22,7 @@ var (
 	timestampType = schema.TimestampOf(6)
 )
 
-// maxSize is the most parts in an expression, once between, in, nullif and the like are spelled out.
+// maxSize is the most parts that an expression may have, once between, in, nullif and the like are expanded.
 const maxSize = 20_000
 
 // binder resolves the names in an expression and types it.
@@ -31,7 +31,8 @@ type binder struct {
 	scope Scope
 	bound map[*node]*Expr // a case's subject is met once for each when
 	depth int
-	// isExact makes a quotient of integers a fraction. exact is the binder that has it set, once one is needed.
+	// isExact makes a quotient of integers a fraction. exact is a second binder with isExact set, made when first
+	// needed.
 	isExact bool
 	exact   *binder
 }
@@ -44,7 +45,7 @@ func (b *binder) bind(n *node) *Expr {
 	if e := b.bound[n]; e != nil {
 		return e
 	}
-	// A long chain like a + b + c nests without the parser's knowing.
+	// A long chain like a + b + c nests deeply, though the parser reads it in a loop.
 	b.depth++
 	if b.depth > 5*maxDepth {
 		fail(n.start, "this chains more than %d operators, which is the limit", 5*maxDepth)
@@ -64,7 +65,7 @@ func checkSize(n *node, e *Expr) {
 	}
 }
 
-// trackInteger keeps a huge integer one through what chooses or passes on its operands, and not through a cast.
+// trackInteger keeps hugeInteger set through a case, a built-in function or a negation, and clears it at a cast.
 func (b *binder) trackInteger(n *node, e *Expr) {
 	_, isBuiltIn := functions[n.text]
 	switch {
@@ -79,11 +80,12 @@ func (b *binder) trackInteger(n *node, e *Expr) {
 	}
 }
 
-// operand binds what is not being added to a time.
+// operand binds an expression anywhere but in a sum, so it refuses an interval of months.
 func (b *binder) operand(n *node) *Expr {
 	e := b.bind(n)
 	if e.months != 0 {
-		fail(n.start, "months and years have no fixed length, so %s can only be added to a date or a timestamp", e.SQL)
+		fail(n.start, "months and years have no fixed length, so %s can only be added to a date or a timestamp",
+			e.inMessage())
 	}
 	return e
 }
@@ -108,7 +110,7 @@ func (b *binder) condition(n *node) *Expr { return asCondition(n.start, b.operan
 
 func asCondition(at int, e *Expr) *Expr {
 	if e.Type.Kind != schema.Bool && e.Type.Kind != schema.Null {
-		fail(at, "%s is %s, and a condition must be true or false", e.SQL, e.Type)
+		fail(at, "%s is %s, and a condition must be true or false", e.inMessage(), e.Type)
 	}
 	return e.as(boolType)
 }
@@ -172,7 +174,7 @@ func number(n *node) *Expr {
 
 func field(at int, of *Expr, name string) *Expr {
 	if of.Type.Kind != schema.Struct {
-		fail(at, "%s is %s, which has no field %s", of.SQL, of.Type, name)
+		fail(at, "%s is %s, which has no field %q", of.inMessage(), of.Type, name)
 	}
 	found := pick(of.Type.Fields, name, func(f schema.Field) string { return f.Name })
 	if len(found) != 1 {
@@ -180,7 +182,7 @@ func field(at int, of *Expr, name string) *Expr {
 		for _, f := range of.Type.Fields {
 			names = append(names, f.Name)
 		}
-		fail(at, "%s has no field %s%s", of.SQL, name, diag.Suggest(name, names))
+		fail(at, "%s has no field %q%s", of.inMessage(), name, diag.Suggest(name, names))
 	}
 	e := strict(Field, found[0].Type, of)
 	e.Name, e.Nullable, e.SQL = found[0].Name, true, of.SQL+"."+schema.Quote(found[0].Name)
@@ -288,7 +290,7 @@ func subscript(c *call) *Expr {
 	case schema.List:
 		return build(Element, of.Type.Element(), true, of, c.integer(1))
 	case schema.Map:
-		entry, wanted := alike(c.at, local("entry", of.Type.Fields[0].Type), c.args[1])
+		entry, wanted := alignForCompare(c.at, local("entry", of.Type.Fields[0].Type), c.args[1])
 		e := build(Entry, of.Type.Fields[1].Type, true, of, wanted)
 		e.Test = ordered("=", entry, local("wanted", wanted.Type))
 		return e

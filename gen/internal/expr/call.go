@@ -9,8 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// call is a function or an operator with its arguments. Its methods return an
-// argument as the type that they name, or fail at it.
+// call is a function or an operator with its arguments. A method such as text or integer returns an argument as that
+// type, or fails at the argument.
 type call struct {
 	name  string
 	at    int
@@ -39,7 +39,7 @@ func (b *binder) bindCall(n *node) *Expr {
 			"a job works row by row, and has no aggregates such as %s; across columns there are least and greatest",
 			n.text)
 	} else if !known {
-		fail(n.start, "unknown function %s%s", n.text,
+		fail(n.start, "unknown function %q%s", n.text,
 			diag.Suggest(n.text, slices.Sorted(maps.Keys(b.scope.callable()))))
 	}
 	if len(n.args) < f.fewest || len(n.args) > f.most {
@@ -49,16 +49,16 @@ func (b *binder) bindCall(n *node) *Expr {
 		} else if f.most > f.fewest {
 			wanted += fmt.Sprint(" to ", f.most)
 		}
-		fail(n.start, "%s has %d arguments, and takes %s", n.text, len(n.args), wanted)
+		fail(n.start, "%s is given %d arguments, but takes %s", n.text, len(n.args), wanted)
 	}
 	return f.bind(&call{n.text, n.start, n.args, b.operands(n.args)})
 }
 
 func (c *call) wrong(i int, wanted string) {
-	fail(c.nodes[i].start, "%s takes %s here, and %s is %s", c.name, wanted, c.args[i].SQL, c.args[i].Type)
+	fail(c.nodes[i].start, "%s takes %s here, and %s is %s", c.name, wanted, c.args[i].inMessage(), c.args[i].Type)
 }
 
-// accept returns an argument if its type passes test. A NULL becomes usual.
+// accept returns an argument if its type passes test. A NULL or a string literal takes the type usual.
 func (c *call) accept(i int, wanted string, usual schema.Type, test func(schema.Type) bool) *Expr {
 	e := c.args[i]
 	if e.Type.Kind == schema.Null || e.literal && e.Type.Kind == schema.String && usual.Kind != schema.String {
@@ -99,7 +99,7 @@ func (c *call) constantText(i int) string {
 	return text
 }
 
-// static returns a value that is compiled once from the text of the second argument, which err says is wrong.
+// static returns a value that is compiled once from the text of the second argument. It fails there if err is not nil.
 func (c *call) static(f Func, text string, err error) *Expr {
 	if err != nil {
 		fail(c.nodes[1].start, "%v", err)

@@ -18,20 +18,20 @@ func castOrTry(n *node, e *Expr) *Expr {
 
 func tryCast(at int, e *Expr, to schema.Type) *Expr {
 	if e.isFraction() && !to.IsNumber() && to.Kind != schema.Bool {
-		e = bare(e)
+		e = roundByDefault(e)
 	}
-	// The stand-in marks where the cast's own calls end, and keeps a constant from failing now.
-	standIn := local("operand", e.Type).named(e.SQL)
-	standIn.Nullable = e.Nullable
+	// The placeholder marks where the cast's own calls end, and keeps a constant from failing at compile time.
+	placeholder := local("operand", e.Type).named(e.SQL)
+	placeholder.Nullable = e.Nullable
 	if !e.IsNullConst() {
-		if casted := cast(at, standIn, to); casted.CanFail() {
+		if casted := cast(at, placeholder, to); casted.CanFail() {
 			return build(Try, to, true, onTrial(casted, e))
 		}
 	}
 	return cast(at, e, to)
 }
 
-// onTrial returns a cast with its calls marked as trials, and operand in place of its stand-in.
+// onTrial returns a cast with its calls marked as trials, and with operand in place of its placeholder.
 func onTrial(casted, operand *Expr) *Expr {
 	if casted.Op == Local {
 		return operand.as(casted.Type)
@@ -81,7 +81,7 @@ func cast(at int, e *Expr, to schema.Type) *Expr {
 		casted = pure("CIDROfIP").of(to, e)
 	}
 	if casted == nil {
-		fail(at, "cannot convert %s (%s) to %s", e.SQL, from, to)
+		fail(at, "cannot convert %s (%s) to %s", e.inMessage(), from, to)
 	}
 	return casted
 }
@@ -173,8 +173,8 @@ func castMoment(e *Expr, to schema.Type) *Expr {
 	return failing("Retick").of(to, e, digitChangeArg(e.Type.Precision, to.Precision))
 }
 
-// exactly converts for a column of the table written, where nothing may be rounded but a quotient, or to a float.
-func exactly(e *Expr, to schema.Type) *Expr {
+// castLossless converts a value for a written column. Only a quotient, or a value that becomes a float, may be rounded.
+func castLossless(e *Expr, to schema.Type) *Expr {
 	if e.IsNullConst() {
 		return null(to)
 	}
@@ -195,7 +195,7 @@ func exactly(e *Expr, to schema.Type) *Expr {
 	if from.Kind == schema.Timestamptz && to.Kind == schema.Timestamp || from.IsTimestamp() && to.Kind == schema.Time ||
 		from.IsNumber() && to.Kind == schema.Bool || from.Kind == schema.JSON && to.Kind != schema.String &&
 		to.Kind != schema.JSON {
-		fail(0, "%s (%s) would lose something as %s; cast it", e.SQL, from, to)
+		fail(0, "%s (%s) would lose something as %s; cast it", e.inMessage(), from, to)
 	}
 	casted := cast(0, e, to)
 	mayRound := from.IsFloat() && to.IsInteger() ||

@@ -20,10 +20,10 @@ func compare(at int, operator string, left, right *Expr) *Expr {
 	case left.IsNullConst() || right.IsNullConst():
 		return null(boolType)
 	case operator == schema.NullSafeEqual:
-		a, b := alike(at, left, right)
+		a, b := alignForCompare(at, left, right)
 		e = build(Same, boolType, false, a, b)
 	default:
-		a, b := alike(at, left, right)
+		a, b := alignForCompare(at, left, right)
 		e = ordered(operator, a, b)
 	}
 	e.Predicate = &Predicate{operator, adaptToCompare(at, left, right.Type), adaptToCompare(at, right, left.Type)}
@@ -37,10 +37,9 @@ func ordered(operator string, a, b *Expr) *Expr {
 	return e
 }
 
-// alike returns two expressions in one Go type, whose values compare as
-// the exact originals do. Unlike a common type it never fails or rounds, and its
-// values are good for nothing else.
-func alike(at int, left, right *Expr) (a, b *Expr) {
+// alignForCompare returns two expressions in one Go type, whose values compare as the exact originals do. Unlike a cast
+// to a common type, it never fails or rounds. The values are only for comparing.
+func alignForCompare(at int, left, right *Expr) (a, b *Expr) {
 	a, b = adaptToCompare(at, left, right.Type), adaptToCompare(at, right, left.Type)
 	ta, tb := a.Type, b.Type
 	both := func(change func(*Expr) *Expr) (*Expr, *Expr) {
@@ -49,9 +48,9 @@ func alike(at int, left, right *Expr) (a, b *Expr) {
 	t, related := common(ta, tb)
 	switch {
 	case !related:
-		fail(at, "cannot compare %s (%s) with %s (%s); cast one of them", left.SQL, ta, right.SQL, tb)
+		fail(at, "cannot compare %s (%s) with %s (%s); cast one of them", left.inMessage(), ta, right.inMessage(), tb)
 	case t.IsNested() || t.Kind == schema.JSON:
-		fail(at, "%s is %s, which has no equality or order", left.SQL, t.Kind)
+		fail(at, "%s is %s, which has no equality or order", left.inMessage(), t.Kind)
 	case t.Nocase:
 		return both(func(e *Expr) *Expr { return lower(e.as(stringType)) })
 	case t.IsFloat() && (isWideInteger(a) || isWideInteger(b)):
@@ -68,8 +67,8 @@ func alike(at int, left, right *Expr) (a, b *Expr) {
 	return both(func(e *Expr) *Expr { return cast(at, e, t) })
 }
 
-// adaptToCompare also makes a literal like 1e-3 the float32 that it is compared with, which arithmetic does not,
-// and gives 'infinity' a type that holds it.
+// adaptToCompare is adapt with two more rules. A literal like 1e-3 becomes a float32 if it is compared with one, and
+// 'infinity' gets a type that can hold it.
 func adaptToCompare(at int, e *Expr, neighbour schema.Type) *Expr {
 	if f, isFloat := e.Value.(float64); isFloat && e.literal && neighbour.Kind == schema.Float32 &&
 		math.Abs(f) <= math.MaxFloat32 {
@@ -108,7 +107,8 @@ func upscale(e *Expr, scale int) *Expr {
 	return pure("Upscale").of(t, e, placesArg(places))
 }
 
-// uptick returns one side of a comparison with the digits of to. isMixed is set if the sides differ in theirs.
+// uptick returns one side of a comparison with the precision of to. isMixed is set if the two sides differ in
+// precision.
 func uptick(e *Expr, to schema.Type, isMixed bool) *Expr {
 	e = ticks(e)
 	switch {
@@ -154,7 +154,7 @@ func in(c *call) *Expr {
 	return logical(Or, tests...)
 }
 
-// switchable returns a value as one that Go has constants of, and that is equal when the value is.
+// switchable returns e in a type that a Go switch can test against constants. Equal values stay equal.
 func switchable(e *Expr) *Expr {
 	word := schema.Of(schema.Uint64)
 	var eval value.Eval
@@ -186,7 +186,7 @@ func within(at int, inner, outer *Expr) *Expr {
 	inner, outer = adapt(at, inner, cidrType), adapt(at, outer, cidrType)
 	for _, side := range []*Expr{inner, outer} {
 		if side.Type.Kind != schema.IP && side.Type.Kind != schema.CIDR {
-			fail(at, "<<= takes an ip or a cidr on each side, and %s is %s", side.SQL, side.Type)
+			fail(at, "<<= takes an ip or a cidr on each side, and %s is %s", side.inMessage(), side.Type)
 		}
 	}
 	e := pure("Within").of(boolType, cast(at, inner, cidrType), cast(at, outer, cidrType))
@@ -196,7 +196,7 @@ func within(at int, inner, outer *Expr) *Expr {
 	return e
 }
 
-// extreme binds least and greatest, which pass over NULLs.
+// extreme binds least and greatest, which ignore NULLs.
 func extreme(operator string) func(*call) *Expr {
 	return func(c *call) *Expr {
 		args := slices.DeleteFunc(unify(c.at, c.args...), (*Expr).IsNullConst)
@@ -204,7 +204,7 @@ func extreme(operator string) func(*call) *Expr {
 			return c.args[0]
 		}
 		t := args[0].Type
-		candidate, best := alike(c.at, local("candidate", t).named(c.args[0].SQL), local("best", t))
+		candidate, best := alignForCompare(c.at, local("candidate", t).named(c.args[0].SQL), local("best", t))
 		e := build(Extreme, t, !slices.ContainsFunc(args, func(arg *Expr) bool { return !arg.Nullable }), args...)
 		e.Test = ordered(operator, candidate, best)
 		return e

@@ -7,7 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Condition compiles an expression that must be true or false. If it joins several by and, each may have its mistake.
+// Condition compiles an expression that must be true or false. It reports a mistake for each part of a top-level AND.
 func Condition(text string, scope Scope) (_ *Expr, mistakes []*Error) {
 	root, mistake := parseAll(text)
 	if mistake != nil {
@@ -21,7 +21,8 @@ func Condition(text string, scope Scope) (_ *Expr, mistakes []*Error) {
 	for _, part := range parts {
 		func() {
 			defer catch(&mistake)
-			mistake, conditions = nil, append(conditions, newBinder(text, scope).condition(part))
+			mistake = nil
+			conditions = append(conditions, newBinder(text, scope).condition(part))
 			if len(conditions) == len(parts) {
 				checkSize(root, logical(And, conditions...))
 			}
@@ -51,7 +52,7 @@ func Value(text string, scope Scope) (_ *Expr, mistake *Error) {
 		return nil, mistake
 	}
 	defer catch(&mistake)
-	return bare(newBinder(text, scope).value(root)), nil
+	return roundByDefault(newBinder(text, scope).value(root)), nil
 }
 
 // Selection compiles an item of select, which may stand for several columns.
@@ -74,7 +75,7 @@ func Selection(text string, scope Scope) (_ []Named, mistake *Error) {
 		c.unexpected("an operator, as, or the end")
 	}
 	b := newBinder(text, scope)
-	e := bare(b.value(root))
+	e := roundByDefault(b.value(root))
 	switch {
 	case len(path) > maxTypeDepth:
 		fail(root.end, "this nests deeper than the limit of %d", maxTypeDepth)
@@ -127,7 +128,7 @@ func (c *cursor) parseStar(scope Scope) (columns []Named) {
 
 // SortKey is an expression to order rows by.
 type SortKey struct {
-	// Expr has the values that are ordered: the lower case of a nocase string.
+	// Expr has the values that are ordered. For a nocase string that is its lower case.
 	Expr                   *Expr
 	Descending, NullsFirst bool
 	SQL                    string
@@ -164,20 +165,20 @@ func Sorting(text string, scope Scope) (key SortKey, mistake *Error) {
 	return key, mistake
 }
 
-// Keyed returns the values by which e is compared with its like.
+// Keyed returns the values by which e is compared with other values of its type.
 func Keyed(e *Expr) (_ *Expr, mistake *Error) {
 	defer catch(&mistake)
-	keyed, _ := alike(0, e, e)
+	keyed, _ := alignForCompare(0, e, e)
 	return keyed.named(e.SQL), nil
 }
 
-// Assign returns e as the value of a column. A quotient is rounded to the column's type, once.
-// Where a cast would lose the digits of anything else, it is a row error.
+// Assign returns e as the value of a column. A quotient is rounded once, to the column's type. Any other value that
+// would lose digits is a row error.
 func Assign(e *Expr, to *schema.Column) (_ *Expr, mistake *Error) {
 	defer catch(&mistake)
-	assigned := exactly(e, to.Type)
+	assigned := castLossless(e, to.Type)
 	if to.NotNull && assigned.IsNullConst() {
-		fail(0, "it is NULL, but the column %s is declared not null", to.Name)
+		fail(0, "the value is NULL, but column %q is declared not null", to.Name)
 	} else if to.NotNull && assigned.Nullable {
 		assigned = build(Coalesce, to.Type, false, assigned, failing("Missing").typed().of(to.Type, textArg(to.Name)))
 	}

@@ -6,10 +6,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// The Value of a Const is a bool, a float64, a string, a UUID, an IP or a CIDR.
-// For every type that counts, dates and times too, it is a value.Decimal.
+// The Value of a Const is a bool, a float64, a string, a UUID, an IP or a CIDR. For integers, decimals, dates and times
+// it is a value.Decimal.
 
-// castConstant returns the result of a cast that can be worked out now, or nil.
+// castConstant returns the result of a cast that can be computed at compile time, or nil.
 func castConstant(at int, e *Expr, to schema.Type) *Expr {
 	from := e.Type
 	var eval value.Eval

@@ -2,24 +2,25 @@ package expr
 
 import "slices"
 
-// mostBranches bounds a generated function, as the time to compile one grows faster than its length.
-const mostBranches = 64
+// maxBranches limits the size of a generated function, because its compile time grows faster than its length.
+const maxBranches = 64
 
-// Cut returns e with few branches: those of a long and, or, case or coalesce go into parts that are Apart.
+// Cut returns e with a limited number of branches. The branches of a long AND, OR, case or coalesce move into Outlined
+// parts.
 func (e *Expr) Cut() *Expr {
-	if len(e.Args) <= mostBranches+1 || e.Op != And && e.Op != Or && e.Op != Case && e.Op != Coalesce {
+	if len(e.Args) <= maxBranches+1 || e.Op != And && e.Op != Or && e.Op != Case && e.Op != Coalesce {
 		return e
 	}
-	apart := func(part *Expr) *Expr { return build(Apart, part.Type, part.Nullable, part) }
+	outline := func(part *Expr) *Expr { return build(Outlined, part.Type, part.Nullable, part) }
 	cut := *e
 	if e.Op == And || e.Op == Or {
 		cut.Args = nil
-		for branches := range slices.Chunk(e.Args, mostBranches) {
-			cut.Args = append(cut.Args, apart(logical(e.Op, branches...)))
+		for branches := range slices.Chunk(e.Args, maxBranches) {
+			cut.Args = append(cut.Args, outline(logical(e.Op, branches...)))
 		}
 		return cut.Cut()
 	}
-	cut.Args = append(slices.Clone(e.Args[:mostBranches]),
-		apart(build(e.Op, e.Type, e.Nullable, e.Args[mostBranches:]...)))
+	cut.Args = append(slices.Clone(e.Args[:maxBranches]),
+		outline(build(e.Op, e.Type, e.Nullable, e.Args[maxBranches:]...)))
 	return &cut
 }

@@ -4,7 +4,9 @@ package expr
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/types"
@@ -42,7 +44,7 @@ const (
 	Element  // of the list Args[0], at Args[1]
 	Entry    // of the map Args[0], whose Local key passes Test against the Local wanted, Args[1]
 	Extreme  // of the Args that are not NULL, the one that as the Local candidate passes Test against the Local best
-	Apart    // Args[0], in a function of its own
+	Outlined // Args[0], in a function of its own
 )
 
 // Ref names a vector.
@@ -50,20 +52,20 @@ type Ref struct {
 	Relation, Column string
 	// Absence is the vector that tells where the store lacks the column.
 	Absence bool
-	// Greatest reads the row after the current one, which in a vector of bounds is the greatest value.
+	// Greatest reads the row after the current one. In a vector of bounds, that row has the greatest value.
 	Greatest bool
 }
 
-// Func is a function of generated code's imports.
+// Func names a function, a type or a constant that generated code refers to.
 type Func struct {
 	Package, Name string
 	// Typed functions take their result as a type argument.
 	Typed bool
-	// Builds and Fails say why it takes the row's Eval: for the memory of a string, or to report an error.
+	// Builds and Fails say why the function takes the row's Eval: for the memory of a string, or to report an error.
 	Builds, Fails bool
-	// Trial calls report their error to the Try above.
+	// A Trial call reports its error to the enclosing Try.
 	Trial bool
-	// Optional calls are trials that take the row's own Eval, as they may fail for good too.
+	// An Optional call is a trial that takes the row's own Eval, because it may also fail the row.
 	Optional bool
 }
 
@@ -86,17 +88,28 @@ type Expr struct {
 
 	// literal is set on a number or a string that takes its type from its neighbours.
 	literal bool
-	// hugeInteger is set on a decimal that stands for an integer past 64 bits, and divides as one.
+	// hugeInteger is set on a decimal that stands for an integer of more than 64 bits. It divides as an integer does.
 	hugeInteger bool
-	// months is the calendar part of an interval. One that has any can only be added to a time.
+	// months is the calendar part of an interval. An interval with months can only be added to a date or a timestamp.
 	months int64
-	// written is set on a sum, a difference, a product or a negation of decimals, which a quotient may compute again
-	// exactly.
+	// written is set on a sum, a difference, a product or a negation of decimals, so that an enclosing quotient can
+	// compute it again exactly.
 	written *operation
-	// unrounded is set on a bare quotient, and is the fraction that was rounded to give it.
+	// unrounded is set on a quotient that was rounded by default. It is the fraction before rounding.
 	unrounded *Expr
 	size      int
 }
+
+// inMessage returns the expression's SQL for a message. A lone word is quoted, so that it does not read as a part of
+// the sentence.
+func (e *Expr) inMessage() string {
+	if loneWord.MatchString(e.SQL) {
+		return strconv.Quote(e.SQL)
+	}
+	return e.SQL
+}
+
+var loneWord = regexp.MustCompile(`^[\pL_][\pL\pN\pM_$]*$`)
 
 // Predicate is a comparison as it was written, before its sides were given one type.
 type Predicate struct {
@@ -143,7 +156,7 @@ func constant(t schema.Type, value any) *Expr { return &Expr{Op: Const, Type: t,
 
 func local(name string, t schema.Type) *Expr { return &Expr{Op: Local, Type: t, Name: name} }
 
-// The helpers of package value, by what they need.
+// pure, building and failing name a helper of package value, by what it needs the row's Eval for.
 func pure(name string) Func { return Func{Package: types.Runtime + "value", Name: name} }
 func building(name string) Func {
 	return Func{Package: types.Runtime + "value", Name: name, Builds: true}
@@ -238,7 +251,8 @@ func All(conditions []*Expr) *Expr {
 	return all
 }
 
-// Shape returns a text that two expressions of one table share if they compute the same, whatever its alias.
+// Shape returns a string that is equal for two expressions of one table if they compute the same value, whatever the
+// table's alias.
 func (e *Expr) Shape() string {
 	if e == nil {
 		return ""

@@ -2,8 +2,8 @@ package expr
 
 import "github.com/lookupgen/lookupgen/runtime/value"
 
-// extent is what the types of its operands say of the size of a fraction. It only chooses the type of the
-// rounded result. Rounding checks every value, so an extent that is too small can fail a row but not change it.
+// extent is the size of a fraction, as far as the types of its operands tell. It only chooses the type of the rounded
+// result. Rounding checks every value, so an extent that is too small can fail a row but cannot change it.
 type extent struct {
 	// whole is the most digits before the point.
 	whole int
@@ -45,7 +45,7 @@ func extentOf(e *Expr) extent {
 	return widest
 }
 
-// decimalExtent goes by the digits of a constant, as the type of a literal like 100 has room for many more.
+// decimalExtent uses the digits of a constant, because the type of a literal like 100 has room for many more.
 func decimalExtent(e *Expr) extent {
 	t := e.Type
 	if digits, isConstant := e.Value.(value.Decimal); isConstant {

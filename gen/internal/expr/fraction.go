@@ -59,9 +59,9 @@ func (b *binder) arithmetic(n *node, left, right *Expr) *Expr {
 		return fractionArithmetic(n.text, left, right)
 	case b.isExact:
 	case left.Type.IsFloat() && right.isDecimalValue():
-		left = b.exactly(n.args[0], left)
+		left = b.rebindExactly(n.args[0], left)
 	case right.Type.IsFloat() && left.isDecimalValue():
-		right = b.exactly(n.args[1], right)
+		right = b.rebindExactly(n.args[1], right)
 	}
 	return arithmetic(n.at, n.text, left, right)
 }
@@ -71,14 +71,14 @@ func (e *Expr) isDecimalValue() bool {
 	return e.isFraction() || e.Type.Kind == schema.Decimal && !e.isInteger() && !e.literal
 }
 
-// exactly binds a node again with exact quotients. It returns float, the node's usual value, unless those alone made it
-// one.
-func (b *binder) exactly(n *node, float *Expr) (e *Expr) {
+// rebindExactly binds a node again with exact quotients. float is the node's usual value, and is returned unless only
+// the quotients made it a float.
+func (b *binder) rebindExactly(n *node, float *Expr) (e *Expr) {
 	if b.exact == nil {
 		b.exact = newBinder(b.text, b.scope)
 		b.exact.isExact = true
 	}
-	// What is a mistake only for decimals, such as a product of too many places, leaves it a float.
+	// A mistake that only decimals can make, such as a product of too many places, leaves the node a float.
 	var mistake *Error
 	defer catch(&mistake)
 	e, b.exact.depth = float, 0
@@ -98,7 +98,7 @@ func readExactly(at int, text string) *Expr {
 	return readConstant(at, text, schema.DecimalOf(value.MaxPrecision, value.MaxPrecision))
 }
 
-// roundedType returns a decimal type of a scale that holds every value of a fraction, as far as any can.
+// roundedType returns a decimal type with the given scale, and with room for every value of a fraction if any type has.
 func roundedType(e *Expr, scale int) schema.Type {
 	const carry = 1
 	return schema.DecimalOf(min(extentOf(e).whole+carry+scale, value.MaxPrecision), scale)
@@ -119,29 +119,30 @@ func castFraction(at int, e *Expr, to schema.Type) *Expr {
 	case to.IsInteger():
 		return cast(at, castFraction(at, e, schema.DecimalOf(value.MaxPrecision, 0)), to)
 	}
-	return cast(at, bare(e), to)
+	return cast(at, roundByDefault(e), to)
 }
 
-// A bare quotient has barePlaces if they fit beside its whole digits, and never fewer than fewestPlaces.
-const barePlaces, fewestPlaces = 18, 6
+// A quotient that nothing rounds gets defaultPlaces if they fit beside its whole digits, and never fewer than
+// minPlaces.
+const defaultPlaces, minPlaces = 18, 6
 
-// bare rounds a fraction that nothing else ends. It returns any other expression as it is.
-func bare(e *Expr) *Expr {
+// roundByDefault rounds a fraction that no round, cast or column type ends. It returns any other expression unchanged.
+func roundByDefault(e *Expr) *Expr {
 	if !e.isFraction() {
 		return e
 	}
 	size := extentOf(e)
 	places := value.MaxPrecision - size.whole
-	if places < fewestPlaces {
-		// The types promise no room, but values are seldom as large as their types allow. One that is fails its row.
-		places = max(fewestPlaces, size.operandScale)
+	if places < minPlaces {
+		// The types leave no room, but values are seldom as large as their types allow. Such a value fails its row.
+		places = max(minPlaces, size.operandScale)
 	}
-	rounded := roundFraction(e, min(places, barePlaces)).named(e.SQL)
+	rounded := roundFraction(e, min(places, defaultPlaces)).named(e.SQL)
 	rounded.unrounded = e
 	return rounded
 }
 
-// Rounded returns e as a value that is final, so that nothing which uses it sees the exact value that it came from.
+// Rounded returns e as a final value, so that an expression which uses it cannot see the exact value before rounding.
 func (e *Expr) Rounded() *Expr {
 	final := *e
 	final.written, final.unrounded = nil, nil

@@ -13,9 +13,9 @@ var functions = map[string]function{
 
 	"abs":     {1, 1, absolute},
 	"round":   {1, 2, round},
-	"floor":   {1, 1, whole("Floor")},
-	"ceil":    {1, 1, whole("Ceil")},
-	"ceiling": {1, 1, whole("Ceil")},
+	"floor":   {1, 1, floorOrCeil("Floor")},
+	"ceil":    {1, 1, floorOrCeil("Ceil")},
+	"ceiling": {1, 1, floorOrCeil("Ceil")},
 	"sqrt":    simple(failing("Sqrt"), float64Type, (*call).float),
 	"ln":      simple(failing("Ln"), float64Type, (*call).float),
 	"exp":     simple(Func{Package: "math", Name: "Exp"}, float64Type, (*call).float),

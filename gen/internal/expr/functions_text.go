@@ -35,7 +35,7 @@ func substr(c *call) *Expr {
 // search is a function that looks for one string in another, by their collation.
 func search(f Func, result schema.Type) func(*call) *Expr {
 	return func(c *call) *Expr {
-		text, wanted := alike(c.at, c.text(0), c.text(1))
+		text, wanted := alignForCompare(c.at, c.text(0), c.text(1))
 		return f.of(result, text, wanted)
 	}
 }
@@ -68,7 +68,7 @@ func concatenate(c *call) *Expr {
 	return building("Concat").of(t, texts...)
 }
 
-// concat passes over NULLs.
+// concat ignores NULLs.
 func concat(c *call) *Expr {
 	texts, t := c.texts()
 	for i, text := range texts {
@@ -77,7 +77,8 @@ func concat(c *call) *Expr {
 	return building("Concat").of(t, texts...)
 }
 
-// pattern compiles argument 1 with the options in argument i, if there is one, which may also be those of extra.
+// pattern compiles argument 1 with the options in argument i, if there is such an argument. extra lists the options
+// that this function takes beside c, i and s.
 func (c *call) pattern(i int, extra string) (pattern *Expr, options string) {
 	text := c.constantText(1)
 	if i < len(c.args) {

@@ -27,7 +27,7 @@ func (c *call) datePart(i int, names []string) string {
 	}
 	at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
 	if at < 0 {
-		fail(c.nodes[i].start, "unknown part of a date, %s%s", c.args[i].SQL,
+		fail(c.nodes[i].start, "unknown part of a date, %s%s", c.args[i].inMessage(),
 			strings.ToLower(diag.Suggest(word, names)))
 	}
 	return names[at]
@@ -39,14 +39,14 @@ func part(name string) function {
 
 func extract(c *call, name string, i int) *Expr {
 	isOfClock := slices.Contains([]string{"Hour", "Minute", "Second", "Millisecond"}, name)
-	moment, digits := c.counted(i, isOfClock && c.args[i].Type.Kind == schema.Time)
+	moment, digits := c.finiteMoment(i, isOfClock && c.args[i].Type.Kind == schema.Time)
 	return pure("Extract").of(int64Type, moment, digits, symbol(name))
 }
 
-// counted returns an argument that a number is taken from, as a finite timestamp, and its digits of a second.
-// An infinite one is NULL if the argument may be NULL, and otherwise a row error. isMicros is set for a time or a
+// finiteMoment returns an argument from which a number is extracted, as a finite timestamp, and its digits of a second.
+// An infinite value is NULL if the argument may be NULL, and otherwise a row error. isMicros is set for a time or a
 // duration.
-func (c *call) counted(i int, isMicros bool) (e, digits *Expr) {
+func (c *call) finiteMoment(i int, isMicros bool) (e, digits *Expr) {
 	if isMicros {
 		return c.args[i].as(timestampType), digitsArg(timestampType)
 	}
@@ -71,7 +71,7 @@ func dateTrunc(c *call) *Expr {
 	return failing("Truncate").of(moment.Type, moment, digits, symbol(name))
 }
 
-// CheckLayout reports what is wrong with a strftime pattern that is to be read by.
+// CheckLayout returns an error if a strftime pattern cannot be used for parsing.
 func CheckLayout(pattern string) error {
 	layout, err := value.ParseLayout(pattern)
 	if err == nil && layout.Has(value.PrintOnlyVerbs) {
@@ -111,7 +111,7 @@ func tryStrptime(c *call) *Expr {
 
 func epoch(c *call, to int) *Expr {
 	kind := c.args[0].Type.Kind
-	moment, _ := c.counted(0, kind == schema.Duration || kind == schema.Time)
+	moment, _ := c.finiteMoment(0, kind == schema.Duration || kind == schema.Time)
 	if moment.Type.Precision > to {
 		// DuckDB rounds a timestamp towards zero here.
 		return failing("Quo").of(int64Type, moment,
@@ -132,7 +132,7 @@ func epochSeconds(c *call) *Expr {
 	return failing("DivFloat").of(float64Type, cast(c.at, epoch(c, 6), float64Type), constant(float64Type, 1e6))
 }
 
-// CheckZone reports whether a name is that of no zone.
+// CheckZone returns an error if no time zone has this name.
 func CheckZone(name string) error {
 	if _, err := time.LoadLocation(name); err != nil || name == "" || name == "Local" || name == "localtime" {
 		return fmt.Errorf("unknown time zone %q; zones are named like Europe/Paris, or UTC", name)

@@ -14,8 +14,8 @@ func Folder(e *Expr, name string) *Expr {
 	return cast(0, e, stringType).named(e.SQL)
 }
 
-// Possible returns a condition on the least and greatest values of e's columns, which may be
-// unknown, that holds wherever e can hold for a value between them. It is nil if that is everywhere.
+// Possible returns a condition on the least and greatest values of e's columns. The condition holds if e can hold for
+// some value between them, or if they are unknown. Possible returns nil if the bounds can rule nothing out.
 func (e *Expr) Possible() *Expr {
 	bounded := e.bounded()
 	if bounded == nil {
@@ -25,14 +25,14 @@ func (e *Expr) Possible() *Expr {
 }
 
 func (e *Expr) bounded() *Expr {
-	const mostChoices = 64
+	const maxChoices = 64
 	var parts []*Expr
 	switch {
 	case e.Op == And || e.Op == Or:
 		for _, arg := range e.Args {
 			parts = append(parts, arg.bounded())
 		}
-	case e.Op == In && len(e.Args) <= mostChoices:
+	case e.Op == In && len(e.Args) <= maxChoices:
 		for _, choice := range e.Args[1:] {
 			parts = append(parts, Predicate{"=", e.Args[0], choice}.bounded())
 		}

@@ -14,7 +14,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// reported is the Error of an expression that uses something whose mistake is reported elsewhere.
+// reported is the Error of an expression that uses a name whose own mistake is reported elsewhere.
 var reported = new(Error)
 
 // Silent reports whether the mistake needs no report of its own.
@@ -81,7 +81,7 @@ func lex(text string) (tokens []token) {
 	return append(tokens, token{start: len(text), end: len(text)})
 }
 
-// variablePattern matches what a setting would take from the environment, or else the escape for its start.
+// variablePattern matches ${NAME}, as a setting may have it, or the escape $${.
 var variablePattern = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_]\w*(?::-[^}]*)?\}`)
 
 // refuseVariables fails at a ${NAME} in a string literal that starts at an offset, as nothing would replace it.

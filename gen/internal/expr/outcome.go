@@ -7,8 +7,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Outcome reports whether a condition is wanted, which NULL never is, if that is the same for every row.
-// Such a condition is left out of generated code, where go vet would take it for a slip.
+// Outcome reports whether a condition equals wanted, if the answer is the same for every row. NULL never equals wanted.
+// Generated code leaves such a condition out, because go vet would report it.
 func (e *Expr) Outcome(wanted bool) (holds, isSettled bool) {
 	switch e.Op {
 	case Const:
@@ -44,7 +44,7 @@ func (e *Expr) settledValue() any {
 	return nil
 }
 
-// compareConstants settles what Go's own operators would compare.
+// compareConstants decides the comparisons that generated code would make with Go's own operators.
 func compareConstants(operator string, a, b any) (holds, isSettled bool) {
 	_, isFloat := a.(float64)
 	switch {

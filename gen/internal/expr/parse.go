@@ -61,7 +61,7 @@ var levels = map[string]int{
 
 var synonyms = map[string]string{"==": "=", "!=": "<>", "**": "^"}
 
-// finish returns a node that started at start, and ends with the last token taken.
+// finish returns a node that runs from start to the last token taken.
 func (c *cursor) finish(kind nodeKind, text string, start int, args ...*node) *node {
 	return &node{kind: kind, text: text, args: args, start: start, at: start, end: c.tokens[c.at-1].end}
 }

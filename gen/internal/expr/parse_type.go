@@ -10,7 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// sqlTypes are DuckDB's, PostgreSQL's and MySQL's names for the types. Their int8 would be int64, and is int8 here.
+// sqlTypes are DuckDB's, PostgreSQL's and MySQL's names for the types. int8 has 64 bits there, but 8 bits here.
 var sqlTypes = map[string]schema.Kind{
 	"boolean": schema.Bool, "tinyint": schema.Int8, "smallint": schema.Int16, "int": schema.Int32,
 	"integer": schema.Int32,
@@ -62,7 +62,7 @@ func ParseColumnType(text string) (t schema.Type, notNull bool, mistake *Error) 
 	return t, notNull, nil
 }
 
-// parseType reads a type. A cast takes SQL's defaults, which in a column would lose digits unseen.
+// parseType reads a type. Only a cast takes SQL's default sizes, because in a column they would lose digits silently.
 func (c *cursor) parseType(inCast bool) schema.Type {
 	defer c.descend(maxTypeDepth)()
 	if c.peek(0).kind != wordToken {
@@ -76,7 +76,7 @@ func (c *cursor) parseType(inCast bool) schema.Type {
 	kind, names := kindNamed(name)
 	switch {
 	case kind == schema.Null:
-		fail(word.start, "unknown type %s%s", word.text, diag.Suggest(word.text, names))
+		fail(word.start, "unknown type %q%s", word.text, diag.Suggest(word.text, names))
 	case name == "float" && !inCast:
 		fail(word.start, "float is not of one size everywhere; write float64 or float32")
 	case name == "double":
@@ -154,7 +154,7 @@ func (c *cursor) parseNested(kind schema.Kind) (t schema.Type) {
 		for more := true; more; more = c.accept(",") {
 			name := c.name()
 			if slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return f.Name == name.text }) {
-				fail(name.start, "the struct has two fields named %s", name.text)
+				fail(name.start, "the struct has two fields named %q", name.text)
 			}
 			c.accept(":")
 			t.Fields = append(t.Fields, schema.Field{Name: name.text, Type: c.parseType(false)})

@@ -12,12 +12,12 @@ type Bound struct {
 	Low, High *Expr
 	// Strict is set if Low must be less.
 	Strict bool
-	// Open is the side, if any, whose being NULL lets the condition hold all the same.
+	// Open is the side, if any, that may be NULL while the condition still holds.
 	Open *Expr
 }
 
-// Bounds returns what must hold for e to be true. Where it can, it moves
-// terms so that one side of a bound names only the relation alias, and the other none of it.
+// Bounds returns the bounds that must hold for e to be true. Where it can, it moves terms so that one side of a bound
+// names only the relation alias, and the other side does not name it.
 func (e *Expr) Bounds(alias string) (bounds []Bound) {
 	switch {
 	case e.Op == Compare:
@@ -104,8 +104,7 @@ func (e *Expr) Ordered() *Expr {
 	return e
 }
 
-// conversions are the helpers by which a comparison gives its sides one type. None puts a greater value before a
-// lesser.
+// conversions are the helpers by which a comparison gives its sides one type. All of them preserve order.
 var conversions = []string{
 	"Midnight", "Uptick", "Unsaturated", "DecimalOf", "Upscale", "FloatFromDecimal", "RankInt", "RankFloat",
 }

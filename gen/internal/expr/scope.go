@@ -17,7 +17,7 @@ type Relation struct {
 	// Table is the name of the table behind the alias.
 	Table   string
 	Columns []Named
-	// Hidden, if it is set, says why its columns cannot be used here.
+	// Hidden, if it is set, says why the relation's columns cannot be used here.
 	Hidden string
 	// Broken is set if a mistake elsewhere left its columns unknown.
 	Broken bool
@@ -30,11 +30,11 @@ type Named struct {
 	// Path is the name, or the names of the structs around it and then its own.
 	Path []string
 	Expr *Expr
-	// Stored, unless it is nil, is where a star puts the column back in a JSON object.
+	// Stored, unless it is nil, is the path in a JSON object to which a star writes the column back.
 	Stored []string
 }
 
-// pick returns the items that have this name, or if none has, those that have it in another letter case.
+// pick returns the items that have this name. If there are none, it returns the items whose name differs only in case.
 func pick[T any](items []T, name string, nameOf func(T) string) (picked []T) {
 	for _, item := range items {
 		if nameOf(item) == name {
@@ -70,10 +70,10 @@ func (s Scope) relation(name token) *Relation {
 		for _, r := range s {
 			aliases = append(aliases, schema.Quote(r.Alias))
 			if r.Table == name.text {
-				fail(name.start, "%s is called %s here", name.text, r.Alias)
+				fail(name.start, "table %q is called %q here", name.text, r.Alias)
 			}
 		}
-		fail(name.start, "unknown table %s%s", name.text, diag.Suggest(name.text, aliases))
+		fail(name.start, "unknown table %q%s", name.text, diag.Suggest(name.text, aliases))
 	}
 	if found[0].Hidden != "" {
 		fail(name.start, "%s", found[0].Hidden)
@@ -87,7 +87,7 @@ func (s Scope) relation(name token) *Relation {
 func (r *Relation) column(name token) Named {
 	found := pick(r.Columns, name.text, nameOf)
 	if len(found) != 1 {
-		fail(name.start, "%s declares no column %s%s", r.Alias, name.text, diag.Suggest(name.text, r.names()))
+		fail(name.start, "%q declares no column %q%s", r.Alias, name.text, diag.Suggest(name.text, r.names()))
 	}
 	return found[0]
 }
@@ -112,7 +112,7 @@ func (s Scope) resolve(names []token) (Named, []token) {
 	}
 	switch name := names[0]; {
 	case len(candidates) > 1:
-		fail(name.start, "%s is ambiguous; write %s", name.text, strings.Join(owners, " or "))
+		fail(name.start, "column %q is ambiguous; write %s", name.text, strings.Join(owners, " or "))
 	case len(candidates) == 0 && broken:
 		panic(reported)
 	case len(candidates) == 0:
@@ -132,5 +132,5 @@ func (s Scope) failUnknown(name token, known []string) {
 	if name.kind == quotedToken {
 		hint += " (text goes in single quotes)"
 	}
-	fail(name.start, "unknown column %s%s", name.text, hint)
+	fail(name.start, "unknown column %q%s", name.text, hint)
 }

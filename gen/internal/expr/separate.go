@@ -8,8 +8,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// An index needs the table alone on one side of a comparison. This file gets it there for
-// sums and differences, such as abs(t.at - s.at) <= d, by bounds that hold wherever the comparison does.
+// An index needs the table alone on one side of a comparison. This file rearranges sums and differences, such as
+// abs(t.at - s.at) <= d, into bounds of that form which hold wherever the comparison does.
 
 // namesSides reports whether e names the relation alias, and whether it names another.
 func (e *Expr) namesSides(alias string) (own, other bool) {
@@ -28,8 +28,7 @@ func (e *Expr) isCallOf(names ...string) bool {
 	return e.Op == Call && slices.Contains(names, e.Func.Name)
 }
 
-// separated returns bounds that follow from b, with the relation alias apart from the others as far as that can be
-// done.
+// separated returns bounds that follow from b, with the relation alias alone on one side where that is possible.
 func (b Bound) separated(alias string) (bounds []Bound) {
 	if !b.Low.mixesSides(alias) && !b.High.mixesSides(alias) {
 		return []Bound{b}
@@ -70,8 +69,8 @@ func (b Bound) separatedFloats() []Bound {
 		next = float64(math.Nextafter32(float32(most), math.MaxFloat32))
 	}
 	within := func(x, y *Expr) Bound {
-		high := pure("AddFloat").of(t, y, constant(t, next)).named(spelling(y) + " + " + b.High.SQL)
-		return Bound{Low: x.named(spelling(x)), High: high}
+		high := pure("AddFloat").of(t, y, constant(t, next)).named(sqlOf(y) + " + " + b.High.SQL)
+		return Bound{Low: x.named(sqlOf(x)), High: high}
 	}
 	x, y := difference.Args[0], difference.Args[1]
 	if isAbsolute {
@@ -88,8 +87,8 @@ func exactValue(e *Expr) *Expr {
 	return e
 }
 
-// spelling returns the SQL of e, or of what it converts.
-func spelling(e *Expr) string {
+// sqlOf returns the SQL of e, or of what it converts.
+func sqlOf(e *Expr) string {
 	for e.SQL == "" && len(e.Args) > 0 {
 		e = e.Args[0]
 	}
@@ -131,7 +130,7 @@ func (s *sum) add(e *Expr, negated bool) bool {
 	if number == nil {
 		return false
 	}
-	term := addend{number.named(spelling(e)), negated}
+	term := addend{number.named(sqlOf(e)), negated}
 	if own {
 		s.own = append(s.own, term)
 	} else {
@@ -140,8 +139,8 @@ func (s *sum) add(e *Expr, negated bool) bool {
 	return true
 }
 
-// addShifted adds a date or a timestamp that is moved. An infinite one does not move as its count would,
-// so there the bound fails, which leaves the row to the condition itself.
+// addShifted adds a date or a timestamp that an interval moves. An infinite value does not move as its count would. The
+// bound fails for such a value, so the condition itself decides.
 func (s *sum) addShifted(e *Expr, negated bool) bool {
 	if e.mixesSides(s.alias) {
 		return s.add(e, negated)
@@ -177,7 +176,7 @@ func (s *sum) atMostZero(isStrict bool) []Bound {
 	if flipped {
 		low, high = high, low
 	}
-	low, high = alike(0, low, high)
+	low, high = alignForCompare(0, low, high)
 	return []Bound{{Low: low, High: high, Strict: isStrict}}
 }
 

@@ -25,7 +25,7 @@ func asDecimal(t schema.Type) schema.Type {
 	return t
 }
 
-// adapt gives a NULL or a literal the type of its neighbour, if it can have that.
+// adapt gives a NULL or a literal the type of its neighbour, if that type can hold it.
 func adapt(at int, e *Expr, neighbour schema.Type) *Expr {
 	n, isExact := e.Value.(value.Decimal)
 	switch {
@@ -80,7 +80,7 @@ func common(a, b schema.Type) (t schema.Type, related bool) {
 	return a, a.Kind == schema.CIDR && b.Kind == schema.IP
 }
 
-// commonInteger takes the later kind first: the wider of one sign, or the unsigned of two.
+// commonInteger needs the later kind first: the wider type if the signs agree, and otherwise the unsigned type.
 func commonInteger(a, b schema.Type) schema.Type {
 	switch first, second := types.Of(a), types.Of(b); {
 	case first.Unsigned == second.Unsigned:
@@ -112,7 +112,8 @@ func unify(at int, args ...*Expr) []*Expr {
 			}
 			mixed, related := common(t, adapt(at, arg, t).Type)
 			if !related {
-				fail(at, "cannot mix %s (%s) and %s (%s); cast one of them", first.SQL, first.Type, arg.SQL, arg.Type)
+				fail(at, "cannot mix %s (%s) and %s (%s); cast one of them", first.inMessage(), first.Type,
+					arg.inMessage(), arg.Type)
 			}
 			t = mixed
 		}

@@ -15,7 +15,7 @@ type UserFunction struct {
 	Result        UserType
 	// Fails is set if its second result is an error, and Nullable if that is a bool, which is false for NULL.
 	Fails, Nullable bool
-	// IsStandard is set if it is of no module.
+	// IsStandard is set if the function is in Go's standard library.
 	IsStandard bool
 	// Broken is set if a mistake left its signature unknown.
 	Broken bool
@@ -50,7 +50,7 @@ func (s Scope) callable() map[string]function {
 func (f *UserFunction) bind(c *call) *Expr {
 	args := make([]*Expr, len(f.Params))
 	for i, param := range f.Params {
-		args[i] = exactly(c.accept(i, param.String(), param.Type, func(t schema.Type) bool {
+		args[i] = castLossless(c.accept(i, param.String(), param.Type, func(t schema.Type) bool {
 			return t.Kind == param.Kind || t.IsNumber() && param.IsNumber() || t.IsMoment() && param.IsMoment() ||
 				t.Kind == schema.IP && param.Kind == schema.CIDR
 		}), param.Type)

@@ -1,4 +1,4 @@
-// Package spark turns a spec into one that runs in the tasks of a Spark job, and describes it to the Python module that
+// Package spark adapts a spec to run in the tasks of a Spark job, and describes the job to the Python module that
 // starts it.
 package spark
 
@@ -16,13 +16,12 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Adapt changes a spec that has no mistakes, so that its stream and its sink are Arrow on the standard streams, and no
-// row waits.
+// Adapt changes a valid spec so that its stream and its sink are Arrow on the standard streams, and no row waits.
 func Adapt(s *spec.Spec, mistakes *diag.List) {
 	if s.Update != nil {
 		mistakes.Add(s.Update.At.Pos, "Spark takes the rows that a job gives, and an update gives none")
 	}
-	// A task's files are lost with its executor, so a bad row fails it.
+	// A task's files are lost with its executor, so a bad row fails the task and is not written to a file of rejects.
 	s.Rejects, s.Tests = nil, nil
 	for _, t := range s.Tables {
 		t.Timing = nil
@@ -54,7 +53,7 @@ type Manifest struct {
 	Name string `json:"name"`
 	// Reads names the stream's columns that the job uses.
 	Reads []string `json:"reads"`
-	// Schema is that of the result, in Spark's JSON.
+	// Schema is the result's schema, in Spark's JSON.
 	Schema any `json:"schema"`
 	// Versions has the tables that a DataFrame may stand for.
 	Versions map[string]Keys `json:"versions"`
@@ -64,19 +63,19 @@ type Manifest struct {
 type Keys struct {
 	Stream []string `json:"stream"`
 	Table  []string `json:"table"`
-	// Types are those that both sides are cast to, so that equal keys have one hash.
+	// Types are the types that both sides are cast to, so that equal keys have equal hashes.
 	Types []any `json:"types"`
 }
 
-// Describe returns the manifest of a job that was planned from an adapted spec, and lets its versioned tables be
-// replaced.
+// Describe returns the manifest of a job that was planned from an adapted spec. It also wraps the store of each
+// versioned table, so that a DataFrame can replace the table.
 func Describe(s *spec.Spec, job *ir.Job, mistakes *diag.List) Manifest {
 	m := Manifest{Name: job.Name, Versions: map[string]Keys{}, Reads: []string{}}
 	var fields []schema.Field
 	for _, c := range job.OnlyOutput().Table.Columns {
 		fields = append(fields, schema.Field{Name: c.Path()[0], Type: c.Type})
 		if c.Type.Holds(schema.UUID) {
-			mistakes.Add(s.Into.Pos, "Spark has no uuid, which column %s holds; cast it to a string", c.Name)
+			mistakes.Add(s.Into.Pos, "column %q holds a uuid, which Spark has no type for; cast it to a string", c.Name)
 		}
 	}
 	m.Schema = typeOf(schema.StructOf(fields...))
@@ -92,8 +91,8 @@ func Describe(s *spec.Spec, job *ir.Job, mistakes *diag.List) Manifest {
 	return m
 }
 
-// keysOf reports whether a table is versioned, and every join to it takes some part of its key from the same plain
-// columns of the stream.
+// keysOf returns the parts of a versioned table's key that every join to it takes from the same plain column of the
+// stream. It reports false if there is no such part.
 func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 	if !table.Versioned || table.IsChangeLog {
 		return keys, false
@@ -113,7 +112,7 @@ func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 	return keys, keys.Stream != nil
 }
 
-// streamColumn returns the one that a part of a key is, or nil.
+// streamColumn returns the stream's column if a part of a key is exactly that column, and otherwise nil.
 func streamColumn(job *ir.Job, part *expr.Expr) *schema.Column {
 	if part.Op != expr.Column || part.Ref.Relation != job.Input.Name {
 		return nil
@@ -135,7 +134,7 @@ var sparkTypes = map[schema.Kind]string{
 	schema.Duration: "interval day to second",
 }
 
-// typeOf returns a type in Spark's JSON. What Spark lacks is a string.
+// typeOf returns a type in Spark's JSON. A type that Spark lacks becomes a string.
 func typeOf(t schema.Type) any {
 	type object = map[string]any
 	switch t.Kind {

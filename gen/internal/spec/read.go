@@ -3,6 +3,7 @@ package spec
 import (
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 )
 
-// maxBytes is the size of the largest spec.
+// maxBytes is the largest size that a spec may have.
 const maxBytes = 4 << 20
 
 var (
@@ -23,8 +24,8 @@ var (
 	secretLine = regexp.MustCompile(`(?i)://\S*:\S*@|password`)
 )
 
-// Read reads a spec, whose tables may name these stores. It returns what it could make of
-// the spec, which is nil if that is nothing, and its mistakes. The error is that of reading.
+// Read reads a spec, whose tables may name these stores. It returns as much of the spec as it could read, or nil, and
+// the spec's mistakes. The error is only for a failure of the reader.
 func Read(name string, from io.Reader, stores []string) (*Spec, *diag.List, error) {
 	raw, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(encoding.Nop.NewDecoder())),
 		maxBytes+1))
@@ -86,7 +87,9 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 		"functions": func(key Text, value *yaml.Node) {
 			entries, _ := r.entries(value, key.Value)
 			for _, e := range entries {
-				s.Functions = append(s.Functions, Function{e.key, r.text(e.value, "the function "+e.key.Value)})
+				s.Functions = append(s.Functions, Function{
+					e.key, r.text(e.value, "function "+strconv.Quote(e.key.Value)),
+				})
 			}
 		},
 		"tests": func(key Text, value *yaml.Node) {
@@ -113,14 +116,14 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 		case s.Update == nil || !given[key].Given():
 			continue
 		case key == "select" || key == "into":
-			r.Add(given[key].Pos, "update stands in place of select and into")
+			r.Add(given[key].Pos, "a job with update cannot have select or into")
 		case !given["from"].Given():
 			r.Add(given[key].Pos, "this %s is for a stream, and there is no from; the update has a where of its own",
 				key)
 		}
 	}
 	if s.Name.Given() && !jobName.MatchString(s.Name.Value) {
-		r.Add(s.Name.Pos, "the name becomes that of a file, so it takes up to 100 letters, digits, spaces and _ . -")
+		r.Add(s.Name.Pos, "the name is used as a file name, so it may have up to 100 letters, digits, spaces and _ . -")
 	}
 	return s
 }
@@ -193,7 +196,7 @@ func (r *reader) update(at Text, n *yaml.Node) *Update {
 		entries, _ := r.entries(value, key.Value)
 		for _, e := range entries {
 			u.Assignments = append(u.Assignments, Assignment{
-				e.key, r.expression(e.value, "the value of "+e.key.Value), key.Value == "add",
+				e.key, r.expression(e.value, "the value of "+strconv.Quote(e.key.Value)), key.Value == "add",
 			})
 		}
 	}

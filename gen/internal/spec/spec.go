@@ -10,7 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Spec is a job as it was written. What was left out, or could not be read, is zero.
+// Spec is a job as it was written. A field is zero if it was left out or could not be read.
 type Spec struct {
 	Name      Text
 	Tables    []*Table
@@ -22,7 +22,7 @@ type Spec struct {
 	Rejects   []Setting
 	Functions []Function
 	Tests     []*Test
-	// Update is nil unless the job is one.
+	// Update is nil unless the job is an update.
 	Update *Update
 	// SelectGiven is set if there is a select, even one that could not be read.
 	SelectGiven bool
@@ -31,17 +31,18 @@ type Spec struct {
 // Table is an entry of tables.
 type Table struct {
 	Name Text
-	// Store is the key that names its store. Settings are those under it, and those like layout.compression.
+	// Store is the key that names the table's store. Settings are the settings under that key, and the ones beside it
+	// such as layout.compression.
 	Store      Text
 	Settings   []Setting
 	Columns    []*Column
 	Key        []Text
 	Duplicates Text
 	Where      Text
-	// Time is the column of its event time, and Timing the settings beside that.
+	// Time is the column of the table's event time. Timing has the other settings under time.
 	Time, DeleteWhen Text
 	Timing           []Setting
-	// PartitionBy and SortBy are those of its layout.
+	// PartitionBy and SortBy come from the table's layout.
 	PartitionBy, SortBy []Text
 	// Broken is set if a mistake left its columns unknown.
 	Broken bool
@@ -59,7 +60,7 @@ type Column struct {
 	schema.Column
 	At      Text
 	Default Text
-	// Options has where each key of its long form is.
+	// Options has the position of each key of the column's long form.
 	Options map[string]Text
 	// Broken is set if a mistake left its type unknown.
 	Broken bool
@@ -93,7 +94,7 @@ type Assignment struct {
 	Adds          bool
 }
 
-// Text is a scalar and its place.
+// Text is a scalar and its position in the spec.
 type Text struct {
 	Value string
 	Pos   diag.Pos
@@ -101,7 +102,7 @@ type Text struct {
 	isBlock bool
 }
 
-// Given reports whether the spec has it.
+// Given reports whether the spec has the text.
 func (t Text) Given() bool { return t.Pos.Line > 0 }
 
 // Report records a mistake in the text, at the character where it is.
@@ -116,8 +117,8 @@ func (t Text) Report(mistakes *diag.List, mistake *expr.Error) {
 	mistakes.Add(t.locate(mistakes, mistake.Offset), "%s", message)
 }
 
-// locate finds a byte of the value in the source. Quoting and folding only add
-// characters and change spaces, so it looks for the value's other characters in turn.
+// locate returns the position in the source of a byte of the value. Quoting and folding only add characters and change
+// spaces, so locate looks for each of the value's other characters in turn.
 func (t Text) locate(source *diag.List, offset int) diag.Pos {
 	at, found := t.Pos, t.Pos
 	if t.isBlock {
@@ -128,7 +129,7 @@ func (t Text) locate(source *diag.List, offset int) diag.Pos {
 	for i, wanted := range t.Value {
 		for !unicode.IsSpace(wanted) {
 			if at.Col > len(line) {
-				at = (diag.Pos{Line: at.Line + 1, Col: 1})
+				at = diag.Pos{Line: at.Line + 1, Col: 1}
 				if at.Line > lastLine {
 					return t.Pos
 				}

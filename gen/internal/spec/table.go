@@ -3,6 +3,7 @@ package spec
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -32,8 +33,10 @@ func (r *reader) table(e entry, stores []string) *Table {
 			timing := func(key Text, value *yaml.Node) {
 				t.Timing = append(t.Timing, r.setting(entry{key, value}, "time."))
 			}
-			if given := r.fields(value, key.Value,
-				keys{"column": into(&t.Time, r.text), "lateness": timing, "idle": timing}); given != nil {
+			given := r.fields(value, key.Value, keys{
+				"column": into(&t.Time, r.text), "lateness": timing, "idle": timing,
+			})
+			if given != nil {
 				r.require(key.Pos, key.Value, given, "column")
 			}
 		},
@@ -60,7 +63,7 @@ func (r *reader) table(e entry, stores []string) *Table {
 	for _, store := range stores {
 		known[store] = func(key Text, value *yaml.Node) {
 			if t.Store.Given() {
-				r.Add(key.Pos, "table %s is kept in %s already", t.Name.Value, t.Store.Value)
+				r.Add(key.Pos, "table %q already has the store %s", t.Name.Value, t.Store.Value)
 				return
 			}
 			t.Store, t.Settings = key, append(t.Settings, r.settings(value, key.Value, "")...)
@@ -71,7 +74,7 @@ func (r *reader) table(e entry, stores []string) *Table {
 		t.Broken = true
 	}
 	if !t.Store.Given() && r.Len() == before {
-		r.Add(e.key.Pos, "table %s needs a store, such as file: {path: %[1]s.csv}", t.Name.Value)
+		r.Add(e.key.Pos, "table %q needs a store, such as file: {path: %[1]s.csv}", t.Name.Value)
 	}
 	if t.Name.Value == "" {
 		r.Add(e.key.Pos, "a name cannot be empty")
@@ -85,7 +88,7 @@ func (r *reader) column(e entry) *Column {
 		r.Add(e.key.Pos, "a name cannot be empty")
 	}
 	readType := func(_ Text, value *yaml.Node) {
-		text := r.text(value, "the type of "+c.Name)
+		text := r.text(value, "the type of "+strconv.Quote(c.Name))
 		if !text.Given() {
 			return
 		}
@@ -114,7 +117,7 @@ func (r *reader) column(e entry) *Column {
 				"headers", "timestamp")
 		},
 	})
-	r.require(e.key.Pos, "column "+c.Name, c.Options, "type")
+	r.require(e.key.Pos, "column "+strconv.Quote(c.Name), c.Options, "type")
 	c.Format, c.Zone, c.HasDefault = format.Value, zone.Value, c.Default.Given()
 	if !c.Broken {
 		r.checkFormat(c, format)
@@ -145,23 +148,23 @@ func (r *reader) checkFormat(c *Column, format Text) {
 	case !format.Given():
 	case name == schema.Base64:
 		if !c.Type.Holds(schema.Bytes) && !c.Type.Holds(schema.Decimal) || hasMoment {
-			r.Add(format.Pos, "base64 is a format of bytes and decimals, and %s is %s", c.Name, c.Type)
+			r.Add(format.Pos, "base64 is a format of bytes and decimals, but column %q is %s", c.Name, c.Type)
 		}
 	case name == schema.Hex || name == schema.Escaped || name == schema.Python:
 		if !c.Type.Holds(schema.Bytes) || hasMoment || c.Type.Holds(schema.Time) {
-			r.Add(format.Pos, "%s is a format of bytes, and %s is %s", name, c.Name, c.Type)
+			r.Add(format.Pos, "%s is a format of bytes, but column %q is %s", name, c.Name, c.Type)
 		}
 	case c.Type.Kind == schema.Bytes:
-		r.Add(format.Pos, "%s is no format of bytes%s", name,
+		r.Add(format.Pos, "%q is not a format of bytes%s", name,
 			diag.Suggest(name, []string{schema.Base64, schema.Hex, schema.Escaped, schema.Python}))
 	case !hasMoment && !c.Type.Holds(schema.Time):
-		r.Add(format.Pos, "%s is a format of dates and times, and %s is %s", name, c.Name, c.Type)
+		r.Add(format.Pos, "%q is a format of dates and times, but column %q is %s", name, c.Name, c.Type)
 	case strings.Contains(name, "%"):
 		if err := expr.CheckLayout(name); err != nil {
 			r.Add(format.Pos, "%v", err)
 		}
 	case !slices.Contains(epochs, name):
-		r.Add(format.Pos, `the format %s is no pattern like "%%d/%%m/%%Y"%s`, name, diag.Suggest(name, epochs))
+		r.Add(format.Pos, `the format %q is not a pattern like "%%d/%%m/%%Y"%s`, name, diag.Suggest(name, epochs))
 	}
 }
 
@@ -170,13 +173,13 @@ func (r *reader) checkZone(c *Column, zone Text) {
 		return
 	}
 	if !c.Type.Holds(schema.Timestamptz) {
-		r.Add(zone.Pos, "only a timestamptz has a zone, and %s is %s", c.Name, c.Type)
+		r.Add(zone.Pos, "only a timestamptz has a zone, but column %q is %s", c.Name, c.Type)
 	} else if err := expr.CheckZone(zone.Value); err != nil {
 		r.Add(zone.Pos, "%v", err)
 	}
 }
 
-// metaTypes says of each kind of meta column what types it may have.
+// metaTypes has the types that each kind of meta column may have.
 var metaTypes = map[schema.Meta]struct {
 	wanted string
 	takes  func(schema.Type) bool
@@ -206,7 +209,7 @@ func (r *reader) checkMeta(c *Column, meta Text) {
 		case rule.takes(c.Type):
 			c.Meta = kind
 		default:
-			r.Add(meta.Pos, "the meta column %s is %s, and %s is %s", meta.Value, rule.wanted, c.Name, c.Type)
+			r.Add(meta.Pos, "meta: %s needs %s, but column %q is %s", meta.Value, rule.wanted, c.Name, c.Type)
 		}
 	}
 }

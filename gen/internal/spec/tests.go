@@ -70,7 +70,7 @@ func quoted(text string) string {
 	return string(encoded)
 }
 
-// json keeps a scalar's source text. Only a bare null, ~ or nothing is NULL.
+// json returns a value as JSON, and keeps a scalar's source text. Only a bare null, ~ or an empty value is NULL.
 func (r *reader) json(n *yaml.Node) string {
 	n = resolve(n)
 	switch {

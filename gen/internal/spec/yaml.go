@@ -15,13 +15,13 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 )
 
-// maxNodes is how many values a spec may have once its aliases are spelled out.
+// maxNodes is how many values a spec may have once its aliases are expanded.
 const maxNodes = 1_000_000
 
 // reader walks the YAML of a spec.
 type reader struct {
 	*diag.List
-	// line has the characters of the one that separator last looked at.
+	// line caches the characters of the last line that separator looked at.
 	line       []rune
 	lineNumber int
 }
@@ -53,20 +53,20 @@ func (r *reader) parse(source string) *yaml.Node {
 		return nil
 	}
 	root, budget := document.Content[0], maxNodes
-	if !spend(root, &budget, 0) {
-		r.Add(position(root), "with its aliases spelled out the spec has more than %d values, or holds itself",
+	if !fitsBudget(root, &budget, 0) {
+		r.Add(position(root), "with its aliases expanded, the spec has more than %d values or contains itself",
 			maxNodes)
 		return nil
 	}
 	return root
 }
 
-func spend(n *yaml.Node, budget *int, depth int) bool {
-	const deepest = 100
+func fitsBudget(n *yaml.Node, budget *int, depth int) bool {
+	const maxDepth = 100
 	n = resolve(n)
 	*budget -= 1 + len(n.Value)/64
-	return *budget >= 0 && depth < deepest &&
-		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !spend(child, budget, depth+1) })
+	return *budget >= 0 && depth < maxDepth &&
+		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !fitsBudget(child, budget, depth+1) })
 }
 
 func resolve(n *yaml.Node) *yaml.Node {
@@ -103,19 +103,19 @@ func (r *reader) text(n *yaml.Node, what string) Text {
 func (r *reader) choice(n *yaml.Node, what string, choices ...string) Text {
 	t := r.text(n, what)
 	if t.Given() && !slices.Contains(choices, t.Value) {
-		r.Add(t.Pos, "%s cannot be %s%s", what, t.Value, diag.Suggest(t.Value, choices))
+		r.Add(t.Pos, "%s cannot be %q%s", what, t.Value, diag.Suggest(t.Value, choices))
 		return Text{}
 	}
 	return t
 }
 
-// items reads a list. One value stands for a list of it.
+// items reads a list. A single value counts as a list of one.
 func (r *reader) items(n *yaml.Node) []*yaml.Node {
 	n = resolve(n)
 	if n.Kind != yaml.SequenceNode {
 		return []*yaml.Node{n}
 	}
-	return r.mendCommas(n)
+	return r.rejoinAtCommas(n)
 }
 
 func (r *reader) texts(n *yaml.Node, what string, read func(*yaml.Node, string) Text) []Text {
@@ -140,7 +140,7 @@ var mapExamples = map[string]string{
 	"a table": "{file: {path: orders.csv}}", "a join": "{left: items, on: items.sku = orders.sku}",
 }
 
-// entries reads a map, in order. It reports false if n is none.
+// entries reads a map, in order. It reports false if n is not a map.
 func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool) {
 	n = resolve(n)
 	if n.Kind != yaml.MappingNode {
@@ -149,7 +149,7 @@ func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool
 	}
 	seen := map[string]int{}
 	var merged []entry
-	for pair := range slices.Chunk(r.mendCommas(n), 2) {
+	for pair := range slices.Chunk(r.rejoinAtCommas(n), 2) {
 		if pair[0].Tag == "!!merge" {
 			for _, source := range r.items(pair[1]) {
 				more, _ := r.entries(source, "what is merged")
@@ -159,7 +159,7 @@ func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool
 		}
 		key := r.text(pair[0], "a key")
 		if line, repeated := seen[key.Value]; repeated && key.Given() {
-			r.Add(key.Pos, "%s is given twice, first on line %d", key.Value, line)
+			r.Add(key.Pos, "%q is given twice, first on line %d", key.Value, line)
 		} else if key.Given() {
 			entries, seen[key.Value] = append(entries, entry{key, pair[1]}), key.Pos.Line
 		}
@@ -175,7 +175,7 @@ func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool
 // keys says what to do with each key that a map may have.
 type keys map[string]func(key Text, value *yaml.Node)
 
-// fields reads a map of known keys, and returns those that it has, or nil if n is no map.
+// fields reads a map of known keys. It returns the keys that are present, or nil if n is not a map.
 func (r *reader) fields(n *yaml.Node, what string, known keys) map[string]Text {
 	entries, isMap := r.entries(n, what)
 	if !isMap {
@@ -187,14 +187,14 @@ func (r *reader) fields(n *yaml.Node, what string, known keys) map[string]Text {
 			given[e.key.Value] = e.key
 			read(e.key, e.value)
 		} else {
-			r.Add(e.key.Pos, "%s has no key %s%s", what, e.key.Value,
+			r.Add(e.key.Pos, "%s has no key %q%s", what, e.key.Value,
 				diag.Suggest(e.key.Value, slices.Sorted(maps.Keys(known))))
 		}
 	}
 	return given
 }
 
-// into returns the reader of a key that stores its text.
+// into returns a handler for a key, which stores the key's value in field.
 func into(field *Text, read func(*yaml.Node, string) Text) func(Text, *yaml.Node) {
 	return func(key Text, value *yaml.Node) { *field = read(value, key.Value) }
 }

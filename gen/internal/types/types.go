@@ -1,15 +1,15 @@
-// Package types is the table of what the generator knows of each kind of type.
-// A new type is a row here, and the runtime's helpers that the row names.
+// Package types is the table of what the generator knows about each kind of type. A new type needs a row here, and the
+// runtime helpers that the row names.
 package types
 
 import "github.com/lookupgen/lookupgen/runtime/schema"
 
-// Runtime is the import path of the runtime's packages, less their names.
+// Runtime is the prefix of the import paths of the runtime's packages.
 const Runtime = "github.com/lookupgen/lookupgen/runtime/"
 
 // Info is how generated code spells a scalar kind.
 type Info struct {
-	// Kind is its constant in package schema.
+	// Kind is the name of the kind's constant in package schema.
 	Kind string
 	// Go is the type of a value: built in, or if InValue is set, in package value.
 	Go      string
@@ -22,7 +22,7 @@ type Info struct {
 	Key, Word string
 	// Compare is the function in package value that orders two values. It is empty if Go's operators do.
 	Compare string
-	// Bits and Digits are the size of an integer, and its decimal digits at most.
+	// Bits is the size of an integer, and Digits is the most decimal digits that it has.
 	Bits, Digits int
 	Unsigned     bool
 }
@@ -77,8 +77,8 @@ var table = map[schema.Kind]Info{
 	schema.CIDR:        composite("CIDR"),
 }
 
-// Fraction is the type of a decimal expression with a quotient in it, until that is rounded. No column has it.
-// Its fields keep it from equalling any decimal type, and its precision and scale only name it in messages.
+// Fraction is the type of a decimal expression that contains a quotient, until the expression is rounded. No column has
+// this type. Its fields make it differ from every decimal type, and its precision and scale are only for messages.
 var Fraction = schema.Type{
 	Kind: schema.Decimal, Precision: 38, Scale: 18,
 	Fields: []schema.Field{{Name: "numerator"}, {Name: "denominator"}},

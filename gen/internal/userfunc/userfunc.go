@@ -22,7 +22,7 @@ import (
 
 var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 
-// Load returns a function for each that is declared. Import paths are those of the Go module that dir is in.
+// Load returns each declared function with its signature. Import paths are resolved in the Go module that contains dir.
 func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions []*expr.UserFunction) {
 	var paths []string
 	for _, d := range declared {

@@ -8,7 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
-// rankForOffers appends a row's sort keys, as far as first_by starts with those of the table alone:
+// rankForOffers appends the leading keys of first_by that depend on the table alone:
 //
 //	price, up_to desc nulls first
 func (t *offersColumns) rankForOffers(b *flow.Batch, j int, k []byte) []byte {

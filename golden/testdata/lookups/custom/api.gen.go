@@ -2,6 +2,10 @@
 
 package example
 
+import (
+	"context"
+)
+
 // Options are what a caller gives the job.
 type Options struct {
 	// Args are the flags of the job's command, such as "--threads", "2".
@@ -10,4 +14,12 @@ type Options struct {
 	Warn func(message string)
 	// Members serves the table members.
 	Members MembersReader
+}
+
+// MembersReader is the program's own store of members.
+type MembersReader interface {
+	// Lookup calls found with every row of each key, and with that key's index. The keys are distinct.
+	// A key without rows is a miss. Several calls may run at once, and ctx ends at the table's timeout.
+	// An error fails the job, unless it is that timeout or custom.Transient marks it.
+	Lookup(ctx context.Context, keys []MembersKey, found func(index int, row MembersRow)) error
 }

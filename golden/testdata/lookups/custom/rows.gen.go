@@ -3,7 +3,6 @@
 package example
 
 import (
-	"context"
 	"net/netip"
 
 	"github.com/lookupgen/lookupgen/runtime/native"
@@ -27,12 +26,4 @@ type MembersRow struct {
 type MembersRowTagsValueElement struct {
 	// A is the column a: ip.
 	A *netip.Addr `json:"a"`
-}
-
-// MembersReader is the pipeline's own store of members.
-type MembersReader interface {
-	// Lookup calls found with every row of each of the keys, which are distinct, and that key's index.
-	// A key without rows is a miss. Several calls may be under way, and ctx ends at the table's timeout.
-	// An error fails the job, unless it is that timeout or custom.Transient marks it.
-	Lookup(ctx context.Context, keys []MembersKey, found func(index int, row MembersRow)) error
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 )
 
-// timesOfItems appends the time as of which each row meets items.
+// timesOfItems appends the time at which each row is joined to items.
 func (w *worker) timesOfItems(times *column.Fixed[int64]) {
 	for i := range w.Len {
 		times.Put(w.orders.At.At(i), !w.orders.At.IsNull(i))

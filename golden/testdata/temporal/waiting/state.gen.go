@@ -2,7 +2,7 @@
 
 package example
 
-// Pack appends a row of orders as state keeps it, its columns in the order of their names.
+// Pack appends a row of orders in its stored form, with the columns in the order of their names.
 func (c *ordersColumns) Pack(dst []byte, row int) []byte {
 	dst = c.At.Pack(dst, row)
 	dst = c.Item.Pack(dst, row)

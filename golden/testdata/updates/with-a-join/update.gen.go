@@ -16,14 +16,14 @@ func (w *worker) Vectors() []column.Vector {
 	}
 }
 
-// appendChanges copies those of the batch to the end of out.
+// appendChanges copies the batch's changes to the end of out.
 func (w *worker) appendChanges(out *worker) {
 	out.c.ID.AppendAll(&w.c.ID)
 	out.c.Code.AppendAll(&w.c.Code)
 	out.codes.Score.AppendAll(&w.codes.Score)
 }
 
-// changesTable describes those columns.
+// changesTable describes the columns that make a change.
 func changesTable() *schema.Table {
 	return &schema.Table{Columns: []schema.Column{
 		{Name: "id", Type: schema.Of(schema.Int32)},

@@ -16,15 +16,15 @@ var mirrored = map[string]string{
 // Mirrored returns the predicate with its sides exchanged.
 func (p Predicate) Mirrored() Predicate { return Predicate{mirrored[p.Operator], p.Right, p.Left} }
 
-// Parameter is the right side of a predicate as a value of the type of its left, which is a store's column.
+// Parameter is the right side of a predicate, converted to the type of the left side, which is a store's column.
 type Parameter struct {
-	// Expr's SQL says what it computes, which is more than was written where the column's type cannot hold every value.
+	// Expr's SQL says what is sent. It differs from the spec's text if the column's type cannot hold every value.
 	Expr *Expr
-	// Operator replaces the predicate's.
+	// Operator replaces the predicate's operator.
 	Operator string
 	// Guard, unless it is nil, is false where the column cannot hold the value, which then equals nothing.
 	Guard *Expr
-	// Loose is set if the value may have been rounded, so that the store returns too much and the predicate must be
+	// Loose is set if the value may have been rounded. The store then returns too many rows, so the predicate must be
 	// tested again.
 	Loose  bool
 	Nocase bool
@@ -49,7 +49,7 @@ func (p Predicate) Parameter() Parameter {
 	default:
 		// The nearest value that the column holds, with the bound included, leaves out no row.
 		sent.Loose = true
-		above := compare(0, ">", e, origin(e.Type))
+		above := compare(0, ">", e, zeroOf(e.Type))
 		sent.Expr = coalesce(tryCast(0, e, to),
 			build(Case, to, true, above, extremeOf(to, true), isNull(e), null(to), extremeOf(to, false)))
 		sent.Expr = sent.Expr.named("the " + to.String() + " nearest to " + e.SQL)
@@ -72,7 +72,7 @@ func holdsAll(to, from schema.Type) bool {
 	return t.Equal(to) && !cast(0, local("value", from), to).CanFail()
 }
 
-func origin(t schema.Type) *Expr {
+func zeroOf(t schema.Type) *Expr {
 	if t.IsFloat() {
 		return constant(t, 0.0)
 	}

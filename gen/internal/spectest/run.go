@@ -1,4 +1,4 @@
-package trial
+package spectest
 
 import (
 	"cmp"
@@ -20,7 +20,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Run runs a test of a spec that was detached, with the binary of its job. The error says how it failed.
+// Run runs one test of a detached spec, with the binary that was built from that spec. The error says how the test
+// failed.
 func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary string) error {
 	dir, err := os.MkdirTemp("", "lookupgen-test-")
 	if err != nil {
@@ -36,11 +37,10 @@ func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary
 	}
 	var renames []string
 	for n, t := range s.Tables {
-		renames, err = append(renames, fileOf(n)+":", t.Name.Value+" row ", fileOf(n), t.Name.Value), cmp.Or(err,
-			os.WriteFile(filepath.Join(dir, fileOf(n)), rows[n], 0o666))
-	}
-	if err != nil {
-		return err
+		if err := os.WriteFile(filepath.Join(dir, fileOf(n)), rows[n], 0o666); err != nil {
+			return err
+		}
+		renames = append(renames, fileOf(n)+":", t.Name.Value+" row ", fileOf(n), t.Name.Value)
 	}
 	byTable := strings.NewReplacer(renames...)
 	command := exec.CommandContext(ctx, binary, "--quiet", "--rejects", "rejects", "--max-rejects", "unlimited")
@@ -58,8 +58,8 @@ func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary
 		checkRejects(test, string(rejected), byTable))
 }
 
-// withNulls returns a row's JSON with null for each column that it leaves out and that has no default.
-// The job would take a key that every row leaves out for a misspelt field.
+// withNulls returns a row's JSON with null for each column that the row leaves out and that has no default. Otherwise
+// the job would report a key that every row leaves out as a misspelt field.
 func withNulls(row spec.Row, table *spec.Table) string {
 	var members []string
 	for _, c := range table.Columns {
@@ -90,7 +90,7 @@ func checkRejects(test *spec.Test, rejected string, byTable *strings.Replacer) e
 	return nil
 }
 
-// compare looks at the columns that some expected row names, or if there is none, at all.
+// compare compares the columns that some expected row names. If no row is expected, it compares all columns.
 func compare(columns []schema.Column, expected []spec.Row, written string) error {
 	var fields []schema.Field
 	for _, c := range columns {
@@ -103,18 +103,18 @@ func compare(columns []schema.Column, expected []spec.Row, written string) error
 	}
 	var want, got []byte
 	for n, row := range expected {
-		spelled, err := spell(schema.StructOf(fields...), "", json.RawMessage(row.JSON))
+		formatted, err := canonical(schema.StructOf(fields...), "", json.RawMessage(row.JSON))
 		if err != nil {
 			return fmt.Errorf("expected row %d: %w", n+1, err)
 		}
-		want = append(want, spelled+"\n"...)
+		want = append(want, formatted+"\n"...)
 	}
 	for line := range strings.Lines(written) {
-		spelled, err := spell(schema.StructOf(fields...), "", json.RawMessage(line))
+		formatted, err := canonical(schema.StructOf(fields...), "", json.RawMessage(line))
 		if err != nil {
 			return err
 		}
-		got = append(got, spelled+"\n"...)
+		got = append(got, formatted+"\n"...)
 	}
 	if _, changes, differ := strings.Cut(string(diff.Diff("expected", want, "got", got)), "\n"); differ {
 		return errors.New(strings.TrimSuffix(changes, "\n"))

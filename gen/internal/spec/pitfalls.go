@@ -12,8 +12,8 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 )
 
-// traps are values that look right and that YAML cannot read. The first group of each pattern is the value.
-var traps = []struct {
+// pitfalls are values that look right but that YAML cannot read. The first group of each pattern is the value.
+var pitfalls = []struct {
 	pattern *regexp.Regexp
 	reason  string
 }{
@@ -47,12 +47,12 @@ func (r *reader) reportSyntax(line int, err error, lines []string) {
 			r.Add(diag.Pos{Line: number, Col: indent + 1}, "YAML is indented with spaces, not tabs")
 			return
 		}
-		found = r.reportTrap(number, text) || found
+		found = r.reportPitfall(number, text) || found
 	}
 	if found {
 		return
 	}
-	// The cause is on the last line of the shortest start of the spec that has the same error.
+	// The cause is on the last line of the shortest prefix of the spec that gives the same error.
 	line += sort.Search(len(lines)-line, func(more int) bool {
 		same := yaml.Unmarshal([]byte(strings.Join(lines[:line+more], "")), new(yaml.Node))
 		return same != nil && same.Error() == err.Error()
@@ -63,7 +63,7 @@ func (r *reader) reportSyntax(line int, err error, lines []string) {
 		yamlError.ReplaceAllString(err.Error(), ""))
 }
 
-func (r *reader) reportTrap(number int, line string) bool {
+func (r *reader) reportPitfall(number int, line string) bool {
 	if strings.HasPrefix(strings.TrimSpace(line), "#") {
 		return false
 	}
@@ -71,18 +71,18 @@ func (r *reader) reportTrap(number int, line string) bool {
 	if yaml.Unmarshal([]byte(line), &alone) == nil && !strings.HasSuffix(strings.TrimSpace(line), ",") {
 		return false
 	}
-	// Nothing inside double quotes is a trap.
+	// Nothing inside double quotes is a pitfall.
 	masked := quotedText.ReplaceAllStringFunc(line, func(quoted string) string {
 		return `"` + strings.Repeat("x", len(quoted)-2) + `"`
 	})
-	for _, trap := range traps {
-		if match := trap.pattern.FindStringSubmatchIndex(masked); match != nil {
+	for _, pitfall := range pitfalls {
+		if match := pitfall.pattern.FindStringSubmatchIndex(masked); match != nil {
 			at := diag.Pos{Line: number, Col: utf8.RuneCountInString(line[:match[2]]) + 1}
 			fix := ": " + strconv.Quote(line[match[2]:match[3]])
 			if secretLine.MatchString(line) {
 				fix = ""
 			}
-			r.Add(at, "%s; put the value in double quotes%s", trap.reason, fix)
+			r.Add(at, "%s; put the value in double quotes%s", pitfall.reason, fix)
 			return true
 		}
 	}
@@ -98,9 +98,9 @@ func isOpen(text string) bool {
 		nestedType.MatchString(text) && strings.Count(text, "<") > strings.Count(text, ">")
 }
 
-// mendCommas returns a collection's content. Inside {...} and [...] YAML cuts a value
-// like decimal(9,2) at its comma; that is reported, and the value put together again.
-func (r *reader) mendCommas(n *yaml.Node) []*yaml.Node {
+// rejoinAtCommas returns a collection's content. Inside {...} and [...], YAML cuts a value like decimal(9,2) at its
+// comma. rejoinAtCommas reports that, and joins the value again.
+func (r *reader) rejoinAtCommas(n *yaml.Node) []*yaml.Node {
 	if n.Style != yaml.FlowStyle {
 		return n.Content
 	}
@@ -111,26 +111,26 @@ func (r *reader) mendCommas(n *yaml.Node) []*yaml.Node {
 	isPlain := func(n *yaml.Node) bool {
 		return n.Kind == yaml.ScalarNode && n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0
 	}
-	const mostPieces = 256
-	var mended []*yaml.Node
+	const maxPieces = 256
+	var rejoined []*yaml.Node
 	for content := n.Content; len(content) >= stride; {
 		whole, next := *content[stride-1], stride
-		for whole.Style == 0 && isPlain(&whole) && isOpen(whole.Value) && next < min(len(content), mostPieces*stride) &&
+		for whole.Style == 0 && isPlain(&whole) && isOpen(whole.Value) && next < min(len(content), maxPieces*stride) &&
 			isPlain(content[next]) && (stride == 1 || isNull(content[next+1])) {
-			whole.Value += r.separator(content[next]) + spelled(content[next])
+			whole.Value += r.separator(content[next]) + sourceText(content[next])
 			next += stride
 		}
 		if next > stride && !isOpen(whole.Value) {
 			r.Add(position(&whole), "inside {...} or [...], YAML ends a value at a comma; put it in double quotes: %s",
 				strconv.Quote(whole.Value))
-			mended = append(append(mended, content[:stride-1]...), &whole)
+			rejoined = append(append(rejoined, content[:stride-1]...), &whole)
 		} else {
-			// none of these starts a value again, which would take cubic time
-			mended = append(mended, content[:next]...)
+			// Skip every piece. Trying each as the start of a value would take cubic time.
+			rejoined = append(rejoined, content[:next]...)
 		}
 		content = content[next:]
 	}
-	return mended
+	return rejoined
 }
 
 func (r *reader) separator(before *yaml.Node) string {
@@ -143,7 +143,7 @@ func (r *reader) separator(before *yaml.Node) string {
 	return ", "
 }
 
-func spelled(n *yaml.Node) string {
+func sourceText(n *yaml.Node) string {
 	if n.Style == yaml.SingleQuotedStyle {
 		return "'" + n.Value + "'"
 	}

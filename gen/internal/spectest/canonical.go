@@ -1,4 +1,4 @@
-package trial
+package spectest
 
 import (
 	"cmp"
@@ -13,23 +13,23 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// spell returns a value of a column in the one spelling of its type, so that 1.5 is 1.50.
-func spell(t schema.Type, name string, raw json.RawMessage) (_ string, err error) {
+// canonical returns a value in the canonical form of its type, so that 1.5 equals 1.50.
+func canonical(t schema.Type, name string, raw json.RawMessage) (_ string, err error) {
 	if raw == nil || string(raw) == "null" {
 		return "null", nil
 	}
 	var parts []string
 	add := func(label string, t schema.Type, name string, raw json.RawMessage) {
-		spelled, fault := spell(t, name, raw)
-		parts, err = append(parts, label+spelled), cmp.Or(err, fault)
+		formatted, partErr := canonical(t, name, raw)
+		parts, err = append(parts, label+formatted), cmp.Or(err, partErr)
 	}
 	var items []json.RawMessage
 	var members map[string]json.RawMessage
 	switch {
 	case t.Kind == schema.JSON:
-		return spellJSON(raw)
+		return canonicalJSON(raw)
 	case !t.IsNested():
-		return spellScalar(t, name, raw)
+		return canonicalScalar(t, name, raw)
 	case t.Kind == schema.List && json.Unmarshal(raw, &items) == nil:
 		for _, item := range items {
 			add("", t.Element(), name, item)
@@ -53,7 +53,7 @@ func spell(t schema.Type, name string, raw json.RawMessage) (_ string, err error
 	return "{" + strings.Join(parts, ", ") + "}", err
 }
 
-func spellScalar(t schema.Type, name string, raw json.RawMessage) (string, error) {
+func canonicalScalar(t schema.Type, name string, raw json.RawMessage) (string, error) {
 	row := text.NewRow([]*schema.Column{{Name: name, Type: t, Field: []string{"v"}}}, nil)
 	vector := column.Of(t)
 	w := text.NewWriter(nil, nil)
@@ -63,8 +63,8 @@ func spellScalar(t schema.Type, name string, raw json.RawMessage) (string, error
 	return strings.TrimSuffix(string(w.Buffer), ","), cmp.Or(err, row.Err())
 }
 
-// spellJSON sorts the keys and drops the spaces.
-func spellJSON(raw json.RawMessage) (string, error) {
+// canonicalJSON sorts the keys and drops the spaces.
+func canonicalJSON(raw json.RawMessage) (string, error) {
 	var value any
 	decoder := json.NewDecoder(strings.NewReader(string(raw)))
 	decoder.UseNumber()

@@ -1,5 +1,5 @@
-// Package trial runs the tests of a spec. The job is built again with a JSON file in place of every store.
-package trial
+// Package spectest runs the tests of a spec. The job is built again with a JSON file in place of every store.
+package spectest
 
 import (
 	"fmt"
@@ -19,8 +19,8 @@ func indexOf(s *spec.Spec, table string) int {
 	return slices.IndexFunc(s.Tables, func(t *spec.Table) bool { return t.Name.Value == table })
 }
 
-// Detach changes a spec that has no mistakes to one that needs no store. Its rows are by column name, and in the plain
-// spelling of each type.
+// Detach changes a valid spec so that it needs no store. Each table becomes a JSON file whose fields are the column
+// names, and whose values have the default format of their types.
 func Detach(s *spec.Spec) {
 	for n, t := range s.Tables {
 		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
@@ -62,7 +62,7 @@ func result(output *ir.Output) (columns []schema.Column) {
 	return columns
 }
 
-// Check finds the names in a spec's tests that its job does not have.
+// Check reports the tables and columns that a spec's tests name and its job does not have.
 func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
 	var tables, written []string
 	for _, t := range s.Tables {
@@ -80,7 +80,7 @@ func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
 		checkColumns(test.Expect, written, "the result", mistakes)
 		for _, given := range test.Given {
 			if !slices.Contains(tables, given.Table.Value) {
-				mistakes.Add(given.Table.Pos, "the job reads no table %s%s", given.Table.Value,
+				mistakes.Add(given.Table.Pos, "the job reads no table %q%s", given.Table.Value,
 					diag.Suggest(given.Table.Value, tables))
 				continue
 			}
@@ -88,7 +88,7 @@ func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
 			for _, c := range s.Tables[indexOf(s, given.Table.Value)].Columns {
 				names = append(names, c.Name)
 			}
-			checkColumns(given.Rows, names, given.Table.Value, mistakes)
+			checkColumns(given.Rows, names, strconv.Quote(given.Table.Value), mistakes)
 		}
 	}
 }
@@ -97,7 +97,7 @@ func checkColumns(rows []spec.Row, names []string, owner string, mistakes *diag.
 	for _, row := range rows {
 		for _, column := range row.Columns {
 			if !slices.Contains(names, column.Value) {
-				mistakes.Add(column.Pos, "%s has no column %s%s", owner, column.Value,
+				mistakes.Add(column.Pos, "%s has no column %q%s", owner, column.Value,
 					diag.Suggest(column.Value, names))
 			}
 		}
