@@ -96,7 +96,8 @@ func tableSchema() node {
 	for _, name := range store.Names() {
 		table.with(name, settings("The store "+name+".", "", connector.AllSettings(name)...))
 	}
-	kafka, takes := table["properties"].(node)["kafka"].(node), connector.AllSettings(connector.Kafka.Name)
+	kafka := table["properties"].(node)["kafka"].(node)
+	takes := connector.AllSettings(connector.Kafka.Name)
 	kafka.with("sasl", settings("How to log in.", "sasl.", takes...)).with("tls", node{
 		"anyOf": []node{scalar(connector.TLS.Help), settings("TLS.", "tls.", takes...)},
 	})

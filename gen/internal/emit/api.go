@@ -39,7 +39,9 @@ func (g *generator) hasJoiner() bool {
 // emitReader declares the key and the row of a custom store, and adds to args the arguments that tie it into the job.
 func (g *generator) emitReader(args *jen.Group, table *ir.Table) {
 	names, upper := g.tables[table], g.relations[table.LookupJoin.Alias].upper
-	reader, key, row := g.globals.claim(upper+"Reader"), g.globals.claim(upper+"Key"), g.globals.claim(upper+"Row")
+	reader := g.globals.claim(upper + "Reader")
+	key := g.globals.claim(upper + "Key")
+	row := g.globals.claim(upper + "Row")
 	var keyFields []nativeField
 	for i, parameter := range table.Parameters() {
 		parameter.NotNull = true

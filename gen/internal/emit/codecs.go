@@ -13,7 +13,9 @@ import (
 
 // emitDecoder declares the loop that decodes a table's rows from text, and returns it as a function.
 func (g *generator) emitDecoder(table *ir.Table, decoder ir.RowDecoder) jen.Code {
-	names, reader, next := g.tables[table], g.runtime(decoder.Package, "Reader"), "Next"
+	names := g.tables[table]
+	reader := g.runtime(decoder.Package, "Reader")
+	next := "Next"
 	if decoder.InRuns {
 		next = "NextRun"
 	}
@@ -21,7 +23,8 @@ func (g *generator) emitDecoder(table *ir.Table, decoder ir.RowDecoder) jen.Code
 		Func().Params(jen.Id("c").Op("*").Id(names.columns)).Id("decode").Params(jen.Id("r").Op("*").Add(reader)).Block(
 		jen.For(jen.Id("r").Dot(next).Call()).BlockFunc(func(loop *jen.Group) {
 			for _, c := range table.Read() {
-				vector, column := jen.Id("c").Dot(names.field(c)), jen.Id("r").Dot("Column").Call()
+				vector := jen.Id("c").Dot(names.field(c))
+				column := jen.Id("r").Dot("Column").Call()
 				switch {
 				case !decoder.InRuns:
 					loop.Add(g.decodeField(vector, jen.Id("r").Dot("Cell").Call(), c, names.field(c)))
@@ -103,12 +106,14 @@ func (g *generator) nestedDecoder(t schema.Type, hint string) string {
 	for _, p := range g.parts(t, hint) {
 		cells = append(cells, g.decodeCell(p.vector, jen.Id("cells").Dot("Cell").Call(), p.Type, p.hint))
 	}
-	open, body := "Struct", append(cells, jen.Id("v").Dot("Extend").Call(jen.Lit(1)))
+	open := "Struct"
+	body := append(cells, jen.Id("v").Dot("Extend").Call(jen.Lit(1)))
 	if t.Kind != schema.Struct {
 		if t.Kind == schema.Map {
 			cells = append(cells, jen.Id("v").Dot("Elems").Dot("Extend").Call(jen.Lit(1)))
 		}
-		open, body = "Items", []jen.Code{
+		open = "Items"
+		body = []jen.Code{
 			jen.For(jen.Id("cells").Dot("Next").Call()).Block(cells...),
 			jen.Id("v").Dot("EndAt").Call(jen.Id("v").Dot("Elems").Dot("Len").Call(), jen.Qual(columnPkg, "Known")),
 		}
@@ -186,7 +191,8 @@ func (g *generator) nestedEncoder(t schema.Type, hint string) string {
 	if !isNew {
 		return name
 	}
-	declaration, parts := g.declare("encode", commentLine("%s writes a %s.", name, t)), g.parts(t, hint)
+	declaration := g.declare("encode", commentLine("%s writes a %s.", name, t))
+	parts := g.parts(t, hint)
 	item := func(p part) jen.Code { return g.encodeValue(jen.Id("w"), p.vector, "at", p.Type, p.hint) }
 	eachItem := jen.For(
 		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Id("v").Dot("Span").Call(jen.Id("i")), jen.Id("at").Op("<").
@@ -196,7 +202,9 @@ func (g *generator) nestedEncoder(t schema.Type, hint string) string {
 	var body []jen.Code
 	switch t.Kind {
 	case schema.List:
-		opener, closer, body = '[', ']', []jen.Code{eachItem.Block(item(parts[0]))}
+		opener = '['
+		closer = ']'
+		body = []jen.Code{eachItem.Block(item(parts[0]))}
 	case schema.Map:
 		body = []jen.Code{eachItem.Block(
 			jen.Id("start").Op(":=").Len(jen.Id("w").Dot("Buffer")), item(parts[0]), writer("Colon", jen.Id("start")),

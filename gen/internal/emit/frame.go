@@ -55,7 +55,10 @@ func (g *generator) pairFrame(join *ir.Join, name string) *frame {
 // inner returns the frame of a helper of f.
 func (f *frame) inner() *frame {
 	inner := *f
-	inner.i, inner.j, inner.usedRow, inner.locals = jen.Id("i"), jen.Id("j"), false, namespace{}
+	inner.i = jen.Id("i")
+	inner.j = jen.Id("j")
+	inner.usedRow = false
+	inner.locals = namespace{}
 	return &inner
 }
 

@@ -19,15 +19,18 @@ func (g *generator) emitFunctions() {
 		if g.aliases[f.Package] == "" {
 			g.aliases[f.Package] = g.globals.claim(lowerName(upperName(path.Base(f.Package))) + "Package")
 		}
-		params, args := []jen.Code{jen.Id("e").Op("*").Qual(valuePkg, "Eval")}, []jen.Code{}
+		params := []jen.Code{jen.Id("e").Op("*").Qual(valuePkg, "Eval")}
+		args := []jen.Code{}
 		for i, t := range f.Params {
 			name := jen.Id(fmt.Sprint("arg", i+1))
-			params, args = append(params, jen.Add(name).Add(g.valueType(t.Type))), append(args,
+			params = append(params, jen.Add(name).Add(g.valueType(t.Type)))
+			args = append(args,
 				g.userScalar(t).Dot("Out").Call(name))
 		}
 		results, err := []jen.Code{jen.Id("result")}, jen.Nil()
 		if f.Fails {
-			results, err = append(results, jen.Err()), jen.Err()
+			results = append(results, jen.Err())
+			err = jen.Err()
 		} else if f.Nullable {
 			results = append(results, jen.Id("known"))
 		}

@@ -132,8 +132,7 @@ func (b *body) returnLogic(block *jen.Group, e *expr.Expr) {
 			continue
 		}
 		o := b.operand(block, arg)
-		decides := map[bool]term{true: o.term, false: o.negated()}[decisive]
-		block.If(allKnown(o.nulls, decides).code).Block(b.known(jen.Lit(decisive)))
+		block.If(allKnown(o.nulls, o.is(decisive)).code).Block(b.known(jen.Lit(decisive)))
 		nulls = append(nulls, o.nulls...)
 	}
 	block.Return(jen.Lit(!decisive), allKnown(nulls).code)

@@ -29,7 +29,8 @@ func (g *generator) emitScan(block *jen.Group, table *ir.Table) string {
 		if x.Bounds != nil {
 			bounds := g.tableFrame(table, "bounds"+suffix)
 			bounds.emitBounds(x.Bounds, batchParam())
-			method, more = "RangeIndex", append(more, names.method(bounds.name))
+			method = "RangeIndex"
+			more = append(more, names.method(bounds.name))
 		}
 		call := jen.Id(scan).Dot(method).Call(append([]jen.Code{names.method(f.name)}, more...)...)
 		variable := ""

@@ -17,9 +17,11 @@ func keys(method string, args ...jen.Code) jen.Code { return jen.Id("keys").Dot(
 
 // emitKeys declares the frame's method as the encoder of a key.
 func (f *frame) emitKeys(k ir.JoinKey, params ...jen.Code) {
-	evaluated, texts := append([]*expr.Expr{k.Guard}, k.NotNull...), []string{}
+	evaluated := append([]*expr.Expr{k.Guard}, k.NotNull...)
+	texts := []string{}
 	for _, part := range k.Parts {
-		evaluated, texts = append(evaluated, part.Expr), append(texts, part.Expr.SQL)
+		evaluated = append(evaluated, part.Expr)
+		texts = append(texts, part.Expr.SQL)
 	}
 	sql := strings.Join(texts, ", ")
 	if k.Guard != nil {
@@ -124,7 +126,10 @@ func appendPart(buffer string, o operand, order expr.SortKey, marked bool) jen.C
 	if !marked || o.nulls == nil {
 		return known
 	}
-	null := mark(map[bool]string{true: "NullFirst", false: "NullLast"}[order.NullsFirst])
+	null := mark("NullLast")
+	if order.NullsFirst {
+		null = mark("NullFirst")
+	}
 	return jen.If(anyNull(o.nulls).code).Block(jen.Id(buffer).Op("=").Add(null)).Else().Block(known)
 }
 
@@ -142,7 +147,8 @@ func (f *frame) emitBounds(bounds []ir.Bound, params ...jen.Code) {
 	var texts []string
 	var evaluated []*expr.Expr
 	for _, bound := range bounds {
-		texts, evaluated = append(texts, bound.Expr.SQL), append(evaluated, bound.Expr)
+		texts = append(texts, bound.Expr.SQL)
+		evaluated = append(evaluated, bound.Expr)
 	}
 	if len(bounds) == 1 {
 		batches[1] = "_"
@@ -168,7 +174,8 @@ func (f *frame) emitBounds(bounds []ir.Bound, params ...jen.Code) {
 			}
 			endsAfterFailure = append(endsAfterFailure, end)
 		}
-		if finish := f.batch().Dot("Finish").Call(); canFail {
+		finish := f.batch().Dot("Finish").Call()
+		if canFail {
 			loop.If(finish.Op("!=").Nil()).BlockFunc(func(failed *jen.Group) {
 				failed.Comment("The condition raises the error, unless an earlier part of it protects the expression.")
 				for _, end := range endsAfterFailure {

@@ -55,7 +55,8 @@ func (g *generator) emitRemoteTable(block *jen.Group, table *ir.Table) string {
 func (g *generator) emitRequest(join *ir.Join) (params, ask jen.Code) {
 	names := g.relations[join.Alias]
 	g.addWorkerField(names.request, names.params)
-	f, request := g.streamFrame("joins", "ask"+names.upper), jen.Id("w").Dot(names.request)
+	f := g.streamFrame("joins", "ask"+names.upper)
+	request := jen.Id("w").Dot(names.request)
 	f.i = jen.Int().Call(jen.Id("row"))
 	f.method(f.name, commentLine("%s appends the keys of these rows to the request.", f.name)).
 		Params(jen.Id("rows").Index().Int32()).Block(
@@ -73,11 +74,14 @@ func (g *generator) emitRequest(join *ir.Join) (params, ask jen.Code) {
 // key. The parts come from a lookup's parameters, or else from the table's rows.
 func (g *generator) emitKeySerializer(table *ir.Table) jen.Code {
 	names := g.tables[table]
-	owner, fields, columns := names.params, g.parameterFields(table), table.Parameters()
+	owner := names.params
+	fields := g.parameterFields(table)
+	columns := table.Parameters()
 	if table.LookupJoin == nil {
 		owner = names.columns
 		for _, name := range table.Key {
-			fields, columns = append(fields, names.fields[name]), append(columns, table.Column(name))
+			fields = append(fields, names.fields[name])
+			columns = append(columns, table.Column(name))
 		}
 	}
 	encoded := func(i int) jen.Code {
@@ -85,12 +89,13 @@ func (g *generator) emitKeySerializer(table *ir.Table) jen.Code {
 	}
 	body, part := encoded(0), "_"
 	if len(fields) > 1 {
-		body, part = jen.Switch(jen.Id("part")).BlockFunc(func(cases *jen.Group) {
+		body = jen.Switch(jen.Id("part")).BlockFunc(func(cases *jen.Group) {
 			for i := range len(fields) - 1 {
 				cases.Case(jen.Lit(i)).Block(encoded(i))
 			}
 			cases.Default().Block(encoded(len(fields) - 1))
-		}), "part"
+		})
+		part = "part"
 	}
 	g.declare("keys",
 		commentLine("appendKey appends one part of a row's key in %s, as bytes that sort as it does.", table.Name)).

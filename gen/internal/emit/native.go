@@ -42,7 +42,8 @@ func (g *generator) native(t schema.Type, nullable bool, hint string) (goType, c
 	case schema.Map:
 		key, keyCodec := g.native(t.Fields[0].Type, false, hint+"Key")
 		element, inner := g.native(t.Fields[1].Type, true, hint+"Value")
-		goType, codec = jen.Index().Add(g.runtime("native", "Entry")).Types(key, element), of("Map", keyCodec, inner)
+		goType = jen.Index().Add(g.runtime("native", "Entry")).Types(key, element)
+		codec = of("Map", keyCodec, inner)
 	case schema.Struct:
 		names := g.structOf(t, hint)
 		var fields []nativeField
@@ -52,7 +53,8 @@ func (g *generator) native(t schema.Type, nullable bool, hint string) (goType, c
 			})
 		}
 		name := g.globals.claim(hint)
-		goType, codec = jen.Id(name), of("Struct", g.emitRow(name, "is a struct.", names.name, fields))
+		goType = jen.Id(name)
+		codec = of("Struct", g.emitRow(name, "is a struct.", names.name, fields))
 	default:
 		goType, codec = g.valueType(t), of("Fixed", g.scalar(t))
 		if types.Of(t).Go == "string" {
@@ -111,7 +113,8 @@ func (g *generator) emitRow(name, about, set string, fields []nativeField) jen.C
 		if isValidTag.MatchString(f.Name) {
 			member.Tag(map[string]string{"json": f.Name})
 		}
-		members, codecs = append(members, member), append(codecs,
+		members = append(members, member)
+		codecs = append(codecs,
 			g.runtime("native", "Column").Call(jen.Lit(f.Name), codec,
 				at("r").Params(jen.Op("*").Add(g.vectorType(f.Type, f.name)), jen.Op("*").Add(goType)).
 					Block(jen.Return(vector(f), jen.Op("&").Id("r").Dot(f.name)))))

@@ -98,13 +98,21 @@ func (f *frame) helperResult(before *jen.Group, e *expr.Expr) (o operand) {
 	if !needsStatements(e) {
 		return o
 	}
-	name := f.locals.claim(map[bool]string{true: "holds", false: "result"}[e.Type.Kind == schema.Bool])
+	name := "result"
+	if e.Type.Kind == schema.Bool {
+		name = "holds"
+	}
+	name = f.locals.claim(name)
 	variables := []jen.Code{jen.Id(name)}
-	if known := jen.Id(name + "Known"); e.Nullable {
-		variables, o.nulls = append(variables, known), []nullTest{{jen.Op("!").Add(known), known}}
+	if e.Nullable {
+		known := jen.Id(name + "Known")
+		variables = append(variables, known)
+		o.nulls = []nullTest{{jen.Op("!").Add(known), known}}
 	}
 	before.List(variables...).Op(":=").Add(o.code)
-	o.code, o.vector, o.row = jen.Id(name), jen.Id(name).Dot("In"), jen.Id(name).Dot("Row")
+	o.code = jen.Id(name)
+	o.vector = jen.Id(name).Dot("In")
+	o.row = jen.Id(name).Dot("Row")
 	return o
 }
 
@@ -119,7 +127,8 @@ func (f *frame) operands(before *jen.Group, e *expr.Expr) (args []operand, nulls
 		if arg.Op == expr.Const && !arg.IsNullConst() && slices.ContainsFunc(e.Args, saysType) {
 			o.code = f.constant(arg.Type, arg.Value, false)
 		}
-		args, nulls = append(args, o), append(nulls, o.nulls...)
+		args = append(args, o)
+		nulls = append(nulls, o.nulls...)
 	}
 	return args, nulls
 }

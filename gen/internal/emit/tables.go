@@ -123,11 +123,12 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 	case *ir.Call:
 		return g.runtime(arg.Package, arg.Name).CallFunc(func(args *jen.Group) {
 			for _, inner := range arg.Args {
-				if _, isConditions := inner.(ir.Conditions); isConditions {
+				switch inner.(type) {
+				case ir.Conditions:
 					g.emitConditions(args, table)
-				} else if _, isReader := inner.(ir.UserReader); isReader {
+				case ir.UserReader:
 					g.emitReader(args, table)
-				} else {
+				default:
 					args.Add(g.storeCall(table, inner))
 				}
 			}

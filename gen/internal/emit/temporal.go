@@ -89,7 +89,8 @@ func (g *generator) emitRowSerializer(table *ir.Table) {
 
 // asOfFinder declares the method that gives each row's time, and returns the finder that uses it.
 func (g *generator) asOfFinder(join *ir.Join, versions string) jen.Code {
-	f, at := g.streamFrame("joins", "timesOf"+g.relations[join.Alias].upper), join.AsOf.Expr
+	f := g.streamFrame("joins", "timesOf"+g.relations[join.Alias].upper)
+	at := join.AsOf.Expr
 	f.method(f.name, commentLine("%s appends the time at which each row is joined to %s.", f.name, join.Alias)).
 		Params(jen.Id("times").Op("*").Add(g.vectorType(at.Type, ""))).Block(f.eachRow(func(loop *jen.Group) {
 		f.appendValue(loop, jen.Id("times"), "timeOf"+g.relations[join.Alias].upper, at, at.SQL)

@@ -29,13 +29,24 @@ func (t term) within(level int) jen.Code {
 
 func (t term) negated() term { return term{code: jen.Op("!").Add(t.within(atomLevel))} }
 
+// is returns the condition that the term equals wanted.
+func (t term) is(wanted bool) term {
+	if wanted {
+		return t
+	}
+	return t.negated()
+}
+
+var logicOperators = map[int]string{andLevel: "&&", orLevel: "||"}
+
+// chain joins terms with the operator of andLevel or orLevel.
 func chain(level int, terms ...term) term {
 	if len(terms) == 1 {
 		return terms[0]
 	}
 	code := jen.Add(terms[0].within(level))
 	for _, t := range terms[1:] {
-		code.Op(map[int]string{andLevel: "&&", orLevel: "||"}[level]).Add(t.within(level))
+		code.Op(logicOperators[level]).Add(t.within(level))
 	}
 	return term{code, level}
 }
@@ -53,7 +64,8 @@ func distinct(tests []nullTest, form func(nullTest) jen.Code) (terms []term) {
 	seen := map[string]bool{}
 	for _, test := range tests {
 		if text := fmt.Sprintf("%#v", test.isNull); !seen[text] {
-			seen[text], terms = true, append(terms, term{code: form(test)})
+			seen[text] = true
+			terms = append(terms, term{code: form(test)})
 		}
 	}
 	return terms

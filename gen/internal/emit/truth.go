@@ -9,12 +9,6 @@ import (
 // truth returns the Go condition that e equals wanted, which is false if e is NULL. before is nil where no statement
 // may be added, because the condition may not be reached.
 func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
-	as := func(holds term) term {
-		if wanted {
-			return holds
-		}
-		return holds.negated()
-	}
 	switch holds, isSettled := e.Outcome(wanted); {
 	case isSettled:
 		return term{code: jen.Lit(holds)}
@@ -25,7 +19,10 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 				terms = append(terms, f.truth(nil, arg, wanted))
 			}
 		}
-		return chain(map[bool]int{true: andLevel, false: orLevel}[wanted == (e.Op == expr.And)], terms...)
+		if wanted == (e.Op == expr.And) {
+			return chain(andLevel, terms...)
+		}
+		return chain(orLevel, terms...)
 	case e.Op == expr.Outlined && isLogic(e.Args[0]):
 		return term{code: f.call(f.test(e.Args[0], wanted))}
 	case e.Op == expr.Not:
@@ -33,17 +30,18 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 	case e.Op == expr.IsNull:
 		return f.nullness(e.Args[0], wanted)
 	case e.Nullable && needsStatements(e) && (before == nil || isHelper(e)):
-		return term{
-			code: jen.Qual(valuePkg, map[bool]string{true: "IsTrue", false: "IsFalse"}[wanted]).
-				Call(f.call(f.helper(e))),
+		test := "IsFalse"
+		if wanted {
+			test = "IsTrue"
 		}
+		return term{code: jen.Qual(valuePkg, test).Call(f.call(f.helper(e)))}
 	case before == nil && needsStatements(e):
-		return as(term{code: f.call(f.helper(e))})
+		return term{code: f.call(f.helper(e))}.is(wanted)
 	case e.Op == expr.Same:
-		return as(f.same(before, e))
+		return f.same(before, e).is(wanted)
 	}
 	o := f.operand(before, e)
-	return allKnown(o.nulls, as(o.term))
+	return allKnown(o.nulls, o.is(wanted))
 }
 
 // test declares a method for a part of a long condition. Unlike a helper, the method stops at the first NULL, as the
@@ -62,11 +60,14 @@ func (f *frame) nullness(e *expr.Expr, wanted bool) term {
 	}
 	if needsStatements(e) || e.CanFail() {
 		test := term{code: jen.Qual(valuePkg, "IsNull").Call(f.call(f.helper(e)))}
-		return map[bool]term{true: test, false: test.negated()}[wanted]
+		return test.is(wanted)
 	}
 	// Only the tests are used, so the value must declare nothing and use no variable.
 	nulls := f.nullTests(e)
-	return map[bool]term{true: anyNull(nulls), false: allKnown(nulls)}[wanted]
+	if wanted {
+		return anyNull(nulls)
+	}
+	return allKnown(nulls)
 }
 
 func (f *frame) nullTests(e *expr.Expr) (tests []nullTest) {

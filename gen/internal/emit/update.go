@@ -34,7 +34,8 @@ func (g *generator) emitChanges(u *ir.Update) {
 	for _, c := range u.Changes {
 		names := g.relations[c.Alias]
 		vector := func(of string) *jen.Statement { return jen.Id(of).Dot(names.member).Dot(names.field(c.Column)) }
-		addresses, copies = append(addresses, jen.Op("&").Add(vector("w"))), append(copies,
+		addresses = append(addresses, jen.Op("&").Add(vector("w")))
+		copies = append(copies,
 			vector("out").Dot("AppendAll").Call(jen.Op("&").Add(vector("w"))))
 		shown := &schema.Column{Name: c.Name, Type: c.Type, Meta: c.Meta}
 		if c.Alias != g.job.Input.Name {
@@ -66,7 +67,8 @@ func (g *generator) updateWorker(output *ir.Output) jen.Code {
 	u := output.Update
 	names := g.relations[u.Match.Alias]
 	g.addWorkerField(names.member, names.columns)
-	ofChanges, ofRows := g.streamFrame("joins", "keysOfChanges"), g.tableFrame(u.Match.Table, "keys")
+	ofChanges := g.streamFrame("joins", "keysOfChanges")
+	ofRows := g.tableFrame(u.Match.Table, "keys")
 	ofChanges.emitKeys(u.Match.JoinKey)
 	ofRows.emitKeys(u.Match.Index.JoinKey, batchParam())
 	p := &pipeline{g: g}
@@ -78,7 +80,8 @@ func (g *generator) updateWorker(output *ir.Output) jen.Code {
 		keyed("TargetKeys", jen.Id("w").Dot(names.member).Dot(ofRows.name)),
 	}
 	if u.Match.Bounds != nil {
-		ofChanges, ofRows := g.streamFrame("joins", "boundsOfChanges"), g.tableFrame(u.Match.Table, "bounds")
+		ofChanges := g.streamFrame("joins", "boundsOfChanges")
+		ofRows := g.tableFrame(u.Match.Table, "bounds")
 		ofChanges.emitBounds(u.Match.Bounds)
 		ofRows.emitBounds(u.Match.Index.Bounds, batchParam())
 		fields = append(fields, keyed("Bounds", jen.Id("w").Dot(ofChanges.name)),

@@ -86,7 +86,8 @@ func multiplyDecimals(at int, left, right *Expr) *Expr {
 // temporal returns arithmetic on dates, times and durations, or nil if the operator does not apply to these types.
 func temporal(at int, operator string, left, right *Expr) *Expr {
 	a, b := left.Type, right.Type
-	additive, checked := operator == "+" || operator == "-", failing(operatorNames[operator])
+	additive := operator == "+" || operator == "-"
+	checked := failing(operatorNames[operator])
 	switch {
 	case left.months != 0:
 	case additive && a.IsMoment() && b.Kind == schema.Duration:

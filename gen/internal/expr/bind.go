@@ -185,7 +185,9 @@ func field(at int, of *Expr, name string) *Expr {
 		fail(at, "%s has no field %q%s", of.inMessage(), name, diag.Suggest(name, names))
 	}
 	e := strict(Field, found[0].Type, of)
-	e.Name, e.Nullable, e.SQL = found[0].Name, true, of.SQL+"."+schema.Quote(found[0].Name)
+	e.Name = found[0].Name
+	e.Nullable = true
+	e.SQL = of.SQL + "." + schema.Quote(found[0].Name)
 	return e
 }
 

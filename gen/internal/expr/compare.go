@@ -40,7 +40,8 @@ func ordered(operator string, a, b *Expr) *Expr {
 // alignForCompare returns two expressions in one Go type, whose values compare as the exact originals do. Unlike a cast
 // to a common type, it never fails or rounds. The values are only for comparing.
 func alignForCompare(at int, left, right *Expr) (a, b *Expr) {
-	a, b = adaptToCompare(at, left, right.Type), adaptToCompare(at, right, left.Type)
+	a = adaptToCompare(at, left, right.Type)
+	b = adaptToCompare(at, right, left.Type)
 	ta, tb := a.Type, b.Type
 	both := func(change func(*Expr) *Expr) (*Expr, *Expr) {
 		return change(a).named(left.SQL), change(b).named(right.SQL)
@@ -98,7 +99,8 @@ func rank(e *Expr) *Expr {
 
 func upscale(e *Expr, scale int) *Expr {
 	e = cast(0, e, asDecimal(e.Type))
-	t, places := schema.DecimalOf(value.MaxPrecision, scale), scale-e.Type.Scale
+	t := schema.DecimalOf(value.MaxPrecision, scale)
+	places := scale - e.Type.Scale
 	if d, isConst := e.Value.(value.Decimal); isConst {
 		return constant(t, value.Upscale(d, places))
 	} else if places == 0 {
@@ -147,7 +149,8 @@ func in(c *call) *Expr {
 			tests = append(tests, switches[shape])
 		}
 		if listed := [2]any{shape, choice.Value}; !seen[listed] {
-			seen[listed], switches[shape].Args = true, append(switches[shape].Args, choice)
+			seen[listed] = true
+			switches[shape].Args = append(switches[shape].Args, choice)
 			switches[shape].size++
 		}
 	}

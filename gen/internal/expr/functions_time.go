@@ -66,7 +66,8 @@ func dateTrunc(c *call) *Expr {
 	name := c.datePart(0, partNames[:value.Millisecond+1])
 	moment, digits := c.moment(1)
 	if c.args[1].Type.Kind == schema.Date {
-		moment, digits = cast(c.at, moment, timestampType), digitsArg(timestampType)
+		moment = cast(c.at, moment, timestampType)
+		digits = digitsArg(timestampType)
 	}
 	return failing("Truncate").of(moment.Type, moment, digits, symbol(name))
 }

@@ -59,7 +59,8 @@ func (p Predicate) bounded() *Expr {
 		left.Kind == schema.CIDR {
 		return nil
 	}
-	least, greatest := ColumnOf(p.Left.Ref, left, true), ColumnOf(p.Left.Ref, left, true)
+	least := ColumnOf(p.Left.Ref, left, true)
+	greatest := ColumnOf(p.Left.Ref, left, true)
 	greatest.Ref.Greatest = true
 	switch p.Operator {
 	case "<", "<=":

@@ -27,10 +27,11 @@ func fail(offset int, format string, args ...any) {
 
 func catch(mistake **Error) {
 	if cause := recover(); cause != nil {
-		var ours bool
-		if *mistake, ours = cause.(*Error); !ours {
+		found, isMistake := cause.(*Error)
+		if !isMistake {
 			panic(cause)
 		}
+		*mistake = found
 	}
 }
 

@@ -42,7 +42,8 @@ func (p Predicate) Parameter() Parameter {
 	case holdsAll(to, e.Type):
 		sent.Expr = cast(0, e, to).named(e.SQL)
 	case to.Kind == schema.IP: // of a cidr
-		sent.Expr, sent.Loose = pure("FirstIP").of(to, e).named("the first address of "+e.SQL), true
+		sent.Expr = pure("FirstIP").of(to, e).named("the first address of " + e.SQL)
+		sent.Loose = true
 	case p.Operator == "=" || p.Operator == schema.NullSafeEqual:
 		sent.Expr = tryCast(0, e, to).named("try_cast(" + e.SQL + " as " + to.String() + ")")
 		sent.Guard = compare(0, schema.NullSafeEqual, sent.Expr, e).named(to.String() + " holds " + e.SQL)
@@ -94,7 +95,10 @@ func extremeOf(t schema.Type, greatest bool) *Expr {
 	case t.Kind == schema.Decimal:
 		nines := value.SubDecimal(new(value.Eval), value.Upscale(value.DecimalOf(int8(1)), t.Precision),
 			value.DecimalOf(int8(1)))
-		return constant(t, map[bool]value.Decimal{true: nines, false: value.NegDecimal(nines)}[greatest])
+		if greatest {
+			return constant(t, nines)
+		}
+		return constant(t, value.NegDecimal(nines))
 	case t.Kind == schema.Date:
 		return constant(t, value.DecimalOf(sign*value.InfiniteDate))
 	case t.IsTimestamp() && value.HasInfinity(t.Precision):

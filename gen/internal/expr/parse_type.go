@@ -41,7 +41,8 @@ func ParseColumnType(text string) (t schema.Type, notNull bool, mistake *Error) 
 	defer catch(&mistake)
 	c := newCursor(text)
 	t = c.parseType(false)
-	if start := c.peek(0).start; c.accept("collate") {
+	start := c.peek(0).start
+	if c.accept("collate") {
 		c.expect("nocase")
 		if t.Kind != schema.String {
 			fail(start, "only a string has a collation")

@@ -31,7 +31,8 @@ func (e *Expr) Bounds(alias string) (bounds []Bound) {
 			sql := "the " + strings.ToLower(name) + " address of " + network.SQL
 			return pure(name+"IP").of(schema.Of(schema.IP), network).named(sql)
 		}
-		inner, outer := e.Args[0].named(e.Predicate.Left.SQL), e.Args[1].named(e.Predicate.Right.SQL)
+		inner := e.Args[0].named(e.Predicate.Left.SQL)
+		outer := e.Args[1].named(e.Predicate.Right.SQL)
 		return []Bound{
 			{Low: end("First", outer), High: end("First", inner)}, {Low: end("Last", inner), High: end("Last", outer)},
 		}

@@ -102,10 +102,12 @@ func (s Scope) resolve(names []token) (Named, []token) {
 			continue
 		}
 		for _, column := range pick(r.Columns, names[0].text, nameOf) {
-			candidates, owners = append(candidates, column), append(owners,
+			candidates = append(candidates, column)
+			owners = append(owners,
 				schema.Quote(r.Alias)+"."+schema.Quote(nameOf(column)))
 		}
-		known, broken = append(known, r.names()...), broken || r.Broken
+		known = append(known, r.names()...)
+		broken = broken || r.Broken
 	}
 	if len(names) > 1 && (len(candidates) == 0 && !broken || pick(s, names[0].text, aliasOf) != nil) {
 		return s.relation(names[0]).column(names[1]), names[2:]

@@ -23,13 +23,13 @@ type RowDecoder struct {
 // RowEncoder is the table's generated encoder, of JSON objects or else of bare values.
 type RowEncoder struct{ Objects bool }
 
-// KeySerializer is the generated serializer of a stored key: of a lookup's parameters, or of the rows written.
+// KeySerializer is the generated function that encodes a stored key, from a lookup's parameters or from a written row.
 type KeySerializer struct{}
 
-// UserReader is three arguments: the fields of a custom store's keys, those of its rows, and its reader.
+// UserReader stands for three arguments: the codec of a custom store's keys, the codec of its rows, and its reader.
 type UserReader struct{}
 
-// Conditions are the table's, an argument each.
+// Conditions stands for one argument for each of the table's conditions.
 type Conditions struct{}
 
 // Zero is the zero value of a runtime struct.

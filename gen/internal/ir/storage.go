@@ -16,14 +16,15 @@ type Storage struct {
 	IsCustom bool
 	// Follows is set if the table never ends.
 	Follows bool
-	// IsChangeLog is set if its rows are changes. A joined one has a last column that says what each does.
+	// IsChangeLog is set if the table's rows are changes. A joined change log has a last column that says what each
+	// change does.
 	IsChangeLog bool
-	// IsTopic is set if it need not end. HasTombstones is set if it is a change log by its tombstones alone.
+	// IsTopic is set if the table need not end. HasTombstones is set if tombstones alone make it a change log.
 	IsTopic, HasTombstones bool
 	// MayLackFields is set if each record names its own fields, as in JSON and Avro. MayLackParts is set if a struct
 	// may lack a field, as in an older Parquet or Arrow file.
 	MayLackFields, MayLackParts bool
-	// Loads says how its columns become vectors, where that depends on the data.
+	// Loads says how the table's columns become vectors, if that depends on the data.
 	Loads string
 
 	// Query, unless it is nil, returns the SQL that the store is sent for the finished table.
@@ -36,7 +37,7 @@ type UpdateStorage struct {
 	ByKey, WholeRows bool
 	// WriteOnly is set if the store takes changes only at a commit, so that one change cannot see what another did.
 	WriteOnly bool
-	// Patches is set if it has every mode.
+	// Patches is set if the store can patch a file, and so supports modes other than copy_on_write.
 	Patches bool
 	// Statement, unless it is nil, returns the SQL that updates these columns of the finished table.
 	Statement func(table *schema.Table, updated []schema.Column) string

@@ -5,7 +5,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Table is a table in one of its roles. A column with a default is followed by the column of its absence.
+// Table is a table in one of its roles. Each column with a default is followed by a column that says where its field is
+// absent.
 type Table struct {
 	schema.Table
 	Storage
@@ -14,9 +15,10 @@ type Table struct {
 	// Where leaves rows out of a joined table.
 	Where *expr.Expr
 
-	// Conditions let its store leave parts unread, if that Skips.
+	// Conditions are pushed down to the store, if the store Skips.
 	Conditions []Condition
-	// Versioned is set if it is joined as of a time, and Waits if it is read as a stream for that.
+	// Versioned is set if a join has as_of for the table. Waits is set if the table is read as a stream for such a
+	// join, or is the input whose rows wait.
 	Versioned, Waits bool
 	DeleteWhen       *expr.Expr
 
@@ -28,10 +30,10 @@ type Table struct {
 	Indexes    []*Index
 }
 
-// Condition is something that every row must pass, of the table's own columns.
+// Condition is a condition on a table's own columns that every row must pass.
 type Condition struct {
 	Holds *expr.Expr
-	// Possible, unless it is nil, is what the bounds of its columns must pass.
+	// Possible, unless it is nil, is the condition that the least and greatest values of a row group must pass.
 	Possible *expr.Expr
 	Columns  []string
 }

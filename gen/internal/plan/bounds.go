@@ -8,11 +8,11 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 )
 
-// bound is a range condition with one side of a join at each end.
+// bound is a range condition that compares an expression of the table with an expression of the stream.
 type bound struct {
 	expr.Bound
 	table, stream *expr.Expr
-	// part is the part of on that it comes from.
+	// part is the conjunct of on that the bound comes from.
 	part *expr.Expr
 }
 
@@ -21,8 +21,8 @@ func (b bound) tableIsLow() bool { return b.table == b.Low }
 
 func (b bound) canFail() bool { return b.Low.CanFail() || b.High.CanFail() }
 
-// keys returns the two sides as sort keys, where the indexed one must be at most the one that probes.
-// NULL sorts to where it passes everything if its side is open, and otherwise to where it passes nothing.
+// keys returns the two sides as sort keys, such that the condition holds where the indexed key is at most the probing
+// key. On an open side NULL sorts so that it passes every test, and otherwise so that it passes none.
 func (b bound) keys(indexed, probing *expr.Expr) (ir.Bound, ir.Bound) {
 	descending := indexed == b.High
 	indexedKey := expr.SortKey{Expr: indexed, Descending: descending, NullsFirst: b.Open == indexed}
@@ -47,11 +47,11 @@ func boundsOf(join *ir.Join, residual []*expr.Expr) (bounds []bound) {
 	return bounds
 }
 
-// chooseBounds returns the one or two bounds that an index should take. One that first_by follows comes first.
+// chooseBounds returns the one or two bounds that an index should serve. A bound in the order of first_by comes first.
 func chooseBounds(join *ir.Join, residual []*expr.Expr) (chosen []bound) {
-	const mostConsidered = 32
+	const maxConsidered = 32
 	bounds := boundsOf(join, residual)
-	bounds = bounds[:min(len(bounds), mostConsidered)]
+	bounds = bounds[:min(len(bounds), maxConsidered)]
 	if len(bounds) < 2 {
 		return bounds
 	}
@@ -67,11 +67,11 @@ func chooseBounds(join *ir.Join, residual []*expr.Expr) (chosen []bound) {
 	return chosen
 }
 
-// pairScore rates two bounds as those of an index. The earlier of its numbers count for more.
+// pairScore rates two bounds for use in an index. Scores compare lexicographically.
 func pairScore(join *ir.Join, first, second bound) (score []int) {
 	areOpposite := first.tableIsLow() != second.tableIsLow()
 	for _, merit := range []bool{
-		isWindow(first, second), leads(join, first), areOpposite, !first.canFail(), !second.canFail(),
+		isWindow(first, second), followsFirstBy(join, first), areOpposite, !first.canFail(), !second.canFail(),
 	} {
 		if merit {
 			score = append(score, 1)
@@ -92,8 +92,8 @@ func shareColumn(a, b *expr.Expr) bool {
 	return slices.ContainsFunc(refsOf(a), func(ref expr.Ref) bool { return slices.Contains(inB, ref) })
 }
 
-// leads reports whether first_by prefers the rows that lie nearest to a bound.
-func leads(join *ir.Join, b bound) bool {
+// followsFirstBy reports whether first_by prefers the rows that lie nearest to a bound.
+func followsFirstBy(join *ir.Join, b bound) bool {
 	if join.FirstBy == nil || b.Open != nil {
 		return false
 	}
@@ -102,22 +102,23 @@ func leads(join *ir.Join, b bound) bool {
 		b.table.RisesWith(first.Expr)
 }
 
-// addBounds makes index an interval index, if the rest of on has ranges, and returns those that it took.
-// They are still tested on each candidate, which is also where an expression that fails raises its error.
+// addBounds makes index an interval index if the rest of on has ranges, and returns the bounds that it chose. Those
+// conditions are still tested on each candidate, which is also where an expression that fails raises its error.
 func addBounds(join *ir.Join, index *ir.Index, residual []*expr.Expr) []bound {
 	chosen := chooseBounds(join, residual)
 	switch {
 	case chosen == nil:
-	case leads(join, chosen[0]):
+	case followsFirstBy(join, chosen[0]):
 		join.Order = ir.BoundOrder
 	case join.FirstBy != nil || join.Kind == "semi" || join.Kind == "anti":
 		join.Order = ir.AnyOrder
 	}
 	for _, b := range chosen {
 		ofTable, ofStream := b.keys(b.table, b.stream)
-		index.Bounds, join.Bounds = append(index.Bounds, ofTable), append(join.Bounds, ofStream)
+		index.Bounds = append(index.Bounds, ofTable)
+		join.Bounds = append(join.Bounds, ofStream)
 		join.Ranges = slices.Compact(append(join.Ranges, b.part.SQL))
-		// The key is evaluated for every row, so it can take in only a value that cannot fail.
+		// The key is evaluated for every row, so it can include only a value that cannot fail.
 		if b.Open == nil && !b.canFail() {
 			join.NotNull = append(join.NotNull, b.stream)
 		}
@@ -131,7 +132,8 @@ func (p *planner) indexChanges(from *spec.Update, join *ir.Join, on *expr.Expr) 
 	join.Index, residual = splitKeys(join, on)
 	for _, b := range chooseBounds(join, residual) {
 		ofChanges, ofTable := b.keys(b.stream, b.table)
-		join.Bounds, join.Index.Bounds = append(join.Bounds, ofChanges), append(join.Index.Bounds, ofTable)
+		join.Bounds = append(join.Bounds, ofChanges)
+		join.Index.Bounds = append(join.Index.Bounds, ofTable)
 		join.Ranges = slices.Compact(append(join.Ranges, b.part.SQL))
 	}
 	if join.Parts == nil && join.Bounds == nil {

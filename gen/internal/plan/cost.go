@@ -14,11 +14,11 @@ const (
 	noRanking = "first_by starts with an expression of both sides, which no index can serve; " +
 		"bound the matches on both sides, as between does"
 	openRange    = "its range is open at one end, and no index can serve the rest of on"
-	windowUnsent = "its store is not asked for the range; it needs a column that it can search alone on one side, " +
-		"or else strategy: scan"
+	rangeNotSent = "the range is not sent to its store; put a column that the store can search alone on one side, " +
+		"or use strategy: scan"
 )
 
-// warnOfCost notes that some rows of a join's table are all tested for each row of the stream.
+// warnOfCost records and warns that some rows of a join's table are all tested for each row of the stream.
 func (p *planner) warnOfCost(at spec.Text, join *ir.Join, rows, reason string) {
 	join.Exhaustive = rows
 	p.mistakes.Warn(at.Pos, "%s is tested for each row of the stream, which is slow if both are many: %s", rows, reason)
@@ -59,10 +59,11 @@ func (p *planner) checkLookupCost(from *spec.Join, join *ir.Join, residual []*ex
 	if hasRange {
 		return
 	}
-	rows, bounds := candidatesOf(join, hasKey, false), chooseBounds(join, residual)
+	rows := candidatesOf(join, hasKey, false)
+	bounds := chooseBounds(join, residual)
 	switch {
 	case len(bounds) == 2 && isWindow(bounds[0], bounds[1]) && bounds[0].Open == nil && bounds[1].Open == nil:
-		p.warnOfCost(from.On, join, rows, windowUnsent)
+		p.warnOfCost(from.On, join, rows, rangeNotSent)
 	case !hasKey &&
 		slices.ContainsFunc(residual, func(part *expr.Expr) bool { return sideOf(part, join.Alias) == both }):
 		p.warnOfCost(from.On, join, rows, "its store is asked for nothing that depends on the stream")

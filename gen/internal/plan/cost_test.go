@@ -148,7 +148,7 @@ func TestCheckReportsTheKeysOfAJoinThatHaveNoEffect(t *testing.T) {
 		{inFile, retry, "retry_miss asks a store again"},
 		{inPebble, retry, "retry_miss waits for rows"},
 		{inFile, "on: t.k = s.k, strict: true", "strict is for a join with as_of"},
-		{inFile + ", duplicates: last", "on: t.k = s.k", "t has no key"},
+		{inFile + ", duplicates: last", "on: t.k = s.k", `"t" has no key`},
 		{
 			inPostgres + ", key: [k], duplicates: last", "on: t.k = s.k",
 			"duplicates applies to a table that a join scans",
@@ -159,10 +159,10 @@ func TestCheckReportsTheKeysOfAJoinThatHaveNoEffect(t *testing.T) {
 		},
 		{inPostgres + ", refresh: 1m", "on: t.k = s.k", "refresh"},
 		{inPostgres + ", cache: {rows: 5}", "on: t.k = s.k, strategy: scan", "cache"},
-		{inFile + ", time: {column: at}", "on: t.k = s.k", "warning: the time of t has no effect"},
+		{inFile + ", time: {column: at}", "on: t.k = s.k", `warning: the time of "t" has no effect`},
 		{inFile + ", key: [id]", "on: t.id = s.k, first_by: [t.n]", "warning: first_by has no effect"},
 		{inPebble, "on: t.k = s.k and t.id = s.id, first_by: [t.n]", "warning: first_by has no effect"},
-		{inFile, "on: t.k = s.k, first_by: [s.n]", "warning: s.n names no column of t"},
+		{inFile, "on: t.k = s.k, first_by: [s.n]", `warning: s.n names no column of "t"`},
 	} {
 		job, err := gen.Read("spec.yaml", strings.NewReader(joinSpec(c.table, c.join)))
 		said := fmt.Sprint(err)

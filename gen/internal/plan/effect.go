@@ -13,7 +13,7 @@ func (p *planner) checkEffects() {
 	for _, table := range p.spec.Tables {
 		switch {
 		case !p.used[table]:
-			p.mistakes.Warn(table.Name.Pos, "table %s has no effect: the job neither reads nor writes it",
+			p.mistakes.Warn(table.Name.Pos, "table %q has no effect: the job neither reads nor writes it",
 				table.Name.Value)
 		case table == p.target:
 			p.checkUpdatedLayout(table)
@@ -29,28 +29,28 @@ func (p *planner) checkUpdatedLayout(table *spec.Table) {
 	for _, texts := range [][]spec.Text{table.PartitionBy, table.SortBy} {
 		if len(texts) > 0 {
 			p.mistakes.Warn(texts[0].Pos,
-				"layout has no effect on an update, which keeps the folders and the order that %s has",
+				"layout has no effect on an update, which keeps the folders and the order of %q",
 				table.Name.Value)
 		}
 	}
 }
 
-// checkStreamKey warns of a key that a user may take for a way to drop repeated rows.
+// checkStreamKey warns of a key that a user may mistake for a way to drop repeated rows.
 func (p *planner) checkStreamKey(table *spec.Table) {
 	isDebezium := p.job.Input.IsChangeLog && !p.job.Input.HasTombstones // whose deletes are checked for their key
 	isJoined := slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool { return t.Name == table.Name.Value })
 	if len(table.Key) > 0 && !isJoined && !isDebezium {
 		p.mistakes.Warn(table.Key[0].Pos,
-			"key has no effect on the stream: every row of %s is processed, even if its key repeats", table.Name.Value)
+			"key has no effect on the stream: every row of %q is processed, even if its key repeats", table.Name.Value)
 	}
 }
 
-// checkWrittenDefaults warns of a default that a user may take for a value in place of NULL.
+// checkWrittenDefaults warns of a default that a user may mistake for a replacement for NULL.
 func (p *planner) checkWrittenDefaults(table *spec.Table) {
 	for _, c := range table.Columns {
 		if c.HasDefault && p.selects(c.Name) {
 			p.mistakes.Warn(c.Default.Pos,
-				"this default has no effect, as select has the column %s; to replace NULL, use coalesce there", c.Name)
+				"this default has no effect, as select has the column %q; to replace NULL, use coalesce there", c.Name)
 		}
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// essentials finds the columns whose field a job cannot do without. If such a field is misspelt, every row misses, or
-// NULL is written over stored values.
+// essentials finds the columns whose field must exist in the data. If such a field is misspelt, every row misses, or
+// NULL overwrites stored values.
 type essentials struct {
-	// tables are by alias, and have only those whose records may lack a field.
+	// tables has the tables whose records may lack a field, by alias.
 	tables map[string]*ir.Table
 }
 
@@ -33,7 +33,7 @@ func (p *planner) markEssential() {
 	for _, output := range p.job.Outputs {
 		if output.Update != nil {
 			e.markValues(output, setEssential)
-		} else if hasRole(p.lookUp(p.spec.Into), connector.Lookup) {
+		} else if hasRole(p.useTable(p.spec.Into), connector.Lookup) {
 			e.markValues(output, func(c *schema.Column) { c.Written = true })
 		}
 	}
@@ -47,7 +47,7 @@ func (e essentials) add(alias string, table *ir.Table) {
 	}
 }
 
-// mark takes the names of the fields that lead to the part of a column that is used, if that is not the whole.
+// mark marks a column. If only a part of the column is used, fields is the path to that part.
 func (e essentials) mark(ref expr.Ref, fields []string, set func(*schema.Column)) {
 	table := e.tables[ref.Relation]
 	if table == nil || !table.Column(ref.Column).Required() {
@@ -64,8 +64,7 @@ func (e essentials) mark(ref expr.Ref, fields []string, set func(*schema.Column)
 		used = used.Fields[slices.IndexFunc(used.Fields, func(f schema.Field) bool { return f.Name == field })].Type
 		usePart(c, name)
 	}
-	// An object of JSON often leaves out what is NULL. A struct of a columnar file has every field that its writer
-	// knew.
+	// A JSON object often leaves out a NULL field. A struct in a columnar file has every field that its writer knew.
 	if !table.MayLackFields {
 		useParts(c, name, used)
 	}
@@ -87,7 +86,7 @@ func useParts(c *schema.Column, name string, t schema.Type) {
 	}
 }
 
-// eachUse visits the columns that a value is made from. It leaves out the parts that skip reports.
+// eachUse visits the columns that a value is made from, except inside the parts for which skip returns true.
 func eachUse(value *expr.Expr, skip func(*expr.Expr) bool, visit func(ref expr.Ref, fields []string)) {
 	var fields []string
 	for value.Op == expr.Field {

@@ -19,24 +19,24 @@ func (p *planner) join(from *spec.Join) *ir.Join {
 	if from.As.Given() {
 		name = from.As
 	}
-	table := p.lookUp(from.Table)
+	table := p.useTable(from.Table)
 	join := &ir.Join{Alias: name.Value, Kind: from.Kind.Value, On: from.On.Value, RejectMisses: from.OnMiss.Given()}
 	p.scope = slices.DeleteFunc(p.scope, func(r *expr.Relation) bool {
 		return r.Alias == join.Alias && r.Broken && r.Table == ""
 	})
 	if table != nil && slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Alias }) {
-		p.mistakes.Add(name.Pos, "%s is in this job already; give this join another name with as", join.Alias)
+		p.mistakes.Add(name.Pos, "%q is in this job already; give this join another name with as", join.Alias)
 		return nil
 	}
 	inside := append(slices.Clip(p.scope), p.relation(table, join.Alias, false))
 	after := p.relation(table, join.Alias, join.Kind == "left")
 	if join.Kind == "semi" || join.Kind == "anti" {
-		after.Hidden = fmt.Sprintf("the %s join adds no columns, so those of %s can be used only in its own on",
+		after.Hidden = fmt.Sprintf("the %s join adds no columns, so the columns of %q can be used only in its own on",
 			join.Kind, join.Alias)
 	}
 	p.scope = append(p.scope, after)
 	if table == nil {
-		// The name may be misspelt here and right everywhere else.
+		// The name may be misspelt only here, so uses of the other tables' names are not reported as well.
 		for _, other := range p.spec.Tables {
 			if !slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == other.Name.Value }) {
 				p.scope = append(p.scope, p.relation(nil, other.Name.Value, false))
@@ -47,17 +47,17 @@ func (p *planner) join(from *spec.Join) *ir.Join {
 	on := p.condition(from.On, inside)
 	p.joinOptions(from, join, inside)
 	if from.AsOf.Given() {
-		p.temporal(from, table, join, on, inside[:len(inside)-1])
+		p.temporalJoin(from, table, join, on, inside[:len(inside)-1])
 		return join
 	}
 	p.checkWithoutAsOf(from, table)
 	if target := store.Of(table); target.Roles.Has(connector.Lookup) && from.Strategy.Value != "scan" {
-		p.lookup(from, table, target, join, on)
+		p.lookupJoin(from, table, target, join, on)
 		return join
 	}
 	join.Table = p.scannedTable(from, table)
 	if on != nil {
-		p.scan(from, join, on)
+		p.scanJoin(from, join, on)
 	}
 	return join
 }
@@ -69,10 +69,10 @@ func (p *planner) checkWithoutAsOf(from *spec.Join, table *spec.Table) {
 		p.mistakes.Add(from.Strict.Pos, "strict is for a join with as_of")
 	case table.Time.Given() && len(table.Key) > 0:
 		p.mistakes.Warn(from.Table.Pos,
-			"%s has a key and a time, and this join has no as_of, so it takes no account of when each row held",
+			"%q has a key and a time, but this join has no as_of, so it ignores when each row was valid",
 			table.Name.Value)
 	case table.Time.Given() && table != p.stream:
-		p.mistakes.Warn(from.Table.Pos, "the time of %s has no effect on this join, which has no as_of",
+		p.mistakes.Warn(from.Table.Pos, "the time of %q has no effect on this join, which has no as_of",
 			table.Name.Value)
 	}
 }
@@ -84,7 +84,7 @@ func (p *planner) scannedTable(from *spec.Join, table *spec.Table) *ir.Table {
 			"a %s cannot serve a lookup; its strategy is scan, or write it to a pebble table first", table.Store.Value)
 	}
 	if from.RetryMiss != nil {
-		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, and %s is scanned once; see refresh",
+		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, but %q is scanned once; see refresh",
 			table.Name.Value)
 	}
 	if p.joined[table] == nil {
@@ -114,7 +114,7 @@ func (p *planner) joinOptions(from *spec.Join, join *ir.Join, scope expr.Scope) 
 			join.FirstBy = append(join.FirstBy, key)
 			if sideOf(key.Expr, join.Alias)&tableSide == 0 {
 				p.mistakes.Warn(text.Pos,
-					"%s names no column of %s, so it is the same for all of a row's matches and chooses nothing",
+					"%s names no column of %q, so it is the same for all of a row's matches and chooses nothing",
 					key.SQL, join.Alias)
 			}
 		}
@@ -147,12 +147,12 @@ func sideOf(e *expr.Expr, alias string) (named side) {
 	return named
 }
 
-// scan plans a join to a table that is held in memory.
-func (p *planner) scan(from *spec.Join, join *ir.Join, on *expr.Expr) {
+// scanJoin plans a join to a table that is held in memory.
+func (p *planner) scanJoin(from *spec.Join, join *ir.Join, on *expr.Expr) {
 	index, residual := splitKeys(join, on)
 	join.Residual = expr.All(residual)
 	bounds := addBounds(join, index, residual)
-	join.Index = share(join, index)
+	join.Index = sharedIndex(join, index)
 	if equatesKey(join, index) {
 		p.matchesOnce(from, join)
 		return
@@ -161,8 +161,7 @@ func (p *planner) scan(from *spec.Join, join *ir.Join, on *expr.Expr) {
 	p.checkScanCost(from, join, bounds, residual)
 }
 
-// equatesKey reports whether an index's equalities take in the whole key of the table, so that a row has at most one
-// match.
+// equatesKey reports whether an index's equalities cover the table's whole key, so that a row has at most one match.
 func equatesKey(join *ir.Join, index *ir.Index) bool {
 	if join.Table.KeyIndex == nil || len(join.Table.KeyIndex.Parts) == 0 {
 		return false
@@ -178,16 +177,16 @@ func equatesKey(join *ir.Join, index *ir.Index) bool {
 	return true
 }
 
-// matchesOnce notes that a row has at most one match, which leaves first_by nothing to do.
+// matchesOnce records that a row has at most one match, so first_by has nothing to choose.
 func (p *planner) matchesOnce(from *spec.Join, join *ir.Join) {
 	if join.FirstBy != nil {
 		join.Ties = nil
 		p.mistakes.Warn(from.FirstBy[0].Pos,
-			"first_by has no effect: on equates the whole key of %s, so a row has at most one match", join.Table.Name)
+			"first_by has no effect: on equates the whole key of %q, so a row has at most one match", join.Table.Name)
 	}
 }
 
-// rankingOf returns the part of first_by by which the table can be put in order beforehand, or nil.
+// rankingOf returns the part of first_by by which the table can be sorted in advance, or nil.
 func rankingOf(join *ir.Join) *ir.Ranking {
 	if join.FirstBy == nil {
 		return nil
@@ -208,10 +207,11 @@ func rankingOf(join *ir.Join) *ir.Ranking {
 	return ranking
 }
 
-// splitKeys sorts the parts of on into the keys of a hash index, guards on either side, and the rest.
+// splitKeys divides the conjuncts of on into the keys of a hash index, guards on either side, and the rest.
 //
-// A part that can fail must not be evaluated where an earlier one may be there to protect it. So it
-// guards the stream only if all before it do, and is a key only if none before it was left for the rest.
+// A conjunct that can raise an error, such as a cast, must not be evaluated before an earlier conjunct that might guard
+// it. So it becomes a guard of the stream only if all the earlier ones did, and a key only if no earlier one was left
+// in the rest.
 func splitKeys(join *ir.Join, on *expr.Expr) (index *ir.Index, residual []*expr.Expr) {
 	index = &ir.Index{Alias: join.Alias}
 	var streamGuards, tableGuards []*expr.Expr
@@ -229,7 +229,7 @@ func splitKeys(join *ir.Join, on *expr.Expr) (index *ir.Index, residual []*expr.
 	return index, residual
 }
 
-// guardsStream reports whether a part can be tested before anything is found for a row.
+// guardsStream reports whether a conjunct can be tested before the row's candidates are found.
 func guardsStream(part *expr.Expr, alias string, onlyGuardsBefore bool) bool {
 	return sideOf(part, alias)&tableSide == 0 && (onlyGuardsBefore || !part.CanFail())
 }
@@ -238,22 +238,23 @@ func addEquality(join *ir.Join, index *ir.Index, part *expr.Expr) bool {
 	if part.Op != expr.Same && (part.Op != expr.Compare || part.Name != "=") {
 		return false
 	}
-	ours, theirs := part.Args[0], part.Args[1]
-	if sideOf(ours, join.Alias) == tableSide {
-		ours, theirs = theirs, ours
+	streamExpr, tableExpr := part.Args[0], part.Args[1]
+	if sideOf(streamExpr, join.Alias) == tableSide {
+		streamExpr, tableExpr = tableExpr, streamExpr
 	}
-	if sideOf(ours, join.Alias) != streamSide || sideOf(theirs, join.Alias) != tableSide {
+	if sideOf(streamExpr, join.Alias) != streamSide || sideOf(tableExpr, join.Alias) != tableSide {
 		return false
 	}
 	matchesNull := part.Op == expr.Same
-	join.Parts, index.Parts = append(join.Parts, ir.KeyPart{Expr: ours, MatchesNull: matchesNull}), append(index.Parts,
-		ir.KeyPart{Expr: theirs, MatchesNull: matchesNull})
+	join.Parts = append(join.Parts, ir.KeyPart{Expr: streamExpr, MatchesNull: matchesNull})
+	index.Parts = append(index.Parts,
+		ir.KeyPart{Expr: tableExpr, MatchesNull: matchesNull})
 	join.Equalities = append(join.Equalities, part.SQL)
 	return true
 }
 
-// share returns an index of the join's table that serves as well as index, or else adds index to the table.
-func share(join *ir.Join, index *ir.Index) *ir.Index {
+// sharedIndex returns an equivalent index that the join's table already has, or else adds index to the table.
+func sharedIndex(join *ir.Join, index *ir.Index) *ir.Index {
 	shape := func(part ir.KeyPart) string { return fmt.Sprint(part.MatchesNull, part.Expr.Shape()) }
 	shapes := func(x *ir.Index) (all []string) {
 		for _, part := range x.Parts {
@@ -272,7 +273,7 @@ func share(join *ir.Join, index *ir.Index) *ir.Index {
 		if other == nil || signature(other) != signature(index) {
 			continue
 		}
-		// The stream's parts take the order of the other's.
+		// Reorder the stream's key to match the existing index.
 		unplaced, parts := shapes(index), slices.Clone(join.Parts)
 		for i, wanted := range shapes(other) {
 			at := slices.Index(unplaced, wanted)

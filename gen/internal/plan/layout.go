@@ -30,19 +30,21 @@ func (p *planner) folders(from *spec.Table, output *ir.Output) (folders []expr.S
 	for _, name := range from.PartitionBy {
 		switch at := slices.Index(names, name.Value); {
 		case at < 0:
-			p.mistakes.Add(name.Pos, "partition_by takes columns that are written, and %s is none%s", name.Value,
+			p.mistakes.Add(name.Pos, "partition_by takes columns that are written, and %q is not one of them%s",
+				name.Value,
 				diag.Suggest(name.Value, names))
 		case slices.Contains(table.PartitionBy, name.Value):
-			p.mistakes.Add(name.Pos, "%s is in partition_by twice", name.Value)
+			p.mistakes.Add(name.Pos, "%q is in partition_by twice", name.Value)
 		case table.Columns[at].Type.IsNested() || table.Columns[at].Type.Kind == schema.JSON ||
 			table.Columns[at].Type.Kind == schema.Bytes:
-			p.mistakes.Add(name.Pos, "%s is %s, which cannot name a folder", name.Value, table.Columns[at].Type.Kind)
+			p.mistakes.Add(name.Pos, "column %q is %s, which cannot name a folder", name.Value,
+				table.Columns[at].Type.Kind)
 		case store.Of(from).Partitions == connector.HiddenPartitions:
 			table.PartitionBy = append(table.PartitionBy, name.Value)
 		case len(table.PartitionBy) == len(names)-1:
 			p.mistakes.Add(name.Pos, "every column is in partition_by, which leaves none for the files")
 		case table.Columns[at].Path()[0][0] == '.':
-			p.mistakes.Add(name.Pos, "readers pass over a folder whose name starts with a dot")
+			p.mistakes.Add(name.Pos, "readers ignore a folder whose name starts with a dot")
 		default:
 			table.PartitionBy = append(table.PartitionBy, name.Value)
 			text := expr.Folder(output.Columns[at].Expr, table.Columns[at].Path()[0])
@@ -88,7 +90,8 @@ func (p *planner) sortKeys(from *spec.Table, output *ir.Output) (keys []expr.Sor
 	return keys
 }
 
-// sortsAsStored reports whether a key orders rows as the stored values of an output do. Addresses are stored as text.
+// sortsAsStored reports whether a key orders rows as a column's stored values do. An address does not, because it is
+// stored as text.
 func sortsAsStored(key *expr.Expr, o *ir.Column) bool {
 	return !o.Type.Nocase && o.Type.Kind != schema.IP && o.Type.Kind != schema.CIDR && key.Shape() == o.Expr.Shape() &&
 		slices.Equal(refsOf(key), refsOf(o.Expr))

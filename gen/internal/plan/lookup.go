@@ -15,7 +15,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// offer is a part of on that a store may serve. It is known by its place among the parts, never by its shape.
+// offer is a conjunct of on that a store may serve. Its position identifies it, because two conjuncts may look alike.
 type offer struct {
 	store.Offer
 	part      int
@@ -24,11 +24,12 @@ type offer struct {
 	sql string
 }
 
-func (o offer) spelled(alias string) string {
+func (o offer) text(alias string) string {
 	return fmt.Sprintf("%s.%s %s ?", schema.Quote(alias), schema.Quote(o.Column.Name), o.Operator)
 }
 
-// storedColumn returns the column that e is, if the store compares it as it is declared.
+// storedColumn returns the table's column if e is exactly that column, and the store compares it as the spec declares
+// it. Otherwise it returns nil.
 func storedColumn(e *expr.Expr, table *ir.Table, alias string) *schema.Column {
 	if e.Op != expr.Column || e.Ref.Relation != alias {
 		return nil
@@ -40,7 +41,8 @@ func storedColumn(e *expr.Expr, table *ir.Table, alias string) *schema.Column {
 	return nil
 }
 
-// columnFirst returns a comparison with a column of the table on its left, and nothing of the table on its right.
+// columnFirst returns a comparison arranged with a column of the table on its left, and that column. The right side
+// does not name the table. The column is nil if there is no such arrangement.
 func columnFirst(part *expr.Expr, table *ir.Table, alias string) (expr.Predicate, *schema.Column) {
 	if part.Predicate != nil {
 		for _, p := range []expr.Predicate{*part.Predicate, part.Predicate.Mirrored()} {
@@ -69,8 +71,9 @@ func offers(join *ir.Join, parts []*expr.Expr) (offered []offer) {
 	return offered
 }
 
-// filter returns a condition on the table alone as one for its store, if every store gives the same answer to it.
-func filter(part *expr.Expr, table *ir.Table, alias string) (schema.Filter, bool) {
+// storeFilter converts a condition on the table alone to a filter for its store. It reports false unless every store
+// would give the same answer as the job.
+func storeFilter(part *expr.Expr, table *ir.Table, alias string) (schema.Filter, bool) {
 	negated := part.Op == expr.Not
 	if negated {
 		part = part.Args[0]
@@ -79,11 +82,18 @@ func filter(part *expr.Expr, table *ir.Table, alias string) (schema.Filter, bool
 	var test string
 	switch p, compared := columnFirst(part, table, alias); {
 	case part.Op == expr.Column:
-		c, test = storedColumn(part, table, alias), map[bool]string{false: "is true", true: "is false"}[negated]
+		c = storedColumn(part, table, alias)
+		test = "is true"
+		if negated {
+			test = "is false"
+		}
 	case part.Op == expr.IsNull:
-		// Only a number is NULL in the spec exactly where it is in the store, whatever the store's type.
+		// Only numbers and moments are NULL in the job exactly where they are NULL in the store.
 		c = storedColumn(part.Args[0], table, alias)
-		test = map[bool]string{false: "is null", true: "is not null"}[negated]
+		test = "is null"
+		if negated {
+			test = "is not null"
+		}
 		if c != nil && !c.Type.IsNumber() && !c.Type.IsMoment() {
 			c = nil
 		}
@@ -97,10 +107,11 @@ func filter(part *expr.Expr, table *ir.Table, alias string) (schema.Filter, bool
 	return schema.Filter{Column: c.Name, Test: test}, true
 }
 
-// lookup plans a join that asks its store for each batch's keys.
-func (p *planner) lookup(from *spec.Join, table *spec.Table, target *store.Store, join *ir.Join, on *expr.Expr) {
+// lookupJoin plans a join that asks its store for each batch's keys.
+func (p *planner) lookupJoin(from *spec.Join, table *spec.Table, target *store.Store, join *ir.Join, on *expr.Expr) {
 	before := p.mistakes.Len()
-	join.Table, join.Lookup = p.readable(table), &ir.Lookup{Retry: p.retry(from)}
+	join.Table = p.readable(table)
+	join.Lookup = &ir.Lookup{Retry: p.retry(from)}
 	join.Table.KeyIndex, join.Table.LookupJoin = nil, join
 	p.planStorage(connector.Lookup, table, join.Table)
 	p.checkLookupKeys(from, table)
@@ -111,7 +122,7 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target *store.Store
 	offered := offers(join, parts)
 	selected, needs := selectOffers(target, join.Table, offered)
 	safe := slices.DeleteFunc(slices.Clone(offered), func(o offer) bool {
-		return mayBeProtected(o, offered, parts, join.Alias)
+		return mayBeGuarded(o, offered, parts, join.Alias)
 	})
 	if fewer, _ := selectOffers(target, join.Table, safe); fewer != nil {
 		offered, selected = safe, fewer
@@ -121,12 +132,12 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target *store.Store
 		return
 	}
 	served := map[int]bool{}
-	var held []*expr.Expr
+	var fitGuards []*expr.Expr
 	for _, at := range selected {
 		o := offered[at]
 		served[o.part] = !o.parameter.Loose
 		if o.parameter.Guard != nil {
-			held = append(held, o.parameter.Guard)
+			fitGuards = append(fitGuards, o.parameter.Guard)
 		}
 		send(join, o)
 	}
@@ -140,7 +151,8 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target *store.Store
 			residual = append(residual, part)
 		}
 	}
-	join.Guard, join.Residual = expr.All(append(guards, held...)), expr.All(residual)
+	join.Guard = expr.All(append(guards, fitGuards...))
+	join.Residual = expr.All(residual)
 	if join.Table.Where != nil && target.PushesFilters {
 		kept := slices.DeleteFunc(join.Table.Where.Conjuncts(), func(part *expr.Expr) bool {
 			return push(join, part, join.Table.Name)
@@ -154,14 +166,14 @@ func (p *planner) lookup(from *spec.Join, table *spec.Table, target *store.Store
 	}
 }
 
-// checkLookupKeys reports the keys of a join, and of its table, that a lookup gives no effect.
+// checkLookupKeys reports the keys of a join and of its table that have no effect on a lookup.
 func (p *planner) checkLookupKeys(from *spec.Join, table *spec.Table) {
 	name := table.Name.Value
 	if from.RetryMiss != nil && store.Of(table).LooksUpSnapshot {
 		p.mistakes.Add(from.RetryAt.Pos, "retry_miss waits for rows that are written meanwhile, "+
 			"and a job sees a %s table as it was at its start", table.Store.Value)
 	}
-	// A lookup by the whole key fails on a duplicate, and plan's key has reported duplicates without a key.
+	// A lookup by the whole key already fails on a duplicate. Duplicates without a key are reported elsewhere.
 	if !table.Duplicates.Given() || table.Duplicates.Value == "fail" || len(table.Key) == 0 {
 		return
 	}
@@ -170,9 +182,9 @@ func (p *planner) checkLookupKeys(from *spec.Join, table *spec.Table) {
 	})
 	if isLoaded {
 		p.mistakes.Warn(from.Table.Pos,
-			"duplicates has no effect on this join, which looks %s up; give it strategy: scan too", name)
+			"duplicates has no effect on this join, which looks %q up; give it strategy: scan too", name)
 	} else {
-		p.mistakes.Add(table.Duplicates.Pos, "duplicates applies to a table that a join scans, and %s is looked up; "+
+		p.mistakes.Add(table.Duplicates.Pos, "duplicates applies to a table that a join scans, but %q is looked up; "+
 			"give the join strategy: scan, or drop key and choose a row with first_by", name)
 	}
 }
@@ -185,8 +197,9 @@ func selectOffers(target *store.Store, table *ir.Table, offered []offer) (select
 	return target.Select(&table.Table, plain)
 }
 
-// mayBeProtected reports whether an offer's expression can fail, after a part that a scan would test first.
-func mayBeProtected(o offer, offered []offer, parts []*expr.Expr, alias string) bool {
+// mayBeGuarded reports whether an offer can raise an error that an earlier conjunct might guard against. Such an
+// offer is not sent to the store if the lookup can do without it.
+func mayBeGuarded(o offer, offered []offer, parts []*expr.Expr, alias string) bool {
 	for n, earlier := range parts[:o.part] {
 		isSent := slices.ContainsFunc(offered, func(other offer) bool { return other.part == n && !other.Constant })
 		if side := sideOf(earlier, alias); !isSent && (side == both || side == tableSide && !o.IsEquality()) {
@@ -201,29 +214,30 @@ func send(join *ir.Join, o offer) {
 	join.Parts = append(join.Parts, ir.KeyPart{Expr: distinct, MatchesNull: o.Operator == schema.NullSafeEqual})
 	join.Table.Predicates = append(join.Table.Predicates, o.Predicate)
 	join.Lookup.Parameters = append(join.Lookup.Parameters, ir.Parameter{
-		Expr: o.parameter.Expr, Predicate: o.spelled(join.Alias), SQL: o.sql,
+		Expr: o.parameter.Expr, Predicate: o.text(join.Alias), SQL: o.sql,
 	})
 }
 
 func push(join *ir.Join, part *expr.Expr, alias string) bool {
-	f, can := filter(part, join.Table, alias)
+	f, can := storeFilter(part, join.Table, alias)
 	if can {
-		join.Table.Filters, join.Lookup.Pushed = append(join.Table.Filters, f), append(join.Lookup.Pushed, part.SQL)
+		join.Table.Filters = append(join.Table.Filters, f)
+		join.Lookup.Pushed = append(join.Lookup.Pushed, part.SQL)
 	}
 	return can
 }
 
 func (p *planner) noLookupPredicate(from *spec.Join, table *spec.Table, join *ir.Join, offered []offer, needs string) {
-	var spelled []string
+	var texts []string
 	for _, o := range offered {
-		spelled = append(spelled, o.spelled(join.Alias))
+		texts = append(texts, o.text(join.Alias))
 	}
-	wayOut := ""
+	advice := ""
 	if hasRole(table, connector.Source) {
-		wayOut = "; strategy: scan would load the whole table"
+		advice = "; strategy: scan would load the whole table"
 	}
 	p.mistakes.Add(from.On.Pos, "NO_LOOKUP_PREDICATE: on offers %s, and %s needs %s%s",
-		cmp.Or(strings.Join(spelled, ", "), "nothing"), table.Store.Value, needs, wayOut)
+		cmp.Or(strings.Join(texts, ", "), "nothing"), table.Store.Value, needs, advice)
 }
 
 func (p *planner) retry(from *spec.Join) (retry ir.Retry) {

@@ -14,7 +14,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// selected is the columns of select, and where each was written.
+// selected has the columns of select, and the item that each came from.
 type selected struct {
 	root     ir.Column
 	at       map[*ir.Column]spec.Text
@@ -42,8 +42,8 @@ func (p *planner) selection() *selected {
 			if column.Expr == nil {
 				s.complete = false
 			} else if other := s.add(column, item); other != nil {
-				p.mistakes.Add(item.Pos, "two columns are named %s: this one, and that of line %d; "+
-					"rename one with as, or leave it out with exclude",
+				p.mistakes.Add(item.Pos,
+					"two columns are named %q, here and on line %d; rename one with as, or leave it out with exclude",
 					strings.Join(column.Path, "."), s.at[other].Pos.Line)
 			}
 		}
@@ -52,7 +52,7 @@ func (p *planner) selection() *selected {
 		p.mistakes.Add(items[0].Pos, "no column is left to write")
 	}
 	s.complete = s.complete && s.root.Fields != nil
-	settleType(&s.root)
+	inferType(&s.root)
 	return s
 }
 
@@ -62,7 +62,7 @@ func (p *planner) writesJSON() bool {
 	})
 }
 
-// isRest reports whether an output is a table's unlisted fields, under their column's own name.
+// isRest reports whether a written column is a table's unlisted fields, under their own column's name.
 func (p *planner) isRest(o *ir.Column) bool {
 	if o.Expr == nil || o.Expr.Op != expr.Column || o.Expr.Ref.Column != o.Name || o.Type.Kind != schema.JSON {
 		return false
@@ -72,13 +72,14 @@ func (p *planner) isRest(o *ir.Column) bool {
 	})
 }
 
-// add returns the output that is in the way, if any.
+// add adds a column. If an earlier column already has its name, add returns that column.
 func (s *selected) add(column expr.Named, item spec.Text) *ir.Column {
 	parent := &s.root
 	for depth, name := range column.Path {
 		at := slices.IndexFunc(parent.Fields, func(o *ir.Column) bool { return o.Name == name })
 		if at < 0 {
-			at, parent.Fields = len(parent.Fields), append(parent.Fields, &ir.Column{Name: name})
+			at = len(parent.Fields)
+			parent.Fields = append(parent.Fields, &ir.Column{Name: name})
 			s.at[parent.Fields[at]] = item
 		} else if parent.Fields[at].Expr != nil || depth == len(column.Path)-1 {
 			return parent.Fields[at]
@@ -89,14 +90,14 @@ func (s *selected) add(column expr.Named, item spec.Text) *ir.Column {
 	return nil
 }
 
-func settleType(o *ir.Column) {
+func inferType(o *ir.Column) {
 	if o.Expr != nil {
 		o.Type = o.Expr.Type
 		return
 	}
 	o.Type = schema.Of(schema.Struct)
 	for _, field := range o.Fields {
-		settleType(field)
+		inferType(field)
 		o.Type.Fields = append(o.Type.Fields, schema.Field{Name: field.Name, Type: field.Type})
 	}
 }
@@ -104,17 +105,17 @@ func settleType(o *ir.Column) {
 // sink plans the output that writes the selected columns. It may return nil after a mistake.
 func (p *planner) sink(s *selected) *ir.Output {
 	read := maps.Clone(p.used)
-	from := p.lookUp(p.spec.Into)
+	from := p.useTable(p.spec.Into)
 	if from == nil {
 		return nil
 	}
 	if read[from] {
-		p.mistakes.Add(p.spec.Into.Pos, "%s is read by this job, so it cannot be written by it too", from.Name.Value)
+		p.mistakes.Add(p.spec.Into.Pos, "this job reads %q, so it cannot also write it", from.Name.Value)
 		return nil
 	}
 	for what, text := range map[string]spec.Text{"where": from.Where, "duplicates": from.Duplicates} {
 		if text.Given() {
-			p.mistakes.Add(text.Pos, "%s applies to a table that is read, and %s is written", what, from.Name.Value)
+			p.mistakes.Add(text.Pos, "%s applies to a table that is read, but %q is written", what, from.Name.Value)
 		}
 	}
 	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
@@ -153,13 +154,13 @@ func (p *planner) sink(s *selected) *ir.Output {
 	if writes {
 		p.planStorage(connector.Sink, from, table)
 	} else if from.Store.Given() {
-		p.mistakes.Add(p.spec.Into.Pos, "a %s store can only be looked up, so %s cannot be written", from.Store.Value,
+		p.mistakes.Add(p.spec.Into.Pos, "a %s store can only be looked up, so %q cannot be written", from.Store.Value,
 			from.Name.Value)
 	}
 	return output
 }
 
-// storedKey makes a NULL in the key of the table written a row error.
+// storedKey sets the key of a written table, and makes a NULL in the key a row error.
 func (p *planner) storedKey(key []spec.Text, output *ir.Output) {
 	table := output.Table
 	var names []string
@@ -169,17 +170,18 @@ func (p *planner) storedKey(key []spec.Text, output *ir.Output) {
 	for _, name := range key {
 		at := slices.Index(names, name.Value)
 		if at < 0 || slices.Contains(table.Key, name.Value) {
-			p.mistakes.Add(name.Pos, "%s is no column of %s, or is in its key twice%s", name.Value, table.Name,
+			p.mistakes.Add(name.Pos, "%q is not a column of %q, or is in its key twice%s", name.Value, table.Name,
 				diag.Suggest(name.Value, names))
 			continue
 		}
 		c, o := &table.Columns[at], output.Columns[at]
 		if c.Type.IsNested() || c.Type.Kind == schema.JSON {
-			p.mistakes.Add(name.Pos, "%s is %s, which has no equality or order", c.Name, c.Type.Kind)
+			p.mistakes.Add(name.Pos, "column %q is %s, which has no equality or order", c.Name, c.Type.Kind)
 			continue
 		}
 		var mistake *expr.Error
-		c.NotNull, table.Key = true, append(table.Key, c.Name)
+		c.NotNull = true
+		table.Key = append(table.Key, c.Name)
 		if o.Expr, mistake = expr.Assign(o.Expr, c); mistake != nil {
 			name.Report(p.mistakes, mistake)
 		}
@@ -193,19 +195,19 @@ func (p *planner) checkWritten(from *spec.Table) {
 			if option != "type" && option != "default" && (option != "meta" || !store.Of(from).HoldsMessages) &&
 				(option != "field" || len(c.Field) > 1) {
 				p.mistakes.Add(at.Pos,
-					"this %s says how to read a column, and %s is written; shape the value in select", option,
+					"this %s says how to read a column, but %q is written; shape the value in select", option,
 					from.Name.Value)
 			}
 		}
 		if stored[c.Path()[0]] {
-			p.mistakes.Add(c.At.Pos, "two columns would be written as %s", c.Path()[0])
+			p.mistakes.Add(c.At.Pos, "two columns would be written as %q", c.Path()[0])
 		}
 		stored[c.Path()[0]] = true
 	}
 }
 
-// assignAll matches outputs by name to the columns of owner, a table or a struct, and returns them in the order of
-// those.
+// assignAll matches the selected columns by name to the declared columns of owner, which is a table or a struct. It
+// returns them in the declared order.
 func (p *planner) assignAll(
 	s *selected, outputs []*ir.Column, columns []*spec.Column, owner string,
 ) (assigned []*ir.Column) {
@@ -227,12 +229,12 @@ func (p *planner) assignAll(
 			s.at[o] = c.Default
 			assigned = append(assigned, p.assign(s, o, c))
 		default:
-			p.mistakes.Add(c.At.Pos, "%s has the column %s, and select has none of that name", owner, c.Name)
+			p.mistakes.Add(c.At.Pos, "%q has the column %q, but select has no column of that name", owner, c.Name)
 		}
 	}
 	for _, o := range outputs {
 		if !slices.Contains(names, o.Name) {
-			p.mistakes.Add(s.at[o].Pos, "%s has no column %s%s", owner, o.Name, diag.Suggest(o.Name, names))
+			p.mistakes.Add(s.at[o].Pos, "%q has no column %q%s", owner, o.Name, diag.Suggest(o.Name, names))
 		}
 	}
 	return assigned
@@ -248,7 +250,7 @@ func (p *planner) assign(s *selected, o *ir.Column, to *spec.Column) *ir.Column 
 		}
 		assigned.Converted = o.Expr.Op == expr.Column && !o.Expr.Type.Equal(to.Type)
 	case to.Type.Kind != schema.Struct:
-		p.mistakes.Add(s.at[o].Pos, "select makes %s a struct, and the column is %s", o.Name, to.Type)
+		p.mistakes.Add(s.at[o].Pos, "select makes %q a struct, but the column is %s", o.Name, to.Type)
 	default:
 		var fields []*spec.Column
 		for _, field := range to.Type.Fields {

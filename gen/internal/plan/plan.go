@@ -20,7 +20,7 @@ type planner struct {
 	job      *ir.Job
 	// scope is the stream and the joins so far.
 	scope expr.Scope
-	// joined has the tables that are scanned, and versioned those that are joined as of a time.
+	// joined has the tables that are scanned, and versioned has the tables that are joined with as_of.
 	joined, versioned map[*spec.Table]*ir.Table
 	stream, target    *spec.Table
 	used              map[*spec.Table]bool
@@ -28,13 +28,13 @@ type planner struct {
 	wait *ir.Wait
 }
 
-// Plan adds every mistake that it finds to mistakes. The job is of use only if there are none.
+// Plan adds every mistake that it finds to mistakes. It returns nil if there are any.
 func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir.Job {
 	p := &planner{
 		spec: s, mistakes: mistakes, job: &ir.Job{Name: s.Name.Value, Functions: functions},
 		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{}, used: map[*spec.Table]bool{},
 	}
-	stream := p.lookUp(s.From)
+	stream := p.useTable(s.From)
 	if s.From.Given() || s.Update == nil {
 		p.scope = expr.Scope{p.relation(stream, s.From.Value, false)}
 	}
@@ -63,7 +63,8 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 	return p.job
 }
 
-// checkUse finds the mistakes of a table that the job does not use, and settings that its use gives no effect.
+// checkUse checks a table that the job does not use, and reports settings that have no effect in the way that a table
+// is used.
 func (p *planner) checkUse(table *spec.Table) {
 	if !p.used[table] && table.Columns != nil {
 		if hasRole(table, connector.Lookup) && len(table.Key) > 0 {
@@ -82,25 +83,25 @@ func (p *planner) checkUse(table *spec.Table) {
 			"duplicates applies to a table that a join scans; the stream keeps every row")
 	}
 	p.checkTime(table)
-	asked := slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool {
+	isLookedUp := slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool {
 		return t.Name == table.Name.Value && t.LookupJoin != nil
 	})
-	if isScanned := table == p.stream || p.joined[table] != nil || p.versioned[table] != nil; isScanned && !asked {
+	if isScanned := table == p.stream || p.joined[table] != nil || p.versioned[table] != nil; isScanned && !isLookedUp {
 		store.WarnOfLookupSettings(table, p.mistakes)
 	}
 	for _, s := range table.Settings {
 		switch name := s.Name.Value; {
 		case !p.used[table] || table.Store.Value == "file" && name != "refresh":
 		case name == "refresh" && p.joined[table] == nil && (p.versioned[table] == nil || p.versioned[table].Waits):
-			p.mistakes.Add(s.Name.Pos, "refresh loads a scanned table again, and no join scans %s", table.Name.Value)
-		case strings.HasPrefix(name, "cache.") && !asked:
-			p.mistakes.Add(s.Name.Pos, "a cache is for lookups, and no join looks %s up", table.Name.Value)
+			p.mistakes.Add(s.Name.Pos, "refresh loads a scanned table again, but no join scans %q", table.Name.Value)
+		case strings.HasPrefix(name, "cache.") && !isLookedUp:
+			p.mistakes.Add(s.Name.Pos, "a cache is for lookups, but no join looks %q up", table.Name.Value)
 		}
 	}
 }
 
-// lookUp returns the table of a name, or nil.
-func (p *planner) lookUp(name spec.Text) *spec.Table {
+// useTable returns the table with a name and marks it as used. It returns nil if there is no such table.
+func (p *planner) useTable(name spec.Text) *spec.Table {
 	var names []string
 	for _, table := range p.spec.Tables {
 		names = append(names, table.Name.Value)
@@ -110,12 +111,12 @@ func (p *planner) lookUp(name spec.Text) *spec.Table {
 		}
 	}
 	if name.Given() && p.spec.Tables != nil {
-		p.mistakes.Add(name.Pos, "unknown table %s%s", name.Value, diag.Suggest(name.Value, names))
+		p.mistakes.Add(name.Pos, "unknown table %q%s", name.Value, diag.Suggest(name.Value, names))
 	}
 	return nil
 }
 
-// condition returns nil if there is none, or it has a mistake.
+// condition compiles a condition. It returns nil if the spec has none, or if the condition has a mistake.
 func (p *planner) condition(text spec.Text, scope expr.Scope) *expr.Expr {
 	if !text.Given() {
 		return nil

@@ -12,14 +12,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// relation returns a table, which may be nil, under an alias. In an outer one every column may be NULL.
+// relation returns a table under an alias. table may be nil. If outer is set, every column may be NULL.
 func (p *planner) relation(table *spec.Table, alias string, outer bool) *expr.Relation {
 	r := &expr.Relation{Alias: alias, Broken: table == nil || table.Broken || table.Columns == nil}
 	if r.Broken {
 		return r
 	}
 	r.Table, r.Functions = table.Name.Value, p.job.Functions
-	// A default may name the columns that have none.
+	// A default may name the columns that have no default.
 	plain := &expr.Relation{Alias: table.Name.Value, Functions: r.Functions}
 	hasRest := slices.ContainsFunc(table.Columns, func(c *spec.Column) bool { return c.Meta == schema.Rest })
 	for _, c := range table.Columns {
@@ -77,17 +77,17 @@ func (p *planner) source(from *spec.Table, at spec.Text) *ir.Table {
 	if hasRole(from, connector.Source) {
 		p.planStorage(connector.Source, from, table)
 	} else if from.Store.Given() {
-		p.mistakes.Add(at.Pos, "%s can only be looked up by key, so there is no scan of %s", from.Store.Value,
+		p.mistakes.Add(at.Pos, "%s can only be looked up by key, so %q cannot be scanned", from.Store.Value,
 			from.Name.Value)
 	}
 	return table
 }
 
-// readable plans what every table that is read has.
+// readable plans the columns, the where and the key, which every table that is read has.
 func (p *planner) readable(from *spec.Table) *ir.Table {
 	table := declared(from)
 	if from.Columns == nil && !from.Broken {
-		p.mistakes.Add(from.Name.Pos, "table %s is read, so it needs columns", from.Name.Value)
+		p.mistakes.Add(from.Name.Pos, "table %q is read, so it needs columns", from.Name.Value)
 	}
 	own := p.relation(from, from.Name.Value, false)
 	table.Where = p.condition(from.Where, expr.Scope{own})
@@ -97,7 +97,7 @@ func (p *planner) readable(from *spec.Table) *ir.Table {
 
 func (p *planner) key(from *spec.Table, own *expr.Relation, table *ir.Table) {
 	if from.Duplicates.Given() && len(from.Key) == 0 {
-		p.mistakes.Add(from.Duplicates.Pos, "duplicates says what a repeated key does, and %s has no key",
+		p.mistakes.Add(from.Duplicates.Pos, "duplicates says what a repeated key does, but %q has no key",
 			from.Name.Value)
 	}
 	if len(from.Key) == 0 || own.Broken {
@@ -107,22 +107,24 @@ func (p *planner) key(from *spec.Table, own *expr.Relation, table *ir.Table) {
 	for _, c := range from.Columns {
 		names = append(names, c.Name)
 	}
-	table.KeyIndex, table.Duplicates = new(ir.Index), cmp.Or(from.Duplicates.Value, "fail")
+	table.KeyIndex = new(ir.Index)
+	table.Duplicates = cmp.Or(from.Duplicates.Value, "fail")
 	for _, name := range from.Key {
 		at := slices.Index(names, name.Value)
 		switch {
 		case at < 0:
-			p.mistakes.Add(name.Pos, "%s has no column %s%s", from.Name.Value, name.Value,
+			p.mistakes.Add(name.Pos, "%q has no column %q%s", from.Name.Value, name.Value,
 				diag.Suggest(name.Value, names))
 		case slices.Contains(table.Key, name.Value):
-			p.mistakes.Add(name.Pos, "%s is in the key twice", name.Value)
+			p.mistakes.Add(name.Pos, "%q is in the key twice", name.Value)
 		case own.Columns[at].Expr != nil:
 			part, mistake := expr.Keyed(own.Columns[at].Expr)
 			if mistake != nil {
 				name.Report(p.mistakes, mistake)
 				continue
 			}
-			table.Key, table.KeyIndex.Parts = append(table.Key, name.Value), append(table.KeyIndex.Parts,
+			table.Key = append(table.Key, name.Value)
+			table.KeyIndex.Parts = append(table.KeyIndex.Parts,
 				ir.KeyPart{Expr: part})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
@@ -16,8 +17,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// mostWaiting is the most versioned tables that one job's state tells apart.
-const mostWaiting = 250
+// maxVersionedTables is the most versioned tables that one job's state can tell apart.
+const maxVersionedTables = 250
 
 func timing(table *spec.Table, of *setting.Setting) spec.Text {
 	for _, s := range table.Timing {
@@ -30,7 +31,7 @@ func timing(table *spec.Table, of *setting.Setting) spec.Text {
 
 func hasLateness(table *spec.Table) bool { return timing(table, setting.Lateness.Setting).Given() }
 
-// checkTime finds the mistakes in a table's time, whatever its use.
+// checkTime finds the mistakes in a table's time, however the table is used.
 func (p *planner) checkTime(table *spec.Table) {
 	store.Settings(table.Timing, []*setting.Setting{
 		{Name: setting.Lateness.Name, Check: setting.Lateness.Check}, setting.Idle.Setting,
@@ -53,20 +54,21 @@ func (p *planner) checkTime(table *spec.Table) {
 	}
 	switch at := slices.Index(names, table.Time.Value); {
 	case at < 0:
-		p.mistakes.Add(table.Time.Pos, "%s has no column %s%s", table.Name.Value, table.Time.Value,
+		p.mistakes.Add(table.Time.Pos, "%q has no column %q%s", table.Name.Value, table.Time.Value,
 			diag.Suggest(table.Time.Value, names))
 	case table.Columns[at].Broken:
 	case !table.Columns[at].Type.IsMoment():
 		p.mistakes.Add(table.Time.Pos,
-			"a time is a timestamp or a date, and %s is %s; a count since 1970 is one with a format such as epoch_ms",
+			"a time must be a timestamp or a date, but column %q is %s; for a count since 1970, "+
+				"declare a timestamp with a format such as epoch_ms",
 			names[at], table.Columns[at].Type)
 	case table.Columns[at].HasDefault:
 		p.mistakes.Add(table.Time.Pos, "the column of a table's time cannot have a default")
 	}
 }
 
-// checkTimeHasEffect reports a time, a lateness or an idle that the job gives no use.
-// Where the spec is one edit from using it, and the rows are what it says, that is a warning.
+// checkTimeHasEffect reports a time, a lateness or an idle that the job does not use. The report is only a warning if
+// one edit would put it to use, and the job's rows are still what the spec says.
 func (p *planner) checkTimeHasEffect(table *spec.Table) {
 	name, versions := table.Name.Value, p.versioned[table]
 	isWaiting := table == p.stream && p.job.Input.Waits
@@ -76,14 +78,14 @@ func (p *planner) checkTimeHasEffect(table *spec.Table) {
 		p.checkIdleHasEffect(table)
 	case table == p.stream && p.hasWaitedTable(): // a join that would wait has its own mistake
 	case table == p.stream && len(p.versioned) > 0:
-		p.mistakes.Warn(table.Time.Pos, "the time of %s has no effect: no versioned table has a lateness, "+
+		p.mistakes.Warn(table.Time.Pos, "the time of %q has no effect: no versioned table has a lateness, "+
 			"so each is read whole first, and no row waits or is late", name)
 	case table == p.stream:
 		p.mistakes.Add(table.Time.Pos, "the stream's time is for a join with as_of that rows wait for, "+
-			"and this job has none; no row of %s is late", name)
+			"and this job has none; no row of %q is late", name)
 	case slices.ContainsFunc(p.spec.Joins, func(j *spec.Join) bool { return j.Table.Value == name }): // each join warns
 	default:
-		p.mistakes.Add(table.Time.Pos, "time is for a table that is joined with as_of, and %s is not", name)
+		p.mistakes.Add(table.Time.Pos, "time is for a table that is joined with as_of, and %q is not", name)
 	}
 }
 
@@ -91,17 +93,18 @@ func (p *planner) hasWaitedTable() bool {
 	return slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool { return t.Waits })
 }
 
-// checkIdleHasEffect warns of an idle in a table that is never silent, or whose silence frees no row.
+// checkIdleHasEffect warns of an idle in a table that is never silent, or whose silence releases no row.
 func (p *planner) checkIdleHasEffect(table *spec.Table) {
-	idle, versions := timing(table, setting.Idle.Setting), p.versioned[table]
+	idle := timing(table, setting.Idle.Setting)
+	versions := p.versioned[table]
 	switch {
 	case !idle.Given() || !hasLateness(table):
 	case versions == nil && !p.job.Input.IsTopic:
-		p.mistakes.Warn(idle.Pos, "idle has no effect here: in the stream it frees some partitions of a topic from "+
-			"the others, and %s is no topic", table.Name.Value)
+		p.mistakes.Warn(idle.Pos, "idle has no effect here: in the stream it stops a silent partition from holding "+
+			"up the others, but %q is not a topic", table.Name.Value)
 	case versions != nil && !versions.IsTopic && !versions.Follows && !mayBePipe(table):
-		p.mistakes.Warn(idle.Pos, "idle has no effect here: %s is read to its end, so it is never silent; "+
-			"it is for a table that is followed, piped or a topic", table.Name.Value)
+		p.mistakes.Warn(idle.Pos, "idle has no effect here: %q is read to its end, so it is never silent; "+
+			"idle is for a table that is followed, piped or a topic", table.Name.Value)
 	}
 }
 
@@ -116,24 +119,25 @@ func mayBePipe(table *spec.Table) bool {
 	return false
 }
 
-// latestState makes a change log that is joined without as_of the table that it ends as.
+// latestState plans a change log that is joined without as_of. The join sees the table after all of its changes.
 func (p *planner) latestState(from *spec.Table, table *ir.Table) {
 	if !table.IsChangeLog {
 		return
 	}
-	p.replayed(from, table)
+	p.planReplay(from, table)
 	if len(from.Key) == 0 {
-		p.mistakes.Add(from.Name.Pos, "a change log is replayed by key, so %s needs one", from.Name.Value)
+		p.mistakes.Add(from.Name.Pos, "a change log is replayed by key, so %q needs one", from.Name.Value)
 	}
 }
 
-// replayed plans what the versions of a table and its latest state share.
-func (p *planner) replayed(from *spec.Table, table *ir.Table) {
+// planReplay plans what a versioned table has in common with a change log that is replayed to its end.
+func (p *planner) planReplay(from *spec.Table, table *ir.Table) {
 	table.DeleteWhen = p.condition(from.DeleteWhen, expr.Scope{p.relation(from, from.Name.Value, false)})
 	table.Duplicates = "last"
 	if from.Duplicates.Given() && from.Duplicates.Value != "last" {
 		p.mistakes.Add(from.Duplicates.Pos,
-			"the rows of a key in %s are its versions, and of two at one time the last wins", from.Name.Value)
+			"the rows of a key in %q are its versions, and of two with the same time the last always wins",
+			from.Name.Value)
 	}
 	if table.IsChangeLog {
 		table.Columns = append(table.Columns, schema.Column{
@@ -156,30 +160,30 @@ func readAsStream(from *spec.Table, table *ir.Table) {
 func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
 	table := p.source(from, at)
 	table.Versioned, table.Time = true, from.Time.Value
-	p.replayed(from, table)
+	p.planReplay(from, table)
 	if len(from.Key) == 0 || !from.Time.Given() {
 		p.mistakes.Add(at.Pos,
-			"as_of needs to know whose version each row of %s is, and from when: give it key, and time: {column: ...}",
+			"as_of needs the key and the time of each version; give %q a key, and time: {column: ...}",
 			from.Name.Value)
 	}
 	if from.Where.Given() {
-		p.mistakes.Add(from.Where.Pos, "where would bring back the versions that those it leaves out had replaced; "+
+		p.mistakes.Add(from.Where.Pos, "where would bring back an old version whenever it left out a newer one; "+
 			"put the condition in the join's on, or in delete_when")
 	}
 	if hasLateness(from) {
 		readAsStream(from, table)
 	} else if table.Follows {
-		p.mistakes.Add(at.Pos, "%s is followed, so it cannot be read whole; give its time a lateness, even 0s",
+		p.mistakes.Add(at.Pos, "%q is followed, so it cannot be read whole; give its time a lateness, even 0s",
 			from.Name.Value)
 	}
-	if len(p.versioned) == mostWaiting {
-		p.mistakes.Add(at.Pos, "a job has at most %d versioned tables", mostWaiting)
+	if len(p.versioned) == maxVersionedTables {
+		p.mistakes.Add(at.Pos, "a job has at most %d versioned tables", maxVersionedTables)
 	}
 	return table
 }
 
-// temporal plans a join as of a time, which may name the tables before it.
-func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on *expr.Expr, before expr.Scope) {
+// temporalJoin plans a join with as_of. before has the relations that as_of may name.
+func (p *planner) temporalJoin(from *spec.Join, table *spec.Table, join *ir.Join, on *expr.Expr, before expr.Scope) {
 	refused := map[string]spec.Text{"retry_miss": from.RetryAt, "strategy": from.Strategy}
 	if len(from.FirstBy) > 0 {
 		refused["first_by"] = from.FirstBy[0]
@@ -187,7 +191,8 @@ func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on
 	for _, name := range slices.Sorted(maps.Keys(refused)) {
 		if refused[name].Given() {
 			p.mistakes.Add(refused[name].Pos,
-				"a join with as_of takes the one version of that time from the table as it is read, so it has no %s",
+				"a join with as_of reads its table and takes the one version that is valid at that time, "+
+					"so it has no %s",
 				name)
 		}
 	}
@@ -197,7 +202,7 @@ func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on
 	join.Table, join.Index = p.versioned[table], p.versioned[table].KeyIndex
 	own := &expr.Relation{
 		Alias:  join.Alias,
-		Hidden: "as_of is the time of the row that asks, so it names the stream, and not " + join.Alias,
+		Hidden: "as_of is the time of the row that asks, so it names the stream, and not " + strconv.Quote(join.Alias),
 	}
 	at, mistake := expr.Value(from.AsOf.Value, append(slices.Clip(before), own))
 	switch {
@@ -205,30 +210,31 @@ func (p *planner) temporal(from *spec.Join, table *spec.Table, join *ir.Join, on
 		from.AsOf.Report(p.mistakes, mistake)
 		return
 	case !at.Type.IsMoment() || at.IsNullConst():
-		p.mistakes.Add(from.AsOf.Pos, "as_of is a timestamp or a date, and %s is %s", at.SQL, at.Type)
+		p.mistakes.Add(from.AsOf.Pos, "as_of must be a timestamp or a date, but %q is %s", at.SQL, at.Type)
 		return
 	case !join.Table.Waits || p.stream == nil:
 	case !hasLateness(p.stream):
-		p.mistakes.Add(from.AsOf.Pos, "%s has a lateness, so rows wait for it, and %s needs time: {column: ..., "+
-			"lateness: ...} too; without a lateness %[1]s is read whole first",
+		p.mistakes.Add(from.AsOf.Pos, "%q has a lateness, so rows wait for it, and %q needs time: {column: ..., "+
+			"lateness: ...} too; without a lateness %[1]q is read whole first",
 			table.Name.Value, p.stream.Name.Value)
 	case at.Op != expr.Column || at.Ref != expr.Ref{Relation: p.stream.Name.Value, Column: p.stream.Time.Value}:
-		p.mistakes.Add(from.AsOf.Pos, "rows wait for %s by the stream's time, so as_of must be %s.%s", table.Name.Value,
+		p.mistakes.Add(from.AsOf.Pos, "rows wait for %q by the stream's time, so as_of must be %s.%s", table.Name.Value,
 			p.stream.Name.Value, p.stream.Time.Value)
 	default:
 		readAsStream(p.stream, p.job.Input)
 	}
-	join.AsOf, join.NotNull = &ir.AsOf{Expr: expr.Ticks(at), Strict: from.Strict.Value == "true"}, []*expr.Expr{at}
+	join.AsOf = &ir.AsOf{Expr: expr.Ticks(at), Strict: from.Strict.Value == "true"}
+	join.NotNull = []*expr.Expr{at}
 	if on != nil && join.Index != nil && len(join.Table.Key) == len(table.Key) {
 		p.equateKey(from, join, on)
 	}
 }
 
-// equateKey takes from on an equality for each column of the key, in that column's own type, and leaves the rest to
-// test the version.
+// equateKey finds in on an equality for each column of the key, in that column's own type. The other conjuncts become
+// guards, or are tested on the version that is found.
 func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
 	parts, served := on.Conjuncts(), map[int]bool{}
-	var held, guards, residual []*expr.Expr
+	var fitGuards, guards, residual []*expr.Expr
 	var missing []string
 	for _, name := range join.Table.Key {
 		found := false
@@ -240,7 +246,7 @@ func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
 			}
 			served[n] = !parameter.Loose
 			if parameter.Guard != nil {
-				held = append(held, parameter.Guard)
+				fitGuards = append(fitGuards, parameter.Guard)
 			}
 			keyed, _ := expr.Keyed(parameter.Expr) // it was compared, so it has a key
 			join.Parts = append(join.Parts, ir.KeyPart{Expr: keyed})
@@ -252,7 +258,7 @@ func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
 	}
 	if missing != nil {
 		p.mistakes.Add(cmp.Or(from.On, from.AsOf).Pos,
-			"a join with as_of must equate the whole key of %s, and on has no %s = ... in that column's own collation",
+			"a join with as_of must equate the whole key of %q, and on has no %s = ... in that column's own collation",
 			join.Table.Name, strings.Join(missing, " = ... and no "))
 	}
 	for n, part := range parts {
@@ -265,10 +271,11 @@ func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
 			residual = append(residual, part)
 		}
 	}
-	join.Guard, join.Residual = expr.All(append(guards, held...)), expr.All(residual)
+	join.Guard = expr.All(append(guards, fitGuards...))
+	join.Residual = expr.All(residual)
 }
 
-// equating returns the stream's side of a part that equates a column of the table with it.
+// equating returns the stream's side of a conjunct, if the conjunct equates it with the table's column name.
 func equating(part *expr.Expr, join *ir.Join, name string) (expr.Parameter, bool) {
 	if part.Predicate == nil || part.Predicate.Operator != "=" {
 		return expr.Parameter{}, false

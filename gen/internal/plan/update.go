@@ -14,13 +14,13 @@ import (
 
 // update plans the output that changes some columns of a table. It may return nil after a mistake.
 func (p *planner) update(from *spec.Update) *ir.Output {
-	p.target = p.lookUp(from.Table)
+	p.target = p.useTable(from.Table)
 	if p.target == nil {
 		return nil
 	}
 	name := p.target.Name.Value
 	if slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == name }) {
-		p.mistakes.Add(from.Table.Pos, "%s is in this job already; give its join another name with as, "+
+		p.mistakes.Add(from.Table.Pos, "%q is in this job already; give its join another name with as, "+
 			"or declare the table a second time to read it", name)
 		return nil
 	}
@@ -98,11 +98,12 @@ func (p *planner) match(from *spec.Update, u *ir.Update, on, where *expr.Expr) (
 	if target.Roles.Has(connector.Lookup) && on != nil {
 		p.lookUpMatches(from, join, target, on)
 	}
-	// A row that fails a part of its own is never changed, and so fails it for good.
+	// A row that fails a condition on the table alone is never changed, so it always fails. Such a condition can be
+	// pushed down.
 	for _, part := range conjuncts(on, table.Where, where) {
 		if table.Skips {
 			addCondition(table, part)
-		} else if f, can := filter(part, table, table.Name); can && target.PushesFilters &&
+		} else if f, can := storeFilter(part, table, table.Name); can && target.PushesFilters &&
 			!table.Column(f.Column).HasDefault {
 			table.Filters = append(table.Filters, f)
 		}
@@ -149,13 +150,13 @@ func (p *planner) lookUpMatches(from *spec.Update, join *ir.Join, target *store.
 	join.JoinKey = key
 }
 
-// checkWriteOnly refuses a where that would not see what earlier changes did.
+// checkWriteOnly refuses a where that reads an assigned column, because it would not see what earlier changes did.
 func (p *planner) checkWriteOnly(from *spec.Update, updated *ir.Table, where *expr.Expr) {
 	for _, ref := range refsOf(where) {
 		if ref.Relation == updated.Name &&
 			slices.ContainsFunc(updated.Columns, func(c schema.Column) bool { return c.Name == ref.Column }) {
 			p.mistakes.Add(cmp.Or(from.Where, p.target.Where).Pos,
-				"%s takes changes only at a commit, so where cannot read %s, which they assign",
+				"%s takes changes only at a commit, so where cannot read the assigned column %q",
 				p.target.Store.Value, ref.Column)
 			return
 		}

@@ -36,7 +36,11 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 				"declare that table again under another name")
 		}
 		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
-		t.Store, t.Key, t.Duplicates, t.PartitionBy, t.SortBy = word("file"), nil, spec.Text{}, nil, nil
+		t.Store = word("file")
+		t.Key = nil
+		t.Duplicates = spec.Text{}
+		t.PartitionBy = nil
+		t.SortBy = nil
 		t.Settings = []spec.Setting{
 			{Name: word(connector.Path.Name), Values: []spec.Text{word("-")}},
 			{Name: word(connector.FileFormat.Name), Values: []spec.Text{word("arrow")}},
@@ -105,7 +109,8 @@ func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 		own := table.Column(name)
 		found = slices.Compact(found)
 		if len(found) == 1 && isPlain(found[0]) && isPlain(own) {
-			keys.Stream, keys.Table = append(keys.Stream, found[0].Path()[0]), append(keys.Table, own.Path()[0])
+			keys.Stream = append(keys.Stream, found[0].Path()[0])
+			keys.Table = append(keys.Table, own.Path()[0])
 			keys.Types = append(keys.Types, typeOf(own.Type))
 		}
 	}

@@ -78,7 +78,8 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 		},
 		"where": into(&s.Where, r.expression),
 		"select": func(key Text, value *yaml.Node) {
-			s.Select, s.SelectGiven = r.texts(value, "an item of select", r.expression), true
+			s.Select = r.texts(value, "an item of select", r.expression)
+			s.SelectGiven = true
 			if len(r.items(value)) == 0 {
 				r.Add(key.Pos, "select is empty")
 			}
@@ -175,7 +176,8 @@ func (r *reader) join(n *yaml.Node) *Join {
 		"first_by": func(key Text, value *yaml.Node) { j.FirstBy = r.texts(value, key.Value, r.expression) },
 		"on_miss":  func(key Text, value *yaml.Node) { j.OnMiss = r.choice(value, key.Value, "reject") },
 		"retry_miss": func(key Text, value *yaml.Node) {
-			j.RetryAt, j.RetryMiss = key, append([]Setting{}, r.settings(value, key.Value, "")...)
+			j.RetryAt = key
+			j.RetryMiss = append([]Setting{}, r.settings(value, key.Value, "")...)
 		},
 		"as_of":    into(&j.AsOf, r.expression),
 		"strict":   func(key Text, value *yaml.Node) { j.Strict = r.choice(value, key.Value, "true", "false") },

@@ -66,7 +66,8 @@ func (r *reader) table(e entry, stores []string) *Table {
 				r.Add(key.Pos, "table %q already has the store %s", t.Name.Value, t.Store.Value)
 				return
 			}
-			t.Store, t.Settings = key, append(t.Settings, r.settings(value, key.Value, "")...)
+			t.Store = key
+			t.Settings = append(t.Settings, r.settings(value, key.Value, "")...)
 		}
 	}
 	before := r.Len()
@@ -118,7 +119,9 @@ func (r *reader) column(e entry) *Column {
 		},
 	})
 	r.require(e.key.Pos, "column "+strconv.Quote(c.Name), c.Options, "type")
-	c.Format, c.Zone, c.HasDefault = format.Value, zone.Value, c.Default.Given()
+	c.Format = format.Value
+	c.Zone = zone.Value
+	c.HasDefault = c.Default.Given()
 	if !c.Broken {
 		r.checkFormat(c, format)
 		r.checkZone(c, zone)

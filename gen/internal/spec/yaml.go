@@ -161,7 +161,8 @@ func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool
 		if line, repeated := seen[key.Value]; repeated && key.Given() {
 			r.Add(key.Pos, "%q is given twice, first on line %d", key.Value, line)
 		} else if key.Given() {
-			entries, seen[key.Value] = append(entries, entry{key, pair[1]}), key.Pos.Line
+			entries = append(entries, entry{key, pair[1]})
+			seen[key.Value] = key.Pos.Line
 		}
 	}
 	merged = slices.DeleteFunc(merged, func(e entry) bool {

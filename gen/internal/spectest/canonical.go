@@ -21,7 +21,8 @@ func canonical(t schema.Type, name string, raw json.RawMessage) (_ string, err e
 	var parts []string
 	add := func(label string, t schema.Type, name string, raw json.RawMessage) {
 		formatted, partErr := canonical(t, name, raw)
-		parts, err = append(parts, label+formatted), cmp.Or(err, partErr)
+		parts = append(parts, label+formatted)
+		err = cmp.Or(err, partErr)
 	}
 	var items []json.RawMessage
 	var members map[string]json.RawMessage

@@ -29,9 +29,11 @@ func Detach(s *spec.Spec) {
 		}) {
 			t.DeleteWhen = spec.Text{} // the rows given for a change log are its latest state
 		}
-		t.Store, t.Settings, t.PartitionBy = word("file"), []spec.Setting{
+		t.Store = word("file")
+		t.Settings = []spec.Setting{
 			{Name: word("path"), Values: []spec.Text{word(fileOf(n))}},
-		}, nil
+		}
+		t.PartitionBy = nil
 		if t.Name.Value == s.Into.Value {
 			t.Key = nil
 		}

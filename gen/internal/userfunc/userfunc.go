@@ -30,10 +30,10 @@ func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions 
 			Name: strings.ToLower(d.Name.Value), Wrapper: "call_" + strings.ToLower(d.Name.Value), Broken: true,
 		}
 		dot := max(strings.LastIndexByte(d.Path.Value, '.'), 0)
-		path, name := d.Path.Value[:dot], strings.TrimPrefix(d.Path.Value[dot:], ".")
-		switch isTaken := slices.ContainsFunc(functions, func(other *expr.UserFunction) bool {
-			return other.Name == f.Name
-		}); {
+		path := d.Path.Value[:dot]
+		name := strings.TrimPrefix(d.Path.Value[dot:], ".")
+		isTaken := slices.ContainsFunc(functions, func(other *expr.UserFunction) bool { return other.Name == f.Name })
+		switch {
 		case !d.Path.Given():
 		case !plainName.MatchString(f.Name) || expr.IsBuiltIn(f.Name) || isTaken:
 			mistakes.Add(d.Name.Pos, "a function's name is a plain word that no other function has, in any letter case")
@@ -42,7 +42,9 @@ func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions 
 			mistakes.Add(d.Path.Pos,
 				"a function is an import path and an exported name, like example.com/shop/text.Slug")
 		default:
-			f.Package, f.Func, paths = path, name, append(paths, path)
+			f.Package = path
+			f.Func = name
+			paths = append(paths, path)
 		}
 		functions = append(functions, f)
 	}
@@ -99,7 +101,8 @@ func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
 	f.Result, err = typeOf(results.At(0).Type())
 	for param := range signature.Params().Variables() {
 		t, unknown := typeOf(param.Type())
-		f.Params, err = append(f.Params, t), cmp.Or(err, unknown)
+		f.Params = append(f.Params, t)
+		err = cmp.Or(err, unknown)
 	}
 	return err
 }
