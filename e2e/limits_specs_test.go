@@ -84,7 +84,7 @@ func TestLimitsOfSpecs(t *testing.T) {
 func TestLimitsOfYAML(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ spec, refusal string }{
-		"an alias in itself": {"a: &a [*a]", "or holds itself"},
+		"an alias in itself": {"a: &a [*a]", "or contains itself"},
 		"aliases that double": {
 			"- &n [x, x]\n" + strings.Repeat("- &m [*n, *n]\n- &n [*m, *m]\n", 40), "more than 1000000 values",
 		},

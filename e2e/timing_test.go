@@ -23,17 +23,17 @@ func TestCheckReportsATimeWithoutEffect(t *testing.T) {
 		{stream: waits, table: waits, join: asOf},
 		{stream: waits, table: idles, file: "follow: true", join: asOf},
 		{stream: waits, isMistake: true, says: "the stream's time is for a join with as_of"},
-		{table: whole, says: "v has a key and a time, and this join has no as_of"},
+		{table: whole, says: `"v" has a key and a time, but this join has no as_of`},
 		{
 			sink: whole + " columns: {at: date}", isMistake: true,
-			says: "time is for a table that is joined with as_of, and out is not",
+			says: `time is for a table that is joined with as_of, and "out" is not`,
 		},
 		{table: "delete_when: k = 0,", isMistake: true, says: "delete_when is for"},
 		{join: "strict: true, ", isMistake: true, says: "strict is for"},
-		{stream: waits, table: whole, join: asOf, says: "the time of s has no effect"},
+		{stream: waits, table: whole, join: asOf, says: `the time of "s" has no effect`},
 		{table: whole, file: "format: debezium", says: "this join has no as_of"},
-		{stream: idles, table: waits, join: asOf, says: "s is no topic"},
-		{stream: waits, table: idles, join: asOf, says: "v is read to its end"},
+		{stream: idles, table: waits, join: asOf, says: `"s" is not a topic`},
+		{stream: waits, table: idles, join: asOf, says: `"v" is read to its end`},
 	} {
 		spec := fmt.Sprintf(`{version: 1, name: timing, from: s, into: out, select: [s.at],
   joins: [{left: v, %s on: v.k = s.k}], tables: {
