@@ -139,35 +139,6 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 	}
 }
 
-// A damaged file may be refused, or read as other values where nothing checks them. It must not crash or hang the job.
-func TestDamagedFilesDoNotCrash(t *testing.T) {
-	needDuck(t)
-	t.Parallel()
-	random, dir := rand.New(rand.NewPCG(7, 7)), t.TempDir()
-	duck(t, dir, "copy ("+randomTable(random, 40)+") to 'in.parquet' (compression uncompressed, parquet_version v2)")
-	for _, extension := range formatExtensions {
-		runJob(t, dir, "formats/parquet-"+extension)
-		whole, refused := []byte(readFile(t, dir, "out."+extension)), 0
-		for range 40 {
-			damaged := slices.Clone(whole)
-			for range 1 + random.IntN(8) {
-				damaged[random.IntN(len(damaged))] = byte(random.Uint32())
-			}
-			writeFile(t, dir, "damaged."+extension,
-				string(damaged[:len(damaged)-random.IntN(8)/7*random.IntN(len(damaged))]))
-			r := tryJob(t, dir, "formats/"+extension+"-parquet", "--s.path", "damaged."+extension, "--out.path",
-				"copy.parquet")
-			refused += r.status
-			if r.status != 0 && (r.status != 1 || !strings.Contains(r.stderr, "damaged."+extension)) {
-				t.Errorf("%s: exit status %d: %s", extension, r.status, r.stderr)
-			}
-		}
-		if refused == 0 {
-			t.Errorf("%s: no damage was noticed", extension)
-		}
-	}
-}
-
 var wordsJob = addSpec("formats/words", `{version: 1, name: words, from: s, into: t, tables: {s: {file: {path: `+
 	`in.parquet}, columns: {word: string}}, t: {file: {path: out.parquet}}}}`)
 

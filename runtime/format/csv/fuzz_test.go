@@ -11,7 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/internal/linebreak"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -70,15 +69,7 @@ func FuzzCSV(f *testing.F) {
 
 // spelled returns a file of some of the columns.
 func spelled(t testing.TB, names []string) string {
-	table := fuzzing.Only(fuzzing.Table(), names...)
-	output := Output(',', func(set *fuzzing.Set, w *text.Writer, rows int) {
-		for row := range rows {
-			for i, v := range *set {
-				text.Put(w, v, row, table.Columns[i].Type)
-			}
-			w.EndRow()
-		}
-	})
+	output := encoder(fuzzing.Only(fuzzing.Table(), names...))
 	return string(fuzzing.Sound(t, Input(',', fuzzing.ByRows[*Reader]),
 		fuzzing.Written(t, output, "none", false, names...)))
 }
