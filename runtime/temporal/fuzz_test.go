@@ -31,6 +31,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk/disktest"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
@@ -266,24 +267,26 @@ func commitRecords(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB
 		for i, record := range slices.Collect(bytes.Lines(records)) {
 			putSealed(t, on, fmt.Sprintf("%s/_lookupgen/commits/%010d.json", root, i+1), record)
 		}
-		entries, err := dataset.List(on, root)
-		for _, e := range entries {
-			for _, f := range append(e.Patches, e.File) {
-				if !filepath.IsLocal(f.Path) || !filepath.IsLocal(f.Logical()) ||
-					f.Staged != "" && !filepath.IsLocal(f.Staged) {
-					t.Fatalf("%+v is outside the dataset", f)
+		log := dataset.New(on, root)
+		files, err := log.Files()
+		for _, file := range files {
+			for _, f := range append(file.Patches, file) {
+				for _, path := range []string{f.Path, f.Location, f.Staged} {
+					if path != "" && !strings.HasPrefix(path+"/", root+"/") {
+						t.Fatalf("%+v is outside the dataset", f)
+					}
 				}
 			}
 		}
-		if err != nil {
+		if err != nil && !errors.As(err, new(tablelog.NoFiles)) {
 			return false
 		}
-		w, err := dataset.OpenWriter(on, root, dataset.Write{Mode: dataset.Update, Checkpoint: "c"})
+		w, err := log.OpenUpdate(tablelog.NewRun(tablelog.ModeUpdate, flow.Options{CheckpointID: "c"}), tablelog.Update{})
 		if err != nil {
 			return false
 		}
 		defer w.Close()
-		return w.Change(8, nil, nil, nil) == nil
+		return w.Prepare(tablelog.Change{Epoch: 8}) == nil && w.Commit() == nil
 	}
 }
 

@@ -1,11 +1,13 @@
 package dataset
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // newFolder is the key in originals of a folder that has no files yet.
@@ -13,8 +15,8 @@ const newFolder = ""
 
 // findOriginals notes, for each folder that an overwrite may replace, what all of its files allow.
 // The files that take their place get that, and a file in a new folder gets what all of the dataset's allow.
-func (w *Writer) findOriginals() error {
-	if !w.overwrites() {
+func (w *writer) findOriginals() error {
+	if !w.run.Mode.Overwrites() {
 		return nil
 	}
 	w.originals = map[string]*disk.Access{}
@@ -34,54 +36,47 @@ func (w *Writer) findOriginals() error {
 }
 
 // findCreator prepares to stage files that are no more readable than those which they replace.
-func (w *Writer) findCreator() (err error) {
+func (w *writer) findCreator() (err error) {
 	replaced := map[string][]string{}
 	// Here a file is staged privately only if inheritAccess has something to give it.
-	if w.originals[newFolder] != nil || w.overwrites() && disk.IsRemote(w.disk) {
+	if w.originals[newFolder] != nil || w.run.Mode.Overwrites() && disk.IsRemote(w.disk) {
 		for _, name := range slices.Sorted(maps.Keys(w.Files)) {
 			folder := path.Dir(w.Files[name].Logical())
 			replaced[folder] = append(replaced[folder], w.path(name))
 		}
 	}
-	w.creator, err = disk.Overwriting(w.disk, replaced, w.Mode == Overwrite)
+	w.creator, err = disk.Overwriting(w.disk, replaced, w.run.ReplacesAll())
 	return err
 }
 
-// inheritAccess gives staged files the access of the files that they replace. The Path of each is its folder.
-func (w *Writer) inheritAccess(files []File) error {
-	for _, f := range files {
-		access := w.originals[path.Clean(f.Path)]
-		if access == nil {
-			access = w.originals[newFolder]
-		}
-		if access == nil {
-			continue
-		}
-		if err := w.guardStaging(path.Clean(f.Path)); err != nil {
-			return err
-		}
-		if err := access.GiveTo(w.path(f.Staged)); err != nil {
-			return err
-		}
+// inheritAccess gives a file of a write the access of the files that it replaces.
+func (w *writer) inheritAccess(f *tablelog.NewFile) error {
+	folder := path.Clean(f.Partition)
+	access := cmp.Or(w.originals[folder], w.originals[newFolder])
+	if access == nil {
+		return nil
 	}
-	return nil
+	if err := w.guardStaging(folder); err != nil {
+		return err
+	}
+	return access.GiveTo(f.Location)
 }
 
 // guardStaging closes the run's own folder to whoever cannot enter a folder of the dataset,
 // as a file for that folder gets its final mode while it is still staged.
-func (w *Writer) guardStaging(folder string) error {
-	access, err := disk.ReadAccess(w.disk, w.Folder())
+func (w *writer) guardStaging(folder string) error {
+	access, err := disk.ReadAccess(w.disk, w.stagingPath())
 	if err == nil {
 		access, err = w.behind(access, folder)
 	}
 	if err != nil {
 		return err
 	}
-	return access.GiveTo(w.Folder())
+	return access.GiveTo(w.stagingPath())
 }
 
 // behind takes from an access what a folder denies, and those between it and the dataset's.
-func (w *Writer) behind(access *disk.Access, folder string) (*disk.Access, error) {
+func (w *writer) behind(access *disk.Access, folder string) (*disk.Access, error) {
 	for ; folder != "."; folder = path.Dir(folder) {
 		guard, err := disk.ReadAccess(w.disk, w.path(folder))
 		if err != nil {
@@ -92,15 +87,21 @@ func (w *Writer) behind(access *disk.Access, folder string) (*disk.Access, error
 	return access, nil
 }
 
-// AccessFor returns the access for a staged copy of a file. One that is to lie in another folder gets no more than the
-// file's folders allow.
-func (w *Writer) AccessFor(file string, leavesFolder bool) (*disk.Access, error) {
-	access, err := disk.ReadAccess(w.disk, w.path(file))
+// syncCopy makes a file of an update durable, with the access of its source. Pending changes and moved rows lie outside
+// the folders that guard their source, so they get no more access than those folders allow.
+func (w *writer) syncCopy(f *tablelog.NewFile) error {
+	access, err := disk.ReadAccess(w.disk, f.Source.Location)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if leavesFolder {
-		return w.behind(access, path.Dir(file))
+	folder := path.Dir(w.snapshot[f.Source].Path)
+	if takesPlace(f) {
+		err = w.guardStaging(folder)
+	} else {
+		access, err = w.behind(access, folder)
 	}
-	return access, w.guardStaging(path.Dir(file))
+	if err != nil {
+		return err
+	}
+	return f.Sync(access)
 }

@@ -8,7 +8,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 func must(t *testing.T, err error) {
@@ -18,18 +21,21 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// staging returns a writer that has staged a file for a folder, and the function that commits it.
-func staging(t *testing.T, root, mode, folder string) (commit func() error) {
+// staging stages a file for a folder, and returns the function that commits it.
+func staging(t *testing.T, root string, mode tablelog.Mode, folder string) (commit func() error) {
 	t.Helper()
-	w, err := OpenWriter(disk.Local, root, Write{Mode: mode, Extension: ".csv"})
+	write := tablelog.Write{Table: new(schema.Table), Extension: ".csv"}
+	w, _, err := New(disk.Local, root).OpenWrite(tablelog.NewRun(mode, flow.Options{}), write)
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, staged, err := w.Stage(folder)
-	must(t, errors.Join(err, file.Close()))
+	added := &tablelog.NewFile{Partition: folder}
+	created, err := w.Stage(added)
+	must(t, errors.Join(err, created.Close()))
+	must(t, w.Prepare(tablelog.Change{Add: []*tablelog.NewFile{added}}))
 	return func() error {
 		defer w.Close()
-		return w.Commit(1, []File{{Path: folder, Staged: staged}})
+		return w.Commit()
 	}
 }
 
@@ -46,9 +52,16 @@ func folders(t *testing.T, root string) (names string) {
 }
 
 func TestWritersSideBySide(t *testing.T) {
-	for _, c := range []struct{ first, second, folder, want string }{
-		{Append, Append, "a", "aa"}, {Overwrite, Append, "b", "ab"}, {Append, OverwritePartitions, "b", "ab"},
-		{Append, OverwritePartitions, "a", "a"}, {Append, Overwrite, "b", "a"}, {Create, Create, "b", "a"},
+	for _, c := range []struct {
+		first, second tablelog.Mode
+		folder, want  string
+	}{
+		{tablelog.ModeAppend, tablelog.ModeAppend, "a", "aa"},
+		{tablelog.ModeOverwrite, tablelog.ModeAppend, "b", "ab"},
+		{tablelog.ModeAppend, tablelog.ModeOverwritePartitions, "b", "ab"},
+		{tablelog.ModeAppend, tablelog.ModeOverwritePartitions, "a", "a"},
+		{tablelog.ModeAppend, tablelog.ModeOverwrite, "b", "a"},
+		{tablelog.ModeCreate, tablelog.ModeCreate, "b", "a"},
 	} {
 		root := t.TempDir()
 		first, second := staging(t, root, c.first, "a"), staging(t, root, c.second, c.folder)
@@ -67,7 +80,7 @@ func TestManyAppendsAtOnceAndTheirSummary(t *testing.T) {
 	for range writers {
 		all.Go(func() {
 			for range each {
-				must(t, staging(t, root, Append, "a")())
+				must(t, staging(t, root, tablelog.ModeAppend, "a")())
 			}
 		})
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// checkPaths refuses files whose paths are too long for their file system. Once a record named one, no run could
+// checkLengths refuses files whose paths are too long for their file system. Once a record named one, no run could
 // publish it.
-func (w *Writer) checkPaths(files []File) error {
+func (w *writer) checkLengths(files []file) error {
 	const alwaysFits = 1000
 	for _, f := range files {
 		name := w.path(f.Logical())
@@ -30,35 +30,30 @@ func (w *Writer) checkPaths(files []File) error {
 }
 
 // finishLast publishes the last record. Any number of runs may do so, again and at once.
-func (w *Writer) finishLast() error {
+func (w *writer) finishLast() error {
 	if w.published == w.Last.Number {
 		return nil
 	}
 	// No file may be seen before its record would survive a loss of power.
-	err := w.disk.SyncFolder(w.path(commitsFolder))
-	changed := map[string]bool{}
-	for i := 0; i < len(w.Last.Add) && err == nil; i++ {
-		f := w.Last.Add[i]
-		err = w.move(f)
-		for folder := f.Path; folder != "."; changed[folder] = true {
-			folder = path.Dir(folder)
-		}
+	if err := w.disk.SyncFolder(w.path(commitsFolder)); err != nil {
+		return err
 	}
-	for i := 0; i < len(w.Last.Remove) && err == nil; i++ {
-		err, changed[path.Dir(w.Last.Remove[i])] = disk.UnlessMissing(w.disk.Remove(w.path(w.Last.Remove[i]))), true
-	}
-	for _, folder := range slices.Sorted(maps.Keys(changed)) {
-		if err == nil {
-			err = disk.UnlessMissing(w.disk.SyncFolder(w.path(folder)))
-		}
-	}
-	if err == nil && w.Last.isUpdate() && len(changed) > 0 {
-		if err = disk.WriteFile(w.disk, w.publishedPath(), nil); err == nil {
-			err = w.disk.SyncFolder(w.path(commitsFolder))
-		}
-	}
+	changed, err := w.moveAndRemove()
 	if err != nil {
 		return err
+	}
+	for _, folder := range slices.Sorted(maps.Keys(changed)) {
+		if err := disk.UnlessMissing(w.disk.SyncFolder(w.path(folder))); err != nil {
+			return err
+		}
+	}
+	if w.Last.Mode.Updates() && len(changed) > 0 {
+		if err := disk.WriteFile(w.disk, w.publishedPath(), nil); err != nil {
+			return err
+		}
+		if err := w.disk.SyncFolder(w.path(commitsFolder)); err != nil {
+			return err
+		}
 	}
 	for folder := range changed {
 		for len(w.Last.Remove) > 0 && folder != "." && folder != ownFolder && w.removeIfEmpty(folder) {
@@ -69,14 +64,34 @@ func (w *Writer) finishLast() error {
 	return nil
 }
 
+// moveAndRemove does to the files what the last record says, and returns the folders whose names may have changed.
+func (w *writer) moveAndRemove() (changed map[string]bool, err error) {
+	changed = map[string]bool{}
+	for _, f := range w.Last.Add {
+		if err := w.move(f); err != nil {
+			return nil, err
+		}
+		for name := f.Path; name != "."; name = path.Dir(name) {
+			changed[path.Dir(name)] = true
+		}
+	}
+	for _, name := range w.Last.Remove {
+		if err := disk.UnlessMissing(w.disk.Remove(w.path(name))); err != nil {
+			return nil, err
+		}
+		changed[path.Dir(name)] = true
+	}
+	return changed, nil
+}
+
 // removeIfEmpty looks first, as a link to a folder would be removed whatever that holds.
-func (w *Writer) removeIfEmpty(folder string) bool {
+func (w *writer) removeIfEmpty(folder string) bool {
 	names, err := w.disk.List(w.path(folder))
 	return err == nil && len(names) == 0 && w.disk.Remove(w.path(folder)) == nil
 }
 
 // move does nothing if the file has been moved. It tries again if another run removes its folder meanwhile.
-func (w *Writer) move(f File) (err error) {
+func (w *writer) move(f file) (err error) {
 	for range 3 {
 		if _, err = w.disk.Stat(w.path(f.Staged)); err != nil {
 			return disk.UnlessMissing(err)

@@ -12,21 +12,36 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
-
-// Unrecorded is the Bytes and Rows of a file that another tool wrote.
-const Unrecorded = -1
 
 // Entry is a file of rows, and the patches that are pending for it, the oldest first.
 type Entry struct {
-	File
-	Patches []File
+	file
+	Patches []file
 	// Seen is the file as the listing found it, or nil if it is gone. An update replaces a file under its name.
 	Seen fs.FileInfo
 }
 
-// IsPending reports whether other readers see something else.
-func (e Entry) IsPending() bool { return e.As != "" || e.Patches != nil }
+func (e Entry) describe(on disk.FS, root string) *tablelog.File {
+	f := &tablelog.File{
+		FS:       on,
+		Path:     disk.Join(root, e.Logical()),
+		Name:     e.Logical(),
+		Location: disk.Join(root, e.Path),
+		Bytes:    e.Bytes,
+		Seen:     e.Seen,
+		IsOwn:    e.Bytes > 0 && !e.Foreign,
+		IsHidden: e.As != "",
+	}
+	if e.Staged != "" {
+		f.Staged = disk.Join(root, e.Staged)
+	}
+	for _, patch := range e.Patches {
+		f.Patches = append(f.Patches, Entry{file: patch}.describe(on, root))
+	}
+	return f
+}
 
 // List returns the files of a dataset as of its last commit, and those that other tools put there, in the order of
 // their paths. A file that has Staged may still be there, and not at its Path.
@@ -37,37 +52,41 @@ func List(on disk.FS, root string) ([]Entry, error) {
 
 func list(on disk.FS, root string) (*log, []Entry, error) {
 	for {
-		l, others, err := open(on, root)
-		var entries []Entry
-		if err == nil {
-			entries, err = l.entries(others)
+		l, unrecorded, err := open(on, root)
+		if err != nil {
+			return nil, nil, err
 		}
-		var news []record
-		if err == nil {
-			news, err = l.catchUp()
+		entries, err := l.entries(unrecorded)
+		if err != nil {
+			return nil, nil, err
 		}
-		if err != nil || !slices.ContainsFunc(news, record.rewrites) {
+		// A commit that has changed files meanwhile may have been seen by half.
+		meanwhile, err := l.catchUp()
+		if err != nil || !slices.ContainsFunc(meanwhile, record.rewrites) {
 			return l, entries, err
 		}
 	}
 }
 
 // rewrites reports whether a commit does more than add rows.
-func (r record) rewrites() bool { return r.Mode != Append && r.Mode != Create }
+func (r record) rewrites() bool {
+	return r.Mode != tablelog.ModeAppend && r.Mode != tablelog.ModeCreate
+}
 
-func (l *log) entries(others []string) (entries []Entry, err error) {
-	files, patches := maps.Clone(l.Files), map[string][]File{}
-	for _, other := range others {
-		files[other] = File{Path: other, Bytes: Unrecorded, Rows: Unrecorded, Foreign: true}
+func (l *log) entries(unrecorded []string) (entries []Entry, err error) {
+	files := maps.Clone(l.Files)
+	for _, name := range unrecorded {
+		files[name] = file{Path: name, Rows: tablelog.UnknownRows, Foreign: true}
 	}
 	for _, f := range l.Last.Add {
 		files[f.Path] = f
 	}
+	patches := map[string][]file{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if f := files[name]; f.As != "" && path.Ext(name) == patchExtension {
 			patches[f.As] = append(patches[f.As], f)
 		} else {
-			entries = append(entries, Entry{File: f})
+			entries = append(entries, Entry{file: f})
 		}
 	}
 	var looking errgroup.Group
@@ -103,7 +122,7 @@ func (l *log) see(e *Entry) error {
 }
 
 // open returns a dataset's log, and the data files that no record names.
-func open(on disk.FS, root string) (l *log, others []string, err error) {
+func open(on disk.FS, root string) (l *log, unrecorded []string, err error) {
 	// The files are listed first: one that a commit publishes meanwhile is then in the log, and one that it removes is
 	// gone or in its record.
 	found, err := NewTableGuard(on).walk(root, "", 0)
@@ -120,12 +139,12 @@ func open(on disk.FS, root string) (l *log, others []string, err error) {
 			continue
 		}
 		if _, err := on.Stat(l.path(name)); err == nil {
-			others = append(others, name)
+			unrecorded = append(unrecorded, name)
 		} else if !disk.IsMissing(err) {
 			return nil, nil, err
 		}
 	}
-	return l, others, nil
+	return l, unrecorded, nil
 }
 
 // hasComeBack reports whether a file that is not live is one that a commit added. In a bucket, a slow publisher may put
@@ -136,5 +155,5 @@ func (l *log) hasComeBack(name string) bool {
 		return false
 	}
 	return disk.ReadSealed(l.disk, l.recordPath(added.Number), formatVersion, &added) == nil &&
-		slices.ContainsFunc(added.Add, func(f File) bool { return f.Path == name && !f.Foreign })
+		slices.ContainsFunc(added.Add, func(f file) bool { return f.Path == name && !f.Foreign })
 }

@@ -5,42 +5,51 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 const lockExtension, noCheckpoint = ".lock", "run"
 
-// claimStaging makes the run's folder, which it holds by a lock, and clears those of dead runs.
-func (w *Writer) claimStaging() (err error) {
+// claimStaging makes the run's folder, which it holds by a lock, and clears the folders of dead runs.
+func (w *writer) claimStaging() (err error) {
 	if err := disk.MakeFolder(w.disk, w.path(commitsFolder)); err != nil {
 		return err
 	}
-	owner := cmp.Or(w.Checkpoint, noCheckpoint)
-	w.staging = stagingFolder + "/" + owner + "-" + w.run
-	if err = w.disk.MkdirAll(w.path(stagingFolder)); err == nil {
-		w.lock, err = w.disk.TryLock(w.Folder() + lockExtension)
+	if err := w.disk.MkdirAll(w.path(stagingFolder)); err != nil {
+		return err
 	}
-	if err == nil {
-		err = disk.MakeFolder(w.disk, w.Folder())
-	}
+	owner := cmp.Or(w.run.Checkpoint, noCheckpoint)
+	w.staging = stagingFolder + "/" + owner + "-" + w.id
+	w.lock, err = w.disk.TryLock(w.stagingPath() + lockExtension)
 	if err != nil {
 		return err
 	}
+	if err := disk.MakeFolder(w.disk, w.stagingPath()); err != nil {
+		return err
+	}
 	names, err := w.disk.List(w.path(stagingFolder))
+	if err != nil {
+		return err
+	}
 	for _, name := range names {
-		name, isLock := strings.CutSuffix(name, lockExtension)
-		if other, run, _ := strings.Cut(name, "-"); isLock && run != w.run &&
-			(other == owner || other == noCheckpoint) && err == nil {
-			err = w.clear(w.path(stagingFolder + "/" + name))
+		folder, isLock := strings.CutSuffix(name, lockExtension)
+		otherOwner, otherID, _ := strings.Cut(folder, "-")
+		if !isLock || otherID == w.id || otherOwner != owner && otherOwner != noCheckpoint {
+			continue
+		}
+		if err := w.clear(w.path(stagingFolder + "/" + folder)); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // clear removes the staging of another run, if that is dead.
-func (w *Writer) clear(folder string) error {
+func (w *writer) clear(folder string) error {
 	// A run locks before it makes its folder, so without one it may be about to lock. A lease is taken as it is made.
 	if _, err := w.disk.Stat(folder); err != nil && !disk.IsRemote(w.disk) {
 		return disk.UnlessMissing(err)
@@ -62,47 +71,58 @@ func (w *Writer) clear(folder string) error {
 }
 
 // Close removes what is staged and not committed. If that fails, the next run does.
-func (w *Writer) Close() {
+func (w *writer) Close() {
 	if w.lock == nil {
 		return
 	}
-	cleared := !w.owed && disk.RemoveFolder(w.disk, w.Folder()) == nil
+	cleared := !w.mayBeUnpublished && disk.RemoveFolder(w.disk, w.stagingPath()) == nil
 	_ = w.lock.Close()
 	if cleared {
-		_ = w.disk.Remove(w.Folder() + lockExtension)
+		_ = w.disk.Remove(w.stagingPath() + lockExtension)
 	}
 	w.lock = nil
 }
 
-// Folder returns the run's own folder, where nothing is visible.
-func (w *Writer) Folder() string { return w.path(w.staging) }
+// stagingPath returns the run's own folder, where no reader looks.
+func (w *writer) stagingPath() string { return w.path(w.staging) }
 
-// Stage creates a file that a later commit is to add to a folder, and returns its Staged. It is safe for concurrent
-// use.
-func (w *Writer) Stage(folder string) (disk.File, string, error) {
-	on, err := w.creator(path.Clean(folder))
-	if err != nil {
-		return nil, "", err
+func (w *writer) Stage(f *tablelog.NewFile) (_ disk.File, err error) {
+	var creator disk.FS
+	if f.Source != nil {
+		creator, err = disk.Replacing(w.disk, f.Source.Location)
+	} else {
+		creator, err = w.creator(path.Clean(f.Partition))
 	}
-	return w.stageIn(on)
-}
-
-// StageCopy is Stage for a file that an update makes from one of the dataset's.
-func (w *Writer) StageCopy(original string) (disk.File, string, error) {
-	on, err := disk.Replacing(w.disk, w.path(original))
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	return w.stageIn(on)
+	f.FS = w.disk
+	f.Location = w.path(fmt.Sprintf("%s/%d.tmp", w.staging, w.counter.Add(1)))
+	w.mutex.Lock()
+	w.staged = append(w.staged, f)
+	w.mutex.Unlock()
+	return disk.Create(creator, f.Location)
 }
 
-func (w *Writer) stageIn(on disk.FS) (disk.File, string, error) {
-	staged := fmt.Sprintf("%s/%d.tmp", w.staging, w.staged.Add(1))
-	file, err := disk.Create(on, w.path(staged))
-	return file, staged, err
+// recordOf describes a staged file that is to be published at a path.
+func (w *writer) recordOf(f *tablelog.NewFile, path string) file {
+	return file{Path: path, Bytes: f.Bytes, Rows: f.Rows, Staged: w.staging + "/" + filepath.Base(f.Location)}
 }
 
-// Unstage removes a staged file that no commit will name.
-func (w *Writer) Unstage(staged string) error {
-	return disk.UnlessMissing(w.disk.Remove(w.path(staged)))
+// unstageExcept removes the staged files that the commit under way does not add.
+func (w *writer) unstageExcept(added []*tablelog.NewFile) error {
+	isAdded := map[*tablelog.NewFile]bool{}
+	for _, f := range added {
+		isAdded[f] = true
+	}
+	for _, f := range w.staged {
+		if isAdded[f] {
+			continue
+		}
+		if err := disk.UnlessMissing(w.disk.Remove(f.Location)); err != nil {
+			return err
+		}
+	}
+	w.staged = nil
+	return nil
 }

@@ -3,14 +3,17 @@ package dataset
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // The names of pending files end in these, so that no glob for Parquet finds them.
 const patchExtension, rowsExtension = ".patch", ".rows"
 
-// Entries returns the dataset as it is now, which the next commit is then to change.
-func (w *Writer) Entries() ([]Entry, error) {
+func (w *writer) Snapshot() ([]*tablelog.File, error) {
 	l, entries, err := list(w.disk, w.root)
 	if err != nil {
 		return nil, err
@@ -19,39 +22,118 @@ func (w *Writer) Entries() ([]Entry, error) {
 	if err := w.finishLast(); err != nil {
 		return nil, err
 	}
-	return entries, nil
-}
-
-// NewName returns one for a file of rows in a folder.
-func (w *Writer) NewName(folder string) string {
-	return path.Join(folder, w.name(w.Last.Number+1, w.staged.Add(1), w.Extension))
-}
-
-// Hide makes a staged file a pending one. Later patches get later names.
-func (w *Writer) Hide(f File, as string, isPatch bool) File {
-	extension := rowsExtension
-	if isPatch {
-		extension = patchExtension
+	w.snapshot = map[*tablelog.File]Entry{}
+	var files []*tablelog.File
+	for _, e := range entries {
+		f := e.describe(w.disk, w.root)
+		w.snapshot[f] = e
+		files = append(files, f)
 	}
-	f.As, f.Path = as, fmt.Sprintf("%s/%010d-%09d-%s%s", pendingFolder, w.Last.Number+1, w.staged.Add(1),
-		w.run, extension)
-	return f
+	return files, nil
 }
 
-// Change commits an update. Each file that it adds has its whole Path, and replaces any that is there. columns are
-// those that it adds to every file. An append that came between is as if it had come after, unless there are such
-// columns; any other commit conflicts.
-func (w *Writer) Change(epoch uint64, add []File, remove, columns []string) error {
-	return w.commit(epoch, func(r *record, news []record) error {
-		r.Shape, r.Add, r.Remove = w.Last.Shape, add, remove
-		if r.Shape.Format != "" {
-			r.Shape.Columns = slices.Concat(r.Shape.Columns, columns)
+func (w *writer) NewName(folder string) string {
+	return path.Join(folder, w.fileName(w.Last.Number+1, w.counter.Add(1)))
+}
+
+// takesPlace reports whether a new file is published over the file that it was made from.
+func takesPlace(f *tablelog.NewFile) bool { return f.Kind == tablelog.Rows && f.Name == f.Source.Name }
+
+// commitUpdate treats an append that came between as if it had come after, unless the update adds columns to every
+// file. Any other commit conflicts.
+func (w *writer) commitUpdate(change tablelog.Change) error {
+	if err := w.checkUnchanged(change); err != nil {
+		return w.run.Conflict(err)
+	}
+	var added []file
+	for _, f := range change.Add {
+		added = append(added, w.recordOfCopy(f))
+	}
+	removed := w.removedPaths(change.Remove, added)
+	if added == nil && removed == nil && !w.run.HasProgress() {
+		return nil
+	}
+	var columns []string
+	for _, c := range change.NewColumns {
+		if column := spell(c); !slices.Contains(columns, column) && !slices.Contains(w.Last.Shape.Columns, column) {
+			columns = append(columns, column)
 		}
-		for _, other := range news {
-			if other.rewrites() || len(columns) > 0 || w.isOwn(other) {
+	}
+	return w.commit(change.Epoch, func(r *record, others []record) error {
+		for _, other := range others {
+			if other.rewrites() || len(columns) > 0 {
 				return w.conflict(other)
 			}
 		}
+		r.Add, r.Remove = added, removed
+		r.Shape = w.Last.Shape
+		if r.Shape.Format != "" {
+			r.Shape.Columns = slices.Concat(r.Shape.Columns, columns)
+		}
 		return nil
 	})
+}
+
+// checkUnchanged refuses a change to a file that another tool, which makes no record, has written since the snapshot.
+func (w *writer) checkUnchanged(change tablelog.Change) error {
+	touched := slices.Clone(change.Remove)
+	for _, f := range change.Add {
+		touched = append(touched, f.Source)
+	}
+	checked := map[*tablelog.File]bool{}
+	for _, f := range touched {
+		if checked[f] {
+			continue
+		}
+		checked[f] = true
+		if err := f.CheckUnchanged(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordOfCopy describes a file that an update made. A pending one gets a name in the pending folder, where later
+// patches sort after earlier ones.
+func (w *writer) recordOfCopy(f *tablelog.NewFile) file {
+	if f.Kind == tablelog.Rows {
+		plain := w.recordOf(f, f.Name)
+		plain.Foreign = takesPlace(f) && w.snapshot[f.Source].Foreign
+		return plain
+	}
+	extension := rowsExtension
+	if f.Kind == tablelog.Patch {
+		extension = patchExtension
+	}
+	name := fmt.Sprintf("%s/%010d-%09d-%s%s", pendingFolder, w.Last.Number+1, w.counter.Add(1), w.id, extension)
+	pending := w.recordOf(f, name)
+	pending.As = f.Name
+	return pending
+}
+
+// removedPaths returns the paths of some files of the snapshot, and of their patches and checksums. It leaves out a
+// path that an added file is published over.
+func (w *writer) removedPaths(files []*tablelog.File, added []file) (paths []string) {
+	isAdded := map[string]bool{}
+	for _, f := range added {
+		isAdded[f.Path] = true
+	}
+	for _, f := range files {
+		e := w.snapshot[f]
+		for _, patch := range e.Patches {
+			paths = append(paths, patch.Path)
+		}
+		if checksum := ChecksumPath(e.Path); exists(w.disk, w.path(checksum)) {
+			paths = append(paths, filepath.ToSlash(checksum))
+		}
+		if !isAdded[e.Path] {
+			paths = append(paths, e.Path)
+		}
+	}
+	return paths
+}
+
+// ChecksumPath returns where Hadoop keeps a file's checksum. Spark refuses a file that does not match it.
+func ChecksumPath(file string) string {
+	return disk.Join(disk.Dir(file), "."+filepath.Base(file)+".crc")
 }

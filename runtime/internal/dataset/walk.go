@@ -30,7 +30,8 @@ func walkRemote(on disk.Remote, root string) (files []string, err error) {
 			files = append(files, name)
 		} else if inner, _, isDataset := strings.Cut(name, "/"+ownFolder+"/"); isDataset && !checked[inner] &&
 			err == nil {
-			checked[inner], err = true, refusePending(on, disk.Join(root, inner))
+			checked[inner] = true
+			err = refusePending(on, disk.Join(root, inner))
 		}
 	}
 	return files, err

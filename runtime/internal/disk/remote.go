@@ -9,6 +9,8 @@ import (
 // is there while it holds any, and Rename copies. A lock is a Lease, which outlasts its process.
 type Remote interface {
 	FS
+	// WarnBy says how to tell the user of a wait.
+	WarnBy(warn func(format string, args ...any))
 	// Walk returns the files at any depth whose paths start with prefix, less that, in order.
 	Walk(prefix string) ([]string, error)
 	// ListFirst is List for as many names as one request gives.

@@ -4,19 +4,17 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // Iceberg never changes a file, but writes another in its place. On this machine the new file gets the
 // owner, group and mode of the one that it replaces, and if it replaces several, only what they all allow.
 // In S3 it gets their protection as it is created.
 
-// pathsIn returns the paths of those of some locations that are in a file system.
+// pathsIn returns the paths of the locations that are in a file system.
 func (s *store) pathsIn(on disk.FS, locations ...string) (paths []string) {
 	for _, location := range locations {
 		if at, path, err := s.locate(location); err == nil && at == on {
@@ -26,30 +24,40 @@ func (s *store) pathsIn(on disk.FS, locations ...string) (paths []string) {
 	return paths
 }
 
+// originalLocations returns the locations of the files that a write may replace, by partitionKey.
+func (w *writer) originalLocations() map[string][]string {
+	locations := map[string][]string{}
+	for _, f := range w.originals {
+		key := partitionKey(f)
+		locations[key] = append(locations[key], f.FilePath())
+	}
+	return locations
+}
+
 // findCreator prepares a write to stage files that are no more readable than the originals.
-func (s *store) findCreator() error {
-	on, _, err := s.locate(s.dataFolder())
+func (w *writer) findCreator() error {
+	on, _, err := w.locate(w.dataFolder())
 	if err != nil {
 		return err
 	}
 	replaced := map[string][]string{}
-	for _, f := range s.originals {
-		replaced[partitionKey(f)] = append(replaced[partitionKey(f)], s.pathsIn(on, f.FilePath())...)
+	for key, locations := range w.originalLocations() {
+		replaced[key] = w.pathsIn(on, locations...)
 	}
-	s.creator, err = disk.Overwriting(on, replaced, s.mode == dataset.Overwrite)
+	w.creator, err = disk.Overwriting(on, replaced, w.run.ReplacesAll())
 	return err
 }
 
 // creatorOf returns the file system in which to create a data file.
-func (s *store) creatorOf(added files.Added) (disk.FS, error) {
-	if added.Like == nil {
-		return s.creator(s.keyOf(added.Partition))
+func (w *writer) creatorOf(f *tablelog.NewFile) (disk.FS, error) {
+	if f.Source == nil {
+		return w.creator(w.keyOf(f.Partition))
 	}
-	on, _, err := s.locate(s.dataFolder())
+	on, _, err := w.locate(w.dataFolder())
 	if err != nil {
 		return nil, err
 	}
-	return disk.Replacing(on, s.pathsIn(on, added.Like.Path)...)
+	return disk.Replacing(on, w.pathsIn(on, f.Source.Path)...)
 }
 
 // protectedLike returns the file system in which to write metadata that follows on from the file at a location, which
@@ -79,7 +87,7 @@ func (s *store) accessOf(folder string, originals ...string) (*disk.Access, erro
 	return shared, nil
 }
 
-// accessFrom returns a file's access, less what is denied by those of its folders that do not also hold another folder.
+// accessFrom returns a file's access, less what the folders above it deny, up to the first that also holds folder.
 func accessFrom(folder, name string) (*disk.Access, error) {
 	access, err := disk.ReadAccess(disk.Local, name)
 	for above := filepath.Dir(name); err == nil && above != filepath.Dir(above) &&
@@ -129,42 +137,42 @@ func (s *store) manifestAccess(folder string, t *table.Table) (*disk.Access, err
 	return s.accessOf(folder, originals...)
 }
 
-// publishLike gives a staged file, which was created private, the access of the files that it replaces.
-func (s *store) publishLike(name string, originals ...string) error {
-	like, err := s.accessOf(s.dataFolder(), originals...)
+// syncCopy makes a file of an update durable, with the access of its source.
+func (w *writer) syncCopy(f *tablelog.NewFile) error {
+	access, err := w.accessOf(w.dataFolder(), f.Source.Path)
 	if err != nil {
 		return err
 	}
-	return like.GiveTo(name)
+	return f.Sync(access)
 }
 
-// publishOverwrites does the same for the new files of an overwrite, which are given by their paths. Under
-// overwrite_partitions a file replaces those of its own partition, and otherwise, or if that is new, it is like them
-// all.
-func (s *store) publishOverwrites(added map[string]iceberg.DataFile) error {
+// inheritAccess gives the new files of an overwrite, by partitionKey, the access of the files that they replace. Under
+// overwrite_partitions a file replaces its own partition. Otherwise, or if that is new, it gets what all files allow.
+func (w *writer) inheritAccess(added map[string][]string) error {
 	const all = ""
 	originals := map[string][]string{}
-	for _, f := range s.originals {
+	if w.run.Mode == tablelog.ModeOverwritePartitions {
+		originals = w.originalLocations()
+	}
+	for _, f := range w.originals {
 		originals[all] = append(originals[all], f.FilePath())
-		if s.mode == dataset.OverwritePartitions {
-			originals[partitionKey(f)] = append(originals[partitionKey(f)], f.FilePath())
-		}
 	}
 	replacements := map[string][]string{}
-	for name, f := range added {
-		partition := partitionKey(f)
-		if originals[partition] == nil {
-			partition = all
+	for key, paths := range added {
+		if originals[key] == nil {
+			key = all
 		}
-		replacements[partition] = append(replacements[partition], name)
+		replacements[key] = append(replacements[key], paths...)
 	}
-	for partition, names := range replacements {
-		like, err := s.accessOf(s.dataFolder(), originals[partition]...)
-		for i := 0; i < len(names) && err == nil; i++ {
-			err = like.GiveTo(names[i])
-		}
+	for key, paths := range replacements {
+		access, err := w.accessOf(w.dataFolder(), originals[key]...)
 		if err != nil {
 			return err
+		}
+		for _, path := range paths {
+			if err := access.GiveTo(path); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -11,60 +11,63 @@ import (
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 )
 
 // Commit tries on top of whatever the table has become, for as long as that does not conflict. Each try holds only if
-// the table is still as it was found, so of one whose reply is lost and the next, one at most takes effect.
-func (s *store) Commit(epoch uint64) error {
-	ctx, id := context.Background(), strconv.FormatUint(epoch, 10)
-	// doubted is the table on which a try was made that may have taken effect, or may yet.
-	var doubted *table.Table
-	err := retry.Do(ctx, s.table, s.warn, func(bool) error {
-		t, err := s.loadExisting()
-		if err != nil || s.holds(t, id) {
+// the table is still as it was found. So if a reply is lost, at most one of that try and the next takes effect.
+func (w *writer) Commit() error {
+	ctx := context.Background()
+	// inDoubt is the table on which a try was made that may have taken effect, or may yet.
+	var inDoubt *table.Table
+	err := retry.Do(ctx, w.table, w.warn, func(bool) error {
+		t, err := w.reload()
+		if err != nil || w.isCommittedIn(t) {
 			return err
 		}
-		if doubted != nil && headOf(t) != headOf(doubted) {
-			if len(s.progress(id)) == 0 && !showsSuccessor(t, doubted) {
+		if inDoubt != nil && headOf(t) != headOf(inDoubt) {
+			if len(w.progressProperties()) == 0 && !showsSuccessor(t, inDoubt) {
 				return errors.New("the reply to a commit was lost, and the catalog no longer has the snapshots that " +
 					"would tell what became of it")
 			}
-			doubted = nil
+			inDoubt = nil
 		}
-		txn, err := s.transaction(ctx, t, id)
+		txn, err := w.transaction(ctx, t)
 		if err != nil {
 			return err
 		}
-		s.staged = nil
-		if _, err = txn.Commit(ctx); errors.Is(err, table.ErrCommitFailed) {
+		w.staged = nil
+		_, err = txn.Commit(ctx)
+		if errors.Is(err, table.ErrCommitFailed) {
 			return lookup.Transient{Err: errors.New("other writers keep committing first")}
 		}
-		doubted = t
+		inDoubt = t
 		return err
 	})
-	if err != nil && doubted != nil {
+	if err != nil && inDoubt != nil {
 		return fmt.Errorf("%w\nThe commit may have taken effect: then a snapshot has %s=%s, "+
-			"and with a checkpoint the next run finds out", err, commitKey, id)
+			"and with a checkpoint the next run finds out", err, commitKey, w.commitID())
 	} else if err != nil {
 		return err
 	}
-	s.hasCommitted = true
-	if s.options.CheckpointID != "" {
-		s.epoch = epoch
-	}
-	for i := 0; i < len(s.added) && s.mode == dataset.OverwritePartitions; i++ {
-		s.own[s.added[i].FilePath()] = true
+	w.run.Advance(w.epoch)
+	if w.run.Mode == tablelog.ModeOverwritePartitions {
+		for _, f := range w.added {
+			w.written[f.FilePath()] = true
+		}
 	}
 	return nil
 }
 
-func (s *store) holds(t *table.Table, id string) bool {
-	return t.Properties()[checkpointKey+"."+s.options.CheckpointID] == id ||
+func (w *writer) commitID() string { return strconv.FormatUint(w.epoch, 10) }
+
+// isCommittedIn reports whether an earlier try of the commit under way has taken effect.
+func (w *writer) isCommittedIn(t *table.Table) bool {
+	return t.Properties()[epochProperty(w.run)] == w.commitID() ||
 		slices.ContainsFunc(t.Metadata().Snapshots(), func(snapshot table.Snapshot) bool {
-			return snapshot.Summary != nil && snapshot.Summary.Properties[commitKey] == id
+			return snapshot.Summary != nil && snapshot.Summary.Properties[commitKey] == w.commitID()
 		})
 }
 
@@ -86,28 +89,36 @@ func showsSuccessor(t, earlier *table.Table) bool {
 	})
 }
 
-func (s *store) transaction(ctx context.Context, t *table.Table, id string) (*table.Transaction, error) {
-	s.latest = t
-	removed, err := s.replaced(t)
-	if err = cmp.Or(s.checkProgress(t), err); err != nil {
+// transaction builds the commit under way on a state of the table, unless it conflicts with that.
+func (w *writer) transaction(ctx context.Context, t *table.Table) (*table.Transaction, error) {
+	w.committingOn = t
+	stored, err := readProgress(t, w.run)
+	if err != nil {
 		return nil, err
 	}
-	txn, summary := t.NewTransaction(), iceberg.Properties{commitKey: id}
-	if s.options.CheckpointID != "" {
-		summary[checkpointKey] = s.options.CheckpointID
-	}
-	if len(s.adds) > 0 && !s.options.Compact {
-		if columns, err := s.addColumns(txn); err != nil {
-			return nil, err
-		} else if !columns.Equals(s.columns) {
-			return nil, s.conflict()
-		}
-	}
-	if err = cmp.Or(txn.AssertRefSnapshotID(table.MainBranch), txn.SetProperties(s.progress(id))); err != nil {
+	if err := w.run.Check(stored); err != nil {
 		return nil, err
-	} else if s.deletes != nil {
-		return txn, txn.NewRowDelta(summary).AddRows(s.added...).AddDeletes(s.deletes...).Commit(ctx)
 	}
-	return txn, txn.ReplaceDataFilesWithDataFiles(ctx, removed, s.added, summary, table.WithoutAutoNameMapping(),
+	txn := t.NewTransaction()
+	removed := w.removed
+	if w.run.Mode.Updates() {
+		err = w.rebaseUpdate(t, txn)
+	} else {
+		removed, err = w.overwritten(t, stored)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(txn.AssertRefSnapshotID(table.MainBranch), txn.SetProperties(w.progressProperties())); err != nil {
+		return nil, err
+	}
+	summary := iceberg.Properties{commitKey: w.commitID()}
+	if w.run.Checkpoint != "" {
+		summary[checkpointKey] = w.run.Checkpoint
+	}
+	if w.deletes != nil {
+		return txn, txn.NewRowDelta(summary).AddRows(w.added...).AddDeletes(w.deletes...).Commit(ctx)
+	}
+	return txn, txn.ReplaceDataFilesWithDataFiles(ctx, removed, w.added, summary, table.WithoutAutoNameMapping(),
 		table.WithoutDuplicateCheck())
 }

@@ -9,52 +9,79 @@ import (
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
-// replaced returns the files that the commit removes from the table as it is now, unless that conflicts.
-func (s *store) replaced(t *table.Table) (removed []iceberg.DataFile, err error) {
-	isUpdate := s.mode == "" && len(s.added)+len(s.removed)+len(s.deletes) > 0
-	replacesAll := s.isCreating(t) || s.mode == dataset.Overwrite && !s.hasCommitted
-	if !isUpdate && !replacesAll && s.mode != dataset.OverwritePartitions {
+// overwritten returns the files that a write removes from the table as it is now. Another writer's new file among them
+// is a conflict.
+func (w *writer) overwritten(t *table.Table, stored tablelog.Progress) (removed []iceberg.DataFile, err error) {
+	replacesAll := w.run.ReplacesAll() || w.run.NeedsEmptyTable(stored)
+	if !replacesAll && w.run.Mode != tablelog.ModeOverwritePartitions {
 		return nil, nil
 	}
-	listed, err := s.list(t, t.Schema())
-	written, unchanged := map[string]bool{}, 0
-	for _, f := range s.added {
-		written[partitionKey(f)] = true
+	files, err := w.list(t, t.Schema())
+	if err != nil {
+		return nil, err
 	}
-	for _, l := range listed {
-		f := l.Object.(*dataFile)
-		version, wasThere := s.before[f.FilePath()]
+	partitions := w.addedPartitions()
+	for _, listed := range files {
+		f := dataFileOf(listed)
+		_, wasThere := w.versions[f.FilePath()]
 		switch {
-		case isUpdate && wasThere && version == f.version:
-			unchanged++
-		case isUpdate || s.own[f.FilePath()]: // rows that were appended meanwhile are as if they had come after
-		case !replacesAll && int(f.SpecID()) != s.spec.ID():
+		case w.written[f.FilePath()]:
+		case !replacesAll && int(f.SpecID()) != w.spec.ID():
 			return nil, errors.New("it has files that are partitioned in an earlier way, " +
 				"so overwrite_partitions cannot tell which to replace")
-		case !replacesAll && !written[partitionKey(f)]:
+		case !replacesAll && !partitions[partitionKey(f)]:
 		case !wasThere:
-			return nil, s.conflict()
+			return nil, w.conflict()
 		default:
 			removed = append(removed, f.DataFile)
 		}
 	}
-	if isUpdate && err == nil && unchanged < len(s.before) {
-		return nil, s.conflict()
-	}
-	return append(removed, s.removed...), err
+	return removed, nil
 }
 
-func (s *store) conflict() error {
-	err := errors.New(
-		"another writer has changed it meanwhile, which conflicts with this job; nothing of this commit was written")
-	if s.options.Assignment != nil { // it can be made again, on top of the other
-		return flow.Lost{Err: err}
+// rebaseUpdate puts an update's new columns in a transaction on the table as it is now. It refuses a table that has
+// changed since the snapshot, other than by appends, whose rows are as if they had come after.
+func (w *writer) rebaseUpdate(t *table.Table, txn *table.Transaction) error {
+	if len(w.added)+len(w.removed)+len(w.deletes) > 0 {
+		if err := w.checkOriginals(t); err != nil {
+			return err
+		}
+	}
+	if w.newColumns == nil || w.run.Mode == tablelog.ModeCompact {
+		return nil
+	}
+	columns, err := w.addColumns(txn)
+	if err == nil && !columns.Equals(w.columns) {
+		return w.conflict()
 	}
 	return err
+}
+
+// checkOriginals refuses a table that has lost a file of the snapshot, or has other deletes for one.
+func (w *writer) checkOriginals(t *table.Table) error {
+	files, err := w.list(t, t.Schema())
+	if err != nil {
+		return err
+	}
+	unchanged := 0
+	for _, listed := range files {
+		f := dataFileOf(listed)
+		if version, wasThere := w.versions[f.FilePath()]; wasThere && version == f.version {
+			unchanged++
+		}
+	}
+	if unchanged < len(w.versions) {
+		return w.conflict()
+	}
+	return nil
+}
+
+func (w *writer) conflict() error {
+	return w.run.Conflict(errors.New(
+		"another writer has changed it meanwhile, which conflicts with this job; nothing of this commit was written"))
 }
 
 // partitionKey is the same for files of one partition.

@@ -15,6 +15,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -32,7 +33,7 @@ type deleteFile struct {
 	iceberg.DataFile
 	once sync.Once
 	err  error
-	// positions are by data file. keys are those of the equality fields.
+	// positions are by data file. keys has the values of the equality fields.
 	positions map[string][]int64
 	keys      map[string]bool
 }
@@ -46,7 +47,7 @@ var (
 	positionFields = fieldsOf(iceberg.PositionalDeleteSchema.Fields(), nil)
 )
 
-func (d *deletes) attach(listed *files.Listed, task table.FileScanTask) {
+func (d *deletes) attach(listed *tablelog.File, task table.FileScanTask) {
 	var applying []*deleteFile
 	var paths []string
 	for _, f := range slices.Concat(task.DeleteFiles, task.EqualityDeleteFiles, task.DeletionVectorFiles) {
@@ -54,21 +55,22 @@ func (d *deletes) attach(listed *files.Listed, task table.FileScanTask) {
 		if d.files[id] == nil {
 			d.files[id] = &deleteFile{DataFile: f}
 		}
-		applying, paths = append(applying, d.files[id]), append(paths, id)
+		applying = append(applying, d.files[id])
+		paths = append(paths, id)
 	}
 	listed.Deletes = len(applying)
 	if applying == nil {
 		return
 	}
-	data, whole := listed.Object.(*dataFile), *listed
 	slices.Sort(paths)
-	data.version, data.deleted = strings.Join(paths, "\n"), sync.OnceValues(func() ([]int64, error) {
-		return d.find(whole, applying)
-	})
+	data := dataFileOf(listed)
+	data.version = strings.Join(paths, "\n")
+	data.deleted = sync.OnceValues(func() ([]int64, error) { return d.find(*listed, applying) })
 }
 
-func (d *deletes) find(listed files.Listed, applying []*deleteFile) (positions []int64, err error) {
-	data, byFields := listed.Object.(*dataFile), map[string][]*deleteFile{}
+func (d *deletes) find(listed tablelog.File, applying []*deleteFile) (positions []int64, err error) {
+	data := dataFileOf(&listed)
+	byFields := map[string][]*deleteFile{}
 	for _, f := range applying {
 		f.once.Do(func() { f.err = d.read(f) })
 		if f.err != nil {
@@ -95,14 +97,14 @@ func (d *deletes) read(f *deleteFile) error {
 	if table.IsDeletionVector(f.DataFile) {
 		return d.readVector(f)
 	}
-	listed, err := d.store.listed(&dataFile{DataFile: f.DataFile, fields: positionFields})
+	listed, err := d.store.fileOf(&dataFile{DataFile: f.DataFile, fields: positionFields})
 	if err != nil {
 		return err
 	} else if f.ContentType() == iceberg.EntryContentEqDeletes {
 		f.keys = map[string]bool{}
 		return d.eachKey(*listed, f.EqualityFieldIDs(), nil, func(key []byte, _ int64) { f.keys[string(key)] = true })
 	}
-	return listed.Scan(parquet.Input(nil), positionColumns, func(vectors []column.Vector, rows []int64) {
+	return files.Scan(listed, parquet.Input(nil), positionColumns, func(vectors []column.Vector, rows []int64) {
 		var last string
 		for row := range rows {
 			if name := vectors[0].(*column.Bytes).At(row); name != last {
@@ -125,10 +127,10 @@ func (d *deletes) readVector(f *deleteFile) error {
 	return nil
 }
 
-// eachKey gives take the values that each row of a file has in some fields. known are those of the file, if it is of
-// data.
+// eachKey gives take the values that each row of a file has in some fields. known has the fields of a data file, and is
+// nil for a delete file.
 func (d *deletes) eachKey(
-	listed files.Listed, ids []int, known []catalog.Field, take func(key []byte, position int64),
+	listed tablelog.File, ids []int, known []catalog.Field, take func(key []byte, position int64),
 ) error {
 	var fields []catalog.Field
 	var columns []schema.Column
@@ -137,12 +139,13 @@ func (d *deletes) eachKey(
 		if err != nil {
 			return err
 		}
-		fields, columns = append(fields, field), append(columns, schema.Column{Name: field.Name, Type: field.Type})
+		fields = append(fields, field)
+		columns = append(columns, schema.Column{Name: field.Name, Type: field.Type})
 	}
-	listed.Object = &dataFile{fields: fields}
+	listed.Metadata = &dataFile{fields: fields}
 	var speller text.Writer
 	var key []byte
-	return listed.Scan(parquet.Input(nil), columns, func(vectors []column.Vector, positions []int64) {
+	return files.Scan(&listed, parquet.Input(nil), columns, func(vectors []column.Vector, positions []int64) {
 		for row, position := range positions {
 			key = key[:0]
 			for i, v := range vectors {

@@ -25,7 +25,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
-// Catalog is a kind of them.
+// Catalog is a kind of Iceberg catalog.
 type Catalog struct {
 	descriptor *connector.Store
 	open       func(*store) service
@@ -66,15 +66,18 @@ func Target(t *schema.Table, kind Catalog, conditions ...file.Condition) update.
 	return place(t, kind).Target(parquet.Input(ipc.Schemas{}), conditions)
 }
 
-// store implements files.Catalog.
+// store implements files.Catalog. It is the log of one table.
 type store struct {
 	table   *schema.Table
 	service service
 	bucket  *bucket.FS
 	warn    func(string, ...any)
-	// writing is nil for a table that is only read.
-	*writing
+	// committingOn is the table that a commit is being tried on. New manifests follow the ones that it has.
+	committingOn *table.Table
 }
+
+// KeepsPatches implements tablelog.Log. Iceberg has no files of single columns.
+func (*store) KeepsPatches() bool { return false }
 
 func (s *store) WarnBy(warn func(string, ...any)) {
 	s.warn = warn
@@ -102,15 +105,12 @@ func (s *store) load() (loaded *table.Table, err error) {
 	return loaded, err
 }
 
-// loadExisting also refuses a table that has taken the place of the one which is being written.
 func (s *store) loadExisting() (*table.Table, error) {
 	loaded, err := s.load()
 	if err == nil && loaded == nil {
 		return nil, fmt.Errorf(
 			"the catalog has no table %s; url is the whole catalog's, and schema and table find one in it",
 			strings.Join(s.name(), "."))
-	} else if err == nil && s.writing != nil && loaded.Metadata().TableUUID() != s.base.Metadata().TableUUID() {
-		return nil, errors.New("it was dropped and made again meanwhile")
 	}
 	return loaded, err
 }

@@ -61,17 +61,17 @@ func (readFile) Close() error { return nil }
 func (f fileIO) WriteFile(location string, content []byte) error {
 	on, name, err := f.store.locate(location)
 	if err == nil && strings.HasPrefix(path.Base(location), "snap-") {
-		content, err = withEmptyBounds(content, f.store.latest)
+		content, err = withEmptyBounds(content, f.store.committingOn)
 	}
 	if err == nil {
 		err = on.MkdirAll(disk.Dir(name))
 	}
-	if head := f.store.latest.CurrentSnapshot(); err == nil && head != nil {
+	if head := f.store.committingOn.CurrentSnapshot(); err == nil && head != nil {
 		on, err = f.store.protectedLike(on, head.ManifestList)
 	}
 	var like *disk.Access
 	if err == nil {
-		like, err = f.store.manifestAccess(disk.Dir(name), f.store.latest)
+		like, err = f.store.manifestAccess(disk.Dir(name), f.store.committingOn)
 	}
 	if err == nil {
 		err = writeLike(on, name, content, like)

@@ -7,17 +7,21 @@ import (
 	"strings"
 
 	"github.com/apache/iceberg-go"
-	"github.com/apache/iceberg-go/table"
 
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
 )
 
-// layoutOf holds the job's columns to the table's.
-func (s *store) layoutOf(t *table.Table) (layout files.Layout, err error) {
-	written, all, names := *s.table, t.Schema().Fields(), []string{}
-	written.Columns, written.PartitionBy, layout.Table = slices.Clone(written.Columns), nil, &written
+// layout matches the job's columns with the table's, and refuses any that the table cannot take.
+func (w *writer) layout() (layout tablelog.Layout, err error) {
+	written := *w.table
+	written.Columns = slices.Clone(written.Columns)
+	written.PartitionBy = nil
+	layout.Table = &written
+	all := w.columns.Fields()
+	var names []string
 	for _, field := range all {
 		names = append(names, field.Name)
 	}
@@ -32,21 +36,38 @@ func (s *store) layoutOf(t *table.Table) (layout files.Layout, err error) {
 			return layout, fmt.Errorf("column %s is %s in the table, and the job writes %s; cast it, "+
 				"or declare it in the columns of %s (a nested one needs all of its parts, in order, "+
 				"and each must allow NULL)",
-				c.Name, all[at].Type, c.Type, s.table.Name)
+				c.Name, all[at].Type, c.Type, w.table.Name)
 		}
-		c.Field, c.NotNull, layout.Fields = []string{names[at]}, all[at].Required, append(layout.Fields, fields[at])
+		c.Field = []string{names[at]}
+		c.NotNull = all[at].Required
+		layout.Fields = append(layout.Fields, fields[at])
 	}
 	for _, field := range all {
 		if field.Required && placeOf(layout.Fields, field.ID) < 0 {
 			return layout, fmt.Errorf("its column %s is required, and the job does not write it", field.Name)
 		}
 	}
-	s.partitions, err = partitionsOf(t.Spec(), layout, s.table.PartitionBy)
-	if len(s.sources) > 0 {
-		layout.Partition = s.partitions.name
-		layout.Screen = s.screen
+	w.partitions, err = partitionsOf(w.base.Spec(), layout, w.table.PartitionBy)
+	if len(w.sources) > 0 {
+		layout.Partition = w.partitions.name
+	}
+	layout.Screen = func(vectors []column.Vector, n int, report func(int, error)) {
+		w.partitions.screen(vectors, n, report)
+		screenRequired(written.Columns, vectors, report)
 	}
 	return layout, err
+}
+
+// screenRequired reports the NULLs in columns that the table requires.
+func screenRequired(columns []schema.Column, vectors []column.Vector, report func(int, error)) {
+	for i, c := range columns {
+		if !c.NotNull {
+			continue
+		}
+		for row := range vectors[i].NullMask().Between(0, vectors[i].Len()) {
+			report(row, fmt.Errorf("column %s is NULL, but is required in the table", c.Name))
+		}
+	}
 }
 
 func placeOf(fields []catalog.Field, id int) int {

@@ -11,8 +11,11 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
+
+// anyName ends the Name of every file, as only the folders in it mean anything.
+const anyName = "file"
 
 // dataFile implements catalog.Object.
 type dataFile struct {
@@ -32,27 +35,19 @@ func (f *dataFile) Deleted() ([]int64, error) {
 	return f.deleted()
 }
 
-func (s *store) List() ([]*files.Listed, error) {
+// dataFileOf returns Iceberg's entry for a file that a store has listed.
+func dataFileOf(f *tablelog.File) *dataFile { return f.Metadata.(*dataFile) }
+
+// Files implements tablelog.Log. The oldest come first.
+func (s *store) Files() ([]*tablelog.File, error) {
 	t, err := s.loadExisting()
 	if err != nil {
 		return nil, err
-	} else if s.writing == nil {
-		return s.list(t, t.Schema())
 	}
-	s.base, s.columns, err = t, nil, nil
-	if len(s.adds) > 0 {
-		s.columns, err = s.addColumns(t.NewTransaction())
-	}
-	s.columns = cmp.Or(s.columns, t.Schema())
-	if err != nil {
-		return nil, err
-	}
-	listed, err := s.list(t, s.columns)
-	s.remember(listed)
-	return listed, err
+	return s.list(t, t.Schema())
 }
 
-func (s *store) list(t *table.Table, columns *iceberg.Schema) (listed []*files.Listed, err error) {
+func (s *store) list(t *table.Table, columns *iceberg.Schema) (listed []*tablelog.File, err error) {
 	tasks, err := t.Scan().PlanFiles(context.Background())
 	if err != nil {
 		return nil, err
@@ -65,7 +60,8 @@ func (s *store) list(t *table.Table, columns *iceberg.Schema) (listed []*files.L
 	tasks = slices.CompactFunc(tasks, func(a, b table.FileScanTask) bool {
 		return a.File.FilePath() == b.File.FilePath() && a.Start != b.Start
 	})
-	deletes, fieldsBySpec := &deletes{store: s, table: t, files: map[string]*deleteFile{}}, map[int32][]catalog.Field{}
+	deletes := &deletes{store: s, table: t, files: map[string]*deleteFile{}}
+	fieldsBySpec := map[int32][]catalog.Field{}
 	for _, task := range tasks {
 		spec := t.Metadata().PartitionSpecByID(int(task.File.SpecID()))
 		if spec == nil {
@@ -74,11 +70,11 @@ func (s *store) list(t *table.Table, columns *iceberg.Schema) (listed []*files.L
 			fieldsBySpec[task.File.SpecID()] = fieldsUnder(spec, fieldsOf(columns.Fields(), t.NameMapping()))
 		}
 		f := &dataFile{DataFile: task.File, fields: fieldsBySpec[task.File.SpecID()]}
-		one, err := s.listed(f)
+		one, err := s.fileOf(f)
 		if err != nil {
 			return nil, err
 		}
-		one.Folders = foldersOf(spec, f)
+		one.Name = foldersOf(spec, f) + anyName
 		deletes.attach(one, task)
 		listed = append(listed, one)
 	}
@@ -86,10 +82,10 @@ func (s *store) list(t *table.Table, columns *iceberg.Schema) (listed []*files.L
 	return listed, nil
 }
 
-func (s *store) listed(f *dataFile) (*files.Listed, error) {
+func (s *store) fileOf(f *dataFile) (*tablelog.File, error) {
 	if f.FileFormat() != iceberg.ParquetFile {
 		return nil, fmt.Errorf("%s is %s, and only a table's Parquet files can be read", f.FilePath(), f.FileFormat())
 	}
 	on, name, err := s.locate(f.FilePath())
-	return &files.Listed{On: on, Path: name, Bytes: f.FileSizeBytes(), Object: f}, err
+	return &tablelog.File{FS: on, Path: name, Bytes: f.FileSizeBytes(), Metadata: f}, err
 }

@@ -11,15 +11,14 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // describe reads the metrics of a staged file from its footer.
-func (s *store) describe(
-	name string, content iceberg.ManifestEntryContent, fields []catalog.Field, spec iceberg.PartitionSpec,
-	values map[int]any,
+func (w *writer) describe(
+	f *tablelog.NewFile, content iceberg.ManifestEntryContent, fields []catalog.Field,
 ) (*iceberg.DataFileBuilder, error) {
-	on, _, _ := s.locate(s.staged[name]) // as it was when it was staged
-	opened, err := on.OpenFile(name, os.O_RDONLY)
+	opened, err := f.FS.OpenFile(f.Location, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
@@ -33,17 +32,18 @@ func (s *store) describe(
 		return nil, err
 	}
 	for id := range m.Least {
-		if s.hidesBounds(id) && content == iceberg.EntryContentData {
+		if w.hidesBounds(id) && content == iceberg.EntryContentData {
 			delete(m.Least, id)
 			delete(m.Greatest, id)
 		}
 	}
+	spec, values := w.partitionOf(f)
 	partition := map[int]any{}
 	for _, part := range spec.Fields() {
 		partition[part.FieldID] = values[part.FieldID]
 	}
-	built, err := iceberg.NewDataFileBuilder(spec, content, s.staged[name], iceberg.ParquetFile, partition,
-		logicalTypes(spec, s.columns), nil, m.Rows, info.Size())
+	built, err := iceberg.NewDataFileBuilder(spec, content, w.staged[f], iceberg.ParquetFile, partition,
+		logicalTypes(spec, w.columns), nil, m.Rows, info.Size())
 	if err != nil {
 		return nil, err
 	}
@@ -52,10 +52,10 @@ func (s *store) describe(
 }
 
 // hidesBounds reports whether the table asks that a column's values be kept out of its manifests.
-func (s *store) hidesBounds(id int) bool {
-	name, _ := s.columns.FindColumnName(id)
-	mode := strings.ToLower(cmp.Or(s.base.Properties()[table.MetricsModeColumnConfPrefix+"."+name],
-		s.base.Properties()[table.DefaultWriteMetricsModeKey]))
+func (w *writer) hidesBounds(id int) bool {
+	name, _ := w.columns.FindColumnName(id)
+	mode := strings.ToLower(cmp.Or(w.base.Properties()[table.MetricsModeColumnConfPrefix+"."+name],
+		w.base.Properties()[table.DefaultWriteMetricsModeKey]))
 	return mode == "none" || mode == "counts"
 }
 

@@ -11,16 +11,16 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// partitions puts rows in those of a table's spec.
+// partitions assigns rows to the partitions of a table's spec.
 type partitions struct {
 	spec    iceberg.PartitionSpec
 	sources []partitionSource
-	// names has each that this commit has seen, by its values as bytes, and values has those by name.
+	// names has the name of each partition in this commit, by its values as bytes. values has its values by name.
 	names  map[string]string
 	values map[string]map[int]any
 	// keys has the partitionKey of each name. It is read while rows are still being named.
@@ -34,7 +34,7 @@ type partitionSource struct {
 }
 
 // partitionsOf refuses a partition_by that the table does not have.
-func partitionsOf(spec iceberg.PartitionSpec, layout files.Layout, partitionBy []string) (p partitions, err error) {
+func partitionsOf(spec iceberg.PartitionSpec, layout tablelog.Layout, partitionBy []string) (p partitions, err error) {
 	p = partitions{spec: spec, names: map[string]string{}, values: map[string]map[int]any{}, keys: new(sync.Map)}
 	partitionBy = slices.Clone(partitionBy)
 	for _, part := range spec.Fields() {
@@ -56,7 +56,7 @@ func partitionsOf(spec iceberg.PartitionSpec, layout files.Layout, partitionBy [
 	return p, nil
 }
 
-// screen implements the Screen of a files.Layout. Iceberg counts hours in 32 bits, which end before timestamps do.
+// screen reports rows that fit no partition. Iceberg counts hours in 32 bits, which end before timestamps do.
 func (p *partitions) screen(vectors []column.Vector, n int, report func(int, error)) {
 	const microsPerHour = 3600 * 1_000_000
 	const first, end = math.MinInt32 * microsPerHour, (math.MaxInt32 + 1) * microsPerHour
@@ -74,7 +74,7 @@ func (p *partitions) screen(vectors []column.Vector, n int, report func(int, err
 	}
 }
 
-// name implements the Partition of a files.Layout.
+// name implements the Partition of a tablelog.Layout.
 func (p *partitions) name(names *column.Bytes, rows *flow.Rows) {
 	results, key := make([]iceberg.Optional[iceberg.Literal], len(p.sources)), []byte{}
 	for row := range rows.Len {

@@ -1,9 +1,7 @@
 package iceberg
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,74 +11,63 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // A snapshot's summary has the commit's id. The table's properties have what a restart needs, as snapshots expire.
 const (
 	commitKey, checkpointKey = "lookupgen.commit", "lookupgen.checkpoint"
 	groupKey, versionKey     = "lookupgen.group", "lookupgen.version"
-	// propertiesVersion rises with any change to those. Version 2 added the flow.TopicInfo of positions.
+	// propertiesVersion rises with any change to the properties. Version 2 added the flow.TopicInfo of positions.
 	propertiesVersion = 2
 )
 
-func (w *writing) epochOf(t *table.Table) (uint64, error) {
+func epochProperty(run *tablelog.Run) string { return checkpointKey + "." + run.Checkpoint }
+
+// offsetPrefix is followed by the number of a partition.
+func offsetPrefix(run *tablelog.Run) string { return groupKey + "." + run.GroupKey() + "/" }
+
+// readProgress returns what a table's properties store of a run's checkpoint and group.
+func readProgress(t *table.Table, run *tablelog.Run) (stored tablelog.Progress, err error) {
 	if version := t.Properties().GetInt(versionKey, 0); version > propertiesVersion {
-		return 0, disk.TooNew("its lookupgen properties have", version, propertiesVersion)
+		return stored, disk.TooNew("its lookupgen properties have", version, propertiesVersion)
 	}
-	return strconv.ParseUint(t.Properties().Get(checkpointKey+"."+w.options.CheckpointID, "0"), 10, 64)
-}
-
-// groupPrefix is followed by the number of a partition. It is unambiguous, as a topic's name has no slash.
-func groupPrefix(share *flow.Assignment) string {
-	return groupKey + "." + share.Topic + "/" + share.Group + "/"
-}
-
-func (w *writing) positionsOf(t *table.Table) (positions map[int32]flow.Position, err error) {
-	positions = map[int32]flow.Position{}
-	if w.options.Assignment == nil {
-		return positions, nil
+	stored.Epoch, err = strconv.ParseUint(t.Properties().Get(epochProperty(run), "0"), 10, 64)
+	if err != nil || run.Group == nil {
+		return stored, err
 	}
-	for key, stored := range t.Properties() {
-		number, isOurs := strings.CutPrefix(key, groupPrefix(w.options.Assignment))
-		if partition, unread := strconv.ParseInt(number, 10, 32); isOurs && unread == nil {
-			var position flow.Position
-			err = cmp.Or(err, json.Unmarshal([]byte(stored), &position))
-			positions[int32(partition)] = position
+	offsets := map[int32]flow.Position{}
+	for key, encoded := range t.Properties() {
+		number, hasPrefix := strings.CutPrefix(key, offsetPrefix(run))
+		partition, err := strconv.ParseInt(number, 10, 32)
+		if !hasPrefix || err != nil {
+			continue
 		}
+		var position flow.Position
+		if err := json.Unmarshal([]byte(encoded), &position); err != nil {
+			return stored, err
+		}
+		offsets[int32(partition)] = position
 	}
-	return positions, err
+	if len(offsets) > 0 {
+		stored.Offsets = offsets
+	}
+	return stored, nil
 }
 
-// progress returns the properties that a commit sets.
-func (w *writing) progress(id string) iceberg.Properties {
+// progressProperties returns the properties that the commit under way sets.
+func (w *writer) progressProperties() iceberg.Properties {
 	set := iceberg.Properties{}
-	if w.options.CheckpointID != "" {
-		set[checkpointKey+"."+w.options.CheckpointID] = id
-	} else if share := w.options.Assignment; share != nil {
-		for partition, position := range share.Next {
+	if w.run.Checkpoint != "" {
+		set[epochProperty(w.run)] = w.commitID()
+	} else if w.run.Group != nil {
+		for partition, position := range w.run.Group.Next {
 			encoded, _ := json.Marshal(position) // it has only numbers and strings
-			set[fmt.Sprint(groupPrefix(share), partition)] = string(encoded)
+			set[fmt.Sprint(offsetPrefix(w.run), partition)] = string(encoded)
 		}
 	}
 	if len(set) > 0 {
 		set[versionKey] = strconv.Itoa(propertiesVersion)
 	}
 	return set
-}
-
-func (s *store) checkProgress(t *table.Table) error {
-	epoch, err := s.epochOf(t)
-	if err == nil && epoch != s.epoch {
-		return errors.New(
-			"another run has committed with this checkpoint meanwhile; nothing of this commit was written")
-	} else if err != nil || s.options.Assignment == nil {
-		return err
-	}
-	positions, err := s.positionsOf(t)
-	for partition := range s.options.Assignment.Next {
-		if err == nil && positions[partition] != s.options.Assignment.Committed[partition] {
-			return flow.Lost{Err: errors.New("another copy has committed these offsets")}
-		}
-	}
-	return err
 }

@@ -5,128 +5,131 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
-// staging is the files of the commit under way.
-type staging struct {
-	// run starts the name of each file, so that they sort in the order of their rows.
-	run   string
-	mutex sync.Mutex
-	count int
-	// staged has the location of each by its path, until a commit may name it.
-	staged map[string]string
-
-	added, removed, deletes []iceberg.DataFile
+func (w *writer) dataFolder() string {
+	return strings.TrimSuffix(cmp.Or(w.base.Properties()[table.WriteDataPathKey],
+		strings.TrimSuffix(w.base.Location(), "/")+"/data"), "/")
 }
 
-func (s *store) dataFolder() string {
-	return strings.TrimSuffix(cmp.Or(s.base.Properties()[table.WriteDataPathKey],
-		strings.TrimSuffix(s.base.Location(), "/")+"/data"), "/")
-}
-
-func (s *store) Stage(as files.Added) (disk.File, disk.FS, string, error) {
-	creator, err := s.creatorOf(as)
+// Stage creates a file in its final place, where it is nothing to the table until a commit adds it.
+func (w *writer) Stage(f *tablelog.NewFile) (disk.File, error) {
+	creator, err := w.creatorOf(f)
 	if err != nil {
-		return nil, nil, "", err
+		return nil, err
 	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.count++
-	location := fmt.Sprintf("%s/%s-%09d.parquet", s.dataFolder(), s.run, s.count)
-	on, name, err := s.locate(location)
-	if err == nil && s.staged == nil {
-		s.staged, err = map[string]string{}, disk.MakeFolder(on, disk.Dir(name))
-	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.count++
+	location := fmt.Sprintf("%s/%s-%09d.parquet", w.dataFolder(), w.prefix, w.count)
+	f.FS, f.Location, err = w.locate(location)
 	if err != nil {
-		return nil, nil, "", err
+		return nil, err
 	}
-	s.staged[name] = location
-	created, err := disk.Create(creator, name)
-	return created, on, name, err
+	if w.staged == nil {
+		w.staged = map[*tablelog.NewFile]string{}
+		if err := disk.MakeFolder(f.FS, disk.Dir(f.Location)); err != nil {
+			return nil, err
+		}
+	}
+	w.staged[f] = location
+	return disk.Create(creator, f.Location)
 }
 
-func (s *store) Prepare(change files.Change) error {
-	s.added, s.removed, s.deletes = nil, nil, nil
-	fields, needed := fieldsOf(s.columns.Fields(), s.base.NameMapping()), map[string]bool{}
-	overwrites := map[string]iceberg.DataFile{}
-	for _, add := range change.Add {
-		spec, partition := s.spec, s.values[add.Partition]
-		if add.Like != nil {
-			spec, partition = s.partitionOf(add.Like)
-		}
-		built, err := s.describe(add.Path, iceberg.EntryContentData, fields, spec, partition)
-		if err != nil {
-			return err
-		}
-		added := built.Build()
-		s.added, needed[add.Path] = append(s.added, added), true
-		if add.Like == nil {
-			overwrites[add.Path] = added
-		} else if err := s.publishLike(add.Path, add.Like.Path); err != nil {
-			return err
-		}
-	}
-	if err := s.publishOverwrites(overwrites); err != nil {
+func (w *writer) Prepare(change tablelog.Change) error {
+	w.epoch = change.Epoch
+	w.added, w.removed, w.deletes = nil, nil, nil
+	if err := w.prepareAdded(change.Add); err != nil {
 		return err
 	}
-	for of, positions := range change.Delete {
-		name, err := s.stageDeletes(of, positions)
-		needed[name] = true
+	needed := map[*tablelog.NewFile]bool{}
+	for _, f := range change.Add {
+		needed[f] = true
+	}
+	for from, positions := range change.Delete {
+		f, err := w.stageDeletes(from, positions)
 		if err != nil {
 			return err
 		}
+		needed[f] = true
 	}
-	for _, listed := range change.Remove {
-		s.removed = append(s.removed, listed.Object.(*dataFile).DataFile)
+	for _, f := range change.Remove {
+		w.removed = append(w.removed, dataFileOf(f).DataFile)
 	}
-	clear(s.names)
-	clear(s.values)
-	on, folder, err := s.locate(s.dataFolder())
-	s.unstage(needed)
+	clear(w.names)
+	clear(w.values)
+	w.unstageExcept(needed)
+	on, folder, err := w.locate(w.dataFolder())
 	if err != nil || len(needed) == 0 {
 		return err
 	}
 	return on.SyncFolder(folder)
 }
 
-func (s *store) HoldsRows() bool { return len(s.originals) > 0 }
-
-func (s *store) Replaces() bool {
-	if s.mode != dataset.OverwritePartitions {
-		return s.mode == dataset.Overwrite && !s.hasCommitted && s.HoldsRows()
+// prepareAdded makes the manifest's entry for each new data file, and gives the file its access.
+func (w *writer) prepareAdded(files []*tablelog.NewFile) error {
+	fields := fieldsOf(w.columns.Fields(), w.base.NameMapping())
+	// byPartition has the paths of a write's files by partitionKey.
+	byPartition := map[string][]string{}
+	for _, f := range files {
+		builder, err := w.describe(f, iceberg.EntryContentData, fields)
+		if err != nil {
+			return err
+		}
+		added := builder.Build()
+		w.added = append(w.added, added)
+		if f.Source == nil {
+			byPartition[partitionKey(added)] = append(byPartition[partitionKey(added)], f.Location)
+		} else if err := w.syncCopy(f); err != nil {
+			return err
+		}
 	}
-	written := map[string]bool{}
-	for _, f := range s.added {
-		written[partitionKey(f)] = true
-	}
-	return slices.ContainsFunc(s.originals, func(f iceberg.DataFile) bool { return written[partitionKey(f)] })
+	return w.inheritAccess(byPartition)
 }
 
-func (s *store) partitionOf(listed *files.Listed) (iceberg.PartitionSpec, map[int]any) {
-	f := listed.Object.(*dataFile)
-	return *s.base.Metadata().PartitionSpecByID(int(f.SpecID())), f.Partition()
+func (w *writer) Replaces() bool {
+	if w.run.ReplacesAll() || w.run.TargetsAnyPartition() {
+		return len(w.originals) > 0
+	}
+	if w.run.Mode != tablelog.ModeOverwritePartitions {
+		return false
+	}
+	written := w.addedPartitions()
+	return slices.ContainsFunc(w.originals, func(f *dataFile) bool { return written[partitionKey(f)] })
 }
 
-// unstage drops errors, as a file that no snapshot names is only litter.
-func (s *store) unstage(except map[string]bool) {
-	for name, location := range s.staged {
-		if on, _, _ := s.locate(location); !except[name] {
-			_ = on.Remove(name)
-			delete(s.staged, name)
+// addedPartitions returns the partitionKey of each file that the commit under way adds.
+func (w *writer) addedPartitions() map[string]bool {
+	keys := map[string]bool{}
+	for _, f := range w.added {
+		keys[partitionKey(f)] = true
+	}
+	return keys
+}
+
+// partitionOf returns the spec that a new file is written under, and its values by partition field.
+func (w *writer) partitionOf(f *tablelog.NewFile) (iceberg.PartitionSpec, map[int]any) {
+	if f.Source == nil {
+		return w.spec, w.values[f.Partition]
+	}
+	source := dataFileOf(f.Source)
+	return *w.base.Metadata().PartitionSpecByID(int(source.SpecID())), source.Partition()
+}
+
+// unstageExcept ignores errors, as a file that no snapshot names is only litter.
+func (w *writer) unstageExcept(needed map[*tablelog.NewFile]bool) {
+	for f := range w.staged {
+		if !needed[f] {
+			_ = f.FS.Remove(f.Location)
+			delete(w.staged, f)
 		}
 	}
 }
 
-func (s *store) Close() {
-	if s.writing != nil {
-		s.unstage(nil)
-	}
-}
+func (w *writer) Close() { w.unstageExcept(nil) }

@@ -1,10 +1,10 @@
 package iceberg
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 
 	"github.com/apache/iceberg-go"
@@ -16,36 +16,61 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
-	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
-func (s *store) OpenUpdate(options flow.Options, plan *update.Plan) (uint64, error) {
-	s.writing = nil
+// OpenUpdate implements tablelog.Log.
+func (s *store) OpenUpdate(run *tablelog.Run, update tablelog.Update) (tablelog.Writer, error) {
 	t, err := s.loadExisting()
-	if err == nil {
-		err = s.open(t, options, "")
-	}
 	if err != nil {
-		return 0, err
-	} else if plan.Mode == update.DeleteInsert && t.Metadata().Version() < 2 {
-		return 0, errors.New("it has Iceberg's format version 1, which has no deletes; use copy_on_write")
+		return nil, err
 	}
-	for _, c := range plan.Updated.Read() {
+	w, _, err := s.newWriter(t, run)
+	if err != nil {
+		return nil, err
+	}
+	if update.DeletesRows && t.Metadata().Version() < 2 {
+		return nil, errors.New("it has Iceberg's format version 1, which has no deletes; use copy_on_write")
+	}
+	for _, c := range update.Columns {
 		field, isThere := t.Schema().FindFieldByNameCaseInsensitive(c.Path()[0])
 		switch {
 		case !isThere && c.HasDefault:
-			s.adds = append(s.adds, c)
-			err = cmp.Or(err, connector.Iceberg.CheckColumn(c.Name, c.Type))
+			w.newColumns = append(w.newColumns, c)
+			err = connector.Iceberg.CheckColumn(c.Name, c.Type)
 		case !isThere:
 			err = fmt.Errorf("it has no column %s", c.Name)
 		case isPartitionedBy(t, field):
 			err = fmt.Errorf("it is partitioned by %s, which an update of Iceberg cannot assign", c.Name)
 		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	return s.epoch, err
+	if run.IsDryRun {
+		return tablelog.NewDryRun(w.Snapshot)
+	}
+	return w, nil
 }
+
+// Snapshot numbers the files' columns as the table will have them after the commit.
+func (w *writer) Snapshot() ([]*tablelog.File, error) {
+	t, err := w.reload()
+	if err != nil {
+		return nil, err
+	}
+	w.base, w.columns = t, t.Schema()
+	if w.newColumns != nil {
+		w.columns, err = w.addColumns(t.NewTransaction())
+		if err != nil {
+			return nil, err
+		}
+	}
+	return w.listOriginals()
+}
+
+func (*writer) NewName(folder string) string { return path.Join(folder, anyName) }
 
 // isPartitionedBy reports whether any spec, old ones too, takes a partition from a column or a part of it.
 func isPartitionedBy(t *table.Table, field iceberg.NestedField) bool {
@@ -58,16 +83,17 @@ func isPartitionedBy(t *table.Table, field iceberg.NestedField) bool {
 		})
 }
 
-// addColumns puts in a transaction those that the table still lacks, and returns what it then has.
-func (s *store) addColumns(txn *table.Transaction) (*iceberg.Schema, error) {
+// addColumns puts in a transaction the new columns that the table still lacks, and returns the schema that results.
+func (w *writer) addColumns(txn *table.Transaction) (*iceberg.Schema, error) {
 	staged, err := txn.StagedTable()
 	if err != nil {
 		return nil, err
 	}
 	change, isNeeded := txn.UpdateSchema(true, false), false
-	for _, c := range s.adds {
+	for _, c := range w.newColumns {
 		if _, isThere := staged.Schema().FindFieldByNameCaseInsensitive(c.Path()[0]); !isThere {
-			change, isNeeded = change.AddColumn(c.Path()[:1], theirs(c.Type, new(0)), "", false, nil), true
+			change = change.AddColumn(c.Path()[:1], theirs(c.Type, new(0)), "", false, nil)
+			isNeeded = true
 		}
 	}
 	if isNeeded {
@@ -81,25 +107,27 @@ func (s *store) addColumns(txn *table.Transaction) (*iceberg.Schema, error) {
 	return staged.Schema(), nil
 }
 
-func (s *store) stageDeletes(of *files.Listed, positions []int64) (string, error) {
-	created, _, name, err := s.Stage(files.Added{Like: of})
+// stageDeletes writes a file of position deletes for a data file.
+func (w *writer) stageDeletes(from *tablelog.File, positions []int64) (*tablelog.NewFile, error) {
+	f := &tablelog.NewFile{Source: from}
+	created, err := w.Stage(f)
 	if err != nil {
-		return name, err
+		return nil, err
 	}
-	target := of.Object.(*dataFile).FilePath()
-	if err := errors.Join(writeDeletes(created, target, slices.Sorted(slices.Values(positions))), created.Sync(),
-		created.Close()); err != nil {
-		return name, err
+	target := dataFileOf(from).FilePath()
+	err = writeDeletes(created, target, slices.Sorted(slices.Values(positions)))
+	if err := errors.Join(err, created.Close()); err != nil {
+		return nil, err
 	}
-	if err := s.publishLike(name, target); err != nil {
-		return name, err
+	if err := w.syncCopy(f); err != nil {
+		return nil, err
 	}
-	spec, partition := s.partitionOf(of)
-	built, err := s.describe(name, iceberg.EntryContentPosDeletes, positionFields, spec, partition)
-	if err == nil {
-		s.deletes = append(s.deletes, built.ReferencedDataFile(target).Build())
+	builder, err := w.describe(f, iceberg.EntryContentPosDeletes, positionFields)
+	if err != nil {
+		return nil, err
 	}
-	return name, err
+	w.deletes = append(w.deletes, builder.ReferencedDataFile(target).Build())
+	return f, nil
 }
 
 func writeDeletes(to io.Writer, target string, positions []int64) error {

@@ -2,7 +2,6 @@
 package s3
 
 import (
-	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -13,7 +12,7 @@ import (
 )
 
 func place(table *schema.Table) files.Place {
-	return files.At(table, connector.S3, bucket.New(table), connector.ObjectPath)
+	return files.InBucket(table, bucket.New(table))
 }
 
 // Source returns a table that is read.

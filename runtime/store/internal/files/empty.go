@@ -1,7 +1,6 @@
 package files
 
 import (
-	"cmp"
 	"io"
 	"slices"
 
@@ -14,30 +13,30 @@ import (
 
 // allowEmpty lets those of a dataset's or a glob's files be empty that nothing says have content.
 func allowEmpty(entries []entry, areFollowed bool) {
-	if !areFollowed && !slices.ContainsFunc(entries, func(e entry) bool { return !e.isEmpty() }) {
+	if !areFollowed && !slices.ContainsFunc(entries, func(e entry) bool { return e.IsCommitted() || !e.isEmpty() }) {
 		return
 	}
 	for i, e := range entries {
-		entries[i].mayBeEmpty = e.recorded <= 0 && e.changes() == 0
+		entries[i].mayBeEmpty = !e.IsCommitted() && e.Changes() == 0
 	}
 }
 
 // isEmpty reports whether a file is known to hold no bytes. Whoever reads it reports any error.
 func (e entry) isEmpty() bool {
 	const largestEmptyArchive = 1 << 10 // gzip's header may have a name
-	info := e.seen
+	info := e.Seen
 	if info == nil {
-		info, _ = e.on.Stat(cmp.Or(e.at, e.path))
+		info, _ = e.Stat()
 	}
 	if info == nil || !info.Mode().IsRegular() {
 		return false
 	}
-	_, archive := connector.Extensions(e.path)
+	_, archive := connector.Extensions(e.Path)
 	if archive == "" || info.Size() == 0 || info.Size() > largestEmptyArchive {
 		return info.Size() == 0
 	}
 	isEmpty := false
-	_ = with(e, func(o *object) error {
+	_ = with(e.File, func(o *object) error {
 		isEmpty = o.isEmpty()
 		return nil
 	})

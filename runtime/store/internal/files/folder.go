@@ -10,29 +10,28 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/key"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// folder is the target of a dataset.
+// folder is the target of a table that has a log.
 //
 // The first few partitions of a commit each have a file open. The rows of any others are sorted by
 // partition, and written one partition after another. Either way a partition gets the same files.
 type folder struct {
-	*sink
+	sink    *sink
 	options flow.Options
-	records records
-	queue   *inorder.Queue
-
-	// partitionOf returns the partition that a row's key starts with, and that start. scatters is set unless rows come
-	// ordered by those.
-	partitionOf func(k string) (folders, prefix string)
-	scatters    bool
+	writer  tablelog.Writer
+	layout  tablelog.Layout
+	// output is the sink's, with the table's field ids if it has any.
+	output format.Output
+	queue  *inorder.Queue
 
 	mostOpen int
 	opened   map[string]*series // by the key of their partition
@@ -42,8 +41,7 @@ type folder struct {
 	inTurnKey string
 
 	// files are those of this commit that are ended. The queue's tasks finish into it.
-	files []dataset.File
-	epoch uint64
+	files []*tablelog.NewFile
 
 	distinct intern.Strings
 	rowsOf   [][]int32
@@ -51,29 +49,22 @@ type folder struct {
 
 const mostOpenFiles = 32
 
-func (f *folder) open(options flow.Options) (_ uint64, err error) {
-	write := dataset.Write{
-		Mode: f.mode(), Shape: dataset.Shape{Format: f.output.Format().Name}, Extension: f.extension(),
-		Checkpoint: options.CheckpointID, Assignment: options.Assignment,
-	}
-	for _, c := range f.table.Columns {
-		write.Shape.Columns = append(write.Shape.Columns, shapeOf(&c))
-	}
-	for _, name := range f.table.PartitionBy {
-		write.Shape.PartitionBy = append(write.Shape.PartitionBy, f.table.Column(name).Path()[0])
-	}
-	writer, err := dataset.OpenWriter(f.enter(options), f.path(), write)
+func (f *folder) open(run *tablelog.Run, options flow.Options) (err error) {
+	s := f.sink
+	write := tablelog.Write{Table: s.table, Format: s.output.Format().Name, Extension: s.extension()}
+	f.writer, f.layout, err = s.newLog(s.enter(options)).OpenWrite(run, write)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	f.records, f.scatters = datasetRecords{writer, f.isHere()}, f.table.PartitionBy != nil && !f.table.Sorted
-	f.partitionOf = func(k string) (string, string) { return hiveFolders(write.Shape.PartitionBy, k) }
-	return writer.Epoch(), f.start(options)
-}
-
-func (f *folder) start(options flow.Options) (err error) {
-	f.options, f.opened, f.overflow = options, map[string]*series{}, sorter.New(options, f.SpillFolder())
-	if f.inTurn, err = f.newSeries(); err != nil {
+	f.options = options
+	f.output = s.output
+	if f.layout.Fields != nil {
+		f.output = s.output.(catalog.Output).Numbered(f.layout.Fields)
+	}
+	f.opened = map[string]*series{}
+	f.overflow = sorter.New(options, f.SpillFolder())
+	f.inTurn, err = f.newSeries()
+	if err != nil {
 		return err
 	}
 	f.queue = grouped.NewQueue(options, f.inTurn.groups.MaxBytes)
@@ -82,31 +73,38 @@ func (f *folder) start(options flow.Options) (err error) {
 	return nil
 }
 
-func shapeOf(c *schema.Column) string {
-	return c.Path()[0] + " " + strings.TrimSuffix(c.Type.String(), " collate nocase")
-}
+func (f *folder) SpillFolder() string { return f.layout.SpillFolder }
 
-func (f *folder) SpillFolder() string { return f.records.spillFolder() }
+func (f *folder) screen() flow.Screen { return f.layout.Screen }
 
-func hiveFolders(partitionBy []string, k string) (folders, prefix string) {
+// partitionOf returns the partition that a row's key starts with, and that start.
+func (f *folder) partitionOf(k string) (partition, prefix string) {
+	if f.layout.Partition != nil {
+		name := strings.Clone(k)
+		return name, name
+	}
 	rest := k
-	for _, name := range partitionBy {
+	for _, name := range f.layout.Table.PartitionBy {
 		var text string
 		var known bool
 		text, known, rest = key.CutString(rest)
-		folders = path.Join(folders, hive.Folder(name, text, known))
+		partition = path.Join(partition, hive.Folder(f.layout.Table.Column(name).Path()[0], text, known))
 	}
-	return folders, strings.Clone(k[:len(k)-len(rest)])
+	return partition, strings.Clone(k[:len(k)-len(rest)])
 }
 
 func (f *folder) append(rows *flow.Rows) error {
 	switch {
-	case f.scatters:
+	case f.layout.Partition != nil:
+		rows.Keys.Reset()
+		f.layout.Partition(&rows.Keys, rows)
 		return f.scatter(rows)
-	case f.table.PartitionBy == nil:
+	case f.layout.Table.PartitionBy == nil:
 		return f.inTurn.groups.Append(rows)
+	case f.layout.Table.Sorted:
+		return f.appendInTurn(rows)
 	}
-	return f.appendInTurn(rows)
+	return f.scatter(rows)
 }
 
 // appendInTurn takes rows that are ordered by partition.
@@ -183,48 +181,48 @@ func (f *folder) seriesOf(k string) (*series, error) {
 	return s, nil
 }
 
-func (f *folder) prepare(ctx context.Context, epoch uint64) (err error) {
+func (f *folder) prepare(ctx context.Context, epoch uint64) error {
+	if err := f.endFiles(ctx); err != nil {
+		return err
+	}
+	if f.files == nil && f.layout.NeedsFile {
+		if err := f.inTurn.beginFile("."); err != nil {
+			return err
+		}
+		if err := f.inTurn.endFile(); err != nil {
+			return err
+		}
+	}
+	change := tablelog.Change{Epoch: epoch, Add: f.files}
+	f.files = nil
+	f.layout.NeedsFile = false
+	return f.writer.Prepare(change)
+}
+
+// endFiles writes every row that is held back, and ends the file of each partition.
+func (f *folder) endFiles(ctx context.Context) error {
 	for _, k := range slices.Sorted(maps.Keys(f.opened)) {
 		if err := f.opened[k].end(); err != nil {
 			return err
 		}
 	}
-	if err = f.overflow.Drain(ctx, f.appendInTurn); err == nil {
-		err = f.inTurn.end()
+	if err := f.overflow.Drain(ctx, f.appendInTurn); err != nil {
+		return err
 	}
-	if err == nil {
-		err = f.queue.Wait()
+	if err := f.inTurn.end(); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := f.queue.Wait(); err != nil {
 		return err
 	}
 	clear(f.opened)
-	f.epoch, f.inTurnKey = epoch, ""
-	if f.files == nil && f.records.wantsFile() {
-		if err = f.inTurn.beginFile("."); err == nil {
-			err = f.inTurn.endFile()
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return f.records.prepare(f.files)
+	f.inTurnKey = ""
+	return nil
 }
 
-// replaces counts only the partitions that a trial has rows for. Any other run of overwrite_partitions is meant to
-// replace some, even if it was left with no rows.
-func (f *folder) replaces() bool {
-	if f.mode() == dataset.OverwritePartitions && !f.options.IsTrial {
-		return f.records.holdsRows()
-	}
-	return f.records.replaces(f.files)
-}
+func (f *folder) replaces() bool { return f.writer.Replaces() }
 
-func (f *folder) commit() error {
-	files := f.files
-	f.files = nil
-	return f.records.commit(f.epoch, files)
-}
+func (f *folder) commit() error { return f.writer.Commit() }
 
 func (f *folder) close() {
 	if f.overflow != nil {
@@ -236,7 +234,7 @@ func (f *folder) close() {
 			s.abandon()
 		}
 	}
-	if f.records != nil {
-		f.records.close()
+	if f.writer != nil {
+		f.writer.Close()
 	}
 }

@@ -38,8 +38,8 @@ func (s *source) awaitsLineBreaks() bool {
 
 // mayGrow reports whether a file is one that is read on. An object, an archive and a committed file appear whole.
 func (s *source) mayGrow(e entry) bool {
-	_, archive := connector.Extensions(e.path)
-	return s.isHere() && s.readsText() && archive == "" && e.recorded <= 0
+	_, archive := connector.Extensions(e.Path)
+	return s.isHere() && s.readsText() && archive == "" && !e.IsCommitted()
 }
 
 // fix makes the first bytes of a file the ones that must not change.

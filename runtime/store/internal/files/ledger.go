@@ -109,9 +109,9 @@ func (l *ledger) unread(entries []entry) (left []entry, err error) {
 	clear(l.folders)
 	listed, inPlace := map[*mark]bool{}, map[*mark]bool{}
 	for _, e := range entries {
-		m, isKnown := l.find(e.path)
+		m, isKnown := l.find(e.Path)
 		listed[m] = true
-		if inPlace[m], err = l.rotations.checkListed(e.path, m); err != nil {
+		if inPlace[m], err = l.rotations.checkListed(e.Path, m); err != nil {
 			return nil, err
 		}
 		if !isKnown {
@@ -149,7 +149,7 @@ func (l *ledger) unread(entries []entry) (left []entry, err error) {
 }
 
 // pass notes a file that this run need not read. It is not saved, as another run may have another where.
-func (l *ledger) pass(e entry) { l.known[disk.Clean(e.path)] = nil }
+func (l *ledger) pass(e entry) { l.known[disk.Clean(e.Path)] = nil }
 
 // begin returns the mark of a file that is about to be read, and gives one that may grow its tail.
 func (l *ledger) begin(o *object, listed entry) (_ mark, err error) {
@@ -170,11 +170,11 @@ func (l *ledger) begin(o *object, listed entry) (_ mark, err error) {
 	}
 	if m == nil {
 		m = &mark{
-			Path: name(disk.Clean(o.name)), Absolute: name(l.absolute(o.name)), Committed: listed.recorded > 0,
-			Patches: listed.changes(),
+			Path: name(disk.Clean(o.name)), Absolute: name(l.absolute(o.name)), Committed: listed.IsCommitted(),
+			Patches: listed.Changes(),
 		}
 		l.know(m)
-		if l.checkpoint != nil && o.size <= mostDigested && !disk.IsRemote(listed.on) {
+		if l.checkpoint != nil && o.size <= mostDigested && !disk.IsRemote(listed.FS) {
 			m.Digest, err = digest(io.NewSectionReader(o.file, 0, o.size))
 		}
 	} else if m.Size != o.size || m.isUnended() {

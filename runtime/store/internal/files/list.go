@@ -12,15 +12,28 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
-// errNothing wraps the error for a path that has no files yet.
-type errNothing struct{ error }
-
-// list returns the files in the order of their names. A name that exists is never taken for a glob.
+// list returns the files in the order in which they are read.
 func (s *source) list() ([]entry, error) {
+	files, err := s.listFiles()
+	entries := entriesOf(files)
+	if s.isMany(files) {
+		allowEmpty(entries, s.follows())
+	}
+	return entries, err
+}
+
+// isMany reports whether files were found in a dataset or by a glob, and not named alone.
+func (s *source) isMany(files []*tablelog.File) bool {
+	return len(files) != 1 || files[0].Path != s.path()
+}
+
+// listFiles never takes a name that exists for a glob.
+func (s *source) listFiles() ([]*tablelog.File, error) {
 	if s.catalog != nil {
-		return s.listCatalog()
+		return s.listLog()
 	}
 	if s.tables == nil {
 		s.tables = dataset.NewTableGuard(s.on)
@@ -29,9 +42,9 @@ func (s *source) list() ([]entry, error) {
 	info, err := s.on.Stat(pattern)
 	switch {
 	case pattern == standardStream || err == nil && !info.IsDir():
-		return s.checkPlain([]entry{{on: s.on, path: pattern}})
+		return s.checkPlain([]*tablelog.File{{FS: s.on, Path: pattern}})
 	case err == nil && connector.IsDataset(pattern):
-		return s.listDataset(pattern)
+		return s.listLog()
 	case err == nil:
 		return nil, fmt.Errorf("%s is a folder; to read it as a dataset end the path in /, "+
 			"or name its files with a glob, such as '%[1]s/**/*'", pattern)
@@ -40,23 +53,23 @@ func (s *source) list() ([]entry, error) {
 	case strings.ContainsAny(pattern, "*?[{") && !connector.IsDataset(pattern):
 		return s.listGlob(pattern)
 	case disk.IsMissing(err):
-		return nil, errNothing{fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))}
+		return nil, tablelog.NoFiles{Err: fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))}
 	}
 	return nil, fmt.Errorf("cannot read %s: %w", pattern, errors.Unwrap(err))
 }
 
 // checkPlain refuses files that are named one by one, if they are in another tool's table, or their dataset has changes
 // pending.
-func (s *source) checkPlain(entries []entry) ([]entry, error) {
+func (s *source) checkPlain(files []*tablelog.File) ([]*tablelog.File, error) {
 	checked := map[string]bool{}
-	for _, e := range entries {
-		if e.path == standardStream {
+	for _, f := range files {
+		if f.Path == standardStream {
 			continue
 		}
-		if err := s.tables.CheckSibling(e.path); err != nil {
+		if err := s.tables.CheckSibling(f.Path); err != nil {
 			return nil, err
 		}
-		folder := dataset.AbovePartitions(disk.Dir(e.path))
+		folder := dataset.AbovePartitions(disk.Dir(f.Path))
 		if !checked[folder] {
 			if err := dataset.CheckNothingPending(s.on, folder); err != nil {
 				return nil, err
@@ -64,33 +77,14 @@ func (s *source) checkPlain(entries []entry) ([]entry, error) {
 		}
 		checked[folder] = true
 	}
-	return entries, nil
+	return files, nil
 }
 
-func (s *source) listDataset(root string) (entries []entry, err error) {
-	if err := s.tables.Check(root); err != nil {
-		return nil, err
+func (s *source) listLog() ([]*tablelog.File, error) {
+	if s.log == nil {
+		s.log = s.newLog(s.on)
 	}
-	files, err := dataset.List(s.on, root)
-	for _, f := range files {
-		entries = append(entries, entryOf(s.on, root, f))
-	}
-	if err == nil && strings.Contains(filepath.Base(root), "=") && !dataset.HasCommits(s.on, root) {
-		err = dataset.CheckNothingPending(s.on, root)
-	}
-	if err == nil && entries == nil && !dataset.HasCommits(s.on, root) {
-		err = errNothing{fmt.Errorf("%s holds no files", root)}
-	}
-	allowEmpty(entries, s.follows())
-	return entries, err
-}
-
-func (s *source) listCatalog() (entries []entry, err error) {
-	files, err := s.catalog.List()
-	for _, file := range files {
-		entries = append(entries, file.entry())
-	}
-	return entries, err
+	return s.log.Files()
 }
 
 func (s *source) glob(pattern string) (paths []string, err error) {
@@ -114,7 +108,7 @@ func (s *source) glob(pattern string) (paths []string, err error) {
 	return paths, err
 }
 
-func (s *source) listGlob(pattern string) (entries []entry, err error) {
+func (s *source) listGlob(pattern string) (files []*tablelog.File, err error) {
 	paths, err := s.glob(pattern)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", pattern, err)
@@ -128,12 +122,11 @@ func (s *source) listGlob(pattern string) (entries []entry, err error) {
 		if strings.Contains("/"+wild, "/_") || !slices.ContainsFunc(strings.Split(inside, "/"), func(name string) bool {
 			return name != "" && name[0] == '_' && dataset.IsHidden(name)
 		}) {
-			entries = append(entries, entry{on: s.on, path: path})
+			files = append(files, &tablelog.File{FS: s.on, Path: path})
 		}
 	}
-	if entries == nil {
-		return nil, errNothing{fmt.Errorf("no file matches %s", pattern)}
+	if files == nil {
+		return nil, tablelog.NoFiles{Err: fmt.Errorf("no file matches %s", pattern)}
 	}
-	allowEmpty(entries, s.follows())
-	return s.checkPlain(entries)
+	return s.checkPlain(files)
 }

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -69,14 +68,14 @@ func (m *mark) isUnended() bool { return m != nil && m.Growth != nil && m.Growth
 
 // check returns an error if the file has changed, other than by growing where it may.
 func (m *mark) check(e entry) (hasGrown bool, err error) {
-	if e.changes() != m.Patches {
+	if e.Changes() != m.Patches {
 		return false, fmt.Errorf("%s has changed since its rows were read, by an update or a delete; "+
-			"start again with a new checkpoint and output", e.path)
+			"start again with a new checkpoint and output", e.Path)
 	}
-	if e.numbered != nil { // whose files never change
+	if e.Metadata != nil { // whose files never change
 		return false, nil
 	}
-	info, err := e.on.Stat(cmp.Or(e.at, e.path))
+	info, err := e.Stat()
 	switch {
 	case err != nil || m.isOf(info):
 		return false, disk.UnlessMissing(err)
@@ -85,12 +84,12 @@ func (m *mark) check(e entry) (hasGrown bool, err error) {
 	case m.Growth != nil:
 		return true, nil // begin checks that it starts as it did
 	}
-	return false, changed(e.path)
+	return false, changed(e.Path)
 }
 
 // checkContent accepts a file that was only touched or copied.
 func (m *mark) checkContent(e entry, info fs.FileInfo) error {
-	file, err := e.open()
+	file, err := e.Open()
 	if err != nil {
 		return err
 	}
@@ -99,7 +98,7 @@ func (m *mark) checkContent(e entry, info fs.FileInfo) error {
 		return err
 	}
 	if sum != m.Digest {
-		return changed(e.path)
+		return changed(e.Path)
 	}
 	m.Modified = info.ModTime().UnixNano()
 	return nil

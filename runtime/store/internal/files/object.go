@@ -18,6 +18,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // standardStream is the path of standard input or output.
@@ -36,7 +37,7 @@ type object struct {
 	done               *atomic.Int64
 	counted            int64
 	closers            []func() error
-	patches            []entry
+	patches            []*tablelog.File
 	numbered           catalog.Object
 	// nullFolders has the columns whose folder is spelled as one of their nulls.
 	nullFolders []string
@@ -48,18 +49,18 @@ type object struct {
 
 // openObject adds what is read of the file to done.
 func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
-	path := listed.path
+	path := listed.Path
 	o := &object{
-		name: path, folders: hive.Folders(path), foldersPath: path, partition: hive.Folders(listed.inside),
-		file: os.Stdin, done: done, patches: listed.patches,
+		name: path, folders: hive.Folders(path), foldersPath: path, partition: hive.Folders(listed.Name),
+		file: os.Stdin, done: done, patches: listed.Patches,
 	}
-	o.numbered = listed.numbered
+	o.numbered = listed.Metadata
 	if o.numbered != nil { // whose path means nothing
-		o.folders, o.foldersPath = o.partition, listed.inside
+		o.folders, o.foldersPath = o.partition, listed.Name
 	}
 	if path == standardStream {
 		o.name = "standard input"
-	} else if o.file, err = listed.open(); err != nil {
+	} else if o.file, err = listed.Open(); err != nil {
 		return nil, err
 	} else {
 		o.closers = append(o.closers, o.file.Close)
@@ -67,16 +68,15 @@ func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 	if info, err := o.file.Stat(); err == nil && info.Mode().IsRegular() {
 		o.info, o.size, o.direct = info, info.Size(), true
 	}
-	if seen := listed.seen; seen != nil && o.info != nil && !listed.isGrowing &&
-		(seen.Size() != o.size || !seen.ModTime().Equal(o.info.ModTime())) {
+	if listed.Seen != nil && o.info != nil && !listed.isGrowing && !listed.IsAsSeen(o.info) {
 		return nil, errors.Join(fmt.Errorf(
 			"%s was written again after this job had listed it, as an update does; run the job again", path), o.close())
 	}
-	if listed.recorded > 0 && listed.recorded != o.size {
-		return nil, errors.Join(fmt.Errorf("%s has %d bytes, and was committed with %d", path, o.size, listed.recorded),
+	if listed.IsCommitted() && listed.Bytes != o.size {
+		return nil, errors.Join(fmt.Errorf("%s has %d bytes, and was committed with %d", path, o.size, listed.Bytes),
 			o.close())
 	}
-	o.isOwn = listed.isOwn
+	o.isOwn = listed.IsOwn
 	var stored io.Reader = countingReader{o}
 	if listed.isGrowing && o.info != nil {
 		stored = io.LimitReader(stored, o.size)
@@ -173,7 +173,7 @@ func (o *object) Random() (*io.SectionReader, error) {
 func (o *object) Patches() (all []*io.SectionReader, err error) {
 	const mostHeld = 1 << 20
 	for _, listed := range o.patches {
-		patch, err := openObject(listed, new(atomic.Int64))
+		patch, err := openObject(entry{File: listed}, new(atomic.Int64))
 		if err != nil {
 			return nil, err
 		}
@@ -200,8 +200,8 @@ func (o *object) close() (err error) {
 }
 
 // with gives use a file, open.
-func with(e entry, use func(*object) error) error {
-	o, err := openObject(e, new(atomic.Int64))
+func with(file *tablelog.File, use func(*object) error) error {
+	o, err := openObject(entry{File: file}, new(atomic.Int64))
 	if err != nil {
 		return err
 	}

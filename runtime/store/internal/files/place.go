@@ -6,10 +6,11 @@ import (
 	"io/fs"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
@@ -21,23 +22,44 @@ type Place struct {
 	path  func() string
 	// on is nil under a catalog, which says for each file.
 	on      disk.FS
-	catalog Catalog
+	catalog tablelog.Log
+	// warnBy gives a bucket or a catalog, which may have to wait, its way to say so. It is nil on this machine.
+	warnBy func(warn func(format string, args ...any))
+}
+
+// Catalog is a log that finds its own table and files, as Iceberg's does.
+type Catalog interface {
+	tablelog.Log
+	// Path names the table like a dataset.
+	Path() string
+	// WarnBy says how to tell the user of a wait.
+	WarnBy(warn func(format string, args ...any))
 }
 
 // Here returns a table of this machine.
-func Here(table *schema.Table) Place { return At(table, connector.File, disk.Local, connector.Path) }
-
-// At returns a table at a path.
-func At(table *schema.Table, store *connector.Store, on disk.FS, path setting.Typed[string]) Place {
+func Here(table *schema.Table) Place {
 	return Place{
-		table: table, store: store,
-		path: func() string { return path.In(table.Settings) }, on: on,
+		table: table,
+		store: connector.File,
+		path:  func() string { return connector.Path.In(table.Settings) },
+		on:    disk.Local,
+	}
+}
+
+// InBucket returns a table in S3.
+func InBucket(table *schema.Table, on disk.Remote) Place {
+	return Place{
+		table:  table,
+		store:  connector.S3,
+		path:   func() string { return connector.ObjectPath.In(table.Settings) },
+		on:     on,
+		warnBy: on.WarnBy,
 	}
 }
 
 // Under returns a table that has a catalog.
 func Under(table *schema.Table, store *connector.Store, catalog Catalog) Place {
-	return Place{table: table, store: store, path: catalog.Path, catalog: catalog}
+	return Place{table: table, store: store, path: catalog.Path, catalog: catalog, warnBy: catalog.WarnBy}
 }
 
 // Source reads the table, less what the conditions rule out.
@@ -47,15 +69,12 @@ func (p Place) Source(input format.Input, conditions []Condition) flow.Source {
 
 // Sink writes it.
 func (p Place) Sink(output format.Output) flow.Sink {
-	if p.catalog != nil {
-		return &catalogSink{sink: &sink{Place: p, output: output}}
-	}
 	return &sink{Place: p, output: output}
 }
 
 // Target updates it. input is a format.Patcher or a format.Rewriter.
 func (p Place) Target(input format.Input, conditions []Condition) update.Target {
-	return &updated{source: &source{Place: p, input: input, conditions: conditions}}
+	return &updater{source: &source{Place: p, input: input, conditions: conditions}}
 }
 
 // Table implements flow.Store.
@@ -65,15 +84,21 @@ func (p Place) isHere() bool { return p.on == disk.Local }
 
 // enter returns where commits are made, and gives a store that may have to wait its way to say so.
 func (p Place) enter(options flow.Options) disk.FS {
-	for _, part := range []any{p.on, p.catalog} {
-		if waits, can := part.(interface{ WarnBy(func(string, ...any)) }); can {
-			waits.WarnBy(options.Warn)
-		}
+	if p.warnBy != nil {
+		p.warnBy(options.Warn)
 	}
 	if p.isHere() {
 		return options.Disk
 	}
 	return p.on
+}
+
+// newLog returns the log of a table whose path ends in a slash. on is where a dataset is reached.
+func (p Place) newLog(on disk.FS) tablelog.Log {
+	if p.catalog != nil {
+		return p.catalog
+	}
+	return dataset.New(on, p.path())
 }
 
 // isPipe reports whether the path is a standard stream, a pipe or a device.

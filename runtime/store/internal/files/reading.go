@@ -36,12 +36,12 @@ type reading struct {
 func (r *reading) measure() {
 	r.total = 0
 	for _, e := range r.waiting {
-		if e.recorded > 0 {
-			r.total += e.recorded
+		if e.IsCommitted() {
+			r.total += e.Bytes
 		} else if !r.isHere() { // which would take a request for each
 			r.total = 0
 			return
-		} else if info, err := os.Stat(e.path); err == nil && info.Mode().IsRegular() {
+		} else if info, err := os.Stat(e.Path); err == nil && info.Mode().IsRegular() {
 			r.total += info.Size()
 		}
 	}
@@ -79,7 +79,7 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 		}
 		listed := r.waiting[0]
 		r.waiting = r.waiting[1:]
-		if r.ledger.resumed == nil && r.rulesOutFolders(listed) {
+		if r.ledger.resumed == nil && r.rulesOutFolders(listed.File) {
 			r.ledger.pass(listed)
 			return empty{count: func(t *flow.Tally) { t.FilesSkipped++ }}, nil
 		}
@@ -112,9 +112,9 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 // something.
 func (r *reading) start(listed entry) (err error) {
 	// A job that does not follow may have the checkpoint of one that did.
-	known, _ := r.ledger.find(listed.path)
+	known, _ := r.ledger.find(listed.Path)
 	listed.isGrowing = r.follows() && r.mayGrow(listed) || known != nil && known.Growth != nil
-	listed.isWatched = listed.isGrowing || r.follows() && r.isHere() && listed.recorded <= 0
+	listed.isWatched = listed.isGrowing || r.follows() && r.isHere() && !listed.IsCommitted()
 	listed.mayBeEmpty = listed.mayBeEmpty && known == nil && r.ledger.resumed == nil
 	o, err := openObject(listed, &r.done)
 	if err != nil {
@@ -122,7 +122,7 @@ func (r *reading) start(listed entry) (err error) {
 	}
 	if listed.mayBeEmpty && o.isEmpty() {
 		if r.watcher != nil {
-			r.watcher.empty[listed.path] = true
+			r.watcher.empty[listed.Path] = true
 		}
 		return o.close()
 	}

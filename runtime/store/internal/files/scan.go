@@ -8,6 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -17,8 +18,8 @@ func (v vectorSet) Vectors() []column.Vector { return v }
 
 // Scan gives take some columns of a file, a batch at a time, with the positions of the rows. It is for columns that no
 // generated code knows.
-func (l *Listed) Scan(
-	input format.Input, columns []schema.Column, take func(vectors []column.Vector, positions []int64),
+func Scan(
+	file *tablelog.File, input format.Input, columns []schema.Column, take func(vectors []column.Vector, positions []int64),
 ) error {
 	var set vectorSet
 	for _, c := range columns {
@@ -33,7 +34,7 @@ func (l *Listed) Scan(
 		take(set, b.Positions[:b.Len])
 		return nil
 	}
-	return with(l.entry(), func(o *object) error {
+	return with(file, func(o *object) error {
 		next, err := input.Open(o, &schema.Table{Columns: columns})
 		for err == nil {
 			var part format.Split

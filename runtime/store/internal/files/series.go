@@ -6,9 +6,9 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // series writes files of a dataset one after another, each up to max_file_bytes.
@@ -21,20 +21,20 @@ type series struct {
 	// These belong to the queue. file is nil between files.
 	file    disk.File
 	encoded *encoded
-	record  dataset.File
+	record  *tablelog.NewFile
 	footer  int64
 }
 
 func (f *folder) newSeries() (*series, error) {
-	writer, err := f.output.Open(f.table, false)
+	writer, err := f.output.Open(f.layout.Table, false)
 	if err != nil {
 		return nil, err
 	}
-	maxBytes := connector.MaxFileBytes.In(f.table.Settings)
+	maxBytes := connector.MaxFileBytes.In(f.sink.table.Settings)
 	s := &series{folder: f, writer: writer, maxBytes: int64(maxBytes)}
 	// A file ends between groups, so it must hold several, and text may be many times the size of its values.
 	groupsInFile := 4
-	if f.isText() {
+	if f.sink.isText() {
 		groupsInFile = 32
 	}
 	s.groups.MaxRows, s.groups.MaxBytes = writer.Limits()
@@ -59,7 +59,7 @@ func (s *series) write(folders string, chunk format.Chunk, rows int) (err error)
 	// The schema, at a generous size for each column, may come at the end too.
 	const bytesOfColumn = 200
 	if s.file != nil &&
-		s.encoded.stored.bytes+s.footer+int64(chunk.Size+bytesOfColumn*len(s.folder.table.Columns)) > s.maxBytes {
+		s.encoded.stored.bytes+s.footer+int64(chunk.Size+bytesOfColumn*len(s.folder.layout.Table.Columns)) > s.maxBytes {
 		err = s.endFile()
 	}
 	if s.file == nil && err == nil {
@@ -68,15 +68,19 @@ func (s *series) write(folders string, chunk format.Chunk, rows int) (err error)
 	if err != nil {
 		return err
 	}
-	s.record.Rows, s.footer = s.record.Rows+int64(rows), s.footer+int64(chunk.Footer)
+	s.record.Rows += int64(rows)
+	s.footer += int64(chunk.Footer)
 	return chunk.Write()
 }
 
 func (s *series) beginFile(folders string) (err error) {
-	s.record, s.footer = dataset.File{Path: folders}, 0
-	if s.file, s.record.Staged, err = s.folder.records.stage(folders); err == nil {
-		s.encoded, err = begin(s.writer, s.file, s.folder.archive())
+	s.record = &tablelog.NewFile{Partition: folders}
+	s.footer = 0
+	s.file, err = s.folder.writer.Stage(s.record)
+	if err != nil {
+		return err
 	}
+	s.encoded, err = begin(s.writer, s.file, s.folder.sink.archive())
 	return err
 }
 
@@ -86,13 +90,15 @@ func (s *series) endFile() error {
 	}
 	warning, err := s.encoded.end()
 	if warning != "" {
-		s.folder.options.Warn("%s: %s", s.folder.path(), warning)
+		s.folder.options.Warn("%s: %s", s.folder.sink.path(), warning)
 	}
 	if err == nil {
 		err = s.file.Sync()
 	}
 	s.record.Bytes = s.encoded.stored.bytes
-	err, s.file, s.folder.files = errors.Join(err, s.file.Close()), nil, append(s.folder.files, s.record)
+	s.folder.files = append(s.folder.files, s.record)
+	err = errors.Join(err, s.file.Close())
+	s.file = nil
 	return err
 }
 

@@ -2,59 +2,91 @@ package files
 
 import (
 	"context"
-	"io"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // single is the target of one file, or of a pipe.
 type single struct {
 	*sink
 	warn    func(string, ...any)
-	file    outlet
+	file    disk.Upload
 	encoded *encoded
 	groups  grouped.Gatherer
-	// streams is set if each commit only flushes, and the file is ended by End.
-	streams bool
+	// isDirect is set for a pipe. streams is set too if each commit only flushes, and the file is ended by End.
+	isDirect, streams bool
+	// isTaken is set if the path has a file that is not empty.
+	isTaken     bool
+	spillFolder string
 }
 
-// outlet is a file that appears whole when it is published, unless it is direct.
-type outlet interface {
-	io.Writer
-	direct() bool
-	// replaces reports whether it takes the place of a file that is not empty.
-	replaces() bool
-	spillFolder() string
-	prepare() error
-	publish() error
-	// discard does nothing to one that was published.
-	discard()
-}
-
-func (s *single) stage(options flow.Options) (outlet, error) {
-	on := s.enter(options)
-	if s.isPipe() {
-		return openDirect(s.path())
-	}
-	if err := dataset.NewTableGuard(s.on).Check(s.path()); err != nil {
+// begin starts a file that appears whole when it is published.
+func (s *single) begin() (disk.Upload, error) {
+	path := s.path()
+	if err := dataset.NewTableGuard(s.on).Check(path); err != nil {
 		return nil, err
 	}
-	if remote, is := on.(disk.Remote); is {
-		return stageRemote(remote, s.path(), s.mode() == dataset.Overwrite)
+	info, err := s.on.Stat(path)
+	exists := err == nil
+	switch {
+	case !s.isHere() && disk.UnlessMissing(err) != nil:
+		return nil, err
+	case exists && info.IsDir():
+		return nil, fmt.Errorf("%s is a folder, and the output is one file; for a dataset, end the path in /", path)
+	case strings.Contains(path, "*"):
+		return nil, setting.Misusef("%s is a glob, and the output is one file", path)
+	case exists && s.mode() != tablelog.ModeOverwrite:
+		return nil, s.errExists()
 	}
-	return stage(s.path(), s.mode() == dataset.Overwrite)
+	s.isTaken = exists && info.Size() > 0
+	if remote, isRemote := s.on.(disk.Remote); isRemote {
+		if exists {
+			remote, err = remote.Like(path)
+			if err != nil {
+				return nil, err
+			}
+		}
+		return remote.Begin(path), nil
+	}
+	if exists { // a link keeps pointing at the output
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
+			return nil, err
+		}
+	}
+	s.spillFolder = filepath.Dir(path)
+	return beginLocal(path)
+}
+
+func (s *single) errExists() error {
+	return fmt.Errorf("%s exists, and write is create; remove it, or set write to overwrite", s.path())
 }
 
 func (s *single) open(options flow.Options) (err error) {
-	s.warn, s.streams = options.Warn, !s.Caps().SingleCommit
-	if s.file, err = s.stage(options); err != nil {
+	s.enter(options)
+	s.warn = options.Warn
+	s.isDirect = s.isPipe()
+	s.streams = !s.Caps().SingleCommit
+	if s.isDirect {
+		s.file, err = openStream(s.path())
+	} else {
+		s.file, err = s.begin()
+	}
+	if err != nil {
 		return err
 	}
-	writer, err := s.output.Open(s.table, s.file.direct())
+	writer, err := s.output.Open(s.table, s.isDirect)
 	if err != nil {
 		return err
 	}
@@ -69,9 +101,11 @@ func (s *single) open(options flow.Options) (err error) {
 	return err
 }
 
-func (s *single) SpillFolder() string { return s.file.spillFolder() }
+func (s *single) SpillFolder() string { return s.spillFolder }
 
-func (s *single) replaces() bool { return s.file.replaces() }
+func (*single) screen() flow.Screen { return nil }
+
+func (s *single) replaces() bool { return s.isTaken }
 
 func (s *single) append(rows *flow.Rows) error { return s.groups.Append(rows) }
 
@@ -96,18 +130,24 @@ func (s *single) end() error {
 	if err != nil {
 		return err
 	}
-	return s.file.prepare()
+	return s.file.Flush()
 }
 
-func (s *single) commit() error { return s.file.publish() }
+func (s *single) commit() error {
+	err := s.file.Publish(s.mode() == tablelog.ModeOverwrite)
+	if errors.Is(err, fs.ErrExist) && s.mode() != tablelog.ModeOverwrite {
+		return s.errExists()
+	}
+	return err
+}
 
 func (s *single) close() {
 	// A pipe that nobody reads would keep its writer for ever.
-	if s.file == nil || s.file.direct() {
+	if s.file == nil || s.isDirect {
 		return
 	}
 	if s.groups.Queue != nil {
 		s.groups.Queue.Close()
 	}
-	s.file.discard()
+	s.file.Discard()
 }

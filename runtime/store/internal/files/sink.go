@@ -11,7 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 type sink struct {
@@ -20,9 +20,10 @@ type sink struct {
 	target target
 }
 
-// target is a file or a dataset.
+// target takes the rows of a sink: it is a single file, or a table that has a log.
 type target interface {
 	SpillFolder() string
+	screen() flow.Screen
 	append(rows *flow.Rows) error
 	prepare(ctx context.Context, epoch uint64) error
 	replaces() bool
@@ -60,19 +61,21 @@ func (s *sink) extension() string {
 	return strings.TrimSuffix("."+s.output.Format().Name+"."+s.archive(), ".")
 }
 
-func (s *sink) mode() string {
+func (s *sink) mode() tablelog.Mode {
 	if mode := connector.Write.In(s.table.Settings); mode != "" {
-		return mode
+		return tablelog.Mode(mode)
 	} else if connector.IsDataset(s.path()) {
-		return dataset.Create
+		return tablelog.ModeCreate
 	}
-	return dataset.Overwrite
+	return tablelog.ModeOverwrite
 }
 
 func (s *sink) Caps() flow.SinkCaps {
-	caps := flow.SinkCaps{Files: s.Files, Replaces: s.Replaces, SpillFolder: s.SpillFolder, Finish: s.End}
+	caps := flow.SinkCaps{
+		Files: s.Files, Replaces: s.Replaces, NewScreen: s.NewScreen, SpillFolder: s.SpillFolder, Finish: s.End,
+	}
 	if connector.IsDataset(s.path()) {
-		caps.Overwrites = s.mode() == dataset.Overwrite || s.mode() == dataset.OverwritePartitions
+		caps.Overwrites = s.mode().Overwrites()
 		return caps
 	}
 	caps.NoEpoch = true
@@ -83,17 +86,8 @@ func (s *sink) Caps() flow.SinkCaps {
 }
 
 func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
-	compression := connector.Compression.In(s.table.Settings)
-	if fault, err := connector.CheckFileOutput(s.path(), s.output.Format(), s.mode(), compression,
-		s.table.PartitionBy != nil); err != nil {
-		return 0, setting.Misusef("--%s.%s: %v", s.table.Name, fault.Name, err)
-	}
-	implied, _ := connector.Extensions(s.path())
-	if _, stated := s.table.Settings[connector.FileFormat.Name]; !stated && implied != "" &&
-		implied != s.output.Format().Name {
-		return 0, setting.Misusef(
-			"this job writes %s, and %s is named like %s; change the spec's path or format and build again",
-			s.output.Format().Name, s.path(), implied)
+	if err := s.checkSettings(); err != nil {
+		return 0, err
 	}
 	if _, isOpen := s.target.(*single); isOpen { // a pipe goes on from one share to the next
 		return 0, nil
@@ -104,8 +98,30 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 	}
 	many := &folder{sink: s}
 	s.target = many
-	epoch, err = many.open(options)
-	return epoch, s.failed(err)
+	run := tablelog.NewRun(s.mode(), options)
+	if err := many.open(run, options); err != nil {
+		return 0, s.failed(err)
+	}
+	return run.Epoch(), nil
+}
+
+// checkSettings refuses settings that do not fit the path. A catalog chooses the names of its files itself.
+func (s *sink) checkSettings() error {
+	if s.catalog != nil {
+		return nil
+	}
+	compression := connector.Compression.In(s.table.Settings)
+	if fault, err := connector.CheckFileOutput(s.path(), s.output.Format(), string(s.mode()), compression,
+		s.table.PartitionBy != nil); err != nil {
+		return setting.Misusef("--%s.%s: %v", s.table.Name, fault.Name, err)
+	}
+	implied, _ := connector.Extensions(s.path())
+	if _, stated := s.table.Settings[connector.FileFormat.Name]; !stated && implied != "" && implied != s.output.Format().Name {
+		return setting.Misusef(
+			"this job writes %s, and %s is named like %s; change the spec's path or format and build again",
+			s.output.Format().Name, s.path(), implied)
+	}
+	return nil
 }
 
 func (s *sink) failed(err error) error {
@@ -114,6 +130,8 @@ func (s *sink) failed(err error) error {
 	}
 	return fmt.Errorf("writing %s: %w", s.path(), err)
 }
+
+func (s *sink) NewScreen() flow.Screen { return s.target.screen() }
 
 func (s *sink) SpillFolder() string { return s.target.SpillFolder() }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
@@ -43,10 +44,10 @@ func (s *source) rulesOut(
 	return !test(set, b) && !b.HasRejected()
 }
 
-func (s *source) rulesOutFolders(listed entry) bool {
-	return len(hive.Folders(listed.inside)) > 0 && slices.ContainsFunc(s.conditions, func(c Condition) bool {
+func (s *source) rulesOutFolders(listed *tablelog.File) bool {
+	return len(hive.Folders(listed.Name)) > 0 && slices.ContainsFunc(s.conditions, func(c Condition) bool {
 		return s.rulesOut(c, c.holds, func(of *schema.Column, into column.Vector) bool {
-			spelled, found := folderValue(listed.inside, nullsOf(s.table, of, listed.isOwn), of)
+			spelled, found := folderValue(listed.Name, nullsOf(s.table, of, listed.IsOwn), of)
 			row := text.NewRow([]*schema.Column{of}, s.table.Settings)
 			row.At(0).SetFolder(spelled)
 			row.At(0).AppendTo(into)

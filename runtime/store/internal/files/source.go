@@ -9,13 +9,15 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 type source struct {
 	Place
 	input      format.Input
 	conditions []Condition
-	// tables is nil until the first listing. It is kept, as a followed path is listed again and again.
+	// These are nil until a listing needs them. They are kept, as a followed path is listed again and again.
+	log    tablelog.Log
 	tables *dataset.TableGuard
 }
 
@@ -44,7 +46,7 @@ func (s *source) Files() []string {
 	}
 	entries, _ := s.list() // Open reports it
 	for _, e := range entries {
-		paths = append(paths, e.path)
+		paths = append(paths, e.Path)
 	}
 	return slices.Compact(paths)
 }

@@ -13,132 +13,169 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
-type updated struct {
+// updater implements update.Target. Each pass stages new files, and the commit hands the net change to the table's log.
+type updater struct {
 	*source
 	options flow.Options
 	plan    *update.Plan
-	home    home
-	// members are the table's files as the commit's passes so far have left them. It is nil between commits.
-	members []*member
-	epoch   uint64
+	writer  tablelog.Writer
+	// keepsPatches is set if the table has a log that does.
+	keepsPatches bool
+	// files are the table's, as the commit's passes so far have left them. It is nil between commits.
+	files []*workingFile
 }
 
-// member is a file of the table. Its entry has the drafts among its patches, and is itself a draft if it has been
-// written.
-type member struct {
-	entry
-	// written is nil unless this commit has written the file. drafts are the patches that it has added.
-	written *draft
-	drafts  []*draft
-	// listed is the file as it was committed, and is nil for one that this commit makes.
-	listed *committedFile
-	// like is the file that its rows came from, whose owner, group and mode it gets.
-	like *committedFile
-	// isPlain is set once it is as other readers are to see it, and isGone if it has no rows left.
-	isPlain, isGone bool
-	// isUnnamed is set while its entry has only its folder.
-	isUnnamed bool
-	// added are the columns that it has gained.
-	added []*schema.Column
-	// Under a catalog, origin is the file that its rows came from, and deleted has those that have left it.
-	origin  *Listed
-	deleted []int64
-}
-
-func (u *updated) Settings() []*setting.Setting {
+func (u *updater) Settings() []*setting.Setting {
 	return u.store.Flags(connector.Target, u.input.Format(), u.table)
 }
 
-func (u *updated) Caps() update.Caps {
+func (u *updater) Caps() update.Caps {
 	return update.Caps{SingleCommit: !connector.IsDataset(u.path()), Files: u.Files}
 }
 
-func (u *updated) failed(err error) error {
+func (u *updater) failed(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || strings.HasPrefix(err.Error(), u.path()) {
 		return err
 	}
 	return fmt.Errorf("updating %s: %w", u.path(), err)
 }
 
-func (u *updated) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
-	u.options, u.plan, u.members = options, plan, nil
+func (u *updater) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
+	u.options, u.plan, u.files = options, plan, nil
 	if !connector.IsDataset(u.path()) && plan.Mode != update.CopyOnWrite {
 		return 0, setting.Misusef(
 			"this update leaves changes pending, which only a dataset can; its path is a folder and ends in /")
 	}
-	if u.home, err = openHome(u.source, options, plan); err != nil {
+	run := tablelog.NewRun(tablelog.ModeUpdate, options)
+	if options.Compact {
+		run.Mode = tablelog.ModeCompact
+	}
+	u.writer, err = u.openWriter(run)
+	if err != nil {
 		return 0, u.failed(err)
 	}
-	return u.home.epoch(), nil
+	return run.Epoch(), nil
 }
 
-// begin lists the files, unless this commit has done so.
-func (u *updated) begin() error {
-	if u.members != nil {
-		return nil
-	}
-	all, err := u.home.list()
-	u.members = []*member{}
-	for _, file := range all {
-		if file.entry.mayBeEmpty && file.entry.isEmpty() {
-			continue
+func (u *updater) openWriter(run *tablelog.Run) (tablelog.Writer, error) {
+	on := u.enter(u.options)
+	if u.catalog == nil {
+		if err := u.checkPath(on); err != nil {
+			return nil, err
 		}
-		u.members = append(u.members, &member{entry: file.entry, listed: file, like: file, origin: file.inCatalog})
 	}
-	return err
-}
-
-// eachMember runs work for the members side by side, and returns what it makes of them, in order.
-func (u *updated) eachMember(work func(member) ([]*member, error)) (results []*member, err error) {
-	if err = u.begin(); err != nil {
+	if connector.IsDataset(u.path()) {
+		log := u.newLog(on)
+		u.keepsPatches = log.KeepsPatches()
+		return log.OpenUpdate(run, tablelog.Update{
+			Columns: u.plan.Updated.Read(), DeletesRows: u.plan.Mode == update.DeleteInsert,
+		})
+	}
+	if err := dataset.CheckNotInside(on, u.path()); err != nil {
 		return nil, err
 	}
+	if run.IsDryRun {
+		return tablelog.NewDryRun(u.listFiles)
+	}
+	return openSingleFile(u.on, u.path())
+}
+
+// checkPath refuses a path that is neither one file nor a dataset.
+func (u *updater) checkPath(on disk.FS) error {
+	info, err := on.Stat(u.path())
+	switch {
+	case u.isPipe() || err != nil && strings.ContainsAny(u.path(), "*?[{"):
+		return setting.Misusef("an update takes one file, or a dataset, whose path ends in /")
+	case err != nil:
+		return err
+	case info.IsDir() != connector.IsDataset(u.path()):
+		return setting.Misusef("it is a folder; end the path in /")
+	}
+	return nil
+}
+
+// begin takes a snapshot of the table, unless this commit has done so.
+func (u *updater) begin() error {
+	if u.files != nil {
+		return nil
+	}
+	snapshot, err := u.writer.Snapshot()
+	if err != nil {
+		return err
+	}
+	entries := entriesOf(snapshot)
+	allowEmpty(entries, false)
+	u.files = []*workingFile{}
+	for _, e := range entries {
+		if !e.mayBeEmpty || !e.isEmpty() {
+			u.files = append(u.files, &workingFile{File: *e.File, source: e.File})
+		}
+	}
+	return nil
+}
+
+// eachFile gives work a copy of each file, side by side. It returns the copies in order, each followed by the new
+// files that work made of it.
+func (u *updater) eachFile(work func(*workingFile) ([]*workingFile, error)) ([]*workingFile, error) {
 	queue := inorder.New(u.options.Threads)
 	defer queue.Close()
-	results = []*member{}
-	for _, m := range u.members {
-		err = queue.Go(func() (func() error, error) {
-			made, err := work(*m)
-			return func() error { results = append(results, made...); return nil }, err
+	results := []*workingFile{}
+	for _, original := range u.files {
+		err := queue.Go(func() (func() error, error) {
+			f := new(*original)
+			made, err := work(f)
+			return func() error {
+				results = append(append(results, f), made...)
+				return nil
+			}, err
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	err = queue.Wait()
-	return results, err
+	if err := queue.Wait(); err != nil {
+		return nil, err
+	}
+	return results, nil
 }
 
-func (u *updated) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
-	members, err := u.eachMember(func(m member) ([]*member, error) {
-		if m.isGone {
-			return []*member{&m}, nil
-		} else if patcher, canPatch := u.input.(format.Patcher); canPatch {
-			return u.patch(ctx, pass, patcher, &m)
+func (u *updater) Apply(ctx context.Context, pass *update.Pass) (keep func() error, err error) {
+	if err := u.begin(); err != nil {
+		return nil, u.failed(err)
+	}
+	files, err := u.eachFile(func(f *workingFile) ([]*workingFile, error) {
+		if patcher, canPatch := u.input.(format.Patcher); canPatch {
+			return u.patch(ctx, pass, patcher, f)
 		}
-		return []*member{&m}, u.rewrite(ctx, pass, &m)
+		return nil, u.rewrite(ctx, pass, f)
 	})
+	if err != nil {
+		return nil, u.failed(err)
+	}
 	// The files that rows moved to are named only now, so that their order does not depend on which was written first.
-	for _, m := range members {
-		if m.isUnnamed {
-			m.inside, m.isUnnamed = u.home.newName(m.inside), false
-			m.path = disk.Join(u.path(), m.inside)
+	for _, f := range files {
+		if f.needsName {
+			f.needsName = false
+			f.Name = u.writer.NewName(f.Name)
+			f.Path = disk.Join(u.path(), f.Name)
 		}
 	}
 	return func() error {
-		u.members = members
+		u.files = files
 		return nil
-	}, u.failed(err)
+	}, nil
 }
 
-// edits returns those of a file, which it reads as far as they are taken.
-func (u *updated) edits(
+// edits returns the edits of a file's rows. It reads the file only as far as they are taken.
+func (u *updater) edits(
 	ctx context.Context, pass *update.Pass, o *object, ruledOut bool, screen flow.Screen,
 ) (*flow.EditStream, error) {
 	evaluator := pass.NewEvaluator(u.table, screen)
@@ -166,15 +203,15 @@ func (u *updated) edits(
 }
 
 // adds reports whether the update has columns that a file may lack.
-func (u *updated) adds() bool {
+func (u *updater) adds() bool {
 	return slices.ContainsFunc(u.plan.Updated.Columns, func(c schema.Column) bool { return c.HasDefault })
 }
 
 // isRuledOut reports whether no row of a file can be hit.
-func (u *updated) isRuledOut(pass *update.Pass, m *member) bool {
+func (u *updater) isRuledOut(pass *update.Pass, f *workingFile) bool {
 	if pass.IsEmpty() {
 		return true
-	} else if !u.rulesOutFolders(m.entry) {
+	} else if !u.rulesOutFolders(&f.File) {
 		return false
 	}
 	pass.Skipped(flow.Tally{FilesSkipped: 1})
@@ -188,56 +225,73 @@ func namesOf(columns []*schema.Column) (names []string) {
 	return names
 }
 
-// replace makes a draft the whole of the member.
-func (m *member) replace(with *draft) {
-	m.entry, m.written, m.drafts, m.isPlain = with.entry(m.entry), with, nil, true
+// mayBreakUpMove reports whether this commit touches what may be half of a pending move, which is a delete in one file
+// and the hidden rows of another. If one half were compacted alone, other readers would lose its rows or see them twice.
+func (u *updater) mayBreakUpMove() bool {
+	hasMovedRows := slices.ContainsFunc(u.files, func(f *workingFile) bool { return f.source.IsHidden })
+	return hasMovedRows && slices.ContainsFunc(u.files, func(f *workingFile) bool {
+		return !f.isNew && f.isTouched() && (f.source.IsHidden || f.source.Patches != nil)
+	})
 }
 
-func (m *member) isTouched() bool { return m.drafts != nil || m.written != nil }
-
-// mayPartAMove reports whether this commit touches what may be half of a pending move, which is a delete in one
-// file and a hidden other. If one half were folded alone, other readers would lose its rows or see them twice.
-func (u *updated) mayPartAMove() bool {
-	var hasMoved, touchesPending bool
-	for _, m := range u.members {
-		if m.listed != nil {
-			hasMoved, touchesPending = hasMoved || m.listed.As != "", touchesPending ||
-				m.listed.IsPending() && m.isTouched()
-		}
-	}
-	return hasMoved && touchesPending
-}
-
-func (u *updated) Prepare(ctx context.Context, epoch uint64, work *update.Work) error {
-	patcher, canPatch := u.input.(format.Patcher)
+func (u *updater) Prepare(ctx context.Context, epoch uint64, work *update.Work) error {
 	if err := u.begin(); err != nil {
 		return u.failed(err)
 	}
-	foldsAll := u.options.Compact || u.plan.Mode == update.CopyOnWrite && u.mayPartAMove()
-	members, err := u.eachMember(func(m member) (_ []*member, err error) {
-		isPending := m.changes() > 0 || m.listed != nil && m.listed.As != ""
-		// Copy-on-write folds in whatever else is pending for a file that it touches.
-		isOwn := m.origin != nil && m.listed == nil // and so has no use for deletes
-		if canPatch && (foldsAll && isPending || isOwn || u.plan.Mode == update.CopyOnWrite && m.isTouched()) {
-			err = cmp.Or(ctx.Err(), u.fold(patcher, &m, work))
-		}
-		return []*member{&m}, err
-	})
-	u.members, u.epoch = members, epoch
-	if err == nil {
-		err = u.home.prepare(members, work)
+	files, err := u.compactFiles(ctx, work)
+	if err != nil {
+		return u.failed(err)
 	}
-	return u.failed(err)
+	u.files = nil
+	change := tablelog.Change{Epoch: epoch, Delete: map[*tablelog.File][]int64{}}
+	for _, f := range files {
+		f.addTo(&change, u.keepsPatches)
+	}
+	work.Leaves("")
+	if u.keepsPatches && !u.options.DryRun && slices.ContainsFunc(files, (*workingFile).isPending) {
+		work.Leaves(
+			"changes are pending: lookupgen reads them now, and other readers after this job is run with compact")
+	}
+	return u.failed(u.writer.Prepare(change))
 }
 
-func (u *updated) Commit(context.Context) error {
-	members := u.members
-	u.members = nil
-	return u.failed(u.home.commit(u.epoch, members))
+// compactFiles returns the table's files, once it has made plain those that the commit may not leave pending.
+func (u *updater) compactFiles(ctx context.Context, work *update.Work) ([]*workingFile, error) {
+	patcher, canPatch := u.input.(format.Patcher)
+	if !canPatch {
+		return u.files, nil
+	}
+	copiesOnWrite := u.plan.Mode == update.CopyOnWrite
+	compactsAll := u.options.Compact || copiesOnWrite && u.mayBreakUpMove()
+	return u.eachFile(func(f *workingFile) ([]*workingFile, error) {
+		// Copy-on-write takes in whatever else is pending for a file that it touches.
+		if compactsAll && f.isPending() || copiesOnWrite && f.isTouched() || f.isNew && !u.keepsPatches {
+			return nil, cmp.Or(ctx.Err(), u.compact(patcher, f, work))
+		}
+		return nil, nil
+	})
 }
 
-func (u *updated) Close() {
-	if u.home != nil {
-		u.home.close()
+// compact makes a file plain, by writing its rows with their patches and deletes applied.
+func (u *updater) compact(patcher format.Patcher, f *workingFile, work *update.Work) error {
+	f.isPlain = true
+	if f.Patches == nil && f.rewritten != nil {
+		return nil
+	}
+	whole := new(format.Copy)
+	written, err := u.copyRows(patcher, f, []*format.Copy{whole}, work)
+	if err != nil {
+		return err
+	}
+	f.replace(written[0])
+	f.isGone = whole.Rows == 0 && whole.Of > 0
+	return nil
+}
+
+func (u *updater) Commit(context.Context) error { return u.failed(u.writer.Commit()) }
+
+func (u *updater) Close() {
+	if u.writer != nil {
+		u.writer.Close()
 	}
 }

@@ -3,7 +3,6 @@ package files
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -15,6 +14,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/update"
@@ -22,15 +22,15 @@ import (
 )
 
 // Every mode starts by writing a patch of the new values. Merge-on-read keeps it. Delete-insert, like a move to another
-// partition, copies the patched rows to a new file and deletes them from the old. Copy-on-write folds the result at the
+// partition, copies the patched rows to a new file and deletes them from the old. Copy-on-write compacts the result at the
 // commit.
 
 // patching is a pass over one file.
 type patching struct {
-	*updated
+	*updater
 	pass    *update.Pass
 	patcher format.Patcher
-	member  *member
+	file    *workingFile
 	// inFile are the places, among the updated columns, of those that the file holds or gains. inFolders has those that
 	// name its folders.
 	inFile, inFolders []int
@@ -38,16 +38,16 @@ type patching struct {
 	leaving map[string][]int64
 }
 
-// patch returns the member, and any that its rows leave for.
-func (u *updated) patch(ctx context.Context, pass *update.Pass, patcher format.Patcher, m *member) ([]*member, error) {
-	ruledOut := u.isRuledOut(pass, m)
+// patch applies a pass to a file, and returns the new files that rows have moved to.
+func (u *updater) patch(ctx context.Context, pass *update.Pass, patcher format.Patcher, f *workingFile) ([]*workingFile, error) {
+	ruledOut := u.isRuledOut(pass, f)
 	if ruledOut && !u.adds() {
-		return []*member{m}, nil
+		return nil, nil
 	}
-	p := &patching{updated: u, pass: pass, patcher: patcher, member: m, leaving: map[string][]int64{}}
-	var values *draft
+	p := &patching{updater: u, pass: pass, patcher: patcher, file: f, leaving: map[string][]int64{}}
+	var values *tablelog.NewFile
 	var gains bool
-	err := with(m.entry, func(o *object) error {
+	err := with(&f.File, func(o *object) error {
 		screen, lacked, err := p.inspect(o)
 		var edits *flow.EditStream
 		if err == nil {
@@ -56,7 +56,8 @@ func (u *updated) patch(ctx context.Context, pass *update.Pass, patcher format.P
 		if err != nil {
 			return err
 		}
-		m.added, gains = append(m.added, lacked...), lacked != nil
+		f.newColumns = append(slices.Clip(f.newColumns), lacked...)
+		gains = lacked != nil
 		if !gains {
 			if first, _ := edits.Peek(); first == nil {
 				return edits.Err()
@@ -72,17 +73,17 @@ func (u *updated) patch(ctx context.Context, pass *update.Pass, patcher format.P
 	if err == nil && u.plan.Mode == update.DeleteInsert && values != nil {
 		values = nil
 		if gains {
-			err = with(m.entry, func(o *object) (err error) {
+			err = with(&f.File, func(o *object) (err error) {
 				values, err = p.writeValues(o, flow.EditsOf())
 				return err
 			})
 		}
 	}
-	m.addPatch(values)
+	f.addPatch(values)
 	if err == nil && made != nil {
 		err = p.deleteLeaving()
 	}
-	return append([]*member{m}, made...), err
+	return made, err
 }
 
 func pick[T any](all []T, places []int) (picked []T) {
@@ -128,7 +129,7 @@ func (p *patching) inspect(o *object) (_ flow.Screen, lacked []*schema.Column, e
 
 // folderOf returns the folder of a row with these new values.
 func (p *patching) folderOf(values []column.Vector, row int) (string, error) {
-	folders := strings.Split(path.Dir(p.member.inside), "/")
+	folders := strings.Split(path.Dir(p.file.Name), "/")
 	var e value.Eval
 	for _, i := range p.inFolders {
 		c, spelled := &p.plan.Updated.Columns[i], ""
@@ -155,8 +156,8 @@ func (p *patching) folderOf(values []column.Vector, row int) (string, error) {
 }
 
 // writeValues writes the patch of the columns in the file, if there are any, and notes the rows that leave.
-func (p *patching) writeValues(o *object, edits *flow.EditStream) (*draft, error) {
-	own, columns := path.Dir(p.member.inside), pick(p.plan.Updated.Read(), p.inFile)
+func (p *patching) writeValues(o *object, edits *flow.EditStream) (*tablelog.NewFile, error) {
+	own, columns := path.Dir(p.file.Name), pick(p.plan.Updated.Read(), p.inFile)
 	narrowed := &flow.EditStream{Fetch: func() (*flow.Edits, error) {
 		some, _, _ := edits.Take(1 << 62)
 		if some == nil {
@@ -180,38 +181,28 @@ func (p *patching) writeValues(o *object, edits *flow.EditStream) (*draft, error
 		return nil, narrowed.Err()
 	}
 	p.pass.Encoded(namesOf(columns)...)
-	return p.write(p.member, p.pass.Work, "", func(to io.Writer) error {
+	return p.write(p.file, p.pass.Work, "", func(to io.Writer) error {
 		return p.patcher.Patch(to, o, columns, narrowed)
 	})
 }
 
-func (m *member) addPatch(patch *draft) {
-	if patch != nil {
-		m.patches, m.drafts, m.isPlain = append(slices.Clip(m.patches), patch.entry(entry{})),
-			append(slices.Clip(m.drafts), patch), false
-	}
-}
-
 // moveRows copies the rows that leave, with their new values, to a file in each of their folders.
-func (p *patching) moveRows(values *draft) (made []*member, err error) {
-	patched := *p.member
+func (p *patching) moveRows(values *tablelog.NewFile) (made []*workingFile, err error) {
+	patched := *p.file
 	patched.addPatch(values)
 	for folders := range slices.Chunk(slices.Sorted(maps.Keys(p.leaving)), mostOpenFiles) {
 		var copies []*format.Copy
 		for _, folder := range folders {
 			copies = append(copies, &format.Copy{Positions: p.leaving[folder]})
 		}
-		drafts, err := p.copy(p.patcher, &patched, copies, p.pass.Work)
+		written, err := p.copyRows(p.patcher, &patched, copies, p.pass.Work)
 		if err != nil {
 			return nil, err
 		}
 		for i, folder := range folders {
-			m := &member{
-				entry: entry{inside: folder, numbered: p.member.numbered}, isUnnamed: true, like: p.member.like,
-				origin: p.member.origin,
-			}
-			m.replace(drafts[i])
-			m.isPlain, made = false, append(made, m)
+			moved := &workingFile{File: tablelog.File{Name: folder}, source: p.file.source, isNew: true, needsName: true}
+			moved.replace(written[i])
+			made = append(made, moved)
 		}
 	}
 	return made, nil
@@ -220,53 +211,14 @@ func (p *patching) moveRows(values *draft) (made []*member, err error) {
 func (p *patching) deleteLeaving() error {
 	positions := slices.Concat(slices.Collect(maps.Values(p.leaving))...)
 	slices.Sort(positions)
-	if p.member.origin != nil {
-		p.member.deleted = slices.Concat(p.member.deleted, positions)
+	if !p.keepsPatches {
+		p.file.deleted = slices.Concat(p.file.deleted, positions)
 	}
-	return with(p.member.entry, func(o *object) error {
-		deletes, err := p.write(p.member, p.pass.Work, "", func(to io.Writer) error {
+	return with(&p.file.File, func(o *object) error {
+		deletes, err := p.write(p.file, p.pass.Work, "", func(to io.Writer) error {
 			return p.patcher.Patch(to, o, nil, flow.EditsOf(&flow.Edits{Positions: positions}))
 		})
-		p.member.addPatch(deletes)
+		p.file.addPatch(deletes)
 		return err
 	})
-}
-
-// copy writes each copy of a file to a draft.
-func (u *updated) copy(
-	patcher format.Patcher, from *member, copies []*format.Copy, work *update.Work,
-) (drafts []*draft, err error) {
-	for i := 0; i < len(copies) && err == nil; i++ {
-		var d *draft
-		if d, err = u.newDraft(from, work); err == nil {
-			drafts, copies[i].To = append(drafts, d), d
-		}
-	}
-	if err == nil {
-		err = with(from.entry, func(o *object) error {
-			encoded, err := patcher.Copy(o, copies)
-			work.Decoded(encoded...)
-			work.Encoded(encoded...)
-			return err
-		})
-	}
-	for i, d := range drafts {
-		err, d.Rows = errors.Join(err, d.end(err == nil)), copies[i].Rows
-	}
-	return drafts, err
-}
-
-// fold makes a member a plain file.
-func (u *updated) fold(patcher format.Patcher, m *member, work *update.Work) error {
-	m.isPlain = true
-	if m.patches == nil && m.written != nil {
-		return nil
-	}
-	whole := new(format.Copy)
-	drafts, err := u.copy(patcher, m, []*format.Copy{whole}, work)
-	if err == nil {
-		m.replace(drafts[0])
-		m.isGone = whole.Rows == 0 && whole.Of > 0
-	}
-	return err
 }

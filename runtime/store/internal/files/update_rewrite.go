@@ -10,18 +10,19 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
 // rewrite writes a file again whole, if a row of it is hit or it lacks a column.
-func (u *updated) rewrite(ctx context.Context, pass *update.Pass, m *member) error {
-	ruledOut, columns := u.isRuledOut(pass, m), u.plan.Updated.Read()
+func (u *updater) rewrite(ctx context.Context, pass *update.Pass, f *workingFile) error {
+	ruledOut, columns := u.isRuledOut(pass, f), u.plan.Updated.Read()
 	if ruledOut && !u.adds() {
 		return nil
 	}
-	return with(m.entry, func(scanned *object) error {
+	return with(&f.File, func(scanned *object) error {
 		for _, c := range columns {
 			if _, inFolder := format.FolderValue(scanned, c); inFolder {
 				return fmt.Errorf("%s names its folders, and only in a Parquet dataset can an update move rows", c.Name)
@@ -30,30 +31,31 @@ func (u *updated) rewrite(ctx context.Context, pass *update.Pass, m *member) err
 		var lacked []*schema.Column
 		edits, err := u.edits(ctx, pass, scanned, ruledOut, u.screenNulls)
 		if err == nil {
-			lacked, err = u.lacking(m.entry)
+			lacked, err = u.lacking(&f.File)
 		}
-		m.added = append(slices.Clip(m.added), lacked...)
+		f.newColumns = append(slices.Clip(f.newColumns), lacked...)
 		if err != nil {
 			return err
 		} else if first, _ := edits.Peek(); first == nil && lacked == nil {
 			return edits.Err()
 		}
-		_, archive := connector.Extensions(m.path)
-		written, err := u.write(m, pass.Work, archive, func(to io.Writer) error {
-			return with(m.entry, func(o *object) error {
+		_, archive := connector.Extensions(f.Path)
+		written, err := u.write(f, pass.Work, archive, func(to io.Writer) error {
+			return with(&f.File, func(o *object) error {
 				return u.input.(format.Rewriter).Rewrite(to, o, u.table, columns, edits)
 			})
 		})
 		if err == nil {
 			pass.Encoded(namesOf(columns)...)
-			m.replace(written)
+			f.replace(written)
+			f.isPlain = true
 		}
 		return err
 	})
 }
 
 // screenNulls finds the values that a file of text would give back as NULL. CSV tells a string apart by quotes.
-func (u *updated) screenNulls(values []column.Vector, n int, report func(int, error)) {
+func (u *updater) screenNulls(values []column.Vector, n int, report func(int, error)) {
 	var speller text.Writer
 	for i, c := range u.plan.Updated.Columns {
 		nulls := c.Nulls
@@ -73,14 +75,14 @@ func (u *updated) screenNulls(values []column.Vector, n int, report func(int, er
 }
 
 // lacking returns the columns to add that a file of whole rows does not have.
-func (u *updated) lacking(e entry) (columns []*schema.Column, err error) {
+func (u *updater) lacking(file *tablelog.File) (columns []*schema.Column, err error) {
 	for _, c := range u.plan.Updated.Read() {
 		if c.HasDefault && err == nil {
 			probe := *u.table
 			probe.Columns = append(slices.Clone(probe.Columns), schema.Column{
 				Name: c.Name, Field: c.Field, Type: c.Type, Unread: true,
 			})
-			err = with(e, func(o *object) error {
+			err = with(file, func(o *object) error {
 				if _, err := u.input.Open(o, &probe); errors.As(err, new(schema.Lack)) {
 					columns = append(columns, c)
 				}

@@ -14,6 +14,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
 // watcher finds the files that keep arriving at a path.
@@ -75,7 +76,7 @@ func (w *watcher) wait(ctx context.Context) ([]entry, error) {
 // list returns the files that have rows to read.
 func (w *watcher) list() ([]entry, error) {
 	entries, err := w.source.list()
-	isEmpty := errors.As(err, new(errNothing))
+	isEmpty := errors.As(err, new(tablelog.NoFiles))
 	if isEmpty && w.listNext.IsZero() {
 		w.warnOfNothing(err)
 	}
@@ -114,21 +115,21 @@ func (w *watcher) settled(entries []entry) (ready []entry) {
 	before, blocked := w.sighted, false
 	w.sighted = map[string]sighting{}
 	for _, e := range entries {
-		if w.empty[e.path] && e.isEmpty() {
+		if w.empty[e.Path] && e.isEmpty() {
 			continue
 		}
-		delete(w.empty, e.path)
-		_, isKnown := w.ledger.find(e.path)
-		if e.recorded <= 0 && w.source.isHere() && !isKnown { // an object appears whole
-			info, err := os.Stat(e.path)
+		delete(w.empty, e.Path)
+		_, isKnown := w.ledger.find(e.Path)
+		if !e.IsCommitted() && w.source.isHere() && !isKnown { // an object appears whole
+			info, err := os.Stat(e.Path)
 			if err != nil || info.Size() == 0 {
 				continue
 			}
-			last := before[e.path]
+			last := before[e.Path]
 			now := sighting{
 				mark{Size: info.Size(), Modified: info.ModTime().UnixNano()}, cmp.Or(last.first, time.Now()),
 			}
-			w.sighted[e.path] = now
+			w.sighted[e.Path] = now
 			isStill := last.isOf(info) || time.Since(info.ModTime()) >= settledAfter
 			isLog := w.source.mayGrow(e) && time.Since(now.first) >= settledAfter
 			blocked = blocked || !isStill && !isLog

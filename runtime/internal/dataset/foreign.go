@@ -91,15 +91,15 @@ func refuseLog(root, name string) error {
 // use.
 type TableGuard struct {
 	on disk.FS
-	// owners has that of each folder that has been asked about, which for most is empty.
+	// owners has the owner of each folder that has been asked about. It is empty for most.
 	owners map[string]string
-	// listed starts the paths of the folders whose owners a listing has shown.
+	// listed is a prefix. A listing has shown the owners of all the folders that start with it.
 	listed string
 	// passed has the folders whose files are in no table.
 	passed map[string]bool
 }
 
-// NewTableGuard returns one that knows no folder yet.
+// NewTableGuard returns a guard that knows no folder yet.
 func NewTableGuard(on disk.FS) *TableGuard {
 	return &TableGuard{on: on, owners: map[string]string{}, passed: map[string]bool{}}
 }

@@ -1,0 +1,95 @@
+package dataset
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/hive"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+)
+
+// startWrite refuses a write that the folder does not allow. unrecorded has the data files that no record names.
+func (w *writer) startWrite(unrecorded []string) error {
+	if w.run.NeedsEmptyTable(w.progress()) && len(w.Files)+len(unrecorded) > 0 {
+		return tablelog.ErrHoldsData
+	}
+	if len(unrecorded) > 0 && w.run.Mode.Overwrites() {
+		return fmt.Errorf("it holds %s, which lookupgen did not write and so does not overwrite; remove such files, "+
+			"or write elsewhere", unrecorded[0])
+	}
+	if w.Last.Shape.Format == "" && !w.startsEmpty() { // another tool's files that an update has written again
+		for _, f := range w.Files {
+			unrecorded = append(unrecorded, f.Logical())
+		}
+	}
+	for _, name := range unrecorded {
+		if !w.shape.hasFoldersOf(name) {
+			return fmt.Errorf("it holds %s, which is not partitioned as this job's %s would be", name, w.shape)
+		}
+	}
+	if err := w.checkShape(); err != nil {
+		return err
+	}
+	if err := w.findOriginals(); err != nil {
+		return err
+	}
+	return w.findCreator()
+}
+
+func (w *writer) checkShape() error {
+	if !w.startsEmpty() && w.Last.Shape.Format != "" && w.Last.Shape.String() != w.shape.String() {
+		return fmt.Errorf("it holds %s, and this job writes %s; write elsewhere, or set write to overwrite",
+			w.Last.Shape, w.shape)
+	}
+	return nil
+}
+
+// startsEmpty reports whether the dataset would have no file after a commit that adds none.
+func (w *writer) startsEmpty() bool { return len(w.Files) == 0 || w.run.ReplacesAll() }
+
+func (w *writer) Replaces() bool {
+	isReplaced := w.replacedBy(w.change.Add)
+	for _, f := range w.Files {
+		if f.Rows != 0 && (isReplaced(f) || w.run.TargetsAnyPartition() && !w.wrote(f)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *writer) wrote(f file) bool { return strings.Contains(path.Base(f.Path), w.id) }
+
+// replacedBy returns a test for the files that a commit removes when it adds these.
+// A run replaces only what was there before it, however many commits it makes.
+func (w *writer) replacedBy(added []*tablelog.NewFile) func(file) bool {
+	folders := map[string]bool{}
+	if w.run.Mode == tablelog.ModeOverwritePartitions {
+		for _, f := range added {
+			folders[hive.Canonical(path.Clean(f.Partition))] = true
+		}
+	}
+	return func(f file) bool {
+		return !w.wrote(f) && (w.run.ReplacesAll() || folders[hive.Canonical(path.Dir(f.Logical()))])
+	}
+}
+
+// fillWrite names the added files so that those of a folder sort in the order given.
+func (w *writer) fillWrite(r *record, others []record, added []*tablelog.NewFile) error {
+	isReplaced := w.replacedBy(added)
+	for _, other := range others {
+		if w.run.NeedsEmptyTable(w.progress()) || slices.ContainsFunc(other.Add, isReplaced) {
+			return w.conflict(other)
+		}
+	}
+	r.Shape = w.shape
+	for i, f := range added {
+		r.Add = append(r.Add, w.recordOf(f, path.Join(f.Partition, w.fileName(r.Number, int64(i)))))
+	}
+	r.Remove = slices.DeleteFunc(slices.Sorted(maps.Keys(w.Files)), func(name string) bool {
+		return !isReplaced(w.Files[name])
+	})
+	return w.checkShape()
+}

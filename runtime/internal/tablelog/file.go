@@ -1,0 +1,140 @@
+package tablelog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+)
+
+// File is a data file. One that belongs to no log has only FS and Path.
+type File struct {
+	FS disk.FS
+	// Path names the file in messages and checkpoints.
+	Path string
+	// Name is its path inside the table, with slashes. Its Hive folders have values that all of its rows share.
+	Name string
+	// Location is where its bytes are, if that is not Path. They may still be at Staged, if that is set.
+	Location, Staged string
+	// Bytes is the size that its commit recorded. It is not positive for a file that no commit names.
+	Bytes int64
+	// Seen is the file as the listing found it. It is nil if the listing did not look, or the file was gone.
+	Seen fs.FileInfo
+	// IsOwn is set if a job wrote the file to its dataset.
+	IsOwn bool
+	// IsHidden is set for rows that an update has moved, which other readers see only after compaction.
+	IsHidden bool
+	// Patches are the changes that are pending for it, the oldest first.
+	Patches []*File
+	// Deletes counts the files that may delete rows of it, and Metadata finds those rows and numbers its columns.
+	// Metadata is nil unless the table has field ids.
+	Deletes  int
+	Metadata catalog.Object
+}
+
+// IsCommitted reports whether a commit names the file, which is then whole and never grows.
+func (f *File) IsCommitted() bool { return f.Bytes > 0 }
+
+// Changes counts the patches and delete files that apply to the file.
+func (f *File) Changes() int { return len(f.Patches) + f.Deletes }
+
+// Stat describes the file as it is now.
+func (f *File) Stat() (fs.FileInfo, error) { return f.FS.Stat(cmp.Or(f.Location, f.Path)) }
+
+// Open opens the file for reading, wherever its commit has got to in publishing it.
+func (f *File) Open() (disk.File, error) {
+	location := cmp.Or(f.Location, f.Path)
+	if f.Staged != "" {
+		file, err := f.FS.OpenFile(f.Staged, os.O_RDONLY)
+		if follower, must := file.(disk.Follower); must {
+			follower.Follow(location)
+		}
+		if !disk.IsMissing(err) {
+			return file, err
+		}
+	}
+	file, err := f.FS.OpenFile(location, os.O_RDONLY)
+	if disk.IsMissing(err) && f.IsCommitted() {
+		err = fmt.Errorf("%s was committed and is gone: a job has just overwritten it, or it was removed by hand; "+
+			"a glob reads the files that are left", f.Path)
+	}
+	return file, err
+}
+
+// IsAsSeen reports whether info has the size and time that the listing found.
+func (f *File) IsAsSeen(info fs.FileInfo) bool {
+	return info.Size() == f.Seen.Size() && info.ModTime().Equal(f.Seen.ModTime())
+}
+
+// CheckUnchanged returns Conflict if another tool has written or removed the file since it was listed.
+func (f *File) CheckUnchanged() error {
+	now, err := f.Stat()
+	if err == nil && !f.IsAsSeen(now) || disk.IsMissing(err) {
+		return f.Conflict()
+	}
+	return err
+}
+
+// Conflict returns the error for an update of a file that another writer has changed.
+func (f *File) Conflict() error {
+	return fmt.Errorf(
+		"another writer has changed %s meanwhile, which conflicts with this update; nothing of this commit was written",
+		f.Path)
+}
+
+// NoFiles wraps the error for a table or a path that has no files yet.
+type NoFiles struct{ Err error }
+
+func (n NoFiles) Error() string { return n.Err.Error() }
+
+// Kind is what a new file holds.
+type Kind uint8
+
+// The kinds of new file.
+const (
+	// Rows is a plain data file.
+	Rows Kind = iota
+	// HiddenRows is a data file that other readers do not see until it is compacted.
+	HiddenRows
+	// Patch has new values for rows of a data file, or deletes them.
+	Patch
+)
+
+// UnknownRows is the row count of a file whose rows were not counted.
+const UnknownRows = -1
+
+// NewFile is a file that a commit may add.
+type NewFile struct {
+	// Partition is set by a write, before Stage. It is Hive folders, "." for none, or a name from Layout.Partition.
+	Partition string
+	// Source is set by an update, before Stage. It is the file of the snapshot that the rows came from. The new file
+	// gets its partition, and is no more readable than it is.
+	Source *File
+
+	// FS and Location are set by Stage.
+	FS       disk.FS
+	Location string
+
+	// Bytes and Rows are set before Prepare.
+	Bytes, Rows int64
+	// Kind and Name are set by an update, before Prepare. A patch has the Name of the file that it applies to.
+	Kind Kind
+	Name string
+}
+
+// Sync gives a closed file an access, which may be nil, and makes it durable. A write syncs each file itself. An update
+// leaves that to Prepare, because it stages many files that no commit needs.
+func (f *NewFile) Sync(access *disk.Access) error {
+	if disk.IsRemote(f.FS) {
+		return nil
+	}
+	file, err := f.FS.OpenFile(f.Location, os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	return errors.Join(access.GiveTo(f.Location), file.Sync(), file.Close())
+}

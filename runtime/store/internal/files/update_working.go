@@ -1,0 +1,88 @@
+package files
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// workingFile is a data file as the passes of the commit under way have left it. A pass works on a copy, because it may
+// be run again, so nothing that a workingFile points to is changed in place.
+type workingFile struct {
+	// File is how to read its rows now. It may be staged, and so may its patches.
+	tablelog.File
+	// source is the file of the snapshot that it is. If isNew is set, it has rows that were moved out of source.
+	source *tablelog.File
+	isNew  bool
+	// needsName is set for a new file while its Name is only its folder.
+	needsName bool
+
+	// rewritten is nil unless this commit has written its rows. newPatches have been staged for it since.
+	rewritten  *tablelog.NewFile
+	newPatches []*tablelog.NewFile
+	// deleted has the positions of the rows that have left it, if the log keeps no patches.
+	deleted []int64
+	// newColumns are the columns that it has gained.
+	newColumns []*schema.Column
+	// isPlain is set once it has been rewritten as other readers are to see it. isGone is set if it has no rows left.
+	isPlain, isGone bool
+}
+
+// withoutDeletes is the metadata of a rewritten file, which has its source's columns and none of its deletes.
+type withoutDeletes struct{ catalog.Object }
+
+func (withoutDeletes) Deleted() ([]int64, error) { return nil, nil }
+
+// replace makes a staged file the whole of f.
+func (f *workingFile) replace(with *tablelog.NewFile) {
+	f.File = tablelog.File{FS: with.FS, Path: f.Path, Name: f.Name, Location: with.Location, Bytes: with.Bytes}
+	if f.source.Metadata != nil {
+		f.Metadata = withoutDeletes{f.source.Metadata}
+	}
+	f.rewritten = with
+	f.newPatches = nil
+}
+
+// addPatch does nothing for a nil patch.
+func (f *workingFile) addPatch(patch *tablelog.NewFile) {
+	if patch == nil {
+		return
+	}
+	readable := &tablelog.File{FS: patch.FS, Location: patch.Location, Bytes: patch.Bytes}
+	f.Patches = append(slices.Clip(f.Patches), readable)
+	f.newPatches = append(slices.Clip(f.newPatches), patch)
+	f.isPlain = false
+}
+
+func (f *workingFile) isTouched() bool { return f.rewritten != nil || f.newPatches != nil }
+
+// isPending reports whether other readers would see other rows than the file has.
+func (f *workingFile) isPending() bool {
+	return f.Changes() > 0 || f.IsHidden || f.isNew && !f.isPlain
+}
+
+// addTo puts in a change what the commit does to the file.
+func (f *workingFile) addTo(change *tablelog.Change, keepsPatches bool) {
+	change.NewColumns = append(change.NewColumns, f.newColumns...)
+	if f.rewritten != nil && !f.isNew {
+		change.Remove = append(change.Remove, f.source)
+	}
+	if f.rewritten != nil && !f.isGone {
+		f.rewritten.Name = f.Name
+		if !f.isPlain {
+			f.rewritten.Kind = tablelog.HiddenRows
+		}
+		change.Add = append(change.Add, f.rewritten)
+	}
+	if keepsPatches {
+		for _, patch := range f.newPatches {
+			patch.Name = f.Name
+			patch.Kind = tablelog.Patch
+			change.Add = append(change.Add, patch)
+		}
+	} else if f.rewritten == nil && f.deleted != nil {
+		change.Delete[f.source] = f.deleted
+	}
+}
