@@ -113,6 +113,7 @@ func (p *planner) lookupJoin(from *spec.Join, table *spec.Table, target *store.S
 	join.Table = p.readable(table)
 	join.Lookup = &ir.Lookup{Retry: p.retry(from)}
 	join.Table.KeyIndex, join.Table.LookupJoin = nil, join
+	p.lookedUp[table] = true
 	p.planStorage(connector.Lookup, table, join.Table)
 	p.checkLookupKeys(from, table)
 	if on == nil || p.mistakes.Len() > before {

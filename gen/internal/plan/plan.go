@@ -23,7 +23,8 @@ type planner struct {
 	// joined has the tables that are scanned, and versioned has the tables that are joined with as_of.
 	joined, versioned map[*spec.Table]*ir.Table
 	stream, target    *spec.Table
-	used              map[*spec.Table]bool
+	// used has the tables that the job names, and lookedUp has the tables that a join looks up.
+	used, lookedUp map[*spec.Table]bool
 	// wait is nil unless the input's rows wait.
 	wait *ir.Wait
 }
@@ -32,7 +33,8 @@ type planner struct {
 func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir.Job {
 	p := &planner{
 		spec: s, mistakes: mistakes, job: &ir.Job{Name: s.Name.Value, Functions: functions},
-		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{}, used: map[*spec.Table]bool{},
+		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{},
+		used: map[*spec.Table]bool{}, lookedUp: map[*spec.Table]bool{},
 	}
 	stream := p.useTable(s.From)
 	if s.From.Given() || s.Update == nil {
@@ -83,10 +85,9 @@ func (p *planner) checkUse(table *spec.Table) {
 			"duplicates applies to a table that a join scans; the stream keeps every row")
 	}
 	p.checkTime(table)
-	isLookedUp := slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool {
-		return t.Name == table.Name.Value && t.LookupJoin != nil
-	})
-	if isScanned := table == p.stream || p.joined[table] != nil || p.versioned[table] != nil; isScanned && !isLookedUp {
+	isLookedUp := p.lookedUp[table]
+	isScanned := table == p.stream || p.joined[table] != nil || p.versioned[table] != nil
+	if isScanned && !isLookedUp {
 		store.WarnOfLookupSettings(table, p.mistakes)
 	}
 	for _, s := range table.Settings {
