@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 )
 
 // run is blocks of rows in order: either held, or from one offset up to another in a spill.
@@ -22,16 +23,19 @@ type spill struct {
 	size         int64
 	buffer       []byte
 	dictionaries column.Dictionaries
+	// reservation is the room for the dictionaries, which stay in memory.
+	reservation *memory.Reservation
 }
 
 const sizeBytes = 8
 
-func newSpill(folder string, dictionaryBytes int) (*spill, error) {
+func newSpill(folder string, pool *memory.Pool, mostDictionaryBytes int) (*spill, error) {
 	file, err := disk.NewScratch(folder)
 	if err != nil {
 		return nil, err
 	}
-	return &spill{file: file, dictionaries: column.Dictionaries{Room: dictionaryBytes}}, nil
+	reservation, room := pool.Reserve(1, 0, mostDictionaryBytes)
+	return &spill{file: file, dictionaries: column.Dictionaries{Room: room}, reservation: reservation}, nil
 }
 
 // write releases a block, and adds it to the last run of the file or to a new one.
@@ -58,6 +62,7 @@ func (s *spill) read(at int64, size int) error {
 
 func (s *spill) close() {
 	if s != nil {
+		s.reservation.Release()
 		_ = s.file.Close() // nothing in it is needed
 	}
 }

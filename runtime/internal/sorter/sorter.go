@@ -6,6 +6,7 @@
 package sorter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,15 +14,21 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
 // Sorter is not safe for concurrent use. It must be closed.
 type Sorter struct {
-	folder                      string
-	runBytes, blockBytes, fanIn int
-	memory                      int
-	queue                       *inorder.Queue
+	folder  string
+	threads int
+	memory  *memory.Pool
+	// runBytes and blockBytes are the sizes of a run and of the blocks that it is cut into.
+	runBytes, blockBytes int
+	// mostFanIn is the most runs that are merged at once.
+	mostFanIn int
+	// queue is nil until there are rows, so that a sorter which is not needed reserves nothing.
+	queue *inorder.Queue
 	// Large and small buffers have pools of their own, or a block would hold a run's memory.
 	wholes, blocks, pieces flow.RowPool
 	scratch                chan *scratch
@@ -30,25 +37,37 @@ type Sorter struct {
 	gatheredBytes int
 	sorts         uint32
 
-	// The queue's tasks finish into these.
+	// The queue's tasks finish into these. held is the reservation of the runs that are in memory.
 	runs      []*run
+	held      *memory.Reservation
 	heldBytes int
 	spill     *spill
 }
 
 // New returns a sorter that spills to a folder.
 func New(options flow.Options, folder string) *Sorter {
+	const leastRun, largestRun, largestBlock = 256 << 10, 4 << 20, 64 << 10
 	s := &Sorter{
-		folder: folder, memory: options.Memory.Limit(), runBytes: min(max(options.Memory.Limit()/32, 256<<10), 4<<20),
+		folder: folder, threads: options.Threads, memory: options.Memory, held: options.Memory.NewReservation(),
+		mostFanIn: 1024,
 	}
-	s.blockBytes = min(s.runBytes/16, 64<<10)
-	s.fanIn = min(max(options.Memory.Limit()/16/s.blockBytes, 8), 1024)
-	s.queue, s.scratch = inorder.New(min(options.Threads+2, options.Memory.Limit()/8/s.runBytes)), make(chan *scratch,
-		options.Threads)
-	for range options.Threads {
+	// A run is small beside the pool, so that several can be sorted at once.
+	s.runBytes = min(max(s.memory.Limit()/32, leastRun), largestRun)
+	s.blockBytes = min(s.runBytes/16, largestBlock)
+	return s
+}
+
+// start readies the sorter for rows like these.
+func (s *Sorter) start(rows *flow.Rows) {
+	for _, pool := range []*flow.RowPool{&s.wholes, &s.blocks, &s.pieces} {
+		pool.NewSet = rows.SetMaker()
+	}
+	// A task holds a run before it is sorted, and after.
+	s.queue = inorder.Reserve(s.memory, 2*s.runBytes, s.threads+2)
+	s.scratch = make(chan *scratch, s.threads)
+	for range s.threads {
 		s.scratch <- new(scratch)
 	}
-	return s
 }
 
 type scratch struct {
@@ -72,8 +91,9 @@ func (s *Sorter) Add(rows *flow.Rows) error {
 	defer rows.Release()
 	if rows.Len == 0 {
 		return nil
-	} else if s.wholes.NewSet == nil {
-		s.wholes.NewSet, s.blocks.NewSet, s.pieces.NewSet = rows.SetMaker(), rows.SetMaker(), rows.SetMaker()
+	}
+	if s.queue == nil {
+		s.start(rows)
 	}
 	if s.gathered == nil {
 		s.gathered = s.wholes.Get()
@@ -94,8 +114,9 @@ func (s *Sorter) endRun() error {
 	}
 	return s.sort(whole, bytes, &s.blocks, s.blockBytes, func(blocks []*flow.Rows) error {
 		r := new(run)
-		s.runs, s.heldBytes = append(s.runs, r), s.heldBytes+bytes
-		if s.heldBytes <= s.memory/5 {
+		s.runs = append(s.runs, r)
+		if s.held.TryResize(s.heldBytes + bytes) {
+			s.heldBytes += bytes
 			r.held = blocks
 			return nil
 		}
@@ -137,7 +158,7 @@ func (s *Sorter) sort(
 
 func (s *Sorter) write(to *run, blocks []*flow.Rows) (err error) {
 	if s.spill == nil {
-		s.spill, err = newSpill(s.folder, s.memory/32)
+		s.spill, err = newSpill(s.folder, s.memory, 8*s.runBytes)
 	}
 	for i := 0; i < len(blocks) && err == nil; i++ {
 		err = s.spill.write(to, blocks[i])
@@ -150,30 +171,44 @@ func (s *Sorter) write(to *run, blocks []*flow.Rows) (err error) {
 
 // Drain gives emit every row so far, in order, one call at a time. The sorter is then empty.
 func (s *Sorter) Drain(ctx context.Context, emit func(*flow.Rows) error) error {
-	err := s.endRun()
-	if err == nil {
-		err = s.queue.Wait()
+	if s.queue == nil {
+		return nil
 	}
-	for err == nil && len(s.runs) > s.fanIn {
-		err = s.mergePass(ctx)
+	if err := cmp.Or(s.endRun(), s.queue.Wait()); err != nil {
+		return err
 	}
-	if err == nil {
-		const pieceBytes = 1 << 20
-		err = s.merge(ctx, s.runs, &s.pieces, pieceBytes, emit)
+	// A merge has a block of each of its runs loaded.
+	const leastFanIn = 8
+	loaded, fanIn := s.memory.Reserve(s.blockBytes, leastFanIn, len(s.runs))
+	defer loaded.Release()
+	fanIn = min(fanIn, s.mostFanIn)
+	for len(s.runs) > fanIn {
+		if err := s.mergePass(ctx, fanIn); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		s.spill.close()
-		s.runs, s.heldBytes, s.spill = nil, 0, nil
+	const pieceBytes = 1 << 20
+	if err := s.merge(ctx, s.runs, &s.pieces, pieceBytes, emit); err != nil {
+		return err
 	}
-	return err
+	s.dropRuns()
+	return nil
+}
+
+func (s *Sorter) dropRuns() {
+	s.spill.close()
+	s.runs, s.spill = nil, nil
+	s.blocks.Empty()
+	s.heldBytes = 0
+	s.held.Release()
 }
 
 // mergePass makes one run of every fanIn, in a new file.
-func (s *Sorter) mergePass(ctx context.Context) error {
+func (s *Sorter) mergePass(ctx context.Context, fanIn int) error {
 	runs, old := s.runs, s.spill
 	defer old.close()
 	s.runs, s.spill = nil, nil
-	for some := range slices.Chunk(runs, s.fanIn) {
+	for some := range slices.Chunk(runs, fanIn) {
 		merged := new(run)
 		s.runs = append(s.runs, merged)
 		if err := s.merge(ctx, some, &s.blocks, s.blockBytes, func(block *flow.Rows) error {
@@ -187,6 +222,8 @@ func (s *Sorter) mergePass(ctx context.Context) error {
 
 // Close drops what was not drained.
 func (s *Sorter) Close() {
-	s.queue.Close()
-	s.spill.close()
+	if s.queue != nil {
+		s.queue.Close()
+	}
+	s.dropRuns()
 }
