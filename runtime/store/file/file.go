@@ -6,30 +6,35 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/edit"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/read"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/write"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
 // Condition is a part of a where that may rule out files and row groups unread.
-type Condition = files.Condition
+type Condition = read.Condition
 
 // Where returns a condition on these columns. Its generated filters are given one row: holds that of
 // a file's folders, and possible the least values of a row group, which the greatest follow. possible may be nil.
 func Where[S any, P column.SetOf[S]](
 	holds, possible func(P, *flow.Batch, []int32) []int32, columns ...string,
 ) Condition {
-	return files.Where(holds, possible, columns...)
+	return read.Where(holds, possible, columns...)
 }
 
 // Source returns a table that is read from files of one format, less what the conditions rule out.
 func Source(table *schema.Table, input format.Input, conditions ...Condition) flow.Source {
-	return files.Here(table).Source(input, conditions)
+	return read.Source(filestore.Local(table), input, conditions)
 }
 
 // Sink returns a table that is written to one file, or if its path is a folder's, to a dataset.
-func Sink(table *schema.Table, output format.Output) flow.Sink { return files.Here(table).Sink(output) }
+func Sink(table *schema.Table, output format.Output) flow.Sink {
+	return write.Sink(filestore.Local(table), output)
+}
 
 // Target returns a file or a dataset that is updated. input is a format.Patcher or a format.Rewriter.
 func Target(table *schema.Table, input format.Input, conditions ...Condition) update.Target {
-	return files.Here(table).Target(input, conditions)
+	return edit.Target(filestore.Local(table), input, conditions)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/read"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
@@ -104,7 +104,7 @@ func (d *deletes) read(f *deleteFile) error {
 		f.keys = map[string]bool{}
 		return d.eachKey(*listed, f.EqualityFieldIDs(), nil, func(key []byte, _ int64) { f.keys[string(key)] = true })
 	}
-	return files.Scan(listed, parquet.Input(nil), positionColumns, func(vectors []column.Vector, rows []int64) {
+	return read.Scan(listed, parquet.Input(nil), positionColumns, func(vectors []column.Vector, rows []int64) {
 		var last string
 		for row := range rows {
 			if name := vectors[0].(*column.Bytes).At(row); name != last {
@@ -145,7 +145,7 @@ func (d *deletes) eachKey(
 	listed.Metadata = &dataFile{fields: fields}
 	var speller text.Writer
 	var key []byte
-	return files.Scan(&listed, parquet.Input(nil), columns, func(vectors []column.Vector, positions []int64) {
+	return read.Scan(&listed, parquet.Input(nil), columns, func(vectors []column.Vector, positions []int64) {
 		for row, position := range positions {
 			key = key[:0]
 			for i, v := range vectors {

@@ -21,7 +21,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/bucket"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/edit"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/read"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/write"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
@@ -46,27 +49,27 @@ func newStore(t *schema.Table, kind Catalog) *store {
 	return s
 }
 
-func place(t *schema.Table, kind Catalog) files.Place {
-	return files.Under(t, kind.descriptor, newStore(t, kind))
+func place(t *schema.Table, kind Catalog) filestore.Place {
+	return filestore.InCatalog(t, kind.descriptor, newStore(t, kind))
 }
 
 // Source returns a table that is read as of its current snapshot, less what the conditions rule out.
 func Source(t *schema.Table, kind Catalog, conditions ...file.Condition) flow.Source {
-	return place(t, kind).Source(parquet.Input(nil), conditions)
+	return read.Source(place(t, kind), parquet.Input(nil), conditions)
 }
 
 // Sink returns a table that is written.
 func Sink(t *schema.Table, kind Catalog) flow.Sink {
 	s := newStore(t, kind)
-	return sink{files.Under(t, kind.descriptor, s).Sink(parquet.Output(nil)), s}
+	return sink{write.Sink(filestore.InCatalog(t, kind.descriptor, s), parquet.Output(nil)), s}
 }
 
 // Target returns a table that is updated.
 func Target(t *schema.Table, kind Catalog, conditions ...file.Condition) update.Target {
-	return place(t, kind).Target(parquet.Input(ipc.Schemas{}), conditions)
+	return edit.Target(place(t, kind), parquet.Input(ipc.Schemas{}), conditions)
 }
 
-// store implements files.Catalog. It is the log of one table.
+// store implements filestore.Catalog. It is the log of one table.
 type store struct {
 	table   *schema.Table
 	service service

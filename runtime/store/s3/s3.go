@@ -7,23 +7,28 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/bucket"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/files"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/edit"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/read"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/write"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
-func place(table *schema.Table) files.Place {
-	return files.InBucket(table, bucket.New(table))
+func place(table *schema.Table) filestore.Place {
+	return filestore.InBucket(table, bucket.New(table))
 }
 
 // Source returns a table that is read.
 func Source(table *schema.Table, input format.Input, conditions ...file.Condition) flow.Source {
-	return place(table).Source(input, conditions)
+	return read.Source(place(table), input, conditions)
 }
 
 // Sink returns a table that is written.
-func Sink(table *schema.Table, output format.Output) flow.Sink { return place(table).Sink(output) }
+func Sink(table *schema.Table, output format.Output) flow.Sink {
+	return write.Sink(place(table), output)
+}
 
 // Target returns a table that is updated.
 func Target(table *schema.Table, input format.Input, conditions ...file.Condition) update.Target {
-	return place(table).Target(input, conditions)
+	return edit.Target(place(table), input, conditions)
 }

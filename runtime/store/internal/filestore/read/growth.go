@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"cmp"
@@ -25,21 +25,21 @@ type growth struct {
 
 // readsText reports whether the source's format has a record on each line.
 func (s *source) readsText() bool {
-	return s.input.Format().IsText
+	return s.Input.Format().IsText
 }
 
 // follows reports whether the source waits for more files, and for more lines in them.
-func (s *source) follows() bool { return connector.Follow.In(s.table.Settings) }
+func (s *source) follows() bool { return connector.Follow.In(s.Table().Settings) }
 
 // awaitsLineBreaks reports whether a last line without a line break may be only half written.
 func (s *source) awaitsLineBreaks() bool {
-	return s.follows() && !connector.ArrivesWhole.In(s.table.Settings)
+	return s.follows() && !connector.ArrivesWhole.In(s.Table().Settings)
 }
 
 // mayGrow reports whether a file is one that is read on. An object, an archive and a committed file appear whole.
 func (s *source) mayGrow(e entry) bool {
 	_, archive := connector.Extensions(e.Path)
-	return s.isHere() && s.readsText() && archive == "" && !e.IsCommitted()
+	return s.IsLocal() && s.readsText() && archive == "" && !e.IsCommitted()
 }
 
 // fix makes the first bytes of a file the ones that must not change.
@@ -66,7 +66,7 @@ func (g *growth) checkStart(file io.ReaderAt, path string) error {
 
 // after returns the growth of a file that has been read to its present end. It is nil if a last line was taken
 // without its line break, as anything more would then change that row.
-func after(o *object) (*growth, error) {
+func after(o *Object) (*growth, error) {
 	tail := o.tail
 	if tail.Unended && !tail.Waits {
 		return nil, nil
@@ -79,7 +79,7 @@ func after(o *object) (*growth, error) {
 }
 
 // Tail implements format.Growing.
-func (o *object) Tail() *format.Tail { return o.tail }
+func (o *Object) Tail() *format.Tail { return o.tail }
 
 func (m *mark) lostLine() error {
 	return fmt.Errorf("%s is gone, and its last line was never read, as it had no line break; put the file back, "+

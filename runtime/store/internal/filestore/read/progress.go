@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"encoding/json"
@@ -152,7 +152,7 @@ func (l *ledger) unread(entries []entry) (left []entry, err error) {
 func (l *ledger) pass(e entry) { l.known[disk.Clean(e.Path)] = nil }
 
 // begin returns the mark of a file that is about to be read, and gives one that may grow its tail.
-func (l *ledger) begin(o *object, listed entry) (_ mark, err error) {
+func (l *ledger) begin(o *Object, listed entry) (_ mark, err error) {
 	m, _ := l.find(o.name)
 	if l.resumed != nil && m != l.resumed {
 		return mark{}, l.resumed.lost()
@@ -202,7 +202,7 @@ func (l *ledger) begin(o *object, listed entry) (_ mark, err error) {
 }
 
 // end returns the mark of a file whose last split has been cut.
-func (l *ledger) end(o *object) (_ mark, err error) {
+func (l *ledger) end(o *Object) (_ mark, err error) {
 	m, _ := l.find(o.name)
 	if m == nil {
 		return mark{}, nil
@@ -215,7 +215,7 @@ func (l *ledger) end(o *object) (_ mark, err error) {
 }
 
 // checkUnchanged refuses a file that was written to while it was read, as its last row may have been cut.
-func (l *ledger) checkUnchanged(o *object) error {
+func (l *ledger) checkUnchanged(o *Object) error {
 	if o.info == nil || o.file == os.Stdin {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package files
+package edit
 
 import (
 	"cmp"
@@ -16,6 +16,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/read"
 	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/update"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -47,7 +49,7 @@ func (u *updater) patch(ctx context.Context, pass *update.Pass, patcher format.P
 	p := &patching{updater: u, pass: pass, patcher: patcher, file: f, leaving: map[string][]int64{}}
 	var values *tablelog.NewFile
 	var gains bool
-	err := with(&f.File, func(o *object) error {
+	err := read.With(&f.File, func(o *read.Object) error {
 		screen, lacked, err := p.inspect(o)
 		var edits *flow.EditStream
 		if err == nil {
@@ -73,7 +75,7 @@ func (u *updater) patch(ctx context.Context, pass *update.Pass, patcher format.P
 	if err == nil && u.plan.Mode == update.DeleteInsert && values != nil {
 		values = nil
 		if gains {
-			err = with(&f.File, func(o *object) (err error) {
+			err = read.With(&f.File, func(o *read.Object) (err error) {
 				values, err = p.writeValues(o, flow.EditsOf())
 				return err
 			})
@@ -95,7 +97,7 @@ func pick[T any](all []T, places []int) (picked []T) {
 
 // inspect finds where each updated column is kept. It returns what those places cannot hold, and the columns that the
 // file gains.
-func (p *patching) inspect(o *object) (_ flow.Screen, lacked []*schema.Column, err error) {
+func (p *patching) inspect(o *read.Object) (_ flow.Screen, lacked []*schema.Column, err error) {
 	columns := p.plan.Updated.Read()
 	_, has, err := p.patcher.Screen(o, columns)
 	if err != nil {
@@ -155,8 +157,20 @@ func (p *patching) folderOf(values []column.Vector, row int) (string, error) {
 	return path.Join(folders...), e.Finish()
 }
 
+// folderFor returns the name of a folder that reads back as a column's value.
+func folderFor(name, text string, isKnown bool, c *schema.Column) (string, error) {
+	if !isKnown || !slices.Contains(c.Nulls, text) {
+		return hive.Folder(name, text, isKnown), nil
+	}
+	folder, can := hive.Literal(name, text)
+	if !can || c.Type.Kind != schema.String {
+		return "", fmt.Errorf("column %s: %s is among its nulls, so its folder would read back as NULL", c.Name, text)
+	}
+	return folder, nil
+}
+
 // writeValues writes the patch of the columns in the file, if there are any, and notes the rows that leave.
-func (p *patching) writeValues(o *object, edits *flow.EditStream) (*tablelog.NewFile, error) {
+func (p *patching) writeValues(o *read.Object, edits *flow.EditStream) (*tablelog.NewFile, error) {
 	own, columns := path.Dir(p.file.Name), pick(p.plan.Updated.Read(), p.inFile)
 	narrowed := &flow.EditStream{Fetch: func() (*flow.Edits, error) {
 		some, _, _ := edits.Take(1 << 62)
@@ -190,7 +204,7 @@ func (p *patching) writeValues(o *object, edits *flow.EditStream) (*tablelog.New
 func (p *patching) moveRows(values *tablelog.NewFile) (made []*workingFile, err error) {
 	patched := *p.file
 	patched.addPatch(values)
-	for folders := range slices.Chunk(slices.Sorted(maps.Keys(p.leaving)), mostOpenFiles) {
+	for folders := range slices.Chunk(slices.Sorted(maps.Keys(p.leaving)), filestore.MaxOpenFiles) {
 		var copies []*format.Copy
 		for _, folder := range folders {
 			copies = append(copies, &format.Copy{Positions: p.leaving[folder]})
@@ -214,7 +228,7 @@ func (p *patching) deleteLeaving() error {
 	if !p.keepsPatches {
 		p.file.deleted = slices.Concat(p.file.deleted, positions)
 	}
-	return with(&p.file.File, func(o *object) error {
+	return read.With(&p.file.File, func(o *read.Object) error {
 		deletes, err := p.write(p.file, p.pass.Work, "", func(to io.Writer) error {
 			return p.patcher.Patch(to, o, nil, flow.EditsOf(&flow.Edits{Positions: positions}))
 		})

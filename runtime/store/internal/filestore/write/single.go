@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"context"
@@ -33,14 +33,14 @@ type single struct {
 
 // begin starts a file that appears whole when it is published.
 func (s *single) begin() (disk.Upload, error) {
-	path := s.path()
-	if err := dataset.NewTableGuard(s.on).Check(path); err != nil {
+	path := s.Path()
+	if err := dataset.NewTableGuard(s.FS).Check(path); err != nil {
 		return nil, err
 	}
-	info, err := s.on.Stat(path)
+	info, err := s.FS.Stat(path)
 	exists := err == nil
 	switch {
-	case !s.isHere() && disk.UnlessMissing(err) != nil:
+	case !s.IsLocal() && disk.UnlessMissing(err) != nil:
 		return nil, err
 	case exists && info.IsDir():
 		return nil, fmt.Errorf("%s is a folder, and the output is one file; for a dataset, end the path in /", path)
@@ -50,7 +50,7 @@ func (s *single) begin() (disk.Upload, error) {
 		return nil, s.errExists()
 	}
 	s.isTaken = exists && info.Size() > 0
-	if remote, isRemote := s.on.(disk.Remote); isRemote {
+	if remote, isRemote := s.FS.(disk.Remote); isRemote {
 		if exists {
 			remote, err = remote.Like(path)
 			if err != nil {
@@ -70,23 +70,23 @@ func (s *single) begin() (disk.Upload, error) {
 }
 
 func (s *single) errExists() error {
-	return fmt.Errorf("%s exists, and write is create; remove it, or set write to overwrite", s.path())
+	return fmt.Errorf("%s exists, and write is create; remove it, or set write to overwrite", s.Path())
 }
 
 func (s *single) open(options flow.Options) (err error) {
-	s.enter(options)
+	s.Attach(options)
 	s.warn = options.Warn
-	s.isDirect = s.isPipe()
+	s.isDirect = s.IsPipe()
 	s.streams = !s.Caps().SingleCommit
 	if s.isDirect {
-		s.file, err = openStream(s.path())
+		s.file, err = openStream(s.Path())
 	} else {
 		s.file, err = s.begin()
 	}
 	if err != nil {
 		return err
 	}
-	writer, err := s.output.Open(s.table, s.isDirect)
+	writer, err := s.output.Open(s.Table(), s.isDirect)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (s *single) open(options flow.Options) (err error) {
 		chunk, err := writer.Encode(group)
 		return chunk.Write, err
 	}
-	_, archive := connector.Extensions(s.path())
+	_, archive := connector.Extensions(s.Path())
 	s.encoded, err = begin(writer, s.file, archive)
 	return err
 }
@@ -125,7 +125,7 @@ func (s *single) prepare(context.Context, uint64) error {
 func (s *single) end() error {
 	warning, err := s.encoded.end()
 	if warning != "" {
-		s.warn("%s: %s", s.path(), warning)
+		s.warn("%s: %s", s.Path(), warning)
 	}
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"cmp"
@@ -61,7 +61,7 @@ func (r rotations) checkListed(path string, own *mark) (isInPlace bool, err erro
 
 // checkOpened refuses what a listing would, for a file that was renamed between its listing and its opening.
 // own is the mark of its present name, or nil.
-func (r rotations) checkOpened(o *object, identity string, own *mark) error {
+func (r rotations) checkOpened(o *Object, identity string, own *mark) error {
 	if identity == "" || own != nil && own.Identity == identity {
 		return nil
 	}

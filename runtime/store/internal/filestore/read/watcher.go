@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"cmp"
@@ -51,7 +51,7 @@ const (
 // wait returns some files that are new or have grown, in the order of their names.
 func (w *watcher) wait(ctx context.Context) ([]entry, error) {
 	every := listEvery
-	if !w.source.isHere() { // where each listing is paid for
+	if !w.source.IsLocal() { // where each listing is paid for
 		every = 2 * time.Second
 	}
 	for {
@@ -61,8 +61,8 @@ func (w *watcher) wait(ctx context.Context) ([]entry, error) {
 		started := time.Now()
 		entries, err := w.list()
 		entries = w.settled(entries)
-		folder, _ := doublestar.SplitPattern(filepath.ToSlash(w.source.path()))
-		_, unreachable := w.source.on.Stat(folder)
+		folder, _ := doublestar.SplitPattern(filepath.ToSlash(w.source.Path()))
+		_, unreachable := w.source.FS.Stat(folder)
 		w.atEnd.Store(len(entries)+len(w.sighted) == 0 && err == nil && unreachable == nil)
 		if len(entries) > 0 || err != nil {
 			w.listNext = started.Add(listEvery)
@@ -76,12 +76,12 @@ func (w *watcher) wait(ctx context.Context) ([]entry, error) {
 // list returns the files that have rows to read.
 func (w *watcher) list() ([]entry, error) {
 	entries, err := w.source.list()
-	isEmpty := errors.As(err, new(tablelog.NoFiles))
-	if isEmpty && w.listNext.IsZero() {
+	hasNoFiles := errors.As(err, new(tablelog.NoFiles))
+	if hasNoFiles && w.listNext.IsZero() {
 		w.warnOfNothing(err)
 	}
 	switch {
-	case err == nil || isEmpty:
+	case err == nil || hasNoFiles:
 		return w.ledger.unread(entries)
 	case disk.IsMissing(err): // a folder went while it was being listed
 		return nil, nil
@@ -90,9 +90,9 @@ func (w *watcher) list() ([]entry, error) {
 }
 
 func (w *watcher) warnOfNothing(err error) {
-	if len(w.ledger.known) == 0 && setting.Idle.In(w.source.table.Settings) > 0 {
-		w.warn("%v; once %s is idle, rows will leave as misses", err, w.source.table.Name)
-	} else if !w.source.isHere() {
+	if len(w.ledger.known) == 0 && setting.Idle.In(w.source.Table().Settings) > 0 {
+		w.warn("%v; once %s is idle, rows will leave as misses", err, w.source.Table().Name)
+	} else if !w.source.IsLocal() {
 		w.warn("%v; waiting for some", err)
 	}
 }
@@ -115,12 +115,12 @@ func (w *watcher) settled(entries []entry) (ready []entry) {
 	before, blocked := w.sighted, false
 	w.sighted = map[string]sighting{}
 	for _, e := range entries {
-		if w.empty[e.Path] && e.isEmpty() {
+		if w.empty[e.Path] && isEmpty(e.File) {
 			continue
 		}
 		delete(w.empty, e.Path)
 		_, isKnown := w.ledger.find(e.Path)
-		if !e.IsCommitted() && w.source.isHere() && !isKnown { // an object appears whole
+		if !e.IsCommitted() && w.source.IsLocal() && !isKnown { // an object appears whole
 			info, err := os.Stat(e.Path)
 			if err != nil || info.Size() == 0 {
 				continue

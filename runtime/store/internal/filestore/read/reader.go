@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"cmp"
@@ -21,7 +21,7 @@ type reading struct {
 	watcher *watcher // nil unless the path is followed
 	waiting []entry
 
-	current *object
+	current *Object
 	// mark is the current file, and the position that its reading starts at.
 	mark mark
 	next func() (format.Split, error)
@@ -30,7 +30,7 @@ type reading struct {
 	total int64
 
 	mutex sync.Mutex
-	open  map[*object]bool
+	open  map[*Object]bool
 }
 
 func (r *reading) measure() {
@@ -38,7 +38,7 @@ func (r *reading) measure() {
 	for _, e := range r.waiting {
 		if e.IsCommitted() {
 			r.total += e.Bytes
-		} else if !r.isHere() { // which would take a request for each
+		} else if !r.IsLocal() { // which would take a request for each
 			r.total = 0
 			return
 		} else if info, err := os.Stat(e.Path); err == nil && info.Mode().IsRegular() {
@@ -79,7 +79,7 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 		}
 		listed := r.waiting[0]
 		r.waiting = r.waiting[1:]
-		if r.ledger.resumed == nil && r.rulesOutFolders(listed.File) {
+		if r.ledger.resumed == nil && r.RulesOutFile(listed.File) {
 			r.ledger.pass(listed)
 			return empty{count: func(t *flow.Tally) { t.FilesSkipped++ }}, nil
 		}
@@ -100,7 +100,7 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 			return nil, cmp.Or(err, ctx.Err())
 		case part.End() <= r.mark.Next:
 			part.Release()
-		case r.rulesOutGroup(part):
+		case r.RulesOutGroup(part):
 			return &split{empty{count: func(t *flow.Tally) { t.GroupsSkipped++ }}, r.ledger, r.mark, part.End()}, nil
 		default:
 			return &split{part, r.ledger, r.mark, part.End()}, nil
@@ -114,7 +114,7 @@ func (r *reading) start(listed entry) (err error) {
 	// A job that does not follow may have the checkpoint of one that did.
 	known, _ := r.ledger.find(listed.Path)
 	listed.isGrowing = r.follows() && r.mayGrow(listed) || known != nil && known.Growth != nil
-	listed.isWatched = listed.isGrowing || r.follows() && r.isHere() && !listed.IsCommitted()
+	listed.isWatched = listed.isGrowing || r.follows() && r.IsLocal() && !listed.IsCommitted()
 	listed.mayBeEmpty = listed.mayBeEmpty && known == nil && r.ledger.resumed == nil
 	o, err := openObject(listed, &r.done)
 	if err != nil {
@@ -126,13 +126,12 @@ func (r *reading) start(listed entry) (err error) {
 		}
 		return o.close()
 	}
-	o.findNullFolders(r.table)
 	r.current = o
 	r.mutex.Lock()
 	r.open[r.current] = true
 	r.mutex.Unlock()
 	if r.mark, err = r.ledger.begin(r.current, listed); err == nil {
-		r.next, err = r.input.Open(r.current, r.table)
+		r.next, err = r.Splits(o)
 	}
 	return err
 }

@@ -1,4 +1,5 @@
-package files
+// Package write writes rows to one file, to a pipe, or to the files of a table that has a log.
+package write
 
 import (
 	"context"
@@ -12,12 +13,19 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
+// sink implements flow.Sink. Its path says which kind of target it has, and is not known before the job runs.
 type sink struct {
-	Place
+	filestore.Place
 	output format.Output
 	target target
+}
+
+// Sink returns a table that is written to files of one format.
+func Sink(place filestore.Place, output format.Output) flow.Sink {
+	return &sink{Place: place, output: output}
 }
 
 // target takes the rows of a sink: it is a single file, or a table that has a log.
@@ -32,19 +40,19 @@ type target interface {
 }
 
 func (s *sink) Settings() []*setting.Setting {
-	return s.store.Flags(connector.Sink, s.output.Format(), s.table)
+	return s.Store.Flags(connector.Sink, s.output.Format(), s.Table())
 }
 
 // Files returns for a dataset also a name like those of its files.
 func (s *sink) Files() []string {
-	if !connector.IsDataset(s.path()) {
-		return []string{s.path()}
+	if !s.HasLog() {
+		return []string{s.Path()}
 	}
-	sample := s.path()
-	for _, name := range s.table.PartitionBy {
-		sample += hive.Folder(s.table.Column(name).Path()[0], "0", true) + "/"
+	sample := s.Path()
+	for _, name := range s.Table().PartitionBy {
+		sample += hive.Folder(s.Table().Column(name).Path()[0], "0", true) + "/"
 	}
-	return []string{s.path(), sample + "part-0" + s.extension()}
+	return []string{s.Path(), sample + "part-0" + s.extension()}
 }
 
 func (s *sink) isText() bool { return s.output.Format().IsText }
@@ -54,7 +62,7 @@ func (s *sink) archive() string {
 	if !s.isText() {
 		return ""
 	}
-	return connector.Archives[connector.Compression.In(s.table.Settings)]
+	return connector.Archives[connector.Compression.In(s.Table().Settings)]
 }
 
 func (s *sink) extension() string {
@@ -62,9 +70,9 @@ func (s *sink) extension() string {
 }
 
 func (s *sink) mode() tablelog.Mode {
-	if mode := connector.Write.In(s.table.Settings); mode != "" {
+	if mode := connector.Write.In(s.Table().Settings); mode != "" {
 		return tablelog.Mode(mode)
-	} else if connector.IsDataset(s.path()) {
+	} else if s.HasLog() {
 		return tablelog.ModeCreate
 	}
 	return tablelog.ModeOverwrite
@@ -74,12 +82,12 @@ func (s *sink) Caps() flow.SinkCaps {
 	caps := flow.SinkCaps{
 		Files: s.Files, Replaces: s.Replaces, NewScreen: s.NewScreen, SpillFolder: s.SpillFolder, Finish: s.End,
 	}
-	if connector.IsDataset(s.path()) {
+	if s.HasLog() {
 		caps.Overwrites = s.mode().Overwrites()
 		return caps
 	}
 	caps.NoEpoch = true
-	caps.Unstaged = s.isPipe()
+	caps.Unstaged = s.IsPipe()
 	// Parquet is of no use before its footer.
 	caps.SingleCommit = !caps.Unstaged || s.output.Format() == connector.Parquet
 	return caps
@@ -91,7 +99,7 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 	}
 	if _, isOpen := s.target.(*single); isOpen { // a pipe goes on from one share to the next
 		return 0, nil
-	} else if !connector.IsDataset(s.path()) {
+	} else if !s.HasLog() {
 		one := &single{sink: s}
 		s.target = one
 		return 0, one.open(options)
@@ -107,19 +115,19 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 
 // checkSettings refuses settings that do not fit the path. A catalog chooses the names of its files itself.
 func (s *sink) checkSettings() error {
-	if s.catalog != nil {
+	if s.HasCatalog() {
 		return nil
 	}
-	compression := connector.Compression.In(s.table.Settings)
-	if fault, err := connector.CheckFileOutput(s.path(), s.output.Format(), string(s.mode()), compression,
-		s.table.PartitionBy != nil); err != nil {
-		return setting.Misusef("--%s.%s: %v", s.table.Name, fault.Name, err)
+	compression := connector.Compression.In(s.Table().Settings)
+	if fault, err := connector.CheckFileOutput(s.Path(), s.output.Format(), string(s.mode()), compression,
+		s.Table().PartitionBy != nil); err != nil {
+		return setting.Misusef("--%s.%s: %v", s.Table().Name, fault.Name, err)
 	}
-	implied, _ := connector.Extensions(s.path())
-	if _, stated := s.table.Settings[connector.FileFormat.Name]; !stated && implied != "" && implied != s.output.Format().Name {
+	implied, _ := connector.Extensions(s.Path())
+	if _, stated := s.Table().Settings[connector.FileFormat.Name]; !stated && implied != "" && implied != s.output.Format().Name {
 		return setting.Misusef(
 			"this job writes %s, and %s is named like %s; change the spec's path or format and build again",
-			s.output.Format().Name, s.path(), implied)
+			s.output.Format().Name, s.Path(), implied)
 	}
 	return nil
 }
@@ -128,7 +136,7 @@ func (s *sink) failed(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	return fmt.Errorf("writing %s: %w", s.path(), err)
+	return fmt.Errorf("writing %s: %w", s.Path(), err)
 }
 
 func (s *sink) NewScreen() flow.Screen { return s.target.screen() }

@@ -1,4 +1,4 @@
-package files
+package edit
 
 import (
 	"bufio"
@@ -8,6 +8,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/read"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
@@ -17,7 +19,7 @@ type stagedFile struct {
 	work   *update.Work
 	file   disk.File
 	buffer *bufio.Writer
-	stored counter
+	stored filestore.Counter
 }
 
 // stage starts a file that is made from the rows of another.
@@ -27,7 +29,7 @@ func (u *updater) stage(from *workingFile, work *update.Work) (_ *stagedFile, er
 	if err != nil {
 		return nil, err
 	}
-	s.stored.to = disk.WritingBack(s.file)
+	s.stored.To = disk.WritingBack(s.file)
 	s.buffer = bufio.NewWriterSize(&s.stored, 256<<10)
 	return s, nil
 }
@@ -44,7 +46,7 @@ func (s *stagedFile) Splice(file io.ReaderAt, from, length int64) (can bool, err
 	}
 	can, err = splicer.Splice(file, from, length)
 	if can {
-		s.stored.bytes += length
+		s.stored.Bytes += length
 	}
 	return can, err
 }
@@ -54,7 +56,7 @@ func (s *stagedFile) close(err error) error {
 	if err == nil {
 		err = s.buffer.Flush()
 	}
-	s.Bytes = s.stored.bytes
+	s.Bytes = s.stored.Bytes
 	s.work.Wrote(int(s.Bytes))
 	return errors.Join(err, s.file.Close())
 }
@@ -67,7 +69,7 @@ func (u *updater) write(
 	if err != nil {
 		return nil, err
 	}
-	compressor, err := newCompressor(s.buffer, archive)
+	compressor, err := filestore.NewCompressor(s.buffer, archive)
 	switch {
 	case err != nil:
 	case compressor == nil:
@@ -101,7 +103,7 @@ func (u *updater) copyRows(
 		staged = append(staged, s)
 		files = append(files, s.NewFile)
 	}
-	return files, with(&from.File, func(o *object) error {
+	return files, read.With(&from.File, func(o *read.Object) error {
 		encoded, err := patcher.Copy(o, copies)
 		work.Decoded(encoded...)
 		work.Encoded(encoded...)

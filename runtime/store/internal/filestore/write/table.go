@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
 // folder is the target of a table that has a log.
@@ -47,12 +48,10 @@ type folder struct {
 	rowsOf   [][]int32
 }
 
-const mostOpenFiles = 32
-
 func (f *folder) open(run *tablelog.Run, options flow.Options) (err error) {
 	s := f.sink
-	write := tablelog.Write{Table: s.table, Format: s.output.Format().Name, Extension: s.extension()}
-	f.writer, f.layout, err = s.newLog(s.enter(options)).OpenWrite(run, write)
+	write := tablelog.Write{Table: s.Table(), Format: s.output.Format().Name, Extension: s.extension()}
+	f.writer, f.layout, err = s.NewLog(s.Attach(options)).OpenWrite(run, write)
 	if err != nil {
 		return err
 	}
@@ -68,7 +67,7 @@ func (f *folder) open(run *tablelog.Run, options flow.Options) (err error) {
 		return err
 	}
 	f.queue = grouped.NewQueue(options, f.inTurn.groups.MaxBytes)
-	f.mostOpen = min(options.Memory.Limit()/4/f.inTurn.groups.MaxBytes, mostOpenFiles)
+	f.mostOpen = min(options.Memory.Limit()/4/f.inTurn.groups.MaxBytes, filestore.MaxOpenFiles)
 	f.inTurn.turnTo(".")
 	return nil
 }

@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"errors"
@@ -34,7 +34,7 @@ func Scan(
 		take(set, b.Positions[:b.Len])
 		return nil
 	}
-	return with(file, func(o *object) error {
+	return With(file, func(o *Object) error {
 		next, err := input.Open(o, &schema.Table{Columns: columns})
 		for err == nil {
 			var part format.Split

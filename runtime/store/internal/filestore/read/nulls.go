@@ -1,7 +1,6 @@
-package files
+package read
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -25,7 +24,7 @@ func folderValue(path string, nulls []string, c *schema.Column) (text *string, f
 }
 
 // findNullFolders comes before a file is read as a table.
-func (o *object) findNullFolders(table *schema.Table) {
+func (o *Object) findNullFolders(table *schema.Table) {
 	for i := range table.Columns {
 		c := &table.Columns[i]
 		nulls := nullsOf(table, c, o.isOwn)
@@ -39,16 +38,4 @@ func (o *object) findNullFolders(table *schema.Table) {
 }
 
 // IsNullFolder implements format.NullFolders.
-func (o *object) IsNullFolder(of *schema.Column) bool { return slices.Contains(o.nullFolders, of.Name) }
-
-// folderFor returns the name of a folder that reads back as a column's value.
-func folderFor(name, text string, isKnown bool, c *schema.Column) (string, error) {
-	if !isKnown || !slices.Contains(c.Nulls, text) {
-		return hive.Folder(name, text, isKnown), nil
-	}
-	folder, can := hive.Literal(name, text)
-	if !can || c.Type.Kind != schema.String {
-		return "", fmt.Errorf("column %s: %s is among its nulls, so its folder would read back as NULL", c.Name, text)
-	}
-	return folder, nil
-}
+func (o *Object) IsNullFolder(of *schema.Column) bool { return slices.Contains(o.nullFolders, of.Name) }

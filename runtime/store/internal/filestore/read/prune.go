@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"slices"
@@ -30,12 +30,12 @@ func Where[S any, P column.SetOf[S]](
 }
 
 // rulesOut reports whether test is sure to fail, given what fill knows of the condition's columns.
-func (s *source) rulesOut(
+func (s *Scanner) rulesOut(
 	c Condition, test func(column.Set, *flow.Batch) bool, fill func(*schema.Column, column.Vector) (known bool),
 ) bool {
 	set := c.newSet()
 	vectors := set.Vectors()
-	for i, read := range s.table.Read() {
+	for i, read := range s.Table().Read() {
 		if slices.Contains(c.columns, read.Name) && !fill(read, vectors[i]) {
 			return false
 		}
@@ -44,11 +44,12 @@ func (s *source) rulesOut(
 	return !test(set, b) && !b.HasRejected()
 }
 
-func (s *source) rulesOutFolders(listed *tablelog.File) bool {
+// RulesOutFile reports whether the values in its folders show that no row of a file passes the conditions.
+func (s *Scanner) RulesOutFile(listed *tablelog.File) bool {
 	return len(hive.Folders(listed.Name)) > 0 && slices.ContainsFunc(s.conditions, func(c Condition) bool {
 		return s.rulesOut(c, c.holds, func(of *schema.Column, into column.Vector) bool {
-			spelled, found := folderValue(listed.Name, nullsOf(s.table, of, listed.IsOwn), of)
-			row := text.NewRow([]*schema.Column{of}, s.table.Settings)
+			spelled, found := folderValue(listed.Name, nullsOf(s.Table(), of, listed.IsOwn), of)
+			row := text.NewRow([]*schema.Column{of}, s.Table().Settings)
 			row.At(0).SetFolder(spelled)
 			row.At(0).AppendTo(into)
 			return found && row.Err() == nil
@@ -56,7 +57,8 @@ func (s *source) rulesOutFolders(listed *tablelog.File) bool {
 	})
 }
 
-func (s *source) rulesOutGroup(part format.Split) bool {
+// RulesOutGroup reports whether its bounds show that no row of a split passes the conditions.
+func (s *Scanner) RulesOutGroup(part format.Split) bool {
 	bounded, hasBounds := part.(format.Bounded)
 	return hasBounds && slices.ContainsFunc(s.conditions, func(c Condition) bool {
 		return s.rulesOut(c, c.possible, func(of *schema.Column, into column.Vector) bool {

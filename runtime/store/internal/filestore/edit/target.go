@@ -1,4 +1,6 @@
-package files
+// Package edit updates the rows of a table of files. It stages patches and rewritten files, and commits them through
+// the table's log.
+package edit
 
 import (
 	"cmp"
@@ -18,12 +20,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/read"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
 // updater implements update.Target. Each pass stages new files, and the commit hands the net change to the table's log.
 type updater struct {
-	*source
+	*read.Scanner
 	options flow.Options
 	plan    *update.Plan
 	writer  tablelog.Writer
@@ -33,24 +37,29 @@ type updater struct {
 	files []*workingFile
 }
 
+// Target returns a table that is updated. input is a format.Patcher or a format.Rewriter.
+func Target(place filestore.Place, input format.Input, conditions []read.Condition) update.Target {
+	return &updater{Scanner: read.NewScanner(place, input, conditions)}
+}
+
 func (u *updater) Settings() []*setting.Setting {
-	return u.store.Flags(connector.Target, u.input.Format(), u.table)
+	return u.Store.Flags(connector.Target, u.Input.Format(), u.Table())
 }
 
 func (u *updater) Caps() update.Caps {
-	return update.Caps{SingleCommit: !connector.IsDataset(u.path()), Files: u.Files}
+	return update.Caps{SingleCommit: !u.HasLog(), Files: u.Paths}
 }
 
 func (u *updater) failed(err error) error {
-	if err == nil || errors.Is(err, context.Canceled) || strings.HasPrefix(err.Error(), u.path()) {
+	if err == nil || errors.Is(err, context.Canceled) || strings.HasPrefix(err.Error(), u.Path()) {
 		return err
 	}
-	return fmt.Errorf("updating %s: %w", u.path(), err)
+	return fmt.Errorf("updating %s: %w", u.Path(), err)
 }
 
 func (u *updater) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
 	u.options, u.plan, u.files = options, plan, nil
-	if !connector.IsDataset(u.path()) && plan.Mode != update.CopyOnWrite {
+	if !u.HasLog() && plan.Mode != update.CopyOnWrite {
 		return 0, setting.Misusef(
 			"this update leaves changes pending, which only a dataset can; its path is a folder and ends in /")
 	}
@@ -66,37 +75,37 @@ func (u *updater) Open(_ context.Context, options flow.Options, plan *update.Pla
 }
 
 func (u *updater) openWriter(run *tablelog.Run) (tablelog.Writer, error) {
-	on := u.enter(u.options)
-	if u.catalog == nil {
+	on := u.Attach(u.options)
+	if !u.HasCatalog() {
 		if err := u.checkPath(on); err != nil {
 			return nil, err
 		}
 	}
-	if connector.IsDataset(u.path()) {
-		log := u.newLog(on)
+	if u.HasLog() {
+		log := u.NewLog(on)
 		u.keepsPatches = log.KeepsPatches()
 		return log.OpenUpdate(run, tablelog.Update{
 			Columns: u.plan.Updated.Read(), DeletesRows: u.plan.Mode == update.DeleteInsert,
 		})
 	}
-	if err := dataset.CheckNotInside(on, u.path()); err != nil {
+	if err := dataset.CheckNotInside(on, u.Path()); err != nil {
 		return nil, err
 	}
 	if run.IsDryRun {
-		return tablelog.NewDryRun(u.listFiles)
+		return tablelog.NewDryRun(u.List)
 	}
-	return openSingleFile(u.on, u.path())
+	return openSingleFile(u.FS, u.Path())
 }
 
 // checkPath refuses a path that is neither one file nor a dataset.
 func (u *updater) checkPath(on disk.FS) error {
-	info, err := on.Stat(u.path())
+	info, err := on.Stat(u.Path())
 	switch {
-	case u.isPipe() || err != nil && strings.ContainsAny(u.path(), "*?[{"):
+	case u.IsPipe() || err != nil && strings.ContainsAny(u.Path(), "*?[{"):
 		return setting.Misusef("an update takes one file, or a dataset, whose path ends in /")
 	case err != nil:
 		return err
-	case info.IsDir() != connector.IsDataset(u.path()):
+	case info.IsDir() != u.HasLog():
 		return setting.Misusef("it is a folder; end the path in /")
 	}
 	return nil
@@ -111,13 +120,9 @@ func (u *updater) begin() error {
 	if err != nil {
 		return err
 	}
-	entries := entriesOf(snapshot)
-	allowEmpty(entries, false)
 	u.files = []*workingFile{}
-	for _, e := range entries {
-		if !e.mayBeEmpty || !e.isEmpty() {
-			u.files = append(u.files, &workingFile{File: *e.File, source: e.File})
-		}
+	for _, f := range read.WithoutEmpty(snapshot) {
+		u.files = append(u.files, &workingFile{File: *f, source: f})
 	}
 	return nil
 }
@@ -152,7 +157,7 @@ func (u *updater) Apply(ctx context.Context, pass *update.Pass) (keep func() err
 		return nil, u.failed(err)
 	}
 	files, err := u.eachFile(func(f *workingFile) ([]*workingFile, error) {
-		if patcher, canPatch := u.input.(format.Patcher); canPatch {
+		if patcher, canPatch := u.Input.(format.Patcher); canPatch {
 			return u.patch(ctx, pass, patcher, f)
 		}
 		return nil, u.rewrite(ctx, pass, f)
@@ -165,7 +170,7 @@ func (u *updater) Apply(ctx context.Context, pass *update.Pass) (keep func() err
 		if f.needsName {
 			f.needsName = false
 			f.Name = u.writer.NewName(f.Name)
-			f.Path = disk.Join(u.path(), f.Name)
+			f.Path = disk.Join(u.Path(), f.Name)
 		}
 	}
 	return func() error {
@@ -176,11 +181,10 @@ func (u *updater) Apply(ctx context.Context, pass *update.Pass) (keep func() err
 
 // edits returns the edits of a file's rows. It reads the file only as far as they are taken.
 func (u *updater) edits(
-	ctx context.Context, pass *update.Pass, o *object, ruledOut bool, screen flow.Screen,
+	ctx context.Context, pass *update.Pass, o *read.Object, ruledOut bool, screen flow.Screen,
 ) (*flow.EditStream, error) {
-	evaluator := pass.NewEvaluator(u.table, screen)
-	o.findNullFolders(u.table)
-	next, err := u.input.Open(o, u.table)
+	evaluator := pass.NewEvaluator(u.Table(), screen)
+	next, err := u.Splits(o)
 	return &flow.EditStream{Like: pass.NewWorker().Pipeline.NewOutput().Vectors(),
 		Fetch: func() (edits *flow.Edits, err error) {
 			for edits == nil && err == nil && !ruledOut {
@@ -188,7 +192,7 @@ func (u *updater) edits(
 				if part, err = next(); err != nil {
 					break
 				}
-				if bounded, hasBounds := part.(format.Bounded); u.rulesOutGroup(part) ||
+				if bounded, hasBounds := part.(format.Bounded); u.RulesOutGroup(part) ||
 					hasBounds && evaluator.RulesOut(bounded.Bounds) {
 					pass.Skipped(flow.Tally{GroupsSkipped: 1})
 				} else {
@@ -211,7 +215,7 @@ func (u *updater) adds() bool {
 func (u *updater) isRuledOut(pass *update.Pass, f *workingFile) bool {
 	if pass.IsEmpty() {
 		return true
-	} else if !u.rulesOutFolders(&f.File) {
+	} else if !u.RulesOutFile(&f.File) {
 		return false
 	}
 	pass.Skipped(flow.Tally{FilesSkipped: 1})
@@ -257,7 +261,7 @@ func (u *updater) Prepare(ctx context.Context, epoch uint64, work *update.Work) 
 
 // compactFiles returns the table's files, once it has made plain those that the commit may not leave pending.
 func (u *updater) compactFiles(ctx context.Context, work *update.Work) ([]*workingFile, error) {
-	patcher, canPatch := u.input.(format.Patcher)
+	patcher, canPatch := u.Input.(format.Patcher)
 	if !canPatch {
 		return u.files, nil
 	}

@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"bufio"
@@ -19,13 +19,22 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
-// standardStream is the path of standard input or output.
-const standardStream = "-"
+// entry is a file to read, and how to read it.
+type entry struct {
+	*tablelog.File
+	// isGrowing is set if it is read only as far as it goes when it is opened, and read on later.
+	isGrowing bool
+	// mayBeEmpty is set if it has no rows should it hold no bytes.
+	mayBeEmpty bool
+	// isWatched is set if its mark keeps its identity, so that a renaming is found.
+	isWatched bool
+}
 
-// object is an open file. It implements format.Object.
-type object struct {
+// Object is an open file. It implements format.Object.
+type Object struct {
 	*bufio.Reader
 	name               string
 	folders, partition map[string]*string
@@ -48,9 +57,9 @@ type object struct {
 }
 
 // openObject adds what is read of the file to done.
-func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
+func openObject(listed entry, done *atomic.Int64) (_ *Object, err error) {
 	path := listed.Path
-	o := &object{
+	o := &Object{
 		name: path, folders: hive.Folders(path), foldersPath: path, partition: hive.Folders(listed.Name),
 		file: os.Stdin, done: done, patches: listed.Patches,
 	}
@@ -58,7 +67,7 @@ func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 	if o.numbered != nil { // whose path means nothing
 		o.folders, o.foldersPath = o.partition, listed.Name
 	}
-	if path == standardStream {
+	if path == filestore.StandardStream {
 		o.name = "standard input"
 	} else if o.file, err = listed.Open(); err != nil {
 		return nil, err
@@ -94,7 +103,7 @@ func openObject(listed entry, done *atomic.Int64) (_ *object, err error) {
 	return o, nil
 }
 
-func (o *object) decompressed(stored io.Reader) (io.Reader, error) {
+func (o *Object) decompressed(stored io.Reader) (io.Reader, error) {
 	_, compression := connector.Extensions(o.name)
 	o.direct = o.direct && compression == ""
 	switch compression {
@@ -110,7 +119,7 @@ func (o *object) decompressed(stored io.Reader) (io.Reader, error) {
 	return stored, nil
 }
 
-type countingReader struct{ of *object }
+type countingReader struct{ of *Object }
 
 func (r countingReader) Read(p []byte) (int, error) {
 	n, err := r.of.file.Read(p)
@@ -118,19 +127,19 @@ func (r countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (o *object) count(n int64) {
+func (o *Object) count(n int64) {
 	o.counted += n
 	o.done.Add(n)
 }
 
-func (o *object) Name() string { return o.name }
+func (o *Object) Name() string { return o.name }
 
-func (o *object) Folders() map[string]*string { return o.folders }
+func (o *Object) Folders() map[string]*string { return o.folders }
 
-func (o *object) Partition() map[string]*string { return o.partition }
+func (o *Object) Partition() map[string]*string { return o.partition }
 
 // Fields implements catalog.Object.
-func (o *object) Fields() []catalog.Field {
+func (o *Object) Fields() []catalog.Field {
 	if o.numbered == nil {
 		return nil
 	}
@@ -138,16 +147,16 @@ func (o *object) Fields() []catalog.Field {
 }
 
 // Deleted implements catalog.Object.
-func (o *object) Deleted() ([]int64, error) { return o.numbered.Deleted() }
+func (o *Object) Deleted() ([]int64, error) { return o.numbered.Deleted() }
 
 // IsOwn implements format.Committed.
-func (o *object) IsOwn() bool { return o.isOwn }
+func (o *Object) IsOwn() bool { return o.isOwn }
 
-func (o *object) IsPipe() bool { return o.info == nil }
+func (o *Object) IsPipe() bool { return o.info == nil }
 
-func (o *object) Advance(share float64) { o.count(int64(share * float64(max(o.size-o.counted, 0)))) }
+func (o *Object) Advance(share float64) { o.count(int64(share * float64(max(o.size-o.counted, 0)))) }
 
-func (o *object) Peek(n int) ([]byte, error) {
+func (o *Object) Peek(n int) ([]byte, error) {
 	start, err := o.Reader.Peek(1)
 	for len(start) < n && err == nil && (!o.IsPipe() || start[len(start)-1] != '\n') {
 		start, err = o.Reader.Peek(len(start) + 1)
@@ -159,7 +168,7 @@ func (o *object) Peek(n int) ([]byte, error) {
 }
 
 // Random copies a pipe or an archive to a buffer first.
-func (o *object) Random() (*io.SectionReader, error) {
+func (o *Object) Random() (*io.SectionReader, error) {
 	if o.direct {
 		return io.NewSectionReader(o.file, 0, o.size), nil
 	}
@@ -170,7 +179,7 @@ func (o *object) Random() (*io.SectionReader, error) {
 }
 
 // Patches reads the small ones whole, so that however many have piled up, few files are open.
-func (o *object) Patches() (all []*io.SectionReader, err error) {
+func (o *Object) Patches() (all []*io.SectionReader, err error) {
 	const mostHeld = 1 << 20
 	for _, listed := range o.patches {
 		patch, err := openObject(entry{File: listed}, new(atomic.Int64))
@@ -191,7 +200,7 @@ func (o *object) Patches() (all []*io.SectionReader, err error) {
 	return all, nil
 }
 
-func (o *object) close() (err error) {
+func (o *Object) close() (err error) {
 	for _, closer := range o.closers {
 		err = errors.Join(err, closer())
 	}
@@ -199,8 +208,8 @@ func (o *object) close() (err error) {
 	return err
 }
 
-// with gives use a file, open.
-func with(file *tablelog.File, use func(*object) error) error {
+// With opens a file, gives it to use, and closes it.
+func With(file *tablelog.File, use func(*Object) error) error {
 	o, err := openObject(entry{File: file}, new(atomic.Int64))
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"errors"
@@ -30,7 +30,7 @@ func (f *folder) newSeries() (*series, error) {
 	if err != nil {
 		return nil, err
 	}
-	maxBytes := connector.MaxFileBytes.In(f.sink.table.Settings)
+	maxBytes := connector.MaxFileBytes.In(f.sink.Table().Settings)
 	s := &series{folder: f, writer: writer, maxBytes: int64(maxBytes)}
 	// A file ends between groups, so it must hold several, and text may be many times the size of its values.
 	groupsInFile := 4
@@ -59,7 +59,7 @@ func (s *series) write(folders string, chunk format.Chunk, rows int) (err error)
 	// The schema, at a generous size for each column, may come at the end too.
 	const bytesOfColumn = 200
 	if s.file != nil &&
-		s.encoded.stored.bytes+s.footer+int64(chunk.Size+bytesOfColumn*len(s.folder.layout.Table.Columns)) > s.maxBytes {
+		s.encoded.stored.Bytes+s.footer+int64(chunk.Size+bytesOfColumn*len(s.folder.layout.Table.Columns)) > s.maxBytes {
 		err = s.endFile()
 	}
 	if s.file == nil && err == nil {
@@ -90,12 +90,12 @@ func (s *series) endFile() error {
 	}
 	warning, err := s.encoded.end()
 	if warning != "" {
-		s.folder.options.Warn("%s: %s", s.folder.sink.path(), warning)
+		s.folder.options.Warn("%s: %s", s.folder.sink.Path(), warning)
 	}
 	if err == nil {
 		err = s.file.Sync()
 	}
-	s.record.Bytes = s.encoded.stored.bytes
+	s.record.Bytes = s.encoded.stored.Bytes
 	s.folder.files = append(s.folder.files, s.record)
 	err = errors.Join(err, s.file.Close())
 	s.file = nil

@@ -1,4 +1,4 @@
-package files
+package read
 
 import (
 	"errors"
@@ -13,42 +13,28 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
-// list returns the files in the order in which they are read.
-func (s *source) list() ([]entry, error) {
-	files, err := s.listFiles()
-	entries := entriesOf(files)
-	if s.isMany(files) {
-		allowEmpty(entries, s.follows())
-	}
-	return entries, err
-}
-
-// isMany reports whether files were found in a dataset or by a glob, and not named alone.
-func (s *source) isMany(files []*tablelog.File) bool {
-	return len(files) != 1 || files[0].Path != s.path()
-}
-
-// listFiles never takes a name that exists for a glob.
-func (s *source) listFiles() ([]*tablelog.File, error) {
-	if s.catalog != nil {
+// List returns the files in the order in which they are read. A name that exists is never taken for a glob.
+func (s *Scanner) List() ([]*tablelog.File, error) {
+	if s.HasCatalog() {
 		return s.listLog()
 	}
-	if s.tables == nil {
-		s.tables = dataset.NewTableGuard(s.on)
+	if s.guard == nil {
+		s.guard = dataset.NewTableGuard(s.FS)
 	}
-	pattern := s.path()
-	info, err := s.on.Stat(pattern)
+	pattern := s.Path()
+	info, err := s.FS.Stat(pattern)
 	switch {
-	case pattern == standardStream || err == nil && !info.IsDir():
-		return s.checkPlain([]*tablelog.File{{FS: s.on, Path: pattern}})
+	case pattern == filestore.StandardStream || err == nil && !info.IsDir():
+		return s.checkPlain([]*tablelog.File{{FS: s.FS, Path: pattern}})
 	case err == nil && connector.IsDataset(pattern):
 		return s.listLog()
 	case err == nil:
 		return nil, fmt.Errorf("%s is a folder; to read it as a dataset end the path in /, "+
 			"or name its files with a glob, such as '%[1]s/**/*'", pattern)
-	case !s.isHere() && !disk.IsMissing(err):
+	case !s.IsLocal() && !disk.IsMissing(err):
 		return nil, err
 	case strings.ContainsAny(pattern, "*?[{") && !connector.IsDataset(pattern):
 		return s.listGlob(pattern)
@@ -60,18 +46,18 @@ func (s *source) listFiles() ([]*tablelog.File, error) {
 
 // checkPlain refuses files that are named one by one, if they are in another tool's table, or their dataset has changes
 // pending.
-func (s *source) checkPlain(files []*tablelog.File) ([]*tablelog.File, error) {
+func (s *Scanner) checkPlain(files []*tablelog.File) ([]*tablelog.File, error) {
 	checked := map[string]bool{}
 	for _, f := range files {
-		if f.Path == standardStream {
+		if f.Path == filestore.StandardStream {
 			continue
 		}
-		if err := s.tables.CheckSibling(f.Path); err != nil {
+		if err := s.guard.CheckSibling(f.Path); err != nil {
 			return nil, err
 		}
 		folder := dataset.AbovePartitions(disk.Dir(f.Path))
 		if !checked[folder] {
-			if err := dataset.CheckNothingPending(s.on, folder); err != nil {
+			if err := dataset.CheckNothingPending(s.FS, folder); err != nil {
 				return nil, err
 			}
 		}
@@ -80,15 +66,15 @@ func (s *source) checkPlain(files []*tablelog.File) ([]*tablelog.File, error) {
 	return files, nil
 }
 
-func (s *source) listLog() ([]*tablelog.File, error) {
+func (s *Scanner) listLog() ([]*tablelog.File, error) {
 	if s.log == nil {
-		s.log = s.newLog(s.on)
+		s.log = s.NewLog(s.FS)
 	}
 	return s.log.Files()
 }
 
-func (s *source) glob(pattern string) (paths []string, err error) {
-	remote, is := s.on.(disk.Remote)
+func (s *Scanner) glob(pattern string) (paths []string, err error) {
+	remote, is := s.FS.(disk.Remote)
 	if !is {
 		return doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(),
 			doublestar.WithNoHidden())
@@ -97,7 +83,7 @@ func (s *source) glob(pattern string) (paths []string, err error) {
 	}
 	prefix := pattern[:strings.IndexAny(pattern, `*?[{\`)]
 	names, err := remote.Walk(prefix)
-	s.tables.Learn(prefix, names)
+	s.guard.Learn(prefix, names)
 	for _, name := range names {
 		isHidden := strings.Contains(prefix[len(prefix)-1:]+name, "/.") &&
 			!strings.Contains(pattern[len(prefix):], "/.")
@@ -108,7 +94,7 @@ func (s *source) glob(pattern string) (paths []string, err error) {
 	return paths, err
 }
 
-func (s *source) listGlob(pattern string) (files []*tablelog.File, err error) {
+func (s *Scanner) listGlob(pattern string) (files []*tablelog.File, err error) {
 	paths, err := s.glob(pattern)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", pattern, err)
@@ -122,7 +108,7 @@ func (s *source) listGlob(pattern string) (files []*tablelog.File, err error) {
 		if strings.Contains("/"+wild, "/_") || !slices.ContainsFunc(strings.Split(inside, "/"), func(name string) bool {
 			return name != "" && name[0] == '_' && dataset.IsHidden(name)
 		}) {
-			files = append(files, &tablelog.File{FS: s.on, Path: path})
+			files = append(files, &tablelog.File{FS: s.FS, Path: path})
 		}
 	}
 	if files == nil {

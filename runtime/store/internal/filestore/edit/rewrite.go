@@ -1,4 +1,4 @@
-package files
+package edit
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/read"
 	"github.com/lookupgen/lookupgen/runtime/text"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
@@ -22,7 +23,7 @@ func (u *updater) rewrite(ctx context.Context, pass *update.Pass, f *workingFile
 	if ruledOut && !u.adds() {
 		return nil
 	}
-	return with(&f.File, func(scanned *object) error {
+	return read.With(&f.File, func(scanned *read.Object) error {
 		for _, c := range columns {
 			if _, inFolder := format.FolderValue(scanned, c); inFolder {
 				return fmt.Errorf("%s names its folders, and only in a Parquet dataset can an update move rows", c.Name)
@@ -41,8 +42,8 @@ func (u *updater) rewrite(ctx context.Context, pass *update.Pass, f *workingFile
 		}
 		_, archive := connector.Extensions(f.Path)
 		written, err := u.write(f, pass.Work, archive, func(to io.Writer) error {
-			return with(&f.File, func(o *object) error {
-				return u.input.(format.Rewriter).Rewrite(to, o, u.table, columns, edits)
+			return read.With(&f.File, func(o *read.Object) error {
+				return u.Input.(format.Rewriter).Rewrite(to, o, u.Table(), columns, edits)
 			})
 		})
 		if err == nil {
@@ -60,9 +61,9 @@ func (u *updater) screenNulls(values []column.Vector, n int, report func(int, er
 	for i, c := range u.plan.Updated.Columns {
 		nulls := c.Nulls
 		if nulls == nil {
-			nulls = u.table.Settings[connector.Nulls.Name]
+			nulls = u.Table().Settings[connector.Nulls.Name]
 		}
-		if c.Type.Kind == schema.String && u.input.Format().IsSeparated {
+		if c.Type.Kind == schema.String && u.Input.Format().IsSeparated {
 			continue
 		}
 		for row := 0; row < n && nulls != nil; row++ {
@@ -78,12 +79,12 @@ func (u *updater) screenNulls(values []column.Vector, n int, report func(int, er
 func (u *updater) lacking(file *tablelog.File) (columns []*schema.Column, err error) {
 	for _, c := range u.plan.Updated.Read() {
 		if c.HasDefault && err == nil {
-			probe := *u.table
+			probe := *u.Table()
 			probe.Columns = append(slices.Clone(probe.Columns), schema.Column{
 				Name: c.Name, Field: c.Field, Type: c.Type, Unread: true,
 			})
-			err = with(file, func(o *object) error {
-				if _, err := u.input.Open(o, &probe); errors.As(err, new(schema.Lack)) {
+			err = read.With(file, func(o *read.Object) error {
+				if _, err := u.Input.Open(o, &probe); errors.As(err, new(schema.Lack)) {
 					columns = append(columns, c)
 				}
 				return nil

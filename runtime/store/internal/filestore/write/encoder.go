@@ -1,61 +1,32 @@
-package files
+package write
 
 import (
 	"bufio"
 	"io"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
 // encoded is the way from a format's writer to one file.
 type encoded struct {
 	writer     format.Writer
 	buffer     *bufio.Writer
-	compressor compressor
-	stored     counter
-}
-
-type counter struct {
-	to    io.Writer
-	bytes int64
-}
-
-func (c *counter) Write(p []byte) (int, error) {
-	c.bytes += int64(len(p))
-	return c.to.Write(p)
+	compressor filestore.Compressor
+	stored     filestore.Counter
 }
 
 // begin starts a file, in an archive if that is gz or zst.
 func begin(writer format.Writer, file io.Writer, archive string) (_ *encoded, err error) {
 	e := &encoded{writer: writer, buffer: bufio.NewWriterSize(disk.WritingBack(file), 64<<10)}
-	e.stored.to = e.buffer
-	if e.compressor, err = newCompressor(&e.stored, archive); err != nil {
+	e.stored.To = e.buffer
+	if e.compressor, err = filestore.NewCompressor(&e.stored, archive); err != nil {
 		return nil, err
 	} else if e.compressor == nil {
 		return e, writer.Begin(&e.stored)
 	}
 	return e, writer.Begin(e.compressor)
-}
-
-type compressor interface {
-	io.WriteCloser
-	Flush() error
-}
-
-// newCompressor returns nil unless the archive is gz or zst.
-func newCompressor(to io.Writer, archive string) (compressor, error) {
-	switch archive {
-	case "gz":
-		return gzip.NewWriter(to), nil
-	case "zst":
-		// With more concurrency it would write from goroutines of its own.
-		return zstd.NewWriter(to, zstd.WithEncoderConcurrency(1))
-	}
-	return nil, nil
 }
 
 // flush passes on everything that was written.

@@ -1,4 +1,4 @@
-package files
+package write
 
 import (
 	"crypto/rand"
@@ -13,13 +13,14 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
 // stream implements disk.Upload for a standard stream, a pipe or a device. Its rows leave as they are written.
 type stream struct{ io.Writer }
 
 func openStream(path string) (disk.Upload, error) {
-	if path == standardStream {
+	if path == filestore.StandardStream {
 		return stream{os.Stdout}, nil
 	}
 	opened, err := disk.OpenStream(path)

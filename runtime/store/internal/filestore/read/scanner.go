@@ -1,0 +1,46 @@
+// Package read lists the files of a table, opens them and cuts them into splits. It keeps the progress through them in
+// a checkpoint, and follows a path at which files keep arriving or growing.
+package read
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
+)
+
+// Scanner finds and opens the files of a table, for a source or for an update.
+type Scanner struct {
+	filestore.Place
+	Input      format.Input
+	conditions []Condition
+	// These are nil until a listing needs them. They are kept, as a followed path is listed again and again.
+	log   tablelog.Log
+	guard *dataset.TableGuard
+}
+
+// NewScanner takes conditions that may rule out files and row groups unread.
+func NewScanner(place filestore.Place, input format.Input, conditions []Condition) *Scanner {
+	return &Scanner{Place: place, Input: input, conditions: conditions}
+}
+
+// Paths returns the files that would be read now. A dataset is given as its folder, and a glob as itself too.
+func (s *Scanner) Paths() []string {
+	paths := []string{s.Path()}
+	if s.HasLog() || !s.IsLocal() {
+		return paths
+	}
+	files, _ := s.List() // Open reports it
+	for _, f := range files {
+		paths = append(paths, f.Path)
+	}
+	return slices.Compact(paths)
+}
+
+// Splits starts to read an open file as the table. Each call of next gives a split, or io.EOF.
+func (s *Scanner) Splits(o *Object) (next func() (format.Split, error), err error) {
+	o.findNullFolders(s.Table())
+	return s.Input.Open(o, s.Table())
+}
