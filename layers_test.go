@@ -9,7 +9,7 @@ import (
 // A binary links only what its spec uses because these hold.
 func TestLayers(t *testing.T) {
 	for pattern, forbidden := range map[string][]string{
-		"./runtime/...": {"lookupgen/gen"},
+		"./runtime/...": {"lookupgen/gen", "lookupgen/e2e"},
 		"./runtime/job": {"runtime/store", "runtime/format"},
 		"./generated/orders": {
 			"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro", "aws",

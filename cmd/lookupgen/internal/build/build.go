@@ -40,11 +40,16 @@ func newModule(job *gen.Job) (module, error) {
 		m[path.Join(jobPackage, name)] = content
 	}
 	return m, fs.WalkDir(lookupgen.Module, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, "_test.go") {
+		if err == nil && !entry.IsDir() && !isForTests(name) {
 			m[name], err = lookupgen.Module.ReadFile(name)
 		}
 		return err
 	})
+}
+
+// isForTests reports whether a file is a test, or is in a package that only tests import, such as storetest.
+func isForTests(name string) bool {
+	return strings.HasSuffix(name, "_test.go") || strings.HasSuffix(path.Dir(name), "test")
 }
 
 // Binary writes a job's binary to a file, for the system that GOOS and GOARCH name.
