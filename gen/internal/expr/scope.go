@@ -21,7 +21,7 @@ type Relation struct {
 	Hidden string
 	// Broken is set if a mistake elsewhere left its columns unknown.
 	Broken bool
-	// Functions are the user's own. An expression may call those of any relation in its scope.
+	// Functions are the user's own. An expression may call the functions of any relation in its scope.
 	Functions []*UserFunction
 }
 

@@ -8,7 +8,7 @@ import (
 
 // UserFunction is a Go function that a spec names. It is NULL, and is not called, when any argument is.
 type UserFunction struct {
-	// Name is its name in expressions, and Wrapper that of the generated function that converts its values.
+	// Name is what expressions call it. Wrapper names the generated function that converts its values.
 	Name, Wrapper string
 	Package, Func string
 	Params        []UserType
