@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// become replaces this process with a job, which so gets its signals and gives its exit status.
+// become replaces this process with a job, so that the job gets the signals and sets the exit status.
 func become(binary string, args []string) error {
 	return syscall.Exec(binary, append([]string{binary}, args...), os.Environ())
 }

@@ -113,7 +113,8 @@ func (s *Syntax) SettleLineBreak(start string) {
 	s.KeepsCR = without > 0 || withCR == 0
 }
 
-// HidesRows reports whether a record with line breaks would also be so many rows of width fields if quotes were text.
+// HidesRows reports whether a record with line breaks would be several rows of width fields if its quotes were plain
+// text.
 func (r *Record) HidesRows(raw string, width int) bool {
 	if r.Breaks == 0 || width < 2 {
 		return false

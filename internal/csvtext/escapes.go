@@ -106,7 +106,7 @@ func (r *Record) unescape(text string, isQuoted bool) string {
 	return value.View(r.scratch[from:])
 }
 
-// meaning returns the byte that the text after an escape stands for, and how much of it that takes.
+// meaning decodes the text after an escape. It returns the byte that the text stands for, and how many bytes it used.
 func (s *Syntax) meaning(text string) (c byte, length int) {
 	letters, meanings := mysqlLetters, mysqlMeanings
 	if s.Dialect == connector.PostgresDialect {

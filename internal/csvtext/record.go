@@ -25,7 +25,7 @@ var (
 type Field struct {
 	// Text is empty for NULL, unless IsLiteral or IsEmptyString is set.
 	Text string
-	// IsLiteral is set if the field is no NULL as a string, whatever its text: it was quoted or escaped.
+	// IsLiteral is set if the field was quoted or escaped. In a string column it is then never NULL, whatever its text.
 	IsLiteral bool
 	// IsEmptyString is set for an export's empty field.
 	IsEmptyString bool

@@ -9,7 +9,7 @@ import (
 
 // Syntax is the characters that structure a file.
 type Syntax struct {
-	// Dialect is one of those of connector.Dialect, or empty.
+	// Dialect is a value of the setting dialect, or empty.
 	Dialect string
 	// Quote and Escape are 0 if there is none. Without an escape, a quote inside quotes is written twice.
 	Separator, Quote, Escape byte
@@ -41,12 +41,12 @@ func Of(settings setting.Values, usual byte) Syntax {
 	return s
 }
 
-// IsExport reports whether it is that of a database's text export, in which an empty field is the empty string.
+// IsExport reports whether this is the syntax of a database's text export, in which an empty field is the empty string.
 func (s *Syntax) IsExport() bool {
 	return s.Dialect == connector.PostgresDialect || s.Dialect == connector.MySQLDialect
 }
 
-// IsStandard reports whether it is that of RFC 4180, but for its separator.
+// IsStandard reports whether this is the syntax of RFC 4180, with any separator.
 func (s *Syntax) IsStandard() bool { return s.Quote == '"' && s.Escape == 0 && !s.IsExport() }
 
 // EscapesEverywhere reports whether its escape counts outside quotes too, and stands before letters such as n and N.

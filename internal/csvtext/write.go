@@ -12,9 +12,10 @@ var (
 	errLooksNull   = errors.New("it would read back as NULL, as the table has no quote")
 )
 
-// AppendField appends text so that Scan gives it back. If mayPassForNull is set, it gives it back as a literal.
+// AppendField appends text so that Scan returns the same text. If mayPassForNull is set, the field is written so that
+// Scan sets IsLiteral.
 func (s *Syntax) AppendField(dst []byte, text string, mayPassForNull bool) ([]byte, error) {
-	isBlank := !s.IsExport() && strings.Trim(text, " \t") == "" // a row of which would be passed over
+	isBlank := !s.IsExport() && strings.Trim(text, " \t") == "" // A row of such fields would be skipped.
 	switch {
 	case text == "" && s.IsExport() && !mayPassForNull:
 		return dst, nil

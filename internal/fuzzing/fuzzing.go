@@ -38,7 +38,7 @@ func allocated() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// Files returns the content of those that match a pattern, of which there must be one.
+// Files returns the contents of the files that match a pattern. It fails if there are none.
 func Files(t testing.TB, pattern string) (contents [][]byte) {
 	t.Helper()
 	paths, err := filepath.Glob(pattern)

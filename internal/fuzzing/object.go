@@ -38,8 +38,8 @@ func section(content []byte) *io.SectionReader {
 	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 }
 
-// Messages returns a topic's, which are separated by a line of "--". Each is its key, a line of "=" and its value; a
-// tombstone is only its key.
+// Messages parses a topic's messages, which are separated by a line of "--". A message is its key, a line of "=" and
+// its value. A tombstone is only its key.
 func Messages(content []byte) *format.Messages {
 	messages := &format.Messages{Topic: "topic"}
 	for part := range bytes.SplitSeq(content, []byte("\n--\n")) {

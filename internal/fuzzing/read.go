@@ -16,8 +16,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// mostRows is where a reading stops, as a few bytes may stand for any number. batchRows is small, so that seeds take
-// several batches.
+// mostRows is where a reading stops, because a few bytes may stand for any number of rows. batchRows is small, so that
+// seeds take several batches.
 const mostRows, batchRows = 300, 3
 
 // Result is all that a reading gave.
@@ -102,8 +102,8 @@ func (r *Result) Accounts(t testing.TB) {
 	}
 }
 
-// NeverPanicked fails if the error is a panic that was recovered from. What gets past a reader's own checks may as well
-// have been a wrong value.
+// NeverPanicked fails if the error is a recovered panic. Input that got past a reader's own checks could just as well
+// have produced a wrong value.
 func (r *Result) NeverPanicked(t testing.TB) {
 	t.Helper()
 	if r.Err != nil && strings.Contains(r.Err.Error(), "runtime error") {
@@ -120,7 +120,7 @@ func (r *Result) ReadsBack(t testing.TB, table *schema.Table) {
 	}
 	rows := Rows(t, plain, r.Rows...)
 	for row, want := range r.Rows {
-		// a json value keeps its spacing
+		// A json value keeps its spacing.
 		if got := text.RowJSON(plain.Read(), rows.Vectors, row); compact(t, got) != compact(t, want) {
 			t.Fatalf("%s is read back as %s", want, got)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// Rows returns those that some JSON objects spell.
+// Rows parses JSON objects into rows.
 func Rows(t testing.TB, table *schema.Table, objects ...string) *flow.Rows {
 	t.Helper()
 	set, row := NewSet(table), text.NewRow(table.Read(), nil)
@@ -43,8 +43,8 @@ func Written(t testing.TB, output format.Output, compression string, seekless bo
 	return file.Bytes()
 }
 
-// Sound returns a seed, after it has failed unless that is read as some rows and no fault. A seed that is refused would
-// reach little.
+// Sound returns file, and fails unless the file is read as some rows without a fault. A seed that the reader refuses
+// would reach little code.
 func Sound(t testing.TB, input format.Input, file []byte) []byte {
 	t.Helper()
 	if result := Read(t, input, Object(file), Table()); result.Err != nil || result.Rows == nil ||

@@ -32,7 +32,7 @@ var nested = map[schema.Kind]struct {
 	},
 }
 
-// Table returns one with a column of each kind, named after that, and then more. A file may lack any of the former.
+// Table returns a table with an optional column of each kind, which is named after the kind, followed by more.
 func Table(more ...schema.Column) *schema.Table {
 	table := &schema.Table{Name: "t", Settings: setting.Values{}}
 	for kind := schema.Bool; kind <= schema.Map; kind++ {
@@ -68,7 +68,7 @@ var Groups = [][]string{
 	{"struct"}, {"map"},
 }
 
-// Values has two for each kind, in JSON.
+// Values has two values of each kind, in JSON.
 var Values = map[string][2]string{
 	"bool": {"true", "false"}, "int8": {"-128", "7"}, "int16": {"300", "-1"}, "int32": {"2147483647", "5"},
 	"int64": {"-9007199254740993", "12"},

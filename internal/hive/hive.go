@@ -18,15 +18,15 @@ const Null = "__HIVE_DEFAULT_PARTITION__"
 func Folder(column, text string, known bool) string {
 	if !known {
 		text = Null
-	} else if strings.EqualFold(text, "null") { // which DuckDB would take for NULL
+	} else if strings.EqualFold(text, "null") { // DuckDB would take this for NULL.
 		folder, _ := Literal(column, text)
 		return folder
 	}
 	return Escape(column) + "=" + Escape(text)
 }
 
-// Literal returns the name of a folder whose text is no spelling of NULL, whatever those are. It has a character
-// escaped that no tool escapes, and reports false if the text has none.
+// Literal returns a folder name that no spelling of NULL can match, by escaping a character that no tool escapes. It
+// reports false if the text has no such character.
 func Literal(column, text string) (folder string, can bool) {
 	at := strings.IndexFunc(text, isUnreserved)
 	if at < 0 {
@@ -35,7 +35,7 @@ func Literal(column, text string) (folder string, can bool) {
 	return fmt.Sprintf("%s=%s%%%02X%s", Escape(column), Escape(text[:at]), text[at], Escape(text[at+1:])), true
 }
 
-// isUnreserved reports whether a character is one that even a URL has as it is.
+// isUnreserved reports whether a character needs no escape even in a URL.
 func isUnreserved(c rune) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '.'
 }
@@ -65,7 +65,7 @@ func Escape(text string) string {
 // Folders returns the values of the Hive folders that a file is in. NULL is nil.
 func Folders(path string) map[string]*string { return FoldersWithNulls(path, nil) }
 
-// FoldersWithNulls is Folders with more spellings of NULL. A folder that Literal has named is none of them.
+// FoldersWithNulls is Folders with more spellings of NULL. A folder that Literal named never matches a spelling.
 func FoldersWithNulls(path string, nulls []string) map[string]*string {
 	folders := map[string]*string{}
 	for folder := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(path)), "/") {

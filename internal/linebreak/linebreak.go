@@ -3,7 +3,7 @@ package linebreak
 
 import "strings"
 
-// Count returns how many text has.
+// Count returns the number of line breaks in text.
 func Count(text string) int64 {
 	breaks := strings.Count(text, "\n")
 	if strings.IndexByte(text, '\r') >= 0 {

@@ -4,9 +4,9 @@ import "encoding/binary"
 
 // A vector is dumped as its buffers are in memory, each after its length. The bytes never leave the process.
 
-// Dictionaries holds those that dumped vectors refer to, which spares spelling their rows out.
+// Dictionaries holds the dictionaries that dumped vectors refer to, so that the vectors can be dumped as codes.
 type Dictionaries struct {
-	// Room is the bytes that it may still take. Past that, vectors are dumped flat.
+	// Room is how many more bytes of dictionaries it may hold. Past that, vectors are dumped flat.
 	Room    int
 	held    []*Bytes
 	numbers map[*Bytes]int

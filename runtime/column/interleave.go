@@ -23,9 +23,9 @@ const longestInLane = 31
 
 // laned is a vector that may have a lane.
 type laned interface {
-	// laneWidth returns 0 if it cannot.
+	// laneWidth returns 0 if the vector cannot have a lane.
 	laneWidth() int
-	// fillLane fills rows from up to to, and adoptLane follows the last.
+	// fillLane fills the rows in [from, to). adoptLane is called after the last fillLane.
 	fillLane(l lane, from, to int)
 	adoptLane(l lane)
 }

@@ -40,7 +40,7 @@ func (n *Nulls) SetNull(row int) {
 	n.Words[row/64] |= 1 << (uint(row) % 64)
 }
 
-// Between yields the NULL rows from up to to, in order.
+// Between yields the NULL rows in [from, to), in order.
 func (n *Nulls) Between(from, to int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for w := from / 64; w < len(n.Words) && w*64 < to; w++ {
@@ -55,7 +55,7 @@ func (n *Nulls) Between(from, to int) iter.Seq[int] {
 
 func (n *Nulls) clear() { n.Words = n.Words[:0] }
 
-// copyRange marks the NULLs of src from up to to, moved to start at row at.
+// copyRange marks as NULL the rows that are NULL in src's range [from, to), shifted so that from becomes at.
 func (n *Nulls) copyRange(at int, src *Nulls, from, to int) {
 	for row := range src.Between(from, to) {
 		n.SetNull(at + row - from)

@@ -18,5 +18,5 @@ var prototypes = map[schema.Kind]Vector{
 	schema.CIDR: new(Fixed[value.CIDR]),
 }
 
-// Of returns an empty vector of a scalar type that only the data tells.
+// Of returns an empty vector for a scalar type that is known only at run time.
 func Of(t schema.Type) Vector { return prototypes[t.Kind].New() }

@@ -13,12 +13,12 @@ type Vector interface {
 	IsNull(row int) bool
 	// NullMask returns the rows that are NULL.
 	NullMask() *Nulls
-	// Size returns the bytes that rows from up to to take when flat.
+	// Size returns the bytes that the rows in [from, to) take when flat.
 	Size(from, to int) int
 	// Reset empties the vector and keeps its memory.
 	Reset()
 	AppendNull()
-	// AppendRange copies rows from up to to of src.
+	// AppendRange appends copies of src's rows in [from, to).
 	AppendRange(src Vector, from, to int)
 	// Gather replaces the vector with these rows of src. A negative row is NULL.
 	Gather(src Vector, rows []int32)
@@ -72,7 +72,7 @@ func ResetAll(vectors []Vector) {
 	}
 }
 
-// AppendRanges copies rows from up to to of each vector of src to its like in dst.
+// AppendRanges appends the rows in [from, to) of each vector of src to the corresponding vector of dst.
 func AppendRanges(dst, src []Vector, from, to int) {
 	for i, vector := range dst {
 		vector.AppendRange(src[i], from, to)

@@ -18,10 +18,11 @@ type Rewriter interface {
 // its Patches applied.
 type Patcher interface {
 	Input
-	// Screen returns what reports the values that the object's columns cannot hold, and whether it has each column.
+	// Screen returns a flow.Screen that reports the values which the object's columns cannot hold. has says which of
+	// the columns the object has.
 	Screen(object Object, columns []*schema.Column) (_ flow.Screen, has []bool, err error)
-	// Patch writes a patch that sets columns, and adds those that the object lacks. Without columns it deletes the
-	// rows.
+	// Patch writes a patch that sets columns, and adds any column that the object lacks. A patch without columns
+	// deletes the rows.
 	Patch(to io.Writer, object Object, columns []*schema.Column, edits *flow.EditStream) error
 	// Copy writes plain files, and returns the columns that it had to encode again.
 	Copy(object Object, to []*Copy) (encoded []string, err error)
@@ -30,8 +31,8 @@ type Patcher interface {
 // Copy is a file of some of an object's rows.
 type Copy struct {
 	To io.Writer
-	// Positions are in ascending order. If it is nil the copy has every row.
+	// Positions are in ascending order. If Positions is nil, the copy has every row.
 	Positions []int64
-	// Rows is set to how many it has, and Of to how many the file had before any were deleted.
+	// Rows is set to the number of rows in the copy, and Of to the number that the file had before any were deleted.
 	Rows, Of int64
 }

@@ -12,36 +12,37 @@ import (
 
 // Object is a file to read. The store closes it once its splits are released.
 type Object interface {
-	// Name is what messages call it.
+	// Name is the object's name in messages.
 	Name() string
-	// Folders returns the values of the Hive folders that it is in, such as month=3. NULL is nil.
+	// Folders returns the values of the Hive folders that the object is in, such as month=3. NULL is nil.
 	Folders() map[string]*string
-	// Partition returns those of them that are inside a dataset. They hold even if the file has such a column itself.
+	// Partition returns the Folders that are inside a dataset. Their values override the file's own columns.
 	Partition() map[string]*string
 	// IsPipe reports whether a read may wait for long.
 	IsPipe() bool
-	// Peek returns its first n bytes, or as many as it has, or of a pipe perhaps only a line. After that a format uses
-	// either Read or Random.
+	// Peek returns the first n bytes, or fewer if the object is shorter. A pipe may give only one line. After Peek, a
+	// format uses either Read or Random.
 	Peek(n int) ([]byte, error)
 	io.Reader
 	// Random gives access at any offset, from any goroutine.
 	Random() (*io.SectionReader, error)
-	// Patches returns the changes that are pending for it, the oldest first.
+	// Patches returns the object's pending changes, the oldest first.
 	Patches() ([]*io.SectionReader, error)
-	// Advance tells the progress of a format that uses Random: it has handed out this share of what was left.
+	// Advance reports the progress of a format that uses Random: the format has handed out this share of what was left.
 	Advance(share float64)
 }
 
-// Tail is how far the reading of a file that may still grow has come. A format of lines starts there, and moves it on.
+// Tail is how far a file that may still grow has been read. A text format starts reading there, and advances the Tail.
 type Tail struct {
-	// Line is the number of the first line that is not read yet, or 0 if nothing is. In JSON that is not read by lines,
-	// it is a flow.InLine.
+	// Line is the number of the first unread line, or 0 if nothing has been read. In JSON that is not read by lines, it
+	// is a flow.InLine position.
 	Line int64
-	// Offset is where that starts in the file. It is 0 if that is not known, as in an encoding other than UTF-8.
+	// Offset is where that line starts in the file. It is 0 if it is not known, as in an encoding other than UTF-8.
 	Offset int64
-	// InArray is set if that is between the elements of an array.
+	// InArray is set if the position is between the elements of an array.
 	InArray bool
-	// Waits leaves a last line unread until it is whole. Unended reports that the file's last line was not.
+	// Waits tells the format to leave a last line unread until the line is complete. The format sets Unended if the
+	// file's last line was incomplete.
 	Waits, Unended bool
 }
 
@@ -79,7 +80,7 @@ type Input interface {
 
 // Describer is an Input whose files say what columns they have.
 type Describer interface {
-	// Describe returns them. A type has a part of kind Null where none of ours holds the values.
+	// Describe returns the object's columns. A part of a type has kind Null if no type of a spec can hold its values.
 	Describe(object Object) ([]schema.Field, error)
 }
 
@@ -93,7 +94,8 @@ type Surveyor interface {
 // Split is a part of an object.
 type Split interface {
 	flow.Split
-	// End returns a position past those of its rows, and not past the first of the next split.
+	// End returns a position that is greater than every position in this split, and no greater than the first position
+	// in the next split.
 	End() int64
 }
 
@@ -107,7 +109,7 @@ type Bounded interface {
 type Output interface {
 	// Format returns the descriptor, which has the format's name and settings.
 	Format() *connector.Format
-	// Open returns a writer. If seekless is set, its readers cannot wait for a footer.
+	// Open returns a writer. If seekless is set, the file must be readable as a stream, without a footer.
 	Open(table *schema.Table, seekless bool) (Writer, error)
 }
 
@@ -125,7 +127,8 @@ type Writer interface {
 
 // Chunk is an encoded group.
 type Chunk struct {
-	// Size is about what it adds to a file, and Footer how much of that comes at the file's end.
+	// Size is roughly how many bytes the chunk adds to a file. Footer is how many of those bytes come at the file's
+	// end.
 	Size, Footer int
 	// Write is called once.
 	Write func() error
@@ -139,7 +142,7 @@ func FolderValue(object Object, of *schema.Column) (text *string, found bool) {
 	return FindFolder(object.Folders(), of)
 }
 
-// FindFolder returns the value of a column among those of Hive folders.
+// FindFolder returns a column's value from the values of Hive folders.
 func FindFolder(folders map[string]*string, of *schema.Column) (text *string, found bool) {
 	if path := of.Path(); len(path) == 1 {
 		for name, text := range folders {

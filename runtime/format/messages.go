@@ -18,13 +18,13 @@ type Message struct {
 	Headers        []Header
 }
 
-// Header is one of a message.
+// Header is a header of a message.
 type Header struct {
 	Key   string
 	Value []byte
 }
 
-// Messages are some of one partition, in order.
+// Messages are consecutive messages of one partition.
 type Messages struct {
 	Topic     string
 	Partition int32
@@ -36,7 +36,8 @@ func (m *Messages) Prefix() string { return fmt.Sprintf("%s/%d@", m.Topic, m.Par
 
 // Registry has schemas by number. It waits out an outage, and is safe for concurrent use.
 type Registry interface {
-	// Schema returns the text of one, after those that it refers to. Its error may be ErrNoSchema.
+	// Schema returns the texts of the schemas that a schema refers to, followed by its own text. The error may be
+	// ErrNoSchema.
 	Schema(ctx context.Context, id int) ([]string, error)
 	// Register returns the number of the schema of the topic's values.
 	Register(ctx context.Context, schema string) (id int, err error)
@@ -49,8 +50,8 @@ var ErrNoSchema = errors.New("the registry has no such schema")
 type MessageInput interface {
 	// Format returns the descriptor, which has the format's name and settings.
 	Format() *connector.Format
-	// OpenMessages returns what makes a split of messages, whose positions are their offsets. registry is nil unless
-	// the format takes that setting.
+	// OpenMessages returns a function that makes a split of messages, whose positions are their offsets. registry is
+	// nil unless the format takes that setting.
 	OpenMessages(ctx context.Context, table *schema.Table, registry Registry) func(*Messages) flow.Split
 }
 
@@ -58,7 +59,8 @@ type MessageInput interface {
 type MessageOutput interface {
 	// Format returns the descriptor, which has the format's name and settings.
 	Format() *connector.Format
-	// EncodeMessages returns what appends the value of each row. That is safe for concurrent use.
+	// EncodeMessages returns a function that appends each row's message value to values. The function is safe for
+	// concurrent use.
 	EncodeMessages(
 		ctx context.Context, table *schema.Table, registry Registry,
 	) (func(values *column.Bytes, rows *flow.Rows) error, error)

@@ -111,7 +111,7 @@ func (b *Batch) Append(dst []byte, row int) []byte {
 	return append(dst, b.Bytes(row)...)
 }
 
-// AsBytes returns the key of every row as Append spells it. They are valid until the batch, or spare, changes.
+// AsBytes returns every row's key as Append encodes it. The keys are valid until the batch or spare changes.
 func (b *Batch) AsBytes(spare *Batch) *column.Bytes {
 	if b.encoded.Len() == 0 {
 		spare.Reset()

@@ -108,8 +108,8 @@ func Descend(k []byte, from int) []byte {
 	return k
 }
 
-// CutString reads back a part that is marked, and if it is known was appended by AppendString. It returns what follows
-// it.
+// CutString decodes a part that starts with a NULL marker and, unless it is NULL, continues with AppendString's
+// encoding. It also returns the rest of the key.
 func CutString(k string) (s string, known bool, rest string) {
 	if k[0] != Known {
 		return "", false, k[1:]

@@ -10,13 +10,13 @@ import (
 
 // Index finds, for a key, the first row of a Batch that has it. Once built it is safe for concurrent use.
 type Index struct {
-	// keys is nil unless their bytes are needed to tell those of one hash apart.
+	// keys is nil unless the keys' bytes are needed to distinguish keys with the same hash.
 	keys *column.Bytes
 	// slots is an open-addressing table, at most half full.
 	slots []slot
-	// ranked replaces it for words that lie close together.
+	// ranked replaces slots for words that lie close together.
 	ranked ranked
-	// built tells each Build from the others.
+	// built is a unique identity for each call of Build.
 	built *byte
 }
 

@@ -14,7 +14,7 @@ type ranked struct {
 	least uint64
 	// The last group stays empty, and answers for words out of range.
 	groups []group
-	// rows has Miss, and then the first row of each rank. It is empty if that is the rank itself.
+	// rows has Miss, and then the first row of each rank. It is empty if every rank equals its row.
 	rows []int32
 }
 

@@ -14,8 +14,8 @@ type dictionary struct {
 	answers    []int32
 }
 
-// Strings fills an empty batch with keys that are one string each. A row is Null if it is so in v, or in any of others.
-// Strings that are codes are encoded, and looked up, once for their dictionary.
+// Strings fills an empty batch with keys that are one string each. A row's key is Null if the row is NULL in v or in
+// any of others. Dictionary-encoded strings are encoded and looked up once for each dictionary.
 func (b *Batch) Strings(v *column.Bytes, others ...*column.Nulls) {
 	if keys := b.dictionary.keysOf(v); keys != nil {
 		b.words = column.Resize(b.words, len(v.Codes))

@@ -1,5 +1,4 @@
-// Package native moves rows between a job's vectors and the plain Go structs of its library: those of a joiner, and of
-// a custom store.
+// Package native moves rows between a job's vectors and the plain Go structs that a joiner or a custom store uses.
 package native
 
 import (
@@ -23,7 +22,7 @@ type Field[S, R any] struct {
 	get func(*S, int, *R)
 }
 
-// Fields is those of a struct.
+// Fields is the fields of a struct.
 type Fields[S, R any] []Field[S, R]
 
 // Column returns the field that at finds, with its vector.
@@ -43,8 +42,8 @@ func Column[S, R, V, T any](name string, codec Codec[V, T], at func(*S, *R) (*V,
 	}
 }
 
-// Absence returns the field that tells a column's default to apply wherever the column is nil. It follows the column's
-// own.
+// Absence returns the field that makes a column's default apply wherever the column is nil. It must follow the column's
+// own field.
 func Absence[S, R any](at func(*S, *R) (absence *column.Fixed[bool], of column.Vector)) Field[S, R] {
 	return Field[S, R]{get: func(*S, int, *R) {}, put: func(set *S, row *R) error {
 		absence, of := at(set, row)
@@ -141,7 +140,7 @@ func Struct[S, R any](fields Fields[S, R]) Codec[column.Struct[S], R] {
 	}
 }
 
-// Entry is one of a map, which keeps their order.
+// Entry is an entry of a map. A map is a slice of entries, so that it keeps their order.
 type Entry[K, T any] struct {
 	Key   K `json:"key"`
 	Value T `json:"value"`

@@ -16,16 +16,16 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Scalar converts between a value as its user has it, of type T, and as a job does, of type J.
+// Scalar converts between the user's type T and the job's type J.
 type Scalar[J, T any] struct {
 	in  func(T) (J, error)
 	out func(J) T
 }
 
-// Out returns a job's value as its user has it. The two share no memory.
+// Out converts a job's value to the user's type. The two values share no memory.
 func (s Scalar[J, T]) Out(v J) T { return s.out(v) }
 
-// In returns a user's value as a job has it. If it has no such value, or err is not nil, that is the error of the row.
+// In converts a user's value to the job's type. If the value does not fit, or err is not nil, the row fails.
 func (s Scalar[J, T]) In(e *value.Eval, v T, err error) J {
 	converted, unfit := s.in(v)
 	if err = cmp.Or(err, unfit); err != nil {
@@ -41,7 +41,7 @@ func Recover(e *value.Eval, function string) {
 	}
 }
 
-// Fixed returns the codec of a scalar that is no text.
+// Fixed returns the codec of a scalar of fixed size.
 func Fixed[J, T any](s Scalar[J, T]) Codec[column.Fixed[J], T] {
 	return Codec[column.Fixed[J], T]{
 		put: func(v *column.Fixed[J], value T) error {
@@ -53,7 +53,7 @@ func Fixed[J, T any](s Scalar[J, T]) Codec[column.Fixed[J], T] {
 	}
 }
 
-// Text returns the codec of one that is.
+// Text returns the codec of a scalar that is stored as text.
 func Text[T any](s Scalar[string, T]) Codec[column.Bytes, T] {
 	return Codec[column.Bytes, T]{
 		put: func(v *column.Bytes, value T) error {
@@ -134,7 +134,7 @@ func Time() Scalar[int64, time.Duration] {
 	}, s.out}
 }
 
-// UUID is one.
+// UUID is a UUID of any version.
 func UUID() Scalar[value.UUID, uuid.UUID] {
 	return Scalar[value.UUID, uuid.UUID]{
 		func(v uuid.UUID) (value.UUID, error) { return value.UUID(v), nil },

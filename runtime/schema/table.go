@@ -16,14 +16,14 @@ type Table struct {
 	Columns []Column
 	// Key is the columns that identify a row, for a store that needs to know.
 	Key []string
-	// Time is the column of its event time, if a temporal join uses that.
+	// Time is the event time column, if a temporal join uses it.
 	Time string
-	// Predicates are what a lookup asks, and Filters what the store applies to every request.
+	// Predicates are the conditions of a lookup. Filters are the conditions that the store applies to every request.
 	Predicates []Predicate
 	Filters    []Filter
-	// PartitionBy are the columns of a table written that are in the names of its folders, and not in its files.
+	// PartitionBy lists the columns of an output table that are in the names of its folders, and not in its files.
 	PartitionBy []string
-	// Sorted is set if it has sort keys, and SortedBy lists the first of those, as far as they are plain columns.
+	// Sorted is set if the table has sort keys. SortedBy lists the leading sort keys that are plain columns.
 	Sorted   bool
 	SortedBy []SortColumn
 	// Settings start as the spec has them. The job resolves them before it opens the table.
@@ -38,8 +38,8 @@ type SortColumn struct {
 	Descending, NullsFirst bool
 }
 
-// InFiles yields the columns of a table written that its files, or the values of its messages, hold, each with the
-// position of its vector.
+// InFiles yields each column of an output table that is stored in its files or message values, with the position of its
+// vector.
 func (t *Table) InFiles() iter.Seq2[int, *Column] {
 	return func(yield func(int, *Column) bool) {
 		for i := range t.Columns {
@@ -69,8 +69,8 @@ const (
 // IsEquality reports whether the predicate matches one value.
 func (p Predicate) IsEquality() bool { return p.Operator == "=" || p.Operator == NullSafeEqual }
 
-// Filter is a test of a column that the generator spelled in SQL, such as "> 5" or "is null". It holds no text of a
-// spec's.
+// Filter is a test of a column that the generator spelled in SQL, such as "> 5" or "is null". It never holds text from
+// a spec.
 type Filter struct{ Column, Test string }
 
 // Column returns the declared column of a name.
@@ -112,10 +112,10 @@ type Column struct {
 	Meta  Meta
 	// HasDefault lets the store lack the column, which then reads as NULL.
 	HasDefault bool
-	// Essential columns are keys, or are assigned to stored rows. A job stops if no record has the field of one.
+	// Essential columns are keys, or are assigned to stored rows. A job stops if no record has such a column's field.
 	Essential bool
-	// Written columns go to a server or to Pebble, and become Essential in a run that puts them in the place of stored
-	// values.
+	// Written columns go to a server or to Pebble. They become Essential in a run that replaces stored values with
+	// them.
 	Written bool
 	// UsedParts are the fields of its struct that make it Essential or Written, named like contact.phone.
 	UsedParts []string
@@ -135,7 +135,7 @@ const (
 	LineNumber
 	// Absence is true where the store lacks the column's Field.
 	Absence
-	// Operation and ChangeTime are those of a change in a log.
+	// Operation and ChangeTime describe a change in a log.
 	Operation
 	ChangeTime
 	// Change says what a row of a change log does to the table that the log stands for.
@@ -186,7 +186,7 @@ func (c *Column) Path() []string {
 // Required reports whether a store that knows its columns must have this one.
 func (c *Column) Required() bool { return c.Meta == Data && !c.HasDefault }
 
-// Read returns the columns that have vectors, in the order of those.
+// Read returns the columns that have vectors, in the order of their vectors.
 func (t *Table) Read() []*Column {
 	var read []*Column
 	for i := range t.Columns {
@@ -226,7 +226,7 @@ func Find(name string, names []string) (int, error) {
 	return -1, nil
 }
 
-// Lacks returns the error for a store that has names, but not those of missing.
+// Lacks returns the error for a store whose columns are names, and which lacks the columns in missing.
 func Lacks(missing, names []string) error {
 	const most = 40
 	listed := make([]string, min(len(names), most))
@@ -240,7 +240,7 @@ func Lacks(missing, names []string) error {
 		strings.Join(listed, ", ")))
 }
 
-// Lack is the error of Lacks. As a string it is without the advice for a table that is read.
+// Lack is the error that Lacks returns. Converted to a string, it omits the advice for a table that is read.
 type Lack string
 
 func (l Lack) Error() string {

@@ -1,4 +1,4 @@
-// Package schema describes a job's tables to the runtime: their columns, and the types of those.
+// Package schema describes a job's tables to the runtime: their columns, and the columns' types.
 package schema
 
 import (

@@ -4,15 +4,16 @@ import "github.com/lookupgen/lookupgen/runtime/schema"
 
 // FieldCounter takes what a Row has found of the fields that its records lack.
 type FieldCounter interface {
-	// CountRecords counts records that should have every field, and CountAbsent those of them that lacked a column's.
+	// CountRecords counts records that should have every field. CountAbsent counts how many of them lacked a column's
+	// field.
 	CountRecords(records int64)
 	CountAbsent(column string, records int64)
 	// NotePart notes whether some object had a field of a struct, which is named like contact.phone.
 	NotePart(column, part string, isPresent bool)
 }
 
-// CountFields reports on the records that were decoded since its last call, given their number.
-// It leaves out those that are partial, and columns that have a default.
+// CountFields reports the missing fields of the records decoded since the last call. decoded is the number of those
+// records. Partial records, and columns that have a default, are left out.
 func (r *Row) CountFields(decoded int, to FieldCounter) {
 	to.CountRecords(int64(decoded) - r.partials)
 	r.partials = 0

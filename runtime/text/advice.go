@@ -35,7 +35,7 @@ func (c *Cell) advice(text string, err error) string {
 	case c.format == schema.ExcelDays && c.row.TakesMarks && !c.row.marks.comma && strings.Count(text, ",") == 1:
 		return `; if its decimal mark is a comma, set decimal_mark to ","`
 	case c.typ.Kind == schema.Duration || c.typ.Kind == schema.Time:
-		return "" // as no other type holds more
+		return "" // No other type holds more.
 	case c.typ.Kind == schema.Bool && strings.Trim(text, "-0123456789") == "":
 		return "; declare it an integer"
 	}
@@ -72,7 +72,8 @@ func formatAdvice(text string) string {
 	return "; give the column a format, such as " + strings.Join(fitting, " or ")
 }
 
-// countAdvice is for a date that is written as a number. It names the formats that make one of this size a recent date.
+// countAdvice returns advice for a date that is written as a number. It names the formats under which the number is a
+// recent date.
 func countAdvice(text string) string {
 	whole, fraction, hasFraction := strings.Cut(strings.Replace(strings.TrimPrefix(text, "-"), ",", ".", 1), ".")
 	if !isDigits(whole) || hasFraction && !isDigits(fraction) {
@@ -117,8 +118,8 @@ func (c *Cell) numberAdvice(text string, err error) string {
 	return rangeAdvice(err) + "; " + strings.Join(options, ", or ")
 }
 
-// readsWith reports whether text is a value of the cell's type under some marks, and has a use for any thousands
-// separator among them.
+// readsWith reports whether text is a value of the cell's type under marks. If marks has a thousands separator, text
+// must use it.
 func (c *Cell) readsWith(marks numberMarks, text string) bool {
 	if marks.thousands != 0 && strings.IndexByte(strings.TrimSpace(typographic.Replace(text)), marks.thousands) < 0 {
 		return false

@@ -86,7 +86,7 @@ type Row struct {
 	marks   numberMarks
 	// TakesMarks is set if the table has the settings decimal_mark and thousands, which messages may then advise.
 	TakesMarks bool
-	// DoubtsPoints is set if its file may be of a locale whose points separate thousands, and no setting says.
+	// DoubtsPoints is set if the file may use points to separate thousands, and no setting says whether it does.
 	DoubtsPoints bool
 	// IsTranscoded is set if the file is not in UTF-8, so that the text no longer has its bytes.
 	IsTranscoded bool
@@ -203,7 +203,8 @@ func (c *Cell) SetFolder(text *string) {
 	}
 }
 
-// Waive makes a cell NULL without fault, for a row that has no use for it.
+// Waive makes a cell NULL without a fault, even in a column that is not null. It is for a row that does not use the
+// cell.
 func (c *Cell) Waive() { c.text, c.shape = "", waived }
 
 // Raw returns the JSON that a cell was set to. It is empty for null, and for a missing field.

@@ -171,7 +171,7 @@ func Timestamptz(c *Cell) (int64, bool) {
 	}
 	m, known := c.moment()
 	zone := c.zone
-	// a count since 1970 is an instant already
+	// A count since 1970 is already an instant.
 	if c.format != "" && c.layout == nil && c.format != schema.ExcelDays && c.shape != decoded {
 		zone = nil
 	}

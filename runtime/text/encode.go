@@ -16,7 +16,7 @@ import (
 func PutBool(w *Writer, v *column.Fixed[bool], row int) {
 	switch {
 	case w.null(v.IsNull(row)):
-	case w.csv != nil && w.csv.syntax.Dialect == connector.MySQLDialect: // which would load true as 0
+	case w.csv != nil && w.csv.syntax.Dialect == connector.MySQLDialect: // MySQL would load true as 0.
 		w.literal(value.AppendInt(w.Buffer, value.IntFromBool(v.At(row))))
 	default:
 		w.literal(strconv.AppendBool(w.Buffer, v.At(row)))
@@ -126,7 +126,7 @@ func PutTimestamp(w *Writer, v *column.Fixed[int64], row int, digits value.Digit
 func PutTimestamptz(w *Writer, v *column.Fixed[int64], row int, digits value.Digits) {
 	switch {
 	case w.null(v.IsNull(row)):
-	case w.csv != nil && w.csv.syntax.Dialect == connector.MySQLDialect: // which takes no Z
+	case w.csv != nil && w.csv.syntax.Dialect == connector.MySQLDialect: // MySQL does not accept a Z.
 		w.word(value.AppendTimestamp(w.Buffer, v.At(row), digits))
 	default:
 		w.word(value.AppendInstant(w.Buffer, v.At(row), digits))

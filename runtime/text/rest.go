@@ -43,7 +43,7 @@ func (r *Row) Members(object string) iter.Seq2[string, string] {
 
 func named(name string) func(pair) bool { return func(p pair) bool { return p.name == name } }
 
-// elements returns those of an array that is valid.
+// elements returns the elements of a valid array.
 func elements(array string) (all []string) {
 	for at, closed := nextItem(array, 1, true, ']'); !closed && at >= 0; at, closed = nextItem(array, at, false, ']') {
 		start := skipSpace(array, at)
@@ -53,7 +53,7 @@ func elements(array string) (all []string) {
 	return all
 }
 
-// listing is the parts of a value that columns name. It is nil for one that is listed whole.
+// listing is a tree of the parts of a value that columns name. It is nil if a column names the whole value.
 type listing struct {
 	fields map[string]*listing
 	// each is for every element of a list, or value of a map.
@@ -87,7 +87,7 @@ func (l *listing) with(path []string, t schema.Type) *listing {
 	return l
 }
 
-// find follows the reader, for which a key in another letter case counts only where the exact one is missing.
+// find looks a member up as the reader does: a key in another letter case counts only where the exact key is missing.
 func (l *listing) find(name string, among []pair) (inner *listing, isListed bool) {
 	if inner, isListed = l.fields[name]; isListed {
 		return inner, true
@@ -111,7 +111,7 @@ type Unlisted struct {
 	buffer []byte
 }
 
-// NewUnlisted takes every column of a table, read or not.
+// NewUnlisted needs every column of a table, whether or not it is read.
 func NewUnlisted(columns []schema.Column) *Unlisted {
 	u := &Unlisted{listed: new(listing)}
 	for _, c := range columns {
@@ -122,15 +122,16 @@ func NewUnlisted(columns []schema.Column) *Unlisted {
 	return u
 }
 
-// Set sets a cell to an object of those that a valid one has. It lasts until the next call.
+// Set sets a cell to a JSON object of the unlisted fields in a valid object. The cell's text is valid until the next
+// call.
 func (u *Unlisted) Set(cell *Cell, object string) {
 	u.row.Begin()
 	u.buffer, _ = u.append(u.buffer[:0], object, u.listed)
 	cell.text, cell.shape = value.View(u.buffer), jsonNested
 }
 
-// append appends what a listing leaves of a value, or {} if that is nothing. The elements of an array keep their
-// places.
+// append appends the parts of a value that a listing does not name, or {} if there are none. The elements of an array
+// keep their places.
 func (u *Unlisted) append(dst []byte, written string, listed *listing) (_ []byte, isLeft bool) {
 	start := len(dst)
 	switch {
@@ -179,9 +180,9 @@ func closeObject(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-// PutBack adds to the object that has just been closed, and that began at start, the fields of a row of rest. Objects
-// that both have under one name are merged, and so are the elements of arrays of one length. Of any other clash the
-// first wins.
+// PutBack adds the fields of a row of rest to the object that began at start and has just been closed. If both have an
+// object under one name, the objects are merged, and so are the elements of arrays of equal length. In any other clash,
+// the first value wins.
 func (w *Writer) PutBack(start int, rest *column.Bytes, row int) {
 	if !rest.IsNull(row) && len(rest.At(row)) > len("{}") {
 		w.rewrite(start, func(written string) {

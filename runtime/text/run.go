@@ -46,11 +46,12 @@ const (
 	copied
 )
 
-// slack is how much of a block's end is left to a Row, so that the loops over a run may read past a cell without a
-// check.
+// slack is how many bytes at a block's end are left to a Row, so that the loops over a run may read past a cell without
+// a check.
 const slack = 256
 
-// Start prepares for a block whose records row describes. reject is told of the rows of each run that cannot be read.
+// Start prepares the run for a block. row describes the block's records. reject is called for each row that cannot be
+// read.
 func (r *Run) Start(row *Row, block string, reject func(row int, err error)) {
 	const spansInCache, fewestRows, mostRows = 8192, 16, 512
 	r.row, r.text, r.reject, r.isMarked = row, block, reject, false
@@ -67,7 +68,7 @@ func (r *Run) Reset() {
 // Len returns the number of its records.
 func (r *Run) Len() int { return r.len }
 
-// Room returns how many more it takes.
+// Room returns how many more records the run can take.
 func (r *Run) Room() int { return r.size - r.len }
 
 // Keep adds the record that is in the row's cells.
@@ -141,7 +142,7 @@ func (c *Column) Cells(yield func(*Cell) bool) {
 	}
 }
 
-// at returns the cell of a row. settle follows its reading.
+// at returns the cell of a row. Call settle after reading the cell.
 func (c *Column) at(row int) *Cell {
 	s, text := c.spans[row].whole(), c.run.text
 	if s.place == copied {

@@ -11,10 +11,10 @@ import (
 // Fielding is how the records of a CSV file map to cells.
 type Fielding struct {
 	Separator byte
-	// Cells has for each field the two cells that take it, which may be one. The place after the last cell is for a
-	// field that none takes.
+	// Cells has, for each field, the two cells that receive it, which may be the same cell. A field that no cell
+	// receives goes to the position after the last cell.
 	Cells [][2]int
-	// Header is a record that is no row.
+	// Header is the header's text. A record that repeats it is not a row.
 	Header string
 }
 

@@ -12,7 +12,7 @@ import (
 // Each function here appends a column of a run. It reads the usual spellings itself, and leaves the rest to the
 // function for one cell.
 
-// grow adds a row to v for each of the column's, and returns those, and the first's place.
+// grow adds a row to v for each row of the column. It returns the added values, and the position of the first.
 func grow[T any](v *column.Fixed[T], c *Column) (added []T, first int) {
 	first = len(v.Values)
 	v.Values = slices.Grow(v.Values, len(c.spans))[:first+len(c.spans)]
@@ -122,7 +122,7 @@ func Timestamps(v *column.Fixed[int64], c *Column) { moments(v, c, 0, Timestamp)
 // Timestamptzs appends instants.
 func Timestamptzs(v *column.Fixed[int64], c *Column) { moments(v, c, 'Z', Timestamptz) }
 
-// moments takes text that ends in suffix as if it did not, unless that is 0.
+// moments appends timestamps. Unless suffix is 0, the text may end in suffix, which is ignored.
 func moments(v *column.Fixed[int64], c *Column, suffix byte, read func(*Cell) (int64, bool)) {
 	added, first := grow(v, c)
 	for row, s := range c.spans {

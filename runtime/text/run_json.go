@@ -9,35 +9,35 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// lead is the text from the end of one value of a line to the start of the next, or to the start of the next line.
-// A file has few, and mostly in one order, so comparing bytes with the one that came next last time takes the place of
-// reading a key.
+// lead is the text from the end of one value to the start of the next value, or to the start of the next line. A file
+// has few leads, mostly in the same order. So the reader predicts the next lead and compares bytes, instead of parsing
+// a key.
 type lead struct {
 	// words are its first 16 bytes, and masks say how many it has of them.
 	words, masks [2]uint64
 	text         string
 	next         *lead
-	// spans is where its column starts among those of a run. twin is the same for the cell that tells whether a field
-	// is absent.
+	// spans is where the column's spans start in a run. twin is the same for the cell that says whether the field is
+	// absent.
 	spans, twin int
 	opens, ends bool
 }
 
-// leads are those of a block.
+// leads holds the leads of one block.
 type leads struct {
 	texts intern.Strings
 	all   []*lead
 	// start stands before each line.
 	start lead
-	// givenUp is set once the block has shown that its lines are for a Row.
+	// givenUp is set once the block's lines have proved too irregular, and are all left to a Row.
 	givenUp bool
 }
 
 // noLead matches no text.
 var noLead = lead{words: [2]uint64{1}}
 
-// CutJSON adds the tidy lines from a position of the block on, up to most, and returns how many they are and where they
-// end. A tidy line is an object, whose keys are those of columns exactly, or are not like any. The block must be UTF-8.
+// CutJSON adds up to most tidy lines, starting at from. It returns how many it added and where they end. A tidy line is
+// one object, each of whose keys either matches a column exactly or resembles none. The block must be UTF-8.
 func (r *Run) CutJSON(from, most int) (rows, end int) {
 	if !r.isMarked {
 		r.startJSON()
@@ -94,8 +94,8 @@ func (r *Run) startJSON() {
 	r.nonDigits.Find(r.text, marks.Class{First: '9' + 1, More: 255 - 10})
 }
 
-// cutValue cuts any value, and returns where it ends. That is negative if it is not valid, or does not end in its line,
-// or ends near the block's end.
+// cutValue cuts any value, and returns where it ends. The end is negative if the value is invalid, does not end in its
+// line, or ends near the block's end.
 func (r *Run) cutValue(from int) (s span, end int) {
 	for isAt(r.text, from, ' ') {
 		from++

@@ -46,8 +46,8 @@ type Dialect struct {
 	isTranscoded bool
 }
 
-// NewDialect returns that of a syntax, in which the first of nulls is written for NULL. The settings give the marks of
-// numbers.
+// NewDialect returns the dialect for a syntax. NULL is written as the first of nulls. The settings give the punctuation
+// of numbers.
 func NewDialect(syntax csvtext.Syntax, nulls []string, settings setting.Values) *Dialect {
 	d := &Dialect{
 		syntax: syntax, nulls: nulls, null: syntax.Null(), marks: marksOf(settings), isStandard: syntax.IsStandard(),

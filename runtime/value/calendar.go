@@ -104,8 +104,8 @@ func Retick(e *Eval, ticks int64, digits DigitChange) int64 {
 	return e.ticks(split(ticks, digits.From), digits.To)
 }
 
-// Uptick converts a timestamp to more digits, for a comparison. An infinite one stays so, and
-// any other that is out of range saturates just short of that.
+// Uptick converts a timestamp to more digits, for a comparison. An infinite timestamp stays infinite. A finite one that
+// is out of range saturates just short of infinity.
 func Uptick(ticks int64, digits DigitChange) int64 {
 	factor := int64(powers64[digits.To-digits.From])
 	switch {
@@ -117,8 +117,9 @@ func Uptick(ticks int64, digits DigitChange) int64 {
 	return ticks * factor
 }
 
-// Unsaturated returns a timestamp of nine digits, to be compared with a result of Uptick. Its last counts, which pandas
-// writes for an open end, are moved within those at which Uptick saturates. No whole microsecond lies among them.
+// Unsaturated prepares a timestamp of nine digits for comparison with a result of Uptick. pandas writes the most
+// extreme counts for an open end, so they are clamped to lie strictly between the counts at which Uptick saturates. No
+// whole microsecond lies among the clamped counts.
 func Unsaturated(ticks int64) int64 { return min(max(ticks, -Infinity+2), Infinity-2) }
 
 // Midnight returns the start of a date as a timestamp(0).

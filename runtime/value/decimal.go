@@ -193,7 +193,7 @@ func (d Decimal) times(other Decimal) (product Decimal, fits bool) {
 	return Decimal{Lo: lo, Hi: int64(hi)}.withSign((d.Hi < 0) != (other.Hi < 0)), fits
 }
 
-// divide is for magnitudes.
+// divide divides two decimals that are not negative.
 func (d Decimal) divide(by Decimal) (quotient, rest Decimal) {
 	if by.Hi == 0 {
 		lo, rest := bits.Div64(uint64(d.Hi)%by.Lo, d.Lo, by.Lo)

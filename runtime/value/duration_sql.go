@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// intervalFields are those of SQL's intervals, each with the text before it in a literal and the most that it can be
-// after another.
+// intervalFields are the fields of SQL's intervals. Each has the text that precedes it in a literal, and its greatest
+// value when it follows another field.
 var intervalFields = []intervalField{
 	{"year", "", 0}, {"month", "-", 11},
 	{"day", "", 0}, {"hour", " ", 23}, {"minute", ":", 59}, {"second", ":", 59},

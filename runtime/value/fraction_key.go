@@ -70,7 +70,7 @@ func (w *termWriter) endTerm() {
 	w.inverts = !w.inverts
 }
 
-// bitLen is for magnitudes.
+// bitLen returns the number of bits in a decimal that is not negative.
 func (d Decimal) bitLen() int {
 	if d.Hi != 0 {
 		return 64 + bits.Len64(uint64(d.Hi))

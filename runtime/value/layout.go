@@ -151,7 +151,7 @@ func layoutNumber(verb byte, t time.Time) (n, width int) {
 	}
 }
 
-// Parse reads infinity, or text that the layout spells. What it leaves out is that of 1900-01-01 00:00.
+// Parse reads infinity, or text in the layout. Parts that the layout leaves out come from 1900-01-01 00:00.
 func (l *Layout) Parse(s string) (Moment, error) {
 	in := cursor{rest: trimBlanks(s)}
 	if m, isInfinite := parseInfinity(in.rest); isInfinite {

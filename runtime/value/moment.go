@@ -16,7 +16,7 @@ type Moment struct {
 	HasOffset bool
 }
 
-// ErrNotISO is for text that is no date in any spelling that needs no format.
+// ErrNotISO is the error for text that is not a date in any spelling that works without a format.
 var ErrNotISO = errors.New("it is not ISO 8601, like 2026-04-03 or 2026-04-03T09:30:00")
 
 var (

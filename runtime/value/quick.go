@@ -5,7 +5,7 @@ import "encoding/binary"
 // DayCache reads the usual spelling of a timestamp quickly. Neighbouring rows
 // mostly share their day, so it remembers the last one.
 type DayCache struct {
-	// month and day are its text, as words.
+	// month and day are the last day's text, as words.
 	month   uint64
 	day     uint16
 	seconds int64

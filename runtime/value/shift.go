@@ -1,7 +1,7 @@
 package value
 
-// These are the sums and differences of dates, and of timestamps of six digits.
-// An infinite one stays as it is when it is moved, and a finite one never becomes infinite.
+// These are the sums and differences of dates, and of timestamps of six digits. Moving an infinite value leaves it
+// unchanged, and a finite value never becomes infinite.
 
 // AddDays returns the date some days later.
 func AddDays(e *Eval, date, days int32) int32 { return shiftDate(e, date, int64(days)) }

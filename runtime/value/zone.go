@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	// areaZone has no room for a path that leaves the zone database, or for one of its folders of variants.
+	// areaZone matches no path that leaves the zone database, and none of the database's folders of variants.
 	areaZone     = regexp.MustCompile(`^[A-Z][A-Za-z]{1,15}(/[A-Z][A-Za-z0-9_+-]{0,23}){1,2}$`)
 	abbreviation = regexp.MustCompile(`^[A-Z]{2,5}$`)
 
@@ -25,8 +25,8 @@ var (
 	errUnknownZone = errors.New("its time zone is not known; zones are named like Europe/Paris, or UTC")
 )
 
-// namedOffset reads what follows a time if that has a zone's name, alone or after an offset, and perhaps in brackets.
-// It returns the offset, or without one that of the zone when its clocks show wall.
+// namedOffset reads the text after a time, if that text has a zone's name. The name may follow an offset, and may be in
+// brackets. It returns the written offset, or without one, the zone's offset when its clocks show wall.
 func namedOffset(s string, wall int64) (int, error) {
 	before, name, isBracketed := cutZoneName(s)
 	if name == "" {

@@ -47,7 +47,7 @@ var codecs = map[string]codec{
 	}},
 }
 
-// codecNames are by the setting compression.
+// codecNames maps the values of the setting compression to Avro's names.
 var codecNames = map[string]string{
 	"": "null", "none": "null", "gzip": "deflate", "snappy": "snappy", "zstd": "zstandard",
 }

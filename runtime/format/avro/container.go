@@ -23,7 +23,7 @@ import (
 const (
 	magic, schemaKey, codecKey = "Obj\x01", "avro.schema", "avro.codec"
 	markerBytes                = 16
-	// maxBlockBytes holds for a block, stored and not, and for the metadata.
+	// maxBlockBytes limits a block, both compressed and uncompressed, and the metadata.
 	maxBlockBytes = 256 << 20
 )
 
@@ -39,7 +39,7 @@ type container struct {
 	root   *node
 	codec  codec
 	marker []byte
-	// calendar is nil unless Spark wrote the file in its legacy one.
+	// calendar is nil unless Spark wrote the file in its legacy calendar.
 	calendar *hybrid.Calendar
 	err      error
 }
@@ -55,7 +55,7 @@ func (c *container) long() int64 {
 	return n
 }
 
-// take allocates only as far as the file has bytes.
+// take reads size bytes. It allocates only as the bytes arrive, because size may be damaged.
 func (c *container) take(size int64) []byte {
 	if c.err == nil && (size < 0 || size > maxBlockBytes) {
 		c.err = fmt.Errorf("the file is damaged, or has a block over the limit of %d MiB", maxBlockBytes>>20)

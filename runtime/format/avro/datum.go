@@ -21,10 +21,11 @@ import (
 type datum struct {
 	rest []byte
 	err  error
-	// spare is how many more values it may have. Some take no bytes, so its length alone does not bound them.
+	// spare is how many more values may be read. Some values take no bytes, so the data's length does not bound their
+	// number.
 	spare int
-	// calendar, unless it is nil, is that of its dates and instants. unknown is the error of one that has no place in
-	// ours.
+	// calendar, unless it is nil, is the calendar of the dates and instants. unknown is the error for a value that
+	// cannot be converted to the Gregorian calendar.
 	calendar *hybrid.Calendar
 	unknown  error
 }
@@ -69,7 +70,8 @@ func (d *datum) index(count int) (int, bool) {
 	return int(at), d.err == nil
 }
 
-// name returns that of a field or a symbol. A long one counts as several values, as a byte or none may call for it.
+// name returns the name of a field or a symbol. A long name counts as several values, because one byte of input, or
+// none, can produce it.
 func (d *datum) name(n *node, at int) string {
 	const bytesOfValue = 64
 	d.spare -= len(n.names[at]) / bytesOfValue
@@ -157,7 +159,7 @@ func (d *datum) text() string {
 	return value.View(encoded)
 }
 
-// appendScalar appends the plain text of a value, or its bytes. A time that isCounted stays a number.
+// appendScalar appends the plain text of a value, or its bytes. If isCounted is set, a time stays a number.
 func (d *datum) appendScalar(dst []byte, n *node, isCounted bool) []byte {
 	switch n.kind {
 	case integer:
@@ -264,7 +266,7 @@ func (d *datum) appendJSONScalar(dst []byte, n *node) []byte {
 	grown := d.appendScalar(dst, n, false)
 	spelled := grown[len(dst):]
 	isNumber := n.kind == integer && n.logical == "" || n.logical == "decimal" || n.kind == float || n.kind == double
-	// which NaN and the infinities are not
+	// NaN and the infinities are not JSON numbers.
 	if n.kind == boolean || isNumber && len(spelled) > 0 && spelled[len(spelled)-1] <= '9' {
 		return grown
 	} else if n.isBinary() {

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// withoutDefaults returns a schema less the defaults of its fields and enums, or as it is if it is not JSON.
-// A writer's defaults play no part in reading, and neither Java's reader nor a registry asks that they fit.
+// withoutDefaults removes the defaults of a schema's fields and enums. It returns text that is not JSON unchanged. A
+// writer's defaults play no part in reading, and neither Java's reader nor a registry requires them to be valid.
 func withoutDefaults(text string) string {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()

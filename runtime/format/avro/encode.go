@@ -18,7 +18,7 @@ type encoder struct {
 	schema  string
 	vectors []int
 	fields  []appender
-	// records counts those of the schema, each of which needs a name.
+	// records counts the schema's record types, each of which needs a name.
 	records int
 }
 
@@ -33,7 +33,7 @@ func newEncoder(table *schema.Table) *encoder {
 		field, appendField := e.field(c.Path()[0], c.Type, c.NotNull)
 		fields, e.vectors, e.fields = append(fields, field), append(e.vectors, i), append(e.fields, appendField)
 	}
-	// it is only maps, lists and scalars
+	// Maps, lists and scalars always marshal.
 	encoded, _ := json.Marshal(object{"type": "record", "name": "Row", "fields": fields})
 	e.schema = string(encoded)
 	return e
@@ -46,7 +46,7 @@ func (e *encoder) append(dst []byte, vectors []column.Vector, row int) []byte {
 	return dst
 }
 
-// field gives one that may be NULL that default, so that adding it is a compatible change.
+// field describes a field. A nullable field gets the default null, so that adding it is a compatible change.
 func (e *encoder) field(name string, t schema.Type, notNull bool) (object, appender) {
 	if notNull {
 		spelled, appendValue := e.required(t)

@@ -33,7 +33,7 @@ func (decode input) OpenMessages(
 	return func(messages *format.Messages) flow.Split { return &messageSplit{messages, known, decode} }
 }
 
-// schemas are those that a topic's writers have used.
+// schemas caches the schemas that a topic's writers have used.
 type schemas struct {
 	ctx      context.Context
 	table    *schema.Table
@@ -42,7 +42,8 @@ type schemas struct {
 	byID     map[uint32]written
 }
 
-// written is a schema, and how a table is read from it if it is a record's. fault is why its messages cannot be read.
+// written is a writer's schema. If the schema is a record, it also says how to read the table from it. fault is why
+// messages of this schema cannot be read.
 type written struct {
 	root     *node
 	resolved *resolved
@@ -50,7 +51,8 @@ type written struct {
 	at       time.Time
 }
 
-// find returns an error only if the registry cannot say. What it does not know is asked again after a second.
+// find returns an error only if the registry cannot answer. An id that the registry does not know is requested again
+// after a second.
 func (s *schemas) find(id uint32) (written, error) {
 	const mostKept = 1 << 14
 	s.mutex.Lock()
@@ -102,7 +104,7 @@ type messageReader struct {
 	split *messageSplit
 	parts *message.Cells
 	taken int
-	// last is the schema of the number lastID, which the next message nearly always has too.
+	// last is the schema whose id is lastID. The next message nearly always has the same schema.
 	last   written
 	lastID uint32
 }
@@ -128,7 +130,7 @@ func (r *messageReader) takeMessage() (position int64, isRow bool, fault error) 
 var errUnframed = errors.New(
 	"it does not start with a zero byte and the number of a schema, as the serializers of a registry write Avro")
 
-// open makes last the schema of a message, and starts to read what follows that.
+// open sets last to a message's schema, and starts to read the record after the header.
 func (r *messageReader) open(encoded []byte) error {
 	if len(encoded) < headerBytes || encoded[0] != 0 {
 		return errUnframed

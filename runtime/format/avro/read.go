@@ -14,8 +14,8 @@ type input func(column.Set, *Reader)
 type Reader struct {
 	cutter
 	batch *flow.Batch
-	// left counts the records to go, and take sets the cells from the next. isRow is false for one that stands for
-	// nothing.
+	// left counts the records that remain. take sets the cells from the next record, and reports isRow as false for a
+	// record that makes no row.
 	left int64
 	take func() (position int64, isRow bool, fault error)
 	// pending is set while the last row is with the decoder.

@@ -17,7 +17,8 @@ type resolved struct {
 }
 
 type resolvedField struct {
-	// cells are places among the columns that are read. inner is for those whose field is a path through this one.
+	// cells are positions among the columns that are read. inner serves the columns whose path leads through this
+	// field.
 	cells []int
 	inner *resolved
 }
@@ -96,7 +97,7 @@ func (c *cutter) set(cell *text.Cell, column *schema.Column, n *node) {
 	default:
 		c.scratch = c.appendScalar(c.scratch, n, column.Type.IsNumber() || column.Format != "")
 	}
-	// Only strings and plain numbers are as the column's format and nulls say.
+	// The column's format and nulls apply only to strings and plain numbers.
 	spelled := value.View(c.scratch[from:])
 	if n.kind == str && column.Type.Kind != schema.Bytes ||
 		n.kind == integer && (column.Format != "" || column.Type.IsNumber()) || n.kind == enum {

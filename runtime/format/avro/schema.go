@@ -38,11 +38,11 @@ var kinds = map[string]kind{
 	"fixed":  fixed, "enum": enum, "array": array, "map": mapping, "record": record, "error": record, "union": union,
 }
 
-// node is a type of a writer's schema. One that refers to itself is a circle.
+// node is a type in a writer's schema. A recursive type makes a cycle of nodes.
 type node struct {
 	kind    kind
 	logical string
-	// size is that of a fixed, and the others those of a decimal.
+	// size is the length of a fixed. precision and scale describe a decimal.
 	size, precision, scale int
 	// names are a record's fields or an enum's symbols. parts are a record's fields, a union's branches, or what an
 	// array or a map holds.
@@ -50,7 +50,7 @@ type node struct {
 	parts []*node
 }
 
-// parse takes the schemas that one refers to, and then that.
+// parse parses the last of texts. The texts before it are the schemas that it refers to.
 func parse(texts ...string) (*node, error) {
 	var cache avro.SchemaCache
 	var root *node
@@ -127,7 +127,7 @@ func (n *node) plain() *node {
 	return n
 }
 
-// digits returns those of a second that a time or a timestamp counts.
+// digits returns the digits of a second that a time or a timestamp counts.
 func (n *node) digits() int {
 	switch {
 	case strings.HasSuffix(n.logical, "-millis"):
@@ -138,9 +138,8 @@ func (n *node) digits() int {
 	return 9
 }
 
-// declared returns the type that a spec would give a node. It is json where no other holds it.
-// spare counts down the nested parts that may still be spelled out, as types that name each other have more than their
-// text.
+// declared returns the type that a spec would give a node, or json if no other type holds it. spare counts down the
+// nested parts that may still be expanded, because types that name each other can be far larger than their text.
 func (n *node) declared(depth int, spare *int) schema.Type {
 	const deepest = 8
 	n = n.plain()

@@ -21,7 +21,7 @@ func (output) Format() *connector.Format { return connector.Avro }
 
 func (output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	w := &writer{encoder: newEncoder(table), codec: codecNames[connector.Compression.In(table.Settings)]}
-	digest := sha256.Sum256([]byte(w.schema)) // and not a random marker, so that the same rows give the same file
+	digest := sha256.Sum256([]byte(w.schema)) // The marker is not random, so that the same rows give the same file.
 	w.marker = digest[:markerBytes]
 	return w, nil
 }

@@ -17,7 +17,7 @@ import (
 // exportedNull is how PostgreSQL and MySQL write NULL.
 const exportedNull = `\N`
 
-// exportAdvice settles whether a file is a database's text export.
+// exportAdvice tells the user how to say whether a file is a database's text export.
 const exportAdvice = "set dialect to postgres or mysql if it is their text export, or quote to none if it only has " +
 	"no quoting"
 
@@ -70,7 +70,7 @@ func (r *Reader) tooManyFields(raw string) error {
 	return fmt.Errorf("it has %d fields, and the header has %d%s", len(r.record.Fields), r.file.widest, advice)
 }
 
-// quotingAdvice is for a record whose quotes do not pair up.
+// quotingAdvice returns advice for a record whose quotes do not pair up.
 func (r *Reader) quotingAdvice(raw string) string {
 	switch advice := r.escapeAdvice(raw); {
 	case advice != "":
@@ -83,7 +83,7 @@ func (r *Reader) quotingAdvice(raw string) string {
 	return ""
 }
 
-// escapeAdvice is for a record that is not sound, if it has a backslash before a quote, a separator or its end.
+// escapeAdvice returns advice for a faulty record that has a backslash before a quote, a separator or its end.
 func (r *Reader) escapeAdvice(raw string) string {
 	syntax := &r.file.syntax
 	switch {
@@ -99,7 +99,7 @@ func (r *Reader) escapeAdvice(raw string) string {
 	return ""
 }
 
-// checkExportedNulls refuses a bare \N, unless nulls says what that is.
+// checkExportedNulls refuses a bare \N, unless the setting nulls says what it means.
 func (r *Reader) checkExportedNulls() error {
 	for i, position := range r.file.positions {
 		if position < 0 || r.record.Fields[position].Text != exportedNull || r.record.Fields[position].IsLiteral {
@@ -115,8 +115,8 @@ func (r *Reader) checkExportedNulls() error {
 	return nil
 }
 
-// hasOnlyBinaryBytes reports whether the bytes of the record that are not UTF-8 are all in columns of bytes, or in
-// those that are not read.
+// hasOnlyBinaryBytes reports whether all of the record's invalid UTF-8 is in bytes columns or in fields that are not
+// read.
 func (r *Reader) hasOnlyBinaryBytes() bool {
 	for i, position := range r.file.positions {
 		isText := r.columns[i].Meta == schema.Data && r.columns[i].Type.Kind != schema.Bytes

@@ -21,15 +21,16 @@ const maxTitleLines = 100
 // layout is where one file keeps the table's columns.
 type layout struct {
 	syntax csvtext.Syntax
-	// A row has from width to widest fields, empty trailing ones aside. Those past width have no name.
+	// A row has between width and widest fields, not counting empty trailing fields. The fields past width have no
+	// name.
 	width, widest int
 	// header is the header's line, if there is one.
 	header string
-	// spaced is set if the header has a space after every separator. Those are then no part of a value.
+	// spaced is set if the header has a space after every separator. Such spaces are then not part of a value.
 	spaced bool
 	// positions has the field of each column read, or -1.
 	positions []int
-	// names are those of the fields, and start is the text up to the end of the header's line, line break aside.
+	// names are the fields' names. start is the text up to the end of the header's line, without the line break.
 	names            []string
 	start, lineBreak string
 }
@@ -45,7 +46,7 @@ type candidate struct {
 	missing []string
 }
 
-// syntaxes returns the table's, and then those with the other separators that its header may show.
+// syntaxes returns the table's syntax, followed by a variant for each other separator that the header may use.
 func syntaxes(table *schema.Table, usual byte, start string) []csvtext.Syntax {
 	all := []csvtext.Syntax{csvtext.Of(table.Settings, usual)}
 	for _, separator := range []byte(",;\t|") {
@@ -115,7 +116,7 @@ func readHeader(cutter *lines.Cutter, object format.Object, table *schema.Table,
 	return found, err
 }
 
-// bestCandidate also returns how many lines it searched.
+// bestCandidate returns the line that is most likely the header, and how many lines it searched.
 func bestCandidate(text string, object format.Object, table *schema.Table, usual byte) (best *candidate, line int) {
 	possible := syntaxes(table, usual, text)
 	for at := 0; at < len(text) && line <= maxTitleLines && !best.isHeader(); line++ {

@@ -70,7 +70,7 @@ type file struct {
 	decode    func(column.Set, *Reader)
 	keepEmpty bool
 	fielding  *text.Fielding
-	// mayBeExport is set if nothing says that it is not a database's text export, though it is read as none.
+	// mayBeExport is set if the file is read as ordinary CSV, but could be a database's text export.
 	mayBeExport bool
 }
 
@@ -95,7 +95,7 @@ func (l *layout) fielding() *text.Fielding {
 	return f
 }
 
-// skips reports whether a record is no row.
+// skips reports whether a record is skipped, and makes no row.
 func (f *file) skips(r *csvtext.Record, raw string) bool {
 	if f.syntax.IsExport() || f.syntax.EscapesEverywhere() && strings.IndexByte(raw, f.syntax.Escape) >= 0 {
 		return raw == "" && f.width > 1 || f.syntax.IsEndMark(raw)

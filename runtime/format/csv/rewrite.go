@@ -22,7 +22,8 @@ import (
 type rewriter struct {
 	file
 	columns []*schema.Column
-	// fields has the field of each column. Those from named on are added, after the fields that the header names.
+	// fields has the field position of each column. Positions from named on are added fields, which follow the header's
+	// own.
 	fields   []int
 	named    int
 	dialects []*text.Dialect
@@ -106,11 +107,11 @@ func (r *rewriter) editBlock(dst []byte, block *lines.Block) (_ []byte, err erro
 	return dst, cmp.Or(err, r.edits.Err())
 }
 
-// editRecord takes nil for the edits of a row that only gets the added columns.
+// editRecord appends a record with its edits applied. edits is nil for a row that only gets the added columns.
 func (r *rewriter) editRecord(dst []byte, raw string, edits *flow.Edits, row int) ([]byte, error) {
 	count, start, begun := len(r.record.Fields), 0, len(dst)
 	if len(r.names) > r.named {
-		count = len(r.names) // less any empty trailing fields, which would now be taken for the added ones
+		count = len(r.names) // Empty trailing fields are dropped, because they would be taken for the added columns.
 	}
 	for field := range count {
 		var old string

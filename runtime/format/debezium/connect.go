@@ -29,7 +29,7 @@ func (f *field) plain(raw string, declared schema.Type) (plain string, isEncoded
 	}
 	spelled, isString := unquote(raw)
 	switch {
-	case !isString: // which is left to the column's own parser
+	case !isString: // The column's own parser reads this.
 		return "", false, nil
 	case kind == "Decimal":
 		scale, err := strconv.Atoi(f.Parameters.Scale)
@@ -47,7 +47,8 @@ func (f *field) plain(raw string, declared schema.Type) (plain string, isEncoded
 	return plain, isEncoded, nil
 }
 
-// plainWithoutSchema is plain for what tells its own encoding, or has it told by its column's type and format.
+// plainWithoutSchema is plain for a message without a schema. The encoding must show in the value itself, or in the
+// column's type and format.
 func plainWithoutSchema(raw string, declared schema.Type, format string) (plain string, isEncoded bool, err error) {
 	switch {
 	case raw[0] == '{' && (declared.IsNumber() || declared.Kind == schema.String):

@@ -9,7 +9,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// decoder spells plainly the values that a connector has encoded.
+// decoder converts the values that a connector has encoded to plain text.
 type decoder struct {
 	// row only cuts objects into their members.
 	row *text.Row
@@ -29,7 +29,7 @@ func (d decoder) decode(cell *text.Cell, c *schema.Column, f *field) {
 	switch {
 	case !c.Type.IsNested():
 		plain, isEncoded, err = d.scalar(raw, c, c.Type, f)
-	// a format is the spec's own word on how the parts are spelled
+	// A format in the spec overrides the message on how the parts are spelled.
 	case (c.Format == "" || d.inDocument) && d.mayHoldEncoded(raw, c.Type, f):
 		var spelled []byte
 		spelled, err = d.appendPlain(nil, raw, c, c.Type, f)
@@ -38,7 +38,7 @@ func (d decoder) decode(cell *text.Cell, c *schema.Column, f *field) {
 	switch {
 	case err != nil:
 		cell.Refuse(err)
-	// to which the column's format and nulls apply, as they do to a bare one
+	// The column's format and nulls apply to this integer, as they do to a bare one.
 	case isEncoded && d.inDocument && !c.Type.IsNested() && isInteger(raw):
 		cell.SetBare(plain)
 	case isEncoded:
@@ -46,7 +46,7 @@ func (d decoder) decode(cell *text.Cell, c *schema.Column, f *field) {
 	}
 }
 
-// mayHoldEncoded spares most nested values from being spelled again.
+// mayHoldEncoded is a cheap test that lets most nested values skip the conversion.
 func (d decoder) mayHoldEncoded(raw string, t schema.Type, f *field) bool {
 	switch {
 	case raw[0] != '[' && raw[0] != '{':

@@ -13,7 +13,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// envelope is a message around its rows, which are JSON, or empty if it lacks them.
+// envelope is a parsed message. Its row images are JSON, and are empty if the message lacks them.
 type envelope struct {
 	op, before, after string
 	// schemaText is the message's own schema, if it has one.
@@ -163,7 +163,7 @@ func (e *envelope) mark() change.Mark {
 	case "incremental":
 		return change.Incremental
 	case "true":
-		// The first releases with incremental snapshots are not trusted to tell them from whole ones.
+		// The first releases that had incremental snapshots do not reliably distinguish them from full snapshots.
 		if version := e.text(versionCell); !strings.HasPrefix(version, "1.6.") && !strings.HasPrefix(version, "1.7.") {
 			return change.Middle
 		}

@@ -26,7 +26,7 @@ func isFiller(raw string, f *field) bool {
 	return strings.Trim(strings.TrimPrefix(bare, "1970-01-01"), "0.:+-TZ ") == ""
 }
 
-// keyLooksLikeFiller reports whether any part of the key in the cells does.
+// keyLooksLikeFiller reports whether any part of the key in the cells looks like filler.
 func (r *Reader) keyLooksLikeFiller() bool {
 	return slices.ContainsFunc(r.keys, func(i int) bool {
 		raw := r.scanner.At(i).Raw()
@@ -34,8 +34,8 @@ func (r *Reader) keyLooksLikeFiller() bool {
 	})
 }
 
-// weighKey takes a row whose key looks like filler. It returns digests of what the row says,
-// and whether it is a delete that only the table's own row of that key can confirm.
+// weighKey examines a row whose key looks like filler. It returns digests of the row's fields. isDoubtful is set for a
+// delete that only the table's stored row for that key can confirm.
 func (r *Reader) weighKey(image string, isDelete bool) (fields []byte, isDoubtful bool) {
 	if r.envelope.hasWholeBefore() {
 		return nil, false
@@ -50,12 +50,12 @@ func (r *Reader) weighKey(image string, isDelete bool) (fields []byte, isDoubtfu
 			fields = change.AppendField(fields, name, raw)
 		}
 	}
-	// Every delete has its replica identity, so a lone value is that.
+	// Every delete carries its replica identity, so a single known value must be the identity.
 	return fields, isDelete && known > 1
 }
 
-// isComparable reports whether a value is spelled alike in a snapshot and in a change, which a fraction or a nested
-// value may not be.
+// isComparable reports whether a value is spelled the same in a snapshot and in a change. A fraction or a nested value
+// may not be.
 func isComparable(raw string) bool {
 	if raw[0] == '"' {
 		return !isPlaceholder(raw)

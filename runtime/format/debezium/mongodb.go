@@ -25,7 +25,7 @@ var (
 		"set the connector's capture.mode to change_streams_update_full_with_pre_image")
 )
 
-// extended has the members of such an object.
+// extended holds the members of an extended JSON object.
 type extended struct {
 	ObjectID string          `json:"$oid"`
 	UUID     string          `json:"$uuid"`
@@ -34,7 +34,7 @@ type extended struct {
 	Double   string          `json:"$numberDouble"`
 	Decimal  string          `json:"$numberDecimal"`
 	Date     json.RawMessage `json:"$date"`
-	// Binary is an object that has its subtype, or in the first version a string that has it beside it.
+	// Binary is an object that includes its subtype. In the first version it is a string, and the subtype is a sibling.
 	Binary  json.RawMessage `json:"$binary"`
 	Subtype string          `json:"$type"`
 }
@@ -61,7 +61,7 @@ func plainExtended(raw string, declared schema.Type) (plain string, isEncoded bo
 	return plain, true, err
 }
 
-// isInteger reports whether a value of extended JSON is one.
+// isInteger reports whether a value of extended JSON is an integer.
 func isInteger(raw string) bool {
 	members := strings.TrimLeft(raw, "{ ")
 	return strings.HasPrefix(members, `"$numberLong"`) || strings.HasPrefix(members, `"$numberInt"`)

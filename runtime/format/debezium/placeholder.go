@@ -20,8 +20,8 @@ const (
 	placeholderCoordinate = -99999999
 )
 
-// placeholderTraces has a part of each placeholder that no spacing or escaping changes. It spares other values from
-// being parsed.
+// placeholderTraces has a substring of each placeholder that no spacing or escaping changes. A value without any of
+// them need not be parsed.
 var placeholderTraces = []string{
 	placeholderText, placeholderBase64[:32], placeholderHex, placeholderUUID, placeholderGeometry[:12], "-99999999",
 	"-9.9999999E7",

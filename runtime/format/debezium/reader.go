@@ -22,14 +22,14 @@ type Reader struct {
 	columns []*schema.Column
 	// keys has the positions of the key's columns that come from a row's own fields.
 	keys []int
-	// ownTime is that of the table's time, if it comes from them too, and changes that of the Change column. Either may
-	// be -1.
+	// ownTime is the position of the table's time column, if that column comes from the row's own fields. changes is
+	// the position of the Change column. Either may be -1.
 	ownTime, changes int
 
 	envelope *envelope
 	schema   rowSchema
 	before   *text.Row
-	// moving is set between the delete of a changed key and the row of its new one.
+	// moving is set between the delete of a changed key and the row of the new key.
 	moving bool
 	// These hold the text of the current row's cells.
 	unchanged, record, instants []byte
@@ -134,8 +134,8 @@ func (r *Reader) start() error {
 	return nil
 }
 
-// startDelete is start for a delete. One that is replayed, or lacks some field, does not count as having or lacking
-// any.
+// startDelete is start for a delete. A delete that is replayed, or that lacks a field, is left out of the counts of
+// missing fields.
 func (r *Reader) startDelete() error {
 	if r.envelope.before == "" && r.envelope.isOfMongoDB() {
 		return errNoDocumentBefore
@@ -157,7 +157,7 @@ func (r *Reader) startDelete() error {
 	return nil
 }
 
-// keyChanged compares the key of before, if the message has that, with that of after as it is written.
+// keyChanged compares the text of the key in the before image, if there is one, with the key in the after image.
 func (r *Reader) keyChanged() bool {
 	if r.envelope.before == "" {
 		return false
@@ -211,8 +211,8 @@ func (r *Reader) describe(image string, kind byte) change.Record {
 	if kind == change.Snapshot {
 		record.Mark = r.envelope.mark()
 	}
-	// A snapshot's row has the connector's clock or an old time, and a delete the source's clock among times of the
-	// rows' own.
+	// These times cannot be compared with the others. A snapshot's row has the connector's clock or an old time. A
+	// delete has the source's clock, while the other rows have their own time column.
 	if kind == change.Snapshot || isDelete && r.ownTime >= 0 {
 		record.Flags |= change.Provisional
 	}
@@ -229,7 +229,7 @@ func (r *Reader) describe(image string, kind byte) change.Record {
 	return record
 }
 
-// fillCell readies the cell of one column, which has what the image says, for the decoder.
+// fillCell prepares one column's cell for the decoder. The cell starts with the image's value.
 func (r *Reader) fillCell(i int, isDelete bool) error {
 	c, cell, inKey := r.columns[i], r.scanner.At(i), slices.Contains(r.keys, i)
 	switch {

@@ -52,7 +52,7 @@ func (s *rowSchema) read(text string) error {
 	return nil
 }
 
-// find returns nil if there is no such part. The field may be nil.
+// find returns the field's part of a name, or nil if there is none. The receiver may be nil.
 func (f *field) find(name string) *field {
 	if f == nil {
 		return nil

@@ -35,12 +35,12 @@ func (n sourceName) isCalled(name string) bool {
 		name == n.String()
 }
 
-// picker picks the changes of one source table. Those of one table share what they know through its SourceTable.
+// picker selects the changes of one source table. The pickers of one table share their choice through its SourceTable.
 type picker struct {
 	table *schema.Table
 	// wanted is the setting source_table, which may be empty.
 	wanted string
-	// picked is the name that the last change which was picked had.
+	// picked is the source table of the last change that was selected.
 	picked sourceName
 }
 
@@ -50,8 +50,8 @@ func newPicker(table *schema.Table) picker {
 
 var errNameless = errors.New("it does not name its table in source.table, so source_table cannot pick it")
 
-// picks reports whether a change is one to read. It fails for that of a second table, which source_table does not leave
-// out.
+// picks reports whether to read a change. It fails for a change of a second table, unless source_table excludes that
+// table.
 func (p *picker) picks(name sourceName) (bool, error) {
 	switch {
 	case name.table == "" && p.wanted != "":
@@ -71,9 +71,9 @@ func (p *picker) picks(name sourceName) (bool, error) {
 	return true, nil
 }
 
-// pickFirst settles which table a log is of, if that is still open, by the first change to read in some of its
-// messages. Splits are cut in order and decoded in any, so calling it as each is cut makes the choice depend on the log
-// alone.
+// pickFirst chooses a log's source table from the first readable change in some messages, unless the table is already
+// chosen. Splits are cut in order but decoded in any order, so calling pickFirst as each split is cut makes the choice
+// depend on the log alone.
 func pickFirst(table *schema.Table, messages iter.Seq[string]) {
 	if table.SourceTable.Load() != nil {
 		return

@@ -56,7 +56,7 @@ func spellISO(kind, spelled string, declared schema.Type) (plain string, isEncod
 		if kind != "ZonedTimestamp" {
 			spelled = strings.TrimSuffix(spelled, "Z")
 		}
-		return strings.TrimPrefix(spelled, "+"), true // which Java puts before a year of five digits
+		return strings.TrimPrefix(spelled, "+"), true // Java puts a plus before a year of five digits.
 	}
 	return "", false
 }
@@ -81,15 +81,15 @@ func utcTime(spelled string) (plain string, hasOffset bool) {
 // PGStatement.java.
 const (
 	infinity, minusInfinity = "infinity", "-infinity"
-	// These stand in a count of any unit. A count of milliseconds may also have a thousandth of them.
+	// These are used in a count of any unit. A count of milliseconds may also hold a thousandth of these values.
 	infiniteTicks, minusInfiniteTicks = 9223372036825200000, -9223372036832400000
 	// These are -5877611-06-21 and the day after.
 	infiniteDays, minusInfiniteDays = -2147472692, -2147472691
 	shortestInfiniteCount           = len("2147483647")
 )
 
-// infiniteYears has how those start in ISO 8601, as microseconds, as milliseconds and as days. No database has such
-// times.
+// infiniteYears has the ISO 8601 prefixes of the infinite counts, read as microseconds, as milliseconds and as days. No
+// database has such times.
 var infiniteYears = [...]struct{ start, plain string }{
 	{"+294247-01-10T04:00:25", infinity}, {"+294247-01-10T04:00:54", infinity}, {"+292278994-", infinity},
 	{"-5877611-06-21", infinity}, {"+5877611-", infinity},
@@ -129,7 +129,7 @@ func infinityOfDays(count int64) (plain string, isInfinite bool) {
 	return "", false
 }
 
-// infinityOfEpoch takes a value whose unit only its column's format tells.
+// infinityOfEpoch recognises an infinite count whose unit is known only from the column's format.
 func infinityOfEpoch(raw, format string) (plain string, isInfinite bool) {
 	count, err := strconv.ParseInt(raw, 10, 64)
 	digits, isTicks := schema.EpochDigits[format]

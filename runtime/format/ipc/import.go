@@ -12,11 +12,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// importer appends rows from up to to of an array to dst. The rows that hidden
-// marks, counted from from, are under a NULL struct and so are NULL. It may be nil.
+// importer appends an array's rows in [from, to) to dst. hidden, which may be nil, marks the rows that are NULL because
+// a struct above them is NULL. Its row 0 is the array's row from.
 type importer func(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report)
 
-// nullsOf returns the NULL rows of a range, counted from from.
+// nullsOf returns the NULL rows in [from, to), numbered so that from is 0.
 func nullsOf(a arrow.Array, from, to int, hidden *column.Nulls) *column.Nulls {
 	nulls := new(column.Nulls)
 	if hidden != nil {
@@ -32,10 +32,10 @@ func nullsOf(a arrow.Array, from, to int, hidden *column.Nulls) *column.Nulls {
 	return nulls
 }
 
-// checkUnstored limits the values that take no bytes of a file, and are imported at once. Only lists and dictionaries
-// can reach that.
+// checkUnstored limits the number of values that take no bytes in a file and are imported at once. Only lists and
+// dictionaries can reach the limit.
 func checkUnstored(values int) {
-	const most = 1 << 22 // as the most of --batch-rows
+	const most = 1 << 22 // This is also the greatest --batch-rows.
 	if values > most {
 		panic(fmt.Sprintf("the lists of a batch, or a dictionary, have more than the limit of %d values that are "+
 			"only NULL or in runs", most))
@@ -77,10 +77,10 @@ func newImporter(field arrow.Field, as *schema.Column, parts *columnar.Parts, is
 	return nullImporter(field, columnar.Mismatch(as, field.Type))
 }
 
-// nullImporter imports an array that cannot be read as it is declared. A writer that sees only NULLs guesses their
-// type, so those are read. It reports mismatch, as a columnar.Named, for a value.
+// nullImporter imports an array whose type does not match the declared type. A writer that sees only NULLs guesses
+// their type, so NULLs are accepted. For any value, the importer reports mismatch as a columnar.Named.
 func nullImporter(field arrow.Field, mismatch error) (importer, error) {
-	if _, isUnion := field.Type.(arrow.UnionType); isUnion { // which has no bitmap of its own
+	if _, isUnion := field.Type.(arrow.UnionType); isUnion { // A union has no validity bitmap of its own.
 		return nil, mismatch
 	}
 	return func(dst column.Vector, a arrow.Array, from, to int, hidden *column.Nulls, report convert.Report) {
@@ -216,7 +216,7 @@ func (c *codedImporter) append(
 	if dictionary, ok := a.(*array.Dictionary); ok {
 		source, position = dictionary.Dictionary(), dictionary.GetValueIndex
 		if from < to {
-			position(to - 1) // it panics if the length is false, before that is allocated
+			position(to - 1) // This panics on a damaged length, before anything is allocated.
 		}
 	} else {
 		checkUnstored(to - from)

@@ -51,8 +51,8 @@ func intervalImporter(read intervalReader, as *schema.Column) (importer, error) 
 	}, err
 }
 
-// editIntervals returns an array with some rows replaced. picks has for each row its own number, or that of its new
-// value among durations.
+// editIntervals returns an array with some rows replaced. For each row, picks has either the row's own number or the
+// number of its new value in durations.
 func editIntervals(old *array.MonthDayNanoInterval, durations *column.Fixed[int64], picks []int32) arrow.Array {
 	builder := array.NewMonthDayNanoIntervalBuilder(memory.DefaultAllocator)
 	defer builder.Release()

@@ -13,8 +13,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/job"
 )
 
-// Join is a joiner's Join for an Arrow record, whose columns are found and converted as those of a file are. The record
-// stays its caller's.
+// Join is a joiner's Join for an Arrow record. The record's columns are found and converted as a file's columns are.
+// The caller keeps ownership of the record.
 func Join[In, Out any](
 	ctx context.Context, joiner *job.Joiner[In, Out], record arrow.RecordBatch,
 ) (arrow.RecordBatch, []job.Reject, error) {

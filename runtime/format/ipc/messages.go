@@ -29,8 +29,8 @@ func readFull(from io.Reader, into []byte) error {
 	return err
 }
 
-// readMetadata returns that of the next message, or io.EOF at the end marker. A stream may end without one between
-// messages, but nowhere else.
+// readMetadata returns the next message's metadata, or io.EOF at the end marker. A stream may end without the marker
+// between messages, but nowhere else.
 func readMetadata(from io.Reader) ([]byte, error) {
 	const continuation = 0xFFFFFFFF
 	var word [4]byte
@@ -84,7 +84,7 @@ func (m *messages) Message() (*ipc.Message, error) {
 	return m.last, nil
 }
 
-// Retain does nothing, as it has one owner.
+// Retain does nothing, because the reader has one owner.
 func (*messages) Retain() {}
 
 func (m *messages) Release() {

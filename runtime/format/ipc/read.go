@@ -112,7 +112,7 @@ func open(object format.Object) (_ *records, err error) {
 
 func openStream(object format.Object) (*records, error) {
 	reader, err := newStreamReader(bufio.NewReader(object))
-	if errors.Is(err, io.EOF) && !object.IsPipe() { // which would be taken for the end of the table
+	if errors.Is(err, io.EOF) && !object.IsPipe() { // The caller would take io.EOF for the end of the table.
 		return nil, errors.New("it is empty, and lacks even a schema")
 	}
 	if err != nil {
@@ -166,8 +166,8 @@ func (s *split) NullLoader(path []int, mismatch error) (columnar.Loader, error) 
 	return s.loaderOf(path, appendRows), err
 }
 
-// loaderOf takes the importer of the field at a path. A value of another type than is declared is the fault of the
-// file, not of its row.
+// loaderOf wraps the importer of the field at a path as a loader. A value whose type is not the declared type fails the
+// file, and not just its row.
 func (s *split) loaderOf(path []int, appendRows importer) columnar.Loader {
 	for _, position := range slices.Backward(path[1:]) {
 		appendRows = fieldImporter(position, appendRows)

@@ -14,14 +14,15 @@ import (
 type recycler struct {
 	mutex sync.Mutex
 	free  [][]byte
-	// allowed, unless it is 0, is the largest buffer that what has been read could fill. It belongs to whoever
-	// allocates.
+	// allowed, unless it is 0, is the largest buffer that the bytes read so far could fill. Only the allocating
+	// goroutine may use it.
 	allowed int
 }
 
 const recycledBytes, mostRecycled = 64 << 10, 32
 
-// newLimitedRecycler returns one for reading, where the library asks for whatever size a compressed buffer claims.
+// newLimitedRecycler returns a recycler for reading, where the library allocates whatever size a compressed buffer
+// claims.
 func newLimitedRecycler() *recycler { return &recycler{allowed: recycledBytes} }
 
 // allow adds to the size of the largest buffer. Sizes add up, as a dictionary may come in parts.

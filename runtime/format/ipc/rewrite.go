@@ -64,13 +64,14 @@ func (input) Rewrite(
 	return cmp.Or(edits.Err(), err)
 }
 
-// keepsIntervals reports whether a column stays the one type of interval that holds every duration.
+// keepsIntervals reports whether a column keeps its stored type, which is the one interval type that holds every
+// duration.
 func keepsIntervals(stored arrow.DataType, c *schema.Column) bool {
 	return stored.ID() == arrow.INTERVAL_MONTH_DAY_NANO && c.Type.Kind == schema.Duration
 }
 
-// isPartOf reports whether a stored type is the declared one, but for fields that its structs lack and parts that have
-// no type. A column loses nothing when it is written again as that.
+// isPartOf reports whether a stored type equals the declared type, apart from struct fields that it lacks and parts
+// that have no type. Such a column loses nothing when it is rewritten in the declared type.
 func isPartOf(stored, declared schema.Type) bool {
 	if stored.Kind == schema.Null || stored.Equal(declared) {
 		return true

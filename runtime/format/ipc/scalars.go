@@ -81,7 +81,7 @@ var decimals = map[arrow.Type]viewer{
 	}),
 }
 
-// buffer returns items from up to to of an array's nth buffer.
+// buffer returns the items in [from, to) of an array's nth buffer.
 func buffer[T any](a arrow.Array, n, from, to int) []T {
 	offset := a.Data().Offset()
 	return column.Reinterpret[T](a.Data().Buffers()[n].Bytes())[offset+from : offset+to]
@@ -104,7 +104,7 @@ func mapped[From, To any](change func(From) To) viewer {
 
 func viewBooleans(a arrow.Array, from, to int) column.Vector {
 	flags := a.(*array.Boolean)
-	flags.Value(to - 1) // it panics if the length is false, before that is allocated
+	flags.Value(to - 1) // This panics on a damaged length, before anything is allocated.
 	values := make([]bool, to-from)
 	for i := range values {
 		values[i] = flags.Value(from + i)

@@ -34,15 +34,16 @@ const blockBytes, nodeBytes, bufferBytes, countBytes = 24, 16, 16, 8
 // The kinds of field that have any number of buffers.
 const binaryView, stringView = 23, 24
 
-// verifier is that of one file or stream.
+// verifier checks the messages of one file or stream.
 type verifier struct {
-	// buffers is allowed what each message may take.
+	// buffers is the allocator, whose limit grows by what each message may need.
 	buffers *recycler
-	// views counts the arrays of those kinds in a record batch, and dictionaryViews in each dictionary.
+	// views counts the string and binary view arrays in a record batch, and dictionaryViews counts them in each
+	// dictionary.
 	views           int
 	dictionaryViews map[int64]int
-	// room counts down the bytes of vectors that a flatbuffer has room for, and textRoom those of strings, which tables
-	// may share and the library copies.
+	// room counts down the bytes of vectors that a flatbuffer can hold. textRoom does the same for strings, which
+	// tables may share and the library copies.
 	room, textRoom int
 }
 
@@ -50,7 +51,7 @@ func newVerifier() *verifier {
 	return &verifier{buffers: newLimitedRecycler(), dictionaryViews: map[int64]int{}}
 }
 
-// footer also verifies the dictionaries of a file, and returns the blocks of its record batches.
+// footer verifies a file's footer and dictionaries, and returns the blocks of its record batches.
 func (v *verifier) footer(file *io.SectionReader) (batches [][]byte, err error) {
 	var length [4]byte
 	end := file.Size() - int64(len(length)+len(ipc.Magic))
@@ -76,7 +77,8 @@ func (v *verifier) footer(file *io.SectionReader) (batches [][]byte, err error) 
 	return batches, nil
 }
 
-// block takes one of a footer, which starts with where its message is and how long the metadata of that is.
+// block verifies the message that a footer's block points to. A block starts with the message's offset and the length
+// of its metadata.
 func (v *verifier) block(file *io.SectionReader, block []byte) error {
 	offset, size := flatbuffers.GetInt64(block), int64(flatbuffers.GetUint32(block[8:]))
 	if offset < 0 || size > min(file.Size()-offset, maxMetadataBytes) {
@@ -95,7 +97,7 @@ func (v *verifier) block(file *io.SectionReader, block []byte) error {
 	return nil
 }
 
-// message returns the length of its body.
+// message verifies a message's metadata, and returns the length of its body.
 func (v *verifier) message(metadata []byte) int {
 	root := v.root(metadata)
 	switch header := child(root, messageHeader); ipc.MessageType(root.GetByteSlot(slot(messageKind), 0)) {
@@ -137,7 +139,7 @@ func child(parent flatbuffers.Table, position int) flatbuffers.Table {
 	return flatbuffers.Table{Bytes: parent.Bytes, Pos: parent.Indirect(parent.Pos + offset)}
 }
 
-// vector returns where the items of one start, and how many they are, and takes their bytes from room.
+// vector returns the start and the item count of a flatbuffer vector, and subtracts its bytes from room.
 func vector(parent flatbuffers.Table, position, itemBytes int, room *int) (start flatbuffers.UOffsetT, items int) {
 	offset := fieldOffset(parent, position)
 	if offset == 0 {
@@ -178,7 +180,7 @@ func (v *verifier) schema(schema flatbuffers.Table) {
 	v.views = v.fields(v.tables(schema, schemaFields), 0)
 }
 
-// fields returns how many views they hold outside dictionaries.
+// fields verifies fields, and returns how many view arrays they hold outside dictionaries.
 func (v *verifier) fields(fields []flatbuffers.Table, depth int) (views int) {
 	const deepest = 200
 	if depth > deepest {

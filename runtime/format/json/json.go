@@ -36,7 +36,7 @@ func Messages[S any, P column.SetOf[S]](decode func(P, *Reader)) format.MessageI
 type Reader struct {
 	scanner lines.Scanner
 	hasCR   bool
-	// unlisted, unless it is nil, fills the cell at rest.
+	// unlisted, unless it is nil, fills the cell whose position is rest.
 	unlisted *text.Unlisted
 	rest     int
 }

@@ -24,7 +24,7 @@ type assembler struct {
 	// bytes is the size of the chunks that are read.
 	bytes   int64
 	readers []*chunkReader
-	// parts is that of the column that is being built.
+	// parts belongs to the column that is being built.
 	parts *columnar.Parts
 }
 
@@ -70,7 +70,7 @@ func (a *assembler) release() {
 func (a *assembler) build(n *node, as *schema.Column, slot levels, isEntry bool) (part, error) {
 	repeated, element := n.asList()
 	defined := n.def
-	if n.rep > slot.rep { // repeated with no group around it, as old writers have lists
+	if n.rep > slot.rep { // Old writers store a list as a repeated field with no group around it.
 		repeated, element, defined = n, n, n.def-1
 	} else if isEntry {
 		repeated = nil
@@ -225,7 +225,7 @@ func (a *assembler) open(n *node, stored schema.Type) (*chunkReader, error) {
 	return reader, nil
 }
 
-// openLevels is open for the first leaf under a node, whose values are of no use.
+// openLevels opens the first leaf under a node, only for its levels.
 func (a *assembler) openLevels(n *node) (*chunkReader, error) {
 	leaves := n.leaves()
 	if len(leaves) == 0 {
@@ -242,7 +242,7 @@ type leafLoader struct {
 	as        *schema.Column
 	slot      levels
 	converter *convert.Converter
-	calendar  *hybrid.Calendar // nil unless the values are in it
+	calendar  *hybrid.Calendar // nil unless the values are in a hybrid calendar
 	spread    column.Vector
 	rows      []int32
 }

@@ -56,7 +56,7 @@ func (g *rowGroup) appendBounds(of *schema.Column, to column.Vector) (known bool
 			values.fixed = append(values.fixed, bound...)
 		}
 	}
-	// a type that its physical one cannot hold is reported by the read
+	// A logical type that the physical type cannot hold causes a panic here. Reading the rows reports the error.
 	defer func() { known = recover() == nil && known }()
 	bounds, fail := values.vector(stored), func(int, error) { known = false }
 	if calendar := g.calendarOf(n); calendar != nil {

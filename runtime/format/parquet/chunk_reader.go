@@ -52,7 +52,8 @@ type chunkBuffers struct {
 	strings            column.Bytes
 }
 
-// spareBuffers are kept by the size of their chunk, or in time every one would be as large as the largest.
+// spareBuffers are pooled by the size of their chunk. In one pool, every buffer would eventually grow as large as the
+// largest.
 var spareBuffers [17]sync.Pool
 
 func buffersFor(chunk *meta.ColumnMetaData) *chunkBuffers {

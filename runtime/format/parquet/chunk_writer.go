@@ -84,8 +84,8 @@ const (
 
 func mostDistinct(values int) int { return min(values/dictionaryGain, 1<<16) }
 
-// compress fills e.compressed, and returns what follows that. Once a large page of a chunk has shrunk by under a
-// quarter, snappy is not tried on the rest.
+// compress fills e.compressed, and returns the bytes to write after it. Once a large page of a chunk has shrunk by less
+// than a quarter, snappy is not tried on the later pages.
 func (e *groupEncoder) compress(page []byte) (rest []byte, err error) {
 	if e.incompressible {
 		e.compressed = snappyLiteralHeader(e.compressed, len(page))
@@ -93,7 +93,7 @@ func (e *groupEncoder) compress(page []byte) (rest []byte, err error) {
 	}
 	e.compressed, err = e.compressor.encode(e.compressed, page)
 	worthwhile := len(page) / 4 * 3
-	// an eighth will do, or their lengths would make the chunk much larger than it was
+	// A gain of an eighth is enough here. Otherwise the stored lengths would make the chunk much larger than it was.
 	if e.plainArrays && e.leaf.physical == meta.ByteArray {
 		worthwhile = len(page) / 8 * 7
 	}
@@ -188,7 +188,7 @@ func (e *groupEncoder) encodeBooleans() error {
 	return err
 }
 
-// appendPresent appends change of each value of a part.
+// appendPresent appends change(value) for each value of a part that is not NULL.
 func appendPresent[From, To any](dst []To, part *shredded, change func(From) To) []To {
 	values := part.values.(*column.Fixed[From]).Values
 	if part.rows == nil {

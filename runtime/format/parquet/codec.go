@@ -57,13 +57,15 @@ var expansions = map[meta.CompressionCodec]int{
 	meta.Lz4Raw: expansion.LZ4,
 }
 
-// checkSize refuses a page whose compressed bytes cannot be as many as it says, before they are allocated.
+// checkSize refuses a page whose compressed bytes cannot expand to the size that it claims, before that size is
+// allocated.
 func checkSize(codec meta.CompressionCodec, src []byte, size int) error {
 	most := expansions[codec] * len(src)
-	if codec == meta.Brotli { // it has no bound of use, so a page that claims much is counted
+	if codec == meta.Brotli {
+		// Brotli has no useful bound, so the bytes of a page that claims to be large are counted.
 		most = expansion.Deflate * len(src)
 		if size > most {
-			// a fault leaves it short
+			// An error leaves the count short, and the page is refused.
 			counted, _ := io.CopyN(io.Discard, brotli.NewReader(bytes.NewReader(src)), int64(size))
 			most = int(counted)
 		}

@@ -33,7 +33,8 @@ type copier struct {
 	buffer  []byte
 	encoded []string
 	indexed indexKinds
-	// dictionaries has the leaves that the Arrow schema calls so. Polars reads them only if they are stored so.
+	// dictionaries has the leaves that the Arrow schema declares as dictionaries. Polars reads such a leaf only if it
+	// is dictionary-encoded.
 	dictionaries map[int]bool
 }
 
@@ -42,7 +43,8 @@ type copied struct {
 	*format.Copy
 	offset int64
 	groups []copiedGroup
-	// rows are those that it takes of the current group, and chunks what has been written of that.
+	// rows are the rows that the file takes from the current group. chunks are the group's chunks that have been
+	// written.
 	rows         []int32
 	chunks       []*copiedChunk
 	start, bytes int64
@@ -142,7 +144,7 @@ func (c *copier) extended(schemas ArrowSchemas) rawStruct {
 	}
 	var metadata []rawStruct
 	for i, pair := range c.raw.structs(fileMetadataID) {
-		// A reader that finds its own schema here takes that for the file's. Without one it reads Parquet's.
+		// A reader that finds its own schema in the metadata trusts that schema. Otherwise it reads the Parquet schema.
 		switch known := c.base.footer.KeyValueMetadata[i]; known.Key {
 		case arrowSchemaKey:
 			known.Value = schemas.Concat(append([]string{known.Value}, c.added...), assigned)

@@ -50,8 +50,8 @@ func (c *copier) copyChunk(to *copied, raw rawStruct, chunk *meta.ColumnChunk) e
 	return c.copyBytes(to, start, chunk.MetaData.TotalCompressedSize)
 }
 
-// copyBloomFilter writes, after a group's chunks, the bloom filter of one that was copied. It is at an offset, or if
-// that is 0, nowhere.
+// copyBloomFilter writes the bloom filter of a copied chunk after the group's chunks. at is the filter's offset in the
+// source file, or 0 if there is no filter.
 func (c *copier) copyBloomFilter(to *copied, chunk *copiedChunk, at int64) error {
 	if at <= 0 {
 		return nil

@@ -24,7 +24,7 @@ func indexKindsOf(footer *meta.FileMetaData) (kinds indexKinds) {
 	return kinds
 }
 
-// copiedIndexes returns those of a chunk that was copied as bytes, and has moved by shift.
+// copiedIndexes returns the page indexes of a chunk that was copied as bytes, and has moved by shift.
 func (c *copier) copiedIndexes(chunk *meta.ColumnChunk, shift int64) (indexes pageIndexes, err error) {
 	if chunk.OffsetIndexOffset <= 0 {
 		return indexes, nil
@@ -63,7 +63,7 @@ func encodeOffsets(index meta.OffsetIndex, shift int64) ([]byte, error) {
 	return encodeThrift(&index)
 }
 
-// indexes returns those of the chunk that encodeRows has just encoded, whose bytes will move by shift.
+// indexes returns the page indexes of the chunk that encodeRows has just encoded, whose bytes will move by shift.
 func (e *groupEncoder) indexes(wanted indexKinds, shift int64) (indexes pageIndexes, err error) {
 	if !wanted.offsets {
 		return indexes, nil

@@ -32,7 +32,7 @@ func (in input) Survey(object format.Object) ([]schema.Field, error) {
 func (n *node) fields(durations map[int]int, valueless map[int]bool) (fields []schema.Field) {
 	for _, child := range n.children {
 		t := child.declared(durations, valueless)
-		if child.isRepeated() { // with no group around it, as old writers have lists
+		if child.isRepeated() { // Old writers store a list as a repeated field with no group around it.
 			t = schema.ListOf(t)
 		}
 		fields = append(fields, schema.Field{Name: child.Name, Type: t})
@@ -40,7 +40,7 @@ func (n *node) fields(durations map[int]int, valueless map[int]bool) (fields []s
 	return fields
 }
 
-// declared returns the type that a spec would give one value of a node. The leaves in valueless have none.
+// declared returns the type that a spec would give one value of a node. The leaves in valueless get no type.
 func (n *node) declared(durations map[int]int, valueless map[int]bool) schema.Type {
 	_, element := n.asList()
 	_, isMap := n.logical().(*meta.MapType)

@@ -126,7 +126,7 @@ func (e *groupEncoder) translate(codes []int32, part *shredded) {
 	e.distinct.Translate(codes, arrays.Dict)
 }
 
-// arrayBounds finds the least and greatest of byte arrays that outlive it.
+// arrayBounds finds the least and the greatest of some byte arrays. It does not copy them.
 type arrayBounds struct {
 	signed                  bool // they are two's complement integers of one length
 	seen                    bool

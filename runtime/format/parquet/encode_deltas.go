@@ -10,10 +10,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// appendDeltaArrays appends a part's values in the encoding DELTA_BYTE_ARRAY: the length of the prefix that each shares
-// with the one before, the length of each one's rest, and those rests. Spark 3.3 reads this, and not
-// DELTA_LENGTH_BYTE_ARRAY. Where values share little, every prefix is given as empty, which makes the one as quick to
-// write as the other.
+// appendDeltaArrays appends a part's values in the encoding DELTA_BYTE_ARRAY: the length of the prefix that each value
+// shares with the previous value, the lengths of the suffixes, and the suffixes. Spark 3.3 reads this encoding, but not
+// DELTA_LENGTH_BYTE_ARRAY. Where values share little, every prefix is written as empty, which makes this encoding as
+// quick to write as that one.
 func (e *groupEncoder) appendDeltaArrays(page []byte, part *shredded, bounds *arrayBounds) (_ []byte, err error) {
 	arrays, size := part.values.(*column.Bytes), 0
 	e.lengths = column.Resize(e.lengths, part.count())

@@ -90,7 +90,7 @@ func appendWords[W int32 | int64](dst []W, part *shredded) []W {
 	return appendPresent(dst, part, func(d value.Decimal) W { return W(d.Lo) })
 }
 
-// appendBits is for values of the size of W.
+// appendBits appends the bits of values that have the same size as W.
 func appendBits[W int32 | int64, T any](dst []W, values []T, rows []int32) []W {
 	if rows == nil {
 		return append(dst, column.Reinterpret[W](values)...)

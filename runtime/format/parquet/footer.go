@@ -29,7 +29,7 @@ var (
 
 func damaged(what string) error { return fmt.Errorf("%w: %s", errDamaged, what) }
 
-// readFooter returns it decoded, and as it is stored.
+// readFooter returns the footer both decoded and as stored.
 func readFooter(file *io.SectionReader) (*meta.FileMetaData, []byte, error) {
 	var trailer [trailerSize]byte
 	end := file.Size() - int64(trailerSize)
@@ -86,8 +86,8 @@ func lenient(t reflect.Type) reflect.Type {
 	return t
 }
 
-// decodeThrift decodes the start of data, and returns how much of it that took.
-// It walks that first, as the library allocates whatever a list claims, and nests until the stack overflows.
+// decodeThrift decodes the start of data, and returns how many bytes it used. It validates the data first, because the
+// library allocates whatever a list claims, and nests until the stack overflows.
 func decodeThrift(data []byte, into any) (n int, err error) {
 	defer columnar.Recover(&err)
 	rest, err := skipThrift(thriftStruct, data, 0)

@@ -13,8 +13,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// leafRows is rows of one leaf as a file has them: the levels of each entry, and the physical values of those that have
-// one. In this form rows of any type can be picked and merged without loss.
+// leafRows holds rows of one leaf as a file stores them: the levels of each entry, and the physical value of each entry
+// that is not NULL. In this form, rows of any type can be picked and merged without loss.
 type leafRows struct {
 	leaf       *node
 	defs, reps []int32 // reps is empty outside lists
@@ -99,7 +99,7 @@ func counting(n int) []int32 {
 	return numbers
 }
 
-// ordering returns the type whose order is that of the leaf's statistics, or false if it has none that is known.
+// ordering returns the type that sorts as the leaf's statistics do, or false if their order is not known.
 func (n *node) ordering() (schema.Type, bool) {
 	switch logical := n.logical().(type) {
 	case *meta.IntType:
@@ -159,7 +159,7 @@ func narrow(levels []int32) []uint8 {
 	return bytes
 }
 
-// compressorOf returns that of a codec, or for one that is only read, snappy.
+// compressorOf returns a codec's compressor, or snappy's if the codec can only be read.
 func compressorOf(codec meta.CompressionCodec) compressor {
 	for _, c := range compressors {
 		if c.codec == codec {

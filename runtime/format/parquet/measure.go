@@ -66,7 +66,8 @@ func measureLeaf(m *catalog.Metrics, leaf *node, groups []meta.RowGroup) {
 	}
 }
 
-// boundLeaf takes those of each chunk, as Parquet spells them. That is Iceberg's way too, except for decimals.
+// boundLeaf sets a leaf's bounds from the bounds of each chunk. Iceberg encodes bounds as Parquet does, except for
+// decimals.
 func boundLeaf(m *catalog.Metrics, id int, bounds [][]byte, t schema.Type, physical meta.Type) {
 	compare := bytes.Compare
 	switch {
@@ -95,7 +96,7 @@ func boundLeaf(m *catalog.Metrics, id int, bounds [][]byte, t schema.Type, physi
 		compare = comparing[float64]
 	}
 	least, greatest := slices.MinFunc(bounds, compare), slices.MaxFunc(bounds, compare)
-	if !isNaN(least, physical) { // which sorts first, and makes both unsure
+	if !isNaN(least, physical) { // NaN sorts first, and makes both bounds unreliable.
 		m.Least[id], m.Greatest[id] = least, greatest
 	}
 }

@@ -16,14 +16,14 @@ import (
 // Numbered implements catalog.Output.
 func (output) Numbered(fields []catalog.Field) format.Output { return output{fields: fields} }
 
-// number gives elements, which newFileSchema made, the ids of their fields, and returns those that follow.
+// number gives the elements that newFileSchema made the ids of their fields, and returns the remaining elements.
 func number(elements []meta.SchemaElement, fields []catalog.Field) []meta.SchemaElement {
 	for _, field := range fields {
 		element := &elements[0]
 		element.FieldID, elements = field.ID, elements[1:]
 		if field.Type.Kind == schema.List || field.Type.Kind == schema.Map {
 			elements = elements[1:]
-		} else if field.Type.IsInteger() { // which such a table has only in the plain sizes
+		} else if field.Type.IsInteger() { // Iceberg has only integers of the plain sizes.
 			element.LogicalType.Value, element.ConvertedType = nil, meta.SchemaElement{}.ConvertedType
 		} else if field.Type.Kind == schema.Decimal && element.Type.V == meta.FixedLenByteArray {
 			element.TypeLength.Set(leastBytes(element.Precision.V))
@@ -40,7 +40,7 @@ func leastBytes(digits int32) int32 {
 	return int32(math.Ceil((float64(digits)*math.Log2(10) + signBit) / 8))
 }
 
-// conform shows a file with its table's present names and columns, and without its deleted rows.
+// conform makes a view show its table's current names and columns, and hide its deleted rows.
 func (v *view) conform(object format.Object) (err error) {
 	numbered, can := object.(catalog.Object)
 	if !can || numbered.Fields() == nil {
@@ -59,7 +59,8 @@ func (v *view) conform(object format.Object) (err error) {
 			continue
 		}
 		stored := field.Name
-		for slices.Contains(v.root.storedNames(), stored) { // that of a column which was dropped or renamed
+		for slices.Contains(v.root.storedNames(), stored) {
+			// The file has a column of this name that was dropped or renamed.
 			stored += "_"
 		}
 		elements := newFileSchema(&schema.Table{
@@ -74,7 +75,8 @@ func (v *view) conform(object format.Object) (err error) {
 	return err
 }
 
-// label finds the fields of a node's children. One that has none is shown under a name that no spec asks for.
+// label finds the catalog's field for each of a node's children. A child without a field gets a name that no spec can
+// ask for.
 func (n *node) label(fields []catalog.Field) {
 	repeated, element := n.asList()
 	if repeated != nil && len(fields) == 1 {
@@ -94,7 +96,7 @@ func (n *node) label(fields []catalog.Field) {
 	}
 }
 
-// markGone marks those of a row group's rows that its table has deleted.
+// markGone marks the rows of a row group that the table has deleted.
 func (v *view) markGone(g int, mark func(row int)) {
 	first, _ := slices.BinarySearch(v.gone, v.rowsBefore[g]+1)
 	for _, position := range v.gone[first:] {

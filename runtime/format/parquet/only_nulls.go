@@ -8,10 +8,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/convert"
 )
 
-// A writer that sees only NULLs in a column guesses its type, so such a column is read as any.
+// A writer that sees only NULLs in a column guesses its type, so such a column can be read as any type.
 
-// buildNulls returns the part of a node that cannot be read as it is declared. It fails with mismatch if the node has a
-// value: at once if the statistics say so, and otherwise when that is read.
+// buildNulls returns the part for a node whose type does not match the declared type. It fails with mismatch if the
+// node has a value: at once if the statistics show a value, and otherwise when the value is read.
 func (a *assembler) buildNulls(n *node, slot levels, mismatch error) (part, error) {
 	leaves := n.leaves()
 	if n.def == 0 || len(leaves) == 0 || a.group < 0 && slices.ContainsFunc(leaves, a.hasBounds) {

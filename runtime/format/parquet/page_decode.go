@@ -217,7 +217,7 @@ func holdsDeltas(encoding meta.Encoding, src []byte, count int) bool {
 		widest = 64
 	}
 	rest, holds := skipDeltas(src, count, widest)
-	if holds && encoding == meta.DeltaByteArray { // the lengths of the suffixes follow those of the prefixes
+	if holds && encoding == meta.DeltaByteArray { // The suffixes' lengths follow the prefixes' lengths.
 		_, holds = skipDeltas(rest, count, widest)
 	}
 	return holds

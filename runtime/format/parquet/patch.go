@@ -17,8 +17,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// storers returns one for each column, after adding to the view those that it lacks. That of a column which the file
-// holds as another type is nil, and unwritable says why. It matters only if the file is hit.
+// storers returns a storer for each column, after adding the missing columns to the view. If the file holds a column as
+// another type, the column's storer is nil and unwritable says why. That matters only if the update changes a row of
+// this file.
 func (in input) storers(
 	object format.Object, v *view, columns []*schema.Column,
 ) (storers []*storer, has []bool, unwritable, err error) {

@@ -22,11 +22,11 @@ type ArrowSchemas interface {
 	// Durations returns the digits of a second of each leaf that is a duration.
 	Durations(encoded string) map[int]int
 	Encode(table *schema.Table) (string, error)
-	// Dictionaries has each leaf that is one, and is true for those whose values the schema lists, as Polars does an
-	// Enum's.
+	// Dictionaries has an entry for each leaf that is a dictionary. The entry is true if the schema lists the values,
+	// as Polars does for an Enum.
 	Dictionaries(encoded string) map[int]bool
-	// Concat returns the first schema with the fields of the others added, and room for any value in the dictionaries
-	// that are assigned. It returns nothing if one cannot be read.
+	// Concat returns the first schema with the fields of the others added, and with room for any value in the assigned
+	// dictionaries. It returns "" if a schema cannot be read.
 	Concat(encoded, assigned []string) string
 }
 
@@ -80,7 +80,7 @@ type rowGroup struct {
 	table  *schema.Table
 }
 
-// Count is of no account if a deletion is damaged, which Read reports.
+// Count may be wrong if a deletion is damaged, but Read then fails.
 func (g *rowGroup) Count() int64 {
 	rows := g.base.footer.RowGroups[g.group].NumRows
 	if deleted, err := g.deleted(g.group); err == nil {

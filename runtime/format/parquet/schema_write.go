@@ -20,7 +20,7 @@ type leaf struct {
 	root     *schema.Column
 	typ      schema.Type
 	physical meta.Type
-	// length is that of a FIXED_LEN_BYTE_ARRAY.
+	// length is the length of a FIXED_LEN_BYTE_ARRAY.
 	length int
 	levels
 }

@@ -14,7 +14,7 @@ import (
 // shredded is a vector's values for one leaf, and the levels that place them.
 type shredded struct {
 	values  column.Vector
-	rows    []int32 // those of values that the page holds; nil for all
+	rows    []int32 // the rows of values that the page holds; nil for all
 	entries int
 	levels  []byte // encoded, as a page starts
 	// tableRows counts the rows that the entries belong to. Only encodeRows sets it.
@@ -32,8 +32,8 @@ func (s *shredded) count() int {
 	return s.entries
 }
 
-// hasLevelsOf reports whether those of the last column serve this one too. The columns of a left join have the same
-// NULLs.
+// hasLevelsOf reports whether the previous column's levels serve this column too. The columns of a left join have the
+// same NULLs.
 func (s *shredded) hasLevelsOf(l *leaf, v column.Vector) bool {
 	return len(l.steps) == 0 && l.def > 0 && len(s.nulls) > 0 && s.entries == v.Len() &&
 		slices.Equal(s.nulls, v.NullMask().Words)

@@ -6,7 +6,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format/internal/hybrid"
 )
 
-// calendars are those in which Spark wrote a file.
+// calendars are the calendars in which Spark wrote a file.
 type calendars hybrid.Calendars
 
 func calendarsOf(f *opened) calendars {
@@ -19,7 +19,7 @@ func calendarsOf(f *opened) calendars {
 	return calendars(hybrid.CalendarsOf(metadata))
 }
 
-// calendarOf returns nil for a leaf that Spark does not rebase, as it does not a timestamp without a zone.
+// calendarOf returns nil for a leaf that Spark does not rebase, such as a timestamp without a zone.
 func (c calendars) calendarOf(n *node) *hybrid.Calendar {
 	if n.Type.V == meta.Int96 {
 		return c.Int96

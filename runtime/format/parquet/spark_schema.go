@@ -10,11 +10,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// sparkSchemaKey has Spark's own schema of a file. Only that tells its day-time intervals, which are microseconds, from
-// other INT64s.
+// sparkSchemaKey is the metadata key of Spark's own schema. Only that schema distinguishes day-time intervals, which
+// are microseconds, from other INT64 values.
 const sparkSchemaKey = "org.apache.spark.sql.parquet.row.metadata"
 
-// sparkIntervals returns the leaves that are such, each with its digits of a second.
+// sparkIntervals returns the leaves that are day-time intervals, each with its digits of a second.
 func (v *view) sparkIntervals() map[int]int {
 	encoded := v.base.metadata(sparkSchemaKey)
 	var tree any
@@ -75,7 +75,7 @@ func (v *view) extendedSparkSchema() string {
 	return string(encoded)
 }
 
-// sparkNames has the type as which Spark reads what we write for each kind.
+// sparkNames maps each kind to the type that Spark reads it as.
 var sparkNames = map[schema.Kind]string{
 	schema.Bool: "boolean", schema.Int8: "byte", schema.Int16: "short", schema.Int32: "integer", schema.Int64: "long",
 	schema.Uint8: "short", schema.Uint16: "integer", schema.Uint32: "long", schema.Uint64: "decimal(20,0)",

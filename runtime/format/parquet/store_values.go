@@ -76,8 +76,8 @@ var narrowKinds = map[meta.IntType]schema.Kind{
 	{BitWidth: 8}: schema.Uint8, {BitWidth: 16}: schema.Uint16,
 }
 
-// converter returns the type that holds exactly what a leaf does, and the way there. A time or a duration stays in
-// microseconds.
+// converter returns the type that holds exactly the values of a leaf, and the converter to that type. A time or a
+// duration stays in microseconds.
 func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
 	n, from := s.targets[i], s.ours[i].typ
 	to, known := n.stored(from)
@@ -109,7 +109,8 @@ func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
 	return to, converter, nil
 }
 
-// store returns the rows of each leaf. It reports those that the file cannot hold, whose leaves are then of no use.
+// store returns the rows of each leaf. It reports the rows that the file cannot hold, and the leaves must then not be
+// used.
 func (s *storer) store(v column.Vector, report convert.Report) (stored []*leafRows) {
 	if s.node.def == 0 || s.node.field != nil && s.node.field.Required {
 		for row := range v.NullMask().Between(0, v.Len()) {
@@ -183,13 +184,13 @@ func (s *storer) physical(i int, dense column.Vector, report convert.Report) col
 	return exact
 }
 
-// checkReadsBack reports the values that are stored as others, as the string 007 is in a column for which a writer has
-// guessed a number.
+// checkReadsBack reports the values that would read back differently, such as the string 007 in a column that a writer
+// guessed to be a number.
 func (s *storer) checkReadsBack(
 	given column.Vector, declared schema.Type, kept column.Vector, stored schema.Type, report convert.Report,
 ) {
 	back := given.New()
-	// a number is read as any other, and as a string
+	// This cannot fail, because a number converts to any other number and to a string.
 	converter, _ := convert.New(stored, schema.Column{Name: s.node.Name, Type: declared})
 	converter.Append(back, kept, report)
 	var before, after text.Writer

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Another writer's footer is edited as raw Thrift. The library's structures would drop what they do not know,
-// and would write a count of no NULLs where the footer had no count. These functions take what skipThrift has passed.
+// Another writer's footer is edited as raw Thrift. The library's structures would drop unknown fields, and would write
+// a NULL count of 0 where the footer had no count. These functions take only data that skipThrift has validated.
 
 type rawField struct {
 	id    int16

@@ -13,12 +13,12 @@ const (
 	thriftStruct, thriftUUID                                             = 12, 13
 )
 
-// maxThriftDepth is that of Thrift's own libraries. Parquet's structures nest less than a fourth as deep.
+// maxThriftDepth is the limit in Thrift's own libraries. Parquet's structures nest less than a quarter as deep.
 const maxThriftDepth = 64
 
 var errNotThrift = errors.New("it is not Thrift, or nests too deeply")
 
-// skipThrift returns what follows a value, once it has found every length and count in that to be true.
+// skipThrift validates every length and count in a value, and returns the data after the value.
 func skipThrift(kind byte, data []byte, depth int) (rest []byte, err error) {
 	if depth > maxThriftDepth {
 		return nil, errNotThrift
@@ -60,7 +60,8 @@ func skipFields(data []byte, depth int) (_ []byte, err error) {
 		if header>>4 == 0 {
 			_, data, err = cutUvarint(data)
 		}
-		if kind := header & 15; err == nil && kind != thriftTrue && kind != thriftFalse { // which are their own values
+		if kind := header & 15; err == nil && kind != thriftTrue && kind != thriftFalse {
+			// A boolean's value is in its header.
 			data, err = skipThrift(kind, data, depth+1)
 		}
 		if err != nil {

@@ -21,7 +21,7 @@ type node struct {
 	children []*node
 	// levels are the definition and repetition levels at which it has a value.
 	levels
-	// leaf is its position among the file's column chunks, or that of its first leaf.
+	// leaf is the node's position among the file's column chunks. For a group, it is the position of the first leaf.
 	leaf int
 	path []string
 	// field is set in a file of a table that has a catalog, and shownAs then takes the place of Name.

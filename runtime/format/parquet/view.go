@@ -18,9 +18,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 )
 
-// A patch is a Parquet file. Its first column is the positions of some rows of its base, from 1, and any others are new
-// values for those, in the base's own physical types. One without others deletes the rows. Each of its row groups is
-// within one of the base's.
+// A patch is a Parquet file. Its first column has positions of rows in the base file, counting from 1. Any other
+// columns have new values for those rows, in the base's own physical types. A patch with no other columns deletes the
+// rows. Each row group of a patch lies within one row group of the base.
 const (
 	positionName = "_lookupgen_row"
 	// baseKey has the size of the base and the digest of its footer, and groupsKey+N the base's row group of the
@@ -78,12 +78,13 @@ type view struct {
 	elements []meta.SchemaElement
 	root     *node
 	leaves   []*node
-	// added has the Arrow schema of each of those.
+	// added has the Arrow schema of each column that patches add.
 	added []string
-	// patches has those of each row group, the oldest first. rowsBefore has the rows before each, and then all.
+	// patches has each row group's patches, the oldest first. rowsBefore has the number of rows before each row group,
+	// followed by the total.
 	patches    [][]groupPatch
 	rowsBefore []int64
-	// fields and gone are those of a catalog.Object.
+	// fields and gone come from a catalog.Object.
 	fields []catalog.Field
 	gone   []int64
 }
@@ -92,7 +93,7 @@ type view struct {
 type groupPatch struct {
 	*opened
 	group *meta.RowGroup
-	// leafOf has the patch's leaf for each of the view's that it sets.
+	// leafOf maps each leaf of the view that the patch sets to the patch's own leaf.
 	leafOf map[int]int
 }
 
@@ -197,7 +198,7 @@ func (v *view) rows(g int, p groupPatch) (rows []int32, err error) {
 	return rows, err
 }
 
-// deleted marks those of a row group's rows that are.
+// deleted returns a mask of a row group's deleted rows.
 func (v *view) deleted(g int) (*column.Nulls, error) {
 	deleted := new(column.Nulls)
 	v.markGone(g, deleted.SetNull)
@@ -222,7 +223,8 @@ func (v *view) isPatched(g, leaf int) bool {
 		slices.ContainsFunc(v.patches[g], func(p groupPatch) bool { return p.leafOf[leaf] > 0 })
 }
 
-// checkRows comes before anything is allocated for each row of a group. A row takes an entry of every chunk.
+// checkRows validates a group's row count before anything is allocated for each row. Every row takes at least one entry
+// of every chunk.
 func checkRows(group *meta.RowGroup) error {
 	if group.NumRows > math.MaxInt32 || slices.ContainsFunc(group.Columns, func(c meta.ColumnChunk) bool {
 		return c.MetaData.NumValues < group.NumRows
@@ -232,7 +234,7 @@ func checkRows(group *meta.RowGroup) error {
 	return nil
 }
 
-// merge returns every state of a chunk's rows, and which is the latest of each.
+// merge returns every version of a chunk's rows, and the position of each row's latest version.
 func (v *view) merge(g, leaf int) (states *leafRows, latest []int32, err error) {
 	group := &v.base.footer.RowGroups[g]
 	if err := checkRows(group); err != nil {

@@ -55,8 +55,9 @@ func (w *writer) Begin(to io.Writer) error {
 	return err
 }
 
-// createdBy has the form that parquet-mr parses, and its number is that of this writer, not of a release. In a file
-// whose writer it cannot tell, parquet-mr refuses DELTA_BYTE_ARRAY for fear of an old fault of its own (PARQUET-246).
+// createdBy has the form that parquet-mr parses. Its number is the version of this writer, not of a release. If
+// parquet-mr cannot identify a file's writer, it refuses DELTA_BYTE_ARRAY because of an old bug of its own
+// (PARQUET-246).
 const createdBy = "lookupgen version 1 (build any)"
 
 type writer struct {

@@ -48,8 +48,8 @@ func New(from schema.Type, to schema.Column) (*Converter, error) {
 	return c, nil
 }
 
-// Append converts every row of src, and appends it to dst. A row that it
-// reports, by its place in dst, holds NULL or nothing of meaning.
+// Append converts every row of src, and appends the result to dst. It reports a bad row by its position in dst, and
+// that row then holds NULL or a meaningless value.
 func (c *Converter) Append(dst, src column.Vector, report Report) {
 	c.base, c.report = dst.Len(), report
 	c.convert(dst, src)
@@ -156,7 +156,7 @@ func (c *Converter) throughText(dst, src column.Vector) {
 		switch {
 		case spelled == "":
 			cell.SetQuoted(spelled)
-		// whose exponent hides no digits
+		// A float's exponent hides no digits.
 		case c.from.IsFloat() && c.to.Type.Kind == schema.Decimal && c.to.Nulls == nil:
 			cell.SetDecoded(spelled)
 		default:
@@ -192,7 +192,7 @@ func (c *Converter) reticker(digits int) func(dst, src column.Vector) {
 	}
 }
 
-// mapValues appends change of each of values, which stand for the rows of src.
+// mapValues appends change(value) for each of values, which correspond to the rows of src.
 func mapValues[From, To any](
 	c *Converter, dst, src column.Vector, values *column.Fixed[From], change func(From) (To, error),
 ) {

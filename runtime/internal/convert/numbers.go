@@ -12,7 +12,7 @@ func (c *Converter) chooseNumeric() func(dst, src column.Vector) {
 	from, to := c.from, c.to.Type
 	switch {
 	case from.Kind == schema.Decimal && to.Kind == schema.Decimal:
-		// Also when the types are equal, as writers do not all keep to their precision.
+		// This also runs when the types are equal, because some writers exceed their declared precision.
 		return func(dst, src column.Vector) {
 			mapValues(c, dst, src, src.(*column.Fixed[value.Decimal]), func(d value.Decimal) (value.Decimal, error) {
 				return value.RescaleExactly(d, from.Scale, to.Scale, to.Precision)

@@ -10,7 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Class is two bytes, and those from First to First+More, which may wrap around.
+// Class is a set of bytes: One, Other, and the range from First to First+More, which may wrap around.
 type Class struct{ One, Other, First, More byte }
 
 // Has reports whether a byte is in the class.

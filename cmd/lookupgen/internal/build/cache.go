@@ -37,7 +37,7 @@ func Cached(ctx context.Context, job *gen.Job, building func()) (string, error) 
 	}
 	building()
 	evict(cache)
-	// Under its own name only once it is whole, as another run may be waiting to start it.
+	// The binary gets its real name only when it is complete, because another run may be about to start it.
 	partial := fmt.Sprintf("%s.%d.partial", binary, os.Getpid())
 	if err := m.build(ctx, job, partial, "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH); err != nil {
 		return "", err

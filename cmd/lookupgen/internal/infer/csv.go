@@ -82,7 +82,7 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 	return nil
 }
 
-// propose adds to the spec those of a file's settings that its format does not imply.
+// propose adds to the spec the file's settings that its format does not imply.
 func (t *table) propose(found setting.Values, usual byte) {
 	separator := connector.Separator.In(found)
 	if separator != csvtext.Of(setting.Values{connector.Dialect.Name: found[connector.Dialect.Name]}, usual).Separator {
@@ -114,7 +114,8 @@ func endsInYears(record []string) bool {
 	return 1900 < last && last < 2200 && (last == before+1 || last == before-1)
 }
 
-// isLike reports whether a record is of the types of the others, in every column that has one, and some has.
+// isLike reports whether the first record has the same types as the other records. It ignores columns without a type,
+// and reports false if no column has one.
 func isLike(first []string, others [][]string) (like bool) {
 	for i, field := range first {
 		g := textColumn("").guess

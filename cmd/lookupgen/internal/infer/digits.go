@@ -8,14 +8,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// digits is what a column's values show if they are numbers, beyond which readings take them.
+// digits holds evidence about a column of numbers that the list of readings does not capture.
 type digits struct {
 	// hasMark is set by a point or a comma, and provesMark by one that cannot be a thousands separator, or cannot be a
 	// decimal mark.
 	hasMark, provesMark bool
 	// hasGroups is set by any mark that may stand between thousands, and hasFraction by two different marks.
 	hasGroups, hasFraction bool
-	// length is that of the first value, and lengthsDiffer is set by any other.
+	// length is the length of the first value. lengthsDiffer is set if another value has another length.
 	length        int
 	lengthsDiffer bool
 	// places is the most digits after a point.
@@ -54,14 +54,14 @@ func (d *digits) see(spelled string) {
 	}
 }
 
-// mayBeCode reports whether the values are all alike in length and in their marks, as telephone numbers are, and
-// amounts seldom.
+// mayBeCode reports whether all values have the same length and punctuation. Telephone numbers usually do, and amounts
+// seldom do.
 func (d *digits) mayBeCode() bool { return d.hasGroups && !d.hasFraction && !d.lengthsDiffer }
 
 // areRoundedIDs reports whether the values are long integers, of which a spreadsheet has rounded some.
 func (d *digits) areRoundedIDs() bool { return d.hasRounded && d.hasLong && !d.hasOther }
 
-// exactReading is for numbers that have more digits than a float.
+// exactReading returns the reading for numbers that have more digits than a float keeps.
 func (d *digits) exactReading() *reading {
 	return &reading{typ: schema.DecimalOf(value.MaxPrecision, d.places)}
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// trial is a reading, with the job's own code for it.
+// trial is a reading, together with the runtime's decoder for it.
 type trial struct {
 	*reading
 	row  *text.Row
 	into vector.Vector
-	// isShown is set once a value has matched the reading's shows.
+	// isShown is set once a value has matched the reading's pattern shows.
 	isShown bool
 }
 
@@ -39,10 +39,10 @@ var spellingsOfNull = []string{
 	"0000-00-00 00:00:00.000000",
 }
 
-// guess is the readings that every value of a column so far allows.
+// guess holds the readings that fit every value of a column so far.
 type guess struct {
 	left []*trial
-	// known has some values that have been tried, and nulls those that may stand for NULL.
+	// known caches some values that were already tried. nulls has the values that may stand for NULL.
 	known, nulls map[string]bool
 	digits       digits
 }

@@ -20,14 +20,15 @@ type table struct {
 	// settings are names and values in turn. A list is in its YAML form.
 	settings []string
 	columns  []*column
-	// rows counts those that were read, which are all if isWhole is set, and malformed those that were of no use.
+	// rows counts the rows that were read, and malformed the rows that could not be. isWhole is set if the sample is
+	// the whole table.
 	rows, malformed int
 	isWhole         bool
 	notes           []string
 	key             []*column
 	// stored are the columns of a file that says its own types.
 	stored []schema.Field
-	// dialect and nulls are those settings, as far as the syntax of a file shows them.
+	// dialect and nulls are the settings of those names, as far as the file's syntax shows them.
 	dialect string
 	nulls   []string
 }
@@ -36,11 +37,11 @@ type column struct {
 	name         string
 	typ          schema.Type
 	format, note string
-	// nulls is its own setting of that name, if it needs one.
+	// nulls is the column's own setting nulls, if it needs one.
 	nulls []string
 	// guess is nil unless the type is to be found from text.
 	guess *guess
-	// hashes has one for each row, which is 0 for NULL. It is empty for a column that cannot be in a key.
+	// hashes has a hash of each row's value, or 0 for NULL. It is empty for a column that cannot be in a key.
 	hashes []uint64
 }
 

@@ -10,12 +10,12 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// join is a table under an alias. The first of a spec is its stream, and has no more.
+// join is a table under an alias. A spec's first join is its stream, and has only those two fields set.
 type join struct {
 	*table
 	alias string
-	// from is what it is joined to, by a column of that for each of its key. found is the share of from's rows that
-	// have a match.
+	// from is the table on the other side, which has a column for each column of this table's key. found is the share
+	// of from's rows that have a match.
 	from  *join
 	by    []*column
 	found float64
@@ -43,8 +43,8 @@ func squeezed(name string) string {
 	return strings.ToLower(strings.ReplaceAll(notInName.ReplaceAllString(name, ""), "_", ""))
 }
 
-// isNamedFor reports whether a column's name says that it holds the values of a table's: the same one, or one like
-// customer_id.
+// isNamedFor reports whether a column's name suggests that it refers to a table's key: it is the key's own name, or a
+// name like customer_id.
 func isNamedFor(c *column, t *table, key *column) bool {
 	name, own := squeezed(c.name), squeezed(key.name)
 	var singulars []string
@@ -104,8 +104,8 @@ func share(columns []*column, set map[uint64]bool) float64 {
 	return found / max(keyed, 1)
 }
 
-// byName finds the smallest key, of up to four columns, that from has columns for. Of several it takes the one that
-// most rows find.
+// byName finds the smallest key, of up to four columns, for which from has columns of matching names. Among keys of one
+// size, it takes the key that matches the most rows.
 func byName(t *table, from *join) []*join {
 	const mostPairs, widest = 12, 4
 	var pairs [][2]*column
@@ -144,8 +144,8 @@ func byName(t *table, from *join) []*join {
 
 var idName = regexp.MustCompile(`[\W_](?i:id)$|[a-z]I[dD]$`)
 
-// byValue joins once for each column whose values are nearly all those of a unique column. Numbers would be so by
-// chance, unless both are named id, and from has no other id.
+// byValue proposes a join for each column whose values nearly all occur in a unique column of t. Numbers match by
+// chance, so they count only if both columns are named id and from has no other id.
 func byValue(t *table, from *join) (joins []*join) {
 	const enough = 0.8
 	hasOtherID := slices.ContainsFunc(from.columns, func(c *column) bool {

@@ -20,7 +20,7 @@ import (
 type shape struct {
 	isObject, isArray, isString, isBare bool
 	hasNaN                              bool
-	// strings and bare guess from the strings, and from the numbers and booleans.
+	// strings guesses a type from the JSON strings, and bare from the numbers and booleans.
 	strings, bare *guess
 	names         []string
 	members       map[string]*shape
@@ -35,7 +35,7 @@ func newShape() *shape {
 	}
 }
 
-// Past these a value is declared json.
+// A value with more members or more levels than this is declared as json.
 const mostMembers, deepest = 200, 16
 
 func (s *shape) see(decoder *json.Decoder, depth int) error {
@@ -90,8 +90,8 @@ func (s *shape) seePart(decoder *json.Decoder, isMember bool, depth int) error {
 	return s.members[name].see(decoder, depth+1)
 }
 
-// column returns how to declare it. A format applies to a whole column, so a part that would need one is a string. One
-// that would need nulls is json.
+// column returns the declaration for the values. The settings format and nulls apply to whole columns. So a nested part
+// that would need a format is declared as string, and a part that would need nulls as json.
 func (s *shape) column(name string) *column {
 	c := &column{name: name, typ: schema.Of(schema.String)}
 	part := func(of *shape) schema.Type {
@@ -105,7 +105,7 @@ func (s *shape) column(name string) *column {
 		}
 	}
 	g := s.strings
-	// as pandas has it for any missing value
+	// pandas writes NaN for a missing value of any type.
 	if s.hasNaN && (s.isString || s.isObject || s.isArray || len(s.bare.left) == 0) {
 		c.nulls = []string{"NaN"}
 	}

@@ -16,7 +16,7 @@ type reading struct {
 	marks
 	// looks is what the text must match. It keeps out what the type would read with a loss, such as 08123.
 	looks *regexp.Regexp
-	// shows, unless it is nil, is what some of the text must match, as the rest could be anything.
+	// shows, unless it is nil, is a pattern that at least one value must match, because the other values prove nothing.
 	shows *regexp.Regexp
 }
 

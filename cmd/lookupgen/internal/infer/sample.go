@@ -34,10 +34,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// mostValues is about how many of a table are looked at.
+// mostValues is roughly how many values of a table are sampled.
 const mostValues = 20_000_000
 
-// vectors is the set of a table whose types only the data tells.
+// vectors is a column.Set for a table whose types are known only at run time.
 type vectors struct{ all []vector.Vector }
 
 func (v *vectors) Vectors() []vector.Vector { return v.all }
@@ -170,7 +170,7 @@ func (t *table) readServer(ctx context.Context, sample string) error {
 	return t.sample(ctx, read, store)
 }
 
-// eachSplit gives take the splits of a source for as long as it wants more.
+// eachSplit calls take for each split of a source, until take returns false.
 func eachSplit(ctx context.Context, source flow.Source, take func(flow.Split) (more bool, err error)) error {
 	reading, err := source.Open(ctx, flow.Options{Warn: func(string, ...any) {}})
 	if err != nil {
@@ -184,7 +184,7 @@ func eachSplit(ctx context.Context, source flow.Source, take func(flow.Split) (m
 		}
 	}
 	_ = reading.Close()
-	if err == io.EOF { // it was only read
+	if err == io.EOF { // The source was only read, so the error of closing it does not matter.
 		return nil
 	}
 	return err

@@ -9,8 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// likeliestMarks returns those under which the most columns are numbers. If a comma would do as either mark, it is
-// neither.
+// likeliestMarks returns the punctuation under which the most columns are numbers. A comma that would do both as the
+// decimal mark and as the thousands separator is taken as neither.
 func likeliestMarks(columns []*column) marks {
 	var best []marks
 	most := 0
@@ -34,7 +34,7 @@ func likeliestMarks(columns []*column) marks {
 	return best[0]
 }
 
-// settleText gives the guessed columns their types, and the table the nulls and the marks that those need.
+// settleText gives the guessed columns their types, and sets the table's nulls and number marks to suit those types.
 func (t *table) settleText() {
 	guessed := slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return c.guess == nil })
 	chosen := likeliestMarks(guessed)
@@ -67,8 +67,8 @@ func (t *table) settleText() {
 	}
 }
 
-// settleNulls notes the words that may stand for NULL, and takes those that do out of the column's hashes. In an
-// export, a \N that is left is text.
+// settleNulls notes the words that may stand for NULL, and removes the table's NULL spellings from the column's hashes.
+// In an export, a remaining \N is text.
 func (c *column) settleNulls(nulls map[string]bool, isExport bool) {
 	for _, spelled := range slices.Sorted(maps.Keys(c.guess.nulls)) {
 		if !nulls[spelled] {

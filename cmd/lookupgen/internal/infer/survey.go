@@ -10,8 +10,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 )
 
-// surveyed returns the fields of a table's first file, each with the type that it has where it first has values, and
-// with every field that its structs gain.
+// surveyed returns the fields of a table's first file. Each field gets its type from the first file in which it has
+// values, and each struct gets the fields that later files add.
 func surveyed(
 	ctx context.Context, read *schema.Table, surveyor format.Surveyor, first []schema.Field,
 ) ([]schema.Field, error) {
@@ -30,8 +30,8 @@ func surveyed(
 	return united(seen, schema.StructOf(first...)).Fields[:len(first)], nil
 }
 
-// united returns a type with what another knows of its parts of kind Null, and with the fields that the other's structs
-// add.
+// united completes a type from another: it fills in parts of kind Null, and adds the struct fields that only the other
+// type has.
 func united(t, other schema.Type) schema.Type {
 	if t.Kind == schema.Null {
 		return other

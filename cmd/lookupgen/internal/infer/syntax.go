@@ -18,7 +18,7 @@ type cutting struct {
 	settings setting.Values
 	// rows are the records that have the usual number of fields, from the header on. NULL is empty.
 	rows [][]string
-	// irregular counts the lines of the others, and of those that would stop a job.
+	// irregular counts the lines of the other records, and of records that would stop a job.
 	irregular int64
 	// hasQuoting is set if some quotes are needed: they hold a separator, a line break or another quote.
 	hasQuoting bool
@@ -116,8 +116,8 @@ func bestCutting(text string, usual byte) (best *cutting, note string) {
 
 var oneColumnOfCommas = regexp.MustCompile(`^[^,\d\r\n][^,\r\n]*([\r\n]+-?[\d.]+(,\d+)?)+[\r\n]*$`)
 
-// enclosed tells what MySQL exports with another separator than a tab, and perhaps with quotes, by its NULLs and its
-// escapes.
+// enclosed recognises, by its NULLs and escapes, a MySQL export whose separator is not a tab. The export may have
+// quotes.
 func enclosed(text string, separator byte) *cutting {
 	best := quoted(text, separator)
 	hasNull, escaped := escapesOf(text, separator)
@@ -165,7 +165,8 @@ func escapesOf(text string, separator byte) (hasNull bool, escaped string) {
 // windowsPath starts with a backslash that is not doubled, as it would be in an export.
 var windowsPath = regexp.MustCompile(`\b[A-Z]:\\[a-z]`)
 
-// tabbed tells a database's text export from a file that has quotes, and from one that has neither those nor escapes.
+// tabbed decides whether a tab-separated file is a database's text export, a file with quotes, or a file with neither
+// quotes nor escapes.
 func tabbed(text string) (best *cutting, note string) {
 	hasNull, escaped := escapesOf(text, '\t')
 	mayBeExport := strings.Trim(escaped, "\\bfnrtv0Z.\t\n") == ""

@@ -126,8 +126,8 @@ func (w *writer) join(j *join) {
 	w.line("    on: %s", scalar(strings.Join(parts, " and ")))
 }
 
-// selection lists the stream's columns, and of each join those that are not its key. One whose name is taken gets that
-// of its join too.
+// selection lists the stream's columns, and each join's columns other than its key. A column whose name is taken gets
+// the join's alias added to its name.
 func (w *writer) selection(joins []*join) {
 	w.line("  - %s", scalar(schema.Quote(joins[0].alias)+".*"))
 	taken := map[string]bool{}

@@ -21,14 +21,14 @@ type Loader func(dst column.Vector, rows int, report convert.Report) error
 
 // Source is a run of a file's rows.
 type Source interface {
-	// Names returns the names of the fields at a path, which is empty for the file's own.
-	// It returns nil if what is there is no struct.
+	// Names returns the names of the fields of the struct at a path, or nil if there is no struct. An empty path means
+	// the file's top level.
 	Names(path []int) []string
 	// Loader returns the loader of the field at a path, as the declared column. It finds the fields of structs through
 	// parts.
 	Loader(path []int, as *schema.Column, parts *Parts) (Loader, error)
-	// NullLoader returns that of a field which cannot be read as the declared column. It fails with mismatch if the
-	// field has a value.
+	// NullLoader returns a loader for a field that cannot be read as the declared column. The loader gives NULLs, and
+	// fails with mismatch if the field has a value.
 	NullLoader(path []int, mismatch error) (Loader, error)
 }
 
@@ -39,8 +39,8 @@ type Columns struct {
 	loaders []Loader
 	present []bool
 	row     int64 // of the file, from 1
-	// absent has the columns whose path leads to a field that its struct lacks, and parts what is known of the structs
-	// of each.
+	// absent lists the columns whose path leads to a field that the file's struct lacks. parts records which struct
+	// fields of each column the file has.
 	absent []string
 	parts  []*Parts
 	// isStrict is set if a struct must have every declared field, as a catalog may have a default for it.
@@ -82,7 +82,7 @@ func (c *Columns) bind(source Source, declared *schema.Column) error {
 	case lack != nil:
 		c.absent = append(c.absent, declared.Name)
 		load = constant(declared, nil)
-		if len(names) == 0 { // its path leads through what is no struct
+		if len(names) == 0 { // The path leads through something that is not a struct.
 			load, err = source.NullLoader(path, lack)
 		}
 	case declared.Meta == schema.Absence:
@@ -101,7 +101,8 @@ func (c *Columns) bind(source Source, declared *schema.Column) error {
 	return err
 }
 
-// find returns the path of a field, or as much of it as there is and the names where the rest should have been.
+// find returns the path of a field. If the field is missing, it returns the part of the path that exists, and the names
+// found at that level.
 func find(source Source, field []string) (path []int, names []string, err error) {
 	for _, name := range field {
 		names = source.Names(path)
@@ -180,7 +181,7 @@ func (c *Columns) Read(b *flow.Batch, set column.Set, rows, rowBytes int64, emit
 	return nil
 }
 
-// countFields tells which declared fields some rows lack, as one that no file has is likely misspelt.
+// countFields reports the declared fields that some rows lack, because a field that no file has is probably misspelt.
 func (c *Columns) countFields(rows int64, to text.FieldCounter) {
 	to.CountRecords(rows)
 	for _, name := range c.absent {
@@ -237,7 +238,7 @@ type fault struct {
 // Add is a convert.Report.
 func (f *Faults) Add(row int, err error) { *f = append(*f, fault{row, err}) }
 
-// ReportIn reports the faults of a list's elements as those of its rows, and forgets them.
+// ReportIn reports each fault of a list's element as a fault of the element's row, and clears the faults.
 func (f *Faults) ReportIn(list column.ListVector, report convert.Report) {
 	for _, element := range *f {
 		report(sort.Search(list.Len(), func(row int) bool {

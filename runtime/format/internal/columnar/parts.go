@@ -11,10 +11,10 @@ func Part(of *schema.Column, name string, t schema.Type) *schema.Column {
 	return &schema.Column{Name: of.Name + "." + name, Type: t, Format: of.Format, Zone: of.Zone}
 }
 
-// Element returns that of a list, or the entry of a map, as a column of its own.
+// Element returns a list's element, or a map's entry, as a column of its own.
 func Element(of *schema.Column) *schema.Column {
 	element := Part(of, of.Type.Fields[0].Name, of.Type.Element())
-	if of.Type.Kind == schema.Map { // whose parts are named key and value
+	if of.Type.Kind == schema.Map { // A map's parts are named key and value.
 		element.Name = of.Name
 	}
 	return element
@@ -33,8 +33,9 @@ type soughtPart struct {
 	isPresent bool
 }
 
-// Find returns the position of a struct's nth declared field among the stored names, or -1 if the file lacks it, and it
-// is NULL. The fields of a map's entries go by position, as writers name them in many ways.
+// Find returns the position of a struct's nth declared field among the stored names. It returns -1 if the file lacks
+// the field, which then reads as NULL. The fields of a map's entries go by position, because writers name them in many
+// ways.
 func (p *Parts) Find(of *schema.Column, n int, names []string, isEntry bool) (int, error) {
 	if isEntry && len(names) == 2 {
 		return n, nil

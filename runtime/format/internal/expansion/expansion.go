@@ -1,8 +1,8 @@
-// Package expansion says how many bytes one compressed byte can stand for. A size that a file claims
-// is held to that before it is allocated, so that a damaged one costs no more than a sound one could.
+// Package expansion says how many bytes one compressed byte can stand for. Readers check a size that a file claims
+// against this ratio before they allocate, so that a damaged file costs no more memory than a valid one could.
 package expansion
 
-// The most for each codec, which its longest copy or run gives.
+// The greatest ratio of each codec, which its longest copy or run gives.
 const (
 	Snappy  = 22
 	LZ4     = 256

@@ -28,9 +28,9 @@ func IsKey(key string) bool {
 	return key == versionKey || key == zoneKey || key == dateTimeKey || key == int96Key
 }
 
-// Calendar is that of java.util: Julian up to 1582-10-04 and Gregorian from the next day, 1582-10-15. Ours is Gregorian
-// throughout. Before 1900 java.util also has other offsets than the zone database, which Spark makes up for by tables
-// that depend on its release. So such a timestamp is known only in a zone whose offset has never changed.
+// Calendar is the calendar of java.util: Julian up to 1582-10-04 and Gregorian from the next day, 1582-10-15. Ours is
+// Gregorian throughout. Before 1900, java.util also has other offsets than the zone database, which Spark corrects with
+// tables that depend on its release. So such a timestamp is known only in a zone whose offset has never changed.
 type Calendar struct {
 	zone string
 	// offset is in seconds east of UTC, and holds if isFixed is set.
@@ -38,11 +38,11 @@ type Calendar struct {
 	isFixed bool
 }
 
-// Calendars has the hybrid calendar of a file's dates and timestamps, and that of its INT96s. Either is nil if those
-// are in ours.
+// Calendars has the hybrid calendar of a file's dates and timestamps, and the hybrid calendar of its INT96 values.
+// Either is nil if the values are already Gregorian.
 type Calendars struct{ DateTime, Int96 *Calendar }
 
-// CalendarsOf returns those that a file's metadata tells.
+// CalendarsOf returns the calendars that a file's metadata declares.
 func CalendarsOf(metadata map[string]string) (c Calendars) {
 	_, isOldDateTime := metadata[dateTimeKey]
 	_, isOldInt96 := metadata[int96Key]
@@ -68,7 +68,7 @@ func CalendarsOf(metadata map[string]string) (c Calendars) {
 
 var offsetZone = regexp.MustCompile(`^(?:UTC|GMT|UT)?([+-])(\d\d?)(?::?(\d\d))?$`)
 
-// fixedOffset returns that of a zone of Java's, if it has only ever had one.
+// fixedOffset returns the offset of a Java zone, if the zone has only ever had one offset.
 func fixedOffset(zone string) (seconds int64, isFixed bool) {
 	if parts := offsetZone.FindStringSubmatch(zone); parts != nil {
 		hours, _ := strconv.ParseInt(parts[1]+parts[2], 10, 64)
@@ -78,7 +78,7 @@ func fixedOffset(zone string) (seconds int64, isFixed bool) {
 	switch zone {
 	case "Z", "UT":
 		return 0, true
-	case "", "Local": // which Go takes for zones of its own
+	case "", "Local": // Go gives these names a meaning of its own.
 		return 0, false
 	}
 	location, err := time.LoadLocation(zone)
@@ -109,8 +109,8 @@ func floorDiv(a, b int64) int64 {
 	return a / b
 }
 
-// ToGregorian returns the day of our calendar that has the date which a day has in the hybrid one. Days count from
-// 1970.
+// ToGregorian converts a day of the hybrid calendar to the Gregorian day with the same year, month and day of the
+// month. Days count from 1970.
 func ToGregorian(day int64) (int64, error) {
 	if day >= firstGregorianDay {
 		return day, nil

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// BlockSize keeps a block and what is decoded from it near the processor.
+	// BlockSize is small enough that a block and its decoded values stay in the processor's cache.
 	BlockSize = 1 << 20
 	// MaxRecord is the most bytes in one record.
 	MaxRecord = 64 << 20
@@ -44,9 +44,9 @@ type Block struct {
 	Messages *format.Messages
 	end      int64
 	buffer   *[]byte
-	// isTranscoded is set if its file is not in UTF-8, and isJSON if it is of a file of JSON.
+	// isTranscoded is set if the file is not in UTF-8, and isJSON if the file is JSON.
 	isTranscoded, isJSON bool
-	// framed has its records if they are not its lines, and is otherwise nil.
+	// framed lists the block's records, or is nil if each line is one record.
 	framed *[]Record
 }
 
@@ -89,7 +89,7 @@ func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
 	c := &Cutter{name: object.Name(), reader: object, line: 1}
 	c.encoding, c.mark = encodingOf(start, settings)
 	_, err = io.CopyN(io.Discard, object, int64(len(c.mark)))
-	if c.encoding != unicode.UTF8 { // which needs no decoder
+	if c.encoding != unicode.UTF8 { // UTF-8 needs no decoder.
 		c.reader = transform.NewReader(object, newStrictDecoder(c.encoding))
 	}
 	c.growing = growingOf(object, c.reader == object)
@@ -160,7 +160,7 @@ func (c *Cutter) fill(data []byte, size int) ([]byte, error) {
 	return data, nil
 }
 
-// Next returns the next block, or io.EOF. whole returns how much of its text is whole records.
+// Next returns the next block, or io.EOF. whole returns the length of the complete records at the start of some text.
 func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
 	if err := c.skipToTail(); err != nil {
 		return nil, err

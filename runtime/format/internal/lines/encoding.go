@@ -11,14 +11,14 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
-// byteOrderMarks has the encoding that each stands for.
+// byteOrderMarks maps each byte-order mark to its encoding.
 var byteOrderMarks = map[string]encoding.Encoding{
 	"\ufeff":   unicode.UTF8,
 	"\xFF\xFE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
 	"\xFE\xFF": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 }
 
-// encodingOf returns that of a file which starts with some bytes, and its byte-order mark if it has one.
+// encodingOf returns the encoding of a file that begins with start, and the file's byte-order mark if it has one.
 func encodingOf(start []byte, settings setting.Values) (_ encoding.Encoding, mark string) {
 	for mark, marked := range byteOrderMarks {
 		if bytes.HasPrefix(start, []byte(mark)) {
@@ -30,8 +30,8 @@ func encodingOf(start []byte, settings setting.Values) (_ encoding.Encoding, mar
 
 var replacement = []byte("\ufffd")
 
-// strictDecoder gives bytes that are not UTF-8 where its decoder would put U+FFFD for bytes that are no character.
-// Their row is then a reject, as in UTF-8.
+// strictDecoder emits invalid UTF-8 where the wrapped decoder would replace undecodable bytes with U+FFFD. The row then
+// becomes a reject, as it would in a UTF-8 file.
 type strictDecoder struct {
 	transform.Transformer
 	// written is U+FFFD itself in the encoding, or empty if that lacks it.

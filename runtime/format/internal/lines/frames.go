@@ -8,9 +8,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// framer finds the records of JSON that is not one object a line. They are the values of the file, and in the place of
-// an array, its elements. A record that is not valid is framed too, so that it can be a reject, wherever its end can be
-// told.
+// framer finds the records in JSON that is not one object a line. The records are the file's top-level values, with
+// each array replaced by its elements. An invalid record is framed too if its end can be found, so that it can become a
+// reject.
 type framer struct {
 	inArray bool
 	// indent is the width of the current line so far, or -1 once a record has been on it.
@@ -20,10 +20,11 @@ type framer struct {
 // frames is the records at the start of some text.
 type frames struct {
 	records []Record
-	// length is how much of the text they take, with what stands between them, and next the framer for the rest.
+	// length is how much of the text the records take, including what stands between them. next is the framer for the
+	// rest.
 	length int
 	next   framer
-	// err is set if no record can be told from length on.
+	// err is set if no record can be found after length.
 	err error
 }
 
@@ -32,7 +33,8 @@ var (
 	errLost  = errors.New("the JSON is not valid here, and where its next object starts cannot be told")
 )
 
-// longestToken is how far before the end of some text the fault can be that only its end causes.
+// longestToken bounds how far from the end of some text a fault can be, if the only cause is that the text is cut
+// short.
 const longestToken = len("-Infinity")
 
 // frame returns the whole records of some text, in the memory of spare. Unless isLast is set, more text follows.
@@ -100,8 +102,8 @@ func (f *framer) recordEnd(s string, start int, isLast bool) (int, error) {
 	return start + len(strings.TrimRight(s[start:damagedEnd], " \t\r\n,")), nil
 }
 
-// strayEnd is for what is no object or array: another value, or some words. Members and braces are what is left of an
-// object that was closed too soon.
+// strayEnd finds the end of a record that is neither an object nor an array: another value, or some words. Stray
+// members and braces are the remains of an object that was closed too soon.
 func (f *framer) strayEnd(s string, start int, isLast bool) (int, error) {
 	from, enders := start, ",]\r\n"
 	if s[start] == '"' {
@@ -125,17 +127,17 @@ func (f *framer) strayEnd(s string, start int, isLast bool) (int, error) {
 	return from + length, nil
 }
 
-// damagedEnd is for an object or an array that is not valid. It ends where its brackets close, or else before
-// a line that starts another record, or ends the array, and is indented no further than it is.
+// damagedEnd finds the end of an invalid object or array. The record ends where its brackets close. Failing that, it
+// ends before a line that is indented no further than the record, and that starts another record or ends the array.
 func (f *framer) damagedEnd(s string, start, fault int) (int, error) {
 	depth, inString, indent := 0, false, f.indent
-	if fault == start { // it nests too deeply, as each of its lines would again
+	if fault == start { // The record nests too deeply, and so would each of its lines.
 		indent = -1
 	}
 	for at := start; at < len(s); at++ {
 		switch c := s[at]; {
 		case c == '\n' || c == '\r':
-			inString = false // as no string holds a line break
+			inString = false // No string holds a line break.
 			first := strings.TrimLeft(s[at+1:], " \t,")
 			if first == "" || len(s)-len(first)-(at+1) > indent {
 				continue

@@ -10,13 +10,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
-// growing is what a Cutter keeps of a followed file, which it reads from where the last reading stopped.
+// growing is a Cutter's state for a followed file, which is read from where the last reading stopped.
 type growing struct {
 	*format.Tail
 	object format.Object
 	// isPlain is set if the text is the file's own bytes, so that a line can be found by its offset.
 	isPlain bool
-	// isWhole, unless it is nil, tells a line that is whole even without its line break.
+	// isWhole, unless it is nil, recognises a line that is complete even without its line break.
 	isWhole    func(line string) bool
 	hasSkipped bool
 	// end is the position after the last block.
@@ -41,8 +41,8 @@ func (c *Cutter) AwaitsMore() bool { return c.ended && c.growing != nil && c.gro
 // LeaveUnread ends the reading of a followed file that has no whole line yet.
 func (c *Cutter) LeaveUnread() { c.growing.Unended = true }
 
-// skipToTail goes to the offset at which the last reading stopped, if that is known. Otherwise the file is cut from
-// its start again, and the store drops the lines that it has had.
+// skipToTail goes to the offset at which the last reading stopped, if the offset is known. Otherwise the file is cut
+// from its start again, and the store drops the lines that it has already seen.
 func (c *Cutter) skipToTail() error {
 	g := c.growing
 	if g == nil || g.hasSkipped {
@@ -56,8 +56,8 @@ func (c *Cutter) skipToTail() error {
 	if err != nil {
 		return err
 	}
-	// If the last line was taken without its line break, or half of that, the rest comes first now,
-	// and starts no new line.
+	// The last reading may have taken its last line without the line break, or with only the CR of a CRLF. The rest of
+	// that line break then comes first, and starts no new line.
 	rest := bufio.NewReader(io.NewSectionReader(file, g.Offset-1, file.Size()-g.Offset+1))
 	around, _ := rest.Peek(len("}\r\n")) // a failure comes again with the next read
 	known := 1

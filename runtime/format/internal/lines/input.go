@@ -13,8 +13,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// ObjectInput is a format of JSON objects, in a file or one a message. It is called for each block,
-// and returns the scanner to start on that, and what decodes a batch from it.
+// ObjectInput is a format of JSON objects, in a file or one in each message. It is called for each block. It returns
+// the scanner to start on the block, and a function that decodes one batch from the scanner.
 type ObjectInput func(table *schema.Table, set column.Set, hasCR bool) (_ *Scanner, decode func())
 
 // Format implements format.Input and format.MessageInput.
@@ -52,7 +52,7 @@ func (s *objectSplit) Read(b *flow.Batch, set column.Set, limit int64, emit func
 	return scanner.Batches(decode, emit)
 }
 
-// RecordsOf yields those of a split of a file that an ObjectInput has opened.
+// RecordsOf yields the records of a split that an ObjectInput cut from a file.
 func RecordsOf(split format.Split) iter.Seq[string] {
 	block := split.(*objectSplit).Block
 	return func(yield func(string) bool) {

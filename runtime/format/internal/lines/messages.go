@@ -18,7 +18,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// BlockOf returns a block whose lines, from 0, are the values of messages, whatever line breaks those hold.
+// BlockOf returns a block in which line n, counting from 0, is the value of message n. The values may contain line
+// breaks.
 func BlockOf(messages *format.Messages) *Block {
 	buffer := buffers.Get().(*[]byte)
 	*buffer = (*buffer)[:0]
@@ -38,7 +39,7 @@ func (s *Scanner) startMessages(block *Block, table *schema.Table) {
 	}}
 }
 
-// position returns that of a line.
+// position returns the position of a line.
 func (s *Scanner) position(line int64) int64 {
 	switch {
 	case s.messages != nil:
@@ -54,7 +55,7 @@ func (s *Scanner) position(line int64) int64 {
 // Locate names a line.
 func (s *Scanner) Locate(line int64) string { return s.batch.Origin.At(s.position(line)) }
 
-// SkipOtherTable counts as filtered a change of another table than the one that is read.
+// SkipOtherTable counts a change of another source table as filtered.
 func (s *Scanner) SkipOtherTable() {
 	s.batch.Tally.OtherTables++
 	s.filter()
@@ -67,7 +68,7 @@ func (s *Scanner) filter() {
 	s.left--
 }
 
-// TakeBlank reports whether the current line, which is blank, is a row. It is if it is a tombstone that deletes one.
+// TakeBlank reports whether the current line, which is blank, makes a row. Only a tombstone that deletes a row does.
 func (s *Scanner) TakeBlank() bool {
 	defer func() { s.Line++ }()
 	if s.messages == nil {
@@ -88,7 +89,7 @@ func (s *Scanner) TakeBlank() bool {
 	if m.Key == nil || !utf8.ValidString(key) || s.Scan(key) == nil {
 		bare = nil
 	} else if key != "" && key[0] == '"' {
-		_ = json.Unmarshal(m.Key, bare) // if it is no string of JSON it is itself
+		_ = json.Unmarshal(m.Key, bare) // A key that is not a JSON string is used as it is.
 	}
 	return s.Accept("", s.Line, s.parts.Delete(bare))
 }

@@ -18,7 +18,7 @@ type ObjectCutter struct {
 	*Cutter
 	isFramed bool
 	framer   framer
-	// before counts the records so far that start on the line on which the next block does.
+	// before counts the records already cut from the line on which the next block starts.
 	before int64
 	// failure comes after the last block.
 	failure error
@@ -48,7 +48,7 @@ func NewObjectCutter(object format.Object, settings setting.Values) (*ObjectCutt
 	return c, nil
 }
 
-// lacksLines waits for enough of a pipe to tell.
+// lacksLines reports whether the records are not one to a line. On a pipe, it waits for enough text to decide.
 func (c *ObjectCutter) lacksLines() (bool, error) {
 	for {
 		start := value.View(c.carry)

@@ -17,9 +17,9 @@ type originals struct {
 	record func(string) string
 
 	mutex sync.Mutex
-	// starts has where each line does, from the first call on.
+	// starts has the offset of each line. The first call fills it.
 	starts []int
-	// records has those from the first that is not a whole line on.
+	// records lists the block's records, starting with the first record that is not exactly one line.
 	records []Record
 }
 

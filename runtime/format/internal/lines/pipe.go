@@ -11,7 +11,7 @@ type pipe struct {
 	chunks chan []byte
 	err    error // set before chunks is closed
 	rest   []byte
-	// patience runs from the first bytes that are read after it was set to nil.
+	// patience is the timer that limits the wait. After it is set to nil, the next bytes to arrive start it again.
 	patience <-chan time.Time
 }
 

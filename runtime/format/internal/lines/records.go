@@ -8,13 +8,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// Record is where one of JSON is in its block, and its position in its file.
+// Record locates a JSON record in its block, and gives its position in its file.
 type Record struct {
 	From, To int
 	Position int64
 }
 
-// Records returns those of a block of a file of JSON.
+// Records returns the records in a block of a JSON file.
 func (b *Block) Records() []Record {
 	if b.framed != nil {
 		return *b.framed
@@ -30,8 +30,8 @@ func (b *Block) Count() int64 {
 	return int64(len(b.Records()))
 }
 
-// recordsOfLines returns the records from a position of some text on, which starts a line: each line that is not blank,
-// or the objects of a line that has several.
+// recordsOfLines returns the records in s after from, which is the start of a line. Each line that is not blank is a
+// record, unless it has several objects, which are then a record each.
 func recordsOfLines(s string, from int, number int64) (records []Record) {
 	hasCR := strings.Contains(s[from:], "\r")
 	for ; from < len(s); number++ {

@@ -15,7 +15,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Scanner keeps the books while a format reads a block: the lines, the limits, and the rejects.
+// Scanner tracks the lines, the limits and the rejects while a format reads a block.
 type Scanner struct {
 	*text.Row
 	// Rest is the text not yet read, and Line the number of its first line.
@@ -51,7 +51,7 @@ type fixedCell struct {
 	cell   *text.Cell
 	text   *string
 	isLine bool
-	// prevails is set if the record has no say.
+	// prevails is set if this value overrides a field of the record.
 	prevails bool
 }
 
@@ -90,7 +90,8 @@ func (s *Scanner) Start(
 	}
 }
 
-// readRecords makes the rest of the block a line of each of these records, whatever line breaks those hold.
+// readRecords replaces the rest of the block with these records, and counts each as one line even if it contains line
+// breaks.
 func (s *Scanner) readRecords(records []Record) {
 	s.joined = buffers.Get().(*[]byte)
 	joined := (*s.joined)[:0]
@@ -160,7 +161,7 @@ func (s *Scanner) fill(onlyPrevailing bool) {
 	}
 }
 
-// encodingFault is for a record that has bytes which are no character.
+// encodingFault returns the error for a record with bytes that are not valid in its encoding.
 func (s *Scanner) encodingFault(record string) error {
 	switch {
 	case s.IsTranscoded:
@@ -213,7 +214,7 @@ func (s *Scanner) TakeLine(hasCR bool) (line string) {
 	default:
 		line = firstLine(s.Rest, hasCR)
 		if objectsOf(line) != nil {
-			s.isTidy = false // as the run has the block's text
+			s.isTidy = false // The run refers to the block's original text.
 			s.readRecords(recordsOfLines(s.block, len(s.block)-len(s.Rest), s.Line))
 			return s.TakeLine(hasCR)
 		}

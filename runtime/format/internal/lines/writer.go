@@ -63,7 +63,7 @@ func (w *Writer) Begin(to io.Writer) error {
 // write writes whole lines of UTF-8 in the file's encoding.
 func (w *Writer) write(lines []byte) (err error) {
 	if w.Encoding != nil && w.Encoding != unicode.UTF8 {
-		if !utf8.Valid(lines) { // which an encoder may replace unasked
+		if !utf8.Valid(lines) { // An encoder might silently replace invalid bytes.
 			return errors.New("it has bytes that are no character in its encoding, so it cannot be written")
 		}
 		encoded, done, err := transform.Bytes(w.Encoding.NewEncoder(), lines)
@@ -93,7 +93,7 @@ func (c *Cutter) Copier(to io.Writer) (func([]byte) error, error) {
 	return w.write, err
 }
 
-// Rewrite gives edit each block that next returns, and write what that appends.
+// Rewrite passes each block from next through edit, and writes the bytes that edit appends.
 func Rewrite(
 	next func() (*Block, error), write func([]byte) error, edit func(dst []byte, block *Block) ([]byte, error),
 ) error {

@@ -16,18 +16,18 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Cells are those of a row. They are not safe for concurrent use.
+// Cells fills one row's cells. It is not safe for concurrent use.
 type Cells struct {
 	row      *text.Row
 	table    *schema.Table
 	columns  []*schema.Column
 	messages *format.Messages
-	// filled are the places of the columns that the value has no say in.
+	// filled has the positions of the columns that do not come from the message's value.
 	filled  []int
 	scratch []byte
 }
 
-// NewCells takes the row of a table's columns that are read.
+// NewCells returns the Cells for a row that has a cell for each column that is read.
 func NewCells(row *text.Row, table *schema.Table, messages *format.Messages) *Cells {
 	c := &Cells{row: row, table: table, columns: table.Read(), messages: messages}
 	for i, column := range c.columns {
@@ -101,11 +101,11 @@ func appendHeaders(dst []byte, headers []format.Header, asBytes bool) []byte {
 	return append(dst[:len(dst)-min(len(headers), 1)], '}')
 }
 
-// Replays reports whether a tombstone deletes a row of the table. Otherwise it stands for nothing.
+// Replays reports whether a tombstone deletes a row of the table. Otherwise a tombstone is ignored.
 func (c *Cells) Replays() bool { return change.Position(c.table) >= 0 }
 
-// Delete sets the cells of a tombstone, after Fill, and after any fields of its key. bare is the key if that is one
-// value.
+// Delete sets the cells of a tombstone. Call it after Fill, and after setting any fields of the key. bare is the key,
+// if the key is a single value.
 func (c *Cells) Delete(bare *string) error {
 	for i, column := range c.columns {
 		cell, inKey := c.row.At(i), slices.Contains(c.table.Key, column.Name)
