@@ -26,29 +26,29 @@ type Batch struct {
 	Origin    Origin
 	Positions []int64
 	Tally     Tally
-	// Keys is what becomes the Keys of Rows.
+	// Keys has each row's key in the layout of the table written. It becomes the Keys of Rows.
 	Keys column.Bytes
-	// Snapshots has, by table, the one that the rows of a decoded batch see, however many joins consult it and whenever
-	// it is refreshed.
+	// Snapshots has, by table, the snapshot that the rows of a decoded batch see, however many joins consult it and
+	// whenever it is refreshed.
 	Snapshots map[Store]any
 
-	doomed  map[int64]bool // positions rejected since the last Sweep
-	failed  map[int]bool   // the rows whose faults caused that
-	kept    []int32
-	scratch map[column.Vector]column.Vector
+	rejected map[int64]bool // positions rejected since the last Sweep
+	failed   map[int]bool   // the rows whose faults caused those rejections
+	kept     []int32
+	scratch  map[column.Vector]column.Vector
 }
 
 // Reject sets a row aside, with every row of the same origin. They stay in the batch until Sweep.
 func (b *Batch) Reject(row int, reason Reason, err error) {
-	if b.doomed == nil {
-		b.doomed, b.failed = map[int64]bool{}, map[int]bool{}
+	if b.rejected == nil {
+		b.rejected, b.failed = map[int64]bool{}, map[int]bool{}
 	}
 	b.failed[row] = true
 	position := b.Positions[row]
-	if b.doomed[position] {
+	if b.rejected[position] {
 		return
 	}
-	b.doomed[position] = true
+	b.rejected[position] = true
 	b.record(position, row, reason, err)
 }
 
@@ -70,20 +70,20 @@ func (b *Batch) Check(row int, expression string) {
 }
 
 // Rejected reports whether a row has been set aside.
-func (b *Batch) Rejected(row int) bool { return len(b.doomed) > 0 && b.doomed[b.Positions[row]] }
+func (b *Batch) Rejected(row int) bool { return len(b.rejected) > 0 && b.rejected[b.Positions[row]] }
 
-// Failed reports whether a row has been set aside for a fault of its own, and not only for that of
-// another row of the same origin. What was computed for such a row means nothing.
+// Failed reports whether a row has been set aside for a fault of its own, and not only because another row of the same
+// origin failed. What was computed for such a row means nothing.
 func (b *Batch) Failed(row int) bool { return len(b.failed) > 0 && b.failed[row] }
 
 func (b *Batch) clearRejected() {
-	clear(b.doomed)
+	clear(b.rejected)
 	clear(b.failed)
 }
 
 // Sweep removes the rows that were rejected.
 func (b *Batch) Sweep() {
-	if len(b.doomed) == 0 {
+	if len(b.rejected) == 0 {
 		return
 	}
 	b.kept = b.kept[:0]
@@ -149,14 +149,14 @@ func (b *Batch) Forget(drop func(position int64) bool) {
 }
 
 // HasRejected reports whether some row has been set aside.
-func (b *Batch) HasRejected() bool { return len(b.doomed) > 0 }
+func (b *Batch) HasRejected() bool { return len(b.rejected) > 0 }
 
 // Aside calls next for other rows than the batch's own, whose rejections it keeps for afterwards.
 func (b *Batch) Aside(next func() error) error {
-	doomed, failed := b.doomed, b.failed
-	b.doomed, b.failed = nil, nil
+	rejected, failed := b.rejected, b.failed
+	b.rejected, b.failed = nil, nil
 	err := next()
-	b.doomed, b.failed = doomed, failed
+	b.rejected, b.failed = rejected, failed
 	return err
 }
 

@@ -11,7 +11,8 @@ func BadRow(at, message string) error {
 		at, message)
 }
 
-// Lost wraps an error after which a share's uncommitted work is dropped, and the job goes on from what is committed.
+// Lost wraps an error after which an assignment's uncommitted work is dropped, and the job goes on from what is
+// committed.
 type Lost struct{ Err error }
 
 func (l Lost) Error() string { return l.Err.Error() }

@@ -19,7 +19,7 @@ type Assignment struct {
 	// Table is the stream's name.
 	Table      string
 	Partitions []int32
-	// TotalPartitions counts the topic's partitions, those of other copies too.
+	// TotalPartitions counts the topic's partitions, other copies' partitions too.
 	TotalPartitions int
 	// Revoked ends when the group wants the partitions back.
 	Revoked context.Context

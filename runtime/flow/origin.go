@@ -14,7 +14,7 @@ type Origin struct {
 	Lasts bool
 	// Locate, unless it is nil, replaces Prefix for rows that come from many splits.
 	Locate func(position int64) Place
-	// PassesText is set if such rows must take their Text along to a sink that may reject them.
+	// PassesText is set if rows from many splits must take their Text along to an output that may reject them.
 	PassesText bool
 }
 
@@ -33,7 +33,7 @@ func (p Place) String() string {
 	return fmt.Sprint(p.Prefix, line)
 }
 
-// Place returns that of a position.
+// Place returns the file and line of a position, or their like.
 func (o Origin) Place(position int64) Place {
 	if o.Locate != nil {
 		return o.Locate(position)

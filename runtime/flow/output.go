@@ -10,7 +10,7 @@ type Output interface {
 	Caps() SinkCaps
 	Open(ctx context.Context, options Options) (epoch uint64, err error)
 	// Write takes rows, in the order of the stream, and releases them when it is done with them. It may hold them back,
-	// as a sort does, so its outcome is that of whichever rows it has finished with. The outcome counts even if there
+	// as a sort does, so its outcome covers whichever rows it has finished with. The outcome counts even if there
 	// is an error. If it would reject more than rejectRoom rows, it applies none of them and returns an error.
 	Write(ctx context.Context, rows *Rows, rejectRoom int64) (Outcome, error)
 	// Flush finishes the rows that were held back.
@@ -26,7 +26,7 @@ type Output interface {
 type Outcome struct {
 	// Written counts the rows that the next commit will have written or applied.
 	Written int64
-	// Tally has the rows that it dropped or rejected, and those of its own table that it read in place of a stream.
+	// Tally has the rows that it dropped or rejected, and the rows of its own table that it read in place of a stream.
 	Tally Tally
 }
 

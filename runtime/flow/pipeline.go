@@ -46,7 +46,7 @@ func Filter(passing func(kept []int32) []int32) Stage {
 	return func(_ context.Context, b *Batch, next func() error) error {
 		kept = passing(kept[:0])
 		rejected := 0
-		if len(b.doomed) > 0 {
+		if len(b.rejected) > 0 {
 			for row := range b.Len {
 				if b.Rejected(row) {
 					rejected++

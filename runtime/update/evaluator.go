@@ -21,21 +21,21 @@ type Evaluator struct {
 	pass   *Pass
 	table  *schema.Table
 	screen flow.Screen
-	// scan holds the table's rows, and pair those of a round, each beside its change.
+	// scan holds the table's rows, and pair the rows of a round, each beside its change.
 	scan, pair       *Worker
 	read, pairInputs []column.Vector
-	// updatedAs has for each vector that is read its place among those that are updated, or -1.
+	// updatedAs has for each vector that is read its place among the updated columns, or -1.
 	updatedAs []int
 	keys      key.Batch
 	answers   []int32
 	// askedFor, in a lookup, has the change that each row was fetched for.
 	askedFor []int32
-	// bounds has the rows' side of the ranges of on, and candidates the changes within them, for the meetings that are
+	// bounds has the rows' side of the ranges of on, and candidates the changes within them, for the matches that are
 	// under way.
 	bounds     lookup.Bounds
 	candidates []int32
 
-	meetings []meeting
+	matches []match
 	// values has the updated columns of the rows that meet a change, in each state that they have been in, and states
 	// counts those.
 	values, scratch []column.Vector
@@ -44,8 +44,8 @@ type Evaluator struct {
 	picks           [3][]int32
 }
 
-// meeting is a row of the batch that has changes.
-type meeting struct {
+// match is a row of the batch that has changes.
+type match struct {
 	// change is the next that it meets, or negative if there is none.
 	row, change, state int32
 	// If on has ranges, the changes that follow are the evaluator's candidates from from up to to.
@@ -122,12 +122,12 @@ func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*flow.Edits, e
 
 func (e *Evaluator) batch(ctx context.Context, b *flow.Batch) error {
 	e.pass.scanned.Add(int64(b.Len))
-	e.answers, e.meetings = e.pass.index.Find(&e.keys, e.answers), e.meetings[:0]
+	e.answers, e.matches = e.pass.index.Find(&e.keys, e.answers), e.matches[:0]
 	rows := e.picks[0][:0]
 	for row, change := range e.answers {
 		// A store that compares more loosely may give one row for several keys.
 		if change >= 0 && (e.askedFor == nil || e.askedFor[row] == change) {
-			e.meetings = append(e.meetings, meeting{row: int32(row), change: change, state: int32(len(rows))})
+			e.matches = append(e.matches, match{row: int32(row), change: change, state: int32(len(rows))})
 			rows = append(rows, int32(row))
 		}
 	}
@@ -135,7 +135,7 @@ func (e *Evaluator) batch(ctx context.Context, b *flow.Batch) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	unknown, active := slices.Repeat([]int32{-1}, len(rows)), make([]*meeting, len(rows))
+	unknown, active := slices.Repeat([]int32{-1}, len(rows)), make([]*match, len(rows))
 	for u, values := range e.values {
 		if at := slices.Index(e.updatedAs, u); at >= 0 {
 			values.Gather(e.read[at], rows)
@@ -145,7 +145,7 @@ func (e *Evaluator) batch(ctx context.Context, b *flow.Batch) error {
 		}
 	}
 	for i := range active {
-		active[i] = &e.meetings[i]
+		active[i] = &e.matches[i]
 	}
 	if e.pass.ranges == nil {
 		return e.runRounds(ctx, b, active)
@@ -162,13 +162,13 @@ func (e *Evaluator) batch(ctx context.Context, b *flow.Batch) error {
 	return nil
 }
 
-// listCandidates finds the changes within the ranges of the first of some meetings, as many as
-// fit in bounded memory, and returns how many those are. Each starts with the first change of its key.
-func (e *Evaluator) listCandidates(meetings []*meeting) (listed int) {
+// listCandidates finds the changes within the ranges of the first of some matches, as many as
+// fit in bounded memory, and returns how many matches those are. Each starts with the first change of its key.
+func (e *Evaluator) listCandidates(matches []*match) (listed int) {
 	const mostCandidates = 1 << 20
 	e.candidates = e.candidates[:0]
-	for ; listed < len(meetings) && len(e.candidates) < mostCandidates; listed++ {
-		m := meetings[listed]
+	for ; listed < len(matches) && len(e.candidates) < mostCandidates; listed++ {
+		m := matches[listed]
 		m.from = int32(len(e.candidates))
 		e.candidates = e.pass.ranges.Append(e.candidates, m.change, &e.bounds, int(m.row))
 		m.to = int32(len(e.candidates))
@@ -177,8 +177,8 @@ func (e *Evaluator) listCandidates(meetings []*meeting) (listed int) {
 	return listed
 }
 
-// advance moves a meeting on to its next change, in the order of their arrival.
-func (e *Evaluator) advance(m *meeting) {
+// advance moves a match on to its next change, in the order of their arrival.
+func (e *Evaluator) advance(m *match) {
 	switch {
 	case e.pass.ranges == nil:
 		m.change = e.pass.next[m.change]
@@ -190,11 +190,11 @@ func (e *Evaluator) advance(m *meeting) {
 	}
 }
 
-// runRounds takes meetings through all of their changes.
-func (e *Evaluator) runRounds(ctx context.Context, b *flow.Batch, active []*meeting) error {
+// runRounds takes matches through all of their changes.
+func (e *Evaluator) runRounds(ctx context.Context, b *flow.Batch, active []*match) error {
 	for ctx.Err() == nil {
-		active = slices.DeleteFunc(active, func(m *meeting) bool {
-			for m.change >= 0 && e.pass.dead[m.change] {
+		active = slices.DeleteFunc(active, func(m *match) bool {
+			for m.change >= 0 && e.pass.rejected[m.change] {
 				e.advance(m)
 			}
 			return m.change < 0
@@ -209,7 +209,7 @@ func (e *Evaluator) runRounds(ctx context.Context, b *flow.Batch, active []*meet
 	return ctx.Err()
 }
 
-func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch, active []*meeting) error {
+func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch, active []*match) error {
 	b := e.fillPairs(active)
 	column.ResetAll(e.round.Vectors())
 	var hitting []int64
@@ -246,7 +246,7 @@ func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch, active []
 	return err
 }
 
-func (e *Evaluator) fillPairs(active []*meeting) *flow.Batch {
+func (e *Evaluator) fillPairs(active []*match) *flow.Batch {
 	rows, changes, states := e.picks[0][:0], e.picks[1][:0], e.picks[2][:0]
 	for _, m := range active {
 		rows, changes, states = append(rows, m.row), append(changes, m.change), append(states, m.state)
@@ -278,12 +278,12 @@ func runStages(ctx context.Context, b *flow.Batch, stages []flow.Stage, last fun
 func (e *Evaluator) keepStates(n int) {
 	column.AppendRanges(e.values, e.round.Vectors(), 0, n)
 	e.states += n
-	if e.states < 8*len(e.meetings)+1024 {
+	if e.states < 8*len(e.matches)+1024 {
 		return
 	}
 	states := e.picks[2][:0]
-	for i := range e.meetings {
-		states, e.meetings[i].state = append(states, e.meetings[i].state), int32(i)
+	for i := range e.matches {
+		states, e.matches[i].state = append(states, e.matches[i].state), int32(i)
 	}
 	for u, values := range e.values {
 		e.scratch[u].Gather(values, states)
@@ -295,7 +295,7 @@ func (e *Evaluator) keepStates(n int) {
 // collect adds the rows that were hit to edits.
 func (e *Evaluator) collect(b *flow.Batch, edits *flow.Edits) {
 	rows, states := e.picks[0][:0], e.picks[2][:0]
-	for _, m := range e.meetings {
+	for _, m := range e.matches {
 		if m.isHit && len(e.values) > 0 {
 			rows = append(rows, m.row)
 			states = append(states, m.state)

@@ -55,7 +55,7 @@ func (r *reply) Read(b *flow.Batch, set column.Set, _ int64, emit func() error) 
 			if ordinal, err = r.cursor.Next(vectors); err != nil {
 				break
 			}
-			b.Len = b.Len + 1
+			b.Len++
 			b.Positions = append(b.Positions, position)
 			e.askedFor = append(e.askedFor, r.asking[ordinal])
 		}

@@ -159,7 +159,7 @@ func (o *output) countChanges(p *Pass, tally *flow.Tally) (hit int64) {
 	missed := fmt.Sprintf("it hits no row of %s, and on_miss is reject", o.Table().Name)
 	for from, to := range o.changes.byRow {
 		hits := p.countHits(from, to)
-		if p.dead[from] {
+		if p.rejected[from] {
 			continue
 		}
 		misses := int64(to-from) - hits

@@ -27,12 +27,12 @@ type Pass struct {
 	index key.Index
 	// ranges, unless it is nil, narrows the changes of a key.
 	ranges *lookup.Ranges
-	// next has the following change of the same key, or key.Miss. keyed are those that have a key.
+	// next has the following change of the same key, or key.Miss. keyed has the first change of each key.
 	// firsts has the first change of the same key.
 	next, keyed, firsts []int32
 	sorted              func() *column.Bytes
-	// dead marks the changes that are rejected, and hits those that have changed a row.
-	dead             []bool
+	// rejected marks the changes that are rejected, and hits the changes that have changed a row.
+	rejected         []bool
 	hits             []atomic.Bool
 	scanned, updated atomic.Int64
 
@@ -56,7 +56,7 @@ func newPass(o *output, rejectRoom int64) *Pass {
 	c, n := o.changes, len(o.changes.origins)
 	p := &Pass{
 		Plan: o.plan, Work: &o.work, output: o, rejectRoom: rejectRoom,
-		dead: make([]bool, n), hits: make([]atomic.Bool, n),
+		rejected: make([]bool, n), hits: make([]atomic.Bool, n),
 		failed: map[flow.Place]bool{},
 	}
 	b := c.Pipeline.Batch
@@ -115,8 +115,8 @@ func (p *Pass) IsEmpty() bool { return len(p.keyed) == 0 }
 func (p *Pass) Skipped(tally flow.Tally) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.tally.FilesSkipped = p.tally.FilesSkipped + tally.FilesSkipped
-	p.tally.GroupsSkipped = p.tally.GroupsSkipped + tally.GroupsSkipped
+	p.tally.FilesSkipped += tally.FilesSkipped
+	p.tally.GroupsSkipped += tally.GroupsSkipped
 }
 
 func (p *Pass) sortKeys() *column.Bytes {
@@ -156,8 +156,8 @@ func (p *Pass) countHits(from, to int32) (hits int64) {
 	return hits
 }
 
-// settle marks the changes that failed as dead. It reports false if one of them has had an effect, and then starts the
-// pass afresh. Later failures of the same keys may be due to that effect, so they are forgotten.
+// settle marks the changes that failed as rejected. It reports false if one of them has had an effect, and then starts
+// the pass afresh. Later failures of the same keys may be due to that effect, so they are forgotten.
 func (p *Pass) settle() (stands bool) {
 	if p.Changes == nil || len(p.failed) == 0 {
 		return true
@@ -166,21 +166,21 @@ func (p *Pass) settle() (stands bool) {
 	origins, tainted := p.output.changes.origins, map[int32]bool{}
 	for from, to := range p.output.changes.byRow {
 		keys := p.firsts[from:to]
-		taints := !p.dead[from] &&
+		taints := !p.rejected[from] &&
 			slices.ContainsFunc(keys, func(first int32) bool { return first >= 0 && tainted[first] })
 		if taints {
 			delete(p.failed, origins[from])
 		} else if p.failed[origins[from]] {
 			taints = p.countHits(from, to) > 0
 			for change := from; change < to; change++ {
-				p.dead[change] = true
+				p.rejected[change] = true
 			}
 		}
 		for i := 0; i < len(keys) && taints; i++ {
 			tainted[keys[i]], stands = true, false
 		}
 	}
-	p.failures = slices.DeleteFunc(p.failures, func(f failure) bool { return !p.dead[f.change] })
+	p.failures = slices.DeleteFunc(p.failures, func(f failure) bool { return !p.rejected[f.change] })
 	if !stands {
 		clear(p.hits)
 		p.updated.Store(0)

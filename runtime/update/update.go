@@ -1,7 +1,7 @@
 // Package update applies a stream of changes to some columns of a table.
 //
 // Changes are gathered and indexed by their side of on. A store then runs a pass: it reads the rows that may be hit,
-// with only the columns that the expressions name, and gets back the new values of those that are.
+// with only the columns that the expressions name, and gets back the new values of the rows that are hit.
 package update
 
 import (
@@ -38,7 +38,7 @@ type Plan struct {
 	NewWorker    func() *Worker
 }
 
-// Names returns those of the columns that are updated.
+// Names returns the names of the columns that are updated.
 func (p *Plan) Names() (names []string) {
 	for _, c := range p.Updated.Columns {
 		names = append(names, c.Name)
@@ -48,11 +48,11 @@ func (p *Plan) Names() (names []string) {
 
 // Worker is the generated code, over vectors of its own.
 type Worker struct {
-	// Pipeline takes pairs of a change, in its Input, and a row of the table, in Target. It gives the new values of
-	// those that hit.
+	// Pipeline takes pairs of a change, in its Input, and a row of the table, in Target. It gives the new values
+	// for the pairs that hit.
 	Pipeline *flow.Pipeline
 	Target   column.Set
-	// Keys adds the key of each change, and TargetKeys that of each row of Target.
+	// Keys adds the key of each change, and TargetKeys the key of each row of Target.
 	Keys       func(*key.Batch)
 	TargetKeys func(*flow.Batch, *key.Batch)
 	// Bounds and TargetBounds add their sides of the ranges of on, by which the changes of a key are indexed. Both are
@@ -69,7 +69,7 @@ type Target interface {
 	flow.Store
 	// Caps may be called once the settings are resolved, before Open too.
 	Caps() Caps
-	// Open has the Compact and DryRun of its options to honour.
+	// Open must honour the Compact and DryRun of its options.
 	Open(ctx context.Context, options flow.Options, plan *Plan) (epoch uint64, err error)
 	// Apply runs a pass over the table as the passes before it left it. The pass counts only if keep is called.
 	Apply(ctx context.Context, pass *Pass) (keep func() error, err error)

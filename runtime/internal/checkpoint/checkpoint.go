@@ -87,7 +87,7 @@ func Open(on disk.FS, folder string) (_ *Checkpoint, err error) {
 func (c *Checkpoint) checkFolder() error {
 	names, err := c.Disk.List(c.Folder)
 	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return strings.HasPrefix(name, "checkpoint.") || isAnothers(name)
+		return strings.HasPrefix(name, "checkpoint.") || belongsToSystem(name)
 	})
 	if len(others) > 0 && !slices.Contains(names, recordName) {
 		return fmt.Errorf(
@@ -103,7 +103,7 @@ func (c *Checkpoint) makePrivate() error {
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.DeleteFunc(names, isAnothers) {
+	for _, name := range slices.DeleteFunc(names, belongsToSystem) {
 		if err := disk.MakePrivate(c.Disk, c.Path(name)); err != nil {
 			return err
 		}
@@ -111,10 +111,10 @@ func (c *Checkpoint) makePrivate() error {
 	return nil
 }
 
-// isAnothers reports whether a name in the folder belongs to the system, as those on a mounted volume may.
-func isAnothers(name string) bool { return name[0] == '.' || name == "lost+found" }
+// belongsToSystem reports whether a name in the folder belongs to the system, as those on a mounted volume may.
+func belongsToSystem(name string) bool { return name[0] == '.' || name == "lost+found" }
 
-// Path returns that of a file in the folder.
+// Path returns the path of a file in the folder.
 func (c *Checkpoint) Path(name string) string { return filepath.Join(c.Folder, name) }
 
 // ID tells this checkpoint from all others. Sinks store it with each epoch.

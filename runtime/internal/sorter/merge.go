@@ -20,7 +20,7 @@ type cursor struct {
 	last string
 }
 
-// cursors is a heap of those that may have more blocks. The one that needs its next block soonest is on top.
+// cursors is a heap of the cursors that may have more blocks. The one that needs its next block soonest is on top.
 type cursors []*cursor
 
 func (h cursors) Len() int      { return len(h) }

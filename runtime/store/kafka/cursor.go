@@ -16,20 +16,20 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
 // cursor fetches some partitions with a client of its own, and only when it is asked. So nothing piles up behind a
 // partition that must wait.
 type cursor struct {
-	reading *reading
+	reader *reader
 	// fetched has the offset after what has been fetched of each partition.
 	fetched offsets
-	// isApart is set if it has one partition, and the others have cursors too.
-	isApart bool
-	client  *kgo.Client // nil until it is needed
-	ready   []*split
-	// handedOut is the end of the last split that was, of a cursor that is apart.
+	// isSinglePartition is set if it has one partition, and the others have cursors too.
+	isSinglePartition bool
+	client            *kgo.Client // nil until it is needed
+	ready             []*split
+	// handedOut is the end of the last split that Next returned. It is only for a cursor of a single partition.
 	handedOut atomic.Int64
 	number    int32
 	stall     stall
@@ -38,10 +38,10 @@ type cursor struct {
 // readCommitted is the isolation level of a request that leaves out open and aborted transactions.
 const readCommitted = 1
 
-const splitBytes, fetchBytes, patience = 1 << 20, 4 << 20, time.Second
+const splitBytes, fetchBytes, pollTimeout = 1 << 20, 4 << 20, time.Second
 
-func (r *reading) newCursor(numbers ...int32) *cursor {
-	c, place := &cursor{reading: r, fetched: offsets{}}, r.place()
+func (r *reader) newCursor(numbers ...int32) *cursor {
+	c, place := &cursor{reader: r, fetched: offsets{}}, r.consumedOffsets()
 	for _, c.number = range numbers {
 		c.fetched[c.number] = place[c.number]
 	}
@@ -58,7 +58,7 @@ func startingAt(topic string, from offsets) map[string]map[int32]kgo.Offset {
 }
 
 func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
-	for r := c.reading; len(c.ready) == 0; {
+	for r := c.reader; len(c.ready) == 0; {
 		if r.stops != nil && c.fetched[c.number] >= r.stops[c.number] {
 			return nil, cmp.Or(c.checkEnd(ctx), io.EOF)
 		} else if c.client == nil {
@@ -80,12 +80,12 @@ func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
 // checkEnd refuses an offset that the partition has yet to reach. One that is only past the stop may be in an open
 // transaction, or another copy's work.
 func (c *cursor) checkEnd(ctx context.Context) error {
-	r := c.reading
+	r := c.reader
 	if c.fetched[c.number] == r.stops[c.number] {
 		return nil
 	}
 	var ends kadm.ListedOffsets
-	err := r.patiently(ctx, r.options.Warn, func(ctx context.Context) (err error) {
+	err := r.withRetries(ctx, r.options.Warn, func(ctx context.Context) (err error) {
 		ends, err = kadm.NewClient(r.client).ListEndOffsets(ctx, r.name())
 		return cmp.Or(err, ends.Error())
 	})
@@ -96,7 +96,7 @@ func (c *cursor) checkEnd(ctx context.Context) error {
 }
 
 func (c *cursor) connect() (err error) {
-	r := c.reading
+	r := c.reader
 	for number, offset := range c.fetched {
 		if offset < r.earliest[number] { // the client may move on by itself, if it has yet to learn of the partition
 			return c.expired(number)
@@ -105,24 +105,24 @@ func (c *cursor) connect() (err error) {
 	c.client, err = r.connect(kgo.ConsumePartitions(startingAt(r.name(), c.fetched)),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(fetchBytes),
-		kgo.FetchMaxWait(patience/2))
+		kgo.FetchMaxWait(pollTimeout/2))
 	return err
 }
 
 func (c *cursor) expired(partition int32) error {
 	return fmt.Errorf("%s/%d has no offset %d: messages that were not yet read have expired, "+
 		"or the topic was made again; "+
-		"to go on without them, start again with a new group or checkpoint", c.reading.name(), partition,
+		"to go on without them, start again with a new group or checkpoint", c.reader.name(), partition,
 		c.fetched[partition])
 }
 
 func (c *cursor) poll(ctx context.Context) (err error) {
-	r := c.reading
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	r := c.reader
+	waiting, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	fetches := c.client.PollFetches(waiting)
 	fetches.EachTopic(func(fetched kgo.FetchTopic) {
-		// The client looks the topic up by name, and it may have been made again since the reading was opened.
+		// The client looks the topic up by name, and it may have been made again since the reader was opened.
 		err = cmp.Or(err, r.checkID(r.id.String(), topicID(fetched.TopicID).String()))
 		for _, p := range fetched.Partitions {
 			c.take(p.Partition, p.Records)
@@ -140,7 +140,7 @@ func (c *cursor) poll(ctx context.Context) (err error) {
 	if r.stops != nil {
 		end = r.stops[c.number]
 	}
-	if c.isApart && seen.err == nil && c.fetched[c.number] < end {
+	if c.isSinglePartition && seen.err == nil && c.fetched[c.number] < end {
 		err = c.crossGap(ctx, end)
 	}
 	return cmp.Or(ctx.Err(), err, seen.fault(setting.RetryFor.In(r.table.Settings)), c.followGrowth(seen))
@@ -148,21 +148,21 @@ func (c *cursor) poll(ctx context.Context) (err error) {
 
 // fault returns the error of a partition, unless the client gets over it by itself.
 func (c *cursor) fault(ctx context.Context, p kgo.FetchPartition) error {
-	r := c.reading
+	r := c.reader
 	switch {
 	case p.Err == nil:
 	case errors.Is(p.Err, kerr.OffsetOutOfRange):
 		return c.expired(p.Partition)
-	// which a broker that lags says too
+	// A broker that lags behind answers this too.
 	case errors.Is(p.Err, kerr.UnknownTopicID), errors.Is(p.Err, kerr.InconsistentTopicID):
-		asking, cancel := context.WithTimeout(ctx, patience)
+		asking, cancel := context.WithTimeout(ctx, pollTimeout)
 		defer cancel()
 		if d, err := r.describe(asking, r.client, false); err == nil {
 			return r.checkID(r.id.String(), d.id.String())
 		}
 	// With a high watermark the broker has answered, so it is a batch that cannot be decoded.
-	case p.HighWatermark > 0, errors.As(p.Err, new(*kgo.ErrDataLoss)), !errors.As(failure(p.Err),
-		new(lookup.Transient)):
+	case p.HighWatermark > 0, errors.As(p.Err, new(*kgo.ErrDataLoss)), !errors.As(classify(p.Err),
+		new(retry.Transient)):
 		return fmt.Errorf("%s/%d: %w", r.name(), p.Partition, p.Err)
 	}
 	return nil
@@ -170,7 +170,7 @@ func (c *cursor) fault(ctx context.Context, p kgo.FetchPartition) error {
 
 // take cuts records into splits. The markers of transactions only move the offset.
 func (c *cursor) take(partition int32, records []*kgo.Record) {
-	r := c.reading
+	r := c.reader
 	for len(records) > 0 {
 		messages := &format.Messages{
 			Topic: r.name(), Partition: partition, All: make([]format.Message, 0, min(len(records), 1<<14)),
@@ -193,7 +193,7 @@ func (c *cursor) take(partition int32, records []*kgo.Record) {
 
 func (c *cursor) add(messages *format.Messages) {
 	c.stall = stall{}
-	c.ready = append(c.ready, &split{reading: c.reading, messages: messages, end: c.fetched[messages.Partition]})
+	c.ready = append(c.ready, &split{reader: c.reader, messages: messages, end: c.fetched[messages.Partition]})
 }
 
 func messageOf(record *kgo.Record) format.Message {
@@ -206,13 +206,13 @@ func messageOf(record *kgo.Record) format.Message {
 	return m
 }
 
-// followGrowth takes up partitions that have been added to the topic. Of a group's stream, the next share does.
-func (c *cursor) followGrowth(seen *sighting) error {
-	r := c.reading
+// followGrowth takes up partitions that have been added to the topic. In a group, the next assignment does that.
+func (c *cursor) followGrowth(seen *endOffsets) error {
+	r := c.reader
 	if r.stops != nil || r.options.Assignment != nil && r.options.Assignment.Table == r.table.Name ||
-		len(seen.ends) <= max(len(r.numbers), len(c.fetched)) {
+		len(seen.ends) <= max(len(r.partitions), len(c.fetched)) {
 		return nil
-	} else if c.isApart {
+	} else if c.isSinglePartition {
 		return fmt.Errorf(
 			"%s has gained partitions, which a join that waits takes up only as it starts; run the job again", r.name())
 	}
@@ -229,7 +229,7 @@ func (c *cursor) followGrowth(seen *sighting) error {
 func (c *cursor) Caps() flow.ReaderCaps { return flow.ReaderCaps{Advance: advance, IsAtEnd: c.isAtEnd} }
 
 func (c *cursor) isAtEnd() bool {
-	seen := c.reading.watch.latest.Load()
+	seen := c.reader.watch.latest.Load()
 	return seen.isFresh() && c.handedOut.Load() >= seen.ends[c.number]
 }
 

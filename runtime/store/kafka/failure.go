@@ -10,12 +10,11 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
-// outrun are the refusals that say that a transaction, or a generation of a group, has been overtaken.
-var outrun = []error{
+// fencingErrors are the refusals that say that a transaction, or a generation of a group, has been overtaken.
+var fencingErrors = []error{
 	kerr.IllegalGeneration, kerr.UnknownMemberID, kerr.RebalanceInProgress, kerr.FencedInstanceID, kerr.ProducerFenced,
 	kerr.InvalidProducerEpoch,
 	kerr.InvalidTxnState, kerr.InvalidProducerIDMapping, kerr.UnknownProducerID, kerr.OperationNotAttempted,
@@ -23,36 +22,36 @@ var outrun = []error{
 	kerr.ConcurrentTransactions, kerr.OutOfOrderSequenceNumber,
 }
 
-func isOutrun(err error) bool {
-	return slices.ContainsFunc(outrun, func(known error) bool { return errors.Is(err, known) })
+func isFenced(err error) bool {
+	return slices.ContainsFunc(fencingErrors, func(known error) bool { return errors.Is(err, known) })
 }
 
 // permanent is an error of the job's own that no retry mends.
 type permanent struct{ error }
 
-// failure marks an error as transient, unless it is a refusal that will not pass.
-func failure(err error) error {
+// classify marks an error as transient, unless it is a refusal that will not pass.
+func classify(err error) error {
 	var refusal *kerr.Error
 	if err == nil || errors.As(err, new(setting.Misuse)) || errors.As(err, new(permanent)) ||
-		errors.As(err, &refusal) && !refusal.Retriable && !isOutrun(err) {
+		errors.As(err, &refusal) && !refusal.Retriable && !isFenced(err) {
 		return err
 	}
-	return lookup.Transient{Err: err}
+	return retry.Transient{Err: err}
 }
 
-// timed runs a request within the table's timeout.
-func (t topic) timed(ctx context.Context, request func(context.Context) error) error {
-	return endpoint.Timed(ctx, t.table, func(ctx context.Context) error { return failure(request(ctx)) })
+// withTimeout runs a request within the table's timeout.
+func (t topic) withTimeout(ctx context.Context, request func(context.Context) error) error {
+	return endpoint.Timed(ctx, t.table, func(ctx context.Context) error { return classify(request(ctx)) })
 }
 
-// patiently is timed, again and again while that may help.
-func (t topic) patiently(ctx context.Context, warn func(string, ...any), request func(context.Context) error) error {
-	return retry.Do(ctx, t.table, warn, func(bool) error { return t.timed(ctx, request) })
+// withRetries runs a request within the timeout, and repeats it while its error is transient.
+func (t topic) withRetries(ctx context.Context, warn func(string, ...any), request func(context.Context) error) error {
+	return retry.Do(ctx, t.table, warn, func(bool) error { return t.withTimeout(ctx, request) })
 }
 
-// lost makes a transient error the end of a share, and not of the job.
+// lost makes a transient error the end of an assignment, and not of the job.
 func lost(err error) error {
-	if errors.As(err, new(lookup.Transient)) {
+	if errors.As(err, new(retry.Transient)) {
 		return flow.Lost{Err: err}
 	}
 	return err

@@ -29,10 +29,10 @@ type stall struct {
 // crossGap moves the cursor towards end over offsets that have no messages.
 // It fails if the partition has given neither messages nor evidence of a gap for too long.
 func (c *cursor) crossGap(ctx context.Context, end int64) error {
-	r, from := c.reading, c.fetched[c.number]
+	r, from := c.reader, c.fetched[c.number]
 	var d description
-	var found probed
-	probeErr := r.timed(ctx, func(ctx context.Context) (err error) {
+	var found probeResult
+	probeErr := r.withTimeout(ctx, func(ctx context.Context) (err error) {
 		d, err = r.describe(ctx, r.client, false)
 		if err == nil {
 			found, err = c.probe(ctx, d, end)
@@ -49,15 +49,15 @@ func (c *cursor) crossGap(ctx context.Context, end int64) error {
 		c.fetched[c.number] = min(found.next, end)
 		c.add(&format.Messages{Topic: r.name(), Partition: c.number})
 	default:
-		return c.endureStall(end, probeErr)
+		return c.waitOutStall(end, probeErr)
 	}
 	return nil
 }
 
-// endureStall warns of a stall once, and fails when it has lasted too long. cause may be nil.
-func (c *cursor) endureStall(end int64, cause error) error {
+// waitOutStall warns of a stall once, and fails when it has lasted too long. cause may be nil.
+func (c *cursor) waitOutStall(end int64, cause error) error {
 	const warnAfter, defaultLimit = 10 * time.Second, 5 * time.Minute
-	r := c.reading
+	r := c.reader
 	if c.stall.since.IsZero() {
 		c.stall.since = time.Now()
 	}
@@ -82,18 +82,18 @@ func (c *cursor) endureStall(end int64, cause error) error {
 	return nil
 }
 
-// probed is what a partition's leader says of the offsets at a cursor.
-type probed struct {
+// probeResult is what a partition's leader says of the offsets at a cursor.
+type probeResult struct {
 	hasMessages bool
 	// next is the offset up to which there is certainly no message, unless hasMessages is set.
 	next int64
 }
 
 // probe fetches at the cursor's offset directly, which shows the batches that the client drops.
-func (c *cursor) probe(ctx context.Context, d description, end int64) (probed, error) {
-	r, from := c.reading, c.fetched[c.number]
+func (c *cursor) probe(ctx context.Context, d description, end int64) (probeResult, error) {
+	r, from := c.reader, c.fetched[c.number]
 	if int(c.number) >= len(d.leaders) {
-		return probed{}, kerr.UnknownTopicOrPartition
+		return probeResult{}, kerr.UnknownTopicOrPartition
 	}
 	leader := r.client.Broker(int(d.leaders[c.number]))
 	partition := kmsg.NewFetchRequestTopicPartition()
@@ -105,11 +105,11 @@ func (c *cursor) probe(ctx context.Context, d description, end int64) (probed, e
 	}
 	response, err := request.RequestWith(ctx, leader)
 	if err != nil {
-		return probed{}, err
+		return probeResult{}, err
 	}
 	// This is how a client over its quota is answered.
 	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-		return probed{next: from}, kerr.ErrorForCode(response.ErrorCode)
+		return probeResult{next: from}, kerr.ErrorForCode(response.ErrorCode)
 	}
 	answer := &response.Topics[0].Partitions[0]
 	options := kgo.ProcessFetchPartitionOpts{
@@ -118,19 +118,19 @@ func (c *cursor) probe(ctx context.Context, d description, end int64) (probed, e
 	fetched, next := kgo.ProcessFetchPartition(options, answer, kgo.DefaultDecompressor(), nil)
 	if fetched.Err != nil || len(answer.RecordBatches) > 0 || response.ThrottleMillis > 0 ||
 		answer.LastStableOffset < end {
-		return probed{hasMessages: len(fetched.Records) > 0, next: next}, fetched.Err
+		return probeResult{hasMessages: len(fetched.Records) > 0, next: next}, fetched.Err
 	}
 	isGap, err := c.isCompactedAway(ctx, leader, end)
 	if isGap {
 		next = end
 	}
-	return probed{next: next}, err
+	return probeResult{next: next}, err
 }
 
 // isCompactedAway reports whether an empty fetch means that no batch is left between the cursor and end.
 // Only compaction removes the last batches of a log, and only a read from the leader's own disk is sure to be complete.
 func (c *cursor) isCompactedAway(ctx context.Context, leader *kgo.Broker, end int64) (bool, error) {
-	r, from := c.reading, c.fetched[c.number]
+	r, from := c.reader, c.fetched[c.number]
 	policy, err := r.config(ctx, r.client, "cleanup.policy")
 	if err != nil && !errors.Is(err, kerr.TopicAuthorizationFailed) { // A reader need not be allowed to ask.
 		return false, err
@@ -138,14 +138,14 @@ func (c *cursor) isCompactedAway(ctx context.Context, leader *kgo.Broker, end in
 	if policy != "" && !strings.Contains(policy, "compact") {
 		return false, nil
 	}
-	local, err := c.landmark(ctx, leader, earliestLocal)
+	local, err := c.specialOffset(ctx, leader, earliestLocal)
 	if errors.Is(err, errTooOld) { // Then the newest message must tell.
 		err = nil
 	}
 	if err != nil || local.Offset > from {
 		return false, err
 	}
-	newest, err := c.landmark(ctx, leader, maxTimestamp)
+	newest, err := c.specialOffset(ctx, leader, maxTimestamp)
 	if err != nil {
 		return false, err
 	}
@@ -153,31 +153,31 @@ func (c *cursor) isCompactedAway(ctx context.Context, leader *kgo.Broker, end in
 	return !isAhead, nil
 }
 
-// landmarkQuery is a special timestamp of ListOffsets, and the version of the request from which brokers know it.
-type landmarkQuery struct {
+// offsetQuery is a special timestamp of ListOffsets, and the version of the request from which brokers know it.
+type offsetQuery struct {
 	timestamp    int64
 	firstVersion int16
 }
 
 var (
 	// maxTimestamp finds the message with the greatest timestamp.
-	maxTimestamp = landmarkQuery{timestamp: -3, firstVersion: 7}
+	maxTimestamp = offsetQuery{timestamp: -3, firstVersion: 7}
 	// earliestLocal finds the first offset that is not only in tiered storage.
-	earliestLocal = landmarkQuery{timestamp: -4, firstVersion: 8}
+	earliestLocal = offsetQuery{timestamp: -4, firstVersion: 8}
 )
 
 var errTooOld = errors.New("they are too old to tell whether compaction has removed those")
 
-// landmark asks the leader of the cursor's partition. The offset is -1 if there is none, and with errTooOld.
-func (c *cursor) landmark(
-	ctx context.Context, leader *kgo.Broker, query landmarkQuery,
+// specialOffset asks the leader of the cursor's partition. The offset is -1 if there is none, and with errTooOld.
+func (c *cursor) specialOffset(
+	ctx context.Context, leader *kgo.Broker, query offsetQuery,
 ) (kmsg.ListOffsetsResponseTopicPartition, error) {
 	unknown := kmsg.NewListOffsetsResponseTopicPartition()
 	partition := kmsg.NewListOffsetsRequestTopicPartition()
 	partition.Partition, partition.Timestamp = c.number, query.timestamp
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.Topics = []kmsg.ListOffsetsRequestTopic{
-		{Topic: c.reading.name(), Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}},
+		{Topic: c.reader.name(), Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}},
 	}
 	response, err := request.RequestWith(ctx, leader)
 	if err != nil {

@@ -13,11 +13,11 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
 // member is a client that is in the group and fetches nothing. The protocol is the eager one: every copy
-// commits and gives up all of its partitions before any gets new ones, so each share has one generation.
+// commits and gives up all of its partitions before any gets new ones, so each assignment has one generation.
 type member struct {
 	topic
 	client  *kgo.Client
@@ -26,36 +26,36 @@ type member struct {
 	// disconnect ends whatever the client is waiting for.
 	disconnect func()
 
-	assignments chan *assignment
+	generations chan *generation
 	refusals    chan error
 	mutex       sync.Mutex
-	// offered is the assignment that the group has made, and held the one that the job works on.
-	offered, held *assignment
+	// offered is the generation that the group has made, and held the one that the job works on.
+	offered, held *generation
 }
 
-type assignment struct {
+type generation struct {
 	partitions []int32
 	member     string
-	generation int32
+	number     int32
 	revoked    context.Context
 	revoke     func()
-	// share is the last that the job has had of it.
-	share *flow.Assignment
+	// assignment is the last one that the job was given in this generation.
+	assignment *flow.Assignment
 	// inUse is held while the job works on it.
 	inUse sync.Mutex
 }
 
 func (s *source) joinGroup(ctx context.Context, options flow.Options) (_ flow.Membership, err error) {
 	m := &member{
-		topic: s.topic, warn: options.Warn, assignments: make(chan *assignment, 1), refusals: make(chan error, 1),
+		topic: s.topic, warn: options.Warn, generations: make(chan *generation, 1), refusals: make(chan error, 1),
 	}
-	scout, err := s.connect()
+	client, err := s.connect()
 	if err != nil {
 		return nil, err
 	}
-	defer scout.Close()
-	if err := s.timed(ctx, func(ctx context.Context) error {
-		d, err := s.describe(ctx, scout, false)
+	defer client.Close()
+	if err := s.withTimeout(ctx, func(ctx context.Context) error {
+		d, err := s.describe(ctx, client, false)
 		m.cluster = d.cluster
 		return err
 	}); err != nil {
@@ -79,17 +79,17 @@ func (s *source) joinGroup(ctx context.Context, options flow.Options) (_ flow.Me
 }
 
 func (m *member) assigned(_ context.Context, client *kgo.Client, partitions map[string][]int32) {
-	a := &assignment{partitions: slices.Sorted(slices.Values(partitions[m.name()]))}
-	a.member, a.generation = client.GroupMetadata()
+	a := &generation{partitions: slices.Sorted(slices.Values(partitions[m.name()]))}
+	a.member, a.number = client.GroupMetadata()
 	a.revoked, a.revoke = context.WithCancel(context.Background())
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	select {
-	case <-m.assignments:
+	case <-m.generations:
 	default:
 	}
 	m.offered = a
-	m.assignments <- a
+	m.generations <- a
 }
 
 // revoked keeps the group waiting until the job has committed.
@@ -107,13 +107,13 @@ func (m *member) revoked(context.Context, *kgo.Client, map[string][]int32) {
 // OnGroupManageError implements kgo.HookGroupManageError.
 func (m *member) OnGroupManageError(err error) {
 	select {
-	case m.refusals <- failure(err):
+	case m.refusals <- classify(err):
 	default:
 	}
 }
 
-// release lets the group take back the assignment that the job holds, if any, and returns it.
-func (m *member) release() *assignment {
+// release lets the group take back the generation that the job holds, if any, and returns it.
+func (m *member) release() *generation {
 	last := m.held
 	if last != nil {
 		m.held = nil
@@ -122,26 +122,26 @@ func (m *member) release() *assignment {
 	return last
 }
 
-// prolong commits the held partitions' offsets once more if transactions wrote them, as those cannot ask for
+// extendRetention commits the held partitions' offsets once more if transactions wrote them, as those cannot ask for
 // offsetRetention. It is called only as the generation ends, so that a request that arrives late cannot undo a newer
 // commit. If it fails, the offsets stay as they are, for as long as the brokers' own retention says.
-func (m *member) prolong() {
-	if m.held == nil || m.held.share.Keeper != flow.GroupInTransaction {
+func (m *member) extendRetention() {
+	if m.held == nil || m.held.assignment.Keeper != flow.GroupInTransaction {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	share := m.held.share
-	// The share's own Committed is out of date if the outcome of its last transaction is unknown.
-	positions, err := fetchPositions(ctx, m.client, share, share.Partitions)
+	assignment := m.held.assignment
+	// The assignment's own Committed is out of date if the outcome of its last transaction is unknown.
+	positions, err := fetchPositions(ctx, m.client, assignment, assignment.Partitions)
 	if err == nil {
-		_ = commitOffsets(ctx, m.client, share, positions)
+		_ = commitOffsets(ctx, m.client, assignment, positions)
 	}
 }
 
 func (m *member) Next(ctx context.Context) (*flow.Assignment, error) {
 	if m.held != nil && m.held.revoked.Err() != nil {
-		m.prolong()
+		m.extendRetention()
 	}
 	var failingSince time.Time
 	for a := m.release(); ; {
@@ -149,17 +149,17 @@ func (m *member) Next(ctx context.Context) (*flow.Assignment, error) {
 			a.inUse.Lock()
 			if a.revoked.Err() == nil {
 				m.held = a
-				return m.share(ctx, a)
+				return m.assignment(ctx, a)
 			}
 			a.inUse.Unlock()
 		}
 		select {
-		case a = <-m.assignments:
+		case a = <-m.generations:
 		case err := <-m.refusals:
 			if failingSince.IsZero() {
 				failingSince = time.Now()
 			}
-			if !errors.As(err, new(lookup.Transient)) ||
+			if !errors.As(err, new(retry.Transient)) ||
 				time.Since(failingSince) > setting.RetryFor.In(m.table.Settings) {
 				return nil, fmt.Errorf("joining the group %s: %w", connector.Group.In(m.table.Settings), err)
 			}
@@ -169,38 +169,38 @@ func (m *member) Next(ctx context.Context) (*flow.Assignment, error) {
 	}
 }
 
-func (m *member) share(ctx context.Context, a *assignment) (*flow.Assignment, error) {
-	share := &flow.Assignment{
+func (m *member) assignment(ctx context.Context, a *generation) (*flow.Assignment, error) {
+	assignment := &flow.Assignment{
 		Group: connector.Group.In(m.table.Settings), Topic: m.name(), Table: m.table.Name, Partitions: a.partitions,
 		Revoked: a.revoked,
-		Cluster: m.cluster, Member: a.member, Generation: a.generation, Committed: map[int32]flow.Position{},
+		Cluster: m.cluster, Member: a.member, Generation: a.number, Committed: map[int32]flow.Position{},
 	}
-	a.share = share
-	return share, m.patiently(ctx, m.warn, func(ctx context.Context) error {
+	a.assignment = assignment
+	return assignment, m.withRetries(ctx, m.warn, func(ctx context.Context) error {
 		d, err := m.describe(ctx, m.client, false)
-		share.TotalPartitions = len(d.leaders)
+		assignment.TotalPartitions = len(d.leaders)
 		return err
 	})
 }
 
-func (m *member) Record(ctx context.Context, share *flow.Assignment) error {
-	if share.Keeper == flow.GroupInTransaction {
+func (m *member) Record(ctx context.Context, assignment *flow.Assignment) error {
+	if assignment.Keeper == flow.GroupInTransaction {
 		return nil
 	}
-	if share.Keeper == flow.GroupAfterwards {
-		return lost(m.timed(ctx, func(ctx context.Context) error {
-			return commitOffsets(ctx, m.client, share, share.Next)
+	if assignment.Keeper == flow.GroupAfterwards {
+		return lost(m.withTimeout(ctx, func(ctx context.Context) error {
+			return commitOffsets(ctx, m.client, assignment, assignment.Next)
 		}))
 	}
 	// The group only needs to know for the tools that show its lag.
 	asking, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	_ = commitOffsets(asking, m.client, share, share.Next)
+	_ = commitOffsets(asking, m.client, assignment, assignment.Next)
 	return nil
 }
 
 func (m *member) Close() {
-	m.prolong()
+	m.extendRetention()
 	m.release()
 	leaving, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()

@@ -31,7 +31,7 @@ func (t topic) madeAgain(evidence string) error {
 
 // checkStored refuses a stored offset of a partition if it belongs to another topic of the same name.
 // Without ids to compare, a partition that is gone still shows that, as a topic never loses one.
-func (r *reading) checkStored(storedID string, partition int32) error {
+func (r *reader) checkStored(storedID string, partition int32) error {
 	if storedID != "" && r.id.String() != "" {
 		return r.checkID(storedID, r.id.String())
 	}

@@ -20,17 +20,17 @@ import (
 const metadataPrefix = "lookupgen "
 
 // offsetRetention is how long the brokers are asked to keep offsets that nothing else keeps. By default they drop
-// those of a group that has been empty for a week, and the job would then take itself for new.
+// the offsets of a group that has been empty for a week, and the job would then take itself for new.
 const offsetRetention = 100 * 365 * 24 * time.Hour
 
-// fetchPositions returns the positions that the share's group has of some partitions.
+// fetchPositions returns the positions that the assignment's group has of some partitions.
 // It waits for the end of any transaction that is about to move one of them.
 func fetchPositions(
-	ctx context.Context, client *kgo.Client, share *flow.Assignment, partitions []int32,
+	ctx context.Context, client *kgo.Client, assignment *flow.Assignment, partitions []int32,
 ) (map[int32]flow.Position, error) {
 	positions := map[int32]flow.Position{}
 	for {
-		answers, err := fetchOffsets(ctx, client, share, partitions)
+		answers, err := fetchOffsets(ctx, client, assignment, partitions)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +54,8 @@ func fetchPositions(
 		}
 		partitions = unstable
 		if err := retry.Sleep(ctx, 100*time.Millisecond); err != nil {
-			return nil, fmt.Errorf("a transaction that has offsets of the group %s is still open: %w", share.Group, err)
+			return nil, fmt.Errorf("a transaction that has offsets of the group %s is still open: %w",
+				assignment.Group, err)
 		}
 	}
 }
@@ -62,11 +63,11 @@ func fetchPositions(
 // fetchOffsets names the partitions. Asked for all of a group's offsets, a broker lists only those that have been
 // committed, and so says nothing of a partition whose first commit is still pending.
 func fetchOffsets(
-	ctx context.Context, client *kgo.Client, share *flow.Assignment, partitions []int32,
+	ctx context.Context, client *kgo.Client, assignment *flow.Assignment, partitions []int32,
 ) ([]kmsg.OffsetFetchResponseGroupTopicPartition, error) {
 	group := kmsg.NewOffsetFetchRequestGroup()
-	group.Group = share.Group
-	group.Topics = []kmsg.OffsetFetchRequestGroupTopic{{Topic: share.Topic, Partitions: partitions}}
+	group.Group = assignment.Group
+	group.Topics = []kmsg.OffsetFetchRequestGroupTopic{{Topic: assignment.Topic, Partitions: partitions}}
 	request := kmsg.NewPtrOffsetFetchRequest()
 	request.Groups, request.RequireStable = []kmsg.OffsetFetchRequestGroup{group}, true
 	response, err := request.RequestWith(ctx, client)
@@ -95,12 +96,12 @@ func positionOf(answer kmsg.OffsetFetchResponseGroupTopicPartition) (flow.Positi
 	return flow.Position{Offset: answer.Offset}, nil
 }
 
-// commitOffsets stores positions in the share's group, outside any transaction. The broker refuses a generation that
-// has passed.
+// commitOffsets stores positions in the assignment's group, outside any transaction. The broker refuses a generation
+// that has passed.
 func commitOffsets(
-	ctx context.Context, client *kgo.Client, share *flow.Assignment, positions map[int32]flow.Position,
+	ctx context.Context, client *kgo.Client, assignment *flow.Assignment, positions map[int32]flow.Position,
 ) error {
-	request, topic := kmsg.NewPtrOffsetCommitRequest(), kmsg.OffsetCommitRequestTopic{Topic: share.Topic}
+	request, topic := kmsg.NewPtrOffsetCommitRequest(), kmsg.OffsetCommitRequestTopic{Topic: assignment.Topic}
 	for number, position := range positions {
 		partition := kmsg.NewOffsetCommitRequestTopicPartition()
 		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset,
@@ -110,9 +111,9 @@ func commitOffsets(
 	if topic.Partitions == nil {
 		return nil
 	}
-	request.Group, request.MemberID, request.Generation = share.Group, share.Member, share.Generation
+	request.Group, request.MemberID, request.Generation = assignment.Group, assignment.Member, assignment.Generation
 	request.Topics = []kmsg.OffsetCommitRequestTopic{topic}
-	if share.Keeper != flow.SinkItself {
+	if assignment.Keeper != flow.SinkItself {
 		request.RetentionTimeMillis = offsetRetention.Milliseconds()
 	}
 	response, err := request.RequestWith(ctx, client)
@@ -127,13 +128,16 @@ func commitOffsets(
 // firstWithGeneration is the version of TxnOffsetCommit from which the member and its generation are sent.
 const firstWithGeneration = 3
 
-// addOffsets puts a share's Next in the transaction, if there is one. The broker refuses a generation that has passed.
-func (p *producer) addOffsets(share *flow.Assignment) error {
-	if !p.isOpen() || len(share.Next) == 0 {
+// addOffsets puts an assignment's Next in the transaction, if there is one. The broker refuses a generation that has
+// passed.
+func (p *producer) addOffsets(assignment *flow.Assignment) error {
+	if !p.isOpen() || len(assignment.Next) == 0 {
 		return nil
 	}
 	id, epoch, err := p.ProducerID(p.open)
-	add := &kmsg.AddOffsetsToTxnRequest{TransactionalID: p.id, ProducerID: id, ProducerEpoch: epoch, Group: share.Group}
+	add := &kmsg.AddOffsetsToTxnRequest{
+		TransactionalID: p.id, ProducerID: id, ProducerEpoch: epoch, Group: assignment.Group,
+	}
 	for err == nil {
 		var added *kmsg.AddOffsetsToTxnResponse
 		if added, err = add.RequestWith(p.open, p.Client); err == nil {
@@ -148,8 +152,8 @@ func (p *producer) addOffsets(share *flow.Assignment) error {
 	if err != nil {
 		return p.fail(err)
 	}
-	request, topic := kmsg.NewPtrTxnOffsetCommitRequest(), kmsg.TxnOffsetCommitRequestTopic{Topic: share.Topic}
-	for number, position := range share.Next {
+	request, topic := kmsg.NewPtrTxnOffsetCommitRequest(), kmsg.TxnOffsetCommitRequestTopic{Topic: assignment.Topic}
+	for number, position := range assignment.Next {
 		partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
 		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset,
 			new(metadataPrefix+position.Metadata())
@@ -159,7 +163,7 @@ func (p *producer) addOffsets(share *flow.Assignment) error {
 	request.ProducerID = id
 	request.ProducerEpoch = epoch
 	request.Topics = []kmsg.TxnOffsetCommitRequestTopic{topic}
-	request.Group, request.MemberID, request.Generation = share.Group, share.Member, share.Generation
+	request.Group, request.MemberID, request.Generation = assignment.Group, assignment.Member, assignment.Generation
 	response, err := request.RequestWith(p.open, p.Client)
 	if err == nil && response.Version < firstWithGeneration {
 		err = fmt.Errorf("a group writes a topic only from Kafka 2.5 on, as older brokers let a copy commit that has "+

@@ -18,7 +18,7 @@ import (
 // bufferBytes bounds the messages that are on their way, and so any one of them.
 const bufferBytes = 16 << 20
 
-// producer makes transactions one after another, until one fails. Its errors are marked by failure.
+// producer makes transactions one after another, until one fails. Its errors have been classified.
 type producer struct {
 	*kgo.Client
 	id, cluster string
@@ -47,7 +47,7 @@ func (p *producer) fail(err error) error {
 			p.batchBytes.Load(), err)
 	}
 	if err != nil {
-		p.failed.CompareAndSwap(nil, new(failure(err)))
+		p.failed.CompareAndSwap(nil, new(classify(err)))
 	}
 	if first := p.failed.Load(); first != nil {
 		return *first
@@ -111,7 +111,7 @@ func (p *producer) settle(ctx context.Context) (isCommitted bool, err error) {
 		return false, err
 	}
 	refusal := kerr.ErrorForCode(response.ErrorCode)
-	if errors.Is(refusal, kerr.ConcurrentTransactions) || refusal != nil && !isOutrun(refusal) {
+	if errors.Is(refusal, kerr.ConcurrentTransactions) || refusal != nil && !isFenced(refusal) {
 		return false, refusal
 	}
 	if refusal == nil {

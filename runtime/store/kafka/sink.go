@@ -19,7 +19,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
@@ -65,9 +64,9 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 	if err != nil {
 		return 0, endpoint.Writing(s.table, err)
 	}
-	if share := options.Assignment; share != nil && share.Cluster == s.producer.cluster {
-		share.Keeper = flow.GroupInTransaction
-	} else if share != nil {
+	if assignment := options.Assignment; assignment != nil && assignment.Cluster == s.producer.cluster {
+		assignment.Keeper = flow.GroupInTransaction
+	} else if assignment != nil {
 		options.Warn("%s is in another cluster than the stream, so its transactions cannot hold the group's offsets, "+
 			"and a crash may repeat rows", s.table.Name)
 	}
@@ -82,7 +81,7 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 	return 0, nil
 }
 
-// register leaves encode nil if it fails, as it does when a share is revoked meanwhile.
+// register leaves encode nil if it fails, as it does when an assignment is revoked meanwhile.
 func (s *sink) register(ctx context.Context) error {
 	registry, err := s.openRegistry(s.Settings(), s.options.Warn)
 	if err != nil {
@@ -127,7 +126,7 @@ func (s *sink) reconnect(ctx context.Context) error {
 		s.producer.close()
 	}
 	p.Client, s.producer = client, p
-	return s.timed(ctx, func(ctx context.Context) error {
+	return s.withTimeout(ctx, func(ctx context.Context) error {
 		d, err := s.describeWritten(ctx, client)
 		p.cluster = d.cluster
 		if err == nil {
@@ -144,7 +143,7 @@ func (s *sink) send(ctx context.Context, messages []format.Message) error {
 	} else if err := s.spool.Put(messages); err != nil {
 		return err
 	}
-	if err := s.producer.send(ctx, messages); !errors.As(err, new(lookup.Transient)) {
+	if err := s.producer.send(ctx, messages); !errors.As(err, new(retry.Transient)) {
 		return err
 	}
 	return nil // Prepare sends them again
@@ -159,19 +158,20 @@ func (s *sink) Prepare(ctx context.Context, _ uint64) error {
 	if err == nil {
 		err = s.groups.Queue.Wait()
 	}
-	if share := s.options.Assignment; err == nil && share == nil {
-		err = s.insist(ctx, (*producer).flush)
+	if assignment := s.options.Assignment; err == nil && assignment == nil {
+		err = s.retryInNewTransaction(ctx, (*producer).flush)
 	} else if err == nil {
-		if err = s.producer.flush(); err == nil && share.Keeper == flow.GroupInTransaction {
-			err = s.producer.addOffsets(share)
+		if err = s.producer.flush(); err == nil && assignment.Keeper == flow.GroupInTransaction {
+			err = s.producer.addOffsets(assignment)
 		}
 		err = lost(err)
 	}
 	return endpoint.Writing(s.table, err)
 }
 
-// insist takes a step of the transaction, and while that fails, takes it in a new one that has the same messages.
-func (s *sink) insist(ctx context.Context, step func(*producer) error) error {
+// retryInNewTransaction takes a step of the transaction, and while that fails, takes it in a new one that has the same
+// messages.
+func (s *sink) retryInNewTransaction(ctx context.Context, step func(*producer) error) error {
 	return retry.Do(ctx, s.table, s.options.Warn, func(again bool) (err error) {
 		if again {
 			if err = s.reconnect(ctx); err == nil {
@@ -189,11 +189,11 @@ func (s *sink) insist(ctx context.Context, step func(*producer) error) error {
 // the transaction is known not to be committed, so that sending its messages again repeats none.
 func (s *sink) commitOnce(ctx context.Context, p *producer) error {
 	commitErr := p.commit()
-	if p.unanswered == nil || !errors.As(commitErr, new(lookup.Transient)) {
+	if p.unanswered == nil || !errors.As(commitErr, new(retry.Transient)) {
 		return commitErr
 	}
 	var isCommitted bool
-	err := s.patiently(ctx, s.options.Warn, func(ctx context.Context) (err error) {
+	err := s.withRetries(ctx, s.options.Warn, func(ctx context.Context) (err error) {
 		isCommitted, err = p.settle(ctx)
 		return err
 	})
@@ -209,16 +209,16 @@ func (s *sink) commitOnce(ctx context.Context, p *producer) error {
 }
 
 func (s *sink) Commit(ctx context.Context) (err error) {
-	switch share := s.options.Assignment; {
-	case share == nil:
-		if err = s.insist(ctx, func(p *producer) error { return s.commitOnce(ctx, p) }); err == nil {
+	switch assignment := s.options.Assignment; {
+	case assignment == nil:
+		if err = s.retryInNewTransaction(ctx, func(p *producer) error { return s.commitOnce(ctx, p) }); err == nil {
 			err = s.spool.Clear()
 		}
 	case s.producer.isOpen():
 		err = lost(s.producer.commit())
-	case share.Keeper == flow.GroupInTransaction: // without rows there is no transaction, and no need of one
-		err = lost(s.timed(ctx, func(ctx context.Context) error {
-			return commitOffsets(ctx, s.producer.Client, share, share.Next)
+	case assignment.Keeper == flow.GroupInTransaction: // without rows there is no transaction, and no need of one
+		err = lost(s.withTimeout(ctx, func(ctx context.Context) error {
+			return commitOffsets(ctx, s.producer.Client, assignment, assignment.Next)
 		}))
 	}
 	return endpoint.Writing(s.table, err)

@@ -22,7 +22,7 @@ type source struct {
 	input format.MessageInput
 
 	mutex sync.Mutex
-	// first has the ends as the job first saw them, and last as the last whole reading did.
+	// first has the ends as the job first saw them, and last as the last whole pass did.
 	first, last offsets
 	// firstID and lastID are the topic's ids at those times.
 	firstID, lastID topicID
@@ -49,7 +49,7 @@ func (s *source) hasChanged(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	defer client.Close()
-	err = s.timed(ctx, func(ctx context.Context) error {
+	err = s.withTimeout(ctx, func(ctx context.Context) error {
 		d, err := s.describe(ctx, client, false)
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func (s *source) hasChanged(ctx context.Context) (changed bool, err error) {
 }
 
 func (s *source) Open(ctx context.Context, options flow.Options) (_ flow.Reader, err error) {
-	r := &reading{source: s, options: options}
+	r := &reader{source: s, options: options}
 	if r.client, err = s.connect(); err != nil {
 		return nil, err
 	}

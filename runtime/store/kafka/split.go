@@ -8,7 +8,7 @@ import (
 
 // split is messages of one partition, and end the offset after them.
 type split struct {
-	reading  *reading
+	reader   *reader
 	messages *format.Messages
 	end      int64
 	decoded  flow.Split
@@ -20,14 +20,14 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 	if s.Count() == 0 {
 		return nil
 	}
-	s.decoded = s.reading.decode(s.messages)
+	s.decoded = s.reader.decode(s.messages)
 	return s.decoded.Read(b, set, limit, emit)
 }
 
 // advance notes that the messages of a split before an offset are done with.
 func advance(of flow.Split, offset int64) {
 	s := of.(*split)
-	s.reading.consume(s.messages.Partition, offset)
+	s.reader.consume(s.messages.Partition, offset)
 }
 
 func (s *split) Release() {

@@ -10,13 +10,13 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// survey is a topic as a reading finds it. starts is nil unless the setting start is a time.
-type survey struct {
+// listing is a topic as a reader finds it. starts is nil unless the setting start is a time.
+type listing struct {
 	id                     topicID
 	earliest, starts, ends offsets
 }
 
-func (r *reading) survey(ctx context.Context) (s survey, err error) {
+func (r *reader) listing(ctx context.Context) (s listing, err error) {
 	d, err := r.describe(ctx, r.client, false)
 	if err != nil {
 		return s, err
@@ -34,21 +34,21 @@ func (r *reading) survey(ctx context.Context) (s survey, err error) {
 	return s, err
 }
 
-func (r *reading) open(ctx context.Context) error {
-	r.isAdrift = connector.Start.In(r.table.Settings) == connector.Latest
-	if r.isAdrift && r.options.Whole {
+func (r *reader) open(ctx context.Context) error {
+	r.startsAtLatest = connector.Start.In(r.table.Settings) == connector.Latest
+	if r.startsAtLatest && r.options.Whole {
 		return setting.Misusef("a joined topic is loaded up to its end, so from latest it would always be empty; " +
 			"start at earliest, or at a time")
 	}
-	var found survey
+	var found listing
 	ask := func(ctx context.Context) (err error) {
-		found, err = r.survey(ctx)
+		found, err = r.listing(ctx)
 		return err
 	}
 	// Only what has been reached once is waited for.
-	err := r.timed(ctx, ask)
+	err := r.withTimeout(ctx, ask)
 	if err != nil && r.options.Assignment != nil {
-		err = r.patiently(ctx, r.options.Warn, ask)
+		err = r.withRetries(ctx, r.options.Warn, ask)
 	}
 	if err != nil {
 		return err
@@ -56,12 +56,12 @@ func (r *reading) open(ctx context.Context) error {
 	if err := r.choose(found); err != nil {
 		return err
 	}
-	switch share := r.options.Assignment; {
-	case share == nil:
-	case share.Table == r.table.Name:
-		err = r.takeShare(ctx, share)
+	switch assignment := r.options.Assignment; {
+	case assignment == nil:
+	case assignment.Table == r.table.Name:
+		err = r.seekAssignment(ctx, assignment)
 	default:
-		err = r.checkVersions(share)
+		err = r.checkVersions(assignment)
 	}
 	if err != nil {
 		return err
@@ -77,10 +77,10 @@ func (r *reading) open(ctx context.Context) error {
 }
 
 // choose settles which partitions are read, from where and up to where, as far as the settings say.
-func (r *reading) choose(found survey) error {
+func (r *reader) choose(found listing) error {
 	r.source.mutex.Lock()
 	defer r.source.mutex.Unlock()
-	// A whole reading depends on no earlier one, so it may be of a topic that was made again.
+	// A whole pass depends on no earlier one, so it may be of a topic that was made again.
 	if r.first == nil || r.options.Whole {
 		r.first, r.firstID = found.ends, found.id
 	}
@@ -88,10 +88,10 @@ func (r *reading) choose(found survey) error {
 		return err
 	}
 	r.id, r.earliest = found.id, found.earliest
-	r.numbers, r.consumed = slices.Sorted(maps.Keys(found.ends)), offsets{}
-	for _, number := range r.numbers {
+	r.partitions, r.consumed = slices.Sorted(maps.Keys(found.ends)), offsets{}
+	for _, number := range r.partitions {
 		start := found.starts[number]
-		if r.isAdrift {
+		if r.startsAtLatest {
 			start = r.first[number]
 		}
 		r.consumed[number] = max(start, found.earliest[number])

@@ -23,7 +23,7 @@ type token struct {
 }
 
 // Resume implements flow.Resumable.
-func (r *reading) Resume(_ *checkpoint.Checkpoint, _ string, encoded []byte) error {
+func (r *reader) Resume(_ *checkpoint.Checkpoint, _ string, encoded []byte) error {
 	if encoded == nil {
 		return nil
 	}
@@ -43,12 +43,12 @@ func (r *reading) Resume(_ *checkpoint.Checkpoint, _ string, encoded []byte) err
 	defer r.mutex.Unlock()
 	maps.Copy(r.consumed, r.earliest) // for a partition that is new
 	maps.Copy(r.consumed, saved.Offsets)
-	r.isAdrift, r.resumedID = false, saved.TopicID
+	r.startsAtLatest, r.resumedID = false, saved.TopicID
 	return nil
 }
 
 // Save implements flow.Resumable.
-func (r *reading) Save() (any, error) {
+func (r *reader) Save() (any, error) {
 	id := cmp.Or(r.id.String(), r.resumedID)
-	return token{Version: tokenVersion, Topic: r.name(), TopicID: id, Offsets: r.place()}, nil
+	return token{Version: tokenVersion, Topic: r.name(), TopicID: id, Offsets: r.consumedOffsets()}, nil
 }

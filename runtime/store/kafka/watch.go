@@ -9,15 +9,15 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
-	"github.com/lookupgen/lookupgen/runtime/lookup"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
 // watch keeps asking where a topic ends. That tells the lag, an idle partition from one that cannot be reached, and
 // when to give up.
-type watch struct{ latest atomic.Pointer[sighting] }
+type watch struct{ latest atomic.Pointer[endOffsets] }
 
-// sighting is the last answer, and when it was asked for. err is that of any request since.
-type sighting struct {
+// endOffsets is the last answer, and when it was asked for. err is that of any request since.
+type endOffsets struct {
 	ends offsets
 	at   time.Time
 	err  error
@@ -25,8 +25,8 @@ type sighting struct {
 
 const watchEvery = 250 * time.Millisecond
 
-func (w *watch) start(ctx context.Context, r *reading, ends offsets) {
-	w.latest.Store(&sighting{ends: ends, at: time.Now()})
+func (w *watch) start(ctx context.Context, r *reader, ends offsets) {
+	w.latest.Store(&endOffsets{ends: ends, at: time.Now()})
 	go func() {
 		ticker := time.NewTicker(watchEvery)
 		defer ticker.Stop()
@@ -40,12 +40,12 @@ func (w *watch) start(ctx context.Context, r *reading, ends offsets) {
 	}()
 }
 
-func (w *watch) look(ctx context.Context, r *reading) {
+func (w *watch) look(ctx context.Context, r *reader) {
 	const longestWait = 5 * time.Second
 	asking, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
-	before, now := w.latest.Load(), &sighting{at: time.Now()}
-	now.err = r.timed(asking, func(ctx context.Context) (err error) {
+	before, now := w.latest.Load(), &endOffsets{at: time.Now()}
+	now.err = r.withTimeout(asking, func(ctx context.Context) (err error) {
 		now.ends, err = r.list(ctx, r.client, connector.Latest)
 		return err
 	})
@@ -60,11 +60,11 @@ func (w *watch) look(ctx context.Context, r *reading) {
 }
 
 // isFresh reports whether the ends can be taken for the present ones. They cannot in a process that has been paused.
-func (s *sighting) isFresh() bool { return s.err == nil && time.Since(s.at) < 3*watchEvery }
+func (s *endOffsets) isFresh() bool { return s.err == nil && time.Since(s.at) < 3*watchEvery }
 
 // fault returns an error that is not to be waited out any longer.
-func (s *sighting) fault(retryFor time.Duration) error {
-	if !errors.As(s.err, new(lookup.Transient)) {
+func (s *endOffsets) fault(retryFor time.Duration) error {
+	if !errors.As(s.err, new(retry.Transient)) {
 		return s.err
 	} else if time.Since(s.at) > retryFor {
 		return fmt.Errorf("%w\nIt was tried again for %s, which retry_for sets", s.err, retryFor)

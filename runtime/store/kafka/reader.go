@@ -14,9 +14,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
-// reading takes partitions that end one after another, so that their order is always the same, and others as their
+// reader takes partitions that end one after another, so that their order is always the same, and others as their
 // messages come.
-type reading struct {
+type reader struct {
 	*source
 	options flow.Options
 	client  *kgo.Client
@@ -26,11 +26,11 @@ type reading struct {
 
 	id topicID
 	// resumedID is the id that the checkpoint had. It is kept while the brokers give none.
-	resumedID string
-	numbers   []int32
+	resumedID  string
+	partitions []int32
 	// stops is nil if it does not end.
 	earliest, stops offsets
-	isAdrift        bool
+	startsAtLatest  bool
 	// cursors is nil before the first Next.
 	cursors []*cursor
 
@@ -38,16 +38,16 @@ type reading struct {
 	consumed offsets
 }
 
-func (r *reading) Caps() flow.ReaderCaps {
+func (r *reader) Caps() flow.ReaderCaps {
 	return flow.ReaderCaps{
-		Resumable: r, Advance: advance, Positions: r.Positions, NeedsInitialCommit: r.isAdrift,
+		Resumable: r, Advance: advance, Positions: r.Positions, NeedsInitialCommit: r.startsAtLatest,
 		Partitions: r.Partitions, Measure: r.Measure,
 	}
 }
 
-func (r *reading) Next(ctx context.Context) (flow.Split, error) {
+func (r *reader) Next(ctx context.Context) (flow.Split, error) {
 	if r.cursors == nil && r.stops == nil {
-		r.cursors = []*cursor{r.newCursor(r.numbers...)}
+		r.cursors = []*cursor{r.newCursor(r.partitions...)}
 	} else if r.cursors == nil {
 		r.cursors = []*cursor{}
 		for _, partition := range r.Partitions() {
@@ -68,39 +68,40 @@ func (r *reading) Next(ctx context.Context) (flow.Split, error) {
 	return nil, io.EOF
 }
 
-func (r *reading) Partitions() (all []flow.Partition) {
-	for _, number := range r.numbers {
-		c, share := r.newCursor(number), r.options.Assignment
-		c.isApart = true
+func (r *reader) Partitions() (all []flow.Partition) {
+	for _, number := range r.partitions {
+		c, assignment := r.newCursor(number), r.options.Assignment
+		c.isSinglePartition = true
 		all = append(all, flow.Partition{
-			Reader: c, Number: number, IsUnassigned: share != nil && !slices.Contains(share.Partitions, number),
+			Reader: c, Number: number,
+			IsUnassigned: assignment != nil && !slices.Contains(assignment.Partitions, number),
 		})
 	}
 	return all
 }
 
-func (r *reading) consume(partition int32, before int64) {
+func (r *reader) consume(partition int32, before int64) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.consumed[partition] = max(r.consumed[partition], before)
 }
 
-func (r *reading) place() offsets {
+func (r *reader) consumedOffsets() offsets {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return maps.Clone(r.consumed)
 }
 
-func (r *reading) Positions() map[int32]flow.Position {
+func (r *reader) Positions() map[int32]flow.Position {
 	positions := map[int32]flow.Position{}
-	for partition, offset := range r.place() {
+	for partition, offset := range r.consumedOffsets() {
 		positions[partition] = flow.Position{Offset: offset}
 	}
 	return positions
 }
 
-func (r *reading) Progress() (done, total int64) {
-	for partition, offset := range r.place() {
+func (r *reader) Progress() (done, total int64) {
+	for partition, offset := range r.consumedOffsets() {
 		done, total = done+offset-r.earliest[partition], total+r.stops[partition]-r.earliest[partition]
 	}
 	if r.stops == nil {
@@ -109,21 +110,21 @@ func (r *reading) Progress() (done, total int64) {
 	return done, total
 }
 
-func (r *reading) Measure(report flow.Report) {
+func (r *reader) Measure(report flow.Report) {
 	seen, up := r.watch.latest.Load(), 0.0
 	if seen.err == nil {
 		up = 1
 	}
 	report(flow.SourceUp, up, "table", r.table.Name)
-	for partition, offset := range r.place() {
-		if share := r.options.Assignment; share == nil || slices.Contains(share.Partitions, partition) {
+	for partition, offset := range r.consumedOffsets() {
+		if assignment := r.options.Assignment; assignment == nil || slices.Contains(assignment.Partitions, partition) {
 			report("lag_messages", float64(max(seen.ends[partition]-offset, 0)), "table", r.table.Name, "partition",
 				strconv.Itoa(int(partition)))
 		}
 	}
 }
 
-func (r *reading) Close() error {
+func (r *reader) Close() error {
 	r.cancel()
 	r.client.Close()
 	if len(r.cursors) > 0 {
