@@ -25,9 +25,9 @@ type Field struct {
 
 // Object is a format.Object that may be such a table's.
 type Object interface {
-	// Fields returns nil unless it is.
+	// Fields returns nil unless the file belongs to such a table.
 	Fields() []Field
-	// Deleted returns the positions, from 1 and in order, of the rows that are.
+	// Deleted returns the positions, from 1 and in order, of the rows that are deleted.
 	Deleted() ([]int64, error)
 }
 
@@ -42,7 +42,7 @@ type Measurer interface {
 	Measure(file *io.SectionReader, fields []Field) (Metrics, error)
 }
 
-// Metrics are those of a file. Its maps are by the ID of a scalar.
+// Metrics sum up a file. The maps are by the ID of a scalar.
 type Metrics struct {
 	Rows                 int64
 	Offsets              []int64

@@ -50,7 +50,7 @@ func ownerOf(on disk.FS, folder string) (string, error) {
 		}
 	}
 	list := on.List
-	if remote, is := on.(disk.Remote); is {
+	if remote := on.Remote(); remote != nil {
 		list = remote.ListFirst
 	}
 	names, _ := list(disk.Join(folder, icebergFolder)) // most folders have none
@@ -165,7 +165,8 @@ func (g *TableGuard) climb(name string) error {
 		folder := disk.Dir(name)
 		owner, err := g.owner(folder)
 		if err != nil && disk.IsRemote(g.on) {
-			return nil //nolint:nilerr // A bucket that withholds this folder, or is down, does the same with those above.
+			// A bucket that withholds this folder, or is down, does the same with the folders above.
+			return nil //nolint:nilerr // as explained
 		}
 		base := path.Base(filepath.ToSlash(name))
 		if owner != "" && !IsHidden(base) && base != icebergFolder {

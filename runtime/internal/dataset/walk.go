@@ -40,7 +40,7 @@ func walkRemote(on disk.Remote, root string) (files []string, err error) {
 // walk returns the files at any depth inside a folder of a dataset. It refuses a table among them, and a link into one.
 func (g *TableGuard) walk(root, inside string, depth int) (files []string, err error) {
 	on := g.on
-	if remote, is := on.(disk.Remote); is {
+	if remote := on.Remote(); remote != nil {
 		return walkRemote(remote, root)
 	}
 	const deepest = 64

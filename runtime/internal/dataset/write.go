@@ -76,7 +76,7 @@ func (w *writer) replacedBy(added []*tablelog.NewFile) func(file) bool {
 	}
 }
 
-// fillWrite names the added files so that those of a folder sort in the order given.
+// fillWrite names the added files so that the files of a folder sort in the order given.
 func (w *writer) fillWrite(r *record, others []record, added []*tablelog.NewFile) error {
 	isReplaced := w.replacedBy(added)
 	for _, other := range others {

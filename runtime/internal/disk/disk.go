@@ -29,6 +29,8 @@ type FS interface {
 	SyncFolder(folder string) error
 	// TryLock locks a file, which it creates, until it is closed or the process ends. Its error may be ErrLocked.
 	TryLock(path string) (io.Closer, error)
+	// Remote returns nil unless it is an object store.
+	Remote() Remote
 }
 
 // File is an open file.
@@ -62,6 +64,7 @@ func (local) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
 func (l local) MkdirAll(folder string) error        { return os.MkdirAll(folder, 0o777&^l.withheld) }
 func (local) Link(from, to string) error            { return os.Link(from, to) }
 func (local) Rename(from, to string) error          { return os.Rename(from, to) }
+func (local) Remote() Remote                        { return nil }
 func (local) Remove(path string) error              { return os.Remove(path) }
 
 func (local) List(folder string) (names []string, err error) {

@@ -9,7 +9,7 @@ import (
 // Replacing returns the file system in which to create a file that stands for others, and must be no more readable than
 // they are. A Remote protects it as it does them. On this machine it is private, until it is given their Access.
 func Replacing(on FS, originals ...string) (FS, error) {
-	if remote, is := on.(Remote); is {
+	if remote := on.Remote(); remote != nil {
 		return remote.Like(originals...)
 	}
 	return Private(on), nil
@@ -19,7 +19,7 @@ func Replacing(on FS, originals ...string) (FS, error) {
 type Creator func(partition string) (FS, error)
 
 // Overwriting returns the Creator of a write that replaces some files, which are given by partition. With isWhole,
-// each new file replaces them all. Otherwise it replaces those of its partition, which are not looked at before then.
+// each new file replaces them all. Otherwise it replaces its partition's files, which are not looked at before then.
 func Overwriting(on FS, originals map[string][]string, isWhole bool) (Creator, error) {
 	if len(originals) == 0 {
 		return func(string) (FS, error) { return on, nil }, nil

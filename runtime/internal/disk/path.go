@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Scheme starts the paths of a Remote. The functions below are those of filepath, but keep it.
+// Scheme starts the paths of a Remote. The functions below work as in package filepath, but keep it.
 const Scheme = "s3://"
 
 // Join joins the parts of a path.

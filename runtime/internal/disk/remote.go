@@ -19,7 +19,7 @@ type Remote interface {
 	Begin(path string) Upload
 	// Replace is Rename, but fails with fs.ErrExist unless Stat would still find to as seen.
 	Replace(from, to string, seen fs.FileInfo) error
-	// Like returns the Remote in which a new file is no more readable than any of those at some paths, which may be
+	// Like returns the Remote in which a new file is no more readable than any of the files at some paths, which may be
 	// missing. It fails if it cannot tell how to make it so. Such a file stays so when it is renamed.
 	Like(originals ...string) (Remote, error)
 }
@@ -56,8 +56,5 @@ type Splicer interface {
 	Splice(file io.ReaderAt, from, length int64) (can bool, err error)
 }
 
-// IsRemote reports whether on is a Remote.
-func IsRemote(on FS) bool {
-	_, is := on.(Remote)
-	return is
-}
+// IsRemote reports whether on is an object store.
+func IsRemote(on FS) bool { return on.Remote() != nil }

@@ -7,7 +7,7 @@ import (
 	"hash/crc32"
 )
 
-// sealed is a stored JSON document. Its checksum is that of the content without its spacing.
+// sealed is a stored JSON document. Its checksum covers the content without its spacing.
 type sealed struct {
 	Version  int             `json:"version"`
 	Checksum uint32          `json:"crc32"`

@@ -59,15 +59,14 @@ func IsStream(path string) bool {
 func OpenStream(path string) (io.WriteCloser, error) {
 	switch descriptor, _ := Descriptor(path); descriptor {
 	case Stdout:
-		return StaysOpen{os.Stdout}, nil
+		return staysOpen{os.Stdout}, nil
 	case Stderr:
-		return StaysOpen{os.Stderr}, nil
+		return staysOpen{os.Stderr}, nil
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 }
 
-// StaysOpen is a writer whose Close does nothing.
-type StaysOpen struct{ io.Writer }
+// staysOpen is a writer whose Close does nothing.
+type staysOpen struct{ io.Writer }
 
-// Close implements io.Closer.
-func (StaysOpen) Close() error { return nil }
+func (staysOpen) Close() error { return nil }

@@ -16,8 +16,8 @@ import (
 // Condition is a part of a where that may rule out files and row groups unread.
 type Condition = read.Condition
 
-// Where returns a condition on these columns. Its generated filters are given one row: holds that of
-// a file's folders, and possible the least values of a row group, which the greatest follow. possible may be nil.
+// Where returns a condition on these columns. Its generated filters are given one row: holds gets the
+// values of a file's folders. possible gets the least values of a row group, which the greatest follow, and may be nil.
 func Where[S any, P column.SetOf[S]](
 	holds, possible func(P, *flow.Batch, []int32) []int32, columns ...string,
 ) Condition {

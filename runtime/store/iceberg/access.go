@@ -63,7 +63,7 @@ func (w *writer) creatorOf(f *tablelog.NewFile) (disk.FS, error) {
 // protectedLike returns the file system in which to write metadata that follows on from the file at a location, which
 // may be empty.
 func (s *store) protectedLike(on disk.FS, original string) (disk.FS, error) {
-	if remote, is := on.(disk.Remote); is {
+	if remote := on.Remote(); remote != nil {
 		return remote.Like(s.pathsIn(on, original)...)
 	}
 	return on, nil
@@ -91,7 +91,7 @@ func (s *store) accessOf(folder string, originals ...string) (*disk.Access, erro
 func accessFrom(folder, name string) (*disk.Access, error) {
 	access, err := disk.ReadAccess(disk.Local, name)
 	for above := filepath.Dir(name); err == nil && above != filepath.Dir(above) &&
-		!holds(above, folder); above = filepath.Dir(above) {
+		!contains(above, folder); above = filepath.Dir(above) {
 		var guard *disk.Access
 		guard, err = disk.ReadAccess(disk.Local, above)
 		access = access.Behind(guard)
@@ -99,7 +99,7 @@ func accessFrom(folder, name string) (*disk.Access, error) {
 	return access, err
 }
 
-func holds(folder, path string) bool {
+func contains(folder, path string) bool {
 	inside, err := filepath.Rel(folder, path)
 	return err == nil && filepath.IsLocal(inside)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/avro/ocf"
 )
 
-// withEmptyBounds mends a manifest list. iceberg-go writes a partition's bound as null if it is the empty string,
+// withEmptyBounds fixes a manifest list. iceberg-go writes a partition's bound as null if it is the empty string,
 // which tells other readers that the manifest has only NULLs there, so that their filters miss its rows.
 func withEmptyBounds(list []byte, of *table.Table) ([]byte, error) {
 	reader, err := ocf.NewReader(bytes.NewReader(list))
@@ -30,7 +30,7 @@ func withEmptyBounds(list []byte, of *table.Table) ([]byte, error) {
 	for err == nil {
 		var manifest map[string]any
 		if err = reader.Decode(&manifest); err == nil {
-			isChanged = mendBounds(manifest, of) || isChanged
+			isChanged = fixBounds(manifest, of) || isChanged
 			err = writer.Encode(manifest)
 		}
 	}
@@ -44,8 +44,8 @@ func withEmptyBounds(list []byte, of *table.Table) ([]byte, error) {
 	return mended.Bytes(), err
 }
 
-// mendBounds also gives bounds to a field that has only NULLs, which costs a reader no more than a look.
-func mendBounds(manifest map[string]any, of *table.Table) (isChanged bool) {
+// fixBounds also gives bounds to a field that has only NULLs, which costs a reader no more than a look.
+func fixBounds(manifest map[string]any, of *table.Table) (isChanged bool) {
 	id, _ := manifest["partition_spec_id"].(int32)
 	summaries, _ := manifest["partitions"].([]any)
 	spec := cmp.Or(of.Metadata().PartitionSpecByID(int(id)), iceberg.UnpartitionedSpec)

@@ -90,7 +90,7 @@ func partitionKey(f iceberg.DataFile) string { return keyOfValues(int(f.SpecID()
 func keyOfValues(specID int, partition map[int]any) string {
 	key := fmt.Sprint(specID)
 	for _, id := range slices.Sorted(maps.Keys(partition)) {
-		if held := plain(partition[id]); held != nil {
+		if held := normalize(partition[id]); held != nil {
 			key += fmt.Sprintf(" %d=%q", id, fmt.Sprint(held))
 		}
 	}

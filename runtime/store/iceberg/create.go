@@ -18,12 +18,12 @@ func newProperties() iceberg.Properties {
 	return iceberg.Properties{"format-version": "2", table.ManifestMergeEnabledKey: "true"}
 }
 
-// create leaves it to another job that is as quick.
+// create makes the table. If another job makes it first, that table is used.
 func (s *store) create() (*table.Table, error) {
 	lastID, fields := len(s.table.Columns), []iceberg.NestedField{}
 	for i, c := range s.table.Columns {
 		fields = append(fields, iceberg.NestedField{
-			ID: i + 1, Name: c.Path()[0], Type: theirs(c.Type, &lastID), Required: c.NotNull,
+			ID: i + 1, Name: c.Path()[0], Type: toIceberg(c.Type, &lastID), Required: c.NotNull,
 		})
 	}
 	idOf := func(name string) int {

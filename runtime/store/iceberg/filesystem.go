@@ -119,8 +119,8 @@ func (f filesystem) CommitTable(
 // write makes a version. previous is the location of the one before, or empty.
 func (f filesystem) write(version int, metadata table.Metadata, previous string) (location string, err error) {
 	on, folder, err := f.folder()
-	name, encoded, unspelled := encodeVersion(version, metadata)
-	if err = cmp.Or(err, unspelled); err == nil {
+	name, encoded, encodeErr := encodeVersion(version, metadata)
+	if err = cmp.Or(err, encodeErr); err == nil {
 		err = disk.MakeFolder(on, folder)
 	}
 	var like *disk.Access

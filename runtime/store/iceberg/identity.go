@@ -26,17 +26,17 @@ func eachIdentity(
 	}
 }
 
-// fieldsUnder marks those that a file may leave to its partition, as one that came from Hive does.
+// fieldsUnder marks the fields that a file may leave to its partition, as a file that came from Hive does.
 func fieldsUnder(spec *iceberg.PartitionSpec, fields []catalog.Field) []catalog.Field {
 	eachIdentity(spec, fields, func(field *catalog.Field, _ iceberg.PartitionField) { field.Filled = true })
 	return fields
 }
 
-// foldersOf has those of a file's partition values that read back the same from the name of a folder.
+// foldersOf returns a file's partition values as Hive folders. It leaves out any that would not read back the same.
 func foldersOf(spec *iceberg.PartitionSpec, f *dataFile) (folders string) {
 	partition := f.Partition()
 	eachIdentity(spec, f.fields, func(field *catalog.Field, part iceberg.PartitionField) {
-		held := plain(partition[part.FieldID])
+		held := normalize(partition[part.FieldID])
 		spelled := fmt.Sprint(held)
 		if days, isNumber := held.(int64); isNumber && field.Type.Kind == schema.Date {
 			spelled = string(value.AppendDate(nil, int32(days)))
@@ -49,8 +49,8 @@ func foldersOf(spec *iceberg.PartitionSpec, f *dataFile) (folders string) {
 	return folders
 }
 
-// plain returns a partition's value in one Go type, of the several that iceberg-go has for it.
-func plain(held any) any {
+// normalize returns a partition's value in one Go type, of the several that iceberg-go has for it.
+func normalize(held any) any {
 	if literal, isLiteral := held.(iceberg.Literal); isLiteral {
 		held = literal.Any()
 	}

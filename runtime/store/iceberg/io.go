@@ -45,8 +45,8 @@ func (f fileIO) Open(location string) (iceio.File, error) {
 		return nil, err
 	}
 	content, err := io.ReadAll(opened)
-	info, unseen := opened.Stat()
-	return readFile{bytes.NewReader(content), info}, errors.Join(err, unseen, opened.Close())
+	info, statErr := opened.Stat()
+	return readFile{bytes.NewReader(content), info}, errors.Join(err, statErr, opened.Close())
 }
 
 type readFile struct {

@@ -33,8 +33,8 @@ func (w *writer) layout() (layout tablelog.Layout, err error) {
 			return layout, cmp.Or(err, fmt.Errorf("%w; add it to the table, or leave it out of select",
 				schema.Lacks([]string{schema.Quote(c.Name)}, names)))
 		} else if !fits(c.Type, all[at]) {
-			return layout, fmt.Errorf("column %s is %s in the table, and the job writes %s; cast it, "+
-				"or declare it in the columns of %s (a nested one needs all of its parts, in order, "+
+			return layout, fmt.Errorf("column %q is %s in the table, and the job writes %s; cast it, "+
+				"or declare it in the columns of %q (a nested one needs all of its parts, in order, "+
 				"and each must allow NULL)",
 				c.Name, all[at].Type, c.Type, w.table.Name)
 		}
@@ -43,8 +43,8 @@ func (w *writer) layout() (layout tablelog.Layout, err error) {
 		layout.Fields = append(layout.Fields, fields[at])
 	}
 	for _, field := range all {
-		if field.Required && placeOf(layout.Fields, field.ID) < 0 {
-			return layout, fmt.Errorf("its column %s is required, and the job does not write it", field.Name)
+		if field.Required && indexOf(layout.Fields, field.ID) < 0 {
+			return layout, fmt.Errorf("its column %q is required, and the job does not write it", field.Name)
 		}
 	}
 	w.partitions, err = partitionsOf(w.base.Spec(), layout, w.table.PartitionBy)
@@ -65,12 +65,12 @@ func screenRequired(columns []schema.Column, vectors []column.Vector, report fun
 			continue
 		}
 		for row := range vectors[i].NullMask().Between(0, vectors[i].Len()) {
-			report(row, fmt.Errorf("column %s is NULL, but is required in the table", c.Name))
+			report(row, fmt.Errorf("column %q is NULL, but is required in the table", c.Name))
 		}
 	}
 }
 
-func placeOf(fields []catalog.Field, id int) int {
+func indexOf(fields []catalog.Field, id int) int {
 	return slices.IndexFunc(fields, func(f catalog.Field) bool { return int(f.ID) == id })
 }
 
@@ -79,13 +79,13 @@ func placeOf(fields []catalog.Field, id int) int {
 func fits(t schema.Type, field iceberg.NestedField) bool {
 	nested, isNested := field.Type.(iceberg.NestedType)
 	if !isNested || !t.IsNested() {
-		return field.Type.Equals(theirs(t, new(0)))
+		return field.Type.Equals(toIceberg(t, new(0)))
 	}
 	parts := nested.Fields()
 	if t.Kind == schema.Map && len(parts) == 2 {
 		parts[0].Required = false
 	}
-	return field.Type.Type() == theirs(t, new(0)).Type() &&
+	return field.Type.Type() == toIceberg(t, new(0)).Type() &&
 		slices.EqualFunc(t.Fields, parts, func(own schema.Field, part iceberg.NestedField) bool {
 			return strings.EqualFold(own.Name, part.Name) && !part.Required && fits(own.Type, part)
 		})

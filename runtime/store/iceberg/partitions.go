@@ -38,12 +38,12 @@ func partitionsOf(spec iceberg.PartitionSpec, layout tablelog.Layout, partitionB
 	p = partitions{spec: spec, names: map[string]string{}, values: map[string]map[int]any{}, keys: new(sync.Map)}
 	partitionBy = slices.Clone(partitionBy)
 	for _, part := range spec.Fields() {
-		at := placeOf(layout.Fields, part.SourceID())
+		at := indexOf(layout.Fields, part.SourceID())
 		if part.Transform.Equals(iceberg.VoidTransform{}) {
 			continue
 		} else if at < 0 {
 			return p, fmt.Errorf(
-				"its partition %s comes from a nested field, or from a column that the job does not write", part.Name)
+				"its partition %q comes from a nested field, or from a column that the job does not write", part.Name)
 		}
 		c := layout.Table.Columns[at]
 		p.sources = append(p.sources, partitionSource{part, at, c.Type})
@@ -51,7 +51,7 @@ func partitionsOf(spec iceberg.PartitionSpec, layout tablelog.Layout, partitionB
 	}
 	if len(partitionBy) > 0 {
 		return p, fmt.Errorf(
-			"it is not partitioned by %s; leave partition_by out, as a table that exists keeps its own", partitionBy[0])
+			"it is not partitioned by %q; leave partition_by out, as a table that exists keeps its own", partitionBy[0])
 	}
 	return p, nil
 }
@@ -67,7 +67,7 @@ func (p *partitions) screen(vectors []column.Vector, n int, report func(int, err
 		times := vectors[source.vector].(*column.Fixed[int64])
 		for row, micros := range times.Values[:n] {
 			if (micros < first || micros >= end) && !times.IsNull(row) {
-				report(row, fmt.Errorf("the partition %s counts hours, and has none for %s", source.Name,
+				report(row, fmt.Errorf("the partition %q counts hours, and has none for %s", source.Name,
 					value.AppendTimestamp(nil, micros, 6)))
 			}
 		}

@@ -28,14 +28,14 @@ func TestOnlyAPartitionByHourHasNoPlaceForInfinity(t *testing.T) {
 			t.Errorf("%s refuses the rows %v", transform, refused)
 		}
 
-		// Readers skip partitions by their order, which must be that of the times.
+		// Readers skip partitions by their order, which must be the order of the times.
 		var held []int64
 		for row, micros := range times.Values {
 			if !slices.Contains(refused, row) {
 				result := transform.Apply(iceberg.Optional[iceberg.Literal]{
 					Val: iceberg.TimestampLiteral(micros), Valid: true,
 				})
-				held = append(held, plain(result.Val).(int64))
+				held = append(held, normalize(result.Val).(int64))
 			}
 		}
 		if !slices.IsSorted(held) {

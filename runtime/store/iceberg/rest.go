@@ -36,8 +36,8 @@ var refusals = []error{
 	catalogs.ErrNamespaceAlreadyExists, table.ErrCommitFailed,
 }
 
-// ask makes a request. A server that has never answered is not waited for.
-func (s *server) ask(ctx context.Context, request func(context.Context) error) error {
+// call makes a request. A server that has never answered is not waited for.
+func (s *server) call(ctx context.Context, request func(context.Context) error) error {
 	err := endpoint.Timed(ctx, s.store.table, func(ctx context.Context) error {
 		wasConnected := s.client != nil
 		s.transport.status = notSent
@@ -51,7 +51,7 @@ func (s *server) ask(ctx context.Context, request func(context.Context) error) e
 		if wasConnected && s.transport.refusedToken() && s.logsIn() {
 			s.client = nil // as the token may end before its time, or have none
 			return lookup.Transient{Err: s.explain(err)}
-		} else if s.transport.mayPass() {
+		} else if s.transport.isTransient() {
 			return lookup.Transient{Err: s.explain(err)}
 		}
 		return s.explain(err)
@@ -102,7 +102,7 @@ func (s *server) connect(ctx context.Context) (err error) {
 }
 
 func (s *server) LoadTable(ctx context.Context, name table.Identifier) (loaded *table.Table, err error) {
-	err = s.ask(ctx, func(ctx context.Context) error {
+	err = s.call(ctx, func(ctx context.Context) error {
 		found, err := s.client.LoadTable(ctx, name)
 		if err == nil {
 			// Its files are reached as the job's settings say, and not the server's.
@@ -116,7 +116,7 @@ func (s *server) LoadTable(ctx context.Context, name table.Identifier) (loaded *
 func (s *server) CommitTable(
 	ctx context.Context, name table.Identifier, requirements []table.Requirement, updates []table.Update,
 ) (metadata table.Metadata, location string, err error) {
-	err = s.ask(ctx, func(ctx context.Context) (err error) {
+	err = s.call(ctx, func(ctx context.Context) (err error) {
 		metadata, location, err = s.client.CommitTable(ctx, name, requirements, updates)
 		return err
 	})
@@ -127,7 +127,7 @@ func (s *server) create(
 	ctx context.Context, name table.Identifier, columns *iceberg.Schema, spec *iceberg.PartitionSpec,
 	order table.SortOrder,
 ) error {
-	return s.ask(ctx, func(ctx context.Context) error {
+	return s.call(ctx, func(ctx context.Context) error {
 		for levels := 1; levels < len(name); levels++ {
 			// it is usually there, and if it is not, that is said next
 			_ = s.client.CreateNamespace(ctx, name[:levels], nil)

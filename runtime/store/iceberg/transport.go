@@ -37,8 +37,9 @@ func (t *transport) refusedToken() bool {
 	return t.status == http.StatusUnauthorized || t.status == tokenExpired
 }
 
-// mayPass reports whether the last request, which failed, may succeed another time. After a 200 its body was cut short.
-func (t *transport) mayPass() bool {
+// isTransient reports whether the last request, which failed, may succeed another time. After a 200 its body was cut
+// short.
+func (t *transport) isTransient() bool {
 	return slices.Contains([]int{unanswered, http.StatusOK, http.StatusRequestTimeout, http.StatusTooManyRequests},
 		t.status) ||
 		t.status >= http.StatusInternalServerError && t.status != http.StatusNotImplemented

@@ -23,21 +23,21 @@ var scalars = map[schema.Kind]iceberg.Type{
 	schema.Timestamp: iceberg.TimestampType{}, schema.Timestamptz: iceberg.TimestampTzType{},
 }
 
-// heldAs has the kinds that are stored as another.
-var heldAs = map[schema.Kind]schema.Kind{
+// storedAs has the kinds that are stored as another.
+var storedAs = map[schema.Kind]schema.Kind{
 	schema.Int8: schema.Int32, schema.Int16: schema.Int32, schema.Uint8: schema.Int32, schema.Uint16: schema.Int32,
 	schema.IP: schema.String, schema.CIDR: schema.String,
 }
 
-// theirs returns a type that icebergtype allows. lastID counts its parts.
-func theirs(t schema.Type, lastID *int) iceberg.Type {
+// toIceberg converts a type that the store allows. lastID counts its parts.
+func toIceberg(t schema.Type, lastID *int) iceberg.Type {
 	var parts []iceberg.NestedField
 	for _, field := range t.Fields {
 		*lastID++
 		parts = append(parts, iceberg.NestedField{ID: *lastID, Name: field.Name})
 	}
 	for i, field := range t.Fields {
-		parts[i].Type = theirs(field.Type, lastID)
+		parts[i].Type = toIceberg(field.Type, lastID)
 	}
 	switch t.Kind {
 	case schema.Struct:
@@ -51,7 +51,7 @@ func theirs(t schema.Type, lastID *int) iceberg.Type {
 	case schema.Decimal:
 		return iceberg.DecimalTypeOf(t.Precision, t.Scale)
 	}
-	return scalars[cmp.Or(heldAs[t.Kind], t.Kind)]
+	return scalars[cmp.Or(storedAs[t.Kind], t.Kind)]
 }
 
 // fieldsOf returns columns or their parts, with the names that a mapping gives them.
@@ -70,13 +70,13 @@ func fieldsOf(columns []iceberg.NestedField, mapping []iceberg.MappedField) []ca
 		if nested, isNested := c.Type.(iceberg.NestedType); isNested {
 			field.Parts = fieldsOf(nested.Fields(), mapped.Fields)
 		}
-		field.Type = ours(c.Type, field.Parts)
+		field.Type = fromIceberg(c.Type, field.Parts)
 		fields = append(fields, field)
 	}
 	return fields
 }
 
-func ours(t iceberg.Type, parts []catalog.Field) schema.Type {
+func fromIceberg(t iceberg.Type, parts []catalog.Field) schema.Type {
 	switch t := t.(type) {
 	case *iceberg.StructType:
 		var fields []schema.Field

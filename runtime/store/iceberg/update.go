@@ -40,9 +40,9 @@ func (s *store) OpenUpdate(run *tablelog.Run, update tablelog.Update) (tablelog.
 			w.newColumns = append(w.newColumns, c)
 			err = connector.Iceberg.CheckColumn(c.Name, c.Type)
 		case !isThere:
-			err = fmt.Errorf("it has no column %s", c.Name)
+			err = fmt.Errorf("it has no column %q", c.Name)
 		case isPartitionedBy(t, field):
-			err = fmt.Errorf("it is partitioned by %s, which an update of Iceberg cannot assign", c.Name)
+			err = fmt.Errorf("it is partitioned by %q, which an update of Iceberg cannot assign", c.Name)
 		}
 		if err != nil {
 			return nil, err
@@ -92,7 +92,7 @@ func (w *writer) addColumns(txn *table.Transaction) (*iceberg.Schema, error) {
 	change, isNeeded := txn.UpdateSchema(true, false), false
 	for _, c := range w.newColumns {
 		if _, isThere := staged.Schema().FindFieldByNameCaseInsensitive(c.Path()[0]); !isThere {
-			change = change.AddColumn(c.Path()[:1], theirs(c.Type, new(0)), "", false, nil)
+			change = change.AddColumn(c.Path()[:1], toIceberg(c.Type, new(0)), "", false, nil)
 			isNeeded = true
 		}
 	}

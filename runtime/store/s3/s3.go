@@ -1,4 +1,4 @@
-// Package s3 is the store of files and datasets in a bucket. Its functions are those of package file.
+// Package s3 is the store of files and datasets in a bucket. It has the same functions as package file.
 package s3
 
 import (

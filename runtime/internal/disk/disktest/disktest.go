@@ -152,6 +152,9 @@ func (f *FS) Rename(from, to string) error {
 // Remove implements disk.FS.
 func (f *FS) Remove(path string) error { return f.do(func() error { return f.memory.Remove(path) }) }
 
+// Remote implements disk.FS.
+func (*FS) Remote() disk.Remote { return nil }
+
 // SyncFolder implements disk.FS.
 func (f *FS) SyncFolder(path string) error {
 	return f.do(func() error {

@@ -38,7 +38,7 @@ func scripted(t *testing.T, replies []reply) *FS {
 		defer mutex.Unlock()
 		next := refusal(http.StatusBadRequest, "Unexpected")
 		// AWS takes a range only of a larger object
-		if r.Header.Get("X-Amz-Copy-Source-Range") == byteRange(0, leastPart) {
+		if r.Header.Get("X-Amz-Copy-Source-Range") == byteRange(0, minPartBytes) {
 			next = refusal(http.StatusBadRequest, "InvalidRequest")
 		} else if len(replies) > 0 {
 			next, replies = replies[0], replies[1:]
@@ -96,7 +96,7 @@ func TestRepliesThatMinIODoesNotGive(t *testing.T) {
 		}
 		copied    = reply{body: "<CopyPartResult><ETag>p</ETag></CopyPartResult>"}
 		completed = reply{body: "<CompleteMultipartUploadResult><ETag>c</ETag></CompleteMultipartUploadResult>"}
-		source    = reply{headers: append(found(leastPart).headers, "X-Amz-Meta-"+stampKey, "1-a")}
+		source    = reply{headers: append(found(minPartBytes).headers, "X-Amz-Meta-"+stampKey, "1-a")}
 	)
 	for name, c := range map[string]struct {
 		do      func(*FS) (any, error)

@@ -29,16 +29,16 @@ type FS struct {
 	client func() (*s3.Client, error)
 	warn   atomic.Pointer[func(string, ...any)]
 	// hasAnswered is set by the first answer, before which a server is not waited for.
-	hasAnswered     atomic.Bool
-	heedsConditions atomic.Bool
-	slots           chan struct{}
+	hasAnswered       atomic.Bool
+	honoursConditions atomic.Bool
+	slots             chan struct{}
 }
 
-const mostRequests = 16
+const maxRequests = 16
 
 // New takes a table that has the settings of a bucket.
 func New(table *schema.Table) *FS {
-	f := &FS{table: table, slots: make(chan struct{}, mostRequests)}
+	f := &FS{table: table, slots: make(chan struct{}, maxRequests)}
 	f.client = sync.OnceValues(f.connect)
 	f.WarnBy(func(string, ...any) {})
 	return f
@@ -57,7 +57,9 @@ func (f *FS) connect() (*s3.Client, error) {
 		if given := connector.Endpoint.In(f.table.Settings); given != "" {
 			o.BaseEndpoint = &given
 		}
-		o.Region, o.UsePathStyle, o.Retryer = cmp.Or(o.Region, "us-east-1"), o.BaseEndpoint != nil, aws.NopRetryer{}
+		o.Region = cmp.Or(o.Region, "us-east-1")
+		o.UsePathStyle = o.BaseEndpoint != nil
+		o.Retryer = aws.NopRetryer{}
 		// Many servers refuse the SDK's own checksums, so uploads carry Content-MD5 instead.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
@@ -75,9 +77,9 @@ func locate(path string) location {
 	return location{path, &bucket, &key}
 }
 
-// ask makes a request, again and again while that may help. Its error is fs.ErrNotExist for a missing file, and
+// call makes a request, again and again while that may help. Its error is fs.ErrNotExist for a missing file, and
 // fs.ErrExist for a condition that failed.
-func (f *FS) ask(doing string, at location, request func(context.Context, *s3.Client) error) error {
+func (f *FS) call(doing string, at location, request func(context.Context, *s3.Client) error) error {
 	client, err := f.client()
 	if err == nil {
 		err = retry.Do(context.Background(), f.table, *f.warn.Load(), func(bool) error {

@@ -28,11 +28,14 @@ func codeOf(err error) string {
 	return ""
 }
 
-// failure puts the error of a request to a region in the job's terms, and marks it if it may pass.
+// failure puts the error of a request to a region in the job's terms, and marks it if it is transient.
 func (f *FS) failure(err error, region string) error {
-	status, code, bucketRegion := 0, codeOf(err), ""
+	code := codeOf(err)
+	var status int
+	var bucketRegion string
 	if response, is := errors.AsType[*smithyhttp.ResponseError](err); is {
-		status, bucketRegion = response.HTTPStatusCode(), response.Response.Header.Get("X-Amz-Bucket-Region")
+		status = response.HTTPStatusCode()
+		bucketRegion = response.Response.Header.Get("X-Amz-Bucket-Region")
 	}
 	if err == nil || status != 0 {
 		f.hasAnswered.Store(true)

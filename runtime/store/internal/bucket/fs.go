@@ -47,6 +47,9 @@ func (f *FS) OpenFile(name string, flags int) (disk.File, error) {
 	return &object{fs: f, info: found}, nil
 }
 
+// Remote implements disk.FS.
+func (f *FS) Remote() disk.Remote { return f }
+
 // Begin implements disk.Remote.
 func (f *FS) Begin(name string) disk.Upload { return f.begin(locate(name), protection{}) }
 
@@ -59,7 +62,7 @@ func (*FS) SyncFolder(string) error { return nil }
 // Remove implements disk.FS.
 func (f *FS) Remove(name string) error {
 	at := locate(name)
-	return f.ask("remove", at, func(ctx context.Context, client *s3.Client) error {
+	return f.call("remove", at, func(ctx context.Context, client *s3.Client) error {
 		_, err := client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: at.bucket, Key: at.key})
 		return err
 	})

@@ -19,10 +19,10 @@ import (
 const stampKey = "lookupgen-written"
 
 // protectedKey is in the metadata of an object that was given a protection here, and keeps it when it is moved.
-// The tags of any other are those that something else has added, such as a scanner.
+// Any other object's tags were added by something else, such as a scanner.
 const protectedKey = "lookupgen-protected"
 
-// info implements fs.FileInfo. That of a folder has no etag.
+// info implements fs.FileInfo. A folder has no etag.
 type info struct {
 	location
 	size     int64
@@ -65,7 +65,7 @@ func (f *FS) head(at location) (found *info, err error) {
 		tooLong := fmt.Errorf("its key has %d bytes, and the limit is 1,024", len(*at.key))
 		return nil, &fs.PathError{Op: "open", Path: at.path, Err: tooLong}
 	}
-	err = f.ask("open", at, func(ctx context.Context, client *s3.Client) error {
+	err = f.call("open", at, func(ctx context.Context, client *s3.Client) error {
 		object, err := client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: at.bucket, Key: at.key})
 		if err != nil {
 			return err

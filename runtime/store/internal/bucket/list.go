@@ -61,7 +61,7 @@ func (f *FS) list(prefix string, delimiter *string, pageKeys int32, take func(st
 	}
 	for {
 		var page *s3.ListObjectsV2Output
-		if err := f.ask("list", at, func(ctx context.Context, client *s3.Client) (err error) {
+		if err := f.call("list", at, func(ctx context.Context, client *s3.Client) (err error) {
 			if page, err = client.ListObjectsV2(ctx, request); err == nil && page.IsTruncated == nil &&
 				page.Name == nil && namesIn(page) == nil {
 				return errEmptyReply

@@ -17,12 +17,12 @@ func (f *FS) link(from, to string, with protection) error {
 		u.buffer = content
 		return u.Publish(false)
 	}
-	if err == nil && !f.heedsConditions.Load() {
+	if err == nil && !f.honoursConditions.Load() {
 		if err = put(from); err == nil {
 			return errors.New("the server ignores If-None-Match, without which two commits could overwrite each other")
 		} else if errors.Is(err, fs.ErrExist) {
 			err = nil
-			f.heedsConditions.Store(true)
+			f.honoursConditions.Store(true)
 		}
 	}
 	if err != nil {
@@ -31,8 +31,8 @@ func (f *FS) link(from, to string, with protection) error {
 	return put(to)
 }
 
-// Rename implements disk.FS. It looks at to before from, so that of two who move one file, the slower cannot undo what
-// has come after.
+// Rename implements disk.FS. It looks at the destination first, so that if two jobs move one file, the slower cannot
+// undo what has come after.
 func (f *FS) Rename(from, to string) error {
 	for tries := 1; ; tries++ {
 		seen, err := f.head(locate(to))
@@ -68,6 +68,7 @@ func (f *FS) copy(from, to string, seen *info) error {
 	}
 	u := f.begin(locate(to), kept)
 	defer u.Discard()
-	u.stamp, u.spliced = source.stamp, span{&object{fs: f, info: source}, 0, source.size}
+	u.stamp = source.stamp
+	u.spliced = span{&object{fs: f, info: source}, 0, source.size}
 	return u.publish(unchanged(seen))
 }

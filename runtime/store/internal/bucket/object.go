@@ -55,7 +55,7 @@ func (o *object) readAt(p []byte, from int64) (int, error) {
 			Bucket: o.info.bucket, Key: o.info.key, IfMatch: o.info.etag,
 			Range: new(byteRange(from, int64(len(wanted)))),
 		}
-		err := o.fs.ask("read", o.info.location, func(ctx context.Context, client *s3.Client) error {
+		err := o.fs.call("read", o.info.location, func(ctx context.Context, client *s3.Client) error {
 			found, err := client.GetObject(ctx, request)
 			if err != nil {
 				return err

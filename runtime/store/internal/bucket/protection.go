@@ -53,7 +53,7 @@ func (f *FS) protectionOf(object *info) (protection, error) {
 		return protection{kms: object.kms}, nil
 	}
 	tags := url.Values{}
-	err := f.ask("read the tags of", object.location, func(ctx context.Context, client *s3.Client) error {
+	err := f.call("read the tags of", object.location, func(ctx context.Context, client *s3.Client) error {
 		found, err := client.GetObjectTagging(ctx, &s3.GetObjectTaggingInput{Bucket: object.bucket, Key: object.key})
 		if err != nil {
 			return err
@@ -73,7 +73,7 @@ func (f *FS) protectionOf(object *info) (protection, error) {
 func (f *FS) protectionsOf(paths []string) ([]*protection, error) {
 	protections := make([]*protection, len(paths))
 	group, ctx := errgroup.WithContext(context.Background())
-	group.SetLimit(mostRequests)
+	group.SetLimit(maxRequests)
 	for i := 0; i < len(paths) && ctx.Err() == nil; i++ {
 		group.Go(func() error {
 			object, err := f.head(locate(paths[i]))
@@ -129,6 +129,8 @@ type protected struct {
 	*FS
 	protection protection
 }
+
+func (p protected) Remote() disk.Remote { return p }
 
 func (p protected) Begin(name string) disk.Upload { return p.begin(locate(name), p.protection) }
 

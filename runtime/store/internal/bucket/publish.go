@@ -31,10 +31,10 @@ func (u *upload) Publish(replace bool) error {
 }
 
 func (u *upload) publish(c condition) error {
-	if err := u.Flush(); err != nil || u.isOver {
+	if err := u.Flush(); err != nil || u.isDone {
 		return err
 	}
-	err := u.fs.ask("write", u.location, func(ctx context.Context, client *s3.Client) error {
+	err := u.fs.call("write", u.location, func(ctx context.Context, client *s3.Client) error {
 		if u.id != nil {
 			return u.complete(ctx, client, c)
 		}
@@ -47,18 +47,18 @@ func (u *upload) publish(c condition) error {
 		return err
 	})
 	if err != nil { // it may be the refusal to do again what a request did whose reply was lost
-		switch found, unseen := u.fs.head(u.location); {
+		switch found, headErr := u.fs.head(u.location); {
 		case found != nil && found.stamp == u.stamp:
 			u.Discard()
 			err = nil
-		case errors.Is(err, fs.ErrExist) && disk.UnlessMissing(unseen) != nil:
-			err = unseen
+		case errors.Is(err, fs.ErrExist) && disk.UnlessMissing(headErr) != nil:
+			err = headErr
 		case c.match != nil && errors.Is(err, fs.ErrNotExist):
 			err = &fs.PathError{Op: "write", Path: u.path, Err: fs.ErrExist}
 		}
 	}
-	u.isOver = err == nil
-	if u.isOver {
+	u.isDone = err == nil
+	if u.isDone {
 		u.buffer = nil
 	}
 	return u.fail(err)

@@ -37,9 +37,9 @@ func (u *upload) settleSplice() {
 		return
 	}
 	fetched := s.length
-	if lacking := int64(max(leastPart-len(u.buffer), 0)); len(u.buffer) == 0 && s.length >= leastPart {
+	if lacking := int64(max(minPartBytes-len(u.buffer), 0)); len(u.buffer) == 0 && s.length >= minPartBytes {
 		fetched = 0
-	} else if s.length-lacking >= leastPart {
+	} else if s.length-lacking >= minPartBytes {
 		fetched = lacking
 	}
 	held := len(u.buffer)
@@ -48,12 +48,12 @@ func (u *upload) settleSplice() {
 		return
 	}
 	s.from, s.length = s.from+fetched, s.length-fetched
-	if len(u.buffer) > 0 && s.length > 0 || len(u.buffer) >= u.grown(usualPart) {
+	if len(u.buffer) > 0 && s.length > 0 || len(u.buffer) >= u.grown(partBytes) {
 		u.sendBuffer()
 	}
 	for s.length > 0 {
 		part := s
-		if most := int64(u.grown(copiedPart)); s.length >= most+leastPart {
+		if most := int64(u.grown(copiedPartBytes)); s.length >= most+minPartBytes {
 			part.length = most
 		}
 		u.sendCopy(part)
@@ -64,7 +64,7 @@ func (u *upload) settleSplice() {
 func (u *upload) sendCopy(s span) {
 	source := strings.NewReplacer("%2F", "/", "+", "%20").
 		Replace(url.QueryEscape(*s.of.info.bucket + "/" + *s.of.info.key))
-	var within *string // AWS takes none of an object that is no larger than leastPart
+	var within *string // AWS takes none of an object that is no larger than minPartBytes
 	if s.length < s.of.info.size {
 		within = new(byteRange(s.from, s.length))
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// S3 takes 10,000 parts, of which all but the last have leastPart.
-const leastPart, usualPart, copiedPart, partsAtOnce = 5 << 20, 8 << 20, 128 << 20, 4
+// S3 takes 10,000 parts, of which all but the last have minPartBytes.
+const minPartBytes, partBytes, copiedPartBytes, partsAtOnce = 5 << 20, 8 << 20, 128 << 20, 4
 
 // upload implements disk.Upload and disk.Splicer. What is under a part goes in one request.
 type upload struct {
@@ -34,7 +34,7 @@ type upload struct {
 	parts   []*types.CompletedPart
 	sending errgroup.Group
 	failed  atomic.Pointer[error]
-	isOver  bool
+	isDone  bool
 }
 
 func (f *FS) begin(at location, with protection) *upload {
@@ -68,9 +68,9 @@ func (u *upload) grown(size int) int { return size << min(len(u.parts)/1000, 5) 
 func (u *upload) Write(p []byte) (int, error) {
 	u.settleSplice()
 	for rest := p; len(rest) > 0 && u.fail(nil) == nil; {
-		n := min(len(rest), max(u.grown(usualPart)-len(u.buffer), 0))
+		n := min(len(rest), max(u.grown(partBytes)-len(u.buffer), 0))
 		u.buffer, rest = append(u.buffer, rest[:n]...), rest[n:]
-		if len(u.buffer) >= u.grown(usualPart) {
+		if len(u.buffer) >= u.grown(partBytes) {
 			u.sendBuffer()
 		}
 	}
@@ -80,7 +80,7 @@ func (u *upload) Write(p []byte) (int, error) {
 // sendPart starts a request that returns the etag of a part.
 func (u *upload) sendPart(send func(ctx context.Context, client *s3.Client, number *int32) (*string, error)) {
 	if u.id == nil && u.fail(nil) == nil {
-		_ = u.fail(u.fs.ask("write", u.location, func(ctx context.Context, client *s3.Client) error {
+		_ = u.fail(u.fs.call("write", u.location, func(ctx context.Context, client *s3.Client) error {
 			made, err := client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{
 				Bucket: u.bucket, Key: u.key, Metadata: u.metadata(), Tagging: header(u.tags),
 				ServerSideEncryption: u.kms.algorithm, SSEKMSKeyId: header(u.kms.id),
@@ -102,7 +102,7 @@ func (u *upload) sendPart(send func(ctx context.Context, client *s3.Client, numb
 	part := &types.CompletedPart{PartNumber: new(int32(len(u.parts) + 1))}
 	u.parts = append(u.parts, part)
 	u.sending.Go(func() error {
-		return u.fail(u.fs.ask("write", u.location, func(ctx context.Context, client *s3.Client) (err error) {
+		return u.fail(u.fs.call("write", u.location, func(ctx context.Context, client *s3.Client) (err error) {
 			part.ETag, err = send(ctx, client, part.PartNumber)
 			return err
 		}))
@@ -142,7 +142,7 @@ func (u *upload) Flush() error {
 // Discard drops errors: what stays is invisible, and a bucket's lifecycle rule can remove it.
 func (u *upload) Discard() {
 	_ = u.sending.Wait()
-	if u.id != nil && !u.isOver {
+	if u.id != nil && !u.isDone {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
 		client, _ := u.fs.client()
@@ -150,7 +150,7 @@ func (u *upload) Discard() {
 			Bucket: u.bucket, Key: u.key, UploadId: u.id,
 		})
 	}
-	u.isOver = true
+	u.isDone = true
 }
 
 // written is an upload as a file.

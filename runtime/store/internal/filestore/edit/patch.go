@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -24,29 +25,31 @@ import (
 )
 
 // Every mode starts by writing a patch of the new values. Merge-on-read keeps it. Delete-insert, like a move to another
-// partition, copies the patched rows to a new file and deletes them from the old. Copy-on-write compacts the result at the
-// commit.
+// partition, copies the patched rows to a new file and deletes them from the old. Copy-on-write compacts the result at
+// the commit.
 
-// patching is a pass over one file.
-type patching struct {
+// filePass is a pass over one file.
+type filePass struct {
 	*updater
 	pass    *update.Pass
 	patcher format.Patcher
 	file    *workingFile
-	// inFile are the places, among the updated columns, of those that the file holds or gains. inFolders has those that
-	// name its folders.
+	// inFile has the indexes of the updated columns that the file holds or gains, and inFolders the indexes of the
+	// columns that name its folders.
 	inFile, inFolders []int
 	// leaving has the rows that are written whole, by their new folder.
 	leaving map[string][]int64
 }
 
 // patch applies a pass to a file, and returns the new files that rows have moved to.
-func (u *updater) patch(ctx context.Context, pass *update.Pass, patcher format.Patcher, f *workingFile) ([]*workingFile, error) {
+func (u *updater) patch(
+	ctx context.Context, pass *update.Pass, patcher format.Patcher, f *workingFile,
+) ([]*workingFile, error) {
 	ruledOut := u.isRuledOut(pass, f)
 	if ruledOut && !u.adds() {
 		return nil, nil
 	}
-	p := &patching{updater: u, pass: pass, patcher: patcher, file: f, leaving: map[string][]int64{}}
+	p := &filePass{updater: u, pass: pass, patcher: patcher, file: f, leaving: map[string][]int64{}}
 	var values *tablelog.NewFile
 	var gains bool
 	err := read.With(&f.File, func(o *read.Object) error {
@@ -88,8 +91,8 @@ func (u *updater) patch(ctx context.Context, pass *update.Pass, patcher format.P
 	return made, err
 }
 
-func pick[T any](all []T, places []int) (picked []T) {
-	for _, at := range places {
+func pick[T any](all []T, indexes []int) (picked []T) {
+	for _, at := range indexes {
 		picked = append(picked, all[at])
 	}
 	return picked
@@ -97,7 +100,7 @@ func pick[T any](all []T, places []int) (picked []T) {
 
 // inspect finds where each updated column is kept. It returns what those places cannot hold, and the columns that the
 // file gains.
-func (p *patching) inspect(o *read.Object) (_ flow.Screen, lacked []*schema.Column, err error) {
+func (p *filePass) inspect(o *read.Object) (_ flow.Screen, lacked []*schema.Column, err error) {
 	columns := p.plan.Updated.Read()
 	_, has, err := p.patcher.Screen(o, columns)
 	if err != nil {
@@ -109,7 +112,7 @@ func (p *patching) inspect(o *read.Object) (_ flow.Screen, lacked []*schema.Colu
 			p.inFolders = append(p.inFolders, i)
 		} else if _, isAbove := format.FolderValue(o, c); isAbove && !has[i] {
 			return nil, nil, fmt.Errorf(
-				"%s comes from a folder that the whole table is in; to move rows, "+
+				"column %q comes from a folder that the whole table is in; to move rows, "+
 					"update the dataset above that folder", c.Name)
 		} else if !has[i] {
 			lacked = append(lacked, c)
@@ -130,11 +133,12 @@ func (p *patching) inspect(o *read.Object) (_ flow.Screen, lacked []*schema.Colu
 }
 
 // folderOf returns the folder of a row with these new values.
-func (p *patching) folderOf(values []column.Vector, row int) (string, error) {
+func (p *filePass) folderOf(values []column.Vector, row int) (string, error) {
 	folders := strings.Split(path.Dir(p.file.Name), "/")
 	var e value.Eval
 	for _, i := range p.inFolders {
-		c, spelled := &p.plan.Updated.Columns[i], ""
+		c := &p.plan.Updated.Columns[i]
+		spelled := ""
 		if isKnown := !values[i].IsNull(row); isKnown && c.Type.IsTimestamp() {
 			spelled = value.TextFromTimestamp(&e, values[i].(*column.Fixed[int64]).At(row), c.Type.Precision,
 				c.Type.Kind == schema.Timestamptz)
@@ -164,16 +168,17 @@ func folderFor(name, text string, isKnown bool, c *schema.Column) (string, error
 	}
 	folder, can := hive.Literal(name, text)
 	if !can || c.Type.Kind != schema.String {
-		return "", fmt.Errorf("column %s: %s is among its nulls, so its folder would read back as NULL", c.Name, text)
+		return "", fmt.Errorf("column %q: %q is among its nulls, so its folder would read back as NULL", c.Name, text)
 	}
 	return folder, nil
 }
 
 // writeValues writes the patch of the columns in the file, if there are any, and notes the rows that leave.
-func (p *patching) writeValues(o *read.Object, edits *flow.EditStream) (*tablelog.NewFile, error) {
-	own, columns := path.Dir(p.file.Name), pick(p.plan.Updated.Read(), p.inFile)
+func (p *filePass) writeValues(o *read.Object, edits *flow.EditStream) (*tablelog.NewFile, error) {
+	own := path.Dir(p.file.Name)
+	columns := pick(p.plan.Updated.Read(), p.inFile)
 	narrowed := &flow.EditStream{Fetch: func() (*flow.Edits, error) {
-		some, _, _ := edits.Take(1 << 62)
+		some, _, _ := edits.Take(math.MaxInt64)
 		if some == nil {
 			return nil, cmp.Or(edits.Err(), io.EOF)
 		}
@@ -189,8 +194,8 @@ func (p *patching) writeValues(o *read.Object, edits *flow.EditStream) (*tablelo
 		return &flow.Edits{Positions: some.Positions, Values: pick(some.Values, p.inFile)}, nil
 	}}
 	if columns == nil {
-		for some, _, _ := narrowed.Take(1 << 62); some != nil; {
-			some, _, _ = narrowed.Take(1 << 62)
+		for some, _, _ := narrowed.Take(math.MaxInt64); some != nil; {
+			some, _, _ = narrowed.Take(math.MaxInt64)
 		}
 		return nil, narrowed.Err()
 	}
@@ -201,7 +206,7 @@ func (p *patching) writeValues(o *read.Object, edits *flow.EditStream) (*tablelo
 }
 
 // moveRows copies the rows that leave, with their new values, to a file in each of their folders.
-func (p *patching) moveRows(values *tablelog.NewFile) (made []*workingFile, err error) {
+func (p *filePass) moveRows(values *tablelog.NewFile) (made []*workingFile, err error) {
 	patched := *p.file
 	patched.addPatch(values)
 	for folders := range slices.Chunk(slices.Sorted(maps.Keys(p.leaving)), filestore.MaxOpenFiles) {
@@ -214,7 +219,9 @@ func (p *patching) moveRows(values *tablelog.NewFile) (made []*workingFile, err 
 			return nil, err
 		}
 		for i, folder := range folders {
-			moved := &workingFile{File: tablelog.File{Name: folder}, source: p.file.source, isNew: true, needsName: true}
+			moved := &workingFile{
+				File: tablelog.File{Name: folder}, source: p.file.source, isNew: true, needsName: true,
+			}
 			moved.replace(written[i])
 			made = append(made, moved)
 		}
@@ -222,7 +229,7 @@ func (p *patching) moveRows(values *tablelog.NewFile) (made []*workingFile, err 
 	return made, nil
 }
 
-func (p *patching) deleteLeaving() error {
+func (p *filePass) deleteLeaving() error {
 	positions := slices.Concat(slices.Collect(maps.Values(p.leaving))...)
 	slices.Sort(positions)
 	if !p.keepsPatches {

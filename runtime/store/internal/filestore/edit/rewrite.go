@@ -19,14 +19,16 @@ import (
 
 // rewrite writes a file again whole, if a row of it is hit or it lacks a column.
 func (u *updater) rewrite(ctx context.Context, pass *update.Pass, f *workingFile) error {
-	ruledOut, columns := u.isRuledOut(pass, f), u.plan.Updated.Read()
+	ruledOut := u.isRuledOut(pass, f)
+	columns := u.plan.Updated.Read()
 	if ruledOut && !u.adds() {
 		return nil
 	}
 	return read.With(&f.File, func(scanned *read.Object) error {
 		for _, c := range columns {
 			if _, inFolder := format.FolderValue(scanned, c); inFolder {
-				return fmt.Errorf("%s names its folders, and only in a Parquet dataset can an update move rows", c.Name)
+				return fmt.Errorf("column %q names its folders, and only in a Parquet dataset can an update move rows",
+					c.Name)
 			}
 		}
 		var lacked []*schema.Column
@@ -68,7 +70,7 @@ func (u *updater) screenNulls(values []column.Vector, n int, report func(int, er
 		}
 		for row := 0; row < n && nulls != nil; row++ {
 			if !values[i].IsNull(row) && slices.Contains(nulls, speller.Spell(values[i], row, c.Type)) {
-				report(row, fmt.Errorf("column %s: %s is among its nulls, so it would read back as NULL", c.Name,
+				report(row, fmt.Errorf("column %q: %q is among its nulls, so it would read back as NULL", c.Name,
 					speller.Spell(values[i], row, c.Type)))
 			}
 		}

@@ -107,8 +107,8 @@ func (s *singleFile) Commit() error {
 }
 
 func (s *singleFile) rename() error {
-	remote, isRemote := s.file.FS.(disk.Remote)
-	if !isRemote {
+	remote := s.file.FS.Remote()
+	if remote == nil {
 		return s.file.FS.Rename(s.replacement.Location, s.file.Location)
 	}
 	err := remote.Replace(s.replacement.Location, s.file.Location, s.file.Seen)

@@ -230,7 +230,8 @@ func namesOf(columns []*schema.Column) (names []string) {
 }
 
 // mayBreakUpMove reports whether this commit touches what may be half of a pending move, which is a delete in one file
-// and the hidden rows of another. If one half were compacted alone, other readers would lose its rows or see them twice.
+// and the hidden rows of another. If one half were compacted alone, other readers would lose its rows or see them
+// twice.
 func (u *updater) mayBreakUpMove() bool {
 	hasMovedRows := slices.ContainsFunc(u.files, func(f *workingFile) bool { return f.source.IsHidden })
 	return hasMovedRows && slices.ContainsFunc(u.files, func(f *workingFile) bool {
@@ -259,7 +260,7 @@ func (u *updater) Prepare(ctx context.Context, epoch uint64, work *update.Work) 
 	return u.failed(u.writer.Prepare(change))
 }
 
-// compactFiles returns the table's files, once it has made plain those that the commit may not leave pending.
+// compactFiles returns the table's files, after compacting each file that the commit may not leave pending.
 func (u *updater) compactFiles(ctx context.Context, work *update.Work) ([]*workingFile, error) {
 	patcher, canPatch := u.Input.(format.Patcher)
 	if !canPatch {

@@ -9,10 +9,10 @@ import (
 )
 
 // Spark and Hadoop leave a file of no bytes, or an archive of none, for a task that had no rows. Among other files it
-// has no rows, whatever its format. Alone, or among only empty files, it is more likely a failed export, and is left to its
-// format.
+// has no rows, whatever its format. Alone, or among only empty files, it is more likely a failed export, and is left to
+// its format.
 
-// WithoutEmpty returns the files of a table, less those of no bytes that are taken to have no rows.
+// WithoutEmpty returns the files of a table, less the empty files that are taken to have no rows.
 func WithoutEmpty(files []*tablelog.File) []*tablelog.File {
 	if !someHasContent(files) {
 		return files
@@ -54,7 +54,7 @@ func (o *Object) isEmpty() bool {
 	if o.IsPipe() {
 		return false
 	}
-	if o.direct {
+	if o.isSeekable {
 		return o.size == 0
 	}
 	_, err := o.Reader.Peek(1) // a decompressor gives any other error again

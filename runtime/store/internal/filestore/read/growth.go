@@ -9,7 +9,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
-// growth is what a mark has of a followed file of text, which is read on when more is appended to it.
+// growth is how far a followed file of text was read, so that it is read on when more is appended.
 type growth struct {
 	// Line, Offset and InArray are the format.Tail at which the last whole reading stopped.
 	Line    int64 `json:"line,omitempty"`
@@ -17,7 +17,7 @@ type growth struct {
 	InArray bool  `json:"in_array,omitempty"`
 	// Unended is set if a last line that is not whole is still to be read.
 	Unended bool `json:"unended,omitempty"`
-	// The first Fixed bytes must not change. Edges is a digest of the start and the end of those, as one of them all
+	// The first Fixed bytes must not change. Edges is a digest of their start and their end, as a digest of them all
 	// would take longer each time that the file grew.
 	Fixed int64  `json:"fixed"`
 	Edges string `json:"edges"`
@@ -36,7 +36,7 @@ func (s *source) awaitsLineBreaks() bool {
 	return s.follows() && !connector.ArrivesWhole.In(s.Table().Settings)
 }
 
-// mayGrow reports whether a file is one that is read on. An object, an archive and a committed file appear whole.
+// mayGrow reports whether a file is read on when it grows. An object, an archive and a committed file appear whole.
 func (s *source) mayGrow(e entry) bool {
 	_, archive := connector.Extensions(e.Path)
 	return s.IsLocal() && s.readsText() && archive == "" && !e.IsCommitted()
@@ -59,14 +59,14 @@ func edges(file io.ReaderAt, length int64) (string, error) {
 func (g *growth) checkStart(file io.ReaderAt, path string) error {
 	sum, err := edges(file, g.Fixed)
 	if err == nil && sum != g.Edges {
-		return changed(path)
+		return errChanged(path)
 	}
 	return err
 }
 
-// after returns the growth of a file that has been read to its present end. It is nil if a last line was taken
+// growthAtEnd returns the growth of a file that has been read to its present end. It is nil if a last line was taken
 // without its line break, as anything more would then change that row.
-func after(o *Object) (*growth, error) {
+func growthAtEnd(o *Object) (*growth, error) {
 	tail := o.tail
 	if tail.Unended && !tail.Waits {
 		return nil, nil
@@ -81,7 +81,7 @@ func after(o *Object) (*growth, error) {
 // Tail implements format.Growing.
 func (o *Object) Tail() *format.Tail { return o.tail }
 
-func (m *mark) lostLine() error {
+func (state *fileState) errLineGone() error {
 	return fmt.Errorf("%s is gone, and its last line was never read, as it had no line break; put the file back, "+
-		"and end that line or remove it, or set arrives_whole", m.Path)
+		"and end that line or remove it, or set arrives_whole", state.Path)
 }

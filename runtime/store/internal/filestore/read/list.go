@@ -74,8 +74,8 @@ func (s *Scanner) listLog() ([]*tablelog.File, error) {
 }
 
 func (s *Scanner) glob(pattern string) (paths []string, err error) {
-	remote, is := s.FS.(disk.Remote)
-	if !is {
+	remote := s.FS.Remote()
+	if remote == nil {
 		return doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(),
 			doublestar.WithNoHidden())
 	} else if !doublestar.ValidatePattern(pattern) {

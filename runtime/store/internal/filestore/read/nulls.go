@@ -9,8 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// nullsOf returns a column's spellings of NULL, or else its table's. Those are not for the folders of a job's own file,
-// as a job spells NULL there as Hive does.
+// nullsOf returns a column's spellings of NULL, or else its table's. The table's do not apply to the folders of a
+// job's own file, as a job spells NULL there as Hive does.
 func nullsOf(table *schema.Table, c *schema.Column, isOwn bool) []string {
 	if c.Nulls != nil || isOwn {
 		return c.Nulls
@@ -23,7 +23,7 @@ func folderValue(path string, nulls []string, c *schema.Column) (text *string, f
 	return format.FindFolder(hive.FoldersWithNulls(path, nulls), c)
 }
 
-// findNullFolders comes before a file is read as a table.
+// findNullFolders notes the table's columns whose folder is spelled as one of their nulls.
 func (o *Object) findNullFolders(table *schema.Table) {
 	for i := range table.Columns {
 		c := &table.Columns[i]

@@ -29,7 +29,7 @@ type entry struct {
 	isGrowing bool
 	// mayBeEmpty is set if it has no rows should it hold no bytes.
 	mayBeEmpty bool
-	// isWatched is set if its mark keeps its identity, so that a renaming is found.
+	// isWatched is set if its state keeps its identity, so that a renaming is found.
 	isWatched bool
 }
 
@@ -38,16 +38,16 @@ type Object struct {
 	*bufio.Reader
 	name               string
 	folders, partition map[string]*string
-	foldersPath        string // which folders are from
+	foldersPath        string // the path that folders was parsed from
 	file               disk.File
 	info               fs.FileInfo // nil unless it is a regular file
 	size               int64
-	direct             bool // its bytes can be read at any offset
+	isSeekable         bool // its bytes can be read at any offset
 	done               *atomic.Int64
 	counted            int64
 	closers            []func() error
 	patches            []*tablelog.File
-	numbered           catalog.Object
+	metadata           catalog.Object
 	// nullFolders has the columns whose folder is spelled as one of their nulls.
 	nullFolders []string
 	// tail is nil unless the file is read on when it grows.
@@ -61,10 +61,9 @@ func openObject(listed entry, done *atomic.Int64) (_ *Object, err error) {
 	path := listed.Path
 	o := &Object{
 		name: path, folders: hive.Folders(path), foldersPath: path, partition: hive.Folders(listed.Name),
-		file: os.Stdin, done: done, patches: listed.Patches,
+		file: os.Stdin, done: done, patches: listed.Patches, metadata: listed.Metadata, isOwn: listed.IsOwn,
 	}
-	o.numbered = listed.Metadata
-	if o.numbered != nil { // whose path means nothing
+	if o.metadata != nil { // the path of a catalog's file means nothing
 		o.folders, o.foldersPath = o.partition, listed.Name
 	}
 	if path == filestore.StandardStream {
@@ -75,7 +74,9 @@ func openObject(listed entry, done *atomic.Int64) (_ *Object, err error) {
 		o.closers = append(o.closers, o.file.Close)
 	}
 	if info, err := o.file.Stat(); err == nil && info.Mode().IsRegular() {
-		o.info, o.size, o.direct = info, info.Size(), true
+		o.info = info
+		o.size = info.Size()
+		o.isSeekable = true
 	}
 	if listed.Seen != nil && o.info != nil && !listed.isGrowing && !listed.IsAsSeen(o.info) {
 		return nil, errors.Join(fmt.Errorf(
@@ -85,12 +86,11 @@ func openObject(listed entry, done *atomic.Int64) (_ *Object, err error) {
 		return nil, errors.Join(fmt.Errorf("%s has %d bytes, and was committed with %d", path, o.size, listed.Bytes),
 			o.close())
 	}
-	o.isOwn = listed.IsOwn
 	var stored io.Reader = countingReader{o}
 	if listed.isGrowing && o.info != nil {
 		stored = io.LimitReader(stored, o.size)
 	}
-	if listed.mayBeEmpty && o.direct && o.size == 0 { // which is no archive either
+	if listed.mayBeEmpty && o.isSeekable && o.size == 0 { // it is not a valid archive either
 		o.Reader = bufio.NewReader(stored)
 		return o, nil
 	}
@@ -105,7 +105,7 @@ func openObject(listed entry, done *atomic.Int64) (_ *Object, err error) {
 
 func (o *Object) decompressed(stored io.Reader) (io.Reader, error) {
 	_, compression := connector.Extensions(o.name)
-	o.direct = o.direct && compression == ""
+	o.isSeekable = o.isSeekable && compression == ""
 	switch compression {
 	case "gz":
 		reader, err := gzip.NewReader(bufio.NewReaderSize(stored, 64<<10))
@@ -132,30 +132,36 @@ func (o *Object) count(n int64) {
 	o.done.Add(n)
 }
 
+// Name implements format.Object.
 func (o *Object) Name() string { return o.name }
 
+// Folders implements format.Object.
 func (o *Object) Folders() map[string]*string { return o.folders }
 
+// Partition implements format.Object.
 func (o *Object) Partition() map[string]*string { return o.partition }
 
 // Fields implements catalog.Object.
 func (o *Object) Fields() []catalog.Field {
-	if o.numbered == nil {
+	if o.metadata == nil {
 		return nil
 	}
-	return o.numbered.Fields()
+	return o.metadata.Fields()
 }
 
 // Deleted implements catalog.Object.
-func (o *Object) Deleted() ([]int64, error) { return o.numbered.Deleted() }
+func (o *Object) Deleted() ([]int64, error) { return o.metadata.Deleted() }
 
 // IsOwn implements format.Committed.
 func (o *Object) IsOwn() bool { return o.isOwn }
 
+// IsPipe implements format.Object.
 func (o *Object) IsPipe() bool { return o.info == nil }
 
+// Advance implements format.Object.
 func (o *Object) Advance(share float64) { o.count(int64(share * float64(max(o.size-o.counted, 0)))) }
 
+// Peek implements format.Object.
 func (o *Object) Peek(n int) ([]byte, error) {
 	start, err := o.Reader.Peek(1)
 	for len(start) < n && err == nil && (!o.IsPipe() || start[len(start)-1] != '\n') {
@@ -167,9 +173,9 @@ func (o *Object) Peek(n int) ([]byte, error) {
 	return start, err
 }
 
-// Random copies a pipe or an archive to a buffer first.
+// Random implements format.Object. It copies a pipe or an archive to a buffer first.
 func (o *Object) Random() (*io.SectionReader, error) {
-	if o.direct {
+	if o.isSeekable {
 		return io.NewSectionReader(o.file, 0, o.size), nil
 	}
 	spool := new(disk.Buffer)
@@ -178,16 +184,18 @@ func (o *Object) Random() (*io.SectionReader, error) {
 	return io.NewSectionReader(spool, 0, size), err
 }
 
-// Patches reads the small ones whole, so that however many have piled up, few files are open.
+// Patches implements format.Object. It reads small patches whole, so that however many have piled up, few files are
+// open.
 func (o *Object) Patches() (all []*io.SectionReader, err error) {
-	const mostHeld = 1 << 20
+	const maxHeldBytes = 1 << 20
 	for _, listed := range o.patches {
 		patch, err := openObject(entry{File: listed}, new(atomic.Int64))
 		if err != nil {
 			return nil, err
 		}
-		if patch.size > mostHeld {
-			all, o.closers = append(all, io.NewSectionReader(patch.file, 0, patch.size)), append(o.closers, patch.close)
+		if patch.size > maxHeldBytes {
+			all = append(all, io.NewSectionReader(patch.file, 0, patch.size))
+			o.closers = append(o.closers, patch.close)
 			continue
 		}
 		content := make([]byte, patch.size)

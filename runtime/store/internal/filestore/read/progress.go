@@ -14,256 +14,262 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// ledger knows which files have been read.
-type ledger struct {
+// progress knows which files have been read, and how far. It is what a checkpoint stores of a source.
+type progress struct {
 	checkpoint *checkpoint.Checkpoint // nil if there is none
-	// These belong to whoever calls Next. known is by both paths, and has nil for a file that was ruled out.
-	known   map[string]*mark
-	resumed *mark
+	// These belong to whoever calls Next. known is by the given path and by the absolute one, and has nil for a file
+	// that was ruled out.
+	known   map[string]*fileState
+	resumed *fileState
 	// awaitsLineBreaks is set if a file's last line is left unread until it has a line break.
 	awaitsLineBreaks bool
-	// folders has the absolute path, without links, of each that has been met since the last listing.
+	// folders has the absolute path, without links, of each folder that has been met since the last listing.
 	folders   map[string]string
 	rotations rotations
 
 	mutex    sync.Mutex
 	token    token
-	finished []mark // since the last save
-	// growing has the place among those of each file that may come again.
-	growing map[name]int
+	finished []fileState // since the last save
+	// growing has, for each file that may be read on, its index in finished.
+	growing map[storedPath]int
 }
 
+// token is the progress in a checkpoint.
 type token struct {
-	// Done has a mark for each file that is finished.
+	// Done has a state for each file that is finished.
 	Done    checkpoint.Journal `json:"done"`
-	Current *mark              `json:"current,omitempty"`
+	Current *fileState         `json:"current,omitempty"`
 }
 
-func newLedger(awaitsLineBreaks bool) *ledger {
-	return &ledger{
-		known:            map[string]*mark{},
+func newProgress(awaitsLineBreaks bool) *progress {
+	return &progress{
+		known:            map[string]*fileState{},
 		awaitsLineBreaks: awaitsLineBreaks,
 		folders:          map[string]string{},
 		rotations:        newRotations(),
-		growing:          map[name]int{},
+		growing:          map[storedPath]int{},
 	}
 }
 
-func (l *ledger) restore(from *checkpoint.Checkpoint, prefix string, saved []byte) error {
-	l.checkpoint, l.token.Done.Name = from, prefix+".files"
+func (p *progress) restore(from *checkpoint.Checkpoint, prefix string, saved []byte) error {
+	p.checkpoint = from
+	p.token.Done.Name = prefix + ".files"
 	if saved != nil {
-		if err := json.Unmarshal(saved, &l.token); err != nil {
+		if err := json.Unmarshal(saved, &p.token); err != nil {
 			return err
 		}
 	}
-	err := from.Replay(l.token.Done, func(journal *io.SectionReader) error {
+	err := from.Replay(p.token.Done, func(journal *io.SectionReader) error {
 		for decoder := json.NewDecoder(journal); decoder.More(); {
-			m := new(mark)
-			if err := decoder.Decode(m); err != nil {
+			state := new(fileState)
+			if err := decoder.Decode(state); err != nil {
 				return err
 			}
-			l.know(m)
+			p.remember(state)
 		}
 		return nil
 	})
 	// It comes last, as the journal may have the same file as it was before it grew.
-	if current := l.token.Current; current != nil {
-		l.resumed = new(*current)
-		l.know(l.resumed)
+	if current := p.token.Current; current != nil {
+		p.resumed = new(*current)
+		p.remember(p.resumed)
 	}
 	return err
 }
 
-func (l *ledger) know(m *mark) {
-	l.rotations.forget(l.known[string(m.Path)])
-	l.rotations.watch(m)
-	for _, path := range []string{string(m.Path), string(m.Absolute), l.absolute(string(m.Path))} {
-		l.known[path] = m
+func (p *progress) remember(state *fileState) {
+	p.rotations.forget(p.known[string(state.Path)])
+	p.rotations.watch(state)
+	for _, path := range []string{string(state.Path), string(state.Absolute), p.absolute(string(state.Path))} {
+		p.known[path] = state
 	}
 }
 
-func (l *ledger) find(path string) (m *mark, found bool) {
-	if m, found = l.known[disk.Clean(path)]; !found && len(l.known) > 0 {
-		m, found = l.known[l.absolute(path)]
+func (p *progress) find(path string) (state *fileState, found bool) {
+	if state, found = p.known[disk.Clean(path)]; !found && len(p.known) > 0 {
+		state, found = p.known[p.absolute(path)]
 	}
-	return m, found
+	return state, found
 }
 
-func (l *ledger) absolute(path string) string {
+func (p *progress) absolute(path string) string {
 	folder := disk.Dir(path)
-	whole, isKnown := l.folders[folder]
+	whole, isKnown := p.folders[folder]
 	if !isKnown {
 		plain, err := filepath.EvalSymlinks(folder)
 		if err != nil {
 			plain = folder
 		}
 		whole, _ = disk.Abs(plain) // without a working directory, nothing could have been opened
-		l.folders[folder] = whole
+		p.folders[folder] = whole
 	}
 	return disk.Join(whole, filepath.Base(path))
 }
 
-// unread returns the entries that have rows to read, starting with the one that was begun. One that has changed is an
-// error.
-func (l *ledger) unread(entries []entry) (left []entry, err error) {
-	clear(l.folders)
-	listed, inPlace := map[*mark]bool{}, map[*mark]bool{}
+// unread returns the entries that have rows to read, starting with the file that was read in part. A file that has
+// changed is an error.
+func (p *progress) unread(entries []entry) (left []entry, err error) {
+	clear(p.folders)
+	listed := map[*fileState]bool{}
+	inPlace := map[*fileState]bool{}
 	for _, e := range entries {
-		m, isKnown := l.find(e.Path)
-		listed[m] = true
-		if inPlace[m], err = l.rotations.checkListed(e.Path, m); err != nil {
+		state, isKnown := p.find(e.Path)
+		listed[state] = true
+		if inPlace[state], err = p.rotations.checkListed(e.Path, state); err != nil {
 			return nil, err
 		}
 		if !isKnown {
 			left = append(left, e)
 		}
-		if m == nil {
+		if state == nil {
 			continue
 		}
-		hasGrown, err := m.check(e)
+		hasGrown, err := state.check(e)
 		switch {
 		case err != nil:
 			return nil, err
-		case m == l.resumed:
+		case state == p.resumed:
 			left = slices.Insert(left, 0, e)
-		case hasGrown || m.isUnended() && !l.awaitsLineBreaks:
+		case hasGrown || state.isUnended() && !p.awaitsLineBreaks:
 			left = append(left, e)
 		}
 	}
-	if err := l.rotations.checkLeft(inPlace); err != nil {
+	if err := p.rotations.checkLeft(inPlace); err != nil {
 		return nil, err
 	}
-	if l.resumed != nil && !listed[l.resumed] {
-		return nil, l.resumed.lost()
+	if p.resumed != nil && !listed[p.resumed] {
+		return nil, p.resumed.errGone()
 	}
-	for _, m := range l.known {
-		if m.isUnended() && !listed[m] {
-			return nil, m.lostLine()
+	for _, state := range p.known {
+		if state.isUnended() && !listed[state] {
+			return nil, state.errLineGone()
 		}
-		if m != nil && m.Committed && !listed[m] {
+		if state != nil && state.Committed && !listed[state] {
 			return nil, fmt.Errorf("%s was read, and its dataset has since been rewritten, or this is another, "+
-				"so its rows could come a second time; start again with a new checkpoint and output", m.Path)
+				"so its rows could come a second time; start again with a new checkpoint and output", state.Path)
 		}
 	}
 	return left, nil
 }
 
-// pass notes a file that this run need not read. It is not saved, as another run may have another where.
-func (l *ledger) pass(e entry) { l.known[disk.Clean(e.Path)] = nil }
+// skip notes a file that this run need not read. It is not saved, as another run may have another where.
+func (p *progress) skip(e entry) { p.known[disk.Clean(e.Path)] = nil }
 
-// begin returns the mark of a file that is about to be read, and gives one that may grow its tail.
-func (l *ledger) begin(o *Object, listed entry) (_ mark, err error) {
-	m, _ := l.find(o.name)
-	if l.resumed != nil && m != l.resumed {
-		return mark{}, l.resumed.lost()
+// begin returns the state of a file that is about to be read, and sets the tail of a file that may grow.
+func (p *progress) begin(o *Object, listed entry) (_ fileState, err error) {
+	state, _ := p.find(o.name)
+	if p.resumed != nil && state != p.resumed {
+		return fileState{}, p.resumed.errGone()
 	}
-	l.resumed = nil
+	p.resumed = nil
 	if o.info == nil {
-		return mark{}, nil
+		return fileState{}, nil
 	}
 	identity := ""
 	if listed.isWatched {
 		identity = disk.IdentityOf(o.file)
 	}
-	if err := l.rotations.checkOpened(o, identity, m); err != nil {
-		return mark{}, err
+	if err := p.rotations.checkOpened(o, identity, state); err != nil {
+		return fileState{}, err
 	}
-	if m == nil {
-		m = &mark{
-			Path: name(disk.Clean(o.name)), Absolute: name(l.absolute(o.name)), Committed: listed.IsCommitted(),
-			Patches: listed.Changes(),
+	if state == nil {
+		state = &fileState{
+			Path: storedPath(disk.Clean(o.name)), Absolute: storedPath(p.absolute(o.name)),
+			Committed: listed.IsCommitted(),
+			Patches:   listed.Changes(),
 		}
-		l.know(m)
-		if l.checkpoint != nil && o.size <= mostDigested && !disk.IsRemote(listed.FS) {
-			m.Digest, err = digest(io.NewSectionReader(o.file, 0, o.size))
+		p.remember(state)
+		if p.checkpoint != nil && o.size <= maxDigestedBytes && !disk.IsRemote(listed.FS) {
+			state.Digest, err = digest(io.NewSectionReader(o.file, 0, o.size))
 		}
-	} else if m.Size != o.size || m.isUnended() {
-		m.Digest = ""
+	} else if state.Size != o.size || state.isUnended() {
+		state.Digest = ""
 	}
-	l.rotations.forget(m)
-	m.Identity = identity
-	l.rotations.watch(m)
-	m.Size, m.Modified = o.size, o.info.ModTime().UnixNano()
+	p.rotations.forget(state)
+	state.Identity = identity
+	p.rotations.watch(state)
+	state.Size, state.Modified = o.size, o.info.ModTime().UnixNano()
 	if err != nil || !listed.isGrowing {
-		return *m, err
+		return *state, err
 	}
 	var g growth
-	if m.Growth != nil {
+	if state.Growth != nil {
 		// It may have been replaced since it was listed.
-		if err := m.Growth.checkStart(o.file, o.name); err != nil {
-			return mark{}, err
+		if err := state.Growth.checkStart(o.file, o.name); err != nil {
+			return fileState{}, err
 		}
-		g = growth{Line: m.Growth.Line, Offset: m.Growth.Offset, InArray: m.Growth.InArray}
+		g = growth{Line: state.Growth.Line, Offset: state.Growth.Offset, InArray: state.Growth.InArray}
 	}
-	o.tail = &format.Tail{Line: g.Line, Offset: g.Offset, InArray: g.InArray, Waits: l.awaitsLineBreaks}
+	o.tail = &format.Tail{Line: g.Line, Offset: g.Offset, InArray: g.InArray, Waits: p.awaitsLineBreaks}
 	err = g.fix(o.file, o.size)
-	m.Growth, m.Next = &g, max(m.Next, g.Line)
-	return *m, err
+	state.Growth = &g
+	state.Next = max(state.Next, g.Line)
+	return *state, err
 }
 
-// end returns the mark of a file whose last split has been cut.
-func (l *ledger) end(o *Object) (_ mark, err error) {
-	m, _ := l.find(o.name)
-	if m == nil {
-		return mark{}, nil
+// end returns the state of a file whose last split has been cut.
+func (p *progress) end(o *Object) (_ fileState, err error) {
+	state, _ := p.find(o.name)
+	if state == nil {
+		return fileState{}, nil
 	}
-	m.Next = 0
+	state.Next = 0
 	if o.tail != nil {
-		m.Growth, err = after(o)
+		state.Growth, err = growthAtEnd(o)
 	}
-	return *m, err
+	return *state, err
 }
 
 // checkUnchanged refuses a file that was written to while it was read, as its last row may have been cut.
-func (l *ledger) checkUnchanged(o *Object) error {
+func (p *progress) checkUnchanged(o *Object) error {
 	if o.info == nil || o.file == os.Stdin {
 		return nil
 	}
 	if now, err := o.file.Stat(); err != nil || now.Size() == o.size ||
-		now.Size() > o.size && (o.tail != nil || l.checkpoint == nil) {
+		now.Size() > o.size && (o.tail != nil || p.checkpoint == nil) {
 		return err
 	}
 	return fmt.Errorf("%s changed while it was read; write a file under another name, and rename it once it is whole",
 		o.name)
 }
 
-func (l *ledger) advance(m mark, position int64) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	m.Next = max(m.Next, position)
-	l.token.Current = &m
+func (p *progress) advance(state fileState, position int64) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	state.Next = max(state.Next, position)
+	p.token.Current = &state
 }
 
-func (l *ledger) finish(m mark) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.token.Current = nil
-	if l.checkpoint == nil {
+func (p *progress) finish(state fileState) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.token.Current = nil
+	if p.checkpoint == nil {
 		return
 	}
-	// Of a file that keeps growing, a commit needs only the last mark.
-	if at, isThere := l.growing[m.Path]; isThere {
-		l.finished[at] = m
+	// Of a file that keeps growing, a commit needs only the last state.
+	if at, isThere := p.growing[state.Path]; isThere {
+		p.finished[at] = state
 		return
 	}
-	if m.Growth != nil {
-		l.growing[m.Path] = len(l.finished)
+	if state.Growth != nil {
+		p.growing[state.Path] = len(p.finished)
 	}
-	l.finished = append(l.finished, m)
+	p.finished = append(p.finished, state)
 }
 
-func (l *ledger) save() (_ token, err error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.finished != nil {
-		err = l.checkpoint.Append(&l.token.Done, func(journal io.Writer) (err error) {
-			for i := 0; i < len(l.finished) && err == nil; i++ {
-				err = json.NewEncoder(journal).Encode(l.finished[i])
+func (p *progress) save() (_ token, err error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.finished != nil {
+		err = p.checkpoint.Append(&p.token.Done, func(journal io.Writer) (err error) {
+			for i := 0; i < len(p.finished) && err == nil; i++ {
+				err = json.NewEncoder(journal).Encode(p.finished[i])
 			}
 			return err
 		})
 	}
-	l.finished = nil
-	clear(l.growing)
-	return l.token, err
+	p.finished = nil
+	clear(p.growing)
+	return p.token, err
 }

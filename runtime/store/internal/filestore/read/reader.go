@@ -15,30 +15,32 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 )
 
-type reading struct {
+// reader implements flow.Reader. It reads one file after another.
+type reader struct {
 	*source
-	ledger  *ledger
-	watcher *watcher // nil unless the path is followed
-	waiting []entry
+	progress *progress
+	watcher  *watcher // nil unless the path is followed
+	waiting  []entry
 
 	current *Object
-	// mark is the current file, and the position that its reading starts at.
-	mark mark
-	next func() (format.Split, error)
+	// state is the current file, and the position that its reading starts at.
+	state fileState
+	next  func() (format.Split, error)
 
 	done  atomic.Int64
 	total int64
 
 	mutex sync.Mutex
-	open  map[*Object]bool
+	// open has the files whose splits are not all released. mutex guards it.
+	open map[*Object]bool
 }
 
-func (r *reading) measure() {
+func (r *reader) measure() {
 	r.total = 0
 	for _, e := range r.waiting {
 		if e.IsCommitted() {
 			r.total += e.Bytes
-		} else if !r.IsLocal() { // which would take a request for each
+		} else if !r.IsLocal() { // asking for the size would take a request for each file
 			r.total = 0
 			return
 		} else if info, err := os.Stat(e.Path); err == nil && info.Mode().IsRegular() {
@@ -47,27 +49,27 @@ func (r *reading) measure() {
 	}
 }
 
-func (r *reading) Caps() flow.ReaderCaps {
+func (r *reader) Caps() flow.ReaderCaps {
 	return flow.ReaderCaps{
 		Resumable: r,
-		Advance:   func(s flow.Split, position int64) { s.(*split).Consumed(position) },
-		IsAtEnd:   r.IsAtEnd,
+		Advance:   func(s flow.Split, position int64) { s.(*split).advance(position) },
+		IsAtEnd:   r.isAtEnd,
 	}
 }
 
 // Resume implements flow.Resumable.
-func (r *reading) Resume(from *checkpoint.Checkpoint, name string, token []byte) (err error) {
-	if err = r.ledger.restore(from, name, token); err == nil && r.watcher == nil {
-		r.waiting, err = r.ledger.unread(r.waiting)
+func (r *reader) Resume(from *checkpoint.Checkpoint, name string, token []byte) (err error) {
+	if err = r.progress.restore(from, name, token); err == nil && r.watcher == nil {
+		r.waiting, err = r.progress.unread(r.waiting)
 		r.measure()
 	}
 	return err
 }
 
 // Save implements flow.Resumable.
-func (r *reading) Save() (any, error) { return r.ledger.save() }
+func (r *reader) Save() (any, error) { return r.progress.save() }
 
-func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
+func (r *reader) Next(ctx context.Context) (_ flow.Split, err error) {
 	for r.current == nil {
 		if len(r.waiting) == 0 && r.watcher != nil {
 			r.waiting, err = r.watcher.wait(ctx)
@@ -79,9 +81,9 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 		}
 		listed := r.waiting[0]
 		r.waiting = r.waiting[1:]
-		if r.ledger.resumed == nil && r.RulesOutFile(listed.File) {
-			r.ledger.pass(listed)
-			return empty{count: func(t *flow.Tally) { t.FilesSkipped++ }}, nil
+		if r.progress.resumed == nil && r.RulesOutFile(listed.File) {
+			r.progress.skip(listed)
+			return emptySplit{count: func(t *flow.Tally) { t.FilesSkipped++ }}, nil
 		}
 		if err := r.start(listed); err != nil {
 			return nil, err
@@ -89,33 +91,35 @@ func (r *reading) Next(ctx context.Context) (_ flow.Split, err error) {
 	}
 	for {
 		part, err := r.next()
-		err = cmp.Or(r.ledger.checkUnchanged(r.current), err)
+		err = cmp.Or(r.progress.checkUnchanged(r.current), err)
 		if err == nil {
-			r.mark.countLike(part.End())
+			r.state.normalizeNext(part.End())
 		}
 		switch {
 		case err == io.EOF:
 			return r.finish()
 		case err != nil || ctx.Err() != nil:
 			return nil, cmp.Or(err, ctx.Err())
-		case part.End() <= r.mark.Next:
+		case part.End() <= r.state.Next:
 			part.Release()
 		case r.RulesOutGroup(part):
-			return &split{empty{count: func(t *flow.Tally) { t.GroupsSkipped++ }}, r.ledger, r.mark, part.End()}, nil
+			return &split{
+				emptySplit{count: func(t *flow.Tally) { t.GroupsSkipped++ }}, r.progress, r.state, part.End(),
+			}, nil
 		default:
-			return &split{part, r.ledger, r.mark, part.End()}, nil
+			return &split{part, r.progress, r.state, part.End()}, nil
 		}
 	}
 }
 
-// start makes a file the current one, unless it is empty. That is not noted in the ledger, so it is read once it has
-// something.
-func (r *reading) start(listed entry) (err error) {
+// start makes a file the current one, unless it is empty. An empty file is not noted in the progress, so it is read
+// once it has something.
+func (r *reader) start(listed entry) (err error) {
 	// A job that does not follow may have the checkpoint of one that did.
-	known, _ := r.ledger.find(listed.Path)
+	known, _ := r.progress.find(listed.Path)
 	listed.isGrowing = r.follows() && r.mayGrow(listed) || known != nil && known.Growth != nil
 	listed.isWatched = listed.isGrowing || r.follows() && r.IsLocal() && !listed.IsCommitted()
-	listed.mayBeEmpty = listed.mayBeEmpty && known == nil && r.ledger.resumed == nil
+	listed.mayBeEmpty = listed.mayBeEmpty && known == nil && r.progress.resumed == nil
 	o, err := openObject(listed, &r.done)
 	if err != nil {
 		return err
@@ -130,22 +134,22 @@ func (r *reading) start(listed entry) (err error) {
 	r.mutex.Lock()
 	r.open[r.current] = true
 	r.mutex.Unlock()
-	if r.mark, err = r.ledger.begin(r.current, listed); err == nil {
+	if r.state, err = r.progress.begin(r.current, listed); err == nil {
 		r.next, err = r.Splits(o)
 	}
 	return err
 }
 
 // finish returns the split whose release closes the current file, once its other splits are done with.
-func (r *reading) finish() (flow.Split, error) {
+func (r *reader) finish() (flow.Split, error) {
 	o := r.current
 	r.current = nil
-	finished, err := r.ledger.end(o)
+	finished, err := r.progress.end(o)
 	if err != nil {
 		return nil, err
 	}
-	return empty{release: func() {
-		r.ledger.finish(finished)
+	return emptySplit{release: func() {
+		r.progress.finish(finished)
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		delete(r.open, o)
@@ -153,11 +157,11 @@ func (r *reading) finish() (flow.Split, error) {
 	}}, nil
 }
 
-func (r *reading) IsAtEnd() bool { return r.watcher != nil && r.watcher.atEnd.Load() }
+func (r *reader) isAtEnd() bool { return r.watcher != nil && r.watcher.atEnd.Load() }
 
-func (r *reading) Progress() (done, total int64) { return r.done.Load(), r.total }
+func (r *reader) Progress() (done, total int64) { return r.done.Load(), r.total }
 
-func (r *reading) Close() (err error) {
+func (r *reader) Close() (err error) {
 	if r.watcher != nil {
 		r.watcher.warnOfUnended(true)
 	}
@@ -170,43 +174,43 @@ func (r *reading) Close() (err error) {
 // split is a part of a file, less the rows that an earlier run has consumed.
 type split struct {
 	flow.Split
-	ledger *ledger
-	mark   mark
-	end    int64
+	progress *progress
+	state    fileState
+	end      int64
 }
 
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	return s.Split.Read(b, set, limit, func() error {
-		if s.mark.Next > 0 {
-			b.Forget(func(position int64) bool { return position < s.mark.Next })
+		if s.state.Next > 0 {
+			b.Forget(func(position int64) bool { return position < s.state.Next })
 		}
 		return emit()
 	})
 }
 
-func (s *split) Consumed(position int64) { s.ledger.advance(s.mark, position) }
+func (s *split) advance(position int64) { s.progress.advance(s.state, position) }
 
 func (s *split) Release() {
-	s.Consumed(s.end)
+	s.advance(s.end)
 	s.Split.Release()
 }
 
-// empty is a split without rows.
-type empty struct {
+// emptySplit is a split without rows.
+type emptySplit struct {
 	count   func(*flow.Tally)
 	release func()
 }
 
-func (empty) Count() int64 { return 0 }
+func (emptySplit) Count() int64 { return 0 }
 
-func (e empty) Read(b *flow.Batch, _ column.Set, _ int64, _ func() error) error {
+func (e emptySplit) Read(b *flow.Batch, _ column.Set, _ int64, _ func() error) error {
 	if e.count != nil {
 		e.count(&b.Tally)
 	}
 	return nil
 }
 
-func (e empty) Release() {
+func (e emptySplit) Release() {
 	if e.release != nil {
 		e.release()
 	}

@@ -18,55 +18,55 @@ const renameBack = "move any newer file of its old name to a name of its own, an
 
 // rotations finds followed files that have been renamed.
 type rotations struct {
-	// marks has theirs by identity.
-	marks map[string]*mark
-	// growing has those that are read on, and may still be in their folders. Each has the new path that it was last
-	// found at, if any.
+	// states has the state of each followed file by its identity.
+	states map[string]*fileState
+	// growing has the identities of the files that are read on, and may still be in their folders. Each has the new
+	// path that it was last found at, if any.
 	growing map[string]string
 }
 
-func newRotations() rotations { return rotations{map[string]*mark{}, map[string]string{}} }
+func newRotations() rotations { return rotations{map[string]*fileState{}, map[string]string{}} }
 
-// watch takes a mark that is new, or whose file is about to be read.
-func (r rotations) watch(m *mark) {
-	if m.Identity != "" {
-		r.marks[m.Identity] = m
-		r.growing[m.Identity] = ""
+// watch takes a state that is new, or whose file is about to be read.
+func (r rotations) watch(state *fileState) {
+	if state.Identity != "" {
+		r.states[state.Identity] = state
+		r.growing[state.Identity] = ""
 	}
 }
 
-// forget takes a mark, or nil, that is about to be replaced. Its name may now be that of a longer copy.
-func (r rotations) forget(m *mark) {
-	if m != nil {
-		delete(r.marks, m.Identity)
-		delete(r.growing, m.Identity)
+// forget takes a state, or nil, that is about to be replaced. Its name may now belong to a longer copy.
+func (r rotations) forget(state *fileState) {
+	if state != nil {
+		delete(r.states, state.Identity)
+		delete(r.growing, state.Identity)
 	}
 }
 
-// checkListed refuses a file that was read under another name. own is the mark of its present name, or nil.
+// checkListed refuses a file that was read under another name. own is the state of its present name, or nil.
 // It reports whether the file is still the one that was read under that name.
-func (r rotations) checkListed(path string, own *mark) (isInPlace bool, err error) {
-	if len(r.marks) == 0 {
+func (r rotations) checkListed(path string, own *fileState) (isInPlace bool, err error) {
+	if len(r.states) == 0 {
 		return false, nil
 	}
 	identity := disk.Identity(path)
 	if own != nil && own.Identity == identity {
 		return true, nil
 	}
-	if m := r.marks[identity]; m != nil && m.isStartAt(path) {
-		return false, m.readAs(path)
+	if state := r.states[identity]; state != nil && state.isStartAt(path) {
+		return false, state.errRenamed(path)
 	}
 	return false, nil
 }
 
 // checkOpened refuses what a listing would, for a file that was renamed between its listing and its opening.
-// own is the mark of its present name, or nil.
-func (r rotations) checkOpened(o *Object, identity string, own *mark) error {
+// own is the state of its present name, or nil.
+func (r rotations) checkOpened(o *Object, identity string, own *fileState) error {
 	if identity == "" || own != nil && own.Identity == identity {
 		return nil
 	}
-	if m := r.marks[identity]; m != nil && m.isStartOf(o.file) {
-		return m.readAs(o.name)
+	if state := r.states[identity]; state != nil && state.isStartOf(o.file) {
+		return state.errRenamed(o.name)
 	}
 	if own == nil || own.Growth == nil {
 		return nil
@@ -77,24 +77,24 @@ func (r rotations) checkOpened(o *Object, identity string, own *mark) error {
 	return r.checkMoved(own, identities{})
 }
 
-func (m *mark) readAs(path string) error {
-	return fmt.Errorf("%s was read as %s, so its rows would come a second time; %s", path, m.Path, renameBack)
+func (state *fileState) errRenamed(path string) error {
+	return fmt.Errorf("%s was read as %s, so its rows would come a second time; %s", path, state.Path, renameBack)
 }
 
 // checkLeft refuses a file that has rows to read, and has been given another name in its folder.
-// inPlace has what checkListed reported of each mark.
-func (r rotations) checkLeft(inPlace map[*mark]bool) error {
+// inPlace has what checkListed reported of each state.
+func (r rotations) checkLeft(inPlace map[*fileState]bool) error {
 	folders := identities{}
 	for identity := range r.growing {
-		m := r.marks[identity]
-		if m.Growth == nil {
+		state := r.states[identity]
+		if state.Growth == nil {
 			delete(r.growing, identity)
 			continue
 		}
-		if inPlace[m] {
+		if inPlace[state] {
 			continue
 		}
-		if err := r.checkMoved(m, folders); err != nil {
+		if err := r.checkMoved(state, folders); err != nil {
 			return err
 		}
 	}
@@ -102,19 +102,19 @@ func (r rotations) checkLeft(inPlace map[*mark]bool) error {
 }
 
 // checkMoved looks for a growing file that is no longer under its name, and refuses it if it has rows to read.
-func (r rotations) checkMoved(m *mark, folders identities) error {
-	path := r.growing[m.Identity]
-	if disk.Identity(path) != m.Identity {
-		path = cmp.Or(folders.beside(m.Path)[m.Identity], folders.beside(m.Absolute)[m.Identity])
+func (r rotations) checkMoved(state *fileState, folders identities) error {
+	path := r.growing[state.Identity]
+	if disk.Identity(path) != state.Identity {
+		path = cmp.Or(folders.beside(state.Path)[state.Identity], folders.beside(state.Absolute)[state.Identity])
 	}
 	// Under its own name it has only left the glob, as when the job is given another.
-	if path == "" || filepath.Base(path) == filepath.Base(string(m.Path)) {
-		delete(r.growing, m.Identity)
+	if path == "" || filepath.Base(path) == filepath.Base(string(state.Path)) {
+		delete(r.growing, state.Identity)
 		return nil
 	}
-	r.growing[m.Identity] = path
-	if info, err := os.Stat(path); err == nil && info.Size() > m.Size && m.isStartAt(path) {
-		return fmt.Errorf("%s was renamed to %s before its last rows were read; %s", m.Path, path, renameBack)
+	r.growing[state.Identity] = path
+	if info, err := os.Stat(path); err == nil && info.Size() > state.Size && state.isStartAt(path) {
+		return fmt.Errorf("%s was renamed to %s before its last rows were read; %s", state.Path, path, renameBack)
 	}
 	return nil
 }
@@ -122,8 +122,8 @@ func (r rotations) checkMoved(m *mark, folders identities) error {
 // identities has the paths of files by folder and identity.
 type identities map[string]map[string]string
 
-// beside returns those of a file's folder.
-func (all identities) beside(file name) map[string]string {
+// beside returns the paths in a file's folder, by identity.
+func (all identities) beside(file storedPath) map[string]string {
 	folder := filepath.Dir(string(file))
 	if all[folder] == nil {
 		all[folder] = map[string]string{}
@@ -137,20 +137,20 @@ func (all identities) beside(file name) map[string]string {
 }
 
 // isStartAt is isStartOf for the file at a path.
-func (m *mark) isStartAt(path string) bool {
+func (state *fileState) isStartAt(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer func() { _ = file.Close() }() // it is only read
-	return m.isStartOf(file)
+	return state.isStartOf(file)
 }
 
-// isStartOf reports whether a file starts with what was read of the mark's.
-func (m *mark) isStartOf(file disk.File) bool {
-	if m.Growth == nil {
+// isStartOf reports whether a file starts with what was read of the file that has this state.
+func (state *fileState) isStartOf(file disk.File) bool {
+	if state.Growth == nil {
 		info, err := file.Stat()
-		return err == nil && m.isOf(info)
+		return err == nil && state.matches(info)
 	}
-	return m.Growth.checkStart(file, string(m.Path)) == nil
+	return state.Growth.checkStart(file, string(state.Path)) == nil
 }

@@ -37,10 +37,11 @@ func (s *source) pace() flow.Pace {
 
 func (s *source) Open(_ context.Context, options flow.Options) (flow.Reader, error) {
 	s.Attach(options)
-	r := &reading{source: s, open: map[*Object]bool{}, ledger: newLedger(s.awaitsLineBreaks())}
+	r := &reader{source: s, open: map[*Object]bool{}, progress: newProgress(s.awaitsLineBreaks())}
 	if s.pace() == flow.Endless {
 		r.watcher = &watcher{
-			source: s, ledger: r.ledger, warn: options.Warn, warned: map[*mark]bool{}, empty: map[string]bool{},
+			source: s, progress: r.progress, warn: options.Warn, warned: map[*fileState]bool{},
+			empty: map[string]bool{},
 		}
 		return r, nil
 	}

@@ -19,8 +19,8 @@ import (
 
 // watcher finds the files that keep arriving at a path.
 type watcher struct {
-	source *source
-	ledger *ledger
+	source   *source
+	progress *progress
 	// sighted has each new file as the last listing found it.
 	sighted map[string]sighting
 	atEnd   atomic.Bool
@@ -28,14 +28,14 @@ type watcher struct {
 	listNext time.Time
 	warn     func(string, ...any)
 	// warned has the files whose last lines have been warned of.
-	warned map[*mark]bool
+	warned map[*fileState]bool
 	// empty has the files that held nothing when they were opened.
 	empty map[string]bool
 }
 
 // sighting is a file that is not taken yet, and when it was first seen.
 type sighting struct {
-	mark
+	fileState
 	first time.Time
 }
 
@@ -82,7 +82,7 @@ func (w *watcher) list() ([]entry, error) {
 	}
 	switch {
 	case err == nil || hasNoFiles:
-		return w.ledger.unread(entries)
+		return w.progress.unread(entries)
 	case disk.IsMissing(err): // a folder went while it was being listed
 		return nil, nil
 	}
@@ -90,7 +90,7 @@ func (w *watcher) list() ([]entry, error) {
 }
 
 func (w *watcher) warnOfNothing(err error) {
-	if len(w.ledger.known) == 0 && setting.Idle.In(w.source.Table().Settings) > 0 {
+	if len(w.progress.known) == 0 && setting.Idle.In(w.source.Table().Settings) > 0 {
 		w.warn("%v; once %s is idle, rows will leave as misses", err, w.source.Table().Name)
 	} else if !w.source.IsLocal() {
 		w.warn("%v; waiting for some", err)
@@ -99,17 +99,18 @@ func (w *watcher) warnOfNothing(err error) {
 
 // warnOfUnended names, once, each file whose last line is not whole, if it has stalled or the job is stopping.
 func (w *watcher) warnOfUnended(isStopping bool) {
-	for _, m := range w.ledger.known {
-		if m.isUnended() && !w.warned[m] && (isStopping || time.Since(time.Unix(0, m.Modified)) >= stalledAfter) {
-			w.warned[m] = true
+	for _, state := range w.progress.known {
+		if state.isUnended() && !w.warned[state] &&
+			(isStopping || time.Since(time.Unix(0, state.Modified)) >= stalledAfter) {
+			w.warned[state] = true
 			w.warn("the last line of %s is not whole: it lacks its line break, or has a quote open, "+
 				"and is read once it ends; "+
-				"if files are renamed into place once they are whole, set arrives_whole to true", m.Path)
+				"if files are renamed into place once they are whole, set arrives_whole to true", state.Path)
 		}
 	}
 }
 
-// settled returns the entries up to the first new one that may still be being written. An empty file is passed over
+// settled returns the entries up to the first new file that may still be being written. An empty file is passed over
 // until it has something.
 func (w *watcher) settled(entries []entry) (ready []entry) {
 	before, blocked := w.sighted, false
@@ -119,7 +120,7 @@ func (w *watcher) settled(entries []entry) (ready []entry) {
 			continue
 		}
 		delete(w.empty, e.Path)
-		_, isKnown := w.ledger.find(e.Path)
+		_, isKnown := w.progress.find(e.Path)
 		if !e.IsCommitted() && w.source.IsLocal() && !isKnown { // an object appears whole
 			info, err := os.Stat(e.Path)
 			if err != nil || info.Size() == 0 {
@@ -127,10 +128,10 @@ func (w *watcher) settled(entries []entry) (ready []entry) {
 			}
 			last := before[e.Path]
 			now := sighting{
-				mark{Size: info.Size(), Modified: info.ModTime().UnixNano()}, cmp.Or(last.first, time.Now()),
+				fileState{Size: info.Size(), Modified: info.ModTime().UnixNano()}, cmp.Or(last.first, time.Now()),
 			}
 			w.sighted[e.Path] = now
-			isStill := last.isOf(info) || time.Since(info.ModTime()) >= settledAfter
+			isStill := last.matches(info) || time.Since(info.ModTime()) >= settledAfter
 			isLog := w.source.mayGrow(e) && time.Since(now.first) >= settledAfter
 			blocked = blocked || !isStill && !isLog
 		}

@@ -9,17 +9,17 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
-// encoded is the way from a format's writer to one file.
-type encoded struct {
+// encoder is the way from a format's writer to one file.
+type encoder struct {
 	writer     format.Writer
 	buffer     *bufio.Writer
 	compressor filestore.Compressor
 	stored     filestore.Counter
 }
 
-// begin starts a file, in an archive if that is gz or zst.
-func begin(writer format.Writer, file io.Writer, archive string) (_ *encoded, err error) {
-	e := &encoded{writer: writer, buffer: bufio.NewWriterSize(disk.WritingBack(file), 64<<10)}
+// newEncoder starts a file, in an archive if that is gz or zst.
+func newEncoder(writer format.Writer, file io.Writer, archive string) (_ *encoder, err error) {
+	e := &encoder{writer: writer, buffer: bufio.NewWriterSize(disk.WritingBack(file), 64<<10)}
 	e.stored.To = e.buffer
 	if e.compressor, err = filestore.NewCompressor(&e.stored, archive); err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func begin(writer format.Writer, file io.Writer, archive string) (_ *encoded, er
 }
 
 // flush passes on everything that was written.
-func (e *encoded) flush() error {
+func (e *encoder) flush() error {
 	if e.compressor != nil {
 		if err := e.compressor.Flush(); err != nil {
 			return err
@@ -40,7 +40,7 @@ func (e *encoded) flush() error {
 }
 
 // end returns the format's warning, if any.
-func (e *encoded) end() (warning string, err error) {
+func (e *encoder) end() (warning string, err error) {
 	if warning, err = e.writer.End(); err == nil && e.compressor != nil {
 		err = e.compressor.Close()
 	}

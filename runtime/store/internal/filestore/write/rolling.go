@@ -11,107 +11,107 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
-// series writes files of a dataset one after another, each up to max_file_bytes.
-type series struct {
-	folder   *folder
+// rollingWriter writes the files of a partition one after another, each up to max_file_bytes.
+type rollingWriter struct {
+	table    *tableWriter
 	writer   format.Writer
 	maxBytes int64
 	groups   grouped.Gatherer
 
 	// These belong to the queue. file is nil between files.
 	file    disk.File
-	encoded *encoded
+	encoder *encoder
 	record  *tablelog.NewFile
 	footer  int64
 }
 
-func (f *folder) newSeries() (*series, error) {
-	writer, err := f.output.Open(f.layout.Table, false)
+func (t *tableWriter) newRollingWriter() (*rollingWriter, error) {
+	writer, err := t.output.Open(t.layout.Table, false)
 	if err != nil {
 		return nil, err
 	}
-	maxBytes := connector.MaxFileBytes.In(f.sink.Table().Settings)
-	s := &series{folder: f, writer: writer, maxBytes: int64(maxBytes)}
+	maxBytes := connector.MaxFileBytes.In(t.sink.Table().Settings)
+	w := &rollingWriter{table: t, writer: writer, maxBytes: int64(maxBytes)}
 	// A file ends between groups, so it must hold several, and text may be many times the size of its values.
 	groupsInFile := 4
-	if f.sink.isText() {
+	if t.sink.isText() {
 		groupsInFile = 32
 	}
-	s.groups.MaxRows, s.groups.MaxBytes = writer.Limits()
-	s.groups.MaxBytes = min(s.groups.MaxBytes, max(maxBytes/groupsInFile, 1))
-	return s, nil
+	w.groups.MaxRows, w.groups.MaxBytes = writer.Limits()
+	w.groups.MaxBytes = min(w.groups.MaxBytes, max(maxBytes/groupsInFile, 1))
+	return w, nil
 }
 
-// turnTo sends the rows that follow to a partition's folder. The last one's must have been ended.
-func (s *series) turnTo(folders string) {
-	s.groups.Queue = s.folder.queue
-	s.groups.Encode = func(group []*flow.Rows) (func() error, error) {
+// setPartition sends the rows that follow to a partition. The last partition must have been ended.
+func (w *rollingWriter) setPartition(partition string) {
+	w.groups.Queue = w.table.queue
+	w.groups.Encode = func(group []*flow.Rows) (func() error, error) {
 		rows := 0
 		for _, piece := range group {
 			rows += piece.Len
 		}
-		chunk, err := s.writer.Encode(group)
-		return func() error { return s.write(folders, chunk, rows) }, err
+		chunk, err := w.writer.Encode(group)
+		return func() error { return w.write(partition, chunk, rows) }, err
 	}
 }
 
-func (s *series) write(folders string, chunk format.Chunk, rows int) (err error) {
+func (w *rollingWriter) write(partition string, chunk format.Chunk, rows int) (err error) {
 	// The schema, at a generous size for each column, may come at the end too.
 	const bytesOfColumn = 200
-	if s.file != nil &&
-		s.encoded.stored.Bytes+s.footer+int64(chunk.Size+bytesOfColumn*len(s.folder.layout.Table.Columns)) > s.maxBytes {
-		err = s.endFile()
+	if w.file != nil &&
+		w.encoder.stored.Bytes+w.footer+int64(chunk.Size+bytesOfColumn*len(w.table.layout.Table.Columns)) > w.maxBytes {
+		err = w.endFile()
 	}
-	if s.file == nil && err == nil {
-		err = s.beginFile(folders)
+	if w.file == nil && err == nil {
+		err = w.beginFile(partition)
 	}
 	if err != nil {
 		return err
 	}
-	s.record.Rows += int64(rows)
-	s.footer += int64(chunk.Footer)
+	w.record.Rows += int64(rows)
+	w.footer += int64(chunk.Footer)
 	return chunk.Write()
 }
 
-func (s *series) beginFile(folders string) (err error) {
-	s.record = &tablelog.NewFile{Partition: folders}
-	s.footer = 0
-	s.file, err = s.folder.writer.Stage(s.record)
+func (w *rollingWriter) beginFile(partition string) (err error) {
+	w.record = &tablelog.NewFile{Partition: partition}
+	w.footer = 0
+	w.file, err = w.table.writer.Stage(w.record)
 	if err != nil {
 		return err
 	}
-	s.encoded, err = begin(s.writer, s.file, s.folder.sink.archive())
+	w.encoder, err = newEncoder(w.writer, w.file, w.table.sink.archive())
 	return err
 }
 
-func (s *series) endFile() error {
-	if s.file == nil {
+func (w *rollingWriter) endFile() error {
+	if w.file == nil {
 		return nil
 	}
-	warning, err := s.encoded.end()
+	warning, err := w.encoder.end()
 	if warning != "" {
-		s.folder.options.Warn("%s: %s", s.folder.sink.Path(), warning)
+		w.table.options.Warn("%s: %s", w.table.sink.Path(), warning)
 	}
 	if err == nil {
-		err = s.file.Sync()
+		err = w.file.Sync()
 	}
-	s.record.Bytes = s.encoded.stored.Bytes
-	s.folder.files = append(s.folder.files, s.record)
-	err = errors.Join(err, s.file.Close())
-	s.file = nil
+	w.record.Bytes = w.encoder.stored.Bytes
+	w.table.files = append(w.table.files, w.record)
+	err = errors.Join(err, w.file.Close())
+	w.file = nil
 	return err
 }
 
 // end queues what is left of the partition, and the end of its file.
-func (s *series) end() error {
-	if err := s.groups.Flush(); err != nil {
+func (w *rollingWriter) end() error {
+	if err := w.groups.Flush(); err != nil {
 		return err
 	}
-	return s.folder.queue.Go(func() (func() error, error) { return s.endFile, nil })
+	return w.table.queue.Go(func() (func() error, error) { return w.endFile, nil })
 }
 
-func (s *series) abandon() {
-	if s.file != nil {
-		_ = s.file.Close() // it is about to be removed
+func (w *rollingWriter) abandon() {
+	if w.file != nil {
+		_ = w.file.Close() // it is about to be removed
 	}
 }

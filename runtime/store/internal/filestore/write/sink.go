@@ -30,12 +30,14 @@ func Sink(place filestore.Place, output format.Output) flow.Sink {
 
 // target takes the rows of a sink: it is a single file, or a table that has a log.
 type target interface {
-	SpillFolder() string
+	spillFolder() string
 	screen() flow.Screen
 	append(rows *flow.Rows) error
 	prepare(ctx context.Context, epoch uint64) error
 	replaces() bool
 	commit() error
+	// finish follows the last commit.
+	finish() error
 	close()
 }
 
@@ -43,8 +45,8 @@ func (s *sink) Settings() []*setting.Setting {
 	return s.Store.Flags(connector.Sink, s.output.Format(), s.Table())
 }
 
-// Files returns for a dataset also a name like those of its files.
-func (s *sink) Files() []string {
+// paths returns for a dataset also the name that a file of it might have.
+func (s *sink) paths() []string {
 	if !s.HasLog() {
 		return []string{s.Path()}
 	}
@@ -80,7 +82,11 @@ func (s *sink) mode() tablelog.Mode {
 
 func (s *sink) Caps() flow.SinkCaps {
 	caps := flow.SinkCaps{
-		Files: s.Files, Replaces: s.Replaces, NewScreen: s.NewScreen, SpillFolder: s.SpillFolder, Finish: s.End,
+		Files:       s.paths,
+		Replaces:    func() bool { return s.target.replaces() },
+		NewScreen:   func() flow.Screen { return s.target.screen() },
+		SpillFolder: func() string { return s.target.spillFolder() },
+		Finish:      func() error { return s.failed(s.target.finish()) },
 	}
 	if s.HasLog() {
 		caps.Overwrites = s.mode().Overwrites()
@@ -97,17 +103,18 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 	if err := s.checkSettings(); err != nil {
 		return 0, err
 	}
-	if _, isOpen := s.target.(*single); isOpen { // a pipe goes on from one share to the next
-		return 0, nil
-	} else if !s.HasLog() {
-		one := &single{sink: s}
-		s.target = one
-		return 0, one.open(options)
+	if !s.HasLog() {
+		if s.target != nil { // a pipe goes on from one assignment to the next
+			return 0, nil
+		}
+		file := &fileWriter{sink: s}
+		s.target = file
+		return 0, file.open(options)
 	}
-	many := &folder{sink: s}
-	s.target = many
+	table := &tableWriter{sink: s}
+	s.target = table
 	run := tablelog.NewRun(s.mode(), options)
-	if err := many.open(run, options); err != nil {
+	if err := table.open(run, options); err != nil {
 		return 0, s.failed(err)
 	}
 	return run.Epoch(), nil
@@ -124,7 +131,8 @@ func (s *sink) checkSettings() error {
 		return setting.Misusef("--%s.%s: %v", s.Table().Name, fault.Name, err)
 	}
 	implied, _ := connector.Extensions(s.Path())
-	if _, stated := s.Table().Settings[connector.FileFormat.Name]; !stated && implied != "" && implied != s.output.Format().Name {
+	if _, stated := s.Table().Settings[connector.FileFormat.Name]; !stated && implied != "" &&
+		implied != s.output.Format().Name {
 		return setting.Misusef(
 			"this job writes %s, and %s is named like %s; change the spec's path or format and build again",
 			s.output.Format().Name, s.Path(), implied)
@@ -139,10 +147,6 @@ func (s *sink) failed(err error) error {
 	return fmt.Errorf("writing %s: %w", s.Path(), err)
 }
 
-func (s *sink) NewScreen() flow.Screen { return s.target.screen() }
-
-func (s *sink) SpillFolder() string { return s.target.SpillFolder() }
-
 func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
 	return s.failed(s.target.append(rows))
 }
@@ -151,19 +155,10 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 	return s.failed(s.target.prepare(ctx, epoch))
 }
 
-func (s *sink) Replaces() bool { return s.target.replaces() }
-
 func (s *sink) Commit(context.Context) error { return s.failed(s.target.commit()) }
 
 func (s *sink) Close() {
 	if s.target != nil {
 		s.target.close()
 	}
-}
-
-func (s *sink) End() error {
-	if one, isSingle := s.target.(*single); isSingle && one.streams {
-		return s.failed(one.end())
-	}
-	return nil
 }

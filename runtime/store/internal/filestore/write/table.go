@@ -15,17 +15,18 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
-// folder is the target of a table that has a log.
+// tableWriter is the target of a table that has a log.
 //
 // The first few partitions of a commit each have a file open. The rows of any others are sorted by
 // partition, and written one partition after another. Either way a partition gets the same files.
-type folder struct {
+type tableWriter struct {
 	sink    *sink
 	options flow.Options
 	writer  tablelog.Writer
@@ -34,98 +35,101 @@ type folder struct {
 	output format.Output
 	queue  *inorder.Queue
 
-	mostOpen int
-	opened   map[string]*series // by the key of their partition
+	// buffers has room for a group of rows for each opened partition. isFull is set once a partition was refused.
+	buffers  *memory.Reservation
+	isFull   bool
+	opened   map[string]*rollingWriter // by the key of their partition
 	overflow *sorter.Sorter
-	// inTurn takes the rows that come ordered by partition, and inTurnKey is that of its current one.
-	inTurn    *series
-	inTurnKey string
+	// sequential takes the rows that come ordered by partition, and sequentialKey is the key of its current partition.
+	sequential    *rollingWriter
+	sequentialKey string
 
-	// files are those of this commit that are ended. The queue's tasks finish into it.
+	// files has this commit's ended files. The queue's tasks finish into it.
 	files []*tablelog.NewFile
 
+	// These are the scratch space of scatter.
 	distinct intern.Strings
 	rowsOf   [][]int32
 }
 
-func (f *folder) open(run *tablelog.Run, options flow.Options) (err error) {
-	s := f.sink
+func (t *tableWriter) open(run *tablelog.Run, options flow.Options) (err error) {
+	s := t.sink
 	write := tablelog.Write{Table: s.Table(), Format: s.output.Format().Name, Extension: s.extension()}
-	f.writer, f.layout, err = s.NewLog(s.Attach(options)).OpenWrite(run, write)
+	t.writer, t.layout, err = s.NewLog(s.Attach(options)).OpenWrite(run, write)
 	if err != nil {
 		return err
 	}
-	f.options = options
-	f.output = s.output
-	if f.layout.Fields != nil {
-		f.output = s.output.(catalog.Output).Numbered(f.layout.Fields)
+	t.options = options
+	t.output = s.output
+	if t.layout.Fields != nil {
+		t.output = s.output.(catalog.Output).Numbered(t.layout.Fields)
 	}
-	f.opened = map[string]*series{}
-	f.overflow = sorter.New(options, f.SpillFolder())
-	f.inTurn, err = f.newSeries()
+	t.opened = map[string]*rollingWriter{}
+	t.overflow = sorter.New(options, t.spillFolder())
+	t.sequential, err = t.newRollingWriter()
 	if err != nil {
 		return err
 	}
-	f.queue = grouped.NewQueue(options, f.inTurn.groups.MaxBytes)
-	f.mostOpen = min(options.Memory.Limit()/4/f.inTurn.groups.MaxBytes, filestore.MaxOpenFiles)
-	f.inTurn.turnTo(".")
+	t.queue = grouped.NewQueue(options, t.sequential.groups.MaxBytes)
+	t.buffers = options.Memory.NewReservation()
+	t.sequential.setPartition(".")
 	return nil
 }
 
-func (f *folder) SpillFolder() string { return f.layout.SpillFolder }
+func (t *tableWriter) spillFolder() string { return t.layout.SpillFolder }
 
-func (f *folder) screen() flow.Screen { return f.layout.Screen }
+func (t *tableWriter) screen() flow.Screen { return t.layout.Screen }
 
 // partitionOf returns the partition that a row's key starts with, and that start.
-func (f *folder) partitionOf(k string) (partition, prefix string) {
-	if f.layout.Partition != nil {
+func (t *tableWriter) partitionOf(k string) (partition, prefix string) {
+	if t.layout.Partition != nil {
 		name := strings.Clone(k)
 		return name, name
 	}
 	rest := k
-	for _, name := range f.layout.Table.PartitionBy {
+	for _, name := range t.layout.Table.PartitionBy {
 		var text string
 		var known bool
 		text, known, rest = key.CutString(rest)
-		partition = path.Join(partition, hive.Folder(f.layout.Table.Column(name).Path()[0], text, known))
+		partition = path.Join(partition, hive.Folder(t.layout.Table.Column(name).Path()[0], text, known))
 	}
 	return partition, strings.Clone(k[:len(k)-len(rest)])
 }
 
-func (f *folder) append(rows *flow.Rows) error {
+func (t *tableWriter) append(rows *flow.Rows) error {
 	switch {
-	case f.layout.Partition != nil:
+	case t.layout.Partition != nil:
 		rows.Keys.Reset()
-		f.layout.Partition(&rows.Keys, rows)
-		return f.scatter(rows)
-	case f.layout.Table.PartitionBy == nil:
-		return f.inTurn.groups.Append(rows)
-	case f.layout.Table.Sorted:
-		return f.appendInTurn(rows)
+		t.layout.Partition(&rows.Keys, rows)
+		return t.scatter(rows)
+	case t.layout.Table.PartitionBy == nil:
+		return t.sequential.groups.Append(rows)
+	case t.layout.Table.Sorted:
+		return t.appendSequential(rows)
 	}
-	return f.scatter(rows)
+	return t.scatter(rows)
 }
 
-// appendInTurn takes rows that are ordered by partition.
-func (f *folder) appendInTurn(rows *flow.Rows) error {
+// appendSequential takes rows that are ordered by partition.
+func (t *tableWriter) appendSequential(rows *flow.Rows) error {
 	for from := 0; from < rows.Len; {
-		if first := rows.Keys.At(from); f.inTurnKey == "" || !strings.HasPrefix(first, f.inTurnKey) {
-			if err := f.inTurn.end(); err != nil {
+		if first := rows.Keys.At(from); t.sequentialKey == "" || !strings.HasPrefix(first, t.sequentialKey) {
+			if err := t.sequential.end(); err != nil {
 				return err
 			}
-			var folders string
-			folders, f.inTurnKey = f.partitionOf(first)
-			f.inTurn.turnTo(folders)
+			var partition string
+			partition, t.sequentialKey = t.partitionOf(first)
+			t.sequential.setPartition(partition)
 		}
 		length := sort.Search(rows.Len-from, func(n int) bool {
-			return !strings.HasPrefix(rows.Keys.At(from+n), f.inTurnKey)
+			return !strings.HasPrefix(rows.Keys.At(from+n), t.sequentialKey)
 		})
 		if length == rows.Len {
-			return f.inTurn.groups.Append(rows)
+			return t.sequential.groups.Append(rows)
 		}
 		some := rows.New()
 		some.AppendRange(rows, from, from+length)
-		if err := f.inTurn.groups.Append(some); err != nil {
+		if err := t.sequential.groups.Append(some); err != nil {
 			return err
 		}
 		from += length
@@ -135,21 +139,21 @@ func (f *folder) appendInTurn(rows *flow.Rows) error {
 }
 
 // scatter takes rows whose keys are their partitions, in any order.
-func (f *folder) scatter(rows *flow.Rows) error {
+func (t *tableWriter) scatter(rows *flow.Rows) error {
 	defer rows.Release()
-	f.distinct.Reset(rows.Len)
+	t.distinct.Reset(rows.Len)
 	for row := range rows.Len {
-		code := int(f.distinct.Code(rows.Keys.At(row)))
-		if code == len(f.rowsOf) {
-			f.rowsOf = append(f.rowsOf, nil)
+		code := int(t.distinct.Code(rows.Keys.At(row)))
+		if code == len(t.rowsOf) {
+			t.rowsOf = append(t.rowsOf, nil)
 		}
-		f.rowsOf[code] = append(f.rowsOf[code], int32(row))
+		t.rowsOf[code] = append(t.rowsOf[code], int32(row))
 	}
 	var others []int32
-	for code := range f.distinct.Values.Len() {
-		picked := f.rowsOf[code]
-		f.rowsOf[code] = picked[:0]
-		s, err := f.seriesOf(f.distinct.Values.At(code))
+	for code := range t.distinct.Values.Len() {
+		picked := t.rowsOf[code]
+		t.rowsOf[code] = picked[:0]
+		s, err := t.writerOf(t.distinct.Values.At(code))
 		if s == nil {
 			others = append(others, picked...)
 		} else {
@@ -162,78 +166,91 @@ func (f *folder) scatter(rows *flow.Rows) error {
 	if others == nil {
 		return nil
 	}
-	return f.overflow.Add(rows.Gather(others))
+	return t.overflow.Add(rows.Gather(others))
 }
 
-// seriesOf returns nil for a partition that has no file open, and can get none.
-func (f *folder) seriesOf(k string) (*series, error) {
-	if f.opened[k] != nil || len(f.opened) >= f.mostOpen {
-		return f.opened[k], nil
+// writerOf returns nil for a partition that has no file open, and can get none.
+func (t *tableWriter) writerOf(k string) (*rollingWriter, error) {
+	if t.opened[k] != nil || !t.reserveFile() {
+		return t.opened[k], nil
 	}
-	s, err := f.newSeries()
+	s, err := t.newRollingWriter()
 	if err != nil {
 		return nil, err
 	}
-	folders, k := f.partitionOf(k)
-	s.turnTo(folders)
-	f.opened[k] = s
+	partition, k := t.partitionOf(k)
+	s.setPartition(partition)
+	t.opened[k] = s
 	return s, nil
 }
 
-func (f *folder) prepare(ctx context.Context, epoch uint64) error {
-	if err := f.endFiles(ctx); err != nil {
+// reserveFile reports whether there is room for one more open file. After a refusal there is none until the next
+// commit, because a partition that has rows in the overflow must send its later rows there too.
+func (t *tableWriter) reserveFile() bool {
+	needed := (len(t.opened) + 1) * t.sequential.groups.MaxBytes
+	t.isFull = t.isFull || len(t.opened) == filestore.MaxOpenFiles || !t.buffers.TryResize(needed)
+	return !t.isFull
+}
+
+func (t *tableWriter) prepare(ctx context.Context, epoch uint64) error {
+	if err := t.endFiles(ctx); err != nil {
 		return err
 	}
-	if f.files == nil && f.layout.NeedsFile {
-		if err := f.inTurn.beginFile("."); err != nil {
+	if t.files == nil && t.layout.NeedsFile {
+		if err := t.sequential.beginFile("."); err != nil {
 			return err
 		}
-		if err := f.inTurn.endFile(); err != nil {
+		if err := t.sequential.endFile(); err != nil {
 			return err
 		}
 	}
-	change := tablelog.Change{Epoch: epoch, Add: f.files}
-	f.files = nil
-	f.layout.NeedsFile = false
-	return f.writer.Prepare(change)
+	change := tablelog.Change{Epoch: epoch, Add: t.files}
+	t.files = nil
+	t.layout.NeedsFile = false
+	return t.writer.Prepare(change)
 }
 
 // endFiles writes every row that is held back, and ends the file of each partition.
-func (f *folder) endFiles(ctx context.Context) error {
-	for _, k := range slices.Sorted(maps.Keys(f.opened)) {
-		if err := f.opened[k].end(); err != nil {
+func (t *tableWriter) endFiles(ctx context.Context) error {
+	for _, k := range slices.Sorted(maps.Keys(t.opened)) {
+		if err := t.opened[k].end(); err != nil {
 			return err
 		}
 	}
-	if err := f.overflow.Drain(ctx, f.appendInTurn); err != nil {
+	if err := t.overflow.Drain(ctx, t.appendSequential); err != nil {
 		return err
 	}
-	if err := f.inTurn.end(); err != nil {
+	if err := t.sequential.end(); err != nil {
 		return err
 	}
-	if err := f.queue.Wait(); err != nil {
+	if err := t.queue.Wait(); err != nil {
 		return err
 	}
-	clear(f.opened)
-	f.inTurnKey = ""
+	clear(t.opened)
+	t.buffers.Release()
+	t.isFull = false
+	t.sequentialKey = ""
 	return nil
 }
 
-func (f *folder) replaces() bool { return f.writer.Replaces() }
+func (t *tableWriter) replaces() bool { return t.writer.Replaces() }
 
-func (f *folder) commit() error { return f.writer.Commit() }
+func (t *tableWriter) commit() error { return t.writer.Commit() }
 
-func (f *folder) close() {
-	if f.overflow != nil {
-		f.overflow.Close()
+func (*tableWriter) finish() error { return nil }
+
+func (t *tableWriter) close() {
+	t.buffers.Release()
+	if t.overflow != nil {
+		t.overflow.Close()
 	}
-	if f.queue != nil {
-		f.queue.Close()
-		for _, s := range append(slices.Collect(maps.Values(f.opened)), f.inTurn) {
+	if t.queue != nil {
+		t.queue.Close()
+		for _, s := range append(slices.Collect(maps.Values(t.opened)), t.sequential) {
 			s.abandon()
 		}
 	}
-	if f.writer != nil {
-		f.writer.Close()
+	if t.writer != nil {
+		t.writer.Close()
 	}
 }

@@ -1,0 +1,161 @@
+package write
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+)
+
+// fileWriter is the target of one file, or of a pipe.
+type fileWriter struct {
+	*sink
+	warn    func(string, ...any)
+	file    disk.Upload
+	encoder *encoder
+	groups  grouped.Gatherer
+	// isPipe is set for a pipe. streams is set too if each commit only flushes, and the file is ended by finish.
+	isPipe, streams bool
+	// isTaken is set if the path has a file that is not empty.
+	isTaken bool
+	// folder is empty unless the file is on this machine.
+	folder string
+}
+
+// begin starts a file that appears whole when it is published.
+func (w *fileWriter) begin() (disk.Upload, error) {
+	path := w.Path()
+	if err := dataset.NewTableGuard(w.FS).Check(path); err != nil {
+		return nil, err
+	}
+	info, err := w.FS.Stat(path)
+	exists := err == nil
+	switch {
+	case !w.IsLocal() && disk.UnlessMissing(err) != nil:
+		return nil, err
+	case exists && info.IsDir():
+		return nil, fmt.Errorf("%s is a folder, and the output is one file; for a dataset, end the path in /", path)
+	case strings.Contains(path, "*"):
+		return nil, setting.Misusef("%s is a glob, and the output is one file", path)
+	case exists && w.mode() != tablelog.ModeOverwrite:
+		return nil, w.errExists()
+	}
+	w.isTaken = exists && info.Size() > 0
+	if remote := w.FS.Remote(); remote != nil {
+		if exists {
+			remote, err = remote.Like(path)
+			if err != nil {
+				return nil, err
+			}
+		}
+		return remote.Begin(path), nil
+	}
+	if exists { // a link keeps pointing at the output
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
+			return nil, err
+		}
+	}
+	w.folder = filepath.Dir(path)
+	return beginLocal(path)
+}
+
+func (w *fileWriter) errExists() error {
+	return fmt.Errorf("%s exists, and write is create; remove it, or set write to overwrite", w.Path())
+}
+
+func (w *fileWriter) open(options flow.Options) (err error) {
+	w.Attach(options)
+	w.warn = options.Warn
+	w.isPipe = w.IsPipe()
+	w.streams = !w.Caps().SingleCommit
+	if w.isPipe {
+		w.file, err = openStream(w.Path())
+	} else {
+		w.file, err = w.begin()
+	}
+	if err != nil {
+		return err
+	}
+	writer, err := w.output.Open(w.Table(), w.isPipe)
+	if err != nil {
+		return err
+	}
+	w.groups.MaxRows, w.groups.MaxBytes = writer.Limits()
+	w.groups.Queue = grouped.NewQueue(options, w.groups.MaxBytes)
+	w.groups.Encode = func(group []*flow.Rows) (func() error, error) {
+		chunk, err := writer.Encode(group)
+		return chunk.Write, err
+	}
+	_, archive := connector.Extensions(w.Path())
+	w.encoder, err = newEncoder(writer, w.file, archive)
+	return err
+}
+
+func (w *fileWriter) spillFolder() string { return w.folder }
+
+func (*fileWriter) screen() flow.Screen { return nil }
+
+func (w *fileWriter) replaces() bool { return w.isTaken }
+
+func (w *fileWriter) append(rows *flow.Rows) error { return w.groups.Append(rows) }
+
+func (w *fileWriter) prepare(context.Context, uint64) error {
+	err := w.groups.Flush()
+	if err == nil {
+		err = w.groups.Queue.Wait()
+	}
+	if err != nil {
+		return err
+	} else if w.streams {
+		return w.encoder.flush()
+	}
+	return w.end()
+}
+
+func (w *fileWriter) end() error {
+	warning, err := w.encoder.end()
+	if warning != "" {
+		w.warn("%s: %s", w.Path(), warning)
+	}
+	if err != nil {
+		return err
+	}
+	return w.file.Flush()
+}
+
+func (w *fileWriter) commit() error {
+	err := w.file.Publish(w.mode() == tablelog.ModeOverwrite)
+	if errors.Is(err, fs.ErrExist) && w.mode() != tablelog.ModeOverwrite {
+		return w.errExists()
+	}
+	return err
+}
+
+func (w *fileWriter) finish() error {
+	if !w.streams {
+		return nil
+	}
+	return w.end()
+}
+
+func (w *fileWriter) close() {
+	// A pipe that nobody reads would keep its writer for ever.
+	if w.file == nil || w.isPipe {
+		return
+	}
+	if w.groups.Queue != nil {
+		w.groups.Queue.Close()
+	}
+	w.file.Discard()
+}
