@@ -29,7 +29,7 @@ type Batch struct {
 	// Keys has each row's key in the layout of the table written. It becomes the Keys of Rows.
 	Keys column.Bytes
 	// Snapshots has, by table, the snapshot that the rows of a decoded batch see, however many joins consult it and
-	// whenever it is refreshed.
+	// whenever it is refreshed. A split may set some before it emits the batch.
 	Snapshots map[Store]any
 
 	rejected map[int64]bool // positions rejected since the last Sweep

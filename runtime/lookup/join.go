@@ -4,6 +4,7 @@ package lookup
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -40,15 +41,6 @@ type finder interface {
 	find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error)
 }
 
-// Picker finds at most one candidate a row. answers has key.Miss or key.NullKey for
-// the rows without a key, and 0 for the others, which it sets to a row of the table or to key.Miss.
-type Picker func(b *flow.Batch, keys *key.Batch, answers []int32, counts *flow.JoinCounts) (column.Set, error)
-
-func (pick Picker) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
-	found.answers = keys.Keyed(found.answers)
-	return pick(b, keys, found.answers, found.counts)
-}
-
 // candidates are the rows of a table that may match each row of a batch.
 type candidates struct {
 	// answers has each row's group, or key.Miss or key.NullKey.
@@ -60,7 +52,21 @@ type candidates struct {
 	bounds Bounds
 	// rankings, if it is set, has the large groups in the order of first_by.
 	rankings *rankings
-	counts   *flow.JoinCounts
+	// guard, if it is set, must be locked while the table is read, as rows are being added to it.
+	guard  sync.Locker
+	counts *flow.JoinCounts
+}
+
+func (c *candidates) lockTable() {
+	if c.guard != nil {
+		c.guard.Lock()
+	}
+}
+
+func (c *candidates) unlockTable() {
+	if c.guard != nil {
+		c.guard.Unlock()
+	}
 }
 
 // stage is a Join, with the type of its table left behind.
@@ -106,7 +112,9 @@ func (s *stage) run(ctx context.Context, b *flow.Batch, next func() error) error
 	}
 	for !m.done() {
 		if s.match != nil {
+			m.lockTable()
 			s.match(table, m)
+			m.unlockTable()
 		} else {
 			for m.Next() {
 				m.Accept()
@@ -166,7 +174,9 @@ func (s *stage) emitRepeated(b *flow.Batch, table column.Set, next func() error)
 
 func (s *stage) emit(b *flow.Batch, table column.Set, next func() error) error {
 	if s.gather != nil {
+		s.matches.lockTable()
 		s.gather(table, s.matches.matched)
+		s.matches.unlockTable()
 	}
 	return b.With(s.into, next)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
+	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -28,10 +29,9 @@ type loading struct {
 	snapshot *snapshot
 	vectors  []column.Vector
 	// batch is the whole table. Its positions are row numbers as read, and pieces says where those came from.
-	batch  flow.Batch
-	pieces []piece
-	// changes is the position of the Change column, or -1.
-	changes int
+	batch       flow.Batch
+	pieces      []piece
+	isChangeLog bool
 	// isPartitioned is set if it is read a partition after another, each with a prefix of its own.
 	isPartitioned bool
 }
@@ -44,24 +44,19 @@ type piece struct {
 func (s *scanned) load(ctx context.Context, options flow.Options) (*snapshot, error) {
 	l := &loading{scanned: s, snapshot: &snapshot{columns: s.newSet(), indexes: make([]builtIndex, len(s.indexes))}}
 	l.vectors = l.snapshot.columns.Vectors()
-	l.changes = change.Position(s.Table())
+	l.isChangeLog = change.Position(s.Table()) >= 0
 	parts, err := l.read(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	l.concat(parts)
-	if l.changes >= 0 || s.versioned {
-		if err := l.replay(); err != nil {
-			return nil, err
-		}
+	if s.versioned {
+		l.snapshot.versions, err = table.Load(l.whole())
+	} else {
+		err = l.buildIndexes()
 	}
-	for number := 0; number < len(s.indexes) && !s.versioned; number++ {
-		if err := l.buildIndex(number); err != nil {
-			return nil, err
-		}
-		for _, memory := range l.snapshot.indexes[number].keys.Memory() {
-			machine.ExpectRandomReads(memory)
-		}
+	if err != nil {
+		return nil, err
 	}
 	var gathered []column.Vector
 	for i, c := range s.Table().Read() {
@@ -77,7 +72,7 @@ func (s *scanned) load(ctx context.Context, options flow.Options) (*snapshot, er
 func (l *loading) newPipeline() *flow.Pipeline {
 	columns, b := l.newSet(), new(flow.Batch)
 	var stages []flow.Stage
-	if l.where != nil && l.changes < 0 {
+	if l.where != nil && !l.isChangeLog {
 		stages = append(stages, flow.Filter(func(kept []int32) []int32 { return l.where(columns, b, kept) }))
 	}
 	return flow.Passing(b, columns, l.newSet, stages...)
@@ -166,12 +161,52 @@ func (l *loading) buildKeys(number int) ([]int32, error) {
 	return l.snapshot.indexes[number].keys.Build(keys, nil), l.firstReject()
 }
 
-func (l *loading) firstReject() error {
-	if rejects := l.batch.Tally.Rejects; len(rejects) > 0 {
-		return flow.BadRow(l.locate(rejects[0].Position), rejects[0].Message)
+func (l *loading) buildIndexes() error {
+	if l.isChangeLog {
+		if err := l.keepLatest(); err != nil {
+			return err
+		}
+	}
+	for number := range l.indexes {
+		if err := l.buildIndex(number); err != nil {
+			return err
+		}
+		for _, memory := range l.snapshot.indexes[number].keys.Memory() {
+			machine.ExpectRandomReads(memory)
+		}
 	}
 	return nil
 }
+
+// keepLatest reduces a change log to its latest state.
+func (l *loading) keepLatest() error {
+	if err := table.Latest(l.whole()); err != nil {
+		return err
+	}
+	if l.where != nil { // only after the replay, or it would bring older rows back
+		l.batch.Keep(l.where(l.snapshot.columns, &l.batch, nil))
+	}
+	return l.firstReject()
+}
+
+// whole describes the rows that were read, for a table that is versioned or a change log.
+func (l *loading) whole() table.Whole {
+	var partitions []int
+	for i, p := range l.pieces {
+		if i == 0 || l.isPartitioned && p.origin.Prefix != l.pieces[i-1].origin.Prefix {
+			partitions = append(partitions, 0)
+		}
+		partitions[len(partitions)-1] += len(p.positions)
+	}
+	return table.Whole{
+		Definition: table.Definition{
+			Schema: l.Table(), NewSet: l.newSet, Keys: l.indexes[0].encode, DeleteWhen: l.deletes,
+		},
+		Columns: l.snapshot.columns, Batch: &l.batch, Partitions: partitions, Locate: l.locate,
+	}
+}
+
+func (l *loading) firstReject() error { return table.FirstReject(&l.batch, l.locate) }
 
 func (l *loading) buildIndex(number int) error {
 	built := &l.snapshot.indexes[number]

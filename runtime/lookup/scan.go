@@ -12,6 +12,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
+	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -48,9 +49,10 @@ type scanned struct {
 type snapshot struct {
 	columns column.Set
 	indexes []builtIndex
-	history history
-	rows    int
-	at      time.Time
+	// versions is nil unless the table is versioned, and then it has no indexes.
+	versions *table.Snapshot
+	rows     int
+	at       time.Time
 }
 
 type builtIndex struct {
@@ -141,6 +143,10 @@ func (s *scanned) seenBy(b *flow.Batch) *snapshot {
 		b.Snapshots[s] = s.loaded.Load()
 	}
 	return b.Snapshots[s].(*snapshot)
+}
+
+func (s *scanned) versionsSeenBy(b *flow.Batch, _ *key.Batch) (*table.Snapshot, error) {
+	return s.seenBy(b).versions, nil
 }
 
 // Measure implements flow.Joined.

@@ -3,7 +3,6 @@ package lookup
 import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
@@ -52,8 +51,10 @@ func (f Finder[T]) RankedBy(rank, ties RowEncoder[T]) Finder[T] {
 	return Finder[T]{rankedIndex{x, len(x.orders) - 1}}
 }
 
-// Pick returns the Finder of a Picker whose table is a *T.
-func Pick[T any](picker Picker) Finder[T] { return Finder[T]{picker} }
+// AsOf returns the finder of the version at each row's time, in the snapshot of a table of T that snapshotOf returns.
+func AsOf[T any](times RowTimes, snapshotOf snapshotFunc) Finder[T] {
+	return Finder[T]{newAsOf(times, snapshotOf)}
+}
 
 // Scanned is a table that is held in memory, with an index for each join to it. It implements flow.Joined.
 type Scanned[T any] struct{ *scanned }
@@ -99,22 +100,8 @@ func (s Scanned[T]) DeleteWhen(deleting func(table *T, b *flow.Batch, kept []int
 	s.deletes = filterOf(deleting)
 }
 
-// RowTimes gives a temporal join the time of each row of a batch.
-type RowTimes struct {
-	// Append appends the times, which have Digits digits of a second.
-	Append func(*column.Fixed[int64])
-	Digits int
-	// Strict passes over a version of exactly the row's time.
-	Strict bool
-}
-
 // AsOf returns the finder of the version at each row's time.
-func (s Scanned[T]) AsOf(times RowTimes) Finder[T] {
-	return Finder[T]{&asOf{
-		table: s.scanned, fill: times.Append, from: times.Digits, to: ticks.ClockOf(s.Table()).Digits(),
-		strict: times.Strict,
-	}}
-}
+func (s Scanned[T]) AsOf(times RowTimes) Finder[T] { return AsOf[T](times, s.versionsSeenBy) }
 
 // Asked is a table that one join asks for the keys of each batch. It implements flow.Joined.
 type Asked[T any] struct{ *asked }

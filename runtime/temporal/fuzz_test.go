@@ -109,7 +109,7 @@ func joinState(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []
 	folder := f.TempDir()
 	resume := func(t testing.TB, on disk.FS, token []byte) (*harness, error) {
 		h := newHarness(t, "memory", 64<<20)
-		h.tables[0].reading = placeless{}
+		h.tables[0].reader = placeless{}
 		return h, h.Resume(&checkpoint.Checkpoint{Disk: on, Folder: folder}, "state", token)
 	}
 	save := func(t testing.TB, h *harness) []byte {
@@ -147,10 +147,13 @@ func joinState(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []
 		h.version("tea", "new", 3)
 		token := save(t, h)
 		again, err := resume(t, on, token)
-		if err == nil && !slices.Equal(h.reach(ticks.End), again.reach(ticks.End)) {
-			t.Fatalf("%q wait, and after another restart %q", h.joined, again.joined)
+		if err != nil {
+			return false
 		}
-		return err == nil
+		if before, after := h.reach(ticks.End), again.reach(ticks.End); !slices.Equal(before, after) {
+			t.Fatalf("%q wait, and after another restart %q", before, after)
+		}
+		return true
 	}
 }
 
@@ -186,7 +189,7 @@ func handovers(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []
 		if h.takeOver(share) != nil {
 			return false
 		}
-		h.stream.reading = placeless{}
+		h.stream.reader = placeless{}
 		h.give(&input{feed: h.stream, progress: h.stream.progressOf(0), partition: flow.Partition{Reader: placeless{}}},
 			h.batch("tea", "row", 20, 5, 30, 10))
 		h.reach(15)

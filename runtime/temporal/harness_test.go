@@ -3,6 +3,8 @@ package temporal
 import (
 	"context"
 	"fmt"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -59,29 +61,39 @@ type harness struct {
 func newHarness(t testing.TB, state string, limit int) *harness {
 	versions := Versions(eventSource{}, (*events).keys, "t")
 	j := Wait[events](nil, versions)
-	options := flow.Options{Threads: 2, Workers: 1, BatchRows: 4096, Memory: memory.NewPool(limit), State: state}
-	h := &harness{t: t, pool: flow.RowPool{NewSet: j.stream.newSet}}
+	options := flow.Options{Threads: 2, Workers: 3, BatchRows: 4096, Memory: memory.NewPool(limit), State: state}
+	h := &harness{running: &running{Join: j}, t: t, pool: flow.RowPool{NewSet: j.stream.newSet}}
 	h.must(j.Open(context.Background(), options, eventSource{}, placeless{}))
 	t.Cleanup(j.Close)
 	j.stream.lateness = ticks.End
+	config := exec.Config{Options: options, NewPipeline: func() *flow.Pipeline { return newJoinPipeline(versions) }}
+	queue := startQueue(t, config, func(piece exec.Piece) error {
+		h.late += len(piece.Tally.Rejects)
+		if piece.Rows != nil {
+			for row := range piece.Rows.Len {
+				h.joined = append(h.joined, strings.Clone(piece.Rows.Set.(*events).Value.At(row)))
+			}
+			piece.Rows.Release()
+		}
+		return nil
+	})
+	j.output = &output{queue: queue, stream: eventSource{}.Table(), tables: j.tables}
+	return h
+}
+
+func newJoinPipeline(versions *Versioned[events]) *flow.Pipeline {
 	b, stream, found := new(flow.Batch), new(events), new(events)
 	join := lookup.Join[events]{
 		Alias: "t", Keys: func(keys *key.Batch) { stream.keys(b, keys) }, Into: found,
 		Append: func(table *events, rows []int32) { found.Value.Gather(&table.Value, rows) },
 	}.Over(versions.AsOf(lookup.RowTimes{Append: func(times *column.Fixed[int64]) { times.AppendAll(&stream.Time) }}))
-	config := exec.Config{Options: options, NewPipeline: func() *flow.Pipeline {
-		return flow.NewPipeline(b, stream, func(out *events) {
-			for row := range b.Len {
-				h.joined = append(h.joined, stream.Value.At(row)+":"+found.Value.At(row))
-				out.Unpack(stream.Pack(nil, row))
-			}
-		}, join)
-	}}
-	out := startQueue(t, config)
-	h.running = &running{
-		Join: j, out: out, output: newOutput(out, options.BatchRows, eventSource{}.Table(), j.tables, false),
-	}
-	return h
+	return flow.NewPipeline(b, stream, func(out *events) {
+		for row := range b.Len {
+			out.Key.Append(stream.Key.At(row))
+			out.Value.Append(stream.Value.At(row) + ":" + found.Value.At(row))
+			out.Time.Append(stream.Time.At(row))
+		}
+	}, join)
 }
 
 // lender is an operator that lends its queue to the test.
@@ -96,19 +108,14 @@ func (l lender) Run(ctx context.Context, out *exec.Queue) error {
 	return nil
 }
 
-// startQueue starts an executor, which drops its results, until the test ends.
-func startQueue(t testing.TB, config exec.Config) *exec.Queue {
+// startQueue starts an executor, which runs until the test ends.
+func startQueue(t testing.TB, config exec.Config, consume func(exec.Piece) error) *exec.Queue {
 	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
 	t.Cleanup(cancel)
 	operator := make(lender)
-	go func() {
-		_ = exec.Run(ctx, config, operator, func(piece exec.Piece) error {
-			if piece.Rows != nil {
-				piece.Rows.Release()
-			}
-			return nil
-		}, nil)
-	}()
+	running.Go(func() { _ = exec.Run(ctx, config, operator, consume, nil) })
 	return <-operator
 }
 
@@ -138,8 +145,8 @@ func (h *harness) give(in *input, rows *flow.Rows) {
 	h.all = []*input{in}
 	h.must(h.take(in, ticks.End, &tally))
 	h.must(h.endRound(tally))
-	h.late += len(h.output.takeRejects())
-	h.must(h.settle())
+	h.must(h.output.endRound())
+	h.must(h.pruneAndSpill())
 }
 
 func (h *harness) rows(k, value string, times ...int64) {
@@ -148,20 +155,34 @@ func (h *harness) rows(k, value string, times ...int64) {
 
 // version adds a delete if value is empty.
 func (h *harness) version(k, value string, t int64) {
-	rows, flag := h.batch(k, value, t), byte(isVersion)
-	if value == "" {
-		flag = isDelete
+	rows := h.batch(k, value, t)
+	definition := h.tables[0].definition
+	definition.DeleteWhen = func(_ column.Set, _ *flow.Batch, deleted []int32) []int32 {
+		if value == "" {
+			return append(deleted, 0)
+		}
+		return deleted
 	}
-	rows.Keys.Extend(key.AppendString([]byte{flag}, k))
+	b := &flow.Batch{Len: 1}
+	h.must(definition.KeyStage(rows.Set)(context.Background(), b, func() error { return nil }))
+	rows.Keys.AppendAll(&b.Keys)
 	h.give(h.inputOf(h.tables[0].feed), rows)
 }
 
-// reach moves the watermark, and returns the rows that leave.
+// move moves the watermark, and does not wait for the rows that leave.
+func (h *harness) move(watermark int64) {
+	h.watermark = watermark
+	h.must(h.queue.release(context.Background(), watermark, nil, h.output))
+	h.must(h.pruneAndSpill())
+}
+
+// reach moves the watermark, and returns the rows that have left since the last call.
 func (h *harness) reach(watermark int64) []string {
-	h.watermark, h.joined = watermark, h.joined[:0]
-	h.must(h.queue.release(context.Background(), watermark, new(steps), h.output))
-	h.must(h.settle())
-	return h.joined
+	h.move(watermark)
+	h.must(h.output.drain())
+	joined := h.joined
+	h.joined = nil
+	return joined
 }
 
 func (h *harness) expect(watermark int64, want ...string) {

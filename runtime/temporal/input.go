@@ -10,15 +10,20 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
+	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
 // feed is the stream or a versioned table.
 type feed struct {
-	source      flow.Source
-	newSet      func() column.Set
-	newPipeline func() *flow.Pipeline
-	reading     flow.Reader
+	source flow.Source
+	reader flow.Reader
+	newSet func() column.Set
+	// packerOf returns the packer of a set that newSet has made.
+	packerOf func(column.Set) table.Packer
+	// newStages returns what a worker does to the rows that it has decoded.
+	newStages func(rows column.Set, b *flow.Batch) []flow.Stage
 
 	clock        ticks.Clock
 	streamDigits int
@@ -29,6 +34,8 @@ type feed struct {
 	progress map[int32]*progress
 	// inputs is nil until it is started.
 	inputs []*input
+	// reservation is for the buffers of its partitions. It is nil if it has none.
+	reservation *memory.Reservation
 }
 
 // whole is the number of the one partition of a feed whose reader has no partitions.
@@ -61,21 +68,28 @@ type progress struct {
 	takeover *takeover
 }
 
-func newFeed[S any, P Rows[S]](stages func(*S, *flow.Batch) []flow.Stage) *feed {
-	f := &feed{newSet: func() column.Set { return P(new(S)) }}
-	f.newPipeline = func() *flow.Pipeline {
-		columns, b := new(S), new(flow.Batch)
-		return flow.Passing(b, P(columns), f.newSet, stages(columns, b)...)
+func newFeed[S any, P Rows[S]]() *feed {
+	return &feed{
+		newSet:   func() column.Set { return P(new(S)) },
+		packerOf: func(rows column.Set) table.Packer { return rows.(P) },
 	}
-	return f
+}
+
+func (f *feed) newPipeline() *flow.Pipeline {
+	rows, b := f.newSet(), new(flow.Batch)
+	return flow.Passing(b, rows, f.newSet, f.newStages(rows, b)...)
 }
 
 func (f *feed) name() string { return f.source.Table().Name }
 
 func (f *feed) configure(streamDigits int) {
 	settings := f.source.Table().Settings
-	f.clock, f.streamDigits, f.idleAfter = ticks.ClockOf(f.source.Table()), streamDigits, setting.Idle.In(settings)
-	f.lateness, f.progress, f.inputs = int64(setting.Lateness.In(settings)/f.tick()), map[int32]*progress{}, nil
+	f.clock = ticks.ClockOf(f.source.Table())
+	f.streamDigits = streamDigits
+	f.idleAfter = setting.Idle.In(settings)
+	f.lateness = int64(setting.Lateness.In(settings) / f.tick())
+	f.progress = map[int32]*progress{}
+	f.inputs = nil
 }
 
 func (f *feed) tick() time.Duration { return time.Duration(math.Pow10(9 - f.clock.Digits())) }
@@ -87,14 +101,19 @@ func (f *feed) progressOf(partition int32) *progress {
 	return f.progress[partition]
 }
 
-func (f *feed) isPartitioned() bool { return f.reading.Caps().Partitions != nil }
+func (f *feed) isPartitioned() bool { return f.reader.Caps().Partitions != nil }
 
 // start starts to read each partition, up to limit rows of it.
 func (f *feed) start(ctx context.Context, options flow.Options, limit int64) {
-	partitions := []flow.Partition{{Reader: f.reading, Number: whole}}
+	partitions := []flow.Partition{{Reader: f.reader, Number: whole}}
 	if f.isPartitioned() {
-		partitions = f.reading.Caps().Partitions()
+		partitions = f.reader.Caps().Partitions()
 		options.Workers = max(options.Workers/max(len(partitions), 1), 1)
+		// The partitions share one reservation, or many of them would leave no room for the state.
+		const mebibyte, mostMebibytes = 1 << 20, 64
+		reservation, mebibytes := options.Memory.Reserve(mebibyte, 1, mostMebibytes)
+		f.reservation = reservation
+		options.Memory = memory.NewPool(mebibytes * mebibyte)
 	}
 	for _, partition := range partitions {
 		config := exec.Config{
@@ -112,8 +131,9 @@ func (f *feed) stop() {
 	for _, in := range f.inputs {
 		_ = in.pass.Close()
 	}
+	f.reservation.Release()
 	if f.isPartitioned() {
-		_ = f.reading.Close()
+		_ = f.reader.Close()
 	}
 }
 
@@ -132,8 +152,8 @@ func (in *input) watermark() int64 {
 	return in.watermarkAt(in.Greatest)
 }
 
-// watermarkAt returns the watermark that a greatest time gives. It stays below ticks.End, which is that of an input
-// that has ended.
+// watermarkAt returns the watermark that a greatest time gives. It stays below ticks.End, which is the watermark of an
+// input that has ended.
 func (in *input) watermarkAt(greatest int64) int64 {
 	least := earliest(greatest, in.takeover.mostLateness(in.lateness))
 	return min(ticks.Latest(least, in.clock.Digits(), in.streamDigits, true), ticks.End-1)

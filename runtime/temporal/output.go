@@ -1,43 +1,46 @@
 package temporal
 
 import (
-	"cmp"
-	"slices"
-	"sort"
-	"strings"
+	"sync"
 
-	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// origins knows where some rows were read, and the text that they were read from, if that was kept. Both may share its
-// memory.
-type origins interface {
-	origin(row int32) (at flow.Place, source string)
-}
-
-// output takes the rows that are due through the pipeline, in batches.
+// output gathers what the rounds have counted and released into splits, and submits those to the workers.
 type output struct {
-	out        *exec.Queue
-	batchRows  int
+	queue *exec.Queue
+	// The workers read the next fields too.
+	stream *schema.Table
+	tables []*versioned
+	// passesText is set if the rows that reach the sink have the text that they were read from.
 	passesText bool
-	// due has the rows of the split under way, and vectors is the worker's copy of them.
-	due, vectors []column.Vector
-	stream       *schema.Table
-	clock        ticks.Clock
-	tables       []*table
+	arrangers  sync.Pool
 
-	// A row's position in the batch is its place in rows, which are those of from.
-	rows []int32
-	from origins
-	// prefix is a copy of the last one that a place had.
-	prefix string
+	// next is the split that is being gathered, and bytes about the size of its rows.
+	next  []release
+	bytes int
 	// rejects are the stream's rows that were rejected as they arrived in this round, in order.
 	rejects []earlyReject
+	// isBusy is set if a worker may have a split.
+	isBusy bool
+}
+
+// A split ends at either limit. It is large enough for handing it over to cost little.
+const splitBytes, splitReleases = 1 << 20, 256
+
+// release is some counts, and rows that are due together. Any of its parts may be empty.
+type release struct {
+	tally    flow.Tally
+	portions []portion
+	// The rows leave in the order of the first of steps that reaches their time, and then in the order of their arrival.
+	steps []int64
+	// snapshots has the versions of each table that had come when the rows were due.
+	snapshots []*table.Snapshot
+	rejects   []earlyReject
 }
 
 // earlyReject comes before the rows that were not due at the watermark of its arrival.
@@ -46,91 +49,86 @@ type earlyReject struct {
 	watermark int64
 }
 
-// newOutput returns one for a stream. If passesText is set, the rows that it gives a sink have their text.
-func newOutput(out *exec.Queue, batchRows int, stream *schema.Table, tables []*table, passesText bool) *output {
-	return &output{
-		out: out, batchRows: batchRows, passesText: passesText,
-		stream: stream, clock: ticks.ClockOf(stream), tables: tables,
-	}
-}
-
-func (o *output) locate(position int64) flow.Place {
-	at, _ := o.from.origin(o.rows[position])
-	if at.Prefix != o.prefix {
-		o.prefix = strings.Clone(at.Prefix)
-	}
-	return flow.Place{Prefix: o.prefix, Position: at.Position}
-}
-
-func (o *output) text(position int64, row int) string {
-	if _, source := o.from.origin(o.rows[position]); source != "" {
-		return strings.Clone(source)
-	}
-	return text.RowJSON(o.stream.Read(), o.vectors, row)
-}
-
 func (o *output) reject(reject flow.Reject, watermark int64) {
 	o.rejects = append(o.rejects, earlyReject{reject, watermark})
 }
 
-// emit processes some rows of vectors, in the order given.
-func (o *output) emit(vectors []column.Vector, rows []int32, from origins) error {
-	for some := range slices.Chunk(rows, o.batchRows) {
-		o.due, o.rows, o.from = vectors, some, from
-		// Finding a version writes to its table, so only one split may be under way.
-		if err := cmp.Or(o.out.Submit(o), o.out.Drain()); err != nil {
-			return err
-		}
-		for _, t := range o.tables {
-			t.dropFetched()
-		}
+// count adds counts. Even an empty tally tells the job that there is progress to commit.
+func (o *output) count(tally flow.Tally) error { return o.add(release{tally: tally}) }
+
+// release adds rows that are due. It keeps both slices.
+func (o *output) release(portions []portion, steps []int64) error {
+	r := release{portions: portions, steps: steps, rejects: o.takeRejectsAmong(portions)}
+	for _, t := range o.tables {
+		r.snapshots = append(r.snapshots, t.versions.Snapshot())
 	}
-	return nil
+	for _, p := range portions {
+		p.retain()
+		o.bytes += p.bytes * len(p.due) / p.rows.Len
+	}
+	return o.add(r)
 }
 
-// Count implements flow.Split.
-func (o *output) Count() int64 { return int64(len(o.rows)) }
-
-// Release implements flow.Split.
-func (*output) Release() {}
-
-// Read implements flow.Split. The rows were counted as read when they arrived.
-func (o *output) Read(b *flow.Batch, input column.Set, _ int64, emit func() error) error {
-	b.Reset()
-	o.vectors = input.Vectors()
-	for i, v := range o.vectors {
-		v.Gather(o.due[i], o.rows)
-	}
-	b.Number(len(o.rows))
-	b.Origin = flow.Origin{Locate: o.locate, Text: o.text, PassesText: o.passesText}
-	o.placeRejects(b)
-	return emit()
-}
-
-// placeRejects adds to the batch the early rejects that come before one of its rows, so that they are in order with
-// those of the pipeline.
-func (o *output) placeRejects(b *flow.Batch) {
+// takeRejectsAmong returns the early rejects that come before some row of the portions.
+func (o *output) takeRejectsAmong(portions []portion) []earlyReject {
 	if len(o.rejects) == 0 {
-		return
+		return nil
 	}
-	times, _ := o.clock.Read(o.vectors)
-	for ; len(o.rejects) > 0; o.rejects = o.rejects[1:] {
-		early := o.rejects[0]
-		// That watermark is one of the steps, by which the rows are ordered.
-		next := sort.Search(len(times), func(row int) bool { return times[row] > early.watermark })
-		if next == len(times) {
-			return
+	latest := int64(ticks.Beginning)
+	for _, p := range portions {
+		for _, row := range p.due {
+			latest = max(latest, p.times[row])
 		}
-		early.Position = int64(next)
-		b.Tally.Rejects = append(b.Tally.Rejects, early.Reject)
 	}
+	count := 0
+	for count < len(o.rejects) && o.rejects[count].watermark < latest {
+		count++
+	}
+	taken := o.rejects[:count:count]
+	o.rejects = o.rejects[count:]
+	return taken
 }
 
-// takeRejects returns the early rejects that no row has come after.
-func (o *output) takeRejects() (rejects []flow.Reject) {
-	for _, early := range o.rejects {
-		rejects = append(rejects, early.Reject)
-	}
+// endRound adds the early rejects that no row has come after.
+func (o *output) endRound() error {
+	r := release{rejects: o.rejects}
 	o.rejects = nil
-	return rejects
+	return o.add(r)
+}
+
+func (o *output) add(r release) error {
+	o.next = append(o.next, r)
+	if o.bytes < splitBytes && len(o.next) < splitReleases {
+		return nil
+	}
+	return o.flush()
+}
+
+// flush submits what has been gathered.
+func (o *output) flush() error {
+	if len(o.next) == 0 {
+		return nil
+	}
+	split := &dueSplit{output: o, releases: o.next}
+	o.next, o.bytes = nil, 0
+	o.isBusy = true
+	return o.queue.Submit(split)
+}
+
+// drain returns once the workers are done with all that was released.
+func (o *output) drain() error {
+	if err := o.flush(); err != nil || !o.isBusy {
+		return err
+	}
+	o.isBusy = false
+	return o.queue.Drain()
+}
+
+// commit has the job commit all that was released, together with the join's state.
+func (o *output) commit() error {
+	if err := o.flush(); err != nil {
+		return err
+	}
+	o.isBusy = false // saving the state may call drain, which must not wait for the commit
+	return o.queue.Barrier()
 }

@@ -44,8 +44,8 @@ func (in *input) load(piece exec.Piece) {
 	}
 }
 
-// chartRows finds where the pending rows of the stream raise its watermark.
-func (in *input) chartRows() {
+// markRows finds where the pending rows of the stream raise its watermark.
+func (in *input) markRows() {
 	p := &in.pending
 	greatest, watermark := in.Greatest, in.watermark()
 	for row, t := range p.times {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"container/heap"
 	"slices"
+	"sync/atomic"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
+	"github.com/lookupgen/lookupgen/runtime/internal/state"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
@@ -20,14 +22,17 @@ type queue struct {
 	bytes         int
 	// unrecorded are the chunks that came since the journal was last added to. It stays nil without a checkpoint.
 	unrecorded map[*chunk]bool
-	due        []portion
-	staging    staging
+	// kept is room for chunk.take.
+	kept []int32
 
-	spill   *spill
+	stream  *feed
+	spill   *state.Spill
 	spilled spilledRows
 	pool    flow.RowPool
 	options flow.Options
-	sorter  *sorter.Sorter
+	// sorter and ranker put rows in order if some of them are spilled.
+	sorter *sorter.Sorter
+	ranker ranker
 }
 
 // batch is rows of the stream that were decoded together. Its keys, if it has any, are the text that they were read
@@ -36,20 +41,23 @@ type batch struct {
 	rows   *flow.Rows
 	prefix string
 	times  []int64
-	// first is the arrival of row 0. arrivals, unless it is nil, has that of each row.
+	// first is the arrival of row 0. arrivals, unless it is nil, has the arrival of each row.
 	first    int64
 	arrivals []int64
-	// chunks counts those that use it. isPending is set while more of its rows may be taken.
-	chunks    int
-	isPending bool
-	bytes     int
+	// isSorted is set if the rows come from a sorter, so that their keys have their order, their places and their text.
+	isSorted bool
+	// chunks counts the chunks that use it.
+	chunks int
+	bytes  int
+	// holders counts its chunks, its portions in splits, and the input while more of its rows may be taken.
+	holders atomic.Int32
 }
 
 // chunk is the rows of a batch that were taken in one round.
 type chunk struct {
 	*batch
 	// left are the rows that still wait, and least their least time. They are in the order of
-	// arrival for the first two watermarks that reach into them, which suits most, and after that of time.
+	// arrival for the first two watermarks that reach into them, which suits most, and after in the order of time.
 	left    []int32
 	least   int64
 	touches int
@@ -73,17 +81,17 @@ func (h *chunks) Pop() any {
 	return nil
 }
 
-func newQueue(newSet func() column.Set, spill *spill, options flow.Options) *queue {
+func newQueue(stream *feed, spill *state.Spill, options flow.Options) *queue {
 	return &queue{
-		spill: spill, pool: flow.RowPool{NewSet: newSet}, options: options,
+		stream: stream, spill: spill, pool: flow.RowPool{NewSet: stream.newSet}, options: options,
 		spilled: spilledRows{least: ticks.End, from: ticks.Beginning},
-		staging: staging{vectors: newSet().Vectors(), scratch: newSet().Vectors()},
 	}
 }
 
 // newBatch takes pending rows over. isInterleaved says whether those of other partitions may arrive between them.
 func newBatch(rows *flow.Rows, times []int64, isInterleaved bool) *batch {
-	b := &batch{rows: rows, prefix: rows.Origin.Prefix, times: times, isPending: true}
+	b := &batch{rows: rows, prefix: rows.Origin.Prefix, times: times}
+	b.retain()
 	if isInterleaved {
 		b.arrivals = make([]int64, rows.Len)
 	}
@@ -92,17 +100,26 @@ func newBatch(rows *flow.Rows, times []int64, isInterleaved bool) *batch {
 
 // number gives a range of a batch's rows the next arrivals.
 func (q *queue) number(b *batch, from, to int) {
-	b.first = q.arrived - int64(from)
+	if from == 0 {
+		b.first = q.arrived
+	}
 	for row := from; row < to && b.arrivals != nil; row++ {
-		b.arrivals[row] = b.first + int64(row)
+		b.arrivals[row] = q.arrived + int64(row-from)
 	}
 	q.arrived += int64(to - from)
 }
 
 // endTaking notes that no more chunks will be made of the batch, and that its split may be released.
 func (b *batch) endTaking() {
-	b.isPending, b.rows.Origin = false, flow.Origin{}
-	if b.chunks == 0 {
+	b.rows.Origin = flow.Origin{}
+	b.release()
+}
+
+func (b *batch) retain() { b.holders.Add(1) }
+
+// release gives the rows up for reuse once their last holder has called it, on whatever goroutine.
+func (b *batch) release() {
+	if b.holders.Add(-1) == 0 {
 		b.rows.Release()
 	}
 }
@@ -114,8 +131,11 @@ func (b *batch) arrival(row int32) int64 {
 	return b.first + int64(row)
 }
 
-// origin implements origins.
+// origin returns where a row was read, and its text if that was kept. Both may share the batch's memory.
 func (b *batch) origin(row int32) (at flow.Place, source string) {
+	if b.isSorted {
+		return sortedOrigin(b.rows, row)
+	}
 	if b.rows.Keys.Len() > 0 {
 		source = b.rows.Keys.At(int(row))
 	}
@@ -123,10 +143,11 @@ func (b *batch) origin(row int32) (at flow.Place, source string) {
 }
 
 func (c *chunk) findLeast() {
-	c.least = ticks.End
+	least, times := int64(ticks.End), c.times
 	for _, row := range c.left {
-		c.least = min(c.least, c.times[row])
+		least = min(least, times[row])
 	}
+	c.least = least
 }
 
 // measure returns about the memory that rows take while they wait.
@@ -153,18 +174,16 @@ func (q *queue) use(b *batch) {
 		q.bytes += b.bytes
 	}
 	b.chunks++
+	b.retain()
 }
 
 // leave notes one chunk less.
 func (q *queue) leave(b *batch) {
 	b.chunks--
-	if b.chunks > 0 {
-		return
+	if b.chunks == 0 {
+		q.bytes -= b.bytes
 	}
-	q.bytes -= b.bytes
-	if !b.isPending {
-		b.rows.Release()
-	}
+	b.release()
 }
 
 // add queues a chunk whose rows are in the order of arrival.
@@ -182,22 +201,24 @@ func (q *queue) add(c *chunk) {
 	}
 }
 
-// take removes the rows up to a watermark from left, and returns them.
-func (c *chunk) take(watermark int64) (due []int32) {
+// take removes the rows up to a watermark from left, and returns them in memory that the chunk no longer writes to.
+// room is memory that it may use meanwhile.
+func (c *chunk) take(watermark int64, room *[]int32) (due []int32) {
 	c.touches++
 	if c.touches <= touchesUnsorted {
-		all, kept, n := c.left, make([]int32, len(c.left)), 0
-		due = all[:0]
-		for _, row := range all {
-			if c.times[row] <= watermark {
-				due = append(due, row)
-			} else {
-				kept[n], n = row, n+1
+		*room = column.Resize(*room, len(c.left))
+		all, kept, times := c.left, *room, c.times
+		dueRows := 0
+		// The loop has no branch, as which rows are due follows no pattern.
+		for n, row := range all {
+			all[dueRows], kept[n-dueRows] = row, row
+			if times[row] <= watermark {
+				dueRows++
 			}
 		}
-		c.left = kept[:n]
+		c.left = slices.Clone(kept[:len(all)-dueRows])
 		c.findLeast()
-		return due
+		return all[:dueRows]
 	}
 	if c.touches == touchesUnsorted+1 {
 		slices.SortFunc(c.left, func(a, b int32) int { return cmp.Compare(c.times[a], c.times[b]) })
@@ -232,7 +253,9 @@ func (q *queue) shrink(c *chunk) {
 		kept.Positions = append(kept.Positions, c.rows.Positions[row])
 	}
 	q.leave(c.batch)
-	c.batch, c.left, c.size, c.touches = b, counting(kept.Len), kept.Len, 0
+	c.batch = b
+	c.left = counting(kept.Len)
+	c.size, c.touches = kept.Len, 0
 	q.use(b)
 }
 
@@ -261,5 +284,6 @@ func counting(n int) []int32 {
 func (q *queue) close() {
 	if q.sorter != nil {
 		q.sorter.Close()
+		q.sorter = nil
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
+	"github.com/lookupgen/lookupgen/runtime/internal/state"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -27,13 +28,14 @@ func rowKey(dst []byte, t int64) []byte { return key.AppendInt(append(dst, rowsP
 
 func timeAt(k []byte) int64 { return int64(binary.BigEndian.Uint64(k) ^ 1<<63) }
 
-// entries yields those of a chunk.
-func (c *chunk) entries(yield entryFunc) error {
+// chunkEntries yields the entry of each row of a chunk.
+func (q *queue) chunkEntries(c *chunk, yield state.EntryFunc) error {
+	packer := q.stream.packerOf(c.rows.Set)
 	var k, v []byte
 	for _, row := range c.left {
 		k = key.AppendInt(rowKey(k[:0], c.times[row]), c.arrival(row))
 		at, source := c.origin(row)
-		v = c.rows.Set.(packer).Pack(appendPlace(v[:0], at), int(row))
+		v = packer.Pack(appendPlace(v[:0], at), int(row))
 		v = append(v, source...)
 		if err := yield(k, v); err != nil {
 			return err
@@ -55,43 +57,44 @@ func cutPlace(v []byte) (flow.Place, []byte) {
 	return flow.Place{Prefix: value.View(v[n+m:][:length]), Position: int64(position)}, v[n+m+int(length):]
 }
 
-// entries yields those of every row that waits.
-func (q *queue) entries(yield entryFunc) (err error) {
+// entries yields the entry of every row that waits.
+func (q *queue) entries(yield state.EntryFunc) (err error) {
 	if q.spilled.count > 0 {
-		err = q.spill.scan(rowKey(nil, q.spilled.from), nil, yield)
+		err = q.spill.Scan(rowKey(nil, q.spilled.from), nil, yield)
 	}
 	for i := 0; i < len(q.chunks) && err == nil; i++ {
-		err = q.chunks[i].entries(yield)
+		err = q.chunkEntries(q.chunks[i], yield)
 	}
 	return err
 }
 
 func (q *queue) putSpilled(k, v []byte) error {
-	q.spilled.least, q.spilled.count = min(q.spilled.least, timeAt(k[1:])), q.spilled.count+1
-	return q.spill.put(k, v)
+	q.spilled.least = min(q.spilled.least, timeAt(k[1:]))
+	q.spilled.count++
+	return q.spill.Put(k, v)
 }
 
 func (q *queue) spillAll() error {
 	for _, c := range q.chunks {
-		if err := c.entries(q.putSpilled); err != nil {
+		if err := q.chunkEntries(c, q.putSpilled); err != nil {
 			return err
 		}
 		q.drop(c)
 	}
 	q.chunks = nil
-	return q.spill.flush()
+	return q.spill.Flush()
 }
 
 // sortSpilled gives the sorter the spilled rows up to a watermark, and reads no further. It reports whether there were
 // any.
-func (q *queue) sortSpilled(watermark int64, steps *steps) (found bool, err error) {
+func (q *queue) sortSpilled(watermark int64, steps []int64) (found bool, err error) {
 	if q.spilled.count == 0 || q.spilled.least > watermark {
 		return false, nil
 	}
 	if q.sorter == nil {
-		options := q.options
-		q.sorter = sorter.New(options, q.spill.folder)
+		q.sorter = sorter.New(q.options, q.spill.Folder)
 	}
+	q.ranker.reset(steps)
 	const pieceRows, pieceBytes = 4096, 256 << 10
 	rows, bytes := q.pool.Get(), 0
 	// With a bound Pebble opens none of the files that hold only later rows.
@@ -100,10 +103,13 @@ func (q *queue) sortSpilled(watermark int64, steps *steps) (found bool, err erro
 	if watermark < ticks.End {
 		q.spilled.least, past = watermark+1, rowKey(nil, watermark+1)
 	}
-	err = q.spill.scan(rowKey(nil, q.spilled.from), past, func(k, v []byte) error {
-		appendEntry(rows, steps.rank(timeAt(k[1:])), k, v)
-		q.rows, q.spilled.count, q.spilled.dead = q.rows-1, q.spilled.count-1, q.spilled.dead+1
-		found, bytes = true, bytes+len(v)
+	err = q.spill.Scan(rowKey(nil, q.spilled.from), past, func(k, v []byte) error {
+		q.appendEntry(rows, q.ranker.rank(timeAt(k[1:])), k, v)
+		q.rows--
+		q.spilled.count--
+		q.spilled.dead++
+		found = true
+		bytes += len(v)
 		if rows.Len < pieceRows && bytes < pieceBytes {
 			return nil
 		}
@@ -123,19 +129,19 @@ func (q *queue) sortSpilled(watermark int64, steps *steps) (found bool, err erro
 		return found, nil
 	}
 	q.spilled.dead = 0
-	return found, q.spill.removeRange([]byte{rowsPrefix}, rowKey(nil, q.spilled.from))
+	return found, q.spill.RemoveRange([]byte{rowsPrefix}, rowKey(nil, q.spilled.from))
 }
 
 // releaseSorted adds the rows in memory that are due to those in the sorter, and releases them all.
-func (q *queue) releaseSorted(ctx context.Context, steps *steps, to *output) error {
-	for _, p := range q.due {
+func (q *queue) releaseSorted(ctx context.Context, portions []portion, to *output) error {
+	for _, p := range portions {
 		rows := q.pool.Get()
 		for i, vector := range rows.Vectors {
 			vector.Gather(p.rows.Vectors[i], p.due)
 		}
 		for _, row := range p.due {
 			at, source := p.origin(row)
-			k := appendOrder(rows.Keys.Data, steps.rank(p.times[row]), p.arrival(row))
+			k := appendOrder(rows.Keys.Data, q.ranker.rank(p.times[row]), p.arrival(row))
 			rows.Keys.Extend(append(appendPlace(k, at), source...))
 		}
 		rows.Len = len(p.due)
@@ -143,10 +149,15 @@ func (q *queue) releaseSorted(ctx context.Context, steps *steps, to *output) err
 			return err
 		}
 	}
-	return q.sorter.Drain(ctx, func(sorted *flow.Rows) error {
-		defer sorted.Release()
-		return to.emit(sorted.Vectors, counting(sorted.Len), sortedRows{sorted})
+	err := q.sorter.Drain(ctx, func(sorted *flow.Rows) error {
+		b := &batch{rows: sorted, isSorted: true, bytes: measure(sorted)}
+		b.times, _ = q.stream.clock.Read(sorted.Vectors)
+		return to.release([]portion{{b, counting(sorted.Len)}}, nil)
 	})
+	if err != nil {
+		q.close() // so that the sorter's goroutine is done with the output
+	}
+	return err
 }
 
 // An entry's key has the arrival at arrivalAt. In the sorter a row's key is its step and its arrival, which decide the
@@ -158,23 +169,21 @@ func appendOrder(dst []byte, step int32, arrival int64) []byte {
 }
 
 // appendEntry appends a waiting row for the sorter.
-func appendEntry(rows *flow.Rows, step int32, k, v []byte) {
+func (q *queue) appendEntry(rows *flow.Rows, step int32, k, v []byte) {
 	at, packed := cutPlace(v)
-	source := rows.Set.(packer).Unpack(packed)
+	source := q.stream.packerOf(rows.Set).Unpack(packed)
 	order := appendOrder(rows.Keys.Data, step, timeAt(k[arrivalAt:]))
 	rows.Keys.Extend(append(appendPlace(order, at), source...))
 	rows.Len++
 }
 
-// sortedRows are waiting rows that come from a sorter.
-type sortedRows struct{ *flow.Rows }
-
-func (s sortedRows) arrival(row int32) int64 {
-	return timeAt(value.Raw(s.Keys.At(int(row)))[stepBytes:])
+// sortedArrival returns the arrival of a waiting row that comes from a sorter.
+func sortedArrival(sorted *flow.Rows, row int32) int64 {
+	return timeAt(value.Raw(sorted.Keys.At(int(row)))[stepBytes:])
 }
 
-// origin implements origins.
-func (s sortedRows) origin(row int32) (flow.Place, string) {
-	at, source := cutPlace(value.Raw(s.Keys.At(int(row)))[stepBytes+arrivalBytes:])
+// sortedOrigin returns the place and the text of such a row.
+func sortedOrigin(sorted *flow.Rows, row int32) (flow.Place, string) {
+	at, source := cutPlace(value.Raw(sorted.Keys.At(int(row)))[stepBytes+arrivalBytes:])
 	return at, value.View(source)
 }

@@ -17,8 +17,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
+	"github.com/lookupgen/lookupgen/runtime/internal/state"
+	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/schema"
-	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // formatVersion rises with any change to the token, or to how keys or rows are encoded.
@@ -32,12 +33,12 @@ type token struct {
 	Arrived   int64                 `json:"arrived"`
 	Stream    inputToken            `json:"stream"`
 	Tables    map[string]inputToken `json:"tables"`
-	Journal   *journal              `json:"journal"`
+	Journal   *state.Journal        `json:"journal"`
 }
 
 type inputToken struct {
 	progress
-	// Partitions replaces that for a topic.
+	// Partitions replaces the progress for a topic.
 	Partitions map[int32]*progress `json:"partitions,omitempty"`
 	// Fingerprint is what the entries depend on: the key, the time and the columns.
 	Fingerprint []string        `json:"fingerprint"`
@@ -60,8 +61,8 @@ func (f *feed) resume(saved inputToken) {
 	}
 }
 
-func fingerprint(table *schema.Table, keyed bool) (parts []string) {
-	for _, c := range table.Read() {
+func fingerprint(of *schema.Table, keyed bool) (parts []string) {
+	for _, c := range of.Read() {
 		part := "column " + schema.Quote(c.Name) + " " + c.Type.String()
 		if c.Meta == schema.Absence {
 			part = "a default for column " + schema.Quote(c.Name)
@@ -73,9 +74,9 @@ func fingerprint(table *schema.Table, keyed bool) (parts []string) {
 			parts = append(parts, fmt.Sprintf("meta %s in column %s", c.Meta, schema.Quote(c.Name)))
 		}
 	}
-	parts = append(parts, "the time "+table.Time)
+	parts = append(parts, "the time "+of.Time)
 	if keyed {
-		parts = append(parts, "the key ("+strings.Join(table.Key, ", ")+")")
+		parts = append(parts, "the key ("+strings.Join(of.Key, ", ")+")")
 	}
 	return slices.Sorted(slices.Values(parts))
 }
@@ -120,9 +121,8 @@ func (j *Join) check(saved *token) error {
 
 // Resume implements flow.Resumable.
 func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) error {
-	j.journal = journal{checkpoint: from, prefix: name}
-	j.journal.start(1)
-	saved := token{Watermark: j.watermark, Journal: &j.journal}
+	j.journal = state.NewJournal(from, name)
+	saved := token{Watermark: j.watermark, Journal: j.journal}
 	if encoded != nil {
 		unread := json.Unmarshal(encoded, &saved)
 		if err := cmp.Or(j.check(&saved), unread); err != nil {
@@ -130,26 +130,28 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 		}
 		j.stream.resume(saved.Stream)
 	}
-	j.watermark, j.queue.arrived, j.spill.folder = saved.Watermark, saved.Arrived, from.Path("checkpoint.spill")
-	err := os.RemoveAll(j.spill.folder)
+	j.watermark = saved.Watermark
+	j.queue.arrived = saved.Arrived
+	j.spill.Folder = from.Path("checkpoint.spill")
+	err := os.RemoveAll(j.spill.Folder)
 	for _, t := range j.tables {
 		if encoded != nil {
 			t.resume(saved.Tables[t.name()])
-			t.log = saved.Tables[t.name()].Log
+			t.versions.Log = saved.Tables[t.name()].Log
 		}
 		if encoded != nil && saved.Version == 1 {
-			t.log.Oldest = 1 // its rows have no time of sending, and are older than any snapshot to come
+			t.versions.Log.Oldest = 1 // its rows have no time of sending, and are older than any snapshot to come
 		}
 		if err == nil {
-			err = t.reading.Caps().Resumable.Resume(from, fmt.Sprintf("table-%016x", xxh3.HashString(t.name())),
+			err = t.reader.Caps().Resumable.Resume(from, fmt.Sprintf("table-%016x", xxh3.HashString(t.name())),
 				saved.Tables[t.name()].Place)
 		}
 	}
 	if err == nil {
-		err = j.restore()
+		err = j.restore(from)
 	}
 	for _, t := range j.tables {
-		t.unrecorded = j.journal.add
+		t.versions.JournalTo(j.journal.Add)
 	}
 	j.queue.unrecorded = map[*chunk]bool{}
 	j.show(nil)
@@ -158,13 +160,14 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 
 // restore replays the journal. Its rows are sorted back into the order of their arrival, and then queued as they first
 // were.
-func (j *Join) restore() error {
+func (j *Join) restore(from *checkpoint.Checkpoint) error {
 	const entriesAtOnce = 1024
-	order, rows, count := sorter.New(j.options, j.journal.checkpoint.Folder), j.queue.pool.Get(), 0
+	order := sorter.New(j.options, from.Folder)
 	defer order.Close()
-	err := j.journal.replay(func(k, v []byte) error {
+	rows, count := j.queue.pool.Get(), 0
+	err := j.journal.Replay(func(k, v []byte) error {
 		if !j.isEntryKey(k) || !decodes(func() { j.restoreEntry(rows, k, v) }) {
-			return j.journal.damaged()
+			return j.journal.Damaged()
 		}
 		count++
 		if count%entriesAtOnce > 0 {
@@ -172,7 +175,7 @@ func (j *Join) restore() error {
 		}
 		full := rows
 		rows = j.queue.pool.Get()
-		return cmp.Or(order.Add(full), j.settle())
+		return cmp.Or(order.Add(full), j.pruneAndSpill())
 	})
 	if err == nil { // or else the last row may be partly there
 		err = order.Add(rows)
@@ -181,8 +184,8 @@ func (j *Join) restore() error {
 		return err
 	}
 	return order.Drain(context.Background(), func(sorted *flow.Rows) error {
-		j.requeue(sortedRows{sorted})
-		return j.settle()
+		j.requeue(sorted)
+		return j.pruneAndSpill()
 	})
 }
 
@@ -190,25 +193,17 @@ func (j *Join) isEntryKey(k []byte) bool {
 	if len(k) > 0 && k[0] == rowsPrefix {
 		return len(k) == arrivalAt+arrivalBytes
 	}
-	return len(k) > timeBytes && int(k[0]) < len(j.tables)
+	return table.IsEntryKey(k) && int(k[0]) < len(j.tables)
 }
 
 // restoreEntry adds a version to its table, or a row that still waits to rows.
 func (j *Join) restoreEntry(rows *flow.Rows, k, v []byte) {
 	if k[0] != rowsPrefix {
-		j.tables[k[0]].restore(value.View(k[1:len(k)-timeBytes]), timeAt(k[len(k)-timeBytes:]), v)
+		t := j.tables[k[0]]
+		t.versions.Restore(k, v)
+		t.wasChecked = true
 	} else if timeAt(k[1:]) > j.watermark {
-		appendEntry(rows, 0, k, v)
-	}
-}
-
-// restore adds a version from its entry.
-func (t *table) restore(k string, at int64, packed []byte) {
-	v := version{at, t.unpack(packed)}
-	_ = t.put(k, v) // only recording it could fail
-	t.wasChecked = true
-	if t.changes >= 0 && t.isProvisional(v) {
-		t.lastProvisional = max(t.lastProvisional, at)
+		j.queue.appendEntry(rows, 0, k, v)
 	}
 }
 
@@ -221,19 +216,19 @@ func decodes(unpack func()) (isWhole bool) {
 }
 
 // requeue makes a chunk of the rows that came from each file or partition.
-func (j *Join) requeue(sorted sortedRows) {
+func (j *Join) requeue(sorted *flow.Rows) {
 	defer sorted.Release()
 	byPrefix := map[string][]int32{}
 	for row := range int32(sorted.Len) {
-		at, _ := sorted.origin(row)
+		at, _ := sortedOrigin(sorted, row)
 		byPrefix[at.Prefix] = append(byPrefix[at.Prefix], row)
 	}
 	for prefix, rows := range byPrefix {
-		b := &batch{rows: j.queue.copyRows(sorted.Rows, rows), prefix: strings.Clone(prefix)}
+		b := &batch{rows: j.queue.copyRows(sorted, rows), prefix: strings.Clone(prefix)}
 		b.times, _ = j.stream.clock.Read(b.rows.Vectors)
 		for _, row := range rows {
-			at, source := sorted.origin(row)
-			b.arrivals = append(b.arrivals, sorted.arrival(row))
+			at, source := sortedOrigin(sorted, row)
+			b.arrivals = append(b.arrivals, sortedArrival(sorted, row))
 			b.rows.Positions = append(b.rows.Positions, at.Position)
 			b.rows.Keys.Append(source)
 		}
@@ -244,16 +239,16 @@ func (j *Join) requeue(sorted sortedRows) {
 // Save implements flow.Resumable.
 func (j *Join) Save() (_ any, err error) {
 	saved := token{
-		Version: formatVersion, Watermark: j.watermark, Arrived: j.queue.arrived, Journal: &j.journal,
+		Version: formatVersion, Watermark: j.watermark, Arrived: j.queue.arrived, Journal: j.journal,
 		Tables: map[string]inputToken{},
 		Stream: j.stream.token(false),
 	}
 	alive := j.queue.rows
 	for _, t := range j.tables {
-		alive += int64(t.held.count + t.spilled)
-		place, err := t.reading.Caps().Resumable.Save()
+		alive += int64(t.versions.Count())
+		place, err := t.reader.Caps().Resumable.Save()
 		kept := t.token(true)
-		kept.Log = t.log
+		kept.Log = t.versions.Log
 		if err == nil {
 			kept.Place, err = json.Marshal(place)
 		}
@@ -264,20 +259,49 @@ func (j *Join) Save() (_ any, err error) {
 	}
 	const fewEntries = 64
 	if j.journal.Entries > 2*alive+fewEntries {
-		err = j.rewrite()
+		err = j.rewriteJournal()
 	} else {
-		err = j.recordNew()
+		err = j.journalNewRows()
 	}
 	if err == nil {
-		err = j.journal.flush()
+		err = j.journal.Flush()
 	}
 	return saved, err
 }
 
+// journalNewRows adds to the journal the rows that still wait and are not in it. Versions are added as they come.
+func (j *Join) journalNewRows() error {
+	byArrival := func(a, b *chunk) int { return cmp.Compare(a.start, b.start) }
+	for _, c := range slices.SortedFunc(maps.Keys(j.queue.unrecorded), byArrival) {
+		if err := j.queue.chunkEntries(c, j.journal.Add); err != nil {
+			return err
+		}
+	}
+	clear(j.queue.unrecorded)
+	return nil
+}
+
+// rewriteJournal starts a new file with only what is alive.
+func (j *Join) rewriteJournal() error {
+	j.journal.StartGeneration()
+	clear(j.queue.unrecorded)
+	if err := j.queue.entries(j.journal.Add); err != nil {
+		return err
+	}
+	for _, t := range j.tables {
+		if err := t.versions.Prune(t.passedBy(j.watermark)); err != nil {
+			return err
+		}
+		if err := t.versions.Entries(j.journal.Add); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Committed implements job.Operator.
 func (j *Join) Committed() {
-	if j.journal.checkpoint != nil && j.journal.Generation != j.tidied {
-		j.tidied = j.journal.Generation
-		j.journal.removeOthers()
+	if j.journal != nil {
+		j.journal.Committed()
 	}
 }

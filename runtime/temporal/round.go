@@ -23,7 +23,7 @@ func (r *running) round(behind *input) error {
 	for _, in := range r.all {
 		if !in.idle {
 			horizon = min(horizon, in.reach(r.watermark))
-			r.steps.add([]int64{in.watermark()})
+			r.steps.add(in.watermark())
 		}
 	}
 	var tally flow.Tally
@@ -104,8 +104,10 @@ func (r *running) endRound(tally flow.Tally) error {
 		if advance := in.partition.Caps().Advance; advance != nil {
 			advance(p.Split, in.consumed)
 		}
-		r.steps.add(p.marks[p.stepped:p.rise])
-		p.stepped, in.consumed, in.heardAt = p.rise, 0, now
+		r.steps.add(p.marks[p.stepped:p.rise]...)
+		p.stepped = p.rise
+		in.consumed = 0
+		in.heardAt = now
 		if p.chunk != nil {
 			in.takeover.note(p.chunk, p.before, r.watermark)
 			r.queue.add(p.chunk)
@@ -115,7 +117,7 @@ func (r *running) endRound(tally flow.Tally) error {
 			r.unload(in)
 		}
 	}
-	return r.out.Report(tally)
+	return r.output.count(tally)
 }
 
 // unload gives up a batch that has been taken.
@@ -126,10 +128,11 @@ func (r *running) unload(in *input) {
 	} else if p.Rows != nil {
 		p.Rows.Release()
 	}
-	p.isLoaded, p.Rows, p.batch = false, nil, nil
-	r.mustSettle = true
+	p.isLoaded = false
+	p.Rows, p.batch = nil, nil
+	r.mustPrune = true
 }
 
-func (r *running) tableOf(in *input) *table {
-	return r.tables[slices.IndexFunc(r.tables, func(t *table) bool { return t.feed == in.feed })]
+func (r *running) tableOf(in *input) *versioned {
+	return r.tables[slices.IndexFunc(r.tables, func(t *versioned) bool { return t.feed == in.feed })]
 }

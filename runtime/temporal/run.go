@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,14 +17,14 @@ import (
 // running is a Join under way.
 type running struct {
 	*Join
-	out    *exec.Queue
-	output *output
 	// feeds has the tables and then the stream.
 	feeds []*feed
+	// pace is the pace of the feed that is least bounded.
+	pace  flow.Pace
 	steps steps
 	turns []turn
-	// mustSettle is set if a batch has been taken whole since the state was last settled.
-	mustSettle bool
+	// mustPrune is set if a batch has been taken whole since the state was last pruned.
+	mustPrune bool
 	// tick wakes a wait for a silent input.
 	tick <-chan time.Time
 }
@@ -46,11 +47,14 @@ func (j *Join) CloseReaders() error {
 func (j *Join) Run(ctx context.Context, out *exec.Queue) error {
 	// A restart from a checkpoint may have the rejects that this run lacks.
 	hasRejects := j.options.KeepsRejects
-	j.keepsSources = (j.mayReject || out.IsScreened()) && (hasRejects || j.journal.checkpoint != nil)
+	j.keepsSources = (j.mayReject || out.IsScreened()) && (hasRejects || j.journal != nil)
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
-	r := &running{Join: j, out: out, tick: ticker.C}
-	r.output = newOutput(out, j.options.BatchRows, j.stream.source.Table(), j.tables, j.keepsSources && hasRejects)
+	r := &running{Join: j, tick: ticker.C}
+	j.output = &output{
+		queue: out, stream: j.stream.source.Table(), tables: j.tables, passesText: j.keepsSources && hasRejects,
+	}
+	defer func() { j.output = nil }()
 	for _, t := range j.tables {
 		t.start(ctx, j.options, exec.NoLimit)
 		r.feeds = append(r.feeds, t.feed)
@@ -59,12 +63,15 @@ func (j *Join) Run(ctx context.Context, out *exec.Queue) error {
 	r.feeds = append(r.feeds, j.stream)
 	for _, f := range r.feeds {
 		j.all = append(j.all, f.inputs...)
+		r.pace = max(r.pace, f.source.Caps().Pace)
 	}
-	return r.loop(ctx)
+	err := r.loop(ctx, out)
+	// The rows that were due before a failure count, and may hold an earlier error.
+	return cmp.Or(j.output.flush(), err)
 }
 
-func (r *running) loop(ctx context.Context) error {
-	for !r.out.IsStopped() {
+func (r *running) loop(ctx context.Context, out *exec.Queue) error {
+	for !out.IsStopped() {
 		next := r.next()
 		r.show(next)
 		if next == nil {
@@ -73,8 +80,8 @@ func (r *running) loop(ctx context.Context) error {
 		if err := r.step(ctx, next); err != nil {
 			return err
 		}
-		if r.out.IsCommitDue() {
-			if err := r.pause(); err != nil {
+		if out.IsCommitDue() {
+			if err := r.commit(); err != nil {
 				return err
 			}
 		}
@@ -83,17 +90,17 @@ func (r *running) loop(ctx context.Context) error {
 	return r.checkFields()
 }
 
-// pause commits. While a field that the job needs has been in no version, a job that ends puts that off, as a later
-// version may have it.
-func (r *running) pause() error {
+// commit has the job commit. While a field that the job needs has been in no version, a job that ends puts
+// that off, as a later version may have it.
+func (r *running) commit() error {
 	if err := r.checkFields(); err != nil {
-		if slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.source.Caps().Pace == flow.Endless }) {
+		if r.pace == flow.Endless {
 			return err
 		}
 		return nil
 	}
 	r.show(r.next())
-	return r.out.Barrier()
+	return r.output.commit()
 }
 
 func (r *running) checkFields() error {
@@ -153,13 +160,16 @@ func (r *running) fetch(in *input) error {
 	piece, err := in.pass.Next(r.tick)
 	switch {
 	case err == nil && in.partition.IsUnassigned:
-		r.tableOf(in).sample(piece)
+		r.tableOf(in).unassigned.add(piece.Rows)
 	case in.Ended && in.source.Caps().Pace == flow.Endless:
 		return fmt.Errorf(
 			"%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint",
 			in.name())
 	case errors.Is(err, exec.ErrDue):
 		in.idle = wasAtEnd && in.pass.IsDrained() || in.idle && in.partition.IsUnassigned
+		if r.pace != flow.Bounded { // more rows, which would fill the split, may be long in coming
+			return r.output.flush()
+		}
 	case err == io.EOF && in.Ended:
 		in.finished = true
 	case err == io.EOF:
@@ -174,7 +184,8 @@ func (r *running) fetch(in *input) error {
 
 // end takes the end of an input, which is something to commit.
 func (r *running) end(in *input) error {
-	in.Ended, in.finished, in.idle = true, true, false
+	in.Ended, in.finished = true, true
+	in.idle = false
 	if in.feed != r.stream && !slices.ContainsFunc(in.inputs, func(other *input) bool { return !other.finished }) {
 		t := r.tableOf(in)
 		if err := t.checkFields(); err != nil {
@@ -182,7 +193,7 @@ func (r *running) end(in *input) error {
 		}
 		t.warnOfAbsent(r.options.Warn)
 	}
-	return r.out.Report(flow.Tally{})
+	return r.output.count(flow.Tally{})
 }
 
 // receive makes a piece of an input its pending batch. One that only ends a split is counted at once.
@@ -190,27 +201,27 @@ func (r *running) receive(in *input, piece exec.Piece) error {
 	in.idle, in.heardAt = false, time.Now()
 	if in.Ended && piece.End > 0 {
 		return fmt.Errorf("%s had ended in an earlier run, which let out every row that waited for it, "+
-			"and now it has more; "+
-			"start again with a new checkpoint, and for files that keep coming set follow: true", in.name())
+			"and now it has more; start again with a new checkpoint, and for files that keep coming set follow: true",
+			in.name())
 	}
 	in.takeover.discount(&piece)
 	switch {
 	case piece.End > 0 && in.feed == r.stream:
 		in.load(piece)
-		in.chartRows()
+		in.markRows()
 		return nil
 	case piece.End > 0:
 		in.load(piece)
-		return r.tableOf(in).chart(in)
+		return r.tableOf(in).markVersions(in)
 	case in.feed == r.stream:
-		return r.out.Report(piece.Tally)
+		return r.output.count(piece.Tally)
 	}
 	t := r.tableOf(in)
 	t.tally.Add(&piece.Tally)
 	if in.source.Caps().Pace != flow.Bounded {
 		t.warnOfAbsent(r.options.Warn)
 	}
-	return r.out.Report(flow.Tally{})
+	return r.output.count(flow.Tally{})
 }
 
 // advance moves the watermark as far as the inputs allow, and lets out what is then due.
@@ -226,21 +237,21 @@ func (r *running) advance(ctx context.Context) error {
 	}
 	hasMoved := least > r.watermark
 	if hasMoved {
-		r.steps.between(r.watermark, least)
+		steps := r.steps.between(r.watermark, least)
 		r.watermark = least
-		if err := r.queue.release(ctx, least, &r.steps, r.output); err != nil {
+		if err := r.queue.release(ctx, least, steps, r.output); err != nil {
 			return err
 		}
 	}
 	// An idle input may move the watermark with nothing else to commit.
-	if rejects := r.output.takeRejects(); hasMoved || rejects != nil {
-		if err := r.out.Report(flow.Tally{Rejects: rejects}); err != nil {
+	if hasMoved || len(r.output.rejects) > 0 {
+		if err := r.output.endRound(); err != nil {
 			return err
 		}
 	}
-	if !r.mustSettle {
+	if !r.mustPrune {
 		return nil
 	}
-	r.mustSettle = false
-	return r.settle()
+	r.mustPrune = false
+	return r.pruneAndSpill()
 }

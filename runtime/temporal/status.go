@@ -25,16 +25,21 @@ type inputStatus struct {
 	idle      bool
 }
 
+// show updates the status. behind is the input that holds the watermark back, or nil.
 func (j *Join) show(behind *input) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	s := &j.status
-	*s = (status{flow.Backlog{Rows: j.queue.rows}, j.watermark, 0, j.queue.bytes, s.inputs[:0], j.stream.clock})
+	*s = status{
+		Backlog: flow.Backlog{Rows: j.queue.rows}, watermark: j.watermark, bytes: j.queue.bytes,
+		inputs: s.inputs[:0], clock: j.stream.clock,
+	}
 	if behind != nil {
 		s.HeldBy = behind.name()
 	}
 	for _, t := range j.tables {
-		s.versions, s.bytes = s.versions+t.held.count+t.spilled, s.bytes+t.held.bytes()
+		s.versions += t.versions.Count()
+		s.bytes += t.versions.Bytes()
 	}
 	for _, in := range j.all {
 		if !in.partition.IsUnassigned {

@@ -12,16 +12,12 @@ import (
 type steps struct {
 	// values is in ascending order, and spare is room for merging more into it.
 	values, spare []int64
-	// The range of the values is cut into buckets, each 1<<shift wide. starts has the first value of each, and then the
-	// number of values.
-	starts []int32
-	shift  int
 }
 
 func (s *steps) reset() { s.values = s.values[:0] }
 
 // add takes more values, which are in ascending order.
-func (s *steps) add(more []int64) {
+func (s *steps) add(more ...int64) {
 	old := s.values
 	merged := slices.Grow(s.spare[:0], len(old)+len(more))
 	for len(old) > 0 && len(more) > 0 {
@@ -31,46 +27,68 @@ func (s *steps) add(more []int64) {
 			merged, more = append(merged, more[0]), more[1:]
 		}
 	}
-	merged = append(append(merged, old...), more...)
+	merged = append(merged, old...)
+	merged = append(merged, more...)
 	s.values, s.spare = merged, s.values
 }
 
-// between keeps the steps that are past one watermark and before another, and readies rank.
-func (s *steps) between(from, to int64) {
+// between returns the steps that are past one watermark and before another.
+func (s *steps) between(from, to int64) []int64 {
 	end, _ := slices.BinarySearch(s.values, to)
 	start, _ := slices.BinarySearch(s.values[:end], from+1)
-	s.values = s.values[:copy(s.values, s.values[start:end])]
-	if len(s.values) == 0 {
+	return s.values[start:end]
+}
+
+// ranker tells how many of some steps come before a time.
+type ranker struct {
+	steps []int64
+	// The range of the steps is cut into buckets, each 1<<shift wide. starts has the first step of each, and then the
+	// number of steps.
+	starts []int32
+	shift  int
+}
+
+// reset takes steps in ascending order, which must not change while it is in use.
+func (r *ranker) reset(steps []int64) {
+	r.steps = steps
+	if len(steps) == 0 {
 		return
 	}
-	first := s.values[0]
-	width := uint64(s.values[len(s.values)-1] - first)
-	s.shift = max(bits.Len64(width)-bits.Len(uint(len(s.values)))-1, 0)
-	s.starts = column.Resize(s.starts, int(width>>s.shift)+2)
-	clear(s.starts)
-	for _, value := range s.values {
-		s.starts[uint64(value-first)>>s.shift+1]++
+	width := uint64(steps[len(steps)-1] - steps[0])
+	r.shift = max(bits.Len64(width)-bits.Len(uint(len(steps)))-1, 0)
+	r.starts = column.Resize(r.starts, int(width>>r.shift)+2)
+	clear(r.starts)
+	for _, step := range steps {
+		r.starts[uint64(step-steps[0])>>r.shift+1]++
 	}
-	for bucket := 1; bucket < len(s.starts); bucket++ {
-		s.starts[bucket] += s.starts[bucket-1]
+	for bucket := 1; bucket < len(r.starts); bucket++ {
+		r.starts[bucket] += r.starts[bucket-1]
 	}
 }
 
-// rank returns how many steps come before a time.
-func (s *steps) rank(t int64) int32 {
-	if len(s.values) == 0 || t <= s.values[0] {
-		return 0
-	} else if t > s.values[len(s.values)-1] {
-		return int32(len(s.values))
+// appendRanks appends the rank of the time of each of some rows.
+func (r *ranker) appendRanks(ranks []int32, times []int64, rows []int32) []int32 {
+	for _, row := range rows {
+		ranks = append(ranks, r.rank(times[row]))
 	}
-	bucket := uint64(t-s.values[0]) >> s.shift
-	from, to := s.starts[bucket], s.starts[bucket+1]
+	return ranks
+}
+
+func (r *ranker) rank(t int64) int32 {
+	steps := r.steps
+	if len(steps) == 0 || t <= steps[0] {
+		return 0
+	} else if t > steps[len(steps)-1] {
+		return int32(len(steps))
+	}
+	bucket := uint64(t-steps[0]) >> r.shift
+	from, to := r.starts[bucket], r.starts[bucket+1]
 	if to-from > 1 {
-		within, _ := slices.BinarySearch(s.values[from:to], t)
+		within, _ := slices.BinarySearch(steps[from:to], t)
 		return from + int32(within)
 	}
-	// If the bucket is empty, this is a value of a later one.
-	if s.values[from] < t {
+	// If the bucket is empty, this is a step of a later one.
+	if steps[from] < t {
 		from++
 	}
 	return from

@@ -27,14 +27,15 @@ func TestARankCountsTheStepsBeforeATime(t *testing.T) {
 				more[i] = draw()
 			}
 			slices.Sort(more)
-			s.add(more)
+			s.add(more...)
 			all = append(all, more...)
 		}
-		s.between(ticks.Beginning, ticks.End)
+		var r ranker
+		r.reset(s.between(ticks.Beginning, ticks.End))
 		slices.Sort(all)
 		for _, at := range append(slices.Clone(all), draw(), draw(), draw()) {
-			if want, _ := slices.BinarySearch(all, at); int(s.rank(at)) != want {
-				t.Fatalf("seed %d: %d steps are before %d, not %d", seed, want, at, s.rank(at))
+			if want, _ := slices.BinarySearch(all, at); int(r.rank(at)) != want {
+				t.Fatalf("seed %d: %d steps are before %d, not %d", seed, want, at, r.rank(at))
 			}
 		}
 	}

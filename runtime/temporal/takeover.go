@@ -76,7 +76,7 @@ func (t *takeover) firstUnread() int64 {
 	return t.Read
 }
 
-// latenessOf returns that of the row at a position.
+// latenessOf returns the lateness under which the row at a position was first read.
 func (t *takeover) latenessOf(position, present int64) int64 {
 	for i := 1; t != nil && i < len(t.Eras); i++ {
 		if position < t.Eras[i].From {
@@ -86,7 +86,7 @@ func (t *takeover) latenessOf(position, present int64) int64 {
 	return present
 }
 
-// mostLateness returns one that lets the watermark pass no row that is still to be read again.
+// mostLateness returns a lateness that lets the watermark pass no row that is still to be read again.
 func (t *takeover) mostLateness(present int64) int64 {
 	for i := 0; t != nil && i < len(t.Eras); i++ {
 		present = max(present, t.Eras[i].Lateness)
@@ -142,7 +142,7 @@ func (t *takeover) forget(watermark int64) {
 
 // Positions implements job.Operator.
 func (j *Join) Positions() map[int32]flow.Position {
-	positions := j.stream.reading.Caps().Positions()
+	positions := j.stream.reader.Caps().Positions()
 	for partition, position := range positions {
 		p := j.stream.progress[partition]
 		next := p.takeover.handover

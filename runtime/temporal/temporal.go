@@ -1,9 +1,10 @@
 // Package temporal is the event-time join of a stream to tables whose versions are still arriving.
 //
-// Rows wait in one queue until the watermark has passed them, and then go through the job's whole
-// pipeline, whose temporal joins find their versions in the state. All of that happens on one goroutine,
-// so that a row sees exactly the versions that came before it was due. Decoding and writing go on beside it.
-// The result is as if each input were read a row at a time, which round.go explains.
+// The join is an ordered operator. One goroutine takes rows and versions from the inputs, in rounds (round.go). It
+// applies the versions to their tables, and keeps the rows in one queue until the watermark has passed them. The rows
+// that are then due (release.go) go to the executor's workers with a snapshot of each table (output.go). A worker puts
+// them in order (split.go) and takes them through the job's whole pipeline, whose temporal joins read the snapshots. So
+// a row sees exactly the versions that came before it was due, however far the operator has gone on.
 package temporal
 
 import (
@@ -15,19 +16,16 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
+	"github.com/lookupgen/lookupgen/runtime/internal/state"
+	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
 // Rows is the constraint for a pointer to the generated struct S, with its row serializer.
 type Rows[S any] interface {
 	column.SetOf[S]
-	packer
-}
-
-// packer packs the columns in the order of their names, so that a spec may list them in any.
-type packer interface {
-	Pack(dst []byte, row int) []byte
-	Unpack(src []byte) (rest []byte)
+	table.Packer
 }
 
 // Filter is a generated function that appends to kept those of a table's b.Len rows that pass.
@@ -36,19 +34,23 @@ type Filter[S any] func(table *S, b *flow.Batch, kept []int32) []int32
 // Join is the waiting joins of a job. It implements job.Operator.
 type Join struct {
 	stream *feed
-	tables []*table
+	tables []*versioned
 	// all has the partitions of the tables first, as they are read first on a tie.
 	all     []*input
 	options flow.Options
 	// mayReject is set if the pipeline may reject a row, and keepsSources if rows wait with their text for that.
 	mayReject, keepsSources bool
 
-	// watermark is in the stream's ticks, as are those of the inputs.
+	// watermark is in the stream's ticks, as are the inputs' watermarks.
 	watermark int64
 	queue     *queue
-	spill     spill
-	journal   journal
-	tidied    int // the generation of the journal whose older files are gone
+	// reservation is for the rows and the versions in memory.
+	reservation *memory.Reservation
+	spill       *state.Spill
+	// journal is nil without a checkpoint.
+	journal *state.Journal
+	// output is nil unless the join is running.
+	output *output
 
 	mutex  sync.Mutex
 	status status
@@ -57,23 +59,21 @@ type Join struct {
 // Wait returns the join of a stream, whose columns are S, to tables. where, the stream's own, may be nil.
 func Wait[S any, P Rows[S]](where Filter[S], tables ...Table) *Join {
 	j := &Join{status: status{watermark: ticks.Beginning}}
-	j.stream = newFeed[S, P](func(columns *S, b *flow.Batch) []flow.Stage {
+	j.stream = newFeed[S, P]()
+	j.stream.newStages = func(rows column.Set, b *flow.Batch) []flow.Stage {
 		var stages []flow.Stage
 		if where != nil {
-			stages = append(stages, flow.Filter(func(kept []int32) []int32 { return where(columns, b, kept) }))
+			stages = append(stages, flow.Filter(func(kept []int32) []int32 { return where(rows.(P), b, kept) }))
 		}
 		if j.keepsSources {
 			stages = append(stages, keepSources)
 		}
 		return stages
-	})
+	}
 	for _, t := range tables {
-		j.tables = append(j.tables, t.table())
+		j.tables = append(j.tables, t.untyped())
 	}
-	slices.SortFunc(j.tables, func(a, b *table) int { return strings.Compare(a.name(), b.name()) })
-	for number, t := range j.tables {
-		t.number, t.spill = byte(number), &j.spill
-	}
+	slices.SortFunc(j.tables, func(a, b *versioned) int { return strings.Compare(a.name(), b.name()) })
 	return j
 }
 
@@ -92,24 +92,29 @@ func (j *Join) Inputs() (sources []flow.Source) {
 }
 
 // Open implements job.Operator.
-func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source, reading flow.Reader) (err error) {
-	j.options, j.stream.source, j.stream.reading, j.spill = options, stream, reading, spill{
-		memory: options.Memory.Limit(),
-	}
-	j.watermark, j.all, j.queue = ticks.Beginning, nil, newQueue(j.stream.newSet, &j.spill, options)
+func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source, reader flow.Reader) error {
+	j.options = options
+	j.watermark = ticks.Beginning
+	j.all = nil
+	j.reservation = options.Memory.NewReservation()
+	j.spill = state.NewSpill(options.Memory)
+	j.stream.source, j.stream.reader = stream, reader
 	digits := ticks.ClockOf(stream.Table()).Digits()
 	j.stream.configure(digits)
-	for _, t := range j.tables {
-		t.reset(digits)
-		t.log.IsShared = options.Assignment != nil &&
-			len(options.Assignment.Partitions) < options.Assignment.TotalPartitions
-		if t.reading, err = t.source.Open(ctx, options); err != nil {
-			t.reading = nil
+	j.queue = newQueue(j.stream, j.spill, options)
+
+	assignment := options.Assignment
+	for number, t := range j.tables {
+		t.reset(digits, table.Storage{Number: byte(number), Spill: j.spill, AwaitSnapshots: j.awaitSnapshots})
+		t.versions.Log.IsShared = assignment != nil && len(assignment.Partitions) < assignment.TotalPartitions
+		reader, err := t.source.Open(ctx, options)
+		if err != nil {
 			return fmt.Errorf("table %s: %w", t.name(), err)
 		}
+		t.reader = reader
 	}
-	if options.Assignment != nil {
-		return j.takeOver(options.Assignment)
+	if assignment != nil {
+		return j.takeOver(assignment)
 	}
 	return nil
 }
@@ -117,39 +122,57 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 // Close implements job.Operator.
 func (j *Join) Close() {
 	for _, t := range j.tables {
-		if t.reading != nil && t.inputs == nil {
-			_ = t.reading.Close() // nothing was read
+		if t.reader != nil && t.inputs == nil {
+			_ = t.reader.Close() // nothing was read
 		}
-		t.reading = nil
+		t.reader = nil
 	}
-	if j.queue != nil {
-		j.queue.close()
+	if j.queue == nil {
+		return
 	}
-	j.spill.close()
-	j.queue, j.spill = nil, spill{}
+	j.queue.close()
+	j.spill.Close()
+	j.reservation.Release()
+	j.queue = nil
 }
 
-// settle drops the versions that no row can need, and spills what memory has no room for.
-func (j *Join) settle() error {
-	bytes := j.queue.bytes
-	for _, t := range j.tables {
-		if err := t.cleanUp(j.watermark, j.stream.clock.Digits(), false); err != nil {
-			return err
-		}
-		bytes += t.held.bytes()
-	}
-	// Pebble's own buffers, the sort of what is due, reading and writing take the rest.
-	if j.options.State == "memory" || j.options.State == "auto" && bytes <= j.options.Memory.Limit()/6 {
+// awaitSnapshots returns once no worker reads a table.
+func (j *Join) awaitSnapshots() error {
+	if j.output == nil {
 		return nil
 	}
-	err := j.recordNew()
-	if err == nil {
-		err = j.queue.spillAll()
+	return j.output.drain()
+}
+
+// pruneAndSpill drops the versions that no row can need, and spills the state if memory has no room for it.
+func (j *Join) pruneAndSpill() error {
+	bytes := j.queue.bytes
+	for _, t := range j.tables {
+		if err := t.versions.PruneIfDue(t.passedBy(j.watermark)); err != nil {
+			return err
+		}
+		bytes += t.versions.Bytes()
+	}
+	// Pruning copies the versions, and putting rows in order copies those that are due.
+	bytes *= 2
+	if j.options.State == "memory" {
+		j.reservation.Resize(bytes)
+		return nil
+	}
+	if j.options.State == "auto" && j.reservation.TryResize(bytes) {
+		return nil
+	}
+	defer j.reservation.Release()
+	if err := j.journalNewRows(); err != nil {
+		return err
+	}
+	if err := j.queue.spillAll(); err != nil {
+		return err
 	}
 	for _, t := range j.tables {
-		if err == nil {
-			err = t.spillAll()
+		if err := t.versions.SpillAll(); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

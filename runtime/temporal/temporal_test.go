@@ -3,7 +3,10 @@ package temporal
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
 var backends = []string{"memory", "pebble"}
@@ -48,13 +51,59 @@ func TestOnlyTheNewestVersionOfAQuietKeyIsKept(t *testing.T) {
 		h.version("key0", "future", 900)
 		h.expect(500)
 		kept := 0
-		h.must(h.tables[0].entries(func(_, _ []byte) error { kept++; return nil }))
+		h.must(h.tables[0].versions.Entries(func(_, _ []byte) error { kept++; return nil }))
 		h.rows("key0", "a", 501)
 		if kept != 3 {
 			t.Errorf("%s: %d versions are kept", state, kept)
 		}
 		h.rows("key1", "b", 501)
 		h.expect(501, "a:", "b:199")
+	}
+}
+
+// The operator never waits here, so the workers look while it applies versions, late ones too, prunes and spills.
+func TestARowSeesTheVersionsThatCameBeforeItWasDue(t *testing.T) {
+	type event struct {
+		key, value string
+		time       int64
+	}
+	for seed, state := range []string{"memory", "memory", "auto", "pebble"} {
+		h := newHarness(t, state, 1<<20)
+		random := rand.New(rand.NewPCG(uint64(seed), 5))
+		versions := map[string][]event{}
+		var waiting []event
+		var want []string
+		for now := range int64(600) {
+			for n := range 4 {
+				v := event{fmt.Sprint(random.IntN(5)), fmt.Sprint("v", now, ".", n), now + random.Int64N(200) - 20}
+				if random.IntN(8) == 0 {
+					v.value = ""
+				}
+				h.version(v.key, v.value, v.time)
+				versions[v.key] = append(versions[v.key], v)
+			}
+			row := event{fmt.Sprint(random.IntN(6)), fmt.Sprint("r", now), now + random.Int64N(30)}
+			h.rows(row.key, row.value, row.time)
+			h.move(now)
+			h.must(h.output.flush())
+
+			waiting = slices.DeleteFunc(append(waiting, row), func(row event) bool {
+				if row.time > now {
+					return false
+				}
+				met := event{time: ticks.Beginning}
+				for _, v := range versions[row.key] {
+					if v.time <= row.time && v.time >= met.time {
+						met = v
+					}
+				}
+				want = append(want, row.value+":"+met.value)
+				return true
+			})
+		}
+		if got := h.reach(h.watermark); !slices.Equal(got, want) {
+			t.Errorf("%s: the rows are\n%q, and should be\n%q", state, got, want)
+		}
 	}
 }
 

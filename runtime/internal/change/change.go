@@ -1,5 +1,5 @@
-// Package change holds the rules by which a change log is replayed, whether it is read whole or waited for.
-// Each row of a log has a hidden column with a Record, which says what the row does to its table.
+// Package change describes the rows of a change log. Each has a hidden column with a Record, which says what the row
+// does to its table. Formats write the records, and package table replays them.
 package change
 
 import (
@@ -26,7 +26,7 @@ type Mark uint8
 
 // The marks. Checkpoints store their numbers.
 const (
-	// NoMark is that of a change.
+	// NoMark is the mark of a change.
 	NoMark Mark = iota
 	// Unmarked rows may be of a whole snapshot or of an incremental one.
 	Unmarked
@@ -42,8 +42,8 @@ type Flags uint8
 
 // The flags.
 const (
-	// Logged is set if the record has more than its Kind and Unchanged. Those of tombstones and of old checkpoints do
-	// not.
+	// Logged is set if the record has more than its Kind and Unchanged. Tombstones and the records in old checkpoints
+	// have no more.
 	Logged Flags = 1 << iota
 	// Doubtful is set for a Delete whose key may be filler.
 	Doubtful
@@ -117,7 +117,7 @@ func Parse(encoded string) Record {
 	return r
 }
 
-// Position returns that of a table's vector of records, or -1.
+// Position returns the position of a table's vector of records, or -1 if the table is no change log.
 func Position(table *schema.Table) int {
 	return table.Position(func(c *schema.Column) bool { return c.Meta == schema.Change })
 }
@@ -150,5 +150,5 @@ func NoEarlierValue(c *schema.Column) string {
 // NoTime is the message for a version whose time is NULL.
 const NoTime = "its time is NULL, so it is not known from when it holds"
 
-// NoDeleteTime is that for a delete.
+// NoDeleteTime is the message for a delete whose time is not known.
 const NoDeleteTime = "this delete has no source.ts_ms, the change_time, so it is not known when the row was deleted"

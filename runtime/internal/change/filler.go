@@ -16,7 +16,7 @@ var ErrFiller = errors.New(`the key of this delete may be the filler ("", 0 or t
 	`place of a value which it was not sent; ` +
 	"set the source table's REPLICA IDENTITY to FULL, or make its primary key this table's key")
 
-// A field's digest is that of its name and then that of its value.
+// A field's digest is a hash of its name, followed by a hash of its value.
 const nameBytes, fieldBytes = 4, 8
 
 // AppendField adds the digest of a field to the Fields of a record.

@@ -25,9 +25,9 @@ type Log struct {
 	// IsShared is set if other copies of the job read some of its partitions, and so may be the ones to see a mark.
 	IsShared bool `json:"-"`
 
-	// cuts is derived from the rest, unless isCut is false.
-	cuts  []cut
-	isCut bool
+	// endings is derived from the other fields, and is up to date if isDerived is set.
+	endings   Endings
+	isDerived bool
 }
 
 // Partition is how far one partition of a log has come. All the files of a table are one partition.
@@ -60,9 +60,8 @@ type Finished struct {
 }
 
 var errUnordered = errors.New("the log has several whole snapshots, and its rows are not in the order in which they " +
-	"were sent, " +
-	"as when a topic's partitions are dumped one after another, so nothing tells which rows a snapshot has ended; " +
-	"sort it by ts_ms, or read the topic itself")
+	"were sent, as when a topic's partitions are dumped one after another, so nothing tells which rows a snapshot " +
+	"has ended; sort it by ts_ms, or read the topic itself")
 
 // Follow takes the next row of a partition, and notes in its record where it is in the log.
 func (l *Log) Follow(p *Partition, partition int32, r *Record) error {
@@ -72,7 +71,7 @@ func (l *Log) Follow(p *Partition, partition int32, r *Record) error {
 		l.followSnapshot(p, partition, r)
 	}
 	if r.Sent != 0 && (l.Oldest == 0 || r.Sent < l.Oldest) {
-		l.Oldest, l.isCut = r.Sent, false
+		l.Oldest, l.isDerived = r.Sent, false
 	}
 	p.Sent = max(p.Sent, r.Sent)
 	r.Sent, r.Partition, r.Snapshots = p.Sent, partition, p.Snapshots
@@ -102,7 +101,8 @@ func (l *Log) followSnapshot(p *Partition, partition int32, r *Record) {
 	p.Taken = max(p.Taken, cmp.Or(r.Changed, r.Sent))
 	switch r.Mark {
 	case First:
-		l.Firsts, l.isCut = append(l.Firsts, r.Sent), false
+		l.Firsts = append(l.Firsts, r.Sent)
+		l.isDerived = false
 	case Last:
 		l.Lasts++
 		l.finish(p, partition, r.Sent, true)
@@ -128,66 +128,67 @@ func (l *Log) finish(p *Partition, partition int32, ended int64, isMarked bool) 
 		return
 	}
 	l.Finished = append(l.Finished, Finished{partition, p.Snapshots, p.Began, p.Taken, ended, isMarked})
-	l.isCut = false
+	l.isDerived = false
 }
 
-// cut is which rows a snapshot ends. In the partition that saw its end, their order tells. In any other only the time
-// does at which they were sent.
-type cut struct {
+// Endings tells which rows the whole snapshots of a log end. It is empty if they end none, and never changes.
+type Endings []ending
+
+// ending is which rows one snapshot ends. In the partition that saw the snapshot's end, the order of the rows decides.
+// In any other partition, only the times at which they were sent can decide.
+type ending struct {
 	Finished
 	hasFirst bool
 	// Changes and snapshots' rows that were sent before these times are ended.
 	changesBefore, snapshotsBefore int64
 }
 
-func (l *Log) cut() {
-	l.cuts, l.isCut = l.cuts[:0], true
+// Endings returns which rows the snapshots so far have ended.
+func (l *Log) Endings() Endings {
+	if !l.isDerived {
+		l.endings, l.isDerived = l.deriveEndings(), true
+	}
+	return l.endings
+}
+
+func (l *Log) deriveEndings() (endings Endings) {
 	slices.SortStableFunc(l.Finished, func(a, b Finished) int { return cmp.Compare(a.Ended, b.Ended) })
 	slices.Sort(l.Firsts)
 	firsts, lastEnd := l.Firsts, int64(0)
 	for _, snapshot := range l.Finished {
-		c := cut{Finished: snapshot}
+		c := ending{Finished: snapshot}
 		switch {
 		case snapshot.IsMarked:
 			c.changesBefore, c.snapshotsBefore = snapshot.Began, min(lastEnd+1, snapshot.Began)
 			for ; len(firsts) > 0 && firsts[0] <= snapshot.Ended; firsts = firsts[1:] {
-				c.hasFirst, c.changesBefore, c.snapshotsBefore = true, firsts[0], firsts[0]
+				c.hasFirst = true
+				c.changesBefore, c.snapshotsBefore = firsts[0], firsts[0]
 			}
 			lastEnd = snapshot.Ended
 		case len(l.Firsts) > 0 && !l.IsShared:
 			continue // this connector would have marked the end of a snapshot that it finished
 		}
 		if c.Number > 0 || c.changesBefore > l.Oldest {
-			l.cuts = append(l.cuts, c)
+			endings = append(endings, c)
 		}
 	}
-}
-
-// EndsRows reports whether any snapshot may end a row.
-func (l *Log) EndsRows() bool {
-	if !l.isCut {
-		l.cut()
-	}
-	return len(l.cuts) > 0
+	return endings
 }
 
 // Gone returns the time of the first whole snapshot that began after a row, which Follow has taken, or Never.
-func (l *Log) Gone(r *Record) int64 {
-	if !l.EndsRows() {
-		return Never
-	}
-	for i := range l.cuts {
-		if l.cuts[i].ends(r) {
-			return l.cuts[i].Taken
+func (e Endings) Gone(r *Record) int64 {
+	for i := range e {
+		if e[i].ends(r) {
+			return e[i].Taken
 		}
 	}
 	return Never
 }
 
-func (c *cut) ends(r *Record) bool {
+func (c *ending) ends(r *Record) bool {
 	switch {
-	// it is from an old checkpoint, which may have been taken in the middle of any snapshot whose first row was not
-	// seen since
+	// The row is from an old checkpoint, which may have been taken in the middle of any snapshot whose first row has
+	// not been seen since.
 	case !r.Is(Logged):
 		return c.hasFirst
 	case r.Partition == c.Partition && r.Snapshots < c.Number:

@@ -48,7 +48,7 @@ func TestWhichRowsASnapshotEnds(t *testing.T) {
 			records = append(records, Parse(string(r.Append(nil))))
 		}
 		for n, row := range strings.Fields(rows) {
-			if isGone := log.Gone(&records[n]) != Never; isGone != strings.HasSuffix(row, "*") {
+			if isGone := log.Endings().Gone(&records[n]) != Never; isGone != strings.HasSuffix(row, "*") {
 				t.Errorf("%s: that row %d of %s is ended is %t", name, n+1, rows, isGone)
 			}
 		}

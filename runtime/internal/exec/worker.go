@@ -76,8 +76,9 @@ func (w *worker) process() error {
 		w.end = b.End()
 	}
 	b.Sweep()
+	err := w.stages()
 	clear(b.Snapshots)
-	if err := w.stages(); err != nil {
+	if err != nil {
 		return err
 	}
 	column.Poison(b.Columns...)

@@ -13,18 +13,14 @@ type Strings struct {
 	Values column.Bytes
 	briefs []brief
 	slots  []uint64 // the top half of a hash, over the code plus one
-
-	sought           []sought
-	unknown, answers []int32
-	// found has, for each string of a dictionary, its code plus one if that is known.
-	dictionary *column.Bytes
-	found      []int32
+	// finder serves the methods that add many strings.
+	finder Finder
 }
 
 // Reset forgets every string and makes room for most of them.
 func (s *Strings) Reset(most int) {
 	s.Values.Reset()
-	s.dictionary = nil
+	s.finder.dictionary = nil
 	s.briefs, s.slots = s.briefs[:0], column.Resize(s.slots, slotsFor(most))
 	clear(s.slots)
 }
@@ -73,10 +69,10 @@ func (s *Strings) Add(text string) int32 {
 // makeRoom keeps the table under a quarter full, and with room for more strings.
 func (s *Strings) makeRoom(more int) {
 	if count := s.Values.Len(); 4*count >= len(s.slots) || 2*(count+more) > len(s.slots) {
-		old, dictionary := s.Values, s.dictionary
+		old, dictionary := s.Values, s.finder.dictionary
 		s.Values = column.Bytes{}
 		s.Reset(2*count + more)
-		s.dictionary = dictionary // the codes stay as they were
+		s.finder.dictionary = dictionary // the codes stay as they were
 		for code := range count {
 			s.Code(old.At(code))
 		}

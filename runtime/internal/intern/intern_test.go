@@ -24,7 +24,7 @@ func TestStringsThatDifferInOneByteOrInLengthDiffer(t *testing.T) {
 			t.Fatalf("%q has the code of another", texts.At(row))
 		}
 	}
-	for row, got := range distinct.FindAll(nil, &texts) {
+	for row, got := range new(Finder).FindAll(&distinct, nil, &texts) {
 		if want := [2]int32{int32(row / 2), -1}[row%2]; got != want || distinct.Find(texts.At(row)) != want {
 			t.Errorf("%q has the code %d, not %d", texts.At(row), got, want)
 		}
@@ -37,12 +37,14 @@ func TestADictionaryMeetsStringsThatAreAddedLater(t *testing.T) {
 	coded.Dict.Append("late")
 	coded.Dict.Append("early")
 	distinct.Add("early")
-	before := distinct.FindAll(nil, &coded)
+	var finder Finder
+	before := finder.FindAll(&distinct, nil, &coded)
 	for n := range 100 {
 		distinct.Add(strconv.Itoa(n))
 	}
 	distinct.Add("late")
-	if got := append(before, distinct.FindAll(nil, &coded)...); !slices.Equal(got, []int32{0, -1, 0, 0, 101, 0}) {
+	got := append(before, finder.FindAll(&distinct, nil, &coded)...)
+	if !slices.Equal(got, []int32{0, -1, 0, 0, 101, 0}) {
 		t.Errorf("the codes are %v", got)
 	}
 }

@@ -5,6 +5,16 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
 
+// Finder looks up many strings at once. It does not write to the Strings, so several Finders may share them.
+type Finder struct {
+	sought           []sought
+	unknown, answers []int32
+	// found has, for each string of dictionary, its code in the strings plus one, or 0 if that is not known.
+	strings    *Strings
+	dictionary *column.Bytes
+	found      []int32
+}
+
 // sought is one of many strings that are being looked up. All are hashed first, so that their cache misses can be
 // prefetched.
 type sought struct {
@@ -12,23 +22,26 @@ type sought struct {
 	hash  uint64
 }
 
-// CodeAll sets codes to those that Add gives the rows of texts from first on, or if rows is not nil, those that it
-// lists from there.
+// CodeAll sets codes to what Add gives the rows of texts, starting at row first. If rows is not nil, it takes the rows
+// that are listed there instead, starting at rows[first].
 func (s *Strings) CodeAll(codes []int32, texts *column.Bytes, rows []int32, first int) {
 	s.makeRoom(len(codes))
-	s.resolve(codes, texts, rows, first, s.Code)
+	s.finder.resolve(s, codes, texts, rows, first, s.Code)
 }
 
 // resolve leaves to otherwise the strings that are not the first with their hash.
-func (s *Strings) resolve(codes []int32, texts *column.Bytes, rows []int32, first int, otherwise func(string) int32) {
+func (f *Finder) resolve(
+	s *Strings, codes []int32, texts *column.Bytes, rows []int32, first int, otherwise func(string) int32,
+) {
 	at := func(n int) string {
 		if rows != nil {
 			return texts.At(int(rows[first+n]))
 		}
 		return texts.At(first + n)
 	}
-	s.sought = column.Resize(s.sought, len(codes))
-	all, slots, mask := s.sought, s.slots, uint64(len(s.slots)-1)
+	f.sought = column.Resize(f.sought, len(codes))
+	all, slots := f.sought, s.slots
+	mask := uint64(len(slots) - 1)
 	for n := range codes {
 		text := at(n)
 		b := briefOf(text)
@@ -54,44 +67,58 @@ func (s *Strings) resolve(codes []int32, texts *column.Bytes, rows []int32, firs
 	}
 }
 
-// FindAll replaces codes with that of each row of texts, or -1.
-func (s *Strings) FindAll(codes []int32, texts *column.Bytes) []int32 {
-	s.makeRoom(0)
-	if texts.Dict != nil {
-		codes = append(codes[:0], texts.Codes...)
-		s.translate(codes, texts.Dict, false)
-		return codes
-	}
+// FindAll replaces codes with the code that each row of texts has in s, or -1. It remembers the codes of a dictionary's
+// strings, so s must not be Reset between calls.
+func (f *Finder) FindAll(s *Strings, codes []int32, texts *column.Bytes) []int32 {
 	codes = column.Resize(codes, texts.Len())
-	s.resolve(codes, texts, nil, 0, s.Find)
+	switch {
+	case len(s.slots) == 0:
+		for row := range codes {
+			codes[row] = -1
+		}
+	case texts.Dict != nil:
+		copy(codes, texts.Codes)
+		unknown := f.listUnknown(s, codes, texts.Dict)
+		f.resolve(s, f.answers, texts.Dict, unknown, 0, s.Find)
+		f.replace(codes)
+	default:
+		f.resolve(s, codes, texts, nil, 0, s.Find)
+	}
 	return codes
 }
 
-// Translate replaces the codes of a dictionary with those that Add gives its strings.
+// Translate replaces the codes of a dictionary with the codes that Add gives its strings.
 func (s *Strings) Translate(codes []int32, dictionary *column.Bytes) {
-	s.translate(codes, dictionary, true)
+	unknown := s.finder.listUnknown(s, codes, dictionary)
+	s.CodeAll(s.finder.answers, dictionary, unknown, 0)
+	s.finder.replace(codes)
 }
 
-// translate looks up only the first use of each string, for as long as the dictionary stays the same.
-func (s *Strings) translate(codes []int32, dictionary *column.Bytes, adds bool) {
-	if dictionary != s.dictionary {
-		s.dictionary, s.found = dictionary, column.Resize(s.found, dictionary.Len())
-		clear(s.found)
+// listUnknown returns the first use of each of a dictionary's codes that has not been looked up, for as long as the
+// dictionary stays the same. The caller must set answers for them, and then call replace.
+func (f *Finder) listUnknown(s *Strings, codes []int32, dictionary *column.Bytes) []int32 {
+	if dictionary != f.dictionary || s != f.strings {
+		f.strings, f.dictionary = s, dictionary
+		f.found = column.Resize(f.found, dictionary.Len())
+		clear(f.found)
 	}
-	found, unknown := s.found, s.unknown[:0]
+	found, unknown := f.found, f.unknown[:0]
 	for _, theirs := range codes {
 		if found[theirs] == 0 {
-			found[theirs], unknown = -1, append(unknown, theirs)
+			found[theirs] = -1
+			unknown = append(unknown, theirs)
 		}
 	}
-	s.unknown, s.answers = unknown, column.Resize(s.answers, len(unknown))
-	if adds {
-		s.CodeAll(s.answers, dictionary, unknown, 0)
-	} else {
-		s.resolve(s.answers, dictionary, unknown, 0, s.Find)
-	}
-	for n, theirs := range unknown {
-		found[theirs] = s.answers[n] + 1
+	f.unknown = unknown
+	f.answers = column.Resize(f.answers, len(unknown))
+	return unknown
+}
+
+// replace replaces the codes of the dictionary with the codes that were found for its strings.
+func (f *Finder) replace(codes []int32) {
+	found := f.found
+	for n, theirs := range f.unknown {
+		found[theirs] = f.answers[n] + 1
 	}
 	for n, theirs := range codes {
 		codes[n] = found[theirs] - 1

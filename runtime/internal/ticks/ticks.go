@@ -22,13 +22,13 @@ type Clock struct {
 	Vector int
 }
 
-// ClockOf returns that of a table that has a time.
+// ClockOf returns the clock of a table that has a time.
 func ClockOf(table *schema.Table) Clock {
 	at := table.Position(func(c *schema.Column) bool { return c.Name == table.Time && c.Meta != schema.Absence })
 	return Clock{table.Read()[at], at}
 }
 
-// Digits returns those of a second that its ticks have.
+// Digits returns how many digits of a second the ticks have.
 func (c Clock) Digits() int { return c.Type.Precision }
 
 // Read returns the time of each row, which the caller must not change, and which rows have none.

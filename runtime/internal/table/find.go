@@ -1,0 +1,227 @@
+package table
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/change"
+	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+	"github.com/lookupgen/lookupgen/runtime/key"
+)
+
+// Snapshot is a table as it was at one moment. It is safe for concurrent use.
+type Snapshot struct {
+	// Of the table, a Finder uses only the mutex and what never changes.
+	table  *Table
+	memory *memory
+	// visible is the first sequence number that came too late.
+	visible  int32
+	endings  change.Endings
+	hasSpill bool
+	// index finds the keys of a table that was read whole, and is nil for any other.
+	index *key.Index
+}
+
+// Snapshot returns the table as it is. Later changes do not show in it.
+func (t *Table) Snapshot() *Snapshot {
+	t.mergeStrays()
+	return &Snapshot{
+		table: t, memory: t.memory, visible: t.memory.puts, endings: t.Log.Endings(), hasSpill: t.storage.spilled > 0,
+	}
+}
+
+func (t *Table) mergeStrays() {
+	if len(t.memory.strays) > 0 {
+		t.mutex.Lock()
+		defer t.mutex.Unlock()
+		t.memory.mergeStrays()
+	}
+}
+
+// Found is the versions that some rows meet.
+type Found struct {
+	// Columns has the versions' values. If Guard is not nil, they may be read only while it is locked.
+	Columns column.Set
+	Guard   sync.Locker
+	// Rows has the row of Columns that each meets, or key.Miss or key.NullKey.
+	Rows []int32
+	// EntriesRead counts the rows that have met a version, even a delete. It does not depend on what is spilled.
+	EntriesRead int64
+}
+
+// Finder finds versions for one goroutine. It writes only to its own memory.
+type Finder struct {
+	// Digits is how many digits of a second the times have that it is given.
+	Digits int
+	// Strict passes over a version of exactly such a time.
+	Strict bool
+
+	found Found
+	// hasKey is negative for the rows that have no key.
+	hasKey []int32
+	times  []int64
+	// hasVersion tells which rows have met a version so far, and versionTimes has the times of those in memory.
+	versionTimes []int64
+	hasVersion   []bool
+
+	keys       intern.Finder
+	spareKeys  key.Batch
+	codes      []int32
+	prefetcher prefetcher
+
+	probes probes
+	// copies has the rows that were found, if some may be in the spill.
+	copies   column.Set
+	gathered []int32
+}
+
+// Find finds the version that each of some keys has at its time. The result is valid until the next call.
+func (f *Finder) Find(s *Snapshot, keys *key.Batch, times []int64) (*Found, error) {
+	f.setTimes(times, s.table.clock.Digits())
+	f.hasKey = keys.Keyed(f.hasKey)
+	f.found = Found{Columns: s.memory.columns, Rows: append(f.found.Rows[:0], f.hasKey...)}
+	if s.index != nil {
+		f.codes = s.index.Find(keys, f.codes)
+		f.findInMemory(s)
+		f.dropEnded(s)
+		return &f.found, nil
+	}
+
+	texts := keys.AsBytes(&f.spareKeys)
+	guard := s.table.mutex.RLocker()
+	guard.Lock()
+	f.codes = f.keys.FindAll(s.memory.keys, f.codes, texts)
+	f.findInMemory(s)
+	if !s.hasSpill {
+		f.dropEnded(s)
+		guard.Unlock()
+		f.found.Guard = guard
+		return &f.found, nil
+	}
+	f.copyFound(s)
+	guard.Unlock()
+
+	err := f.findSpilled(s, texts)
+	f.dropEnded(s)
+	return &f.found, err
+}
+
+// setTimes sets, for each row, the latest time that its version may have, in the table's ticks.
+func (f *Finder) setTimes(times []int64, digits int) {
+	f.times = append(f.times[:0], times...)
+	if f.Strict || f.Digits != digits {
+		for row, t := range times {
+			f.times[row] = ticks.AsOf(t, f.Digits, digits, f.Strict)
+		}
+	}
+}
+
+// findInMemory answers each row that has a key with what the memory has.
+func (f *Finder) findInMemory(s *Snapshot) {
+	rows, times := f.found.Rows, f.times
+	f.versionTimes = column.Resize(f.versionTimes, len(rows))
+	f.hasVersion = column.Resize(f.hasVersion, len(rows))
+	versionTimes, hasVersion := f.versionTimes, f.hasVersion
+	spans, versions, visible := s.memory.spans, s.memory.versions, s.visible
+	ahead := f.prefetcher.aheadOf(s.memory, f.codes)
+	var read int64
+	for row, code := range f.codes {
+		ahead.Of(row)
+		// The keys may have outgrown a memory that the table has left.
+		if rows[row] < 0 || uint(code) >= uint(len(spans)) {
+			rows[row] = min(rows[row], key.Miss)
+			hasVersion[row] = false
+			continue
+		}
+		list := versions[spans[code].start:][:spans[code].length]
+		at := len(list) - 1
+		// The answer is nearly always among the last few.
+		const few = 3
+		for at >= 0 && (list[at].time > times[row] || list[at].sequence >= visible) {
+			if len(list)-at == few {
+				at = find(list[:at], times[row], visible)
+				break
+			}
+			at--
+		}
+		hasVersion[row] = at >= 0
+		if at < 0 {
+			rows[row] = key.Miss
+			continue
+		}
+		rows[row] = max(list[at].row, key.Miss)
+		versionTimes[row] = list[at].time
+		read++
+	}
+	f.found.EntriesRead = read
+}
+
+// copyFound moves the result to the finder's own columns, to which it may add rows.
+func (f *Finder) copyFound(s *Snapshot) {
+	if f.copies == nil {
+		f.copies = s.table.definition.NewSet()
+	}
+	f.gathered = f.gathered[:0]
+	for row, found := range f.found.Rows {
+		if found >= 0 {
+			f.found.Rows[row] = int32(len(f.gathered))
+			f.gathered = append(f.gathered, found)
+		}
+	}
+	for i, vector := range f.copies.Vectors() {
+		vector.Gather(s.memory.vectors[i], f.gathered)
+	}
+	f.found.Columns = f.copies
+}
+
+// findSpilled replaces the answers for which the spill has a newer version.
+func (f *Finder) findSpilled(s *Snapshot, keys *column.Bytes) error {
+	storage := &s.table.storage.Storage
+	f.probes.reset()
+	for row := range f.found.Rows {
+		if f.hasKey[row] >= 0 {
+			asked := probe{row: int32(row), inMemory: f.hasVersion[row], memoryTime: f.versionTimes[row]}
+			f.probes.add(storage.Number, keys.At(row), f.times[row], asked)
+		}
+	}
+	last := int32(len(f.gathered)) - 1
+	var lastKey []byte
+	packer := storage.PackerOf(f.copies)
+	return f.probes.ask(storage.Spill, func(row int32, k, v []byte) {
+		if !f.hasVersion[row] {
+			f.found.EntriesRead++
+		}
+		if len(v) == 1 || v[0] == isDelete {
+			f.found.Rows[row] = key.Miss
+			return
+		}
+		if !bytes.Equal(k, lastKey) {
+			packer.Unpack(v[1:])
+			lastKey = append(lastKey[:0], k...)
+			last++
+		}
+		f.found.Rows[row] = last
+	})
+}
+
+// dropEnded turns into misses the versions that a whole snapshot of the change log had ended by the rows' times.
+func (f *Finder) dropEnded(s *Snapshot) {
+	if len(s.endings) == 0 {
+		return
+	}
+	const millisecondDigits = 3
+	digits := s.table.clock.Digits()
+	records := f.found.Columns.Vectors()[s.table.records].(*column.Bytes)
+	for row, found := range f.found.Rows {
+		if found < 0 {
+			continue
+		}
+		record := change.Parse(records.At(int(found)))
+		gone := s.endings.Gone(&record)
+		if gone != change.Never && f.times[row] >= ticks.Latest(gone, millisecondDigits, digits, false) {
+			f.found.Rows[row] = key.Miss
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package table
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
+	"github.com/lookupgen/lookupgen/runtime/key"
+)
+
+// version is one version of a key.
+type version struct {
+	time int64
+	// row has the version's values. It is negative for a delete: key.Miss, or a hidden row.
+	row int32
+	// sequence is how many versions the memory had been given before this one.
+	sequence int32
+}
+
+// noVersion is what a key has before its first version.
+var noVersion = version{time: ticks.Beginning, row: key.Miss}
+
+// hide turns a row into the negative number of a delete that keeps its values, as a change log may bring them back, and
+// the other way round. It leaves key.Miss as it is.
+func hide(row int32) int32 { return -2 - row }
+
+// stored returns the row that has a version's values, hidden or not, or key.Miss.
+func (v version) stored() int32 { return max(v.row, hide(v.row)) }
+
+// memory is the versions of a table that are not spilled. They arrived after all that are.
+type memory struct {
+	// columns is the generated struct that joins gather from. It may have rows that no version has.
+	columns column.Set
+	vectors []column.Vector
+	packer  Packer
+	// rows counts the rows of the columns, and size their bytes.
+	rows, size int
+
+	// keys gives each key a code. It is nil in a table that was read whole, where the code is the key's first row.
+	keys *intern.Strings
+	// spans has, by code, where a key's list of versions is. A list is in the order of time, and then of sequence. A
+	// version that was replaced stays in it, as an earlier snapshot may need it.
+	spans    []span
+	versions []version
+	// strays has, by code, the versions that came far out of order and are not yet in their list. None is a key's newest.
+	strays map[int32][]version
+
+	// puts is the next sequence number, and count how many versions have not been replaced.
+	puts  int32
+	count int
+}
+
+// span is a key's part of the versions, of which the first length are in use.
+type span struct {
+	start        int
+	length, room int32
+}
+
+func (t *Table) newMemory(keys *intern.Strings) *memory {
+	columns := t.definition.NewSet()
+	return &memory{columns: columns, vectors: columns.Vectors(), packer: t.storage.PackerOf(columns), keys: keys}
+}
+
+func (m *memory) bytes() int {
+	const bytesOfKey, bytesOfVersion = 144, 24
+	return m.size + len(m.keys.Values.Data) + bytesOfKey*len(m.spans) + bytesOfVersion*m.count
+}
+
+// grew notes rows that were appended to the vectors, and returns the first.
+func (m *memory) grew(rows int) (first int32) {
+	for _, v := range m.vectors {
+		m.size += v.Size(m.rows, m.rows+rows)
+	}
+	m.rows += rows
+	return int32(m.rows - rows)
+}
+
+// coverKeys gives each new key an empty list.
+func (m *memory) coverKeys() {
+	m.spans = append(m.spans, make([]span, m.keys.Values.Len()-len(m.spans))...)
+}
+
+// prefetcher starts the cache misses of a loop over the lists of some keys.
+type prefetcher struct{ tails []int32 }
+
+// aheadOf returns what prefetches the newest version of each key. A code that the memory lacks is harmless.
+func (p *prefetcher) aheadOf(m *memory, codes []int32) machine.Ahead {
+	p.tails = column.Resize(p.tails, len(codes))
+	tails, spans := p.tails, m.spans
+	ahead := machine.AheadIn(spans, codes)
+	for n, code := range codes {
+		ahead.Of(n)
+		if uint(code) < uint(len(spans)) {
+			tails[n] = int32(spans[code].start) + spans[code].length - 1
+		}
+	}
+	return machine.AheadIn(m.versions, tails)
+}
+
+// list returns a key's versions, without its strays.
+func (m *memory) list(code int32) []version {
+	s := m.spans[code]
+	return m.versions[s.start : s.start+int(s.length)]
+}
+
+// lengthen adds places to the end of a key's list, and returns the list. A list that has no room moves.
+func (m *memory) lengthen(code int32, more int) []version {
+	s := &m.spans[code]
+	if needed := int(s.length) + more; needed > int(s.room) {
+		start := len(m.versions)
+		room := max(needed, 2*int(s.room))
+		m.versions = slices.Grow(m.versions, room)[:start+room]
+		copy(m.versions[start:], m.list(code))
+		s.start, s.room = start, int32(room)
+	}
+	s.length += int32(more)
+	return m.list(code)
+}
+
+// after returns the position of the first version past a time. That is mostly near the end, so it looks back in
+// doubling steps.
+func after(versions []version, t int64) int {
+	from, to := len(versions), len(versions)
+	for step := 1; from > 0 && versions[from-1].time > t; step *= 2 {
+		from, to = max(from-step, 0), from-1
+	}
+	if from == to {
+		return from
+	}
+	return from + sort.Search(to-from, func(i int) bool { return versions[from+i].time > t })
+}
+
+func (m *memory) put(code int32, v version) {
+	v.sequence = m.puts
+	m.puts++
+	m.count++
+
+	const mostMoved = 64
+	list := m.list(code)
+	at := after(list, v.time)
+	if moved := len(list) - at; moved > mostMoved || moved > 0 && m.strays[code] != nil {
+		if m.strays == nil {
+			m.strays = map[int32][]version{}
+		}
+		m.strays[code] = append(m.strays[code], v)
+		return
+	}
+	if at > 0 && list[at-1].time == v.time {
+		m.count--
+	}
+	list = m.lengthen(code, 1)
+	if at+1 < len(list) {
+		copy(list[at+1:], list[at:])
+	}
+	list[at] = v
+}
+
+// merged returns all of a key's versions, after moving its strays to its list.
+func (m *memory) merged(code int32) []version {
+	strays := m.strays[code]
+	if strays == nil {
+		return m.list(code)
+	}
+	delete(m.strays, code)
+	slices.SortFunc(strays, func(a, b version) int {
+		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.sequence, b.sequence))
+	})
+	list := m.lengthen(code, len(strays))
+	end := len(list) - len(strays)
+	for i, v := range slices.Backward(strays) {
+		at := after(list[:end], v.time)
+		if at > 0 && list[at-1].time == v.time || i > 0 && strays[i-1].time == v.time {
+			m.count--
+		}
+		copy(list[at+i+1:], list[at:end])
+		list[at+i] = v
+		end = at
+	}
+	return list
+}
+
+func (m *memory) mergeStrays() {
+	for code := range m.strays {
+		m.merged(code)
+	}
+}
+
+// find returns where in a list the version is that holds at a time, or -1. Only sequence numbers below visible count.
+func find(list []version, t int64, visible int32) int {
+	at := after(list, t) - 1
+	for at >= 0 && list[at].sequence >= visible {
+		at--
+	}
+	return at
+}
+
+// isReplaced reports whether the next version of a list has the same time.
+func isReplaced(list []version, at int) bool {
+	return at+1 < len(list) && list[at+1].time == list[at].time
+}
