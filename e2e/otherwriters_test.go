@@ -253,7 +253,7 @@ func TestASurveyGivesNoTypeToAColumnOfOnlyNulls(t *testing.T) {
 		dir := t.TempDir()
 		pyarrow(t, dir, name,
 			`write("a", id=[1, None], guessed=pa.array([None, None], pa.float64()), untyped=[None, None])`)
-		fields, err := input.(format.Surveyor).Survey(fuzzing.Object([]byte(readFile(t, dir, "t/a."+name))))
+		fields, err := input.Caps().Survey(fuzzing.Object([]byte(readFile(t, dir, "t/a."+name))))
 		must(t, err)
 		if got := schema.StructOf(fields...).String(); got != "struct<id int64, guessed null, untyped null>" {
 			t.Errorf("%s has %s", name, got)

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 type object struct {
@@ -18,11 +19,15 @@ func Object(content []byte, patches ...[]byte) format.Object {
 	return &object{bytes.NewReader(content), content, patches}
 }
 
-func (*object) Name() string                  { return "file" }
-func (*object) Folders() map[string]*string   { return nil }
-func (*object) Partition() map[string]*string { return nil }
-func (*object) IsPipe() bool                  { return false }
-func (*object) Advance(float64)               {}
+func (*object) Name() string                     { return "file" }
+func (*object) Folders() map[string]*string      { return nil }
+func (*object) Partition() map[string]*string    { return nil }
+func (*object) IsPipe() bool                     { return false }
+func (*object) Advance(float64)                  {}
+func (*object) Tail() *format.Tail               { return nil }
+func (*object) IsOwn() bool                      { return false }
+func (*object) IsNullFolder(*schema.Column) bool { return false }
+func (*object) Catalog() format.Catalog          { return nil }
 
 func (o *object) Peek(n int) ([]byte, error)         { return o.content[:min(n, len(o.content))], nil }
 func (o *object) Random() (*io.SectionReader, error) { return section(o.content), nil }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -42,6 +43,7 @@ func Read(t testing.TB, input format.Input, object format.Object, table *schema.
 		var split format.Split
 		split, result.Err = next()
 		if result.Err == nil {
+			askBounds(split, table)
 			result.Add(t, split, table)
 		}
 	}
@@ -51,6 +53,15 @@ func Read(t testing.TB, input format.Input, object format.Object, table *schema.
 	return result
 }
 
+// askBounds runs the code that reads a split's statistics, which need only return.
+func askBounds(split format.Split, table *schema.Table) {
+	for _, c := range table.Read() {
+		if bounds := split.Bounds(); bounds != nil && !c.Type.IsNested() {
+			bounds(c, column.Of(c.Type))
+		}
+	}
+}
+
 // Add is Read for one split, which it releases.
 func (r *Result) Add(t testing.TB, split flow.Split, table *schema.Table) {
 	t.Helper()
@@ -58,11 +69,6 @@ func (r *Result) Add(t testing.TB, split flow.Split, table *schema.Table) {
 	set, columns := NewSet(table), table.Read()
 	if split.Count() < 0 {
 		t.Fatalf("a split has %d rows", split.Count())
-	}
-	for i := range columns {
-		if bounded, is := split.(format.Bounded); is && !columns[i].Type.IsNested() {
-			bounded.Bounds(columns[i], (*set)[i].New())
-		}
 	}
 	b := &flow.Batch{MaxRows: batchRows, Columns: *set}
 	r.Err = split.Read(b, set, mostRows-r.Tally.Read, func() error {

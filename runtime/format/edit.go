@@ -7,17 +7,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Rewriter is a format whose files an update writes again whole.
-type Rewriter interface {
-	Input
-	// Rewrite copies an object with edits applied, and adds the columns that it lacks.
-	Rewrite(to io.Writer, object Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream) error
-}
+// Rewrite copies a whole object with edits applied, and adds the columns that the object lacks.
+type Rewrite func(
+	to io.Writer, object Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream,
+) error
 
-// Patcher is a format that can keep changes to columns beside a file. Its Open, like these methods, sees an object with
-// its Patches applied.
+// Patcher keeps changes to columns beside a file. Its methods, and the format's Open, see an object with its Patches
+// applied.
 type Patcher interface {
-	Input
 	// Screen returns a flow.Screen that reports the values which the object's columns cannot hold. has says which of
 	// the columns the object has.
 	Screen(object Object, columns []*schema.Column) (_ flow.Screen, has []bool, err error)

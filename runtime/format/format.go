@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -30,6 +31,22 @@ type Object interface {
 	Patches() ([]*io.SectionReader, error)
 	// Advance reports the progress of a format that uses Random: the format has handed out this share of what was left.
 	Advance(share float64)
+	// Tail returns nil unless the object is followed as it grows.
+	Tail() *Tail
+	// IsOwn reports whether a job is known to have written the object, which then cannot be in another tool's dialect.
+	IsOwn() bool
+	// IsNullFolder reports whether a column's folder is spelled as one of the column's nulls.
+	IsNullFolder(of *schema.Column) bool
+	// Catalog returns nil unless the object belongs to a table that has a catalog.
+	Catalog() Catalog
+}
+
+// Catalog is what a table's catalog says about one of the table's files.
+type Catalog interface {
+	// Fields returns the table's current columns.
+	Fields() []catalog.Field
+	// Deleted returns the positions of the file's deleted rows, in order and counting from 1.
+	Deleted() ([]int64, error)
 }
 
 // Tail is how far a file that may still grow has been read. A text format starts reading there, and advances the Tail.
@@ -46,49 +63,26 @@ type Tail struct {
 	Waits, Unended bool
 }
 
-// Growing is an Object that may be appended to.
-type Growing interface {
-	// Tail returns nil unless it is followed.
-	Tail() *Tail
-}
-
-// Committed is an Object that knows who wrote it.
-type Committed interface {
-	// IsOwn reports whether a job did.
-	IsOwn() bool
-}
-
-// IsOwn reports whether an object is known to be written by a job, so that it cannot be in another tool's dialect.
-func IsOwn(object Object) bool {
-	committed, knows := object.(Committed)
-	return knows && committed.IsOwn()
-}
-
-// NullFolders is an Object that knows the nulls of its table's columns.
-type NullFolders interface {
-	// IsNullFolder reports whether a column's folder is spelled as one of them.
-	IsNullFolder(of *schema.Column) bool
-}
-
 // Input is a format to read.
 type Input interface {
 	// Format returns the descriptor, which has the format's name and settings.
 	Format() *connector.Format
+	Caps() InputCaps
 	// Open returns a function that gives the object's splits in order, and then io.EOF.
 	Open(object Object, table *schema.Table) (next func() (Split, error), err error)
 }
 
-// Describer is an Input whose files say what columns they have.
-type Describer interface {
-	// Describe returns the object's columns. A part of a type has kind Null if no type of a spec can hold its values.
-	Describe(object Object) ([]schema.Field, error)
-}
-
-// Surveyor is a Describer whose writers guess the type of a column in which they see only NULLs.
-type Surveyor interface {
-	// Survey is Describe, but a type also has a part of kind Null where no value was seen, so that another file may
-	// tell it.
-	Survey(object Object) ([]schema.Field, error)
+// InputCaps declares what an Input can do besides reading rows. A nil field is a capability that the format lacks.
+type InputCaps struct {
+	// Describe returns the columns that an object says it has. A part of a type has kind Null if no type of a spec can
+	// hold its values.
+	Describe func(object Object) ([]schema.Field, error)
+	// Survey is for a format whose writers guess the type of a column in which they see only NULLs. It is Describe,
+	// except that a part also has kind Null if no value was seen, so that another file can supply the type.
+	Survey func(object Object) ([]schema.Field, error)
+	// A format that can be updated has either Rewrite or Patcher.
+	Rewrite Rewrite
+	Patcher Patcher
 }
 
 // Split is a part of an object.
@@ -97,20 +91,27 @@ type Split interface {
 	// End returns a position that is greater than every position in this split, and no greater than the first position
 	// in the next split.
 	End() int64
+	// Bounds returns nil unless the split has statistics.
+	Bounds() Bounds
 }
 
-// Bounded is a Split that knows something of its values before it is read.
-type Bounded interface {
-	// Bounds appends the least and the greatest value of a column, or else two NULLs.
-	Bounds(of *schema.Column, to column.Vector)
-}
+// Bounds appends the least and the greatest value of a column in a split, or two NULLs if they are not known.
+type Bounds func(of *schema.Column, to column.Vector)
 
 // Output is a format to write.
 type Output interface {
 	// Format returns the descriptor, which has the format's name and settings.
 	Format() *connector.Format
+	Caps() OutputCaps
 	// Open returns a writer. If seekless is set, the file must be readable as a stream, without a footer.
 	Open(table *schema.Table, seekless bool) (Writer, error)
+}
+
+// OutputCaps declares what an Output can do besides writing plain files. A nil field is a capability that the format
+// lacks.
+type OutputCaps struct {
+	// Numbered returns the Output for a table that has a catalog. It takes a field for each column written.
+	Numbered func(fields []catalog.Field) Output
 }
 
 // Writer writes files one after another, a group of rows at a time.
@@ -136,7 +137,7 @@ type Chunk struct {
 
 // FolderValue returns what a Hive folder of the object says of a column.
 func FolderValue(object Object, of *schema.Column) (text *string, found bool) {
-	if spelled, can := object.(NullFolders); can && spelled.IsNullFolder(of) {
+	if object.IsNullFolder(of) {
 		return nil, true
 	}
 	return FindFolder(object.Folders(), of)

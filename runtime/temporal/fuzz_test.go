@@ -284,7 +284,8 @@ func commitRecords(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB
 		if err != nil && !errors.As(err, new(tablelog.NoFiles)) {
 			return false
 		}
-		w, err := log.OpenUpdate(tablelog.NewRun(tablelog.ModeUpdate, flow.Options{CheckpointID: "c"}), tablelog.Update{})
+		w, err := log.OpenUpdate(tablelog.NewRun(tablelog.ModeUpdate, flow.Options{CheckpointID: "c"}),
+			tablelog.Update{})
 		if err != nil {
 			return false
 		}
@@ -295,7 +296,8 @@ func commitRecords(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB
 
 // patches takes the footer of a patch, and the rest of it.
 func patches(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []byte, []byte) bool {
-	patcher, table := parquet.Input(ipc.Schemas{}).(format.Patcher), fuzzing.Table()
+	input := parquet.Input(ipc.Schemas{})
+	patcher, table := input.Caps().Patcher, fuzzing.Table()
 	base := fuzzing.Written(f, parquet.Output(nil), "none", false, "int64", "string", "list")
 	for _, names := range [][]string{nil, {"string"}, {"list"}, {"int64", "map"}} {
 		changed, patch := fuzzing.Only(table, names...), new(bytes.Buffer)
@@ -313,7 +315,7 @@ func patches(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []by
 	}
 	return func(t testing.TB, footer, pages []byte) bool {
 		patch := fuzzing.JoinParquet(pages, footer)
-		read := fuzzing.Read(t, patcher, fuzzing.Object(base, patch), table)
+		read := fuzzing.Read(t, input, fuzzing.Object(base, patch), table)
 		read.NeverPanicked(t)
 		if read.Err != nil {
 			return false
@@ -322,7 +324,7 @@ func patches(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []by
 		if _, err := patcher.Copy(fuzzing.Object(base, patch), []*format.Copy{{To: copied}}); err != nil {
 			return false
 		}
-		if compacted := fuzzing.Read(t, patcher, fuzzing.Object(copied.Bytes()), table); !slices.Equal(compacted.Rows,
+		if compacted := fuzzing.Read(t, input, fuzzing.Object(copied.Bytes()), table); !slices.Equal(compacted.Rows,
 			read.Rows) {
 			t.Fatalf("with the patch it is %s\nand compacted %s", read, compacted)
 		}

@@ -27,12 +27,14 @@ const (
 	maxBlockBytes = 256 << 20
 )
 
-// Input returns the format that reads container files with the generated decoder of S. It is a format.Describer.
+// Input returns the format that reads container files with the generated decoder of S.
 func Input[S any, P column.SetOf[S]](decode func(P, *Reader)) format.Input {
 	return input(func(set column.Set, r *Reader) { decode(set.(P), r) })
 }
 
 func (input) Format() *connector.Format { return connector.Avro }
+
+func (in input) Caps() format.InputCaps { return format.InputCaps{Describe: in.Describe} }
 
 type container struct {
 	*bufio.Reader
@@ -105,7 +107,7 @@ func openContainer(object format.Object) (_ *container, err error) {
 	return c, nil
 }
 
-// Describe implements format.Describer.
+// Describe is the capability of format.InputCaps.
 func (input) Describe(object format.Object) ([]schema.Field, error) {
 	c, err := openContainer(object)
 	if err != nil {
@@ -161,6 +163,8 @@ type block struct {
 func (s *block) Count() int64 { return s.records }
 
 func (s *block) End() int64 { return s.first + s.records }
+
+func (*block) Bounds() format.Bounds { return nil }
 
 func (*block) Release() {}
 

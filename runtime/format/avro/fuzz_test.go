@@ -79,7 +79,7 @@ func FuzzAvro(f *testing.F) {
 			} else if as >= asBlock {
 				content = framed(writers, blockCodecs[int(as-asBlock)%len(blockCodecs)], content)
 			}
-			_, _ = input.(format.Describer).Describe(fuzzing.Object(content)) // it need only return
+			_, _ = input.Caps().Describe(fuzzing.Object(content)) // it need only return
 			fuzzing.Read(t, input, fuzzing.Object(content), table).Accounts(t)
 		})
 	})

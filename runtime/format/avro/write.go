@@ -19,6 +19,8 @@ type output struct{}
 
 func (output) Format() *connector.Format { return connector.Avro }
 
+func (output) Caps() format.OutputCaps { return format.OutputCaps{} }
+
 func (output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	w := &writer{encoder: newEncoder(table), codec: codecNames[connector.Compression.In(table.Settings)]}
 	digest := sha256.Sum256([]byte(w.schema)) // The marker is not random, so that the same rows give the same file.

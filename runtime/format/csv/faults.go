@@ -24,7 +24,7 @@ const exportAdvice = "set dialect to postgres or mysql if it is their text expor
 // mayBeExport reports whether a file has tabs between its fields, and no setting that says how it is quoted.
 func mayBeExport(syntax csvtext.Syntax, object format.Object, settings setting.Values) bool {
 	isSettled := connector.Dialect.IsIn(settings) || connector.Quote.IsIn(settings) || connector.Escape.IsIn(settings)
-	return syntax.Separator == '\t' && !isSettled && !format.IsOwn(object)
+	return syntax.Separator == '\t' && !isSettled && !object.IsOwn()
 }
 
 // blocker returns a fault that leaves unknown where the next rows start, so that the record cannot pass as one reject.

@@ -32,6 +32,8 @@ type input struct {
 
 func (in *input) Format() *connector.Format { return formatOf(in.usual) }
 
+func (in *input) Caps() format.InputCaps { return format.InputCaps{Rewrite: in.Rewrite} }
+
 func formatOf(usualSeparator byte) *connector.Format {
 	if usualSeparator == '\t' {
 		return connector.TSV
@@ -128,7 +130,7 @@ func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 	again := csvtext.Record{Syntax: s.syntax}
 	r.scanner.Start(s.Block, s.object, s.table, b, limit, func(text string) string { return text[:again.Scan(text)] })
 	hasMarks := connector.DecimalMark.IsIn(s.table.Settings) || connector.Thousands.IsIn(s.table.Settings)
-	r.scanner.DoubtsPoints = (s.syntax.Separator == ';' || s.mayBeExport) && !hasMarks && !format.IsOwn(s.object)
+	r.scanner.DoubtsPoints = (s.syntax.Separator == ';' || s.mayBeExport) && !hasMarks && !s.object.IsOwn()
 	if s.syntax.Dialect == connector.MySQLDialect {
 		r.scanner.IsText = r.hasOnlyBinaryBytes
 	}

@@ -31,7 +31,7 @@ type rewriter struct {
 	record   csvtext.Record
 }
 
-// Rewrite implements format.Rewriter.
+// Rewrite is a format.Rewrite.
 func (in *input) Rewrite(
 	to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream,
 ) error {

@@ -23,6 +23,8 @@ type output struct {
 
 func (out *output) Format() *connector.Format { return formatOf(out.usual) }
 
+func (*output) Caps() format.OutputCaps { return format.OutputCaps{} }
+
 func (out *output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	dialect := text.NewDialect(csvtext.Of(table.Settings, out.usual), table.Settings[connector.Nulls.Name],
 		table.Settings)

@@ -28,6 +28,9 @@ type input struct{ lines.ObjectInput }
 // Format implements format.Input and format.MessageInput.
 func (input) Format() *connector.Format { return connector.Debezium }
 
+// Caps implements format.Input.
+func (input) Caps() format.InputCaps { return format.InputCaps{} }
+
 // Open implements format.Input.
 func (in input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
 	next, err := in.ObjectInput.Open(object, table)

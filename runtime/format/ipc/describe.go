@@ -12,7 +12,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Describe implements format.Describer.
+// Describe is the capability of format.InputCaps.
 func (input) Describe(object format.Object) ([]schema.Field, error) {
 	file, err := open(object)
 	if err != nil {
@@ -21,7 +21,7 @@ func (input) Describe(object format.Object) ([]schema.Field, error) {
 	return typeOf(arrow.Field{Type: arrow.StructOf(file.schema.Fields()...)}).Fields, nil
 }
 
-// Survey implements format.Surveyor. It looks at whole columns, in the first record batch.
+// Survey is the capability of format.InputCaps. It looks at whole columns, in the first record batch.
 func (input) Survey(object format.Object) (_ []schema.Field, err error) {
 	defer columnar.Recover(&err)
 	file, err := open(object)

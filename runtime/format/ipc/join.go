@@ -11,6 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/job"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // Join is a joiner's Join for an Arrow record. The record's columns are found and converted as a file's columns are.
@@ -55,9 +56,11 @@ type kept struct{ arrow.RecordBatch }
 
 func (kept) Release() {}
 
-// nameless is the object of a record that came from no file. Only its name and its folders are asked for.
+// nameless is the object of a record that came from no file. It has only the methods that columnar.Bind calls.
 type nameless struct{ format.Object }
 
-func (nameless) Name() string                  { return "the record" }
-func (nameless) Folders() map[string]*string   { return nil }
-func (nameless) Partition() map[string]*string { return nil }
+func (nameless) Name() string                     { return "the record" }
+func (nameless) Folders() map[string]*string      { return nil }
+func (nameless) Partition() map[string]*string    { return nil }
+func (nameless) IsNullFolder(*schema.Column) bool { return false }
+func (nameless) Catalog() format.Catalog          { return nil }

@@ -31,6 +31,10 @@ type input struct{}
 
 func (input) Format() *connector.Format { return connector.Arrow }
 
+func (in input) Caps() format.InputCaps {
+	return format.InputCaps{Describe: in.Describe, Survey: in.Survey, Rewrite: in.Rewrite}
+}
+
 // records gives a file's record batches, each the caller's to release, and then io.EOF.
 type records struct {
 	schema *arrow.Schema
@@ -189,6 +193,8 @@ func (s *split) loaderOf(path []int, appendRows importer) columnar.Loader {
 func (s *split) Count() int64 { return s.record.NumRows() }
 
 func (s *split) End() int64 { return s.rowsBefore + s.Count() + 1 }
+
+func (*split) Bounds() format.Bounds { return nil }
 
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	defer s.record.Release()

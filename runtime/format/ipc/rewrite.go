@@ -18,7 +18,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Rewrite implements format.Rewriter. The columns that change take the plain layout of their types, and the other
+// Rewrite is a format.Rewrite. The columns that change take the plain layout of their types, and the other
 // arrays are written as they were read.
 func (input) Rewrite(
 	to io.Writer, object format.Object, _ *schema.Table, columns []*schema.Column, edits *flow.EditStream,

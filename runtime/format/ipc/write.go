@@ -24,6 +24,8 @@ type output struct{}
 
 func (output) Format() *connector.Format { return connector.Arrow }
 
+func (output) Caps() format.OutputCaps { return format.OutputCaps{} }
+
 func (output) Open(table *schema.Table, seekless bool) (format.Writer, error) {
 	w := &writer{schema: arrowSchema(table), table: table, settings: table.Settings, seekless: seekless}
 	w.options = []ipc.Option{ipc.WithSchema(w.schema)}

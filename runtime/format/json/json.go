@@ -27,6 +27,8 @@ func Input[S any, P column.SetOf[S]](decode func(P, *Reader)) format.Input {
 
 type input struct{ lines.ObjectInput }
 
+func (in input) Caps() format.InputCaps { return format.InputCaps{Rewrite: in.Rewrite} }
+
 // Messages is Input for a topic.
 func Messages[S any, P column.SetOf[S]](decode func(P, *Reader)) format.MessageInput {
 	return Input(decode).(input)
@@ -90,6 +92,8 @@ func Output[S any, P column.SetOf[S]](encode func(P, *text.Writer, int)) format.
 type output lines.Encoder
 
 func (output) Format() *connector.Format { return connector.JSON }
+
+func (output) Caps() format.OutputCaps { return format.OutputCaps{} }
 
 func (encode output) Open(_ *schema.Table, _ bool) (format.Writer, error) {
 	return &lines.Writer{Rows: lines.Encoder(encode)}, nil

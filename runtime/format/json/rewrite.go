@@ -14,7 +14,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// Rewrite implements format.Rewriter. It spells the values that change, and keeps every other byte. A missing field is
+// Rewrite is a format.Rewrite. It spells the values that change, and keeps every other byte. A missing field is
 // NULL, so only rows that are hit get an added one.
 func (input) Rewrite(
 	to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream,

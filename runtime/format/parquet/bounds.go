@@ -11,8 +11,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Bounds implements format.Bounded.
-func (g *rowGroup) Bounds(of *schema.Column, to column.Vector) {
+// Bounds implements format.Split.
+func (g *rowGroup) Bounds() format.Bounds { return g.bounds }
+
+func (g *rowGroup) bounds(of *schema.Column, to column.Vector) {
 	if !g.appendBounds(of, to) {
 		to.Reset()
 		to.AppendNull()

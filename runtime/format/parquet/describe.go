@@ -7,7 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Describe implements format.Describer.
+// Describe is the capability of format.InputCaps.
 func (in input) Describe(object format.Object) ([]schema.Field, error) {
 	v, err := openView(object)
 	if err != nil {
@@ -16,7 +16,7 @@ func (in input) Describe(object format.Object) ([]schema.Field, error) {
 	return v.root.fields(in.durations(v), nil), nil
 }
 
-// Survey implements format.Surveyor.
+// Survey is the capability of format.InputCaps.
 func (in input) Survey(object format.Object) ([]schema.Field, error) {
 	v, err := openView(object)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Measure implements catalog.Measurer.
-func (input) Measure(file *io.SectionReader, fields []catalog.Field) (catalog.Metrics, error) {
+// Measure returns the metrics that a catalog keeps for a file.
+func Measure(file *io.SectionReader, fields []catalog.Field) (catalog.Metrics, error) {
 	m := catalog.Metrics{
 		Sizes: map[int]int64{}, Values: map[int]int64{}, Nulls: map[int]int64{}, Least: map[int][]byte{},
 		Greatest: map[int][]byte{},

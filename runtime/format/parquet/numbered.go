@@ -13,8 +13,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Numbered implements catalog.Output.
-func (output) Numbered(fields []catalog.Field) format.Output { return output{fields: fields} }
+// NumberedOutput returns the format for writing a table that has a catalog. It takes a field for each column written.
+func NumberedOutput(fields []catalog.Field) format.Output { return output{fields: fields} }
 
 // number gives the elements that newFileSchema made the ids of their fields, and returns the remaining elements.
 func number(elements []meta.SchemaElement, fields []catalog.Field) []meta.SchemaElement {
@@ -42,8 +42,8 @@ func leastBytes(digits int32) int32 {
 
 // conform makes a view show its table's current names and columns, and hide its deleted rows.
 func (v *view) conform(object format.Object) (err error) {
-	numbered, can := object.(catalog.Object)
-	if !can || numbered.Fields() == nil {
+	numbered := object.Catalog()
+	if numbered == nil {
 		return nil
 	}
 	v.fields = numbered.Fields()

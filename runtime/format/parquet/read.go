@@ -33,12 +33,15 @@ type ArrowSchemas interface {
 const arrowSchemaKey = "ARROW:schema"
 
 // Input returns the format for reading. schemas may be nil if no column holds a duration, and the table is not updated.
-// It is a format.Patcher.
 func Input(schemas ArrowSchemas) format.Input { return input{schemas} }
 
 type input struct{ schemas ArrowSchemas }
 
 func (input) Format() *connector.Format { return connector.Parquet }
+
+func (in input) Caps() format.InputCaps {
+	return format.InputCaps{Describe: in.Describe, Survey: in.Survey, Patcher: in}
+}
 
 func (in input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
 	v, err := openView(object)

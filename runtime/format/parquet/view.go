@@ -84,7 +84,7 @@ type view struct {
 	// followed by the total.
 	patches    [][]groupPatch
 	rowsBefore []int64
-	// fields and gone come from a catalog.Object.
+	// fields and gone come from a format.Catalog.
 	fields []catalog.Field
 	gone   []int64
 }

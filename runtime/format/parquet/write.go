@@ -27,6 +27,8 @@ type output struct {
 
 func (output) Format() *connector.Format { return connector.Parquet }
 
+func (output) Caps() format.OutputCaps { return format.OutputCaps{Numbered: NumberedOutput} }
+
 func (out output) Open(table *schema.Table, _ bool) (format.Writer, error) {
 	layout := newFileSchema(table)
 	layout.number(out.fields)

@@ -2,12 +2,7 @@
 // as Iceberg does.
 package catalog
 
-import (
-	"io"
-
-	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/schema"
-)
+import "github.com/lookupgen/lookupgen/runtime/schema"
 
 // Field is a column, or a part of one, as the table has it now.
 type Field struct {
@@ -21,25 +16,6 @@ type Field struct {
 	Required bool
 	// Filled is set if a file that lacks it has some other value than NULL.
 	Filled bool
-}
-
-// Object is a format.Object that may be such a table's.
-type Object interface {
-	// Fields returns nil unless the file belongs to such a table.
-	Fields() []Field
-	// Deleted returns the positions, from 1 and in order, of the rows that are deleted.
-	Deleted() ([]int64, error)
-}
-
-// Output is a format.Output that can write such a table's files.
-type Output interface {
-	// Numbered takes a field for each column written.
-	Numbered(fields []Field) format.Output
-}
-
-// Measurer is a format.Input that can sum up such a table's files.
-type Measurer interface {
-	Measure(file *io.SectionReader, fields []Field) (Metrics, error)
 }
 
 // Metrics sum up a file. The maps are by the ID of a scalar.

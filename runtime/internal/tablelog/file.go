@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
@@ -33,7 +33,7 @@ type File struct {
 	// Deletes counts the files that may delete rows of it, and Metadata finds those rows and numbers its columns.
 	// Metadata is nil unless the table has field ids.
 	Deletes  int
-	Metadata catalog.Object
+	Metadata format.Catalog
 }
 
 // IsCommitted reports whether a commit names the file, which is then whole and never grows.

@@ -34,7 +34,7 @@ func Sink(table *schema.Table, output format.Output) flow.Sink {
 	return write.Sink(filestore.Local(table), output)
 }
 
-// Target returns a file or a dataset that is updated. input is a format.Patcher or a format.Rewriter.
+// Target returns a file or a dataset that is updated. input must have the capability Patcher or Rewrite.
 func Target(table *schema.Table, input format.Input, conditions ...Condition) update.Target {
 	return edit.Target(filestore.Local(table), input, conditions)
 }

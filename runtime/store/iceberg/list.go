@@ -17,7 +17,7 @@ import (
 // anyName ends the Name of every file, as only the folders in it mean anything.
 const anyName = "file"
 
-// dataFile implements catalog.Object.
+// dataFile implements format.Catalog.
 type dataFile struct {
 	iceberg.DataFile
 	fields  []catalog.Field

@@ -27,7 +27,7 @@ func (w *writer) describe(
 	if err != nil {
 		return nil, err
 	}
-	m, err := parquet.Input(nil).(catalog.Measurer).Measure(io.NewSectionReader(opened, 0, info.Size()), fields)
+	m, err := parquet.Measure(io.NewSectionReader(opened, 0, info.Size()), fields)
 	if err != nil {
 		return nil, err
 	}

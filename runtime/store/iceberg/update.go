@@ -15,7 +15,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
-	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -131,7 +130,7 @@ func (w *writer) stageDeletes(from *tablelog.File, positions []int64) (*tablelog
 }
 
 func writeDeletes(to io.Writer, target string, positions []int64) error {
-	writer, err := parquet.Output(nil).(catalog.Output).Numbered(positionFields).
+	writer, err := parquet.NumberedOutput(positionFields).
 		Open(&schema.Table{Columns: positionColumns}, false)
 	if err == nil {
 		err = writer.Begin(to)

@@ -59,6 +59,8 @@ type peeking func(format.Object) error
 
 func (peeking) Format() *connector.Format { return new(connector.Format) }
 
+func (peeking) Caps() format.InputCaps { return format.InputCaps{} }
+
 func (look peeking) Open(object format.Object, _ *schema.Table) (func() (format.Split, error), error) {
 	return func() (format.Split, error) { return nil, io.EOF }, look(object)
 }
@@ -80,8 +82,8 @@ func (t *table) readFile(ctx context.Context, path string) error {
 		partition = slices.Sorted(maps.Keys(first.Partition()))
 		return err
 	})), func(flow.Split) (bool, error) { return false, nil })
-	if surveyor, can := input.(format.Surveyor); can && err == nil {
-		t.stored, err = surveyed(ctx, read, surveyor, t.stored)
+	if err == nil && input.Caps().Survey != nil {
+		t.stored, err = surveyed(ctx, read, input, t.stored)
 	}
 	if err != nil {
 		return err
@@ -123,7 +125,7 @@ func (t *table) describe(object format.Object, settings setting.Values) (input f
 	default:
 		return csv.Input(',', decode[*csv.Reader]), t.describeCSV(object, name, settings)
 	}
-	t.stored, err = input.(format.Describer).Describe(object)
+	t.stored, err = input.Caps().Describe(object)
 	return input, err
 }
 

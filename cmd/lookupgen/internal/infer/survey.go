@@ -13,13 +13,13 @@ import (
 // surveyed returns the fields of a table's first file. Each field gets its type from the first file in which it has
 // values, and each struct gets the fields that later files add.
 func surveyed(
-	ctx context.Context, read *schema.Table, surveyor format.Surveyor, first []schema.Field,
+	ctx context.Context, read *schema.Table, input format.Input, first []schema.Field,
 ) ([]schema.Field, error) {
 	const mostFiles = 200
 	var seen schema.Type
 	files := 0
 	err := eachSplit(ctx, file.Source(read, peeking(func(object format.Object) error {
-		fields, err := surveyor.Survey(object)
+		fields, err := input.Caps().Survey(object)
 		seen = united(seen, schema.StructOf(fields...))
 		files++
 		return err

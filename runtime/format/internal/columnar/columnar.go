@@ -10,7 +10,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/convert"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -49,8 +48,7 @@ type Columns struct {
 
 // Bind finds the table's columns in source, whose first row follows rowsBefore others in its file.
 func Bind(source Source, object format.Object, table *schema.Table, rowsBefore int64) (*Columns, error) {
-	numbered, canBeNumbered := object.(catalog.Object)
-	c := &Columns{object: object, row: rowsBefore + 1, isStrict: canBeNumbered && numbered.Fields() != nil}
+	c := &Columns{object: object, row: rowsBefore + 1, isStrict: object.Catalog() != nil}
 	for i := range table.Columns {
 		if err := c.bind(source, &table.Columns[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", object.Name(), err)

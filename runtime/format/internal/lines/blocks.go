@@ -53,6 +53,9 @@ type Block struct {
 // End implements format.Split.
 func (b *Block) End() int64 { return b.end }
 
+// Bounds implements format.Split.
+func (*Block) Bounds() format.Bounds { return nil }
+
 // Release gives the block's memory up for reuse.
 func (b *Block) Release() {
 	buffers.Put(b.buffer)

@@ -24,8 +24,8 @@ type growing struct {
 }
 
 func growingOf(object format.Object, isPlain bool) *growing {
-	if followed, can := object.(format.Growing); can && followed.Tail() != nil {
-		return &growing{Tail: followed.Tail(), object: object, isPlain: isPlain}
+	if object.Tail() != nil {
+		return &growing{Tail: object.Tail(), object: object, isPlain: isPlain}
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func (s *Scanner) Start(
 		}
 	}
 	s.isTidy = s.isTidy && s.fixed == nil
-	s.IsOwn, s.isJSON, s.originals = format.IsOwn(object), block.isJSON, &originals{block: block, record: record}
+	s.IsOwn, s.isJSON, s.originals = object.IsOwn(), block.isJSON, &originals{block: block, record: record}
 	b.Origin = flow.Origin{Prefix: name + ":", Lasts: true, Text: s.originals.text}
 	if block.framed != nil {
 		s.readRecords(*block.framed)

@@ -37,7 +37,7 @@ type updater struct {
 	files []*workingFile
 }
 
-// Target returns a table that is updated. input is a format.Patcher or a format.Rewriter.
+// Target returns a table that is updated. input must have the capability Patcher or Rewrite.
 func Target(place filestore.Place, input format.Input, conditions []read.Condition) update.Target {
 	return &updater{Scanner: read.NewScanner(place, input, conditions)}
 }
@@ -157,7 +157,7 @@ func (u *updater) Apply(ctx context.Context, pass *update.Pass) (keep func() err
 		return nil, u.failed(err)
 	}
 	files, err := u.eachFile(func(f *workingFile) ([]*workingFile, error) {
-		if patcher, canPatch := u.Input.(format.Patcher); canPatch {
+		if patcher := u.Input.Caps().Patcher; patcher != nil {
 			return u.patch(ctx, pass, patcher, f)
 		}
 		return nil, u.rewrite(ctx, pass, f)
@@ -192,8 +192,7 @@ func (u *updater) edits(
 				if part, err = next(); err != nil {
 					break
 				}
-				if bounded, hasBounds := part.(format.Bounded); u.RulesOutGroup(part) ||
-					hasBounds && evaluator.RulesOut(bounded.Bounds) {
+				if bounds := part.Bounds(); u.RulesOutGroup(part) || bounds != nil && evaluator.RulesOut(bounds) {
 					pass.Skipped(flow.Tally{GroupsSkipped: 1})
 				} else {
 					edits, err = evaluator.Split(ctx, part)
@@ -262,8 +261,8 @@ func (u *updater) Prepare(ctx context.Context, epoch uint64, work *update.Work) 
 
 // compactFiles returns the table's files, after compacting each file that the commit may not leave pending.
 func (u *updater) compactFiles(ctx context.Context, work *update.Work) ([]*workingFile, error) {
-	patcher, canPatch := u.Input.(format.Patcher)
-	if !canPatch {
+	patcher := u.Input.Caps().Patcher
+	if patcher == nil {
 		return u.files, nil
 	}
 	copiesOnWrite := u.plan.Mode == update.CopyOnWrite

@@ -3,7 +3,7 @@ package edit
 import (
 	"slices"
 
-	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -31,7 +31,7 @@ type workingFile struct {
 }
 
 // withoutDeletes is the metadata of a rewritten file, which has its source's columns and none of its deletes.
-type withoutDeletes struct{ catalog.Object }
+type withoutDeletes struct{ format.Catalog }
 
 func (withoutDeletes) Deleted() ([]int64, error) { return nil, nil }
 

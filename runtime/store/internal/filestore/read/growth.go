@@ -78,7 +78,7 @@ func growthAtEnd(o *Object) (*growth, error) {
 	return g, g.fix(o.file, cmp.Or(tail.Offset, o.size))
 }
 
-// Tail implements format.Growing.
+// Tail implements format.Object.
 func (o *Object) Tail() *format.Tail { return o.tail }
 
 func (state *fileState) errLineGone() error {

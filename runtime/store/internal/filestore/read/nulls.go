@@ -37,5 +37,5 @@ func (o *Object) findNullFolders(table *schema.Table) {
 	}
 }
 
-// IsNullFolder implements format.NullFolders.
+// IsNullFolder implements format.Object.
 func (o *Object) IsNullFolder(of *schema.Column) bool { return slices.Contains(o.nullFolders, of.Name) }

@@ -16,7 +16,6 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
@@ -47,7 +46,7 @@ type Object struct {
 	counted            int64
 	closers            []func() error
 	patches            []*tablelog.File
-	metadata           catalog.Object
+	metadata           format.Catalog
 	// nullFolders has the columns whose folder is spelled as one of their nulls.
 	nullFolders []string
 	// tail is nil unless the file is read on when it grows.
@@ -141,18 +140,10 @@ func (o *Object) Folders() map[string]*string { return o.folders }
 // Partition implements format.Object.
 func (o *Object) Partition() map[string]*string { return o.partition }
 
-// Fields implements catalog.Object.
-func (o *Object) Fields() []catalog.Field {
-	if o.metadata == nil {
-		return nil
-	}
-	return o.metadata.Fields()
-}
+// Catalog implements format.Object.
+func (o *Object) Catalog() format.Catalog { return o.metadata }
 
-// Deleted implements catalog.Object.
-func (o *Object) Deleted() ([]int64, error) { return o.metadata.Deleted() }
-
-// IsOwn implements format.Committed.
+// IsOwn implements format.Object.
 func (o *Object) IsOwn() bool { return o.isOwn }
 
 // IsPipe implements format.Object.

@@ -59,10 +59,10 @@ func (s *Scanner) RulesOutFile(listed *tablelog.File) bool {
 
 // RulesOutGroup reports whether its bounds show that no row of a split passes the conditions.
 func (s *Scanner) RulesOutGroup(part format.Split) bool {
-	bounded, hasBounds := part.(format.Bounded)
-	return hasBounds && slices.ContainsFunc(s.conditions, func(c Condition) bool {
+	bounds := part.Bounds()
+	return bounds != nil && slices.ContainsFunc(s.conditions, func(c Condition) bool {
 		return s.rulesOut(c, c.possible, func(of *schema.Column, into column.Vector) bool {
-			bounded.Bounds(of, into)
+			bounds(of, into)
 			return true
 		})
 	})

@@ -11,7 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
-	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
@@ -62,7 +61,7 @@ func (t *tableWriter) open(run *tablelog.Run, options flow.Options) (err error) 
 	t.options = options
 	t.output = s.output
 	if t.layout.Fields != nil {
-		t.output = s.output.(catalog.Output).Numbered(t.layout.Fields)
+		t.output = s.output.Caps().Numbered(t.layout.Fields)
 	}
 	t.opened = map[string]*rollingWriter{}
 	t.overflow = sorter.New(options, t.spillFolder())
