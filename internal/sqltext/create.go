@@ -38,7 +38,8 @@ var mysqlColumns = map[schema.Kind]string{
 	schema.UUID: "char(36)", schema.IP: "varchar(45)", schema.CIDR: "varchar(49)",
 }
 
-// mysqlColumn gives text a collation that tells apart what the spec does. Each make reads only its own comment.
+// mysqlColumn gives text a collation that tells apart what the spec does. MariaDB and MySQL each read only
+// their own comment.
 func mysqlColumn(t schema.Type, inKey bool) string {
 	const exact = " character set utf8mb4 /*M! collate utf8mb4_nopad_bin */ /*!80017 collate utf8mb4_0900_bin */"
 	switch {

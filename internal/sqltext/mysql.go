@@ -109,7 +109,7 @@ func mysqlTest(name, parameter string, p schema.Predicate, declared schema.Type,
 		name = mysqlBytes(mysqlFetch(name, &schema.Column{Type: declared}, live))
 	case live.Collation != "" && live.Kind == schema.String:
 		converted := fmt.Sprintf("convert(%s using %s)", parameter, live.Charset)
-		// a character that the column lacks would become ? and match that
+		// A character that the column's character set lacks would become ?, and then match a stored ?.
 		if live.Charset != "utf8mb4" && p.IsEquality() {
 			representable = fmt.Sprintf(" and convert(%s using utf8mb4) collate utf8mb4_bin <=> %s",
 				converted, parameter)

@@ -65,7 +65,8 @@ func postgresLookup(q *Query, table string, selected, conditions []string) strin
 		} else if to := postgresTypes[parameter.Type.Kind]; to != "" && live.Kind != schema.String {
 			array += "::" + to + "[]"
 		}
-		arrays, names = append(arrays, array), append(names, fmt.Sprint("p", i+1))
+		arrays = append(arrays, array)
+		names = append(names, fmt.Sprint("p", i+1))
 	}
 	return fmt.Sprintf("select k.n, r.* from unnest(%s) with ordinality as k(%s, n), "+
 		"lateral (select %s from %s where %s offset 0%s) as r",
@@ -86,11 +87,11 @@ func postgresTest(name, parameter string, p schema.Predicate, declared schema.Ty
 	case declared.Kind == schema.UUID && live.Kind == schema.Bytes:
 		parameter = "uuid_send(" + parameter + ")"
 	case declared.Kind != schema.String || live.Kind == schema.String:
-	case live.EnumSQL != "" && p.IsEquality() && !p.Nocase: // a cast of the key would fail if it is no label
+	case live.EnumSQL != "" && p.IsEquality() && !p.Nocase: // A cast would fail for a key that is not a label.
 		return orBothNull(fmt.Sprintf(
 			"%s::%s = (select e from unnest(enum_range(null::%[2]s)) as e where e::text = %s)", name, live.EnumSQL,
 			parameter), name, parameter, p)
-	case live.Kind == schema.IP: // as it is fetched; its cast has a mask
+	case live.Kind == schema.IP: // A cast to text would add a mask, which the fetched text lacks.
 		name = "abbrev(" + name + ")"
 	default:
 		name += "::text"

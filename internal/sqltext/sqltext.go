@@ -12,7 +12,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Query is a table, and the live column behind each of its own. A column that has none is not read.
+// Query is a table together with the live column behind each declared one. A column that has none is not read.
 type Query struct {
 	*schema.Table
 	Live map[string]*Live
@@ -78,7 +78,7 @@ func (d *Dialect) Names(q *Query) (names []string) {
 	return names
 }
 
-// KeyNames returns those of the key.
+// KeyNames returns the live names of the key's columns, as SQL.
 func (d *Dialect) KeyNames(q *Query) (names []string) {
 	for _, name := range q.Key {
 		names = append(names, d.Quote(q.Live[name].Name))
@@ -103,7 +103,8 @@ func (d *Dialect) Text(q *Query) string {
 	}
 	if q.Predicates != nil {
 		return d.lookup(q, table, selected, conditions)
-	} else if conditions != nil {
+	}
+	if conditions != nil {
 		table += " where " + strings.Join(conditions, " and ")
 	}
 	return fmt.Sprintf("select %s from %s%s", cmp.Or(strings.Join(selected, ", "), "1"), table, q.lock())

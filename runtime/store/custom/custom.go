@@ -78,12 +78,13 @@ func (s *store[KS, K, RS, R]) Lookup(ctx context.Context, params column.Set, n i
 	var mutex sync.Mutex
 	var fault error
 	var hasEnded bool
-	err := s.ask(ctx, keys, func(key int, row R) {
+	err := s.callReader(ctx, keys, func(key int, row R) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		if hasEnded || fault != nil {
 			return
-		} else if key < 0 || key >= n {
+		}
+		if key < 0 || key >= n {
 			fault = fmt.Errorf("its reader found a row for the key at %d, of %d", key, n)
 		} else if err := s.rows.Append(rows, &row); err != nil {
 			fault = rawrows.BadRow(s.table, c.params, key, err)
@@ -93,22 +94,23 @@ func (s *store[KS, K, RS, R]) Lookup(ctx context.Context, params column.Set, n i
 	mutex.Lock()
 	defer mutex.Unlock()
 	// A reader that gave up may not have said so, and half a result would pass as misses.
-	hasEnded, err = true, cmp.Or(err, ctx.Err())
+	hasEnded = true
+	err = cmp.Or(err, ctx.Err())
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, Transient(err)
 	} else if err = cmp.Or(err, fault); err != nil {
 		return nil, err
 	}
 	for _, read := range s.table.Read() {
-		c.asked = append(c.asked, slices.IndexFunc(s.table.Predicates, func(p schema.Predicate) bool {
+		c.parameters = append(c.parameters, slices.IndexFunc(s.table.Predicates, func(p schema.Predicate) bool {
 			return p.Column == read.Name && read.Meta == schema.Data
 		}))
 	}
 	return c, nil
 }
 
-// ask turns a panic into an error, since it is on a goroutine where the reader's own program cannot recover it.
-func (s *store[KS, K, RS, R]) ask(ctx context.Context, keys []K, found func(int, R)) (err error) {
+// callReader turns a panic into an error, since it is on a goroutine where the reader's own program cannot recover it.
+func (s *store[KS, K, RS, R]) callReader(ctx context.Context, keys []K, found func(int, R)) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("its reader panicked: %v\n%s", cause, debug.Stack())
@@ -119,10 +121,10 @@ func (s *store[KS, K, RS, R]) ask(ctx context.Context, keys []K, found func(int,
 
 type cursor struct {
 	params, rows []column.Vector
-	// asked has for each column read its place among the parameters, or -1.
-	asked    []int
-	ordinals []int
-	next     int
+	// parameters has, for each column that is read, its position among the parameters, or -1.
+	parameters []int
+	ordinals   []int
+	next       int
 }
 
 func (c *cursor) Next(into []column.Vector) (ordinal int, err error) {
@@ -131,7 +133,7 @@ func (c *cursor) Next(into []column.Vector) (ordinal int, err error) {
 	}
 	ordinal = c.ordinals[c.next]
 	for i, vector := range into {
-		if at := c.asked[i]; at >= 0 {
+		if at := c.parameters[i]; at >= 0 {
 			vector.AppendRange(c.params[at], ordinal, ordinal+1)
 		} else {
 			vector.AppendRange(c.rows[i], c.next, c.next+1)

@@ -19,7 +19,8 @@ func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {
 		return fmt.Errorf(
 			"its engine %s has no transactions, so a run that failed would leave rows behind; make it InnoDB",
 			engines[0][0])
-	} else if err != nil || !upsert {
+	}
+	if err != nil || !upsert {
 		return err
 	}
 	parts, err := c.Exec(ctx, uniqueParts, slices.Repeat(names, 2)...)
@@ -38,16 +39,18 @@ const uniqueParts = `select index_name, coalesce(column_name, ''), sub_part is n
 	from information_schema.statistics s` + ofTable + ` and non_unique = 0`
 
 type uniqueIndex struct {
-	// parts counts them all, and ofKey those that are whole columns of the key.
+	// parts counts the index's parts, and ofKey the parts that are whole columns of the key.
 	parts, ofKey int
 	// isWritten is set if it has a column that is written, and isFresh if it has one that no two rows share by default.
 	isWritten, isFresh bool
 }
 
-// checkUniqueIndexes wants one on exactly the key, and none by which rows of two keys may clash, as the server's upsert
-// takes any clash for a match.
+// checkUniqueIndexes requires a unique index on exactly the key. It refuses any other by which rows of two keys may
+// clash, because the server's upsert takes any clash for a match.
 func checkUniqueIndexes(q *sqltext.Query, parts [][]string) error {
-	indexes, key, written := map[string]uniqueIndex{}, dialect.KeyNames(q), dialect.Names(q)
+	indexes := map[string]uniqueIndex{}
+	key := dialect.KeyNames(q)
+	written := dialect.Names(q)
 	for _, part := range parts {
 		index, name := indexes[part[0]], dialect.Quote(part[1])
 		index.parts++

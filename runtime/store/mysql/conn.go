@@ -59,7 +59,8 @@ func configOf(u url.URL) (*mysql.Config, error) {
 	secured, err := endpoint.TLS(&u, false)
 	if err != nil {
 		return nil, err
-	} else if u.Query().Has("strict") { // at which the driver would panic
+	}
+	if u.Query().Has("strict") { // The driver would panic at it.
 		return nil, setting.Misusef("the URL takes no strict; every session is strict")
 	}
 	// The rest of the query is the driver's own options. Unless they say otherwise, it asks the server for the size of
@@ -68,9 +69,12 @@ func configOf(u url.URL) (*mysql.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))
-	config.User, config.DBName, config.ParseTime, config.Logger = u.User.Username(), strings.TrimPrefix(u.Path, "/"),
-		false, new(mysql.NopLogger)
+	config.Net = "tcp"
+	config.Addr = net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))
+	config.DBName = strings.TrimPrefix(u.Path, "/")
+	config.ParseTime = false
+	config.Logger = new(mysql.NopLogger)
+	config.User = u.User.Username()
 	config.Passwd, _ = u.User.Password()
 	if secured != nil {
 		config.TLS = secured
@@ -100,7 +104,7 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 
 func (c *conn) Close() error {
 	if c.pinned != nil {
-		_ = c.pinned.Close() // it only goes back to the pool
+		_ = c.pinned.Close() // This only returns the session to the pool.
 	}
 	return c.db.Close()
 }
@@ -118,7 +122,8 @@ func (c *conn) querier() querier {
 	return c.db
 }
 
-// limitQueries has the server end a query soon after its client has given it up. Each make reads only its own comment.
+// limitQueries has the server end a query soon after its client has given it up. MariaDB and MySQL each read
+// only their own comment.
 func (c *conn) limitQueries(ctx context.Context, timeout time.Duration) error {
 	limit := fmt.Sprintf("set /*M! max_statement_time = %d */ /*!50708 max_execution_time = %[1]d000 */",
 		int(timeout.Seconds())+2)
@@ -157,7 +162,8 @@ func (c *conn) Select(ctx context.Context, statement string, args ...string) (fo
 		for i := range row {
 			targets[i] = &row[i]
 		}
-		found, err = append(found, row), result.Scan(targets...)
+		err = result.Scan(targets...)
+		found = append(found, row)
 	}
 	return found, errors.Join(err, result.Err(), result.Close())
 }

@@ -25,10 +25,9 @@ from information_schema.columns c` + ofTable + ` order by c.ordinal_position`
 
 var kinds = map[string]schema.Kind{
 	"tinyint": schema.Int8, "smallint": schema.Int16, "mediumint": schema.Int32, "int": schema.Int32,
-	"bigint": schema.Int64,
-	"year":   schema.Int16, "bit": schema.Int8, "float": schema.Float32, "double": schema.Float64,
-	"decimal": schema.Decimal,
-	"date":    schema.Date, "time": schema.Time, "datetime": schema.Timestamp, "timestamp": schema.Timestamp,
+	"bigint": schema.Int64, "year": schema.Int16, "bit": schema.Int8,
+	"float": schema.Float32, "double": schema.Float64, "decimal": schema.Decimal,
+	"date": schema.Date, "time": schema.Time, "datetime": schema.Timestamp, "timestamp": schema.Timestamp,
 	"json": schema.JSON, "uuid": schema.UUID, "inet4": schema.IP, "inet6": schema.IP,
 }
 
@@ -43,7 +42,9 @@ func (c *conn) Describe(
 		return nil, false, err
 	}
 	for err == nil && result.Next() {
-		live, mostBytes, version := new(sqltext.Live), int64(0), ""
+		live := new(sqltext.Live)
+		var mostBytes int64
+		var version string
 		err = result.Scan(&live.Name, &live.Type, &live.Charset, &live.Collation, &live.Indexed, &isView,
 			&live.FullType, &live.NotNull, &mostBytes, &version)
 		live.Kind = kinds[live.Type]

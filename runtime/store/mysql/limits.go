@@ -13,15 +13,15 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// setLimits adds what a column's sizes do not say of the values that it keeps. Even a strict session changes some of
-// the others unasked.
+// setLimits adds the limits that a column's sizes do not tell. Even a strict session silently changes some values that
+// are outside them.
 func setLimits(live *sqltext.Live, mostBytes int64, version string) {
 	isMariaDB := strings.Contains(version, "MariaDB")
 	switch live.Type {
 	case "bit":
 		live.Unsigned = true
-		_, _ = fmt.Sscanf(live.FullType, "bit(%d)", &live.Bits) // without which the server checks the size
-	case "year": // it takes 26 for 2026
+		_, _ = fmt.Sscanf(live.FullType, "bit(%d)", &live.Bits) // If this fails, the server checks the size.
+	case "year": // The server would take 26 for 2026.
 		live.Holds = func(spelled string) bool {
 			year, _, _ := strings.Cut(spelled, ".")
 			return len(year) == 4 && year >= "1901" && year <= "2155"
@@ -37,9 +37,9 @@ func setLimits(live *sqltext.Live, mostBytes int64, version string) {
 			end = "2106-02-07 06:28:16"
 		}
 		live.Holds = func(spelled string) bool { return spelled > "1970-01-01 00:00:00" && spelled < end }
-	case "binary": // it pads with zeros
+	case "binary": // The server would pad a shorter value with zeros.
 		live.Holds = func(spelled string) bool { return int64(len(spelled)) == mostBytes }
-	case "json": // MariaDB's is longtext
+	case "json": // MariaDB describes its json as longtext.
 		live.Holds = keepsNumbers
 	case "enum", "set":
 		live.Holds = holdsLabels(live)

@@ -2,6 +2,7 @@
 package mysql
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -19,30 +20,46 @@ import (
 )
 
 var driver = &sqlstore.Driver{
-	Descriptor: connector.MySQL, URL: connector.MySQLURL, Dialect: sqltext.MySQL,
-	Connect: connect, IsTransient: isTransient, FirstYear: 1,
-	LastYear: 9999, NoNaN: true,
-	LimitIdling: "set session wait_timeout = %d", AllowIdling: "set session wait_timeout = default",
-	TryLock: "select get_lock(left(sha2(concat(?, '.', coalesce(nullif(?, ''), database())), 256), 64), 0)",
-	Binary: func(declared *schema.Column, _ *sqltext.Live) func(column.Vector, []byte) error {
-		if declared.Type.Kind == schema.Bytes && declared.Format == "" {
-			return rawrows.AppendBytes
-		}
-		return nil
-	},
+	Descriptor:  connector.MySQL,
+	URL:         connector.MySQLURL,
+	Dialect:     dialect,
+	Connect:     connect,
+	IsTransient: isTransient,
+	Binary:      binaryReader,
+
+	FirstYear: 1,
+	LastYear:  9999,
+	NoNaN:     true,
+
+	LimitIdling: "set session wait_timeout = %d",
+	AllowIdling: "set session wait_timeout = default",
+	TryLock:     "select get_lock(left(sha2(concat(?, '.', coalesce(nullif(?, ''), database())), 256), 64), 0)",
+}
+
+// binaryReader takes bytes as they are. Every other value comes as text.
+func binaryReader(declared *schema.Column, _ *sqltext.Live) func(column.Vector, []byte) error {
+	if declared.Type.Kind == schema.Bytes && declared.Format == "" {
+		return rawrows.AppendBytes
+	}
+	return nil
 }
 
 // Source returns a table that is read from start to end.
-func Source(table *schema.Table) flow.Source { return sqlstore.New(driver, table) }
+func Source(table *schema.Table) flow.Source { return driver.Source(table) }
 
 // Lookup returns a table that is asked for keys.
-func Lookup(table *schema.Table) lookup.Store { return sqlstore.New(driver, table) }
+func Lookup(table *schema.Table) lookup.Store { return driver.Lookup(table) }
 
 // Sink returns a table that is written.
-func Sink(table *schema.Table) flow.Sink { return sqlstore.NewSink(driver, table) }
+func Sink(table *schema.Table) flow.Sink { return driver.Sink(table) }
 
 // Target returns a table that is updated.
-func Target(table *schema.Table) update.Target { return sqlstore.NewTarget(driver, table) }
+func Target(table *schema.Table) update.Target { return driver.Target(table) }
+
+// Describe returns the columns that a table has on the server, each with a type that holds its values.
+func Describe(ctx context.Context, table *schema.Table) ([]schema.Field, error) {
+	return driver.Describe(ctx, table)
+}
 
 var transientErrors = []uint16{
 	1040, 1041, 1135, 1203, 1226, // too many connections, or too few resources

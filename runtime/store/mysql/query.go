@@ -39,7 +39,8 @@ func (c *conn) Query(
 	if err != nil && strings.Contains(err.Error(), "max_allowed_packet") {
 		return nil, fmt.Errorf("%w; the keys take %d bytes, so raise that, or lower max_keys or --batch-rows", err,
 			len(c.keys))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	names, err := result.Columns()
@@ -66,8 +67,8 @@ func encodeKeys(keys []byte, parameters *sqlstore.Parameters) []byte {
 			if parameters.Types[i].Type.Kind == schema.Bytes {
 				spelled = hex.EncodeToString(value.Raw(spelled))
 			}
-			keys = text.AppendJSONString(append(strconv.AppendInt(append(keys, `,"p`...), int64(i+1), 10), `":`...),
-				spelled)
+			keys = strconv.AppendInt(append(keys, `,"p`...), int64(i+1), 10)
+			keys = text.AppendJSONString(append(keys, `":`...), spelled)
 			if parameters.IsBeyond(n, i) {
 				keys = fmt.Appendf(keys, `,"p%d_beyond":1`, i+1)
 			}

@@ -60,7 +60,7 @@ func (c *conn) Write(ctx context.Context, q *sqltext.Query, rows *sqlstore.Texts
 		switch {
 		case err == nil:
 			from += count * rows.Width
-		case errors.Is(err, mysql.ErrPktTooLarge) && count > 1: // the driver has sent none of it
+		case errors.Is(err, mysql.ErrPktTooLarge) && count > 1: // The driver has sent none of it.
 			count /= 2
 		default:
 			return err
@@ -73,13 +73,12 @@ func (c *conn) Write(ctx context.Context, q *sqltext.Query, rows *sqlstore.Texts
 func arguments(q *sqltext.Query, rows *sqlstore.Texts, from, count int) []any {
 	args := make([]any, count*rows.Width)
 	for i := range args {
-		if text := rows.At(from + i); rows.IsNull(from + i) {
-			continue
-		} else {
+		switch text := rows.At(from + i); {
+		case rows.IsNull(from + i):
+		case text != "" && q.Live[q.Columns[i%rows.Width].Name].Kind == schema.Bytes:
+			args[i] = value.Raw(text)
+		default:
 			args[i] = text
-			if q.Live[q.Columns[i%rows.Width].Name].Kind == schema.Bytes && text != "" {
-				args[i] = value.Raw(text)
-			}
 		}
 	}
 	return args
@@ -98,8 +97,9 @@ func (c *conn) insert(ctx context.Context, q *sqltext.Query, rows int, upsert bo
 	}
 	var marks, assignments []string
 	for i, name := range dialect.Names(q) {
-		marks, assignments = append(marks, "?"), append(assignments, fmt.Sprintf("%s = values(%[1]s)", name))
-		if q.Live[q.Columns[i].Name].Type == "bit" { // which would take the text's bytes
+		marks = append(marks, "?")
+		assignments = append(assignments, fmt.Sprintf("%s = values(%[1]s)", name))
+		if q.Live[q.Columns[i].Name].Type == "bit" { // Without a cast, it would store the bytes of the text.
 			marks[i] = "cast(? as unsigned)"
 		}
 	}

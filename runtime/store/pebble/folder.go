@@ -26,8 +26,8 @@ const (
 	readersLock = "readers.lock"
 )
 
-// lockFolder makes this job the folder's one writer, unless it is already, and reads the manifest that is there, if
-// any.
+// lockFolder makes this job the folder's one writer, and reads the manifest if there is one. A second call does
+// nothing.
 func (s *sink) lockFolder() error {
 	if s.lock != nil {
 		return nil

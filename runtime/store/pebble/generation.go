@@ -32,14 +32,17 @@ func openGeneration(folder string, memory int) (*generation, error) {
 		m, err := readManifest(folder)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s holds no pebble table; a job writes one with into", folder)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		g := &generation{
 			manifest: m, lock: flock.New(filepath.Join(folder, m.Generation, readersLock), flock.SetFlag(os.O_RDONLY)),
 		}
 		options := pebbles.Options(memory)
-		options.ReadOnly, options.ErrorIfNotExists, options.FS = true, true, unlocked{vfs.Default}
+		options.ReadOnly = true
+		options.ErrorIfNotExists = true
+		options.FS = unlocked{vfs.Default}
 		if err = g.lock.RLock(); err == nil {
 			if g.db, err = pebble.Open(filepath.Join(folder, m.Generation), options); err == nil {
 				return g, nil

@@ -11,12 +11,12 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )
 
-// Claim serves flow.SinkCaps. In every mode it takes the writer's lock before the job reads the same table, so
-// that no other job commits between the reading and the writing.
-func (s *sink) Claim(_ context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
+// claim takes the writer's lock, in every mode, before the job reads the same table. No other job can then commit
+// between this job's reading and its writing.
+func (s *sink) claim(_ context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
 	s.configure(options)
 	if !slices.ContainsFunc(read, s.isSameTable) {
 		return false, nil
@@ -27,20 +27,8 @@ func (s *sink) Claim(_ context.Context, options flow.Options, read []flow.Store)
 	if s.mode != "overwrite" || s.stored == nil {
 		return false, nil
 	}
-	var stored, kept []string
-	for _, c := range s.stored.Columns {
-		stored = append(stored, c.Name)
-	}
-	for _, c := range s.manifest.Columns {
-		if at, _ := schema.Find(c.Name, stored); at >= 0 {
-			kept = append(kept, stored[at])
-		}
-	}
-	for _, name := range stored {
-		if !slices.Contains(kept, name) {
-			return true, s.failed(fmt.Errorf("this job reads it too, and overwriting it would lose its column %s; "+
-				"write that column too, use an update, or write to another table", name))
-		}
+	if err := rawrows.CheckKeepsColumns(s.table, s.stored.columnNames()); err != nil {
+		return true, s.failed(fmt.Errorf("this job reads it too, and %w", err))
 	}
 	return true, nil
 }
@@ -55,7 +43,7 @@ func (s *sink) isSameTable(other flow.Store) bool {
 	return ownErr == nil && othersErr == nil && os.SameFile(own, others)
 }
 
-func (s *sink) Replaces() bool {
+func (s *sink) replacesRows() bool {
 	if s.mode == "overwrite" && s.current == nil {
 		return s.stored != nil && s.mayHaveRows()
 	}
@@ -77,16 +65,16 @@ func (s *sink) mayHaveRows() bool {
 	return iterator.Close() != nil || hasRows
 }
 
-// watchStoredKeys opens the table as the run found it, if the run is a trial that may replace some of its rows.
-func (s *sink) watchStoredKeys() (err error) {
+// openBeforeTrial opens the table as the run found it, if the run is a trial that may replace some of its rows.
+func (s *sink) openBeforeTrial() (err error) {
 	if s.options.IsTrial && s.mode == "upsert" && s.stored != nil {
 		s.beforeTrial, err = openGeneration(s.folder, s.options.Memory.Limit())
 	}
 	return err
 }
 
-// noteIfStored finds out whether a trial's row replaces one.
-func (s *sink) noteIfStored(key []byte) error {
+// noteIfReplacing finds out whether a trial's row replaces one.
+func (s *sink) noteIfReplacing(key []byte) error {
 	if s.beforeTrial == nil || s.hitsStoredKey {
 		return nil
 	}

@@ -76,7 +76,8 @@ type reader struct {
 	keys   []byte
 	spans  []span
 	next   int
-	inside bool // the iterator is at a row of spans[next]
+	// inside is set if the iterator is at a row of spans[next].
+	inside bool
 }
 
 // span is the keys from low on that are below high, or if it is closed, start with high.
@@ -87,7 +88,11 @@ type span struct {
 }
 
 func (r *reader) Lookup(_ context.Context, params column.Set, n int) (lookup.Cursor, error) {
-	r.params, r.keys, r.spans, r.next, r.inside = params.Vectors(), r.keys[:0], r.spans[:0], 0, false
+	r.params = params.Vectors()
+	r.keys = r.keys[:0]
+	r.spans = r.spans[:0]
+	r.next = 0
+	r.inside = false
 	for row := range n {
 		if s, possible := r.spanOf(params, row); possible {
 			r.spans = append(r.spans, s)
@@ -105,7 +110,9 @@ func (r *reader) spanOf(params column.Set, row int) (s span, possible bool) {
 		r.keys = r.store.appendPart(params, append(r.keys, prefix...), part, row)
 		switch k := r.keys[start:len(r.keys):len(r.keys)]; predicate.Operator {
 		case "=":
-			prefix, s.low, s.high = k, k, k
+			prefix = k
+			s.low = k
+			s.high = k
 		case ">=":
 			s.low = k
 		case ">":
@@ -119,7 +126,8 @@ func (r *reader) spanOf(params column.Set, row int) (s span, possible bool) {
 			k[len(k)-1]++
 			s.low = k
 		default:
-			s.high, s.closed = k, predicate.Operator == "<="
+			s.high = k
+			s.closed = predicate.Operator == "<="
 		}
 	}
 	return s, true

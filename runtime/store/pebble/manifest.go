@@ -29,6 +29,13 @@ type storedColumn struct {
 	Type string `json:"type"`
 }
 
+func (m *manifest) columnNames() (names []string) {
+	for _, c := range m.Columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 func (m *manifest) shape() string {
 	var columns []string
 	for _, c := range m.Columns {
@@ -66,7 +73,7 @@ func readManifest(folder string) (*manifest, error) {
 	return m, nil
 }
 
-// family returns what types have in common if one can be read as the other, where its values fit.
+// family returns a name that two types share if one can be read as the other, as long as its values fit.
 func family(typeName string) string {
 	name, _, _ := strings.Cut(strings.NewReplacer("(", " ", "<", " ").Replace(typeName), " ")
 	if name == "decimal" || strings.Contains(name, "int") || strings.HasPrefix(name, "float") {
@@ -75,13 +82,10 @@ func family(typeName string) string {
 	return name
 }
 
-// fields finds the table's columns among the stored ones. Keys are encoded by their types, so a lookup's must be the
-// same.
+// fields finds the table's columns among the stored ones. Keys are encoded by their types, so a lookup must declare
+// the stored types of the key.
 func (m *manifest) fields(table *schema.Table) (fields []rawrows.Field, err error) {
-	var names, key []string
-	for _, c := range m.Columns {
-		names = append(names, c.Name)
-	}
+	names := m.columnNames()
 	positions := map[string]int{}
 	for i := range table.Columns {
 		c := &table.Columns[i]
@@ -105,6 +109,7 @@ func (m *manifest) fields(table *schema.Table) (fields []rawrows.Field, err erro
 	if err != nil {
 		return nil, err
 	}
+	var key []string
 	for i := 0; table.Predicates != nil && i < len(table.Key); i++ {
 		key = append(key, names[positions[table.Key[i]]])
 	}

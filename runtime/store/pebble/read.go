@@ -70,7 +70,8 @@ func (s *scan) Next() ([][]byte, error) {
 	s.step = (*pebble.Iterator).Next
 	if valid {
 		return s.values, currentRow(s.iterator, s.values)
-	} else if err := s.iterator.Error(); err != nil {
+	}
+	if err := s.iterator.Error(); err != nil {
 		return nil, err
 	}
 	return nil, io.EOF

@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
+	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // A stored row has every column, the key's too, as a key may lose what equality ignores. Each is a
@@ -18,17 +19,20 @@ func appendRow(dst []byte, columns []schema.Column, vectors []column.Vector, row
 			dst = append(dst, 0)
 			continue
 		}
-		spelled := speller.Spell(v, row, columns[i].Type)
-		dst = append(binary.AppendUvarint(dst, uint64(len(spelled)+1)), spelled...)
+		dst = appendText(dst, speller.Spell(v, row, columns[i].Type))
 	}
 	return dst
 }
 
-// appendValue appends one that is spelled already, or nil for NULL.
+// appendValue appends a value that is spelled already. nil is NULL.
 func appendValue(dst, spelled []byte) []byte {
 	if spelled == nil {
 		return append(dst, 0)
 	}
+	return appendText(dst, value.View(spelled))
+}
+
+func appendText(dst []byte, spelled string) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(spelled)+1)), spelled...)
 }
 
@@ -41,9 +45,11 @@ func cutRow(values [][]byte, stored []byte) (rest []byte, err error) {
 		if n <= 0 || size > uint64(len(stored)-n+1) {
 			return nil, errDamagedRow
 		}
-		values[i], stored = nil, stored[n:]
+		values[i] = nil
+		stored = stored[n:]
 		if size > 0 {
-			values[i], stored = stored[:size-1], stored[size-1:]
+			values[i] = stored[:size-1]
+			stored = stored[size-1:]
 		}
 	}
 	return stored, nil

@@ -35,10 +35,12 @@ type sink struct {
 	appendPart   serializer
 	folder, mode string
 	options      flow.Options
-	// manifest is that of the next commit, and stored the one that it replaces, if any.
-	// current is the one that it adds to, which is stored unless that is overwritten.
-	manifest        manifest
-	stored, current *manifest
+	// manifest describes the next commit.
+	manifest manifest
+	// stored is the manifest that the next commit replaces, or nil.
+	stored *manifest
+	// current is the manifest whose rows the next commit adds to. It is stored, or nil in an overwrite.
+	current *manifest
 
 	lock     *flock.Flock
 	db       *pebbles.Scratch
@@ -46,8 +48,9 @@ type sink struct {
 	speller  text.Writer
 	key, row []byte
 
-	// beforeTrial is the table as a trial of an upsert found it, and hitsStoredKey is set once a row has a key of that.
-	beforeTrial   *generation
+	// beforeTrial is the table as a trial of an upsert found it.
+	beforeTrial *generation
+	// hitsStoredKey is set once a row of the trial has a key that is in beforeTrial.
 	hitsStoredKey bool
 }
 
@@ -60,7 +63,7 @@ func (s *sink) generationPath() string { return filepath.Join(s.folder, s.manife
 func (s *sink) Caps() flow.SinkCaps {
 	return flow.SinkCaps{
 		Overwrites: connector.PebbleWrite.In(s.table.Settings) == "overwrite", SingleWriter: true,
-		Claim: s.Claim, Replaces: s.Replaces,
+		Claim: s.claim, Replaces: s.replacesRows,
 	}
 }
 
@@ -84,7 +87,7 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 		return 0, s.failed(errors.New("the table exists, and write is create; set write to overwrite, " +
 			"append or upsert"))
 	}
-	if err := s.watchStoredKeys(); err != nil {
+	if err := s.openBeforeTrial(); err != nil {
 		return 0, s.failed(err)
 	}
 	return epoch, s.failed(s.begin())
@@ -107,7 +110,7 @@ func (s *sink) begin() error {
 	return err
 }
 
-// startFrom fills the new generation with the current one. Its tables never change, so they are linked.
+// startFrom fills the new generation with the current one. Its SSTables never change, so they are linked.
 func (s *sink) startFrom(current *manifest) error {
 	if !slices.Equal(current.Columns, s.manifest.Columns) || !slices.Equal(current.Key, s.manifest.Key) {
 		return fmt.Errorf("it has the columns %s, and this job writes %s; set write to overwrite to replace it",
@@ -154,7 +157,7 @@ func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
 		}
 		s.row = appendRow(s.row[:0], s.table.Columns, rows.Vectors, row, &s.speller)
 		s.written.add(s.key, len(s.row))
-		err = cmp.Or(put(s.key, s.row, nil), s.noteIfStored(s.key))
+		err = cmp.Or(put(s.key, s.row, nil), s.noteIfReplacing(s.key))
 	}
 	if err == nil {
 		err = s.db.Commit(batch)
@@ -166,12 +169,13 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 	if err := s.begin(); err != nil {
 		return s.failed(err)
 	}
-	if id := s.options.CheckpointID; id != "" && s.manifest.Epochs == nil {
-		s.manifest.Epochs = map[string]uint64{id: epoch}
-	} else if id != "" {
+	if id := s.options.CheckpointID; id != "" {
+		if s.manifest.Epochs == nil {
+			s.manifest.Epochs = map[string]uint64{}
+		}
 		s.manifest.Epochs[id] = epoch
 	}
-	err := s.settle(ctx)
+	err := s.compact(ctx)
 	if err == nil && s.mode != "upsert" {
 		err = s.refuseRepeatedKeys()
 	}
@@ -191,8 +195,8 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 }
 
 func (s *sink) Commit(context.Context) error {
-	if err := os.Rename(filepath.Join(s.generationPath(), manifestName),
-		filepath.Join(s.folder, manifestName)); err != nil {
+	staged := filepath.Join(s.generationPath(), manifestName)
+	if err := os.Rename(staged, filepath.Join(s.folder, manifestName)); err != nil {
 		return s.failed(err)
 	}
 	s.stored = new(s.manifest)
@@ -205,7 +209,7 @@ func (s *sink) Commit(context.Context) error {
 	return nil
 }
 
-// Close may fail unseen: the next writer removes what stays.
+// Close ignores errors, because the next writer removes whatever stays.
 func (s *sink) Close() {
 	if s.db != nil {
 		_ = s.db.Close()

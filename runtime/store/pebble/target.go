@@ -13,10 +13,10 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 	"github.com/lookupgen/lookupgen/runtime/update"
-	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // Target returns a table whose rows an update looks up, as Lookup does, and writes again whole.
@@ -24,7 +24,7 @@ func Target[S any, P column.SetOf[S]](table *schema.Table, appendPart func(P, []
 	return &target{sink: sink{source: source{table}, appendPart: serializerOf(appendPart)}}
 }
 
-// ScannedTarget returns one for an update without a stream.
+// ScannedTarget returns a table that an update without a stream scans, and writes again whole.
 func ScannedTarget(table *schema.Table) update.Target {
 	return &target{sink: sink{source: source{table}}}
 }
@@ -33,7 +33,7 @@ type target struct {
 	sink
 	plan   *update.Plan
 	fields []rawrows.Field
-	// updatedAs has for each stored column its place among those that are updated, or -1.
+	// updatedAs has, for each stored column, its position among the updated columns, or -1.
 	updatedAs []int
 }
 
@@ -41,10 +41,12 @@ func (t *target) Settings() []*setting.Setting {
 	return connector.Pebble.Flags(connector.Target, nil, t.table)
 }
 
-func (t *target) Caps() update.Caps { return update.Caps{SingleWriter: true, Claim: t.Claim} }
+func (t *target) Caps() update.Caps { return update.Caps{SingleWriter: true, Claim: t.claim} }
 
 func (t *target) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
-	t.folder, t.mode, t.options, t.plan = connector.PebbleFolder.In(t.table.Settings), "upsert", options, plan
+	t.configure(options)
+	t.mode = "upsert"
+	t.plan = plan
 	if _, err = readManifest(t.folder); err == nil {
 		err = t.lockFolder()
 	}
@@ -52,7 +54,8 @@ func (t *target) Open(_ context.Context, options flow.Options, plan *update.Plan
 		return 0, t.failed(err)
 	}
 	t.current = t.stored
-	t.manifest, t.manifest.Generation = *t.current, ""
+	t.manifest = *t.current
+	t.manifest.Generation = ""
 	if err = t.begin(); err == nil {
 		err = t.placeColumns()
 	}
@@ -64,10 +67,7 @@ func (t *target) Open(_ context.Context, options flow.Options, plan *update.Plan
 
 // placeColumns finds the updated columns among the stored ones, and gives every row those that are new.
 func (t *target) placeColumns() error {
-	var names []string
-	for _, c := range t.manifest.Columns {
-		names = append(names, c.Name)
-	}
+	names := t.manifest.columnNames()
 	t.updatedAs = slices.Repeat([]int{-1}, len(names))
 	for i, c := range t.plan.Updated.Read() {
 		switch at, err := schema.Find(c.Path()[0], names); {
@@ -116,33 +116,27 @@ func (t *target) appendNulls(columns int) error {
 }
 
 func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
-	err := t.begin()
-	var iterator *pebble.Iterator
-	if err == nil {
-		iterator, err = t.db.NewIter(nil)
+	if err := t.begin(); err != nil {
+		return nil, t.failed(err)
 	}
+	iterator, err := t.db.NewIter(nil)
 	if err != nil {
 		return nil, t.failed(err)
 	}
-	seen, batch, evaluator := &sighted{iterator: iterator}, t.db.NewBatch(), pass.NewEvaluator(t.table, nil)
+	seen := newRecording(iterator)
+	batch := t.db.NewBatch()
+	rewrite := func(edits *flow.Edits) error { return t.rewrite(batch, seen, edits, pass.Work) }
 	keep := func() error {
 		defer batch.Reset()
 		return t.failed(t.db.Commit(batch))
 	}
+	evaluator := pass.NewEvaluator(t.table, nil)
 	if t.appendPart != nil {
-		seen.reader = (&store{
-			source: t.source, appendPart: t.appendPart, byKey: t.table.AsksByKey(), fields: t.fields,
-		}).readerOf(iterator, len(t.updatedAs))
-		err = evaluator.Lookup(ctx, seen, func(edits *flow.Edits) error {
-			return t.rewrite(batch, seen, edits, pass.Work)
-		})
+		err = evaluator.Lookup(ctx, t.lookUp(seen), rewrite)
 	} else {
-		// Without a stream no pass is run again, so it need not be held back.
-		rows := newScan(iterator, len(t.updatedAs))
-		err = evaluator.Scan(ctx, &sightedScan{
-			&rawrows.Scan{Rows: sightedRows{rows, seen}, Table: t.table, Fields: t.fields}, seen,
-		}, func(edits *flow.Edits) error {
-			if err := t.rewrite(batch, seen, edits, pass.Work); err != nil {
+		// Without a stream no pass is run again, so its rows need not be held back.
+		err = evaluator.Scan(ctx, t.scan(seen), func(edits *flow.Edits) error {
+			if err := rewrite(edits); err != nil {
 				return err
 			}
 			return keep()
@@ -151,16 +145,26 @@ func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 	return keep, t.failed(errors.Join(err, iterator.Close()))
 }
 
+func (t *target) lookUp(seen recording) lookup.Reader {
+	s := &store{source: t.source, appendPart: t.appendPart, byKey: t.table.AsksByKey(), fields: t.fields}
+	return recordedReader{s.readerOf(seen.iterator, len(t.updatedAs)), seen}
+}
+
+func (t *target) scan(seen recording) flow.Reader {
+	rows := rawrows.Observed(newScan(seen.iterator, len(t.updatedAs)), func([][]byte) { seen.addCurrentRow() })
+	return seen.Splits(&rawrows.Scan{Rows: rows, Table: t.table, Fields: t.fields})
+}
+
 // largestBatch is well below the 4 GiB at which Pebble panics.
 const largestBatch = math.MaxInt32
 
 // rewrite adds the rows that have edits to a batch.
-func (t *target) rewrite(batch *pebble.Batch, seen *sighted, edits *flow.Edits, work *update.Work) error {
+func (t *target) rewrite(batch *pebble.Batch, seen recording, edits *flow.Edits, work *update.Work) error {
 	work.Encoded(t.plan.Names()...)
 	values := make([][]byte, len(t.updatedAs))
 	for n, position := range edits.Positions {
-		at := int(position - seen.first)
-		_, _ = cutRow(values, value.Raw(seen.rows.At(at))) // it has been read
+		key, stored := seen.rowAt(position)
+		_, _ = cutRow(values, stored) // The row has been decoded once, so it is not damaged.
 		t.row = t.row[:0]
 		for i, u := range t.updatedAs {
 			if u < 0 {
@@ -170,11 +174,11 @@ func (t *target) rewrite(batch *pebble.Batch, seen *sighted, edits *flow.Edits, 
 			}
 		}
 		work.Wrote(len(t.row))
-		t.written.add(value.Raw(seen.keys.At(at)), len(t.row))
-		if batch.Len()+len(seen.keys.At(at))+len(t.row) > largestBatch {
+		t.written.add(key, len(t.row))
+		if batch.Len()+len(key)+len(t.row) > largestBatch {
 			return errors.New("the rows that one batch of changes hits take over 2 GiB; lower --batch-rows")
 		}
-		if err := batch.Set(value.Raw(seen.keys.At(at)), t.row, nil); err != nil {
+		if err := batch.Set(key, t.row, nil); err != nil {
 			return err
 		}
 	}

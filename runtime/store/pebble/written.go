@@ -18,7 +18,7 @@ type written struct {
 	least, greatest []byte
 	rows            int
 	bytes           uint64
-	// keys has them all, unless there are too many to keep.
+	// keys has the key of every row, unless there are too many to keep.
 	keys column.Bytes
 }
 

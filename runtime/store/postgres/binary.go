@@ -22,7 +22,9 @@ var elementOIDs = map[string]uint32{"bytea": 17, "int8": 20, "text": 25}
 func encodeArrays(arrays [][]byte, parameters *sqlstore.Parameters) [][]byte {
 	arrays = column.Resize(arrays, len(parameters.Texts))
 	for i := range arrays {
-		element, texts, array := sqltext.PostgresElement(parameters.Types[i].Type), &parameters.Texts[i], arrays[i][:0]
+		element := sqltext.PostgresElement(parameters.Types[i].Type)
+		texts := &parameters.Texts[i]
+		array := arrays[i][:0]
 		for _, word := range [...]uint32{1, 1, elementOIDs[element], uint32(len(parameters.Rows)), 1} {
 			array = bigEndian.AppendUint32(array, word)
 		}
@@ -31,7 +33,7 @@ func encodeArrays(arrays [][]byte, parameters *sqlstore.Parameters) [][]byte {
 			case texts.IsNull(row):
 				array = bigEndian.AppendUint32(array, math.MaxUint32)
 			case element == "int8":
-				n, _ := value.ParseInt[int64](spelled) // it was spelled from one
+				n, _ := value.ParseInt[int64](spelled) // The text was made from an integer.
 				array = bigEndian.AppendUint64(bigEndian.AppendUint32(array, 8), uint64(n))
 			default:
 				array = append(bigEndian.AppendUint32(array, uint32(len(spelled))), spelled...)

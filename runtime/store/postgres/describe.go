@@ -60,23 +60,32 @@ func (c *conn) Describe(
 	for _, row := range result.Rows {
 		is := func(i int) bool { return string(row[i]) == "t" }
 		live := &sqltext.Live{
-			Name: string(row[0]), Type: string(row[1]), Collation: string(row[4]), Indexed: is(6), IndexedLower: is(7),
+			Name:           string(row[0]),
+			Type:           string(row[1]),
+			Collation:      string(row[4]),
+			Indexed:        is(6),
+			IndexedLower:   is(7),
+			IndexedNetwork: is(8),
+			FoldsASCII:     is(9),
+			CollationSQL:   string(row[10]),
+			EnumSQL:        string(row[11]),
+			FullType:       string(row[13]),
+			NotNull:        is(14),
 		}
-		live.IndexedNetwork, live.FoldsASCII, live.CollationSQL, live.EnumSQL = is(8), is(9), string(row[10]),
-			string(row[11])
-		// there is no index to lose
+		// Without an index on lower(), nothing is lost by folding case in a collation that knows Unicode.
 		if unicode := string(row[12]); live.FoldsASCII && !live.IndexedLower && unicode != "" {
-			live.FoldsASCII, live.CollationSQL = false, unicode
+			live.FoldsASCII = false
+			live.CollationSQL = unicode
 		}
 		live.Kind = kinds[live.Type]
 		if live.Kind == schema.Null {
 			live.Kind = categories[string(row[2])]
 		}
-		live.FullType, live.NotNull = string(row[13]), is(14)
 		live.SetSizes(integerBits[live.Type], -1)
 		live.Bytewise = is(5) && live.Type != "bpchar" && live.Type != "citext"
 		live.Ordered = live.Bytewise && slices.Contains(byCodePoint, live.Collation)
-		columns, isView = append(columns, live), is(3)
+		columns = append(columns, live)
+		isView = is(3)
 	}
 	return columns, isView, result.Err
 }

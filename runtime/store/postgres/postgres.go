@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
-	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -21,26 +20,41 @@ import (
 )
 
 var driver = &sqlstore.Driver{
-	Descriptor: connector.Postgres, URL: connector.PostgresURL, Dialect: sqltext.Postgres,
-	Connect: connect, IsTransient: isTransient,
-	Binary:    binaryReader,
-	FirstYear: -4712, LastYear: 294276, InfiniteTimes: true, NoZeroByte: true, LongestName: 63, UndoesCreate: true,
+	Descriptor:  connector.Postgres,
+	URL:         connector.PostgresURL,
+	Dialect:     dialect,
+	Connect:     connect,
+	IsTransient: isTransient,
+	Binary:      binaryReader,
+
+	FirstYear:     -4712,
+	LastYear:      294276,
+	InfiniteTimes: true,
+	NoZeroByte:    true,
+	LongestName:   63,
+	UndoesCreate:  true,
+
 	LimitIdling: "set local idle_in_transaction_session_timeout = '%ds'",
-	TryLock: "select pg_try_advisory_xact_lock(hashtext(?), hashtext(coalesce(nullif(?, ''), " +
-		"current_schema())))::int",
+	TryLock: "select pg_try_advisory_xact_lock(hashtext(?), " +
+		"hashtext(coalesce(nullif(?, ''), current_schema())))::int",
 }
 
 // Source returns a table that is read from start to end.
-func Source(table *schema.Table) flow.Source { return sqlstore.New(driver, table) }
+func Source(table *schema.Table) flow.Source { return driver.Source(table) }
 
 // Lookup returns a table that is asked for keys.
-func Lookup(table *schema.Table) lookup.Store { return sqlstore.New(driver, table) }
+func Lookup(table *schema.Table) lookup.Store { return driver.Lookup(table) }
 
 // Sink returns a table that is written.
-func Sink(table *schema.Table) flow.Sink { return sqlstore.NewSink(driver, table) }
+func Sink(table *schema.Table) flow.Sink { return driver.Sink(table) }
 
 // Target returns a table that is updated.
-func Target(table *schema.Table) update.Target { return sqlstore.NewTarget(driver, table) }
+func Target(table *schema.Table) update.Target { return driver.Target(table) }
+
+// Describe returns the columns that a table has on the server, each with a type that holds its values.
+func Describe(ctx context.Context, table *schema.Table) ([]schema.Field, error) {
+	return driver.Describe(ctx, table)
+}
 
 // transientCodes are the classes of connections, rollbacks, resources and operators' intervention,
 // a lock that is not free, and a transaction that idled or took too long.
@@ -76,8 +90,9 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	opened, err := pgconn.ConnectConfig(ctx, config)
 	if refusal := new(pgconn.PgError); errors.As(err, &refusal) {
-		return nil, refusal // and not the other attempts, with and without TLS
-	} else if err != nil {
+		return nil, refusal // The whole error would also list the other attempts, with and without TLS.
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &conn{PgConn: opened}, nil

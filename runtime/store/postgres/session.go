@@ -49,7 +49,7 @@ func (c *conn) BeginAlone(ctx context.Context, settings setting.Values) error {
 	return c.PgConn.Exec(ctx, begin+"; lock table "+dialect.TableName(settings)+" in exclusive mode").Close()
 }
 
-// Exec numbers the last marks of the statement, as earlier ones can only be in a name.
+// Exec turns the last question marks of the statement into $1, $2 and so on. Any earlier one is part of a name.
 func (c *conn) Exec(ctx context.Context, statement string, args ...string) (found [][]string, err error) {
 	values := make([][]byte, len(args))
 	for i := len(args) - 1; i >= 0; i-- {

@@ -79,8 +79,8 @@ func (c *conn) Write(ctx context.Context, q *sqltext.Query, rows *sqlstore.Texts
 		into = staged
 	}
 	c.copied = appendCopy(c.copied[:0], q, rows)
-	if _, err := c.CopyFrom(ctx, bytes.NewReader(c.copied),
-		fmt.Sprintf("copy %s (%s) from stdin", into, names)); err != nil || !upsert {
+	_, err := c.CopyFrom(ctx, bytes.NewReader(c.copied), fmt.Sprintf("copy %s (%s) from stdin", into, names))
+	if err != nil || !upsert {
 		return withDetail(err)
 	}
 	return withDetail(c.PgConn.Exec(ctx, upsertFrom(q, staged)+"; truncate "+staged).Close())
@@ -116,6 +116,8 @@ func appendEscaped(dst []byte, text string) []byte {
 		if at < 0 {
 			return append(dst, text...)
 		}
-		dst, text = append(append(dst, text[:at]...), '\\', letters[strings.IndexByte(special, text[at])]), text[at+1:]
+		dst = append(dst, text[:at]...)
+		dst = append(dst, '\\', letters[strings.IndexByte(special, text[at])])
+		text = text[at+1:]
 	}
 }

@@ -38,7 +38,7 @@ func (a *absences) warnOnce() {
 	}
 }
 
-func (s *store) CheckFields() error {
+func (s *store) checkFields() error {
 	s.absences.mutex.Lock()
 	defer s.absences.mutex.Unlock()
 	return s.absences.tally.CheckEssential(s.table)

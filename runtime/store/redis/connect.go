@@ -2,10 +2,12 @@ package redis
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redis/rueidis"
 
@@ -20,24 +22,35 @@ func (s *store) connect(ctx context.Context) (rueidis.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	option, err := rueidis.ParseURL(u.String())
-	var client rueidis.Client
-	if err == nil {
-		// The pool does the retrying, and a reader has one connection.
-		option.TLSConfig, option.DisableCache, option.DisableRetry, option.PipelineMultiplex = secured, true, true, -1
-		option.Dialer.Timeout, option.ConnWriteTimeout = setting.Timeout.In(s.table.Settings),
-			setting.Timeout.In(s.table.Settings)
-		client, err = newClient(ctx, option)
+	client, err := dial(ctx, u.String(), secured, setting.Timeout.In(s.table.Settings))
+	if err != nil {
+		return nil, s.failure(fmt.Errorf("cannot connect: %w", err))
 	}
-	if err == nil {
-		if err = client.Do(ctx, client.B().Ping().Build()).Error(); err != nil &&
-			!strings.HasPrefix(err.Error(), "NOPERM") {
-			client.Close()
-		} else {
-			return client, nil
-		}
+	return client, nil
+}
+
+// dial returns a client of a server that answers. secured is nil for a connection without TLS.
+func dial(ctx context.Context, url string, secured *tls.Config, timeout time.Duration) (rueidis.Client, error) {
+	option, err := rueidis.ParseURL(url)
+	if err != nil {
+		return nil, err
 	}
-	return nil, s.failure(fmt.Errorf("cannot connect: %w", err))
+	option.TLSConfig = secured
+	option.DisableCache = true
+	option.DisableRetry = true    // The job does the retrying.
+	option.PipelineMultiplex = -1 // A reader has one connection.
+	option.Dialer.Timeout = timeout
+	option.ConnWriteTimeout = timeout
+	client, err := newClient(ctx, option)
+	if err != nil {
+		return nil, err
+	}
+	err = client.Do(ctx, client.B().Ping().Build()).Error()
+	if err != nil && !strings.HasPrefix(err.Error(), "NOPERM") { // A user need not be allowed to ping.
+		client.Close()
+		return nil, err
+	}
+	return client, nil
 }
 
 // newClient ends with its context, which rueidis's handshake does not.
@@ -63,8 +76,8 @@ func newClient(ctx context.Context, option rueidis.ClientOption) (rueidis.Client
 	}
 }
 
-// passingRefusals start the errors of a server that is starting, busy, failing over, resharding or full.
-var passingRefusals = []string{
+// transientRefusals start the errors of a server that is starting, busy, failing over, resharding or full.
+var transientRefusals = []string{
 	"LOADING", "BUSY", "MASTERDOWN", "READONLY", "NOREPLICAS", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK",
 	"max number of clients",
 }
@@ -76,7 +89,7 @@ func (s *store) failure(err error) error {
 		if strings.HasPrefix(refusal.Error(), "WRONGTYPE ") {
 			err = fmt.Errorf("%w; value: hash is for hashes, and value: json for strings", err)
 		}
-		transient = slices.ContainsFunc(passingRefusals, func(start string) bool {
+		transient = slices.ContainsFunc(transientRefusals, func(start string) bool {
 			return strings.HasPrefix(refusal.Error(), start+" ")
 		})
 	}

@@ -14,22 +14,45 @@ import (
 )
 
 func (s *store) LookupCaps() lookup.Caps {
-	return lookup.Caps{NewKeyScreen: s.NewKeyScreen, CheckFields: s.CheckFields}
+	return lookup.Caps{NewKeyScreen: s.newKeyScreen, CheckFields: s.checkFields}
 }
 
-func (s *store) NewKeyScreen() flow.Screen { return s.screenOf(s.table.Parameters()) }
+func (s *store) newKeyScreen() flow.Screen { return s.screenOf(s.table.Parameters()) }
 
-func (s *sink) NewScreen() flow.Screen { return s.screenOf(s.table.Read()) }
+func (s *sink) newScreen() flow.Screen { return s.screenOf(s.table.Read()) }
 
-// screenOf returns the screen, for vectors of these columns, that reports each row whose Redis key might be that of
-// another. It reports a row once, and is nil if no value can be at fault.
-func (s *store) screenOf(columns []*schema.Column) flow.Screen {
-	type suspect struct{ inTemplate, inVectors int }
-	var suspects []suspect
-	for n, name := range s.template.Columns {
+// keyPart is a column of the key template, and the position of its vector.
+type keyPart struct {
+	*schema.Column
+	vector int
+}
+
+// keyParts finds each column of the template among some columns.
+func (s *store) keyParts(columns []*schema.Column) (parts []keyPart) {
+	for _, name := range s.template.Columns {
 		at := slices.IndexFunc(columns, func(c *schema.Column) bool { return c.Name == name })
-		if mayHold(columns[at].Type, s.template.Texts[n+1]) {
-			suspects = append(suspects, suspect{n, at})
+		parts = append(parts, keyPart{columns[at], at})
+	}
+	return parts
+}
+
+// writeKey writes the Redis key of a row.
+func (s *store) writeKey(to *strings.Builder, parts []keyPart, vectors []column.Vector, row int, speller *text.Writer) {
+	to.WriteString(s.template.Texts[0])
+	for n, part := range parts {
+		to.WriteString(speller.Spell(vectors[part.vector], row, part.Type))
+		to.WriteString(s.template.Texts[n+1])
+	}
+}
+
+// screenOf returns a screen for vectors of these columns. It reports, once, each row whose Redis key might also be
+// another row's. It is nil if no value can be at fault.
+func (s *store) screenOf(columns []*schema.Column) flow.Screen {
+	parts := s.keyParts(columns)
+	var suspects []int
+	for n, part := range parts {
+		if mayHold(part.Type, s.template.Texts[n+1]) {
+			suspects = append(suspects, n)
 		}
 	}
 	if suspects == nil {
@@ -38,15 +61,15 @@ func (s *store) screenOf(columns []*schema.Column) flow.Screen {
 	var speller text.Writer
 	return func(vectors []column.Vector, rows int, report func(int, error)) {
 		for row := range rows {
-			for _, part := range suspects {
-				c, v := columns[part.inVectors], vectors[part.inVectors]
-				if v.IsNull(row) {
+			for _, n := range suspects {
+				part := parts[n]
+				if vectors[part.vector].IsNull(row) {
 					continue
 				}
-				if spelled := speller.Spell(v, row, c.Type); s.template.IsAmbiguous(part.inTemplate, spelled) {
+				if spelled := speller.Spell(vectors[part.vector], row, part.Type); s.template.IsAmbiguous(n, spelled) {
 					report(row, fmt.Errorf("column %s: %s runs into the %q that follows it in the key_template of %s,"+
 						" so its key could be another's",
-						c.Name, value.Excerpt(spelled), s.template.Texts[part.inTemplate+1], s.table.Name))
+						part.Name, value.Excerpt(spelled), s.template.Texts[n+1], s.table.Name))
 					break
 				}
 			}

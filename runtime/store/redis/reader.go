@@ -19,19 +19,20 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// reader sends a request's keys in one pipeline. It is its own cursor.
+// reader sends a request's keys in one pipeline.
 type reader struct {
 	*store
 	client  rueidis.Client
 	columns []*schema.Column
-	types   []*schema.Column
 	// fields are the names to fetch of a hash. sources has, for each column, its place among them.
 	fields  []string
 	sources []int
-	// inKey has the parameter of each column of the template, and asked that of each column read, or -1.
-	inKey, asked []int
-	row          *text.Row
-	speller      text.Writer
+	// inKey finds the columns of the template among the parameters.
+	inKey []keyPart
+	// parameters has, for each column, its position among the parameters, or -1.
+	parameters []int
+	row        *text.Row
+	speller    text.Writer
 	// watchesReplication is set if each request also asks whether the server is cut off from a primary.
 	watchesReplication bool
 	// decoded counts the JSON values that absences has not been told of.
@@ -48,16 +49,15 @@ type reader struct {
 const absent = -1
 
 func newReader(s *store, client rueidis.Client) *reader {
+	parameters := s.table.Parameters()
 	r := &reader{
-		store: s, client: client, columns: s.table.Read(), types: s.table.Parameters(),
+		store: s, client: client, columns: s.table.Read(), inKey: s.keyParts(parameters),
 		row: text.NewRow(s.table.Read(), nil),
 	}
-	for _, name := range r.template.Columns {
-		r.inKey = append(r.inKey, r.parameterOf(name))
-	}
-	for i, c := range r.columns {
-		r.asked = append(r.asked, r.parameterOf(c.Name))
-		if name := c.Path()[0]; r.asked[i] < 0 && !slices.Contains(r.fields, name) {
+	for _, c := range r.columns {
+		at := slices.IndexFunc(parameters, func(p *schema.Column) bool { return p.Name == c.Name })
+		r.parameters = append(r.parameters, at)
+		if name := c.Path()[0]; at < 0 && !slices.Contains(r.fields, name) {
 			r.fields = append(r.fields, name)
 		}
 		r.sources = append(r.sources, slices.Index(r.fields, c.Path()[0]))
@@ -65,23 +65,19 @@ func newReader(s *store, client rueidis.Client) *reader {
 	return r
 }
 
-func (r *reader) parameterOf(name string) int {
-	return slices.IndexFunc(r.types, func(c *schema.Column) bool { return c.Name == name })
-}
-
 func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
-	r.params, r.keys, r.found, r.next = params.Vectors(), r.keys[:0], slices.Repeat([]int{absent}, n), 0
+	r.params = params.Vectors()
+	r.keys = r.keys[:0]
+	r.found = slices.Repeat([]int{absent}, n)
+	r.next = 0
 	r.values.Reset()
 	all := make([]int, n)
-	var key strings.Builder // of every key, one after another
+	var key strings.Builder // It holds every key, one after another.
 	for row := range all {
 		start := key.Len()
-		for i, at := range r.inKey {
-			key.WriteString(r.template.Texts[i])
-			key.WriteString(r.speller.Spell(r.params[at], row, r.types[at].Type))
-		}
-		key.WriteString(r.template.Texts[len(r.template.Columns)])
-		all[row], r.keys = row, append(r.keys, key.String()[start:])
+		r.writeKey(&key, r.inKey, r.params, row, &r.speller)
+		r.keys = append(r.keys, key.String()[start:])
+		all[row] = row
 	}
 	if r.isJSON {
 		return cursor{r}, r.send(ctx, all, func(key string) rueidis.Completed {
@@ -178,7 +174,8 @@ func (c cursor) Next(into []column.Vector) (ordinal int, err error) {
 		if r.found[r.next] == absent {
 			continue
 		}
-		ordinal, r.next = r.next, r.next+1
+		ordinal = r.next
+		r.next++
 		if err := r.decode(into, ordinal); err != nil {
 			return 0, fmt.Errorf("the key %s: %w", value.Excerpt(r.keys[ordinal]), err)
 		}
@@ -205,7 +202,7 @@ func (r *reader) decode(into []column.Vector, ordinal int) (err error) {
 	}
 	for i := 0; i < len(r.columns) && err == nil; i++ {
 		c, cell := r.columns[i], r.row.At(i)
-		if at := r.asked[i]; at >= 0 {
+		if at := r.parameters[i]; at >= 0 {
 			into[i].AppendRange(r.params[at], ordinal, ordinal+1)
 			continue
 		}

@@ -3,7 +3,6 @@ package redis
 
 import (
 	"context"
-	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/keytemplate"
@@ -17,10 +16,10 @@ import (
 func Lookup(table *schema.Table) lookup.Store { return newStore(table) }
 
 func newStore(table *schema.Table) *store {
-	template, _ := keytemplate.Parse(table.Settings[connector.KeyTemplate.Name][0]) // the generator has checked it
 	return &store{
-		table: table, template: template,
-		isJSON: slices.Equal(table.Settings[connector.RedisValue.Name], []string{"json"}),
+		table:    table,
+		template: connector.KeyTemplate.In(table.Settings),
+		isJSON:   connector.RedisValue.In(table.Settings) == "json",
 	}
 }
 

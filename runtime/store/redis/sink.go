@@ -3,7 +3,7 @@ package redis
 import (
 	"context"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/redis/rueidis"
 
@@ -38,7 +38,7 @@ type sink struct {
 	// pipeline is the commands that are still to be staged. Each has its key second.
 	pipeline      [][]string
 	pipelineBytes int
-	// bytes counts those of the fields' values.
+	// bytes counts the bytes of the fields' values.
 	bytes int
 }
 
@@ -50,11 +50,12 @@ func (s *sink) Settings() []*setting.Setting {
 }
 
 func (s *sink) Caps() flow.SinkCaps {
-	return flow.SinkCaps{NoEpoch: true, Replaces: s.Replaces, NewScreen: s.NewScreen}
+	return flow.SinkCaps{NoEpoch: true, Replaces: s.replacesRows, NewScreen: s.newScreen}
 }
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (uint64, error) {
-	s.warn, s.isTrial = options.Warn, options.IsTrial
+	s.warn = options.Warn
+	s.isTrial = options.IsTrial
 	return 0, endpoint.Writing(s.table, s.reconnect(ctx))
 }
 
@@ -77,25 +78,27 @@ func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
 	return endpoint.Writing(s.table, s.add(keys, s.table.Read(), rows.Vectors, rows.Len))
 }
 
-// add takes the vectors of the table's key, and those of the columns to store.
+// add queues the commands for some rows. keys has a vector for each column of the key, and values for each of columns.
 func (s *sink) add(keys []column.Vector, columns []*schema.Column, values []column.Vector, rows int) (err error) {
 	stored := make([]*schema.Column, len(columns))
 	for i, c := range columns {
 		stored[i] = &schema.Column{Name: c.Path()[0], Type: c.Type}
 	}
+	var keyColumns []*schema.Column
+	for _, name := range s.table.Key {
+		keyColumns = append(keyColumns, s.table.Column(name))
+	}
+	parts := s.keyParts(keyColumns)
 	for row := 0; row < rows && err == nil; row++ {
-		key := []byte(s.template.Texts[0])
-		for n, name := range s.template.Columns {
-			key = append(append(key, s.speller.Spell(keys[slices.Index(s.table.Key, name)], row,
-				s.table.Column(name).Type)...), s.template.Texts[n+1]...)
-		}
+		var key strings.Builder
+		s.writeKey(&key, parts, keys, row, &s.speller)
 		switch {
 		case s.isJSON:
-			s.queue([]string{"SET", value.View(key), text.RowJSON(stored, values, row)})
+			s.queue([]string{"SET", key.String(), text.RowJSON(stored, values, row)})
 		case s.updates:
-			s.queueUpdate(value.View(key), s.firstKeyField(keys, row), s.changeOf(stored, values, row))
+			s.queueUpdate(key.String(), s.firstKeyField(keys, row), s.changeOf(stored, values, row))
 		default:
-			s.queueUpsert(value.View(key), s.changeOf(stored, values, row))
+			s.queueUpsert(key.String(), s.changeOf(stored, values, row))
 		}
 		if len(s.pipeline) >= commandsInPipeline || s.pipelineBytes >= bytesInPipeline {
 			err = s.stage()
@@ -113,7 +116,8 @@ func (s *sink) queue(command []string) {
 
 func (s *sink) stage() error {
 	err := s.staged.Put(s.pipeline)
-	s.pipeline, s.pipelineBytes = s.pipeline[:0], 0
+	s.pipeline = s.pipeline[:0]
+	s.pipelineBytes = 0
 	return err
 }
 
@@ -121,13 +125,13 @@ func (s *sink) Prepare(ctx context.Context, _ uint64) error {
 	err := s.stage()
 	if err == nil && s.isTrial {
 		err = s.staged.Each(func(pipeline [][]string) error {
-			return s.persist(ctx, func(ctx context.Context) error { return s.noteStoredKeys(ctx, pipeline) })
+			return s.withRetries(ctx, func(ctx context.Context) error { return s.noteStoredKeys(ctx, pipeline) })
 		})
 	}
 	return endpoint.Writing(s.table, err)
 }
 
-func (s *sink) Replaces() bool { return s.hitsStoredKey }
+func (s *sink) replacesRows() bool { return s.hitsStoredKey }
 
 // noteStoredKeys finds out whether any command of a pipeline is for a key that exists.
 func (s *sink) noteStoredKeys(ctx context.Context, pipeline [][]string) error {
@@ -150,7 +154,7 @@ func (s *sink) noteStoredKeys(ctx context.Context, pipeline [][]string) error {
 
 func (s *sink) Commit(ctx context.Context) error {
 	err := s.staged.Drain(func(pipeline [][]string) error {
-		return s.persist(ctx, func(ctx context.Context) error { return s.send(ctx, pipeline) })
+		return s.withRetries(ctx, func(ctx context.Context) error { return s.send(ctx, pipeline) })
 	})
 	if err != nil {
 		err = fmt.Errorf("%w\nOther rows may have been written; once this is mended, the job can be run again", err)
@@ -158,8 +162,8 @@ func (s *sink) Commit(ctx context.Context) error {
 	return endpoint.Writing(s.table, err)
 }
 
-// persist runs a request within the timeout, and while it fails for a passing reason, again on a new connection.
-func (s *sink) persist(ctx context.Context, request func(context.Context) error) error {
+// withRetries runs a request within the timeout. After a transient error it tries again on a new connection.
+func (s *sink) withRetries(ctx context.Context, request func(context.Context) error) error {
 	return retry.Do(ctx, s.table, s.warn, func(again bool) error {
 		if again {
 			s.client.Close()
@@ -193,5 +197,7 @@ func (s *sink) Close() {
 		s.client.Close()
 	}
 	s.staged.Close()
-	s.pipeline, s.pipelineBytes, s.bytes = nil, 0, 0
+	s.pipeline = nil
+	s.pipelineBytes = 0
+	s.bytes = 0
 }

@@ -28,7 +28,7 @@ func (t *target) Settings() []*setting.Setting {
 	return connector.Redis.Flags(connector.Target, nil, t.table)
 }
 
-func (t *target) Caps() update.Caps { return update.Caps{NoEpoch: true, NewKeyScreen: t.NewKeyScreen} }
+func (t *target) Caps() update.Caps { return update.Caps{NoEpoch: true, NewKeyScreen: t.newKeyScreen} }
 
 func (t *target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (uint64, error) {
 	t.plan = plan
@@ -37,7 +37,7 @@ func (t *target) Open(ctx context.Context, options flow.Options, plan *update.Pl
 
 func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
 	var all []*flow.Edits
-	err := pass.NewEvaluator(t.table, nil).Lookup(ctx, patient{t}, func(edits *flow.Edits) error {
+	err := pass.NewEvaluator(t.table, nil).Lookup(ctx, retryingReader{t}, func(edits *flow.Edits) error {
 		all = append(all, edits)
 		return nil
 	})
@@ -56,15 +56,15 @@ func (t *target) Prepare(ctx context.Context, epoch uint64, work *update.Work) e
 	return t.sink.Prepare(ctx, epoch)
 }
 
-// patient is a reader that rides out failures, on the target's own connection.
-type patient struct{ *target }
+// retryingReader retries transient failures, on the target's own connection.
+type retryingReader struct{ *target }
 
-func (p patient) Lookup(ctx context.Context, params column.Set, n int) (found lookup.Cursor, err error) {
-	err = p.persist(ctx, func(ctx context.Context) (err error) {
+func (p retryingReader) Lookup(ctx context.Context, params column.Set, n int) (found lookup.Cursor, err error) {
+	err = p.withRetries(ctx, func(ctx context.Context) (err error) {
 		found, err = newReader(p.store, p.client).Lookup(ctx, params, n)
 		return err
 	})
 	return found, err
 }
 
-func (patient) Close() error { return nil }
+func (retryingReader) Close() error { return nil }

@@ -137,10 +137,11 @@ func (t *table) addFields(fields []schema.Field) {
 
 func (t *table) readServer(ctx context.Context, sample string) error {
 	address, name, _ := strings.Cut(sample, "#")
-	source, known := postgres.Source, connector.PostgresURL
+	source, describe, known := postgres.Source, postgres.Describe, connector.PostgresURL
 	t.store = "postgres"
 	if strings.HasPrefix(address, "m") {
-		t.store, source, known = "mysql", mysql.Source, connector.MySQLURL
+		t.store = "mysql"
+		source, describe, known = mysql.Source, mysql.Describe, connector.MySQLURL
 	}
 	if err := known.Check(address); err != nil {
 		return fmt.Errorf("a sample is a path, or the URL of PostgreSQL or MySQL: %w", err)
@@ -159,17 +160,14 @@ func (t *table) readServer(ctx context.Context, sample string) error {
 	}
 	name = cmp.Or(name, t.name)
 	read.Settings["table"], t.settings = []string{name}, append(t.settings, "table", scalar(name))
-	store := source(read)
 	timed, cancel := context.WithTimeout(ctx, setting.Timeout.In(nil))
 	defer cancel()
-	fields, err := store.(interface {
-		Describe(context.Context) ([]schema.Field, error)
-	}).Describe(timed)
+	fields, err := describe(timed, read)
 	t.addFields(fields)
 	if err != nil {
 		return err
 	}
-	return t.sample(ctx, read, store)
+	return t.sample(ctx, read, source(read))
 }
 
 // eachSplit calls take for each split of a source, until take returns false.

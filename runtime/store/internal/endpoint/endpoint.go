@@ -1,5 +1,4 @@
-// Package endpoint is what the stores on servers share: errors that keep a password out, TLS options, timeouts and
-// retries.
+// Package endpoint is what the stores on servers share: errors that keep a password out, TLS options and timeouts.
 package endpoint
 
 import (
@@ -41,7 +40,7 @@ func Failure(u *url.URL, err error, transient bool) error {
 	return errors.New(message)
 }
 
-// Writing returns err, if any, as that of writing a table.
+// Writing adds to an error the name of the table that was being written. It returns nil for nil.
 func Writing(table *schema.Table, err error) error {
 	if err == nil {
 		return nil

@@ -1,4 +1,5 @@
-// Package rawrows turns the rows of a store, each a value in bytes for every column, into vectors.
+// Package rawrows serves the stores that keep rows and not files. Such a store gives each row as the bytes of each of
+// its values, and this package turns those into vectors.
 package rawrows
 
 import (
@@ -17,7 +18,7 @@ type Field struct {
 	Position int
 	// Append, if it is set, reads a value that is not text. It appends to v even if it fails.
 	Append func(v column.Vector, raw []byte) error
-	// IsOwn is set if only jobs write it, so that it has no other tool's spellings.
+	// IsOwn is set if only jobs write the column, so that no other tool's spellings can occur in it.
 	IsOwn bool
 }
 
@@ -53,7 +54,7 @@ func (d *Decoder) Append(vectors []column.Vector, values [][]byte) (fault error)
 			vectors[i].AppendNull()
 		case field.Append != nil && values[field.Position] != nil:
 			err = field.Append(vectors[i], values[field.Position])
-		case c.Type.IsNested() && string(values[field.Position]) == "null": // JSON's
+		case c.Type.IsNested() && string(values[field.Position]) == "null": // This is JSON's null.
 			err = SetCell(cell, nil)
 			cell.AppendTo(vectors[i])
 		default:
@@ -70,7 +71,7 @@ func (d *Decoder) Append(vectors []column.Vector, values [][]byte) (fault error)
 	return fault
 }
 
-// At returns one of some held values, without a copy. It is nil only for NULL.
+// At returns the ith of some values without copying it. The result is nil only for NULL.
 func At(values *column.Bytes, i int) []byte {
 	if values.IsNull(i) {
 		return nil
@@ -85,11 +86,11 @@ func At(values *column.Bytes, i int) []byte {
 func SetCell(cell *text.Cell, raw []byte) error {
 	if raw != nil && len(raw) == 0 {
 		cell.SetQuoted("")
-	} else {
-		cell.SetBare(value.View(raw))
-		if !utf8.Valid(raw) {
-			return fmt.Errorf("%s is not UTF-8; declare the column bytes", value.Excerpt(value.View(raw)))
-		}
+		return nil
+	}
+	cell.SetBare(value.View(raw))
+	if !utf8.Valid(raw) {
+		return fmt.Errorf("%s is not UTF-8; declare the column bytes", value.Excerpt(value.View(raw)))
 	}
 	return nil
 }

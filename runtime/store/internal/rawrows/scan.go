@@ -14,7 +14,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Rows is a store's rows, one by one.
+// Rows gives a store's rows one by one.
 type Rows interface {
 	// Next returns values that are valid until the next call, or io.EOF.
 	Next() ([][]byte, error)
@@ -32,15 +32,19 @@ type Scan struct {
 
 const splitBytes = 1 << 20
 
+// firstPosition is the position of the first row of a scan.
+const firstPosition = 1
+
 // Next implements flow.Reader.
 func (s *Scan) Next(context.Context) (flow.Split, error) {
-	part := &split{scan: s, first: s.read + 1}
+	part := &split{scan: s, first: firstPosition + s.read}
 	for !s.ended && len(part.values.Data)+8*(part.values.Len()+part.rows) < splitBytes {
 		values, err := s.Rows.Next()
-		s.ended = err == io.EOF
-		if s.ended {
+		if err == io.EOF {
+			s.ended = true
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("table %s, after %d rows: %w", s.Table.Name, s.read, err)
 		}
 		for _, raw := range values {
@@ -116,6 +120,6 @@ func (s *split) describe(vectors []column.Vector, row int, values [][]byte) stri
 			shown[c.Name] = w.Buffer[:len(w.Buffer)-1]
 		}
 	}
-	described, _ := json.Marshal(shown) // each part is JSON
+	described, _ := json.Marshal(shown) // Each part is valid JSON.
 	return string(described)
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )
 
 // Footprint is what a name on a server stands for, however the URL and the name are spelled.
@@ -21,7 +21,7 @@ type Footprint struct {
 	Tables []string
 	// IsOpaque is set if a view on the way may read other tables, which the server does not tell.
 	IsOpaque bool
-	// Columns are those of Tables that the server does not compute.
+	// Columns are the columns of Tables that the server does not compute.
 	Columns []string
 	// Dependents are the other tables whose rows the server deletes or changes when a row of Tables is deleted.
 	Dependents []string
@@ -34,7 +34,7 @@ func (f *Footprint) sharesTableWith(other *Footprint) bool {
 // reads is how a job reads the table that it writes.
 type reads struct {
 	direct, fromReplica bool
-	// opaqueView is set if it only may read it, through the view of that name.
+	// opaqueView names a view that the job reads, and that may or may not read the table.
 	opaqueView string
 }
 
@@ -48,8 +48,8 @@ func (r reads) describe() string {
 	return "the server does not tell whether " + r.opaqueView + " is a view of it"
 }
 
-// footprint connects only to ask.
-func (s *Store) footprint(ctx context.Context) (f *Footprint, err error) {
+// footprint asks the server on a connection of its own.
+func (s *store) footprint(ctx context.Context) (f *Footprint, err error) {
 	err = endpoint.Timed(ctx, s.table, func(ctx context.Context) error {
 		conn, err := s.connect(ctx)
 		if err != nil {
@@ -64,8 +64,8 @@ func (s *Store) footprint(ctx context.Context) (f *Footprint, err error) {
 	return f, nil
 }
 
-// findReads compares the sink's table with each of some others that is on the same kind of server.
-func (s *Sink) findReads(ctx context.Context, others []flow.Store) (found reads, err error) {
+// findReads compares the sink's table with each other table that is on the same kind of server.
+func (s *sink) findReads(ctx context.Context, others []flow.Store) (found reads, err error) {
 	var own *Footprint
 	for _, other := range others {
 		if !slices.Contains(other.Settings(), s.driver.URL.Setting) {
@@ -76,7 +76,7 @@ func (s *Sink) findReads(ctx context.Context, others []flow.Store) (found reads,
 				return found, err
 			}
 		}
-		read, err := New(s.driver, other.Table()).footprint(ctx)
+		read, err := s.driver.newStore(other.Table()).footprint(ctx)
 		switch {
 		case err != nil:
 			return found, err
@@ -92,8 +92,8 @@ func (s *Sink) findReads(ctx context.Context, others []flow.Store) (found reads,
 	return found, nil
 }
 
-// Claim serves flow.SinkCaps.
-func (s *Sink) Claim(ctx context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
+// claim locks the table if the job overwrites it and also reads it, under whatever name.
+func (s *sink) claim(ctx context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
 	if s.mode() != "overwrite" {
 		return false, nil
 	}
@@ -110,11 +110,12 @@ func (s *Sink) Claim(ctx context.Context, options flow.Options, read []flow.Stor
 }
 
 // lockForOverwrite starts the first commit's transaction, and refuses a table that would lose more than its old rows.
-func (s *Sink) lockForOverwrite(ctx context.Context, found reads) error {
+func (s *sink) lockForOverwrite(ctx context.Context, found reads) error {
 	if err := s.reconnect(ctx); err != nil {
 		return err
 	}
-	s.isClaimed, s.inTransaction = true, true
+	s.isClaimed = true
+	s.inTransaction = true
 	// This takes as long as the other writers do, and in MySQL as the table is large.
 	if err := s.conn.BeginAlone(ctx, s.table.Settings); err != nil {
 		return s.failure(err)
@@ -128,27 +129,20 @@ func (s *Sink) lockForOverwrite(ctx context.Context, found reads) error {
 	if err != nil {
 		return err
 	}
-	if loss := s.lossOf(own); loss != "" {
-		return fmt.Errorf("%s, and overwriting it would %s", found.describe(), loss)
+	if err := s.checkNothingIsLost(own); err != nil {
+		return fmt.Errorf("%s, and %w", found.describe(), err)
 	}
 	return nil
 }
 
-// lossOf says what an overwrite would lose beside the table's old rows, if anything, and what to do instead.
-func (s *Sink) lossOf(own *Footprint) string {
-	var kept []string
-	for _, c := range s.table.Columns {
-		if at, _ := schema.Find(c.Path()[0], own.Columns); at >= 0 {
-			kept = append(kept, own.Columns[at])
-		}
-	}
-	for _, name := range own.Columns {
-		if !slices.Contains(kept, name) {
-			return "lose its column " + name + "; write that column too, use an update, or write to another table"
-		}
+// checkNothingIsLost refuses an overwrite that would lose more than the table's old rows.
+func (s *sink) checkNothingIsLost(own *Footprint) error {
+	if err := rawrows.CheckKeepsColumns(s.table, own.Columns); err != nil {
+		return err
 	}
 	if own.Dependents != nil {
-		return "delete or change the rows of " + own.Dependents[0] + " that refer to it; use an update or an upsert"
+		return fmt.Errorf("overwriting it would delete or change the rows of %s that refer to it; "+
+			"use an update or an upsert", own.Dependents[0])
 	}
-	return ""
+	return nil
 }

@@ -12,11 +12,14 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/lookup"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
+	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
-// Driver is one kind of server.
+// Driver is one kind of server. Its methods make a table in each role.
 type Driver struct {
 	Descriptor *connector.Store
 	URL        setting.Typed[*url.URL]
@@ -26,25 +29,39 @@ type Driver struct {
 	IsTransient func(error) bool
 	// Binary returns the reader of a column that the connection fetches as other than text, or nil.
 	Binary func(declared *schema.Column, live *sqltext.Live) func(column.Vector, []byte) error
-	// FirstYear and LastYear are those that its dates hold. NoNaN and NoZeroByte say what its floats and its text do
-	// not.
+	// FirstYear and LastYear are the range of its dates.
 	FirstYear, LastYear int
-	NoNaN, NoZeroByte   bool
+	// NoNaN is set if its floats are always finite, and NoZeroByte if its text cannot hold a zero byte.
+	NoNaN, NoZeroByte bool
 	// InfiniteTimes is set if its dates and timestamps may be infinite.
 	InfiniteTimes bool
 	// LongestName is the most bytes of a name, if the server cuts a longer one and does not refuse it.
 	LongestName int
 	// UndoesCreate is set if a transaction that makes a table can be rolled back.
 	UndoesCreate bool
-	// TryLock gives 1 if it took the lock of a name within a schema that may be empty. The lock lasts at least to the
-	// end of the transaction.
+	// TryLock is a query that takes a name and a schema, which may be empty. It gives 1 if it took their lock, which
+	// lasts at least to the end of the transaction.
 	TryLock string
-	// LimitIdling, with a count of seconds, ends a session that is silent for so long in this transaction. AllowIdling
-	// undoes that, unless a commit does.
+	// LimitIdling is the format of a statement that takes a count of seconds. The server then ends the session if it is
+	// silent for that long in this transaction. AllowIdling lifts the limit, and is empty if a commit does so.
 	LimitIdling, AllowIdling string
 }
 
-// checkNames refuses a name that the server would cut, and so take for another.
+// Source returns a table that is read from start to end.
+func (d *Driver) Source(table *schema.Table) flow.Source { return source{d.newStore(table)} }
+
+// Lookup returns a table that is asked for keys.
+func (d *Driver) Lookup(table *schema.Table) lookup.Store { return lookupStore{d.newStore(table)} }
+
+// Sink returns a table that is written.
+func (d *Driver) Sink(table *schema.Table) flow.Sink { return d.newSink(table) }
+
+// Target returns a table that is updated.
+func (d *Driver) Target(table *schema.Table) update.Target {
+	return &target{sink: d.newSink(table), read: d.newStore(table)}
+}
+
+// checkNames refuses a name that the server would truncate, and so confuse with another.
 func (d *Driver) checkNames(table *schema.Table) error {
 	names := []string{connector.SQLSchema.In(table.Settings), connector.SQLTable.In(table.Settings)}
 	for _, c := range table.Columns {
@@ -60,7 +77,7 @@ func (d *Driver) checkNames(table *schema.Table) error {
 
 // Conn is a connection, in UTC.
 type Conn interface {
-	// Describe returns a table's columns, or none if there is no such table. A view has no indexes to speak of.
+	// Describe returns a table's columns, or none if there is no such table. The indexes behind a view are not known.
 	Describe(ctx context.Context, settings setting.Values) (columns []*sqltext.Live, isView bool, err error)
 	// Query runs a connection's one query, with the parameters of a lookup, or none for a scan.
 	Query(ctx context.Context, q *sqltext.Query, parameters *Parameters) (rawrows.Rows, error)
@@ -69,16 +86,14 @@ type Conn interface {
 	// Footprint finds the stored tables that are behind a name.
 	Footprint(ctx context.Context, settings setting.Values) (*Footprint, error)
 	Close() error
-}
 
-// Writer is a connection that writes.
-type Writer interface {
-	Conn
+	// The remaining methods are for writing. From the first call of one of them, the connection keeps one session.
+
 	// Exec runs a statement whose parameters are each written ?, and returns its rows.
 	Exec(ctx context.Context, statement string, args ...string) ([][]string, error)
 	// Begin starts a transaction.
 	Begin(ctx context.Context) error
-	// BeginAlone starts one that waits for the table's other writers, and then keeps them out. Readers go on.
+	// BeginAlone starts a transaction that waits for the table's other writers, and then keeps them out. Readers go on.
 	BeginAlone(ctx context.Context, settings setting.Values) error
 	// DeleteAll empties a table, and returns how many rows it had.
 	DeleteAll(ctx context.Context, settings setting.Values) (int64, error)
@@ -91,7 +106,7 @@ type Writer interface {
 // EndOfRows returns what Next does after a query's last row: io.EOF, unless it failed.
 func EndOfRows(err error) error {
 	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF // a lost connection is not the end of the rows
+		return io.ErrUnexpectedEOF // A lost connection is not the end of the rows.
 	}
 	return cmp.Or(err, io.EOF)
 }

@@ -13,18 +13,18 @@ import (
 // commitsVersion rises with any change to what a row of lookupgen_commits means.
 const commitsVersion = 1
 
-func (s *Sink) commitsTable() string {
+func (s *sink) commitsTable() string {
 	return s.driver.Dialect.TableName(sqltext.CommitsTable(s.table.Settings).Settings)
 }
 
-func (s *Sink) commitID() []string {
+func (s *sink) commitID() []string {
 	return []string{s.options.CheckpointID, connector.SQLTable.In(s.table.Settings)}
 }
 
-const ofCommitID = " where checkpoint = ? and target = ?"
+const whereCommitID = " where checkpoint = ? and target = ?"
 
-// lastEpoch returns that of the checkpoint's row, which it adds if there is none.
-func (s *Sink) lastEpoch(ctx context.Context) (uint64, error) {
+// lastEpoch returns the epoch in the checkpoint's row. It adds the row if there is none.
+func (s *sink) lastEpoch(ctx context.Context) (uint64, error) {
 	if err := s.ensureBookkeeping(ctx, sqltext.CommitsTable(s.table.Settings)); err != nil {
 		return 0, err
 	}
@@ -36,9 +36,11 @@ func (s *Sink) lastEpoch(ctx context.Context) (uint64, error) {
 	return epoch, err
 }
 
-// lockEpoch waits for the transaction of a run that has died, which the server may yet commit.
-func (s *Sink) lockEpoch(ctx context.Context) (epoch uint64, found bool, err error) {
-	rows, err := s.exec(ctx, "select epoch, version from "+s.commitsTable()+ofCommitID+" for update", s.commitID()...)
+// lockEpoch reads and locks the checkpoint's row. It waits for the transaction of a run that has died, because the
+// server may yet commit that.
+func (s *sink) lockEpoch(ctx context.Context) (epoch uint64, found bool, err error) {
+	rows, err := s.exec(ctx, "select epoch, version from "+s.commitsTable()+whereCommitID+" for update",
+		s.commitID()...)
 	if err != nil || rows == nil {
 		return 0, false, err
 	}
@@ -49,17 +51,18 @@ func (s *Sink) lockEpoch(ctx context.Context) (epoch uint64, found bool, err err
 	return epoch, true, err
 }
 
-// claimEpoch puts the commit's id in its transaction.
-func (s *Sink) claimEpoch(ctx context.Context, epoch uint64) error {
+// recordEpoch writes the commit's epoch in its transaction, unless another job has moved the stored one.
+func (s *sink) recordEpoch(ctx context.Context, epoch uint64) error {
 	last, found, err := s.lockEpoch(ctx)
 	if err != nil {
 		return err
-	} else if !found || last != s.epoch {
+	}
+	if !found || last != s.epoch {
 		return errors.New("another job has committed with a copy of this checkpoint, or its row of " +
 			s.commitsTable() + " was changed")
 	}
 	s.epoch = epoch
-	_, err = s.exec(ctx, fmt.Sprintf("update %s set epoch = %d%s", s.commitsTable(), epoch, ofCommitID),
+	_, err = s.exec(ctx, fmt.Sprintf("update %s set epoch = %d%s", s.commitsTable(), epoch, whereCommitID),
 		s.commitID()...)
 	return err
 }

@@ -41,8 +41,8 @@ func match(
 	return q, errors.Join(faults...)
 }
 
-// alsoFrom lists the live kinds that a declared one is read from, besides its own.
-var alsoFrom = map[schema.Kind][]schema.Kind{
+// readableFrom lists the live kinds that a declared one is read from, besides its own.
+var readableFrom = map[schema.Kind][]schema.Kind{
 	schema.Bool:        {schema.Int8},
 	schema.Date:        {schema.Timestamp},
 	schema.Timestamp:   {schema.Date},
@@ -61,10 +61,10 @@ func checkRead(table *schema.Table, c *schema.Column, live *sqltext.Live) error 
 	declared, stored := c.Type, schema.Of(live.Kind)
 	fits := declared.Kind == live.Kind || declared.Kind == schema.String || declared.IsNumber() && stored.IsNumber() ||
 		c.Format != "" && (stored.IsNumber() || live.Kind == schema.String) ||
-		slices.Contains(alsoFrom[declared.Kind], live.Kind)
+		slices.Contains(readableFrom[declared.Kind], live.Kind)
 	if !fits {
 		return fmt.Errorf("column %s is %s on the server, which cannot be read as %s; declare it %s", c.Name, live.Type,
-			declared, nearest(live))
+			declared, nearestKind(live))
 	}
 	// The server would compare what it holds, and the spec what that is rounded to.
 	rounded := declared.Kind != live.Kind && declared.Kind != schema.String && (stored.IsFloat() || declared.IsFloat())
@@ -86,17 +86,17 @@ func checkRead(table *schema.Table, c *schema.Column, live *sqltext.Live) error 
 	if differs {
 		return fmt.Errorf(
 			"column %s is %s on the server, which does not compare as %s does; declare it %s, or set strategy: scan",
-			c.Name, live.Type, declared, nearest(live))
+			c.Name, live.Type, declared, nearestKind(live))
 	}
 	return nil
 }
 
-// nearest returns the kind to declare a live column as.
-func nearest(live *sqltext.Live) schema.Kind { return cmp.Or(live.Kind, schema.String) }
+// nearestKind returns the kind to declare a live column as.
+func nearestKind(live *sqltext.Live) schema.Kind { return cmp.Or(live.Kind, schema.String) }
 
-// holding returns a type that holds every value of a live column.
-func holding(live *sqltext.Live) schema.Type {
-	switch t := schema.Of(nearest(live)); {
+// typeHolding returns a type that holds every value of a live column.
+func typeHolding(live *sqltext.Live) schema.Type {
+	switch t := schema.Of(nearestKind(live)); {
 	case t.Kind == schema.Decimal && live.Length > 0 && live.Length+live.Zeros <= value.MaxPrecision &&
 		live.Digits <= live.Length:
 		return schema.DecimalOf(live.Length+live.Zeros, live.Digits)
@@ -113,8 +113,8 @@ func holding(live *sqltext.Live) schema.Type {
 	}
 }
 
-// alsoInto lists the live kinds that a declared one is written to, besides its own and text.
-var alsoInto = map[schema.Kind][]schema.Kind{
+// writableInto lists the live kinds that a declared one is written to, besides its own and text.
+var writableInto = map[schema.Kind][]schema.Kind{
 	schema.Bool:        {schema.Int8, schema.Int16, schema.Int32, schema.Int64},
 	schema.String:      {schema.Null, schema.JSON, schema.UUID, schema.IP, schema.CIDR},
 	schema.Date:        {schema.Timestamp, schema.Timestamptz},
@@ -132,7 +132,7 @@ var alsoInto = map[schema.Kind][]schema.Kind{
 func checkWritten(_ *schema.Table, c *schema.Column, live *sqltext.Live) error {
 	declared, stored := c.Type, schema.Of(live.Kind)
 	fits := declared.Kind == live.Kind || live.Kind == schema.String && declared.Kind != schema.Bytes ||
-		slices.Contains(alsoInto[declared.Kind], live.Kind)
+		slices.Contains(writableInto[declared.Kind], live.Kind)
 	switch {
 	case declared.IsNumber() && stored.IsNumber():
 		fits = !declared.IsFloat() || stored.IsFloat() || live.Digits < 0
@@ -150,7 +150,7 @@ func checkWritten(_ *schema.Table, c *schema.Column, live *sqltext.Live) error {
 	}
 	if !fits {
 		return fmt.Errorf("column %s is %s on the server, which cannot be written from %s; declare it %s, or cast it",
-			c.Name, live.Type, declared, nearest(live))
+			c.Name, live.Type, declared, nearestKind(live))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -14,9 +15,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// Check implements lookup.Store.
-func (s *Store) Check(ctx context.Context, options flow.Options) (readers int, err error) {
-	conn, query, err := s.inspect(ctx, options.Warn)
+type lookupStore struct{ *store }
+
+func (s lookupStore) Settings() []*setting.Setting { return s.flags(connector.Lookup) }
+
+func (lookupStore) LookupCaps() lookup.Caps { return lookup.Caps{} }
+
+func (s lookupStore) Check(ctx context.Context, options flow.Options) (readers int, err error) {
+	conn, query, err := s.openForReading(ctx, options.Warn)
 	if err != nil {
 		return 0, err
 	}
@@ -25,30 +31,33 @@ func (s *Store) Check(ctx context.Context, options flow.Options) (readers int, e
 	return setting.Connections.In(s.table.Settings), s.failure(conn.Close())
 }
 
-// NewReader implements lookup.Store.
-func (s *Store) NewReader(ctx context.Context) (lookup.Reader, error) {
+func (s lookupStore) NewReader(ctx context.Context) (lookup.Reader, error) {
 	conn, err := s.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &reader{store: s, conn: conn, decoder: rawrows.NewDecoder(s.table, s.fields(s.query, 1))}, nil
+	return s.readerOn(conn), nil
 }
 
-// Close implements lookup.Store.
-func (*Store) Close() error { return nil }
+func (lookupStore) Close() error { return nil }
 
 type reader struct {
-	store      *Store
+	store      *store
 	conn       Conn
 	decoder    *rawrows.Decoder
 	parameters Parameters
+}
+
+func (s *store) readerOn(conn Conn) *reader {
+	const afterOrdinal = 1
+	return &reader{store: s, conn: conn, decoder: rawrows.NewDecoder(s.table, s.fields(s.query, afterOrdinal))}
 }
 
 func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
 	if err := r.parameters.set(r.store.driver, r.store.query, params.Vectors(), n); err != nil {
 		return nil, err
 	}
-	if err := r.respell(ctx); err != nil {
+	if err := r.addSpellings(ctx); err != nil {
 		return nil, err
 	}
 	rows, err := r.conn.Query(ctx, r.store.query, &r.parameters)
@@ -58,14 +67,14 @@ func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.C
 	return &cursor{r, rows}, nil
 }
 
-// respell makes the request ask for each key in every way that the table may spell it.
-func (r *reader) respell(ctx context.Context) error {
+// addSpellings makes the request ask for each key in every way that the table may spell it.
+func (r *reader) addSpellings(ctx context.Context) error {
 	for i, known := range r.store.spellings {
 		if known == nil {
 			continue
 		}
 		spellingsOf, err := known.current(ctx, r.conn)
-		if errors.As(err, new(slowSurvey)) {
+		if errors.As(err, new(slowSurveyError)) {
 			return err
 		}
 		if err != nil {
@@ -127,6 +136,3 @@ func (c timedCursor) Close() error {
 	defer c.cancel()
 	return c.Cursor.Close()
 }
-
-// LookupCaps implements lookup.Store.
-func (*Store) LookupCaps() lookup.Caps { return lookup.Caps{} }

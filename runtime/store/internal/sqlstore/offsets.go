@@ -20,36 +20,36 @@ import (
 // right to alter it.
 const offsetsVersion = 2
 
-// noOffset is that of a partition which has a row, so that it can be locked, and no commit.
+// noOffset is the offset of a partition without a commit. Such a partition has a row so that it can be locked.
 const noOffset = -1
 
-func (s *Sink) offsetsTable() string {
+func (s *sink) offsetsTable() string {
 	return s.driver.Dialect.TableName(sqltext.OffsetsTable(s.table.Settings).Settings)
 }
 
-// offsetsID returns what the rows of this group, topic and table are called, and a digest of that which any collation
-// tells apart.
-func (s *Sink) offsetsID() (about, id string) {
+// offsetsID returns the name of the rows of this group, topic and table. It also returns a digest of the name, which is
+// their key because every collation tells digests apart.
+func (s *sink) offsetsID() (about, id string) {
 	about = fmt.Sprintf("group %q of %s into %q", s.options.Assignment.Group, s.options.Assignment.Topic,
 		connector.SQLTable.In(s.table.Settings))
 	return about, fmt.Sprintf("%x", sha256.Sum256([]byte(about)))[:32]
 }
 
-// keepPositions makes the server the keeper of the share's.
-func (s *Sink) keepPositions(ctx context.Context) error {
-	share := s.options.Assignment
+// loadPositions reads the assignment's committed positions from the server, which keeps them from then on.
+func (s *sink) loadPositions(ctx context.Context) error {
+	assignment := s.options.Assignment
 	if err := s.ensureBookkeeping(ctx, sqltext.OffsetsTable(s.table.Settings)); err != nil {
 		return err
 	}
 	about, id := s.offsetsID()
 	stored, err := s.positions(ctx, "")
-	for _, partition := range share.Partitions {
+	for _, partition := range assignment.Partitions {
 		if _, isKnown := stored[partition]; !isKnown && err == nil {
 			insert := fmt.Sprintf(
 				"insert into %s (id, part, about, next_offset, waiting, version) values (?, %d, ?, %d, '', %d)",
 				s.offsetsTable(), partition, noOffset, offsetsVersion)
 			if _, err = s.exec(ctx, insert, id, about); err != nil {
-				if again, _ := s.positions(ctx, ""); len(again) > len(stored) { // another copy was there first
+				if again, _ := s.positions(ctx, ""); len(again) > len(stored) { // Another copy was there first.
 					return flow.Lost{Err: err}
 				}
 			}
@@ -57,11 +57,12 @@ func (s *Sink) keepPositions(ctx context.Context) error {
 		}
 	}
 	maps.DeleteFunc(stored, func(_ int32, p flow.Position) bool { return p.Offset == noOffset })
-	share.Keeper, share.Committed = flow.SinkItself, stored
+	assignment.Keeper = flow.SinkItself
+	assignment.Committed = stored
 	return err
 }
 
-func (s *Sink) positions(ctx context.Context, clauses string) (map[int32]flow.Position, error) {
+func (s *sink) positions(ctx context.Context, clauses string) (map[int32]flow.Position, error) {
 	_, id := s.offsetsID()
 	rows, err := s.exec(ctx,
 		"select part, next_offset, waiting, version from "+s.offsetsTable()+" where id = ?"+clauses, id)
@@ -81,45 +82,45 @@ func (s *Sink) positions(ctx context.Context, clauses string) (map[int32]flow.Po
 	return stored, err
 }
 
-var errOutrun = flow.Lost{Err: errors.New("another copy has committed these offsets")}
+var errFenced = flow.Lost{Err: errors.New("another copy has committed these offsets")}
 
-// isOutrun ends a transaction that has failed, and reports whether the partitions have gone on without this copy, whose
-// keys would then clash.
-func (s *Sink) isOutrun(ctx context.Context) bool {
+// isFenced ends a transaction that has failed, and reports whether another copy has since committed these partitions.
+// That would explain the failure, since both copies write the same keys.
+func (s *sink) isFenced(ctx context.Context) bool {
 	s.inTransaction = false
-	_, _ = s.exec(ctx, "rollback") // if it fails, so does the query
+	_, _ = s.exec(ctx, "rollback") // If this fails, so does the query.
 	stored, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset))
-	share := s.options.Assignment
-	return err == nil && slices.ContainsFunc(share.Partitions, func(partition int32) bool {
-		return stored[partition] != share.Committed[partition]
+	assignment := s.options.Assignment
+	return err == nil && slices.ContainsFunc(assignment.Partitions, func(partition int32) bool {
+		return stored[partition] != assignment.Committed[partition]
 	})
 }
 
 // limitIdling has the server end the transaction of a copy that hangs, whose locks would hold up the next owner.
-func (s *Sink) limitIdling(ctx context.Context) error {
+func (s *sink) limitIdling(ctx context.Context) error {
 	const spare = 10 * time.Second
 	_, err := s.exec(ctx, fmt.Sprintf(s.driver.LimitIdling, (spare+2*s.options.CommitEvery)/time.Second))
 	return err
 }
 
-// claimPositions puts the share's in the transaction, unless another copy has moved one of them.
-func (s *Sink) claimPositions(ctx context.Context) error {
-	share := s.options.Assignment
+// recordPositions writes the assignment's next positions in the transaction, unless another copy has moved one of them.
+func (s *sink) recordPositions(ctx context.Context) error {
+	assignment := s.options.Assignment
 	_, id := s.offsetsID()
-	// in one order, so that two copies cannot lock each other out
-	for _, partition := range slices.Sorted(maps.Keys(share.Next)) {
+	// Every copy locks the rows in the same order, so that two cannot deadlock.
+	for _, partition := range slices.Sorted(maps.Keys(assignment.Next)) {
 		stored, err := s.positions(ctx, fmt.Sprintf(" and part = %d for update", partition))
 		if err != nil {
 			return err
 		}
-		expected, isKnown := share.Committed[partition]
+		expected, isKnown := assignment.Committed[partition]
 		if !isKnown {
 			expected.Offset = noOffset
 		}
 		if found, hasRow := stored[partition]; !hasRow || found != expected {
-			return errOutrun
+			return errFenced
 		}
-		next := share.Next[partition]
+		next := assignment.Next[partition]
 		update := fmt.Sprintf("update %s set next_offset = %d, waiting = ?, version = %d where id = ? and part = %d",
 			s.offsetsTable(), next.Offset, offsetsVersion, partition)
 		if _, err := s.exec(ctx, update, next.Metadata(), id); err != nil {

@@ -16,7 +16,7 @@ import (
 
 // Parameters is the keys of a request that the server can hold, as text.
 type Parameters struct {
-	// Types and Vectors are the request's.
+	// Types and Vectors describe and hold the request's parameters.
 	Types   []*schema.Column
 	Vectors []column.Vector
 	// Texts has every row of each vector, and after those any other spellings of them. Bytes are as they are.
@@ -24,10 +24,11 @@ type Parameters struct {
 	// Rows are the rows of Texts that are sent.
 	Rows []int
 
-	// asked counts the rows of the request, and respelled has the row of it that each further row of Texts stands for.
-	asked     int
+	// requested counts the rows of the request.
+	requested int
+	// respelled has, for each further row of Texts, the row of the request that it is another spelling of.
 	respelled []int
-	// beyond has the request's cells that IsBeyond is true of.
+	// beyond has the cells of the request for which IsBeyond is true.
 	beyond map[cell]bool
 
 	speller text.Writer
@@ -36,7 +37,7 @@ type Parameters struct {
 
 type cell struct{ row, parameter int }
 
-// place is where a value lies against those that a server can hold.
+// place is where a value lies among the values that a server can hold.
 type place uint8
 
 const (
@@ -47,8 +48,12 @@ const (
 )
 
 func (p *Parameters) set(driver *Driver, q *sqltext.Query, vectors []column.Vector, n int) error {
-	p.Types, p.Vectors, p.Rows, p.Texts = q.Parameters(), vectors, p.Rows[:0], column.Resize(p.Texts, len(vectors))
-	p.asked, p.respelled = n, p.respelled[:0]
+	p.Types = q.Parameters()
+	p.Vectors = vectors
+	p.Texts = column.Resize(p.Texts, len(vectors))
+	p.Rows = p.Rows[:0]
+	p.requested = n
+	p.respelled = p.respelled[:0]
 	p.beyond = map[cell]bool{}
 	for i := range p.Texts {
 		p.Texts[i].Reset()
@@ -93,8 +98,8 @@ func (p *Parameters) IsBeyond(n, parameter int) bool {
 // ordinal returns the row of the request that the nth row sent stands for.
 func (p *Parameters) ordinal(n int) int {
 	row := p.Rows[n]
-	if row >= p.asked {
-		return p.respelled[row-p.asked]
+	if row >= p.requested {
+		return p.respelled[row-p.requested]
 	}
 	return row
 }

@@ -5,36 +5,41 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )
 
-// Caps implements flow.Source.
-func (*Store) Caps() flow.SourceCaps { return flow.SourceCaps{} }
+type source struct{ *store }
 
-// Open implements flow.Source. A scan is one query, so it is not tried again.
-func (s *Store) Open(ctx context.Context, options flow.Options) (flow.Reader, error) {
+func (s source) Settings() []*setting.Setting { return s.flags(connector.Source) }
+
+func (source) Caps() flow.SourceCaps { return flow.SourceCaps{} }
+
+// Open starts a scan. That is one query, so it is not retried.
+func (s source) Open(ctx context.Context, options flow.Options) (flow.Reader, error) {
 	ctx, scan := s.newScan(ctx)
 	defer scan.watchdog.Stop()
-	conn, query, err := s.inspect(ctx, options.Warn)
+	conn, query, err := s.openForReading(ctx, options.Warn)
 	if err != nil {
 		scan.cancel()
 		return nil, err
 	}
-	scan.conn, scan.start = conn, func() (rawrows.Rows, error) { return conn.Query(ctx, query, nil) }
+	scan.conn = conn
+	scan.start = func() (rawrows.Rows, error) { return conn.Query(ctx, query, nil) }
 	return &rawrows.Scan{Rows: scan, Table: s.table, Fields: s.fields(query, 0)}, nil
 }
 
-func (s *Store) newScan(ctx context.Context) (context.Context, *scan) {
+func (s *store) newScan(ctx context.Context) (context.Context, *scan) {
 	scan := &scan{store: s, timeout: setting.Timeout.In(s.table.Settings)}
 	ctx, scan.cancel = context.WithCancel(ctx)
 	scan.watchdog = time.AfterFunc(scan.timeout, scan.cancel)
 	return ctx, scan
 }
 
-// scanOn gives use a scan on a connection that stays open.
-func (s *Store) scanOn(ctx context.Context, conn Conn, use func(flow.Reader) error) error {
+// scanOn calls use with a scan on a connection that stays open afterwards.
+func (s *store) scanOn(ctx context.Context, conn Conn, use func(flow.Reader) error) error {
 	ctx, scan := s.newScan(ctx)
 	defer scan.cancel()
 	scan.start = func() (rawrows.Rows, error) { return conn.Query(ctx, s.query, nil) }
@@ -43,14 +48,14 @@ func (s *Store) scanOn(ctx context.Context, conn Conn, use func(flow.Reader) err
 		scan.cancel()
 	}
 	if scan.rows != nil {
-		_ = scan.rows.Close() // it has ended, or the first error says more
+		_ = scan.rows.Close() // The query has ended, or the first error says more.
 	}
 	return err
 }
 
 // scan is a query that fails if the server is silent for the timeout. It starts at the first row that is wanted.
 type scan struct {
-	store    *Store
+	store    *store
 	conn     Conn
 	start    func() (rawrows.Rows, error)
 	rows     rawrows.Rows

@@ -12,30 +12,38 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// NewScreen serves flow.SinkCaps. It finds what the server would round or cut unasked, and what would fail a whole
-// commit.
-func (s *Sink) NewScreen() flow.Screen { return s.screenOf(0) }
+// newScreen finds the values that the server would silently round or truncate, and those that would fail the commit.
+func (s *sink) newScreen() flow.Screen { return s.screenOf(0) }
 
-// screenOf returns that of the columns from first on.
-func (s *Sink) screenOf(first int) flow.Screen {
-	speller, lives := &speller{driver: s.driver}, s.lives()
+// screenOf returns the screen of the table's columns from the position first on.
+func (s *sink) screenOf(first int) flow.Screen {
+	speller := &speller{driver: s.driver}
+	liveColumns := s.liveColumns()
 	return func(vectors []column.Vector, n int, report func(int, error)) {
 		for i, v := range vectors {
-			c, live := &s.table.Columns[first+i], lives[first+i]
+			c, live := &s.table.Columns[first+i], liveColumns[first+i]
 			for row := range n {
-				if v.IsNull(row) && live.NotNull {
-					report(row, fmt.Errorf("column %s is NULL, but is not null on the server", c.Name))
-				} else if v.IsNull(row) {
-					continue
-				} else if spelled, exists := speller.text(v, row, c.Type, live); !exists ||
-					!fits(spelled, c.Type, live) {
-					shown := value.Excerpt(speller.speller.Spell(v, row, c.Type))
-					report(row, fmt.Errorf("column %s: %s does not fit on the server, where it is %s", c.Name, shown,
-						live.FullType))
+				if err := speller.check(v, row, c, live); err != nil {
+					report(row, err)
 				}
 			}
 		}
 	}
+}
+
+// check returns an error if a live column cannot hold a value as it is.
+func (s *speller) check(v column.Vector, row int, c *schema.Column, live *sqltext.Live) error {
+	if v.IsNull(row) {
+		if live.NotNull {
+			return fmt.Errorf("column %s is NULL, but is not null on the server", c.Name)
+		}
+		return nil
+	}
+	if spelled, exists := s.text(v, row, c.Type, live); exists && fits(spelled, c.Type, live) {
+		return nil
+	}
+	shown := value.Excerpt(s.speller.Spell(v, row, c.Type))
+	return fmt.Errorf("column %s: %s does not fit on the server, where it is %s", c.Name, shown, live.FullType)
 }
 
 // fits reports whether a column holds a value as it is spelled.

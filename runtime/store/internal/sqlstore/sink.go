@@ -16,53 +16,52 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
-// Sink is a table on a server, to which each commit is one transaction. It implements flow.Sink.
-type Sink struct {
-	Store
+// sink is a table on a server, to which each commit is one transaction.
+type sink struct {
+	store
 	options flow.Options
-	conn    Writer
+	conn    Conn
 	groups  grouped.Gatherer
-	epoch   uint64 // of the last commit
-	// inTransaction is set from a commit's first write, and isFirst until the first commit.
-	inTransaction, isFirst bool
-	// excludes is set if the first commit must be the only one that creates or overwrites the table.
-	excludes bool
-	// isClaimed is set if Claim has connected and locked the table.
+	// epoch is the epoch of the last commit.
+	epoch uint64
+
+	// inTransaction is set from a commit's first write.
+	inTransaction bool
+	isFirstCommit bool
+	// needsCreatorLock is set if no other job may create or overwrite the table before the first commit.
+	needsCreatorLock bool
+	// isClaimed is set if claim has connected and locked the table.
 	isClaimed bool
-	// isCleared is set once overwrite has deleted the rows, and replaces if the commit under way replaces or deletes
-	// any.
-	isCleared, replaces bool
+	// isCleared is set once an overwrite has deleted the old rows.
+	isCleared bool
+	// replaces is set if the commit under way replaces or deletes any row.
+	replaces bool
 	// trial holds the rows of a trial of an upsert, until it is known that none has a stored key.
 	trial disk.Spool[[]byte]
 }
 
-// NewSink returns a table that is written. The driver's connections are Writers.
-func NewSink(driver *Driver, table *schema.Table) *Sink {
-	return &Sink{Store: Store{driver: driver, table: table}, isFirst: true}
+func (d *Driver) newSink(table *schema.Table) *sink {
+	return &sink{store: store{driver: d, table: table}, isFirstCommit: true}
 }
 
-// Settings implements flow.Store.
-func (s *Sink) Settings() []*setting.Setting {
-	return s.driver.Descriptor.Flags(connector.Sink, nil, s.table)
-}
+func (s *sink) Settings() []*setting.Setting { return s.flags(connector.Sink) }
 
-func (s *Sink) mode() string { return connector.SQLWrite.In(s.table.Settings) }
+func (s *sink) mode() string { return connector.SQLWrite.In(s.table.Settings) }
 
-func (s *Sink) name() string { return s.driver.Dialect.TableName(s.table.Settings) }
+func (s *sink) name() string { return s.driver.Dialect.TableName(s.table.Settings) }
 
-// Caps implements flow.Sink.
-func (s *Sink) Caps() flow.SinkCaps {
+func (s *sink) Caps() flow.SinkCaps {
 	return flow.SinkCaps{
-		Overwrites: s.mode() == "overwrite", Claim: s.Claim, Replaces: s.Replaces, NewScreen: s.NewScreen,
+		Overwrites: s.mode() == "overwrite", Claim: s.claim, Replaces: s.replacesRows, NewScreen: s.newScreen,
 	}
 }
 
 // timed runs one step within the timeout, and keeps the password out of its error.
-func (s *Sink) timed(ctx context.Context, step func(context.Context) error) error {
+func (s *sink) timed(ctx context.Context, step func(context.Context) error) error {
 	return endpoint.Timed(ctx, s.table, func(ctx context.Context) error { return s.failure(step(ctx)) })
 }
 
-func (s *Sink) exec(ctx context.Context, statement string, args ...string) (rows [][]string, err error) {
+func (s *sink) exec(ctx context.Context, statement string, args ...string) (rows [][]string, err error) {
 	err = s.timed(ctx, func(ctx context.Context) (err error) {
 		rows, err = s.conn.Exec(ctx, statement, args...)
 		return err
@@ -70,18 +69,18 @@ func (s *Sink) exec(ctx context.Context, statement string, args ...string) (rows
 	return rows, err
 }
 
-func (s *Sink) reconnect(ctx context.Context) error {
+func (s *sink) reconnect(ctx context.Context) error {
 	return endpoint.Timed(ctx, s.table, func(ctx context.Context) error {
 		conn, err := s.connect(ctx)
 		if err == nil {
-			s.conn = conn.(Writer)
+			s.conn = conn
 		}
 		return err
 	})
 }
 
-// start connects, and finds the checkpoint's last commit.
-func (s *Sink) start(ctx context.Context, options flow.Options) (err error) {
+// start connects, and finds how far the checkpoint or the group has come.
+func (s *sink) start(ctx context.Context, options flow.Options) (err error) {
 	s.options = options
 	if s.isClaimed {
 		return nil
@@ -89,26 +88,27 @@ func (s *Sink) start(ctx context.Context, options flow.Options) (err error) {
 	s.inTransaction = false
 	if s.conn == nil {
 		err = s.reconnect(ctx)
-	} else { // for another share
+	} else { // The server has answered for an earlier assignment, so a failure may pass.
 		err = retry.Do(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
 	}
-	if err == nil && options.CheckpointID != "" {
+	switch {
+	case err != nil:
+	case options.CheckpointID != "":
 		s.epoch, err = s.lastEpoch(ctx)
-	} else if err == nil && options.Assignment != nil {
-		err = s.keepPositions(ctx)
+	case options.Assignment != nil:
+		err = s.loadPositions(ctx)
 	}
 	return err
 }
 
-// Open implements flow.Sink.
-func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, err error) {
+func (s *sink) Open(ctx context.Context, options flow.Options) (epoch uint64, err error) {
 	if err := connector.CheckUpsert(s.table.Name, s.mode(), s.table.Key != nil); err != nil {
 		return 0, setting.Misusef("%v in the spec", err)
 	}
 	err = s.start(ctx, options)
-	s.excludes = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Assignment == nil
-	if err == nil && s.excludes {
-		err = s.exclude(ctx)
+	s.needsCreatorLock = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Assignment == nil
+	if err == nil && s.needsCreatorLock {
+		err = s.lockOutCreators(ctx)
 	}
 	if err == nil {
 		err = s.inspect(ctx)
@@ -132,7 +132,7 @@ func (s *Sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 
 // begin starts a commit's transaction, unless that has been done. Between commits a lost connection loses nothing, so
 // it is made again.
-func (s *Sink) begin(ctx context.Context) error {
+func (s *sink) begin(ctx context.Context) error {
 	if s.inTransaction {
 		return nil
 	}
@@ -149,48 +149,47 @@ func (s *Sink) begin(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case s.excludes && s.isFirst:
+	case s.needsCreatorLock && s.isFirstCommit:
 		// The lock that Open took went with its transaction or its connection, so another job may have written since.
-		if err := s.exclude(ctx); err != nil {
+		if err := s.lockOutCreators(ctx); err != nil {
 			return err
 		}
-		return s.refuseRows(ctx)
+		return s.checkCreatable(ctx)
 	case s.options.Assignment != nil:
 		return s.limitIdling(ctx)
 	}
 	return nil
 }
 
-// beginWriting is begin, after which overwrite deletes the table's rows once.
-func (s *Sink) beginWriting(ctx context.Context) error {
+// beginWriting starts the transaction. In the first commit of an overwrite, it then deletes the table's rows.
+func (s *sink) beginWriting(ctx context.Context) error {
 	if err := s.begin(ctx); err != nil || s.mode() != "overwrite" || s.isCleared {
 		return err
 	}
 	deleted, err := s.conn.DeleteAll(ctx, s.table.Settings) // This takes as long as the table is large.
-	s.isCleared, s.replaces = true, deleted > 0
+	s.isCleared = true
+	s.replaces = deleted > 0
 	return s.failure(err)
 }
 
-func (s *Sink) write(ctx context.Context, texts *Texts) error {
+func (s *sink) write(ctx context.Context, texts *Texts) error {
 	if err := s.beginWriting(ctx); err != nil {
 		return err
 	}
 	err := s.timed(ctx, func(ctx context.Context) error {
 		return s.conn.Write(ctx, s.query, texts, s.mode() == "upsert")
 	})
-	if err != nil && s.options.Assignment != nil && s.isOutrun(ctx) {
-		return errOutrun
+	if err != nil && s.options.Assignment != nil && s.isFenced(ctx) {
+		return errFenced
 	}
 	return err
 }
 
-// Append implements flow.Sink.
-func (s *Sink) Append(_ context.Context, rows *flow.Rows) error {
+func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
 	return endpoint.Writing(s.table, s.groups.Append(rows))
 }
 
-// Prepare implements flow.Sink.
-func (s *Sink) Prepare(ctx context.Context, epoch uint64) error {
+func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 	err := s.groups.Flush()
 	if err == nil {
 		err = s.groups.Queue.Wait()
@@ -204,27 +203,32 @@ func (s *Sink) Prepare(ctx context.Context, epoch uint64) error {
 	if err != nil {
 		return endpoint.Writing(s.table, err)
 	}
-	return s.seal(ctx, epoch)
+	return s.recordProgress(ctx, epoch)
 }
 
-// seal is the last step before a commit.
-func (s *Sink) seal(ctx context.Context, epoch uint64) error {
+// recordProgress puts the checkpoint's epoch or the group's positions in the transaction. It is the last step before a
+// commit.
+func (s *sink) recordProgress(ctx context.Context, epoch uint64) error {
 	err := s.begin(ctx)
-	if err == nil && s.options.CheckpointID != "" {
-		err = s.claimEpoch(ctx, epoch)
-	} else if err == nil && s.options.Assignment != nil {
-		err = s.claimPositions(ctx)
+	switch {
+	case err != nil:
+	case s.options.CheckpointID != "":
+		err = s.recordEpoch(ctx, epoch)
+	case s.options.Assignment != nil:
+		err = s.recordPositions(ctx)
 	}
 	return endpoint.Writing(s.table, err)
 }
 
-// Commit implements flow.Sink. It has no timeout, as giving up would only leave its outcome unknown.
-func (s *Sink) Commit(ctx context.Context) error {
+// Commit has no timeout, as giving up would only leave its outcome unknown.
+func (s *sink) Commit(ctx context.Context) error {
 	_, err := s.conn.Exec(ctx, "commit")
 	if err == nil && s.options.Assignment != nil && s.driver.AllowIdling != "" {
-		_, _ = s.exec(ctx, s.driver.AllowIdling) // without which the next commit only has to connect again
+		_, _ = s.exec(ctx, s.driver.AllowIdling) // If this fails, the next commit may have to connect again.
 	}
-	s.inTransaction, s.isFirst, s.replaces = false, false, false
+	s.inTransaction = false
+	s.isFirstCommit = false
+	s.replaces = false
 	if err != nil && s.driver.IsTransient(err) {
 		wayOut := "look at the table before running the job again, or use --checkpoint, which finds out"
 		if s.options.CheckpointID != "" || s.options.Assignment != nil {
@@ -235,8 +239,8 @@ func (s *Sink) Commit(ctx context.Context) error {
 	return endpoint.Writing(s.table, s.failure(err))
 }
 
-// Close implements flow.Sink. The server rolls back what is not committed.
-func (s *Sink) Close() {
+// Close leaves it to the server to roll back what is not committed.
+func (s *sink) Close() {
 	if s.groups.Queue != nil {
 		s.groups.Queue.Close()
 	}
@@ -244,7 +248,7 @@ func (s *Sink) Close() {
 	if s.conn == nil {
 		return
 	}
-	if s.inTransaction { // so that the locks are free when the job has ended
+	if s.inTransaction { // An explicit rollback frees the locks before the job has ended.
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		_, _ = s.conn.Exec(ctx, "rollback")

@@ -12,9 +12,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// exclude refuses to run beside another job that creates or overwrites the table. It waits a little, for the session of
-// one that has died.
-func (s *Sink) exclude(ctx context.Context) error {
+// lockOutCreators refuses to run beside another job that creates or overwrites the table. It waits a little,
+// in case the lock is held by the session of a job that has died.
+func (s *sink) lockOutCreators(ctx context.Context) error {
 	for range 30 {
 		rows, err := s.exec(ctx, s.driver.TryLock, "lookupgen "+connector.SQLTable.In(s.table.Settings),
 			connector.SQLSchema.In(s.table.Settings))
@@ -27,7 +27,7 @@ func (s *Sink) exclude(ctx context.Context) error {
 }
 
 // describe returns the columns of a table, which it creates if need be.
-func (s *Sink) describe(
+func (s *sink) describe(
 	ctx context.Context, table *schema.Table, beforeCreating func() error,
 ) (columns []*sqltext.Live, err error) {
 	look := func(ctx context.Context) (err error) {
@@ -42,32 +42,15 @@ func (s *Sink) describe(
 	}
 	if err == nil {
 		err = s.timed(ctx, look)
-	} else if !s.inTransaction && s.timed(ctx, look) == nil && columns != nil { // another job has just made it
+	} else if !s.inTransaction && s.timed(ctx, look) == nil && columns != nil { // Another job has just made it.
 		err = nil
 	}
 	return columns, err
 }
 
-// inspect holds the spec to the live table. Where a transaction can hold the making of a table, the first commit does.
-func (s *Sink) inspect(ctx context.Context) error {
-	columns, err := s.describe(ctx, s.table, func() (err error) {
-		if share := s.options.Assignment; share != nil && len(share.Committed) > 0 {
-			return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, "+
-				"or remove its rows of %s", s.offsetsTable())
-		} else if s.epoch > 0 {
-			return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
-		} else if name := connector.SQLTable.In(s.table.Settings); strings.Contains(name, ".") {
-			s.options.Warn("creating a table whose own name is %s; a schema is named by the setting schema", name)
-		}
-		if !s.driver.UndoesCreate || s.options.Assignment != nil {
-			return nil
-		}
-		s.inTransaction = true
-		if err = s.timed(ctx, s.conn.Begin); err != nil || !s.excludes {
-			return err
-		}
-		return s.exclude(ctx)
-	})
+// inspect checks the spec against the live table, which it creates if need be.
+func (s *sink) inspect(ctx context.Context) error {
+	columns, err := s.describe(ctx, s.table, func() error { return s.beforeCreating(ctx) })
 	if err == nil {
 		s.query, err = match(s.table, columns, checkWritten)
 	}
@@ -82,21 +65,44 @@ func (s *Sink) inspect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.refuseRows(ctx)
+	return s.checkCreatable(ctx)
 }
 
-func (s *Sink) hasRows(ctx context.Context) (bool, error) {
+// beforeCreating refuses to make a table again that this job has written to. If the server can roll back the making of
+// a table, it starts the first commit's transaction, so that a run which fails leaves no table.
+func (s *sink) beforeCreating(ctx context.Context) error {
+	if assignment := s.options.Assignment; assignment != nil && len(assignment.Committed) > 0 {
+		return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, "+
+			"or remove its rows of %s", s.offsetsTable())
+	}
+	if s.epoch > 0 {
+		return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
+	}
+	if name := connector.SQLTable.In(s.table.Settings); strings.Contains(name, ".") {
+		s.options.Warn("creating a table whose own name is %s; a schema is named by the setting schema", name)
+	}
+	if !s.driver.UndoesCreate || s.options.Assignment != nil {
+		return nil
+	}
+	s.inTransaction = true
+	if err := s.timed(ctx, s.conn.Begin); err != nil || !s.needsCreatorLock {
+		return err
+	}
+	return s.lockOutCreators(ctx)
+}
+
+func (s *sink) hasRows(ctx context.Context) (bool, error) {
 	rows, err := s.exec(ctx, "select 1 from "+s.name()+" limit 1")
 	return rows != nil, err
 }
 
-// refuseRows holds create to a table that is empty, or that only this checkpoint or group has written.
-func (s *Sink) refuseRows(ctx context.Context) error {
+// checkCreatable refuses the mode create if the table has rows that this checkpoint or group has not written.
+func (s *sink) checkCreatable(ctx context.Context) error {
 	if s.mode() != "create" || s.epoch > 0 {
 		return nil
 	}
 	hasRows, err := s.hasRows(ctx)
-	if hasRows && s.options.Assignment != nil { // they are its own if the group has committed, even just now
+	if hasRows && s.options.Assignment != nil { // The rows are the group's own if it has committed, even just now.
 		if committed, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset)); err != nil ||
 			len(committed) > 0 {
 			return err

@@ -90,12 +90,12 @@ type spellings struct {
 	column, survey string
 
 	mutex sync.Mutex
-	// unusual has those texts by their key. A map is never changed once it is here.
+	// unusual has the texts that the survey found, by their key. Each survey replaces the map and never changes it.
 	unusual map[string][]string
 	expires time.Time
 }
 
-// newSpellings returns one for each of a query's predicates, which is nil where a key has only one spelling.
+// newSpellings returns the spellings of each of a query's predicates. An entry is nil if a key has only one spelling.
 func newSpellings(dialect *sqltext.Dialect, q *sqltext.Query) []*spellings {
 	all := make([]*spellings, len(q.Predicates))
 	for i, p := range q.Predicates {
@@ -124,7 +124,7 @@ func (s *spellings) current(ctx context.Context, conn Conn) (func(key string) []
 	if started := time.Now(); started.After(s.expires) {
 		texts, err := conn.Select(ctx, s.survey)
 		if err != nil && s.unusual == nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return nil, slowSurvey(s.column)
+			return nil, slowSurveyError(s.column)
 		}
 		if err != nil {
 			return nil, err
@@ -136,10 +136,10 @@ func (s *spellings) current(ctx context.Context, conn Conn) (func(key string) []
 	return func(key string) []string { return s.others(key, unusual) }, nil
 }
 
-// slowSurvey is the error of a column whose first survey has outlasted the timeout, as another would.
-type slowSurvey string
+// slowSurveyError is the error of a column whose first survey has outlasted the timeout, as another would.
+type slowSurveyError string
 
-func (s slowSurvey) Error() string {
+func (s slowSurveyError) Error() string {
 	return "finding how the text of " + string(s) + " is spelled took longer than the timeout; raise that, " +
 		"or declare the column a plain string if it has one spelling"
 }
@@ -154,7 +154,7 @@ func (r *spellingRule) byKey(texts []string) map[string][]string {
 	return unusual
 }
 
-// others returns no two spellings that the server takes for the same, as their rows would come twice.
+// others returns a key's other spellings. The server tells them all apart, or some rows would come twice.
 func (r *spellingRule) others(key string, unusual map[string][]string) []string {
 	if key == "" {
 		return r.spellingsOfNull(unusual)

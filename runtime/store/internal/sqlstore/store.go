@@ -1,4 +1,5 @@
-// Package sqlstore is what PostgreSQL and MySQL share: the check against the live table, lookups and scans.
+// Package sqlstore is what PostgreSQL and MySQL share: the check against the live table, scans, lookups, writes and
+// updates.
 package sqlstore
 
 import (
@@ -16,38 +17,33 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )
 
-// Store is a table on a server. It implements flow.Source and lookup.Store.
-type Store struct {
+// store is a table on a server, in any role.
+type store struct {
 	driver *Driver
 	table  *schema.Table
-	query  *sqltext.Query // set by Check
+	// query is nil until the table has been checked against the server.
+	query *sqltext.Query
 	// spellings has, for each of the query's predicates, how its keys are spelled in the table, or nil if there is one
 	// way.
 	spellings []*spellings
 }
 
-// New returns a table on a server.
-func New(driver *Driver, table *schema.Table) *Store { return &Store{driver: driver, table: table} }
+func (d *Driver) newStore(table *schema.Table) *store { return &store{driver: d, table: table} }
 
-// Table implements flow.Store.
-func (s *Store) Table() *schema.Table { return s.table }
+func (s *store) Table() *schema.Table { return s.table }
 
-// Settings implements flow.Store.
-func (s *Store) Settings() []*setting.Setting {
-	if s.table.Predicates != nil {
-		return s.driver.Descriptor.Flags(connector.Lookup, nil, s.table)
-	}
-	return s.driver.Descriptor.Flags(connector.Source, nil, s.table)
+func (s *store) flags(role connector.Role) []*setting.Setting {
+	return s.driver.Descriptor.Flags(role, nil, s.table)
 }
 
-func (s *Store) failure(err error) error {
+func (s *store) failure(err error) error {
 	if err == nil || err == io.EOF {
 		return err
 	}
 	return endpoint.Failure(s.driver.URL.In(s.table.Settings), err, s.driver.IsTransient(err))
 }
 
-func (s *Store) connect(ctx context.Context) (Conn, error) {
+func (s *store) connect(ctx context.Context) (Conn, error) {
 	if err := s.driver.checkNames(s.table); err != nil {
 		return nil, err
 	}
@@ -58,23 +54,29 @@ func (s *Store) connect(ctx context.Context) (Conn, error) {
 	return conn, nil
 }
 
-func (s *Store) noSuchTable() error {
+func (s *store) noSuchTable() error {
 	return fmt.Errorf("the server has no table %s that this user may read; letter case counts, "+
 		"and another schema or database is named by the setting schema",
 		s.driver.Dialect.TableName(s.table.Settings))
 }
 
-// inspect returns a connection, and the query for the table as it is now.
-func (s *Store) inspect(ctx context.Context, warn func(string, ...any)) (Conn, *sqltext.Query, error) {
+// describeLive returns the columns that the table has on the server.
+func (s *store) describeLive(ctx context.Context, conn Conn) (columns []*sqltext.Live, isView bool, err error) {
+	columns, isView, err = conn.Describe(ctx, s.table.Settings)
+	if err == nil && columns == nil {
+		return nil, false, s.noSuchTable()
+	}
+	return columns, isView, s.failure(err)
+}
+
+// openForReading returns a connection, and the query for the table as it is now.
+func (s *store) openForReading(ctx context.Context, warn func(string, ...any)) (Conn, *sqltext.Query, error) {
 	conn, err := s.connect(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	var query *sqltext.Query
-	columns, isView, err := conn.Describe(ctx, s.table.Settings)
-	if err = s.failure(err); err == nil && columns == nil {
-		err = s.noSuchTable()
-	}
+	columns, isView, err := s.describeLive(ctx, conn)
 	if err == nil {
 		query, err = match(s.table, columns, checkRead)
 	}
@@ -85,24 +87,22 @@ func (s *Store) inspect(ctx context.Context, warn func(string, ...any)) (Conn, *
 	return conn, query, nil
 }
 
-// Describe returns the live columns, each with a type that holds its values.
-func (s *Store) Describe(ctx context.Context) (fields []schema.Field, err error) {
+// Describe returns the columns that a table has on the server, each with a type that holds its values.
+func (d *Driver) Describe(ctx context.Context, table *schema.Table) (fields []schema.Field, err error) {
+	s := d.newStore(table)
 	conn, err := s.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	columns, _, err := conn.Describe(ctx, s.table.Settings)
-	if err = s.failure(errors.Join(err, conn.Close())); err == nil && columns == nil {
-		err = s.noSuchTable()
-	}
+	columns, _, err := s.describeLive(ctx, conn)
 	for _, live := range columns {
-		fields = append(fields, schema.Field{Name: live.Name, Type: holding(live)})
+		fields = append(fields, schema.Field{Name: live.Name, Type: typeHolding(live)})
 	}
-	return fields, err
+	return fields, errors.Join(err, s.failure(conn.Close()))
 }
 
-// fields says how to decode a query's rows, whose first column is at this position.
-func (s *Store) fields(q *sqltext.Query, first int) (fields []rawrows.Field) {
+// fields says how to decode a query's rows. first is the position in a row of the table's first column.
+func (s *store) fields(q *sqltext.Query, first int) (fields []rawrows.Field) {
 	fetched := q.Fetched()
 	for _, c := range s.table.Read() {
 		field := rawrows.Field{Position: -1}

@@ -16,20 +16,17 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
-	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 	"github.com/lookupgen/lookupgen/runtime/update"
 )
 
-// Target is a table on a server that is updated. A commit is one transaction, in which each pass locks the rows
-// that it reads, copies their keys and new values to a temporary table, and updates from that. It implements
-// update.Target.
-type Target struct {
-	// Sink has the connection and the transaction. Its table and query are of the key and the updated columns.
-	*Sink
-	read *Store
+// target is a table on a server that is updated. A commit is one transaction. Each pass in it locks the rows that it
+// reads, copies their keys and new values to a temporary table, and updates the table from there.
+type target struct {
+	// sink has the connection and the transaction. Its table and query have only the key and the updated columns.
+	*sink
+	read *store
 	plan *update.Plan
-	// written has the places, among the updated columns, of those that the server has. Only in a dry run are there
-	// others.
+	// written has the positions of the updated columns that the server has. Only in a dry run may it lack one.
 	written []int
 	// spool holds a pass's edits while the connection is busy with its rows.
 	spool disk.Spool[[]byte]
@@ -37,28 +34,20 @@ type Target struct {
 	others []flow.Store
 }
 
-// NewTarget returns a table that is updated. The driver's connections are Writers.
-func NewTarget(driver *Driver, table *schema.Table) *Target {
-	return &Target{Sink: NewSink(driver, table), read: New(driver, table)}
-}
+func (t *target) Settings() []*setting.Setting { return t.flags(connector.Target) }
 
-// Settings implements flow.Store.
-func (t *Target) Settings() []*setting.Setting {
-	return t.driver.Descriptor.Flags(connector.Target, nil, t.table)
-}
+func (t *target) Caps() update.Caps { return update.Caps{Claim: t.claim} }
 
-// Caps implements update.Target.
-func (t *Target) Caps() update.Caps { return update.Caps{Claim: t.Claim} }
-
-// Claim serves update.Caps. An update locks the rows that it changes and keeps all others, so it claims nothing.
-func (t *Target) Claim(_ context.Context, _ flow.Options, read []flow.Store) (isRead bool, err error) {
+// claim only notes what the job reads. An update locks the rows that it changes and keeps all others.
+func (t *target) claim(_ context.Context, _ flow.Options, read []flow.Store) (isRead bool, err error) {
 	t.others = read
 	return false, nil
 }
 
-// Open implements update.Target.
-func (t *Target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (_ uint64, err error) {
-	t.plan, t.table, t.written = plan, t.read.table, nil
+func (t *target) Open(ctx context.Context, options flow.Options, plan *update.Plan) (_ uint64, err error) {
+	t.plan = plan
+	t.table = t.read.table
+	t.written = nil
 	if err = t.driver.checkNames(sqltext.Narrowed(t.table, plan.Updated.Columns)); err == nil {
 		err = t.start(ctx, options)
 	}
@@ -68,7 +57,7 @@ func (t *Target) Open(ctx context.Context, options flow.Options, plan *update.Pl
 	return t.epoch, endpoint.Writing(t.table, err)
 }
 
-func (t *Target) inspect(ctx context.Context) error {
+func (t *target) inspect(ctx context.Context) error {
 	columns, err := t.addColumns(ctx)
 	if err == nil {
 		t.read.query, err = match(t.read.table, columns, checkRead)
@@ -85,7 +74,8 @@ func (t *Target) inspect(ctx context.Context) error {
 	var present []schema.Column
 	for i, c := range t.plan.Updated.Columns {
 		if t.query.Live[c.Name] != nil {
-			t.written, present = append(t.written, i), append(present, c)
+			t.written = append(t.written, i)
+			present = append(present, c)
 		}
 	}
 	t.table = sqltext.Narrowed(t.read.table, present)
@@ -93,36 +83,47 @@ func (t *Target) inspect(ctx context.Context) error {
 	return t.timed(ctx, func(ctx context.Context) error { return t.conn.Check(ctx, t.query, false) })
 }
 
-// addColumns returns the live columns. Where a transaction can hold the adding of one, the first commit does.
-func (t *Target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
-	describe := func() ([]*sqltext.Live, error) {
-		return t.describe(ctx, t.table, func() error { return t.read.noSuchTable() })
-	}
+// addColumns adds the columns that the update creates and the table lacks. It returns the live columns.
+func (t *target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
+	describe := func() ([]*sqltext.Live, error) { return t.describe(ctx, t.table, t.read.noSuchTable) }
 	columns, err := describe()
+	if err != nil || t.options.DryRun {
+		return columns, err
+	}
 	for _, c := range t.plan.Updated.Read() {
-		if err != nil || !c.HasDefault || t.options.DryRun || slices.ContainsFunc(columns,
-			func(live *sqltext.Live) bool { return schema.Fold(live.Name) == schema.Fold(c.Path()[0]) }) {
+		isSame := func(live *sqltext.Live) bool { return schema.Fold(live.Name) == schema.Fold(c.Path()[0]) }
+		if !c.HasDefault || slices.ContainsFunc(columns, isSame) {
 			continue
 		}
-		err = t.beginAdding(ctx)
-		if err == nil {
-			// this may take as long as the table is large
-			_, err = t.conn.Exec(ctx, t.driver.Dialect.AddColumn(t.table, c))
-		}
-		if err = t.failure(err); err == nil {
-			columns, err = describe()
-		} else if t.options.Assignment != nil {
-			if now, _ := describe(); len(now) > len(columns) { // another copy has just added it
-				err = flow.Lost{Err: err}
+		if err := t.addColumn(ctx, c); err != nil {
+			if t.options.Assignment == nil {
+				return nil, err
 			}
+			if now, _ := describe(); len(now) > len(columns) { // Another copy has just added it.
+				return nil, flow.Lost{Err: err}
+			}
+			return nil, err
+		}
+		columns, err = describe()
+		if err != nil {
+			return nil, err
 		}
 	}
-	return columns, err
+	return columns, nil
 }
 
-// beginAdding starts the transaction that holds a new column, where one can. Adding a column keeps readers out until
-// it is committed, so if this job is one of them, the column is committed by itself.
-func (t *Target) beginAdding(ctx context.Context) error {
+// addColumn has no timeout, because it may take as long as the table is large.
+func (t *target) addColumn(ctx context.Context, c *schema.Column) error {
+	err := t.beginAdding(ctx)
+	if err == nil {
+		_, err = t.conn.Exec(ctx, t.driver.Dialect.AddColumn(t.table, c))
+	}
+	return t.failure(err)
+}
+
+// beginAdding starts the first commit's transaction if the server can roll a new column back. Adding a column keeps
+// readers out until it is committed, so if this job also reads the table, the column is committed by itself.
+func (t *target) beginAdding(ctx context.Context) error {
 	if !t.driver.UndoesCreate || t.options.Assignment != nil || t.inTransaction {
 		return nil
 	}
@@ -132,19 +133,18 @@ func (t *Target) beginAdding(ctx context.Context) error {
 	return t.begin(ctx)
 }
 
-// narrow returns, of a vector for each updated column, those that are written.
-func (t *Target) narrow(values []column.Vector) (written []column.Vector) {
+// writtenValues takes a vector for each updated column, and returns the ones whose columns the server has.
+func (t *target) writtenValues(values []column.Vector) (written []column.Vector) {
 	for _, i := range t.written {
 		written = append(written, values[i])
 	}
 	return written
 }
 
-// Apply implements update.Target.
-func (t *Target) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
+func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
 	screen := t.screenOf(len(t.table.Key))
 	evaluator := pass.NewEvaluator(t.read.table, func(values []column.Vector, n int, report func(int, error)) {
-		screen(t.narrow(values), n, report)
+		screen(t.writtenValues(values), n, report)
 	})
 	conn := newKeyRecorder(t.conn, t.read.query)
 	take := func(edits *flow.Edits) error {
@@ -153,19 +153,19 @@ func (t *Target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 				strings.Join(t.table.Key, ", "))
 		}
 		rows := &flow.Rows{
-			Vectors: append(conn.storedKeys(edits), t.narrow(edits.Values)...), Len: len(edits.Positions),
+			Vectors: append(conn.storedKeys(edits), t.writtenValues(edits.Values)...), Len: len(edits.Positions),
 		}
 		return t.spool.Put(t.spell([]*flow.Rows{rows}).pack())
 	}
-	// a pass that was not kept has left its edits
+	// A pass that was not kept has left its edits in the spool.
 	err := cmp.Or(t.spool.Drain(func([]byte) error { return nil }), t.begin(ctx))
-	if err == nil && t.plan.Changes != nil {
-		decoder := rawrows.NewDecoder(t.read.table, t.read.fields(t.read.query, 1))
-		err = evaluator.Lookup(ctx,
-			&timedReader{Reader: &reader{store: t.read, conn: conn, decoder: decoder}, table: t.table}, take)
-	} else if err == nil {
-		err = t.read.scanOn(ctx, conn, func(reading flow.Reader) error {
-			return evaluator.Scan(ctx, recordedReading{reading, conn}, take)
+	switch {
+	case err != nil:
+	case t.plan.Changes != nil:
+		err = evaluator.Lookup(ctx, &timedReader{Reader: t.read.readerOn(conn), table: t.table}, take)
+	default:
+		err = t.read.scanOn(ctx, conn, func(scan flow.Reader) error {
+			return evaluator.Scan(ctx, conn.Splits(scan), take)
 		})
 	}
 	return func() error {
@@ -174,7 +174,7 @@ func (t *Target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 	}, endpoint.Writing(t.table, err)
 }
 
-func (t *Target) send(ctx context.Context, packed []byte, work *update.Work) error {
+func (t *target) send(ctx context.Context, packed []byte, work *update.Work) error {
 	texts := unpackTexts(packed, len(t.table.Columns))
 	work.Encoded(t.plan.Names()...)
 	work.Wrote(len(texts.Data))
@@ -201,13 +201,11 @@ func (t *Target) send(ctx context.Context, packed []byte, work *update.Work) err
 	})
 }
 
-// Prepare implements update.Target.
-func (t *Target) Prepare(ctx context.Context, epoch uint64, _ *update.Work) error {
-	return t.seal(ctx, epoch)
+func (t *target) Prepare(ctx context.Context, epoch uint64, _ *update.Work) error {
+	return t.recordProgress(ctx, epoch)
 }
 
-// Close implements update.Target.
-func (t *Target) Close() {
+func (t *target) Close() {
 	t.spool.Close()
-	t.Sink.Close()
+	t.sink.Close()
 }

@@ -8,12 +8,11 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// Replaces serves flow.SinkCaps.
-func (s *Sink) Replaces() bool { return s.replaces }
+func (s *sink) replacesRows() bool { return s.replaces }
 
 // writeTrial writes the rows that a trial of an upsert has held back, unless one of them would replace a stored row.
 // All are tested before any is written, so that a key which the trial itself repeats does not count.
-func (s *Sink) writeTrial(ctx context.Context) error {
+func (s *sink) writeTrial(ctx context.Context) error {
 	width := len(s.table.Columns)
 	err := s.trial.Each(func(packed []byte) (err error) {
 		if !s.replaces {
@@ -28,7 +27,7 @@ func (s *Sink) writeTrial(ctx context.Context) error {
 }
 
 // hasStoredKey leaves the comparison to the server, whose collation decides what an upsert replaces.
-func (s *Sink) hasStoredKey(ctx context.Context, rows *Texts) (isStored bool, err error) {
+func (s *sink) hasStoredKey(ctx context.Context, rows *Texts) (isStored bool, err error) {
 	if err := s.begin(ctx); err != nil {
 		return false, err
 	}
@@ -45,7 +44,7 @@ func (s *Sink) hasStoredKey(ctx context.Context, rows *Texts) (isStored bool, er
 	return isStored, err
 }
 
-func (s *Sink) keysOf(rows *Texts) *Texts {
+func (s *sink) keysOf(rows *Texts) *Texts {
 	var positions []int
 	for _, name := range s.table.Key {
 		positions = append(positions,
@@ -61,7 +60,7 @@ func (s *Sink) keysOf(rows *Texts) *Texts {
 }
 
 // stage copies rows to the temporary table, and returns the count of the stored rows that their keys find.
-func (s *Sink) stage(ctx context.Context, statements sqltext.Update, rows *Texts) (found string, err error) {
+func (s *sink) stage(ctx context.Context, statements sqltext.Update, rows *Texts) (found string, err error) {
 	if _, err := s.conn.Exec(ctx, statements.Create); err != nil {
 		return "", err
 	}

@@ -77,15 +77,17 @@ func (s *speller) arrayText(list column.ListVector, row int, element schema.Type
 	return value.View(s.array), true
 }
 
-func (s *Sink) spell(group []*flow.Rows) *Texts {
-	texts, speller, lives := &Texts{Width: len(s.table.Columns)}, &speller{driver: s.driver}, s.lives()
+func (s *sink) spell(group []*flow.Rows) *Texts {
+	texts := &Texts{Width: len(s.table.Columns)}
+	speller := &speller{driver: s.driver}
+	lives := s.liveColumns()
 	for _, rows := range group {
 		for row := range rows.Len {
 			for i, v := range rows.Vectors {
 				if v.IsNull(row) {
 					texts.AppendNull()
 				} else {
-					spelled, _ := speller.text(v, row, s.table.Columns[i].Type, lives[i]) // it has been screened
+					spelled, _ := speller.text(v, row, s.table.Columns[i].Type, lives[i]) // It has been screened.
 					texts.Append(spelled)
 				}
 			}
@@ -94,7 +96,7 @@ func (s *Sink) spell(group []*flow.Rows) *Texts {
 	return texts
 }
 
-func (s *Sink) lives() (lives []*sqltext.Live) {
+func (s *sink) liveColumns() (lives []*sqltext.Live) {
 	for _, c := range s.table.Columns {
 		lives = append(lives, s.query.Live[c.Name])
 	}

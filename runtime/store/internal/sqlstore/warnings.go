@@ -26,9 +26,11 @@ func warnOfPredicates(q *sqltext.Query, isView bool, warn func(string, ...any)) 
 				advice = fmt.Sprintf("declare %s as %s so that it is not compared as text", p.Column, live.Kind)
 			}
 		case p.Nocase:
-			indexed, advice = indexed || live.IndexedLower, "add one that ignores case"
+			indexed = indexed || live.IndexedLower
+			advice = "add one that ignores case"
 		case p.Operator == schema.Within || p.Operator == schema.Contains:
-			indexed, advice = indexed || live.IndexedNetwork, "add a GiST index with inet_ops"
+			indexed = indexed || live.IndexedNetwork
+			advice = "add a GiST index with inet_ops"
 		default:
 			indexed = indexed || live.Indexed
 		}
@@ -50,7 +52,7 @@ func difference(p schema.Predicate, declared schema.Type, live *sqltext.Live) st
 		return fmt.Sprintf("%s is %s on the server, so a date equals only its midnight", p.Column, live.Type)
 	case live.Kind != schema.String:
 	case declared.Kind != schema.String: // Every spelling is asked for.
-	case p.Nocase && live.Charset != "": // MySQL is made to compare bytes
+	case p.Nocase && live.Charset != "": // The query makes MySQL compare bytes.
 	case !p.Nocase && !live.Bytewise || !p.IsEquality() && !live.Ordered:
 		return fmt.Sprintf(
 			"the server compares %s by its own collation (%s %s), which may match other rows than the spec's would",

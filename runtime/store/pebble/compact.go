@@ -9,8 +9,8 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
-// settle puts the commit's rows in files, and leaves those in a shape that is quick to read and to add to.
-func (s *sink) settle(ctx context.Context) error {
+// compact puts the commit's rows in files, and leaves those in a shape that is quick to read and to add to.
+func (s *sink) compact(ctx context.Context) error {
 	if err := s.db.Flush(); err != nil || s.written.isEmpty() {
 		return err
 	}
