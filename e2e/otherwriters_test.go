@@ -176,7 +176,7 @@ write("c", id=[3], at=[None], tags=[[]], s=[None])`)
 			`{"id":3,"at":null,"tags":[],"s":null,"a":null}`
 		expectPrinted(t, dir, job, `{"id":1,"at":null,"tags":null,"s":null,"a":null}`+"\n"+others)
 		if format == "parquet" {
-			expectExit(t, 1, "column at is stored as DOUBLE, which cannot be written from timestamp", dir, job+"-set")
+			expectExit(t, 1, `column "at" is stored as DOUBLE, which cannot be written from timestamp`, dir, job+"-set")
 			pyarrow(t, dir, format,
 				`write("a", id=[1], at=pa.array([None], pa.timestamp("us")), tags=[None], s=[None])`)
 		}
@@ -185,7 +185,7 @@ write("c", id=[3], at=[None], tags=[[]], s=[None])`)
 		for _, statistics := range []string{"True", "False"} {
 			pyarrow(t, dir, format, `write("d", None, dict(write_statistics=`+statistics+
 				`), id=[4, 5], at=[None, 1.5], tags=[None] * 2, s=[None] * 2)`)
-			expectExit(t, 1, "d."+format+": column at is stored as float64, which cannot be read as timestamp", dir,
+			expectExit(t, 1, "d."+format+`: column "at" is stored as float64, which cannot be read as timestamp`, dir,
 				job, "--rejects", "rejects")
 		}
 	}
@@ -236,7 +236,7 @@ func TestAnUpdateLosesNoFieldOfAStruct(t *testing.T) {
 	for _, format := range columnarFormats {
 		dir, job := t.TempDir(), "writers/assigned-"+format
 		pyarrow(t, dir, format, `write("a", id=[1], s=[{"a": 1, "more": 2}], other=[{"a": 5, "b": "x"}])`)
-		expectExit(t, 1, "column s is", dir, job+"-set")
+		expectExit(t, 1, `column "s" is`, dir, job+"-set")
 		pyarrow(t, dir, format, `write("a", id=[1], s=[{"a": 1}], other=[{"a": 5, "b": "x"}])`)
 		if format == "parquet" {
 			expectExit(t, 1, "first write the file again", dir, job+"-set")

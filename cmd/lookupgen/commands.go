@@ -105,7 +105,7 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return become(binary, c.Flags)
+	return execJob(binary, c.Flags)
 }
 
 type generateCommand struct {

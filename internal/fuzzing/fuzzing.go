@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// patience is far more than any input needs on a busy machine, and less than the ten seconds after which Go's fuzzer
+// timeout is far more than any input needs on a busy machine, and less than the ten seconds after which Go's fuzzer
 // kills a worker.
-const patience = 8 * time.Second
+const timeout = 8 * time.Second
 
 // Budget is how many bytes a parser may allocate in all: Fixed, and PerByte for each byte of its input.
 type Budget struct{ Fixed, PerByte uint64 }
@@ -20,7 +20,7 @@ type Budget struct{ Fixed, PerByte uint64 }
 // Run calls parse on an input of size bytes, and fails if it overspends or hangs. Nothing else may run meanwhile.
 func (b Budget) Run(t *testing.T, size int, parse func()) {
 	t.Helper()
-	watchdog := time.AfterFunc(patience, func() {
+	watchdog := time.AfterFunc(timeout, func() {
 		debug.SetTraceback("all")
 		panic(t.Name() + " hangs")
 	})

@@ -100,25 +100,25 @@ func (r *Result) Add(t testing.TB, split flow.Split, table *schema.Table) {
 // IsWhole reports whether the reading stopped only for lack of rows, or at an error.
 func (r *Result) IsWhole() bool { return r.Tally.Read < mostRows }
 
-// Accounts fails unless each record that was read is one row, or filtered, or rejected.
-func (r *Result) Accounts(t testing.TB) {
+// CheckCounts fails unless each record that was read is one row, or filtered, or rejected.
+func (r *Result) CheckCounts(t testing.TB) {
 	t.Helper()
 	if r.Tally.Read != int64(len(r.Rows)+len(r.Tally.Rejects))+r.Tally.Filtered {
 		t.Fatalf("the counts do not add up: %s", r)
 	}
 }
 
-// NeverPanicked fails if the error is a recovered panic. Input that got past a reader's own checks could just as well
+// CheckNoPanic fails if the error is a recovered panic. Input that got past a reader's own checks could just as well
 // have produced a wrong value.
-func (r *Result) NeverPanicked(t testing.TB) {
+func (r *Result) CheckNoPanic(t testing.TB) {
 	t.Helper()
 	if r.Err != nil && strings.Contains(r.Err.Error(), "runtime error") {
 		t.Fatal(r.Err)
 	}
 }
 
-// ReadsBack fails unless each row is read from its JSON as the same.
-func (r *Result) ReadsBack(t testing.TB, table *schema.Table) {
+// CheckReadsBack fails unless each row is read from its JSON as the same.
+func (r *Result) CheckReadsBack(t testing.TB, table *schema.Table) {
 	t.Helper()
 	plain := new(schema.Table)
 	for _, c := range table.Read() {
@@ -139,8 +139,8 @@ func compact(t testing.TB, spelled string) string {
 	return compacted.String()
 }
 
-// Same fails unless two readings gave the same.
-func Same(t testing.TB, a, b *Result) {
+// CheckSame fails unless two readings gave the same.
+func CheckSame(t testing.TB, a, b *Result) {
 	t.Helper()
 	if a.String() != b.String() {
 		t.Fatalf("two readings differ:\n%s\n\n%s", a, b)

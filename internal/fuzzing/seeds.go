@@ -43,9 +43,9 @@ func Written(t testing.TB, output format.Output, compression string, seekless bo
 	return file.Bytes()
 }
 
-// Sound returns file, and fails unless the file is read as some rows without a fault. A seed that the reader refuses
-// would reach little code.
-func Sound(t testing.TB, input format.Input, file []byte) []byte {
+// ValidSeed returns file, and fails unless the file is read as some rows without a fault. A seed that the reader
+// refuses would reach little code.
+func ValidSeed(t testing.TB, input format.Input, file []byte) []byte {
 	t.Helper()
 	if result := Read(t, input, Object(file), Table()); result.Err != nil || result.Rows == nil ||
 		result.Tally.Rejects != nil {

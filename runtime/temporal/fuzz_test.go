@@ -246,7 +246,7 @@ func readsAll(t testing.TB, reading flow.Reader, table *schema.Table) bool {
 			result.Add(t, split, table)
 		}
 	}
-	result.Accounts(t)
+	result.CheckCounts(t)
 	return result.Err == io.EOF && result.Tally.Rejects == nil
 }
 
@@ -316,7 +316,7 @@ func patches(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []by
 	return func(t testing.TB, footer, pages []byte) bool {
 		patch := fuzzing.JoinParquet(pages, footer)
 		read := fuzzing.Read(t, input, fuzzing.Object(base, patch), table)
-		read.NeverPanicked(t)
+		read.CheckNoPanic(t)
 		if read.Err != nil {
 			return false
 		}

@@ -32,7 +32,7 @@ func (c *Cell) advice(text string, err error) string {
 		return countAdvice(text)
 	case errors.Is(err, value.ErrNotISO) && c.format == "" && strings.ContainsAny(text, "0123456789"):
 		return formatAdvice(text)
-	case c.format == schema.ExcelDays && c.row.TakesMarks && !c.row.marks.comma && strings.Count(text, ",") == 1:
+	case c.format == schema.ExcelDays && c.row.HasMarkSettings && !c.row.marks.comma && strings.Count(text, ",") == 1:
 		return `; if its decimal mark is a comma, set decimal_mark to ","`
 	case c.typ.Kind == schema.Duration || c.typ.Kind == schema.Time:
 		return "" // No other type holds more.
@@ -101,7 +101,7 @@ func (c *Cell) numberAdvice(text string, err error) string {
 	if errors.Is(err, value.ErrRounded) {
 		return "; save the file again with that column formatted as text, or declare it a float"
 	}
-	if !c.row.TakesMarks || c.shape == jsonLiteral || c.shape == decoded {
+	if !c.row.HasMarkSettings || c.shape == jsonLiteral || c.shape == decoded {
 		return rangeAdvice(err)
 	}
 	var options []string

@@ -27,7 +27,7 @@ const (
 	bare                       // a CSV field
 	quoted                     // a CSV field, less its quotes
 	decoded                    // a value that its format has spelled plainly, whatever the column's format
-	waived                     // NULL, even in a column that is not null
+	unused                     // NULL, even in a column that is not null
 	jsonLiteral                // a number, true or false
 	jsonNonFinite              // NaN or an infinity without quotes, as Python writes them
 	jsonString                 // a string without escapes, in its quotes
@@ -84,10 +84,10 @@ type Row struct {
 	err     error
 	scratch []byte
 	marks   numberMarks
-	// TakesMarks is set if the table has the settings decimal_mark and thousands, which messages may then advise.
-	TakesMarks bool
-	// DoubtsPoints is set if the file may use points to separate thousands, and no setting says whether it does.
-	DoubtsPoints bool
+	// HasMarkSettings is set if the table has the settings decimal_mark and thousands, which messages may then advise.
+	HasMarkSettings bool
+	// MayGroupByPoints is set if the file may use points to separate thousands, and no setting says whether it does.
+	MayGroupByPoints bool
 	// IsTranscoded is set if the file is not in UTF-8, so that the text no longer has its bytes.
 	IsTranscoded bool
 	// IsOwn is set if a job wrote the text, so that its bytes are escaped whatever they look like.
@@ -203,9 +203,9 @@ func (c *Cell) SetFolder(text *string) {
 	}
 }
 
-// Waive makes a cell NULL without a fault, even in a column that is not null. It is for a row that does not use the
+// SetUnused makes a cell NULL without a fault, even in a column that is not null. It is for a row that does not use the
 // cell.
-func (c *Cell) Waive() { c.text, c.shape = "", waived }
+func (c *Cell) SetUnused() { c.text, c.shape = "", unused }
 
 // Raw returns the JSON that a cell was set to. It is empty for null, and for a missing field.
 func (c *Cell) Raw() string {
@@ -221,8 +221,8 @@ func (c *Cell) Span(scanned string) (from, to int, found bool) {
 	return from, from + len(c.text), c.shape != absent
 }
 
-// Refuse makes err the fault of the cell's row.
-func (c *Cell) Refuse(err error) { c.fail(err) }
+// SetFault makes err the fault of the cell's row.
+func (c *Cell) SetFault(err error) { c.fail(err) }
 
 // usual returns the text of a cell that is known not to be NULL, and needs no
 // more than parsing. It is the quick way past scalar, small enough to be inlined.
@@ -240,7 +240,7 @@ func (c *Cell) scalar(isString bool) (string, bool) {
 	switch c.shape {
 	case absent, null:
 		return "", c.isNull()
-	case decoded, waived:
+	case decoded, unused:
 		return text, c.shape == decoded
 	case quoted:
 		if isString {
@@ -286,7 +286,7 @@ func (c *Cell) isNull() bool {
 
 // NotNullError returns the error for a column that is declared not null, and is NULL or missing.
 func NotNullError(name, what string) error {
-	return fmt.Errorf("column %s is %s, but is declared not null", name, what)
+	return fmt.Errorf("column %q is %s, but is declared not null", name, what)
 }
 
 // check reports whether reading the cell went well.

@@ -52,7 +52,7 @@ func Int[T value.Integer](c *Cell) (T, bool) {
 	switch {
 	case err != nil && c.shape == decoded:
 		n, err = value.ParseWhole[T](text)
-	case c.row.DoubtsPoints && strings.HasSuffix(text, ".000") && hasGroups(text, '.'):
+	case c.row.MayGroupByPoints && strings.HasSuffix(text, ".000") && hasGroups(text, '.'):
 		err = errThousand
 	}
 	return n, c.check(err)

@@ -141,7 +141,7 @@ func (o *object) scan(r *Row, s string, i int, folded bool) int {
 			}
 		}
 		if m.inner != nil && s[start] != '{' && found != null && !inexact && r.err == nil {
-			r.err = fmt.Errorf("field %s is %s, not an object", m.name, value.Excerpt(s[start:i]))
+			r.err = fmt.Errorf("field %q is %s, not an object", m.name, value.Excerpt(s[start:i]))
 		}
 	}
 }

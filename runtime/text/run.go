@@ -11,8 +11,8 @@ import (
 
 // Run is the cells of some consecutive records of a block, which a generated decoder reads a column at a time.
 //
-// Tidy records are cut straight into it, by CutJSON or CutCSV. Any other is cut into the cells of a Row, and added by
-// Keep.
+// Regular records are cut straight into it, by CutJSON or CutCSV. Any other is cut into the cells of a Row, and added
+// by Keep.
 type Run struct {
 	row  *Row
 	text string

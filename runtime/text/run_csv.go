@@ -8,8 +8,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/marks"
 )
 
-// Fielding is how the records of a CSV file map to cells.
-type Fielding struct {
+// FieldMap is how the records of a CSV file map to cells.
+type FieldMap struct {
 	Separator byte
 	// Cells has, for each field, the two cells that receive it, which may be the same cell. A field that no cell
 	// receives goes to the position after the last cell.
@@ -21,9 +21,9 @@ type Fielding struct {
 // byteOrderMark starts the header of another file that was appended.
 const byteOrderMark = "\ufeff"
 
-// CutCSV is CutJSON for CSV. A tidy record is one line that has every field and some value, and quotes only around
+// CutCSV is CutJSON for CSV. A regular record is one line that has every field and some value, and quotes only around
 // whole fields.
-func (r *Run) CutCSV(from, most int, f *Fielding) (rows, end int) {
+func (r *Run) CutCSV(from, most int, f *FieldMap) (rows, end int) {
 	class := marks.Class{One: f.Separator, Other: '"', First: '\n', More: '\r' - '\n'}
 	if !r.isMarked {
 		r.isMarked = true
@@ -70,7 +70,7 @@ func (r *Run) CutCSV(from, most int, f *Fielding) (rows, end int) {
 }
 
 // cutField cuts a field that is long or quoted, or is the last before a carriage return. It returns where that ends, or
-// -1 if it is not tidy.
+// -1 if it is not regular.
 func (r *Run) cutField(from int, class marks.Class) (s span, end int) {
 	last, isQuoted := len(r.text)-2*slack, r.text[from] == '"'
 	end = from

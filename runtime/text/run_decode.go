@@ -19,8 +19,8 @@ func grow[T any](v *column.Fixed[T], c *Column) (added []T, first int) {
 	return v.Values[first:], first
 }
 
-// slowly reads a row that grow has added.
-func slowly[T any](v *column.Fixed[T], first int, c *Column, row int, read func(*Cell) (T, bool)) {
+// readByCell reads a row that grow has added.
+func readByCell[T any](v *column.Fixed[T], first int, c *Column, row int, read func(*Cell) (T, bool)) {
 	var known bool
 	if v.Values[first+row], known = read(c.at(row)); !known {
 		v.SetNull(first + row)
@@ -88,7 +88,7 @@ func Ints[T value.Integer](v *column.Fixed[T], c *Column) {
 				continue
 			}
 		}
-		slowly(v, first, c, row, Int[T])
+		readByCell(v, first, c, row, Int[T])
 	}
 }
 
@@ -112,7 +112,7 @@ func Floats[T value.Float](v *column.Fixed[T], c *Column) {
 				continue
 			}
 		}
-		slowly(v, first, c, row, Float[T])
+		readByCell(v, first, c, row, Float[T])
 	}
 }
 
@@ -134,7 +134,7 @@ func moments(v *column.Fixed[int64], c *Column, suffix byte, read func(*Cell) (i
 			added[row], ok = c.cell.days.Quick(c.run.text[s.from:s.to], c.cell.typ.Precision)
 		}
 		if !ok {
-			slowly(v, first, c, row, read)
+			readByCell(v, first, c, row, read)
 		}
 	}
 }

@@ -29,21 +29,21 @@ type leads struct {
 	all   []*lead
 	// start stands before each line.
 	start lead
-	// givenUp is set once the block's lines have proved too irregular, and are all left to a Row.
-	givenUp bool
+	// isIrregular is set once the block's lines have proved too irregular, and are all left to a Row.
+	isIrregular bool
 }
 
 // noLead matches no text.
 var noLead = lead{words: [2]uint64{1}}
 
-// CutJSON adds up to most tidy lines, starting at from. It returns how many it added and where they end. A tidy line is
-// one object, each of whose keys either matches a column exactly or resembles none. The block must be UTF-8.
+// CutJSON adds up to most regular lines, starting at from. It returns how many it added and where they end. A regular
+// line is one object, each of whose keys either matches a column exactly or resembles none. The block must be UTF-8.
 func (r *Run) CutJSON(from, most int) (rows, end int) {
 	if !r.isMarked {
 		r.startJSON()
 	}
 	block, last := unsafe.Pointer(unsafe.StringData(r.text)), len(r.text)-2*slack
-	for end = from; rows < most && !r.leads.givenUp; rows, end = rows+1, from {
+	for end = from; rows < most && !r.leads.isIrregular; rows, end = rows+1, from {
 		spans := r.spans[r.len:]
 		for before := &r.leads.start; ; {
 			if from > last {
@@ -88,7 +88,7 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 }
 
 func (r *Run) startJSON() {
-	r.isMarked, r.leads.givenUp, r.leads.all, r.leads.start.next = true, false, r.leads.all[:0], &noLead
+	r.isMarked, r.leads.isIrregular, r.leads.all, r.leads.start.next = true, false, r.leads.all[:0], &noLead
 	r.leads.texts.Reset(len(r.row.cells))
 	r.stops.Find(r.text, marks.Class{One: '"', Other: '\\', More: ' ' - 1})
 	r.nonDigits.Find(r.text, marks.Class{First: '9' + 1, More: 255 - 10})
@@ -108,7 +108,7 @@ func (r *Run) cutValue(from int) (s span, end int) {
 	return spanOf(from, end, found), end
 }
 
-// findLead returns the lead at a position, or nil if what is there is not tidy.
+// findLead returns the lead at a position, or nil if what is there is not regular.
 func (r *Run) findLead(from int) *lead {
 	const longestKey = 2 * marks.Reach
 	end := r.stops.Near(from)
@@ -132,7 +132,7 @@ func (r *Run) findLead(from int) *lead {
 		return r.leads.all[code]
 	}
 	l := r.newLead(text)
-	r.leads.givenUp = r.leads.givenUp || len(r.leads.all) >= mostSteps
+	r.leads.isIrregular = r.leads.isIrregular || len(r.leads.all) >= mostSteps
 	if l != nil {
 		r.leads.texts.Add(text)
 		r.leads.all = append(r.leads.all, l)
@@ -143,8 +143,8 @@ func (r *Run) findLead(from int) *lead {
 // newLead returns nil unless text is a brace or a comma and then a key and its colon, or is a closing brace and a line
 // break.
 func (r *Run) newLead(text string) *lead {
-	unused := len(r.row.cells) * r.size
-	l := &lead{text: text, next: &noLead, spans: unused, twin: unused}
+	noCell := len(r.row.cells) * r.size
+	l := &lead{text: text, next: &noLead, spans: noCell, twin: noCell}
 	l.words, l.masks = wordsOf(text)
 	if before, ends := strings.CutSuffix(text, "\n"); ends {
 		l.ends = true
@@ -165,7 +165,7 @@ func (r *Run) newLead(text string) *lead {
 	if m == nil && r.row.object.folded[schema.Fold(parts[1])] == nil {
 		return l
 	} else if m == nil || m.inner != nil || len(m.cells) > 2 {
-		r.leads.givenUp = true
+		r.leads.isIrregular = true
 		return nil
 	}
 	l.spans, l.twin = m.cells[0].position*r.size, m.cells[len(m.cells)-1].position*r.size

@@ -11,7 +11,7 @@ func Inexact[T any](e *Eval, text, typeName string) (zero T) {
 
 // Missing fails because a column that is not null would be NULL.
 func Missing[T any](e *Eval, name string) (zero T) {
-	e.Failf("it is NULL, but the column %s is declared not null", name)
+	e.Failf("it is NULL, but the column %q is declared not null", name)
 	return zero
 }
 

@@ -18,7 +18,7 @@ func ParseUUID(s string) (UUID, error) {
 	parsed, err := uuid.Parse(s)
 	// Parse takes any two characters for the braces.
 	if err != nil || len(s) == 38 && (s[0] != '{' || s[37] != '}') {
-		return UUID{}, ErrSyntax
+		return UUID{}, errSyntax
 	}
 	return UUID(parsed), nil
 }

@@ -123,7 +123,7 @@ func BytesFromText(e *Eval, s string) string {
 // JSONFromText casts text, which must be JSON, to json.
 func JSONFromText(e *Eval, s string) string {
 	if !json.Valid(Raw(s)) {
-		castFailed(e, s, "json", ErrSyntax)
+		castFailed(e, s, "json", errSyntax)
 	}
 	return s
 }

@@ -22,7 +22,7 @@ func scanDecimal(s string, precision, scale int) (d Decimal, exact bool, err err
 	}
 	number, ok := splitNumber(trimBlanks(s))
 	if !ok {
-		return d, false, ErrSyntax
+		return d, false, errSyntax
 	}
 	// kept counts the written digits that stand at or above the last place of the scale.
 	kept := len(number.whole) + number.exponent + scale

@@ -64,7 +64,7 @@ func ParseInterval(s string) (Interval, error) {
 // parseAmounts reads one or more amounts, and returns their sum or its negative.
 func parseAmounts(s string, negated bool) (Interval, error) {
 	if s == "" {
-		return Interval{}, ErrSyntax
+		return Interval{}, errSyntax
 	}
 	var sum intervalSum
 	for s != "" {
@@ -129,7 +129,7 @@ func cutAmount(s string) (amount Decimal, unit Interval, rest string, err error)
 			second, nanos = in.number(2, 2), in.fraction()
 		}
 		if in.failed || in.inexact || minutes > 59 || second > 59 {
-			return amount, unit, "", ErrSyntax
+			return amount, unit, "", errSyntax
 		}
 		amount = amountOf(seconds+minutes*60+second, nanos)
 		return amount.withSign(negative), Interval{Micros: microsPerSecond}, in.rest, nil
@@ -141,7 +141,7 @@ func cutAmount(s string) (amount Decimal, unit Interval, rest string, err error)
 	rest = strings.TrimLeft(word, "abcdefghijklmnopqrstuvwxyzµ")
 	unit, known := intervalUnits[word[:len(word)-len(rest)]]
 	if !known {
-		err = ErrSyntax
+		err = errSyntax
 	}
 	return amount, unit, rest, err
 }

@@ -24,7 +24,7 @@ var intervalLiteral = regexp.MustCompile(`^interval +([+-]?)'([^']*)' +([a-z]+)(
 func parseIntervalLiteral(s string) (Interval, error) {
 	match := intervalLiteral.FindStringSubmatch(s)
 	if match == nil {
-		return Interval{}, ErrSyntax
+		return Interval{}, errSyntax
 	}
 	sign, text, first, last := match[1], match[2], match[3], match[4]
 	if last == "" {
@@ -38,7 +38,7 @@ func parseFields(text, first, last string, negated bool) (Interval, error) {
 	from := slices.IndexFunc(intervalFields, func(f intervalField) bool { return f.unit == first })
 	to := slices.IndexFunc(intervalFields, func(f intervalField) bool { return f.unit == last })
 	if from < 0 || to < from {
-		return Interval{}, ErrSyntax
+		return Interval{}, errSyntax
 	}
 	in := cursor{rest: text}
 	negative := in.sign() < 0
@@ -59,7 +59,7 @@ func parseFields(text, first, last string, negated bool) (Interval, error) {
 	}
 	switch {
 	case in.failed || in.rest != "":
-		return Interval{}, ErrSyntax
+		return Interval{}, errSyntax
 	case in.inexact:
 		return Interval{}, ErrInexact
 	}

@@ -141,7 +141,7 @@ func ParseFloat[T Float](s string) (T, error) {
 	}
 	s = trimBlanks(s)
 	if strings.ContainsAny(s, "xX_") {
-		return 0, ErrSyntax
+		return 0, errSyntax
 	}
 	if strings.EqualFold(s, "-nan") {
 		s = s[1:]
@@ -151,7 +151,7 @@ func ParseFloat[T Float](s string) (T, error) {
 	case errors.Is(err, strconv.ErrRange):
 		return 0, ErrRange
 	case err != nil:
-		return 0, ErrSyntax
+		return 0, errSyntax
 	}
 	return T(f), nil
 }

@@ -9,12 +9,12 @@ func Folder(e *Eval, text, column string) string {
 	const longestName, longestEscape = 255, 3
 	switch {
 	case text == "":
-		e.Failf("an empty string cannot name a folder of %s, as readers would take it for NULL; use nullif(%[1]s, '')",
+		e.Failf("an empty string cannot name a folder of %q, as readers would take it for NULL; use nullif(%[1]s, '')",
 			column)
 	case text == hive.Null:
-		e.Failf("%s cannot name a folder of %s, as readers would take it for NULL", text, column)
+		e.Failf("%s cannot name a folder of %q, as readers would take it for NULL", text, column)
 	case longestEscape*(len(column)+len(text)) >= longestName && len(hive.Folder(column, text, true)) > longestName:
-		e.Failf("%s is too long to name a folder of %s: the limit is %d bytes, with the column's name", Excerpt(text),
+		e.Failf("%s is too long to name a folder of %q: the limit is %d bytes, with the column's name", Excerpt(text),
 			column, longestName)
 	}
 	return text

@@ -16,7 +16,7 @@ type Integer interface {
 
 // Reasons why text or a stored value does not fit a type.
 var (
-	ErrSyntax  = errors.New("it is not written like one")
+	errSyntax  = errors.New("it is not written like one")
 	ErrRange   = errors.New("it is out of range")
 	ErrInexact = errors.New("digits would be lost")
 	ErrRounded = errors.New("its last digits are missing, as they are when a spreadsheet saves a long number")
@@ -201,7 +201,7 @@ func ParseBool(s string) (bool, error) {
 			return i%2 == 0, nil
 		}
 	}
-	return false, ErrSyntax
+	return false, errSyntax
 }
 
 // CompareBool orders false before true.

@@ -227,7 +227,7 @@ func ParseTime(s string) (int64, error) {
 	in := cursor{rest: trimBlanks(s)}
 	c.readTime(&in)
 	if in.failed || in.rest != "" {
-		return 0, ErrSyntax
+		return 0, errSyntax
 	}
 	m, err := c.moment()
 	if err != nil {

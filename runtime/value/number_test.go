@@ -127,8 +127,8 @@ func TestParseIntTakesOnlyWholeNumbers(t *testing.T) {
 	for text, want := range map[string]error{
 		"128": ErrRange, "1e99": ErrRange, "1.2e2": ErrRounded, "-1.23457E+12": ErrRounded, "1.5": ErrInexact,
 		"1e-99": ErrInexact,
-		"":      ErrSyntax, "-": ErrSyntax, ".": ErrSyntax, "1e": ErrSyntax, "0x10": ErrSyntax, "1,0": ErrSyntax,
-		"--1": ErrSyntax,
+		"":      errSyntax, "-": errSyntax, ".": errSyntax, "1e": errSyntax, "0x10": errSyntax, "1,0": errSyntax,
+		"--1": errSyntax,
 	} {
 		if _, err := ParseInt[int8](text); err != want {
 			t.Errorf("%q gives %v, not %v", text, err, want)

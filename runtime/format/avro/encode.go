@@ -158,12 +158,14 @@ func (e *encoder) nested(t schema.Type) (any, appender) {
 			field, appendField := e.field(part.Name, part.Type, false)
 			fields, appenders = append(fields, field), append(appenders, appendField)
 		}
-		return object{"type": "record", "name": name, "fields": fields}, inTurn(appenders...)
+		return object{"type": "record", "name": name, "fields": fields}, structAppender(appenders...)
 	}
 	spelled, appendItem := e.optional(t.Fields[len(t.Fields)-1].Type)
 	whole := object{"type": "array", "items": spelled}
 	if t.Kind == schema.Map {
-		whole, appendItem = object{"type": "map", "values": spelled}, inTurn(keySpelling(t.Fields[0].Type), appendItem)
+		whole, appendItem = object{
+			"type": "map", "values": spelled,
+		}, structAppender(keySpelling(t.Fields[0].Type), appendItem)
 	}
 	return whole, func(dst []byte, v column.Vector, row int) []byte {
 		list := v.(column.ListVector)
@@ -188,8 +190,8 @@ func keySpelling(t schema.Type) appender {
 	}
 }
 
-// inTurn appends the fields of a struct.
-func inTurn(fields ...appender) appender {
+// structAppender appends the fields of a struct.
+func structAppender(fields ...appender) appender {
 	return func(dst []byte, v column.Vector, row int) []byte {
 		for i, field := range v.(column.Set).Vectors() {
 			dst = fields[i](dst, field, row)

@@ -55,7 +55,7 @@ func recordOf(fields ...string) string {
 func FuzzAvro(f *testing.F) {
 	input := Input(fuzzing.ByRows[*Reader])
 	for i, names := range fuzzing.Groups {
-		f.Add(uint8(asFile), "", fuzzing.Sound(f, input,
+		f.Add(uint8(asFile), "", fuzzing.ValidSeed(f, input,
 			fuzzing.Written(f, Output(), []string{"none", "snappy", "gzip", "zstd"}[i%4], false, names...)))
 		table := fuzzing.Only(fuzzing.Table(), names...)
 		e := newEncoder(table)
@@ -74,13 +74,13 @@ func FuzzAvro(f *testing.F) {
 				result := new(fuzzing.Result)
 				result.Add(t, Messages(fuzzing.ByRows[*Reader]).OpenMessages(t.Context(), replayed,
 					registry{texts: writers})(fuzzing.Messages(content)), replayed)
-				result.Accounts(t)
+				result.CheckCounts(t)
 				return
 			} else if as >= asBlock {
 				content = framed(writers, blockCodecs[int(as-asBlock)%len(blockCodecs)], content)
 			}
 			_, _ = input.Caps().Describe(fuzzing.Object(content)) // it need only return
-			fuzzing.Read(t, input, fuzzing.Object(content), table).Accounts(t)
+			fuzzing.Read(t, input, fuzzing.Object(content), table).CheckCounts(t)
 		})
 	})
 }

@@ -105,11 +105,11 @@ func (c *cutter) set(cell *text.Cell, column *schema.Column, n *node) {
 	} else {
 		cell.SetDecoded(spelled)
 		if n.isBinary() && column.Type.Kind != schema.Bytes && !utf8.ValidString(spelled) {
-			cell.Refuse(errors.New("it is not UTF-8; declare the column bytes"))
+			cell.SetFault(errors.New("it is not UTF-8; declare the column bytes"))
 		}
 	}
 	if c.unknown != nil {
-		cell.Refuse(c.unknown)
+		cell.SetFault(c.unknown)
 		c.unknown = nil
 	}
 }

@@ -79,7 +79,7 @@ func build(from *avro.SchemaNode, namespace string, named map[string]*node) (*no
 		if known := cmp.Or(named[namespace+"."+from.Type], named[from.Type]); known != nil {
 			return known, nil
 		}
-		return nil, fmt.Errorf("its schema names the type %s, which it does not define", from.Type)
+		return nil, fmt.Errorf("its schema names the type %q, which it does not define", from.Type)
 	}
 	n := &node{kind: k, size: from.Size, precision: from.Precision, scale: from.Scale, names: from.Symbols}
 	if from.OkLogicalType() {

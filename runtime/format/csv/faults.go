@@ -27,8 +27,9 @@ func mayBeExport(syntax csvtext.Syntax, object format.Object, settings setting.V
 	return syntax.Separator == '\t' && !isSettled && !object.IsOwn()
 }
 
-// blocker returns a fault that leaves unknown where the next rows start, so that the record cannot pass as one reject.
-func (r *Reader) blocker(raw string) error {
+// fatalFault returns a fault that leaves unknown where the next rows start, so that the record cannot pass as one
+// reject.
+func (r *Reader) fatalFault(raw string) error {
 	switch {
 	case r.record.Breaks == 0:
 		return nil
@@ -108,7 +109,7 @@ func (r *Reader) checkExportedNulls() error {
 		c := r.columns[i]
 		if c.Meta == schema.Data && c.Nulls == nil &&
 			!slices.Contains(r.file.table.Settings[connector.Nulls.Name], exportedNull) {
-			return fmt.Errorf(`column %s is \N; set dialect to postgres or mysql if the file is their text export, `+
+			return fmt.Errorf(`column %q is \N; set dialect to postgres or mysql if the file is their text export, `+
 				`or else add \N to nulls if it means NULL, or set dialect to standard if it is text`, c.Name)
 		}
 	}

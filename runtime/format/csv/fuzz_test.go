@@ -58,9 +58,9 @@ func FuzzCSV(f *testing.F) {
 		}
 		fuzzing.Budget{Fixed: 16 << 20, PerByte: 4 << 10}.Run(t, len(file)+len(layout), func() {
 			byRows := fuzzing.Read(t, Input(',', fuzzing.ByRows[*Reader]), fuzzing.Object(content), table)
-			byRows.Accounts(t)
-			byRows.ReadsBack(t, table)
-			fuzzing.Same(t, byRows,
+			byRows.CheckCounts(t)
+			byRows.CheckReadsBack(t, table)
+			fuzzing.CheckSame(t, byRows,
 				fuzzing.Read(t, Input(',', fuzzing.ByRuns[*Reader](table)), fuzzing.Object(content), table))
 			checkCut(t, file, len(layout)%(len(file)+1), csvtext.Of(table.Settings, ','))
 		})
@@ -70,7 +70,7 @@ func FuzzCSV(f *testing.F) {
 // spelled returns a file of some of the columns.
 func spelled(t testing.TB, names []string) string {
 	output := encoder(fuzzing.Only(fuzzing.Table(), names...))
-	return string(fuzzing.Sound(t, Input(',', fuzzing.ByRows[*Reader]),
+	return string(fuzzing.ValidSeed(t, Input(',', fuzzing.ByRows[*Reader]),
 		fuzzing.Written(t, output, "none", false, names...)))
 }
 

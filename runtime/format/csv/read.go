@@ -57,7 +57,7 @@ func (in *input) Open(object format.Object, table *schema.Table) (func() (format
 	f := &file{
 		layout: *found, object: object, table: table, decode: in.decode,
 		keepEmpty: connector.EmptyRows.In(table.Settings) == "keep",
-		fielding:  found.fielding(), mayBeExport: mayBeExport(found.syntax, object, table.Settings),
+		fieldMap:  found.fieldMap(), mayBeExport: mayBeExport(found.syntax, object, table.Settings),
 	}
 	return func() (format.Split, error) {
 		block, err := cutter.Next(f.syntax.WholeRecords)
@@ -71,15 +71,15 @@ type file struct {
 	table     *schema.Table
 	decode    func(column.Set, *Reader)
 	keepEmpty bool
-	fielding  *text.Fielding
+	fieldMap  *text.FieldMap
 	// mayBeExport is set if the file is read as ordinary CSV, but could be a database's text export.
 	mayBeExport bool
 }
 
-// fielding returns nil if no record of the file is tidy.
-func (l *layout) fielding() *text.Fielding {
+// fieldMap returns nil if no record of the file is regular.
+func (l *layout) fieldMap() *text.FieldMap {
 	unused := len(l.positions)
-	f := &text.Fielding{
+	f := &text.FieldMap{
 		Separator: l.syntax.Separator, Header: l.header, Cells: slices.Repeat([][2]int{{unused, unused}}, l.width),
 	}
 	for cell, field := range l.positions {
@@ -125,12 +125,12 @@ func (s *split) Count() (records int64) {
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	r := &Reader{file: s.file, record: csvtext.Record{Syntax: s.syntax}, tally: &b.Tally, columns: s.table.Read()}
 	r.mayHaveNull = s.mayBeExport && strings.Contains(s.Text, exportedNull)
-	r.isTidy = s.fielding != nil && !r.mayHaveNull &&
+	r.isRegular = s.fieldMap != nil && !r.mayHaveNull &&
 		(s.syntax.Escape == 0 || strings.IndexByte(s.Text, s.syntax.Escape) < 0)
 	again := csvtext.Record{Syntax: s.syntax}
 	r.scanner.Start(s.Block, s.object, s.table, b, limit, func(text string) string { return text[:again.Scan(text)] })
 	hasMarks := connector.DecimalMark.IsIn(s.table.Settings) || connector.Thousands.IsIn(s.table.Settings)
-	r.scanner.DoubtsPoints = (s.syntax.Separator == ';' || s.mayBeExport) && !hasMarks && !s.object.IsOwn()
+	r.scanner.MayGroupByPoints = (s.syntax.Separator == ';' || s.mayBeExport) && !hasMarks && !s.object.IsOwn()
 	if s.syntax.Dialect == connector.MySQLDialect {
 		r.scanner.IsText = r.hasOnlyBinaryBytes
 	}
@@ -144,9 +144,9 @@ type Reader struct {
 	columns []*schema.Column
 	record  csvtext.Record
 	tally   *flow.Tally
-	// isTidy is set if the block's records may be cut straight into runs, and mayHaveNull if a field of it may be an
+	// isRegular is set if the block's records may be cut straight into runs, and mayHaveNull if a field of it may be an
 	// export's \N.
-	isTidy, mayHaveNull bool
+	isRegular, mayHaveNull bool
 }
 
 // Next moves to the next row, and reports false at the end of the batch.
@@ -162,7 +162,7 @@ func (r *Reader) Next() bool {
 			}
 			continue
 		}
-		if err := r.blocker(raw); err != nil {
+		if err := r.fatalFault(raw); err != nil {
 			s.Stop(fmt.Errorf("%s:%d: %w", r.file.object.Name(), line, err))
 			return false
 		}
@@ -195,11 +195,11 @@ func (r *Reader) Cell() *text.Cell { return r.scanner.Cell() }
 // NextRun moves to the next run of rows, and reports false at the end of the batch. A decoder uses either this and
 // Column, or Next and Cell.
 func (r *Reader) NextRun() bool {
-	if !r.isTidy {
+	if !r.isRegular {
 		return r.scanner.NextRun(nil, r.Next)
 	}
 	return r.scanner.NextRun(func(from, most int) (int, int) {
-		return r.scanner.Run.CutCSV(from, most, r.file.fielding)
+		return r.scanner.Run.CutCSV(from, most, r.file.fieldMap)
 	}, r.Next)
 }
 

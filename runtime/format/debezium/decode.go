@@ -37,7 +37,7 @@ func (d decoder) decode(cell *text.Cell, c *schema.Column, f *field) {
 	}
 	switch {
 	case err != nil:
-		cell.Refuse(err)
+		cell.SetFault(err)
 	// The column's format and nulls apply to this integer, as they do to a bare one.
 	case isEncoded && d.inDocument && !c.Type.IsNested() && isInteger(raw):
 		cell.SetBare(plain)

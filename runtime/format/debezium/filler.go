@@ -34,9 +34,9 @@ func (r *Reader) keyLooksLikeFiller() bool {
 	})
 }
 
-// weighKey examines a row whose key looks like filler. It returns digests of the row's fields. isDoubtful is set for a
-// delete that only the table's stored row for that key can confirm.
-func (r *Reader) weighKey(image string, isDelete bool) (fields []byte, isDoubtful bool) {
+// digestFields examines a row whose key looks like filler. It returns digests of the row's fields. isDoubtful is set
+// for a delete that only the table's stored row for that key can confirm.
+func (r *Reader) digestFields(image string, isDelete bool) (fields []byte, isDoubtful bool) {
 	if r.envelope.hasWholeBefore() {
 		return nil, false
 	}
@@ -63,8 +63,8 @@ func isComparable(raw string) bool {
 	return !strings.ContainsAny(raw, ".[{")
 }
 
-// saysMoreThanKey reports whether a deleted row has a real value outside its key, which may be its replica identity.
-func (r *Reader) saysMoreThanKey(image string) bool {
+// hasValueOutsideKey reports whether a deleted row has a real value outside its key, which may be its replica identity.
+func (r *Reader) hasValueOutsideKey(image string) bool {
 	for name, raw := range r.before.Members(image) {
 		isKey := slices.ContainsFunc(r.keys, func(i int) bool {
 			return schema.Fold(r.columns[i].Path()[0]) == schema.Fold(name)

@@ -183,10 +183,10 @@ func (r *Reader) fill(image string, kind byte) error {
 	if err := s.Scan(image); err != nil {
 		return err
 	}
-	s.Prevail()
+	s.RestorePartition()
 	record := r.describe(image, kind)
 	// The stream keeps no rows that could confirm a key.
-	if !r.replays() && record.Is(change.Doubtful) && r.saysMoreThanKey(image) {
+	if !r.replays() && record.Is(change.Doubtful) && r.hasValueOutsideKey(image) {
 		return change.ErrFiller
 	}
 	r.unchanged, r.instants = r.unchanged[:0], r.instants[:0]
@@ -220,7 +220,7 @@ func (r *Reader) describe(image string, kind byte) change.Record {
 		record.Flags |= change.OldKey
 	}
 	if (isDelete || r.replays()) && r.keyLooksLikeFiller() {
-		fields, isDoubtful := r.weighKey(image, isDelete)
+		fields, isDoubtful := r.digestFields(image, isDelete)
 		record.Fields = value.View(fields)
 		if isDoubtful {
 			record.Flags |= change.Doubtful
@@ -243,13 +243,13 @@ func (r *Reader) fillCell(i int, isDelete bool) error {
 	case isDelete && i == r.ownTime && !inKey: // before has the time of the last version, or filler
 		return r.setDeleteTime(cell, c)
 	case isDelete && r.replays() && !inKey:
-		cell.Waive()
+		cell.SetUnused()
 	case !isPlaceholder(cell.Raw()):
 		decoder{r.before, r.envelope.isDocument}.decode(cell, c, r.schema.of(c))
 	case !r.replays() || inKey:
 		return errors.New(change.NoEarlierValue(c))
 	default:
-		cell.Waive()
+		cell.SetUnused()
 		r.unchanged = change.AppendUnchanged(r.unchanged, i)
 	}
 	return nil

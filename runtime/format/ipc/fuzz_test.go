@@ -18,22 +18,22 @@ import (
 // FuzzArrow lets a recovered panic pass: that is how arrow-go, and the views of its buffers, refuse an offset.
 func FuzzArrow(f *testing.F) {
 	for i, names := range fuzzing.Groups {
-		f.Add(fuzzing.Sound(f, Input(), fuzzing.Written(f, Output(), "none", i%3 > 0, names...)))
+		f.Add(fuzzing.ValidSeed(f, Input(), fuzzing.Written(f, Output(), "none", i%3 > 0, names...)))
 	}
 	for i, compression := range []string{"zstd", "lz4"} {
-		f.Add(fuzzing.Sound(f, Input(), fuzzing.Written(f, Output(), compression, i > 0, "int64")))
+		f.Add(fuzzing.ValidSeed(f, Input(), fuzzing.Written(f, Output(), compression, i > 0, "int64")))
 	}
 	for _, seed := range foreignSeeds {
-		f.Add(fuzzing.Sound(f, Input(), seed.written(f, true)))
+		f.Add(fuzzing.ValidSeed(f, Input(), seed.written(f, true)))
 	}
-	f.Add(fuzzing.Sound(f, Input(), foreignSeeds[0].written(f, false)))
+	f.Add(fuzzing.ValidSeed(f, Input(), foreignSeeds[0].written(f, false)))
 	// A view whose count of buffers is not in its vector, and is large.
 	const oneCountOfOne = "\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00"
 	const noCount = "\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00"
 	f.Add(bytes.Replace(foreignSeeds[2].written(f, true), []byte(oneCountOfOne), []byte(noCount), 1))
 	table := fuzzing.Table()
 	f.Fuzz(func(t *testing.T, file []byte) {
-		checkFile(t, file, func() { fuzzing.Read(t, Input(), fuzzing.Object(file), table).Accounts(t) })
+		checkFile(t, file, func() { fuzzing.Read(t, Input(), fuzzing.Object(file), table).CheckCounts(t) })
 	})
 }
 
@@ -124,7 +124,7 @@ func (s seed) repeated(t testing.TB, seekless bool, batches int) []byte {
 func TestEveryLayoutIsReadFromManyBatches(t *testing.T) {
 	for _, s := range foreignSeeds {
 		for _, seekless := range []bool{false, true} {
-			fuzzing.Sound(t, Input(), s.repeated(t, seekless, 100))
+			fuzzing.ValidSeed(t, Input(), s.repeated(t, seekless, 100))
 		}
 	}
 }

@@ -100,7 +100,7 @@ func (w *writer) rewrite(s *split, columns []*schema.Column, places []int, edits
 			stored := typeOf(s.fields[places[i]])
 			changesType := !arrow.TypeEqual(s.fields[places[i]].Type, w.schema.Field(places[i]).Type)
 			if changesType && !isPartOf(stored, c.Type) && !hasOnlyNulls(s.record.Column(places[i])) {
-				return fmt.Errorf("%s: column %s is stored as %s, and to be updated must be declared so, not %s",
+				return fmt.Errorf("%s: column %q is stored as %s, and to be updated must be declared so, not %s",
 					s.object.Name(), c.Name, stored, c.Type)
 			}
 			load, unfit := s.Loader(places[i:i+1], c, new(columnar.Parts))

@@ -34,7 +34,8 @@ const describedChange = `{"schema":{"fields":[{"field":"after","fields":[
 
 func FuzzJSON(f *testing.F) {
 	for _, names := range fuzzing.Groups {
-		file := fuzzing.Sound(f, Input(fuzzing.ByRows[*Reader]), []byte(strings.Join(fuzzing.Lines(names...), "\n")))
+		file := fuzzing.ValidSeed(f, Input(fuzzing.ByRows[*Reader]),
+			[]byte(strings.Join(fuzzing.Lines(names...), "\n")))
 		f.Add(file, uint8(padded))
 	}
 	for _, options := range []uint8{0, padded, withRest, withPaths | padded, withRest | withPaths} {
@@ -75,9 +76,9 @@ func FuzzJSON(f *testing.F) {
 				return
 			}
 			byRows := read(Input(fuzzing.ByRows[*Reader]))
-			byRows.Accounts(t)
-			byRows.ReadsBack(t, table)
-			fuzzing.Same(t, byRows, read(Input(fuzzing.ByRuns[*Reader](table))))
+			byRows.CheckCounts(t)
+			byRows.CheckReadsBack(t, table)
+			fuzzing.CheckSame(t, byRows, read(Input(fuzzing.ByRuns[*Reader](table))))
 			checkSyntax(t, content)
 		})
 	})

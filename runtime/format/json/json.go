@@ -59,7 +59,7 @@ func (r *Reader) Next() bool {
 		s.Begin()
 		s.Line++
 		if s.Accept(line, number, s.Scan(line)) {
-			s.Prevail()
+			s.RestorePartition()
 			if r.unlisted != nil {
 				r.unlisted.Set(s.At(r.rest), line)
 			}

@@ -217,7 +217,7 @@ func (a *assembler) open(n *node, stored schema.Type) (*chunkReader, error) {
 		return nil, err
 	}
 	if chunk.FilePath != "" {
-		return nil, fmt.Errorf("column %s is kept in another file, %s", n.path[0], chunk.FilePath)
+		return nil, fmt.Errorf("column %q is kept in another file, %s", n.path[0], chunk.FilePath)
 	}
 	a.bytes += chunk.MetaData.TotalUncompressedSize
 	reader := newChunkReader(file, &chunk.MetaData, n, stored)

@@ -103,7 +103,7 @@ func (e *groupEncoder) compress(page []byte) (rest []byte, err error) {
 
 func (e *groupEncoder) writePage(header *meta.PageHeader, encoding meta.Encoding, page []byte) error {
 	if len(page) > maxPageBytes {
-		return fmt.Errorf("a row of column %s is over the limit of 1 GiB", e.leaf.root.Name)
+		return fmt.Errorf("a row of column %q is over the limit of 1 GiB", e.leaf.root.Name)
 	}
 	rest, err := e.compress(page)
 	if err != nil {

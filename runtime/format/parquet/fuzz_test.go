@@ -32,13 +32,13 @@ func FuzzParquet(f *testing.F) {
 	for _, names := range fuzzing.Groups {
 		// whose unit only Arrow tells
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "duration" })
-		add(fuzzing.Sound(f, fuzzed, fuzzing.Written(f, Output(nil), "none", false, names...)))
+		add(fuzzing.ValidSeed(f, fuzzed, fuzzing.Written(f, Output(nil), "none", false, names...)))
 	}
 	for _, compression := range []string{"snappy", "gzip", "zstd", "lz4"} {
-		add(fuzzing.Sound(f, fuzzed, fuzzing.Written(f, Output(nil), compression, false, "string")))
+		add(fuzzing.ValidSeed(f, fuzzed, fuzzing.Written(f, Output(nil), compression, false, "string")))
 	}
 	for _, seed := range foreignSeeds(f) {
-		add(fuzzing.Sound(f, fuzzed, seed.file(f)))
+		add(fuzzing.ValidSeed(f, fuzzed, seed.file(f)))
 	}
 	for _, seed := range damagedSeeds(f) {
 		add(seed.file(f))
@@ -49,8 +49,8 @@ func FuzzParquet(f *testing.F) {
 		fuzzing.Budget{Fixed: 48 << 20, PerByte: 16 << 10}.Run(t, len(file), func() {
 			_, _ = fuzzed.Describe(fuzzing.Object(file)) // it need only return
 			read := fuzzing.Read(t, fuzzed, fuzzing.Object(file), table)
-			read.NeverPanicked(t)
-			read.Accounts(t)
+			read.CheckNoPanic(t)
+			read.CheckCounts(t)
 			if read.Err == nil && read.IsWhole() { // as an update copies only what it has read
 				checkCopy(t, file)
 			}

@@ -71,7 +71,7 @@ func (v *view) conform(object format.Object) (err error) {
 			return err
 		}
 	}
-	v.gone, err = numbered.Deleted()
+	v.tableDeletes, err = numbered.Deleted()
 	return err
 }
 
@@ -96,10 +96,10 @@ func (n *node) label(fields []catalog.Field) {
 	}
 }
 
-// markGone marks the rows of a row group that the table has deleted.
-func (v *view) markGone(g int, mark func(row int)) {
-	first, _ := slices.BinarySearch(v.gone, v.rowsBefore[g]+1)
-	for _, position := range v.gone[first:] {
+// markTableDeletes marks the rows of a row group that the table has deleted.
+func (v *view) markTableDeletes(g int, mark func(row int)) {
+	first, _ := slices.BinarySearch(v.tableDeletes, v.rowsBefore[g]+1)
+	for _, position := range v.tableDeletes[first:] {
 		if position > v.rowsBefore[g+1] {
 			break
 		}

@@ -31,7 +31,7 @@ func (in input) storers(
 		}
 		if err == nil &&
 			in.schemas.Dictionaries(v.base.metadata(arrowSchemaKey))[v.root.children[at].leaves()[0].leaf] {
-			err = fmt.Errorf("column %s is a Polars Enum, which would read any new value as NULL; "+
+			err = fmt.Errorf("column %q is a Polars Enum, which would read any new value as NULL; "+
 				"make it a Categorical or a String first", c.Name)
 		}
 		if err != nil {

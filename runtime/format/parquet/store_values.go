@@ -38,7 +38,7 @@ func newStorer(n *node, c *schema.Column, durations map[int]int, calendars calen
 	if slices.ContainsFunc(s.targets, func(leaf *node) bool {
 		return leaf.field != nil && leaf.field.Type.Kind == schema.Float64 && leaf.Type.V == meta.Float
 	}) {
-		return nil, fmt.Errorf("column %s was widened to double after this file was written, "+
+		return nil, fmt.Errorf("column %q was widened to double after this file was written, "+
 			"so the file would round its new values; write the table's old files again first", c.Name)
 	}
 	matches := len(layout.leaves) == len(s.targets) && hasShape(n, c.Type)
@@ -49,7 +49,7 @@ func newStorer(n *node, c *schema.Column, durations map[int]int, calendars calen
 		}
 	}
 	if !matches {
-		return nil, fmt.Errorf("column %s is not stored as a %s is written: an update needs all of a nested column's "+
+		return nil, fmt.Errorf("column %q is not stored as a %s is written: an update needs all of a nested column's "+
 			"parts, in their order, and each must allow NULL; %s", c.Name, c.Type, keepsTypes)
 	}
 	return s, nil
@@ -103,7 +103,7 @@ func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
 	}
 	converter, err := convert.New(from, schema.Column{Name: s.node.Name, Type: to})
 	if !known || err != nil {
-		return to, nil, fmt.Errorf("column %s is stored as %s, which cannot be written from %s; %s", s.node.Name,
+		return to, nil, fmt.Errorf("column %q is stored as %s, which cannot be written from %s; %s", s.node.Name,
 			strings.TrimSuffix(fmt.Sprint(n.Type.V, " ", n.logical()), " <nil>"), s.ours[i].typ, keepsTypes)
 	}
 	return to, converter, nil
@@ -114,7 +114,7 @@ func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
 func (s *storer) store(v column.Vector, report convert.Report) (stored []*leafRows) {
 	if s.node.def == 0 || s.node.field != nil && s.node.field.Required {
 		for row := range v.NullMask().Between(0, v.Len()) {
-			report(row, fmt.Errorf("column %s is NULL, but is required in the file", s.node.Name))
+			report(row, fmt.Errorf("column %q is NULL, but is required in the file", s.node.Name))
 		}
 	}
 	for i, ours := range s.ours {
@@ -197,7 +197,7 @@ func (s *storer) checkReadsBack(
 	for at := range given.Len() {
 		spelled := before.Spell(given, at, declared)
 		if !back.IsNull(at) && after.Spell(back, at, declared) != spelled {
-			report(at, fmt.Errorf("column %s is stored as %s, so %s would read back as %s", s.node.Name, stored,
+			report(at, fmt.Errorf("column %q is stored as %s, so %s would read back as %s", s.node.Name, stored,
 				value.Excerpt(spelled), after.Spell(back, at, declared)))
 		}
 	}
@@ -216,7 +216,7 @@ func (s *storer) resized(arrays *column.Bytes, n *node, isDecimal bool, report c
 		}
 		resized.Append(value.View(raw))
 		if len(raw) != length {
-			report(at, fmt.Errorf("column %s has %d bytes, not %d", s.node.Name, len(raw), length))
+			report(at, fmt.Errorf("column %q has %d bytes, not %d", s.node.Name, len(raw), length))
 		}
 	}
 	return resized

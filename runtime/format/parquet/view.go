@@ -84,9 +84,9 @@ type view struct {
 	// followed by the total.
 	patches    [][]groupPatch
 	rowsBefore []int64
-	// fields and gone come from a format.Catalog.
-	fields []catalog.Field
-	gone   []int64
+	// fields and tableDeletes come from a format.Catalog.
+	fields       []catalog.Field
+	tableDeletes []int64
 }
 
 // groupPatch is a row group of a patch.
@@ -201,7 +201,7 @@ func (v *view) rows(g int, p groupPatch) (rows []int32, err error) {
 // deleted returns a mask of a row group's deleted rows.
 func (v *view) deleted(g int) (*column.Nulls, error) {
 	deleted := new(column.Nulls)
-	v.markGone(g, deleted.SetNull)
+	v.markTableDeletes(g, deleted.SetNull)
 	for _, p := range v.patches[g] {
 		if len(p.leafOf) > 0 {
 			continue

@@ -42,7 +42,7 @@ func New(from schema.Type, to schema.Column) (*Converter, error) {
 		if from.IsInteger() && to.Type.IsMoment() {
 			hint = "; if it counts from 1970, give it a format such as epoch_ms"
 		}
-		return nil, fmt.Errorf("column %s is stored as %s, which cannot be read as %s%s", to.Name, from, to.Type, hint)
+		return nil, fmt.Errorf("column %q is stored as %s, which cannot be read as %s%s", to.Name, from, to.Type, hint)
 	}
 	c.row = text.NewRow([]*schema.Column{&c.to}, nil)
 	return c, nil

@@ -28,7 +28,7 @@ type module map[string][]byte
 
 func newModule(job *gen.Job) (module, error) {
 	if custom := job.CustomTables(); custom != nil {
-		return nil, fmt.Errorf("table %s is custom, so only a program of your own can run this job: "+
+		return nil, fmt.Errorf("table %q is custom, so only a program of your own can run this job: "+
 			"generate its package, and give its Options a reader", custom[0])
 	}
 	generated, err := job.Generate(job.PackageName())

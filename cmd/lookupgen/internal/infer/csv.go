@@ -37,7 +37,7 @@ func (t *table) describeCSV(object io.Reader, format string, settings setting.Va
 		return err
 	}
 	usual := map[bool]byte{true: '\t', false: ','}[format == "tsv"]
-	best, note := bestCutting(string(start), usual)
+	best, note := bestSyntax(string(start), usual)
 	t.dialect = connector.Dialect.In(best.settings)
 	if t.dialect != connector.MySQLDialect && (!utf8.Valid(start) || bytes.IndexByte(start, 0) >= 0) {
 		return errors.New("it is not text in UTF-8; give init a copy that is, and then set the table's encoding")

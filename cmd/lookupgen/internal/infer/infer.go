@@ -70,7 +70,7 @@ func Spec(ctx context.Context, samples []string) (string, error) {
 		}
 		t := &table{name: plainName(name)}
 		if slices.ContainsFunc(tables, func(other *table) bool { return strings.EqualFold(other.name, t.name) }) {
-			return "", fmt.Errorf("two samples are named %s; name each as NAME=PATH", t.name)
+			return "", fmt.Errorf("two samples are named %q; name each as NAME=PATH", t.name)
 		}
 		read := t.readFile
 		if strings.Contains(sample, "://") {

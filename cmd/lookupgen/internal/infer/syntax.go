@@ -13,8 +13,8 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
-// cutting is the start of a file, cut into records under some settings.
-type cutting struct {
+// syntaxTrial is the start of a file, cut into records under some settings.
+type syntaxTrial struct {
 	settings setting.Values
 	// rows are the records that have the usual number of fields, from the header on. NULL is empty.
 	rows [][]string
@@ -26,8 +26,8 @@ type cutting struct {
 	hasEmpty bool
 }
 
-func cut(text string, separator byte, pairs ...string) *cutting {
-	c := &cutting{settings: setting.Values{connector.Separator.Name: {string(rune(separator))}}}
+func cut(text string, separator byte, pairs ...string) *syntaxTrial {
+	c := &syntaxTrial{settings: setting.Values{connector.Separator.Name: {string(rune(separator))}}}
 	for pair := range slices.Chunk(pairs, 2) {
 		c.settings[pair[0]] = pair[1:]
 	}
@@ -88,13 +88,13 @@ func fromHeader(byWidth map[int][][]string, usual int) [][]string {
 	return rows[at:]
 }
 
-func (c *cutting) isTable() bool { return len(c.rows) > 0 && len(c.rows[0]) > 1 }
+func (c *syntaxTrial) isTable() bool { return len(c.rows) > 0 && len(c.rows[0]) > 1 }
 
-// bestCutting finds the separator and the quoting of a file. The usual separator is for a file of one column.
-func bestCutting(text string, usual byte) (best *cutting, note string) {
+// bestSyntax finds the separator and the quoting of a file. The usual separator is for a file of one column.
+func bestSyntax(text string, usual byte) (best *syntaxTrial, note string) {
 	separator, most := usual, 0
 	for _, candidate := range []byte("\t;|,") { // a comma is the likeliest to be in the values
-		cuttings := []*cutting{quoted(text, candidate)}
+		cuttings := []*syntaxTrial{quoted(text, candidate)}
 		if candidate == '\t' {
 			cuttings = append(cuttings, cut(text, candidate, connector.Dialect.Name, connector.MySQLDialect),
 				cut(text, candidate, connector.Quote.Name, "none"))
@@ -118,7 +118,7 @@ var oneColumnOfCommas = regexp.MustCompile(`^[^,\d\r\n][^,\r\n]*([\r\n]+-?[\d.]+
 
 // enclosed recognises, by its NULLs and escapes, a MySQL export whose separator is not a tab. The export may have
 // quotes.
-func enclosed(text string, separator byte) *cutting {
+func enclosed(text string, separator byte) *syntaxTrial {
 	best := quoted(text, separator)
 	hasNull, escaped := escapesOf(text, separator)
 	if !hasNull || escaped == "" || strings.Trim(escaped, "\\0\"\n"+string(rune(separator))) != "" {
@@ -132,7 +132,7 @@ func enclosed(text string, separator byte) *cutting {
 }
 
 // quoted takes a backslash for the escape if that leaves fewer lines unread.
-func quoted(text string, separator byte) *cutting {
+func quoted(text string, separator byte) *syntaxTrial {
 	standard := cut(text, separator)
 	if standard.irregular > 0 && strings.Contains(text, `\"`) {
 		if escaped := cut(text, separator, connector.Escape.Name, `\`); escaped.irregular < standard.irregular {
@@ -167,7 +167,7 @@ var windowsPath = regexp.MustCompile(`\b[A-Z]:\\[a-z]`)
 
 // tabbed decides whether a tab-separated file is a database's text export, a file with quotes, or a file with neither
 // quotes nor escapes.
-func tabbed(text string) (best *cutting, note string) {
+func tabbed(text string) (best *syntaxTrial, note string) {
 	hasNull, escaped := escapesOf(text, '\t')
 	mayBeExport := strings.Trim(escaped, "\\bfnrtv0Z.\t\n") == ""
 	export := cut(text, '\t', connector.Dialect.Name, connector.PostgresDialect)

@@ -201,7 +201,7 @@ func (c *Columns) load(vectors []column.Vector, rows int) (faults Faults, err er
 			return nil, fmt.Errorf("column %s: %w", declared.Name, err)
 		}
 		if vectors[i].Len() != rows {
-			return nil, fmt.Errorf("the file is damaged: column %s has the wrong number of rows", declared.Name)
+			return nil, fmt.Errorf("the file is damaged: column %q has the wrong number of rows", declared.Name)
 		}
 		if declared.NotNull && c.present[i] {
 			for row := range vectors[i].NullMask().Between(0, rows) {
@@ -249,5 +249,5 @@ func (f *Faults) ReportIn(list column.ListVector, report convert.Report) {
 
 // Mismatch returns the error for a column that is stored as something else.
 func Mismatch(declared *schema.Column, stored any) error {
-	return fmt.Errorf("column %s is stored as %v, which cannot be read as %s", declared.Name, stored, declared.Type)
+	return fmt.Errorf("column %q is stored as %v, which cannot be read as %s", declared.Name, stored, declared.Type)
 }

@@ -23,9 +23,9 @@ import (
 const (
 	// BlockSize is small enough that a block and its decoded values stay in the processor's cache.
 	BlockSize = 1 << 20
-	// MaxRecord is the most bytes in one record.
-	MaxRecord = 64 << 20
-	smallFile = 4 << 10
+	// maxRecordBytes is the most bytes in one record.
+	maxRecordBytes = 64 << 20
+	smallFile      = 4 << 10
 )
 
 var (
@@ -33,7 +33,7 @@ var (
 	recordLists = sync.Pool{New: func() any { return new([]Record) }}
 )
 
-var errLong = fmt.Errorf("a record is longer than the limit of %d MiB", MaxRecord>>20)
+var errLong = fmt.Errorf("a record is longer than the limit of %d MiB", maxRecordBytes>>20)
 
 // Block is whole records of a file.
 type Block struct {
@@ -139,7 +139,7 @@ func (c *Cutter) Skip(n int) {
 // fill reads up to size, or from a slow pipe, whatever comes soon.
 func (c *Cutter) fill(data []byte, size int) ([]byte, error) {
 	if pipe, isPipe := c.reader.(*pipe); isPipe {
-		pipe.patience = nil
+		pipe.timeout = nil
 	}
 	for len(data) < size && !c.ended {
 		// A small file takes a small buffer.
@@ -175,11 +175,11 @@ func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
 		end = whole(strings.TrimSuffix(value.View(data), "\r"))
 	}
 	for size := BlockSize; end == 0; size = max(size, 2*len(data)) {
-		if len(data) >= MaxRecord+len("\r\n") {
+		if len(data) >= maxRecordBytes+len("\r\n") {
 			return nil, fmt.Errorf("%s:%d: %w; is a quote left open?", c.name, c.line, errLong)
 		}
 		var err error
-		if data, err = c.fill(data, min(size, MaxRecord+len("\r\n"))); err != nil {
+		if data, err = c.fill(data, min(size, maxRecordBytes+len("\r\n"))); err != nil {
 			return nil, err
 		}
 		end = c.cut(value.View(data), whole)

@@ -53,7 +53,7 @@ func (f framer) frame(s string, isLast bool, spare []Record) frames {
 			}
 			return found
 		}
-		if end-found.length > MaxRecord {
+		if end-found.length > maxRecordBytes {
 			found.err = errLong
 			return found
 		}

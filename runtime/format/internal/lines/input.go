@@ -36,7 +36,7 @@ func (in ObjectInput) Open(object format.Object, table *schema.Table) (func() (f
 func (in ObjectInput) OpenMessages(
 	_ context.Context, table *schema.Table, _ format.Registry,
 ) func(*format.Messages) flow.Split {
-	return func(messages *format.Messages) flow.Split { return &objectSplit{BlockOf(messages), nil, table, in} }
+	return func(messages *format.Messages) flow.Split { return &objectSplit{blockOf(messages), nil, table, in} }
 }
 
 type objectSplit struct {

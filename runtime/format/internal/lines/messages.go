@@ -18,9 +18,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// BlockOf returns a block in which line n, counting from 0, is the value of message n. The values may contain line
+// blockOf returns a block in which line n, counting from 0, is the value of message n. The values may contain line
 // breaks.
-func BlockOf(messages *format.Messages) *Block {
+func blockOf(messages *format.Messages) *Block {
 	buffer := buffers.Get().(*[]byte)
 	*buffer = (*buffer)[:0]
 	for i := range messages.All {
@@ -32,7 +32,7 @@ func BlockOf(messages *format.Messages) *Block {
 func (s *Scanner) startMessages(block *Block, table *schema.Table) {
 	all := block.Messages.All
 	s.messages, s.parts = all, message.NewCells(s.Row, table, block.Messages)
-	s.isTidy = s.isTidy && !s.parts.FillsAny() && bytes.IndexByte(value.Raw(block.Text), '\r') < 0 &&
+	s.isRegular = s.isRegular && !s.parts.FillsAny() && bytes.IndexByte(value.Raw(block.Text), '\r') < 0 &&
 		linebreak.Count(block.Text) == int64(len(all))
 	s.batch.Origin = flow.Origin{Prefix: block.Messages.Prefix(), Lasts: true, Text: func(offset int64, _ int) string {
 		return string(all[sort.Search(len(all), func(i int) bool { return all[i].Offset >= offset })].Value)

@@ -11,11 +11,11 @@ type pipe struct {
 	chunks chan []byte
 	err    error // set before chunks is closed
 	rest   []byte
-	// patience is the timer that limits the wait. After it is set to nil, the next bytes to arrive start it again.
-	patience <-chan time.Time
+	// timeout is the timer that limits the wait. After it is set to nil, the next bytes to arrive start it again.
+	timeout <-chan time.Time
 }
 
-const patience, chunkSize = 50 * time.Millisecond, 64 << 10
+const timeout, chunkSize = 50 * time.Millisecond, 64 << 10
 
 var errSlow = errors.New("nothing more has come")
 
@@ -40,15 +40,15 @@ func (p *pipe) Read(into []byte) (int, error) {
 	if len(p.rest) == 0 {
 		select {
 		case p.rest = <-p.chunks:
-		case <-p.patience:
+		case <-p.timeout:
 			return 0, errSlow
 		}
 	}
 	if p.rest == nil {
 		return 0, p.err
 	}
-	if p.patience == nil {
-		p.patience = time.After(patience)
+	if p.timeout == nil {
+		p.timeout = time.After(timeout)
 	}
 	n := copy(into, p.rest)
 	p.rest = p.rest[n:]

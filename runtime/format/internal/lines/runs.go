@@ -10,7 +10,7 @@ import (
 var spareRuns = sync.Pool{New: func() any { return new(text.Run) }}
 
 // NextRun fills the run with the next records of the batch, and reports false if there are none.
-// cut adds tidy records as text.Run's CutJSON does, and may be nil. next moves to any other record.
+// cut adds regular records as text.Run's CutJSON does, and may be nil. next moves to any other record.
 func (s *Scanner) NextRun(cut func(from, most int) (rows, end int), next func() bool) bool {
 	b := s.batch
 	if s.Run == nil {
@@ -19,7 +19,7 @@ func (s *Scanner) NextRun(cut func(from, most int) (rows, end int), next func() 
 	}
 	for s.Run.Reset(); s.More() && s.Run.Room() > 0; {
 		most, rows := int(min(int64(min(s.Run.Room(), b.MaxRows-b.Len)), s.left)), 0
-		if cut != nil && s.isTidy {
+		if cut != nil && s.isRegular {
 			var end int
 			rows, end = cut(len(s.block)-len(s.Rest), most)
 			s.acceptLines(rows, end)

@@ -26,15 +26,15 @@ type Scanner struct {
 	// IsText, unless it is nil, accepts a record that is not UTF-8.
 	IsText func() bool
 
-	block   string
-	batch   *flow.Batch
-	left    int64
-	checked bool // the whole block is known to be UTF-8
-	isTidy  bool // its records may be cut straight into a run
-	pending bool // the last row is with the generated decoder
-	fixed   []fixedCell
-	digits  []byte
-	stopped error
+	block     string
+	batch     *flow.Batch
+	left      int64
+	checked   bool // the whole block is known to be UTF-8
+	isRegular bool // its records may be cut straight into a run
+	pending   bool // the last row is with the generated decoder
+	fixed     []fixedCell
+	digits    []byte
+	stopped   error
 	// messages and parts are nil for a block of a file.
 	messages []format.Message
 	parts    *message.Cells
@@ -51,8 +51,8 @@ type fixedCell struct {
 	cell   *text.Cell
 	text   *string
 	isLine bool
-	// prevails is set if this value overrides a field of the record.
-	prevails bool
+	// overridesRecord is set if this value overrides a field of the record.
+	overridesRecord bool
 }
 
 // Start prepares to read up to limit records of a block into b. record returns the record that its text starts with.
@@ -64,8 +64,8 @@ func (s *Scanner) Start(
 		Row: text.NewRow(columns, table.Settings), Rest: block.Text, Line: block.Line,
 		block: block.Text, batch: b, left: limit, checked: utf8.ValidString(block.Text),
 	}
-	s.TakesMarks, s.IsTranscoded = true, block.isTranscoded
-	s.isTidy = s.checked
+	s.HasMarkSettings, s.IsTranscoded = true, block.isTranscoded
+	s.isRegular = s.checked
 	if block.Messages != nil {
 		s.startMessages(block, table)
 		return
@@ -76,17 +76,18 @@ func (s *Scanner) Start(
 			s.fixed = append(s.fixed, fixedCell{s.At(i), &name, column.Meta == schema.LineNumber, false})
 		} else if folder, found := format.FolderValue(object, column); found {
 			s.fixed = append(s.fixed, fixedCell{
-				cell: s.At(i), text: folder, prevails: format.IsPartition(object, column),
+				cell: s.At(i), text: folder, overridesRecord: format.IsPartition(object, column),
 			})
 		}
 	}
-	s.isTidy = s.isTidy && s.fixed == nil
+	s.isRegular = s.isRegular && s.fixed == nil
 	s.IsOwn, s.isJSON, s.originals = object.IsOwn(), block.isJSON, &originals{block: block, record: record}
 	b.Origin = flow.Origin{Prefix: name + ":", Lasts: true, Text: s.originals.text}
 	if block.framed != nil {
 		s.readRecords(*block.framed)
 		s.block = s.Rest
-		s.isTidy = s.isTidy && strings.IndexByte(s.Rest, '\r') < 0 && strings.Count(s.Rest, "\n") == len(s.records)
+		s.isRegular = s.isRegular && strings.IndexByte(s.Rest, '\r') < 0 &&
+			strings.Count(s.Rest, "\n") == len(s.records)
 	}
 }
 
@@ -144,13 +145,13 @@ func (s *Scanner) Begin() {
 	}
 }
 
-// Prevail fills the cells of a dataset's partition again, after a record that may have set them.
-func (s *Scanner) Prevail() { s.fill(true) }
+// RestorePartition fills the cells of a dataset's partition again, after a record that may have set them.
+func (s *Scanner) RestorePartition() { s.fill(true) }
 
-func (s *Scanner) fill(onlyPrevailing bool) {
+func (s *Scanner) fill(onlyOverriding bool) {
 	for _, fixed := range s.fixed {
 		switch {
-		case onlyPrevailing && !fixed.prevails:
+		case onlyOverriding && !fixed.overridesRecord:
 		case fixed.isLine:
 			line, _ := flow.LineOf(s.position(s.Line))
 			s.digits = strconv.AppendInt(s.digits[:0], line, 10)
@@ -214,7 +215,7 @@ func (s *Scanner) TakeLine(hasCR bool) (line string) {
 	default:
 		line = firstLine(s.Rest, hasCR)
 		if objectsOf(line) != nil {
-			s.isTidy = false // The run refers to the block's original text.
+			s.isRegular = false // The run refers to the block's original text.
 			s.readRecords(recordsOfLines(s.block, len(s.block)-len(s.Rest), s.Line))
 			return s.TakeLine(hasCR)
 		}

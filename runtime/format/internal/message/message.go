@@ -69,7 +69,7 @@ func (c *Cells) Fill(n int) {
 		if column.Meta == schema.MessageKey && m.Key == nil || column.Meta == schema.MessageTimestamp && m.Millis < 0 {
 			cell.SetBare("")
 		} else if column.Type.Kind != schema.Bytes && !utf8.Valid(c.scratch[from:]) {
-			cell.Refuse(errNotText)
+			cell.SetFault(errNotText)
 		}
 	}
 }
@@ -114,13 +114,13 @@ func (c *Cells) Delete(bare *string) error {
 		case column.Meta == schema.Change:
 			cell.SetDecoded(string(change.Delete))
 		case column.Meta == schema.Rest:
-			cell.Waive()
+			cell.SetUnused()
 		case column.Meta != schema.Data:
 		case column.Name == c.table.Time:
 			return fmt.Errorf("it is a tombstone, which has no %s to say from when it holds; "+
 				"give the table a time with meta: timestamp", column.Name)
 		case !inKey:
-			cell.Waive()
+			cell.SetUnused()
 		case bare != nil && len(c.table.Key) == 1:
 			cell.SetQuoted(*bare)
 		case isAbsent:

@@ -7,8 +7,8 @@ import (
 	"os/exec"
 )
 
-// become runs a job, and exits with its status.
-func become(binary string, args []string) error {
+// execJob runs a job, and exits with its status.
+func execJob(binary string, args []string) error {
 	job := exec.Command(binary, args...)
 	job.Stdin, job.Stdout, job.Stderr = os.Stdin, os.Stdout, os.Stderr
 	err := job.Run()
