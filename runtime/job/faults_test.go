@@ -18,6 +18,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk/disktest"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
@@ -97,13 +98,15 @@ func inputs(t *testing.T, texts ...string) string {
 // committed returns the ids that lookupgen's readers see.
 func committed(t *testing.T, on disk.FS) string {
 	t.Helper()
-	files, err := dataset.List(on, "/out")
-	must(t, disk.UnlessMissing(err))
+	files, err := dataset.New(on, "/out").Files()
+	if !errors.As(err, new(tablelog.NoFiles)) {
+		must(t, disk.UnlessMissing(err))
+	}
 	var ids []string
 	for _, f := range files {
-		content, err := disk.ReadFile(on, "/out/"+f.Path)
+		content, err := disk.ReadFile(on, f.Path)
 		if disk.IsMissing(err) {
-			content, err = disk.ReadFile(on, "/out/"+f.Staged)
+			content, err = disk.ReadFile(on, f.Staged)
 		}
 		must(t, err)
 		ids = append(ids, strings.Fields(string(content))...)

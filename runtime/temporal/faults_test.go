@@ -3,7 +3,6 @@ package temporal_test
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -32,10 +31,10 @@ func TestStateSurvivesAFaultAtAnyOperation(t *testing.T) {
 	disktest.Sweep(t, func(*disktest.FS) {}, func(on *disktest.FS) error { return convert(on, "1ns") },
 		func(on *disktest.FS, _ error) {
 			err := convert(on, "1h")
-			files, listErr := dataset.List(on, dir+"/out")
+			files, listErr := dataset.New(on, dir+"/out").Files()
 			var got []string
 			for _, f := range files {
-				content, _ := disk.ReadFile(on, filepath.Join(dir, "out", f.Path))
+				content, _ := disk.ReadFile(on, f.Path)
 				for line := range strings.FieldsSeq(string(content)) {
 					got = append(got, line[:2]+line[strings.LastIndex(line, ",")+1:])
 				}

@@ -34,7 +34,7 @@ func (d *dataset) Files() ([]*tablelog.File, error) {
 	if err := d.guard.Check(d.root); err != nil {
 		return nil, err
 	}
-	entries, err := List(d.disk, d.root)
+	_, entries, err := list(d.disk, d.root)
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func staging(t *testing.T, root string, mode tablelog.Mode, folder string) (comm
 
 func folders(t *testing.T, root string) (names string) {
 	t.Helper()
-	files, err := List(disk.Local, root)
+	_, files, err := list(disk.Local, root)
 	must(t, err)
 	for _, f := range files {
 		_, err := os.Stat(path.Join(root, f.Path))
@@ -91,7 +91,7 @@ func TestManyAppendsAtOnceAndTheirSummary(t *testing.T) {
 		t.Errorf("%d files, and %d without the summary", len(withSummary), len(folders(t, root)))
 	}
 	must(t, os.Remove(path.Join(root, commitsFolder, "0000000007.json")))
-	if _, err := List(disk.Local, root); err == nil || !strings.Contains(err.Error(), "0000000007.json is missing") {
+	if _, _, err := list(disk.Local, root); err == nil || !strings.Contains(err.Error(), "0000000007.json is missing") {
 		t.Errorf("without a record: %v", err)
 	}
 }

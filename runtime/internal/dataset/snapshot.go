@@ -15,15 +15,15 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
 
-// Entry is a file of rows, and the patches that are pending for it, the oldest first.
-type Entry struct {
+// entry is a file of rows, and the patches that are pending for it, the oldest first.
+type entry struct {
 	file
 	Patches []file
 	// Seen is the file as the listing found it, or nil if it is gone. An update replaces a file under its name.
 	Seen fs.FileInfo
 }
 
-func (e Entry) describe(on disk.FS, root string) *tablelog.File {
+func (e entry) describe(on disk.FS, root string) *tablelog.File {
 	f := &tablelog.File{
 		FS:       on,
 		Path:     disk.Join(root, e.Logical()),
@@ -38,19 +38,14 @@ func (e Entry) describe(on disk.FS, root string) *tablelog.File {
 		f.Staged = disk.Join(root, e.Staged)
 	}
 	for _, patch := range e.Patches {
-		f.Patches = append(f.Patches, Entry{file: patch}.describe(on, root))
+		f.Patches = append(f.Patches, entry{file: patch}.describe(on, root))
 	}
 	return f
 }
 
-// List returns the files of a dataset as of its last commit, and those that other tools put there, in the order of
-// their paths. A file that has Staged may still be there, and not at its Path.
-func List(on disk.FS, root string) ([]Entry, error) {
-	_, entries, err := list(on, root)
-	return entries, err
-}
-
-func list(on disk.FS, root string) (*log, []Entry, error) {
+// list returns a dataset's log and its files, in the order of their paths. The files that other tools put there are
+// among them. A file that has Staged may still be there, and not at its Path.
+func list(on disk.FS, root string) (*log, []entry, error) {
 	for {
 		l, unrecorded, err := open(on, root)
 		if err != nil {
@@ -73,7 +68,7 @@ func (r record) rewrites() bool {
 	return r.Mode != tablelog.ModeAppend && r.Mode != tablelog.ModeCreate
 }
 
-func (l *log) entries(unrecorded []string) (entries []Entry, err error) {
+func (l *log) entries(unrecorded []string) (entries []entry, err error) {
 	files := maps.Clone(l.Files)
 	for _, name := range unrecorded {
 		files[name] = file{Path: name, Rows: tablelog.UnknownRows, Foreign: true}
@@ -86,7 +81,7 @@ func (l *log) entries(unrecorded []string) (entries []Entry, err error) {
 		if f := files[name]; f.As != "" && path.Ext(name) == patchExtension {
 			patches[f.As] = append(patches[f.As], f)
 		} else {
-			entries = append(entries, Entry{file: f})
+			entries = append(entries, entry{file: f})
 		}
 	}
 	var looking errgroup.Group
@@ -106,11 +101,11 @@ func (l *log) entries(unrecorded []string) (entries []Entry, err error) {
 	for base := range patches {
 		return nil, fmt.Errorf("%s has changes pending, and is gone; put it back as it was", l.path(base))
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Logical(), b.Logical()) })
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.Logical(), b.Logical()) })
 	return entries, nil
 }
 
-func (l *log) see(e *Entry) error {
+func (l *log) see(e *entry) error {
 	seen, err := l.disk.Stat(l.path(cmp.Or(e.Staged, e.Path)))
 	if disk.IsMissing(err) {
 		seen, err = l.disk.Stat(l.path(e.Path))

@@ -22,7 +22,7 @@ func (w *writer) Snapshot() ([]*tablelog.File, error) {
 	if err := w.finishLast(); err != nil {
 		return nil, err
 	}
-	w.snapshot = map[*tablelog.File]Entry{}
+	w.snapshot = map[*tablelog.File]entry{}
 	var files []*tablelog.File
 	for _, e := range entries {
 		f := e.describe(w.disk, w.root)

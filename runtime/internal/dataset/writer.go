@@ -37,7 +37,7 @@ type writer struct {
 	mutex  sync.Mutex
 
 	// snapshot has the entry of each file that the last Snapshot returned.
-	snapshot map[*tablelog.File]Entry
+	snapshot map[*tablelog.File]entry
 	// change has been prepared, and not yet committed.
 	change tablelog.Change
 	// published is the number of the last record that is known to be published.

@@ -135,6 +135,17 @@ func TestAFileWhoseRowsHaveAllMovedIsRemoved(test *testing.T) {
 	}
 }
 
+func TestCopyOnWriteNeverCompactsHalfOfAPendingMove(test *testing.T) {
+	for _, change := range []string{"1,c,z", "2,a,z"} {
+		t := newFolder(test)
+		t.write("lake/", "1,a,x 2,a,x")
+		t.update("lake/", update.MergeOnRead, "1,c,y")
+		t.update("lake/", update.CopyOnWrite, change)
+		whole, _ := t.rows("lake/")
+		t.expect("lake/**/*.parquet", whole)
+	}
+}
+
 func TestOneFileOrAnotherToolsFolderIsRewrittenInPlace(test *testing.T) {
 	for path, written := range map[string]string{
 		"data/items.csv":     "data/items.csv",

@@ -72,7 +72,7 @@ func TestAFileEndsBeforeItsLimit(test *testing.T) {
 	for id := range 10_000 {
 		rows = append(rows, fmt.Sprint(id, ",a,x"))
 	}
-	t.write("out/", strings.Join(rows, " "), "--out.max-file-bytes", fmt.Sprint(limit))
+	t.write("out/", strings.Join(rows, " "), "--out.layout.max_file_bytes", fmt.Sprint(limit))
 	t.expect("out/", strings.Join(rows, " "))
 	for _, path := range t.glob("out/*.csv") {
 		info, err := os.Stat(path)

@@ -11,7 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format/parquet"
-	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -137,7 +136,7 @@ func (s *session) encode(to io.Writer, label string) {
 	s.Helper()
 	output := parquet.Output(nil)
 	if s.layout.Fields != nil {
-		output = output.(catalog.Output).Numbered(s.layout.Fields)
+		output = output.Caps().Numbered(s.layout.Fields)
 	}
 	writer, err := output.Open(s.layout.Table, false)
 	s.must(err)
