@@ -49,25 +49,32 @@ func (in *input) markRows() {
 	p := &in.pending
 	greatest, watermark := in.Greatest, in.watermark()
 	for row, t := range p.times {
-		if in.clock.Advance(greatest, t) > greatest && !p.missing.IsNull(row) {
-			greatest = t
-			watermark = p.raise(row, watermark, in.watermarkAt(t))
+		if t <= greatest || in.clock.Advance(greatest, t) == greatest || p.missing.IsNull(row) {
+			continue
 		}
+		greatest = t
+		watermark = p.raise(row+1, watermark, in.watermarkAt(t))
 	}
 }
 
-// raise notes that a row takes the watermark from one value to another, and returns the latter.
-func (p *pending) raise(row int, from, to int64) int64 {
+// raise notes that the rows up to end take the watermark from one value to another, and returns the greater.
+func (p *pending) raise(end int, from, to int64) int64 {
 	if to <= from {
 		return from
 	}
-	// The two rows of a changed key have one position, so no checkpoint may come between them.
+	p.marks = append(p.marks, to)
+	p.ends = append(p.ends, int32(end))
+	return to
+}
+
+// endOfChange returns the row after a version. The two rows of a changed key have one position, so no checkpoint may
+// come between them.
+func (p *pending) endOfChange(row int) int {
 	end, positions := row+1, p.Rows.Positions
 	for end < len(positions) && positions[end] == positions[row] {
 		end++
 	}
-	p.marks, p.ends = append(p.marks, to), append(p.ends, int32(end))
-	return to
+	return end
 }
 
 func (p *pending) stopAt(watermark int64) {

@@ -20,9 +20,11 @@ type running struct {
 	// feeds has the tables and then the stream.
 	feeds []*feed
 	// pace is the pace of the feed that is least bounded.
-	pace  flow.Pace
-	steps steps
-	turns []turn
+	pace flow.Pace
+	// dictionaries has one for each of the stream's vectors.
+	dictionaries []sharedDictionary
+	steps        steps
+	turns        []turn
 	// mustPrune is set if a batch has been taken whole since the state was last pruned.
 	mustPrune bool
 	// tick wakes a wait for a silent input.
@@ -51,6 +53,7 @@ func (j *Join) Run(ctx context.Context, out *exec.Queue) error {
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
 	r := &running{Join: j, tick: ticker.C}
+	r.dictionaries = make([]sharedDictionary, len(j.stream.source.Table().Read()))
 	j.output = &output{
 		queue: out, stream: j.stream.source.Table(), tables: j.tables, passesText: j.keepsSources && hasRejects,
 	}
@@ -207,6 +210,9 @@ func (r *running) receive(in *input, piece exec.Piece) error {
 	in.takeover.discount(&piece)
 	switch {
 	case piece.End > 0 && in.feed == r.stream:
+		if piece.Rows != nil {
+			shareDictionaries(r.dictionaries, piece.Rows.Vectors)
+		}
 		in.load(piece)
 		in.markRows()
 		return nil

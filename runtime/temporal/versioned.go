@@ -105,7 +105,7 @@ func (t *versioned) markVersions(in *input) error {
 		}
 		if in.clock.Advance(greatest, at) > greatest && !isProvisional {
 			greatest = at
-			watermark = p.raise(row, watermark, in.watermarkAt(at))
+			watermark = p.raise(p.endOfChange(row), watermark, in.watermarkAt(at))
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
@@ -62,6 +63,8 @@ type Finder struct {
 	// hasKey is negative for the rows that have no key.
 	hasKey []int32
 	times  []int64
+	// open lists the rows that have no answer yet.
+	open []int32
 	// hasVersion tells which rows have met a version so far, and versionTimes has the times of those in memory.
 	versionTimes []int64
 	hasVersion   []bool
@@ -120,42 +123,71 @@ func (f *Finder) setTimes(times []int64, digits int) {
 
 // findInMemory answers each row that has a key with what the memory has.
 func (f *Finder) findInMemory(s *Snapshot) {
-	rows, times := f.found.Rows, f.times
+	f.open = column.Resize(f.open, len(f.codes))
+	if s.memory.heads != nil && !s.hasSpill {
+		f.findInHeads(s)
+	} else {
+		for row := range f.open {
+			f.open[row] = int32(row)
+		}
+	}
+	f.findInLists(s)
+}
+
+// findInHeads answers the rows that meet one of their key's last two versions, and leaves the others open.
+func (f *Finder) findInHeads(s *Snapshot) {
+	codes, heads, visible := f.codes, s.memory.heads, s.visible
+	rows, times, open := f.found.Rows[:len(codes)], f.times[:len(codes)], f.open
+	opened := 0
+	ahead := machine.AheadIn(heads, codes)
+	for row, code := range codes {
+		ahead.Of(row)
+		if uint(code) >= uint(len(heads)) || rows[row] < 0 {
+			open[opened] = int32(row)
+			opened++
+			continue
+		}
+		// Which of the two it meets follows no pattern, so choosing takes no branch.
+		h := &heads[code]
+		v := &h[h[0].isTooLate(times[row], visible)&1]
+		if v.isTooLate(times[row], visible) != 0 {
+			open[opened] = int32(row)
+			opened++
+			continue
+		}
+		rows[row] = max(v.row, key.Miss)
+	}
+	f.open = open[:opened]
+	f.found.EntriesRead = int64(len(codes) - opened)
+}
+
+// findInLists answers the rows that are open.
+func (f *Finder) findInLists(s *Snapshot) {
+	m, rows := s.memory, f.found.Rows
 	f.versionTimes = column.Resize(f.versionTimes, len(rows))
 	f.hasVersion = column.Resize(f.hasVersion, len(rows))
-	versionTimes, hasVersion := f.versionTimes, f.hasVersion
-	spans, versions, visible := s.memory.spans, s.memory.versions, s.visible
-	ahead := f.prefetcher.aheadOf(s.memory, f.codes)
-	var read int64
-	for row, code := range f.codes {
-		ahead.Of(row)
-		// The keys may have outgrown a memory that the table has left.
-		if rows[row] < 0 || uint(code) >= uint(len(spans)) {
-			rows[row] = min(rows[row], key.Miss)
-			hasVersion[row] = false
-			continue
-		}
-		list := versions[spans[code].start:][:spans[code].length]
-		at := len(list) - 1
-		// The answer is nearly always among the last few.
-		const few = 3
-		for at >= 0 && (list[at].time > times[row] || list[at].sequence >= visible) {
-			if len(list)-at == few {
-				at = find(list[:at], times[row], visible)
-				break
-			}
-			at--
-		}
-		hasVersion[row] = at >= 0
-		if at < 0 {
-			rows[row] = key.Miss
-			continue
-		}
-		rows[row] = max(list[at].row, key.Miss)
-		versionTimes[row] = list[at].time
-		read++
+	for n, row := range f.open {
+		f.codes[n] = f.codes[row]
 	}
-	f.found.EntriesRead = read
+	codes := f.codes[:len(f.open)]
+	ahead := f.prefetcher.aheadOf(m, codes)
+	for n, row := range f.open {
+		ahead.Of(n)
+		f.hasVersion[row] = false
+		if rows[row] < 0 {
+			continue
+		}
+		rows[row] = key.Miss
+		if uint(codes[n]) >= uint(len(m.spans)) { // the keys may have outgrown a memory that the table has left
+			continue
+		}
+		list := m.list(codes[n])
+		if at := find(list, f.times[row], s.visible); at >= 0 {
+			rows[row] = max(list[at].row, key.Miss)
+			f.hasVersion[row], f.versionTimes[row] = true, list[at].time
+			f.found.EntriesRead++
+		}
+	}
 }
 
 // copyFound moves the result to the finder's own columns, to which it may add rows.

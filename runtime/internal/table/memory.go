@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // version is one version of a key.
@@ -31,6 +33,11 @@ func hide(row int32) int32 { return -2 - row }
 // stored returns the row that has a version's values, hidden or not, or key.Miss.
 func (v version) stored() int32 { return max(v.row, hide(v.row)) }
 
+// isTooLate returns 1 if the version holds only after a time, or came after a snapshot, and otherwise 0.
+func (v *version) isTooLate(t int64, visible int32) int {
+	return int(value.IntFromBool(v.time > t) | value.IntFromBool(v.sequence >= visible))
+}
+
 // memory is the versions of a table that are not spilled. They arrived after all that are.
 type memory struct {
 	// columns is the generated struct that joins gather from. It may have rows that no version has.
@@ -46,6 +53,9 @@ type memory struct {
 	// version that was replaced stays in it, as an earlier snapshot may need it.
 	spans    []span
 	versions []version
+	// heads has, by code, a copy of the last two versions of the key's list, which answer nearly every row of a stream
+	// with one cache miss. It is nil in a table that was read whole, whose rows may ask for any time.
+	heads []head
 	// strays has, by code, the versions that came far out of order and are not yet in their list. None is a key's newest.
 	strays map[int32][]version
 
@@ -58,6 +68,24 @@ type memory struct {
 type span struct {
 	start        int
 	length, room int32
+}
+
+// head is a key's newest version and the one before it. Where the key has none, it has one that no snapshot sees.
+type head [2]version
+
+var (
+	unseen    = version{sequence: math.MaxInt32}
+	emptyHead = head{unseen, unseen}
+)
+
+func headOf(list []version) head {
+	switch len(list) {
+	case 0:
+		return emptyHead
+	case 1:
+		return head{list[0], unseen}
+	}
+	return head{list[len(list)-1], list[len(list)-2]}
 }
 
 func (t *Table) newMemory(keys *intern.Strings) *memory {
@@ -81,7 +109,10 @@ func (m *memory) grew(rows int) (first int32) {
 
 // coverKeys gives each new key an empty list.
 func (m *memory) coverKeys() {
-	m.spans = append(m.spans, make([]span, m.keys.Values.Len()-len(m.spans))...)
+	for len(m.spans) < m.keys.Values.Len() {
+		m.spans = append(m.spans, span{})
+		m.heads = append(m.heads, emptyHead)
+	}
 }
 
 // prefetcher starts the cache misses of a loop over the lists of some keys.
@@ -157,6 +188,13 @@ func (m *memory) put(code int32, v version) {
 		copy(list[at+1:], list[at:])
 	}
 	list[at] = v
+	m.noteHead(code, list)
+}
+
+func (m *memory) noteHead(code int32, list []version) {
+	if m.heads != nil {
+		m.heads[code] = headOf(list)
+	}
 }
 
 // merged returns all of a key's versions, after moving its strays to its list.
@@ -180,6 +218,7 @@ func (m *memory) merged(code int32) []version {
 		list[at+i] = v
 		end = at
 	}
+	m.noteHead(code, list)
 	return list
 }
 

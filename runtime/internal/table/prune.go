@@ -70,8 +70,9 @@ func (t *Table) compact(passed int64) {
 	old := t.memory
 	m := t.newMemory(old.keys)
 	m.spans = make([]span, len(old.spans))
-	m.versions = make([]version, 0, 2*old.count)
-	var rows []int32
+	m.heads = make([]head, len(old.spans))
+	m.versions = make([]version, 0, min(len(old.versions), 4*old.count))
+	rows := make([]int32, 0, len(old.spans))
 	for code := range m.spans {
 		list := old.list(int32(code))
 		start := len(m.versions)
@@ -86,6 +87,7 @@ func (t *Table) compact(passed int64) {
 			}
 			m.versions = append(m.versions, kept)
 		}
+		m.heads[code] = headOf(m.versions[start:])
 		length := len(m.versions) - start
 		// The key is likely to get as many versions again as it has lost.
 		const mostSpare = 8
@@ -96,6 +98,11 @@ func (t *Table) compact(passed int64) {
 	}
 	m.puts = 1 // all that were kept have the sequence number 0
 	for i, vector := range m.vectors {
+		// A small table soon grows back, and taking its room at once spares growing in many steps.
+		const smallBytes = 8 << 20
+		if old.size < smallBytes {
+			vector.AppendRange(old.vectors[i], 0, old.rows)
+		}
 		vector.Gather(old.vectors[i], rows)
 	}
 	m.grew(len(rows))

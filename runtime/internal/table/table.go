@@ -19,6 +19,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -193,9 +194,11 @@ func (t *Table) codeKeys(c Changes) {
 
 // putAll makes a version of each row that has a key, for a table that is no change log.
 func (t *Table) putAll(added addedRows) error {
-	ahead := t.prefetcher.aheadOf(t.memory, added.codes)
+	lists := t.prefetcher.aheadOf(t.memory, added.codes)
+	heads := machine.AheadIn(t.memory.heads, added.codes)
 	for n, code := range added.codes {
-		ahead.Of(n)
+		lists.Of(n)
+		heads.Of(n)
 		if code < 0 {
 			continue
 		}
