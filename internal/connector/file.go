@@ -101,10 +101,10 @@ func CheckFileOutput(
 	return nil, nil
 }
 
-// CheckPendingChanges refuses a path that cannot keep the changes which an update in this mode leaves pending.
-func CheckPendingChanges(mode, path string) error {
-	if IsDataset(path) {
+// CheckPendingChanges refuses to leave changes pending in a single file. cause is what would leave them.
+func CheckPendingChanges(cause string, isDataset bool) error {
+	if isDataset {
 		return nil
 	}
-	return fmt.Errorf("%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", mode)
+	return fmt.Errorf("%s leaves changes pending, which only a dataset can; its path is a folder and ends in /", cause)
 }

@@ -111,7 +111,7 @@ func checkIcebergColumn(column string, t schema.Type) error {
 		substitute = t.Kind.String() + "(6)"
 	}
 	if substitute != "" {
-		return fmt.Errorf("column %s holds %s, which Iceberg lacks; cast it to %s", column, t, substitute)
+		return fmt.Errorf("column %q holds %s, which Iceberg lacks; cast it to %s", column, t, substitute)
 	}
 	for _, field := range t.Fields {
 		if err := checkIcebergColumn(column, field.Type); err != nil {

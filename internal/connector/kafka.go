@@ -121,6 +121,15 @@ func start(text string) (int64, error) {
 	return 0, fmt.Errorf("%q is not earliest, latest, or a time like 2026-01-02T15:04:05Z", text)
 }
 
+// CheckLoadedStart refuses to start at the end of a topic that a join loads.
+func CheckLoadedStart(table string, startsAtLatest bool) error {
+	if startsAtLatest {
+		return fmt.Errorf("%q is loaded up to its end, so with start: latest it would always be empty; "+
+			"start at earliest, or at a time", table)
+	}
+	return nil
+}
+
 func mechanism(text string) (string, error) {
 	return setting.OneOf("plain", "scram-sha-256", "scram-sha-512")(strings.ToLower(text))
 }

@@ -32,7 +32,7 @@ func sqlServer(name string, url *setting.Setting) *Store {
 // CheckUpsert refuses to write a table without a key in the mode upsert.
 func CheckUpsert(table, mode string, hasKey bool) error {
 	if mode == "upsert" && !hasKey {
-		return fmt.Errorf("upsert replaces rows by their key, so %s needs one", table)
+		return fmt.Errorf("upsert replaces rows by their key, so %q needs one", table)
 	}
 	return nil
 }

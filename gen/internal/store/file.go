@@ -44,10 +44,10 @@ func (r *request) fileFormat() *connector.Format {
 	switch {
 	case name != "":
 	case r.path().Given():
-		r.mistakes.Add(r.path().Pos, "the name %s does not tell its format; set format to one of %s", r.path().Value,
+		r.mistakes.Add(r.path().Pos, "the name %q does not tell its format; set format to one of %s", r.path().Value,
 			strings.Join(connector.FileFormat.Choices, ", "))
 	default: // This reports that the path is missing or misspelt.
-		r.settings(r.store.Settings(connector.Source, connector.CSV), "a file")
+		r.settings(append(connector.AllSettings(r.store.Name), setting.Refresh.Setting), "a file")
 	}
 	return connector.FormatNamed(name)
 }
@@ -125,7 +125,7 @@ func (r *request) fileTarget(format *connector.Format) Plan {
 		r.refuse("%s files cannot be updated; write the rows again with into",
 			strings.ToUpper(format.Name[:1])+format.Name[1:])
 	case leavesPending && !endsInVariable(path):
-		if err := connector.CheckPendingChanges(r.update.Mode, path.Value); err != nil {
+		if err := connector.CheckPendingChanges(r.update.Mode, connector.IsDataset(path.Value)); err != nil {
 			r.mistakes.Add(path.Pos, "%v", err)
 		}
 	}

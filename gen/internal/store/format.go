@@ -114,7 +114,7 @@ func (r *request) checkWritable(format *connector.Format, chosenBy *setting.Sett
 func (r *request) warnOfSpark(column string, t schema.Type) {
 	if part, substitute := unknownToSpark(t); substitute != "" {
 		r.mistakes.Warn(r.from.Name.Pos,
-			"Spark cannot read the %s in column %s of a Parquet file; if it must, make that %s", part,
+			"Spark cannot read the %s in column %q of a Parquet file; if it must, make that %s", part,
 			column, substitute)
 	}
 }

@@ -65,7 +65,7 @@ func (r *request) checkWrittenMessages() {
 		case c.Meta != schema.MessageKey && c.Meta != schema.MessageHeaders && c.Meta != schema.MessageTimestamp:
 			r.mistakes.Add(at, "a message that is written takes only key, headers and timestamp from meta columns")
 		case seen[c.Meta]:
-			r.mistakes.Add(at, "a message has one %s, and %s gives it another", c.Meta, r.name())
+			r.mistakes.Add(at, "a message has one %s, and %q gives it another", c.Meta, r.name())
 		}
 		seen[c.Meta] = true
 	}

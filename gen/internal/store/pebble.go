@@ -24,7 +24,7 @@ func planPebble(r *request) Plan {
 	default:
 		plan.Store = r.call(ir.KeySerializer{})
 		if len(r.from.Key) == 0 {
-			r.refuse("a pebble table is kept in the order of its key, so %s needs one", r.name())
+			r.refuse("a pebble table is kept in the order of its key, so %q needs one", r.name())
 		}
 	}
 	return plan

@@ -42,7 +42,7 @@ func planRedis(r *request) Plan {
 
 func (r *request) checkRedisUpdate() {
 	if !r.update.HasStream {
-		r.refuse("redis can only be looked up by key, so an update of %s needs a stream", r.name())
+		r.refuse("redis can only be looked up by key, so an update of %q needs a stream", r.name())
 	}
 	if kind := r.given(connector.RedisValue.Setting); kind.Value == "json" {
 		r.mistakes.Add(kind.Pos, "an update sets the fields of hashes; write JSON whole, with into")
@@ -83,7 +83,7 @@ func (r *request) checkKeyTemplate(pattern spec.Text) (key []string) {
 	key = distinctColumns(template)
 	for _, name := range key {
 		if hasAllColumns && !slices.Contains(names, name) {
-			r.mistakes.Add(pattern.Pos, "key_template names %s, which is no column of %s%s", name, r.name(),
+			r.mistakes.Add(pattern.Pos, "key_template names %q, which is not a column of %q%s", name, r.name(),
 				diag.Suggest(name, names))
 			return nil
 		}

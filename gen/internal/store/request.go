@@ -70,7 +70,7 @@ func (r *request) choice(s *setting.Setting) (value string, valid bool) {
 	case strings.Contains(text.Value, "${"):
 		r.mistakes.Add(text.Pos, "%s shapes the generated code, so it cannot come from the environment", s.Name)
 	default:
-		r.mistakes.Add(text.Pos, "unknown %s %s%s", s.Name, text.Value, diag.Suggest(text.Value, s.Choices))
+		r.mistakes.Add(text.Pos, "unknown %s %q%s", s.Name, text.Value, diag.Suggest(text.Value, s.Choices))
 	}
 	return "", false
 }
@@ -98,7 +98,7 @@ func (r *request) checkSink() {
 			store.Name)
 	}
 	if len(from.PartitionBy) > 0 && store.Partitions == connector.NoPartitions {
-		r.mistakes.Add(from.PartitionBy[0].Pos, "partition_by makes folders of files, and %s is in %s", r.name(),
+		r.mistakes.Add(from.PartitionBy[0].Pos, "partition_by makes folders of files, and %q is in %s", r.name(),
 			store.Name)
 	}
 	if len(from.SortBy) > 0 && store.OrdersByKey {
@@ -118,7 +118,7 @@ func (r *request) checkSink() {
 func (r *request) checkNoMeta() {
 	for _, c := range r.from.Columns {
 		if c.Meta != schema.Data {
-			r.mistakes.Add(c.At.Pos, "only a file or a topic has meta and rest columns, and %s is in %s", r.name(),
+			r.mistakes.Add(c.At.Pos, "only a file or a topic has meta and rest columns, and %q is in %s", r.name(),
 				r.store.Name)
 		}
 	}

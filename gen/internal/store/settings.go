@@ -62,7 +62,7 @@ func reportUnknown(name spec.Text, accepted []string, owner string, mistakes *di
 	if strings.HasPrefix(name.Value, "layout.") {
 		accepted = append(slices.Clip(accepted), "layout.partition_by", "layout.sort_by")
 	}
-	mistakes.Add(name.Pos, "%s has no setting %s%s", owner, name.Value, diag.Suggest(name.Value, accepted))
+	mistakes.Add(name.Pos, "%s has no setting %q%s", owner, name.Value, diag.Suggest(name.Value, accepted))
 }
 
 // checkValues returns the values of a setting. The result is not nil, even for an empty list.
@@ -141,7 +141,7 @@ func WarnOfLookupSettings(from *spec.Table, mistakes *diag.List) {
 	ofLookups := []string{setting.MaxKeys.Name, setting.Connections.Name, setting.RetryFor.Name}
 	for _, s := range from.Settings {
 		if slices.Contains(ofLookups, s.Name.Value) {
-			mistakes.Warn(s.Name.Pos, "%s has no effect: it is for lookups, and %s is only read from start to end",
+			mistakes.Warn(s.Name.Pos, "%s has no effect: it is for lookups, and %q is only read from start to end",
 				s.Name.Value, from.Name.Value)
 		}
 	}

@@ -49,7 +49,7 @@ func (s sqlServer) plan(r *request) Plan {
 		plan.Query = s.lockingQuery
 		plan.Update.Statement = s.updateStatement
 		if len(r.from.Key) == 0 {
-			r.refuse("an update finds the rows of a %s table by their key, so %s needs one", r.store.Name, r.name())
+			r.refuse("an update finds the rows of a %s table by their key, so %q needs one", r.store.Name, r.name())
 		}
 	}
 	return plan

@@ -66,17 +66,16 @@ func checkStreamTopic(table *spec.Table, mistakes *diag.List) {
 func checkJoinedTopic(table *spec.Table, mistakes *diag.List) {
 	for _, s := range []*setting.Setting{connector.Group.Setting, connector.SessionTimeout.Setting} {
 		if text := given(table, s); text.Given() {
-			mistakes.Add(text.Pos, "%s is for the stream; %s is joined, so it is read outside any group", s.Name,
+			mistakes.Add(text.Pos, "%s is for the stream; %q is joined, so it is read outside any group", s.Name,
 				table.Name.Value)
 		}
 	}
 }
 
 func checkLoadedStart(table *spec.Table, mistakes *diag.List) {
-	if start := given(table, connector.Start.Setting); start.Value == "latest" {
-		mistakes.Add(start.Pos, "%s is loaded up to its end, so with start: latest it would always be empty; "+
-			"start at earliest, or at a time",
-			table.Name.Value)
+	start := given(table, connector.Start.Setting)
+	if err := connector.CheckLoadedStart(table.Name.Value, start.Value == "latest"); err != nil {
+		mistakes.Add(start.Pos, "%v", err)
 	}
 }
 
@@ -87,12 +86,12 @@ func checkLoadedStop(s *spec.Spec, table *spec.Table, mistakes *diag.List) {
 	})
 	switch {
 	case stop.Value == "end" && given(table, setting.Refresh.Setting).Given():
-		mistakes.Add(stop.Pos, "refresh loads %s again past the end that the job first saw, so stop: "+
-			"end has no effect; leave one of them out",
+		mistakes.Add(stop.Pos, "refresh loads %q again past the end that the job first saw, "+
+			"so stop: end has no effect; leave one of them out",
 			table.Name.Value)
 	case stop.Given() && !isService:
 		mistakes.Warn(stop.Pos,
-			"stop has no effect here: in a job that ends, %s is loaded up to its end whatever stop says",
+			"stop has no effect here: in a job that ends, %q is loaded up to its end whatever stop says",
 			table.Name.Value)
 	}
 }

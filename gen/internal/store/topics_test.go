@@ -16,7 +16,8 @@ name: topics
 tables:
   s: {kafka: {brokers: b, topic: s%s}, time: {column: at, lateness: 0s}, columns: {id: int64, at: timestamp}}
   loaded: {kafka: {brokers: b, topic: l%s}, columns: {id: int64}}
-  versions: {kafka: {brokers: b, topic: v%s}, key: [id], time: {column: at, lateness: 0s}, columns: {id: int64, at: timestamp}}
+  versions: {kafka: {brokers: b, topic: v%s}, key: [id], time: {column: at, lateness: 0s},
+    columns: {id: int64, at: timestamp}}
   out: {file: {path: out/, format: csv}}
 from: s
 joins: [{left: loaded, on: loaded.id = s.id}, {left: versions, as_of: s.at, on: versions.id = s.id}]
@@ -36,8 +37,8 @@ func TestSettingsOfATopicThatHaveNoEffectAreReported(t *testing.T) {
 		{stream: ", session_timeout: 6s", warning: "session_timeout has no effect without a group"},
 		{stream: ", tls: {key: k.pem}", warning: "tls.key is of no use"},
 		{stream: ends, loaded: ", stop: never", versions: ends, warning: "stop has no effect"},
-		{stream: avro + `, decimal_mark: ","`, mistake: "has no setting decimal_mark"},
-		{stream: ", transaction_timeout: 1m", mistake: "has no setting transaction_timeout"},
+		{stream: avro + `, decimal_mark: ","`, mistake: `has no setting "decimal_mark"`},
+		{stream: ", transaction_timeout: 1m", mistake: `has no setting "transaction_timeout"`},
 		{loaded: ", group: g", mistake: "group is for the stream"},
 		{versions: ", group: g", mistake: "group is for the stream"},
 		{versions: ", session_timeout: 6s", mistake: "session_timeout is for the stream"},

@@ -36,9 +36,10 @@ func (r *reader) listing(ctx context.Context) (s listing, err error) {
 
 func (r *reader) open(ctx context.Context) error {
 	r.startsAtLatest = connector.Start.In(r.table.Settings) == connector.Latest
-	if r.startsAtLatest && r.options.Whole {
-		return setting.Misusef("a joined topic is loaded up to its end, so from latest it would always be empty; " +
-			"start at earliest, or at a time")
+	if r.options.Whole {
+		if err := connector.CheckLoadedStart(r.table.Name, r.startsAtLatest); err != nil {
+			return setting.Misusef("%v", err)
+		}
 	}
 	var found listing
 	ask := func(ctx context.Context) (err error) {

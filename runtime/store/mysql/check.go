@@ -35,7 +35,8 @@ func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {
 const uniqueParts = `select index_name, coalesce(column_name, ''), sub_part is null, exists (
 		select 1 from information_schema.columns` + ofTable +
 	` and column_name = s.column_name and coalesce(generation_expression, '') = ''
-			and (coalesce(column_default, 'NULL') = 'NULL' or lower(column_default) regexp '(uuid|guid|nextval|rand)[a-z0-9_]*[(]'))
+			and (coalesce(column_default, 'NULL') = 'NULL'
+				or lower(column_default) regexp '(uuid|guid|nextval|rand)[a-z0-9_]*[(]'))
 	from information_schema.statistics s` + ofTable + ` and non_unique = 0`
 
 type uniqueIndex struct {

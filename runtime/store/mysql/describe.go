@@ -20,7 +20,8 @@ const describe = `select c.column_name, c.data_type, coalesce(c.character_set_na
 	exists (select 1 from information_schema.statistics` + ofTable +
 	` and column_name = c.column_name and seq_in_index = 1),
 	(select min(table_type) like '%VIEW' from information_schema.tables` + ofTable + `),
-	c.column_type, c.is_nullable = 'NO' and c.extra not like '%auto_increment%', coalesce(c.character_octet_length, 0), version()
+	c.column_type, c.is_nullable = 'NO' and c.extra not like '%auto_increment%',
+	coalesce(c.character_octet_length, 0), version()
 from information_schema.columns c` + ofTable + ` order by c.ordinal_position`
 
 var kinds = map[string]schema.Kind{

@@ -20,7 +20,8 @@ const (
 	storedColumns  = "select column_name from information_schema.columns" + ofTable +
 		" and coalesce(generation_expression, '') = ''"
 	dependents = `select table_name from information_schema.referential_constraints
-		where unique_constraint_schema = ? and referenced_table_name = ? and delete_rule in ('CASCADE', 'SET NULL', 'SET DEFAULT')
+		where unique_constraint_schema = ? and referenced_table_name = ?
+			and delete_rule in ('CASCADE', 'SET NULL', 'SET DEFAULT')
 			and not (constraint_schema = unique_constraint_schema and table_name = referenced_table_name)`
 )
 

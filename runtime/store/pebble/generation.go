@@ -12,6 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/gofrs/flock"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
 )
 
@@ -23,11 +24,12 @@ func (unlocked) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil 
 // generation is a table as it was when it was opened.
 type generation struct {
 	*manifest
-	db   *pebble.DB
-	lock *flock.Flock
+	db    *pebble.DB
+	lock  *flock.Flock
+	cache *memory.Reservation
 }
 
-func openGeneration(folder string, memory int) (*generation, error) {
+func openGeneration(folder string, pool *memory.Pool) (*generation, error) {
 	for last := ""; ; {
 		m, err := readManifest(folder)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -39,12 +41,13 @@ func openGeneration(folder string, memory int) (*generation, error) {
 		g := &generation{
 			manifest: m, lock: flock.New(filepath.Join(folder, m.Generation, readersLock), flock.SetFlag(os.O_RDONLY)),
 		}
-		options := pebbles.Options(memory)
+		options := pebbles.Options(pool.Limit())
 		options.ReadOnly = true
 		options.ErrorIfNotExists = true
 		options.FS = unlocked{vfs.Default}
 		if err = g.lock.RLock(); err == nil {
 			if g.db, err = pebble.Open(filepath.Join(folder, m.Generation), options); err == nil {
+				g.cache = reserveCache(pool)
 				return g, nil
 			}
 		}
@@ -57,4 +60,15 @@ func openGeneration(folder string, memory int) (*generation, error) {
 	}
 }
 
-func (g *generation) close() error { return errors.Join(g.db.Close(), g.lock.Close()) }
+func (g *generation) close() error {
+	g.cache.Release()
+	return errors.Join(g.db.Close(), g.lock.Close())
+}
+
+// reserveCache counts the cache of an open database against the job's memory. Pebble takes its memtables from there
+// too.
+func reserveCache(pool *memory.Pool) *memory.Reservation {
+	cache := pool.NewReservation()
+	cache.Resize(int(pebbles.Options(pool.Limit()).CacheSize))
+	return cache
+}

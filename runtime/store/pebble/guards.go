@@ -52,7 +52,7 @@ func (s *sink) replacesRows() bool {
 
 // mayHaveRows reports false only for a stored table that can be read, and is empty.
 func (s *sink) mayHaveRows() bool {
-	g, err := openGeneration(s.folder, 0)
+	g, err := openGeneration(s.folder, s.options.Memory)
 	if err != nil {
 		return true
 	}
@@ -68,7 +68,7 @@ func (s *sink) mayHaveRows() bool {
 // openBeforeTrial opens the table as the run found it, if the run is a trial that may replace some of its rows.
 func (s *sink) openBeforeTrial() (err error) {
 	if s.options.IsTrial && s.mode == "upsert" && s.stored != nil {
-		s.beforeTrial, err = openGeneration(s.folder, s.options.Memory.Limit())
+		s.beforeTrial, err = openGeneration(s.folder, s.options.Memory)
 	}
 	return err
 }

@@ -27,7 +27,7 @@ func (s source) Settings() []*setting.Setting {
 
 // open returns the current generation, and where the table's columns are in its rows.
 func (s source) open(options flow.Options) (*generation, []rawrows.Field, error) {
-	g, err := openGeneration(connector.PebbleFolder.In(s.table.Settings), options.Memory.Limit())
+	g, err := openGeneration(connector.PebbleFolder.In(s.table.Settings), options.Memory)
 	if err != nil {
 		return nil, nil, err
 	}

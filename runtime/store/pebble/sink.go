@@ -20,6 +20,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -44,6 +45,7 @@ type sink struct {
 
 	lock     *flock.Flock
 	db       *pebbles.Scratch
+	cache    *memory.Reservation
 	written  written
 	speller  text.Writer
 	key, row []byte
@@ -100,6 +102,9 @@ func (s *sink) begin() error {
 	}
 	s.manifest.Generation = generationPrefix + strings.ToLower(rand.Text()[:12])
 	s.written = written{}
+	if s.cache == nil {
+		s.cache = reserveCache(s.options.Memory)
+	}
 	err := s.makeGeneration()
 	if err == nil && s.current != nil {
 		err = s.startFrom(s.current)
@@ -211,6 +216,8 @@ func (s *sink) Commit(context.Context) error {
 
 // Close ignores errors, because the next writer removes whatever stays.
 func (s *sink) Close() {
+	s.cache.Release()
+	s.cache = nil
 	if s.db != nil {
 		_ = s.db.Close()
 	}

@@ -75,7 +75,7 @@ func write(t *testing.T, folder, mode string, values map[int64]string) error {
 
 func expectRows(t *testing.T, folder string, want map[int64]string) {
 	t.Helper()
-	g, err := openGeneration(folder, 0)
+	g, err := openGeneration(folder, memory.NewPool(0))
 	must(t, err)
 	iterator, err := g.db.NewIter(nil)
 	must(t, err)

@@ -15,12 +15,15 @@ const describe = `select a.attname, t.typname, t.typcategory, c.relkind in ('v',
 	coalesce(nullif(o.collname, 'default'), locale.name, d.datcollate), coalesce(o.collisdeterministic, true),
 	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = a.attnum),
 	exists (select from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = 0
-		and pg_get_indexdef(i.indexrelid, 1, true) like 'lower(%' and strpos(pg_get_indexdef(i.indexrelid, 1, true), a.attname) > 0),
+		and pg_get_indexdef(i.indexrelid, 1, true) like 'lower(%'
+		and strpos(pg_get_indexdef(i.indexrelid, 1, true), a.attname) > 0),
 	exists (select from pg_index i join pg_class x on x.oid = i.indexrelid join pg_am m on m.oid = x.relam
 		where i.indrelid = c.oid and i.indisvalid and i.indkey[0] = a.attnum and m.amname in ('gist', 'spgist')),
 	coalesce(nullif(o.collname, 'default'), locale.name, d.datctype) in ('C', 'POSIX', 'ucs_basic'),
-	o.collnamespace::regnamespace || '.' || quote_ident(nullif(o.collname, 'default')), case when t.typtype = 'e' then t.oid::regtype end,
-	(select 'pg_catalog.' || quote_ident(collname) from pg_collation where collname in ('C.utf8', 'C.UTF-8', 'pg_c_utf8', 'en_US.utf8')
+	o.collnamespace::regnamespace || '.' || quote_ident(nullif(o.collname, 'default')),
+	case when t.typtype = 'e' then t.oid::regtype end,
+	(select 'pg_catalog.' || quote_ident(collname) from pg_collation
+		where collname in ('C.utf8', 'C.UTF-8', 'pg_c_utf8', 'en_US.utf8')
 		and collnamespace = 'pg_catalog'::regnamespace and collencoding = d.encoding order by collname limit 1),
 	format_type(t.oid, base.modifier), base.required
 from pg_class c
@@ -28,7 +31,8 @@ from pg_class c
 	cross join lateral (with recursive chain(id, modifier, required) as (
 		select a.atttypid, a.atttypmod, a.attnotnull
 		union all
-		select typbasetype, greatest(modifier, typtypmod), required or typnotnull from chain join pg_type on oid = id and typtype = 'd'
+		select typbasetype, greatest(modifier, typtypmod), required or typnotnull
+		from chain join pg_type on oid = id and typtype = 'd'
 	) select * from chain) as base
 	join pg_type t on t.oid = base.id and t.typtype <> 'd'
 	left join pg_collation o on o.oid = a.attcollation

@@ -14,7 +14,8 @@ const reached = `with recursive reached(id) as (
 	select next.id from reached, lateral (
 		select d.refobjid from pg_rewrite r
 			join pg_class v on v.oid = r.ev_class and v.relkind = 'v'
-			join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = r.oid and d.refclassid = 'pg_class'::regclass
+			join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = r.oid
+				and d.refclassid = 'pg_class'::regclass
 		where r.ev_class = reached.id
 		union all
 		select inhrelid from pg_inherits where inhparent = reached.id
@@ -38,7 +39,8 @@ union all select 'opaque', '' from reached
 union all select distinct 'column', attname::text from stored
 	join pg_attribute on attrelid = stored.oid and attnum > 0 and not attisdropped and attgenerated = ''
 union all select 'dependent', conrelid::regclass::text from pg_constraint
-	where contype = 'f' and confdeltype in ('c', 'n', 'd') and confrelid in (table stored) and conrelid not in (table stored)`
+	where contype = 'f' and confdeltype in ('c', 'n', 'd')
+		and confrelid in (table stored) and conrelid not in (table stored)`
 
 func (c *conn) Footprint(ctx context.Context, settings setting.Values) (*sqlstore.Footprint, error) {
 	facts, err := c.Select(ctx, footprint, dialect.TableName(settings))

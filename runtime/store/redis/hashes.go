@@ -48,7 +48,9 @@ const updateScript = `local key, last = KEYS[1], 3 + ARGV[3]
 if redis.call('exists', key) == 0 then return 0 end
 for i = 4, last, 2 do redis.call('hset', key, ARGV[i], ARGV[i + 1]) end
 for i = last + 1, #ARGV do
-if redis.call('hlen', key) == 1 and redis.call('hexists', key, ARGV[i]) == 1 then redis.call('hset', key, ARGV[1], ARGV[2]) end
+if redis.call('hlen', key) == 1 and redis.call('hexists', key, ARGV[i]) == 1 then
+redis.call('hset', key, ARGV[1], ARGV[2])
+end
 redis.call('hdel', key, ARGV[i])
 end
 return 1`

@@ -67,7 +67,7 @@ func (s *store) screenOf(columns []*schema.Column) flow.Screen {
 					continue
 				}
 				if spelled := speller.Spell(vectors[part.vector], row, part.Type); s.template.IsAmbiguous(n, spelled) {
-					report(row, fmt.Errorf("column %s: %s runs into the %q that follows it in the key_template of %s,"+
+					report(row, fmt.Errorf("column %s: %s runs into the %q that follows it in the key_template of %q,"+
 						" so its key could be another's",
 						part.Name, value.Excerpt(spelled), s.template.Texts[n+1], s.table.Name))
 					break

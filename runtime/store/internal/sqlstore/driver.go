@@ -69,7 +69,7 @@ func (d *Driver) checkNames(table *schema.Table) error {
 	}
 	for _, name := range names {
 		if d.LongestName > 0 && len(name) > d.LongestName {
-			return fmt.Errorf("the name %s is over the server's limit of %d bytes", name, d.LongestName)
+			return fmt.Errorf("the name %q is over the server's limit of %d bytes", name, d.LongestName)
 		}
 	}
 	return nil

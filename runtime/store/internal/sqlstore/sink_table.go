@@ -79,7 +79,7 @@ func (s *sink) beforeCreating(ctx context.Context) error {
 		return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
 	}
 	if name := connector.SQLTable.In(s.table.Settings); strings.Contains(name, ".") {
-		s.options.Warn("creating a table whose own name is %s; a schema is named by the setting schema", name)
+		s.options.Warn("creating a table whose own name is %q; a schema is named by the setting schema", name)
 	}
 	if !s.driver.UndoesCreate || s.options.Assignment != nil {
 		return nil

@@ -82,7 +82,13 @@ func Run(t *testing.T, store Store) {
 	for _, c := range contracts {
 		if given[c.role] && c.role != store.skipped {
 			t.Run(string(c.role)+"/"+c.name, func(t *testing.T) {
-				c.test(&table{T: t, store: store, settings: store.NewTable(t)})
+				pool := memory.NewPool(64 << 20)
+				t.Cleanup(func() { // This runs after the cleanups that close sinks.
+					if left := pool.Reserved(); left != 0 && !t.Failed() {
+						t.Errorf("%d bytes are still reserved after everything was closed", left)
+					}
+				})
+				c.test(&table{T: t, store: store, settings: store.NewTable(t), pool: pool})
 			})
 		}
 	}
@@ -93,6 +99,7 @@ type table struct {
 	*testing.T
 	store    Store
 	settings setting.Values
+	pool     *memory.Pool
 }
 
 func (t *table) must(err error) {
@@ -105,7 +112,7 @@ func (t *table) must(err error) {
 // options returns what a job without a checkpoint would give its stores.
 func (t *table) options() flow.Options {
 	return flow.Options{
-		Threads: 2, Workers: 2, BatchRows: batchRows, Memory: memory.NewPool(64 << 20), Warn: t.Logf, Disk: disk.Local,
+		Threads: 2, Workers: 2, BatchRows: batchRows, Memory: t.pool, Warn: t.Logf, Disk: disk.Local,
 	}
 }
 

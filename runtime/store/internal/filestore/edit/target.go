@@ -59,9 +59,10 @@ func (u *updater) failed(err error) error {
 
 func (u *updater) Open(_ context.Context, options flow.Options, plan *update.Plan) (epoch uint64, err error) {
 	u.options, u.plan, u.files = options, plan, nil
-	if !u.HasLog() && plan.Mode != update.CopyOnWrite {
-		return 0, setting.Misusef(
-			"this update leaves changes pending, which only a dataset can; its path is a folder and ends in /")
+	if plan.Mode != update.CopyOnWrite {
+		if err := connector.CheckPendingChanges("this update", u.HasLog()); err != nil {
+			return 0, setting.Misusef("%v", err)
+		}
 	}
 	run := tablelog.NewRun(tablelog.ModeUpdate, options)
 	if options.Compact {
