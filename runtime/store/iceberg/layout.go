@@ -52,7 +52,7 @@ func (w *writer) layout() (layout tablelog.Layout, err error) {
 		layout.Partition = w.partitions.name
 	}
 	layout.Screen = func(vectors []column.Vector, n int, report func(int, error)) {
-		w.partitions.screen(vectors, n, report)
+		w.screen(vectors, n, report)
 		screenRequired(written.Columns, vectors, report)
 	}
 	return layout, err

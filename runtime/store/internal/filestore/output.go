@@ -1,40 +1,94 @@
 package filestore
 
 import (
+	"bufio"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
 // MaxOpenFiles is how many partitions a write or an update has a file open for at once.
 const MaxOpenFiles = 32
 
-// Counter counts the bytes that are written through it.
-type Counter struct {
-	To    io.Writer
-	Bytes int64
+// Output is the way from a format to one file. It compresses, counts and buffers what is written to it.
+type Output struct {
+	// Writer is the compressor, or else stored.
+	io.Writer
+	compressor compressor
+	stored     countingBuffer
+	file       io.Writer
 }
 
-func (c *Counter) Write(p []byte) (int, error) {
-	c.Bytes += int64(len(p))
-	return c.To.Write(p)
-}
-
-// Compressor writes an archive.
-type Compressor interface {
+type compressor interface {
 	io.WriteCloser
 	Flush() error
 }
 
-// NewCompressor returns nil unless the archive is gz or zst.
-func NewCompressor(to io.Writer, archive string) (Compressor, error) {
+type countingBuffer struct {
+	buffer *bufio.Writer
+	bytes  int64
+}
+
+func (c *countingBuffer) Write(p []byte) (int, error) {
+	c.bytes += int64(len(p))
+	return c.buffer.Write(p)
+}
+
+// NewOutput starts a file, in an archive if that is gz or zst.
+func NewOutput(file io.Writer, archive string, bufferBytes int) (_ *Output, err error) {
+	o := &Output{file: file, stored: countingBuffer{buffer: bufio.NewWriterSize(disk.WritingBack(file), bufferBytes)}}
 	switch archive {
 	case "gz":
-		return gzip.NewWriter(to), nil
+		o.compressor = gzip.NewWriter(&o.stored)
 	case "zst":
 		// With more concurrency it would write from goroutines of its own.
-		return zstd.NewWriter(to, zstd.WithEncoderConcurrency(1))
+		o.compressor, err = zstd.NewWriter(&o.stored, zstd.WithEncoderConcurrency(1))
+	default:
+		o.Writer = &o.stored
+		return o, nil
 	}
-	return nil, nil
+	o.Writer = o.compressor
+	return o, err
+}
+
+// Bytes returns the size of the file so far.
+func (o *Output) Bytes() int64 { return o.stored.bytes }
+
+// Splice implements disk.Splicer.
+func (o *Output) Splice(file io.ReaderAt, from, length int64) (can bool, err error) {
+	splicer, may := o.file.(disk.Splicer)
+	if !may || o.compressor != nil {
+		return false, nil
+	}
+	if err := o.Flush(); err != nil {
+		return false, err
+	}
+	can, err = splicer.Splice(file, from, length)
+	if can {
+		o.stored.bytes += length
+	}
+	return can, err
+}
+
+// Flush passes on everything that was written.
+func (o *Output) Flush() error {
+	if o.compressor != nil {
+		if err := o.compressor.Flush(); err != nil {
+			return err
+		}
+	}
+	return o.stored.buffer.Flush()
+}
+
+// End ends the archive and passes on what is left. It does not close the file.
+func (o *Output) End() error {
+	if o.compressor != nil {
+		if err := o.compressor.Close(); err != nil {
+			return err
+		}
+	}
+	return o.stored.buffer.Flush()
 }

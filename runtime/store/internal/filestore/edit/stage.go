@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"bufio"
 	"errors"
 	"io"
 
@@ -15,72 +14,47 @@ import (
 
 // stagedFile is a file that an update is writing. It is synced only if the commit turns out to need it.
 type stagedFile struct {
-	*tablelog.NewFile
-	work   *update.Work
+	*filestore.Output
+	record *tablelog.NewFile
 	file   disk.File
-	buffer *bufio.Writer
-	stored filestore.Counter
 }
 
-// stage starts a file that is made from the rows of another.
-func (u *updater) stage(from *workingFile, work *update.Work) (_ *stagedFile, err error) {
-	s := &stagedFile{NewFile: &tablelog.NewFile{Source: from.source, Rows: tablelog.UnknownRows}, work: work}
-	s.file, err = u.writer.Stage(s.NewFile)
+// stage starts a file that is made from the rows of another, in an archive if that is gz or zst.
+func (u *updater) stage(from *workingFile, archive string) (*stagedFile, error) {
+	record := &tablelog.NewFile{Source: from.source, Rows: tablelog.UnknownRows}
+	file, err := u.writer.Stage(record)
 	if err != nil {
 		return nil, err
 	}
-	s.stored.To = disk.WritingBack(s.file)
-	s.buffer = bufio.NewWriterSize(&s.stored, 256<<10)
-	return s, nil
+	output, err := filestore.NewOutput(file, archive, 256<<10)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &stagedFile{Output: output, record: record, file: file}, nil
 }
 
-func (s *stagedFile) Write(p []byte) (int, error) { return s.buffer.Write(p) }
-
-// Splice implements disk.Splicer.
-func (s *stagedFile) Splice(file io.ReaderAt, from, length int64) (can bool, err error) {
-	splicer, may := s.file.(disk.Splicer)
-	if !may {
-		return false, nil
-	} else if err := s.buffer.Flush(); err != nil {
-		return false, err
-	}
-	can, err = splicer.Splice(file, from, length)
-	if can {
-		s.stored.Bytes += length
-	}
-	return can, err
-}
-
-// close ends the file. It takes the error of writing it, and returns that with any of its own.
-func (s *stagedFile) close(err error) error {
+// close ends the file and counts its bytes. It takes the error of writing it, and returns that with any of its own.
+func (s *stagedFile) close(err error, work *update.Work) error {
 	if err == nil {
-		err = s.buffer.Flush()
+		err = s.End()
 	}
-	s.Bytes = s.stored.Bytes
-	s.work.Wrote(int(s.Bytes))
+	s.record.Bytes = s.Bytes()
+	work.Wrote(int(s.Bytes()))
 	return errors.Join(err, s.file.Close())
 }
 
-// write stages what fill writes, in an archive if that is gz or zst.
+// write stages what fill writes.
 func (u *updater) write(
 	from *workingFile, work *update.Work, archive string, fill func(io.Writer) error,
 ) (*tablelog.NewFile, error) {
-	s, err := u.stage(from, work)
+	s, err := u.stage(from, archive)
 	if err != nil {
 		return nil, err
 	}
-	compressor, err := filestore.NewCompressor(s.buffer, archive)
-	switch {
-	case err != nil:
-	case compressor == nil:
-		err = fill(s.buffer)
-	default:
-		err = errors.Join(fill(compressor), compressor.Close())
-	}
-	if err := s.close(err); err != nil {
+	if err := s.close(fill(s.Writer), work); err != nil {
 		return nil, err
 	}
-	return s.NewFile, nil
+	return s.record, nil
 }
 
 // copyRows stages a file for each of some copies of a file's rows, with its patches applied.
@@ -90,18 +64,18 @@ func (u *updater) copyRows(
 	var staged []*stagedFile
 	defer func() {
 		for i, s := range staged {
-			s.Rows = copies[i].Rows
-			err = s.close(err)
+			s.record.Rows = copies[i].Rows
+			err = s.close(err, work)
 		}
 	}()
 	for _, c := range copies {
-		s, err := u.stage(from, work)
+		s, err := u.stage(from, "")
 		if err != nil {
 			return nil, err
 		}
-		c.To = s
+		c.To = s.Output
 		staged = append(staged, s)
-		files = append(files, s.NewFile)
+		files = append(files, s.record)
 	}
 	return files, read.With(&from.File, func(o *read.Object) error {
 		encoded, err := patcher.Copy(o, copies)

@@ -19,9 +19,8 @@ func (v vectorSet) Vectors() []column.Vector { return v }
 // Scan gives take some columns of a file, a batch at a time, with the positions of the rows. It is for columns that no
 // generated code knows.
 func Scan(
-	file *tablelog.File, input format.Input, columns []schema.Column, take func(
-		vectors []column.Vector, positions []int64,
-	),
+	file *tablelog.File, input format.Input, columns []schema.Column,
+	take func(vectors []column.Vector, positions []int64),
 ) error {
 	var set vectorSet
 	for _, c := range columns {

@@ -11,19 +11,21 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
 // fileWriter is the target of one file, or of a pipe.
 type fileWriter struct {
 	*sink
-	warn    func(string, ...any)
-	file    disk.Upload
-	encoder *encoder
-	groups  grouped.Gatherer
+	file   disk.Upload
+	writer format.Writer
+	stored *filestore.Output
+	groups grouped.Gatherer
 	// isPipe is set for a pipe. streams is set too if each commit only flushes, and the file is ended by finish.
 	isPipe, streams bool
 	// isTaken is set if the path has a file that is not empty.
@@ -76,7 +78,6 @@ func (w *fileWriter) errExists() error {
 
 func (w *fileWriter) open(options flow.Options) (err error) {
 	w.Attach(options)
-	w.warn = options.Warn
 	w.isPipe = w.IsPipe()
 	w.streams = !w.Caps().SingleCommit
 	if w.isPipe {
@@ -87,19 +88,22 @@ func (w *fileWriter) open(options flow.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	writer, err := w.output.Open(w.Table(), w.isPipe)
+	w.writer, err = w.output.Open(w.Table(), w.isPipe)
 	if err != nil {
 		return err
 	}
-	w.groups.MaxRows, w.groups.MaxBytes = writer.Limits()
+	w.groups.MaxRows, w.groups.MaxBytes = w.writer.Limits()
 	w.groups.Queue = grouped.NewQueue(options, w.groups.MaxBytes)
 	w.groups.Encode = func(group []*flow.Rows) (func() error, error) {
-		chunk, err := writer.Encode(group)
+		chunk, err := w.writer.Encode(group)
 		return chunk.Write, err
 	}
 	_, archive := connector.Extensions(w.Path())
-	w.encoder, err = newEncoder(writer, w.file, archive)
-	return err
+	w.stored, err = filestore.NewOutput(w.file, archive, bufferBytes)
+	if err != nil {
+		return err
+	}
+	return w.writer.Begin(w.stored.Writer)
 }
 
 func (w *fileWriter) spillFolder() string { return w.folder }
@@ -118,17 +122,13 @@ func (w *fileWriter) prepare(context.Context, uint64) error {
 	if err != nil {
 		return err
 	} else if w.streams {
-		return w.encoder.flush()
+		return w.stored.Flush()
 	}
 	return w.end()
 }
 
 func (w *fileWriter) end() error {
-	warning, err := w.encoder.end()
-	if warning != "" {
-		w.warn("%s: %s", w.Path(), warning)
-	}
-	if err != nil {
+	if err := w.endFile(w.writer, w.stored); err != nil {
 		return err
 	}
 	return w.file.Flush()

@@ -9,6 +9,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
 // rollingWriter writes the files of a partition one after another, each up to max_file_bytes.
@@ -19,10 +20,10 @@ type rollingWriter struct {
 	groups   grouped.Gatherer
 
 	// These belong to the queue. file is nil between files.
-	file    disk.File
-	encoder *encoder
-	record  *tablelog.NewFile
-	footer  int64
+	file   disk.File
+	output *filestore.Output
+	record *tablelog.NewFile
+	footer int64
 }
 
 func (t *tableWriter) newRollingWriter() (*rollingWriter, error) {
@@ -59,7 +60,7 @@ func (w *rollingWriter) write(partition string, chunk format.Chunk, rows int) (e
 	// The schema, at a generous size for each column, may come at the end too.
 	const bytesOfColumn = 200
 	if w.file != nil &&
-		w.encoder.stored.Bytes+w.footer+int64(chunk.Size+bytesOfColumn*len(w.table.layout.Table.Columns)) > w.maxBytes {
+		w.output.Bytes()+w.footer+int64(chunk.Size+bytesOfColumn*len(w.table.layout.Table.Columns)) > w.maxBytes {
 		err = w.endFile()
 	}
 	if w.file == nil && err == nil {
@@ -80,22 +81,22 @@ func (w *rollingWriter) beginFile(partition string) (err error) {
 	if err != nil {
 		return err
 	}
-	w.encoder, err = newEncoder(w.writer, w.file, w.table.sink.archive())
-	return err
+	w.output, err = filestore.NewOutput(w.file, w.table.sink.archive(), bufferBytes)
+	if err != nil {
+		return err
+	}
+	return w.writer.Begin(w.output.Writer)
 }
 
 func (w *rollingWriter) endFile() error {
 	if w.file == nil {
 		return nil
 	}
-	warning, err := w.encoder.end()
-	if warning != "" {
-		w.table.options.Warn("%s: %s", w.table.sink.Path(), warning)
-	}
+	err := w.table.sink.endFile(w.writer, w.output)
 	if err == nil {
 		err = w.file.Sync()
 	}
-	w.record.Bytes = w.encoder.stored.Bytes
+	w.record.Bytes = w.output.Bytes()
 	w.table.files = append(w.table.files, w.record)
 	err = errors.Join(err, w.file.Close())
 	w.file = nil

@@ -20,6 +20,7 @@ import (
 type sink struct {
 	filestore.Place
 	output format.Output
+	warn   func(format string, args ...any)
 	target target
 }
 
@@ -27,6 +28,9 @@ type sink struct {
 func Sink(place filestore.Place, output format.Output) flow.Sink {
 	return &sink{Place: place, output: output}
 }
+
+// bufferBytes is the size of the buffer of each open file.
+const bufferBytes = 64 << 10
 
 // target takes the rows of a sink: it is a single file, or a table that has a log.
 type target interface {
@@ -103,6 +107,7 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 	if err := s.checkSettings(); err != nil {
 		return 0, err
 	}
+	s.warn = options.Warn
 	if !s.HasLog() {
 		if s.target != nil { // a pipe goes on from one assignment to the next
 			return 0, nil
@@ -138,6 +143,18 @@ func (s *sink) checkSettings() error {
 			s.output.Format().Name, s.Path(), implied)
 	}
 	return nil
+}
+
+// endFile has a format end a file, and passes its warning on.
+func (s *sink) endFile(writer format.Writer, file *filestore.Output) error {
+	warning, err := writer.End()
+	if warning != "" {
+		s.warn("%s: %s", s.Path(), warning)
+	}
+	if err != nil {
+		return err
+	}
+	return file.End()
 }
 
 func (s *sink) failed(err error) error {
