@@ -24,7 +24,8 @@ type Live struct {
 	LongestTime int64
 	// Holds, if it is set, reports whether the server keeps a value as it is spelled, where the sizes do not tell.
 	Holds func(spelled string) bool
-	// Charset and Collation are those of text. Bytewise and Ordered say that it is equal, and sorts, as its bytes do.
+	// Charset and Collation are set for text. Bytewise is set if the server tests equality by bytes, and Ordered if it
+	// also sorts by bytes.
 	Charset, Collation string
 	Bytewise, Ordered  bool
 	// FoldsASCII is set if the server's lower() leaves its other letters as they are.
@@ -46,8 +47,8 @@ func (l *Live) KeepsAsText(declared schema.Type) bool {
 
 var typeParameters = regexp.MustCompile(`^[a-z ]+\((\d+)(?:,(-?\d+))?\)`)
 
-// SetSizes fills what FullType says of a column of a known Kind. bits is that of an integer,
-// and secondDigits what a time holds that states none.
+// SetSizes fills what FullType says of a column of a known Kind. bits is the size of an integer.
+// secondDigits is the precision of a time whose type states none.
 func (l *Live) SetSizes(bits, secondDigits int) {
 	l.Bits, l.Digits, l.Unsigned = bits, -1, strings.Contains(l.FullType, " unsigned")
 	match := typeParameters.FindStringSubmatch(l.FullType)

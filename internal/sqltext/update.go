@@ -20,7 +20,7 @@ type Update struct {
 
 // staging is a dialect's formats of those statements.
 type staging struct {
-	// schema is that of a temporary table, and assignment sets a column of t from s.
+	// schema is where temporary tables are, and assignment sets a column of t from s.
 	schema, assignment string
 	// create takes the temporary table, the columns and the table, and clear only the first.
 	create, clear string

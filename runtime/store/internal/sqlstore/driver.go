@@ -99,7 +99,7 @@ type Conn interface {
 	DeleteAll(ctx context.Context, settings setting.Values) (int64, error)
 	// Check refuses a table that it cannot write as promised.
 	Check(ctx context.Context, q *sqltext.Query, upsert bool) error
-	// Write adds rows, or under upsert replaces those of the same key. Of a repeated key the last wins.
+	// Write adds rows. An upsert replaces stored rows that have the same key, and if a key repeats, the last row wins.
 	Write(ctx context.Context, q *sqltext.Query, rows *Texts, upsert bool) error
 }
 

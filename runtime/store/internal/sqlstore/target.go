@@ -189,7 +189,7 @@ func (t *target) send(ctx context.Context, packed []byte, work *update.Work) err
 		}
 		// Other rows than those that were hit would change.
 		if hit := texts.Len() / texts.Width; found != strconv.Itoa(hit) {
-			return fmt.Errorf("its key (%s) does not identify its rows: that of the %d that were hit finds %s; "+
+			return fmt.Errorf("its key (%s) does not identify its rows: the keys of the %d that were hit find %s; "+
 				"a key is unique, and never NULL",
 				strings.Join(t.table.Key, ", "), hit, found)
 		}
