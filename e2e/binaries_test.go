@@ -50,11 +50,12 @@ func toolPath(t failer) string {
 	return tool
 }
 
-// A link costs as much as compiling several specs, and a test tends to use the specs of one folder. So the first use
-// of a job builds its whole folder. In a large folder, the first few jobs are built alone in case they are enough.
+// A link costs as much as compiling several specs, and a test tends to use either one or two specs of a folder, or most
+// of them. So the first jobs of a folder are built alone, and the next use builds all the rest. A small folder is built
+// whole at once.
 const (
-	largeFolder    = 12
 	mostBuiltAlone = 2
+	smallFolder    = 3
 )
 
 // builder compiles jobs when tests first ask for them.
@@ -84,7 +85,7 @@ func (b *builder) binaryOf(name string) (string, error) {
 	if _, isBuilt := b.built[name]; !isBuilt {
 		folder := path.Dir(name)
 		names := b.unbuiltIn(folder)
-		if len(names) > largeFolder && b.builtAlone[folder] < mostBuiltAlone {
+		if len(names) > smallFolder && b.builtAlone[folder] < mostBuiltAlone {
 			b.builtAlone[folder]++
 			names = []string{name}
 		}
