@@ -179,7 +179,7 @@ func TestALostReplyDoublesNoRowWhenHistoryIsHidden(t *testing.T) {
 				next := *c.CurrentSnapshot()
 				next.ParentSnapshotID = new(next.SnapshotID)
 				next.SnapshotID = 7
-				next.SequenceNumber = next.SequenceNumber + 1
+				next.SequenceNumber++
 				next.Summary.Properties = iceberg.Properties{"total-records": "1"}
 				_, _, err := c.CommitTable(r.Context(), nil, nil, []table.Update{
 					table.NewAddSnapshotUpdate(&next),

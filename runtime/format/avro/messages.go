@@ -62,12 +62,13 @@ func (s *schemas) find(id uint32) (written, error) {
 		return w, nil
 	}
 	texts, err := s.registry.Schema(s.ctx, int(int32(id)))
-	w = (written{at: time.Now()})
-	if errors.Is(err, format.ErrNoSchema) {
+	w = written{at: time.Now()}
+	switch {
+	case errors.Is(err, format.ErrNoSchema):
 		w.fault = fmt.Errorf("it has the schema %d: %w", id, err)
-	} else if err != nil {
+	case err != nil:
 		return w, err
-	} else {
+	default:
 		w.root, w.fault = parse(texts...)
 		if w.fault == nil && w.root.kind == record {
 			w.resolved, w.fault = resolve(w.root, s.table)

@@ -21,11 +21,12 @@ func number(elements []meta.SchemaElement, fields []catalog.Field) []meta.Schema
 	for _, field := range fields {
 		element := &elements[0]
 		element.FieldID, elements = field.ID, elements[1:]
-		if field.Type.Kind == schema.List || field.Type.Kind == schema.Map {
+		switch {
+		case field.Type.Kind == schema.List || field.Type.Kind == schema.Map:
 			elements = elements[1:]
-		} else if field.Type.IsInteger() { // Iceberg has only integers of the plain sizes.
+		case field.Type.IsInteger(): // Iceberg has only integers of the plain sizes.
 			element.LogicalType.Value, element.ConvertedType = nil, meta.SchemaElement{}.ConvertedType
-		} else if field.Type.Kind == schema.Decimal && element.Type.V == meta.FixedLenByteArray {
+		case field.Type.Kind == schema.Decimal && element.Type.V == meta.FixedLenByteArray:
 			element.TypeLength.Set(leastBytes(element.Precision.V))
 		}
 		elements = number(elements, field.Parts)

@@ -70,7 +70,7 @@ func writeWorkspace(ctx context.Context, from, dir string) error {
 		if version.Compare("go"+module.GoVersion, "go"+goVersion) > 0 {
 			goVersion = module.GoVersion
 		}
-		uses = uses + fmt.Sprintf("use %q\n", module.Dir)
+		uses += fmt.Sprintf("use %q\n", module.Dir)
 		hasRuntime = hasRuntime || module.Path == runtime.Module.Mod.Path
 	}
 	if !hasRuntime {

@@ -154,9 +154,11 @@ func (c *Cutter) fill(data []byte, size int) ([]byte, error) {
 		c.ended = err == io.EOF
 		if err == errSlow {
 			break
-		} else if err == io.ErrUnexpectedEOF {
+		}
+		if err == io.ErrUnexpectedEOF {
 			return data, fmt.Errorf("%s is cut short", c.name)
-		} else if err != nil && !c.ended {
+		}
+		if err != nil && !c.ended {
 			return data, fmt.Errorf("%s: %w", c.name, err)
 		}
 	}
