@@ -90,7 +90,7 @@ func (s *storer) converter(i int) (schema.Type, *convert.Converter, error) {
 		known = false
 	}
 	if digits, isDuration := s.durations[n.leaf]; from.Kind == schema.Duration && to.Kind == schema.Int64 {
-		to = (schema.Type{Kind: schema.Duration, Precision: 6})
+		to = schema.Type{Kind: schema.Duration, Precision: 6}
 		if isDuration {
 			to.Precision = digits
 		}
