@@ -47,15 +47,18 @@ type Matches struct {
 }
 
 func (m *Matches) start(b *flow.Batch, table column.Set, kind Kind) {
-	m.batch, m.kind, m.ties.table = b, kind, table
-	m.Row, m.open, m.dropped = 0, false, 0
+	m.batch, m.kind = b, kind
+	m.ties.table = table
+	m.Row, m.open = 0, false
+	m.dropped = 0
 	m.skipCandidates()
 	m.resume()
 	m.resumed = false
 }
 
 func (m *Matches) resume() {
-	m.rows, m.matched, m.sameFrom, m.resumed = m.rows[:0], m.matched[:0], 0, true
+	m.truncate(0)
+	m.sameFrom, m.resumed = 0, true
 }
 
 func (m *Matches) done() bool { return m.Row == m.batch.Len }
@@ -249,11 +252,14 @@ func (m *Matches) takeAnswers() {
 	var misses, nullKeys int64
 	// The loop has no branch, as hits follow no pattern. step is how far a hit, and a miss, move it on.
 	step := [...][2]int{Left: {1, 1}, Inner: {1, 0}, Semi: {1, 0}, Anti: {0, 1}}[m.kind]
-	rows, matched, kept := column.Resize(m.rows, len(m.answers)), column.Resize(m.matched, len(m.answers)), 0
+	rows, matched := column.Resize(m.rows, len(m.answers)), column.Resize(m.matched, len(m.answers))
+	kept := 0
 	for row, answer := range m.answers {
 		missed := uint32(answer) >> 31
-		misses, nullKeys = misses+int64(missed), nullKeys+int64(uint32(answer-key.Miss)>>31)
-		rows[kept], matched[kept], kept = int32(row), answer, kept+step[missed]
+		misses += int64(missed)
+		nullKeys += int64(uint32(answer-key.Miss) >> 31)
+		rows[kept], matched[kept] = int32(row), answer
+		kept += step[missed]
 	}
 	m.rows, m.matched = rows[:kept], matched[:kept]
 	m.counts.Hits += int64(len(m.answers)) - misses

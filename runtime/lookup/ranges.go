@@ -13,8 +13,8 @@ import (
 
 // Bounds has, for some rows, their side of one or two range conditions. Second is empty if there is one.
 //
-// A bound is a pair of order-preserving keys, and holds where that of the indexed row is at most that of the
-// row which probes. An upper bound is a lower one in descending order, so an interval is two bounds.
+// A bound is a pair of order-preserving keys, and holds where the indexed row's key is at most the
+// probing row's key. An upper bound is a lower one in descending order, so an interval is two bounds.
 // A row whose expression failed has no key. The bound then holds against every row, which leaves it to
 // the whole condition to raise the error, or to be false before it comes to that expression.
 type Bounds struct{ First, Second key.Batch }
@@ -42,8 +42,8 @@ type Ranges struct {
 	failed map[int32]bool
 }
 
-// sortedKeys is the keys of some rows, with eight bytes of each at hand: those after the start that all share, which
-// for IPv4 is long.
+// sortedKeys is the keys of some rows, with eight bytes of each at hand: the bytes after the prefix that all
+// share, which for IPv4 is long.
 type sortedKeys struct {
 	keys   *key.Batch
 	rows   []int32

@@ -45,7 +45,7 @@ type scanned struct {
 	stopRefreshing func()
 }
 
-// snapshot is a table as one reading found it. It does not change.
+// snapshot is a table as one load found it. It does not change.
 type snapshot struct {
 	columns column.Set
 	indexes []builtIndex
@@ -63,7 +63,7 @@ type builtIndex struct {
 	rankings []*rankings
 }
 
-// index returns one by a key, and within each key by up to two bounds.
+// index adds an index by a key, and within each key by up to two bounds.
 func (s *scanned) index(encode encoder, bounds boundsEncoder) *index {
 	x := &index{table: s, number: len(s.indexes), encode: encode, bounds: bounds}
 	s.indexes = append(s.indexes, x)
@@ -112,26 +112,30 @@ func (s *scanned) Open(ctx context.Context, options flow.Options) (waiting int, 
 
 // refresh swaps in a new snapshot, which each worker sees from its next batch.
 func (s *scanned) refresh(ctx context.Context, options flow.Options, every time.Duration) {
-	hasChanged := s.source.Caps().HasChanged
-	tells := hasChanged != nil
 	for pause := every; retry.Sleep(ctx, pause) == nil; {
-		started, isStale, err := time.Now(), true, error(nil)
-		if tells {
-			isStale, err = hasChanged(ctx)
-		}
-		if err == nil && isStale {
-			var loaded *snapshot
-			if loaded, err = s.load(ctx, options); err == nil {
-				s.loaded.Store(loaded)
-			}
-		}
+		started := time.Now()
+		err := s.reload(ctx, options)
 		if err != nil && ctx.Err() == nil {
 			options.Warn("table %s keeps its old rows, as its refresh failed: %v", s.Table().Name, err)
 		}
-		if tells { // a large table that keeps changing takes a fifth of the time
+		if s.source.Caps().HasChanged != nil { // a large table that keeps changing takes a fifth of the time
 			pause = max(every, 4*time.Since(started))
 		}
 	}
+}
+
+// reload loads the table again, unless its source can tell that it has not changed.
+func (s *scanned) reload(ctx context.Context, options flow.Options) error {
+	if hasChanged := s.source.Caps().HasChanged; hasChanged != nil {
+		if isStale, err := hasChanged(ctx); err != nil || !isStale {
+			return err
+		}
+	}
+	loaded, err := s.load(ctx, options)
+	if err == nil {
+		s.loaded.Store(loaded)
+	}
+	return err
 }
 
 // seenBy returns the snapshot that a batch first met.
@@ -168,14 +172,15 @@ type index struct {
 	number int
 	encode encoder
 	bounds boundsEncoder // nil if there are none
-	// orders are those of the joins whose first_by the index serves.
+	// orders has the order of each join whose first_by the index serves.
 	orders []rowOrder
 }
 
 func (x *index) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) { //nolint:unparam // a lookup's can fail
 	loaded := x.table.seenBy(b)
 	built := &loaded.indexes[x.number]
-	found.answers, found.groups, found.ranges = built.keys.Find(keys, found.answers), built.groups, built.ranges
+	found.answers = built.keys.Find(keys, found.answers)
+	found.groups, found.ranges = built.groups, built.ranges
 	return loaded.columns, nil
 }
 

@@ -33,7 +33,8 @@ func (t *ties) beats(row, bestRow int) bool {
 	if bytes.Compare(t.other, t.best) >= 0 {
 		return false
 	}
-	t.best, t.other, t.bestRow = t.other, t.best, row
+	t.best, t.other = t.other, t.best
+	t.bestRow = row
 	return true
 }
 

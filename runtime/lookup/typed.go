@@ -103,22 +103,22 @@ func (s Scanned[T]) DeleteWhen(deleting func(table *T, b *flow.Batch, kept []int
 // AsOf returns the finder of the version at each row's time.
 func (s Scanned[T]) AsOf(times RowTimes) Finder[T] { return AsOf[T](times, s.versionsSeenBy) }
 
-// Asked is a table that one join asks for the keys of each batch. It implements flow.Joined.
-type Asked[T any] struct{ *asked }
+// Remote is a table in which one join looks up the keys of each batch. It implements flow.Joined.
+type Remote[T any] struct{ *remoteTable }
 
 // Ask returns the table that store holds.
-func Ask[T any, P column.SetOf[T]](store Store) Asked[T] {
-	return Asked[T]{&asked{store: store, newSet: func() column.Set { return P(new(T)) }}}
+func Ask[T any, P column.SetOf[T]](store Store) Remote[T] {
+	return Remote[T]{&remoteTable{store: store, newSet: func() column.Set { return P(new(T)) }}}
 }
 
 // Where leaves out of the table the rows that passing does not append to kept.
-func (a Asked[T]) Where(passing func(table *T, b *flow.Batch, kept []int32) []int32) {
-	a.where = filterOf(passing)
+func (r Remote[T]) Where(passing func(table *T, b *flow.Batch, kept []int32) []int32) {
+	r.where = filterOf(passing)
 }
 
 // With returns one worker's finder. fill appends to params the parameters of these rows of its batch.
-func (a Asked[T]) With(params column.Set, fill func(rows []int32)) Finder[T] {
-	return Finder[T]{a.newAsker(params, fill)}
+func (r Remote[T]) With(params column.Set, fill func(rows []int32)) Finder[T] {
+	return Finder[T]{r.newFinder(params, fill)}
 }
 
 // Join is one worker's side of a join to a table whose columns are the generated struct T.

@@ -88,7 +88,7 @@ func newQueue(stream *feed, spill *state.Spill, options flow.Options) *queue {
 	}
 }
 
-// newBatch takes pending rows over. isInterleaved says whether those of other partitions may arrive between them.
+// newBatch takes pending rows over. isInterleaved says whether rows of other partitions may arrive among them.
 func newBatch(rows *flow.Rows, times []int64, isInterleaved bool) *batch {
 	b := &batch{rows: rows, prefix: rows.Origin.Prefix, times: times}
 	b.retain()

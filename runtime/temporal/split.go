@@ -249,7 +249,7 @@ func (a *arranger) sortByRank(ranks int) {
 	a.ends, a.order = ends, order
 }
 
-// sortRanksByArrival follows sortByRank. length is that of the vectors.
+// sortRanksByArrival follows sortByRank. length is how many rows the vectors have.
 func (a *arranger) sortRanksByArrival(length int) {
 	arrivals := make([]int64, length)
 	rows := a.rows

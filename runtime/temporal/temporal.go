@@ -28,7 +28,7 @@ type Rows[S any] interface {
 	table.Packer
 }
 
-// Filter is a generated function that appends to kept those of a table's b.Len rows that pass.
+// Filter is a generated function that appends to kept the rows that pass, of a table's first b.Len.
 type Filter[S any] func(table *S, b *flow.Batch, kept []int32) []int32
 
 // Join is the waiting joins of a job. It implements job.Operator.

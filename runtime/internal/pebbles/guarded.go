@@ -6,7 +6,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// guardedFS hides from Pebble the failures at which it would end the process or panic: those of writing its manifest,
+// guardedFS hides from Pebble the failures at which it would end the process or panic: failed writes of its manifest,
 // its markers and its folder. It gives them to fail instead. Pebble never reads those files back while it is open.
 //
 // A failure to write a file of rows does reach Pebble, which reports it as a background error.

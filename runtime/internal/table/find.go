@@ -10,6 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // Snapshot is a table as it was at one moment. It is safe for concurrent use.
@@ -69,10 +70,12 @@ type Finder struct {
 	versionTimes []int64
 	hasVersion   []bool
 
-	keys       intern.Finder
-	spareKeys  key.Batch
-	codes      []int32
-	prefetcher prefetcher
+	keys      intern.Finder
+	spareKeys key.Batch
+	codes     []int32
+	searches  []search
+	// middles has the version that each search reads next, for prefetching.
+	middles []int32
 
 	probes probes
 	// copies has the rows that were found, if some may be in the spill.
@@ -161,33 +164,71 @@ func (f *Finder) findInHeads(s *Snapshot) {
 	f.found.EntriesRead = int64(len(codes) - opened)
 }
 
-// findInLists answers the rows that are open.
+// search is a binary search for a row, which has come down to a range of the versions.
+type search struct {
+	time        int64
+	start       int
+	length, row int32
+}
+
+// findInLists answers the rows that are open. Their searches take each step together, and without a branch, so that their
+// cache misses can be prefetched.
 func (f *Finder) findInLists(s *Snapshot) {
 	m, rows := s.memory, f.found.Rows
 	f.versionTimes = column.Resize(f.versionTimes, len(rows))
 	f.hasVersion = column.Resize(f.hasVersion, len(rows))
-	for n, row := range f.open {
-		f.codes[n] = f.codes[row]
+	clear(f.hasVersion)
+	longest := f.startSearches(m)
+	searches, versions := f.searches, m.versions
+	f.middles = column.Resize(f.middles, len(searches))
+	middles := f.middles
+	for n, c := range searches {
+		middles[n] = int32(c.start) + c.length/2
 	}
-	codes := f.codes[:len(f.open)]
-	ahead := f.prefetcher.aheadOf(m, codes)
-	for n, row := range f.open {
-		ahead.Of(n)
-		f.hasVersion[row] = false
+	for ; longest > 1; longest -= longest / 2 {
+		ahead := machine.AheadIn(versions, middles)
+		for n := range searches {
+			ahead.Of(n)
+			c := &searches[n]
+			half := c.length / 2
+			isReached := value.IntFromBool(versions[c.start+int(half)].time <= c.time)
+			c.start += int(half) & -int(isReached)
+			c.length -= half
+			middles[n] = int32(c.start) + c.length/2
+		}
+	}
+	for _, c := range searches {
+		at, first := c.start, m.spans[f.codes[c.row]].start
+		for at >= first && versions[at].isTooLate(c.time, s.visible) != 0 {
+			at--
+		}
+		if at >= first {
+			rows[c.row] = max(versions[at].row, key.Miss)
+			f.hasVersion[c.row], f.versionTimes[c.row] = true, versions[at].time
+			f.found.EntriesRead++
+		}
+	}
+}
+
+// startSearches makes a miss of each open row that has a key, and starts a search if that key has versions. It returns
+// the length of the longest search.
+func (f *Finder) startSearches(m *memory) (longest int32) {
+	rows, spans := f.found.Rows, m.spans
+	searches := f.searches[:0]
+	for _, row := range f.open {
 		if rows[row] < 0 {
 			continue
 		}
 		rows[row] = key.Miss
-		if uint(codes[n]) >= uint(len(m.spans)) { // the keys may have outgrown a memory that the table has left
-			continue
-		}
-		list := m.list(codes[n])
-		if at := find(list, f.times[row], s.visible); at >= 0 {
-			rows[row] = max(list[at].row, key.Miss)
-			f.hasVersion[row], f.versionTimes[row] = true, list[at].time
-			f.found.EntriesRead++
+		// The keys may have outgrown a memory that the table has left.
+		if code := f.codes[row]; uint(code) < uint(len(spans)) && spans[code].length > 0 {
+			list := spans[code]
+			searches = append(searches, search{time: f.times[row], start: list.start, length: list.length, row: row})
+			longest = max(longest, list.length)
 		}
 	}
+	f.searches = searches
+	return longest
 }
 
 // copyFound moves the result to the finder's own columns, to which it may add rows.

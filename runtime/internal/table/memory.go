@@ -115,21 +115,17 @@ func (m *memory) coverKeys() {
 	}
 }
 
-// prefetcher starts the cache misses of a loop over the lists of some keys.
-type prefetcher struct{ tails []int32 }
-
-// aheadOf returns what prefetches the newest version of each key. A code that the memory lacks is harmless.
-func (p *prefetcher) aheadOf(m *memory, codes []int32) machine.Ahead {
-	p.tails = column.Resize(p.tails, len(codes))
-	tails, spans := p.tails, m.spans
-	ahead := machine.AheadIn(spans, codes)
+// tailsOf replaces tails with where in versions the newest of each of some keys is. A negative code gives any place.
+func (m *memory) tailsOf(tails, codes []int32) []int32 {
+	tails = column.Resize(tails, len(codes))
+	ahead := machine.AheadIn(m.spans, codes)
 	for n, code := range codes {
 		ahead.Of(n)
-		if uint(code) < uint(len(spans)) {
-			tails[n] = int32(spans[code].start) + spans[code].length - 1
+		if code >= 0 {
+			tails[n] = int32(m.spans[code].start) + m.spans[code].length - 1
 		}
 	}
-	return machine.AheadIn(m.versions, tails)
+	return tails
 }
 
 // list returns a key's versions, without its strays.
@@ -226,15 +222,6 @@ func (m *memory) mergeStrays() {
 	for code := range m.strays {
 		m.merged(code)
 	}
-}
-
-// find returns where in a list the version is that holds at a time, or -1. Only sequence numbers below visible count.
-func find(list []version, t int64, visible int32) int {
-	at := after(list, t) - 1
-	for at >= 0 && list[at].sequence >= visible {
-		at--
-	}
-	return at
 }
 
 // isReplaced reports whether the next version of a list has the same time.

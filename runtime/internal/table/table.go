@@ -31,7 +31,7 @@ type Definition struct {
 	NewSet func() column.Set
 	// Keys adds the key of each of b.Len rows.
 	Keys func(rows column.Set, b *flow.Batch, keys *key.Batch)
-	// DeleteWhen, unless it is nil, appends to deleted those of b.Len rows that are deletes.
+	// DeleteWhen, unless it is nil, appends to deleted the rows that are deletes.
 	DeleteWhen func(rows column.Set, b *flow.Batch, deleted []int32) []int32
 }
 
@@ -54,10 +54,10 @@ type Table struct {
 	expiry  expiry
 
 	// The rest is room that each Apply uses again.
-	keys       column.Bytes
-	codes      []int32
-	isDeleted  []bool
-	prefetcher prefetcher
+	keys      column.Bytes
+	codes     []int32
+	isDeleted []bool
+	tails     []int32
 }
 
 // New returns an empty table, which has a time.
@@ -194,7 +194,8 @@ func (t *Table) codeKeys(c Changes) {
 
 // putAll makes a version of each row that has a key, for a table that is no change log.
 func (t *Table) putAll(added addedRows) error {
-	lists := t.prefetcher.aheadOf(t.memory, added.codes)
+	t.tails = t.memory.tailsOf(t.tails, added.codes)
+	lists := machine.AheadIn(t.memory.versions, t.tails)
 	heads := machine.AheadIn(t.memory.heads, added.codes)
 	for n, code := range added.codes {
 		lists.Of(n)

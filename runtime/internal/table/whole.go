@@ -6,6 +6,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
@@ -32,7 +33,7 @@ func Load(w Whole) (*Snapshot, error) {
 	}
 	s := t.Snapshot()
 	s.index = index
-	t.replay, t.prefetcher = replay{}, prefetcher{}
+	t.replay, t.tails = replay{}, nil
 	return s, nil
 }
 
@@ -145,6 +146,7 @@ func (m *memory) makeLists(codes []int32) {
 		total += int(m.spans[code].room)
 	}
 	m.versions = make([]version, total)
+	machine.ExpectRandomReads(column.Reinterpret[byte](m.versions))
 }
 
 // removeProvisional removes a key's versions after a time if all of them are provisional. Only a table that has neither

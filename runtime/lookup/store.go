@@ -15,7 +15,7 @@ type Store interface {
 	// Check holds the spec to the live table, once, before any reader opens. It returns how many readers to use.
 	Check(ctx context.Context, options flow.Options) (readers int, err error)
 	NewReader(ctx context.Context) (Reader, error)
-	// Close follows that of every reader.
+	// Close comes after every reader has been closed.
 	Close() error
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
-// pool shares a store's readers among the workers, and rides out its failures.
-type pool struct {
+// readerPool shares a store's readers among the workers, and rides out its failures.
+type readerPool struct {
 	store Store
 	// free has a place for each reader, which is nil until it is first needed.
 	free    chan Reader
@@ -26,9 +26,9 @@ type pool struct {
 	failing atomic.Bool
 }
 
-func newPool(store Store, readers, room int, warn func(string, ...any)) *pool {
+func newReaderPool(store Store, readers, room int, warn func(string, ...any)) *readerPool {
 	settings := store.Table().Settings
-	p := &pool{
+	p := &readerPool{
 		store: store, free: make(chan Reader, readers), room: room, warn: warn,
 		timeout: setting.Timeout.In(settings),
 	}
@@ -45,7 +45,9 @@ type reply struct {
 }
 
 // request fills into with a whole reply, or fails.
-func (p *pool) request(ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts) error {
+func (p *readerPool) request(
+	ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts,
+) error {
 	warnOnce := func(message string, args ...any) {
 		if !p.failing.Swap(true) {
 			p.warn(message, args...)
@@ -60,7 +62,7 @@ func (p *pool) request(ctx context.Context, params column.Set, n int, into *repl
 	})
 }
 
-func (p *pool) try(ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts) (err error) {
+func (p *readerPool) try(ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts) (err error) {
 	var reader Reader
 	select {
 	case reader = <-p.free:
@@ -90,7 +92,7 @@ func (p *pool) try(ctx context.Context, params column.Set, n int, into *reply, c
 	return err
 }
 
-func (p *pool) read(ctx context.Context, abandon func(), reader Reader, params column.Set, n int, into *reply) error {
+func (p *readerPool) read(ctx context.Context, abandon func(), reader Reader, params column.Set, n int, into *reply) error {
 	into.ordinals = into.ordinals[:0]
 	column.ResetAll(into.vectors)
 	cursor, err := reader.Lookup(ctx, params, n)
@@ -132,7 +134,7 @@ func checkRoom(vectors []column.Vector, rows, room int) error {
 }
 
 // close must follow every request.
-func (p *pool) close() (err error) {
+func (p *readerPool) close() (err error) {
 	for range cap(p.free) {
 		if reader := <-p.free; reader != nil {
 			err = errors.Join(err, reader.Close())
