@@ -11,12 +11,6 @@ func BadRow(at, message string) error {
 		at, message)
 }
 
-// Lost wraps an error after which an assignment's uncommitted work is dropped, and the job goes on from what is
-// committed.
-type Lost struct{ Err error }
-
-func (l Lost) Error() string { return l.Err.Error() }
-
 // Committed wraps an error that came after its commit took effect.
 type Committed struct{ Err error }
 

@@ -3,6 +3,8 @@ package flow
 import (
 	"time"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 )
@@ -33,7 +35,10 @@ type Options struct {
 	CommitEvery time.Duration
 	IsEndless   bool
 	// Assignment is nil unless the job is in a group.
-	Assignment *Assignment
+	Assignment *group.Assignment
+	// Committed has the positions at which the inputs of an assignment start. It is nil for an output, which opens
+	// first.
+	Committed group.Positions
 	// Whole is set for a table that is read to its present end, whether or not it has an end of its own.
 	Whole bool
 }

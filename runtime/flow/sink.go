@@ -3,6 +3,8 @@ package flow
 import (
 	"context"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 )
 
@@ -17,7 +19,8 @@ type Sink interface {
 	Open(ctx context.Context, options Options) (epoch uint64, err error)
 	// Append takes rows, in the order of the stream, and releases them when it is done with them.
 	Append(ctx context.Context, rows *Rows) error
-	// Prepare stages what was appended, and does everything else that may fail for want of space.
+	// Prepare stages what was appended, and does everything else that may fail for want of space. No two commits have
+	// the same epoch, with a checkpoint or without.
 	Prepare(ctx context.Context, epoch uint64) error
 	// Commit makes it durable and visible in one step, together with the checkpoint's id and the epoch.
 	Commit(ctx context.Context) error
@@ -52,6 +55,8 @@ type SinkCaps struct {
 	// and after each Prepare, and does not commit if it is a trial or has rejected every row. A sink that replaces rows
 	// by key need only find that out if Options.IsTrial is set.
 	Replaces func() bool
+	// Keeper follows Open, in a group. If it is nil, the group's positions are stored after each commit.
+	Keeper func() group.Keeper
 	// NewScreen follows Open, once for each worker. It returns nil if the sink can hold every value of its types.
 	NewScreen func() Screen
 	// SpillFolder follows Open. It returns a place for scratch files, which may be as large as the table.

@@ -3,6 +3,8 @@ package flow
 import (
 	"context"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 )
@@ -28,7 +30,7 @@ type SourceCaps struct {
 	// SupportsGroups is set if copies of a job can share its partitions. JoinGroup is nil unless its settings also
 	// name a group.
 	SupportsGroups bool
-	JoinGroup      func(ctx context.Context, options Options) (Membership, error)
+	JoinGroup      func(ctx context.Context, options Options) (group.Membership, error)
 }
 
 // Pace is how a source's rows arrive.
@@ -65,7 +67,7 @@ type ReaderCaps struct {
 	// earlier splits.
 	Advance func(split Split, position int64)
 	// Positions returns the same position by partition, for a group.
-	Positions func() map[int32]Position
+	Positions func() group.Positions
 	// NeedsInitialCommit is set if the reader starts at a place that a restart would not find again, such as the end of
 	// a topic, so that its start must be committed at once.
 	NeedsInitialCommit bool

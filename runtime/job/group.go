@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/internal/setting"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
@@ -56,11 +57,11 @@ func (r *run) serveGroup(ctx, stop context.Context) error {
 
 // mayRetry reports whether another session may succeed. An output that was never reached is not waited for.
 func (r *run) mayRetry(err error) bool {
-	return errors.As(err, new(flow.Lost)) || errors.As(err, new(retry.Transient)) && r.hasOpened
+	return errors.As(err, new(group.Aborted)) || errors.As(err, new(retry.Transient)) && r.hasOpened
 }
 
 // serveAssignment runs a session that also stops when the group wants its partitions back.
-func (r *run) serveAssignment(ctx, stop context.Context, assignment *flow.Assignment) error {
+func (r *run) serveAssignment(ctx, stop context.Context, assignment *group.Assignment) error {
 	r.console.Log.Info("assigned",
 		"topic", assignment.Topic, "partitions", assignment.Partitions, "generation", assignment.Generation)
 	isIdle := len(assignment.Partitions) == 0

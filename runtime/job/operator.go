@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
@@ -26,7 +28,7 @@ type Operator interface {
 	// Open may follow Close, for another assignment. Once Run is called, the operator closes the reader.
 	Open(ctx context.Context, options flow.Options, stream flow.Source, reader flow.Reader) error
 	// Positions returns, for a group, where a new owner of each partition must start.
-	Positions() map[int32]flow.Position
+	Positions() group.Positions
 	// Committed says that what was last saved is committed.
 	Committed()
 	// Status may be called at any time. It is current at a barrier, and after Run.
@@ -51,7 +53,7 @@ func (s *stateless) Open(_ context.Context, options flow.Options, _ flow.Source,
 		return nil
 	}
 	for _, partition := range assignment.Partitions {
-		if assignment.Committed[partition].Waiting != "" {
+		if options.Committed[partition].Waiting != "" {
 			return fmt.Errorf("the group %s has rows that wait for a temporal join, and this job has none; "+
 				"go back to the earlier spec, or start again with a new group", assignment.Group)
 		}
@@ -67,7 +69,7 @@ func (*stateless) Resume(_ *checkpoint.Checkpoint, _ string, token []byte) error
 		"go back to the earlier spec, or start again with a new checkpoint")
 }
 
-func (s *stateless) Positions() map[int32]flow.Position { return s.reader.Caps().Positions() }
+func (s *stateless) Positions() group.Positions { return s.reader.Caps().Positions() }
 
 func (*stateless) Inputs() []flow.Source { return nil }
 func (*stateless) Save() (any, error)    { return nil, nil }

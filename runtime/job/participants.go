@@ -12,21 +12,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 )
 
-// committedInputs returns the participants that keep the session's progress: a group's, a checkpoint's, or none.
-func (s *session) committedInputs() []commit.Participant {
-	switch {
-	case s.assignment != nil:
-		return []commit.Participant{commit.Grouped(s.membership, s.assignment, s.operator.Positions)}
-	case s.checkpoint != nil:
-		return []commit.Participant{
-			commit.Checkpointed("source_tables", sourceTables(s.inputs()), nil),
-			commit.Checkpointed("state", s.operator, s.operator.Committed),
-			commit.Checkpointed("stream", s.reader.Caps().Resumable, nil),
-		}
-	}
-	return nil
-}
-
 // sessionOutput is the job's output as a participant. It applies the guards of a commit, and counts the commit.
 type sessionOutput struct {
 	session   *session

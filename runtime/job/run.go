@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/cli"
@@ -32,7 +34,7 @@ type run struct {
 	isGrouped bool
 	// checkpoint is nil if the job has none, and membership unless it is in a group.
 	checkpoint *checkpoint.Checkpoint
-	membership flow.Membership
+	membership group.Membership
 	// hasOpened is set once a session has opened the stream and the output.
 	hasOpened bool
 	// hasWarnedOfFields is set once the stream's absent fields have been warned of.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
@@ -15,7 +17,7 @@ import (
 type session struct {
 	*run
 	// assignment is nil unless the job is in a group.
-	assignment  *flow.Assignment
+	assignment  *group.Assignment
 	reader      flow.Reader
 	coordinator commit.Coordinator
 	// hasStarted is set once the executor has the reader, which it closes.
@@ -27,7 +29,7 @@ type session struct {
 	hasProgress bool
 }
 
-func (r *run) runSession(ctx, stop context.Context, assignment *flow.Assignment) error {
+func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment) error {
 	s := &session{run: r, assignment: assignment}
 	defer s.close()
 	opened, release, err := openUnlessStopped(ctx, stop, s.open)
@@ -53,21 +55,18 @@ func (s *session) storeOptions() flow.Options {
 // open takes first what fails quickly, and last the joined tables, which may take long to load.
 func (s *session) open(ctx context.Context) error {
 	output := &sessionOutput{session: s}
-	// A missing input should leave no trace in the output. But in a group, the output may say where the stream starts.
-	first, second := s.openInputs, output.open
+	openEnds := s.openAlone
 	if s.assignment != nil {
-		first, second = second, first
+		openEnds = s.openAssigned
 	}
-	if err := first(ctx); err != nil {
-		return err
-	}
-	if err := second(ctx); err != nil {
+	inputs, err := openEnds(ctx, output)
+	if err != nil {
 		return err
 	}
 	s.hasOpened = true
 	s.coordinator = commit.Coordinator{
 		Checkpoint: s.checkpoint,
-		Inputs:     s.committedInputs(),
+		Inputs:     inputs,
 		Outputs:    []commit.Output{output, s.rejects},
 	}
 	if err := s.coordinator.Restore(); err != nil {
@@ -79,14 +78,49 @@ func (s *session) open(ctx context.Context) error {
 	return s.openTables(ctx)
 }
 
-func (s *session) openInputs(ctx context.Context) error {
-	reader, err := s.Stream.Open(ctx, s.storeOptions())
+// openAlone opens the inputs first, so that a missing one leaves no trace in the output. It returns the participants
+// that keep the job's progress in its checkpoint, if it has one.
+func (s *session) openAlone(ctx context.Context, output *sessionOutput) ([]commit.Participant, error) {
+	if err := s.openInputs(ctx, nil); err != nil {
+		return nil, err
+	}
+	if err := output.open(ctx); err != nil || s.checkpoint == nil {
+		return nil, err
+	}
+	return []commit.Participant{
+		commit.Checkpointed("source_tables", sourceTables(s.inputs()), nil),
+		commit.Checkpointed("state", s.operator, s.operator.Committed),
+		commit.Checkpointed("stream", s.reader.Caps().Resumable, nil),
+	}, nil
+}
+
+// openAssigned opens the output first, as that may have the positions at which the inputs start. It returns the
+// participant that keeps the job's progress in its group.
+func (s *session) openAssigned(ctx context.Context, output *sessionOutput) ([]commit.Participant, error) {
+	if err := output.open(ctx); err != nil {
+		return nil, err
+	}
+	progress := &commit.Grouped{Membership: s.membership, Positions: s.operator.Positions}
+	if keeper := s.Output.Caps().Keeper; keeper != nil {
+		progress.Keeper = keeper()
+	}
+	committed, err := progress.Resume(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("table %s: %w", s.Stream.Table().Name, err)
+	}
+	return []commit.Participant{progress}, s.openInputs(ctx, committed)
+}
+
+func (s *session) openInputs(ctx context.Context, committed group.Positions) error {
+	options := s.storeOptions()
+	options.Committed = committed
+	reader, err := s.Stream.Open(ctx, options)
 	if err != nil {
 		return fmt.Errorf("table %s: %w", s.Stream.Table().Name, err)
 	}
 	s.reader = reader
 	s.observe(func() { s.status.reader = reader })
-	return s.operator.Open(ctx, s.storeOptions(), s.Stream, reader)
+	return s.operator.Open(ctx, options, s.Stream, reader)
 }
 
 // process runs the executor until the stream ends or stop does.

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -103,7 +105,7 @@ func (p placeless) Caps() flow.ReaderCaps {
 func (placeless) Resume(*checkpoint.Checkpoint, string, []byte) error { return nil }
 func (placeless) Save() (any, error)                                  { return nil, nil }
 func (placeless) Close() error                                        { return nil }
-func (placeless) Positions() map[int32]flow.Position                  { return map[int32]flow.Position{0: {Offset: 5}} }
+func (placeless) Positions() group.Positions                          { return group.Positions{0: {Offset: 5}} }
 
 func joinState(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []byte, []byte) bool {
 	folder := f.TempDir()
@@ -183,18 +185,15 @@ func handovers(_ *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []
 		`{"from":2,"lateness":7}]}`), nil)
 	return func(t testing.TB, waiting, _ []byte) bool {
 		h := newHarness(t, "memory", 64<<20)
-		share := &flow.Assignment{
-			Partitions: []int32{0}, Committed: map[int32]flow.Position{0: {Waiting: string(waiting)}},
-		}
-		if h.takeOver(share) != nil {
+		assignment := &group.Assignment{Partitions: []int32{0}}
+		if h.takeOver(assignment, group.Positions{0: {Waiting: string(waiting)}}) != nil {
 			return false
 		}
 		h.stream.reader = placeless{}
 		h.give(&input{feed: h.stream, progress: h.stream.progressOf(0), partition: flow.Partition{Reader: placeless{}}},
 			h.batch("tea", "row", 20, 5, 30, 10))
 		h.reach(15)
-		share.Committed = h.Positions()
-		fuzzing.Must(t, h.takeOver(share))
+		fuzzing.Must(t, h.takeOver(assignment, h.Positions()))
 		return true
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
@@ -45,18 +47,18 @@ type takeover struct {
 
 type waitingBatch struct{ offset, greatestBefore, latest int64 }
 
-func (j *Join) takeOver(share *flow.Assignment) error {
-	for _, partition := range share.Partitions {
+func (j *Join) takeOver(assignment *group.Assignment, committed group.Positions) error {
+	for _, partition := range assignment.Partitions {
 		t := &takeover{
 			handover: handover{takeoverVersion, j.stream.clock.Digits(), 0, ticks.Beginning, ticks.Beginning, nil},
 		}
-		if stored := share.Committed[partition].Waiting; stored != "" {
+		if stored := committed[partition].Waiting; stored != "" {
 			err := json.Unmarshal([]byte(stored), &t.handover)
 			if t.Version > takeoverVersion {
 				return disk.TooNew("the group's state has", t.Version, takeoverVersion)
 			} else if err != nil || t.Digits != j.stream.clock.Digits() {
 				return fmt.Errorf("the state of the group %s does not fit the stream's time; "+
-					"go back to the earlier spec, or start again with a new group", share.Group)
+					"go back to the earlier spec, or start again with a new group", assignment.Group)
 			}
 		}
 		if len(t.Eras) == 0 || t.Eras[len(t.Eras)-1].Lateness != j.stream.lateness {
@@ -141,7 +143,7 @@ func (t *takeover) forget(watermark int64) {
 }
 
 // Positions implements job.Operator.
-func (j *Join) Positions() map[int32]flow.Position {
+func (j *Join) Positions() group.Positions {
 	positions := j.stream.reader.Caps().Positions()
 	for partition, position := range positions {
 		p := j.stream.progress[partition]
@@ -159,7 +161,8 @@ func (j *Join) Positions() map[int32]flow.Position {
 		}
 		p.takeover.Eras = next.Eras
 		encoded, _ := json.Marshal(next) // it is only numbers
-		positions[partition] = flow.Position{Offset: position.Offset, Waiting: string(encoded)}
+		position.Waiting = string(encoded)
+		positions[partition] = position
 	}
 	return positions
 }

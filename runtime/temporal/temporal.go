@@ -114,7 +114,7 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 		t.reader = reader
 	}
 	if assignment != nil {
-		return j.takeOver(assignment)
+		return j.takeOver(assignment, options.Committed)
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ package update
 import (
 	"context"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -82,8 +84,9 @@ type Target interface {
 type Caps struct {
 	SingleCommit, NoEpoch, SingleWriter bool
 
-	Files func() []string
-	Claim func(ctx context.Context, options flow.Options, read []flow.Store) (isRead bool, err error)
+	Files  func() []string
+	Claim  func(ctx context.Context, options flow.Options, read []flow.Store) (isRead bool, err error)
+	Keeper func() group.Keeper
 	// NewKeyScreen is set if the store cannot be asked for every key, as in lookup.Caps.
 	NewKeyScreen func() flow.Screen
 }

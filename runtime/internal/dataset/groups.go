@@ -3,16 +3,16 @@ package dataset
 import (
 	"maps"
 
-	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
 )
 
 // groups has positions by tablelog.Run.GroupKey, and then by partition.
-type groups map[string]map[int32]flow.Position
+type groups map[string]group.Positions
 
 func (g groups) add(more groups) {
 	for name, positions := range more {
 		if g[name] == nil {
-			g[name] = map[int32]flow.Position{}
+			g[name] = group.Positions{}
 		}
 		maps.Copy(g[name], positions)
 	}

@@ -14,7 +14,7 @@ import (
 
 const (
 	// formatVersion rises with any change to a record or to the summary. A document without a group's positions is
-	// written as plainVersion. Version 2 added those positions, and version 3 their flow.TopicInfo.
+	// written as plainVersion. Version 2 added those positions, and version 3 their group.TopicInfo.
 	formatVersion, plainVersion = 3, 1
 	ownFolder                   = "_lookupgen"
 	commitsFolder               = ownFolder + "/commits"

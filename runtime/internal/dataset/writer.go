@@ -159,7 +159,7 @@ func (w *writer) tryCommit(epoch uint64, fill filler) (record, error) {
 		r.Checkpoint, r.Epoch = w.run.Checkpoint, epoch
 	}
 	if w.run.Group != nil {
-		r.Groups = groups{w.run.GroupKey(): maps.Clone(w.run.Group.Next)}
+		r.Groups = groups{w.run.GroupKey(): maps.Clone(w.run.Move.To)}
 	}
 	if err := fill(&r, others); err != nil {
 		return record{}, err

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"maps"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
@@ -35,7 +37,7 @@ type Progress struct {
 	// Epoch identifies the checkpoint's last commit. It is 0 if there is none.
 	Epoch uint64
 	// Offsets has the group's position in each partition of its topic. It is nil until the group has committed.
-	Offsets map[int32]flow.Position
+	Offsets group.Positions
 }
 
 // Run is one job's series of commits to a table. It has the rules that make them exactly-once, so that a log has only
@@ -44,12 +46,15 @@ type Run struct {
 	Mode Mode
 	// Checkpoint is the id of the job's checkpoint, or is empty.
 	Checkpoint string
-	// Group is nil unless the job is in a group. Each commit stores its Next.
-	Group    *flow.Assignment
+	// Group is nil unless the job is in a group.
+	Group *group.Assignment
+	// Move is what the commit under way does to the group's positions. The log stores its To.
+	Move     group.Move
 	IsDryRun bool
 
 	isTrial      bool
 	epoch        uint64
+	resumedAt    group.Positions
 	hasCommitted bool
 }
 
@@ -70,14 +75,17 @@ func (r *Run) GroupKey() string { return r.Group.Topic + "/" + r.Group.Group }
 // HasProgress reports whether each commit has an epoch or offsets to store, even if it changes no file.
 func (r *Run) HasProgress() bool { return r.Checkpoint != "" || r.Group != nil }
 
-// Resume starts the run from what the log has stored, and makes the log the keeper of the group's offsets.
+// Resume starts the run from what the log has stored.
 func (r *Run) Resume(stored Progress) {
 	r.epoch = stored.Epoch
-	if r.Group != nil {
-		r.Group.Keeper = flow.SinkItself
-		maps.Copy(r.Group.Committed, stored.Offsets)
-	}
+	r.resumedAt = maps.Clone(stored.Offsets)
 }
+
+// Stored implements group.Keeper.
+func (r *Run) Stored() (group.Storage, group.Positions) { return group.InOutput, r.resumedAt }
+
+// Stage implements group.Keeper.
+func (r *Run) Stage(move group.Move) { r.Move = move }
 
 // Epoch returns the epoch of the checkpoint's last commit.
 func (r *Run) Epoch() uint64 { return r.epoch }
@@ -89,15 +97,7 @@ func (r *Run) Check(stored Progress) error {
 		return errors.New(
 			"another run has committed with this checkpoint meanwhile; nothing of this commit was written")
 	}
-	if r.Group == nil {
-		return nil
-	}
-	for partition := range r.Group.Next {
-		if stored.Offsets[partition] != r.Group.Committed[partition] {
-			return flow.Lost{Err: errors.New("another copy has committed these offsets")}
-		}
-	}
-	return nil
+	return r.Move.Check(stored.Offsets)
 }
 
 // Advance notes that a commit has been made.
@@ -112,7 +112,7 @@ func (r *Run) Advance(epoch uint64) {
 // starts again from the stored offsets, on top of the other commit.
 func (r *Run) Conflict(err error) error {
 	if r.Group != nil {
-		return flow.Lost{Err: err}
+		return group.Aborted{Err: err}
 	}
 	return err
 }

@@ -6,10 +6,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
@@ -18,7 +19,7 @@ import (
 const (
 	commitKey, checkpointKey = "lookupgen.commit", "lookupgen.checkpoint"
 	groupKey, versionKey     = "lookupgen.group", "lookupgen.version"
-	// propertiesVersion rises with any change to the properties. Version 2 added the flow.TopicInfo of positions.
+	// propertiesVersion rises with any change to the properties. Version 2 added the group.TopicInfo of positions.
 	propertiesVersion = 2
 )
 
@@ -36,14 +37,14 @@ func readProgress(t *table.Table, run *tablelog.Run) (stored tablelog.Progress, 
 	if err != nil || run.Group == nil {
 		return stored, err
 	}
-	offsets := map[int32]flow.Position{}
+	offsets := group.Positions{}
 	for key, encoded := range t.Properties() {
 		number, hasPrefix := strings.CutPrefix(key, offsetPrefix(run))
 		partition, err := strconv.ParseInt(number, 10, 32)
 		if !hasPrefix || err != nil {
 			continue
 		}
-		var position flow.Position
+		var position group.Position
 		if err := json.Unmarshal([]byte(encoded), &position); err != nil {
 			return stored, err
 		}
@@ -61,7 +62,7 @@ func (w *writer) progressProperties() iceberg.Properties {
 	if w.run.Checkpoint != "" {
 		set[epochProperty(w.run)] = w.commitID()
 	} else if w.run.Group != nil {
-		for partition, position := range w.run.Group.Next {
+		for partition, position := range w.run.Move.To {
 			encoded, _ := json.Marshal(position) // it has only numbers and strings
 			set[fmt.Sprint(offsetPrefix(w.run), partition)] = string(encoded)
 		}

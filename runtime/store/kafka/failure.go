@@ -5,10 +5,11 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
@@ -49,10 +50,10 @@ func (t topic) withRetries(ctx context.Context, warn func(string, ...any), reque
 	return retry.Do(ctx, t.table, warn, func(bool) error { return t.withTimeout(ctx, request) })
 }
 
-// lost makes a transient error the end of an assignment, and not of the job.
-func lost(err error) error {
+// abortIfTransient makes a transient error the end of an assignment, and not of the job.
+func abortIfTransient(err error) error {
 	if errors.As(err, new(retry.Transient)) {
-		return flow.Lost{Err: err}
+		return group.Aborted{Err: err}
 	}
 	return err
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -40,12 +42,14 @@ type generation struct {
 	revoked    context.Context
 	revoke     func()
 	// assignment is the last one that the job was given in this generation.
-	assignment *flow.Assignment
+	assignment *group.Assignment
+	// storage is where that assignment's positions are stored.
+	storage group.Storage
 	// inUse is held while the job works on it.
 	inUse sync.Mutex
 }
 
-func (s *source) joinGroup(ctx context.Context, options flow.Options) (_ flow.Membership, err error) {
+func (s *source) joinGroup(ctx context.Context, options flow.Options) (_ group.Membership, err error) {
 	m := &member{
 		topic: s.topic, warn: options.Warn, generations: make(chan *generation, 1), refusals: make(chan error, 1),
 	}
@@ -126,20 +130,20 @@ func (m *member) release() *generation {
 // offsetRetention. It is called only as the generation ends, so that a request that arrives late cannot undo a newer
 // commit. If it fails, the offsets stay as they are, for as long as the brokers' own retention says.
 func (m *member) extendRetention() {
-	if m.held == nil || m.held.assignment.Keeper != flow.GroupInTransaction {
+	if m.held == nil || m.held.storage != group.InTransaction {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	assignment := m.held.assignment
-	// The assignment's own Committed is out of date if the outcome of its last transaction is unknown.
+	// What the job knows of the positions is out of date if the outcome of its last transaction is unknown.
 	positions, err := fetchPositions(ctx, m.client, assignment, assignment.Partitions)
 	if err == nil {
-		_ = commitOffsets(ctx, m.client, assignment, positions)
+		_ = commitOffsets(ctx, m.client, assignment, group.InTransaction, positions)
 	}
 }
 
-func (m *member) Next(ctx context.Context) (*flow.Assignment, error) {
+func (m *member) Next(ctx context.Context) (*group.Assignment, error) {
 	if m.held != nil && m.held.revoked.Err() != nil {
 		m.extendRetention()
 	}
@@ -169,13 +173,13 @@ func (m *member) Next(ctx context.Context) (*flow.Assignment, error) {
 	}
 }
 
-func (m *member) assignment(ctx context.Context, a *generation) (*flow.Assignment, error) {
-	assignment := &flow.Assignment{
+func (m *member) assignment(ctx context.Context, a *generation) (*group.Assignment, error) {
+	assignment := &group.Assignment{
 		Group: connector.Group.In(m.table.Settings), Topic: m.name(), Table: m.table.Name, Partitions: a.partitions,
 		Revoked: a.revoked,
-		Cluster: m.cluster, Member: a.member, Generation: a.number, Committed: map[int32]flow.Position{},
+		Cluster: m.cluster, Member: a.member, Generation: a.number,
 	}
-	a.assignment = assignment
+	a.assignment, a.storage = assignment, group.InGroup
 	return assignment, m.withRetries(ctx, m.warn, func(ctx context.Context) error {
 		d, err := m.describe(ctx, m.client, false)
 		assignment.TotalPartitions = len(d.leaders)
@@ -183,19 +187,42 @@ func (m *member) assignment(ctx context.Context, a *generation) (*flow.Assignmen
 	})
 }
 
-func (m *member) Record(ctx context.Context, assignment *flow.Assignment) error {
-	if assignment.Keeper == flow.GroupInTransaction {
-		return nil
+// Resume fetches the offsets of all partitions if an assigned one has none, as they tell whether that partition is
+// newer than the group.
+func (m *member) Resume(ctx context.Context, storage group.Storage) (positions group.Positions, err error) {
+	m.held.storage = storage
+	if storage == group.InOutput {
+		return nil, nil
 	}
-	if assignment.Keeper == flow.GroupAfterwards {
-		return lost(m.withTimeout(ctx, func(ctx context.Context) error {
-			return commitOffsets(ctx, m.client, assignment, assignment.Next)
-		}))
+	assignment := m.held.assignment
+	all := slices.Clone(assignment.Partitions)
+	for number := range int32(assignment.TotalPartitions) {
+		if !slices.Contains(assignment.Partitions, number) {
+			all = append(all, number)
+		}
 	}
-	// The group only needs to know for the tools that show its lag.
-	asking, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	_ = commitOffsets(asking, m.client, assignment, assignment.Next)
+	err = m.withRetries(ctx, m.warn, func(ctx context.Context) (err error) {
+		positions, err = fetchPositions(ctx, m.client, assignment, assignment.Partitions)
+		if err == nil && len(positions) < len(assignment.Partitions) {
+			positions, err = fetchPositions(ctx, m.client, assignment, all)
+		}
+		return err
+	})
+	return positions, err
+}
+
+func (m *member) Record(ctx context.Context, moved group.Positions) error {
+	commit := func(ctx context.Context) error {
+		return commitOffsets(ctx, m.client, m.held.assignment, m.held.storage, moved)
+	}
+	switch m.held.storage {
+	case group.InGroup:
+		return abortIfTransient(m.withTimeout(ctx, commit))
+	case group.InOutput:
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = commit(ctx) // The group only needs to know for the tools that show its lag.
+	}
 	return nil
 }
 

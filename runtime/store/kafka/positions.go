@@ -8,11 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
@@ -26,9 +27,9 @@ const offsetRetention = 100 * 365 * 24 * time.Hour
 // fetchPositions returns the positions that the assignment's group has of some partitions.
 // It waits for the end of any transaction that is about to move one of them.
 func fetchPositions(
-	ctx context.Context, client *kgo.Client, assignment *flow.Assignment, partitions []int32,
-) (map[int32]flow.Position, error) {
-	positions := map[int32]flow.Position{}
+	ctx context.Context, client *kgo.Client, assignment *group.Assignment, partitions []int32,
+) (group.Positions, error) {
+	positions := group.Positions{}
 	for {
 		answers, err := fetchOffsets(ctx, client, assignment, partitions)
 		if err != nil {
@@ -63,23 +64,23 @@ func fetchPositions(
 // fetchOffsets names the partitions. Asked for all of a group's offsets, a broker lists only those that have been
 // committed, and so says nothing of a partition whose first commit is still pending.
 func fetchOffsets(
-	ctx context.Context, client *kgo.Client, assignment *flow.Assignment, partitions []int32,
+	ctx context.Context, client *kgo.Client, assignment *group.Assignment, partitions []int32,
 ) ([]kmsg.OffsetFetchResponseGroupTopicPartition, error) {
-	group := kmsg.NewOffsetFetchRequestGroup()
-	group.Group = assignment.Group
-	group.Topics = []kmsg.OffsetFetchRequestGroupTopic{{Topic: assignment.Topic, Partitions: partitions}}
+	asked := kmsg.NewOffsetFetchRequestGroup()
+	asked.Group = assignment.Group
+	asked.Topics = []kmsg.OffsetFetchRequestGroupTopic{{Topic: assignment.Topic, Partitions: partitions}}
 	request := kmsg.NewPtrOffsetFetchRequest()
-	request.Groups, request.RequireStable = []kmsg.OffsetFetchRequestGroup{group}, true
+	request.Groups, request.RequireStable = []kmsg.OffsetFetchRequestGroup{asked}, true
 	response, err := request.RequestWith(ctx, client)
 	if err != nil {
 		return nil, err
 	}
 	var answers []kmsg.OffsetFetchResponseGroupTopicPartition
-	for _, group := range response.Groups {
-		if err := kerr.ErrorForCode(group.ErrorCode); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+	for _, answer := range response.Groups {
+		if err := kerr.ErrorForCode(answer.ErrorCode); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 			return nil, err
 		}
-		for _, topic := range group.Topics {
+		for _, topic := range answer.Topics {
 			answers = append(answers, topic.Partitions...)
 		}
 	}
@@ -87,19 +88,20 @@ func fetchOffsets(
 }
 
 // positionOf ignores metadata that another consumer or a tool has stored.
-func positionOf(answer kmsg.OffsetFetchResponseGroupTopicPartition) (flow.Position, error) {
+func positionOf(answer kmsg.OffsetFetchResponseGroupTopicPartition) (group.Position, error) {
 	if answer.Metadata != nil {
 		if metadata, isOurs := strings.CutPrefix(*answer.Metadata, metadataPrefix); isOurs {
-			return flow.ParsePosition(answer.Offset, metadata)
+			return group.ParsePosition(answer.Offset, metadata)
 		}
 	}
-	return flow.Position{Offset: answer.Offset}, nil
+	return group.Position{Offset: answer.Offset}, nil
 }
 
 // commitOffsets stores positions in the assignment's group, outside any transaction. The broker refuses a generation
 // that has passed.
 func commitOffsets(
-	ctx context.Context, client *kgo.Client, assignment *flow.Assignment, positions map[int32]flow.Position,
+	ctx context.Context, client *kgo.Client,
+	assignment *group.Assignment, storage group.Storage, positions group.Positions,
 ) error {
 	request, topic := kmsg.NewPtrOffsetCommitRequest(), kmsg.OffsetCommitRequestTopic{Topic: assignment.Topic}
 	for number, position := range positions {
@@ -113,7 +115,7 @@ func commitOffsets(
 	}
 	request.Group, request.MemberID, request.Generation = assignment.Group, assignment.Member, assignment.Generation
 	request.Topics = []kmsg.OffsetCommitRequestTopic{topic}
-	if assignment.Keeper != flow.SinkItself {
+	if storage != group.InOutput {
 		request.RetentionTimeMillis = offsetRetention.Milliseconds()
 	}
 	response, err := request.RequestWith(ctx, client)
@@ -128,10 +130,10 @@ func commitOffsets(
 // firstWithGeneration is the version of TxnOffsetCommit from which the member and its generation are sent.
 const firstWithGeneration = 3
 
-// addOffsets puts an assignment's Next in the transaction, if there is one. The broker refuses a generation that has
+// addOffsets puts positions in the transaction, if there is one. The broker refuses a generation that has
 // passed.
-func (p *producer) addOffsets(assignment *flow.Assignment) error {
-	if !p.isOpen() || len(assignment.Next) == 0 {
+func (p *producer) addOffsets(assignment *group.Assignment, positions group.Positions) error {
+	if !p.isOpen() || len(positions) == 0 {
 		return nil
 	}
 	id, epoch, err := p.ProducerID(p.open)
@@ -153,7 +155,7 @@ func (p *producer) addOffsets(assignment *flow.Assignment) error {
 		return p.fail(err)
 	}
 	request, topic := kmsg.NewPtrTxnOffsetCommitRequest(), kmsg.TxnOffsetCommitRequestTopic{Topic: assignment.Topic}
-	for number, position := range assignment.Next {
+	for number, position := range positions {
 		partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
 		partition.Partition, partition.Offset, partition.Metadata = number, position.Offset,
 			new(metadataPrefix+position.Metadata())

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -28,6 +30,8 @@ type reader struct {
 	// resumedID is the id that the checkpoint had. It is kept while the brokers give none.
 	resumedID  string
 	partitions []int32
+	// groupTopic is stored with each position of a group.
+	groupTopic group.TopicInfo
 	// stops is nil if it does not end.
 	earliest, stops offsets
 	startsAtLatest  bool
@@ -92,10 +96,10 @@ func (r *reader) consumedOffsets() offsets {
 	return maps.Clone(r.consumed)
 }
 
-func (r *reader) Positions() map[int32]flow.Position {
-	positions := map[int32]flow.Position{}
+func (r *reader) Positions() group.Positions {
+	positions := group.Positions{}
 	for partition, offset := range r.consumedOffsets() {
-		positions[partition] = flow.Position{Offset: offset}
+		positions[partition] = group.Position{Offset: offset, TopicInfo: r.groupTopic}
 	}
 	return positions
 }

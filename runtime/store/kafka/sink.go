@@ -9,6 +9,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -38,6 +40,9 @@ type sink struct {
 	options flow.Options
 	encode  func(values *column.Bytes, rows *flow.Rows) error
 	groups  grouped.Gatherer
+	// holdsOffsets is set if its transactions carry a group's positions. moved has the positions of the next one.
+	holdsOffsets bool
+	moved        group.Positions
 	// producer is nil before the first Open.
 	producer *producer
 	spool    disk.Spool[[]format.Message]
@@ -48,8 +53,21 @@ func (s *sink) Settings() []*setting.Setting {
 }
 
 func (s *sink) Caps() flow.SinkCaps {
-	return flow.SinkCaps{NoEpoch: true, CheapCommits: true, NewScreen: s.NewScreen}
+	return flow.SinkCaps{
+		NoEpoch: true, CheapCommits: true, NewScreen: s.NewScreen, Keeper: func() group.Keeper { return s },
+	}
 }
+
+// Stored implements group.Keeper.
+func (s *sink) Stored() (group.Storage, group.Positions) {
+	if s.holdsOffsets {
+		return group.InTransaction, nil
+	}
+	return group.InGroup, nil
+}
+
+// Stage implements group.Keeper.
+func (s *sink) Stage(move group.Move) { s.moved = move.To }
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err error) {
 	s.options = options
@@ -64,9 +82,8 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 	if err != nil {
 		return 0, endpoint.Writing(s.table, err)
 	}
-	if assignment := options.Assignment; assignment != nil && assignment.Cluster == s.producer.cluster {
-		assignment.Keeper = flow.GroupInTransaction
-	} else if assignment != nil {
+	s.holdsOffsets = options.Assignment != nil && options.Assignment.Cluster == s.producer.cluster
+	if assignment := options.Assignment; assignment != nil && !s.holdsOffsets {
 		options.Warn("%s is in another cluster than the stream, so its transactions cannot hold the group's offsets, "+
 			"and a crash may repeat rows", s.table.Name)
 	}
@@ -74,8 +91,8 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 	s.groups = grouped.Gatherer{
 		MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes),
 	}
-	s.groups.Encode = func(group []*flow.Rows) (func() error, error) {
-		messages, err := s.messagesOf(group)
+	s.groups.Encode = func(pieces []*flow.Rows) (func() error, error) {
+		messages, err := s.messagesOf(pieces)
 		return func() error { return s.send(ctx, messages) }, err
 	}
 	return 0, nil
@@ -139,7 +156,7 @@ func (s *sink) reconnect(ctx context.Context) error {
 
 func (s *sink) send(ctx context.Context, messages []format.Message) error {
 	if s.options.Assignment != nil {
-		return lost(s.producer.send(ctx, messages))
+		return abortIfTransient(s.producer.send(ctx, messages))
 	} else if err := s.spool.Put(messages); err != nil {
 		return err
 	}
@@ -161,10 +178,10 @@ func (s *sink) Prepare(ctx context.Context, _ uint64) error {
 	if assignment := s.options.Assignment; err == nil && assignment == nil {
 		err = s.retryInNewTransaction(ctx, (*producer).flush)
 	} else if err == nil {
-		if err = s.producer.flush(); err == nil && assignment.Keeper == flow.GroupInTransaction {
-			err = s.producer.addOffsets(assignment)
+		if err = s.producer.flush(); err == nil && s.holdsOffsets {
+			err = s.producer.addOffsets(assignment, s.moved)
 		}
-		err = lost(err)
+		err = abortIfTransient(err)
 	}
 	return endpoint.Writing(s.table, err)
 }
@@ -215,10 +232,10 @@ func (s *sink) Commit(ctx context.Context) (err error) {
 			err = s.spool.Clear()
 		}
 	case s.producer.isOpen():
-		err = lost(s.producer.commit())
-	case assignment.Keeper == flow.GroupInTransaction: // without rows there is no transaction, and no need of one
-		err = lost(s.withTimeout(ctx, func(ctx context.Context) error {
-			return commitOffsets(ctx, s.producer.Client, assignment, assignment.Next)
+		err = abortIfTransient(s.producer.commit())
+	case s.holdsOffsets: // without rows there is no transaction, and no need of one
+		err = abortIfTransient(s.withTimeout(ctx, func(ctx context.Context) error {
+			return commitOffsets(ctx, s.producer.Client, assignment, group.InTransaction, s.moved)
 		}))
 	}
 	return endpoint.Writing(s.table, err)

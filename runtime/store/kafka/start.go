@@ -60,7 +60,7 @@ func (r *reader) open(ctx context.Context) error {
 	switch assignment := r.options.Assignment; {
 	case assignment == nil:
 	case assignment.Table == r.table.Name:
-		err = r.seekAssignment(ctx, assignment)
+		err = r.seekAssignment(assignment, r.options.Committed)
 	default:
 		err = r.checkVersions(assignment)
 	}

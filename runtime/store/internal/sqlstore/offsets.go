@@ -3,16 +3,16 @@ package sqlstore
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
 // offsetsVersion rises with any change to what a row of lookupgen_offsets means.
@@ -50,30 +50,39 @@ func (s *sink) loadPositions(ctx context.Context) error {
 				s.offsetsTable(), partition, noOffset, offsetsVersion)
 			if _, err = s.exec(ctx, insert, id, about); err != nil {
 				if again, _ := s.positions(ctx, ""); len(again) > len(stored) { // Another copy was there first.
-					return flow.Lost{Err: err}
+					return group.Aborted{Err: err}
 				}
 			}
-			stored[partition] = flow.Position{Offset: noOffset}
+			stored[partition] = group.Position{Offset: noOffset}
 		}
 	}
-	maps.DeleteFunc(stored, func(_ int32, p flow.Position) bool { return p.Offset == noOffset })
-	assignment.Keeper = flow.SinkItself
-	assignment.Committed = stored
+	maps.DeleteFunc(stored, func(_ int32, p group.Position) bool { return p.Offset == noOffset })
+	s.committed, s.move = stored, group.Move{}
 	return err
 }
 
-func (s *sink) positions(ctx context.Context, clauses string) (map[int32]flow.Position, error) {
+func (s *sink) keeper() group.Keeper { return s }
+
+// Stored implements group.Keeper.
+func (s *sink) Stored() (group.Storage, group.Positions) {
+	return group.InOutput, maps.Clone(s.committed)
+}
+
+// Stage implements group.Keeper.
+func (s *sink) Stage(move group.Move) { s.move = move }
+
+func (s *sink) positions(ctx context.Context, clauses string) (group.Positions, error) {
 	_, id := s.offsetsID()
 	rows, err := s.exec(ctx,
 		"select part, next_offset, waiting, version from "+s.offsetsTable()+" where id = ?"+clauses, id)
-	stored := map[int32]flow.Position{}
+	stored := group.Positions{}
 	for _, row := range rows {
 		if err := checkVersion(s.offsetsTable(), row[3], offsetsVersion); err != nil {
 			return stored, err
 		}
 		partition, _ := strconv.ParseInt(row[0], 10, 32)
 		offset, _ := strconv.ParseInt(row[1], 10, 64)
-		position, err := flow.ParsePosition(offset, row[2])
+		position, err := group.ParsePosition(offset, row[2])
 		if err != nil {
 			return stored, fmt.Errorf("%s: %w", s.offsetsTable(), err)
 		}
@@ -81,8 +90,6 @@ func (s *sink) positions(ctx context.Context, clauses string) (map[int32]flow.Po
 	}
 	return stored, err
 }
-
-var errFenced = flow.Lost{Err: errors.New("another copy has committed these offsets")}
 
 // isFenced ends a transaction that has failed, and reports whether another copy has since committed these partitions.
 // That would explain the failure, since both copies write the same keys.
@@ -92,7 +99,7 @@ func (s *sink) isFenced(ctx context.Context) bool {
 	stored, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset))
 	assignment := s.options.Assignment
 	return err == nil && slices.ContainsFunc(assignment.Partitions, func(partition int32) bool {
-		return stored[partition] != assignment.Committed[partition]
+		return stored[partition] != s.committed[partition]
 	})
 }
 
@@ -105,22 +112,21 @@ func (s *sink) limitIdling(ctx context.Context) error {
 
 // recordPositions writes the assignment's next positions in the transaction, unless another copy has moved one of them.
 func (s *sink) recordPositions(ctx context.Context) error {
-	assignment := s.options.Assignment
 	_, id := s.offsetsID()
 	// Every copy locks the rows in the same order, so that two cannot deadlock.
-	for _, partition := range slices.Sorted(maps.Keys(assignment.Next)) {
+	for _, partition := range slices.Sorted(maps.Keys(s.move.To)) {
 		stored, err := s.positions(ctx, fmt.Sprintf(" and part = %d for update", partition))
 		if err != nil {
 			return err
 		}
-		expected, isKnown := assignment.Committed[partition]
+		expected, isKnown := s.move.From[partition]
 		if !isKnown {
 			expected.Offset = noOffset
 		}
 		if found, hasRow := stored[partition]; !hasRow || found != expected {
-			return errFenced
+			return group.ErrFenced
 		}
-		next := assignment.Next[partition]
+		next := s.move.To[partition]
 		update := fmt.Sprintf("update %s set next_offset = %d, waiting = ?, version = %d where id = ? and part = %d",
 			s.offsetsTable(), next.Offset, offsetsVersion, partition)
 		if _, err := s.exec(ctx, update, next.Metadata(), id); err != nil {

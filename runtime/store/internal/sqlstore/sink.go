@@ -3,8 +3,11 @@ package sqlstore
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -24,6 +27,9 @@ type sink struct {
 	groups  grouped.Gatherer
 	// epoch is the epoch of the last commit.
 	epoch uint64
+	// committed has the group's positions as of the last commit, and move is what the next one does to them.
+	committed group.Positions
+	move      group.Move
 
 	// inTransaction is set from a commit's first write.
 	inTransaction bool
@@ -53,6 +59,7 @@ func (s *sink) name() string { return s.driver.Dialect.TableName(s.table.Setting
 func (s *sink) Caps() flow.SinkCaps {
 	return flow.SinkCaps{
 		Overwrites: s.mode() == "overwrite", Claim: s.claim, Replaces: s.replacesRows, NewScreen: s.newScreen,
+		Keeper: s.keeper,
 	}
 }
 
@@ -120,8 +127,8 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 	s.groups = grouped.Gatherer{
 		MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes),
 	}
-	s.groups.Encode = func(group []*flow.Rows) (func() error, error) {
-		texts := s.spell(group)
+	s.groups.Encode = func(pieces []*flow.Rows) (func() error, error) {
+		texts := s.spell(pieces)
 		if options.IsTrial && s.mode() == "upsert" {
 			return func() error { return s.trial.Put(texts.pack()) }, nil
 		}
@@ -180,7 +187,7 @@ func (s *sink) write(ctx context.Context, texts *Texts) error {
 		return s.conn.Write(ctx, s.query, texts, s.mode() == "upsert")
 	})
 	if err != nil && s.options.Assignment != nil && s.isFenced(ctx) {
-		return errFenced
+		return group.ErrFenced
 	}
 	return err
 }
@@ -225,6 +232,9 @@ func (s *sink) Commit(ctx context.Context) error {
 	_, err := s.conn.Exec(ctx, "commit")
 	if err == nil && s.options.Assignment != nil && s.driver.AllowIdling != "" {
 		_, _ = s.exec(ctx, s.driver.AllowIdling) // If this fails, the next commit may have to connect again.
+	}
+	if err == nil {
+		maps.Copy(s.committed, s.move.To)
 	}
 	s.inTransaction = false
 	s.isFirstCommit = false

@@ -71,7 +71,7 @@ func (s *sink) inspect(ctx context.Context) error {
 // beforeCreating refuses to make a table again that this job has written to. If the server can roll back the making of
 // a table, it starts the first commit's transaction, so that a run which fails leaves no table.
 func (s *sink) beforeCreating(ctx context.Context) error {
-	if assignment := s.options.Assignment; assignment != nil && len(assignment.Committed) > 0 {
+	if len(s.committed) > 0 {
 		return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, "+
 			"or remove its rows of %s", s.offsetsTable())
 	}

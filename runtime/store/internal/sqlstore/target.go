@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
@@ -36,7 +38,7 @@ type target struct {
 
 func (t *target) Settings() []*setting.Setting { return t.flags(connector.Target) }
 
-func (t *target) Caps() update.Caps { return update.Caps{Claim: t.claim} }
+func (t *target) Caps() update.Caps { return update.Caps{Claim: t.claim, Keeper: t.keeper} }
 
 // claim only notes what the job reads. An update locks the rows that it changes and keeps all others.
 func (t *target) claim(_ context.Context, _ flow.Options, read []flow.Store) (isRead bool, err error) {
@@ -100,7 +102,7 @@ func (t *target) addColumns(ctx context.Context) ([]*sqltext.Live, error) {
 				return nil, err
 			}
 			if now, _ := describe(); len(now) > len(columns) { // Another copy has just added it.
-				return nil, flow.Lost{Err: err}
+				return nil, group.Aborted{Err: err}
 			}
 			return nil, err
 		}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -30,6 +32,7 @@ type updater struct {
 	*read.Scanner
 	options flow.Options
 	plan    *update.Plan
+	run     *tablelog.Run
 	writer  tablelog.Writer
 	// keepsPatches is set if the table has a log that does.
 	keepsPatches bool
@@ -47,7 +50,7 @@ func (u *updater) Settings() []*setting.Setting {
 }
 
 func (u *updater) Caps() update.Caps {
-	return update.Caps{SingleCommit: !u.HasLog(), Files: u.Paths}
+	return update.Caps{SingleCommit: !u.HasLog(), Files: u.Paths, Keeper: func() group.Keeper { return u.run }}
 }
 
 func (u *updater) failed(err error) error {
@@ -65,6 +68,7 @@ func (u *updater) Open(_ context.Context, options flow.Options, plan *update.Pla
 		}
 	}
 	run := tablelog.NewRun(tablelog.ModeUpdate, options)
+	u.run = run
 	if options.Compact {
 		run.Mode = tablelog.ModeCompact
 	}

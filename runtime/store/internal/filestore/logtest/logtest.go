@@ -6,6 +6,8 @@ import (
 	"maps"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
@@ -76,31 +78,32 @@ func testACheckpointHasOneWriter(t *table) {
 	}
 }
 
-// inGroup returns the options of a copy that is about to commit an offset of a partition.
-func inGroup(group string, partition int32, offset int64) flow.Options {
-	return flow.Options{Assignment: &flow.Assignment{
-		Group:     group,
-		Topic:     "orders",
-		Committed: map[int32]flow.Position{},
-		Next:      map[int32]flow.Position{partition: {Offset: offset, Waiting: "{}"}},
-	}}
+func inGroup(name string) flow.Options {
+	return flow.Options{Assignment: &group.Assignment{Group: name, Topic: "orders"}}
+}
+
+// moving stages the offset of a partition for the session's next commit.
+func (s *session) moving(partition int32, offset int64) *session {
+	_, committed := s.run.Stored()
+	s.run.Stage(group.Move{From: committed, To: group.Positions{partition: {Offset: offset, Waiting: "{}"}}})
+	return s
 }
 
 func testCoveredOffsetsAreRefused(t *table) {
-	owner := t.write(tablelog.ModeAppend, inGroup("g", 0, 10))
-	formerOwner := t.write(tablelog.ModeAppend, inGroup("g", 0, 8))
-	otherPartition := t.write(tablelog.ModeAppend, inGroup("g", 1, 5))
-	otherGroup := t.write(tablelog.ModeAppend, inGroup("h", 0, 7))
+	owner := t.write(tablelog.ModeAppend, inGroup("g")).moving(0, 10)
+	formerOwner := t.write(tablelog.ModeAppend, inGroup("g")).moving(0, 8)
+	otherPartition := t.write(tablelog.ModeAppend, inGroup("g")).moving(1, 5)
+	otherGroup := t.write(tablelog.ModeAppend, inGroup("h")).moving(0, 7)
 	t.must(owner.add("a1"))
 	t.refused(formerOwner.add("a2"), "these offsets", true)
 	t.must(otherPartition.add("a3"))
 	t.must(otherGroup.add("a4"))
 	t.expect("a1 a3 a4")
 
-	next := t.write(tablelog.ModeAppend, inGroup("g", 0, 20))
-	want := map[int32]flow.Position{0: {Offset: 10, Waiting: "{}"}, 1: {Offset: 5, Waiting: "{}"}}
-	if group := next.run.Group; group.Keeper != flow.SinkItself || !maps.Equal(group.Committed, want) {
-		t.Fatalf("the next owner finds %v, kept by %d", group.Committed, group.Keeper)
+	next := t.write(tablelog.ModeAppend, inGroup("g")).moving(0, 20)
+	want := group.Positions{0: {Offset: 10, Waiting: "{}"}, 1: {Offset: 5, Waiting: "{}"}}
+	if storage, committed := next.run.Stored(); storage != group.InOutput || !maps.Equal(committed, want) {
+		t.Fatalf("the next owner finds %v, kept by %d", committed, storage)
 	}
 	t.must(next.add("a5"))
 }
@@ -110,9 +113,9 @@ func testCreateGoesOnOnlyFromItsOwn(t *table) {
 	t.must(t.write(tablelog.ModeCreate, flow.Options{CheckpointID: "c"}).add("a1"))
 	t.refused(late.add("b1"), "conflicts", false)
 	t.must(t.write(tablelog.ModeCreate, flow.Options{CheckpointID: "c"}).add("a2"))
-	t.must(t.write(tablelog.ModeAppend, inGroup("g", 0, 1)).add("a3"))
-	t.must(t.write(tablelog.ModeCreate, inGroup("g", 1, 1)).add("a4"))
-	for _, options := range []flow.Options{{}, {CheckpointID: "other"}, inGroup("other", 0, 1)} {
+	t.must(t.write(tablelog.ModeAppend, inGroup("g")).moving(0, 1).add("a3"))
+	t.must(t.write(tablelog.ModeCreate, inGroup("g")).moving(1, 1).add("a4"))
+	for _, options := range []flow.Options{{}, {CheckpointID: "other"}, inGroup("other")} {
 		if _, err := t.tryWrite(tablelog.ModeCreate, options); !errors.Is(err, tablelog.ErrHoldsData) {
 			t.Errorf("create with %+v: %v", options, err)
 		}
@@ -170,7 +173,7 @@ func testUpdateConflictsWithAllButAppends(t *table) {
 	t.append("a1", "b1")
 	first := t.update(flow.Options{})
 	second := t.update(flow.Options{})
-	grouped := t.update(inGroup("g", 0, 1))
+	grouped := t.update(inGroup("g")).moving(0, 1)
 	first.prepareReplacement("a1", "a2")
 	second.prepareReplacement("b1", "b2")
 	grouped.prepareReplacement("a1", "a3")

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -51,7 +53,7 @@ func (t *table) must(err error) {
 // refused checks that a commit failed for a reason, and whether a copy in a group would start again.
 func (t *table) refused(err error, reason string, isLost bool) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), reason) || errors.As(err, new(flow.Lost)) != isLost {
+	if err == nil || !strings.Contains(err.Error(), reason) || errors.As(err, new(group.Aborted)) != isLost {
 		t.Fatalf("got the error %#v, want %q with lost=%t", err, reason, isLost)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -22,6 +24,8 @@ type sink struct {
 	output format.Output
 	warn   func(format string, args ...any)
 	target target
+	// run is nil unless the table has a log, and is open.
+	run *tablelog.Run
 }
 
 // Sink returns a table that is written to files of one format.
@@ -93,6 +97,7 @@ func (s *sink) Caps() flow.SinkCaps {
 		Finish:      func() error { return s.failed(s.target.finish()) },
 	}
 	if s.HasLog() {
+		caps.Keeper = func() group.Keeper { return s.run }
 		caps.Overwrites = s.mode().Overwrites()
 		return caps
 	}
@@ -118,11 +123,11 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 	}
 	table := &tableWriter{sink: s}
 	s.target = table
-	run := tablelog.NewRun(s.mode(), options)
-	if err := table.open(run, options); err != nil {
+	s.run = tablelog.NewRun(s.mode(), options)
+	if err := table.open(s.run, options); err != nil {
 		return 0, s.failed(err)
 	}
-	return run.Epoch(), nil
+	return s.run.Epoch(), nil
 }
 
 // checkSettings refuses settings that do not fit the path. A catalog chooses the names of its files itself.

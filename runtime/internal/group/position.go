@@ -1,4 +1,4 @@
-package flow
+package group
 
 import (
 	"encoding/json"
@@ -15,6 +15,9 @@ type Position struct {
 	Waiting string `json:"waiting,omitempty"`
 	TopicInfo
 }
+
+// Positions are by partition.
+type Positions = map[int32]Position
 
 // TopicInfo describes the topic that a position belongs to. It is zero in positions that older releases stored.
 type TopicInfo struct {
