@@ -62,7 +62,9 @@ func (p *readerPool) request(
 	})
 }
 
-func (p *readerPool) try(ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts) (err error) {
+func (p *readerPool) try(
+	ctx context.Context, params column.Set, n int, into *reply, counts *flow.JoinCounts,
+) (err error) {
 	var reader Reader
 	select {
 	case reader = <-p.free:
@@ -92,7 +94,9 @@ func (p *readerPool) try(ctx context.Context, params column.Set, n int, into *re
 	return err
 }
 
-func (p *readerPool) read(ctx context.Context, abandon func(), reader Reader, params column.Set, n int, into *reply) error {
+func (p *readerPool) read(
+	ctx context.Context, abandon func(), reader Reader, params column.Set, n int, into *reply,
+) error {
 	into.ordinals = into.ordinals[:0]
 	column.ResetAll(into.vectors)
 	cursor, err := reader.Lookup(ctx, params, n)

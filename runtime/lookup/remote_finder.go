@@ -41,7 +41,9 @@ type remoteFinder struct {
 	wanted    []int32
 }
 
-func (f *remoteFinder) find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
+func (f *remoteFinder) find(
+	ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates,
+) (column.Set, error) {
 	f.keys, f.counts = keys, found.counts
 	f.owners = f.owners[:0]
 	f.firsts = f.distinct.Build(keys, f.firsts)

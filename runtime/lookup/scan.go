@@ -176,7 +176,8 @@ type index struct {
 	orders []rowOrder
 }
 
-func (x *index) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) { //nolint:unparam // a lookup's can fail
+//nolint:unparam // other finders can fail
+func (x *index) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
 	loaded := x.table.seenBy(b)
 	built := &loaded.indexes[x.number]
 	found.answers = built.keys.Find(keys, found.answers)

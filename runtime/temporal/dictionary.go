@@ -8,8 +8,9 @@ import (
 )
 
 // sharedDictionary gives the batches of one string column the same dictionary, where their own have mostly the same
-// strings, as the row groups of a file do. Waiting mixes the rows of neighbouring batches, and a mix of two dictionaries
-// would be spelled out. Keys would then be looked up, and encoded for the sink, once a row and not once a string.
+// strings, as the row groups of a file do. Waiting mixes the rows of neighbouring batches, and a mix of two
+// dictionaries would be spelled out. Keys would then be looked up, and encoded for the sink, once a row and not once a
+// string.
 type sharedDictionary struct {
 	strings    intern.Strings
 	dictionary *column.Bytes

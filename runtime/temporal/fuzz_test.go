@@ -309,7 +309,8 @@ func patches(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []by
 		fuzzing.Must(f, patcher.Patch(patch, fuzzing.Object(base), changed.Read(), flow.EditsOf(edits)))
 		pages, footer := fuzzing.CutParquet(patch.Bytes())
 		add(true, footer, pages)
-		const positionsOfInt64, positionsOfInt32 = "\x15\x04\x25\x00\x18\x0e_lookupgen_row", "\x15\x02\x25\x00\x18\x0e_lookupgen_row"
+		const positionsOfInt64 = "\x15\x04\x25\x00\x18\x0e_lookupgen_row"
+		const positionsOfInt32 = "\x15\x02\x25\x00\x18\x0e_lookupgen_row"
 		add(false, bytes.Replace(footer, []byte(positionsOfInt64), []byte(positionsOfInt32), 1), pages)
 	}
 	return func(t testing.TB, footer, pages []byte) bool {

@@ -36,7 +36,8 @@ const splitBytes, splitReleases = 1 << 20, 256
 type release struct {
 	tally    flow.Tally
 	portions []portion
-	// The rows leave in the order of the first of steps that reaches their time, and then in the order of their arrival.
+	// The rows leave in the order of the first of steps that reaches their time, and then in the order of their
+	// arrival.
 	steps []int64
 	// snapshots has the versions of each table that had come when the rows were due.
 	snapshots []*table.Snapshot
@@ -56,14 +57,14 @@ func (o *output) reject(reject flow.Reject, watermark int64) {
 // count adds counts. Even an empty tally tells the job that there is progress to commit.
 func (o *output) count(tally flow.Tally) error { return o.add(release{tally: tally}) }
 
-// release adds rows that are due. It keeps both slices.
-func (o *output) release(portions []portion, steps []int64) error {
+// addDue adds rows that are due. It keeps both slices.
+func (o *output) addDue(portions []portion, steps []int64) error {
 	r := release{portions: portions, steps: steps, rejects: o.takeRejectsAmong(portions)}
 	for _, t := range o.tables {
 		r.snapshots = append(r.snapshots, t.versions.Snapshot())
 	}
 	for _, p := range portions {
-		p.retain()
+		p.ref()
 		o.bytes += p.bytes * len(p.due) / p.rows.Len
 	}
 	return o.add(r)

@@ -91,7 +91,7 @@ func newQueue(stream *feed, spill *state.Spill, options flow.Options) *queue {
 // newBatch takes pending rows over. isInterleaved says whether rows of other partitions may arrive among them.
 func newBatch(rows *flow.Rows, times []int64, isInterleaved bool) *batch {
 	b := &batch{rows: rows, prefix: rows.Origin.Prefix, times: times}
-	b.retain()
+	b.ref()
 	if isInterleaved {
 		b.arrivals = make([]int64, rows.Len)
 	}
@@ -112,13 +112,14 @@ func (q *queue) number(b *batch, from, to int) {
 // endTaking notes that no more chunks will be made of the batch, and that its split may be released.
 func (b *batch) endTaking() {
 	b.rows.Origin = flow.Origin{}
-	b.release()
+	b.unref()
 }
 
-func (b *batch) retain() { b.holders.Add(1) }
+// ref adds a holder.
+func (b *batch) ref() { b.holders.Add(1) }
 
-// release gives the rows up for reuse once their last holder has called it, on whatever goroutine.
-func (b *batch) release() {
+// unref removes a holder, on any goroutine. The last one gives the rows up for reuse.
+func (b *batch) unref() {
 	if b.holders.Add(-1) == 0 {
 		b.rows.Release()
 	}
@@ -174,7 +175,7 @@ func (q *queue) use(b *batch) {
 		q.bytes += b.bytes
 	}
 	b.chunks++
-	b.retain()
+	b.ref()
 }
 
 // leave notes one chunk less.
@@ -183,7 +184,7 @@ func (q *queue) leave(b *batch) {
 	if b.chunks == 0 {
 		q.bytes -= b.bytes
 	}
-	b.release()
+	b.unref()
 }
 
 // add queues a chunk whose rows are in the order of arrival.

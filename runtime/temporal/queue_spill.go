@@ -152,7 +152,7 @@ func (q *queue) releaseSorted(ctx context.Context, portions []portion, to *outpu
 	err := q.sorter.Drain(ctx, func(sorted *flow.Rows) error {
 		b := &batch{rows: sorted, isSorted: true, bytes: measure(sorted)}
 		b.times, _ = q.stream.clock.Read(sorted.Vectors)
-		return to.release([]portion{{b, counting(sorted.Len)}}, nil)
+		return to.addDue([]portion{{b, counting(sorted.Len)}}, nil)
 	})
 	if err != nil {
 		q.close() // so that the sorter's goroutine is done with the output

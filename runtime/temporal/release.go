@@ -70,12 +70,12 @@ func areInterleaved(portions []portion) bool {
 // releaseFromMemory releases the rows that are due when none of them is spilled.
 func (q *queue) releaseFromMemory(portions []portion, steps []int64, to *output) error {
 	if len(portions) > 0 && (len(steps) > 0 || areInterleaved(portions)) {
-		return to.release(portions, slices.Clone(steps))
+		return to.addDue(portions, slices.Clone(steps))
 	}
 	// Rows that are in order already, as all are at the end, go a batch at a time, and so to many workers.
 	for len(portions) > 0 {
 		count := countFitting(portions, q.options.BatchRows)
-		if err := to.release(portions[:count], nil); err != nil {
+		if err := to.addDue(portions[:count], nil); err != nil {
 			return err
 		}
 		portions = portions[count:]

@@ -3,8 +3,8 @@
 // The join is an ordered operator. One goroutine takes rows and versions from the inputs, in rounds (round.go). It
 // applies the versions to their tables, and keeps the rows in one queue until the watermark has passed them. The rows
 // that are then due (release.go) go to the executor's workers with a snapshot of each table (output.go). A worker puts
-// them in order (split.go) and takes them through the job's whole pipeline, whose temporal joins read the snapshots. So
-// a row sees exactly the versions that came before it was due, however far the operator has gone on.
+// them in order (split.go, arrange.go) and takes them through the job's whole pipeline, whose temporal joins read the
+// snapshots. So a row sees exactly the versions that came before it was due, however far the operator has gone on.
 package temporal
 
 import (

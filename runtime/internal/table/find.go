@@ -171,8 +171,8 @@ type search struct {
 	length, row int32
 }
 
-// findInLists answers the rows that are open. Their searches take each step together, and without a branch, so that their
-// cache misses can be prefetched.
+// findInLists answers the rows that are open. Their searches take each step together, and without a branch, so that
+// their cache misses can be prefetched.
 func (f *Finder) findInLists(s *Snapshot) {
 	m, rows := s.memory, f.found.Rows
 	f.versionTimes = column.Resize(f.versionTimes, len(rows))

@@ -56,7 +56,8 @@ type memory struct {
 	// heads has, by code, a copy of the last two versions of the key's list, which answer nearly every row of a stream
 	// with one cache miss. It is nil in a table that was read whole, whose rows may ask for any time.
 	heads []head
-	// strays has, by code, the versions that came far out of order and are not yet in their list. None is a key's newest.
+	// strays has, by code, the versions that came far out of order and are not yet in their list. None is a key's
+	// newest.
 	strays map[int32][]version
 
 	// puts is the next sequence number, and count how many versions have not been replaced.

@@ -166,8 +166,8 @@ type wholeLog struct {
 	last []int32
 	// rows has, by a row's number, the row of its version.
 	rows []int32
-	// repeats has the row of the last version with each key and time at which a change left values out. It is nil if the
-	// table has no time.
+	// repeats has the row of the last version with each key and time at which a change left values out. It is nil if
+	// the table has no time.
 	repeats map[moment]int32
 }
 
