@@ -2,6 +2,8 @@ package flow
 
 import (
 	"fmt"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
 )
 
 // Origin names the rows of one split.
@@ -26,7 +28,7 @@ type Place struct {
 
 // String gives a record that is not the first of its line as LINE#N, where N counts from 1.
 func (p Place) String() string {
-	line, before := LineOf(p.Position)
+	line, before := linepos.Split(p.Position)
 	if before > 0 {
 		return fmt.Sprintf("%s%d#%d", p.Prefix, line, before+1)
 	}

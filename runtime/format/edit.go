@@ -3,13 +3,15 @@ package format
 import (
 	"io"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // Rewrite copies a whole object with edits applied, and adds the columns that the object lacks.
 type Rewrite func(
-	to io.Writer, object Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream,
+	to io.Writer, object Object, table *schema.Table, columns []*schema.Column, edits *rowedit.Stream,
 ) error
 
 // Patcher keeps changes to columns beside a file. Its methods, and the format's Open, see an object with its Patches
@@ -20,7 +22,7 @@ type Patcher interface {
 	Screen(object Object, columns []*schema.Column) (_ flow.Screen, has []bool, err error)
 	// Patch writes a patch that sets columns, and adds any column that the object lacks. A patch without columns
 	// deletes the rows.
-	Patch(to io.Writer, object Object, columns []*schema.Column, edits *flow.EditStream) error
+	Patch(to io.Writer, object Object, columns []*schema.Column, edits *rowedit.Stream) error
 	// Copy writes plain files, and returns the columns that it had to encode again.
 	Copy(object Object, to []*Copy) (encoded []string, err error)
 }

@@ -52,7 +52,7 @@ type Catalog interface {
 // Tail is how far a file that may still grow has been read. A text format starts reading there, and advances the Tail.
 type Tail struct {
 	// Line is the number of the first unread line, or 0 if nothing has been read. In JSON that is not read by lines, it
-	// is a flow.InLine position.
+	// is a linepos.Of position.
 	Line int64
 	// Offset is where that line starts in the file. It is 0 if it is not known, as in an encoding other than UTF-8.
 	Offset int64

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/radix"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -48,7 +50,7 @@ func (r *rankings) of(group int32) ranking {
 
 func (r *rankings) build(from, to int) ranking {
 	keys := r.sortKeys(r.groups.rows[from:to])
-	order := new(key.Sorter).Sort(nil, keys)
+	order := new(radix.Sorter).Sort(nil, keys)
 	nodes := make(ranking, len(order))
 	var rank int32
 	for i, n := range order {

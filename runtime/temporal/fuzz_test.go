@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -300,13 +302,13 @@ func patches(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, []by
 	base := fuzzing.Written(f, parquet.Output(nil), "none", false, "int64", "string", "list")
 	for _, names := range [][]string{nil, {"string"}, {"list"}, {"int64", "map"}} {
 		changed, patch := fuzzing.Only(table, names...), new(bytes.Buffer)
-		edits := &flow.Edits{Positions: []int64{1, 2, 3, 4}, Values: *fuzzing.NewSet(changed)}
+		edits := &rowedit.Edits{Positions: []int64{1, 2, 3, 4}, Values: *fuzzing.NewSet(changed)}
 		if names == nil {
 			edits.Positions = []int64{2, 4}
 		} else {
 			edits.Values = fuzzing.Rows(f, changed, fuzzing.Lines(names...)...).Vectors
 		}
-		fuzzing.Must(f, patcher.Patch(patch, fuzzing.Object(base), changed.Read(), flow.EditsOf(edits)))
+		fuzzing.Must(f, patcher.Patch(patch, fuzzing.Object(base), changed.Read(), rowedit.StreamOf(edits)))
 		pages, footer := fuzzing.CutParquet(patch.Bytes())
 		add(true, footer, pages)
 		const positionsOfInt64 = "\x15\x04\x25\x00\x18\x0e_lookupgen_row"

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -87,9 +89,9 @@ func (e *Evaluator) RulesOut(bounds func(*schema.Column, column.Vector)) bool {
 }
 
 // Split returns the edits of a split's rows, or nil if there are none.
-func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*flow.Edits, error) {
+func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*rowedit.Edits, error) {
 	defer split.Release()
-	edits, b := new(flow.Edits), e.scan.Pipeline.Batch
+	edits, b := new(rowedit.Edits), e.scan.Pipeline.Batch
 	err := split.Read(b, e.scan.Target, math.MaxInt64, func() error {
 		e.keys.Reset()
 		if len(b.Tally.Rejects) == 0 {
@@ -293,7 +295,7 @@ func (e *Evaluator) keepStates(n int) {
 }
 
 // collect adds the rows that were hit to edits.
-func (e *Evaluator) collect(b *flow.Batch, edits *flow.Edits) {
+func (e *Evaluator) collect(b *flow.Batch, edits *rowedit.Edits) {
 	rows, states := e.picks[0][:0], e.picks[2][:0]
 	for _, m := range e.matches {
 		if m.isHit && len(e.values) > 0 {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/lookup"
@@ -13,7 +15,7 @@ import (
 
 // Lookup asks a reader for the rows that the changes may hit, and gives take the edits of each request. A row's
 // position is its number in the request, from 0.
-func (e *Evaluator) Lookup(ctx context.Context, reader lookup.Reader, take func(*flow.Edits) error) error {
+func (e *Evaluator) Lookup(ctx context.Context, reader lookup.Reader, take func(*rowedit.Edits) error) error {
 	c := e.pass.output.changes
 	for asking := range slices.Chunk(e.pass.keyed, batchOfLookups) {
 		column.ResetAll(c.Params.Vectors())
@@ -70,13 +72,13 @@ func (r *reply) Read(b *flow.Batch, set column.Set, _ int64, emit func() error) 
 }
 
 // Scan gives take the edits of each split of a reading.
-func (e *Evaluator) Scan(ctx context.Context, reading flow.Reader, take func(*flow.Edits) error) error {
+func (e *Evaluator) Scan(ctx context.Context, reading flow.Reader, take func(*rowedit.Edits) error) error {
 	for {
 		split, err := reading.Next(ctx)
 		if err == io.EOF {
 			return nil
 		}
-		var edits *flow.Edits
+		var edits *rowedit.Edits
 		if err == nil {
 			edits, err = e.Split(ctx, split)
 		}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/radix"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -124,7 +126,7 @@ func (p *Pass) sortKeys() *column.Bytes {
 	for _, change := range p.keyed {
 		distinct.Extend(p.keys.Append(distinct.Data, int(change)))
 	}
-	sorted.Gather(&distinct, new(key.Sorter).Sort(nil, &distinct))
+	sorted.Gather(&distinct, new(radix.Sorter).Sort(nil, &distinct))
 	return &sorted
 }
 

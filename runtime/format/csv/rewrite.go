@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/csvtext"
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -27,13 +28,13 @@ type rewriter struct {
 	fields   []int
 	named    int
 	dialects []*text.Dialect
-	edits    *flow.EditStream
+	edits    *rowedit.Stream
 	record   csvtext.Record
 }
 
 // Rewrite is a format.Rewrite.
 func (in *input) Rewrite(
-	to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream,
+	to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *rowedit.Stream,
 ) error {
 	cutter, err := lines.NewCutter(object, table.Settings)
 	if err != nil {
@@ -108,7 +109,7 @@ func (r *rewriter) editBlock(dst []byte, block *lines.Block) (_ []byte, err erro
 }
 
 // editRecord appends a record with its edits applied. edits is nil for a row that only gets the added columns.
-func (r *rewriter) editRecord(dst []byte, raw string, edits *flow.Edits, row int) ([]byte, error) {
+func (r *rewriter) editRecord(dst []byte, raw string, edits *rowedit.Edits, row int) ([]byte, error) {
 	count, start, begun := len(r.record.Fields), 0, len(dst)
 	if len(r.names) > r.named {
 		count = len(r.names) // Empty trailing fields are dropped, because they would be taken for the added columns.

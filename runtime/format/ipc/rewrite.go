@@ -7,12 +7,13 @@ import (
 	"io"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -21,7 +22,7 @@ import (
 // Rewrite is a format.Rewrite. The columns that change take the plain layout of their types, and the other
 // arrays are written as they were read.
 func (input) Rewrite(
-	to io.Writer, object format.Object, _ *schema.Table, columns []*schema.Column, edits *flow.EditStream,
+	to io.Writer, object format.Object, _ *schema.Table, columns []*schema.Column, edits *rowedit.Stream,
 ) (err error) {
 	defer columnar.Recover(&err)
 	start, _ := object.Peek(len(ipc.Magic)) // open reports it
@@ -89,7 +90,7 @@ func isPartOf(stored, declared schema.Type) bool {
 	return true
 }
 
-func (w *writer) rewrite(s *split, columns []*schema.Column, places []int, edits *flow.EditStream) (err error) {
+func (w *writer) rewrite(s *split, columns []*schema.Column, places []int, edits *rowedit.Stream) (err error) {
 	e, rows := exporter{buffers: &w.buffers}, int(s.Count())
 	defer e.free()
 	arrays := append(slices.Clone(s.record.Columns()), make([]arrow.Array, w.schema.NumFields()-len(s.fields))...)

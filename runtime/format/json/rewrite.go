@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/internal/connector"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -17,7 +18,7 @@ import (
 // Rewrite is a format.Rewrite. It spells the values that change, and keeps every other byte. A missing field is
 // NULL, so only rows that are hit get an added one.
 func (input) Rewrite(
-	to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *flow.EditStream,
+	to io.Writer, object format.Object, table *schema.Table, columns []*schema.Column, edits *rowedit.Stream,
 ) error {
 	cutter, err := lines.NewObjectCutter(object, table.Settings)
 	if err != nil {
@@ -44,7 +45,7 @@ func (input) Rewrite(
 }
 
 func editObject(
-	dst []byte, object string, cells *text.Row, columns []*schema.Column, edits *flow.Edits, row int, keepsQuotes bool,
+	dst []byte, object string, cells *text.Row, columns []*schema.Column, edits *rowedit.Edits, row int, keepsQuotes bool,
 ) []byte {
 	cells.Clear()
 	cells.Begin()

@@ -8,6 +8,8 @@ import (
 	"sort"
 	"strconv"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -67,7 +69,7 @@ func (in input) Screen(object format.Object, columns []*schema.Column) (flow.Scr
 	}, has, err
 }
 
-func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Column, edits *flow.EditStream) error {
+func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Column, edits *rowedit.Stream) error {
 	v, err := openView(object)
 	if err != nil {
 		return err
@@ -110,7 +112,7 @@ func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Colu
 	return err
 }
 
-func (w *writer) writePatch(position *node, storers []*storer, edits *flow.Edits, from, to int) (err error) {
+func (w *writer) writePatch(position *node, storers []*storer, edits *rowedit.Edits, from, to int) (err error) {
 	positions := &leafRows{leaf: position, values: &column.Fixed[int64]{Values: edits.Positions[from:to]}}
 	positions.appendNulls(to - from) // a required leaf's levels are all 0
 	leaves := []*leafRows{positions}

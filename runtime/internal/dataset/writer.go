@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -31,7 +30,7 @@ type writer struct {
 
 	// staging is the run's own folder, which it holds by lock.
 	staging string
-	lock    io.Closer
+	lock    disk.Lock
 	// staged has the files that were created there since the last Prepare. mutex guards it.
 	staged []*tablelog.NewFile
 	mutex  sync.Mutex
@@ -120,10 +119,8 @@ func (w *writer) commit(epoch uint64, fill filler) error {
 	if err := w.disk.SyncFolder(w.stagingPath()); err != nil {
 		return err
 	}
-	if lease, isLeased := w.lock.(disk.Lease); isLeased {
-		if err := lease.Renew(); err != nil {
-			return err
-		}
+	if err := w.lock.Renew(); err != nil {
+		return err
 	}
 	r, err := w.tryCommit(epoch, fill)
 	for errors.Is(err, fs.ErrExist) {

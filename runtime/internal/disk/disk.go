@@ -28,7 +28,7 @@ type FS interface {
 	// SyncFolder makes the names in a folder durable.
 	SyncFolder(folder string) error
 	// TryLock locks a file, which it creates, until it is closed or the process ends. Its error may be ErrLocked.
-	TryLock(path string) (io.Closer, error)
+	TryLock(path string) (Lock, error)
 	// Remote returns nil unless it is an object store.
 	Remote() Remote
 }
@@ -42,6 +42,19 @@ type File interface {
 	Truncate(size int64) error
 	Sync() error
 }
+
+// Lock is held until it is closed.
+type Lock interface {
+	io.Closer
+	// Renew fails if the lock was lost. In an object store, another may take a lock that has not been renewed for long.
+	Renew() error
+}
+
+// ProcessLock is a Lock that lasts as long as its process.
+type ProcessLock struct{ io.Closer }
+
+// Renew implements Lock.
+func (ProcessLock) Renew() error { return nil }
 
 // ErrLocked is the error for a lock that another holds.
 var ErrLocked = errors.New("it is locked")
@@ -86,12 +99,12 @@ func (local) SyncFolder(path string) error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
-func (l local) TryLock(path string) (io.Closer, error) {
+func (l local) TryLock(path string) (Lock, error) {
 	lock := flock.New(path, flock.SetPermissions(0o666&^l.withheld))
 	if free, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !free {
 		return nil, ErrLocked
 	}
-	return lock, nil
+	return ProcessLock{lock}, nil
 }

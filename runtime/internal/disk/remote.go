@@ -6,7 +6,7 @@ import (
 )
 
 // Remote is an FS of objects, whose paths are URLs. A file appears whole when it is synced or closed, a folder
-// is there while it holds any, and Rename copies. A lock is a Lease, which outlasts its process.
+// is there while it holds any, and Rename copies. A lock is a lease, which outlasts its process.
 type Remote interface {
 	FS
 	// WarnBy says how to tell the user of a wait.
@@ -15,6 +15,8 @@ type Remote interface {
 	Walk(prefix string) ([]string, error)
 	// ListFirst is List for as many names as one request gives.
 	ListFirst(folder string) ([]string, error)
+	// OpenMoving opens a file to read, which can still be read once it has been renamed to nextPath.
+	OpenMoving(path, nextPath string) (File, error)
 	// Begin starts a file that appears only when it is published.
 	Begin(path string) Upload
 	// Replace is Rename, but fails with fs.ErrExist unless Stat would still find to as seen.
@@ -35,20 +37,11 @@ type Upload interface {
 	Discard()
 }
 
-// Lease is a lock that another may take once it has not been renewed for long.
-type Lease interface {
-	// Renew fails if another has.
-	Renew() error
-}
-
 // Ranger is a File for which few long reads are much cheaper than many short ones.
 type Ranger interface {
 	// Range starts to fetch a part of it.
 	Range(from, length int64) io.Reader
 }
-
-// Follower is a File that must be told where it may be renamed to, or it could not be read after that.
-type Follower interface{ Follow(path string) }
 
 // Splicer is a writer that may take a part of another file without reading it.
 type Splicer interface {

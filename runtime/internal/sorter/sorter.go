@@ -11,11 +11,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/radix"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
-	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
 // Sorter is not safe for concurrent use. It must be closed.
@@ -71,7 +72,7 @@ func (s *Sorter) start(rows *flow.Rows) {
 }
 
 type scratch struct {
-	key.Sorter
+	radix.Sorter
 	order []int32
 }
 

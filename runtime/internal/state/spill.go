@@ -8,12 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/radix"
+
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
-	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -33,7 +34,7 @@ type Spill struct {
 	// Up to bufferBytes of entries are gathered and written in order, which Pebble takes several times faster.
 	bufferBytes  int
 	keys, values column.Bytes
-	sorter       key.Sorter
+	sorter       radix.Sorter
 	order        []int32
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/radix"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
@@ -201,7 +203,7 @@ type probes struct {
 	// keys has, for each, the key of the entry that would have exactly its time.
 	keys   column.Bytes
 	probes []probe
-	sorter key.Sorter
+	sorter radix.Sorter
 	order  []int32
 }
 

@@ -45,14 +45,19 @@ func (f *File) Changes() int { return len(f.Patches) + f.Deletes }
 // Stat describes the file as it is now.
 func (f *File) Stat() (fs.FileInfo, error) { return f.FS.Stat(cmp.Or(f.Location, f.Path)) }
 
+// openStaged opens the staged file, which its commit may move to location at any time.
+func (f *File) openStaged(location string) (disk.File, error) {
+	if remote := f.FS.Remote(); remote != nil {
+		return remote.OpenMoving(f.Staged, location)
+	}
+	return f.FS.OpenFile(f.Staged, os.O_RDONLY)
+}
+
 // Open opens the file for reading, wherever its commit has got to in publishing it.
 func (f *File) Open() (disk.File, error) {
 	location := cmp.Or(f.Location, f.Path)
 	if f.Staged != "" {
-		file, err := f.FS.OpenFile(f.Staged, os.O_RDONLY)
-		if follower, must := file.(disk.Follower); must {
-			follower.Follow(location)
-		}
+		file, err := f.openStaged(location)
 		if !disk.IsMissing(err) {
 			return file, err
 		}

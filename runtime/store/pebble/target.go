@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -125,7 +127,7 @@ func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 	}
 	seen := newRecording(iterator)
 	batch := t.db.NewBatch()
-	rewrite := func(edits *flow.Edits) error { return t.rewrite(batch, seen, edits, pass.Work) }
+	rewrite := func(edits *rowedit.Edits) error { return t.rewrite(batch, seen, edits, pass.Work) }
 	keep := func() error {
 		defer batch.Reset()
 		return t.failed(t.db.Commit(batch))
@@ -135,7 +137,7 @@ func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 		err = evaluator.Lookup(ctx, t.lookUp(seen), rewrite)
 	} else {
 		// Without a stream no pass is run again, so its rows need not be held back.
-		err = evaluator.Scan(ctx, t.scan(seen), func(edits *flow.Edits) error {
+		err = evaluator.Scan(ctx, t.scan(seen), func(edits *rowedit.Edits) error {
 			if err := rewrite(edits); err != nil {
 				return err
 			}
@@ -159,7 +161,7 @@ func (t *target) scan(seen recording) flow.Reader {
 const largestBatch = math.MaxInt32
 
 // rewrite adds the rows that have edits to a batch.
-func (t *target) rewrite(batch *pebble.Batch, seen recording, edits *flow.Edits, work *update.Work) error {
+func (t *target) rewrite(batch *pebble.Batch, seen recording, edits *rowedit.Edits, work *update.Work) error {
 	work.Encoded(t.plan.Names()...)
 	values := make([][]byte, len(t.updatedAs))
 	for n, position := range edits.Positions {

@@ -3,6 +3,8 @@ package redis
 import (
 	"context"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -36,8 +38,8 @@ func (t *target) Open(ctx context.Context, options flow.Options, plan *update.Pl
 }
 
 func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, error) {
-	var all []*flow.Edits
-	err := pass.NewEvaluator(t.table, nil).Lookup(ctx, retryingReader{t}, func(edits *flow.Edits) error {
+	var all []*rowedit.Edits
+	err := pass.NewEvaluator(t.table, nil).Lookup(ctx, retryingReader{t}, func(edits *rowedit.Edits) error {
 		all = append(all, edits)
 		return nil
 	})

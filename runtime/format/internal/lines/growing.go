@@ -5,8 +5,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
@@ -64,14 +65,14 @@ func (c *Cutter) skipToTail() error {
 	switch text := string(around); {
 	case strings.HasPrefix(text, "\r\n"):
 		known = 2
-	case len(text) > 1 && !flow.IsInLine(g.Line) && !isBreak(text[0]) && isBreak(text[1]):
+	case len(text) > 1 && !linepos.IsInLine(g.Line) && !isBreak(text[0]) && isBreak(text[1]):
 		known = linebreak.After(text, 1)
 	}
 	if _, err := rest.Discard(known); err != nil {
 		return err
 	}
 	c.reader, c.carry, c.ended, g.end = rest, nil, false, g.Line
-	c.line, _ = flow.LineOf(g.Line)
+	c.line, _ = linepos.Split(g.Line)
 	return nil
 }
 

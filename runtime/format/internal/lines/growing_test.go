@@ -5,8 +5,9 @@ import (
 	"io"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 )
 
@@ -19,7 +20,7 @@ func (f followed) Tail() *format.Tail { return f.tail }
 
 // poll returns the records that a file has gained, as a store would keep them.
 func poll(t *testing.T, file string, tail *format.Tail) (records []string) {
-	next := flow.InLine(flow.LineOf(max(tail.Line, 1)))
+	next := linepos.Of(linepos.Split(max(tail.Line, 1)))
 	cutter, err := NewObjectCutter(followed{fuzzing.Object([]byte(file)), tail}, nil)
 	for err == nil {
 		var block *Block

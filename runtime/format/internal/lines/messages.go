@@ -8,6 +8,8 @@ import (
 	"sort"
 	"unicode/utf8"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+
 	"github.com/lookupgen/lookupgen/internal/linebreak"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -47,7 +49,7 @@ func (s *Scanner) position(line int64) int64 {
 	case s.records != nil:
 		return s.records[line-s.firstRecord].Position
 	case s.isJSON:
-		return flow.InLine(line, 0)
+		return linepos.Of(line, 0)
 	}
 	return line
 }

@@ -5,9 +5,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+
 	"github.com/lookupgen/lookupgen/internal/linebreak"
 	"github.com/lookupgen/lookupgen/internal/setting"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -35,10 +36,10 @@ func NewObjectCutter(object format.Object, settings setting.Values) (*ObjectCutt
 		return nil, err
 	}
 	g := cutter.growing
-	if g != nil && flow.IsInLine(g.Line) {
+	if g != nil && linepos.IsInLine(g.Line) {
 		c.isFramed = true
 		if g.Offset > 0 && g.isPlain {
-			_, c.before = flow.LineOf(g.Line)
+			_, c.before = linepos.Split(g.Line)
 			c.framer.inArray = g.InArray
 		}
 	}
@@ -76,7 +77,7 @@ func (c *ObjectCutter) Next() (*Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	block.isJSON, block.end = true, flow.InLine(block.end, 0)
+	block.isJSON, block.end = true, linepos.Of(block.end, 0)
 	// More objects may yet join a last line that has no line break.
 	if last := recordsOfLines(block.Text, linebreak.AfterLast(block.Text), c.line); last != nil {
 		block.end = last[len(last)-1].Position + 1
@@ -111,7 +112,7 @@ func (c *ObjectCutter) nextFramed() (*Block, error) {
 	*records = found.records
 	block.isJSON, block.framed = true, records
 	line := c.number(block, found.length)
-	c.framer, block.end = found.next, flow.InLine(line, c.before)
+	c.framer, block.end = found.next, linepos.Of(line, c.before)
 	if found.err != nil {
 		c.failure = fmt.Errorf("%s:%d: %w: %s", c.name, line, found.err,
 			value.Excerpt(linebreak.FirstLine(block.Text[found.length:])))
@@ -134,7 +135,7 @@ func (c *ObjectCutter) number(block *Block, end int) (line int64) {
 	records := *block.framed
 	for i := range records {
 		moveTo(records[i].From)
-		records[i].Position = flow.InLine(line, c.before)
+		records[i].Position = linepos.Of(line, c.before)
 		c.before++
 	}
 	moveTo(end)

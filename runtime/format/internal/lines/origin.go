@@ -6,8 +6,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
 // originals finds the text of a block's records by their positions, from any goroutine.
@@ -41,7 +42,7 @@ func (o *originals) text(position int64, _ int) string {
 	if o.starts == nil {
 		o.starts = lineStarts(o.block.Text)
 	}
-	line, _ := flow.LineOf(position)
+	line, _ := linepos.Split(position)
 	return strings.Clone(o.record(o.block.Text[o.starts[line-o.block.Line]:]))
 }
 

@@ -3,8 +3,9 @@ package lines
 import (
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+
 	"github.com/lookupgen/lookupgen/internal/linebreak"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
@@ -38,10 +39,10 @@ func recordsOfLines(s string, from int, number int64) (records []Record) {
 		line := firstLine(s[from:], hasCR)
 		objects := objectsOf(line)
 		for before, object := range objects {
-			records = append(records, Record{from + object.From, from + object.To, flow.InLine(number, int64(before))})
+			records = append(records, Record{from + object.From, from + object.To, linepos.Of(number, int64(before))})
 		}
 		if objects == nil && !IsBlank(line) {
-			records = append(records, Record{from, from + len(line), flow.InLine(number, 0)})
+			records = append(records, Record{from, from + len(line), linepos.Of(number, 0)})
 		}
 		from = linebreak.After(s, from+len(line))
 	}

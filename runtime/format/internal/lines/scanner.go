@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+
 	"github.com/lookupgen/lookupgen/internal/linebreak"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
@@ -153,7 +155,7 @@ func (s *Scanner) fill(onlyOverriding bool) {
 		switch {
 		case onlyOverriding && !fixed.overridesRecord:
 		case fixed.isLine:
-			line, _ := flow.LineOf(s.position(s.Line))
+			line, _ := linepos.Split(s.position(s.Line))
 			s.digits = strconv.AppendInt(s.digits[:0], line, 10)
 			fixed.cell.SetDecoded(value.View(s.digits))
 		default:

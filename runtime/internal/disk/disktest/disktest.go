@@ -167,13 +167,17 @@ func (f *FS) SyncFolder(path string) error {
 }
 
 // TryLock implements disk.FS.
-func (f *FS) TryLock(path string) (lock io.Closer, err error) {
+func (f *FS) TryLock(path string) (_ disk.Lock, err error) {
+	var lock io.Closer
 	if err = f.do(func() error { lock, err = f.memory.Lock(path); return err }); errors.Is(err, syscall.EAGAIN) {
 		return nil, disk.ErrLocked
 	} else if err != nil && lock != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	return lock, err
+	if err != nil {
+		return nil, err
+	}
+	return disk.ProcessLock{Closer: lock}, nil
 }
 
 type file struct {

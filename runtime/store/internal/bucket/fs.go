@@ -40,11 +40,16 @@ func (f *FS) OpenFile(name string, flags int) (disk.File, error) {
 	if flags&os.O_TRUNC != 0 {
 		return written{upload: f.begin(locate(name), protection{})}, nil
 	}
+	return f.OpenMoving(name, "")
+}
+
+// OpenMoving implements disk.Remote.
+func (f *FS) OpenMoving(name, nextPath string) (disk.File, error) {
 	found, err := f.head(locate(name))
 	if err != nil {
 		return nil, err
 	}
-	return &object{fs: f, info: found}, nil
+	return &object{fs: f, info: found, nextPath: nextPath}, nil
 }
 
 // Remote implements disk.FS.

@@ -3,7 +3,6 @@ package bucket
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"sync"
 	"time"
@@ -14,7 +13,7 @@ import (
 // Nothing tells a dead holder from a slow one, so a lease lasts long. It only keeps litter from being cleared.
 const leaseLasts, renewEvery = 24 * time.Hour, time.Hour
 
-// lease implements disk.Lease. Its object has new content at each renewal, and so a new etag.
+// lease implements disk.Lock. Its object has new content at each renewal, and so a new etag.
 type lease struct {
 	fs *FS
 	location
@@ -24,7 +23,7 @@ type lease struct {
 }
 
 // TryLock implements disk.FS.
-func (f *FS) TryLock(name string) (io.Closer, error) {
+func (f *FS) TryLock(name string) (disk.Lock, error) {
 	l := &lease{fs: f, location: locate(name)}
 	var err error
 	if l.held, err = f.head(l.location); err == nil && time.Since(l.held.modified) < leaseLasts {

@@ -26,9 +26,6 @@ type object struct {
 	moved    atomic.Pointer[object]
 }
 
-// Follow implements disk.Follower.
-func (o *object) Follow(path string) { o.nextPath = path }
-
 func (o *object) Stat() (fs.FileInfo, error) { return o.info, nil }
 
 func (*object) Close() error { return nil }

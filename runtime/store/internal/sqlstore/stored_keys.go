@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/column"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )
 
@@ -60,7 +61,7 @@ func (r *keyRecorder) record(values [][]byte) {
 }
 
 // storedKeys returns the keys of some edits, with the stored text in place of each part that is kept as text.
-func (r *keyRecorder) storedKeys(edits *flow.Edits) []column.Vector {
+func (r *keyRecorder) storedKeys(edits *rowedit.Edits) []column.Vector {
 	keys := slices.Clone(edits.Keys)
 	for n, part := range r.parts {
 		texts := new(column.Bytes)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -149,7 +151,7 @@ func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 		screen(t.writtenValues(values), n, report)
 	})
 	conn := newKeyRecorder(t.conn, t.read.query)
-	take := func(edits *flow.Edits) error {
+	take := func(edits *rowedit.Edits) error {
 		if slices.ContainsFunc(edits.Keys, func(key column.Vector) bool { return key.NullMask().Any() }) {
 			return fmt.Errorf("its key (%s) does not identify its rows: one that was hit has NULL there",
 				strings.Join(t.table.Key, ", "))

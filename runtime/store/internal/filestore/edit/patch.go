@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -54,7 +56,7 @@ func (u *updater) patch(
 	var gains bool
 	err := read.With(&f.File, func(o *read.Object) error {
 		screen, lacked, err := p.inspect(o)
-		var edits *flow.EditStream
+		var edits *rowedit.Stream
 		if err == nil {
 			edits, err = u.edits(ctx, pass, o, ruledOut, screen)
 		}
@@ -79,7 +81,7 @@ func (u *updater) patch(
 		values = nil
 		if gains {
 			err = read.With(&f.File, func(o *read.Object) (err error) {
-				values, err = p.writeValues(o, flow.EditsOf())
+				values, err = p.writeValues(o, rowedit.StreamOf())
 				return err
 			})
 		}
@@ -174,10 +176,10 @@ func folderFor(name, text string, isKnown bool, c *schema.Column) (string, error
 }
 
 // writeValues writes the patch of the columns in the file, if there are any, and notes the rows that leave.
-func (p *filePass) writeValues(o *read.Object, edits *flow.EditStream) (*tablelog.NewFile, error) {
+func (p *filePass) writeValues(o *read.Object, edits *rowedit.Stream) (*tablelog.NewFile, error) {
 	own := path.Dir(p.file.Name)
 	columns := pick(p.plan.Updated.Read(), p.inFile)
-	narrowed := &flow.EditStream{Fetch: func() (*flow.Edits, error) {
+	narrowed := &rowedit.Stream{Fetch: func() (*rowedit.Edits, error) {
 		some, _, _ := edits.Take(math.MaxInt64)
 		if some == nil {
 			return nil, cmp.Or(edits.Err(), io.EOF)
@@ -191,7 +193,7 @@ func (p *filePass) writeValues(o *read.Object, edits *flow.EditStream) (*tablelo
 				p.leaving[folder] = append(p.leaving[folder], some.Positions[row])
 			}
 		}
-		return &flow.Edits{Positions: some.Positions, Values: pick(some.Values, p.inFile)}, nil
+		return &rowedit.Edits{Positions: some.Positions, Values: pick(some.Values, p.inFile)}, nil
 	}}
 	if columns == nil {
 		for some, _, _ := narrowed.Take(math.MaxInt64); some != nil; {
@@ -237,7 +239,7 @@ func (p *filePass) deleteLeaving() error {
 	}
 	return read.With(&p.file.File, func(o *read.Object) error {
 		deletes, err := p.write(p.file, p.pass.Work, "", func(to io.Writer) error {
-			return p.patcher.Patch(to, o, nil, flow.EditsOf(&flow.Edits{Positions: positions}))
+			return p.patcher.Patch(to, o, nil, rowedit.StreamOf(&rowedit.Edits{Positions: positions}))
 		})
 		p.file.addPatch(deletes)
 		return err

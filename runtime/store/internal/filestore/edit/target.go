@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
+
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -187,11 +189,11 @@ func (u *updater) Apply(ctx context.Context, pass *update.Pass) (keep func() err
 // edits returns the edits of a file's rows. It reads the file only as far as they are taken.
 func (u *updater) edits(
 	ctx context.Context, pass *update.Pass, o *read.Object, ruledOut bool, screen flow.Screen,
-) (*flow.EditStream, error) {
+) (*rowedit.Stream, error) {
 	evaluator := pass.NewEvaluator(u.Table(), screen)
 	next, err := u.Splits(o)
-	return &flow.EditStream{Like: pass.NewWorker().Pipeline.NewOutput().Vectors(),
-		Fetch: func() (edits *flow.Edits, err error) {
+	return &rowedit.Stream{Like: pass.NewWorker().Pipeline.NewOutput().Vectors(),
+		Fetch: func() (edits *rowedit.Edits, err error) {
 			for edits == nil && err == nil && !ruledOut {
 				var part format.Split
 				if part, err = next(); err != nil {

@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"strconv"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+
 	"github.com/zeebo/xxh3"
 
-	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
@@ -58,8 +59,8 @@ func (state *fileState) errGone() error {
 
 // normalizeNext makes Next, which may be a plain line, comparable with a position of the file's format.
 func (state *fileState) normalizeNext(position int64) {
-	if state.Next > 0 && flow.IsInLine(position) {
-		state.Next = flow.InLine(flow.LineOf(state.Next))
+	if state.Next > 0 && linepos.IsInLine(position) {
+		state.Next = linepos.Of(linepos.Split(state.Next))
 	}
 }
 

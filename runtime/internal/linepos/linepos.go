@@ -1,27 +1,29 @@
-package flow
-
-import "math/bits"
-
+// Package linepos is the position of a record within a line.
+//
 // A line of JSON may hold any number of records, so the position of one is its line and its place in that line.
 // Its bits are a flag, the width of the line's number, that number less its top bit, and the place. So the first
 // lines have room for a whole file's records, the number of lines is as good as unlimited, and positions keep their
 // order.
+package linepos
+
+import "math/bits"
+
 const (
 	inLineFlag = 1 << 62
 	inLineBits = 56
 )
 
-// InLine returns the position of a record that starts on a line, counted from 1, after so many others.
-func InLine(line, before int64) int64 {
+// Of returns the position of a record that starts on a line, counted from 1, after so many others.
+func Of(line, before int64) int64 {
 	width := int64(bits.Len64(uint64(line)) - 1)
 	return inLineFlag | width<<inLineBits | (line-1<<width)<<(inLineBits-width) | before
 }
 
-// IsInLine reports whether a position is one of InLine.
+// IsInLine reports whether a position came from Of.
 func IsInLine(position int64) bool { return position >= inLineFlag }
 
-// LineOf undoes InLine. Any other position is its own line.
-func LineOf(position int64) (line, before int64) {
+// Split undoes Of. Any other position is its own line.
+func Split(position int64) (line, before int64) {
 	if !IsInLine(position) {
 		return position, 0
 	}

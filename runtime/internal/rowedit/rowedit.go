@@ -1,4 +1,5 @@
-package flow
+// Package rowedit carries the new values that an update computes to the store or the format that writes them.
+package rowedit
 
 import (
 	"io"
@@ -14,9 +15,9 @@ type Edits struct {
 	Values, Keys []column.Vector
 }
 
-// EditStream is the edits of one file, in order. Each Edits is within one of its splits.
-type EditStream struct {
-	// Fetch returns the next that has rows, or io.EOF.
+// Stream is the edits of one file, in order. Each Edits is within one of its splits.
+type Stream struct {
+	// Fetch returns the next edits that have rows, or io.EOF.
 	Fetch func() (*Edits, error)
 	// Like has a vector of the type of each of the Values.
 	Like []column.Vector
@@ -26,9 +27,9 @@ type EditStream struct {
 	err     error
 }
 
-// EditsOf returns the stream of edits that are at hand.
-func EditsOf(all ...*Edits) *EditStream {
-	return &EditStream{Fetch: func() (next *Edits, err error) {
+// StreamOf returns the stream of edits that are at hand.
+func StreamOf(all ...*Edits) *Stream {
+	return &Stream{Fetch: func() (next *Edits, err error) {
 		if len(all) == 0 {
 			return nil, io.EOF
 		}
@@ -38,7 +39,7 @@ func EditsOf(all ...*Edits) *EditStream {
 }
 
 // Peek returns the edit that is next, as a row of some Edits. It returns nil at the end, or after an error.
-func (s *EditStream) Peek() (edits *Edits, row int) {
+func (s *Stream) Peek() (edits *Edits, row int) {
 	if s.err == nil && (s.current == nil || s.taken == len(s.current.Positions)) {
 		s.current, s.err = s.Fetch()
 		s.taken = 0
@@ -50,7 +51,7 @@ func (s *EditStream) Peek() (edits *Edits, row int) {
 }
 
 // Take returns the next edits, as far as they are in one Edits and before a position. It returns nil if there are none.
-func (s *EditStream) Take(before int64) (edits *Edits, from, to int) {
+func (s *Stream) Take(before int64) (edits *Edits, from, to int) {
 	if edits, from = s.Peek(); edits == nil || edits.Positions[from] >= before {
 		return nil, 0, 0
 	}
@@ -60,8 +61,8 @@ func (s *EditStream) Take(before int64) (edits *Edits, from, to int) {
 	return edits, from, s.taken
 }
 
-// Err returns what ended the stream, unless that was its end.
-func (s *EditStream) Err() error {
+// Err returns what ended the stream, unless it simply ran out.
+func (s *Stream) Err() error {
 	if s.err == io.EOF {
 		return nil
 	}

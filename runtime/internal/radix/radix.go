@@ -1,4 +1,5 @@
-package key
+// Package radix sorts encoded keys.
+package radix
 
 import (
 	"cmp"
