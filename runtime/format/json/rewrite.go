@@ -45,7 +45,8 @@ func (input) Rewrite(
 }
 
 func editObject(
-	dst []byte, object string, cells *text.Row, columns []*schema.Column, edits *rowedit.Edits, row int, keepsQuotes bool,
+	dst []byte, object string, cells *text.Row, columns []*schema.Column,
+	edits *rowedit.Edits, row int, keepsQuotes bool,
 ) []byte {
 	cells.Clear()
 	cells.Begin()

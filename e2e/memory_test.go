@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"bufio"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func waitingSpec(name, layout string) string {
+	return addSpec("memory/"+name, `
+version: 1
+name: converted
+tables:
+  orders:
+    file: {path: orders.csv}
+    time: {column: at, lateness: 200h}
+    columns: {id: int64, symbol: int32, region: int16, at: {type: timestamp, format: epoch_s}, note: string}
+  rates:
+    file: {path: rates.csv}
+    key: [symbol]
+    time: {column: at, lateness: 0s}
+    columns: {symbol: int32, at: {type: timestamp, format: epoch_s}, rate: float64}
+  out:
+    file: {path: `+name+`/, format: parquet}
+    layout: `+layout+`
+from: orders
+joins:
+  - {inner: rates, as_of: orders.at, on: rates.symbol = orders.symbol}
+select: [orders.*, rates.rate]
+into: out
+`)
+}
+
+var (
+	sortingJob    = waitingSpec("sorted", "{partition_by: [region], sort_by: [note]}")
+	scatteringJob = waitingSpec("scattered", "{partition_by: [region]}")
+)
+
+// writeLines writes a file of a header and a line for each number below count.
+func writeLines(t *testing.T, path, header string, count int, line func(n int) string) {
+	t.Helper()
+	file, err := os.Create(path)
+	must(t, err)
+	buffered := bufio.NewWriter(file)
+	_, _ = fmt.Fprintln(buffered, header) // Flush reports errors.
+	for n := range count {
+		_, _ = fmt.Fprintln(buffered, line(n))
+	}
+	must(t, buffered.Flush())
+	must(t, file.Close())
+}
+
+// The orders take 300 MB, and half of them wait at any time, so the state, the sort and the open files would each fill
+// --memory alone.
+func TestAJobThatWaitsSortsAndPartitionsStaysWithinItsMemory(t *testing.T) {
+	t.Parallel()
+	const orders, symbols, mebibytes = 1_500_000, 1000, 128
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+	padding := strings.Repeat("x", 150)
+	writeLines(t, filepath.Join(dir, "orders.csv"), "id,symbol,region,at,note", orders, func(n int) string {
+		return fmt.Sprintf("%d,%d,%d,%d,%x%s",
+			n, random.IntN(symbols), random.IntN(60), symbols+n, random.Uint64(), padding)
+	})
+	writeLines(t, filepath.Join(dir, "rates.csv"), "symbol,at,rate", orders, func(n int) string {
+		return fmt.Sprintf("%d,%d,%d.5", n%symbols, n, n)
+	})
+	for _, job := range []string{sortingJob, scatteringJob} {
+		command := jobCommand(dir, job, "--memory", fmt.Sprint(mebibytes, "MiB"))
+		r := runWithin(t, command, budget{seconds: 120, mebibytes: mebibytes})
+		if r.status != 0 || !strings.Contains(r.stderr, "read 1,500,000 rows, wrote 1,500,000") {
+			t.Errorf("%s: exit status %d: %s", job, r.status, r.stderr)
+		}
+	}
+}
