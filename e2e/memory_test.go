@@ -58,7 +58,7 @@ func writeLines(t *testing.T, path, header string, count int, line func(n int) s
 // --memory alone.
 func TestAJobThatWaitsSortsAndPartitionsStaysWithinItsMemory(t *testing.T) {
 	t.Parallel()
-	const orders, symbols, mebibytes = 1_500_000, 1000, 128
+	const orders, symbols, mebibytes = 1_500_000, 1000, 176
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	padding := strings.Repeat("x", 150)
 	writeLines(t, filepath.Join(dir, "orders.csv"), "id,symbol,region,at,note", orders, func(n int) string {

@@ -27,9 +27,13 @@ type Gatherer struct {
 // that may be far larger than its rows, and becomes a page of its own.
 const smallPiece = 256 << 10
 
-// NewQueue returns a queue for groups of up to this size.
+// NewQueue returns a queue for groups of up to this size. It reserves room for one group that is being gathered, and
+// for as many tasks as the pool allows, each of which has a group and its encoding.
 func NewQueue(options flow.Options, maxBytes int) *inorder.Queue {
-	return inorder.Reserve(options.Memory, maxBytes, options.Threads)
+	// With a single thread a second task still overlaps encoding with waiting for the store.
+	mostTasks := max(options.Threads, 2)
+	reservation, groups := options.Memory.Reserve(maxBytes, 3, 1+2*mostTasks)
+	return inorder.New((groups-1)/2, reservation)
 }
 
 // isGroupAlready reports whether a piece is so near the limit that it is not worth cutting. That holds only where

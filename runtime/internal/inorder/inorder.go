@@ -5,11 +5,10 @@ import "github.com/lookupgen/lookupgen/runtime/internal/memory"
 
 // Queue is not safe for concurrent use.
 type Queue struct {
-	results chan chan result
-	failed  chan struct{}
-	done    chan struct{}
-	err     error // set before failed is closed
-	// reservation is nil unless the queue came from Reserve.
+	results     chan chan result
+	failed      chan struct{}
+	done        chan struct{}
+	err         error // set before failed is closed
 	reservation *memory.Reservation
 }
 
@@ -18,11 +17,13 @@ type result struct {
 	err    error
 }
 
-// New starts a queue that has up to this many tasks under way, and at least two. It must be closed.
-func New(tasks int) *Queue {
+// New starts a queue that has up to this many tasks under way, and at least one. It must be closed, which releases the
+// memory that was reserved for its tasks. reservation may be nil.
+func New(tasks int, reservation *memory.Reservation) *Queue {
 	// One task more than the channel holds is being finished.
 	q := &Queue{
-		results: make(chan chan result, max(tasks-1, 1)), failed: make(chan struct{}), done: make(chan struct{}),
+		results: make(chan chan result, max(tasks-1, 0)), failed: make(chan struct{}), done: make(chan struct{}),
+		reservation: reservation,
 	}
 	go func() {
 		defer close(q.done)
@@ -40,15 +41,6 @@ func New(tasks int) *Queue {
 			}
 		}
 	}()
-	return q
-}
-
-// Reserve starts a queue for tasks that take this much memory each. It has as many under way as the pool has room for,
-// up to most, and at least two.
-func Reserve(pool *memory.Pool, taskBytes, most int) *Queue {
-	reservation, tasks := pool.Reserve(taskBytes, 2, most)
-	q := New(tasks)
-	q.reservation = reservation
 	return q
 }
 

@@ -26,8 +26,8 @@ type Sorter struct {
 	memory  *memory.Pool
 	// runBytes and blockBytes are the sizes of a run and of the blocks that it is cut into.
 	runBytes, blockBytes int
-	// mostFanIn is the most runs that are merged at once.
-	mostFanIn int
+	// mostRunBytes keeps a run in the processor's caches. mostFanIn is the most runs that are merged at once.
+	mostRunBytes, mostFanIn int
 	// queue is nil until there are rows, so that a sorter which is not needed reserves nothing.
 	queue *inorder.Queue
 	// Large and small buffers have pools of their own, or a block would hold a run's memory.
@@ -47,15 +47,10 @@ type Sorter struct {
 
 // New returns a sorter that spills to a folder.
 func New(options flow.Options, folder string) *Sorter {
-	const leastRun, largestRun, largestBlock = 256 << 10, 4 << 20, 64 << 10
-	s := &Sorter{
+	return &Sorter{
 		folder: folder, threads: options.Threads, memory: options.Memory, held: options.Memory.NewReservation(),
-		mostFanIn: 1024,
+		mostRunBytes: 4 << 20, mostFanIn: 1024,
 	}
-	// A run is small beside the pool, so that several can be sorted at once.
-	s.runBytes = min(max(s.memory.Limit()/32, leastRun), largestRun)
-	s.blockBytes = min(s.runBytes/16, largestBlock)
-	return s
 }
 
 // start readies the sorter for rows like these.
@@ -63,8 +58,14 @@ func (s *Sorter) start(rows *flow.Rows) {
 	for _, pool := range []*flow.RowPool{&s.wholes, &s.blocks, &s.pieces} {
 		pool.NewSet = rows.SetMaker()
 	}
-	// A task holds a run before it is sorted, and after.
-	s.queue = inorder.Reserve(s.memory, 2*s.runBytes, s.threads+2)
+	// A task holds its run before it is sorted and after, and one more run is being gathered. With little memory the
+	// runs get smaller, and then the tasks fewer.
+	const leastRunBytes, leastTasks, largestBlock = 256 << 10, 2, 64 << 10
+	mostTasks := s.threads + 2
+	reservation, bytes := s.memory.Reserve(1, (2*leastTasks+1)*leastRunBytes, (2*mostTasks+1)*s.mostRunBytes)
+	s.runBytes = min(bytes/(2*leastTasks+1), s.mostRunBytes)
+	s.blockBytes = min(s.runBytes/16, largestBlock)
+	s.queue = inorder.New(min((bytes/s.runBytes-1)/2, mostTasks), reservation)
 	s.scratch = make(chan *scratch, s.threads)
 	for range s.threads {
 		s.scratch <- new(scratch)
@@ -200,6 +201,7 @@ func (s *Sorter) dropRuns() {
 	s.spill.close()
 	s.runs, s.spill = nil, nil
 	s.blocks.Empty()
+	s.pieces.Empty()
 	s.heldBytes = 0
 	s.held.Release()
 }

@@ -22,7 +22,7 @@ func TestRowsLeaveAsAStableSortOrdersThem(t *testing.T) {
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		s := New(flow.Options{Threads: 3, Memory: memory.NewPool(1 << (18 + 4*(seed%3)))}, t.TempDir())
-		s.runBytes, s.blockBytes, s.mostFanIn = 8<<10, 1<<10, 2+int(seed)
+		s.mostRunBytes, s.mostFanIn = 16<<10, 2+int(seed)
 		// Some keys share more than the radix sort looks at, and with few distinct ones, ties span many blocks.
 		start, distinct := strings.Repeat("x", []int{0, 7, 300}[random.IntN(3)]), []int{1, 3, 1000, 1 << 40}[seed%4]
 		for _, count := range []int{0, 1, random.IntN(20000)} {

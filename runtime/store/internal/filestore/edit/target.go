@@ -137,7 +137,7 @@ func (u *updater) begin() error {
 // eachFile gives work a copy of each file, side by side. It returns the copies in order, each followed by the new
 // files that work made of it.
 func (u *updater) eachFile(work func(*workingFile) ([]*workingFile, error)) ([]*workingFile, error) {
-	queue := inorder.New(u.options.Threads)
+	queue := inorder.New(max(u.options.Threads, 2), nil)
 	defer queue.Close()
 	results := []*workingFile{}
 	for _, original := range u.files {
