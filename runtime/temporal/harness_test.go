@@ -37,6 +37,8 @@ func (c *events) keys(b *flow.Batch, keys *key.Batch) {
 
 type eventSource struct{ flow.Source }
 
+func (eventSource) Caps() flow.SourceCaps { return flow.SourceCaps{} }
+
 func (eventSource) Open(context.Context, flow.Options) (flow.Reader, error) { return placeless{}, nil }
 
 func (eventSource) Table() *schema.Table {

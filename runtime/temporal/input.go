@@ -26,6 +26,7 @@ type feed struct {
 	newStages func(rows column.Set, b *flow.Batch) []flow.Stage
 
 	clock        ticks.Clock
+	pace         flow.Pace
 	streamDigits int
 	lateness     int64 // in its own ticks
 	idleAfter    time.Duration
@@ -86,6 +87,7 @@ func (f *feed) configure(streamDigits int) {
 	settings := f.source.Table().Settings
 	f.clock = ticks.ClockOf(f.source.Table())
 	f.streamDigits = streamDigits
+	f.pace = f.source.Caps().Pace
 	f.idleAfter = setting.Idle.In(settings)
 	f.lateness = int64(setting.Lateness.In(settings) / f.tick())
 	f.progress = map[int32]*progress{}
@@ -166,5 +168,5 @@ func (in *input) mayBeIdle() bool {
 		return false
 	}
 	isAtEnd := in.partition.Caps().IsAtEnd
-	return in.source.Caps().Pace == flow.Piped || isAtEnd != nil && isAtEnd()
+	return in.pace == flow.Piped || isAtEnd != nil && isAtEnd()
 }

@@ -66,7 +66,7 @@ func (j *Join) Run(ctx context.Context, out *exec.Queue) error {
 	r.feeds = append(r.feeds, j.stream)
 	for _, f := range r.feeds {
 		j.all = append(j.all, f.inputs...)
-		r.pace = max(r.pace, f.source.Caps().Pace)
+		r.pace = max(r.pace, f.pace)
 	}
 	err := r.loop(ctx, out)
 	// The rows that were due before a failure count, and may hold an earlier error.
@@ -125,7 +125,7 @@ func (r *running) next() (behind *input) {
 		}
 	}
 	if behind != nil && !slices.ContainsFunc(r.stream.inputs, func(in *input) bool { return !in.finished }) &&
-		r.queue.rows == 0 && behind.source.Caps().Pace != flow.Bounded {
+		r.queue.rows == 0 && behind.pace != flow.Bounded {
 		return nil
 	}
 	return behind
@@ -164,7 +164,7 @@ func (r *running) fetch(in *input) error {
 	switch {
 	case err == nil && in.partition.IsUnassigned:
 		r.tableOf(in).unassigned.add(piece.Rows)
-	case in.Ended && in.source.Caps().Pace == flow.Endless:
+	case in.Ended && in.pace == flow.Endless:
 		return fmt.Errorf(
 			"%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint",
 			in.name())
@@ -224,7 +224,7 @@ func (r *running) receive(in *input, piece exec.Piece) error {
 	}
 	t := r.tableOf(in)
 	t.tally.Add(&piece.Tally)
-	if in.source.Caps().Pace != flow.Bounded {
+	if in.pace != flow.Bounded {
 		t.warnOfAbsent(r.options.Warn)
 	}
 	return r.output.count(flow.Tally{})

@@ -10,6 +10,7 @@ package temporal
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -44,8 +45,9 @@ type Join struct {
 	// watermark is in the stream's ticks, as are the inputs' watermarks.
 	watermark int64
 	queue     *queue
-	// reservation is for the rows and the versions in memory.
+	// reservation is for the state. Half of it, room, is for the rows and the versions in memory, and half for the spill.
 	reservation *memory.Reservation
+	room        int
 	spill       *state.Spill
 	// journal is nil without a checkpoint.
 	journal *state.Journal
@@ -96,8 +98,10 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 	j.options = options
 	j.watermark = ticks.Beginning
 	j.all = nil
-	j.reservation = options.Memory.NewReservation()
-	j.spill = state.NewSpill(options.Memory)
+	// The state reserves before the executor's buffers do. They need little, and spilling is many times slower.
+	const halves = 2
+	j.reservation, j.room = options.Memory.Reserve(halves, 0, math.MaxInt)
+	j.spill = state.NewSpill(j.room)
 	j.stream.source, j.stream.reader = stream, reader
 	digits := ticks.ClockOf(stream.Table()).Digits()
 	j.stream.configure(digits)
@@ -153,16 +157,9 @@ func (j *Join) pruneAndSpill() error {
 		}
 		bytes += t.versions.Bytes()
 	}
-	// Pruning copies the versions, and putting rows in order copies those that are due.
-	bytes *= 2
-	if j.options.State == "memory" {
-		j.reservation.Resize(bytes)
+	if j.options.State == "memory" || j.options.State == "auto" && bytes <= j.room {
 		return nil
 	}
-	if j.options.State == "auto" && j.reservation.TryResize(bytes) {
-		return nil
-	}
-	defer j.reservation.Release()
 	if err := j.journalNewRows(); err != nil {
 		return err
 	}

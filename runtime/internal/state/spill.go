@@ -13,7 +13,6 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
-	"github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/pebbles"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -26,10 +25,10 @@ type Spill struct {
 	// Folder is where the database is made. If it is empty by then, a temporary folder is used.
 	Folder string
 
-	pool        *memory.Pool
-	reservation *memory.Reservation
-	temporary   *pebbles.TempFolder
-	db          *pebbles.Scratch
+	// memory is the bytes that its buffers may take.
+	memory    int
+	temporary *pebbles.TempFolder
+	db        *pebbles.Scratch
 
 	// Up to bufferBytes of entries are gathered and written in order, which Pebble takes several times faster.
 	bufferBytes  int
@@ -38,8 +37,8 @@ type Spill struct {
 	order        []int32
 }
 
-// NewSpill returns an empty spill, whose buffers come from a pool.
-func NewSpill(pool *memory.Pool) *Spill { return &Spill{pool: pool} }
+// NewSpill returns an empty spill, whose buffers take about this many bytes.
+func NewSpill(memory int) *Spill { return &Spill{memory: memory} }
 
 func failed(err error) error {
 	if err == nil {
@@ -52,12 +51,10 @@ func (s *Spill) open() (err error) {
 	if err := s.makeFolder(); err != nil {
 		return err
 	}
-	const mebibyte, mostMebibytes, mostBuffered = 1 << 20, 1024, 4 << 20
-	reservation, mebibytes := s.pool.Reserve(mebibyte, 1, mostMebibytes)
-	s.reservation = reservation
-	s.bufferBytes = min(mebibytes*mebibyte/8, mostBuffered)
-	// A database's cache and memtables take less than half of the memory that it is told of.
-	s.db, err = pebbles.OpenScratch(filepath.Clean(s.Folder), 2*mebibytes*mebibyte)
+	const mostBuffered = 4 << 20
+	s.bufferBytes = min(s.memory/6, mostBuffered)
+	// A database's cache and memtables take three eighths of the memory that it is told of.
+	s.db, err = pebbles.OpenScratch(filepath.Clean(s.Folder), s.memory/3*8)
 	return err
 }
 
@@ -189,7 +186,6 @@ func (s *Spill) Close() {
 	if s.db != nil {
 		_ = s.db.Close()
 	}
-	s.reservation.Release()
 	if s.temporary != nil {
 		_ = s.temporary.Remove()
 	} else if s.Folder != "" {

@@ -95,8 +95,8 @@ func (t *Table) newMemory(keys *intern.Strings) *memory {
 }
 
 func (m *memory) bytes() int {
-	const bytesOfKey, bytesOfVersion = 144, 24
-	return m.size + len(m.keys.Values.Data) + bytesOfKey*len(m.spans) + bytesOfVersion*m.count
+	const bytesOfKey, bytesOfVersion = 144, 16
+	return m.size + len(m.keys.Values.Data) + bytesOfKey*len(m.spans) + bytesOfVersion*len(m.versions)
 }
 
 // grew notes rows that were appended to the vectors, and returns the first.

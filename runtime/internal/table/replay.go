@@ -190,7 +190,7 @@ func (t *Table) startOf(c *logged, newest version, hasNewest bool) int64 {
 	if !c.Is(change.Provisional) || !hasNewest {
 		return c.time
 	}
-	if c.Kind == change.Delete && t.hasFlag(newest, change.Provisional) {
+	if c.Kind == change.Delete && t.isProvisional(newest) {
 		return c.time // which ends the newest, as any change does
 	}
 	return max(c.time, newest.time)
@@ -204,7 +204,7 @@ func (t *Table) recordOf(v version) change.Record {
 	return change.Parse(t.memory.vectors[t.records].(*column.Bytes).At(int(v.stored())))
 }
 
-func (t *Table) hasFlag(v version, flag change.Flags) bool { return t.recordOf(v).Flags&flag != 0 }
+func (t *Table) isProvisional(v version) bool { return t.recordOf(v).Flags&change.Provisional != 0 }
 
 // fillUnchanged gives a row the values that its log left out, from an earlier version. loggedTime is the time in the
 // row's column. It reports false for a repeat of a change that no row of the stream can meet any more.
@@ -256,7 +256,7 @@ func (t *Table) earlierVersion(c *logged, newest version, passed int64) (earlier
 		return noVersion, false, err
 	case found.time == c.time: // the change is delivered again
 		return found, true, nil
-	case t.hasFlag(newest, change.Provisional):
+	case t.isProvisional(newest):
 		return newest, true, nil
 	case found.time > c.time:
 		return noVersion, false, nil
@@ -281,7 +281,7 @@ func (t *Table) copyRow(record change.Record, rowOf func(vector int) int32) int3
 // overrule keeps a key's provisional versions from outliving a change that came after them with an earlier time. If
 // another kind of version is later than the change too, the change is an old one that is delivered again.
 func (t *Table) overrule(c *logged, newest version, passed int64) (err error) {
-	if newest.time <= c.time || !t.hasFlag(newest, change.Provisional) {
+	if newest.time <= c.time || !t.isProvisional(newest) {
 		return nil
 	}
 	if t.replay.whole != nil {
@@ -291,7 +291,7 @@ func (t *Table) overrule(c *logged, newest version, passed int64) (err error) {
 	// A journal has no way to remove a version, so each is replaced by a provisional copy of the change.
 	var outliving []int64
 	for other := newest; other.time > c.time; {
-		if !t.hasFlag(other, change.Provisional) {
+		if !t.isProvisional(other) {
 			return nil
 		}
 		outliving = append(outliving, other.time)

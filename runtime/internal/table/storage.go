@@ -7,7 +7,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/radix"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
-	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -115,7 +114,7 @@ func (t *Table) Restore(k, v []byte) {
 	restored := t.unpack(k, v)
 	t.memory.put(code, restored)
 	t.expiry.add(restored.time)
-	if t.records >= 0 && t.hasFlag(restored, change.Provisional) {
+	if t.records >= 0 && t.isProvisional(restored) {
 		t.replay.lastProvisional = max(t.replay.lastProvisional, restored.time)
 	}
 }

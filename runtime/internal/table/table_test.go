@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	pool "github.com/lookupgen/lookupgen/runtime/internal/memory"
 	"github.com/lookupgen/lookupgen/runtime/internal/state"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
@@ -42,7 +41,7 @@ func scan(versions, asked []row) (values []string) {
 }
 
 func newSpill(t *testing.T) *state.Spill {
-	spill := state.NewSpill(pool.NewPool(16 << 20))
+	spill := state.NewSpill(4 << 20)
 	spill.Folder = t.TempDir()
 	t.Cleanup(spill.Close)
 	return spill

@@ -154,7 +154,7 @@ func (m *memory) makeLists(codes []int32) {
 func (t *Table) removeProvisional(code int32, time int64) {
 	list := t.memory.merged(code)
 	kept := after(list, time)
-	if !slices.ContainsFunc(list[kept:], func(v version) bool { return !t.hasFlag(v, change.Provisional) }) {
+	if !slices.ContainsFunc(list[kept:], func(v version) bool { return !t.isProvisional(v) }) {
 		t.memory.spans[code].length = int32(kept)
 	}
 }
