@@ -2,7 +2,8 @@
 //
 // There is one rule: a reservation may hold at most half of what the other reservations leave. So the total stays
 // within the pool however many consumers there are, a consumer that comes late still finds room, and one that is alone
-// gets more than one of many. A consumer that is refused spills, or works in smaller steps.
+// gets more than one of many. The half that stays free also covers a copy that a consumer makes for a moment. A
+// consumer that is refused spills, or works in smaller steps.
 package memory
 
 import "sync"
@@ -36,10 +37,16 @@ func (p *Pool) Reserved() int {
 type Reservation struct {
 	pool  *Pool
 	bytes int
+	// parts is how many times its size the other reservations must leave.
+	parts int
 }
 
 // NewReservation returns an empty reservation.
-func (p *Pool) NewReservation() *Reservation { return &Reservation{pool: p} }
+func (p *Pool) NewReservation() *Reservation { return &Reservation{pool: p, parts: 2} }
+
+// NewSmallReservation returns an empty reservation that may hold only a third of what the others leave. It is for a
+// consumer whose spill costs little, so that it does not crowd out one whose spill costs much.
+func (p *Pool) NewSmallReservation() *Reservation { return &Reservation{pool: p, parts: 3} }
 
 // Reserve reserves room for buffers that cannot spill: as many of unit bytes each as the pool allows, but no fewer than
 // least and no more than most. It returns their count.
@@ -81,7 +88,7 @@ func (r *Reservation) Release() {
 
 func (r *Reservation) allowance() int {
 	others := r.pool.reserved - r.bytes
-	return max(r.pool.capacity()-others, 0) / 2
+	return max(r.pool.capacity()-others, 0) / r.parts
 }
 
 func (r *Reservation) set(bytes int) {

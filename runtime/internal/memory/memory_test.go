@@ -62,3 +62,11 @@ func TestBuffersGetTheirLeastWhateverThePoolHas(t *testing.T) {
 		t.Errorf("%d buffers have reserved %d", count, pool.Reserved())
 	}
 }
+
+func TestASmallReservationLeavesMoreForOthers(t *testing.T) {
+	pool := NewPool(900)
+	small := pool.NewSmallReservation()
+	if small.TryResize(201) || !small.TryResize(200) || !pool.NewReservation().TryResize(200) {
+		t.Errorf("the pool has reserved %d", pool.Reserved())
+	}
+}

@@ -48,7 +48,7 @@ type Sorter struct {
 // New returns a sorter that spills to a folder.
 func New(options flow.Options, folder string) *Sorter {
 	return &Sorter{
-		folder: folder, threads: options.Threads, memory: options.Memory, held: options.Memory.NewReservation(),
+		folder: folder, threads: options.Threads, memory: options.Memory, held: options.Memory.NewSmallReservation(),
 		mostRunBytes: 4 << 20, mostFanIn: 1024,
 	}
 }
