@@ -26,16 +26,18 @@ type Scratch struct {
 	unpaced int
 }
 
-// OpenScratch opens the database in a folder, or makes one there.
-func OpenScratch(folder string, memory int) (*Scratch, error) {
-	return openScratch(vfs.Default, folder, memory)
+const leastMemTableBytes, mostMemTableBytes = 4 << 20, 128 << 20
+
+// OpenScratch opens the database in a folder, or makes one there. Its cache and its two memtables take bytes together.
+func OpenScratch(folder string, bytes int) (*Scratch, error) {
+	return openScratch(vfs.Default, folder, bytes)
 }
 
-func openScratch(on vfs.FS, folder string, memory int) (*Scratch, error) {
-	s := &Scratch{memTableSize: min(max(memory/8, 4<<20), 128<<20)}
+func openScratch(on vfs.FS, folder string, bytes int) (*Scratch, error) {
+	s := &Scratch{memTableSize: min(max(bytes/3, leastMemTableBytes), mostMemTableBytes)}
 	s.health, s.fail = context.WithCancelCause(context.Background())
 
-	options := Options(memory)
+	options := Options(bytes / 3)
 	options.FS = guardedFS{on, s.fail}
 	options.EventListener.BackgroundError = s.fail
 	options.DisableWAL = true

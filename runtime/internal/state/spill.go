@@ -53,8 +53,7 @@ func (s *Spill) open() (err error) {
 	}
 	const mostBuffered = 4 << 20
 	s.bufferBytes = min(s.memory/6, mostBuffered)
-	// A database's cache and memtables take three eighths of the memory that it is told of.
-	s.db, err = pebbles.OpenScratch(filepath.Clean(s.Folder), s.memory/3*8)
+	s.db, err = pebbles.OpenScratch(filepath.Clean(s.Folder), s.memory)
 	return err
 }
 

@@ -29,7 +29,13 @@ type generation struct {
 	cache *memory.Reservation
 }
 
-func openGeneration(folder string, pool *memory.Pool) (*generation, error) {
+func openGeneration(folder string, pool *memory.Pool) (_ *generation, err error) {
+	cache, cacheBytes := pebbles.Reserve(pool, false)
+	defer func() {
+		if err != nil {
+			cache.Release()
+		}
+	}()
 	for last := ""; ; {
 		m, err := readManifest(folder)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -41,13 +47,13 @@ func openGeneration(folder string, pool *memory.Pool) (*generation, error) {
 		g := &generation{
 			manifest: m, lock: flock.New(filepath.Join(folder, m.Generation, readersLock), flock.SetFlag(os.O_RDONLY)),
 		}
-		options := pebbles.Options(pool.Limit())
+		options := pebbles.Options(cacheBytes)
 		options.ReadOnly = true
 		options.ErrorIfNotExists = true
 		options.FS = unlocked{vfs.Default}
 		if err = g.lock.RLock(); err == nil {
 			if g.db, err = pebble.Open(filepath.Join(folder, m.Generation), options); err == nil {
-				g.cache = reserveCache(pool)
+				g.cache = cache
 				return g, nil
 			}
 		}
@@ -63,12 +69,4 @@ func openGeneration(folder string, pool *memory.Pool) (*generation, error) {
 func (g *generation) close() error {
 	g.cache.Release()
 	return errors.Join(g.db.Close(), g.lock.Close())
-}
-
-// reserveCache counts the cache of an open database against the job's memory. Pebble takes its memtables from there
-// too.
-func reserveCache(pool *memory.Pool) *memory.Reservation {
-	cache := pool.NewReservation()
-	cache.Resize(int(pebbles.Options(pool.Limit()).CacheSize))
-	return cache
 }

@@ -102,15 +102,15 @@ func (s *sink) begin() error {
 	}
 	s.manifest.Generation = generationPrefix + strings.ToLower(rand.Text()[:12])
 	s.written = written{}
-	if s.cache == nil {
-		s.cache = reserveCache(s.options.Memory)
-	}
+	s.cache.Release()
+	var bytes int
+	s.cache, bytes = pebbles.Reserve(s.options.Memory, true)
 	err := s.makeGeneration()
 	if err == nil && s.current != nil {
 		err = s.startFrom(s.current)
 	}
 	if err == nil {
-		s.db, err = pebbles.OpenScratch(s.generationPath(), s.options.Memory.Limit())
+		s.db, err = pebbles.OpenScratch(s.generationPath(), bytes)
 	}
 	return err
 }
