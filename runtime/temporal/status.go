@@ -31,7 +31,7 @@ func (j *Join) show(behind *input) {
 	defer j.mutex.Unlock()
 	s := &j.status
 	*s = status{
-		Backlog: flow.Backlog{Rows: j.queue.rows}, watermark: j.watermark, bytes: j.queue.bytes,
+		Backlog: flow.Backlog{Rows: j.queue.rows}, watermark: j.watermark, bytes: j.stateBytes(),
 		inputs: s.inputs[:0], clock: j.stream.clock,
 	}
 	if behind != nil {
@@ -39,7 +39,6 @@ func (j *Join) show(behind *input) {
 	}
 	for _, t := range j.tables {
 		s.versions += t.versions.Count()
-		s.bytes += t.versions.Bytes()
 	}
 	for _, in := range j.all {
 		if !in.partition.IsUnassigned {

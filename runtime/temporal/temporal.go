@@ -45,7 +45,7 @@ type Join struct {
 	// watermark is in the stream's ticks, as are the inputs' watermarks.
 	watermark int64
 	queue     *queue
-	// reservation is for the state. Half of it, room, is for the rows and the versions in memory, and half for the spill.
+	// reservation is for the state: room bytes for the rows and versions in memory, and as many for the spill.
 	reservation *memory.Reservation
 	room        int
 	spill       *state.Spill
@@ -148,16 +148,24 @@ func (j *Join) awaitSnapshots() error {
 	return j.output.drain()
 }
 
-// pruneAndSpill drops the versions that no row can need, and spills the state if memory has no room for it.
-func (j *Join) pruneAndSpill() error {
+// stateBytes returns about the memory that the rows and the versions take.
+func (j *Join) stateBytes() int {
 	bytes := j.queue.bytes
 	for _, t := range j.tables {
-		if err := t.versions.PruneIfDue(t.passedBy(j.watermark)); err != nil {
-			return err
-		}
 		bytes += t.versions.Bytes()
 	}
-	if j.options.State == "memory" || j.options.State == "auto" && bytes <= j.room {
+	return bytes
+}
+
+// pruneAndSpill drops the versions that no row can need, and spills the state if memory has no room for it.
+func (j *Join) pruneAndSpill() error {
+	isFull := j.options.State == "auto" && j.stateBytes() > j.room
+	for _, t := range j.tables {
+		if err := t.versions.PruneIfDue(t.passedBy(j.watermark), isFull); err != nil {
+			return err
+		}
+	}
+	if j.options.State == "memory" || j.options.State == "auto" && j.stateBytes() <= j.room {
 		return nil
 	}
 	if err := j.journalNewRows(); err != nil {

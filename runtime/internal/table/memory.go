@@ -95,7 +95,8 @@ func (t *Table) newMemory(keys *intern.Strings) *memory {
 }
 
 func (m *memory) bytes() int {
-	const bytesOfKey, bytesOfVersion = 144, 16
+	// The versions count twice, as they lie in one array that is copied when it grows.
+	const bytesOfKey, bytesOfVersion = 144, 2 * 16
 	return m.size + len(m.keys.Values.Data) + bytesOfKey*len(m.spans) + bytesOfVersion*len(m.versions)
 }
 

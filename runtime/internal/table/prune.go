@@ -41,13 +41,13 @@ func (h *timeHeap) Pop() any {
 }
 
 // PruneIfDue calls Prune when that is worth its cost. Pruning reads every version, of quiet keys too, so it waits until
-// half of them are passed: then it costs two reads for each.
-func (t *Table) PruneIfDue(passed int64) error {
+// half of them are passed: then it costs two reads for each. isFull says that the table may otherwise be spilled.
+func (t *Table) PruneIfDue(passed int64, isFull bool) error {
 	// Each key costs a cache miss too, so it also waits for a few versions of each, while those take little memory.
 	const fewOfKey, fewInAll = 4, 1 << 16
 	m := t.memory
 	expired := t.expiry.passedBy(passed)
-	if 2*expired > t.Count() && expired >= min(fewOfKey*len(m.spans), fewInAll) {
+	if 2*expired > t.Count() && (isFull || expired >= min(fewOfKey*len(m.spans), fewInAll)) {
 		return t.Prune(passed)
 	}
 	const fewUnusedRows = 1024

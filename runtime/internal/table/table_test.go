@@ -131,7 +131,7 @@ func TestReplacedVersionsAreNeitherCountedNorKept(t *testing.T) {
 			t.Fatalf("%d versions are counted, of %d", table.Count(), len(distinct))
 		}
 	}
-	must(t, table.PruneIfDue(ticks.Beginning))
+	must(t, table.PruneIfDue(ticks.Beginning, false))
 	if table.Count() != len(distinct) || table.memory.rows > len(distinct) {
 		t.Errorf("%d versions with %d rows are kept, of %d", table.Count(), table.memory.rows, len(distinct))
 	}
