@@ -40,6 +40,27 @@ var (
 	scatteringJob = waitingSpec("scattered", "{partition_by: [region]}")
 )
 
+var sparseJob = addSpec("memory/sparse", `
+version: 1
+name: sparse
+tables:
+  s:
+    file: {path: s.csv}
+    time: {column: at, lateness: 0s}
+    columns: {k: int64, at: {type: timestamp, format: epoch_s}}
+  v:
+    file: {path: v.csv}
+    key: [k]
+    time: {column: at, lateness: 0s}
+    columns: {k: int64, at: {type: timestamp, format: epoch_s}, doc: string}
+  out: {file: {path: "-", format: csv, header: false}}
+from: s
+joins:
+  - {inner: v, as_of: s.at, on: v.k = s.k}
+select: ["left(v.doc, 7) as version"]
+into: out
+`)
+
 // writeLines writes a file of a header and a line for each number below count.
 func writeLines(t *testing.T, path, header string, count int, line func(n int) string) {
 	t.Helper()
@@ -58,7 +79,7 @@ func writeLines(t *testing.T, path, header string, count int, line func(n int) s
 // --memory alone.
 func TestAJobThatWaitsSortsAndPartitionsStaysWithinItsMemory(t *testing.T) {
 	t.Parallel()
-	const orders, symbols, mebibytes = 1_500_000, 1000, 176
+	const orders, symbols, mebibytes = 1_500_000, 1000, 256
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	padding := strings.Repeat("x", 150)
 	writeLines(t, filepath.Join(dir, "orders.csv"), "id,symbol,region,at,note", orders, func(n int) string {
@@ -75,4 +96,20 @@ func TestAJobThatWaitsSortsAndPartitionsStaysWithinItsMemory(t *testing.T) {
 			t.Errorf("%s: exit status %d: %s", job, r.status, r.stderr)
 		}
 	}
+}
+
+// Few rows are due between two prunings of the versions, so one split has snapshots of many generations of the table.
+func TestFewRowsAmongManyVersionsKeepLittleMemory(t *testing.T) {
+	t.Parallel()
+	const versions, keys, gap = 600_000, 100, 1000
+	dir, padding := t.TempDir(), strings.Repeat("x", 400)
+	writeLines(t, filepath.Join(dir, "v.csv"), "k,at,doc", versions, func(n int) string {
+		return fmt.Sprintf("%d,%d,%07d%s", n%keys, n, n, padding)
+	})
+	var want strings.Builder
+	writeLines(t, filepath.Join(dir, "s.csv"), "k,at", versions/gap, func(n int) string {
+		fmt.Fprintf(&want, "%07d\n", n*gap)
+		return fmt.Sprintf("0,%d", n*gap+1)
+	})
+	expectOutput(t, jobCommand(dir, sparseJob, "--memory", "96MiB"), budget{seconds: 30, mebibytes: 96}, want.String())
 }

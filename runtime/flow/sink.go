@@ -35,6 +35,8 @@ type SinkCaps struct {
 	SingleCommit bool
 	// Overwrites is set if it replaces what was there.
 	Overwrites bool
+	// Upserts is set if a row replaces the stored row of its key.
+	Upserts bool
 	// NoEpoch is set if it stores no epoch, so that a restart may repeat rows.
 	NoEpoch bool
 	// Unstaged is set if rows leave before their commit, as on standard output.

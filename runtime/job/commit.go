@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
@@ -18,7 +19,26 @@ func (s *session) commit(ctx context.Context) error {
 	if s.flags.DryRun {
 		return s.rehearseCommit(ctx)
 	}
-	return s.coordinator.Commit(ctx)
+	began := time.Now()
+	s.output.hasPublished = false
+	err := s.coordinator.Commit(ctx)
+	if s.output.hasPublished {
+		s.countCommit(time.Since(began))
+	}
+	return err
+}
+
+func (s *session) countCommit(took time.Duration) {
+	s.console.Log.Debug("committed", "rows", s.uncommitted, "took", took)
+	s.observe(func() {
+		s.totals.written += s.uncommitted
+		s.totals.commits++
+		s.totals.lastCommit = time.Now()
+		s.totals.commitTime += took
+	})
+	s.rejects.KeepCount()
+	s.uncommitted = 0
+	s.hasProgress = false
 }
 
 // commitMidway is the commit at an interval. A job that will end puts it off while an essential field is still to be
@@ -49,7 +69,7 @@ func (s *session) wouldOverwriteEarly() bool {
 		return false
 	}
 	hasArrived := s.totals.Read > 0 || s.totals.FilesSkipped > 0 || s.totals.GroupsSkipped > 0
-	isEarly := !hasArrived || s.operator.Status().Rows > 0
+	isEarly := !hasArrived || s.backlog().Rows > 0
 	return isEarly && (s.Output.Caps().Overwrites || s.replacesRows())
 }
 

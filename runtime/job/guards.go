@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
-	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
 // claimOutput lets the output lock its table before the job reads that same table, and guards the stored values
@@ -21,7 +18,7 @@ func (r *run) claimOutput(ctx context.Context) (err error) {
 	if isRead {
 		r.rejects.Forbid(r.Output.Table().Name)
 	}
-	if isRead || upserts(r.Output) {
+	if isRead || r.Output.Caps().Upserts {
 		r.markEssential()
 	}
 	return err
@@ -54,7 +51,7 @@ func (r *run) checkSomeRowPassed() error {
 
 // checkNothingWaits fails a job that was stopped with rows waiting for their versions, if nothing keeps those rows.
 func (r *run) checkNothingWaits() error {
-	waiting := r.operator.Status().Rows
+	waiting := r.backlog().Rows
 	if waiting == 0 || r.keepsProgress() {
 		return nil
 	}
@@ -74,16 +71,6 @@ func (r *run) markEssential() {
 			columns[i].Essential = columns[i].Essential || columns[i].Written
 		}
 	}
-}
-
-func upserts(output flow.Output) bool {
-	for _, definition := range output.Settings() {
-		if definition.Name == connector.Write.Name {
-			given := output.Table().Settings[definition.Name]
-			return slices.Contains(given, "upsert") || given == nil && definition.Default == "upsert"
-		}
-	}
-	return false
 }
 
 // checkEssential returns an error if no record of the stream, or of a table that is looked up, has had an essential

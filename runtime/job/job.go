@@ -139,7 +139,8 @@ func (j *Job) command() *cli.Command {
 	}
 }
 
-func (j *Job) operator() Operator {
+// newOperator returns the operator for a session.
+func (j *Job) newOperator() Operator {
 	if j.Waiting == nil {
 		return new(stateless)
 	}
@@ -148,7 +149,7 @@ func (j *Job) operator() Operator {
 
 // inputs returns the tables whose rows arrive while the job runs, the stream first.
 func (j *Job) inputs() []flow.Source {
-	return append([]flow.Source{j.Stream}, j.operator().Inputs()...)
+	return append([]flow.Source{j.Stream}, j.newOperator().Inputs()...)
 }
 
 // readStores returns every table that the job reads.
@@ -161,5 +162,8 @@ func (j *Job) readStores() (stores []flow.Store) {
 	}
 	return stores
 }
+
+// backlog returns the rows that wait. It may be called at any time.
+func (j *Job) backlog() flow.Backlog { return j.newOperator().Status() }
 
 func (j *Job) isUpdate() bool { return j.Output.Updated() != nil }

@@ -52,7 +52,9 @@ func (r *run) measure(report flow.Report) {
 	if r.status.reader != nil && r.status.reader.Caps().Measure != nil {
 		r.status.reader.Caps().Measure(report)
 	}
-	r.operator.Measure(report)
+	if r.Waiting != nil {
+		r.Waiting.Measure(report)
+	}
 	for _, table := range r.tables {
 		table.Measure(report)
 	}

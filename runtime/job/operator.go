@@ -19,7 +19,7 @@ import (
 // which lets each row through once the versions that it needs have come.
 //
 // A session calls Open, then Resume if there is a checkpoint, then Run and CloseReaders, and lastly Close. It calls
-// Save or Positions, and then Committed, at the operator's barriers and after Run.
+// Save or Positions, and then Committed, whenever it commits: before Run, at the operator's barriers, and after Run.
 type Operator interface {
 	exec.Operator
 	flow.Resumable
@@ -39,7 +39,8 @@ type Operator interface {
 	Close()
 }
 
-// stateless is the operator of a job in which no row waits. It refuses the progress of one in which rows did.
+// stateless is the operator of a job in which no row waits. It refuses the progress of a job in which rows did.
+// Each session has its own, because the reader of a failed session may still be closing when the next one starts.
 type stateless struct {
 	exec.Operator
 	reader flow.Reader

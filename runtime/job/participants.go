@@ -5,19 +5,18 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 )
 
-// sessionOutput is the job's output as a participant. It applies the guards of a commit, and counts the commit.
+// sessionOutput is the job's output as a participant. It applies the guards of a commit.
 type sessionOutput struct {
 	session   *session
 	lastEpoch uint64
-	// began is when the commit under way did.
-	began time.Time
+	// hasPublished is set once the commit under way has taken effect, whatever fails after that.
+	hasPublished bool
 }
 
 // open opens the checkpoint first, as the output looks its last epoch up by the checkpoint's id.
@@ -44,7 +43,6 @@ func (o *sessionOutput) LastEpoch() uint64 { return o.lastEpoch }
 func (*sessionOutput) Restore(*checkpoint.Checkpoint, []byte) error { return nil }
 
 func (o *sessionOutput) Prepare(ctx context.Context, epoch uint64) (any, error) {
-	o.began = time.Now()
 	if err := o.session.prepareOutput(ctx, epoch); err != nil {
 		return nil, err
 	}
@@ -52,22 +50,8 @@ func (o *sessionOutput) Prepare(ctx context.Context, epoch uint64) (any, error) 
 }
 
 func (o *sessionOutput) Publish(ctx context.Context) error {
-	s := o.session
-	err := s.Output.Commit(ctx)
-	if err != nil && !errors.As(err, new(flow.Committed)) {
-		return err
-	}
-	took := time.Since(o.began)
-	s.console.Log.Debug("committed", "rows", s.uncommitted, "took", took)
-	s.observe(func() {
-		s.totals.written += s.uncommitted
-		s.totals.commits++
-		s.totals.lastCommit = time.Now()
-		s.totals.commitTime += took
-	})
-	s.rejects.Settle()
-	s.uncommitted = 0
-	s.hasProgress = false
+	err := o.session.Output.Commit(ctx)
+	o.hasPublished = err == nil || errors.As(err, new(flow.Committed))
 	return err
 }
 

@@ -29,13 +29,12 @@ type run struct {
 	flags     *cli.Flags
 	options   flow.Options
 	console   *cli.Console
-	operator  Operator
 	started   time.Time
 	isGrouped bool
 	// checkpoint is nil if the job has none, and membership unless it is in a group.
 	checkpoint *checkpoint.Checkpoint
 	membership group.Membership
-	// hasOpened is set once a session has opened the stream and the output.
+	// hasOpened is set once a session has opened all that it needs.
 	hasOpened bool
 	// hasWarnedOfFields is set once the stream's absent fields have been warned of.
 	hasWarnedOfFields bool
@@ -74,7 +73,7 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 		}
 	}
 	r := &run{
-		Job: j, flags: flags, started: time.Now(), operator: j.operator(), isGrouped: j.Stream.Caps().JoinGroup != nil,
+		Job: j, flags: flags, started: time.Now(), isGrouped: j.Stream.Caps().JoinGroup != nil,
 		console: cli.NewConsole(j.Name, flags, j.Warn),
 		rejects: rejects.NewLog(cmp.Or(j.Stream.Table().Name, j.Output.Table().Name), j.Rejects, on),
 	}

@@ -19,6 +19,8 @@ type session struct {
 	// assignment is nil unless the job is in a group.
 	assignment  *group.Assignment
 	reader      flow.Reader
+	operator    Operator
+	output      *sessionOutput
 	coordinator commit.Coordinator
 	// hasStarted is set once the executor has the reader, which it closes.
 	hasStarted bool
@@ -30,13 +32,13 @@ type session struct {
 }
 
 func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment) error {
-	s := &session{run: r, assignment: assignment}
-	defer s.close()
+	s := &session{run: r, assignment: assignment, operator: r.newOperator()}
 	opened, release, err := openUnlessStopped(ctx, stop, s.open)
-	defer release()
+	defer s.close(release)
 	if err != nil {
 		return unlessStopped(err)
 	}
+	s.hasOpened = true
 	if err := cmp.Or(s.process(opened, stop), ctx.Err()); err != nil {
 		return err
 	}
@@ -54,20 +56,19 @@ func (s *session) storeOptions() flow.Options {
 
 // open takes first what fails quickly, and last the joined tables, which may take long to load.
 func (s *session) open(ctx context.Context) error {
-	output := &sessionOutput{session: s}
+	s.output = &sessionOutput{session: s}
 	openEnds := s.openAlone
 	if s.assignment != nil {
 		openEnds = s.openAssigned
 	}
-	inputs, err := openEnds(ctx, output)
+	inputs, err := openEnds(ctx)
 	if err != nil {
 		return err
 	}
-	s.hasOpened = true
 	s.coordinator = commit.Coordinator{
 		Checkpoint: s.checkpoint,
 		Inputs:     inputs,
-		Outputs:    []commit.Output{output, s.rejects},
+		Outputs:    []commit.Output{s.output, s.rejects},
 	}
 	if err := s.coordinator.Restore(); err != nil {
 		return err
@@ -80,11 +81,11 @@ func (s *session) open(ctx context.Context) error {
 
 // openAlone opens the inputs first, so that a missing one leaves no trace in the output. It returns the participants
 // that keep the job's progress in its checkpoint, if it has one.
-func (s *session) openAlone(ctx context.Context, output *sessionOutput) ([]commit.Participant, error) {
+func (s *session) openAlone(ctx context.Context) ([]commit.Participant, error) {
 	if err := s.openInputs(ctx, nil); err != nil {
 		return nil, err
 	}
-	if err := output.open(ctx); err != nil || s.checkpoint == nil {
+	if err := s.output.open(ctx); err != nil || s.checkpoint == nil {
 		return nil, err
 	}
 	return []commit.Participant{
@@ -96,8 +97,8 @@ func (s *session) openAlone(ctx context.Context, output *sessionOutput) ([]commi
 
 // openAssigned opens the output first, as that may have the positions at which the inputs start. It returns the
 // participant that keeps the job's progress in its group.
-func (s *session) openAssigned(ctx context.Context, output *sessionOutput) ([]commit.Participant, error) {
-	if err := output.open(ctx); err != nil {
+func (s *session) openAssigned(ctx context.Context) ([]commit.Participant, error) {
+	if err := s.output.open(ctx); err != nil {
 		return nil, err
 	}
 	progress := &commit.Grouped{Membership: s.membership, Positions: s.operator.Positions}
@@ -174,7 +175,14 @@ func (s *session) count(outcome flow.Outcome) error {
 }
 
 // close drops errors: what was written is committed or unwanted, and the rest was only read.
-func (s *session) close() {
+//
+// release cancels the context of the stores. A copy in a group does that first, so that a write which hangs does not
+// keep its partitions from the others. Any other job lets its output finish what is under way, and roll back in order.
+func (s *session) close(release func()) {
+	defer release()
+	if s.assignment != nil {
+		release()
+	}
 	if s.reader != nil && !s.hasStarted {
 		_ = s.reader.Close()
 	}

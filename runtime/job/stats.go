@@ -42,7 +42,7 @@ func (r *run) stats(failure error) *Stats {
 	}
 	s.Update = r.Output.Updated()
 	if r.Waiting != nil {
-		s.Backlog = new(r.Waiting.Status())
+		s.Backlog = new(r.backlog())
 	}
 	if r.keepsProgress() || r.pace() == flow.Endless {
 		s.Commits = r.totals.commits

@@ -87,7 +87,7 @@ func (r *run) summarizeUpdate(text *strings.Builder) {
 
 // describeBacklog returns what a line of progress says of the rows that wait, if any do.
 func (r *run) describeBacklog() string {
-	backlog := r.operator.Status()
+	backlog := r.backlog()
 	rows := counted(backlog.Rows, "row", "rows")
 	switch {
 	case backlog.HeldBy == "":

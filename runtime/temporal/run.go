@@ -168,7 +168,7 @@ func (r *running) fetch(in *input) error {
 		return fmt.Errorf(
 			"%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint",
 			in.name())
-	case errors.Is(err, exec.ErrDue):
+	case errors.Is(err, exec.ErrPaused):
 		in.idle = wasAtEnd && in.pass.IsDrained() || in.idle && in.partition.IsUnassigned
 		if r.pace != flow.Bounded { // more rows, which would fill the split, may be long in coming
 			return r.output.flush()

@@ -48,7 +48,9 @@ type Join struct {
 	// reservation is for the state: room bytes for the rows and versions in memory, and as many for the spill.
 	reservation *memory.Reservation
 	room        int
-	spill       *state.Spill
+	// retired counts the bytes that the tables have left to snapshots since the workers were last waited for.
+	retired int
+	spill   *state.Spill
 	// journal is nil without a checkpoint.
 	journal *state.Journal
 	// output is nil unless the join is running.
@@ -99,8 +101,9 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 	j.watermark = ticks.Beginning
 	j.all = nil
 	// The state reserves before the executor's buffers do. They need little, and spilling is many times slower.
-	const halves = 2
-	j.reservation, j.room = options.Memory.Reserve(halves, 0, math.MaxInt)
+	var bytes int
+	j.reservation, bytes = options.Memory.Reserve(1, 0, math.MaxInt)
+	j.room = bytes / 2 // The other half is for Pebble.
 	j.spill = state.NewSpill(j.room)
 	j.stream.source, j.stream.reader = stream, reader
 	digits := ticks.ClockOf(stream.Table()).Digits()
@@ -162,6 +165,15 @@ func (j *Join) pruneAndSpill() error {
 	isFull := j.options.State == "auto" && j.stateBytes() > j.room
 	for _, t := range j.tables {
 		if err := t.versions.PruneIfDue(t.passedBy(j.watermark), isFull); err != nil {
+			return err
+		}
+		j.retired += t.versions.TakeRetired()
+	}
+	// The snapshots of splits under way keep the memory that pruning has replaced, and a split of few rows may span
+	// many prunings. So the join waits for the workers before that memory adds up.
+	if j.retired > j.room/4 {
+		j.retired = 0
+		if err := j.awaitSnapshots(); err != nil {
 			return err
 		}
 	}

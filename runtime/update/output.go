@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -23,7 +24,8 @@ type output struct {
 	plan    *Plan
 	options flow.Options
 	changes *changes
-	// reservation is the memory that the changes take.
+	// room is the bytes that the changes may take.
+	room        int
 	reservation *memory.Reservation
 	// keyScreen is nil if the target can be asked for any key.
 	keyScreen flow.Screen
@@ -59,7 +61,8 @@ func (o *output) Open(ctx context.Context, options flow.Options) (uint64, error)
 		return 0, setting.Misusef("compact is for a Parquet dataset; %s never has changes pending", o.Table().Name)
 	}
 	o.options, o.changes = options, &changes{Worker: o.plan.NewWorker()}
-	o.reservation = options.Memory.NewReservation()
+	// The changes reserve before the executor's buffers do, as each pass may have to read the whole table.
+	o.reservation, o.room = options.Memory.Reserve(1, 0, math.MaxInt)
 	o.changes.vectors = o.changes.Pipeline.Input.Vectors()
 	if newScreen := o.Target.Caps().NewKeyScreen; newScreen != nil {
 		o.keyScreen = newScreen()
@@ -86,7 +89,7 @@ func (o *output) Write(ctx context.Context, rows *flow.Rows, rejectRoom int64) (
 	const bytesOfChange = 80
 	c.bytes += rows.Size(0, rows.Len) + bytesOfChange*rows.Len
 	isFullRequest := c.Ask != nil && len(c.origins) >= min(batchOfLookups, o.options.BatchRows)
-	if isFullRequest || !o.reservation.TryResize(c.bytes+len(c.texts.Data)) {
+	if isFullRequest || c.bytes+len(c.texts.Data) >= o.room {
 		return o.apply(ctx, rejectRoom)
 	}
 	return flow.Outcome{}, nil

@@ -46,12 +46,11 @@ type Config struct {
 // NoLimit is the Limit that reads everything.
 const NoLimit = math.MaxInt64
 
-// Piece is some of a split's results, or what the operator itself reported.
+// Piece is some of a split's results.
 type Piece struct {
 	// Rows is nil if there are none. The consumer owns it.
 	Rows  *flow.Rows
 	Tally flow.Tally
-	// Split is nil in a report of the operator.
 	Split flow.Split
 	// End, under PiecePerBatch, is the position after the piece's batch, or 0 if it is of none.
 	End int64
@@ -73,7 +72,7 @@ func Run(ctx context.Context, config Config, operator Operator, consume func(Pie
 		switch err {
 		case nil:
 			err = consume(piece)
-		case ErrDue:
+		case ErrPaused:
 			err = commit()
 			due = nextCommit()
 		case io.EOF:

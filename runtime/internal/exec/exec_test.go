@@ -257,24 +257,16 @@ func TestAStatefulOperatorIsCommittedOnlyAtItsBarriers(t *testing.T) {
 	})
 }
 
-func TestReportsAndFailuresOfAnOperatorKeepTheirPlace(t *testing.T) {
+func TestAnOperatorsFailureComesAfterItsSplits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, failure := newHarness(2, 5, 1), errors.New("the operator failed")
 		operator := stateful(func(_ context.Context, out *Queue) error {
 			_ = out.Submit(h.spans[0])
-			_ = out.Report(flow.Tally{Filtered: 1})
 			_ = out.Submit(h.spans[1])
 			return failure
 		})
-		reportedAfter := -1
-		err := Run(t.Context(), h.config, operator, func(piece Piece) error {
-			if piece.Tally.Filtered > 0 {
-				reportedAfter = len(h.rows)
-			}
-			return h.consume(piece)
-		}, nil)
-		if err != failure || reportedAfter != 10 {
-			t.Errorf("the report came after %d rows, and the error is %v", reportedAfter, err)
+		if err := h.run(t, operator); err != failure {
+			t.Errorf("the error is %v", err)
 		}
 		h.expectRows(t, 20)
 	})

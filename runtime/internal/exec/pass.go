@@ -30,8 +30,8 @@ type Pass struct {
 	hasEnded bool
 }
 
-// ErrDue is the error of a Next that gave up waiting, or met a barrier.
-var ErrDue = errors.New("the time is up")
+// ErrPaused is the error of a Next that gave up waiting, or met a barrier. The pass goes on with the next call.
+var ErrPaused = errors.New("the pass has paused between splits")
 
 // A piece is closed at pieceBytes, and a worker waits while too many of its split's pieces are unconsumed. With the cap
 // on splits under way, that bounds memory.
@@ -48,7 +48,7 @@ func Start(ctx context.Context, config Config, operator Operator) *Pass {
 	splits := config.Workers + 1
 	q := &Queue{
 		ctx: ctx, config: config,
-		ordered: make(chan *task, splits+mostTasks), ready: make(chan *task), slots: make(chan struct{}, splits),
+		ordered: make(chan *task, splits), ready: make(chan *task), slots: make(chan struct{}, splits),
 	}
 	p.reservation, q.piecesAhead = config.Memory.Reserve(splits*pieceBytes, 1, mostPiecesAhead)
 	q.startInterval()
@@ -68,9 +68,9 @@ func Start(ctx context.Context, config Config, operator Operator) *Pass {
 	return p
 }
 
-// Next returns the next piece, or io.EOF. Between splits it returns ErrDue once due receives, and at a barrier, where
-// the operator stands still until the next call. A split is released by the call after the one that returned its last
-// piece.
+// Next returns the next piece, or io.EOF. Between splits it returns ErrPaused once due receives, and at a barrier,
+// where the operator stands still until the next call. A split is released by the call after the one that returned its
+// last piece.
 func (p *Pass) Next(due <-chan time.Time) (Piece, error) {
 	ctx := p.queue.ctx
 	for ctx.Err() == nil {
@@ -88,10 +88,10 @@ func (p *Pass) Next(due <-chan time.Time) (Piece, error) {
 		select {
 		case <-ctx.Done():
 		case <-giveUp:
-			return Piece{}, ErrDue
+			return Piece{}, ErrPaused
 		case p.current = <-tasks:
 			if p.current != nil && p.current.isBarrier {
-				return Piece{}, ErrDue
+				return Piece{}, ErrPaused
 			}
 			if p.current == nil && ctx.Err() == nil {
 				p.end()

@@ -21,7 +21,7 @@ type Queue struct {
 	nextCommit  time.Time
 }
 
-// task is an entry of the queue: a split, a report, a point that the operator waits for, or the operator's failure.
+// task is an entry of the queue: a split, a point that the operator waits for, or the operator's failure.
 type task struct {
 	split flow.Split
 	limit int64
@@ -34,9 +34,6 @@ type task struct {
 	passed chan struct{}
 }
 
-// mostTasks is room for the reports that lie between the splits under way.
-const mostTasks = 256
-
 // Submit hands a split to the next free worker. It blocks while too many splits are under way. The split's Release is
 // called on the consumer's goroutine, unless the pass fails first.
 func (q *Queue) Submit(split flow.Split) error { return q.submit(split, NoLimit) }
@@ -48,10 +45,6 @@ func (q *Queue) submit(split flow.Split, limit int64) error {
 	}
 	return context.Cause(q.ctx)
 }
-
-// Report gives the consumer the counts and rejects of the operator itself, after all that was submitted so far. Even an
-// empty tally tells it that there is progress to commit.
-func (q *Queue) Report(tally flow.Tally) error { return q.put(new(task), Piece{Tally: tally}) }
 
 // Drain returns once all that was submitted has been consumed and released.
 func (q *Queue) Drain() error { return q.await(new(task)) }
@@ -83,12 +76,9 @@ func (q *Queue) IsScreened() bool { return q.config.NewScreen != nil }
 
 func (q *Queue) startInterval() { q.nextCommit = time.Now().Add(q.config.CommitEvery) }
 
-// put adds a task that needs no worker, as it has all its pieces.
-func (q *Queue) put(t *task, pieces ...Piece) error {
-	t.pieces = make(chan Piece, len(pieces))
-	for _, piece := range pieces {
-		t.pieces <- piece
-	}
+// put adds a task that has no split, and so no pieces.
+func (q *Queue) put(t *task) error {
+	t.pieces = make(chan Piece)
 	close(t.pieces)
 	if !send(q.ctx, q.ordered, t) {
 		return context.Cause(q.ctx)

@@ -80,14 +80,14 @@ func (l *Log) Room() int64 {
 	return l.most - (l.count - l.dropped)
 }
 
-// Settle notes that the rejects so far belong to work that is committed.
-func (l *Log) Settle() { l.settled = l.count }
+// KeepCount notes that the rejects so far belong to work that is committed.
+func (l *Log) KeepCount() { l.settled = l.count }
 
-// Discard drops what is staged. The rejects since Settle no longer count towards the limit.
+// Discard drops what is staged. The rejects since KeepCount no longer count towards the limit.
 func (l *Log) Discard() {
 	l.closeFiles()
 	l.dropped += l.count - l.settled
-	l.Settle()
+	l.KeepCount()
 }
 
 // Add stages a reject, or returns the error that ends the job if there is no room for it.

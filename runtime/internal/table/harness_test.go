@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -65,8 +66,13 @@ func define(isLog bool) Definition {
 		},
 		DeleteWhen: func(rows column.Set, b *flow.Batch, deleted []int32) []int32 {
 			for n := range b.Len {
-				if rows.(*columns).value.At(n) == "gone" {
+				c := rows.(*columns)
+				isDelete := c.records.Len() > 0 && change.Parse(c.records.At(n)).Kind == change.Delete
+				switch value := c.value.At(n); {
+				case value == "gone":
 					deleted = append(deleted, int32(n))
+				case value == "bad" || value == "" && isLog && !isDelete: // as a cast fails on a placeholder
+					b.Reject(n, flow.Expression, errors.New("delete_when has failed"))
 				}
 			}
 			return deleted
@@ -107,6 +113,9 @@ func newFed(isLog bool, spill Spill, awaitSnapshots func() error) *fed {
 func (f *fed) apply(rows ...row) error {
 	w := wholeOf(f.definition, rows)
 	if err := w.KeyStage(w.Columns)(context.Background(), w.Batch, func() error { return nil }); err != nil {
+		return err
+	}
+	if err := FirstReject(w.Batch, func(row int64) string { return fmt.Sprint(int64(f.applied) + row) }); err != nil {
 		return err
 	}
 	changes := &flow.Rows{Vectors: w.Batch.Columns, Len: len(rows), Keys: w.Batch.Keys}

@@ -107,6 +107,7 @@ func (t *Table) compact(passed int64) {
 	}
 	m.grew(len(rows))
 	t.memory = m
+	t.retired += old.bytes()
 }
 
 // likeHidden returns a row, which it hides if another is hidden.

@@ -52,6 +52,8 @@ type Table struct {
 	replay  replay
 	storage storage
 	expiry  expiry
+	// retired counts the bytes of memory that the table has left to its snapshots.
+	retired int
 
 	// The rest is room that each Apply uses again.
 	keys      column.Bytes
@@ -83,6 +85,14 @@ func (t *Table) Count() int { return t.memory.count + t.storage.spilled }
 // Bytes returns about how much memory the table takes.
 func (t *Table) Bytes() int { return t.memory.bytes() }
 
+// TakeRetired returns how many bytes of memory the table has replaced since the last call. They stay in use as long as
+// an earlier snapshot does.
+func (t *Table) TakeRetired() int {
+	retired := t.retired
+	t.retired = 0
+	return retired
+}
+
 // RecordsOf returns the change records of some of the table's rows, or nil if it is no change log.
 func (t *Table) RecordsOf(rows *flow.Rows) *column.Bytes {
 	if t.records < 0 {
@@ -98,13 +108,12 @@ const isVersion, isDelete = 0, 1
 func (d Definition) KeyStage(rows column.Set) flow.Stage {
 	var keys key.Batch
 	var keyed, deleted []int32
+	scratch := new(flow.Batch)
 	return func(_ context.Context, b *flow.Batch, next func() error) error {
 		keys.Reset()
 		d.Keys(rows, b, &keys)
 		keyed = keys.Keyed(keyed)
-		if d.DeleteWhen != nil {
-			deleted = d.DeleteWhen(rows, b, deleted[:0])
-		}
+		deleted = d.findDeletes(rows, b, scratch, deleted[:0])
 		b.Keys.Reset()
 		rest := deleted
 		for row := range b.Len {
@@ -121,6 +130,27 @@ func (d Definition) KeyStage(rows column.Set) flow.Stage {
 		}
 		return next()
 	}
+}
+
+// findDeletes appends the rows for which delete_when is true, and rejects the rows for which it fails. A change that
+// lacks its unchanged values is not rejected, because it is evaluated again once they have been filled in.
+func (d Definition) findDeletes(rows column.Set, b, scratch *flow.Batch, deleted []int32) []int32 {
+	if d.DeleteWhen == nil {
+		return deleted
+	}
+	records := change.Position(d.Schema)
+	if records < 0 {
+		return d.DeleteWhen(rows, b, deleted)
+	}
+	scratch.Number(b.Len)
+	deleted = d.DeleteWhen(rows, scratch, deleted)
+	for _, reject := range scratch.Tally.Take().Rejects {
+		row := int(reject.Position)
+		if change.Parse(rows.Vectors()[records].(*column.Bytes).At(row)).Unchanged == "" {
+			b.Reject(row, reject.Reason, errors.New(reject.Message))
+		}
+	}
+	return deleted
 }
 
 // KeyOf returns the key of a row that has passed a KeyStage. It is empty if a part of the key is NULL.

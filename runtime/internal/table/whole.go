@@ -116,10 +116,8 @@ func (t *Table) describe(w Whole, index *key.Index) (added addedRows, err error)
 		}
 	}
 	added.isDeleted = make([]bool, w.Batch.Len)
-	if w.DeleteWhen != nil {
-		for _, row := range w.DeleteWhen(w.Columns, w.Batch, nil) {
-			added.isDeleted[row] = true
-		}
+	for _, row := range w.findDeletes(w.Columns, w.Batch, new(flow.Batch), nil) {
+		added.isDeleted[row] = true
 	}
 	return added, FirstReject(w.Batch, w.Locate)
 }

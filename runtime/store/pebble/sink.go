@@ -65,7 +65,8 @@ func (s *sink) generationPath() string { return filepath.Join(s.folder, s.manife
 func (s *sink) Caps() flow.SinkCaps {
 	return flow.SinkCaps{
 		Overwrites: connector.PebbleWrite.In(s.table.Settings) == "overwrite", SingleWriter: true,
-		Claim: s.claim, Replaces: s.replacesRows,
+		Upserts: connector.PebbleWrite.In(s.table.Settings) == "upsert",
+		Claim:   s.claim, Replaces: s.replacesRows,
 	}
 }
 

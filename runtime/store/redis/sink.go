@@ -50,7 +50,7 @@ func (s *sink) Settings() []*setting.Setting {
 }
 
 func (s *sink) Caps() flow.SinkCaps {
-	return flow.SinkCaps{NoEpoch: true, Replaces: s.replacesRows, NewScreen: s.newScreen}
+	return flow.SinkCaps{Upserts: true, NoEpoch: true, Replaces: s.replacesRows, NewScreen: s.newScreen}
 }
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (uint64, error) {

@@ -58,7 +58,8 @@ func (s *sink) name() string { return s.driver.Dialect.TableName(s.table.Setting
 
 func (s *sink) Caps() flow.SinkCaps {
 	return flow.SinkCaps{
-		Overwrites: s.mode() == "overwrite", Claim: s.claim, Replaces: s.replacesRows, NewScreen: s.newScreen,
+		Overwrites: s.mode() == "overwrite", Upserts: s.mode() == "upsert",
+		Claim: s.claim, Replaces: s.replacesRows, NewScreen: s.newScreen,
 		Keeper: s.keeper,
 	}
 }

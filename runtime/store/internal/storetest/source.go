@@ -149,6 +149,9 @@ func (t *table) resume(saved *checkpoint.Checkpoint, token []byte) flow.Reader {
 	options.CheckpointID = saved.ID()
 	reader, err := t.newSource().Open(t.Context(), options)
 	t.must(err)
+	if t.newSource().Caps().SupportsGroups && reader.Caps().Positions == nil {
+		t.Fatal("the source supports groups, but its reader has no Positions")
+	}
 	if reader.Caps().Resumable == nil {
 		t.Fatal("the source is replayable, but its reader cannot resume")
 	}
