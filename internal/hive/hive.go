@@ -97,3 +97,8 @@ func Canonical(folders string) string {
 	}
 	return strings.Join(parts, "/")
 }
+
+// IsHidden reports whether readers pass over a file or folder of this name, as Spark does.
+func IsHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}

@@ -26,6 +26,7 @@ func (w *written) Open(ctx context.Context, options flow.Options) (epoch uint64,
 		folder = spillFolder()
 	}
 	w.sorter = sorter.New(options, folder)
+	w.sorter.Start()
 	return epoch, nil
 }
 

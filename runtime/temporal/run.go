@@ -42,6 +42,8 @@ func (j *Join) CloseReaders() error {
 	for _, t := range j.tables {
 		t.stop()
 	}
+	// The state grows no more, and the commit that follows may have a sort to merge.
+	j.reservation.Resize(j.room + min(j.stateBytes(), j.room))
 	return nil
 }
 

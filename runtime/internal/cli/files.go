@@ -10,9 +10,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
@@ -158,7 +158,7 @@ func matches(glob, path string) bool {
 		return false
 	}
 	found, _ := doublestar.Match(pattern, filepath.ToSlash(inside)) // the source reports a wrong pattern
-	return found && !slices.ContainsFunc(strings.Split(filepath.ToSlash(inside), "/"), dataset.IsHidden)
+	return found && !slices.ContainsFunc(strings.Split(filepath.ToSlash(inside), "/"), hive.IsHidden)
 }
 
 // isAmong reports whether path, which may be a glob, would be taken for a file of a folder that ends in a slash.
@@ -168,7 +168,7 @@ func isAmong(path, folder string) bool {
 	}
 	inside, err := filepath.Rel(resolved(folder), resolved(path))
 	return err == nil && filepath.IsLocal(inside) &&
-		(inside == "." || !dataset.IsHidden(strings.Split(filepath.ToSlash(inside), "/")[0]))
+		(inside == "." || !hive.IsHidden(strings.Split(filepath.ToSlash(inside), "/")[0]))
 }
 
 // resolved returns an absolute path without links, as far as it exists.

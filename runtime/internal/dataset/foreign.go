@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
@@ -81,7 +82,7 @@ func tableOfLog(name string) (root, owner string) {
 // passed over.
 func refuseLog(root, name string) error {
 	table, owner := tableOfLog(name)
-	if owner == "" || slices.ContainsFunc(strings.Split(table, "/"), IsHidden) {
+	if owner == "" || slices.ContainsFunc(strings.Split(table, "/"), hive.IsHidden) {
 		return nil
 	}
 	return belongsTo(disk.Join(root, table), owner)
@@ -135,7 +136,7 @@ func (g *TableGuard) CheckSibling(name string) error {
 		return nil
 	}
 	err := g.Check(name)
-	g.passed[folder] = err == nil && !IsHidden(filepath.Base(name))
+	g.passed[folder] = err == nil && !hive.IsHidden(filepath.Base(name))
 	return err
 }
 
@@ -169,7 +170,7 @@ func (g *TableGuard) climb(name string) error {
 			return nil //nolint:nilerr // as explained
 		}
 		base := path.Base(filepath.ToSlash(name))
-		if owner != "" && !IsHidden(base) && base != icebergFolder {
+		if owner != "" && !hive.IsHidden(base) && base != icebergFolder {
 			return belongsTo(folder, owner)
 		}
 	}

@@ -6,13 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
-
-// IsHidden reports whether readers pass over a file or folder of this name, as Spark does.
-func IsHidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
-}
 
 // IsFolderMarker reports whether a file is one that Hadoop puts beside a folder in a bucket. A copy of the bucket has
 // it too.
@@ -26,7 +22,7 @@ func walkRemote(on disk.Remote, root string) (files []string, err error) {
 		if err := refuseLog(root, name); err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(strings.Split(name, "/"), IsHidden) {
+		if !slices.ContainsFunc(strings.Split(name, "/"), hive.IsHidden) {
 			files = append(files, name)
 		} else if inner, _, isDataset := strings.Cut(name, "/"+ownFolder+"/"); isDataset && !checked[inner] &&
 			err == nil {
@@ -59,7 +55,7 @@ func (g *TableGuard) walk(root, inside string, depth int) (files []string, err e
 		if err == nil {
 			err = refuseLog(root, path.Join(inside, name))
 		}
-		if IsHidden(name) || IsFolderMarker(name) || err != nil {
+		if hive.IsHidden(name) || IsFolderMarker(name) || err != nil {
 			continue
 		}
 		if g.isLink(disk.Join(folder, name)) {

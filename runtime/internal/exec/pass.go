@@ -50,7 +50,8 @@ func Start(ctx context.Context, config Config, operator Operator) *Pass {
 		ctx: ctx, config: config,
 		ordered: make(chan *task, splits), ready: make(chan *task), slots: make(chan struct{}, splits),
 	}
-	p.reservation, q.piecesAhead = config.Memory.Reserve(splits*pieceBytes, 1, mostPiecesAhead)
+	p.reservation = config.Memory.NewSmallReservation()
+	q.piecesAhead = p.reservation.Fill(splits*pieceBytes, 1, mostPiecesAhead)
 	q.startInterval()
 	p.queue = q
 	for range config.Workers {

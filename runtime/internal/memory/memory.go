@@ -45,18 +45,23 @@ type Reservation struct {
 func (p *Pool) NewReservation() *Reservation { return &Reservation{pool: p, parts: 2} }
 
 // NewSmallReservation returns an empty reservation that may hold only a third of what the others leave. It is for a
-// consumer whose spill costs little, so that it does not crowd out one whose spill costs much.
+// consumer that loses little by having less, so that it does not crowd out one that loses much.
 func (p *Pool) NewSmallReservation() *Reservation { return &Reservation{pool: p, parts: 3} }
 
 // Reserve reserves room for buffers that cannot spill: as many of unit bytes each as the pool allows, but no fewer than
 // least and no more than most. It returns their count.
 func (p *Pool) Reserve(unit, least, most int) (*Reservation, int) {
 	r := p.NewReservation()
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	count := max(min(r.allowance()/max(unit, 1), most), least)
+	return r, r.Fill(unit, least, most)
+}
+
+// Fill is Reserve for a reservation that exists.
+func (r *Reservation) Fill(unit, least, most int) (count int) {
+	r.pool.mutex.Lock()
+	defer r.pool.mutex.Unlock()
+	count = max(min(r.allowance()/max(unit, 1), most), least)
 	r.set(count * unit)
-	return r, count
+	return count
 }
 
 // TryResize makes the reservation this large, and reports whether the pool allows that. If it does not, the

@@ -28,7 +28,7 @@ type Sorter struct {
 	runBytes, blockBytes int
 	// mostRunBytes keeps a run in the processor's caches. mostFanIn is the most runs that are merged at once.
 	mostRunBytes, mostFanIn int
-	// queue is nil until there are rows, so that a sorter which is not needed reserves nothing.
+	// queue is nil until Start, so that a sorter which is not needed reserves nothing.
 	queue *inorder.Queue
 	// Large and small buffers have pools of their own, or a block would hold a run's memory.
 	wholes, blocks, pieces flow.RowPool
@@ -53,14 +53,15 @@ func New(options flow.Options, folder string) *Sorter {
 	}
 }
 
-// start readies the sorter for rows like these.
-func (s *Sorter) start(rows *flow.Rows) {
-	for _, pool := range []*flow.RowPool{&s.wholes, &s.blocks, &s.pieces} {
-		pool.NewSet = rows.SetMaker()
+// Start reserves the sorter's working memory, unless it has done so. The first Add calls it. A sorter that is sure to
+// be needed should be started before the executor, as small runs are slow to merge.
+func (s *Sorter) Start() {
+	if s.queue != nil {
+		return
 	}
 	// A task holds its run before it is sorted and after, and one more run is being gathered. With little memory the
 	// runs get smaller, and then the tasks fewer.
-	const leastRunBytes, leastTasks, largestBlock = 256 << 10, 2, 64 << 10
+	const leastRunBytes, leastTasks, largestBlock = 1 << 20, 2, 64 << 10
 	mostTasks := s.threads + 2
 	reservation, bytes := s.memory.Reserve(1, (2*leastTasks+1)*leastRunBytes, (2*mostTasks+1)*s.mostRunBytes)
 	s.runBytes = min(bytes/(2*leastTasks+1), s.mostRunBytes)
@@ -94,8 +95,11 @@ func (s *Sorter) Add(rows *flow.Rows) error {
 	if rows.Len == 0 {
 		return nil
 	}
-	if s.queue == nil {
-		s.start(rows)
+	s.Start()
+	if s.wholes.NewSet == nil {
+		for _, pool := range []*flow.RowPool{&s.wholes, &s.blocks, &s.pieces} {
+			pool.NewSet = rows.SetMaker()
+		}
 	}
 	if s.gathered == nil {
 		s.gathered = s.wholes.Get()
@@ -180,7 +184,7 @@ func (s *Sorter) Drain(ctx context.Context, emit func(*flow.Rows) error) error {
 		return err
 	}
 	// A merge has a block of each of its runs loaded.
-	const leastFanIn = 8
+	const leastFanIn = 64
 	loaded, fanIn := s.memory.Reserve(s.blockBytes, leastFanIn, len(s.runs))
 	defer loaded.Release()
 	fanIn = min(fanIn, s.mostFanIn)

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
@@ -106,7 +107,7 @@ func (s *Scanner) listGlob(pattern string) (files []*tablelog.File, err error) {
 		inside := strings.TrimPrefix(filepath.ToSlash(path), base+"/")
 		// Spark's _SUCCESS and _temporary are left out, unless the pattern asks for such names.
 		if strings.Contains("/"+wild, "/_") || !slices.ContainsFunc(strings.Split(inside, "/"), func(name string) bool {
-			return name != "" && name[0] == '_' && dataset.IsHidden(name)
+			return name != "" && name[0] == '_' && hive.IsHidden(name)
 		}) {
 			files = append(files, &tablelog.File{FS: s.FS, Path: path})
 		}
