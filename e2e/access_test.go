@@ -30,7 +30,7 @@ type access struct {
 	uid, gid uint32
 }
 
-// accessOf returns that of each file that matches a pattern. There must be one.
+// accessOf returns the access of each file that matches a pattern. There must be one.
 func accessOf(t *testing.T, pattern string) map[string]access {
 	t.Helper()
 	paths, err := filepath.Glob(pattern)

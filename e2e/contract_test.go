@@ -243,7 +243,7 @@ func TestEveryStoreKeepsTheContract(t *testing.T) {
 				got := strings.Split(runJob(t, dir, "contract/"+name,
 					slices.Concat(where, flags, []string{"--stats", "stats.json"})...), "\n")
 				for i := range max(len(got), len(want)) - 1 {
-					// The file's job has the most joins, and those of the others come first.
+					// The file's job has the most joins, and the other jobs' joins come first.
 					if i >= min(len(got), len(want)) || !strings.HasPrefix(strings.Replace(want[i], "}", ",", 1),
 						strings.Replace(got[i], "}", ",", 1)) {
 						t.Fatalf("with %q, for %s:\n got %s\nwant %s", flags,

@@ -111,7 +111,7 @@ func readBack(t *testing.T, dir string, exports []export) {
 	}
 }
 
-// faults lists the values of a Parquet file that are not those of the awkward table, and the columns that are strings
+// faults lists the values of a Parquet file that differ from the awkward table, and the columns that are strings
 // without need.
 func (e export) faults(t *testing.T, dir, file string) string {
 	names := []string{"id"}

@@ -98,7 +98,7 @@ func TestParquetAgreesWithDuckDB(t *testing.T) {
 	}
 }
 
-// checkStatistics holds each chunk's bounds and count of NULLs to those of its rows.
+// checkStatistics checks each chunk's bounds and count of NULLs against its rows.
 func checkStatistics(t *testing.T, dir string, groupRows int) {
 	t.Helper()
 	var checks []string

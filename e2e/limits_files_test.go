@@ -142,7 +142,7 @@ func writeAll(t *testing.T, to io.Writer, pieces ...[]byte) {
 	}
 }
 
-// noteLengths returns those of count notes that take size bytes, if each takes overhead more than its length.
+// noteLengths returns the lengths of count notes that take size bytes, if each takes overhead more than its length.
 func noteLengths(count, size, overhead int) []int {
 	lengths := slices.Repeat([]int{size/count - overhead}, count)
 	lengths[0] += size % count

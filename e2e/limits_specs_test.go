@@ -208,7 +208,7 @@ var (
 	deepestTypeJob        = addSpec("limits/type", printingSpec(deepestColumn, ""))
 )
 
-// Chains of a hundred branches are cut into several methods, whose results must be those of one.
+// Chains of a hundred branches are cut into several methods, which must give the same results as one.
 var longChainsJob = addSpec("limits/chains", selecting(
 	"false"+series(100, " or a = #"), "b"+series(100, " and a <> #"), "case a"+series(100, " when # then -#")+" end",
 	"coalesce("+series(100, "nullif(a, a), ")+"a)", "if(not (false"+series(100, " or a = #")+"), 1, 0)",

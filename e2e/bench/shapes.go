@@ -9,8 +9,8 @@ import (
 
 // shape is a join of another form than the clicks', so that speed is not of one schema alone.
 type shape struct {
-	// inputs are queries, by the name of the file that each makes. ROWS is the length of the clicks, and KEYS that of
-	// the users.
+	// inputs are queries, by the name of the file that each makes. ROWS is the length of the clicks, and KEYS the
+	// length of the users.
 	inputs map[string]string
 	// spec lacks the table out, and query is the peer's. In both, and in inputs, @ is the folder of the data.
 	spec, query string

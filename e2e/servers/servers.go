@@ -32,7 +32,7 @@ type Server struct {
 	run          func(ctx context.Context, statements string) error
 }
 
-// Password is that of every server's user.
+// Password is the password of every server's user.
 const Password = "plum-Tractor-8841"
 
 // Exec runs SQL statements, or Redis commands with a line each and tabs between their words.

@@ -60,7 +60,7 @@ type Cell struct {
 	inner    *Fields // of a nested type
 }
 
-// Fields is cells that are taken in order: those of a row, a struct, or one element of a list or map.
+// Fields is cells that are taken in order. They make up a row, a struct, or one element of a list or map.
 type Fields struct {
 	cells  []Cell
 	next   int

@@ -15,7 +15,7 @@ type output struct {
 // sink is where a job that is being drawn writes.
 type sink struct {
 	name string
-	// text has its keys, and layout those of its layout.
+	// text has its keys, and layout has the keys of its layout.
 	text, layout []string
 	// isTyped is set if it declares its columns.
 	isTyped bool

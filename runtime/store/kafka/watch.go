@@ -16,7 +16,7 @@ import (
 // when to give up.
 type watch struct{ latest atomic.Pointer[endOffsets] }
 
-// endOffsets is the last answer, and when it was asked for. err is that of any request since.
+// endOffsets is the last answer, and when it was asked for. err is set if a later request has failed.
 type endOffsets struct {
 	ends offsets
 	at   time.Time

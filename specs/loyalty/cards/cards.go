@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Mask hides all but the last four digits. Its error is that of the row.
+// Mask hides all but the last four digits. Its error rejects the row.
 func Mask(card string) (string, error) {
 	const shown = 4
 	if len(card) <= shown {
