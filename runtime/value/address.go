@@ -75,8 +75,8 @@ func CIDROfIP(ip IP) CIDR {
 // FirstIP returns the lowest address of a network.
 func FirstIP(network CIDR) IP { return network.First }
 
-// lastIP returns the highest address of a network.
-func lastIP(network CIDR) IP {
+// LastIP returns the highest address of a network.
+func LastIP(network CIDR) IP {
 	const ones = ^uint64(0)
 	last := network.First
 	if !last.V6 {
@@ -91,7 +91,7 @@ func lastIP(network CIDR) IP {
 // Within reports whether inner is outer or a part of it.
 func Within(inner, outer CIDR) bool {
 	return inner.Bits >= outer.Bits && CompareIP(outer.First, inner.First) <= 0 &&
-		CompareIP(inner.First, lastIP(outer)) <= 0
+		CompareIP(inner.First, LastIP(outer)) <= 0
 }
 
 // Masklen returns the length of a network's prefix.

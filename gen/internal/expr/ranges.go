@@ -2,7 +2,6 @@ package expr
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -27,15 +26,15 @@ func (e *Expr) Bounds(alias string) (bounds []Bound) {
 		comparison := e.Args[0]
 		return comparisonBounds(opposite[comparison.Name], comparison.Args[0], comparison.Args[1], alias)
 	case e.isCallOf("Within") && e.Predicate != nil:
-		end := func(name string, network *Expr) *Expr {
-			sql := "the " + strings.ToLower(name) + " address of " + network.SQL
-			return pure(name+"IP").of(schema.Of(schema.IP), network).named(sql)
+		first := func(network *Expr) *Expr {
+			return pure("FirstIP").of(schema.Of(schema.IP), network).named("the first address of " + network.SQL)
+		}
+		last := func(network *Expr) *Expr {
+			return pure("LastIP").of(schema.Of(schema.IP), network).named("the last address of " + network.SQL)
 		}
 		inner := e.Args[0].named(e.Predicate.Left.SQL)
 		outer := e.Args[1].named(e.Predicate.Right.SQL)
-		return []Bound{
-			{Low: end("First", outer), High: end("First", inner)}, {Low: end("Last", inner), High: end("Last", outer)},
-		}
+		return []Bound{{Low: first(outer), High: first(inner)}, {Low: last(inner), High: last(outer)}}
 	case e.Op == And:
 		for _, arg := range e.Args {
 			bounds = append(bounds, arg.Bounds(alias)...)
