@@ -92,9 +92,12 @@ func (s *sink) Caps() flow.SinkCaps {
 	caps := flow.SinkCaps{
 		Files:       s.paths,
 		Replaces:    func() bool { return s.target.replaces() },
-		NewScreen:   func() flow.Screen { return s.target.screen() },
 		SpillFolder: func() string { return s.target.spillFolder() },
 		Finish:      func() error { return s.failed(s.target.finish()) },
+	}
+	// Only a catalog's table can refuse a row. For a sink that may, a join that waits keeps the text of every row.
+	if s.HasCatalog() {
+		caps.NewScreen = func() flow.Screen { return s.target.screen() }
 	}
 	if s.HasLog() {
 		caps.Keeper = func() group.Keeper { return s.run }
