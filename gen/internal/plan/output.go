@@ -24,7 +24,7 @@ type selected struct {
 func (p *planner) selection() *selected {
 	s := &selected{at: map[*ir.Column]spec.Text{}, complete: true}
 	items := p.spec.Select
-	if !p.spec.SelectGiven && len(p.spec.Joins) > 0 {
+	if !p.spec.SelectGiven && len(p.spec.Steps) > 0 {
 		p.mistakes.Add(p.spec.Into.Pos, "a job with joins needs select, to say which columns are written")
 	} else if !p.spec.SelectGiven {
 		items = []spec.Text{{Value: "*", Pos: p.spec.From.Pos}}

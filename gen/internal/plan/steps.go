@@ -5,21 +5,30 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
 )
 
 // This file is the one place that says in which order a row meets the steps.
 
 // steps plans what happens to a row between the input and the outputs.
 func (p *planner) steps() []ir.Step {
-	var joins []ir.Step
-	for _, from := range p.spec.Joins {
-		if join := p.join(from); join != nil {
-			joins = append(joins, join)
-		}
-	}
+	joins := p.listedSteps(p.spec.Steps)
 	where := p.condition(p.spec.Where, p.scope)
 	// Only the joins tell whether the input's rows wait, so the first step is planned after them.
 	return slices.Concat(p.inputStep(), joins, filterStep(where, ir.JobWhere))
+}
+
+// listedSteps plans a list of joins, each of which adds to the scope. It leaves out a step that a mistake has broken.
+func (p *planner) listedSteps(listed []spec.Step) (steps []ir.Step) {
+	for _, step := range listed {
+		switch {
+		case step.Join != nil:
+			if join := p.join(step.Join); join != nil {
+				steps = append(steps, join)
+			}
+		}
+	}
+	return steps
 }
 
 // inputStep moves the where of the input's table into a step: the wait if rows wait, and otherwise a filter.

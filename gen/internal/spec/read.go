@@ -72,9 +72,8 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 		},
 		"from": into(&s.From, r.text),
 		"joins": func(_ Text, value *yaml.Node) {
-			for _, item := range r.items(value) {
-				s.Joins = append(s.Joins, r.join(item))
-			}
+			s.Steps = r.steps(value, 0)
+			s.Joins = joinsOf(s.Steps)
 		},
 		"where": into(&s.Where, r.expression),
 		"select": func(key Text, value *yaml.Node) {

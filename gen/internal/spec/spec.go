@@ -15,13 +15,15 @@ type Spec struct {
 	Name      Text
 	Tables    []*Table
 	From      Text
-	Joins     []*Join
+	Steps     []Step
 	Where     Text
 	Select    []Text
 	Into      Text
 	Rejects   []Setting
 	Functions []Function
 	Tests     []*Test
+	// Joins are the joins to tables among Steps, those inside collects included.
+	Joins []*Join
 	// Update is nil unless the job is an update.
 	Update *Update
 	// SelectGiven is set if there is a select, even one that could not be read.
@@ -66,7 +68,7 @@ type Column struct {
 	Broken bool
 }
 
-// Join is an entry of joins.
+// Join is a step that joins a table.
 type Join struct {
 	Kind, Table, As Text
 	On              Text
