@@ -20,10 +20,10 @@ type worker struct {
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "bucket",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Output: job.Write(s3.Sink(landedTable(), parquet.Output(nil))),
+		Name:    "bucket",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
+		Outputs: []flow.Output{job.Write(s3.Sink(landedTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

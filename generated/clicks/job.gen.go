@@ -26,12 +26,12 @@ func newJob(options Options) *job.Job {
 	robotsIndexForRobots := robotsScan.Index((*robotsColumns).keysForRobots)
 
 	return &job.Job{
-		Name:   "clicks",
-		Warn:   options.Warn,
-		Stream: file.Source(clicksTable(), json.Input((*clicksColumns).decode)),
-		Tables: []flow.Joined{robotsScan},
-		Joins:  []string{"robots"},
-		Output: job.Write(file.Sink(visitsTable(), parquet.Output(nil))),
+		Name:    "clicks",
+		Warn:    options.Warn,
+		Stream:  file.Source(clicksTable(), json.Input((*clicksColumns).decode)),
+		Tables:  []flow.Joined{robotsScan},
+		Joins:   []string{"robots"},
+		Outputs: []flow.Output{job.Write(file.Sink(visitsTable(), parquet.Output(nil)))},
 		Rejects: setting.Values{
 			"max":  {"100"},
 			"path": {"out/rejected-clicks.ndjson"},

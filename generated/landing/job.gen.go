@@ -24,7 +24,7 @@ func newJob(options Options) *job.Job {
 		Name:    "landing",
 		Warn:    options.Warn,
 		Stream:  file.Source(readingsTable(), csv.Input(',', (*readingsColumns).decode)),
-		Output:  job.Write(file.Sink(landedTable(), parquet.Output(nil))),
+		Outputs: []flow.Output{job.Write(file.Sink(landedTable(), parquet.Output(nil)))},
 		Metrics: metrics.Serve,
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)

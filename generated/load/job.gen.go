@@ -19,10 +19,10 @@ type worker struct {
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "load",
-		Warn:   options.Warn,
-		Stream: file.Source(listTable(), csv.Input(',', (*listColumns).decode)),
-		Output: job.Write(pebble.Sink(pricesTable(), (*pricesColumns).appendKey)),
+		Name:    "load",
+		Warn:    options.Warn,
+		Stream:  file.Source(listTable(), csv.Input(',', (*listColumns).decode)),
+		Outputs: []flow.Output{job.Write(pebble.Sink(pricesTable(), (*pricesColumns).appendKey))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.list, w.appendOutput)

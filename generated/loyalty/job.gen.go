@@ -25,12 +25,12 @@ func newJob(options Options) *job.Job {
 	membersLookup := lookup.Ask[membersColumns](custom.Lookup(membersTable(), membersKeyCodec(), membersRowCodec(), options.Members))
 
 	return &job.Job{
-		Name:   "loyalty",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Tables: []flow.Joined{membersLookup},
-		Joins:  []string{"members"},
-		Output: job.Write(file.Sink(rankedTable(), csv.Output(',', (*rankedColumns).encode))),
+		Name:    "loyalty",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
+		Tables:  []flow.Joined{membersLookup},
+		Joins:   []string{"members"},
+		Outputs: []flow.Output{job.Write(file.Sink(rankedTable(), csv.Output(',', (*rankedColumns).encode)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -29,12 +29,12 @@ func newJob(options Options) *job.Job {
 	productsIndex := productsScan.Key((*productsColumns).keys, lookup.Fail, "sku")
 
 	return &job.Job{
-		Name:   "orders",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Tables: []flow.Joined{customersScan, productsScan},
-		Joins:  []string{"customers", "products"},
-		Output: job.Write(file.Sink(enrichedTable(), csv.Output(',', (*enrichedColumns).encode))),
+		Name:    "orders",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
+		Tables:  []flow.Joined{customersScan, productsScan},
+		Joins:   []string{"customers", "products"},
+		Outputs: []flow.Output{job.Write(file.Sink(enrichedTable(), csv.Output(',', (*enrichedColumns).encode)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

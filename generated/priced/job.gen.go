@@ -24,12 +24,12 @@ func newJob(options Options) *job.Job {
 	pricesLookup := lookup.Ask[pricesColumns](pebble.Lookup(pricesTable(), (*pricesParams).appendKey))
 
 	return &job.Job{
-		Name:   "priced",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Tables: []flow.Joined{pricesLookup},
-		Joins:  []string{"prices"},
-		Output: job.Write(file.Sink(pricedTable(), csv.Output(',', (*pricedColumns).encode))),
+		Name:    "priced",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
+		Tables:  []flow.Joined{pricesLookup},
+		Joins:   []string{"prices"},
+		Outputs: []flow.Output{job.Write(file.Sink(pricedTable(), csv.Output(',', (*pricedColumns).encode)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

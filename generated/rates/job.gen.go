@@ -32,7 +32,7 @@ func newJob(options Options) *job.Job {
 		Joins:   []string{"rates"},
 		AsOf:    []string{"rates"},
 		Waiting: temporal.Wait[paymentsColumns](nil, ratesVersions).MayReject(),
-		Output:  job.Write(file.Sink(convertedTable(), csv.Output(',', (*convertedColumns).encode))),
+		Outputs: []flow.Output{job.Write(file.Sink(convertedTable(), csv.Output(',', (*convertedColumns).encode)))},
 		Rejects: setting.Values{
 			"path": {"out/late.ndjson"},
 		},

@@ -20,10 +20,10 @@ type worker struct {
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "receipts",
-		Warn:   options.Warn,
-		Stream: file.Source(tripsTable(), parquet.Input(nil)),
-		Output: job.Write(file.Sink(receiptsTable(), csv.Output(',', (*receiptsColumns).encode))),
+		Name:    "receipts",
+		Warn:    options.Warn,
+		Stream:  file.Source(tripsTable(), parquet.Input(nil)),
+		Outputs: []flow.Output{job.Write(file.Sink(receiptsTable(), csv.Output(',', (*receiptsColumns).encode)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

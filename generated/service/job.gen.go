@@ -32,7 +32,7 @@ func newJob(options Options) *job.Job {
 		Joins:   []string{"rates"},
 		AsOf:    []string{"rates"},
 		Waiting: temporal.Wait[paymentsColumns](nil, ratesVersions).MayReject(),
-		Output:  job.Write(kafka.Sink(convertedTable(), json.MessageOutput((*convertedColumns).encode))),
+		Outputs: []flow.Output{job.Write(kafka.Sink(convertedTable(), json.MessageOutput((*convertedColumns).encode)))},
 		Metrics: metrics.Serve,
 		Rejects: setting.Values{
 			"max":  {"unlimited"},

@@ -26,12 +26,12 @@ func newJob(options Options) *job.Job {
 	offersIndexForOffers := offersScan.RangeIndex((*offersColumns).keysForOffers, (*offersColumns).boundsForOffers)
 
 	return &job.Job{
-		Name:   "shipping",
-		Warn:   options.Warn,
-		Stream: file.Source(parcelsTable(), csv.Input(',', (*parcelsColumns).decode)),
-		Tables: []flow.Joined{offersScan},
-		Joins:  []string{"offers"},
-		Output: job.Write(file.Sink(quotesTable(), json.Output((*quotesColumns).encode))),
+		Name:    "shipping",
+		Warn:    options.Warn,
+		Stream:  file.Source(parcelsTable(), csv.Input(',', (*parcelsColumns).decode)),
+		Tables:  []flow.Joined{offersScan},
+		Joins:   []string{"offers"},
+		Outputs: []flow.Output{job.Write(file.Sink(quotesTable(), json.Output((*quotesColumns).encode)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -26,7 +26,7 @@ func newJob(options Options) *job.Job {
 		Name:   "tips",
 		Warn:   options.Warn,
 		Stream: file.Source(correctionsTable(), csv.Input(',', (*correctionsColumns).decode)),
-		Output: update.Of(file.Target(tripsTable(), parquet.Input(ipc.Schemas{}),
+		Outputs: []flow.Output{update.Of(file.Target(tripsTable(), parquet.Input(ipc.Schemas{}),
 			file.Where((*tripsColumns).foldersOfFare, (*tripsColumns).boundsOfFare, "fare")), update.Plan{
 			Mode:      update.MergeOnRead,
 			Updated:   tripsUpdatedTable(),
@@ -45,7 +45,7 @@ func newJob(options Options) *job.Job {
 					TargetKeys: w.trips.keys,
 				}
 			},
-		}),
+		})},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.corrections, w.appendChanges)

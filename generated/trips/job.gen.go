@@ -19,10 +19,10 @@ type worker struct {
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "trips",
-		Warn:   options.Warn,
-		Stream: file.Source(exportTable(), csv.Input(',', (*exportColumns).decode)),
-		Output: job.Write(file.Sink(tripsTable(), parquet.Output(nil))),
+		Name:    "trips",
+		Warn:    options.Warn,
+		Stream:  file.Source(exportTable(), csv.Input(',', (*exportColumns).decode)),
+		Outputs: []flow.Output{job.Write(file.Sink(tripsTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

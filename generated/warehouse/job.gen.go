@@ -19,10 +19,10 @@ type worker struct {
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "warehouse",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Output: job.Write(iceberg.Sink(landedTable(), iceberg.Filesystem())),
+		Name:    "warehouse",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
+		Outputs: []flow.Output{job.Write(iceberg.Sink(landedTable(), iceberg.Filesystem()))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

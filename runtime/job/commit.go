@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -20,31 +21,39 @@ func (s *session) commit(ctx context.Context) error {
 		return s.rehearseCommit(ctx)
 	}
 	began := time.Now()
-	s.output.hasPublished = false
+	for _, o := range s.outputs {
+		o.hasPublished = false
+	}
 	err := s.coordinator.Commit(ctx)
-	if s.output.hasPublished {
+	if slices.ContainsFunc(s.outputs, func(o *sessionOutput) bool { return o.hasPublished }) {
 		s.countCommit(time.Since(began))
 	}
 	return err
 }
 
 func (s *session) countCommit(took time.Duration) {
-	s.console.Log.Debug("committed", "rows", s.uncommitted, "took", took)
+	var rows int64
 	s.observe(func() {
-		s.totals.written += s.uncommitted
+		for _, o := range s.outputs {
+			if o.hasPublished {
+				rows += o.uncommitted
+				s.totals.written[o.index] += o.uncommitted
+				o.uncommitted = 0
+			}
+		}
 		s.totals.commits++
 		s.totals.lastCommit = time.Now()
 		s.totals.commitTime += took
 	})
+	s.console.Log.Debug("committed", "rows", rows, "took", took)
 	s.rejects.KeepCount()
-	s.uncommitted = 0
 	s.hasProgress = false
 }
 
 // commitMidway is the commit at an interval. A job that will end puts it off while an essential field is still to be
 // seen, so that whether the job stops depends on its data and not on its speed.
 func (s *session) commitMidway(ctx context.Context) error {
-	if s.wouldOverwriteEarly() || s.isAwaitingFirstRow() {
+	if slices.ContainsFunc(s.outputs, s.wouldOverwriteEarly) || s.isAwaitingFirstRow() {
 		return nil
 	}
 	if !s.options.IsEndless && s.checkEssential() != nil {
@@ -55,8 +64,9 @@ func (s *session) commitMidway(ctx context.Context) error {
 
 // commitLast is the commit at the end of the stream, or after a stop before that end.
 func (s *session) commitLast(ctx context.Context, isStopped bool) error {
-	if isStopped && s.wouldOverwriteEarly() {
-		s.console.Warn("stopped before there was a row to write, so %s is left as it was", s.Output.Table().Name)
+	if early := slices.IndexFunc(s.outputs, s.wouldOverwriteEarly); isStopped && early >= 0 {
+		s.console.Warn("stopped before there was a row to write, so %s is left as it was",
+			s.Outputs[early].Table().Name)
 		return nil
 	}
 	return s.commit(ctx)
@@ -64,13 +74,13 @@ func (s *session) commitLast(ctx context.Context, isStopped bool) error {
 
 // wouldOverwriteEarly reports whether a commit would overwrite the table with nothing, only because the stream's rows
 // have yet to arrive or to be joined. It is for a stream that has not ended.
-func (s *session) wouldOverwriteEarly() bool {
-	if !s.isFirstCommit() || s.uncommitted > 0 {
+func (s *session) wouldOverwriteEarly(o *sessionOutput) bool {
+	if !s.isFirstCommit() || o.uncommitted > 0 {
 		return false
 	}
 	hasArrived := s.totals.Read > 0 || s.totals.FilesSkipped > 0 || s.totals.GroupsSkipped > 0
 	isEarly := !hasArrived || s.backlog().Rows > 0
-	return isEarly && (s.Output.Caps().Overwrites || s.replacesRows())
+	return isEarly && (o.output.Caps().Overwrites || replacesRows(o.output))
 }
 
 // isAwaitingFirstRow reports whether a first commit would publish an empty table while the followed stream may already

@@ -55,7 +55,7 @@ func copying() *Job {
 	}
 	return &Job{
 		Name: "copy", Stream: file.Source(&schema.Table{Name: "in", Columns: columns}, csv.Input(',', decode)),
-		Output: Write(file.Sink(out, csv.Output(',', encode))),
+		Outputs: []flow.Output{Write(file.Sink(out, csv.Output(',', encode)))},
 		NewPipeline: func() *flow.Pipeline {
 			b, in := new(flow.Batch), new(items)
 			return flow.NewPipeline(b, in, func(out *items) { out.ID.AppendAll(&in.ID); out.Kind.AppendAll(&in.Kind) },

@@ -64,8 +64,9 @@ func (f *follower) start(args ...string) {
 		}
 	}
 	job := &Job{
-		Name: "follow", Stream: file.Source(in, f.input), Output: Write(file.Sink(out, csv.Output(',', encode))),
-		Warn: func(message string) { f.warnings = append(f.warnings, message) },
+		Name: "follow", Stream: file.Source(in, f.input),
+		Outputs: []flow.Output{Write(file.Sink(out, csv.Output(',', encode)))},
+		Warn:    func(message string) { f.warnings = append(f.warnings, message) },
 		NewPipeline: func() *flow.Pipeline {
 			return flow.Passing(new(flow.Batch), new(lined), func() column.Set { return new(lined) })
 		},

@@ -6,47 +6,57 @@ import (
 	"fmt"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// claimOutput lets the output lock its table before the job reads that same table, and guards the stored values
+func (r *run) claimOutputs(ctx context.Context) error {
+	for _, output := range r.Outputs {
+		if err := r.claim(ctx, output); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claim lets an output lock its table before the job reads that same table, and guards the stored values
 // that it will replace.
-func (r *run) claimOutput(ctx context.Context) (err error) {
+func (r *run) claim(ctx context.Context, output flow.Output) (err error) {
 	isRead := false
-	if claim := r.Output.Caps().Claim; claim != nil {
+	if claim := output.Caps().Claim; claim != nil {
 		isRead, err = claim(ctx, r.options, r.readStores())
 	}
 	if isRead {
-		r.rejects.Forbid(r.Output.Table().Name)
+		r.rejects.Forbid(output.Table().Name)
 	}
-	if isRead || r.Output.Caps().Upserts {
-		r.markEssential()
+	if isRead || output.Caps().Upserts {
+		r.markEssential(output)
 	}
 	return err
 }
 
 // replacesRows reports whether the commit under way is known to replace or delete stored rows.
-func (r *run) replacesRows() bool {
-	replaces := r.Output.Caps().Replaces
+func replacesRows(output flow.Output) bool {
+	replaces := output.Caps().Replaces
 	return replaces != nil && replaces()
 }
 
 // checkTrial refuses a run with --limit that would replace or delete stored rows.
-func (r *run) checkTrial() error {
-	if r.options.IsTrial && r.replacesRows() {
+func (r *run) checkTrial(output flow.Output) error {
+	if r.options.IsTrial && replacesRows(output) {
 		return setting.Misusef("--limit is for trying a job out, and this run would replace rows of %s; "+
-			"write somewhere else, or leave --limit out", r.Output.Table().Name)
+			"write somewhere else, or leave --limit out", output.Table().Name)
 	}
 	return nil
 }
 
 // checkSomeRowPassed refuses to replace stored rows with the nothing that is left when every row was rejected.
-func (r *run) checkSomeRowPassed() error {
-	if r.rejects.Count() == 0 || r.rejects.Count() < r.totals.Read || !r.replacesRows() {
+func (r *run) checkSomeRowPassed(output flow.Output) error {
+	if r.rejects.Count() == 0 || r.rejects.Count() < r.totals.Read || !replacesRows(output) {
 		return nil
 	}
 	first := r.rejects.First()
 	return fmt.Errorf("every row was rejected, so %s keeps the rows that it had\nthe first: %s: %s",
-		r.Output.Table().Name, first.At, first.Message)
+		output.Table().Name, first.At, first.Message)
 }
 
 // checkNothingWaits fails a job that was stopped with rows waiting for their versions, if nothing keeps those rows.
@@ -64,8 +74,8 @@ func (r *run) checkNothingWaits() error {
 }
 
 // markEssential makes the columns that are written essential, as they take the place of stored values.
-func (r *run) markEssential() {
-	for _, store := range append(r.readStores(), r.Output) {
+func (r *run) markEssential(output flow.Output) {
+	for _, store := range append(r.readStores(), output) {
 		columns := store.Table().Columns
 		for i := range columns {
 			columns[i].Essential = columns[i].Essential || columns[i].Written

@@ -19,9 +19,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
 
-// IfUndefinedRunGoGenerateV4 is named by generated code. It gets a new number whenever generated code must change,
+// IfUndefinedRunGoGenerateV5 is named by generated code. It gets a new number whenever generated code must change,
 // so that a stale package does not compile, and the error says what to do.
-const IfUndefinedRunGoGenerateV4 = true
+const IfUndefinedRunGoGenerateV5 = true
 
 // IfUndefinedUpgradeTheLookupgenModuleV2 is the constant that a package of the first release names. As a variable it
 // keeps such a package from compiling, with an error whose type gives the right advice.
@@ -39,7 +39,8 @@ type Job struct {
 	// AsOf are the aliases of the temporal joins. Waiting holds rows back for the joins that wait, and may be nil.
 	AsOf    []string
 	Waiting Operator
-	Output  flow.Output
+	// Outputs are in the order of the spec. An update is a job's only output.
+	Outputs []flow.Output
 	// Rejects holds the spec's settings for the rejects, if any.
 	Rejects     setting.Values
 	NewPipeline func() *flow.Pipeline
@@ -134,7 +135,7 @@ func (j *Job) command() *cli.Command {
 		j.Rejects = setting.Values{}
 	}
 	return &cli.Command{
-		Name: j.Name, Inputs: j.inputs(), Tables: j.Tables, Output: j.Output, Joins: j.Joins, Rejects: j.Rejects,
+		Name: j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins, Rejects: j.Rejects,
 		Waits: j.Waiting != nil, HasMetrics: j.Metrics != nil,
 	}
 }
@@ -166,4 +167,16 @@ func (j *Job) readStores() (stores []flow.Store) {
 // backlog returns the rows that wait. It may be called at any time.
 func (j *Job) backlog() flow.Backlog { return j.newOperator().Status() }
 
-func (j *Job) isUpdate() bool { return j.Output.Updated() != nil }
+// stores returns every table that the job reads or writes.
+func (j *Job) stores() []flow.Store {
+	stores := j.readStores()
+	for _, output := range j.Outputs {
+		stores = append(stores, output)
+	}
+	return stores
+}
+
+// updated returns nil unless the job is an update.
+func (j *Job) updated() *flow.UpdateCounts { return j.Outputs[0].Updated() }
+
+func (j *Job) isUpdate() bool { return j.updated() != nil }

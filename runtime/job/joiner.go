@@ -42,7 +42,7 @@ func NewJoiner[S, In, O, Out any](
 	ctx context.Context, j *Job, args []string, in native.Fields[S, In], out native.Fields[O, Out],
 ) (*Joiner[In, Out], error) {
 	command := j.command()
-	command.Inputs, command.Output = nil, nil // the caller takes their place
+	command.Inputs, command.Outputs = nil, nil // the caller takes their place
 	flags, err := command.Parse(args)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func (j *Joiner[In, Out]) Join(ctx context.Context, rows []In) (joined []Out, re
 // Tables describes the rows that the joiner takes, and those that it gives. It, NewSet and JoinSplit serve adapters
 // such as ipc.Join.
 func (j *Joiner[In, Out]) Tables() (in, out *schema.Table) {
-	return j.run.Stream.Table(), j.run.Output.Table()
+	return j.run.Stream.Table(), j.run.Outputs[0].Table()
 }
 
 // NewSet returns empty vectors for the rows that it gives.
@@ -115,7 +115,7 @@ func (j *Joiner[In, Out]) JoinSplit(
 	if err == nil { // one that failed may be halfway through a batch
 		j.idle = append(j.idle, worker)
 		j.run.totals.Add(&tally)
-		j.run.totals.written += written
+		j.run.totals.written[0] += written
 		j.rejected += int64(len(rejects))
 	}
 	return rejects, err

@@ -23,7 +23,7 @@ func (r *run) measure(report flow.Report) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for metric, count := range map[string]int64{
-		"rows_read_total": r.totals.Read, "rows_written_total": r.totals.written,
+		"rows_read_total": r.totals.Read, "rows_written_total": r.rowsWritten(),
 		"rows_filtered_total": r.totals.Filtered,
 		"rows_rejected_total": r.rejects.Count(),
 		"commits_total":       r.totals.commits, "last_commit_timestamp_seconds": max(r.totals.lastCommit.Unix(), 0),

@@ -7,6 +7,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 )
 
+// screens returns, for each output, what makes its screens.
+func (j *Job) screens() (screens []func() flow.Screen) {
+	for _, output := range j.Outputs {
+		screens = append(screens, output.Caps().NewScreen)
+	}
+	return screens
+}
+
 // Write returns the output that writes rows to a sink. If the sink's table is sorted, it sorts each commit's rows.
 func Write(sink flow.Sink) flow.Output { return &written{Sink: sink} }
 

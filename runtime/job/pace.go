@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -21,11 +22,24 @@ func (j *Job) pace() (pace flow.Pace) {
 	return pace
 }
 
-// commitInterval returns the time between commits, or 0 if the job is one commit.
-func (r *run) commitInterval() time.Duration {
-	caps, given, pace := r.Output.Caps(), r.flags.CommitInterval, r.pace()
+// commitInterval returns the time between commits, or 0 if the job is one commit. The outputs commit together, so the
+// one that bears the fewest commits decides.
+func (r *run) commitInterval() (longest time.Duration) {
+	for _, output := range r.Outputs {
+		interval := r.intervalFor(output)
+		if interval == 0 {
+			return 0
+		}
+		longest = max(longest, interval)
+	}
+	return longest
+}
+
+// intervalFor returns the commitInterval of a job that has only this output.
+func (r *run) intervalFor(output flow.Output) time.Duration {
+	caps, given, pace := output.Caps(), r.flags.CommitInterval, r.pace()
 	// Rows from a pipe that are sorted for a pipe leave as one sorted whole, unless the user asks for commits.
-	isOneSort := r.Output.Table().Sorted && pace == flow.Piped && given == 0
+	isOneSort := output.Table().Sorted && pace == flow.Piped && given == 0
 	switch {
 	case caps.SingleCommit || r.flags.DryRun:
 		return 0
@@ -50,16 +64,18 @@ func (r *run) applyPace() {
 	if !r.options.IsEndless {
 		return
 	}
-	for _, store := range append(r.readStores(), r.Output) {
+	for _, store := range r.stores() {
 		if settings := store.Table().Settings; settings[setting.RetryFor.Name] == nil {
 			settings[setting.RetryFor.Name] = []string{"5m"}
 		}
 	}
-	switch caps := r.Output.Caps(); {
-	case caps.SingleCommit:
+	single := slices.IndexFunc(r.Outputs, func(output flow.Output) bool { return output.Caps().SingleCommit })
+	isStaged := slices.ContainsFunc(r.Outputs, func(output flow.Output) bool { return !output.Caps().Unstaged })
+	switch {
+	case single >= 0:
 		r.console.Warn("%s is one file, which appears only when the job is stopped; "+
-			"a dataset, whose path ends in /, grows as it runs", r.Output.Table().Name)
-	case r.keepsProgress() || caps.Unstaged:
+			"a dataset, whose path ends in /, grows as it runs", r.Outputs[single].Table().Name)
+	case r.keepsProgress() || !isStaged:
 	case r.Stream.Caps().SupportsGroups:
 		r.console.Warn("without --checkpoint, a restart reads from the stream's start again, unless that has a group")
 	default:

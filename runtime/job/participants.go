@@ -11,27 +11,38 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 )
 
-// sessionOutput is the job's output as a participant. It applies the guards of a commit.
+// sessionOutput is one of the job's outputs as a participant. It applies the guards of a commit.
 type sessionOutput struct {
-	session   *session
+	session *session
+	output  flow.Output
+	// index is its place among the job's outputs.
+	index     int
 	lastEpoch uint64
+	// uncommitted counts the rows that were written since its last commit.
+	uncommitted int64
 	// hasPublished is set once the commit under way has taken effect, whatever fails after that.
 	hasPublished bool
 }
 
-// open opens the checkpoint first, as the output looks its last epoch up by the checkpoint's id.
 func (o *sessionOutput) open(ctx context.Context) (err error) {
-	if err := o.session.openCheckpoint(); err != nil {
-		return err
-	}
-	o.lastEpoch, err = o.session.Output.Open(ctx, o.session.storeOptions())
+	o.lastEpoch, err = o.output.Open(ctx, o.session.storeOptions())
 	return err
+}
+
+func (o *sessionOutput) write(ctx context.Context, rows *flow.Rows) error {
+	outcome, err := o.output.Write(ctx, rows, o.session.rejects.Room())
+	return cmp.Or(o.count(outcome), err)
+}
+
+func (o *sessionOutput) count(outcome flow.Outcome) error {
+	o.uncommitted += outcome.Written
+	return o.session.count(&outcome.Tally)
 }
 
 func (*sessionOutput) Name() string { return "output" }
 
 func (o *sessionOutput) Guarantee() commit.Guarantee {
-	if o.session.Output.Caps().NoEpoch {
+	if o.output.Caps().NoEpoch {
 		return commit.AtLeastOnce
 	}
 	return commit.Atomic
@@ -43,32 +54,34 @@ func (o *sessionOutput) LastEpoch() uint64 { return o.lastEpoch }
 func (*sessionOutput) Restore(*checkpoint.Checkpoint, []byte) error { return nil }
 
 func (o *sessionOutput) Prepare(ctx context.Context, epoch uint64) (any, error) {
-	if err := o.session.prepareOutput(ctx, epoch); err != nil {
+	if err := o.stage(ctx, epoch); err != nil {
 		return nil, err
 	}
-	return nil, cmp.Or(o.session.checkTrial(), o.session.checkSomeRowPassed())
+	return nil, cmp.Or(o.session.checkTrial(o.output), o.session.checkSomeRowPassed(o.output))
 }
 
 func (o *sessionOutput) Publish(ctx context.Context) error {
-	err := o.session.Output.Commit(ctx)
+	err := o.output.Commit(ctx)
 	o.hasPublished = err == nil || errors.As(err, new(flow.Committed))
 	return err
 }
 
-func (s *session) prepareOutput(ctx context.Context, epoch uint64) error {
-	outcome, err := s.Output.Flush(ctx, s.rejects.Room())
-	if err := cmp.Or(s.count(outcome), err); err != nil {
+func (o *sessionOutput) stage(ctx context.Context, epoch uint64) error {
+	outcome, err := o.output.Flush(ctx, o.session.rejects.Room())
+	if err := cmp.Or(o.count(outcome), err); err != nil {
 		return err
 	}
-	return s.Output.Prepare(ctx, epoch)
+	return o.output.Prepare(ctx, epoch)
 }
 
-// rehearseCommit is the commit of a dry run, which prepares the output, counts its rows, and publishes nothing.
+// rehearseCommit is the commit of a dry run, which prepares the outputs, counts their rows, and publishes nothing.
 func (s *session) rehearseCommit(ctx context.Context) error {
-	if err := s.prepareOutput(ctx, checkpoint.NewEpoch()); err != nil {
-		return err
+	for _, o := range s.outputs {
+		if err := o.stage(ctx, checkpoint.NewEpoch()); err != nil {
+			return err
+		}
+		s.observe(func() { s.totals.written[o.index] = o.uncommitted })
 	}
-	s.observe(func() { s.totals.written = s.uncommitted })
 	return nil
 }
 

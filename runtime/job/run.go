@@ -50,8 +50,8 @@ type run struct {
 // totals is what a run has done so far.
 type totals struct {
 	flow.Tally
-	// written counts the rows that are committed.
-	written              int64
+	// written counts the rows that are committed, for each output.
+	written              []int64
 	commits, assignments int64
 	lastCommit           time.Time
 	commitTime           time.Duration
@@ -68,14 +68,15 @@ type status struct {
 func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 	if flags.Compact { // which is an update with no changes
 		j = &Job{
-			Name: j.Name, Stream: NoStream(j.Stream.Table()), Joins: j.Joins, AsOf: j.AsOf, Output: j.Output,
+			Name: j.Name, Stream: NoStream(j.Stream.Table()), Joins: j.Joins, AsOf: j.AsOf, Outputs: j.Outputs,
 			Rejects: j.Rejects, NewPipeline: j.NewPipeline, Warn: j.Warn,
 		}
 	}
 	r := &run{
 		Job: j, flags: flags, started: time.Now(), isGrouped: j.Stream.Caps().JoinGroup != nil,
 		console: cli.NewConsole(j.Name, flags, j.Warn),
-		rejects: rejects.NewLog(cmp.Or(j.Stream.Table().Name, j.Output.Table().Name), j.Rejects, on),
+		rejects: rejects.NewLog(cmp.Or(j.Stream.Table().Name, j.Outputs[0].Table().Name), j.Rejects, on),
+		totals:  totals{written: make([]int64, len(j.Outputs))},
 	}
 	r.options = flow.Options{
 		Threads:      flags.Threads,
@@ -115,14 +116,14 @@ func (r *run) execute(interrupt context.Context) error {
 	case r.totals.commits == 0:
 		return errors.New("interrupted before the end; nothing was committed")
 	}
-	return fmt.Errorf("interrupted before the end, after committing %s", counted(r.totals.written, "row", "rows"))
+	return fmt.Errorf("interrupted before the end, after committing %s", counted(r.rowsWritten(), "row", "rows"))
 }
 
 func (r *run) runSessions(ctx, stop context.Context) error {
-	_, release, err := openUnlessStopped(ctx, stop, r.claimOutput)
+	_, release, err := openUnlessStopped(ctx, stop, r.claimOutputs)
 	defer release()
 	if err != nil {
-		r.Output.Close()
+		r.closeOutputs()
 		return unlessStopped(err)
 	}
 	if r.isGrouped {
@@ -130,10 +131,18 @@ func (r *run) runSessions(ctx, stop context.Context) error {
 	} else {
 		err = r.runSession(ctx, stop, nil)
 	}
-	if finish := r.Output.Caps().Finish; finish != nil && err == nil && r.hasOpened {
-		return finish()
+	for _, output := range r.Outputs {
+		if finish := output.Caps().Finish; finish != nil && err == nil && r.hasOpened {
+			err = finish()
+		}
 	}
 	return err
+}
+
+func (r *run) closeOutputs() {
+	for _, output := range r.Outputs {
+		output.Close()
+	}
 }
 
 // keepsProgress reports whether a later run would go on from this one's last commit.

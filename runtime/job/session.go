@@ -20,19 +20,20 @@ type session struct {
 	assignment  *group.Assignment
 	reader      flow.Reader
 	operator    Operator
-	output      *sessionOutput
+	outputs     []*sessionOutput
 	coordinator commit.Coordinator
 	// hasStarted is set once the executor has the reader, which it closes.
 	hasStarted bool
 
-	// uncommitted counts the rows that were written since the last commit.
-	uncommitted int64
 	// hasProgress is set if anything was consumed since the last commit.
 	hasProgress bool
 }
 
 func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment) error {
 	s := &session{run: r, assignment: assignment, operator: r.newOperator()}
+	for index, output := range r.Outputs {
+		s.outputs = append(s.outputs, &sessionOutput{session: s, output: output, index: index})
+	}
 	opened, release, err := openUnlessStopped(ctx, stop, s.open)
 	defer s.close(release)
 	if err != nil {
@@ -56,7 +57,6 @@ func (s *session) storeOptions() flow.Options {
 
 // open takes first what fails quickly, and last the joined tables, which may take long to load.
 func (s *session) open(ctx context.Context) error {
-	s.output = &sessionOutput{session: s}
 	openEnds := s.openAlone
 	if s.assignment != nil {
 		openEnds = s.openAssigned
@@ -65,18 +65,33 @@ func (s *session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.coordinator = commit.Coordinator{
-		Checkpoint: s.checkpoint,
-		Inputs:     inputs,
-		Outputs:    []commit.Output{s.output, s.rejects},
+	s.coordinator = commit.Coordinator{Checkpoint: s.checkpoint, Inputs: inputs}
+	for _, o := range s.outputs {
+		s.coordinator.Outputs = append(s.coordinator.Outputs, o)
 	}
+	s.coordinator.Outputs = append(s.coordinator.Outputs, s.rejects)
 	if err := s.coordinator.Restore(); err != nil {
 		return err
 	}
-	if err := s.checkTrial(); err != nil {
-		return err
+	for _, output := range s.Outputs {
+		if err := s.checkTrial(output); err != nil {
+			return err
+		}
 	}
 	return s.openTables(ctx)
+}
+
+// openOutputs opens the checkpoint first, as an output looks its last epoch up by the checkpoint's id.
+func (s *session) openOutputs(ctx context.Context) error {
+	if err := s.openCheckpoint(); err != nil {
+		return err
+	}
+	for _, o := range s.outputs {
+		if err := o.open(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // openAlone opens the inputs first, so that a missing one leaves no trace in the output. It returns the participants
@@ -85,7 +100,7 @@ func (s *session) openAlone(ctx context.Context) ([]commit.Participant, error) {
 	if err := s.openInputs(ctx, nil); err != nil {
 		return nil, err
 	}
-	if err := s.output.open(ctx); err != nil || s.checkpoint == nil {
+	if err := s.openOutputs(ctx); err != nil || s.checkpoint == nil {
 		return nil, err
 	}
 	return []commit.Participant{
@@ -98,11 +113,11 @@ func (s *session) openAlone(ctx context.Context) ([]commit.Participant, error) {
 // openAssigned opens the output first, as that may have the positions at which the inputs start. It returns the
 // participant that keeps the job's progress in its group.
 func (s *session) openAssigned(ctx context.Context) ([]commit.Participant, error) {
-	if err := s.output.open(ctx); err != nil {
+	if err := s.openOutputs(ctx); err != nil {
 		return nil, err
 	}
 	progress := &commit.Grouped{Membership: s.membership, Positions: s.operator.Positions}
-	if keeper := s.Output.Caps().Keeper; keeper != nil {
+	if keeper := s.Outputs[0].Caps().Keeper; keeper != nil {
 		progress.Keeper = keeper()
 	}
 	committed, err := progress.Resume(ctx)
@@ -140,7 +155,7 @@ func (s *session) process(ctx, stop context.Context) error {
 		NewPipeline: s.NewPipeline,
 		Limit:       s.flags.Limit,
 		KeepOrigins: s.isUpdate(),
-		NewScreen:   s.Output.Caps().NewScreen,
+		NewScreens:  s.screens(),
 		Stop:        stop,
 	}
 	s.hasStarted = true
@@ -152,21 +167,19 @@ func (s *session) process(ctx, stop context.Context) error {
 // consume takes the next results in the order of the stream.
 func (s *session) consume(ctx context.Context, piece exec.Piece) error {
 	s.hasProgress = true
-	if err := s.count(flow.Outcome{Tally: piece.Tally}); err != nil || piece.Rows == nil {
+	if err := s.count(&piece.Tally); err != nil || piece.Rows == nil {
 		return err
 	}
-	outcome, err := s.Output.Write(ctx, piece.Rows, s.rejects.Room())
-	return cmp.Or(s.count(outcome), err)
+	return s.outputs[piece.Output].write(ctx, piece.Rows)
 }
 
 // count adds what became of some rows to the totals, and sets their rejects aside.
-func (s *session) count(outcome flow.Outcome) error {
+func (s *session) count(tally *flow.Tally) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.totals.Add(&outcome.Tally)
-	s.uncommitted += outcome.Written
+	s.totals.Add(tally)
 	s.console.SetRows(s.totals.Read)
-	for _, reject := range outcome.Tally.Rejects {
+	for _, reject := range tally.Rejects {
 		if err := s.rejects.Add(reject); err != nil {
 			return err
 		}
@@ -188,11 +201,13 @@ func (s *session) close(release func()) {
 	}
 	s.observe(func() {
 		s.status = status{}
-		if s.Output.Caps().Unstaged && s.assignment == nil { // those rows have left, and will not be read again
-			s.totals.written += s.uncommitted
+		for _, o := range s.outputs {
+			if o.output.Caps().Unstaged && s.assignment == nil { // those rows have left, and will not be read again
+				s.totals.written[o.index] += o.uncommitted
+			}
 		}
 	})
 	s.operator.Close()
 	s.rejects.Discard()
-	s.Output.Close()
+	s.closeOutputs()
 }

@@ -29,7 +29,7 @@ type Stats struct {
 
 func (r *run) stats(failure error) *Stats {
 	s := &Stats{
-		RowsRead: r.totals.Read, RowsWritten: r.totals.written, RowsFiltered: r.totals.Filtered,
+		RowsRead: r.totals.Read, RowsWritten: r.rowsWritten(), RowsFiltered: r.totals.Filtered,
 		RowsRejected: r.rejects.Count(),
 		EmptyRows:    r.totals.EmptyRows, FilesSkipped: r.totals.FilesSkipped, GroupsSkipped: r.totals.GroupsSkipped,
 		Joins: map[string]*flow.JoinCounts{},
@@ -40,7 +40,7 @@ func (r *run) stats(failure error) *Stats {
 	for _, alias := range r.AsOf {
 		s.Joins[alias].AsOf()
 	}
-	s.Update = r.Output.Updated()
+	s.Update = r.updated()
 	if r.Waiting != nil {
 		s.Backlog = new(r.backlog())
 	}
@@ -51,6 +51,14 @@ func (r *run) stats(failure error) *Stats {
 		s.Error = failure.Error()
 	}
 	return s
+}
+
+// rowsWritten returns the rows that are committed, in all outputs together.
+func (r *run) rowsWritten() (sum int64) {
+	for _, rows := range r.totals.written {
+		sum += rows
+	}
+	return sum
 }
 
 func (s *Stats) write(path string) error {

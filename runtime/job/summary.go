@@ -24,7 +24,7 @@ func (r *run) summarize(to io.Writer) {
 		_, _ = fmt.Fprintf(to, "%s: compacted in %s\n%s", r.Name, time.Since(r.started).Round(time.Millisecond), &text)
 		return
 	}
-	fmt.Fprintf(&text, "%s: read %s, wrote %s", r.Name, counted(r.totals.Read, "row", "rows"), n(r.totals.written))
+	fmt.Fprintf(&text, "%s: read %s, wrote %s", r.Name, counted(r.totals.Read, "row", "rows"), n(r.rowsWritten()))
 	if r.totals.Filtered > 0 {
 		fmt.Fprintf(&text, ", filtered %s", n(r.totals.Filtered))
 	}
@@ -68,11 +68,11 @@ func (r *run) summarize(to io.Writer) {
 }
 
 func (r *run) summarizeUpdate(text *strings.Builder) {
-	counts := r.Output.Updated()
+	counts := r.updated()
 	if counts == nil {
 		return
 	}
-	fmt.Fprintf(text, "  %s: ", r.Output.Table().Name)
+	fmt.Fprintf(text, "  %s: ", r.Outputs[0].Table().Name)
 	if !r.flags.Compact {
 		fmt.Fprintf(text, "%s updated, %s, ", counted(counts.RowsUpdated, "row", "rows"),
 			counted(counts.Misses, "miss", "misses"))

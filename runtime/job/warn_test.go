@@ -59,8 +59,8 @@ func TestWarnIsNotCalledOnceARunHasReturned(t *testing.T) {
 		var warnings []string
 		job := &Job{
 			Name: "broken", Stream: source,
-			Output: Write(file.Sink(out, csv.Output(',', func(*lined, *text.Writer, int) {}))),
-			Warn:   func(message string) { warnings = append(warnings, message) },
+			Outputs: []flow.Output{Write(file.Sink(out, csv.Output(',', func(*lined, *text.Writer, int) {})))},
+			Warn:    func(message string) { warnings = append(warnings, message) },
 			NewPipeline: func() *flow.Pipeline {
 				return flow.Passing(new(flow.Batch), new(lined), func() column.Set { return new(lined) })
 			},

@@ -33,7 +33,7 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 	p.add(g.job.Steps)
 	output, appender := g.emitOutput(g.job.OnlyOutput(), p)
 	fields = append(fields, p.jobFields...)
-	fields = append(fields, keyed("Output", output))
+	fields = append(fields, keyed("Outputs", jen.Index().Qual(flowPkg, "Output").Values(output)))
 
 	if mayNotEnd(g.job) {
 		fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))

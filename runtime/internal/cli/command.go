@@ -12,11 +12,11 @@ import (
 // Command is what the command line needs to know of a job.
 type Command struct {
 	Name string
-	// Inputs has the stream, and then the tables that are read beside it. It is empty, and Output is nil, if the job's
+	// Inputs has the stream, and then the tables that are read beside it. It is empty, and so is Outputs, if the job's
 	// caller takes the place of both.
-	Inputs []flow.Source
-	Tables []flow.Joined
-	Output flow.Output
+	Inputs  []flow.Source
+	Tables  []flow.Joined
+	Outputs []flow.Output
 	// Joins are the aliases, in order.
 	Joins []string
 	// Rejects takes the settings of the rejects.
@@ -25,11 +25,11 @@ type Command struct {
 	Waits, HasMetrics bool
 }
 
-func (c *Command) isUpdate() bool { return c.Output != nil && c.Output.Updated() != nil }
+func (c *Command) isUpdate() bool { return c.Outputs != nil && c.Outputs[0].Updated() != nil }
 
 // checkCheckpoint refuses a checkpoint where a restart could not keep its promise.
-func (c *Command) checkCheckpoint(f *Flags) error {
-	caps, output := c.Output.Caps(), c.Output.Table().Name
+func (c *Command) checkCheckpoint(f *Flags, to flow.Output) error {
+	caps, output := to.Caps(), to.Table().Name
 	once := slices.IndexFunc(c.Inputs, func(input flow.Source) bool { return !input.Caps().Replayable })
 	switch {
 	case f.Checkpoint == "":
@@ -54,8 +54,8 @@ func (c *Command) checkCheckpoint(f *Flags) error {
 }
 
 // checkGroup refuses a group where one copy could not take over from another.
-func (c *Command) checkGroup(f *Flags) error {
-	caps, output, stream := c.Output.Caps(), c.Output.Table().Name, c.Inputs[0].Table().Name
+func (c *Command) checkGroup(f *Flags, to flow.Output) error {
+	caps, output, stream := to.Caps(), to.Table().Name, c.Inputs[0].Table().Name
 	switch {
 	case c.Inputs[0].Caps().JoinGroup == nil || f.Compact:
 		return nil

@@ -71,7 +71,7 @@ func (c *Command) checkFiles(f *Flags) error {
 				return err
 			}
 		}
-		if c.isUpdate() && each.by == "table "+c.Output.Table().Name {
+		if c.isUpdate() && each.by == "table "+c.Outputs[0].Table().Name {
 			continue
 		}
 		for _, other := range read {
@@ -98,7 +98,10 @@ func checkStandardInput(read []use) error {
 }
 
 func (c *Command) writtenFiles(f *Flags) ([]use, error) {
-	written := usesOf(c.Output, c.Output.Caps().Files, standardOutput)
+	var written []use
+	for _, output := range c.Outputs {
+		written = append(written, usesOf(output, output.Caps().Files, standardOutput)...)
+	}
 	named := []use{{path: setting.RejectsPath.In(c.Rejects), by: "--rejects"}, {path: f.Stats, by: "--stats"}}
 	if f.Checkpoint != "" {
 		named = append(named, use{path: f.Checkpoint + "/", by: "--checkpoint"})

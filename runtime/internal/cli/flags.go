@@ -88,8 +88,8 @@ func (c *Command) defineFlags(f *Flags) *flagSet {
 	for _, table := range c.Tables {
 		s.addTable(table.Table(), table.Settings(), isRead)
 	}
-	if c.Output != nil {
-		s.addTable(c.Output.Table(), c.Output.Settings(), isWritten)
+	for _, output := range c.Outputs {
+		s.addTable(output.Table(), output.Settings(), isWritten)
 	}
 	return s
 }
@@ -138,8 +138,12 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 	if err := set.resolve(); err != nil {
 		return nil, err
 	}
-	if c.Output == nil {
+	if c.Outputs == nil {
 		return f, nil
 	}
-	return f, cmp.Or(c.checkFiles(f), c.checkGroup(f), c.checkCheckpoint(f))
+	err = c.checkFiles(f)
+	for _, output := range c.Outputs {
+		err = cmp.Or(err, c.checkGroup(f, output), c.checkCheckpoint(f, output))
+	}
+	return f, err
 }

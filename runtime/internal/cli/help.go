@@ -26,10 +26,14 @@ come from the environment. Exit status: 0 done, 1 failed, 2 wrong flags.
 
 // describe says what the job does.
 func (c *Command) describe() string {
-	if c.Output == nil {
+	if c.Outputs == nil {
 		return "Joins " + strings.Join(c.Joins, ", ")
 	}
-	stream, output := c.Inputs[0].Table().Name, c.Output.Table().Name
+	var outputs []string
+	for _, output := range c.Outputs {
+		outputs = append(outputs, output.Table().Name)
+	}
+	stream, output := c.Inputs[0].Table().Name, strings.Join(outputs, ", ")
 	if stream == "" {
 		return "Updates " + output
 	}

@@ -37,8 +37,9 @@ type Config struct {
 	KeepOrigins bool
 	// PiecePerBatch makes a piece of each decoded batch.
 	PiecePerBatch bool
-	// NewScreen, unless it is nil, makes for each worker what reports the output rows that the sink cannot hold.
-	NewScreen func() flow.Screen
+	// NewScreens has, for each output, what makes a worker's screen of the rows that its sink cannot hold. The slice
+	// and any of its elements may be nil.
+	NewScreens []func() flow.Screen
 	// Stop, unless it is nil, ends the input early once it is done. The splits under way are still consumed.
 	Stop context.Context
 }
@@ -49,9 +50,11 @@ const NoLimit = math.MaxInt64
 // Piece is some of a split's results.
 type Piece struct {
 	// Rows is nil if there are none. The consumer owns it.
-	Rows  *flow.Rows
-	Tally flow.Tally
-	Split flow.Split
+	Rows *flow.Rows
+	// Output is the index of the output that the rows are for.
+	Output int
+	Tally  flow.Tally
+	Split  flow.Split
 	// End, under PiecePerBatch, is the position after the piece's batch, or 0 if it is of none.
 	End int64
 }

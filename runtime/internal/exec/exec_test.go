@@ -293,7 +293,7 @@ func TestAFailedRunWaitsForAStatefulOperator(t *testing.T) {
 func TestAScreenRejectsOnlyTheRowsThatTheSinkCannotHold(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHarness(2, 1)
-		h.config.NewScreen = func() flow.Screen {
+		newScreen := func() flow.Screen {
 			return func(vectors []column.Vector, n int, report func(int, error)) {
 				for row, number := range vectors[0].(*column.Fixed[int64]).Values[:n] {
 					if number%3 == 0 {
@@ -302,6 +302,7 @@ func TestAScreenRejectsOnlyTheRowsThatTheSinkCannotHold(t *testing.T) {
 				}
 			}
 		}
+		h.config.NewScreens = []func() flow.Screen{newScreen}
 		var rejected []int64
 		err := Run(t.Context(), h.config, Read(h), func(piece Piece) error {
 			for _, reject := range piece.Tally.Rejects {

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -71,8 +72,10 @@ func (q *Queue) IsStopped() bool { return q.config.Stop != nil && q.config.Stop.
 // Limit returns the most rows to read from the stream, or NoLimit.
 func (q *Queue) Limit() int64 { return q.config.Limit }
 
-// IsScreened reports whether the sink may reject rows.
-func (q *Queue) IsScreened() bool { return q.config.NewScreen != nil }
+// IsScreened reports whether a sink may reject rows.
+func (q *Queue) IsScreened() bool {
+	return slices.ContainsFunc(q.config.NewScreens, func(newScreen func() flow.Screen) bool { return newScreen != nil })
+}
 
 func (q *Queue) startInterval() { q.nextCommit = time.Now().Add(q.config.CommitEvery) }
 

@@ -28,8 +28,8 @@ func newWorker(config Config, pool *flow.RowPool) *worker {
 		pipeline: config.NewPipeline(), pool: pool, keepOrigins: config.KeepOrigins, byBatch: config.PiecePerBatch,
 	}
 	pool.NewSet = w.pipeline.NewOutput
-	if config.NewScreen != nil {
-		w.screen = config.NewScreen()
+	if config.NewScreens != nil && config.NewScreens[0] != nil {
+		w.screen = config.NewScreens[0]()
 	}
 	b := w.pipeline.Batch
 	b.MaxRows = config.BatchRows

@@ -12,10 +12,10 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(sTable(), ipc.Input()),
-		Output: job.Write(file.Sink(outTable(), ipc.Output())),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(sTable(), ipc.Input()),
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), ipc.Output()))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.s, w.appendOutput)

@@ -12,10 +12,10 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(sTable(), avro.Input((*sColumns).decode)),
-		Output: job.Write(file.Sink(outTable(), avro.Output())),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(sTable(), avro.Input((*sColumns).decode)),
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), avro.Output()))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.s, w.appendOutput)

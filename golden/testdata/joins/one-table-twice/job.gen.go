@@ -19,12 +19,12 @@ func newJob(options Options) *job.Job {
 	offersIndexForOffers := offersScan.Index((*offersColumns).keysForOffers)
 
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), parquet.Input(nil)),
-		Tables: []flow.Joined{offersScan},
-		Joins:  []string{"offers", "free"},
-		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
+		Tables:  []flow.Joined{offersScan},
+		Joins:   []string{"offers", "free"},
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -16,12 +16,12 @@ func newJob(options Options) *job.Job {
 	ratesIndexForRates := ratesScan.RangeIndex((*ratesColumns).keysForRates, (*ratesColumns).boundsForRates)
 
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), parquet.Input(nil)),
-		Tables: []flow.Joined{ratesScan},
-		Joins:  []string{"rates"},
-		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
+		Tables:  []flow.Joined{ratesScan},
+		Joins:   []string{"rates"},
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -16,12 +16,12 @@ func newJob(options Options) *job.Job {
 	itemsLookup := lookup.Ask[itemsColumns](postgres.Lookup(itemsTable()))
 
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), parquet.Input(nil)),
-		Tables: []flow.Joined{itemsLookup},
-		Joins:  []string{"items"},
-		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
+		Tables:  []flow.Joined{itemsLookup},
+		Joins:   []string{"items"},
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -19,12 +19,12 @@ func newJob(options Options) *job.Job {
 	buyersLookup.RetryMisses(lookup.Retry{Times: 2, Every: 1000 * time.Millisecond})
 
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), parquet.Input(nil)),
-		Tables: []flow.Joined{buyersLookup},
-		Joins:  []string{"buyers"},
-		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
+		Tables:  []flow.Joined{buyersLookup},
+		Joins:   []string{"buyers"},
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -13,10 +13,10 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(sTable(), parquet.Input(nil)),
-		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(sTable(), parquet.Input(nil)),
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
 		Rejects: setting.Values{
 			"max":  {"unlimited"},
 			"path": {"rejects.ndjson"},

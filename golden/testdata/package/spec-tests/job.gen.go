@@ -16,12 +16,12 @@ func newJob(options Options) *job.Job {
 	itemsIndexForItems := itemsScan.Index((*itemsColumns).keysForItems)
 
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), json.Input((*ordersColumns).decode)),
-		Tables: []flow.Joined{itemsScan},
-		Joins:  []string{"items"},
-		Output: job.Write(file.Sink(outTable(), json.Output((*outColumns).encode))),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), json.Input((*ordersColumns).decode)),
+		Tables:  []flow.Joined{itemsScan},
+		Joins:   []string{"items"},
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), json.Output((*outColumns).encode)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

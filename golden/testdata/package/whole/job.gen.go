@@ -18,10 +18,10 @@ type worker struct {
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
-		Output: job.Write(file.Sink(outTable(), csv.Output(',', (*outColumns).encode))),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), csv.Output(',', (*outColumns).encode)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.orders, w.appendOutput)

@@ -18,13 +18,13 @@ func newJob(options Options) *job.Job {
 	ratesScan.Versions((*ratesColumns).keys)
 
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(paymentsTable(), ipc.Input()),
-		Tables: []flow.Joined{ratesScan},
-		Joins:  []string{"rates"},
-		AsOf:   []string{"rates"},
-		Output: job.Write(file.Sink(outTable(), ipc.Output())),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(paymentsTable(), ipc.Input()),
+		Tables:  []flow.Joined{ratesScan},
+		Joins:   []string{"rates"},
+		AsOf:    []string{"rates"},
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), ipc.Output()))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

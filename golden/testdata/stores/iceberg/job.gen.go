@@ -16,7 +16,7 @@ func newJob(options Options) *job.Job {
 		Warn: options.Warn,
 		Stream: iceberg.Source(sTable(), iceberg.REST(),
 			file.Where((*sColumns).foldersOfID, (*sColumns).boundsOfID, "id")),
-		Output: job.Write(iceberg.Sink(outTable(), iceberg.Filesystem())),
+		Outputs: []flow.Output{job.Write(iceberg.Sink(outTable(), iceberg.Filesystem()))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -17,7 +17,7 @@ func newJob(options Options) *job.Job {
 		Name:    "example",
 		Warn:    options.Warn,
 		Stream:  kafka.Source(sTable(), avro.Messages((*sColumns).decode)),
-		Output:  job.Write(kafka.Sink(outTable(), json.MessageOutput((*outColumns).encode))),
+		Outputs: []flow.Output{job.Write(kafka.Sink(outTable(), json.MessageOutput((*outColumns).encode)))},
 		Metrics: metrics.Serve,
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)

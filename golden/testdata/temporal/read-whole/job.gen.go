@@ -17,13 +17,13 @@ func newJob(options Options) *job.Job {
 	pricesScan.Versions((*pricesColumns).keys)
 
 	return &job.Job{
-		Name:   "example",
-		Warn:   options.Warn,
-		Stream: file.Source(ordersTable(), parquet.Input(nil)),
-		Tables: []flow.Joined{pricesScan},
-		Joins:  []string{"prices"},
-		AsOf:   []string{"prices"},
-		Output: job.Write(file.Sink(outTable(), parquet.Output(nil))),
+		Name:    "example",
+		Warn:    options.Warn,
+		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
+		Tables:  []flow.Joined{pricesScan},
+		Joins:   []string{"prices"},
+		AsOf:    []string{"prices"},
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -22,7 +22,7 @@ func newJob(options Options) *job.Job {
 		Joins:   []string{"prices"},
 		AsOf:    []string{"prices"},
 		Waiting: temporal.Wait[ordersColumns](nil, pricesVersions).MayReject(),
-		Output:  job.Write(file.Sink(outTable(), parquet.Output(nil))),
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -25,7 +25,7 @@ func newJob(options Options) *job.Job {
 		Joins:   []string{"items"},
 		AsOf:    []string{"items"},
 		Waiting: temporal.Wait[ordersColumns]((*ordersColumns).passing, itemsVersions),
-		Output:  job.Write(file.Sink(outTable(), parquet.Output(nil))),
+		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -17,7 +17,7 @@ func newJob(options Options) *job.Job {
 		Name:   "example",
 		Warn:   options.Warn,
 		Stream: file.Source(cTable(), parquet.Input(nil)),
-		Output: update.Of(postgres.Target(tTable()), update.Plan{
+		Outputs: []flow.Output{update.Of(postgres.Target(tTable()), update.Plan{
 			Updated:      tUpdatedTable(),
 			Changes:      changesTable(),
 			ByKey:        true,
@@ -37,7 +37,7 @@ func newJob(options Options) *job.Job {
 					Params:     &w.tRequest,
 				}
 			},
-		}),
+		})},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.c, w.appendChanges)

@@ -23,7 +23,7 @@ func newJob(options Options) *job.Job {
 		Stream: file.Source(cTable(), parquet.Input(nil)),
 		Tables: []flow.Joined{codesScan},
 		Joins:  []string{"codes"},
-		Output: update.Of(file.Target(tTable(), parquet.Input(ipc.Schemas{}),
+		Outputs: []flow.Output{update.Of(file.Target(tTable(), parquet.Input(ipc.Schemas{}),
 			file.Where((*tColumns).foldersOfDay, (*tColumns).boundsOfDay, "day")), update.Plan{
 			Mode:      update.DeleteInsert,
 			Updated:   tUpdatedTable(),
@@ -41,7 +41,7 @@ func newJob(options Options) *job.Job {
 					TargetKeys: w.t.keys,
 				}
 			},
-		}),
+		})},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(

@@ -16,7 +16,7 @@ func newJob(options Options) *job.Job {
 		Name:   "example",
 		Warn:   options.Warn,
 		Stream: job.NoStream(noStreamTable()),
-		Output: update.Of(file.Target(tTable(), ipc.Input()), update.Plan{
+		Outputs: []flow.Output{update.Of(file.Target(tTable(), ipc.Input()), update.Plan{
 			Updated: tUpdatedTable(),
 			NewWorker: func() *update.Worker {
 				w := new(worker)
@@ -30,7 +30,7 @@ func newJob(options Options) *job.Job {
 					TargetKeys: w.t.keys,
 				}
 			},
-		}),
+		})},
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(&w.Batch, &w.x, w.appendChanges)

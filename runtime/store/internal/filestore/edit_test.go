@@ -46,7 +46,7 @@ func updating(path string, mode update.Mode) *job.Job {
 	}
 	plan := update.Plan{Mode: mode, Updated: updated, Changes: itemsAt(""), NewWorker: newWorker}
 	j := copying("changes.csv", "unused.csv")
-	j.Output = update.Of(file.Target(target, inputFor(path)), plan)
+	j.Outputs = []flow.Output{update.Of(file.Target(target, inputFor(path)), plan)}
 	return j
 }
 

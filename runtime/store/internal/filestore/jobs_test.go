@@ -97,9 +97,9 @@ func copying(from, to string, conditions ...file.Condition) *job.Job {
 		out.PartitionBy = []string{"kind"}
 	}
 	return &job.Job{
-		Name:   "copy",
-		Stream: file.Source(itemsAt(from), inputFor(from), conditions...),
-		Output: job.Write(file.Sink(out, output)),
+		Name:    "copy",
+		Stream:  file.Source(itemsAt(from), inputFor(from), conditions...),
+		Outputs: []flow.Output{job.Write(file.Sink(out, output))},
 		NewPipeline: func() *flow.Pipeline {
 			b, in := new(flow.Batch), new(items)
 			if out.PartitionBy == nil {
