@@ -104,6 +104,15 @@ func tableSchema() node {
 	return table
 }
 
+func paramSchema() node {
+	paramType := scalar("A type, such as date, string or decimal(9,2).")
+	return node{"anyOf": []node{paramType, object("A parameter, with more than its type.", node{
+		"type":        paramType,
+		"default":     node{}.about("Its value when a run gives none, spelled as in a CSV cell."),
+		"description": scalar("What it is for. The job's --help shows this."),
+	}, "type")}}
+}
+
 func joinSchema() node {
 	join := object("A join.", node{
 		"as": scalar("An alias."), "on": scalar("Any condition."),
@@ -128,8 +137,9 @@ func Schema() []byte {
 		"version": choice("The version of the spec's language.", 1, "1"),
 		"name":    scalar("Names the binary and the generated package."),
 		"tables":  mapOf("Name to table.", tableSchema()), "from": scalar("The table whose rows drive the job."),
-		"joins": listOf(joinSchema()),
-		"where": scalar("Keeps the joined rows for which this is true."), "into": scalar("The table written."),
+		"params": mapOf("Values that each run is given, by --param name=value.", paramSchema()),
+		"joins":  listOf(joinSchema()),
+		"where":  scalar("Keeps the joined rows for which this is true."), "into": scalar("The table written."),
 		"select": listOf(scalar("The columns written: expr, expr as name, or t.* exclude (a, b).")),
 		"rejects": settings("Where rows that cannot be processed go.", "", setting.RejectsPath.Setting,
 			setting.RejectsMax.Setting),

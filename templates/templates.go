@@ -40,6 +40,7 @@ type API struct {
 	// Header marks the file as generated.
 	Header, Package, Spec string
 	Readers               []Reader
+	HasParams             bool
 	// Joiner is nil unless the package has one.
 	Joiner *Joiner
 }

@@ -34,6 +34,8 @@ type Job struct {
 	Name   string
 	Stream flow.Source
 	Tables []flow.Joined
+	// Params is nil unless the spec has parameters.
+	Params Params
 	// Joins are the aliases, in order.
 	Joins []string
 	// AsOf are the aliases of the temporal joins. Waiting holds rows back for the joins that wait, and may be nil.
@@ -51,6 +53,9 @@ type Job struct {
 	Metrics MetricsServer
 }
 
+// Params is the parameters of a job. Package param implements it.
+type Params = cli.Params
+
 // Exit statuses.
 const (
 	exitDone = iota
@@ -60,7 +65,9 @@ const (
 
 // Main runs the job as a command, and returns its exit status.
 func (j *Job) Main(args []string) int {
-	flags, err := j.command().Parse(args)
+	command := j.command()
+	command.IsCommand = true
+	flags, err := command.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
 		return exitDone
 	}
@@ -136,7 +143,7 @@ func (j *Job) command() *cli.Command {
 	}
 	return &cli.Command{
 		Name: j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins, Rejects: j.Rejects,
-		Waits: j.Waiting != nil, HasMetrics: j.Metrics != nil,
+		Waits: j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params,
 	}
 }
 

@@ -16,6 +16,9 @@ type Codec[V, T any] struct {
 	get func(*V, int) T
 }
 
+// Put appends a value to a vector, and returns what was wrong with the value.
+func (c Codec[V, T]) Put(vector *V, value T) error { return c.put(vector, value) }
+
 // Field is one field of the struct R, and its vector in the set S.
 type Field[S, R any] struct {
 	put func(*S, *R) error

@@ -17,6 +17,7 @@ func (g *generator) emitAPI(packageName string) templates.API {
 	api := templates.API{
 		Header: strings.TrimPrefix(g.header(), "// "), Package: packageName, Spec: g.job.Name, Readers: g.readers,
 	}
+	api.HasParams = len(g.job.Params) > 0
 	if !g.hasJoiner() {
 		return api
 	}

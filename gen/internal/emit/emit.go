@@ -55,6 +55,9 @@ type generator struct {
 	// readers are the interfaces of the custom stores.
 	readers      []templates.Reader
 	optionFields namespace
+	// paramFields has the field of each parameter, and paramsMember is the worker's field for them all.
+	paramFields  map[string]string
+	paramsMember string
 }
 
 // Files returns the Go package of a job, by file name.
@@ -78,6 +81,7 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 	} {
 		g.imports[pkg] = path.Base(pkg)
 	}
+	g.nameParams()
 	g.emitTables()
 	g.emitJob()
 	api := g.emitAPI(packageName)

@@ -72,7 +72,9 @@ func (f *frame) methods() namespace {
 // method starts the declaration of a method.
 func (f *frame) method(name string, comment ...string) *jen.Statement {
 	receiver := jen.Id("w").Op("*").Id("worker")
-	if !f.onWorker {
+	if f.takesTable() {
+		receiver = f.evaluator(name)
+	} else if !f.onWorker {
 		receiver = f.tableParam()
 	}
 	return f.declare(f.file, comment...).Func().Params(receiver).Id(name)
@@ -86,7 +88,7 @@ func batchParam() jen.Code { return jen.Id("b").Op("*").Qual(flowPkg, "Batch") }
 func (f *frame) params() []jen.Code {
 	switch {
 	case !f.onWorker:
-		return []jen.Code{batchParam(), jen.Id("j").Int()}
+		return f.signature(batchParam(), jen.Id("j").Int())
 	case f.table != nil:
 		return []jen.Code{jen.Id("i").Int(), f.tableParam(), jen.Id("j").Int()}
 	}
@@ -97,7 +99,9 @@ func (f *frame) params() []jen.Code {
 func (f *frame) call(helper string, more ...jen.Code) *jen.Statement {
 	f.usedRow = true
 	receiver, args := "w", []jen.Code{f.i}
-	if !f.onWorker {
+	if f.takesTable() {
+		receiver, args = paramsVariable, []jen.Code{jen.Id("t"), jen.Id("b"), f.j}
+	} else if !f.onWorker {
 		receiver, args = "t", []jen.Code{jen.Id("b"), f.j}
 	} else if f.table != nil {
 		args = append(args, jen.Id("t"), f.j)

@@ -26,6 +26,7 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 		keyed("Warn", jen.Id("options").Dot("Warn")),
 		keyed("Stream", g.storeCall(g.job.Input, g.job.Input.Store)),
 	}
+	fields = append(fields, g.emitParamValues(block)...)
 	fields = append(fields, g.emitJoinedTables(block)...)
 	fields = append(fields, joinAliases(g.job.Joins())...)
 
@@ -42,7 +43,7 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 		fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))
 	}
 	fields = append(fields, keyed("NewPipeline", jen.Func().Params().Op("*").Qual(flowPkg, "Pipeline").Block(
-		jen.Id("w").Op(":=").New(jen.Id("worker")),
+		g.newWorker(),
 		jen.Return(p.call(address(input.member), appender)),
 	)))
 	block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(multiline(fields...)))

@@ -31,7 +31,7 @@ func (f *frame) emitKeys(k ir.JoinKey, params ...jen.Code) {
 	if sql == "" {
 		comment = []string{commentLine("%s gives every row the same key, as nothing is equated.", f.name)}
 	}
-	method := f.method(f.name, comment...).Params(append(params, keysParam())...)
+	method := f.method(f.name, comment...).Params(append(f.signature(params...), keysParam())...)
 	if vectors := f.singleStringKey(k); vectors != nil {
 		method.Block(keys("Strings", vectors...))
 		return
@@ -156,7 +156,7 @@ func (f *frame) emitBounds(bounds []ir.Bound, params ...jen.Code) {
 	canFail := slices.ContainsFunc(evaluated, (*expr.Expr).CanFail)
 	params = append(params, jen.List(jen.Id(batches[0]), jen.Id(batches[1])).Op("*").Qual(keyPkg, "Batch"))
 	comment := commentWithSQL(strings.Join(texts, ", "), "%s adds each row's side of the ranges:", f.name)
-	f.method(f.name, comment...).Params(params...).Block(f.eachRow(func(loop *jen.Group) {
+	f.method(f.name, comment...).Params(f.signature(params...)...).Block(f.eachRow(func(loop *jen.Group) {
 		var ends, endsAfterFailure []jen.Code
 		for i, bound := range bounds {
 			batch, buffer := jen.Id(batches[i]), batches[i]+"Key"

@@ -112,6 +112,9 @@ type tableNames struct {
 	base, columns, schema, params string
 	fields                        map[string]string
 	methods                       namespace
+	// evaluator, in a job with parameters, is the type whose methods are the functions in evaluated.
+	evaluator string
+	evaluated map[string]bool
 }
 
 type relationNames struct {

@@ -18,7 +18,7 @@ func (f *frame) emitFilter(condition *expr.Expr, params ...jen.Code) {
 
 func (f *frame) emitFilterOf(what string, condition *expr.Expr, params ...jen.Code) {
 	f.method(f.name, commentWithSQL(condition.SQL, "%s appends to kept %s", f.name, what)...).
-		Params(append(params, jen.Id("kept").Index().Int32())...).Index().Int32().Block(
+		Params(append(f.signature(params...), jen.Id("kept").Index().Int32())...).Index().Int32().Block(
 		f.eachRow(func(loop *jen.Group) {
 			passes := f.truth(loop, condition, true)
 			loop.If(passes.code).Block(jen.Id("kept").Op("=").Append(jen.Id("kept"), jen.Int32().Call(f.row())))

@@ -151,5 +151,8 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 
 // method returns a method of a table's struct as a function.
 func (t *tableNames) method(name string) jen.Code {
+	if t.evaluated[name] {
+		return jen.Id(t.evaluator).Values(jen.Id(paramsVariable)).Dot(name)
+	}
 	return jen.Parens(jen.Op("*").Id(t.columns)).Dot(name)
 }

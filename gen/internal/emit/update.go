@@ -77,7 +77,7 @@ func (g *generator) updateWorker(output *ir.Output) jen.Code {
 		keyed("Pipeline", p.call(jen.Id("w"), g.emitAppender(output))),
 		keyed("Target", address(names.member)),
 		keyed("Keys", jen.Id("w").Dot(ofChanges.name)),
-		keyed("TargetKeys", jen.Id("w").Dot(names.member).Dot(ofRows.name)),
+		keyed("TargetKeys", ofRows.boundTo(names.member, "keys")),
 	}
 	if u.Match.Bounds != nil {
 		ofChanges := g.streamFrame("joins", "boundsOfChanges")
@@ -85,7 +85,7 @@ func (g *generator) updateWorker(output *ir.Output) jen.Code {
 		ofChanges.emitBounds(u.Match.Bounds)
 		ofRows.emitBounds(u.Match.Index.Bounds, batchParam())
 		fields = append(fields, keyed("Bounds", jen.Id("w").Dot(ofChanges.name)),
-			keyed("TargetBounds", jen.Id("w").Dot(names.member).Dot(ofRows.name)))
+			keyed("TargetBounds", ofRows.boundTo(names.member, "first", "second")))
 	}
 	if u.Match.Lookup != nil {
 		g.emitParams(u.Match.Table)
@@ -93,7 +93,7 @@ func (g *generator) updateWorker(output *ir.Output) jen.Code {
 		fields = append(fields, keyed("Ask", ask), keyed("Params", params))
 	}
 	return jen.Func().Params().Op("*").Add(g.runtime("update", "Worker")).Block(
-		jen.Id("w").Op(":=").New(jen.Id("worker")),
+		g.newWorker(),
 		jen.Return(jen.Op("&").Add(g.runtime("update", "Worker")).Add(multiline(fields...))),
 	)
 }

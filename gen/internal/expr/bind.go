@@ -127,6 +127,8 @@ func (b *binder) bindNode(n *node) *Expr {
 			e = field(name.start, e, name.text)
 		}
 		return e
+	case paramNode:
+		return b.bindParam(n)
 	case numberNode:
 		return number(n)
 	case stringNode:

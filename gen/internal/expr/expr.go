@@ -27,6 +27,8 @@ const (
 	Static             // Func of the string Value, computed once
 	Local              // the variable Name of the Op above
 
+	ParamValue // the value of the parameter Name
+
 	Call    // strict: Func of Args
 	Convert // strict: Go's conversion of Args[0]
 	Compare // strict: Args[0] Name Args[1], which have one Go type

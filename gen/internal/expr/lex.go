@@ -44,6 +44,7 @@ const (
 	stringToken
 	numberToken
 	symbolToken
+	paramToken // a $name
 )
 
 type token struct {
@@ -56,8 +57,15 @@ var tokenPattern = regexp.MustCompile(`^(?:\s+|--.*|(?s:/\*.*?\*/)|` +
 	`([\pL_][\pL\pN\pM_$]*)|("(?:[^"]|"")*")|('(?:[^']|'')*')|((?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|` +
 	`(<<=|>>=|<=|>=|<>|!=|==|\|\||::|//|\*\*|[-+*/%^=<>(),.\[\]:]))`)
 
+var paramPattern = regexp.MustCompile(`^\$[\pL_][\pL\pN\pM_]*`)
+
 func lex(text string) (tokens []token) {
 	for at := 0; at < len(text); {
+		if name := paramPattern.FindString(text[at:]); name != "" {
+			tokens = append(tokens, token{paramToken, name[1:], at, at + len(name)})
+			at += len(name)
+			continue
+		}
 		match := tokenPattern.FindStringSubmatch(text[at:])
 		if match == nil {
 			failUnknown(text, at)

@@ -11,6 +11,7 @@ type nodeKind uint8
 
 const (
 	nameNode     nodeKind = iota // names, joined by dots
+	paramNode                    // text is the parameter
 	numberNode                   // text
 	stringNode                   // text
 	keywordNode                  // text is null, true or false
@@ -191,6 +192,8 @@ func (c *cursor) parsePrimary() *node {
 	switch {
 	case t.kind == numberToken:
 		return c.finish(numberNode, c.take().text, t.start)
+	case t.kind == paramToken:
+		return c.finish(paramNode, c.take().text, t.start)
 	case t.kind == stringToken:
 		return c.finish(stringNode, c.take().text, t.start)
 	case c.accept("("):
@@ -227,7 +230,8 @@ func (c *cursor) parseWord(start int, word string) *node {
 		c.unexpected("a value")
 	case word == "case":
 		return c.parseCase(start)
-	case word == "interval" && (next.kind == stringToken || next.kind == numberToken || next.is("(")):
+	case word == "interval" && (next.kind == stringToken || next.kind == numberToken || next.kind == paramToken ||
+		next.is("(")):
 		return c.parseInterval(start)
 	case kind != schema.Null && (next.kind == stringToken || next.is("with")):
 		to := c.parseType(true)

@@ -23,6 +23,8 @@ type Relation struct {
 	Broken bool
 	// Functions are the user's own. An expression may call the functions of any relation in its scope.
 	Functions []*UserFunction
+	// Params are the job's. An expression may name them if any relation in its scope has them.
+	Params *Params
 }
 
 // Named is an expression with a name. Expr is nil if a mistake elsewhere left it unknown.

@@ -22,6 +22,8 @@ type Job struct {
 	Rejects setting.Values
 	// Functions are the user's own, in the order of the spec.
 	Functions []*expr.UserFunction
+	// Params are the parameters that a run takes: the spec's own, and the included ones that it uses.
+	Params []*expr.Param
 }
 
 // Relation is a table under the alias by which expressions name it.

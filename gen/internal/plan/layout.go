@@ -58,7 +58,7 @@ func (p *planner) folders(from *spec.Table, output *ir.Output) (folders []expr.S
 // error of its row.
 func (p *planner) sortKeys(from *spec.Table, output *ir.Output) (keys []expr.SortKey) {
 	table := output.Table
-	written := &expr.Relation{Alias: table.Name, Functions: p.job.Functions}
+	written := &expr.Relation{Alias: table.Name, Functions: p.job.Functions, Params: p.params}
 	for _, c := range output.Columns {
 		if c.Expr != nil {
 			written.Columns = append(written.Columns, expr.Named{Path: []string{c.Name}, Expr: c.Expr.Rounded()})

@@ -18,6 +18,8 @@ type planner struct {
 	spec     *spec.Spec
 	mistakes *diag.List
 	job      *ir.Job
+	// params goes into every relation, so that any expression may name a parameter.
+	params *expr.Params
 	// scope is the stream and the joins so far.
 	scope expr.Scope
 	// joined has the tables that are scanned, and versioned has the tables that are joined with as_of.
@@ -36,6 +38,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{},
 		used: map[*spec.Table]bool{}, lookedUp: map[*spec.Table]bool{},
 	}
+	p.declareParams()
 	stream := p.useTable(s.From)
 	if s.From.Given() || s.Update == nil {
 		p.scope = expr.Scope{p.relation(stream, s.From.Value, false)}
@@ -50,6 +53,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 		p.job.Outputs = []*ir.Output{p.sink(p.selection())}
 	}
 	p.rejects()
+	p.settleParams()
 	store.CheckTopics(s, mistakes)
 	for _, table := range s.Tables {
 		p.checkUse(table)

@@ -14,13 +14,13 @@ import (
 
 // relation returns a table under an alias. table may be nil. If outer is set, every column may be NULL.
 func (p *planner) relation(table *spec.Table, alias string, outer bool) *expr.Relation {
-	r := &expr.Relation{Alias: alias, Broken: table == nil || table.Broken || table.Columns == nil}
+	r := &expr.Relation{Alias: alias, Params: p.params, Broken: table == nil || table.Broken || table.Columns == nil}
 	if r.Broken {
 		return r
 	}
 	r.Table, r.Functions = table.Name.Value, p.job.Functions
 	// A default may name the columns that have no default.
-	plain := &expr.Relation{Alias: table.Name.Value, Functions: r.Functions}
+	plain := &expr.Relation{Alias: table.Name.Value, Functions: r.Functions, Params: p.params}
 	hasRest := slices.ContainsFunc(table.Columns, func(c *spec.Column) bool { return c.Meta == schema.Rest })
 	for _, c := range table.Columns {
 		named := expr.Named{Path: []string{c.Name}}

@@ -75,7 +75,8 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 			s.Steps = r.steps(value, 0)
 			s.Joins = joinsOf(s.Steps)
 		},
-		"where": into(&s.Where, r.expression),
+		"params": func(_ Text, value *yaml.Node) { s.Params = r.params(value) },
+		"where":  into(&s.Where, r.expression),
 		"select": func(key Text, value *yaml.Node) {
 			s.Select = r.texts(value, "an item of select", r.expression)
 			s.SelectGiven = true

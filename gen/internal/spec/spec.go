@@ -24,6 +24,8 @@ type Spec struct {
 	Tests     []*Test
 	// Joins are the joins to tables among Steps, those inside collects included.
 	Joins []*Join
+	// Params are in the order of the spec.
+	Params []*Param
 	// Update is nil unless the job is an update.
 	Update *Update
 	// SelectGiven is set if there is a select, even one that could not be read.

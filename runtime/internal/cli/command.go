@@ -23,6 +23,10 @@ type Command struct {
 	Rejects setting.Values
 	// Waits is set if rows wait for versions, and HasMetrics if the job can serve metrics.
 	Waits, HasMetrics bool
+	// Params is nil unless the job has parameters.
+	Params Params
+	// IsCommand is set if the job runs as a command, and not inside its caller's process.
+	IsCommand bool
 }
 
 func (c *Command) isUpdate() bool { return c.Outputs != nil && c.Outputs[0].Updated() != nil }

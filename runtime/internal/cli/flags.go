@@ -34,11 +34,14 @@ type Flags struct {
 	DryRun, Compact, Quiet   bool
 	Metrics, Log             string
 	LogLevel                 slog.Level
+	// Params has the text of each parameter.
+	Params map[string]string
 }
 
 func (c *Command) defineFlags(f *Flags) *flagSet {
 	s := &flagSet{FlagSet: flag.NewFlagSet(c.Name, flag.ContinueOnError)}
 	s.SetOutput(io.Discard)
+	s.addParams(c.Params)
 	s.addNumber("threads", "use this `count` of cores", strconv.Itoa(runtime.GOMAXPROCS(0)), &f.Threads,
 		setting.ParseCount, maxThreads)
 	s.addNumber("batch-rows",
@@ -125,6 +128,9 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 		return nil, setting.Misusef("--limit is negative")
 	case f.Limit != exec.NoLimit && c.isUpdate() && !f.DryRun && !f.Compact:
 		return nil, setting.Misusef("--limit is for trying a job out, and this one changes stored rows; add --dry-run")
+	}
+	if f.Params, err = c.resolveParams(set.params); err != nil {
+		return nil, err
 	}
 	if f.Checkpoint, err = setting.Expand(f.Checkpoint, os.LookupEnv); err != nil {
 		return nil, setting.Misusef("--checkpoint: %v", err)

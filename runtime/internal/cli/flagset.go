@@ -46,6 +46,8 @@ type flagSet struct {
 	help     strings.Builder
 	settings []*settingFlag
 	tables   []string
+	// params has the operand of each --param.
+	params []string
 }
 
 func (s *flagSet) describe(name, usage, shown string) {

@@ -1,0 +1,62 @@
+package expr
+
+import (
+	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// This file has the values that a run gives its expressions: the spec's params, and the time. What a lookup sends to
+// its store is a Parameter.
+
+// Param is an entry of a spec's params.
+type Param struct {
+	Name, Description string
+	Type              schema.Type
+	// Default is nil if every run must give a value.
+	Default *string
+	// Broken is set if a mistake left its type unknown.
+	Broken bool
+	// IsUsed is set once an expression or a setting names it.
+	IsUsed bool
+}
+
+// Params is what the expressions of one job may take from its run. Compiling an expression records here what it uses.
+type Params struct {
+	Declared []*Param
+	// UsesClock is set once an expression asks for the time.
+	UsesClock bool
+}
+
+// params returns the parameters that a scope's expressions may name.
+func (s Scope) params() *Params {
+	for _, r := range s {
+		if r.Params != nil {
+			return r.Params
+		}
+	}
+	return new(Params)
+}
+
+// bindParam binds $name.
+func (b *binder) bindParam(n *node) *Expr {
+	declared := b.scope.params().Declared
+	found := pick(declared, n.text, func(p *Param) string { return p.Name })
+	switch {
+	case len(declared) == 0:
+		fail(n.start, "unknown parameter %q; declare it, as in params: {%s: string}", n.text, n.text)
+	case len(found) != 1:
+		var names []string
+		for _, p := range declared {
+			names = append(names, p.Name)
+		}
+		fail(n.start, "unknown parameter %q%s", n.text, diag.Suggest(n.text, names))
+	}
+	found[0].IsUsed = true
+	if found[0].Broken {
+		panic(reported)
+	}
+	return &Expr{Op: ParamValue, Type: found[0].Type, Name: found[0].Name}
+}
+
+// HasParam reports whether e names a parameter.
+func (e *Expr) HasParam() bool { return e.Any(func(part *Expr) bool { return part.Op == ParamValue }) }

@@ -1,0 +1,75 @@
+package spec
+
+import (
+	"regexp"
+	"strconv"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Param is an entry of params: a value that each run of the job is given.
+type Param struct {
+	Name, Default, Description Text
+	Type                       schema.Type
+	// IsIncluded is set if it comes from an included file. A job has such a parameter only if it uses it.
+	IsIncluded bool
+	// Broken is set if a mistake left its type unknown.
+	Broken bool
+}
+
+// paramName is what both $name and ${name} can spell.
+var paramName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// params reads the value of the key params.
+func (r *reader) params(n *yaml.Node) (params []*Param) {
+	entries, _ := r.entries(n, "params")
+	for _, e := range entries {
+		params = append(params, r.param(e))
+	}
+	return params
+}
+
+func (r *reader) param(e entry) *Param {
+	p := &Param{Name: e.key, Broken: true}
+	quoted := strconv.Quote(p.Name.Value)
+	if !paramName.MatchString(p.Name.Value) {
+		r.Add(e.key.Pos, "%s cannot name a parameter, which takes the letters A to Z, digits and _, "+
+			"and does not start with a digit", quoted)
+	}
+	readType := func(_ Text, value *yaml.Node) {
+		text := r.text(value, "the type of "+quoted)
+		if !text.Given() {
+			return
+		}
+		// A parameter is never NULL, so not null says nothing new.
+		var mistake *expr.Error
+		p.Type, _, mistake = expr.ParseColumnType(text.Value)
+		p.Broken = mistake != nil
+		if p.Broken {
+			text.Report(r.List, mistake)
+		}
+	}
+	if resolve(e.value).Kind != yaml.MappingNode {
+		readType(e.key, e.value)
+		return p
+	}
+	given := r.fields(e.value, "a parameter", keys{
+		"type":        readType,
+		"default":     into(&p.Default, r.cell),
+		"description": into(&p.Description, r.text),
+	})
+	r.require(e.key.Pos, "parameter "+quoted, given, "type")
+	return p
+}
+
+// cell reads a value that is spelled as in a CSV cell. A list or a map becomes JSON, as a cell holds it.
+func (r *reader) cell(n *yaml.Node, what string) Text {
+	n = resolve(n)
+	if n.Kind != yaml.ScalarNode {
+		return Text{Value: r.json(n), Pos: position(n)}
+	}
+	return r.text(n, what)
+}
