@@ -130,6 +130,15 @@ func joinSchema() node {
 	return join
 }
 
+func intoSchema() node {
+	output := object("An output.", node{
+		"table":  scalar("The table written."),
+		"where":  scalar("Only the rows for which this is true go to it."),
+		"select": listOf(scalar("Its own columns, in place of the spec's select.")),
+	}, "table")
+	return listOf(node{"anyOf": []node{scalar("The table written."), output}}.about("The tables written."))
+}
+
 // Schema returns the JSON Schema of a spec, for editors. It describes only the shape; check finds the other mistakes.
 func Schema() []byte {
 	rows := listOf(node{"type": "object"}.about("Rows, by column name."))
@@ -139,7 +148,7 @@ func Schema() []byte {
 		"tables":  mapOf("Name to table.", tableSchema()), "from": scalar("The table whose rows drive the job."),
 		"params": mapOf("Values that each run is given, by --param name=value.", paramSchema()),
 		"joins":  listOf(joinSchema()),
-		"where":  scalar("Keeps the joined rows for which this is true."), "into": scalar("The table written."),
+		"where":  scalar("Keeps the joined rows for which this is true."), "into": intoSchema(),
 		"select": listOf(scalar("The columns written: expr, expr as name, or t.* exclude (a, b).")),
 		"rejects": settings("Where rows that cannot be processed go.", "", setting.RejectsPath.Setting,
 			setting.RejectsMax.Setting),
@@ -153,7 +162,8 @@ func Schema() []byte {
 			"on_miss": choice("Where a change that hits nothing goes.", "reject"),
 		}, "table"),
 		"tests": mapOf("Examples for lookupgen test.", object("A test.", node{
-			"given": mapOf("Table to rows.", rows), "expect": rows,
+			"given":   mapOf("Table to rows.", rows),
+			"expect":  node{"anyOf": []node{rows, mapOf("Output to rows.", rows)}}.about("The rows written."),
 			"rejects": scalar("How many rows it should reject."),
 		}, "given", "expect")),
 	}, "version", "name", "tables")

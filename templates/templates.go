@@ -54,7 +54,20 @@ type Reader struct {
 }
 
 // Joiner has the Go expressions that convert a joiner's rows.
-type Joiner struct{ InputCodec, OutputCodec string }
+type Joiner struct {
+	InputCodec string
+	// A job with one output has OutputCodec, and one with several has Outputs.
+	OutputCodec string
+	Outputs     []Output
+}
+
+// Output is one of a joiner's several outputs.
+type Output struct {
+	// Field is its field of the joiner's result.
+	Field, Table string
+	// Row names the struct of its rows, and Codec is the Go expression that converts them.
+	Row, Codec string
+}
 
 // Source returns api.gen.go, not yet formatted.
 func (a API) Source() []byte { return render("api.go.tmpl", a) }

@@ -17,9 +17,11 @@ type Pipeline struct {
 	// Input is the vectors that a source decodes into.
 	Input  column.Set
 	Stages []Stage
-	// NewOutput makes an empty set of output vectors, and Append copies the batch to the end of one.
+	// NewOutput makes an empty set of output vectors, and Append copies the batch to the end of one. A pipeline
+	// that forks has routes in their place.
 	NewOutput func() column.Set
 	Append    func(column.Set)
+	routes    []Route
 }
 
 // NewPipeline returns the pipeline that passes input through stages, and then to appendTo.

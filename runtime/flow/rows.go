@@ -101,7 +101,9 @@ func (r *Rows) Gather(rows []int32) *Rows {
 	for i, vector := range picked.Vectors {
 		vector.Gather(r.Vectors[i], rows)
 	}
-	picked.Keys.Gather(&r.Keys, rows)
+	if r.Keys.Len() > 0 {
+		picked.Keys.Gather(&r.Keys, rows)
+	}
 	picked.Len = len(rows)
 	return picked
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -73,12 +74,14 @@ func (r *run) checkNothingWaits() error {
 		counted(waiting, "row", "rows"), outcome)
 }
 
-// markEssential makes the columns that are written essential, as they take the place of stored values.
+// markEssential makes the columns that an output writes essential, as they take the place of stored values.
 func (r *run) markEssential(output flow.Output) {
 	for _, store := range append(r.readStores(), output) {
 		columns := store.Table().Columns
 		for i := range columns {
-			columns[i].Essential = columns[i].Essential || columns[i].Written
+			if slices.Contains(columns[i].WrittenTo, output.Table().Name) {
+				columns[i].Essential = true
+			}
 		}
 	}
 }

@@ -43,6 +43,8 @@ type Job struct {
 	Waiting Operator
 	// Outputs are in the order of the spec. An update is a job's only output.
 	Outputs []flow.Output
+	// CountsOutputs is set if the stats count the rows of each output.
+	CountsOutputs bool
 	// Rejects holds the spec's settings for the rejects, if any.
 	Rejects     setting.Values
 	NewPipeline func() *flow.Pipeline

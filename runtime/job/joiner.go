@@ -16,9 +16,14 @@ import (
 
 // Joiner takes its caller's rows through a job's joins, where and select. It is safe for concurrent use.
 type Joiner[In, Out any] struct {
+	*joiner[In]
+	appendPiece func([]Out, *flow.Rows) []Out
+}
+
+// joiner is what a Joiner and a Router have in common.
+type joiner[In any] struct {
 	run        *run
 	appendRow  func(column.Set, *In) error
-	readRow    func(column.Set, int, *Out)
 	endLoading func()
 
 	// open is held shared by each call, and is taken whole to close.
@@ -41,36 +46,50 @@ type Reject struct {
 func NewJoiner[S, In, O, Out any](
 	ctx context.Context, j *Job, args []string, in native.Fields[S, In], out native.Fields[O, Out],
 ) (*Joiner[In, Out], error) {
+	core, err := openJoiner(ctx, j, args, in)
+	if err != nil {
+		return nil, err
+	}
+	return &Joiner[In, Out]{core, func(rows []Out, piece *flow.Rows) []Out { return appendRows(rows, out, piece) }}, nil
+}
+
+func openJoiner[S, In any](ctx context.Context, j *Job, args []string, in native.Fields[S, In]) (*joiner[In], error) {
 	command := j.command()
 	command.Inputs, command.Outputs = nil, nil // the caller takes their place
 	flags, err := command.Parse(args)
 	if err != nil {
 		return nil, err
 	}
-	joiner := &Joiner[In, Out]{
+	core := &joiner[In]{
 		run:       newRun(j, flags, disk.Local),
 		appendRow: func(set column.Set, row *In) error { return in.Append(any(set).(*S), row) },
-		readRow:   func(set column.Set, n int, row *Out) { out.Read(any(set).(*O), n, row) },
 	}
 	// A table that is refreshed goes on under the context that opened it.
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, cancel)
-	joiner.endLoading, err = cancel, joiner.run.openTables(lasting)
+	core.endLoading, err = cancel, core.run.openTables(lasting)
 	if !detach() || err != nil {
 		err = cmp.Or(err, ctx.Err())
-		return nil, errors.Join(err, joiner.Close())
+		return nil, errors.Join(err, core.Close())
 	}
-	return joiner, nil
+	return core, nil
+}
+
+// appendRows appends the rows of a piece, as Go values.
+func appendRows[S, Row any](rows []Row, fields native.Fields[S, Row], piece *flow.Rows) []Row {
+	set := any(piece.Set).(*S)
+	for n := range piece.Len {
+		rows = append(rows, *new(Row))
+		fields.Read(set, n, &rows[len(rows)-1])
+	}
+	return rows
 }
 
 // Join returns what the job would write for these rows, in order, and the rows that it would reject. An error is a
 // store's, or ctx's.
 func (j *Joiner[In, Out]) Join(ctx context.Context, rows []In) (joined []Out, rejects []Reject, err error) {
-	rejects, err = j.JoinSplit(ctx, &given[In]{rows, j.appendRow}, func(piece *flow.Rows) {
-		for n := range piece.Len {
-			joined = append(joined, *new(Out))
-			j.readRow(piece.Set, n, &joined[len(joined)-1])
-		}
+	rejects, err = j.JoinSplit(ctx, &given[In]{rows, j.appendRow}, func(_ int, piece *flow.Rows) {
+		joined = j.appendPiece(joined, piece)
 		piece.Release()
 	})
 	if err != nil {
@@ -79,18 +98,23 @@ func (j *Joiner[In, Out]) Join(ctx context.Context, rows []In) (joined []Out, re
 	return joined, rejects, nil
 }
 
-// Tables describes the rows that the joiner takes, and those that it gives. It, NewSet and JoinSplit serve adapters
+// Tables describes the rows that the joiner takes, and those of each output. It, NewSet and JoinSplit serve adapters
 // such as ipc.Join.
-func (j *Joiner[In, Out]) Tables() (in, out *schema.Table) {
-	return j.run.Stream.Table(), j.run.Outputs[0].Table()
+func (j *joiner[In]) Tables() (in *schema.Table, outputs []*schema.Table) {
+	for _, output := range j.run.Outputs {
+		outputs = append(outputs, output.Table())
+	}
+	return j.run.Stream.Table(), outputs
 }
 
-// NewSet returns empty vectors for the rows that it gives.
-func (j *Joiner[In, Out]) NewSet() column.Set { return j.run.NewPipeline().NewOutput() }
+// NewSet returns empty vectors for the rows of an output.
+func (j *joiner[In]) NewSet(output int) column.Set {
+	return j.run.NewPipeline().Routes()[output].NewOutput()
+}
 
 // JoinSplit is Join for rows in another form, whose positions count from 1. take releases what it is given.
-func (j *Joiner[In, Out]) JoinSplit(
-	ctx context.Context, split flow.Split, take func(*flow.Rows),
+func (j *joiner[In]) JoinSplit(
+	ctx context.Context, split flow.Split, take func(output int, piece *flow.Rows),
 ) (rejects []Reject, err error) {
 	j.open.RLock()
 	defer j.open.RUnlock()
@@ -98,7 +122,7 @@ func (j *Joiner[In, Out]) JoinSplit(
 		return nil, errors.New("the joiner is closed")
 	}
 	var tally flow.Tally
-	var written int64
+	written := make([]int64, len(j.run.Outputs))
 	worker := j.borrow()
 	err = worker.Process(ctx, split, func(piece exec.Piece) {
 		for _, reject := range piece.Tally.Rejects {
@@ -106,8 +130,8 @@ func (j *Joiner[In, Out]) JoinSplit(
 		}
 		tally.Add(&piece.Tally)
 		if piece.Rows != nil {
-			written += int64(piece.Rows.Len)
-			take(piece.Rows)
+			written[piece.Output] += int64(piece.Rows.Len)
+			take(piece.Output, piece.Rows)
 		}
 	})
 	j.mutex.Lock()
@@ -115,13 +139,15 @@ func (j *Joiner[In, Out]) JoinSplit(
 	if err == nil { // one that failed may be halfway through a batch
 		j.idle = append(j.idle, worker)
 		j.run.totals.Add(&tally)
-		j.run.totals.written[0] += written
+		for output, rows := range written {
+			j.run.totals.written[output] += rows
+		}
 		j.rejected += int64(len(rejects))
 	}
 	return rejects, err
 }
 
-func (j *Joiner[In, Out]) borrow() (worker exec.Inline) {
+func (j *joiner[In]) borrow() (worker exec.Inline) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if last := len(j.idle) - 1; last >= 0 {
@@ -132,7 +158,7 @@ func (j *Joiner[In, Out]) borrow() (worker exec.Inline) {
 }
 
 // Stats returns the counts of the calls so far that returned no error.
-func (j *Joiner[In, Out]) Stats() Stats {
+func (j *joiner[In]) Stats() Stats {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	stats := j.run.stats(nil)
@@ -144,7 +170,7 @@ func (j *Joiner[In, Out]) Stats() Stats {
 }
 
 // Close waits for the calls under way, and then frees the tables and the connections.
-func (j *Joiner[In, Out]) Close() error {
+func (j *joiner[In]) Close() error {
 	j.open.Lock()
 	defer j.open.Unlock()
 	j.endLoading()

@@ -31,6 +31,11 @@ func (r *run) measure(report flow.Report) {
 		report(metric, float64(count))
 	}
 	report("commit_seconds_total", r.totals.commitTime.Seconds())
+	if r.CountsOutputs {
+		for i, output := range r.Outputs {
+			report("output_rows_written_total", float64(r.totals.written[i]), "table", output.Table().Name)
+		}
+	}
 	for _, alias := range r.Joins {
 		c := cmp.Or(r.totals.Joins[alias], new(flow.JoinCounts))
 		for metric, count := range map[string]int64{

@@ -22,9 +22,16 @@ type Stats struct {
 	FilesSkipped  int64                       `json:"files_skipped,omitempty"`
 	GroupsSkipped int64                       `json:"row_groups_skipped,omitempty"`
 	Joins         map[string]*flow.JoinCounts `json:"joins"`
-	Update        *flow.UpdateCounts          `json:"update,omitempty"`
+	// Outputs is nil if the spec's into is only the name of a table.
+	Outputs map[string]OutputStats `json:"outputs,omitempty"`
+	Update  *flow.UpdateCounts     `json:"update,omitempty"`
 	*flow.Backlog
 	Error string `json:"error,omitempty"`
+}
+
+// OutputStats is what a run did to one of its outputs.
+type OutputStats struct {
+	RowsWritten int64 `json:"rows_written"`
 }
 
 func (r *run) stats(failure error) *Stats {
@@ -39,6 +46,12 @@ func (r *run) stats(failure error) *Stats {
 	}
 	for _, alias := range r.AsOf {
 		s.Joins[alias].AsOf()
+	}
+	if r.CountsOutputs {
+		s.Outputs = map[string]OutputStats{}
+		for i, output := range r.Outputs {
+			s.Outputs[output.Table().Name] = OutputStats{RowsWritten: r.totals.written[i]}
+		}
 	}
 	s.Update = r.updated()
 	if r.Waiting != nil {

@@ -51,6 +51,7 @@ func (r *run) summarize(to io.Writer) {
 		}
 		text.WriteByte('\n')
 	}
+	r.summarizeOutputs(&text)
 	r.summarizeUpdate(&text)
 	if r.totals.FilesSkipped+r.totals.GroupsSkipped > 0 {
 		fmt.Fprintf(&text, "  ruled out %s and %s unread\n",
@@ -65,6 +66,15 @@ func (r *run) summarize(to io.Writer) {
 			counted(r.totals.EmptyRows, "empty row", "empty rows"), r.Stream.Table().Name)
 	}
 	_, _ = io.WriteString(to, text.String())
+}
+
+func (r *run) summarizeOutputs(text *strings.Builder) {
+	if len(r.Outputs) == 1 {
+		return
+	}
+	for i, output := range r.Outputs {
+		fmt.Fprintf(text, "  %s: %s written\n", output.Table().Name, counted(r.totals.written[i], "row", "rows"))
+	}
 }
 
 func (r *run) summarizeUpdate(text *strings.Builder) {

@@ -20,7 +20,8 @@ import (
 var help = map[string]string{
 	"rows_read_total": "Rows read from the stream.", "rows_written_total": "Rows committed.",
 	"rows_filtered_total": "Rows that a where or a join dropped.", "rows_rejected_total": "Rows set aside.",
-	"commits_total": "Commits.", "commit_seconds_total": "Time spent committing.",
+	"output_rows_written_total": "Rows committed to one of the outputs.",
+	"commits_total":             "Commits.", "commit_seconds_total": "Time spent committing.",
 	"last_commit_timestamp_seconds": "When the last commit ended.",
 	"join_hits_total":               "Rows with a match.", "join_misses_total": "Rows without one.",
 	"join_null_keys_total": "Rows whose key was NULL.",

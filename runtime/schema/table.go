@@ -114,10 +114,10 @@ type Column struct {
 	HasDefault bool
 	// Essential columns are keys, or are assigned to stored rows. A job stops if no record has such a column's field.
 	Essential bool
-	// Written columns go to a server or to Pebble. They become Essential in a run that replaces stored values with
-	// them.
-	Written bool
-	// UsedParts are the fields of its struct that make it Essential or Written, named like contact.phone.
+	// WrittenTo names the outputs on a server or in Pebble that it goes to. It becomes Essential in a run in which one
+	// of them replaces stored values.
+	WrittenTo []string
+	// UsedParts are the fields of its struct that are essential or written, named like contact.phone.
 	UsedParts []string
 	// Unread columns have no vector: the job only checks that they exist.
 	Unread bool

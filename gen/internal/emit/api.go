@@ -21,20 +21,36 @@ func (g *generator) emitAPI(packageName string) templates.API {
 	if !g.hasJoiner() {
 		return api
 	}
-	output := g.job.OnlyOutput().Table
-	stream, sink := g.tables[g.job.Input], g.tables[output]
+	stream := g.tables[g.job.Input]
 	in := g.emitRow("Input", "is a row of "+g.job.Input.Name+", with the columns that the job uses. Nil is NULL.",
 		stream.columns, nativeFields(stream, g.job.Input.Read()))
-	out := g.emitRow("Output", "is a row of "+output.Name+". Nil is NULL.", sink.columns,
-		nativeFields(sink, output.Read()))
-	api.Joiner = &templates.Joiner{InputCodec: jen.Add(in).GoString(), OutputCodec: jen.Add(out).GoString()}
+	api.Joiner = &templates.Joiner{InputCodec: jen.Add(in).GoString()}
+	if len(g.job.Outputs) == 1 {
+		api.Joiner.OutputCodec = g.emitOutputRow("Output", g.job.Outputs[0].Table)
+		return api
+	}
+	for _, output := range g.job.Outputs {
+		field := g.tables[output.Table].upper
+		row := g.globals.claim(field + "Output")
+		api.Joiner.Outputs = append(api.Joiner.Outputs, templates.Output{
+			Field: field, Table: oneLine(output.Table.Name), Row: row, Codec: g.emitOutputRow(row, output.Table),
+		})
+	}
 	return api
+}
+
+// emitOutputRow declares the row of a table that is written, and returns the Go expression that converts it.
+func (g *generator) emitOutputRow(name string, table *ir.Table) string {
+	names := g.tables[table]
+	codec := g.emitRow(name, "is a row of "+table.Name+". Nil is NULL.", names.columns,
+		nativeFields(names, table.Read()))
+	return jen.Add(codec).GoString()
 }
 
 // hasJoiner reports whether the job can return each row's result as soon as it is given the row.
 func (g *generator) hasJoiner() bool {
 	holdsRows := func(step ir.Step) bool { return step.Traits().HoldsRows }
-	return g.job.OnlyOutput().Update == nil && !slices.ContainsFunc(g.job.Steps, holdsRows)
+	return !g.job.IsUpdate() && !slices.ContainsFunc(g.job.Steps, holdsRows)
 }
 
 // emitReader declares the key and the row of a custom store, and adds to args the arguments that tie it into the job.

@@ -47,8 +47,8 @@ type generator struct {
 	// table that rows wait for.
 	finders  map[*ir.Join]string
 	versions map[*ir.Table]string
-	// computed has the field of computedColumns for each computed column.
-	computed map[*ir.Column]string
+	// computed has the worker's vector of each computed column.
+	computed map[*ir.Column]jen.Code
 	// called has the functions that expressions call. aliases has the import name of each of the user's packages.
 	called  map[string]bool
 	aliases map[string]string
@@ -71,7 +71,7 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 		codecs:       map[string]string{},
 		finders:      map[*ir.Join]string{},
 		versions:     map[*ir.Table]string{},
-		computed:     map[*ir.Column]string{},
+		computed:     map[*ir.Column]jen.Code{},
 		called:       map[string]bool{},
 		aliases:      map[string]string{},
 		optionFields: newNamespace("Args", "Warn"),

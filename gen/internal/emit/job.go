@@ -32,9 +32,9 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 
 	p := &pipeline{g: g}
 	p.add(g.job.Steps)
-	output, appender := g.emitOutput(g.job.OnlyOutput(), p)
+	outputs, newPipeline := g.emitOutputs(p, address(input.member))
 	fields = append(fields, p.jobFields...)
-	fields = append(fields, keyed("Outputs", jen.Index().Qual(flowPkg, "Output").Values(output)))
+	fields = append(fields, outputs...)
 
 	if mayNotEnd(g.job) {
 		fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))
@@ -44,19 +44,9 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 	}
 	fields = append(fields, keyed("NewPipeline", jen.Func().Params().Op("*").Qual(flowPkg, "Pipeline").Block(
 		g.newWorker(),
-		jen.Return(p.call(address(input.member), appender)),
+		jen.Return(newPipeline),
 	)))
 	block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(multiline(fields...)))
-}
-
-// emitOutput returns an output's sink, and the name of the worker's method that appends a batch for that sink.
-// The steps of a plain output extend the job's pipeline. An update runs its steps inside its sink.
-func (g *generator) emitOutput(output *ir.Output, p *pipeline) (sink jen.Code, appender string) {
-	if output.Update != nil {
-		return g.updateSink(output), "appendChanges"
-	}
-	p.add(output.Steps)
-	return jen.Qual(jobPkg, "Write").Call(g.storeCall(output.Table, output.Table.Store)), g.emitAppender(output)
 }
 
 // mayNotEnd reports whether the job reads a stream that need not end.

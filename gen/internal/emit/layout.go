@@ -35,8 +35,8 @@ func describeLayout(table *ir.Table) (fields []jen.Code) {
 }
 
 // layoutStage declares the encoder of the key that places each written row, and returns its stage.
-func (g *generator) layoutStage(layout *ir.Layout) jen.Code {
-	f := g.streamFrame("keys", "layoutKeys")
+func (g *generator) layoutStage(layout *ir.Layout, suffix string) jen.Code {
+	f := g.streamFrame("keys", "layoutKeys"+suffix)
 	all := slices.Concat(layout.Folders, layout.SortKeys)
 	sql := strings.Join(expr.SortSQL(all), ", ")
 	f.method(f.name,

@@ -108,10 +108,10 @@ type model struct {
 }
 
 type tableNames struct {
-	// base starts every name that belongs to the table.
-	base, columns, schema, params string
-	fields                        map[string]string
-	methods                       namespace
+	// base starts every name that belongs to the table, and upper is its exported form.
+	base, upper, columns, schema, params string
+	fields                               map[string]string
+	methods                              namespace
 	// evaluator, in a job with parameters, is the type whose methods are the functions in evaluated.
 	evaluator string
 	evaluated map[string]bool
@@ -175,7 +175,8 @@ func newModel(job *ir.Job) *model {
 		}
 		base := lowerName(bases[names[i]])
 		m.tables[table] = &tableNames{
-			base: base, columns: m.globals.claim(base + "Columns"), schema: m.globals.claim(base + "Table"),
+			base: base, upper: bases[names[i]],
+			columns: m.globals.claim(base + "Columns"), schema: m.globals.claim(base + "Table"),
 			params: m.globals.claim(base + "Params"), fields: goNames(vectors, reserved...),
 			methods: newNamespace("decode", "encode", "appendKey"),
 		}

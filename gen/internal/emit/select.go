@@ -35,7 +35,9 @@ func (g *generator) filterStage(name string, condition *expr.Expr) jen.Code {
 }
 
 // computeStage declares the method that evaluates an output's computed columns, and returns its stage.
-func (g *generator) computeStage(compute *ir.Compute) jen.Code {
+func (g *generator) computeStage(compute *ir.Compute, suffix string) jen.Code {
+	method, member := ownName(g.members, "compute", suffix), ownName(g.members, "computed", suffix)
+	set := ownName(g.globals, "computedColumns", suffix)
 	var paths []string
 	for _, leaf := range compute.Leaves {
 		paths = append(paths, leaf.Path)
@@ -43,27 +45,27 @@ func (g *generator) computeStage(compute *ir.Compute) jen.Code {
 	fields := goNames(paths, "Vectors")
 	var vectors []vector
 	f := g.reservedFrame("select")
-	f.method("compute", commentLine("compute evaluates the columns that are not merely copied.")).Params().
+	f.method(method, commentLine("%s evaluates the columns that are not merely copied.", method)).Params().
 		Block(f.eachRow(func(loop *jen.Group) {
 			for _, leaf := range compute.Leaves {
 				field := fields[leaf.Path]
-				g.computed[leaf.Column] = field
+				g.computed[leaf.Column] = jen.Id("w").Dot(member).Dot(field)
 				vectors = append(vectors, vector{
 					field, leaf.Type, "the column " + leaf.Path + ": " + leaf.Type.String(),
 				})
 				sql := strings.TrimSuffix(leaf.Expr.SQL+" as "+leaf.Path, " as "+schema.Quote(leaf.Expr.SQL))
-				f.appendValue(loop, jen.Id("w").Dot("computed").Dot(field), "select"+field, leaf.Expr, sql)
+				f.appendValue(loop, g.computed[leaf.Column], "select"+suffix+field, leaf.Expr, sql)
 			}
 		}))
-	g.emitSet("computedColumns", "holds the results of compute", vectors)
-	g.addWorkerField("computed", "computedColumns")
-	return jen.Qual(flowPkg, "Compute").Call(address("computed"), jen.Id("w").Dot("compute"))
+	g.emitSet(set, "holds the results of "+method, vectors)
+	g.addWorkerField(member, set)
+	return jen.Qual(flowPkg, "Compute").Call(address(member), jen.Id("w").Dot(method))
 }
 
 // emitAppender declares the worker's method that appends the batch to an output, and returns its name.
 // The output's steps must have been emitted.
 func (g *generator) emitAppender(output *ir.Output) string {
-	const name = "appendOutput"
+	name := ownName(g.members, "appendOutput", g.outputSuffix(output))
 	table := g.tables[output.Table]
 	a := &appender{frame: g.reservedFrame("select")}
 	for _, c := range output.Columns {
@@ -88,10 +90,8 @@ func (a *appender) add(c *ir.Column, to jen.Code) {
 		}
 		return
 	}
-	var from jen.Code
-	if field, isComputed := a.computed[c]; isComputed {
-		from = jen.Id("w").Dot("computed").Dot(field)
-	} else {
+	from, isComputed := a.computed[c]
+	if !isComputed {
 		from, _ = a.vector(c.Expr.Ref)
 	}
 	a.leafCalls = append(a.leafCalls, jen.Add(to).Dot("AppendAll").Call(jen.Op("&").Add(from)))

@@ -10,6 +10,8 @@ import (
 type pipeline struct {
 	g      *generator
 	stages []jen.Code
+	// suffix ends the names of the steps of one of several outputs.
+	suffix string
 	// jobFields are the fields of job.Job for the steps that the job runs itself, outside the workers.
 	jobFields []jen.Code
 }
@@ -40,15 +42,16 @@ func (p *pipeline) Join(join *ir.Join) { p.stages = append(p.stages, p.g.joinSta
 
 // Compute implements ir.Visitor.
 func (p *pipeline) Compute(compute *ir.Compute) {
-	p.stages = append(p.stages, p.g.computeStage(compute))
+	p.stages = append(p.stages, p.g.computeStage(compute, p.suffix))
 }
 
 // Layout implements ir.Visitor.
-func (p *pipeline) Layout(layout *ir.Layout) { p.stages = append(p.stages, p.g.layoutStage(layout)) }
+func (p *pipeline) Layout(layout *ir.Layout) {
+	p.stages = append(p.stages, p.g.layoutStage(layout, p.suffix))
+}
 
 // call returns the call that makes the pipeline, which leads from input to the worker's method named appender.
 func (p *pipeline) call(input jen.Code, appender string) jen.Code {
-	args := append([]jen.Code{jen.List(address("Batch"), input, jen.Id("w").Dot(appender))}, p.stages...)
-	return jen.Qual(flowPkg, "NewPipeline").
-		Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: p.stages != nil}, args...)
+	others := jen.List(address("Batch"), input, jen.Id("w").Dot(appender))
+	return callWithStages(jen.Qual(flowPkg, "NewPipeline"), others, p.stages)
 }

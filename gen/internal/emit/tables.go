@@ -101,7 +101,7 @@ func describeColumn(c *schema.Column) jen.Code {
 		set(c.Meta != schema.Data, "Meta", jen.Qual(schemaPkg, metaNames[c.Meta]))
 		set(c.HasDefault, "HasDefault", jen.True())
 		set(c.Essential, "Essential", jen.True())
-		set(c.Written, "Written", jen.True())
+		set(c.WrittenTo != nil, "WrittenTo", jen.Index().String().Add(literals(c.WrittenTo)))
 		set(c.UsedParts != nil, "UsedParts", jen.Index().String().Add(literals(c.UsedParts)))
 		set(c.Gathered, "Gathered", jen.True())
 		set(c.Unread, "Unread", jen.True())

@@ -19,7 +19,9 @@ type Job struct {
 	// Steps are in the order in which a row meets them.
 	Steps   []Step
 	Outputs []*Output
-	Rejects setting.Values
+	// CountsOutputs is set if the stats count the rows of each output.
+	CountsOutputs bool
+	Rejects       setting.Values
 	// Functions are the user's own, in the order of the spec.
 	Functions []*expr.UserFunction
 	// Params are the parameters that a run takes: the spec's own, and the included ones that it uses.
@@ -32,8 +34,8 @@ type Relation struct {
 	Table *Table
 }
 
-// OnlyOutput returns the job's output. Its callers rely on a spec having exactly one.
-func (j *Job) OnlyOutput() *Output { return j.Outputs[0] }
+// IsUpdate reports whether the job changes the rows that a table already has. That table is then its only output.
+func (j *Job) IsUpdate() bool { return j.Outputs[0].Update != nil }
 
 // Joins returns the joins of every step, in order.
 func (j *Job) Joins() (joins []*Join) {

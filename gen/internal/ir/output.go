@@ -11,6 +11,8 @@ import (
 type Output struct {
 	// Table describes the columns that are written. For an update it has only the assigned columns, and no store.
 	Table *Table
+	// Where, unless it is nil, is what a row must pass to go to this output. Steps see only those rows.
+	Where *expr.Expr
 	// Columns has the value of each of the table's columns.
 	Columns []*Column
 	// Steps lead from a row that has passed the job's steps to the row that is written. For an update they start from a
@@ -56,7 +58,9 @@ func leavesOf(columns []*Column, prefix string) (leaves []Leaf) {
 }
 
 // MayReject reports whether the output can reject a row.
-func (o *Output) MayReject() bool { return o.Update != nil || MayReject(o.Steps) }
+func (o *Output) MayReject() bool {
+	return o.Update != nil || o.Where != nil && expr.UsesEval(o.Where) || MayReject(o.Steps)
+}
 
 // MayReject reports whether any of the steps can reject a row.
 func MayReject(steps []Step) bool {
@@ -72,6 +76,7 @@ func (o *Output) use(relations []Relation) usage {
 		}
 	}
 	used.addSteps(o.Steps)
+	used.add(o.Where)
 	if o.Update != nil {
 		o.Update.use(used, relations)
 	}
@@ -84,6 +89,7 @@ func (o *Output) explain(e *explainer) {
 		return
 	}
 	e.heading("into %s: %s", o.Table.Name, o.Table.About)
+	e.condition("where", o.Where)
 	e.line("key", o.Table.Key...)
 	e.steps(o.Steps)
 	e.sql(o.Table)

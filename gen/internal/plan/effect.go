@@ -19,7 +19,7 @@ func (p *planner) checkEffects() {
 			p.checkUpdatedLayout(table)
 		case table == p.stream:
 			p.checkStreamKey(table)
-		case table.Name.Value == p.spec.Into.Value:
+		case p.spec.OutputTo(table.Name.Value) != nil:
 			p.checkWrittenDefaults(table)
 		}
 	}
@@ -48,19 +48,15 @@ func (p *planner) checkStreamKey(table *spec.Table) {
 // checkWrittenDefaults warns of a default that a user may mistake for a replacement for NULL.
 func (p *planner) checkWrittenDefaults(table *spec.Table) {
 	for _, c := range table.Columns {
-		if c.HasDefault && p.selects(c.Name) {
+		if c.HasDefault && p.selects(p.spec.OutputTo(table.Name.Value), c.Name) {
 			p.mistakes.Warn(c.Default.Pos,
 				"this default has no effect, as select has the column %q; to replace NULL, use coalesce there", c.Name)
 		}
 	}
 }
 
-func (p *planner) selects(name string) bool {
-	items := p.spec.Select
-	if !p.spec.SelectGiven {
-		items = []spec.Text{{Value: "*"}}
-	}
-	for _, item := range items {
+func (p *planner) selects(into *spec.Output, name string) bool {
+	for _, item := range p.itemsOf(into) {
 		columns, _ := expr.Selection(item.Value, p.scope) // it has been checked
 		if slices.ContainsFunc(columns, func(c expr.Named) bool { return c.Path[0] == name }) {
 			return true

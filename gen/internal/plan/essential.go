@@ -33,8 +33,8 @@ func (p *planner) markEssential() {
 	for _, output := range p.job.Outputs {
 		if output.Update != nil {
 			e.markValues(output, setEssential)
-		} else if hasRole(p.useTable(p.spec.Into), connector.Lookup) {
-			e.markValues(output, func(c *schema.Column) { c.Written = true })
+		} else if name := output.Table.Name; hasRole(p.useTable(p.spec.OutputTo(name).Table), connector.Lookup) {
+			e.markValues(output, func(c *schema.Column) { c.WrittenTo = slices.Compact(append(c.WrittenTo, name)) })
 		}
 	}
 }

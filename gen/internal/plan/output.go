@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -21,22 +20,18 @@ type selected struct {
 	complete bool // no item had a mistake
 }
 
-func (p *planner) selection() *selected {
+// selection plans a list of items of select. If they are for a table of JSON, a column of a table that has unlisted
+// fields goes back to the place that it was read from.
+func (p *planner) selection(items []spec.Text, scope expr.Scope, writesJSON bool) *selected {
 	s := &selected{at: map[*ir.Column]spec.Text{}, complete: true}
-	items := p.spec.Select
-	if !p.spec.SelectGiven && len(p.spec.Steps) > 0 {
-		p.mistakes.Add(p.spec.Into.Pos, "a job with joins needs select, to say which columns are written")
-	} else if !p.spec.SelectGiven {
-		items = []spec.Text{{Value: "*", Pos: p.spec.From.Pos}}
-	}
 	for _, item := range items {
-		columns, mistake := expr.Selection(item.Value, p.scope)
+		columns, mistake := expr.Selection(item.Value, scope)
 		if mistake != nil {
 			item.Report(p.mistakes, mistake)
 			s.complete = false
 		}
 		for _, column := range columns {
-			if column.Stored != nil && p.writesJSON() {
+			if column.Stored != nil && writesJSON {
 				column.Path = column.Stored
 			}
 			if column.Expr == nil {
@@ -54,12 +49,6 @@ func (p *planner) selection() *selected {
 	s.complete = s.complete && s.root.Fields != nil
 	inferType(&s.root)
 	return s
-}
-
-func (p *planner) writesJSON() bool {
-	return slices.ContainsFunc(p.spec.Tables, func(t *spec.Table) bool {
-		return t.Name.Value == p.spec.Into.Value && store.WritesJSON(t)
-	})
 }
 
 // isRest reports whether a written column is a table's unlisted fields, under their own column's name.
@@ -102,17 +91,8 @@ func inferType(o *ir.Column) {
 	}
 }
 
-// sink plans the output that writes the selected columns. It may return nil after a mistake.
-func (p *planner) sink(s *selected) *ir.Output {
-	read := maps.Clone(p.used)
-	from := p.useTable(p.spec.Into)
-	if from == nil {
-		return nil
-	}
-	if read[from] {
-		p.mistakes.Add(p.spec.Into.Pos, "this job reads %q, so it cannot also write it", from.Name.Value)
-		return nil
-	}
+// sink plans the output that writes the selected columns to a table. at is where the spec asks for that.
+func (p *planner) sink(from *spec.Table, at spec.Text, s *selected) *ir.Output {
 	for what, text := range map[string]spec.Text{"where": from.Where, "duplicates": from.Duplicates} {
 		if text.Given() {
 			p.mistakes.Add(text.Pos, "%s applies to a table that is read, but %q is written", what, from.Name.Value)
@@ -140,7 +120,7 @@ func (p *planner) sink(s *selected) *ir.Output {
 		}
 		p.checkWritten(from)
 	}
-	for i := 0; i < len(output.Columns) && p.mistakes.Len() == 0 && p.writesJSON(); i++ {
+	for i := 0; i < len(output.Columns) && p.mistakes.Len() == 0 && store.WritesJSON(from); i++ {
 		if p.isRest(output.Columns[i]) {
 			table.Columns[i].Meta = schema.Rest
 		}
@@ -154,7 +134,7 @@ func (p *planner) sink(s *selected) *ir.Output {
 	if writes {
 		p.planStorage(connector.Sink, from, table)
 	} else if from.Store.Given() {
-		p.mistakes.Add(p.spec.Into.Pos, "a %s store can only be looked up, so %q cannot be written", from.Store.Value,
+		p.mistakes.Add(at.Pos, "a %s store can only be looked up, so %q cannot be written", from.Store.Value,
 			from.Name.Value)
 	}
 	return output

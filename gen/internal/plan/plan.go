@@ -50,7 +50,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 	if s.Update != nil {
 		p.job.Outputs = []*ir.Output{p.update(s.Update)}
 	} else {
-		p.job.Outputs = []*ir.Output{p.sink(p.selection())}
+		p.job.Outputs = p.outputs()
 	}
 	p.rejects()
 	p.settleParams()
@@ -80,7 +80,7 @@ func (p *planner) checkUse(table *spec.Table) {
 		}
 	}
 	for _, texts := range [][]spec.Text{table.PartitionBy, table.SortBy} {
-		if len(texts) > 0 && p.used[table] && table.Name.Value != p.spec.Into.Value && table != p.target {
+		if len(texts) > 0 && p.used[table] && p.spec.OutputTo(table.Name.Value) == nil && table != p.target {
 			p.mistakes.Add(texts[0].Pos, "a layout is for a table that is written; reading finds the folders by itself")
 		}
 	}

@@ -10,12 +10,8 @@ import (
 
 // pushDown gives each store that can skip data the conditions that name only its table's stored columns.
 func pushDown(job *ir.Job) {
-	for _, step := range job.Steps {
-		traits := step.Traits()
-		addConditions(job.Input, traits.Keeps)
-		if traits.NeedsEveryRow {
-			break
-		}
+	for _, condition := range required(job) {
+		addConditions(job.Input, condition)
 	}
 	for _, table := range job.JoinedTables() {
 		// A change that fails the condition still replaces the row before it.
@@ -23,6 +19,18 @@ func pushDown(job *ir.Job) {
 			addConditions(table, table.Where)
 		}
 	}
+}
+
+// required returns the conditions without which a row of the input has no effect. Any of them may be nil.
+func required(job *ir.Job) (conditions []*expr.Expr) {
+	for _, step := range job.Steps {
+		traits := step.Traits()
+		conditions = append(conditions, traits.Keeps)
+		if traits.NeedsEveryRow {
+			return conditions
+		}
+	}
+	return append(conditions, routed(job))
 }
 
 // addConditions adds each part of where, which may be nil.

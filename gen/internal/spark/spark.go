@@ -21,6 +21,10 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 	if s.Update != nil {
 		mistakes.Add(s.Update.At.Pos, "Spark takes the rows that a job gives, and an update gives none")
 	}
+	if len(s.Into) > 1 {
+		mistakes.Add(s.Into[1].Table.Pos, "in Spark a job gives one DataFrame, so it has one output; "+
+			"select what tells the rows apart, and filter the DataFrame for each writer")
+	}
 	// A task's files are lost with its executor, so a bad row fails the task and is not written to a file of rejects.
 	s.Rejects, s.Tests = nil, nil
 	for _, t := range s.Tables {
@@ -29,7 +33,7 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 			return given.Name.Value == connector.Follow.Name || given.Name.Value == setting.Refresh.Name ||
 				given.Name.Value == connector.ArrivesWhole.Name
 		})
-		if t.Name.Value != s.From.Value && t.Name.Value != s.Into.Value {
+		if t.Name.Value != s.From.Value && s.OutputTo(t.Name.Value) == nil {
 			continue
 		} else if slices.ContainsFunc(s.Joins, func(j *spec.Join) bool { return j.Table.Value == t.Name.Value }) {
 			mistakes.Add(t.Name.Pos, "in Spark the stream is a DataFrame, which cannot be joined as a table too; "+
@@ -76,10 +80,11 @@ type Keys struct {
 func Describe(s *spec.Spec, job *ir.Job, mistakes *diag.List) Manifest {
 	m := Manifest{Name: job.Name, Versions: map[string]Keys{}, Reads: []string{}}
 	var fields []schema.Field
-	for _, c := range job.OnlyOutput().Table.Columns {
+	for _, c := range job.Outputs[0].Table.Columns {
 		fields = append(fields, schema.Field{Name: c.Path()[0], Type: c.Type})
 		if c.Type.Holds(schema.UUID) {
-			mistakes.Add(s.Into.Pos, "column %q holds a uuid, which Spark has no type for; cast it to a string", c.Name)
+			mistakes.Add(s.Into[0].Table.Pos,
+				"column %q holds a uuid, which Spark has no type for; cast it to a string", c.Name)
 		}
 	}
 	m.Schema = typeOf(schema.StructOf(fields...))

@@ -84,7 +84,7 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 				r.Add(key.Pos, "select is empty")
 			}
 		},
-		"into": into(&s.Into, r.text),
+		"into": func(key Text, value *yaml.Node) { r.into(s, key, value) },
 		"functions": func(key Text, value *yaml.Node) {
 			entries, _ := r.entries(value, key.Value)
 			for _, e := range entries {

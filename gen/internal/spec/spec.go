@@ -18,7 +18,7 @@ type Spec struct {
 	Steps     []Step
 	Where     Text
 	Select    []Text
-	Into      Text
+	Into      []*Output
 	Rejects   []Setting
 	Functions []Function
 	Tests     []*Test
@@ -30,6 +30,8 @@ type Spec struct {
 	Update *Update
 	// SelectGiven is set if there is a select, even one that could not be read.
 	SelectGiven bool
+	// IntoIsName is set if into is only the name of a table.
+	IntoIsName bool
 }
 
 // Table is an entry of tables.

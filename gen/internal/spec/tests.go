@@ -2,6 +2,7 @@ package spec
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -9,10 +10,13 @@ import (
 
 // Test is an entry of tests.
 type Test struct {
-	Name    Text
-	Given   []Given
-	Expect  []Row
-	Rejects Text
+	Name   Text
+	Given  []Given
+	Expect []Row
+	// ExpectOf is expect as the rows of each output, if it has that shape. ExpectAt is its key.
+	ExpectOf []Given
+	ExpectAt Text
+	Rejects  Text
 }
 
 // Given is the rows of one table in a test.
@@ -36,13 +40,32 @@ func (r *reader) test(e entry) *Test {
 				t.Given = append(t.Given, Given{e.key, r.rows(e.value)})
 			}
 		},
-		"expect":  func(_ Text, value *yaml.Node) { t.Expect = r.rows(value) },
+		"expect": func(key Text, value *yaml.Node) {
+			t.Expect, t.ExpectOf, t.ExpectAt = r.rows(value), r.rowsByTable(value), key
+		},
 		"rejects": into(&t.Rejects, r.text),
 	})
 	if given != nil {
 		r.require(e.key.Pos, "the test", given, "given", "expect")
 	}
 	return t
+}
+
+// rowsByTable reads a map whose values are all lists of rows. It returns nil for any other shape.
+func (r *reader) rowsByTable(n *yaml.Node) []Given {
+	isNoRow := func(n *yaml.Node) bool { return resolve(n).Kind != yaml.MappingNode }
+	if isNoRow(n) {
+		return nil
+	}
+	entries, _ := r.entries(n, "expect")
+	tables := []Given{}
+	for _, e := range entries {
+		if list := resolve(e.value); list.Kind != yaml.SequenceNode || slices.ContainsFunc(list.Content, isNoRow) {
+			return nil
+		}
+		tables = append(tables, Given{e.key, r.rows(e.value)})
+	}
+	return tables
 }
 
 func (r *reader) rows(n *yaml.Node) (rows []Row) {

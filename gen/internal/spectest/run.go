@@ -48,14 +48,20 @@ func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary
 	if printed, err := command.CombinedOutput(); err != nil {
 		return errors.New(cmp.Or(byTable.Replace(strings.TrimSpace(string(printed))), err.Error()))
 	}
-	output := job.OnlyOutput()
-	written, err := os.ReadFile(filepath.Join(dir, fileOf(indexOf(s, output.Table.Name))))
-	if err != nil {
-		return err
+	var failures []error
+	for _, output := range job.Outputs {
+		written, err := os.ReadFile(filepath.Join(dir, fileOf(indexOf(s, output.Table.Name))))
+		if err != nil {
+			return err
+		}
+		err = compare(result(output), expected(test, job, output), string(written))
+		if err != nil && len(job.Outputs) > 1 {
+			err = fmt.Errorf("table %s:\n%w", output.Table.Name, err)
+		}
+		failures = append(failures, err)
 	}
 	rejected, _ := os.ReadFile(filepath.Join(dir, "rejects")) // there is none without rejects
-	return errors.Join(compare(result(output), test.Expect, string(written)),
-		checkRejects(test, string(rejected), byTable))
+	return errors.Join(append(failures, checkRejects(test, string(rejected), byTable))...)
 }
 
 // withNulls returns a row's JSON with null for each column that the row leaves out and that has no default. Otherwise

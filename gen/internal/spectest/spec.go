@@ -34,7 +34,7 @@ func Detach(s *spec.Spec) {
 			{Name: word("path"), Values: []spec.Text{word(fileOf(n))}},
 		}
 		t.PartitionBy = nil
-		if t.Name.Value == s.Into.Value {
+		if s.OutputTo(t.Name.Value) != nil {
 			t.Key = nil
 		}
 		for _, c := range t.Columns {
@@ -66,20 +66,17 @@ func result(output *ir.Output) (columns []schema.Column) {
 
 // Check reports the tables and columns that a spec's tests name and its job does not have.
 func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
-	var tables, written []string
+	var tables []string
 	for _, t := range s.Tables {
-		if t.Name.Value != s.Into.Value {
+		if s.OutputTo(t.Name.Value) == nil {
 			tables = append(tables, t.Name.Value)
 		}
-	}
-	for _, c := range result(job.OnlyOutput()) {
-		written = append(written, c.Name)
 	}
 	for _, test := range s.Tests {
 		if n, err := strconv.Atoi(test.Rejects.Value); test.Rejects.Given() && (err != nil || n < 0) {
 			mistakes.Add(test.Rejects.Pos, "rejects is how many rows the test should reject")
 		}
-		checkColumns(test.Expect, written, "the result", mistakes)
+		checkExpect(test, job, mistakes)
 		for _, given := range test.Given {
 			if !slices.Contains(tables, given.Table.Value) {
 				mistakes.Add(given.Table.Pos, "the job reads no table %q%s", given.Table.Value,

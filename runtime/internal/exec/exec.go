@@ -33,7 +33,7 @@ type Config struct {
 	NewPipeline func() *flow.Pipeline
 	// Limit is the most rows to read from the stream. Use NoLimit for all.
 	Limit int64
-	// KeepOrigins makes output rows carry their origins.
+	// KeepOrigins makes output rows carry their origins. It and PiecePerBatch are for a pipeline with one output.
 	KeepOrigins bool
 	// PiecePerBatch makes a piece of each decoded batch.
 	PiecePerBatch bool
@@ -42,6 +42,14 @@ type Config struct {
 	NewScreens []func() flow.Screen
 	// Stop, unless it is nil, ends the input early once it is done. The splits under way are still consumed.
 	Stop context.Context
+}
+
+// newScreen returns a worker's screen for an output, or nil.
+func (c *Config) newScreen(output int) flow.Screen {
+	if c.NewScreens == nil || c.NewScreens[output] == nil {
+		return nil
+	}
+	return c.NewScreens[output]()
 }
 
 // NoLimit is the Limit that reads everything.

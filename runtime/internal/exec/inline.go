@@ -10,7 +10,10 @@ import (
 type Inline struct{ worker *worker }
 
 // NewInline returns a worker with a pipeline of its own.
-func NewInline(config Config) Inline { return Inline{newWorker(config, new(flow.RowPool))} }
+func NewInline(config Config) Inline {
+	pipeline := config.NewPipeline()
+	return Inline{newWorker(config, pipeline, newPools(pipeline))}
+}
 
 // Process takes a split through the pipeline, and gives its pieces to take. It does not release the split.
 func (in Inline) Process(ctx context.Context, split flow.Split, take func(Piece)) error {

@@ -14,7 +14,7 @@ import (
 // Pass is an operator and its workers under way, from the consumer's side. It must be closed.
 type Pass struct {
 	queue       *Queue
-	rows        *flow.RowPool
+	pools       []flow.RowPool
 	reservation *memory.Reservation
 	isStateful  bool
 
@@ -40,8 +40,8 @@ const pieceBytes, mostPiecesAhead = 1 << 20, 16
 // Start starts an operator and its workers.
 func Start(ctx context.Context, config Config, operator Operator) *Pass {
 	p := &Pass{
-		rows: new(flow.RowPool), isStateful: operator.IsStateful(),
-		idle: make(chan struct{}), closed: make(chan error, 1),
+		isStateful: operator.IsStateful(),
+		idle:       make(chan struct{}), closed: make(chan error, 1),
 	}
 	ctx, p.cancel = context.WithCancel(ctx)
 	// One split more than there are workers is being consumed.
@@ -55,9 +55,14 @@ func Start(ctx context.Context, config Config, operator Operator) *Pass {
 	q.startInterval()
 	p.queue = q
 	for range config.Workers {
-		w := newWorker(config, p.rows)
+		pipeline := config.NewPipeline()
+		if p.pools == nil {
+			p.pools = newPools(pipeline)
+		}
+		w := newWorker(config, pipeline, p.pools)
 		p.workers.Go(func() { w.work(ctx, q.ready) })
 	}
+	q.piecesAhead *= len(p.pools) // the outputs' pieces end together, and share pieceBytes
 	go func() {
 		if err := operator.Run(ctx, q); err != nil {
 			_ = q.put(&task{err: err}) // which fails only if nobody is listening
@@ -129,7 +134,9 @@ func (p *Pass) finishTask() {
 // end frees the pass's buffers, as what follows, such as the merge of a sort, needs the room.
 func (p *Pass) end() {
 	p.hasEnded = true
-	p.rows.Empty()
+	for i := range p.pools {
+		p.pools[i].Empty()
+	}
 	p.reservation.Release()
 }
 

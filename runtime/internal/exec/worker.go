@@ -17,33 +17,52 @@ type worker struct {
 	keepOrigins, byBatch bool
 	screen               flow.Screen
 	stages               func() error
+	// fork is nil unless there are several outputs. It then fills the pieces.
+	fork *fork
 
 	deliver func(Piece) error
 	end     int64
 	rows    *flow.Rows // the piece being filled
 }
 
-func newWorker(config Config, pool *flow.RowPool) *worker {
-	w := &worker{
-		pipeline: config.NewPipeline(), pool: pool, keepOrigins: config.KeepOrigins, byBatch: config.PiecePerBatch,
+// newWorker takes a pool of rows for each output.
+func newWorker(config Config, pipeline *flow.Pipeline, pools []flow.RowPool) *worker {
+	w := &worker{pipeline: pipeline, keepOrigins: config.KeepOrigins, byBatch: config.PiecePerBatch}
+	pipeline.Batch.MaxRows = config.BatchRows
+	end := w.collect
+	if len(pools) > 1 {
+		w.fork = newFork(w, config, pools)
+		end = w.fork.collect
+	} else {
+		w.pool, w.screen = &pools[0], config.newScreen(0)
 	}
-	pool.NewSet = w.pipeline.NewOutput
-	if config.NewScreens != nil && config.NewScreens[0] != nil {
-		w.screen = config.NewScreens[0]()
+	w.stages = w.chain(pipeline.Stages, end)
+	return w
+}
+
+// newPools returns a pool of rows for each of a pipeline's outputs.
+func newPools(pipeline *flow.Pipeline) []flow.RowPool {
+	routes := pipeline.Routes()
+	pools := make([]flow.RowPool, len(routes))
+	for i, route := range routes {
+		pools[i].NewSet = route.NewOutput
 	}
-	b := w.pipeline.Batch
-	b.MaxRows = config.BatchRows
-	w.stages = w.collect
-	for _, stage := range slices.Backward(w.pipeline.Stages) {
-		next := w.stages
-		w.stages = func() error {
+	return pools
+}
+
+// chain returns what takes the batch through stages, and then calls end.
+func (w *worker) chain(stages []flow.Stage, end func() error) func() error {
+	b, first := w.pipeline.Batch, end
+	for _, stage := range slices.Backward(stages) {
+		next := first
+		first = func() error {
 			if b.Len == 0 {
 				return nil
 			}
 			return stage(w.ctx, b, next)
 		}
 	}
-	return w
+	return first
 }
 
 func (w *worker) work(ctx context.Context, ready <-chan *task) {
@@ -99,7 +118,8 @@ func (w *worker) collect() error {
 		w.rows = w.pool.Get()
 	}
 	w.pipeline.Append(w.rows.Set)
-	if w.screen != nil && !w.passesScreen() {
+	if w.screen != nil && !passes(w.screen, w.rows, b) {
+		w.rows = nil
 		return w.collect()
 	}
 	w.rows.Keys.AppendAll(&b.Keys)
@@ -140,21 +160,21 @@ func (w *worker) collectOrigins() {
 	}
 }
 
-// passesScreen rejects the rows that the sink cannot hold. If there are any it drops the piece, which is only this
-// batch.
-func (w *worker) passesScreen() bool {
-	b := w.pipeline.Batch
-	w.screen(w.rows.Vectors, b.Len, func(row int, err error) { b.Reject(row, flow.Malformed, err) })
+// passes rejects the rows that a sink cannot hold. If there are any it releases the piece, which is only this batch.
+func passes(screen flow.Screen, piece *flow.Rows, b *flow.Batch) bool {
+	screen(piece.Vectors, b.Len, func(row int, err error) { b.Reject(row, flow.Malformed, err) })
 	if !b.HasRejected() {
 		return true
 	}
 	b.Sweep()
-	w.rows.Release()
-	w.rows = nil
+	piece.Release()
 	return false
 }
 
 func (w *worker) flush(tally flow.Tally) error {
+	if w.fork != nil {
+		return w.fork.flush(tally)
+	}
 	piece := Piece{Rows: w.rows, Tally: tally, End: w.end}
 	w.rows, w.end = nil, 0
 	return w.deliver(piece)
