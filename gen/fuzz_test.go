@@ -47,6 +47,6 @@ func namesFunctions(source []byte) bool {
 	if !bytes.Contains(source, []byte("functions")) && !bytes.ContainsAny(source, "\\\x00") {
 		return false
 	}
-	written, _, _ := spec.Read("spec.yaml", bytes.NewReader(source), store.Names())
+	written, _, _ := spec.Read("spec.yaml", bytes.NewReader(source), "", store.Names())
 	return written != nil && len(written.Functions) > 0
 }

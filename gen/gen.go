@@ -2,12 +2,14 @@
 package gen
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"go/token"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/emit"
@@ -24,7 +26,6 @@ type Job struct {
 	plan     *ir.Job
 	warnings []string
 	// The spec that the job was planned from.
-	path     string
 	spec     *spec.Spec
 	mistakes *diag.List
 }
@@ -32,46 +33,107 @@ type Job struct {
 // Mistakes is the error for a spec that is wrong or cannot be read. Its text has each mistake at file:line:col.
 type Mistakes struct{ error }
 
-// Load reads the spec in a file.
-func Load(path string) (*Job, error) {
+// Load reads the spec in a file, and the files that it includes.
+func Load(path string) (*Job, error) { return LoadProfile(path, "") }
+
+// LoadProfile is Load for a spec as one of its profiles changes it. An empty name stands for no profile.
+func LoadProfile(path, profile string) (*Job, error) {
+	file, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	return ReadProfile(path, profile, file)
+}
+
+func open(path string) (*os.File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, Mistakes{fmt.Errorf("%s: %w", path, errors.Unwrap(err))}
 	}
-	defer func() { _ = file.Close() }() // it was only read
-	return Read(path, file)
+	return file, nil
 }
 
-// Read reads a spec. name is the spec's path. Messages use it, and its folder decides in which Go module the spec's
-// functions are found.
-func Read(name string, from io.Reader) (*Job, error) {
-	written, mistakes, err := spec.Read(name, from, store.Names())
+// Read reads a spec. name is the spec's path. Messages use it, included files are found from its folder, and that
+// folder decides in which Go module the spec's functions are found.
+func Read(name string, from io.Reader) (*Job, error) { return ReadProfile(name, "", from) }
+
+// ReadProfile is Read for a spec as one of its profiles changes it. An empty name stands for no profile.
+func ReadProfile(name, profile string, from io.Reader) (*Job, error) {
+	job, err := compile(name, profile, from)
+	if err != nil {
+		return nil, err
+	}
+	if job.mistakes.Len() > 0 {
+		return nil, Mistakes{job.mistakes}
+	}
+	return job, nil
+}
+
+// compile returns a job that may have mistakes, and then has no plan and perhaps no spec.
+func compile(name, profile string, from io.Reader) (*Job, error) {
+	written, mistakes, err := spec.Read(name, from, profile, store.Names())
 	if err != nil {
 		return nil, Mistakes{err}
 	}
+	job := &Job{spec: written, mistakes: mistakes}
 	if written == nil {
-		return nil, Mistakes{mistakes}
+		return job, nil
 	}
-	planned := plan.Plan(written, userfunc.Load(written.Functions, filepath.Dir(name), mistakes), mistakes)
+	job.plan = plan.Plan(written, userfunc.Load(written.Functions, filepath.Dir(name), mistakes), mistakes)
 	if mistakes.Len() == 0 {
-		spectest.Check(written, planned, mistakes)
+		spectest.Check(written, job.plan, mistakes)
 	}
-	if mistakes.Len() > 0 {
-		return nil, Mistakes{mistakes}
-	}
-	return &Job{planned, mistakes.Warnings(), name, written, mistakes}, nil
+	job.warnings = mistakes.Warnings()
+	return job, nil
 }
 
-// FunctionsFolder returns the folder from which the packages of the spec's functions are found. It is empty if the spec
-// uses only Go's standard library.
-func (j *Job) FunctionsFolder() string {
-	for _, f := range j.plan.Functions {
-		if !f.IsStandard {
-			return filepath.Dir(j.path)
+// Check finds the mistakes of the spec in a file, as it is written and under each of its profiles. If there are none,
+// it returns the warnings.
+func Check(path string) (warnings []string, err error) {
+	file, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	// The file may be a pipe, which can be read only once.
+	var source bytes.Buffer
+	job, err := compile(path, "", io.TeeReader(file, &source))
+	if err != nil {
+		return nil, err
+	}
+	for _, profile := range job.Profiles() {
+		changed, err := compile(path, profile, bytes.NewReader(source.Bytes()))
+		if err != nil {
+			return nil, err
 		}
+		job.mistakes.Adopt(changed.mistakes, fmt.Sprintf(" (with the profile %q)", profile))
+	}
+	if job.mistakes.Len() > 0 {
+		return nil, Mistakes{job.mistakes}
+	}
+	return job.mistakes.Warnings(), nil
+}
+
+// Profiles returns the names of the spec's profiles.
+func (j *Job) Profiles() []string {
+	if j.spec == nil {
+		return nil
+	}
+	return slices.Clone(j.spec.Profiles)
+}
+
+// FunctionsFolder returns the first of FunctionsFolders. It is empty if the spec uses only Go's standard library.
+func (j *Job) FunctionsFolder() string {
+	if folders := j.FunctionsFolders(); folders != nil {
+		return folders[0]
 	}
 	return ""
 }
+
+// FunctionsFolders returns the folders from which the packages of the spec's functions are found: that of the spec, and
+// those of included files. One that finds an internal package comes first, as the job can be built only there.
+func (j *Job) FunctionsFolders() []string { return userfunc.Folders(j.plan.Functions) }
 
 // CustomTables returns the names of the tables that only the user's own program can serve.
 func (j *Job) CustomTables() (names []string) {

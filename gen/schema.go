@@ -65,6 +65,35 @@ func (n node) with(name string, property node) node {
 	return n
 }
 
+const aboutDescription = "What it is. The job's --help and the generated comments show this."
+
+// profileSchema takes every key of a table, or null.
+func profileSchema() node {
+	changes := node{}
+	for name := range tableSchema()["properties"].(node) {
+		changes[name] = node{"anyOf": []node{
+			{"$ref": "#/properties/tables/additionalProperties/properties/" + name}, {"type": "null"},
+		}}
+	}
+	return object("A profile.", node{
+		"description": scalar("What it is for."),
+		"tables": mapOf("The tables that it changes.",
+			object("Each key replaces the table's own whole, a store replaces its store, and null removes a key.",
+				changes)),
+	})
+}
+
+// addSharing adds to the root what lets specs share definitions. An included file needs neither a version nor a name,
+// so only a file that describes a job must have them.
+func addSharing(root node) {
+	root.with("description", scalar(aboutDescription)).
+		with("include", listOf(scalar("A file whose tables, params and functions to take, from this file's folder."))).
+		with("profiles", mapOf("Changes to the tables, of which --profile chooses one.", profileSchema()))
+	root["patternProperties"] = node{"^x-": node{}.about("Ignored, so that it can hold anchors.")}
+	ofJob := []string{"version", "name"}
+	root["dependencies"] = node{"from": ofJob, "into": ofJob, "update": ofJob}
+}
+
 func tableSchema() node {
 	columnType := scalar("A type, such as int64, string, decimal(9,2), timestamptz or list<int32>; " +
 		"then perhaps collate nocase, and not null.")
@@ -77,7 +106,8 @@ func tableSchema() node {
 		"default": scalar("An expression for when it is absent."),
 		"meta": choice("What the store fills it with.", "file", "line", "op", "change_time", "partition", "offset",
 			"key", "headers", "timestamp"),
-		"rest": scalar("true for a json column of every field that is not listed."),
+		"description": scalar(aboutDescription),
+		"rest":        scalar("true for a json column of every field that is not listed."),
 	}, "type")
 	table := object("A table: one store, and what the job needs to know of it.", node{
 		"columns":     mapOf("Name to type.", node{"anyOf": []node{columnType, column}}),
@@ -85,6 +115,7 @@ func tableSchema() node {
 		"duplicates":  choice("What a repeated key does in a scanned table.", "fail", "first", "last"),
 		"where":       scalar("Rows for which this is not true are not part of the table."),
 		"delete_when": scalar("In a versioned table, a row for which this is true deletes its key."),
+		"description": scalar(aboutDescription),
 		"refresh":     scalar(setting.Refresh.Help),
 		"time": settings("Its event time.", "time.", setting.Lateness.Setting, setting.Idle.Setting).
 			with("column", scalar("The column that has it.")),
@@ -142,7 +173,7 @@ func intoSchema() node {
 // Schema returns the JSON Schema of a spec, for editors. It describes only the shape; check finds the other mistakes.
 func Schema() []byte {
 	rows := listOf(node{"type": "object"}.about("Rows, by column name."))
-	root := object("A lookupgen spec.", node{
+	root := object("A lookupgen spec, or a file that specs include.", node{
 		"version": choice("The version of the spec's language.", 1, "1"),
 		"name":    scalar("Names the binary and the generated package."),
 		"tables":  mapOf("Name to table.", tableSchema()), "from": scalar("The table whose rows drive the job."),
@@ -166,7 +197,8 @@ func Schema() []byte {
 			"expect":  node{"anyOf": []node{rows, mapOf("Output to rows.", rows)}}.about("The rows written."),
 			"rejects": scalar("How many rows it should reject."),
 		}, "given", "expect")),
-	}, "version", "name", "tables")
+	})
+	addSharing(root)
 	root["$schema"] = "http://json-schema.org/draft-07/schema#"
 	encoded, _ := json.MarshalIndent(root, "", "  ") // it is only maps, lists and scalars
 	return append(encoded, '\n')

@@ -27,5 +27,5 @@ func (j *Job) Tests() (detached *Job, tests []Test, err error) {
 			return spectest.Run(ctx, j.spec, planned, test, binary)
 		}})
 	}
-	return &Job{planned, nil, j.path, j.spec, j.mistakes}, tests, nil
+	return &Job{planned, nil, j.spec, j.mistakes}, tests, nil
 }

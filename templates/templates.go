@@ -40,7 +40,9 @@ type API struct {
 	// Header marks the file as generated.
 	Header, Package, Spec string
 	Readers               []Reader
-	HasParams             bool
+	// Description has the lines of the spec's description, each of which may follow a //.
+	Description []string
+	HasParams   bool
 	// Joiner is nil unless the package has one.
 	Joiner *Joiner
 }

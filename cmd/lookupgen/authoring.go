@@ -29,13 +29,14 @@ func (c *initCommand) Run(ctx context.Context) error {
 }
 
 type testCommand struct {
+	profiled
 	Specs []string `arg:"" name:"spec" help:"The specs."`
 }
 
 func (c *testCommand) Run(ctx context.Context) (mistakes error) {
 	var failed, all int
 	for _, spec := range c.Specs {
-		job, err := load(spec)
+		job, err := c.load(spec)
 		var tests []gen.Test
 		if err == nil {
 			job, tests, err = job.Tests()

@@ -16,16 +16,25 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
+// profiled is the flag of every command that takes a spec.
+type profiled struct {
+	Profile string `placeholder:"NAME" help:"Change the spec's tables as this one of its profiles says."`
+}
+
 // load reads a spec, and prints its warnings.
-func load(spec string) (*gen.Job, error) {
-	job, err := gen.Load(spec)
+func (p profiled) load(spec string) (*gen.Job, error) {
+	job, err := gen.LoadProfile(spec, p.Profile)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range job.Warnings() {
+	warn(job.Warnings())
+	return job, nil
+}
+
+func warn(warnings []string) {
+	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, warning)
 	}
-	return job, nil
 }
 
 // checkOutput refuses a URL, which would make a local folder.
@@ -37,6 +46,7 @@ func checkOutput(path string) error {
 }
 
 type buildCommand struct {
+	profiled
 	Spec   string `arg:"" help:"The spec."`
 	Output string `short:"o" placeholder:"FILE" help:"The binary, or a folder for it. By default it has the spec's name."`
 	Spark  bool   `help:"Write to the folder -o a binary for Spark's executors, and the Python module that runs it there."`
@@ -46,7 +56,7 @@ func (c *buildCommand) Run(ctx context.Context) error {
 	if err := checkOutput(c.Output); err != nil {
 		return err
 	}
-	job, err := load(c.Spec)
+	job, err := c.load(c.Spec)
 	if err != nil {
 		return err
 	}
@@ -85,6 +95,7 @@ func buildForSpark(ctx context.Context, job *gen.Job, folder string) error {
 }
 
 type runCommand struct {
+	profiled
 	Spec  string   `arg:"" passthrough:"partial" help:"The spec."`
 	Flags []string `arg:"" optional:"" help:"The job's flags; --help here lists them."`
 }
@@ -93,7 +104,10 @@ func (c *runCommand) Run(ctx context.Context) error {
 	if strings.HasPrefix(c.Spec, "-") {
 		return misuse{fmt.Errorf("lookupgen: the spec comes before the job's flags, such as %s", c.Spec)}
 	}
-	job, err := load(c.Spec)
+	if err := c.takeProfile(); err != nil {
+		return err
+	}
+	job, err := c.load(c.Spec)
 	if err != nil {
 		return err
 	}
@@ -108,7 +122,32 @@ func (c *runCommand) Run(ctx context.Context) error {
 	return execJob(binary, c.Flags)
 }
 
+// takeProfile finds a --profile that follows the spec, and removes it from the job's flags.
+func (c *runCommand) takeProfile() error {
+	var others []string
+	for rest := c.Flags; len(rest) > 0; rest = rest[1:] {
+		name, profile, hasValue := strings.Cut(rest[0], "=")
+		switch {
+		case name != "--profile" && name != "-profile":
+			others = append(others, rest[0])
+			continue
+		case !hasValue && len(rest) == 1:
+			return misuse{errors.New("lookupgen: --profile takes the name of one of the spec's profiles")}
+		case !hasValue:
+			rest = rest[1:]
+			profile = rest[0]
+		}
+		if c.Profile != "" && c.Profile != profile {
+			return misuse{errors.New("lookupgen: --profile is given twice, and a job has only one")}
+		}
+		c.Profile = profile
+	}
+	c.Flags = others
+	return nil
+}
+
 type generateCommand struct {
+	profiled
 	Spec    string `arg:"" help:"The spec."`
 	Output  string `short:"o" placeholder:"DIR" help:"The package's folder. By default it has the package's name."`
 	Package string `placeholder:"NAME" help:"The package's name. By default it is made from the spec's."`
@@ -119,7 +158,7 @@ func (c *generateCommand) Run() error {
 	if err := checkOutput(c.Output); err != nil {
 		return err
 	}
-	job, err := load(c.Spec)
+	job, err := c.load(c.Spec)
 	if err != nil {
 		return err
 	}
@@ -137,27 +176,42 @@ func (c *generateCommand) Run() error {
 		return err
 	}
 	fmt.Print(string(changes))
+	if c.Profile != "" {
+		return fmt.Errorf("%s is stale; generate it again from %s with --profile %s", dir, c.Spec, c.Profile)
+	}
 	return fmt.Errorf("%s is stale; generate it again from %s", dir, c.Spec)
 }
 
 type checkCommand struct {
+	profiled
 	Specs []string `arg:"" name:"spec" help:"The specs."`
 }
 
 func (c *checkCommand) Run() (mistakes error) {
 	for _, spec := range c.Specs {
-		_, err := load(spec)
-		mistakes = errors.Join(mistakes, err)
+		mistakes = errors.Join(mistakes, c.check(spec))
 	}
 	return mistakes
 }
 
+// check checks every profile, unless the flag names one.
+func (c *checkCommand) check(spec string) error {
+	if c.Profile != "" {
+		_, err := c.load(spec)
+		return err
+	}
+	warnings, err := gen.Check(spec)
+	warn(warnings)
+	return err
+}
+
 type explainCommand struct {
+	profiled
 	Spec string `arg:"" help:"The spec."`
 }
 
 func (c *explainCommand) Run() error {
-	job, err := load(c.Spec)
+	job, err := c.load(c.Spec)
 	if err == nil {
 		_, err = fmt.Print(job.Explain())
 	}

@@ -20,7 +20,7 @@ type commands struct {
 	Build      buildCommand      `cmd:"" help:"Write the dedicated static binary. Needs only Go; honours GOOS and GOARCH."`
 	Run        runCommand        `cmd:"" help:"Build the job, or find it in the cache, and run it."`
 	Generate   generateCommand   `cmd:"" help:"Write the job's Go package, for go generate."`
-	Check      checkCommand      `cmd:"" help:"Report every mistake in specs."`
+	Check      checkCommand      `cmd:"" help:"Report every mistake in specs and their profiles."`
 	Explain    explainCommand    `cmd:"" help:"Print the plan of a job."`
 	Test       testCommand       `cmd:"" help:"Run the tests in specs, which need no store."`
 	Schema     schemaCommand     `cmd:"" help:"Print the JSON Schema of a spec, for editors."`

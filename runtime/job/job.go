@@ -31,9 +31,11 @@ type staleRunGoGenerate bool
 
 // Job is a compiled spec. It runs once.
 type Job struct {
-	Name   string
-	Stream flow.Source
-	Tables []flow.Joined
+	Name string
+	// Description is what the spec says of the job and its tables, as lines for --help. It may be empty.
+	Description string
+	Stream      flow.Source
+	Tables      []flow.Joined
 	// Params is nil unless the spec has parameters.
 	Params Params
 	// Joins are the aliases, in order.
@@ -144,8 +146,10 @@ func (j *Job) command() *cli.Command {
 		j.Rejects = setting.Values{}
 	}
 	return &cli.Command{
-		Name: j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins, Rejects: j.Rejects,
-		Waits: j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params,
+		Description: j.Description,
+		Name:        j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins,
+		Rejects: j.Rejects,
+		Waits:   j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params,
 	}
 }
 

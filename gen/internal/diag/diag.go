@@ -11,16 +11,23 @@ import (
 	"github.com/lookupgen/lookupgen/internal/spelling"
 )
 
-// Pos is a position in a spec. Line and Col count from 1, and Col counts characters.
+// Pos is a position in a spec. Line and Col count from 1, and Col counts characters. The lines of each included file
+// are numbered on from those of the file before it, so only a List can say where a position is.
 type Pos struct{ Line, Col int }
 
 // List is the mistakes of one spec. It is an error once it has any.
 type List struct {
-	file     string
+	files    []file
 	lines    []string
 	mistakes []mistake
 	warnings []mistake
 	hidden   map[int]bool
+}
+
+// file is the spec, or a file that it includes. Its lines follow the line numbered base.
+type file struct {
+	name string
+	base int
 }
 
 type mistake struct {
@@ -29,8 +36,51 @@ type mistake struct {
 }
 
 // NewList returns an empty list for a spec whose lines end in LF.
-func NewList(file, source string) *List {
-	return &List{file: file, lines: strings.Split(source, "\n"), hidden: map[int]bool{}}
+func NewList(name, source string) *List {
+	l := &List{hidden: map[int]bool{}}
+	l.AddFile(name, source)
+	return l
+}
+
+// AddFile adds the lines of an included file. It returns what to add to a line's number there to make a Pos.
+func (l *List) AddFile(name, source string) (base int) {
+	base = len(l.lines)
+	l.files = append(l.files, file{name, base})
+	l.lines = append(l.lines, strings.Split(source, "\n")...)
+	return base
+}
+
+// Locate returns the name of the file that a position is in, and its line there.
+func (l *List) Locate(at Pos) (name string, line int) {
+	after, _ := slices.BinarySearchFunc(l.files, at.Line, func(f file, line int) int { return f.base - line })
+	in := l.files[max(after-1, 0)]
+	return in.name, at.Line - in.base
+}
+
+// Place returns a position as file:line:col.
+func (l *List) Place(at Pos) string {
+	name, line := l.Locate(at)
+	return fmt.Sprintf("%s:%d:%d", name, line, at.Col)
+}
+
+// Adopt adds the mistakes and warnings that only another reading of the same files has found, each with a note at its
+// end.
+func (l *List) Adopt(other *List, note string) {
+	l.mistakes = append(l.mistakes, notAmong(other.mistakes, l.mistakes, note)...)
+	l.warnings = append(l.warnings, notAmong(other.warnings, l.warnings, note)...)
+}
+
+func notAmong(found, known []mistake, note string) (others []mistake) {
+	isKnown := map[mistake]bool{}
+	for _, m := range known {
+		isKnown[m] = true
+	}
+	for _, m := range found {
+		if !isKnown[m] {
+			others = append(others, mistake{m.Pos, m.message + note})
+		}
+	}
+	return others
 }
 
 // Add records a mistake.
@@ -59,7 +109,7 @@ func inOrder(found []mistake) []mistake {
 }
 
 func (l *List) heading(m mistake) string {
-	return fmt.Sprintf("%s:%d:%d: %s", l.file, m.Line, m.Col, printable(m.message))
+	return l.Place(m.Pos) + ": " + printable(m.message)
 }
 
 // Hide keeps a line from being shown, as it may hold a secret.
@@ -89,7 +139,7 @@ func (l *List) Error() string {
 		}
 	}
 	if len(sorted) > maxShown {
-		report = append(report, fmt.Sprintf("%s: and %d more", l.file, len(sorted)-maxShown))
+		report = append(report, fmt.Sprintf("%s: and %d more", l.files[0].name, len(sorted)-maxShown))
 	}
 	return strings.Join(report, "\n")
 }

@@ -18,6 +18,7 @@ func (g *generator) emitAPI(packageName string) templates.API {
 		Header: strings.TrimPrefix(g.header(), "// "), Package: packageName, Spec: g.job.Name, Readers: g.readers,
 	}
 	api.HasParams = len(g.job.Params) > 0
+	api.Description = prose(g.job.Descriptions.Spec)
 	if !g.hasJoiner() {
 		return api
 	}

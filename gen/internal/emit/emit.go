@@ -13,6 +13,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/types"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/templates"
 )
 
@@ -49,6 +50,8 @@ type generator struct {
 	versions map[*ir.Table]string
 	// computed has the worker's vector of each computed column.
 	computed map[*ir.Column]jen.Code
+	// described has the description of each column that has one.
+	described map[*schema.Column]string
 	// called has the functions that expressions call. aliases has the import name of each of the user's packages.
 	called  map[string]bool
 	aliases map[string]string
@@ -72,6 +75,7 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 		finders:      map[*ir.Join]string{},
 		versions:     map[*ir.Table]string{},
 		computed:     map[*ir.Column]jen.Code{},
+		described:    describedColumns(job),
 		called:       map[string]bool{},
 		aliases:      map[string]string{},
 		optionFields: newNamespace("Args", "Warn"),

@@ -27,6 +27,7 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 		keyed("Stream", g.storeCall(g.job.Input, g.job.Input.Store)),
 	}
 	fields = append(fields, g.emitParamValues(block)...)
+	fields = append(fields, g.helpField()...)
 	fields = append(fields, g.emitJoinedTables(block)...)
 	fields = append(fields, joinAliases(g.job.Joins())...)
 

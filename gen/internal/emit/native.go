@@ -109,7 +109,7 @@ func (g *generator) emitRow(name, about, set string, fields []nativeField) jen.C
 		}
 		goType, codec := g.native(f.Type, !f.NotNull || f.HasDefault, name+f.name)
 		member := jen.Comment("//" + commentLine("%s is %s.", f.name, aboutColumn(f.Column))).Line().
-			Id(f.name).Add(goType)
+			Add(g.columnComment(f.Column)).Id(f.name).Add(goType)
 		if isValidTag.MatchString(f.Name) {
 			member.Tag(map[string]string{"json": f.Name})
 		}

@@ -19,12 +19,13 @@ func (g *generator) emitTables() {
 		var vectors []vector
 		for i := range table.Columns {
 			c := &table.Columns[i]
-			columns = append(columns, describeColumn(c))
+			columns = append(columns, g.columnComment(c).Add(describeColumn(c)))
 			if !c.Unread {
 				vectors = append(vectors, vector{names.field(c), c.Type, aboutColumn(c)})
 			}
 		}
-		g.declare("tables", commentLine("%s describes the table %s.", names.schema, table.Name)).
+		g.declare("tables",
+			g.tableComment(table, commentLine("%s describes the table %s.", names.schema, table.Name))...).
 			Func().Id(names.schema).Params().Op("*").Qual(schemaPkg, "Table").Block(
 			jen.Return(jen.Op("&").Qual(schemaPkg, "Table").Add(multiline(describeTable(table, columns)...))),
 		)

@@ -11,8 +11,10 @@ type UserFunction struct {
 	// Name is what expressions call it. Wrapper names the generated function that converts its values.
 	Name, Wrapper string
 	Package, Func string
-	Params        []UserType
-	Result        UserType
+	// Folder is where Package was found from.
+	Folder string
+	Params []UserType
+	Result UserType
 	// Fails is set if its second result is an error, and Nullable if that is a bool, which is false for NULL.
 	Fails, Nullable bool
 	// IsStandard is set if the function is in Go's standard library.

@@ -12,6 +12,9 @@ import (
 // Explain returns the plan as text, in the order in which a row meets its parts.
 func (j *Job) Explain() string {
 	e := new(explainer)
+	if j.Profile != "" {
+		e.heading("profile %s", j.Profile)
+	}
 	if !j.Input.IsPlaceholder {
 		e.heading("from %s: %s", j.Input.Name, j.Input.About)
 		e.reading(j.Input)

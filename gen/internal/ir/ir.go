@@ -24,6 +24,9 @@ type Job struct {
 	Rejects       setting.Values
 	// Functions are the user's own, in the order of the spec.
 	Functions []*expr.UserFunction
+	// Profile is the profile that the spec was read with, or is empty.
+	Profile      string
+	Descriptions Descriptions
 	// Params are the parameters that a run takes: the spec's own, and the included ones that it uses.
 	Params []*expr.Param
 }

@@ -10,7 +10,7 @@ import (
 
 // checkEffects reports the parts of a spec that its job would ignore. Each store checks its own settings.
 func (p *planner) checkEffects() {
-	for _, table := range p.spec.Tables {
+	for _, table := range p.checkedTables() {
 		switch {
 		case !p.used[table]:
 			p.mistakes.Warn(table.Name.Pos, "table %q has no effect: the job neither reads nor writes it",

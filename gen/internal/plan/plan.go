@@ -55,7 +55,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 	p.rejects()
 	p.settleParams()
 	store.CheckTopics(s, mistakes)
-	for _, table := range s.Tables {
+	for _, table := range p.checkedTables() {
 		p.checkUse(table)
 	}
 	if mistakes.Len() > 0 {
@@ -66,6 +66,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 	p.job.Prune()
 	pushDown(p.job)
 	p.markEssential()
+	p.describe()
 	return p.job
 }
 

@@ -23,15 +23,6 @@ type Param struct {
 // paramName is what both $name and ${name} can spell.
 var paramName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// params reads the value of the key params.
-func (r *reader) params(n *yaml.Node) (params []*Param) {
-	entries, _ := r.entries(n, "params")
-	for _, e := range entries {
-		params = append(params, r.param(e))
-	}
-	return params
-}
-
 func (r *reader) param(e entry) *Param {
 	p := &Param{Name: e.key, Broken: true}
 	quoted := strconv.Quote(p.Name.Value)

@@ -37,10 +37,11 @@ var pitfalls = []struct {
 
 var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
-// reportSyntax reports an error of the YAML parser, whose line is at or before the cause.
-func (r *reader) reportSyntax(line int, err error, lines []string) {
+// reportSyntax reports an error of the YAML parser, whose line is at or before the cause. The file's lines follow
+// the line numbered base.
+func (r *reader) reportSyntax(base, line int, err error, lines []string) {
 	found := false
-	for number := line; number <= len(lines); number++ {
+	for number := base + line; number <= base+len(lines); number++ {
 		text := r.Line(number)
 		if indent := len(text) - len(strings.TrimLeft(text, " ")); strings.HasPrefix(text[indent:], "\t") &&
 			strings.TrimSpace(text) != "" {
@@ -57,8 +58,8 @@ func (r *reader) reportSyntax(line int, err error, lines []string) {
 		same := yaml.Unmarshal([]byte(strings.Join(lines[:line+more], "")), new(yaml.Node))
 		return same != nil && same.Error() == err.Error()
 	})
-	text := r.Line(line)
-	r.Add(diag.Pos{Line: line, Col: len(text) - len(strings.TrimLeft(text, " ")) + 1},
+	text := r.Line(base + line)
+	r.Add(diag.Pos{Line: base + line, Col: len(text) - len(strings.TrimLeft(text, " ")) + 1},
 		"this is not YAML (%s); look at its indentation, brackets and quotes",
 		yamlError.ReplaceAllString(err.Error(), ""))
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"io"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 )
 
-// maxBytes is the largest size that a spec may have.
+// maxBytes is the largest size that a spec may have, and each file that it includes.
 const maxBytes = 4 << 20
 
 var (
@@ -24,59 +25,64 @@ var (
 	secretLine = regexp.MustCompile(`(?i)://\S*:\S*@|password`)
 )
 
-// Read reads a spec, whose tables may name these stores. It returns as much of the spec as it could read, or nil, and
-// the spec's mistakes. The error is only for a failure of the reader.
-func Read(name string, from io.Reader, stores []string) (*Spec, *diag.List, error) {
-	raw, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(encoding.Nop.NewDecoder())),
-		maxBytes+1))
+// Read reads a spec, whose tables may name these stores, and the files that it includes. profile is one of the spec's
+// profiles, or is empty. It returns as much of the spec as it could read, or nil, and the spec's mistakes. The error is
+// only for a failure of the reader.
+func Read(name string, from io.Reader, profile string, stores []string) (*Spec, *diag.List, error) {
+	source, err := readSource(from)
 	if err != nil {
 		return nil, nil, err
 	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(raw))
-	r := &reader{List: diag.NewList(name, source)}
-	if len(raw) > maxBytes {
-		r.Hide(1)
-		r.Add(diag.Pos{}, "the spec is larger than the limit of %d MiB", maxBytes>>20)
-		return nil, r.List, nil
-	}
-	for i, line := range strings.Split(source, "\n") {
-		if secretLine.MatchString(line) {
-			r.Hide(i + 1)
-		}
-		if !utf8.ValidString(line) {
-			r.Add(diag.Pos{Line: i + 1}, "this line is not UTF-8; save the spec in that encoding")
-			return nil, r.List, nil
-		}
-	}
-	root := r.parse(source)
+	r := &reader{List: diag.NewList(name, source), library: library{defined: map[definedName]Text{}}}
+	root := r.document("spec", source, 0)
 	if root == nil {
 		return nil, r.List, nil
 	}
-	return r.spec(root, stores), r.List, nil
+	return r.spec(fileAt(name), withoutExtensions(root), profile, stores), r.List, nil
 }
 
-func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
-	s := new(Spec)
-	given := r.fields(root, "a spec", keys{
-		"version": func(key Text, value *yaml.Node) {
-			if version := r.text(value, key.Value); version.Given() && version.Value != "1" {
-				r.Add(version.Pos, "this lookupgen reads version 1 of the spec, not %s", version.Value)
-			}
-		},
-		"name": into(&s.Name, r.text),
-		"tables": func(key Text, value *yaml.Node) {
-			entries, _ := r.entries(value, key.Value)
-			for _, e := range entries {
-				s.Tables = append(s.Tables, r.table(e, stores))
-			}
-		},
-		"from": into(&s.From, r.text),
+// readSource returns a file's text, whose lines end in LF. Of a file that is too large it returns one byte too many.
+func readSource(from io.Reader) (string, error) {
+	decoded := transform.NewReader(from, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	raw, err := io.ReadAll(io.LimitReader(decoded, maxBytes+1))
+	if len(raw) > maxBytes {
+		return string(raw), err
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(raw)), err
+}
+
+// document returns the root of a file whose lines follow the line numbered base, or nil. kind is what messages call it.
+func (r *reader) document(kind, source string, base int) *yaml.Node {
+	r.bytes += len(source)
+	if len(source) > maxBytes {
+		r.Hide(base + 1)
+		r.Add(diag.Pos{Line: base + 1}, "the %s is larger than the limit of %d MiB", kind, maxBytes>>20)
+		return nil
+	}
+	for i, line := range strings.Split(source, "\n") {
+		if secretLine.MatchString(line) {
+			r.Hide(base + i + 1)
+		}
+		if !utf8.ValidString(line) {
+			r.Add(diag.Pos{Line: base + i + 1}, "this line is not UTF-8; save the %s in that encoding", kind)
+			return nil
+		}
+	}
+	return r.parse(kind, source, base)
+}
+
+// jobKeys returns the handlers of the keys that a spec keeps to itself when it is included.
+func (r *reader) jobKeys(s *Spec) keys {
+	return keys{
+		"name":        into(&s.Name, r.text),
+		"description": into(&s.Description, r.text),
+		"profiles":    r.readProfiles,
+		"from":        into(&s.From, r.text),
 		"joins": func(_ Text, value *yaml.Node) {
 			s.Steps = r.steps(value, 0)
 			s.Joins = joinsOf(s.Steps)
 		},
-		"params": func(_ Text, value *yaml.Node) { s.Params = r.params(value) },
-		"where":  into(&s.Where, r.expression),
+		"where": into(&s.Where, r.expression),
 		"select": func(key Text, value *yaml.Node) {
 			s.Select = r.texts(value, "an item of select", r.expression)
 			s.SelectGiven = true
@@ -85,14 +91,6 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 			}
 		},
 		"into": func(key Text, value *yaml.Node) { r.into(s, key, value) },
-		"functions": func(key Text, value *yaml.Node) {
-			entries, _ := r.entries(value, key.Value)
-			for _, e := range entries {
-				s.Functions = append(s.Functions, Function{
-					e.key, r.text(e.value, "function "+strconv.Quote(e.key.Value)),
-				})
-			}
-		},
 		"tests": func(key Text, value *yaml.Node) {
 			entries, _ := r.entries(value, key.Value)
 			for _, e := range entries {
@@ -101,14 +99,30 @@ func (r *reader) spec(root *yaml.Node, stores []string) *Spec {
 		},
 		"update":  func(key Text, value *yaml.Node) { s.Update = r.update(key, value) },
 		"rejects": func(key Text, value *yaml.Node) { s.Rejects = r.settings(value, key.Value, "") },
-	})
+	}
+}
+
+func (r *reader) spec(in *file, root *yaml.Node, profile string, stores []string) *Spec {
+	s := new(Spec)
+	var included []Text
+	known := r.jobKeys(s)
+	maps.Copy(known, r.sharedKeys(in, &included))
+	given := r.fields(root, "a spec", known)
 	if given == nil {
 		return nil
 	}
+	r.includeAll(in, included)
+	if r.library.isIncomplete || !r.applyProfile(s, profile, stores, given["profiles"].Pos) {
+		return nil
+	}
+	r.define(s, root, stores)
 	if !given["version"].Given() {
 		r.Add(position(root), "the spec lacks its version; add version: 1")
 	}
-	r.require(position(root), "the spec", given, "name", "tables")
+	r.require(position(root), "the spec", given, "name")
+	if s.Tables == nil {
+		r.require(position(root), "the spec", given, "tables")
+	}
 	if s.Update == nil {
 		r.require(position(root), "the spec", given, "from", "into")
 	}

@@ -28,6 +28,11 @@ type Spec struct {
 	Params []*Param
 	// Update is nil unless the job is an update.
 	Update *Update
+
+	Description Text
+	// Profiles are the names of its profiles. Profile is the one that its tables have been changed by, or is empty.
+	Profiles []string
+	Profile  string
 	// SelectGiven is set if there is a select, even one that could not be read.
 	SelectGiven bool
 	// IntoIsName is set if into is only the name of a table.
@@ -50,6 +55,9 @@ type Table struct {
 	Timing           []Setting
 	// PartitionBy and SortBy come from the table's layout.
 	PartitionBy, SortBy []Text
+	Description         Text
+	// IsIncluded is set if it comes from an included file.
+	IsIncluded bool
 	// Broken is set if a mistake left its columns unknown.
 	Broken bool
 }
@@ -64,9 +72,9 @@ type Setting struct {
 // Column is an entry of columns.
 type Column struct {
 	schema.Column
-	At      Text
-	Default Text
-	// Options has the position of each key of the column's long form.
+	At                   Text
+	Default, Description Text
+	// Options has the position of each key of the column's long form, but for its description.
 	Options map[string]Text
 	// Broken is set if a mistake left its type unknown.
 	Broken bool
@@ -86,7 +94,11 @@ type Join struct {
 }
 
 // Function is an entry of functions. Path is like import/path.Func.
-type Function struct{ Name, Path Text }
+type Function struct {
+	Name, Path Text
+	// Folder is that of the included file which declares it. It is empty for a function of the spec itself.
+	Folder string
+}
 
 // Update stands in place of select and into.
 type Update struct {

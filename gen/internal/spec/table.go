@@ -29,6 +29,7 @@ func (r *reader) table(e entry, stores []string) *Table {
 		},
 		"where":       into(&t.Where, r.expression),
 		"delete_when": into(&t.DeleteWhen, r.expression),
+		"description": into(&t.Description, r.text),
 		"time": func(key Text, value *yaml.Node) {
 			timing := func(key Text, value *yaml.Node) {
 				t.Timing = append(t.Timing, r.setting(entry{key, value}, "time."))
@@ -106,19 +107,21 @@ func (r *reader) column(e entry) *Column {
 	}
 	var format, zone, meta, rest Text
 	c.Options = r.fields(e.value, "a column", keys{
-		"type":    readType,
-		"field":   func(key Text, value *yaml.Node) { c.Field = values(r.texts(value, key.Value, r.text)) },
-		"nulls":   func(key Text, value *yaml.Node) { c.Nulls = values(r.texts(value, key.Value, r.text)) },
-		"format":  into(&format, r.text),
-		"zone":    into(&zone, r.text),
-		"default": into(&c.Default, r.expression),
-		"rest":    func(key Text, value *yaml.Node) { rest = r.choice(value, key.Value, "true", "false") },
+		"type":        readType,
+		"description": into(&c.Description, r.text),
+		"field":       func(key Text, value *yaml.Node) { c.Field = values(r.texts(value, key.Value, r.text)) },
+		"nulls":       func(key Text, value *yaml.Node) { c.Nulls = values(r.texts(value, key.Value, r.text)) },
+		"format":      into(&format, r.text),
+		"zone":        into(&zone, r.text),
+		"default":     into(&c.Default, r.expression),
+		"rest":        func(key Text, value *yaml.Node) { rest = r.choice(value, key.Value, "true", "false") },
 		"meta": func(key Text, value *yaml.Node) {
 			meta = r.choice(value, key.Value, "file", "line", "op", "change_time", "partition", "offset", "key",
 				"headers", "timestamp")
 		},
 	})
 	r.require(e.key.Pos, "column "+strconv.Quote(c.Name), c.Options, "type")
+	delete(c.Options, "description")
 	c.Format = format.Value
 	c.Zone = zone.Value
 	c.HasDefault = c.Default.Given()

@@ -15,7 +15,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 )
 
-// maxNodes is how many values a spec may have once its aliases are expanded.
+// maxNodes is how many values a spec and its included files may have once their aliases are expanded.
 const maxNodes = 1_000_000
 
 // reader walks the YAML of a spec.
@@ -24,41 +24,57 @@ type reader struct {
 	// line caches the characters of the last line that separator looked at.
 	line       []rune
 	lineNumber int
+	// bytes and nodes count what has been read of all files.
+	bytes, nodes int
+	library      library
+	profiles     []profile
 }
 
 var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
-// parse returns the document's root, or nil.
-func (r *reader) parse(source string) *yaml.Node {
+// parse is the part of document that needs the YAML parser.
+func (r *reader) parse(kind, source string, base int) *yaml.Node {
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	var document, second yaml.Node
 	err := decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
-		r.Add(diag.Pos{}, "the spec is empty")
+		r.Add(diag.Pos{Line: base + 1}, "the %s is empty", kind)
 		return nil
 	}
 	if err == nil {
 		err = decoder.Decode(&second)
 	}
+	renumber(&document, base)
+	renumber(&second, base)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		line := 1
 		if match := yamlError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 			line, _ = strconv.Atoi(match[1])
 		}
-		r.reportSyntax(line, err, strings.SplitAfter(source, "\n"))
+		r.reportSyntax(base, line, err, strings.SplitAfter(source, "\n"))
 		return nil
 	case err == nil && !isNull(second.Content[0]):
 		r.Add(position(&second), "a file holds one spec, and here another starts")
 		return nil
 	}
-	root, budget := document.Content[0], maxNodes
+	root, budget := document.Content[0], maxNodes-r.nodes
 	if !fitsBudget(root, &budget, 0) {
+		r.library.isOverLimit = true
 		r.Add(position(root), "with its aliases expanded, the spec has more than %d values or contains itself",
 			maxNodes)
 		return nil
 	}
+	r.nodes = maxNodes - budget
 	return root
+}
+
+// renumber turns the lines of a file into those of a diag.Pos.
+func renumber(n *yaml.Node, base int) {
+	n.Line += base
+	for _, child := range n.Content {
+		renumber(child, base)
+	}
 }
 
 func fitsBudget(n *yaml.Node, budget *int, depth int) bool {
@@ -147,7 +163,7 @@ func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool
 		r.Add(position(n), "%s must be a map, like %s", what, cmp.Or(mapExamples[what], "{name: value}"))
 		return nil, false
 	}
-	seen := map[string]int{}
+	seen := map[string]diag.Pos{}
 	var merged []entry
 	for pair := range slices.Chunk(r.rejoinAtCommas(n), 2) {
 		if pair[0].Tag == "!!merge" {
@@ -158,16 +174,17 @@ func (r *reader) entries(n *yaml.Node, what string) (entries []entry, isMap bool
 			continue
 		}
 		key := r.text(pair[0], "a key")
-		if line, repeated := seen[key.Value]; repeated && key.Given() {
+		if first, repeated := seen[key.Value]; repeated && key.Given() {
+			_, line := r.Locate(first)
 			r.Add(key.Pos, "%q is given twice, first on line %d", key.Value, line)
 		} else if key.Given() {
 			entries = append(entries, entry{key, pair[1]})
-			seen[key.Value] = key.Pos.Line
+			seen[key.Value] = key.Pos
 		}
 	}
 	merged = slices.DeleteFunc(merged, func(e entry) bool {
 		_, overridden := seen[e.key.Value]
-		seen[e.key.Value] = e.key.Pos.Line
+		seen[e.key.Value] = e.key.Pos
 		return overridden
 	})
 	return append(merged, entries...), true

@@ -46,7 +46,7 @@ func TestSettingsOfATopicThatHaveNoEffectAreReported(t *testing.T) {
 		{loaded: ", stop: end, refresh: 1m", mistake: "stop: end has no effect"},
 	} {
 		text := fmt.Sprintf(topicsSpec, test.stream, test.loaded, test.versions)
-		s, mistakes, err := spec.Read("spec.yaml", strings.NewReader(text), Names())
+		s, mistakes, err := spec.Read("spec.yaml", strings.NewReader(text), "", Names())
 		if err != nil {
 			t.Fatal(err)
 		}

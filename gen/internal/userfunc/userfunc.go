@@ -23,8 +23,8 @@ import (
 var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 
 // Load returns each declared function with its signature. Import paths are resolved in the Go module that contains dir.
+// Those of an included file are first tried in that file's own module.
 func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions []*expr.UserFunction) {
-	var paths []string
 	for _, d := range declared {
 		f := &expr.UserFunction{
 			Name: strings.ToLower(d.Name.Value), Wrapper: "call_" + strings.ToLower(d.Name.Value), Broken: true,
@@ -44,32 +44,69 @@ func Load(declared []spec.Function, dir string, mistakes *diag.List) (functions 
 		default:
 			f.Package = path
 			f.Func = name
-			paths = append(paths, path)
+			f.Folder = cmp.Or(d.Folder, dir)
 		}
 		functions = append(functions, f)
 	}
-	if paths == nil {
-		return functions
+	failures := find(functions)
+	var unfound []*expr.UserFunction
+	for _, f := range functions {
+		if failures[f] != nil && f.Folder != dir {
+			f.Folder = dir
+			unfound = append(unfound, f)
+		}
 	}
-	loaded, failure := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedTypes | packages.NeedModule, Dir: dir,
-	}, paths...)
+	find(unfound)
 	for i, f := range functions {
-		if f.Package == "" {
-			continue
-		}
-		err := cmp.Or(failure, errors.New("its package is not found from the spec's folder"))
-		if at := slices.IndexFunc(loaded, func(p *packages.Package) bool { return p.ID == f.Package }); at >= 0 {
-			err = describe(f, loaded[at])
-		}
-		f.Broken = err != nil
-		if f.Broken {
+		if f.Broken && failures[f] != nil {
 			mistakes.Add(declared[i].Path.Pos, "%s: %s", declared[i].Path.Value,
-				strings.Join(strings.Fields(err.Error()), " "))
+				strings.Join(strings.Fields(failures[f].Error()), " "))
 		}
 	}
 	return functions
 }
+
+// find looks for each function that has a package from its folder, with one go command for each folder.
+func find(functions []*expr.UserFunction) (failures map[*expr.UserFunction]error) {
+	paths := map[string][]string{}
+	for _, f := range functions {
+		if f.Package != "" {
+			paths[f.Folder] = append(paths[f.Folder], f.Package)
+		}
+	}
+	failures = map[*expr.UserFunction]error{}
+	for folder := range paths {
+		loaded, failure := packages.Load(&packages.Config{
+			Mode: packages.NeedName | packages.NeedTypes | packages.NeedModule, Dir: folder,
+		}, paths[folder]...)
+		for _, f := range functions {
+			if f.Package == "" || f.Folder != folder {
+				continue
+			}
+			failures[f] = cmp.Or(failure, errors.New("its package is not found from the spec's folder"))
+			if at := slices.IndexFunc(loaded, func(p *packages.Package) bool { return p.ID == f.Package }); at >= 0 {
+				failures[f] = describe(f, loaded[at])
+			}
+			f.Broken = failures[f] != nil
+		}
+	}
+	return failures
+}
+
+// Folders returns the folders from which the functions outside the standard library were found, each once. The folder
+// of a function in an internal package comes first.
+func Folders(functions []*expr.UserFunction) (folders []string) {
+	for _, onlyInternal := range []bool{true, false} {
+		for _, f := range functions {
+			if !f.IsStandard && !slices.Contains(folders, f.Folder) && (isInternal(f.Package) || !onlyInternal) {
+				folders = append(folders, f.Folder)
+			}
+		}
+	}
+	return folders
+}
+
+func isInternal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
 
 func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
 	if len(pkg.Errors) > 0 {
@@ -77,7 +114,7 @@ func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
 	} else if pkg.Name == "main" {
 		return errors.New("generated code cannot import a package main; move the function to another")
 	}
-	if pkg.Module == nil && (pkg.ID == "unsafe" || slices.Contains(strings.Split(pkg.ID, "/"), "internal")) {
+	if pkg.Module == nil && (pkg.ID == "unsafe" || isInternal(pkg.ID)) {
 		return errors.New("generated code cannot call into this package")
 	}
 	found, isFunc := pkg.Types.Scope().Lookup(f.Func).(*types.Func)
@@ -99,6 +136,7 @@ func describe(f *expr.UserFunction, pkg *packages.Package) (err error) {
 			"and returns a value, a value and an error, or a value and a bool", signature)
 	}
 	f.Result, err = typeOf(results.At(0).Type())
+	f.Params = nil
 	for param := range signature.Params().Variables() {
 		t, unknown := typeOf(param.Type())
 		f.Params = append(f.Params, t)

@@ -12,6 +12,8 @@ import (
 // Command is what the command line needs to know of a job.
 type Command struct {
 	Name string
+	// Description has lines for the help, without tabs. It may be empty.
+	Description string
 	// Inputs has the stream, and then the tables that are read beside it. It is empty, and so is Outputs, if the job's
 	// caller takes the place of both.
 	Inputs  []flow.Source

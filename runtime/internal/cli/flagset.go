@@ -142,6 +142,9 @@ func (s *flagSet) hint(err error) string {
 	if strings.HasSuffix(unknown, "."+connector.FileFormat.Name) {
 		return "; a format shapes the code, so change it in the spec and build again"
 	}
+	if unknown == "profile" {
+		return "; a profile shapes the code, so give that flag to lookupgen build"
+	}
 	var names []string
 	s.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })
 	if closest := spelling.Closest(unknown, names); found && closest != "" {

@@ -12,15 +12,19 @@ func (c *Command) printHelp(to io.Writer, set *flagSet) {
 	if c.isUpdate() {
 		usage += "\n       " + c.Name + " compact [flags]   folds pending changes into plain files"
 	}
+	description := c.Description
+	if description != "" {
+		description += "\n"
+	}
 	columns := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintf(columns, `Usage: %s
 
-%s. Built by lookupgen.
+%s%s. Built by lookupgen.
 
 %s
 Values in brackets apply without the flag. In a setting, ${NAME} and ${NAME:-default}
 come from the environment. Exit status: 0 done, 1 failed, 2 wrong flags.
-`, usage, c.describe(), set.help.String())
+`, usage, description, c.describe(), set.help.String())
 	_ = columns.Flush()
 }
 

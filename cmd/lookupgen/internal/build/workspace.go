@@ -18,14 +18,12 @@ import (
 )
 
 // besideFunctions makes a workspace of the runtime, which is unpacked in dir, and the user's modules. The job is laid
-// over a folder beside its spec, from where internal packages can be imported. It returns the folder to build in, and
-// the end of the command.
+// over a folder beside the file that names its functions, from where internal packages can be imported. It returns the
+// folder to build in, and the end of the command.
 func besideFunctions(ctx context.Context, job *gen.Job, dir string) (from string, args []string, err error) {
-	if from, err = filepath.Abs(job.FunctionsFolder()); err == nil {
-		from, err = filepath.EvalSymlinks(from)
-	}
+	from, err = realPath(job.FunctionsFolder())
 	if err == nil {
-		err = writeWorkspace(ctx, from, dir)
+		err = writeWorkspace(ctx, job.FunctionsFolders(), dir)
 	}
 	if err != nil {
 		return "", nil, err
@@ -46,7 +44,7 @@ func besideFunctions(ctx context.Context, job *gen.Job, dir string) (from string
 	return from, []string{"-overlay", listing, "./" + folder}, cmp.Or(err, os.WriteFile(listing, encoded, 0o666))
 }
 
-func writeWorkspace(ctx context.Context, from, dir string) error {
+func writeWorkspace(ctx context.Context, folders []string, dir string) error {
 	own, err := os.ReadFile(filepath.Join(dir, "go.mod"))
 	if err != nil {
 		return err
@@ -55,18 +53,24 @@ func writeWorkspace(ctx context.Context, from, dir string) error {
 	if err != nil {
 		return err
 	}
-	command := exec.CommandContext(ctx, "go", "list", "-m", "-json")
-	command.Dir, command.Stderr = from, os.Stderr
-	listed, err := command.Output()
+	listed, err := listModules(ctx, folders)
 	if err != nil {
-		return fmt.Errorf("finding the Go module of %s: %w", from, err)
+		return err
 	}
+	dirs := map[string]string{}
 	uses, goVersion, hasRuntime := "", runtime.Go.Version, false
 	for decoder := json.NewDecoder(bytes.NewReader(listed)); decoder.More(); {
 		var module struct{ Path, Dir, GoVersion string }
 		if err := decoder.Decode(&module); err != nil {
 			return err
 		}
+		if first, isListed := dirs[module.Path]; isListed && first == module.Dir {
+			continue
+		} else if isListed {
+			return fmt.Errorf("the job's functions are in two Go modules named %s: %s and %s", module.Path, first,
+				module.Dir)
+		}
+		dirs[module.Path] = module.Dir
 		if version.Compare("go"+module.GoVersion, "go"+goVersion) > 0 {
 			goVersion = module.GoVersion
 		}
@@ -77,4 +81,29 @@ func writeWorkspace(ctx context.Context, from, dir string) error {
 		uses += "use .\n"
 	}
 	return os.WriteFile(filepath.Join(dir, "go.work"), []byte("go "+goVersion+"\n"+uses), 0o666)
+}
+
+// listModules returns the main Go modules of some folders, as one JSON object after another.
+func listModules(ctx context.Context, folders []string) (listed []byte, err error) {
+	for _, folder := range folders {
+		command := exec.CommandContext(ctx, "go", "list", "-m", "-json")
+		command.Stderr = os.Stderr
+		if command.Dir, err = realPath(folder); err != nil {
+			return nil, err
+		}
+		modules, err := command.Output()
+		if err != nil {
+			return nil, fmt.Errorf("finding the Go module of %s: %w", command.Dir, err)
+		}
+		listed = append(listed, modules...)
+	}
+	return listed, nil
+}
+
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
 }
