@@ -147,14 +147,17 @@ func paramSchema() node {
 func joinSchema() node {
 	join := object("A join.", node{
 		"as": scalar("An alias."), "on": scalar("Any condition."),
-		"first_by": listOf(scalar("Sort keys. Only a row's first match is kept.")),
-		"as_of":    scalar("Joins the version that held at this time."),
-		"strict":   scalar("true passes over a version of exactly that time."),
-		"strategy": choice("Ask for keys, or load the table.", "lookup", "scan"),
-		"on_miss":  choice("Where a row without a match goes.", "reject"),
+		"first_by":  listOf(scalar("Sort keys. Only a row's first match is kept.")),
+		"as_of":     scalar("Joins the version that held at this time."),
+		"strict":    scalar("true passes over a version of exactly that time."),
+		"direction": choice("Where from that time the version is looked for.", "backward", "forward", "nearest"),
+		"tolerance": scalar("How far from that time the version may be, like 2s."),
+		"strategy":  choice("Ask for keys, or load the table.", "lookup", "scan"),
+		"on_miss":   choice("Where a row without a match goes.", "reject"),
 		"retry_miss": object("Asks again before calling it a miss.",
 			node{"times": scalar("How often."), "every": scalar("After how long.")}, "times", "every"),
-	}, "on")
+	})
+	join["anyOf"] = []node{{"required": []string{"on"}}, {"required": []string{"as_of"}}}
 	for _, kind := range []string{"left", "inner", "semi", "anti"} {
 		join.with(kind, scalar("The table to join."))
 	}

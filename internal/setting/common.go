@@ -12,7 +12,7 @@ var (
 	RetryFor = Define(Setting{
 		Name: "retry_for", Default: "30s",
 		Help: "how long a request that fails is tried again; in an endless job, 5m if not set",
-	}, parseDuration)
+	}, ParseDuration)
 )
 
 // The settings of joined tables, whatever their store.
@@ -39,7 +39,7 @@ var (
 var (
 	Lateness = Define(Setting{
 		Name: "time.lateness", Required: true, Help: "how far out of order its rows may be",
-	}, parseDuration)
+	}, ParseDuration)
 	Idle = Define(Setting{
 		Name: "time.idle", Help: "after how long a silence it stops holding the join back; never if not set",
 	}, ParsePeriod)
@@ -48,7 +48,7 @@ var (
 // The settings of a join's retry_miss.
 var (
 	RetryTimes = Define(Setting{Name: "times", Required: true}, ParseCount)
-	RetryEvery = Define(Setting{Name: "every", Required: true}, parseDuration)
+	RetryEvery = Define(Setting{Name: "every", Required: true}, ParseDuration)
 )
 
 // The settings of rejects.

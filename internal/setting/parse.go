@@ -58,7 +58,8 @@ func ParseSize(text string) (int, error) {
 	return int(n), nil
 }
 
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration reads a duration that is not negative.
+func ParseDuration(text string) (time.Duration, error) {
 	d, err := time.ParseDuration(text)
 	if err != nil || d < 0 {
 		return 0, fmt.Errorf("%q is not a duration, like 90s or 24h", text)
@@ -68,7 +69,7 @@ func parseDuration(text string) (time.Duration, error) {
 
 // ParsePeriod reads a positive duration.
 func ParsePeriod(text string) (time.Duration, error) {
-	d, err := parseDuration(text)
+	d, err := ParseDuration(text)
 	if err == nil && d == 0 {
 		err = errors.New("it must be longer than 0s")
 	}

@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -9,13 +10,28 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
-// RowTimes gives a temporal join the time of each row of a batch.
+// Direction is where a row's version is looked for, seen from the row's time.
+type Direction = table.Direction
+
+// The directions. A tie between the two sides of Nearest goes backward.
+const (
+	Backward = table.Backward
+	Forward  = table.Forward
+	Nearest  = table.Nearest
+)
+
+// RowTimes gives a temporal join the time of each row of a batch, and says which version meets it.
 type RowTimes struct {
 	// Append appends the times, which have Digits digits of a second.
 	Append func(*column.Fixed[int64])
 	Digits int
 	// Strict passes over a version of exactly the row's time.
 	Strict bool
+	Direction Direction
+	// Tolerance, unless it is nil, is how far from the row's time the version may be.
+	Tolerance *time.Duration
+	// Keying says by which of the table's keys the join asks, if its joins key it in several ways.
+	Keying int
 }
 
 // snapshotFunc returns the versions that a batch sees, whose rows have these keys.
@@ -32,7 +48,10 @@ type asOf struct {
 func newAsOf(times RowTimes, snapshotOf snapshotFunc) *asOf {
 	return &asOf{
 		snapshotOf: snapshotOf, appendTimes: times.Append,
-		finder: table.Finder{Digits: times.Digits, Strict: times.Strict},
+		finder: table.Finder{
+			Digits: times.Digits, Strict: times.Strict, Direction: times.Direction, Tolerance: times.Tolerance,
+			Keying: times.Keying,
+		},
 	}
 }
 

@@ -51,7 +51,7 @@ func (s *scanned) load(ctx context.Context, options flow.Options) (*snapshot, er
 	}
 	l.concat(parts)
 	if s.versioned {
-		l.snapshot.versions, err = table.Load(l.whole())
+		err = l.buildVersions()
 	} else {
 		err = l.buildIndexes()
 	}
@@ -161,6 +161,18 @@ func (l *loading) buildKeys(number int) ([]int32, error) {
 	return l.snapshot.indexes[number].keys.Build(keys, nil), l.firstReject()
 }
 
+// buildVersions orders the rows by each of the table's keyings, which share the columns.
+func (l *loading) buildVersions() error {
+	for _, x := range l.indexes {
+		versions, err := table.Load(l.whole(x))
+		if err != nil {
+			return err
+		}
+		l.snapshot.versions = append(l.snapshot.versions, versions)
+	}
+	return nil
+}
+
 func (l *loading) buildIndexes() error {
 	if l.isChangeLog {
 		if err := l.keepLatest(); err != nil {
@@ -180,7 +192,7 @@ func (l *loading) buildIndexes() error {
 
 // keepLatest reduces a change log to its latest state.
 func (l *loading) keepLatest() error {
-	if err := table.Latest(l.whole()); err != nil {
+	if err := table.Latest(l.whole(l.indexes[0])); err != nil {
 		return err
 	}
 	if l.where != nil { // only after the replay, or it would bring older rows back
@@ -190,7 +202,7 @@ func (l *loading) keepLatest() error {
 }
 
 // whole describes the rows that were read, for a table that is versioned or a change log.
-func (l *loading) whole() table.Whole {
+func (l *loading) whole(keyedBy *index) table.Whole {
 	var partitions []int
 	for i, p := range l.pieces {
 		if i == 0 || l.isPartitioned && p.origin.Prefix != l.pieces[i-1].origin.Prefix {
@@ -200,7 +212,8 @@ func (l *loading) whole() table.Whole {
 	}
 	return table.Whole{
 		Definition: table.Definition{
-			Schema: l.Table(), NewSet: l.newSet, Keys: l.indexes[0].encode, DeleteWhen: l.deletes,
+			Schema: l.Table(), NewSet: l.newSet, DeleteWhen: l.deletes,
+			Keyings: []table.Keying{table.Keying(keyedBy.encode)},
 		},
 		Columns: l.snapshot.columns, Batch: &l.batch, Partitions: partitions, Locate: l.locate,
 	}

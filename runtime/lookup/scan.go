@@ -49,8 +49,8 @@ type scanned struct {
 type snapshot struct {
 	columns column.Set
 	indexes []builtIndex
-	// versions is nil unless the table is versioned, and then it has no indexes.
-	versions *table.Snapshot
+	// versions is nil unless the table is versioned, and then it takes the place of the indexes.
+	versions []*table.Snapshot
 	rows     int
 	at       time.Time
 }
@@ -149,8 +149,9 @@ func (s *scanned) seenBy(b *flow.Batch) *snapshot {
 	return b.Snapshots[s].(*snapshot)
 }
 
-func (s *scanned) versionsSeenBy(b *flow.Batch, _ *key.Batch) (*table.Snapshot, error) {
-	return s.seenBy(b).versions, nil
+// versionsBy returns the function that gets a batch's versions under one of the table's keyings.
+func (s *scanned) versionsBy(keying int) snapshotFunc {
+	return func(b *flow.Batch, _ *key.Batch) (*table.Snapshot, error) { return s.seenBy(b).versions[keying], nil }
 }
 
 // Measure implements flow.Joined.

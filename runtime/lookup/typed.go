@@ -89,10 +89,13 @@ func (s Scanned[T]) RangeIndex(
 	})}
 }
 
-// Versions makes the rows of each key its versions. The table then takes no Key or Index.
-func (s Scanned[T]) Versions(encode Encoder[T]) {
+// Versions makes the rows of each key its versions, for each of the ways in which the joins key the table. The table
+// then takes no Key or Index.
+func (s Scanned[T]) Versions(keyings ...Encoder[T]) {
 	s.versioned = true
-	s.Index(encode)
+	for _, encode := range keyings {
+		s.Index(encode)
+	}
 }
 
 // DeleteWhen makes deletes of the versions, or changes, that deleting appends to kept.
@@ -101,7 +104,7 @@ func (s Scanned[T]) DeleteWhen(deleting func(table *T, b *flow.Batch, kept []int
 }
 
 // AsOf returns the finder of the version at each row's time.
-func (s Scanned[T]) AsOf(times RowTimes) Finder[T] { return AsOf[T](times, s.versionsSeenBy) }
+func (s Scanned[T]) AsOf(times RowTimes) Finder[T] { return AsOf[T](times, s.versionsBy(times.Keying)) }
 
 // Remote is a table in which one join looks up the keys of each batch. It implements flow.Joined.
 type Remote[T any] struct{ *remoteTable }

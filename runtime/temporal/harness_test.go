@@ -174,7 +174,7 @@ func (h *harness) version(k, value string, t int64) {
 // move moves the watermark, and does not wait for the rows that leave.
 func (h *harness) move(watermark int64) {
 	h.watermark = watermark
-	h.must(h.queue.release(context.Background(), watermark, nil, h.output))
+	h.must(h.releaseDue(context.Background(), nil))
 	h.must(h.pruneAndSpill())
 }
 

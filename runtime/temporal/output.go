@@ -44,7 +44,7 @@ type release struct {
 	rejects   []earlyReject
 }
 
-// earlyReject comes before the rows that were not due at the watermark of its arrival.
+// earlyReject comes before the rows that were not due as it arrived, which are those past watermark.
 type earlyReject struct {
 	flow.Reject
 	watermark int64

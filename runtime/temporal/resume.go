@@ -24,12 +24,13 @@ import (
 
 // formatVersion rises with any change to the token, or to how keys or rows are encoded.
 // Version 2 added a waiting row's text, and what is known of a change log's snapshots and of each of its rows. Each may
-// be missing, so version 1 is read as it is.
-const formatVersion = 2
+// be missing, so version 1 is read as it is. Version 3 added Due, which in the earlier ones is the watermark.
+const formatVersion = 3
 
 type token struct {
 	Version   int                   `json:"version"`
 	Watermark int64                 `json:"watermark"`
+	Due int64 `json:"due"`
 	Arrived   int64                 `json:"arrived"`
 	Stream    inputToken            `json:"stream"`
 	Tables    map[string]inputToken `json:"tables"`
@@ -46,11 +47,11 @@ type inputToken struct {
 	Log         change.Log      `json:"log,omitzero"`
 }
 
-func (f *feed) token(keyed bool) inputToken {
+func (f *feed) token(keys string) inputToken {
 	if f.isPartitioned() {
-		return inputToken{Partitions: f.progress, Fingerprint: fingerprint(f.source.Table(), keyed)}
+		return inputToken{Partitions: f.progress, Fingerprint: fingerprint(f.source.Table(), keys)}
 	}
-	return inputToken{progress: *f.progressOf(whole), Fingerprint: fingerprint(f.source.Table(), keyed)}
+	return inputToken{progress: *f.progressOf(whole), Fingerprint: fingerprint(f.source.Table(), keys)}
 }
 
 func (f *feed) resume(saved inputToken) {
@@ -61,7 +62,8 @@ func (f *feed) resume(saved inputToken) {
 	}
 }
 
-func fingerprint(of *schema.Table, keyed bool) (parts []string) {
+// fingerprint puts into words what the entries of a table depend on. keys is empty for the stream.
+func fingerprint(of *schema.Table, keys string) (parts []string) {
 	for _, c := range of.Read() {
 		part := "column " + schema.Quote(c.Name) + " " + c.Type.String()
 		if c.Meta == schema.Absence {
@@ -75,8 +77,8 @@ func fingerprint(of *schema.Table, keyed bool) (parts []string) {
 		}
 	}
 	parts = append(parts, "the time "+of.Time)
-	if keyed {
-		parts = append(parts, "the key ("+strings.Join(of.Key, ", ")+")")
+	if keys != "" {
+		parts = append(parts, keys)
 	}
 	return slices.Sorted(slices.Values(parts))
 }
@@ -101,13 +103,13 @@ func (j *Join) check(saved *token) error {
 	if saved.Version > formatVersion {
 		return disk.TooNew("its state has", saved.Version, formatVersion)
 	}
-	found := differences("the stream", saved.Stream.Fingerprint, fingerprint(j.stream.source.Table(), false))
+	found := differences("the stream", saved.Stream.Fingerprint, fingerprint(j.stream.source.Table(), ""))
 	var names []string
 	for _, t := range j.tables {
 		names = append(names, t.name())
 		if saved.Tables[t.name()].Fingerprint != nil {
 			found = append(found,
-				differences(t.name(), saved.Tables[t.name()].Fingerprint, fingerprint(t.source.Table(), true))...)
+				differences(t.name(), saved.Tables[t.name()].Fingerprint, fingerprint(t.source.Table(), t.keysInWords()))...)
 		}
 	}
 	found = append(found, differences("the versioned tables", slices.Sorted(maps.Keys(saved.Tables)), names)...)
@@ -130,7 +132,10 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 		}
 		j.stream.resume(saved.Stream)
 	}
-	j.watermark = saved.Watermark
+	j.watermark, j.due = saved.Watermark, saved.Due
+	if saved.Version < 3 {
+		j.due = saved.Watermark
+	}
 	j.queue.arrived = saved.Arrived
 	j.spill.Folder = from.Path("checkpoint.spill")
 	err := os.RemoveAll(j.spill.Folder)
@@ -202,7 +207,7 @@ func (j *Join) restoreEntry(rows *flow.Rows, k, v []byte) {
 		t := j.tables[k[0]]
 		t.versions.Restore(k, v)
 		t.wasChecked = true
-	} else if timeAt(k[1:]) > j.watermark {
+	} else if timeAt(k[1:]) > j.due {
 		j.queue.appendEntry(rows, 0, k, v)
 	}
 }
@@ -239,15 +244,15 @@ func (j *Join) requeue(sorted *flow.Rows) {
 // Save implements flow.Resumable.
 func (j *Join) Save() (_ any, err error) {
 	saved := token{
-		Version: formatVersion, Watermark: j.watermark, Arrived: j.queue.arrived, Journal: j.journal,
+		Version: formatVersion, Watermark: j.watermark, Due: j.due, Arrived: j.queue.arrived, Journal: j.journal,
 		Tables: map[string]inputToken{},
-		Stream: j.stream.token(false),
+		Stream: j.stream.token(""),
 	}
 	alive := j.queue.rows
 	for _, t := range j.tables {
 		alive += int64(t.versions.Count())
 		place, err := t.reader.Caps().Resumable.Save()
-		kept := t.token(true)
+		kept := t.token(t.keysInWords())
 		kept.Log = t.versions.Log
 		if err == nil {
 			kept.Place, err = json.Marshal(place)
@@ -289,7 +294,7 @@ func (j *Join) rewriteJournal() error {
 		return err
 	}
 	for _, t := range j.tables {
-		if err := t.versions.Prune(t.passedBy(j.watermark)); err != nil {
+		if err := t.versions.Prune(t.passedBy(j.due)); err != nil {
 			return err
 		}
 		if err := t.versions.Entries(j.journal.Add); err != nil {

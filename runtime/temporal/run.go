@@ -76,6 +76,10 @@ func (j *Join) Run(ctx context.Context, out *exec.Queue) error {
 }
 
 func (r *running) loop(ctx context.Context, out *exec.Queue) error {
+	// Rows are due already if the run that left them looked further ahead.
+	if err := r.releaseDue(ctx, nil); err != nil {
+		return err
+	}
 	for !out.IsStopped() {
 		next := r.next()
 		r.show(next)
@@ -247,7 +251,7 @@ func (r *running) advance(ctx context.Context) error {
 	if hasMoved {
 		steps := r.steps.between(r.watermark, least)
 		r.watermark = least
-		if err := r.queue.release(ctx, least, steps, r.output); err != nil {
+		if err := r.releaseDue(ctx, steps); err != nil {
 			return err
 		}
 	}

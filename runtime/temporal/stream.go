@@ -47,14 +47,14 @@ func (r *running) admit(in *input, from, to int) {
 		p.before = waitingBatch{offset: p.Rows.Positions[from], greatestBefore: in.Greatest}
 	}
 	r.queue.number(p.batch, from, to)
-	passed := max(r.watermark, in.takeover.floor())
+	passed := max(r.due, in.takeover.floor())
 	for row := in.admitTimely(from, to, passed); row < to; row = in.admitTimely(row+1, to, passed) {
 		t, position, isMissing := p.times[row], p.Rows.Positions[row], p.missing.IsNull(row)
 		r.passRejects(in, position)
 		if t >= earliest(in.Greatest, in.takeover.latenessOf(position, in.lateness)) && t > passed && !isMissing {
 			p.chunk.left = append(p.chunk.left, int32(row))
 		} else if position >= in.takeover.firstUnread() { // or else it has been written or rejected
-			r.output.reject(late(in, row, passed), in.watermark())
+			r.output.reject(late(in, row, passed), r.dueAt(in.watermark()))
 		}
 		if !isMissing {
 			in.Greatest = in.clock.Advance(in.Greatest, t)
@@ -85,12 +85,12 @@ func (in *input) admitTimely(from, to int, passed int64) int {
 func (r *running) passRejects(in *input, position int64) {
 	tally := &in.pending.Tally
 	for len(tally.Rejects) > 0 && tally.Rejects[0].Position < position {
-		r.output.reject(tally.Rejects[0], in.watermark())
+		r.output.reject(tally.Rejects[0], r.dueAt(in.watermark()))
 		tally.Rejects = tally.Rejects[1:]
 	}
 }
 
-// late returns the reject of a pending row. watermark is the join's.
+// late returns the reject of a pending row. The rows up to watermark have left.
 func late(in *input, row int, watermark int64) flow.Reject {
 	rows, t := in.pending.Rows, in.pending.times[row]
 	position, greatest := rows.Positions[row], max(in.Greatest, watermark+1)

@@ -149,10 +149,10 @@ func (j *Join) Positions() group.Positions {
 		p := j.stream.progress[partition]
 		next := p.takeover.handover
 		next.Read, next.Greatest = max(next.Read, position.Offset), p.Greatest
-		if j.watermark < ticks.End { // at the end no row waits
-			next.Floor = max(next.Floor, j.watermark)
+		if j.due < ticks.End { // at the end no row waits
+			next.Floor = max(next.Floor, j.due)
 		}
-		p.takeover.forget(j.watermark)
+		p.takeover.forget(j.due)
 		if len(p.takeover.batches) > 0 {
 			position.Offset, next.Greatest = p.takeover.batches[0].offset, p.takeover.batches[0].greatestBefore
 		}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -44,6 +45,9 @@ type Join struct {
 
 	// watermark is in the stream's ticks, as are the inputs' watermarks.
 	watermark int64
+	// due is the time up to which the rows have left. It is behind the watermark by lookAhead.
+	due       int64
+	lookAhead time.Duration
 	queue     *queue
 	// reservation is for the state: room bytes for the rows and versions in memory, and as many for the spill.
 	reservation *memory.Reservation
@@ -98,7 +102,7 @@ func (j *Join) Inputs() (sources []flow.Source) {
 // Open implements job.Operator.
 func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source, reader flow.Reader) error {
 	j.options = options
-	j.watermark = ticks.Beginning
+	j.watermark, j.due = ticks.Beginning, ticks.Beginning
 	j.all = nil
 	// The state reserves before the executor's buffers do. They need little, and spilling is many times slower.
 	var bytes int
@@ -113,12 +117,9 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 	assignment := options.Assignment
 	for number, t := range j.tables {
 		t.reset(digits, table.Storage{Number: byte(number), Spill: j.spill, AwaitSnapshots: j.awaitSnapshots})
-		t.versions.Log.IsShared = assignment != nil && len(assignment.Partitions) < assignment.TotalPartitions
-		reader, err := t.source.Open(ctx, options)
-		if err != nil {
+		if err := t.open(ctx, options); err != nil {
 			return fmt.Errorf("table %s: %w", t.name(), err)
 		}
-		t.reader = reader
 	}
 	if assignment != nil {
 		return j.takeOver(assignment, options.Committed)
@@ -164,7 +165,7 @@ func (j *Join) stateBytes() int {
 func (j *Join) pruneAndSpill() error {
 	isFull := j.options.State == "auto" && j.stateBytes() > j.room
 	for _, t := range j.tables {
-		if err := t.versions.PruneIfDue(t.passedBy(j.watermark), isFull); err != nil {
+		if err := t.versions.PruneIfDue(t.passedBy(j.due), isFull); err != nil {
 			return err
 		}
 		j.retired += t.versions.TakeRetired()

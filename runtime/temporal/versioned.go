@@ -1,6 +1,9 @@
 package temporal
 
 import (
+	"context"
+	"strings"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
@@ -19,11 +22,27 @@ type Versioned[T any] struct{ table *versioned }
 
 // Versions returns the table that source holds. encode gives its key, and aliases are the joins to it.
 func Versions[T any, P Rows[T]](source flow.Source, encode lookup.Encoder[T], aliases ...string) *Versioned[T] {
+	keying := Keying[T]{Parts: strings.Join(source.Table().Key, ", "), Keys: encode}
+	return VersionsBy[T, P](source, []Keying[T]{keying}, aliases...)
+}
+
+// Keying is one of the ways in which joins key a table.
+type Keying[T any] struct {
+	// Parts names the parts of the key. A checkpoint resumes only with the same.
+	Parts string
+	Keys  lookup.Encoder[T]
+}
+
+// VersionsBy is Versions for a table that declares no key, and is keyed by the equalities of its joins.
+func VersionsBy[T any, P Rows[T]](source flow.Source, keyings []Keying[T], aliases ...string) *Versioned[T] {
 	t := &versioned{feed: newFeed[T, P](), aliases: aliases}
 	t.source = source
-	t.definition = table.Definition{
-		NewSet: t.newSet,
-		Keys:   func(rows column.Set, b *flow.Batch, keys *key.Batch) { encode(rows.(P), b, keys) },
+	t.definition = table.Definition{NewSet: t.newSet}
+	for _, keying := range keyings {
+		t.keyParts = append(t.keyParts, keying.Parts)
+		t.definition.Keyings = append(t.definition.Keyings, func(rows column.Set, b *flow.Batch, keys *key.Batch) {
+			keying.Keys(rows.(P), b, keys)
+		})
 	}
 	t.newStages = func(rows column.Set, _ *flow.Batch) []flow.Stage {
 		return []flow.Stage{t.definition.KeyStage(rows)}
@@ -49,6 +68,8 @@ func (v *Versioned[T]) untyped() *versioned { return v.table }
 type versioned struct {
 	*feed
 	definition table.Definition
+	// keyParts has the Parts of each keying.
+	keyParts []string
 	aliases    []string
 	versions   *table.Table
 	unassigned unassignedKeys
@@ -69,6 +90,26 @@ func (t *versioned) reset(streamDigits int, storage table.Storage) {
 	t.unassigned.keys = new(intern.Strings)
 }
 
+// open opens the source, after reset.
+func (t *versioned) open(ctx context.Context, options flow.Options) error {
+	if options.Assignment != nil {
+		assignment := *options.Assignment
+		// The versions are read from their start, even if the same table is the group's stream.
+		assignment.Table = ""
+		options.Assignment = &assignment
+		t.versions.Log.IsShared = t.source.Table().Key != nil && len(assignment.Partitions) < assignment.TotalPartitions
+	}
+	reader, err := t.source.Open(ctx, options)
+	if err == nil {
+		t.reader = reader
+	}
+	return err
+}
+
+func (t *versioned) keysInWords() string {
+	return "the key (" + strings.Join(t.keyParts, ") and the key (") + ")"
+}
+
 // newSnapshotGetter returns the function by which one worker gets the versions that a batch of due rows carries.
 func (t *versioned) newSnapshotGetter() func(*flow.Batch, *key.Batch) (*table.Snapshot, error) {
 	var check partitionCheck
@@ -77,7 +118,7 @@ func (t *versioned) newSnapshotGetter() func(*flow.Batch, *key.Batch) (*table.Sn
 	}
 }
 
-// passedBy returns the latest time of a version that the join's watermark has passed.
+// passedBy returns the latest time of a version that is not after a time of the stream.
 func (t *versioned) passedBy(watermark int64) int64 {
 	return ticks.Latest(watermark, t.streamDigits, t.clock.Digits(), false)
 }
@@ -121,8 +162,8 @@ func classify(records *column.Bytes, row int) (isSnapshot, isProvisional bool) {
 	return record.Kind == change.Snapshot, record.Is(change.Provisional)
 }
 
-// take applies a range of an input's pending versions, and counts the late ones. watermark is the join's.
-func (t *versioned) take(in *input, from, to int, watermark int64, tally *flow.Tally) error {
+// take applies a range of an input's pending versions, and counts the late ones. watermark and due are the join's.
+func (t *versioned) take(in *input, from, to int, watermark, due int64, tally *flow.Tally) error {
 	if from == to {
 		return nil
 	}
@@ -131,7 +172,7 @@ func (t *versioned) take(in *input, from, to int, watermark int64, tally *flow.T
 	times, err := t.versions.Apply(table.Changes{
 		Rows: p.Rows, From: from, To: to, Times: p.times,
 		Partition: &in.Partition, PartitionNumber: in.partition.Number,
-	}, passed)
+	}, t.passedBy(due))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -20,7 +21,7 @@ func (g *generator) emitScan(block *jen.Group, table *ir.Table) string {
 	g.emitTableWhere(block, table, scan)
 	g.emitDeleteWhen(block, table, scan)
 	if table.Versioned {
-		block.Id(scan).Dot("Versions").Call(g.emitVersionKeys(table, scan))
+		block.Id(scan).Dot("Versions").Call(g.emitVersionKeys(table, scan)...)
 		return scan
 	}
 	index := func(x *ir.Index, method, suffix string, more ...jen.Code) {
@@ -109,7 +110,8 @@ func (g *generator) joinStage(join *ir.Join) jen.Code {
 		fields = append(fields, keyed("Append", method(g.emitGather(join))),
 			keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
-	return jen.Comment("//"+commentLine("%s join %s%s on %s", join.Kind, join.Alias, asOf, join.On)).Line().
+	on := cmp.Or(join.On, "true")
+	return jen.Comment("//"+commentLine("%s join %s%s on %s", join.Kind, join.Alias, asOf, on)).Line().
 		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(multiline(fields...)).Dot("Over").Call(over)
 }
 

@@ -3,6 +3,7 @@ package emit
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dave/jennifer/jen"
 
@@ -18,25 +19,47 @@ func (g *generator) emitDeleteWhen(block *jen.Group, table *ir.Table, variable s
 	}
 }
 
-// emitVersionKeys declares and returns the encoder of a versioned table's key. It also records the table's variable as
-// the finder of each join to the table.
-func (g *generator) emitVersionKeys(table *ir.Table, variable string) jen.Code {
+// emitVersionKeys declares and returns the encoder of each of a versioned table's keyings. It also records the table's
+// variable as the finder of each join to the table.
+func (g *generator) emitVersionKeys(table *ir.Table, variable string) (encoders []jen.Code) {
 	for _, join := range g.job.JoinsTo(table) {
 		g.finders[join] = variable
 	}
-	f := g.tableFrame(table, "keys")
-	f.emitKeys(table.KeyIndex.JoinKey, batchParam())
-	return g.tables[table].method(f.name)
+	for _, keying := range table.Keyings() {
+		name := "keys"
+		if keying != table.KeyIndex {
+			name += "For" + g.relations[keying.Alias].upper
+		}
+		f := g.tableFrame(table, name)
+		f.emitKeys(keying.JoinKey, batchParam())
+		encoders = append(encoders, g.tables[table].method(f.name))
+	}
+	return encoders
+}
+
+// keyingList returns the keyings of a table that rows wait for, and that declares no key.
+func (g *generator) keyingList(table *ir.Table, encoders []jen.Code) jen.Code {
+	var keyings []jen.Code
+	for n, keying := range table.Keyings() {
+		keyings = append(keyings,
+			jen.Values(keyed("Parts", jen.Lit(keying.PartsInWords())), keyed("Keys", encoders[n])))
+	}
+	return jen.Index().Add(g.runtime("temporal", "Keying")).Types(jen.Id(g.tables[table].columns)).
+		Add(multiline(keyings...))
 }
 
 // emitVersions adds the statements of newJob that make a table which rows wait for.
 func (g *generator) emitVersions(block *jen.Group, table *ir.Table) {
 	variable := g.globals.claim(g.tables[table].base + "Versions")
-	args := []jen.Code{g.storeCall(table, table.Store), g.emitVersionKeys(table, variable)}
+	source, encoders := g.storeCall(table, table.Store), g.emitVersionKeys(table, variable)
+	constructor, args := "Versions", []jen.Code{source, encoders[0]}
+	if table.KeyIndex == nil {
+		constructor, args[1] = "VersionsBy", g.keyingList(table, encoders)
+	}
 	for _, join := range g.job.JoinsTo(table) {
 		args = append(args, jen.Lit(join.Alias))
 	}
-	block.Id(variable).Op(":=").Add(g.runtime("temporal", "Versions")).Call(args...)
+	block.Id(variable).Op(":=").Add(g.runtime("temporal", constructor)).Call(args...)
 	g.emitDeleteWhen(block, table, variable)
 	g.emitRowSerializer(table)
 	g.versions[table] = variable
@@ -57,6 +80,9 @@ func (g *generator) waitCall(wait *ir.Wait) jen.Code {
 		args = append(args, jen.Id(g.versions[table]))
 	}
 	call := g.runtime("temporal", "Wait").Types(jen.Id(names.columns)).Call(args...)
+	if wait.LookAhead > 0 {
+		call.Dot("LookAhead").Call(durationLiteral(wait.LookAhead))
+	}
 	if wait.MayRejectLater {
 		call.Dot("MayReject").Call()
 	}
@@ -99,5 +125,32 @@ func (g *generator) asOfFinder(join *ir.Join, versions string) jen.Code {
 	if join.AsOf.Strict {
 		fields = append(fields, keyed("Strict", jen.True()))
 	}
-	return jen.Id(versions).Dot("AsOf").Call(jen.Qual(lookupPkg, "RowTimes").Values(fields...))
+	if join.AsOf.Direction != ir.Backward {
+		fields = append(fields, keyed("Direction", jen.Qual(lookupPkg, upperName(join.AsOf.Direction))))
+	}
+	if join.AsOf.Tolerance != nil {
+		fields = append(fields, keyed("Tolerance", jen.New(durationLiteral(*join.AsOf.Tolerance))))
+	}
+	if keying := slices.Index(join.Table.Keyings(), join.Index); keying > 0 {
+		fields = append(fields, keyed("Keying", jen.Lit(keying)))
+	}
+	times := jen.Values(fields...)
+	if len(fields) > 3 {
+		times = multiline(fields...)
+	}
+	return jen.Id(versions).Dot("AsOf").Call(jen.Qual(lookupPkg, "RowTimes").Add(times))
+}
+
+// durationLiteral returns a duration as a count of the largest unit that divides it.
+func durationLiteral(d time.Duration) jen.Code {
+	unit, name := time.Nanosecond, "Nanosecond"
+	for larger, largerName := range map[time.Duration]string{
+		time.Microsecond: "Microsecond", time.Millisecond: "Millisecond", time.Second: "Second", time.Minute: "Minute",
+		time.Hour: "Hour",
+	} {
+		if larger > unit && d%larger == 0 {
+			unit, name = larger, largerName
+		}
+	}
+	return jen.Lit(int(d/unit)).Op("*").Qual("time", name)
 }

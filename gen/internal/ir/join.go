@@ -24,7 +24,7 @@ type Join struct {
 	// Lookup is set if the table stays in its store, and Index if the job loads the table.
 	Lookup *Lookup
 	Index  *Index
-	// AsOf is nil unless the join is temporal. Index is then the table's KeyIndex.
+	// AsOf is nil unless the join is temporal. Index is then one of the table's Keyings.
 	AsOf *AsOf
 	// Equalities and Ranges are the SQL of the conditions that Index serves.
 	Equalities, Ranges []string
@@ -50,6 +50,26 @@ type Index struct {
 	// Alias is the alias of the first join that uses the index.
 	Alias string
 	JoinKey
+}
+
+// PartsInWords names the parts of the index's key, with all that their stored form depends on. Only the words for an
+// expression depend on the table's alias.
+func (x *Index) PartsInWords() string {
+	var words []string
+	for _, part := range x.Parts {
+		name := oneLine(part.Expr.SQL)
+		if own := part.Expr.Unwidened(); own.Op == expr.Column {
+			name = schema.Quote(own.Ref.Column)
+		} else if own.Op == expr.Call && own.Func.Name == "Lower" {
+			name += " in lower case"
+		}
+		name += " as " + part.Expr.Type.String()
+		if part.MatchesNull {
+			name += " or NULL"
+		}
+		words = append(words, name)
+	}
+	return strings.Join(words, ", ")
 }
 
 // JoinKey is how one side of a join makes its key.
@@ -92,7 +112,14 @@ type AsOf struct {
 	// Expr is a timestamp.
 	Expr   *expr.Expr
 	Strict bool
+	// Direction is backward, forward or nearest.
+	Direction string
+	// Tolerance, unless it is nil, is how far from Expr a version may be.
+	Tolerance *time.Duration
 }
+
+// Backward is the Direction of a join that names none.
+const Backward = "backward"
 
 // Order names a constant of lookup.Order.
 type Order string
@@ -218,10 +245,21 @@ func (j *Join) explainAsOf(e *explainer) {
 	e.table(j.Table)
 	e.condition("asks if", j.Guard)
 	e.line("hashes", j.Equalities...)
-	if j.AsOf.Strict {
-		e.line("before", j.AsOf.Expr.SQL)
-	} else {
-		e.line("as of", j.AsOf.Expr.SQL)
+	if j.Equalities == nil {
+		e.line("hashes", "nothing: all versions are on one timeline")
+	}
+	switch at, strict := j.AsOf.Expr.SQL, j.AsOf.Strict; {
+	case j.AsOf.Direction == Backward && strict:
+		e.line("before", at)
+	case j.AsOf.Direction == Backward:
+		e.line("as of", at)
+	case strict:
+		e.line(j.AsOf.Direction, "from "+at, "but not at that time")
+	default:
+		e.line(j.AsOf.Direction, "from "+at)
+	}
+	if j.AsOf.Tolerance != nil {
+		e.line("within", j.AsOf.Tolerance.String())
 	}
 }
 

@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"time"
+
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 )
 
@@ -87,6 +89,8 @@ type Wait struct {
 	// Where, unless it is nil, drops rows before they wait or move the watermark.
 	Where  *expr.Expr
 	Tables []*Table
+	// LookAhead is how far past a row's time the watermark must be, as some joins take later versions.
+	LookAhead time.Duration
 	// MayRejectLater is set if a later step or an output can reject a row that has waited.
 	MayRejectLater bool
 }
@@ -107,6 +111,9 @@ func (w *Wait) use(used usage) {
 func (w *Wait) explain(e *explainer) {
 	e.condition("where", w.Where)
 	e.time(w.Input)
+	if w.LookAhead > 0 {
+		e.line("waits", "until the watermark is "+w.LookAhead.String()+" past each row")
+	}
 }
 
 // Compute evaluates the columns of an output that are not plain copies.

@@ -30,6 +30,14 @@ type Table struct {
 	Indexes    []*Index
 }
 
+// Keyings returns the ways in which a versioned table is keyed: by its key, or else by the equalities of its joins.
+func (t *Table) Keyings() []*Index {
+	if t.KeyIndex != nil {
+		return []*Index{t.KeyIndex}
+	}
+	return t.Indexes
+}
+
 // Condition is a condition on a table's own columns that every row must pass.
 type Condition struct {
 	Holds *expr.Expr

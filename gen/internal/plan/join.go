@@ -65,8 +65,7 @@ func (p *planner) join(from *spec.Join) *ir.Join {
 // checkWithoutAsOf reports what only a join with as_of would use.
 func (p *planner) checkWithoutAsOf(from *spec.Join, table *spec.Table) {
 	switch {
-	case from.Strict.Given():
-		p.mistakes.Add(from.Strict.Pos, "strict is for a join with as_of")
+	case p.refuseAsOfOptions(from):
 	case table.Time.Given() && len(table.Key) > 0:
 		p.mistakes.Warn(from.Table.Pos,
 			"%q has a key and a time, but this join has no as_of, so it ignores when each row was valid",

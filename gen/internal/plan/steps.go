@@ -52,6 +52,7 @@ func (p *planner) finishWait() {
 		return
 	}
 	p.wait.Tables = slices.DeleteFunc(p.job.JoinedTables(), func(t *ir.Table) bool { return !t.Waits })
+	p.wait.LookAhead = lookAhead(p.job.Joins())
 	later := p.job.Steps[slices.Index(p.job.Steps, ir.Step(p.wait))+1:]
 	p.wait.MayRejectLater = ir.MayReject(later) || slices.ContainsFunc(p.job.Outputs, (*ir.Output).MayReject)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
@@ -161,10 +162,8 @@ func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
 	table := p.source(from, at)
 	table.Versioned, table.Time = true, from.Time.Value
 	p.planReplay(from, table)
-	if len(from.Key) == 0 || !from.Time.Given() {
-		p.mistakes.Add(at.Pos,
-			"as_of needs the key and the time of each version; give %q a key, and time: {column: ...}",
-			from.Name.Value)
+	if !from.Time.Given() {
+		p.mistakes.Add(at.Pos, "as_of needs the time of each version; give %q time: {column: ...}", from.Name.Value)
 	}
 	if from.Where.Given() {
 		p.mistakes.Add(from.Where.Pos, "where would bring back an old version whenever it left out a newer one; "+
@@ -200,6 +199,7 @@ func (p *planner) temporalJoin(from *spec.Join, table *spec.Table, join *ir.Join
 		p.versioned[table] = p.versions(table, from.AsOf)
 	}
 	join.Table, join.Index = p.versioned[table], p.versioned[table].KeyIndex
+	asOf := p.asOfOptions(from, join.Table)
 	own := &expr.Relation{
 		Alias:  join.Alias,
 		Hidden: "as_of is the time of the row that asks, so it names the stream, and not " + strconv.Quote(join.Alias),
@@ -223,73 +223,58 @@ func (p *planner) temporalJoin(from *spec.Join, table *spec.Table, join *ir.Join
 	default:
 		readAsStream(p.stream, p.job.Input)
 	}
-	join.AsOf = &ir.AsOf{Expr: expr.Ticks(at), Strict: from.Strict.Value == "true"}
-	join.NotNull = []*expr.Expr{at}
-	if on != nil && join.Index != nil && len(join.Table.Key) == len(table.Key) {
-		p.equateKey(from, join, on)
+	asOf.Expr = expr.Ticks(at)
+	join.AsOf, join.NotNull = asOf, []*expr.Expr{at}
+	if on != nil {
+		p.keyVersions(from, table, join, on.Conjuncts())
+	} else if !from.On.Given() {
+		p.keyVersions(from, table, join, nil)
 	}
 }
 
-// equateKey finds in on an equality for each column of the key, in that column's own type. The other conjuncts become
-// guards, or are tested on the version that is found.
-func (p *planner) equateKey(from *spec.Join, join *ir.Join, on *expr.Expr) {
-	parts, served := on.Conjuncts(), map[int]bool{}
-	var fitGuards, guards, residual []*expr.Expr
-	var missing []string
-	for _, name := range join.Table.Key {
-		found := false
-		for n := 0; n < len(parts) && !found; n++ {
-			parameter, equates := equating(parts[n], join, name)
-			found = equates
-			if !found {
-				continue
-			}
-			served[n] = !parameter.Loose
-			if parameter.Guard != nil {
-				fitGuards = append(fitGuards, parameter.Guard)
-			}
-			keyed, _ := expr.Keyed(parameter.Expr) // it was compared, so it has a key
-			join.Parts = append(join.Parts, ir.KeyPart{Expr: keyed})
-			join.Equalities = append(join.Equalities, parts[n].SQL)
+// asOfOptions plans which of a key's versions a row meets.
+func (p *planner) asOfOptions(from *spec.Join, table *ir.Table) *ir.AsOf {
+	asOf := &ir.AsOf{Strict: from.Strict.Value == "true", Direction: cmp.Or(from.Direction.Value, ir.Backward)}
+	if !from.Tolerance.Given() {
+		if table.Waits && asOf.Direction != ir.Backward {
+			p.mistakes.Add(from.Direction.Pos, "rows wait for %q, and without a tolerance a row would wait for ever "+
+				"for a later version; give this join one, such as tolerance: 10m", table.Name)
 		}
-		if !found {
-			missing = append(missing, schema.Quote(join.Alias)+"."+schema.Quote(name))
-		}
+		return asOf
 	}
-	if missing != nil {
-		p.mistakes.Add(cmp.Or(from.On, from.AsOf).Pos,
-			"a join with as_of must equate the whole key of %q, and on has no %s = ... in that column's own collation",
-			join.Table.Name, strings.Join(missing, " = ... and no "))
+	tolerance, err := setting.ParseDuration(from.Tolerance.Value)
+	switch {
+	case strings.Contains(from.Tolerance.Value, "$"):
+		p.mistakes.Add(from.Tolerance.Pos,
+			"tolerance is compiled in, so it cannot come from a parameter or the environment")
+	case err != nil:
+		p.mistakes.Add(from.Tolerance.Pos, "tolerance: %v", err)
+	case tolerance == 0 && asOf.Strict:
+		p.mistakes.Add(from.Tolerance.Pos,
+			"a tolerance of 0s allows only the row's own time, which strict passes over, so nothing can match")
 	}
-	for n, part := range parts {
-		switch {
-		case served[n]:
-			continue
-		case guardsStream(part, join.Alias, len(guards) == n):
-			guards = append(guards, part)
-		default:
-			residual = append(residual, part)
-		}
-	}
-	join.Guard = expr.All(append(guards, fitGuards...))
-	join.Residual = expr.All(residual)
+	asOf.Tolerance = &tolerance
+	return asOf
 }
 
-// equating returns the stream's side of a conjunct, if the conjunct equates it with the table's column name.
-func equating(part *expr.Expr, join *ir.Join, name string) (expr.Parameter, bool) {
-	if part.Predicate == nil || part.Predicate.Operator != "=" {
-		return expr.Parameter{}, false
-	}
-	for _, p := range []expr.Predicate{*part.Predicate, part.Predicate.Mirrored()} {
-		stored := p.Left
-		if stored.Op == expr.Case && stored.Args[0].Ref.Absence { // a column with a default
-			stored = stored.Args[2]
-		}
-		if stored.Op == expr.Column && stored.Ref == (expr.Ref{Relation: join.Alias, Column: name}) &&
-			sideOf(p.Right, join.Alias)&tableSide == 0 {
-			parameter, declared := p.Parameter(), join.Table.Column(name).Type
-			return parameter, parameter.Nocase == declared.Nocase && p.Left.Type.Equal(declared)
+// refuseAsOfOptions reports the keys of a join that need as_of, which it lacks. It returns whether there are any.
+func (p *planner) refuseAsOfOptions(from *spec.Join) (hasAny bool) {
+	options := map[string]spec.Text{"strict": from.Strict, "direction": from.Direction, "tolerance": from.Tolerance}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		if options[name].Given() {
+			p.mistakes.Add(options[name].Pos, "%s is for a join with as_of", name)
+			hasAny = true
 		}
 	}
-	return expr.Parameter{}, false
+	return hasAny
+}
+
+// lookAhead returns how much later than a row the versions may be that it waits for.
+func lookAhead(joins []*ir.Join) (longest time.Duration) {
+	for _, join := range joins {
+		if join.Table.Waits && join.AsOf.Direction != ir.Backward {
+			longest = max(longest, *join.AsOf.Tolerance)
+		}
+	}
+	return longest
 }

@@ -106,12 +106,15 @@ func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 	if !table.Versioned || table.IsChangeLog {
 		return keys, false
 	}
-	for i, name := range table.Key {
+	for _, part := range table.Keyings()[0].Parts {
+		if part.Expr.Op != expr.Column {
+			continue
+		}
 		var found []*schema.Column
 		for _, join := range job.JoinsTo(table) {
-			found = append(found, streamColumn(job, join.Parts[i].Expr))
+			found = append(found, equatedColumn(job, join, part.Expr))
 		}
-		own := table.Column(name)
+		own := table.Column(part.Expr.Ref.Column)
 		found = slices.Compact(found)
 		if len(found) == 1 && isPlain(found[0]) && isPlain(own) {
 			keys.Stream = append(keys.Stream, found[0].Path()[0])
@@ -122,8 +125,16 @@ func keysOf(job *ir.Job, table *ir.Table) (keys Keys, can bool) {
 	return keys, keys.Stream != nil
 }
 
-// streamColumn returns the stream's column if a part of a key is exactly that column, and otherwise nil.
-func streamColumn(job *ir.Job, part *expr.Expr) *schema.Column {
+// equatedColumn returns the stream's column if a join's key equates exactly that with a column of the table, and
+// otherwise nil.
+func equatedColumn(job *ir.Job, join *ir.Join, own *expr.Expr) *schema.Column {
+	at := slices.IndexFunc(join.Index.Parts, func(part ir.KeyPart) bool {
+		return !part.MatchesNull && part.Expr.Shape() == own.Shape()
+	})
+	if at < 0 {
+		return nil
+	}
+	part := join.Parts[at].Expr
 	if part.Op != expr.Column || part.Ref.Relation != job.Input.Name {
 		return nil
 	}

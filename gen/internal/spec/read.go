@@ -193,14 +193,18 @@ func (r *reader) join(n *yaml.Node) *Join {
 			j.RetryAt = key
 			j.RetryMiss = append([]Setting{}, r.settings(value, key.Value, "")...)
 		},
-		"as_of":    into(&j.AsOf, r.expression),
-		"strict":   func(key Text, value *yaml.Node) { j.Strict = r.choice(value, key.Value, "true", "false") },
-		"strategy": func(key Text, value *yaml.Node) { j.Strategy = r.choice(value, key.Value, "lookup", "scan") },
+		"as_of":  into(&j.AsOf, r.expression),
+		"strict": func(key Text, value *yaml.Node) { j.Strict = r.choice(value, key.Value, "true", "false") },
+		"direction": func(key Text, value *yaml.Node) {
+			j.Direction = r.choice(value, key.Value, "backward", "forward", "nearest")
+		},
+		"tolerance": into(&j.Tolerance, r.text),
+		"strategy":  func(key Text, value *yaml.Node) { j.Strategy = r.choice(value, key.Value, "lookup", "scan") },
 	})
 	if given != nil && !j.Kind.Given() && r.Len() == before {
 		r.Add(position(n), "a join names its table with left, inner, semi or anti")
 	}
-	if given != nil {
+	if given != nil && !j.AsOf.Given() {
 		r.require(position(n), "the join", given, "on")
 	}
 	return j

@@ -88,6 +88,8 @@ type Join struct {
 	OnMiss          Text
 	Strategy        Text
 	AsOf, Strict    Text
+	Direction       Text
+	Tolerance       Text
 	// RetryMiss is nil if there is none.
 	RetryMiss []Setting
 	RetryAt   Text

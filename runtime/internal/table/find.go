@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"sync"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
@@ -58,7 +59,12 @@ type Finder struct {
 	// Digits is how many digits of a second the times have that it is given.
 	Digits int
 	// Strict passes over a version of exactly such a time.
-	Strict bool
+	Strict    bool
+	Direction Direction
+	// Tolerance, unless it is nil, is how far from such a time a version may be.
+	Tolerance *time.Duration
+	// Keying is the number of the table's keying that made the keys.
+	Keying int
 
 	found Found
 	// hasKey is negative for the rows that have no key.
@@ -72,6 +78,9 @@ type Finder struct {
 
 	keys      intern.Finder
 	spareKeys key.Batch
+	// texts has the keys as the table stores them, and numbered is room for that.
+	texts    *column.Bytes
+	numbered column.Bytes
 	codes     []int32
 	searches  []search
 	// middles has the version that each search reads next, for prefetching.
@@ -81,13 +90,18 @@ type Finder struct {
 	// copies has the rows that were found, if some may be in the spill.
 	copies   column.Set
 	gathered []int32
+
+	nearby
 }
 
-// Find finds the version that each of some keys has at its time. The result is valid until the next call.
+// Find finds the version that each of some keys meets at its time. The result is valid until the next call.
 func (f *Finder) Find(s *Snapshot, keys *key.Batch, times []int64) (*Found, error) {
-	f.setTimes(times, s.table.clock.Digits())
 	f.hasKey = keys.Keyed(f.hasKey)
 	f.found = Found{Columns: s.memory.columns, Rows: append(f.found.Rows[:0], f.hasKey...)}
+	if f.Direction != Backward || f.Tolerance != nil {
+		return &f.found, f.findNearby(s, keys, times)
+	}
+	f.setTimes(times, s.table.clock.Digits())
 	if s.index != nil {
 		f.codes = s.index.Find(keys, f.codes)
 		f.findInMemory(s)
@@ -95,7 +109,7 @@ func (f *Finder) Find(s *Snapshot, keys *key.Batch, times []int64) (*Found, erro
 		return &f.found, nil
 	}
 
-	texts := keys.AsBytes(&f.spareKeys)
+	texts := f.storedKeys(s, keys)
 	guard := s.table.mutex.RLocker()
 	guard.Lock()
 	f.codes = f.keys.FindAll(s.memory.keys, f.codes, texts)
@@ -171,14 +185,30 @@ type search struct {
 	length, row int32
 }
 
-// findInLists answers the rows that are open. Their searches take each step together, and without a branch, so that
-// their cache misses can be prefetched.
+// findInLists answers the rows that are open.
 func (f *Finder) findInLists(s *Snapshot) {
 	m, rows := s.memory, f.found.Rows
 	f.versionTimes = column.Resize(f.versionTimes, len(rows))
 	f.hasVersion = column.Resize(f.hasVersion, len(rows))
 	clear(f.hasVersion)
-	longest := f.startSearches(m)
+	f.narrowSearches(m, f.startSearches(m))
+	versions := m.versions
+	for _, c := range f.searches {
+		at, first := c.start, m.spans[f.codes[c.row]].start
+		for at >= first && versions[at].isTooLate(c.time, s.visible) != 0 {
+			at--
+		}
+		if at >= first {
+			rows[c.row] = max(versions[at].row, key.Miss)
+			f.hasVersion[c.row], f.versionTimes[c.row] = true, versions[at].time
+			f.found.EntriesRead++
+		}
+	}
+}
+
+// narrowSearches moves each search to the last version up to its time, or else to the first of its list. The searches
+// take each step together, and without a branch, so that their cache misses can be prefetched.
+func (f *Finder) narrowSearches(m *memory, longest int32) {
 	searches, versions := f.searches, m.versions
 	f.middles = column.Resize(f.middles, len(searches))
 	middles := f.middles
@@ -195,17 +225,6 @@ func (f *Finder) findInLists(s *Snapshot) {
 			c.start += int(half) & -int(isReached)
 			c.length -= half
 			middles[n] = int32(c.start) + c.length/2
-		}
-	}
-	for _, c := range searches {
-		at, first := c.start, m.spans[f.codes[c.row]].start
-		for at >= first && versions[at].isTooLate(c.time, s.visible) != 0 {
-			at--
-		}
-		if at >= first {
-			rows[c.row] = max(versions[at].row, key.Miss)
-			f.hasVersion[c.row], f.versionTimes[c.row] = true, versions[at].time
-			f.found.EntriesRead++
 		}
 	}
 }
@@ -279,12 +298,14 @@ func (f *Finder) findSpilled(s *Snapshot, keys *column.Bytes) error {
 	})
 }
 
+// millisecondDigits are the digits of the times in a change.Log.
+const millisecondDigits = 3
+
 // dropEnded turns into misses the versions that a whole snapshot of the change log had ended by the rows' times.
 func (f *Finder) dropEnded(s *Snapshot) {
 	if len(s.endings) == 0 {
 		return
 	}
-	const millisecondDigits = 3
 	digits := s.table.clock.Digits()
 	records := f.found.Columns.Vectors()[s.table.records].(*column.Bytes)
 	for row, found := range f.found.Rows {

@@ -50,7 +50,7 @@ func addKey(keys *key.Batch, k string) {
 // define returns a table whose times are in milliseconds.
 func define(isLog bool) Definition {
 	text := schema.Of(schema.String)
-	table := &schema.Table{Name: "t", Time: "time", Columns: []schema.Column{
+	table := &schema.Table{Name: "t", Time: "time", Key: []string{"key"}, Columns: []schema.Column{
 		{Name: "key", Type: text}, {Name: "value", Type: text}, {Name: "time", Type: schema.TimestampOf(3)},
 	}}
 	if isLog {
@@ -59,11 +59,11 @@ func define(isLog bool) Definition {
 	return Definition{
 		Schema: table,
 		NewSet: func() column.Set { return &columns{isLog: isLog} },
-		Keys: func(rows column.Set, b *flow.Batch, keys *key.Batch) {
+		Keyings: []Keying{func(rows column.Set, b *flow.Batch, keys *key.Batch) {
 			for n := range b.Len {
 				addKey(keys, rows.(*columns).key.At(n))
 			}
-		},
+		}},
 		DeleteWhen: func(rows column.Set, b *flow.Batch, deleted []int32) []int32 {
 			for n := range b.Len {
 				c := rows.(*columns)

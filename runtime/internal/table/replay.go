@@ -209,6 +209,9 @@ func (t *Table) isProvisional(v version) bool { return t.recordOf(v).Flags&chang
 // fillUnchanged gives a row the values that its log left out, from an earlier version. loggedTime is the time in the
 // row's column. It reports false for a repeat of a change that no row of the stream can meet any more.
 func (t *Table) fillUnchanged(c *logged, loggedTime int64, previous version, passed int64) (isNeeded bool, err error) {
+	if len(t.definition.Schema.Key) == 0 {
+		return false, errPlaceholderWithoutKey
+	}
 	earlier, isRepeat := previous, false
 	if whole := t.replay.whole; whole != nil {
 		earlier, isRepeat = whole.repeated(c.code, loggedTime, previous)
@@ -238,6 +241,10 @@ func (t *Table) fillUnchanged(c *logged, loggedTime int64, previous version, pas
 	}
 	return true, err
 }
+
+var errPlaceholderWithoutKey = errors.New("it holds the placeholder of an unchanged TOAST value, " +
+	"and without a key nothing says whose value that is; " +
+	"give the table a key, or set the source table's REPLICA IDENTITY to FULL")
 
 var errPlaceholderBehind = errors.New("it holds the placeholder of an unchanged TOAST value, " +
 	"and its time is before that of an earlier change of its key; " +
@@ -306,7 +313,7 @@ func (t *Table) overrule(c *logged, newest version, passed int64) (err error) {
 	row := c.row
 	if c.stored() >= 0 {
 		record := t.recordOf(c.version)
-		record.Flags |= change.Provisional
+		record.Flags |= change.Provisional | change.Echo
 		row = likeHidden(t.copyRow(record, func(int) int32 { return c.stored() }), c.row)
 	}
 	for _, time := range outliving {

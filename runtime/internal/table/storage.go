@@ -30,6 +30,8 @@ type Spill interface {
 	// Floors yields, for each of the keys in the order given, the last entry of the same table that is not after that
 	// key, if there is one. It may be called from any goroutine.
 	Floors(keys *column.Bytes, order []int32, yield func(n int32, k, v []byte)) error
+	// Ceilings is Floors for the first entry that is not before each key.
+	Ceilings(keys *column.Bytes, order []int32, yield func(n int32, k, v []byte)) error
 }
 
 // Packer is the row serializer of a generated struct. It packs the columns in the order of their names, so that a spec
@@ -209,7 +211,7 @@ type probes struct {
 type probe struct {
 	// row is whatever tells the caller which question it is.
 	row int32
-	// inMemory is set if the memory has an answer, and memoryTime is its time. A spilled version must be newer.
+	// inMemory is set if the memory has an answer, and memoryTime is its time. A spilled version must be nearer.
 	inMemory   bool
 	memoryTime int64
 }
@@ -233,6 +235,20 @@ func (p *probes) ask(spill Spill, yield func(row int32, k, v []byte)) error {
 	return spill.Floors(&p.keys, p.order, func(n int32, k, v []byte) {
 		asked := p.probes[n]
 		if isOfSameKey(k, value.Raw(p.keys.At(int(n)))) && (!asked.inMemory || timeOf(k) > asked.memoryTime) {
+			yield(asked.row, k, v)
+		}
+	})
+}
+
+// askForward is ask for the first version that each key has from a time on.
+func (p *probes) askForward(spill Spill, yield func(row int32, k, v []byte)) error {
+	if len(p.probes) == 0 {
+		return nil
+	}
+	p.order = p.sorter.Sort(p.order, &p.keys)
+	return spill.Ceilings(&p.keys, p.order, func(n int32, k, v []byte) {
+		asked := p.probes[n]
+		if isOfSameKey(k, value.Raw(p.keys.At(int(n)))) && (!asked.inMemory || timeOf(k) < asked.memoryTime) {
 			yield(asked.row, k, v)
 		}
 	})

@@ -29,8 +29,8 @@ import (
 type Definition struct {
 	Schema *schema.Table
 	NewSet func() column.Set
-	// Keys adds the key of each of b.Len rows.
-	Keys func(rows column.Set, b *flow.Batch, keys *key.Batch)
+	// Keyings has exactly one if the table is a change log, or is read whole.
+	Keyings []Keying
 	// DeleteWhen, unless it is nil, appends to deleted the rows that are deletes.
 	DeleteWhen func(rows column.Set, b *flow.Batch, deleted []int32) []int32
 }
@@ -106,13 +106,13 @@ const isVersion, isDelete = 0, 1
 
 // KeyStage returns the stage that readies rows for Apply, on any goroutine. It sets the batch's Keys.
 func (d Definition) KeyStage(rows column.Set) flow.Stage {
-	var keys key.Batch
-	var keyed, deleted []int32
+	keys := make([]encodedKeys, len(d.Keyings))
+	var deleted []int32
 	scratch := new(flow.Batch)
 	return func(_ context.Context, b *flow.Batch, next func() error) error {
-		keys.Reset()
-		d.Keys(rows, b, &keys)
-		keyed = keys.Keyed(keyed)
+		for number, keying := range d.Keyings {
+			keys[number].encode(keying, rows, b)
+		}
 		deleted = d.findDeletes(rows, b, scratch, deleted[:0])
 		b.Keys.Reset()
 		rest := deleted
@@ -122,11 +122,7 @@ func (d Definition) KeyStage(rows column.Set) flow.Stage {
 				kind = isDelete
 				rest = rest[1:]
 			}
-			k := append(b.Keys.Data, kind)
-			if keyed[row] >= 0 {
-				k = keys.Append(k, row)
-			}
-			b.Keys.Extend(k)
+			b.Keys.Extend(appendKeys(append(b.Keys.Data, kind), keys, row))
 		}
 		return next()
 	}
@@ -153,7 +149,7 @@ func (d Definition) findDeletes(rows column.Set, b, scratch *flow.Batch, deleted
 	return deleted
 }
 
-// KeyOf returns the key of a row that has passed a KeyStage. It is empty if a part of the key is NULL.
+// KeyOf returns the only key of a row that has passed a KeyStage. It is empty if a part of the key is NULL.
 func KeyOf(rows *flow.Rows, row int) string { return rows.Keys.At(row)[1:] }
 
 // Changes is a range of rows that have passed a KeyStage.
@@ -178,12 +174,10 @@ func (t *Table) Apply(c Changes, passed int64) (times []int64, err error) {
 			vector.AppendRange(c.Rows.Vectors[i], c.From, c.To)
 		}
 	}
-	t.codeKeys(c)
-	added := addedRows{codes: t.codes, times: c.Times[c.From:c.To], isDeleted: t.isDeleted}
 	if t.records < 0 {
-		added.first = m.grew(c.To - c.From)
-		return added.times, t.putAll(added)
+		return c.Times[c.From:c.To], t.putByEachKeying(c, m.grew(c.To-c.From))
 	}
+	added := t.codeKeys(c, 0)
 	t.replay.start(t.RecordsOf(c.Rows), c.From)
 	t.follow(c.Partition, c.PartitionNumber, c.To-c.From)
 	added.first = m.grew(c.To - c.From)
@@ -203,13 +197,30 @@ type addedRows struct {
 	isDeleted []bool
 }
 
-// codeKeys sets codes and isDeleted for some changes.
-func (t *Table) codeKeys(c Changes) {
+// putByEachKeying makes versions of changes whose rows are in the memory from first on.
+func (t *Table) putByEachKeying(c Changes, first int32) error {
+	for keying := range t.definition.Keyings {
+		added := t.codeKeys(c, keying)
+		added.first = first
+		if err := t.putAll(added); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// codeKeys describes some changes under one keying, but for where their rows are. That is valid until the next call.
+func (t *Table) codeKeys(c Changes, keying int) addedRows {
+	hasSeveral := len(t.definition.Keyings) > 1
 	t.keys.Reset()
 	t.isDeleted = t.isDeleted[:0]
 	for row := c.From; row < c.To; row++ {
 		marked := c.Rows.Keys.At(row)
-		t.keys.Append(marked[1:])
+		if hasSeveral {
+			t.keys.Append(nthKey(marked[1:], keying))
+		} else {
+			t.keys.Append(marked[1:])
+		}
 		t.isDeleted = append(t.isDeleted, marked[0] == isDelete)
 	}
 	t.codes = column.Resize(t.codes, t.keys.Len())
@@ -220,6 +231,7 @@ func (t *Table) codeKeys(c Changes) {
 			t.codes[n] = key.NullKey
 		}
 	}
+	return addedRows{codes: t.codes, times: c.Times[c.From:c.To], isDeleted: t.isDeleted}
 }
 
 // putAll makes a version of each row that has a key, for a table that is no change log.

@@ -103,7 +103,7 @@ func (t *Table) load(w Whole, index *key.Index) (addedRows, error) {
 func (t *Table) describe(w Whole, index *key.Index) (added addedRows, err error) {
 	keys := new(key.Batch)
 	keys.Grow(w.Batch.Len)
-	w.Keys(w.Columns, w.Batch, keys)
+	w.Keyings[0](w.Columns, w.Batch, keys)
 	if err := FirstReject(w.Batch, w.Locate); err != nil {
 		return added, err
 	}

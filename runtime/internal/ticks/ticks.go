@@ -44,6 +44,14 @@ func (c Clock) Read(vectors []column.Vector) ([]int64, *column.Nulls) {
 	return seconds, &days.Nulls
 }
 
+// At returns the time of one row, which has one.
+func (c Clock) At(vectors []column.Vector, row int) int64 {
+	if days, isDate := vectors[c.Vector].(*column.Fixed[int32]); isDate {
+		return value.Midnight(days.At(row))
+	}
+	return vectors[c.Vector].(*column.Fixed[int64]).At(row)
+}
+
 // Advance returns the greatest time of an input after a row at t. An infinite time says nothing of how far the input
 // has come.
 func (c Clock) Advance(greatest, t int64) int64 {

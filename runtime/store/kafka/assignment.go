@@ -13,7 +13,7 @@ import (
 
 // checkVersions refuses a topic of versions that the copies of a group cannot share out as they do the stream.
 func (r *reader) checkVersions(assignment *group.Assignment) error {
-	if len(r.partitions) != assignment.TotalPartitions {
+	if r.table.Key != nil && len(r.partitions) != assignment.TotalPartitions {
 		return fmt.Errorf("the topics are not co-partitioned: %s has %d partitions and %s has %d; "+
 			"in a group, a join that waits takes topics with as many, both partitioned by the join's key",
 			assignment.Topic, assignment.TotalPartitions, r.name(), len(r.partitions))
@@ -23,6 +23,14 @@ func (r *reader) checkVersions(assignment *group.Assignment) error {
 			"so they cannot start at latest; start at earliest, or at a time")
 	}
 	return nil
+}
+
+// isUnassigned reports whether another copy in the group holds a partition. Versions without a key cannot be shared
+// out, so each copy holds all of theirs.
+func (r *reader) isUnassigned(partition int32) bool {
+	assignment := r.options.Assignment
+	isSharedOut := assignment != nil && (assignment.Table == r.table.Name || r.table.Key != nil)
+	return isSharedOut && !slices.Contains(assignment.Partitions, partition)
 }
 
 // seekAssignment narrows the reader to the assignment's partitions, and starts each at its committed position.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"maps"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -74,12 +73,9 @@ func (r *reader) Next(ctx context.Context) (flow.Split, error) {
 
 func (r *reader) Partitions() (all []flow.Partition) {
 	for _, number := range r.partitions {
-		c, assignment := r.newCursor(number), r.options.Assignment
+		c := r.newCursor(number)
 		c.isSinglePartition = true
-		all = append(all, flow.Partition{
-			Reader: c, Number: number,
-			IsUnassigned: assignment != nil && !slices.Contains(assignment.Partitions, number),
-		})
+		all = append(all, flow.Partition{Reader: c, Number: number, IsUnassigned: r.isUnassigned(number)})
 	}
 	return all
 }
@@ -121,7 +117,7 @@ func (r *reader) Measure(report flow.Report) {
 	}
 	report(flow.SourceUp, up, "table", r.table.Name)
 	for partition, offset := range r.consumedOffsets() {
-		if assignment := r.options.Assignment; assignment == nil || slices.Contains(assignment.Partitions, partition) {
+		if !r.isUnassigned(partition) {
 			report("lag_messages", float64(max(seen.ends[partition]-offset, 0)), "table", r.table.Name, "partition",
 				strconv.Itoa(int(partition)))
 		}
