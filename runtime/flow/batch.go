@@ -31,6 +31,10 @@ type Batch struct {
 	// Snapshots has, by table, the snapshot that the rows of a decoded batch see, however many joins consult it and
 	// whenever it is refreshed. A split may set some before it emits the batch.
 	Snapshots map[Store]any
+	// Attempt is set by the worker. IsBehind is set by a stage while it holds rows of earlier batches, whose rejects
+	// are still to come. That stage must catch up before its split has been read.
+	Attempt  Attempt
+	IsBehind bool
 
 	rejected map[int64]bool // positions rejected since the last Sweep
 	failed   map[int]bool   // the rows whose faults caused those rejections

@@ -31,6 +31,8 @@ type SourceCaps struct {
 	// name a group.
 	SupportsGroups bool
 	JoinGroup      func(ctx context.Context, options Options) (group.Membership, error)
+	// OpenLogs is set with JoinGroup. It takes the options of an assignment.
+	OpenLogs func(ctx context.Context, options Options) (group.Logs, error)
 }
 
 // Pace is how a source's rows arrive.

@@ -16,6 +16,8 @@ type Tally struct {
 	Fields
 	// OtherTables counts the changes that source_table left out.
 	OtherTables int64
+	// TooOld counts the rows that reached a dedupe already older than its within.
+	TooOld int64
 
 	Joins   map[string]*JoinCounts
 	Rejects []Reject
@@ -70,6 +72,7 @@ func (t *Tally) Add(other *Tally) {
 	t.FilesSkipped += other.FilesSkipped
 	t.GroupsSkipped += other.GroupsSkipped
 	t.OtherTables += other.OtherTables
+	t.TooOld += other.TooOld
 	t.add(&other.Fields)
 	for alias, more := range other.Joins {
 		counts := t.Join(alias)

@@ -43,6 +43,8 @@ type Job struct {
 	// AsOf are the aliases of the temporal joins. Waiting holds rows back for the joins that wait, and may be nil.
 	AsOf    []string
 	Waiting Operator
+	// Dedupes is nil if the job has none.
+	Dedupes Dedupes
 	// Outputs are in the order of the spec. An update is a job's only output.
 	Outputs []flow.Output
 	// CountsOutputs is set if the stats count the rows of each output.

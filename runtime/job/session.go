@@ -20,6 +20,7 @@ type session struct {
 	assignment  *group.Assignment
 	reader      flow.Reader
 	operator    Operator
+	keys        commit.Participant
 	outputs     []*sessionOutput
 	coordinator commit.Coordinator
 	// hasStarted is set once the executor has the reader, which it closes.
@@ -31,6 +32,7 @@ type session struct {
 
 func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment) error {
 	s := &session{run: r, assignment: assignment, operator: r.newOperator()}
+	s.addDedupes()
 	for index, output := range r.Outputs {
 		s.outputs = append(s.outputs, &sessionOutput{session: s, output: output, index: index})
 	}
@@ -106,6 +108,7 @@ func (s *session) openAlone(ctx context.Context) ([]commit.Participant, error) {
 	return []commit.Participant{
 		commit.Checkpointed("source_tables", sourceTables(s.inputs()), nil),
 		commit.Checkpointed("state", s.operator, s.operator.Committed),
+		s.keys,
 		commit.Checkpointed("stream", s.reader.Caps().Resumable, nil),
 	}, nil
 }
@@ -124,7 +127,7 @@ func (s *session) openAssigned(ctx context.Context) ([]commit.Participant, error
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", s.Stream.Table().Name, err)
 	}
-	return []commit.Participant{progress}, s.openInputs(ctx, committed)
+	return []commit.Participant{s.keys, progress}, s.openInputs(ctx, committed)
 }
 
 func (s *session) openInputs(ctx context.Context, committed group.Positions) error {

@@ -18,6 +18,7 @@ type Stats struct {
 	RowsFiltered  int64                       `json:"rows_filtered"`
 	RowsRejected  int64                       `json:"rows_rejected"`
 	EmptyRows     int64                       `json:"empty_rows,omitempty"`
+	RowsTooOld    int64                       `json:"rows_too_old,omitempty"`
 	Commits       int64                       `json:"commits,omitempty"`
 	FilesSkipped  int64                       `json:"files_skipped,omitempty"`
 	GroupsSkipped int64                       `json:"row_groups_skipped,omitempty"`
@@ -41,6 +42,7 @@ func (r *run) stats(failure error) *Stats {
 		EmptyRows:    r.totals.EmptyRows, FilesSkipped: r.totals.FilesSkipped, GroupsSkipped: r.totals.GroupsSkipped,
 		Joins: map[string]*flow.JoinCounts{},
 	}
+	s.RowsTooOld = r.totals.TooOld
 	for _, alias := range r.Joins {
 		s.Joins[alias] = r.totals.Join(alias)
 	}

@@ -53,6 +53,10 @@ func (r *run) summarize(to io.Writer) {
 	}
 	r.summarizeOutputs(&text)
 	r.summarizeUpdate(&text)
+	if r.totals.TooOld > 0 {
+		fmt.Fprintf(&text, "  dedupe: %s came already older than within, so repeats among those are not found\n",
+			counted(r.totals.TooOld, "row", "rows"))
+	}
 	if r.totals.FilesSkipped+r.totals.GroupsSkipped > 0 {
 		fmt.Fprintf(&text, "  ruled out %s and %s unread\n",
 			counted(r.totals.FilesSkipped, "file", "files"), counted(r.totals.GroupsSkipped, "row group", "row groups"))

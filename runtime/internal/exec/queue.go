@@ -20,6 +20,8 @@ type Queue struct {
 	// piecesAhead is how many pieces of one split may wait for the consumer.
 	piecesAhead int
 	nextCommit  time.Time
+	// wrap may be nil.
+	wrap func(flow.Split) flow.Split
 }
 
 // task is an entry of the queue: a split, a point that the operator waits for, or the operator's failure.
@@ -40,12 +42,18 @@ type task struct {
 func (q *Queue) Submit(split flow.Split) error { return q.submit(split, NoLimit) }
 
 func (q *Queue) submit(split flow.Split, limit int64) error {
+	if q.wrap != nil {
+		split = q.wrap(split)
+	}
 	t := &task{split: split, limit: limit, pieces: make(chan Piece, q.piecesAhead)}
 	if send(q.ctx, q.slots, struct{}{}) && send(q.ctx, q.ordered, t) && send(q.ctx, q.ready, t) {
 		return nil
 	}
 	return context.Cause(q.ctx)
 }
+
+// Wrap has the workers read what wrap makes of each split that is submitted from here on.
+func (q *Queue) Wrap(wrap func(flow.Split) flow.Split) { q.wrap = wrap }
 
 // Drain returns once all that was submitted has been consumed and released.
 func (q *Queue) Drain() error { return q.await(new(task)) }
@@ -57,6 +65,14 @@ func (q *Queue) IsCommitDue() bool {
 	}
 	q.startInterval()
 	return true
+}
+
+// CommitDue returns what receives when IsCommitDue would be true, which is never in a job of one commit.
+func (q *Queue) CommitDue() <-chan time.Time {
+	if q.config.CommitEvery == 0 {
+		return nil
+	}
+	return time.After(time.Until(q.nextCommit))
 }
 
 // Barrier drains the queue and has the job commit. The operator's state must account for exactly what it has submitted.

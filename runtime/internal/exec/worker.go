@@ -29,6 +29,7 @@ type worker struct {
 func newWorker(config Config, pipeline *flow.Pipeline, pools []flow.RowPool) *worker {
 	w := &worker{pipeline: pipeline, keepOrigins: config.KeepOrigins, byBatch: config.PiecePerBatch}
 	pipeline.Batch.MaxRows = config.BatchRows
+	pipeline.Batch.Attempt = w.attempt
 	end := w.collect
 	if len(pools) > 1 {
 		w.fork = newFork(w, config, pools)
@@ -102,7 +103,7 @@ func (w *worker) process() error {
 	}
 	column.Poison(b.Columns...)
 	// Only between decoded batches are the rejects complete up to a row.
-	if len(b.Tally.Rejects) > 0 || w.byBatch {
+	if len(b.Tally.Rejects) > 0 && !b.IsBehind || w.byBatch {
 		return w.flush(b.Tally.Take())
 	}
 	return w.ctx.Err()
