@@ -105,9 +105,14 @@ func (v *List[E]) Size(from, to int) int {
 
 // Reset implements Vector.
 func (v *List[E]) Reset() {
+	v.ResetOwn()
+	v.Child().Reset()
+}
+
+// ResetOwn is Reset for a caller that resets the elements itself.
+func (v *List[E]) ResetOwn() {
 	v.clear()
 	v.Ends = v.Ends[:0]
-	v.Child().Reset()
 }
 
 // reserve implements Vector.
@@ -196,11 +201,16 @@ func (v *Struct[F]) Size(from, to int) (size int) {
 
 // Reset implements Vector.
 func (v *Struct[F]) Reset() {
-	v.clear()
-	v.rows = 0
+	v.ResetOwn()
 	for _, field := range v.Vectors() {
 		field.Reset()
 	}
+}
+
+// ResetOwn is Reset for a caller that resets the fields itself.
+func (v *Struct[F]) ResetOwn() {
+	v.clear()
+	v.rows = 0
 }
 
 // reserve implements Vector. The fields grow as they are appended to.

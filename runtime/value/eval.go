@@ -21,6 +21,11 @@ type Eval struct {
 
 	wides      []*wideFraction
 	widesInUse int
+
+	// generated is the struct that Scratch returns, and finished counts the times that strings were freed.
+	generated any
+	finished  uint64
+	isHeld    bool
 }
 
 // Failf records a row error, unless the row has one already.
@@ -34,14 +39,22 @@ func (e *Eval) Failf(format string, args ...any) {
 func (e *Eval) Failed() bool { return e.err != nil }
 
 // Finish ends an expression and returns its error. Strings and fractions that
-// the expression built are invalid afterwards.
+// the expression built are invalid afterwards, unless they are held.
 func (e *Eval) Finish() error {
 	err := e.err
-	e.err, e.scratch, e.widesInUse = nil, e.scratch[:0], 0
+	e.err = nil
+	if !e.isHeld {
+		e.free()
+	}
+	return err
+}
+
+func (e *Eval) free() {
+	e.scratch, e.widesInUse = e.scratch[:0], 0
+	e.finished++
 	if e.trial != nil {
 		e.trial.scratch, e.trial.widesInUse = e.trial.scratch[:0], 0
 	}
-	return err
 }
 
 // Trial returns the Eval for a cast whose failure means NULL. See Tried.

@@ -32,6 +32,9 @@ func mapRunes(e *Eval, s string, change func(rune) rune) string {
 func Concat(e *Eval, parts ...string) string {
 	text := e.scratch
 	for _, part := range parts {
+		if e.Exceeds(len(text) + len(part)) {
+			return ""
+		}
 		text = append(text, part...)
 	}
 	return e.keep(text)
@@ -113,7 +116,7 @@ func Replace(e *Eval, s, old, replacement string) string {
 	for {
 		before, after, found := strings.Cut(s, old)
 		text = append(text, before...)
-		if !found {
+		if !found || e.Exceeds(len(text)) {
 			return e.keep(text)
 		}
 		text, s = append(text, replacement...), after
@@ -181,7 +184,7 @@ func RegexpReplace(e *Eval, s string, pattern *regexp.Regexp, replacement string
 	text, done := e.scratch, 0
 	for _, match := range pattern.FindAllStringSubmatchIndex(s, most) {
 		text, done = append(text, s[done:match[0]]...), match[1]
-		for i := 0; i < len(replacement); i++ {
+		for i := 0; i < len(replacement) && !e.Exceeds(len(text)); i++ {
 			if replacement[i] != '\\' || i+1 == len(replacement) {
 				text = append(text, replacement[i])
 				continue

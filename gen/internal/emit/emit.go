@@ -58,6 +58,8 @@ type generator struct {
 	// readers are the interfaces of the custom stores.
 	readers      []templates.Reader
 	optionFields namespace
+	// scratch is nil until an expression needs it.
+	scratch *scratch
 	// paramFields has the field of each parameter, and paramsMember is the worker's field for them all.
 	paramFields  map[string]string
 	paramsMember string

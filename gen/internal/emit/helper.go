@@ -12,12 +12,16 @@ import (
 var helperNouns = map[expr.Op]string{
 	expr.In: "In", expr.Case: "Case", expr.Coalesce: "Coalesce", expr.Try: "Try",
 	expr.Element: "Element", expr.Entry: "Entry", expr.Extreme: "Extreme",
+	expr.MakeList: "List", expr.MakeStruct: "Struct", expr.Transform: "List", expr.Fill: "List", expr.Contains: "Contains",
 }
 
 // helper returns the method that computes a part of an expression.
 func (f *frame) helper(e *expr.Expr) string {
 	if e.Op == expr.Outlined {
 		e = e.Args[0]
+	}
+	if e.Op == expr.Shared {
+		return f.sharedHelper(e)
 	}
 	if f.helpers[e] == "" {
 		f.helpers[e] = f.methods().claim(f.name + cmp.Or(helperNouns[e.Op], "Part"))
@@ -40,7 +44,7 @@ func (f *frame) define(name string, e *expr.Expr) {
 		results = append(results, jen.Bool())
 	}
 	body := &body{f.inner(), e.Type, e.Nullable}
-	f.method(name, comment...).Params(f.params()...).Params(results...).BlockFunc(func(block *jen.Group) {
+	f.method(name, comment...).Params(f.helperParams(e)...).Params(results...).BlockFunc(func(block *jen.Group) {
 		body.returns(block, e)
 	})
 }
@@ -106,6 +110,12 @@ func (b *body) returns(block *jen.Group, e *expr.Expr) {
 		b.returnEntry(block, e)
 	case e.Op == expr.Extreme:
 		b.returnExtreme(block, e)
+	case e.Op == expr.Contains:
+		b.returnContains(block, e)
+	case e.Op == expr.Let:
+		b.returnLet(block, e)
+	case isBuilt(e):
+		b.returnBuilt(block, e)
 	case isThreeValued(e):
 		b.returnLogic(block, e)
 	default:
@@ -165,10 +175,7 @@ func (b *body) returnEntry(block *jen.Group, e *expr.Expr) {
 	args := b.guarded(block, e)
 	entries := func(part string) jen.Code { return jen.Add(args[0].vector).Dot("Elems").Dot("Fields").Dot(part) }
 	block.Var().Id("wanted").Add(b.valueType(e.Args[1].Type)).Op("=").Add(args[1].code)
-	block.For(
-		jen.List(jen.Id("at"), jen.Id("end")).Op(":=").Add(args[0].vector).Dot("Span").Call(args[0].row), jen.Id("at").
-			Op("<").Id("end"), jen.Id("at").Op("++"),
-	).Block(
+	block.Add(eachElement(args[0].vector, args[0].row)).Block(
 		jen.If(jen.Id("entry").Op(":=").Add(at(entries("Key"), jen.Id("at"), nil).code),
 			b.truth(nil, e.Test, true).code).Block(
 			jen.Return(at(entries("Value"), jen.Id("at"), nil).code, nullAt(entries("Value"), jen.Id("at")).isKnown),
@@ -201,6 +208,12 @@ func (b *body) returnExtreme(block *jen.Group, e *expr.Expr) {
 // appendValue adds the statements that append an expression's value to a vector. A computed value gets its own method.
 func (f *frame) appendValue(loop *jen.Group, vector jen.Code, name string, e *expr.Expr, sql string) {
 	switch {
+	case e.Type.IsNested():
+		own := f.streamFrame(f.file, name)
+		own.defineBuilder(own.name, e)
+		loop.Add(f.call(own.name, jen.Op("&").Add(vector)))
+		f.check(loop, sql, e)
+		return
 	case e.Op == expr.Column && e.Nullable:
 		o := f.operand(loop, e)
 		loop.Add(vector).Dot("Put").Call(o.code, o.nulls[0].isKnown)

@@ -3,6 +3,7 @@ package emit
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -26,10 +27,11 @@ type operand struct {
 // isHelper reports whether an expression is computed by a method of its own.
 func isHelper(e *expr.Expr) bool {
 	switch e.Op {
-	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme, expr.Outlined:
+	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme, expr.Outlined,
+		expr.Shared, expr.Contains, expr.Let:
 		return true
 	}
-	return isThreeValued(e)
+	return isThreeValued(e) || isBuilt(e)
 }
 
 // needsStatements reports whether operand adds statements for an expression.
@@ -52,6 +54,12 @@ func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 	switch e.Op {
 	case expr.Column:
 		vector, row := f.vector(e.Ref)
+		if e.Nullable {
+			o.nulls = []nullTest{nullAt(vector, row)}
+		}
+		return at(vector, row, o.nulls)
+	case expr.Variable:
+		vector, row := jen.Id(e.Name).Dot("In"), jen.Id(e.Name).Dot("Row")
 		if e.Nullable {
 			o.nulls = []nullTest{nullAt(vector, row)}
 		}
@@ -85,7 +93,7 @@ func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 		o.code = jen.Qual(e.Func.Package, e.Func.Name)
 	case expr.Static:
 		o.code = jen.Id(f.static(e))
-	case expr.Local:
+	case expr.Local, expr.Position:
 		o.code = jen.Id(e.Name)
 	case expr.And, expr.Or, expr.IsNull, expr.Same:
 		o.term = f.truth(before, e, true)
@@ -96,7 +104,7 @@ func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 }
 
 func (f *frame) helperResult(before *jen.Group, e *expr.Expr) (o operand) {
-	o.code = f.call(f.helper(e))
+	o.code = f.callHelper(e)
 	if !needsStatements(e) {
 		return o
 	}
@@ -147,23 +155,31 @@ func (f *frame) strict(before *jen.Group, e *expr.Expr) (o operand) {
 	case expr.Compare:
 		o.term = comparison(e.Name, e.Args[0].Type, args[0], args[1])
 	default:
-		function := jen.Qual(e.Func.Package, e.Func.Name)
-		f.called[e.Func.Name] = true
-		if e.Func.Typed {
-			function.Types(f.valueType(e.Type))
-		}
-		o.code = function.CallFunc(func(list *jen.Group) {
-			if takesEval := e.Func.Builds || e.Func.Fails; takesEval && e.Func.Trial && !e.Func.Optional {
-				list.Add(f.batch()).Dot("Trial").Call()
-			} else if takesEval {
-				list.Add(f.eval())
-			}
-			for _, arg := range args {
-				list.Add(arg.code)
-			}
-		})
+		o.code = f.callOf(e, args)
 	}
 	return o
+}
+
+// callOf returns the call of an expression's Func.
+func (f *frame) callOf(e *expr.Expr, args []operand) jen.Code {
+	function := jen.Qual(e.Func.Package, e.Func.Name)
+	if pkg, isRuntime := strings.CutPrefix(e.Func.Package, types.Runtime); isRuntime {
+		function = f.runtime(pkg, e.Func.Name)
+	}
+	f.called[e.Func.Name] = true
+	if e.Func.Typed {
+		function.Types(f.valueType(e.Type))
+	}
+	return function.CallFunc(func(list *jen.Group) {
+		if takesEval := e.Func.Builds || e.Func.Fails; takesEval && e.Func.Trial && !e.Func.Optional {
+			list.Add(f.batch()).Dot("Trial").Call()
+		} else if takesEval {
+			list.Add(f.eval())
+		}
+		for _, arg := range args {
+			list.Add(arg.code)
+		}
+	})
 }
 
 func (f *frame) eval() jen.Code { return jen.Op("&").Add(f.batch()).Dot("Eval") }

@@ -39,14 +39,16 @@ func (g *generator) computeStage(compute *ir.Compute, suffix string) jen.Code {
 	method, member := ownName(g.members, "compute", suffix), ownName(g.members, "computed", suffix)
 	set := ownName(g.globals, "computedColumns", suffix)
 	var paths []string
+	var evaluated []*expr.Expr
 	for _, leaf := range compute.Leaves {
-		paths = append(paths, leaf.Path)
+		paths, evaluated = append(paths, leaf.Path), append(evaluated, leaf.Expr)
 	}
 	fields := goNames(paths, "Vectors")
 	var vectors []vector
 	f := g.reservedFrame("select")
 	f.method(method, commentLine("%s evaluates the columns that are not merely copied.", method)).Params().
 		Block(f.eachRow(func(loop *jen.Group) {
+			defer f.shareMemos(loop, evaluated...)()
 			for _, leaf := range compute.Leaves {
 				field := fields[leaf.Path]
 				g.computed[leaf.Column] = jen.Id("w").Dot(member).Dot(field)

@@ -24,7 +24,7 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 		}
 		return chain(orLevel, terms...)
 	case e.Op == expr.Outlined && isLogic(e.Args[0]):
-		return term{code: f.call(f.test(e.Args[0], wanted))}
+		return term{code: f.call(f.test(e.Args[0], wanted), variableArgs(e.FreeVariables())...)}
 	case e.Op == expr.Not:
 		return f.truth(before, e.Args[0], !wanted)
 	case e.Op == expr.IsNull:
@@ -34,9 +34,9 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 		if wanted {
 			test = "IsTrue"
 		}
-		return term{code: jen.Qual(valuePkg, test).Call(f.call(f.helper(e)))}
+		return term{code: jen.Qual(valuePkg, test).Call(f.callHelper(e))}
 	case before == nil && needsStatements(e):
-		return term{code: f.call(f.helper(e))}.is(wanted)
+		return term{code: f.callHelper(e)}.is(wanted)
 	case e.Op == expr.Same:
 		return f.same(before, e).is(wanted)
 	}
@@ -49,7 +49,7 @@ func (f *frame) truth(before *jen.Group, e *expr.Expr, wanted bool) term {
 func (f *frame) test(e *expr.Expr, wanted bool) string {
 	name := f.methods().claim(f.name + "Part")
 	condition := f.inner().truth(nil, e, wanted)
-	f.method(name, commentLine("%s tests a part of %s.", name, f.name)).Params(f.params()...).Bool().
+	f.method(name, commentLine("%s tests a part of %s.", name, f.name)).Params(f.helperParams(e)...).Bool().
 		Block(jen.Return(condition.code))
 	return name
 }
@@ -59,7 +59,7 @@ func (f *frame) nullness(e *expr.Expr, wanted bool) term {
 		return term{code: jen.Lit(!wanted)}
 	}
 	if needsStatements(e) || e.CanFail() {
-		test := term{code: jen.Qual(valuePkg, "IsNull").Call(f.call(f.helper(e)))}
+		test := term{code: jen.Qual(valuePkg, "IsNull").Call(f.callHelper(e))}
 		return test.is(wanted)
 	}
 	// Only the tests are used, so the value must declare nothing and use no variable.
@@ -71,7 +71,7 @@ func (f *frame) nullness(e *expr.Expr, wanted bool) term {
 }
 
 func (f *frame) nullTests(e *expr.Expr) (tests []nullTest) {
-	if e.Nullable && (e.Op == expr.Column || e.Op == expr.Field || e.Op == expr.Const) {
+	if e.Nullable && (e.Op == expr.Column || e.Op == expr.Variable || e.Op == expr.Field || e.Op == expr.Const) {
 		return f.operand(nil, e).nulls
 	}
 	for i := 0; e.Nullable && i < len(e.Args); i++ {

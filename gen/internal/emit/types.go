@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"cmp"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/lookupgen/lookupgen/gen/internal/types"
@@ -40,6 +42,7 @@ func (g *generator) structOf(t schema.Type, hint string) *structNames {
 	if known := g.structs[t.String()]; known != nil {
 		return known
 	}
+	hint = cmp.Or(hint, typeNoun(t))
 	var names []string
 	for _, field := range t.Fields {
 		names = append(names, field.Name)

@@ -35,6 +35,9 @@ type binder struct {
 	// needed.
 	isExact bool
 	exact   *binder
+	// parameters are those of the lambdas around, the innermost last, and lambdas counts those lambdas.
+	parameters []Named
+	lambdas int
 }
 
 func newBinder(text string, scope Scope) *binder {
@@ -67,7 +70,7 @@ func checkSize(n *node, e *Expr) {
 
 // trackInteger keeps hugeInteger set through a case, a built-in function or a negation, and clears it at a cast.
 func (b *binder) trackInteger(n *node, e *Expr) {
-	_, isBuiltIn := functions[n.text]
+	_, isBuiltIn := b.scope.builtIn(n.text)
 	switch {
 	case e.Type.Kind != schema.Decimal:
 	case n.kind == castNode:
@@ -75,7 +78,7 @@ func (b *binder) trackInteger(n *node, e *Expr) {
 	case n.kind == caseNode, n.kind == callNode && isBuiltIn, n.kind == operatorNode && n.text == "negate":
 		e.hugeInteger = !slices.ContainsFunc(n.args, func(arg *node) bool {
 			bound := b.bound[arg]
-			return !bound.isInteger() && bound.Type.Kind != schema.Bool && bound.Type.Kind != schema.Null
+			return bound == nil || !bound.isInteger() && bound.Type.Kind != schema.Bool && bound.Type.Kind != schema.Null
 		})
 	}
 }
@@ -100,8 +103,8 @@ func (b *binder) operands(nodes []*node) (args []*Expr) {
 // value binds an expression that stands alone.
 func (b *binder) value(n *node) *Expr {
 	e := b.operand(n)
-	if e.Type.Kind == schema.Null {
-		return e.as(int32Type)
+	if e.Type.Holds(schema.Null) {
+		return cast(n.start, e, settled(e.Type)).named(e.SQL)
 	}
 	return e
 }
@@ -118,7 +121,7 @@ func asCondition(at int, e *Expr) *Expr {
 func (b *binder) bindNode(n *node) *Expr {
 	switch n.kind {
 	case nameNode:
-		column, fields := b.scope.resolve(n.names)
+		column, fields := b.resolve(n.names)
 		e := column.Expr
 		if e == nil {
 			panic(reported)
@@ -146,6 +149,12 @@ func (b *binder) bindNode(n *node) *Expr {
 		return b.bindCase(n.start, n.args)
 	case intervalNode:
 		return b.bindInterval(n)
+	case listNode:
+		return listOf(n.start, b.operands(n.args))
+	case lambdaNode:
+		fail(n.start, "only the built-in list_transform and list_filter take a lambda")
+	case structNode:
+		return b.bindStruct(n)
 	case callNode:
 		return b.bindCall(n)
 	}

@@ -30,8 +30,10 @@ func (b *binder) bindCall(n *node) *Expr {
 	if n.text == "if" && len(n.args) == 3 {
 		return b.bindCase(n.start, n.args)
 	}
-	f, known := functions[n.text]
-	if !known {
+	f, known := b.scope.builtIn(n.text)
+	if _, takesLambda := lambdaFunctions[n.text]; takesLambda && !b.scope.hasUserFunction(n.text) {
+		return b.bindLambdaCall(n)
+	} else if !known {
 		f, known = b.scope.callable()[n.text]
 	}
 	if !known && slices.Contains([]string{"sum", "count", "avg", "min", "max"}, n.text) {

@@ -20,6 +20,9 @@ func tryCast(at int, e *Expr, to schema.Type) *Expr {
 	if e.isFraction() && !to.IsNumber() && to.Kind != schema.Bool {
 		e = roundByDefault(e)
 	}
+	if e.Type.IsNested() && e.Type.Kind == to.Kind && !e.Type.Equal(to) && !e.IsNullConst() {
+		return castNested(at, e, to, func(part *Expr, to schema.Type) *Expr { return tryCast(at, part, to) })
+	}
 	// The placeholder marks where the cast's own calls end, and keeps a constant from failing at compile time.
 	placeholder := local("operand", e.Type).named(e.SQL)
 	placeholder.Nullable = e.Nullable
@@ -61,6 +64,10 @@ func cast(at int, e *Expr, to schema.Type) *Expr {
 	}
 	var casted *Expr
 	switch {
+	case from.Kind == schema.Null:
+		casted = null(to)
+	case from.IsNested() && from.Kind == to.Kind:
+		casted = castNested(at, e, to, func(part *Expr, to schema.Type) *Expr { return cast(at, part, to) })
 	case from.IsNested() || to.IsNested():
 	case to.Kind == schema.String:
 		casted = toText(e).as(to)
@@ -175,7 +182,7 @@ func castMoment(e *Expr, to schema.Type) *Expr {
 
 // castLossless converts a value for a written column. Only a quotient, or a value that becomes a float, may be rounded.
 func castLossless(e *Expr, to schema.Type) *Expr {
-	if e.IsNullConst() {
+	if e.IsNullConst() || e.Type.Kind == schema.Null {
 		return null(to)
 	}
 	if e.unrounded != nil {
@@ -183,6 +190,10 @@ func castLossless(e *Expr, to schema.Type) *Expr {
 	}
 	if e.isFraction() && to.IsNumber() {
 		return cast(0, e, to)
+	}
+	if e.Type.IsNested() && e.Type.Kind == to.Kind && !e.Type.Equal(to) {
+		checkSameFields(e, to)
+		return castNested(0, e, to, castLossless)
 	}
 	e = adapt(0, e, to)
 	from := e.Type

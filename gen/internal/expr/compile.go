@@ -55,8 +55,9 @@ func Value(text string, scope Scope) (_ *Expr, mistake *Error) {
 	return roundByDefault(newBinder(text, scope).value(root)), nil
 }
 
-// Selection compiles an item of select, which may stand for several columns.
-func Selection(text string, scope Scope) (_ []Named, mistake *Error) {
+// Selection compiles an item of select, which may stand for several columns. After a mistake it still returns the
+// column that as names, without an Expr, so that a later item which uses that name draws no second mistake.
+func Selection(text string, scope Scope) (columns []Named, mistake *Error) {
 	defer catch(&mistake)
 	c := newCursor(text)
 	if c.peek(0).is("*") || c.peek(1).is(".") && c.peek(2).is("*") {
@@ -74,16 +75,19 @@ func Selection(text string, scope Scope) (_ []Named, mistake *Error) {
 	if c.peek(0).kind != endToken {
 		c.unexpected("an operator, as, or the end")
 	}
+	if path != nil {
+		columns = []Named{{Path: path}}
+	}
 	b := newBinder(text, scope)
 	e := roundByDefault(b.value(root))
 	switch {
 	case len(path) > maxTypeDepth:
 		fail(root.end, "this nests deeper than the limit of %d", maxTypeDepth)
 	case path != nil:
-	case e.Op == Field:
+	case e.Op == Field && (root.kind != nameNode || len(root.names) > 1):
 		path = []string{e.Name}
 	case root.kind == nameNode:
-		column, _ := scope.resolve(root.names)
+		column, _ := b.resolve(root.names)
 		path = column.Path
 	default:
 		path = []string{e.SQL}
@@ -180,7 +184,11 @@ func Assign(e *Expr, to *schema.Column) (_ *Expr, mistake *Error) {
 	if to.NotNull && assigned.IsNullConst() {
 		fail(0, "the value is NULL, but column %q is declared not null", to.Name)
 	} else if to.NotNull && assigned.Nullable {
-		assigned = build(Coalesce, to.Type, false, assigned, failing("Missing").typed().of(to.Type, textArg(to.Name)))
+		missing := failing("Missing").typed().of(to.Type, textArg(to.Name))
+		if to.Type.IsNested() {
+			missing = inLists("Missing").failing().fills(to.Type, textArg(to.Name))
+		}
+		assigned = build(Coalesce, to.Type, false, assigned, missing)
 	}
 	return assigned.Rounded().named(e.SQL), nil
 }

@@ -47,6 +47,16 @@ const (
 	Entry    // of the map Args[0], whose Local key passes Test against the Local wanted, Args[1]
 	Extreme  // of the Args that are not NULL, the one that as the Local candidate passes Test against the Local best
 	Outlined // Args[0], in a function of its own
+	Shared // Args[0], which is the earlier column Name of select, evaluated once for a row
+
+	MakeList // of the elements Args
+	MakeStruct // of the fields Args
+	Fill // strict: what Func appends to a vector, given Args
+	Contains // strict: whether the list Args[0] has a Local entry that passes Test against the Local wanted, Args[1]
+	Transform // of each element of the list or map Args[0] that passes Test: the element Args[1], or the entry Args[1:]
+	Let // Args[1], whose Variable is the nested Args[0]; NULL if that is
+	Variable // Name, which is a value of the Transform or the Let above
+	Position // Name, which counts the elements of the Transform above from 1
 )
 
 // Ref names a vector.
@@ -99,6 +109,12 @@ type Expr struct {
 	written *operation
 	// unrounded is set on a quotient that was rounded by default. It is the fraction before rounding.
 	unrounded *Expr
+	// items are the Args of a MakeList or a MakeStruct as they were written.
+	items []*Expr
+	// owner is the Name of the Transform or the Let to which a Variable or a Position belongs.
+	owner string
+	// digest stands for the Shape of a Shared expression, which could be exponentially long.
+	digest string
 	size      int
 }
 
@@ -198,9 +214,18 @@ func (e *Expr) Unwidened() *Expr {
 func (e *Expr) IsNullConst() bool { return e.Op == Const && e.Value == nil }
 
 // Any reports whether test holds for e or a part of it.
-func (e *Expr) Any(test func(*Expr) bool) bool {
-	return test(e) || e.Test != nil && e.Test.Any(test) ||
-		slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Any(test) })
+func (e *Expr) Any(test func(*Expr) bool) bool { return e.anyUnseen(test, map[*Expr]bool{}) }
+
+// anyUnseen looks inside each Shared expression only once.
+func (e *Expr) anyUnseen(test func(*Expr) bool, seen map[*Expr]bool) bool {
+	if e.Op == Shared {
+		if seen[e.Args[0]] {
+			return false
+		}
+		seen[e.Args[0]] = true
+	}
+	return test(e) || e.Test != nil && e.Test.anyUnseen(test, seen) ||
+		slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.anyUnseen(test, seen) })
 }
 
 // Refs calls visit for each vector that e reads.
@@ -216,13 +241,17 @@ func (e *Expr) Refs(visit func(Ref)) {
 // CanFail reports whether e may be a row error.
 func (e *Expr) CanFail() bool {
 	return e.Any(func(part *Expr) bool {
-		return part.Func.Fails && part.Op == Call && (!part.Func.Trial || part.Func.Optional)
+		return part.Func.Fails && part.callsFunc() && (!part.Func.Trial || part.Func.Optional) || part.MayOutgrow()
 	})
 }
 
+func (e *Expr) callsFunc() bool { return e.Op == Call || e.Op == Fill }
+
 // UsesEval reports whether evaluating any of the expressions must end with the Eval's Finish. It ignores nil ones.
 func UsesEval(expressions ...*Expr) bool {
-	takesEval := func(part *Expr) bool { return part.Op == Call && (part.Func.Fails || part.Func.Builds) }
+	takesEval := func(part *Expr) bool {
+		return part.callsFunc() && (part.Func.Fails || part.Func.Builds) || part.Op == Shared || part.MayOutgrow()
+	}
 	return slices.ContainsFunc(expressions, func(e *Expr) bool { return e != nil && e.Any(takesEval) })
 }
 
@@ -258,6 +287,8 @@ func All(conditions []*Expr) *Expr {
 func (e *Expr) Shape() string {
 	if e == nil {
 		return ""
+	} else if e.Op == Shared {
+		return e.Type.String() + e.digest
 	}
 	var args []string
 	for _, arg := range e.Args {

@@ -76,7 +76,7 @@ func (e *Expr) isDecimalValue() bool {
 func (b *binder) rebindExactly(n *node, float *Expr) (e *Expr) {
 	if b.exact == nil {
 		b.exact = newBinder(b.text, b.scope)
-		b.exact.isExact = true
+		b.exact.isExact, b.exact.parameters, b.exact.lambdas = true, b.parameters, b.lambdas
 	}
 	// A mistake that only decimals can make, such as a product of too many places, leaves the node a float.
 	var mistake *Error

@@ -2,7 +2,7 @@ package expr
 
 import "github.com/lookupgen/lookupgen/runtime/schema"
 
-// functions are those that expressions may call. A new one is a row here, and its helper in package value.
+// functions are those whose names a spec's own functions may not have. It gains no rows, as one could break a spec.
 var functions = map[string]function{
 	"coalesce": {1, many, func(c *call) *Expr { return coalesce(unify(c.at, c.args...)...) }},
 	"ifnull":   {2, 2, func(c *call) *Expr { return coalesce(unify(c.at, c.args...)...) }},
@@ -69,6 +69,15 @@ var functions = map[string]function{
 	"epoch_ns":     {1, 1, func(c *call) *Expr { return epoch(c, 9) }},
 
 	"masklen": simple(pure("Masklen"), int32Type, (*call).network),
+}
+
+// replaceable are the other functions that expressions may call. A spec's own function of the same name takes the place
+// of one. A new function is a row here, and its helper in package value.
+var replaceable = map[string]function{
+	"list_contains": {2, 2, listContains},
+	"string_split": {2, 2, stringSplit},
+	"array_to_string": {2, 2, arrayToString},
+	"regexp_extract_all": {2, 4, regexpExtractAll},
 }
 
 // simple is a function that calls one helper. A string keeps the collation of its first argument.

@@ -21,6 +21,9 @@ const (
 	caseNode                     // conditions and results in turn, and then the else
 	fieldNode                    // text is the field
 	intervalNode                 // text is the interval, or with an argument, its unit
+	listNode // args are the elements
+	structNode // names are the fields, and args their values
+	lambdaNode // names are the parameters, and args has the body
 )
 
 // node is an expression as it was written.
@@ -201,6 +204,10 @@ func (c *cursor) parsePrimary() *node {
 		c.expect(")")
 		inner.start, inner.end = t.start, c.tokens[c.at-1].end
 		return &inner
+	case c.accept("["):
+		return c.parseList(t.start)
+	case c.accept("{"):
+		return c.parseStruct(t.start, "}")
 	case t.kind == wordToken && !c.peek(1).is("."):
 		if n := c.parseWord(t.start, strings.ToLower(t.text)); n != nil {
 			return n
@@ -222,6 +229,7 @@ func (c *cursor) parsePrimary() *node {
 func (c *cursor) parseWord(start int, word string) *node {
 	next := c.peek(1)
 	kind, _ := kindNamed(word)
+	_, takesLambda := lambdaFunctions[word]
 	switch {
 	case word == "null" || word == "true" || word == "false":
 		c.take()
@@ -246,6 +254,10 @@ func (c *cursor) parseWord(start int, word string) *node {
 		part := c.finish(stringNode, c.take().text, next.end)
 		c.expect("from")
 		return c.finish(callNode, "date_part", start, append([]*node{part}, c.parseArguments()...)...)
+	case word == "struct_pack" && c.accept(word, "("):
+		return c.parseStruct(start, ")")
+	case takesLambda && c.accept(word, "("):
+		return c.parseLambdaCall(start, word)
 	case c.accept(word, "("):
 		return c.finish(callNode, word, start, c.parseArguments()...)
 	}

@@ -23,6 +23,8 @@ type Relation struct {
 	Broken bool
 	// Functions are the user's own. An expression may call the functions of any relation in its scope.
 	Functions []*UserFunction
+	// earlier are the columns of select so far. Like Functions, they belong to the whole scope.
+	earlier []Named
 	// Params are the job's. An expression may name them if any relation in its scope has them.
 	Params *Params
 }
@@ -109,6 +111,7 @@ func (s Scope) resolve(names []token) (Named, []token) {
 				schema.Quote(r.Alias)+"."+schema.Quote(nameOf(column)))
 		}
 		known = append(known, r.names()...)
+		known = append(known, (&Relation{Columns: r.earlier}).names()...)
 		broken = broken || r.Broken
 	}
 	if len(names) > 1 && (len(candidates) == 0 && !broken || pick(s, names[0].text, aliasOf) != nil) {

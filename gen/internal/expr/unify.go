@@ -33,6 +33,8 @@ func adapt(at int, e *Expr, neighbour schema.Type) *Expr {
 		return e.as(neighbour)
 	case !e.literal || neighbour.Kind == schema.Null || neighbour.Kind == schema.String:
 		return e
+	case e.Type.IsNested():
+		return adaptNested(at, e, neighbour)
 	case e.Type.Kind == schema.String && types.IsFraction(neighbour):
 		return readExactly(at, e.Value.(string)).named(e.SQL)
 	case e.Type.Kind == schema.String && neighbour.Kind == schema.Date:
@@ -59,6 +61,8 @@ func common(a, b schema.Type) (t schema.Type, related bool) {
 	case b.Kind == schema.Null || a.Equal(b):
 		a.Nocase = a.Nocase || b.Nocase
 		return a, true
+	case a.IsNested() && a.Kind == b.Kind:
+		return commonNested(a, b)
 	case a.IsInteger() && b.IsInteger():
 		return commonInteger(a, b), true
 	case a.IsNumber() && b.IsFloat() && a.Kind == schema.Decimal:

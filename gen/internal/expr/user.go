@@ -2,6 +2,7 @@ package expr
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -29,15 +30,30 @@ type UserType struct {
 	IsInt bool
 }
 
-// IsBuiltIn reports whether expressions have a function of this name already.
+// IsBuiltIn reports whether a name belongs to a function that a spec cannot replace with its own.
 func IsBuiltIn(name string) bool {
 	_, known := functions[name]
 	return known
 }
 
+// builtIn returns the built-in function of a name, unless the spec has replaced it.
+func (s Scope) builtIn(name string) (f function, known bool) {
+	if f, known = functions[name]; !known && !s.hasUserFunction(name) {
+		f, known = replaceable[name]
+	}
+	return f, known
+}
+
+func (s Scope) hasUserFunction(name string) bool {
+	return slices.ContainsFunc(s, func(r *Relation) bool {
+		return slices.ContainsFunc(r.Functions, func(f *UserFunction) bool { return f.Name == name })
+	})
+}
+
 // callable returns the functions that a scope's expressions may call.
 func (s Scope) callable() map[string]function {
 	all := maps.Clone(functions)
+	maps.Copy(all, replaceable)
 	for _, r := range s {
 		for _, f := range r.Functions {
 			all[f.Name] = (function{len(f.Params), len(f.Params), f.bind})

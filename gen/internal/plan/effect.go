@@ -56,8 +56,10 @@ func (p *planner) checkWrittenDefaults(table *spec.Table) {
 }
 
 func (p *planner) selects(into *spec.Output, name string) bool {
+	scope := p.scope
 	for _, item := range p.itemsOf(into) {
-		columns, _ := expr.Selection(item.Value, p.scope) // it has been checked
+		columns, _ := expr.Selection(item.Value, scope) // it has been checked
+		scope = scope.WithEarlier(columns)
 		if slices.ContainsFunc(columns, func(c expr.Named) bool { return c.Path[0] == name }) {
 			return true
 		}

@@ -26,6 +26,7 @@ func (p *planner) selection(items []spec.Text, scope expr.Scope, writesJSON bool
 	s := &selected{at: map[*ir.Column]spec.Text{}, complete: true}
 	for _, item := range items {
 		columns, mistake := expr.Selection(item.Value, scope)
+		scope = scope.WithEarlier(columns)
 		if mistake != nil {
 			item.Report(p.mistakes, mistake)
 			s.complete = false
