@@ -104,7 +104,9 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 		} else if way != "plain" {
 			args = append(args, job.Flags...)
 		}
-		p.prepare(t, job, out)
+		for _, output := range job.Outputs() {
+			p.prepare(t, output, out+output.Suffix)
+		}
 		if way == "killed" {
 			p.counts["kills"] += killUntilDone(t, 10*time.Millisecond+time.Duration(random.Int64N(5e6)), 1.5,
 				func() *exec.Cmd {
@@ -117,32 +119,49 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 		if job.Updates == "parquet" {
 			p.run(t, variable, name, "compact")
 		}
-		var stats struct {
-			Written int `json:"rows_written"`
-		}
-		// A restart counts only its own rows, so the first run tells whether there are files to read.
-		must(t, json.Unmarshal([]byte(readFile(t, p.dir, name+"plain.stats")), &stats))
-		if job.Updates != "" || stats.Written > 0 {
-			if job.Reader != "" {
-				p.run(t, variable, name+"reader")
-			}
-			script += job.Differences(out, way != "killed")
-		}
-		if job.Updates == "" {
-			script += fmt.Sprintf(
-				"insert into faults select '%s', 'rows_written is %d', count(*) from want having count(*) <> %[2]d;\n",
-				out, stats.Written)
+		for _, output := range job.Outputs() {
+			script += p.compareOutput(t, name, way, output)
 		}
 		rejects, _ := os.ReadFile(filepath.Join(p.dir, out+".rejects")) // there is none without a reject
 		script += fmt.Sprintf("insert into faults select '%s', 'it rejects %d, as %[3]s', "+
 			"count(distinct nr) from rejected having count(distinct nr) <> %[2]d;\n",
 			out, bytes.Count(rejects, []byte("\n")), strings.ReplaceAll(fmt.Sprintf("%.300s", rejects), "'", "''"))
 		p.counts["runs"]++
-		p.counts["rows"] += stats.Written
 	}
 	if faults := duck(t, p.dir, script+"from faults"); faults != "" {
 		t.Errorf("with %q:\n%.4000s", job.Flags, faults)
 	}
+}
+
+// compareOutput returns the SQL that holds one output of a run to the oracle.
+func (p *proving) compareOutput(t *testing.T, name, way string, output randomjob.Job) (script string) {
+	t.Helper()
+	type counts struct {
+		Written int `json:"rows_written"`
+	}
+	var stats struct {
+		counts
+		Outputs map[string]counts
+	}
+	// A restart counts only its own rows, so the first run tells whether there are files to read.
+	must(t, json.Unmarshal([]byte(readFile(t, p.dir, name+"plain.stats")), &stats))
+	out, written := name+way+output.Suffix, stats.Written
+	if stats.Outputs != nil {
+		written = stats.Outputs[output.Table()].Written
+	}
+	p.counts["rows"] += written
+	if output.Updates != "" || written > 0 {
+		if output.Reader != "" {
+			p.run(t, "OUT="+out, name+"reader"+output.Suffix)
+		}
+		script = output.Differences(out, way != "killed")
+	}
+	if output.Updates == "" {
+		script += fmt.Sprintf(
+			"insert into faults select '%s', 'rows_written is %d', count(*) from %s having count(*) <> %[2]d;\n",
+			out, written, output.Want())
+	}
+	return script
 }
 
 // settledConditions are what go vet would call redundant or suspect, if they were generated as they are written.
@@ -168,8 +187,10 @@ func (p *proving) checkPack(t *testing.T, first, end uint64) {
 			continue
 		}
 		jobs[name], packed[name] = job, job.Spec
-		if job.Reader != "" {
-			packed[name+"reader"] = job.Reader
+		for _, output := range job.Outputs() {
+			if output.Reader != "" {
+				packed[name+"reader"+output.Suffix] = output.Reader
+			}
 		}
 	}
 	compiled, err := pack.New(t.TempDir(), packed)

@@ -17,6 +17,8 @@ type Options struct {
 	BatchRows int
 	// Memory is where buffers and state reserve their room.
 	Memory *memory.Pool
+	// Outputs counts the job's outputs, which share Memory.
+	Outputs int
 	// Warn tells the job's user something that does not stop it. It is safe for concurrent use.
 	Warn func(format string, args ...any)
 	// State is where a join that waits keeps its state: auto, memory or pebble.
@@ -41,4 +43,14 @@ type Options struct {
 	Committed group.Positions
 	// Whole is set for a table that is read to its present end, whether or not it has an end of its own.
 	Whole bool
+}
+
+// Share returns the size of a buffer of which each output has its own. It is the wanted size, unless there are several
+// outputs and those buffers together would take more than one of these parts of the memory.
+func (o Options) Share(wanted, parts int) int {
+	const least = 1 << 20
+	if o.Outputs <= 1 {
+		return wanted
+	}
+	return min(wanted, max(o.Memory.Limit()/parts/o.Outputs, least))
 }

@@ -83,6 +83,7 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 		Workers:      flags.Threads,
 		BatchRows:    cmp.Or(flags.BatchRows, usualBatchRows),
 		Memory:       memory.NewPool(flags.Memory),
+		Outputs:      len(j.Outputs),
 		Warn:         r.console.Warn,
 		State:        flags.State,
 		DryRun:       flags.DryRun,

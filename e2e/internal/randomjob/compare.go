@@ -33,14 +33,14 @@ func (j Job) Differences(out string, isOneCommit bool) string {
 		if isJSON {
 			source = fmt.Sprintf("read_json(%s, format = 'newline_delimited', columns = {%s})", files, commas(names))
 		}
-		script = fmt.Sprintf("create or replace table got as from want limit 0;\ninsert into got select %s from %s;\n",
-			commas(values), source)
+		script = fmt.Sprintf("create or replace table got as from %s limit 0;\ninsert into got select %s from %s;\n",
+			j.Want(), commas(values), source)
 	}
 	place := "0"
 	if j.isOrdered && isOneCommit {
 		place = "rowid"
 	}
-	for _, sides := range [][2]string{{"want", "got"}, {"got", "want"}} {
+	for _, sides := range [][2]string{{j.Want(), "got"}, {"got", j.Want()}} {
 		script += fmt.Sprintf("insert into faults select '%s', 'only in %s', r::varchar from (select %s as place, "+
 			"* from %[2]s except all select %[3]s, * from %[4]s order by nr limit 2) r;\n",
 			out, sides[0], place, sides[1])

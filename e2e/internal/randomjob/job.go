@@ -26,12 +26,22 @@ type Job struct {
 	Resumes bool
 	// Uses names its stores and its features.
 	Uses []string
+	// Suffix follows ${OUT} in the place of an output other than the first.
+	Suffix string
 
+	// others are the job's outputs after the first.
+	others  []Job
 	outputs []output
 	// file is the pattern of what DuckDB reads, after ${OUT}.
 	file      string
 	isOrdered bool
 }
+
+// Table returns the name of the output's table in the spec.
+func (j Job) Table() string { return "out" + j.Suffix }
+
+// Want returns the name of the oracle's table of the output's rows.
+func (j Job) Want() string { return "want" + j.Suffix }
 
 // draft is a job while it is being drawn.
 type draft struct {

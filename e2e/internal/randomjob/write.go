@@ -21,9 +21,32 @@ type sink struct {
 	isTyped bool
 }
 
-// write draws a job that selects into a table.
+// target is a table that a job writes, with its select.
+type target struct {
+	// table is its entry of tables. want names the oracle's table of its rows.
+	name, table, want string
+	// items are those of select. The others are SQL: when a row fails, its columns, and its sort keys.
+	items, failures, values, order []string
+}
+
+// write draws a job that selects into one table or several.
 func (d *draft) write() {
 	where := d.stream(pick(d, []int{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 5}))
+	isOrdered := d.isOrdered
+	all := d.moreOutputs(d.target(), isOrdered)
+	var tables string
+	for _, r := range all {
+		tables += r.table
+	}
+	d.Spec = d.head(tables, where) + into(all)
+	var order []string
+	for _, r := range d.scope {
+		order = append(order, r.prefix+"_nr")
+	}
+	d.Oracle = d.joined(where, failuresOf(all)...) + wanted(all, order)
+}
+
+func (d *draft) target() target {
 	s := d.sink()
 	items, failures := d.selection(s)
 	order := d.layout(s, &items)
@@ -41,15 +64,10 @@ func (d *draft) write() {
 	if s.layout != nil {
 		s.text = append(s.text, "layout: {"+commas(s.layout)+"}")
 	}
-	d.Spec = d.head("  out:\n    "+strings.Join(s.text, "\n    ")+"\n", where) + "into: out\nselect:\n"
-	for _, item := range items {
-		d.Spec += fmt.Sprintf("  - %q\n", item)
+	return target{
+		name: d.Table(), table: "  " + d.Table() + ":\n    " + strings.Join(s.text, "\n    ") + "\n", want: d.Want(),
+		items: items, failures: failures, values: values, order: order,
 	}
-	for _, r := range d.scope {
-		order = append(order, r.prefix+"_nr")
-	}
-	d.Oracle = d.joined(where, failures...) +
-		fmt.Sprintf("create table want as select %s from rows order by %s;\n", commas(values), commas(order))
 }
 
 func (d *draft) sink() *sink {
@@ -148,8 +166,8 @@ func (d *draft) layout(s *sink, items *[]string) (order []string) {
 		s.layout, d.Uses = append(s.layout, "sort_by: ["+commas(keys)+"]"), append(d.Uses, "sorted")
 	}
 	if s.name == "parquet" || s.name == "arrow" {
-		d.flag("out.layout.max_batch_rows", "100", "1000")
-		d.flag("out.layout.compression", "zstd", "none", "lz4")
+		d.flag(d.Table()+".layout.max_batch_rows", "100", "1000")
+		d.flag(d.Table()+".layout.compression", "zstd", "none", "lz4")
 	}
 	return order
 }

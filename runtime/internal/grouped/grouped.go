@@ -27,6 +27,10 @@ type Gatherer struct {
 // that may be far larger than its rows, and becomes a page of its own.
 const smallPiece = 256 << 10
 
+// Share returns the size of the groups of an output that wants this size. Each output holds some groups at once, so
+// the groups of many outputs are smaller.
+func Share(options flow.Options, maxBytes int) int { return options.Share(maxBytes, 12) }
+
 // NewQueue returns a queue for groups of up to this size. It reserves room for one group that is being gathered, and
 // for as many tasks as the pool allows, each of which has a group and its encoding.
 func NewQueue(options flow.Options, maxBytes int) *inorder.Queue {

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/radix"
@@ -28,6 +29,8 @@ type Sorter struct {
 	runBytes, blockBytes int
 	// mostRunBytes keeps a run in the processor's caches. mostFanIn is the most runs that are merged at once.
 	mostRunBytes, mostFanIn int
+	// mostBytes is the most working memory that it reserves, as other outputs may sort too.
+	mostBytes int
 	// queue is nil until Start, so that a sorter which is not needed reserves nothing.
 	queue *inorder.Queue
 	// Large and small buffers have pools of their own, or a block would hold a run's memory.
@@ -49,7 +52,7 @@ type Sorter struct {
 func New(options flow.Options, folder string) *Sorter {
 	return &Sorter{
 		folder: folder, threads: options.Threads, memory: options.Memory, held: options.Memory.NewSmallReservation(),
-		mostRunBytes: 4 << 20, mostFanIn: 1024,
+		mostRunBytes: 4 << 20, mostFanIn: 1024, mostBytes: options.Share(math.MaxInt, 4),
 	}
 }
 
@@ -63,7 +66,8 @@ func (s *Sorter) Start() {
 	// runs get smaller, and then the tasks fewer.
 	const leastRunBytes, leastTasks, largestBlock = 1 << 20, 2, 64 << 10
 	mostTasks := s.threads + 2
-	reservation, bytes := s.memory.Reserve(1, (2*leastTasks+1)*leastRunBytes, (2*mostTasks+1)*s.mostRunBytes)
+	mostBytes := min((2*mostTasks+1)*s.mostRunBytes, s.mostBytes)
+	reservation, bytes := s.memory.Reserve(1, (2*leastTasks+1)*leastRunBytes, mostBytes)
 	s.runBytes = min(bytes/(2*leastTasks+1), s.mostRunBytes)
 	s.blockBytes = min(s.runBytes/16, largestBlock)
 	s.queue = inorder.New(min((bytes/s.runBytes-1)/2, mostTasks), reservation)

@@ -93,6 +93,7 @@ func (w *fileWriter) open(options flow.Options) (err error) {
 		return err
 	}
 	w.groups.MaxRows, w.groups.MaxBytes = w.writer.Limits()
+	w.groups.MaxBytes = grouped.Share(options, w.groups.MaxBytes)
 	w.groups.Queue = grouped.NewQueue(options, w.groups.MaxBytes)
 	w.groups.Encode = func(group []*flow.Rows) (func() error, error) {
 		chunk, err := w.writer.Encode(group)

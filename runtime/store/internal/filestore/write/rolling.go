@@ -39,7 +39,7 @@ func (t *tableWriter) newRollingWriter() (*rollingWriter, error) {
 		groupsInFile = 32
 	}
 	w.groups.MaxRows, w.groups.MaxBytes = writer.Limits()
-	w.groups.MaxBytes = min(w.groups.MaxBytes, max(maxBytes/groupsInFile, 1))
+	w.groups.MaxBytes = min(grouped.Share(t.options, w.groups.MaxBytes), max(maxBytes/groupsInFile, 1))
 	return w, nil
 }
 

@@ -26,9 +26,10 @@ import (
 // The first few partitions of a commit each have a file open. The rows of any others are sorted by
 // partition, and written one partition after another. Either way a partition gets the same files.
 type tableWriter struct {
-	sink   *sink
-	writer tablelog.Writer
-	layout tablelog.Layout
+	sink    *sink
+	options flow.Options
+	writer  tablelog.Writer
+	layout  tablelog.Layout
 	// output is the sink's, with the table's field ids if it has any.
 	output format.Output
 	queue  *inorder.Queue
@@ -57,7 +58,7 @@ func (t *tableWriter) open(run *tablelog.Run, options flow.Options) (err error) 
 	if err != nil {
 		return err
 	}
-	t.output = s.output
+	t.options, t.output = options, s.output
 	if t.layout.Fields != nil {
 		t.output = s.output.Caps().Numbered(t.layout.Fields)
 	}
