@@ -181,7 +181,7 @@ func Schema() []byte {
 		"name":    scalar("Names the binary and the generated package."),
 		"tables":  mapOf("Name to table.", tableSchema()), "from": scalar("The table whose rows drive the job."),
 		"params": mapOf("Values that each run is given, by --param name=value.", paramSchema()),
-		"joins":  listOf(joinSchema()),
+		"joins":  stepsReference(),
 		"where":  scalar("Keeps the joined rows for which this is true."), "into": intoSchema(),
 		"select": listOf(scalar("The columns written: expr, expr as name, or t.* exclude (a, b).")),
 		"rejects": settings("Where rows that cannot be processed go.", "", setting.RejectsPath.Setting,
@@ -202,6 +202,7 @@ func Schema() []byte {
 		}, "given", "expect")),
 	})
 	addSharing(root)
+	root["definitions"] = node{"steps": stepsSchema()}
 	root["$schema"] = "http://json-schema.org/draft-07/schema#"
 	encoded, _ := json.MarshalIndent(root, "", "  ") // it is only maps, lists and scalars
 	return append(encoded, '\n')

@@ -10,6 +10,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
+// MaxFanOut is the most rows that the steps may make of one row of the stream. They are held together, so that an error
+// in one of them rejects them all.
+const MaxFanOut = 1 << 24
+
 // Batch is the rows that one worker is processing. The vectors belong to the
 // worker's generated struct, and every stage changes them in place. They are
 // borrowed: whoever keeps data past a call copies it.

@@ -122,7 +122,7 @@ func (s *stage) run(ctx context.Context, b *flow.Batch, next func() error) error
 		}
 		if m.overflowed {
 			return fmt.Errorf("%s: joining %s makes more than %d rows of this one row, which is the limit",
-				b.Origin.At(b.Positions[m.Row]), s.alias, maxFanOut)
+				b.Origin.At(b.Positions[m.Row]), s.alias, flow.MaxFanOut)
 		}
 		if m.isSubset() {
 			return s.emitKept(b, table, next)

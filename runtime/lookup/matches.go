@@ -8,10 +8,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
-// maxFanOut is the most rows that joins may make of one row of the stream. They
-// are held together, so that an error in one of them rejects them all.
-const maxFanOut = 1 << 24
-
 // Matches walks the candidates of a batch's rows for generated code to test, and collects the joined rows.
 type Matches struct {
 	// Row is the row of the batch, and Candidate the row of the table.
@@ -134,7 +130,7 @@ func (m *Matches) nextRow() bool {
 	b := m.batch
 	if m.open {
 		m.finishRow()
-		m.overflowed = len(m.rows)-m.sameFrom > maxFanOut
+		m.overflowed = len(m.rows)-m.sameFrom > flow.MaxFanOut
 		if m.overflowed {
 			return false
 		}

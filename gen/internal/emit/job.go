@@ -82,9 +82,11 @@ func (g *generator) emitJoinedTables(block *jen.Group) []jen.Code {
 func joinAliases(joins []*ir.Join) (fields []jen.Code) {
 	var aliases, temporal []string
 	for _, join := range joins {
-		aliases = append(aliases, join.Alias)
-		if join.AsOf != nil {
-			temporal = append(temporal, join.Alias)
+		if !slices.Contains(aliases, join.Name) {
+			aliases = append(aliases, join.Name)
+		}
+		if join.AsOf != nil && !slices.Contains(temporal, join.Name) {
+			temporal = append(temporal, join.Name)
 		}
 	}
 	if aliases != nil {

@@ -76,7 +76,7 @@ func (g *generator) emitTableWhere(block *jen.Group, table *ir.Table, variable s
 func (g *generator) joinStage(join *ir.Join) jen.Code {
 	names, finder := g.relations[join.Alias], g.finders[join]
 	method := func(name string) jen.Code { return jen.Id("w").Dot(name) }
-	fields := []jen.Code{keyed("Alias", jen.Lit(join.Alias)), keyed("Kind", jen.Qual(lookupPkg, upperName(join.Kind)))}
+	fields := []jen.Code{keyed("Alias", jen.Lit(join.Name)), keyed("Kind", jen.Qual(lookupPkg, upperName(join.Kind)))}
 	if join.RejectMisses {
 		fields = append(fields, keyed("RejectMisses", jen.True()))
 	}
@@ -111,7 +111,7 @@ func (g *generator) joinStage(join *ir.Join) jen.Code {
 			keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
 	on := cmp.Or(join.On, "true")
-	return jen.Comment("//"+commentLine("%s join %s%s on %s", join.Kind, join.Alias, asOf, on)).Line().
+	return jen.Comment("//"+commentLine("%s join %s%s on %s", join.Kind, join.Name, asOf, on)).Line().
 		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(multiline(fields...)).Dot("Over").Call(over)
 }
 

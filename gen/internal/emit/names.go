@@ -150,6 +150,9 @@ func newModel(job *ir.Job) *model {
 		structs: map[string]*structNames{},
 	}
 	tables := job.Tables()
+	for _, r := range job.Derived() {
+		tables = append(tables, r.Table)
+	}
 	names := []string{cmp.Or(job.Input.Name, "no stream")}
 	for _, table := range tables[1:] {
 		name := table.Name

@@ -64,6 +64,8 @@ func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 			o.nulls = []nullTest{nullAt(vector, row)}
 		}
 		return at(vector, row, o.nulls)
+	case expr.Indirect:
+		return f.indirectOperand(e)
 	case expr.Field:
 		parent := f.operand(before, e.Args[0])
 		vector := jen.Add(parent.vector).Dot("Fields").Dot(f.structOf(e.Args[0].Type, "").fields[e.Name])

@@ -25,6 +25,7 @@ func (p *pipeline) add(steps []ir.Step) {
 
 var filterNames = map[ir.Clause]string{
 	ir.InputWhere: "passingStream", ir.JobWhere: "passing", ir.UpdateWhere: "hitting",
+	ir.CollectWhere: "passingInner",
 }
 
 // Filter implements ir.Visitor.
@@ -39,6 +40,16 @@ func (p *pipeline) Wait(wait *ir.Wait) {
 
 // Join implements ir.Visitor.
 func (p *pipeline) Join(join *ir.Join) { p.stages = append(p.stages, p.g.joinStage(join)) }
+
+// Unnest implements ir.Visitor.
+func (p *pipeline) Unnest(unnest *ir.Unnest) { p.stages = append(p.stages, p.g.unnestStage(unnest)) }
+
+// Collect implements ir.Visitor.
+func (p *pipeline) Collect(collect *ir.Collect) {
+	inner := &pipeline{g: p.g}
+	inner.add(collect.Steps)
+	p.stages = append(p.stages, p.g.collectStage(collect, inner.stages))
+}
 
 // Compute implements ir.Visitor.
 func (p *pipeline) Compute(compute *ir.Compute) {

@@ -36,24 +36,26 @@ func (b *binder) bindCall(n *node) *Expr {
 	} else if !known {
 		f, known = b.scope.callable()[n.text]
 	}
-	if !known && slices.Contains([]string{"sum", "count", "avg", "min", "max"}, n.text) {
-		fail(n.start,
-			"a job works row by row, and has no aggregates such as %s; across columns there are least and greatest",
-			n.text)
+	if aggregate, isAggregate := aggregates[n.text]; isAggregate && (!known || n.modifiers != nil) {
+		return b.bindAggregate(n, aggregate)
 	} else if !known {
 		fail(n.start, "unknown function %q%s", n.text,
 			diag.Suggest(n.text, slices.Sorted(maps.Keys(b.scope.callable()))))
 	}
-	if len(n.args) < f.fewest || len(n.args) > f.most {
-		wanted := fmt.Sprint(f.fewest)
-		if f.most == many {
+	checkArgumentCount(n, f.fewest, f.most)
+	return f.bind(&call{n.text, n.start, n.args, b.operands(n.args)})
+}
+
+func checkArgumentCount(n *node, fewest, most int) {
+	if len(n.args) < fewest || len(n.args) > most {
+		wanted := fmt.Sprint(fewest)
+		if most == many {
 			wanted = "at least " + wanted
-		} else if f.most > f.fewest {
-			wanted += fmt.Sprint(" to ", f.most)
+		} else if most > fewest {
+			wanted += fmt.Sprint(" to ", most)
 		}
 		fail(n.start, "%s is given %d arguments, but takes %s", n.text, len(n.args), wanted)
 	}
-	return f.bind(&call{n.text, n.start, n.args, b.operands(n.args)})
 }
 
 func (c *call) wrong(i int, wanted string) {

@@ -97,7 +97,7 @@ func Selection(text string, scope Scope) (columns []Named, mistake *Error) {
 
 func (c *cursor) parseStar(scope Scope) (columns []Named) {
 	if !c.peek(0).is("*") {
-		scope = Scope{scope.relation(c.name())}
+		scope = Scope{scope.relation(c.name()).withoutBare()}
 		c.expect(".")
 	}
 	c.expect("*")
@@ -106,7 +106,7 @@ func (c *cursor) parseStar(scope Scope) (columns []Named) {
 		if r.Broken {
 			panic(reported)
 		} else if r.Hidden == "" {
-			all.Columns = append(all.Columns, r.Columns...)
+			all.Columns = append(all.Columns, r.starred()...)
 		}
 	}
 	columns = slices.Clone(all.Columns)
@@ -158,14 +158,13 @@ func SortSQL(keys []SortKey) (texts []string) {
 func Sorting(text string, scope Scope) (key SortKey, mistake *Error) {
 	defer catch(&mistake)
 	c := newCursor(text)
-	root := c.parse(0)
-	key.Descending = !c.accept("asc") && c.accept("desc")
-	key.NullsFirst = !c.accept("nulls", "last") && c.accept("nulls", "first")
+	root := c.parseSortKey()
+	key.Descending, key.NullsFirst = root.descending, root.nullsFirst
 	if c.peek(0).kind != endToken {
 		c.unexpected("asc, desc, nulls first, nulls last or the end")
 	}
 	key.SQL = strings.TrimSpace(text)
-	key.Expr, mistake = Keyed(newBinder(text, scope).value(root))
+	key.Expr, mistake = Keyed(newBinder(text, scope).value(root.node))
 	return key, mistake
 }
 

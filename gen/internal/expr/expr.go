@@ -47,16 +47,17 @@ const (
 	Entry    // of the map Args[0], whose Local key passes Test against the Local wanted, Args[1]
 	Extreme  // of the Args that are not NULL, the one that as the Local candidate passes Test against the Local best
 	Outlined // Args[0], in a function of its own
-	Shared // Args[0], which is the earlier column Name of select, evaluated once for a row
+	Shared   // Args[0], which is the earlier column Name of select, evaluated once for a row
 
-	MakeList // of the elements Args
+	MakeList   // of the elements Args
 	MakeStruct // of the fields Args
-	Fill // strict: what Func appends to a vector, given Args
-	Contains // strict: whether the list Args[0] has a Local entry that passes Test against the Local wanted, Args[1]
-	Transform // of each element of the list or map Args[0] that passes Test: the element Args[1], or the entry Args[1:]
-	Let // Args[1], whose Variable is the nested Args[0]; NULL if that is
-	Variable // Name, which is a value of the Transform or the Let above
-	Position // Name, which counts the elements of the Transform above from 1
+	Fill       // strict: what Func appends to a vector, given Args
+	Contains   // strict: whether the list Args[0] has a Local entry that passes Test against the Local wanted, Args[1]
+	Transform  // of each element of the list or map Args[0] that passes Test: the element Args[1], or the entry Args[1:]
+	Let        // Args[1], whose Variable is the nested Args[0]; NULL if that is
+	Variable   // Name, which is a value of the Transform or the Let above
+	Position   // Name, which counts the elements of the Transform above from 1
+	Indirect   // the Column Args[0], at the row that the Column Args[1] gives
 )
 
 // Ref names a vector.
@@ -115,7 +116,7 @@ type Expr struct {
 	owner string
 	// digest stands for the Shape of a Shared expression, which could be exponentially long.
 	digest string
-	size      int
+	size   int
 }
 
 // inMessage returns the expression's SQL for a message. A lone word is quoted, so that it does not read as a part of

@@ -21,9 +21,9 @@ const (
 	caseNode                     // conditions and results in turn, and then the else
 	fieldNode                    // text is the field
 	intervalNode                 // text is the interval, or with an argument, its unit
-	listNode // args are the elements
-	structNode // names are the fields, and args their values
-	lambdaNode // names are the parameters, and args has the body
+	listNode                     // args are the elements
+	structNode                   // names are the fields, and args their values
+	lambdaNode                   // names are the parameters, and args has the body
 )
 
 // node is an expression as it was written.
@@ -35,6 +35,7 @@ type node struct {
 	typ        schema.Type
 	start, end int
 	at         int // of its operator
+	modifiers  *modifiers
 }
 
 // Precedences, as in DuckDB.
@@ -258,6 +259,8 @@ func (c *cursor) parseWord(start int, word string) *node {
 		return c.parseStruct(start, ")")
 	case takesLambda && c.accept(word, "("):
 		return c.parseLambdaCall(start, word)
+	case aggregates[word].bind != nil && c.accept(word, "("):
+		return c.parseAggregate(start, word)
 	case c.accept(word, "("):
 		return c.finish(callNode, word, start, c.parseArguments()...)
 	}

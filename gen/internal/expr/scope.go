@@ -17,6 +17,10 @@ type Relation struct {
 	// Table is the name of the table behind the alias.
 	Table   string
 	Columns []Named
+	// Bare are the element and the position of an unnest, which are named without an alias.
+	Bare []Named
+	// Aggregation is set on a relation without a name, in the scope of a collect's select.
+	Aggregation *Aggregation
 	// Hidden, if it is set, says why the relation's columns cannot be used here.
 	Hidden string
 	// Broken is set if a mistake elsewhere left its columns unknown.
@@ -98,6 +102,9 @@ func (r *Relation) column(name token) Named {
 
 // resolve returns the column that names start with, and the names that are left, which are its fields.
 func (s Scope) resolve(names []token) (Named, []token) {
+	if bare, isBare := s.bare(names[0]); isBare && len(names) == 1 {
+		return bare, nil
+	}
 	var candidates []Named
 	var owners, known []string
 	broken := false
@@ -130,7 +137,7 @@ func (s Scope) resolve(names []token) (Named, []token) {
 
 func (s Scope) failUnknown(name token, known []string) {
 	for _, r := range s {
-		if r.Hidden != "" && pick(r.Columns, name.text, nameOf) != nil {
+		if r.Hidden != "" && pick(slices.Concat(r.Columns, r.Bare), name.text, nameOf) != nil {
 			fail(name.start, "%s", r.Hidden)
 		}
 	}

@@ -63,13 +63,21 @@ func (j *Job) JoinedTables() (tables []*Table) {
 	return tables
 }
 
-// Relations returns the input and the joins, whose columns make up the row that reaches the outputs.
+// Derived returns the relations whose columns the steps compute.
+func (j *Job) Derived() (relations []Relation) {
+	for _, step := range j.Steps {
+		relations = append(relations, step.Traits().Derived...)
+	}
+	return relations
+}
+
+// Relations returns the input, the joins and the derived relations, whose columns make up the rows.
 func (j *Job) Relations() []Relation {
 	relations := []Relation{{Alias: j.Input.Name, Table: j.Input}}
 	for _, join := range j.Joins() {
 		relations = append(relations, Relation{Alias: join.Alias, Table: join.Table})
 	}
-	return relations
+	return append(relations, j.Derived()...)
 }
 
 // Sources returns the input and the joined tables.

@@ -12,7 +12,9 @@ import (
 
 // Join is the step that joins the stream to a table.
 type Join struct {
-	Alias string
+	// Alias is unique in the job. Name is what the spec and the stats call the join, which joins in several collects
+	// may share.
+	Alias, Name string
 	// Kind is left, inner, semi or anti.
 	Kind         string
 	On           string
@@ -199,8 +201,8 @@ func (j *Join) use(used usage) {
 
 func (j *Join) explain(e *explainer) {
 	name := j.Table.Name
-	if j.Alias != name {
-		name += " as " + j.Alias
+	if j.Name != name {
+		name += " as " + j.Name
 	}
 	switch {
 	case j.Lookup != nil:

@@ -69,8 +69,10 @@ func (u usage) addSteps(steps []Step) {
 	}
 }
 
-func (u usage) has(alias string, c *schema.Column) bool {
-	return u[expr.Ref{Relation: alias, Column: c.Name, Absence: c.Meta == schema.Absence}]
+func (u usage) has(alias string, c *schema.Column) bool { return u[refOf(alias, c)] }
+
+func refOf(alias string, c *schema.Column) expr.Ref {
+	return expr.Ref{Relation: alias, Column: c.Name, Absence: c.Meta == schema.Absence}
 }
 
 // columns returns the columns of a table that are in the set under an alias.

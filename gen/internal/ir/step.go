@@ -24,6 +24,8 @@ type Visitor interface {
 	Filter(*Filter)
 	Wait(*Wait)
 	Join(*Join)
+	Unnest(*Unnest)
+	Collect(*Collect)
 	Compute(*Compute)
 	Layout(*Layout)
 }
@@ -32,6 +34,8 @@ type Visitor interface {
 type Traits struct {
 	// Joins are the joins that the step makes.
 	Joins []*Join
+	// Derived are the relations whose columns the step computes, and which no store has.
+	Derived []Relation
 	// Keeps, unless it is nil, is a condition without which the step drops a row. A store may use it to skip rows.
 	Keeps *expr.Expr
 	// NeedsEveryRow is set if a row matters to the step even when a later step drops it. No later condition is then
@@ -59,6 +63,8 @@ const (
 	JobWhere
 	// UpdateWhere is what a change and a row that it matches must pass together.
 	UpdateWhere
+	// CollectWhere is the where of a collect, which tests its inner rows.
+	CollectWhere
 )
 
 // Traits implements Step.
@@ -75,7 +81,7 @@ func (f *Filter) explain(e *explainer) {
 	switch f.Clause {
 	case InputWhere:
 		e.condition("where", f.Condition)
-	case JobWhere:
+	case JobWhere, CollectWhere:
 		e.heading("where %s", f.Condition.SQL)
 	case UpdateWhere:
 		e.condition("keeps", f.Condition)

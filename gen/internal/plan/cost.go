@@ -74,7 +74,7 @@ func (p *planner) checkLookupCost(from *spec.Join, join *ir.Join, residual []*ex
 
 // candidatesOf describes the rows that an index or a store gives one row of the stream.
 func candidatesOf(join *ir.Join, hasKey, hasRange bool) string {
-	rows := "every row of " + join.Alias
+	rows := "every row of " + join.Name
 	if hasKey {
 		rows += " with the same key"
 	}

@@ -20,19 +20,22 @@ func (p *planner) join(from *spec.Join) *ir.Join {
 		name = from.As
 	}
 	table := p.useTable(from.Table)
-	join := &ir.Join{Alias: name.Value, Kind: from.Kind.Value, On: from.On.Value, RejectMisses: from.OnMiss.Given()}
+	join := &ir.Join{Name: name.Value, Kind: from.Kind.Value, On: from.On.Value, RejectMisses: from.OnMiss.Given()}
+	p.dropEnded(join.Name)
 	p.scope = slices.DeleteFunc(p.scope, func(r *expr.Relation) bool {
-		return r.Alias == join.Alias && r.Broken && r.Table == ""
+		return r.Alias == join.Name && r.Broken && r.Table == ""
 	})
-	if table != nil && slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Alias }) {
-		p.mistakes.Add(name.Pos, "%q is in this job already; give this join another name with as", join.Alias)
+	if table != nil && slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == join.Name }) {
+		p.mistakes.Add(name.Pos, "%q is in this job already; give this join another name with as", join.Name)
 		return nil
 	}
-	inside := append(slices.Clip(p.scope), p.relation(table, join.Alias, false))
-	after := p.relation(table, join.Alias, join.Kind == "left")
+	join.Alias = p.uniqueAlias(join.Name)
+	own, after := p.relation(table, join.Alias, false), p.relation(table, join.Alias, join.Kind == "left")
+	own.Alias, after.Alias = join.Name, join.Name
+	inside := append(slices.Clip(p.scope), own)
 	if join.Kind == "semi" || join.Kind == "anti" {
 		after.Hidden = fmt.Sprintf("the %s join adds no columns, so the columns of %q can be used only in its own on",
-			join.Kind, join.Alias)
+			join.Kind, join.Name)
 	}
 	p.scope = append(p.scope, after)
 	if table == nil {
@@ -114,7 +117,7 @@ func (p *planner) joinOptions(from *spec.Join, join *ir.Join, scope expr.Scope) 
 			if sideOf(key.Expr, join.Alias)&tableSide == 0 {
 				p.mistakes.Warn(text.Pos,
 					"%s names no column of %q, so it is the same for all of a row's matches and chooses nothing",
-					key.SQL, join.Alias)
+					key.SQL, join.Name)
 			}
 		}
 	}

@@ -215,7 +215,7 @@ func send(join *ir.Join, o offer) {
 	join.Parts = append(join.Parts, ir.KeyPart{Expr: distinct, MatchesNull: o.Operator == schema.NullSafeEqual})
 	join.Table.Predicates = append(join.Table.Predicates, o.Predicate)
 	join.Lookup.Parameters = append(join.Lookup.Parameters, ir.Parameter{
-		Expr: o.parameter.Expr, Predicate: o.text(join.Alias), SQL: o.sql,
+		Expr: o.parameter.Expr, Predicate: o.text(join.Name), SQL: o.sql,
 	})
 }
 
@@ -231,7 +231,7 @@ func push(join *ir.Join, part *expr.Expr, alias string) bool {
 func (p *planner) noLookupPredicate(from *spec.Join, table *spec.Table, join *ir.Join, offered []offer, needs string) {
 	var texts []string
 	for _, o := range offered {
-		texts = append(texts, o.text(join.Alias))
+		texts = append(texts, o.text(join.Name))
 	}
 	advice := ""
 	if hasRole(table, connector.Source) {

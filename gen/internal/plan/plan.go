@@ -22,6 +22,12 @@ type planner struct {
 	params *expr.Params
 	// scope is the stream and the joins so far.
 	scope expr.Scope
+	// relations are those whose vectors a row has at this point. collects is the number of collects around it.
+	relations []ir.Relation
+	collects  int
+	// aliases has every alias that has been given. ended has the relations that belong to a collect which has ended.
+	aliases map[string]bool
+	ended   map[*expr.Relation]bool
 	// joined has the tables that are scanned, and versioned has the tables that are joined with as_of.
 	joined, versioned map[*spec.Table]*ir.Table
 	stream, target    *spec.Table
@@ -37,6 +43,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 		spec: s, mistakes: mistakes, job: &ir.Job{Name: s.Name.Value, Functions: functions},
 		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{},
 		used: map[*spec.Table]bool{}, lookedUp: map[*spec.Table]bool{},
+		aliases: map[string]bool{s.From.Value: true}, ended: map[*expr.Relation]bool{},
 	}
 	p.declareParams()
 	stream := p.useTable(s.From)
@@ -45,6 +52,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 	}
 	if stream != nil {
 		p.stream, p.job.Input = stream, p.source(stream, s.From)
+		p.relations = []ir.Relation{{Alias: s.From.Value, Table: p.job.Input}}
 	}
 	p.job.Steps = p.steps()
 	if s.Update != nil {

@@ -25,10 +25,25 @@ func (p *planner) listedSteps(listed []spec.Step) (steps []ir.Step) {
 		case step.Join != nil:
 			if join := p.join(step.Join); join != nil {
 				steps = append(steps, join)
+				p.relations = append(p.relations, ir.Relation{Alias: join.Alias, Table: join.Table})
+			}
+		case step.Unnest != nil:
+			if unnest := p.unnest(step.Unnest); unnest != nil {
+				steps = append(steps, unnest)
+			}
+		case step.Collect != nil:
+			if collect := p.collect(step.Collect); collect != nil {
+				steps = append(steps, collect)
 			}
 		}
 	}
 	return steps
+}
+
+// collectSteps plans what happens to the inner rows of a collect before they are folded.
+func (p *planner) collectSteps(from *spec.Collect) []ir.Step {
+	joins := p.listedSteps(from.Steps)
+	return append(joins, filterStep(p.condition(from.Where, p.scope), ir.CollectWhere)...)
 }
 
 // inputStep moves the where of the input's table into a step: the wait if rows wait, and otherwise a filter.

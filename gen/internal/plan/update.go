@@ -28,7 +28,8 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 	table.KeyIndex = nil
 	u := &ir.Update{
 		Match: &ir.Join{
-			Alias: name, Table: table, On: from.On.Value, RejectMisses: from.OnMiss.Given(), Index: new(ir.Index),
+			Alias: name, Name: name, Table: table, On: from.On.Value, RejectMisses: from.OnMiss.Given(),
+			Index: new(ir.Index),
 		},
 		Mode: cmp.Or(from.Mode.Value, "copy_on_write"), HasStream: p.spec.From.Given(),
 	}

@@ -1,0 +1,21 @@
+package gen
+
+// stepsSchema describes a list of joins. A collect has one of its own, so the list is a definition that others refer
+// to.
+func stepsSchema() node {
+	unnest := object("Makes a row of each element of a list, or of each entry of a map.", node{
+		"unnest":     scalar("The list or the map."),
+		"as":         scalar("Names the element."),
+		"position":   scalar("Names the element's number in its list, which counts from 1."),
+		"keep_empty": scalar("true makes one row of NULLs for an empty or NULL list."),
+	}, "unnest", "as")
+	collect := object("Fans each row out, and folds the result back with aggregates.", node{
+		"collect": scalar("Names the result."),
+		"joins":   stepsReference(),
+		"where":   scalar("Keeps the inner rows for which this is true."),
+		"select":  listOf(scalar("The columns of the result, such as sum(item.qty) as qty.")),
+	}, "collect", "joins", "select")
+	return listOf(node{"anyOf": []node{joinSchema(), unnest, collect}}.about("The steps that a row takes, in order."))
+}
+
+func stepsReference() node { return node{"$ref": "#/definitions/steps"} }
