@@ -199,6 +199,8 @@ func Schema() []byte {
 			"given":   mapOf("Table to rows.", rows),
 			"expect":  node{"anyOf": []node{rows, mapOf("Output to rows.", rows)}}.about("The rows written."),
 			"rejects": scalar("How many rows it should reject."),
+			"params":  mapOf("Parameter to value.", node{}.about("A value, spelled as in a CSV cell.")),
+			"now":     scalar("The time that now() and current_date give."),
 		}, "given", "expect")),
 	})
 	addSharing(root)

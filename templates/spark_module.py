@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,6 +37,7 @@ def enrich(
     settings: Settings | None = None,
     versions: Mapping[str, DataFrame] | None = None,
     groups: int | None = None,
+    params: Mapping[str, object] | None = None,
 ) -> DataFrame:
     """Takes the rows of a batch or streaming DataFrame through the job, on the executors.
 
@@ -44,12 +46,18 @@ def enrich(
 
     versions may give one versioned table as a batch DataFrame, in place of its store. Both sides are then
     shuffled by key into a number of groups, by default spark.sql.shuffle.partitions, each of which is held in memory.
+
+    params are the spec's parameters, each as text or as a Python value, such as {"day": date(2026, 4, 3)}.
+    now() is the time of this call in every task of a batch DataFrame, and the start of each task of a streaming one.
     """
     flags = [
         f"--{name}={each}"
         for name, value in (settings or {}).items()
         for each in ([value] if isinstance(value, str | int) else value)
     ]
+    flags += [f"--param={name}={_spell(value)}" for name, value in (params or {}).items()]
+    if _JOB.get("uses_clock") and not df.isStreaming and "now" not in (settings or {}):
+        flags.append(f"--now={datetime.now(timezone.utc).isoformat()}")
     df.sparkSession.sparkContext.addFile(str(Path(__file__).resolve().with_name(_JOB["name"])))
     # The executors then need no copy of this module.
     cloudpickle.register_pickle_by_value(sys.modules[__name__])  # type: ignore[no-untyped-call]
@@ -90,6 +98,19 @@ def _enrich_in_groups(df: DataFrame, flags: list[str], versions: Mapping[str, Da
 
 
 _GROUP, _ORDER = "_lookupgen_group", "_lookupgen_order"
+
+
+def _spell(value: object) -> str:
+    """Returns a parameter as a CSV cell has it."""
+    if value is None:
+        raise ValueError("a parameter cannot be None; leave it out to take its default")
+    if isinstance(value, bytes):
+        return "".join(f"\\x{byte:02X}" for byte in value)
+    if isinstance(value, timedelta):
+        return f"{value // timedelta(microseconds=1)} microseconds"
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, default=_spell)
+    return str(value)
 
 
 def _fold(name: str) -> str:

@@ -29,7 +29,7 @@ var fileOutput = settings{Write.Setting, MaxFileBytes.Setting, Compression.Setti
 // The settings of files.
 var (
 	Path = setting.Define(setting.Setting{
-		Name: "path", Required: true,
+		Name: "path", Required: true, Form: setting.Path,
 		Help: "a file, a dataset's folder ending in /, - for a standard stream, or if it is read, a glob",
 	}, filePath)
 	FileFormat = formatSetting(Formats, "as the path's extension says")

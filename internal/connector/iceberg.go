@@ -37,10 +37,11 @@ var (
 		Help: "filesystem (the default) or rest",
 	}, setting.AnyText)
 	WarehousePath = setting.Define(setting.Setting{
-		Name: "url", Required: true, Secret: true, Help: "the catalog's folder, here or in s3://",
+		Name: "url", Required: true, Secret: true, Form: setting.Path, Help: "the catalog's folder, here or in s3://",
 	}, warehousePath)
 	CatalogURL = setting.Define(setting.Setting{
-		Name: "url", Required: true, Secret: true, Help: "the catalog's server, like https://host/api",
+		Name: "url", Required: true, Secret: true, Form: setting.URL,
+		Help: "the catalog's server, like https://host/api",
 	}, catalogURL)
 	Namespace = setting.Define(setting.Setting{
 		Name: "schema", Default: "default", Help: "the table's namespace, with dots between its levels",
@@ -56,7 +57,7 @@ var (
 		Name: "credential", Secret: true, Help: "its OAuth client's id:secret, as ${NAME}",
 	}, setting.AnyText)
 	TokenURL = setting.Define(setting.Setting{
-		Name: "token_url", Secret: true,
+		Name: "token_url", Secret: true, Form: setting.URL,
 		Help: "where the credential gets a token; by default v1/oauth/tokens under url",
 	}, catalogURL)
 	Scope = setting.Define(setting.Setting{

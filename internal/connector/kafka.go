@@ -61,17 +61,20 @@ var (
 	}, setting.ParsePeriod)
 
 	Registry = setting.Define(setting.Setting{
-		Name: "registry", Required: true, Secret: true, Help: "the schema registry, like https://user:password@host",
+		Name: "registry", Required: true, Secret: true, Form: setting.URL,
+		Help: "the schema registry, like https://user:password@host",
 	}, urlWithScheme("https", "http"))
 
 	TLS = setting.Define(setting.Setting{Name: "tls", Help: "true for TLS, which any of its settings implies"},
 		setting.Boolean)
 	TLSAuthority = setting.Define(setting.Setting{
-		Name: "tls.ca", Help: "a PEM file of the authorities to trust, in place of the system's",
+		Name: "tls.ca", Form: setting.Path, Help: "a PEM file of the authorities to trust, in place of the system's",
 	}, setting.SomeText)
-	TLSCertificate = setting.Define(setting.Setting{Name: "tls.cert", Help: "a PEM file of the client's certificate"},
+	TLSCertificate = setting.Define(setting.Setting{
+		Name: "tls.cert", Form: setting.Path, Help: "a PEM file of the client's certificate",
+	}, setting.SomeText)
+	TLSKey = setting.Define(setting.Setting{Name: "tls.key", Form: setting.Path, Help: "a PEM file of its key"},
 		setting.SomeText)
-	TLSKey        = setting.Define(setting.Setting{Name: "tls.key", Help: "a PEM file of its key"}, setting.SomeText)
 	SASLMechanism = setting.Define(setting.Setting{
 		Name: "sasl.mechanism", Help: "plain, scram-sha-256 or scram-sha-512",
 	}, mechanism)

@@ -18,8 +18,9 @@ var Pebble = &Store{
 
 // The settings of Pebble tables.
 var (
-	PebbleFolder = setting.Define(setting.Setting{Name: "path", Required: true, Help: "the table's folder"},
-		setting.LocalPath)
+	PebbleFolder = setting.Define(setting.Setting{
+		Name: "path", Required: true, Form: setting.Path, Help: "the table's folder",
+	}, setting.LocalPath)
 	PebbleWrite = setting.Define(setting.Setting{
 		Name: "write", Default: "create", Help: "create, overwrite, append, or upsert by key",
 	}, setting.OneOf("create", "overwrite", "append", "upsert"))

@@ -26,11 +26,12 @@ var bucketAccess = settings{Endpoint.Setting, Region.Setting, setting.Timeout.Se
 // The settings of S3.
 var (
 	ObjectPath = setting.Define(setting.Setting{
-		Name: "path", Required: true,
+		Name: "path", Required: true, Form: setting.Path,
 		Help: "s3://bucket/ and a file, a dataset's folder ending in /, or if it is read, a glob",
 	}, objectPath)
 	Endpoint = setting.Define(setting.Setting{
-		Name: "endpoint", Secret: true, Help: "a server of S3's protocol, like http://127.0.0.1:9000; by default AWS",
+		Name: "endpoint", Secret: true, Form: setting.URL,
+		Help: "a server of S3's protocol, like http://127.0.0.1:9000; by default AWS",
 	}, endpointURL)
 	Region = setting.Define(setting.Setting{
 		Name: "region", Help: "the bucket's region; by default that of the AWS configuration, or us-east-1",

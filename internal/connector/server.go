@@ -21,7 +21,8 @@ var (
 // serverURL returns the url setting of a server.
 func serverURL(schemes ...string) setting.Typed[*url.URL] {
 	return setting.Define(setting.Setting{
-		Name: "url", Required: true, Secret: true, Help: "like " + schemes[0] + "://user:password@host:port/database",
+		Name: "url", Required: true, Secret: true, Form: setting.URL,
+		Help: "like " + schemes[0] + "://user:password@host:port/database",
 	}, urlWithScheme(schemes...))
 }
 

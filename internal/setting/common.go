@@ -54,7 +54,7 @@ var (
 // The settings of rejects.
 var (
 	RejectsPath = Define(Setting{
-		Name: "path", Help: "append rows that cannot be processed to this `file`, and go on",
+		Name: "path", Form: Path, Help: "append rows that cannot be processed to this `file`, and go on",
 	}, LocalPath)
 	RejectsMax = Define(Setting{
 		Name: "max", Default: "1000", Help: "fail past this `count` of rejected rows, or unlimited",

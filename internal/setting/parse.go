@@ -58,9 +58,12 @@ func ParseSize(text string) (int, error) {
 	return int(n), nil
 }
 
+// clockDuration is how a parameter of the type duration is spelled.
+var clockDuration = regexp.MustCompile(`^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$`)
+
 // ParseDuration reads a duration that is not negative.
 func ParseDuration(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
+	d, err := time.ParseDuration(clockDuration.ReplaceAllString(text, "${1}h${2}m${3}s"))
 	if err != nil || d < 0 {
 		return 0, fmt.Errorf("%q is not a duration, like 90s or 24h", text)
 	}

@@ -23,6 +23,8 @@ type Setting struct {
 	Required bool
 	// Secret values may hold a password, and are never shown.
 	Secret bool
+	// Form decides what a parameter may do inside a value.
+	Form Form
 	// Compiled is set if the setting shapes the generated code. It then has no flag, cannot come from the environment,
 	// and must be one of Choices, if there are any.
 	Compiled bool
@@ -75,13 +77,13 @@ func (s *Setting) HasEffect(values Values) bool {
 	return s.Requires == nil || slices.Contains(values[s.Requires.Name], "true")
 }
 
-// Resolve expands the environment in the setting's values, in place, and checks them.
-func (s *Setting) Resolve(values Values) error {
+// Resolve expands the parameters and the environment in the setting's values, in place, and checks them.
+func (s *Setting) Resolve(values Values, params Params) error {
 	if s.Required && len(values[s.Name]) == 0 {
 		return errors.New("it must be set")
 	}
 	for i, text := range values[s.Name] {
-		expanded, err := Expand(text, os.LookupEnv)
+		expanded, err := s.Expand(text, params, os.LookupEnv)
 		if err == nil {
 			err = s.Check(expanded)
 		}

@@ -5,6 +5,7 @@ package sqltext
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -28,7 +29,21 @@ func Assume(table *schema.Table) *Query {
 			q.Live[c.Name] = &Live{Name: c.Path()[0], Kind: c.Type.Kind}
 		}
 	}
-	return q
+	var bound []schema.Predicate
+	for _, filter := range table.Bound {
+		bound = append(bound, filter.Predicate)
+	}
+	return q.With(bound)
+}
+
+// With returns the query with more predicates. A scan that has some becomes a lookup of one key.
+func (q *Query) With(predicates []schema.Predicate) *Query {
+	if predicates == nil {
+		return q
+	}
+	table := *q.Table
+	table.Predicates = slices.Concat(table.Predicates, predicates)
+	return &Query{Table: &table, Live: q.Live, Locks: q.Locks}
 }
 
 // Fetched returns the columns that a query's rows hold, after a lookup's ordinal.

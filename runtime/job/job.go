@@ -36,8 +36,9 @@ type Job struct {
 	Description string
 	Stream      flow.Source
 	Tables      []flow.Joined
-	// Params is nil unless the spec has parameters.
+	// Params is nil unless the spec has parameters, and Clock unless its expressions ask for the time.
 	Params Params
+	Clock  *Clock
 	// Joins are the aliases, in order.
 	Joins []string
 	// AsOf are the aliases of the temporal joins. Waiting holds rows back for the joins that wait, and may be nil.
@@ -58,9 +59,6 @@ type Job struct {
 	// Metrics is nil in a job that must end.
 	Metrics MetricsServer
 }
-
-// Params is the parameters of a job. Package param implements it.
-type Params = cli.Params
 
 // Exit statuses.
 const (
@@ -151,7 +149,7 @@ func (j *Job) command() *cli.Command {
 		Description: j.Description,
 		Name:        j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins,
 		Rejects: j.Rejects,
-		Waits:   j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params,
+		Waits:   j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params, HasClock: j.Clock != nil,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -58,6 +59,9 @@ func openJoiner[S, In any](ctx context.Context, j *Job, args []string, in native
 	command.Inputs, command.Outputs = nil, nil // the caller takes their place
 	flags, err := command.Parse(args)
 	if err != nil {
+		return nil, err
+	}
+	if err := j.Clock.set(flags, time.Now(), true); err != nil {
 		return nil, err
 	}
 	core := &joiner[In]{

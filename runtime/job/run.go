@@ -105,6 +105,9 @@ func (r *run) execute(interrupt context.Context) error {
 	defer cancel()
 	defer r.close()
 	r.applyPace()
+	if err := r.Clock.set(r.flags, r.started, r.options.IsEndless); err != nil {
+		return err
+	}
 	stop := interrupt
 	if !r.options.IsEndless {
 		context.AfterFunc(interrupt, cancel)

@@ -23,6 +23,7 @@ type session struct {
 	keys        commit.Participant
 	outputs     []*sessionOutput
 	coordinator commit.Coordinator
+	params      keptParams
 	// hasStarted is set once the executor has the reader, which it closes.
 	hasStarted bool
 
@@ -36,6 +37,7 @@ func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment
 	for index, output := range r.Outputs {
 		s.outputs = append(s.outputs, &sessionOutput{session: s, output: output, index: index})
 	}
+	s.params.session = s
 	opened, release, err := openUnlessStopped(ctx, stop, s.open)
 	defer s.close(release)
 	if err != nil {
@@ -45,6 +47,7 @@ func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment
 	if err := cmp.Or(s.process(opened, stop), ctx.Err()); err != nil {
 		return err
 	}
+	s.hasProgress = s.params.finish() || s.hasProgress
 	if err := s.commitLast(opened, stop.Err() != nil); err != nil {
 		return err
 	}
@@ -106,6 +109,7 @@ func (s *session) openAlone(ctx context.Context) ([]commit.Participant, error) {
 		return nil, err
 	}
 	return []commit.Participant{
+		commit.Checkpointed("params", &s.params, nil),
 		commit.Checkpointed("source_tables", sourceTables(s.inputs()), nil),
 		commit.Checkpointed("state", s.operator, s.operator.Committed),
 		s.keys,
@@ -119,13 +123,16 @@ func (s *session) openAssigned(ctx context.Context) ([]commit.Participant, error
 	if err := s.openOutputs(ctx); err != nil {
 		return nil, err
 	}
-	progress := &commit.Grouped{Membership: s.membership, Positions: s.operator.Positions}
+	progress := &commit.Grouped{Membership: s.membership, Positions: s.groupPositions}
 	if keeper := s.Outputs[0].Caps().Keeper; keeper != nil {
 		progress.Keeper = keeper()
 	}
 	committed, err := progress.Resume(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", s.Stream.Table().Name, err)
+	}
+	if err := s.checkGroupParams(committed); err != nil {
+		return nil, err
 	}
 	return []commit.Participant{s.keys, progress}, s.openInputs(ctx, committed)
 }

@@ -21,6 +21,8 @@ type Table struct {
 	// Predicates are the conditions of a lookup. Filters are the conditions that the store applies to every request.
 	Predicates []Predicate
 	Filters    []Filter
+	// Bound are the filters whose values come from the run.
+	Bound []BoundFilter
 	// PartitionBy lists the columns of an output table that are in the names of its folders, and not in its files.
 	PartitionBy []string
 	// Sorted is set if the table has sort keys. SortedBy lists the leading sort keys that are plain columns.
@@ -72,6 +74,14 @@ func (p Predicate) IsEquality() bool { return p.Operator == "=" || p.Operator ==
 // Filter is a test of a column that the generator spelled in SQL, such as "> 5" or "is null". It never holds text from
 // a spec.
 type Filter struct{ Column, Test string }
+
+// BoundFilter compares a column with a value that is fixed for the run, and that a store sends apart from its query.
+// The job tests the condition too, so a store may leave the filter out.
+type BoundFilter struct {
+	Predicate
+	// Text spells the value, or reports false if there is none. It may be called once the job opens the table.
+	Text func() (string, bool)
+}
 
 // Column returns the declared column of a name.
 func (t *Table) Column(name string) *Column {

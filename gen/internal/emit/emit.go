@@ -63,6 +63,8 @@ type generator struct {
 	// paramFields has the field of each parameter, and paramsMember is the worker's field for them all.
 	paramFields  map[string]string
 	paramsMember string
+	// clockMember is the worker's field for the time of its batch.
+	clockMember string
 }
 
 // Files returns the Go package of a job, by file name.

@@ -1,8 +1,6 @@
 package emit
 
 import (
-	"slices"
-
 	"github.com/dave/jennifer/jen"
 
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
@@ -31,13 +29,13 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 	fields = append(fields, g.emitJoinedTables(block)...)
 	fields = append(fields, joinAliases(g.job.Joins())...)
 
-	p := &pipeline{g: g}
+	p := &pipeline{g: g, stages: g.clockStages()}
 	p.add(g.job.Steps)
 	outputs, newPipeline := g.emitOutputs(p, address(input.member))
 	fields = append(fields, p.jobFields...)
 	fields = append(fields, outputs...)
 
-	if mayNotEnd(g.job) {
+	if g.job.MayNotEnd() {
 		fields = append(fields, keyed("Metrics", g.runtime("metrics", "Serve")))
 	}
 	if g.job.Rejects != nil {
@@ -48,13 +46,6 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 		jen.Return(newPipeline),
 	)))
 	block.Return(jen.Op("&").Qual(jobPkg, "Job").Add(multiline(fields...)))
-}
-
-// mayNotEnd reports whether the job reads a stream that need not end.
-func mayNotEnd(job *ir.Job) bool {
-	return slices.ContainsFunc(job.Sources(), func(t *ir.Table) bool {
-		return (t.Follows || t.IsTopic) && (t == job.Input || t.Waits)
-	})
 }
 
 // emitJoinedTables adds the statements that make the joined tables. It returns the job's field that lists them, less

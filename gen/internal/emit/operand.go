@@ -81,6 +81,8 @@ func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 		o.code = f.constant(e.Type, e.Value, true)
 	case expr.ParamValue:
 		return f.paramOperand(e)
+	case expr.Now:
+		o.code = f.now()
 	case expr.Text:
 		o.code = jen.Lit(e.Value)
 	case expr.Labelled:

@@ -4,6 +4,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
 )
 
 // A job's parameters are in one struct of vectors, which newJob makes and calls params. A worker has a pointer to it.
@@ -12,7 +13,7 @@ import (
 const paramsType, paramsVariable = "paramValues", "params"
 
 // hasParams reports whether the job's expressions take values from its run.
-func (g *generator) hasParams() bool { return len(g.job.Params) > 0 }
+func (g *generator) hasParams() bool { return len(g.job.Params) > 0 || g.job.UsesClock }
 
 // nameParams reserves the names that parameters need.
 func (g *generator) nameParams() {
@@ -25,37 +26,62 @@ func (g *generator) nameParams() {
 	}
 	g.paramFields = goNames(names)
 	g.paramsMember = g.members.claim(paramsVariable)
-	g.globals[paramsType], g.globals["Params"], g.optionFields["Params"] = true, true, true
+	g.globals[paramsType] = true
+	if names != nil {
+		g.globals["Params"], g.optionFields["Params"] = true, true
+	}
+	if g.job.UsesClock {
+		g.clockMember = g.members.claim("clock")
+	}
 }
 
-// emitParamValues adds the statement of newJob that makes the parameters' vectors, and returns the job's fields for
-// them.
-func (g *generator) emitParamValues(block *jen.Group) []jen.Code {
+// emitParamValues adds the statement of newJob that makes the run's values, and returns the job's fields for them.
+func (g *generator) emitParamValues(block *jen.Group) (jobFields []jen.Code) {
 	if !g.hasParams() {
 		return nil
 	}
-	block.Id(paramsVariable).Op(":=").New(jen.Id(paramsType)).Line()
+	block.Id(paramsVariable).Op(":=").New(jen.Id(paramsType))
 	g.workerFields = append(g.workerFields, jen.Id(g.paramsMember).Op("*").Id(paramsType))
+	values := g.declare("params",
+		commentLine("%s holds what a run gives its expressions. Each parameter is a vector of one row.", paramsType))
+	var fields []jen.Code
+	for _, p := range g.job.Params {
+		name := g.paramFields[p.Name]
+		fields = append(fields, commented([]string{commentLine("%s is $%s.", name, p.Name)},
+			jen.Id(name).Add(g.vectorType(p.Type, name))))
+	}
+	if g.job.Params != nil {
+		g.emitPublicParams()
+		jobFields = append(jobFields,
+			keyed("Params", jen.Id(paramsVariable).Dot("declare").Call(jen.Id("options").Dot("Params"))))
+	}
+	if g.job.UsesClock {
+		fields = append(fields,
+			commented([]string{commentLine("clock is now().")}, jen.Id("clock").Qual(jobPkg, "Clock")))
+		jobFields = append(jobFields, g.emitClock(block))
+	}
+	block.Line()
+	values.Type().Id(paramsType).Struct(fields...)
+	return jobFields
+}
+
+// emitPublicParams declares the struct in which a caller gives the parameters, and the method that takes them from it.
+func (g *generator) emitPublicParams() {
 	public := g.declare("params",
 		commentLine("Params are the job's parameters. A --param in Options.Args takes the place of a field."))
-	private := g.declare("params", commentLine("%s holds each parameter in a vector of one row.", paramsType))
 	declare := g.declare("params", commentLine("declare ties each parameter to its vector, and to its field of given."))
-	var fields, vectors, declared []jen.Code
+	var fields, declared []jen.Code
 	for _, p := range g.job.Params {
 		name := g.paramFields[p.Name]
 		goType, codec := g.native(p.Type, p.Default != nil, "Params"+name)
 		fields = append(fields, commented(aboutParam(name, p), jen.Id(name).Add(goType)))
-		vectors = append(vectors, commented([]string{commentLine("%s is $%s.", name, p.Name)},
-			jen.Id(name).Add(g.vectorType(p.Type, name))))
 		declared = append(declared, g.runtime("param", "Of").Call(
 			g.paramDefinition(p), jen.Op("&").Id(paramsVariable).Dot(name), codec, jen.Id("given").Dot(name)))
 	}
 	public.Type().Id("Params").Struct(fields...)
-	private.Type().Id(paramsType).Struct(vectors...)
 	declare.Func().Params(jen.Id(paramsVariable).Op("*").Id(paramsType)).Id("declare").
 		Params(jen.Id("given").Id("Params")).Add(g.runtime("param", "Set")).
 		Block(jen.Return(g.runtime("param", "Set").Add(multiline(declared...))))
-	return []jen.Code{keyed("Params", jen.Id(paramsVariable).Dot("declare").Call(jen.Id("options").Dot("Params")))}
 }
 
 func commented(lines []string, code jen.Code) jen.Code {
@@ -93,7 +119,11 @@ func (g *generator) newWorker() jen.Code {
 	if !g.hasParams() {
 		return jen.Id("w").Op(":=").New(jen.Id("worker"))
 	}
-	return jen.Id("w").Op(":=").Op("&").Id("worker").Values(keyed(g.paramsMember, jen.Id(paramsVariable)))
+	fields := []jen.Code{keyed(g.paramsMember, jen.Id(paramsVariable))}
+	if g.job.UsesClock {
+		fields = append(fields, keyed(g.clockMember, runClock().Dot("ForWorker").Call()))
+	}
+	return jen.Id("w").Op(":=").Op("&").Id("worker").Values(fields...)
 }
 
 // paramValues returns the struct of the parameters' vectors, as the frame's function sees it.
@@ -145,4 +175,20 @@ func (f *frame) boundTo(member string, keyBatches ...string) jen.Code {
 	return jen.Func().Params(batchParam(), jen.List(names...).Op("*").Qual(keyPkg, "Batch")).Block(
 		jen.Add(f.table.method(f.name)).Call(append([]jen.Code{address(member), jen.Id("b")}, names...)...),
 	)
+}
+
+// withBoundFilters returns a table's description with the filters whose values come from the run.
+func (g *generator) withBoundFilters(table *ir.Table, description jen.Code) jen.Code {
+	if table.Bound == nil {
+		return description
+	}
+	return g.runtime("param", "Filtered").CallFunc(func(args *jen.Group) {
+		args.Add(description)
+		for i, filter := range table.Bound {
+			f := g.newFrame("params", "boundTo"+upperName(filter.Column), frame{table: g.tables[table]})
+			f.define(f.name, table.BoundValues[i].Text)
+			args.Line().Add(g.runtime("param", "Filter")).
+				Call(jen.Lit(filter.Column), jen.Lit(filter.Operator), f.table.method(f.name))
+		}
+	})
 }

@@ -135,7 +135,7 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 			}
 		})
 	case ir.TableSchema:
-		return jen.Id(g.tables[table].schema).Call()
+		return g.withBoundFilters(table, jen.Id(g.tables[table].schema).Call())
 	case ir.RowDecoder:
 		return g.emitDecoder(table, arg)
 	case ir.RowEncoder:

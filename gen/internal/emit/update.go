@@ -71,12 +71,12 @@ func (g *generator) updateWorker(output *ir.Output) jen.Code {
 	ofRows := g.tableFrame(u.Match.Table, "keys")
 	ofChanges.emitKeys(u.Match.JoinKey)
 	ofRows.emitKeys(u.Match.Index.JoinKey, batchParam())
-	p := &pipeline{g: g}
+	p := &pipeline{g: g, stages: g.clockStages()}
 	p.add(output.Steps)
 	fields := []jen.Code{
 		keyed("Pipeline", p.call(jen.Id("w"), g.emitAppender(output))),
 		keyed("Target", address(names.member)),
-		keyed("Keys", jen.Id("w").Dot(ofChanges.name)),
+		keyed("Keys", g.startingBatch(ofChanges.name)),
 		keyed("TargetKeys", ofRows.boundTo(names.member, "keys")),
 	}
 	if u.Match.Bounds != nil {

@@ -119,6 +119,9 @@ func asCondition(at int, e *Expr) *Expr {
 }
 
 func (b *binder) bindNode(n *node) *Expr {
+	if e := b.bindClock(n); e != nil {
+		return e
+	}
 	switch n.kind {
 	case nameNode:
 		column, fields := b.resolve(n.names)

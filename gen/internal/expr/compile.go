@@ -86,7 +86,9 @@ func Selection(text string, scope Scope) (columns []Named, mistake *Error) {
 	case path != nil:
 	case e.Op == Field && (root.kind != nameNode || len(root.names) > 1):
 		path = []string{e.Name}
-	case root.kind == nameNode:
+	case root.kind == paramNode:
+		path = []string{e.Name}
+	case root.kind == nameNode && b.bindClock(root) == nil:
 		column, _ := b.resolve(root.names)
 		path = column.Path
 	default:

@@ -28,6 +28,7 @@ const (
 	Local              // the variable Name of the Op above
 
 	ParamValue // the value of the parameter Name
+	Now        // the time of the run, or of the batch
 
 	Call    // strict: Func of Args
 	Convert // strict: Go's conversion of Args[0]

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
 // Error is a mistake at a byte offset of an expression's text.
@@ -104,7 +106,8 @@ func refuseVariables(literal string, at int) {
 
 func failVariable(at int, variable string) {
 	fail(at, "%s comes from the environment only in a setting, and not in an expression; "+
-		"for those very characters in a string, write $%[1]s", variable)
+		"for those very characters in a string, write $%[1]s; a parameter is written $%[2]s, outside any quotes",
+		variable, setting.Names(variable)[0])
 }
 
 func failUnknown(text string, at int) {

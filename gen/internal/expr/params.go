@@ -16,8 +16,8 @@ type Param struct {
 	Default *string
 	// Broken is set if a mistake left its type unknown.
 	Broken bool
-	// IsUsed is set once an expression or a setting names it.
-	IsUsed bool
+	// InExpression is set once an expression names it.
+	InExpression bool
 }
 
 // Params is what the expressions of one job may take from its run. Compiling an expression records here what it uses.
@@ -51,7 +51,7 @@ func (b *binder) bindParam(n *node) *Expr {
 		}
 		fail(n.start, "unknown parameter %q%s", n.text, diag.Suggest(n.text, names))
 	}
-	found[0].IsUsed = true
+	found[0].InExpression = true
 	if found[0].Broken {
 		panic(reported)
 	}
@@ -60,3 +60,10 @@ func (b *binder) bindParam(n *node) *Expr {
 
 // HasParam reports whether e names a parameter.
 func (e *Expr) HasParam() bool { return e.Any(func(part *Expr) bool { return part.Op == ParamValue }) }
+
+// Spelled returns a scalar as its text, with a result that may be NULL whether or not e may.
+func Spelled(e *Expr) *Expr {
+	text := cast(0, e, stringType).named(e.SQL)
+	text.Nullable = true
+	return text
+}

@@ -12,6 +12,7 @@ import (
 // Explain returns the plan as text, in the order in which a row meets its parts.
 func (j *Job) Explain() string {
 	e := new(explainer)
+	e.params(j.Params)
 	if j.Profile != "" {
 		e.heading("profile %s", j.Profile)
 	}
@@ -95,6 +96,9 @@ func (e *explainer) reading(table *Table) {
 			parts += " and row groups"
 		}
 		e.line("prunes", parts+" by "+c.Holds.SQL)
+	}
+	for _, v := range table.BoundValues {
+		e.line("binds", v.Condition)
 	}
 	e.sql(table)
 }

@@ -29,6 +29,9 @@ type Job struct {
 	Descriptions Descriptions
 	// Params are the parameters that a run takes: the spec's own, and the included ones that it uses.
 	Params []*expr.Param
+	// UsesClock is set if an expression asks for the time. TimedTable names a table whose own expressions do, if any.
+	UsesClock  bool
+	TimedTable string
 }
 
 // Relation is a table under the alias by which expressions name it.

@@ -17,6 +17,8 @@ type Table struct {
 
 	// Conditions are pushed down to the store, if the store Skips.
 	Conditions []Condition
+	// BoundValues has the value of each of the table's Bound filters.
+	BoundValues []BoundValue
 	// Versioned is set if a join has as_of for the table. Waits is set if the table is read as a stream for such a
 	// join, or is the input whose rows wait.
 	Versioned, Waits bool

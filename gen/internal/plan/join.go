@@ -139,6 +139,9 @@ const (
 )
 
 func sideOf(e *expr.Expr, alias string) (named side) {
+	if e.HasClock() { // which may move with each batch
+		named = streamSide
+	}
 	for _, relation := range relations(e) {
 		if relation == alias {
 			named |= tableSide

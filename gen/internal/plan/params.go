@@ -1,7 +1,12 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/param"
 )
 
@@ -26,9 +31,59 @@ func (p *planner) declareParams() {
 // settleParams gives the job its parameters: the spec's own, and the included ones that it uses. It must run once the
 // job's expressions are compiled, and before those of the tables that the job does not use.
 func (p *planner) settleParams() {
-	for i, declared := range p.params.Declared {
-		if declared.IsUsed || !p.spec.Params[i].IsIncluded {
-			p.job.Params = append(p.job.Params, declared)
+	p.job.UsesClock = p.params.UsesClock
+	inSettings := p.checkParamsIn(p.spec.Rejects, []*setting.Setting{setting.RejectsPath.Setting})
+	for _, table := range p.spec.Tables {
+		if p.used[table] {
+			given := slices.Concat(table.Settings, table.Timing)
+			inSettings = append(inSettings, p.checkParamsIn(given, connector.AllSettings(table.Store.Value))...)
 		}
 	}
+	for i, declared := range p.params.Declared {
+		from := p.spec.Params[i]
+		isUsed := declared.InExpression || slices.Contains(inSettings, declared.Name)
+		if isUsed || !from.IsIncluded {
+			// A copy, since the tables that the job does not use may still name it.
+			p.job.Params = append(p.job.Params, new(*declared))
+		}
+		if !isUsed && !from.IsIncluded && p.mistakes.Len() == 0 {
+			p.mistakes.Warn(from.Name.Pos, "parameter %q has no effect: no expression has $%s, and no setting ${%[2]s}",
+				declared.Name, declared.Name)
+		}
+	}
+}
+
+// checkParamsIn reports the parameters that stand where no value of theirs could, such as in the host of a URL. It
+// returns every name that the settings have in ${...}.
+func (p *planner) checkParamsIn(given []spec.Setting, known []*setting.Setting) (names []string) {
+	harmless := setting.Params{}
+	for _, declared := range p.params.Declared {
+		harmless[declared.Name] = "x"
+	}
+	for _, s := range given {
+		for _, text := range s.Values {
+			names = append(names, setting.Names(text.Value)...)
+			if err := misplaced(s.Name.Value, text.Value, harmless, known); err != nil {
+				p.mistakes.Add(text.Pos, "%s: %v", s.Name.Value, err)
+			}
+		}
+	}
+	return names
+}
+
+// misplaced returns what is wrong with the parameters in a value, if that is so for every setting of its name. It
+// leaves a value that also depends on the environment to the job.
+func misplaced(name, text string, params setting.Params, known []*setting.Setting) (err error) {
+	if !setting.HasOnlyParams(text, params) {
+		return nil
+	}
+	for _, definition := range known {
+		if definition.Name != name {
+			continue
+		}
+		if _, err = definition.Expand(text, params, nil); err == nil {
+			return nil
+		}
+	}
+	return err
 }

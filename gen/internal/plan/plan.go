@@ -73,6 +73,8 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 	p.finishWait()
 	p.job.Prune()
 	pushDown(p.job)
+	p.bindParams()
+	p.settleClock()
 	p.markEssential()
 	p.describe()
 	return p.job

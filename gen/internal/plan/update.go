@@ -109,6 +109,8 @@ func (p *planner) match(from *spec.Update, u *ir.Update, on, where *expr.Expr) (
 			table.Filters = append(table.Filters, f)
 		}
 	}
+	// An update with a stream opens its table before it learns the time of a run that it resumes.
+	p.bind(table, table.Name, !u.HasStream, on, table.Where, where)
 	table.Where = nil
 	if u.Patches {
 		u.OrderedBy = orderedKeyColumn(join)

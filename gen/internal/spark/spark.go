@@ -63,6 +63,8 @@ type Manifest struct {
 	Reads []string `json:"reads"`
 	// Schema is the result's schema, in Spark's JSON.
 	Schema any `json:"schema"`
+	// UsesClock is set if the job asks for the time, which the driver then gives every task.
+	UsesClock bool `json:"uses_clock,omitempty"`
 	// Versions has the tables that a DataFrame may stand for.
 	Versions map[string]Keys `json:"versions"`
 }
@@ -78,7 +80,7 @@ type Keys struct {
 // Describe returns the manifest of a job that was planned from an adapted spec. It also wraps the store of each
 // versioned table, so that a DataFrame can replace the table.
 func Describe(s *spec.Spec, job *ir.Job, mistakes *diag.List) Manifest {
-	m := Manifest{Name: job.Name, Versions: map[string]Keys{}, Reads: []string{}}
+	m := Manifest{Name: job.Name, Versions: map[string]Keys{}, Reads: []string{}, UsesClock: job.UsesClock}
 	var fields []schema.Field
 	for _, c := range job.Outputs[0].Table.Columns {
 		fields = append(fields, schema.Field{Name: c.Path()[0], Type: c.Type})

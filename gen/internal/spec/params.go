@@ -64,3 +64,15 @@ func (r *reader) cell(n *yaml.Node, what string) Text {
 	}
 	return r.text(n, what)
 }
+
+// ParamValue is what a test gives a parameter.
+type ParamValue struct{ Name, Value Text }
+
+// paramValues reads the params of a test.
+func (r *reader) paramValues(n *yaml.Node) (values []ParamValue) {
+	entries, _ := r.entries(n, "params")
+	for _, e := range entries {
+		values = append(values, ParamValue{e.key, r.cell(e.value, "parameter "+strconv.Quote(e.key.Value))})
+	}
+	return values
+}

@@ -17,6 +17,9 @@ type Test struct {
 	ExpectOf []Given
 	ExpectAt Text
 	Rejects  Text
+	Params   []ParamValue
+	// Now is the time that the test's expressions see.
+	Now Text
 }
 
 // Given is the rows of one table in a test.
@@ -44,6 +47,8 @@ func (r *reader) test(e entry) *Test {
 			t.Expect, t.ExpectOf, t.ExpectAt = r.rows(value), r.rowsByTable(value), key
 		},
 		"rejects": into(&t.Rejects, r.text),
+		"params":  func(_ Text, value *yaml.Node) { t.Params = r.paramValues(value) },
+		"now":     into(&t.Now, r.text),
 	})
 	if given != nil {
 		r.require(e.key.Pos, "the test", given, "given", "expect")

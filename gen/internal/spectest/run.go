@@ -44,6 +44,7 @@ func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary
 	}
 	byTable := strings.NewReplacer(renames...)
 	command := exec.CommandContext(ctx, binary, "--quiet", "--rejects", "rejects", "--max-rejects", "unlimited")
+	command.Args = append(command.Args, paramFlags(test, job)...)
 	command.Dir = dir
 	if printed, err := command.CombinedOutput(); err != nil {
 		return errors.New(cmp.Or(byTable.Replace(strings.TrimSpace(string(printed))), err.Error()))

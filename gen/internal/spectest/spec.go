@@ -44,6 +44,7 @@ func Detach(s *spec.Spec) {
 	for _, j := range s.Joins {
 		j.Strategy, j.RetryMiss = spec.Text{}, nil
 	}
+	detachParams(s)
 	s.Rejects = nil
 	if s.Update != nil {
 		s.Update.Mode = spec.Text{}
@@ -77,6 +78,7 @@ func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
 			mistakes.Add(test.Rejects.Pos, "rejects is how many rows the test should reject")
 		}
 		checkExpect(test, job, mistakes)
+		checkParams(s, test, job, mistakes)
 		for _, given := range test.Given {
 			if !slices.Contains(tables, given.Table.Value) {
 				mistakes.Add(given.Table.Pos, "the job reads no table %q%s", given.Table.Value,

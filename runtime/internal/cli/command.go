@@ -27,6 +27,8 @@ type Command struct {
 	Waits, HasMetrics bool
 	// Params is nil unless the job has parameters.
 	Params Params
+	// HasClock is set if the job's expressions ask for the time.
+	HasClock bool
 	// IsCommand is set if the job runs as a command, and not inside its caller's process.
 	IsCommand bool
 }

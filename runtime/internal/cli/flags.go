@@ -35,13 +35,18 @@ type Flags struct {
 	Metrics, Log             string
 	LogLevel                 slog.Level
 	// Params has the text of each parameter.
-	Params map[string]string
+	Params setting.Params
+	// Now is nil unless it was given. It is in microseconds since 1970.
+	Now *int64
 }
 
 func (c *Command) defineFlags(f *Flags) *flagSet {
 	s := &flagSet{FlagSet: flag.NewFlagSet(c.Name, flag.ContinueOnError)}
 	s.SetOutput(io.Discard)
 	s.addParams(c.Params)
+	if c.HasClock {
+		s.addNow(f)
+	}
 	s.addNumber("threads", "use this `count` of cores", strconv.Itoa(runtime.GOMAXPROCS(0)), &f.Threads,
 		setting.ParseCount, maxThreads)
 	s.addNumber("batch-rows",
@@ -132,7 +137,8 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 	if f.Params, err = c.resolveParams(set.params); err != nil {
 		return nil, err
 	}
-	if f.Checkpoint, err = setting.Expand(f.Checkpoint, os.LookupEnv); err != nil {
+	folder := setting.Setting{Form: setting.Path}
+	if f.Checkpoint, err = folder.Expand(f.Checkpoint, f.Params, os.LookupEnv); err != nil {
 		return nil, setting.Misusef("--checkpoint: %v", err)
 	}
 	if f.Metrics != "" && !f.Quiet {
@@ -141,7 +147,7 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 	if f.Compact { // which reads no stream
 		f.Checkpoint = ""
 	}
-	if err := set.resolve(); err != nil {
+	if err := set.resolve(f.Params); err != nil {
 		return nil, err
 	}
 	if c.Outputs == nil {

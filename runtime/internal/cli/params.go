@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // Params is the parameters of a job. Package param implements it, and only a job that has some links that.
@@ -51,4 +53,23 @@ func (c *Command) resolveParams(assignments []string) (map[string]string, error)
 		return nil, setting.Misusef("%w", err)
 	}
 	return c.Params.Texts(), nil
+}
+
+// addNow adds --now, which holds the time that expressions see.
+func (s *flagSet) addNow(f *Flags) {
+	s.Func("now", "", func(text string) error {
+		micros, err := parseNow(text)
+		f.Now = &micros
+		return err
+	})
+	s.describe("now", "give now() and current_date this `time`, which is in UTC unless it has a zone", "")
+}
+
+// parseNow reads a timestamptz, as microseconds since 1970.
+func parseNow(text string) (int64, error) {
+	moment, err := value.ParseMoment(text)
+	if err != nil || moment.IsInfinite() {
+		return 0, errors.New("it is not a time, like 2026-04-03 12:00:00")
+	}
+	return moment.Instant(6, nil)
 }

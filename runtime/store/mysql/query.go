@@ -21,7 +21,7 @@ func (c *conn) Query(
 	ctx context.Context, q *sqltext.Query, parameters *sqlstore.Parameters,
 ) (_ rawrows.Rows, err error) {
 	if c.statement == nil {
-		if c.pinned == nil && parameters != nil {
+		if c.pinned == nil && parameters != nil && !parameters.IsScan {
 			if err := c.limitQueries(ctx, setting.Timeout.In(q.Settings)); err != nil {
 				return nil, err
 			}

@@ -26,7 +26,7 @@ func (s lookupStore) Check(ctx context.Context, options flow.Options) (readers i
 	if err != nil {
 		return 0, err
 	}
-	s.query = query
+	s.query, s.bound = bind(query)
 	s.spellings = newSpellings(s.driver.Dialect, query)
 	return setting.Connections.In(s.table.Settings), s.failure(conn.Close())
 }
@@ -54,7 +54,8 @@ func (s *store) readerOn(conn Conn) *reader {
 }
 
 func (r *reader) Lookup(ctx context.Context, params column.Set, n int) (lookup.Cursor, error) {
-	if err := r.parameters.set(r.store.driver, r.store.query, params.Vectors(), n); err != nil {
+	vectors := withBound(params.Vectors(), r.store.bound, n)
+	if err := r.parameters.set(r.store.driver, r.store.query, vectors, n); err != nil {
 		return nil, err
 	}
 	if err := r.addSpellings(ctx); err != nil {

@@ -23,6 +23,8 @@ type Parameters struct {
 	Texts []column.Bytes
 	// Rows are the rows of Texts that are sent.
 	Rows []int
+	// IsScan is set if they are only the bound values of a scan, which may take any time.
+	IsScan bool
 
 	// requested counts the rows of the request.
 	requested int

@@ -27,8 +27,8 @@ func (s source) Open(ctx context.Context, options flow.Options) (flow.Reader, er
 		return nil, err
 	}
 	scan.conn = conn
-	scan.start = func() (rawrows.Rows, error) { return conn.Query(ctx, query, nil) }
-	return &rawrows.Scan{Rows: scan, Table: s.table, Fields: s.fields(query, 0)}, nil
+	query, bound := bind(query)
+	return s.startScan(ctx, scan, conn, query, bound), nil
 }
 
 func (s *store) newScan(ctx context.Context) (context.Context, *scan) {
@@ -42,8 +42,7 @@ func (s *store) newScan(ctx context.Context) (context.Context, *scan) {
 func (s *store) scanOn(ctx context.Context, conn Conn, use func(flow.Reader) error) error {
 	ctx, scan := s.newScan(ctx)
 	defer scan.cancel()
-	scan.start = func() (rawrows.Rows, error) { return conn.Query(ctx, s.query, nil) }
-	err := use(&rawrows.Scan{Rows: scan, Table: s.table, Fields: s.fields(s.query, 0)})
+	err := use(s.startScan(ctx, scan, conn, s.query, s.bound))
 	if err != nil {
 		scan.cancel()
 	}

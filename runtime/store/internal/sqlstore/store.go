@@ -12,6 +12,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
+	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
@@ -23,6 +24,8 @@ type store struct {
 	table  *schema.Table
 	// query is nil until the table has been checked against the server.
 	query *sqltext.Query
+	// bound has the values of the query's last predicates, which are the table's bound filters.
+	bound []column.Vector
 	// spellings has, for each of the query's predicates, how its keys are spelled in the table, or nil if there is one
 	// way.
 	spellings []*spellings

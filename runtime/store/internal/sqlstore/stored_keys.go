@@ -43,7 +43,7 @@ func newKeyRecorder(conn Conn, q *sqltext.Query) *keyRecorder {
 }
 
 func (r *keyRecorder) Query(ctx context.Context, q *sqltext.Query, parameters *Parameters) (rawrows.Rows, error) {
-	if parameters != nil {
+	if parameters != nil && !parameters.IsScan {
 		r.StartRequest()
 	}
 	rows, err := r.Conn.Query(ctx, q, parameters)

@@ -75,6 +75,7 @@ func (t *target) inspect(ctx context.Context) error {
 	t.read.query.Locks = true
 	t.read.spellings = newSpellings(t.driver.Dialect, t.read.query)
 	warnOfPredicates(t.read.query, false, t.options.Warn)
+	t.read.query, t.read.bound = bind(t.read.query)
 	var present []schema.Column
 	for i, c := range t.plan.Updated.Columns {
 		if t.query.Live[c.Name] != nil {

@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// bindParams has each SQL server test the conditions that compare a column with a parameter, or with the time. The job
+// still tests them all, so the server need only leave out no row that passes.
+func (p *planner) bindParams() {
+	// The time moves in a job that does not end, and for the joins of a joiner.
+	withClock := !p.job.MayNotEnd()
+	for _, step := range p.job.Steps {
+		traits := step.Traits()
+		p.bind(p.job.Input, p.job.Input.Name, withClock, traits.Keeps)
+		if traits.NeedsEveryRow {
+			break
+		}
+	}
+	for _, table := range p.job.JoinedTables() {
+		p.bind(table, table.Name, withClock, table.Where)
+		if join := table.LookupJoin; join != nil {
+			p.bind(table, join.Alias, false, join.Residual)
+		}
+	}
+}
+
+// bind adds to a table's bound filters those parts of the conditions that can be one. The conditions may be nil.
+func (p *planner) bind(table *ir.Table, alias string, withClock bool, conditions ...*expr.Expr) {
+	at := slices.IndexFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == table.Name })
+	if at < 0 || !store.Of(p.spec.Tables[at]).PushesFilters {
+		return
+	}
+	for _, part := range conjuncts(conditions...) {
+		compared, c := columnFirst(part, table, alias)
+		if c == nil || !isFixedByRun(compared.Right, withClock) || !comparesAlike(c.Type, compared) {
+			continue
+		}
+		sent := compared.Parameter()
+		table.Bound = append(table.Bound, schema.BoundFilter{
+			Predicate: schema.Predicate{Column: c.Name, Operator: sent.Operator},
+		})
+		table.BoundValues = append(table.BoundValues, ir.BoundValue{Text: expr.Spelled(sent.Expr), Condition: part.SQL})
+	}
+}
+
+// isFixedByRun reports whether a value is the same for a whole run, but not for every run.
+func isFixedByRun(e *expr.Expr, withClock bool) bool {
+	if e.HasClock() {
+		return withClock && len(refsOf(e)) == 0
+	}
+	return e.HasParam() && len(refsOf(e)) == 0
+}
+
+// comparesAlike reports whether a server finds every value of a type that the job would. A collation may equate more
+// strings than the job does, but orders them otherwise.
+func comparesAlike(t schema.Type, p expr.Predicate) bool {
+	isRange := slices.Contains([]string{"<", "<=", ">", ">="}, p.Operator)
+	switch {
+	case t.IsFloat() || p.Right.Type.IsFloat() || t.Nocase || p.Right.Type.Nocase:
+		return false
+	case t.IsNumber() || t.IsMoment() || t.Kind == schema.Time:
+		return isRange || p.Operator == "="
+	}
+	return p.Operator == "=" && (t.Kind == schema.String || t.Kind == schema.Bool || t.Kind == schema.UUID)
+}
