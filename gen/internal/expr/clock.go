@@ -16,34 +16,30 @@ var clockNames = map[string]schema.Type{
 // bindClock binds a name of the time, and returns nil for any other node. A column or a function of the user's own
 // goes before such a name.
 func (b *binder) bindClock(n *node) *Expr {
-	var name string
-	switch {
-	case n.kind == callNode && !b.scope.hasFunction(n.text):
-		name = n.text
-	case n.kind == nameNode && len(n.names) == 1 && n.names[0].kind == wordToken && !b.scope.hasColumn(n.names[0].text):
+	name := n.text
+	if n.kind == nameNode && len(n.names) == 1 && n.names[0].kind == wordToken {
 		name = strings.ToLower(n.names[0].text)
 	}
 	t, isClock := clockNames[name]
-	switch {
-	case !isClock || n.kind == nameNode && !strings.HasPrefix(name, "current_"):
+	isCall := isClock && n.kind == callNode && !b.scope.hasUserFunction(name)
+	isKeyword := isClock && n.kind == nameNode && strings.HasPrefix(name, "current_") && !b.hasColumn(n.names[0])
+	if !isCall && !isKeyword {
 		return nil
-	case len(n.args) > 0:
+	}
+	if len(n.args) > 0 {
 		fail(n.start, "%s takes no arguments", name)
 	}
 	b.scope.params().UsesClock = true
 	return cast(n.start, &Expr{Op: Now, Type: schema.TimestamptzOf(6)}, t)
 }
 
-func (s Scope) hasFunction(name string) bool {
-	return slices.ContainsFunc(s, func(r *Relation) bool {
-		return slices.ContainsFunc(r.Functions, func(f *UserFunction) bool { return f.Name == name })
-	})
-}
-
-func (s Scope) hasColumn(name string) bool {
-	return slices.ContainsFunc(s, func(r *Relation) bool {
-		return r.Hidden == "" && pick(r.Columns, name, nameOf) != nil
-	})
+// hasColumn reports whether a name is a column's, a lambda's parameter's or that of an earlier item of select.
+func (b *binder) hasColumn(name token) bool {
+	_, isEarlier := b.scope.earlier([]token{name})
+	return isEarlier || pick(b.parameters, name.text, nameOf) != nil ||
+		slices.ContainsFunc(b.scope, func(r *Relation) bool {
+			return r.Hidden == "" && pick(r.Columns, name.text, nameOf) != nil
+		})
 }
 
 // HasClock reports whether e, which may be nil, asks for the time.

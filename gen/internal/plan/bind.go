@@ -13,18 +13,12 @@ import (
 // bindParams has each SQL server test the conditions that compare a column with a parameter, or with the time. The job
 // still tests them all, so the server need only leave out no row that passes.
 func (p *planner) bindParams() {
-	// The time moves in a job that does not end, and for the joins of a joiner.
 	withClock := !p.job.MayNotEnd()
-	for _, step := range p.job.Steps {
-		traits := step.Traits()
-		p.bind(p.job.Input, p.job.Input.Name, withClock, traits.Keeps)
-		if traits.NeedsEveryRow {
-			break
-		}
-	}
+	p.bind(p.job.Input, p.job.Input.Name, withClock, required(p.job)...)
 	for _, table := range p.job.JoinedTables() {
 		p.bind(table, table.Name, withClock, table.Where)
 		if join := table.LookupJoin; join != nil {
+			// A lookup sends the time in on with each key.
 			p.bind(table, join.Alias, false, join.Residual)
 		}
 	}
