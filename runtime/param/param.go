@@ -5,6 +5,7 @@
 package param
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 
@@ -27,8 +28,9 @@ type Param struct {
 	Definition
 	vector column.Vector
 	// putField appends the field of the caller's Params. isZero is set if that field has Go's zero value.
-	putField func() error
-	isZero   bool
+	putField  func() error
+	isZero    bool
+	compilers []func(text string) error
 	// flag is nil unless --param gives it a value.
 	flag *string
 	// text is the value in its one usual spelling, once it is resolved.
@@ -61,10 +63,15 @@ func (p *Param) resolve(takesZero bool) (err error) {
 		return fmt.Errorf("parameter %q is missing; pass --param %s=VALUE, where the value is %s", p.Name,
 			p.Name, p.Type)
 	}
+	if err == nil {
+		p.text = spell(p.Type, p.vector)
+		for _, compile := range p.compilers {
+			err = cmp.Or(err, compile(p.text))
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("parameter %q: %w", p.Name, err)
 	}
-	p.text = spell(p.Type, p.vector)
 	return nil
 }
 

@@ -60,11 +60,7 @@ type generator struct {
 	optionFields namespace
 	// scratch is nil until an expression needs it.
 	scratch *scratch
-	// paramFields has the field of each parameter, and paramsMember is the worker's field for them all.
-	paramFields  map[string]string
-	paramsMember string
-	// clockMember is the worker's field for the time of its batch.
-	clockMember string
+	paramNames
 }
 
 // Files returns the Go package of a job, by file name.

@@ -96,7 +96,7 @@ func (f *frame) operand(before *jen.Group, e *expr.Expr) (o operand) {
 	case expr.Symbol:
 		o.code = jen.Qual(e.Func.Package, e.Func.Name)
 	case expr.Static:
-		o.code = jen.Id(f.static(e))
+		o.code = f.staticValue(e)
 	case expr.Local, expr.Position:
 		o.code = jen.Id(e.Name)
 	case expr.And, expr.Or, expr.IsNull, expr.Same:

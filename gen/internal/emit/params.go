@@ -12,6 +12,19 @@ import (
 
 const paramsType, paramsVariable = "paramValues", "params"
 
+// paramNames is what has been emitted of a job's parameters.
+type paramNames struct {
+	// paramFields has the field of each parameter.
+	paramFields map[string]string
+	// paramsMember and clockMember are the worker's fields for the parameters, and for the time of its batch.
+	paramsMember, clockMember string
+	// valueFields are the fields of paramValues, and declared has the call that declares each parameter. Compiling a
+	// parameter adds to both.
+	valueFields *jen.Statement
+	declared    map[string]*jen.Statement
+	compiled    namespace
+}
+
 // hasParams reports whether the job's expressions take values from its run.
 func (g *generator) hasParams() bool { return len(g.job.Params) > 0 || g.job.UsesClock }
 
@@ -25,6 +38,7 @@ func (g *generator) nameParams() {
 		names = append(names, p.Name)
 	}
 	g.paramFields = goNames(names)
+	g.valueFields, g.declared, g.compiled = jen.Null(), map[string]*jen.Statement{}, namespace{}
 	g.paramsMember = g.members.claim(paramsVariable)
 	g.globals[paramsType] = true
 	if names != nil {
@@ -61,7 +75,7 @@ func (g *generator) emitParamValues(block *jen.Group) (jobFields []jen.Code) {
 		jobFields = append(jobFields, g.emitClock(block))
 	}
 	block.Line()
-	values.Type().Id(paramsType).Struct(fields...)
+	values.Type().Id(paramsType).Struct(append(fields, g.valueFields)...)
 	return jobFields
 }
 
@@ -75,8 +89,9 @@ func (g *generator) emitPublicParams() {
 		name := g.paramFields[p.Name]
 		goType, codec := g.native(p.Type, p.Default != nil, "Params"+name)
 		fields = append(fields, commented(aboutParam(name, p), jen.Id(name).Add(goType)))
-		declared = append(declared, g.runtime("param", "Of").Call(
-			g.paramDefinition(p), jen.Op("&").Id(paramsVariable).Dot(name), codec, jen.Id("given").Dot(name)))
+		g.declared[p.Name] = g.runtime("param", "Of").Call(
+			g.paramDefinition(p), jen.Op("&").Id(paramsVariable).Dot(name), codec, jen.Id("given").Dot(name))
+		declared = append(declared, g.declared[p.Name])
 	}
 	public.Type().Id("Params").Struct(fields...)
 	declare.Func().Params(jen.Id(paramsVariable).Op("*").Id(paramsType)).Id("declare").
@@ -137,6 +152,41 @@ func (f *frame) paramValues() *jen.Statement {
 // paramOperand returns the value of a parameter.
 func (f *frame) paramOperand(e *expr.Expr) operand {
 	return at(f.paramValues().Dot(f.paramFields[e.Name]), jen.Lit(0), nil)
+}
+
+// compiledTypes has the Go type that each function which compiles a parameter returns.
+var compiledTypes = map[string]jen.Code{
+	"Compile":       jen.Op("*").Qual("regexp", "Regexp"),
+	"ParseLayout":   jen.Op("*").Qual(valuePkg, "Layout"),
+	"ReadLayout":    jen.Op("*").Qual(valuePkg, "Layout"),
+	"TruncatedPart": jen.Qual(valuePkg, "DatePart"),
+}
+
+// staticValue returns a value that is compiled once: from a constant as the program starts, or from a parameter as the
+// job does.
+func (f *frame) staticValue(e *expr.Expr) jen.Code {
+	if e.Name == "" {
+		return jen.Id(f.static(e))
+	}
+	prefix := e.Value.(string)
+	key := "$" + e.Name + " " + e.Func.Name + prefix
+	if f.statics[key] == "" {
+		field := f.compiled.claim("compiled" + f.paramFields[e.Name])
+		f.statics[key] = field
+		f.valueFields.Add(commented([]string{commentLine("%s is made from $%s.", field, e.Name)},
+			jen.Id(field).Add(compiledTypes[e.Func.Name]))).Line()
+		text := jen.Id("text")
+		if prefix != "" {
+			text = jen.Lit(prefix).Op("+").Id("text")
+		}
+		f.declared[e.Name].Dot("Compiled").
+			Call(jen.Func().Params(jen.Id("text").String()).Params(jen.Err().Error()).Block(
+				jen.List(jen.Id(paramsVariable).Dot(field), jen.Err()).Op("=").Qual(e.Func.Package,
+					e.Func.Name).Call(text),
+				jen.Return(jen.Err()),
+			))
+	}
+	return f.paramValues().Dot(f.statics[key])
 }
 
 // takesTable reports whether the frame's function is given its table as an argument, and not as its receiver.

@@ -97,7 +97,10 @@ func (c *call) moment(i int) (e, digits *Expr) {
 
 func (c *call) constantText(i int) string {
 	text, isText := c.args[i].Value.(string)
-	if !isText {
+	if !isText && c.args[i].HasParam() {
+		fail(c.nodes[i].start, "%s takes a constant here, in single quotes; it shapes the generated code, "+
+			"so it cannot come from %s", c.name, c.args[i].inMessage())
+	} else if !isText {
 		fail(c.nodes[i].start, "%s takes a constant here, in single quotes", c.name)
 	}
 	return text

@@ -24,7 +24,7 @@ const (
 	Labelled           // the int Value, converted to the type Func
 	Record             // the struct Func, with the []Member in Value
 	Symbol             // the constant Func
-	Static             // Func of the string Value, computed once
+	Static             // Func of the string Value, computed once; with a Name, of Value and then that parameter
 	Local              // the variable Name of the Op above
 
 	ParamValue // the value of the parameter Name
@@ -54,11 +54,12 @@ const (
 	MakeStruct // of the fields Args
 	Fill       // strict: what Func appends to a vector, given Args
 	Contains   // strict: whether the list Args[0] has a Local entry that passes Test against the Local wanted, Args[1]
-	Transform  // of each element of the list or map Args[0] that passes Test: the element Args[1], or the entry Args[1:]
-	Let        // Args[1], whose Variable is the nested Args[0]; NULL if that is
-	Variable   // Name, which is a value of the Transform or the Let above
-	Position   // Name, which counts the elements of the Transform above from 1
-	Indirect   // the Column Args[0], at the row that the Column Args[1] gives
+	// of each element of the list or map Args[0] that passes Test: the element Args[1], or the entry Args[1:]
+	Transform
+	Let      // Args[1], whose Variable is the nested Args[0]; NULL if that is
+	Variable // Name, which is a value of the Transform or the Let above
+	Position // Name, which counts the elements of the Transform above from 1
+	Indirect // the Column Args[0], at the row that the Column Args[1] gives
 )
 
 // Ref names a vector.

@@ -80,7 +80,10 @@ func concat(c *call) *Expr {
 // pattern compiles argument 1 with the options in argument i, if there is such an argument. extra lists the options
 // that this function takes beside c, i and s.
 func (c *call) pattern(i int, extra string) (pattern *Expr, options string) {
-	text := c.constantText(1)
+	var text string
+	if c.args[1].Op != ParamValue {
+		text = c.constantText(1)
+	}
 	if i < len(c.args) {
 		options = c.constantText(i)
 	}
@@ -92,6 +95,9 @@ func (c *call) pattern(i int, extra string) (pattern *Expr, options string) {
 			fail(c.nodes[i].start, "%s has no option %c, only c, i and s%s", c.name, option,
 				strings.ReplaceAll(extra, "g", ", and g"))
 		}
+	}
+	if compiled := c.compiledParam(1, Func{Package: "regexp", Name: "Compile"}, text); compiled != nil {
+		return compiled, options
 	}
 	_, err := regexp.Compile(text)
 	return c.static(Func{Package: "regexp", Name: "MustCompile"}, text, err), options

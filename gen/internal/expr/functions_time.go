@@ -63,13 +63,16 @@ func (c *call) finiteMoment(i int, isMicros bool) (e, digits *Expr) {
 }
 
 func dateTrunc(c *call) *Expr {
-	name := c.datePart(0, partNames[:value.Millisecond+1])
+	part := c.compiledParam(0, paramFunc("TruncatedPart"), "")
+	if part == nil {
+		part = symbol(c.datePart(0, partNames[:value.Millisecond+1]))
+	}
 	moment, digits := c.moment(1)
 	if c.args[1].Type.Kind == schema.Date {
 		moment = cast(c.at, moment, timestampType)
 		digits = digitsArg(timestampType)
 	}
-	return failing("Truncate").of(moment.Type, moment, digits, symbol(name))
+	return failing("Truncate").of(moment.Type, moment, digits, part)
 }
 
 // CheckLayout returns an error if a strftime pattern cannot be used for parsing.
@@ -82,13 +85,19 @@ func CheckLayout(pattern string) error {
 }
 
 func strftime(c *call) *Expr {
+	moment, digits := c.moment(0)
+	if layout := c.compiledParam(1, pure("ParseLayout"), ""); layout != nil {
+		return building("Strftime").of(stringType, moment, digits, layout)
+	}
 	pattern := c.constantText(1)
 	_, err := value.ParseLayout(pattern)
-	moment, digits := c.moment(0)
 	return building("Strftime").of(stringType, moment, digits, c.static(pure("MustLayout"), pattern, err))
 }
 
 func strptime(c *call) *Expr {
+	if layout := c.compiledParam(1, paramFunc("ReadLayout"), ""); layout != nil {
+		return failing("Strptime").of(timestampType, c.text(0), digitsArg(timestampType), layout)
+	}
 	pattern := c.constantText(1)
 	static := c.static(pure("MustLayout"), pattern, CheckLayout(pattern))
 	t, layout := timestampType, value.MustLayout(pattern)

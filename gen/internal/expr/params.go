@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/gen/internal/types"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -67,3 +68,14 @@ func Spelled(e *Expr) *Expr {
 	text.Nullable = true
 	return text
 }
+
+// compiledParam returns an argument as a value that the job compiles when it starts, if the argument is a parameter.
+// Otherwise it returns nil. compile takes the parameter's text after a prefix, and may return an error too.
+func (c *call) compiledParam(i int, compile Func, prefix string) *Expr {
+	if c.args[i].Op != ParamValue {
+		return nil
+	}
+	return &Expr{Op: Static, Func: compile, Name: c.text(i).Name, Value: prefix}
+}
+
+func paramFunc(name string) Func { return Func{Package: types.Runtime + "param", Name: name} }

@@ -1,0 +1,44 @@
+package param
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lookupgen/lookupgen/runtime/value"
+)
+
+// Compiled has the job compile the parameter's text once, as it would a constant pattern. A text that does not compile
+// is a wrong parameter.
+func (p *Param) Compiled(compile func(text string) error) *Param {
+	p.compilers = append(p.compilers, compile)
+	return p
+}
+
+// ReadLayout compiles the pattern of strptime. The result's type is fixed without knowing the pattern, as a timestamp
+// in microseconds.
+func ReadLayout(pattern string) (*value.Layout, error) {
+	layout, err := value.ParseLayout(pattern)
+	switch {
+	case err != nil:
+		return nil, err
+	case layout.Has(value.PrintOnlyVerbs):
+		return nil, errors.New("%w, %u, %V and %G can be printed but not read")
+	case layout.Has("zn"):
+		return nil, errors.New("%z and %n change the type of strptime, so only a constant pattern may have them")
+	}
+	return layout, nil
+}
+
+// truncatedParts are in the order of value.DatePart.
+var truncatedParts = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond"}
+
+// TruncatedPart reads the part of date_trunc.
+func TruncatedPart(name string) (value.DatePart, error) {
+	for part, known := range truncatedParts {
+		if strings.TrimSuffix(strings.ToLower(name), "s") == known {
+			return value.DatePart(part), nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not one of: %s", name, strings.Join(truncatedParts, " "))
+}
