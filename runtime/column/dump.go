@@ -2,7 +2,8 @@ package column
 
 import "encoding/binary"
 
-// A vector is dumped as its buffers are in memory, each after its length. The bytes never leave the process.
+// A vector is dumped as its buffers are in memory, each after its length. A spool stores vectors so, without
+// dictionaries, and its version must rise with any change here.
 
 // Dictionaries holds the dictionaries that dumped vectors refer to, so that the vectors can be dumped as codes.
 type Dictionaries struct {

@@ -38,6 +38,9 @@ type Options struct {
 	IsEndless   bool
 	// Assignment is nil unless the job is in a group.
 	Assignment *group.Assignment
+	// Transaction, unless it is nil, is the output of this session whose transactions hold the group's positions. An
+	// output that can write in those transactions must do so.
+	Transaction group.Keeper
 	// Committed has the positions at which the inputs of an assignment start. It is nil for an output, which opens
 	// first.
 	Committed group.Positions

@@ -6,6 +6,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // Sink is a table that a job writes, in one commit or many. Each commit is any number of Appends, a Prepare and a
@@ -45,6 +46,12 @@ type SinkCaps struct {
 	CheapCommits bool
 	// SingleWriter is set if it takes one writer at a time.
 	SingleWriter bool
+
+	// Destination, unless it is empty, is the same for two sinks that would write one table, and that cannot share it.
+	// It may hold secrets.
+	Destination string
+	// Input describes the rows that it takes, if those are not the rows of its table.
+	Input *schema.Table
 
 	// Files returns the files on this machine that it would write now.
 	Files func() []string

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sort"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/original"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -19,10 +21,7 @@ type Message struct {
 }
 
 // Header is a header of a message.
-type Header struct {
-	Key   string
-	Value []byte
-}
+type Header = original.Header
 
 // Messages are consecutive messages of one partition.
 type Messages struct {
@@ -33,6 +32,12 @@ type Messages struct {
 
 // Prefix returns what comes before an offset to name a message.
 func (m *Messages) Prefix() string { return fmt.Sprintf("%s/%d@", m.Topic, m.Partition) }
+
+// Text serves flow.Origin. The text of a message has its key and headers too, as original.Cut finds them.
+func (m *Messages) Text(offset int64, _ int) string {
+	found := &m.All[sort.Search(len(m.All), func(i int) bool { return m.All[i].Offset >= offset })]
+	return original.Message{Key: found.Key, Value: found.Value, Headers: found.Headers}.Join()
+}
 
 // Registry has schemas by number. It waits out an outage, and is safe for concurrent use.
 type Registry interface {

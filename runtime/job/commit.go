@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 )
 
 // commit commits all that was consumed. The first commit makes the table even without rows. A session decides only
@@ -21,25 +22,57 @@ func (s *session) commit(ctx context.Context) error {
 		return s.rehearseCommit(ctx)
 	}
 	began := time.Now()
-	for _, o := range s.outputs {
-		o.hasPublished = false
+	if err := s.flush(ctx); err != nil {
+		return err
 	}
 	err := s.coordinator.Commit(ctx)
-	if slices.ContainsFunc(s.outputs, func(o *sessionOutput) bool { return o.hasPublished }) {
+	if slices.ContainsFunc(s.outputs, func(o *sessionOutput) bool { return o.committing.IsCommitted }) {
 		s.countCommit(time.Since(began))
 	}
 	return err
+}
+
+// flush has every output finish the rows that it holds back. That may reject some, so the table of rejects comes last.
+func (s *session) flush(ctx context.Context) error {
+	for _, o := range s.outputs {
+		if o.isForRejects() {
+			if err := s.writeRejects(ctx); err != nil {
+				return err
+			}
+		}
+		if err := o.flush(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rehearseCommit is the commit of a dry run, which prepares the outputs, counts their rows, and publishes nothing.
+func (s *session) rehearseCommit(ctx context.Context) error {
+	if err := s.flush(ctx); err != nil {
+		return err
+	}
+	for _, o := range s.outputs {
+		if err := o.output.Prepare(ctx, checkpoint.NewEpoch()); err != nil {
+			return err
+		}
+		s.observe(func() { s.totals.written[o.index] = o.uncommitted })
+	}
+	return nil
 }
 
 func (s *session) countCommit(took time.Duration) {
 	var rows int64
 	s.observe(func() {
 		for _, o := range s.outputs {
-			if o.hasPublished {
+			if !o.committing.IsCommitted {
+				continue
+			}
+			if !o.isForRejects() {
 				rows += o.uncommitted
 				s.totals.written[o.index] += o.uncommitted
-				o.uncommitted = 0
 			}
+			o.uncommitted = 0
 		}
 		s.totals.commits++
 		s.totals.lastCommit = time.Now()
@@ -66,7 +99,7 @@ func (s *session) commitMidway(ctx context.Context) error {
 func (s *session) commitLast(ctx context.Context, isStopped bool) error {
 	if early := slices.IndexFunc(s.outputs, s.wouldOverwriteEarly); isStopped && early >= 0 {
 		s.console.Warn("stopped before there was a row to write, so %s is left as it was",
-			s.Outputs[early].Table().Name)
+			s.outputs[early].output.Table().Name)
 		return nil
 	}
 	return s.commit(ctx)

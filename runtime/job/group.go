@@ -10,6 +10,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
@@ -35,6 +36,7 @@ func (r *run) serveGroup(ctx, stop context.Context) error {
 		if err == nil {
 			err = r.serveAssignment(ctx, stop, assignment)
 		}
+		err = r.doubtLostSpool(err)
 		if !wasFailing || r.totals.commits > commits {
 			failingSince = time.Now()
 		}
@@ -53,6 +55,16 @@ func (r *run) serveGroup(ctx, stop context.Context) error {
 		r.console.Warn("going on from the last commit: %v", err)
 		time.Sleep(200 * time.Millisecond)
 	}
+}
+
+// doubtLostSpool gives a session that has missed a spool a second one, which opens the output afresh.
+func (r *run) doubtLostSpool(err error) error {
+	lost, isLost := errors.AsType[commit.LostSpool](err)
+	if !isLost || lost == r.lostSpool {
+		return err
+	}
+	r.lostSpool = lost
+	return group.Aborted{Err: fmt.Errorf("another copy may have completed the last commit of %s", lost.Output)}
 }
 
 // mayRetry reports whether another session may succeed. An output that was never reached is not waited for.

@@ -11,10 +11,14 @@ import (
 )
 
 func (r *run) claimOutputs(ctx context.Context) error {
-	for _, output := range r.Outputs {
+	for _, output := range r.written() {
 		if err := r.claim(ctx, output); err != nil {
 			return err
 		}
+	}
+	if r.writesRejects() && slices.Contains(r.overwrittenInputs, r.RejectsInto.Output) {
+		return setting.Misusef("the rejects would overwrite %s, which the job reads; write them somewhere else",
+			r.RejectsInto.Output.Table().Name)
 	}
 	return nil
 }
@@ -28,6 +32,7 @@ func (r *run) claim(ctx context.Context, output flow.Output) (err error) {
 	}
 	if isRead {
 		r.rejects.Forbid(output.Table().Name)
+		r.overwrittenInputs = append(r.overwrittenInputs, output)
 	}
 	if isRead || output.Caps().Upserts {
 		r.markEssential(output)

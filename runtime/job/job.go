@@ -51,7 +51,9 @@ type Job struct {
 	// CountsOutputs is set if the stats count the rows of each output.
 	CountsOutputs bool
 	// Rejects holds the spec's settings for the rejects, if any.
-	Rejects     setting.Values
+	Rejects setting.Values
+	// RejectsInto is nil unless the spec has a table for the rejects.
+	RejectsInto *RejectsTable
 	NewPipeline func() *flow.Pipeline
 	// Warn, unless it is nil, takes the warnings in place of standard error. It is not called once a run has returned.
 	Warn func(message string)
@@ -148,8 +150,8 @@ func (j *Job) command() *cli.Command {
 	return &cli.Command{
 		Description: j.Description,
 		Name:        j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins,
-		Rejects: j.Rejects,
-		Waits:   j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params, HasClock: j.Clock != nil,
+		Rejects: j.Rejects, RejectsInto: j.RejectsInto.output(),
+		Waits: j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params, HasClock: j.Clock != nil,
 	}
 }
 
@@ -179,15 +181,6 @@ func (j *Job) readStores() (stores []flow.Store) {
 
 // backlog returns the rows that wait. It may be called at any time.
 func (j *Job) backlog() flow.Backlog { return j.newOperator().Status() }
-
-// stores returns every table that the job reads or writes.
-func (j *Job) stores() []flow.Store {
-	stores := j.readStores()
-	for _, output := range j.Outputs {
-		stores = append(stores, output)
-	}
-	return stores
-}
 
 // updated returns nil unless the job is an update.
 func (j *Job) updated() *flow.UpdateCounts { return j.Outputs[0].Updated() }

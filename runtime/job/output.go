@@ -8,8 +8,8 @@ import (
 )
 
 // screens returns, for each output, what makes its screens.
-func (j *Job) screens() (screens []func() flow.Screen) {
-	for _, output := range j.Outputs {
+func screens(outputs []flow.Output) (screens []func() flow.Screen) {
+	for _, output := range outputs {
 		screens = append(screens, output.Caps().NewScreen)
 	}
 	return screens

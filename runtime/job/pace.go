@@ -32,6 +32,10 @@ func (r *run) commitInterval() (longest time.Duration) {
 		}
 		longest = max(longest, interval)
 	}
+	// A table of rejects has rows for few of the commits, so it bears any interval, unless it is one file.
+	if r.writesRejects() && r.RejectsInto.Output.Caps().SingleCommit {
+		return 0
+	}
 	return longest
 }
 
@@ -64,17 +68,21 @@ func (r *run) applyPace() {
 	if !r.options.IsEndless {
 		return
 	}
-	for _, store := range r.stores() {
+	stores := r.readStores()
+	for _, output := range r.written() {
+		stores = append(stores, output)
+	}
+	for _, store := range stores {
 		if settings := store.Table().Settings; settings[setting.RetryFor.Name] == nil {
 			settings[setting.RetryFor.Name] = []string{"5m"}
 		}
 	}
-	single := slices.IndexFunc(r.Outputs, func(output flow.Output) bool { return output.Caps().SingleCommit })
+	single := slices.IndexFunc(r.written(), func(output flow.Output) bool { return output.Caps().SingleCommit })
 	isStaged := slices.ContainsFunc(r.Outputs, func(output flow.Output) bool { return !output.Caps().Unstaged })
 	switch {
 	case single >= 0:
 		r.console.Warn("%s is one file, which appears only when the job is stopped; "+
-			"a dataset, whose path ends in /, grows as it runs", r.Outputs[single].Table().Name)
+			"a dataset, whose path ends in /, grows as it runs", r.written()[single].Table().Name)
 	case r.keepsProgress() || !isStaged:
 	case r.Stream.Caps().SupportsGroups:
 		r.console.Warn("without --checkpoint, a restart reads from the stream's start again, unless that has a group")

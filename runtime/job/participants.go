@@ -4,86 +4,109 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
 )
 
-// sessionOutput is one of the job's outputs as a participant. It applies the guards of a commit.
+// sessionOutput is one of the job's outputs, or its table of rejects, in a session. It implements commit.Table, and
+// applies the guards of a commit.
 type sessionOutput struct {
 	session *session
 	output  flow.Output
-	// index is its place among the job's outputs.
-	index     int
-	lastEpoch uint64
+	// index is its place among the session's outputs.
+	index int
+	// committing is nil until it is open.
+	committing *commit.Output
 	// uncommitted counts the rows that were written since its last commit.
 	uncommitted int64
-	// hasPublished is set once the commit under way has taken effect, whatever fails after that.
-	hasPublished bool
+	// block is the room in which its rows are put for a spool.
+	block []byte
 }
 
-func (o *sessionOutput) open(ctx context.Context) (err error) {
-	o.lastEpoch, err = o.output.Open(ctx, o.session.storeOptions())
-	return err
-}
+func (o *sessionOutput) isForRejects() bool { return o.index == len(o.session.Outputs) }
 
-func (o *sessionOutput) write(ctx context.Context, rows *flow.Rows) error {
-	outcome, err := o.output.Write(ctx, rows, o.session.rejects.Room())
-	return cmp.Or(o.count(outcome), err)
-}
-
-func (o *sessionOutput) count(outcome flow.Outcome) error {
-	o.uncommitted += outcome.Written
-	return o.session.count(&outcome.Tally)
-}
-
-func (*sessionOutput) Name() string { return "output" }
-
-func (o *sessionOutput) Guarantee() commit.Guarantee {
-	if o.output.Caps().NoEpoch {
-		return commit.AtLeastOnce
-	}
-	return commit.Atomic
-}
-
-func (o *sessionOutput) LastEpoch() uint64 { return o.lastEpoch }
-
-// Restore has nothing to do, as the output's Open has finished what a crashed run left.
-func (*sessionOutput) Restore(*checkpoint.Checkpoint, []byte) error { return nil }
-
-func (o *sessionOutput) Prepare(ctx context.Context, epoch uint64) (any, error) {
-	if err := o.stage(ctx, epoch); err != nil {
-		return nil, err
-	}
-	return nil, cmp.Or(o.session.checkTrial(o.output), o.session.checkSomeRowPassed(o.output))
-}
-
-func (o *sessionOutput) Publish(ctx context.Context) error {
-	err := o.output.Commit(ctx)
-	o.hasPublished = err == nil || errors.As(err, new(flow.Committed))
-	return err
-}
-
-func (o *sessionOutput) stage(ctx context.Context, epoch uint64) error {
-	outcome, err := o.output.Flush(ctx, o.session.rejects.Room())
-	if err := cmp.Or(o.count(outcome), err); err != nil {
+func (o *sessionOutput) open(ctx context.Context, options flow.Options) error {
+	epoch, err := o.output.Open(ctx, options)
+	if err != nil {
 		return err
 	}
-	return o.output.Prepare(ctx, epoch)
-}
-
-// rehearseCommit is the commit of a dry run, which prepares the outputs, counts their rows, and publishes nothing.
-func (s *session) rehearseCommit(ctx context.Context) error {
-	for _, o := range s.outputs {
-		if err := o.stage(ctx, checkpoint.NewEpoch()); err != nil {
-			return err
-		}
-		s.observe(func() { s.totals.written[o.index] = o.uncommitted })
+	table, caps := o.output.Table(), o.output.Caps()
+	o.committing = &commit.Output{Name: table.Name, Table: o, Shape: shapeOf(o.output), Epoch: epoch}
+	if options.Assignment != nil && caps.Keeper != nil {
+		o.committing.Keeper = caps.Keeper()
+	}
+	o.committing.Guarantee = guaranteeOf(caps, o.committing.Keeper, options.Assignment != nil)
+	switch {
+	case slices.Contains(o.session.overwrittenInputs, o.output):
+		o.committing.Turn = commit.OverInput
+	case caps.Files != nil:
+		o.committing.Turn = commit.InFiles
 	}
 	return nil
 }
+
+func guaranteeOf(caps flow.SinkCaps, keeper group.Keeper, isGrouped bool) commit.Guarantee {
+	storage := group.InGroup
+	if keeper != nil {
+		storage, _ = keeper.Stored()
+	}
+	// A single file needs no epoch, as it is never written with a checkpoint.
+	isSingleFile := caps.SingleCommit && !caps.Unstaged
+	switch {
+	case storage == group.InTransaction:
+		return commit.WithPositions
+	case storage == group.InOutput || !isGrouped && (!caps.NoEpoch || isSingleFile):
+		return commit.Atomic
+	}
+	return commit.AtLeastOnce
+}
+
+func (o *sessionOutput) write(ctx context.Context, rows *flow.Rows) error {
+	if err := o.note(ctx, func(block []byte) []byte { return appendRowsBlock(block, rows) }); err != nil {
+		return err
+	}
+	outcome, err := o.output.Write(ctx, rows, o.session.rejects.Room())
+	return cmp.Or(o.count(ctx, outcome), err)
+}
+
+func (o *sessionOutput) flush(ctx context.Context) error {
+	outcome, err := o.output.Flush(ctx, o.session.rejects.Room())
+	return cmp.Or(o.count(ctx, outcome), err)
+}
+
+// note tells the coordinator of rows, which may then want them as a block.
+func (o *sessionOutput) note(ctx context.Context, appendBlock func([]byte) []byte) error {
+	return o.session.coordinator.Note(ctx, o.committing, func() []byte {
+		o.block = appendBlock(o.block[:0])
+		return o.block
+	})
+}
+
+func (o *sessionOutput) count(ctx context.Context, outcome flow.Outcome) error {
+	o.uncommitted += outcome.Written
+	if err := o.session.count(&outcome.Tally); err != nil || outcome.Tally.Rejects == nil {
+		return err
+	}
+	return o.note(ctx, func(block []byte) []byte { return appendRejectsBlock(block, outcome.Tally.Rejects) })
+}
+
+// Prepare implements commit.Table.
+func (o *sessionOutput) Prepare(ctx context.Context, epoch uint64) error {
+	if err := o.output.Prepare(ctx, epoch); err != nil {
+		return err
+	}
+	if err := o.session.checkTrial(o.output); err != nil || o.isForRejects() {
+		return err
+	}
+	return o.session.checkSomeRowPassed(o.output)
+}
+
+// Publish implements commit.Table.
+func (o *sessionOutput) Publish(ctx context.Context) error { return o.output.Commit(ctx) }
 
 // sourceTables keeps which table each change log is of, so that another's changes are refused after a restart too.
 type sourceTables []flow.Source

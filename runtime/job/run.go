@@ -13,6 +13,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/cli"
+	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
@@ -34,6 +35,10 @@ type run struct {
 	// checkpoint is nil if the job has none, and membership unless it is in a group.
 	checkpoint *checkpoint.Checkpoint
 	membership group.Membership
+	// overwrittenInputs are the outputs that replace a table which the job reads.
+	overwrittenInputs []flow.Output
+	// lostSpool is the last spool that a session has missed.
+	lostSpool commit.LostSpool
 	// hasOpened is set once a session has opened all that it needs.
 	hasOpened bool
 	// hasWarnedOfFields is set once the stream's absent fields have been warned of.
@@ -75,8 +80,13 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 	r := &run{
 		Job: j, flags: flags, started: time.Now(), isGrouped: j.Stream.Caps().JoinGroup != nil,
 		console: cli.NewConsole(j.Name, flags, j.Warn),
-		rejects: rejects.NewLog(cmp.Or(j.Stream.Table().Name, j.Outputs[0].Table().Name), j.Rejects, on),
-		totals:  totals{written: make([]int64, len(j.Outputs))},
+		rejects: rejects.NewLog(cmp.Or(j.Stream.Table().Name, j.Outputs[0].Table().Name),
+			j.Stream.Caps().SupportsGroups,
+			j.Rejects, on),
+		totals: totals{written: make([]int64, len(j.Outputs))},
+	}
+	if flags.WritesRejectsTable || flags.DryRun && j.RejectsInto != nil && r.rejects.Place() == "" {
+		r.rejects.Into(j.RejectsInto.Output.Table().Name)
 	}
 	r.options = flow.Options{
 		Threads:      flags.Threads,
@@ -135,7 +145,7 @@ func (r *run) runSessions(ctx, stop context.Context) error {
 	} else {
 		err = r.runSession(ctx, stop, nil)
 	}
-	for _, output := range r.Outputs {
+	for _, output := range r.written() {
 		if finish := output.Caps().Finish; finish != nil && err == nil && r.hasOpened {
 			err = finish()
 		}
@@ -144,7 +154,7 @@ func (r *run) runSessions(ctx, stop context.Context) error {
 }
 
 func (r *run) closeOutputs() {
-	for _, output := range r.Outputs {
+	for _, output := range r.written() {
 		output.Close()
 	}
 }

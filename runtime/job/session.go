@@ -17,13 +17,17 @@ import (
 type session struct {
 	*run
 	// assignment is nil unless the job is in a group.
-	assignment  *group.Assignment
-	reader      flow.Reader
-	operator    Operator
-	keys        commit.Participant
-	outputs     []*sessionOutput
-	coordinator commit.Coordinator
-	params      keptParams
+	assignment *group.Assignment
+	reader     flow.Reader
+	operator   Operator
+	keys       commit.Participant
+	params     keptParams
+	// outputs has one for each of the job's outputs, and then one for the table of rejects, if that is written.
+	outputs []*sessionOutput
+	// coordinator is nil until the outputs are open.
+	coordinator *commit.Coordinator
+	// rejecting takes rejects to the rows of their table. It is nil until there are some.
+	rejecting *exec.Inline
 	// hasStarted is set once the executor has the reader, which it closes.
 	hasStarted bool
 
@@ -34,7 +38,7 @@ type session struct {
 func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment) error {
 	s := &session{run: r, assignment: assignment, operator: r.newOperator()}
 	s.addDedupes()
-	for index, output := range r.Outputs {
+	for index, output := range r.written() {
 		s.outputs = append(s.outputs, &sessionOutput{session: s, output: output, index: index})
 	}
 	s.params.session = s
@@ -70,16 +74,16 @@ func (s *session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.coordinator = commit.Coordinator{Checkpoint: s.checkpoint, Inputs: inputs}
-	for _, o := range s.outputs {
-		s.coordinator.Outputs = append(s.coordinator.Outputs, o)
-	}
-	s.coordinator.Outputs = append(s.coordinator.Outputs, s.rejects)
-	if err := s.coordinator.Restore(); err != nil {
+	s.coordinator.Inputs = inputs
+	added, err := s.coordinator.Restore(ctx)
+	if err != nil {
 		return err
 	}
-	for _, output := range s.Outputs {
-		if err := s.checkTrial(output); err != nil {
+	for _, o := range added {
+		s.console.Warn("%s is new to the checkpoint, so it does not get the rows that earlier runs have read", o.Name)
+	}
+	for _, o := range s.outputs {
+		if err := s.checkTrial(o.output); err != nil {
 			return err
 		}
 	}
@@ -91,11 +95,18 @@ func (s *session) openOutputs(ctx context.Context) error {
 	if err := s.openCheckpoint(); err != nil {
 		return err
 	}
+	options := s.storeOptions()
+	var opened []*commit.Output
 	for _, o := range s.outputs {
-		if err := o.open(ctx); err != nil {
+		if err := o.open(ctx, options); err != nil {
 			return err
 		}
+		if o.committing.Guarantee == commit.WithPositions && options.Transaction == nil {
+			options.Transaction = o.committing.Keeper
+		}
+		opened = append(opened, o.committing)
 	}
+	s.coordinator = commit.New(opened, s.rejects, s.checkpoint, s.assignment)
 	return nil
 }
 
@@ -117,24 +128,20 @@ func (s *session) openAlone(ctx context.Context) ([]commit.Participant, error) {
 	}, nil
 }
 
-// openAssigned opens the output first, as that may have the positions at which the inputs start. It returns the
-// participant that keeps the job's progress in its group.
+// openAssigned opens the outputs first, as they may have the positions at which the inputs start. It returns the
+// participants that commit together with the group's positions.
 func (s *session) openAssigned(ctx context.Context) ([]commit.Participant, error) {
 	if err := s.openOutputs(ctx); err != nil {
 		return nil, err
 	}
-	progress := &commit.Grouped{Membership: s.membership, Positions: s.groupPositions}
-	if keeper := s.Outputs[0].Caps().Keeper; keeper != nil {
-		progress.Keeper = keeper()
-	}
-	committed, err := progress.Resume(ctx)
+	committed, err := s.coordinator.Resume(ctx, s.membership, s.groupPositions)
 	if err != nil {
 		return nil, fmt.Errorf("table %s: %w", s.Stream.Table().Name, err)
 	}
 	if err := s.checkGroupParams(committed); err != nil {
 		return nil, err
 	}
-	return []commit.Participant{s.keys, progress}, s.openInputs(ctx, committed)
+	return []commit.Participant{s.keys}, s.openInputs(ctx, committed)
 }
 
 func (s *session) openInputs(ctx context.Context, committed group.Positions) error {
@@ -165,7 +172,7 @@ func (s *session) process(ctx, stop context.Context) error {
 		NewPipeline: s.NewPipeline,
 		Limit:       s.flags.Limit,
 		KeepOrigins: s.isUpdate(),
-		NewScreens:  s.screens(),
+		NewScreens:  screens(s.Outputs),
 		Stop:        stop,
 	}
 	s.hasStarted = true
@@ -177,10 +184,14 @@ func (s *session) process(ctx, stop context.Context) error {
 // consume takes the next results in the order of the stream.
 func (s *session) consume(ctx context.Context, piece exec.Piece) error {
 	s.hasProgress = true
-	if err := s.count(&piece.Tally); err != nil || piece.Rows == nil {
+	err := s.count(&piece.Tally)
+	if err == nil && piece.Rows != nil {
+		err = s.outputs[piece.Output].write(ctx, piece.Rows)
+	}
+	if err != nil || !s.rejects.HasBatch() {
 		return err
 	}
-	return s.outputs[piece.Output].write(ctx, piece.Rows)
+	return s.writeRejects(ctx)
 }
 
 // count adds what became of some rows to the totals, and sets their rejects aside.
@@ -211,7 +222,7 @@ func (s *session) close(release func()) {
 	}
 	s.observe(func() {
 		s.status = status{}
-		for _, o := range s.outputs {
+		for _, o := range s.outputs[:len(s.Outputs)] {
 			if o.output.Caps().Unstaged && s.assignment == nil { // those rows have left, and will not be read again
 				s.totals.written[o.index] += o.uncommitted
 			}
@@ -219,5 +230,8 @@ func (s *session) close(release func()) {
 	})
 	s.operator.Close()
 	s.rejects.Discard()
+	if s.coordinator != nil {
+		s.coordinator.Close()
+	}
 	s.closeOutputs()
 }

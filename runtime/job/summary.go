@@ -29,7 +29,7 @@ func (r *run) summarize(to io.Writer) {
 		fmt.Fprintf(&text, ", filtered %s", n(r.totals.Filtered))
 	}
 	if r.rejects.Count() > 0 {
-		fmt.Fprintf(&text, ", rejected %s to %s", n(r.rejects.Count()), r.rejects.Path())
+		fmt.Fprintf(&text, ", rejected %s to %s", n(r.rejects.Count()), r.rejects.Place())
 	}
 	fmt.Fprintf(&text, " in %s%s\n", time.Since(r.started).Round(time.Millisecond), r.describeBacklog())
 	for _, alias := range r.Joins {

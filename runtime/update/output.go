@@ -52,7 +52,7 @@ func (o *output) Caps() flow.SinkCaps {
 	caps := o.Target.Caps()
 	return flow.SinkCaps{
 		SingleCommit: caps.SingleCommit, NoEpoch: caps.NoEpoch, SingleWriter: caps.SingleWriter,
-		Files: caps.Files, Claim: caps.Claim, Keeper: caps.Keeper,
+		Files: caps.Files, Claim: caps.Claim, Keeper: caps.Keeper, Input: o.plan.Changes,
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"sort"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -94,9 +93,7 @@ func (*messageSplit) Release() {}
 func (s *messageSplit) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
 	r := &messageReader{Reader: newReader(s.schemas.table, b, min(limit, s.Count())), split: s}
 	r.parts, r.take = message.NewCells(r.row, s.schemas.table, s.Messages), r.takeMessage
-	b.Origin = flow.Origin{Prefix: s.Prefix(), Lasts: true, Text: func(offset int64, _ int) string {
-		return string(s.All[sort.Search(len(s.All), func(i int) bool { return s.All[i].Offset >= offset })].Value)
-	}}
+	b.Origin = flow.Origin{Prefix: s.Prefix(), Lasts: true, Text: s.Text}
 	return r.batches(s.decode, set, emit)
 }
 

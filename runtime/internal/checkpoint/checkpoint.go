@@ -1,7 +1,7 @@
 // Package checkpoint keeps, in a folder, how far a job has come.
 //
-// A commit is recorded here first and in the sink second, and the sink decides: the record
-// holds the new commit and the one before it, and a restart asks the sink which of them it has.
+// A commit is recorded here first and in the outputs second, and one output decides: the record
+// holds the new commit and the one before it, and a restart asks that output which of them it has.
 package checkpoint
 
 import (
@@ -20,7 +20,7 @@ import (
 
 const (
 	// formatVersion rises with any change to the record, or to what its participants keep.
-	formatVersion = 2
+	formatVersion = 3
 	recordName    = "checkpoint.json"
 	lockName      = "checkpoint.lock"
 )
@@ -29,8 +29,8 @@ const (
 type Commit struct {
 	// Number counts commits from 1.
 	Number uint64 `json:"number"`
-	// Epoch is what the sink stores. It is random, so that a commit which was taken back is not taken for the one made
-	// in its place.
+	// Epoch is what the deciding output stores. It is random, so that a commit which was taken back is not taken for
+	// the one made in its place.
 	Epoch  uint64                     `json:"epoch"`
 	Tokens map[string]json.RawMessage `json:"tokens,omitempty"`
 }
@@ -123,18 +123,13 @@ func (c *Checkpoint) ID() string { return c.record.ID }
 // Last returns the last commit.
 func (c *Checkpoint) Last() Commit { return c.record.Latest }
 
-// Settle takes back the last commit if the sink, whose last is of this epoch, never got it.
-func (c *Checkpoint) Settle(sinkEpoch uint64) error {
-	switch r := &c.record; sinkEpoch {
-	case r.Latest.Epoch:
-		return nil
-	case r.Previous.Epoch:
-		// It is recorded now, as the participants will write over what it refers to.
-		return c.write(record{r.ID, r.Previous, r.Previous})
-	}
-	return fmt.Errorf("the output does not hold its commit %d, so it belongs to another output, "+
-		"or one of the two was replaced; to start again, remove both",
-		c.record.Latest.Number)
+// Previous returns the commit before the last.
+func (c *Checkpoint) Previous() Commit { return c.record.Previous }
+
+// TakeBack makes the previous commit the last, as the output that decides never got the last. That is recorded at once,
+// because the participants will write over what the last refers to.
+func (c *Checkpoint) TakeBack() error {
+	return c.write(record{c.record.ID, c.record.Previous, c.record.Previous})
 }
 
 // NewEpoch returns an epoch for a commit. It is never 0, and a float holds it.

@@ -23,6 +23,8 @@ type Command struct {
 	Joins []string
 	// Rejects takes the settings of the rejects.
 	Rejects setting.Values
+	// RejectsInto is nil unless the spec has a table for the rejects. Parse makes it nil if --rejects replaces that.
+	RejectsInto flow.Output
 	// Waits is set if rows wait for versions, and HasMetrics if the job can serve metrics.
 	Waits, HasMetrics bool
 	// Params is nil unless the job has parameters.

@@ -99,7 +99,7 @@ func checkStandardInput(read []use) error {
 
 func (c *Command) writtenFiles(f *Flags) ([]use, error) {
 	var written []use
-	for _, output := range c.Outputs {
+	for _, output := range c.written() {
 		written = append(written, usesOf(output, output.Caps().Files, standardOutput)...)
 	}
 	named := []use{{path: setting.RejectsPath.In(c.Rejects), by: "--rejects"}, {path: f.Stats, by: "--stats"}}

@@ -34,6 +34,8 @@ type Flags struct {
 	DryRun, Compact, Quiet   bool
 	Metrics, Log             string
 	LogLevel                 slog.Level
+	// WritesRejectsTable is set if the spec has a table for the rejects, and this run writes it.
+	WritesRejectsTable bool
 	// Params has the text of each parameter.
 	Params setting.Params
 	// Now is nil unless it was given. It is in microseconds since 1970.
@@ -96,7 +98,7 @@ func (c *Command) defineFlags(f *Flags) *flagSet {
 	for _, table := range c.Tables {
 		s.addTable(table.Table(), table.Settings(), isRead)
 	}
-	for _, output := range c.Outputs {
+	for _, output := range c.written() {
 		s.addTable(output.Table(), output.Settings(), isWritten)
 	}
 	return s
@@ -147,14 +149,17 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 	if f.Compact { // which reads no stream
 		f.Checkpoint = ""
 	}
+	if err := c.chooseRejects(f, set); err != nil {
+		return nil, err
+	}
 	if err := set.resolve(f.Params); err != nil {
 		return nil, err
 	}
 	if c.Outputs == nil {
 		return f, nil
 	}
-	err = c.checkFiles(f)
-	for _, output := range c.Outputs {
+	err = cmp.Or(c.checkFiles(f), c.checkDestinations())
+	for _, output := range c.written() {
 		err = cmp.Or(err, c.checkGroup(f, output), c.checkCheckpoint(f, output))
 	}
 	return f, err

@@ -23,5 +23,12 @@ func (g groups) version() int {
 	if len(g) == 0 {
 		return plainVersion
 	}
-	return formatVersion
+	for _, positions := range g {
+		for _, position := range positions {
+			if position.IsShared() {
+				return formatVersion
+			}
+		}
+	}
+	return unsharedVersion
 }

@@ -14,12 +14,13 @@ import (
 
 const (
 	// formatVersion rises with any change to a record or to the summary. A document without a group's positions is
-	// written as plainVersion. Version 2 added those positions, and version 3 their group.TopicInfo.
-	formatVersion, plainVersion = 3, 1
-	ownFolder                   = "_lookupgen"
-	commitsFolder               = ownFolder + "/commits"
-	stagingFolder               = ownFolder + "/staging"
-	pendingFolder               = ownFolder + "/pending"
+	// written as plainVersion. Version 2 added those positions, and version 3 their group.TopicInfo. Version 4
+	// added their group.Shared, and a document without that is written as unsharedVersion.
+	formatVersion, unsharedVersion, plainVersion = 4, 3, 1
+	ownFolder                                    = "_lookupgen"
+	commitsFolder                                = ownFolder + "/commits"
+	stagingFolder                                = ownFolder + "/staging"
+	pendingFolder                                = ownFolder + "/pending"
 	// The summary is the state after some record. A reader need not read the records up to that one.
 	summaryPath  = ownFolder + "/summary.json"
 	summaryEvery = 100

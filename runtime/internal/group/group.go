@@ -1,7 +1,7 @@
 // Package group has the contracts by which copies of a job share the partitions of their stream.
 //
 // Positions flow one way. When a session starts, they come from whatever keeps them, and go to the stream's reader.
-// At each commit they come from the reader, and go to the output and then to the group.
+// At each commit they come from the reader, and go to the outputs and then to the group.
 package group
 
 import (
@@ -36,6 +36,8 @@ type Assignment struct {
 	// Cluster, Member and Generation let a sink in the same cluster commit the positions in its own transaction.
 	Cluster, Member string
 	Generation      int32
+	// Spools is for a job of which several outputs store positions.
+	Spools Spools
 }
 
 // Storage is where a group's positions are stored.

@@ -14,7 +14,23 @@ type Position struct {
 	// Waiting is JSON that tells which rows from there on are done with, if the job has a join that waits.
 	Waiting string `json:"waiting,omitempty"`
 	TopicInfo
+	Shared
 }
+
+// Shared is what a position needs if several outputs store it, or ever have.
+type Shared struct {
+	// Sequence rises with each commit that moves the position, even if the offset stays.
+	Sequence int64 `json:"sequence,omitempty"`
+	Spool    Spool `json:"spool,omitzero"`
+}
+
+// IsAfter reports whether a later commit stored p than stored other.
+func (p Position) IsAfter(other Position) bool {
+	return p.Offset > other.Offset || p.Offset == other.Offset && p.Sequence > other.Sequence
+}
+
+// IsShared reports whether it takes the newest version of a format to store the position.
+func (p Position) IsShared() bool { return p.Shared != Shared{} }
 
 // Positions are by partition.
 type Positions = map[int32]Position
@@ -27,19 +43,25 @@ type TopicInfo struct {
 	FirstPartitions int32 `json:"first_partitions,omitempty"`
 }
 
-// metadataVersion rises with any change to positionMetadata. In version 1 the metadata was Waiting alone.
-const metadataVersion = 2
+// metadataVersion rises with any change to positionMetadata. In version 1 the metadata was Waiting alone. Version 3
+// added Shared, and a position without that is written as unsharedVersion.
+const metadataVersion, unsharedVersion = 3, 2
 
 type positionMetadata struct {
 	Version int `json:"version"`
 	TopicInfo
+	Shared
 	Waiting json.RawMessage `json:"waiting,omitempty"`
 }
 
 // Metadata encodes everything but the offset, for stores that keep one text beside each offset.
 func (p Position) Metadata() string {
+	version := unsharedVersion
+	if p.IsShared() {
+		version = metadataVersion
+	}
 	// Waiting is valid JSON, so encoding cannot fail.
-	encoded, _ := json.Marshal(positionMetadata{metadataVersion, p.TopicInfo, json.RawMessage(p.Waiting)})
+	encoded, _ := json.Marshal(positionMetadata{version, p.TopicInfo, p.Shared, json.RawMessage(p.Waiting)})
 	return string(encoded)
 }
 
@@ -58,5 +80,5 @@ func ParsePosition(offset int64, metadata string) (Position, error) {
 	case stored.Version == 1:
 		return Position{Offset: offset, Waiting: metadata}, nil
 	}
-	return Position{Offset: offset, Waiting: string(stored.Waiting), TopicInfo: stored.TopicInfo}, nil
+	return Position{offset, string(stored.Waiting), stored.TopicInfo, stored.Shared}, nil
 }

@@ -5,6 +5,7 @@ import "testing"
 func TestPositionsSurviveTheirMetadata(t *testing.T) {
 	for _, want := range []Position{
 		{Offset: 7},
+		{Offset: 7, Shared: Shared{Sequence: 3, Spool: Spool{Place: "0:4-9:abc", Outputs: `["a","b"]`}}},
 		{Offset: 7, TopicInfo: TopicInfo{TopicID: "Zml4ZWQtdG9waWMtaWQtMQ", FirstPartitions: 6}},
 		{Offset: 7, Waiting: `{"version":1,"greatest":-9223372036854775808}`, TopicInfo: TopicInfo{FirstPartitions: 1}},
 	} {
@@ -23,7 +24,7 @@ func TestMetadataOfVersion1IsWaitingAlone(t *testing.T) {
 }
 
 func TestDamagedAndNewerMetadataIsRefused(t *testing.T) {
-	for _, metadata := range []string{`{"version":2,"topic_id`, `{}`, `{"version":3,"topic_id":[1]}`} {
+	for _, metadata := range []string{`{"version":2,"topic_id`, `{}`, `{"version":4,"topic_id":[1]}`} {
 		if got, err := ParsePosition(7, metadata); err == nil {
 			t.Errorf("%s is read as %+v", metadata, got)
 		}

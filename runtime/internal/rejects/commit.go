@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
-	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
@@ -29,12 +28,6 @@ func (l *Log) stagedPath(number uint64) string {
 
 // Name implements commit.Participant.
 func (*Log) Name() string { return "rejects" }
-
-// Guarantee implements commit.Output.
-func (*Log) Guarantee() commit.Guarantee { return commit.Idempotent }
-
-// LastEpoch implements commit.Output.
-func (*Log) LastEpoch() uint64 { return 0 }
 
 // Restore finishes the last commit, and removes what was staged for the next.
 func (l *Log) Restore(from *checkpoint.Checkpoint, encoded []byte) (err error) {

@@ -3,6 +3,7 @@ package rejects
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,12 +16,18 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// Log collects a run's rejected rows in a staged file, and appends them to the rejects file at each commit. It is not
-// safe for concurrent use.
+// Log collects a run's rejected rows in a staged file, and appends them to the rejects file at each commit. If they go
+// to a table, it only gathers them for that. It is not safe for concurrent use.
 type Log struct {
 	table, path string
 	most, count int64
 	first       flow.Reject
+	// hasMessages is set if the rows are a topic's.
+	hasMessages bool
+	// into names the table that takes the rejects, if any. pending has those that it has yet to get, in pendingBytes.
+	into         string
+	pending      []record
+	pendingBytes int
 	// onlyCopy names the table that the job both reads and overwrites, if any. A rejected row would be gone from it.
 	onlyCopy string
 	// settled is the count at the last commit. dropped counts the rejects of work that was lost, which come again.
@@ -42,26 +49,19 @@ type staging interface {
 	io.ReaderAt
 }
 
-// line is a line of the rejects file.
-type line struct {
-	Table   string      `json:"table"`
-	At      string      `json:"at"`
-	Reason  flow.Reason `json:"reason"`
-	Message string      `json:"message"`
-	Row     string      `json:"row"`
-	// RowBytes keeps a row that JSON cannot spell, as it is not UTF-8.
-	RowBytes []byte `json:"row_base64,omitempty"`
-}
-
-// NewLog returns the log for the rows of a table.
-func NewLog(table string, settings setting.Values, on disk.FS) *Log {
+// NewLog returns the log for the rows of a table. hasMessages says whether that is a topic.
+func NewLog(table string, hasMessages bool, settings setting.Values, on disk.FS) *Log {
 	return &Log{
-		disk: on, table: table, path: setting.RejectsPath.In(settings), most: setting.RejectsMax.In(settings),
+		disk: on, table: table, hasMessages: hasMessages,
+		path: setting.RejectsPath.In(settings), most: setting.RejectsMax.In(settings),
 	}
 }
 
-// Path returns the path of the rejects file, or "" if there is none.
-func (l *Log) Path() string { return l.path }
+// Into has the log, which has no file, gather the rejects for a table.
+func (l *Log) Into(table string) { l.into = table }
+
+// Place returns the path of the rejects file, or the name of their table, or "" if there is neither.
+func (l *Log) Place() string { return cmp.Or(l.path, l.into) }
 
 // Count returns how many rows have been rejected.
 func (l *Log) Count() int64 { return l.count }
@@ -74,7 +74,7 @@ func (l *Log) Forbid(table string) { l.onlyCopy = table }
 
 // Room returns how many more rejects are tolerated.
 func (l *Log) Room() int64 {
-	if l.path == "" || l.onlyCopy != "" {
+	if l.Place() == "" || l.onlyCopy != "" {
 		return 0
 	}
 	return l.most - (l.count - l.dropped)
@@ -86,6 +86,7 @@ func (l *Log) KeepCount() { l.settled = l.count }
 // Discard drops what is staged. The rejects since KeepCount no longer count towards the limit.
 func (l *Log) Discard() {
 	l.closeFiles()
+	l.DropPending()
 	l.dropped += l.count - l.settled
 	l.KeepCount()
 }
@@ -101,13 +102,17 @@ func (l *Log) Add(reject flow.Reject) error {
 		return fmt.Errorf(
 			"%s: %s\nThe job overwrites %s, which it also reads, so a rejected row would be lost; nothing was changed",
 			reject.At, reject.Message, l.onlyCopy)
-	case l.path == "":
+	case l.Place() == "":
 		return fmt.Errorf("%s: %s\nTo set such rows aside and go on, pass --rejects FILE, or give the spec rejects",
 			reject.At, reject.Message)
 	case l.Room() < 0:
 		return fmt.Errorf("more than %d rows were rejected; if that is expected, raise --max-rejects\n"+
 			"the first: %s: %s\nthe last:  %s: %s",
 			l.most, l.first.At, l.first.Message, reject.At, reject.Message)
+	case l.into != "":
+		l.pending = append(l.pending, l.recordOf(reject))
+		l.pendingBytes += len(reject.Row) + len(reject.Message)
+		return nil
 	}
 	return failed(l.stage(reject))
 }
@@ -133,13 +138,9 @@ func (l *Log) stage(reject flow.Reject) error {
 		}
 		l.staged, l.buffer = staged, bufio.NewWriter(staged)
 	}
-	entry := line{Table: l.table, At: reject.At, Reason: reject.Reason, Message: reject.Message, Row: reject.Row}
-	if !utf8.ValidString(reject.Row) {
-		entry.RowBytes = []byte(reject.Row)
-	}
 	encoder := json.NewEncoder(l.buffer)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(entry)
+	return encoder.Encode(l.recordOf(reject).line(utf8.ValidString))
 }
 
 func failed(err error) error {

@@ -28,7 +28,7 @@ func (w *writer) Commit() error {
 			return err
 		}
 		if inDoubt != nil && headOf(t) != headOf(inDoubt) {
-			if len(w.progressProperties()) == 0 && !showsSuccessor(t, inDoubt) {
+			if len(w.progressProperties(nil)) == 0 && !showsSuccessor(t, inDoubt) {
 				return errors.New("the reply to a commit was lost, and the catalog no longer has the snapshots that " +
 					"would tell what became of it")
 			}
@@ -109,7 +109,8 @@ func (w *writer) transaction(ctx context.Context, t *table.Table) (*table.Transa
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(txn.AssertRefSnapshotID(table.MainBranch), txn.SetProperties(w.progressProperties())); err != nil {
+	progress := w.progressProperties(t.Properties())
+	if err := cmp.Or(txn.AssertRefSnapshotID(table.MainBranch), txn.SetProperties(progress)); err != nil {
 		return nil, err
 	}
 	summary := iceberg.Properties{commitKey: w.commitID()}

@@ -20,7 +20,8 @@ const (
 	commitKey, checkpointKey = "lookupgen.commit", "lookupgen.checkpoint"
 	groupKey, versionKey     = "lookupgen.group", "lookupgen.version"
 	// propertiesVersion rises with any change to the properties. Version 2 added the group.TopicInfo of positions.
-	propertiesVersion = 2
+	// Version 3 added their group.Shared, and a table that has never had that stays at unsharedVersion.
+	propertiesVersion, unsharedVersion = 3, 2
 )
 
 func epochProperty(run *tablelog.Run) string { return checkpointKey + "." + run.Checkpoint }
@@ -56,19 +57,23 @@ func readProgress(t *table.Table, run *tablelog.Run) (stored tablelog.Progress, 
 	return stored, nil
 }
 
-// progressProperties returns the properties that the commit under way sets.
-func (w *writer) progressProperties() iceberg.Properties {
+// progressProperties returns the properties that the commit under way sets, of a table that has those stored.
+func (w *writer) progressProperties(stored iceberg.Properties) iceberg.Properties {
 	set := iceberg.Properties{}
+	version := max(stored.GetInt(versionKey, 0), unsharedVersion)
 	if w.run.Checkpoint != "" {
 		set[epochProperty(w.run)] = w.commitID()
 	} else if w.run.Group != nil {
 		for partition, position := range w.run.Move.To {
 			encoded, _ := json.Marshal(position) // it has only numbers and strings
 			set[fmt.Sprint(offsetPrefix(w.run), partition)] = string(encoded)
+			if position.IsShared() {
+				version = propertiesVersion
+			}
 		}
 	}
 	if len(set) > 0 {
-		set[versionKey] = strconv.Itoa(propertiesVersion)
+		set[versionKey] = strconv.Itoa(version)
 	}
 	return set
 }

@@ -179,6 +179,7 @@ func (m *member) assignment(ctx context.Context, a *generation) (*group.Assignme
 		Revoked: a.revoked,
 		Cluster: m.cluster, Member: a.member, Generation: a.number,
 	}
+	assignment.Spools = &spools{stream: m.topic, assignment: assignment, warn: m.warn}
 	a.assignment, a.storage = assignment, group.InGroup
 	return assignment, m.withRetries(ctx, m.warn, func(ctx context.Context) error {
 		d, err := m.describe(ctx, m.client, false)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,8 +24,10 @@ type producer struct {
 	*kgo.Client
 	id, cluster string
 	timeout     time.Duration
-	// batchBytes is read by the client when it gets its first message.
-	batchBytes atomic.Int32
+	// batchLimits has each topic's limit, which the client reads when it gets the first message for that topic.
+	batchLimits sync.Map
+	// sending is held by send, which each sink that shares the producer calls from a goroutine of its own.
+	sending sync.Mutex
 	// open is nil between transactions. It ends when the broker would abort the one under way.
 	open   context.Context
 	end    func()
@@ -40,12 +43,26 @@ func (p *producer) hasExpired() bool {
 	return p.isOpen() && errors.Is(p.open.Err(), context.DeadlineExceeded)
 }
 
-func (p *producer) fail(err error) error {
+func (p *producer) batchLimit(topic string) int32 {
+	if limit, isKnown := p.batchLimits.Load(topic); isKnown {
+		return limit.(int32)
+	}
+	return bufferBytes
+}
+
+// noteSent takes the outcome of a message.
+func (p *producer) noteSent(record *kgo.Record, err error) {
 	if errors.Is(err, kerr.MessageTooLarge) {
 		err = fmt.Errorf(
 			"a row is too large for a message, whose limit is %d bytes here; see the topic's max.message.bytes: %w",
-			p.batchBytes.Load(), err)
+			p.batchLimit(record.Topic), err)
 	}
+	if err != nil {
+		_ = p.fail(fmt.Errorf("topic %s: %w", record.Topic, err)) // the next call returns it
+	}
+}
+
+func (p *producer) fail(err error) error {
 	if err != nil {
 		p.failed.CompareAndSwap(nil, new(classify(err)))
 	}
@@ -56,15 +73,17 @@ func (p *producer) fail(err error) error {
 }
 
 // send waits only while the client's buffer is full.
-func (p *producer) send(ctx context.Context, messages []format.Message) error {
+func (p *producer) send(ctx context.Context, topic string, messages []format.Message) error {
+	p.sending.Lock()
+	defer p.sending.Unlock()
 	if !p.isOpen() {
 		p.open, p.end = context.WithTimeout(ctx, p.timeout)
 		_ = p.fail(p.BeginTransaction()) // it is returned below
 	}
-	records, sent := make([]kgo.Record, len(messages)), func(_ *kgo.Record, err error) { _ = p.fail(err) }
+	records, sent := make([]kgo.Record, len(messages)), p.noteSent
 	for i := 0; i < len(messages) && p.failed.Load() == nil; i++ {
 		m, record := &messages[i], &records[i]
-		record.Key, record.Value = m.Key, m.Value
+		record.Topic, record.Key, record.Value = topic, m.Key, m.Value
 		if m.Millis >= 0 {
 			record.Timestamp = time.UnixMilli(m.Millis)
 		}

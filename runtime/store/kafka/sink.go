@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
@@ -46,6 +47,9 @@ type sink struct {
 	// producer is nil before the first Open.
 	producer *producer
 	spool    disk.Spool[[]format.Message]
+	// leader is nil unless another sink makes the transactions, which are then also those of its followers.
+	leader    *sink
+	followers []*sink
 }
 
 func (s *sink) Settings() []*setting.Setting {
@@ -71,6 +75,7 @@ func (s *sink) Stage(move group.Move) { s.moved = move.To }
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err error) {
 	s.options = options
+	s.leader, s.followers = nil, nil
 	if s.producer == nil {
 		err = s.reconnect(ctx)
 	} else {
@@ -87,6 +92,9 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 		options.Warn("%s is in another cluster than the stream, so its transactions cannot hold the group's offsets, "+
 			"and a crash may repeat rows", s.table.Name)
 	}
+	if leader, isTopic := options.Transaction.(*sink); isTopic && s.holdsOffsets {
+		s.follow(leader)
+	}
 	const groupBytes = 512 << 10
 	s.groups = grouped.Gatherer{
 		MaxRows: math.MaxInt, MaxBytes: groupBytes, Queue: grouped.NewQueue(options, groupBytes),
@@ -96,6 +104,24 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 		return func() error { return s.send(ctx, messages) }, err
 	}
 	return 0, nil
+}
+
+// follow has the sink write in the transactions of another, and so by that one's connection.
+func (s *sink) follow(leader *sink) {
+	s.leader = leader
+	leader.followers = append(leader.followers, s)
+	leader.producer.batchLimits.Store(s.name(), s.producer.batchLimit(s.name()))
+	s.producer.close()
+	for _, shared := range []*setting.Setting{
+		connector.Compression.Setting, connector.TransactionTimeout.Setting, connector.SASLUser.Setting,
+		connector.TLSCertificate.Setting,
+	} {
+		own := s.table.Settings[shared.Name]
+		if own != nil && !slices.Equal(own, leader.table.Settings[shared.Name]) {
+			s.options.Warn("%s is written in the transactions of %s, so it takes that table's %s and not its own",
+				s.table.Name, leader.table.Name, shared.Name)
+		}
+	}
 }
 
 // register leaves encode nil if it fails, as it does when an assignment is revoked meanwhile.
@@ -131,11 +157,10 @@ func (s *sink) reconnect(ctx context.Context) error {
 			"transaction_timeout of %s", timeout)
 	}
 	p := &producer{id: s.id, timeout: timeout}
-	p.batchBytes.Store(bufferBytes) // until the topic has been asked
 	client, err := s.connect(kgo.TransactionalID(s.id), kgo.TransactionTimeout(timeout),
-		kgo.DefaultProduceTopic(s.name()), kgo.AllowAutoTopicCreation(),
+		kgo.AllowAutoTopicCreation(),
 		kgo.ProducerBatchCompression(codecs[cmp.Or(connector.Compression.In(s.table.Settings), "snappy")]),
-		kgo.ProducerBatchMaxBytesFn(func(string) int32 { return p.batchBytes.Load() }),
+		kgo.ProducerBatchMaxBytesFn(p.batchLimit),
 		kgo.MaxBufferedBytes(bufferBytes), kgo.MaxBufferedRecords(1<<17), kgo.ProducerLinger(5*time.Millisecond))
 	if err != nil {
 		return err
@@ -147,7 +172,7 @@ func (s *sink) reconnect(ctx context.Context) error {
 		d, err := s.describeWritten(ctx, client)
 		p.cluster = d.cluster
 		if err == nil {
-			p.batchBytes.Store(s.batchLimit(ctx, client))
+			p.batchLimits.Store(s.name(), s.batchLimit(ctx, client))
 			_, _, err = client.ProducerID(ctx)
 		}
 		return err
@@ -156,11 +181,11 @@ func (s *sink) reconnect(ctx context.Context) error {
 
 func (s *sink) send(ctx context.Context, messages []format.Message) error {
 	if s.options.Assignment != nil {
-		return abortIfTransient(s.producer.send(ctx, messages))
+		return abortIfTransient(cmp.Or(s.leader, s).producer.send(ctx, s.name(), messages))
 	} else if err := s.spool.Put(messages); err != nil {
 		return err
 	}
-	if err := s.producer.send(ctx, messages); !errors.As(err, new(retry.Transient)) {
+	if err := s.producer.send(ctx, s.name(), messages); !errors.As(err, new(retry.Transient)) {
 		return err
 	}
 	return nil // Prepare sends them again
@@ -170,14 +195,28 @@ func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
 	return endpoint.Writing(s.table, s.groups.Append(rows))
 }
 
-func (s *sink) Prepare(ctx context.Context, _ uint64) error {
+// sendAll gives the producer every row that was appended.
+func (s *sink) sendAll() error {
 	err := s.groups.Flush()
 	if err == nil {
 		err = s.groups.Queue.Wait()
 	}
-	if assignment := s.options.Assignment; err == nil && assignment == nil {
+	return endpoint.Writing(s.table, err)
+}
+
+// Prepare covers the followers too, which have been given all of their rows by then.
+func (s *sink) Prepare(ctx context.Context, _ uint64) (err error) {
+	if s.leader != nil {
+		return nil
+	}
+	for _, each := range append([]*sink{s}, s.followers...) {
+		if err := each.sendAll(); err != nil {
+			return err
+		}
+	}
+	if assignment := s.options.Assignment; assignment == nil {
 		err = s.retryInNewTransaction(ctx, (*producer).flush)
-	} else if err == nil {
+	} else {
 		if err = s.producer.flush(); err == nil && s.holdsOffsets {
 			err = s.producer.addOffsets(assignment, s.moved)
 		}
@@ -192,7 +231,9 @@ func (s *sink) retryInNewTransaction(ctx context.Context, step func(*producer) e
 	return retry.Do(ctx, s.table, s.options.Warn, func(again bool) (err error) {
 		if again {
 			if err = s.reconnect(ctx); err == nil {
-				err = s.spool.Each(func(messages []format.Message) error { return s.producer.send(ctx, messages) })
+				err = s.spool.Each(func(messages []format.Message) error {
+					return s.producer.send(ctx, s.name(), messages)
+				})
 			}
 		}
 		if err != nil {
@@ -227,6 +268,7 @@ func (s *sink) commitOnce(ctx context.Context, p *producer) error {
 
 func (s *sink) Commit(ctx context.Context) (err error) {
 	switch assignment := s.options.Assignment; {
+	case s.leader != nil: // which has just committed
 	case assignment == nil:
 		if err = s.retryInNewTransaction(ctx, func(p *producer) error { return s.commitOnce(ctx, p) }); err == nil {
 			err = s.spool.Clear()
@@ -242,8 +284,10 @@ func (s *sink) Commit(ctx context.Context) (err error) {
 }
 
 func (s *sink) Close() {
-	if s.groups.Queue != nil {
-		s.groups.Queue.Close()
+	for _, each := range append([]*sink{s}, s.followers...) { // so that none sends while the producer closes
+		if each.groups.Queue != nil {
+			each.groups.Queue.Close()
+		}
 	}
 	s.spool.Close()
 	if s.producer != nil {

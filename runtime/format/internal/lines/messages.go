@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"sort"
 	"unicode/utf8"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
@@ -36,9 +35,7 @@ func (s *Scanner) startMessages(block *Block, table *schema.Table) {
 	s.messages, s.parts = all, message.NewCells(s.Row, table, block.Messages)
 	s.isRegular = s.isRegular && !s.parts.FillsAny() && bytes.IndexByte(value.Raw(block.Text), '\r') < 0 &&
 		linebreak.Count(block.Text) == int64(len(all))
-	s.batch.Origin = flow.Origin{Prefix: block.Messages.Prefix(), Lasts: true, Text: func(offset int64, _ int) string {
-		return string(all[sort.Search(len(all), func(i int) bool { return all[i].Offset >= offset })].Value)
-	}}
+	s.batch.Origin = flow.Origin{Prefix: block.Messages.Prefix(), Lasts: true, Text: block.Messages.Text}
 }
 
 // position returns the position of a line.

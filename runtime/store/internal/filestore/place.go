@@ -3,6 +3,7 @@
 package filestore
 
 import (
+	"fmt"
 	"io/fs"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -78,6 +79,23 @@ func (p Place) IsPipe() bool {
 	}
 	info, err := p.FS.Stat(p.Path())
 	return err == nil && info.Mode()&fs.ModeType&^fs.ModeDir != 0
+}
+
+// Destination serves flow.SinkCaps. Of this machine's files it names only the streams, as the job compares the others.
+func (p Place) Destination() string {
+	if !p.IsLocal() {
+		settings := p.table.Settings
+		return fmt.Sprintf("%s %q %q %q %q", p.Store.Name, settings[connector.Endpoint.Name],
+			settings[connector.CatalogURL.Name], settings[connector.Warehouse.Name], p.Path())
+	}
+	path := p.Path()
+	if path == StandardStream {
+		path = "/dev/stdout"
+	}
+	if descriptor, isStream := disk.Descriptor(path); isStream {
+		return fmt.Sprint("descriptor ", descriptor)
+	}
+	return ""
 }
 
 // Attach lets a bucket or a catalog warn through a job's options. It returns the file system that commits are made on.

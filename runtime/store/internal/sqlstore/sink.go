@@ -60,8 +60,12 @@ func (s *sink) Caps() flow.SinkCaps {
 	return flow.SinkCaps{
 		Overwrites: s.mode() == "overwrite", Upserts: s.mode() == "upsert",
 		Claim: s.claim, Replaces: s.replacesRows, NewScreen: s.newScreen,
-		Keeper: s.keeper,
+		Keeper: s.keeper, Destination: s.destination(),
 	}
+}
+
+func (s *sink) destination() string {
+	return fmt.Sprintf("%q %s", s.table.Settings[s.driver.URL.Name], s.name())
 }
 
 // timed runs one step within the timeout, and keeps the password out of its error.

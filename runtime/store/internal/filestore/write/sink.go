@@ -91,6 +91,7 @@ func (s *sink) mode() tablelog.Mode {
 func (s *sink) Caps() flow.SinkCaps {
 	caps := flow.SinkCaps{
 		Files:       s.paths,
+		Destination: s.Destination(),
 		Replaces:    func() bool { return s.target.replaces() },
 		SpillFolder: func() string { return s.target.spillFolder() },
 		Finish:      func() error { return s.failed(s.target.finish()) },

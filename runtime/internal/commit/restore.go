@@ -1,0 +1,220 @@
+package commit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+)
+
+const outputsTokenName = "outputs"
+
+// outputsToken is what a checkpoint keeps of the outputs of a commit. It has the checkpoint's version.
+type outputsToken struct {
+	Outputs []outputEntry `json:"outputs"`
+	// Spool is the name of the file that has the rows of the entries that are Spooled.
+	Spool string `json:"spool,omitempty"`
+}
+
+type outputEntry struct {
+	// Name is empty only for the one output of a checkpoint that has no such token.
+	Name string `json:"name"`
+	// Before and Epoch are what an atomic output holds before the commit and after it. Epoch is 0 for any other.
+	Before  uint64 `json:"before,omitempty"`
+	Epoch   uint64 `json:"epoch,omitempty"`
+	Decides bool   `json:"decides,omitempty"`
+	Spooled bool   `json:"spooled,omitempty"`
+
+	// output is nil if the job no longer has it.
+	output *Output
+}
+
+func (c *Coordinator) outputsToken() outputsToken {
+	token, due := outputsToken{Spool: c.sealed.Place}, c.dueFollowers()
+	for _, o := range c.outputs {
+		entry := outputEntry{Name: o.Name, Decides: slices.Contains(c.deciders, o)}
+		if o.Guarantee == Atomic {
+			entry.Before, entry.Epoch = o.Epoch, o.Epoch
+		}
+		if entry.Decides || slices.Contains(due, o) {
+			entry.Epoch = o.nextEpoch
+			entry.Spooled = o.hasRows && !entry.Decides
+		}
+		token.Outputs = append(token.Outputs, entry)
+	}
+	return token
+}
+
+// Restore brings every participant to the checkpoint's last commit that took effect, and completes that commit. It
+// returns the outputs that the checkpoint has not written to. It does nothing without a checkpoint.
+func (c *Coordinator) Restore(ctx context.Context) (added []*Output, err error) {
+	if c.checkpoint == nil {
+		return nil, nil
+	}
+	added, err = c.restore(ctx)
+	return added, c.checkpointError(err)
+}
+
+func (c *Coordinator) restore(ctx context.Context) (added []*Output, err error) {
+	last, err := c.settle()
+	if err != nil {
+		return nil, err
+	}
+	tokens := c.checkpoint.Last().Tokens
+	for _, input := range c.Inputs {
+		if err := input.Restore(c.checkpoint, tokens[input.Name()]); err != nil {
+			return nil, err
+		}
+	}
+	for _, entry := range last.Outputs {
+		if err := c.complete(ctx, entry, last.Spool); err != nil {
+			return nil, err
+		}
+	}
+	if err := (spoolFiles{c.checkpoint}).dropAll(); err != nil {
+		return nil, err
+	}
+	for _, o := range c.outputs {
+		if c.checkpoint.Last().Number > 0 && !last.has(o) && o.Guarantee == Atomic {
+			added = append(added, o)
+		}
+	}
+	return added, c.rejects.Restore(c.checkpoint, tokens[c.rejects.Name()])
+}
+
+// settle takes the last commit back if its decider never got it. It returns the outputs of the commit that stands, once
+// it has found each to hold that commit or the one before.
+func (c *Coordinator) settle() (outputsToken, error) {
+	saved := c.checkpoint
+	last, err := c.match(saved.Last(), saved.Previous().Epoch)
+	if err != nil {
+		return last, err
+	}
+	if !slices.ContainsFunc(last.Outputs, func(e outputEntry) bool { return e.Decides && e.isBehind() }) {
+		return last, nil
+	}
+	// No output gets a commit before its decider does, so the decider has been replaced if one has.
+	if slices.ContainsFunc(last.Outputs, outputEntry.hasMoved) {
+		decider := slices.IndexFunc(last.Outputs, func(e outputEntry) bool { return e.Decides })
+		return last, c.notHeld(last.Outputs[decider].output.Name)
+	}
+	// The commit before was complete when this one began, so each output holds what this one found there.
+	if err := saved.TakeBack(); err != nil {
+		return last, err
+	}
+	return last.asFound(), nil
+}
+
+// asFound returns the token of a commit that changes nothing.
+func (t outputsToken) asFound() (found outputsToken) {
+	for _, entry := range t.Outputs {
+		found.Outputs = append(found.Outputs,
+			outputEntry{Name: entry.Name, Before: entry.Before, Epoch: entry.Before, output: entry.output})
+	}
+	return found
+}
+
+func (t outputsToken) has(o *Output) bool {
+	return slices.ContainsFunc(t.Outputs, func(e outputEntry) bool { return e.output == o })
+}
+
+func (e outputEntry) isBehind() bool { return e.output != nil && e.output.Epoch != e.Epoch }
+
+func (e outputEntry) hasMoved() bool { return e.output != nil && e.output.Epoch != e.Before }
+
+// match pairs a commit's entries with the job's outputs, by name or else by epoch, as a table may have been renamed. It
+// refuses outputs that are not the commit's. before is the epoch of the commit before.
+func (c *Coordinator) match(of checkpoint.Commit, before uint64) (token outputsToken, err error) {
+	encoded := of.Tokens[outputsTokenName]
+	if encoded == nil {
+		return c.matchUnnamed(outputEntry{Before: before, Epoch: of.Epoch, Decides: true})
+	}
+	if json.Unmarshal(encoded, &token) != nil {
+		return token, disk.Damaged("its list of outputs")
+	}
+	for _, isSame := range []func(outputEntry, *Output) bool{outputEntry.isNamed, outputEntry.isHeldBy} {
+		for i, entry := range token.Outputs {
+			at := slices.IndexFunc(c.outputs, func(o *Output) bool { return !token.has(o) && isSame(entry, o) })
+			if entry.output == nil && at >= 0 {
+				token.Outputs[i].output = c.outputs[at]
+			}
+		}
+	}
+	for _, entry := range token.Outputs {
+		if entry.isBehind() && entry.hasMoved() {
+			return token, c.notHeld(entry.output.Name)
+		}
+	}
+	if c.deciders != nil && !slices.ContainsFunc(c.outputs, token.has) {
+		return token, c.notHeld(c.deciders[0].Name)
+	}
+	return token, nil
+}
+
+func (e outputEntry) isNamed(o *Output) bool {
+	return o.Name == e.Name && (o.Guarantee == Atomic) == (e.Epoch != 0)
+}
+
+func (e outputEntry) isHeldBy(o *Output) bool {
+	return o.Epoch != 0 && (o.Epoch == e.Epoch || o.Epoch == e.Before)
+}
+
+// matchUnnamed finds the one output of a checkpoint that is new, or older than version 3.
+func (c *Coordinator) matchUnnamed(entry outputEntry) (outputsToken, error) {
+	atomic := slices.Concat(c.deciders, c.followers)
+	for _, epoch := range []uint64{entry.Epoch, entry.Before} {
+		if at := slices.IndexFunc(atomic, func(o *Output) bool { return o.Epoch == epoch }); at >= 0 {
+			entry.output = atomic[at]
+			return outputsToken{Outputs: []outputEntry{entry}}, nil
+		}
+	}
+	if c.atLeastOnce == nil {
+		return outputsToken{}, c.notHeld(atomic[0].Name)
+	}
+	return outputsToken{}, nil
+}
+
+func (c *Coordinator) notHeld(name string) error {
+	return fmt.Errorf("the output %s does not hold its commit %d, so it belongs to another output, "+
+		"or one of the two was replaced; to start again, remove it and the outputs", name, c.checkpoint.Last().Number)
+}
+
+// complete gives a follower the rows that it has missed.
+func (c *Coordinator) complete(ctx context.Context, entry outputEntry, spool string) error {
+	files, o := spoolFiles{c.checkpoint}, entry.output
+	switch {
+	case !entry.Spooled:
+		return nil
+	case o == nil:
+		content, err := files.Open(ctx, spool)
+		if errors.Is(err, group.ErrNoSpool) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return errors.Join(fmt.Errorf("it has rows that %s may have yet to get, and this job does not write that; "+
+			"run the job as it was once more", entry.Name), content.Close())
+	case !entry.isBehind():
+		return nil
+	}
+	_, err := replay(ctx, files, spool, entry.Name, o)
+	if errors.Is(err, group.ErrNoSpool) {
+		return c.notHeld(o.Name)
+	} else if err != nil {
+		return err
+	}
+	return o.commitReplayed(ctx, entry.Epoch)
+}
+
+func (o *Output) commitReplayed(ctx context.Context, epoch uint64) error {
+	o.nextEpoch = epoch
+	if err := o.Table.Prepare(ctx, epoch); err != nil {
+		return err
+	}
+	return o.publish(context.WithoutCancel(ctx))
+}
