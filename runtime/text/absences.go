@@ -28,6 +28,9 @@ func (r *Row) CountFields(decoded int, to FieldCounter) {
 }
 
 func (c *Cell) countParts(column string, to FieldCounter) {
+	if c.typ.Kind == schema.List || c.typ.Kind == schema.Map {
+		c.inner.cells[len(c.inner.cells)-1].countParts(column, to)
+	}
 	if c.typ.Kind != schema.Struct || c.inner.objects == 0 {
 		return
 	}

@@ -96,6 +96,9 @@ func (c *Cell) scanItem(text string, start int) (end int, found shape) {
 	if c.typ.Kind != schema.Struct || !isAt(text, start, '{') {
 		return scanValue(text, start, 0)
 	}
+	if !c.row.isPartial {
+		c.inner.objects++
+	}
 	c.inner.Clear()
 	end = c.inner.object.scan(c.row, text, start, false)
 	c.inner.next, c.inner.isScanned = 0, end >= 0

@@ -51,10 +51,21 @@ type draft struct {
 	tableNames names
 	relations  int
 	scope      []*relation
-	joins      []*join
+	// joins are all the joins to tables so far, and steps are the entries of the list that is being drawn.
+	joins []*join
+	steps []step
+	// collects is the number of collects around that list.
+	collects int
 	// fanOut is about how many rows the joins make of one.
 	fanOut, mostFanOut          int
 	waits, isUpdate, isIllTyped bool
+}
+
+// step is an entry of joins.
+type step interface {
+	spec() string
+	// sql returns the statements that apply the step to the table rows. stream is the column that numbers the stream's.
+	sql(stream string) string
 }
 
 func newDraft(seed, number uint64) *draft {
@@ -94,7 +105,9 @@ func (d *draft) stream(stored int) expression {
 		stream.filter = d.condition(stream.table, "where")
 	}
 	for range pick(d, []int{0, 1, 1, 1, 2, 2, 3, 4}) {
-		d.addJoin()
+		if !d.addNested() {
+			d.addJoin()
+		}
 	}
 	if d.chance(30) {
 		return d.expression("flag", 2, d.scope)
@@ -111,7 +124,7 @@ func (d *draft) head(sink string, where expression) string {
 	if d.scope != nil {
 		spec += fmt.Sprintf("from: %q\n", d.scope[0].name)
 	}
-	for i, j := range d.joins {
+	for i, j := range d.steps {
 		if i == 0 {
 			spec += "joins:\n"
 		}
@@ -133,7 +146,7 @@ create table rejected (nr bigint);
 func (d *draft) joined(where expression, failures ...string) string {
 	number := d.scope[0].prefix + "_nr"
 	script := prelude + "create table rows as from " + d.scope[0].rows() + ";\n"
-	for _, j := range d.joins {
+	for _, j := range d.steps {
 		script += j.sql(number)
 	}
 	script += "create or replace table rows as from rows where " + where.sql + ";\n"

@@ -60,6 +60,7 @@ func (d *draft) addJoin() {
 		j.rejectsMisses, j.keys = true, append(j.keys, "on_miss: reject")
 	}
 	d.joins = append(d.joins, j)
+	d.steps = append(d.steps, j)
 	if adds {
 		d.scope, d.fanOut = append(d.scope, j.relation), d.fanOut*j.fanOut
 		d.isOrdered = d.isOrdered && (j.fanOut == 1 || j.has(inOrder))

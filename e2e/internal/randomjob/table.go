@@ -58,6 +58,7 @@ type declared struct {
 type relation struct {
 	*table
 	alias, prefix string
+	derived
 }
 
 func (d *draft) newTable(s store, stored int) *relation {
@@ -77,14 +78,17 @@ func (d *draft) newTable(s store, stored int) *relation {
 
 func (d *draft) newRelation(t *table, alias string) *relation {
 	d.relations++
-	return &relation{t, alias, fmt.Sprint("r", d.relations)}
+	return &relation{table: t, alias: alias, prefix: fmt.Sprint("r", d.relations)}
 }
 
 // own returns the table as its own keys see it.
-func (t *table) own() *relation { return &relation{t, t.name, "own"} }
+func (t *table) own() *relation { return &relation{table: t, alias: t.name, prefix: "own"} }
 
 // column draws one of a family, if the table has any.
 func (d *draft) column(r *relation, family string) (e expression, found bool) {
+	if value, isDerived := d.derivedValue(r, family); isDerived {
+		return value, true
+	}
 	held := slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return c.family != family || !r.holds(c) })
 	if len(held) == 0 {
 		return e, false

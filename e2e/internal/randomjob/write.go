@@ -39,11 +39,7 @@ func (d *draft) write() {
 		tables += r.table
 	}
 	d.Spec = d.head(tables, where) + into(all)
-	var order []string
-	for _, r := range d.scope {
-		order = append(order, r.prefix+"_nr")
-	}
-	d.Oracle = d.joined(where, failuresOf(all)...) + wanted(all, order)
+	d.Oracle = d.joined(where, failuresOf(all)...) + wanted(all, orderOf(d.scope))
 }
 
 func (d *draft) target() target {

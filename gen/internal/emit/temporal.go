@@ -56,8 +56,12 @@ func (g *generator) emitVersions(block *jen.Group, table *ir.Table) {
 	if table.KeyIndex == nil {
 		constructor, args[1] = "VersionsBy", g.keyingList(table, encoders)
 	}
+	named := map[string]bool{}
 	for _, join := range g.job.JoinsTo(table) {
-		args = append(args, jen.Lit(join.Alias))
+		if !named[join.Name] {
+			args = append(args, jen.Lit(join.Name))
+		}
+		named[join.Name] = true
 	}
 	block.Id(variable).Op(":=").Add(g.runtime("temporal", constructor)).Call(args...)
 	g.emitDeleteWhen(block, table, variable)

@@ -27,7 +27,7 @@ func (s Scope) earlier(names []token) (_ Named, found bool) {
 	var candidates []Named
 	for _, r := range s {
 		isTable := len(names) > 1 && strings.EqualFold(r.Alias, names[0].text)
-		if r.Hidden == "" && (isTable || pick(r.Columns, names[0].text, nameOf) != nil) {
+		if r.Hidden == "" && (isTable || pick(slices.Concat(r.Columns, r.Bare), names[0].text, nameOf) != nil) {
 			return Named{}, false
 		}
 		candidates = append(candidates, r.earlier...)
@@ -42,7 +42,9 @@ func (s Scope) earlier(names []token) (_ Named, found bool) {
 		}
 	}
 	if candidates != nil {
-		return Named{Path: candidates[0].Path[:len(names)], Expr: gathered(names[0].start, candidates, len(names))}, true
+		return Named{
+			Path: candidates[0].Path[:len(names)], Expr: gathered(names[0].start, candidates, len(names)),
+		}, true
 	}
 	return Named{}, false
 }

@@ -115,7 +115,7 @@ func (p *planner) equateKey(from *spec.Join, join *ir.Join, parts []*expr.Expr) 
 			join.Equalities = append(join.Equalities, parts[n].SQL)
 		}
 		if !found {
-			missing = append(missing, schema.Quote(join.Alias)+"."+schema.Quote(name))
+			missing = append(missing, schema.Quote(join.Name)+"."+schema.Quote(name))
 		}
 	}
 	if missing != nil {

@@ -87,6 +87,7 @@ func (p *planner) collectSelection(from *spec.Collect, c *ir.Collect, aggregatio
 		named := expr.ColumnOf(column.Expr.Ref, column.Expr.Type, column.Expr.Nullable)
 		named.SQL = schema.Quote(c.Name) + "." + schema.Quote(column.Path[0])
 		results.Columns = append(results.Columns, expr.Named{Path: column.Path, Expr: named})
+		p.scope = p.scope.WithEarlier(results.Columns[len(results.Columns)-1:])
 	}
 	return results
 }
@@ -97,6 +98,7 @@ func (p *planner) collectItem(item spec.Text, earlier *expr.Relation) (column ex
 	switch {
 	case mistake != nil:
 		item.Report(p.mistakes, mistake)
+		p.scope = p.scope.WithEarlier(columns)
 	case len(columns) != 1 || strings.HasSuffix(strings.TrimSpace(item.Value), "*"):
 		p.mistakes.Add(item.Pos, "the select of a collect cannot have a star; list(item) keeps whole elements")
 	case columns[0].Expr == nil:

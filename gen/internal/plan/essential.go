@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
@@ -13,11 +14,15 @@ import (
 // NULL overwrites stored values.
 type essentials struct {
 	// tables has the tables whose records may lack a field, by alias.
-	tables map[string]*ir.Table
+	tables  map[string]*ir.Table
+	lineage lineage
+	// traced has the parts of derived columns whose ancestors the current join or output has marked.
+	traced map[string]bool
 }
 
 func (p *planner) markEssential() {
-	e := essentials{tables: map[string]*ir.Table{}}
+	e := essentials{tables: map[string]*ir.Table{}, lineage: lineage{}, traced: map[string]bool{}}
+	e.lineage.addSteps(p.job.Steps)
 	for _, r := range p.job.Relations() {
 		e.add(r.Alias, r.Table)
 	}
@@ -49,6 +54,7 @@ func (e essentials) add(alias string, table *ir.Table) {
 
 // mark marks a column. If only a part of the column is used, fields is the path to that part.
 func (e essentials) mark(ref expr.Ref, fields []string, set func(*schema.Column)) {
+	e.markAncestors(ref, fields, set)
 	table := e.tables[ref.Relation]
 	if table == nil || !table.Column(ref.Column).Required() {
 		return
@@ -67,6 +73,23 @@ func (e essentials) mark(ref expr.Ref, fields []string, set func(*schema.Column)
 	// A JSON object often leaves out a NULL field. A struct in a columnar file has every field that its writer knew.
 	if !table.MayLackFields {
 		useParts(c, name, used)
+	}
+}
+
+// markAncestors marks what a column of an unnest or a collect is made from.
+func (e essentials) markAncestors(ref expr.Ref, fields []string, set func(*schema.Column)) {
+	part := fmt.Sprintf("%#v%q", ref, fields)
+	if e.traced[part] {
+		return
+	}
+	e.traced[part] = true
+	for _, from := range e.lineage[ref] {
+		eachUse(from.value, nil, func(ref expr.Ref, path []string) {
+			if from.isPart {
+				path = slices.Concat(path, from.path, fields)
+			}
+			e.mark(ref, path, set)
+		})
 	}
 }
 
@@ -93,6 +116,9 @@ func eachUse(value *expr.Expr, skip func(*expr.Expr) bool, visit func(ref expr.R
 		fields = slices.Insert(fields, 0, value.Name)
 		value = value.Args[0]
 	}
+	if value.Op == expr.Indirect {
+		value = value.Args[0]
+	}
 	switch {
 	case skip != nil && skip(value):
 	case value.Op == expr.Column:
@@ -105,6 +131,7 @@ func eachUse(value *expr.Expr, skip func(*expr.Expr) bool, visit func(ref expr.R
 }
 
 func (e essentials) markJoin(join *ir.Join) {
+	clear(e.traced)
 	var keys []*expr.Expr
 	parts := join.Parts
 	if join.Index != nil {
@@ -130,6 +157,7 @@ func (e essentials) markJoin(join *ir.Join) {
 // markValues marks the columns that an output's values are made from. It skips the columns of an updated table. It also
 // skips a coalesce that falls back on the assigned column, which keeps the stored value where a field is missing.
 func (e essentials) markValues(output *ir.Output, set func(*schema.Column)) {
+	clear(e.traced)
 	var target string
 	if output.Update != nil {
 		target = output.Update.Match.Alias

@@ -201,8 +201,8 @@ func (p *planner) temporalJoin(from *spec.Join, table *spec.Table, join *ir.Join
 	join.Table, join.Index = p.versioned[table], p.versioned[table].KeyIndex
 	asOf := p.asOfOptions(from, join.Table)
 	own := &expr.Relation{
-		Alias:  join.Alias,
-		Hidden: "as_of is the time of the row that asks, so it names the stream, and not " + strconv.Quote(join.Alias),
+		Alias:  join.Name,
+		Hidden: "as_of is the time of the row that asks, so it names the stream, and not " + strconv.Quote(join.Name),
 	}
 	at, mistake := expr.Value(from.AsOf.Value, append(slices.Clip(before), own))
 	switch {
