@@ -33,5 +33,5 @@ func Installed() bool {
 	return exists(filepath.Join(BinDir, "kfake")) && exists(Python())
 }
 
-// Python returns the path of the interpreter that has PyIceberg and pyarrow.
+// Python returns the path of the interpreter that has PyIceberg, pyarrow and pandas.
 func Python() string { return filepath.Join(installDir, "../lake/bin/python") }

@@ -18,6 +18,8 @@ type join struct {
 	// fanOut is about how many matches a row has.
 	fanOut        int
 	rejectsMisses bool
+	// isKeyless is set for a versioned table that the equalities of on key.
+	isKeyless bool
 }
 
 func (d *draft) store(wanted func(store) bool) store {
@@ -48,6 +50,9 @@ func (d *draft) addJoin() {
 	if d.chance(40) {
 		j.then = append(j.then, d.expression("flag", 1+d.IntN(2),
 			pick(d, [][]*relation{{j.relation}, d.scope, append([]*relation{j.relation, j.relation}, d.scope...)})))
+	}
+	if j.isKeyless && j.then != nil { // so that it is not taken for a part of the key
+		j.then[0].spec = "coalesce(" + j.then[0].spec + ", false)"
 	}
 	adds := j.kind == "left" || j.kind == "inner"
 	if !j.isVersioned {
@@ -189,14 +194,17 @@ func (d *draft) temporal(j *join) {
 	} else if d.chance(30) {
 		at = d.expression("moment", 1, d.scope)
 	}
-	j.more = append(j.more, "key: ["+commas(key)+"]", fmt.Sprintf("time: {column: %q%s}", j.nameOf(since), lateness))
-	j.keys = append(j.keys, fmt.Sprintf("as_of: %q", at.spec))
-	j.first = []string{since.sql + " desc", j.prefix + "_nr desc"}
-	operator := " <= "
-	if d.chance(25) {
-		operator, j.keys = " < ", append(j.keys, "strict: true")
+	if d.chance(65) {
+		j.more = append(j.more, "key: ["+commas(key)+"]")
+	} else {
+		j.isKeyless, d.Uses = true, append(d.Uses, "keyless")
+		if d.chance(30) {
+			j.on = []expression{{spec: "true", sql: "true"}}
+		}
 	}
-	j.on[0].sql += " and " + since.sql + operator + at.sql
+	j.more = append(j.more, fmt.Sprintf("time: {column: %q%s}", j.nameOf(since), lateness))
+	j.keys = append(j.keys, fmt.Sprintf("as_of: %q", at.spec))
+	d.chooseVersion(j, since, at, lateness != "")
 	if d.chance(30) {
 		j.deleted = d.condition(j.table, "delete_when")
 	}

@@ -191,7 +191,8 @@ func (j *Join) use(used usage) {
 	}
 	used.add(j.perRow()...)
 	used.add(j.Ties...)
-	if j.Index != nil {
+	// A keying of versions is read for the join that it is named after, or as the table's key.
+	if j.Index != nil && (j.AsOf == nil || j.Index.Alias == j.Alias) {
 		used.add(j.Index.expressions()...)
 	}
 	if j.AsOf != nil {

@@ -77,11 +77,11 @@ func (p *planner) keyChangeLog(from *spec.Join, table *spec.Table, join *ir.Join
 	isKeyedAlready := join.Table.KeyIndex != nil || join.Table.Indexes != nil
 	switch {
 	case len(names) != len(equalities):
-		p.mistakes.Add(at, "a change log is replayed by key, so give %q one; without it, each equality of on "+
-			"must be of another of its columns, in that column's own collation", table.Name.Value)
+		p.mistakes.Add(at, "the deletes of a change log have only their key, so give %q a key, "+
+			"or equate only its plain columns, each once and in its own collation", table.Name.Value)
 	case isKeyedAlready && !slices.Equal(names, join.Table.Key):
 		p.mistakes.Add(at, "a change log is replayed by one key, and an earlier join equates other columns of %q; "+
-			"give it a key, or declare it again under another name", table.Name.Value)
+			"declare it again under another name", table.Name.Value)
 	case names == nil:
 		keyByEqualities(join, parts)
 	default:

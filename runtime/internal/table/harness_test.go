@@ -104,7 +104,11 @@ type fed struct {
 }
 
 func newFed(isLog bool, spill Spill, awaitSnapshots func() error) *fed {
-	return &fed{Table: New(define(isLog), Storage{
+	return newFedOf(define(isLog), spill, awaitSnapshots)
+}
+
+func newFedOf(definition Definition, spill Spill, awaitSnapshots func() error) *fed {
+	return &fed{Table: New(definition, Storage{
 		Number: 1, Spill: spill, AwaitSnapshots: awaitSnapshots,
 		PackerOf: func(rows column.Set) Packer { return rows.(*columns) },
 	})}
