@@ -15,7 +15,12 @@ func stepsSchema() node {
 		"where":   scalar("Keeps the inner rows for which this is true."),
 		"select":  listOf(scalar("The columns of the result, such as sum(item.qty) as qty.")),
 	}, "collect", "joins", "select")
-	return listOf(node{"anyOf": []node{joinSchema(), unnest, collect}}.about("The steps that a row takes, in order."))
+	dedupe := object("Keeps the first row of each key.", node{
+		"dedupe": listOf(scalar("The parts of the key, each an expression.")),
+		"within": scalar("Forgets a key once the stream's greatest time is more than this past its row's, like 24h."),
+	}, "dedupe")
+	steps := []node{joinSchema(), unnest, collect, dedupe}
+	return listOf(node{"anyOf": steps}.about("The steps that a row takes, in order."))
 }
 
 func stepsReference() node { return node{"$ref": "#/definitions/steps"} }

@@ -18,9 +18,8 @@ type Origin struct {
 	Locate func(position int64) Place
 	// PassesText is set if rows from many splits must take their Text along to an output that may reject them.
 	PassesText bool
-	// Lateness, unless it is nil, returns why a row was late, if it was and is still to be rejected for that. It takes
-	// what Text takes.
-	Lateness func(position int64, row int) error
+	// Lateness, unless it is nil, returns why a row was late, if it was and is still to be rejected for that.
+	Lateness func(position int64) error
 }
 
 // Place is where a row was read.

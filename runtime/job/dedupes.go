@@ -3,9 +3,11 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
 )
 
 // Dedupes is the steps of a job that drop repeated rows. They run in the workers, which take turns at them.
@@ -21,6 +23,17 @@ func (s *session) addDedupes() {
 	if s.Dedupes != nil {
 		s.operator, s.keys = s.Dedupes.Around(s.operator)
 	}
+}
+
+// checkGroupKeys refuses a group with keys that the job would lose.
+func (s *session) checkGroupKeys(committed group.Positions) error {
+	for _, position := range committed {
+		if position.Dedupe != "" && s.Dedupes == nil {
+			return fmt.Errorf("the group %s has the keys of a dedupe, and this job has none; "+
+				"go back to the earlier spec, or start again with a new group", s.assignment.Group)
+		}
+	}
+	return nil
 }
 
 // noKeys stands for the keys of a job without a dedupe. It refuses a checkpoint that has some.

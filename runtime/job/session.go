@@ -145,6 +145,9 @@ func (s *session) openAssigned(ctx context.Context) ([]commit.Participant, error
 }
 
 func (s *session) openInputs(ctx context.Context, committed group.Positions) error {
+	if err := s.checkGroupKeys(committed); err != nil {
+		return err
+	}
 	options := s.storeOptions()
 	options.Committed = committed
 	reader, err := s.Stream.Open(ctx, options)

@@ -139,11 +139,17 @@ func (a *arranger) sortRanksByArrival(length int) {
 
 // origin returns where one of the arranged rows was read, and its text if that was kept.
 func (a *arranger) origin(row int32) (at flow.Place, source string) {
-	p := a.parts[sort.Search(len(a.parts), func(n int) bool { return a.parts[n].start > row })-1]
+	b, own := a.source(row)
+	return b.origin(own)
+}
+
+// source returns the batch in which one of the arranged rows has waited, and its row there.
+func (a *arranger) source(row int32) (*batch, int32) {
+	p := &a.parts[sort.Search(len(a.parts), func(n int) bool { return a.parts[n].start > row })-1]
 	if p.isRange {
-		return p.origin(p.first + row - p.start)
+		return p.batch, p.first + row - p.start
 	}
-	return p.origin(p.due[row-p.start])
+	return p.batch, p.due[row-p.start]
 }
 
 // positions returns the numbers from 0 up to n.

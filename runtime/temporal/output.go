@@ -14,8 +14,10 @@ import (
 type output struct {
 	queue *exec.Queue
 	// The workers read the next fields too.
-	stream *schema.Table
-	tables []*versioned
+	stream     *schema.Table
+	feed       *feed
+	tables     []*versioned
+	keepsOrder bool
 	// passesText is set if the rows that reach the sink have the text that they were read from.
 	passesText bool
 	arrangers  sync.Pool

@@ -141,7 +141,7 @@ func (q *queue) releaseSorted(ctx context.Context, portions []portion, to *outpu
 		}
 		for _, row := range p.due {
 			at, source := p.origin(row)
-			k := appendOrder(rows.Keys.Data, q.ranker.rank(p.times[row]), p.arrival(row))
+			k := appendOrder(rows.Keys.Data, q.ranker.rank(p.times[row]), p.arrival(row), p.times[row])
 			rows.Keys.Extend(append(appendPlace(k, at), source...))
 		}
 		rows.Len = len(p.due)
@@ -151,7 +151,10 @@ func (q *queue) releaseSorted(ctx context.Context, portions []portion, to *outpu
 	}
 	err := q.sorter.Drain(ctx, func(sorted *flow.Rows) error {
 		b := &batch{rows: sorted, isSorted: true, bytes: measure(sorted)}
-		b.times, _ = q.stream.clock.Read(sorted.Vectors)
+		b.times = make([]int64, sorted.Len)
+		for row := range b.times {
+			b.times[row] = sortedTime(sorted, int32(row))
+		}
 		return to.addDue([]portion{{b, counting(sorted.Len)}}, nil)
 	})
 	if err != nil {
@@ -161,18 +164,19 @@ func (q *queue) releaseSorted(ctx context.Context, portions []portion, to *outpu
 }
 
 // An entry's key has the arrival at arrivalAt. In the sorter a row's key is its step and its arrival, which decide the
-// order, and then its place and its text.
-const arrivalAt, arrivalBytes, stepBytes = 9, 8, 4
+// order, and then the time that it was queued under, its place and its text.
+const arrivalAt, arrivalBytes, stepBytes, timeBytes = 9, 8, 4, 8
 
-func appendOrder(dst []byte, step int32, arrival int64) []byte {
-	return key.AppendInt(binary.BigEndian.AppendUint32(dst, uint32(step)), arrival)
+func appendOrder(dst []byte, step int32, arrival, t int64) []byte {
+	dst = binary.BigEndian.AppendUint32(dst, uint32(step))
+	return key.AppendInt(key.AppendInt(dst, arrival), t)
 }
 
 // appendEntry appends a waiting row for the sorter.
 func (q *queue) appendEntry(rows *flow.Rows, step int32, k, v []byte) {
 	at, packed := cutPlace(v)
 	source := q.stream.packerOf(rows.Set).Unpack(packed)
-	order := appendOrder(rows.Keys.Data, step, timeAt(k[arrivalAt:]))
+	order := appendOrder(rows.Keys.Data, step, timeAt(k[arrivalAt:]), timeAt(k[1:]))
 	rows.Keys.Extend(append(appendPlace(order, at), source...))
 	rows.Len++
 }
@@ -182,8 +186,13 @@ func sortedArrival(sorted *flow.Rows, row int32) int64 {
 	return timeAt(value.Raw(sorted.Keys.At(int(row)))[stepBytes:])
 }
 
+// sortedTime returns the time that such a row was queued under.
+func sortedTime(sorted *flow.Rows, row int32) int64 {
+	return timeAt(value.Raw(sorted.Keys.At(int(row)))[stepBytes+arrivalBytes:])
+}
+
 // sortedOrigin returns the place and the text of such a row.
 func sortedOrigin(sorted *flow.Rows, row int32) (flow.Place, string) {
-	at, source := cutPlace(value.Raw(sorted.Keys.At(int(row)))[stepBytes+arrivalBytes:])
+	at, source := cutPlace(value.Raw(sorted.Keys.At(int(row)))[stepBytes+arrivalBytes+timeBytes:])
 	return at, value.View(source)
 }

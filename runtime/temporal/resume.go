@@ -30,7 +30,8 @@ const formatVersion = 3
 type token struct {
 	Version   int                   `json:"version"`
 	Watermark int64                 `json:"watermark"`
-	Due int64 `json:"due"`
+	Due       int64                 `json:"due"`
+	Reach     int64                 `json:"reach,omitempty"`
 	Arrived   int64                 `json:"arrived"`
 	Stream    inputToken            `json:"stream"`
 	Tables    map[string]inputToken `json:"tables"`
@@ -62,7 +63,7 @@ func (f *feed) resume(saved inputToken) {
 	}
 }
 
-// fingerprint puts into words what the entries of a table depend on. keys is empty for the stream.
+// fingerprint puts into words what the entries of a table depend on. keys says how its rows are keyed, if at all.
 func fingerprint(of *schema.Table, keys string) (parts []string) {
 	for _, c := range of.Read() {
 		part := "column " + schema.Quote(c.Name) + " " + c.Type.String()
@@ -103,13 +104,14 @@ func (j *Join) check(saved *token) error {
 	if saved.Version > formatVersion {
 		return disk.TooNew("its state has", saved.Version, formatVersion)
 	}
-	found := differences("the stream", saved.Stream.Fingerprint, fingerprint(j.stream.source.Table(), ""))
+	found := differences("the stream", saved.Stream.Fingerprint, fingerprint(j.stream.source.Table(), j.orderInWords()))
 	var names []string
 	for _, t := range j.tables {
 		names = append(names, t.name())
 		if saved.Tables[t.name()].Fingerprint != nil {
 			found = append(found,
-				differences(t.name(), saved.Tables[t.name()].Fingerprint, fingerprint(t.source.Table(), t.keysInWords()))...)
+				differences(t.name(), saved.Tables[t.name()].Fingerprint,
+					fingerprint(t.source.Table(), t.keysInWords()))...)
 		}
 	}
 	found = append(found, differences("the versioned tables", slices.Sorted(maps.Keys(saved.Tables)), names)...)
@@ -136,6 +138,7 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 	if saved.Version < 3 {
 		j.due = saved.Watermark
 	}
+	j.extendReach(saved.Reach)
 	j.queue.arrived = saved.Arrived
 	j.spill.Folder = from.Path("checkpoint.spill")
 	err := os.RemoveAll(j.spill.Folder)
@@ -230,9 +233,9 @@ func (j *Join) requeue(sorted *flow.Rows) {
 	}
 	for prefix, rows := range byPrefix {
 		b := &batch{rows: j.queue.copyRows(sorted, rows), prefix: strings.Clone(prefix)}
-		b.times, _ = j.stream.clock.Read(b.rows.Vectors)
 		for _, row := range rows {
 			at, source := sortedOrigin(sorted, row)
+			b.times = append(b.times, sortedTime(sorted, row))
 			b.arrivals = append(b.arrivals, sortedArrival(sorted, row))
 			b.rows.Positions = append(b.rows.Positions, at.Position)
 			b.rows.Keys.Append(source)
@@ -246,7 +249,7 @@ func (j *Join) Save() (_ any, err error) {
 	saved := token{
 		Version: formatVersion, Watermark: j.watermark, Due: j.due, Arrived: j.queue.arrived, Journal: j.journal,
 		Tables: map[string]inputToken{},
-		Stream: j.stream.token(""),
+		Stream: j.stream.token(j.orderInWords()), Reach: j.reach,
 	}
 	alive := j.queue.rows
 	for _, t := range j.tables {
@@ -294,7 +297,7 @@ func (j *Join) rewriteJournal() error {
 		return err
 	}
 	for _, t := range j.tables {
-		if err := t.versions.Prune(t.passedBy(j.due)); err != nil {
+		if err := t.versions.Prune(t.passedBy(j.needed())); err != nil {
 			return err
 		}
 		if err := t.versions.Entries(j.journal.Add); err != nil {

@@ -86,7 +86,7 @@ func (r *running) take(in *input, limit int64, tally *flow.Tally) error {
 	from, to, end := in.pending.cut(limit)
 	if in.feed == r.stream {
 		r.takeRows(in, from, to, end, tally)
-	} else if err := r.tableOf(in).take(in, from, to, r.watermark, r.due, tally); err != nil {
+	} else if err := r.tableOf(in).take(in, from, to, r.watermark, r.needed(), tally); err != nil {
 		return fmt.Errorf("table %s: %w", in.name(), err)
 	}
 	in.consumed = end

@@ -58,6 +58,7 @@ func (j *Join) Run(ctx context.Context, out *exec.Queue) error {
 	r.dictionaries = make([]sharedDictionary, len(j.stream.source.Table().Read()))
 	j.output = &output{
 		queue: out, stream: j.stream.source.Table(), tables: j.tables, passesText: j.keepsSources && hasRejects,
+		feed: j.stream, keepsOrder: j.keepsOrder,
 	}
 	defer func() { j.output = nil }()
 	for _, t := range j.tables {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
@@ -45,6 +44,7 @@ func (s *dueSplit) Read(b *flow.Batch, input column.Set, _ int64, emit func() er
 	defer s.output.arrangers.Put(a)
 	defer a.empty()
 	reader := &dueReader{output: s.output, arranger: a, batch: b, vectors: input.Vectors(), emit: emit}
+	reader.prefixes = map[string]string{}
 	b.Origin = flow.Origin{Locate: reader.locate, Text: reader.text, PassesText: s.output.passesText}
 	for i := range s.releases {
 		if err := reader.read(&s.releases[i]); err != nil {
@@ -64,13 +64,14 @@ type dueReader struct {
 
 	// rows has, by position in the batch, the rows of the arranger.
 	rows []int32
-	// prefix is a copy of the last prefix that a place had.
-	prefix string
+	// prefixes has a copy of each prefix that a place has had.
+	prefixes map[string]string
 }
 
 func (d *dueReader) read(r *release) error {
 	b := d.batch
 	b.Tally.Add(&r.tally)
+	b.Origin.Lateness = d.latenessOf(r)
 	rejects := r.rejects
 	source, order := d.arranger.arrange(r.portions, r.steps)
 	for d.rows = range slices.Chunk(order, b.MaxRows) {
@@ -108,11 +109,13 @@ func (d *dueReader) placeRejects(rejects []earlyReject) []earlyReject {
 	if len(rejects) == 0 {
 		return nil
 	}
-	times, _ := ticks.ClockOf(d.output.stream).Read(d.vectors)
 	for n, early := range rejects {
 		// That watermark is one of the steps, by which the rows are ordered.
-		next := sort.Search(len(times), func(row int) bool { return times[row] > early.watermark })
-		if next == len(times) {
+		next := sort.Search(len(d.rows), func(position int) bool {
+			b, row := d.arranger.source(d.rows[position])
+			return b.times[row] > early.watermark
+		})
+		if next == len(d.rows) {
 			return rejects[n:]
 		}
 		early.Position = int64(next)
@@ -123,10 +126,12 @@ func (d *dueReader) placeRejects(rejects []earlyReject) []earlyReject {
 
 func (d *dueReader) locate(position int64) flow.Place {
 	at, _ := d.arranger.origin(d.rows[position])
-	if at.Prefix != d.prefix {
-		d.prefix = strings.Clone(at.Prefix)
+	prefix, isKnown := d.prefixes[at.Prefix]
+	if !isKnown {
+		prefix = strings.Clone(at.Prefix)
+		d.prefixes[prefix] = prefix
 	}
-	return flow.Place{Prefix: d.prefix, Position: at.Position}
+	return flow.Place{Prefix: prefix, Position: at.Position}
 }
 
 func (d *dueReader) text(position int64, row int) string {

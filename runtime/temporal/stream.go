@@ -39,7 +39,9 @@ func (r *running) takeRows(in *input, from, to int, end int64, tally *flow.Tally
 
 func (r *running) admit(in *input, from, to int) {
 	p := &in.pending
-	if p.batch == nil {
+	if p.batch == nil && r.keepsOrder {
+		p.batch = newOrderedBatch(p)
+	} else if p.batch == nil {
 		p.batch = newBatch(p.Rows, p.times, len(r.stream.inputs) > 1)
 	}
 	if p.chunk == nil {
@@ -48,6 +50,10 @@ func (r *running) admit(in *input, from, to int) {
 	}
 	r.queue.number(p.batch, from, to)
 	passed := max(r.due, in.takeover.floor())
+	if r.keepsOrder {
+		r.admitInOrder(in, from, to, passed)
+		return
+	}
 	for row := in.admitTimely(from, to, passed); row < to; row = in.admitTimely(row+1, to, passed) {
 		t, position, isMissing := p.times[row], p.Rows.Positions[row], p.missing.IsNull(row)
 		r.passRejects(in, position)
@@ -100,17 +106,22 @@ func late(in *input, row int, watermark int64) flow.Reject {
 	} else {
 		reject.Row = text.RowJSON(in.source.Table().Read(), rows.Vectors, row)
 	}
-	behind := uint64(greatest - t)
-	switch {
-	case in.pending.missing.IsNull(row):
+	if in.pending.missing.IsNull(row) {
 		reject.Message = fmt.Sprintf("it counts as late, as its time, %s, is NULL", in.clock.Name)
-	case behind > uint64(ticks.End/in.tick()):
-		reject.Message = fmt.Sprintf("it is late: its time %s is centuries behind %s, which came before it",
-			in.clock.Spell(t), in.clock.Spell(greatest))
-	default:
-		reject.Message = fmt.Sprintf("it is late: its time %s is behind %s, which came before it; "+
-			"a lateness of %s (--%s.time.lateness) would have covered it",
-			in.clock.Spell(t), in.clock.Spell(greatest), time.Duration(behind)*in.tick(), in.name())
+	} else {
+		reject.Message = in.describeLate(t, greatest)
 	}
 	return reject
+}
+
+// describeLate says why a row at t is late, after one at a greater time.
+func (f *feed) describeLate(t, greatest int64) string {
+	behind := uint64(greatest - t)
+	if behind > uint64(ticks.End/f.tick()) {
+		return fmt.Sprintf("it is late: its time %s is centuries behind %s, which came before it",
+			f.clock.Spell(t), f.clock.Spell(greatest))
+	}
+	return fmt.Sprintf("it is late: its time %s is behind %s, which came before it; "+
+		"a lateness of %s (--%s.time.lateness) would have covered it",
+		f.clock.Spell(t), f.clock.Spell(greatest), time.Duration(behind)*f.tick(), f.name())
 }

@@ -64,6 +64,7 @@ func (j *Join) takeOver(assignment *group.Assignment, committed group.Positions)
 		if len(t.Eras) == 0 || t.Eras[len(t.Eras)-1].Lateness != j.stream.lateness {
 			t.Eras = append(t.Eras, era{t.Read, j.stream.lateness})
 		}
+		j.extendReach(t.mostLateness(j.stream.lateness))
 		p := j.stream.progressOf(partition)
 		p.Greatest, p.takeover = t.Greatest, t
 	}

@@ -48,7 +48,10 @@ type Join struct {
 	// due is the time up to which the rows have left. It is behind the watermark by lookAhead.
 	due       int64
 	lookAhead time.Duration
-	queue     *queue
+	// keepsOrder is set by InOrder. reach is then the most by which a waiting row's own time is before due.
+	keepsOrder bool
+	reach      int64
+	queue      *queue
 	// reservation is for the state: room bytes for the rows and versions in memory, and as many for the spill.
 	reservation *memory.Reservation
 	room        int
@@ -112,6 +115,7 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 	j.stream.source, j.stream.reader = stream, reader
 	digits := ticks.ClockOf(stream.Table()).Digits()
 	j.stream.configure(digits)
+	j.extendReach(j.stream.lateness)
 	j.queue = newQueue(j.stream, j.spill, options)
 
 	assignment := options.Assignment
@@ -165,7 +169,7 @@ func (j *Join) stateBytes() int {
 func (j *Join) pruneAndSpill() error {
 	isFull := j.options.State == "auto" && j.stateBytes() > j.room
 	for _, t := range j.tables {
-		if err := t.versions.PruneIfDue(t.passedBy(j.due), isFull); err != nil {
+		if err := t.versions.PruneIfDue(t.passedBy(j.needed()), isFull); err != nil {
 			return err
 		}
 		j.retired += t.versions.TakeRetired()

@@ -69,7 +69,7 @@ type versioned struct {
 	*feed
 	definition table.Definition
 	// keyParts has the Parts of each keying.
-	keyParts []string
+	keyParts   []string
 	aliases    []string
 	versions   *table.Table
 	unassigned unassignedKeys
@@ -162,8 +162,8 @@ func classify(records *column.Bytes, row int) (isSnapshot, isProvisional bool) {
 	return record.Kind == change.Snapshot, record.Is(change.Provisional)
 }
 
-// take applies a range of an input's pending versions, and counts the late ones. watermark and due are the join's.
-func (t *versioned) take(in *input, from, to int, watermark, due int64, tally *flow.Tally) error {
+// take applies a range of an input's pending versions, and counts the late ones. watermark and needed are the join's.
+func (t *versioned) take(in *input, from, to int, watermark, needed int64, tally *flow.Tally) error {
 	if from == to {
 		return nil
 	}
@@ -172,7 +172,7 @@ func (t *versioned) take(in *input, from, to int, watermark, due int64, tally *f
 	times, err := t.versions.Apply(table.Changes{
 		Rows: p.Rows, From: from, To: to, Times: p.times,
 		Partition: &in.Partition, PartitionNumber: in.partition.Number,
-	}, t.passedBy(due))
+	}, t.passedBy(needed))
 	if err != nil {
 		return err
 	}

@@ -48,10 +48,11 @@ func (g *generator) emitOutputRow(name string, table *ir.Table) string {
 	return jen.Add(codec).GoString()
 }
 
-// hasJoiner reports whether the job can return each row's result as soon as it is given the row.
+// hasJoiner reports whether the job can return each row's result as soon as it is given the row, whatever
+// rows it was given before.
 func (g *generator) hasJoiner() bool {
 	holdsRows := func(step ir.Step) bool { return step.Traits().HoldsRows }
-	return !g.job.IsUpdate() && !slices.ContainsFunc(g.job.Steps, holdsRows)
+	return !g.job.IsUpdate() && !slices.ContainsFunc(g.job.Steps, holdsRows) && g.job.Dedupes() == nil
 }
 
 // emitReader declares the key and the row of a custom store, and adds to args the arguments that tie it into the job.

@@ -48,6 +48,9 @@ type generator struct {
 	// table that rows wait for.
 	finders  map[*ir.Join]string
 	versions map[*ir.Table]string
+	// dedupes is the variable of newJob that has the dedupes, and dedupeCount how many have been emitted.
+	dedupes     string
+	dedupeCount int
 	// computed has the worker's vector of each computed column.
 	computed map[*ir.Column]jen.Code
 	// described has the description of each column that has one.

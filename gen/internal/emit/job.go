@@ -29,6 +29,7 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 	fields = append(fields, g.emitParamValues(block)...)
 	fields = append(fields, g.helpField()...)
 	fields = append(fields, g.emitJoinedTables(block)...)
+	fields = append(fields, g.emitDedupes(block)...)
 	fields = append(fields, joinAliases(g.job.Joins())...)
 
 	p := &pipeline{g: g, stages: g.clockStages()}

@@ -87,6 +87,9 @@ func (g *generator) waitCall(wait *ir.Wait) jen.Code {
 	if wait.LookAhead > 0 {
 		call.Dot("LookAhead").Call(durationLiteral(wait.LookAhead))
 	}
+	if g.job.Dedupes() != nil {
+		call.Dot("InOrder").Call()
+	}
 	if wait.MayRejectLater {
 		call.Dot("MayReject").Call()
 	}

@@ -26,6 +26,9 @@ type Visitor interface {
 	Join(*Join)
 	Unnest(*Unnest)
 	Collect(*Collect)
+	Dedupe(*Dedupe)
+	Clock(*Clock)
+	RejectLate(*RejectLate)
 	Compute(*Compute)
 	Layout(*Layout)
 }

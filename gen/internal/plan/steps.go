@@ -12,7 +12,7 @@ import (
 
 // steps plans what happens to a row between the input and the outputs.
 func (p *planner) steps() []ir.Step {
-	joins := p.listedSteps(p.spec.Steps)
+	joins := p.aroundDedupes(p.listedSteps(p.spec.Steps))
 	where := p.condition(p.spec.Where, p.scope)
 	// Only the joins tell whether the input's rows wait, so the first step is planned after them.
 	return slices.Concat(p.inputStep(), joins, filterStep(where, ir.JobWhere))
@@ -27,6 +27,8 @@ func (p *planner) listedSteps(listed []spec.Step) (steps []ir.Step) {
 				steps = append(steps, join)
 				p.relations = append(p.relations, ir.Relation{Alias: join.Alias, Table: join.Table})
 			}
+		case step.Dedupe != nil:
+			steps = append(steps, p.dedupe(step.Dedupe))
 		case step.Unnest != nil:
 			if unnest := p.unnest(step.Unnest); unnest != nil {
 				steps = append(steps, unnest)

@@ -77,13 +77,15 @@ func (p *planner) checkTimeHasEffect(table *spec.Table) {
 	case !p.used[table]:
 	case isWaiting || versions != nil:
 		p.checkIdleHasEffect(table)
+	case table == p.stream && p.hasWithin():
+		p.checkDedupeTime(table)
 	case table == p.stream && p.hasWaitedTable(): // a join that would wait has its own mistake
 	case table == p.stream && len(p.versioned) > 0:
 		p.mistakes.Warn(table.Time.Pos, "the time of %q has no effect: no versioned table has a lateness, "+
 			"so each is read whole first, and no row waits or is late", name)
 	case table == p.stream:
 		p.mistakes.Add(table.Time.Pos, "the stream's time is for a join with as_of that rows wait for, "+
-			"and this job has none; no row of %q is late", name)
+			"or a dedupe with within, and this job has none; no row of %q is late", name)
 	case slices.ContainsFunc(p.spec.Joins, func(j *spec.Join) bool { return j.Table.Value == name }): // each join warns
 	default:
 		p.mistakes.Add(table.Time.Pos, "time is for a table that is joined with as_of, and %q is not", name)

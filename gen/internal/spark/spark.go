@@ -25,6 +25,12 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 		mistakes.Add(s.Into[1].Table.Pos, "in Spark a job gives one DataFrame, so it has one output; "+
 			"select what tells the rows apart, and filter the DataFrame for each writer")
 	}
+	for _, step := range s.Steps {
+		if step.Dedupe != nil {
+			mistakes.Add(step.Dedupe.At.Pos, "in Spark each task sees only a part of the stream, in no fixed order, "+
+				"so a dedupe cannot tell which row is first; leave it out, and call dropDuplicates on the DataFrame")
+		}
+	}
 	// A task's files are lost with its executor, so a bad row fails the task and is not written to a file of rejects.
 	s.Rejects, s.Tests = nil, nil
 	for _, t := range s.Tables {

@@ -14,6 +14,7 @@ type Step struct {
 	Join    *Join
 	Unnest  *Unnest
 	Collect *Collect
+	Dedupe  *Dedupe
 }
 
 // Unnest is a step that makes a row of each element of a list, or of each entry of a map.
@@ -38,6 +39,8 @@ func (r *reader) steps(n *yaml.Node, depth int) (steps []Step) {
 			steps = append(steps, Step{Unnest: r.unnest(item)})
 		case hasKey(item, "collect"):
 			steps = append(steps, Step{Collect: r.collect(item, depth)})
+		case hasKey(item, "dedupe"):
+			steps = append(steps, Step{Dedupe: r.dedupe(item)})
 		default:
 			steps = append(steps, Step{Join: r.join(item)})
 		}

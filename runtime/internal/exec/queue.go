@@ -88,6 +88,9 @@ func (q *Queue) IsStopped() bool { return q.config.Stop != nil && q.config.Stop.
 // Limit returns the most rows to read from the stream, or NoLimit.
 func (q *Queue) Limit() int64 { return q.config.Limit }
 
+// Workers returns how many workers take the splits.
+func (q *Queue) Workers() int { return q.config.Workers }
+
 // IsScreened reports whether a sink may reject rows.
 func (q *Queue) IsScreened() bool {
 	return slices.ContainsFunc(q.config.NewScreens, func(newScreen func() flow.Screen) bool { return newScreen != nil })

@@ -13,6 +13,8 @@ type Position struct {
 	Offset int64 `json:"offset"`
 	// Waiting is JSON that tells which rows from there on are done with, if the job has a join that waits.
 	Waiting string `json:"waiting,omitempty"`
+	// Dedupe is JSON that tells where the keys of the rows that are done with are, if the job has a dedupe.
+	Dedupe string `json:"dedupe,omitempty"`
 	TopicInfo
 	Shared
 }
@@ -30,7 +32,7 @@ func (p Position) IsAfter(other Position) bool {
 }
 
 // IsShared reports whether it takes the newest version of a format to store the position.
-func (p Position) IsShared() bool { return p.Shared != Shared{} }
+func (p Position) IsShared() bool { return p.Shared != Shared{} || p.Dedupe != "" }
 
 // Positions are by partition.
 type Positions = map[int32]Position
@@ -44,7 +46,7 @@ type TopicInfo struct {
 }
 
 // metadataVersion rises with any change to positionMetadata. In version 1 the metadata was Waiting alone. Version 3
-// added Shared, and a position without that is written as unsharedVersion.
+// added Shared and Dedupe, and a position without those is written as unsharedVersion.
 const metadataVersion, unsharedVersion = 3, 2
 
 type positionMetadata struct {
@@ -52,6 +54,7 @@ type positionMetadata struct {
 	TopicInfo
 	Shared
 	Waiting json.RawMessage `json:"waiting,omitempty"`
+	Dedupe  json.RawMessage `json:"dedupe,omitempty"`
 }
 
 // Metadata encodes everything but the offset, for stores that keep one text beside each offset.
@@ -60,8 +63,10 @@ func (p Position) Metadata() string {
 	if p.IsShared() {
 		version = metadataVersion
 	}
-	// Waiting is valid JSON, so encoding cannot fail.
-	encoded, _ := json.Marshal(positionMetadata{version, p.TopicInfo, p.Shared, json.RawMessage(p.Waiting)})
+	// Waiting and Dedupe are valid JSON, so encoding cannot fail.
+	encoded, _ := json.Marshal(positionMetadata{
+		version, p.TopicInfo, p.Shared, json.RawMessage(p.Waiting), json.RawMessage(p.Dedupe),
+	})
 	return string(encoded)
 }
 
@@ -80,5 +85,5 @@ func ParsePosition(offset int64, metadata string) (Position, error) {
 	case stored.Version == 1:
 		return Position{Offset: offset, Waiting: metadata}, nil
 	}
-	return Position{offset, string(stored.Waiting), stored.TopicInfo, stored.Shared}, nil
+	return Position{offset, string(stored.Waiting), string(stored.Dedupe), stored.TopicInfo, stored.Shared}, nil
 }

@@ -38,7 +38,7 @@ func (s *source) Caps() flow.SourceCaps {
 		caps.Pace = flow.Bounded
 	}
 	if connector.Group.In(s.table.Settings) != "" {
-		caps.JoinGroup = s.joinGroup
+		caps.JoinGroup, caps.OpenLogs = s.joinGroup, s.openLogs
 	}
 	return caps
 }

@@ -5,14 +5,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -24,7 +20,6 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // spools implements group.Spools with a topic in the stream's cluster. A spool is messages that have its id as their
@@ -43,20 +38,6 @@ type spools struct {
 
 // spoolMessageBytes is far below the brokers' usual limit of a message.
 const spoolMessageBytes = 256 << 10
-
-var illegalInTopic = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
-
-// spoolTopicName adds a digest to a name that is changed or ambiguous, so that two groups never share a topic.
-func spoolTopicName(assignment *group.Assignment) string {
-	const longest = 200
-	plain := assignment.Group + "." + assignment.Topic
-	name := illegalInTopic.ReplaceAllString(plain, "_")
-	if name != plain || len(name) > longest || strings.Contains(assignment.Group, ".") {
-		digest := sha256.Sum256([]byte(plain))
-		name = fmt.Sprintf("%.*s-%x", longest, name, digest[:6])
-	}
-	return name + ".spool"
-}
 
 // extent is where a spool's messages are. Those of another copy's spool may lie among them.
 type extent struct {
@@ -81,40 +62,20 @@ func (s *spools) Check(ctx context.Context) (err error) {
 	if s.client != nil {
 		return nil
 	}
-	settings := maps.Clone(s.stream.table.Settings)
-	settings[connector.Topic.Name] = []string{spoolTopicName(s.assignment)}
-	s.kept = topic{&schema.Table{Name: s.stream.table.Name, Settings: settings}}
+	s.kept = s.stream.beside(s.assignment, ".spool")
 	s.client, err = s.kept.connect(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MaxBufferedBytes(bufferBytes),
 		kgo.ProducerLinger(0))
 	if err != nil {
 		return err
 	}
-	err = s.kept.withRetries(ctx, s.warn, s.ensureTopic)
+	err = s.kept.withRetries(ctx, s.warn, func(ctx context.Context) error {
+		return s.kept.ensure(ctx, s.client, s.assignment.TotalPartitions)
+	})
 	if err != nil {
 		return fmt.Errorf("%w\nA group that writes to several stores passes rows through the topic %s, which needs %d "+
 			"partitions and retention.ms=-1; make it, or let the job", err, s.kept.name(), s.assignment.TotalPartitions)
 	}
 	return nil
-}
-
-// ensureTopic asks only for what is missing, as the job may lack the right to ask.
-func (s *spools) ensureTopic(ctx context.Context) error {
-	admin, wanted := kadm.NewClient(s.client), s.assignment.TotalPartitions
-	found, err := s.kept.describe(ctx, s.client, false)
-	switch {
-	case errors.Is(err, errNoTopic):
-		const usualReplicas = -1
-		configs := map[string]*string{"cleanup.policy": new("delete"), "retention.ms": new("-1")}
-		_, err = admin.CreateTopic(ctx, int32(wanted), usualReplicas, configs, s.kept.name())
-	case err == nil && len(found.leaders) < wanted:
-		var answers kadm.CreatePartitionsResponses
-		answers, err = admin.UpdatePartitions(ctx, wanted, s.kept.name())
-		err = cmp.Or(err, answers.Error())
-	}
-	if errors.Is(err, kerr.TopicAlreadyExists) || errors.Is(err, kerr.InvalidPartitions) { // another copy was first
-		return nil
-	}
-	return err
 }
 
 func (s *spools) failed(err error) error {

@@ -1,0 +1,61 @@
+package dedupe
+
+import (
+	"context"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/keyset"
+)
+
+// arrivals is the rows of a decoded batch, before any step has dropped or repeated one.
+type arrivals struct {
+	positions []int64
+	// times has noTime for NULL. greatest has the greatest time of each row's scope in the split, up to that row.
+	times, greatest []int64
+	scopes          []int32
+}
+
+const noTime = keyset.Absent
+
+// Clock returns one worker's stage that reads the time of every row of the stream, whose vectors are given. It comes
+// before the joins, as a row that one of them drops still moves the stream's greatest time.
+func (d *Steps) Clock(stream column.Set) flow.Stage {
+	a, vectors := new(arrivals), stream.Vectors()
+	return func(_ context.Context, b *flow.Batch, next func() error) error {
+		t := d.turnOf(b)
+		t.arrivals = a
+		a.read(t, b, vectors)
+		return next()
+	}
+}
+
+func (a *arrivals) read(t *turn, b *flow.Batch, vectors []column.Vector) {
+	clock := t.session.clock
+	times, nulls := clock.Read(vectors)
+	a.positions = append(a.positions[:0], b.Positions...)
+	a.times = column.Resize(a.times, b.Len)
+	for row, time := range times {
+		a.times[row] = max(time, earliest)
+	}
+	for row := range nulls.Between(0, b.Len) {
+		a.times[row] = noTime
+	}
+	a.scopes = t.session.scopesOf(b, a.scopes)
+	a.greatest = column.Resize(a.greatest, b.Len)
+	for row, scope := range a.scopes {
+		t.greatest[scope] = clock.Advance(t.greatest[scope], a.times[row])
+		a.greatest[row] = t.greatest[scope]
+	}
+}
+
+// find sets times and greatest to those of the rows at some positions, which are in ascending order.
+func (a *arrivals) find(positions, times, greatest []int64) {
+	at := 0
+	for row, position := range positions {
+		for a.positions[at] != position {
+			at++
+		}
+		times[row], greatest[row] = a.times[at], a.greatest[at]
+	}
+}

@@ -1,0 +1,184 @@
+package dedupe
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
+	"github.com/lookupgen/lookupgen/runtime/internal/group"
+)
+
+const startAgain = "go back to the earlier spec, or start again with a new group"
+
+// takeOver gives the sets the keys that the committed positions name.
+func (s *session) takeOver(ctx context.Context, stream flow.Source) error {
+	partitions := s.options.Assignment.Partitions
+	places := make([]place, len(partitions))
+	for scope, partition := range partitions {
+		if err := s.parsePlace(s.options.Committed[partition], &places[scope]); err != nil {
+			return err
+		}
+	}
+	logs, err := stream.Caps().OpenLogs(ctx, s.options)
+	if err != nil {
+		return err
+	}
+	s.handover = &handover{logs: logs, stretchTicks: s.stretchTicks()}
+	for scope, at := range places {
+		c := &chain{partition: partitions[scope], first: at.First, latest: earliest}
+		s.handover.chains = append(s.handover.chains, c)
+		for step, floor := range at.Floors {
+			s.states[step].keys.Expire(scope, floor)
+		}
+		s.advance(scope, at.Greatest)
+		if err := s.loadChain(ctx, scope, at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) parsePlace(position group.Position, at *place) error {
+	if position.Dedupe == "" {
+		at.Greatest = earliest
+		// Which of the rows from there on have left depends on whether the job has a dedupe.
+		if position.Waiting != "" {
+			return errors.New("its rows wait for a temporal join of a job without a dedupe; " + startAgain)
+		}
+		return nil
+	}
+	switch err := json.Unmarshal([]byte(position.Dedupe), at); {
+	case at.Version > formatVersion:
+		return disk.TooNew("they have", at.Version, formatVersion)
+	case err != nil:
+		return fmt.Errorf("the record of where they are is damaged: %q", position.Dedupe)
+	case at.Fingerprint != s.digest() || len(at.Floors) != len(s.states):
+		return errors.New("they are of a dedupe with another key or time than this job's; " + startAgain)
+	}
+	return nil
+}
+
+// stretchTicks lets a chain outlast its keys by an eighth of the longest Within.
+func (s *session) stretchTicks() (ticks int64) {
+	for _, st := range s.states {
+		if !st.Forgets {
+			return -1
+		}
+		ticks = max(ticks, st.reach/8)
+	}
+	return ticks
+}
+
+// fetched is a record that has been copied to a buffer.
+type fetched struct {
+	link
+	header
+	// start and size say where its entries are.
+	start, size int64
+}
+
+// loadChain adds the keys of a scope. It copies the log first, as the chain can only be followed from its end.
+func (s *session) loadChain(ctx context.Context, scope int, at place) error {
+	if at.Last == (link{}) {
+		return nil
+	}
+	h, c := s.handover, s.handover.chains[scope]
+	var buffer disk.Buffer
+	defer func() { _ = buffer.Close() }() // It is only a copy.
+	records, err := h.fetch(ctx, c.partition, at, &buffer)
+	if err != nil {
+		return err
+	}
+	records, isWhole := follow(records, at)
+	if !isWhole {
+		return fmt.Errorf("partition %d of %s has lost records from offset %d to %d, so repeats could pass unseen; "+
+			"to go on without those keys, start again with a new group", c.partition, h.logs.Name(), at.First,
+			at.Last.Offset)
+	}
+	var parts []io.Reader
+	for _, record := range records {
+		h.extend(c, record.link, record.Latest)
+		c.latest = record.Latest
+		parts = append(parts, io.NewSectionReader(&buffer, record.start, record.size))
+	}
+	return s.loadEntries(ctx, scope, bufio.NewReaderSize(io.MultiReader(parts...), 64<<10))
+}
+
+// fetch copies the entries of the records that lie where a chain does. It passes over what is no record of this format.
+func (h *handover) fetch(ctx context.Context, partition int32, at place, to io.Writer) (records []fetched, err error) {
+	var written int64
+	err = h.logs.Read(ctx, partition, at.First, at.Last.Offset, func(offset int64, record []byte) error {
+		next := fetched{link: link{offset, xxh3.Hash(record)}, start: written}
+		start, short := binary.Decode(record, binary.LittleEndian, &next.header)
+		if isOurs := short == nil && next.Version == formatVersion; !isOurs {
+			return nil
+		}
+		next.size = int64(len(record) - start)
+		written += next.size
+		records = append(records, next)
+		_, err := to.Write(record[start:])
+		return err
+	})
+	return records, err
+}
+
+// follow returns the records of a chain, oldest first.
+func follow(records []fetched, at place) (chain []fetched, isWhole bool) {
+	wanted := at.Last
+	for _, record := range slices.Backward(records) {
+		if record.link == wanted {
+			chain = append(chain, record)
+			wanted = record.Previous
+		}
+	}
+	slices.Reverse(chain)
+	return chain, len(chain) > 0 && chain[0].Offset == at.First
+}
+
+func (s *session) loadEntries(ctx context.Context, scope int, from *bufio.Reader) error {
+	const tidyBytes = 256 << 10
+	key := binary.AppendUvarint(nil, uint64(scope))
+	start, added := len(key), 0
+	for {
+		step, err := binary.ReadUvarint(from)
+		if err == io.EOF {
+			return s.tidy()
+		}
+		length, unread := binary.ReadUvarint(from)
+		if err = cmp.Or(err, unread); err != nil || step >= uint64(len(s.states)) || length > math.MaxInt32 {
+			return s.handover.damaged(err)
+		}
+		key = slices.Grow(key[:start], int(length))[:start+int(length)]
+		_, err = io.ReadFull(from, key[start:])
+		time, unread := binary.ReadVarint(from)
+		if err = cmp.Or(err, unread); err != nil {
+			return s.handover.damaged(err)
+		}
+		if set := s.states[step].keys; time >= set.Floor(scope) {
+			set.Add(key, set.Hash(key), time)
+			added += len(key)
+		}
+		if added >= tidyBytes {
+			added = 0
+			if err := cmp.Or(s.tidy(), ctx.Err()); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// damaged returns the error for an entry that cannot be read. cause may be nil.
+func (h *handover) damaged(cause error) error {
+	return errors.Join(disk.Damaged(h.logs.Name()), cause)
+}
