@@ -4,6 +4,7 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/orders/orders.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/clicks/clicks.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/shipping/shipping.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/triage/triage.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/stock/load.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/stock/priced.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/landing/landing.yaml

@@ -8,6 +8,8 @@ import (
 
 // Route is the way from the end of a pipeline's stages to one output.
 type Route struct {
+	// Table names the output.
+	Table string
 	// Passing appends to kept the rows that go this way. If it is nil, all do.
 	Passing func(kept []int32) []int32
 	// Stages see only those rows.
@@ -18,9 +20,11 @@ type Route struct {
 }
 
 // NewRoute returns the route that takes the rows which passing lists through stages, and then to appendTo.
-func NewRoute[O any, P column.SetOf[O]](passing func(kept []int32) []int32, appendTo func(P), stages ...Stage) Route {
+func NewRoute[O any, P column.SetOf[O]](
+	table string, passing func(kept []int32) []int32, appendTo func(P), stages ...Stage,
+) Route {
 	return Route{
-		Passing: passing, Stages: stages,
+		Table: table, Passing: passing, Stages: stages,
 		NewOutput: func() column.Set { return P(new(O)) },
 		Append:    func(output column.Set) { appendTo(output.(P)) },
 	}

@@ -53,7 +53,8 @@ func (g *generator) emitRoute(output *ir.Output) jen.Code {
 	}
 	p.add(output.Steps)
 	appender := jen.Id("w").Dot(g.emitAppender(output))
-	return callWithStages(jen.Qual(flowPkg, "NewRoute"), jen.List(passing, appender), p.stages)
+	others := jen.List(jen.Lit(output.Table.Name), passing, appender)
+	return callWithStages(jen.Qual(flowPkg, "NewRoute"), others, p.stages)
 }
 
 // outputSuffix returns what ends the names that belong to an output. It is empty if the job has no other.

@@ -13,11 +13,14 @@ import (
 func (p *planner) outputs() (outputs []*ir.Output) {
 	p.job.CountsOutputs = !p.spec.IntoIsName
 	read := maps.Clone(p.used)
+	var written []*spec.Table
 	for _, into := range p.spec.Into {
 		if output := p.output(into, read); output != nil {
 			outputs = append(outputs, output)
+			written = append(written, p.useTable(into.Table))
 		}
 	}
+	store.WarnOfOnePlace(written, p.mistakes)
 	p.checkSharedSelect()
 	return outputs
 }

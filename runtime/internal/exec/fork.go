@@ -88,8 +88,13 @@ func (f *fork) collect() error {
 func (f *fork) route() error {
 	b := f.worker.pipeline.Batch
 	for _, br := range f.branches {
+		before := len(b.Tally.Rejects)
 		if err := f.take(b, br); err != nil {
 			return err
+		}
+		for i := before; i < len(b.Tally.Rejects); i++ {
+			reject := &b.Tally.Rejects[i]
+			reject.Message = "into " + br.Table + ": " + reject.Message
 		}
 	}
 	for _, isRouted := range f.isRouted.Values {

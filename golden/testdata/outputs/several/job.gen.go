@@ -52,12 +52,12 @@ func newJob(options Options) *job.Job {
 				}.Over(productsIndex),
 			).Fork(
 				flow.NewRoute(
-					w.passingMatched, w.appendOutputMatched,
+					"matched", w.passingMatched, w.appendOutputMatched,
 					flow.Compute(&w.computedMatched, w.computeMatched),
 					flow.Layout(w.layoutKeysMatched),
 				),
 				flow.NewRoute(
-					w.passingBulk, w.appendOutputBulk,
+					"bulk", w.passingBulk, w.appendOutputBulk,
 					flow.Compute(&w.computedBulk, w.computeBulk),
 					flow.Layout(w.layoutKeysBulk),
 				),
