@@ -61,7 +61,7 @@ func unknownTable() *schema.Table {
 			{Name: "sku", Type: schema.Of(schema.String)},
 		},
 		Settings: setting.Values{
-			"path": {"${OUT:-out}/unknown.csv"},
+			"path": {"out/unknown.csv"},
 		},
 	}
 }
@@ -79,7 +79,7 @@ func bulkTable() *schema.Table {
 			{Name: "per_box", Descending: true},
 		},
 		Settings: setting.Values{
-			"path": {"${OUT:-out}/bulk.parquet"},
+			"path": {"out/bulk.parquet"},
 		},
 	}
 }

@@ -64,6 +64,9 @@ type SinkCaps struct {
 	// and after each Prepare, and does not commit if it is a trial or has rejected every row. A sink that replaces rows
 	// by key need only find that out if Options.IsTrial is set.
 	Replaces func() bool
+	// Identify follows Open. It names the stored tables that the sink writes as their server knows them, so it finds
+	// two sinks in one place that Destination misses because their settings are spelled differently.
+	Identify func(ctx context.Context) ([]string, error)
 	// Keeper follows Open, in a group. If it is nil, the group's positions are stored after each commit.
 	Keeper func() group.Keeper
 	// NewScreen follows Open, once for each worker. It returns nil if the sink can hold every value of its types.

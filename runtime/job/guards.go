@@ -8,6 +8,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/cli"
 )
 
 func (r *run) claimOutputs(ctx context.Context) error {
@@ -38,6 +39,31 @@ func (r *run) claim(ctx context.Context, output flow.Output) (err error) {
 		r.markEssential(output)
 	}
 	return err
+}
+
+// checkApart refuses two open outputs that a server knows as one table. Each would wait for the other's locks.
+func (r *run) checkApart(ctx context.Context) error {
+	onServers := slices.DeleteFunc(slices.Clone(r.written()), func(o flow.Output) bool {
+		return o.Caps().Identify == nil
+	})
+	if len(onServers) < 2 {
+		return nil
+	}
+	writers := map[string]string{}
+	for _, output := range onServers {
+		tables, err := output.Caps().Identify(ctx)
+		if err != nil {
+			return err
+		}
+		name := output.Table().Name
+		for _, table := range tables {
+			if other, isTaken := writers[table]; isTaken && other != name {
+				return cli.SamePlace(other, name)
+			}
+			writers[table] = name
+		}
+	}
+	return nil
 }
 
 // replacesRows reports whether the commit under way is known to replace or delete stored rows.

@@ -107,7 +107,7 @@ func (s *session) openOutputs(ctx context.Context) error {
 		opened = append(opened, o.committing)
 	}
 	s.coordinator = commit.New(opened, s.rejects, s.checkpoint, s.assignment)
-	return nil
+	return s.checkApart(ctx)
 }
 
 // openAlone opens the inputs first, so that a missing one leaves no trace in the output. It returns the participants

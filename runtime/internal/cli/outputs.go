@@ -35,14 +35,18 @@ func (c *Command) chooseRejects(f *Flags, set *flagSet) error {
 	return nil
 }
 
+// SamePlace returns the refusal of two tables that are written to one place.
+func SamePlace(first, second string) error {
+	return setting.Misusef("the tables %s and %s are in the same place, and each output needs its own", first, second)
+}
+
 // checkDestinations refuses two outputs in one place, where each would take the other's commits for its own.
 func (c *Command) checkDestinations() error {
 	writers := map[string]string{}
 	for _, output := range c.written() {
 		destination, name := output.Caps().Destination, output.Table().Name
 		if other, isTaken := writers[destination]; isTaken && destination != "" {
-			return setting.Misusef("the tables %s and %s are in the same place, and each output needs its own", other,
-				name)
+			return SamePlace(other, name)
 		}
 		writers[destination] = name
 	}

@@ -50,7 +50,11 @@ func (s *sink) Settings() []*setting.Setting {
 }
 
 func (s *sink) Caps() flow.SinkCaps {
-	return flow.SinkCaps{Upserts: true, NoEpoch: true, Replaces: s.replacesRows, NewScreen: s.newScreen}
+	return flow.SinkCaps{
+		Upserts: true, NoEpoch: true, Replaces: s.replacesRows, NewScreen: s.newScreen,
+		// Which of two outputs wrote a key last would depend on the batches.
+		Destination: fmt.Sprintf("redis %q %q", s.table.Settings[connector.RedisURL.Name], s.template.Texts),
+	}
 }
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (uint64, error) {

@@ -64,6 +64,18 @@ func (s *store) footprint(ctx context.Context) (f *Footprint, err error) {
 	return f, nil
 }
 
+// identify serves flow.SinkCaps.
+func (s *sink) identify(ctx context.Context) (tables []string, err error) {
+	own, err := s.footprint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, table := range own.Tables {
+		tables = append(tables, fmt.Sprintf("%q %q", own.Server, table))
+	}
+	return tables, nil
+}
+
 // findReads compares the sink's table with each other table that is on the same kind of server.
 func (s *sink) findReads(ctx context.Context, others []flow.Store) (found reads, err error) {
 	var own *Footprint

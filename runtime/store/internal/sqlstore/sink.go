@@ -60,7 +60,7 @@ func (s *sink) Caps() flow.SinkCaps {
 	return flow.SinkCaps{
 		Overwrites: s.mode() == "overwrite", Upserts: s.mode() == "upsert",
 		Claim: s.claim, Replaces: s.replacesRows, NewScreen: s.newScreen,
-		Keeper: s.keeper, Destination: s.destination(),
+		Keeper: s.keeper, Destination: s.destination(), Identify: s.identify,
 	}
 }
 
