@@ -185,7 +185,7 @@ func Schema() []byte {
 		"where":  scalar("Keeps the joined rows for which this is true."), "into": intoSchema(),
 		"select": listOf(scalar("The columns written: expr, expr as name, or t.* exclude (a, b).")),
 		"rejects": settings("Where rows that cannot be processed go.", "", setting.RejectsPath.Setting,
-			setting.RejectsMax.Setting),
+			setting.RejectsInto, setting.RejectsMax.Setting),
 		"functions": mapOf("Go functions that expressions may call.", scalar("Like example.com/shop/text.Slug.")),
 		"update": object("Changes columns of a table, in place of select and into.", node{
 			"table": scalar("The table updated."), "on": scalar("Which rows each change is for."),

@@ -56,7 +56,8 @@ var (
 	RejectsPath = Define(Setting{
 		Name: "path", Form: Path, Help: "append rows that cannot be processed to this `file`, and go on",
 	}, LocalPath)
-	RejectsMax = Define(Setting{
+	RejectsInto = &Setting{Name: "into", Compiled: true, Help: "the table that takes rejected rows, in place of a file"}
+	RejectsMax  = Define(Setting{
 		Name: "max", Default: "1000", Help: "fail past this `count` of rejected rows, or unlimited",
 	}, parseRejectLimit)
 )

@@ -44,6 +44,7 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 	if g.job.Rejects != nil {
 		fields = append(fields, keyed("Rejects", settingValues(g.job.Rejects)))
 	}
+	fields = append(fields, g.emitRejects()...)
 	fields = append(fields, keyed("NewPipeline", jen.Func().Params().Op("*").Qual(flowPkg, "Pipeline").Block(
 		g.newWorker(),
 		jen.Return(newPipeline),

@@ -24,6 +24,7 @@ func (j *Job) Explain() string {
 	for _, output := range j.Outputs {
 		output.explain(e)
 	}
+	j.explainRejects(e)
 	return e.text.String()
 }
 

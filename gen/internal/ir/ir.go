@@ -22,6 +22,8 @@ type Job struct {
 	// CountsOutputs is set if the stats count the rows of each output.
 	CountsOutputs bool
 	Rejects       setting.Values
+	// RejectsInto is nil unless a table takes the rejects. Its columns are of the relation RejectAlias.
+	RejectsInto *Output
 	// Functions are the user's own, in the order of the spec.
 	Functions []*expr.UserFunction
 	// Profile is the profile that the spec was read with, or is empty.
@@ -94,6 +96,9 @@ func (j *Job) Tables() []*Table {
 			tables = append(tables, output.Update.Match.Table)
 		}
 		tables = append(tables, output.Table)
+	}
+	if j.RejectsInto != nil {
+		tables = append(tables, j.RejectsInto.Table)
 	}
 	return tables
 }

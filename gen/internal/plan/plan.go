@@ -11,7 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
 	"github.com/lookupgen/lookupgen/internal/connector"
-	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
 type planner struct {
@@ -91,7 +90,7 @@ func (p *planner) checkUse(table *spec.Table) {
 		}
 	}
 	for _, texts := range [][]spec.Text{table.PartitionBy, table.SortBy} {
-		if len(texts) > 0 && p.used[table] && p.spec.OutputTo(table.Name.Value) == nil && table != p.target {
+		if len(texts) > 0 && p.used[table] && !p.spec.Writes(table.Name.Value) && table != p.target {
 			p.mistakes.Add(texts[0].Pos, "a layout is for a table that is written; reading finds the folders by itself")
 		}
 	}
@@ -142,14 +141,6 @@ func (p *planner) condition(text spec.Text, scope expr.Scope) *expr.Expr {
 		text.Report(p.mistakes, mistake)
 	}
 	return condition
-}
-
-func (p *planner) rejects() {
-	if len(p.spec.Rejects) == 0 {
-		return
-	}
-	takes := []*setting.Setting{setting.RejectsPath.Setting, setting.RejectsMax.Setting}
-	p.job.Rejects = store.Settings(p.spec.Rejects, takes, "rejects", p.spec.Rejects[0].Name.Pos, p.mistakes)
 }
 
 // relations returns the aliases that an expression names.

@@ -31,8 +31,9 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 				"so a dedupe cannot tell which row is first; leave it out, and call dropDuplicates on the DataFrame")
 		}
 	}
-	// A task's files are lost with its executor, so a bad row fails the task and is not written to a file of rejects.
-	s.Rejects, s.Tests = nil, nil
+	// A task's files are lost with its executor, so a bad row fails the task and is not written to the rejects.
+	s.DropRejects()
+	s.Tests = nil
 	for _, t := range s.Tables {
 		t.Timing = nil
 		t.Settings = slices.DeleteFunc(t.Settings, func(given spec.Setting) bool {

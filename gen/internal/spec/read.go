@@ -98,7 +98,7 @@ func (r *reader) jobKeys(s *Spec) keys {
 			}
 		},
 		"update":  func(key Text, value *yaml.Node) { s.Update = r.update(key, value) },
-		"rejects": func(key Text, value *yaml.Node) { s.Rejects = r.settings(value, key.Value, "") },
+		"rejects": func(key Text, value *yaml.Node) { r.rejects(s, key, value) },
 	}
 }
 

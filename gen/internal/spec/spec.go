@@ -22,6 +22,8 @@ type Spec struct {
 	Rejects   []Setting
 	Functions []Function
 	Tests     []*Test
+	// RejectsInto names the table that takes the rejects, if any.
+	RejectsInto Text
 	// Joins are the joins to tables among Steps, those inside collects included.
 	Joins []*Join
 	// Params are in the order of the spec.

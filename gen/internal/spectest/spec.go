@@ -22,6 +22,7 @@ func indexOf(s *spec.Spec, table string) int {
 // Detach changes a valid spec so that it needs no store. Each table becomes a JSON file whose fields are the column
 // names, and whose values have the default format of their types.
 func Detach(s *spec.Spec) {
+	s.DropRejects()
 	for n, t := range s.Tables {
 		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
 		if !slices.ContainsFunc(s.Joins, func(j *spec.Join) bool {
@@ -45,7 +46,6 @@ func Detach(s *spec.Spec) {
 		j.Strategy, j.RetryMiss = spec.Text{}, nil
 	}
 	detachParams(s)
-	s.Rejects = nil
 	if s.Update != nil {
 		s.Update.Mode = spec.Text{}
 	}
@@ -69,7 +69,7 @@ func result(output *ir.Output) (columns []schema.Column) {
 func Check(s *spec.Spec, job *ir.Job, mistakes *diag.List) {
 	var tables []string
 	for _, t := range s.Tables {
-		if s.OutputTo(t.Name.Value) == nil {
+		if !s.Writes(t.Name.Value) {
 			tables = append(tables, t.Name.Value)
 		}
 	}
