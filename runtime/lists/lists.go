@@ -3,7 +3,6 @@
 package lists
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -28,26 +27,6 @@ func Split(out *Strings, s, separator string) {
 // Whole appends the list of s alone.
 func Whole(out *Strings, s string) {
 	out.Elems.Append(s)
-	out.EndAt(out.Elems.Len(), column.Known)
-}
-
-// ExtractAll appends a group of each match, which is NULL where the group takes no part in the match.
-func ExtractAll(e *value.Eval, out *Strings, s string, pattern *regexp.Regexp, group int64) {
-	var matches [][]int
-	if group >= 0 {
-		matches = pattern.FindAllStringSubmatchIndex(s, -1)
-	}
-	if matches != nil && group > int64(pattern.NumSubexp()) {
-		e.Failf("the pattern has no group %d", group)
-		matches = nil
-	}
-	for _, match := range matches {
-		if from, to := match[2*group], match[2*group+1]; from < 0 {
-			out.Elems.AppendNull()
-		} else {
-			out.Elems.Append(s[from:to])
-		}
-	}
 	out.EndAt(out.Elems.Len(), column.Known)
 }
 

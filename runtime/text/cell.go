@@ -95,6 +95,8 @@ type Row struct {
 	// isPartial is set if the current record need not have every field.
 	isPartial bool
 	partials  int64
+	// isCast is set if the row is the operand of a cast, which has no column and no settings to advise.
+	isCast bool
 }
 
 // NewRow returns a row with a cell for each column.
@@ -299,6 +301,10 @@ func (c *Cell) fail(err error) bool {
 	text := c.text
 	if c.shape == jsonString || c.shape == jsonEscaped {
 		text = text[1 : len(text)-1]
+	}
+	if c.row.isCast {
+		c.row.err = fmt.Errorf("cannot cast %s to %s: %w", value.Excerpt(text), c.typ, err)
+		return false
 	}
 	c.row.err = fmt.Errorf("column %s: cannot read %s as %s: %w%s", c.name, value.Excerpt(text), c.typ, err,
 		c.advice(text, err))

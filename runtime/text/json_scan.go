@@ -313,11 +313,18 @@ var errSurrogate = errors.New(`it has a \u escape that is half of a surrogate pa
 
 // unescape returns the text of a valid JSON string, given in its quotes.
 func (r *Row) unescape(s string) (string, error) {
-	text := r.scratch
+	text, err := appendUnescaped(r.scratch, s)
+	if err != nil {
+		return "", err
+	}
+	return r.keep(text), nil
+}
+
+func appendUnescaped(text []byte, s string) ([]byte, error) {
 	for s = s[1 : len(s)-1]; ; {
 		run := strings.IndexByte(s, '\\')
 		if run < 0 {
-			return r.keep(append(text, s...)), nil
+			return append(text, s...), nil
 		}
 		text, s = append(text, s[:run]...), s[run:]
 		code := unicodeEscape(s)
@@ -329,7 +336,7 @@ func (r *Row) unescape(s string) (string, error) {
 		default:
 			code = utf16.DecodeRune(code, unicodeEscape(s[6:]))
 			if code == utf8.RuneError {
-				return "", errSurrogate
+				return nil, errSurrogate
 			}
 			text, s = utf8.AppendRune(text, code), s[12:]
 		}

@@ -227,7 +227,10 @@ func (d *Dialect) needsQuotes(s string) bool {
 
 // AppendJSONString appends s, which is UTF-8, as a JSON string.
 func AppendJSONString(dst []byte, s string) []byte {
-	const hex = "0123456789abcdef"
+	return appendJSONString(dst, s, "0123456789abcdef")
+}
+
+func appendJSONString(dst []byte, s, hex string) []byte {
 	dst = append(dst, '"')
 	for {
 		run := plainRun(s, 0)

@@ -97,6 +97,19 @@ func Within(inner, outer CIDR) bool {
 // Masklen returns the length of a network's prefix.
 func Masklen(network CIDR) int32 { return int32(network.Bits) }
 
+// SetMasklen returns the network of so many bits that holds the first address of another.
+func SetMasklen(e *Eval, network CIDR, bits int64) CIDR {
+	first := network.First.Addr()
+	if bits < 0 || bits > int64(first.BitLen()) {
+		e.Failf("a prefix of %s has from 0 to %d bits, and not %d", first, first.BitLen(), bits)
+		return network
+	}
+	return CIDR{First: IPOf(netip.PrefixFrom(first, int(bits)).Masked().Addr()), Bits: uint8(bits)}
+}
+
+// Unmap returns ::ffff:a.b.c.d as the IPv4 address a.b.c.d, and any other address as it is.
+func Unmap(ip IP) IP { return IPOf(ip.Addr().Unmap()) }
+
 // CompareIP orders addresses, IPv4 first.
 func CompareIP(a, b IP) int {
 	return cmp.Or(CompareBool(a.V6, b.V6), cmp.Compare(a.Hi, b.Hi), cmp.Compare(a.Lo, b.Lo))

@@ -128,15 +128,6 @@ func JSONFromText(e *Eval, s string) string {
 	return s
 }
 
-// Unquote returns the text of a JSON string, and any other JSON value as it is.
-func Unquote(s string) string {
-	var text string
-	if json.Unmarshal(Raw(s), &text) != nil {
-		return s
-	}
-	return text
-}
-
 // TextFromBool returns true or false.
 func TextFromBool(b bool) string { return strconv.FormatBool(b) }
 

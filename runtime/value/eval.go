@@ -8,6 +8,7 @@ package value
 
 import (
 	"fmt"
+	"time"
 	"unsafe"
 )
 
@@ -26,6 +27,9 @@ type Eval struct {
 	generated any
 	finished  uint64
 	isHeld    bool
+
+	// zones has the zones that rows have named, and nil for a name that is unknown.
+	zones map[string]*time.Location
 }
 
 // Failf records a row error, unless the row has one already.

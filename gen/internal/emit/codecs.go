@@ -55,11 +55,16 @@ func (g *generator) decodeCell(vector, cell jen.Code, t schema.Type, hint string
 	if t.IsNested() {
 		return jen.Id(g.nestedDecoder(t, hint)).Call(jen.Op("&").Add(vector), cell)
 	}
+	return jen.Add(vector).Dot("Put").Call(g.readCell(cell, t))
+}
+
+// readCell returns the call that gives a scalar cell's value, and whether it is known.
+func (g *generator) readCell(cell jen.Code, t schema.Type) jen.Code {
 	read := jen.Qual(textPkg, types.Of(t).Name)
 	if types.Of(t).Generic {
 		read.Types(g.valueType(t))
 	}
-	return jen.Add(vector).Dot("Put").Call(read.Call(cell))
+	return read.Call(cell)
 }
 
 // part is a vector inside the nested vector v.
@@ -122,7 +127,7 @@ func (g *generator) nestedDecoder(t schema.Type, hint string) string {
 		jen.Id("cell").Op("*").Qual(textPkg, "Cell")).Block(
 		append([]jen.Code{
 			jen.List(jen.Id("cells"), jen.Id("known")).Op(":=").Id("cell").Dot(open).Call(),
-			jen.If(jen.Op("!").Id("known")).Block(jen.Id("v").Dot("AppendNull").Call(), jen.Return()),
+			jen.If(jen.Op("!").Id("known")).Block(g.appendNull(targetNamed("v"), t), jen.Return()),
 		}, body...)...,
 	)
 	return name

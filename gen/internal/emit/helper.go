@@ -12,7 +12,8 @@ import (
 var helperNouns = map[expr.Op]string{
 	expr.In: "In", expr.Case: "Case", expr.Coalesce: "Coalesce", expr.Try: "Try",
 	expr.Element: "Element", expr.Entry: "Entry", expr.Extreme: "Extreme",
-	expr.MakeList: "List", expr.MakeStruct: "Struct", expr.Transform: "List", expr.Fill: "List", expr.Contains: "Contains",
+	expr.MakeList: "List", expr.MakeStruct: "Struct", expr.Transform: "List", expr.Fill: "List",
+	expr.Contains: "Contains", expr.Decode: "Cast",
 }
 
 // helper returns the method that computes a part of an expression.
@@ -110,6 +111,11 @@ func (b *body) returns(block *jen.Group, e *expr.Expr) {
 		b.returnEntry(block, e)
 	case e.Op == expr.Extreme:
 		b.returnExtreme(block, e)
+	case e.Op == expr.Maybe:
+		args := b.guarded(block, e)
+		block.Return(b.callOf(e, args))
+	case e.Op == expr.Decode:
+		b.returnDecoded(block, e)
 	case e.Op == expr.Contains:
 		b.returnContains(block, e)
 	case e.Op == expr.Let:

@@ -214,16 +214,21 @@ func (f *frame) putElement(block *jen.Group, out target, e *expr.Expr) {
 
 // returnBuilt builds a value in a vector of the scratch struct, and returns its row.
 func (b *body) returnBuilt(block *jen.Group, e *expr.Expr) {
-	name := b.locals.claim("built")
-	built := targetNamed(name)
-	block.Id(name).Op(":=").Add(b.scratchField(b.name, b.vectorType(e.Type, "")))
-	block.Add(b.reset(built, e.Type))
+	built := b.emptyScratch(block, e.Type)
 	b.put(block, built, e)
 	if e.Nullable {
 		block.Return(built.call("At", jen.Lit(0)), nullAt(built.vector, jen.Lit(0)).isKnown)
 	} else {
 		block.Add(b.known(built.call("At", jen.Lit(0))))
 	}
+}
+
+// emptyScratch adds a vector to the scratch struct, and the statements that empty it.
+func (f *frame) emptyScratch(block *jen.Group, t schema.Type) target {
+	built := targetNamed(f.locals.claim("built"))
+	block.Add(built.pointer).Op(":=").Add(f.scratchField(f.name, f.vectorType(t, "")))
+	block.Add(f.reset(built, t))
+	return built
 }
 
 func (b *body) returnLet(block *jen.Group, e *expr.Expr) {

@@ -28,7 +28,7 @@ type operand struct {
 func isHelper(e *expr.Expr) bool {
 	switch e.Op {
 	case expr.In, expr.Case, expr.Coalesce, expr.Try, expr.Element, expr.Entry, expr.Extreme, expr.Outlined,
-		expr.Shared, expr.Contains, expr.Let:
+		expr.Shared, expr.Contains, expr.Let, expr.Maybe, expr.Decode:
 		return true
 	}
 	return isThreeValued(e) || isBuilt(e)
@@ -198,7 +198,9 @@ func comparison(operator string, t schema.Type, a, b operand) term {
 	return term{jen.Qual(valuePkg, compare).Call(a.code, b.code).Op(goOperators[operator]).Lit(0), compareLevel}
 }
 
-var staticNouns = map[string]string{"MustCompile": "Pattern", "MustLayout": "Layout", "MustZone": "Zone"}
+var staticNouns = map[string]string{
+	"MustCompile": "Pattern", "MustPattern": "Pattern", "MustLayout": "Layout", "MustZone": "Zone",
+}
 
 // static returns the variable that holds a compiled constant.
 func (f *frame) static(e *expr.Expr) string {
@@ -207,7 +209,7 @@ func (f *frame) static(e *expr.Expr) string {
 	if f.statics[key] == "" {
 		f.statics[key] = f.globals.claim(f.name + staticNouns[e.Func.Name])
 		literal := jen.Lit(text)
-		if strconv.CanBackquote(text) && e.Func.Package == "regexp" {
+		if strconv.CanBackquote(text) && staticNouns[e.Func.Name] == "Pattern" {
 			literal = jen.Id("`" + text + "`")
 		}
 		f.declare(f.file).Var().Id(f.statics[key]).Op("=").Qual(e.Func.Package, e.Func.Name).Call(literal)

@@ -18,6 +18,8 @@ var (
 	stringType    = schema.Of(schema.String)
 	dateType      = schema.Of(schema.Date)
 	durationType  = schema.Of(schema.Duration)
+	bytesType     = schema.Of(schema.Bytes)
+	ipType        = schema.Of(schema.IP)
 	cidrType      = schema.Of(schema.CIDR)
 	timestampType = schema.TimestampOf(6)
 )
@@ -37,7 +39,7 @@ type binder struct {
 	exact   *binder
 	// parameters are those of the lambdas around, the innermost last, and lambdas counts those lambdas.
 	parameters []Named
-	lambdas int
+	lambdas    int
 }
 
 func newBinder(text string, scope Scope) *binder {
@@ -78,7 +80,8 @@ func (b *binder) trackInteger(n *node, e *Expr) {
 	case n.kind == caseNode, n.kind == callNode && isBuiltIn, n.kind == operatorNode && n.text == "negate":
 		e.hugeInteger = !slices.ContainsFunc(n.args, func(arg *node) bool {
 			bound := b.bound[arg]
-			return bound == nil || !bound.isInteger() && bound.Type.Kind != schema.Bool && bound.Type.Kind != schema.Null
+			return bound == nil ||
+				!bound.isInteger() && bound.Type.Kind != schema.Bool && bound.Type.Kind != schema.Null
 		})
 	}
 }
@@ -228,13 +231,18 @@ func (b *binder) bindCase(at int, nodes []*node) *Expr {
 	return build(Case, results[0].Type, slices.ContainsFunc(results, isNullable), args...)
 }
 
-func (b *binder) bindInterval(n *node) *Expr {
-	interval, err := value.ParseInterval(n.text)
+func intervalOf(at int, text string) *Expr {
+	interval, err := value.ParseInterval(text)
 	if _, fits := value.Fit[int32](interval.Months); err != nil || !fits {
-		fail(n.start, "cannot read %q as an interval, like interval '90 minutes'", n.text)
+		fail(at, "cannot read %q as an interval, like interval '90 minutes'", text)
 	}
 	e := constant(durationType, value.DecimalOf(interval.Micros))
 	e.months = interval.Months
+	return e
+}
+
+func (b *binder) bindInterval(n *node) *Expr {
+	e := intervalOf(n.start, n.text)
 	if n.args == nil {
 		return e
 	} else if e.months != 0 {
@@ -275,6 +283,10 @@ func (b *binder) bindOperator(n *node) *Expr {
 		return b.arithmetic(n, args[0], args[1])
 	case "^":
 		return functions["pow"].bind(c)
+	case "&", "|", "<<", ">>":
+		return bitwise(c)
+	case "->", "->>":
+		return b.bindArrow(n, c)
 	case "negate":
 		return negate(c)
 	case "is null":

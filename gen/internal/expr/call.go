@@ -2,10 +2,7 @@ package expr
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
-	"github.com/lookupgen/lookupgen/gen/internal/diag"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -39,10 +36,12 @@ func (b *binder) bindCall(n *node) *Expr {
 	if aggregate, isAggregate := aggregates[n.text]; isAggregate && (!known || n.modifiers != nil) {
 		return b.bindAggregate(n, aggregate)
 	} else if !known {
-		fail(n.start, "unknown function %q%s", n.text,
-			diag.Suggest(n.text, slices.Sorted(maps.Keys(b.scope.callable()))))
+		fail(n.start, "unknown function %q%s", n.text, suggestFunction(n.text, b.scope.callable()))
 	}
 	checkArgumentCount(n, f.fewest, f.most)
+	if n.text == "time_bucket" && !b.scope.hasUserFunction(n.text) { // its intervals may have months
+		return f.bind(&call{n.text, n.start, n.args, mapped(n.args, b.bind)})
+	}
 	return f.bind(&call{n.text, n.start, n.args, b.operands(n.args)})
 }
 

@@ -20,8 +20,14 @@ func tryCast(at int, e *Expr, to schema.Type) *Expr {
 	if e.isFraction() && !to.IsNumber() && to.Kind != schema.Bool {
 		e = roundByDefault(e)
 	}
-	if e.Type.IsNested() && e.Type.Kind == to.Kind && !e.Type.Equal(to) && !e.IsNullConst() {
+	switch from := e.Type; {
+	case e.IsNullConst() || from.Equal(to):
+	case from.IsNested() && from.Kind == to.Kind:
 		return castNested(at, e, to, func(part *Expr, to schema.Type) *Expr { return tryCast(at, part, to) })
+	case from.Kind == schema.JSON && to.Kind != schema.String:
+		return fromJSON(e, to, true)
+	case from.IsNested(), to.Kind == schema.JSON && from.Kind != schema.String: // every such value has a spelling
+		return cast(at, e, to)
 	}
 	// The placeholder marks where the cast's own calls end, and keeps a constant from failing at compile time.
 	placeholder := local("operand", e.Type).named(e.SQL)
@@ -68,13 +74,17 @@ func cast(at int, e *Expr, to schema.Type) *Expr {
 		casted = null(to)
 	case from.IsNested() && from.Kind == to.Kind:
 		casted = castNested(at, e, to, func(part *Expr, to schema.Type) *Expr { return cast(at, part, to) })
+	case from.Kind == schema.JSON && to.Kind != schema.String:
+		casted = fromJSON(e, to, false)
+	case to.Kind == schema.JSON && from.Kind != schema.String:
+		casted = toJSON(e)
+	case from.IsNested() && to.Kind == schema.String:
+		casted = castSyntax.spell(e).as(to)
 	case from.IsNested() || to.IsNested():
 	case to.Kind == schema.String:
 		casted = toText(e).as(to)
 	case from.Kind == schema.String:
 		casted = fromText(e, to)
-	case from.Kind == schema.JSON && to.Kind != schema.Bytes:
-		casted = fromText(pure("Unquote").of(stringType, e), to)
 	case from.IsNumber() && to.Kind == schema.Bool:
 		casted = compare(at, "<>", e, &Expr{Op: Const, Type: int32Type, Value: value.Decimal{}, literal: true}).as(to)
 		casted.Predicate = nil
@@ -207,6 +217,9 @@ func castLossless(e *Expr, to schema.Type) *Expr {
 		from.IsNumber() && to.Kind == schema.Bool || from.Kind == schema.JSON && to.Kind != schema.String &&
 		to.Kind != schema.JSON {
 		fail(0, "%s (%s) would lose something as %s; cast it", e.inMessage(), from, to)
+	}
+	if from.IsNested() && to.Kind == schema.String {
+		fail(0, "%s is %s, and the column is a string; cast it, or spell it with to_json", e.inMessage(), from)
 	}
 	casted := cast(0, e, to)
 	mayRound := from.IsFloat() && to.IsInteger() ||

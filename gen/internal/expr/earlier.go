@@ -92,5 +92,5 @@ func share(column Named) *Expr {
 }
 
 func isCheap(e *Expr) bool {
-	return e.Op == Shared || len(e.Args) == 0 && e.Op != Call || e.Op == Field && isCheap(e.Args[0])
+	return e.Op == Shared || len(e.Args) == 0 && !e.callsFunc() || e.Op == Field && isCheap(e.Args[0])
 }

@@ -50,6 +50,9 @@ const (
 	Outlined // Args[0], in a function of its own
 	Shared   // Args[0], which is the earlier column Name of select, evaluated once for a row
 
+	Maybe  // strict: Func of Args, whose second result says whether the first is known
+	Decode // strict: the JSON Args[0] as a file's decoder reads it; if Func is a Trial, what cannot be read is NULL
+
 	MakeList   // of the elements Args
 	MakeStruct // of the fields Args
 	Fill       // strict: what Func appends to a vector, given Args
@@ -197,6 +200,15 @@ func (f Func) of(t schema.Type, args ...*Expr) *Expr {
 	return e
 }
 
+// maybe is of for a helper that may give NULL.
+func (f Func) maybe(t schema.Type, args ...*Expr) *Expr {
+	e := f.of(t, args...)
+	if e.Op == Call {
+		e.Op, e.Nullable = Maybe, true
+	}
+	return e
+}
+
 // as returns e under another type with the same Go values.
 func (e *Expr) as(t schema.Type) *Expr {
 	retyped := *e
@@ -248,7 +260,9 @@ func (e *Expr) CanFail() bool {
 	})
 }
 
-func (e *Expr) callsFunc() bool { return e.Op == Call || e.Op == Fill }
+func (e *Expr) callsFunc() bool {
+	return e.Op == Call || e.Op == Fill || e.Op == Maybe || e.Op == Decode
+}
 
 // UsesEval reports whether evaluating any of the expressions must end with the Eval's Finish. It ignores nil ones.
 func UsesEval(expressions ...*Expr) bool {

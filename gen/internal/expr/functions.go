@@ -74,10 +74,52 @@ var functions = map[string]function{
 // replaceable are the other functions that expressions may call. A spec's own function of the same name takes the place
 // of one. A new function is a row here, and its helper in package value.
 var replaceable = map[string]function{
-	"list_contains": {2, 2, listContains},
-	"string_split": {2, 2, stringSplit},
-	"array_to_string": {2, 2, arrayToString},
+	"list_contains":      {2, 2, listContains},
+	"string_split":       {2, 2, stringSplit},
+	"array_to_string":    {2, 2, arrayToString},
 	"regexp_extract_all": {2, 4, regexpExtractAll},
+
+	"json_extract":        {2, 2, jsonExtract},
+	"json_extract_string": {2, 2, jsonExtractString},
+	"to_json":             {1, 1, func(c *call) *Expr { return toJSON(c.args[0]) }},
+
+	"concat_ws":     {2, many, concatWithSeparator},
+	"lpad":          simple(failing("PadLeft"), stringType, (*call).text, (*call).integer, (*call).text),
+	"rpad":          simple(failing("PadRight"), stringType, (*call).text, (*call).integer, (*call).text),
+	"printf":        {1, many, printf},
+	"url_encode":    simple(failing("URLEncode"), stringType, (*call).text),
+	"url_decode":    simple(failing("URLDecode"), stringType, (*call).text),
+	"to_base64":     simple(failing("ToBase64"), stringType, (*call).bytes),
+	"from_base64":   simple(failing("FromBase64"), bytesType, (*call).text),
+	"hex":           {1, 1, hexadecimal},
+	"unhex":         simple(failing("Unhex"), bytesType, (*call).text),
+	"strip_accents": simple(stripAccents, stringType, (*call).text),
+
+	"make_date":      {1, 3, makeDate},
+	"make_timestamp": {1, 6, makeTimestamp},
+	"to_timestamp":   simple(failing("TimestampFromSeconds"), instantType, (*call).float),
+	"date_diff":      {3, 3, dateDiff},
+	"time_bucket":    {2, 3, timeBucket},
+	"last_day":       {1, 1, lastDay},
+
+	"sign":    {1, 1, sign},
+	"trunc":   {1, 2, trunc},
+	"log10":   ofFloat(failing("Log10")),
+	"log2":    ofFloat(failing("Log2")),
+	"sin":     ofFloat(failing("Sin")),
+	"cos":     ofFloat(failing("Cos")),
+	"tan":     ofFloat(failing("Tan")),
+	"asin":    ofFloat(failing("Asin")),
+	"acos":    ofFloat(failing("Acos")),
+	"atan":    ofFloat(Func{Package: "math", Name: "Atan"}),
+	"atan2":   simple(Func{Package: "math", Name: "Atan2"}, float64Type, (*call).float, (*call).float),
+	"radians": ofFloat(pure("Radians")),
+	"degrees": ofFloat(pure("Degrees")),
+	"pi":      {0, 0, pi},
+	"xor":     {2, 2, bitwise},
+
+	"set_masklen": simple(failing("SetMasklen"), cidrType, (*call).network, (*call).integer),
+	"unmap":       simple(pure("Unmap"), ipType, (*call).address),
 }
 
 // simple is a function that calls one helper. A string keeps the collation of its first argument.
@@ -106,6 +148,10 @@ func (c *call) textOrBytes(i int) *Expr {
 		return c.args[i]
 	}
 	return c.text(i)
+}
+
+func (c *call) address(i int) *Expr {
+	return c.accept(i, "an ip", ipType, func(t schema.Type) bool { return t.Kind == schema.IP })
 }
 
 func (c *call) network(i int) *Expr {

@@ -9,7 +9,9 @@ import (
 var stringsType = schema.ListOf(stringType)
 
 func (c *call) list(i int) *Expr {
-	return c.accept(i, "a list", schema.ListOf(schema.Type{}), func(t schema.Type) bool { return t.Kind == schema.List })
+	return c.accept(i, "a list", schema.ListOf(schema.Type{}), func(t schema.Type) bool {
+		return t.Kind == schema.List
+	})
 }
 
 // listContains is false, and not NULL, if the value is missing from a list that has a NULL.
@@ -55,10 +57,13 @@ func arrayToString(c *call) *Expr {
 	})
 }
 
-func joined(list, separator *Expr) *Expr { return inLists("Join").failing().of(stringType, list, separator) }
+func joined(list, separator *Expr) *Expr {
+	return inLists("Join").failing().of(stringType, list, separator)
+}
 
 func regexpExtractAll(c *call) *Expr {
 	pattern, _ := c.pattern(3, "")
+	pattern.Func = inLists("MustPattern")
 	group := symbol("WholeMatch")
 	if len(c.args) > 2 {
 		group = c.integer(2)

@@ -50,6 +50,11 @@ func like(c *call) *Expr {
 func (c *call) texts() (texts []*Expr, t schema.Type) {
 	t = stringType
 	for i, arg := range c.args {
+		// DuckDB joins lists into a list here, so their text would be a surprise.
+		if arg.Type.Kind == schema.List && c.name != "concat_ws" {
+			fail(c.nodes[i].start, "%s joins text, and %s is %s; array_to_string gives its elements as text", c.name,
+				arg.inMessage(), arg.Type)
+		}
 		t.Nocase = t.Nocase || arg.Type.Nocase
 		texts = append(texts, cast(c.nodes[i].start, arg, stringType))
 	}

@@ -54,12 +54,20 @@ func (c *call) finiteMoment(i int, isMicros bool) (e, digits *Expr) {
 	if moment.IsNullConst() || !value.HasInfinity(moment.Type.Precision) {
 		return moment, digits
 	}
-	checked := finite(moment)
 	if !moment.Nullable {
-		return checked, digits
+		return finite(moment), digits
 	}
+	return finiteOrNull(moment), digits
+}
+
+// finiteOrNull returns a timestamp of up to six digits that is NULL where it is infinite.
+func finiteOrNull(moment *Expr) *Expr {
+	if moment.IsNullConst() {
+		return moment
+	}
+	checked := finite(moment)
 	checked.Func.Trial = true
-	return build(Try, checked.Type, true, checked), digits
+	return build(Try, checked.Type, true, checked)
 }
 
 func dateTrunc(c *call) *Expr {
@@ -150,11 +158,27 @@ func CheckZone(name string) error {
 	return nil
 }
 
-// atTimeZone turns an instant into a zone's clock reading, and a clock reading into an instant.
+// zone returns the time zone that an argument names. Only a constant's name is checked before the job runs.
+func (c *call) zone(i int) *Expr {
+	if e := c.args[i]; e.Op != Const || e.IsNullConst() {
+		return failing("ZoneNamed").of(bytesType, c.text(i))
+	}
+	name := c.constantText(i)
+	if err := CheckZone(name); err != nil {
+		fail(c.nodes[i].start, "%v", err)
+	}
+	return &Expr{Op: Static, Func: pure("MustZone"), Value: name}
+}
+
 func atTimeZone(c *call) *Expr {
-	name := c.constantText(1)
-	zone := c.static(pure("MustZone"), name, CheckZone(name))
-	moment, digits := c.moment(0)
+	zone := c.zone(1)
+	moment, _ := c.moment(0)
+	return inZone(moment, zone)
+}
+
+// inZone turns an instant into a zone's clock reading, and a clock reading into an instant.
+func inZone(moment, zone *Expr) *Expr {
+	digits := digitsArg(moment.Type)
 	if moment.Type.Kind == schema.Timestamptz {
 		return failing("WallClock").of(schema.TimestampOf(moment.Type.Precision), moment, digits, zone)
 	}

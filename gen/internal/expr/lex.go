@@ -57,7 +57,7 @@ type token struct {
 
 var tokenPattern = regexp.MustCompile(`^(?:\s+|--.*|(?s:/\*.*?\*/)|` +
 	`([\pL_][\pL\pN\pM_$]*)|("(?:[^"]|"")*")|('(?:[^']|'')*')|((?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|` +
-	`(<<=|>>=|->>|->|:=|<=|>=|<>|!=|==|\|\||::|//|\*\*|[-+*/%^=<>(),.\[\]:{}]))`)
+	`(<<=|>>=|->>|->|<<|>>|&&|:=|<=|>=|<>|!=|==|\|\||::|//|\*\*|[-+*/%^=<>(),.\[\]:{}&|]))`)
 
 var paramPattern = regexp.MustCompile(`^\$[\pL_][\pL\pN\pM_]*`)
 
@@ -77,6 +77,9 @@ func lex(text string) (tokens []token) {
 				continue
 			}
 			t := token{kind, match[kind], at, at + len(match[kind])}
+			if t.is("&&") {
+				fail(at, "unexpected &&; write and")
+			}
 			if kind == quotedToken || kind == stringToken {
 				quote := t.text[:1]
 				t.text = strings.ReplaceAll(t.text[1:len(t.text)-1], quote+quote, quote)
@@ -119,8 +122,6 @@ func failUnknown(text string, at int) {
 		fail(at, "this %c is never closed", first)
 	case '`':
 		fail(at, "a name is quoted with double quotes")
-	case '&':
-		fail(at, "unexpected &; write and")
 	case '!':
 		fail(at, "unexpected !; write not")
 	default:

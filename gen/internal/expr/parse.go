@@ -46,6 +46,7 @@ const (
 	isLevel
 	compareLevel
 	likeLevel
+	arrowLevel
 	otherLevel
 	sumLevel
 	productLevel
@@ -59,7 +60,9 @@ var levels = map[string]int{
 	"=": compareLevel, "==": compareLevel, "<>": compareLevel, "!=": compareLevel,
 	"<": compareLevel, "<=": compareLevel, ">": compareLevel, ">=": compareLevel,
 	"between": likeLevel, "in": likeLevel, "like": likeLevel, "ilike": likeLevel, "not": likeLevel,
-	"||": otherLevel, "<<=": otherLevel, ">>=": otherLevel,
+	"||": otherLevel, "<<=": otherLevel, ">>=": otherLevel, "&": otherLevel, "|": otherLevel, "<<": otherLevel,
+	">>": otherLevel,
+	"->": arrowLevel, "->>": arrowLevel,
 	"+": sumLevel, "-": sumLevel, "*": productLevel, "/": productLevel, "//": productLevel, "%": productLevel,
 	"^": powerLevel, "**": powerLevel, "at": zoneLevel, "collate": zoneLevel,
 }
@@ -129,6 +132,8 @@ func (c *cursor) parseInfix(left *node, operator string) *node {
 		c.expect("time")
 		c.expect("zone")
 		return apply("at time zone", c.parse(zoneLevel))
+	case "->>": // so that doc ->> 'a' || 'b' appends to the text that it extracts
+		return apply(operator, c.parse(otherLevel))
 	case "collate":
 		c.expect("nocase")
 		return apply(operator)

@@ -161,6 +161,15 @@ func (c *cursor) parseNested(kind schema.Kind) (t schema.Type) {
 			t.Fields = append(t.Fields, schema.Field{Name: name.text, Type: c.parseType(false)})
 		}
 	}
-	c.expect(">")
+	c.expectCloser()
 	return t
+}
+
+// expectCloser takes a >, which may be the start of a longer operator such as the >> of list<list<int32>>.
+func (c *cursor) expectCloser() {
+	if t := c.peek(0); t.kind == symbolToken && len(t.text) > 1 && t.text[0] == '>' {
+		c.tokens[c.at] = token{symbolToken, t.text[1:], t.start + 1, t.end}
+		c.tokens = slices.Insert(c.tokens, c.at, token{symbolToken, ">", t.start, t.start + 1})
+	}
+	c.expect(">")
 }

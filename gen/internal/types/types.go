@@ -53,7 +53,7 @@ func composite(kind string) Info {
 
 var table = map[schema.Kind]Info{
 	// Only the elements of a list such as [null] are ever kept as this kind.
-	schema.Null: {Kind: "Null", Go: "int32"},
+	schema.Null:        {Kind: "Null", Go: "int32"},
 	schema.Bool:        {Kind: "Bool", Go: "bool", Name: "Bool", Key: "Bool", Compare: "CompareBool"},
 	schema.Int8:        integer("Int8", "int8", 8, 3),
 	schema.Int16:       integer("Int16", "int16", 16, 5),
