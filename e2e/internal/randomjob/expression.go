@@ -92,6 +92,9 @@ func (d *draft) expression(family string, depth int, scope []*relation) expressi
 	case depth > 0 && slices.Contains(families, family) && d.chance(20):
 		return d.apply(family, d.choice(family), depth, scope)
 	}
+	if param, isDrawn := d.param(family); isDrawn {
+		return param
+	}
 	templates := grammar[family]
 	if depth <= 0 {
 		templates = slices.DeleteFunc(slices.Clone(templates), func(t string) bool {

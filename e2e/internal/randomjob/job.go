@@ -56,6 +56,8 @@ type draft struct {
 	steps []step
 	// collects is the number of collects around that list.
 	collects int
+	// params are the entries of the spec's params.
+	params []string
 	// fanOut is about how many rows the joins make of one.
 	fanOut, mostFanOut          int
 	waits, isUpdate, isIllTyped bool
@@ -117,7 +119,7 @@ func (d *draft) stream(stored int) expression {
 
 // head returns the spec up to its output, once every column has been drawn.
 func (d *draft) head(sink string, where expression) string {
-	spec := "version: 1\nname: random\ntables:\n" + sink
+	spec := "version: 1\nname: random\n" + d.paramsSpec() + "tables:\n" + sink
 	for _, t := range d.tables {
 		spec += t.spec()
 	}
