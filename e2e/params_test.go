@@ -168,10 +168,14 @@ func TestATableMayAskForTheTimeOnlyWhereThatStandsStill(t *testing.T) {
 	c.start(expiringJob, "--s.stop", "never").expect(2, "would go stale")
 }
 
-// The job of this fixture was killed after a commit.
+// The job of this fixture failed at its second file, which has since been mended.
 func TestACheckpointsParametersOfVersion1AreKept(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS("testdata/params-v1")))
 	expectExit(t, 2, `unfinished run that had the parameter "tag" as "a"`, dir, taggingJob, withTag("b")...)
+	runJob(t, dir, taggingJob, withTag("a")...)
+	if got := countStamps(t, dir); !maps.Equal(got, map[string]int{"a,1798770990394760": 2}) {
+		t.Errorf("the finished run has %v", got)
+	}
 }

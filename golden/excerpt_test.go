@@ -6,6 +6,7 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"path"
 	"slices"
 	"strconv"
@@ -99,8 +100,8 @@ func namesOf(declaration ast.Decl) (names []string) {
 	case *ast.FuncDecl:
 		names = append(names, d.Name.Name)
 		if d.Recv != nil {
-			receiver := d.Recv.List[0].Type.(*ast.StarExpr).X.(*ast.Ident)
-			names = append(names, receiver.Name+"."+d.Name.Name)
+			receiver := strings.TrimPrefix(types.ExprString(d.Recv.List[0].Type), "*")
+			names = append(names, receiver+"."+d.Name.Name)
 		}
 	case *ast.GenDecl:
 		for _, spec := range d.Specs {

@@ -18,11 +18,11 @@ type paramNames struct {
 	paramFields map[string]string
 	// paramsMember and clockMember are the worker's fields for the parameters, and for the time of its batch.
 	paramsMember, clockMember string
-	// valueFields are the fields of paramValues, and declared has the call that declares each parameter. Compiling a
-	// parameter adds to both.
-	valueFields *jen.Statement
-	declared    map[string]*jen.Statement
-	compiled    namespace
+	// A parameter that is compiled adds to compiledFields, which end paramValues, and to its own compileCalls, which
+	// follow the call that declares it.
+	compiledFields *jen.Statement
+	compileCalls   map[string]*jen.Statement
+	compiledNames  namespace
 }
 
 // hasParams reports whether the job's expressions take values from its run.
@@ -33,12 +33,13 @@ func (g *generator) nameParams() {
 	if !g.hasParams() {
 		return
 	}
+	g.compiledFields, g.compileCalls, g.compiledNames = jen.Null(), map[string]*jen.Statement{}, namespace{}
 	var names []string
 	for _, p := range g.job.Params {
+		g.compileCalls[p.Name] = jen.Null()
 		names = append(names, p.Name)
 	}
 	g.paramFields = goNames(names)
-	g.valueFields, g.declared, g.compiled = jen.Null(), map[string]*jen.Statement{}, namespace{}
 	g.paramsMember = g.members.claim(paramsVariable)
 	g.globals[paramsType] = true
 	if names != nil {
@@ -75,7 +76,7 @@ func (g *generator) emitParamValues(block *jen.Group) (jobFields []jen.Code) {
 		jobFields = append(jobFields, g.emitClock(block))
 	}
 	block.Line()
-	values.Type().Id(paramsType).Struct(append(fields, g.valueFields)...)
+	values.Type().Id(paramsType).Struct(append(fields, g.compiledFields)...)
 	return jobFields
 }
 
@@ -89,9 +90,9 @@ func (g *generator) emitPublicParams() {
 		name := g.paramFields[p.Name]
 		goType, codec := g.native(p.Type, p.Default != nil, "Params"+name)
 		fields = append(fields, commented(aboutParam(name, p), jen.Id(name).Add(goType)))
-		g.declared[p.Name] = g.runtime("param", "Of").Call(
-			g.paramDefinition(p), jen.Op("&").Id(paramsVariable).Dot(name), codec, jen.Id("given").Dot(name))
-		declared = append(declared, g.declared[p.Name])
+		declared = append(declared, g.runtime("param", "Of").
+			Call(g.paramDefinition(p), jen.Op("&").Id(paramsVariable).Dot(name), codec, jen.Id("given").Dot(name)).
+			Add(g.compileCalls[p.Name]))
 	}
 	public.Type().Id("Params").Struct(fields...)
 	declare.Func().Params(jen.Id(paramsVariable).Op("*").Id(paramsType)).Id("declare").
@@ -171,15 +172,15 @@ func (f *frame) staticValue(e *expr.Expr) jen.Code {
 	prefix := e.Value.(string)
 	key := "$" + e.Name + " " + e.Func.Name + prefix
 	if f.statics[key] == "" {
-		field := f.compiled.claim("compiled" + f.paramFields[e.Name])
+		field := f.compiledNames.claim("compiled" + f.paramFields[e.Name])
 		f.statics[key] = field
-		f.valueFields.Add(commented([]string{commentLine("%s is made from $%s.", field, e.Name)},
+		f.compiledFields.Add(commented([]string{commentLine("%s is made from $%s.", field, e.Name)},
 			jen.Id(field).Add(compiledTypes[e.Func.Name]))).Line()
 		text := jen.Id("text")
 		if prefix != "" {
 			text = jen.Lit(prefix).Op("+").Id("text")
 		}
-		f.declared[e.Name].Dot("Compiled").
+		f.compileCalls[e.Name].Dot("Compiled").
 			Call(jen.Func().Params(jen.Id("text").String()).Params(jen.Err().Error()).Block(
 				jen.List(jen.Id(paramsVariable).Dot(field), jen.Err()).Op("=").Qual(e.Func.Package,
 					e.Func.Name).Call(text),

@@ -1,0 +1,23 @@
+# Parameters that are declared or used wrongly.
+version: 1
+name: example
+params:
+  day: {type: date, default: soon}
+  skus: {type: list<int32>, default: [1, x]}
+  first-day: date
+  host: {default: db}
+  part: string
+  server: string
+tables:
+  s:
+    postgres: {url: "postgres://${server}/shop", table: orders}
+    columns: {at: timestamp, day: date}
+  out:
+    file: {path: out.parquet}
+from: s
+where: day = $dya and day = $part
+select:
+  - date_part($part, at) as a
+  - now(1) as b
+  - "'${day}' as c"
+into: out
