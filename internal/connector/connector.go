@@ -4,6 +4,7 @@
 package connector
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -63,11 +64,18 @@ type Store struct {
 	// decides where a row is kept, so that sorting the rows has no effect.
 	WritesByKey, OrdersByKey bool
 	Partitions               Partitions
+	// NoReplace says why a table that is written cannot have replace_where. It is empty for a store whose package has
+	// ReplacingSink.
+	NoReplace string
 	// CheckColumn, unless it is nil, refuses a column whose type cannot be written to the store.
 	CheckColumn func(name string, t schema.Type) error
 
 	Updates Updates
 }
+
+// ErrReplacesByOverwrite is the error for a replace_where on a table that is written in another mode.
+var ErrReplacesByOverwrite = errors.New(
+	"replace_where says which rows an overwrite replaces, so the table must have write: overwrite")
 
 // Partitions is what a store makes of partition_by.
 type Partitions uint8

@@ -25,6 +25,7 @@ var Kafka = &Store{
 	},
 
 	Formats:       messageFormats,
+	NoReplace:     "a topic is only appended to",
 	HoldsMessages: true,
 	WritesByKey:   true,
 }

@@ -10,6 +10,7 @@ import (
 // MySQL takes one parameter: a JSON array with an object for each key, whose members are p1, p2 and so on.
 var MySQL = &Dialect{
 	quote: "`", column: mysqlColumn, fetch: mysqlFetch, lookup: mysqlLookup, test: mysqlTest,
+	replacing: &mysqlReplacing,
 	otherSpellings: "select distinct cast(convert(%s using utf8mb4) as binary) from %s as t" +
 		` where convert(%[1]s using utf8mb4) collate utf8mb4_bin not regexp '^(%[3]s)\\z'`,
 	staging: staging{

@@ -10,6 +10,7 @@ import (
 // Postgres takes an array for each parameter.
 var Postgres = &Dialect{
 	quote: `"`, column: postgresColumn, fetch: postgresFetch, lookup: postgresLookup, test: postgresTest,
+	replacing:      &postgresReplacing,
 	otherSpellings: `select distinct %s::text collate "C" from %s as t where %[1]s::text collate "C" !~ '^(%[3]s)$'`,
 	// One table serves a whole transaction, which would keep a lock on each that it dropped, and run out of them.
 	staging: staging{

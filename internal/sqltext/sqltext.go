@@ -58,8 +58,9 @@ func (q *Query) Fetched() (columns []*schema.Column) {
 
 // Dialect is one server's SQL.
 type Dialect struct {
-	quote   string
-	staging staging
+	quote     string
+	staging   staging
+	replacing *replacing
 	// column returns the type that a table is created with.
 	column func(t schema.Type, inKey bool) string
 	// fetch returns what is selected for a column.

@@ -2,6 +2,7 @@ package emit
 
 import (
 	"go/build/constraint"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -75,8 +76,10 @@ func describedColumns(job *ir.Job) map[*schema.Column]string {
 	descriptions := map[*schema.Column]string{}
 	for _, table := range job.Tables() {
 		for _, described := range job.Descriptions.Table(table.Name).Columns {
-			if c := table.Column(described.Name); c != nil {
-				descriptions[c] = described.Text
+			// The output of an update has only the columns that it assigns.
+			at := slices.IndexFunc(table.Columns, func(c schema.Column) bool { return c.Name == described.Name })
+			if at >= 0 {
+				descriptions[&table.Columns[at]] = described.Text
 			}
 		}
 	}

@@ -142,6 +142,8 @@ func (g *generator) storeCall(table *ir.Table, arg ir.Arg) jen.Code {
 		return g.emitEncoder(table, arg.Objects)
 	case ir.KeySerializer:
 		return g.emitKeySerializer(table)
+	case ir.ReplaceWhere:
+		return g.emitReplace(table)
 	case ir.Zero:
 		return g.runtime(arg.Package, arg.Name).Values()
 	case rune:

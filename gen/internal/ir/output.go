@@ -90,6 +90,9 @@ func (o *Output) explain(e *explainer) {
 	}
 	e.heading("into %s: %s", o.Table.Name, o.Table.About)
 	e.condition("where", o.Where)
+	if o.Table.Replace != nil {
+		e.condition("replaces", o.Table.Replace.Holds)
+	}
 	e.line("key", o.Table.Key...)
 	e.steps(o.Steps)
 	e.sql(o.Table)

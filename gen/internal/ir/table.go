@@ -15,6 +15,9 @@ type Table struct {
 	// Where leaves rows out of a joined table.
 	Where *expr.Expr
 
+	// Replace is nil unless the table is written, and has replace_where.
+	Replace *Replace
+
 	// Conditions are pushed down to the store, if the store Skips.
 	Conditions []Condition
 	// BoundValues has the value of each of the table's Bound filters.

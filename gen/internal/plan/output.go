@@ -101,6 +101,7 @@ func (p *planner) sink(from *spec.Table, at spec.Text, s *selected) *ir.Output {
 	}
 	table := &ir.Table{Table: schema.Table{Name: from.Name.Value}}
 	output := &ir.Output{Table: table}
+	p.written[from] = true
 	writes := hasRole(from, connector.Sink)
 	if from.Columns == nil {
 		output.Columns = s.root.Fields
@@ -131,6 +132,7 @@ func (p *planner) sink(from *spec.Table, at spec.Text, s *selected) *ir.Output {
 	}
 	if p.mistakes.Len() == 0 {
 		output.Steps = sinkSteps(output, p.layout(from, output))
+		p.replaceWhere(from, table)
 	}
 	if writes {
 		p.planStorage(connector.Sink, from, table)

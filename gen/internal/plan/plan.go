@@ -32,6 +32,8 @@ type planner struct {
 	stream, target    *spec.Table
 	// used has the tables that the job names, and lookedUp has the tables that a join looks up.
 	used, lookedUp map[*spec.Table]bool
+	// written has the tables that rows are written to.
+	written map[*spec.Table]bool
 	// wait is nil unless the input's rows wait.
 	wait *ir.Wait
 }
@@ -41,7 +43,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 	p := &planner{
 		spec: s, mistakes: mistakes, job: &ir.Job{Name: s.Name.Value, Functions: functions},
 		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{},
-		used: map[*spec.Table]bool{}, lookedUp: map[*spec.Table]bool{},
+		used: map[*spec.Table]bool{}, lookedUp: map[*spec.Table]bool{}, written: map[*spec.Table]bool{},
 		aliases: map[string]bool{s.From.Value: true}, ended: map[*expr.Relation]bool{},
 	}
 	p.declareParams()
@@ -99,6 +101,7 @@ func (p *planner) checkUse(table *spec.Table) {
 			"duplicates applies to a table that a join scans; the stream keeps every row")
 	}
 	p.checkTime(table)
+	p.checkReplaceHasEffect(table)
 	isLookedUp := p.lookedUp[table]
 	isScanned := table == p.stream || p.joined[table] != nil || p.versioned[table] != nil
 	if isScanned && !isLookedUp {

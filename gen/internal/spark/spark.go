@@ -47,7 +47,7 @@ func Adapt(s *spec.Spec, mistakes *diag.List) {
 				"declare that table again under another name")
 		}
 		word := func(value string) spec.Text { return spec.Text{Value: value, Pos: t.Name.Pos} }
-		t.Store = word("file")
+		t.Store, t.IsStandIn = word("file"), true
 		t.Key = nil
 		t.Duplicates = spec.Text{}
 		t.PartitionBy = nil

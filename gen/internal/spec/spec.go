@@ -58,8 +58,12 @@ type Table struct {
 	// PartitionBy and SortBy come from the table's layout.
 	PartitionBy, SortBy []Text
 	Description         Text
+	// ReplaceWhere confines an overwrite of the table to some rows.
+	ReplaceWhere Text
 	// IsIncluded is set if it comes from an included file.
 	IsIncluded bool
+	// IsStandIn is set if a test or Spark has put a file in place of its store.
+	IsStandIn bool
 	// Broken is set if a mistake left its columns unknown.
 	Broken bool
 }

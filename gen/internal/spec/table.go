@@ -27,9 +27,10 @@ func (r *reader) table(e entry, stores []string) *Table {
 		"duplicates": func(key Text, value *yaml.Node) {
 			t.Duplicates = r.choice(value, key.Value, "fail", "first", "last")
 		},
-		"where":       into(&t.Where, r.expression),
-		"delete_when": into(&t.DeleteWhen, r.expression),
-		"description": into(&t.Description, r.text),
+		"where":         into(&t.Where, r.expression),
+		"delete_when":   into(&t.DeleteWhen, r.expression),
+		"replace_where": into(&t.ReplaceWhere, r.expression),
+		"description":   into(&t.Description, r.text),
 		"time": func(key Text, value *yaml.Node) {
 			timing := func(key Text, value *yaml.Node) {
 				t.Timing = append(t.Timing, r.setting(entry{key, value}, "time."))

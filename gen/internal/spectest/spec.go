@@ -30,7 +30,7 @@ func Detach(s *spec.Spec) {
 		}) {
 			t.DeleteWhen = spec.Text{} // the rows given for a change log are its latest state
 		}
-		t.Store = word("file")
+		t.Store, t.IsStandIn = word("file"), true
 		t.Settings = []spec.Setting{
 			{Name: word("path"), Values: []spec.Text{word(fileOf(n))}},
 		}

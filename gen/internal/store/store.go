@@ -74,6 +74,7 @@ func (s *Store) Plan(role connector.Role, from *spec.Table, table *schema.Table,
 	plan := s.plan(r)
 	if role == connector.Sink {
 		r.checkSink()
+		plan.Store = r.replaceWhere(plan.Store)
 	}
 	return plan
 }

@@ -33,6 +33,9 @@ func (w *writer) startWrite(unrecorded []string) error {
 	if err := w.checkShape(); err != nil {
 		return err
 	}
+	if err := w.selectFolders(nil); err != nil {
+		return err
+	}
 	if err := w.findOriginals(); err != nil {
 		return err
 	}
@@ -41,8 +44,11 @@ func (w *writer) startWrite(unrecorded []string) error {
 
 func (w *writer) checkShape() error {
 	if !w.startsEmpty() && w.Last.Shape.Format != "" && w.Last.Shape.String() != w.shape.String() {
-		return fmt.Errorf("it holds %s, and this job writes %s; write elsewhere, or set write to overwrite",
-			w.Last.Shape, w.shape)
+		wayOut := "set write to overwrite"
+		if w.run.Selection != nil {
+			wayOut = "overwrite all of it, without replace_where"
+		}
+		return fmt.Errorf("it holds %s, and this job writes %s; write elsewhere, or %s", w.Last.Shape, w.shape, wayOut)
 	}
 	return nil
 }
@@ -72,12 +78,18 @@ func (w *writer) replacedBy(added []*tablelog.NewFile) func(file) bool {
 		}
 	}
 	return func(f file) bool {
+		if w.run.ReplacesSelected() {
+			return w.isSelected[path.Dir(f.Logical())]
+		}
 		return !w.wrote(f) && (w.run.ReplacesAll() || folders[hive.Canonical(path.Dir(f.Logical()))])
 	}
 }
 
 // fillWrite names the added files so that the files of a folder sort in the order given.
 func (w *writer) fillWrite(r *record, others []record, added []*tablelog.NewFile) error {
+	if err := w.selectFolders(others); err != nil {
+		return err
+	}
 	isReplaced := w.replacedBy(added)
 	for _, other := range others {
 		if w.run.NeedsEmptyTable(w.progress()) || slices.ContainsFunc(other.Add, isReplaced) {

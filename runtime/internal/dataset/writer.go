@@ -44,6 +44,8 @@ type writer struct {
 	// mayBeUnpublished is set while a record of this run may name files that are still staged.
 	mayBeUnpublished bool
 
+	// isSelected says, by folder, whether the run's selection holds for it.
+	isSelected map[string]bool
 	// originals has, by folder, the access of the files that an overwrite replaces.
 	originals map[string]*disk.Access
 	creator   disk.Creator

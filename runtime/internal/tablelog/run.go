@@ -44,6 +44,8 @@ type Progress struct {
 // to store a Progress with each commit and to read it back.
 type Run struct {
 	Mode Mode
+	// Selection is nil unless the run overwrites only some partitions.
+	Selection *Selection
 	// Checkpoint is the id of the job's checkpoint, or is empty.
 	Checkpoint string
 	// Group is nil unless the job is in a group.
@@ -123,7 +125,9 @@ func (r *Run) NeedsEmptyTable(stored Progress) bool {
 }
 
 // ReplacesAll reports whether the next commit replaces every file. An overwrite does that only in its first.
-func (r *Run) ReplacesAll() bool { return r.Mode == ModeOverwrite && !r.hasCommitted }
+func (r *Run) ReplacesAll() bool {
+	return r.Mode == ModeOverwrite && r.Selection == nil && !r.hasCommitted
+}
 
 // TargetsAnyPartition reports whether Writer.Replaces counts every partition, and not only those that get rows. A real
 // run of overwrite_partitions is meant to replace some partition, even if it was left with no rows.

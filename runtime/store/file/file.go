@@ -5,6 +5,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/replace"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore/edit"
@@ -32,6 +33,11 @@ func Source(table *schema.Table, input format.Input, conditions ...Condition) fl
 // Sink returns a table that is written to one file, or if its path is a folder's, to a dataset.
 func Sink(table *schema.Table, output format.Output) flow.Sink {
 	return write.Sink(filestore.Local(table), output)
+}
+
+// ReplacingSink is Sink for a dataset of which an overwrite replaces only the partitions for which a condition is true.
+func ReplacingSink(table *schema.Table, output format.Output, where *replace.Condition) flow.Sink {
+	return write.ReplacingSink(filestore.Local(table), output, where)
 }
 
 // Target returns a file or a dataset that is updated. input must have the capability Patcher or Rewrite.

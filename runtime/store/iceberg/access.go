@@ -147,11 +147,12 @@ func (w *writer) syncCopy(f *tablelog.NewFile) error {
 }
 
 // inheritAccess gives the new files of an overwrite, by partitionKey, the access of the files that they replace. Under
-// overwrite_partitions a file replaces its own partition. Otherwise, or if that is new, it gets what all files allow.
+// overwrite_partitions or a selection, a file replaces its own partition. Otherwise, or if that is new, it gets what
+// all files allow.
 func (w *writer) inheritAccess(added map[string][]string) error {
 	const all = ""
 	originals := map[string][]string{}
-	if w.run.Mode == tablelog.ModeOverwritePartitions {
+	if w.run.Mode == tablelog.ModeOverwritePartitions || w.run.Selection != nil {
 		originals = w.originalLocations()
 	}
 	for _, f := range w.originals {

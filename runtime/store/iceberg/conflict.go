@@ -15,6 +15,9 @@ import (
 // overwritten returns the files that a write removes from the table as it is now. Another writer's new file among them
 // is a conflict.
 func (w *writer) overwritten(t *table.Table, stored tablelog.Progress) (removed []iceberg.DataFile, err error) {
+	if w.run.ReplacesSelected() {
+		return w.selected(t)
+	}
 	replacesAll := w.run.ReplacesAll() || w.run.NeedsEmptyTable(stored)
 	if !replacesAll && w.run.Mode != tablelog.ModeOverwritePartitions {
 		return nil, nil

@@ -94,6 +94,9 @@ func (w *writer) prepareAdded(files []*tablelog.NewFile) error {
 }
 
 func (w *writer) Replaces() bool {
+	if w.run.ReplacesSelected() {
+		return slices.ContainsFunc(w.originals, func(f *dataFile) bool { return w.selector.holdsFor[partitionKey(f)] })
+	}
 	if w.run.ReplacesAll() || w.run.TargetsAnyPartition() {
 		return len(w.originals) > 0
 	}

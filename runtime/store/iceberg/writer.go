@@ -31,6 +31,8 @@ type writer struct {
 	newColumns []*schema.Column
 	// written has the locations that earlier commits of this run have added, under overwrite_partitions.
 	written map[string]bool
+	// selector is nil unless the run has a selection.
+	selector *selector
 
 	partitions
 	// creator makes the files of a write, by partitionKey.
@@ -71,7 +73,9 @@ func (s *store) newWriter(t *table.Table, run *tablelog.Run) (_ *writer, stored 
 func (s *store) OpenWrite(run *tablelog.Run, _ tablelog.Write) (_ tablelog.Writer, layout tablelog.Layout, err error) {
 	t, err := s.load()
 	if err == nil && t == nil {
-		t, err = s.create()
+		if err = s.checkCreatable(run.Selection); err == nil {
+			t, err = s.create()
+		}
 	}
 	if err != nil {
 		return nil, layout, err
@@ -91,6 +95,9 @@ func (s *store) OpenWrite(run *tablelog.Run, _ tablelog.Write) (_ tablelog.Write
 	}
 	if run.NeedsEmptyTable(stored) && len(w.originals) > 0 {
 		return nil, layout, tablelog.ErrHoldsData
+	}
+	if err := w.selectOriginals(layout); err != nil {
+		return nil, layout, err
 	}
 	if err := w.findCreator(); err != nil {
 		return nil, layout, err

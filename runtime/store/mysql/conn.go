@@ -149,11 +149,7 @@ func (c *conn) Exec(ctx context.Context, statement string, args ...string) ([][]
 }
 
 func (c *conn) Select(ctx context.Context, statement string, args ...string) (found [][]string, err error) {
-	values := make([]any, len(args))
-	for i, arg := range args {
-		values[i] = arg
-	}
-	result, err := c.querier().QueryContext(ctx, statement, values...)
+	result, err := c.querier().QueryContext(ctx, statement, asValues(args)...)
 	if err != nil {
 		return nil, err
 	}

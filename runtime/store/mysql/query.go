@@ -43,6 +43,10 @@ func (c *conn) Query(
 	if err != nil {
 		return nil, err
 	}
+	return newRows(result)
+}
+
+func newRows(result *sql.Rows) (*rows, error) {
 	names, err := result.Columns()
 	r := &rows{Rows: result, values: make([][]byte, len(names))}
 	for i := range names {

@@ -38,14 +38,6 @@ func (c *conn) BeginAlone(ctx context.Context, settings setting.Values) error {
 	return nil
 }
 
-func (c *conn) DeleteAll(ctx context.Context, settings setting.Values) (int64, error) {
-	result, err := c.pinned.ExecContext(ctx, "delete from "+dialect.TableName(settings))
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
 // Write sends statements of a power of two rows, so that few are ever prepared.
 func (c *conn) Write(ctx context.Context, q *sqltext.Query, rows *sqlstore.Texts, upsert bool) error {
 	const mostParameters, mostRows = 65535, 1024

@@ -20,17 +20,23 @@ func (c *conn) Query(ctx context.Context, q *sqltext.Query, parameters *sqlstore
 		if parameters != nil {
 			c.formats = []int16{textFormat}
 		}
-		for _, fetched := range q.Fetched() {
-			c.formats = append(c.formats, textFormat)
-			if binaryReader(fetched, q.Live[fetched.Name]) != nil {
-				c.formats[len(c.formats)-1] = binaryFormat
-			}
-		}
+		c.formats = append(c.formats, resultFormats(q)...)
 	}
 	if parameters != nil {
 		c.arrays = encodeArrays(c.arrays, parameters)
 	}
 	return c.send(ctx, c.text, c.arrays, []int16{binaryFormat}, c.formats), nil
+}
+
+// resultFormats returns the format in which to fetch each of a query's columns.
+func resultFormats(q *sqltext.Query) (formats []int16) {
+	for _, fetched := range q.Fetched() {
+		formats = append(formats, textFormat)
+		if binaryReader(fetched, q.Live[fetched.Name]) != nil {
+			formats[len(formats)-1] = binaryFormat
+		}
+	}
+	return formats
 }
 
 // rows is the result of the last statement of a request.

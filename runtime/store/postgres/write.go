@@ -11,7 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/sqlstore"
@@ -46,11 +45,6 @@ func upsertFrom(q *sqltext.Query, source string) string {
 	return fmt.Sprintf("insert into %s (%s) overriding system value select distinct on (%s) %[2]s from %[4]s order "+
 		"by %[3]s, ctid desc on conflict (%[3]s) do %[5]s",
 		dialect.TableName(q.Settings), names, key, source, action)
-}
-
-func (c *conn) DeleteAll(ctx context.Context, settings setting.Values) (int64, error) {
-	tag, err := c.ExecParams(ctx, "delete from "+dialect.TableName(settings), nil, nil, nil, nil).Close()
-	return tag.RowsAffected(), withDetail(err)
 }
 
 func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {

@@ -4,6 +4,7 @@ package s3
 import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/replace"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/bucket"
@@ -26,6 +27,11 @@ func Source(table *schema.Table, input format.Input, conditions ...file.Conditio
 // Sink returns a table that is written.
 func Sink(table *schema.Table, output format.Output) flow.Sink {
 	return write.Sink(place(table), output)
+}
+
+// ReplacingSink is Sink for a dataset of which an overwrite replaces only the partitions for which a condition is true.
+func ReplacingSink(table *schema.Table, output format.Output, where *replace.Condition) flow.Sink {
+	return write.ReplacingSink(place(table), output, where)
 }
 
 // Target returns a table that is updated.

@@ -95,8 +95,10 @@ type Conn interface {
 	Begin(ctx context.Context) error
 	// BeginAlone starts a transaction that waits for the table's other writers, and then keeps them out. Readers go on.
 	BeginAlone(ctx context.Context, settings setting.Values) error
-	// DeleteAll empties a table, and returns how many rows it had.
-	DeleteAll(ctx context.Context, settings setting.Values) (int64, error)
+	// Delete runs a statement that deletes rows, and returns their count. Its parameters are written as the dialect's.
+	Delete(ctx context.Context, statement string, args []string) (int64, error)
+	// Stream runs such a statement that selects a text, and after it what a query fetches.
+	Stream(ctx context.Context, q *sqltext.Query, statement string, args []string) (rawrows.Rows, error)
 	// Check refuses a table that it cannot write as promised.
 	Check(ctx context.Context, q *sqltext.Query, upsert bool) error
 	// Write adds rows. An upsert replaces stored rows that have the same key, and if a key repeats, the last row wins.

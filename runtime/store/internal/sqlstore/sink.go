@@ -42,6 +42,8 @@ type sink struct {
 	isCleared bool
 	// replaces is set if the commit under way replaces or deletes any row.
 	replaces bool
+	// replacer is nil unless the table has replace_where.
+	replacer *replacer
 	// trial holds the rows of a trial of an upsert, until it is known that none has a stored key.
 	trial disk.Spool[[]byte]
 }
@@ -125,8 +127,11 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 	if err == nil {
 		err = s.inspect(ctx)
 	}
+	if err == nil && s.replacer != nil {
+		err = s.replacer.inspect()
+	}
 	if err == nil && options.IsTrial && s.mode() == "overwrite" {
-		s.replaces, err = s.hasRows(ctx)
+		s.replaces, err = s.wouldOverwriteRows(ctx)
 	}
 	const groupBytes = 2 << 20
 	s.groups = grouped.Gatherer{
@@ -173,15 +178,31 @@ func (s *sink) begin(ctx context.Context) error {
 	return nil
 }
 
-// beginWriting starts the transaction. In the first commit of an overwrite, it then deletes the table's rows.
+// beginWriting starts the transaction. In the first commit of an overwrite, it then deletes the old rows.
 func (s *sink) beginWriting(ctx context.Context) error {
 	if err := s.begin(ctx); err != nil || s.mode() != "overwrite" || s.isCleared {
 		return err
 	}
-	deleted, err := s.conn.DeleteAll(ctx, s.table.Settings) // This takes as long as the table is large.
+	deleted, err := s.deleteOverwritten(ctx)
 	s.isCleared = true
 	s.replaces = deleted > 0
-	return s.failure(err)
+	return err
+}
+
+// deleteOverwritten has no timeout, as it takes as long as the table is large.
+func (s *sink) deleteOverwritten(ctx context.Context) (int64, error) {
+	if s.replacer != nil {
+		return s.replacer.deleteRows(ctx)
+	}
+	deleted, err := s.conn.Delete(ctx, "delete from "+s.name(), nil)
+	return deleted, s.failure(err)
+}
+
+func (s *sink) wouldOverwriteRows(ctx context.Context) (bool, error) {
+	if s.replacer != nil {
+		return s.replacer.findsAny(ctx)
+	}
+	return s.hasRows(ctx)
 }
 
 func (s *sink) write(ctx context.Context, texts *Texts) error {

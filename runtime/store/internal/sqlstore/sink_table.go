@@ -8,20 +8,27 @@ import (
 	"time"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // lockOutCreators refuses to run beside another job that creates or overwrites the table. It waits a little,
-// in case the lock is held by the session of a job that has died.
+// in case the lock is held by the session of a job that has died. Runs that each replace a part of the table are
+// meant to be started together, so they wait their turn for as long as retry_for.
 func (s *sink) lockOutCreators(ctx context.Context) error {
-	for range 30 {
+	const pause = 100 * time.Millisecond
+	patience := 3 * time.Second
+	if s.replacer != nil {
+		patience = max(patience, setting.RetryFor.In(s.table.Settings))
+	}
+	for range patience / pause {
 		rows, err := s.exec(ctx, s.driver.TryLock, "lookupgen "+connector.SQLTable.In(s.table.Settings),
 			connector.SQLSchema.In(s.table.Settings))
 		if err != nil || rows[0][0] == "1" {
 			return err
 		}
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(pause)
 	}
 	return errors.New("another job is creating or overwriting it")
 }

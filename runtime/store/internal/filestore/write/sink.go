@@ -24,6 +24,8 @@ type sink struct {
 	output format.Output
 	warn   func(format string, args ...any)
 	target target
+	// selection is nil unless the table has replace_where.
+	selection *tablelog.Selection
 	// run is nil unless the table has a log, and is open.
 	run *tablelog.Run
 }
@@ -128,6 +130,7 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 	table := &tableWriter{sink: s}
 	s.target = table
 	s.run = tablelog.NewRun(s.mode(), options)
+	s.run.Selection = s.selection
 	if err := table.open(s.run, options); err != nil {
 		return 0, s.failed(err)
 	}
