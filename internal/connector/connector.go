@@ -64,9 +64,8 @@ type Store struct {
 	// decides where a row is kept, so that sorting the rows has no effect.
 	WritesByKey, OrdersByKey bool
 	Partitions               Partitions
-	// NoReplace says why a table that is written cannot have replace_where. It is empty for a store whose package has
-	// ReplacingSink.
-	NoReplace string
+	// ReplacesRows is set if the store takes replace_where. Its package then has the constructor ReplacingSink.
+	ReplacesRows bool
 	// CheckColumn, unless it is nil, refuses a column whose type cannot be written to the store.
 	CheckColumn func(name string, t schema.Type) error
 

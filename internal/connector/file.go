@@ -17,9 +17,10 @@ var File = &Store{
 	Common: settings{Path.Setting, FileFormat.Setting},
 	Roles:  fileRoles,
 
-	Formats:    Formats,
-	TextSource: settings{ArrivesWhole.Setting},
-	Partitions: FolderPartitions,
+	Formats:      Formats,
+	TextSource:   settings{ArrivesWhole.Setting},
+	Partitions:   FolderPartitions,
+	ReplacesRows: true,
 }
 
 var fileRoles = Roles{Source: {Follow.Setting}, Sink: fileOutput, Target: {Follow.Setting}}

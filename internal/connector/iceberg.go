@@ -24,9 +24,10 @@ func iceberg(catalog ...*setting.Setting) *Store {
 		Common: slices.Concat(catalog, bucketAccess, settings{IcebergCatalog.Setting}),
 		Roles:  Roles{Source: nil, Sink: fileOutput, Target: nil},
 
-		Formats:     []*Format{Parquet},
-		Partitions:  HiddenPartitions,
-		CheckColumn: checkIcebergColumn,
+		Formats:      []*Format{Parquet},
+		Partitions:   HiddenPartitions,
+		ReplacesRows: true,
+		CheckColumn:  checkIcebergColumn,
 	}
 }
 

@@ -25,7 +25,6 @@ var Kafka = &Store{
 	},
 
 	Formats:       messageFormats,
-	NoReplace:     "a topic is only appended to",
 	HoldsMessages: true,
 	WritesByKey:   true,
 }

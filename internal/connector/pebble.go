@@ -12,7 +12,6 @@ var Pebble = &Store{
 
 	LooksUpSnapshot: true,
 	WritesByKey:     true,
-	NoReplace:       "an overwrite makes the table anew, without its old rows; upsert replaces rows by their key",
 	OrdersByKey:     true,
 	Updates:         Updates{ByKey: true},
 }

@@ -16,7 +16,6 @@ var Redis = &Store{
 	},
 
 	WritesByKey: true,
-	NoReplace:   "it has no transaction in which to find and delete the old rows; each row replaces its own key",
 	OrdersByKey: true,
 	Updates:     Updates{ByKey: true, WriteOnly: true},
 }

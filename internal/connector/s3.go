@@ -16,8 +16,9 @@ var S3 = &Store{
 	Common: slices.Concat(settings{ObjectPath.Setting}, bucketAccess, settings{FileFormat.Setting}),
 	Roles:  fileRoles,
 
-	Formats:    Formats,
-	Partitions: FolderPartitions,
+	Formats:      Formats,
+	Partitions:   FolderPartitions,
+	ReplacesRows: true,
 }
 
 // bucketAccess has the settings of every table that may be in a bucket.

@@ -24,6 +24,7 @@ func sqlServer(name string, url *setting.Setting) *Store {
 		},
 
 		PushesFilters: true,
+		ReplacesRows:  true,
 		WritesByKey:   true,
 		Updates:       Updates{ByKey: true},
 	}

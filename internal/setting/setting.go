@@ -5,7 +5,6 @@ package setting
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,12 +77,12 @@ func (s *Setting) HasEffect(values Values) bool {
 }
 
 // Resolve expands the parameters and the environment in the setting's values, in place, and checks them.
-func (s *Setting) Resolve(values Values, params Params) error {
+func (s *Setting) Resolve(values Values, params Params, from *Environment) error {
 	if s.Required && len(values[s.Name]) == 0 {
 		return errors.New("it must be set")
 	}
 	for i, text := range values[s.Name] {
-		expanded, err := s.Expand(text, params, os.LookupEnv)
+		expanded, err := from.Expand(s, text, params)
 		if err == nil {
 			err = s.Check(expanded)
 		}
@@ -95,16 +94,23 @@ func (s *Setting) Resolve(values Values, params Params) error {
 	return nil
 }
 
-var reference = regexp.MustCompile(`\$\$|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}|\$\{`)
+var reference = regexp.MustCompile(`\$\$|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}|\$\{file:([^}]+)\}|\$\{`)
 
-// Expand replaces ${NAME}, ${NAME:-default} and $$ in text.
+// Expand replaces ${NAME}, ${NAME:-default}, ${file:PATH} and $$ in text. It looks a file up as file:PATH.
 func Expand(text string, lookup func(string) (string, bool)) (expanded string, err error) {
 	expanded = reference.ReplaceAllStringFunc(text, func(match string) string {
 		parts := reference.FindStringSubmatch(match)
 		name, fallback := parts[1], parts[2]
+		if path := parts[3]; path != "" {
+			if failure := checkFilePath(path); failure != nil {
+				err = failure
+				return ""
+			}
+			name = filePrefix + path
+		}
 		if name == "" {
 			if match != "$$" {
-				err = errors.New("${ must start ${NAME} or ${NAME:-default}; write $$ for a plain $")
+				err = errors.New("${ must start ${NAME}, ${NAME:-default} or ${file:PATH}; write $$ for a plain $")
 			}
 			return "$"
 		}

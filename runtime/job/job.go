@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -127,11 +128,13 @@ func (j *Job) runAndReport(ctx context.Context, flags *cli.Flags) (Stats, error)
 		defer func() { _ = server.Close() }()
 	}
 	r.console.Log.Info("started")
-	err := r.execute(ctx)
+	err := flags.Environment.RedactError(r.execute(ctx))
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if err == nil && !flags.Quiet && flags.Log == "" {
-		r.summarize(os.Stderr)
+		var summary strings.Builder
+		r.summarize(&summary)
+		fmt.Fprint(os.Stderr, flags.Environment.Redact(summary.String()))
 	}
 	stats := r.stats(err)
 	r.console.Log.Info("ended", "rows_read", stats.RowsRead, "rows_written", stats.RowsWritten,

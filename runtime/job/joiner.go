@@ -74,7 +74,7 @@ func openJoiner[S, In any](ctx context.Context, j *Job, args []string, in native
 	core.endLoading, err = cancel, core.run.openTables(lasting)
 	if !detach() || err != nil {
 		err = cmp.Or(err, ctx.Err())
-		return nil, errors.Join(err, core.Close())
+		return nil, flags.Environment.RedactError(errors.Join(err, core.Close()))
 	}
 	return core, nil
 }

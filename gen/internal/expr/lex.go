@@ -96,7 +96,7 @@ func lex(text string) (tokens []token) {
 }
 
 // variablePattern matches ${NAME}, as a setting may have it, or the escape $${.
-var variablePattern = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_]\w*(?::-[^}]*)?\}`)
+var variablePattern = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_]\w*(?::-[^}]*)?\}|\$\{file:[^}]+\}`)
 
 // refuseVariables fails at a ${NAME} in a string literal that starts at an offset, as nothing would replace it.
 func refuseVariables(literal string, at int) {

@@ -94,6 +94,7 @@ func inferType(o *ir.Column) {
 
 // sink plans the output that writes the selected columns to a table. at is where the spec asks for that.
 func (p *planner) sink(from *spec.Table, at spec.Text, s *selected) *ir.Output {
+	forWriting(from)
 	for what, text := range map[string]spec.Text{"where": from.Where, "duplicates": from.Duplicates} {
 		if text.Given() {
 			p.mistakes.Add(text.Pos, "%s applies to a table that is read, but %q is written", what, from.Name.Value)

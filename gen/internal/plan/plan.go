@@ -102,6 +102,9 @@ func (p *planner) checkUse(table *spec.Table) {
 	}
 	p.checkTime(table)
 	p.checkReplaceHasEffect(table)
+	if table.IsIncluded { // whose remaining settings may be for the way in which another spec reads it
+		return
+	}
 	isLookedUp := p.lookedUp[table]
 	isScanned := table == p.stream || p.joined[table] != nil || p.versioned[table] != nil
 	if isScanned && !isLookedUp {

@@ -85,6 +85,7 @@ func (p *planner) source(from *spec.Table, at spec.Text) *ir.Table {
 
 // readable plans the columns, the where and the key, which every table that is read has.
 func (p *planner) readable(from *spec.Table) *ir.Table {
+	forReading(from)
 	table := declared(from)
 	if from.Columns == nil && !from.Broken {
 		p.mistakes.Add(from.Name.Pos, "table %q is read, so it needs columns", from.Name.Value)

@@ -74,7 +74,7 @@ func (p *planner) checkTimeHasEffect(table *spec.Table) {
 	name, versions := table.Name.Value, p.versioned[table]
 	isWaiting := table == p.stream && p.job.Input.Waits
 	switch {
-	case !p.used[table]:
+	case !p.used[table] || table.IsIncluded:
 	case isWaiting || versions != nil:
 		p.checkIdleHasEffect(table)
 	case table == p.stream && p.hasWithin():

@@ -15,8 +15,12 @@ func (r *request) replaceWhere(sink *ir.Call) *ir.Call {
 		return sink
 	case r.from.IsStandIn:
 		return &ir.Call{Package: "replace", Name: "Checked", Args: []ir.Arg{sink, ir.ReplaceWhere{}}}
-	case r.store.NoReplace != "":
-		r.mistakes.Add(at.Pos, "%s cannot take replace_where: %s", r.store.Name, r.store.NoReplace)
+	case !r.store.ReplacesRows && r.store.OrdersByKey:
+		r.mistakes.Add(at.Pos, "%s finds a stored row only by its key, so it cannot take replace_where; "+
+			"write: upsert replaces the row of each key that is written", r.store.Name)
+	case !r.store.ReplacesRows:
+		r.mistakes.Add(at.Pos, "what is written to %s cannot be taken back, so it cannot take replace_where",
+			r.store.Name)
 	case mode.Value != "overwrite" && !strings.Contains(mode.Value, "${"):
 		r.mistakes.Add(at.Pos, "%v", connector.ErrReplacesByOverwrite)
 	}

@@ -101,7 +101,7 @@ func checkValue(s *setting.Setting, text string) error {
 }
 
 var (
-	withoutDefault = regexp.MustCompile(`\$\{\w+(:-)?\}`)
+	withoutDefault = regexp.MustCompile(`\$\{(\w+(:-)?|file:[^-}][^}]*)\}`)
 	beforeDefault  = regexp.MustCompile(`\$\{\w+:-`)
 	password       = regexp.MustCompile(`(?i)://[^:/]*:[^@]+@|://.*:.*@.*@|password *= *[^&\s]`)
 )

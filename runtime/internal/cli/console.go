@@ -21,6 +21,7 @@ type Console struct {
 	rows     atomic.Int64
 	warnTo   func(string) // nil for standard error
 	showsBar bool
+	redact   func(string) string
 	// Log drops its records unless the job has --log.
 	Log *slog.Logger
 
@@ -34,9 +35,16 @@ type Console struct {
 // NewConsole returns the console of a job. warnTo, unless it is nil, takes the warnings in place of standard error.
 func NewConsole(name string, f *Flags, warnTo func(string)) *Console {
 	c := &Console{name: name, warnTo: warnTo, showsBar: !f.Quiet && f.Log == "", Log: slog.New(slog.DiscardHandler)}
+	c.redact = f.Environment.Redact
 	options := &slog.HandlerOptions{Level: f.LogLevel}
 	if f.Log == "" {
 		return c
+	}
+	options.ReplaceAttr = func(_ []string, a slog.Attr) slog.Attr {
+		if a.Value.Kind() == slog.KindString && a.Key != slog.MessageKey {
+			a.Value = slog.StringValue(c.redact(a.Value.String()))
+		}
+		return a
 	}
 	c.Log = slog.New(slog.NewTextHandler(os.Stderr, options))
 	if f.Log == "json" {
@@ -107,7 +115,7 @@ func (c *Console) Warn(format string, args ...any) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	// Two joins to one table have the same to say of it.
-	message := fmt.Sprintf(format, args...)
+	message := c.redact(fmt.Sprintf(format, args...))
 	if message == c.lastWarning && time.Since(c.warnedAt) < time.Minute {
 		return
 	}

@@ -36,6 +36,8 @@ type Flags struct {
 	LogLevel                 slog.Level
 	// WritesRejectsTable is set if the spec has a table for the rejects, and this run writes it.
 	WritesRejectsTable bool
+	// Environment has the secrets that the settings took from files. Whatever the job prints goes through it.
+	Environment setting.Environment
 	// Params has the text of each parameter.
 	Params setting.Params
 	// Now is nil unless it was given. It is in microseconds since 1970.
@@ -140,7 +142,7 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 		return nil, err
 	}
 	folder := setting.Setting{Form: setting.Path}
-	if f.Checkpoint, err = folder.Expand(f.Checkpoint, f.Params, os.LookupEnv); err != nil {
+	if f.Checkpoint, err = f.Environment.Expand(&folder, f.Checkpoint, f.Params); err != nil {
 		return nil, setting.Misusef("--checkpoint: %v", err)
 	}
 	if f.Metrics != "" && !f.Quiet {
@@ -152,8 +154,8 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 	if err := c.chooseRejects(f, set); err != nil {
 		return nil, err
 	}
-	if err := set.resolve(f.Params); err != nil {
-		return nil, err
+	if err := set.resolve(f.Params, &f.Environment); err != nil {
+		return nil, f.Environment.RedactError(err)
 	}
 	if c.Outputs == nil {
 		return f, nil

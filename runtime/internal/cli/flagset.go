@@ -118,10 +118,10 @@ func flagName(table string) string {
 }
 
 // resolve expands and checks the value of every setting.
-func (s *flagSet) resolve(params setting.Params) error {
+func (s *flagSet) resolve(params setting.Params, from *setting.Environment) error {
 	for _, each := range s.settings {
 		for _, values := range each.values {
-			if err := each.setting.Resolve(values, params); err != nil && values[connector.Frame.Name] == nil {
+			if err := each.setting.Resolve(values, params, from); err != nil && values[connector.Frame.Name] == nil {
 				return setting.Misusef("--%s: %v", each.name, err)
 			}
 		}

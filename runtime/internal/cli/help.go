@@ -23,7 +23,8 @@ func (c *Command) printHelp(to io.Writer, set *flagSet) {
 
 %s
 Values in brackets apply without the flag. In a setting, ${NAME} and ${NAME:-default}
-come from the parameters, or else the environment. Exit status: 0 done, 1 failed, 2 wrong flags.
+come from the parameters, or else the environment, and ${file:PATH} is what that file holds.
+Exit status: 0 done, 1 failed, 2 wrong flags.
 `, usage, description, c.describe(), set.help.String())
 	_ = columns.Flush()
 }

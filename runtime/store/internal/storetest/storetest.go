@@ -142,7 +142,7 @@ func (t *table) resolve(store flow.Store) {
 		if s.Compiled || !slices.Contains(known, s) {
 			t.Fatalf("the store has the flag %s, which its descriptor does not give it", s.Name)
 		}
-		if err := s.Resolve(store.Table().Settings, nil); err != nil {
+		if err := s.Resolve(store.Table().Settings, nil, new(setting.Environment)); err != nil {
 			t.Fatalf("setting %s: %v", s.Name, err)
 		}
 	}
