@@ -116,6 +116,9 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 		} else {
 			p.run(t, variable, args...)
 		}
+		if way == "flagged" && job.Replacer != "" {
+			p.run(t, variable, slices.Concat([]string{name + "replacer", "--rejects", out + ".outside"}, job.Flags)...)
+		}
 		if job.Updates == "parquet" {
 			p.run(t, variable, name, "compact")
 		}
@@ -187,6 +190,9 @@ func (p *proving) checkPack(t *testing.T, first, end uint64) {
 			continue
 		}
 		jobs[name], packed[name] = job, job.Spec
+		if job.Replacer != "" {
+			packed[name+"replacer"] = job.Replacer
+		}
 		for _, output := range job.Outputs() {
 			if output.Reader != "" {
 				packed[name+"reader"+output.Suffix] = output.Reader

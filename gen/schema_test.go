@@ -56,6 +56,21 @@ func TestEveryExamplePassesCheckAndTheSchema(t *testing.T) {
 			t.Errorf("%s: %v, %v", name, err, validate(spec))
 		}
 	}
+	for _, part := range []string{
+		"{x-a: [1], include: a.yaml, params: {a: date}, functions: {f: a.B}}",
+		"{tables: {t: {description: a, replace_where: a, columns: {a: {type: bool, description: a}}}}}",
+		"{version: 1, name: a, description: a, include: [a], from: t, into: u, " +
+			"profiles: {p: {tables: {t: {file: {path: a}, kafka: null, columns: null, where: null}}}}}",
+	} {
+		if err := validate(part); err != nil {
+			t.Errorf("%s: %v", part, err)
+		}
+	}
+	for _, wrong := range []string{"{from: t, into: u}", "{profiles: {p: {tables: {t: {file: {pth: a}}}}}}"} {
+		if validate(wrong) == nil {
+			t.Errorf("%s passes", wrong)
+		}
+	}
 	if len(all) < 20 || validate(strings.Replace(plainSpec, "path:", "pth:", 1)) == nil {
 		t.Errorf("there are %d examples, or a misspelt setting passes", len(all))
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk/disktest"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/replace"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/store/file"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -43,19 +44,13 @@ func copying() *Job {
 			c.Kind.Put(text.String(r.Cell()))
 		}
 	}
-	encode := func(c *items, w *text.Writer, rows int) {
-		for i := range rows {
-			text.PutInt(w, &c.ID, i)
-			w.EndRow()
-		}
-	}
 	out := &schema.Table{
 		Name: "out", Columns: columns, PartitionBy: []string{"kind"},
 		Settings: setting.Values{"path": {"/out/"}, "header": {"false"}},
 	}
 	return &Job{
 		Name: "copy", Stream: file.Source(&schema.Table{Name: "in", Columns: columns}, csv.Input(',', decode)),
-		Outputs: []flow.Output{Write(file.Sink(out, csv.Output(',', encode)))},
+		Outputs: []flow.Output{Write(file.Sink(out, csv.Output(',', encodeIDs)))},
 		NewPipeline: func() *flow.Pipeline {
 			b, in := new(flow.Batch), new(items)
 			return flow.NewPipeline(b, in, func(out *items) { out.ID.AppendAll(&in.ID); out.Kind.AppendAll(&in.Kind) },
@@ -68,8 +63,32 @@ func copying() *Job {
 	}
 }
 
-func runOn(on disk.FS, args ...string) error {
+// replacing is copying with replace_where: kind <> 'a'.
+func replacing() *Job {
+	holds := func(c *items, b *flow.Batch, kept []int32) []int32 {
+		for i := range b.Len {
+			if c.Kind.At(i) != "a" {
+				kept = append(kept, int32(i))
+			}
+		}
+		return kept
+	}
 	j := copying()
+	where := replace.Where("kind <> 'a'", holds, "kind")
+	j.Outputs[0] = Write(file.ReplacingSink(j.Outputs[0].Table(), csv.Output(',', encodeIDs), where))
+	return j
+}
+
+func encodeIDs(c *items, w *text.Writer, rows int) {
+	for i := range rows {
+		text.PutInt(w, &c.ID, i)
+		w.EndRow()
+	}
+}
+
+func runOn(on disk.FS, args ...string) error { return runJobOn(copying(), on, args...) }
+
+func runJobOn(j *Job, on disk.FS, args ...string) error {
 	flags, err := j.command().Parse(append(args, "--quiet", "--threads", "1"))
 	if err != nil {
 		return err
@@ -173,9 +192,12 @@ func TestAWriteIsAllOrNothing(t *testing.T) {
 	t.Parallel()
 	old, more, last := inputs(t, "1,a 2,b"), inputs(t, "3,b 4,c"), inputs(t, "5,d")
 	for mode, want := range map[string]string{
-		"append": "1 2 3 4", "overwrite": "3 4", "overwrite_partitions": "1 3 4",
+		"append": "1 2 3 4", "overwrite": "3 4", "overwrite_partitions": "1 3 4", "replace_where": "1 5",
 	} {
 		disktest.Sweep(t, func(on *disktest.FS) { must(t, runOn(on, "--in.path", old)) }, func(on *disktest.FS) error {
+			if mode == "replace_where" {
+				return runJobOn(replacing(), on, "--in.path", last, "--out.write", "overwrite")
+			}
 			return runOn(on, "--in.path", more, "--out.write", mode)
 		}, func(on *disktest.FS, failure error) {
 			seen := committed(t, on)

@@ -148,7 +148,7 @@ func (j *joiner[In]) JoinSplit(
 		}
 		j.rejected += int64(len(rejects))
 	}
-	return rejects, err
+	return rejects, j.run.flags.Environment.RedactError(err)
 }
 
 func (j *joiner[In]) borrow() (worker exec.Inline) {

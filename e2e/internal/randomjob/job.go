@@ -15,6 +15,8 @@ type Job struct {
 	Spec string
 	// Reader, unless it is empty, is a spec that copies the output to a file which DuckDB can read.
 	Reader string
+	// Replacer, unless it is empty, is the spec with a replace_where. Run after the job, it leaves the same rows.
+	Replacer string
 	// Oracle is SQL that leaves the tables want and rejected. It runs in the folder of the data.
 	Oracle string
 	// Flags change nothing of the result.

@@ -164,5 +164,5 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 	for _, output := range c.written() {
 		err = cmp.Or(err, c.checkGroup(f, output), c.checkCheckpoint(f, output))
 	}
-	return f, err
+	return f, f.Environment.RedactError(err)
 }

@@ -29,6 +29,8 @@ func Run(t *testing.T, open Opener) {
 		"OverwriteReplacesOnce":            testOverwriteReplacesOnce,
 		"OverwritePartitionsKeepsOthers":   testOverwritePartitionsKeepsOthers,
 		"OverwriteConflictsWithNewRows":    testOverwriteConflictsWithNewRows,
+		"SelectionIsReplacedOnce":          testSelectionIsReplacedOnce,
+		"SelectionConflictsOnlyWithin":     testSelectionConflictsOnlyWithin,
 		"UpdateConflictsWithAllButAppends": testUpdateConflictsWithAllButAppends,
 		"DryRunChangesNothing":             testDryRunChangesNothing,
 	} {
@@ -167,6 +169,30 @@ func testOverwriteConflictsWithNewRows(t *table) {
 	t.refused(samePartition.add("a3"), "conflicts", false)
 	t.must(otherPartition.add("b2"))
 	t.expect("a1 a2 b2")
+}
+
+func testSelectionIsReplacedOnce(t *table) {
+	t.append("a1", "b1", "c1")
+	t.replace("d").expectReplaces(false)
+	s := t.replace("ab")
+	s.expectReplaces(true)
+	t.must(s.add("a2"))
+	s.expectReplaces(false)
+	t.must(s.add("a3"))
+	t.expect("a2 a3 c1")
+	t.must(t.replace("a").add())
+	t.expect("c1")
+}
+
+func testSelectionConflictsOnlyWithin(t *table) {
+	t.append("a1", "b1")
+	first, same, other, empty := t.replace("a"), t.replace("a"), t.replace("b"), t.replace("c")
+	t.must(first.add("a2"))
+	t.append("c1")
+	t.refused(same.add("a3"), "conflicts", false)
+	t.refused(empty.add(), "conflicts", false)
+	t.must(other.add("b2"))
+	t.expect("a2 b2 c1")
 }
 
 func testUpdateConflictsWithAllButAppends(t *table) {

@@ -93,8 +93,25 @@ type session struct {
 	layout tablelog.Layout
 }
 
-func (t *table) tryWrite(mode tablelog.Mode, options flow.Options) (_ *session, err error) {
-	s := &session{table: t, run: tablelog.NewRun(mode, options)}
+func (t *table) tryWrite(mode tablelog.Mode, options flow.Options) (*session, error) {
+	return t.tryRun(tablelog.NewRun(mode, options))
+}
+
+// replace opens an overwrite of the partitions of some letters.
+func (t *table) replace(letters string) *session {
+	t.Helper()
+	run := tablelog.NewRun(tablelog.ModeOverwrite, flow.Options{})
+	run.Selection = &tablelog.Selection{
+		Columns: []*schema.Column{t.described.Column("letter")},
+		Holds:   func(values []*string) (bool, error) { return strings.Contains(letters, *values[0]), nil },
+	}
+	s, err := t.tryRun(run)
+	t.must(err)
+	return s
+}
+
+func (t *table) tryRun(run *tablelog.Run) (_ *session, err error) {
+	s := &session{table: t, run: run}
 	write := tablelog.Write{Table: t.described, Format: "parquet", Extension: ".parquet"}
 	s.Writer, s.layout, err = t.newLog().OpenWrite(s.run, write)
 	if err != nil {
