@@ -2,6 +2,7 @@ package dedupe
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -52,10 +53,20 @@ func (a *arrivals) read(t *turn, b *flow.Batch, vectors []column.Vector) {
 // find sets times and greatest to those of the rows at some positions, which are in ascending order.
 func (a *arrivals) find(positions, times, greatest []int64) {
 	at := 0
+	if len(positions) > 0 {
+		at, _ = slices.BinarySearch(a.positions, positions[0])
+	}
 	for row, position := range positions {
 		for a.positions[at] != position {
 			at++
 		}
 		times[row], greatest[row] = a.times[at], a.greatest[at]
 	}
+}
+
+// copyRows makes a the rows of other at some positions. It leaves out their scopes.
+func (a *arrivals) copyRows(other *arrivals, positions []int64) {
+	a.positions = append(a.positions[:0], positions...)
+	a.times, a.greatest = column.Resize(a.times, len(positions)), column.Resize(a.greatest, len(positions))
+	other.find(positions, a.times, a.greatest)
 }

@@ -26,7 +26,7 @@ type token struct {
 	Sets        []*keyset.Token `json:"sets"`
 }
 
-// participant commits a session's keys, to its checkpoint or beside its group.
+// participant implements job.Keys. It commits a session's keys, to its checkpoint or beside its group.
 type participant struct{ *session }
 
 // Name implements commit.Participant.
@@ -48,7 +48,8 @@ func (p participant) Restore(from *checkpoint.Checkpoint, encoded []byte) error 
 			return err
 		}
 	}
-	p.advance(0, saved.Greatest)
+	p.greatest[0] = saved.Greatest
+	p.forget()
 	return nil
 }
 
@@ -69,6 +70,7 @@ func (p participant) check(saved *token) error {
 
 // Prepare implements commit.Participant.
 func (p participant) Prepare(ctx context.Context, _ uint64) (any, error) {
+	p.forget()
 	if p.handover != nil {
 		return nil, p.handover.flush(ctx)
 	}

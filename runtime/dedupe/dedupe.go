@@ -6,7 +6,7 @@
 // later steps run side by side again.
 //
 // A rejected row claims no key. So if a later step may reject a row and the job goes on, a worker keeps the turn until
-// its rows have passed every step (wary.go).
+// its rows have passed every step (wary.go), or leaves the choice to an update (sieve.go).
 //
 // The job commits only while no split is under way. The keys are then in the checkpoint's files (checkpoint.go), or in
 // a log for each partition of a group (handover.go).
@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/job"
 )
 
@@ -39,13 +38,15 @@ type Steps struct {
 	// FollowsUnnest is set if the first of them does. A batch then refers to vectors that are not among its columns, so
 	// it cannot be held.
 	FollowsUnnest bool
+	// IsLast is set if there is one, and only an update comes after it.
+	IsLast bool
 
 	// turns has the *turn of each *flow.Batch whose worker is reading a split.
 	turns sync.Map
 }
 
 // Around implements job.Dedupes.
-func (d *Steps) Around(inner job.Operator) (job.Operator, commit.Participant) {
+func (d *Steps) Around(inner job.Operator) (job.Operator, job.Keys) {
 	s := &session{Steps: d}
 	return &operator{Operator: inner, session: s}, participant{s}
 }

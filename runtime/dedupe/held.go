@@ -22,6 +22,8 @@ type heldBatch struct {
 	contents  map[column.Vector]column.Vector
 	origin    flow.Origin
 	snapshots map[flow.Store]any
+	// arrivals is for the later dedupes.
+	arrivals arrivals
 }
 
 // canHold reports whether a batch may wait for later ones. Its origin must then still be able to name its rows.
@@ -35,6 +37,9 @@ func (s *stage) hold(t *turn, b *flow.Batch, next func() error) error {
 	h := s.addHeld()
 	s.describe(t, b, &h.lot)
 	s.bytes += h.bytes()
+	if t.arrivals != nil && len(s.steps.List) > 1 {
+		h.arrivals.copyRows(t.arrivals, b.Positions)
+	}
 	h.columns = append(h.columns[:0], b.Columns...)
 	for _, vector := range b.Columns {
 		s.bytes += vector.Size(0, vector.Len())
@@ -78,12 +83,12 @@ func (t *turn) catchUp(b *flow.Batch) error {
 	if s == nil {
 		return nil
 	}
-	held, columns, origin, snapshots := s.held, b.Columns, b.Origin, b.Snapshots
+	held, columns, origin, snapshots, arrivals := s.held, b.Columns, b.Origin, b.Snapshots, t.arrivals
 	s.held, s.bytes = s.held[:0], 0
 	t.behind, b.IsBehind = nil, false
-	defer func() { b.Columns, b.Origin, b.Snapshots = columns, origin, snapshots }()
+	defer func() { b.Columns, b.Origin, b.Snapshots, t.arrivals = columns, origin, snapshots, arrivals }()
 	for _, h := range held {
-		b.Columns, b.Origin, b.Snapshots = h.columns, h.origin, h.snapshots
+		b.Columns, b.Origin, b.Snapshots, t.arrivals = h.columns, h.origin, h.snapshots, &h.arrivals
 		b.Reset()
 		h.exchange()
 		b.Len, b.Positions = len(h.positions), append(b.Positions, h.positions...)

@@ -37,6 +37,8 @@ type session struct {
 	greatest []int64
 	// isWary is set if a row that has passed a dedupe may be rejected without failing the job.
 	isWary bool
+	// isDeferred is set if a sieve chooses the rows. The workers then leave the states alone.
+	isDeferred bool
 	// handover is nil unless the job is in a group.
 	handover *handover
 
@@ -106,7 +108,7 @@ func (s *session) open(ctx context.Context, options flow.Options, stream flow.So
 // start fits the session to the executor. Workers may hold batches if there is another to wait for.
 func (s *session) start(out *exec.Queue) {
 	s.isWary = s.options.KeepsRejects && (s.MayReject || out.IsScreened())
-	if out.Workers() > 1 && !s.FollowsUnnest {
+	if out.Workers() > 1 && !s.FollowsUnnest && !s.isDeferred {
 		const mebibyte, mostMebibytes = 1 << 20, 32
 		s.mostHeld = mebibyte * s.heldRoom.Fill(out.Workers()*mebibyte, 0, mostMebibytes)
 	}
@@ -142,11 +144,12 @@ func (s *session) scopesOf(b *flow.Batch, scopes []int32) []int32 {
 	return scopes
 }
 
-// advance raises the greatest time of a scope, and forgets the keys that it has left behind.
-func (s *session) advance(scope int, greatest int64) {
-	s.greatest[scope] = max(s.greatest[scope], greatest)
+// forget forgets the keys that the greatest times have left behind. Every row that moved those must have been chosen.
+func (s *session) forget() {
 	for _, st := range s.states {
-		st.keys.Expire(scope, st.horizon(s.greatest[scope]))
+		for scope, greatest := range s.greatest {
+			st.keys.Expire(scope, st.horizon(greatest))
+		}
 	}
 }
 

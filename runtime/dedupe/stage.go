@@ -34,6 +34,9 @@ func (s *stage) run(_ context.Context, b *flow.Batch, next func() error) error {
 		return s.hold(t, b, next)
 	}
 	s.describe(t, b, &s.own)
+	if t.session.isDeferred {
+		return s.issueTickets(t, b, next)
+	}
 	return s.sift(t, b, &s.own, next)
 }
 

@@ -41,7 +41,8 @@ func (s *session) takeOver(ctx context.Context, stream flow.Source) error {
 		for step, floor := range at.Floors {
 			s.states[step].keys.Expire(scope, floor)
 		}
-		s.advance(scope, at.Greatest)
+		s.greatest[scope] = at.Greatest
+		s.forget()
 		if err := s.loadChain(ctx, scope, at); err != nil {
 			return err
 		}

@@ -91,7 +91,10 @@ func (t *turn) pass() error {
 		return err
 	}
 	for scope, greatest := range t.greatest {
-		t.session.advance(scope, greatest)
+		t.session.greatest[scope] = max(t.session.greatest[scope], greatest)
+	}
+	if !t.session.isDeferred {
+		t.session.forget()
 	}
 	t.isPassed = true
 	close(t.passed)

@@ -44,6 +44,8 @@ type Options struct {
 	// Committed has the positions at which the inputs of an assignment start. It is nil for an output, which opens
 	// first.
 	Committed group.Positions
+	// Sieve, unless it is nil, must choose among the changes of an update.
+	Sieve Sieve
 	// Whole is set for a table that is read to its present end, whether or not it has an end of its own.
 	Whole bool
 }

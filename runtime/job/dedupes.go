@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
@@ -12,17 +13,40 @@ import (
 
 // Dedupes is the steps of a job that drop repeated rows. They run in the workers, which take turns at them.
 type Dedupes interface {
-	// Around returns, for one session, an operator that adds those turns to another, and the input that commits the
-	// keys. In a group, that input must prepare before the operator is asked for its positions.
-	Around(operator Operator) (Operator, commit.Participant)
+	// Around returns, for one session, an operator that adds those turns to another, and the keys.
+	Around(operator Operator) (Operator, Keys)
+}
+
+// Keys is the keys that a session's dedupes have seen. It is an input of each commit, and in a group it must prepare
+// before the operator is asked for its positions.
+type Keys interface {
+	commit.Participant
+	// Defer leaves it to an update to drop the repeats. It returns nil if the steps do not allow that.
+	Defer() flow.Sieve
 }
 
 // addDedupes gives the session its dedupes, if the job has any.
 func (s *session) addDedupes() {
 	s.keys = noKeys{}
-	if s.Dedupes != nil {
-		s.operator, s.keys = s.Dedupes.Around(s.operator)
+	if s.Dedupes == nil {
+		return
 	}
+	operator, keys := s.Dedupes.Around(s.operator)
+	s.operator, s.keys = operator, keys
+	// Beside a table of rejects, an update may be replayed after a crash, and the keys are then ahead of it.
+	if s.isUpdate() && s.options.KeepsRejects && !s.writesRejects() {
+		s.sieve = keys.Defer()
+	}
+}
+
+// checkClaims fails the job if an output has rejected a row whose key a dedupe holds, and may have dropped rows for.
+func (s *session) checkClaims(rejects []flow.Reject) error {
+	if s.Dedupes == nil || s.sieve != nil || !s.options.KeepsRejects || len(rejects) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %s\nThe update cannot reject this row, as a dedupe may have dropped others in its favour. "+
+		"It can if the job has one dedupe, which is the last of joins, no where, and its rejects in a file",
+		rejects[0].At, rejects[0].Message)
 }
 
 // checkGroupKeys refuses a group with keys that the job would lose.

@@ -87,6 +87,9 @@ func (o *sessionOutput) note(ctx context.Context, appendBlock func([]byte) []byt
 }
 
 func (o *sessionOutput) count(ctx context.Context, outcome flow.Outcome) error {
+	if err := o.session.checkClaims(outcome.Tally.Rejects); err != nil {
+		return err
+	}
 	o.uncommitted += outcome.Written
 	if err := o.session.count(&outcome.Tally); err != nil || outcome.Tally.Rejects == nil {
 		return err

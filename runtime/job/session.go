@@ -23,6 +23,7 @@ type session struct {
 	keys       commit.Participant
 	params     keptParams
 	// outputs has one for each of the job's outputs, and then one for the table of rejects, if that is written.
+	sieve   flow.Sieve
 	outputs []*sessionOutput
 	// coordinator is nil until the outputs are open.
 	coordinator *commit.Coordinator
@@ -96,6 +97,7 @@ func (s *session) openOutputs(ctx context.Context) error {
 		return err
 	}
 	options := s.storeOptions()
+	options.Sieve = s.sieve
 	var opened []*commit.Output
 	for _, o := range s.outputs {
 		if err := o.open(ctx, options); err != nil {

@@ -42,7 +42,9 @@ type changes struct {
 	origins []flow.Place
 	// texts has each change as it was read, if there are rejects and its source has a text.
 	texts column.Bytes
-	bytes int
+	// tickets are for the sieve, if there is one.
+	tickets column.Bytes
+	bytes   int
 }
 
 // batchOfLookups is about how many changes a store that looks rows up takes in a pass.
@@ -86,7 +88,11 @@ func (o *output) Write(ctx context.Context, rows *flow.Rows, rejectRoom int64) (
 			c.texts.Append(rows.Origin.Text(position, -1))
 		}
 	}
-	const bytesOfChange = 80
+	const bytesOfChange, bytesOfTicket = 80, 120
+	if o.options.Sieve != nil { // which takes a copy of the changes and of their keys
+		c.tickets.AppendAll(&rows.Keys)
+		c.bytes += rows.Size(0, rows.Len) + 3*len(rows.Keys.Data) + bytesOfTicket*rows.Len
+	}
 	c.bytes += rows.Size(0, rows.Len) + bytesOfChange*rows.Len
 	isFullRequest := c.Ask != nil && len(c.origins) >= min(batchOfLookups, o.options.BatchRows)
 	if isFullRequest || c.bytes+len(c.texts.Data) >= o.room {
@@ -115,27 +121,39 @@ func (o *output) Close() {
 	o.Target.Close()
 }
 
-// apply applies the changes that have been gathered. It runs the pass again if that rejects a change which has had an
-// effect elsewhere, as a row of the stream counts whole or not at all.
+// apply applies the changes that have been gathered.
 func (o *output) apply(ctx context.Context, rejectRoom int64) (flow.Outcome, error) {
-	p := newPass(o, rejectRoom)
-	for {
-		keep, err := o.Apply(ctx, p)
-		if errors.Is(err, errTooManyRejects) {
-			return flow.Outcome{Tally: flow.Tally{Rejects: p.rejects()}}, err
-		}
-		if err = cmp.Or(err, p.checkFields(o.Table())); err != nil {
-			return flow.Outcome{}, err
-		}
-		if !p.settle() {
-			continue
-		}
-		outcome := o.endPass(p)
-		if int64(len(outcome.Tally.Rejects)) > rejectRoom {
-			return outcome, errTooManyRejects
-		}
-		return outcome, keep()
+	if o.options.Sieve != nil {
+		return o.applySifted(ctx, rejectRoom)
 	}
+	p := newPass(o, rejectRoom)
+	keep, err := o.runPass(ctx, p)
+	if errors.Is(err, errTooManyRejects) {
+		return flow.Outcome{Tally: flow.Tally{Rejects: p.rejects()}}, err
+	} else if err != nil {
+		return flow.Outcome{}, err
+	}
+	return o.keepPass(p, keep, rejectRoom)
+}
+
+// runPass runs a pass, and again if that rejects a change which has had an effect elsewhere, as a row of the stream
+// counts whole or not at all. The pass has no effect until keep is called.
+func (o *output) runPass(ctx context.Context, p *Pass) (keep func() error, err error) {
+	for {
+		keep, err = o.Apply(ctx, p)
+		if err = cmp.Or(err, p.checkFields(o.Table())); err != nil || p.settle() {
+			return keep, err
+		}
+	}
+}
+
+// keepPass lets a pass take effect, unless it has rejected too many changes.
+func (o *output) keepPass(p *Pass, keep func() error, rejectRoom int64) (flow.Outcome, error) {
+	outcome := o.endPass(p)
+	if int64(len(outcome.Tally.Rejects)) > rejectRoom {
+		return outcome, errTooManyRejects
+	}
+	return outcome, keep()
 }
 
 // endPass counts a pass that stands, and drops its changes.

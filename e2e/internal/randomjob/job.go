@@ -60,6 +60,8 @@ type draft struct {
 	collects int
 	// params are the entries of the spec's params.
 	params []string
+	// dropRepeats is the SQL of a dedupe that must know which rows are rejected.
+	dropRepeats string
 	// fanOut is about how many rows the joins make of one.
 	fanOut, mostFanOut          int
 	waits, isUpdate, isIllTyped bool
@@ -108,10 +110,12 @@ func (d *draft) stream(stored int) expression {
 	if d.chance(15) {
 		stream.filter = d.condition(stream.table, "where")
 	}
+	d.addFirstDedupe()
 	for range pick(d, []int{0, 1, 1, 1, 2, 2, 3, 4}) {
 		if !d.addNested() {
 			d.addJoin()
 		}
+		d.addFanOutDedupe()
 	}
 	if d.chance(30) {
 		return d.expression("flag", 2, d.scope)
@@ -157,7 +161,7 @@ func (d *draft) joined(where expression, failures ...string) string {
 	for _, failure := range failures {
 		script += "insert into rejected select " + number + " from rows where " + failure + ";\n"
 	}
-	return script + "delete from rows where " + number + " in (from rejected);\n"
+	return script + d.dropRepeats + "delete from rows where " + number + " in (from rejected);\n"
 }
 
 // IllTyped draws expressions with no regard for types, and returns a spec that selects those which accepts passes.

@@ -115,6 +115,7 @@ func (d *draft) addCollect() {
 		} else {
 			d.addJoin()
 		}
+		d.addFanOutDedupe()
 	}
 	d.collects--
 	steps, where := d.steps, conjunction(nil)

@@ -36,6 +36,9 @@ func (g *generator) emitDedupes(block *jen.Group) []jen.Code {
 	if slices.ContainsFunc(g.job.Steps[:first], isUnnest) {
 		fields = append(fields, keyed("FollowsUnnest", jen.True()))
 	}
+	if g.job.CanDeferDedupe() {
+		fields = append(fields, keyed("IsLast", jen.True()))
+	}
 	g.dedupes = g.globals.claim("dedupes")
 	block.Id(g.dedupes).Op(":=").Op("&").Add(g.runtime("dedupe", "Steps")).Add(multiline(fields...))
 	block.Line()

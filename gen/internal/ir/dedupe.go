@@ -59,6 +59,13 @@ func (j *Job) Dedupes() (dedupes []*Dedupe) {
 	return dedupes
 }
 
+// CanDeferDedupe reports whether only an update comes after the job's first dedupe, so that the update can drop the
+// repeats itself.
+func (j *Job) CanDeferDedupe() bool {
+	dedupes := j.Dedupes()
+	return j.IsUpdate() && len(dedupes) > 0 && j.Steps[len(j.Steps)-1] == Step(dedupes[0])
+}
+
 // Clock is the step that reads the time of every row of the input, for the dedupes that forget.
 type Clock struct{ Input *Table }
 

@@ -125,8 +125,7 @@ func (p *planner) aroundDedupes(listed []ir.Step) []ir.Step {
 		return listed
 	}
 	if count > maxDedupes {
-		first := p.spec.Steps[slices.IndexFunc(p.spec.Steps, func(s spec.Step) bool { return s.Dedupe != nil })]
-		p.mistakes.Add(first.Dedupe.At.Pos, "a job has at most %d dedupes, and this one has %d", maxDedupes, count)
+		p.mistakes.Add(p.firstDedupe().At.Pos, "a job has at most %d dedupes, and this one has %d", maxDedupes, count)
 	}
 	if input.Waits {
 		listed = slices.Insert(listed, afterDedupes, ir.Step(new(ir.RejectLate)))
@@ -136,6 +135,39 @@ func (p *planner) aroundDedupes(listed []ir.Step) []ir.Step {
 		listed = slices.Insert(listed, 0, ir.Step(&ir.Clock{Input: input}))
 	}
 	return listed
+}
+
+// checkDedupedUpdate warns of an update that is to reject its misses and cannot.
+func (p *planner) checkDedupedUpdate() {
+	if !p.job.IsUpdate() || p.job.Dedupes() == nil || !p.job.Outputs[0].Update.Match.RejectMisses {
+		return
+	}
+	if !p.job.CanDeferDedupe() || p.job.RejectsInto != nil {
+		p.mistakes.Warn(p.firstDedupe().At.Pos,
+			"a miss of the update will fail the job, as this dedupe may have dropped "+
+				"other rows in its favour; for the update to reject it, the job must have one dedupe, "+
+				"which is the last "+
+				"of joins, no where, and its rejects in a file")
+	}
+}
+
+func (p *planner) firstDedupe() *spec.Dedupe {
+	return p.spec.Steps[slices.IndexFunc(p.spec.Steps, func(s spec.Step) bool { return s.Dedupe != nil })].Dedupe
+}
+
+// markDedupes marks the keys of the dedupes among some steps. If one is misspelt, no row repeats another.
+func (e essentials) markDedupes(steps []ir.Step) {
+	for _, step := range steps {
+		switch step := step.(type) {
+		case *ir.Collect:
+			e.markDedupes(step.Steps)
+		case *ir.Dedupe:
+			clear(e.traced)
+			for _, part := range step.Key.Parts {
+				eachUse(part.Expr, nil, func(ref expr.Ref, fields []string) { e.mark(ref, fields, setEssential) })
+			}
+		}
+	}
 }
 
 func waits(join *ir.Join) bool { return join.Table != nil && join.Table.Waits }

@@ -35,6 +35,7 @@ func (p *planner) markEssential() {
 	for _, join := range p.job.Joins() {
 		e.markJoin(join)
 	}
+	e.markDedupes(p.job.Steps)
 	for _, output := range p.job.Outputs {
 		if output.Update != nil {
 			e.markValues(output, setEssential)

@@ -71,6 +71,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 		return nil
 	}
 	p.checkEffects()
+	p.checkDedupedUpdate()
 	p.finishWait()
 	p.job.Prune()
 	pushDown(p.job)
