@@ -40,7 +40,7 @@ func (d *draft) write() {
 	}
 	d.Spec = d.head(tables, where) + into(all)
 	d.Oracle = d.joined(where, failuresOf(all)...) + wanted(all, orderOf(d.scope))
-	d.replacing(all, where)
+	d.replacing(all)
 }
 
 func (d *draft) target() target {

@@ -1,4 +1,4 @@
-# Shows: api.gen.go newJob planesSchema Input
+# Shows: api.gen.go newJob planesTable Input
 version: 1
 name: large
 description: |
