@@ -109,12 +109,12 @@ func TestAServerLosesTheRowsThatTheJobWouldPick(t *testing.T) {
 
 		makeReplacedTable(c, store)
 		job := "replace/" + store + "0"
+		expectExit(t, 1, "fails on a stored row", dir, "replace/failing-"+store, flags...)
 		writeFile(t, dir, "in.csv", header+"7,2026-04-04,,,,,,\n")
 		expectExit(t, 1, "every row was rejected", dir, job, append(flags, "--rejects", "rejects")...)
 		writeFile(t, dir, "in.csv", header+"7,2026-04-03,,,,,,\n8,,,,,,,\n")
 		expectExit(t, 1, "in.csv:3", dir, job, flags...)
 		expectExit(t, 2, "write: overwrite", dir, job, append(flags, "--t.write", "append")...)
-		expectExit(t, 1, "fails on a stored row", dir, "replace/failing-"+store, flags...)
 		expectExit(t, 1, "lose its column", dir, "replace/own-"+store, "--s.url", c.URL, "--t.url", c.URL)
 		c.expect(ids, "1 2 3 4 5 6")
 		runJob(t, dir, job, append(flags, "--rejects", "rejects")...)

@@ -71,6 +71,9 @@ type SinkCaps struct {
 	Keeper func() group.Keeper
 	// NewScreen follows Open, once for each worker. It returns nil if the sink can hold every value of its types.
 	NewScreen func() Screen
+	// NewCheck returns the part of that screen which the spec asks for, whatever the store holds. It needs no Open, so
+	// it serves a joiner.
+	NewCheck func() Screen
 	// SpillFolder follows Open. It returns a place for scratch files, which may be as large as the table.
 	SpillFolder func() string
 	// Finish writes what follows the last commit, such as the end of an archive. It follows Close.

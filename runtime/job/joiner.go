@@ -158,7 +158,11 @@ func (j *joiner[In]) borrow() (worker exec.Inline) {
 		worker, j.idle = j.idle[last], j.idle[:last]
 		return worker
 	}
-	return exec.NewInline(exec.Config{Options: j.run.options, NewPipeline: j.run.NewPipeline})
+	config := exec.Config{Options: j.run.options, NewPipeline: j.run.NewPipeline}
+	for _, output := range j.run.Outputs {
+		config.NewScreens = append(config.NewScreens, output.Caps().NewCheck)
+	}
+	return exec.NewInline(config)
 }
 
 // Stats returns the counts of the calls so far that returned no error.

@@ -32,6 +32,7 @@ func (s *checked) Caps() flow.SinkCaps {
 	own := s.Sink.Caps()
 	caps := own
 	caps.NewScreen = func() flow.Screen { return s.newScreen(own) }
+	caps.NewCheck = func() flow.Screen { return s.where.NewTester(s.Table()).screen }
 	if s.mustOverwrite {
 		caps.Claim = func(ctx context.Context, options flow.Options, read []flow.Store) (bool, error) {
 			if err := s.checkMode(); err != nil || own.Claim == nil {
@@ -81,9 +82,8 @@ func (t *Tester) screen(vectors []column.Vector, n int, report func(row int, err
 		if len(kept) > 0 && int(kept[0]) == row {
 			kept = kept[1:]
 		} else if !t.batch.Failed(row) {
-			report(row, fmt.Errorf(
-				"table %q takes only rows for which its replace_where is true, and %s is not of %.300s",
-				t.table, t.condition.SQL, text.RowJSON(t.Columns, t.Vectors, row)))
+			report(row, fmt.Errorf("the row has %.300s, which is outside the replace_where of %q: %s",
+				text.RowJSON(t.Columns, t.Vectors, row), t.table, t.condition.SQL))
 		}
 	}
 }

@@ -93,6 +93,9 @@ func (o *Output) explain(e *explainer) {
 	if o.Table.Replace != nil {
 		e.condition("replaces", o.Table.Replace.Holds)
 	}
+	for _, v := range o.Table.BoundValues {
+		e.line("binds", v.Condition)
+	}
 	e.line("key", o.Table.Key...)
 	e.steps(o.Steps)
 	e.sql(o.Table)
