@@ -204,7 +204,7 @@ func (p *planner) assignAll(
 		case at >= 0:
 			assigned = append(assigned, p.assign(s, outputs[at], c))
 		case c.HasDefault:
-			fallback, mistake := expr.Value(c.Default.Value, nil)
+			fallback, mistake := expr.Value(c.Default.Value, expr.Scope{{Functions: p.job.Functions, Params: p.params}})
 			if mistake != nil {
 				c.Default.Report(p.mistakes, mistake)
 				continue
