@@ -6,6 +6,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // RejectsTable is the table that takes a job's rejects. It is committed as one more output.
@@ -30,6 +31,17 @@ func (r *run) written() []flow.Output {
 		return r.Outputs
 	}
 	return append(slices.Clip(r.Outputs), r.RejectsInto.Output)
+}
+
+// changesLackColumns reports whether the job is an update that does not keep all that is read of a row of the stream,
+// and so could not tell what a change that it rejects was.
+func (j *Job) changesLackColumns() bool {
+	changes := j.Outputs[0].Caps().Input
+	if changes == nil {
+		return false
+	}
+	ofStream := slices.DeleteFunc(changes.Read(), func(c *schema.Column) bool { return c.Gathered })
+	return len(ofStream) < len(j.Stream.Table().Read())
 }
 
 // writeRejects gives the table of rejects those that have been gathered.

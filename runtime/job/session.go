@@ -177,6 +177,7 @@ func (s *session) process(ctx, stop context.Context) error {
 		NewPipeline: s.NewPipeline,
 		Limit:       s.flags.Limit,
 		KeepOrigins: s.isUpdate(),
+		KeepTexts:   s.options.KeepsRejects && s.changesLackColumns(),
 		NewScreens:  screens(s.Outputs),
 		Stop:        stop,
 	}

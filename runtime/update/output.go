@@ -13,6 +13,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
+	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
@@ -210,10 +211,18 @@ func (c *changes) byRow(yield func(from, to int32) bool) {
 func (o *output) describe(change int32, reject *flow.Reject) {
 	c := o.changes
 	reject.At = c.origins[change].String()
-	reject.Row = text.RowJSON(o.plan.Changes.Read(), c.vectors, int(change))
 	if c.texts.Len() == len(c.origins) {
 		reject.Row = strings.Clone(c.texts.At(int(change)))
+		return
 	}
+	var columns []*schema.Column
+	var vectors []column.Vector
+	for i, each := range o.plan.Changes.Read() {
+		if !each.Gathered { // as a column of a join is
+			columns, vectors = append(columns, each), append(vectors, c.vectors[i])
+		}
+	}
+	reject.Row = text.RowJSON(columns, vectors, int(change))
 }
 
 func (o *output) Updated() *flow.UpdateCounts {

@@ -40,6 +40,7 @@ func (g *generator) emitChanges(u *ir.Update) {
 		shown := &schema.Column{Name: c.Name, Type: c.Type, Meta: c.Meta}
 		if c.Alias != g.job.Input.Name {
 			shown.Name = c.Alias + "." + c.Name
+			shown.Gathered = true
 		}
 		columns = append(columns, describeColumn(shown))
 	}

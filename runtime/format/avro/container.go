@@ -176,7 +176,7 @@ func (s *block) Read(b *flow.Batch, set column.Set, limit int64, emit func() err
 	r, position := newReader(s.table, b, min(limit, s.records)), s.first-1
 	b.Origin = flow.Origin{
 		Prefix: s.object.Name() + ":",
-		Text:   func(_ int64, row int) string { return text.RowJSON(r.columns, set.Vectors(), row) },
+		Text:   func(_ int64, row int) string { return r.rowJSON(set.Vectors(), row) },
 	}
 	r.start(encoded)
 	r.calendar = s.container.calendar

@@ -20,6 +20,8 @@ type Reader struct {
 	take func() (position int64, isRow bool, fault error)
 	// pending is set while the last row is with the decoder.
 	pending bool
+	// isRejecting is set while that row, whose cells are still there, is rejected as malformed.
+	isRejecting bool
 	stopped error
 }
 
@@ -33,7 +35,9 @@ func newReader(table *schema.Table, b *flow.Batch, records int64) *Reader {
 func (r *Reader) Next() bool {
 	b := r.batch
 	if r.pending && r.row.Err() != nil {
+		r.isRejecting = true
 		b.Reject(b.Len-1, flow.Malformed, r.row.Err())
+		r.isRejecting = false
 	}
 	for r.pending = false; !r.pending && r.left > 0 && b.Len < b.MaxRows; r.left-- {
 		r.row.Clear()
@@ -55,6 +59,18 @@ func (r *Reader) Next() bool {
 		}
 	}
 	return r.pending
+}
+
+// rowJSON returns a row of the batch as the file has it, with the values that did not fit too.
+func (r *Reader) rowJSON(vectors []column.Vector, row int) string {
+	unfit := map[int]string{}
+	for i, c := range r.columns {
+		spelled, isGiven := r.row.At(i).Spelled()
+		if r.isRejecting && isGiven && (vectors[i].IsNull(row) || c.Type.IsNested()) {
+			unfit[i] = spelled
+		}
+	}
+	return text.UnfitRowJSON(r.columns, vectors, row, unfit)
 }
 
 // Cell returns the row's next cell.

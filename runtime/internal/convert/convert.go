@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -91,8 +92,9 @@ func copyAll(dst, src column.Vector) { dst.AppendRange(src, 0, src.Len()) }
 
 func (c *Converter) fail(src column.Vector, row int, err error) {
 	if !src.IsNull(row) {
-		spelled := value.Excerpt(c.speller.Spell(src, row, c.from))
-		c.report(c.base+row, fmt.Errorf("column %s: cannot read %s as %s: %w", c.to.Name, spelled, c.to.Type, err))
+		spelled := strings.Clone(c.speller.Spell(src, row, c.from))
+		err = fmt.Errorf("column %s: cannot read %s as %s: %w", c.to.Name, value.Excerpt(spelled), c.to.Type, err)
+		c.report(c.base+row, text.Unfit{Spelled: spelled, Err: err})
 	}
 }
 
@@ -100,16 +102,16 @@ var errNotUTF8 = errors.New("it is not UTF-8; declare the column bytes")
 
 func (c *Converter) copyText(dst, src column.Vector) {
 	copyAll(dst, src)
-	strings := src.(*column.Bytes)
-	if strings.Dict == nil && allUTF8(strings) {
+	texts := src.(*column.Bytes)
+	if texts.Dict == nil && allUTF8(texts) {
 		return
 	}
-	if strings.Dict != nil && (strings.Dict == c.valid || allUTF8(strings.Dict)) {
-		c.valid = strings.Dict
+	if texts.Dict != nil && (texts.Dict == c.valid || allUTF8(texts.Dict)) {
+		c.valid = texts.Dict
 		return
 	}
-	for row := range strings.Len() {
-		if !utf8.ValidString(strings.At(row)) {
+	for row := range texts.Len() {
+		if !utf8.ValidString(texts.At(row)) {
 			c.fail(src, row, errNotUTF8)
 		}
 	}
@@ -164,7 +166,7 @@ func (c *Converter) throughText(dst, src column.Vector) {
 		}
 		cell.AppendTo(dst)
 		if c.row.Err() != nil {
-			c.report(c.base+row, c.row.Err())
+			c.report(c.base+row, text.Unfit{Spelled: strings.Clone(spelled), Err: c.row.Err()})
 		}
 	}
 }

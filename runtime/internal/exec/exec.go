@@ -35,6 +35,8 @@ type Config struct {
 	Limit int64
 	// KeepOrigins makes output rows carry their origins. It and PiecePerBatch are for a pipeline with one output.
 	KeepOrigins bool
+	// KeepTexts makes them carry their source's text too, even where that has to be made for each row.
+	KeepTexts bool
 	// PiecePerBatch makes a piece of each decoded batch.
 	PiecePerBatch bool
 	// NewScreens has, for each output, what makes a worker's screen of the rows that its sink cannot hold. The slice

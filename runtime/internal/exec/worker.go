@@ -15,6 +15,7 @@ type worker struct {
 	pipeline             *flow.Pipeline
 	pool                 *flow.RowPool
 	keepOrigins, byBatch bool
+	keepTexts bool
 	screen               flow.Screen
 	stages               func() error
 	// fork is nil unless there are several outputs. It then fills the pieces.
@@ -28,6 +29,7 @@ type worker struct {
 // newWorker takes a pool of rows for each output.
 func newWorker(config Config, pipeline *flow.Pipeline, pools []flow.RowPool) *worker {
 	w := &worker{pipeline: pipeline, keepOrigins: config.KeepOrigins, byBatch: config.PiecePerBatch}
+	w.keepTexts = config.KeepTexts
 	pipeline.Batch.MaxRows = config.BatchRows
 	pipeline.Batch.Attempt = w.attempt
 	end := w.collect
@@ -140,7 +142,8 @@ func (w *worker) collect() error {
 // collectOrigins gives the piece the origins of the batch's rows.
 func (w *worker) collectOrigins() {
 	b, rows := w.pipeline.Batch, w.rows
-	if b.Origin.Locate == nil {
+	passesText := b.Origin.PassesText || w.keepTexts && !b.Origin.Lasts && b.Origin.Text != nil
+	if b.Origin.Locate == nil && !passesText {
 		rows.Origin = flow.Origin{Prefix: b.Origin.Prefix}
 		if b.Origin.Lasts {
 			rows.Origin = b.Origin
@@ -148,15 +151,15 @@ func (w *worker) collectOrigins() {
 		rows.Positions = append(rows.Positions, b.Positions...)
 		return
 	}
-	// The rows come from many splits, so each has a place of its own, and its position is its number in the piece.
+	// Each row has a place of its own, as they may come from many splits, and its position is its number in the piece.
 	for row, position := range b.Positions {
 		rows.Positions = append(rows.Positions, int64(len(rows.Places)))
 		rows.Places = append(rows.Places, b.Origin.Place(position))
-		if b.Origin.PassesText {
+		if passesText {
 			rows.Texts = append(rows.Texts, b.Origin.Text(position, row))
 		}
 	}
-	if b.Origin.PassesText {
+	if passesText {
 		rows.Origin = flow.Origin{Lasts: true, Text: func(position int64, _ int) string { return rows.Texts[position] }}
 	}
 }

@@ -44,6 +44,8 @@ type Columns struct {
 	parts  []*Parts
 	// isStrict is set if a struct must have every declared field, as a catalog may have a default for it.
 	isStrict bool
+	// unfit has, by row and column, the values that did not fit, while their rows are being rejected.
+	unfit map[int]map[int]string
 }
 
 // Bind finds the table's columns in source, whose first row follows rowsBefore others in its file.
@@ -153,7 +155,7 @@ func (c *Columns) Read(b *flow.Batch, set column.Set, rows, rowBytes int64, emit
 	vectors := set.Vectors()
 	b.Origin = flow.Origin{
 		Prefix: c.object.Name() + ":",
-		Text:   func(_ int64, row int) string { return text.RowJSON(c.columns, vectors, row) },
+		Text:   func(_ int64, row int) string { return text.UnfitRowJSON(c.columns, vectors, row, c.unfit[row]) },
 	}
 	step := max(1, min(int64(b.MaxRows), batchBytes/max(rowBytes, 1)))
 	for ; rows > 0; rows -= step {
@@ -169,6 +171,7 @@ func (c *Columns) Read(b *flow.Batch, set column.Set, rows, rowBytes int64, emit
 		for _, fault := range faults {
 			b.Reject(fault.row, flow.Malformed, fault.err)
 		}
+		c.unfit = nil
 		b.Tally.Read += int64(b.Len)
 		c.countFields(int64(b.Len), &b.Tally)
 		c.row += int64(b.Len)
@@ -193,7 +196,9 @@ func (c *Columns) countFields(rows int64, to text.FieldCounter) {
 func (c *Columns) load(vectors []column.Vector, rows int) (faults Faults, err error) {
 	defer Recover(&err)
 	for i, declared := range c.columns {
+		earlier := len(faults)
 		err := c.loaders[i](vectors[i], rows, faults.Add)
+		c.noteUnfit(i, faults[earlier:])
 		if named, isNamed := errors.AsType[Named](err); isNamed {
 			return nil, named.Err
 		}
@@ -210,6 +215,23 @@ func (c *Columns) load(vectors []column.Vector, rows int) (faults Faults, err er
 		}
 	}
 	return faults, nil
+}
+
+// noteUnfit keeps the values that a column's faults have. The fault of a nested value has only a part of that.
+func (c *Columns) noteUnfit(at int, faults Faults) {
+	for _, fault := range faults {
+		unfit, isUnfit := errors.AsType[text.Unfit](fault.err)
+		if !isUnfit || c.columns[at].Type.IsNested() {
+			continue
+		}
+		if c.unfit == nil {
+			c.unfit = map[int]map[int]string{}
+		}
+		if c.unfit[fault.row] == nil {
+			c.unfit[fault.row] = map[int]string{}
+		}
+		c.unfit[fault.row][at] = unfit.Spelled
+	}
 }
 
 // Named is an error of a Loader that names its column itself.
