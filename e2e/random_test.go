@@ -125,7 +125,7 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 		for _, output := range job.Outputs() {
 			script += p.compareOutput(t, name, way, output)
 		}
-		rejects, _ := os.ReadFile(filepath.Join(p.dir, out+".rejects")) // there is none without a reject
+		rejects := randomjob.Rejects(p.dir, out)
 		script += fmt.Sprintf("insert into faults select '%s', 'it rejects %d, as %[3]s', "+
 			"count(distinct nr) from rejected having count(distinct nr) <> %[2]d;\n",
 			out, bytes.Count(rejects, []byte("\n")), strings.ReplaceAll(fmt.Sprintf("%.300s", rejects), "'", "''"))

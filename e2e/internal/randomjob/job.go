@@ -125,7 +125,8 @@ func (d *draft) stream(stored int) expression {
 
 // head returns the spec up to its output, once every column has been drawn.
 func (d *draft) head(sink string, where expression) string {
-	spec := "version: 1\nname: random\n" + d.paramsSpec() + "tables:\n" + sink
+	rejects, dead := d.rejects()
+	spec := "version: 1\nname: random\n" + d.paramsSpec() + "tables:\n" + sink + dead
 	for _, t := range d.tables {
 		spec += t.spec()
 	}
@@ -141,7 +142,7 @@ func (d *draft) head(sink string, where expression) string {
 	if where.spec != "" {
 		spec += fmt.Sprintf("where: %q\n", where.spec)
 	}
-	return spec + "rejects: {path: \"${DATA}/${OUT}.rejects\", max: unlimited}\n"
+	return spec + rejects
 }
 
 const prelude = `create macro within(host, net) as
