@@ -106,13 +106,13 @@ func resumesFromProperties(t *testing.T, dir string, c *inMemory) {
 	must(t, json.Unmarshal([]byte(readFile(t, "testdata", "properties-v1.json")), &stored))
 	must(t, os.CopyFS(dir+"/state", os.DirFS("testdata/checkpoint-v1")))
 	writeFile(t, dir, "in-0.csv", "id,kind\n")
-	for _, message := range []string{"does not hold its commit 2", "days/2.csv was read in part", "format version 3"} {
+	for _, message := range []string{"does not hold its commit 2", "days/2.csv was read in part", "format version 9"} {
 		if r := tryJob(t, dir, "commits/iceberg-plain", "--checkpoint", "state", "--t.write",
 			"append"); !strings.Contains(r.stderr, message) {
 			t.Errorf("it should say %q: %s", message, r.stderr)
 		}
 		c.commit(func(txn *table.Transaction) error { return txn.SetProperties(stored) })
-		stored["lookupgen.version"] = "3"
+		stored["lookupgen.version"] = "9"
 	}
 }
 

@@ -56,8 +56,8 @@ func parting(leftKind string) *Job {
 	j.Outputs = []flow.Output{wordsIn("left"), wordsIn("right")}
 	j.NewPipeline = func() *flow.Pipeline {
 		b, in := new(flow.Batch), new(items)
-		route := func(isLeft bool) flow.Route {
-			return flow.NewRoute(func(kept []int32) []int32 {
+		route := func(name string, isLeft bool) flow.Route {
+			return flow.NewRoute(name, func(kept []int32) []int32 {
 				for i := range b.Len {
 					if (in.Kind.At(i) == leftKind) == isLeft {
 						kept = append(kept, int32(i))
@@ -70,7 +70,7 @@ func parting(leftKind string) *Job {
 				}
 			})
 		}
-		return flow.NewTrunk(b, in).Fork(route(true), route(false))
+		return flow.NewTrunk(b, in).Fork(route("left", true), route("right", false))
 	}
 	j.RejectsInto = &RejectsTable{Output: wordsIn("dead"), NewPipeline: func() *flow.Pipeline {
 		const row = 4

@@ -76,12 +76,8 @@ func (s *session) open(ctx context.Context) error {
 		return err
 	}
 	s.coordinator.Inputs = inputs
-	added, err := s.coordinator.Restore(ctx)
-	if err != nil {
+	if err := s.coordinator.Restore(ctx); err != nil {
 		return err
-	}
-	for _, o := range added {
-		s.console.Warn("%s is new to the checkpoint, so it does not get the rows that earlier runs have read", o.Name)
 	}
 	for _, o := range s.outputs {
 		if err := s.checkTrial(o.output); err != nil {
@@ -109,6 +105,7 @@ func (s *session) openOutputs(ctx context.Context) error {
 		opened = append(opened, o.committing)
 	}
 	s.coordinator = commit.New(opened, s.rejects, s.checkpoint, s.assignment)
+	s.coordinator.Warn = s.console.Warn
 	return s.checkApart(ctx)
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
@@ -116,8 +117,8 @@ func (p *planner) fieldFor(table *spec.Table, c *spec.Column) *schema.Column {
 		}
 		return rejectField(name)
 	case !c.HasDefault:
-		p.mistakes.Add(c.At.Pos, "%q takes the rejects, which have no field %q; give the column a default%s",
-			table.Name.Value, c.Name, diag.Suggest(c.Name, names))
+		p.mistakes.Add(c.At.Pos, "%q takes the rejects, which have no field %q%s",
+			table.Name.Value, c.Name, cmp.Or(diag.Suggest(c.Name, names), "; give the column a default"))
 	}
 	return nil
 }

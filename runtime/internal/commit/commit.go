@@ -47,6 +47,8 @@ type Participant interface {
 type Coordinator struct {
 	// Inputs prepare in their order, before the outputs do.
 	Inputs []Participant
+	// Warn tells of an output that has been added or removed.
+	Warn func(format string, args ...any)
 
 	// checkpoint is nil if the job has none, and spools unless it has followers and a checkpoint or a group.
 	checkpoint *checkpoint.Checkpoint

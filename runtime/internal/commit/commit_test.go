@@ -121,7 +121,8 @@ func (j copying) run(on disk.FS) error {
 	c, input := commit.New(outputs, log, saved, nil), new(counter)
 	defer c.Close()
 	c.Inputs = []commit.Participant{commit.Checkpointed("input", input, nil)}
-	if _, err := c.Restore(ctx); err != nil {
+	c.Warn = func(string, ...any) {}
+	if err := c.Restore(ctx); err != nil {
 		return err
 	}
 	for input.last < j.last {

@@ -52,7 +52,13 @@ func (c *Coordinator) Resume(
 	if err := c.findPositions(ctx); err != nil {
 		return nil, err
 	}
+	isComplete := map[group.Spool]bool{}
 	for _, partition := range c.assignment.Partitions {
+		spool := g.committed[partition].Spool
+		if spool.Place == "" || isComplete[spool] {
+			continue
+		}
+		isComplete[spool] = true
 		if err := c.completeAt(ctx, partition); err != nil {
 			return nil, err
 		}
@@ -109,28 +115,37 @@ func holds(positions group.Positions, partition int32, position group.Position) 
 // cover other copies' partitions too. Those copies then try the same, and the output takes it from only one.
 func (c *Coordinator) completeAt(ctx context.Context, partition int32) error {
 	position := c.group.committed[partition]
-	if position.Spool.Place == "" {
-		return nil
-	}
 	var names []string
 	if json.Unmarshal([]byte(position.Spool.Outputs), &names) != nil {
 		return fmt.Errorf("the outputs of the group's spool are damaged: %q", position.Spool.Outputs)
 	}
-	for _, o := range c.outputs {
-		if o.Guarantee != Atomic || !slices.Contains(names, o.Name) || holds(o.stored, partition, position) {
-			continue
+	for _, name := range names {
+		var err error
+		switch at := slices.IndexFunc(c.outputs, func(o *Output) bool { return o.Name == name }); {
+		case at < 0 || c.outputs[at].Guarantee != Atomic:
+			c.warnOfRemoved(ctx, position.Spool.Place, name)
+		case !holds(c.outputs[at].stored, partition, position):
+			err = completeOutput(ctx, c.assignment.Spools, position.Spool, c.outputs[at])
 		}
-		if err := completeOutput(ctx, c.assignment.Spools, position.Spool, o); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func completeOutput(ctx context.Context, spools group.Spools, spool group.Spool, o *Output) error {
-	if err := spools.Check(ctx); err != nil {
-		return err
+// warnOfRemoved tells of an output that the job no longer has, if a spool of its rows was never dropped. That proves no
+// loss, as a job may lack the right to drop one.
+func (c *Coordinator) warnOfRemoved(ctx context.Context, place, name string) {
+	content, err := c.assignment.Spools.Open(ctx, place)
+	if err != nil {
+		return
 	}
+	_ = content.Close() // nothing was read
+	c.Warn("%s may lack rows of the group's last commit, and this job does not write it", name)
+}
+
+func completeOutput(ctx context.Context, spools group.Spools, spool group.Spool, o *Output) error {
 	positions, err := replay(ctx, spools, spool.Place, o.Name, o)
 	if errors.Is(err, group.ErrNoSpool) {
 		return LostSpool{o.Name, spool.Place}

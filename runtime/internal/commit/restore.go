@@ -50,41 +50,40 @@ func (c *Coordinator) outputsToken() outputsToken {
 	return token
 }
 
-// Restore brings every participant to the checkpoint's last commit that took effect, and completes that commit. It
-// returns the outputs that the checkpoint has not written to. It does nothing without a checkpoint.
-func (c *Coordinator) Restore(ctx context.Context) (added []*Output, err error) {
+// Restore brings every participant to the checkpoint's last commit that took effect, and completes that commit. It does
+// nothing without a checkpoint.
+func (c *Coordinator) Restore(ctx context.Context) error {
 	if c.checkpoint == nil {
-		return nil, nil
+		return nil
 	}
-	added, err = c.restore(ctx)
-	return added, c.checkpointError(err)
+	return c.checkpointError(c.restore(ctx))
 }
 
-func (c *Coordinator) restore(ctx context.Context) (added []*Output, err error) {
+func (c *Coordinator) restore(ctx context.Context) error {
 	last, err := c.settle()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	tokens := c.checkpoint.Last().Tokens
 	for _, input := range c.Inputs {
 		if err := input.Restore(c.checkpoint, tokens[input.Name()]); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, entry := range last.Outputs {
 		if err := c.complete(ctx, entry, last.Spool); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := (spoolFiles{c.checkpoint}).dropAll(); err != nil {
-		return nil, err
+		return err
 	}
 	for _, o := range c.outputs {
 		if c.checkpoint.Last().Number > 0 && !last.has(o) && o.Guarantee == Atomic {
-			added = append(added, o)
+			c.Warn("%s is new to the checkpoint, so it does not get the rows that earlier runs have read", o.Name)
 		}
 	}
-	return added, c.rejects.Restore(c.checkpoint, tokens[c.rejects.Name()])
+	return c.rejects.Restore(c.checkpoint, tokens[c.rejects.Name()])
 }
 
 // settle takes the last commit back if its decider never got it. It returns the outputs of the commit that stands, once

@@ -9,7 +9,7 @@ import (
 // Spools keeps the rows of commits durably, from before one output decides a commit until the others have made it too.
 // A group keeps them where any copy can read them. Calls are sequential.
 type Spools interface {
-	// Check returns an error if no spool could be kept. It comes before the other calls.
+	// Check returns an error if no spool could be kept. It comes before Create.
 	Check(ctx context.Context) error
 	// Create starts the spool of the next commit.
 	Create(ctx context.Context) (SpoolWriter, error)

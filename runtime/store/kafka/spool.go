@@ -31,7 +31,7 @@ type spools struct {
 	stream     topic
 	assignment *group.Assignment
 	warn       func(string, ...any)
-	// kept is the topic of the spools. It and client are set by Check.
+	// kept is the topic of the spools. It and client are set by connect.
 	kept   topic
 	client *kgo.Client
 }
@@ -57,18 +57,22 @@ func parseExtent(place string) (e extent, err error) {
 	return e, nil
 }
 
-// Check makes the topic, with a partition for each of the stream's, unless it is there.
-func (s *spools) Check(ctx context.Context) (err error) {
+func (s *spools) connect() (err error) {
 	if s.client != nil {
 		return nil
 	}
 	s.kept = s.stream.beside(s.assignment, ".spool")
 	s.client, err = s.kept.connect(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MaxBufferedBytes(bufferBytes),
 		kgo.ProducerLinger(0))
-	if err != nil {
+	return err
+}
+
+// Check makes the topic, with a partition for each of the stream's, unless it is there.
+func (s *spools) Check(ctx context.Context) error {
+	if err := s.connect(); err != nil {
 		return err
 	}
-	err = s.kept.withRetries(ctx, s.warn, func(ctx context.Context) error {
+	err := s.kept.withRetries(ctx, s.warn, func(ctx context.Context) error {
 		return s.kept.ensure(ctx, s.client, s.assignment.TotalPartitions)
 	})
 	if err != nil {
@@ -149,26 +153,34 @@ func (w *spoolWriter) Abandon() { w.cancel(nil) }
 // Open implements group.Spools.
 func (s *spools) Open(ctx context.Context, place string) (io.ReadCloser, error) {
 	at, err := parseExtent(place)
-	if err != nil {
+	if err := cmp.Or(err, s.connect()); err != nil {
 		return nil, err
 	}
-	start := map[string]map[int32]kgo.Offset{s.kept.name(): {at.partition: kgo.NewOffset().At(at.first)}}
-	var earliest, ends offsets
+	var isKept bool
 	err = s.kept.withRetries(ctx, s.warn, func(ctx context.Context) (err error) {
-		if earliest, err = s.kept.list(ctx, s.client, connector.Earliest); err == nil {
-			ends, err = s.kept.list(ctx, s.client, connector.Latest)
-		}
+		isKept, err = s.keeps(ctx, at)
 		return err
 	})
-	if err != nil {
-		return nil, s.failed(err)
+	if err != nil || !isKept {
+		return nil, cmp.Or(s.failed(err), group.ErrNoSpool)
 	}
-	if at.first < earliest[at.partition] || at.last >= ends[at.partition] {
-		return nil, group.ErrNoSpool
-	}
+	start := map[string]map[int32]kgo.Offset{s.kept.name(): {at.partition: kgo.NewOffset().At(at.first)}}
 	client, err := s.kept.connect(kgo.ConsumePartitions(start), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchMaxBytes(bufferBytes))
 	return &spoolReader{spools: s, ctx: ctx, consumer: client, left: at}, err
+}
+
+// keeps reports whether the topic still has the offsets of a spool.
+func (s *spools) keeps(ctx context.Context, at extent) (bool, error) {
+	if _, err := s.kept.describe(ctx, s.client, false); errors.Is(err, errNoTopic) {
+		return false, nil
+	}
+	earliest, err := s.kept.list(ctx, s.client, connector.Earliest)
+	if err != nil {
+		return false, err
+	}
+	ends, err := s.kept.list(ctx, s.client, connector.Latest)
+	return at.first >= earliest[at.partition] && at.last < ends[at.partition], err
 }
 
 type spoolReader struct {
