@@ -82,6 +82,46 @@ func TestOutputsOfEveryStoreLandEachRowOnceThroughKills(t *testing.T) {
 	}
 }
 
+// deadStores are tables for rejects, beside the dataset, topic and PostgreSQL of other tests.
+var deadStores = map[string]string{
+	"csv":     "file: {path: dead.csv}",
+	"arrow":   "file: {path: dead.arrow}",
+	"avro":    "file: {path: dead.avro}",
+	"iceberg": inWarehouse + ", layout: {partition_by: [reason]}",
+	"pebble":  "pebble: {path: dead}, key: [at]",
+	"mysql":   `mysql: {url: "${URL:-}", table: dead, write: upsert}, key: [at]`,
+	"redis":   `redis: {url: "${URL:-}", key_template: "dead:{at}"}, key: [at]`,
+}
+
+func init() {
+	for name, store := range deadStores {
+		addSpec("dead/"+name, `{version: 1, name: reject, from: s, into: t, rejects: {into: dead}, tables: {
+  s: {file: {path: in.csv}, columns: {id: int64}}, t: {file: {path: out.csv}}, dead: {`+store+`}}}`)
+		store, _, _ = strings.Cut(strings.Replace(store, ", write: upsert", "", 1), ", layout")
+		addSpec("dead/read-"+name, `{version: 1, name: read, from: s, into: t, select: [dead.reason, dead.row_base64],
+  joins: [{inner: dead, on: dead.at = s.at}], tables: {s: {file: {path: at.csv}, columns: {at: string}},
+  t: {file: {path: "-", format: csv, header: false}},
+  dead: {`+store+`, columns: {at: string, reason: string, row_base64: string}}}}`)
+	}
+}
+
+func TestRejectsGoIntoEveryStore(t *testing.T) {
+	for name := range deadStores {
+		t.Run(name, func(t *testing.T) {
+			dir, flags := t.TempDir(), []string{}
+			if name == "mysql" || name == "redis" {
+				flags = []string{"--dead.url", server(t, name).URL}
+			}
+			writeFile(t, dir, "in.csv", "id\n1\nx\n\xe9\n")
+			writeFile(t, dir, "at.csv", "at\nin.csv:2\nin.csv:3\nin.csv:4\n")
+			runJob(t, dir, "dead/"+name, flags...)
+			if got := runJob(t, dir, "dead/read-"+name, flags...); got != "malformed,\nmalformed,6Q==\n" {
+				t.Errorf("the rejects are %q", got)
+			}
+		})
+	}
+}
+
 // routingSpec sends each row of s to one of two outputs, as a joined file says.
 func routingSpec(stream, listed, unlisted string) string {
 	return `version: 1
