@@ -106,9 +106,11 @@ func (s *session) commitLast(ctx context.Context, isStopped bool) error {
 }
 
 // wouldOverwriteEarly reports whether a commit would overwrite the table with nothing, only because the stream's rows
-// have yet to arrive or to be joined. It is for a stream that has not ended.
+// have yet to arrive or to be joined. It is for a stream that has not ended. A row for any output shows that they are
+// being joined, or an output that seldom gets one would hold back the commits of all.
 func (s *session) wouldOverwriteEarly(o *sessionOutput) bool {
-	if !s.isFirstCommit() || o.uncommitted > 0 {
+	hasRows := func(each *sessionOutput) bool { return each.uncommitted > 0 && !each.isForRejects() }
+	if !s.isFirstCommit() || slices.ContainsFunc(s.outputs, hasRows) {
 		return false
 	}
 	hasArrived := s.totals.Read > 0 || s.totals.FilesSkipped > 0 || s.totals.GroupsSkipped > 0

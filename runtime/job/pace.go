@@ -80,6 +80,9 @@ func (r *run) applyPace() {
 	single := slices.IndexFunc(r.written(), func(output flow.Output) bool { return output.Caps().SingleCommit })
 	isStaged := slices.ContainsFunc(r.Outputs, func(output flow.Output) bool { return !output.Caps().Unstaged })
 	switch {
+	case single >= 0 && len(r.written()) > 1:
+		r.console.Warn("%s is one file, so no output is committed until the job is stopped; "+
+			"a dataset, whose path ends in /, grows as it runs", r.written()[single].Table().Name)
 	case single >= 0:
 		r.console.Warn("%s is one file, which appears only when the job is stopped; "+
 			"a dataset, whose path ends in /, grows as it runs", r.written()[single].Table().Name)
