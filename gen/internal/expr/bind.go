@@ -202,6 +202,9 @@ func field(at int, of *Expr, name string) *Expr {
 		fail(at, "%s has no field %q%s", of.inMessage(), name, diag.Suggest(name, names))
 	}
 	e := strict(Field, found[0].Type, of)
+	if e.Type.Kind == schema.Null {
+		e = null(e.Type)
+	}
 	e.Name = found[0].Name
 	e.Nullable = true
 	e.SQL = of.SQL + "." + schema.Quote(found[0].Name)
@@ -316,7 +319,10 @@ func (b *binder) bindOperator(n *node) *Expr {
 func subscript(c *call) *Expr {
 	switch of := c.args[0]; of.Type.Kind {
 	case schema.List:
-		return build(Element, of.Type.Element(), true, of, c.integer(1))
+		if position := c.integer(1); of.Type.Element().Kind != schema.Null {
+			return build(Element, of.Type.Element(), true, of, position)
+		}
+		return null(of.Type.Element())
 	case schema.Map:
 		entry, wanted := alignForCompare(c.at, local("entry", of.Type.Fields[0].Type), c.args[1])
 		e := build(Entry, of.Type.Fields[1].Type, true, of, wanted)

@@ -9,6 +9,7 @@ import (
 )
 
 // The elements of [] and of [null] have the type of a bare NULL, until a neighbour or the output gives them another.
+// An expression that takes such an element or field is the constant NULL, so that it may have any type.
 
 // maxTypeParts is the most parts that the type of a computed value may have. Each struct_pack can double them.
 const maxTypeParts = 10_000
@@ -114,10 +115,14 @@ func adaptNested(at int, e *Expr, neighbour schema.Type) *Expr {
 			items[i] = adapt(at, item, neighbour.Fields[other].Type)
 		}
 	}
+	var adapted *Expr
 	if e.Op == MakeList {
-		return listOf(at, items).named(e.SQL)
+		adapted = listOf(at, items)
+	} else {
+		adapted = structOf(at, mapped(e.Type.Fields, fieldName), items)
 	}
-	return structOf(at, mapped(e.Type.Fields, fieldName), items).named(e.SQL)
+	// As a literal, it would be adapted again by each list around it, which doubles the work at every level.
+	return adapted.as(adapted.Type).named(e.SQL)
 }
 
 // commonNested is common for two types of one nested kind. Two structs give one with the fields of both.
@@ -162,7 +167,8 @@ func castNested(at int, e *Expr, to schema.Type, castPart func(*Expr, schema.Typ
 	}
 	switch from := e.Type; {
 	case e.Op == MakeList:
-		return build(MakeList, to, false, mapped(e.Args, func(arg *Expr) *Expr { return convert(arg, to.Element()) })...)
+		return build(MakeList, to, false,
+			mapped(e.Args, func(arg *Expr) *Expr { return convert(arg, to.Element()) })...)
 	case e.Op == MakeStruct:
 		return castFields(e.Args, from, to, convert)
 	case e.Op == Transform && to.Kind == schema.List && from.Kind == e.Args[0].Type.Kind:

@@ -183,7 +183,7 @@ func (c *cursor) parsePrefix() *node {
 			c.expect("]")
 			n = c.finish(operatorNode, "[]", start, n, index)
 		case c.accept("::"):
-			n = c.finishCast("cast", start, n, c.parseType(true))
+			n = c.finishCast("cast", start, n, c.parseCastType())
 		default:
 			return n
 		}
@@ -253,7 +253,7 @@ func (c *cursor) parseWord(start int, word string) *node {
 	case (word == "cast" || word == "try_cast") && c.accept(word, "("):
 		operand := c.parse(0)
 		c.expect("as")
-		to := c.parseType(true)
+		to := c.parseCastType()
 		c.expect(")")
 		return c.finishCast(word, start, operand, to)
 	case word == "extract" && c.accept(word, "("):

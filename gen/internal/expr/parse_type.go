@@ -63,6 +63,15 @@ func ParseColumnType(text string) (t schema.Type, notNull bool, mistake *Error) 
 	return t, notNull, nil
 }
 
+// parseCastType reads the type of a cast, in which a list may also be written as in SQL: int[].
+func (c *cursor) parseCastType() schema.Type {
+	t := c.parseType(true)
+	for start := c.peek(0).start; c.accept("[", "]"); {
+		t = checkedType(start, schema.ListOf(t))
+	}
+	return t
+}
+
 // parseType reads a type. Only a cast takes SQL's default sizes, because in a column they would lose digits silently.
 func (c *cursor) parseType(inCast bool) schema.Type {
 	defer c.descend(maxTypeDepth)()

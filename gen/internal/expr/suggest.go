@@ -63,7 +63,7 @@ var advice = []struct{ names, instead string }{
 		"explode explode_outer posexplode unnest",
 		"a row for each element is an entry of joins: {unnest: LIST, as: NAME}",
 	},
-	{"collect_list array_agg", "the aggregate is list, in the select of a collect"},
+	{"collect_list", "the aggregate is list, in the select of a collect"},
 	{"group_concat listagg", "the aggregate is string_agg, in the select of a collect"},
 	{"array array_construct list_value list_pack", "a list is written [a, b]"},
 	{"element_at list_extract array_extract map_extract", "write list[1] or map['key']"},
@@ -98,7 +98,8 @@ func suggestFunction(name string, callable map[string]function) string {
 		}
 	}
 	choices := slices.Concat(slices.Collect(maps.Keys(callable)), slices.Collect(maps.Keys(lambdaFunctions)),
-		slices.Collect(maps.Keys(aggregates)), []string{"struct_pack", "try_cast", "cast", "now"})
+		slices.Collect(maps.Keys(aggregates)), slices.Collect(maps.Keys(clockNames)),
+		[]string{"struct_pack", "try_cast", "cast"})
 	slices.Sort(choices)
 	choices = slices.DeleteFunc(choices, func(choice string) bool { return !isSlip(name, strings.ToLower(choice)) })
 	if closest := spelling.Closest(name, choices); closest != "" && !slices.Contains(lookalikes, name) {
