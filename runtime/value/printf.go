@@ -23,7 +23,7 @@ const (
 	boolArg
 )
 
-// argKinds has the name of each kind, and the verbs that print it.
+// argKinds has the name of each kind, and the verbs that print it, the usual one first.
 var argKinds = [...]struct{ name, verbs string }{
 	textArg:    {"a string", "s"},
 	integerArg: {"an integer", "diuxXobBc"},
@@ -80,7 +80,7 @@ func Printf(e *Eval, format string, args ...Arg) string {
 		d := r.directive(e, args)
 		arg := r.argument(e, args, number)
 		if kind := argKinds[arg.kind]; !e.Failed() && strings.IndexByte(kind.verbs, d.verb) < 0 {
-			e.Failf("%q does not print %s, which takes one of %q", "%"+string(rune(d.verb)), kind.name, kind.verbs)
+			e.Failf("%q does not print %s; use %%%c", "%"+string(rune(d.verb)), kind.name, kind.verbs[0])
 		} else if !e.Failed() {
 			text = d.append(e, text, arg)
 		}
