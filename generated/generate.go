@@ -3,6 +3,7 @@ package generated
 
 //go:generate go run ../cmd/lookupgen generate ../specs/orders/orders.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/clicks/clicks.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/daily/daily.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/shipping/shipping.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/triage/triage.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/baskets/baskets.yaml

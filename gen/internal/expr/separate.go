@@ -53,23 +53,19 @@ func (b Bound) separated(alias string) (bounds []Bound) {
 	return bounds
 }
 
-// separatedFloats takes x - y <= d and abs(x - y) <= d for a constant d. The difference was rounded, so it is only
+// separatedFloats takes x - y <= d and abs(x - y) <= d for a fixed d. The difference was rounded, so it is only
 // known to be below the float after d. Rounding keeps order, so x is then at most the rounded sum of y and that float.
 func (b Bound) separatedFloats() []Bound {
 	difference, isAbsolute := b.Low, b.Low.isCallOf("AbsFloat")
 	if isAbsolute {
 		difference = difference.Args[0]
 	}
-	most, isConstant := b.High.Value.(float64)
-	if !isConstant || !difference.isCallOf("SubFloat") || !(math.Abs(most) < math.MaxFloat32) {
+	t, next := difference.Type, floatAfter(b.High)
+	if next == nil || !difference.isCallOf("SubFloat") {
 		return nil
 	}
-	t, next := difference.Type, math.Nextafter(most, math.Inf(1))
-	if t.Kind == schema.Float32 {
-		next = float64(math.Nextafter32(float32(most), math.MaxFloat32))
-	}
 	within := func(x, y *Expr) Bound {
-		high := pure("AddFloat").of(t, y, constant(t, next)).named(sqlOf(y) + " + " + b.High.SQL)
+		high := pure("AddFloat").of(t, y, next).named(sqlOf(y) + " + " + b.High.SQL)
 		return Bound{Low: x.named(sqlOf(x)), High: high}
 	}
 	x, y := difference.Args[0], difference.Args[1]
@@ -77,6 +73,26 @@ func (b Bound) separatedFloats() []Bound {
 		return []Bound{within(x, y), within(y, x)}
 	}
 	return []Bound{within(x, y)}
+}
+
+// floatAfter returns the next float above a constant, or above a value that is made of parameters. It returns nil for
+// any other expression.
+func floatAfter(e *Expr) *Expr {
+	most, isConstant := e.Value.(float64)
+	switch t := e.Type; {
+	case e.HasParam() && !e.Any(isVariable) && !e.CanFail():
+		name := "Nextafter"
+		if t.Kind == schema.Float32 {
+			name += "32"
+		}
+		return Func{Package: "math", Name: name}.of(t, e, constant(t, math.Inf(1)))
+	case !isConstant || !(math.Abs(most) < math.MaxFloat32):
+		return nil
+	case t.Kind == schema.Float32:
+		return constant(t, float64(math.Nextafter32(float32(most), math.MaxFloat32)))
+	default:
+		return constant(t, math.Nextafter(most, math.Inf(1)))
+	}
 }
 
 // exactValue returns e without the conversions that keep a number's value.
