@@ -3,6 +3,8 @@
 import os
 import tempfile
 import unittest
+from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import cluster
@@ -34,6 +36,17 @@ joins:
   - {left: planes, on: planes.tailnum = f.tailnum}
   - {left: weather, as_of: f.time_hour, on: weather.origin = f.origin}
 select: [f.*, planes.model as plane.model, planes.seats as plane.seats, "cast(weather.temp as decimal(5,2)) as temp"]
+into: out
+"""
+
+STAMPED = """
+params: {below: int32, day: date, cut: "decimal(9,2)", wait: duration, raw: bytes, days: list<date>, on: {type: bool, default: false}}
+tables:
+  f: {file: {path: flights.parquet}, columns: {flight: int32}}
+  out: {file: {path: out.parquet}}
+from: f
+where: flight < $below
+select: [$day, $cut, $wait, $raw, $days, $on, now() as at]
 into: out
 """
 
@@ -97,3 +110,12 @@ class Flights(unittest.TestCase):
             self.job.enrich(self.flights, settings={"planes.path": "${DATA}/nowhere"}).count()
         with self.assertRaisesRegex(PythonException, "JobError: .*column flight"):
             self.job.enrich(self.flights.withColumn("flight", self.flights.origin)).count()
+
+    def test_every_task_has_the_same_parameters_and_time(self) -> None:
+        job = cluster.build(self.data, "stamped", STAMPED)
+        given = {"day": date(2026, 4, 3), "cut": Decimal("1.50"), "wait": timedelta(hours=-1.5), "raw": b"\x00a", "days": [date(2026, 4, 4)], "on": True}
+        (row,) = job.enrich(self.flights, params={"below": 1000, **given}).groupBy(job.SCHEMA.names).count().collect()
+        self.assertEqual({name: row[name] for name in given}, given)
+        self.assertEqual(row["count"], 1000)
+        with self.assertRaisesRegex(PythonException, 'JobError: .*parameter "below" is missing'):
+            job.enrich(self.flights, params=given).count()

@@ -20,6 +20,7 @@ func TestAParameterInASettingStaysAValue(t *testing.T) {
 	}{
 		{Plain, "t_${x}_$${x}", "a'${DIR}", "t_a'${DIR}_${x}", ""},
 		{Plain, "${x:-none}", "", "none", ""},
+		{Plain, "${DIR:-raw/${x}}", "a", "", "cannot hold another"},
 		{Path, "${DIR}/day=${x}/*.csv", "2026-04-03", "/data/day=2026-04-03/*.csv", ""},
 		{Path, "../raw/${x}/", "2026/04", "../raw/2026/04/", ""},
 		{Path, "raw/orders${x}.csv", "", "raw/orders.csv", ""},

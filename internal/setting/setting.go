@@ -114,6 +114,11 @@ func Expand(text string, lookup func(string) (string, bool)) (expanded string, e
 			}
 			return "$"
 		}
+		if strings.Contains(fallback, "${") {
+			err = errors.New(
+				"the default of ${NAME:-default} is taken as it is written, so it cannot hold another ${...}")
+			return ""
+		}
 		found, set := lookup(name)
 		if found == "" && fallback != "" {
 			return strings.TrimPrefix(fallback, ":-")
