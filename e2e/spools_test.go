@@ -301,7 +301,7 @@ tables:
   kafka: {` + topic("out", ", transaction_timeout: 3s") + `}
   dataset: {` + groupSinks["dataset"] + `}
   postgres: {` + groupSinks["postgres"] + `}
-  dead: {` + dead + `, columns: {key: string}}
+  dead: {` + dead + `, columns: {at: string}}
 from: orders
 joins: [{left: rates, as_of: orders.at, on: rates.currency = orders.currency}]
 select: [orders.id, rates.rate + 0 // (orders.id % 100) as rate]
@@ -334,15 +334,21 @@ func (m *market) hasLandedOnce(sink string, due int) bool {
 	return count == due-due/100
 }
 
-func (m *market) countDead(isTopic bool) (count int) {
+// countDead fails if a reject has landed twice.
+func (m *market) countDead(isTopic bool) int {
+	var places []string
 	if isTopic {
-		return strings.Count(m.kcat("dead", `%s\n`), "\n")
+		places = strings.Fields(m.kcat("dead", `%s\n`))
 	}
 	files, _ := filepath.Glob(m.dir + "/dead/*json")
 	for _, file := range files {
-		count += strings.Count(readFile(m.t, "", file), "\n")
+		places = append(places, strings.Fields(readFile(m.t, "", file))...)
 	}
-	return count
+	slices.Sort(places)
+	if count := len(places); len(slices.Compact(places)) < count {
+		m.t.Fatal("a reject has landed twice")
+	}
+	return len(places)
 }
 
 func TestCopiesThatAreKilledAndPausedLandEachRowOnceInEachOutput(t *testing.T) {
@@ -372,18 +378,19 @@ func TestCopiesThatAreKilledAndPausedLandEachRowOnceInEachOutput(t *testing.T) {
 				copies[at].end(syscall.SIGKILL)
 				copies[at] = m.start(job, flags...)
 			}
-			for _, each := range copies {
-				each.end(syscall.SIGKILL)
+			due := m.ordered
+			for range 4 {
+				m.tick()
 			}
-			m.start(job, append(flags, "--orders.stop", "end", "--rates.stop", "end")...).expect(0, "")
-			for _, sink := range strings.Fields(sinks) {
-				if !m.hasLandedOnce(sink, m.ordered) {
-					t.Errorf("%s lacks some of %d orders", sink, m.ordered)
+			eventually(t, "every order lands in each output, or is rejected", func() bool {
+				if slices.ContainsFunc(copies, (*service).hasEnded) {
+					t.Fatal("a copy has ended by itself")
 				}
-			}
-			if dead := m.countDead(strings.Contains(sinks, "kafka")); dead != m.ordered/100 {
-				t.Errorf("there are %d rejects of %d", dead, m.ordered/100)
-			}
+				time.Sleep(250 * time.Millisecond)
+				lacksSome := func(sink string) bool { return !m.hasLandedOnce(sink, due) }
+				return !slices.ContainsFunc(strings.Fields(sinks), lacksSome) &&
+					m.countDead(strings.Contains(sinks, "kafka")) >= due/100
+			})
 		})
 	}
 }
@@ -432,7 +439,7 @@ func TestADeadLetterHasItsMessageWholeAfterWaitingInACheckpoint(t *testing.T) {
 			`"row":"{\"at\": 1, \"id\": 1, \"more\": []}","row_base64":null,"key":"k","key_base64":null,` +
 				`"headers":{"none":null,"trace":"t1"},"headers_base64":null}`,
 		},
-		{"\xff|h=b|", `"key_base64":"/w==","headers":{"h":"b"},"headers_base64":[["aA==","YQ=="],["aA==","Yg=="]]}`},
+		{"\xff|h=b|", `"key_base64":"/w==","headers":{"h":"b"},"headers_base64":"aA==:YQ==,aA==:Yg=="}`},
 	} {
 		if len(letters) != 3 || !strings.HasPrefix(letters[i], want[0]) || !strings.HasSuffix(letters[i], want[1]) {
 			t.Fatalf("the dead letters are %q", letters)

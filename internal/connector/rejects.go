@@ -14,7 +14,7 @@ var RejectFields = []schema.Column{
 	{Name: "key", Type: schema.Of(schema.String)},
 	{Name: "key_base64", Type: schema.Of(schema.String)},
 	{Name: "headers", Type: headersOf(schema.String)},
-	{Name: "headers_base64", Type: schema.Of(schema.JSON)},
+	{Name: "headers_base64", Type: schema.Of(schema.String)},
 
 	{Name: RawPrefix + "row", Type: schema.Of(schema.Bytes), NotNull: true},
 	{Name: RawPrefix + "key", Type: schema.Of(schema.Bytes)},

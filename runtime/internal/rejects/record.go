@@ -2,7 +2,6 @@ package rejects
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -38,7 +37,7 @@ type line struct {
 	Key           *string            `json:"key,omitempty"`
 	KeyBase64     *string            `json:"key_base64,omitempty"`
 	Headers       map[string]*string `json:"headers,omitempty"`
-	HeadersBase64 json.RawMessage    `json:"headers_base64,omitempty"`
+	HeadersBase64 *string            `json:"headers_base64,omitempty"`
 }
 
 // line returns the record for a place that holds the texts which pass isText.
@@ -63,7 +62,7 @@ func (r record) line(isText func(string) bool) line {
 		isWhole = isWhole && isText(header.Key) && isText(string(header.Value))
 	}
 	if !isWhole || len(l.Headers) < len(r.source.Headers) {
-		l.HeadersBase64 = encodeHeaders(r.source.Headers)
+		l.HeadersBase64 = new(encodeHeaders(r.source.Headers))
 	}
 	return l
 }
@@ -90,12 +89,15 @@ func legible(raw string, isText func(string) bool) string {
 	}, raw)
 }
 
-// encodeHeaders returns a JSON array that has the name and the value of each header as a pair, both in base64.
-func encodeHeaders(headers []original.Header) []byte {
-	var pairs [][2][]byte
+// encodeHeaders returns each header as NAME:VALUE in base64, or as NAME if it has no value, with commas between them.
+func encodeHeaders(headers []original.Header) string {
+	var pairs []string
 	for _, header := range headers {
-		pairs = append(pairs, [2][]byte{append([]byte{}, header.Key...), header.Value})
+		pair := base64.StdEncoding.EncodeToString([]byte(header.Key))
+		if header.Value != nil {
+			pair += ":" + base64.StdEncoding.EncodeToString(header.Value)
+		}
+		pairs = append(pairs, pair)
 	}
-	encoded, _ := json.Marshal(pairs) // they are only bytes
-	return encoded
+	return strings.Join(pairs, ",")
 }

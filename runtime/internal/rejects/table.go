@@ -100,7 +100,7 @@ func (s *split) appendRecord(vectors []column.Vector, r record) {
 		appendText(next(), text)
 	}
 	appendMap(next(), l.Headers)
-	appendText(next(), textOf(l.HeadersBase64))
+	appendText(next(), l.HeadersBase64)
 
 	appendText(next(), new(value.View(r.source.Value)))
 	appendText(next(), textOf(r.source.Key))

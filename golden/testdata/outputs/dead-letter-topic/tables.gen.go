@@ -21,7 +21,7 @@ func deadTable() *schema.Table {
 			{Name: "key", Type: schema.Of(schema.String)},
 			{Name: "key_base64", Type: schema.Of(schema.String)},
 			{Name: "headers", Type: schema.MapOf(schema.Of(schema.String), schema.Of(schema.String))},
-			{Name: "headers_base64", Type: schema.Of(schema.JSON)},
+			{Name: "headers_base64", Type: schema.Of(schema.String)},
 			{Name: "message_key", Type: schema.Of(schema.Bytes), Meta: schema.MessageKey},
 			{Name: "message_headers", Type: schema.MapOf(schema.Of(schema.String), schema.Of(schema.Bytes)), Meta: schema.MessageHeaders},
 		},

@@ -24,7 +24,7 @@ type rejectFields struct {
 	KeyBase64 column.Bytes
 	// Headers is the column headers: map<string, string>.
 	Headers column.List[column.Struct[column.Entry[column.Bytes, column.Bytes]]]
-	// HeadersBase64 is the column headers_base64: json.
+	// HeadersBase64 is the column headers_base64: string.
 	HeadersBase64 column.Bytes
 	// RawRow is the column raw_row: bytes not null.
 	RawRow column.Bytes
