@@ -15,7 +15,7 @@ type worker struct {
 	pipeline             *flow.Pipeline
 	pool                 *flow.RowPool
 	keepOrigins, byBatch bool
-	keepTexts bool
+	keepTexts            bool
 	screen               flow.Screen
 	stages               func() error
 	// fork is nil unless there are several outputs. It then fills the pieces.
