@@ -28,6 +28,14 @@ func MustPattern(text string) *Pattern {
 	return p
 }
 
+// CompilePattern compiles a regular expression that nothing has checked.
+func CompilePattern(text string) (*Pattern, error) {
+	if _, err := regexp.Compile(text); err != nil {
+		return nil, err
+	}
+	return MustPattern(text), nil
+}
+
 func mayBeEmpty(r *syntax.Regexp) bool {
 	switch r.Op {
 	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -28,6 +29,13 @@ func ReadLayout(pattern string) (*value.Layout, error) {
 		return nil, errors.New("%z and %n change the type of strptime, so only a constant pattern may have them")
 	}
 	return layout, nil
+}
+
+// Zone finds a time zone by its name.
+func Zone(name string) (*time.Location, error) {
+	var e value.Eval
+	zone := value.ZoneNamed(&e, name)
+	return zone, e.Finish()
 }
 
 // truncatedParts are in the order of value.DatePart.

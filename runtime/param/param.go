@@ -21,6 +21,8 @@ type Definition struct {
 	// Default is nil if every run must give a value.
 	Default     *string
 	Description string
+	// IsUnused is set if the job makes no use of it, as when only another profile does. It may then have no value.
+	IsUnused bool
 }
 
 // Param is a parameter of one job.
@@ -57,6 +59,8 @@ func (p *Param) resolve(takesZero bool) (err error) {
 		err = p.putField()
 	case p.Default != nil:
 		err = read(p.Type, *p.Default, p.vector)
+	case p.IsUnused:
+		return nil
 	case takesZero && hasZero(p.Type):
 		err = p.putField()
 	default:

@@ -55,11 +55,13 @@ func (s Set) Resolve(isCommand bool) error {
 	return errors.Join(faults...)
 }
 
-// Texts returns the value of each parameter by its name. Equal values have equal texts.
+// Texts returns the value of each parameter that has one, by its name. Equal values have equal texts.
 func (s Set) Texts() map[string]string {
 	texts := map[string]string{}
 	for _, p := range s {
-		texts[p.Name] = p.text
+		if p.vector.Len() > 0 {
+			texts[p.Name] = p.text
+		}
 	}
 	return texts
 }
@@ -68,7 +70,9 @@ func (s Set) Texts() map[string]string {
 func (s Set) Describe(to io.Writer) {
 	for _, p := range s {
 		about := p.Type.String()
-		if p.Default == nil {
+		if p.IsUnused {
+			about += ", unused"
+		} else if p.Default == nil {
 			about += ", required"
 		}
 		if p.Description != "" {

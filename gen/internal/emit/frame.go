@@ -99,11 +99,12 @@ func (f *frame) params() []jen.Code {
 func (f *frame) call(helper string, more ...jen.Code) *jen.Statement {
 	f.usedRow = true
 	receiver, args := "w", []jen.Code{f.i}
-	if f.takesTable() {
+	switch {
+	case f.takesTable():
 		receiver, args = paramsVariable, []jen.Code{jen.Id("t"), jen.Id("b"), f.j}
-	} else if !f.onWorker {
+	case !f.onWorker:
 		receiver, args = "t", []jen.Code{jen.Id("b"), f.j}
-	} else if f.table != nil {
+	case f.table != nil:
 		args = append(args, jen.Id("t"), f.j)
 	}
 	return jen.Id(receiver).Dot(helper).Call(append(args, more...)...)

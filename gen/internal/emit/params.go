@@ -5,6 +5,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/types"
 )
 
 // A job's parameters are in one struct of vectors, which newJob makes and calls params. A worker has a pointer to it.
@@ -124,6 +125,9 @@ func (g *generator) paramDefinition(p *expr.Param) jen.Code {
 	if p.Default != nil {
 		fields = append(fields, keyed("Default", jen.New(jen.Lit(*p.Default))))
 	}
+	if p.IsUnused {
+		fields = append(fields, keyed("IsUnused", jen.True()))
+	}
 	if p.Description != "" {
 		fields = append(fields, keyed("Description", jen.Lit(p.Description)))
 	}
@@ -157,10 +161,12 @@ func (f *frame) paramOperand(e *expr.Expr) operand {
 
 // compiledTypes has the Go type that each function which compiles a parameter returns.
 var compiledTypes = map[string]jen.Code{
-	"Compile":       jen.Op("*").Qual("regexp", "Regexp"),
-	"ParseLayout":   jen.Op("*").Qual(valuePkg, "Layout"),
-	"ReadLayout":    jen.Op("*").Qual(valuePkg, "Layout"),
-	"TruncatedPart": jen.Qual(valuePkg, "DatePart"),
+	"Compile":        jen.Op("*").Qual("regexp", "Regexp"),
+	"CompilePattern": jen.Op("*").Qual(types.Runtime+"lists", "Pattern"),
+	"Zone":           jen.Op("*").Qual("time", "Location"),
+	"ParseLayout":    jen.Op("*").Qual(valuePkg, "Layout"),
+	"ReadLayout":     jen.Op("*").Qual(valuePkg, "Layout"),
+	"TruncatedPart":  jen.Qual(valuePkg, "DatePart"),
 }
 
 // staticValue returns a value that is compiled once: from a constant as the program starts, or from a parameter as the

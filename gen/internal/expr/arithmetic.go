@@ -124,7 +124,12 @@ func shift(at int, operator string, moment, interval *Expr) *Expr {
 		if operator == "-" {
 			months = -months
 		}
-		moment = failing("AddMonths").of(t, moment, digitsArg(t), labelled("Months", int(months)))
+		count := labelled("Months", int(months))
+		if times := interval.monthsTimes; times != nil {
+			product := failing("Mul").of(int32Type, times, constant(int32Type, value.DecimalOf(months)))
+			count = pure("Months").of(int32Type, product)
+		}
+		moment = failing("AddMonths").of(t, moment, digitsArg(t), count)
 		if interval.Value == (value.Decimal{}) {
 			return moment
 		}

@@ -249,7 +249,12 @@ func (b *binder) bindInterval(n *node) *Expr {
 	if n.args == nil {
 		return e
 	} else if e.months != 0 {
-		fail(n.start, "a number of months or years must be a constant")
+		count := b.operand(n.args[0])
+		if !count.HasParam() || count.Any(isVariable) || !count.Type.IsInteger() {
+			fail(n.start, "a number of months or years must be a constant or an integer parameter")
+		}
+		e.monthsTimes = cast(n.start, count, int32Type)
+		return e
 	}
 	return arithmetic(n.start, "*", e, b.operand(n.args[0]))
 }

@@ -110,6 +110,8 @@ type Expr struct {
 	hugeInteger bool
 	// months is the calendar part of an interval. An interval with months can only be added to a date or a timestamp.
 	months int64
+	// monthsTimes, unless it is nil, is a number made of parameters by which months is multiplied.
+	monthsTimes *Expr
 	// written is set on a sum, a difference, a product or a negation of decimals, so that an enclosing quotient can
 	// compute it again exactly.
 	written *operation

@@ -117,6 +117,8 @@ func timeBucket(c *call) *Expr {
 	width, moment := c.interval(0), c.micros(1)
 	length, isConstant := width.Value.(value.Decimal)
 	switch {
+	case width.monthsTimes != nil:
+		fail(c.nodes[0].start, "the width of a bucket in months must be a constant")
 	case width.months != 0 && length != value.Decimal{}:
 		fail(c.nodes[0].start, "the width of a bucket has either months, or days and less, but not both")
 	case width.months < 0, width.months == 0 && isConstant && value.SignDecimal(length) <= 0:

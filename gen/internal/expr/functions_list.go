@@ -64,6 +64,9 @@ func joined(list, separator *Expr) *Expr {
 func regexpExtractAll(c *call) *Expr {
 	pattern, _ := c.pattern(3, "")
 	pattern.Func = inLists("MustPattern")
+	if c.args[1].Op == ParamValue {
+		pattern.Func = inLists("CompilePattern")
+	}
 	group := symbol("WholeMatch")
 	if len(c.args) > 2 {
 		group = c.integer(2)

@@ -160,6 +160,9 @@ func CheckZone(name string) error {
 
 // zone returns the time zone that an argument names. Only a constant's name is checked before the job runs.
 func (c *call) zone(i int) *Expr {
+	if zone := c.compiledParam(i, paramFunc("Zone"), ""); zone != nil {
+		return zone
+	}
 	if e := c.args[i]; e.Op != Const || e.IsNullConst() {
 		return failing("ZoneNamed").of(bytesType, c.text(i))
 	}

@@ -19,6 +19,8 @@ type Param struct {
 	Broken bool
 	// InExpression is set once an expression names it.
 	InExpression bool
+	// IsUnused is set if no setting names it either, so that a run need not give it.
+	IsUnused bool
 }
 
 // Params is what the expressions of one job may take from its run. Compiling an expression records here what it uses.

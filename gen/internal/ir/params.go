@@ -25,9 +25,12 @@ func (j *Job) MayNotEnd() bool {
 // params says what a run is given.
 func (e *explainer) params(params []*expr.Param) {
 	for _, p := range params {
-		if p.Default == nil {
+		switch {
+		case p.IsUnused:
+			e.heading("param %s: %s, unused", p.Name, p.Type)
+		case p.Default == nil:
 			e.heading("param %s: %s", p.Name, p.Type)
-		} else {
+		default:
 			e.heading("param %s: %s, by default %s", p.Name, p.Type, strconv.Quote(*p.Default))
 		}
 	}

@@ -41,12 +41,14 @@ func (p *planner) settleParams() {
 	}
 	for i, declared := range p.params.Declared {
 		from := p.spec.Params[i]
-		isUsed := declared.InExpression || slices.Contains(inSettings, declared.Name)
-		if isUsed || !from.IsIncluded {
-			// A copy, since the tables that the job does not use may still name it.
-			p.job.Params = append(p.job.Params, new(*declared))
+		declared.IsUnused = !declared.InExpression && !slices.Contains(inSettings, declared.Name)
+		if declared.IsUnused && from.IsIncluded {
+			continue
 		}
-		if !isUsed && !from.IsIncluded && p.mistakes.Len() == 0 {
+		// This is a copy, since the tables that the job does not use may still name the parameter.
+		p.job.Params = append(p.job.Params, new(*declared))
+		// Another profile may use it.
+		if declared.IsUnused && len(p.spec.Profiles) == 0 && p.mistakes.Len() == 0 {
 			p.mistakes.Warn(from.Name.Pos, "parameter %q has no effect: no expression has $%s, and no setting ${%[2]s}",
 				declared.Name, declared.Name)
 		}

@@ -11,13 +11,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// detachParams lets a test leave out the parameters that only the stores' settings use.
-func detachParams(s *spec.Spec) {
-	for _, p := range s.Params {
-		p.IsIncluded = true
-	}
-}
-
 // checkParams reports the parameters of a test that are unknown, wrong or missing, and a time that is of no use.
 func checkParams(s *spec.Spec, test *spec.Test, job *ir.Job, mistakes *diag.List) {
 	var names []string

@@ -45,7 +45,6 @@ func Detach(s *spec.Spec) {
 	for _, j := range s.Joins {
 		j.Strategy, j.RetryMiss = spec.Text{}, nil
 	}
-	detachParams(s)
 	if s.Update != nil {
 		s.Update.Mode = spec.Text{}
 	}
