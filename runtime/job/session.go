@@ -119,6 +119,7 @@ func (s *session) openAlone(ctx context.Context) ([]commit.Participant, error) {
 		return nil, err
 	}
 	return []commit.Participant{
+		commit.Checkpointed("job", ownerOf(s.Job), nil),
 		commit.Checkpointed("params", &s.params, nil),
 		commit.Checkpointed("source_tables", sourceTables(s.inputs()), nil),
 		commit.Checkpointed("state", s.operator, s.operator.Committed),

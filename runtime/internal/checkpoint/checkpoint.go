@@ -39,6 +39,8 @@ type record struct {
 	ID       string `json:"id"`
 	Latest   Commit `json:"latest"`
 	Previous Commit `json:"previous"`
+	// IsConfirmed is set if the deciding output is known to have got Latest.
+	IsConfirmed bool `json:"confirmed,omitempty"`
 }
 
 // Checkpoint is an open folder, which no other job can open.
@@ -129,8 +131,19 @@ func (c *Checkpoint) Previous() Commit { return c.record.Previous }
 // TakeBack makes the previous commit the last, as the output that decides never got the last. That is recorded at once,
 // because the participants will write over what the last refers to.
 func (c *Checkpoint) TakeBack() error {
-	return c.write(record{c.record.ID, c.record.Previous, c.record.Previous})
+	return c.write(record{ID: c.record.ID, Latest: c.record.Previous, Previous: c.record.Previous})
 }
+
+// Confirm records that the deciding output has got the last commit. An output's first commit needs that, because any
+// empty output looks like one that has yet to get it.
+func (c *Checkpoint) Confirm() error {
+	confirmed := c.record
+	confirmed.IsConfirmed = true
+	return c.write(confirmed)
+}
+
+// IsConfirmed reports whether Confirm has followed the last commit.
+func (c *Checkpoint) IsConfirmed() bool { return c.record.IsConfirmed }
 
 // NewEpoch returns an epoch for a commit. It is never 0, and a float holds it.
 func NewEpoch() uint64 { return 1 + random.Uint64N(1<<52) }
@@ -140,7 +153,8 @@ func (c *Checkpoint) Record(epoch uint64, tokens map[string]json.RawMessage) err
 	if err := c.Disk.SyncFolder(c.Folder); err != nil {
 		return err
 	}
-	return c.write(record{c.record.ID, Commit{c.record.Latest.Number + 1, epoch, tokens}, c.record.Latest})
+	latest := Commit{c.record.Latest.Number + 1, epoch, tokens}
+	return c.write(record{ID: c.record.ID, Latest: latest, Previous: c.record.Latest})
 }
 
 func (c *Checkpoint) write(r record) error {

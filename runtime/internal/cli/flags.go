@@ -90,15 +90,18 @@ func (c *Command) defineFlags(f *Flags) *flagSet {
 		s.BoolVar(&f.DryRun, "dry-run", false, "")
 		s.describe("dry-run", "report what would be updated, and change nothing", "")
 	}
-	for _, input := range c.Inputs {
+	for n, input := range c.Inputs {
 		definitions := input.Settings()
+		if n > 0 {
+			definitions = outsideGroup(definitions)
+		}
 		if c.Waits {
 			definitions = append(definitions, setting.Lateness.Setting, setting.Idle.Setting)
 		}
 		s.addTable(input.Table(), definitions, isRead)
 	}
 	for _, table := range c.Tables {
-		s.addTable(table.Table(), table.Settings(), isRead)
+		s.addTable(table.Table(), outsideGroup(table.Settings()), isRead)
 	}
 	for _, output := range c.written() {
 		s.addTable(output.Table(), output.Settings(), isWritten)
@@ -135,7 +138,9 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 			"whose stream is a topic or is followed; --stats has the counts of this one")
 	case f.Limit < 0:
 		return nil, setting.Misusef("--limit is negative")
-	case f.Limit != exec.NoLimit && c.isUpdate() && !f.DryRun && !f.Compact:
+	case f.Limit != exec.NoLimit && f.Compact:
+		return nil, setting.Misusef("--limit counts the rows of a stream, and compact reads none")
+	case f.Limit != exec.NoLimit && c.isUpdate() && !f.DryRun:
 		return nil, setting.Misusef("--limit is for trying a job out, and this one changes stored rows; add --dry-run")
 	}
 	if f.Params, err = c.resolveParams(set.params); err != nil {

@@ -108,6 +108,13 @@ func (s *flagSet) addTable(table *schema.Table, definitions []*setting.Setting, 
 	}
 }
 
+// outsideGroup leaves out the settings of a group, which only the stream can be in.
+func outsideGroup(definitions []*setting.Setting) []*setting.Setting {
+	return slices.DeleteFunc(slices.Clone(definitions), func(s *setting.Setting) bool {
+		return s == connector.Group.Setting || s == connector.SessionTimeout.Setting
+	})
+}
+
 // flagName returns a table's name without what the name of a flag cannot hold.
 func flagName(table string) string {
 	name := strings.ReplaceAll(table, "=", "%3D")

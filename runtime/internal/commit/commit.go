@@ -185,8 +185,14 @@ func (c *Coordinator) publish(ctx context.Context, epoch uint64, tokens map[stri
 		}
 	}
 	due := c.dueFollowers()
+	needsConfirming := c.checkpoint != nil && len(c.deciders) > 0 && c.deciders[0].Epoch == 0
 	if err := c.publishOutputs(ctx, epoch, tokens, due); err != nil {
 		return c.describePartial(err, due)
+	}
+	if needsConfirming {
+		if err := c.checkpoint.Confirm(); err != nil {
+			return c.checkpointError(err)
+		}
 	}
 	if c.sealed.Place != "" {
 		if err := c.spools.Drop(ctx, c.sealed.Place); err != nil {

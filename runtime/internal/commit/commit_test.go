@@ -277,6 +277,20 @@ func TestAnOutputThatWasReplacedIsRefused(t *testing.T) {
 	}
 }
 
+func TestAnEmptyOutputIsNotTakenForOneThatMissedTheFirstCommit(t *testing.T) {
+	on := disktest.New()
+	copying{tables: "a", last: 1}.must(t, on)
+	if err := on.Rename("/a", "/elsewhere"); err != nil {
+		t.Fatal(err)
+	}
+	copying{tables: "a", last: 2}.fails(t, on, "the output a does not hold its commit 1")
+	if err := on.Rename("/elsewhere", "/a"); err != nil {
+		t.Fatal(err)
+	}
+	copying{tables: "a", last: 2}.must(t, on)
+	hasRows(t, on, "a", "1 2")
+}
+
 func TestACommitThatIsHalfMadeHoldsTheJobToItsOutputs(t *testing.T) {
 	on := disktest.New()
 	copying{tables: "a b", last: 1, refusing: "b"}.fails(t, on, "completes it when it next starts")

@@ -98,7 +98,7 @@ func (c *Coordinator) settle() (outputsToken, error) {
 		return last, nil
 	}
 	// No output gets a commit before its decider does, so the decider has been replaced if one has.
-	if slices.ContainsFunc(last.Outputs, outputEntry.hasMoved) {
+	if saved.IsConfirmed() || slices.ContainsFunc(last.Outputs, outputEntry.hasMoved) {
 		decider := slices.IndexFunc(last.Outputs, func(e outputEntry) bool { return e.Decides })
 		return last, c.notHeld(last.Outputs[decider].output.Name)
 	}
