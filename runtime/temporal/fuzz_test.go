@@ -219,7 +219,7 @@ func checkpoints(f *testing.F, add func(bool, []byte, []byte)) func(testing.TB, 
 		putSealed(t, on, folder+"/checkpoint.json",
 			putJournal(t, on, folder+"/stream.files", marked(head), marked(journal)))
 		c, err := checkpoint.Open(on, folder)
-		if err != nil || c.Settle(7) != nil {
+		if err != nil || c.Last().Epoch != 7 && c.TakeBack() != nil {
 			return false
 		}
 		reading, err := file.Source(table, jsonformat.Input(fuzzing.ByRows[*jsonformat.Reader])).Open(t.Context(),
