@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -119,6 +120,27 @@ func TestAServerLosesTheRowsThatTheJobWouldPick(t *testing.T) {
 		c.expect(ids, "1 2 3 4 5 6")
 		runJob(t, dir, job, append(flags, "--rejects", "rejects")...)
 		c.expect(ids, "1 4 5 6 7")
+	}
+}
+
+func TestRunsThatReplaceRowsOfOneServerTakeTurns(t *testing.T) {
+	for _, store := range sqlStores {
+		c, dir := newSQLClient(t, store), t.TempDir()
+		makeReplacedTable(c, store)
+		var runs []*exec.Cmd
+		for i := range 6 {
+			day, file := fmt.Sprint("2026-04-0", 3+i%2), fmt.Sprint(i, ".csv")
+			writeFile(t, dir, file, fmt.Sprintf("id,day,word,n,at,amount,ratio,flag\n%d,%s,,,,,,\n", 7+i%2, day))
+			runs = append(runs, jobCommand(dir, "replace/"+store+"0", "--t.url", c.URL, "--s.path", file,
+				"--param", "word=", "--param", "day="+day))
+		}
+		for _, run := range runs {
+			must(t, run.Start())
+		}
+		for _, run := range runs {
+			must(t, run.Wait())
+		}
+		c.expect("select id from replaced order by id", "1 5 6 7 8")
 	}
 }
 

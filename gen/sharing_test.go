@@ -235,8 +235,7 @@ update: {table: s, set: {b: 1}}
 			}
 		}
 		isDescribed := bytes.Contains(source, []byte("[2J 100% ` ${HOME} end"))
-		if wanted := slices.Contains([]string{"api", "job", "tables"}, name[:strings.Index(name, ".")]); wanted &&
-			!isDescribed {
+		if slices.Contains([]string{"api.gen.go", "job.gen.go", "tables.gen.go"}, name) && !isDescribed {
 			t.Errorf("%s lacks the description", name)
 		}
 	}
