@@ -37,6 +37,16 @@ func examples(t *testing.T) map[string]string {
 	return found
 }
 
+// datesAsText makes a document read as editors read it, by YAML 1.2, which has no type for dates.
+func datesAsText(n *yaml.Node) {
+	if n.Tag == "!!timestamp" {
+		n.Tag = "!!str"
+	}
+	for _, child := range n.Content {
+		datesAsText(child)
+	}
+}
+
 func TestEveryExamplePassesCheckAndTheSchema(t *testing.T) {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
 	compiler := jsonschema.NewCompiler()
@@ -44,8 +54,13 @@ func TestEveryExamplePassesCheckAndTheSchema(t *testing.T) {
 		t.Fatal(err)
 	}
 	validate := func(spec string) error {
+		var root yaml.Node
+		if err := yaml.Unmarshal([]byte(spec), &root); err != nil {
+			return err
+		}
+		datesAsText(&root)
 		var parsed any
-		if err := yaml.Unmarshal([]byte(spec), &parsed); err != nil {
+		if err := root.Decode(&parsed); err != nil {
 			return err
 		}
 		return compiler.MustCompile("spec.json").Validate(parsed)
