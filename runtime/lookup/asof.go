@@ -26,7 +26,7 @@ type RowTimes struct {
 	Append func(*column.Fixed[int64])
 	Digits int
 	// Strict passes over a version of exactly the row's time.
-	Strict bool
+	Strict    bool
 	Direction Direction
 	// Tolerance, unless it is nil, is how far from the row's time the version may be.
 	Tolerance *time.Duration

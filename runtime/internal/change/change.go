@@ -52,8 +52,8 @@ const (
 	// Provisional is set for a row whose time does not order it among the changes of its key, so that any later change
 	// ends it.
 	Provisional
-	// Echo is set for a copy of a change that covers a later provisional version. It only goes on from the change, whose
-	// time it has in its column, so no row meets it as a version of its own.
+	// Echo is set for a copy of a change that only covers a later provisional version, and is no version of its
+	// own. Its time column has the time of the change.
 	Echo
 )
 

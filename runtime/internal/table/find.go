@@ -81,8 +81,8 @@ type Finder struct {
 	// texts has the keys as the table stores them, and numbered is room for that.
 	texts    *column.Bytes
 	numbered column.Bytes
-	codes     []int32
-	searches  []search
+	codes    []int32
+	searches []search
 	// middles has the version that each search reads next, for prefetching.
 	middles []int32
 

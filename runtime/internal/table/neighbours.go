@@ -145,7 +145,8 @@ func (f *Finder) seekSpilled(s *Snapshot, side *side, direction Direction, rows 
 		} else if direction == Forward {
 			limit++
 		}
-		f.probes.add(storage.Number, f.texts.At(int(row)), limit, probe{row: row, inMemory: n.exists, memoryTime: n.time})
+		asked := probe{row: row, inMemory: n.exists, memoryTime: n.time}
+		f.probes.add(storage.Number, f.texts.At(int(row)), limit, asked)
 	}
 	var lastKey []byte
 	packer := storage.PackerOf(f.copies)
