@@ -149,6 +149,7 @@ const prelude = `create macro within(host, net) as
   string_split(host, '.')[:split_part(net, '/', 2)::int // 8] =
   string_split(net, '.')[:split_part(net, '/', 2)::int // 8];
 create table rejected (nr bigint);
+set order_by_non_integer_literal = true;
 `
 
 // joined returns the SQL that leaves in the table rows those that pass the joins and where, and are not rejected.
