@@ -33,7 +33,7 @@ into: totals
 
 tests:
   takes that day's orders at that day's price, from the floor up:
-    params: {day: 2026-04-03, floor: 10}
+    params: {day: "2026-04-03", floor: 10}
     given:
       orders:
         - {id: 1, day: 2026-04-02, sku: tea, quantity: 9}
