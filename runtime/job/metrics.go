@@ -50,6 +50,9 @@ func (r *run) measure(report flow.Report) {
 			report("late_versions_total", float64(c.LateVersions), "join", alias)
 		}
 	}
+	if r.Dedupes != nil {
+		report("rows_too_old_total", float64(r.totals.TooOld))
+	}
 	if r.isGrouped {
 		report("assignments_total", float64(r.totals.assignments))
 		report("assigned_partitions", float64(r.status.partitions))

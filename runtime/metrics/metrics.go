@@ -19,7 +19,8 @@ import (
 // help describes every metric. Those whose names end in _total are counters.
 var help = map[string]string{
 	"rows_read_total": "Rows read from the stream.", "rows_written_total": "Rows committed.",
-	"rows_filtered_total": "Rows that a where or a join dropped.", "rows_rejected_total": "Rows set aside.",
+	"rows_filtered_total": "Rows that a where, a join or a dedupe dropped.", "rows_rejected_total": "Rows set aside.",
+	"rows_too_old_total":        "Rows that reached a dedupe already older than its within.",
 	"output_rows_written_total": "Rows committed to one of the outputs.",
 	"commits_total":             "Commits.", "commit_seconds_total": "Time spent committing.",
 	"last_commit_timestamp_seconds": "When the last commit ended.",

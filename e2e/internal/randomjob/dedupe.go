@@ -57,13 +57,14 @@ func (d *draft) addFanOutDedupe() {
 	if len(specs) == len(number) {
 		return
 	}
-	partition := commas(sqls)
+	outer := "0"
 	if d.collects > 0 {
-		partition += ", row(*columns('_place$'))"
+		outer = "row(*columns('_place$'))"
 	}
-	d.addDedupe(specs, fmt.Sprintf("create or replace table rows as from rows "+
-		"qualify row_number() over (partition by %s order by %s) = 1 or not (%s);\n",
-		partition, commas(orderOf(d.scope)), noneIsNull(sqls)))
+	d.addDedupe(specs, fmt.Sprintf("create or replace table rows as select * exclude (outer_row) "+
+		"from (select *, %s as outer_row from rows) "+
+		"qualify row_number() over (partition by outer_row, %s order by %s) = 1 or not (%s);\n",
+		outer, commas(sqls), commas(orderOf(d.scope)), noneIsNull(sqls)))
 }
 
 func (d *draft) addDedupe(key []string, script string) {

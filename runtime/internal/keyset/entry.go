@@ -28,7 +28,13 @@ func appendEntry(dst, key []byte, time int64, isTimed bool) []byte {
 
 // firstEntry returns the entry that src starts with. Its encoding is nil if src has only a part of it.
 func firstEntry(src []byte, isTimed bool) (e entry) {
-	length, start := binary.Uvarint(src)
+	if len(src) == 0 {
+		return entry{}
+	}
+	length, start := uint64(src[0]), 1
+	if isLong := length >= 0x80; isLong {
+		length, start = binary.Uvarint(src)
+	}
 	if start <= 0 || length > uint64(len(src)-start) {
 		return entry{}
 	}
