@@ -13,7 +13,7 @@ func TestLayers(t *testing.T) {
 		"./runtime/job": {"runtime/store", "runtime/format"},
 		"./generated/orders": {
 			"arrow", "parquet", "pebble", "pgx", "mysql", "rueidis", "franz-go", "prometheus", "avro", "aws",
-			"iceberg-go",
+			"iceberg-go", "runtime/dedupe",
 		},
 		"./generated/priced":  {"pgx", "mysql", "rueidis", "franz-go"},
 		"./generated/landing": {"pebble"},

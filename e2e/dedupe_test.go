@@ -44,18 +44,22 @@ into: t
 `, topic("events", `, group: "${PREFIX}", session_timeout: "${SESSION:-6s}"`), parts[1], parts[2], parts[0], parts[3],
 			parts[4]))
 	}
-	addSpec("dedupes/ever", `version: 1
+	for name, sink := range map[string]string{
+		"ever": topic("out", ""), "ever-postgres": `postgres: {url: "${URL:-}", table: deduped}`,
+	} {
+		addSpec("dedupes/"+name, `version: 1
 name: once
 tables:
   events:
     `+topic("events", `, group: "${PREFIX}", stop: end`)+`
     columns: {id: int64, token: string}
-  t: {`+topic("out", "")+`}
+  t: {`+sink+`}
 from: events
 joins: [{dedupe: [events.token]}]
 select: [events.id]
 into: t
 `)
+	}
 }
 
 // repeater sends a second of events at a time, whose tokens repeat within and across partitions. It knows which of them
@@ -216,6 +220,15 @@ func TestAGroupThatEndsNeverForgets(t *testing.T) {
 	}
 	r.start("dedupes/ever", "--events.stop", "never").expect(2, "give it within")
 	r.start("dedupes/kafka").expect(1, "another key or time")
+}
+
+func TestPositionsInATableNameTheKeysToo(t *testing.T) {
+	t.Parallel()
+	r := newRepeater(t, 0)
+	for id, step := range [][2]string{{"a", "wrote 1"}, {"b", "wrote 1"}, {"a", "wrote 0, filtered 1"}} {
+		r.send("events", message("", fmt.Sprintf(`{"id":%d,"token":%q}`, id, step[0])))
+		r.start("dedupes/ever-postgres", "--t.url", server(t, "postgres").URL).expect(0, step[1])
+	}
 }
 
 // The fixture has a group's position, and then the records of its one partition.

@@ -140,10 +140,10 @@ func (s *Set) replay(file checkpoint.Journal, take func(e entry, hash uint64) er
 			e, err := reader.next()
 			if err == io.EOF {
 				return nil
-			} else if err == nil {
-				err = take(e, s.Hash(e.key))
+			} else if err != nil {
+				return err
 			}
-			if err != nil {
+			if err := take(e, s.Hash(e.key)); err != nil {
 				return err
 			}
 		}
