@@ -32,6 +32,7 @@ var workloads = []struct {
 	{"five-joins", fiveJoins.prepare},
 	{"100-columns", hundredColumns().prepare},
 	{"nested-json", nestedJSON.prepare},
+	{"collect", collect.prepare},
 	{"to-json", toJSON.prepare},
 	{"flights", flights},
 	{"sorted", sorted()},

@@ -142,6 +142,24 @@ select: [s.*, u.tier]`,
 		left join '@/users.parquet' u on u.id = s.buyer.id`,
 }
 
+var collect = shape{
+	inputs: map[string]string{"carts.ndjson": `select i as n, list_transform(range(1 + pick(i, 1, 9)),
+		lambda k: {seller: pick(i * 9 + k, 2, KEYS * 11 // 10) * 7, qty: 1 + pick(i * 9 + k, 3, 9)}) as items
+		from range(ROWS // 5) t(i)`},
+	spec: usersTable + `
+  s: {file: {path: "@/carts.ndjson"}, columns: {n: int64, items: "list<struct<seller int64, qty int32>>"}}
+from: s
+joins:
+  - collect: lines
+    joins: [{unnest: s.items, as: item}, {left: u, on: u.id = item.seller}]
+    select: [sum(item.qty) as qty, max(u.score) as best, count(u.tier) as known]
+select: [s.n, lines.*]`,
+	query: `select n, sum(qty)::bigint as qty, max(u.score) as best, count(u.tier) as known
+		from (select n, unnest(items, recursive := true) from read_ndjson('@/carts.ndjson',
+			columns = {n: 'bigint', items: 'struct(seller bigint, qty integer)[]'})) item
+		left join '@/users.parquet' u on u.id = item.seller group by n`,
+}
+
 var toJSON = shape{
 	output: "ndjson",
 	spec: clicksTable + usersTable + `

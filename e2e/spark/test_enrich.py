@@ -50,6 +50,21 @@ select: [$day, $cut, $wait, $raw, $days, $on, now() as at]
 into: out
 """
 
+LEGS = """
+tables:
+  f: {file: {path: flights.parquet}, columns: {flight: int32, via: list<string>}}
+  planes: {pebble: {path: "${DATA}/fleet"}, key: [tailnum], columns: {tailnum: string not null, seats: int32}}
+  out: {file: {path: out.parquet}}
+from: f
+joins:
+  - collect: legs
+    joins: [{unnest: f.via, as: tail}, {inner: planes, on: planes.tailnum = tail}]
+    select: ["list(struct_pack(tail := tail, seats := planes.seats) order by planes.seats desc) as planes"]
+  - {unnest: legs.planes, as: leg, position: rank}
+select: [flight, rank, leg.*, legs.planes]
+into: out
+"""
+
 
 def inputs(spark: SparkSession) -> dict[str, DataFrame]:
     if folder := os.environ.get("LOOKUPGEN_FLIGHTS"):
@@ -119,3 +134,9 @@ class Flights(unittest.TestCase):
         self.assertEqual(row["count"], 1000)
         with self.assertRaisesRegex(PythonException, 'JobError: .*parameter "below" is missing'):
             job.enrich(self.flights, params=given).count()
+
+    def test_lists_are_unnested_and_collected(self) -> None:
+        trips = self.spark.createDataFrame([(1, ["N3", "unknown", "N9"]), (2, []), (3, None)], "flight int, via array<string>")
+        rows = cluster.build(self.data, "legs", LEGS).enrich(trips).collect()
+        planes = [("N9", 9), ("N3", 3)]
+        self.assertEqual(rows, [(1, 1, "N9", 9, planes), (1, 2, "N3", 3, planes)])
