@@ -225,9 +225,10 @@ func TestAGroupThatEndsNeverForgets(t *testing.T) {
 func TestPositionsInATableNameTheKeysToo(t *testing.T) {
 	t.Parallel()
 	r := newRepeater(t, 0)
-	for id, step := range [][2]string{{"a", "wrote 1"}, {"b", "wrote 1"}, {"a", "wrote 0, filtered 1"}} {
+	for id, step := range [][2]string{{"a", "1"}, {"b", "1"}, {"a", "0"}} {
 		r.send("events", message("", fmt.Sprintf(`{"id":%d,"token":%q}`, id, step[0])))
-		r.start("dedupes/ever-postgres", "--t.url", server(t, "postgres").URL).expect(0, step[1])
+		r.start("dedupes/ever-postgres", "--t.url", server(t, "postgres").URL).
+			expect(0, "rows_read=1 rows_written="+step[1])
 	}
 }
 
