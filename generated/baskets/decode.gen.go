@@ -36,7 +36,7 @@ func decodeItems(v *column.List[column.Struct[itemsFields]], cell *text.Cell) {
 func decodeItemsElement(v *column.Struct[itemsFields], cell *text.Cell) {
 	cells, known := cell.Struct()
 	if !known {
-		v.AppendNull()
+		appendNullSKUStruct(v)
 		return
 	}
 	v.Fields.SKU.Put(text.String(cells.Cell()))

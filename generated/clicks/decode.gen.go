@@ -38,7 +38,7 @@ func decodeBasket(v *column.List[column.Struct[basketFields]], cell *text.Cell) 
 func decodeBasketElement(v *column.Struct[basketFields], cell *text.Cell) {
 	cells, known := cell.Struct()
 	if !known {
-		v.AppendNull()
+		appendNullSKUStruct(v)
 		return
 	}
 	v.Fields.SKU.Put(text.String(cells.Cell()))

@@ -28,6 +28,6 @@ func changesTable() *schema.Table {
 	return &schema.Table{Columns: []schema.Column{
 		{Name: "id", Type: schema.Of(schema.Int32)},
 		{Name: "code", Type: schema.Of(schema.String)},
-		{Name: "codes.score", Type: schema.Of(schema.Float64)},
+		{Name: "codes.score", Type: schema.Of(schema.Float64), Gathered: true},
 	}}
 }
