@@ -92,7 +92,7 @@ func (f *Fields) CheckEssential(table *schema.Table) error {
 				`if it may be missing, and is then to be NULL, add "default: null"`)
 		case slices.Contains(c.UsedParts, each.name):
 			return fmt.Errorf(problem, table.Name, each.name,
-				`if it may be missing, read it as a column of its own, with a path as its field and "default: null"`)
+				fmt.Sprintf(`if it may be missing, and is then to be NULL, give the column %q "default: null"`, c.Name))
 		}
 	}
 	return nil

@@ -65,23 +65,6 @@ func Run(ctx context.Context, s *spec.Spec, job *ir.Job, test *spec.Test, binary
 	return errors.Join(append(failures, checkRejects(test, string(rejected), byTable))...)
 }
 
-// withNulls returns a row's JSON with null for each column that the row leaves out and that has no default. Otherwise
-// the job would report a key that every row leaves out as a misspelt field.
-func withNulls(row spec.Row, table *spec.Table) string {
-	var members []string
-	for _, c := range table.Columns {
-		isGiven := slices.ContainsFunc(row.Columns, func(name spec.Text) bool { return name.Value == c.Name })
-		if !isGiven && !c.HasDefault {
-			name, _ := json.Marshal(c.Name) // a string cannot fail
-			members = append(members, string(name)+":null")
-		}
-	}
-	if given := row.JSON[1 : len(row.JSON)-1]; given != "" {
-		members = append(members, given)
-	}
-	return "{" + strings.Join(members, ",") + "}"
-}
-
 func checkRejects(test *spec.Test, rejected string, byTable *strings.Replacer) error {
 	var listed []string
 	for line := range strings.Lines(rejected) {
