@@ -19,6 +19,15 @@ var (
 		`{version: 1, name: l, from: s, into: out, select: [c.total, len(s.a) as n], joins: [
   {collect: c, joins: [{unnest: s.a, as: x, position: n}], select: ["sum(s.b[n] - x + len(s.a)) as total"]}],
   tables: {`+printedTable+`, `+listsTable+`}}`)
+	listCopyingJob = addSpec("limits/copy", `{version: 1, name: l, from: s, into: out, select: [c.size], joins: [
+  {collect: c, joins: [{unnest: s.b, as: x}, {unnest: "[0]", as: y}], select: [count(s.a) as size]}],
+  tables: {`+printedTable+`, `+listsTable+`}}`)
+	starJob = addSpec("limits/star", `{version: 1, name: l, from: s, into: out, joins: [{unnest: s.a, as: x}],
+  tables: {out: {file: {path: "-", format: json}}, `+listsTable+`}}`)
+	squaringJob = addSpec("limits/square", `{version: 1, name: l, from: s, into: out, select: [length(c.all) as n],
+  joins: [{unnest: s.a, as: x}, {collect: c, joins: [{unnest: "[s.note]", as: y}, {unnest: s.b, as: z}],
+    select: ["string_agg(y, '') as all"]}],
+  tables: {`+printedTable+`, `+listsTable+`}}`)
 	gatheringJob = addSpec("limits/list", `{version: 1, name: l, from: s, into: out, joins: [
   {unnest: s.a, as: x},
   {collect: c, joins: [{inner: t, on: t.n >= s.id + x}], select: ["list(t.n * (100 // (s.id - 700))) as all"]}],
@@ -57,7 +66,37 @@ func TestLimitsOfUnnestAndCollect(t *testing.T) {
 				return jobCommand(dir, repeatingJob), fmt.Sprintln(length)
 			},
 		},
+		{
+			name: "MiB of a list copied for one row", most: 1024, refusal: "limit of 1 GiB", working: budget{30, 4096},
+			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
+				const length = 1<<18 - 2
+				writeFile(t, dir, "s.jsonl", fmt.Sprintf(`{"a": %s, "b": %s}`, numberList(length), numberList(size)))
+				return jobCommand(dir, listCopyingJob), fmt.Sprintln(size)
+			},
+		},
+		{
+			name: "MiB collected for one row", most: 1023, refusal: `collect "c" for this one row`,
+			working: budget{30, 4096}, refusing: budget{30, 4096},
+			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
+				note := strings.Repeat("x", 1024)
+				writeFile(t, dir, "s.jsonl",
+					fmt.Sprintf(`{"note": %q, "a": %s, "b": %s}`, note, numberList(size), numberList(1024)))
+				return jobCommand(dir, squaringJob), strings.Repeat(fmt.Sprintln(1<<20), size)
+			},
+		},
 	})
+}
+
+// A copy of this list for each of its elements would take 40 GB.
+func TestALongListThatIsSelectedForEachElementRejectsItsRow(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFile(t, dir, "s.jsonl", fmt.Sprintf(`{"a": %s}`+"\n"+`{"id": 2, "a": [7]}`, numberList(100_000)))
+	expectOutput(t, jobCommand(dir, starJob, "--rejects", "rejects"), modest,
+		`{"id":2,"note":null,"a":[7],"b":null,"x":7}`+"\n")
+	if rejects := readFile(t, dir, "rejects"); !strings.Contains(rejects, "limit of 1 GiB") {
+		t.Errorf("the rejects are %.300s", rejects)
+	}
 }
 
 // A copy of these lists for each of their elements would take terabytes.

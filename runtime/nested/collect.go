@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -13,6 +14,7 @@ import (
 // Collect is one worker's step that fans each row out through stages of its own, and folds the result back into that
 // row. The stages see whole batches, so their lookups are batched across rows.
 type Collect struct {
+	Alias string
 	// Carry are the vectors that the inner stages and Fold use.
 	Carry []column.Vector
 	// Source, unless it is nil, gets for each inner row the row of the batch that it came from.
@@ -37,15 +39,10 @@ func (c Collect) Over(stages ...flow.Stage) flow.Stage {
 	s.innerOrigin.Locate = func(position int64) flow.Place {
 		return s.inner.origin.Place(s.inner.positions[position])
 	}
-	s.stages = s.foldBatch
+	s.stages = s.guard(s.foldBatch)
 	for _, stage := range slices.Backward(stages) {
 		next := s.stages
-		s.stages = func() error {
-			if s.batch.Len == 0 {
-				return nil
-			}
-			return stage(s.ctx, s.batch, next)
-		}
+		s.stages = s.guard(func() error { return stage(s.ctx, s.batch, next) })
 	}
 	return s.run
 }
@@ -73,6 +70,17 @@ type collector struct {
 	rejects  int
 	// faults are the rejects of the inner stages, until their outer rows are rejected.
 	faults []flow.Reject
+}
+
+// guard passes over an inner stage if there are no rows for it, or if the run has been stopped. One batch may have any
+// number of inner rows, so a stop cannot wait for the last.
+func (s *collector) guard(stage func() error) func() error {
+	return func() error {
+		if err := s.ctx.Err(); err != nil || s.batch.Len == 0 {
+			return err
+		}
+		return stage()
+	}
 }
 
 func (s *collector) run(ctx context.Context, b *flow.Batch, next func() error) error {
@@ -116,12 +124,15 @@ func (s *collector) foldAll() error {
 // foldBatch follows the last inner stage.
 func (s *collector) foldBatch() error {
 	b := s.batch
-	if b.Len == 0 {
-		return nil
-	}
 	s.fold(int(b.Positions[b.Len-1]) + 1)
+	size := sizeOf(s.into)
+	if size > maxRowBytes {
+		if err := s.checkResults(); err != nil {
+			return err
+		}
+	}
 	outer := s.inner.positions
-	if s.folded == len(outer) || outer[s.folded] == outer[s.folded-1] || sizeOf(s.into) < batchBytes {
+	if s.folded == len(outer) || outer[s.folded] == outer[s.folded-1] || size < batchBytes {
 		return nil
 	}
 	s.restoreTally()
@@ -130,6 +141,26 @@ func (s *collector) foldBatch() error {
 	s.inner.exchange(b)
 	s.markTally()
 	return err
+}
+
+// checkResults returns an error if the results so far for one row of the stream are past the limit. Those are handed on
+// together, however many outer rows that row has become.
+func (s *collector) checkResults() error {
+	outer := s.inner.positions[s.emitted:s.folded]
+	for from, to := 0, 0; from < len(outer); from = to {
+		to = endOfOrigin(outer, from)
+		size := 0
+		for _, vector := range s.into {
+			if vector.Len() > 0 {
+				size += vector.Size(from, to)
+			}
+		}
+		if size > maxRowBytes {
+			return fmt.Errorf("%s: the results of the collect %q for this one row take more than the limit of %d GiB",
+				s.inner.origin.At(outer[from]), s.Alias, maxRowBytes>>30)
+		}
+	}
+	return nil
 }
 
 // fold gives results to the outer rows before end, from the inner rows in the batch.

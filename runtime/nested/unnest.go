@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// maxCopiedBytes is the most that the carried columns may take in the rows that come from one row of the stream.
-	maxCopiedBytes = 1 << 30
+	// maxRowBytes is the most that an unnest may repeat, or a collect may fold, for one row of the stream.
+	maxRowBytes = 1 << 30
 	// batchBytes is the size at which a batch is handed on, even though it has room for more rows.
 	batchBytes = 32 << 20
 )
@@ -24,6 +24,8 @@ type Unnest struct {
 	Lists func(*Lists)
 	// Carry are the vectors whose values are repeated for each element.
 	Carry []column.Vector
+	// Copied are the vectors that stay as they are, but from which later steps copy a value for each element.
+	Copied []Copied
 	// Gather replaces the element's vectors in Into with these elements, of which a negative one is NULL. It is nil if
 	// no part of the element is needed, and Into is nil if nothing is.
 	Gather func(elements []int32)
@@ -32,6 +34,21 @@ type Unnest struct {
 	// vector of Into, or nil.
 	Position *column.Fixed[int64]
 	Source   *column.Fixed[int32]
+}
+
+// Copied is a vector that holds lists. Source has the vector's row for each row of the batch, or is nil if they are the
+// same.
+type Copied struct {
+	Vector column.Vector
+	Source *column.Fixed[int32]
+}
+
+// size returns the bytes of the value for a row of the batch.
+func (c Copied) size(row int) int {
+	if c.Source != nil {
+		row = int(c.Source.Values[row])
+	}
+	return c.Vector.Size(row, row+1)
 }
 
 // Lists says which elements each row of a batch has.
@@ -85,10 +102,7 @@ func (s *unnester) run(_ context.Context, b *flow.Batch, next func() error) erro
 	copied := 0
 	for from, to := 0, 0; from < b.Len; from = to {
 		// The rows that came from one row of the stream stay in one batch.
-		to = from + 1
-		for to < b.Len && b.Positions[to] == b.Positions[from] {
-			to++
-		}
+		to = endOfOrigin(b.Positions, from)
 		if isLarge {
 			copied += s.measure(b, from, to)
 		}
@@ -112,7 +126,15 @@ func (s *unnester) mayBeLarge() bool {
 		longest = max(longest, list.to-list.from)
 		total += list.to - list.from
 	}
-	return total+len(s.lists.spans) > flow.MaxFanOut || longest*sizeOf(s.Carry) > batchBytes
+	mostCopied := longest * sizeOf(s.Carry)
+	for _, c := range s.Copied {
+		times := longest
+		if c.Source != nil { // so many rows may have one value
+			times = total
+		}
+		mostCopied += times * c.Vector.Size(0, c.Vector.Len())
+	}
+	return total+len(s.lists.spans) > flow.MaxFanOut || mostCopied > batchBytes
 }
 
 // measure returns the bytes that it takes to repeat the rows in [from, to), which came from one row of the stream. It
@@ -127,15 +149,18 @@ func (s *unnester) measure(b *flow.Batch, from, to int) (copied int) {
 				copied += length * vector.Size(row, row+1)
 			}
 		}
+		for _, c := range s.Copied {
+			copied += length * c.size(row)
+		}
 	}
 	switch {
 	case rows > flow.MaxFanOut:
 		b.Reject(from, flow.Expression, fmt.Errorf(
 			"unnesting %q makes %d rows of this one row, and the limit is %d", s.Alias, rows, flow.MaxFanOut))
-	case copied > maxCopiedBytes:
+	case copied > maxRowBytes:
 		b.Reject(from, flow.Expression, fmt.Errorf(
 			"unnesting %q repeats this row's other columns %d times, which takes more than the limit of %d GiB",
-			s.Alias, rows, maxCopiedBytes>>30))
+			s.Alias, rows, maxRowBytes>>30))
 	}
 	return copied
 }

@@ -86,6 +86,15 @@ func numbers(buffer []int32, from, to int) []int32 {
 	return buffer
 }
 
+// endOfOrigin returns the first row after from that has another position.
+func endOfOrigin(positions []int64, from int) int {
+	to := from + 1
+	for to < len(positions) && positions[to] == positions[from] {
+		to++
+	}
+	return to
+}
+
 // sizeOf returns the bytes that all the rows of vectors take.
 func sizeOf(vectors []column.Vector) (size int) {
 	for _, vector := range vectors {

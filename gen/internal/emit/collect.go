@@ -11,7 +11,7 @@ import (
 
 // collectStage declares a collect's methods, and returns its stage. stages are those of its own steps.
 func (g *generator) collectStage(c *ir.Collect, stages []jen.Code) jen.Code {
-	fields := g.carryField(c.FanOut)
+	fields := append([]jen.Code{keyed("Alias", jen.Lit(c.Name))}, g.carryField(c.FanOut)...)
 	g.emitDerived(c.Inner, "holds what is computed for the inner rows of "+c.Name)
 	fields = append(fields, g.fieldIfRead("Source", c.Inner, c.Source.Ref.Column)...)
 	names := g.relations[c.Outer.Alias]

@@ -18,6 +18,7 @@ func (g *generator) unnestStage(u *ir.Unnest) jen.Code {
 	method, lists := g.emitLists(u)
 	fields = append(fields, keyed("Lists", jen.Id("w").Dot(method)))
 	fields = append(fields, g.carryField(u.FanOut)...)
+	fields = append(fields, g.copiedField(u)...)
 	if g.emitDerived(u.Element, "holds the elements of "+u.List.SQL) {
 		if gather := g.emitElements(u, lists); gather != "" {
 			fields = append(fields, keyed("Gather", jen.Id("w").Dot(gather)))
@@ -133,6 +134,22 @@ func (g *generator) carryField(fanOut ir.FanOut) []jen.Code {
 		return nil
 	}
 	return []jen.Code{keyed("Carry", jen.Index().Qual(columnPkg, "Vector").Add(multiline(vectors...)))}
+}
+
+// copiedField returns the field of an unnest's stage that names the lists which later steps copy, or nothing.
+func (g *generator) copiedField(u *ir.Unnest) []jen.Code {
+	var lists []jen.Code
+	for _, list := range u.Copied {
+		fields := []jen.Code{keyed("Vector", g.vectorAddress(list.Column))}
+		if list.Source != u.Source.Ref {
+			fields = append(fields, keyed("Source", g.vectorAddress(list.Source)))
+		}
+		lists = append(lists, jen.Values(fields...))
+	}
+	if lists == nil {
+		return nil
+	}
+	return []jen.Code{keyed("Copied", jen.Index().Add(g.runtime("nested", "Copied")).Add(multiline(lists...)))}
 }
 
 // indirectOperand returns a column at the row that another column gives.

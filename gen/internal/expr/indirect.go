@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/lookupgen/lookupgen/gen/internal/types"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -46,6 +47,30 @@ func (e *Expr) indirect(source *Expr) *Expr {
 		changed.Args = append(changed.Args, arg.indirect(source))
 	}
 	return &changed
+}
+
+// AppendCopied appends the Indirect parts of e that its value grows with, as it is made from the whole of them.
+func (e *Expr) AppendCopied(lists []*Expr) []*Expr {
+	// An earlier column of select may be reached in exponentially many ways.
+	seen := map[*Expr]bool{}
+	var visit func(*Expr)
+	visit = func(part *Expr) {
+		picksOne := part.Op == Element || part.Op == Entry || part.Op == Field && !HoldsList(part.Type)
+		hasFixedSize := !part.Type.IsNested() && types.Of(part.Type).Go != "string"
+		if seen[part] || picksOne || hasFixedSize {
+			return
+		}
+		seen[part] = true
+		if part.Op == Indirect {
+			lists = append(lists, part)
+			return
+		}
+		for _, arg := range part.Args {
+			visit(arg)
+		}
+	}
+	visit(e)
+	return lists
 }
 
 // IsStored reports whether all the values of e lie in one vector that is already there.

@@ -15,6 +15,7 @@ func (j *Job) Prune() {
 		maps.Copy(used, output.use(j.Relations()))
 	}
 	used.addSteps(j.Steps)
+	markCopies(j.Steps, copiedByOutputs(j.Outputs))
 
 	read := map[*schema.Column]bool{}
 	for _, r := range j.Relations() {

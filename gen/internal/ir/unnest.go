@@ -19,7 +19,13 @@ type Unnest struct {
 	Element Relation
 	// Whole is the element itself. Position is empty if the spec names none.
 	Whole, Position string
+	// Copied has a list once for each value that later steps make of it in every new row. Prune sets it.
+	Copied []CopiedList
 }
+
+// CopiedList is a column that holds a list, and the Source through which it is read: an unnest's own, or that of an
+// earlier step.
+type CopiedList struct{ Column, Source expr.Ref }
 
 // FanOut is what a step that repeats rows does with the columns that they have.
 type FanOut struct {
