@@ -40,6 +40,7 @@ func newJob(options Options) *job.Job {
 				&w.Batch, &w.orders, w.appendOutput,
 				// collect lines
 				nested.Collect{
+					Alias:  "lines",
 					Source: &w.linesRows.SourceRow,
 					Fold:   w.foldLines,
 					Into:   &w.lines,

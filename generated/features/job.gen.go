@@ -52,6 +52,7 @@ func newJob(options Options) *job.Job {
 				}.Over(plansScan.AsOf(lookup.RowTimes{Append: w.timesOfPlans, Digits: 6})),
 				// collect month
 				nested.Collect{
+					Alias: "month",
 					Carry: []column.Vector{
 						&w.signins.User,
 						&w.signins.Seen,

@@ -24,6 +24,7 @@ func newJob(options Options) *job.Job {
 				&w.Batch, &w.posts, w.appendOutput,
 				// collect own
 				nested.Collect{
+					Alias:  "own",
 					Source: &w.ownRows.SourceRow,
 					Fold:   w.foldOwn,
 					Into:   &w.own,

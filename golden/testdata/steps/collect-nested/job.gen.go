@@ -30,6 +30,7 @@ func newJob(options Options) *job.Job {
 				&w.Batch, &w.orders, w.appendOutput,
 				// collect lines
 				nested.Collect{
+					Alias:  "lines",
 					Source: &w.linesRows.SourceRow,
 					Fold:   w.foldLines,
 					Into:   &w.lines,
@@ -43,6 +44,7 @@ func newJob(options Options) *job.Job {
 					}.Stage(),
 					// collect names
 					nested.Collect{
+						Alias: "names",
 						Carry: []column.Vector{
 							&w.item.SKU,
 						},

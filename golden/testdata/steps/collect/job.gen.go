@@ -29,6 +29,7 @@ func newJob(options Options) *job.Job {
 				&w.Batch, &w.orders, w.appendOutput,
 				// collect lines
 				nested.Collect{
+					Alias:   "lines",
 					Source:  &w.linesRows.SourceRow,
 					Fold:    w.foldLines,
 					Compute: w.computeLines,
