@@ -206,6 +206,7 @@ func TestAGroupKeepsLongKeysAndNoticesLostOnes(t *testing.T) {
 	must(t, err)
 	r.tick()
 	run(1, "has lost records")
+	run(1, "perhaps because another copy has moved on")
 }
 
 func TestAGroupThatEndsNeverForgets(t *testing.T) {

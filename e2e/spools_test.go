@@ -261,6 +261,9 @@ var (
 	joinedJob = addSpec("spools/joined", `{version: 1, name: joined, from: s, into: [listed, out], tables: {
   s: {`+topic("in", `, group: "${PREFIX}", stop: end`)+`, columns: {id: int64}}, listed: {`+listedFiles+`},
   out: {`+topic("out", "")+`}}}`)
+	renamedJob = addSpec("spools/renamed", `{version: 1, name: renamed, from: s, into: [renamed, out], tables: {
+  s: {`+topic("in", `, group: "${PREFIX}", stop: end`)+`, columns: {id: int64}},
+  renamed: {file: {path: renamed/, format: csv, header: false}}, out: {`+topic("out", "")+`}}}`)
 )
 
 func TestAGroupGoesOnFromItsPlaceWhenAnOutputIsAddedOrRemoved(t *testing.T) {
@@ -273,6 +276,37 @@ func TestAGroupGoesOnFromItsPlaceWhenAnOutputIsAddedOrRemoved(t *testing.T) {
 	}
 	hasIDs(t, "listed", idsInFiles(t, c.dir, "listed/*.csv"), 0, 1, 2, 3, 4, 5, 6, 7)
 	hasIDs(t, "out", c.idsInTopic("out"), 2, 3, 6, 7)
+}
+
+func TestAGroupWarnsOfAnOutputThatLacksItsEarlierRows(t *testing.T) {
+	t.Parallel()
+	c := kafka(t)
+	c.create(2, "in", "out")
+	c.send("in", numbered(0, 2)...)
+	c.start(joinedJob).expect(0, "rows_read=2")
+	c.send("in", numbered(2, 4)...)
+	c.start(joinedJob, "--listed.path", "other/").expect(1, "listed does not hold the group's last commit")
+	c.start(renamedJob).expect(0, "renamed is new to the group")
+	hasIDs(t, "renamed", idsInFiles(t, c.dir, "renamed/*.csv"), 2, 3)
+}
+
+// Offsets that a dead copy has left in a transaction keep the next owner waiting.
+func TestOffsetsJoinATransactionOnlyOnceTheOtherOutputsArePrepared(t *testing.T) {
+	c, broker := steeredCluster(t)
+	c.create(1, "listed")
+	c.send("in", numbered(1, 5)...)
+	writeFile(t, c.dir, "list.csv", "id\n1\n2\n")
+	postgres := server(t, "postgres")
+	must(t, postgres.Exec("drop table if exists unlisted; create table unlisted (id bigint check (id <> 3))"))
+	var pending atomic.Int64
+	broker.ControlKey(int16(kmsg.TxnOffsetCommit), func(kmsg.Request) (kmsg.Response, error, bool) {
+		pending.Add(1)
+		return nil, nil, false
+	})
+	c.start(routingGroupJob, "--unlisted.url", postgres.URL, "--commit-interval", "1m").expect(1, "check constraint")
+	if pending.Load() > 0 {
+		t.Error("the transaction had the offsets before the table had its rows")
+	}
 }
 
 func TestPositionsThatSeveralOutputsStoreAreRead(t *testing.T) {

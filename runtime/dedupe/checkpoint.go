@@ -88,7 +88,7 @@ func (p participant) Prepare(ctx context.Context, _ uint64) (any, error) {
 // Publish implements commit.Participant.
 func (p participant) Publish(ctx context.Context) error {
 	if p.handover != nil {
-		p.handover.trim(ctx, p.options.Warn)
+		p.handover.trim(ctx)
 		return nil
 	}
 	for _, st := range p.states {

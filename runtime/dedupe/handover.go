@@ -55,7 +55,6 @@ type handover struct {
 	unwritten int
 	// stretchTicks is the most time that one stretch spans, or -1 if some step never forgets.
 	stretchTicks int64
-	hasWarned    bool
 }
 
 // chain is the records that count in one partition's log.
@@ -168,19 +167,15 @@ func (s *session) addKeysTo(positions group.Positions) {
 
 func (s *session) digest() uint64 { return xxh3.HashString(fmt.Sprintf("%q", s.fingerprint())) }
 
-// trim removes the records before the chains, once those are committed. A failure costs only room.
-func (h *handover) trim(ctx context.Context, warn func(string, ...any)) {
+// trim removes the records before the chains, once those are committed.
+func (h *handover) trim(ctx context.Context) {
 	before := map[int32]int64{}
 	for _, c := range h.chains {
 		if c.first > c.trimmed {
 			before[c.partition], c.trimmed = c.first, c.first
 		}
 	}
-	if len(before) == 0 {
-		return
-	}
-	if err := h.logs.Trim(ctx, before); err != nil && !h.hasWarned {
-		h.hasWarned = true
-		warn("%s keeps keys that are forgotten, and grows until the job can delete them: %v", h.logs.Name(), err)
+	if len(before) > 0 {
+		h.logs.Trim(ctx, before)
 	}
 }

@@ -98,14 +98,15 @@ func (s *session) loadChain(ctx context.Context, scope int, at place) error {
 	var buffer disk.Buffer
 	defer func() { _ = buffer.Close() }() // It is only a copy.
 	records, err := h.fetch(ctx, c.partition, at, &buffer)
-	if err != nil {
+	if err != nil && !errors.Is(err, group.ErrGone) {
 		return err
 	}
 	records, isWhole := follow(records, at)
 	if !isWhole {
-		return fmt.Errorf("partition %d of %s has lost records from offset %d to %d, so repeats could pass unseen; "+
-			"to go on without those keys, start again with a new group", c.partition, h.logs.Name(), at.First,
-			at.Last.Offset)
+		return group.Lost{Place: fmt.Sprint(at.Last), Message: fmt.Sprintf(
+			"partition %d of %s has lost records from offset %d to %d, so repeats could pass unseen; "+
+				"to go on without those keys, start again with a new group",
+			c.partition, h.logs.Name(), at.First, at.Last.Offset)}
 	}
 	var parts []io.Reader
 	for _, record := range records {

@@ -33,10 +33,20 @@ func (s *session) addDedupes() {
 	}
 	operator, keys := s.Dedupes.Around(s.operator)
 	s.operator, s.keys = operator, keys
-	// Beside a table of rejects, an update may be replayed after a crash, and the keys are then ahead of it.
-	if s.isUpdate() && s.options.KeepsRejects && !s.writesRejects() {
+	// An update that is replayed after a crash cannot choose its changes, as the keys are then ahead of it.
+	if s.isUpdate() && s.options.KeepsRejects && !s.deadLettersMayDecide() {
 		s.sieve = keys.Defer()
 	}
+}
+
+// deadLettersMayDecide reports whether the table of rejects may decide a group's commits, which the outputs then
+// follow. Only a topic can: it takes part in storing positions, and stores no epoch.
+func (s *session) deadLettersMayDecide() bool {
+	if !s.isGrouped || !s.writesRejects() {
+		return false
+	}
+	caps := s.RejectsInto.Output.Caps()
+	return caps.Keeper != nil && caps.NoEpoch
 }
 
 // checkClaims fails the job if an output has rejected a row whose key a dedupe holds, and may have dropped rows for.
@@ -45,7 +55,7 @@ func (s *session) checkClaims(rejects []flow.Reject) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %s\nThe update cannot reject this row, as a dedupe may have dropped others in its favour. "+
-		"It can if the job has one dedupe, which is the last of joins, no where, and its rejects in a file",
+		"It can if the job has one dedupe, which is the last of joins, no where, and in a group no dead-letter topic",
 		rejects[0].At, rejects[0].Message)
 }
 

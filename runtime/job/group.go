@@ -10,7 +10,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
-	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
@@ -36,7 +35,7 @@ func (r *run) serveGroup(ctx, stop context.Context) error {
 		if err == nil {
 			err = r.serveAssignment(ctx, stop, assignment)
 		}
-		err = r.doubtLostSpool(err)
+		err = r.doubtLoss(err)
 		if !wasFailing || r.totals.commits > commits {
 			failingSince = time.Now()
 		}
@@ -57,14 +56,15 @@ func (r *run) serveGroup(ctx, stop context.Context) error {
 	}
 }
 
-// doubtLostSpool gives a session that has missed a spool a second one, which opens the output afresh.
-func (r *run) doubtLostSpool(err error) error {
-	lost, isLost := errors.AsType[commit.LostSpool](err)
-	if !isLost || lost == r.lostSpool {
+// doubtLoss gives a session that has missed something a second one, which finds the positions afresh.
+func (r *run) doubtLoss(err error) error {
+	lost, isLost := errors.AsType[group.Lost](err)
+	if !isLost || lost == r.lost {
 		return err
 	}
-	r.lostSpool = lost
-	return group.Aborted{Err: fmt.Errorf("another copy may have completed the last commit of %s", lost.Output)}
+	r.lost = lost
+	return group.Aborted{Err: errors.New("messages that the group's offsets name are gone, " +
+		"perhaps because another copy has moved on")}
 }
 
 // mayRetry reports whether another session may succeed. An output that was never reached is not waited for.

@@ -13,7 +13,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/cli"
-	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
@@ -37,8 +36,8 @@ type run struct {
 	membership group.Membership
 	// overwrittenInputs are the outputs that replace a table which the job reads.
 	overwrittenInputs []flow.Output
-	// lostSpool is the last spool that a session has missed.
-	lostSpool commit.LostSpool
+	// lost is what a session has last missed.
+	lost group.Lost
 	// hasOpened is set once a session has opened all that it needs.
 	hasOpened bool
 	// hasWarnedOfFields is set once the stream's absent fields have been warned of.

@@ -22,8 +22,9 @@ type session struct {
 	operator   Operator
 	keys       commit.Participant
 	params     keptParams
+	// sieve is nil unless an update drops the repeats of a dedupe.
+	sieve flow.Sieve
 	// outputs has one for each of the job's outputs, and then one for the table of rejects, if that is written.
-	sieve   flow.Sieve
 	outputs []*sessionOutput
 	// coordinator is nil until the outputs are open.
 	coordinator *commit.Coordinator

@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
+	"github.com/lookupgen/lookupgen/gen/internal/store"
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -142,13 +143,21 @@ func (p *planner) checkDedupedUpdate() {
 	if !p.job.IsUpdate() || p.job.Dedupes() == nil || !p.job.Outputs[0].Update.Match.RejectMisses {
 		return
 	}
-	if !p.job.CanDeferDedupe() || p.job.RejectsInto != nil {
+	if !p.job.CanDeferDedupe() || p.hasDeadLettersInGroup() {
 		p.mistakes.Warn(p.firstDedupe().At.Pos,
-			"a miss of the update will fail the job, as this dedupe may have dropped "+
-				"other rows in its favour; for the update to reject it, the job must have one dedupe, "+
-				"which is the last "+
-				"of joins, no where, and its rejects in a file")
+			"a miss of the update will fail the job, as this dedupe may have dropped other rows in its favour; "+
+				"for the update to reject it, the job must have one dedupe, which is the last of joins, no where, "+
+				"and in a group no dead-letter topic")
 	}
+}
+
+func (p *planner) hasDeadLettersInGroup() bool {
+	isDeadTopic := func(t *spec.Table) bool {
+		return t.Name.Value == p.spec.RejectsInto.Value && store.Of(t).HoldsMessages
+	}
+	input := p.job.Input
+	return input != nil && input.Settings[connector.Group.Name] != nil && p.job.RejectsInto != nil &&
+		slices.ContainsFunc(p.spec.Tables, isDeadTopic)
 }
 
 func (p *planner) firstDedupe() *spec.Dedupe {

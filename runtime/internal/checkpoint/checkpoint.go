@@ -131,18 +131,17 @@ func (c *Checkpoint) Previous() Commit { return c.record.Previous }
 // TakeBack makes the previous commit the last, as the output that decides never got the last. That is recorded at once,
 // because the participants will write over what the last refers to.
 func (c *Checkpoint) TakeBack() error {
-	return c.write(record{ID: c.record.ID, Latest: c.record.Previous, Previous: c.record.Previous})
+	return c.write(record{ID: c.record.ID, Latest: c.record.Previous, Previous: c.record.Previous, IsConfirmed: true})
 }
 
-// Confirm records that the deciding output has got the last commit. An output's first commit needs that, because any
-// empty output looks like one that has yet to get it.
+// Confirm records that the deciding output has got the last commit.
 func (c *Checkpoint) Confirm() error {
 	confirmed := c.record
 	confirmed.IsConfirmed = true
 	return c.write(confirmed)
 }
 
-// IsConfirmed reports whether Confirm has followed the last commit.
+// IsConfirmed reports whether the deciding output is known to have got the last commit.
 func (c *Checkpoint) IsConfirmed() bool { return c.record.IsConfirmed }
 
 // NewEpoch returns an epoch for a commit. It is never 0, and a float holds it.

@@ -153,7 +153,7 @@ func (c *Coordinator) prepare(ctx context.Context, epoch uint64) (map[string]jso
 	if err := c.preparePositions(); err != nil {
 		return nil, err
 	}
-	for _, o := range slices.Concat(c.atLeastOnce, c.deciders, c.dueFollowers()) {
+	for _, o := range c.inOrderOfPreparing() {
 		if err := o.Table.Prepare(ctx, o.nextEpoch); err != nil {
 			return nil, err
 		}
@@ -163,6 +163,15 @@ func (c *Coordinator) prepare(ctx context.Context, epoch uint64) (map[string]jso
 		tokens[outputsTokenName], err = json.Marshal(c.outputsToken())
 	}
 	return tokens, err
+}
+
+// inOrderOfPreparing returns the outputs of the next commit. A transaction that holds a group's positions comes last,
+// because a copy that dies once that is prepared keeps the next owner waiting until it times out.
+func (c *Coordinator) inOrderOfPreparing() []*Output {
+	if len(c.deciders) > 0 && c.deciders[0].Guarantee == WithPositions {
+		return slices.Concat(c.atLeastOnce, c.dueFollowers(), c.deciders)
+	}
+	return slices.Concat(c.atLeastOnce, c.deciders, c.dueFollowers())
 }
 
 // preparePositions seals the spool, and in a group gives the outputs the positions that name it.
@@ -185,14 +194,8 @@ func (c *Coordinator) publish(ctx context.Context, epoch uint64, tokens map[stri
 		}
 	}
 	due := c.dueFollowers()
-	needsConfirming := c.checkpoint != nil && len(c.deciders) > 0 && c.deciders[0].Epoch == 0
 	if err := c.publishOutputs(ctx, epoch, tokens, due); err != nil {
 		return c.describePartial(err, due)
-	}
-	if needsConfirming {
-		if err := c.checkpoint.Confirm(); err != nil {
-			return c.checkpointError(err)
-		}
 	}
 	if c.sealed.Place != "" {
 		if err := c.spools.Drop(ctx, c.sealed.Place); err != nil {
@@ -227,16 +230,26 @@ func (c *Coordinator) publishOutputs(
 			return c.checkpointError(err)
 		}
 	}
+	needsConfirming := c.needsConfirming()
 	err := publishAll(ctx, c.deciders)
 	if c.spools != nil && c.deciders[0].IsCommitted {
 		for _, o := range followers {
 			o.IsCommitted = true // if only in the spool
 		}
 	}
+	if err == nil && needsConfirming {
+		err = c.checkpointError(c.checkpoint.Confirm())
+	}
 	if err != nil {
 		return err
 	}
 	return publishAll(ctx, followers)
+}
+
+// needsConfirming reports whether a restart may be unable to ask the decider about the next commit: an empty output
+// looks like one that has missed its first, and one of several may be left out of the job.
+func (c *Coordinator) needsConfirming() bool {
+	return c.checkpoint != nil && len(c.deciders) > 0 && (c.deciders[0].Epoch == 0 || len(c.outputs) > 1)
 }
 
 func publishAll(ctx context.Context, outputs []*Output) error {

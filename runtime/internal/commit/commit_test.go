@@ -312,6 +312,34 @@ func TestACommitThatIsHalfMadeHoldsTheJobToItsOutputs(t *testing.T) {
 	hasRows(t, on, "a b", "1; 1 2")
 }
 
+// A table of rejects decides if the output is a topic, and --rejects leaves it out.
+func TestADeciderIsLeftOutOnlyOnceItHasTheLastCommit(t *testing.T) {
+	t.Parallel()
+	disktest.Sweep(t, func(on *disktest.FS) { copying{tables: "once a", last: 1}.must(t, on) },
+		func(on *disktest.FS) error { return copying{tables: "once a", last: 2}.run(on) },
+		func(on *disktest.FS, _ error) {
+			err := copying{tables: "once"}.run(on)
+			if err != nil && !strings.Contains(err.Error(), "rows that a may have yet to get") {
+				t.Fatal(err)
+			}
+			copying{tables: "once a", last: 2}.must(t, on)
+			copying{tables: "once", last: 3}.must(t, on)
+			hasRows(t, on, "once a", "1 2 3; 1 2")
+		})
+	on := disktest.New()
+	copying{tables: "once a", last: 1, refusing: "a"}.fails(t, on, "a refuses")
+	copying{tables: "once", last: 2}.fails(t, on, "rows that a may have yet to get")
+}
+
+func TestAnOutputWithoutRowsIsMadeThoughItMissedTheFirstCommit(t *testing.T) {
+	on, onlyA := disktest.New(), func(table string, _ int) bool { return table == "a" }
+	copying{tables: "a b", last: 1, takes: onlyA, refusing: "b"}.fails(t, on, "b refuses")
+	copying{tables: "a b", last: 1, takes: onlyA}.must(t, on)
+	if _, err := on.Stat("/b"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestWithoutACheckpointAFailureSaysWhatIsCommitted(t *testing.T) {
 	on := disktest.New()
 	outputs, _ := copying{tables: "input file server once", refusing: "file"}.open(on)

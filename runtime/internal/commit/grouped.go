@@ -26,16 +26,6 @@ type grouped struct {
 	committed, next, moved group.Positions
 }
 
-// LostSpool is the error for rows that an output lacks, and whose spool is gone. That is no loss if another copy has
-// given them to the output since it was opened, so only a second session that finds the same knows it to be one.
-type LostSpool struct{ Output, Place string }
-
-func (l LostSpool) Error() string {
-	return fmt.Sprintf("%s does not hold the group's last commit, whose rows are no longer kept, so it was replaced "+
-		"or the group's spool was; to start again, take a new group, and to go on without those rows, "+
-		"give the table another name in the spec", l.Output)
-}
-
 // Resume returns a group's committed positions, from wherever they are stored, and completes the commits that stored
 // those of the assigned partitions. It comes before the stream is opened. current returns where a new owner of each
 // assigned partition would have to start.
@@ -63,7 +53,20 @@ func (c *Coordinator) Resume(
 			return nil, err
 		}
 	}
+	c.warnOfAdded()
 	return maps.Clone(g.committed), nil
+}
+
+// warnOfAdded tells of each output that has no positions, if the group has committed some of the assigned partitions.
+func (c *Coordinator) warnOfAdded() {
+	hasBegun := slices.ContainsFunc(c.assignment.Partitions, func(partition int32) bool {
+		return c.group.committed[partition].Offset > 0
+	})
+	for _, o := range c.outputs {
+		if hasBegun && o.Guarantee == Atomic && len(o.stored) == 0 {
+			c.Warn("%s is new to the group, so it does not get the rows before the group's offsets", o.Name)
+		}
+	}
 }
 
 func (c *Coordinator) findPositions(ctx context.Context) error {
@@ -147,8 +150,10 @@ func (c *Coordinator) warnOfRemoved(ctx context.Context, place, name string) {
 
 func completeOutput(ctx context.Context, spools group.Spools, spool group.Spool, o *Output) error {
 	positions, err := replay(ctx, spools, spool.Place, o.Name, o)
-	if errors.Is(err, group.ErrNoSpool) {
-		return LostSpool{o.Name, spool.Place}
+	if errors.Is(err, group.ErrGone) {
+		return group.Lost{Place: spool.Place, Message: o.Name + " does not hold the group's last commit, whose rows " +
+			"are no longer kept, so it was replaced or the group's spool was; to start again, take a new group, " +
+			"and to go on without those rows, give the table another name in the spec"}
 	} else if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func (c *copyOf) Open(_ context.Context, place string) (io.ReadCloser, error) {
 	}
 	partition, at := parsePlace(place)
 	if c.spools[partition][at] == nil {
-		return nil, group.ErrNoSpool
+		return nil, group.ErrGone
 	}
 	c.replays++
 	return io.NopCloser(bytes.NewReader(c.spools[partition][at])), nil
@@ -132,6 +132,7 @@ func (c *copyOf) run(ctx context.Context) error {
 	assignment := &group.Assignment{Partitions: c.partitions, Spools: c}
 	coordinator := commit.New(outputs, rejects.NewLog("", false, nil, nil), nil, assignment)
 	defer coordinator.Close()
+	coordinator.Warn = func(string, ...any) {}
 	read := group.Positions{}
 	committed, err := coordinator.Resume(ctx, c, func() group.Positions { return maps.Clone(read) })
 	for _, partition := range c.partitions {

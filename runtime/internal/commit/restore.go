@@ -94,19 +94,39 @@ func (c *Coordinator) settle() (outputsToken, error) {
 	if err != nil {
 		return last, err
 	}
-	if !slices.ContainsFunc(last.Outputs, func(e outputEntry) bool { return e.Decides && e.isBehind() }) {
+	at := slices.IndexFunc(last.Outputs, func(e outputEntry) bool { return e.Decides })
+	if at < 0 {
 		return last, nil
 	}
-	// No output gets a commit before its decider does, so the decider has been replaced if one has.
-	if saved.IsConfirmed() || slices.ContainsFunc(last.Outputs, outputEntry.hasMoved) {
-		decider := slices.IndexFunc(last.Outputs, func(e outputEntry) bool { return e.Decides })
-		return last, c.notHeld(last.Outputs[decider].output.Name)
+	// No output gets a commit before its decider does.
+	decider := last.Outputs[at]
+	isDecided := saved.IsConfirmed() || slices.ContainsFunc(last.Outputs, outputEntry.hasMoved)
+	switch {
+	case decider.isBehind() && isDecided: // so it has been replaced
+		return last, c.notHeld(decider.output.Name)
+	case decider.output == nil && !isDecided:
+		return last, errOwed(decider.Name)
+	case !decider.isBehind():
+		return last, c.confirmOnce(last)
 	}
 	// The commit before was complete when this one began, so each output holds what this one found there.
 	if err := saved.TakeBack(); err != nil {
 		return last, err
 	}
 	return last.asFound(), nil
+}
+
+// confirmOnce confirms a commit that stands, if a crash came before that, so that its decider can be left out.
+func (c *Coordinator) confirmOnce(last outputsToken) error {
+	if len(last.Outputs) < 2 || c.checkpoint.IsConfirmed() {
+		return nil
+	}
+	return c.checkpoint.Confirm()
+}
+
+func errOwed(name string) error {
+	return fmt.Errorf("it has rows that %s may have yet to get, and this job does not write that; "+
+		"run the job as it was once more", name)
 }
 
 // asFound returns the token of a commit that changes nothing.
@@ -183,32 +203,36 @@ func (c *Coordinator) notHeld(name string) error {
 		"or one of the two was replaced; to start again, remove it and the outputs", name, c.checkpoint.Last().Number)
 }
 
-// complete gives a follower the rows that it has missed.
+// complete gives a follower the commit that it has missed. One without rows makes its table.
 func (c *Coordinator) complete(ctx context.Context, entry outputEntry, spool string) error {
 	files, o := spoolFiles{c.checkpoint}, entry.output
-	switch {
-	case !entry.Spooled:
-		return nil
-	case o == nil:
+	if o == nil && entry.Spooled {
 		content, err := files.Open(ctx, spool)
-		if errors.Is(err, group.ErrNoSpool) {
+		if errors.Is(err, group.ErrGone) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		return errors.Join(fmt.Errorf("it has rows that %s may have yet to get, and this job does not write that; "+
-			"run the job as it was once more", entry.Name), content.Close())
-	case !entry.isBehind():
+		return errors.Join(errOwed(entry.Name), content.Close())
+	}
+	if !entry.isBehind() {
 		return nil
 	}
-	_, err := replay(ctx, files, spool, entry.Name, o)
-	if errors.Is(err, group.ErrNoSpool) {
+	var err error
+	if entry.Spooled {
+		_, err = replay(ctx, files, spool, entry.Name, o)
+	} else {
+		err = o.Table.Replay(ctx, noBlocks)
+	}
+	if errors.Is(err, group.ErrGone) {
 		return c.notHeld(o.Name)
 	} else if err != nil {
 		return err
 	}
 	return o.commitReplayed(ctx, entry.Epoch)
 }
+
+func noBlocks(func([]byte) error) error { return nil }
 
 func (o *Output) commitReplayed(ctx context.Context, epoch uint64) error {
 	o.nextEpoch = epoch

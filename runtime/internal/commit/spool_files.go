@@ -33,7 +33,7 @@ func (s spoolFiles) Create(context.Context) (group.SpoolWriter, error) {
 func (s spoolFiles) Open(_ context.Context, name string) (io.ReadCloser, error) {
 	file, err := s.Disk.OpenFile(s.Path(filepath.Base(name)), os.O_RDONLY)
 	if disk.IsMissing(err) {
-		return nil, group.ErrNoSpool
+		return nil, group.ErrGone
 	}
 	return file, err
 }

@@ -84,3 +84,16 @@ func (a Aborted) Error() string { return a.Err.Error() }
 
 // ErrFenced refuses a commit whose rows another copy has committed.
 var ErrFenced = Aborted{Err: errors.New("another copy has committed these offsets")}
+
+// ErrGone is the error for a spool, or for records of a log, that have been removed.
+var ErrGone = errors.New("it has been removed")
+
+// Lost is the error of a session that needs what is gone. Another copy may have moved on and removed that since the
+// session found its positions, so only a second session that finds the same knows it to be lost.
+type Lost struct {
+	// Place tells it from whatever else may be lost.
+	Place   string
+	Message string
+}
+
+func (l Lost) Error() string { return l.Message }

@@ -10,11 +10,10 @@ type Logs interface {
 	// Append returns the offset of a record once that is durable. The record has at most MostRecordBytes. Calls for
 	// different partitions may be concurrent.
 	Append(ctx context.Context, partition int32, record []byte) (offset int64, err error)
-	// Read gives take, in order, the records from one offset through another that the log still has. It may
-	// leave out more if some are gone.
+	// Read gives take, in order, the records from one offset through another. Its error may be ErrGone.
 	Read(ctx context.Context, partition int32, from, through int64, take func(offset int64, record []byte) error) error
-	// Trim removes the records before an offset of each of some partitions.
-	Trim(ctx context.Context, before map[int32]int64) error
+	// Trim removes the records before an offset of each of some partitions. A failure costs only room, so it warns.
+	Trim(ctx context.Context, before map[int32]int64)
 	Close()
 }
 

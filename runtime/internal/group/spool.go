@@ -2,7 +2,6 @@ package group
 
 import (
 	"context"
-	"errors"
 	"io"
 )
 
@@ -13,7 +12,7 @@ type Spools interface {
 	Check(ctx context.Context) error
 	// Create starts the spool of the next commit.
 	Create(ctx context.Context) (SpoolWriter, error)
-	// Open returns the content of a sealed spool. The error, which may also come from reading, may be ErrNoSpool.
+	// Open returns the content of a sealed spool. The error, which may also come from reading, may be ErrGone.
 	Open(ctx context.Context, place string) (io.ReadCloser, error)
 	// Drop removes a spool that this copy has sealed, once every output has its rows.
 	Drop(ctx context.Context, place string) error
@@ -27,9 +26,6 @@ type SpoolWriter interface {
 	Seal() (place string, err error)
 	Abandon()
 }
-
-// ErrNoSpool is the error for a spool that has been removed.
-var ErrNoSpool = errors.New("the spool is gone")
 
 // Spool names the rows that some outputs get from the commit which stored a position. It is zero if there are none.
 type Spool struct {

@@ -179,13 +179,14 @@ func (m *member) assignment(ctx context.Context, a *generation) (*group.Assignme
 		Revoked: a.revoked,
 		Cluster: m.cluster, Member: a.member, Generation: a.number,
 	}
-	assignment.Spools = &spools{stream: m.topic, assignment: assignment, warn: m.warn}
 	a.assignment, a.storage = assignment, group.InGroup
-	return assignment, m.withRetries(ctx, m.warn, func(ctx context.Context) error {
+	err := m.withRetries(ctx, m.warn, func(ctx context.Context) error {
 		d, err := m.describe(ctx, m.client, false)
 		assignment.TotalPartitions = len(d.leaders)
 		return err
 	})
+	assignment.Spools = m.spools(assignment, m.warn)
+	return assignment, err
 }
 
 // Resume fetches the offsets of all partitions if an assigned one has none, as they tell whether that partition is
