@@ -1,6 +1,8 @@
 package nested
 
 import (
+	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -100,6 +102,27 @@ func checkRow(t *testing.T, w *worker, row int, list []int32) {
 	if w.sums.IsNull(row) != isEmpty || w.distinct.IsNull(row) != isEmpty || w.sums.At(row) != sum ||
 		!slices.Equal(got, distinct) {
 		t.Fatalf("%v has the sum %d and the elements %v", list, w.sums.At(row), got)
+	}
+}
+
+func TestACollectStopsInTheMiddleOfABatch(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	w := new(worker)
+	w.load(rand.New(rand.NewPCG(5, 6)), 1, 1)
+	rounds := 0
+	err := Collect{}.Over(func(_ context.Context, b *flow.Batch, next func() error) error {
+		b.Len = 0 // as if a where had dropped every inner row
+		for ; rounds < 100; rounds++ {
+			if err := next(); err != nil {
+				return err
+			}
+			stop()
+		}
+		return nil
+	})(ctx, &w.Batch, func() error { return nil })
+	if !errors.Is(err, context.Canceled) || rounds != 1 {
+		t.Errorf("it ended after %d rounds with %v", rounds, err)
 	}
 }
 
