@@ -12,18 +12,18 @@ import (
 )
 
 // inputCodec ties each field of Input to its vector.
-func inputCodec() native.Fields[signinsColumns, Input] {
-	return native.Fields[signinsColumns, Input]{
-		native.Column("id", native.Fixed(native.Plain[int64]()), func(c *signinsColumns, r *Input) (*column.Fixed[int64], *int64) {
+func inputCodec() native.Fields[loginsColumns, Input] {
+	return native.Fields[loginsColumns, Input]{
+		native.Column("id", native.Fixed(native.Plain[int64]()), func(c *loginsColumns, r *Input) (*column.Fixed[int64], *int64) {
 			return &c.ID, &r.ID
 		}),
-		native.Column("user", native.Fixed(native.Plain[int32]()), func(c *signinsColumns, r *Input) (*column.Fixed[int32], *int32) {
+		native.Column("user", native.Fixed(native.Plain[int32]()), func(c *loginsColumns, r *Input) (*column.Fixed[int32], *int32) {
 			return &c.User, &r.User
 		}),
-		native.Column("seen", native.Fixed(native.Timestamp(6)), func(c *signinsColumns, r *Input) (*column.Fixed[int64], *time.Time) {
+		native.Column("seen", native.Fixed(native.Timestamp(6)), func(c *loginsColumns, r *Input) (*column.Fixed[int64], *time.Time) {
 			return &c.Seen, &r.Seen
 		}),
-		native.Column("fraud", native.Pointer(native.Fixed(native.Plain[bool]())), func(c *signinsColumns, r *Input) (*column.Fixed[bool], **bool) {
+		native.Column("fraud", native.Pointer(native.Fixed(native.Plain[bool]())), func(c *loginsColumns, r *Input) (*column.Fixed[bool], **bool) {
 			return &c.Fraud, &r.Fraud
 		}),
 	}

@@ -51,7 +51,7 @@ func (w *worker) foldMonth(groups *nested.Groups) {
 //
 //	paid >= seen - interval '1 day'
 func (w *worker) monthRowsPaidSeenInterval1Day(i int) bool {
-	return w.payments.Paid.At(i) >= value.SubMicros(&w.Eval, w.signins.Seen.At(i), 86400000000 /* 1970-01-02 00:00:00 */)
+	return w.payments.Paid.At(i) >= value.SubMicros(&w.Eval, w.logins.Seen.At(i), 86400000000 /* 1 day */)
 }
 
 // computeMonth evaluates the columns of month that are more than an aggregate.

@@ -7,8 +7,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// signinsColumns holds the columns of signins that the job uses.
-type signinsColumns struct {
+// loginsColumns holds the columns of logins that the job uses.
+type loginsColumns struct {
 	// ID is the column id: int64 not null.
 	ID column.Fixed[int64]
 	// User is the column user: int32 not null.
@@ -20,7 +20,7 @@ type signinsColumns struct {
 }
 
 // Vectors implements column.Set.
-func (c *signinsColumns) Vectors() []column.Vector {
+func (c *loginsColumns) Vectors() []column.Vector {
 	return []column.Vector{
 		&c.ID,
 		&c.User,

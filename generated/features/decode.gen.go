@@ -7,8 +7,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-// decode appends a batch of the rows of signins.
-func (c *signinsColumns) decode(r *csv.Reader) {
+// decode appends a batch of the rows of logins.
+func (c *loginsColumns) decode(r *csv.Reader) {
 	for r.NextRun() {
 		text.Ints(&c.ID, r.Column())
 		text.Ints(&c.User, r.Column())

@@ -44,17 +44,17 @@ func (t *paymentsColumns) boundsForPayments(b *flow.Batch, first, second *key.Ba
 
 // keysOfPlans adds each row's key:
 //
-//	signins.user
+//	logins.user
 func (w *worker) keysOfPlans(keys *key.Batch) {
 	for i := range w.Len {
-		keys.Word(key.IntWord(w.signins.User.At(i)))
+		keys.Word(key.IntWord(w.logins.User.At(i)))
 	}
 }
 
 // timesOfPlans appends the time at which each row is joined to plans.
 func (w *worker) timesOfPlans(times *column.Fixed[int64]) {
 	for i := range w.Len {
-		times.Append(w.signins.Seen.At(i))
+		times.Append(w.logins.Seen.At(i))
 	}
 }
 
@@ -65,22 +65,22 @@ func (w *worker) gatherPlans(t *plansColumns, rows []int32) {
 
 // keysOfPayments adds each row's key:
 //
-//	signins.user
+//	logins.user
 func (w *worker) keysOfPayments(keys *key.Batch) {
 	for i := range w.Len {
-		keys.Word(key.IntWord(w.signins.User.At(i)))
+		keys.Word(key.IntWord(w.logins.User.At(i)))
 	}
 }
 
 // boundsOfPayments adds each row's side of the ranges:
 //
-//	signins.seen, signins.seen - interval '30 days'
+//	logins.seen, logins.seen - interval '30 days'
 func (w *worker) boundsOfPayments(first, second *key.Batch) {
 	for i := range w.Len {
 		firstKey := first.Begin()
-		firstKey = key.AppendInt(append(firstKey, key.Known), w.signins.Seen.At(i))
+		firstKey = key.AppendInt(append(firstKey, key.Known), w.logins.Seen.At(i))
 		secondKey := second.Begin()
-		secondKey = key.Descend(key.AppendInt(append(secondKey, key.Known), value.SubMicros(&w.Eval, w.signins.Seen.At(i), 2592000000000 /* 1970-01-31 00:00:00 */)), len(secondKey)+1)
+		secondKey = key.Descend(key.AppendInt(append(secondKey, key.Known), value.SubMicros(&w.Eval, w.logins.Seen.At(i), 2592000000000 /* 30 days */)), len(secondKey)+1)
 		if w.Finish() != nil {
 			// The condition raises the error, unless an earlier part of it protects the expression.
 			first.End(firstKey)
@@ -94,13 +94,13 @@ func (w *worker) boundsOfPayments(first, second *key.Batch) {
 
 // matchPayments picks the matches among the candidates:
 //
-//	payments.paid >= signins.seen - interval '30 days' and payments.paid < signins.seen
+//	payments.paid >= logins.seen - interval '30 days' and payments.paid < logins.seen
 func (w *worker) matchPayments(t *paymentsColumns, m *lookup.Matches) {
 	for m.Next() {
-		if t.Paid.At(m.Candidate) >= value.SubMicros(&w.Eval, w.signins.Seen.At(m.Row), 2592000000000 /* 1970-01-31 00:00:00 */) && t.Paid.At(m.Candidate) < w.signins.Seen.At(m.Row) {
+		if t.Paid.At(m.Candidate) >= value.SubMicros(&w.Eval, w.logins.Seen.At(m.Row), 2592000000000 /* 30 days */) && t.Paid.At(m.Candidate) < w.logins.Seen.At(m.Row) {
 			m.Accept()
 		}
-		w.Check(m.Row, "payments.paid >= signins.seen - interval '30 days' and payments.paid < signins.seen")
+		w.Check(m.Row, "payments.paid >= logins.seen - interval '30 days' and payments.paid < logins.seen")
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Input is a row of signins, with the columns that the job uses. Nil is NULL.
+// Input is a row of logins, with the columns that the job uses. Nil is NULL.
 type Input struct {
 	// ID is the column id: int64 not null.
 	ID int64 `json:"id"`

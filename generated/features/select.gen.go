@@ -4,12 +4,12 @@ package features
 
 // appendOutput copies the batch to the end of out, a buffer at a time.
 func (w *worker) appendOutput(out *trainingColumns) {
-	out.ID.AppendAll(&w.signins.ID)
+	out.ID.AppendAll(&w.logins.ID)
 	out.Plan.AppendAll(&w.plans.Plan)
 	out.Payments.AppendAll(&w.month.Count)
 	out.Spent.AppendAll(&w.month.Spent)
 	out.SpentToday.AppendAll(&w.month.SpentToday)
 	out.Shops.AppendAll(&w.month.CountDistinctShop)
 	out.LastShop.AppendAll(&w.month.ArgMaxShopPaid)
-	out.Fraud.AppendAll(&w.signins.Fraud)
+	out.Fraud.AppendAll(&w.logins.Fraud)
 }

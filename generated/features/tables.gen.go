@@ -7,10 +7,10 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/setting"
 )
 
-// signinsTable describes the table signins.
-func signinsTable() *schema.Table {
+// loginsTable describes the table logins.
+func loginsTable() *schema.Table {
 	return &schema.Table{
-		Name: "signins",
+		Name: "logins",
 		Columns: []schema.Column{
 			{Name: "id", Type: schema.Of(schema.Int64), NotNull: true},
 			{Name: "user", Type: schema.Of(schema.Int32), NotNull: true},
@@ -18,7 +18,7 @@ func signinsTable() *schema.Table {
 			{Name: "fraud", Type: schema.Of(schema.Bool)},
 		},
 		Settings: setting.Values{
-			"path": {"specs/features/signins.csv"},
+			"path": {"specs/features/logins.csv"},
 		},
 	}
 }

@@ -21,8 +21,12 @@ var RejectFields = []schema.Column{
 	{Name: RawPrefix + "headers", Type: headersOf(schema.Bytes)},
 }
 
-// RejectColumns and RawPrefix part RejectFields.
-const RejectColumns, RawPrefix = 10, "raw_"
+const (
+	// RejectColumns is how many of RejectFields are columns of a table of rejects. They come first.
+	RejectColumns = 10
+	// RawPrefix starts the names of the other fields, each of which has the exact bytes of one of the columns.
+	RawPrefix = "raw_"
+)
 
 func headersOf(values schema.Kind) schema.Type {
 	return schema.MapOf(schema.Of(schema.String), schema.Of(values))

@@ -138,6 +138,9 @@ func shift(at int, operator string, moment, interval *Expr) *Expr {
 	if value.HasInfinity(t.Precision) {
 		helper += "Micros"
 	}
+	if t.Precision == timestampType.Precision {
+		return failing(helper).of(t, moment, interval)
+	}
 	return failing(helper).of(t, moment, cast(at, interval.as(timestampType), t))
 }
 

@@ -10,7 +10,7 @@ import (
 
 func TestAnUnknownFunctionIsToldOnlyWhatMakesSense(t *testing.T) {
 	for name, want := range map[string]string{
-		"uper": "upper", "lnegth": "length", "coalese": "coalesce", "regex_replace": "regexp_replace",
+		"uper": "upper", "lnegth": "length", "coalecse": "coalesce", "regex_replace": "regexp_replace",
 		"strngsplit": "string_split", "nwo": "now", "nvl": "coalesce", "getdate": "now", "datediff": "date_diff",
 		"get_json_object": "json_extract_string",
 

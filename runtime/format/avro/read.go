@@ -22,7 +22,7 @@ type Reader struct {
 	pending bool
 	// isRejecting is set while that row, whose cells are still there, is rejected as malformed.
 	isRejecting bool
-	stopped error
+	stopped     error
 }
 
 func newReader(table *schema.Table, b *flow.Batch, records int64) *Reader {
