@@ -15,7 +15,7 @@ import (
 // worker holds one goroutine's batch: the rows of the stream, and what the steps add to them.
 type worker struct {
 	flow.Batch
-	signins   signinsColumns
+	logins    loginsColumns
 	plans     plansColumns
 	payments  paymentsColumns
 	monthRows monthRowsColumns
@@ -33,7 +33,7 @@ func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "features",
 		Warn:    options.Warn,
-		Stream:  file.Source(signinsTable(), csv.Input(',', (*signinsColumns).decode)),
+		Stream:  file.Source(loginsTable(), csv.Input(',', (*loginsColumns).decode)),
 		Tables:  []flow.Joined{plansScan, paymentsScan},
 		Joins:   []string{"plans", "payments"},
 		AsOf:    []string{"plans"},
@@ -41,8 +41,8 @@ func newJob(options Options) *job.Job {
 		NewPipeline: func() *flow.Pipeline {
 			w := new(worker)
 			return flow.NewPipeline(
-				&w.Batch, &w.signins, w.appendOutput,
-				// left join plans as of signins.seen on plans.user = signins.user
+				&w.Batch, &w.logins, w.appendOutput,
+				// left join plans as of logins.seen on plans.user = logins.user
 				lookup.Join[plansColumns]{
 					Alias:  "plans",
 					Kind:   lookup.Left,
@@ -54,14 +54,14 @@ func newJob(options Options) *job.Job {
 				nested.Collect{
 					Alias: "month",
 					Carry: []column.Vector{
-						&w.signins.User,
-						&w.signins.Seen,
+						&w.logins.User,
+						&w.logins.Seen,
 					},
 					Fold:    w.foldMonth,
 					Compute: w.computeMonth,
 					Into:    &w.month,
 				}.Over(
-					// inner join payments on payments.user = signins.user and payments.paid >= signins.seen - interval '30 days' and payments.paid < signins.seen
+					// inner join payments on payments.user = logins.user and payments.paid >= logins.seen - interval '30 days' and payments.paid < logins.seen
 					lookup.Join[paymentsColumns]{
 						Alias:  "payments",
 						Kind:   lookup.Inner,
