@@ -61,11 +61,18 @@ func ParseSize(text string) (int, error) {
 // clockDuration is how a parameter of the type duration is spelled.
 var clockDuration = regexp.MustCompile(`^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$`)
 
+// wholeDays is a number of days, for which Go's durations have no unit. Five digits cannot overflow one.
+var wholeDays = regexp.MustCompile(`^(\d{1,5})(?:d| days?)$`)
+
 // ParseDuration reads a duration that is not negative.
 func ParseDuration(text string) (time.Duration, error) {
+	if match := wholeDays.FindStringSubmatch(text); match != nil {
+		days, _ := strconv.Atoi(match[1]) // It is only digits.
+		return time.Duration(days) * 24 * time.Hour, nil
+	}
 	d, err := time.ParseDuration(clockDuration.ReplaceAllString(text, "${1}h${2}m${3}s"))
 	if err != nil || d < 0 {
-		return 0, fmt.Errorf("%q is not a duration, like 90s or 24h", text)
+		return 0, fmt.Errorf("%q is not a duration, like 90s, 24h or 7d", text)
 	}
 	return d, nil
 }

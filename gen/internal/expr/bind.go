@@ -141,6 +141,7 @@ func (b *binder) bindNode(n *node) *Expr {
 	case numberNode:
 		return number(n)
 	case stringNode:
+		b.scope.params().noteQuoted(n.text)
 		return &Expr{Op: Const, Type: stringType, Value: n.text, literal: true}
 	case keywordNode:
 		if n.text == "null" {
@@ -191,7 +192,11 @@ func number(n *node) *Expr {
 
 func field(at int, of *Expr, name string) *Expr {
 	if of.Type.Kind != schema.Struct {
-		fail(at, "%s is %s, which has no field %q", of.inMessage(), of.Type, name)
+		hint := ""
+		if of.Type.Kind == schema.JSON {
+			hint = "; take its parts with -> and ->>"
+		}
+		fail(at, "%s is %s, which has no field %q%s", of.inMessage(), of.Type, name, hint)
 	}
 	found := pick(of.Type.Fields, name, func(f schema.Field) string { return f.Name })
 	if len(found) != 1 {
@@ -335,6 +340,8 @@ func subscript(c *call) *Expr {
 		return e
 	case schema.Struct:
 		return field(c.at, of, c.constantText(1))
+	case schema.JSON:
+		fail(c.at, "%s is json; take its parts with -> and ->>", of.inMessage())
 	}
 	c.wrong(0, "a list, a map or a struct")
 	return nil

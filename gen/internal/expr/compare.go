@@ -137,6 +137,10 @@ func in(c *call) *Expr {
 	var tests []*Expr
 	switches, seen := map[string]*Expr{}, map[[2]any]bool{}
 	for _, arg := range c.args[1:] {
+		if arg.Type.Kind == schema.List {
+			fail(c.at, "in takes values, and %s is a list; write list_contains(%s, %s)",
+				arg.inMessage(), arg.SQL, c.args[0].SQL)
+		}
 		test := compare(c.at, "=", c.args[0], arg)
 		if test.Op != Compare || test.Args[1].Op != Const {
 			tests = append(tests, test)

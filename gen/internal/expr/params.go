@@ -19,6 +19,8 @@ type Param struct {
 	Broken bool
 	// InExpression is set once an expression names it.
 	InExpression bool
+	// IsQuoted is set once an expression has a string that is only its name after a $, as if to name it.
+	IsQuoted bool
 	// IsUnused is set if no setting names it either, so that a run need not give it.
 	IsUnused bool
 }
@@ -59,6 +61,13 @@ func (b *binder) bindParam(n *node) *Expr {
 		panic(reported)
 	}
 	return &Expr{Op: ParamValue, Type: found[0].Type, Name: found[0].Name}
+}
+
+// noteQuoted records that a string constant spells a parameter, if it does.
+func (p *Params) noteQuoted(text string) {
+	for _, declared := range p.Declared {
+		declared.IsQuoted = declared.IsQuoted || text == "$"+declared.Name
+	}
 }
 
 // HasParam reports whether e names a parameter.

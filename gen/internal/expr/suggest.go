@@ -73,6 +73,7 @@ var advice = []struct{ names, instead string }{
 	},
 	{"convert_timezone convert_tz timezone from_utc_timestamp to_utc_timestamp", "write x at time zone 'Europe/Paris'"},
 	{"from_json parse_json json_parse", "cast a string to json, and json to any type"},
+	{"json_array_length json_length jsonb_array_length", "write len(cast(x as list<json>))"},
 	{"convert to_number to_varchar date", "write cast(x as type)"},
 	{"safe_cast try_convert", "write try_cast(x as type)"},
 	{"decode nvl2", "write case when ... then ... else ... end"},

@@ -37,6 +37,9 @@ func (p *planner) markEssential() {
 	}
 	e.markDedupes(p.job.Steps)
 	for _, output := range p.job.Outputs {
+		if output.Table.Replace != nil {
+			e.markReplaced(p.job.Steps, output)
+		}
 		if output.Update != nil {
 			e.markValues(output, setEssential)
 		} else if name := output.Table.Name; hasRole(p.useTable(p.spec.OutputTo(name).Table), connector.Lookup) {
@@ -152,6 +155,26 @@ func (e essentials) markJoin(join *ir.Join) {
 	}
 	for _, name := range join.Table.Key {
 		e.mark(expr.Ref{Relation: join.Alias, Column: name}, nil, setEssential)
+	}
+}
+
+// markReplaced marks the columns that say whether a row belongs to what an output's replace_where replaces: those that
+// its condition names, and those that a where tests against a parameter. Without them the job would write no row, and
+// still delete the stored ones.
+func (e essentials) markReplaced(steps []ir.Step, output *ir.Output) {
+	clear(e.traced)
+	conditions := conjuncts(output.Where)
+	for _, step := range steps {
+		conditions = append(conditions, conjuncts(step.Traits().Keeps)...)
+	}
+	values := slices.DeleteFunc(conditions, func(condition *expr.Expr) bool { return !condition.HasParam() })
+	for _, c := range output.Columns {
+		if c.Expr != nil && slices.Contains(output.Table.Replace.Columns, c.Name) {
+			values = append(values, c.Expr)
+		}
+	}
+	for _, value := range values {
+		eachUse(value, nil, func(ref expr.Ref, fields []string) { e.mark(ref, fields, setEssential) })
 	}
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
@@ -22,6 +23,9 @@ func (p *planner) declareParams() {
 			continue
 		}
 		declared.Default = &from.Default.Value
+		if len(setting.Names(from.Default.Value)) > 0 {
+			p.mistakes.Warn(from.Default.Pos, "a default is taken as it is written, and not from the environment")
+		}
 		if err := param.Check(from.Type, from.Default.Value); err != nil {
 			p.mistakes.Add(from.Default.Pos, "the default of parameter %q: %v", from.Name.Value, err)
 		}
@@ -41,6 +45,10 @@ func (p *planner) settleParams() {
 	}
 	for i, declared := range p.params.Declared {
 		from := p.spec.Params[i]
+		if declared.IsQuoted {
+			p.mistakes.Warn(from.Name.Pos, "an expression has the string '$%s', which is only that text; "+
+				"the parameter is written without quotes", declared.Name)
+		}
 		declared.IsUnused = !declared.InExpression && !slices.Contains(inSettings, declared.Name)
 		if declared.IsUnused && from.IsIncluded {
 			continue
@@ -65,12 +73,25 @@ func (p *planner) checkParamsIn(given []spec.Setting, known []*setting.Setting) 
 	for _, s := range given {
 		for _, text := range s.Values {
 			names = append(names, setting.Names(text.Value)...)
+			p.warnOfBareParams(text, harmless)
 			if err := misplaced(s.Name.Value, text.Value, harmless, known); err != nil {
 				p.mistakes.Add(text.Pos, "%s: %v", s.Name.Value, err)
 			}
 		}
 	}
 	return names
+}
+
+// bareName is a name after a single $, or the $$ that spells a dollar sign.
+var bareName = regexp.MustCompile(`\$\$|\$(\w+)`)
+
+// warnOfBareParams warns of a parameter that a setting spells as an expression would.
+func (p *planner) warnOfBareParams(text spec.Text, params setting.Params) {
+	for _, match := range bareName.FindAllStringSubmatch(text.Value, -1) {
+		if _, isParam := params[match[1]]; isParam {
+			p.mistakes.Warn(text.Pos, "in a setting $%s is only that text; the parameter is ${%[1]s}", match[1])
+		}
+	}
 }
 
 // misplaced returns what is wrong with the parameters in a value, if that is so for every setting of its name. It

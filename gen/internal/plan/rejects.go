@@ -112,6 +112,10 @@ func (p *planner) fieldFor(table *spec.Table, c *spec.Column) *schema.Column {
 	case raw != nil && c.Type.Holds(schema.Bytes):
 		return raw
 	case slices.Contains(names, name):
+		if field := rejectField(name); field.Type.Kind == schema.String && !holdsText(c.Type) {
+			p.mistakes.Add(c.At.Pos, "a reject's field %q is a string, so its column cannot be %s", name, c.Type)
+			return nil
+		}
 		if c.HasDefault {
 			p.mistakes.Warn(c.Default.Pos, "this default has no effect, as a reject has the field %q", name)
 		}
@@ -121,6 +125,10 @@ func (p *planner) fieldFor(table *spec.Table, c *spec.Column) *schema.Column {
 			table.Name.Value, c.Name, cmp.Or(diag.Suggest(c.Name, names), "; give the column a default"))
 	}
 	return nil
+}
+
+func holdsText(t schema.Type) bool {
+	return t.Kind == schema.String || t.Kind == schema.Bytes || t.Kind == schema.JSON
 }
 
 // checkRowIsKept warns of declared columns that cannot hold every row as its source had it.

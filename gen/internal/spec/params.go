@@ -48,8 +48,14 @@ func (r *reader) param(e entry) *Param {
 		return p
 	}
 	given := r.fields(e.value, "a parameter", keys{
-		"type":        readType,
-		"default":     into(&p.Default, r.cell),
+		"type": readType,
+		"default": func(key Text, value *yaml.Node) {
+			p.Default = r.cell(value, key.Value)
+			if n := resolve(value); n.Style == 0 && n.Tag == "!!null" && p.Default.Given() {
+				r.Add(p.Default.Pos, "a parameter is never NULL; for that text, put it in double quotes")
+				p.Default = Text{}
+			}
+		},
 		"description": into(&p.Description, r.text),
 	})
 	r.require(e.key.Pos, "parameter "+quoted, given, "type")

@@ -41,11 +41,29 @@ func (r *reader) steps(n *yaml.Node, depth int) (steps []Step) {
 			steps = append(steps, Step{Collect: r.collect(item, depth)})
 		case hasKey(item, "dedupe"):
 			steps = append(steps, Step{Dedupe: r.dedupe(item)})
+		case r.isMisnamed(item):
 		default:
 			steps = append(steps, Step{Join: r.join(item)})
 		}
 	}
 	return steps
+}
+
+// otherNames has the steps that are not joins, by the names that other tools and slips of the hand give them.
+var otherNames = map[string]string{
+	"dedup": "dedupe", "distinct": "dedupe", "deduplicate": "dedupe", "unique": "dedupe",
+	"explode": "unnest", "flatten": "unnest", "aggregate": "collect", "group_by": "collect",
+}
+
+// isMisnamed reports a step whose first key is another name for its kind.
+func (r *reader) isMisnamed(n *yaml.Node) bool {
+	n = resolve(n)
+	if n.Kind != yaml.MappingNode || len(n.Content) == 0 || otherNames[n.Content[0].Value] == "" {
+		return false
+	}
+	key := n.Content[0]
+	r.Add(position(key), "there is no step %q; did you mean %s?", key.Value, otherNames[key.Value])
+	return true
 }
 
 // hasKey reports whether n is a map with a key, of its own or merged into it.

@@ -59,6 +59,10 @@ func reportUnknown(name spec.Text, accepted []string, owner string, mistakes *di
 			name.Value)
 		return
 	}
+	if name.Value == "replace_where" {
+		mistakes.Add(name.Pos, "replace_where is a key of the table, so it goes beside its store and not inside it")
+		return
+	}
 	if strings.HasPrefix(name.Value, "layout.") {
 		accepted = append(slices.Clip(accepted), "layout.partition_by", "layout.sort_by")
 	}

@@ -56,7 +56,7 @@ func (c *Command) checkCheckpoint(f *Flags, to flow.Output) error {
 			"write a dataset, whose path ends in /", output)
 	case caps.Overwrites:
 		return setting.Misusef("--checkpoint adds to what earlier runs wrote, so %s cannot overwrite; "+
-			"set write to create or append", output)
+			"set write to create or append, or leave the checkpoint out", output)
 	case f.Limit != exec.NoLimit:
 		return setting.Misusef("--limit is for trying a job out, and does not go with --checkpoint")
 	}

@@ -126,6 +126,8 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 		return nil, setting.Misusef("%s%s", strings.Replace(err.Error(), " -", " --", 1), set.hint(err))
 	case set.Arg(0) == "compact":
 		return nil, setting.Misusef("compact comes before the flags, and only an update has it")
+	case set.NArg() > 0 && len(set.params) > 0 && !strings.Contains(set.params[len(set.params)-1], "="):
+		return nil, setting.Misusef("--param takes a name and its value as one argument, like --param day=2026-04-03")
 	case set.NArg() > 0:
 		return nil, setting.Misusef("argument %d follows no flag; if the shell expanded a glob, quote it",
 			len(args)-set.NArg()+1)

@@ -48,6 +48,8 @@ type flagSet struct {
 	tables   []string
 	// params has the operand of each --param.
 	params []string
+	// hasParams is set if the job declares any.
+	hasParams bool
 }
 
 func (s *flagSet) describe(name, usage, shown string) {
@@ -156,6 +158,9 @@ func (s *flagSet) hint(err error) string {
 	s.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })
 	if closest := spelling.Closest(unknown, names); found && closest != "" {
 		return "; did you mean --" + closest + "?"
+	}
+	if found && s.hasParams {
+		return "; a parameter is given as --param " + unknown + "=VALUE, and --help lists the flags"
 	}
 	return "; --help lists the flags"
 }

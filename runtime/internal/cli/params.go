@@ -28,7 +28,8 @@ func (s *flagSet) addParams(params Params) {
 		s.params = append(s.params, assignment)
 		return nil
 	})
-	if params != nil {
+	s.hasParams = params != nil
+	if s.hasParams {
 		params.Describe(&s.help)
 		s.help.WriteString("\t\n")
 	}

@@ -10,7 +10,7 @@ from: events
 joins:
   - {dedupe: [events.id]}
   - {dedupe: [events.id], within: 24h}
-  - {dedupe: [], within: 1d}
+  - {dedupe: [], within: 1w}
   - {dedupe: [events.idd, events.id, id, "null"], within: "${WITHIN}"}
   - {dedupe: [events.body, events.tags], within: -1s, as: first}
   - collect: own

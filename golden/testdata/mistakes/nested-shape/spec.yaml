@@ -15,5 +15,6 @@ joins:
   - {unnest: orders.items, keep_empty: yes}
   - {collect: lines, select: [count(*) as size], on: "true"}
   - {collect: more, joins: [], select: []}
+  - {explode: orders.items, as: item}
 select: [orders.id]
 into: out

@@ -8,6 +8,8 @@ params:
   host: {default: db}
   part: string
   server: string
+  note: {type: string, default: null}
+  codes: list<string>
 tables:
   s:
     postgres: {url: "postgres://${server}/shop", table: orders}
@@ -20,4 +22,6 @@ select:
   - date_part($part, at) as a
   - now(1) as b
   - "'${day}' as c"
+  - $part in ($codes) as d
+  - cast($part as json).os as e
 into: out
