@@ -384,3 +384,32 @@ func sendSecondAhead(c *cluster, second int, isLast bool) string {
 	}
 	return fmt.Sprintf(`{"id":%d,"rate":%d,"n":%[2]d}`, second, second+1)
 }
+
+var ownVersionsJob = addSpec("directions/own", `{version: 1, name: own, from: ticks, into: out,
+  select: [ticks.n, before.n as before, after.n as after], joins: [
+  {left: ticks, as: before, as_of: ticks.at, strict: true},
+  {left: ticks, as: after, as_of: ticks.at, strict: true, direction: forward, tolerance: 5s}], tables: {
+  ticks: {`+topic("ticks", `, group: "${PREFIX}"`)+`, time: {column: at, lateness: 0s},
+    columns: {n: int32, at: {type: timestamptz, format: epoch_ms}}},
+  out: {`+topic("out", "")+`}}}`)
+
+func TestATopicThatIsAGroupsStreamIsReadFromItsStartForItsVersions(t *testing.T) {
+	t.Parallel()
+	c := kafka(t)
+	c.create(1, "ticks", "out")
+	send := func(n, second int) { c.send("ticks", message("", fmt.Sprintf(`{"n":%d,"at":%d}`, n, 1000*second))) }
+	send(1, 10)
+	send(2, 11)
+	send(3, 20)
+	const first = `{"n":1,"before":null,"after":2}{"n":2,"before":1,"after":null}`
+	job := c.start(ownVersionsJob)
+	eventually(t, "two rows leave", func() bool { return job.hasEnded() || c.kcat("out", "%s") == first })
+	if job.end(syscall.SIGTERM) != 0 {
+		t.Fatal("SIGTERM fails the job")
+	}
+	send(4, 21)
+	c.start(ownVersionsJob, "--ticks.stop", "end").expect(0, "")
+	if got := c.kcat("out", "%s"); got != first+`{"n":3,"before":2,"after":4}{"n":4,"before":3,"after":null}` {
+		t.Errorf("the rows are %s", got)
+	}
+}

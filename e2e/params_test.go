@@ -33,6 +33,14 @@ var (
     columns: {id: int64, c: string, at: timestamp}},
   r: {file: {path: r.csv}, key: [c], time: {column: since, lateness: 0s}, columns: {c: string, since: timestamp}},
   out: {`+topic("out", "")+`}}}`)
+	deletingWaiter = addSpec("params/deletes", `{version: 1, name: deletes, from: p, into: out,
+  params: {tag: string, gone: {type: int32, default: 0}, step: {type: int32, default: 0}},
+  select: [p.id, r.v, $tag], joins: [{left: r, as_of: p.at, on: r.k + $step = p.k}], tables: {
+  p: {file: {path: "in/*.csv", follow: true}, time: {column: at, lateness: 0s},
+    columns: {id: int64, k: int32, at: timestamp}},
+  r: {file: {path: r.csv}, delete_when: v = $gone, time: {column: since, lateness: 0s},
+    columns: {k: int32, v: int32, since: timestamp}},
+  out: {file: {path: out/, format: csv, header: false}}}}`)
 	expiringJob = addSpec("params/expires", `{version: 1, name: expires, from: s, into: out,
   joins: [{semi: offers, on: offers.id = s.id}], select: [s.id], tables: {
   s: {`+topic("in", ", stop: end")+`, columns: {id: int64}},
@@ -135,6 +143,29 @@ func TestWaitingRowsKeepTheirParameters(t *testing.T) {
 		withTag("b")...)
 }
 
+func TestStoredVersionsKeepTheParametersOfTheirKeysAndDeletes(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeFile(t, dir, "r.csv", "k,v,since\n1,7,2026-01-01 08:00\n")
+	must(t, os.Mkdir(filepath.Join(dir, "in"), 0o777))
+	serveUntil := func(tag, what string, isDone func() bool) {
+		job := startTagging(t, dir, deletingWaiter, withTag(tag)...)
+		eventually(t, what, isDone)
+		must(t, job.Process.Signal(syscall.SIGTERM))
+		must(t, job.Wait())
+	}
+	serveUntil("a", "the version is stored, and no row waits", func() bool {
+		entries, err := os.Stat(filepath.Join(dir, "state", "state-1.entries"))
+		return err == nil && entries.Size() > 0
+	})
+	for _, name := range []string{"gone", "step"} {
+		expectExit(t, 2, fmt.Sprintf(`table "r" whose keys or deletes depend on the parameter %q as "0"`, name),
+			dir, deletingWaiter, withTag("a", "--param", name+"=7")...)
+	}
+	arriveIn(t, dir, "1.csv", "id,k,at\n1,1,2026-01-01 09:00\n2,1,2026-01-01 10:00\n")
+	serveUntil("b", "a row leaves", func() bool { return readOutput(t, dir, "out/") == "1,7,b\n" })
+}
+
 func TestAGroupsWaitingRowsKeepTheirParameters(t *testing.T) {
 	t.Parallel()
 	c := kafka(t)
@@ -177,5 +208,33 @@ func TestACheckpointsParametersOfVersion1AreKept(t *testing.T) {
 	runJob(t, dir, taggingJob, withTag("a")...)
 	if got := countStamps(t, dir); !maps.Equal(got, map[string]int{"a,1798770990394760": 2}) {
 		t.Errorf("the finished run has %v", got)
+	}
+}
+
+func init() {
+	const daily = `{version: 1, name: daily, params: {day: date}, from: t, into: out, select: [id],
+  where: day >= $day and day < $day + 1, tables: {
+  t: {%s, columns: {id: int64, day: date}}, out: {file: {path: "-", format: csv, header: false}}}}`
+	const fill = `{version: 1, name: fill, from: s, into: t, select: ["*"], tables: {
+  s: {file: {path: days.csv}, columns: {id: int64, day: date}}, t: {%s, layout: {partition_by: [day]}}}}`
+	for place, table := range map[string]string{
+		"iceberg": inWarehouse, "s3": `s3: {endpoint: "${S3}", path: "s3://lake${PWD}/t/", format: parquet}`,
+	} {
+		addSpec("params/daily-"+place, fmt.Sprintf(daily, table))
+		addSpec("params/fill-"+place, fmt.Sprintf(fill, table))
+	}
+}
+
+func TestAParameterLeavesOtherDaysUnreadInABucketAndInIceberg(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	bucketOf(t, dir)
+	writeFile(t, dir, "days.csv", "id,day\n1,2026-04-01\n2,2026-04-02\n3,2026-04-03\n")
+	for _, place := range []string{"iceberg", "s3"} {
+		runJob(t, dir, "params/fill-"+place)
+		got := runJob(t, dir, "params/daily-"+place, "--param", "day=2026-04-02", "--stats", "stats.json")
+		if stats := readFile(t, dir, "stats.json"); got != "2\n" || !strings.Contains(stats, `"rows_read": 1,`) {
+			t.Errorf("%s gives %q, with %s", place, got, stats)
+		}
 	}
 }

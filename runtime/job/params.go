@@ -55,6 +55,9 @@ func (k *keptParams) Resume(_ *checkpoint.Checkpoint, _ string, token []byte) er
 	} else if err != nil {
 		return err
 	}
+	if err := k.checkStored(saved); err != nil {
+		return err
+	}
 	k.isUnfinished = saved.Unfinished
 	switch changed := k.changedSince(saved); {
 	case changed != "" && saved.Unfinished:
@@ -66,6 +69,21 @@ func (k *keptParams) Resume(_ *checkpoint.Checkpoint, _ string, token []byte) er
 	}
 	if clock := k.session.Clock; saved.Unfinished && saved.Now != nil && clock != nil && !k.session.options.IsEndless {
 		clock.start = *saved.Now
+	}
+	return nil
+}
+
+// checkStored refuses to change a parameter that has decided the keys or the deletes of the checkpoint's versions.
+func (k *keptParams) checkStored(saved paramsToken) error {
+	if k.session.Params == nil {
+		return nil
+	}
+	tables := k.session.Params.StoredIn()
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		if was, isKnown := saved.Params[name]; isKnown && was != k.session.flags.Params[name] {
+			return setting.Misusef("it holds versions of table %q whose keys or deletes depend on the parameter %q "+
+				"as %q; keep that, or start again with a new checkpoint and output", tables[name], name, was)
+		}
 	}
 	return nil
 }

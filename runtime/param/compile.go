@@ -2,8 +2,6 @@ package param
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/value"
@@ -36,17 +34,4 @@ func Zone(name string) (*time.Location, error) {
 	var e value.Eval
 	zone := value.ZoneNamed(&e, name)
 	return zone, e.Finish()
-}
-
-// truncatedParts are in the order of value.DatePart.
-var truncatedParts = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond"}
-
-// TruncatedPart reads the part of date_trunc.
-func TruncatedPart(name string) (value.DatePart, error) {
-	for part, known := range truncatedParts {
-		if strings.TrimSuffix(strings.ToLower(name), "s") == known {
-			return value.DatePart(part), nil
-		}
-	}
-	return 0, fmt.Errorf("%q is not one of: %s", name, strings.Join(truncatedParts, " "))
 }

@@ -23,6 +23,8 @@ type Definition struct {
 	Description string
 	// IsUnused is set if the job makes no use of it, as when only another profile does. It may then have no value.
 	IsUnused bool
+	// StoredIn names a table whose versions depend on it, if a checkpoint would hold those.
+	StoredIn string
 }
 
 // Param is a parameter of one job.

@@ -66,6 +66,17 @@ func (s Set) Texts() map[string]string {
 	return texts
 }
 
+// StoredIn returns the StoredIn of each parameter that has one, by its name.
+func (s Set) StoredIn() map[string]string {
+	tables := map[string]string{}
+	for _, p := range s {
+		if p.StoredIn != "" {
+			tables[p.Name] = p.StoredIn
+		}
+	}
+	return tables
+}
+
 // Describe writes a line of help for each parameter, with a tab between the flag and the rest.
 func (s Set) Describe(to io.Writer) {
 	for _, p := range s {

@@ -13,7 +13,7 @@ var helperNouns = map[expr.Op]string{
 	expr.In: "In", expr.Case: "Case", expr.Coalesce: "Coalesce", expr.Try: "Try",
 	expr.Element: "Element", expr.Entry: "Entry", expr.Extreme: "Extreme",
 	expr.MakeList: "List", expr.MakeStruct: "Struct", expr.Transform: "List", expr.Fill: "List",
-	expr.Contains: "Contains", expr.Decode: "Cast",
+	expr.JoinLists: "List", expr.Contains: "Contains", expr.Decode: "Cast",
 }
 
 // helper returns the method that computes a part of an expression.

@@ -15,7 +15,7 @@ import (
 // isBuilt reports whether an expression makes a new nested value, rather than find one.
 func isBuilt(e *expr.Expr) bool {
 	switch e.Op {
-	case expr.MakeList, expr.MakeStruct, expr.Transform, expr.Fill:
+	case expr.MakeList, expr.MakeStruct, expr.Transform, expr.Fill, expr.JoinLists:
 		return true
 	}
 	return false
@@ -68,6 +68,8 @@ func (f *frame) put(block *jen.Group, to target, e *expr.Expr) {
 			f.put(block, field, e.Args[i])
 		}
 		block.Add(to.call("Extend", jen.Lit(1)))
+	case e.Op == expr.JoinLists:
+		f.putJoined(block, to, e)
 	case e.Op == expr.Fill:
 		args, nulls := f.operands(block, e)
 		args = append([]operand{{term: term{code: to.pointer}}}, args...)
@@ -104,7 +106,7 @@ func (f *frame) putList(block *jen.Group, to target, e *expr.Expr) {
 		block.Add(to.endList())
 		return
 	}
-	isWithinLimit := f.watchSize(block, to, e.Type)
+	isWithinLimit := jen.Op("!").Add(f.watchSize(block, to, e.Type))
 	f.put(block, to.elements(), e.Args[0])
 	for _, element := range e.Args[1:] {
 		block.If(isWithinLimit).BlockFunc(func(then *jen.Group) { f.put(then, to.elements(), element) })
@@ -112,13 +114,23 @@ func (f *frame) putList(block *jen.Group, to target, e *expr.Expr) {
 	block.Add(to.endList())
 }
 
-// watchSize notes the size of a vector. It returns the condition that the vector has not grown by more than the limit
-// since, which otherwise fails the row.
+// putJoined appends no elements for a row that has failed, so that lists which keep doubling stop at the limit.
+func (f *frame) putJoined(block *jen.Group, to target, e *expr.Expr) {
+	lists, nulls := f.operands(block, e)
+	checkSize := f.watchSize(block, to, e.Type)
+	copies := []jen.Code{f.appendElements(to, e.Type, lists[0].code), f.appendElements(to, e.Type, lists[1].code)}
+	joining := jen.If(jen.Op("!").Add(f.batch()).Dot("Eval").Dot("Failed").Call()).
+		Block(append(copies, checkSize)...).Line().Add(to.endList())
+	f.putUnless(block, nulls, to, e.Type, joining)
+}
+
+// watchSize notes the size of a vector. It returns a call that fails the row, and is true, if the vector has grown by
+// more than the limit since.
 func (f *frame) watchSize(block *jen.Group, of target, t schema.Type) jen.Code {
 	before := jen.Id(f.locals.claim("sizeBefore"))
 	size := f.sizeOf(of, t)
 	block.Add(before).Op(":=").Add(size)
-	return jen.Op("!").Add(f.batch()).Dot("Exceeds").Call(jen.Add(size).Op("-").Add(before))
+	return jen.Add(f.batch()).Dot("Exceeds").Call(jen.Add(size).Op("-").Add(before))
 }
 
 // defineBuilder declares a method that appends a nested expression's value to the vector out.
@@ -188,7 +200,7 @@ func (f *frame) putTransformed(block *jen.Group, out target, e *expr.Expr, of op
 	}
 	goesOn := jen.Id("at").Op("<").Id("end")
 	if e.MayOutgrow() {
-		goesOn.Op("&&").Add(f.watchSize(block, out, e.Type))
+		goesOn.Op("&&").Op("!").Add(f.watchSize(block, out, e.Type))
 	}
 	block.List(jen.Id("first"), jen.Id("end")).Op(":=").Add(of.vector).Dot("Span").Call(of.row)
 	block.For(jen.Id("at").Op(":=").Id("first"), goesOn, jen.Id("at").Op("++")).

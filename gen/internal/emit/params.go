@@ -128,6 +128,9 @@ func (g *generator) paramDefinition(p *expr.Param) jen.Code {
 	if p.IsUnused {
 		fields = append(fields, keyed("IsUnused", jen.True()))
 	}
+	if p.StoredIn != "" {
+		fields = append(fields, keyed("StoredIn", jen.Lit(p.StoredIn)))
+	}
 	if p.Description != "" {
 		fields = append(fields, keyed("Description", jen.Lit(p.Description)))
 	}
@@ -166,6 +169,8 @@ var compiledTypes = map[string]jen.Code{
 	"Zone":           jen.Op("*").Qual("time", "Location"),
 	"ParseLayout":    jen.Op("*").Qual(valuePkg, "Layout"),
 	"ReadLayout":     jen.Op("*").Qual(valuePkg, "Layout"),
+	"Part":           jen.Qual(valuePkg, "DatePart"),
+	"Unit":           jen.Qual(valuePkg, "Unit"),
 	"TruncatedPart":  jen.Qual(valuePkg, "DatePart"),
 }
 

@@ -69,15 +69,37 @@ func (g *generator) appendKnown(to target, t schema.Type, value jen.Code) jen.Co
 	})).Call(to.pointer, value)
 }
 
+// appendElements returns the statement that appends the elements of a list to the row that a vector has yet to end.
+func (g *generator) appendElements(to target, t schema.Type, list jen.Code) jen.Code {
+	return jen.Add(g.vectorFunction("extend", "appends the elements of a", t, func(params signature) jen.Code {
+		return params(jen.Id("from").Add(g.valueType(t))).Block(g.copyElements(t))
+	})).Call(to.pointer, list)
+}
+
+// The functions that copy take the value as a column.Ref named from.
+var fromVector, fromRow jen.Code = jen.Id("from").Dot("In"), jen.Id("from").Dot("Row")
+
 func (g *generator) copyStatements(t schema.Type) []jen.Code {
-	v, from, fromRow := targetNamed("v"), jen.Id("from").Dot("In"), jen.Id("from").Dot("Row")
-	row := jen.Id("at")
+	v := targetNamed("v")
+	ifNull := jen.If(nullAt(fromVector, fromRow).isNull).Block(g.appendNull(v, t), jen.Return())
 	if t.Kind == schema.Struct {
-		row = fromRow
+		return append(append([]jen.Code{ifNull}, g.copyChildren(t, fromRow)...), v.call("Extend", jen.Lit(1)))
 	}
-	var copies []jen.Code
-	sources := g.children(from, t)
-	for i, child := range g.children(v.vector, t) {
+	return []jen.Code{ifNull, g.copyElements(t), v.endList()}
+}
+
+func (g *generator) copyElements(t schema.Type) jen.Code {
+	copies := g.copyChildren(t, jen.Id("at"))
+	if t.Kind == schema.Map {
+		copies = append(copies, targetNamed("v").elements().call("Extend", jen.Lit(1)))
+	}
+	return eachElement(fromVector, fromRow).Block(copies...)
+}
+
+// copyChildren returns the statements that copy one row of each vector inside from.
+func (g *generator) copyChildren(t schema.Type, row jen.Code) (copies []jen.Code) {
+	sources := g.children(fromVector, t)
+	for i, child := range g.children(jen.Id("v"), t) {
 		source := at(sources[i].vector, row, nil).code
 		if part := t.Fields[i].Type; part.IsNested() {
 			copies = append(copies, g.appendKnown(child, part, source))
@@ -85,14 +107,7 @@ func (g *generator) copyStatements(t schema.Type) []jen.Code {
 			copies = append(copies, child.call("Put", source, nullAt(sources[i].vector, row).isKnown))
 		}
 	}
-	ifNull := jen.If(nullAt(from, fromRow).isNull).Block(g.appendNull(v, t), jen.Return())
-	switch t.Kind {
-	case schema.Struct:
-		return append(append([]jen.Code{ifNull}, copies...), v.call("Extend", jen.Lit(1)))
-	case schema.Map:
-		copies = append(copies, v.elements().call("Extend", jen.Lit(1)))
-	}
-	return []jen.Code{ifNull, eachElement(from, fromRow).Block(copies...), v.endList()}
+	return copies
 }
 
 // reset returns the statement that empties a vector.

@@ -56,6 +56,7 @@ const (
 	MakeList   // of the elements Args
 	MakeStruct // of the fields Args
 	Fill       // strict: what Func appends to a vector, given Args
+	JoinLists  // strict: the elements of the list Args[0], and then those of Args[1]
 	Contains   // strict: whether the list Args[0] has a Local entry that passes Test against the Local wanted, Args[1]
 	// of each element of the list or map Args[0] that passes Test: the element Args[1], or the entry Args[1:]
 	Transform

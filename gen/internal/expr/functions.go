@@ -48,7 +48,7 @@ var functions = map[string]function{
 	"sha256":         simple(building("SHA256"), stringType, (*call).textOrBytes),
 
 	"date_trunc":   {2, 2, dateTrunc},
-	"date_part":    {2, 2, func(c *call) *Expr { return extract(c, c.datePart(0, partNames), 1) }},
+	"date_part":    {2, 2, datePart},
 	"year":         part("Year"),
 	"quarter":      part("Quarter"),
 	"month":        part("Month"),

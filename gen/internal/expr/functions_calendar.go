@@ -1,12 +1,10 @@
 package expr
 
 import (
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/runtime/param"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -46,43 +44,10 @@ func lastDay(c *call) *Expr {
 	return failing("LastDay").maybe(dateType, moment, digits)
 }
 
-// units has DuckDB's words for each constant of value.Unit.
-var units = map[string]string{
-	"InMillennia":    "millennium millennia millenniums mil mils",
-	"InCenturies":    "century centuries cent",
-	"InDecades":      "decade decades dec decs",
-	"InYears":        "year years yr yrs y",
-	"InISOYears":     "isoyear",
-	"InQuarters":     "quarter quarters",
-	"InMonths":       "month months mon mons",
-	"InWeeks":        "week weeks w weekofyear yearweek",
-	"InDays":         "day days d dayofmonth dow dayofweek weekday isodow doy dayofyear julian",
-	"InHours":        "hour hours hr hrs h",
-	"InMinutes":      "minute minutes min mins m",
-	"InSeconds":      "second seconds sec secs s epoch",
-	"InMilliseconds": "millisecond milliseconds ms msec msecs msecond mseconds",
-	"InMicroseconds": "microsecond microseconds us usec usecs usecond useconds",
-}
-
-// unit returns the constant of value.Unit that the first argument names.
-func (c *call) unit() string {
-	word := strings.ToLower(c.constantText(0))
-	var choices []string
-	for _, name := range slices.Sorted(maps.Keys(units)) {
-		words := strings.Fields(units[name])
-		if slices.Contains(words, word) {
-			return name
-		}
-		choices = append(choices, words[0])
-	}
-	fail(c.nodes[0].start, "unknown part of a date, %s%s", c.args[0].inMessage(), diag.Suggest(word, choices))
-	return ""
-}
-
 func dateDiff(c *call) *Expr {
-	unit := c.unit()
+	unit := c.datePart(param.Units, "Unit")
 	if c.args[1].Type.Kind == schema.Time || c.args[2].Type.Kind == schema.Time {
-		if !slices.Contains([]string{"InHours", "InMinutes", "InSeconds", "InMilliseconds", "InMicroseconds"}, unit) {
+		if !c.isOfClock(unit) {
 			fail(c.nodes[0].start, "a time of day has no %s", c.args[0].inMessage())
 		}
 		for i := 1; i <= 2; i++ {
@@ -92,7 +57,7 @@ func dateDiff(c *call) *Expr {
 	}
 	from, fromDigits := c.moment(1)
 	to, toDigits := c.moment(2)
-	return failing("DateDiff").maybe(int64Type, symbol(unit), from, fromDigits, to, toDigits)
+	return failing("DateDiff").maybe(int64Type, unit, from, fromDigits, to, toDigits)
 }
 
 // interval returns an argument that may have months.

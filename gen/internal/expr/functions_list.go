@@ -33,6 +33,25 @@ func listContains(c *call) *Expr {
 	return e
 }
 
+func isList(e *Expr) bool { return e.Type.Kind == schema.List }
+
+// joinLists returns the elements of some lists in their common type. It is NULL if any of the lists is.
+func joinLists(at int, lists ...*Expr) *Expr {
+	lists = unify(at, lists...)
+	whole := lists[0]
+	for _, next := range lists[1:] {
+		whole = strict(JoinLists, whole.Type, whole, next)
+	}
+	return whole
+}
+
+// concatLists takes a list that is NULL for an empty one.
+func concatLists(c *call) *Expr {
+	lists := unify(c.at, c.args...)
+	empty := build(MakeList, lists[0].Type, false)
+	return joinLists(c.at, mapped(lists, func(list *Expr) *Expr { return coalesce(list, empty) })...)
+}
+
 // stringSplit does not split at a separator that is NULL.
 func stringSplit(c *call) *Expr {
 	text, separator := c.text(0), c.text(1)

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/types"
@@ -50,11 +51,6 @@ func like(c *call) *Expr {
 func (c *call) texts() (texts []*Expr, t schema.Type) {
 	t = stringType
 	for i, arg := range c.args {
-		// DuckDB joins lists into a list here, so their text would be a surprise.
-		if arg.Type.Kind == schema.List && c.name != "concat_ws" {
-			fail(c.nodes[i].start, "%s joins text, and %s is %s; array_to_string gives its elements as text", c.name,
-				arg.inMessage(), arg.Type)
-		}
 		t.Nocase = t.Nocase || arg.Type.Nocase
 		texts = append(texts, cast(c.nodes[i].start, arg, stringType))
 	}
@@ -66,6 +62,9 @@ func concatenate(c *call) *Expr {
 	if a, b := c.args[0], c.args[1]; a.Type.Kind == schema.Bytes && b.Type.Kind == schema.Bytes {
 		return building("Concat").of(a.Type, a, b)
 	}
+	if slices.ContainsFunc(c.args, isList) {
+		return joinLists(c.at, c.args...)
+	}
 	texts, t := c.texts()
 	if first := texts[0]; first.Op == Call && first.Func.Name == "Concat" {
 		texts = append(first.Args[:len(first.Args):len(first.Args)], texts[1])
@@ -75,6 +74,9 @@ func concatenate(c *call) *Expr {
 
 // concat ignores NULLs.
 func concat(c *call) *Expr {
+	if slices.ContainsFunc(c.args, isList) {
+		return concatLists(c)
+	}
 	texts, t := c.texts()
 	for i, text := range texts {
 		texts[i] = coalesce(text, constant(stringType, ""))

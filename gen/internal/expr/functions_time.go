@@ -8,39 +8,45 @@ import (
 	"time"
 
 	"github.com/lookupgen/lookupgen/gen/internal/diag"
+	"github.com/lookupgen/lookupgen/runtime/param"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
-// partNames are the constants of value.DatePart. date_trunc takes the first nine.
-var partNames = []string{
-	"Year", "Quarter", "Month", "Week", "Day", "Hour", "Minute", "Second", "Millisecond", "DayOfWeek", "ISODayOfWeek",
-	"DayOfYear",
+// datePart returns the part or the unit of a date that the first argument names. That is a constant, or a parameter,
+// which the function read of package param looks up among the same words.
+func (c *call) datePart(words param.Words, read string) *Expr {
+	if part := c.compiledParam(0, paramFunc(read), ""); part != nil {
+		return part
+	}
+	word := strings.ToLower(c.constantText(0))
+	at, err := words.Find(word)
+	if err != nil {
+		fail(c.nodes[0].start, "unknown part of a date, %s%s", c.args[0].inMessage(), diag.Suggest(word, words.Usual()))
+	}
+	return symbol(words[at].Constant)
 }
 
-var partSynonyms = map[string]string{"dow": "dayofweek", "isodow": "isodayofweek", "doy": "dayofyear"}
-
-func (c *call) datePart(i int, names []string) string {
-	word := strings.TrimSuffix(strings.ToLower(c.constantText(i)), "s")
-	if synonym, ok := partSynonyms[word]; ok {
-		word = synonym
+// isOfClock reports whether a time of day has the part or the unit that the first argument names.
+func (c *call) isOfClock(part *Expr) bool {
+	if part.HasParam() {
+		fail(c.nodes[0].start, "a time of day has only some parts, so this one must be a constant")
 	}
-	at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
-	if at < 0 {
-		fail(c.nodes[i].start, "unknown part of a date, %s%s", c.args[i].inMessage(),
-			strings.ToLower(diag.Suggest(word, names)))
-	}
-	return names[at]
+	return slices.Contains([]string{
+		"Hour", "Minute", "Second", "Millisecond", "InHours", "InMinutes", "InSeconds", "InMilliseconds",
+		"InMicroseconds",
+	}, part.Func.Name)
 }
 
 func part(name string) function {
-	return function{1, 1, func(c *call) *Expr { return extract(c, name, 0) }}
+	return function{1, 1, func(c *call) *Expr { return extract(c, symbol(name), 0) }}
 }
 
-func extract(c *call, name string, i int) *Expr {
-	isOfClock := slices.Contains([]string{"Hour", "Minute", "Second", "Millisecond"}, name)
-	moment, digits := c.finiteMoment(i, isOfClock && c.args[i].Type.Kind == schema.Time)
-	return pure("Extract").of(int64Type, moment, digits, symbol(name))
+func datePart(c *call) *Expr { return extract(c, c.datePart(param.Parts, "Part"), 1) }
+
+func extract(c *call, part *Expr, i int) *Expr {
+	moment, digits := c.finiteMoment(i, c.args[i].Type.Kind == schema.Time && c.isOfClock(part))
+	return pure("Extract").of(int64Type, moment, digits, part)
 }
 
 // finiteMoment returns an argument from which a number is extracted, as a finite timestamp, and its digits of a second.
@@ -71,10 +77,7 @@ func finiteOrNull(moment *Expr) *Expr {
 }
 
 func dateTrunc(c *call) *Expr {
-	part := c.compiledParam(0, paramFunc("TruncatedPart"), "")
-	if part == nil {
-		part = symbol(c.datePart(0, partNames[:value.Millisecond+1]))
-	}
+	part := c.datePart(param.TruncatedParts, "TruncatedPart")
 	moment, digits := c.moment(1)
 	if c.args[1].Type.Kind == schema.Date {
 		moment = cast(c.at, moment, timestampType)

@@ -34,8 +34,8 @@ func (s Scope) Indirect(source *Expr) (after Scope) {
 }
 
 func (e *Expr) indirect(source *Expr) *Expr {
-	isList := func(part *Expr) bool { return part.Op == Column && HoldsList(part.Type) }
-	if e.Op == Indirect || !e.Any(isList) {
+	holdsList := func(part *Expr) bool { return part.Op == Column && HoldsList(part.Type) }
+	if e.Op == Indirect || !e.Any(holdsList) {
 		return e
 	}
 	if e.Op == Column {

@@ -108,9 +108,12 @@ func refuseVariables(literal string, at int) {
 }
 
 func failVariable(at int, variable string) {
-	fail(at, "%s comes from the environment only in a setting, and not in an expression; "+
-		"for those very characters in a string, write $%[1]s; a parameter is written $%[2]s, outside any quotes",
-		variable, setting.Names(variable)[0])
+	source, asParam := "a file", ""
+	if names := setting.Names(variable); names != nil {
+		source, asParam = "the environment", "; a parameter is written $"+names[0]+", outside any quotes"
+	}
+	fail(at, "%s comes from %s only in a setting, and not in an expression; "+
+		"for those very characters in a string, write $%[1]s%[3]s", variable, source, asParam)
 }
 
 func failUnknown(text string, at int) {

@@ -255,14 +255,12 @@ func (f Func) fills(t schema.Type, args ...*Expr) *Expr {
 // checks it against value.MaxBuilt as it grows.
 func (e *Expr) MayOutgrow() bool {
 	if e.Op == MakeList {
-		return len(e.Args) > 1 && holdsLists(e.Type.Element())
+		return len(e.Args) > 1 && HoldsList(e.Type.Element())
 	}
 	if e.Op != Transform {
-		return false
+		return e.Op == JoinLists
 	}
 	result := e.Args[len(e.Args)-1]
 	isOwnElement := result.Op == Variable && result.owner == e.Name
 	return !isOwnElement && (result.Type.IsNested() || types.Of(result.Type).Go == "string")
 }
-
-func holdsLists(t schema.Type) bool { return t.Holds(schema.List) || t.Holds(schema.Map) }

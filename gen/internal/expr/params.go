@@ -23,6 +23,8 @@ type Param struct {
 	IsQuoted bool
 	// IsUnused is set if no setting names it either, so that a run need not give it.
 	IsUnused bool
+	// StoredIn names a table whose versions depend on it and outlast a run, if there is one.
+	StoredIn string
 }
 
 // Params is what the expressions of one job may take from its run. Compiling an expression records here what it uses.
@@ -71,7 +73,14 @@ func (p *Params) noteQuoted(text string) {
 }
 
 // HasParam reports whether e names a parameter.
-func (e *Expr) HasParam() bool { return e.Any(func(part *Expr) bool { return part.Op == ParamValue }) }
+func (e *Expr) HasParam() bool { return e.Any(isParam) }
+
+// Names reports whether e, which may be nil, names this parameter.
+func (e *Expr) Names(p *Param) bool {
+	return e != nil && e.Any(func(part *Expr) bool { return isParam(part) && part.Name == p.Name })
+}
+
+func isParam(e *Expr) bool { return e.Op == ParamValue || e.Op == Static && e.Name != "" }
 
 // Spelled returns a scalar as its text, with a result that may be NULL whether or not e may.
 func Spelled(e *Expr) *Expr {

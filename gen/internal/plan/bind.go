@@ -26,8 +26,7 @@ func (p *planner) bindParams() {
 
 // bind adds to a table's bound filters those parts of the conditions that can be one. The conditions may be nil.
 func (p *planner) bind(table *ir.Table, alias string, withClock bool, conditions ...*expr.Expr) {
-	at := slices.IndexFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == table.Name })
-	if at < 0 || !store.Of(p.spec.Tables[at]).PushesFilters {
+	if from := p.declared(table.Name); from == nil || !store.Of(from).PushesFilters {
 		return
 	}
 	for _, part := range conjuncts(conditions...) {
@@ -41,6 +40,14 @@ func (p *planner) bind(table *ir.Table, alias string, withClock bool, conditions
 		})
 		table.BoundValues = append(table.BoundValues, ir.BoundValue{Text: expr.Spelled(sent.Expr), Condition: part.SQL})
 	}
+}
+
+// declared returns the spec's table of a name, or nil.
+func (p *planner) declared(name string) *spec.Table {
+	if at := slices.IndexFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == name }); at >= 0 {
+		return p.spec.Tables[at]
+	}
+	return nil
 }
 
 // isFixedByRun reports whether a value is the same for a whole run, but not for every run.

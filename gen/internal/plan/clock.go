@@ -5,7 +5,6 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
-	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/internal/connector"
 )
 
@@ -30,8 +29,7 @@ func (p *planner) settleClock() {
 	}
 	// A topic with a stop may end, which only the job can tell.
 	if p.job.TimedTable != "" && slices.ContainsFunc(p.job.Sources(), p.neverEnds) {
-		at := slices.IndexFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == p.job.TimedTable })
-		p.mistakes.Add(p.spec.Tables[at].Name.Pos,
+		p.mistakes.Add(p.declared(p.job.TimedTable).Name.Pos,
 			"%q asks for the time only as it is read, so its rows would go stale "+
 				"in this job, which does not end; move that condition to a join's on, or to the job's where",
 			p.job.TimedTable)

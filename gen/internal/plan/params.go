@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
+	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -61,6 +62,32 @@ func (p *planner) settleParams() {
 				declared.Name, declared.Name)
 		}
 	}
+}
+
+// markStoredParams finds the parameters that cannot change while a checkpoint holds a table's versions.
+func (p *planner) markStoredParams() {
+	for _, table := range p.job.JoinedTables() {
+		for _, declared := range p.job.Params {
+			if slices.ContainsFunc(storedResults(table), func(e *expr.Expr) bool { return e.Names(declared) }) {
+				declared.StoredIn = table.Name
+			}
+		}
+	}
+}
+
+// storedResults returns the expressions, some of them nil, whose results the job's state keeps with each version of a
+// joined table. A later run does not evaluate them again.
+func storedResults(table *ir.Table) []*expr.Expr {
+	if !table.Waits {
+		return nil
+	}
+	stored := []*expr.Expr{table.DeleteWhen}
+	for _, keying := range table.Keyings() {
+		for _, part := range keying.Parts {
+			stored = append(stored, part.Expr)
+		}
+	}
+	return stored
 }
 
 // checkParamsIn reports the parameters that stand where no value of theirs could, such as in the host of a URL. It

@@ -76,6 +76,7 @@ func Plan(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.List) *ir
 	p.job.Prune()
 	pushDown(p.job)
 	p.bindParams()
+	p.markStoredParams()
 	p.settleClock()
 	p.markEssential()
 	p.describe()

@@ -68,7 +68,8 @@ func (r *request) choice(s *setting.Setting) (value string, valid bool) {
 	case slices.Contains(s.Choices, text.Value):
 		return text.Value, true
 	case strings.Contains(text.Value, "${"):
-		r.mistakes.Add(text.Pos, "%s shapes the generated code, so it cannot come from the environment", s.Name)
+		r.mistakes.Add(text.Pos, "%s shapes the generated code, so it cannot come from a parameter or the environment",
+			s.Name)
 	default:
 		r.mistakes.Add(text.Pos, "unknown %s %q%s", s.Name, text.Value, diag.Suggest(text.Value, s.Choices))
 	}

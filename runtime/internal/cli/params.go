@@ -18,6 +18,8 @@ type Params interface {
 	Resolve(isCommand bool) error
 	// Texts returns the resolved value of each parameter by its name. Equal values have equal texts.
 	Texts() map[string]string
+	// StoredIn has, for each parameter on which the versions in a checkpoint depend, the table of those versions.
+	StoredIn() map[string]string
 	// Describe writes the help of the parameters, a line for each.
 	Describe(to io.Writer)
 }

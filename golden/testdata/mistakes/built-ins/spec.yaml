@@ -32,4 +32,4 @@ select:
   - time_bucket(interval '1 month 1 day', seen) as u
   - date_diff('fortnight', seen, seen) as v
   - ok & ok as x
-  - tags || tags as y
+  - tags || w as y

@@ -19,9 +19,12 @@ tables:
 from: s
 where: day = $dya and day = $part
 select:
-  - date_part($part, at) as a
+  - date_part($part, at::time) as a
   - now(1) as b
   - "'${day}' as c"
   - $part in ($codes) as d
   - cast($part as json).os as e
+  - "'${file:day.txt}' as f"
+  - ${file:day.txt} as g
+  - regexp_matches('a', 'a', $part) as h
 into: out
