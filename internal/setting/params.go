@@ -139,10 +139,12 @@ func checkSegments(path string, p placed) error {
 	if next := strings.IndexAny(path[p.end:], "/},"); next >= 0 {
 		end = p.end + next
 	}
-	if slices.ContainsFunc(strings.Split(path[start:end], "/"), func(part string) bool {
-		return part == "" || part == "." || part == ".."
-	}) {
-		return fmt.Errorf("is %q, which would lead out of the folder that it stands in", path[p.start:p.end])
+	parts := strings.Split(path[start:end], "/")
+	if start == 0 && strings.HasPrefix(path, "./") && path != "./" { // ./a is a
+		parts = parts[1:]
+	}
+	if slices.ContainsFunc(parts, func(part string) bool { return part == "" || part == "." || part == ".." }) {
+		return fmt.Errorf("is %q, which would not stay below the folder that it stands in", path[p.start:p.end])
 	}
 	return nil
 }

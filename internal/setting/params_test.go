@@ -8,7 +8,7 @@ import (
 )
 
 func TestAParameterInASettingStaysAValue(t *testing.T) {
-	const leaves, pattern, server = "would lead out", "for a pattern", "only after the host"
+	const leaves, pattern, server = "would not stay below", "for a pattern", "only after the host"
 	environment := func(name string) (string, bool) {
 		text, isSet := map[string]string{"x": "other", "BASE": "postgres://me@db", "DIR": "/data"}[name]
 		return text, isSet
@@ -28,6 +28,10 @@ func TestAParameterInASettingStaysAValue(t *testing.T) {
 		{Path, "raw/${x}.csv", "a..b, c", "raw/a..b, c.csv", ""},
 		{Path, "raw/${x}.csv", "a,", "raw/a,.csv", ""},
 		{Path, "s3://lake-${x}/orders/", "dev", "s3://lake-dev/orders/", ""},
+		{Path, "${x}/a.csv", ".", "./a.csv", ""},
+		{Path, "${x}", "./raw/a.csv", "./raw/a.csv", ""},
+		{Path, "${x}", "./../a.csv", "", leaves},
+		{Path, "${x}/", ".", "", leaves},
 		{Path, "raw/${x}.csv", "../a", "", leaves},
 		{Path, "raw/day=${x}/", "a/../..", "", leaves},
 		{Path, "raw/${x}/", "", "", leaves},

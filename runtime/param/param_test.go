@@ -2,6 +2,7 @@ package param
 
 import (
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -59,5 +60,14 @@ func TestCheckReadsNestedValues(t *testing.T) {
 		if err := Check(points, text); (err == nil) != isValid {
 			t.Errorf("%s: %v", text, err)
 		}
+	}
+}
+
+func TestTheHelpQuotesADescriptionWithControlCharacters(t *testing.T) {
+	var help strings.Builder
+	about := Definition{Name: "day", Type: schema.Of(schema.Date), Description: "The\n day\x1b[2J"}
+	Set{{Definition: about}}.Describe(&help)
+	if want := `date, required: "The day\x1b[2J"` + "\n"; !strings.HasSuffix(help.String(), want) {
+		t.Errorf("the help is %q", help.String())
 	}
 }

@@ -87,7 +87,7 @@ func (s Set) Describe(to io.Writer) {
 			about += ", required"
 		}
 		if p.Description != "" {
-			about += ": " + strings.Join(strings.Fields(p.Description), " ")
+			about += ": " + shown(strings.Join(strings.Fields(p.Description), " "))
 		}
 		if p.Default != nil {
 			about += " [" + shown(*p.Default) + "]"
