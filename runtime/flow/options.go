@@ -19,6 +19,9 @@ type Options struct {
 	Memory *memory.Pool
 	// Outputs counts the job's outputs, which share Memory.
 	Outputs int
+	// Common has what the outputs of a run have in common, such as a connection, each under the name of its store. It
+	// is used only by SinkCaps.Claim, and may be nil.
+	Common map[string]any
 	// Warn tells the job's user something that does not stop it. It is safe for concurrent use.
 	Warn func(format string, args ...any)
 	// State is where a join that waits keeps its state: auto, memory or pebble.

@@ -50,6 +50,10 @@ type SinkCaps struct {
 	// Destination, unless it is empty, is the same for two sinks that would write one table, and that cannot share it.
 	// It may hold secrets.
 	Destination string
+	// SharedTransaction, unless it is empty, is the same for sinks that write in one transaction. Each of them that has
+	// rows is given them all before any is prepared, and is prepared before any is committed. The first Commit then
+	// commits them all. It may hold secrets.
+	SharedTransaction string
 	// Input describes the rows that it takes, if those are not the rows of its table.
 	Input *schema.Table
 

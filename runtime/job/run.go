@@ -93,6 +93,7 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 		BatchRows:    cmp.Or(flags.BatchRows, usualBatchRows),
 		Memory:       memory.NewPool(flags.Memory),
 		Outputs:      len(j.Outputs),
+		Common:       map[string]any{},
 		Warn:         r.console.Warn,
 		State:        flags.State,
 		DryRun:       flags.DryRun,

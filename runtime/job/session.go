@@ -95,7 +95,6 @@ func (s *session) openOutputs(ctx context.Context) error {
 	}
 	options := s.storeOptions()
 	options.Sieve = s.sieve
-	var opened []*commit.Output
 	for _, o := range s.outputs {
 		if err := o.open(ctx, options); err != nil {
 			return err
@@ -103,9 +102,8 @@ func (s *session) openOutputs(ctx context.Context) error {
 		if o.committing.Guarantee == commit.WithPositions && options.Transaction == nil {
 			options.Transaction = o.committing.Keeper
 		}
-		opened = append(opened, o.committing)
 	}
-	s.coordinator = commit.New(opened, s.rejects, s.checkpoint, s.assignment)
+	s.coordinator = commit.New(s.inOrderOfCommitting(), s.rejects, s.checkpoint, s.assignment)
 	s.coordinator.Warn = s.console.Warn
 	return s.checkApart(ctx)
 }

@@ -122,19 +122,21 @@ func (c *Coordinator) completeAt(ctx context.Context, partition int32) error {
 	if json.Unmarshal([]byte(position.Spool.Outputs), &names) != nil {
 		return fmt.Errorf("the outputs of the group's spool are damaged: %q", position.Spool.Outputs)
 	}
+	var replayed []*Output
 	for _, name := range names {
 		var err error
 		switch at := slices.IndexFunc(c.outputs, func(o *Output) bool { return o.Name == name }); {
 		case at < 0 || c.outputs[at].Guarantee != Atomic:
 			c.warnOfRemoved(ctx, position.Spool.Place, name)
 		case !holds(c.outputs[at].stored, partition, position):
-			err = completeOutput(ctx, c.assignment.Spools, position.Spool, c.outputs[at])
+			err = replayInGroup(ctx, c.assignment.Spools, position.Spool, c.outputs[at])
+			replayed = append(replayed, c.outputs[at])
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return commitReplayed(ctx, replayed)
 }
 
 // warnOfRemoved tells of an output that the job no longer has, if a spool of its rows was never dropped. That proves no
@@ -148,7 +150,7 @@ func (c *Coordinator) warnOfRemoved(ctx context.Context, place, name string) {
 	c.Warn("%s may lack rows of the group's last commit, and this job does not write it", name)
 }
 
-func completeOutput(ctx context.Context, spools group.Spools, spool group.Spool, o *Output) error {
+func replayInGroup(ctx context.Context, spools group.Spools, spool group.Spool, o *Output) error {
 	positions, err := replay(ctx, spools, spool.Place, o.Name, o)
 	if errors.Is(err, group.ErrGone) {
 		return group.Lost{Place: spool.Place, Message: o.Name + " does not hold the group's last commit, whose rows " +
@@ -162,7 +164,8 @@ func completeOutput(ctx context.Context, spools group.Spools, spool group.Spool,
 		positions[partition] = position
 	}
 	o.stage(positions)
-	return o.commitReplayed(ctx, checkpoint.NewEpoch())
+	o.nextEpoch = checkpoint.NewEpoch()
+	return nil
 }
 
 // advance finds the positions of the next commit. One that has a spool moves them all, so that no two copies can decide

@@ -70,10 +70,17 @@ func (c *Coordinator) restore(ctx context.Context) error {
 			return err
 		}
 	}
+	var replayed []*Output
 	for _, entry := range last.Outputs {
-		if err := c.complete(ctx, entry, last.Spool); err != nil {
+		if err := c.replayMissed(ctx, entry, last.Spool); err != nil {
 			return err
 		}
+		if entry.isBehind() {
+			replayed = append(replayed, entry.output)
+		}
+	}
+	if err := commitReplayed(ctx, replayed); err != nil {
+		return err
 	}
 	if err := (spoolFiles{c.checkpoint}).dropAll(); err != nil {
 		return err
@@ -203,8 +210,8 @@ func (c *Coordinator) notHeld(name string) error {
 		"or one of the two was replaced; to start again, remove it and the outputs", name, c.checkpoint.Last().Number)
 }
 
-// complete gives a follower the commit that it has missed. One without rows makes its table.
-func (c *Coordinator) complete(ctx context.Context, entry outputEntry, spool string) error {
+// replayMissed gives a follower the rows of the commit that it has missed. One without rows makes its table.
+func (c *Coordinator) replayMissed(ctx context.Context, entry outputEntry, spool string) error {
 	files, o := spoolFiles{c.checkpoint}, entry.output
 	if o == nil && entry.Spooled {
 		content, err := files.Open(ctx, spool)
@@ -229,15 +236,18 @@ func (c *Coordinator) complete(ctx context.Context, entry outputEntry, spool str
 	} else if err != nil {
 		return err
 	}
-	return o.commitReplayed(ctx, entry.Epoch)
+	o.nextEpoch = entry.Epoch
+	return nil
 }
 
 func noBlocks(func([]byte) error) error { return nil }
 
-func (o *Output) commitReplayed(ctx context.Context, epoch uint64) error {
-	o.nextEpoch = epoch
-	if err := o.Table.Prepare(ctx, epoch); err != nil {
-		return err
+// commitReplayed prepares every output before it publishes any, as some may share a transaction.
+func commitReplayed(ctx context.Context, outputs []*Output) error {
+	for _, o := range outputs {
+		if err := o.Table.Prepare(ctx, o.nextEpoch); err != nil {
+			return err
+		}
 	}
-	return o.publish(context.WithoutCancel(ctx))
+	return publishAll(context.WithoutCancel(ctx), outputs)
 }
