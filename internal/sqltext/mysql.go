@@ -23,6 +23,7 @@ var MySQL = &Dialect{
 		apply: "update %[2]s straight_join %[1]s on %[3]s set %[4]s",
 		// To truncate it would commit.
 		clear: "drop temporary table %s",
+		drop:  "drop temporary table if exists %s",
 	},
 }
 

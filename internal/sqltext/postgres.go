@@ -19,6 +19,7 @@ var Postgres = &Dialect{
 		count:  "select count(*) from %[2]s join %[1]s on %[3]s",
 		apply:  "update %[1]s set %[4]s from %[2]s where %[3]s",
 		clear:  "truncate %s",
+		drop:   "drop table if exists %s",
 	},
 }
 

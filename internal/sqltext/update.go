@@ -16,14 +16,16 @@ type Update struct {
 	// Create makes it, Count gives how many rows its keys find, Apply updates those, and Clear leaves it ready for
 	// Create.
 	Create, Count, Apply, Clear string
+	// Drop leaves it ready for the Create of another table.
+	Drop string
 }
 
 // staging is a dialect's formats of those statements.
 type staging struct {
 	// schema is where temporary tables are, and assignment sets a column of t from s.
 	schema, assignment string
-	// create takes the temporary table, the columns and the table, and clear only the first.
-	create, clear string
+	// create takes the temporary table, the columns and the table, and clear and drop only the first.
+	create, clear, drop string
 	// count and apply take the table as t, the temporary one as s, their match, and the assignments.
 	count, apply string
 }
@@ -50,6 +52,7 @@ func (d *Dialect) Update(q *Query) Update {
 		Count:  fmt.Sprintf(d.staging.count, parts...),
 		Apply:  fmt.Sprintf(d.staging.apply, parts...),
 		Clear:  fmt.Sprintf(d.staging.clear, staged),
+		Drop:   fmt.Sprintf(d.staging.drop, staged),
 	}
 }
 

@@ -34,6 +34,10 @@ var driver = &sqlstore.Driver{
 	LimitIdling: "set session wait_timeout = %d",
 	AllowIdling: "set session wait_timeout = default",
 	TryLock:     "select get_lock(left(sha2(concat(?, '.', coalesce(nullif(?, ''), database())), 256), 64), 0)",
+
+	Session:  serverIdentity + ", connection_id()",
+	Blockers: "select blocking_pid from sys.innodb_lock_waits where waiting_pid = %d",
+	Cancel:   "kill query %d",
 }
 
 // binaryReader takes bytes as they are. Every other value comes as text.

@@ -23,19 +23,19 @@ func (c *conn) Begin(ctx context.Context) error {
 	return err
 }
 
-// BeginAlone locks every row, and the gaps between them, which only this level of isolation does.
-// LOCK TABLES would keep readers out too, and the job is one of them.
-func (c *conn) BeginAlone(ctx context.Context, settings setting.Values) error {
-	for _, statement := range []string{
-		"set transaction isolation level repeatable read",
-		"begin",
-		"select count(*) from " + dialect.TableName(settings) + " for update",
-	} {
-		if _, err := c.Exec(ctx, statement); err != nil {
-			return err
-		}
+// BeginAlone takes the only level of isolation that locks the gaps between rows.
+func (c *conn) BeginAlone(ctx context.Context) error {
+	if _, err := c.Exec(ctx, "set transaction isolation level repeatable read"); err != nil {
+		return err
 	}
-	return nil
+	return c.Begin(ctx)
+}
+
+// LockOutWriters locks every row, and the gaps between them. LOCK TABLES would keep readers out too, and the job is one
+// of them.
+func (c *conn) LockOutWriters(ctx context.Context, settings setting.Values) error {
+	_, err := c.Exec(ctx, "select count(*) from "+dialect.TableName(settings)+" for update")
+	return err
 }
 
 // Write sends statements of a power of two rows, so that few are ever prepared.
@@ -78,12 +78,12 @@ func arguments(q *sqltext.Query, rows *sqlstore.Texts, from, count int) []any {
 
 // insertShape tells apart the statements of one connection.
 type insertShape struct {
-	table string
-	rows  int
+	table, columns string
+	rows           int
 }
 
 func (c *conn) insert(ctx context.Context, q *sqltext.Query, rows int, upsert bool) (_ *sql.Stmt, err error) {
-	shape := insertShape{dialect.TableName(q.Settings), rows}
+	shape := insertShape{dialect.TableName(q.Settings), strings.Join(dialect.Names(q), ", "), rows}
 	if c.inserts[shape] != nil {
 		return c.inserts[shape], nil
 	}
@@ -96,8 +96,8 @@ func (c *conn) insert(ctx context.Context, q *sqltext.Query, rows int, upsert bo
 		}
 	}
 	row := "(" + strings.Join(marks, ",") + ")"
-	text := fmt.Sprintf("insert into %s (%s) values %s%s", dialect.TableName(q.Settings),
-		strings.Join(dialect.Names(q), ", "), row, strings.Repeat(","+row, rows-1))
+	text := fmt.Sprintf("insert into %s (%s) values %s%s", shape.table, shape.columns,
+		row, strings.Repeat(","+row, rows-1))
 	if upsert {
 		text += " on duplicate key update " + strings.Join(assignments, ", ")
 	}

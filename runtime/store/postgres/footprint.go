@@ -23,11 +23,13 @@ const reached = `with recursive reached(id) as (
 ), stored as (select c.oid from reached join pg_class c on c.oid = id and c.relkind in ('r', 'p'))
 `
 
+const serverIdentity = "extract(epoch from pg_postmaster_start_time())::text"
+
 // footprint gives the facts of a sqlstore.Footprint, each as its kind and its value. Numbers name the database and the
 // tables, and the moment of its start the server, since an address may be a pooler's or one of several.
 // A view that calls a function depends on that, and the server does not know what the function reads.
 const footprint = reached + `
-select 'server', extract(epoch from pg_postmaster_start_time())::text
+select 'server', ` + serverIdentity + `
 union all select 'replica', '' where pg_is_in_recovery()
 union all select 'lineage', '' where has_function_privilege('pg_control_system()', 'execute')
 union all select 'table', d.oid || '.' || stored.oid from stored, pg_database d where d.datname = current_database()
@@ -38,6 +40,8 @@ union all select 'opaque', '' from reached
 	join pg_proc p on p.oid = d.refobjid and p.proretset and p.provolatile <> 'i'
 union all select distinct 'column', attname::text from stored
 	join pg_attribute on attrelid = stored.oid and attnum > 0 and not attisdropped and attgenerated = ''
+union all select 'parent', d.oid || '.' || confrelid from pg_constraint, pg_database d
+	where contype = 'f' and conrelid in (table stored) and d.datname = current_database()
 union all select 'dependent', conrelid::regclass::text from pg_constraint
 	where contype = 'f' and confdeltype in ('c', 'n', 'd')
 		and confrelid in (table stored) and conrelid not in (table stored)`
@@ -63,6 +67,8 @@ func (c *conn) Footprint(ctx context.Context, settings setting.Values) (*sqlstor
 			f.IsOpaque = true
 		case "column":
 			f.Columns = append(f.Columns, value)
+		case "parent":
+			f.Parents = append(f.Parents, value)
 		case "dependent":
 			f.Dependents = append(f.Dependents, value)
 		}

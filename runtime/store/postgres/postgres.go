@@ -37,6 +37,10 @@ var driver = &sqlstore.Driver{
 	LimitIdling: "set local idle_in_transaction_session_timeout = '%ds'",
 	TryLock: "select pg_try_advisory_xact_lock(hashtext(?), " +
 		"hashtext(coalesce(nullif(?, ''), current_schema())))::int",
+
+	Session:  "select " + serverIdentity + ", pg_backend_pid()",
+	Blockers: "select unnest(pg_blocking_pids(%d))",
+	Cancel:   "select pg_cancel_backend(%d)",
 }
 
 // Source returns a table that is read from start to end.
@@ -76,6 +80,8 @@ type conn struct {
 	formats []int16
 	arrays  [][]byte
 	copied  []byte
+	// upserted has the tables that it has upserted into, each of which has a temporary table of its own.
+	upserted []string
 }
 
 func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {

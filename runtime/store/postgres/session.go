@@ -45,8 +45,10 @@ const begin = "begin isolation level read committed; " + transactionSettings
 
 func (c *conn) Begin(ctx context.Context) error { return c.PgConn.Exec(ctx, begin).Close() }
 
-func (c *conn) BeginAlone(ctx context.Context, settings setting.Values) error {
-	return c.PgConn.Exec(ctx, begin+"; lock table "+dialect.TableName(settings)+" in exclusive mode").Close()
+func (c *conn) BeginAlone(ctx context.Context) error { return c.Begin(ctx) }
+
+func (c *conn) LockOutWriters(ctx context.Context, settings setting.Values) error {
+	return c.PgConn.Exec(ctx, "lock table "+dialect.TableName(settings)+" in exclusive mode").Close()
 }
 
 // Exec turns the last question marks of the statement into $1, $2 and so on. Any earlier one is part of a name.

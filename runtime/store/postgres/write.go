@@ -58,11 +58,18 @@ func (c *conn) Check(ctx context.Context, q *sqltext.Query, upsert bool) error {
 	return err
 }
 
-const staged = "pg_temp.lookupgen_staged"
+// stagedFor names the temporary table through which rows are upserted into a table.
+func (c *conn) stagedFor(table string) string {
+	if !slices.Contains(c.upserted, table) {
+		c.upserted = append(c.upserted, table)
+	}
+	return fmt.Sprint("pg_temp.lookupgen_staged_", slices.Index(c.upserted, table))
+}
 
 func (c *conn) Write(ctx context.Context, q *sqltext.Query, rows *sqlstore.Texts, upsert bool) error {
 	names, into := strings.Join(dialect.Names(q), ", "), dialect.TableName(q.Settings)
 	if upsert {
+		staged := c.stagedFor(into)
 		// It lasts for one transaction, so that a pooler may hand out another session for the next.
 		create := fmt.Sprintf(
 			"create temporary table if not exists %s on commit drop as select %s from %s with no data", staged,
@@ -77,7 +84,7 @@ func (c *conn) Write(ctx context.Context, q *sqltext.Query, rows *sqlstore.Texts
 	if err != nil || !upsert {
 		return withDetail(err)
 	}
-	return withDetail(c.PgConn.Exec(ctx, upsertFrom(q, staged)+"; truncate "+staged).Close())
+	return withDetail(c.PgConn.Exec(ctx, upsertFrom(q, into)+"; truncate "+into).Close())
 }
 
 // appendCopy appends rows in COPY's text format.

@@ -25,6 +25,8 @@ type Footprint struct {
 	Columns []string
 	// Dependents are the other tables whose rows the server deletes or changes when a row of Tables is deleted.
 	Dependents []string
+	// Parents identifies the tables that the foreign keys of Tables refer to.
+	Parents []string
 }
 
 func (f *Footprint) sharesTableWith(other *Footprint) bool {
@@ -66,9 +68,11 @@ func (s *store) footprint(ctx context.Context) (f *Footprint, err error) {
 
 // identify serves flow.SinkCaps.
 func (s *sink) identify(ctx context.Context) (tables []string, err error) {
-	own, err := s.footprint(ctx)
-	if err != nil {
-		return nil, err
+	own := s.stored // Only the link's own connection sees a table that its transaction has made.
+	if own == nil {
+		if own, err = s.footprint(ctx); err != nil {
+			return nil, err
+		}
 	}
 	for _, table := range own.Tables {
 		tables = append(tables, fmt.Sprintf("%q %q", own.Server, table))
@@ -104,8 +108,9 @@ func (s *sink) findReads(ctx context.Context, others []flow.Store) (found reads,
 	return found, nil
 }
 
-// claim locks the table if the job overwrites it and also reads it, under whatever name.
+// claim finds the sink's link. It locks the table if the job overwrites it and also reads it, under whatever name.
 func (s *sink) claim(ctx context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
+	s.join(options, s.server())
 	if s.mode() != "overwrite" {
 		return false, nil
 	}
@@ -123,14 +128,16 @@ func (s *sink) claim(ctx context.Context, options flow.Options, read []flow.Stor
 
 // lockForOverwrite starts the first commit's transaction, and refuses a table that would lose more than its old rows.
 func (s *sink) lockForOverwrite(ctx context.Context, found reads) error {
-	if err := s.reconnect(ctx); err != nil {
+	s.isOpen = true
+	if err := s.beginAlone(ctx); err != nil {
 		return err
 	}
 	s.isClaimed = true
-	s.inTransaction = true
+	s.hasEntered = true
 	// This takes as long as the other writers do, and in MySQL as the table is large.
-	if err := s.conn.BeginAlone(ctx, s.table.Settings); err != nil {
-		return s.failure(err)
+	lock := func() error { return s.failure(s.conn.LockOutWriters(ctx, s.table.Settings)) }
+	if err := s.watched(ctx, lock); err != nil {
+		return err
 	}
 	// The table is looked at only now, as one of those writers may have added a column.
 	var own *Footprint
@@ -145,6 +152,22 @@ func (s *sink) lockForOverwrite(ctx context.Context, found reads) error {
 		return fmt.Errorf("%s, and %w", found.describe(), err)
 	}
 	return nil
+}
+
+// beginAlone connects and starts the transaction, unless another sink of the link has. It notes the session, as the
+// links of later sinks are not known yet.
+func (s *sink) beginAlone(ctx context.Context) error {
+	if s.inTransaction {
+		return nil
+	}
+	if err := s.reconnect(ctx); err != nil {
+		return err
+	}
+	s.inTransaction = true
+	if err := s.timed(ctx, s.conn.BeginAlone); err != nil {
+		return err
+	}
+	return s.noteSession(ctx)
 }
 
 // checkNothingIsLost refuses an overwrite that would lose more than the table's old rows.

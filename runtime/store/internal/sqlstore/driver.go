@@ -45,6 +45,11 @@ type Driver struct {
 	// LimitIdling is the format of a statement that takes a count of seconds. The server then ends the session if it is
 	// silent for that long in this transaction. AllowIdling lifts the limit, and is empty if a commit does so.
 	LimitIdling, AllowIdling string
+	// Session is a query that gives the server as a Footprint does, and the number of the session.
+	Session string
+	// Blockers and Cancel are formats that take the number of a session. The first gives the numbers of those whose
+	// locks it waits for, and the second ends its statement.
+	Blockers, Cancel string
 }
 
 // Source returns a table that is read from start to end.
@@ -93,8 +98,10 @@ type Conn interface {
 	Exec(ctx context.Context, statement string, args ...string) ([][]string, error)
 	// Begin starts a transaction.
 	Begin(ctx context.Context) error
-	// BeginAlone starts a transaction that waits for the table's other writers, and then keeps them out. Readers go on.
-	BeginAlone(ctx context.Context, settings setting.Values) error
+	// BeginAlone starts a transaction in which LockOutWriters may be called.
+	BeginAlone(ctx context.Context) error
+	// LockOutWriters waits for a table's other writers, and keeps them out until the transaction ends. Readers go on.
+	LockOutWriters(ctx context.Context, settings setting.Values) error
 	// Delete runs a statement that deletes rows, and returns their count. Its parameters are written as the dialect's.
 	Delete(ctx context.Context, statement string, args []string) (int64, error)
 	// Stream runs such a statement that selects a text, and after it what a query fetches.

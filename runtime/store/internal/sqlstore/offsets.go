@@ -94,7 +94,7 @@ func (s *sink) positions(ctx context.Context, clauses string) (group.Positions, 
 // isFenced ends a transaction that has failed, and reports whether another copy has since committed these partitions.
 // That would explain the failure, since both copies write the same keys.
 func (s *sink) isFenced(ctx context.Context) bool {
-	s.inTransaction = false
+	s.endTransaction()
 	_, _ = s.exec(ctx, "rollback") // If this fails, so does the query.
 	stored, err := s.positions(ctx, fmt.Sprintf(" and next_offset <> %d", noOffset))
 	assignment := s.options.Assignment

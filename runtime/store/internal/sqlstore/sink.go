@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"time"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
@@ -22,8 +22,10 @@ import (
 // sink is a table on a server, to which each commit is one transaction.
 type sink struct {
 	store
+	*link
+	// linkKey is the same for the sinks of one link.
+	linkKey string
 	options flow.Options
-	conn    Conn
 	groups  grouped.Gatherer
 	// epoch is the epoch of the last commit.
 	epoch uint64
@@ -31,8 +33,10 @@ type sink struct {
 	committed group.Positions
 	move      group.Move
 
-	// inTransaction is set from a commit's first write.
-	inTransaction bool
+	// isOpen is set while the sink needs its link's connection.
+	isOpen bool
+	// hasEntered is set once the transaction under way has what this sink needs before it writes.
+	hasEntered    bool
 	isFirstCommit bool
 	// needsCreatorLock is set if no other job may create or overwrite the table before the first commit.
 	needsCreatorLock bool
@@ -44,12 +48,17 @@ type sink struct {
 	replaces bool
 	// replacer is nil unless the table has replace_where.
 	replacer *replacer
-	// trial holds the rows of a trial of an upsert, until it is known that none has a stored key.
-	trial disk.Spool[[]byte]
+	// stored is nil unless the sink has been opened on a link that it shares.
+	stored *Footprint
+	// held has the rows that wait for the commit: those that may refer to another sink's, and those of a trial of an
+	// upsert, until it is known that none has a stored key.
+	held disk.Spool[[]byte]
 }
 
 func (d *Driver) newSink(table *schema.Table) *sink {
-	return &sink{store: store{driver: d, table: table}, isFirstCommit: true}
+	s := &sink{store: store{driver: d, table: table}, isFirstCommit: true}
+	s.link = &link{members: []*sink{s}}
+	return s
 }
 
 func (s *sink) Settings() []*setting.Setting { return s.flags(connector.Sink) }
@@ -62,13 +71,14 @@ func (s *sink) Caps() flow.SinkCaps {
 	return flow.SinkCaps{
 		Overwrites: s.mode() == "overwrite", Upserts: s.mode() == "upsert",
 		Claim: s.claim, Replaces: s.replacesRows, NewScreen: s.newScreen,
-		Keeper: s.keeper, Destination: s.destination(), Identify: s.identify,
+		Keeper: s.keeper, Destination: s.destination(), Identify: s.identify, SharedTransaction: s.server(),
 	}
 }
 
-func (s *sink) destination() string {
-	return fmt.Sprintf("%q %s", s.table.Settings[s.driver.URL.Name], s.name())
-}
+// server names the server, the database and the login, as the URL spells them.
+func (s *sink) server() string { return fmt.Sprintf("%q", s.table.Settings[s.driver.URL.Name]) }
+
+func (s *sink) destination() string { return s.server() + " " + s.name() }
 
 // timed runs one step within the timeout, and keeps the password out of its error.
 func (s *sink) timed(ctx context.Context, step func(context.Context) error) error {
@@ -88,6 +98,7 @@ func (s *sink) reconnect(ctx context.Context) error {
 		conn, err := s.connect(ctx)
 		if err == nil {
 			s.conn = conn
+			s.isConnected = true
 		}
 		return err
 	})
@@ -99,16 +110,21 @@ func (s *sink) start(ctx context.Context, options flow.Options) (err error) {
 	if s.isClaimed {
 		return nil
 	}
-	s.inTransaction = false
-	if s.conn == nil {
+	s.isOpen = true
+	switch {
+	case s.isConnected:
+	case s.conn == nil:
 		err = s.reconnect(ctx)
-	} else { // The server has answered for an earlier assignment, so a failure may pass.
+	default: // The server has answered for an earlier assignment, so a failure may pass.
 		err = retry.Do(ctx, s.table, options.Warn, func(bool) error { return s.reconnect(ctx) })
 	}
 	switch {
 	case err != nil:
 	case options.CheckpointID != "":
-		s.epoch, err = s.lastEpoch(ctx)
+		err = s.outsideTransaction(ctx, func() (err error) {
+			s.epoch, err = s.lastEpoch(ctx)
+			return err
+		})
 	case options.Assignment != nil:
 		err = s.loadPositions(ctx)
 	}
@@ -124,14 +140,12 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 	if err == nil && s.needsCreatorLock {
 		err = s.lockOutCreators(ctx)
 	}
-	if err == nil {
-		err = s.inspect(ctx)
-	}
-	if err == nil && s.replacer != nil {
-		err = s.replacer.inspect()
-	}
-	if err == nil && options.IsTrial && s.mode() == "overwrite" {
-		s.replaces, err = s.wouldOverwriteRows(ctx)
+	switch {
+	case err != nil:
+	case s.driver.UndoesCreate:
+		err = s.openTable(ctx)
+	default: // To make the table would commit another sink's transaction.
+		err = s.outsideTransaction(ctx, func() error { return s.openTable(ctx) })
 	}
 	const groupBytes = 2 << 20
 	s.groups = grouped.Gatherer{
@@ -139,31 +153,36 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 	}
 	s.groups.Encode = func(pieces []*flow.Rows) (func() error, error) {
 		texts := s.spell(pieces)
-		if options.IsTrial && s.mode() == "upsert" {
-			return func() error { return s.trial.Put(texts.pack()) }, nil
+		if s.holdsBack() {
+			return func() error { return s.held.Put(texts.pack()) }, nil
 		}
-		return func() error { return s.write(ctx, texts) }, nil
+		return func() error { return s.use(ctx, func() error { return s.write(ctx, texts) }) }, nil
 	}
-	return s.epoch, endpoint.Writing(s.table, err)
+	return s.epoch, s.named(err)
 }
 
-// begin starts a commit's transaction, unless that has been done. Between commits a lost connection loses nothing, so
-// it is made again.
+// openTable makes the table if need be, and learns all that the sink must know of it.
+func (s *sink) openTable(ctx context.Context) error {
+	err := s.inspect(ctx)
+	if err == nil && s.replacer != nil {
+		err = s.replacer.inspect()
+	}
+	if err == nil && s.options.IsTrial && s.mode() == "overwrite" {
+		s.replaces, err = s.wouldOverwriteRows(ctx)
+	}
+	if err == nil && s.isShared() {
+		err = s.findReferences(ctx)
+	}
+	return err
+}
+
+// begin brings the sink into a commit's transaction, unless that has been done.
 func (s *sink) begin(ctx context.Context) error {
-	if s.inTransaction {
+	if s.hasEntered {
 		return nil
 	}
-	err := retry.Do(ctx, s.table, s.options.Warn, func(again bool) error {
-		if again {
-			_ = s.conn.Close() // It has failed already.
-			if err := s.reconnect(ctx); err != nil {
-				return err
-			}
-		}
-		return s.timed(ctx, s.conn.Begin)
-	})
-	s.inTransaction = true
-	switch {
+	s.hasEntered = true
+	switch err := s.beginTransaction(ctx); {
 	case err != nil:
 		return err
 	case s.needsCreatorLock && s.isFirstCommit:
@@ -178,15 +197,34 @@ func (s *sink) begin(ctx context.Context) error {
 	return nil
 }
 
-// beginWriting starts the transaction. In the first commit of an overwrite, it then deletes the old rows.
-func (s *sink) beginWriting(ctx context.Context) error {
-	if err := s.begin(ctx); err != nil || s.mode() != "overwrite" || s.isCleared {
+// beginTransaction starts the link's transaction, unless that has been done. Between commits a lost connection loses
+// nothing, so it is made again.
+func (s *sink) beginTransaction(ctx context.Context) error {
+	if s.inTransaction {
+		return nil
+	}
+	err := retry.Do(ctx, s.table, s.options.Warn, func(again bool) error {
+		if again {
+			_ = s.conn.Close() // It has failed already.
+			if err := s.reconnect(ctx); err != nil {
+				return err
+			}
+		}
+		return s.timed(ctx, s.conn.Begin)
+	})
+	s.inTransaction = true
+	if err != nil || !s.hasRivals() {
 		return err
 	}
-	deleted, err := s.deleteOverwritten(ctx)
-	s.isCleared = true
-	s.replaces = deleted > 0
-	return err
+	return s.noteSession(ctx)
+}
+
+// beginWriting starts the transaction. In the first commit of an overwrite, it then deletes the old rows.
+func (s *sink) beginWriting(ctx context.Context) error {
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	return s.clear(ctx)
 }
 
 // deleteOverwritten has no timeout, as it takes as long as the table is large.
@@ -219,22 +257,15 @@ func (s *sink) write(ctx context.Context, texts *Texts) error {
 }
 
 func (s *sink) Append(_ context.Context, rows *flow.Rows) error {
-	return endpoint.Writing(s.table, s.groups.Append(rows))
+	return s.named(s.groups.Append(rows))
 }
 
 func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
-	err := s.groups.Flush()
-	if err == nil {
-		err = s.groups.Queue.Wait()
+	if err := s.finishRows(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		err = s.writeTrial(ctx)
-	}
-	if err == nil {
-		err = s.beginWriting(ctx)
-	}
-	if err != nil {
-		return endpoint.Writing(s.table, err)
+	if err := s.use(ctx, func() error { return s.beginWriting(ctx) }); err != nil {
+		return err
 	}
 	return s.recordProgress(ctx, epoch)
 }
@@ -242,52 +273,57 @@ func (s *sink) Prepare(ctx context.Context, epoch uint64) error {
 // recordProgress puts the checkpoint's epoch or the group's positions in the transaction. It is the last step before a
 // commit.
 func (s *sink) recordProgress(ctx context.Context, epoch uint64) error {
-	err := s.begin(ctx)
-	switch {
-	case err != nil:
-	case s.options.CheckpointID != "":
-		err = s.recordEpoch(ctx, epoch)
-	case s.options.Assignment != nil:
-		err = s.recordPositions(ctx)
-	}
-	return endpoint.Writing(s.table, err)
+	return s.use(ctx, func() error {
+		switch err := s.begin(ctx); {
+		case err != nil:
+			return err
+		case s.options.CheckpointID != "":
+			return s.recordEpoch(ctx, epoch)
+		case s.options.Assignment != nil:
+			return s.recordPositions(ctx)
+		}
+		return nil
+	})
 }
 
-// Commit has no timeout, as giving up would only leave its outcome unknown.
 func (s *sink) Commit(ctx context.Context) error {
+	err := s.use(ctx, func() error { return s.commitTransaction(ctx) })
+	if err == nil {
+		maps.Copy(s.committed, s.move.To)
+	}
+	s.isFirstCommit = false
+	s.replaces = false
+	return err
+}
+
+// commitTransaction commits the link's transaction, unless another sink has. It has no timeout, as giving up would only
+// leave its outcome unknown.
+func (s *sink) commitTransaction(ctx context.Context) error {
+	if !s.inTransaction {
+		return nil
+	}
 	_, err := s.conn.Exec(ctx, "commit")
 	if err == nil && s.options.Assignment != nil && s.driver.AllowIdling != "" {
 		_, _ = s.exec(ctx, s.driver.AllowIdling) // If this fails, the next commit may have to connect again.
 	}
-	if err == nil {
-		maps.Copy(s.committed, s.move.To)
-	}
-	s.inTransaction = false
-	s.isFirstCommit = false
-	s.replaces = false
+	s.endTransaction()
 	if err != nil && s.driver.IsTransient(err) {
 		wayOut := "look at the table before running the job again, or use --checkpoint, which finds out"
 		if s.options.CheckpointID != "" || s.options.Assignment != nil {
 			wayOut = "the next run will find out"
 		}
-		return endpoint.Writing(s.table, fmt.Errorf("%w\nThe commit may have taken effect; %s", s.failure(err), wayOut))
+		return fmt.Errorf("%w\nThe commit may have taken effect; %s", s.failure(err), wayOut)
 	}
-	return endpoint.Writing(s.table, s.failure(err))
+	return s.failure(err)
 }
 
-// Close leaves it to the server to roll back what is not committed.
 func (s *sink) Close() {
 	if s.groups.Queue != nil {
 		s.groups.Queue.Close()
 	}
-	s.trial.Close()
-	if s.conn == nil {
-		return
+	s.held.Close()
+	s.isOpen = false
+	if !slices.ContainsFunc(s.members, func(member *sink) bool { return member.isOpen }) {
+		s.disconnect()
 	}
-	if s.inTransaction { // An explicit rollback frees the locks before the job has ended.
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_, _ = s.conn.Exec(ctx, "rollback")
-	}
-	_ = s.conn.Close()
 }

@@ -91,8 +91,8 @@ func (s *sink) beforeCreating(ctx context.Context) error {
 	if !s.driver.UndoesCreate || s.options.Assignment != nil {
 		return nil
 	}
-	s.inTransaction = true
-	if err := s.timed(ctx, s.conn.Begin); err != nil || !s.needsCreatorLock {
+	s.hasEntered = true
+	if err := s.beginTransaction(ctx); err != nil || !s.needsCreatorLock {
 		return err
 	}
 	return s.lockOutCreators(ctx)

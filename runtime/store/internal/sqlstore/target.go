@@ -42,8 +42,10 @@ func (t *target) Settings() []*setting.Setting { return t.flags(connector.Target
 
 func (t *target) Caps() update.Caps { return update.Caps{Claim: t.claim, Keeper: t.keeper} }
 
-// claim only notes what the job reads. An update locks the rows that it changes and keeps all others.
-func (t *target) claim(_ context.Context, _ flow.Options, read []flow.Store) (isRead bool, err error) {
+// claim only notes what the job reads. An update locks the rows that it changes and keeps all others. It shares its
+// link with no sink, as a pass keeps the connection busy.
+func (t *target) claim(_ context.Context, options flow.Options, read []flow.Store) (isRead bool, err error) {
+	t.join(options, "")
 	t.others = read
 	return false, nil
 }
@@ -164,13 +166,14 @@ func (t *target) Apply(ctx context.Context, pass *update.Pass) (func() error, er
 	}
 	// A pass that was not kept has left its edits in the spool.
 	err := cmp.Or(t.spool.Drain(func([]byte) error { return nil }), t.begin(ctx))
-	switch {
-	case err != nil:
-	case t.plan.Changes != nil:
-		err = evaluator.Lookup(ctx, &timedReader{Reader: t.read.readerOn(conn), table: t.table}, take)
-	default:
-		err = t.read.scanOn(ctx, conn, func(scan flow.Reader) error {
-			return evaluator.Scan(ctx, conn.Splits(scan), take)
+	if err == nil {
+		err = t.watched(ctx, func() error {
+			if t.plan.Changes != nil {
+				return evaluator.Lookup(ctx, &timedReader{Reader: t.read.readerOn(conn), table: t.table}, take)
+			}
+			return t.read.scanOn(ctx, conn, func(scan flow.Reader) error {
+				return evaluator.Scan(ctx, conn.Splits(scan), take)
+			})
 		})
 	}
 	return func() error {

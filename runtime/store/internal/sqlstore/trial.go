@@ -10,20 +10,25 @@ import (
 
 func (s *sink) replacesRows() bool { return s.replaces }
 
-// writeTrial writes the rows that a trial of an upsert has held back, unless one of them would replace a stored row.
-// All are tested before any is written, so that a key which the trial itself repeats does not count.
-func (s *sink) writeTrial(ctx context.Context) error {
-	width := len(s.table.Columns)
-	err := s.trial.Each(func(packed []byte) (err error) {
+func (s *sink) isTrialOfUpsert() bool { return s.options.IsTrial && s.mode() == "upsert" }
+
+// checkTrial finds whether a row that a trial of an upsert has held back would replace a stored row. All are tested
+// before any is written, so that a key which the trial itself repeats does not count.
+func (s *sink) checkTrial(ctx context.Context) error {
+	err := s.held.Each(func(packed []byte) (err error) {
 		if !s.replaces {
-			s.replaces, err = s.hasStoredKey(ctx, unpackTexts(packed, width))
+			s.replaces, err = s.hasStoredKey(ctx, unpackTexts(packed, len(s.table.Columns)))
 		}
 		return err
 	})
-	if err != nil || s.replaces {
-		return err
+	if err == nil && s.isShared() && s.hasEntered { // The next sink's keys have other columns.
+		_, err = s.exec(ctx, s.keyStatements().Drop)
 	}
-	return s.trial.Drain(func(packed []byte) error { return s.write(ctx, unpackTexts(packed, width)) })
+	return err
+}
+
+func (s *sink) keyStatements() sqltext.Update {
+	return s.driver.Dialect.Update(&sqltext.Query{Table: sqltext.Narrowed(s.table, nil), Live: s.query.Live})
 }
 
 // hasStoredKey leaves the comparison to the server, whose collation decides what an upsert replaces.
@@ -31,7 +36,7 @@ func (s *sink) hasStoredKey(ctx context.Context, rows *Texts) (isStored bool, er
 	if err := s.begin(ctx); err != nil {
 		return false, err
 	}
-	statements := s.driver.Dialect.Update(&sqltext.Query{Table: sqltext.Narrowed(s.table, nil), Live: s.query.Live})
+	statements := s.keyStatements()
 	err = s.timed(ctx, func(ctx context.Context) error {
 		found, err := s.stage(ctx, statements, s.keysOf(rows))
 		if err != nil {
