@@ -248,6 +248,23 @@ func TestAGroupCompletesACommitWithItsOwnRowsThoughAJoinedTableHasChanged(t *tes
 	}
 }
 
+func TestAGroupCompletesACommitFromASpoolOfManyMessages(t *testing.T) {
+	const rowCount = 100_000
+	c := kafka(t)
+	c.create(2, "in", "listed")
+	flags, relent := refuseCommits(t)
+	flags = append(flags, "--commit-interval", "1m")
+	c.send("in", numbered(0, rowCount)...)
+	writeFile(t, c.dir, "list.csv", "id\n0\n")
+	c.start(routingGroupJob, flags...).expect(1, "This commit is in listed, and not in unlisted")
+	relent()
+	c.start(routingGroupJob, flags...).expect(0, "rows_read=0")
+	// The ids are unique there.
+	if ids := idsInPostgres(t, "unlisted"); len(ids) != rowCount-1 || ids[0] != 1 || ids[len(ids)-1] != rowCount-1 {
+		t.Errorf("unlisted has %d rows", len(ids))
+	}
+}
+
 func TestAGroupWhoseSpoolIsLostStops(t *testing.T) {
 	c, flags := failBetweenOutputs(t)
 	_, err := kadm.NewClient(c.Client).DeleteTopic(t.Context(), c.spoolTopic())
@@ -511,6 +528,19 @@ func TestTheTopicsOfAGroupAreWrittenInOneTransaction(t *testing.T) {
 	if dead := c.kcat("dead", "%k"); dead != "x" || ends.Load() != 1 || broker.TopicInfo(c.spoolTopic()) != nil {
 		t.Errorf("after %d transactions, the dead letters have the keys %q", ends.Load(), dead)
 	}
+}
+
+func TestATopicIsNotWrittenToAnotherClusterOfTheSameID(t *testing.T) {
+	t.Parallel()
+	c, _ := steeredCluster(t)
+	other, _ := steeredCluster(t)
+	other.prefix = c.prefix
+	c.create(1, "a", "b", "dead")
+	other.create(1, "b")
+	c.send("in", numbered(0, 3)...)
+	c.start(twoTopicsJob, "--b.brokers", other.brokers).expect(1, "two clusters that both have the id")
+	c.start(twoTopicsJob, "--b.brokers", c.brokers+","+c.brokers).expect(0, "")
+	hasIDs(t, "b", c.idsInTopic("b"), 0, 1, 2)
 }
 
 var updatingGroupJob = addSpec("spools/update", `{version: 1, name: update, from: s, rejects: {into: dead},

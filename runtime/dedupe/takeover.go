@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -109,12 +108,14 @@ func (s *session) loadChain(ctx context.Context, scope int, at place) error {
 			c.partition, h.logs.Name(), at.First, at.Last.Offset)}
 	}
 	var parts []io.Reader
+	var size int64
 	for _, record := range records {
 		h.extend(c, record.link, record.Latest)
 		c.latest = record.Latest
 		parts = append(parts, io.NewSectionReader(&buffer, record.start, record.size))
+		size += record.size
 	}
-	return s.loadEntries(ctx, scope, bufio.NewReaderSize(io.MultiReader(parts...), 64<<10))
+	return s.loadEntries(ctx, scope, bufio.NewReaderSize(io.MultiReader(parts...), 64<<10), size)
 }
 
 // fetch copies the entries of the records that lie where a chain does. It passes over what is no record of this format.
@@ -148,7 +149,8 @@ func follow(records []fetched, at place) (chain []fetched, isWhole bool) {
 	return chain, len(chain) > 0 && chain[0].Offset == at.First
 }
 
-func (s *session) loadEntries(ctx context.Context, scope int, from *bufio.Reader) error {
+// loadEntries adds the entries in some bytes.
+func (s *session) loadEntries(ctx context.Context, scope int, from *bufio.Reader, size int64) error {
 	const tidyBytes = 256 << 10
 	key := binary.AppendUvarint(nil, uint64(scope))
 	start, added := len(key), 0
@@ -158,7 +160,7 @@ func (s *session) loadEntries(ctx context.Context, scope int, from *bufio.Reader
 			return s.tidy()
 		}
 		length, unread := binary.ReadUvarint(from)
-		if err = cmp.Or(err, unread); err != nil || step >= uint64(len(s.states)) || length > math.MaxInt32 {
+		if err = cmp.Or(err, unread); err != nil || step >= uint64(len(s.states)) || length > uint64(size) {
 			return s.handover.damaged(err)
 		}
 		key = slices.Grow(key[:start], int(length))[:start+int(length)]

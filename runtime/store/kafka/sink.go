@@ -93,6 +93,9 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 			"and a crash may repeat rows", s.table.Name)
 	}
 	if leader, isTopic := options.Transaction.(*sink); isTopic && s.holdsOffsets {
+		if err := s.checkReachedBy(ctx, leader); err != nil {
+			return 0, endpoint.Writing(s.table, err)
+		}
 		s.follow(leader)
 	}
 	const groupBytes = 512 << 10
@@ -104,6 +107,26 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err er
 		return func() error { return s.send(ctx, messages) }, err
 	}
 	return 0, nil
+}
+
+// checkReachedBy refuses a leader whose brokers do not have this very topic. Clusters that were set up from one image
+// have one id, and the rows would go to the wrong one.
+func (s *sink) checkReachedBy(ctx context.Context, leader *sink) error {
+	if slices.Equal(s.table.Settings[connector.Brokers.Name], leader.table.Settings[connector.Brokers.Name]) {
+		return nil
+	}
+	return s.withRetries(ctx, s.options.Warn, func(ctx context.Context) error {
+		own, err := s.describe(ctx, s.producer.Client, false)
+		if err != nil {
+			return err
+		}
+		found, err := s.describe(ctx, leader.producer.Client, false)
+		if errors.Is(err, errNoTopic) || err == nil && found.id != own.id {
+			return fmt.Errorf("its brokers and those of %s are two clusters that both have the id %q, "+
+				"so they cannot be told apart; give one of them another", leader.table.Name, own.cluster)
+		}
+		return err
+	})
 }
 
 // follow has the sink write in the transactions of another, and so by that one's connection.
