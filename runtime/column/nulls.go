@@ -21,6 +21,15 @@ func (n *Nulls) IsNull(row int) bool {
 	return word < uint(len(n.Words)) && n.Words[word]>>(uint(row)%64)&1 != 0
 }
 
+// Bit returns 1 if a row is NULL, and otherwise 0.
+func (n *Nulls) Bit(row int) int {
+	word := uint(row) / 64
+	if word >= uint(len(n.Words)) {
+		return 0
+	}
+	return int(n.Words[word] >> (uint(row) % 64) & 1)
+}
+
 // Any reports whether some row is NULL.
 func (n *Nulls) Any() bool { return len(n.Words) > 0 }
 

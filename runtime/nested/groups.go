@@ -29,13 +29,14 @@ type Groups struct {
 func (g *Groups) split(b *flow.Batch, from, to int) {
 	g.batch = b
 	g.rows = numbers(g.rows, 0, b.Len)
-	g.ends = g.ends[:0]
-	row := 0
-	for outer := from; outer < to; outer++ {
-		for row < b.Len && b.Positions[row] == int64(outer) {
-			row++
-		}
-		g.ends = append(g.ends, int32(row))
+	g.ends = column.Resize(g.ends, to-from)
+	clear(g.ends)
+	for row, position := range b.Positions[:b.Len] {
+		g.ends[int(position)-from] = int32(row + 1)
+	}
+	// An empty group ends where the one before it does.
+	for n := 1; n < len(g.ends); n++ {
+		g.ends[n] = max(g.ends[n], g.ends[n-1])
 	}
 }
 
@@ -84,13 +85,18 @@ func Known(g *Groups, values column.Vector) *Groups {
 		return g
 	}
 	to := g.narrow()
-	for rows := range g.each {
-		for _, row := range rows {
-			if !nulls.IsNull(int(row)) {
-				to.rows = append(to.rows, row)
-			}
-		}
-		to.endGroup()
+	// The loop has no branch on a row, as NULLs follow no pattern.
+	known, count := column.Resize(to.rows, len(g.rows)), 0
+	to.order = column.Resize(to.order, len(g.rows)+1)
+	to.order[0] = 0
+	for i, row := range g.rows {
+		known[count] = row
+		count += 1 - nulls.Bit(int(row))
+		to.order[i+1] = int32(count)
+	}
+	to.rows = known[:count]
+	for _, end := range g.ends {
+		to.ends = append(to.ends, to.order[end])
 	}
 	return to
 }

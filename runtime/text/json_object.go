@@ -108,6 +108,8 @@ func (o *object) scan(r *Row, s string, i int, folded bool) int {
 		if n < len(o.order) && o.order[n].leads(s[i:]) {
 			at = &o.order[n]
 			i += len(at.lead)
+		} else if isAt(s, i, '}') {
+			return i + 1
 		} else {
 			at, i = o.learn(r, s, i, n)
 			if at == nil {

@@ -72,7 +72,10 @@ func (f *Fields) Next() bool {
 	if isMap {
 		closer = '}'
 	}
-	at, closed := nextItem(walk.text, walk.at, walk.first, closer)
+	at, closed := walk.at+1, false
+	if walk.first || !isAt(walk.text, walk.at, ',') || at >= len(walk.text) || walk.text[at] <= ' ' {
+		at, closed = nextItem(walk.text, walk.at, walk.first, closer)
+	}
 	if !closed && isMap {
 		key := &f.cells[0]
 		if key.text, key.shape, at = scanKey(walk.text, at); at >= 0 && !walk.isNew(key) {

@@ -28,6 +28,7 @@ type Run struct {
 	stops, nonDigits marks.Marks
 	isMarked         bool
 	leads            leads
+	gaps             gaps
 }
 
 // span is where a cell's text is. With a fifth field the compiler would not keep one in registers.
@@ -111,7 +112,7 @@ type Column struct {
 // Column returns the run's next column.
 func (r *Run) Column() *Column {
 	c := &r.column
-	*c = Column{r, &r.row.cells[r.next], r.spans[r.next*r.size:][:r.len], unsafe.Pointer(unsafe.StringData(r.text))}
+	*c = Column{r, &r.row.cells[r.next], r.spans[r.next*r.size:][:r.len], blockOf(r.text)}
 	r.next++
 	for row := 0; row < len(c.spans) && !c.cell.verbatim; row++ {
 		if s := &c.spans[row]; s.place == plain &&
@@ -158,6 +159,8 @@ func (c *Column) settle(row int) {
 		c.run.reject(row, err)
 	}
 }
+
+func blockOf(text string) unsafe.Pointer { return unsafe.Pointer(unsafe.StringData(text)) }
 
 // load returns the eight bytes at a position of a block.
 func load(block unsafe.Pointer, at int) uint64 { return *(*uint64)(unsafe.Add(block, at)) }

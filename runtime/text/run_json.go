@@ -2,7 +2,6 @@ package text
 
 import (
 	"strings"
-	"unsafe"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/marks"
@@ -21,6 +20,8 @@ type lead struct {
 	// absent.
 	spans, twin int
 	opens, ends bool
+	// nested stands before the first gap of an array or an object that follows it.
+	nested gap
 }
 
 // leads holds the leads of one block.
@@ -42,7 +43,7 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 	if !r.isMarked {
 		r.startJSON()
 	}
-	block, last := unsafe.Pointer(unsafe.StringData(r.text)), len(r.text)-2*slack
+	block, last := blockOf(r.text), len(r.text)-2*slack
 	for end = from; rows < most && !r.leads.isIrregular; rows, end = rows+1, from {
 		spans := r.spans[r.len:]
 		for before := &r.leads.start; ; {
@@ -76,7 +77,7 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 				}
 			}
 			if s.place != plain {
-				if s, from = r.cutValue(from); from < 0 {
+				if s, from = r.cutValue(l, from); from < 0 {
 					return rows, end
 				}
 			}
@@ -89,16 +90,22 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 
 func (r *Run) startJSON() {
 	r.isMarked, r.leads.isIrregular, r.leads.all, r.leads.start.next = true, false, r.leads.all[:0], &noLead
+	r.gaps.reset()
 	r.leads.texts.Reset(len(r.row.cells))
 	r.stops.Find(r.text, marks.Class{One: '"', Other: '\\', More: ' ' - 1})
 	r.nonDigits.Find(r.text, marks.Class{First: '9' + 1, More: 255 - 10})
 }
 
-// cutValue cuts any value, and returns where it ends. The end is negative if the value is invalid, does not end in its
-// line, or ends near the block's end.
-func (r *Run) cutValue(from int) (s span, end int) {
+// cutValue cuts any value that follows a lead, and returns where it ends. The end is negative if the value is invalid,
+// does not end in its line, or ends near the block's end.
+func (r *Run) cutValue(l *lead, from int) (s span, end int) {
 	for isAt(r.text, from, ' ') {
 		from++
+	}
+	if (isAt(r.text, from, '[') || isAt(r.text, from, '{')) && r.gaps.credit > 0 {
+		if end := r.skipNested(&l.nested, from); end > 0 && end <= len(r.text)-slack {
+			return spanOf(from, end, jsonNested), end
+		}
 	}
 	end, found := scanValue(r.text, from, 0)
 	if end < 0 || end > len(r.text)-slack || found == jsonNested &&
@@ -146,6 +153,7 @@ func (r *Run) newLead(text string) *lead {
 	noCell := len(r.row.cells) * r.size
 	l := &lead{text: text, next: &noLead, spans: noCell, twin: noCell}
 	l.words, l.masks = wordsOf(text)
+	l.nested.next = [2]*gap{&noGap, &noGap}
 	if before, ends := strings.CutSuffix(text, "\n"); ends {
 		l.ends = true
 		if strings.Trim(strings.TrimSuffix(before, "\r"), " ") != "}" {

@@ -1,0 +1,127 @@
+package text
+
+import "strings"
+
+// gap is the text from the end of one scalar of a nested JSON value to the start of the next, such as },{"sku": in a
+// list of objects. The values of one field mostly repeat a few gaps. So a run checks such a value by predicting the
+// next gap and comparing bytes, as it does with the leads of a record.
+type gap struct {
+	// words are its first 16 bytes, and masks say how many it has of them.
+	words, masks [2]uint64
+	gapKey
+	// after has the closers of the arrays and objects that are open after it, the innermost last.
+	after string
+	// next has the two gaps that followed it most recently.
+	next [2]*gap
+}
+
+// gapKey identifies a gap. Its text is valid wherever the same closers are awaited before it.
+type gapKey struct{ before, text string }
+
+// gaps holds the gaps of one block.
+type gaps struct {
+	known map[gapKey]*gap
+	// credit rises with each value, and falls with each prediction that fails. Below zero, predicting costs more
+	// than it saves.
+	credit int
+}
+
+// noGap matches no text.
+var noGap = gap{words: [2]uint64{1}}
+
+func (g *gaps) reset() {
+	const startingCredit = 256
+	clear(g.known)
+	g.credit = startingCredit
+}
+
+// skipNested returns the end of the array or object at a position. start stands before each value of its field. The
+// result is 0 unless the value is valid, on one line, regular, and well before the block's end.
+func (r *Run) skipNested(start *gap, from int) int {
+	text, last := r.text, len(r.text)-slack
+	r.gaps.credit++
+	for before := start; from <= last; {
+		g := before.next[0]
+		if !g.isAt(text, from) {
+			g = before.next[1]
+			if !g.isAt(text, from) {
+				g = r.gaps.learn(before, text, from)
+			}
+		}
+		if g == nil {
+			return 0
+		}
+		from += len(g.text)
+		if g.after == "" {
+			return from
+		}
+		end, _ := scanSimple(text, from)
+		if end == 0 {
+			var found shape
+			end, found = scanValue(text, from, 0)
+			if end < 0 || found == jsonNested {
+				r.gaps.credit -= 2
+				return 0
+			}
+		}
+		from, before = end, g
+	}
+	return 0
+}
+
+// isAt reports whether the gap stands at a position of text, which has at least 16 bytes from there.
+func (g *gap) isAt(text string, at int) bool {
+	block := blockOf(text)
+	return (load(block, at)&g.masks[0]^g.words[0])|(load(block, at+8)&g.masks[1]^g.words[1]) == 0 &&
+		(len(g.text) <= 16 || strings.HasPrefix(text[at:], g.text))
+}
+
+// learn returns the gap at a position, and predicts it after before. It returns nil if there is no regular one.
+func (g *gaps) learn(before *gap, text string, from int) *gap {
+	g.credit--
+	end, after := scanGap(text, from, before.after)
+	if end < 0 || len(g.known) >= mostSteps || strings.ContainsAny(text[from:end], "\r\n") {
+		return nil
+	}
+	key := gapKey{before.after, text[from:end]}
+	found := g.known[key]
+	if found == nil {
+		found = &gap{gapKey: key, after: after, next: [2]*gap{&noGap, &noGap}}
+		found.words, found.masks = wordsOf(key.text)
+		if g.known == nil {
+			g.known = map[gapKey]*gap{}
+		}
+		g.known[key] = found
+	}
+	before.next = [2]*gap{found, before.next[0]}
+	return found
+}
+
+// scanGap scans to the next scalar, or to the end of the whole value. closers are those that are awaited, and without
+// any the value starts at the position. It returns where it stopped, which is negative at a fault, and the closers that
+// are awaited there.
+func scanGap(s string, i int, closers string) (end int, after string) {
+	const deepest = 16
+	expectsValue, isFirst := closers == "", false
+	for i >= 0 && len(closers) <= deepest {
+		switch {
+		case expectsValue && (isAt(s, i, '[') || isAt(s, i, '{')):
+			closers += string(rune(s[i] + 2)) // in ASCII, for both brackets
+			i++
+			expectsValue, isFirst = false, true
+		case expectsValue || closers == "":
+			return i, closers
+		default:
+			closer := closers[len(closers)-1]
+			var closed bool
+			i, closed = nextItem(s, i, isFirst, closer)
+			expectsValue, isFirst = !closed, false
+			if closed {
+				closers = closers[:len(closers)-1]
+			} else if closer == '}' {
+				_, _, i = scanKey(s, i)
+			}
+		}
+	}
+	return -1, ""
+}
