@@ -43,10 +43,10 @@ var readingDeadJob = addSpec("spools/read-dead", `{version: 1, name: read, from:
   s: {postgres: {url: "${URL:-}", table: landed_dead}, columns: {row_base64: {type: bytes, format: base64}}},
   t: {file: {path: "-", format: csv, header: false}}}}`)
 
-func idsInPostgres(t *testing.T, table string) []int {
+func unlistedIDs(t *testing.T) []int {
 	t.Helper()
 	return sortedNumbers(runJob(t, t.TempDir(), readingIDsJob, "--s.url", server(t, "postgres").URL,
-		"--s.table", table))
+		"--s.table", "unlisted"))
 }
 
 func TestOutputsOfEveryStoreLandEachRowOnceThroughKills(t *testing.T) {
@@ -197,7 +197,7 @@ func TestACommitIsCompletedWithItsOwnRowsThoughAJoinedTableHasChanged(t *testing
 	writeFile(t, dir, "list.csv", "id\n3\n4\n")
 	runJob(t, dir, routingJob, flags...)
 	hasIDs(t, "listed", idsInFiles(t, dir, "listed/*.csv"), 1, 2)
-	hasIDs(t, "unlisted", idsInPostgres(t, "unlisted"), 3, 4)
+	hasIDs(t, "unlisted", unlistedIDs(t), 3, 4)
 }
 
 // The job of this fixture failed between the commits of its two outputs.
@@ -237,7 +237,7 @@ func TestAGroupCompletesACommitWithItsOwnRowsThoughAJoinedTableHasChanged(t *tes
 	c.send("in", numbered(5, 7)...)
 	c.start(routingGroupJob, flags...).expect(0, "rows_read=2")
 	hasIDs(t, "listed", c.idsInTopic("listed"), 1, 2, 5)
-	hasIDs(t, "unlisted", idsInPostgres(t, "unlisted"), 3, 4, 6)
+	hasIDs(t, "unlisted", unlistedIDs(t), 3, 4, 6)
 	admin := kadm.NewClient(c.Client)
 	starts, err := admin.ListStartOffsets(t.Context(), c.spoolTopic())
 	must(t, err)
@@ -260,7 +260,7 @@ func TestAGroupCompletesACommitFromASpoolOfManyMessages(t *testing.T) {
 	relent()
 	c.start(routingGroupJob, flags...).expect(0, "rows_read=0")
 	// The ids are unique there.
-	if ids := idsInPostgres(t, "unlisted"); len(ids) != rowCount-1 || ids[0] != 1 || ids[len(ids)-1] != rowCount-1 {
+	if ids := unlistedIDs(t); len(ids) != rowCount-1 || ids[0] != 1 || ids[len(ids)-1] != rowCount-1 {
 		t.Errorf("unlisted has %d rows", len(ids))
 	}
 }
@@ -559,6 +559,6 @@ func TestAnUpdateThatFollowsItsDeadLettersIsCompletedAndRejectsEachChangeOnce(t 
 	c.start(updatingGroupJob, flags...).expect(1, "This commit is in dead, and not in unlisted")
 	must(t, postgres.Exec("delete from unlisted where nr in (2, 8)"))
 	c.start(updatingGroupJob, flags...).expect(0, "")
-	hasIDs(t, "unlisted", idsInPostgres(t, "unlisted"), 2, 6)
+	hasIDs(t, "unlisted", unlistedIDs(t), 2, 6)
 	hasIDs(t, "dead", sortedNumbers(c.kcat("dead", `%k\n`)), 7, 8)
 }

@@ -105,12 +105,13 @@ func (o *object) scan(r *Row, s string, i int, folded bool) int {
 	i++
 	for n := 0; ; n++ {
 		var at *step
-		if n < len(o.order) && o.order[n].leads(s[i:]) {
+		switch {
+		case n < len(o.order) && o.order[n].leads(s[i:]):
 			at = &o.order[n]
 			i += len(at.lead)
-		} else if isAt(s, i, '}') {
+		case isAt(s, i, '}'):
 			return i + 1
-		} else {
+		default:
 			at, i = o.learn(r, s, i, n)
 			if at == nil {
 				return i
