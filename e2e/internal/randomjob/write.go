@@ -2,6 +2,7 @@ package randomjob
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -136,6 +137,8 @@ func (d *draft) selection(s *sink) (items, failures []string) {
 	if last := d.scope[len(d.scope)-1]; d.chance(20) && !s.isTyped &&
 		!slices.ContainsFunc(last.declared[1:], func(c declared) bool { return taken[c.as] || !s.takes(c.family) }) {
 		items = append(items, quoted(last.alias)+".* exclude (nr)")
+		// The star also takes the columns that are declared later, so those must avoid the select's names.
+		maps.Copy(last.taken, taken)
 		for _, c := range last.declared[1:] {
 			d.outputs = append(d.outputs, output{d.use(last, c.column), c.as})
 		}
