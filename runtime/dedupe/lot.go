@@ -102,15 +102,6 @@ type span struct{ from, to int }
 
 func (l *lot) whole() span { return span{0, len(l.keyOf)} }
 
-// endOfOrigin returns the row after those that came from the same row of the stream as one does.
-func (l *lot) endOfOrigin(row int) int {
-	end := row + 1
-	for end < len(l.positions) && l.positions[end] == l.positions[row] {
-		end++
-	}
-	return end
-}
-
 // choose appends to kept the rows of a span that repeat no key, supposing that the rows at some positions are rejected
 // later. It also reports whether it has left out a row because of another row of the span.
 func (l *lot) choose(rows span, rejected map[int64]bool, kept []int32) (_ []int32, isGuess bool) {
@@ -119,7 +110,7 @@ func (l *lot) choose(rows span, rejected map[int64]bool, kept []int32) (_ []int3
 		return l.chooseAll(rows, kept)
 	}
 	for from, to := rows.from, 0; from < rows.to; from = to {
-		to = l.endOfOrigin(from)
+		to = flow.EndOfOrigin(l.positions, from)
 		// The rows that came from a rejected row repeat each other's keys, which they then give back.
 		l.before = l.before[:0]
 		for row := from; row < to && rejected[l.positions[from]]; row++ {

@@ -68,7 +68,7 @@ func (s *stage) siftSpan(t *turn, b *flow.Batch, l *lot, rows span, next func() 
 	w := &s.wary
 	var isGuess bool
 	l.kept, isGuess = l.choose(rows, nil, l.kept[:0])
-	if !isGuess || l.endOfOrigin(rows.from) == rows.to {
+	if !isGuess || flow.EndOfOrigin(l.positions, rows.from) == rows.to {
 		w.load(b, l)
 		return s.runCertain(b, l, rows, next)
 	}
@@ -166,7 +166,7 @@ func (l *lot) spread(rows span, rejected map[int64]bool) {
 
 // middleOf returns a row near the middle of a span at which it may be parted. The span came from several rows.
 func (l *lot) middleOf(rows span) int {
-	middle := l.endOfOrigin((rows.from + rows.to - 1) / 2)
+	middle := flow.EndOfOrigin(l.positions, (rows.from+rows.to-1)/2)
 	if middle == rows.to {
 		middle, _ = slices.BinarySearch(l.positions, l.positions[middle-1])
 	}

@@ -18,11 +18,6 @@ const (
 // AddRequests adds only what other's joins asked of their stores, which has happened even if its rows do not count.
 func (t *Tally) AddRequests(other *Tally) {
 	for alias, more := range other.Joins {
-		counts := t.Join(alias)
-		counts.Requests += more.Requests
-		counts.KeysSent += more.KeysSent
-		counts.RowsFetched += more.RowsFetched
-		counts.Retries += more.Retries
-		counts.RequestMicros += more.RequestMicros
+		t.Join(alias).addRequests(more)
 	}
 }

@@ -184,3 +184,12 @@ func (b *Batch) Number(n int) {
 		b.Positions[row] = int64(row)
 	}
 }
+
+// EndOfOrigin returns the row after those that came from the same row of the stream as one does.
+func EndOfOrigin(positions []int64, row int) int {
+	end := row + 1
+	for end < len(positions) && positions[end] == positions[row] {
+		end++
+	}
+	return end
+}

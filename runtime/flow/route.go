@@ -51,11 +51,7 @@ func (p *Pipeline) Routes() []Route {
 }
 
 // Subset lets stages see some rows of a batch that must stay whole for others. Its zero value is ready for use.
-type Subset struct {
-	// held and positions are the whole batch, while its own vectors hold the subset.
-	held      []column.Vector
-	positions []int64
-}
+type Subset struct{ spare Spare }
 
 // Run calls next with the batch reduced to some rows, which are in ascending order. The batch must have no row set
 // aside, before or after next. Afterwards it is whole again, less every row whose origin next has rejected.
@@ -63,37 +59,17 @@ func (s *Subset) Run(b *Batch, rows []int32, next func() error) error {
 	if len(rows) == b.Len {
 		return next()
 	}
-	for len(s.held) < len(b.Columns) {
-		s.held = append(s.held, b.Columns[len(s.held)].New())
-	}
-	for i, vector := range b.Columns {
-		s.held[i].Reset()
-		if vector.Len() > 0 {
-			s.held[i].Gather(vector, rows)
-		}
-	}
-	s.positions = column.Resize(s.positions, len(rows))
-	for i, row := range rows {
-		s.positions[i] = b.Positions[row]
-	}
+	s.spare.Fill(b, b.Columns, rows)
 	before := len(b.Tally.Rejects)
-	s.exchange(b)
+	s.spare.Exchange(b)
 	err := next()
-	s.exchange(b)
-	column.Poison(s.held...)
+	s.spare.Exchange(b)
+	s.spare.Poison()
 	if err == nil && len(b.Tally.Rejects) > before {
 		b.kept = Surviving(b.kept[:0], b.Positions, b.Tally.Rejects[before:])
 		b.Keep(b.kept)
 	}
 	return err
-}
-
-func (s *Subset) exchange(b *Batch) {
-	for i, vector := range b.Columns {
-		vector.Swap(s.held[i])
-	}
-	b.Positions, s.positions = s.positions, b.Positions
-	b.Len = len(b.Positions)
 }
 
 // Surviving appends to kept the index of each position that none of the rejects has.

@@ -39,6 +39,15 @@ type JoinCounts struct {
 	*AsOfCounts
 }
 
+// addRequests adds what another has asked of its store.
+func (c *JoinCounts) addRequests(more *JoinCounts) {
+	c.Requests += more.Requests
+	c.KeysSent += more.KeysSent
+	c.RowsFetched += more.RowsFetched
+	c.Retries += more.Retries
+	c.RequestMicros += more.RequestMicros
+}
+
 // AsOfCounts is what happened to the versions of a temporal join.
 type AsOfCounts struct {
 	LateVersions     int64 `json:"late_versions"`
@@ -79,12 +88,8 @@ func (t *Tally) Add(other *Tally) {
 		counts.Hits += more.Hits
 		counts.Misses += more.Misses
 		counts.NullKeys += more.NullKeys
-		counts.Requests += more.Requests
-		counts.KeysSent += more.KeysSent
 		counts.CacheHits += more.CacheHits
-		counts.RowsFetched += more.RowsFetched
-		counts.Retries += more.Retries
-		counts.RequestMicros += more.RequestMicros
+		counts.addRequests(more)
 		if more.AsOfCounts != nil {
 			counts.AsOf().LateVersions += more.LateVersions
 			counts.StateEntriesRead += more.StateEntriesRead

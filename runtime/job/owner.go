@@ -16,7 +16,7 @@ type owner struct {
 	Updates bool   `json:"updates,omitempty"`
 }
 
-func ownerOf(j *Job) owner { return owner{Name: j.Name, Updates: j.Outputs[0].Updated() != nil} }
+func ownerOf(j *Job) owner { return owner{Name: j.Name, Updates: j.isUpdate()} }
 
 func (o owner) Resume(_ *checkpoint.Checkpoint, _ string, token []byte) error {
 	if token == nil {

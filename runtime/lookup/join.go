@@ -84,9 +84,8 @@ type stage struct {
 	keys    key.Batch
 	matches Matches
 
-	// The batch as it came in, while its own vectors hold the joined rows.
-	held      []column.Vector
-	positions []int64
+	// spare has the batch as it came in, while its own vectors hold the joined rows.
+	spare flow.Spare
 }
 
 func (s *stage) run(ctx context.Context, b *flow.Batch, next func() error) error {
@@ -143,32 +142,10 @@ func (s *stage) emitKept(b *flow.Batch, table column.Set, next func() error) err
 
 // emitRepeated emits some of the batch's result, and puts the batch back for the rest.
 func (s *stage) emitRepeated(b *flow.Batch, table column.Set, next func() error) error {
-	for len(s.held) < len(b.Columns) {
-		s.held = append(s.held, b.Columns[len(s.held)].New())
-	}
-	length := b.Len
-	exchange := func() {
-		for i, vector := range b.Columns {
-			vector.Swap(s.held[i])
-		}
-		b.Positions, s.positions = s.positions, b.Positions
-	}
-	rows := s.matches.rows
-	s.positions = s.positions[:0]
-	for _, row := range rows {
-		s.positions = append(s.positions, b.Positions[row])
-	}
-	for i, vector := range b.Columns {
-		s.held[i].Reset()
-		if vector.Len() > 0 {
-			s.held[i].Gather(vector, rows)
-		}
-	}
-	exchange()
-	b.Len = len(rows)
+	s.spare.Fill(b, b.Columns, s.matches.rows)
+	s.spare.Exchange(b)
 	err := b.Aside(func() error { return s.emit(b, table, next) })
-	exchange()
-	b.Len = length
+	s.spare.Exchange(b)
 	return err
 }
 

@@ -29,7 +29,7 @@ type Collect struct {
 
 // Over returns the stage that folds what these stages make of each row.
 func (c Collect) Over(stages ...flow.Stage) flow.Stage {
-	s := &collector{Collect: c, inner: view{carried: c.Carry}}
+	s := &collector{Collect: c}
 	if c.Into != nil {
 		s.into = c.Into.Vectors()
 	}
@@ -37,7 +37,7 @@ func (c Collect) Over(stages ...flow.Stage) flow.Stage {
 		s.added = []column.Vector{c.Source}
 	}
 	s.innerOrigin.Locate = func(position int64) flow.Place {
-		return s.inner.origin.Place(s.inner.positions[position])
+		return s.inner.origin.Place(s.inner.Positions[position])
 	}
 	s.stages = s.guard(s.foldBatch)
 	for _, stage := range slices.Backward(stages) {
@@ -93,10 +93,10 @@ func (s *collector) run(ctx context.Context, b *flow.Batch, next func() error) e
 		s.Source.Reset()
 		s.Source.Values = append(s.Source.Values, s.rows...)
 	}
-	s.inner.fill(b, s.rows, s.added...)
+	s.inner.fill(b, s.Carry, s.rows, s.added...)
 	s.inner.origin = s.innerOrigin
-	for row := range s.inner.positions {
-		s.inner.positions[row] = int64(row)
+	for row := range s.inner.Positions {
+		s.inner.Positions[row] = int64(row)
 	}
 	s.markTally()
 	err := s.inner.show(b, s.foldAll)
@@ -131,7 +131,7 @@ func (s *collector) foldBatch() error {
 			return err
 		}
 	}
-	outer := s.inner.positions
+	outer := s.inner.Positions
 	if s.folded == len(outer) || outer[s.folded] == outer[s.folded-1] || size < batchBytes {
 		return nil
 	}
@@ -146,9 +146,9 @@ func (s *collector) foldBatch() error {
 // checkResults returns an error if the results so far for one row of the stream are past the limit. Those are handed on
 // together, however many outer rows that row has become.
 func (s *collector) checkResults() error {
-	outer := s.inner.positions[s.emitted:s.folded]
+	outer := s.inner.Positions[s.emitted:s.folded]
 	for from, to := 0, 0; from < len(outer); from = to {
-		to = endOfOrigin(outer, from)
+		to = flow.EndOfOrigin(outer, from)
 		size := 0
 		for _, vector := range s.into {
 			if vector.Len() > 0 {
@@ -188,8 +188,7 @@ func (s *collector) restoreTally() {
 // emitPart hands on the outer rows that have results, and leaves the batch as it is.
 func (s *collector) emitPart() error {
 	s.rows = numbers(s.rows, s.emitted, s.folded)
-	s.part.carried = s.batch.Columns
-	s.part.fill(s.batch, s.rows)
+	s.part.fill(s.batch, s.batch.Columns, s.rows)
 	err := s.part.show(s.batch, s.emit)
 	s.emitted = s.folded
 	column.ResetAll(s.into)

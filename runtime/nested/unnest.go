@@ -76,7 +76,7 @@ func GatherEntries(structs, entries column.StructVector, rows []int32) {
 
 // Stage returns the step as a stage of a pipeline.
 func (u Unnest) Stage() flow.Stage {
-	s := &unnester{Unnest: u, view: view{carried: u.Carry}}
+	s := &unnester{Unnest: u}
 	s.text = s.view.text
 	if u.Into != nil {
 		s.into = u.Into.Vectors()
@@ -102,7 +102,7 @@ func (s *unnester) run(_ context.Context, b *flow.Batch, next func() error) erro
 	copied := 0
 	for from, to := 0, 0; from < b.Len; from = to {
 		// The rows that came from one row of the stream stay in one batch.
-		to = endOfOrigin(b.Positions, from)
+		to = flow.EndOfOrigin(b.Positions, from)
 		if isLarge {
 			copied += s.measure(b, from, to)
 		}
@@ -202,7 +202,7 @@ func (s *unnester) emit(b *flow.Batch, next func() error) error {
 	if s.Source != nil {
 		s.Source.Values = append(s.Source.Values, s.rows...)
 	}
-	s.view.fill(b, s.rows, s.into...)
+	s.view.fill(b, s.Carry, s.rows, s.into...)
 	if b.Origin.Text != nil && !b.Origin.Lasts {
 		s.view.origin.Text = s.text
 	}

@@ -13,35 +13,18 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// view is other rows for a batch, made from the batch's own. Generated code knows each vector by its address, so a view
-// is shown by exchanging its contents with the batch's, and hidden by exchanging them again.
+// view is spare rows for a batch that have columns and an origin of their own.
 type view struct {
-	// carried are the batch's vectors that have a value for each row of the view, and held has their other contents.
-	carried, held []column.Vector
-
-	length    int
-	columns   []column.Vector
-	positions []int64
-	origin    flow.Origin
+	flow.Spare
+	// These belong to whichever rows the batch does not have.
+	columns []column.Vector
+	origin  flow.Origin
 }
 
-// fill makes the view of these rows of the batch. Its columns are the carried vectors and then added.
-func (v *view) fill(b *flow.Batch, rows []int32, added ...column.Vector) {
-	for len(v.held) < len(v.carried) {
-		v.held = append(v.held, v.carried[len(v.held)].New())
-	}
-	for i, vector := range v.carried {
-		v.held[i].Reset()
-		if vector.Len() > 0 {
-			v.held[i].Gather(vector, rows)
-		}
-	}
-	v.length = len(rows)
-	v.columns = append(append(v.columns[:0], v.carried...), added...)
-	v.positions = column.Resize(v.positions, len(rows))
-	for i, row := range rows {
-		v.positions[i] = b.Positions[row]
-	}
+// fill makes the view of these rows of the batch. Its columns are the batch's vectors that it carries, and then added.
+func (v *view) fill(b *flow.Batch, carried []column.Vector, rows []int32, added ...column.Vector) {
+	v.Fill(b, carried, rows)
+	v.columns = append(append(v.columns[:0], carried...), added...)
 	v.origin = b.Origin
 }
 
@@ -50,30 +33,22 @@ func (v *view) show(b *flow.Batch, next func() error) error {
 	v.exchange(b)
 	err := b.Aside(next)
 	v.exchange(b)
-	column.Poison(v.held...)
+	v.Poison()
 	return err
 }
 
 func (v *view) exchange(b *flow.Batch) {
-	v.exchangeVectors()
-	b.Len, v.length = v.length, b.Len
+	v.Exchange(b)
 	b.Columns, v.columns = v.columns, b.Columns
-	b.Positions, v.positions = v.positions, b.Positions
 	b.Origin, v.origin = v.origin, b.Origin
-}
-
-func (v *view) exchangeVectors() {
-	for i, vector := range v.carried {
-		vector.Swap(v.held[i])
-	}
 }
 
 // text is the Text of an origin while the view is shown. The source may spell a row from the vectors that it decoded,
 // so they are put back for the moment.
 func (v *view) text(position int64, _ int) string {
-	row, _ := slices.BinarySearch(v.positions, position)
-	v.exchangeVectors()
-	defer v.exchangeVectors()
+	row, _ := slices.BinarySearch(v.Positions, position)
+	v.ExchangeVectors()
+	defer v.ExchangeVectors()
 	return v.origin.Text(position, row)
 }
 
@@ -84,15 +59,6 @@ func numbers(buffer []int32, from, to int) []int32 {
 		buffer[i] = int32(from + i)
 	}
 	return buffer
-}
-
-// endOfOrigin returns the first row after from that has another position.
-func endOfOrigin(positions []int64, from int) int {
-	to := from + 1
-	for to < len(positions) && positions[to] == positions[from] {
-		to++
-	}
-	return to
 }
 
 // sizeOf returns the bytes that all the rows of vectors take.

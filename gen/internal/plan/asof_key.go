@@ -33,25 +33,10 @@ func keyByEqualities(join *ir.Join, parts []*expr.Expr) {
 			continue
 		}
 		served[n] = true
-		matchesNull := part.Op == expr.Same
-		join.Parts = append(join.Parts, ir.KeyPart{Expr: asked, MatchesNull: matchesNull})
-		index.Parts = append(index.Parts, ir.KeyPart{Expr: stored, MatchesNull: matchesNull})
-		join.Equalities = append(join.Equalities, part.SQL)
+		addKeyPart(join, index, part, asked, stored)
 	}
 	join.Index = sharedIndex(join, index)
 	placeRest(join, parts, served, nil)
-}
-
-// sidesOfEquality takes apart a conjunct that equates a value of the table alone with one that does not name it.
-func sidesOfEquality(part *expr.Expr, alias string) (asked, stored *expr.Expr, isEquality bool) {
-	if part.Op != expr.Same && (part.Op != expr.Compare || part.Name != "=") {
-		return nil, nil, false
-	}
-	asked, stored = part.Args[0], part.Args[1]
-	if sideOf(asked, alias) == tableSide {
-		asked, stored = stored, asked
-	}
-	return asked, stored, sideOf(asked, alias)&tableSide == 0 && sideOf(stored, alias) == tableSide
 }
 
 // keyChangeLog is keyByEqualities for a change log. Its deletes have only the columns of its key, and it is replayed

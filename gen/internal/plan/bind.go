@@ -34,12 +34,16 @@ func (p *planner) bind(table *ir.Table, alias string, withClock bool, conditions
 		if c == nil || !isFixedByRun(compared.Right, withClock) || !comparesAlike(c.Type, compared) {
 			continue
 		}
-		sent := compared.Parameter()
-		table.Bound = append(table.Bound, schema.BoundFilter{
-			Predicate: schema.Predicate{Column: c.Name, Operator: sent.Operator},
-		})
-		table.BoundValues = append(table.BoundValues, ir.BoundValue{Text: expr.Spelled(sent.Expr), Condition: part.SQL})
+		addBound(table, c.Name, compared.Parameter(), part.SQL)
 	}
+}
+
+// addBound has a table's server compare a column with a value that is sent to it. sql is the condition as written.
+func addBound(table *ir.Table, column string, sent expr.Parameter, sql string) {
+	table.Bound = append(table.Bound, schema.BoundFilter{
+		Predicate: schema.Predicate{Column: column, Operator: sent.Operator},
+	})
+	table.BoundValues = append(table.BoundValues, ir.BoundValue{Text: expr.Spelled(sent.Expr), Condition: sql})
 }
 
 // declared returns the spec's table of a name, or nil.

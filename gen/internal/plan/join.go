@@ -239,23 +239,34 @@ func guardsStream(part *expr.Expr, alias string, onlyGuardsBefore bool) bool {
 	return sideOf(part, alias)&tableSide == 0 && (onlyGuardsBefore || !part.CanFail())
 }
 
+// addEquality makes a key of a conjunct, if it equates a value of the stream with one of the table.
 func addEquality(join *ir.Join, index *ir.Index, part *expr.Expr) bool {
-	if part.Op != expr.Same && (part.Op != expr.Compare || part.Name != "=") {
+	asked, stored, isEquality := sidesOfEquality(part, join.Alias)
+	if !isEquality || sideOf(asked, join.Alias) != streamSide {
 		return false
 	}
-	streamExpr, tableExpr := part.Args[0], part.Args[1]
-	if sideOf(streamExpr, join.Alias) == tableSide {
-		streamExpr, tableExpr = tableExpr, streamExpr
-	}
-	if sideOf(streamExpr, join.Alias) != streamSide || sideOf(tableExpr, join.Alias) != tableSide {
-		return false
-	}
-	matchesNull := part.Op == expr.Same
-	join.Parts = append(join.Parts, ir.KeyPart{Expr: streamExpr, MatchesNull: matchesNull})
-	index.Parts = append(index.Parts,
-		ir.KeyPart{Expr: tableExpr, MatchesNull: matchesNull})
-	join.Equalities = append(join.Equalities, part.SQL)
+	addKeyPart(join, index, part, asked, stored)
 	return true
+}
+
+// sidesOfEquality takes apart a conjunct that equates a value of the table alone with one that does not name it.
+func sidesOfEquality(part *expr.Expr, alias string) (asked, stored *expr.Expr, isEquality bool) {
+	if part.Op != expr.Same && (part.Op != expr.Compare || part.Name != "=") {
+		return nil, nil, false
+	}
+	asked, stored = part.Args[0], part.Args[1]
+	if sideOf(asked, alias) == tableSide {
+		asked, stored = stored, asked
+	}
+	return asked, stored, sideOf(asked, alias)&tableSide == 0 && sideOf(stored, alias) == tableSide
+}
+
+// addKeyPart adds the sides of an equality to the keys of a join and of its index.
+func addKeyPart(join *ir.Join, index *ir.Index, equality, asked, stored *expr.Expr) {
+	matchesNull := equality.Op == expr.Same
+	join.Parts = append(join.Parts, ir.KeyPart{Expr: asked, MatchesNull: matchesNull})
+	index.Parts = append(index.Parts, ir.KeyPart{Expr: stored, MatchesNull: matchesNull})
+	join.Equalities = append(join.Equalities, equality.SQL)
 }
 
 // sharedIndex returns an equivalent index that the join's table already has, or else adds index to the table.

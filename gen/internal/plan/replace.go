@@ -8,7 +8,6 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
 	"github.com/lookupgen/lookupgen/internal/connector"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // replaceWhere plans the replace_where of a table that is written, once its columns are known.
@@ -66,10 +65,7 @@ func bindReplace(table *ir.Table) {
 		}
 		sent := compared.Parameter()
 		table.Replace.IsBound = table.Replace.IsBound && sent.Guard == nil && !sent.Loose
-		table.Bound = append(table.Bound, schema.BoundFilter{
-			Predicate: schema.Predicate{Column: c.Name, Operator: sent.Operator},
-		})
-		table.BoundValues = append(table.BoundValues, ir.BoundValue{Text: expr.Spelled(sent.Expr), Condition: part.SQL})
+		addBound(table, c.Name, sent, part.SQL)
 	}
 }
 

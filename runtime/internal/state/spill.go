@@ -157,13 +157,29 @@ func (s *Spill) Scan(from, to []byte, yield EntryFunc) error {
 // Floors yields, for each of the keys in the order given, the last entry that is not after it, if there is one. The
 // keys share their first byte, and only entries with that byte count. Floors may be called from any goroutine.
 func (s *Spill) Floors(keys *column.Bytes, order []int32, yield func(n int32, k, v []byte)) error {
+	var past []byte
+	return s.seekEach(keys, order, yield, func(iterator *pebble.Iterator, key string) bool {
+		past = append(past[:0], key...)
+		past = append(past, 0)
+		return iterator.SeekLT(past)
+	})
+}
+
+// Ceilings is Floors in the other direction: for each key it yields the first entry that is not before it.
+func (s *Spill) Ceilings(keys *column.Bytes, order []int32, yield func(n int32, k, v []byte)) error {
+	return s.seekEach(keys, order, yield, func(iterator *pebble.Iterator, key string) bool {
+		return iterator.SeekGE(value.Raw(key))
+	})
+}
+
+// seekEach yields the entry that seek finds for each key, if it finds one.
+func (s *Spill) seekEach(
+	keys *column.Bytes, order []int32, yield func(n int32, k, v []byte), seek func(*pebble.Iterator, string) bool,
+) error {
 	first := keys.At(0)[0]
 	return s.iterate([]byte{first}, []byte{first + 1}, func(iterator *pebble.Iterator) error {
-		var past []byte
 		for _, n := range order {
-			past = append(past[:0], keys.At(int(n))...)
-			past = append(past, 0)
-			if !iterator.SeekLT(past) {
+			if !seek(iterator, keys.At(int(n))) {
 				if err := iterator.Error(); err != nil {
 					return failed(err)
 				}
