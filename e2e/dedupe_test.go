@@ -216,9 +216,7 @@ func TestAGroupThatEndsNeverForgets(t *testing.T) {
 		r.send("events", message("", fmt.Sprintf(`{"id":%d,"token":%q}`, id, token)))
 		r.start("dedupes/ever").expect(0, "")
 	}
-	if got := r.kcat("out", "%s"); got != `{"id":0}{"id":1}` {
-		t.Errorf("the rows are %s", got)
-	}
+	hasIDs(t, "out", r.idsInTopic("out"), 0, 1)
 	r.start("dedupes/ever", "--events.stop", "never").expect(2, "give it within")
 	r.start("dedupes/kafka").expect(1, "another key or time")
 }

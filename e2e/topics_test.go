@@ -82,7 +82,7 @@ func (c *cluster) send(topic string, records ...*kgo.Record) {
 	must(c.t, c.ProduceSync(context.Background(), records...).FirstErr())
 }
 
-// kcat returns what is committed to a topic, as librdkafka reads it.
+// kcat returns what is committed to a topic, as librdkafka reads it. Messages are in order only within a partition.
 func (c *cluster) kcat(topic, format string) string {
 	c.t.Helper()
 	path, err := servers.Find("kcat")
