@@ -27,7 +27,6 @@ func (p *planner) settleClock() {
 	for _, table := range p.job.Tables() {
 		table.Conditions = slices.DeleteFunc(table.Conditions, func(c ir.Condition) bool { return c.Holds.HasClock() })
 	}
-	// A topic with a stop may end, which only the job can tell.
 	if p.job.TimedTable != "" && slices.ContainsFunc(p.job.Sources(), p.neverEnds) {
 		p.mistakes.Add(p.declared(p.job.TimedTable).Name.Pos,
 			"%q asks for the time only as it is read, so its rows would go stale "+
@@ -36,9 +35,17 @@ func (p *planner) settleClock() {
 	}
 }
 
+// neverEnds reports whether the spec has the job read a table for ever. The job asks again, as a flag or a variable
+// can change that.
 func (p *planner) neverEnds(table *ir.Table) bool {
-	isRead := table == p.job.Input || table.Waits
-	return isRead && (table.Follows || table.IsTopic && !connector.Stop.IsIn(table.Settings))
+	if table == nil || table != p.job.Input && !table.Waits {
+		return false
+	}
+	if !table.IsTopic {
+		return table.Follows
+	}
+	stop := table.Settings[connector.Stop.Name]
+	return len(stop) == 0 || stop[0] == "never"
 }
 
 // asksAsRead reports whether the time decides which rows a table holds, or under which key.

@@ -59,7 +59,7 @@ func keyInWords(value *expr.Expr) string {
 
 func (p *planner) planWithin(from *spec.Dedupe, d *ir.Dedupe) {
 	if !from.Within.Given() {
-		if !d.IsInner && p.streamIsEndless() {
+		if !d.IsInner && p.neverEnds(p.job.Input) {
 			p.mistakes.Add(from.At.Pos, "%q does not end, so this dedupe would keep its keys for ever; "+
 				"give it within, such as within: 24h", p.stream.Name.Value)
 		}
@@ -81,17 +81,6 @@ func (p *planner) planWithin(from *spec.Dedupe, d *ir.Dedupe) {
 	default:
 		d.Within = &within
 	}
-}
-
-// streamIsEndless reports whether the spec says that its stream does not end. The job asks again, as a flag or a
-// variable can change that.
-func (p *planner) streamIsEndless() bool {
-	input := p.job.Input
-	if input == nil || !input.IsTopic {
-		return input != nil && input.Follows
-	}
-	stop := input.Settings[connector.Stop.Name]
-	return stop == nil || stop[0] == "never"
 }
 
 // hasWithin reports whether a dedupe measures the stream's time.
