@@ -12,7 +12,7 @@ func (d *draft) replacing(all []routed) {
 	conditions := []string{"part = 1", "part is null or part > 2", "part % 2 = 0", "part not in (0, 3)"}
 	switch {
 	// The rows outside the condition are rejected, and so would claim no key of a dedupe.
-	case len(all) > 1 || strings.Contains(d.Spec, "dedupe:"):
+	case len(all) > 1 || slices.Contains(d.Uses, "dedupe"):
 		return
 	case slices.Contains(d.Uses, "into postgres") || slices.Contains(d.Uses, "into mysql"):
 		conditions = []string{"nr < 400", "nr between 7 and 900", "nr % 9 <> 0", "nr > 20 and nr % 50 = 0"}

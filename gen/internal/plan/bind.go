@@ -5,7 +5,6 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
-	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
@@ -44,14 +43,6 @@ func addBound(table *ir.Table, column string, sent expr.Parameter, sql string) {
 		Predicate: schema.Predicate{Column: column, Operator: sent.Operator},
 	})
 	table.BoundValues = append(table.BoundValues, ir.BoundValue{Text: expr.Spelled(sent.Expr), Condition: sql})
-}
-
-// declared returns the spec's table of a name, or nil.
-func (p *planner) declared(name string) *spec.Table {
-	if at := slices.IndexFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == name }); at >= 0 {
-		return p.spec.Tables[at]
-	}
-	return nil
 }
 
 // isFixedByRun reports whether a value is the same for a whole run, but not for every run.

@@ -141,12 +141,9 @@ func (p *planner) checkDedupedUpdate() {
 }
 
 func (p *planner) hasDeadLettersInGroup() bool {
-	isDeadTopic := func(t *spec.Table) bool {
-		return t.Name.Value == p.spec.RejectsInto.Value && store.Of(t).HoldsMessages
-	}
 	input := p.job.Input
 	return input != nil && input.Settings[connector.Group.Name] != nil && p.job.RejectsInto != nil &&
-		slices.ContainsFunc(p.spec.Tables, isDeadTopic)
+		store.Of(p.declared(p.spec.RejectsInto.Value)).HoldsMessages
 }
 
 func (p *planner) firstDedupe() *spec.Dedupe {
@@ -162,7 +159,7 @@ func (e essentials) markDedupes(steps []ir.Step) {
 		case *ir.Dedupe:
 			clear(e.traced)
 			for _, part := range step.Key.Parts {
-				eachUse(part.Expr, nil, func(ref expr.Ref, fields []string) { e.mark(ref, fields, setEssential) })
+				e.markUsedBy(part.Expr)
 			}
 		}
 	}

@@ -80,6 +80,11 @@ func (e essentials) mark(ref expr.Ref, fields []string, set func(*schema.Column)
 	}
 }
 
+// markUsedBy marks the columns that a value is made from as essential.
+func (e essentials) markUsedBy(value *expr.Expr) {
+	eachUse(value, nil, func(ref expr.Ref, fields []string) { e.mark(ref, fields, setEssential) })
+}
+
 // markAncestors marks what a column of an unnest or a collect is made from.
 func (e essentials) markAncestors(ref expr.Ref, fields []string, set func(*schema.Column)) {
 	part := fmt.Sprintf("%#v%q", ref, fields)
@@ -151,7 +156,7 @@ func (e essentials) markJoin(join *ir.Join) {
 		keys = append(keys, join.AsOf.Expr)
 	}
 	for _, key := range keys {
-		eachUse(key, nil, func(ref expr.Ref, fields []string) { e.mark(ref, fields, setEssential) })
+		e.markUsedBy(key)
 	}
 	for _, name := range join.Table.Key {
 		e.mark(expr.Ref{Relation: join.Alias, Column: name}, nil, setEssential)
@@ -174,7 +179,7 @@ func (e essentials) markReplaced(steps []ir.Step, output *ir.Output) {
 		}
 	}
 	for _, value := range values {
-		eachUse(value, nil, func(ref expr.Ref, fields []string) { e.mark(ref, fields, setEssential) })
+		e.markUsedBy(value)
 	}
 }
 

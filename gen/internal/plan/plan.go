@@ -123,15 +123,23 @@ func (p *planner) checkUse(table *spec.Table) {
 	}
 }
 
+// declared returns the spec's table of a name, or nil.
+func (p *planner) declared(name string) *spec.Table {
+	if at := slices.IndexFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == name }); at >= 0 {
+		return p.spec.Tables[at]
+	}
+	return nil
+}
+
 // useTable returns the table with a name and marks it as used. It returns nil if there is no such table.
 func (p *planner) useTable(name spec.Text) *spec.Table {
+	if table := p.declared(name.Value); table != nil {
+		p.used[table] = true
+		return table
+	}
 	var names []string
 	for _, table := range p.spec.Tables {
 		names = append(names, table.Name.Value)
-		if table.Name.Value == name.Value {
-			p.used[table] = true
-			return table
-		}
 	}
 	if name.Given() && p.spec.Tables != nil {
 		p.mistakes.Add(name.Pos, "unknown table %q%s", name.Value, diag.Suggest(name.Value, names))

@@ -29,9 +29,7 @@ func (p *planner) rejects() {
 			p.mistakes.Add(s.Name.Pos, "rejects go into a table or to a path, and these have both")
 		}
 	}
-	isUsed := slices.ContainsFunc(p.spec.Tables, func(t *spec.Table) bool {
-		return t.Name.Value == name.Value && p.used[t]
-	})
+	isUsed := p.used[p.declared(name.Value)]
 	switch table := p.useTable(name); {
 	case table == nil:
 	case p.spec.OutputTo(name.Value) != nil || table == p.target:

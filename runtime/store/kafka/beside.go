@@ -18,10 +18,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
-	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
-	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
 // sideTopic is a topic that a group keeps in its stream's cluster, with a partition for each of the stream's. Its
@@ -79,12 +78,6 @@ func (t *sideTopic) failed(err error) error {
 		return nil
 	}
 	return abortIfTransient(classify(fmt.Errorf("topic %s: %w", t.name(), err)))
-}
-
-func (t *sideTopic) timeout() time.Duration { return setting.Timeout.In(t.table.Settings) }
-
-func (t *sideTopic) timed(ctx context.Context) (context.Context, func()) {
-	return context.WithTimeoutCause(ctx, t.timeout(), retry.TimedOut(t.timeout()))
 }
 
 // ensure makes the topic, or adds to its partitions.
@@ -188,10 +181,12 @@ func (r *spanReader) next(ctx context.Context) ([]*kgo.Record, error) {
 	if r.left.first > r.left.last {
 		return nil, io.EOF
 	}
-	ctx, cancel := r.of.timed(ctx)
-	defer cancel()
-	fetches := r.consumer.PollFetches(ctx)
-	if err := cmp.Or(context.Cause(ctx), fetches.Err()); errors.Is(err, kerr.OffsetOutOfRange) {
+	var fetches kgo.Fetches
+	err := endpoint.Timed(ctx, r.of.table, func(ctx context.Context) error {
+		fetches = r.consumer.PollFetches(ctx)
+		return cmp.Or(context.Cause(ctx), fetches.Err())
+	})
+	if errors.Is(err, kerr.OffsetOutOfRange) {
 		return nil, group.ErrGone
 	} else if err != nil {
 		return nil, r.of.failed(err)

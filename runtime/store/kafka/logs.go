@@ -9,6 +9,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
+	"github.com/lookupgen/lookupgen/runtime/store/internal/endpoint"
 )
 
 // logs implements group.Logs.
@@ -28,18 +29,22 @@ func (l logs) Name() string { return "the topic " + l.name() }
 
 // Append implements group.Logs. Each message has a key of its own, so that a topic which is compacted loses none.
 func (l logs) Append(ctx context.Context, partition int32, record []byte) (offset int64, err error) {
-	ctx, cancel := l.timed(ctx)
-	defer cancel()
 	message := &kgo.Record{Topic: l.name(), Partition: partition, Key: []byte(rand.Text()), Value: record}
-	// The client does not give up on a message that may have arrived, so ProduceSync could outlast ctx.
-	sent := make(chan error, 1)
-	l.client.Produce(ctx, message, func(_ *kgo.Record, err error) { sent <- err })
-	select {
-	case err := <-sent:
-		return message.Offset, l.failed(err)
-	case <-ctx.Done():
-		return 0, l.failed(context.Cause(ctx))
+	err = endpoint.Timed(ctx, l.table, func(ctx context.Context) error {
+		// The client does not give up on a message that may have arrived, so ProduceSync could outlast ctx.
+		sent := make(chan error, 1)
+		l.client.Produce(ctx, message, func(_ *kgo.Record, err error) { sent <- err })
+		select {
+		case err := <-sent:
+			return err
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	})
+	if err != nil {
+		return 0, l.failed(err)
 	}
+	return message.Offset, nil
 }
 
 // Read implements group.Logs.

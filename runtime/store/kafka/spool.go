@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
@@ -73,7 +74,8 @@ type spoolWriter struct {
 
 // timed fails the spool if a step waits for the brokers for longer than the timeout.
 func (w *spoolWriter) timed(step func()) error {
-	timer := time.AfterFunc(w.to.timeout(), func() { w.cancel(retry.TimedOut(w.to.timeout())) })
+	timeout := setting.Timeout.In(w.to.table.Settings)
+	timer := time.AfterFunc(timeout, func() { w.cancel(retry.TimedOut(timeout)) })
 	defer timer.Stop()
 	step()
 	return w.to.failed(context.Cause(w.ctx))
