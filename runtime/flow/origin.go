@@ -65,6 +65,7 @@ const (
 	Expression Reason = "expression"
 	NoMatch    Reason = "miss"
 	Late       Reason = "late"
+	Ambiguous  Reason = "ambiguous"
 )
 
 // Reject is a row that could not be processed.

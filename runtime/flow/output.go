@@ -35,6 +35,7 @@ type UpdateCounts struct {
 	RowsUpdated    int64    `json:"rows_updated"`
 	RowsInserted   int64    `json:"rows_inserted"`
 	RowsDeleted    int64    `json:"rows_deleted"`
+	RowsUnchanged  int64    `json:"rows_unchanged,omitempty"`
 	Misses         int64    `json:"misses"`
 	ColumnsDecoded []string `json:"columns_decoded"`
 	ColumnsEncoded []string `json:"columns_encoded"`

@@ -96,3 +96,18 @@ func (b *Batch) With(vectors []column.Vector, next func() error) error {
 	column.Poison(vectors...)
 	return err
 }
+
+// Chain returns what takes a batch through stages, and then calls end. A stage is passed over if no row is left for it.
+func Chain(ctx func() context.Context, b *Batch, stages []Stage, end func() error) func() error {
+	first := end
+	for _, stage := range slices.Backward(stages) {
+		next := first
+		first = func() error {
+			if b.Len == 0 {
+				return nil
+			}
+			return stage(ctx(), b, next)
+		}
+	}
+	return first
+}

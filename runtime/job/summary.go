@@ -133,6 +133,9 @@ func (r *run) summarizeUpdate(text *strings.Builder) {
 	if !r.flags.Compact {
 		fmt.Fprintf(text, "%s, ", describeChanges(counts))
 	}
+	if counts.RowsUnchanged > 0 {
+		fmt.Fprintf(text, "%s already right, ", humanize.Comma(counts.RowsUnchanged))
+	}
 	if counts.Misses > 0 {
 		fmt.Fprintf(text, "%s, ", counted(counts.Misses, "miss", "misses"))
 	}

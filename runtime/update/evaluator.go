@@ -1,6 +1,7 @@
 package update
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -50,6 +51,8 @@ type Evaluator struct {
 	picks           [3][]int32
 	// noRows has only -1, which gathers as NULL.
 	noRows []int32
+	// enricher is nil unless the update is in place.
+	enricher *enricher
 }
 
 // scanRows is the least batch of the table's rows. Few of them are hit, and each batch costs some calls for every
@@ -70,6 +73,10 @@ func (p *Pass) NewEvaluator(table *schema.Table, screen flow.Screen) *Evaluator 
 		e.updatedAs = append(e.updatedAs,
 			p.Updated.Position(func(u *schema.Column) bool { return u.Name == c.Name && c.Meta == schema.Data }))
 	}
+	if p.InPlace { // whose every row is joined, so its batches have the usual size
+		e.scan.Pipeline.Batch.MaxRows = p.output.options.BatchRows
+		e.enricher = newEnricher(e)
+	}
 	return e
 }
 
@@ -79,13 +86,16 @@ func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*rowedit.Edits
 	edits, b := new(rowedit.Edits), e.scan.Pipeline.Batch
 	err := split.Read(b, e.scan.Target, math.MaxInt64, func() error {
 		e.keys.Reset()
-		if len(b.Tally.Rejects) == 0 {
+		if len(b.Tally.Rejects) == 0 && e.enricher == nil {
 			e.scan.TargetKeys(b, &e.keys)
 		}
 		if len(b.Tally.Rejects) > 0 {
 			first := b.Tally.Take().Rejects[0]
 			return fmt.Errorf("%s: %s\nA row of the table that is updated must be read, as a change may be for it",
 				first.At, first.Message)
+		}
+		if e.enricher != nil {
+			return cmp.Or(e.enricher.batch(ctx, b, edits), ctx.Err())
 		}
 		if err := e.batch(ctx, b); err != nil {
 			return err
@@ -101,6 +111,7 @@ func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*rowedit.Edits
 	tally := b.Tally.Take()
 	e.pass.Skipped(tally)
 	e.pass.countFields(&tally)
+	e.pass.countJoins(&tally)
 	if err != nil || edits.Positions == nil {
 		return nil, err
 	}
@@ -146,23 +157,21 @@ func (e *Evaluator) collect(b *flow.Batch, edits *rowedit.Edits) {
 		if !m.isDeleted && (!m.isSet || len(e.values) == 0) {
 			continue
 		}
-		if m.isDeleted && edits.Deleted == nil {
-			edits.Deleted = make([]bool, len(edits.Positions))
-		}
-		if edits.Deleted != nil {
-			edits.Deleted = append(edits.Deleted, m.isDeleted)
-		}
 		rows = append(rows, m.row)
 		states = append(states, m.state)
-		edits.Positions = append(edits.Positions, b.Positions[m.row])
+		edits.Add(b.Positions[m.row], m.isDeleted)
 	}
 	if len(rows) == 0 {
 		return
 	}
 	edits.Values = rowedit.AppendPicked(edits.Values, e.values, states)
-	var keys []column.Vector
+	edits.Keys = rowedit.AppendPicked(edits.Keys, e.keyVectors(), rows)
+}
+
+// keyVectors returns the vectors of the table's key, if its store finds a row by that.
+func (e *Evaluator) keyVectors() (keys []column.Vector) {
 	for i := 0; i < len(e.table.Key) && e.pass.ByKey; i++ {
 		keys = append(keys, e.read[e.table.Position(func(c *schema.Column) bool { return c.Name == e.table.Key[i] })])
 	}
-	edits.Keys = rowedit.AppendPicked(edits.Keys, keys, rows)
+	return keys
 }

@@ -51,6 +51,7 @@ func (o *output) countPass(p *Pass) flow.Outcome {
 	o.counts.RowsUpdated += p.updated.Load()
 	o.counts.RowsInserted += p.inserted.Load()
 	o.counts.RowsDeleted += p.deleted.Load()
+	o.counts.RowsUnchanged += p.unchanged.Load()
 	outcome := flow.Outcome{Tally: p.tally}
 	if o.plan.Changes == nil {
 		outcome.Written = p.updated.Load() + p.deleted.Load()

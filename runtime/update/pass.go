@@ -38,6 +38,8 @@ type Pass struct {
 	rejected                            []bool
 	outcomes                            []outcome
 	scanned, updated, inserted, deleted atomic.Int64
+	// unchanged counts the rows of an update in place that had their values already.
+	unchanged atomic.Int64
 
 	mutex sync.Mutex
 	tally flow.Tally
@@ -121,6 +123,13 @@ func (p *Pass) Skipped(tally flow.Tally) {
 	defer p.mutex.Unlock()
 	p.tally.FilesSkipped += tally.FilesSkipped
 	p.tally.GroupsSkipped += tally.GroupsSkipped
+}
+
+// countJoins adds what became of a split's rows in the joins of an update in place.
+func (p *Pass) countJoins(split *flow.Tally) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.tally.Add(&flow.Tally{Joins: split.Joins})
 }
 
 func (p *Pass) fail(change int32, reject flow.Reject) error {

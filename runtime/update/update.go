@@ -3,6 +3,8 @@
 // Changes are gathered and indexed by their side of on. A store then runs a pass: it reads the rows that may be hit,
 // with only the columns that the expressions name, and gets back what becomes of the rows that are hit. It then asks
 // for the rows that are inserted.
+//
+// An update in place has no changes. Its pass takes the table's own rows through joins (enrich.go).
 package update
 
 import (
@@ -46,6 +48,9 @@ type Plan struct {
 	Disjoint bool
 	// Changes describes the input of a worker's pipeline. It is nil if the update has no stream.
 	Changes *schema.Table
+	// InPlace is set if the table's own rows go through the worker's Steps. The update then has no stream, and reads
+	// every column that it updates.
+	InPlace bool
 	// ByKey is set if the store finds a row by the table's key.
 	ByKey bool
 	// OrderedBy, unless it is nil, has a column for each part of the key.
@@ -68,6 +73,8 @@ type Worker struct {
 	// for the pairs that hit.
 	Pipeline *flow.Pipeline
 	Target   column.Set
+	// Steps come before Where in an update in place, and join the rows of Target.
+	Steps []flow.Stage
 	// On, Where and Keeps come before the pipeline's stages, in that order, and work on its batch. They keep the pairs
 	// that match, those of them that hit, and those of them whose row is not deleted. Any of them may be empty.
 	On, Where, Keeps []flow.Stage

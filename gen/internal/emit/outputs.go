@@ -12,8 +12,11 @@ func (g *generator) emitOutputs(p *pipeline, input jen.Code) (fields []jen.Code,
 	list := jen.Index().Qual(flowPkg, "Output")
 	var sinks, routes []jen.Code
 	switch first := g.job.Outputs[0]; {
+	case g.job.InPlace() != nil: // which runs the job's steps too
+		list.Values(g.updateSink(first, p.stages))
+		call = (&pipeline{g: g}).call(input, "appendChanges")
 	case first.Update != nil: // which runs its steps inside its sink
-		list.Values(g.updateSink(first))
+		list.Values(g.updateSink(first, nil))
 		call = p.call(input, "appendChanges")
 	case len(g.job.Outputs) == 1: // whose steps only extend the job's
 		if first.Where != nil {

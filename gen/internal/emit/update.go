@@ -7,8 +7,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// updateSink declares what an update calls, and returns its sink.
-func (g *generator) updateSink(output *ir.Output) jen.Code {
+// updateSink declares what an update calls, and returns its sink. steps are the stages of an update in place.
+func (g *generator) updateSink(output *ir.Output, steps []jen.Code) jen.Code {
 	u := output.Update
 	target := g.storeCall(u.Match.Table, u.Match.Table.Store)
 	g.emitChanges(u)
@@ -28,10 +28,11 @@ func (g *generator) updateSink(output *ir.Output) jen.Code {
 	set(u.SetsNothing, "SetsNothing", jen.True())
 	set(u.Unrepeatable != "", "Unrepeatable", jen.Lit(u.Unrepeatable))
 	set(u.HasStream, "Changes", jen.Id("changesTable").Call())
+	set(u.InPlace, "InPlace", jen.True())
 	set(u.ByKey, "ByKey", jen.True())
 	set(u.OrderedBy != nil, "OrderedBy", g.keyColumns(u.OrderedBy))
 	set(u.Match.RejectMisses, "RejectMisses", jen.True())
-	set(true, "NewWorker", g.updateWorker(output))
+	set(true, "NewWorker", g.updateWorker(output, steps))
 	return g.runtime("update", "Of").Call(target, g.runtime("update", "Plan").Add(multiline(fields...)))
 }
 
@@ -92,7 +93,10 @@ func (g *generator) updateTests(u *ir.Update) (fields []jen.Code) {
 			fields = append(fields, keyed(name, jen.Index().Qual(flowPkg, "Stage").Values(stages...)))
 		}
 	}
-	on := g.clockStages()
+	var on []jen.Code
+	if !u.InPlace {
+		on = g.clockStages()
+	}
 	if u.On != nil {
 		on = append(on, g.filterStage("matching", u.On))
 	}
@@ -117,7 +121,7 @@ func (g *generator) insertPipeline(u *ir.Update) jen.Code {
 }
 
 // updateWorker returns the constructor of the worker that matches changes with rows.
-func (g *generator) updateWorker(output *ir.Output) jen.Code {
+func (g *generator) updateWorker(output *ir.Output, steps []jen.Code) jen.Code {
 	u := output.Update
 	names := g.relations[u.Match.Alias]
 	g.addWorkerField(names.member, names.columns)
@@ -125,7 +129,11 @@ func (g *generator) updateWorker(output *ir.Output) jen.Code {
 	ofRows := g.tableFrame(u.Match.Table, "keys")
 	ofChanges.emitKeys(u.Match.JoinKey)
 	ofRows.emitKeys(u.Match.Index.JoinKey, batchParam())
-	fields := g.updateTests(u)
+	var fields []jen.Code
+	if u.InPlace {
+		fields = append(fields, keyed("Steps", jen.Index().Qual(flowPkg, "Stage").Add(multiline(steps...))))
+	}
+	fields = append(fields, g.updateTests(u)...)
 	p := &pipeline{g: g}
 	p.add(output.Steps)
 	fields = append(fields, keyed("Pipeline", p.call(jen.Id("w"), g.emitAppender(output))))

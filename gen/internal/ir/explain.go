@@ -16,7 +16,10 @@ func (j *Job) Explain() string {
 	if j.Profile != "" {
 		e.heading("profile %s", j.Profile)
 	}
-	if !j.Input.IsPlaceholder {
+	if u := j.InPlace(); u != nil {
+		e.heading("from %s: %s, in place", u.Match.Table.Name, u.Match.Table.About)
+		e.table(u.Match.Table)
+	} else if !j.Input.IsPlaceholder {
 		e.heading("from %s: %s", j.Input.Name, j.Input.About)
 		e.reading(j.Input)
 	}

@@ -99,7 +99,7 @@ func (o *Output) use(relations []Relation) usage {
 	used.addSteps(o.Steps)
 	used.add(o.Where)
 	if o.Update != nil {
-		o.Update.use(used, relations)
+		o.Update.use(used, relations, o.Table.Columns)
 	}
 	return used
 }

@@ -15,6 +15,9 @@ func (j *Job) Prune() {
 		maps.Copy(used, output.use(j.Relations()))
 	}
 	used.addSteps(j.Steps)
+	if u := j.Outputs[0].Update; u != nil {
+		used.markUnread(Relation{Alias: u.Match.Alias, Table: u.Match.Table})
+	}
 	markCopies(j.Steps, copiedByOutputs(j.Outputs))
 
 	read := map[*schema.Column]bool{}

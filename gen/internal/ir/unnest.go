@@ -49,7 +49,7 @@ func (f *FanOut) carry(used usage) {
 	}
 }
 
-// markUnread marks the columns of a relation that a step makes, if they are not in the set.
+// markUnread marks the columns of a relation that are not in the set.
 func (u usage) markUnread(r Relation) {
 	for i := range r.Table.Columns {
 		c := &r.Table.Columns[i]

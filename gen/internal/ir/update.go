@@ -3,7 +3,6 @@ package ir
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
@@ -33,6 +32,8 @@ type Update struct {
 	Mode string
 	// HasStream is false if the job's Input is a placeholder.
 	HasStream bool
+	// InPlace is set if the job's steps take the table's own rows. The update then has no stream.
+	InPlace bool
 	// Changes are the columns of the stream and its joins that are kept until they are applied. Prune sets it.
 	Changes []Change
 	// OrderedBy, unless it is nil, has the column of each part of Match's key.
@@ -59,9 +60,17 @@ func (o *Output) Insert() *Output {
 	return o.Update.Insert
 }
 
-// use adds the update's keys and tests to used. It then settles which columns are read from the table, and which
-// columns of relations are kept as changes.
-func (u *Update) use(used usage, relations []Relation) {
+// InPlace returns the job's update if that is in place, and otherwise nil.
+func (j *Job) InPlace() *Update {
+	if u := j.Outputs[0].Update; u != nil && u.InPlace {
+		return u
+	}
+	return nil
+}
+
+// use adds the update's keys and tests to used, and settles which columns of relations are kept as changes. assigned
+// are the columns that it writes.
+func (u *Update) use(used usage, relations []Relation, assigned []schema.Column) {
 	used.add(u.Match.expressions()...)
 	used.add(u.Match.Index.expressions()...)
 	used.add(u.On, u.Where, u.DeleteWhen)
@@ -69,10 +78,16 @@ func (u *Update) use(used usage, relations []Relation) {
 		maps.Copy(used, u.Insert.use(relations))
 	}
 	table := u.Match.Table
-	for i := range table.Columns {
-		c := &table.Columns[i]
-		findsRow := u.ByKey && slices.Contains(table.Key, c.Name)
-		c.Unread = !used.has(table.Name, c) && !findsRow
+	if u.ByKey {
+		for _, name := range table.Key {
+			used[expr.Ref{Relation: table.Name, Column: name}] = true
+		}
+	}
+	if u.InPlace { // which compares each new value with the stored one
+		for _, c := range assigned {
+			used[expr.Ref{Relation: table.Name, Column: c.Name}] = true
+		}
+		return
 	}
 	for _, r := range relations {
 		for _, c := range used.columns(r.Alias, r.Table) {
@@ -102,7 +117,11 @@ func (o *Output) explainUpdate(e *explainer) {
 		e.line("requires",
 			"no column, as rows are found by position; one that moves or is inserted again is copied whole")
 	}
-	e.table(match.Table)
+	if u.InPlace {
+		e.line("leaves", "the rows and the files in which no value changes")
+	} else {
+		e.table(match.Table)
+	}
 	e.condition("asks if", match.Guard)
 	e.condition("indexes", match.Index.Guard)
 	e.line("hashes", match.Equalities...)

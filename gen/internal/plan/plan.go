@@ -73,6 +73,9 @@ func (p *planner) plan() *ir.Job {
 		p.stream, p.job.Input = stream, p.source(stream, s.From)
 		p.relations = []ir.Relation{{Alias: s.From.Value, Table: p.job.Input}}
 	}
+	if s.IsInPlace() {
+		p.beginInPlace()
+	}
 	p.job.Steps = p.steps()
 	if s.Update != nil {
 		p.job.Outputs = []*ir.Output{p.update(s.Update)}

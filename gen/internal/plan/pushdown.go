@@ -22,15 +22,24 @@ func pushDown(job *ir.Job) {
 }
 
 // required returns the conditions without which a row of the input has no effect. Any of them may be nil.
-func required(job *ir.Job) (conditions []*expr.Expr) {
-	for _, step := range job.Steps {
+func required(job *ir.Job) []*expr.Expr {
+	conditions, needsEveryRow := requiredBy(job.Steps)
+	if needsEveryRow {
+		return conditions
+	}
+	return append(conditions, routed(job))
+}
+
+// requiredBy returns the conditions of some steps, up to the first step that needs every row.
+func requiredBy(steps []ir.Step) (conditions []*expr.Expr, needsEveryRow bool) {
+	for _, step := range steps {
 		traits := step.Traits()
 		conditions = append(conditions, traits.Keeps)
 		if traits.NeedsEveryRow {
-			return conditions
+			return conditions, true
 		}
 	}
-	return append(conditions, routed(job))
+	return conditions, false
 }
 
 // addConditions adds each part of where, which may be nil.

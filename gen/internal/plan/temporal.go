@@ -176,9 +176,12 @@ func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
 		p.mistakes.Add(from.Where.Pos, "where would bring back an old version whenever it left out a newer one; "+
 			"put the condition in the join's on, or in delete_when")
 	}
-	if hasLateness(from) {
+	switch {
+	case hasLateness(from):
 		readAsStream(from, table)
-	} else if table.Follows {
+	case table.Follows && p.spec.IsInPlace():
+		p.mistakes.Add(at.Pos, "%q is followed, and an update in place reads it whole; remove follow", from.Name.Value)
+	case table.Follows:
 		p.mistakes.Add(at.Pos, "%q is followed, so it cannot be read whole; give its time a lateness, even 0s",
 			from.Name.Value)
 	}

@@ -19,12 +19,10 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 		return nil
 	}
 	name := p.target.Name.Value
-	if slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == name }) {
-		p.mistakes.Add(from.Table.Pos, "%q is in this job already; give its join another name with as, "+
-			"or declare the table a second time to read it", name)
+	table, scope := p.updated(from)
+	if table == nil {
 		return nil
 	}
-	table := p.readable(p.target)
 	table.KeyIndex = nil
 	u := &ir.Update{
 		Match: &ir.Join{
@@ -32,7 +30,7 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 			Index: new(ir.Index),
 		},
 		Mode: cmp.Or(from.Mode.Value, "copy_on_write"), HasStream: p.spec.From.Given(),
-		SetsNothing: from.Assignments == nil,
+		SetsNothing: from.Assignments == nil, InPlace: p.spec.IsInPlace(),
 	}
 	output := &ir.Output{Table: &ir.Table{Table: schema.Table{Name: name}}, Update: u}
 	if !u.HasStream {
@@ -45,12 +43,14 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 		p.mistakes.Add(from.Table.Pos, "a table in %s cannot be updated", p.target.Store.Value)
 	}
 	p.checkUpdate(from, u)
-	scope := append(slices.Clip(p.scope), p.relation(p.target, name, false))
 	on, where := p.condition(from.On, scope), p.condition(from.Where, scope)
 	if from.InsertAt.Given() { // A row that the table's own where leaves out keeps no change from inserting.
 		u.On, u.Where = table.Where, where
 	} else {
 		u.Where = expr.All(conjuncts(table.Where, where))
+	}
+	if u.InPlace {
+		u.Where = p.pickRows(name, u.Where)
 	}
 	u.DeleteWhen = p.condition(from.DeleteWhen, scope)
 	for _, assignment := range from.Assignments {
@@ -65,12 +65,30 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 	if p.mistakes.Len() > 0 {
 		return output
 	}
+	if u.InPlace {
+		readAdded(output)
+	}
 	p.match(from, u, on)
 	output.Steps = computeStep(output)
 	if u.Insert != nil {
 		p.finishInsert(from, output, on)
 	}
 	return output
+}
+
+// updated returns the table of an update as it is read, and what the update's expressions may name. The table is nil
+// after a mistake.
+func (p *planner) updated(from *spec.Update) (*ir.Table, expr.Scope) {
+	name := p.target.Name.Value
+	if p.spec.IsInPlace() {
+		return p.relations[0].Table, p.scope
+	}
+	if slices.ContainsFunc(p.scope, func(r *expr.Relation) bool { return r.Alias == name }) {
+		p.mistakes.Add(from.Table.Pos, "%q is in this job already; give its join another name with as, "+
+			"or declare the table a second time to read it", name)
+		return nil, nil
+	}
+	return p.readable(p.target), append(slices.Clip(p.scope), p.relation(p.target, name, false))
 }
 
 func (p *planner) checkUpdate(from *spec.Update, u *ir.Update) {
@@ -112,7 +130,7 @@ func (p *planner) match(from *spec.Update, u *ir.Update, on *expr.Expr) {
 	if target.Roles.Has(connector.Lookup) && on != nil {
 		p.lookUpMatches(from, join, target, on)
 	}
-	needed := neededRows(u, on)
+	needed := p.neededRows(u, on)
 	for _, part := range needed {
 		if table.Skips {
 			addCondition(table, part)
@@ -135,8 +153,11 @@ func (p *planner) match(from *spec.Update, u *ir.Update, on *expr.Expr) {
 
 // neededRows returns conditions that a row of the table must pass to matter. A row that fails one which names only the
 // table is never changed, so it always fails, and need not be read.
-func neededRows(u *ir.Update, on *expr.Expr) []*expr.Expr {
+func (p *planner) neededRows(u *ir.Update, on *expr.Expr) []*expr.Expr {
 	switch {
+	case u.InPlace:
+		conditions, _ := requiredBy(p.job.Steps)
+		return conjuncts(conditions...)
 	case u.Insert != nil: // A row that fails where still keeps a change from inserting.
 		return conjuncts(on, u.Match.Table.Where)
 	case u.SetsNothing && !u.HasStream:

@@ -126,15 +126,14 @@ func (r *reader) spec(in *file, root *yaml.Node, profile string, stores []string
 	if s.Update == nil {
 		r.require(position(root), "the spec", given, "from", "into")
 	}
-	for _, key := range []string{"select", "into", "joins", "where"} {
+	for _, key := range []string{"select", "into", "where"} {
 		switch {
 		case s.Update == nil || !given[key].Given():
 			continue
 		case key == "select" || key == "into":
 			r.Add(given[key].Pos, "a job with update cannot have select or into")
-		case !given["from"].Given():
-			r.Add(given[key].Pos, "this %s is for a stream, and there is no from; the update has a where of its own",
-				key)
+		case !given["from"].Given() && !given["joins"].Given():
+			r.Add(given[key].Pos, "this where is for a stream, and there is no from; the update has a where of its own")
 		}
 	}
 	if s.Name.Given() && !jobName.MatchString(s.Name.Value) {

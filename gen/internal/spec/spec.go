@@ -183,6 +183,9 @@ func (t Text) locate(source *diag.List, offset int) diag.Pos {
 	return found
 }
 
+// IsInPlace reports whether the job is an update that takes its table's own rows through steps.
+func (s *Spec) IsInPlace() bool { return s.Update != nil && !s.From.Given() && s.Steps != nil }
+
 // IsJoined reports whether a join names a table.
 func (s *Spec) IsJoined(table string) bool {
 	return slices.ContainsFunc(s.Joins, func(j *Join) bool { return j.Table.Value == table })

@@ -43,7 +43,9 @@ func (c *Command) describe() string {
 		outputs = append(outputs, output.Table().Name)
 	}
 	stream, output := c.Inputs[0].Table().Name, strings.Join(outputs, ", ")
-	if stream == "" {
+	if stream == "" && len(c.Joins) > 0 {
+		return "Joins " + strings.Join(c.Joins, ", ") + " to " + output + ", and updates that in place"
+	} else if stream == "" {
 		return "Updates " + output
 	}
 	work := "Reads " + stream

@@ -3,7 +3,6 @@ package exec
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -55,17 +54,7 @@ func newPools(pipeline *flow.Pipeline) []flow.RowPool {
 
 // chain returns what takes the batch through stages, and then calls end.
 func (w *worker) chain(stages []flow.Stage, end func() error) func() error {
-	b, first := w.pipeline.Batch, end
-	for _, stage := range slices.Backward(stages) {
-		next := first
-		first = func() error {
-			if b.Len == 0 {
-				return nil
-			}
-			return stage(w.ctx, b, next)
-		}
-	}
-	return first
+	return flow.Chain(func() context.Context { return w.ctx }, w.pipeline.Batch, stages, end)
 }
 
 func (w *worker) work(ctx context.Context, ready <-chan *task) {

@@ -17,6 +17,17 @@ type Edits struct {
 	Deleted []bool
 }
 
+// Add adds a row, whose values and keys the caller appends.
+func (e *Edits) Add(position int64, isDeleted bool) {
+	if isDeleted && e.Deleted == nil {
+		e.Deleted = make([]bool, len(e.Positions))
+	}
+	if e.Deleted != nil {
+		e.Deleted = append(e.Deleted, isDeleted)
+	}
+	e.Positions = append(e.Positions, position)
+}
+
 // Deletes reports whether a row of the edits is deleted.
 func (e *Edits) Deletes(row int) bool { return e.Deleted != nil && e.Deleted[row] }
 
