@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/cmd/lookupgen/internal/build"
 	"github.com/lookupgen/lookupgen/gen"
+	"github.com/lookupgen/lookupgen/internal/release"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -221,10 +221,6 @@ func (c *explainCommand) Run() error {
 type versionCommand struct{}
 
 func (versionCommand) Run() error {
-	version := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(info.Main.Version, version)
-	}
-	_, err := fmt.Println("lookupgen", version, runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+	_, err := fmt.Println("lookupgen", release.Version(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
 	return err
 }

@@ -22,6 +22,8 @@ type commands struct {
 	Generate   generateCommand   `cmd:"" help:"Write the job's Go package, for go generate."`
 	Check      checkCommand      `cmd:"" help:"Report every mistake in specs and their profiles."`
 	Explain    explainCommand    `cmd:"" help:"Print the plan of a job."`
+	Diff       diffCommand       `cmd:"" help:"Say what a change of a spec does to the output, the checkpoint and the sink."`
+	Repair     repairCommand     `cmd:"" help:"Print the spec that mends an output after a joined table was corrected."`
 	Test       testCommand       `cmd:"" help:"Run the tests in specs, which need no store."`
 	Schema     schemaCommand     `cmd:"" help:"Print the JSON Schema of a spec, for editors."`
 	Completion completionCommand `cmd:"" help:"Print the completion script for a shell."`

@@ -29,6 +29,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "baskets",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), json.Input((*ordersColumns).decode)),
 		Tables:  []flow.Joined{productsScan},
@@ -38,21 +39,19 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.orders, w.appendOutput,
-				// collect lines
-				nested.Collect{
+				flow.Named("collect lines", nested.Collect{
 					Alias:  "lines",
 					Source: &w.linesRows.SourceRow,
 					Fold:   w.foldLines,
 					Into:   &w.lines,
 				}.Over(
-					// unnest orders.items as item
-					nested.Unnest{
+					flow.Named("unnest orders.items as item", nested.Unnest{
 						Alias:    "item",
 						Lists:    w.listsOfItem,
 						Gather:   w.gatherItem,
 						Into:     &w.item,
 						Position: &w.item.Position,
-					}.Stage(),
+					}.Stage()),
 					// left join products on products.sku = item.sku
 					lookup.Join[productsColumns]{
 						Alias:  "products",
@@ -60,9 +59,10 @@ func newJob(options Options) *job.Job {
 						Keys:   w.keysOfProducts,
 						Append: w.gatherProducts,
 						Into:   &w.products,
+						Trace:  w.traceProducts,
 					}.Over(productsIndex),
-					flow.Filter(w.passingInner),
-				),
+					flow.Named("where item.qty > 0", flow.Filter(w.passingInner)),
+				)),
 			)
 		},
 	}

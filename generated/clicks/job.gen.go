@@ -27,6 +27,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "clicks",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(clicksTable(), json.Input((*clicksColumns).decode)),
 		Tables:  []flow.Joined{robotsScan},
@@ -46,6 +47,7 @@ func newJob(options Options) *job.Job {
 					Kind:  lookup.Anti,
 					Keys:  w.keysOfRobots,
 					Match: w.matchRobots,
+					Trace: w.traceRobots,
 				}.Over(robotsIndexForRobots),
 				flow.Compute(&w.computed, w.compute),
 			)

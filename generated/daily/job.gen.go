@@ -31,8 +31,9 @@ func newJob(options Options) *job.Job {
 	pricesIndex := pricesScan.Key(pricesExpressions{params}.keys, lookup.Fail, "sku")
 
 	return &job.Job{
-		Name: "daily",
-		Warn: options.Warn,
+		Name:   "daily",
+		Digest: specDigest,
+		Warn:   options.Warn,
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode),
 			file.Where(ordersExpressions{params}.foldersOfDay, nil, "day")),
 		Params: params.declare(options.Params),
@@ -51,8 +52,9 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfPrices,
 					Append: w.gatherPrices,
 					Into:   &w.prices,
+					Trace:  w.tracePrices,
 				}.Over(pricesIndex),
-				flow.Filter(w.passing),
+				flow.Named("where orders.day = $day and prices.price * orders.quantity >= $floor", flow.Filter(w.passing)),
 				flow.Compute(&w.computed, w.compute),
 				flow.Layout(w.layoutKeys),
 			)

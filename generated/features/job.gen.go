@@ -32,6 +32,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "features",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(loginsTable(), csv.Input(',', (*loginsColumns).decode)),
 		Tables:  []flow.Joined{plansScan, paymentsScan},
@@ -49,9 +50,9 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfPlans,
 					Append: w.gatherPlans,
 					Into:   &w.plans,
+					Trace:  w.tracePlans,
 				}.Over(plansScan.AsOf(lookup.RowTimes{Append: w.timesOfPlans, Digits: 6})),
-				// collect month
-				nested.Collect{
+				flow.Named("collect month", nested.Collect{
 					Alias: "month",
 					Carry: []column.Vector{
 						&w.logins.User,
@@ -70,8 +71,9 @@ func newJob(options Options) *job.Job {
 						Match:  w.matchPayments,
 						Append: w.gatherPayments,
 						Into:   &w.payments,
+						Trace:  w.tracePayments,
 					}.Over(paymentsIndexForPayments),
-				),
+				)),
 			)
 		},
 	}

@@ -26,6 +26,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "loyalty",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables:  []flow.Joined{membersLookup},
@@ -42,6 +43,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfMembers,
 					Append: w.gatherMembers,
 					Into:   &w.members,
+					Trace:  w.traceMembers,
 				}.Over(membersLookup.With(&w.membersRequest, w.askMembers)),
 				flow.Compute(&w.computed, w.compute),
 			)

@@ -30,6 +30,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "orders",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables:  []flow.Joined{customersScan, productsScan},
@@ -46,6 +47,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfCustomers,
 					Append: w.gatherCustomers,
 					Into:   &w.customers,
+					Trace:  w.traceCustomers,
 				}.Over(customersIndex),
 				// inner join products on products.sku = orders.sku
 				lookup.Join[productsColumns]{
@@ -54,6 +56,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfProducts,
 					Append: w.gatherProducts,
 					Into:   &w.products,
+					Trace:  w.traceProducts,
 				}.Over(productsIndex),
 				flow.Compute(&w.computed, w.compute),
 			)

@@ -25,6 +25,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "priced",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables:  []flow.Joined{pricesLookup},
@@ -43,6 +44,7 @@ func newJob(options Options) *job.Job {
 					Ties:   (*pricesColumns).tieKey,
 					Append: w.gatherPrices,
 					Into:   &w.prices,
+					Trace:  w.tracePrices,
 				}.Over(pricesLookup.With(&w.pricesRequest, w.askPrices)),
 			)
 		},

@@ -27,6 +27,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "rates",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(paymentsTable(), csv.Input(',', (*paymentsColumns).decode)),
 		Joins:   []string{"rates"},
@@ -47,6 +48,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfRates,
 					Append: w.gatherRates,
 					Into:   &w.rates,
+					Trace:  w.traceRates,
 				}.Over(ratesVersions.AsOf(lookup.RowTimes{Append: w.timesOfRates, Digits: 6})),
 				flow.Compute(&w.computed, w.compute),
 			)

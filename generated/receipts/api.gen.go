@@ -24,7 +24,10 @@ import (
 )
 
 // If this is undefined, another version of lookupgen than the one in go.mod generated this package: run go generate.
-const _ = job.IfUndefinedRunGoGenerateV6
+const _ = job.IfUndefinedRunGoGenerateV7
+
+// specDigest is what --version prints for the spec. It changes whenever the code of this package does.
+const specDigest = "51a54cf3375b"
 
 // Options are what a caller gives the job.
 type Options struct {

@@ -27,6 +27,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "service",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  kafka.Source(paymentsTable(), json.Messages((*paymentsColumns).decode)),
 		Joins:   []string{"rates"},
@@ -49,6 +50,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfRates,
 					Append: w.gatherRates,
 					Into:   &w.rates,
+					Trace:  w.traceRates,
 				}.Over(ratesVersions.AsOf(lookup.RowTimes{Append: w.timesOfRates, Digits: 6})),
 				flow.Compute(&w.computed, w.compute),
 			)

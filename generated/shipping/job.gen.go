@@ -27,6 +27,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "shipping",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(parcelsTable(), csv.Input(',', (*parcelsColumns).decode)),
 		Tables:  []flow.Joined{offersScan},
@@ -45,6 +46,7 @@ func newJob(options Options) *job.Job {
 					Match:  w.matchOffers,
 					Append: w.gatherOffers,
 					Into:   &w.offers,
+					Trace:  w.traceOffers,
 				}.Over(offersIndexForOffers),
 			)
 		},

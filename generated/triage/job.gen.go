@@ -26,6 +26,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:   "triage",
+		Digest: specDigest,
 		Warn:   options.Warn,
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables: []flow.Joined{productsScan},
@@ -47,6 +48,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfProducts,
 					Append: w.gatherProducts,
 					Into:   &w.products,
+					Trace:  w.traceProducts,
 				}.Over(productsIndex),
 			).Fork(
 				flow.NewRoute("matched", w.passingMatched, w.appendOutputMatched),

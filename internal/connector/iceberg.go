@@ -142,3 +142,14 @@ func checkIcebergColumn(column string, t schema.Type) error {
 	}
 	return nil
 }
+
+// IcebergKind returns the kind that Iceberg stores a kind as.
+func IcebergKind(kind schema.Kind) schema.Kind {
+	switch kind {
+	case schema.Int8, schema.Int16, schema.Uint8, schema.Uint16:
+		return schema.Int32
+	case schema.IP, schema.CIDR:
+		return schema.String
+	}
+	return kind
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/fingerprint"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -175,11 +176,11 @@ func (s *session) tidy() error {
 // fingerprint puts into words what the stored keys depend on, with a line for each step.
 func (s *session) fingerprint() (lines []string) {
 	for _, step := range s.List {
-		line := "(" + strings.Join(step.Key, ", ") + ")"
+		var time *schema.Column
 		if step.Forgets {
-			line += fmt.Sprintf(" within the time %s %s", schema.Quote(s.clock.Name), s.clock.Type)
+			time = s.clock.Column
 		}
-		lines = append(lines, line)
+		lines = append(lines, fingerprint.Dedupe(step.Key, time))
 	}
 	return lines
 }

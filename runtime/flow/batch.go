@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/trace"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -39,6 +40,8 @@ type Batch struct {
 	// are still to come. That stage must catch up before its split has been read.
 	Attempt  Attempt
 	IsBehind bool
+	// Trace is nil unless the run has --trace.
+	Trace *trace.Row
 
 	rejected map[int64]bool // positions rejected since the last Sweep
 	failed   map[int]bool   // the rows whose faults caused those rejections

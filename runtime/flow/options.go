@@ -7,6 +7,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/memory"
+	"github.com/lookupgen/lookupgen/runtime/internal/trace"
 )
 
 // Options are what a job tells its stores: its flags, its resources, and its way to warn.
@@ -26,8 +27,12 @@ type Options struct {
 	Warn func(format string, args ...any)
 	// State is where a join that waits keeps its state: auto, memory or pebble.
 	State string
-	// DryRun and Compact are for an update.
-	DryRun, Compact bool
+	// DryRun is set if the run may change nothing. It then prepares its one commit, and does not make it.
+	DryRun bool
+	// Trace is nil unless a dry run follows one row. Only the stream and an updated table are given it.
+	Trace *trace.Row
+	// Compact is for an update.
+	Compact bool
 	// KeepsRejects is set if a rejected row is set aside, and does not fail the job.
 	KeepsRejects bool
 	// IsTrial is set if only a part of the stream is read, so that no stored row may be replaced or deleted.

@@ -16,7 +16,8 @@ type Sink interface {
 	// Caps may be called once the settings are resolved, before Open too.
 	Caps() SinkCaps
 	// Open finishes what a crashed run left. It returns the epoch of the last commit that it holds of the job's
-	// checkpoint. It may follow Close, for another assignment.
+	// checkpoint. It may follow Close, for another assignment. In a dry run it refuses what it would refuse in any
+	// other, but it changes nothing, and makes no table.
 	Open(ctx context.Context, options Options) (epoch uint64, err error)
 	// Append takes rows, in the order of the stream, and releases them when it is done with them.
 	Append(ctx context.Context, rows *Rows) error
@@ -46,6 +47,8 @@ type SinkCaps struct {
 	CheapCommits bool
 	// SingleWriter is set if it takes one writer at a time.
 	SingleWriter bool
+	// Rehearses is set if a dry run gives it rows and has it prepare. Any other sink is then only opened and closed.
+	Rehearses bool
 
 	// Destination, unless it is empty, is the same for two sinks that would write one table, and that cannot share it.
 	// It may hold secrets.

@@ -54,7 +54,7 @@ func (s *session) rehearseCommit(ctx context.Context) error {
 		return err
 	}
 	for _, o := range s.outputs {
-		if err := o.output.Prepare(ctx, checkpoint.NewEpoch()); err != nil {
+		if err := o.Prepare(ctx, checkpoint.NewEpoch()); err != nil {
 			return err
 		}
 		s.observe(func() { s.totals.written[o.index] = o.uncommitted })

@@ -51,7 +51,7 @@ func (s *session) deadLettersMayDecide() bool {
 
 // checkClaims fails the job if an output has rejected a row whose key a dedupe holds, and may have dropped rows for.
 func (s *session) checkClaims(rejects []flow.Reject) error {
-	if s.Dedupes == nil || s.sieve != nil || !s.options.KeepsRejects || len(rejects) == 0 {
+	if s.Dedupes == nil || s.sieve != nil || !s.options.KeepsRejects || len(rejects) == 0 || s.flags.Trace != nil {
 		return nil
 	}
 	return fmt.Errorf("%s: %s\nThe update cannot reject this row, as a dedupe may have dropped others in its favour. "+

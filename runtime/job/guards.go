@@ -96,7 +96,7 @@ func (r *run) checkSomeRowPassed(output flow.Output) error {
 // checkNothingWaits fails a job that was stopped with rows waiting for their versions, if nothing keeps those rows.
 func (r *run) checkNothingWaits() error {
 	waiting := r.backlog().Rows
-	if waiting == 0 || r.keepsProgress() {
+	if waiting == 0 || r.keepsProgress() || r.flags.DryRun {
 		return nil
 	}
 	outcome := "the other rows are committed"

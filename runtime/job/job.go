@@ -20,9 +20,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
 
-// IfUndefinedRunGoGenerateV6 is named by generated code. It gets a new number whenever generated code must change,
+// IfUndefinedRunGoGenerateV7 is named by generated code. It gets a new number whenever generated code must change,
 // so that a stale package does not compile, and the error says what to do.
-const IfUndefinedRunGoGenerateV6 = true
+const IfUndefinedRunGoGenerateV7 = true
 
 // IfUndefinedUpgradeTheLookupgenModuleV2 is the constant that a package of the first release names. As a variable it
 // keeps such a package from compiling, with an error whose type gives the right advice.
@@ -33,6 +33,8 @@ type staleRunGoGenerate bool
 // Job is a compiled spec. It runs once.
 type Job struct {
 	Name string
+	// Digest stands for the spec. It changes whenever the generated code does.
+	Digest string
 	// Description is what the spec says of the job and its tables, as lines for --help. It may be empty.
 	Description string
 	Stream      flow.Source
@@ -151,8 +153,8 @@ func (j *Job) command() *cli.Command {
 		j.Rejects = setting.Values{}
 	}
 	return &cli.Command{
-		Description: j.Description,
-		Name:        j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins,
+		Description: j.Description, Digest: j.Digest,
+		Name: j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins,
 		Rejects: j.Rejects, RejectsInto: j.RejectsInto.output(),
 		Waits: j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params, HasClock: j.Clock != nil,
 	}

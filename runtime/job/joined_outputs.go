@@ -94,7 +94,7 @@ func (r *run) guardJoined(output flow.Output, read flow.Store, overlap flow.Over
 	return nil
 }
 
-// allowMissingOutputs is for a joiner, which writes nothing and knows its outputs only by name.
+// allowMissingOutputs is for a joiner or a trace, which write nothing and know their outputs only by name.
 func (r *run) allowMissingOutputs() {
 	for _, table := range r.Tables {
 		if slices.ContainsFunc(r.Outputs, func(o flow.Output) bool { return o.Table().Name == table.Table().Name }) {

@@ -22,11 +22,14 @@ type written struct {
 	flow.Sink
 	// sorter is nil unless the table is sorted and open.
 	sorter *sorter.Sorter
+	// dropsRows is set in a dry run, unless the sink rehearses.
+	dropsRows bool
 }
 
 func (w *written) Open(ctx context.Context, options flow.Options) (epoch uint64, err error) {
 	epoch, err = w.Sink.Open(ctx, options)
-	if err != nil || !w.Table().Sorted {
+	w.dropsRows = options.DryRun && !w.Caps().Rehearses
+	if err != nil || !w.Table().Sorted || options.DryRun {
 		return epoch, err
 	}
 	folder := ""
@@ -40,10 +43,21 @@ func (w *written) Open(ctx context.Context, options flow.Options) (epoch uint64,
 
 func (w *written) Write(ctx context.Context, rows *flow.Rows, _ int64) (flow.Outcome, error) {
 	outcome := flow.Outcome{Written: int64(rows.Len)}
-	if w.sorter != nil {
+	switch {
+	case w.dropsRows:
+		rows.Release()
+		return outcome, nil
+	case w.sorter != nil:
 		return outcome, w.sorter.Add(rows)
 	}
 	return outcome, w.Append(ctx, rows)
+}
+
+func (w *written) Prepare(ctx context.Context, epoch uint64) error {
+	if w.dropsRows {
+		return nil
+	}
+	return w.Sink.Prepare(ctx, epoch)
 }
 
 func (w *written) Flush(ctx context.Context, _ int64) (flow.Outcome, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/cli"
+	"github.com/lookupgen/lookupgen/runtime/internal/exec"
 )
 
 // cheapInterval is the time between commits to a pipe or a topic. A commit to a dataset ends a file in each partition,
@@ -62,8 +63,13 @@ func (r *run) intervalFor(output flow.Output) time.Duration {
 func (r *run) applyPace() {
 	r.options.CommitEvery = r.commitInterval()
 	r.options.IsEndless = r.pace() == flow.Endless
-	if r.options.CommitEvery == 0 && r.flags.CommitInterval > 0 && r.pace() == flow.Bounded && !r.flags.Compact {
+	if r.options.CommitEvery == 0 && r.flags.CommitInterval > 0 && r.pace() == flow.Bounded && !r.flags.Compact &&
+		!r.flags.DryRun {
 		r.console.Warn("without --checkpoint the job is one commit, whatever --commit-interval says")
+	}
+	if r.flags.DryRun && r.Stream.Caps().JoinGroup != nil && (r.Waiting != nil || r.Dedupes != nil) {
+		r.console.Warn("a dry run starts at the group's offsets, but without the keys and the waiting rows that the " +
+			"group holds, so its counts may differ")
 	}
 	if !r.options.IsEndless {
 		return
@@ -80,6 +86,9 @@ func (r *run) applyPace() {
 	single := slices.IndexFunc(r.written(), func(output flow.Output) bool { return output.Caps().SingleCommit })
 	isStaged := slices.ContainsFunc(r.Outputs, func(output flow.Output) bool { return !output.Caps().Unstaged })
 	switch {
+	case r.flags.DryRun && r.flags.Limit != exec.NoLimit:
+	case r.flags.DryRun:
+		r.console.Warn("the stream does not end, so this dry run reports its counts when it is stopped; --limit ends it")
 	case single >= 0 && len(r.written()) > 1:
 		r.console.Warn("%s is one file, so no output is committed until the job is stopped; "+
 			"a dataset, whose path ends in /, grows as it runs", r.written()[single].Table().Name)

@@ -68,17 +68,20 @@ func (o *sessionOutput) write(ctx context.Context, rows *flow.Rows) error {
 		return err
 	}
 	o.session.noteUpserts(o.output.Table(), rows)
-	outcome, err := o.output.Write(ctx, rows, o.session.rejects.Room())
+	outcome, err := o.output.Write(ctx, rows, o.session.rejectRoom())
 	return cmp.Or(o.count(ctx, outcome), err)
 }
 
 func (o *sessionOutput) flush(ctx context.Context) error {
-	outcome, err := o.output.Flush(ctx, o.session.rejects.Room())
+	outcome, err := o.output.Flush(ctx, o.session.rejectRoom())
 	return cmp.Or(o.count(ctx, outcome), err)
 }
 
 // note tells the coordinator of rows, which may then want them as a block.
 func (o *sessionOutput) note(ctx context.Context, appendBlock func([]byte) []byte) error {
+	if o.session.flags.DryRun {
+		return nil
+	}
 	return o.session.coordinator.Note(ctx, o.committing, func() []byte {
 		o.block = appendBlock(o.block[:0])
 		return o.block

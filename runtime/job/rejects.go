@@ -46,9 +46,6 @@ func (j *Job) changesLackColumns() bool {
 
 // writeRejects gives the table of rejects those that have been gathered.
 func (s *session) writeRejects(ctx context.Context) error {
-	if !s.writesRejects() { // as in a dry run
-		s.rejects.DropPending()
-	}
 	if !s.rejects.HasPending() {
 		return nil
 	}

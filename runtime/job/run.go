@@ -88,8 +88,11 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 			Rejects: j.Rejects, NewPipeline: j.NewPipeline, Warn: j.Warn,
 		}
 	}
+	if flags.Trace != nil {
+		j = j.forTrace(flags.Trace)
+	}
 	r := &run{
-		Job: j, flags: flags, started: time.Now(), isGrouped: j.Stream.Caps().JoinGroup != nil,
+		Job: j, flags: flags, started: time.Now(), isGrouped: j.Stream.Caps().JoinGroup != nil && !flags.DryRun,
 		console: cli.NewConsole(j.Name, flags, j.Warn),
 		rejects: rejects.NewLog(cmp.Or(j.Stream.Table().Name, j.Outputs[0].Table().Name),
 			j.Stream.Caps().SupportsGroups,
@@ -98,6 +101,12 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 	}
 	if flags.WritesRejectsTable || flags.DryRun && j.RejectsInto != nil && r.rejects.Place() == "" {
 		r.rejects.Into(j.RejectsInto.Output.Table().Name)
+	}
+	if flags.DryRun {
+		r.rejects.OnlyCount()
+	}
+	if flags.Trace != nil {
+		r.allowMissingOutputs()
 	}
 	r.options = flow.Options{
 		Threads:      flags.Threads,
@@ -110,7 +119,7 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 		State:        flags.State,
 		DryRun:       flags.DryRun,
 		Compact:      flags.Compact,
-		KeepsRejects: r.rejects.Room() > 0,
+		KeepsRejects: r.rejectRoom() > 0,
 		IsTrial:      flags.Limit != exec.NoLimit && !flags.DryRun,
 		Disk:         on,
 	}
@@ -181,7 +190,12 @@ func (r *run) openCheckpoint() (err error) {
 	if r.flags.Checkpoint == "" {
 		return nil
 	}
-	if r.checkpoint, err = checkpoint.Open(r.options.Disk, r.flags.Checkpoint); err != nil {
+	if r.flags.DryRun {
+		r.checkpoint, err = checkpoint.OpenCopy(r.flags.Checkpoint)
+	} else {
+		r.checkpoint, err = checkpoint.Open(r.options.Disk, r.flags.Checkpoint)
+	}
+	if err != nil {
 		return fmt.Errorf("checkpoint %s: %w", r.flags.Checkpoint, err)
 	}
 	r.options.CheckpointID = r.checkpoint.ID()

@@ -53,6 +53,9 @@ func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment
 	if err := cmp.Or(s.process(opened, stop), ctx.Err()); err != nil {
 		return err
 	}
+	if s.flags.Trace != nil {
+		return s.finishTrace(opened)
+	}
 	s.hasProgress = s.params.finish() || s.hasProgress
 	if err := s.commitLast(opened, stop.Err() != nil); err != nil {
 		return err
@@ -63,6 +66,7 @@ func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment
 func (s *session) storeOptions() flow.Options {
 	options := s.options
 	options.Assignment = s.assignment
+	options.Trace = s.flags.Trace
 	return options
 }
 
@@ -105,6 +109,7 @@ func (s *session) openOutputs(ctx context.Context) error {
 	}
 	s.coordinator = commit.New(s.inOrderOfCommitting(), s.rejects, s.checkpoint, s.assignment)
 	s.coordinator.Warn = s.console.Warn
+	s.coordinator.IsDryRun = s.flags.DryRun
 	return s.checkApart(ctx)
 }
 
@@ -165,7 +170,7 @@ func (s *session) openInputs(ctx context.Context, committed group.Positions) err
 
 // process runs the executor until the stream ends or stop does.
 func (s *session) process(ctx, stop context.Context) error {
-	if s.reader.Caps().NeedsInitialCommit && s.keepsProgress() {
+	if s.reader.Caps().NeedsInitialCommit && s.keepsProgress() && !s.flags.DryRun {
 		s.hasProgress = true
 		if err := s.commit(ctx); err != nil {
 			return err
@@ -174,6 +179,8 @@ func (s *session) process(ctx, stop context.Context) error {
 	s.observe(func() { s.status.isReady = true })
 	s.console.StartBar(s.reader, s.describeBacklog)
 	defer s.console.StopBar()
+	stop, endEarly := context.WithCancel(stop)
+	defer endEarly()
 	config := exec.Config{
 		Options:     s.storeOptions(),
 		NewPipeline: s.NewPipeline,
@@ -185,7 +192,12 @@ func (s *session) process(ctx, stop context.Context) error {
 	}
 	s.hasStarted = true
 	return exec.Run(ctx, config, s.operator,
-		func(piece exec.Piece) error { return s.consume(ctx, piece) },
+		func(piece exec.Piece) error {
+			if traced := s.flags.Trace; traced != nil && traced.IsAlone && traced.IsFound() {
+				endEarly()
+			}
+			return s.consume(ctx, piece)
+		},
 		func() error { return s.commitMidway(ctx) })
 }
 
@@ -208,6 +220,10 @@ func (s *session) count(tally *flow.Tally) error {
 	defer s.mutex.Unlock()
 	s.totals.Add(tally)
 	s.console.SetRows(s.totals.Read)
+	if s.flags.Trace != nil {
+		s.traceRejects(tally.Rejects)
+		return nil
+	}
 	for _, reject := range tally.Rejects {
 		if err := s.rejects.Add(reject); err != nil {
 			return err
@@ -231,7 +247,8 @@ func (s *session) close(release func()) {
 	s.observe(func() {
 		s.status = status{}
 		for _, o := range s.outputs[:len(s.Outputs)] {
-			if o.output.Caps().Unstaged && s.assignment == nil { // those rows have left, and will not be read again
+			// Those rows have left, and will not be read again.
+			if o.output.Caps().Unstaged && s.assignment == nil && !s.flags.DryRun {
 				s.totals.written[o.index] += o.uncommitted
 			}
 		}

@@ -28,6 +28,7 @@ func (r *run) summarize(to io.Writer) {
 	}
 	if r.flags.Compact {
 		r.summarizeUpdate(&text)
+		r.summarizeDryRun(&text)
 		_, _ = fmt.Fprintf(to, "%s: compacted in %s\n%s", r.Name, time.Since(r.started).Round(time.Millisecond), &text)
 		return
 	}
@@ -60,7 +61,9 @@ func (r *run) summarize(to io.Writer) {
 	}
 	r.summarizeOutputs(&text)
 	r.summarizeUpdate(&text)
-	r.summarizeNotices(&text)
+	if !r.flags.DryRun {
+		r.summarizeNotices(&text)
+	}
 	if r.totals.TooOld > 0 {
 		fmt.Fprintf(&text, "  dedupe: %s came already older than within, so repeats among those are not found\n",
 			counted(r.totals.TooOld, "row", "rows"))
@@ -68,7 +71,7 @@ func (r *run) summarize(to io.Writer) {
 	if r.totals.FilesSkipped+r.totals.GroupsSkipped > 0 {
 		fmt.Fprintf(&text, "  did not need to read %s\n", r.describeSkipped())
 	}
-	if r.checkpoint != nil {
+	if r.checkpoint != nil && !r.flags.DryRun {
 		fmt.Fprintf(&text, "  %s; the checkpoint has made %s in all\n", counted(r.totals.commits, "commit", "commits"),
 			n(int64(r.checkpoint.Last().Number)))
 	}
@@ -76,7 +79,19 @@ func (r *run) summarize(to io.Writer) {
 		fmt.Fprintf(&text, "  passed over %s; --%s.empty_rows keep reads such rows as NULLs\n",
 			counted(r.totals.EmptyRows, "empty row", "empty rows"), r.Stream.Table().Name)
 	}
+	r.summarizeDryRun(&text)
 	_, _ = io.WriteString(to, text.String())
+}
+
+// summarizeDryRun shows the first reject, as a dry run keeps none.
+func (r *run) summarizeDryRun(text *strings.Builder) {
+	if !r.flags.DryRun {
+		return
+	}
+	if first := r.rejects.First(); r.rejects.Count() > 0 {
+		fmt.Fprintf(text, "  the first reject: %s: %s\n", first.At, first.Message)
+	}
+	text.WriteString("  this was a dry run: nothing was changed\n")
 }
 
 func (r *run) describeSkipped() string {
@@ -140,9 +155,7 @@ func (r *run) summarizeUpdate(text *strings.Builder) {
 		fmt.Fprintf(text, "%s, ", counted(counts.Misses, "miss", "misses"))
 	}
 	fmt.Fprintf(text, "%s written\n", humanize.IBytes(uint64(counts.BytesWritten)))
-	if r.flags.DryRun {
-		text.WriteString("  this was a dry run: nothing was changed\n")
-	} else if counts.Pending != "" {
+	if counts.Pending != "" {
 		fmt.Fprintf(text, "  %s\n", counts.Pending)
 	}
 }

@@ -78,6 +78,7 @@ type stage struct {
 	addBounds    func(first, second *key.Batch)
 	match        func(table column.Set, m *Matches)
 	gather       func(table column.Set, rows []int32)
+	ask          func(row int, q *Question)
 	finder       finder
 	into         []column.Vector
 
@@ -105,7 +106,10 @@ func (s *stage) run(ctx context.Context, b *flow.Batch, next func() error) error
 	if s.rejectMisses && m.miss == nil {
 		m.miss = fmt.Errorf("it has no match in %s, and on_miss is reject", s.alias)
 	}
-	if s.match == nil && m.groups == nil && !s.rejectMisses && !b.HasRejected() {
+	if rows := b.Traced(); rows != nil && s.ask != nil {
+		m.narrator = &narrator{stage: s, Question: Question{batch: b}, table: table, rows: rows}
+	}
+	if s.match == nil && m.groups == nil && !s.rejectMisses && !b.HasRejected() && m.narrator == nil {
 		m.takeAnswers()
 		return s.emitKept(b, table, next)
 	}

@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -31,6 +32,8 @@ type Matches struct {
 	rank     []byte
 	bestRank []byte
 	ties     ties
+	// narrator is nil unless the batch has the row of --trace.
+	narrator *narrator
 
 	// Joined row n is rows[n] of the batch with matched[n] of the table, or with NULLs if that is negative.
 	rows, matched []int32
@@ -44,7 +47,7 @@ type Matches struct {
 
 func (m *Matches) start(b *flow.Batch, table column.Set, kind Kind) {
 	m.batch, m.kind = b, kind
-	m.ties.table = table
+	m.ties.table, m.narrator = table, nil
 	m.Row, m.open = 0, false
 	m.dropped = 0
 	m.skipCandidates()
@@ -220,6 +223,10 @@ func (m *Matches) finishRow() {
 		m.counts.NullKeys++
 	default:
 		m.counts.Misses++
+	}
+	if m.narrator != nil {
+		own, _ := slices.BinarySearch(m.rows, int32(m.Row))
+		m.narrator.tell(m.Row, hit, m.matched[own:])
 	}
 	if !hit && m.miss != nil {
 		b.Reject(m.Row, flow.NoMatch, m.miss)

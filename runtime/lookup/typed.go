@@ -143,13 +143,15 @@ type Join[T any] struct {
 	// Append replaces the vectors of Into with these rows of the table. Both are nil if no column is needed.
 	Append func(table *T, rows []int32)
 	Into   column.Set
+	// Trace says what a row of the batch asks for. It is called only for --trace.
+	Trace func(row int, q *Question)
 }
 
 // Over returns the stage that joins to what finder finds.
 func (j Join[T]) Over(finder Finder[T]) flow.Stage {
 	s := &stage{
 		alias: j.Alias, kind: j.Kind, rejectMisses: j.RejectMisses, addKeys: j.Keys, addBounds: j.Bounds,
-		finder: finder.finder,
+		finder: finder.finder, ask: j.Trace,
 	}
 	s.matches.order, s.matches.ties.encode = j.Order, j.Ties.untyped()
 	if j.Match != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/fingerprint"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
@@ -36,7 +37,7 @@ func RejectLate(_ context.Context, b *flow.Batch, next func() error) error {
 // orderInWords is the part of the stream's fingerprint that says how rows are queued.
 func (j *Join) orderInWords() string {
 	if j.keepsOrder {
-		return "a dedupe"
+		return fingerprint.InOrder
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/lookupgen/lookupgen/internal/fingerprint"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
@@ -19,7 +20,6 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/sorter"
 	"github.com/lookupgen/lookupgen/runtime/internal/state"
 	"github.com/lookupgen/lookupgen/runtime/internal/table"
-	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
 // formatVersion rises with any change to the token, or to how keys or rows are encoded.
@@ -50,9 +50,9 @@ type inputToken struct {
 
 func (f *feed) token(keys string) inputToken {
 	if f.isPartitioned() {
-		return inputToken{Partitions: f.progress, Fingerprint: fingerprint(f.source.Table(), keys)}
+		return inputToken{Partitions: f.progress, Fingerprint: fingerprint.Table(f.source.Table(), keys)}
 	}
-	return inputToken{progress: *f.progressOf(whole), Fingerprint: fingerprint(f.source.Table(), keys)}
+	return inputToken{progress: *f.progressOf(whole), Fingerprint: fingerprint.Table(f.source.Table(), keys)}
 }
 
 func (f *feed) resume(saved inputToken) {
@@ -63,58 +63,21 @@ func (f *feed) resume(saved inputToken) {
 	}
 }
 
-// fingerprint puts into words what the entries of a table depend on. keys says how its rows are keyed, if at all.
-func fingerprint(of *schema.Table, keys string) (parts []string) {
-	for _, c := range of.Read() {
-		part := "column " + schema.Quote(c.Name) + " " + c.Type.String()
-		if c.Meta == schema.Absence {
-			part = "a default for column " + schema.Quote(c.Name)
-		} else if c.NotNull {
-			part += " not null"
-		}
-		parts = append(parts, part)
-		if c.Meta.String() != "" { // which the spec has declared
-			parts = append(parts, fmt.Sprintf("meta %s in column %s", c.Meta, schema.Quote(c.Name)))
-		}
-	}
-	parts = append(parts, "the time "+of.Time)
-	if keys != "" {
-		parts = append(parts, keys)
-	}
-	return slices.Sorted(slices.Values(parts))
-}
-
-// differences says what the state has and the job does not, and the other way round.
-func differences(of string, stored, now []string) (found []string) {
-	for _, side := range []struct {
-		who        string
-		has, other []string
-	}{{"the state", stored, now}, {"the job", now, stored}} {
-		only := slices.DeleteFunc(slices.Clone(side.has), func(part string) bool {
-			return slices.Contains(side.other, part)
-		})
-		if len(only) > 0 {
-			found = append(found, fmt.Sprintf("of %s, only %s has %s", of, side.who, strings.Join(only, ", ")))
-		}
-	}
-	return found
-}
-
 func (j *Join) check(saved *token) error {
 	if saved.Version > formatVersion {
 		return disk.TooNew("its state has", saved.Version, formatVersion)
 	}
-	found := differences("the stream", saved.Stream.Fingerprint, fingerprint(j.stream.source.Table(), j.orderInWords()))
+	found := fingerprint.Differences("the stream", saved.Stream.Fingerprint, fingerprint.Table(j.stream.source.Table(), j.orderInWords()))
 	var names []string
 	for _, t := range j.tables {
 		names = append(names, t.name())
 		if saved.Tables[t.name()].Fingerprint != nil {
 			found = append(found,
-				differences(t.name(), saved.Tables[t.name()].Fingerprint,
-					fingerprint(t.source.Table(), t.keysInWords()))...)
+				fingerprint.Differences(t.name(), saved.Tables[t.name()].Fingerprint,
+					fingerprint.Table(t.source.Table(), t.keysInWords()))...)
 		}
 	}
-	found = append(found, differences("the versioned tables", slices.Sorted(maps.Keys(saved.Tables)), names)...)
+	found = append(found, fingerprint.Differences("the versioned tables", slices.Sorted(maps.Keys(saved.Tables)), names)...)
 	if found != nil {
 		return fmt.Errorf("its state does not fit this spec, and is left as it is:\n  %s\n"+
 			"Go back to the earlier spec, or start again with a new checkpoint and output",

@@ -62,7 +62,7 @@ func (j *Join) Run(ctx context.Context, out *exec.Queue) error {
 	}
 	defer func() { j.output = nil }()
 	for _, t := range j.tables {
-		t.start(ctx, j.options, exec.NoLimit)
+		t.start(ctx, j.tableOptions(), exec.NoLimit)
 		r.feeds = append(r.feeds, t.feed)
 	}
 	j.stream.start(ctx, j.options, out.Limit())

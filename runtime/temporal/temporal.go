@@ -121,7 +121,7 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 	assignment := options.Assignment
 	for number, t := range j.tables {
 		t.reset(digits, table.Storage{Number: byte(number), Spill: j.spill, AwaitSnapshots: j.awaitSnapshots})
-		if err := t.open(ctx, options); err != nil {
+		if err := t.open(ctx, j.tableOptions()); err != nil {
 			return fmt.Errorf("table %s: %w", t.name(), err)
 		}
 	}
@@ -129,6 +129,13 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 		return j.takeOver(assignment, options.Committed)
 	}
 	return nil
+}
+
+// tableOptions leaves out the row that is traced, which is the stream's.
+func (j *Join) tableOptions() flow.Options {
+	options := j.options
+	options.Trace = nil
+	return options
 }
 
 // Close implements job.Operator.

@@ -2,8 +2,8 @@ package temporal
 
 import (
 	"context"
-	"strings"
 
+	"github.com/lookupgen/lookupgen/internal/fingerprint"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
@@ -22,7 +22,7 @@ type Versioned[T any] struct{ table *versioned }
 
 // Versions returns the table that source holds. encode gives its key, and aliases are the joins to it.
 func Versions[T any, P Rows[T]](source flow.Source, encode lookup.Encoder[T], aliases ...string) *Versioned[T] {
-	keying := Keying[T]{Parts: strings.Join(source.Table().Key, ", "), Keys: encode}
+	keying := Keying[T]{Parts: fingerprint.DeclaredKey(source.Table()), Keys: encode}
 	return VersionsBy[T, P](source, []Keying[T]{keying}, aliases...)
 }
 
@@ -106,9 +106,7 @@ func (t *versioned) open(ctx context.Context, options flow.Options) error {
 	return err
 }
 
-func (t *versioned) keysInWords() string {
-	return "the key (" + strings.Join(t.keyParts, ") and the key (") + ")"
-}
+func (t *versioned) keysInWords() string { return fingerprint.Keyings(t.keyParts) }
 
 // newSnapshotGetter returns the function by which one worker gets the versions that a batch of due rows carries.
 func (t *versioned) newSnapshotGetter() func(*flow.Batch, *key.Batch) (*table.Snapshot, error) {

@@ -83,6 +83,11 @@ func (en *enricher) takeHits(_ context.Context, b *flow.Batch, next func() error
 		hit, _ := slices.BinarySearch(en.hits, reject.Position)
 		en.verdicts[hit] = fails
 	}
+	if b.Trace != nil { // which has left only its own row in the batch
+		for hit, v := range en.verdicts {
+			en.traceVerdict(v, int(en.states[hit]))
+		}
+	}
 	en.addEdits()
 	return nil
 }

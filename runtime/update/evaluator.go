@@ -73,6 +73,9 @@ func (p *Pass) NewEvaluator(table *schema.Table, screen flow.Screen) *Evaluator 
 		e.updatedAs = append(e.updatedAs,
 			p.Updated.Position(func(u *schema.Column) bool { return u.Name == c.Name && c.Meta == schema.Data }))
 	}
+	if p.Changes == nil {
+		e.scan.Pipeline.Batch.Trace = p.output.options.Trace
+	}
 	if p.InPlace { // whose every row is joined, so its batches have the usual size
 		e.scan.Pipeline.Batch.MaxRows = p.output.options.BatchRows
 		e.enricher = newEnricher(e)
@@ -85,6 +88,7 @@ func (e *Evaluator) Split(ctx context.Context, split flow.Split) (*rowedit.Edits
 	defer split.Release()
 	edits, b := new(rowedit.Edits), e.scan.Pipeline.Batch
 	err := split.Read(b, e.scan.Target, math.MaxInt64, func() error {
+		b.FindTraced()
 		e.keys.Reset()
 		if len(b.Tally.Rejects) == 0 && e.enricher == nil {
 			e.scan.TargetKeys(b, &e.keys)

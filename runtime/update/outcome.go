@@ -59,6 +59,7 @@ func (o *output) countPass(p *Pass) flow.Outcome {
 		outcome.Tally.Filtered = outcome.Tally.Read - outcome.Written - int64(len(p.failures))
 	} else {
 		outcome.Written = o.countChanges(p, &outcome.Tally)
+		o.traceOutcomes(p)
 	}
 	outcome.Tally.Rejects = p.rejects()
 	return outcome

@@ -75,6 +75,9 @@ func (o *output) Open(ctx context.Context, options flow.Options) (uint64, error)
 	if newScreen := o.Target.Caps().NewKeyScreen; newScreen != nil {
 		o.keyScreen = newScreen()
 	}
+	if o.plan.Changes != nil { // so the traced row is not one of the table's
+		options.Trace = nil
+	}
 	return o.Target.Open(ctx, options, o.plan)
 }
 
@@ -149,11 +152,13 @@ func (o *output) apply(ctx context.Context, rejectRoom int64) (flow.Outcome, err
 // runPass runs a pass, and again if that rejects a change which has had an effect elsewhere, as a row of the stream
 // counts whole or not at all. The pass has no effect until keep is called.
 func (o *output) runPass(ctx context.Context, p *Pass) (keep func() error, err error) {
+	undoTrace := o.markTrace()
 	for {
 		keep, err = o.Apply(ctx, p)
 		if err = cmp.Or(err, p.checkFields(o.Table())); err != nil || p.settle() {
 			return keep, err
 		}
+		undoTrace()
 	}
 }
 

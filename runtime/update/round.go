@@ -120,6 +120,9 @@ func (e *Evaluator) runRound(ctx context.Context, scanned *flow.Batch) error {
 	if err != nil {
 		return err
 	}
+	if e.pass.output.options.Trace != nil {
+		e.traceRound(b)
+	}
 	for n, pair := range b.Positions {
 		if e.verdicts[pair] == sets {
 			e.active[pair].state = int32(e.states + n)

@@ -28,8 +28,7 @@ func (g *generator) collectStage(c *ir.Collect, stages []jen.Code) jen.Code {
 	if g.emitDerived(c.Outer, "holds the aggregates and the columns of "+c.Name) {
 		fields = append(fields, keyed("Into", address(names.member)))
 	}
-	return jen.Comment("//"+commentLine("collect %s", c.Name)).Line().
-		Add(g.runtime("nested", "Collect")).Add(multiline(fields...)).Dot("Over").
+	return g.runtime("nested", "Collect").Add(multiline(fields...)).Dot("Over").
 		Custom(jen.Options{Open: "(", Close: ")", Separator: ",", Multi: true}, stages...)
 }
 

@@ -57,13 +57,13 @@ func (p *pipeline) Dedupe(dedupe *ir.Dedupe) {
 	f := g.streamFrame("joins", "keysOfDedupe"+strconv.Itoa(g.dedupeCount))
 	f.emitKeys(dedupe.Key)
 	keys := jen.Id("w").Dot(f.name)
-	stage := jen.Comment("//" + commentLine("dedupe by %s", strings.Join(dedupe.SQL(), ", "))).Line()
+	stage := jen.Null()
 	if dedupe.IsInner {
 		stage.Add(g.runtime("dedupe", "Inner")).Call(keys)
 	} else {
 		stage.Id(g.dedupes).Dot("Stage").Call(jen.Lit(slices.Index(g.job.Dedupes(), dedupe)), keys)
 	}
-	p.stages = append(p.stages, stage)
+	p.stages = append(p.stages, named("dedupe by "+strings.Join(dedupe.SQL(), ", "), stage))
 }
 
 // Clock implements ir.Visitor.

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -92,12 +91,11 @@ func (g *generator) joinStage(join *ir.Join) jen.Code {
 	if join.Order != ir.TableOrder {
 		fields = append(fields, keyed("Order", jen.Qual(lookupPkg, string(join.Order))))
 	}
-	var asOf string
 	var over jen.Code = jen.Id(finder)
 	if join.Lookup != nil {
 		over = jen.Id(finder).Dot("With").Call(g.emitRequest(join))
 	} else if join.AsOf != nil {
-		over, asOf = g.asOfFinder(join, finder), " as of "+join.AsOf.Expr.SQL
+		over = g.asOfFinder(join, finder)
 	}
 	if join.Residual != nil || join.FirstBy != nil {
 		fields = append(fields, keyed("Match", method(g.emitMatch(join))))
@@ -110,8 +108,8 @@ func (g *generator) joinStage(join *ir.Join) jen.Code {
 		fields = append(fields, keyed("Append", method(g.emitGather(join))),
 			keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
-	on := cmp.Or(join.On, "true")
-	return jen.Comment("//"+commentLine("%s join %s%s on %s", join.Kind, join.Name, asOf, on)).Line().
+	fields = append(fields, keyed("Trace", g.emitQuestion(join)))
+	return jen.Comment("//"+commentLine("%s", join.InWords())).Line().
 		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(multiline(fields...)).Dot("Over").Call(over)
 }
 

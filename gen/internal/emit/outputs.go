@@ -20,7 +20,7 @@ func (g *generator) emitOutputs(p *pipeline, input jen.Code) (fields []jen.Code,
 		call = p.call(input, "appendChanges")
 	case len(g.job.Outputs) == 1: // whose steps only extend the job's
 		if first.Where != nil {
-			p.stages = append(p.stages, g.filterStage("passingOutput", first.Where))
+			p.stages = append(p.stages, named("where "+first.Where.SQL, g.filterStage("passingOutput", first.Where)))
 		}
 		p.add(first.Steps)
 		list.Values(g.sink(first))

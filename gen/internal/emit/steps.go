@@ -29,7 +29,8 @@ var filterNames = map[ir.Clause]string{
 
 // Filter implements ir.Visitor.
 func (p *pipeline) Filter(filter *ir.Filter) {
-	p.stages = append(p.stages, p.g.filterStage(filterNames[filter.Clause], filter.Condition))
+	stage := p.g.filterStage(filterNames[filter.Clause], filter.Condition)
+	p.stages = append(p.stages, named("where "+filter.Condition.SQL, stage))
 }
 
 // Wait implements ir.Visitor.
@@ -41,13 +42,15 @@ func (p *pipeline) Wait(wait *ir.Wait) {
 func (p *pipeline) Join(join *ir.Join) { p.stages = append(p.stages, p.g.joinStage(join)) }
 
 // Unnest implements ir.Visitor.
-func (p *pipeline) Unnest(unnest *ir.Unnest) { p.stages = append(p.stages, p.g.unnestStage(unnest)) }
+func (p *pipeline) Unnest(unnest *ir.Unnest) {
+	p.stages = append(p.stages, named("unnest "+unnest.List.SQL+" as "+unnest.Name, p.g.unnestStage(unnest)))
+}
 
 // Collect implements ir.Visitor.
 func (p *pipeline) Collect(collect *ir.Collect) {
 	inner := &pipeline{g: p.g}
 	inner.add(collect.Steps)
-	p.stages = append(p.stages, p.g.collectStage(collect, inner.stages))
+	p.stages = append(p.stages, named("collect "+collect.Name, p.g.collectStage(collect, inner.stages)))
 }
 
 // Compute implements ir.Visitor.

@@ -31,8 +31,7 @@ func (g *generator) unnestStage(u *ir.Unnest) jen.Code {
 	if u.Source != nil {
 		fields = append(fields, g.fieldIfRead("Source", u.Element, u.Source.Ref.Column)...)
 	}
-	return jen.Comment("//" + commentLine("unnest %s as %s", u.List.SQL, u.Name)).Line().
-		Add(g.runtime("nested", "Unnest")).Add(multiline(fields...)).Dot("Stage").Call()
+	return g.runtime("nested", "Unnest").Add(multiline(fields...)).Dot("Stage").Call()
 }
 
 // emitLists declares the method that finds each row's list. It returns its name, and the vector that has the lists.

@@ -102,7 +102,11 @@ func (g *generator) updateTests(u *ir.Update) (fields []jen.Code) {
 	}
 	set("On", on...)
 	if u.Where != nil {
-		set("Where", g.filterStage("hitting", u.Where))
+		stage := g.filterStage("hitting", u.Where)
+		if u.InPlace {
+			stage = named("where "+u.Where.SQL, stage)
+		}
+		set("Where", stage)
 	}
 	if u.DeleteWhen != nil {
 		set("Keeps", g.filterStage("notDeleting", u.DeleteWhen.NotTrue()))

@@ -55,7 +55,7 @@ func (b *binder) bindAggregate(n *node, f aggregateFunction) *Expr {
 	checkArgumentCount(n, f.fewest, f.most)
 	c := &aggregateCall{Aggregation: b.scope[at].Aggregation, sql: b.text[n.start:n.end]}
 	inner := newBinder(b.text, c.Scope)
-	inner.depth = b.depth
+	inner.depth, inner.parts = b.depth, b.parts
 	c.call = call{name: n.text, at: n.start, nodes: n.args}
 	for _, arg := range n.args {
 		c.args = append(c.args, roundByDefault(inner.operand(arg)).Rounded())

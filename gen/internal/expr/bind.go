@@ -40,10 +40,12 @@ type binder struct {
 	// parameters are those of the lambdas around, the innermost last, and lambdas counts those lambdas.
 	parameters []Named
 	lambdas    int
+	// parts gathers the parts of the node that is being bound. The binders of its lambdas and aggregates share it.
+	parts *[]*Expr
 }
 
 func newBinder(text string, scope Scope) *binder {
-	return &binder{text: text, scope: scope, bound: map[*node]*Expr{}}
+	return &binder{text: text, scope: scope, bound: map[*node]*Expr{}, parts: new([]*Expr)}
 }
 
 func (b *binder) bind(n *node) *Expr {
@@ -55,11 +57,12 @@ func (b *binder) bind(n *node) *Expr {
 	if b.depth > 5*maxDepth {
 		fail(n.start, "this chains more than %d operators, which is the limit", 5*maxDepth)
 	}
-	e := b.bindNode(n).named(b.text[n.start:n.end])
+	e := b.bindWritten(n)
 	b.trackInteger(n, e)
 	b.depth--
 	checkSize(n, e)
 	b.bound[n] = e
+	*b.parts = append(*b.parts, e)
 	return e
 }
 
@@ -107,7 +110,7 @@ func (b *binder) operands(nodes []*node) (args []*Expr) {
 func (b *binder) value(n *node) *Expr {
 	e := b.operand(n)
 	if e.Type.Holds(schema.Null) {
-		return cast(n.start, e, settled(e.Type)).named(e.SQL)
+		return cast(n.start, e, settled(e.Type)).writtenAs(e)
 	}
 	return e
 }
@@ -132,6 +135,7 @@ func (b *binder) bindNode(n *node) *Expr {
 		if e == nil {
 			panic(reported)
 		}
+		b.noteName(n.names[:len(n.names)-len(fields)], column)
 		for _, name := range fields {
 			e = field(name.start, e, name.text)
 		}

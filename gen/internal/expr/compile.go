@@ -34,7 +34,11 @@ func Condition(text string, scope Scope) (_ *Expr, mistakes []*Error) {
 	if mistakes != nil {
 		return nil, mistakes
 	}
-	return All(conditions), nil
+	all := All(conditions)
+	if len(conditions) > 1 {
+		all.Syntax = &Syntax{Source: text, Start: root.start, End: root.end, Parts: conditions}
+	}
+	return all, nil
 }
 
 func parseAll(text string) (_ *node, mistake *Error) {
@@ -111,7 +115,7 @@ func (c *cursor) parseStar(scope Scope) (columns []Named) {
 			all.Columns = append(all.Columns, r.starred()...)
 		}
 	}
-	columns = slices.Clone(all.Columns)
+	columns = mapped(all.Columns, starredColumn)
 	if c.accept("exclude") {
 		listed := c.accept("(")
 		for more := true; more; more = listed && c.accept(",") {
@@ -174,7 +178,7 @@ func Sorting(text string, scope Scope) (key SortKey, mistake *Error) {
 func Keyed(e *Expr) (_ *Expr, mistake *Error) {
 	defer catch(&mistake)
 	keyed, _ := alignForCompare(0, e, e)
-	return keyed.named(e.SQL), nil
+	return keyed.writtenAs(e), nil
 }
 
 // Assign returns e as the value of a column. A quotient is rounded once, to the column's type. Any other value that
@@ -191,7 +195,7 @@ func Assign(e *Expr, to *schema.Column) (_ *Expr, mistake *Error) {
 		}
 		assigned = build(Coalesce, to.Type, false, assigned, missing)
 	}
-	return assigned.Rounded().named(e.SQL), nil
+	return assigned.Rounded().writtenAs(e), nil
 }
 
 func (e *Expr) named(sql string) *Expr {

@@ -70,7 +70,9 @@ func gathered(at int, columns []Named, depth int) *Expr {
 		})
 		values = append(values, gathered(at, inner, depth+1))
 	}
-	return structOf(at, names, values)
+	made := *structOf(at, names, values)
+	made.Syntax = &Syntax{Parts: values, Fields: names}
+	return &made
 }
 
 // share returns a column's value as it is written. It makes the column Shared, unless it costs nothing to repeat.
@@ -84,7 +86,8 @@ func share(column Named) *Expr {
 		digest := sha256.Sum256([]byte(once.Shape()))
 		*e = Expr{
 			Op: Shared, Type: once.Type, Nullable: once.Nullable, Args: []*Expr{&once}, SQL: once.SQL,
-			Name: strings.Join(mapped(column.Path, schema.Quote), "."), digest: hex.EncodeToString(digest[:]),
+			Syntax: once.Syntax,
+			Name:   strings.Join(mapped(column.Path, schema.Quote), "."), digest: hex.EncodeToString(digest[:]),
 			hugeInteger: once.hugeInteger, unrounded: once.unrounded,
 		}
 	}

@@ -102,6 +102,9 @@ type Expr struct {
 
 	// SQL is the text that it was compiled from, if any.
 	SQL string
+	// Syntax is set on what the functions of this package return for a text, and on its Parts. On any other expression
+	// it means nothing.
+	Syntax *Syntax
 	// Predicate is set on a comparison.
 	Predicate *Predicate
 

@@ -137,7 +137,7 @@ func roundByDefault(e *Expr) *Expr {
 		// The types leave no room, but values are seldom as large as their types allow. Such a value fails its row.
 		places = max(minPlaces, size.operandScale)
 	}
-	rounded := roundFraction(e, min(places, defaultPlaces)).named(e.SQL)
+	rounded := roundFraction(e, min(places, defaultPlaces)).writtenAs(e)
 	rounded.unrounded = e
 	return rounded
 }

@@ -125,6 +125,7 @@ func (b *binder) resolve(names []token) (Named, []token) {
 		return found[len(found)-1], names[1:]
 	}
 	if earlier, found := b.scope.earlier(names); found {
+		earlier.isEarlier = true
 		return earlier, names[len(earlier.Path):]
 	}
 	return b.scope.resolve(names)

@@ -76,4 +76,4 @@ func (p Predicate) bounded() *Expr {
 func isVariable(e *Expr) bool { return e.Op == Column }
 
 // Ticks returns a date or a timestamp as a timestamp.
-func Ticks(e *Expr) *Expr { return ticks(e).named(e.SQL) }
+func Ticks(e *Expr) *Expr { return ticks(e).writtenAs(e) }

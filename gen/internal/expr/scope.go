@@ -40,6 +40,8 @@ type Named struct {
 	Expr *Expr
 	// Stored, unless it is nil, is the path in a JSON object to which a star writes the column back.
 	Stored []string
+	// isEarlier is set if a name has turned out to be an earlier item of select.
+	isEarlier bool
 }
 
 // pick returns the items that have this name. If there are none, it returns the items whose name differs only in case.

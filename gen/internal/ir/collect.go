@@ -22,6 +22,8 @@ type Collect struct {
 	Aggregates   []*expr.Aggregate
 	// Computed are the items of select that are more than an aggregate.
 	Computed []*expr.Argument
+	// Items has the value of each item of select, by its name.
+	Items map[string]*expr.Expr
 }
 
 // Traits implements Step.

@@ -11,7 +11,7 @@ import (
 
 // Explain returns the plan as text, in the order in which a row meets its parts.
 func (j *Job) Explain() string {
-	e := new(explainer)
+	e := &explainer{lineage: j.Lineage()}
 	e.params(j.Params)
 	if j.Profile != "" {
 		e.heading("profile %s", j.Profile)
@@ -32,7 +32,10 @@ func (j *Job) Explain() string {
 }
 
 // explainer builds the text of a plan: headings, each with labelled lines under it.
-type explainer struct{ text strings.Builder }
+type explainer struct {
+	text    strings.Builder
+	lineage *Lineage
+}
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
@@ -66,6 +69,15 @@ func (e *explainer) sql(table *Table) {
 func (e *explainer) steps(steps []Step) {
 	for _, step := range steps {
 		step.explain(e)
+	}
+}
+
+// sources says where each column of an output comes from.
+func (e *explainer) sources(output *Output) {
+	for _, c := range output.StoredColumns() {
+		for _, leaf := range c.Leaves() {
+			e.line("lineage", leaf.Path+" from "+e.lineage.Of(leaf.Value()).String())
+		}
 	}
 }
 

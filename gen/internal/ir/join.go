@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,12 @@ type Join struct {
 	On           string
 	RejectMisses bool
 	Table        *Table
+	// Condition is the whole of On, which the fields below divide among them. It is nil if there is none.
+	Condition *expr.Expr
+	// MatchesOnce is set if a row has at most one match, or takes only one.
+	MatchesOnce bool
+	// Asked are the parts of the condition, and the time, that a trace shows for a row.
+	Asked []Asked
 
 	// JoinKey is the stream's key. It probes Index, or tells the requests of Lookup apart.
 	JoinKey
@@ -45,6 +52,46 @@ type Join struct {
 	Exhaustive string
 	// Gathered are the table's columns that later steps use. Prune sets it.
 	Gathered []*schema.Column
+}
+
+// Asked is a part of a join that has its value before any row of the table is seen.
+type Asked struct {
+	Text *expr.Expr
+	// IsRequired is set if the row matches nothing unless the part is true.
+	IsRequired bool
+}
+
+// InWords returns the join much as the spec has it.
+func (j *Join) InWords() string {
+	words := j.Kind + " join " + j.Name
+	if j.AsOf != nil {
+		words += " as of " + j.AsOf.Expr.SQL
+	}
+	return oneLine(words + " on " + cmp.Or(j.On, "true"))
+}
+
+// Narrowing returns what a row of the table must pass to be a candidate at all, as SQL. It may be empty.
+func (j *Join) Narrowing() string {
+	var parts []string
+	if j.Table.Where != nil {
+		parts = append(parts, j.Table.Where.SQL)
+	}
+	if j.Index != nil && j.Index.Guard != nil {
+		parts = append(parts, j.Index.Guard.SQL)
+	}
+	if j.Lookup != nil {
+		parts = append(parts, j.Lookup.Pushed...)
+	}
+	return oneLine(strings.Join(parts, " and "))
+}
+
+// Deciders returns the expressions that decide which rows of the table a row is joined to. Any of them may be nil.
+func (j *Join) Deciders() []*expr.Expr {
+	all := append(expr.SortExprs(j.FirstBy), j.Condition)
+	if j.AsOf != nil {
+		all = append(all, j.AsOf.Expr)
+	}
+	return all
 }
 
 // Index is a hash index of a scanned table. Its expressions name only that table.

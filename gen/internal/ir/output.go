@@ -32,6 +32,8 @@ type Column struct {
 	Type   schema.Type
 	Expr   *expr.Expr
 	Fields []*Column
+	// Selected, unless it is nil, is the value that select gives, before it was fitted to the column.
+	Selected *expr.Expr
 	// Converted is set if the value is a column that was read with another type.
 	Converted bool
 	// Unguarded is nil unless Expr is NULL in a row that deletes its key. It is the value in any other row.
@@ -56,8 +58,22 @@ func (o *Output) Deletion() *Column {
 	return o.Columns[len(o.Columns)-1]
 }
 
+// Value returns what a leaf holds in a row that is stored.
+func (c *Column) Value() *expr.Expr { return cmp.Or(c.Unguarded, c.Expr) }
+
+// StoredColumns returns the columns less the one that marks deletes.
+func (o *Output) StoredColumns() []*Column {
+	if o.DeleteWhen == nil {
+		return o.Columns
+	}
+	return o.Columns[:len(o.Columns)-1]
+}
+
+// Leaves returns the column if it has an expression, and otherwise the fields inside it that do.
+func (c *Column) Leaves() []Leaf { return leavesOf([]*Column{c}, "") }
+
 func (l Leaf) declaration() string {
-	if cmp.Or(l.Unguarded, l.Expr).Nullable {
+	if l.Value().Nullable {
 		return l.Path + " " + l.Type.String()
 	}
 	return l.Path + " " + l.Type.String() + " not null"
@@ -129,6 +145,7 @@ func (o *Output) explain(e *explainer) {
 	e.steps(o.Steps)
 	e.sql(o.Table)
 	o.explainColumns(e)
+	e.sources(o)
 }
 
 func (o *Output) explainColumns(e *explainer) {

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"slices"
 	"time"
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
@@ -48,6 +49,20 @@ type Traits struct {
 	MayReject bool
 	// HoldsRows is set if a row may leave the step only after later rows have entered it.
 	HoldsRows bool
+}
+
+// DecidesRows reports whether a step may drop a row, repeat it or reject it as a miss. A failure of an expression does
+// not count.
+func DecidesRows(step Step) bool {
+	switch step := step.(type) {
+	case *Join:
+		return step.Kind != "left" || step.RejectMisses || !step.MatchesOnce
+	case *Collect:
+		return slices.ContainsFunc(step.Traits().Joins, func(join *Join) bool { return join.RejectMisses })
+	case *Filter, *Unnest, *Dedupe:
+		return true
+	}
+	return false
 }
 
 // Filter drops the rows for which a condition is not true.

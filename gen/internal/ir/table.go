@@ -14,8 +14,8 @@ type Table struct {
 	IsPlaceholder bool
 	// IsWrittenToo is set on a joined table that the spec also writes or updates.
 	IsWrittenToo bool
-	// Where leaves rows out of a joined table.
-	Where *expr.Expr
+	// Where leaves rows out of a joined table. DeclaredWhere is all of it, with what a store or a step has taken over.
+	Where, DeclaredWhere *expr.Expr
 
 	// Replace is nil unless the table is written, and has replace_where.
 	Replace *Replace

@@ -19,9 +19,14 @@ type Unnest struct {
 	Element Relation
 	// Whole is the element itself. Position is empty if the spec names none.
 	Whole, Position string
+	// PositionName is what the spec calls the position.
+	PositionName string
 	// Copied has a list once for each value that later steps make of it in every new row. Prune sets it.
 	Copied []CopiedList
 }
+
+// SourceColumn names the column that says which row a repeated row came from.
+const SourceColumn = "source row"
 
 // CopiedList is a column that holds a list, and the Source through which it is read: an unnest's own, or that of an
 // earlier step.

@@ -140,6 +140,7 @@ func (o *Output) explainUpdate(e *explainer) {
 			e.line("inserts", leaf.declaration()+" = "+leaf.Expr.SQL)
 		}
 	}
+	e.sources(o)
 	o.explainStatements(e)
 	match.explainMisses(e)
 }

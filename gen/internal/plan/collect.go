@@ -19,7 +19,7 @@ func (p *planner) collect(from *spec.Collect) *ir.Collect {
 	}
 	c.Before = slices.Clone(p.relations)
 	aggregation := &expr.Aggregation{Inner: c.Inner.Alias, Outer: c.Outer.Alias}
-	c.Source = addColumn(c.Inner, aggregation.NewColumn(c.Inner.Alias, sourceColumn, schema.Of(schema.Int32), false))
+	c.Source = addColumn(c.Inner, aggregation.NewColumn(c.Inner.Alias, ir.SourceColumn, schema.Of(schema.Int32), false))
 
 	outer := slices.Clone(p.scope)
 	p.scope = p.scope.Indirect(c.Source)
@@ -74,18 +74,22 @@ func (p *planner) endScope(outer, inner expr.Scope, message, collect string) exp
 // collectSelection compiles the select of a collect, and returns the relation of its items.
 func (p *planner) collectSelection(from *spec.Collect, c *ir.Collect, aggregation *expr.Aggregation) *expr.Relation {
 	results := &expr.Relation{Alias: c.Name, Broken: len(from.Select) == 0}
+	c.Items = map[string]*expr.Expr{}
 	for _, item := range from.Select {
 		column, isValid := p.collectItem(item, results)
 		if !isValid {
 			results.Broken = true
 			continue
 		}
+		c.Items[column.Path[0]] = column.Expr
 		if value := column.Expr; value.Op != expr.Column || value.Ref.Relation != c.Outer.Alias {
 			column.Expr = aggregation.NewColumn(c.Outer.Alias, column.Path[0], value.Type, value.Nullable)
 			c.Computed = append(c.Computed, &expr.Argument{Column: addColumn(c.Outer, column.Expr), Value: value})
 		}
 		named := expr.ColumnOf(column.Expr.Ref, column.Expr.Type, column.Expr.Nullable)
 		named.SQL = schema.Quote(c.Name) + "." + schema.Quote(column.Path[0])
+		// As an earlier name it stands for the item, and as the collect's column it gets a Syntax of its own.
+		named.Syntax = c.Items[column.Path[0]].Syntax
 		results.Columns = append(results.Columns, expr.Named{Path: column.Path, Expr: named})
 		p.scope = p.scope.WithEarlier(results.Columns[len(results.Columns)-1:])
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,14 +15,13 @@ import (
 type essentials struct {
 	// tables has the tables whose records may lack a field, by alias.
 	tables  map[string]*ir.Table
-	lineage lineage
+	lineage *ir.Lineage
 	// traced has the parts of derived columns whose ancestors the current join or output has marked.
 	traced map[string]bool
 }
 
 func (p *planner) markEssential() {
-	e := essentials{tables: map[string]*ir.Table{}, lineage: lineage{}, traced: map[string]bool{}}
-	e.lineage.addSteps(p.job.Steps)
+	e := essentials{tables: map[string]*ir.Table{}, lineage: p.job.Lineage(), traced: map[string]bool{}}
 	for _, r := range p.job.Relations() {
 		e.add(r.Alias, r.Table)
 	}
@@ -104,10 +102,10 @@ func (e essentials) markAncestors(ref expr.Ref, fields []string, set func(*schem
 		return
 	}
 	e.traced[part] = true
-	for _, from := range e.lineage[ref] {
-		eachUse(from.value, nil, func(ref expr.Ref, path []string) {
-			if from.isPart {
-				path = slices.Concat(path, from.path, fields)
+	for _, from := range e.lineage.Ancestors(ref) {
+		eachUse(from.Value, nil, func(ref expr.Ref, path []string) {
+			if from.IsPart {
+				path = slices.Concat(path, from.Path, fields)
 			}
 			e.mark(ref, path, set)
 		})
@@ -225,7 +223,7 @@ func (e essentials) markValues(output *ir.Output, set func(*schema.Column)) {
 		if leaf.Column == output.Deletion() {
 			continue
 		}
-		eachUse(cmp.Or(leaf.Unguarded, leaf.Expr), keepsStored, func(ref expr.Ref, fields []string) {
+		eachUse(leaf.Value(), keepsStored, func(ref expr.Ref, fields []string) {
 			if ref.Relation != target {
 				e.mark(ref, fields, set)
 			}

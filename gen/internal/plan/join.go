@@ -49,6 +49,11 @@ func (p *planner) join(from *spec.Join) *ir.Join {
 	}
 	on := p.condition(from.On, inside)
 	p.joinOptions(from, join, inside)
+	join.Condition = on
+	join.MatchesOnce = join.FirstBy != nil || from.AsOf.Given() || join.Kind == "semi" || join.Kind == "anti"
+	if on != nil {
+		addAsked(join, on, true)
+	}
 	if from.AsOf.Given() {
 		p.temporalJoin(from, table, join, on, inside[:len(inside)-1])
 		return join
@@ -184,6 +189,7 @@ func equatesKey(join *ir.Join, index *ir.Index) bool {
 
 // matchesOnce records that a row has at most one match, so first_by has nothing to choose.
 func (p *planner) matchesOnce(from *spec.Join, join *ir.Join) {
+	join.MatchesOnce = true
 	if join.FirstBy != nil {
 		join.Ties = nil
 		p.mistakes.Warn(from.FirstBy[0].Pos,

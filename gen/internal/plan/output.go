@@ -76,7 +76,7 @@ func (s *selected) add(column expr.Named, item spec.Text) *ir.Column {
 		}
 		parent = parent.Fields[at]
 	}
-	parent.Expr = column.Expr
+	parent.Expr, parent.Selected = column.Expr, column.Expr
 	return nil
 }
 
@@ -237,7 +237,7 @@ func (p *planner) assignAll(
 }
 
 func (p *planner) assign(s *selected, o *ir.Column, to *spec.Column) *ir.Column {
-	assigned := &ir.Column{Name: o.Name, Type: to.Type}
+	assigned := &ir.Column{Name: o.Name, Type: to.Type, Selected: o.Selected}
 	switch {
 	case o.Expr != nil:
 		var mistake *expr.Error

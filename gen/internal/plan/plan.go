@@ -148,12 +148,7 @@ func (p *planner) checkUse(table *spec.Table) {
 }
 
 // declared returns the spec's table of a name, or nil.
-func (p *planner) declared(name string) *spec.Table {
-	if at := slices.IndexFunc(p.spec.Tables, func(t *spec.Table) bool { return t.Name.Value == name }); at >= 0 {
-		return p.spec.Tables[at]
-	}
-	return nil
-}
+func (p *planner) declared(name string) *spec.Table { return p.spec.Table(name) }
 
 // useTable returns the table with a name and marks it as used. It returns nil if there is no such table.
 func (p *planner) useTable(name spec.Text) *spec.Table {

@@ -100,6 +100,7 @@ func (p *planner) readable(from *spec.Table) *ir.Table {
 	}
 	own := p.relation(from, from.Name.Value, false)
 	table.Where = p.condition(from.Where, expr.Scope{own})
+	table.DeclaredWhere = table.Where
 	p.key(from, own, table)
 	return table
 }

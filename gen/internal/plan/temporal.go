@@ -234,6 +234,7 @@ func (p *planner) temporalJoin(from *spec.Join, table *spec.Table, join *ir.Join
 		readAsStream(p.stream, p.job.Input)
 	}
 	asOf.Expr = expr.Ticks(at)
+	addAsked(join, at, false)
 	join.AsOf, join.NotNull = asOf, []*expr.Expr{at}
 	if on != nil {
 		p.keyVersions(from, table, join, on.Conjuncts())

@@ -47,20 +47,18 @@ func (p *planner) unnest(from *spec.Unnest) *ir.Unnest {
 	}
 	u.Whole = addBare(u.Name, "element", t, mayBeNull)
 	if from.Position.Given() {
+		u.PositionName = from.Position.Value
 		u.Position = addBare(from.Position.Value, "position", schema.Of(schema.Int64), from.KeepsEmpty)
 	}
 	// An update keeps its changes after their batch has gone, so it needs their own copies.
 	if p.spec.Update == nil || p.collects > 0 {
-		u.Source = add(sourceColumn, schema.Of(schema.Int32), false)
+		u.Source = add(ir.SourceColumn, schema.Of(schema.Int32), false)
 		p.scope = p.scope.Indirect(u.Source)
 	}
 	p.scope = append(p.scope, element)
 	p.relations = append(p.relations, u.Element)
 	return u
 }
-
-// sourceColumn names the column that says which row a repeated row came from.
-const sourceColumn = "source row"
 
 // unnestedList compiles what an unnest takes apart. It returns nil after a mistake.
 func (p *planner) unnestedList(text spec.Text) *expr.Expr {

@@ -186,6 +186,14 @@ func (t Text) locate(source *diag.List, offset int) diag.Pos {
 // IsInPlace reports whether the job is an update that takes its table's own rows through steps.
 func (s *Spec) IsInPlace() bool { return s.Update != nil && !s.From.Given() && s.Steps != nil }
 
+// Table returns the table of a name, or nil.
+func (s *Spec) Table(name string) *Table {
+	if at := slices.IndexFunc(s.Tables, func(t *Table) bool { return t.Name.Value == name }); at >= 0 {
+		return s.Tables[at]
+	}
+	return nil
+}
+
 // IsJoined reports whether a join names a table.
 func (s *Spec) IsJoined(table string) bool {
 	return slices.ContainsFunc(s.Joins, func(j *Join) bool { return j.Table.Value == table })

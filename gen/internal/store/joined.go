@@ -2,6 +2,7 @@ package store
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,30 +15,41 @@ import (
 // DivideSettings returns the settings of a table that is both joined and has another role, for each of the two. One
 // that neither takes stays with the other role, which reports it.
 func DivideSettings(from *spec.Table, role connector.Role) (joined, other []spec.Setting) {
-	r := &request{store: Of(from).Store, from: from, role: connector.Source, mistakes: diag.NewList("", "")}
-	var format *connector.Format
-	if r.store.Partitions == connector.FolderPartitions {
-		format = r.fileFormat()
-	} else if r.store.Formats != nil {
-		format = r.store.Formats[0]
-	}
-	if r.given(connector.IcebergCatalog.Setting).Value == "rest" {
-		r.store = connector.IcebergREST
-	}
-	takes := func(accepted []*setting.Setting, given spec.Setting) bool {
-		return slices.ContainsFunc(accepted, func(s *setting.Setting) bool { return s.Name == given.Name.Value })
-	}
 	for _, given := range from.Settings {
-		isRead := takes(r.accepted(format), given)
+		isRead := Takes(from, connector.Source, given.Name.Value)
 		if isRead {
 			joined = append(joined, given)
 		}
-		if !isRead || takes(r.store.Settings(role, format), given) {
+		if !isRead || Takes(from, role, given.Name.Value) {
 			other = append(other, given)
 		}
 	}
 	return joined, other
 }
+
+// Takes reports whether a table's store has a setting in a role.
+func Takes(from *spec.Table, role connector.Role, name string) bool {
+	r := &request{store: Of(from).Store, from: from, role: role}
+	if r.given(connector.IcebergCatalog.Setting).Value == "rest" {
+		r.store = connector.IcebergREST
+	}
+	return slices.ContainsFunc(r.accepted(FormatOf(from)), func(s *setting.Setting) bool { return s.Name == name })
+}
+
+// FormatOf returns the format of a table of files, or the first format of any other store. It may be nil.
+func FormatOf(from *spec.Table) *connector.Format {
+	r := &request{store: Of(from).Store, from: from, mistakes: diag.NewList("", "")}
+	switch {
+	case r.store.Partitions == connector.FolderPartitions:
+		return r.fileFormat()
+	case r.store.Formats != nil:
+		return r.store.Formats[0]
+	}
+	return nil
+}
+
+// Setting returns the first value that the spec gives a setting of a table, or else nothing.
+func Setting(from *spec.Table, of *setting.Setting) string { return given(from, of).Value }
 
 // WriteMode returns the write of a table that is written, and where the spec says so. It is empty for a store that has
 // no such setting, or whose default depends on the path.
@@ -70,6 +82,21 @@ func IsSamePlace(a, b *spec.Table) bool {
 		own, other := given(a, s).Value, given(b, s).Value
 		return own != other && (s.Form != setting.Path || path.Clean(own) != path.Clean(other))
 	})
+}
+
+// IsSameTable is IsSamePlace for the tables of two specs, in which one topic or one pipe may be written by both.
+func IsSameTable(a, b *spec.Table) bool {
+	if a.Store.Value == b.Store.Value && Of(a).HoldsMessages {
+		return Setting(a, connector.Topic.Setting) == Setting(b, connector.Topic.Setting)
+	}
+	return IsSamePlace(a, b) || Setting(a, connector.Path.Setting) == "-" && Setting(b, connector.Path.Setting) == "-"
+}
+
+// MayBeDataset reports whether a table's path is a folder's, or is left to a variable that has no default.
+func MayBeDataset(from *spec.Table) bool {
+	path := given(from, connector.Path.Setting)
+	usual, _ := setting.Expand(path.Value, func(string) (string, bool) { return "", true })
+	return connector.IsDataset(usual) || endsInVariable(path) && filepath.Ext(usual) == ""
 }
 
 // EndlessTable returns a table that is read as a stream and does not end, or nil. It leaves to the job one whose end

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	random "math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,6 +48,9 @@ type record struct {
 type Checkpoint struct {
 	Disk   disk.FS
 	Folder string
+	// Name is the folder that messages name. It differs from Folder in a copy.
+	Name   string
+	isCopy bool
 	record record
 	lock   io.Closer
 }
@@ -58,16 +62,14 @@ func Open(on disk.FS, folder string) (_ *Checkpoint, err error) {
 		return nil, err
 	}
 	on = disk.Private(on)
-	c := &Checkpoint{Disk: on, Folder: folder}
+	c := &Checkpoint{Disk: on, Folder: folder, Name: folder}
 	if err = disk.MakeFolder(on, folder); err == nil {
 		err = c.checkFolder()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if c.lock, err = on.TryLock(c.Path(lockName)); errors.Is(err, disk.ErrLocked) {
-		return nil, errors.New("another job is using it")
-	} else if err != nil {
+	if c.lock, err = takeLock(on, folder); err != nil {
 		return nil, err
 	}
 	if err = disk.ReadSealed(on, c.Path(recordName), formatVersion, &c.record); disk.IsMissing(err) {
@@ -83,6 +85,14 @@ func Open(on disk.FS, folder string) (_ *Checkpoint, err error) {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+func takeLock(on disk.FS, folder string) (io.Closer, error) {
+	lock, err := on.TryLock(filepath.Join(folder, lockName))
+	if errors.Is(err, disk.ErrLocked) {
+		return nil, errors.New("another job is using it")
+	}
+	return lock, err
 }
 
 // checkFolder refuses to start afresh among other files, which may be a checkpoint that has lost its record.
@@ -168,4 +178,10 @@ func (c *Checkpoint) write(r record) error {
 }
 
 // Close lets another job open it.
-func (c *Checkpoint) Close() error { return c.lock.Close() }
+func (c *Checkpoint) Close() error {
+	err := c.lock.Close()
+	if c.isCopy {
+		return errors.Join(err, os.RemoveAll(c.Folder))
+	}
+	return err
+}

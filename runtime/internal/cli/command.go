@@ -11,7 +11,7 @@ import (
 
 // Command is what the command line needs to know of a job.
 type Command struct {
-	Name string
+	Name, Digest string
 	// Description has lines for the help, without tabs. It may be empty.
 	Description string
 	// Inputs has the stream, and then the tables that are read beside it. It is empty, and so is Outputs, if the job's
@@ -44,8 +44,6 @@ func (c *Command) checkCheckpoint(f *Flags, to flow.Output) error {
 	switch {
 	case f.Checkpoint == "":
 		return nil
-	case f.DryRun:
-		return setting.Misusef("--dry-run changes nothing, so it has no use for --checkpoint")
 	case c.Inputs[0].Table().Name == "":
 		return setting.Misusef("--checkpoint keeps the place in a stream, and this update has none")
 	case once >= 0:
@@ -57,8 +55,9 @@ func (c *Command) checkCheckpoint(f *Flags, to flow.Output) error {
 	case caps.Overwrites:
 		return setting.Misusef("--checkpoint adds to what earlier runs wrote, so %s cannot overwrite; "+
 			"set write to create or append, or leave the checkpoint out", output)
-	case f.Limit != exec.NoLimit:
-		return setting.Misusef("--limit is for trying a job out, and does not go with --checkpoint")
+	case f.Limit != exec.NoLimit && !f.DryRun:
+		return setting.Misusef("--limit is for trying a job out, and does not go with --checkpoint, except in a " +
+			"--dry-run")
 	}
 	return nil
 }
@@ -72,9 +71,9 @@ func (c *Command) checkGroup(f *Flags, to flow.Output) error {
 	case f.Checkpoint != "":
 		return setting.Misusef("a group keeps the job's progress, so it takes no --checkpoint; "+
 			"for a checkpoint in its place, pass --%s.group ''", stream)
-	case f.DryRun || f.Limit != exec.NoLimit:
-		return setting.Misusef("--limit and --dry-run are for trying a job out, "+
-			"which would take partitions from its group; pass --%s.group ''", stream)
+	case f.Limit != exec.NoLimit && !f.DryRun:
+		return setting.Misusef("--limit is for trying a job out, which would take partitions from its group; "+
+			"add --dry-run, or pass --%s.group ''", stream)
 	case caps.SingleCommit:
 		return setting.Misusef("a group commits again and again, and %s is a single file; "+
 			"write a dataset, whose path ends in /, or pass --%s.group ''", output, stream)

@@ -15,6 +15,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/internal/trace"
 )
 
 // Limits on flags, far above any use, that keep a slip of the finger from exhausting memory.
@@ -46,6 +47,10 @@ type Flags struct {
 	Params setting.Params
 	// Now is nil unless it was given. It is in microseconds since 1970.
 	Now *int64
+	// Trace is nil unless it was given. DryRun is then set too.
+	Trace *trace.Row
+
+	showsVersion bool
 }
 
 func (c *Command) defineFlags(f *Flags) *flagSet {
@@ -90,13 +95,11 @@ func (c *Command) defineFlags(f *Flags) *flagSet {
 	s.describe("log-level", "log from this `level` up: debug, which has each commit, info, warn or error", "info")
 	s.BoolVar(&f.Quiet, "quiet", false, "")
 	s.describe("quiet", "print no progress and no summary", "")
-	if c.isUpdate() {
-		s.BoolVar(&f.DryRun, "dry-run", false, "")
-		s.describe("dry-run", "report what would be updated, and change nothing", "")
-	} else if c.mayHaveDatasets() {
-		s.BoolVar(&f.DryRun, "dry-run", false, "")
-		s.describe("dry-run", "after adopt or compact, report what that would do, and change nothing", "")
+	if c.Outputs != nil {
+		s.addDryRun(f)
 	}
+	s.BoolVar(&f.showsVersion, "version", false, "")
+	s.describe("version", "print the spec's name and digest, and the version of lookupgen", "")
 	for n, input := range c.Inputs {
 		definitions := input.Settings()
 		if n > 0 {
@@ -116,7 +119,8 @@ func (c *Command) defineFlags(f *Flags) *flagSet {
 	return s
 }
 
-// Parse parses the flags, and resolves and checks every setting. It returns flag.ErrHelp after printing the help.
+// Parse parses the flags, and resolves and checks every setting. It returns flag.ErrHelp after printing the help,
+// or the version.
 func (c *Command) Parse(args []string) (*Flags, error) {
 	f := new(Flags)
 	set := c.defineFlags(f)
@@ -128,6 +132,9 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 		return nil, err
 	case err != nil:
 		return nil, setting.Misusef("%s%s", strings.Replace(err.Error(), " -", " --", 1), set.hint(err))
+	case f.showsVersion:
+		c.printVersion(os.Stdout)
+		return nil, flag.ErrHelp
 	case set.Arg(0) == "compact" || set.Arg(0) == "adopt":
 		return nil, setting.Misusef("%s comes before the flags", set.Arg(0))
 	case set.NArg() > 0 && len(set.params) > 0 && !strings.Contains(set.params[len(set.params)-1], "="):
@@ -147,11 +154,18 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 			"whose stream is a topic or is followed; --stats has the counts of this one")
 	case f.Limit < 0:
 		return nil, setting.Misusef("--limit is negative")
+	}
+	if err := startTrace(f); err != nil {
+		return nil, err
+	}
+	return c.resolve(f, set)
+}
+
+// resolve checks the flags that must go together, and resolves and checks the settings.
+func (c *Command) resolve(f *Flags, set *flagSet) (_ *Flags, err error) {
+	switch {
 	case c.maintains(f):
 		return f, c.resolveMaintained(f, set)
-	case f.DryRun && !c.isUpdate():
-		return nil, setting.Misusef("--dry-run is for an update, adopt and compact; to try this job out, " +
-			"write to a copy of its table, or use --limit, which replaces no stored rows")
 	case f.Limit != exec.NoLimit && f.Compact:
 		return nil, setting.Misusef("--limit counts the rows of a stream, and compact reads none")
 	case f.Limit != exec.NoLimit && c.isUpdate() && !f.DryRun:
@@ -182,6 +196,7 @@ func (c *Command) Parse(args []string) (*Flags, error) {
 	if c.Outputs == nil {
 		return f, nil
 	}
+	c.settleDryRun(f)
 	err = cmp.Or(c.checkFiles(f), c.checkDestinations())
 	for _, output := range c.written() {
 		err = cmp.Or(err, c.checkGroup(f, output), c.checkCheckpoint(f, output))

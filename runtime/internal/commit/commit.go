@@ -49,6 +49,8 @@ type Coordinator struct {
 	Inputs []Participant
 	// Warn tells of an output that has been added or removed.
 	Warn func(format string, args ...any)
+	// IsDryRun has Restore leave a commit incomplete that a crash has left so.
+	IsDryRun bool
 
 	// checkpoint is nil if the job has none, and spools unless it has followers and a checkpoint or a group.
 	checkpoint *checkpoint.Checkpoint
@@ -295,5 +297,5 @@ func (c *Coordinator) checkpointError(err error) error {
 	if err == nil || c.checkpoint == nil {
 		return err
 	}
-	return fmt.Errorf("checkpoint %s: %w", c.checkpoint.Folder, err)
+	return fmt.Errorf("checkpoint %s: %w", c.checkpoint.Name, err)
 }

@@ -70,6 +70,9 @@ func (c *Coordinator) restore(ctx context.Context) error {
 			return err
 		}
 	}
+	if c.IsDryRun {
+		return nil
+	}
 	var replayed []*Output
 	for _, entry := range last.Outputs {
 		if err := c.replayMissed(ctx, entry, last.Spool); err != nil {

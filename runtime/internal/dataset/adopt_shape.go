@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/evolution"
 	"github.com/lookupgen/lookupgen/internal/hive"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -92,7 +93,7 @@ func (a *adopter) columnsOf(files []inspected, recorded shape, partitions []stri
 		}
 	}
 	for _, f := range before {
-		isInFile := func(file inspected) bool { return findField(file.columns, f.Name) >= 0 }
+		isInFile := func(file inspected) bool { return evolution.Find(file.columns, f.Name) >= 0 }
 		if len(files) == 0 || slices.Contains(recorded.Sparse, f.Name) || slices.Contains(partitions, f.Name) ||
 			slices.ContainsFunc(files, isInFile) {
 			note(f.Name)
@@ -123,9 +124,9 @@ func (a *adopter) columnsOf(files []inspected, recorded shape, partitions []stri
 
 // orderAsKnown gives columns the job's order, if the job has them all. Readers find them by name.
 func (a *adopter) orderAsKnown(columns []schema.Field) {
-	if !slices.ContainsFunc(columns, func(c schema.Field) bool { return findField(a.Known, c.Name) < 0 }) {
+	if !slices.ContainsFunc(columns, func(c schema.Field) bool { return evolution.Find(a.Known, c.Name) < 0 }) {
 		slices.SortFunc(columns, func(x, y schema.Field) int {
-			return findField(a.Known, x.Name) - findField(a.Known, y.Name)
+			return evolution.Find(a.Known, x.Name) - evolution.Find(a.Known, y.Name)
 		})
 	}
 }
@@ -136,10 +137,10 @@ func (a *adopter) typeOf(name string, files []inspected, before []schema.Field, 
 	var stored []schema.Type
 	isOwn := false
 	for _, f := range files {
-		at := findField(f.columns, name)
+		at := evolution.Find(f.columns, name)
 		switch {
 		case at < 0 || slices.Contains(partitions, name):
-		case !f.Adopted && findField(before, name) >= 0:
+		case !f.Adopted && evolution.Find(before, name) >= 0:
 			isOwn = true
 		default:
 			stored = append(stored, f.columns[at].Type)
@@ -147,7 +148,7 @@ func (a *adopter) typeOf(name string, files []inspected, before []schema.Field, 
 	}
 	var chosen schema.Type
 	for _, preferred := range [][]schema.Field{a.Known, before} {
-		if at := findField(preferred, name); at >= 0 && !preferred[at].Type.Holds(schema.Null) {
+		if at := evolution.Find(preferred, name); at >= 0 && !preferred[at].Type.Holds(schema.Null) {
 			t := preferred[at].Type
 			if len(stored) == 0 || slices.ContainsFunc(stored, func(s schema.Type) bool { return mayStore(s, t) }) {
 				chosen = t
@@ -155,10 +156,10 @@ func (a *adopter) typeOf(name string, files []inspected, before []schema.Field, 
 		}
 	}
 	if isOwn {
-		chosen = before[findField(before, name)].Type
+		chosen = before[evolution.Find(before, name)].Type
 	}
 	for _, t := range stored {
-		unified, agree := unify(chosen, t)
+		unified, agree := evolution.Unify(chosen, t)
 		if agree {
 			chosen = unified
 		} else if !mayStore(t, chosen) && !slices.Contains(a.found.Mixed, name) {
@@ -190,7 +191,7 @@ func mayStore(stored, written schema.Type) bool {
 func differenceOf(file, table []schema.Field, partitions []string) (lacked []string, isReordered bool) {
 	var positions []int
 	for _, c := range table {
-		switch at := findField(file, c.Name); {
+		switch at := evolution.Find(file, c.Name); {
 		case slices.Contains(partitions, c.Name):
 		case at < 0:
 			lacked = append(lacked, c.Name)

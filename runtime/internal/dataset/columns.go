@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -109,33 +108,4 @@ func (p *typeParser) name() string {
 	}
 	p.hasFailed = p.hasFailed || !p.take(" ")
 	return strings.Join(parts, `"`)
-}
-
-// findField returns the position of a name as readers would find it, or -1.
-func findField(fields []schema.Field, name string) int {
-	if at := slices.IndexFunc(fields, func(f schema.Field) bool { return f.Name == name }); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(fields, func(f schema.Field) bool { return schema.Fold(f.Name) == schema.Fold(name) })
-}
-
-// unify returns the type that two types stand for, if they differ only in parts that one of them does not know. Such a
-// part has kind Null, and comes from adopted files that do not tell its type.
-func unify(a, b schema.Type) (_ schema.Type, agree bool) {
-	switch {
-	case a.Kind == schema.Null:
-		return b, true
-	case b.Kind == schema.Null:
-		return a, true
-	case !a.IsNested() || a.Kind != b.Kind || len(a.Fields) != len(b.Fields):
-		return a, a.Equal(b)
-	}
-	a.Fields = slices.Clone(a.Fields)
-	for i, part := range b.Fields {
-		a.Fields[i].Type, agree = unify(a.Fields[i].Type, part.Type)
-		if !agree || a.Fields[i].Name != part.Name {
-			return a, false
-		}
-	}
-	return a, true
 }

@@ -56,7 +56,11 @@ func (d *dataset) Files() ([]*tablelog.File, error) {
 }
 
 func (d *dataset) OpenWrite(run *tablelog.Run, write tablelog.Write) (tablelog.Writer, tablelog.Layout, error) {
-	w, err := d.openWriter(run, shapeOf(write), write.Extension)
+	open := d.openWriter
+	if run.IsDryRun {
+		open = d.inspectWrite
+	}
+	w, err := open(run, shapeOf(write), write.Extension)
 	if err != nil {
 		return nil, tablelog.Layout{}, err
 	}

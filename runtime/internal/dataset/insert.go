@@ -59,6 +59,10 @@ func (w *writer) startInserting(update tablelog.Update) error {
 // openDryRun returns a writer for an update that changes nothing, and does not even make the folder.
 func (d *dataset) openDryRun(run *tablelog.Run, update tablelog.Update) (tablelog.Writer, error) {
 	w := &writer{log: &log{disk: d.disk, root: d.root}, run: run}
+	if _, err := w.survey(); disk.UnlessMissing(err) != nil {
+		return nil, err
+	}
+	run.Resume(w.progress())
 	if err := w.startInserting(update); err != nil {
 		return nil, err
 	}

@@ -5,74 +5,20 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/evolution"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-var (
-	errOtherLayout = errors.New("its format or its partitions differ")
-	errOtherOrder  = errors.New("the columns are in another order; to allow that, set new_columns to add")
-)
-
-// difference is how the columns that a job writes differ from those of its dataset.
-type difference struct {
-	// merged has the dataset's columns, and then the added ones.
-	merged []schema.Field
-	// added are written and not in the dataset, and lacked the other way round.
-	added, lacked []string
-	isReordered   bool
-}
+var errOtherLayout = errors.New("its format or its partitions differ")
 
 // compare refuses what no setting allows.
-func compare(stored, written shape) (d difference, err error) {
+func compare(stored, written shape) (evolution.Difference, error) {
 	if stored.Format != written.Format || !slices.Equal(stored.PartitionBy, written.PartitionBy) {
-		return d, errOtherLayout
+		return evolution.Difference{}, errOtherLayout
 	}
-	d.merged = stored.fields()
-	own := written.fields()
-	var positions []int
-	for _, f := range own {
-		at := findField(d.merged[:len(stored.Columns)], f.Name)
-		if at < 0 {
-			d.added = append(d.added, f.Name)
-			at = len(d.merged)
-			d.merged = append(d.merged, f)
-		}
-		known := d.merged[at]
-		unified, agree := unify(known.Type, f.Type)
-		switch {
-		case known.Name != f.Name:
-			return d, fmt.Errorf("its column %q is written as %q; spell it alike", known.Name, f.Name)
-		case !agree:
-			return d, fmt.Errorf("column %q cannot change from %s to %s; cast it", f.Name, known.Type, f.Type)
-		}
-		d.merged[at].Type = unified
-		if !slices.Contains(stored.PartitionBy, f.Name) {
-			positions = append(positions, at)
-		}
-	}
-	for _, f := range d.merged {
-		if findField(own, f.Name) < 0 {
-			d.lacked = append(d.lacked, f.Name)
-		}
-	}
-	d.isReordered = !slices.IsSorted(positions)
-	return d, nil
-}
-
-// refusal returns the error for a difference that only new_columns allows, or nil.
-func (d difference) refusal() error {
-	switch {
-	case d.added != nil:
-		return fmt.Errorf("it has no column %q; %s", d.added[0], connector.NewColumnsAdvice)
-	case d.lacked != nil:
-		return fmt.Errorf("the job lacks the column %q; to leave NULL there, set new_columns to add", d.lacked[0])
-	case d.isReordered:
-		return errOtherOrder
-	}
-	return nil
+	return evolution.Compare(stored.fields(), written.fields(), stored.PartitionBy)
 }
 
 // nextShape returns the dataset's shape after the commit under way, or refuses the columns that the run writes.
@@ -86,20 +32,20 @@ func (w *writer) nextShape() (shape, error) {
 	}
 	d, err := compare(stored, w.shape)
 	if w.run.Mode.Updates() { // An upsert keeps the other columns, and writes files like the dataset's.
-		d.lacked = nil
-		d.isReordered = false
+		d.Lacked = nil
+		d.IsReordered = false
 	}
 	if err == nil && !w.shape.addsColumns {
-		err = d.refusal()
+		err = d.Refusal()
 	}
 	if err == nil {
-		err = w.checkNullable(d.lacked)
+		err = w.checkNullable(d.Lacked)
 	}
 	if err != nil {
 		return shape{}, w.otherShape(err)
 	}
-	stored.Columns = spellFields(d.merged)
-	stored.makeUneven(w.Last.Number+1, slices.Concat(d.added, d.lacked), d.isReordered)
+	stored.Columns = spellFields(d.Merged)
+	stored.makeUneven(w.Last.Number+1, slices.Concat(d.Added, d.Lacked), d.IsReordered)
 	return stored, nil
 }
 
@@ -151,7 +97,7 @@ func (w *writer) checkGains(change tablelog.Change) error {
 	if upsert == nil || w.shape.Format != "" || len(change.NewColumns) == 0 || shapeOf(*upsert).addsColumns {
 		return nil
 	}
-	return difference{added: change.NewColumns[0].Path()}.refusal()
+	return evolution.Difference{Added: change.NewColumns[0].Path()}.Refusal()
 }
 
 // markSnapshot tells the files of a snapshot which columns they may lack, with those that an upsert is about to add.
@@ -172,7 +118,7 @@ func (w *writer) updatedShape(change tablelog.Change) (shape, error) {
 		return next, err
 	}
 	for _, c := range change.NewColumns {
-		if findField(next.fields(), c.Path()[0]) < 0 {
+		if evolution.Find(next.fields(), c.Path()[0]) < 0 {
 			next.Columns = append(slices.Clip(next.Columns), spell(c))
 		}
 	}

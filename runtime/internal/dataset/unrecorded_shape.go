@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/evolution"
 )
 
 // No record has the columns of a folder that another tool has filled, or that only updates have written. A job must
@@ -70,7 +71,7 @@ func (w *writer) startUpsertOfUnrecorded(written shape) error {
 	}
 	fields := w.found.fields()
 	for _, f := range written.fields() {
-		if at := findField(fields, f.Name); at >= 0 && !slices.Contains(w.found.Sparse, fields[at].Name) {
+		if at := evolution.Find(fields, f.Name); at >= 0 && !slices.Contains(w.found.Sparse, fields[at].Name) {
 			fields[at] = f
 		}
 	}

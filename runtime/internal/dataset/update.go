@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/internal/evolution"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -64,7 +65,7 @@ func (w *writer) commitUpdate(change tablelog.Change) error {
 	}
 	stored := w.Last.Shape.fields()
 	addsColumns := slices.ContainsFunc(change.NewColumns, func(c *schema.Column) bool {
-		return findField(stored, c.Path()[0]) < 0
+		return evolution.Find(stored, c.Path()[0]) < 0
 	})
 	return w.commit(change.Epoch, func(r *record, others []record) (err error) {
 		for _, other := range others {

@@ -93,6 +93,21 @@ func (d *dataset) openWriter(run *tablelog.Run, written shape, extension string)
 	return w, nil
 }
 
+// inspectWrite is openWriter for a dry run. It refuses the same writes, and changes nothing.
+func (d *dataset) inspectWrite(run *tablelog.Run, written shape, extension string) (*writer, error) {
+	if err := d.guard.Check(d.root); err != nil {
+		return nil, err
+	}
+	l, unrecorded, err := open(d.disk, d.root)
+	if err = disk.UnlessMissing(err); err != nil {
+		return nil, err
+	}
+	w := &writer{log: l, run: run, shape: written, extension: extension, id: strings.ToLower(rand.Text()[:10])}
+	w.unrecorded = unrecorded
+	run.Resume(w.progress())
+	return w, w.startWrite()
+}
+
 // progress returns what the records that have been read store of the run's checkpoint and group.
 func (w *writer) progress() tablelog.Progress {
 	stored := tablelog.Progress{Epoch: w.Epochs[w.run.Checkpoint]}

@@ -28,6 +28,10 @@ func (w *worker) attempt(run func() error, judge func(rejects []flow.Reject) boo
 		}
 		return w.ctx.Err()
 	}
+	undoTrace := func() {}
+	if b.Traced() != nil {
+		undoTrace = b.Trace.Mark()
+	}
 	before := b.Tally
 	b.Tally = flow.Tally{}
 	err := cmp.Or(run(), w.flush(flow.Tally{}))
@@ -41,6 +45,7 @@ func (w *worker) attempt(run func() error, judge func(rejects []flow.Reject) boo
 		verdict = flow.Accepted
 	}
 	if verdict != flow.Accepted {
+		undoTrace()
 		releaseAll(pieces)
 		b.Tally.AddRequests(&tally)
 		return verdict, err

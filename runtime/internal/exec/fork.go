@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
@@ -23,7 +25,8 @@ type fork struct {
 // branch is one route of a fork.
 type branch struct {
 	flow.Route
-	pool *flow.RowPool
+	output int
+	pool   *flow.RowPool
 	// screen is nil if the sink can hold every row.
 	screen flow.Screen
 	// stages takes the batch through the route's stages, and collects it.
@@ -38,7 +41,7 @@ func newFork(w *worker, config Config, pools []flow.RowPool) *fork {
 	f := &fork{worker: w}
 	f.marks = []column.Vector{&f.isRouted}
 	for i, route := range w.pipeline.Routes() {
-		br := &branch{Route: route, pool: &pools[i], screen: config.newScreen(i)}
+		br := &branch{Route: route, output: i, pool: &pools[i], screen: config.newScreen(i)}
 		br.stages = w.chain(route.Stages, func() error {
 			br.collect(w.pipeline.Batch)
 			return nil
@@ -115,6 +118,11 @@ func (f *fork) take(b *flow.Batch, br *branch) error {
 		b.Sweep()
 		f.kept = br.Passing(f.kept[:0])
 	}
+	for _, row := range b.Traced() {
+		if !slices.Contains(f.kept, int32(row)) {
+			b.Trace.Note("into "+br.Table, "skips", "the row, as this output's where is not true")
+		}
+	}
 	if len(f.kept) == 0 {
 		return nil
 	}
@@ -147,6 +155,7 @@ func (br *branch) collect(b *flow.Batch) {
 		}
 		br.Append(br.rows.Set)
 		if br.screen == nil || passes(br.screen, br.rows, b) {
+			traceWritten(b, br.output, br.rows)
 			br.rows.Keys.AppendAll(&b.Keys)
 			br.rows.Extend(b.Len)
 			br.positions = append(br.positions, b.Positions...)

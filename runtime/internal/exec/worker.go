@@ -31,6 +31,7 @@ func newWorker(config Config, pipeline *flow.Pipeline, pools []flow.RowPool) *wo
 	w.keepTexts = config.KeepTexts
 	pipeline.Batch.MaxRows = config.BatchRows
 	pipeline.Batch.Attempt = w.attempt
+	pipeline.Batch.Trace = config.Trace
 	end := w.collect
 	if len(pools) > 1 {
 		w.fork = newFork(w, config, pools)
@@ -86,6 +87,7 @@ func (w *worker) process() error {
 	if w.byBatch {
 		w.end = b.End()
 	}
+	b.FindTraced()
 	b.Sweep()
 	err := w.stages()
 	clear(b.Snapshots)
@@ -114,6 +116,7 @@ func (w *worker) collect() error {
 		w.rows = nil
 		return w.collect()
 	}
+	traceWritten(b, 0, w.rows)
 	w.rows.Keys.AppendAll(&b.Keys)
 	if w.keepOrigins {
 		w.collectOrigins()
@@ -126,6 +129,13 @@ func (w *worker) collect() error {
 		return nil
 	}
 	return w.flush(flow.Tally{})
+}
+
+// traceWritten tells --trace of its row, if that is in the batch which has just been appended to a piece.
+func traceWritten(b *flow.Batch, output int, piece *flow.Rows) {
+	for _, row := range b.Traced() {
+		b.Trace.Wrote(output, piece.Vectors, piece.Len+row)
+	}
 }
 
 // collectOrigins gives the piece the origins of the batch's rows.

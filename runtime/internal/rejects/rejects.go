@@ -30,6 +30,8 @@ type Log struct {
 	pendingBytes int
 	// onlyCopy names the table that the job both reads and overwrites, if any. A rejected row would be gone from it.
 	onlyCopy string
+	// onlyCounts is set in a dry run, which keeps no reject.
+	onlyCounts bool
 	// settled is the count at the last commit. dropped counts the rejects of work that was lost, which come again.
 	settled, dropped int64
 
@@ -59,6 +61,9 @@ func NewLog(table string, hasMessages bool, settings setting.Values, on disk.FS)
 
 // Into has the log, which has no file, gather the rejects for a table.
 func (l *Log) Into(table string) { l.into = table }
+
+// OnlyCount has the log count the rejects against its limit, and keep none.
+func (l *Log) OnlyCount() { l.onlyCounts = true }
 
 // Place returns the path of the rejects file, or the name of their table, or "" if there is neither.
 func (l *Log) Place() string { return cmp.Or(l.path, l.into) }
@@ -109,6 +114,8 @@ func (l *Log) Add(reject flow.Reject) error {
 		return fmt.Errorf("more than %d rows were rejected; if that is expected, raise --max-rejects\n"+
 			"the first: %s: %s\nthe last:  %s: %s",
 			l.most, l.first.At, l.first.Message, reject.At, reject.Message)
+	case l.onlyCounts:
+		return nil
 	case l.into != "":
 		l.pending = append(l.pending, l.recordOf(reject))
 		l.pendingBytes += len(reject.Row) + len(reject.Message)

@@ -9,6 +9,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
+// ErrDryRun is the error of a Commit that a dry run should not have called.
+var ErrDryRun = errors.New("a dry run cannot commit")
+
 // dryRun is a Writer that stages in a temporary folder, and cannot commit.
 type dryRun struct {
 	snapshot func() ([]*File, error)
@@ -47,7 +50,7 @@ func (dryRun) Prepare(Change) error { return nil }
 
 func (dryRun) Replaces() bool { return false }
 
-func (dryRun) Commit() error { return errors.New("a dry run cannot commit") }
+func (dryRun) Commit() error { return ErrDryRun }
 
 func (d dryRun) Close() {
 	_ = disk.RemoveFolder(disk.Local, d.folder) // what stays is only litter in a temporary folder

@@ -20,7 +20,8 @@ type Log interface {
 	// KeepsPatches reports whether a commit can add patches and hidden files. If it cannot, it takes Change.Delete.
 	KeepsPatches() bool
 	// OpenWrite prepares to add rows in the run's mode. It makes the table if that is missing, finishes what a crashed
-	// run left, and gives the stored progress to Run.Resume.
+	// run left, and gives the stored progress to Run.Resume. For a dry run it changes nothing, and the writer serves
+	// only for Replaces.
 	OpenWrite(run *Run, write Write) (Writer, Layout, error)
 	// OpenUpdate is like OpenWrite for a table whose rows are to change. Only an upsert makes a table that is missing.
 	// For a dry run it changes nothing, and returns a writer from NewDryRun.

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
+	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -65,6 +66,18 @@ func (s *store) imagine(written *schema.Table) (*table.Table, error) {
 		return nil, err
 	}
 	return s.tableOf(metadata, ""), nil
+}
+
+// isImagined reports whether a dry run is for a table that does not exist.
+func (w *writer) isImagined() bool {
+	return w.run.IsDryRun && w.base.MetadataLocation() == "" && w.base.CurrentSnapshot() == nil
+}
+
+func (s *store) createUnlessDry(run *tablelog.Run, written *schema.Table) (*table.Table, error) {
+	if run.IsDryRun {
+		return s.imagine(written)
+	}
+	return s.create(written)
 }
 
 // create makes the table. If another job makes it first, that table is used.

@@ -1,13 +1,13 @@
 package iceberg
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/iceberg-go"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -21,12 +21,6 @@ var scalars = map[schema.Kind]iceberg.Type{
 	schema.Bytes: iceberg.BinaryType{},
 	schema.Date:  iceberg.DateType{}, schema.Time: iceberg.TimeType{}, schema.UUID: iceberg.UUIDType{},
 	schema.Timestamp: iceberg.TimestampType{}, schema.Timestamptz: iceberg.TimestampTzType{},
-}
-
-// storedAs has the kinds that are stored as another.
-var storedAs = map[schema.Kind]schema.Kind{
-	schema.Int8: schema.Int32, schema.Int16: schema.Int32, schema.Uint8: schema.Int32, schema.Uint16: schema.Int32,
-	schema.IP: schema.String, schema.CIDR: schema.String,
 }
 
 // toIceberg converts a type that the store allows. lastID counts its parts.
@@ -51,7 +45,7 @@ func toIceberg(t schema.Type, lastID *int) iceberg.Type {
 	case schema.Decimal:
 		return iceberg.DecimalTypeOf(t.Precision, t.Scale)
 	}
-	return scalars[cmp.Or(storedAs[t.Kind], t.Kind)]
+	return scalars[connector.IcebergKind(t.Kind)]
 }
 
 // fieldsOf returns columns or their parts, with the names that a mapping gives them.

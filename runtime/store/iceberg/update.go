@@ -49,13 +49,10 @@ func (s *store) loadUpdated(run *tablelog.Run, update tablelog.Update) (*table.T
 		return s.loadExisting()
 	}
 	t, err := s.load()
-	switch {
-	case t != nil || err != nil:
+	if t != nil || err != nil {
 		return t, err
-	case run.IsDryRun:
-		return s.imagine(update.Upsert.Table)
 	}
-	return s.create(update.Upsert.Table)
+	return s.createUnlessDry(run, update.Upsert.Table)
 }
 
 // addAssigned notes the columns that an update adds, and refuses any other that the table lacks.
@@ -100,8 +97,8 @@ func (w *writer) startFrom(t *table.Table) error {
 
 // Snapshot numbers the files' columns as the table will have them after the commit.
 func (w *writer) Snapshot() ([]*tablelog.File, error) {
-	if w.run.IsDryRun && w.base.MetadataLocation() == "" && w.base.CurrentSnapshot() == nil {
-		return nil, nil // It is only imagined.
+	if w.isImagined() {
+		return nil, nil
 	}
 	t, err := w.reload()
 	if err == nil {

@@ -102,7 +102,7 @@ func (s *store) OpenWrite(run *tablelog.Run, _ tablelog.Write) (_ tablelog.Write
 	t, err := s.load()
 	if err == nil && t == nil {
 		if err = s.checkCreatable(run.Selection); err == nil {
-			t, err = s.create(s.table)
+			t, err = s.createUnlessDry(run, s.table)
 		}
 	}
 	if err != nil {
@@ -119,7 +119,7 @@ func (s *store) OpenWrite(run *tablelog.Run, _ tablelog.Write) (_ tablelog.Write
 	if err != nil {
 		return nil, layout, err
 	}
-	if run.Mode.Overwrites() || run.NeedsEmptyTable(stored) {
+	if (run.Mode.Overwrites() || run.NeedsEmptyTable(stored)) && !w.isImagined() {
 		if _, err := w.listOriginals(); err != nil {
 			return nil, layout, err
 		}

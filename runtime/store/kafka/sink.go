@@ -75,6 +75,9 @@ func (s *sink) Stage(move group.Move) { s.moved = move.To }
 
 func (s *sink) Open(ctx context.Context, options flow.Options) (_ uint64, err error) {
 	s.options = options
+	if options.DryRun {
+		return 0, s.inspect(ctx)
+	}
 	s.leader, s.followers = nil, nil
 	if s.producer == nil {
 		err = s.reconnect(ctx)

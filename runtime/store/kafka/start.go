@@ -58,6 +58,10 @@ func (r *reader) open(ctx context.Context) error {
 		return err
 	}
 	switch assignment := r.options.Assignment; {
+	case r.options.Trace != nil:
+		r.seekTraced(found)
+	case r.options.DryRun && !r.options.Whole:
+		err = r.seekGroup(ctx)
 	case assignment == nil:
 	case assignment.Table == r.table.Name:
 		err = r.seekAssignment(assignment, r.options.Committed)

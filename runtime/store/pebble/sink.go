@@ -78,7 +78,13 @@ func (s *sink) configure(options flow.Options) {
 
 func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err error) {
 	s.configure(options)
-	if err := s.lockFolder(); err != nil {
+	if options.DryRun {
+		s.stored, err = readManifest(s.folder)
+		err = disk.UnlessMissing(err)
+	} else {
+		err = s.lockFolder()
+	}
+	if err != nil {
 		return 0, s.failed(err)
 	}
 	if s.stored != nil && s.mode != "overwrite" {
@@ -89,6 +95,9 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 	if s.stored != nil && s.mode == "create" && epoch == 0 {
 		return 0, s.failed(errors.New("the table exists, and write is create; set write to overwrite, " +
 			"append or upsert"))
+	}
+	if err := s.checkColumns(); err != nil || options.DryRun {
+		return epoch, s.failed(err)
 	}
 	if err := s.openBeforeTrial(); err != nil {
 		return 0, s.failed(err)
@@ -116,12 +125,18 @@ func (s *sink) begin() error {
 	return err
 }
 
+// checkColumns refuses to add to a table that has other columns, or another key.
+func (s *sink) checkColumns() error {
+	current := s.current
+	if current == nil || slices.Equal(current.Columns, s.manifest.Columns) && slices.Equal(current.Key, s.manifest.Key) {
+		return nil
+	}
+	return fmt.Errorf("it has the columns %s, and this job writes %s; set write to overwrite to replace it",
+		current.shape(), s.manifest.shape())
+}
+
 // startFrom fills the new generation with the current one. Its SSTables never change, so they are linked.
 func (s *sink) startFrom(current *manifest) error {
-	if !slices.Equal(current.Columns, s.manifest.Columns) || !slices.Equal(current.Key, s.manifest.Key) {
-		return fmt.Errorf("it has the columns %s, and this job writes %s; set write to overwrite to replace it",
-			current.shape(), s.manifest.shape())
-	}
 	entries, err := os.ReadDir(filepath.Join(s.folder, current.Generation))
 	for _, entry := range entries {
 		from := filepath.Join(s.folder, current.Generation, entry.Name())

@@ -17,6 +17,7 @@ import (
 
 	"github.com/lookupgen/lookupgen"
 	"github.com/lookupgen/lookupgen/gen"
+	"github.com/lookupgen/lookupgen/internal/release"
 	"github.com/lookupgen/lookupgen/templates"
 )
 
@@ -93,7 +94,8 @@ func (m module) build(ctx context.Context, job *gen.Job, output string, environm
 	}
 	// Without -trimpath the folder's name would be part of every cache key.
 	command := exec.CommandContext(ctx, "go",
-		append([]string{"build", "-mod=readonly", "-trimpath", "-buildvcs=false", "-ldflags=-s", "-o", output},
+		append([]string{"build", "-mod=readonly", "-trimpath", "-buildvcs=false",
+			"-ldflags=-s " + release.LinkerFlag(), "-o", output},
 			target...)...)
 	command.Dir, command.Env = from, append(append(os.Environ(), "CGO_ENABLED=0"), environment...)
 	if printed, err := command.CombinedOutput(); err != nil {

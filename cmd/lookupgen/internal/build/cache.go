@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lookupgen/lookupgen/gen"
+	"github.com/lookupgen/lookupgen/internal/release"
 )
 
 // keepFor is how long a cached binary stays after its last use.
@@ -58,6 +59,7 @@ func Executable(name, goos string) string {
 
 func (m module) digest() string {
 	hash := sha256.New()
+	hash.Write([]byte(release.Version()))
 	for _, name := range slices.Sorted(maps.Keys(m)) {
 		_, _ = fmt.Fprintf(hash, "%q %d\n%s", name, len(m[name]), m[name]) // a hash does not fail
 	}

@@ -15,6 +15,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "tagged",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(postsTable(), json.Input((*postsColumns).decode)),
 		Outputs: []flow.Output{job.Write(file.Sink(outTable(), json.Output((*outColumns).encode)))},
@@ -22,23 +23,20 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.posts, w.appendOutput,
-				// collect own
-				nested.Collect{
+				flow.Named("collect own", nested.Collect{
 					Alias:  "own",
 					Source: &w.ownRows.SourceRow,
 					Fold:   w.foldOwn,
 					Into:   &w.own,
 				}.Over(
-					// unnest posts.tags as tag
-					nested.Unnest{
+					flow.Named("unnest posts.tags as tag", nested.Unnest{
 						Alias:  "tag",
 						Lists:  w.listsOfTag,
 						Gather: w.gatherTag,
 						Into:   &w.tag,
-					}.Stage(),
-					// dedupe by lower(tag)
-					dedupe.Inner(w.keysOfDedupe1),
-				),
+					}.Stage()),
+					flow.Named("dedupe by lower(tag)", dedupe.Inner(w.keysOfDedupe1)),
+				)),
 			)
 		},
 	}

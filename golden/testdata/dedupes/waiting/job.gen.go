@@ -30,6 +30,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "priced",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(tradesTable(), csv.Input(',', (*tradesColumns).decode)),
 		Dedupes: dedupes,
@@ -42,8 +43,7 @@ func newJob(options Options) *job.Job {
 			return flow.NewPipeline(
 				&w.Batch, &w.trades, w.appendOutput,
 				dedupes.Clock(&w.trades),
-				// dedupe by trades.id
-				dedupes.Stage(0, w.keysOfDedupe1),
+				flow.Named("dedupe by trades.id", dedupes.Stage(0, w.keysOfDedupe1)),
 				temporal.RejectLate,
 				// left join quotes as of trades.at on true
 				lookup.Join[quotesColumns]{
@@ -52,9 +52,9 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfQuotes,
 					Append: w.gatherQuotes,
 					Into:   &w.quotes,
+					Trace:  w.traceQuotes,
 				}.Over(quotesVersions.AsOf(lookup.RowTimes{Append: w.timesOfQuotes, Digits: 6})),
-				// dedupe by quotes.price
-				dedupes.Stage(1, w.keysOfDedupe2),
+				flow.Named("dedupe by quotes.price", dedupes.Stage(1, w.keysOfDedupe2)),
 			)
 		},
 	}

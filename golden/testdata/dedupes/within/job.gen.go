@@ -23,6 +23,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "once",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(eventsTable(), parquet.Input(nil)),
 		Dedupes: dedupes,
@@ -32,9 +33,8 @@ func newJob(options Options) *job.Job {
 			return flow.NewPipeline(
 				&w.Batch, &w.events, w.appendOutput,
 				dedupes.Clock(&w.events),
-				// dedupe by events.id, lower(events.device)
-				dedupes.Stage(0, w.keysOfDedupe1),
-				flow.Filter(w.passing),
+				flow.Named("dedupe by events.id, lower(events.device)", dedupes.Stage(0, w.keysOfDedupe1)),
+				flow.Named("where events.kind = 'click'", flow.Filter(w.passing)),
 			)
 		},
 	}

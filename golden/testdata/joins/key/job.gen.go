@@ -24,6 +24,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{itemsScan},
@@ -40,6 +41,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfItems,
 					Append: w.gatherItems,
 					Into:   &w.items,
+					Trace:  w.traceItems,
 				}.Over(itemsIndex),
 			)
 		},

@@ -20,6 +20,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{offersScan},
@@ -36,12 +37,14 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfOffers,
 					Append: w.gatherOffers,
 					Into:   &w.offers,
+					Trace:  w.traceOffers,
 				}.Over(offersIndexForOffers),
 				// anti join free on free.class = orders.class + 1
 				lookup.Join[offersColumns]{
 					Alias: "free",
 					Kind:  lookup.Anti,
 					Keys:  w.keysOfFree,
+					Trace: w.traceFree,
 				}.Over(offersIndexForOffers),
 			)
 		},

@@ -17,6 +17,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{ratesScan},
@@ -36,6 +37,7 @@ func newJob(options Options) *job.Job {
 					Match:        w.matchRates,
 					Append:       w.gatherRates,
 					Into:         &w.rates,
+					Trace:        w.traceRates,
 				}.Over(ratesIndexForRates),
 			)
 		},

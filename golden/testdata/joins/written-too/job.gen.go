@@ -17,6 +17,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "totals",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(paymentsTable(), csv.Input(',', (*paymentsColumns).decode)),
 		Tables:  []flow.Joined{totalsLookup},
@@ -33,6 +34,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfTotals,
 					Append: w.gatherTotals,
 					Into:   &w.totals,
+					Trace:  w.traceTotals,
 				}.Over(totalsLookup.With(&w.totalsRequest, w.askTotals)),
 				flow.Compute(&w.computed, w.compute),
 			)

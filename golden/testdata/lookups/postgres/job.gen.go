@@ -17,6 +17,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{itemsLookup},
@@ -34,6 +35,7 @@ func newJob(options Options) *job.Job {
 					Match:  w.matchItems,
 					Append: w.gatherItems,
 					Into:   &w.items,
+					Trace:  w.traceItems,
 				}.Over(itemsLookup.With(&w.itemsRequest, w.askItems)),
 			)
 		},

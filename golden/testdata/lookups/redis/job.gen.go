@@ -20,6 +20,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{buyersLookup},
@@ -36,6 +37,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfBuyers,
 					Append: w.gatherBuyers,
 					Into:   &w.buyers,
+					Trace:  w.traceBuyers,
 				}.Over(buyersLookup.With(&w.buyersRequest, w.askBuyers)),
 			)
 		},

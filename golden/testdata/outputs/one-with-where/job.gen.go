@@ -13,8 +13,9 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name: "large",
-		Warn: options.Warn,
+		Name:   "large",
+		Digest: specDigest,
+		Warn:   options.Warn,
 		Stream: file.Source(ordersTable(), parquet.Input(nil),
 			file.Where((*ordersColumns).foldersOfQty, (*ordersColumns).boundsOfQty, "qty")),
 		Outputs:       []flow.Output{job.Write(file.Sink(largeTable(), csv.Output(',', (*largeColumns).encode)))},
@@ -23,7 +24,7 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.orders, w.appendOutput,
-				flow.Filter(w.passingOutput),
+				flow.Named("where qty > 6", flow.Filter(w.passingOutput)),
 			)
 		},
 	}

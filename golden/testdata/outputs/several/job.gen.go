@@ -26,8 +26,9 @@ func newJob(options Options) *job.Job {
 	productsIndex := productsScan.Key((*productsColumns).keys, lookup.Fail, "sku")
 
 	return &job.Job{
-		Name: "routed",
-		Warn: options.Warn,
+		Name:   "routed",
+		Digest: specDigest,
+		Warn:   options.Warn,
 		Stream: file.Source(ordersTable(), parquet.Input(nil),
 			file.Where((*ordersColumns).foldersOfDay, (*ordersColumns).boundsOfDay, "day"),
 			file.Where((*ordersColumns).foldersOfDay2, (*ordersColumns).boundsOfDay2, "day", "qty")),
@@ -49,6 +50,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfProducts,
 					Append: w.gatherProducts,
 					Into:   &w.products,
+					Trace:  w.traceProducts,
 				}.Over(productsIndex),
 			).Fork(
 				flow.NewRoute(

@@ -12,8 +12,9 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name: "large",
-		Warn: options.Warn,
+		Name:   "large",
+		Digest: specDigest,
+		Warn:   options.Warn,
 		Stream: file.Source(planesTable(), csv.Input(',', (*planesColumns).decode),
 			file.Where((*planesColumns).foldersOfSeats, nil, "seats")),
 		Description: "Lists the large planes.\n" +
@@ -28,7 +29,7 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.planes, w.appendOutput,
-				flow.Filter(w.passing),
+				flow.Named("where seats > 100", flow.Filter(w.passing)),
 			)
 		},
 	}

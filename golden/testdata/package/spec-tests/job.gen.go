@@ -17,6 +17,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), json.Input((*ordersColumns).decode)),
 		Tables:  []flow.Joined{itemsScan},
@@ -33,6 +34,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfItems,
 					Append: w.gatherItems,
 					Into:   &w.items,
+					Trace:  w.traceItems,
 				}.Over(itemsIndexForItems),
 			)
 		},

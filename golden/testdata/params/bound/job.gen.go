@@ -21,8 +21,9 @@ func newJob(options Options) *job.Job {
 		param.Filter("region", "=", tExpressions{params}.boundToRegion))))
 
 	return &job.Job{
-		Name: "example",
-		Warn: options.Warn,
+		Name:   "example",
+		Digest: specDigest,
+		Warn:   options.Warn,
 		Stream: postgres.Source(param.Filtered(sTable(),
 			param.Filter("placed", ">=", sExpressions{params}.boundToPlaced),
 			param.Filter("placed", "<=", sExpressions{params}.boundToPlaced2))),
@@ -42,8 +43,9 @@ func newJob(options Options) *job.Job {
 					Match:  w.matchT,
 					Append: w.gatherT,
 					Into:   &w.t,
+					Trace:  w.traceT,
 				}.Over(tLookup.With(&w.tRequest, w.askT)),
-				flow.Filter(w.passing),
+				flow.Named("where s.placed >= $day and s.placed < $day + 1", flow.Filter(w.passing)),
 			)
 		},
 	}

@@ -29,6 +29,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(sTable(), parquet.Input(nil)),
 		Clock:   &params.clock,
@@ -49,8 +50,9 @@ func newJob(options Options) *job.Job {
 					Bounds: w.boundsOfT,
 					Order:  lookup.AnyOrder,
 					Match:  w.matchT,
+					Trace:  w.traceT,
 				}.Over(tIndexForT),
-				flow.Filter(w.passing),
+				flow.Named("where s.day <= current_date", flow.Filter(w.passing)),
 			)
 		},
 	}

@@ -14,8 +14,9 @@ func newJob(options Options) *job.Job {
 	params := new(paramValues)
 
 	return &job.Job{
-		Name: "example",
-		Warn: options.Warn,
+		Name:   "example",
+		Digest: specDigest,
+		Warn:   options.Warn,
 		Stream: file.Source(sTable(), parquet.Input(nil),
 			file.Where(sExpressions{params}.foldersOfDay, sExpressions{params}.boundsOfDay, "day"),
 			file.Where(sExpressions{params}.foldersOfSKU, nil, "sku")),
@@ -25,7 +26,7 @@ func newJob(options Options) *job.Job {
 			w := &worker{params: params}
 			return flow.NewPipeline(
 				&w.Batch, &w.s, w.appendOutput,
-				flow.Filter(w.passing),
+				flow.Named("where day = $day and regexp_matches(sku, $pattern, 'i')", flow.Filter(w.passing)),
 			)
 		},
 	}

@@ -19,6 +19,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(paymentsTable(), ipc.Input()),
 		Tables:  []flow.Joined{ratesScan},
@@ -36,6 +37,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfRates,
 					Append: w.gatherRates,
 					Into:   &w.rates,
+					Trace:  w.traceRates,
 				}.Over(ratesScan.AsOf(lookup.RowTimes{Append: w.timesOfRates, Digits: 6})),
 			)
 		},

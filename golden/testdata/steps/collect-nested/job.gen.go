@@ -19,6 +19,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{productsScan},
@@ -28,22 +29,19 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.orders, w.appendOutput,
-				// collect lines
-				nested.Collect{
+				flow.Named("collect lines", nested.Collect{
 					Alias:  "lines",
 					Source: &w.linesRows.SourceRow,
 					Fold:   w.foldLines,
 					Into:   &w.lines,
 				}.Over(
-					// unnest orders.items as item
-					nested.Unnest{
+					flow.Named("unnest orders.items as item", nested.Unnest{
 						Alias:  "item",
 						Lists:  w.listsOfItem,
 						Gather: w.gatherItem,
 						Into:   &w.item,
-					}.Stage(),
-					// collect names
-					nested.Collect{
+					}.Stage()),
+					flow.Named("collect names", nested.Collect{
 						Alias: "names",
 						Carry: []column.Vector{
 							&w.item.SKU,
@@ -56,9 +54,10 @@ func newJob(options Options) *job.Job {
 							Alias: "products",
 							Kind:  lookup.Inner,
 							Keys:  w.keysOfProducts,
+							Trace: w.traceProducts,
 						}.Over(productsIndexForProducts),
-					),
-				),
+					)),
+				)),
 				// left join products on products.sku = orders.note
 				lookup.Join[productsColumns]{
 					Alias:  "products",
@@ -66,6 +65,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfProducts2,
 					Append: w.gatherProducts2,
 					Into:   &w.products2,
+					Trace:  w.traceProducts2,
 				}.Over(productsIndexForProducts),
 			)
 		},

@@ -18,6 +18,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{productsScan},
@@ -27,21 +28,19 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.orders, w.appendOutput,
-				// collect lines
-				nested.Collect{
+				flow.Named("collect lines", nested.Collect{
 					Alias:   "lines",
 					Source:  &w.linesRows.SourceRow,
 					Fold:    w.foldLines,
 					Compute: w.computeLines,
 					Into:    &w.lines,
 				}.Over(
-					// unnest orders.items as item
-					nested.Unnest{
+					flow.Named("unnest orders.items as item", nested.Unnest{
 						Alias:  "item",
 						Lists:  w.listsOfItem,
 						Gather: w.gatherItem,
 						Into:   &w.item,
-					}.Stage(),
+					}.Stage()),
 					// left join products on products.sku = item.sku
 					lookup.Join[productsColumns]{
 						Alias:  "products",
@@ -49,9 +48,10 @@ func newJob(options Options) *job.Job {
 						Keys:   w.keysOfProducts,
 						Append: w.gatherProducts,
 						Into:   &w.products,
+						Trace:  w.traceProducts,
 					}.Over(productsIndexForProducts),
-					flow.Filter(w.passingInner),
-				),
+					flow.Named("where item.qty > 0", flow.Filter(w.passingInner)),
+				)),
 			)
 		},
 	}

@@ -15,6 +15,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
@@ -22,8 +23,7 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.orders, w.appendOutput,
-				// unnest string_split(orders.note, ' ') as word
-				nested.Unnest{
+				flow.Named("unnest string_split(orders.note, ' ') as word", nested.Unnest{
 					Alias: "word",
 					Lists: w.listsOfWord,
 					Carry: []column.Vector{
@@ -31,7 +31,7 @@ func newJob(options Options) *job.Job {
 					},
 					Gather: w.gatherWord,
 					Into:   &w.word,
-				}.Stage(),
+				}.Stage()),
 			)
 		},
 	}

@@ -15,6 +15,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},
@@ -22,8 +23,7 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.orders, w.appendOutput,
-				// unnest orders.items as item
-				nested.Unnest{
+				flow.Named("unnest orders.items as item", nested.Unnest{
 					Alias:      "item",
 					KeepsEmpty: true,
 					Lists:      w.listsOfItem,
@@ -34,7 +34,7 @@ func newJob(options Options) *job.Job {
 					Into:     &w.item,
 					Position: &w.item.Position,
 					Source:   &w.item.SourceRow,
-				}.Stage(),
+				}.Stage()),
 				flow.Compute(&w.computed, w.compute),
 			)
 		},

@@ -12,8 +12,9 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name: "example",
-		Warn: options.Warn,
+		Name:   "example",
+		Digest: specDigest,
+		Warn:   options.Warn,
 		Stream: iceberg.Source(sTable(), iceberg.REST(),
 			file.Where((*sColumns).foldersOfID, (*sColumns).boundsOfID, "id")),
 		Outputs: []flow.Output{job.Write(iceberg.Sink(outTable(), iceberg.Filesystem()))},
@@ -21,7 +22,7 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.s, w.appendOutput,
-				flow.Filter(w.passing),
+				flow.Named("where id > 1000", flow.Filter(w.passing)),
 			)
 		},
 	}

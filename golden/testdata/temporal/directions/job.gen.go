@@ -19,6 +19,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(tradesTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{quotesScan},
@@ -36,6 +37,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfBefore,
 					Append: w.gatherBefore,
 					Into:   &w.before,
+					Trace:  w.traceBefore,
 				}.Over(quotesScan.AsOf(lookup.RowTimes{Append: w.timesOfBefore, Digits: 6, Tolerance: new(2 * time.Second)})),
 				// left join after as of trades.at on after.symbol = trades.symbol
 				lookup.Join[quotesColumns]{
@@ -44,6 +46,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfAfter,
 					Append: w.gatherAfter,
 					Into:   &w.after,
+					Trace:  w.traceAfter,
 				}.Over(quotesScan.AsOf(lookup.RowTimes{
 					Append:    w.timesOfAfter,
 					Digits:    6,
@@ -57,6 +60,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfMarket,
 					Append: w.gatherMarket,
 					Into:   &w.market,
+					Trace:  w.traceMarket,
 				}.Over(quotesScan.AsOf(lookup.RowTimes{
 					Append:    w.timesOfMarket,
 					Digits:    6,

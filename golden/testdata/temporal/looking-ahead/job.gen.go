@@ -23,6 +23,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(tradesTable(), csv.Input(',', (*tradesColumns).decode)),
 		Joins:   []string{"before", "market"},
@@ -40,6 +41,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfBefore,
 					Append: w.gatherBefore,
 					Into:   &w.before,
+					Trace:  w.traceBefore,
 				}.Over(quotesVersions.AsOf(lookup.RowTimes{Append: w.timesOfBefore, Digits: 6, Tolerance: new(1 * time.Hour)})),
 				// left join market as of trades.at on true
 				lookup.Join[quotesColumns]{
@@ -48,6 +50,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfMarket,
 					Append: w.gatherMarket,
 					Into:   &w.market,
+					Trace:  w.traceMarket,
 				}.Over(quotesVersions.AsOf(lookup.RowTimes{
 					Append:    w.timesOfMarket,
 					Digits:    6,

@@ -18,6 +18,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{pricesScan},
@@ -35,6 +36,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfPrices,
 					Append: w.gatherPrices,
 					Into:   &w.prices,
+					Trace:  w.tracePrices,
 				}.Over(pricesScan.AsOf(lookup.RowTimes{Append: w.timesOfPrices, Digits: 0, Strict: true})),
 			)
 		},

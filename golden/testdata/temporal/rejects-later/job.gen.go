@@ -17,6 +17,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
+		Digest:  specDigest,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Joins:   []string{"prices"},
@@ -34,8 +35,9 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfPrices,
 					Append: w.gatherPrices,
 					Into:   &w.prices,
+					Trace:  w.tracePrices,
 				}.Over(pricesVersions.AsOf(lookup.RowTimes{Append: w.timesOfPrices, Digits: 6})),
-				flow.Filter(w.passing),
+				flow.Named("where quantity > 0", flow.Filter(w.passing)),
 				flow.Compute(&w.computed, w.compute),
 			)
 		},

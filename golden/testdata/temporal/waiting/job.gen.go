@@ -18,8 +18,9 @@ func newJob(options Options) *job.Job {
 	itemsVersions := temporal.Versions(file.Source(itemsTable(), debezium.Input((*itemsColumns).decode)), (*itemsColumns).keys, "items")
 
 	return &job.Job{
-		Name: "example",
-		Warn: options.Warn,
+		Name:   "example",
+		Digest: specDigest,
+		Warn:   options.Warn,
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode),
 			file.Where((*ordersColumns).foldersOfItem, nil, "item")),
 		Joins:   []string{"items"},
@@ -37,6 +38,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfItems,
 					Append: w.gatherItems,
 					Into:   &w.items,
+					Trace:  w.traceItems,
 				}.Over(itemsVersions.AsOf(lookup.RowTimes{Append: w.timesOfItems, Digits: 6})),
 			)
 		},

@@ -19,6 +19,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:   "example",
+		Digest: specDigest,
 		Warn:   options.Warn,
 		Stream: file.Source(cTable(), parquet.Input(nil)),
 		Tables: []flow.Joined{codesScan},
@@ -51,6 +52,7 @@ func newJob(options Options) *job.Job {
 					Keys:   w.keysOfCodes,
 					Append: w.gatherCodes,
 					Into:   &w.codes,
+					Trace:  w.traceCodes,
 				}.Over(codesIndex),
 			)
 		},

@@ -126,7 +126,7 @@ func (s *sink) claim(ctx context.Context, options flow.Options, read []flow.Stor
 		return false, nil
 	}
 	found, err := s.findReads(ctx, read)
-	if err == nil && addsColumns && found.isOnSameServer() {
+	if err == nil && addsColumns && found.isOnSameServer() && !options.DryRun {
 		err = endpoint.Writing(s.table, s.growBeforeReading(ctx, options))
 	}
 	if !overwrites {

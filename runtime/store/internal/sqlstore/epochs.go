@@ -25,6 +25,9 @@ const whereCommitID = " where checkpoint = ? and target = ?"
 
 // lastEpoch returns the epoch in the checkpoint's row. It adds the row if there is none.
 func (s *sink) lastEpoch(ctx context.Context) (uint64, error) {
+	if s.options.DryRun {
+		return s.storedEpoch(ctx)
+	}
 	if err := s.ensureBookkeeping(ctx, sqltext.CommitsTable(s.table.Settings)); err != nil {
 		return 0, err
 	}

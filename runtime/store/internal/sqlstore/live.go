@@ -113,44 +113,15 @@ func typeHolding(live *sqltext.Live) schema.Type {
 	}
 }
 
-// writableInto lists the live kinds that a declared one is written to, besides its own and text.
-var writableInto = map[schema.Kind][]schema.Kind{
-	schema.Bool:        {schema.Int8, schema.Int16, schema.Int32, schema.Int64},
-	schema.String:      {schema.Null, schema.JSON, schema.UUID, schema.IP, schema.CIDR},
-	schema.Date:        {schema.Timestamp, schema.Timestamptz},
-	schema.Timestamp:   {schema.Timestamptz},
-	schema.Timestamptz: {schema.Timestamp},
-	schema.Duration:    {schema.Time},
-	schema.UUID:        {schema.Bytes},
-	schema.IP:          {schema.CIDR},
-	schema.CIDR:        {schema.IP},
-	schema.List:        {schema.JSON},
-	schema.Map:         {schema.JSON},
-	schema.Struct:      {schema.JSON},
-}
-
 func checkWritten(_ *schema.Table, c *schema.Column, live *sqltext.Live) error {
-	declared, stored := c.Type, schema.Of(live.Kind)
-	fits := declared.Kind == live.Kind || live.Kind == schema.String && declared.Kind != schema.Bytes ||
-		slices.Contains(writableInto[declared.Kind], live.Kind)
 	switch {
-	case declared.IsNumber() && stored.IsNumber():
-		fits = !declared.IsFloat() || stored.IsFloat() || live.Digits < 0
-	case declared.Kind == schema.List && live.Kind == schema.List:
-		// An array's elements are not screened, so they must be of a type that the server rounds no further.
-		fits = !declared.Element().IsNested() && live.Digits < 0 && declared.Element().Kind != schema.Bytes &&
-			(live.Type != "_date" || declared.Element().Kind == schema.Date) ||
-			declared.Element().Kind == schema.String && strings.Contains(live.Type, "char")
-	case declared.Kind == schema.Struct && live.Kind == schema.Struct:
-		fits = false
 	case live.Kind == schema.Duration && strings.HasPrefix(live.FullType, "interval ") &&
 		!strings.Contains(live.FullType, "second"):
 		return fmt.Errorf("column %s is %s on the server, which cannot be written without losing its smaller units; "+
 			"make it a plain interval", c.Name, live.FullType)
-	}
-	if !fits {
+	case !live.Takes(c.Type):
 		return fmt.Errorf("column %s is %s on the server, which cannot be written from %s; declare it %s, or cast it",
-			c.Name, live.Type, declared, nearestKind(live))
+			c.Name, live.Type, c.Type, nearestKind(live))
 	}
 	return nil
 }

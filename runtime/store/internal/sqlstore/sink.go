@@ -139,6 +139,12 @@ func (s *sink) Open(ctx context.Context, options flow.Options) (epoch uint64, er
 		return 0, setting.Misusef("%v in the spec", err)
 	}
 	err = s.start(ctx, options)
+	if err == nil && options.DryRun {
+		err = s.inspectOnly(ctx)
+	}
+	if options.DryRun {
+		return s.epoch, s.named(err)
+	}
 	s.needsCreatorLock = s.mode() == "overwrite" || s.mode() == "create" && s.epoch == 0 && options.Assignment == nil
 	if err == nil && s.needsCreatorLock {
 		err = s.lockOutCreators(ctx)
@@ -292,7 +298,7 @@ func (s *sink) recordProgress(ctx context.Context, epoch uint64) error {
 		err := s.begin(ctx)
 		switch {
 		case err != nil:
-		case s.options.CheckpointID != "":
+		case s.options.CheckpointID != "" && !s.options.DryRun:
 			err = s.recordEpoch(ctx, epoch)
 		case s.options.Assignment != nil:
 			err = s.recordPositions(ctx)

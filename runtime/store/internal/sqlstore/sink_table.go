@@ -88,15 +88,23 @@ func (s *sink) inspect(ctx context.Context) error {
 	return s.checkCreatable(ctx)
 }
 
-// beforeCreating refuses to make a table again that this job has written to. If the server can roll back the making of
-// a table, it starts the first commit's transaction, so that a run which fails leaves no table.
-func (s *sink) beforeCreating(ctx context.Context) error {
+// checkNotGone refuses to make a table again that this job has written to.
+func (s *sink) checkNotGone() error {
 	if len(s.committed) > 0 {
 		return fmt.Errorf("the group has written to it, and it is gone; to start again, take a new group, "+
 			"or remove its rows of %s", s.offsetsTable())
 	}
 	if s.epoch > 0 {
 		return errors.New("the checkpoint has written to it, and it is gone; to start again, remove the checkpoint")
+	}
+	return nil
+}
+
+// beforeCreating starts the first commit's transaction if the server can roll back the making of a table, so that a run
+// which fails leaves no table.
+func (s *sink) beforeCreating(ctx context.Context) error {
+	if err := s.checkNotGone(); err != nil {
+		return err
 	}
 	if name := connector.SQLTable.In(s.table.Settings); strings.Contains(name, ".") {
 		s.options.Warn("creating a table whose own name is %q; a schema is named by the setting schema", name)

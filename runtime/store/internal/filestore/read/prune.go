@@ -44,8 +44,12 @@ func (s *Scanner) rulesOut(
 	return !test(set, b) && !b.HasRejected()
 }
 
-// RulesOutFile reports whether the values in its folders show that no row of a file passes the conditions.
+// RulesOutFile reports whether the values in its folders show that no row of a file passes the conditions, or
+// that a trace does not need it.
 func (s *Scanner) RulesOutFile(listed *tablelog.File) bool {
+	if s.trace != nil {
+		return !s.IsPipe() && !s.trace.IsIn(listed.Path+":") && s.trace.IsAlone
+	}
 	return len(hive.Folders(listed.Name)) > 0 && slices.ContainsFunc(s.conditions, func(c Condition) bool {
 		return s.rulesOut(c, c.holds, func(of *schema.Column, into column.Vector) bool {
 			spelled, found := folderValue(listed.Name, nullsOf(s.Table(), of, listed.IsOwn), of)
@@ -60,7 +64,7 @@ func (s *Scanner) RulesOutFile(listed *tablelog.File) bool {
 // RulesOutGroup reports whether its bounds show that no row of a split passes the conditions.
 func (s *Scanner) RulesOutGroup(part format.Split) bool {
 	bounds := part.Bounds()
-	return bounds != nil && slices.ContainsFunc(s.conditions, func(c Condition) bool {
+	return bounds != nil && s.trace == nil && slices.ContainsFunc(s.conditions, func(c Condition) bool {
 		return s.rulesOut(c, c.possible, func(of *schema.Column, into column.Vector) bool {
 			bounds(of, into)
 			return true

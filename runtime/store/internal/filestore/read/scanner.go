@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/dataset"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
+	"github.com/lookupgen/lookupgen/runtime/internal/trace"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/filestore"
 )
 
@@ -17,6 +20,8 @@ type Scanner struct {
 	filestore.Place
 	Input      format.Input
 	conditions []Condition
+	// trace is nil unless a row of the table is traced. The conditions then rule nothing out, as it may fail them.
+	trace *trace.Row
 	// These are nil until a listing needs them. They are kept, as a followed path is listed again and again.
 	log   tablelog.Log
 	guard *dataset.TableGuard
@@ -25,6 +30,12 @@ type Scanner struct {
 // NewScanner takes conditions that may rule out files and row groups unread.
 func NewScanner(place filestore.Place, input format.Input, conditions []Condition) *Scanner {
 	return &Scanner{Place: place, Input: input, conditions: conditions}
+}
+
+// Attach is the place's, and also takes the row that is traced.
+func (s *Scanner) Attach(options flow.Options) disk.FS {
+	s.trace = options.Trace
+	return s.Place.Attach(options)
 }
 
 // Paths returns the files that would be read now. A dataset is given as its folder, and a glob as itself too.

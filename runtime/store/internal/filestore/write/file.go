@@ -34,24 +34,36 @@ type fileWriter struct {
 	folder string
 }
 
-// begin starts a file that appears whole when it is published.
-func (w *fileWriter) begin() (disk.Upload, error) {
-	path := w.Path()
-	if err := dataset.NewTableGuard(w.FS).Check(path); err != nil {
+// checkFile refuses a path that cannot take the one file. It returns the file that is there now, or nil.
+func (s *sink) checkFile() (fs.FileInfo, error) {
+	path := s.Path()
+	if err := dataset.NewTableGuard(s.FS).Check(path); err != nil {
 		return nil, err
 	}
-	info, err := w.FS.Stat(path)
+	info, err := s.FS.Stat(path)
 	exists := err == nil
 	switch {
-	case !w.IsLocal() && disk.UnlessMissing(err) != nil:
+	case !s.IsLocal() && disk.UnlessMissing(err) != nil:
 		return nil, err
 	case exists && info.IsDir():
 		return nil, fmt.Errorf("%s is a folder, and the output is one file; for a dataset, end the path in /", path)
 	case strings.Contains(path, "*"):
 		return nil, setting.Misusef("%s is a glob, and the output is one file", path)
-	case exists && w.mode() != tablelog.ModeOverwrite:
-		return nil, w.errExists()
+	case exists && s.mode() != tablelog.ModeOverwrite:
+		return nil, s.errExists()
+	case !exists:
+		info = nil
 	}
+	return info, nil
+}
+
+// begin starts a file that appears whole when it is published.
+func (w *fileWriter) begin() (disk.Upload, error) {
+	info, err := w.checkFile()
+	if err != nil {
+		return nil, err
+	}
+	path, exists := w.Path(), info != nil
 	w.isTaken = exists && info.Size() > 0
 	if remote := w.FS.Remote(); remote != nil {
 		if exists {
@@ -72,8 +84,8 @@ func (w *fileWriter) begin() (disk.Upload, error) {
 	return beginLocal(path)
 }
 
-func (w *fileWriter) errExists() error {
-	return fmt.Errorf("%s exists, and write is create; remove it, or set write to overwrite", w.Path())
+func (s *sink) errExists() error {
+	return fmt.Errorf("%s exists, and write is create; remove it, or set write to overwrite", s.Path())
 }
 
 func (w *fileWriter) open(options flow.Options) (err error) {
@@ -92,19 +104,25 @@ func (w *fileWriter) open(options flow.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	w.groups.MaxRows, w.groups.MaxBytes = w.writer.Limits()
-	w.groups.MaxBytes = grouped.Share(options, w.groups.MaxBytes)
-	w.groups.Queue = grouped.NewQueue(options, w.groups.MaxBytes)
-	w.groups.Encode = func(group []*flow.Rows) (func() error, error) {
-		chunk, err := w.writer.Encode(group)
-		return chunk.Write, err
-	}
+	w.groups = newGatherer(w.writer, options)
 	_, archive := connector.Extensions(w.Path())
 	w.stored, err = filestore.NewOutput(w.file, archive, bufferBytes)
 	if err != nil {
 		return err
 	}
 	return w.writer.Begin(w.stored.Writer)
+}
+
+// newGatherer returns what encodes rows in groups, and writes those in order.
+func newGatherer(writer format.Writer, options flow.Options) (groups grouped.Gatherer) {
+	groups.MaxRows, groups.MaxBytes = writer.Limits()
+	groups.MaxBytes = grouped.Share(options, groups.MaxBytes)
+	groups.Queue = grouped.NewQueue(options, groups.MaxBytes)
+	groups.Encode = func(group []*flow.Rows) (func() error, error) {
+		chunk, err := writer.Encode(group)
+		return chunk.Write, err
+	}
+	return groups
 }
 
 func (w *fileWriter) spillFolder() string { return w.folder }

@@ -38,7 +38,7 @@ func Sink(place filestore.Place, output format.Output) flow.Sink {
 // bufferBytes is the size of the buffer of each open file.
 const bufferBytes = 64 << 10
 
-// target takes the rows of a sink: it is a single file, or a table that has a log.
+// target takes the rows of a sink: it is a single file, a table that has a log, or a dry run's stand-in for either.
 type target interface {
 	spillFolder() string
 	screen() flow.Screen
@@ -92,6 +92,7 @@ func (s *sink) mode() tablelog.Mode {
 
 func (s *sink) Caps() flow.SinkCaps {
 	caps := flow.SinkCaps{
+		Rehearses:   true,
 		Files:       s.paths,
 		Destination: s.Destination(),
 		Replaces:    func() bool { return s.target.replaces() },
@@ -119,6 +120,11 @@ func (s *sink) Open(_ context.Context, options flow.Options) (epoch uint64, err 
 		return 0, err
 	}
 	s.warn = options.Warn
+	if options.DryRun {
+		rehearsed := &rehearsal{sink: s}
+		s.target = rehearsed
+		return rehearsed.open(options)
+	}
 	if !s.HasLog() {
 		if s.target != nil { // a pipe goes on from one assignment to the next
 			return 0, nil

@@ -1,0 +1,134 @@
+package lookup
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/trace"
+	"github.com/lookupgen/lookupgen/runtime/key"
+	"github.com/lookupgen/lookupgen/runtime/schema"
+)
+
+// Question is what one row asks of a join's table. Generated code fills it in for --trace.
+type Question struct {
+	// Join is the join in words. Where, unless it is empty, is what a row of the table must pass to be found at all.
+	Join, Where string
+	Table       *schema.Table
+
+	batch *flow.Batch
+	// unmet is the first condition on the row alone that is not true of it.
+	unmet string
+}
+
+// Asked is a part of a join's condition that has its value before any row of the table is seen.
+type Asked struct {
+	question   *Question
+	sql        string
+	isRequired bool
+}
+
+// Value returns what takes the value of an expression.
+func (q *Question) Value(sql string) Asked { return Asked{question: q, sql: sql} }
+
+// Required is Value for a condition without which the row matches nothing.
+func (q *Question) Required(sql string) Asked { return Asked{question: q, sql: sql, isRequired: true} }
+
+// plainValue matches the text that reads the same without quotes.
+var plainValue = regexp.MustCompile(`^[\pL\pN_.:/+-]+$`)
+
+// Put notes the value, and ends its evaluation. A failure is only noted, as the join may never evaluate that part.
+func (a Asked) Put(text string, isKnown bool) {
+	if a.isRequired && (!isKnown || text != "true") && a.question.unmet == "" {
+		a.question.unmet = a.sql
+	}
+	switch {
+	case !isKnown:
+		text = "NULL"
+	case text == "NULL" || !plainValue.MatchString(text):
+		text = strconv.Quote(text)
+	}
+	text = a.sql + " = " + text // which copies it, before Finish frees it
+	b := a.question.batch
+	if err := b.Finish(); err != nil {
+		text = a.sql + ", which fails: " + err.Error()
+	}
+	b.Trace.Note(a.question.Join, "asks with", "%s", text)
+}
+
+// narrator tells --trace what a join makes of the rows that have come from its row.
+type narrator struct {
+	*stage
+	Question
+	table column.Set
+	// rows are those rows of the batch.
+	rows []int
+}
+
+// mostCandidates is how many rows are shown of those that have a row's key and do not match it.
+const mostCandidates = 3
+
+// tell follows the last candidate of a row. matched are the table's rows that it is joined to.
+func (n *narrator) tell(row int, isHit bool, matched []int32) {
+	if !slices.Contains(n.rows, row) {
+		return
+	}
+	m := &n.matches
+	if n.match == nil { // or else it is locked already
+		m.lockTable()
+		defer m.unlockTable()
+	}
+	n.unmet = ""
+	n.ask(row, &n.Question)
+	switch answer := m.answers[row]; {
+	case n.batch.Failed(row):
+	case isHit && n.kind > Inner:
+		n.show("found", int32(m.Candidate))
+	case isHit:
+		n.show("found", matched...)
+	case n.unmet != "":
+		n.note("miss", "on needs "+n.unmet+", which is not true")
+	case answer == key.NullKey:
+		n.note("miss", "its key is NULL, which equals nothing")
+	case answer >= 0:
+		n.tellCandidates(answer)
+	default:
+		n.tellAbsence()
+	}
+	if isHit && n.kind == Anti || !isHit && (n.kind == Inner || n.kind == Semi) && !n.rejectMisses {
+		n.note("drops", "the row")
+	}
+}
+
+func (n *narrator) tellCandidates(group int32) {
+	rows := []int32{group}
+	if n.matches.groups != nil {
+		rows = n.matches.groups.rowsOf(group)
+	}
+	n.show("tested", rows[:min(len(rows), mostCandidates)]...)
+	if len(rows) > mostCandidates {
+		n.note("and", strconv.Itoa(len(rows)-mostCandidates)+" more rows")
+	}
+	n.note("miss", "the rest of on is not true of any row that has its key")
+}
+
+func (n *narrator) tellAbsence() {
+	why := "no row of " + n.Table.Name + " has that key"
+	if _, isTemporal := n.finder.(*asOf); isTemporal {
+		why = n.Table.Name + " has no version of that key for that time, or the version is a delete"
+	}
+	if n.Where != "" {
+		why += ", among those for which " + n.Where
+	}
+	n.note("miss", why)
+}
+
+func (n *narrator) show(label string, rows ...int32) {
+	for _, row := range rows {
+		n.note(label, trace.Values(n.Table, n.table.Vectors(), int(row)))
+	}
+}
+
+func (n *narrator) note(label, text string) { n.batch.Trace.Note(n.Join, label, "%s", text) }
