@@ -107,6 +107,9 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 		for _, output := range job.Outputs() {
 			p.prepare(t, output, out+output.Suffix)
 		}
+		if way == "plain" {
+			p.rehearse(t, name, out)
+		}
 		if way == "killed" {
 			p.counts["kills"] += killUntilDone(t, 10*time.Millisecond+time.Duration(random.Int64N(5e6)), 1.5,
 				func() *exec.Cmd {
@@ -115,6 +118,10 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 				})
 		} else {
 			p.run(t, variable, args...)
+		}
+		if way == "plain" {
+			p.checkRehearsal(t, out)
+			script += p.checkTraces(t, name, out, job, random)
 		}
 		if way == "flagged" && job.Replacer != "" {
 			p.run(t, variable, slices.Concat([]string{name + "replacer", "--rejects", out + ".outside"}, job.Flags)...)
@@ -136,8 +143,8 @@ func (p *proving) check(t *testing.T, name string, job randomjob.Job, random *ra
 	}
 }
 
-// compareOutput returns the SQL that holds one output of a run to the oracle.
-func (p *proving) compareOutput(t *testing.T, name, way string, output randomjob.Job) (script string) {
+// rowsWritten returns what a file of stats counts for an output.
+func (p *proving) rowsWritten(t *testing.T, file string, output randomjob.Job) int {
 	t.Helper()
 	type counts struct {
 		Written int `json:"rows_written"`
@@ -146,12 +153,18 @@ func (p *proving) compareOutput(t *testing.T, name, way string, output randomjob
 		counts
 		Outputs map[string]counts
 	}
-	// A restart counts only its own rows, so the first run tells whether there are files to read.
-	must(t, json.Unmarshal([]byte(readFile(t, p.dir, name+"plain.stats")), &stats))
-	out, written := name+way+output.Suffix, stats.Written
+	must(t, json.Unmarshal([]byte(readFile(t, p.dir, file)), &stats))
 	if stats.Outputs != nil {
-		written = stats.Outputs[output.Table()].Written
+		return stats.Outputs[output.Table()].Written
 	}
+	return stats.Written
+}
+
+// compareOutput returns the SQL that holds one output of a run to the oracle.
+func (p *proving) compareOutput(t *testing.T, name, way string, output randomjob.Job) (script string) {
+	t.Helper()
+	// A restart counts only its own rows, so the first run tells whether there are files to read.
+	out, written := name+way+output.Suffix, p.rowsWritten(t, name+"plain.stats", output)
 	p.counts["rows"] += written
 	if output.Updates != "" || written > 0 {
 		if output.Reader != "" {
@@ -174,6 +187,16 @@ var settledConditions = selecting("b or false or false", "b and true and true", 
 func accepts(spec string) bool {
 	_, err := gen.Read("random", strings.NewReader(spec))
 	return err == nil
+}
+
+// compile makes some specs the ones that are run from here on.
+func (p *proving) compile(t *testing.T, specs map[string]string) pack.Pack {
+	t.Helper()
+	compiled, err := pack.New(t.TempDir(), specs)
+	must(t, err)
+	must(t, compiled.Build("-gcflags=pack/...=-N -l -dwarf=false")) // in a third of the time
+	p.binary = compiled.Binary()
+	return compiled
 }
 
 // checkPack compiles and checks the jobs of some numbers, beside one that only has to compile and not crash.
@@ -199,13 +222,9 @@ func (p *proving) checkPack(t *testing.T, first, end uint64) {
 			}
 		}
 	}
-	compiled, err := pack.New(t.TempDir(), packed)
-	must(t, err)
-	must(t, compiled.Build("-gcflags=pack/...=-N -l -dwarf=false")) // in a third of the time
-	if err := compiled.Vet(); err != nil {
+	if err := p.compile(t, packed).Vet(); err != nil {
 		t.Error(err)
 	}
-	p.binary = compiled.Binary()
 	p.run(t, fmt.Sprint("OUT=illtyped", first), "illtyped")
 	for _, name := range slices.Sorted(maps.Keys(jobs)) {
 		t.Run(name, func(t *testing.T) {
@@ -228,7 +247,12 @@ func TestRandomJobsAgreeWithDuckDB(t *testing.T) {
 	const jobsInPack = 100
 	p, end := newProving(t), *randomFirst+*randomCount
 	for first := *randomFirst; first < end; first += jobsInPack {
-		t.Run(fmt.Sprint(first), func(t *testing.T) { p.checkPack(t, first, min(first+jobsInPack, end)) })
+		last := min(first+jobsInPack, end)
+		t.Run(fmt.Sprint("rows/", first), func(t *testing.T) { p.checkPack(t, first, last) })
+		// These compile more specs for each job, so they take a third as many.
+		last = first + (last-first+2)/3
+		t.Run(fmt.Sprint("repairs/", first), func(t *testing.T) { p.checkRepairs(t, first, last) })
+		t.Run(fmt.Sprint("diffs/", first), func(t *testing.T) { p.checkDiffs(t, first, last) })
 	}
 	t.Log(p.counts)
 }

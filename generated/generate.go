@@ -23,3 +23,5 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/lake/bucket.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/lake/warehouse.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/lake/customers.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/sales/sales.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/sales/repair.yaml

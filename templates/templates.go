@@ -39,9 +39,7 @@ func Main(importPath string) []byte { return render("main.go.tmpl", importPath) 
 type API struct {
 	// Header marks the file as generated.
 	Header, Package, Spec string
-	// Digest stands for the rest of the package.
-	Digest  string
-	Readers []Reader
+	Readers               []Reader
 	// Description has the lines of the spec's description, each of which may follow a //.
 	Description []string
 	HasParams   bool

@@ -38,6 +38,7 @@ var workloads = []struct {
 	{"temporal", temporalJoin(false)},
 	{"state", temporalJoin(true)},
 	{"update", columnUpdate("copy_on_write", 2_000_000, 100)},
+	{"inplace", inPlace(2_000_000, 100)},
 	{"overlay-10", columnUpdate("merge_on_read", 200_000, 10)},
 	{"overlay-100", columnUpdate("merge_on_read", 200_000, 100)},
 	{"overlay-1000", columnUpdate("merge_on_read", 200_000, 1000)},

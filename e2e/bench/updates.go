@@ -44,6 +44,29 @@ func columnUpdate(mode string, rows, columns int) workload {
 	}
 }
 
+const inPlaceSpec = `{version: 1, name: label, joins: [{left: c, on: c.id = t.c0}],
+  update: {table: t, add: {label: c.label}}, tables: {
+  c: {file: {path: "${OUT}/labels.parquet"}, key: [id], columns: {id: int64, label: string}},
+  t: {file: {path: "${OUT}/t/", format: parquet}, columns: {c0: int64}}}}`
+
+// inPlace adds a looked-up column to every row of the wide table. DuckDB writes the table again.
+func inPlace(rows, columns int) workload {
+	return func(b *bench) (*contest, error) {
+		_, err := b.duck(b.wideTable(b.scaled(rows), columns) + fmt.Sprintf(
+			`copy (select i as id, 'label ' || i %% 200 as label from range(900) t(i)) to '%s/labels.parquet'`, b.out))
+		if err != nil {
+			return nil, err
+		}
+		job, err := b.build(inPlaceSpec)
+		if err != nil {
+			return nil, err
+		}
+		return b.updateContest(job, fmt.Sprintf(
+			`select t.*, c.label from '%s/original/*.parquet' t left join '%[1]s/labels.parquet' c on c.id = t.c0`,
+			b.out)), nil
+	}
+}
+
 // updateContest sets a job that updates a copy of the wide table against DuckDB writing the rows of a query.
 func (b *bench) updateContest(job []string, query string) *contest {
 	return &contest{

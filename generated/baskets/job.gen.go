@@ -29,7 +29,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "baskets",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), json.Input((*ordersColumns).decode)),
 		Tables:  []flow.Joined{productsScan},

@@ -21,7 +21,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "bucket",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Outputs: []flow.Output{job.Write(s3.Sink(landedTable(), parquet.Output(nil)))},

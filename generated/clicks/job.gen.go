@@ -27,7 +27,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "clicks",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(clicksTable(), json.Input((*clicksColumns).decode)),
 		Tables:  []flow.Joined{robotsScan},

@@ -22,7 +22,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:   "customers",
-		Digest: specDigest,
+		Code:   generatedCode,
 		Warn:   options.Warn,
 		Stream: file.Source(changesTable2(), csv.Input(',', (*changesColumns).decode)),
 		Outputs: []flow.Output{update.Upsert(

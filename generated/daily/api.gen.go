@@ -19,6 +19,7 @@ package daily
 
 import (
 	"context"
+	"embed"
 
 	"github.com/lookupgen/lookupgen/runtime/job"
 )
@@ -26,8 +27,10 @@ import (
 // If this is undefined, another version of lookupgen than the one in go.mod generated this package: run go generate.
 const _ = job.IfUndefinedRunGoGenerateV7
 
-// specDigest is what --version prints for the spec. It changes whenever the code of this package does.
-const specDigest = "1885ddcc6760"
+// generatedCode is what --version prints the digest of. A digest in the code would change with every edit of the spec.
+//
+//go:embed *.gen.go
+var generatedCode embed.FS
 
 // Options are what a caller gives the job.
 type Options struct {

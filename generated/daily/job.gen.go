@@ -31,9 +31,9 @@ func newJob(options Options) *job.Job {
 	pricesIndex := pricesScan.Key(pricesExpressions{params}.keys, lookup.Fail, "sku")
 
 	return &job.Job{
-		Name:   "daily",
-		Digest: specDigest,
-		Warn:   options.Warn,
+		Name: "daily",
+		Code: generatedCode,
+		Warn: options.Warn,
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode),
 			file.Where(ordersExpressions{params}.foldersOfDay, nil, "day")),
 		Params: params.declare(options.Params),

@@ -32,7 +32,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "features",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(loginsTable(), csv.Input(',', (*loginsColumns).decode)),
 		Tables:  []flow.Joined{plansScan, paymentsScan},

@@ -22,7 +22,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "landing",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(readingsTable(), csv.Input(',', (*readingsColumns).decode)),
 		Outputs: []flow.Output{job.Write(file.Sink(landedTable(), parquet.Output(nil)))},

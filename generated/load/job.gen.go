@@ -20,7 +20,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "load",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(listTable(), csv.Input(',', (*listColumns).decode)),
 		Outputs: []flow.Output{job.Write(pebble.Sink(pricesTable(), (*pricesColumns).appendKey))},

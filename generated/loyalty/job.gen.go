@@ -26,7 +26,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "loyalty",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables:  []flow.Joined{membersLookup},

@@ -23,7 +23,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:   "members",
-		Digest: specDigest,
+		Code:   generatedCode,
 		Warn:   options.Warn,
 		Stream: file.Source(changesTable2(), csv.Input(',', (*changesColumns).decode)),
 		Outputs: []flow.Output{update.Of(file.Target(membersTable(), parquet.Input(ipc.Schemas{})), update.Plan{

@@ -22,7 +22,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:   "mirror",
-		Digest: specDigest,
+		Code:   generatedCode,
 		Warn:   options.Warn,
 		Stream: file.Source(changesTable2(), debezium.Input((*changesColumns).decode)),
 		Outputs: []flow.Output{update.Upsert(

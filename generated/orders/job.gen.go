@@ -30,7 +30,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "orders",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Tables:  []flow.Joined{customersScan, productsScan},

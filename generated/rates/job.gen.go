@@ -27,7 +27,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "rates",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(paymentsTable(), csv.Input(',', (*paymentsColumns).decode)),
 		Joins:   []string{"rates"},

@@ -21,7 +21,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "receipts",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(tripsTable(), parquet.Input(nil)),
 		Outputs: []flow.Output{job.Write(file.Sink(receiptsTable(), csv.Output(',', (*receiptsColumns).encode)))},

@@ -27,7 +27,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "service",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  kafka.Source(paymentsTable(), json.Messages((*paymentsColumns).decode)),
 		Joins:   []string{"rates"},

@@ -27,7 +27,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "shipping",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(parcelsTable(), csv.Input(',', (*parcelsColumns).decode)),
 		Tables:  []flow.Joined{offersScan},

@@ -20,7 +20,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "signups",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(signupsTable(), csv.Input(',', (*signupsColumns).decode)),
 		Outputs: []flow.Output{job.Write(file.Sink(membersTable(), parquet.Output(nil)))},

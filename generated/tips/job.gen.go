@@ -24,7 +24,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:   "tips",
-		Digest: specDigest,
+		Code:   generatedCode,
 		Warn:   options.Warn,
 		Stream: file.Source(correctionsTable(), csv.Input(',', (*correctionsColumns).decode)),
 		Outputs: []flow.Output{update.Of(file.Target(tripsTable(), parquet.Input(ipc.Schemas{}),

@@ -20,7 +20,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "trips",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(exportTable(), csv.Input(',', (*exportColumns).decode)),
 		Outputs: []flow.Output{job.Write(file.Sink(tripsTable(), parquet.Output(nil)))},

@@ -20,7 +20,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "warehouse",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Outputs: []flow.Output{job.Write(iceberg.Sink(landedTable(), iceberg.Filesystem()))},

@@ -42,9 +42,17 @@ func (live *Live) Takes(declared schema.Type) bool {
 	return fits
 }
 
-// Created describes the column that CreateTable makes for a type, as far as Takes needs to know it.
+// Created describes the column that CreateTable makes for a type, less the limits that only the server tells.
 func (d *Dialect) Created(t schema.Type) *Live {
-	live := &Live{Type: d.column(t, false), Kind: t.Kind}
+	live := &Live{Type: d.column(t, false), Kind: t.Kind, Digits: -1}
+	switch {
+	case t.IsInteger() || t.Kind == schema.Bool:
+		live.Digits = 0
+	case t.Kind == schema.Decimal:
+		live.Length, live.Digits = t.Precision, t.Scale
+	case t.IsTimestamp():
+		live.Digits = min(t.Precision, 6)
+	}
 	switch name, _, _ := strings.Cut(strings.Replace(live.Type, " ", "(", 1), "("); name {
 	case "json", "jsonb":
 		live.Kind = schema.JSON

@@ -29,6 +29,8 @@ type Vector interface {
 
 	// reserve makes room for the rows of these vectors.
 	reserve(parts []Vector)
+	// same compares two values that are not NULL, as MarkChanged does.
+	same(row int, other Vector, otherRow int) bool
 	pack(dst []byte, row int) []byte
 	unpack(src []byte) (rest []byte)
 	dump(dst []byte, d *Dictionaries) []byte

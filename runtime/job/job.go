@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime"
@@ -33,8 +34,8 @@ type staleRunGoGenerate bool
 // Job is a compiled spec. It runs once.
 type Job struct {
 	Name string
-	// Digest stands for the spec. It changes whenever the generated code does.
-	Digest string
+	// Code has the generated files, whose digest stands for the spec.
+	Code fs.FS
 	// Description is what the spec says of the job and its tables, as lines for --help. It may be empty.
 	Description string
 	Stream      flow.Source
@@ -153,7 +154,7 @@ func (j *Job) command() *cli.Command {
 		j.Rejects = setting.Values{}
 	}
 	return &cli.Command{
-		Description: j.Description, Digest: j.Digest,
+		Description: j.Description, Code: j.Code,
 		Name: j.Name, Inputs: j.inputs(), Tables: j.Tables, Outputs: j.Outputs, Joins: j.Joins,
 		Rejects: j.Rejects, RejectsInto: j.RejectsInto.output(),
 		Waits: j.Waiting != nil, HasMetrics: j.Metrics != nil, Params: j.Params, HasClock: j.Clock != nil,

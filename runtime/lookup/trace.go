@@ -50,7 +50,7 @@ func (a Asked) Put(text string, isKnown bool) {
 	case text == "NULL" || !plainValue.MatchString(text):
 		text = strconv.Quote(text)
 	}
-	text = a.sql + " = " + text // which copies it, before Finish frees it
+	text = a.sql + " is " + text // which copies it, before Finish frees it
 	b := a.question.batch
 	if err := b.Finish(); err != nil {
 		text = a.sql + ", which fails: " + err.Error()

@@ -120,6 +120,7 @@ func (f *feed) start(ctx context.Context, options flow.Options, limit int64) {
 	for _, partition := range partitions {
 		config := exec.Config{
 			Options: options, NewPipeline: f.newPipeline, Limit: limit, KeepOrigins: true, PiecePerBatch: true,
+			IsOnlyDecoding: true,
 		}
 		f.inputs = append(f.inputs, &input{
 			feed: f, progress: f.progressOf(partition.Number), partition: partition,

@@ -74,7 +74,8 @@ func Wait[S any, P Rows[S]](where Filter[S], tables ...Table) *Join {
 	j.stream.newStages = func(rows column.Set, b *flow.Batch) []flow.Stage {
 		var stages []flow.Stage
 		if where != nil {
-			stages = append(stages, flow.Filter(func(kept []int32) []int32 { return where(rows.(P), b, kept) }))
+			filter := flow.Filter(func(kept []int32) []int32 { return where(rows.(P), b, kept) })
+			stages = append(stages, flow.Named("the stream's own where", filter))
 		}
 		if j.keepsSources {
 			stages = append(stages, keepSources)

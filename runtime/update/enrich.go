@@ -27,7 +27,6 @@ type enricher struct {
 	// states has for each hit that is set its row in round, or -1 if it has those values already.
 	states    []int32
 	isChanged []bool
-	comparer  column.Comparer
 }
 
 func newEnricher(e *Evaluator) *enricher {
@@ -132,7 +131,7 @@ func (en *enricher) compare(b *flow.Batch) {
 	clear(en.isChanged)
 	for at, u := range en.updatedAs {
 		if u >= 0 {
-			en.comparer.MarkChanged(en.isChanged, en.read[at], values[u])
+			column.MarkChanged(en.isChanged, en.read[at], values[u])
 		}
 	}
 	// A screen may refuse a file that could not take a value, so it is not asked about rows that keep theirs.

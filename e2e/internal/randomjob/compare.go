@@ -47,3 +47,21 @@ func (j Job) Differences(out string, isOneCommit bool) string {
 	}
 	return script
 }
+
+// Files returns the SQL that reads an output of files with no regard for its types, or nothing if DuckDB cannot.
+func (j Job) Files(out string) string {
+	files := fmt.Sprintf("'%s%s', hive_partitioning = true", out, j.file)
+	switch {
+	case j.Reader != "":
+		return ""
+	case strings.Contains(j.file, ".csv"):
+		return fmt.Sprintf(`read_csv(%s, all_varchar = true, header = true, delim = ',', quote = '"', escape = '"')`, files)
+	case strings.Contains(j.file, ".json"):
+		var names []string
+		for _, o := range j.outputs {
+			names = append(names, fmt.Sprintf("'%s': 'json'", o.name))
+		}
+		return fmt.Sprintf("read_json(%s, format = 'newline_delimited', columns = {%s})", files, commas(names))
+	}
+	return fmt.Sprintf("read_parquet(%s)", files)
+}

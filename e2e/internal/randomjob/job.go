@@ -28,6 +28,8 @@ type Job struct {
 	Resumes bool
 	// Uses names its stores and its features.
 	Uses []string
+	// FirstFile, unless it is empty, is the first file of the stream. Its row n has the number n-1.
+	FirstFile string
 	// Suffix follows ${OUT} in the place of an output other than the first.
 	Suffix string
 
@@ -35,12 +37,34 @@ type Job struct {
 	others  []Job
 	outputs []output
 	// file is the pattern of what DuckDB reads, after ${OUT}.
-	file      string
+	file string
+	// sinkName is the output's store, or the format of its files.
+	sinkName  string
 	isOrdered bool
 }
 
 // Table returns the name of the output's table in the spec.
 func (j Job) Table() string { return "out" + j.Suffix }
+
+// Columns returns the names of the output's columns.
+func (j Job) Columns() (names []string) {
+	for _, o := range j.outputs {
+		names = append(names, o.name)
+	}
+	return names
+}
+
+// Appending returns the write by which the output takes more rows, or nothing if it needs none.
+func (j Job) Appending() string {
+	switch {
+	case j.sinkName == "pebble":
+		return "upsert"
+	case j.sinkName == "kafka" || j.sinkName == "arrow" || j.sinkName == "avro" ||
+		j.Reader == "" && !strings.Contains(j.file, "*"):
+		return ""
+	}
+	return "append"
+}
 
 // Want returns the name of the oracle's table of the output's rows.
 func (j Job) Want() string { return "want" + j.Suffix }
@@ -65,6 +89,9 @@ type draft struct {
 	// fanOut is about how many rows the joins make of one.
 	fanOut, mostFanOut          int
 	waits, isUpdate, isIllTyped bool
+	// The rest is for NewRepairable. With hasNoRejects, nothing is drawn that may reject a row.
+	favoursRepair, hasNoRejects bool
+	wrong                       map[string]string
 }
 
 // step is an entry of joins.
@@ -107,6 +134,9 @@ func New(seed, number uint64) Job {
 func (d *draft) stream(stored int) expression {
 	stream := d.newTable(d.store(func(s store) bool { return s.has(scans) && (s.has(inOrder) || !d.isUpdate) }), stored)
 	d.scope, d.isOrdered = []*relation{stream}, stream.has(inOrder)
+	if stored < len(Rows) && (stream.store.name == "parquet" || stream.store.name == "json") {
+		d.FirstFile = fmt.Sprintf("%d-0.%s", stored, stream.store.name)
+	}
 	if d.chance(15) {
 		stream.filter = d.condition(stream.table, "where")
 	}
@@ -117,7 +147,7 @@ func (d *draft) stream(stored int) expression {
 		}
 		d.addFanOutDedupe()
 	}
-	if d.chance(30) {
+	if d.chance(30) && (!d.favoursRepair || d.chance(30)) {
 		return d.expression("flag", 2, d.scope)
 	}
 	return conjunction(nil)

@@ -32,12 +32,19 @@ func (d *draft) store(wanted func(store) bool) store {
 }
 
 func (d *draft) smallTable(wanted func(store) bool) *relation {
-	return d.newTable(d.store(wanted), pick(d, []int{2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5}))
+	r := d.newTable(d.store(wanted), pick(d, []int{2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5}))
+	if d.favoursRepair {
+		d.makeSwappable(r.table)
+	}
+	return r
 }
 
 func (d *draft) addJoin() {
 	j := &join{
 		kind: pick(d, []string{"left", "left", "left", "left", "inner", "inner", "semi", "anti"}), deleted: "false",
+	}
+	if d.favoursRepair && d.collects == 0 && d.chance(75) {
+		j.kind = "left"
 	}
 	switch n := d.IntN(100); {
 	case n < 22:
@@ -57,11 +64,11 @@ func (d *draft) addJoin() {
 	adds := j.kind == "left" || j.kind == "inner"
 	if !j.isVersioned {
 		j.on, j.then = append(j.on, j.then...), nil
-		if adds && (d.chance(20) || d.fanOut*j.fanOut > d.mostFanOut) {
+		if adds && (d.chance(20) || d.fanOut*j.fanOut > d.mostFanOut || d.favoursRepair && d.collects == 0 && d.chance(90)) {
 			d.firstBy(j)
 		}
 	}
-	if j.kind != "anti" && d.chance(6) {
+	if j.kind != "anti" && d.chance(6) && !d.hasNoRejects {
 		j.rejectsMisses, j.keys = true, append(j.keys, "on_miss: reject")
 	}
 	d.joins = append(d.joins, j)
@@ -184,7 +191,8 @@ func (d *draft) temporal(j *join) {
 		key, j.on = append(key, quoted(j.nameOf(column))), append(j.on, compare(column, "=", other))
 	}
 	since, at, lateness := d.use(j.relation, timeColumn), d.use(pick(d, d.scope), timeColumn), ""
-	if stream := d.scope[0]; stream.has(inOrder) && !d.isUpdate && d.chance(50) {
+	if stream := d.scope[0]; stream.has(inOrder) && !d.isUpdate && d.chance(50) &&
+		(!d.favoursRepair || d.chance(30)) {
 		at, lateness = d.use(stream, timeColumn), ", lateness: 10m"
 		if !d.waits {
 			stream.more = append(stream.more, fmt.Sprintf("time: {column: %q, lateness: 6m}", stream.nameOf(at)))

@@ -7,6 +7,9 @@ import (
 
 // rejects returns the spec's entry of rejects, and the table that they go into if it has drawn one.
 func (d *draft) rejects() (entry, table string) {
+	if d.hasNoRejects {
+		return "", ""
+	}
 	if !d.chance(40) {
 		return `rejects: {path: "${DATA}/${OUT}.rejects", max: unlimited}` + "\n", ""
 	}

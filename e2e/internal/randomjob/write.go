@@ -90,11 +90,12 @@ func (d *draft) sink() *sink {
 		s.name, s.text, s.isTyped = to.name, []string{to.writing("${OUT}")}, true
 		d.Reader, d.file, d.Resumes = to.reading("${OUT}"), ".parquet", to.has(commits)
 		d.isOrdered = d.isOrdered && to.has(inOrder)
-		if to.has(asksNumber) {
+		if to.has(asksNumber) || to.has(asksAny) && d.favoursRepair && d.fanOut == 1 {
 			s.text = append(s.text, "key: [nr]")
 		}
 	}
 	d.Resumes, d.Uses = d.Resumes && d.scope[0].has(resumes), append(d.Uses, "into "+s.name)
+	d.sinkName = s.name
 	return s
 }
 
@@ -121,7 +122,7 @@ func (d *draft) selection(s *sink) (items, failures []string) {
 			add(d.expression(family, pick(d, []int{0, 0, 1, 2, 2, 3}), d.scope))
 		}
 	}
-	if e := d.expression("risk", 1, d.scope); d.chance(25) && !s.isTyped &&
+	if e := d.expression("risk", 1, d.scope); d.chance(25) && !s.isTyped && !d.hasNoRejects &&
 		(e.operands == nil || e.operands[0].varies()) {
 		failures, e.sql = append(failures, e.failure()), "try"+e.sql
 		add(e)
@@ -133,6 +134,11 @@ func (d *draft) selection(s *sink) (items, failures []string) {
 		d.outputs = append(d.outputs, output{
 			expression{sql: fmt.Sprintf("{n: %s, deeper: {word: %s}}", a.sql, b.sql), family: "group"}, name,
 		})
+	}
+	if d.favoursRepair {
+		for _, e := range d.storedInputs(s) {
+			add(e)
+		}
 	}
 	if last := d.scope[len(d.scope)-1]; d.chance(20) && !s.isTyped &&
 		!slices.ContainsFunc(last.declared[1:], func(c declared) bool { return taken[c.as] || !s.takes(c.family) }) {

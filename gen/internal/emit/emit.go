@@ -3,11 +3,8 @@ package emit
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -96,7 +93,7 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 	g.emitJob()
 	api := g.emitAPI(packageName)
 	g.emitFunctions()
-	sources := map[string][]byte{}
+	sources := map[string][]byte{"api": api.Source()}
 	for file, declarations := range g.files {
 		source, err := g.render(file, packageName, *declarations)
 		if err != nil {
@@ -104,8 +101,6 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 		}
 		sources[file] = source
 	}
-	api.Digest = digestOf(sources, packageName)
-	sources["api"] = api.Source()
 	files := map[string][]byte{}
 	for file, source := range sources {
 		formatted, err := imports.Process(file+".go", source, &imports.Options{
@@ -117,15 +112,6 @@ func Files(job *ir.Job, packageName string) (map[string][]byte, error) {
 		files[file+".gen.go"] = formatted
 	}
 	return files, nil
-}
-
-// digestOf stands for a spec by its code, so that neither its comments and layout nor the package's name count.
-func digestOf(sources map[string][]byte, packageName string) string {
-	hash := sha256.New()
-	for _, file := range slices.Sorted(maps.Keys(sources)) {
-		hash.Write(bytes.Replace(sources[file], []byte("\npackage "+packageName+"\n"), nil, 1))
-	}
-	return fmt.Sprintf("%.6x", hash.Sum(nil))
 }
 
 func parseFailure(err error) error {

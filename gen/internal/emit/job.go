@@ -23,7 +23,7 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 	g.addWorkerField(input.member, input.columns)
 	fields := []jen.Code{
 		keyed("Name", jen.Lit(g.job.Name)),
-		keyed("Digest", jen.Id("specDigest")),
+		keyed("Code", jen.Id("generatedCode")),
 		keyed("Warn", jen.Id("options").Dot("Warn")),
 		keyed("Stream", g.storeCall(g.job.Input, g.job.Input.Store)),
 	}

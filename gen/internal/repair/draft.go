@@ -33,6 +33,9 @@ type draft struct {
 	items map[*ir.Collect]map[string]string
 	// written has the text of each earlier item of select that has been named.
 	written map[*expr.Syntax]string
+	// joining is the alias of the join whose own keys are being written. There it stands for a candidate, and not for the
+	// match that the output has stored.
+	joining string
 	// values has the text of each assigned column.
 	values []string
 
@@ -98,6 +101,9 @@ func (d *draft) whyUnfit(c *ir.Column, isField bool) string {
 		return fmt.Sprintf("has it as %s, and not as %s", to, from)
 	case from.Holds(schema.JSON) && !keepsJSON:
 		return "may have its JSON spelled in another way"
+	case (from.Holds(schema.Float32) || from.Holds(schema.Float64)) && store.Of(d.target()).Updates.ByKey &&
+		store.Of(d.target()).Store != connector.Pebble:
+		return "may be narrower on the server, which takes the nearest float"
 	}
 	return ""
 }
@@ -232,7 +238,8 @@ var errClock = errors.New("a column that depends on it also depends on now(), wh
 // storedAs returns the stored value that an expression is equal to, or nil.
 func (d *draft) storedAs(e *expr.Expr) *storedValue {
 	isVariable := func(part *expr.Expr) bool { return part.Op == expr.Column || part.Op == expr.ParamValue }
-	if len(d.stored) == 0 || !e.Any(isVariable) || e.HasClock() {
+	isCandidate := func(part *expr.Expr) bool { return part.Op == expr.Column && part.Ref.Relation == d.joining }
+	if !e.Any(isVariable) || e.Any(isCandidate) || e.HasClock() {
 		return nil
 	}
 	return d.stored[d.meaning.Value(e)]
@@ -307,8 +314,7 @@ func (d *draft) canRepeat(step ir.Step) bool {
 
 func (d *draft) lack(name string, value *expr.Expr) {
 	if why := d.unfit[d.meaning.Value(value)]; why != "" {
-		d.refuse(fmt.Errorf("it needs %s from %q, and %s. Add it to select once more, in a column that keeps it as "+
-			"it is", name, d.output.Table.Name, why))
+		d.refuse(fmt.Errorf("it needs %s from %q, and %s. Add it to select once more, as it is or as a string", name, d.output.Table.Name, why))
 	}
 	if join, isJoin := d.lineage.Step(value.Relation()).(*ir.Join); isJoin && join.Table.Waits {
 		name += " (of a join that waits, which cannot be run again)"

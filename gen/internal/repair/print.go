@@ -76,7 +76,7 @@ func (d *draft) body() []*yaml.Node {
 	set := mapping()
 	for i, c := range d.assigned {
 		name := put(set, c.Name, scalar(d.values[i]))
-		if c.Expr != nil && c.Value().SQL != d.values[i] {
+		if c.Expr != nil && withoutQuotes(c.Value().SQL) != withoutQuotes(d.values[i]) {
 			name.HeadComment = comment("In the job: " + c.Value().SQL)
 		}
 	}
@@ -85,6 +85,8 @@ func (d *draft) body() []*yaml.Node {
 		mapping(scalar("tables"), d.tables()), mapping(scalar("joins"), joins), mapping(scalar("update"), update),
 	}
 }
+
+func withoutQuotes(sql string) string { return strings.ReplaceAll(sql, `"`, "") }
 
 // reason says why a step is run again.
 func (d *draft) reason(step ir.Step) string {

@@ -37,6 +37,9 @@ func (d *draft) addStep(step ir.Step) {
 }
 
 func (d *draft) writeJoin(entry *yaml.Node, join *ir.Join) {
+	outer := d.joining
+	d.joining = join.Alias
+	defer func() { d.joining = outer }()
 	d.refuse(d.checkRepeatable(join))
 	put(entry, join.Kind, scalar(join.Table.Name))
 	if join.Name != join.Table.Name {

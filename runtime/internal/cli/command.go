@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"io/fs"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -11,7 +12,9 @@ import (
 
 // Command is what the command line needs to know of a job.
 type Command struct {
-	Name, Digest string
+	Name string
+	// Code has the job's generated files.
+	Code fs.FS
 	// Description has lines for the help, without tabs. It may be empty.
 	Description string
 	// Inputs has the stream, and then the tables that are read beside it. It is empty, and so is Outputs, if the job's

@@ -39,6 +39,8 @@ type Config struct {
 	KeepTexts bool
 	// PiecePerBatch makes a piece of each decoded batch.
 	PiecePerBatch bool
+	// IsOnlyDecoding is set if the pieces go to an operator, and not to the job's outputs.
+	IsOnlyDecoding bool
 	// NewScreens has, for each output, what makes a worker's screen of the rows that its sink cannot hold. The slice
 	// and any of its elements may be nil.
 	NewScreens []func() flow.Screen

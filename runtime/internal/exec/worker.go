@@ -10,13 +10,13 @@ import (
 
 // worker takes splits from bytes to output rows, a batch at a time.
 type worker struct {
-	ctx                  context.Context
-	pipeline             *flow.Pipeline
-	pool                 *flow.RowPool
-	keepOrigins, byBatch bool
-	keepTexts            bool
-	screen               flow.Screen
-	stages               func() error
+	ctx                       context.Context
+	pipeline                  *flow.Pipeline
+	pool                      *flow.RowPool
+	keepOrigins, byBatch      bool
+	keepTexts, isOnlyDecoding bool
+	screen                    flow.Screen
+	stages                    func() error
 	// fork is nil unless there are several outputs. It then fills the pieces.
 	fork *fork
 
@@ -28,7 +28,7 @@ type worker struct {
 // newWorker takes a pool of rows for each output.
 func newWorker(config Config, pipeline *flow.Pipeline, pools []flow.RowPool) *worker {
 	w := &worker{pipeline: pipeline, keepOrigins: config.KeepOrigins, byBatch: config.PiecePerBatch}
-	w.keepTexts = config.KeepTexts
+	w.keepTexts, w.isOnlyDecoding = config.KeepTexts, config.IsOnlyDecoding
 	pipeline.Batch.MaxRows = config.BatchRows
 	pipeline.Batch.Attempt = w.attempt
 	pipeline.Batch.Trace = config.Trace
@@ -116,7 +116,9 @@ func (w *worker) collect() error {
 		w.rows = nil
 		return w.collect()
 	}
-	traceWritten(b, 0, w.rows)
+	if !w.isOnlyDecoding {
+		traceWritten(b, 0, w.rows)
+	}
 	w.rows.Keys.AppendAll(&b.Keys)
 	if w.keepOrigins {
 		w.collectOrigins()

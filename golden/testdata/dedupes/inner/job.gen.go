@@ -15,7 +15,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "tagged",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(postsTable(), json.Input((*postsColumns).decode)),
 		Outputs: []flow.Output{job.Write(file.Sink(outTable(), json.Output((*outColumns).encode)))},

@@ -30,7 +30,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "priced",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(tradesTable(), csv.Input(',', (*tradesColumns).decode)),
 		Dedupes: dedupes,

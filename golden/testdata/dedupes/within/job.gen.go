@@ -23,7 +23,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "once",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(eventsTable(), parquet.Input(nil)),
 		Dedupes: dedupes,

@@ -13,7 +13,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "example",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(sTable(), ipc.Input()),
 		Outputs: []flow.Output{job.Write(file.Sink(outTable(), ipc.Output()))},

@@ -17,7 +17,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Tables:  []flow.Joined{ratesScan},

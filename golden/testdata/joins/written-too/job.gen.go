@@ -17,7 +17,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "totals",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(paymentsTable(), csv.Input(',', (*paymentsColumns).decode)),
 		Tables:  []flow.Joined{totalsLookup},

@@ -13,9 +13,9 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "large",
-		Digest: specDigest,
-		Warn:   options.Warn,
+		Name: "large",
+		Code: generatedCode,
+		Warn: options.Warn,
 		Stream: file.Source(ordersTable(), parquet.Input(nil),
 			file.Where((*ordersColumns).foldersOfQty, (*ordersColumns).boundsOfQty, "qty")),
 		Outputs:       []flow.Output{job.Write(file.Sink(largeTable(), csv.Output(',', (*largeColumns).encode)))},

@@ -22,7 +22,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "sales",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(salesTable(), csv.Input(',', (*salesColumns).decode)),
 		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},

@@ -26,9 +26,9 @@ func newJob(options Options) *job.Job {
 	productsIndex := productsScan.Key((*productsColumns).keys, lookup.Fail, "sku")
 
 	return &job.Job{
-		Name:   "routed",
-		Digest: specDigest,
-		Warn:   options.Warn,
+		Name: "routed",
+		Code: generatedCode,
+		Warn: options.Warn,
 		Stream: file.Source(ordersTable(), parquet.Input(nil),
 			file.Where((*ordersColumns).foldersOfDay, (*ordersColumns).boundsOfDay, "day"),
 			file.Where((*ordersColumns).foldersOfDay2, (*ordersColumns).boundsOfDay2, "day", "qty")),

@@ -12,9 +12,9 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "large",
-		Digest: specDigest,
-		Warn:   options.Warn,
+		Name: "large",
+		Code: generatedCode,
+		Warn: options.Warn,
 		Stream: file.Source(planesTable(), csv.Input(',', (*planesColumns).decode),
 			file.Where((*planesColumns).foldersOfSeats, nil, "seats")),
 		Description: "Lists the large planes.\n" +

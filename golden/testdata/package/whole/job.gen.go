@@ -19,7 +19,7 @@ type worker struct {
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "example",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode)),
 		Outputs: []flow.Output{job.Write(file.Sink(outTable(), csv.Output(',', (*outColumns).encode)))},

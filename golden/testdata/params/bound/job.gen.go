@@ -21,9 +21,9 @@ func newJob(options Options) *job.Job {
 		param.Filter("region", "=", tExpressions{params}.boundToRegion))))
 
 	return &job.Job{
-		Name:   "example",
-		Digest: specDigest,
-		Warn:   options.Warn,
+		Name: "example",
+		Code: generatedCode,
+		Warn: options.Warn,
 		Stream: postgres.Source(param.Filtered(sTable(),
 			param.Filter("placed", ">=", sExpressions{params}.boundToPlaced),
 			param.Filter("placed", "<=", sExpressions{params}.boundToPlaced2))),

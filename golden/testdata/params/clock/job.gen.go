@@ -29,7 +29,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(sTable(), parquet.Input(nil)),
 		Clock:   &params.clock,

@@ -14,9 +14,9 @@ func newJob(options Options) *job.Job {
 	params := new(paramValues)
 
 	return &job.Job{
-		Name:   "example",
-		Digest: specDigest,
-		Warn:   options.Warn,
+		Name: "example",
+		Code: generatedCode,
+		Warn: options.Warn,
 		Stream: file.Source(sTable(), parquet.Input(nil),
 			file.Where(sExpressions{params}.foldersOfDay, sExpressions{params}.boundsOfDay, "day"),
 			file.Where(sExpressions{params}.foldersOfSKU, nil, "sku")),

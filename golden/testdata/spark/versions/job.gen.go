@@ -19,7 +19,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(paymentsTable(), ipc.Input()),
 		Tables:  []flow.Joined{ratesScan},

@@ -15,7 +15,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "example",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(ordersTable(), parquet.Input(nil)),
 		Outputs: []flow.Output{job.Write(file.Sink(outTable(), parquet.Output(nil)))},

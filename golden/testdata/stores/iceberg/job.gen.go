@@ -12,9 +12,9 @@ import (
 // newJob ties the stores and the steps together.
 func newJob(options Options) *job.Job {
 	return &job.Job{
-		Name:   "example",
-		Digest: specDigest,
-		Warn:   options.Warn,
+		Name: "example",
+		Code: generatedCode,
+		Warn: options.Warn,
 		Stream: iceberg.Source(sTable(), iceberg.REST(),
 			file.Where((*sColumns).foldersOfID, (*sColumns).boundsOfID, "id")),
 		Outputs: []flow.Output{job.Write(iceberg.Sink(outTable(), iceberg.Filesystem()))},

@@ -15,7 +15,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:    "example",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  kafka.Source(sTable(), avro.Messages((*sColumns).decode)),
 		Outputs: []flow.Output{job.Write(kafka.Sink(outTable(), json.MessageOutput((*outColumns).encode)))},

@@ -19,7 +19,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:   "daily",
-		Digest: specDigest,
+		Code:   generatedCode,
 		Warn:   options.Warn,
 		Stream: file.Source(salesTable(), csv.Input(',', (*salesColumns).decode)),
 		Params: params.declare(options.Params),

@@ -16,7 +16,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:   "mirror",
-		Digest: specDigest,
+		Code:   generatedCode,
 		Warn:   options.Warn,
 		Stream: file.Source(changesTable2(), json.Input((*changesColumns).decode)),
 		Outputs: []flow.Output{update.Upsert(

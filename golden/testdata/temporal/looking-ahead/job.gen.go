@@ -23,7 +23,7 @@ func newJob(options Options) *job.Job {
 
 	return &job.Job{
 		Name:    "example",
-		Digest:  specDigest,
+		Code:    generatedCode,
 		Warn:    options.Warn,
 		Stream:  file.Source(tradesTable(), csv.Input(',', (*tradesColumns).decode)),
 		Joins:   []string{"before", "market"},

@@ -18,9 +18,9 @@ func newJob(options Options) *job.Job {
 	itemsVersions := temporal.Versions(file.Source(itemsTable(), debezium.Input((*itemsColumns).decode)), (*itemsColumns).keys, "items")
 
 	return &job.Job{
-		Name:   "example",
-		Digest: specDigest,
-		Warn:   options.Warn,
+		Name: "example",
+		Code: generatedCode,
+		Warn: options.Warn,
 		Stream: file.Source(ordersTable(), csv.Input(',', (*ordersColumns).decode),
 			file.Where((*ordersColumns).foldersOfItem, nil, "item")),
 		Joins:   []string{"items"},

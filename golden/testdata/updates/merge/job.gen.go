@@ -15,7 +15,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:   "example",
-		Digest: specDigest,
+		Code:   generatedCode,
 		Warn:   options.Warn,
 		Stream: file.Source(cTable(), parquet.Input(nil)),
 		Outputs: []flow.Output{update.Of(file.Target(tTable(), parquet.Input(ipc.Schemas{}),

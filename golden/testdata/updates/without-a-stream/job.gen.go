@@ -14,7 +14,7 @@ import (
 func newJob(options Options) *job.Job {
 	return &job.Job{
 		Name:   "example",
-		Digest: specDigest,
+		Code:   generatedCode,
 		Warn:   options.Warn,
 		Stream: job.NoStream(noStreamTable()),
 		Outputs: []flow.Output{update.Of(file.Target(tTable(), ipc.Input()), update.Plan{

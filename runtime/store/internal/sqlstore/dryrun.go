@@ -1,16 +1,14 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/sqltext"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
-// inspectOnly is openTable for a dry run, which makes no table and adds no column. It takes a column that would be
-// made to be as the spec declares it.
+// inspectOnly is openTable for a dry run, which makes no table and adds no column.
 func (s *sink) inspectOnly(ctx context.Context) error {
 	live, err := s.lookAt(ctx, s.table)
 	if err != nil {
@@ -18,14 +16,14 @@ func (s *sink) inspectOnly(ctx context.Context) error {
 	}
 	stored := sqltext.WithColumns(s.table, s.table.Stored())
 	if live == nil {
-		s.query = sqltext.Assume(stored)
-		return s.checkNotGone()
+		s.query, err = match(stored, s.assumed(stored.Columns), checkWritten)
+		return cmp.Or(s.checkNotGone(), err)
 	}
 	missing, err := s.newColumns(live)
 	if err != nil {
 		return adviseOnLack(err)
 	}
-	if s.query, err = match(stored, append(live, assumed(missing)...), checkWritten); err != nil {
+	if s.query, err = match(stored, append(live, s.assumed(missing)...), checkWritten); err != nil {
 		return adviseOnLack(err)
 	}
 	if missing == nil {
@@ -40,8 +38,14 @@ func (s *sink) inspectOnly(ctx context.Context) error {
 	return s.checkCreatable(ctx)
 }
 
-func assumed(columns []schema.Column) []*sqltext.Live {
-	return slices.Collect(maps.Values(sqltext.Assume(&schema.Table{Columns: columns}).Live))
+// assumed describes the columns that a real run would make.
+func (s *sink) assumed(columns []schema.Column) (lives []*sqltext.Live) {
+	for _, c := range columns {
+		live := s.driver.Dialect.Created(c.Type)
+		live.Name = c.Path()[0]
+		lives = append(lives, live)
+	}
+	return lives
 }
 
 // storedEpoch is lastEpoch for a dry run, which adds neither the table of commits nor a row of it.
