@@ -229,7 +229,8 @@ update: {table: s, set: {b: 1}}
 		check(t, err)
 		for _, group := range file.Comments {
 			for _, comment := range group.List {
-				if regexp.MustCompile(`^//(go:|line |\s*\+build)`).MatchString(comment.Text) {
+				if regexp.MustCompile(`^//(go:|line |\s*\+build)`).MatchString(comment.Text) &&
+					comment.Text != "//go:embed *.gen.go" {
 					t.Errorf("%s has the directive %s", name, comment.Text)
 				}
 			}
