@@ -31,6 +31,9 @@ func init() {
 		addSpec("inplace/"+store, fmt.Sprintf("{version: 1, name: enrich, tables: {geo: %s, t: %s}, "+enrichedBody+"}",
 			table("place_geo", ", key: [zip], columns: {zip: int64, city: string}"),
 			table("place_t", ", key: [id], columns: {id: int64, zip: int64}"), ""))
+		addSpec("inplace/verbatim-"+store, fmt.Sprintf("{version: 1, name: check, tables: {t: {%s: {url: '${URL}', "+
+			"table: place_text, verbatim: [code]}, key: [id], columns: {id: int64, code: string, n: int64}}}, "+
+			"update: {table: t, set: {n: length(t.code)}}}", store))
 		addSpec("inplace/copy-"+store, fmt.Sprintf("{version: 1, name: copy, from: s, into: t, tables: {t: %s, "+
 			"s: {file: {path: s.csv}, columns: {id: int64, note: string}}}}", table("place_copy", "")))
 	}
@@ -55,7 +58,7 @@ func TestAnUpdateInPlaceStreams(t *testing.T) {
 		must(t, os.Mkdir(filepath.Join(dir, "t"), 0o777))
 		writeFile(t, dir, "t/0."+way[0], readFile(t, dir, "t."+way[0]))
 		r := runWithin(t, jobCommand(dir, "inplace/"+name, "--threads", "2"), budget{seconds: 120, mebibytes: mebibytes})
-		if r.status != 0 || !strings.Contains(r.stderr, "2,699,940 rows updated, 60 deleted, 300,000 already right") {
+		if r.status != 0 || !strings.Contains(r.stderr, "2,699,940 rows updated, 60 deleted, 300,000 unchanged") {
 			t.Fatalf("%s: exit status %d: %s", name, r.status, r.stderr)
 		}
 		runJob(t, dir, "inplace/"+name, "compact")
@@ -74,12 +77,24 @@ func TestAnUpdateInPlaceLooksUpInItsOwnServer(t *testing.T) {
 			create table place_t (id bigint primary key, zip bigint); create table place_geo (zip bigint primary key, city text);
 			insert into place_t values (1, 10), (2, 20), (3, 30), (4, null); insert into place_geo values (10, 'Oslo'), (20, 'gone')`)
 		flags := []string{"--t.url", c.URL, "--geo.url", c.URL}
-		expectExit(t, 0, "1 row updated, 1 deleted, 2 already right", dir, job, append(flags, "--dry-run")...)
+		expectExit(t, 0, "1 row updated, 1 deleted, 2 unchanged", dir, job, append(flags, "--dry-run")...)
 		c.expect("select count(*) from place_t", "4")
-		expectExit(t, 0, "1 row updated, 1 deleted, 2 already right", dir, job, flags...)
+		expectExit(t, 0, "1 row updated, 1 deleted, 2 unchanged", dir, job, flags...)
 		c.run("update place_geo set city = 'OSLO' where zip = 10; insert into place_geo values (30, 'Lyon')")
-		expectExit(t, 0, "2 rows updated, 1 already right", dir, job, flags...)
+		expectExit(t, 0, "2 rows updated, 1 unchanged", dir, job, flags...)
 		c.expect("select coalesce(city, '-') from place_t order by id", "OSLO Lyon -")
+	}
+}
+
+func TestVerbatimRefusesAColumnThatRespellsText(t *testing.T) {
+	for _, store := range sqlStores {
+		c, dir := newSQLClient(t, store), t.TempDir()
+		for stored, status := range map[string]int{"char(5)": 1, "uuid": 1, "varchar(5)": 0, "text": 0} {
+			c.run("drop table if exists place_text; create table place_text (id bigint primary key, n bigint, code " +
+				stored + ")")
+			said := []string{"no row changed", "take it out of verbatim"}[status]
+			expectExit(t, status, said, dir, "inplace/verbatim-"+store, "--t.url", c.URL)
+		}
 	}
 }
 

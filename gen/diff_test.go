@@ -29,7 +29,7 @@ func TestDiffNamesWhatDiffers(t *testing.T) {
 	}{
 		"a join behind a column": {
 			nil, []string{"makers.name = products.maker", "makers.name = lower(products.maker)"},
-			[]string{"out.country is computed otherwise", "!total", "rows        are the same"}, true,
+			[]string{"country is computed otherwise", "in the join of makers", "!total", "rows        are the same"}, true,
 		},
 		"a join further up": {
 			nil, []string{"products.csv", "other.csv"}, []string{"country is computed", "total is computed", "!qty is"}, true,
@@ -39,6 +39,31 @@ func TestDiffNamesWhatDiffers(t *testing.T) {
 		},
 		"a parameter's default": {
 			[]string{total, "qty * $rate as total"}, []string{"default: 2}", "default: 3}"}, []string{"total is computed"}, true,
+		},
+		"a default in a table's path": {
+			[]string{"makers.csv", `"${day}.csv"`}, []string{"2026-01-01", "2026-01-02"}, []string{"in the table makers"}, true,
+		},
+		"a default in the output's": {
+			[]string{"path: out/", `path: "${day}/"`}, []string{"2026-01-01", "2026-01-02"}, []string{"another place"}, false,
+		},
+		"how the stream spells numbers": {
+			nil, []string{`-*.csv"`, `-*.csv", thousands: "'"`}, []string{"how orders.qty is read", "!sku is"}, true,
+		},
+		"what a rest column leaves out": {
+			[]string{"doc: json", "doc: {type: json, rest: true}", "-*.csv", ".json", total, "doc"},
+			[]string{"weight: float64, ", ""},
+			[]string{"doc is computed"},
+			true,
+		},
+		"the key of a change log": {
+			[]string{`-*.csv"}`, `.json", format: debezium}`}, []string{"debezium}", "debezium}\n    key: [id]"},
+			[]string{"changed: the stream"}, true,
+		},
+		"create after overwrite": {
+			[]string{"parquet}", "parquet, write: overwrite}"}, []string{", write: overwrite", ""}, []string{"now create"}, false,
+		},
+		"another spelling of a dataset": {
+			[]string{"parquet}", "csv}"}, []string{"format: csv}", "format: csv, header: false}"}, []string{"both spellings"}, true,
 		},
 		"what may be rejected": {
 			[]string{"into: out", withReject}, []string{"orders.qty,", "orders.sku::int as qty,"},

@@ -63,6 +63,9 @@ const (
 	outStore   = "file: {path: out/, format: parquet}"
 	appended   = "file: {path: out/, format: parquet, write: append}"
 	inPostgres = `postgres: {url: "${DB}", table: out, write: append}`
+	replacing  = `file: {path: out/, format: parquet, write: overwrite}
+    layout: {partition_by: [day]}
+    replace_where: `
 	withReject = "into: out\nrejects: {path: bad.jsonl}"
 )
 
@@ -126,10 +129,46 @@ func TestARepairHasTheJobsExpressionsOverTheStoredColumns(t *testing.T) {
 			[]string{"products.price * out.rate", "!params"},
 		},
 		"a parameter confines it to the rows that a run replaces": {
-			"products", []string{outStore, `file: {path: out/, format: parquet, write: overwrite}
-    layout: {partition_by: [day]}
-    replace_where: day = $day`, total, "orders.at::date as day, price * $rate as total"},
+			"products", []string{outStore, replacing + "day = $day", total, "orders.at::date as day, price * $rate as total"},
 			[]string{"where: day = $day", "rate: {type: int32, default: 2}", "day: date"},
+		},
+		"a dataset that was created must have had one run": {
+			"products", []string{total, "price * $rate as total"}, []string{"one_run: true", "!where"},
+		},
+		"the clock in replace_where does not confine it": {
+			"products", []string{outStore, replacing + "day = current_date", total, "orders.at::date as day, " + total},
+			[]string{"!where"},
+		},
+		"a variable of a table is named": {"products", []string{"makers.csv", `"${DAY}.csv"`}, []string{"depend on DAY"}},
+		"a server must keep text and floats as they were": {
+			"products", []string{total, "weight, weight * price as total", outStore, inPostgres + "\n    key: [id]"},
+			[]string{"verbatim: [sku, weight]"},
+		},
+		"a quotient of integers stays a float": {
+			"products", []string{total, "length(maker) / 100 as share, share * price as total"}, []string{"as float64)"},
+		},
+		"fields keep their names": {
+			"products", []string{
+				total, `qty * price as cost, "struct_pack(cost, orders.id) as total"`, "orders.id, o", "id as n, o",
+			},
+			[]string{"struct_pack(cost := cast(", "id := out.n)"},
+		},
+		"an element that is stored whole": {
+			"products", []string{
+				"tags: list<string>", `tags: "list<struct<sku string>>"`, "joins:", "joins:\n  - {unnest: orders.tags, as: tag}",
+				"= orders.sku}", "= tag.sku}", "orders.sku, ", "tag, ",
+			},
+			[]string{"products.code = out.tag.sku"},
+		},
+		"two collects of one list": {
+			"products", []string{"  - {left: makers,", `  - collect: a
+    joins: [{unnest: orders.tags, as: t}]
+    select: [max(t) as m]
+  - collect: b
+    joins: [{unnest: orders.tags, as: t}, {left: products, as: p, on: p.code = t}]
+    select: [sum(p.price) as n]
+  - {left: makers,`, total, "orders.tags, a.m, b.n"},
+			[]string{"n: b.n", "!collect: a"},
 		},
 		"rejects do not matter if nothing can fail": {
 			"makers", []string{"into: out", withReject}, []string{"country: makers.country", "!rejects:"},
@@ -180,8 +219,29 @@ func TestARepairThatCouldDifferFromAFullRunIsRefused(t *testing.T) {
 			[]string{total, "doc, doc::string || maker as total", "format: parquet", "format: json"}, []string{"JSON"},
 		},
 		"a float on a server": {
-			[]string{total, "weight, weight * price as total", outStore, inPostgres + "\n    key: [id]"},
+			[]string{total, "weight, weight * price as total", outStore, inPostgres + "\n    key: [id]", "postgres:", "mysql:"},
 			[]string{"narrower"},
+		},
+		"a map on a server": {
+			[]string{
+				"tags: list<string>", `tags: "map<string,int32>"`, total, "tags, to_json(tags)::string || maker as total",
+				outStore, inPostgres + "\n    key: [id]",
+			},
+			[]string{"another order"},
+		},
+		"unlisted fields": {
+			[]string{
+				"doc: json", "doc: {type: json, rest: true}", "orders-*.csv", "orders.json", "format: parquet", "format: json",
+				total, "doc, maker as product.maker",
+			},
+			[]string{"unlisted"},
+		},
+		"ranges that overlap": {
+			[]string{outStore, replacing + "day >= $day", total, "orders.at::date as day, price * $rate as total"},
+			[]string{"parameter rate"},
+		},
+		"a table that a checkpoint may have added to": {
+			[]string{outStore, "pebble: {path: out}\n    key: [id]", total, "price * $rate as total"}, []string{"$rate"},
 		},
 		"new columns": {[]string{"parquet}", "parquet, write: append, new_columns: add}"}, []string{"new_columns"}},
 		"a parameter": {[]string{outStore, appended, total, "price * $rate as total"}, []string{"$rate", "select"}},

@@ -39,13 +39,13 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.orders, w.appendOutput,
-				flow.Named("collect lines", nested.Collect{
+				nested.Collect{
 					Alias:  "lines",
 					Source: &w.linesRows.SourceRow,
 					Fold:   w.foldLines,
 					Into:   &w.lines,
 				}.Over(
-					flow.Named("unnest orders.items as item", nested.Unnest{
+					flow.Named("collect lines: unnest orders.items as item", nested.Unnest{
 						Alias:    "item",
 						Lists:    w.listsOfItem,
 						Gather:   w.gatherItem,
@@ -61,8 +61,8 @@ func newJob(options Options) *job.Job {
 						Into:   &w.products,
 						Trace:  w.traceProducts,
 					}.Over(productsIndex),
-					flow.Named("where item.qty > 0", flow.Filter(w.passingInner)),
-				)),
+					flow.Named("collect lines: where item.qty > 0", flow.Filter(w.passingInner)),
+				),
 			)
 		},
 	}

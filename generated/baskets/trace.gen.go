@@ -6,7 +6,7 @@ import "github.com/lookupgen/lookupgen/runtime/lookup"
 
 // traceProducts tells --trace what a row asks of products.
 func (w *worker) traceProducts(i int, q *lookup.Question) {
-	q.Join = "left join products on products.sku = item.sku"
+	q.Join = "collect lines: left join products on products.sku = item.sku"
 	q.Table = productsTable()
 	q.Value("item.sku").Put(w.traceProductsValue(i))
 }

@@ -52,7 +52,7 @@ func newJob(options Options) *job.Job {
 					Into:   &w.plans,
 					Trace:  w.tracePlans,
 				}.Over(plansScan.AsOf(lookup.RowTimes{Append: w.timesOfPlans, Digits: 6})),
-				flow.Named("collect month", nested.Collect{
+				nested.Collect{
 					Alias: "month",
 					Carry: []column.Vector{
 						&w.logins.User,
@@ -73,7 +73,7 @@ func newJob(options Options) *job.Job {
 						Into:   &w.payments,
 						Trace:  w.tracePayments,
 					}.Over(paymentsIndexForPayments),
-				)),
+				),
 			)
 		},
 	}

@@ -31,7 +31,7 @@ func (w *worker) tracePlansValue2(i int) (string, bool) {
 
 // tracePayments tells --trace what a row asks of payments.
 func (w *worker) tracePayments(i int, q *lookup.Question) {
-	q.Join = "inner join payments on payments.user = logins.user and payments.paid >= logins.seen - interval '30 days' and payments.paid < logins.seen"
+	q.Join = "collect month: inner join payments on payments.user = logins.user and payments.paid >= logins.seen - interval '30 days' and payments.paid < logins.seen"
 	q.Table = paymentsTable()
 	q.Value("logins.user").Put(w.tracePaymentsValue(i))
 	q.Value("logins.seen - interval '30 days'").Put(w.tracePaymentsValue2(i))

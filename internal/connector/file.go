@@ -23,7 +23,7 @@ var File = &Store{
 	ReplacesRows: true,
 }
 
-var fileRoles = Roles{Source: {Follow.Setting}, Sink: fileOutput, Target: {Follow.Setting}}
+var fileRoles = Roles{Source: {Follow.Setting}, Sink: fileOutput, Target: {Follow.Setting, OneRun.Setting}}
 
 var fileOutput = settings{Write.Setting, NewColumns.Setting, MaxFileBytes.Setting, Compression.Setting}
 
@@ -53,6 +53,10 @@ var (
 	Compression = setting.Define(setting.Setting{
 		Name: "layout.compression", Help: "snappy (Parquet's default), zstd, gzip, lz4 or none (that of other formats)",
 	}, setting.OneOf("snappy", "zstd", "gzip", "lz4", "none"))
+
+	OneRun = setting.Define(setting.Setting{
+		Name: "one_run", Default: "false", Help: "true to refuse a dataset that a checkpoint or a group has added to",
+	}, setting.Boolean)
 
 	// Frame is how Spark passes a part of a DataFrame. When it is set, the table's other settings are ignored.
 	Frame = setting.Define(setting.Setting{Name: "frame", Help: "a file of Arrow that takes the table's place"},

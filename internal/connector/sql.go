@@ -20,7 +20,7 @@ func sqlServer(name string, url *setting.Setting) *Store {
 			Source: nil,
 			Lookup: serverLookup,
 			Sink:   {SQLWrite.Setting, NewColumns.Setting, setting.RetryFor.Setting},
-			Target: {setting.RetryFor.Setting},
+			Target: {setting.RetryFor.Setting, Verbatim.Setting},
 		},
 
 		PushesFilters: true,
@@ -51,4 +51,7 @@ var (
 		Name: "write", Default: "append",
 		Help: "append, upsert by key, overwrite, or create to refuse a table with rows",
 	}, setting.OneOf("create", "append", "overwrite", "upsert"))
+	Verbatim = setting.Define(setting.Setting{
+		Name: "verbatim", List: true, Help: "a column that must be of a type which stores each value as it was written",
+	}, setting.SomeText)
 )

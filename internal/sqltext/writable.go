@@ -69,3 +69,19 @@ func (d *Dialect) Created(t schema.Type) *Live {
 	}
 	return live
 }
+
+// verbatimText has the types that neither pad text nor spell it in a way of their own.
+var verbatimText = []string{
+	"text", "varchar", "citext", "tinytext", "mediumtext", "longtext", "_text", "_varchar", "_citext",
+}
+
+// IsVerbatim reports whether the column gives back each string or float of a declared type as it was written.
+func (live *Live) IsVerbatim(declared schema.Type) bool {
+	switch {
+	case declared.IsFloat():
+		return live.Kind == declared.Kind || live.Kind == schema.Float64
+	case !declared.Holds(schema.String):
+		return true
+	}
+	return slices.Contains(verbatimText, live.Type) || live.EnumSQL != "" || declared.IsNested() && live.Kind == schema.JSON
+}

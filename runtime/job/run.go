@@ -102,9 +102,6 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 	if flags.WritesRejectsTable || flags.DryRun && j.RejectsInto != nil && r.rejects.Place() == "" {
 		r.rejects.Into(j.RejectsInto.Output.Table().Name)
 	}
-	if flags.DryRun {
-		r.rejects.OnlyCount()
-	}
 	if flags.Trace != nil {
 		r.allowMissingOutputs()
 	}
@@ -134,6 +131,11 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 func (r *run) execute(interrupt context.Context) error {
 	if r.flags.Maintained != nil {
 		return r.maintain(interrupt)
+	}
+	if r.flags.DryRun {
+		if err := r.rejects.OnlyCount(); err != nil {
+			return fmt.Errorf("the rejects: %w", err)
+		}
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
 	defer cancel()

@@ -149,7 +149,7 @@ func (r *run) summarizeUpdate(text *strings.Builder) {
 		fmt.Fprintf(text, "%s, ", describeChanges(counts))
 	}
 	if counts.RowsUnchanged > 0 {
-		fmt.Fprintf(text, "%s already right, ", humanize.Comma(counts.RowsUnchanged))
+		fmt.Fprintf(text, "%s unchanged, ", humanize.Comma(counts.RowsUnchanged))
 	}
 	if counts.Misses > 0 {
 		fmt.Fprintf(text, "%s, ", counted(counts.Misses, "miss", "misses"))

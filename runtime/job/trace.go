@@ -12,7 +12,8 @@ import (
 )
 
 // A trace is a dry run in which the steps tell what they do with one row. Where other rows may decide its fate, as at a
-// dedupe or a join that waits, the stream is read to its present end. Otherwise only that row is taken through.
+// dedupe, a join that waits or among the changes of an update, the stream is read to its present end. Otherwise only
+// that row is taken through.
 
 // forTrace returns the job as it runs under --trace, and tells the traced row what the job is like.
 func (j *Job) forTrace(row *trace.Row) *Job {
@@ -21,6 +22,8 @@ func (j *Job) forTrace(row *trace.Row) *Job {
 	if j.isUpdate() {
 		if j.Outputs[0].Caps().Input == nil {
 			row.Source = j.Outputs[0].Table()
+		} else {
+			row.IsAlone = false
 		}
 		return j
 	}

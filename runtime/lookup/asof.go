@@ -43,6 +43,9 @@ type asOf struct {
 	appendTimes func(*column.Fixed[int64])
 	times       column.Fixed[int64]
 	finder      table.Finder
+	// snapshot and keys are those of the last batch, if a row is traced.
+	snapshot *table.Snapshot
+	keys     *key.Batch
 }
 
 func newAsOf(times RowTimes, snapshotOf snapshotFunc) *asOf {
@@ -61,6 +64,9 @@ func (a *asOf) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *ca
 	snapshot, err := a.snapshotOf(b, keys)
 	if err != nil {
 		return nil, err
+	}
+	if b.Trace != nil {
+		a.snapshot, a.keys = snapshot, keys
 	}
 	versions, err := a.finder.Find(snapshot, keys, a.times.Values)
 	if err != nil {

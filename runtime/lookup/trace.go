@@ -1,12 +1,15 @@
 package lookup
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/internal/trace"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -91,11 +94,11 @@ func (n *narrator) tell(row int, isHit bool, matched []int32) {
 	case n.unmet != "":
 		n.note("miss", "on needs "+n.unmet+", which is not true")
 	case answer == key.NullKey:
-		n.note("miss", "its key is NULL, which equals nothing")
+		n.note("miss", "a value that it asks with is NULL, which matches nothing")
 	case answer >= 0:
 		n.tellCandidates(answer)
 	default:
-		n.tellAbsence()
+		n.tellAbsence(row)
 	}
 	if isHit && n.kind == Anti || !isHit && (n.kind == Inner || n.kind == Semi) && !n.rejectMisses {
 		n.note("drops", "the row")
@@ -111,13 +114,17 @@ func (n *narrator) tellCandidates(group int32) {
 	if len(rows) > mostCandidates {
 		n.note("and", strconv.Itoa(len(rows)-mostCandidates)+" more rows")
 	}
-	n.note("miss", "the rest of on is not true of any row that has its key")
+	n.note("miss", "on is not true of any row that was tested")
 }
 
-func (n *narrator) tellAbsence() {
+func (n *narrator) tellAbsence(row int) {
 	why := "no row of " + n.Table.Name + " has that key"
-	if _, isTemporal := n.finder.(*asOf); isTemporal {
-		why = n.Table.Name + " has no version of that key for that time, or the version is a delete"
+	if versions, isTemporal := n.finder.(*asOf); isTemporal {
+		why = "no version of that key in " + n.Table.Name + " holds for that time"
+		if tolerance := versions.finder.Tolerance; tolerance != nil {
+			why += " within the tolerance of " + tolerance.String()
+		}
+		n.showNearest(versions, row)
 	}
 	if n.Where != "" {
 		why += ", among those for which " + n.Where
@@ -125,9 +132,22 @@ func (n *narrator) tellAbsence() {
 	n.note("miss", why)
 }
 
+// showNearest shows the version of a row's key that is nearest to its time, unless that is a delete. It shows none of a
+// table that is still arriving, which keeps only the versions that a row may yet meet.
+func (n *narrator) showNearest(a *asOf, row int) {
+	if a.snapshot == nil || !a.snapshot.IsWhole() {
+		return
+	}
+	nearest := table.Finder{Digits: a.finder.Digits, Direction: table.Nearest, Keying: a.finder.Keying}
+	found, err := nearest.Find(a.snapshot, a.keys, a.times.Values)
+	if err == nil && found.Rows[row] >= 0 {
+		n.note("nearest", trace.Values(n.Table, found.Columns.Vectors(), int(found.Rows[row])))
+	}
+}
+
 func (n *narrator) show(label string, rows ...int32) {
 	for _, row := range rows {
-		n.note(label, trace.Values(n.Table, n.table.Vectors(), int(row)))
+		n.note(label, cmp.Or(strings.TrimPrefix(trace.Values(n.Table, n.table.Vectors(), int(row)), "{}"), "a row"))
 	}
 }
 

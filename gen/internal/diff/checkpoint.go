@@ -80,7 +80,11 @@ func (c *comparison) ownerRefusals() []string {
 	return nil
 }
 
-func (s Side) group() string { return strings.Join(s.Job.Input.Settings[connector.Group.Name], "") }
+func (s Side) group() string { return s.setting(s.Job.Input, connector.Group.Name) }
+
+func (s Side) setting(table *ir.Table, name string) string {
+	return s.meaning.WithDefaults(strings.Join(table.Settings[name], ","))
+}
 
 // inputPairs yields the inputs that both jobs have.
 func (c *comparison) inputPairs(yield func(before, after *ir.Table) bool) {
@@ -103,7 +107,7 @@ func (c *comparison) streamRefusals() (refusals []string) {
 	}
 	for before, after := range c.inputPairs {
 		topic := connector.Topic.Name
-		if before.IsTopic != after.IsTopic || !slices.Equal(before.Settings[topic], after.Settings[topic]) {
+		if before.IsTopic != after.IsTopic || c.before.setting(before, topic) != c.after.setting(after, topic) {
 			refusals = append(refusals, fmt.Sprintf("it has a place in %s, and not in %s", before.About, after.About))
 		}
 	}
@@ -227,7 +231,7 @@ func (c *comparison) checkpointNotes() (notes []string) {
 		notes = append(notes, "the dedupe is new, so it knows no key of the earlier runs")
 	}
 	for before, after := range c.inputPairs {
-		if !before.IsTopic && !store.IsSameTable(c.before.Spec.Table(before.Name), c.after.Spec.Table(after.Name)) {
+		if !before.IsTopic && !store.IsSameTable(c.before.declared(before), c.after.declared(after)) {
 			notes = append(notes, fmt.Sprintf("it knows a file by its path, so of %s it reads every file that it has "+
 				"not read under that path", after.Name))
 		}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/gen/internal/meaning"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -57,7 +59,7 @@ func (c *comparison) columns(p pair) (changes []Column) {
 			changes = append(changes, Column{now.Path, Retyped, fmt.Sprintf("%s, was %s", now.declared, was.declared)})
 		}
 		if !c.isSameValue(was.Column, now.Column) {
-			changes = append(changes, Column{now.Path, Recomputed, describeChange(was, now)})
+			changes = append(changes, Column{now.Path, Recomputed, c.describeChange(was, now)})
 		}
 	}
 	for _, was := range before {
@@ -79,9 +81,50 @@ func (c *comparison) isSameValue(was, now *ir.Column) bool {
 		c.before.meaning.Value(was.Selected) == c.after.meaning.Value(now.Selected)
 }
 
-func describeChange(was, now written) string {
-	if was.Value().SQL == now.Value().SQL {
-		return now.Value().SQL + ", as a table, a join, a type or a name that it depends on has changed"
+func (c *comparison) describeChange(was, now written) string {
+	if was.Value().SQL != now.Value().SQL {
+		return now.Value().SQL + ", was " + was.Value().SQL
 	}
-	return now.Value().SQL + ", was " + was.Value().SQL
+	old := c.before.grounds(was.Value())
+	for _, ground := range c.after.grounds(now.Value()) {
+		if !slices.ContainsFunc(old, func(f fact) bool { return f.digest == ground.digest }) {
+			return now.Value().SQL + ", after a change in " + ground.words
+		}
+	}
+	return now.Value().SQL + ", after a change in a type or in something that it names"
+}
+
+// grounds returns what a value rests on beside its own expression. One that may change another comes before it.
+func (s Side) grounds(value *expr.Expr) (facts []fact) {
+	sources := s.Job.Lineage().Of(value)
+	for _, table := range sources.Tables {
+		for _, source := range slices.Concat(sources.Values, sources.Keys) {
+			if source.Table == table.Name {
+				name := schema.Quote(table.Name) + "." + schema.Quote(source.Column)
+				facts = append(facts, fact{meaning.Reading(table, source.Column), "how " + name + " is read"})
+			}
+		}
+		if table != s.Job.Input {
+			facts = append(facts, fact{s.meaning.Table(table), "the table " + table.Name})
+		}
+	}
+	var add func(steps []ir.Step)
+	add = func(steps []ir.Step) {
+		for _, step := range steps {
+			if !slices.Contains(sources.Steps, step) {
+				continue
+			}
+			switch step := step.(type) {
+			case *ir.Join:
+				facts = append(facts, fact{s.meaning.Step(step), "the join of " + step.Name})
+			case *ir.Unnest:
+				facts = append(facts, fact{s.meaning.Step(step), "the unnest of " + step.List.SQL})
+			case *ir.Collect:
+				add(step.Steps)
+				facts = append(facts, fact{s.meaning.Step(step), "the collect " + step.Name})
+			}
+		}
+	}
+	add(s.Job.Steps)
+	return facts
 }

@@ -107,7 +107,21 @@ func (s Side) written() []*ir.Output {
 	return append(slices.Clip(s.Job.Outputs), s.Job.RejectsInto)
 }
 
-func (s Side) table(output *ir.Output) *spec.Table { return s.Spec.Table(output.Table.Name) }
+func (s Side) table(output *ir.Output) *spec.Table { return s.declared(output.Table) }
+
+// declared returns a table of the spec, with the defaults of the parameters in its settings.
+func (s Side) declared(planned *ir.Table) *spec.Table {
+	table := *s.Spec.Table(planned.Name)
+	table.Settings = slices.Clone(table.Settings)
+	for i := range table.Settings {
+		values := slices.Clone(table.Settings[i].Values)
+		for n := range values {
+			values[n].Value = s.meaning.WithDefaults(values[n].Value)
+		}
+		table.Settings[i].Values = values
+	}
+	return &table
+}
 
 func (c *comparison) isSamePlace(p pair) bool {
 	return p.before != nil && p.after != nil && store.IsSameTable(c.before.table(p.before), c.after.table(p.after))

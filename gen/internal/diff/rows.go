@@ -44,7 +44,7 @@ func differing(before, after []fact) (reasons []string) {
 		reason := "new: " + f.words
 		if at := slices.IndexFunc(gone, func(other fact) bool { return other.words == f.words }); at >= 0 {
 			gone = slices.Delete(gone, at, at+1)
-			reason = "changed, or depends on what has: " + f.words
+			reason = "changed: " + f.words + ", or something that it depends on"
 		}
 		reasons = append(reasons, reason)
 	}
@@ -58,7 +58,7 @@ func differing(before, after []fact) (reasons []string) {
 func (s Side) facts(withRejects bool) []fact {
 	var facts []fact
 	if input := s.Job.Input; !input.IsPlaceholder {
-		facts = append(facts, fact{meaning.Source(input), "the stream, " + input.About})
+		facts = append(facts, fact{s.meaning.Source(input), "the stream, " + input.About})
 	}
 	for _, step := range s.Job.Steps {
 		facts = append(facts, s.stepFacts(step)...)
@@ -75,7 +75,7 @@ func (s Side) stepFacts(step ir.Step) []fact {
 	case *ir.Filter:
 		return s.conditionFacts("where", step.Condition)
 	case *ir.Wait:
-		return append(s.conditionFacts("where", step.Where), waitFacts(step)...)
+		return append(s.conditionFacts("where", step.Where), s.waitFacts(step)...)
 	case *ir.Join:
 		if ir.DecidesRows(step) {
 			return []fact{{digest, step.InWords()}}
@@ -118,9 +118,9 @@ func (s Side) conditionFacts(clause string, condition *expr.Expr) (facts []fact)
 }
 
 // waitFacts returns what decides which rows are late.
-func waitFacts(w *ir.Wait) (facts []fact) {
+func (s Side) waitFacts(w *ir.Wait) (facts []fact) {
 	for _, table := range append([]*ir.Table{w.Input}, w.Tables...) {
-		digest := fmt.Sprint(meaning.Source(table), meaning.Reading(table, table.Time),
+		digest := fmt.Sprint(s.meaning.Source(table), meaning.Reading(table, table.Time),
 			setting.Lateness.In(table.Settings), table.Settings[setting.Idle.Name])
 		facts = append(facts, fact{digest, "the watermark of " + table.Name})
 	}

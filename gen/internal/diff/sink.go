@@ -64,10 +64,45 @@ func (c *comparison) sink(p pair) Verdict {
 			v.Notes = append(v.Notes, "its schema changes, and the registry's own rules decide whether it takes that")
 		}
 	}
-	if !v.Holds() {
+	if !t.replacesAll {
+		v.Notes = append(v.Notes, c.spellingNotes(p)...)
+	}
+	if t.mode == "create" || t.mode == "" && store.Of(now).Partitions != connector.NoPartitions {
+		c.judgeCreate(&v, store.WriteMode(was).Value)
+	}
+	switch {
+	case v.Holds():
+	case t.replacesAll:
+		v.Summary = "does not take the new rows"
+	default:
 		v.Summary = "does not take an append"
 	}
 	return v
+}
+
+// judgeCreate is for a table that the new job would create, and that the old one has written in some mode.
+func (c *comparison) judgeCreate(v *Verdict, mode string) {
+	switch {
+	case mode == "" || mode == "create":
+	case c.before.whyNoCheckpoint() != "":
+		v.refuse("it holds the old job's rows, and write is now create")
+	default:
+		v.Notes = append(v.Notes, "write is now create, so only a run that resumes the checkpoint adds to it")
+	}
+}
+
+// spellingNotes names the settings by which the new files of a dataset would be spelled otherwise than the old.
+func (c *comparison) spellingNotes(p pair) (notes []string) {
+	for _, name := range []string{
+		connector.Header.Name, connector.Separator.Name, connector.Nulls.Name, connector.Dialect.Name,
+		connector.Quote.Name, connector.Escape.Name, connector.DecimalMark.Name, connector.Thousands.Name,
+		connector.Encoding.Name,
+	} {
+		if c.before.setting(p.before.Table, name) != c.after.setting(p.after.Table, name) {
+			notes = append(notes, fmt.Sprintf("the setting %s changes, so a reader meets rows of both spellings", name))
+		}
+	}
+	return notes
 }
 
 // updated is sink for a table that one of the jobs updates, of which the specs know only the columns that they name.

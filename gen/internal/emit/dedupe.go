@@ -63,7 +63,7 @@ func (p *pipeline) Dedupe(dedupe *ir.Dedupe) {
 	} else {
 		stage.Id(g.dedupes).Dot("Stage").Call(jen.Lit(slices.Index(g.job.Dedupes(), dedupe)), keys)
 	}
-	p.stages = append(p.stages, named("dedupe by "+strings.Join(dedupe.SQL(), ", "), stage))
+	p.stages = append(p.stages, named(p.within+"dedupe by "+strings.Join(dedupe.SQL(), ", "), stage))
 }
 
 // Clock implements ir.Visitor.

@@ -72,7 +72,7 @@ func (g *generator) emitTableWhere(block *jen.Group, table *ir.Table, variable s
 }
 
 // joinStage declares a join's methods, and returns its stage.
-func (g *generator) joinStage(join *ir.Join) jen.Code {
+func (g *generator) joinStage(join *ir.Join, within string) jen.Code {
 	names, finder := g.relations[join.Alias], g.finders[join]
 	method := func(name string) jen.Code { return jen.Id("w").Dot(name) }
 	fields := []jen.Code{keyed("Alias", jen.Lit(join.Name)), keyed("Kind", jen.Qual(lookupPkg, upperName(join.Kind)))}
@@ -108,7 +108,7 @@ func (g *generator) joinStage(join *ir.Join) jen.Code {
 		fields = append(fields, keyed("Append", method(g.emitGather(join))),
 			keyed("Into", jen.Op("&").Id("w").Dot(names.member)))
 	}
-	fields = append(fields, keyed("Trace", g.emitQuestion(join)))
+	fields = append(fields, keyed("Trace", g.emitQuestion(join, within+join.InWords())))
 	return jen.Comment("//"+commentLine("%s", join.InWords())).Line().
 		Qual(lookupPkg, "Join").Types(jen.Id(names.columns)).Add(multiline(fields...)).Dot("Over").Call(over)
 }

@@ -12,6 +12,8 @@ type pipeline struct {
 	stages []jen.Code
 	// suffix ends the names of the steps of one of several outputs.
 	suffix string
+	// within starts the headings under which a trace shows the steps of a collect.
+	within string
 	// jobFields are the fields of job.Job for the steps that the job runs itself, outside the workers.
 	jobFields []jen.Code
 }
@@ -30,7 +32,7 @@ var filterNames = map[ir.Clause]string{
 // Filter implements ir.Visitor.
 func (p *pipeline) Filter(filter *ir.Filter) {
 	stage := p.g.filterStage(filterNames[filter.Clause], filter.Condition)
-	p.stages = append(p.stages, named("where "+filter.Condition.SQL, stage))
+	p.stages = append(p.stages, named(p.within+"where "+filter.Condition.SQL, stage))
 }
 
 // Wait implements ir.Visitor.
@@ -39,18 +41,19 @@ func (p *pipeline) Wait(wait *ir.Wait) {
 }
 
 // Join implements ir.Visitor.
-func (p *pipeline) Join(join *ir.Join) { p.stages = append(p.stages, p.g.joinStage(join)) }
+func (p *pipeline) Join(join *ir.Join) { p.stages = append(p.stages, p.g.joinStage(join, p.within)) }
 
 // Unnest implements ir.Visitor.
 func (p *pipeline) Unnest(unnest *ir.Unnest) {
-	p.stages = append(p.stages, named("unnest "+unnest.List.SQL+" as "+unnest.Name, p.g.unnestStage(unnest)))
+	heading := p.within + "unnest " + unnest.List.SQL + " as " + unnest.Name
+	p.stages = append(p.stages, named(heading, p.g.unnestStage(unnest)))
 }
 
 // Collect implements ir.Visitor.
 func (p *pipeline) Collect(collect *ir.Collect) {
-	inner := &pipeline{g: p.g}
+	inner := &pipeline{g: p.g, within: p.within + "collect " + collect.Name + ": "}
 	inner.add(collect.Steps)
-	p.stages = append(p.stages, named("collect "+collect.Name, p.g.collectStage(collect, inner.stages)))
+	p.stages = append(p.stages, p.g.collectStage(collect, inner.stages))
 }
 
 // Compute implements ir.Visitor.

@@ -12,7 +12,7 @@ func named(heading string, stage jen.Code) jen.Code {
 }
 
 // emitQuestion declares the method that tells --trace what a row asks of a join, and returns it.
-func (g *generator) emitQuestion(join *ir.Join) jen.Code {
+func (g *generator) emitQuestion(join *ir.Join, heading string) jen.Code {
 	f := g.streamFrame("trace", "trace"+g.relations[join.Alias].upper)
 	question := func(name string) *jen.Statement { return jen.Id("q").Dot(name) }
 	row := "i"
@@ -21,7 +21,7 @@ func (g *generator) emitQuestion(join *ir.Join) jen.Code {
 	}
 	f.method(f.name, commentLine("%s tells --trace what a row asks of %s.", f.name, join.Name)).
 		Params(jen.Id(row).Int(), jen.Id("q").Op("*").Qual(lookupPkg, "Question")).BlockFunc(func(block *jen.Group) {
-		block.Add(question("Join")).Op("=").Lit(oneLine(join.InWords()))
+		block.Add(question("Join")).Op("=").Lit(oneLine(heading))
 		block.Add(question("Table")).Op("=").Id(g.tables[join.Table].schema).Call()
 		if narrowing := join.Narrowing(); narrowing != "" {
 			block.Add(question("Where")).Op("=").Lit(oneLine(narrowing))

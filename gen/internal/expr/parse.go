@@ -36,6 +36,7 @@ type node struct {
 	start, end int
 	at         int // of its operator
 	modifiers  *modifiers
+	implied    []ImpliedName
 }
 
 // Precedences, as in DuckDB.

@@ -19,6 +19,7 @@ func (c *cursor) parseList(start int) *node {
 func (c *cursor) parseStruct(start int, closer string) *node {
 	var names []token
 	var values []*node
+	var implied []ImpliedName
 	c.parseItems(closer, func() {
 		name := c.peek(0)
 		isNamed := closer == "}" || name.isName() && c.peek(1).is(":=")
@@ -35,7 +36,9 @@ func (c *cursor) parseStruct(start int, closer string) *node {
 		if !isNamed && value.kind != nameNode {
 			fail(value.start, "this field needs a name, as in struct_pack(total := a + b)")
 		} else if !isNamed {
+			start := name.start
 			name = value.names[len(value.names)-1]
+			implied = append(implied, ImpliedName{Name: name.text, Start: start})
 		}
 		names, values = append(names, name), append(values, value)
 	})
@@ -43,7 +46,7 @@ func (c *cursor) parseStruct(start int, closer string) *node {
 		fail(start, "a struct needs at least one field")
 	}
 	n := c.finish(structNode, "", start, values...)
-	n.names = names
+	n.names, n.implied = names, implied
 	return n
 }
 

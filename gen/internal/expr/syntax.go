@@ -23,6 +23,14 @@ type Syntax struct {
 	// Fields, unless it is nil, has the name of each of the Parts of a struct that select makes of names with dots. It
 	// has no Source.
 	Fields []string
+	// Implied has the fields of a struct_pack that take their names from their values.
+	Implied []ImpliedName
+}
+
+// ImpliedName is the name of a field whose value starts at a byte of the Source.
+type ImpliedName struct {
+	Name  string
+	Start int
 }
 
 // writtenAs returns e with the text of the expression that it was made from.
@@ -37,7 +45,7 @@ func (b *binder) bindWritten(n *node) *Expr {
 	siblings := *b.parts
 	*b.parts = nil
 	e := b.bindNode(n).named(b.text[n.start:n.end])
-	e.Syntax = &Syntax{Source: b.text, Start: n.start, End: n.end, Parts: *b.parts}
+	e.Syntax = &Syntax{Source: b.text, Start: n.start, End: n.end, Parts: *b.parts, Implied: n.implied}
 	*b.parts = siblings
 	return e
 }

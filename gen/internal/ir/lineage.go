@@ -35,6 +35,8 @@ type Sources struct {
 	Values, Keys []Source
 	// Tables are the tables that have any bearing on it, even if only by whether they have a row.
 	Tables []*Table
+	// Steps are the steps that have one.
+	Steps []Step
 }
 
 // Lineage returns the lineage of a job that has been pruned.
@@ -121,14 +123,13 @@ func (l *Lineage) OfStep(step Step) Sources {
 type search struct {
 	*Lineage
 	Sources
-	pending   []Step
-	seen      map[expr.Ref]bool
-	seenSteps map[Step]bool
-	found     map[Source]bool
+	pending []Step
+	seen    map[expr.Ref]bool
+	found   map[Source]bool
 }
 
 func (l *Lineage) newSearch() *search {
-	return &search{Lineage: l, seen: map[expr.Ref]bool{}, seenSteps: map[Step]bool{}, found: map[Source]bool{}}
+	return &search{Lineage: l, seen: map[expr.Ref]bool{}, found: map[Source]bool{}}
 }
 
 func (s *search) addAll(values []*expr.Expr, to *[]Source) {
@@ -158,7 +159,7 @@ func (s *search) add(ref expr.Ref, to *[]Source) {
 func (s *search) addColumn(table *Table, name string, to *[]Source) {
 	s.addTable(table)
 	source := Source{Table: table.Name, Column: name}
-	if c := table.Column(name); !s.found[source] && c != nil && c.Meta != schema.Unchanged {
+	if c := table.Column(name); !s.found[source] && c.Meta != schema.Unchanged {
 		s.found[source] = true
 		*to = append(*to, source)
 	}
@@ -172,8 +173,8 @@ func (s *search) addTable(table *Table) {
 
 func (s *search) finish() Sources {
 	for ; len(s.pending) > 0; s.pending = s.pending[1:] {
-		if step := s.pending[0]; !s.seenSteps[step] {
-			s.seenSteps[step] = true
+		if step := s.pending[0]; !slices.Contains(s.Steps, step) {
+			s.Steps = append(s.Steps, step)
 			s.addKeys(step)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -177,10 +178,40 @@ func (j *Job) column(ref expr.Ref, in scope) string {
 func Reading(table *ir.Table, name string) string {
 	c := table.Column(name)
 	var place any = c.Path()
-	if c.Meta != schema.Data {
+	switch {
+	case c.Meta == schema.Rest:
+		place = listedFields(table)
+	case c.Meta != schema.Data:
 		place = c.Meta
-	} else if isByPosition(table) {
+	case isByPosition(table):
 		place = slices.IndexFunc(table.Stored(), func(other schema.Column) bool { return other.Name == name })
 	}
-	return digest(place, c.Type.String(), c.Format, c.Zone, c.Nulls)
+	return digest(place, c.Type.String(), c.Format, c.Zone, c.Nulls, spellings(table, c))
+}
+
+// listedFields returns the fields that a rest column leaves out.
+func listedFields(table *ir.Table) (fields []string) {
+	for _, c := range table.Columns {
+		if c.Meta == schema.Data {
+			fields = append(fields, digest(c.Path(), c.Type.String()))
+		}
+	}
+	slices.Sort(fields)
+	return fields
+}
+
+// spellings returns the table's settings by which the same text may be another value of a column.
+func spellings(table *ir.Table, c *schema.Column) (values [][]string) {
+	add := func(matters bool, names ...string) {
+		for _, name := range names {
+			if matters {
+				values = append(values, table.Settings[name])
+			}
+		}
+	}
+	add(c.Nulls == nil, connector.Nulls.Name)
+	add(c.Type.IsNumber(), connector.DecimalMark.Name, connector.Thousands.Name)
+	add(c.Type.Holds(schema.String), connector.Encoding.Name, connector.Dialect.Name, connector.Quote.Name,
+		connector.Escape.Name)
+	return values
 }

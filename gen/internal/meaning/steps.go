@@ -3,6 +3,7 @@ package meaning
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
@@ -39,7 +40,7 @@ func (j *Job) distinct(rows string) string {
 
 func (j *Job) addJoin(join *ir.Join) {
 	own := scope{alias: join.Alias, table: join.Table}
-	parts := []any{j.table(join.Table), j.value(join.Condition, own), j.sortKeys(join.FirstBy, own)}
+	parts := []any{j.Table(join.Table), j.value(join.Condition, own), j.sortKeys(join.FirstBy, own)}
 	parts = append(parts, j.values(join.Ties, own))
 	if asOf := join.AsOf; asOf != nil {
 		parts = append(parts, j.Value(asOf.Expr), asOf.Strict, asOf.Direction)
@@ -85,7 +86,9 @@ func (j *Job) Deciding(steps []ir.Step) (digests []string) {
 }
 
 func (j *Job) addCollect(c *ir.Collect) {
+	outer := maps.Clone(j.twins) // No later step meets the rows inside it.
 	j.addSteps(c.Steps)
+	j.twins = outer
 	rows := digest("collect", j.Deciding(c.Steps))
 	j.steps[c] = rows
 	for _, argument := range slices.Concat(c.Arguments, c.Computed) {
@@ -107,10 +110,10 @@ func (j *Job) addCollect(c *ir.Collect) {
 	}
 }
 
-// table returns the digest of the rows that a joined table has.
-func (j *Job) table(table *ir.Table) string {
+// Table returns the digest of the rows that a joined table has.
+func (j *Job) Table(table *ir.Table) string {
 	own := scope{alias: table.Name, table: table}
-	parts := []any{Source(table), j.value(table.DeclaredWhere, own), j.value(table.DeleteWhen, own)}
+	parts := []any{j.Source(table), j.value(table.DeclaredWhere, own), j.value(table.DeleteWhen, own)}
 	// A key that must be unique has no bearing on the rows of a job that succeeds.
 	if table.KeyIndex != nil && table.Duplicates != "fail" {
 		parts = append(parts, table.Duplicates)
@@ -126,14 +129,32 @@ func (j *Job) table(table *ir.Table) string {
 }
 
 // Source returns the digest of where a table is, and of the settings that say what it holds.
-func Source(table *ir.Table) string {
+func (j *Job) Source(table *ir.Table) string {
 	parts := []any{packagesOf(table.Store)}
+	if table.IsChangeLog { // in which a change of the key is a delete and a create
+		for _, name := range table.Key {
+			parts = append(parts, Reading(table, name))
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(table.Settings)) {
 		if !connector.IsOperational(name) {
-			parts = append(parts, name, table.Settings[name])
+			parts = append(parts, name)
+			for _, value := range table.Settings[name] {
+				parts = append(parts, value, j.WithDefaults(value))
+			}
 		}
 	}
 	return digest(parts...)
+}
+
+// WithDefaults returns the text of a setting with the default of each parameter that has one in its place.
+func (j *Job) WithDefaults(text string) string {
+	for _, p := range j.plan.Params {
+		if p.Default != nil {
+			text = strings.ReplaceAll(text, "${"+p.Name+"}", strings.ReplaceAll(*p.Default, "$", "$$"))
+		}
+	}
+	return text
 }
 
 // packagesOf returns the runtime's packages of a store and of its format, and the separator that tells CSV from TSV.

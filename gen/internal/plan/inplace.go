@@ -70,3 +70,15 @@ func readAdded(output *ir.Output) {
 		}
 	}
 }
+
+// allowAddedToLack lets the joins of an updated table do without the columns that the update has yet to add to it.
+func (p *planner) allowAddedToLack(updated *ir.Table) {
+	for _, join := range p.job.Joins() {
+		for _, added := range updated.Columns {
+			at := slices.IndexFunc(join.Table.Columns, func(c schema.Column) bool { return c.Name == added.Name })
+			if at >= 0 && added.HasDefault && join.Table.Name == updated.Name {
+				join.Table.Columns[at].HasDefault = true
+			}
+		}
+	}
+}

@@ -68,6 +68,7 @@ func (p *planner) update(from *spec.Update) *ir.Output {
 	if u.InPlace {
 		readAdded(output)
 	}
+	p.allowAddedToLack(output.Table)
 	u.Match.Condition = on
 	p.match(from, u, on)
 	output.Steps = computeStep(output)

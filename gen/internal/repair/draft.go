@@ -47,6 +47,8 @@ type draft struct {
 	// params are those that the spec declares. isConfined is set if it keeps to the output's replace_where.
 	params     []*expr.Param
 	isConfined bool
+	// needsOneRun is set if the spec is right only for rows that were all written with one value of each parameter.
+	needsOneRun bool
 }
 
 // storedValue is a column of the output, or a field of one.
@@ -85,6 +87,25 @@ func (d *draft) addStored(c *ir.Column, path []string) {
 		d.unfit[digest] = fmt.Sprintf("its column %q %s", path[0], why)
 	} else if d.stored[digest] == nil {
 		d.stored[digest] = &storedValue{path: path, value: value}
+		d.addElementFields(value, path)
+	}
+}
+
+// addElementFields adds the fields of an unnest's element that is stored whole, as each is a column of its own.
+func (d *draft) addElementFields(element *expr.Expr, path []string) {
+	u, isUnnest := d.lineage.Step(element.Relation()).(*ir.Unnest)
+	if !isUnnest || element.Type.Kind != schema.Struct {
+		return
+	}
+	whole := expr.ColumnOf(expr.Ref{Relation: u.Element.Alias, Column: u.Whole}, element.Type, true)
+	if d.meaning.Value(whole) != d.meaning.Value(element) {
+		return
+	}
+	for _, field := range element.Type.Fields {
+		value := expr.ColumnOf(expr.Ref{Relation: u.Element.Alias, Column: field.Name}, field.Type, true)
+		if digest := d.meaning.Value(value); d.stored[digest] == nil {
+			d.stored[digest] = &storedValue{path: append(slices.Clip(path), field.Name), value: value}
+		}
 	}
 }
 
@@ -96,13 +117,16 @@ func (d *draft) whyUnfit(c *ir.Column, isField bool) string {
 		from.Kind == to.Kind && (from.Kind == schema.String || from.Kind == schema.Decimal || from.IsTimestamp())
 	// Text respells JSON and cannot tell its null from NULL, and a server may reorder its fields.
 	keepsJSON := d.output.Table.IsColumnar || store.Of(d.target()).Store == connector.Pebble
+	// The spec checks the width of a float that is a column of PostgreSQL, by its setting verbatim.
+	keepsFloat := !d.isOnServer() || from.IsFloat() && !isField && store.Of(d.target()).Store == connector.Postgres
 	switch {
 	case !from.Equal(to) && (isField || !isReversible || !c.Selected.IsName()):
 		return fmt.Sprintf("has it as %s, and not as %s", to, from)
 	case from.Holds(schema.JSON) && !keepsJSON:
 		return "may have its JSON spelled in another way"
-	case (from.Holds(schema.Float32) || from.Holds(schema.Float64)) && store.Of(d.target()).Updates.ByKey &&
-		store.Of(d.target()).Store != connector.Pebble:
+	case from.Holds(schema.Map) && d.isOnServer():
+		return "may have the entries of its map in another order"
+	case (from.Holds(schema.Float32) || from.Holds(schema.Float64)) && !keepsFloat:
 		return "may be narrower on the server, which takes the nearest float"
 	}
 	return ""
@@ -227,6 +251,9 @@ func (d *draft) replace(e *expr.Expr, to []replacement) []replacement {
 	if text != "" {
 		return append(to, replacement{syntax.Start, syntax.End, text})
 	}
+	for _, field := range syntax.Implied { // whose value may get another name
+		to = append(to, replacement{field.Start, field.Start, schema.Quote(field.Name) + " := "})
+	}
 	for _, part := range syntax.Parts {
 		to = d.replace(part, to)
 	}
@@ -251,7 +278,7 @@ func (d *draft) earlierText(item *expr.Expr) string {
 		text := d.rewrite(item)
 		switch {
 		case item.IsName():
-		case item.IsExactNumber():
+		case item.IsExactNumber() || item.Type.IsFloat() && strings.Contains(text, "/"):
 			text = fmt.Sprintf("cast(%s as %s)", text, item.Type)
 		default:
 			text = "(" + text + ")"
@@ -314,7 +341,8 @@ func (d *draft) canRepeat(step ir.Step) bool {
 
 func (d *draft) lack(name string, value *expr.Expr) {
 	if why := d.unfit[d.meaning.Value(value)]; why != "" {
-		d.refuse(fmt.Errorf("it needs %s from %q, and %s. Add it to select once more, as it is or as a string", name, d.output.Table.Name, why))
+		d.refuse(fmt.Errorf("it needs %s from %q, and %s. Add to select what the job computes from it, as far as "+
+			"that needs no %q", name, d.output.Table.Name, why, d.table.Name.Value))
 	}
 	if join, isJoin := d.lineage.Step(value.Relation()).(*ir.Join); isJoin && join.Table.Waits {
 		name += " (of a join that waits, which cannot be run again)"

@@ -10,6 +10,8 @@ import (
 
 	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
+	"github.com/lookupgen/lookupgen/internal/connector"
+	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
 var unfitInName = regexp.MustCompile(`[^\pL\pM\pN_. -]`)
@@ -55,6 +57,10 @@ func (d *draft) preface() []string {
 	if d.params != nil {
 		lines = append(lines, "Give it the parameters of the run that wrote the rows.")
 	}
+	if variables := d.variables(); variables != nil {
+		lines = append(lines, fmt.Sprintf("The tables that it joins depend on %s, which must be as in every run of the job.",
+			strings.Join(variables, ", ")))
+	}
 	isAssignedKey := func(step ir.Step) bool {
 		layout, isLayout := step.(*ir.Layout)
 		return isLayout && d.affects(expr.SortExprs(layout.SortKeys)...)
@@ -65,6 +71,21 @@ func (d *draft) preface() []string {
 		lines = append(lines, "The rows that change are not sorted again.")
 	}
 	return lines
+}
+
+// variables returns what the settings of the joined tables take from the environment.
+func (d *draft) variables() (names []string) {
+	for _, join := range d.joins() {
+		for name, values := range join.Table.Settings {
+			if !connector.IsOperational(name) {
+				names = append(names, setting.Names(strings.Join(values, " "))...)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return slices.ContainsFunc(d.job.Params, func(p *expr.Param) bool { return p.Name == name })
+	})
 }
 
 func (d *draft) body() []*yaml.Node {

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/gen/internal/expr"
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 	"github.com/lookupgen/lookupgen/gen/internal/meaning"
 	"github.com/lookupgen/lookupgen/gen/internal/plan"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 )
 
@@ -49,9 +51,14 @@ func (d *draft) settleParams(planned *ir.Job) error {
 	mode := store.WriteMode(target).Value
 	replace := d.output.Table.Replace
 	switch {
-	case replace != nil:
-		d.isConfined = varying != nil || !replace.Holds.HasParam()
-	case varying != nil && mode != "" && mode != "create" && mode != "overwrite":
+	case varying == nil:
+		d.isConfined = replace != nil && !replace.Holds.HasParam() && !replace.Holds.HasClock()
+	case replace != nil && isDisjoint(replace.Holds):
+		d.isConfined = true
+	case replace == nil && mode == "overwrite":
+	case replace == nil && (mode == "" || mode == "create") && store.Takes(target, connector.Target, connector.OneRun.Name):
+		d.needsOneRun = store.MayBeDataset(target)
+	default:
 		return fmt.Errorf("it needs the parameter %s, and %q keeps the rows of runs that may each have had another "+
 			"value. If an expression has it, add $%[1]s to select; that serves for the rows that are written from then "+
 			"on. If every run had the same, repair a copy of the spec that has the value in its place",
@@ -70,6 +77,19 @@ func (d *draft) settleParams(planned *ir.Job) error {
 		}
 	}
 	return nil
+}
+
+// isDisjoint reports whether two runs replace either the same rows, or none in common.
+func isDisjoint(replaced *expr.Expr) bool {
+	isColumn := func(e *expr.Expr) bool { return e.Op == expr.Column }
+	for _, part := range replaced.Conjuncts() {
+		isEquality := part.Op == expr.Compare && part.Name == "=" || part.Op == expr.Same
+		isMixed := func(side *expr.Expr) bool { return side.HasParam() && side.Any(isColumn) }
+		if part.HasClock() || part.HasParam() && (!isEquality || slices.ContainsFunc(part.Args, isMixed)) {
+			return false
+		}
+	}
+	return true
 }
 
 func namesParam(table *spec.Table, name string) bool {

@@ -49,7 +49,8 @@ func (r *repair) checkRepeatable(join *ir.Join) error {
 	}
 	switch {
 	case join.Table.Waits:
-		return fmt.Errorf("rows wait for the versions of %q, so what a row has met depends on when it came", name)
+		return fmt.Errorf("rows wait for the versions of %q, so what a row has met depends on when it came; "+
+			"run the job in full", name)
 	case slices.ContainsFunc(r.job.Outputs, isSamePlace):
 		return fmt.Errorf("the job writes %q too, so that table no longer holds what its rows were joined to", name)
 	}
@@ -106,9 +107,10 @@ func (r *repair) checkOutput() error {
 	case mode == "overwrite_partitions" && slices.ContainsFunc(table.PartitionBy, isAssigned):
 		return errRows("the partitions that a run overwrites in %q", table.Name)
 	}
+	hasRest := slices.ContainsFunc(table.Columns, func(c schema.Column) bool { return c.Meta == schema.Rest })
 	for _, c := range r.assigned {
-		if table.Column(c.Name).Meta == schema.Rest {
-			return fmt.Errorf("%q has the unlisted fields of a record, which an update cannot assign", c.Name)
+		if table.Column(c.Name).Meta == schema.Rest || hasRest && c.Type.Holds(schema.Struct) {
+			return fmt.Errorf("%q may have unlisted fields of a record, which assigning it would lose", c.Name)
 		}
 	}
 	return r.checkUpdatable()

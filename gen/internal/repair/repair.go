@@ -17,6 +17,7 @@ import (
 	"github.com/lookupgen/lookupgen/gen/internal/meaning"
 	"github.com/lookupgen/lookupgen/gen/internal/spec"
 	"github.com/lookupgen/lookupgen/gen/internal/store"
+	"github.com/lookupgen/lookupgen/internal/connector"
 )
 
 // Request names the table that was corrected. Output may be empty, unless several outputs depend on that table.
@@ -144,3 +145,8 @@ func (r *repair) chooseOutput(name string) error {
 
 // target returns the spec's table of the output.
 func (r *repair) target() *spec.Table { return r.spec.Table(r.output.Table.Name) }
+
+// isOnServer reports whether the output is a SQL table, whose columns may have other types than the spec gives them.
+func (r *repair) isOnServer() bool {
+	return store.Takes(r.target(), connector.Target, connector.Verbatim.Name)
+}

@@ -38,7 +38,7 @@ func (d *draft) targetTable() *yaml.Node {
 			Name: spec.Text{Value: connector.EmptyRows.Name}, Values: []spec.Text{{Value: "keep"}},
 		})
 	}
-	table := storeOf(from, settings)
+	table := storeOf(from, append(settings, d.guards()...))
 	var key []string
 	if store.Of(from).Updates.ByKey {
 		key = written.Key
@@ -58,6 +58,26 @@ func (d *draft) targetTable() *yaml.Node {
 	}
 	put(table, "columns", columns)
 	return table
+}
+
+// guards returns the settings by which the spec checks, when it runs, what the job's spec does not tell.
+func (d *draft) guards() (settings []spec.Setting) {
+	if d.needsOneRun {
+		settings = append(settings, spec.Setting{
+			Name: spec.Text{Value: connector.OneRun.Name}, Values: []spec.Text{{Value: "true"}},
+		})
+	}
+	verbatim := spec.Setting{Name: spec.Text{Value: connector.Verbatim.Name}, IsList: true}
+	for _, c := range d.output.StoredColumns() {
+		declared, isRead := d.declaration(c)
+		if isRead && d.isOnServer() && (declared.Type.Holds(schema.String) || declared.Type.IsFloat()) {
+			verbatim.Values = append(verbatim.Values, spec.Text{Value: strings.ReplaceAll(c.Name, "$", "$$")})
+		}
+	}
+	if verbatim.Values != nil {
+		settings = append(settings, verbatim)
+	}
+	return settings
 }
 
 // declaration returns a column of the output as the repair declares it. One that is read has the type of the value

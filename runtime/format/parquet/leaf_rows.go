@@ -79,6 +79,14 @@ func (l *leafRows) appendNulls(rows int) {
 }
 
 func (l *leafRows) pick(rows []int32) *leafRows {
+	if len(l.reps) == 0 && len(l.defs) == l.rows && l.values.Len() == l.rows { // each row is one value
+		picked := &leafRows{leaf: l.leaf, defs: make([]int32, len(rows)), values: l.values.New(), rows: len(rows)}
+		for i := range picked.defs {
+			picked.defs[i] = int32(l.leaf.def)
+		}
+		picked.values.Gather(l.values, rows)
+		return picked
+	}
 	if l.starts == nil {
 		var values int32
 		l.starts, l.firstValues = make([]int32, 0, l.rows+1), make([]int32, 0, l.rows+1)

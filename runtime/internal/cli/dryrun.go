@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -14,6 +15,9 @@ func (s *flagSet) addDryRun(f *Flags) {
 	s.BoolVar(&f.DryRun, "dry-run", false, "")
 	s.describe("dry-run", "do the work and report it, but change nothing", "")
 	s.Func("trace", "", func(at string) (err error) {
+		if f.Trace != nil {
+			return errors.New("a run traces one row")
+		}
 		f.Trace, err = trace.Of(at)
 		return err
 	})
@@ -31,7 +35,7 @@ func startTrace(f *Flags) error {
 		return setting.Misusef("--trace reads as far as its row needs, so it takes no --limit")
 	}
 	f.DryRun, f.Quiet = true, true
-	f.Checkpoint, f.Metrics, f.Log = "", "", ""
+	f.Checkpoint, f.Metrics, f.Log, f.Stats = "", "", "", ""
 	return nil
 }
 

@@ -168,6 +168,9 @@ func (c *Command) resolve(f *Flags, set *flagSet) (_ *Flags, err error) {
 		return f, c.resolveMaintained(f, set)
 	case f.Limit != exec.NoLimit && f.Compact:
 		return nil, setting.Misusef("--limit counts the rows of a stream, and compact reads none")
+	case f.Limit != exec.NoLimit && c.isUpdate() && c.Joins != nil && c.Outputs[0].Caps().Input == nil:
+		return nil, setting.Misusef("--limit counts the rows of a stream, and an update in place has none; " +
+			"to try it on some rows, give it a where")
 	case f.Limit != exec.NoLimit && c.isUpdate() && !f.DryRun:
 		return nil, setting.Misusef("--limit is for trying a job out, and this one changes stored rows; add --dry-run")
 	}

@@ -27,6 +27,11 @@ type inserting struct {
 func (w *writer) startInserting(update tablelog.Update) error {
 	w.update = update
 	w.creator = w.creatorOfInserted
+	if update.NeedsOneRun {
+		if err := w.checkOneRun(); err != nil {
+			return err
+		}
+	}
 	if update.Inserted == nil {
 		return nil
 	}

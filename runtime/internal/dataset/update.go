@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -33,6 +34,15 @@ func (w *writer) Snapshot() ([]*tablelog.File, error) {
 	}
 	w.noteSnapshot(files)
 	return files, w.markSnapshot(files)
+}
+
+// checkOneRun refuses a dataset that several runs may have written, as a checkpoint or a group lets them.
+func (w *writer) checkOneRun() error {
+	if len(w.Epochs) > 0 || len(w.Groups) > 0 {
+		return errors.New("one_run is set, and it was written under a checkpoint or a group; " +
+			"if all of those runs had the same parameters, remove that setting")
+	}
+	return nil
 }
 
 func (w *writer) NewName(folder string) string {

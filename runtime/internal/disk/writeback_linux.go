@@ -1,6 +1,8 @@
 package disk
 
 import (
+	"cmp"
+	"errors"
 	"io"
 
 	"golang.org/x/sys/unix"
@@ -15,6 +17,8 @@ func WritingBack(to io.Writer) io.Writer {
 	return to
 }
 
+const sentAtOnce = 16 << 20
+
 type descriptor interface {
 	io.Writer
 	Fd() uintptr
@@ -26,13 +30,36 @@ type writingBack struct {
 }
 
 func (w *writingBack) Write(p []byte) (int, error) {
-	const sentAtOnce = 16 << 20
 	n, err := w.file.Write(p)
+	w.wrote(n)
+	return n, err
+}
+
+// Splice implements Splicer. The kernel copies the bytes once, or lets the two files share them.
+func (w *writingBack) Splice(file io.ReaderAt, from, length int64) (can bool, err error) {
+	source, isFile := file.(descriptor)
+	for isFile && length > 0 {
+		n, err := unix.CopyFileRange(int(source.Fd()), &from, int(w.file.Fd()), nil, int(min(length, sentAtOnce)), 0)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if n <= 0 && !can {
+			return false, nil // the files are on two file systems, for example
+		}
+		if n <= 0 {
+			return true, cmp.Or(err, io.ErrUnexpectedEOF)
+		}
+		can, length = true, length-int64(n)
+		w.wrote(n)
+	}
+	return can, nil
+}
+
+func (w *writingBack) wrote(n int) {
 	w.written += int64(n)
 	if w.written-w.sent >= sentAtOnce {
 		// It does not wait, and so leaves any error for Sync to report.
 		_ = unix.SyncFileRange(int(w.file.Fd()), w.sent, w.written-w.sent, unix.SYNC_FILE_RANGE_WRITE)
 		w.sent = w.written
 	}
-	return n, err
 }

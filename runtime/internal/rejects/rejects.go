@@ -62,8 +62,15 @@ func NewLog(table string, hasMessages bool, settings setting.Values, on disk.FS)
 // Into has the log, which has no file, gather the rejects for a table.
 func (l *Log) Into(table string) { l.into = table }
 
-// OnlyCount has the log count the rejects against its limit, and keep none.
-func (l *Log) OnlyCount() { l.onlyCounts = true }
+// OnlyCount has the log count the rejects against its limit, and keep none. It fails if its file could not be made.
+func (l *Log) OnlyCount() error {
+	l.onlyCounts = true
+	if l.path == "" {
+		return nil
+	}
+	_, err := l.disk.Stat(l.path)
+	return disk.UnlessMissing(err)
+}
 
 // Place returns the path of the rejects file, or the name of their table, or "" if there is neither.
 func (l *Log) Place() string { return cmp.Or(l.path, l.into) }

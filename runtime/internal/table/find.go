@@ -35,6 +35,9 @@ func (t *Table) Snapshot() *Snapshot {
 	}
 }
 
+// IsWhole reports whether the table was read whole, and so has every version.
+func (s *Snapshot) IsWhole() bool { return s.index != nil }
+
 func (t *Table) mergeStrays() {
 	if len(t.memory.strays) > 0 {
 		t.mutex.Lock()

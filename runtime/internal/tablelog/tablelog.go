@@ -75,6 +75,8 @@ type Update struct {
 	Deletes bool
 	// DeletesRows is set if changed rows are deleted from their files, and inserted into new ones.
 	DeletesRows bool
+	// NeedsOneRun is set if a table is to be refused that several runs may have written.
+	NeedsOneRun bool
 	// Inserted is nil unless the update inserts. It has a column for each vector of a new row.
 	Inserted *schema.Table
 	// Upsert is nil unless the update is a table's write: upsert. Its Table is Inserted, with the settings and the

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -62,7 +62,7 @@ func (r *Row) Position() int64 { return r.line }
 
 // IsIn reports whether the row is in the file or the partition whose rows have this prefix.
 func (r *Row) IsIn(prefix string) bool {
-	if prefix == r.prefix || path.Clean(prefix) == path.Clean(r.prefix) {
+	if prefix == r.prefix || absolute(prefix) == absolute(r.prefix) {
 		return true
 	}
 	r.mutex.Lock()
@@ -71,6 +71,11 @@ func (r *Row) IsIn(prefix string) bool {
 		r.other = prefix
 	}
 	return false
+}
+
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path)
+	return cmp.Or(whole, path)
 }
 
 // Is reports whether a place is the row's. The receiver may be nil.

@@ -23,20 +23,20 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.posts, w.appendOutput,
-				flow.Named("collect own", nested.Collect{
+				nested.Collect{
 					Alias:  "own",
 					Source: &w.ownRows.SourceRow,
 					Fold:   w.foldOwn,
 					Into:   &w.own,
 				}.Over(
-					flow.Named("unnest posts.tags as tag", nested.Unnest{
+					flow.Named("collect own: unnest posts.tags as tag", nested.Unnest{
 						Alias:  "tag",
 						Lists:  w.listsOfTag,
 						Gather: w.gatherTag,
 						Into:   &w.tag,
 					}.Stage()),
-					flow.Named("dedupe by lower(tag)", dedupe.Inner(w.keysOfDedupe1)),
-				)),
+					flow.Named("collect own: dedupe by lower(tag)", dedupe.Inner(w.keysOfDedupe1)),
+				),
 			)
 		},
 	}

@@ -29,19 +29,19 @@ func newJob(options Options) *job.Job {
 			w := new(worker)
 			return flow.NewPipeline(
 				&w.Batch, &w.orders, w.appendOutput,
-				flow.Named("collect lines", nested.Collect{
+				nested.Collect{
 					Alias:  "lines",
 					Source: &w.linesRows.SourceRow,
 					Fold:   w.foldLines,
 					Into:   &w.lines,
 				}.Over(
-					flow.Named("unnest orders.items as item", nested.Unnest{
+					flow.Named("collect lines: unnest orders.items as item", nested.Unnest{
 						Alias:  "item",
 						Lists:  w.listsOfItem,
 						Gather: w.gatherItem,
 						Into:   &w.item,
 					}.Stage()),
-					flow.Named("collect names", nested.Collect{
+					nested.Collect{
 						Alias: "names",
 						Carry: []column.Vector{
 							&w.item.SKU,
@@ -56,8 +56,8 @@ func newJob(options Options) *job.Job {
 							Keys:  w.keysOfProducts,
 							Trace: w.traceProducts,
 						}.Over(productsIndexForProducts),
-					)),
-				)),
+					),
+				),
 				// left join products on products.sku = orders.note
 				lookup.Join[productsColumns]{
 					Alias:  "products",

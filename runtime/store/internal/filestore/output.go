@@ -39,7 +39,8 @@ func (c *countingBuffer) Write(p []byte) (int, error) {
 
 // NewOutput starts a file, in an archive if that is gz or zst.
 func NewOutput(file io.Writer, archive string, bufferBytes int) (_ *Output, err error) {
-	o := &Output{file: file, stored: countingBuffer{buffer: bufio.NewWriterSize(disk.WritingBack(file), bufferBytes)}}
+	file = disk.WritingBack(file)
+	o := &Output{file: file, stored: countingBuffer{buffer: bufio.NewWriterSize(file, bufferBytes)}}
 	switch archive {
 	case "gz":
 		o.compressor = gzip.NewWriter(&o.stored)

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -66,6 +67,9 @@ func (t *target) inspect(ctx context.Context) error {
 		t.read.query, err = match(t.read.table, columns, checkRead)
 	}
 	if err == nil {
+		err = checkVerbatim(t.read.query)
+	}
+	if err == nil {
 		t.query, err = match(sqltext.Narrowed(t.read.table, t.plan.Updated.Columns), columns, checkWritten)
 	}
 	if err != nil {
@@ -88,6 +92,21 @@ func (t *target) inspect(ctx context.Context) error {
 		return err
 	}
 	return t.inspectMerge(ctx, columns)
+}
+
+// checkVerbatim refuses a table in which a column of the setting verbatim may not hold what was written to it.
+func checkVerbatim(q *sqltext.Query) error {
+	for _, name := range q.Table.Settings[connector.Verbatim.Name] {
+		live := q.Live[name]
+		if live == nil {
+			return fmt.Errorf("verbatim names %q, which is not a column that the update reads", name)
+		}
+		if c := q.Table.Column(name); !live.IsVerbatim(c.Type) {
+			return fmt.Errorf("column %q is %s on the server, so it may not have the very %s that was written; "+
+				"if it has, take it out of verbatim", name, live.FullType, c.Type)
+		}
+	}
+	return nil
 }
 
 // inspectMerge checks what the plan needs of the table in order to insert and delete.

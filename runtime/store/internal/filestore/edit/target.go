@@ -131,6 +131,7 @@ func (u *updater) openWriter(run *tablelog.Run) (tablelog.Writer, error) {
 func (u *updater) describeUpdate() tablelog.Update {
 	described := tablelog.Update{
 		Columns: u.plan.Updated.Read(), Deletes: u.plan.Deletes, DeletesRows: u.plan.Mode == update.DeleteInsert,
+		NeedsOneRun: connector.OneRun.In(u.Table().Settings),
 	}
 	if inserted := u.plan.Inserted; inserted != nil {
 		described.Inserted = &schema.Table{

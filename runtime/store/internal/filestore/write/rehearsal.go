@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/grouped"
 	"github.com/lookupgen/lookupgen/runtime/internal/tablelog"
 )
@@ -53,6 +54,9 @@ func (r *rehearsal) inspectFile(options flow.Options) error {
 	r.layout.Table = r.Table()
 	if r.IsPipe() {
 		return nil
+	}
+	if _, err := r.FS.Stat(r.Path()); disk.UnlessMissing(err) != nil {
+		return err
 	}
 	info, err := r.checkFile()
 	r.isReplacing = info != nil && info.Size() > 0
