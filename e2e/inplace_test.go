@@ -21,8 +21,8 @@ var enrichedModes = map[string][2]string{
 
 func init() {
 	for name, way := range enrichedModes {
-		addSpec("inplace/"+name, fmt.Sprintf("{version: 1, name: enrich, tables: {%s, t: {file: {path: t/, format: %s}, "+
-			"columns: {zip: int64}}}, "+enrichedBody+"}", geoFile, way[0], way[1]))
+		addSpec("inplace/"+name, fmt.Sprintf("{version: 1, name: enrich, tables: {%s, "+
+			"t: {file: {path: t/, format: %s}, columns: {zip: int64}}}, "+enrichedBody+"}", geoFile, way[0], way[1]))
 	}
 	for _, store := range sqlStores {
 		table := func(name, more string) string {
@@ -51,13 +51,15 @@ func TestAnUpdateInPlaceStreams(t *testing.T) {
 	dir := t.TempDir()
 	duck(t, dir, fmt.Sprintf(`create table t as select i as id, i %% 50000 as zip from range(%d) t(i);
 		copy t to 't.parquet' (row_group_size 50000); copy t to 't.csv';
-		copy (select i as zip, if(i = 7, 'gone', repeat(md5(i::varchar), 3)) as city from range(45000) t(i)) to 'geo.csv'`,
+		copy (select i as zip, if(i = 7, 'gone', repeat(md5(i::varchar), 3)) as city
+			from range(45000) t(i)) to 'geo.csv'`,
 		rows))
 	for name, way := range enrichedModes {
 		must(t, os.RemoveAll(filepath.Join(dir, "t")))
 		must(t, os.Mkdir(filepath.Join(dir, "t"), 0o777))
 		writeFile(t, dir, "t/0."+way[0], readFile(t, dir, "t."+way[0]))
-		r := runWithin(t, jobCommand(dir, "inplace/"+name, "--threads", "2"), budget{seconds: 120, mebibytes: mebibytes})
+		job := jobCommand(dir, "inplace/"+name, "--threads", "2")
+		r := runWithin(t, job, budget{seconds: 120, mebibytes: mebibytes})
 		if r.status != 0 || !strings.Contains(r.stderr, "2,699,940 rows updated, 60 deleted, 300,000 unchanged") {
 			t.Fatalf("%s: exit status %d: %s", name, r.status, r.stderr)
 		}
@@ -74,8 +76,10 @@ func TestAnUpdateInPlaceLooksUpInItsOwnServer(t *testing.T) {
 	for _, store := range sqlStores {
 		c, dir, job := newSQLClient(t, store), t.TempDir(), "inplace/"+store
 		c.run(`drop table if exists place_t; drop table if exists place_geo;
-			create table place_t (id bigint primary key, zip bigint); create table place_geo (zip bigint primary key, city text);
-			insert into place_t values (1, 10), (2, 20), (3, 30), (4, null); insert into place_geo values (10, 'Oslo'), (20, 'gone')`)
+			create table place_t (id bigint primary key, zip bigint);
+			create table place_geo (zip bigint primary key, city text);
+			insert into place_t values (1, 10), (2, 20), (3, 30), (4, null);
+			insert into place_geo values (10, 'Oslo'), (20, 'gone')`)
 		flags := []string{"--t.url", c.URL, "--geo.url", c.URL}
 		expectExit(t, 0, "1 row updated, 1 deleted, 2 unchanged", dir, job, append(flags, "--dry-run")...)
 		c.expect("select count(*) from place_t", "4")
@@ -113,7 +117,8 @@ func TestADryRunAndATraceAskAServerWhatItsColumnsHold(t *testing.T) {
 		c.expect("select count(*) from place_copy", "0")
 		expectExit(t, 0, "wrote 1, rejected 1", dir, job, flags...)
 		expectExit(t, 0, "read 0 rows", dir, job, append(flags, "--dry-run")...)
-		if way := runJob(t, dir, job, append(flags, "--trace", "s.csv:3")...); !strings.Contains(way, "rejected as malformed") {
+		way := runJob(t, dir, job, append(flags, "--trace", "s.csv:3")...)
+		if !strings.Contains(way, "rejected as malformed") {
 			t.Errorf("%s: the trace is\n%s", store, way)
 		}
 	}

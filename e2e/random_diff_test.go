@@ -93,7 +93,8 @@ func (p *proving) checkRowsVerdict(t *testing.T, name string, job revised) {
 		if after := p.rowsWritten(t, now+".stats", output); after != rows {
 			t.Errorf("%s gets %d rows, and got %d", output.Table(), after, rows)
 		}
-		if output.Files(was) == "" || rows == 0 || n == 0 && (job.isMoved() || slices.Contains(job.changes, "drop the layout")) {
+		liesOtherwise := n == 0 && (job.isMoved() || slices.Contains(job.changes, "drop the layout"))
+		if output.Files(was) == "" || rows == 0 || liesOtherwise {
 			continue
 		}
 		same := strings.Join(unnamed(output.Columns(), job.difference, n), ", ")
@@ -165,8 +166,8 @@ func (p *proving) checkCheckpointVerdict(t *testing.T, name string, job revised)
 	}
 	for _, flags := range [][]string{{"--dry-run"}, nil} {
 		before := p.stamps(t, out)
-		printed, err = p.command("OUT="+out, append([]string{name + "new", "--checkpoint", out + ".state"}, flags...)...).
-			CombinedOutput()
+		args := append([]string{name + "new", "--checkpoint", out + ".state"}, flags...)
+		printed, err = p.command("OUT="+out, args...).CombinedOutput()
 		if (err == nil) != verdict.Holds() || flags != nil && !maps.Equal(before, p.stamps(t, out)) {
 			t.Errorf("with the checkpoint and %q, the new job ends with %v, or changes files: %s", flags, err, printed)
 		}

@@ -22,7 +22,9 @@ type offered struct {
 var quotedWords = regexp.MustCompile(`"[^"]*"`)
 
 // offeredRepairs asks for the repair of each output after each table, and counts the refusals by their first words.
-func (p *proving) offeredRepairs(t *testing.T, name string, job randomjob.Repairable, random *rand.Rand) (all []offered) {
+func (p *proving) offeredRepairs(
+	t *testing.T, name string, job randomjob.Repairable, random *rand.Rand,
+) (all []offered) {
 	t.Helper()
 	planned, err := gen.Read(name, strings.NewReader(job.Spec))
 	if err != nil {
@@ -47,7 +49,8 @@ func (p *proving) offeredRepairs(t *testing.T, name string, job randomjob.Repair
 
 // inAnyMode gives a repair one of the modes that its store has.
 func inAnyMode(spec string, random *rand.Rand) string {
-	if other := spec + "  mode: " + []string{"merge_on_read", "delete_insert", "x"}[random.IntN(3)] + "\n"; accepts(other) {
+	mode := []string{"merge_on_read", "delete_insert", "x"}[random.IntN(3)]
+	if other := spec + "  mode: " + mode + "\n"; accepts(other) {
 		return other
 	}
 	return spec

@@ -15,7 +15,8 @@ params: {rate: {type: int32, default: 2}, day: {type: date, default: 2026-01-01}
 tables:
   orders:
     file: {path: "orders-*.csv"}
-    columns: {id: int64 not null, sku: string, qty: int32, at: timestamp, weight: float64, doc: json, tags: list<string>}
+    columns: {id: int64 not null, sku: string, qty: int32, at: timestamp, weight: float64, doc: json,
+      tags: list<string>}
   products:
     file: {path: products.csv}
     key: [code]
@@ -129,7 +130,8 @@ func TestARepairHasTheJobsExpressionsOverTheStoredColumns(t *testing.T) {
 			[]string{"products.price * out.rate", "!params"},
 		},
 		"a parameter confines it to the rows that a run replaces": {
-			"products", []string{outStore, replacing + "day = $day", total, "orders.at::date as day, price * $rate as total"},
+			"products",
+			[]string{outStore, replacing + "day = $day", total, "orders.at::date as day, price * $rate as total"},
 			[]string{"where: day = $day", "rate: {type: int32, default: 2}", "day: date"},
 		},
 		"a dataset that was created must have had one run": {
@@ -139,13 +141,16 @@ func TestARepairHasTheJobsExpressionsOverTheStoredColumns(t *testing.T) {
 			"products", []string{outStore, replacing + "day = current_date", total, "orders.at::date as day, " + total},
 			[]string{"!where"},
 		},
-		"a variable of a table is named": {"products", []string{"makers.csv", `"${DAY}.csv"`}, []string{"depend on DAY"}},
+		"a variable of a table is named": {
+			"products", []string{"makers.csv", `"${DAY}.csv"`}, []string{"depend on DAY"},
+		},
 		"a server must keep text and floats as they were": {
 			"products", []string{total, "weight, weight * price as total", outStore, inPostgres + "\n    key: [id]"},
 			[]string{"verbatim: [sku, weight]"},
 		},
 		"a quotient of integers stays a float": {
-			"products", []string{total, "length(maker) / 100 as share, share * price as total"}, []string{"as float64)"},
+			"products", []string{total, "length(maker) / 100 as share, share * price as total"},
+			[]string{"as float64)"},
 		},
 		"fields keep their names": {
 			"products", []string{
@@ -155,7 +160,8 @@ func TestARepairHasTheJobsExpressionsOverTheStoredColumns(t *testing.T) {
 		},
 		"an element that is stored whole": {
 			"products", []string{
-				"tags: list<string>", `tags: "list<struct<sku string>>"`, "joins:", "joins:\n  - {unnest: orders.tags, as: tag}",
+				"tags: list<string>", `tags: "list<struct<sku string>>"`, "joins:",
+				"joins:\n  - {unnest: orders.tags, as: tag}",
 				"= orders.sku}", "= tag.sku}", "orders.sku, ", "tag, ",
 			},
 			[]string{"products.code = out.tag.sku"},
@@ -193,19 +199,25 @@ func TestARepairHasTheJobsExpressionsOverTheStoredColumns(t *testing.T) {
 func TestARepairThatCouldDifferFromAFullRunIsRefused(t *testing.T) {
 	const decides = "decides which rows exist"
 	for name, test := range map[string]struct{ edits, wanted []string }{
-		"inner":          {[]string{"left: products", "inner: products"}, []string{decides, "inner join"}},
-		"a later inner":  {[]string{"left: makers", "inner: makers"}, []string{decides, `"makers"`}},
-		"a later miss":   {[]string{"maker}", "maker, on_miss: reject}"}, []string{decides, "on_miss"}},
-		"fan-out":        {[]string{"    key: [code]\n", ""}, []string{decides, "several matches"}},
-		"a later fan":    {[]string{"    key: [name]\n", ""}, []string{decides, `"makers"`}},
-		"NULL keys":      {[]string{"code = orders", "code is not distinct from orders"}, []string{"several matches"}},
-		"where":          {[]string{"select:", "where: makers.country <> 'x'\nselect:"}, []string{decides, "where"}},
-		"an output's":    {[]string{"into: out", "into: [{table: out, where: price > 0}]"}, []string{decides, "price"}},
-		"dedupe":         {[]string{"select:", "  - {dedupe: [products.maker]}\nselect:"}, []string{decides, "dedupe"}},
-		"unnest":         {[]string{"select:", "  - {unnest: '[maker]', as: m}\nselect:"}, []string{decides, "unnest"}},
-		"key":            {[]string{"parquet}", "parquet, write: upsert}\n    key: [country]"}, []string{decides, "key"}},
-		"rejects":        {[]string{"into: out", withReject, "price as", "maker::int as"}, []string{decides, "can fail"}},
-		"a server's":     {[]string{"into: out", withReject, outStore, inPostgres + "\n    key: [id]"}, []string{decides}},
+		"inner":         {[]string{"left: products", "inner: products"}, []string{decides, "inner join"}},
+		"a later inner": {[]string{"left: makers", "inner: makers"}, []string{decides, `"makers"`}},
+		"a later miss":  {[]string{"maker}", "maker, on_miss: reject}"}, []string{decides, "on_miss"}},
+		"fan-out":       {[]string{"    key: [code]\n", ""}, []string{decides, "several matches"}},
+		"a later fan":   {[]string{"    key: [name]\n", ""}, []string{decides, `"makers"`}},
+		"NULL keys":     {[]string{"code = orders", "code is not distinct from orders"}, []string{"several matches"}},
+		"where":         {[]string{"select:", "where: makers.country <> 'x'\nselect:"}, []string{decides, "where"}},
+		"an output's":   {[]string{"into: out", "into: [{table: out, where: price > 0}]"}, []string{decides, "price"}},
+		"dedupe":        {[]string{"select:", "  - {dedupe: [products.maker]}\nselect:"}, []string{decides, "dedupe"}},
+		"unnest":        {[]string{"select:", "  - {unnest: '[maker]', as: m}\nselect:"}, []string{decides, "unnest"}},
+		"key": {
+			[]string{"parquet}", "parquet, write: upsert}\n    key: [country]"}, []string{decides, "key"},
+		},
+		"rejects": {
+			[]string{"into: out", withReject, "price as", "maker::int as"}, []string{decides, "can fail"},
+		},
+		"a server's": {
+			[]string{"into: out", withReject, outStore, inPostgres + "\n    key: [id]"}, []string{decides},
+		},
 		"now":            {[]string{total, "products.since < now() as total"}, []string{"now()"}},
 		"now in a where": {[]string{"key: [code]", "key: [code]\n    where: since < now()"}, []string{"now()"}},
 		"waits":          {waiting, []string{"rows wait"}},
@@ -219,19 +231,24 @@ func TestARepairThatCouldDifferFromAFullRunIsRefused(t *testing.T) {
 			[]string{total, "doc, doc::string || maker as total", "format: parquet", "format: json"}, []string{"JSON"},
 		},
 		"a float on a server": {
-			[]string{total, "weight, weight * price as total", outStore, inPostgres + "\n    key: [id]", "postgres:", "mysql:"},
+			[]string{
+				total, "weight, weight * price as total", outStore, inPostgres + "\n    key: [id]", "postgres:",
+				"mysql:",
+			},
 			[]string{"narrower"},
 		},
 		"a map on a server": {
 			[]string{
-				"tags: list<string>", `tags: "map<string,int32>"`, total, "tags, to_json(tags)::string || maker as total",
+				"tags: list<string>", `tags: "map<string,int32>"`, total,
+				"tags, to_json(tags)::string || maker as total",
 				outStore, inPostgres + "\n    key: [id]",
 			},
 			[]string{"another order"},
 		},
 		"unlisted fields": {
 			[]string{
-				"doc: json", "doc: {type: json, rest: true}", "orders-*.csv", "orders.json", "format: parquet", "format: json",
+				"doc: json", "doc: {type: json, rest: true}", "orders-*.csv", "orders.json", "format: parquet",
+				"format: json",
 				total, "doc, maker as product.maker",
 			},
 			[]string{"unlisted"},
@@ -241,7 +258,8 @@ func TestARepairThatCouldDifferFromAFullRunIsRefused(t *testing.T) {
 			[]string{"parameter rate"},
 		},
 		"a table that a checkpoint may have added to": {
-			[]string{outStore, "pebble: {path: out}\n    key: [id]", total, "price * $rate as total"}, []string{"$rate"},
+			[]string{outStore, "pebble: {path: out}\n    key: [id]", total, "price * $rate as total"},
+			[]string{"$rate"},
 		},
 		"new columns": {[]string{"parquet}", "parquet, write: append, new_columns: add}"}, []string{"new_columns"}},
 		"a parameter": {[]string{outStore, appended, total, "price * $rate as total"}, []string{"$rate", "select"}},

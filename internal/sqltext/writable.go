@@ -82,6 +82,8 @@ func (live *Live) IsVerbatim(declared schema.Type) bool {
 		return live.Kind == declared.Kind || live.Kind == schema.Float64
 	case !declared.Holds(schema.String):
 		return true
+	case live.Kind == schema.JSON:
+		return declared.IsNested()
 	}
-	return slices.Contains(verbatimText, live.Type) || live.EnumSQL != "" || declared.IsNested() && live.Kind == schema.JSON
+	return slices.Contains(verbatimText, live.Type) || live.EnumSQL != ""
 }

@@ -88,7 +88,8 @@ func (r *run) applyPace() {
 	switch {
 	case r.flags.DryRun && r.flags.Limit != exec.NoLimit:
 	case r.flags.DryRun:
-		r.console.Warn("the stream does not end, so this dry run reports its counts when it is stopped; --limit ends it")
+		r.console.Warn("the stream does not end, so this dry run reports its counts once it is stopped; " +
+			"--limit ends it")
 	case single >= 0 && len(r.written()) > 1:
 		r.console.Warn("%s is one file, so no output is committed until the job is stopped; "+
 			"a dataset, whose path ends in /, grows as it runs", r.written()[single].Table().Name)

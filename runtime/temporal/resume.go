@@ -67,7 +67,8 @@ func (j *Join) check(saved *token) error {
 	if saved.Version > formatVersion {
 		return disk.TooNew("its state has", saved.Version, formatVersion)
 	}
-	found := fingerprint.Differences("the stream", saved.Stream.Fingerprint, fingerprint.Table(j.stream.source.Table(), j.orderInWords()))
+	stream := fingerprint.Table(j.stream.source.Table(), j.orderInWords())
+	found := fingerprint.Differences("the stream", saved.Stream.Fingerprint, stream)
 	var names []string
 	for _, t := range j.tables {
 		names = append(names, t.name())
@@ -77,7 +78,8 @@ func (j *Join) check(saved *token) error {
 					fingerprint.Table(t.source.Table(), t.keysInWords()))...)
 		}
 	}
-	found = append(found, fingerprint.Differences("the versioned tables", slices.Sorted(maps.Keys(saved.Tables)), names)...)
+	savedNames := slices.Sorted(maps.Keys(saved.Tables))
+	found = append(found, fingerprint.Differences("the versioned tables", savedNames, names)...)
 	if found != nil {
 		return fmt.Errorf("its state does not fit this spec, and is left as it is:\n  %s\n"+
 			"Go back to the earlier spec, or start again with a new checkpoint and output",

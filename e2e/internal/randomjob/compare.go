@@ -55,7 +55,8 @@ func (j Job) Files(out string) string {
 	case j.Reader != "":
 		return ""
 	case strings.Contains(j.file, ".csv"):
-		return fmt.Sprintf(`read_csv(%s, all_varchar = true, header = true, delim = ',', quote = '"', escape = '"')`, files)
+		return fmt.Sprintf(`read_csv(%s, all_varchar = true, header = true, delim = ',', quote = '"', escape = '"')`,
+			files)
 	case strings.Contains(j.file, ".json"):
 		var names []string
 		for _, o := range j.outputs {

@@ -64,7 +64,8 @@ func (d *draft) addJoin() {
 	adds := j.kind == "left" || j.kind == "inner"
 	if !j.isVersioned {
 		j.on, j.then = append(j.on, j.then...), nil
-		if adds && (d.chance(20) || d.fanOut*j.fanOut > d.mostFanOut || d.favoursRepair && d.collects == 0 && d.chance(90)) {
+		hindersRepair := d.favoursRepair && d.collects == 0
+		if adds && (d.chance(20) || d.fanOut*j.fanOut > d.mostFanOut || hindersRepair && d.chance(90)) {
 			d.firstBy(j)
 		}
 	}

@@ -52,8 +52,10 @@ var mutations = map[string]func(edit){
 	},
 	"drop the layout":       func(e edit) { remove(at(e.root, "tables", "out"), "layout") },
 	"drop declared columns": func(e edit) { remove(at(e.root, "tables", "out"), "columns") },
-	"filter":                func(e edit) { set(e.root, "where", fmt.Sprintf("%q", quoted(at(e.root, "from").Value)+".nr % 3 > 0")) },
-	"rename the job":        func(e edit) { set(e.root, "name", "renamed") },
+	"filter": func(e edit) {
+		set(e.root, "where", fmt.Sprintf("%q", quoted(at(e.root, "from").Value)+".nr % 3 > 0"))
+	},
+	"rename the job": func(e edit) { set(e.root, "name", "renamed") },
 	"change a join's kind": func(e edit) {
 		if step := e.step(); step != nil {
 			kind := step.Content[0]

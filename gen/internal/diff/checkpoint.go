@@ -75,7 +75,7 @@ func (s Side) wait() *ir.Wait {
 func (c *comparison) ownerRefusals() []string {
 	before, after := c.before.Job, c.after.Job
 	if before.Name != after.Name && (before.IsUpdate() || after.IsUpdate()) && c.before.group() == "" {
-		return []string{fmt.Sprintf("it belongs to the job %q, and an update shares a checkpoint with no other", before.Name)}
+		return []string{fmt.Sprintf("it belongs to the job %q, and an update shares it with no other", before.Name)}
 	}
 	return nil
 }
@@ -130,9 +130,11 @@ func (c *comparison) stateRefusals() []string {
 		if now == after.Input {
 			name = "the stream"
 		}
-		refusals = append(refusals, fingerprint.Differences(name, c.before.fingerprint(was), c.after.fingerprint(now))...)
+		found := fingerprint.Differences(name, c.before.fingerprint(was), c.after.fingerprint(now))
+		refusals = append(refusals, found...)
 	}
-	return append(refusals, fingerprint.Differences("the versioned tables", namesOf(before.Tables), namesOf(after.Tables))...)
+	found := fingerprint.Differences("the versioned tables", namesOf(before.Tables), namesOf(after.Tables))
+	return append(refusals, found...)
 }
 
 func namesOf(tables []*ir.Table) (names []string) {
@@ -187,7 +189,8 @@ func (c *comparison) dedupeRefusals() []string {
 func (c *comparison) paramRefusals() (refusals []string) {
 	for _, now := range c.after.Job.Params {
 		for _, was := range c.before.Job.Params {
-			isChanged := was.Name == now.Name && was.Default != nil && now.Default != nil && *was.Default != *now.Default
+			haveDefaults := was.Default != nil && now.Default != nil
+			isChanged := was.Name == now.Name && haveDefaults && *was.Default != *now.Default
 			if isChanged && !was.IsUnused && !now.IsUnused && c.before.wait() != nil {
 				refusals = append(refusals, fmt.Sprintf("it may hold rows and versions from a run that had the "+
 					"parameter %s as %q, which is no longer its default", now.Name, *was.Default))

@@ -153,7 +153,8 @@ func (s Side) failureFacts() (facts []fact) {
 		}
 		for _, step := range output.Steps {
 			if layout, isLayout := step.(*ir.Layout); isLayout {
-				facts = append(facts, s.valueFailures(expr.SortExprs(slices.Concat(layout.Folders, layout.SortKeys))...)...)
+				keys := expr.SortExprs(slices.Concat(layout.Folders, layout.SortKeys))
+				facts = append(facts, s.valueFailures(keys...)...)
 			}
 		}
 	}
@@ -174,8 +175,8 @@ func (s Side) stepFailures(step ir.Step) (facts []fact) {
 		if step.Traits().MayReject {
 			digest := "fails" + s.meaning.Step(step)
 			for _, c := range step.Outer.Table.Read() {
-				digest += s.meaning.Value(expr.ColumnOf(expr.Ref{Relation: step.Outer.Alias, Column: c.Name}, c.Type, true)).
-					Content
+				column := expr.ColumnOf(expr.Ref{Relation: step.Outer.Alias, Column: c.Name}, c.Type, true)
+				digest += s.meaning.Value(column).Content
 			}
 			facts = append(facts, fact{digest, "a row is rejected if the collect " + step.Name + " fails"})
 		}
@@ -186,8 +187,8 @@ func (s Side) stepFailures(step ir.Step) (facts []fact) {
 func (s Side) valueFailures(values ...*expr.Expr) (facts []fact) {
 	for _, value := range values {
 		if value.CanFail() {
-			digest := s.meaning.Value(value)
-			facts = append(facts, fact{"fails" + digest.Content + digest.Type, "a row is rejected if " + value.SQL + " fails"})
+			digest := fmt.Sprint("fails", s.meaning.Value(value))
+			facts = append(facts, fact{digest, "a row is rejected if " + value.SQL + " fails"})
 		}
 	}
 	return facts
@@ -204,7 +205,8 @@ func (s Side) outputFacts(output *ir.Output) []fact {
 	}
 	table := s.table(output)
 	// A table that is created holds what one that is appended to would.
-	if mode := store.WriteMode(table).Value; mode != "" && mode != "create" && mode != "append" && !s.isOneFile(output) {
+	mode := store.WriteMode(table).Value
+	if mode != "" && mode != "create" && mode != "append" && !s.isOneFile(output) {
 		facts = append(facts, fact{mode, "write: " + mode})
 	}
 	if store.Of(table).MayUpsert(table) || output.DeleteWhen != nil || store.Of(table).WritesByKey {

@@ -143,8 +143,8 @@ func (t *tableNames) field(c *schema.Column) string {
 
 func newModel(job *ir.Job) *model {
 	m := &model{
-		globals: newNamespace("worker", "newJob", "generatedCode", "computedColumns", "changesTable", "Options", "Stats", "Main",
-			"MainWith", "Run", "Input", "Output", "Joiner", "NewJoiner"),
+		globals: newNamespace("worker", "newJob", "generatedCode", "computedColumns", "changesTable",
+			"Options", "Stats", "Main", "MainWith", "Run", "Input", "Output", "Joiner", "NewJoiner"),
 		members: newNamespace("computed", "compute", "appendOutput", "appendChanges"),
 		tables:  map[*ir.Table]*tableNames{}, relations: map[string]*relationNames{},
 		structs: map[string]*structNames{},

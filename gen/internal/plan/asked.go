@@ -16,7 +16,8 @@ const mostAsked = 16
 func addAsked(join *ir.Join, e *expr.Expr, isConjunct bool) {
 	side := sideOf(e, join.Alias)
 	isShown := func(asked ir.Asked) bool { return asked.Text.SQL == e.SQL }
-	if side&streamSide == 0 && !e.HasParam() || len(join.Asked) == mostAsked || slices.ContainsFunc(join.Asked, isShown) {
+	isSameForAllRows := side&streamSide == 0 && !e.HasParam()
+	if isSameForAllRows || len(join.Asked) == mostAsked || slices.ContainsFunc(join.Asked, isShown) {
 		return
 	}
 	if side&tableSide == 0 {

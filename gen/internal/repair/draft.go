@@ -33,8 +33,8 @@ type draft struct {
 	items map[*ir.Collect]map[string]string
 	// written has the text of each earlier item of select that has been named.
 	written map[*expr.Syntax]string
-	// joining is the alias of the join whose own keys are being written. There it stands for a candidate, and not for the
-	// match that the output has stored.
+	// joining is the alias of the join whose own keys are being written. There it stands for a candidate, and not for
+	// the match that the output has stored.
 	joining string
 	// values has the text of each assigned column.
 	values []string

@@ -50,16 +50,16 @@ func (d *draft) preface() []string {
 	lines := []string{
 		fmt.Sprintf("Brings %s, which the job %s has written, up to date after %s was corrected.", output, d.job.Name,
 			d.table.Name.Value),
-		fmt.Sprintf("It gives the rows of a full run without reading %s, provided that the other tables are as they were,",
-			d.job.Input.Name),
+		fmt.Sprintf("It gives the rows of a full run without reading %s, "+
+			"provided that the other tables are as they were,", d.job.Input.Name),
 		"that the job has written every row, and that it was not run with --rejects. Try it with --dry-run first.",
 	}
 	if d.params != nil {
 		lines = append(lines, "Give it the parameters of the run that wrote the rows.")
 	}
 	if variables := d.variables(); variables != nil {
-		lines = append(lines, fmt.Sprintf("The tables that it joins depend on %s, which must be as in every run of the job.",
-			strings.Join(variables, ", ")))
+		lines = append(lines, "The tables that it joins depend on "+strings.Join(variables, ", ")+
+			", which must be as in every run of the job.")
 	}
 	isAssignedKey := func(step ir.Step) bool {
 		layout, isLayout := step.(*ir.Layout)

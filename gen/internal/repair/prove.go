@@ -49,6 +49,7 @@ func (d *draft) settleParams(planned *ir.Job) error {
 		}
 	}
 	mode := store.WriteMode(target).Value
+	isCreated := mode == "" || mode == "create"
 	replace := d.output.Table.Replace
 	switch {
 	case varying == nil:
@@ -56,12 +57,12 @@ func (d *draft) settleParams(planned *ir.Job) error {
 	case replace != nil && isDisjoint(replace.Holds):
 		d.isConfined = true
 	case replace == nil && mode == "overwrite":
-	case replace == nil && (mode == "" || mode == "create") && store.Takes(target, connector.Target, connector.OneRun.Name):
+	case replace == nil && isCreated && store.Takes(target, connector.Target, connector.OneRun.Name):
 		d.needsOneRun = store.MayBeDataset(target)
 	default:
 		return fmt.Errorf("it needs the parameter %s, and %q keeps the rows of runs that may each have had another "+
-			"value. If an expression has it, add $%[1]s to select; that serves for the rows that are written from then "+
-			"on. If every run had the same, repair a copy of the spec that has the value in its place",
+			"value. If an expression has it, add $%[1]s to select; that serves for the rows that are written from "+
+			"then on. If every run had the same, repair a copy of the spec that has the value in its place",
 			varying[0], target.Name.Value)
 	}
 	if d.isConfined { // which may take more of them
@@ -112,8 +113,8 @@ func (d *draft) prove(planned *ir.Job) error {
 	repaired, columns := meaning.Of(planned, stored), planned.Outputs[0].Columns
 	for i, c := range d.assigned {
 		if i >= len(columns) || repaired.Column(columns[i]) != d.meaning.Column(c) {
-			return unproven{fmt.Errorf("the stored columns of %q would not give %q exactly the value that the job does; "+
-				"add to select, as they are, the columns that it is computed from", d.output.Table.Name, c.Name)}
+			return unproven{fmt.Errorf("the stored columns of %q would not give %q exactly the value that the job "+
+				"does; add to select, as they are, the columns that it is computed from", d.output.Table.Name, c.Name)}
 		}
 	}
 	return nil

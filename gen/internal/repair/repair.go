@@ -38,7 +38,8 @@ type repair struct {
 
 // Spec returns the text of the spec, or the reason why no spec would give the rows of a full run.
 func Spec(s *spec.Spec, job *ir.Job, request Request) (string, error) {
-	r := &repair{spec: s, job: job, lineage: job.Lineage(), meaning: meaning.Of(job, nil), table: s.Table(request.Table)}
+	r := &repair{spec: s, job: job, lineage: job.Lineage(), meaning: meaning.Of(job, nil)}
+	r.table = s.Table(request.Table)
 	if r.table == nil {
 		var names []string
 		for _, table := range s.Tables {

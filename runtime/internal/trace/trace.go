@@ -190,11 +190,11 @@ func (r *Row) String() string {
 
 // Values returns a row of a table as a JSON object, less the columns that only the job itself uses.
 func Values(table *schema.Table, vectors []column.Vector, row int) string {
+	own := []schema.Meta{schema.Absence, schema.Change, schema.Unchanged, schema.Deletion}
 	var columns []*schema.Column
 	var shown []column.Vector
 	for i, c := range table.Read() {
-		isOwn := slices.Contains([]schema.Meta{schema.Absence, schema.Change, schema.Unchanged, schema.Deletion}, c.Meta)
-		if !isOwn && row < vectors[i].Len() {
+		if !slices.Contains(own, c.Meta) && row < vectors[i].Len() {
 			columns, shown = append(columns, c), append(shown, vectors[i])
 		}
 	}

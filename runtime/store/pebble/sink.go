@@ -128,7 +128,8 @@ func (s *sink) begin() error {
 // checkColumns refuses to add to a table that has other columns, or another key.
 func (s *sink) checkColumns() error {
 	current := s.current
-	if current == nil || slices.Equal(current.Columns, s.manifest.Columns) && slices.Equal(current.Key, s.manifest.Key) {
+	if current == nil ||
+		slices.Equal(current.Columns, s.manifest.Columns) && slices.Equal(current.Key, s.manifest.Key) {
 		return nil
 	}
 	return fmt.Errorf("it has the columns %s, and this job writes %s; set write to overwrite to replace it",

@@ -96,12 +96,12 @@ func (t *target) inspect(ctx context.Context) error {
 
 // checkVerbatim refuses a table in which a column of the setting verbatim may not hold what was written to it.
 func checkVerbatim(q *sqltext.Query) error {
-	for _, name := range q.Table.Settings[connector.Verbatim.Name] {
+	for _, name := range q.Settings[connector.Verbatim.Name] {
 		live := q.Live[name]
 		if live == nil {
 			return fmt.Errorf("verbatim names %q, which is not a column that the update reads", name)
 		}
-		if c := q.Table.Column(name); !live.IsVerbatim(c.Type) {
+		if c := q.Column(name); !live.IsVerbatim(c.Type) {
 			return fmt.Errorf("column %q is %s on the server, so it may not have the very %s that was written; "+
 				"if it has, take it out of verbatim", name, live.FullType, c.Type)
 		}
