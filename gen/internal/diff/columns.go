@@ -96,7 +96,7 @@ func (c *comparison) describeChange(was, now written) string {
 
 // grounds returns what a value rests on beside its own expression. One that may change another comes before it.
 func (s Side) grounds(value *expr.Expr) (facts []fact) {
-	sources := s.Job.Lineage().Of(value)
+	sources := s.lineage.Of(value)
 	for _, table := range sources.Tables {
 		for _, source := range slices.Concat(sources.Values, sources.Keys) {
 			if source.Table == table.Name {

@@ -20,6 +20,7 @@ type Side struct {
 	Job  *ir.Job
 
 	meaning *meaning.Job
+	lineage *ir.Lineage
 }
 
 // Report is the difference between two specs.
@@ -75,6 +76,7 @@ func (r *Report) IsCompatible() bool {
 // Of compares two specs.
 func Of(before, after Side) *Report {
 	before.meaning, after.meaning = meaning.Of(before.Job, nil), meaning.Of(after.Job, nil)
+	before.lineage, after.lineage = before.Job.Lineage(), after.Job.Lineage()
 	c := &comparison{before: before, after: after}
 	c.pairOutputs()
 	report := &Report{Rows: c.rows(), Checkpoint: c.checkpoint()}

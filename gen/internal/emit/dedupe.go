@@ -57,11 +57,11 @@ func (p *pipeline) Dedupe(dedupe *ir.Dedupe) {
 	f := g.streamFrame("joins", "keysOfDedupe"+strconv.Itoa(g.dedupeCount))
 	f.emitKeys(dedupe.Key)
 	keys := jen.Id("w").Dot(f.name)
-	stage := jen.Null()
+	var stage jen.Code
 	if dedupe.IsInner {
-		stage.Add(g.runtime("dedupe", "Inner")).Call(keys)
+		stage = g.runtime("dedupe", "Inner").Call(keys)
 	} else {
-		stage.Id(g.dedupes).Dot("Stage").Call(jen.Lit(slices.Index(g.job.Dedupes(), dedupe)), keys)
+		stage = jen.Id(g.dedupes).Dot("Stage").Call(jen.Lit(slices.Index(g.job.Dedupes(), dedupe)), keys)
 	}
 	p.stages = append(p.stages, named(p.within+"dedupe by "+strings.Join(dedupe.SQL(), ", "), stage))
 }

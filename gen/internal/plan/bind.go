@@ -25,7 +25,7 @@ func (p *planner) bindParams() {
 
 // bind adds to a table's bound filters those parts of the conditions that can be one. The conditions may be nil.
 func (p *planner) bind(table *ir.Table, alias string, withClock bool, conditions ...*expr.Expr) {
-	if from := p.declared(table.Name); from == nil || !store.Of(from).PushesFilters {
+	if from := p.spec.Table(table.Name); from == nil || !store.Of(from).PushesFilters {
 		return
 	}
 	for _, part := range conjuncts(conditions...) {

@@ -28,7 +28,7 @@ func (p *planner) settleClock() {
 		table.Conditions = slices.DeleteFunc(table.Conditions, func(c ir.Condition) bool { return c.Holds.HasClock() })
 	}
 	if p.job.TimedTable != "" && slices.ContainsFunc(p.job.Sources(), p.neverEnds) {
-		p.mistakes.Add(p.declared(p.job.TimedTable).Name.Pos,
+		p.mistakes.Add(p.spec.Table(p.job.TimedTable).Name.Pos,
 			"%q asks for the time only as it is read, so its rows would go stale "+
 				"in this job, which does not end; move that condition to a join's on, or to the job's where",
 			p.job.TimedTable)

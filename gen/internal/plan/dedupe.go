@@ -143,7 +143,7 @@ func (p *planner) checkDedupedUpdate() {
 func (p *planner) hasDeadLettersInGroup() bool {
 	input := p.job.Input
 	return input != nil && input.Settings[connector.Group.Name] != nil && p.job.RejectsInto != nil &&
-		store.Of(p.declared(p.spec.RejectsInto.Value)).HoldsMessages
+		store.Of(p.spec.Table(p.spec.RejectsInto.Value)).HoldsMessages
 }
 
 func (p *planner) firstDedupe() *spec.Dedupe {

@@ -28,7 +28,7 @@ func (p *planner) beginInPlace() {
 		}
 	}
 	for _, join := range p.spec.Joins {
-		if table := p.declared(join.Table.Value); table != nil && join.AsOf.Given() {
+		if table := p.spec.Table(join.Table.Value); table != nil && join.AsOf.Given() {
 			p.readWhole(table)
 		}
 	}

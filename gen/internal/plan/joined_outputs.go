@@ -75,7 +75,7 @@ func (p *planner) checkJoinedOutputs() {
 			continue
 		}
 		for _, join := range p.spec.Joins {
-			table := p.declared(join.Table.Value)
+			table := p.spec.Table(join.Table.Value)
 			if table == written {
 				table = p.asJoined[written]
 			}

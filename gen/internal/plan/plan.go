@@ -147,12 +147,9 @@ func (p *planner) checkUse(table *spec.Table) {
 	}
 }
 
-// declared returns the spec's table of a name, or nil.
-func (p *planner) declared(name string) *spec.Table { return p.spec.Table(name) }
-
 // useTable returns the table with a name and marks it as used. It returns nil if there is no such table.
 func (p *planner) useTable(name spec.Text) *spec.Table {
-	if table := p.declared(name.Value); table != nil {
+	if table := p.spec.Table(name.Value); table != nil {
 		p.used[table] = true
 		return table
 	}

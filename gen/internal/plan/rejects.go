@@ -29,7 +29,7 @@ func (p *planner) rejects() {
 			p.mistakes.Add(s.Name.Pos, "rejects go into a table or to a path, and these have both")
 		}
 	}
-	isUsed := p.used[p.declared(name.Value)]
+	isUsed := p.used[p.spec.Table(name.Value)]
 	switch table := p.useTable(name); {
 	case table == nil:
 	case p.spec.OutputTo(name.Value) != nil || table == p.target:

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +9,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
@@ -265,7 +263,7 @@ func (a *adopter) checkFormat() error {
 
 func (a *adopter) commit() error {
 	planned := a.Last.Number
-	w := &writer{log: a.log, run: &tablelog.Run{Mode: tablelog.ModeAdopt}, id: strings.ToLower(rand.Text()[:10])}
+	w := newWriter(a.log, &tablelog.Run{Mode: tablelog.ModeAdopt}, shape{}, "")
 	defer w.Close()
 	if err := w.finishLast(); err != nil {
 		return err

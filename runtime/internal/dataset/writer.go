@@ -63,6 +63,11 @@ type writer struct {
 	inserting
 }
 
+// newWriter returns a writer with an id of its own.
+func newWriter(l *log, run *tablelog.Run, written shape, extension string) *writer {
+	return &writer{log: l, run: run, shape: written, extension: extension, id: strings.ToLower(rand.Text()[:10])}
+}
+
 // openWriter finishes what a crashed run left, and refuses a write that the folder does not allow.
 func (d *dataset) openWriter(run *tablelog.Run, written shape, extension string) (*writer, error) {
 	if err := d.guard.Check(d.root); err != nil {
@@ -75,7 +80,7 @@ func (d *dataset) openWriter(run *tablelog.Run, written shape, extension string)
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{log: l, run: run, shape: written, extension: extension, id: strings.ToLower(rand.Text()[:10])}
+	w := newWriter(l, run, written, extension)
 	w.unrecorded = unrecorded
 	if err := w.finishLast(); err != nil {
 		return nil, err
@@ -102,7 +107,7 @@ func (d *dataset) inspectWrite(run *tablelog.Run, written shape, extension strin
 	if err = disk.UnlessMissing(err); err != nil {
 		return nil, err
 	}
-	w := &writer{log: l, run: run, shape: written, extension: extension, id: strings.ToLower(rand.Text()[:10])}
+	w := newWriter(l, run, written, extension)
 	w.unrecorded = unrecorded
 	run.Resume(w.progress())
 	return w, w.startWrite()

@@ -98,7 +98,7 @@ func (l *Log) KeepCount() { l.settled = l.count }
 // Discard drops what is staged. The rejects since KeepCount no longer count towards the limit.
 func (l *Log) Discard() {
 	l.closeFiles()
-	l.DropPending()
+	l.dropPending()
 	l.dropped += l.count - l.settled
 	l.KeepCount()
 }

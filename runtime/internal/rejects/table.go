@@ -24,14 +24,14 @@ func (l *Log) HasBatch() bool {
 // HasPending reports whether it has gathered any.
 func (l *Log) HasPending() bool { return l.pending != nil }
 
-// DropPending forgets them, though they still count.
-func (l *Log) DropPending() { l.pending, l.pendingBytes = nil, 0 }
+// dropPending forgets the rejects that the table has yet to get.
+func (l *Log) dropPending() { l.pending, l.pendingBytes = nil, 0 }
 
 // Drain takes the gathered rejects through a worker whose input has connector.RejectFields, and gives its rows to
 // write.
 func (l *Log) Drain(ctx context.Context, worker *exec.Inline, write func(*flow.Rows) error) error {
 	left := l.pending
-	l.DropPending()
+	l.dropPending()
 	var refusals []flow.Reject
 	// Only a table that refuses the character 0, as PostgreSQL does, gets it in base64 alone.
 	for _, isText := range []func(string) bool{utf8.ValidString, isTextWithoutZero} {
