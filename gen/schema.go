@@ -110,15 +110,18 @@ func tableSchema() node {
 		"rest":        scalar("true for a json column of every field that is not listed."),
 	}, "type")
 	table := object("A table: one store, and what the job needs to know of it.", node{
-		"columns":       mapOf("Name to type.", node{"anyOf": []node{columnType, column}}),
-		"key":           listOf(scalar("The columns that identify a row.")),
-		"duplicates":    choice("What a repeated key does in a scanned table.", "fail", "first", "last"),
-		"where":         scalar("Rows for which this is not true are not part of the table."),
-		"delete_when":   scalar("In a versioned or upserted table, or a topic with a key, such a row deletes its key."),
-		"description":   scalar(aboutDescription),
-		"replace_where": scalar("With write: overwrite, only the rows for which this is true are replaced."),
-		"refresh":       scalar(setting.Refresh.Help),
-		"time": settings("Its event time.", "time.", setting.Lateness.Setting, setting.Idle.Setting).
+		"columns":        mapOf("Name to type.", node{"anyOf": []node{columnType, column}}),
+		"key":            listOf(scalar("The columns that identify a row.")),
+		"duplicates":     choice("What a repeated key does in a scanned table.", "fail", "first", "last"),
+		"where":          scalar("Rows for which this is not true are not part of the table."),
+		"delete_when":    scalar("In a versioned or upserted table, or a topic with a key, such a row deletes its key."),
+		"description":    scalar(aboutDescription),
+		"replace_where":  scalar("With write: overwrite, only the rows for which this is true are replaced."),
+		"refresh":        scalar(setting.Refresh.Help),
+		"on_bad_row":     choice(setting.OnBadRow.Help, "skip"),
+		"co_partitioned": scalar(setting.CoPartitioned.Help),
+		"time": settings("Its event time.", "time.", setting.Lateness.Setting, setting.Idle.Setting,
+			setting.MaxAhead.Setting).
 			with("column", scalar("The column that has it.")),
 		"cache": settings("A cache of lookups.", "cache.", connector.Custom.Settings(connector.Lookup, nil)...),
 		"layout": settings("How it is written.", "layout.", connector.AllSettings(connector.File.Name)...).
@@ -156,7 +159,10 @@ func joinSchema() node {
 		"strategy":  choice("Ask for keys, or load the table.", "lookup", "scan"),
 		"on_miss":   choice("Where a row without a match goes.", "reject"),
 		"retry_miss": object("Asks again before calling it a miss.",
-			node{"times": scalar("How often."), "every": scalar("After how long.")}, "times", "every"),
+			node{
+				"times": scalar("How often."), "every": scalar("After how long."),
+				"ordered": scalar("false parks a missed row, and lets the others pass."),
+			}, "times", "every"),
 	})
 	join["anyOf"] = []node{{"required": []string{"on"}}, {"required": []string{"as_of"}}}
 	for _, kind := range []string{"left", "inner", "semi", "anti"} {

@@ -38,7 +38,7 @@ func (s *Server) postgres() error {
 	s.kill = syscall.SIGQUIT // which also ends its children
 	s.command = []string{
 		"postgres", "-D", "data", "-h", "127.0.0.1", "-p", s.Port, "-k", s.dir, "-c", "shared_buffers=1GB", "-c",
-		"fsync=off",
+		"fsync=off", "-c", "wal_level=logical", "-c", "max_replication_slots=64", "-c", "max_wal_senders=64",
 		"-c", "ssl=on", "-c", "ssl_cert_file=" + s.Authority, "-c", "ssl_key_file=" + s.path("server.key"),
 	}
 	s.run = func(ctx context.Context, statements string) error {

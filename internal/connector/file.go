@@ -35,7 +35,7 @@ var (
 	}, filePath)
 	FileFormat = formatSetting(Formats, "as the path's extension says")
 	Follow     = setting.Define(setting.Setting{
-		Name: "follow", Compiled: true, Choices: []string{"true", "false"}, Help: "true to wait for more files",
+		Name: "follow", Compiled: true, Choices: []string{"true", "false"}, Help: "true to keep taking what arrives",
 	}, setting.Boolean)
 	ArrivesWhole = setting.Define(setting.Setting{
 		Name: "arrives_whole", Default: "false", Requires: Follow.Setting,

@@ -17,6 +17,7 @@ func IsOperational(name string) bool {
 		setting.Refresh.Name, setting.MaxKeys.Name, setting.Connections.Name, setting.Timeout.Name,
 		setting.RetryFor.Name, FileFormat.Name, Follow.Name, ArrivesWhole.Name, Group.Name, Stop.Name,
 		SessionTimeout.Name, TransactionTimeout.Name, Token.Name, Credential.Name, TokenURL.Name, Scope.Name,
-		KeepSnapshots.Name, KeepFilesFor.Name, OneRun.Name, Verbatim.Name,
+		KeepSnapshots.Name, KeepFilesFor.Name, OneRun.Name, Verbatim.Name, Publication.Name,
+		setting.CoPartitioned.Name,
 	}, name)
 }

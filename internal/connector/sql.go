@@ -8,16 +8,16 @@ import (
 
 // The SQL servers.
 var (
-	Postgres = sqlServer("postgres", PostgresURL.Setting)
+	Postgres = sqlServer("postgres", PostgresURL.Setting, Follow.Setting, Publication.Setting)
 	MySQL    = sqlServer("mysql", MySQLURL.Setting)
 )
 
-func sqlServer(name string, url *setting.Setting) *Store {
+func sqlServer(name string, url *setting.Setting, ofSource ...*setting.Setting) *Store {
 	return &Store{
 		Name:   name,
 		Common: settings{url, SQLTable.Setting, SQLSchema.Setting, setting.Timeout.Setting},
 		Roles: Roles{
-			Source: nil,
+			Source: ofSource,
 			Lookup: serverLookup,
 			Sink:   {SQLWrite.Setting, NewColumns.Setting, setting.RetryFor.Setting},
 			Target: {setting.RetryFor.Setting, Verbatim.Setting},
@@ -47,6 +47,10 @@ var (
 		setting.SomeText)
 	SQLSchema = setting.Define(setting.Setting{Name: "schema", Help: "its schema, if not the connection's own"},
 		setting.SomeText)
+	Publication = setting.Define(setting.Setting{
+		Name: "publication", Requires: Follow.Setting,
+		Help: "the publication through which the table is followed; by default, the table's name",
+	}, setting.SomeText)
 	SQLWrite = setting.Define(setting.Setting{
 		Name: "write", Default: "append",
 		Help: "append, upsert by key, overwrite, or create to refuse a table with rows",

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"time"
 )
 
 // The settings of every store that is reached over a network.
@@ -32,7 +33,11 @@ var (
 		Name: "cache.miss_ttl", Help: "how long a miss does; not at all if not set",
 	}, ParsePeriod)
 
-	Refresh = Define(Setting{Name: "refresh", Help: "how often the table is loaded again"}, ParsePeriod)
+	Refresh  = Define(Setting{Name: "refresh", Help: "how often the table is loaded again"}, ParsePeriod)
+	OnBadRow = Define(Setting{
+		Name: "on_bad_row", Compiled: true, Choices: []string{"skip"},
+		Help: "skip to pass over a change that cannot be read, where it would stop the job",
+	}, OneOf("skip"))
 )
 
 // The settings of the event time of a table that is read as a stream.
@@ -43,12 +48,31 @@ var (
 	Idle = Define(Setting{
 		Name: "time.idle", Help: "after how long a silence it stops holding the join back; never if not set",
 	}, ParsePeriod)
+	MaxAhead = Define(Setting{
+		Name: "time.max_ahead", Default: "24h",
+		Help: "in a job that does not end, how far past the clock a time may be and still count, or never",
+	}, parseMaxAhead)
+	CoPartitioned = Define(Setting{
+		Name: "co_partitioned", Compiled: true, Choices: []string{"true", "false"},
+		Help: "true to share a versioned topic out among the copies of a group, as the stream is",
+	}, Boolean)
 )
+
+// Never is the MaxAhead under which every time counts.
+const Never = time.Duration(math.MaxInt64)
+
+func parseMaxAhead(text string) (time.Duration, error) {
+	if text == "never" {
+		return Never, nil
+	}
+	return ParseDuration(text)
+}
 
 // The settings of a join's retry_miss.
 var (
-	RetryTimes = Define(Setting{Name: "times", Required: true}, ParseCount)
-	RetryEvery = Define(Setting{Name: "every", Required: true}, ParseDuration)
+	RetryTimes   = Define(Setting{Name: "times", Required: true}, ParseCount)
+	RetryEvery   = Define(Setting{Name: "every", Required: true}, ParseDuration)
+	RetryOrdered = Define(Setting{Name: "ordered", Default: "true"}, Boolean)
 )
 
 // The settings of rejects.

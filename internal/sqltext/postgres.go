@@ -58,6 +58,17 @@ func postgresFetch(name string, c *schema.Column, live *Live) string {
 	return name
 }
 
+// PostgresConversion returns the query that makes what a scan fetches of an array of a column's values, each in the
+// text of its own type. It is empty if that text is what a scan fetches.
+func PostgresConversion(c *schema.Column, live *Live) string {
+	fetched := postgresFetch("t.v", c, live)
+	if fetched == "t.v" {
+		return ""
+	}
+	return fmt.Sprintf("select %s from (select v::%s as v, n from unnest($1::text[]) with ordinality as u(v, n)) as t "+
+		"order by n", fetched, live.FullType)
+}
+
 // postgresLookup has offset 0 to keep the subquery from being merged into a join, which for a large batch would scan
 // the table.
 func postgresLookup(q *Query, table string, selected, conditions []string) string {

@@ -4,6 +4,8 @@ package column
 
 import (
 	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 )
 
 // Vector is what can be done to any column, a batch at a time. A Vector given
@@ -29,6 +31,8 @@ type Vector interface {
 
 	// reserve makes room for the rows of these vectors.
 	reserve(parts []Vector)
+	// growIn makes room in an arena for src's rows in [from, to).
+	growIn(a *arena.Arena, src Vector, from, to int)
 	// same compares two values that are not NULL, as MarkChanged does.
 	same(row int, other Vector, otherRow int) bool
 	pack(dst []byte, row int) []byte

@@ -7,6 +7,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/keyset"
+	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
 // arrivals is the rows of a decoded batch, before any step has dropped or repeated one.
@@ -18,6 +19,9 @@ type arrivals struct {
 }
 
 const noTime = keyset.Absent
+
+// unreached stands for a time past max_ahead. Like infinity, it moves no greatest time, and counts as that.
+const unreached = ticks.End
 
 // Clock returns one worker's stage that reads the time of every row of the stream, whose vectors are given. It comes
 // before the joins, as a row that one of them drops still moves the stream's greatest time.
@@ -36,8 +40,12 @@ func (a *arrivals) read(t *turn, b *flow.Batch, vectors []column.Vector) {
 	times, nulls := clock.Read(vectors)
 	a.positions = append(a.positions[:0], b.Positions...)
 	a.times = column.Resize(a.times, b.Len)
+	ceiling := clock.Ceiling(t.session.stream.Settings, t.session.options.IsEndless)
 	for row, time := range times {
 		a.times[row] = max(time, earliest)
+		if time > ceiling {
+			a.times[row] = unreached
+		}
 	}
 	for row := range nulls.Between(0, b.Len) {
 		a.times[row] = noTime
@@ -45,7 +53,9 @@ func (a *arrivals) read(t *turn, b *flow.Batch, vectors []column.Vector) {
 	a.scopes = t.session.scopesOf(b, a.scopes)
 	a.greatest = column.Resize(a.greatest, b.Len)
 	for row, scope := range a.scopes {
-		t.greatest[scope] = clock.Advance(t.greatest[scope], a.times[row])
+		if a.times[row] != unreached {
+			t.greatest[scope] = clock.Advance(t.greatest[scope], a.times[row])
+		}
 		a.greatest[row] = t.greatest[scope]
 	}
 }

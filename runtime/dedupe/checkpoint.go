@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/chain"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/keyset"
@@ -39,6 +40,9 @@ func (p participant) Restore(from *checkpoint.Checkpoint, encoded []byte) error 
 		unread := json.Unmarshal(encoded, &saved)
 		if err := cmp.Or(p.check(&saved), unread); err != nil {
 			return err
+		}
+		if p.isSkewed(saved.Greatest) {
+			saved = token{Greatest: earliest, Sets: make([]*keyset.Token, len(p.states))}
 		}
 	} else if from.Last().Number > 0 {
 		p.options.Warn("the checkpoint was made without a dedupe, so rows are not compared with those of earlier runs")
@@ -88,7 +92,7 @@ func (p participant) Prepare(ctx context.Context, _ uint64) (any, error) {
 // Publish implements commit.Participant.
 func (p participant) Publish(ctx context.Context) error {
 	if p.handover != nil {
-		p.handover.trim(ctx)
+		chain.Trim(ctx, p.handover.chains)
 		return nil
 	}
 	for _, st := range p.states {

@@ -127,6 +127,18 @@ func (s *session) close() {
 	s.heldRoom.Release()
 }
 
+// isSkewed reports whether a wrong clock has taken a stored greatest time past max_ahead. Every key has then been
+// forgotten, and every later one would be, so the keys start afresh. Only an endless job has a ceiling, and all of its steps
+// forget.
+func (s *session) isSkewed(greatest int64) bool {
+	if s.clock.Column == nil || greatest <= s.clock.Ceiling(s.stream.Settings, s.options.IsEndless) {
+		return false
+	}
+	s.options.Warn("an earlier run took the time %s of %s, which is past max_ahead, for its latest, and so forgot its "+
+		"keys; the dedupe starts afresh", s.clock.Spell(greatest), s.stream.Name)
+	return true
+}
+
 // scopesOf sets scopes to the scope of each row of a batch.
 func (s *session) scopesOf(b *flow.Batch, scopes []int32) []int32 {
 	scopes = column.Resize(scopes, b.Len)

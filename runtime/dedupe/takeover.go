@@ -11,9 +11,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/chain"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 )
@@ -29,20 +28,25 @@ func (s *session) takeOver(ctx context.Context, stream flow.Source) error {
 			return err
 		}
 	}
-	logs, err := stream.Caps().OpenLogs(ctx, s.options)
+	logs, err := stream.Caps().OpenLogs(ctx, s.options, "dedupe", "keys")
 	if err != nil {
 		return err
 	}
-	s.handover = &handover{logs: logs, stretchTicks: s.stretchTicks()}
+	s.handover = &handover{logs: logs}
 	for scope, at := range places {
-		c := &chain{partition: partitions[scope], first: at.First, latest: earliest}
-		s.handover.chains = append(s.handover.chains, c)
+		if s.isSkewed(at.Greatest) {
+			at = place{Greatest: earliest, Ends: at.Emptied()}
+		}
+		s.handover.chains = append(s.handover.chains, &chain.Chain{
+			Ends: at.Ends, Logs: logs, Partition: partitions[scope], Version: formatVersion, Stretch: s.stretchTicks(),
+			Mark: earliest,
+		})
 		for step, floor := range at.Floors {
 			s.states[step].keys.Expire(scope, floor)
 		}
 		s.greatest[scope] = at.Greatest
 		s.forget()
-		if err := s.loadChain(ctx, scope, at); err != nil {
+		if err := s.loadChain(ctx, scope); err != nil {
 			return err
 		}
 	}
@@ -80,73 +84,19 @@ func (s *session) stretchTicks() (ticks int64) {
 	return ticks
 }
 
-// fetched is a record that has been copied to a buffer.
-type fetched struct {
-	link
-	header
-	// start and size say where its entries are.
-	start, size int64
-}
-
-// loadChain adds the keys of a scope. It copies the log first, as the chain can only be followed from its end.
-func (s *session) loadChain(ctx context.Context, scope int, at place) error {
-	if at.Last == (link{}) {
-		return nil
-	}
-	h, c := s.handover, s.handover.chains[scope]
-	var buffer disk.Buffer
-	defer func() { _ = buffer.Close() }() // It is only a copy.
-	records, err := h.fetch(ctx, c.partition, at, &buffer)
-	if err != nil && !errors.Is(err, group.ErrGone) {
-		return err
-	}
-	records, isWhole := follow(records, at)
-	if !isWhole {
-		return group.Lost{Place: fmt.Sprint(at.Last), Message: fmt.Sprintf(
+// loadChain adds the keys of a scope.
+func (s *session) loadChain(ctx context.Context, scope int) error {
+	c := s.handover.chains[scope]
+	err := c.Load(ctx, func(entries io.Reader, size int64) error {
+		return s.loadEntries(ctx, scope, bufio.NewReaderSize(entries, 64<<10), size)
+	})
+	if errors.Is(err, group.ErrGone) {
+		return group.Lost{Place: fmt.Sprint(c.Last), Message: fmt.Sprintf(
 			"partition %d of %s has lost records from offset %d to %d, so repeats could pass unseen; "+
 				"to go on without those keys, start again with a new group",
-			c.partition, h.logs.Name(), at.First, at.Last.Offset)}
+			c.Partition, c.Logs.Name(), c.First, c.Last.Offset)}
 	}
-	var parts []io.Reader
-	var size int64
-	for _, record := range records {
-		h.extend(c, record.link, record.Latest)
-		c.latest = record.Latest
-		parts = append(parts, io.NewSectionReader(&buffer, record.start, record.size))
-		size += record.size
-	}
-	return s.loadEntries(ctx, scope, bufio.NewReaderSize(io.MultiReader(parts...), 64<<10), size)
-}
-
-// fetch copies the entries of the records that lie where a chain does. It passes over what is no record of this format.
-func (h *handover) fetch(ctx context.Context, partition int32, at place, to io.Writer) (records []fetched, err error) {
-	var written int64
-	err = h.logs.Read(ctx, partition, at.First, at.Last.Offset, func(offset int64, record []byte) error {
-		next := fetched{link: link{offset, xxh3.Hash(record)}, start: written}
-		start, short := binary.Decode(record, binary.LittleEndian, &next.header)
-		if isOurs := short == nil && next.Version == formatVersion; !isOurs {
-			return nil
-		}
-		next.size = int64(len(record) - start)
-		written += next.size
-		records = append(records, next)
-		_, err := to.Write(record[start:])
-		return err
-	})
-	return records, err
-}
-
-// follow returns the records of a chain, oldest first.
-func follow(records []fetched, at place) (chain []fetched, isWhole bool) {
-	wanted := at.Last
-	for _, record := range slices.Backward(records) {
-		if record.link == wanted {
-			chain = append(chain, record)
-			wanted = record.Previous
-		}
-	}
-	slices.Reverse(chain)
-	return chain, len(chain) > 0 && chain[0].Offset == at.First
+	return err
 }
 
 // loadEntries adds the entries in some bytes.

@@ -40,6 +40,8 @@ type Batch struct {
 	// are still to come. That stage must catch up before its split has been read.
 	Attempt  Attempt
 	IsBehind bool
+	// Parking is nil unless the job can park rows.
+	Parking *Parking
 	// Trace is nil unless the run has --trace.
 	Trace *trace.Row
 

@@ -44,6 +44,11 @@ type Options struct {
 	// CommitEvery is 0 if the job is one commit.
 	CommitEvery time.Duration
 	IsEndless   bool
+	// IsLasting is set if rows may come long after the start: in a job that is endless or piped, or for a Joiner.
+	IsLasting bool
+	// Fail, unless it is nil, ends the run with the error of something that works beside it. It is safe for concurrent
+	// use.
+	Fail func(error)
 	// Assignment is nil unless the job is in a group.
 	Assignment *group.Assignment
 	// Transaction, unless it is nil, is the output of this session whose transactions hold the group's positions. An

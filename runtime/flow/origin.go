@@ -65,6 +65,7 @@ const (
 	Expression Reason = "expression"
 	NoMatch    Reason = "miss"
 	Late       Reason = "late"
+	Early      Reason = "early"
 	Ambiguous  Reason = "ambiguous"
 )
 

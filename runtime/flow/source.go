@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 
@@ -25,14 +26,17 @@ type SourceCaps struct {
 	Replayable bool
 	// Files returns the files on this machine that it would read now.
 	Files func() []string
-	// HasChanged reports, at little cost, whether a whole pass would find anything that the last one did not.
-	HasChanged func(ctx context.Context) (bool, error)
+	// Follow is set for a table that a join can keep up with. It is Open for a reader that gives the table's rows, a
+	// Sync, and from then on its changes, with a Sync after every few. The reader never ends. After a Transient error
+	// the table is loaded again by another.
+	Follow func(ctx context.Context, options Options) (Reader, error)
 	// SupportsGroups is set if copies of a job can share its partitions. JoinGroup is nil unless its settings also
 	// name a group.
 	SupportsGroups bool
 	JoinGroup      func(ctx context.Context, options Options) (group.Membership, error)
-	// OpenLogs is set with JoinGroup. It takes the options of an assignment.
-	OpenLogs func(ctx context.Context, options Options) (group.Logs, error)
+	// OpenLogs is set with JoinGroup. It takes the options of an assignment, the name that tells these logs from the
+	// group's others, and for messages, what they hold.
+	OpenLogs func(ctx context.Context, options Options, name, holds string) (group.Logs, error)
 }
 
 // Pace is how a source's rows arrive.
@@ -77,6 +81,10 @@ type ReaderCaps struct {
 	Partitions func() []Partition
 	// IsAtEnd reports whether the source can be reached, and all that it has so far has been handed out.
 	IsAtEnd func() bool
+	// Sent returns the partition and the timestamp of the message at a position of a split.
+	Sent func(split Split, position int64) (partition int32, millis int64)
+	// KeyOf returns a split of one row, which is the delete of that message's key, if the key can be read.
+	KeyOf func(split Split, position int64) Split
 	// Measure reports the reader's own metrics. It is safe for concurrent use.
 	Measure func(report Report)
 }
@@ -108,3 +116,23 @@ type Split interface {
 	// Release is called once this split and all before it are done with.
 	Release()
 }
+
+// Sync is a split without rows. It says that the changes before it leave a followed table in a state that it has had.
+type Sync struct {
+	// At, unless it is zero, is a moment by which the table had no further change.
+	At time.Time
+	// Partitions is how many the table has, if it is a topic.
+	Partitions int
+}
+
+// SyncEvery is how long a source gathers changes for one Sync. Applying each by itself would cost many times more.
+const SyncEvery = 10 * time.Millisecond
+
+// Count implements Split.
+func (Sync) Count() int64 { return 0 }
+
+// Read implements Split.
+func (Sync) Read(*Batch, column.Set, int64, func() error) error { return nil }
+
+// Release implements Split.
+func (Sync) Release() {}

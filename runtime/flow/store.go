@@ -34,5 +34,5 @@ type Joined interface {
 // Report takes the present value of a metric. labels are names and values in turn.
 type Report func(metric string, value float64, labels ...string)
 
-// SourceUp is the metric that is 0 while a source cannot be reached.
+// SourceUp is the metric that is 0 while a table cannot be reached, or cannot be followed.
 const SourceUp = "source_up"

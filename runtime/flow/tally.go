@@ -21,6 +21,8 @@ type Tally struct {
 
 	Joins   map[string]*JoinCounts
 	Rejects []Reject
+	// Parked has the rows that a join has set aside, to ask for them again.
+	Parked []Parked
 }
 
 // JoinCounts is what happened at one join.
@@ -73,7 +75,7 @@ func (t *Tally) Join(alias string) *JoinCounts {
 	return t.Joins[alias]
 }
 
-// Add adds the counts of other, but not its rejects.
+// Add adds the counts of other, but not its rejects, nor its parked rows.
 func (t *Tally) Add(other *Tally) {
 	t.Read += other.Read
 	t.Filtered += other.Filtered
@@ -101,14 +103,21 @@ func (t *Tally) Add(other *Tally) {
 func (t *Tally) Take() Tally {
 	taken := *t
 	*t = Tally{}
-	slices.SortStableFunc(taken.Rejects, func(a, b Reject) int { return cmp.Compare(a.Position, b.Position) })
+	slices.SortStableFunc(taken.Rejects, CompareRejects)
 	return taken
 }
 
-// Backlog is the rows that wait for a watermark.
+// CompareRejects orders the rejects of one split.
+func CompareRejects(a, b Reject) int { return cmp.Compare(a.Position, b.Position) }
+
+// Backlog is the rows that wait for a watermark, and those that are parked.
 type Backlog struct {
-	Rows int64 `json:"rows_waiting"`
+	Rows   int64 `json:"rows_waiting"`
+	Parked int64 `json:"rows_parked,omitempty"`
 	// Watermark is empty before there is one and after the end. HeldBy is the input whose own is the least.
 	Watermark string `json:"watermark,omitempty"`
 	HeldBy    string `json:"watermark_held_by,omitempty"`
 }
+
+// HasRows reports whether any row has been read, and is not yet done with.
+func (b Backlog) HasRows() bool { return b.Rows+b.Parked > 0 }

@@ -28,6 +28,13 @@ type Messages struct {
 	Topic     string
 	Partition int32
 	All       []Message
+	// AreKeys is set if they are tombstones that must be read as deletes, even by a format that has deletes of its own.
+	AreKeys bool
+}
+
+// At returns the message at an offset, which must have one.
+func (m *Messages) At(offset int64) *Message {
+	return &m.All[sort.Search(len(m.All), func(i int) bool { return m.All[i].Offset >= offset })]
 }
 
 // Prefix returns what comes before an offset to name a message.
@@ -35,7 +42,7 @@ func (m *Messages) Prefix() string { return fmt.Sprintf("%s/%d@", m.Topic, m.Par
 
 // Text serves flow.Origin. The text of a message has its key and headers too, as original.Cut finds them.
 func (m *Messages) Text(offset int64, _ int) string {
-	found := &m.All[sort.Search(len(m.All), func(i int) bool { return m.All[i].Offset >= offset })]
+	found := m.At(offset)
 	return original.Message{Key: found.Key, Value: found.Value, Headers: found.Headers}.Join()
 }
 

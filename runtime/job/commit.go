@@ -115,7 +115,7 @@ func (s *session) wouldOverwriteEarly(o *sessionOutput) bool {
 		return false
 	}
 	hasArrived := s.totals.Read > 0 || s.totals.FilesSkipped > 0 || s.totals.GroupsSkipped > 0
-	isEarly := !hasArrived || s.backlog().Rows > 0
+	isEarly := !hasArrived || s.backlog().HasRows()
 	return isEarly && (o.output.Caps().Overwrites || replacesRows(o.output))
 }
 

@@ -1,12 +1,9 @@
 package job
 
 import (
-	"context"
-	"errors"
 	"fmt"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
-	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 )
@@ -27,7 +24,8 @@ type Keys interface {
 
 // addDedupes gives the session its dedupes, if the job has any.
 func (s *session) addDedupes() {
-	s.keys = noKeys{}
+	s.keys = absentPart{"dedupe", "it holds the keys of a dedupe, and this job has none; " +
+		"go back to the earlier spec, or start again with a new checkpoint"}
 	if s.Dedupes == nil {
 		return
 	}
@@ -69,19 +67,3 @@ func (s *session) checkGroupKeys(committed group.Positions) error {
 	}
 	return nil
 }
-
-// noKeys stands for the keys of a job without a dedupe. It refuses a checkpoint that has some.
-type noKeys struct{}
-
-func (noKeys) Name() string { return "dedupe" }
-
-func (noKeys) Restore(_ *checkpoint.Checkpoint, token []byte) error {
-	if token == nil {
-		return nil
-	}
-	return errors.New("it holds the keys of a dedupe, and this job has none; " +
-		"go back to the earlier spec, or start again with a new checkpoint")
-}
-
-func (noKeys) Prepare(context.Context, uint64) (any, error) { return nil, nil }
-func (noKeys) Publish(context.Context) error                { return nil }

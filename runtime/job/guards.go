@@ -93,16 +93,19 @@ func (r *run) checkSomeRowPassed(output flow.Output) error {
 		output.Table().Name, first.At, first.Message)
 }
 
-// checkNothingWaits fails a job that was stopped with rows waiting for their versions, if nothing keeps those rows.
+// checkNothingWaits fails a job that was stopped with rows that wait or are parked, if nothing keeps those rows.
 func (r *run) checkNothingWaits() error {
-	waiting := r.backlog().Rows
-	if waiting == 0 || r.keepsProgress() || r.flags.DryRun {
+	backlog, state := r.backlog(), "waiting for versions"
+	if backlog.Rows == 0 {
+		state = "parked"
+	}
+	if !backlog.HasRows() || r.keepsProgress() || r.flags.DryRun {
 		return nil
 	}
 	outcome := "the other rows are committed"
 	if r.totals.commits == 0 {
 		outcome = "nothing was committed"
 	}
-	return fmt.Errorf("stopped with %s still waiting for versions, which only --checkpoint would have kept; %s",
-		counted(waiting, "row", "rows"), outcome)
+	return fmt.Errorf("stopped with %s still %s, which only --checkpoint would have kept; %s",
+		counted(backlog.Rows+backlog.Parked, "row", "rows"), state, outcome)
 }

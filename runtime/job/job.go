@@ -50,6 +50,8 @@ type Job struct {
 	Waiting Operator
 	// Dedupes is nil if the job has none.
 	Dedupes Dedupes
+	// Parking is nil unless a join parks its misses.
+	Parking Parking
 	// Outputs are in the order of the spec. An update is a job's only output.
 	Outputs []flow.Output
 	// CountsOutputs is set if the stats count the rows of each output.
@@ -104,8 +106,17 @@ func (j *Job) runProcess(flags *cli.Flags) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	_, err := j.runAndReport(ctx, flags)
-	return err
+	r, ended := newRun(j, flags, disk.Local), make(chan error, 1)
+	go func() {
+		_, err := r.runAndReport(ctx)
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return err
+	case err := <-r.stuck:
+		return flags.Environment.RedactError(err)
+	}
 }
 
 // Run runs the job inside its caller's process, whose signals, cores and collector it leaves alone, and prints no
@@ -116,15 +127,15 @@ func (j *Job) Run(ctx context.Context, args []string) (Stats, error) {
 		return Stats{}, err
 	}
 	flags.Quiet = true
-	return j.runAndReport(ctx, flags)
+	return newRun(j, flags, disk.Local).runAndReport(ctx)
 }
 
 // runAndReport runs the job with its metrics, and then prints its summary and writes its stats.
-func (j *Job) runAndReport(ctx context.Context, flags *cli.Flags) (Stats, error) {
-	r := newRun(j, flags, disk.Local)
+func (r *run) runAndReport(ctx context.Context) (Stats, error) {
+	flags := r.flags
 	defer r.console.Mute()
 	if flags.Metrics != "" {
-		server, err := j.Metrics(flags.Metrics, r.measure, r.ready)
+		server, err := r.Metrics(flags.Metrics, r.measure, r.ready)
 		if err != nil {
 			return Stats{}, fmt.Errorf("--metrics: %w", err)
 		}
@@ -186,7 +197,13 @@ func (j *Job) readStores() (stores []flow.Store) {
 }
 
 // backlog returns the rows that wait. It may be called at any time.
-func (j *Job) backlog() flow.Backlog { return j.newOperator().Status() }
+func (j *Job) backlog() flow.Backlog {
+	backlog := j.newOperator().Status()
+	if j.Parking != nil {
+		backlog.Parked = j.Parking.Rows()
+	}
+	return backlog
+}
 
 // updated returns nil unless the job is an update.
 func (j *Job) updated() *flow.UpdateCounts { return j.Outputs[0].Updated() }

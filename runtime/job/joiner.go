@@ -68,8 +68,9 @@ func openJoiner[S, In any](ctx context.Context, j *Job, args []string, in native
 		run:       newRun(j, flags, disk.Local),
 		appendRow: func(set column.Set, row *In) error { return in.Append(any(set).(*S), row) },
 	}
+	core.run.options.IsLasting = true
 	core.run.allowMissingOutputs()
-	// A table that is refreshed goes on under the context that opened it.
+	// A table that is refreshed or followed goes on under the context that opened it.
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, cancel)
 	core.endLoading, err = cancel, core.run.openTables(lasting)

@@ -2,8 +2,6 @@ package job
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -41,7 +39,7 @@ func (r *run) measure(report flow.Report) {
 		for metric, count := range map[string]int64{
 			"join_hits_total": c.Hits, "join_misses_total": c.Misses, "join_null_keys_total": c.NullKeys,
 			"requests_total":     c.Requests,
-			"request_keys_total": c.KeysSent, "request_retries_total": c.Retries, "cache_hits_total": c.CacheHits,
+			"request_keys_total": c.KeysSent, "cache_hits_total": c.CacheHits,
 		} {
 			report(metric, float64(count), "join", alias)
 		}
@@ -53,6 +51,10 @@ func (r *run) measure(report flow.Report) {
 	if r.Dedupes != nil {
 		report("rows_too_old_total", float64(r.totals.TooOld))
 	}
+	if r.Parking != nil {
+		report("rows_parked", float64(r.Parking.Rows()))
+	}
+	r.measureRetries(report)
 	if r.isGrouped {
 		report("assignments_total", float64(r.totals.assignments))
 		report("assigned_partitions", float64(r.status.partitions))
@@ -68,17 +70,22 @@ func (r *run) measure(report flow.Report) {
 	}
 }
 
-// ready returns why the job is not at work, if it is not.
-func (r *run) ready() (err error) {
-	r.measure(func(metric string, value float64, labels ...string) {
-		if metric == flow.SourceUp && value == 0 {
-			err = fmt.Errorf("table %s cannot be reached", labels[1])
+// measureRetries counts each retry as it is made. A batch's own counts come only once its request has succeeded.
+func (r *run) measureRetries(report flow.Report) {
+	byTable := map[string]int64{}
+	for _, store := range r.stores() {
+		byTable[store.Table().Name] += store.Table().Health().Retries()
+	}
+	for table, retries := range byTable {
+		report("retries_total", float64(retries), "table", table)
+	}
+	byJoin := map[string]int64{}
+	for _, table := range r.Tables {
+		if asked, isAsked := table.(interface{ Join() string }); isAsked {
+			byJoin[asked.Join()] += table.Table().Health().Retries()
 		}
-	})
-	r.observe(func() {
-		if !r.status.isReady {
-			err = errors.New("it is loading its tables, or waiting for its partitions")
-		}
-	})
-	return err
+	}
+	for _, alias := range r.Joins {
+		report("request_retries_total", float64(byJoin[alias]), "join", alias)
+	}
 }

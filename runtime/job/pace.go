@@ -62,23 +62,19 @@ func (r *run) intervalFor(output flow.Output) time.Duration {
 // cannot promise.
 func (r *run) applyPace() {
 	r.options.CommitEvery = r.commitInterval()
-	r.options.IsEndless = r.pace() == flow.Endless
+	r.options.IsEndless, r.options.IsLasting = r.pace() == flow.Endless, r.pace() != flow.Bounded
 	if r.options.CommitEvery == 0 && r.flags.CommitInterval > 0 && r.pace() == flow.Bounded && !r.flags.Compact &&
 		!r.flags.DryRun {
 		r.console.Warn("without --checkpoint the job is one commit, whatever --commit-interval says")
 	}
-	if r.flags.DryRun && r.Stream.Caps().JoinGroup != nil && (r.Waiting != nil || r.Dedupes != nil) {
+	if r.flags.DryRun && r.Stream.Caps().JoinGroup != nil && (r.Waiting != nil || r.Dedupes != nil || r.Parking != nil) {
 		r.console.Warn("a dry run starts at the group's offsets, but without the keys and the waiting rows that the " +
 			"group holds, so its counts may differ")
 	}
 	if !r.options.IsEndless {
 		return
 	}
-	stores := r.readStores()
-	for _, output := range r.written() {
-		stores = append(stores, output)
-	}
-	for _, store := range stores {
+	for _, store := range r.stores() {
 		if settings := store.Table().Settings; settings[setting.RetryFor.Name] == nil {
 			settings[setting.RetryFor.Name] = []string{"5m"}
 		}

@@ -113,7 +113,7 @@ func (k *keptParams) Save() (any, error) {
 	}
 	k.isUnfinished = !k.isFinishing
 	token := paramsToken{
-		Version: paramsVersion, Params: s.flags.Params, Unfinished: k.isUnfinished, RowsWait: s.backlog().Rows > 0,
+		Version: paramsVersion, Params: s.flags.Params, Unfinished: k.isUnfinished, RowsWait: s.backlog().HasRows(),
 	}
 	if s.Clock != nil && !s.options.IsEndless {
 		token.Now = &s.Clock.start

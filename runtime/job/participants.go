@@ -3,9 +3,11 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/commit"
 	"github.com/lookupgen/lookupgen/runtime/internal/group"
 )
@@ -112,3 +114,18 @@ func (o *sessionOutput) Prepare(ctx context.Context, epoch uint64) error {
 
 // Publish implements commit.Table.
 func (o *sessionOutput) Publish(ctx context.Context) error { return o.output.Commit(ctx) }
+
+// absentPart stands in a commit for a kind of state that the job does not have. It refuses a checkpoint that has some.
+type absentPart struct{ name, refusal string }
+
+func (a absentPart) Name() string { return a.name }
+
+func (a absentPart) Restore(_ *checkpoint.Checkpoint, token []byte) error {
+	if token == nil {
+		return nil
+	}
+	return errors.New(a.refusal)
+}
+
+func (absentPart) Prepare(context.Context, uint64) (any, error) { return nil, nil }
+func (absentPart) Publish(context.Context) error                { return nil }

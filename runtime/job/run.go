@@ -54,6 +54,8 @@ type run struct {
 	// hasUpserted is set once a table with delete_when has been given another row.
 	streamOfDeletes *schema.Table
 	hasUpserted     bool
+	// stuck receives why the run has been abandoned, if it has then not ended in good time.
+	stuck chan error
 
 	// The metrics read what follows, so it changes only under the mutex.
 	mutex   sync.Mutex
@@ -97,7 +99,7 @@ func newRun(j *Job, flags *cli.Flags, on disk.FS) *run {
 		rejects: rejects.NewLog(cmp.Or(j.Stream.Table().Name, j.Outputs[0].Table().Name),
 			j.Stream.Caps().SupportsGroups,
 			j.Rejects, on),
-		totals: totals{written: make([]int64, len(j.Outputs))},
+		totals: totals{written: make([]int64, len(j.Outputs))}, stuck: make(chan error, 1),
 	}
 	if flags.WritesRejectsTable || flags.DryRun && j.RejectsInto != nil && r.rejects.Place() == "" {
 		r.rejects.Into(j.RejectsInto.Output.Table().Name)
@@ -137,21 +139,34 @@ func (r *run) execute(interrupt context.Context) error {
 			return fmt.Errorf("the rejects: %w", err)
 		}
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(interrupt))
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(interrupt))
+	defer cancel(nil)
 	defer r.close()
+	r.options.Fail = func(err error) { cancel(abandoned{err}) }
 	r.applyPace()
 	if err := r.Clock.set(r.flags, r.started, r.options.IsEndless); err != nil {
 		return err
 	}
-	stop := interrupt
-	if !r.options.IsEndless {
-		context.AfterFunc(interrupt, cancel)
-		stop = ctx
+	stop, stopNow := context.WithCancel(ctx)
+	defer stopNow()
+	defer context.AfterFunc(interrupt, func() {
+		if !r.options.IsEndless {
+			cancel(nil)
+		}
+		stopNow()
+		r.boundStop(ctx)
+	})()
+	if interrupt.Err() != nil && r.options.IsEndless { // which would otherwise show only after a moment
+		stopNow()
 	}
 	err := r.runSessions(ctx, stop)
+	cause, isAbandoned := errors.AsType[abandoned](context.Cause(ctx))
 	switch {
-	case err == nil || ctx.Err() == nil || errors.As(err, new(flow.Committed)):
+	case errors.As(err, new(flow.Committed)):
+		return err
+	case isAbandoned && (err != nil || r.options.IsEndless && interrupt.Err() == nil):
+		return cause.error
+	case err == nil || ctx.Err() == nil:
 		return err
 	case r.totals.commits == 0:
 		return errors.New("interrupted before the end; nothing was committed")

@@ -21,7 +21,9 @@ type session struct {
 	reader     flow.Reader
 	operator   Operator
 	keys       commit.Participant
-	params     keptParams
+	// parked is nil unless rows may be parked.
+	parked ParkedRows
+	params keptParams
 	// sieve is nil unless an update drops the repeats of a dedupe.
 	sieve flow.Sieve
 	// outputs has one for each of the job's outputs, and then one for the table of rejects, if that is written.
@@ -40,6 +42,7 @@ type session struct {
 func (r *run) runSession(ctx, stop context.Context, assignment *group.Assignment) error {
 	s := &session{run: r, assignment: assignment, operator: r.newOperator()}
 	s.addDedupes()
+	s.addParking()
 	for index, output := range r.written() {
 		s.outputs = append(s.outputs, &sessionOutput{session: s, output: output, index: index})
 	}
@@ -129,6 +132,7 @@ func (s *session) openAlone(ctx context.Context) ([]commit.Participant, error) {
 		commit.Checkpointed("mirrored_log", mirroredLog{s.Stream.Table()}, nil),
 		commit.Checkpointed("state", s.operator, s.operator.Committed),
 		s.keys,
+		s.parkedInput(),
 		commit.Checkpointed("stream", s.reader.Caps().Resumable, nil),
 	}, nil
 }
@@ -150,11 +154,11 @@ func (s *session) openAssigned(ctx context.Context) ([]commit.Participant, error
 	if err := log.takeOver(committed); err != nil {
 		return nil, err
 	}
-	return []commit.Participant{s.keys}, s.openInputs(ctx, committed)
+	return []commit.Participant{s.keys, s.parkedInput()}, s.openInputs(ctx, committed)
 }
 
 func (s *session) openInputs(ctx context.Context, committed group.Positions) error {
-	if err := s.checkGroupKeys(committed); err != nil {
+	if err := cmp.Or(s.checkGroupKeys(committed), s.checkGroupParking(committed)); err != nil {
 		return err
 	}
 	options := s.storeOptions()
@@ -187,6 +191,7 @@ func (s *session) process(ctx, stop context.Context) error {
 		Limit:       s.flags.Limit,
 		KeepOrigins: s.isUpdate(),
 		KeepTexts:   s.options.KeepsRejects && s.changesLackColumns(),
+		Parks:       s.parked != nil,
 		NewScreens:  screens(s.Outputs),
 		Stop:        stop,
 	}
@@ -205,6 +210,9 @@ func (s *session) process(ctx, stop context.Context) error {
 func (s *session) consume(ctx context.Context, piece exec.Piece) error {
 	s.hasProgress = true
 	err := s.count(&piece.Tally)
+	if err == nil && piece.Tally.Parked != nil {
+		err = s.parked.Add(ctx, piece.Tally.Parked)
+	}
 	if err == nil && piece.Rows != nil {
 		err = s.outputs[piece.Output].write(ctx, piece.Rows)
 	}

@@ -56,7 +56,7 @@ func (r *run) stats(failure error) *Stats {
 		}
 	}
 	s.Update = r.updated()
-	if r.Waiting != nil {
+	if r.Waiting != nil || r.Parking != nil {
 		s.Backlog = new(r.backlog())
 	}
 	if r.keepsProgress() || r.pace() == flow.Endless {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -71,6 +72,25 @@ func (b *Batch) Skip() { b.addKeyless(Miss) }
 func (b *Batch) addKeyless(answer int32) {
 	b.keyless = append(b.keyless, keyless{int32(len(b.words)), answer})
 	b.words = append(b.words, 0)
+}
+
+// Drop makes a row that has been added match nothing.
+func (b *Batch) Drop(row int) { b.keyless = append(b.keyless, keyless{int32(row), Miss}) }
+
+// AppendIn adds the keys of another batch to one whose memory is in an arena.
+func (b *Batch) AppendIn(a *arena.Arena, more *Batch) {
+	first := len(b.words)
+	for _, k := range more.keyless {
+		b.keyless = arena.Append(a, b.keyless, keyless{k.row + int32(first), k.answer})
+	}
+	b.words = arena.Append(a, b.words, more.words...)
+	if more.encoded.Len() == 0 {
+		return
+	}
+	for b.encoded.Len() < first { // rows without a key
+		b.encoded.Ends = arena.Append(a, b.encoded.Ends, len(b.encoded.Data))
+	}
+	column.AppendIn(a, []column.Vector{&b.encoded}, []column.Vector{&more.encoded}, 0, more.encoded.Len())
 }
 
 // Bytes returns the key of a row. It is empty for a word, and means nothing for a row without a key.

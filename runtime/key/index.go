@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -13,6 +14,10 @@ type Index struct {
 	// ExpectsMisses is set before Build if far more keys will be looked up than are indexed. The index then takes up to
 	// a few mebibytes more, in which a miss is found sooner.
 	ExpectsMisses bool
+	// IsBrief is set if the index serves too few batches for it to pay to look up a whole dictionary.
+	IsBrief bool
+	// Arena, unless it is nil, is where Build puts the index.
+	Arena *arena.Arena
 	// keys is nil unless the keys' bytes are needed to distinguish keys with the same hash.
 	keys *column.Bytes
 	// slots is an open-addressing table, at most half full.
@@ -37,22 +42,28 @@ func (s slot) word() uint64 { return uint64(s.high)<<32 | uint64(s.low) }
 // Build indexes keys, which must not change while the index is in use. It sets each
 // row of firsts to the first row with the same key, or to Miss or NullKey.
 func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
-	firsts = keys.Keyed(firsts)
+	firsts = keys.Keyed(arena.Resize(x.Arena, firsts, keys.Len()))
+	scratch := x.Arena.Like()
+	defer scratch.Close()
 	x.keys, x.slots, x.built = nil, x.slots[:0], new(byte)
 	if keys.encoded.Len() > 0 {
 		x.keys = new(keys.encoded) // a header of its own, so that the batch is not left interleaved
-		column.Interleave([]column.Vector{x.keys})
-	} else if x.ranked.build(keys.words, firsts, x.mostSpan(keys.Len())) {
+		if x.Arena == nil {
+			column.Interleave([]column.Vector{x.keys})
+		}
+	} else if x.ranked.build(keys.words, firsts, x.mostSpan(keys.Len()), x.Arena, scratch) {
 		return firsts
 	}
 	sparseSlots := cachedSlots
 	if x.ExpectsMisses {
 		sparseSlots *= 8
 	}
-	x.slots = column.Resize(x.slots, max(2*keys.Len(), min(8*keys.Len(), sparseSlots))+1)
+	x.slots = arena.Resize(x.Arena, x.slots, max(2*keys.Len(), min(8*keys.Len(), sparseSlots))+1)
 	clear(x.slots)
-	machine.ExpectRandomReads(column.Reinterpret[byte](x.slots))
-	ahead := x.findHomes(keys.words, make([]int32, keys.Len()))
+	if x.Arena == nil {
+		machine.ExpectRandomReads(column.Reinterpret[byte](x.slots))
+	}
+	ahead := x.findHomes(keys.words, arena.Make[int32](scratch, keys.Len()))
 	for row, word := range keys.words {
 		ahead.Of(row)
 		if firsts[row] < 0 {
@@ -115,7 +126,7 @@ func (x *Index) Find(keys *Batch, answers []int32) []int32 {
 	switch {
 	case len(x.slots) == 0:
 		x.ranked.find(keys.words, answers)
-	case keys.encoded.Dict != nil:
+	case keys.encoded.Dict != nil && !x.IsBrief:
 		keys.dictionary.answer(x, keys.encoded.Codes, answers)
 	default:
 		x.findHashed(keys, answers)

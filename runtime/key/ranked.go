@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 )
 
@@ -22,7 +22,7 @@ type ranked struct {
 type group struct{ present, before uint32 }
 
 // build is an Index's Build. It reports false, and stays empty, if the words lie too far apart.
-func (r *ranked) build(words []uint64, firsts []int32, mostSpan uint64) bool {
+func (r *ranked) build(words []uint64, firsts []int32, mostSpan uint64, in, scratch *arena.Arena) bool {
 	least, greatest, ascending := uint64(math.MaxUint64), uint64(0), true
 	for row, word := range words {
 		ascending = ascending && firsts[row] >= 0 && (row == 0 || word > greatest)
@@ -33,7 +33,7 @@ func (r *ranked) build(words []uint64, firsts []int32, mostSpan uint64) bool {
 	if least > greatest || greatest-least >= mostSpan {
 		return false
 	}
-	r.least, r.groups, r.rows = least, column.Resize(r.groups, int((greatest-least)/32)+2), r.rows[:0]
+	r.least, r.groups, r.rows = least, arena.Resize(in, r.groups, int((greatest-least)/32)+2), r.rows[:0]
 	clear(r.groups)
 	for row, word := range words {
 		if firsts[row] >= 0 {
@@ -48,11 +48,11 @@ func (r *ranked) build(words []uint64, firsts []int32, mostSpan uint64) bool {
 		r.find(words, firsts)
 		return true
 	}
-	r.rows = column.Resize(r.rows, count+1)
+	r.rows = arena.Resize(in, r.rows, count+1)
 	for i := range r.rows {
 		r.rows[i] = Miss
 	}
-	ranks := make([]int32, len(words))
+	ranks := arena.Make[int32](scratch, len(words))
 	r.findRanks(words, ranks)
 	ahead := machine.AheadIn(r.rows[1:], ranks)
 	for row, rank := range ranks {

@@ -35,7 +35,7 @@ type RowTimes struct {
 }
 
 // snapshotFunc returns the versions that a batch sees, whose rows have these keys.
-type snapshotFunc = func(b *flow.Batch, keys *key.Batch) (*table.Snapshot, error)
+type snapshotFunc = func(ctx context.Context, b *flow.Batch, keys *key.Batch) (*table.Snapshot, error)
 
 // asOf finds the version at each row's time, whether the table was read whole or is still arriving.
 type asOf struct {
@@ -58,10 +58,10 @@ func newAsOf(times RowTimes, snapshotOf snapshotFunc) *asOf {
 	}
 }
 
-func (a *asOf) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
+func (a *asOf) find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
 	a.times.Reset()
 	a.appendTimes(&a.times)
-	snapshot, err := a.snapshotOf(b, keys)
+	snapshot, err := a.snapshotOf(ctx, b, keys)
 	if err != nil {
 		return nil, err
 	}

@@ -1,16 +1,18 @@
 package lookup
 
-import "github.com/lookupgen/lookupgen/runtime/column"
+import "github.com/lookupgen/lookupgen/runtime/internal/arena"
 
 // groups lists the rows of each group, in the order of the table.
 type groups struct {
 	ends []int32 // in rows, by group
 	rows []int32
+	// arena may be nil.
+	arena *arena.Arena
 }
 
 // build groups rows by their numbers, which are below count. Rows with a negative number are in no group.
 func (g *groups) build(numbers []int32, count int) {
-	g.ends = column.Resize(g.ends, count)
+	g.ends = arena.Resize(g.arena, g.ends, count)
 	clear(g.ends)
 	for _, number := range numbers {
 		if number >= 0 {
@@ -22,7 +24,7 @@ func (g *groups) build(numbers []int32, count int) {
 	for number, size := range g.ends {
 		g.ends[number], total = total, total+size
 	}
-	g.rows = column.Resize(g.rows, int(total))
+	g.rows = arena.Resize(g.arena, g.rows, int(total))
 	for row, number := range numbers {
 		if number >= 0 {
 			g.rows[g.ends[number]] = int32(row)

@@ -41,20 +41,34 @@ type finder interface {
 	find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error)
 }
 
-// candidates are the rows of a table that may match each row of a batch.
-type candidates struct {
+// layer is what one index has for each row of a batch.
+type layer struct {
 	// answers has each row's group, or key.Miss or key.NullKey.
 	answers []int32
 	// groups is nil if every group is the one row of its number.
 	groups *groups
 	// ranges, if it is set, narrows the groups by bounds.
 	ranges *Ranges
-	bounds Bounds
 	// rankings, if it is set, has the large groups in the order of first_by.
 	rankings *rankings
+	// numbers, if it is set, has the table's row for each of the index's.
+	numbers []int32
+}
+
+// candidates are the rows of a table that may match each row of a batch.
+type candidates struct {
+	// layer is the only one, unless seen is set. There is then one in layers for each of that snapshot's segments, and
+	// they may have rows that it does not show.
+	layer
+	layers []layer
+	seen   *snapshot
+	flat   []int32
+	bounds Bounds
 	// guard, if it is set, must be locked while the table is read, as rows are being added to it.
 	guard  sync.Locker
 	counts *flow.JoinCounts
+	// parked has the positions of the rows that will be joined again, and are counted then.
+	parked map[int64]bool
 }
 
 func (c *candidates) lockTable() {
@@ -103,26 +117,27 @@ func (s *stage) run(ctx context.Context, b *flow.Batch, next func() error) error
 		return err
 	}
 	m.start(b, table, s.kind)
+	defer m.finish()
 	if s.rejectMisses && m.miss == nil {
 		m.miss = fmt.Errorf("it has no match in %s, and on_miss is reject", s.alias)
 	}
 	if rows := b.Traced(); rows != nil && s.ask != nil {
 		m.narrator = &narrator{stage: s, Question: Question{batch: b}, table: table, rows: rows}
 	}
-	if s.match == nil && m.groups == nil && !s.rejectMisses && !b.HasRejected() && m.narrator == nil {
+	if s.match == nil && m.groups == nil && m.seen == nil && !s.rejectMisses && !b.HasRejected() && m.narrator == nil {
 		m.takeAnswers()
 		return s.emitKept(b, table, next)
 	}
 	for !m.done() {
+		m.lockTable()
 		if s.match != nil {
-			m.lockTable()
 			s.match(table, m)
-			m.unlockTable()
 		} else {
 			for m.Next() {
 				m.Accept()
 			}
 		}
+		m.unlockTable()
 		if m.overflowed {
 			return fmt.Errorf("%s: joining %s makes more than %d rows of this one row, which is the limit",
 				b.Origin.At(b.Positions[m.Row]), s.alias, flow.MaxFanOut)

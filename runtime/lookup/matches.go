@@ -28,7 +28,12 @@ type Matches struct {
 	search  search
 	sorted  []int32
 
-	accepted bool
+	// layersLeft counts the layers of seen that the row has yet to go through.
+	layersLeft int
+
+	// acceptedHere is set once the walk or the search under way has given a match.
+	accepted, acceptedHere bool
+
 	rank     []byte
 	bestRank []byte
 	ties     ties
@@ -55,6 +60,13 @@ func (m *Matches) start(b *flow.Batch, table column.Set, kind Kind) {
 	m.resumed = false
 }
 
+// finish lets go of the table, so that an idle worker keeps no old snapshot alive.
+func (m *Matches) finish() {
+	m.skipCandidates()
+	m.forget()
+	m.ties.table, m.narrator = nil, nil
+}
+
 func (m *Matches) resume() {
 	m.truncate(0)
 	m.sameFrom, m.resumed = 0, true
@@ -67,17 +79,40 @@ func (m *Matches) Next() bool {
 	if m.batch.Failed(m.Row) {
 		m.skipCandidates()
 	}
-	for len(m.waiting) == 0 {
-		if !m.findMore() && !m.nextRow() {
-			return false
+	for {
+		for len(m.waiting) == 0 {
+			if !m.findMore() && !m.nextLayer() && !m.nextRow() {
+				return false
+			}
+		}
+		m.Candidate, m.waiting = int(m.waiting[0]), m.waiting[1:]
+		if m.seen == nil || m.admit() {
+			return true
 		}
 	}
-	m.Candidate, m.waiting = int(m.waiting[0]), m.waiting[1:]
-	return true
+}
+
+// admit makes the candidate a row of the table, and reports whether the snapshot shows that. A bad one rejects the row.
+func (m *Matches) admit() bool {
+	if m.numbers != nil {
+		m.Candidate = int(m.numbers[m.Candidate])
+	}
+	kind := m.seen.generation.states[m.Candidate].kindIn(m.seen.sequence)
+	if kind == bad {
+		m.batch.Reject(m.Row, flow.Malformed, m.seen.generation.rejection(int32(m.Candidate)))
+		m.skipCandidates()
+	}
+	return kind == shown
 }
 
 // skipCandidates drops those that the row has left.
 func (m *Matches) skipCandidates() {
+	m.layersLeft = 0
+	m.skipLayer()
+}
+
+// skipLayer drops those that it has left in this layer.
+func (m *Matches) skipLayer() {
 	m.waiting, m.walk = nil, walk{}
 	m.search.stop()
 }
@@ -95,8 +130,8 @@ func (m *Matches) findMore() bool {
 
 func (m *Matches) walkOn() bool {
 	last := m.walk.to
-	if !m.walk.next() || m.accepted && m.order == BoundOrder && !m.ranges.first.same(last, m.walk.to) {
-		m.skipCandidates()
+	if !m.walk.next() || m.acceptedHere && m.order == BoundOrder && !m.ranges.first.same(last, m.walk.to) {
+		m.skipLayer()
 		return false
 	}
 	m.walked++
@@ -108,20 +143,17 @@ func (m *Matches) walkOn() bool {
 	return true
 }
 
-// startSearch starts the row over, to take its candidates in the order of first_by.
+// startSearch starts the layer over, to take its candidates in the order of first_by.
 func (m *Matches) startSearch(within limits) {
-	m.skipCandidates()
-	if m.accepted {
-		m.accepted = false
-		m.truncate(len(m.rows) - 1)
-	}
+	m.skipLayer()
+	m.acceptedHere = false
 	m.search.start(m.rankings.of(m.answers[m.Row]), within)
 }
 
 func (m *Matches) searchOn() bool {
 	last := m.search.found.rank
-	if !m.search.next() || m.accepted && m.search.found.rank != last {
-		m.skipCandidates()
+	if !m.search.next() || m.acceptedHere && m.search.found.rank != last {
+		m.skipLayer()
 		return false
 	}
 	position := m.search.found.position
@@ -148,8 +180,34 @@ func (m *Matches) nextRow() bool {
 	m.open, m.accepted = true, false
 	// A row that is rejected with another of its origin is still joined, so that it counts as the hit or the miss that
 	// it is.
+	switch {
+	case b.Failed(m.Row):
+	case m.seen == nil:
+		m.startLayer()
+	default:
+		m.layersLeft = len(m.seen.segments)
+	}
+	return true
+}
+
+// nextLayer moves on to the next layer that has the row's key, oldest first. It reports false if there is none.
+func (m *Matches) nextLayer() bool {
+	for m.layersLeft > 0 {
+		next := &m.layers[len(m.seen.segments)-m.layersLeft]
+		m.layersLeft--
+		if next.answers[m.Row] >= 0 {
+			m.layer = *next
+			m.startLayer()
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Matches) startLayer() {
+	m.acceptedHere = false
 	switch answer := m.answers[m.Row]; {
-	case answer < 0 || b.Failed(m.Row):
+	case answer < 0:
 	case m.ranges != nil:
 		m.startWalk(answer)
 	case m.groups == nil:
@@ -160,7 +218,6 @@ func (m *Matches) nextRow() bool {
 			m.startSearch(noLimits)
 		}
 	}
-	return true
 }
 
 func (m *Matches) startWalk(group int32) {
@@ -175,7 +232,7 @@ func (m *Matches) startWalk(group int32) {
 
 // Accept makes the candidate a match.
 func (m *Matches) Accept() {
-	m.accepted = true
+	m.accepted, m.acceptedHere = true, true
 	if m.kind == Semi || m.kind == Anti {
 		m.skipCandidates()
 		return
@@ -189,7 +246,7 @@ func (m *Matches) Rank() []byte { return m.rank[:0] }
 // Offer makes the candidate the row's one match, unless an earlier one has a lower sort key, or the same and wins the
 // tie.
 func (m *Matches) Offer(rank []byte) {
-	m.rank = rank
+	m.rank, m.acceptedHere = rank, true
 	if m.accepted {
 		best := &m.matched[len(m.matched)-1]
 		order := bytes.Compare(rank, m.bestRank)
@@ -217,6 +274,7 @@ func (m *Matches) finishRow() {
 	b := m.batch
 	hit := m.accepted && !b.Failed(m.Row)
 	switch {
+	case len(m.parked) > 0 && m.parked[b.Positions[m.Row]]:
 	case hit:
 		m.counts.Hits++
 	case m.answers[m.Row] == key.NullKey:

@@ -54,12 +54,12 @@ func loaded(t *testing.T, table *spans, declare func(Scanned[spans]) Finder[span
 	t.Helper()
 	s := Scan[spans](nil)
 	finder := declare(s)
-	l := &loading{scanned: s.scanned, snapshot: &snapshot{columns: table, indexes: make([]builtIndex, 1)}}
-	l.batch.Number(table.group.Len())
-	if err := l.buildIndex(0); err != nil {
+	rows := &rowset{columns: table, length: table.group.Len()}
+	indexes, err := (&indexing{scanned: s.scanned, rows: rows}).buildAll()
+	if err != nil {
 		t.Fatal(err)
 	}
-	s.loaded.Store(l.snapshot)
+	s.loaded.Store(&snapshot{rows: rows, segments: []*segment{{indexes: indexes}}})
 	return finder
 }
 

@@ -29,3 +29,14 @@ func (noRows) Lookup(context.Context, column.Set, int) (Cursor, error) { return 
 func (noRows) Next([]column.Vector) (int, error) { return 0, io.EOF }
 
 func (noRows) Close() error { return nil }
+
+// noSplits is the flow.Reader of such a table.
+type noSplits struct{}
+
+func (noSplits) Caps() flow.ReaderCaps { return flow.ReaderCaps{} }
+
+func (noSplits) Next(context.Context) (flow.Split, error) { return nil, io.EOF }
+
+func (noSplits) Progress() (done, total int64) { return 0, 0 }
+
+func (noSplits) Close() error { return nil }

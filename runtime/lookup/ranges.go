@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
@@ -70,8 +71,8 @@ func leadOf(k []byte) uint64 {
 }
 
 // sortRuns sorts each run of rows, given by its end, in place.
-func sortRuns(keys *key.Batch, rows, ends []int32) sortedKeys {
-	leads, shared := make([]uint64, keys.Len()), sharedStart(keys, rows)
+func sortRuns(keys *key.Batch, rows, ends []int32, in, scratch *arena.Arena) sortedKeys {
+	leads, shared := arena.Make[uint64](scratch, keys.Len()), sharedStart(keys, rows)
 	for _, row := range rows {
 		leads[row] = leadOf(keys.Bytes(int(row))[len(shared):])
 	}
@@ -85,7 +86,7 @@ func sortRuns(keys *key.Batch, rows, ends []int32) sortedKeys {
 		})
 		start = end
 	}
-	s := sortedKeys{keys, rows, shared, make([]uint64, len(rows))}
+	s := sortedKeys{keys, rows, shared, arena.Make[uint64](in, len(rows))}
 	for i, row := range rows {
 		s.leads[i] = leads[row]
 	}
@@ -120,8 +121,12 @@ func (s *sortedKeys) after(from, to int, k []byte) int {
 
 // NewRanges indexes rows by their bounds, which it keeps. firsts has the group of each row, as key.Index.Build gives
 // it.
-func NewRanges(firsts []int32, bounds *Bounds) *Ranges {
-	r := &Ranges{failed: map[int32]bool{}}
+func NewRanges(firsts []int32, bounds *Bounds) *Ranges { return newRanges(firsts, bounds, nil) }
+
+func newRanges(firsts []int32, bounds *Bounds, in *arena.Arena) *Ranges {
+	scratch := in.Like()
+	defer scratch.Close()
+	r := &Ranges{groups: groups{arena: in}, failed: map[int32]bool{}}
 	for row, group := range firsts {
 		if group >= 0 && bounds.failed(row) {
 			r.failed[group] = true
@@ -129,12 +134,12 @@ func NewRanges(firsts []int32, bounds *Bounds) *Ranges {
 	}
 	g := &r.groups
 	g.build(firsts, len(firsts))
-	r.first = sortRuns(&bounds.First, g.rows, g.ends)
+	r.first = sortRuns(&bounds.First, g.rows, g.ends, in, scratch)
 	if bounds.Second.Len() == 0 {
 		return r
 	}
-	r.second = sortRuns(&bounds.Second, slices.Clone(g.rows), []int32{int32(len(g.rows))})
-	positions := make([]int32, bounds.Second.Len())
+	r.second = sortRuns(&bounds.Second, arena.Append(in, nil, g.rows...), []int32{int32(len(g.rows))}, in, scratch)
+	positions := arena.Make[int32](scratch, bounds.Second.Len())
 	for position, row := range r.second.rows {
 		positions[row] = int32(position)
 	}
@@ -142,7 +147,7 @@ func NewRanges(firsts []int32, bounds *Bounds) *Ranges {
 	for leaves < len(g.rows) {
 		leaves *= 2
 	}
-	r.least = slices.Repeat([]int32{math.MaxInt32}, 2*leaves)
+	r.least = arena.Repeat[int32](in, math.MaxInt32, 2*leaves)
 	for i, row := range g.rows {
 		r.least[leaves+i] = positions[row]
 	}

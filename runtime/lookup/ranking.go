@@ -10,6 +10,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/key"
 )
 
@@ -35,23 +36,41 @@ type rankingSlot struct {
 	ranking ranking
 }
 
-func newRankings(table column.Set, index *builtIndex, order rowOrder) *rankings {
+// newRankings builds every ranking at once if they go in an arena, which workers cannot share.
+func newRankings(table column.Set, index *builtIndex, order rowOrder, in *arena.Arena) *rankings {
 	slots := make([]rankingSlot, len(index.groups.rows)/fewCandidates)
-	return &rankings{table: table, groups: index.groups, ranges: index.ranges, order: order, slots: slots}
+	r := &rankings{table: table, groups: index.groups, ranges: index.ranges, order: order, slots: slots}
+	if in == nil {
+		return r
+	}
+	nodes := arena.Make[node](in, len(r.groups.rows))
+	for group := range int32(len(r.groups.ends)) {
+		if from, to := r.groups.span(group); to-from > fewCandidates {
+			slot := &slots[from/fewCandidates]
+			slot.once.Do(func() { slot.ranking = r.build(from, nodes[from:to], in) })
+		}
+	}
+	return r
 }
 
 // of returns the ranking of a group of more than fewCandidates rows.
 func (r *rankings) of(group int32) ranking {
 	from, to := r.groups.span(group)
 	slot := &r.slots[from/fewCandidates]
-	slot.once.Do(func() { slot.ranking = r.build(from, to) })
+	slot.once.Do(func() { slot.ranking = r.build(from, make(ranking, to-from), nil) })
 	return slot.ranking
 }
 
-func (r *rankings) build(from, to int) ranking {
-	keys := r.sortKeys(r.groups.rows[from:to])
-	order := new(radix.Sorter).Sort(nil, keys)
-	nodes := make(ranking, len(order))
+// build fills nodes with the ranking of the group that starts at a position.
+func (r *rankings) build(from int, nodes ranking, in *arena.Arena) ranking {
+	const mostOnHeap = 1 << 16
+	var scratch *arena.Arena
+	if len(nodes) > mostOnHeap {
+		scratch = in.Like()
+		defer scratch.Close()
+	}
+	keys := r.sortKeys(r.groups.rows[from:from+len(nodes)], scratch)
+	order := (&radix.Sorter{Arena: scratch}).Sort(nil, keys)
 	var rank int32
 	for i, n := range order {
 		// Rows that the whole of first_by and its ties cannot tell apart are the same, so any one will do.
@@ -69,17 +88,18 @@ func (r *rankings) build(from, to int) ranking {
 
 // sortKeys returns the key of each of some rows. A row whose rank fails comes first, so that the error is met if the
 // row matches.
-func (r *rankings) sortKeys(rows []int32) *column.Bytes {
-	var keys column.Bytes
+func (r *rankings) sortKeys(rows []int32, in *arena.Arena) *column.Bytes {
+	keys := column.Bytes{Ends: arena.Make[int](in, len(rows))[:0]}
 	var b flow.Batch
+	var k []byte
 	for _, row := range rows {
-		k := r.order.rank(r.table, &b, int(row), append(keys.Data, key.Known))
+		k = r.order.rank(r.table, &b, int(row), append(k[:0], key.Known))
 		if b.Finish() != nil {
-			k = append(keys.Data, key.NullFirst)
+			k = append(k[:0], key.NullFirst)
 		} else if r.order.ties != nil {
 			k = appendTie(k, r.order.ties, r.table, &b, int(row))
 		}
-		keys.Extend(k)
+		keys.Extend(arena.Append(in, keys.Data, k...))
 	}
 	return &keys
 }

@@ -71,6 +71,7 @@ func (p *readerPool) try(
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	defer p.store.Table().Health().Ask()()
 	started := time.Now()
 	timed, cancel := context.WithDeadline(ctx, started.Add(p.timeout))
 	if reader == nil {

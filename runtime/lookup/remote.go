@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -18,7 +19,11 @@ type remoteTable struct {
 	newSet func() column.Set
 	where  filter
 
+	join atomic.Value
+
 	retry Retry
+	parks bool
+	lot   int
 
 	readers *readerPool
 	cache   *cache
@@ -30,9 +35,18 @@ type Retry struct {
 	Every time.Duration
 }
 
+// ParkMisses says that the job has a lot for the rows that RetryMisses would wait with.
+func (t *remoteTable) ParkMisses(lot int) { t.parks, t.lot = true, lot }
+
 // RetryMisses looks up again, past the cache, the keys that have no row.
 func (t *remoteTable) RetryMisses(retry Retry) {
 	t.retry = retry
+}
+
+// Join returns the name of its join, once that has a worker.
+func (t *remoteTable) Join() string {
+	name, _ := t.join.Load().(string)
+	return name
 }
 
 // Table implements flow.Store.

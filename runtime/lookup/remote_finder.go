@@ -2,8 +2,10 @@ package lookup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -60,9 +62,10 @@ func (f *remoteFinder) find(
 		}
 	}
 	f.screenKeys(b)
-	if err := f.resolve(ctx); err != nil {
+	if err := f.resolve(ctx, b); err != nil {
 		return nil, fmt.Errorf("table %s: %w", f.Table().Name, err)
 	}
+	found.parked = f.park(b)
 	found.answers, found.groups = append(found.answers[:0], f.firsts...), nil
 	f.groups.build(f.owners, b.Len)
 	if slices.Max(f.sizes) > 1 {
@@ -101,8 +104,15 @@ func (f *remoteFinder) screenKeys(b *flow.Batch) {
 }
 
 // resolve gets the candidates of the wanted keys, and tries again for the misses if the join says so.
-func (f *remoteFinder) resolve(ctx context.Context) error {
+func (f *remoteFinder) resolve(ctx context.Context, b *flow.Batch) error {
+	parks := f.parks && b.Parking != nil
+	if parks && b.Parking.Resumed != nil {
+		return f.fetch(ctx, f.wanted)
+	}
 	err := f.fetch(ctx, slices.DeleteFunc(slices.Clone(f.wanted), f.fromCache))
+	if parks {
+		return err
+	}
 	for range f.retry.Times {
 		f.wanted = slices.DeleteFunc(f.wanted, func(row int32) bool { return f.sizes[f.firsts[row]] > 0 })
 		if err != nil || len(f.wanted) == 0 {
@@ -114,6 +124,21 @@ func (f *remoteFinder) resolve(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// park sets aside the rows whose keys have none, if they may be asked for again. It returns their positions.
+func (f *remoteFinder) park(b *flow.Batch) (parked map[int64]bool) {
+	if !f.parks || b.Parking == nil || !b.Parking.MayPark[f.lot] {
+		return nil
+	}
+	parked, lot := map[int64]bool{}, errors.New(strconv.Itoa(f.lot))
+	for row, first := range f.firsts {
+		if first >= 0 && f.sizes[first] == 0 && !b.Rejected(row) {
+			b.Reject(row, flow.ToPark, lot)
+			parked[b.Positions[row]] = true
+		}
+	}
+	return parked
 }
 
 func (f *remoteFinder) fromCache(row int32) bool {

@@ -1,20 +1,23 @@
 package lookup
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/schema"
+	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // Duplicates is what a repeated key in a scanned table does.
@@ -27,7 +30,7 @@ const (
 	KeepLast
 )
 
-// scanned is a table that is held in memory, with an index for each join to it. It implements flow.Joined.
+// scanned is a table that the job holds, with an index for each join to it. It implements flow.Joined.
 type scanned struct {
 	source  flow.Source
 	newSet  func() column.Set
@@ -40,27 +43,34 @@ type scanned struct {
 	// versioned is set if the rows of a key are its versions. deletes may be nil.
 	versioned bool
 	deletes   filter
+	bad       badRows
 
-	loaded         atomic.Pointer[snapshot]
-	stopRefreshing func()
+	isFollowed bool
+	loaded     atomic.Pointer[snapshot]
+	// background is what refreshes or follows the table, until stop is called.
+	background sync.WaitGroup
+	stop       func()
 }
 
-// snapshot is a table as one load found it. It does not change.
+// snapshot is a table as it was at one moment. It does not change.
 type snapshot struct {
-	columns column.Set
-	indexes []builtIndex
-	// versions is nil unless the table is versioned, and then it takes the place of the indexes.
+	// rows is nil if the versions have their own, or there is an outage.
+	rows *rowset
+	// segments has the indexes, unless the table is versioned. There is one unless there is a generation.
+	segments []*segment
 	versions []*table.Snapshot
-	rows     int
-	at       time.Time
-}
+	// generation is nil if every row is shown. Otherwise it has the rows' states, and sequence is the snapshot's number.
+	generation *generation
+	sequence   uint32
 
-type builtIndex struct {
-	keys   key.Index
-	groups *groups // nil if no key repeats, and there are no bounds
-	ranges *Ranges
-	// rankings has one for each of the index's orders, unless groups is nil.
-	rankings []*rankings
+	// shown and bad count the rows of those kinds.
+	shown, bad int
+	loadedAt   time.Time
+	// freshAt is the latest moment by which a followed table is known to have had no further change.
+	freshAt time.Time
+	// outage, unless it is nil, is why that table is being loaded again, or if hasFailed is set, why it never will be.
+	outage    error
+	hasFailed bool
 }
 
 // index adds an index by a key, and within each key by up to two bounds.
@@ -70,13 +80,25 @@ func (s *scanned) index(encode encoder, bounds boundsEncoder) *index {
 	return x
 }
 
+// isLatestState reports whether the table is what a change log has come to.
+func (s *scanned) isLatestState() bool { return !s.versioned && change.Position(s.Table()) >= 0 }
+
 // Table implements flow.Store.
 func (s *scanned) Table() *schema.Table { return s.source.Table() }
 
 // Settings implements flow.Store.
 func (s *scanned) Settings() []*setting.Setting {
-	return append(s.source.Settings(), setting.Refresh.Setting)
+	own := s.source.Settings()
+	switch {
+	case !s.isAlwaysFollowed():
+		return append(own, setting.Refresh.Setting)
+	case slices.Contains(own, setting.RetryFor.Setting):
+		return own
+	}
+	return append(own, setting.RetryFor.Setting)
 }
+
+func (s *scanned) isAlwaysFollowed() bool { return connector.Follow.In(s.Table().Settings) }
 
 // Files implements flow.Joined.
 func (s *scanned) Files() []string {
@@ -87,118 +109,107 @@ func (s *scanned) Files() []string {
 }
 
 // IsLive implements flow.Joined.
-func (s *scanned) IsLive() bool { return setting.Refresh.In(s.Table().Settings) > 0 }
+func (s *scanned) IsLive() bool {
+	return s.isAlwaysFollowed() || setting.Refresh.In(s.Table().Settings) > 0
+}
 
-// CheckFields implements flow.Joined. The fields were checked when the table was loaded.
+// CheckFields implements flow.Joined. The fields were checked before each snapshot.
 func (*scanned) CheckFields() error { return nil }
 
 // Open loads the table.
 func (s *scanned) Open(ctx context.Context, options flow.Options) (waiting int, err error) {
-	every := setting.Refresh.In(s.Table().Settings)
+	every, caps := setting.Refresh.In(s.Table().Settings), s.source.Caps()
 	if every > 0 && slices.Contains(s.Files(), "-") {
 		return 0, setting.Misusef("table %s: standard input cannot be read again, so it has no refresh", s.Table().Name)
 	}
-	loaded, err := s.load(ctx, options)
+	s.bad.table, s.bad.warn, s.bad.isLive = s.Table().Name, options.Warn, caps.Follow != nil
+	s.bad.skips, s.bad.hasKey = setting.OnBadRow.IsIn(s.Table().Settings), len(s.Table().Key) > 0
+	s.isFollowed = caps.Follow != nil && (s.IsLive() || caps.Pace == flow.Endless && options.IsLasting)
+	ctx, s.stop = context.WithCancel(ctx)
+	if s.isFollowed {
+		err = s.startFollowing(ctx, options)
+	} else {
+		err = s.reload(ctx, options)
+	}
 	if err != nil {
+		s.stop()
 		return 0, fmt.Errorf("table %s: %w", s.Table().Name, err)
 	}
-	s.loaded.Store(loaded)
-	if caps := s.source.Caps(); caps.HasChanged != nil && caps.Pace == flow.Endless && options.IsEndless {
-		every = cmp.Or(every, time.Second)
-	}
-	ctx, s.stopRefreshing = context.WithCancel(ctx)
-	if every > 0 {
-		go s.refresh(ctx, options, every)
+	if every > 0 && !s.isFollowed {
+		s.background.Go(func() { s.refresh(ctx, options, every) })
 	}
 	return 0, nil
 }
 
-// refresh swaps in a new snapshot, which each worker sees from its next batch.
 func (s *scanned) refresh(ctx context.Context, options flow.Options, every time.Duration) {
-	for pause := every; retry.Sleep(ctx, pause) == nil; {
-		started := time.Now()
-		err := s.reload(ctx, options)
-		if err != nil && ctx.Err() == nil {
+	for retry.Sleep(ctx, every) == nil {
+		if err := s.reload(ctx, options); err != nil && ctx.Err() == nil {
 			options.Warn("table %s keeps its old rows, as its refresh failed: %v", s.Table().Name, err)
-		}
-		if s.source.Caps().HasChanged != nil { // a large table that keeps changing takes a fifth of the time
-			pause = max(every, 4*time.Since(started))
 		}
 	}
 }
 
-// reload loads the table again, unless its source can tell that it has not changed.
 func (s *scanned) reload(ctx context.Context, options flow.Options) error {
-	if hasChanged := s.source.Caps().HasChanged; hasChanged != nil {
-		if isStale, err := hasChanged(ctx); err != nil || !isStale {
-			return err
-		}
-	}
 	loaded, err := s.load(ctx, options)
 	if err == nil {
-		s.loaded.Store(loaded)
+		s.publish(loaded)
 	}
 	return err
 }
 
+// publish swaps in a new snapshot, which each worker sees from its next batch. Rows that it does not share with the old
+// one are freed once no batch has that.
+func (s *scanned) publish(next *snapshot) {
+	if old := s.loaded.Swap(next); old != nil && old.rows != nil && old.rows != next.rows {
+		old.rows.room.Release()
+	}
+}
+
 // seenBy returns the snapshot that a batch first met.
-func (s *scanned) seenBy(b *flow.Batch) *snapshot {
+func (s *scanned) seenBy(ctx context.Context, b *flow.Batch) (*snapshot, error) {
+	if seen := b.Snapshots[s]; seen != nil {
+		return seen.(*snapshot), nil
+	}
+	loaded, err := s.await(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if b.Snapshots == nil {
 		b.Snapshots = map[flow.Store]any{}
 	}
-	if b.Snapshots[s] == nil {
-		b.Snapshots[s] = s.loaded.Load()
-	}
-	return b.Snapshots[s].(*snapshot)
+	b.Snapshots[s] = loaded
+	return loaded, nil
 }
 
 // versionsBy returns the function that gets a batch's versions under one of the table's keyings.
 func (s *scanned) versionsBy(keying int) snapshotFunc {
-	return func(b *flow.Batch, _ *key.Batch) (*table.Snapshot, error) { return s.seenBy(b).versions[keying], nil }
+	return func(ctx context.Context, b *flow.Batch, _ *key.Batch) (*table.Snapshot, error) {
+		seen, err := s.seenBy(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		return seen.versions[keying], nil
+	}
 }
 
 // Measure implements flow.Joined.
 func (s *scanned) Measure(report flow.Report) {
-	loaded := s.loaded.Load()
-	report("table_rows", float64(loaded.rows), "table", s.Table().Name)
-	report("table_loaded_timestamp_seconds", float64(loaded.at.Unix()), "table", s.Table().Name)
+	loaded, name := s.loaded.Load(), s.Table().Name
+	report("table_rows", float64(loaded.shown), "table", name)
+	report("table_loaded_timestamp_seconds", float64(max(loaded.loadedAt.Unix(), 0)), "table", name)
+	if !s.isFollowed {
+		return
+	}
+	report("table_lag_seconds", time.Since(loaded.freshAt).Seconds(), "table", name)
+	report(flow.SourceUp, float64(value.IntFromBool(!loaded.isStale())), "table", name)
+	report("table_bad_keys", float64(loaded.bad), "table", name)
+	report("table_bad_changes_total", float64(s.bad.counted()), "table", name)
 }
 
 // Close implements flow.Joined.
 func (s *scanned) Close() error {
-	s.stopRefreshing()
+	s.stop()
+	s.background.Wait()
+	s.loaded.Load().rows.close()
 	return nil
-}
-
-// index is a hash index of a scanned table.
-type index struct {
-	table  *scanned
-	number int
-	encode encoder
-	bounds boundsEncoder // nil if there are none
-	// orders has the order of each join whose first_by the index serves.
-	orders []rowOrder
-}
-
-//nolint:unparam // other finders can fail
-func (x *index) find(_ context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
-	loaded := x.table.seenBy(b)
-	built := &loaded.indexes[x.number]
-	found.answers = built.keys.Find(keys, found.answers)
-	found.groups, found.ranges = built.groups, built.ranges
-	return loaded.columns, nil
-}
-
-// rankedIndex is an index together with one of its orders.
-type rankedIndex struct {
-	*index
-	order int
-}
-
-func (x rankedIndex) find(ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates) (column.Set, error) {
-	found.rankings = nil
-	if built := &x.table.seenBy(b).indexes[x.number]; built.groups != nil {
-		found.rankings = built.rankings[x.order]
-	}
-	return x.index.find(ctx, b, keys, found)
 }

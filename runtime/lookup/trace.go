@@ -73,16 +73,12 @@ type narrator struct {
 // mostCandidates is how many rows are shown of those that have a row's key and do not match it.
 const mostCandidates = 3
 
-// tell follows the last candidate of a row. matched are the table's rows that it is joined to.
+// tell follows the last candidate of a row, while the table is locked. matched are the table's rows that it is joined to.
 func (n *narrator) tell(row int, isHit bool, matched []int32) {
 	if !slices.Contains(n.rows, row) {
 		return
 	}
 	m := &n.matches
-	if n.match == nil { // or else it is locked already
-		m.lockTable()
-		defer m.unlockTable()
-	}
 	n.unmet = ""
 	n.ask(row, &n.Question)
 	switch answer := m.answers[row]; {
@@ -95,8 +91,8 @@ func (n *narrator) tell(row int, isHit bool, matched []int32) {
 		n.note("miss", "on needs "+n.unmet+", which is not true")
 	case answer == key.NullKey:
 		n.note("miss", "a value that it asks with is NULL, which matches nothing")
-	case answer >= 0:
-		n.tellCandidates(answer)
+	case len(m.candidatesOf(row)) > 0:
+		n.tellCandidates(m.candidatesOf(row))
 	default:
 		n.tellAbsence(row)
 	}
@@ -105,11 +101,32 @@ func (n *narrator) tell(row int, isHit bool, matched []int32) {
 	}
 }
 
-func (n *narrator) tellCandidates(group int32) {
-	rows := []int32{group}
-	if n.matches.groups != nil {
-		rows = n.matches.groups.rowsOf(group)
+// candidatesOf returns the table's rows that have the key of a row.
+func (c *candidates) candidatesOf(row int) (rows []int32) {
+	layers := []layer{c.layer}
+	if c.seen != nil {
+		layers = c.layers[:len(c.seen.segments)]
 	}
+	for _, l := range layers {
+		found := l.answers[row : row+1]
+		if found[0] < 0 {
+			continue
+		} else if l.groups != nil {
+			found = l.groups.rowsOf(found[0])
+		}
+		for _, candidate := range found {
+			if l.numbers != nil {
+				candidate = l.numbers[candidate]
+			}
+			if c.seen == nil || c.seen.generation.states[candidate].kindIn(c.seen.sequence) == shown {
+				rows = append(rows, candidate)
+			}
+		}
+	}
+	return rows
+}
+
+func (n *narrator) tellCandidates(rows []int32) {
 	n.show("tested", rows[:min(len(rows), mostCandidates)]...)
 	if len(rows) > mostCandidates {
 		n.note("and", strconv.Itoa(len(rows)-mostCandidates)+" more rows")

@@ -56,7 +56,7 @@ func AsOf[T any](times RowTimes, snapshotOf snapshotFunc) Finder[T] {
 	return Finder[T]{newAsOf(times, snapshotOf)}
 }
 
-// Scanned is a table that is held in memory, with an index for each join to it. It implements flow.Joined.
+// Scanned is a table that the job holds, with an index for each join to it. It implements flow.Joined.
 type Scanned[T any] struct{ *scanned }
 
 // Scan returns the table that source holds.
@@ -74,6 +74,10 @@ func (s Scanned[T]) Key(encode Encoder[T], duplicates Duplicates, columns ...str
 	s.keyColumns, s.duplicates = columns, duplicates
 	return s.Index(encode)
 }
+
+// MarkBadKeys says that every join equates the table's key, and has an index by nothing else. A change that cannot be
+// read then rejects the rows that ask for its key, and does not stop the job.
+func (s Scanned[T]) MarkBadKeys() { s.bad.canMark = true }
 
 // Index returns an index of the table by a key.
 func (s Scanned[T]) Index(encode Encoder[T]) Finder[T] {
@@ -152,6 +156,9 @@ func (j Join[T]) Over(finder Finder[T]) flow.Stage {
 	s := &stage{
 		alias: j.Alias, kind: j.Kind, rejectMisses: j.RejectMisses, addKeys: j.Keys, addBounds: j.Bounds,
 		finder: finder.finder, ask: j.Trace,
+	}
+	if remote, isRemote := s.finder.(*remoteFinder); isRemote {
+		remote.join.Store(j.Alias)
 	}
 	s.matches.order, s.matches.ties.encode = j.Order, j.Ties.untyped()
 	if j.Match != nil {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lookupgen/lookupgen/internal/setting"
+	"github.com/lookupgen/lookupgen/runtime/internal/health"
 )
 
 // Table is a table of the spec, as one job uses it.
@@ -37,6 +38,16 @@ type Table struct {
 	SourceTable atomic.Value
 	// Sendings holds, for a change log that has an Identity, what is known of when its rows were sent.
 	Sendings atomic.Value
+	// health is made when it is first needed.
+	health atomic.Value
+}
+
+// Health returns the record of how the table's store answers.
+func (t *Table) Health() *health.Record {
+	if t.health.Load() == nil {
+		t.health.CompareAndSwap(nil, new(health.Record))
+	}
+	return t.health.Load().(*health.Record)
 }
 
 // SortColumn is a column that rows are ordered by.

@@ -51,7 +51,7 @@ func (c *partitionCheck) run(t *versioned, b *flow.Batch, keys *key.Batch) error
 	for row, code := range c.codes {
 		if code >= 0 && c.hasKey[row] >= 0 {
 			return fmt.Errorf("%s: the topics are not co-partitioned: this row's key has versions in another "+
-				"partition of %s; in a group, both must be partitioned by the join's key, with one partitioner",
+				"partition of %s; for co_partitioned, both must be partitioned by the join's key, with one partitioner",
 				b.Origin.At(b.Positions[row]), t.name())
 		}
 	}

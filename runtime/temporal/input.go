@@ -55,7 +55,9 @@ type input struct {
 	// finished is set once this run has read it to its end.
 	finished bool
 	idle     bool
-	heardAt  time.Time
+	// isQuiet is set if it would be idle, were it not the last of the stream's partitions.
+	isQuiet bool
+	heardAt time.Time
 }
 
 // progress is what a checkpoint keeps of an input.
@@ -161,6 +163,9 @@ func (in *input) watermarkAt(greatest int64) int64 {
 	least := earliest(greatest, in.takeover.mostLateness(in.lateness))
 	return min(ticks.Latest(least, in.clock.Digits(), in.streamDigits, true), ticks.End-1)
 }
+
+// isResting reports whether the join goes on without reading it.
+func (in *input) isResting() bool { return in.idle || in.isQuiet }
 
 // mayBeIdle reports whether it has been silent for long enough, with nothing left to hand out. Another copy's partition
 // need not be silent.

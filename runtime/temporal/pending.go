@@ -15,6 +15,8 @@ type pending struct {
 	isLoaded bool
 	times    []int64
 	missing  *column.Nulls
+	// ceiling is the latest time of a version that moves the watermark.
+	ceiling int64
 	// taken counts the rows that have been taken, and isTaken is set once nothing of the batch is left.
 	taken   int
 	isTaken bool

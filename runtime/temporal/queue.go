@@ -20,6 +20,8 @@ type queue struct {
 	// batches.
 	arrived, rows int64
 	bytes         int
+	// latest is at least the time of every row that waits.
+	latest int64
 	// unrecorded are the chunks that came since the journal was last added to. It stays nil without a checkpoint.
 	unrecorded map[*chunk]bool
 	// kept is room for chunk.take.
@@ -83,7 +85,7 @@ func (h *chunks) Pop() any {
 
 func newQueue(stream *feed, spill *state.Spill, options flow.Options) *queue {
 	return &queue{
-		stream: stream, spill: spill, pool: flow.RowPool{NewSet: stream.newSet}, options: options,
+		stream: stream, spill: spill, pool: flow.RowPool{NewSet: stream.newSet}, options: options, latest: ticks.Beginning,
 		spilled: spilledRows{least: ticks.End, from: ticks.Beginning},
 	}
 }
@@ -194,6 +196,9 @@ func (q *queue) add(c *chunk) {
 	}
 	c.size, c.start = len(c.left), c.arrival(c.left[0])
 	c.findLeast()
+	for _, row := range c.left {
+		q.latest = max(q.latest, c.times[row])
+	}
 	heap.Push(&q.chunks, c)
 	q.use(c.batch)
 	q.rows += int64(len(c.left))

@@ -24,7 +24,8 @@ import (
 
 // formatVersion rises with any change to the token, or to how keys or rows are encoded.
 // Version 2 added a waiting row's text, and what is known of a change log's snapshots and of each of its rows. Each may
-// be missing, so version 1 is read as it is. Version 3 added Due, which in the earlier ones is the watermark.
+// be missing, so version 1 is read as it is. Version 3 added Due, which in the earlier ones is the watermark,
+// and Left.
 const formatVersion = 3
 
 type token struct {
@@ -33,6 +34,7 @@ type token struct {
 	Due       int64                 `json:"due"`
 	Reach     int64                 `json:"reach,omitempty"`
 	Arrived   int64                 `json:"arrived"`
+	Left      int64                 `json:"left,omitempty"`
 	Stream    inputToken            `json:"stream"`
 	Tables    map[string]inputToken `json:"tables"`
 	Journal   *state.Journal        `json:"journal"`
@@ -104,7 +106,7 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 		j.due = saved.Watermark
 	}
 	j.extendReach(saved.Reach)
-	j.queue.arrived = saved.Arrived
+	j.queue.arrived, j.left = saved.Arrived, saved.Left
 	j.spill.Folder = from.Path("checkpoint.spill")
 	err := os.RemoveAll(j.spill.Folder)
 	for _, t := range j.tables {
@@ -127,6 +129,7 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 		t.versions.JournalTo(j.journal.Add)
 	}
 	j.queue.unrecorded = map[*chunk]bool{}
+	j.recoverCheckpoint()
 	j.show(nil)
 	return err
 }
@@ -175,9 +178,17 @@ func (j *Join) restoreEntry(rows *flow.Rows, k, v []byte) {
 		t := j.tables[k[0]]
 		t.versions.Restore(k, v)
 		t.wasChecked = true
-	} else if timeAt(k[1:]) > j.due {
+	} else if timeAt(k[1:]) > j.due && !j.hasLeft(timeAt(k[arrivalAt:])) {
 		j.queue.appendEntry(rows, 0, k, v)
 	}
+}
+
+// hasLeft reports whether a quiet stream has let out the row that is queued with an arrival.
+func (j *Join) hasLeft(arrival int64) bool {
+	if j.keepsOrder {
+		arrival /= 2
+	}
+	return arrival < j.left
 }
 
 // decodes reports false if a stored row is cut short. Unpacking panics then, as it checks nothing for the rows that
@@ -214,7 +225,7 @@ func (j *Join) Save() (_ any, err error) {
 	saved := token{
 		Version: formatVersion, Watermark: j.watermark, Due: j.due, Arrived: j.queue.arrived, Journal: j.journal,
 		Tables: map[string]inputToken{},
-		Stream: j.stream.token(j.orderInWords()), Reach: j.reach,
+		Stream: j.stream.token(j.orderInWords()), Reach: j.reach, Left: j.left,
 	}
 	alive := j.queue.rows
 	for _, t := range j.tables {
@@ -231,7 +242,7 @@ func (j *Join) Save() (_ any, err error) {
 		saved.Tables[t.name()] = kept
 	}
 	const fewEntries = 64
-	if j.journal.Entries > 2*alive+fewEntries {
+	if j.journal.Entries > 2*alive+fewEntries || j.isJournalStale {
 		err = j.rewriteJournal()
 	} else {
 		err = j.journalNewRows()
@@ -257,6 +268,7 @@ func (j *Join) journalNewRows() error {
 // rewriteJournal starts a new file with only what is alive.
 func (j *Join) rewriteJournal() error {
 	j.journal.StartGeneration()
+	j.isJournalStale = false
 	clear(j.queue.unrecorded)
 	if err := j.queue.entries(j.journal.Add); err != nil {
 		return err

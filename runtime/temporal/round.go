@@ -21,7 +21,7 @@ import (
 func (r *running) round(behind *input) error {
 	from, horizon := behind.watermark(), behind.reach(r.watermark)
 	for _, in := range r.all {
-		if !in.idle {
+		if !in.isResting() {
 			horizon = min(horizon, in.reach(r.watermark))
 			r.steps.add(in.watermark())
 		}
@@ -55,7 +55,7 @@ func compareTurns(a, b turn) int {
 func (r *running) takeInTurns(f *feed, horizon int64, tally *flow.Tally) error {
 	turns := r.turns[:0]
 	for i, in := range f.inputs {
-		if !in.idle {
+		if !in.isResting() {
 			turns = append(turns, turn{in.watermark(), i})
 		}
 	}

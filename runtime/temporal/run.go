@@ -25,6 +25,8 @@ type running struct {
 	dictionaries []sharedDictionary
 	steps        steps
 	turns        []turn
+	// kept is room for screenEarly.
+	kept []int32
 	// mustPrune is set if a batch has been taken whole since the state was last pruned.
 	mustPrune bool
 	// tick wakes a wait for a silent input.
@@ -127,7 +129,7 @@ func (r *running) next() (behind *input) {
 	for _, in := range r.all {
 		if in.Ended && !in.finished { // it must be found to have nothing new
 			return in
-		} else if !in.finished && !in.idle && (behind == nil || in.watermark() < behind.watermark()) {
+		} else if !in.finished && !in.isResting() && (behind == nil || in.watermark() < behind.watermark()) {
 			behind = in
 		}
 	}
@@ -141,7 +143,8 @@ func (r *running) next() (behind *input) {
 // step takes rows as far as the pending batches reach, or gets the next batch of the input that is behind. An idle
 // input that has something comes first.
 func (r *running) step(ctx context.Context, in *input) error {
-	if woken := slices.IndexFunc(r.all, func(in *input) bool { return in.idle && !in.pass.IsDrained() }); woken >= 0 {
+	hasWoken := func(in *input) bool { return in.isResting() && !in.pass.IsDrained() }
+	if woken := slices.IndexFunc(r.all, hasWoken); woken >= 0 {
 		in = r.all[woken]
 	}
 	r.steps.reset()
@@ -163,10 +166,9 @@ func (r *running) step(ctx context.Context, in *input) error {
 
 // fetch gets an input's next batch, or waits a moment for one.
 func (r *running) fetch(in *input) error {
-	// The last of the stream's partitions is never idle, so that the watermark stands still while all are silent.
-	wasAtEnd := in.mayBeIdle() &&
-		(in.feed != r.stream ||
-			slices.ContainsFunc(r.stream.inputs, func(other *input) bool { return other != in && !other.idle }))
+	wasAtEnd := in.mayBeIdle()
+	isLast := in.feed == r.stream &&
+		!slices.ContainsFunc(r.stream.inputs, func(other *input) bool { return other != in && !other.idle })
 	piece, err := in.pass.Next(r.tick)
 	switch {
 	case err == nil && in.partition.IsUnassigned:
@@ -176,7 +178,9 @@ func (r *running) fetch(in *input) error {
 			"%s had ended in an earlier run, so it cannot be followed now; start again with a new checkpoint",
 			in.name())
 	case errors.Is(err, exec.ErrPaused):
-		in.idle = wasAtEnd && in.pass.IsDrained() || in.idle && in.partition.IsUnassigned
+		isSilent := wasAtEnd && in.pass.IsDrained()
+		in.idle = isSilent && !isLast || in.idle && in.partition.IsUnassigned
+		in.isQuiet = isSilent && isLast && r.mayBeQuiet()
 		if r.pace != flow.Bounded { // more rows, which would fill the split, may be long in coming
 			return r.output.flush()
 		}
@@ -195,7 +199,7 @@ func (r *running) fetch(in *input) error {
 // end takes the end of an input, which is something to commit.
 func (r *running) end(in *input) error {
 	in.Ended, in.finished = true, true
-	in.idle = false
+	in.idle, in.isQuiet = false, false
 	if in.feed != r.stream && !slices.ContainsFunc(in.inputs, func(other *input) bool { return !other.finished }) {
 		t := r.tableOf(in)
 		if err := t.checkFields(); err != nil {
@@ -208,7 +212,7 @@ func (r *running) end(in *input) error {
 
 // receive makes a piece of an input its pending batch. One that only ends a split is counted at once.
 func (r *running) receive(in *input, piece exec.Piece) error {
-	in.idle, in.heardAt = false, time.Now()
+	in.idle, in.isQuiet, in.heardAt = false, false, time.Now()
 	if in.Ended && piece.End > 0 {
 		return fmt.Errorf("%s had ended in an earlier run, which let out every row that waited for it, "+
 			"and now it has more; start again with a new checkpoint, and for files that keep coming set follow: true",
@@ -217,6 +221,7 @@ func (r *running) receive(in *input, piece exec.Piece) error {
 	in.takeover.discount(&piece)
 	switch {
 	case piece.End > 0 && in.feed == r.stream:
+		r.screenEarly(in, &piece)
 		if piece.Rows != nil {
 			shareDictionaries(r.dictionaries, piece.Rows.Vectors)
 		}
@@ -225,7 +230,8 @@ func (r *running) receive(in *input, piece exec.Piece) error {
 		return nil
 	case piece.End > 0:
 		in.load(piece)
-		return r.tableOf(in).markVersions(in)
+		in.pending.ceiling = in.ceilingNow(r.options.IsEndless)
+		return r.tableOf(in).markVersions(in, r.options.Warn)
 	case in.feed == r.stream:
 		return r.output.count(piece.Tally)
 	}
@@ -255,6 +261,9 @@ func (r *running) advance(ctx context.Context) error {
 		if err := r.releaseDue(ctx, steps); err != nil {
 			return err
 		}
+	}
+	if err := r.releaseIfQuiet(ctx); err != nil {
+		return err
 	}
 	// An idle input may move the watermark with nothing else to commit.
 	if hasMoved || len(r.output.rejects) > 0 {

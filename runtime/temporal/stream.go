@@ -98,18 +98,24 @@ func (r *running) passRejects(in *input, position int64) {
 
 // late returns the reject of a pending row. The rows up to watermark have left.
 func late(in *input, row int, watermark int64) flow.Reject {
-	rows, t := in.pending.Rows, in.pending.times[row]
-	position, greatest := rows.Positions[row], max(in.Greatest, watermark+1)
-	reject := flow.Reject{Position: position, At: rows.Origin.At(position), Reason: flow.Late}
-	if rows.Origin.Lasts {
-		reject.Row = rows.Origin.Text(position, -1)
-	} else {
-		reject.Row = text.RowJSON(in.source.Table().Read(), rows.Vectors, row)
-	}
+	t, greatest := in.pending.times[row], max(in.Greatest, watermark+1)
+	reject := in.rejectOf(in.pending.Rows, row, flow.Late)
 	if in.pending.missing.IsNull(row) {
 		reject.Message = fmt.Sprintf("it counts as late, as its time, %s, is NULL", in.clock.Name)
 	} else {
 		reject.Message = in.describeLate(t, greatest)
+	}
+	return reject
+}
+
+// rejectOf returns the reject of a row, without its message.
+func (f *feed) rejectOf(rows *flow.Rows, row int, reason flow.Reason) flow.Reject {
+	position := rows.Positions[row]
+	reject := flow.Reject{Position: position, At: rows.Origin.At(position), Reason: reason}
+	if rows.Origin.Lasts {
+		reject.Row = rows.Origin.Text(position, -1)
+	} else {
+		reject.Row = text.RowJSON(f.source.Table().Read(), rows.Vectors, row)
 	}
 	return reject
 }

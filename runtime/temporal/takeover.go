@@ -30,6 +30,9 @@ type handover struct {
 	Greatest int64 `json:"greatest"`
 	// Eras say under which lateness the rows were first read, so that the same ones are late again.
 	Eras []era `json:"eras"`
+	// Early says which of those were rejected as early. Recovery is nil unless some were read after a wrong time.
+	Early    []earlyRows `json:"early,omitempty"`
+	Recovery *recovery   `json:"recovery,omitempty"`
 }
 
 // era lasts from an offset until the next does.
@@ -49,9 +52,9 @@ type waitingBatch struct{ offset, greatestBefore, latest int64 }
 
 func (j *Join) takeOver(assignment *group.Assignment, committed group.Positions) error {
 	for _, partition := range assignment.Partitions {
-		t := &takeover{
-			handover: handover{takeoverVersion, j.stream.clock.Digits(), 0, ticks.Beginning, ticks.Beginning, nil},
-		}
+		t := &takeover{handover: handover{
+			Version: takeoverVersion, Digits: j.stream.clock.Digits(), Floor: ticks.Beginning, Greatest: ticks.Beginning,
+		}}
 		if stored := committed[partition].Waiting; stored != "" {
 			err := json.Unmarshal([]byte(stored), &t.handover)
 			if t.Version > takeoverVersion {
@@ -64,6 +67,7 @@ func (j *Join) takeOver(assignment *group.Assignment, committed group.Positions)
 		if len(t.Eras) == 0 || t.Eras[len(t.Eras)-1].Lateness != j.stream.lateness {
 			t.Eras = append(t.Eras, era{t.Read, j.stream.lateness})
 		}
+		j.recoverGroup(t)
 		j.extendReach(t.mostLateness(j.stream.lateness))
 		p := j.stream.progressOf(partition)
 		p.Greatest, p.takeover = t.Greatest, t
@@ -138,7 +142,7 @@ func (t *takeover) note(c *chunk, b waitingBatch, watermark int64) {
 }
 
 func (t *takeover) forget(watermark int64) {
-	for len(t.batches) > 0 && t.batches[0].latest <= watermark {
+	for t != nil && len(t.batches) > 0 && t.batches[0].latest <= watermark {
 		t.batches = t.batches[1:]
 	}
 }
@@ -149,7 +153,8 @@ func (j *Join) Positions() group.Positions {
 	for partition, position := range positions {
 		p := j.stream.progress[partition]
 		next := p.takeover.handover
-		next.Read, next.Greatest = max(next.Read, position.Offset), p.Greatest
+		consumed := position.Offset
+		next.Read, next.Greatest = max(next.Read, consumed), p.Greatest
 		if j.due < ticks.End { // at the end no row waits
 			next.Floor = max(next.Floor, j.due)
 		}
@@ -161,6 +166,7 @@ func (j *Join) Positions() group.Positions {
 			next.Eras = next.Eras[1:]
 		}
 		p.takeover.Eras = next.Eras
+		p.takeover.handOnEarly(&next, position.Offset, consumed)
 		encoded, _ := json.Marshal(next) // it is only numbers
 		position.Waiting = string(encoded)
 		positions[partition] = position

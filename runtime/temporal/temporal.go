@@ -52,6 +52,8 @@ type Join struct {
 	keepsOrder bool
 	reach      int64
 	queue      *queue
+	// left is the arrival before which every row has left, whatever its time, as the stream was quiet.
+	left int64
 	// reservation is for the state: room bytes for the rows and versions in memory, and as many for the spill.
 	reservation *memory.Reservation
 	room        int
@@ -60,6 +62,8 @@ type Join struct {
 	spill   *state.Spill
 	// journal is nil without a checkpoint.
 	journal *state.Journal
+	// isJournalStale is set if it has rows that have left, and that a restart would take to be waiting.
+	isJournalStale bool
 	// output is nil unless the join is running.
 	output *output
 
@@ -107,7 +111,7 @@ func (j *Join) Inputs() (sources []flow.Source) {
 func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Source, reader flow.Reader) error {
 	j.options = options
 	j.watermark, j.due = ticks.Beginning, ticks.Beginning
-	j.all = nil
+	j.all, j.left = nil, 0
 	// The state reserves before the executor's buffers do. They need little, and spilling is many times slower.
 	var bytes int
 	j.reservation, bytes = options.Memory.Reserve(1, 0, math.MaxInt)

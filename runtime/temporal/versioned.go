@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lookupgen/lookupgen/internal/fingerprint"
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
@@ -97,7 +98,8 @@ func (t *versioned) open(ctx context.Context, options flow.Options) error {
 		// The versions are read from their start, even if the same table is the group's stream.
 		assignment.Table = ""
 		options.Assignment = &assignment
-		t.versions.Log.IsShared = t.source.Table().Key != nil && len(assignment.Partitions) < assignment.TotalPartitions
+		t.versions.Log.IsShared = setting.CoPartitioned.In(t.source.Table().Settings) &&
+			len(assignment.Partitions) < assignment.TotalPartitions
 	}
 	reader, err := t.source.Open(ctx, options)
 	if err == nil {
@@ -109,9 +111,9 @@ func (t *versioned) open(ctx context.Context, options flow.Options) error {
 func (t *versioned) keysInWords() string { return fingerprint.Keyings(t.keyParts) }
 
 // newSnapshotGetter returns the function by which one worker gets the versions that a batch of due rows carries.
-func (t *versioned) newSnapshotGetter() func(*flow.Batch, *key.Batch) (*table.Snapshot, error) {
+func (t *versioned) newSnapshotGetter() func(context.Context, *flow.Batch, *key.Batch) (*table.Snapshot, error) {
 	var check partitionCheck
-	return func(b *flow.Batch, keys *key.Batch) (*table.Snapshot, error) {
+	return func(_ context.Context, b *flow.Batch, keys *key.Batch) (*table.Snapshot, error) {
 		return b.Snapshots[t.source].(*table.Snapshot), check.run(t, b, keys)
 	}
 }
@@ -123,9 +125,12 @@ func (t *versioned) passedBy(watermark int64) int64 {
 
 // markVersions checks an input's pending versions, and finds where they raise its watermark and where they must wait
 // for the join's.
-func (t *versioned) markVersions(in *input) error {
+func (t *versioned) markVersions(in *input, warn func(string, ...any)) error {
 	p := &in.pending
-	if rejects := p.Tally.Rejects; len(rejects) > 0 {
+	if rejects := p.Tally.Rejects; len(rejects) > 0 && setting.OnBadRow.IsIn(t.source.Table().Settings) {
+		warn("table %s: %s: %s; it is skipped, as are %d more of its batch", t.name(), rejects[0].At, rejects[0].Message,
+			len(rejects)-1)
+	} else if len(rejects) > 0 {
 		return flow.BadRow(rejects[0].At, rejects[0].Message)
 	}
 	t.tally.Add(&p.Tally)
@@ -142,7 +147,7 @@ func (t *versioned) markVersions(in *input) error {
 		if isSnapshot || at < earliest(greatest, in.lateness) {
 			p.stopAt(watermark)
 		}
-		if in.clock.Advance(greatest, at) > greatest && !isProvisional {
+		if in.advance(greatest, at) > greatest && !isProvisional {
 			greatest = at
 			watermark = p.raise(p.endOfChange(row), watermark, in.watermarkAt(at))
 		}
@@ -181,7 +186,7 @@ func (t *versioned) take(in *input, from, to int, watermark, needed int64, tally
 			late++
 		}
 		if _, isProvisional := classify(records, from+n); !isProvisional {
-			in.Greatest = in.clock.Advance(in.Greatest, at)
+			in.Greatest = in.advance(in.Greatest, at)
 		}
 	}
 	for _, alias := range t.aliases {

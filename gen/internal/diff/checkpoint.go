@@ -173,6 +173,14 @@ func (s Side) dedupes() (words []string) {
 	return words
 }
 
+// lots returns what the rows that the job parks depend on.
+func (s Side) lots() (words []string) {
+	for _, lot := range s.Job.Lots() {
+		words = append(append(words, lot.Join.Name), lot.Words()...)
+	}
+	return words
+}
+
 func (c *comparison) dedupeRefusals() []string {
 	before, after := c.before.dedupes(), c.after.dedupes()
 	switch {
@@ -232,6 +240,9 @@ func (c *comparison) outputRefusals() (refusals []string) {
 func (c *comparison) checkpointNotes() (notes []string) {
 	if c.before.dedupes() == nil && c.after.dedupes() != nil {
 		notes = append(notes, "the dedupe is new, so it knows no key of the earlier runs")
+	}
+	if before := c.before.lots(); before != nil && !slices.Equal(before, c.after.lots()) {
+		notes = append(notes, "it resumes only while no row is parked, as the new job parks other rows or none")
 	}
 	for before, after := range c.inputPairs {
 		if !before.IsTopic && !store.IsSameTable(c.before.declared(before), c.after.declared(after)) {

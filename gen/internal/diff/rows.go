@@ -121,7 +121,7 @@ func (s Side) conditionFacts(clause string, condition *expr.Expr) (facts []fact)
 func (s Side) waitFacts(w *ir.Wait) (facts []fact) {
 	for _, table := range append([]*ir.Table{w.Input}, w.Tables...) {
 		digest := fmt.Sprint(s.meaning.Source(table), meaning.Reading(table, table.Time),
-			setting.Lateness.In(table.Settings), table.Settings[setting.Idle.Name])
+			setting.Lateness.In(table.Settings), table.Settings[setting.Idle.Name], setting.MaxAhead.In(table.Settings))
 		facts = append(facts, fact{digest, "the watermark of " + table.Name})
 	}
 	return facts

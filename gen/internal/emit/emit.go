@@ -64,6 +64,8 @@ type generator struct {
 	// scratch is nil until an expression needs it.
 	scratch *scratch
 	paramNames
+	// lots is the variable of the joins that park rows, if there are any.
+	lots string
 }
 
 // Files returns the Go package of a job, by file name.

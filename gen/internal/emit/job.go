@@ -30,11 +30,12 @@ func (g *generator) emitNewJobBody(block *jen.Group) {
 	fields = append(fields, g.emitParamValues(block)...)
 	fields = append(fields, g.helpField()...)
 	fields = append(fields, g.emitJoinedTables(block)...)
+	fields = append(fields, g.emitLots(block)...)
 	fields = append(fields, g.emitDedupes(block)...)
 	fields = append(fields, joinAliases(g.job.Joins())...)
 
 	p := &pipeline{g: g, stages: g.clockStages()}
-	p.add(g.job.Steps)
+	p.addAroundPoints(g.job.Steps)
 	outputs, newPipeline := g.emitOutputs(p, address(input.member))
 	fields = append(fields, p.jobFields...)
 	fields = append(fields, outputs...)

@@ -19,6 +19,9 @@ func (g *generator) emitScan(block *jen.Group, table *ir.Table) string {
 	block.Id(scan).Op(":=").Qual(lookupPkg, "Scan").Types(jen.Id(names.columns)).Call(g.storeCall(table, table.Store))
 	g.emitTableWhere(block, table, scan)
 	g.emitDeleteWhen(block, table, scan)
+	if table.MarksBadKeys {
+		block.Id(scan).Dot("MarkBadKeys").Call()
+	}
 	if table.Versioned {
 		block.Id(scan).Dot("Versions").Call(g.emitVersionKeys(table, scan)...)
 		return scan

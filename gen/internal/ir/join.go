@@ -25,6 +25,8 @@ type Join struct {
 	Condition *expr.Expr
 	// MatchesOnce is set if a row has at most one match, or takes only one.
 	MatchesOnce bool
+	// IsByKey is set if the join is to a live table, and its Index is by the table's key and nothing else.
+	IsByKey bool
 	// Asked are the parts of the condition, and the time, that a trace shows for a row.
 	Asked []Asked
 
@@ -201,14 +203,17 @@ type Parameter struct {
 type Retry struct {
 	Times int
 	Every time.Duration
+	// Parks is set if a missed row lets the others pass.
+	Parks bool
 }
 
-// Traits implements Step. A lookup rejects a row if the store's answer for it is malformed.
+// Traits implements Step. A lookup rejects a row if the store's answer for it is malformed, and a join to a
+// live table if its key's latest change is.
 func (j *Join) Traits() Traits {
 	return Traits{
 		Joins:         []*Join{j},
 		NeedsEveryRow: j.RejectMisses,
-		MayReject:     j.RejectMisses || j.Lookup != nil || expr.UsesEval(j.perRow()...),
+		MayReject:     j.RejectMisses || j.Lookup != nil || j.IsByKey || expr.UsesEval(j.perRow()...),
 	}
 }
 
@@ -289,6 +294,9 @@ func (j *Join) explainLookup(e *explainer) {
 	if retry := j.Lookup.Retry; retry.Times > 0 {
 		e.line("retries", fmt.Sprintf("a miss %d times, every %s", retry.Times, retry.Every))
 	}
+	if j.Lookup.Retry.Parks {
+		e.line("parks", "the rows that wait for that, and lets the others pass")
+	}
 }
 
 func (j *Join) explainAsOf(e *explainer) {
@@ -317,6 +325,9 @@ func (j *Join) explainScan(e *explainer) {
 	e.table(j.Table)
 	if j.Table.Key != nil {
 		e.line("key", fmt.Sprintf("%s (duplicates: %s)", strings.Join(j.Table.Key, ", "), j.Table.Duplicates))
+	}
+	if j.Table.MarksBadKeys {
+		e.line("rejects", "a row whose key's latest change is bad")
 	}
 	e.condition("indexes", j.Index.Guard)
 	e.condition("asks if", j.Guard)

@@ -16,6 +16,8 @@ type Storage struct {
 	IsCustom bool
 	// Follows is set if the table never ends.
 	Follows bool
+	// IsReplicated is set if it is a table on a server whose changes are followed.
+	IsReplicated bool
 	// IsChangeLog is set if the table's rows are changes. A joined change log has a last column that says what each
 	// change does.
 	IsChangeLog bool
@@ -30,6 +32,9 @@ type Storage struct {
 	// Query, unless it is nil, returns the SQL that the store is sent for the finished table.
 	Query func(*schema.Table) string
 }
+
+// IsLive reports whether a join that does not wait can keep up with the table's changes.
+func (s *Storage) IsLive() bool { return s.IsTopic || s.Follows }
 
 // UpdateStorage is what the store of an updated table has decided.
 type UpdateStorage struct {

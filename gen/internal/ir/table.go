@@ -37,6 +37,8 @@ type Table struct {
 	KeyIndex   *Index
 	Duplicates string
 	Indexes    []*Index
+	// MarksBadKeys is set if the table is live, and every join to it has an index by its key and nothing else.
+	MarksBadKeys bool
 }
 
 // Keyings returns the ways in which a versioned table is keyed: by its key, or else by the equalities of its joins.

@@ -121,6 +121,9 @@ func (j *Job) Table(table *ir.Table) string {
 			parts = append(parts, j.value(part.Expr, own))
 		}
 	}
+	if setting.OnBadRow.IsIn(table.Settings) {
+		parts = append(parts, table.Settings[setting.OnBadRow.Name])
+	}
 	if table.Versioned {
 		parts = append(parts, Reading(table, table.Time), table.Settings[setting.Lateness.Name],
 			table.Settings[setting.Idle.Name])

@@ -15,7 +15,9 @@ func (p *planner) bindParams() {
 	withClock := !p.job.MayNotEnd()
 	p.bind(p.job.Input, p.job.Input.Name, withClock, required(p.job)...)
 	for _, table := range p.job.JoinedTables() {
-		p.bind(table, table.Name, withClock, table.Where)
+		if !table.IsChangeLog { // in which a row that fails the condition may pass it after a change
+			p.bind(table, table.Name, withClock, table.Where)
+		}
 		if join := table.LookupJoin; join != nil {
 			// A lookup sends the time in on with each key.
 			p.bind(table, join.Alias, false, join.Residual)

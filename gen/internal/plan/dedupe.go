@@ -121,7 +121,7 @@ func (p *planner) aroundDedupes(listed []ir.Step) []ir.Step {
 		listed = slices.Insert(listed, afterDedupes, ir.Step(new(ir.RejectLate)))
 	}
 	if p.hasWithin() {
-		input.Time = p.stream.Time.Value
+		keepTiming(p.stream, input)
 		listed = slices.Insert(listed, 0, ir.Step(&ir.Clock{Input: input}))
 	}
 	return listed

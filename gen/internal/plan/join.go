@@ -59,7 +59,8 @@ func (p *planner) join(from *spec.Join) *ir.Join {
 		return join
 	}
 	p.checkWithoutAsOf(from, table)
-	if target := store.Of(table); target.Roles.Has(connector.Lookup) && from.Strategy.Value != "scan" {
+	if target := store.Of(table); target.Roles.Has(connector.Lookup) && from.Strategy.Value != "scan" &&
+		!isFollowed(table) {
 		p.lookupJoin(from, table, target, join, on)
 		return join
 	}
@@ -86,22 +87,19 @@ func (p *planner) checkWithoutAsOf(from *spec.Join, table *spec.Table) {
 
 // scannedTable returns the table that a join loads into memory. The joins that scan one table share it.
 func (p *planner) scannedTable(from *spec.Join, table *spec.Table) *ir.Table {
-	if from.Strategy.Value == "lookup" && table.Store.Given() {
+	if from.Strategy.Value == "lookup" && table.Store.Given() && !hasRole(table, connector.Lookup) {
 		p.mistakes.Add(from.Strategy.Pos,
 			"a %s cannot serve a lookup; its strategy is scan, or write it to a pebble table first", table.Store.Value)
 	}
 	if from.RetryMiss != nil {
-		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, but %q is scanned once; see refresh",
+		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, but the job holds %q; see refresh and follow",
 			table.Name.Value)
 	}
 	if p.joined[table] == nil {
 		p.joined[table] = p.source(table, cmp.Or(from.Strategy, from.Table))
 		p.latestState(table, p.joined[table])
 	}
-	if p.joined[table].Follows {
-		p.mistakes.Add(from.Table.Pos, "a table that is followed never ends, so it cannot be loaded for this join; "+
-			"join it with as_of and a lateness, or let refresh load it again from time to time")
-	}
+	p.checkFollowedScan(from, table, p.joined[table])
 	return p.joined[table]
 }
 
@@ -160,8 +158,13 @@ func sideOf(e *expr.Expr, alias string) (named side) {
 // scanJoin plans a join to a table that is held in memory.
 func (p *planner) scanJoin(from *spec.Join, join *ir.Join, on *expr.Expr) {
 	index, residual := splitKeys(join, on)
-	join.Residual = expr.All(residual)
-	bounds := addBounds(join, index, residual)
+	var bounds []bound
+	if join.Table.IsLive() && join.Table.IsChangeLog && equatesKey(join, index) {
+		join.Residual = expr.All(indexByKeyAlone(join, index, on))
+	} else {
+		join.Residual = expr.All(residual)
+		bounds = addBounds(join, index, residual)
+	}
 	join.Index = sharedIndex(join, index)
 	if equatesKey(join, index) {
 		p.matchesOnce(from, join)
@@ -177,14 +180,16 @@ func equatesKey(join *ir.Join, index *ir.Index) bool {
 		return false
 	}
 	for _, wanted := range join.Table.KeyIndex.Parts {
-		equates := func(part ir.KeyPart) bool {
-			return !part.MatchesNull && part.Expr.Unwidened().Shape() == wanted.Expr.Shape()
-		}
-		if !slices.ContainsFunc(index.Parts, equates) {
+		if !slices.ContainsFunc(index.Parts, func(part ir.KeyPart) bool { return isKeyPart(part, wanted) }) {
 			return false
 		}
 	}
 	return true
+}
+
+// isKeyPart reports whether a part of an index is a part of the table's key.
+func isKeyPart(part, ofKey ir.KeyPart) bool {
+	return !part.MatchesNull && part.Expr.Unwidened().Shape() == ofKey.Expr.Shape()
 }
 
 // matchesOnce records that a row has at most one match, so first_by has nothing to choose.

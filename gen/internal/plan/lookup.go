@@ -113,6 +113,7 @@ func (p *planner) lookupJoin(from *spec.Join, table *spec.Table, target *store.S
 	join.Table = p.readable(table)
 	join.Lookup = &ir.Lookup{Retry: p.retry(from)}
 	join.Table.KeyIndex, join.Table.LookupJoin = nil, join
+	p.retryAt[join] = from.RetryAt
 	p.lookedUp[table] = true
 	p.planStorage(connector.Lookup, table, join.Table)
 	p.checkLookupKeys(from, table)
@@ -245,12 +246,15 @@ func (p *planner) retry(from *spec.Join) (retry ir.Retry) {
 	if from.RetryMiss == nil {
 		return retry
 	}
-	values := store.Settings(from.RetryMiss, []*setting.Setting{setting.RetryTimes.Setting, setting.RetryEvery.Setting},
-		"retry_miss", from.RetryAt.Pos, p.mistakes)
+	accepted := []*setting.Setting{setting.RetryTimes.Setting, setting.RetryEvery.Setting, setting.RetryOrdered.Setting}
+	values := store.Settings(from.RetryMiss, accepted, "retry_miss", from.RetryAt.Pos, p.mistakes)
 	for _, s := range from.RetryMiss {
 		if len(s.Values) > 0 && strings.Contains(s.Values[0].Value, "$") {
 			p.mistakes.Add(s.Values[0].Pos, "retry_miss is compiled in, so it cannot come from the environment")
 		}
 	}
-	return ir.Retry{Times: setting.RetryTimes.In(values), Every: setting.RetryEvery.In(values)}
+	return ir.Retry{
+		Times: setting.RetryTimes.In(values), Every: setting.RetryEvery.In(values),
+		Parks: !setting.RetryOrdered.In(values),
+	}
 }

@@ -36,6 +36,8 @@ type planner struct {
 	written map[*spec.Table]bool
 	// asJoined has, for a table that is both written and joined, the table that its joins take.
 	asJoined map[*spec.Table]*spec.Table
+	// retryAt has where the spec gives each lookup its retry_miss.
+	retryAt map[*ir.Join]spec.Text
 	// wait is nil unless the input's rows wait.
 	wait *ir.Wait
 	// asDeclared is nil unless the job mirrors its stream. It is then the job as it would be if the log had every
@@ -57,7 +59,7 @@ func newPlanner(s *spec.Spec, functions []*expr.UserFunction, mistakes *diag.Lis
 		versioned: map[*spec.Table]*ir.Table{}, joined: map[*spec.Table]*ir.Table{},
 		used: map[*spec.Table]bool{}, lookedUp: map[*spec.Table]bool{}, written: map[*spec.Table]bool{},
 		aliases: map[string]bool{s.From.Value: true}, ended: map[*expr.Relation]bool{},
-		asJoined: map[*spec.Table]*spec.Table{},
+		asJoined: map[*spec.Table]*spec.Table{}, retryAt: map[*ir.Join]spec.Text{},
 	}
 }
 
@@ -95,6 +97,8 @@ func (p *planner) plan() *ir.Job {
 	p.settleIdentity()
 	p.checkEffects()
 	p.checkDedupedUpdate()
+	p.settleLiveTables()
+	p.checkParking()
 	p.finishWait()
 	p.job.Prune()
 	p.checkMirror()
@@ -127,6 +131,7 @@ func (p *planner) checkUse(table *spec.Table) {
 			"duplicates applies to a table that a join scans; the stream keeps every row")
 	}
 	p.checkTime(table)
+	p.checkLiveKeys(table)
 	p.checkReplaceHasEffect(table)
 	if table.IsIncluded { // whose remaining settings may be for the way in which another spec reads it
 		return

@@ -40,7 +40,7 @@ func forReading(table *spec.Table) {
 var readersSettings = []string{
 	setting.Refresh.Name, setting.CacheRows.Name, setting.CacheTTL.Name, setting.CacheMissTTL.Name,
 	setting.MaxKeys.Name, setting.Connections.Name, connector.Follow.Name, connector.ArrivesWhole.Name,
-	connector.Group.Name, connector.Start.Name, connector.Stop.Name,
+	connector.Publication.Name, connector.Group.Name, connector.Start.Name, connector.Stop.Name,
 }
 
 // forWriting removes from an included table the keys that say which of its rows a reader takes, and when.

@@ -35,10 +35,13 @@ func hasLateness(table *spec.Table) bool { return timing(table, setting.Lateness
 // checkTime finds the mistakes in a table's time, however the table is used.
 func (p *planner) checkTime(table *spec.Table) {
 	store.Settings(table.Timing, []*setting.Setting{
-		{Name: setting.Lateness.Name, Check: setting.Lateness.Check}, setting.Idle.Setting,
+		{Name: setting.Lateness.Name, Check: setting.Lateness.Check}, setting.Idle.Setting, setting.MaxAhead.Setting,
 	}, "time", table.Time.Pos, p.mistakes)
 	if idle := timing(table, setting.Idle.Setting); idle.Given() && !hasLateness(table) {
 		p.mistakes.Add(idle.Pos, "idle is for a table that is read as a stream, which takes a lateness")
+	}
+	if ahead := timing(table, setting.MaxAhead.Setting); ahead.Given() {
+		p.checkMaxAhead(table, ahead)
 	}
 	if table.DeleteWhen.Given() && table == p.target && p.joined[table] == nil && p.versioned[table] == nil {
 		p.mistakes.Add(table.DeleteWhen.Pos, "to delete rows of %q, move delete_when into the update", table.Name.Value)
@@ -71,6 +74,16 @@ func (p *planner) checkTime(table *spec.Table) {
 	}
 }
 
+func (p *planner) checkMaxAhead(table *spec.Table, ahead spec.Text) {
+	switch {
+	case !hasLateness(table) && (table != p.stream || !p.hasWithin()):
+		p.mistakes.Add(ahead.Pos, "max_ahead is for a table that is read as a stream, which takes a lateness, "+
+			"or for the stream of a dedupe with within")
+	case p.job.Input != nil && !table.IsIncluded && !p.job.MayNotEnd():
+		p.mistakes.Warn(ahead.Pos, "max_ahead has no effect here: it is for a job that does not end")
+	}
+}
+
 // checkTimeHasEffect reports a time, a lateness or an idle that the job does not use. The report is only a warning if
 // one edit would put it to use, and the job's rows are still what the spec says.
 func (p *planner) checkTimeHasEffect(table *spec.Table) {
@@ -99,16 +112,11 @@ func (p *planner) hasWaitedTable() bool {
 	return slices.ContainsFunc(p.job.JoinedTables(), func(t *ir.Table) bool { return t.Waits })
 }
 
-// checkIdleHasEffect warns of an idle in a table that is never silent, or whose silence releases no row.
+// checkIdleHasEffect warns of an idle in a table that is never silent.
 func (p *planner) checkIdleHasEffect(table *spec.Table) {
 	idle := timing(table, setting.Idle.Setting)
-	versions := p.versioned[table]
-	switch {
-	case !idle.Given() || !hasLateness(table):
-	case versions == nil && !p.job.Input.IsTopic:
-		p.mistakes.Warn(idle.Pos, "idle has no effect here: in the stream it stops a silent partition from holding "+
-			"up the others, but %q is not a topic", table.Name.Value)
-	case versions != nil && !versions.IsTopic && !versions.Follows && !mayBePipe(table):
+	read := cmp.Or(p.versioned[table], p.job.Input)
+	if idle.Given() && hasLateness(table) && !read.IsLive() && !mayBePipe(table) {
 		p.mistakes.Warn(idle.Pos, "idle has no effect here: %q is read to its end, so it is never silent; "+
 			"idle is for a table that is followed, piped or a topic", table.Name.Value)
 	}
@@ -131,8 +139,12 @@ func (p *planner) latestState(from *spec.Table, table *ir.Table) {
 		return
 	}
 	p.planReplay(from, table)
+	what := "a change log is replayed"
+	if table.IsReplicated {
+		what = "a table's changes are followed"
+	}
 	if len(from.Key) == 0 {
-		p.mistakes.Add(from.Name.Pos, "a change log is replayed by key, so %q needs one", from.Name.Value)
+		p.mistakes.Add(from.Name.Pos, "%s by key, so %q needs one", what, from.Name.Value)
 	}
 }
 
@@ -156,7 +168,13 @@ func (p *planner) planReplay(from *spec.Table, table *ir.Table) {
 
 // readAsStream marks a table as one whose watermark rows wait for, or whose rows wait.
 func readAsStream(from *spec.Table, table *ir.Table) {
-	table.Waits, table.Time = true, from.Time.Value
+	table.Waits = true
+	keepTiming(from, table)
+}
+
+// keepTiming gives a table its time, and the settings of that.
+func keepTiming(from *spec.Table, table *ir.Table) {
+	table.Time = from.Time.Value
 	for _, s := range from.Timing {
 		if len(s.Values) > 0 && table.Settings != nil {
 			table.Settings[s.Name.Value] = []string{s.Values[0].Value}
@@ -179,6 +197,7 @@ func (p *planner) versions(from *spec.Table, at spec.Text) *ir.Table {
 	switch {
 	case hasLateness(from):
 		readAsStream(from, table)
+	case table.IsReplicated: // which checkLiveKeys refuses
 	case table.Follows && p.spec.IsInPlace():
 		p.mistakes.Add(at.Pos, "%q is followed, and an update in place reads it whole; remove follow", from.Name.Value)
 	case table.Follows:

@@ -69,6 +69,9 @@ type Table struct {
 	JoinedStandIn *Table
 	// Broken is set if a mistake left its columns unknown.
 	Broken bool
+
+	// OnBadRow and CoPartitioned are for a table that is joined.
+	OnBadRow, CoPartitioned Text
 }
 
 // Setting is a setting of a store.

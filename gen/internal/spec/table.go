@@ -36,7 +36,7 @@ func (r *reader) table(e entry, stores []string) *Table {
 				t.Timing = append(t.Timing, r.setting(entry{key, value}, "time."))
 			}
 			given := r.fields(value, key.Value, keys{
-				"column": into(&t.Time, r.text), "lateness": timing, "idle": timing,
+				"column": into(&t.Time, r.text), "lateness": timing, "idle": timing, "max_ahead": timing,
 			})
 			if given != nil {
 				r.require(key.Pos, key.Value, given, "column")
@@ -44,6 +44,10 @@ func (r *reader) table(e entry, stores []string) *Table {
 		},
 		"refresh": func(key Text, value *yaml.Node) {
 			t.Settings = append(t.Settings, Setting{Name: key, Values: r.texts(value, key.Value, r.text)})
+		},
+		"on_bad_row": func(key Text, value *yaml.Node) { t.OnBadRow = r.choice(value, key.Value, "skip") },
+		"co_partitioned": func(key Text, value *yaml.Node) {
+			t.CoPartitioned = r.choice(value, key.Value, "true", "false")
 		},
 	}
 	known["cache"] = func(key Text, value *yaml.Node) {

@@ -99,7 +99,11 @@ func (r *request) follows() bool {
 }
 
 func (r *request) fileSource(format *connector.Format) Plan {
-	plan := r.readFiles(format, r.accepted(format))
+	accepted := r.accepted(format)
+	if format.IsChangeLog && r.given(connector.Follow.Setting).Value == "true" {
+		accepted = append(accepted, setting.RetryFor.Setting)
+	}
+	plan := r.readFiles(format, accepted)
 	if format == connector.Arrow {
 		plan.Loads = "a column that is stored as it is declared is copied, buffer by buffer; " +
 			"any other is converted, value by value"

@@ -142,7 +142,10 @@ func WarnOfLookupSettings(from *spec.Table, mistakes *diag.List) {
 	if !Of(from).Roles.Has(connector.Lookup) {
 		return
 	}
-	ofLookups := []string{setting.MaxKeys.Name, setting.Connections.Name, setting.RetryFor.Name}
+	ofLookups := []string{setting.MaxKeys.Name, setting.Connections.Name}
+	if given(from, connector.Follow.Setting).Value != "true" {
+		ofLookups = append(ofLookups, setting.RetryFor.Name)
+	}
 	for _, s := range from.Settings {
 		if slices.Contains(ofLookups, s.Name.Value) {
 			mistakes.Warn(s.Name.Pos, "%s has no effect: it is for lookups, and %q is only read from start to end",

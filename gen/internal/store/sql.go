@@ -41,6 +41,10 @@ func (s sqlServer) plan(r *request) Plan {
 	switch r.role {
 	case connector.Source, connector.Lookup:
 		plan.Query = s.query
+		if r.store == connector.Postgres && r.followsChanges() {
+			plan.Follows, plan.IsChangeLog, plan.IsReplicated = true, true, true
+			plan.About += ", followed"
+		}
 	case connector.Sink:
 		plan.Query = s.dialect.CreateTable
 		mode := r.given(connector.SQLWrite.Setting)
@@ -59,6 +63,15 @@ func (s sqlServer) plan(r *request) Plan {
 		}
 	}
 	return plan
+}
+
+// followsChanges reports whether the table is followed, and checks the setting that goes with that.
+func (r *request) followsChanges() bool {
+	follow, _ := r.choice(connector.Follow.Setting)
+	if publication := r.given(connector.Publication.Setting); publication.Given() && follow != "true" {
+		r.mistakes.Add(publication.Pos, "publication has no effect without follow: true")
+	}
+	return follow == "true"
 }
 
 func (s sqlServer) query(table *schema.Table) string { return s.dialect.Text(sqltext.Assume(table)) }

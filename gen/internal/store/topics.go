@@ -82,11 +82,11 @@ func checkLoadedStart(table *spec.Table, mistakes *diag.List) {
 func checkLoadedStop(s *spec.Spec, table *spec.Table, mistakes *diag.List) {
 	stop := given(table, connector.Stop.Setting)
 	isService := slices.ContainsFunc(s.Tables, func(t *spec.Table) bool {
-		return isReadAsStream(s, t) && mayBeEndless(t)
+		return isReadAsStream(s, t) && (mayBeEndless(t) || given(t, connector.Path.Setting).Value == "-")
 	})
 	switch {
 	case stop.Value == "end" && given(table, setting.Refresh.Setting).Given():
-		mistakes.Add(stop.Pos, "refresh loads %q again past the end that the job first saw, "+
+		mistakes.Add(stop.Pos, "refresh has the job follow %q past the end that the job first saw, "+
 			"so stop: end has no effect; leave one of them out",
 			table.Name.Value)
 	case stop.Given() && !isService:

@@ -116,6 +116,14 @@ func (e *envelope) read(line string) (isChange bool, err error) {
 	return true, nil
 }
 
+// deleteOf returns the change that deletes the row which a message's key names.
+func (e *envelope) deleteOf(key string) string {
+	if e.scan(key) == nil && e.raw(schemaCell) != "" && e.raw(payloadCell) != "" {
+		key = e.raw(payloadCell)
+	}
+	return `{"op":"d","before":` + key + `}`
+}
+
 // image returns the JSON of a row.
 func (e *envelope) image(cell int) string {
 	raw := e.raw(cell)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/lines"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
@@ -97,13 +98,19 @@ var (
 // take reads the current line, and reports whether the cells have a row of it.
 func (r *Reader) take(line string) bool {
 	s := &r.scanner
+	if key, isKey := s.KeyToDelete(); isKey {
+		line = r.envelope.deleteOf(key)
+	}
 	isChange, err := r.envelope.read(line)
 	if err != nil {
 		return s.Accept(line, s.Line, err)
 	} else if !isChange {
 		return false
 	}
-	isPicked, err := r.picker.picks(r.envelope.sourceName())
+	isPicked := true
+	if _, isKey := s.KeyToDelete(); !isKey { // which names no source
+		isPicked, err = r.picker.picks(r.envelope.sourceName())
+	}
 	if isPicked {
 		err = r.checkKeepsRows()
 	}
@@ -121,7 +128,7 @@ func (r *Reader) take(line string) bool {
 // checkKeepsRows refuses a change that ends rows which it does not name, unless the job can find those.
 func (r *Reader) checkKeepsRows() error {
 	e := r.envelope
-	if e.op == "t" {
+	if e.op == "t" && !r.takesTruncates() {
 		return errTruncate
 	}
 	if !r.isMirrored() {
@@ -134,6 +141,23 @@ func (r *Reader) checkKeepsRows() error {
 	return nil
 }
 
+// takesTruncates reports whether the log is the latest state of a table that is live.
+func (r *Reader) takesTruncates() bool {
+	return r.replays() && r.table.Time == "" && (r.scanner.HasMessages() || connector.Follow.In(r.table.Settings))
+}
+
+// fillTruncate fills the cells of a row that has only its record.
+func (r *Reader) fillTruncate() {
+	s := &r.scanner
+	s.Clear()
+	s.Begin()
+	for i := range r.columns {
+		s.At(i).SetUnused()
+	}
+	s.At(r.changes).SetDecoded(string(change.Truncate))
+	s.SetPartial()
+}
+
 // start fills the cells with the first row of a change.
 func (r *Reader) start() error {
 	e := r.envelope
@@ -141,6 +165,9 @@ func (r *Reader) start() error {
 		return err
 	}
 	switch {
+	case e.op == "t":
+		r.fillTruncate()
+		return nil
 	case e.op == "d":
 		return r.startDelete()
 	case e.after == "" && e.isOfMongoDB():

@@ -19,6 +19,10 @@ const (
 	Delete   = 'd'
 	// Moved is a version that follows the Delete of its old key.
 	Moved = 'm'
+	// Truncate ends every row before it. It and Bad occur only in a table that is followed, and are never stored.
+	Truncate = 't'
+	// Bad stands for a message that has only a key. Its Fields say what was wrong with it.
+	Bad = 'b'
 )
 
 // Mark is the place of a Snapshot row in its snapshot.
@@ -55,6 +59,9 @@ const (
 	// Echo is set for a copy of a change that only covers a later provisional version, and is no version of its
 	// own. Its time column has the time of the change.
 	Echo
+	// Exact is set for a change of a table whose own rows are told apart by more than their key. A new row then must
+	// not have the key of another, and a delete must have one. It is never stored.
+	Exact
 )
 
 // Record is what a row of a change log does.

@@ -52,6 +52,7 @@ func (w *worker) attempt(run func() error, judge func(rejects []flow.Reject) boo
 	}
 	b.Tally.Add(&tally)
 	b.Tally.Rejects = append(b.Tally.Rejects, tally.Rejects...)
+	b.Tally.Parked = append(b.Tally.Parked, tally.Parked...)
 	for _, piece := range pieces {
 		if err := deliver(piece); err != nil {
 			return verdict, err

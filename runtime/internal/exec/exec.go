@@ -41,6 +41,8 @@ type Config struct {
 	PiecePerBatch bool
 	// IsOnlyDecoding is set if the pieces go to an operator, and not to the job's outputs.
 	IsOnlyDecoding bool
+	// Parks is set if the consumer takes the parked rows of a tally.
+	Parks bool
 	// NewScreens has, for each output, what makes a worker's screen of the rows that its sink cannot hold. The slice
 	// and any of its elements may be nil.
 	NewScreens []func() flow.Screen

@@ -3,12 +3,13 @@ package exec
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// Queue is where an operator puts its work. Only the operator's goroutine may use it. Its methods fail only when the
+// Queue is where an operator puts its work. Only the operator's goroutine may use it, but for SubmitBeside. Its methods fail only when the
 // pass has been cancelled, and the operator should then return that error.
 type Queue struct {
 	ctx    context.Context
@@ -22,6 +23,8 @@ type Queue struct {
 	nextCommit  time.Time
 	// wrap may be nil.
 	wrap func(flow.Split) flow.Split
+	// submitting keeps the workers' order of the splits the same as the consumer's.
+	submitting sync.Mutex
 }
 
 // task is an entry of the queue: a split, a point that the operator waits for, or the operator's failure.
@@ -45,6 +48,16 @@ func (q *Queue) submit(split flow.Split, limit int64) error {
 	if q.wrap != nil {
 		split = q.wrap(split)
 	}
+	return q.enqueue(split, limit)
+}
+
+// SubmitBeside is Submit for another goroutine, which must be done before the operator's Run returns. The split is not
+// wrapped.
+func (q *Queue) SubmitBeside(split flow.Split) error { return q.enqueue(split, NoLimit) }
+
+func (q *Queue) enqueue(split flow.Split, limit int64) error {
+	q.submitting.Lock()
+	defer q.submitting.Unlock()
 	t := &task{split: split, limit: limit, pieces: make(chan Piece, q.piecesAhead)}
 	if send(q.ctx, q.slots, struct{}{}) && send(q.ctx, q.ordered, t) && send(q.ctx, q.ready, t) {
 		return nil

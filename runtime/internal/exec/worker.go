@@ -32,6 +32,9 @@ func newWorker(config Config, pipeline *flow.Pipeline, pools []flow.RowPool) *wo
 	pipeline.Batch.MaxRows = config.BatchRows
 	pipeline.Batch.Attempt = w.attempt
 	pipeline.Batch.Trace = config.Trace
+	if config.Parks {
+		pipeline.Batch.Parking = &flow.Parking{MayPark: map[int]bool{}}
+	}
 	end := w.collect
 	if len(pools) > 1 {
 		w.fork = newFork(w, config, pools)

@@ -16,6 +16,8 @@ type Position struct {
 	Waiting string `json:"waiting,omitempty"`
 	// Dedupe is JSON that tells where the keys of the rows that are done with are, if the job has a dedupe.
 	Dedupe string `json:"dedupe,omitempty"`
+	// Parked is JSON that tells where the rows are that a join has parked, if there are any.
+	Parked string `json:"parked,omitempty"`
 	// Log is zero unless the job mirrors a change log. It is of all the partitions that the copy has read.
 	Log change.Sendings `json:"log,omitzero"`
 	TopicInfo
@@ -36,7 +38,7 @@ func (p Position) IsAfter(other Position) bool {
 
 // IsShared reports whether it takes the newest version of a format to store the position.
 func (p Position) IsShared() bool {
-	return p.Shared != Shared{} || p.Dedupe != "" || p.Log != change.Sendings{}
+	return p.Shared != Shared{} || p.Dedupe != "" || p.Parked != "" || p.Log != change.Sendings{}
 }
 
 // Positions are by partition.
@@ -51,7 +53,7 @@ type TopicInfo struct {
 }
 
 // metadataVersion rises with any change to positionMetadata. In version 1 the metadata was Waiting alone. Version 3
-// added Shared, Dedupe and Log, and a position without those is written as unsharedVersion.
+// added Shared, Dedupe, Parked and Log, and a position without those is written as unsharedVersion.
 const metadataVersion, unsharedVersion = 3, 2
 
 type positionMetadata struct {
@@ -60,6 +62,7 @@ type positionMetadata struct {
 	Shared
 	Waiting json.RawMessage `json:"waiting,omitempty"`
 	Dedupe  json.RawMessage `json:"dedupe,omitempty"`
+	Parked  json.RawMessage `json:"parked,omitempty"`
 	Log     change.Sendings `json:"log,omitzero"`
 }
 
@@ -69,9 +72,10 @@ func (p Position) Metadata() string {
 	if p.IsShared() {
 		version = metadataVersion
 	}
-	// Waiting and Dedupe are valid JSON, so encoding cannot fail.
+	// Waiting, Dedupe and Parked are valid JSON, so encoding cannot fail.
 	encoded, _ := json.Marshal(positionMetadata{
-		version, p.TopicInfo, p.Shared, json.RawMessage(p.Waiting), json.RawMessage(p.Dedupe), p.Log,
+		version, p.TopicInfo, p.Shared, json.RawMessage(p.Waiting), json.RawMessage(p.Dedupe),
+		json.RawMessage(p.Parked), p.Log,
 	})
 	return string(encoded)
 }
@@ -92,6 +96,7 @@ func ParsePosition(offset int64, metadata string) (Position, error) {
 		return Position{Offset: offset, Waiting: metadata}, nil
 	}
 	return Position{
-		offset, string(stored.Waiting), string(stored.Dedupe), stored.Log, stored.TopicInfo, stored.Shared,
+		offset, string(stored.Waiting), string(stored.Dedupe), string(stored.Parked), stored.Log,
+		stored.TopicInfo, stored.Shared,
 	}, nil
 }

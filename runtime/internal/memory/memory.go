@@ -11,20 +11,27 @@ import "sync"
 // Pool is safe for concurrent use.
 type Pool struct {
 	limit int
+	// tables is nil in the pool of the tables itself.
+	tables *Pool
 
 	mutex    sync.Mutex
 	reserved int
 }
 
 // NewPool returns the pool of a job whose buffers must stay within limit bytes.
-func NewPool(limit int) *Pool { return &Pool{limit: limit} }
+func NewPool(limit int) *Pool { return &Pool{limit: limit, tables: &Pool{limit: limit}} }
 
 // Limit returns the job's --memory. It is for checks and for the sizes of blocks, and reserves nothing.
 func (p *Pool) Limit() int { return p.limit }
 
 // capacity is what reservations may add up to. Consumers count the bytes of their values, so the rest of the limit is
 // for the spare capacity of slices and for garbage that has yet to be collected.
-func (p *Pool) capacity() int { return p.limit / 3 * 2 }
+func (p *Pool) capacity() int {
+	if p.tables == nil {
+		return p.limit
+	}
+	return p.limit / 3 * 2
+}
 
 // Reserved returns the sum of all reservations.
 func (p *Pool) Reserved() int {
@@ -47,6 +54,10 @@ func (p *Pool) NewReservation() *Reservation { return &Reservation{pool: p, part
 // NewSmallReservation returns an empty reservation that may hold only a third of what the others leave. It is for a
 // consumer that loses little by having less, so that it does not crowd out one that loses much.
 func (p *Pool) NewSmallReservation() *Reservation { return &Reservation{pool: p, parts: 3} }
+
+// NewTableReservation returns an empty reservation for a joined table. The tables together may hold the limit once
+// more, beside the pool, as they would lose most by being small, and would leave nothing for the others.
+func (p *Pool) NewTableReservation() *Reservation { return &Reservation{pool: p.tables, parts: 1} }
 
 // Reserve reserves room for buffers that cannot spill: as many of unit bytes each as the pool allows, but no fewer than
 // least and no more than most. It returns their count.

@@ -8,10 +8,14 @@ import (
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 )
 
 // Sorter orders keys, eight bytes at a time. It keeps its memory from call to call.
 type Sorter struct {
+	// Arena, unless it is nil, has that memory.
+	Arena *arena.Arena
+
 	keys           *column.Bytes
 	entries, spare []entry
 }
@@ -25,12 +29,13 @@ type entry struct {
 // Sort replaces order with the rows of keys, least key first. Equal keys keep their order.
 // keys is flat, and none of them is a prefix of another.
 func (s *Sorter) Sort(order []int32, keys *column.Bytes) []int32 {
-	s.keys, s.entries, s.spare = keys, column.Resize(s.entries, keys.Len()), column.Resize(s.spare, keys.Len())
+	s.keys = keys
+	s.entries, s.spare = arena.Resize(s.Arena, s.entries, keys.Len()), arena.Resize(s.Arena, s.spare, keys.Len())
 	for row := range s.entries {
 		s.entries[row].row = int32(row)
 	}
 	s.sort(s.entries, 0)
-	order = column.Resize(order, len(s.entries))
+	order = arena.Resize(s.Arena, order, len(s.entries))
 	for i, e := range s.entries {
 		order[i] = e.row
 	}

@@ -29,7 +29,8 @@ type exhausted struct{ error }
 
 func (e exhausted) Unwrap() error { return e.error }
 
-func mayPass(err error) bool {
+// MayPass reports whether an error is Transient, and has yet to be waited out.
+func MayPass(err error) bool {
 	return errors.As(err, new(Transient)) && !errors.As(err, new(exhausted))
 }
 
@@ -40,14 +41,15 @@ func Do(ctx context.Context, table *schema.Table, warn func(string, ...any), ste
 	const firstPause, longestPause, quick = 50 * time.Millisecond, 2 * time.Second, time.Second
 	started := time.Now()
 	err := step(false)
-	if err == nil {
-		return nil
+	if !MayPass(err) {
+		return err
 	}
+	defer table.Health().Fail(err)()
 	retryFor, pause := setting.RetryFor.In(table.Settings), time.Duration(0)
 	if time.Since(started) > quick {
 		pause = firstPause
 	}
-	for deadline := time.Now().Add(retryFor); mayPass(err); pause = min(2*pause+firstPause, longestPause) {
+	for deadline := time.Now().Add(retryFor); MayPass(err); pause = min(2*pause+firstPause, longestPause) {
 		left := time.Until(deadline)
 		switch {
 		case ctx.Err() != nil:
@@ -57,9 +59,11 @@ func Do(ctx context.Context, table *schema.Table, warn func(string, ...any), ste
 		case pause == firstPause:
 			warn("table %s: %v; trying again for up to %s", table.Name, err, retryFor)
 		}
-		if err = Sleep(ctx, min(pause/2+rand.N(pause+1), left)); err == nil {
-			err = step(true)
+		if err := Sleep(ctx, min(pause/2+rand.N(pause+1), left)); err != nil {
+			return err
 		}
+		table.Health().Retry(err)
+		err = step(true)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -80,7 +81,7 @@ func define(isLog bool) Definition {
 	}
 }
 
-func wholeOf(d Definition, rows []row) Whole {
+func batchOf(d Definition, rows []row) (*columns, *flow.Batch) {
 	c := d.NewSet().(*columns)
 	for _, r := range rows {
 		c.key.Put(r.key, r.key != "")
@@ -90,10 +91,32 @@ func wholeOf(d Definition, rows []row) Whole {
 	}
 	b := &flow.Batch{Columns: c.Vectors()}
 	b.Number(len(rows))
-	return Whole{
-		Definition: d, Columns: c, Batch: b, Partitions: []int{len(rows)},
-		Locate: func(row int64) string { return fmt.Sprint(row) },
+	return c, b
+}
+
+// firstReject returns the error for the first row on which an expression has failed, after some others.
+func firstReject(b *flow.Batch, before int) error {
+	for _, reject := range b.Tally.Rejects {
+		return flow.BadRow(fmt.Sprint(int64(before)+reject.Position), reject.Message)
 	}
+	return nil
+}
+
+// load reads rows whole. Its arena may be nil.
+func load(d Definition, rows []row, in *arena.Arena) (*Snapshot, error) {
+	c, b := batchOf(d, rows)
+	w := Whole{
+		Definition: d, Columns: c, Keys: new(key.Batch), IsDeleted: make([]bool, len(rows)), Arena: in,
+		Partitions: []int{len(rows)}, Locate: func(row int64) string { return fmt.Sprint(row) },
+	}
+	d.Keyings[0](c, b, w.Keys)
+	for _, row := range d.FindDeletes(c, b, new(flow.Batch), nil) {
+		w.IsDeleted[row] = true
+	}
+	if err := firstReject(b, 0); err != nil {
+		return nil, err
+	}
+	return Load(w)
 }
 
 // fed is a table that a test applies changes to.
@@ -115,20 +138,20 @@ func newFedOf(definition Definition, spill Spill, awaitSnapshots func() error) *
 }
 
 func (f *fed) apply(rows ...row) error {
-	w := wholeOf(f.definition, rows)
-	if err := w.KeyStage(w.Columns)(context.Background(), w.Batch, func() error { return nil }); err != nil {
+	c, b := batchOf(f.definition, rows)
+	if err := f.definition.KeyStage(c)(context.Background(), b, func() error { return nil }); err != nil {
 		return err
 	}
-	if err := FirstReject(w.Batch, func(row int64) string { return fmt.Sprint(int64(f.applied) + row) }); err != nil {
+	if err := firstReject(b, f.applied); err != nil {
 		return err
 	}
-	changes := &flow.Rows{Vectors: w.Batch.Columns, Len: len(rows), Keys: w.Batch.Keys}
+	changes := &flow.Rows{Vectors: b.Columns, Len: len(rows), Keys: b.Keys}
 	for range rows {
 		changes.Positions = append(changes.Positions, int64(f.applied))
 		f.applied++
 	}
 	_, err := f.Apply(Changes{
-		Rows: changes, To: len(rows), Times: w.Columns.(*columns).time.Values, Partition: &f.partition,
+		Rows: changes, To: len(rows), Times: c.time.Values, Partition: &f.partition,
 	}, ticks.Beginning)
 	return err
 }

@@ -23,6 +23,10 @@ type version struct {
 	sequence int32
 }
 
+func compareVersions(a, b version) int {
+	return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.sequence, b.sequence))
+}
+
 // noVersion is what a key has before its first version.
 var noVersion = version{time: ticks.Beginning, row: key.Miss}
 
@@ -91,7 +95,11 @@ func headOf(list []version) head {
 
 func (t *Table) newMemory(keys *intern.Strings) *memory {
 	columns := t.definition.NewSet()
-	return &memory{columns: columns, vectors: columns.Vectors(), packer: t.storage.PackerOf(columns), keys: keys}
+	m := &memory{columns: columns, vectors: columns.Vectors(), keys: keys}
+	if t.storage.PackerOf != nil {
+		m.packer = t.storage.PackerOf(columns)
+	}
+	return m
 }
 
 func (m *memory) bytes() int {
@@ -202,9 +210,7 @@ func (m *memory) merged(code int32) []version {
 		return m.list(code)
 	}
 	delete(m.strays, code)
-	slices.SortFunc(strays, func(a, b version) int {
-		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.sequence, b.sequence))
-	})
+	slices.SortFunc(strays, compareVersions)
 	list := m.lengthen(code, len(strays))
 	end := len(list) - len(strays)
 	for i, v := range slices.Backward(strays) {

@@ -135,7 +135,7 @@ func TestEveryDirectionIsExactBetweenPrecisionsAndAtTheEndsOfTime(t *testing.T) 
 		versions, asked := draw(random, 2+round/3, digits), draw(random, 30, askedDigits)
 		definition := define(false)
 		definition.Schema.Columns[2].Type = schema.TimestampOf(digits)
-		loaded, err := Load(wholeOf(definition, versions))
+		loaded, err := load(definition, versions, nil)
 		must(t, err)
 		spilled := newFedOf(definition, newSpill(t), func() error { return nil })
 		must(t, spilled.apply(versions...))
@@ -202,7 +202,7 @@ func TestAChangeLogHasTheSameNeighboursWhetherItIsLoadedFedOrSpilled(t *testing.
 		"one with the key": {"u a 1 x, F a 4 y, L c 5 z, u a 9 z", "xyyyzzzzz", "xxyyyyzzz", "xx-yy---z"},
 	} {
 		rows := parseLog(c.log)
-		loaded, err := Load(wholeOf(define(true), rows))
+		loaded, err := load(define(true), rows, nil)
 		must(t, err)
 		fed, spilled := newFed(true, nil, nil), newFed(true, newSpill(t), func() error { return nil })
 		must(t, fed.apply(rows...))
@@ -226,7 +226,7 @@ func TestAChangeLogHasTheSameNeighboursWhetherItIsLoadedFedOrSpilled(t *testing.
 func TestAPlaceholderNeedsAKey(t *testing.T) {
 	definition := define(true)
 	definition.Schema.Key = nil
-	_, err := Load(wholeOf(definition, parseLog("u a 1 x, u a 2 ?")))
+	_, err := load(definition, parseLog("u a 1 x, u a 2 ?"), nil)
 	if err == nil || !strings.Contains(err.Error(), "give the table a key") {
 		t.Errorf("the error is %v", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -34,7 +35,8 @@ type replay struct {
 	failure  error
 	failedAt int
 	// times gets the time from which each row holds.
-	times []int64
+	times   []int64
+	encoded []byte
 }
 
 func (r *replay) start(source *column.Bytes, first int) {
@@ -61,7 +63,9 @@ func (t *Table) follow(p *change.Partition, partition int32, rows int) {
 func (t *Table) appendRecord(record *change.Record) {
 	records := t.memory.vectors[t.records].(*column.Bytes)
 	records.Flatten()
-	records.Extend(record.Append(records.Data))
+	t.replay.encoded = record.Append(t.replay.encoded[:0])
+	records.Data = arena.Append(t.arena, records.Data, t.replay.encoded...)
+	records.Ends = arena.Append(t.arena, records.Ends, len(records.Data))
 }
 
 // logged is one row of a change log on its way to become a version.
@@ -83,13 +87,10 @@ func (t *Table) replayAll(added addedRows, passed int64) (failedAt int, err erro
 		}
 		c := logged{
 			Record:              change.Parse(r.source.At(r.first + n)),
-			version:             version{row: added.first + int32(n)},
+			version:             version{time: added.times[n], row: added.first + int32(n)},
 			code:                code,
 			isDeleted:           added.isDeleted[n],
 			isPastFirstSnapshot: r.isPastFirstSnapshot[n],
-		}
-		if t.hasTime() {
-			c.time = added.times[n]
 		}
 		if err := t.replayOne(&c, passed); err != nil {
 			return n, err
@@ -154,9 +155,6 @@ func (t *Table) replayOne(c *logged, passed int64) (err error) {
 		r.whole.note(c, original)
 	}
 
-	if !t.hasTime() {
-		return nil
-	}
 	if c.Is(change.Provisional) {
 		r.lastProvisional = max(r.lastProvisional, c.time)
 	}
@@ -166,21 +164,18 @@ func (t *Table) replayOne(c *logged, passed int64) (err error) {
 	return t.put(c.code, c.version)
 }
 
-// hasTime reports whether the table keeps versions. Otherwise it keeps only each key's last row.
-func (t *Table) hasTime() bool { return t.clock.Column != nil }
-
 // dependsOnNewest reports whether replaying a row takes its key's newest version, which may have to be read from the
 // spill.
 func (t *Table) dependsOnNewest(c *logged) bool {
 	isLoggedDelete := c.Kind == change.Delete && c.Is(change.Logged)
 	isSpecial := isLoggedDelete || c.Is(change.Provisional) || c.Unchanged != ""
-	return t.hasTime() && (isSpecial || c.time < t.replay.lastProvisional)
+	return isSpecial || c.time < t.replay.lastProvisional
 }
 
 // startOf returns the time from which a row holds. A provisional row is a later state than its key's newest version,
 // whatever the clocks say, so it never starts before that version.
 func (t *Table) startOf(c *logged, newest version, hasNewest bool) int64 {
-	if c.Kind == change.Snapshot && t.hasTime() && t.clock.Meta == schema.ChangeTime && !c.isPastFirstSnapshot {
+	if c.Kind == change.Snapshot && t.clock.Meta == schema.ChangeTime && !c.isPastFirstSnapshot {
 		// Most partitions of a topic see no mark between two snapshots, but a whole snapshot has each key once.
 		isRepeated := hasNewest && c.Mark >= change.First
 		if !isRepeated {
@@ -280,7 +275,7 @@ func (t *Table) copyRow(record change.Record, rowOf func(vector int) int32) int3
 		}
 		one := vector.New()
 		one.Gather(vector, []int32{rowOf(i)})
-		vector.AppendRange(one, 0, 1)
+		column.AppendIn(t.arena, []column.Vector{vector}, []column.Vector{one}, 0, 1)
 	}
 	return t.memory.grew(1)
 }

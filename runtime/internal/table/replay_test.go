@@ -59,40 +59,26 @@ func history(t *testing.T, s *Snapshot, err error) string {
 	return strings.Join(values[:5], "") + " " + strings.Join(values[5:], "")
 }
 
-// latest spells the latest state, with each row's position.
-func latest(rows []row) string {
-	w := wholeOf(define(true), rows)
-	if err := Latest(w); err != nil {
-		return err.Error()
-	}
-	var spelled []string
-	for n, position := range w.Batch.Positions {
-		c := w.Columns.(*columns)
-		spelled = append(spelled, fmt.Sprintf("%d:%s=%s", position, c.key.At(n), c.value.At(n)))
-	}
-	return strings.Join(spelled, " ")
-}
-
 func TestAChangeLogReplaysAlikeWhetherItIsLoadedFedOrSpilled(t *testing.T) {
 	const noValue, filler = `: column value holds the placeholder`, "0: the key of this delete may be the filler"
-	for name, c := range map[string]struct{ log, history, latest, ifFed string }{
-		"deletes":   {"u a 1 x, u b 1 y, d a 3, t b 4, u a 5 z", "xx--z yyy--", "4:a=z", ""},
-		"unchanged": {"u a 1 x, u b 1 y, u a 2 ?, u a 3 ?", "xxxxx yyyyy", "1:b=y 3:a=x", ""},
+	for name, c := range map[string]struct{ log, history, ifFed string }{
+		"deletes":   {"u a 1 x, u b 1 y, d a 3, t b 4, u a 5 z", "xx--z yyy--", ""},
+		"unchanged": {"u a 1 x, u b 1 y, u a 2 ?, u a 3 ?", "xxxxx yyyyy", ""},
 		"delete_when": {
-			"u a 1 x, u a 2 gone, u a 3 ?, u a 4 y, u b 1 gone, u b 2 ?", "x--yy -----", "3:a=y", "",
+			"u a 1 x, u a 2 gone, u a 3 ?, u a 4 y, u b 1 gone, u b 2 ?", "x--yy -----", "",
 		},
-		"a failing delete_when": {"u a 1 x, u a 2 bad", "1: delete_when has", "1: delete_when has", ""},
-		"a changed key":         {"u a 1 x, u b 1 y, o a 3, m b 3 ?", "xx--- yyxxx", "3:b=x", ""},
-		"a filler key":          {"u a 1 x, O b 3, m a 3 ?", "xxxxx -----", "2:a=x", ""},
-		"a real key":            {"u a 1 x, f a 3", "xx--- -----", "", ""},
-		"delivered again":       {"u a 1 x, u a 2 ?, u a 3 y, u a 2 ?, u a 3 y", "xxyyy -----", "4:a=y", ""},
-		"a fast clock":          {"u a 1 x, i a 4 x, u a 3 y, u b 3 y, i b 2 z", "xxyyy --zzz", "2:a=y 4:b=z", ""},
-		"a new snapshot":        {"u a 1 x, u b 1 y, F b 3 z, L c 3 z", "xx--- yyzzz", "2:b=z 3:c=z", ""},
-		"nothing earlier":       {"u b 1 x, u a 2 ?", "1" + noValue, "1" + noValue, ""},
-		"only a delete":         {"u a 1 x, d a 2, u a 3 ?", "2" + noValue, "2" + noValue, ""},
-		"unconfirmed":           {"f a 1", filler, filler, ""},
+		"a failing delete_when": {"u a 1 x, u a 2 bad", "1: delete_when has", ""},
+		"a changed key":         {"u a 1 x, u b 1 y, o a 3, m b 3 ?", "xx--- yyxxx", ""},
+		"a filler key":          {"u a 1 x, O b 3, m a 3 ?", "xxxxx -----", ""},
+		"a real key":            {"u a 1 x, f a 3", "xx--- -----", ""},
+		"delivered again":       {"u a 1 x, u a 2 ?, u a 3 y, u a 2 ?, u a 3 y", "xxyyy -----", ""},
+		"a fast clock":          {"u a 1 x, i a 4 x, u a 3 y, u b 3 y, i b 2 z", "xxyyy --zzz", ""},
+		"a new snapshot":        {"u a 1 x, u b 1 y, F b 3 z, L c 3 z", "xx--- yyzzz", ""},
+		"nothing earlier":       {"u b 1 x, u a 2 ?", "1" + noValue, ""},
+		"only a delete":         {"u a 1 x, d a 2, u a 3 ?", "2" + noValue, ""},
+		"unconfirmed":           {"f a 1", filler, ""},
 		"time goes back": {
-			"u a 1 x, u a 4 y, u a 2 ?", "xyyyy -----", "2:a=y", "2: it holds the placeholder of an unchanged TOAST",
+			"u a 1 x, u a 4 y, u a 2 ?", "xyyyy -----", "2: it holds the placeholder of an unchanged TOAST",
 		},
 	} {
 		rows := parseLog(c.log)
@@ -102,9 +88,8 @@ func TestAChangeLogReplaysAlikeWhetherItIsLoadedFedOrSpilled(t *testing.T) {
 				t.Errorf("%s, %s: it is %q, and should be %q", name, way, got, want)
 			}
 		}
-		loaded, err := Load(wholeOf(define(true), rows))
+		loaded, err := load(define(true), rows, nil)
 		expect("loaded", history(t, loaded, err), c.history)
-		expect("latest", latest(rows), c.latest)
 
 		table := newFed(true, nil, nil)
 		err = table.apply(rows...)
@@ -128,14 +113,4 @@ func applyAndSpillEach(table *fed, rows []row) error {
 		rows = rows[count:]
 	}
 	return nil
-}
-
-func TestTheLatestStateKeepsRowsWithoutAKey(t *testing.T) {
-	rows := parseLog("u a 1 x, u a 2 y, u a 3 gone, u a 4 z")
-	for n := range 3 {
-		rows[n].key = ""
-	}
-	if got, want := latest(rows), "0:=x 1:=y 3:a=z"; got != want {
-		t.Errorf("it is %q, and should be %q", got, want)
-	}
 }

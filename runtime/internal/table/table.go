@@ -7,7 +7,7 @@
 //   - Pruning and spilling build new memory, and leave the old to the snapshots that still use it.
 //   - The spill has no such history, so a table waits for its snapshots to be done with before it writes there.
 //
-// A table that is read whole is built by the same rules, with Load or Latest, and never changes afterwards.
+// A table that is read whole is built by the same rules, with Load, and never changes afterwards.
 package table
 
 import (
@@ -17,6 +17,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/internal/change"
 	"github.com/lookupgen/lookupgen/runtime/internal/intern"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
@@ -49,6 +50,9 @@ type Table struct {
 	mutex  sync.RWMutex
 	memory *memory
 
+	// arena is nil unless the table was read whole, and is too large for memory.
+	arena *arena.Arena
+
 	replay  replay
 	storage storage
 	expiry  expiry
@@ -62,10 +66,9 @@ type Table struct {
 	tails     []int32
 }
 
-// New returns an empty table, which has a time.
+// New returns an empty table. With the zero Storage it keeps every version, in memory.
 func New(definition Definition, storage Storage) *Table {
 	t := newTable(definition)
-	t.clock = ticks.ClockOf(definition.Schema)
 	t.storage.Storage = storage
 	t.memory = t.newMemory(new(intern.Strings))
 	return t
@@ -74,6 +77,7 @@ func New(definition Definition, storage Storage) *Table {
 func newTable(definition Definition) *Table {
 	return &Table{
 		definition: definition,
+		clock:      ticks.ClockOf(definition.Schema),
 		records:    change.Position(definition.Schema),
 		replay:     replay{lastProvisional: ticks.Beginning},
 	}
@@ -113,7 +117,7 @@ func (d Definition) KeyStage(rows column.Set) flow.Stage {
 		for number, keying := range d.Keyings {
 			keys[number].encode(keying, rows, b)
 		}
-		deleted = d.findDeletes(rows, b, scratch, deleted[:0])
+		deleted = d.FindDeletes(rows, b, scratch, deleted[:0])
 		b.Keys.Reset()
 		rest := deleted
 		for row := range b.Len {
@@ -128,9 +132,9 @@ func (d Definition) KeyStage(rows column.Set) flow.Stage {
 	}
 }
 
-// findDeletes appends the rows for which delete_when is true, and rejects the rows for which it fails. A change that
+// FindDeletes appends the rows for which delete_when is true, and rejects the rows for which it fails. A change that
 // lacks its unchanged values is not rejected, because it is evaluated again once they have been filled in.
-func (d Definition) findDeletes(rows column.Set, b, scratch *flow.Batch, deleted []int32) []int32 {
+func (d Definition) FindDeletes(rows column.Set, b, scratch *flow.Batch, deleted []int32) []int32 {
 	if d.DeleteWhen == nil {
 		return deleted
 	}
@@ -259,7 +263,7 @@ func (t *Table) putAll(added addedRows) error {
 // put adds a version, which replaces any of the same key and time.
 func (t *Table) put(code int32, v version) error {
 	t.memory.put(code, v)
-	if t.replay.whole != nil {
+	if t.storage.PackerOf == nil { // it is neither pruned nor stored
 		return nil
 	}
 	t.expiry.add(v.time)

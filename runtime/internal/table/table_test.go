@@ -96,7 +96,7 @@ func TestALoadedTableFindsWhatAScanFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, count := range []int{0, 1, 10, 3000} {
 		versions, asked := randomRows(random, count, 0, 1000), randomRows(random, 500, -10, 1010)
-		snapshot, err := Load(wholeOf(define(false), versions))
+		snapshot, err := load(define(false), versions, nil)
 		must(t, err)
 		got, want := valuesAt(t, &Finder{Digits: 3}, snapshot, asked), scan(versions, asked)
 		if !slices.Equal(got, want) {

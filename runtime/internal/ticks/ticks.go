@@ -3,8 +3,11 @@ package ticks
 
 import (
 	"math"
+	"time"
 
+	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -32,12 +35,15 @@ func ClockOf(table *schema.Table) Clock {
 func (c Clock) Digits() int { return c.Type.Precision }
 
 // Read returns the time of each row, which the caller must not change, and which rows have none.
-func (c Clock) Read(vectors []column.Vector) ([]int64, *column.Nulls) {
+func (c Clock) Read(vectors []column.Vector) ([]int64, *column.Nulls) { return c.ReadIn(nil, vectors) }
+
+// ReadIn is Read with an arena for the times of dates.
+func (c Clock) ReadIn(a *arena.Arena, vectors []column.Vector) ([]int64, *column.Nulls) {
 	days, isDate := vectors[c.Vector].(*column.Fixed[int32])
 	if !isDate {
 		return vectors[c.Vector].(*column.Fixed[int64]).Values, vectors[c.Vector].NullMask()
 	}
-	seconds := make([]int64, days.Len())
+	seconds := arena.Make[int64](a, days.Len())
 	for row, day := range days.Values {
 		seconds[row] = value.Midnight(day)
 	}
@@ -60,6 +66,18 @@ func (c Clock) Advance(greatest, t int64) int64 {
 	}
 	return t
 }
+
+// Ceiling returns the latest time that a table's max_ahead lets count at present. That is End in a job that ends.
+func (c Clock) Ceiling(settings setting.Values, isEndless bool) int64 {
+	ahead := setting.MaxAhead.In(settings)
+	if !isEndless || ahead == setting.Never {
+		return End
+	}
+	return Latest(time.Now().UnixMicro()+ahead.Microseconds(), 6, c.Digits(), false)
+}
+
+// IsEarly reports whether a time is past a ceiling. An infinite one is not, as it is no clock's.
+func (c Clock) IsEarly(t, ceiling int64) bool { return t > ceiling && !value.IsInfinite(t, c.Digits()) }
 
 // Spell returns a time as text.
 func (c Clock) Spell(t int64) string {

@@ -13,9 +13,9 @@ import (
 
 // checkVersions refuses a topic of versions that the copies of a group cannot share out as they do the stream.
 func (r *reader) checkVersions(assignment *group.Assignment) error {
-	if r.table.Key != nil && len(r.partitions) != assignment.TotalPartitions {
+	if setting.CoPartitioned.In(r.table.Settings) && len(r.partitions) != assignment.TotalPartitions {
 		return fmt.Errorf("the topics are not co-partitioned: %s has %d partitions and %s has %d; "+
-			"in a group, a join that waits takes topics with as many, both partitioned by the join's key",
+			"co_partitioned takes topics with as many, both partitioned by the join's key",
 			assignment.Topic, assignment.TotalPartitions, r.name(), len(r.partitions))
 	}
 	if r.startsAtLatest {
@@ -25,11 +25,11 @@ func (r *reader) checkVersions(assignment *group.Assignment) error {
 	return nil
 }
 
-// isUnassigned reports whether another copy in the group holds a partition. Versions without a key cannot be shared
-// out, so each copy holds all of theirs.
+// isUnassigned reports whether another copy in the group holds a partition. Each copy holds all of the versions,
+// unless they are co-partitioned.
 func (r *reader) isUnassigned(partition int32) bool {
 	assignment := r.options.Assignment
-	isSharedOut := assignment != nil && (assignment.Table == r.table.Name || r.table.Key != nil)
+	isSharedOut := assignment != nil && (assignment.Table == r.table.Name || setting.CoPartitioned.In(r.table.Settings))
 	return isSharedOut && !slices.Contains(assignment.Partitions, partition)
 }
 

@@ -65,7 +65,7 @@ func (c *cursor) Next(ctx context.Context) (_ flow.Split, err error) {
 			err = c.connect()
 		}
 		if err == nil {
-			err = c.poll(ctx)
+			err = c.poll(ctx, pollTimeout)
 		}
 		if err != nil {
 			return nil, err
@@ -110,15 +110,15 @@ func (c *cursor) connect() (err error) {
 }
 
 func (c *cursor) expired(partition int32) error {
-	return fmt.Errorf("%s/%d has no offset %d: messages that were not yet read have expired, "+
+	return gone{fmt.Errorf("%s/%d has no offset %d: messages that were not yet read have expired, "+
 		"or the topic was made again; "+
 		"to go on without them, start again with a new group or checkpoint", c.reader.name(), partition,
-		c.fetched[partition])
+		c.fetched[partition])}
 }
 
-func (c *cursor) poll(ctx context.Context) (err error) {
+func (c *cursor) poll(ctx context.Context, longest time.Duration) (err error) {
 	r := c.reader
-	waiting, cancel := context.WithTimeout(ctx, pollTimeout)
+	waiting, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
 	fetches := c.client.PollFetches(waiting)
 	fetches.EachTopic(func(fetched kgo.FetchTopic) {

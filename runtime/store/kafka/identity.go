@@ -25,8 +25,8 @@ func (t topic) checkID(before, now string) error {
 }
 
 func (t topic) madeAgain(evidence string) error {
-	return fmt.Errorf("the topic %s was deleted and made again (%s), so the job's offsets do not apply to it; "+
-		"to read the new topic, start again with a new group or checkpoint", t.name(), evidence)
+	return gone{fmt.Errorf("the topic %s was deleted and made again (%s), so the job's offsets do not apply to it; "+
+		"to read the new topic, start again with a new group or checkpoint", t.name(), evidence)}
 }
 
 // checkStored refuses a stored offset of a partition if it belongs to another topic of the same name.

@@ -15,8 +15,8 @@ import (
 // logs implements group.Logs.
 type logs struct{ *sideTopic }
 
-func (s *source) openLogs(ctx context.Context, options flow.Options) (group.Logs, error) {
-	l := logs{s.beside(options.Assignment, ".dedupe", "keys", options.Warn)}
+func (s *source) openLogs(ctx context.Context, options flow.Options, name, holds string) (group.Logs, error) {
+	l := logs{s.beside(options.Assignment, "."+name, holds, options.Warn)}
 	if err := l.ensure(ctx); err != nil {
 		l.Close()
 		return nil, err

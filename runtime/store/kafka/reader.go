@@ -44,7 +44,7 @@ type reader struct {
 func (r *reader) Caps() flow.ReaderCaps {
 	return flow.ReaderCaps{
 		Resumable: r, Advance: advance, Positions: r.Positions, NeedsInitialCommit: r.startsAtLatest,
-		Partitions: r.Partitions, Measure: r.Measure,
+		Partitions: r.Partitions, Measure: r.Measure, Sent: sent, KeyOf: keyOf,
 	}
 }
 
@@ -62,11 +62,6 @@ func (r *reader) Next(ctx context.Context) (flow.Split, error) {
 			return split, err
 		}
 		_ = r.cursors[0].Close() // which cannot fail
-	}
-	if r.options.Whole {
-		r.source.mutex.Lock()
-		defer r.source.mutex.Unlock()
-		r.last, r.lastID = r.stops, r.id
 	}
 	return nil, io.EOF
 }

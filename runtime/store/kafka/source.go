@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"maps"
 	"sync"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
@@ -22,10 +21,9 @@ type source struct {
 	input format.MessageInput
 
 	mutex sync.Mutex
-	// first has the ends as the job first saw them, and last as the last whole pass did.
-	first, last offsets
-	// firstID and lastID are the topic's ids at those times.
-	firstID, lastID topicID
+	// first has the ends as the job first saw them, and firstID is the topic's id at that time.
+	first   offsets
+	firstID topicID
 }
 
 func (s *source) Settings() []*setting.Setting {
@@ -33,7 +31,7 @@ func (s *source) Settings() []*setting.Setting {
 }
 
 func (s *source) Caps() flow.SourceCaps {
-	caps := flow.SourceCaps{Pace: flow.Endless, Replayable: true, HasChanged: s.hasChanged, SupportsGroups: true}
+	caps := flow.SourceCaps{Pace: flow.Endless, Replayable: true, Follow: s.follow, SupportsGroups: true}
 	if connector.Stop.In(s.table.Settings) == "end" {
 		caps.Pace = flow.Bounded
 	}
@@ -43,27 +41,15 @@ func (s *source) Caps() flow.SourceCaps {
 	return caps
 }
 
-func (s *source) hasChanged(ctx context.Context) (changed bool, err error) {
-	client, err := s.connect()
+func (s *source) Open(ctx context.Context, options flow.Options) (flow.Reader, error) {
+	r, err := s.open(ctx, options)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	defer client.Close()
-	err = s.withTimeout(ctx, func(ctx context.Context) error {
-		d, err := s.describe(ctx, client, false)
-		if err != nil {
-			return err
-		}
-		ends, err := s.list(ctx, client, connector.Latest)
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		changed = d.id != s.lastID || !maps.Equal(ends, s.last)
-		return err
-	})
-	return changed, err
+	return r, nil
 }
 
-func (s *source) Open(ctx context.Context, options flow.Options) (_ flow.Reader, err error) {
+func (s *source) open(ctx context.Context, options flow.Options) (_ *reader, err error) {
 	r := &reader{source: s, options: options}
 	if r.client, err = s.connect(); err != nil {
 		return nil, err

@@ -36,3 +36,17 @@ func (s *split) Release() {
 		s.decoded.Release()
 	}
 }
+
+func sent(of flow.Split, offset int64) (partition int32, millis int64) {
+	messages := of.(*split).messages
+	return messages.Partition, messages.At(offset).Millis
+}
+
+func keyOf(of flow.Split, offset int64) flow.Split {
+	s := of.(*split)
+	tombstone := *s.messages.At(offset)
+	tombstone.Value = nil
+	return s.reader.decode(&format.Messages{
+		Topic: s.messages.Topic, Partition: s.messages.Partition, All: []format.Message{tombstone}, AreKeys: true,
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
@@ -14,6 +15,8 @@ import (
 type listing struct {
 	id                     topicID
 	earliest, starts, ends offsets
+	// at is before the ends were asked for.
+	at time.Time
 }
 
 func (r *reader) listing(ctx context.Context) (s listing, err error) {
@@ -21,7 +24,7 @@ func (r *reader) listing(ctx context.Context) (s listing, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.id = d.id
+	s.id, s.at = d.id, time.Now()
 	if s.ends, err = r.list(ctx, r.client, connector.Latest); err != nil {
 		return s, err
 	}
@@ -77,7 +80,7 @@ func (r *reader) open(ctx context.Context) error {
 	}
 	ctx, r.cancel = context.WithCancel(ctx)
 	r.decode = r.input.OpenMessages(ctx, r.table, registry)
-	r.watch.start(ctx, r, found.ends)
+	r.watch.start(ctx, r, found)
 	return nil
 }
 

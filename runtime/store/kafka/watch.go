@@ -25,8 +25,8 @@ type endOffsets struct {
 
 const watchEvery = 250 * time.Millisecond
 
-func (w *watch) start(ctx context.Context, r *reader, ends offsets) {
-	w.latest.Store(&endOffsets{ends: ends, at: time.Now()})
+func (w *watch) start(ctx context.Context, r *reader, first listing) {
+	w.latest.Store(&endOffsets{ends: first.ends, at: first.at})
 	go func() {
 		ticker := time.NewTicker(watchEvery)
 		defer ticker.Stop()
@@ -51,6 +51,7 @@ func (w *watch) look(ctx context.Context, r *reader) {
 	})
 	if now.err != nil {
 		now.ends, now.at = before.ends, before.at
+		r.table.Health().Retry(now.err)
 	}
 	if now.err != nil && before.err == nil && ctx.Err() == nil {
 		r.options.Warn("table %s: %v; trying again for up to %s", r.table.Name, now.err,

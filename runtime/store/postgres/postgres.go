@@ -4,6 +4,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ var driver = &sqlstore.Driver{
 	Connect:     connect,
 	IsTransient: isTransient,
 	Binary:      binaryReader,
+	Follow:      follow,
 
 	FirstYear:     -4712,
 	LastYear:      294276,
@@ -85,6 +87,15 @@ type conn struct {
 }
 
 func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
+	opened, err := dial(ctx, u, nil)
+	if err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
+
+// dial takes further parameters for the start of the session.
+func dial(ctx context.Context, u url.URL, parameters map[string]string) (*conn, error) {
 	config, err := pgconn.ParseConfig(u.String())
 	if err != nil {
 		return nil, err
@@ -94,6 +105,7 @@ func connect(ctx context.Context, u url.URL) (sqlstore.Conn, error) {
 	}
 	// A pooler keeps this parameter for each client. As it holds outside transactions too, errors are in UTF-8 as well.
 	config.RuntimeParams["client_encoding"] = "UTF8"
+	maps.Copy(config.RuntimeParams, parameters)
 	opened, err := pgconn.ConnectConfig(ctx, config)
 	if refusal := new(pgconn.PgError); errors.As(err, &refusal) {
 		return nil, refusal // The whole error would also list the other attempts, with and without TLS.

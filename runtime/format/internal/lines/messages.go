@@ -33,6 +33,7 @@ func blockOf(messages *format.Messages) *Block {
 func (s *Scanner) startMessages(block *Block, table *schema.Table) {
 	all := block.Messages.All
 	s.messages, s.parts = all, message.NewCells(s.Row, table, block.Messages)
+	s.areKeys = block.Messages.AreKeys
 	s.isRegular = s.isRegular && !s.parts.FillsAny() && bytes.IndexByte(value.Raw(block.Text), '\r') < 0 &&
 		linebreak.Count(block.Text) == int64(len(all))
 	s.batch.Origin = flow.Origin{Prefix: block.Messages.Prefix(), Lasts: true, Text: block.Messages.Text}
@@ -50,6 +51,17 @@ func (s *Scanner) position(line int64) int64 {
 	}
 	return line
 }
+
+// KeyToDelete returns the key of the current message, if its block has only keys.
+func (s *Scanner) KeyToDelete() (key string, isKey bool) {
+	if !s.areKeys {
+		return "", false
+	}
+	return string(s.messages[s.Line].Key), true
+}
+
+// HasMessages reports whether the block is of a topic.
+func (s *Scanner) HasMessages() bool { return s.messages != nil }
 
 // Locate names a line.
 func (s *Scanner) Locate(line int64) string { return s.batch.Origin.At(s.position(line)) }

@@ -40,6 +40,7 @@ type Scanner struct {
 	// messages and parts are nil for a block of a file.
 	messages []format.Message
 	parts    *message.Cells
+	areKeys  bool
 	// records is nil while each line is one. Otherwise Rest is in joined, and Line counts records, from firstRecord.
 	records     []Record
 	firstRecord int64

@@ -14,6 +14,7 @@ func Timed(ctx context.Context, table *schema.Table, step func(context.Context) 
 	timeout := setting.Timeout.In(table.Settings)
 	timed, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	defer table.Health().Ask()()
 	err := step(timed)
 	if err != nil && errors.Is(timed.Err(), context.DeadlineExceeded) {
 		return retry.TimedOut(timeout)

@@ -24,6 +24,9 @@ type Field struct {
 
 // Decoder decodes rows. It is not safe for concurrent use.
 type Decoder struct {
+	// IsUnsent, unless it is nil, is set for the columns that are NULL in the next row, whatever they are declared.
+	IsUnsent []bool
+
 	columns []*schema.Column
 	fields  []Field
 	row     *text.Row
@@ -31,7 +34,7 @@ type Decoder struct {
 
 // NewDecoder takes a field for each column that the table reads.
 func NewDecoder(table *schema.Table, fields []Field) *Decoder {
-	return &Decoder{table.Read(), fields, text.NewRow(table.Read(), nil)}
+	return &Decoder{columns: table.Read(), fields: fields, row: text.NewRow(table.Read(), nil)}
 }
 
 // AppendBytes is the Append of a bytes column that is stored as it is.
@@ -50,7 +53,7 @@ func (d *Decoder) Append(vectors []column.Vector, values [][]byte) (fault error)
 		switch {
 		case c.Meta == schema.Absence:
 			vectors[i].(*column.Fixed[bool]).Append(field.Position < 0)
-		case field.Position < 0:
+		case field.Position < 0 || d.IsUnsent != nil && d.IsUnsent[i]:
 			vectors[i].AppendNull()
 		case field.Append != nil && values[field.Position] != nil:
 			err = field.Append(vectors[i], values[field.Position])

@@ -29,6 +29,9 @@ type Driver struct {
 	IsTransient func(error) bool
 	// Binary returns the reader of a column that the connection fetches as other than text, or nil.
 	Binary func(declared *schema.Column, live *sqltext.Live) func(column.Vector, []byte) error
+	// Follow is nil if the server cannot give a table's changes. It returns the reader of flow.SourceCaps.Follow, or
+	// closes the connection. Its errors go through Followed.Failure.
+	Follow func(ctx context.Context, table Followed) (flow.Reader, error)
 	// FirstYear and LastYear are the range of its dates.
 	FirstYear, LastYear int
 	// NoNaN is set if its floats are always finite, and NoZeroByte if its text cannot hold a zero byte.

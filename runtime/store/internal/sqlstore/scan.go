@@ -8,6 +8,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/connector"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 	"github.com/lookupgen/lookupgen/runtime/store/internal/rawrows"
 )
 
@@ -15,7 +16,12 @@ type source struct{ *store }
 
 func (s source) Settings() []*setting.Setting { return s.flags(connector.Source) }
 
-func (source) Caps() flow.SourceCaps { return flow.SourceCaps{} }
+func (s source) Caps() flow.SourceCaps {
+	if connector.Follow.In(s.table.Settings) {
+		return flow.SourceCaps{Follow: s.follow}
+	}
+	return flow.SourceCaps{}
+}
 
 // Open starts a scan. That is one query, so it is not retried.
 func (s source) Open(ctx context.Context, options flow.Options) (flow.Reader, error) {
@@ -72,7 +78,7 @@ func (s *scan) Next() (values [][]byte, err error) {
 		values, err = s.rows.Next()
 	}
 	if !s.watchdog.Stop() {
-		return nil, fmt.Errorf("no row within the timeout of %s", s.timeout)
+		return nil, retry.Transient{Err: fmt.Errorf("no row within the timeout of %s", s.timeout)}
 	}
 	return values, s.store.failure(err)
 }

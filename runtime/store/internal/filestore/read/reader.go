@@ -70,16 +70,27 @@ func (r *reader) Resume(from *checkpoint.Checkpoint, name string, token []byte) 
 // Save implements flow.Resumable.
 func (r *reader) Save() (any, error) { return r.progress.save() }
 
-func (r *reader) Next(ctx context.Context) (_ flow.Split, err error) {
+func (r *reader) Next(ctx context.Context) (flow.Split, error) {
+	for {
+		split, err := r.nextListed(ctx)
+		switch {
+		case split != nil || err != nil:
+			return split, err
+		case r.watcher == nil:
+			return nil, io.EOF
+		}
+		if r.waiting, err = r.watcher.look(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// nextListed returns the next split of the files that have been listed, or nil.
+func (r *reader) nextListed(ctx context.Context) (flow.Split, error) {
 	r.measured.Do(r.measure)
 	for r.current == nil {
-		if len(r.waiting) == 0 && r.watcher != nil {
-			r.waiting, err = r.watcher.wait(ctx)
-		} else if len(r.waiting) == 0 {
-			err = io.EOF
-		}
-		if err != nil {
-			return nil, err
+		if len(r.waiting) == 0 {
+			return nil, nil
 		}
 		listed := r.waiting[0]
 		r.waiting = r.waiting[1:]

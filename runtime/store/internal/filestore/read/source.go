@@ -23,7 +23,11 @@ func (s *source) Settings() []*setting.Setting {
 }
 
 func (s *source) Caps() flow.SourceCaps {
-	return flow.SourceCaps{Pace: s.pace(), Replayable: !s.IsPipe(), Files: s.Paths}
+	caps := flow.SourceCaps{Pace: s.pace(), Replayable: !s.IsPipe(), Files: s.Paths}
+	if caps.Pace == flow.Endless {
+		caps.Follow = s.follow
+	}
+	return caps
 }
 
 func (s *source) pace() flow.Pace {

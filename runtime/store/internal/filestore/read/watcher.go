@@ -24,6 +24,11 @@ type watcher struct {
 	// sighted has each new file as the last listing found it.
 	sighted map[string]sighting
 	atEnd   atomic.Bool
+	// The files of the last listing have every row that came before upTo, unless their folder was unreachable.
+	upTo        time.Time
+	unreachable error
+	// isHolding is set if that listing left a new file for later.
+	isHolding bool
 	// listNext is when the next listing is due. It is zero before the first.
 	listNext time.Time
 	warn     func(string, ...any)
@@ -48,29 +53,29 @@ const (
 	stalledAfter = 10 * time.Second
 )
 
-// wait returns some files that are new or have grown, in the order of their names.
-func (w *watcher) wait(ctx context.Context) ([]entry, error) {
+// look waits for the next listing, and returns the files that are new or have grown, in the order of their names.
+func (w *watcher) look(ctx context.Context) ([]entry, error) {
 	every := listEvery
 	if !w.source.IsLocal() { // where each listing is paid for
 		every = 2 * time.Second
 	}
-	for {
-		if err := retry.Sleep(ctx, time.Until(w.listNext)); err != nil {
-			return nil, err
-		}
-		started := time.Now()
-		entries, err := w.list()
-		entries = w.settled(entries)
-		folder, _ := doublestar.SplitPattern(filepath.ToSlash(w.source.Path()))
-		_, unreachable := w.source.FS.Stat(folder)
-		w.atEnd.Store(len(entries)+len(w.sighted) == 0 && err == nil && unreachable == nil)
-		if len(entries) > 0 || err != nil {
-			w.listNext = started.Add(listEvery)
-			return entries, err
-		}
-		w.warnOfUnended(false)
-		w.listNext = time.Now().Add(max(every, 10*time.Since(started))) // a large folder is listed less often
+	if err := retry.Sleep(ctx, time.Until(w.listNext)); err != nil {
+		return nil, err
 	}
+	started := time.Now()
+	w.upTo = started
+	entries, err := w.list()
+	entries = w.settled(entries)
+	folder, _ := doublestar.SplitPattern(filepath.ToSlash(w.source.Path()))
+	_, w.unreachable = w.source.FS.Stat(folder)
+	w.atEnd.Store(len(entries)+len(w.sighted) == 0 && err == nil && w.unreachable == nil)
+	if len(entries) > 0 || err != nil {
+		w.listNext = started.Add(listEvery)
+		return entries, err
+	}
+	w.warnOfUnended(false)
+	w.listNext = time.Now().Add(max(every, 10*time.Since(started))) // a large folder is listed less often
+	return nil, nil
 }
 
 // list returns the files that have rows to read.
@@ -113,8 +118,8 @@ func (w *watcher) warnOfUnended(isStopping bool) {
 // settled returns the entries up to the first new file that may still be being written. An empty file is passed over
 // until it has something.
 func (w *watcher) settled(entries []entry) (ready []entry) {
-	before, blocked := w.sighted, false
-	w.sighted = map[string]sighting{}
+	before, blocked, started := w.sighted, false, w.upTo
+	w.sighted, w.isHolding = map[string]sighting{}, false
 	for _, e := range entries {
 		if w.empty[e.Path] && isEmpty(e.File) {
 			continue
@@ -128,12 +133,16 @@ func (w *watcher) settled(entries []entry) (ready []entry) {
 			}
 			last := before[e.Path]
 			now := sighting{
-				fileState{Size: info.Size(), Modified: info.ModTime().UnixNano()}, cmp.Or(last.first, time.Now()),
+				fileState{Size: info.Size(), Modified: info.ModTime().UnixNano()}, cmp.Or(last.first, started),
 			}
 			w.sighted[e.Path] = now
 			isStill := last.matches(info) || time.Since(info.ModTime()) >= settledAfter
 			isLog := w.source.mayGrow(e) && time.Since(now.first) >= settledAfter
 			blocked = blocked || !isStill && !isLog
+			if blocked && now.first.Before(w.upTo) {
+				w.upTo = now.first
+			}
+			w.isHolding = blocked
 		}
 		if !blocked {
 			ready = append(ready, e)

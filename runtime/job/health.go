@@ -1,0 +1,68 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/health"
+	"github.com/lookupgen/lookupgen/runtime/internal/retry"
+)
+
+// abandoned is the cause of a run's end that did not come from its session.
+type abandoned struct{ error }
+
+// stores returns every table that the run reads or writes.
+func (r *run) stores() []flow.Store {
+	stores := r.readStores()
+	for _, output := range r.written() {
+		stores = append(stores, output)
+	}
+	return stores
+}
+
+// outage returns why some table cannot be used at present, or nil.
+func (r *run) outage() (err error) {
+	for _, store := range r.stores() {
+		if cause := store.Table().Health().Outage(); cause != nil {
+			return r.flags.Environment.RedactError(fmt.Errorf("table %s cannot be reached: %w", store.Table().Name, cause))
+		}
+	}
+	r.measure(func(metric string, value float64, labels ...string) {
+		if metric == flow.SourceUp && value == 0 {
+			err = fmt.Errorf("table %s cannot be reached, or is not up to date", labels[1])
+		}
+	})
+	return err
+}
+
+// ready returns why the job is not at work, if it is not.
+func (r *run) ready() (err error) {
+	err = r.outage()
+	r.observe(func() {
+		if err == nil && !r.status.isReady {
+			err = errors.New("it is loading its tables, or waiting for its partitions")
+		}
+	})
+	return err
+}
+
+// boundStop follows the request to stop. The last commit may take as long as it needs while every store answers. In an
+// outage the run is abandoned, so that it ends before the 30 s after which Kubernetes would kill it.
+func (r *run) boundStop(ctx context.Context) {
+	const lookEvery, closing = 100 * time.Millisecond, 8 * time.Second
+	for pause := health.Silence; retry.Sleep(ctx, pause) == nil; pause = lookEvery {
+		if cause := r.outage(); cause != nil {
+			r.options.Fail(fmt.Errorf("stopped without a last commit, so the rows since the one before are not written: %w",
+				cause))
+		}
+	}
+	// Not every request can be cancelled.
+	time.AfterFunc(closing, func() {
+		if cause, isAbandoned := errors.AsType[abandoned](context.Cause(ctx)); isAbandoned {
+			r.stuck <- cause.error
+		}
+	})
+}
