@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,25 +27,31 @@ var groupSinks = map[string]string{
 
 func init() {
 	for name, store := range groupSinks {
-		addSpec("groups/"+name, `version: 1
+		addSpec("groups/"+name, groupSpec(store, false))
+	}
+	addSpec("groups/copartitioned", groupSpec(groupSinks["kafka"], true))
+}
+
+func groupSpec(store string, isCoPartitioned bool) string {
+	return `version: 1
 name: convert
 tables:
   orders:
-    `+topic("orders", `, group: "${PREFIX}", session_timeout: "${SESSION:-6s}"`)+`
+    ` + topic("orders", `, group: "${PREFIX}", session_timeout: "${SESSION:-6s}"`) + `
     time: {column: at, lateness: 2s}
     columns: {id: int64 not null, currency: int32 not null, at: {type: timestamptz, format: epoch_ms}}
   rates:
-    `+topic("rates", "")+`
+    ` + topic("rates", "") + `
     key: [currency]
+    co_partitioned: ` + strconv.FormatBool(isCoPartitioned) + `
     time: {column: since, lateness: 0s}
     columns: {currency: int32 not null, rate: int64, since: {type: timestamptz, format: epoch_ms}}
-  t: {`+store+`}
+  t: {` + store + `}
 from: orders
 joins: [{left: rates, as_of: orders.at, on: rates.currency = orders.currency}]
 select: [orders.id, rates.rate]
 into: t
-`)
-	}
+`
 }
 
 // market sends a second of rates and orders at a time. An order's id tells the rate that it must meet.
@@ -150,9 +157,11 @@ func TestCopiesThatAreKilledPausedAndAddedLandEachRowOnce(t *testing.T) {
 					m.tick()
 				}
 			}
-			copies := []*service{
-				m.start("groups/"+sink, flags...), m.start("groups/"+sink, flags...), m.start("groups/"+sink, flags...),
+			job := "groups/" + sink
+			if sink == "kafka" {
+				job = "groups/copartitioned"
 			}
+			copies := []*service{m.start(job, flags...), m.start(job, flags...), m.start(job, flags...)}
 			for _, fault := range m.random.Perm(8) {
 				trade(session + time.Duration(m.random.IntN(500))*time.Millisecond)
 				at := m.random.IntN(len(copies))
@@ -172,7 +181,7 @@ func TestCopiesThatAreKilledPausedAndAddedLandEachRowOnce(t *testing.T) {
 				case copies[at].end(syscall.SIGTERM) != 0:
 					t.Fatal("SIGTERM fails a copy")
 				}
-				copies[at] = m.start("groups/"+sink, flags...)
+				copies[at] = m.start(job, flags...)
 			}
 			m.settle(sink, copies...)
 			t.Logf("%d orders", m.ordered)
@@ -185,10 +194,10 @@ func TestTopicsThatAreNotCoPartitionedAreRefused(t *testing.T) {
 	c := kafka(t)
 	m := newMarket(t, c, 0)
 	c.create(5, "fewer")
-	c.start("groups/kafka", "--rates.topic", c.prefix+"fewer").expect(1, "not co-partitioned")
+	c.start("groups/copartitioned", "--rates.topic", c.prefix+"fewer").expect(1, "not co-partitioned")
 	m.cluster = clusterAt(t, c.brokers, kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
 	m.prefix = c.prefix
-	copies := []*service{c.start("groups/kafka"), c.start("groups/kafka")}
+	copies := []*service{c.start("groups/copartitioned"), c.start("groups/copartitioned")}
 	for _, each := range copies {
 		each.await("assigned_partitions", 3)
 	}
@@ -197,6 +206,22 @@ func TestTopicsThatAreNotCoPartitionedAreRefused(t *testing.T) {
 		return slices.ContainsFunc(copies, (*service).hasEnded)
 	})
 	copies[slices.IndexFunc(copies, (*service).hasEnded)].expect(1, "versions in another partition")
+}
+
+func TestCopiesThatReadTheVersionsWholeTakeAnyPartitioning(t *testing.T) {
+	t.Parallel()
+	c := kafka(t)
+	m := newMarket(t, c, 0)
+	m.cluster = clusterAt(t, c.brokers, kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
+	m.prefix = c.prefix
+	copies := []*service{c.start("groups/kafka"), c.start("groups/kafka")}
+	for _, each := range copies {
+		each.await("assigned_partitions", 3)
+	}
+	for range 10 {
+		m.tick()
+	}
+	m.settle("kafka", copies...)
 }
 
 func TestASilentPartitionOfVersionsHoldsRowsUntilItIsIdle(t *testing.T) {

@@ -17,7 +17,7 @@ func TestAMisplacedKeyIsFoundBehindManyVersions(t *testing.T) {
 	}
 	c.sendTo("rates", 1, append(versions, rate(7, 0))...)
 	c.sendTo("rates", 0, message("", `{"currency":3,"rate":1,"since":90000}`))
-	copies := []*service{c.start("groups/kafka"), c.start("groups/kafka")}
+	copies := []*service{c.start("groups/copartitioned"), c.start("groups/copartitioned")}
 	for _, each := range copies {
 		each.await("assigned_partitions", 1)
 	}

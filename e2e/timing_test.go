@@ -32,7 +32,7 @@ func TestCheckReportsATimeWithoutEffect(t *testing.T) {
 		{join: "strict: true, ", isMistake: true, says: "strict is for"},
 		{stream: waits, table: whole, join: asOf, says: `the time of "s" has no effect`},
 		{table: whole, file: "format: debezium", says: "this join has no as_of"},
-		{stream: idles, table: waits, join: asOf, says: `"s" is not a topic`},
+		{stream: idles, table: waits, join: asOf, says: `"s" is read to its end`},
 		{stream: waits, table: idles, join: asOf, says: `"v" is read to its end`},
 	} {
 		spec := fmt.Sprintf(`{version: 1, name: timing, from: s, into: out, select: [s.at],
