@@ -10,7 +10,7 @@ RANDOM_JOBS := -count=1 -timeout 0 ./e2e -run TestRandomJobs
 WITH_SPARK := PATH="$(CURDIR)/bin/spark/bin:$$PATH" PYTHONDONTWRITEBYTECODE=1
 DUCK_SOURCES := tools/go.mod $(shell find tools/duck tools/internal -type f)
 
-.PHONY: build dist test test-race test-spark test-random test-large fuzz soak lint fresh golden bench bench-spark bench-kafka bench-watermark servers
+.PHONY: build dist test test-race test-spark test-random test-large fuzz soak lint fresh golden bench bench-spark bench-kafka bench-live bench-watermark servers
 
 build: ## The tool, as bin/lookupgen.
 	go build -o bin/ ./cmd/lookupgen
@@ -68,6 +68,9 @@ bench: build bin/duck servers ## The figures of docs/performance.md. Try BENCH='
 
 bench-kafka: build servers ## A topic to a topic, beside a plain loop.
 	go run ./e2e/kafkabench
+
+bench-live: build servers ## Tables that change, and one that outgrows --memory. Try BENCH='-soak 1m topic'.
+	go run ./e2e/livebench $(BENCH)
 
 bench-spark: build bin/spark/bin/ruff ## A lookup in a micro-batch, beside Spark's own join.
 	$(WITH_SPARK) python e2e/spark/bench.py

@@ -20,6 +20,7 @@ package generated
 //go:generate go run ../cmd/lookupgen generate ../specs/members/members.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/loyalty/loyalty.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/service/service.yaml
+//go:generate go run ../cmd/lookupgen generate ../specs/live/live.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/lake/bucket.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/lake/warehouse.yaml
 //go:generate go run ../cmd/lookupgen generate ../specs/lake/customers.yaml

@@ -38,7 +38,7 @@ func (s *Server) postgres() error {
 	s.kill = syscall.SIGQUIT // which also ends its children
 	s.command = []string{
 		"postgres", "-D", "data", "-h", "127.0.0.1", "-p", s.Port, "-k", s.dir, "-c", "shared_buffers=1GB", "-c",
-		"fsync=off", "-c", "wal_level=logical", "-c", "max_replication_slots=64", "-c", "max_wal_senders=64",
+		"fsync=off", "-c", "max_replication_slots=64", "-c", "max_wal_senders=64",
 		"-c", "ssl=on", "-c", "ssl_cert_file=" + s.Authority, "-c", "ssl_key_file=" + s.path("server.key"),
 	}
 	s.run = func(ctx context.Context, statements string) error {
@@ -51,8 +51,13 @@ func (s *Server) postgres() error {
 	if err := os.WriteFile(s.path("password"), []byte(Password), 0o644); err != nil {
 		return err
 	}
-	return s.setUp("initdb", "-D", "data", "-U", "tester", "-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8",
+	err := s.setUp("initdb", "-D", "data", "-U", "tester", "-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8",
 		"--locale", "C", "--no-sync")
+	if err != nil {
+		return err
+	}
+	// Unlike a flag, this lets a test alter it.
+	return os.WriteFile(s.path("data/postgresql.auto.conf"), []byte("wal_level = logical\n"), 0o600)
 }
 
 func (s *Server) mysql() error {

@@ -41,8 +41,14 @@ func (p participant) Restore(from *checkpoint.Checkpoint, encoded []byte) error 
 		if err := cmp.Or(p.check(&saved), unread); err != nil {
 			return err
 		}
-		if p.isSkewed(saved.Greatest) {
-			saved = token{Greatest: earliest, Sets: make([]*keyset.Token, len(p.states))}
+		if isSkewed, keepsKeys := p.checkSkew(saved.Greatest); isSkewed {
+			saved.Greatest = earliest
+			for _, set := range saved.Sets {
+				set.Floor = earliest
+			}
+			if !keepsKeys {
+				clear(saved.Sets)
+			}
 		}
 	} else if from.Last().Number > 0 {
 		p.options.Warn("the checkpoint was made without a dedupe, so rows are not compared with those of earlier runs")

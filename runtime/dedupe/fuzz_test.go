@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/lookupgen/lookupgen/internal/fuzzing"
+	"github.com/lookupgen/lookupgen/runtime/internal/chain"
 	"github.com/lookupgen/lookupgen/runtime/internal/checkpoint"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk/disktest"
@@ -36,7 +37,8 @@ func FuzzKeys(f *testing.F) {
 	}
 	head := fmt.Appendf(nil, `{"version":1,"fingerprint":"%d","greatest":7,"floors":[0],"last":{"digest":"DIGEST"}}`,
 		s.digest())
-	record, _ := binary.Append(nil, binary.LittleEndian, header{Version: formatVersion, Latest: 7}) // It has a size.
+	const previousBytes = 16
+	record := binary.LittleEndian.AppendUint64(append([]byte{formatVersion}, make([]byte, previousBytes)...), 7)
 	fuzzing.Must(f, takeOverKeys(f, head, append(record, "\x00\x03tea\x0e"...)))
 	for _, entries := range []string{"\x00\x03tea\x0e", "\x00\xff\xff\xff\xff\x07"} {
 		f.Add(true, head, append(bytes.Clone(record), entries...))
@@ -55,7 +57,7 @@ func FuzzKeys(f *testing.F) {
 // newBareSession returns a session of one step that forgets, with no stream.
 func newBareSession(scopes int) *session {
 	step := Step{Key: []string{"in.a string"}, Forgets: true}
-	s := &session{Steps: &Steps{List: []Step{step}}, greatest: []int64{earliest}}
+	s := &session{Steps: &Steps{List: []Step{step}}, stream: &schema.Table{}, greatest: []int64{earliest}}
 	s.clock = ticks.ClockOf(&schema.Table{
 		Time: "at", Columns: []schema.Column{{Name: "at", Type: schema.Type{Kind: schema.Timestamp}}},
 	})
@@ -83,7 +85,6 @@ func restoreKeys(t testing.TB, head, body []byte) error {
 func takeOverKeys(t testing.TB, head, body []byte) error {
 	s := newBareSession(1)
 	defer s.close()
-	s.handover = &handover{logs: oneRecord{record: body}, chains: []*chain{{}}}
 	position := group.Position{
 		Dedupe: string(bytes.ReplaceAll(head, []byte("DIGEST"), fmt.Append(nil, xxh3.Hash(body)))),
 	}
@@ -91,7 +92,9 @@ func takeOverKeys(t testing.TB, head, body []byte) error {
 	if err := s.parsePlace(position, &at); err != nil {
 		return err
 	}
-	return s.loadChain(t.Context(), 0, at)
+	logs := oneRecord{record: body}
+	s.handover = &handover{logs: logs, chains: []*chain.Chain{{Ends: at.Ends, Logs: logs, Version: formatVersion}}}
+	return s.loadChain(t.Context(), 0)
 }
 
 // oneRecord is logs that can only be read.

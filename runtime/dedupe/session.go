@@ -127,16 +127,22 @@ func (s *session) close() {
 	s.heldRoom.Release()
 }
 
-// isSkewed reports whether a wrong clock has taken a stored greatest time past max_ahead. Every key has then been
-// forgotten, and every later one would be, so the keys start afresh. Only an endless job has a ceiling, and all of its steps
-// forget.
-func (s *session) isSkewed(greatest int64) bool {
-	if s.clock.Column == nil || greatest <= s.clock.Ceiling(s.stream.Settings, s.options.IsEndless) {
-		return false
+// checkSkew reports whether a wrong clock has taken a stored greatest time past max_ahead. That time and the floors must
+// then be set back. If even the keys that are left are past it, they are of no use.
+func (s *session) checkSkew(greatest int64) (isSkewed, keepsKeys bool) {
+	if s.clock.Column == nil {
+		return false, true
 	}
-	s.options.Warn("an earlier run took the time %s of %s, which is past max_ahead, for its latest, and so forgot its "+
-		"keys; the dedupe starts afresh", s.clock.Spell(greatest), s.stream.Name)
-	return true
+	ceiling := s.clock.Ceiling(s.stream.Settings, s.options.IsEndless)
+	if greatest <= ceiling {
+		return false, true
+	}
+	s.options.Warn("an earlier run took the time %s of %s, which is past max_ahead, for its latest; that is set back, "+
+		"and the keys that it made the dedupe forget stay forgotten", s.clock.Spell(greatest), s.stream.Name)
+	for _, st := range s.states {
+		keepsKeys = keepsKeys || st.horizon(greatest) <= ceiling
+	}
+	return true, keepsKeys
 }
 
 // scopesOf sets scopes to the scope of each row of a batch.

@@ -34,8 +34,11 @@ func (s *session) takeOver(ctx context.Context, stream flow.Source) error {
 	}
 	s.handover = &handover{logs: logs}
 	for scope, at := range places {
-		if s.isSkewed(at.Greatest) {
-			at = place{Greatest: earliest, Ends: at.Emptied()}
+		if isSkewed, keepsKeys := s.checkSkew(at.Greatest); isSkewed {
+			at.Greatest, at.Floors = earliest, nil
+			if !keepsKeys {
+				at.Ends = at.Emptied()
+			}
 		}
 		s.handover.chains = append(s.handover.chains, &chain.Chain{
 			Ends: at.Ends, Logs: logs, Partition: partitions[scope], Version: formatVersion, Stretch: s.stretchTicks(),

@@ -121,6 +121,8 @@ type Split interface {
 type Sync struct {
 	// At, unless it is zero, is a moment by which the table had no further change.
 	At time.Time
+	// Period is how old At is likely to be by the next Sync, if the source is polled.
+	Period time.Duration
 	// Partitions is how many the table has, if it is a topic.
 	Partitions int
 }

@@ -50,8 +50,9 @@ func (r *run) ready() (err error) {
 }
 
 // boundStop follows the request to stop. The last commit may take as long as it needs while every store answers. In an
-// outage the run is abandoned, so that it ends before the 30 s after which Kubernetes would kill it.
-func (r *run) boundStop(ctx context.Context) {
+// outage the run is abandoned, so that it ends before the 30 s after which Kubernetes would kill it. unended lasts until
+// the run has ended.
+func (r *run) boundStop(ctx, unended context.Context) {
 	const lookEvery, closing = 100 * time.Millisecond, 8 * time.Second
 	for pause := health.Silence; retry.Sleep(ctx, pause) == nil; pause = lookEvery {
 		if cause := r.outage(); cause != nil {
@@ -60,9 +61,13 @@ func (r *run) boundStop(ctx context.Context) {
 		}
 	}
 	// Not every request can be cancelled.
-	time.AfterFunc(closing, func() {
+	for pause := closing; retry.Sleep(unended, pause) == nil; pause = lookEvery {
 		if cause, isAbandoned := errors.AsType[abandoned](context.Cause(ctx)); isAbandoned {
 			r.stuck <- cause.error
+			return
+		} else if cause := r.outage(); cause != nil {
+			r.stuck <- fmt.Errorf("interrupted before the end: %w", cause)
+			return
 		}
-	})
+	}
 }

@@ -139,7 +139,9 @@ func (r *run) execute(interrupt context.Context) error {
 			return fmt.Errorf("the rejects: %w", err)
 		}
 	}
-	ctx, cancel := context.WithCancelCause(context.WithoutCancel(interrupt))
+	unended, end := context.WithCancel(context.WithoutCancel(interrupt))
+	defer end()
+	ctx, cancel := context.WithCancelCause(unended)
 	defer cancel(nil)
 	defer r.close()
 	r.options.Fail = func(err error) { cancel(abandoned{err}) }
@@ -154,7 +156,7 @@ func (r *run) execute(interrupt context.Context) error {
 			cancel(nil)
 		}
 		stopNow()
-		r.boundStop(ctx)
+		r.boundStop(ctx, unended)
 	})()
 	if interrupt.Err() != nil && r.options.IsEndless { // which would otherwise show only after a moment
 		stopNow()

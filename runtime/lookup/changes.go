@@ -25,11 +25,20 @@ func (n note) isAfter(other note) bool {
 	return n.millis > other.millis || n.millis == other.millis && n.partition > other.partition
 }
 
+// truncate has when one was sent, and when its source made it.
+type truncate struct{ millis, changed int64 }
+
+// ends reports whether a change in another partition came before the truncate. If nothing tells, they are of one
+// transaction, in which a table is emptied in order to fill it.
+func (t truncate) ends(n note, record change.Record) bool {
+	return t.millis > n.millis || t.millis == n.millis && t.changed > record.Changed
+}
+
 // history is what a log's changes so far say of rows that they do not name. It does not change.
 type history struct {
 	endings change.Endings
 	// truncates has the last of each partition.
-	truncates map[int32]note
+	truncates map[int32]truncate
 	// partitions is how many a topic has.
 	partitions int
 }
@@ -139,9 +148,9 @@ const faultSeparator = "\x00"
 // place notes where a change is in the log.
 func (l *changeLog) place(record *change.Record, n note) error {
 	if record.Kind == change.Truncate {
-		truncates := map[int32]note{}
+		truncates := map[int32]truncate{}
 		maps.Copy(truncates, l.truncates)
-		truncates[n.partition] = n
+		truncates[n.partition] = truncate{n.millis, record.Changed}
 		l.truncates, l.endsRows = truncates, true
 	}
 	if !record.Is(change.Logged) || record.Is(change.Exact) { // Its source marks no snapshots.

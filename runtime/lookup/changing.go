@@ -81,7 +81,7 @@ func (c *changing) snapshot(sync flow.Sync) (_ *snapshot, err error) {
 		return nil, err
 	}
 	s := c.generation.snapshot()
-	s.freshAt = sync.At
+	s.freshAt, s.period = sync.At, sync.Period
 	return s, nil
 }
 

@@ -12,11 +12,14 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
-// staleAfter is how far a followed table may be behind its source. Past that, rows wait for it.
+// staleAfter is how far a followed table may be behind its source, beside the period at which that is polled. Past that,
+// rows wait for it.
 const staleAfter = 5 * time.Second
 
 // isStale is only for the snapshot of a table that is followed.
-func (s *snapshot) isStale() bool { return s.outage != nil || time.Since(s.freshAt) > staleAfter }
+func (s *snapshot) isStale() bool {
+	return s.outage != nil || time.Since(s.freshAt) > staleAfter+s.period
+}
 
 // startFollowing loads the table, and then keeps it up to date until ctx ends.
 func (s *scanned) startFollowing(ctx context.Context, options flow.Options) error {
@@ -54,16 +57,27 @@ func (s *scanned) loadToFollow(ctx context.Context, options flow.Options) (*read
 
 // follow returns the error that ends the job. After any that may pass, it loads the table again.
 func (s *scanned) follow(ctx context.Context, r *reading) error {
-	options := r.options
+	const leastBetweenLoads = time.Second
+	options, retryFor := r.options, setting.RetryFor.In(s.Table().Settings)
+	var outageBegan, loadBegan time.Time
 	for {
-		lost := r.keepUp()
+		wasFresh, lost := r.keepUp()
 		r.close()
-		if !retry.MayPass(lost) || ctx.Err() != nil {
+		switch {
+		case !retry.MayPass(lost) || ctx.Err() != nil:
 			return lost
+		case wasFresh || outageBegan.IsZero():
+			outageBegan = time.Now()
+		case time.Since(outageBegan) > retryFor:
+			return fmt.Errorf("%w\nIt was loaded again for %s, which retry_for sets, and never caught up", lost, retryFor)
 		}
 		options.Warn("table %s: %v; rows wait until it is loaded again", s.Table().Name, lost)
 		s.publish(&snapshot{freshAt: s.loaded.Load().freshAt, outage: lost})
 		s.Table().Health().Retry(lost)
+		if err := retry.Sleep(ctx, time.Until(loadBegan.Add(leastBetweenLoads))); err != nil {
+			return err
+		}
+		loadBegan = time.Now()
 		err := retry.Do(ctx, s.Table(), options.Warn, func(bool) (err error) {
 			r, err = s.loadToFollow(ctx, options)
 			return err
@@ -75,7 +89,7 @@ func (s *scanned) follow(ctx context.Context, r *reading) error {
 }
 
 // keepUp publishes a snapshot for each Sync, until the pass fails or has been behind for too long.
-func (r *reading) keepUp() error {
+func (r *reading) keepUp() (wasFresh bool, _ error) {
 	const lookEvery = 250 * time.Millisecond
 	ticker := time.NewTicker(lookEvery)
 	defer ticker.Stop()
@@ -83,6 +97,7 @@ func (r *reading) keepUp() error {
 	var staleSince time.Time
 	for {
 		last := r.loaded.Load()
+		wasFresh = wasFresh || !last.isStale()
 		next, err := r.next(ticker.C)
 		if err == nil {
 			next.loadedAt = last.loadedAt
@@ -91,7 +106,7 @@ func (r *reading) keepUp() error {
 			}
 			r.publish(next)
 		} else if !errors.Is(err, exec.ErrPaused) {
-			return err
+			return wasFresh, err
 		}
 		switch {
 		case !r.loaded.Load().isStale():
@@ -99,8 +114,9 @@ func (r *reading) keepUp() error {
 		case staleSince.IsZero():
 			staleSince = time.Now()
 		case time.Since(staleSince) > retryFor:
-			return fmt.Errorf("it cannot be followed, and was last known to be up to date %s ago\n"+
-				"It was tried again for %s, which retry_for sets", time.Since(last.freshAt).Round(time.Second), retryFor)
+			return wasFresh, fmt.Errorf("it cannot be followed, and was last known to be up to date %s ago\n"+
+				"It was tried again for %s, which retry_for sets",
+				time.Since(last.freshAt).Round(time.Second), retryFor)
 		}
 	}
 }

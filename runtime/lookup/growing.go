@@ -32,15 +32,14 @@ func (g *growingVersions) newPipeline() *flow.Pipeline {
 }
 
 func (g *growingVersions) add(piece exec.Piece) error {
+	clock := ticks.ClockOf(g.Table())
+	table.RejectTimeless(&piece, clock)
 	rows := piece.Rows
 	if err := g.bad.skipAll(piece.Tally.Rejects); err != nil || rows == nil {
 		return err
 	}
 	defer rows.Release()
-	times, missing := ticks.ClockOf(g.Table()).Read(rows.Vectors)
-	for row := range missing.Between(0, rows.Len) {
-		return flow.BadRow(rows.Origin.At(rows.Positions[row]), change.NoTime)
-	}
+	times, _ := clock.Read(rows.Vectors)
 	p := g.partitions[rows.Origin.Prefix]
 	if p == nil {
 		p = &logPartition{number: int32(len(g.partitions))}

@@ -70,13 +70,21 @@ func (x *indexing) encodeKeys(number int, in *arena.Arena) (*key.Batch, error) {
 				keys.Drop(row)
 			}
 		}
+		for _, reject := range b.Tally.Rejects {
+			at := x.locate(int64(first) + reject.Position)
+			if isLeftOut(int(reject.Position)) {
+				continue
+			}
+			keys.Drop(int(reject.Position))
+			if x.bad.skips && at == unplaced(reject.Position) { // It was counted as it came.
+				continue
+			}
+			if err := x.bad.skip(at, reject.Message); err != nil {
+				return err
+			}
+		}
 		if in != nil {
 			all.AppendIn(in, keys)
-		}
-		for _, reject := range b.Tally.Rejects {
-			if !isLeftOut(int(reject.Position)) {
-				return flow.BadRow(x.locate(int64(first)+reject.Position), reject.Message)
-			}
 		}
 		return nil
 	})

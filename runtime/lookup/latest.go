@@ -204,7 +204,7 @@ func (r *replay) isGone(row int32) bool {
 			return true
 		}
 		for partition, truncate := range r.truncates {
-			if partition != own.partition && truncate.isAfter(own) {
+			if partition != own.partition && truncate.ends(own, r.recordOf(row)) {
 				return true
 			}
 		}

@@ -68,6 +68,7 @@ type snapshot struct {
 	loadedAt   time.Time
 	// freshAt is the latest moment by which a followed table is known to have had no further change.
 	freshAt time.Time
+	period  time.Duration
 	// outage, unless it is nil, is why that table is being loaded again, or if hasFailed is set, why it never will be.
 	outage    error
 	hasFailed bool

@@ -81,19 +81,7 @@ func (r *running) screenEarly(in *input, piece *exec.Piece) {
 		}
 	}
 	r.kept = kept
-	if len(kept) == rows.Len {
-		return
-	}
-	slices.SortStableFunc(piece.Tally.Rejects, flow.CompareRejects)
-	piece.Rows = nil
-	if len(kept) > 0 {
-		piece.Rows = rows.Gather(kept)
-		piece.Rows.Origin = rows.Origin
-		for _, row := range kept {
-			piece.Rows.Positions = append(piece.Rows.Positions, rows.Positions[row])
-		}
-	}
-	rows.Release()
+	piece.Keep(kept)
 }
 
 func (in *input) early(rows *flow.Rows, row int, at int64) flow.Reject {
@@ -197,29 +185,36 @@ func (t *takeover) handOnEarly(next *handover, offset, consumed int64) {
 }
 
 // recoverCheckpoint is recoverGroup for a state that has been restored.
-func (j *Join) recoverCheckpoint() {
+func (j *Join) recoverCheckpoint() error {
 	if !j.options.IsEndless {
-		return
+		return nil
 	}
+	ceiling := j.stream.ceilingNow(true)
+	isSkewed := j.watermark > ceiling && j.watermark < ticks.End
 	// Of the versions up to the old watermark only the newest are left, so no row before those may be joined.
 	newest := int64(ticks.Beginning)
 	for _, t := range j.tables {
 		for _, p := range t.progress {
 			if p.Greatest > t.ceilingNow(true) {
+				if isSkewed {
+					return fmt.Errorf("its watermark has passed the time %s of %s, which is past max_ahead, and the "+
+						"versions before that are dropped; start again with a new checkpoint, "+
+						"or if such times are right, set max_ahead to never", t.clock.Spell(p.Greatest), t.name())
+				}
 				p.Greatest = t.ceilingNow(true) - int64(setting.MaxAhead.In(t.source.Table().Settings)/t.tick())
 			}
 			newest = max(newest, ticks.Latest(p.Greatest, t.clock.Digits(), t.streamDigits, false))
 		}
 	}
-	ceiling := j.stream.ceilingNow(true)
 	for _, p := range j.stream.progress {
 		if p.Greatest > ceiling && !p.Ended {
 			j.warnOfRecovery(p.Greatest)
 			p.Greatest = ticks.Beginning
 		}
 	}
-	if j.watermark > ceiling && j.watermark < ticks.End {
+	if isSkewed {
 		j.watermark, j.due = min(newest, j.watermark), min(newest, j.due)
 		j.isJournalStale = true
 	}
+	return nil
 }

@@ -129,7 +129,9 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 		t.versions.JournalTo(j.journal.Add)
 	}
 	j.queue.unrecorded = map[*chunk]bool{}
-	j.recoverCheckpoint()
+	if err == nil {
+		err = j.recoverCheckpoint()
+	}
 	j.show(nil)
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
 
@@ -229,6 +230,7 @@ func (r *running) receive(in *input, piece exec.Piece) error {
 		in.markRows()
 		return nil
 	case piece.End > 0:
+		table.RejectTimeless(&piece, in.clock)
 		in.load(piece)
 		in.pending.ceiling = in.ceilingNow(r.options.IsEndless)
 		return r.tableOf(in).markVersions(in, r.options.Warn)

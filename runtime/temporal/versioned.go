@@ -137,9 +137,6 @@ func (t *versioned) markVersions(in *input, warn func(string, ...any)) error {
 	if p.Rows == nil {
 		return nil
 	}
-	for row := range p.missing.Between(0, p.Rows.Len) {
-		return flow.BadRow(p.Rows.Origin.At(p.Rows.Positions[row]), change.NoTime)
-	}
 	records := t.versions.RecordsOf(p.Rows)
 	greatest, watermark := in.Greatest, in.watermark()
 	for row, at := range p.times {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -71,6 +72,24 @@ type Piece struct {
 	Split  flow.Split
 	// End, under PiecePerBatch, is the position after the piece's batch, or 0 if it is of none.
 	End int64
+}
+
+// Keep leaves only some of the rows, of which the others may have been added to the rejects.
+func (p *Piece) Keep(kept []int32) {
+	rows := p.Rows
+	if len(kept) == rows.Len {
+		return
+	}
+	slices.SortStableFunc(p.Tally.Rejects, flow.CompareRejects)
+	p.Rows = nil
+	if len(kept) > 0 {
+		p.Rows = rows.Gather(kept)
+		p.Rows.Origin = rows.Origin
+		for _, row := range kept {
+			p.Rows.Positions = append(p.Rows.Positions, rows.Positions[row])
+		}
+	}
+	rows.Release()
 }
 
 // Run runs an operator to its end, or to the first error in the order of its splits. It gives every piece to consume.

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/health"
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
@@ -24,6 +25,7 @@ type producer struct {
 	*kgo.Client
 	id, cluster string
 	timeout     time.Duration
+	health      *health.Record
 	// batchLimits has each topic's limit, which the client reads when it gets the first message for that topic.
 	batchLimits sync.Map
 	// sending is held by send, which each sink that shares the producer calls from a goroutine of its own.
@@ -76,6 +78,7 @@ func (p *producer) fail(err error) error {
 func (p *producer) send(ctx context.Context, topic string, messages []format.Message) error {
 	p.sending.Lock()
 	defer p.sending.Unlock()
+	defer p.health.Ask()()
 	if !p.isOpen() {
 		p.open, p.end = context.WithTimeout(ctx, p.timeout)
 		_ = p.fail(p.BeginTransaction()) // it is returned below
@@ -99,6 +102,7 @@ func (p *producer) flush() error {
 	if err := p.fail(nil); err != nil || !p.isOpen() {
 		return err
 	}
+	defer p.health.Ask()()
 	return p.fail(p.Flush(p.open))
 }
 
@@ -106,6 +110,7 @@ func (p *producer) commit() error {
 	if err := p.flush(); err != nil || !p.isOpen() {
 		return err
 	}
+	defer p.health.Ask()()
 	// An interruption would only leave the outcome unknown.
 	ctx, cancel := context.WithTimeout(context.Background(), min(p.timeout, time.Minute))
 	defer cancel()

@@ -182,7 +182,7 @@ func (s *sink) reconnect(ctx context.Context) error {
 		return setting.Misusef("a transaction stays open for --commit-interval, so that must be shorter than its "+
 			"transaction_timeout of %s", timeout)
 	}
-	p := &producer{id: s.id, timeout: timeout}
+	p := &producer{id: s.id, timeout: timeout, health: s.table.Health()}
 	client, err := s.connect(kgo.TransactionalID(s.id), kgo.TransactionTimeout(timeout),
 		kgo.AllowAutoTopicCreation(),
 		kgo.ProducerBatchCompression(codecs[cmp.Or(connector.Compression.In(s.table.Settings), "snappy")]),

@@ -17,11 +17,14 @@ import (
 // describeFollowed gives a setup as JSON. It takes the names of the table and of the publication. It reads the
 // publication's catalogs as JSON too, as each version has other columns in them.
 const describeFollowed = `select jsonb_build_object(
-	'table', c.oid::bigint, 'kind', c.relkind, 'is_logged', c.relpersistence = 'p',
+	'table', c.oid::bigint, 'kind', c.relkind,
 	'wal_level', current_setting('wal_level'), 'user', current_user,
 	'may_replicate', (select rolreplication or rolsuper or exists (select from pg_roles r
 		where r.rolname in ('rds_replication', 'rds_superuser') and pg_has_role(r.oid, 'member'))
 		from pg_roles where rolname = current_user),
+	'is_standby', exists (
+		select from regexp_split_to_table(lower(current_setting('synchronous_standby_names')), '[\s,()"]+') as name
+		where name in ('*', nullif(lower(current_setting('application_name')), ''))),
 	'hides_rows', row_security_active(c.oid),
 	'has_children', exists (select from pg_inherits where inhparent = c.oid),
 	'publication', (select to_jsonb(p) - 'pubowner' from pg_publication p where pubname = n.publication),
@@ -32,27 +35,37 @@ const describeFollowed = `select jsonb_build_object(
 	'columns', (select jsonb_object_agg(attname, jsonb_build_object('version', xmin::text,
 			'is_generated', attgenerated <> ''))
 		from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped),
+	'types', (with recursive used(type) as (select c.reltype union
+			select unnest(array[typelem, typbasetype] || array(select atttypid from pg_attribute where attrelid = typrelid)
+				|| array(select rngsubtype from pg_range where rngtypid = type))
+			from used join pg_type on oid = type)
+		select jsonb_agg(jsonb_build_array(array(select enumlabel from pg_enum where enumtypid = type order by oid),
+			array(select a.xmin::text from pg_attribute a where attrelid = typrelid order by attnum)) order by type)
+		from used join pg_type on oid = type),
 	'parts', (select jsonb_agg(jsonb_build_object('name', p.oid::regclass::text, 'is_full', p.relreplident = 'f',
+			'is_logged', p.relpersistence = 'p', 'is_foreign', p.relkind = 'f',
 			'file', case when p.oid <> c.oid then p.relfilenode::bigint end,
 			'identity', (select jsonb_agg(attname order by attnum)
 				from pg_index i join pg_attribute on attrelid = indrelid and attnum = any((indkey::int2[])[:indnkeyatts - 1])
 				where indrelid = p.oid and indimmediate
 					and case p.relreplident when 'd' then indisprimary when 'i' then indisreplident end))
 			order by p.oid)
-		from pg_class p where p.relkind = 'r' and (p.oid = c.oid or p.oid in (select relid from pg_partition_tree(c.oid))))
+		from pg_class p
+		where p.relkind <> 'p' and (p.oid = c.oid or p.oid in (select relid from pg_partition_tree(c.oid))))
 )::text
 from (select ?::text as "table", ?::text as publication) as n
 	join pg_class c on c.oid = to_regclass(n."table") join pg_namespace s on s.oid = c.relnamespace`
 
 // setup is all that a server has of a table on which its changes depend. Its JSON also differs after any change that
-// the log leaves out, such as a column that is rewritten or a partition that is truncated or attached.
+// the log leaves out, such as a column that is rewritten, a label of an enum that is renamed, or a partition that is
+// truncated or attached.
 type setup struct {
 	Table        uint32 `json:"table"`
 	Kind         string `json:"kind"`
-	IsLogged     bool   `json:"is_logged"`
 	WALLevel     string `json:"wal_level"`
 	User         string `json:"user"`
 	MayReplicate bool   `json:"may_replicate"`
+	IsStandby    bool   `json:"is_standby"`
 	HidesRows    bool   `json:"hides_rows"`
 	HasChildren  bool   `json:"has_children"`
 	// Publication is nil if there is none, and Entry if it lacks the table.
@@ -73,9 +86,11 @@ type setup struct {
 	} `json:"columns"`
 	// Parts has the table itself, or its partitions.
 	Parts []struct {
-		Name     string   `json:"name"`
-		IsFull   bool     `json:"is_full"`
-		Identity []string `json:"identity"`
+		Name      string   `json:"name"`
+		IsFull    bool     `json:"is_full"`
+		IsLogged  bool     `json:"is_logged"`
+		IsForeign bool     `json:"is_foreign"`
+		Identity  []string `json:"identity"`
 	} `json:"parts"`
 }
 
@@ -127,8 +142,18 @@ func (s *setup) checkServer(table string) (faults []error) {
 		faults = append(faults, mend("row security hides rows of %s from this user, but not their changes",
 			"alter role %s bypassrls", table, user))
 	}
-	if !s.IsLogged {
-		faults = append(faults, mend("the changes of %s are not logged", "alter table %[1]s set logged", table))
+	if s.IsStandby {
+		faults = append(faults, errors.New("synchronous_standby_names matches this job, so commits would count as "+
+			"replicated once it has them; name the real standbys there, as in\n"+
+			"  alter system set synchronous_standby_names = 'standby1'; select pg_reload_conf();"))
+	}
+	for _, part := range s.Parts {
+		if part.IsForeign {
+			faults = append(faults, fmt.Errorf("the partition %s is a foreign table, whose changes are not logged; "+
+				"use refresh in place of follow", part.Name))
+		} else if !part.IsLogged {
+			faults = append(faults, mend("the changes of %s are not logged", "alter table %[1]s set logged", part.Name))
+		}
 	}
 	return faults
 }
@@ -183,7 +208,7 @@ func (s *setup) checkIdentity(q *sqltext.Query) (faults []error) {
 	}
 	for _, part := range s.Parts {
 		isOutside := func(name string) bool { return !slices.Contains(part.Identity, name) }
-		if !part.IsFull && slices.ContainsFunc(key, isOutside) {
+		if !part.IsFull && !part.IsForeign && slices.ContainsFunc(key, isOutside) {
 			faults = append(faults, mend("the key (%s) is outside the replica identity of %s, "+
 				"so a delete does not say which row it ends", "alter table %[2]s replica identity full",
 				strings.Join(key, ", "), part.Name))

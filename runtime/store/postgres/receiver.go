@@ -30,6 +30,8 @@ type receiver struct {
 	goal *goal
 	// asked is when the last goal was set, checked when the setup was last compared, and heard when a message last came.
 	asked, checked, heard time.Time
+	// checkEvery grows with the time that a comparison takes.
+	checkEvery time.Duration
 	// unsynced is when the first change since the last Sync came, or zero.
 	unsynced time.Time
 }
@@ -42,11 +44,10 @@ type goal struct {
 	isReached bool
 }
 
-const askEvery, checkEvery = 250 * time.Millisecond, time.Second
+const askEvery = 250 * time.Millisecond
 
 func newReceiver(f *follower, start pglogrepl.LSN) *receiver {
-	now := time.Now()
-	return &receiver{follower: f, tuples: newTuples(f.Query, f.relation), received: start, checked: now, heard: now}
+	return &receiver{follower: f, tuples: newTuples(f.Query, f.relation), received: start, heard: time.Now()}
 }
 
 func (r *receiver) run(ctx context.Context) error {
@@ -80,11 +81,12 @@ from (select case when pg_is_in_recovery() then pg_last_wal_replay_lsn() else pg
 // ask sets a goal, unless there is one, and has the stream say how far it is.
 func (r *receiver) ask(ctx context.Context) error {
 	r.asked = time.Now()
-	if time.Since(r.checked) >= checkEvery {
+	if time.Since(r.checked) >= r.checkEvery {
 		r.checked = r.asked
 		if err := r.checkUnchanged(ctx); err != nil {
 			return err
 		}
+		r.checkEvery = min(20*time.Since(r.checked), time.Second)
 	}
 	err := r.timed(ctx, func(ctx context.Context) error {
 		rows, err := r.queries.Select(ctx, logEnd, strconv.Itoa(int(r.replication.PID())))
@@ -93,7 +95,7 @@ func (r *receiver) ask(ctx context.Context) error {
 		}
 		end, err := pglogrepl.ParseLSN(rows[0][0])
 		if r.goal == nil || end < r.goal.end {
-			r.goal = &goal{end: end, at: r.asked}
+			r.goal = &goal{end: end, at: r.checked} // A later change may be one that the log leaves out.
 		}
 		return err
 	})

@@ -21,7 +21,9 @@ func (s *source) follow(ctx context.Context, options flow.Options) (flow.Reader,
 	if err != nil {
 		return nil, err
 	}
-	return &follower{reader: r.(*reader)}, nil
+	f := &follower{reader: r.(*reader)}
+	f.watcher.isEager = true
+	return f, nil
 }
 
 func (f *follower) Next(ctx context.Context) (_ flow.Split, err error) {
@@ -32,7 +34,7 @@ func (f *follower) Next(ctx context.Context) (_ flow.Split, err error) {
 		}
 		if f.needsSync {
 			f.needsSync = false
-			return flow.Sync{At: w.upTo}, nil
+			return flow.Sync{At: w.upTo, Period: w.listNext.Sub(w.upTo) + 2*w.listingTook}, nil
 		}
 		if f.waiting, err = w.look(ctx); err != nil {
 			return nil, err

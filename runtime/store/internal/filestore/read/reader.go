@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -196,9 +197,13 @@ type split struct {
 }
 
 func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
+	wasRead := func(position int64) bool { return position < s.state.Next }
+	wasRejected := func(reject flow.Reject) bool { return wasRead(reject.Position) }
 	return s.Split.Read(b, set, limit, func() error {
-		if s.state.Next > 0 {
-			b.Forget(func(position int64) bool { return position < s.state.Next })
+		// Forget also drops the rows that are rejected now, whose keys a live table needs.
+		if s.state.Next > 0 &&
+			(slices.ContainsFunc(b.Positions, wasRead) || slices.ContainsFunc(b.Tally.Rejects, wasRejected)) {
+			b.Forget(wasRead)
 		}
 		return emit()
 	})

@@ -31,7 +31,10 @@ type watcher struct {
 	isHolding bool
 	// listNext is when the next listing is due. It is zero before the first.
 	listNext time.Time
-	warn     func(string, ...any)
+	// listingTook is the time of the last. isEager is set if half of all time may go to listings.
+	listingTook time.Duration
+	isEager     bool
+	warn        func(string, ...any)
 	// warned has the files whose last lines have been warned of.
 	warned map[*fileState]bool
 	// empty has the files that held nothing when they were opened.
@@ -68,13 +71,18 @@ func (w *watcher) look(ctx context.Context) ([]entry, error) {
 	entries = w.settled(entries)
 	folder, _ := doublestar.SplitPattern(filepath.ToSlash(w.source.Path()))
 	_, w.unreachable = w.source.FS.Stat(folder)
+	w.listingTook = time.Since(started)
 	w.atEnd.Store(len(entries)+len(w.sighted) == 0 && err == nil && w.unreachable == nil)
 	if len(entries) > 0 || err != nil {
 		w.listNext = started.Add(listEvery)
 		return entries, err
 	}
 	w.warnOfUnended(false)
-	w.listNext = time.Now().Add(max(every, 10*time.Since(started))) // a large folder is listed less often
+	pause := w.listingTook // a large folder is listed less often
+	if !w.isEager {
+		pause *= 10
+	}
+	w.listNext = time.Now().Add(max(every, pause))
 	return nil, nil
 }
 
