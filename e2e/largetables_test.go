@@ -21,7 +21,8 @@ var largeJoins = map[string][3]string{
 	"groups": {"where: kind <> 3", "on: t.name = s.name", "t.name = s.name and t.kind <> 3"},
 	"ranges": {"description: all", "on: s.n * 40 between t.low and t.high", "s.n * 40 between t.low and t.high"},
 	"ranked": {
-		"description: all", "on: t.kind = s.n % 7, first_by: [t.low desc]", "t.kind = s.n % 7 order by t.low desc, t.id limit 1",
+		"description: all", "on: t.kind = s.n % 7, first_by: [t.low desc]",
+		"t.kind = s.n % 7 order by t.low desc, t.id limit 1",
 	},
 	"versions": {
 		"key: [kind], time: {column: day}", "as_of: s.day, on: t.kind = s.n % 7",
@@ -78,7 +79,8 @@ func TestATableThatOutgrowsMemoryGivesTheSameRowsFromDisk(t *testing.T) {
 	var changes []string
 	writeLines(t, filepath.Join(dir, "t.jsonl"), "", rows, func(n int) string {
 		low := random.IntN(20 * rows)
-		row := fmt.Sprintf(`{"id":%d,"name":"name %d","kind":%d,"low":%d,"high":%d,"day":%q,"tags":["%x"],"text":"%0350[1]d"}`,
+		row := fmt.Sprintf(`{"id":%d,"name":"name %d","kind":%d,"low":%d,"high":%d,"day":%q,`+
+			`"tags":["%x"],"text":"%0350[1]d"}`,
 			n, random.IntN(names), n%5, low, low+random.IntN(40), day(), n)
 		changes = append(changes, `{"op":"c","after":`+row+"}")
 		return row
@@ -96,7 +98,8 @@ func TestATableThatOutgrowsMemoryGivesTheSameRowsFromDisk(t *testing.T) {
 		got, want := fmt.Sprintf("from '%s.parquet'", name),
 			"select s.n, t.id, t.tags, t.text from 's.csv' s, lateral (from 't.parquet' t where "+join[2]+") t"
 		counts := duck(t, dir, fmt.Sprintf(
-			"select (select count(*) > 20 from (%s)), count(*) from ((%[1]s except all %s) union all (%[2]s except all %[1]s))",
+			"select (select count(*) > 20 from (%s)), "+
+				"count(*) from ((%[1]s except all %s) union all (%[2]s except all %[1]s))",
 			got, want))
 		if !strings.Contains(counts, "true") || !strings.HasSuffix(strings.TrimSpace(counts), "0") {
 			t.Errorf("%s: whether it has rows, and how many differ: %s", name, counts)

@@ -49,7 +49,8 @@ func (a *asker) send(ids ...int) int {
 
 // answers returns the rows of an ask so far, without their numbers.
 func (a *asker) answers(ask int) (rows []string) {
-	for _, found := range regexp.MustCompile(fmt.Sprintf(`(?m)^\{"n":%d,(.*)\}$`, ask)).FindAllStringSubmatch(a.log(), -1) {
+	answer := regexp.MustCompile(fmt.Sprintf(`(?m)^\{"n":%d,(.*)\}$`, ask))
+	for _, found := range answer.FindAllStringSubmatch(a.log(), -1) {
 		rows = append(rows, found[1])
 	}
 	return rows
@@ -121,8 +122,9 @@ func (s *service) expectNoNewConnections(t *testing.T) {
 	if before == nil {
 		t.Skip("this test reads a process's sockets from /proc")
 	}
+	isNew := func(socket string) bool { return !slices.Contains(before, socket) }
 	for end := time.Now().Add(4 * time.Second); time.Now().Before(end); time.Sleep(time.Millisecond) {
-		if now := s.sockets(); slices.ContainsFunc(now, func(each string) bool { return !slices.Contains(before, each) }) {
+		if now := s.sockets(); slices.ContainsFunc(now, isNew) {
 			t.Fatalf("the idle job had the sockets %v, and has %v", before, now)
 		}
 	}

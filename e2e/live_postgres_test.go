@@ -45,7 +45,7 @@ var (
     postgres: {url: "${URL:-}", table: wares, follow: true}
     key: [id]
     where: price <> 13
-    columns: {id: int32 not null, price: int64 not null, manual: string}`,
+    columns: {id: int32, price: int64 not null, manual: string}`,
 		`joins: [{left: wares, on: wares.id = asks.id}]
 select: [asks.n, wares.price, length(wares.manual) as size]
 rejects: {path: rejects.json, max: unlimited}
@@ -60,8 +60,8 @@ func typesSpec() string {
 	for i, c := range followedTypes {
 		columns, selected = append(columns, fmt.Sprintf("c%d: %s", i, c[1])), append(selected, fmt.Sprint("t.c", i))
 	}
-	return askingSpec(`  t: {postgres: {url: "${URL:-}", table: "Typed", follow: true, publication: "it's"}, key: [id], `+
-		`columns: {id: int32 not null, `+strings.Join(columns, ", ")+`}}`,
+	return askingSpec(`  t: {postgres: {url: "${URL:-}", table: "Typed", follow: true, publication: "it's"}, `+
+		`key: [id], columns: {id: int32 not null, `+strings.Join(columns, ", ")+`}}`,
 		"joins: [{left: t, on: t.id = asks.id}]\nselect: [asks.n, "+strings.Join(selected, ", ")+"]\n")
 }
 
@@ -127,7 +127,7 @@ func TestAFollowedTableKeepsHiddenRowsAndMarksBadOnes(t *testing.T) {
 	job.soon(`"price":5,"size":0`, 5)
 
 	db.run("alter publication wares drop table wares")
-	job.expect(1, `alter publication "wares" add table "wares";`)
+	job.expect(1, "lacks the table")
 	db.expectNoSlot()
 	db.run("alter publication wares add table wares; insert into wares values (5, 6, '')")
 	c.start(askingPostgres, "--wares.url", db.URL, "--wares.retry_for", "1s").expect(1, `{"id":5} is a duplicate`)
@@ -188,8 +188,8 @@ func TestWhatKeepsATableFromBeingFollowedIsMendedByTheSQLInItsError(t *testing.T
 		"changes of whole are not": strings.Replace(table, ");", ") partition by hash (id);", 1) +
 			"create unlogged table whole partition of wares for values with (modulus 1, remainder 0)",
 		"replica identity of": published + "alter table wares replica identity nothing",
-		"the key (id) is outside": published + "alter table wares drop constraint wares_pkey, add primary key (price) " +
-			"include (id)",
+		"the key (id) is outside": published + "alter table wares drop constraint wares_pkey, " +
+			"add primary key (price) include (id)",
 		"those of the partitions": strings.Replace(published, ");", ") partition by hash (id); "+
 			"create table whole partition of wares for values with (modulus 1, remainder 0);", 1),
 	} {
@@ -197,7 +197,8 @@ func TestWhatKeepsATableFromBeingFollowedIsMendedByTheSQLInItsError(t *testing.T
 		db.run(statements + "; insert into wares values (1, 1, '')")
 		job := c.startAsker(askingPostgres, "--wares.url", db.URL, "--log", "json")
 		job.expect(1, says)
-		for _, mend := range regexp.MustCompile(`this mends it:\\n  (.*?;)(\\n|"})`).FindAllStringSubmatch(job.log(), -1) {
+		mends := regexp.MustCompile(`this mends it:\\n  (.*?;)(\\n|"})`)
+		for _, mend := range mends.FindAllStringSubmatch(job.log(), -1) {
 			db.run(strings.ReplaceAll(mend[1], `\"`, `"`))
 		}
 		job.service = c.start(askingPostgres, "--wares.url", db.URL)
@@ -277,7 +278,9 @@ func TestNoRowMeetsAValueOlderThanTheJobReportsThroughRestartsAndKills(t *testin
 		})
 	}
 	db := newPostgresClient(t, s)
-	eventually(t, "there is one slot", func() bool { return db.values("select count(*) from pg_replication_slots") == "1" })
+	eventually(t, "there is one slot", func() bool {
+		return db.values("select count(*) from pg_replication_slots") == "1"
+	})
 	job.expectToStopInTime(0, "")
 	db.expectNoSlot()
 }

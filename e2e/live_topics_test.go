@@ -115,7 +115,7 @@ func TestAChangeLogIsFollowedInATopicAndInFiles(t *testing.T) {
 		add("", `{"op":"t"}`)
 		add("", `{"op":"c","after":{"id":3,"price":"soon"}}`)
 		job.soon(`"price":null`, 2, 3)
-		add(`{"schema":{},"payload":{"id":2}}`, `{"op":`)
+		add(`{"schema":{},"payload":{"id":2}}`, `{"op":}`)
 		if name == liveFilesJob {
 			job.expect(1, "1.jsonl:5")
 		} else {
@@ -151,7 +151,9 @@ func TestRowsWaitWhileTheBrokersOfAJoinedTopicAreDown(t *testing.T) {
 	must(t, broker.Stop())
 	job.awaitReady(false)
 	held := job.send(1)
-	eventually(t, "retries are counted", func() bool { return job.metric(`lookupgen_retries_total{table="wares"}`) > 0 })
+	eventually(t, "retries are counted", func() bool {
+		return job.metric(`lookupgen_retries_total{table="wares"}`) > 0
+	})
 	if lag := job.metric("lookupgen_table_lag_seconds"); lag < 5 || job.answers(held) != nil {
 		t.Errorf("at a lag of %v the answers are %q", lag, job.answers(held))
 	}
@@ -180,7 +182,8 @@ func TestAnOutageOfASinksBrokersShowsAndDoesNotHoldUpAStop(t *testing.T) {
 	far := clusterAt(t, broker.URL)
 	far.prefix = c.prefix
 	far.create(1, "out")
-	job := c.start(dedupingService, "--t.brokers", broker.URL, "--commit-interval", "30s")
+	job := c.start(dedupingService, "--t.brokers", broker.URL, "--commit-interval", "30s",
+		"--orders.group", "", "--checkpoint", "state")
 	job.awaitReady(true)
 	must(t, broker.Stop())
 	c.send("orders", order(1, 1))

@@ -242,7 +242,8 @@ func TestStoredParkedRowsOpenAndNewerOnesAreRefused(t *testing.T) {
 		c.send("orders", s.order(3)...)
 		c.send(".fixed-orders.parked", message("", readFile(t, "testdata/parked-group-v1", "record-0")))
 		metadata := readFile(t, "testdata/parked-group-v1", "metadata.txt")
-		c.commitOffset("fixed-orders", 6, strings.Replace(metadata, `"parked":{"version":1`, `"parked":{"version":`+version, 1))
+		metadata = strings.Replace(metadata, `"parked":{"version":1`, `"parked":{"version":`+version, 1)
+		c.commitOffset("fixed-orders", 6, metadata)
 		job := c.start(parkingInGroup, "--buyers.url", s.url, "--orders.stop", "end")
 		if refusal != "" {
 			job.expect(1, refusal)

@@ -110,11 +110,12 @@ func tableSchema() node {
 		"rest":        scalar("true for a json column of every field that is not listed."),
 	}, "type")
 	table := object("A table: one store, and what the job needs to know of it.", node{
-		"columns":        mapOf("Name to type.", node{"anyOf": []node{columnType, column}}),
-		"key":            listOf(scalar("The columns that identify a row.")),
-		"duplicates":     choice("What a repeated key does in a scanned table.", "fail", "first", "last"),
-		"where":          scalar("Rows for which this is not true are not part of the table."),
-		"delete_when":    scalar("In a versioned or upserted table, or a topic with a key, such a row deletes its key."),
+		"columns":    mapOf("Name to type.", node{"anyOf": []node{columnType, column}}),
+		"key":        listOf(scalar("The columns that identify a row.")),
+		"duplicates": choice("What a repeated key does in a scanned table.", "fail", "first", "last"),
+		"where":      scalar("Rows for which this is not true are not part of the table."),
+		"delete_when": scalar(
+			"In a versioned or upserted table, or a topic with a key, such a row deletes its key."),
 		"description":    scalar(aboutDescription),
 		"replace_where":  scalar("With write: overwrite, only the rows for which this is true are replaced."),
 		"refresh":        scalar(setting.Refresh.Help),

@@ -21,9 +21,9 @@ func measureLarge(dir string) error {
 		return err
 	}
 	table := bufio.NewWriter(file)
-	fmt.Fprintln(table, "id,changed,title")
+	_, _ = fmt.Fprintln(table, "id,changed,title") // Flush reports a failure.
 	for id := range rows {
-		fmt.Fprintf(table, "%d,0,%0*d\n", id, titleBytes, id)
+		_, _ = fmt.Fprintf(table, "%d,0,%0*d\n", id, titleBytes, id)
 	}
 	binary, err := build(dir, "large", "file: {path: products.csv}")
 	if err := errors.Join(err, table.Flush(), file.Close()); err != nil {

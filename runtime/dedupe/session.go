@@ -127,8 +127,8 @@ func (s *session) close() {
 	s.heldRoom.Release()
 }
 
-// checkSkew reports whether a wrong clock has taken a stored greatest time past max_ahead. That time and the floors must
-// then be set back. If even the keys that are left are past it, they are of no use.
+// checkSkew reports whether a wrong clock has taken a stored greatest time past max_ahead. That time and the floors
+// must then be set back. If even the keys that are left are past it, they are of no use.
 func (s *session) checkSkew(greatest int64) (isSkewed, keepsKeys bool) {
 	if s.clock.Column == nil {
 		return false, true

@@ -42,7 +42,10 @@ func (r *run) serveGroup(ctx, stop context.Context) error {
 		wasFailing = err != nil
 		isStopped := stop.Err() != nil && r.options.IsEndless
 		switch {
-		case isStopped && (err == nil || r.mayRetry(err) || assignment == nil || errors.Is(err, context.Canceled)):
+		case isStopped && r.mayRetry(err):
+			r.console.Warn("stopped without a last commit, so the next owner goes on from the one before: %v", err)
+			return nil
+		case isStopped && (err == nil || assignment == nil || errors.Is(err, context.Canceled)):
 			return nil
 		case err == nil && ctx.Err() == nil && assignment.Revoked.Err() == nil:
 			return nil // the partitions have ended

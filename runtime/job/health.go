@@ -27,7 +27,8 @@ func (r *run) stores() []flow.Store {
 func (r *run) outage() (err error) {
 	for _, store := range r.stores() {
 		if cause := store.Table().Health().Outage(); cause != nil {
-			return r.flags.Environment.RedactError(fmt.Errorf("table %s cannot be reached: %w", store.Table().Name, cause))
+			cause = fmt.Errorf("table %s cannot be reached: %w", store.Table().Name, cause)
+			return r.flags.Environment.RedactError(cause)
 		}
 	}
 	r.measure(func(metric string, value float64, labels ...string) {
@@ -50,14 +51,14 @@ func (r *run) ready() (err error) {
 }
 
 // boundStop follows the request to stop. The last commit may take as long as it needs while every store answers. In an
-// outage the run is abandoned, so that it ends before the 30 s after which Kubernetes would kill it. unended lasts until
-// the run has ended.
+// outage the run is abandoned, so that it ends before the 30 s after which Kubernetes would kill it. unended lasts
+// until the run has ended.
 func (r *run) boundStop(ctx, unended context.Context) {
 	const lookEvery, closing = 100 * time.Millisecond, 8 * time.Second
 	for pause := health.Silence; retry.Sleep(ctx, pause) == nil; pause = lookEvery {
 		if cause := r.outage(); cause != nil {
-			r.options.Fail(fmt.Errorf("stopped without a last commit, so the rows since the one before are not written: %w",
-				cause))
+			r.options.Fail(fmt.Errorf(
+				"stopped without a last commit, so the rows since the one before are not written: %w", cause))
 		}
 	}
 	// Not every request can be cancelled.

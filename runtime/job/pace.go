@@ -67,7 +67,8 @@ func (r *run) applyPace() {
 		!r.flags.DryRun {
 		r.console.Warn("without --checkpoint the job is one commit, whatever --commit-interval says")
 	}
-	if r.flags.DryRun && r.Stream.Caps().JoinGroup != nil && (r.Waiting != nil || r.Dedupes != nil || r.Parking != nil) {
+	hasState := r.Waiting != nil || r.Dedupes != nil || r.Parking != nil
+	if r.flags.DryRun && r.Stream.Caps().JoinGroup != nil && hasState {
 		r.console.Warn("a dry run starts at the group's offsets, but without the keys and the waiting rows that the " +
 			"group holds, so its counts may differ")
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/retry"
 )
 
-// staleAfter is how far a followed table may be behind its source, beside the period at which that is polled. Past that,
-// rows wait for it.
+// staleAfter is how far a followed table may be behind its source, beside the period at which that is polled. Past
+// that, rows wait for it.
 const staleAfter = 5 * time.Second
 
 // isStale is only for the snapshot of a table that is followed.
@@ -69,7 +69,8 @@ func (s *scanned) follow(ctx context.Context, r *reading) error {
 		case wasFresh || outageBegan.IsZero():
 			outageBegan = time.Now()
 		case time.Since(outageBegan) > retryFor:
-			return fmt.Errorf("%w\nIt was loaded again for %s, which retry_for sets, and never caught up", lost, retryFor)
+			return fmt.Errorf("%w\nIt was loaded again for %s, which retry_for sets, and never caught up",
+				lost, retryFor)
 		}
 		options.Warn("table %s: %v; rows wait until it is loaded again", s.Table().Name, lost)
 		s.publish(&snapshot{freshAt: s.loaded.Load().freshAt, outage: lost})

@@ -42,7 +42,8 @@ func (x rankedIndex) find(ctx context.Context, b *flow.Batch, keys *key.Batch, f
 	}
 	for n, s := range seen.segments {
 		built, l := &s.indexes[x.number], &found.layers[n]
-		*l = layer{answers: built.keys.Find(keys, l.answers), groups: built.groups, ranges: built.ranges, numbers: s.numbers}
+		answers := built.keys.Find(keys, l.answers)
+		*l = layer{answers: answers, groups: built.groups, ranges: built.ranges, numbers: s.numbers}
 		if x.order != unranked && built.groups != nil {
 			l.rankings = built.rankings[x.order]
 		}

@@ -156,12 +156,8 @@ func (in *intake) locate(row int64) string {
 // unplaced stands for the place of a row that has been in a followed table for some time.
 func unplaced(int64) string { return "an earlier row" }
 
-// take returns the rows, which the caller must close.
-func (in *intake) take() *rowset {
-	rows := in.rows
-	in.rows = nil
-	return rows
-}
+// take leaves the closing of the rows to the caller.
+func (in *intake) take() { in.rows = nil }
 
 // close frees the places, and the rows unless they were taken.
 func (in *intake) close() {

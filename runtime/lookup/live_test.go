@@ -130,9 +130,13 @@ func (r *trial) check(a *asker, rows []message) {
 		{"id", r.byID, Join[offers]{}, func(n int, m message) bool { return m.id == ids[n] }, nil},
 		{"group", r.byGroup, Join[offers]{}, inGroup, nil},
 		{"span", r.bySpan, Join[offers]{Bounds: a.inSpan}, inSpan, nil},
-		{"cheapest", r.cheapest, Join[offers]{Match: firstBy(price)}, inGroup, func(m message) int64 { return m.price }},
 		{
-			"cheapest in a span", r.cheapestInSpan, Join[offers]{Bounds: a.inSpan, Order: AnyOrder, Match: firstBy(price)},
+			"cheapest", r.cheapest, Join[offers]{Match: firstBy(price)}, inGroup,
+			func(m message) int64 { return m.price },
+		},
+		{
+			"cheapest in a span", r.cheapestInSpan,
+			Join[offers]{Bounds: a.inSpan, Order: AnyOrder, Match: firstBy(price)},
 			inSpan, func(m message) int64 { return m.price },
 		},
 		{
@@ -232,7 +236,8 @@ func TestALiveTableAgreesWithItsModel(t *testing.T) {
 			}
 			r.partitions = c.partitions
 			r.run(c.memory, 12)
-			if r.mostSegments < 2 || r.mostSegments > 5 || len(r.generations) < 2 || r.wasEverOnDisk != (c.memory < 1<<30) {
+			if r.mostSegments < 2 || r.mostSegments > 5 || len(r.generations) < 2 ||
+				r.wasEverOnDisk != (c.memory < 1<<30) {
 				t.Errorf("it had up to %d segments in %d generations; on disk: %t", r.mostSegments, len(r.generations),
 					r.wasEverOnDisk)
 			}

@@ -59,7 +59,8 @@ type snapshot struct {
 	// segments has the indexes, unless the table is versioned. There is one unless there is a generation.
 	segments []*segment
 	versions []*table.Snapshot
-	// generation is nil if every row is shown. Otherwise it has the rows' states, and sequence is the snapshot's number.
+	// generation is nil if every row is shown. Otherwise it has the rows' states, and sequence is the snapshot's
+	// number.
 	generation *generation
 	sequence   uint32
 

@@ -73,7 +73,8 @@ type narrator struct {
 // mostCandidates is how many rows are shown of those that have a row's key and do not match it.
 const mostCandidates = 3
 
-// tell follows the last candidate of a row, while the table is locked. matched are the table's rows that it is joined to.
+// tell follows the last candidate of a row, while the table is locked. matched are the table's rows that it is joined
+// to.
 func (n *narrator) tell(row int, isHit bool, matched []int32) {
 	if !slices.Contains(n.rows, row) {
 		return

@@ -21,7 +21,8 @@ type entry struct {
 func (e *entry) append(dst []byte) []byte {
 	var head []byte
 	for _, number := range []int64{
-		int64(e.Lot), e.sequence, int64(e.Tries), e.due, e.Place.Position, int64(len(e.Place.Prefix)), int64(len(e.Text)),
+		int64(e.Lot), e.sequence, int64(e.Tries), e.due, e.Place.Position,
+		int64(len(e.Place.Prefix)), int64(len(e.Text)),
 	} {
 		head = binary.AppendVarint(head, number)
 	}
@@ -57,8 +58,9 @@ func readEntry(from *bufio.Reader, most int64) (*entry, error) {
 		return nil, errDamaged
 	}
 	return &entry{sequence: numbers[1], due: numbers[3], Parked: flow.Parked{
-		Lot: int(numbers[0]), Tries: int(numbers[2]), Place: flow.Place{Prefix: string(stored[:prefix]), Position: numbers[4]},
-		Text: string(stored[prefix : prefix+text]), Values: stored[prefix+text:],
+		Lot: int(numbers[0]), Tries: int(numbers[2]),
+		Place: flow.Place{Prefix: string(stored[:prefix]), Position: numbers[4]},
+		Text:  string(stored[prefix : prefix+text]), Values: stored[prefix+text:],
 	}}, nil
 }
 

@@ -56,7 +56,8 @@ func FuzzEntries(f *testing.F) {
 			return
 		}
 		again := e.append(nil)
-		if got, err := readEntry(bufio.NewReader(bytes.NewReader(again)), int64(len(again))); !reflect.DeepEqual(got, e) {
+		got, err := readEntry(bufio.NewReader(bytes.NewReader(again)), int64(len(again)))
+		if !reflect.DeepEqual(got, e) {
 			t.Errorf("%+v is read back as %+v: %v", e, got, err)
 		}
 	})

@@ -100,7 +100,7 @@ func (s *session) submitDue(ctx context.Context, out *exec.Queue) error {
 			isIdle = false
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // The end of ctx is no failure.
 }
 
 // takeDue returns a batch of the entries that are due, which may be none.

@@ -67,7 +67,8 @@ func (p *point) resume(b *flow.Batch, due *dueSplit) error {
 		before := *counts
 		defer func() { counts.Hits, counts.Misses, counts.NullKeys = before.Hits, before.Misses, before.NullKeys }()
 	}
-	added := slices.DeleteFunc(slices.Clone(p.vectors), func(v column.Vector) bool { return slices.Contains(b.Columns, v) })
+	isCarried := func(v column.Vector) bool { return slices.Contains(b.Columns, v) }
+	added := slices.DeleteFunc(slices.Clone(p.vectors), isCarried)
 	return b.With(added, func() error { return p.watch(b) })
 }
 

@@ -85,7 +85,8 @@ func (h *chunks) Pop() any {
 
 func newQueue(stream *feed, spill *state.Spill, options flow.Options) *queue {
 	return &queue{
-		stream: stream, spill: spill, pool: flow.RowPool{NewSet: stream.newSet}, options: options, latest: ticks.Beginning,
+		stream: stream, spill: spill, pool: flow.RowPool{NewSet: stream.newSet}, options: options,
+		latest:  ticks.Beginning,
 		spilled: spilledRows{least: ticks.End, from: ticks.Beginning},
 	}
 }

@@ -53,7 +53,8 @@ type waitingBatch struct{ offset, greatestBefore, latest int64 }
 func (j *Join) takeOver(assignment *group.Assignment, committed group.Positions) error {
 	for _, partition := range assignment.Partitions {
 		t := &takeover{handover: handover{
-			Version: takeoverVersion, Digits: j.stream.clock.Digits(), Floor: ticks.Beginning, Greatest: ticks.Beginning,
+			Version: takeoverVersion, Digits: j.stream.clock.Digits(),
+			Floor: ticks.Beginning, Greatest: ticks.Beginning,
 		}}
 		if stored := committed[partition].Waiting; stored != "" {
 			err := json.Unmarshal([]byte(stored), &t.handover)

@@ -128,8 +128,8 @@ func (t *versioned) passedBy(watermark int64) int64 {
 func (t *versioned) markVersions(in *input, warn func(string, ...any)) error {
 	p := &in.pending
 	if rejects := p.Tally.Rejects; len(rejects) > 0 && setting.OnBadRow.IsIn(t.source.Table().Settings) {
-		warn("table %s: %s: %s; it is skipped, as are %d more of its batch", t.name(), rejects[0].At, rejects[0].Message,
-			len(rejects)-1)
+		warn("table %s: %s: %s; it is skipped, as are %d more of its batch",
+			t.name(), rejects[0].At, rejects[0].Message, len(rejects)-1)
 	} else if len(rejects) > 0 {
 		return flow.BadRow(rejects[0].At, rejects[0].Message)
 	}

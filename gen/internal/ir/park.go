@@ -9,8 +9,8 @@ import (
 // Lot is the rows that one join parks.
 type Lot struct {
 	Join *Join
-	// Point is the number of the job's step at which a row is parked, and from which it goes on. That is the join's own,
-	// unless an unnest or a collect comes earlier, as their rows refer to vectors that a batch does not carry.
+	// Point is the number of the job's step at which a row is parked, and from which it goes on. That is the join's
+	// own, unless an unnest or a collect comes earlier, as their rows refer to vectors that a batch does not carry.
 	Point int
 	// Kept are the vectors that a row has there. Prune must have run.
 	Kept []Kept

@@ -72,8 +72,8 @@ func (p *planner) settleLiveTables() {
 func (p *planner) checkLiveKeys(table *spec.Table) {
 	name, scanned, versions := table.Name.Value, p.joined[table], p.versioned[table]
 	if table == p.stream && p.job.Input.IsReplicated || versions != nil && versions.IsReplicated {
-		p.mistakes.Add(table.Name.Pos, "a postgres table is followed for a join without as_of, and not as the stream or "+
-			"as versions; remove follow from %q, or have Debezium write its changes to a topic", name)
+		p.mistakes.Add(table.Name.Pos, "a postgres table is followed for a join without as_of, and not as the "+
+			"stream or as versions; remove follow from %q, or have Debezium write its changes to a topic", name)
 	}
 	if !p.used[table] || table.IsIncluded {
 		return
@@ -105,16 +105,18 @@ func (p *planner) checkParking() {
 	for _, lot := range p.job.Lots() {
 		at, later := p.retryAt[lot.Join].Pos, p.job.Steps[lot.Point:]
 		if slices.ContainsFunc(later, func(step ir.Step) bool { _, is := step.(*ir.Dedupe); return is }) {
-			p.mistakes.Add(at, "a parked row comes back out of order, so a later dedupe could not tell the first of a key; "+
-				"put the dedupe before this join and before any unnest or collect, or remove ordered: false")
+			p.mistakes.Add(at, "a parked row comes back out of order, so a later dedupe could not tell the first of "+
+				"a key; put the dedupe before this join and before any unnest or collect, or remove ordered: false")
 		}
-		if slices.ContainsFunc(later, func(step ir.Step) bool { return slices.ContainsFunc(step.Traits().Joins, waits) }) {
+		isWaiting := func(step ir.Step) bool { return slices.ContainsFunc(step.Traits().Joins, waits) }
+		if slices.ContainsFunc(later, isWaiting) {
 			p.mistakes.Add(at, "the versions that a parked row needs may be gone when it comes back; "+
 				"put the joins with as_of before this one and before any unnest or collect, or remove ordered: false")
 		}
 		for _, output := range p.job.Outputs {
 			if output.Update != nil || output.Table.Key != nil {
-				p.mistakes.Warn(at, "a parked row comes back out of order, so in %q it may overwrite a later row of its key",
+				p.mistakes.Warn(at,
+					"a parked row comes back out of order, so in %q it may overwrite a later row of its key",
 					output.Table.Name)
 			}
 		}

@@ -69,7 +69,7 @@ func (all regions) free(first *byte) {
 // failure is what Make panics with.
 type failure struct{ error }
 
-// Catch, when it is deferred, turns a failure of Make or Grow into an error.
+// Catch turns a failure of Make or Grow into an error, when it is deferred.
 func Catch(err *error) {
 	switch cause := recover().(type) {
 	case nil:

@@ -94,7 +94,8 @@ func (c *Chain) extend(record Link) {
 	c.Last = record
 	if len(c.stretches) == 0 {
 		c.First = record.Offset
-	} else if last := &c.stretches[len(c.stretches)-1]; c.Stretch < 0 || uint64(c.Mark-last.opening) <= uint64(c.Stretch) {
+	} else if last := &c.stretches[len(c.stretches)-1]; c.Stretch < 0 ||
+		uint64(c.Mark-last.opening) <= uint64(c.Stretch) {
 		last.mark = c.Mark
 		return
 	}
@@ -169,7 +170,8 @@ func (c *Chain) Load(ctx context.Context, take func(entries io.Reader, size int6
 	return take(io.MultiReader(parts...), size)
 }
 
-// fetch copies the entries of the records that lie where the chain does. It passes over what is no record of its format.
+// fetch copies the entries of the records that lie where the chain does. It passes over what is no record of its
+// format.
 func (c *Chain) fetch(ctx context.Context, to io.Writer) (records []fetched, err error) {
 	var written int64
 	err = c.Logs.Read(ctx, c.Partition, c.First, c.Last.Offset, func(offset int64, record []byte) error {

@@ -65,7 +65,8 @@ func (c *Command) defineFlags(f *Flags) *flagSet {
 	s.addNumber("batch-rows",
 		"work on this `count` of rows at a time; by default 1024, or 4096 in a job that waits for stores or versions",
 		"", &f.BatchRows, setting.ParseCount, maxBatchRows)
-	s.addNumber("memory", "keep buffers within this `size`, and scanned tables within as much again or else on disk", "1GiB", &f.Memory,
+	s.addNumber("memory", "keep buffers within this `size`, and scanned tables within as much again or else on disk",
+		"1GiB", &f.Memory,
 		setting.ParseSize, exec.NoLimit)
 	s.Int64Var(&f.Limit, "limit", exec.NoLimit, "")
 	s.describe("limit", "read only this `count` of rows from the stream; such a trial replaces no stored rows", "")

@@ -9,8 +9,8 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 )
 
-// Queue is where an operator puts its work. Only the operator's goroutine may use it, but for SubmitBeside. Its methods fail only when the
-// pass has been cancelled, and the operator should then return that error.
+// Queue is where an operator puts its work. Only the operator's goroutine may use it, but for SubmitBeside. Its methods
+// fail only when the pass has been cancelled, and the operator should then return that error.
 type Queue struct {
 	ctx    context.Context
 	config Config

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/internal/state"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 )
@@ -96,7 +97,9 @@ func TestALoadedTableFindsWhatAScanFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, count := range []int{0, 1, 10, 3000} {
 		versions, asked := randomRows(random, count, 0, 1000), randomRows(random, 500, -10, 1010)
-		snapshot, err := load(define(false), versions, nil)
+		scratch := arena.New()
+		t.Cleanup(scratch.Close)
+		snapshot, err := load(define(false), versions, scratch)
 		must(t, err)
 		got, want := valuesAt(t, &Finder{Digits: 3}, snapshot, asked), scan(versions, asked)
 		if !slices.Equal(got, want) {

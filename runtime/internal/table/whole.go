@@ -40,7 +40,8 @@ func Load(w Whole) (*Snapshot, error) {
 	for row := range missing.Between(0, rows) {
 		return nil, flow.BadRow(w.Locate(int64(row)), change.NoTime)
 	}
-	added := addedRows{codes: index.Build(w.Keys, arena.Make[int32](scratch, rows)), times: times, isDeleted: w.IsDeleted}
+	codes := index.Build(w.Keys, arena.Make[int32](scratch, rows))
+	added := addedRows{codes: codes, times: times, isDeleted: w.IsDeleted}
 	t.memory.makeLists(added.codes, w.Arena)
 	if err := t.putWhole(w, added, scratch); err != nil {
 		return nil, err

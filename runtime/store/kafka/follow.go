@@ -85,7 +85,7 @@ func (f *follower) next(ctx context.Context) (flow.Split, error) {
 // chooseGoal takes the newest ends, unless it has yet to reach some.
 func (f *follower) chooseGoal() error {
 	seen := f.watch.latest.Load()
-	if f.goal != nil || seen.err != nil || !seen.at.After(f.last.at) {
+	if isNew := seen.err == nil && seen.at.After(f.last.at); f.goal != nil || !isNew {
 		return nil
 	}
 	for partition, end := range f.last.ends {
@@ -117,7 +117,8 @@ func (f *follower) poll(ctx context.Context) error {
 		return err
 	}
 	c.number = f.behind()
-	if c.number < 0 || time.Since(f.fed) < pollTimeout || f.watch.latest.Load().err != nil {
+	isReachable := f.watch.latest.Load().err == nil
+	if c.number < 0 || time.Since(f.fed) < pollTimeout || !isReachable {
 		return nil
 	}
 	f.fed = time.Now()

@@ -152,7 +152,9 @@ func (f *follower) startReplication(ctx context.Context) error {
 }
 
 // errAltered has the table checked and loaded again.
-var errAltered = retry.Transient{Err: errors.New("its definition, or that of its publication, has changed on the server")}
+var errAltered = retry.Transient{
+	Err: errors.New("its definition, or that of its publication, has changed on the server"),
+}
 
 func (f *follower) checkUnchanged(ctx context.Context) error {
 	var setup string

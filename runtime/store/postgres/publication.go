@@ -36,7 +36,8 @@ const describeFollowed = `select jsonb_build_object(
 			'is_generated', attgenerated <> ''))
 		from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped),
 	'types', (with recursive used(type) as (select c.reltype union
-			select unnest(array[typelem, typbasetype] || array(select atttypid from pg_attribute where attrelid = typrelid)
+			select unnest(array[typelem, typbasetype]
+				|| array(select atttypid from pg_attribute where attrelid = typrelid)
 				|| array(select rngsubtype from pg_range where rngtypid = type))
 			from used join pg_type on oid = type)
 		select jsonb_agg(jsonb_build_array(array(select enumlabel from pg_enum where enumtypid = type order by oid),
@@ -46,7 +47,8 @@ const describeFollowed = `select jsonb_build_object(
 			'is_logged', p.relpersistence = 'p', 'is_foreign', p.relkind = 'f',
 			'file', case when p.oid <> c.oid then p.relfilenode::bigint end,
 			'identity', (select jsonb_agg(attname order by attnum)
-				from pg_index i join pg_attribute on attrelid = indrelid and attnum = any((indkey::int2[])[:indnkeyatts - 1])
+				from pg_index i
+					join pg_attribute on attrelid = indrelid and attnum = any((indkey::int2[])[:indnkeyatts - 1])
 				where indrelid = p.oid and indimmediate
 					and case p.relreplident when 'd' then indisprimary when 'i' then indisreplident end))
 			order by p.oid)
@@ -117,7 +119,8 @@ func checkSetup(described string, q *sqltext.Query) (table uint32, err error) {
 	name := dialect.TableName(q.Settings)
 	switch {
 	case s.Kind != "r" && s.Kind != "p":
-		return 0, fmt.Errorf("%s is not a table, and only a table can be followed; use refresh in place of follow", name)
+		return 0, fmt.Errorf("%s is not a table, and only a table can be followed; use refresh in place of follow",
+			name)
 	case s.Kind == "r" && s.HasChildren:
 		return 0, fmt.Errorf("other tables inherit from %s, and their changes are not its own; "+
 			"use refresh in place of follow", name)

@@ -28,7 +28,8 @@ type receiver struct {
 	inTransaction bool
 	// goal is nil once it is reached.
 	goal *goal
-	// asked is when the last goal was set, checked when the setup was last compared, and heard when a message last came.
+	// asked is when the last goal was set, checked when the setup was last compared, and heard when a message last
+	// came.
 	asked, checked, heard time.Time
 	// checkEvery grows with the time that a comparison takes.
 	checkEvery time.Duration

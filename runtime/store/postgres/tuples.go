@@ -112,7 +112,9 @@ func (t *tuples) isInKey(vector int) bool {
 // empty returns a change without values.
 func (t *tuples) empty(record change.Record) rawrows.Change {
 	vectors := len(t.columns)
-	return rawrows.Change{Record: record, Values: make([][]byte, vectors), IsUnsent: slices.Repeat([]bool{true}, vectors)}
+	return rawrows.Change{
+		Record: record, Values: make([][]byte, vectors), IsUnsent: slices.Repeat([]bool{true}, vectors),
+	}
 }
 
 func (t *tuples) deleteOf(old *pglogrepl.TupleData) rawrows.Change {
