@@ -111,6 +111,9 @@ func TestAFollowedTableKeepsHiddenRowsAndMarksBadOnes(t *testing.T) {
 	db.run(makeWares + "insert into wares values (1, 13, repeat('x', 9000)), (2, null, 'm'), (3, 3, 'm')")
 	job := c.startAsker(askingPostgres, "--wares.url", db.URL)
 	job.soon(`"price":null,"size":null "price":3,"size":1`, 1, 2, 3)
+	if !strings.Contains(job.log(), `its key {\"id\":2} are rejected`) {
+		t.Error("it does not name the bad key")
+	}
 	db.run("update wares set price = case id when 3 then null else id end")
 	job.soon(`"price":1,"size":9000 "price":2,"size":1`, 1, 2, 3)
 

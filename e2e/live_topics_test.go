@@ -79,6 +79,7 @@ func TestABadMessageMarksTheKeyThatItsValueOrItsOwnKeyHas(t *testing.T) {
 		c.send("wares", message(fmt.Sprint(id), fmt.Sprintf(`{"id":%d,"price":%[1]d}`, id)))
 	}
 	job := c.startAsker(liveTopicJob)
+	c.send("asks", message("traced", `{"n":0,"id":3}`))
 	job.soon(`"price":1 "price":2 "price":3`, 1, 2, 3)
 	c.send("wares", message("3", `{"id":1,"price":"soon"}`), message(`{"id":2}`, `{"id":`))
 	job.await("table_bad_keys", 2)
@@ -86,6 +87,13 @@ func TestABadMessageMarksTheKeyThatItsValueOrItsOwnKeyHas(t *testing.T) {
 	c.send("wares", message("2", `{"id":2,"price":20}`), message("1", ""))
 	job.soon(`"price":null "price":20 "price":3`, 1, 2, 3)
 	job.expectNoNewConnections(t)
+	if !strings.Contains(job.log(), `its key {\"id\":1} are rejected`) {
+		t.Error("it does not name the bad key")
+	}
+	traced := c.start(liveTopicJob, "--trace", c.prefix+"asks/0@0")
+	if traced.expect(0, `text      {"n":0,"id":3}`); strings.Contains(traced.log(), "until a good change") {
+		t.Error("it warns of a key that has been mended")
+	}
 	if job.end(syscall.SIGTERM) != 0 || !strings.Contains(readFile(t, c.dir, "rejects.json"), "wares/0@4, is bad") {
 		t.Errorf("the rejects are %s", readFile(t, c.dir, "rejects.json"))
 	}

@@ -17,8 +17,10 @@ type badRows struct {
 	canMark bool
 	// isLive is set for a topic, and for any table that is followed. Any other stops the job at its first bad row.
 	isLive, skips, hasKey bool
-	table                 string
-	warn                  func(string, ...any)
+	// isLoading is set until the first snapshot. A later change may yet mend a key, so none is warned of.
+	isLoading bool
+	table     string
+	warn      func(string, ...any)
 
 	mutex    sync.Mutex
 	count    int64
@@ -30,7 +32,12 @@ func (p *badRows) marks() bool { return p.canMark && p.isLive }
 // stop returns the error that a bad change stops the job with.
 func (p *badRows) stop(at, message string) error {
 	if p.isLive && p.hasKey {
-		return fmt.Errorf("%w; to pass over such a change, give the table on_bad_row: skip", flow.BadRow(at, message))
+		cause := "no key can be read from it"
+		if !p.canMark {
+			cause = "a join does not equate the table's key"
+		}
+		return fmt.Errorf("%s: %s\nThe rows that need this change cannot be told from the others, as %s; "+
+			"to pass over such a change, give the table on_bad_row: skip", at, message, cause)
 	}
 	return flow.BadRow(at, message)
 }
@@ -53,13 +60,14 @@ func (p *badRows) skipAll(rejects []flow.Reject) error {
 	return nil
 }
 
-// note counts a bad change that the job outlives. It warns of one now and then, as a broken producer makes many.
+// note counts a bad change that the job outlives. It warns of one now and then, as a broken producer makes many, and
+// not at all without an outcome.
 func (p *badRows) note(at, message, outcome string) {
 	const warnEvery = 10 * time.Second
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.count++
-	if time.Since(p.warnedAt) > warnEvery {
+	if outcome != "" && time.Since(p.warnedAt) > warnEvery {
 		p.warnedAt = time.Now()
 		p.warn("table %s: %s: %s; %s", p.table, at, message, outcome)
 	}
@@ -69,6 +77,18 @@ func (p *badRows) counted() int64 {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return p.count
+}
+
+// warnOfMarked names the first of the keys that are bad in a table that has just been loaded.
+func (c *changing) warnOfMarked(s *snapshot) {
+	if s.bad == 0 {
+		return
+	}
+	g := s.generation
+	row := slices.IndexFunc(g.states, func(each state) bool { return each.kindIn(s.sequence) == bad })
+	at, message := faultOf(g.rows, c.records, g.faults, int32(row))
+	c.bad.warn("table %s: %s: %s; rows that ask for its key %s are rejected until a good change of it comes "+
+		"(keys with a bad last change: %d)", c.bad.table, at, message, c.keyOf(g.rows.vectors, row), s.bad)
 }
 
 // markingBadRows returns the reader whose batches keep each bad row that has a key. Their Keys have, for every row,

@@ -117,7 +117,7 @@ func (c *changing) addRange(split flow.Split, rows *flow.Rows, from, to int) err
 			return flow.BadRow(rows.Origin.At(rows.Positions[row]), err.Error())
 		}
 		if isBad {
-			c.markBad(&record, rows.Origin.At(rows.Positions[row]), rows.Keys.At(row))
+			c.markBad(&record, rows.Origin.At(rows.Positions[row]), rows.Keys.At(row), c.keyOf(rows.Vectors, row))
 		}
 		records.Extend(record.Append(records.Data))
 		notes.Append(n)
@@ -134,11 +134,13 @@ func (c *changing) addRange(split flow.Split, rows *flow.Rows, from, to int) err
 }
 
 // markBad makes a record that of a bad change.
-func (s *scanned) markBad(record *change.Record, at, message string) {
+func (s *scanned) markBad(record *change.Record, at, message, key string) {
 	record.Kind, record.Unchanged, record.Fields = change.Bad, "", at+faultSeparator+message
 	record.Flags = change.Logged
-	if s.bad.marks() {
-		s.bad.note(at, message, "rows that ask for its key are rejected until a good change of it comes")
+	if s.bad.marks() && s.bad.isLoading {
+		s.bad.note(at, message, "")
+	} else if s.bad.marks() {
+		s.bad.note(at, message, "rows that ask for its key "+key+" are rejected until a good change of it comes")
 	}
 }
 

@@ -35,6 +35,7 @@ type compaction struct {
 }
 
 func (s *scanned) newChanging(pool *memory.Pool, caps flow.ReaderCaps, isFollowed bool) *changing {
+	s.bad.isLoading = true
 	return &changing{
 		scanned: s, changeLog: changeLog{progress: map[int32]*change.Partition{}}, pool: pool, caps: caps,
 		records: change.Position(s.Table()), isFollowed: isFollowed, waiting: s.newIntake(pool),
@@ -60,7 +61,16 @@ func (c *changing) close() {
 	c.abandonCompaction()
 }
 
-func (c *changing) snapshot(sync flow.Sync) (_ *snapshot, err error) {
+func (c *changing) snapshot(sync flow.Sync) (*snapshot, error) {
+	s, err := c.takeWaiting(sync)
+	if err == nil && c.bad.isLoading {
+		c.bad.isLoading = false
+		c.warnOfMarked(s)
+	}
+	return s, err
+}
+
+func (c *changing) takeWaiting(sync flow.Sync) (_ *snapshot, err error) {
 	changes := c.waiting
 	defer changes.close()
 	c.waiting = c.newIntake(c.pool)

@@ -86,6 +86,8 @@ func (s *scanned) follow(ctx context.Context, r *reading) error {
 		if err != nil {
 			return err
 		}
+		took := time.Since(outageBegan).Round(time.Millisecond)
+		options.Warn("table %s is loaded again, after %s", s.Table().Name, took)
 	}
 }
 

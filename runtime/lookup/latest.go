@@ -186,7 +186,7 @@ func (r *replay) takeBad(row int32, record change.Record, message string) (hasEf
 	if !r.keepsBadRows() {
 		return false, r.bad.skip(at, message)
 	}
-	r.markBad(&record, at, message)
+	r.markBad(&record, at, message, r.keyOf(r.rows.vectors, int(row)))
 	sources := slices.Repeat([]int32{row}, len(r.rows.vectors))
 	sources[change.Position(r.Table())] = int32(r.records.Len())
 	r.sources[row] = sources

@@ -92,8 +92,8 @@ func (p *planner) scannedTable(from *spec.Join, table *spec.Table) *ir.Table {
 			"a %s cannot serve a lookup; its strategy is scan, or write it to a pebble table first", table.Store.Value)
 	}
 	if from.RetryMiss != nil {
-		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, but the job holds %q; see refresh and follow",
-			table.Name.Value)
+		p.mistakes.Add(from.RetryAt.Pos, "retry_miss asks a store again, but the job holds %q; "+
+			"remove it, or look the table up in a database or Redis", table.Name.Value)
 	}
 	if p.joined[table] == nil {
 		p.joined[table] = p.source(table, cmp.Or(from.Strategy, from.Table))

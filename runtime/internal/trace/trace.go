@@ -15,6 +15,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/linepos"
+	"github.com/lookupgen/lookupgen/runtime/internal/original"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
@@ -99,7 +100,7 @@ func (r *Row) Read(source string, vectors []column.Vector, rows []int) {
 	}
 	r.way.isFound = true
 	if source != "" {
-		r.way.add(r.At, "text", source)
+		r.way.add(r.At, "text", string(original.Cut(source).Value))
 	}
 	for _, row := range rows {
 		r.way.add(r.At, "read", Values(r.Source, vectors, row))
@@ -162,7 +163,7 @@ func (r *Row) Rejected(reason, message, source string) {
 	defer r.mutex.Unlock()
 	if !r.way.isFound {
 		r.way.isFound = true
-		r.way.add(r.At, "text", source)
+		r.way.add(r.At, "text", string(original.Cut(source).Value))
 	}
 	r.way.reject = fmt.Sprintf("rejected as %s: %s", reason, message)
 }
