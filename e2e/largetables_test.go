@@ -105,6 +105,9 @@ func TestATableThatOutgrowsMemoryGivesTheSameRowsFromDisk(t *testing.T) {
 			t.Errorf("%s: whether it has rows, and how many differ: %s", name, counts)
 		}
 	}
+	if peak := anonymousPeak(t, withEnv(jobCommand(dir, "large/key"), "GOMEMLIMIT=128MiB")); peak > 128 {
+		t.Errorf("on a machine that is smaller than --memory it takes %d MiB", peak)
+	}
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("it leaves %v", left)
 	}

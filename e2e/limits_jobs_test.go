@@ -83,22 +83,11 @@ func folderName(start string, spelled int) preparer {
 
 func TestLimitsOfJobs(t *testing.T) {
 	t.Parallel()
-	const bytesOfScannedRow = 2*8 + 56
 	tryLimits(t, []limit{
 		{
 			name: "rows of one row", most: 1 << 24, over: []int{1<<24 + 4096}, prepare: fanOut,
 			refusal: "more than 16777216 rows",
 			working: budget{10, 1536}, refusing: budget{6, 1024},
-		},
-		{
-			name: "rows of a scanned table", most: 64 << 20 / bytesOfScannedRow,
-			refusal: "too large to hold in the 64 MiB",
-			prepare: func(t *testing.T, dir string, size int) (*exec.Cmd, string) {
-				writeFile(t, dir, "s.csv", fmt.Sprintf("k\n%d000\n", size-1))
-				writeFile(t, dir, "t.csv", "k\n"+series(size, "#000\n"))
-				return withEnv(jobCommand(dir, scanningJob), "GOMEMLIMIT=64MiB"), fmt.Sprintf("%d000\n", size-1)
-			},
-			working: budget{3, 160}, refusing: budget{3, 160},
 		},
 		{
 			name: "MiB from a store", most: 256, prepare: storeReply("1MiB"), refusal: "--memory has room for",

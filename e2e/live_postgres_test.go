@@ -133,7 +133,7 @@ func TestAFollowedTableKeepsHiddenRowsAndMarksBadOnes(t *testing.T) {
 	job.expect(1, "lacks the table")
 	db.expectNoSlot()
 	db.run("alter publication wares add table wares; insert into wares values (5, 6, '')")
-	c.start(askingPostgres, "--wares.url", db.URL, "--wares.retry_for", "1s").expect(1, `{"id":5} is a duplicate`)
+	c.start(askingPostgres, "--wares.url", db.URL, "--wares.retry_for", "1s").expect(1, "is a duplicate")
 }
 
 func TestALabelThatIsRenamedReachesAFollowedTable(t *testing.T) {

@@ -41,7 +41,9 @@ func measureLive(ctx context.Context, dir, kind string, open func(context.Contex
 		return err
 	}
 	changes := startChanging(table)
-	err = compareThroughput(live, static)
+	if *runs > 0 {
+		err = compareThroughput(live, static)
+	}
 	if err == nil {
 		err = watchStaleness(live, changes)
 	}
@@ -160,9 +162,9 @@ func (j *job) throughput(ids []byte, rounds int) (float64, error) {
 }
 
 func compareThroughput(live, static string) error {
-	const runs, rounds = 5, 20
+	const rounds = 20
 	ids, rates := randomIDs(4*keys, keys), map[string][]float64{}
-	for range runs {
+	for range *runs {
 		for _, binary := range []string{live, static} {
 			j, err := start(binary)
 			if err != nil {
@@ -175,8 +177,12 @@ func compareThroughput(live, static string) error {
 			rates[binary] = append(rates[binary], rate)
 		}
 	}
-	fmt.Printf("  rows a second: live %.0f, static %.0f, %.0f%%; the runs had %.0f and %.0f\n", median(rates[live]),
-		median(rates[static]), 100*median(rates[live])/median(rates[static]), rates[live], rates[static])
+	var shares []float64 // of each pair, as the machine's speed drifts
+	for n, rate := range rates[live] {
+		shares = append(shares, 100*rate/rates[static][n])
+	}
+	fmt.Printf("  rows a second: live %.0f, static %.0f; live has %.0f%% of static, the median of %.0f\n",
+		median(rates[live]), median(rates[static]), median(shares), shares)
 	return nil
 }
 

@@ -16,7 +16,10 @@ import (
 	"time"
 )
 
-var soak = flag.Duration("soak", 10*time.Minute, "how long staleness and memory are watched")
+var (
+	soak = flag.Duration("soak", 10*time.Minute, "how long staleness and memory are watched")
+	runs = flag.Int("runs", 5, "how often throughput is timed")
+)
 
 func main() {
 	log.SetFlags(0)

@@ -41,7 +41,7 @@ func TestInterleavingChangesNoGather(t *testing.T) {
 		picked = append(picked, random.Int32N(rows+5000)-5000)
 	}
 	for _, interleaved := range []bool{false, true} {
-		if interleaved && Interleave(vectors) == nil {
+		if interleaved && Interleave(vectors, 0) == nil {
 			t.Fatal("the table is too small to be interleaved")
 		}
 		for n, source := range vectors {
@@ -81,6 +81,39 @@ func TestAGatherFromNoRowsIsAllNull(t *testing.T) {
 		}
 		if !slices.Equal(got, want) || slices.Contains(gathered.Values, 7) {
 			t.Errorf("%d rows: %v, holding %v", n, got, gathered.Values)
+		}
+	}
+}
+
+// One vector of strings outgrows its lane, and later all of them outgrow the spare rows.
+func TestInterleavedVectorsMayGrow(t *testing.T) {
+	const rows, spare = 300_000, 10
+	numbers, steady, growing := new(Fixed[int64]), new(Bytes), new(Bytes)
+	vectors := []Vector{numbers, steady, growing}
+	add := func(row int) {
+		numbers.Put(int64(row), row%3 > 0)
+		steady.Put(fmt.Sprint(row), row%4 > 0)
+		growing.Append(strings.Repeat("x", max(row%5, row-rows)))
+	}
+	for row := range rows {
+		add(row)
+	}
+	lanes := Interleave(vectors, spare)
+	for row := rows; row < rows+2*spare; row++ {
+		add(row)
+		lanes.Extend()
+		if hasLane := steady.lane.data != nil; hasLane != (row < rows+spare) {
+			t.Fatalf("whether row %d has a lane: %t", row, hasLane)
+		}
+		picked := []int32{int32(row), 7, -1, int32(row - 1)}
+		for n, source := range vectors {
+			gathered := source.New()
+			gathered.Gather(source, picked)
+			for i, row := range picked {
+				if got, want := show(gathered, i), show(source, int(row)); got != want {
+					t.Fatalf("vector %d, row %d: %s, not %s", n, row, got, want)
+				}
+			}
 		}
 	}
 }

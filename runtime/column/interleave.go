@@ -23,21 +23,32 @@ const longestInLane = 31
 
 // laned is a vector that may have a lane.
 type laned interface {
-	// laneWidth returns 0 if the vector cannot have a lane.
-	laneWidth() int
+	Vector
+	// laneWidth returns the width that the rows from one on need, or 0 if they cannot have a lane.
+	laneWidth(from int) int
 	// fillLane fills the rows in [from, to). adoptLane is called after the last fillLane.
 	fillLane(l lane, from, to int)
 	adoptLane(l lane)
 }
 
-// Interleave speeds up Gather from vectors of one length, which must not change
-// afterwards. It returns the copy, or nil if they are too small to gain by one.
-func Interleave(vectors []Vector) []byte {
+// Lanes is such a copy of some vectors.
+type Lanes struct {
+	byVector map[laned]lane
+	// rows is how many it has, and capacity how many fit.
+	rows, capacity int
+}
+
+// Interleave speeds up Gather from vectors of one length. They must not change afterwards, unless spare is more than 0
+// and Extend is called after each append. It returns nil if they are too small to gain by a copy.
+func Interleave(vectors []Vector, spare int) *Lanes {
 	const cachedBytes, cacheLine = 4 << 20, 64
 	widths, stride := make([]int, len(vectors)), 0
 	for i, v := range vectors {
+		if strings, ok := v.(*Bytes); ok && spare > 0 { // An append would end its dictionary.
+			strings.Flatten()
+		}
 		if v, ok := v.(laned); ok {
-			widths[i] = v.laneWidth()
+			widths[i] = v.laneWidth(0)
 			stride += widths[i]
 		}
 	}
@@ -47,31 +58,51 @@ func Interleave(vectors []Vector) []byte {
 	if stride < cacheLine { // so that no row lies across two lines
 		stride = 1 << bits.Len(uint(stride-1))
 	}
+	all := &Lanes{byVector: map[laned]lane{}, rows: vectors[0].Len(), capacity: vectors[0].Len() + spare}
 	// The slack lets the last string be read at the full width.
-	data := make([]byte, stride*vectors[0].Len()+longestInLane+1)
-	eachLane := func(use func(laned, lane)) {
-		offset := 0
-		for i, v := range vectors {
-			if widths[i] > 0 {
-				use(v.(laned), lane{data[offset:], stride, widths[i]})
-				offset += widths[i]
-			}
+	data, offset := make([]byte, stride*all.capacity+longestInLane+1), 0
+	for i, v := range vectors {
+		if widths[i] > 0 {
+			all.byVector[v.(laned)] = lane{data[offset:], stride, widths[i]}
+			offset += widths[i]
 		}
 	}
 	machine.ExpectRandomReads(data)
 	// A stretch stays in the cache while each column is written to it.
-	machine.InStretches(vectors[0].Len(), max(256<<10/stride, 1), func(from, to int) {
-		eachLane(func(v laned, l lane) { v.fillLane(l, from, to) })
+	machine.InStretches(all.rows, max(256<<10/stride, 1), func(from, to int) {
+		for v, l := range all.byVector {
+			v.fillLane(l, from, to)
+		}
 	})
-	eachLane(laned.adoptLane)
-	return data
+	for v, l := range all.byVector {
+		v.adoptLane(l)
+	}
+	return all
+}
+
+// Extend copies the rows that have been appended. A vector whose new rows do not fit gives up its lane. The Lanes may
+// be nil.
+func (all *Lanes) Extend() {
+	if all == nil {
+		return
+	}
+	from := all.rows
+	for v, l := range all.byVector {
+		all.rows = v.Len()
+		if width := v.laneWidth(from); all.rows > all.capacity || width == 0 || width > l.width {
+			v.adoptLane(lane{})
+			delete(all.byVector, v)
+		} else {
+			v.fillLane(l, from, all.rows)
+		}
+	}
 }
 
 func (v *Fixed[T]) adoptLane(l lane) { v.lane = l }
 
 func (v *Bytes) adoptLane(l lane) { v.lane = l }
 
-func (v *Fixed[T]) laneWidth() int { return v.Size(0, 1) }
+func (v *Fixed[T]) laneWidth(int) int { return v.Size(0, 1) }
 
 func (v *Fixed[T]) fillLane(l lane, from, to int) {
 	for row := from; row < to; row++ {
@@ -96,13 +127,13 @@ func gatherLane[T any](dst []T, l lane, rows []int32) {
 	}
 }
 
-func (v *Bytes) laneWidth() int {
+func (v *Bytes) laneWidth(from int) int {
 	if v.Dict != nil { // a narrow row may halve the copy
 		return [...]int{1, 1, 2, 4, 4}[(bits.Len(uint(v.Dict.Len()-1))+7)/8]
 	}
 	longest := 0
-	for row, end := range v.Ends {
-		longest = max(longest, end-start(v.Ends, row))
+	for row := from; row < len(v.Ends); row++ {
+		longest = max(longest, v.Ends[row]-start(v.Ends, row))
 	}
 	if longest > longestInLane {
 		return 0

@@ -49,7 +49,7 @@ func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 	if keys.encoded.Len() > 0 {
 		x.keys = new(keys.encoded) // a header of its own, so that the batch is not left interleaved
 		if x.Arena == nil {
-			column.Interleave([]column.Vector{x.keys})
+			column.Interleave([]column.Vector{x.keys}, 0)
 		}
 	} else if x.ranked.build(keys.words, firsts, x.mostSpan(keys.Len()), x.Arena, scratch) {
 		return firsts

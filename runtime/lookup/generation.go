@@ -63,6 +63,7 @@ type segment struct {
 type generation struct {
 	guard  sync.RWMutex
 	rows   *rowset
+	lanes  *column.Lanes
 	states []state
 	// records is the position of the vector of records, or -1.
 	records int
@@ -88,6 +89,7 @@ func newGeneration(x *indexing, faults map[int32]string) (*generation, error) {
 		rows: x.rows, records: change.Position(x.Table()), faults: faults, segments: []*segment{{indexes: indexes}},
 		states: arena.Append(x.rows.arena, nil, x.states...), firstRows: x.rows.length,
 	}
+	g.lanes = x.interleave(g.firstRows / 3) // which is more than are added before a compaction is due
 	for _, s := range g.states {
 		g.counts[s.kind()]++
 	}
@@ -189,6 +191,7 @@ func (g *generation) change(ended []int32, x *indexing, faults map[int32]string)
 	}
 	g.states = arena.Append(g.rows.arena, g.states, x.states...)
 	g.rows.append(x.rows.vectors, x.rows.length)
+	g.lanes.Extend()
 	g.churn += len(ended) + x.rows.length
 }
 

@@ -53,6 +53,17 @@ func (x *indexing) buildAll() ([]builtIndex, error) {
 	return indexes, nil
 }
 
+// interleave speeds up the gathering of the rows, and of some more, if they are in memory.
+func (x *indexing) interleave(spare int) *column.Lanes {
+	var gathered []column.Vector
+	for i, c := range x.Table().Read() {
+		if c.Gathered && x.rows.arena == nil {
+			gathered = append(gathered, x.rows.vectors[i])
+		}
+	}
+	return column.Interleave(gathered, spare)
+}
+
 // encodeKeys returns each row's key in an index. Their memory is in an arena.
 func (x *indexing) encodeKeys(number int, in *arena.Arena) (*key.Batch, error) {
 	all := new(key.Batch)

@@ -174,13 +174,7 @@ func (x *indexing) seal(into *snapshot) error {
 		}
 		into.segments = []*segment{{indexes: indexes}}
 	}
-	var gathered []column.Vector
-	for i, c := range x.Table().Read() {
-		if c.Gathered && x.rows.arena == nil {
-			gathered = append(gathered, x.rows.vectors[i])
-		}
-	}
-	column.Interleave(gathered)
+	x.interleave(0)
 	into.rows, into.shown = x.rows, x.rows.length
 	return nil
 }

@@ -6,7 +6,11 @@
 // consumer that is refused spills, or works in smaller steps.
 package memory
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/machine"
+)
 
 // Pool is safe for concurrent use.
 type Pool struct {
@@ -19,7 +23,9 @@ type Pool struct {
 }
 
 // NewPool returns the pool of a job whose buffers must stay within limit bytes.
-func NewPool(limit int) *Pool { return &Pool{limit: limit, tables: &Pool{limit: limit}} }
+func NewPool(limit int) *Pool {
+	return &Pool{limit: limit, tables: &Pool{limit: int(min(int64(limit), machine.Memory()/2))}}
+}
 
 // Limit returns the job's --memory. It is for checks and for the sizes of blocks, and reserves nothing.
 func (p *Pool) Limit() int { return p.limit }
@@ -56,7 +62,8 @@ func (p *Pool) NewReservation() *Reservation { return &Reservation{pool: p, part
 func (p *Pool) NewSmallReservation() *Reservation { return &Reservation{pool: p, parts: 3} }
 
 // NewTableReservation returns an empty reservation for a joined table. The tables together may hold the limit once
-// more, beside the pool, as they would lose most by being small, and would leave nothing for the others.
+// more, beside the pool, as they would lose most by being small, and would leave nothing for the others. They never
+// hold more than half of the machine's memory.
 func (p *Pool) NewTableReservation() *Reservation { return &Reservation{pool: p.tables, parts: 1} }
 
 // Reserve reserves room for buffers that cannot spill: as many of unit bytes each as the pool allows, but no fewer than
