@@ -13,14 +13,18 @@ type pipe struct {
 	rest   []byte
 	// timeout is the timer that limits the wait. After it is set to nil, the next bytes to arrive start it again.
 	timeout <-chan time.Time
+	wait    time.Duration
 }
 
-const timeout, chunkSize = 50 * time.Millisecond, 64 << 10
+// The first wait is longer, as a format learns its dialect from what has come by then.
+const firstWait, laterWait = 50 * time.Millisecond, 10 * time.Millisecond
+
+const chunkSize = 64 << 10
 
 var errSlow = errors.New("nothing more has come")
 
 func newPipe(from io.Reader) *pipe {
-	p := &pipe{chunks: make(chan []byte)}
+	p := &pipe{chunks: make(chan []byte), wait: firstWait}
 	go func() {
 		defer close(p.chunks)
 		// While one buffer is filled, the other is being read.
@@ -48,7 +52,7 @@ func (p *pipe) Read(into []byte) (int, error) {
 		return 0, p.err
 	}
 	if p.timeout == nil {
-		p.timeout = time.After(timeout)
+		p.timeout, p.wait = time.After(p.wait), laterWait
 	}
 	n := copy(into, p.rest)
 	p.rest = p.rest[n:]
