@@ -91,7 +91,8 @@ func TestABadMessageMarksTheKeyThatItsValueOrItsOwnKeyHas(t *testing.T) {
 		t.Error("it does not name the bad key")
 	}
 	traced := c.start(liveTopicJob, "--trace", c.prefix+"asks/0@0")
-	if traced.expect(0, `text      {"n":0,"id":3}`); strings.Contains(traced.log(), "until a good change") {
+	traced.expect(0, `text      {"n":0,"id":3}`)
+	if strings.Contains(traced.log(), "until a good change") {
 		t.Error("it warns of a key that has been mended")
 	}
 	if job.end(syscall.SIGTERM) != 0 || !strings.Contains(readFile(t, c.dir, "rejects.json"), "wares/0@4, is bad") {

@@ -76,7 +76,8 @@ func startChanging(table *store) *changer {
 	go func() {
 		ended <- everyMillisecond(ctx, func(n int) error {
 			id, at := 1+rand.IntN(keys-1), time.Now().UnixMicro()
-			if made++; n%probeEvery == 0 {
+			made++
+			if n%probeEvery == 0 {
 				id = probe
 				c.mutex.Lock()
 				c.probed = append(c.probed, at)
