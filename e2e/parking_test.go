@@ -140,6 +140,7 @@ func TestParkedRowsSurviveCrashesInACheckpoint(t *testing.T) {
 		job.end(syscall.SIGKILL)
 	}
 	job := s.start(parkingInFiles, flags...)
+	job.awaitReady(true) // The rows may all have landed, and a job that is only starting dies of SIGTERM.
 	s.awaitRows(s.inDataset, false)
 	job.expectToStopInTime(0, "")
 	s.start(notParking, flags...).expect(1, "it holds parked rows")
