@@ -42,6 +42,10 @@ type Batch struct {
 	IsBehind bool
 	// Parking is nil unless the job can park rows.
 	Parking *Parking
+	// PassThrough is nil unless the sink may copy stored columns. A split that has such columns sets Verbatim during
+	// its Read. The worker clears that at the first row which does not give exactly one.
+	PassThrough *PassThrough
+	Verbatim    *Verbatim
 	// Trace is nil unless the run has --trace.
 	Trace *trace.Row
 

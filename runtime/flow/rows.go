@@ -20,7 +20,10 @@ type Rows struct {
 	// Places is set for rows that came from many splits, and Texts too if their Origin has a Text.
 	Places []Place
 	Texts  []string
-	pool   *RowPool
+	// Verbatim, unless it is nil, has the columns whose vectors are empty. Only a sink that offers a PassThrough gets
+	// such rows.
+	Verbatim *Verbatim
+	pool     *RowPool
 	// The first measured rows take size bytes.
 	measured, size int
 }
@@ -65,6 +68,8 @@ func (r *Rows) Release() {
 	column.Poison(&r.Keys)
 	column.ResetAll(r.Vectors)
 	r.Keys.Reset()
+	r.Verbatim.Release()
+	r.Verbatim = nil
 	r.Places, r.Texts, r.measured, r.size = r.Places[:0], nil, 0, 0
 	r.Len, r.Origin, r.Positions = 0, Origin{}, r.Positions[:0]
 	r.pool.mutex.Lock()
@@ -78,7 +83,9 @@ func (r *Rows) Size(from, to int) (size int) {
 		return r.size
 	}
 	for _, vector := range r.Vectors {
-		size += vector.Size(from, to)
+		if r.Verbatim == nil || vector.Len() > 0 {
+			size += vector.Size(from, to)
+		}
 	}
 	return size
 }

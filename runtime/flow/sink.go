@@ -84,6 +84,8 @@ type SinkCaps struct {
 	// NewCheck returns the part of that screen which the spec asks for, whatever the store holds. It needs no Open, so
 	// it serves a joiner.
 	NewCheck func() Screen
+	// PassThrough follows Open. It returns nil if no column can be copied as it is stored.
+	PassThrough func() *PassThrough
 	// SpillFolder follows Open. It returns a place for scratch files, which may be as large as the table.
 	SpillFolder func() string
 	// Maintenance is set for a dataset.

@@ -132,12 +132,19 @@ type OutputCaps struct {
 type Writer interface {
 	// Limits returns the most rows and bytes that a group should have.
 	Limits() (rows, bytes int)
-	// Encode may run for several groups at once, and beside the other methods. It must not keep group.
+	// Encode may run for several groups at once, and beside the other methods. It must not keep group. If a Passer's
+	// rows have a Verbatim, they are all of its rows.
 	Encode(group []*flow.Rows) (Chunk, error)
 	// Begin starts a file, which chunks are then written to.
 	Begin(to io.Writer) error
 	// End ends the file, and returns what its user should know about it, if anything.
 	End() (warning string, err error)
+}
+
+// Passer is a Writer that can copy columns as a file of its own format stores them.
+type Passer interface {
+	// PassingFormat returns the Format of a flow.PassThrough.
+	PassingFormat() any
 }
 
 // Chunk is an encoded group.

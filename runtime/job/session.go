@@ -193,6 +193,7 @@ func (s *session) process(ctx, stop context.Context) error {
 		KeepTexts:   s.options.KeepsRejects && s.changesLackColumns(),
 		Parks:       s.parked != nil,
 		NewScreens:  screens(s.Outputs),
+		PassThrough: s.passThrough(),
 		Stop:        stop,
 	}
 	s.hasStarted = true
@@ -204,6 +205,16 @@ func (s *session) process(ctx, stop context.Context) error {
 			return s.consume(ctx, piece)
 		},
 		func() error { return s.commitMidway(ctx) })
+}
+
+// passThrough returns the offer of the only output, if it makes one. With several, rows may go to a spool, which needs
+// their values.
+func (s *session) passThrough() *flow.PassThrough {
+	offer := s.outputs[0].output.Caps().PassThrough
+	if offer == nil || len(s.outputs) > 1 || s.flags.DryRun {
+		return nil
+	}
+	return offer()
 }
 
 // consume takes the next results in the order of the stream.

@@ -165,6 +165,8 @@ type Column struct {
 	Unread bool
 	// Gathered columns are copied to the rows of the stream by a join.
 	Gathered bool
+	// CopyOf names the stream's column that a written column has unchanged, if both are in columnar files.
+	CopyOf string
 }
 
 // Meta says what the store fills a column with, in place of data.

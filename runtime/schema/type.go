@@ -134,6 +134,15 @@ func (t Type) Equal(other Type) bool {
 		})
 }
 
+// IsShallow reports whether it is a list of scalars, a struct of scalars, or a list of such structs.
+func (t Type) IsShallow() bool {
+	if t.Kind == List && t.Fields[0].Type.Kind == Struct {
+		t = t.Fields[0].Type
+	}
+	return (t.Kind == List || t.Kind == Struct) &&
+		!slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.IsNested() })
+}
+
 // String spells the type as a spec does.
 func (t Type) String() string {
 	switch {

@@ -30,8 +30,11 @@ type queue struct {
 	stream  *feed
 	spill   *state.Spill
 	spilled spilledRows
-	pool    flow.RowPool
-	options flow.Options
+	// shelf takes the chunks of at least leastShelved bytes. A watermark brings up to mostUnshelved bytes back at once.
+	shelf                       shelf
+	leastShelved, mostUnshelved int
+	pool                        flow.RowPool
+	options                     flow.Options
 	// sorter and ranker put rows in order if some of them are spilled.
 	sorter *sorter.Sorter
 	ranker ranker
@@ -66,6 +69,8 @@ type chunk struct {
 	// size is how many rows it had at first, and start the arrival of the first.
 	size  int
 	start int64
+	// wasShelved is set if it has come back from the shelf.
+	wasShelved bool
 }
 
 const touchesUnsorted = 2
@@ -83,8 +88,9 @@ func (h *chunks) Pop() any {
 	return nil
 }
 
-func newQueue(stream *feed, spill *state.Spill, options flow.Options) *queue {
+func newQueue(stream *feed, spill *state.Spill, options flow.Options, room int) *queue {
 	return &queue{
+		shelf: shelf{dictionaryRoom: room / 16}, leastShelved: leastShelvedBytes, mostUnshelved: room / 2,
 		stream: stream, spill: spill, pool: flow.RowPool{NewSet: stream.newSet}, options: options,
 		latest:  ticks.Beginning,
 		spilled: spilledRows{least: ticks.End, from: ticks.Beginning},
@@ -289,6 +295,11 @@ func counting(n int) []int32 {
 }
 
 func (q *queue) close() {
+	q.closeSorter()
+	q.shelf.close()
+}
+
+func (q *queue) closeSorter() {
 	if q.sorter != nil {
 		q.sorter.Close()
 		q.sorter = nil

@@ -65,7 +65,10 @@ func (q *queue) entries(yield state.EntryFunc) (err error) {
 	for i := 0; i < len(q.chunks) && err == nil; i++ {
 		err = q.chunkEntries(q.chunks[i], yield)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return q.shelvedEntries(yield)
 }
 
 func (q *queue) putSpilled(k, v []byte) error {
@@ -85,16 +88,20 @@ func (q *queue) spillAll() error {
 	return q.spill.Flush()
 }
 
+func (q *queue) startSorting(steps []int64) {
+	if q.sorter == nil {
+		q.sorter = sorter.New(q.options, q.shelf.folder)
+	}
+	q.ranker.reset(steps)
+}
+
 // sortSpilled gives the sorter the spilled rows up to a watermark, and reads no further. It reports whether there were
 // any.
 func (q *queue) sortSpilled(watermark int64, steps []int64) (found bool, err error) {
 	if q.spilled.count == 0 || q.spilled.least > watermark {
 		return false, nil
 	}
-	if q.sorter == nil {
-		q.sorter = sorter.New(q.options, q.spill.Folder)
-	}
-	q.ranker.reset(steps)
+	q.startSorting(steps)
 	const pieceRows, pieceBytes = 4096, 256 << 10
 	rows, bytes := q.pool.Get(), 0
 	// With a bound Pebble opens none of the files that hold only later rows.
@@ -132,26 +139,38 @@ func (q *queue) sortSpilled(watermark int64, steps []int64) (found bool, err err
 	return found, q.spill.RemoveRange([]byte{rowsPrefix}, rowKey(nil, q.spilled.from))
 }
 
-// releaseSorted adds the rows in memory that are due to those in the sorter, and releases them all.
-func (q *queue) releaseSorted(ctx context.Context, portions []portion, to *output) error {
+// sortPortion gives the sorter rows that are in memory.
+func (q *queue) sortPortion(p portion) error {
+	rows := q.pool.Get()
+	for i, vector := range rows.Vectors {
+		vector.Gather(p.rows.Vectors[i], p.due)
+	}
+	for _, row := range p.due {
+		at, source := p.origin(row)
+		k := appendOrder(rows.Keys.Data, q.ranker.rank(p.times[row]), p.arrival(row), p.times[row])
+		rows.Keys.Extend(append(appendPlace(k, at), source...))
+	}
+	rows.Len = len(p.due)
+	return q.sorter.Add(rows)
+}
+
+// releaseSorted adds the rows that are due in memory and on the shelf to those in the sorter, and releases them all.
+func (q *queue) releaseSorted(
+	ctx context.Context, watermark int64, portions []portion, due []*shelved, to *output,
+) error {
 	for _, p := range portions {
-		rows := q.pool.Get()
-		for i, vector := range rows.Vectors {
-			vector.Gather(p.rows.Vectors[i], p.due)
+		if err := q.sortPortion(p); err != nil {
+			return err
 		}
-		for _, row := range p.due {
-			at, source := p.origin(row)
-			k := appendOrder(rows.Keys.Data, q.ranker.rank(p.times[row]), p.arrival(row), p.times[row])
-			rows.Keys.Extend(append(appendPlace(k, at), source...))
-		}
-		rows.Len = len(p.due)
-		if err := q.sorter.Add(rows); err != nil {
+	}
+	for _, from := range due {
+		if err := q.passShelved(from, watermark, q.sortPortion); err != nil {
 			return err
 		}
 	}
 	pieces := sortedPieces{to: to}
 	if err := q.sorter.Drain(ctx, pieces.add); err != nil {
-		q.close() // so that the sorter's goroutine is done with the output
+		q.closeSorter() // so that the sorter's goroutine is done with the output
 		return err
 	}
 	return pieces.flush()

@@ -17,12 +17,28 @@ func (p portion) firstArrival() int64 { return p.arrival(p.due[0]) }
 
 // release gives the rows up to a watermark to the output. steps are the values that the watermark took on its way.
 func (q *queue) release(ctx context.Context, watermark int64, steps []int64, to *output) error {
+	shelved, bytes := q.shelf.takeDue(watermark)
+	defer q.shelf.free(shelved...)
+	if bytes <= q.mostUnshelved {
+		if err := q.unshelve(shelved); err != nil {
+			return err
+		}
+		shelved = nil
+	}
 	portions, touched := q.takeDue(watermark)
 	isSorting, err := q.sortSpilled(watermark, steps)
-	if err == nil && isSorting {
-		err = q.releaseSorted(ctx, portions, to)
-	} else if err == nil {
+	switch {
+	case err != nil:
+	case !isSorting && shelved == nil:
 		err = q.releaseFromMemory(portions, steps, to)
+	case !isSorting && len(steps) == 0 && areApart(portions, shelved):
+		err = q.releaseInTurn(watermark, portions, shelved, to)
+	default:
+		q.startSorting(steps)
+		err = q.releaseSorted(ctx, watermark, portions, shelved, to)
+	}
+	if err == nil {
+		err = q.spill.Flush()
 	}
 	if err != nil {
 		return err

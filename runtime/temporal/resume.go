@@ -107,7 +107,7 @@ func (j *Join) Resume(from *checkpoint.Checkpoint, name string, encoded []byte) 
 	}
 	j.extendReach(saved.Reach)
 	j.queue.arrived, j.left = saved.Arrived, saved.Left
-	j.spill.Folder = from.Path("checkpoint.spill")
+	j.spill.Folder, j.queue.shelf.folder = from.Path("checkpoint.spill"), from.Folder
 	err := os.RemoveAll(j.spill.Folder)
 	for _, t := range j.tables {
 		if encoded != nil {

@@ -121,7 +121,7 @@ func (j *Join) Open(ctx context.Context, options flow.Options, stream flow.Sourc
 	digits := ticks.ClockOf(stream.Table()).Digits()
 	j.stream.configure(digits)
 	j.extendReach(j.stream.lateness)
-	j.queue = newQueue(j.stream, j.spill, options)
+	j.queue = newQueue(j.stream, j.spill, options, j.room)
 
 	assignment := options.Assignment
 	for number, t := range j.tables {
@@ -199,6 +199,12 @@ func (j *Join) pruneAndSpill() error {
 	}
 	if err := j.journalNewRows(); err != nil {
 		return err
+	}
+	if j.options.State == "auto" {
+		// Pebble is left alone if that makes enough room, as each row would then have to look for its version there.
+		if err := j.queue.shelveAll(); err != nil || j.stateBytes() <= j.room/2 {
+			return err
+		}
 	}
 	if err := j.queue.spillAll(); err != nil {
 		return err

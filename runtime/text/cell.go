@@ -42,7 +42,7 @@ type Cell struct {
 	folded bool // set by a JSON key that differs in letter case
 
 	absences int64
-	position int // in its row
+	position int // among its Fields
 	row      *Row
 	name     string
 	typ      schema.Type
@@ -139,8 +139,9 @@ func (c *Cell) addInner() {
 	for i, field := range c.typ.Fields {
 		part := &c.inner.cells[i]
 		*part = Cell{
-			row: c.row, name: c.name + "." + field.Name, typ: field.Type, notNull: c.typ.Kind == schema.Map && i == 0,
-			format: c.format, layout: c.layout, zone: c.zone, verbatim: c.verbatim && c.row.marks.isUsual(),
+			row: c.row, position: i, name: c.name + "." + field.Name, typ: field.Type,
+			notNull: c.typ.Kind == schema.Map && i == 0,
+			format:  c.format, layout: c.layout, zone: c.zone, verbatim: c.verbatim && c.row.marks.isUsual(),
 			isPart: true,
 		}
 		part.addInner()

@@ -29,6 +29,8 @@ type Run struct {
 	isMarked         bool
 	leads            leads
 	gaps             gaps
+	// parts has one for each column.
+	parts []Parts
 }
 
 // span is where a cell's text is. With a fifth field the compiler would not keep one in registers.
@@ -58,11 +60,18 @@ func (r *Run) Start(row *Row, block string, reject func(row int, err error)) {
 	r.row, r.text, r.reject, r.isMarked = row, block, reject, false
 	r.size = min(max(spansInCache/max(len(row.cells), 1), fewestRows), mostRows)
 	r.spans = column.Resize(r.spans, r.size*(len(row.cells)+1)) // the last column takes the fields that no other does
+	r.parts = column.Resize(r.parts, len(row.cells))
+	for i := range r.parts {
+		r.parts[i].start(&row.cells[i], r.size)
+	}
 }
 
 // Reset empties the run.
 func (r *Run) Reset() {
 	clear(r.spans)
+	for i := range r.parts {
+		r.parts[i].reset()
+	}
 	r.len, r.next, r.copied = 0, 0, r.copied[:0]
 }
 
@@ -107,13 +116,22 @@ type Column struct {
 	cell  *Cell
 	spans []span
 	block unsafe.Pointer
+	// parts is nil unless its rows are the elements of a nested column.
+	parts *Parts
 }
 
 // Column returns the run's next column.
 func (r *Run) Column() *Column {
 	c := &r.column
-	*c = Column{r, &r.row.cells[r.next], r.spans[r.next*r.size:][:r.len], blockOf(r.text)}
+	*c = Column{run: r, cell: &r.row.cells[r.next], spans: r.spans[r.next*r.size:][:r.len]}
 	r.next++
+	return c.prepare()
+}
+
+// prepare leaves to the cell whatever a setting may read in another way. It returns c.
+func (c *Column) prepare() *Column {
+	r := c.run
+	c.block = blockOf(r.text)
 	for row := 0; row < len(c.spans) && !c.cell.verbatim; row++ {
 		if s := &c.spans[row]; s.place == plain &&
 			(c.cell.format != "" || c.cell.zone != nil || !r.row.marks.isUsual() && c.cell.typ.IsNumber() ||
@@ -155,7 +173,11 @@ func (c *Column) at(row int) *Cell {
 }
 
 func (c *Column) settle(row int) {
-	if err := c.run.row.err; err != nil {
+	switch err := c.run.row.err; {
+	case err == nil:
+	case c.parts != nil:
+		c.parts.faults = append(c.parts.faults, partFault{row, c.cell.position, err})
+	default:
 		c.run.reject(row, err)
 	}
 }

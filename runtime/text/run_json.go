@@ -177,5 +177,8 @@ func (r *Run) newLead(text string) *lead {
 		return nil
 	}
 	l.spans, l.twin = m.cells[0].position*r.size, m.cells[len(m.cells)-1].position*r.size
+	if parts := &r.parts[m.cells[0].position]; parts.owner != nil {
+		l.nested.parts = parts
+	}
 	return l
 }

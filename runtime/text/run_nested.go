@@ -13,10 +13,16 @@ type gap struct {
 	after string
 	// next has the two gaps that followed it most recently.
 	next [2]*gap
+	// meaning and field are what it is to its parts, if it has any.
+	meaning, field int
 }
 
 // gapKey identifies a gap. Its text is valid wherever the same closers are awaited before it.
-type gapKey struct{ before, text string }
+type gapKey struct {
+	before, text string
+	// parts is nil unless the gap is in the values of a shallow column.
+	parts *Parts
+}
 
 // gaps holds the gaps of one block.
 type gaps struct {
@@ -40,6 +46,11 @@ func (g *gaps) reset() {
 func (r *Run) skipNested(start *gap, from int) int {
 	text, last := r.text, len(r.text)-slack
 	r.gaps.credit++
+	// parts becomes nil at a gap that it cannot take.
+	parts, own := start.parts, cut{start: int32(from)}
+	if parts != nil {
+		own.from = int32(parts.elements)
+	}
 	for before := start; from <= last; {
 		g := before.next[0]
 		if !g.isAt(text, from) {
@@ -52,21 +63,52 @@ func (r *Run) skipNested(start *gap, from int) int {
 			return 0
 		}
 		from += len(g.text)
+		if g.meaning == irregularGap {
+			parts = nil
+		}
 		if g.after == "" {
+			if parts != nil {
+				own.to = int32(parts.elements)
+				parts.cuts[r.len] = own
+			}
 			return from
 		}
-		end, _ := scanSimple(text, from)
+		if from > last {
+			return 0
+		}
+		end, found := r.scanUsual(from)
 		if end == 0 {
-			var found shape
 			end, found = scanValue(text, from, 0)
 			if end < 0 || found == jsonNested {
 				r.gaps.credit -= 2
 				return 0
 			}
 		}
+		if parts != nil {
+			if g.meaning == startsElement {
+				parts.addElement()
+			}
+			parts.spans[g.field][parts.elements-1] = spanOf(from, end, found)
+		}
 		from, before = end, g
 	}
 	return 0
+}
+
+// scanUsual is scanSimple by the block's marks, for a short string or a number without a fraction.
+func (r *Run) scanUsual(from int) (end int, found shape) {
+	block := blockOf(r.text)
+	first := peek(block, from)
+	if first == '"' {
+		if end = r.stops.Near(from + 1); peek(block, end) == '"' {
+			return end + 1, jsonString
+		}
+	} else if end = r.nonDigits.Near(from); end > from && (first != '0' || end == from+1) {
+		if next := peek(block, end); next == ',' || next|0x20 == '}' { // or ]
+			return end, jsonLiteral
+		}
+	}
+	return scanSimple(r.text, from)
 }
 
 // isAt reports whether the gap stands at a position of text, which has at least 16 bytes from there.
@@ -83,11 +125,14 @@ func (g *gaps) learn(before *gap, text string, from int) *gap {
 	if end < 0 || len(g.known) >= mostSteps || strings.ContainsAny(text[from:end], "\r\n") {
 		return nil
 	}
-	key := gapKey{before.after, text[from:end]}
+	key := gapKey{before.after, text[from:end], before.parts}
 	found := g.known[key]
 	if found == nil {
 		found = &gap{gapKey: key, after: after, next: [2]*gap{&noGap, &noGap}}
 		found.words, found.masks = wordsOf(key.text)
+		if key.parts != nil {
+			found.meaning, found.field = key.parts.interpret(key.text)
+		}
 		if g.known == nil {
 			g.known = map[gapKey]*gap{}
 		}

@@ -28,11 +28,10 @@ func (g *generator) emitDecoder(table *ir.Table, decoder ir.RowDecoder) jen.Code
 				switch {
 				case !decoder.InRuns:
 					loop.Add(g.decodeField(vector, jen.Id("r").Dot("Cell").Call(), c, names.field(c)))
-				case slices.Contains(readInRuns, types.Of(c.Type).Name):
-					loop.Qual(textPkg, types.Of(c.Type).Name+"s").Call(jen.Op("&").Add(vector), column)
+				case c.Meta == schema.Absence:
+					loop.Add(eachCell(column, g.decodeField(vector, jen.Id("cell"), c, names.field(c))))
 				default:
-					loop.For(jen.Id("cell").Op(":=").Range().Add(column).Dot("Cells")).
-						Block(g.decodeField(vector, jen.Id("cell"), c, names.field(c)))
+					loop.Add(g.decodeColumn(vector, column, c.Type, names.field(c)))
 				}
 			}
 		}),
@@ -42,6 +41,51 @@ func (g *generator) emitDecoder(table *ir.Table, decoder ir.RowDecoder) jen.Code
 
 // readInRuns are the types for which package text has a loop over a whole column.
 var readInRuns = []string{"Int", "Float", "String", "Timestamp", "Timestamptz"}
+
+// decodeColumn returns the statement that appends a column of a run to a vector.
+func (g *generator) decodeColumn(vector, column jen.Code, t schema.Type, hint string) jen.Code {
+	if slices.Contains(readInRuns, types.Of(t).Name) {
+		return jen.Qual(textPkg, types.Of(t).Name+"s").Call(jen.Op("&").Add(vector), column)
+	}
+	byCell := g.decodeCell(vector, jen.Id("cell"), t, hint)
+	if !t.IsShallow() {
+		return eachCell(column, byCell)
+	}
+	byParts := jen.Id(g.partsDecoder(t, hint)).Call(jen.Op("&").Add(vector), jen.Id("parts"))
+	return jen.For(jen.List(jen.Id("parts"), jen.Id("cell")).Op(":=").Range().Add(column).Dot("Nested")).
+		Block(jen.If(jen.Id("parts").Op("!=").Nil()).Block(byParts).Else().Block(byCell))
+}
+
+func eachCell(column, statement jen.Code) jen.Code {
+	return jen.For(jen.Id("cell").Op(":=").Range().Add(column).Dot("Cells")).Block(statement)
+}
+
+// partsDecoder returns the name of the function that appends many values of a shallow type, a field at a time.
+func (g *generator) partsDecoder(t schema.Type, hint string) string {
+	name, isNew := g.codec("decodeMany", t, hint)
+	if !isNew {
+		return name
+	}
+	declaration := g.declare("decode", commentLine("%s appends several of %s, a field at a time.", name, t))
+	var body []jen.Code
+	for _, p := range g.parts(t, hint) {
+		if p.Type.IsNested() {
+			body = append(body, jen.Id(g.partsDecoder(p.Type, p.hint)).Call(jen.Op("&").Add(p.vector), jen.Id("parts")))
+		} else {
+			body = append(body, g.decodeColumn(p.vector, jen.Id("parts").Dot("Column").Call(), p.Type, p.hint))
+		}
+	}
+	if ends := jen.Id("v").Dot("Ends"); t.Kind == schema.List {
+		length := jen.Id("v").Dot("Elems").Dot("Len").Call()
+		body = append(body, jen.Add(ends).Op("=").Id("parts").Dot("AppendEnds").Call(ends, length))
+	} else {
+		body = append(body, jen.Id("v").Dot("Extend").Call(jen.Id("parts").Dot("Len").Call()))
+	}
+	declaration.Func().Id(name).
+		Params(jen.Id("v").Op("*").Add(g.vectorType(t, hint)), jen.Id("parts").Op("*").Qual(textPkg, "Parts")).
+		Block(body...)
+	return name
+}
 
 func (g *generator) decodeField(vector, cell jen.Code, c *schema.Column, hint string) jen.Code {
 	if c.Meta == schema.Absence {

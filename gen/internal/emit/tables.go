@@ -113,6 +113,7 @@ func describeColumn(c *schema.Column) jen.Code {
 		set(c.WrittenTo != nil, "WrittenTo", jen.Index().String().Add(literals(c.WrittenTo)))
 		set(c.UsedParts != nil, "UsedParts", jen.Index().String().Add(literals(c.UsedParts)))
 		set(c.Gathered, "Gathered", jen.True())
+		set(c.CopyOf != "", "CopyOf", jen.Lit(c.CopyOf))
 		set(c.Unread, "Unread", jen.True())
 	})
 }

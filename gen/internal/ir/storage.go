@@ -12,6 +12,8 @@ type Storage struct {
 	Skips bool
 	// IsColumnar is set if what the store reads has statistics, or what it writes has types.
 	IsColumnar bool
+	// PassesAs names the table's format, if columns of that format can be copied as they are stored.
+	PassesAs string
 	// IsCustom is set if the pipeline's own code serves the table.
 	IsCustom bool
 	// Follows is set if the table never ends.

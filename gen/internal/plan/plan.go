@@ -107,6 +107,7 @@ func (p *planner) plan() *ir.Job {
 	p.markStoredParams()
 	p.settleClock()
 	p.markEssential()
+	markPassThrough(p.job)
 	p.describe()
 	return p.job
 }

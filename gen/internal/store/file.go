@@ -60,6 +60,9 @@ func (r *request) filePlan(format *connector.Format, accepted []*setting.Setting
 		kind = "dataset"
 	}
 	plan.About = fmt.Sprintf("%s %s %s", format.Name, kind, r.path().Value)
+	if format.IsColumnar {
+		plan.PassesAs = format.Name
+	}
 	return plan
 }
 

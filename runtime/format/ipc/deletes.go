@@ -78,7 +78,7 @@ func (p *picker) findUsed(object *reread, columns []int, edits *rowedit.Stream) 
 	noting := &picker{isNoting: true, used: map[string]map[string]bool{}}
 	p.used = noting.used
 	return file.each(func(record arrow.RecordBatch, before int64) error {
-		s := &split{record: record, rowsBefore: before}
+		s := &split{located: alreadyRead(record), rowsBefore: before}
 		some, from, to := edits.Take(s.End())
 		left := rowsLeft(s, some, from, to)
 		for _, i := range columns {

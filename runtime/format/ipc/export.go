@@ -24,6 +24,13 @@ func (e *exporter) allocate(size int) []byte {
 	return e.used[len(e.used)-1]
 }
 
+// room returns an empty buffer to append exactly size bytes to.
+func (e *exporter) room(size int) []byte {
+	buffer, _ := e.buffers.take(size)
+	e.used = append(e.used, buffer)
+	return buffer[:0]
+}
+
 func (e *exporter) free() {
 	for _, b := range e.used {
 		e.buffers.Free(b)
@@ -55,7 +62,7 @@ func (e *exporter) export(t arrow.DataType, parts []column.Vector) arrow.ArrayDa
 				each(parts, func(v column.Vector) column.Vector { return v.(column.Set).Vectors()[i] })))
 		}
 	case arrow.FixedWidthDataType:
-		values := e.allocate(rows * t.Bytes())[:0]
+		values := e.room(rows * t.Bytes())
 		for _, part := range parts {
 			values = append(values, part.(interface{ Raw() []byte }).Raw()...)
 		}
@@ -97,7 +104,8 @@ func (e *exporter) bits(parts []column.Vector, rows int) *memory.Buffer {
 }
 
 func (e *exporter) offsets(rows int) []int32 {
-	return column.Reinterpret[int32](e.allocate(4 * (rows + 1)))[:1]
+	size := 4 * (rows + 1)
+	return append(column.Reinterpret[int32](e.room(size)[:size])[:0], 0)
 }
 
 func (e *exporter) strings(parts []column.Vector, rows int) []*memory.Buffer {
@@ -112,7 +120,7 @@ func (e *exporter) strings(parts []column.Vector, rows int) []*memory.Buffer {
 		return v
 	})
 	e.tooLarge = e.tooLarge || size > math.MaxInt32
-	data, offsets := e.allocate(size)[:0], e.offsets(rows)
+	data, offsets := e.room(size), e.offsets(rows)
 	for _, part := range parts {
 		strings, base := part.(*column.Bytes), len(data)
 		data = append(data, strings.Data...)

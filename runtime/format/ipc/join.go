@@ -61,7 +61,7 @@ func joinRecord(
 			piece.Release()
 		}
 	}()
-	whole := &split{fields: record.Schema().Fields(), record: kept{record}, object: nameless{}, table: in}
+	whole := &split{fields: record.Schema().Fields(), located: alreadyRead(kept{record}), object: nameless{}, table: in}
 	rejects, err := joiner.JoinSplit(ctx, whole, func(output int, piece *flow.Rows) {
 		pieces[output] = append(pieces[output], piece)
 	})

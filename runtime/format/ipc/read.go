@@ -41,7 +41,18 @@ func (in input) Caps() format.InputCaps {
 // records gives a file's record batches, each the caller's to release, and then io.EOF.
 type records struct {
 	schema *arrow.Schema
-	next   func() (arrow.RecordBatch, error)
+	// locate finds the next one, and leaves the reading of it to the result, which any goroutine may call.
+	locate func() (located, error)
+}
+
+// located is a record batch that may have yet to be read.
+type located struct {
+	rows int64
+	read func() (arrow.RecordBatch, error)
+}
+
+func alreadyRead(record arrow.RecordBatch) located {
+	return located{record.NumRows(), func() (arrow.RecordBatch, error) { return record, nil }}
 }
 
 func (input) Open(object format.Object, table *schema.Table) (func() (format.Split, error), error) {
@@ -54,21 +65,29 @@ func (input) Open(object format.Object, table *schema.Table) (func() (format.Spl
 	}
 	var rowsBefore int64
 	return func() (format.Split, error) {
-		record, err := file.read()
+		record, err := file.next()
 		if err == io.EOF {
 			return nil, err
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: after row %d: %w", object.Name(), rowsBefore, err)
 		}
-		s := &split{file.schema.Fields(), record, object, table, rowsBefore}
-		rowsBefore += record.NumRows()
+		s := &split{fields: file.schema.Fields(), located: record, object: object, table: table, rowsBefore: rowsBefore}
+		rowsBefore += record.rows
 		return s, nil
 	}, nil
 }
 
-func (r *records) read() (_ arrow.RecordBatch, err error) {
+func (r *records) next() (_ located, err error) {
 	defer columnar.Recover(&err)
-	return r.next()
+	return r.locate()
+}
+
+func (r *records) read() (arrow.RecordBatch, error) {
+	record, err := r.next()
+	if err != nil {
+		return nil, err
+	}
+	return record.read()
 }
 
 func readOptions(buffers *recycler) []ipc.Option {
@@ -100,21 +119,37 @@ func open(object format.Object) (_ *records, err error) {
 		return nil, err
 	}
 	done := 0
-	return &records{reader.Schema(), func() (arrow.RecordBatch, error) {
+	return &records{reader.Schema(), func() (located, error) {
 		if done == reader.NumRecords() {
-			return nil, io.EOF
+			return located{}, io.EOF
 		}
 		object.Advance(1 / float64(reader.NumRecords()-done))
 		done++
 		if err := v.block(section, blocks[done-1]); err != nil {
-			return nil, err
+			return located{}, err
 		}
-		record, err := reader.RecordBatchAt(done - 1)
-		if err == io.EOF {
+		record := locatedAt(reader, done-1, v.rows)
+		if len(v.dictionaryViews) == 0 {
+			return record, nil
+		}
+		// The library joins the parts of a dictionary as it reads a batch, so two goroutines cannot do that at once.
+		read, err := record.read()
+		if err != nil {
+			return located{}, err
+		}
+		return alreadyRead(read), nil
+	}}, nil
+}
+
+func locatedAt(reader *ipc.FileReader, n int, rows int64) located {
+	return located{rows, func() (record arrow.RecordBatch, err error) {
+		defer columnar.Recover(&err)
+		record, err = reader.RecordBatchAt(n)
+		if err == io.EOF || err == nil && record.NumRows() != rows {
 			err = io.ErrUnexpectedEOF
 		}
 		return record, err
-	}}, nil
+	}}
 }
 
 func openStream(object format.Object) (*records, error) {
@@ -125,19 +160,22 @@ func openStream(object format.Object) (*records, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &records{reader.Schema(), func() (arrow.RecordBatch, error) {
+	return &records{reader.Schema(), func() (located, error) {
 		if !reader.Next() {
-			return nil, cmp.Or(reader.Err(), io.EOF)
+			return located{}, cmp.Or(reader.Err(), io.EOF)
 		}
 		reader.RecordBatch().Retain()
-		return reader.RecordBatch(), nil
+		return alreadyRead(reader.RecordBatch()), nil
 	}}, nil
 }
 
 // split is a record batch. It implements columnar.Source.
 type split struct {
-	fields     []arrow.Field
+	fields []arrow.Field
+	located
+	// record is nil until Read. flat has the declared columns that are read from fields at the top of the file.
 	record     arrow.RecordBatch
+	flat       []bound
 	object     format.Object
 	table      *schema.Table
 	rowsBefore int64
@@ -164,6 +202,9 @@ func (s *split) fieldAt(path []int) arrow.Field {
 }
 
 func (s *split) Loader(path []int, as *schema.Column, parts *columnar.Parts) (columnar.Loader, error) {
+	if len(path) == 1 {
+		s.flat = append(s.flat, bound{as, path[0]})
+	}
 	appendRows, err := newImporter(s.fieldAt(path), as, parts, false)
 	return s.loaderOf(path, appendRows), err
 }
@@ -193,17 +234,24 @@ func (s *split) loaderOf(path []int, appendRows importer) columnar.Loader {
 	}
 }
 
-func (s *split) Count() int64 { return s.record.NumRows() }
+func (s *split) Count() int64 { return s.rows }
 
 func (s *split) End() int64 { return s.rowsBefore + s.Count() + 1 }
 
 func (*split) Bounds() format.Bounds { return nil }
 
-func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) error {
+func (s *split) Read(b *flow.Batch, set column.Set, limit int64, emit func() error) (err error) {
+	s.record, err = s.read()
+	if err != nil {
+		return fmt.Errorf("%s: after row %d: %w", s.object.Name(), s.rowsBefore, err)
+	}
 	defer s.record.Release()
 	columns, err := columnar.Bind(s, s.object, s.table, s.rowsBefore)
 	if err != nil {
 		return err
+	}
+	if b.PassThrough != nil && limit >= s.rows {
+		defer b.Offer(s.verbatim(b.PassThrough))()
 	}
 	// The record is in memory already, so a batch of long rows costs no more than that again.
 	return columns.Read(b, set, min(limit, s.Count()), 0, emit)

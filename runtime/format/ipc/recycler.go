@@ -14,8 +14,7 @@ import (
 type recycler struct {
 	mutex sync.Mutex
 	free  [][]byte
-	// allowed, unless it is 0, is the largest buffer that the bytes read so far could fill. Only the allocating
-	// goroutine may use it.
+	// allowed, unless it is 0, is the largest buffer that the bytes read so far could fill.
 	allowed int
 }
 
@@ -26,28 +25,47 @@ const recycledBytes, mostRecycled = 64 << 10, 32
 func newLimitedRecycler() *recycler { return &recycler{allowed: recycledBytes} }
 
 // allow adds to the size of the largest buffer. Sizes add up, as a dictionary may come in parts.
-func (r *recycler) allow(size int) { r.allowed = min(r.allowed+size, maxRecordBytes) }
+func (r *recycler) allow(size int) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.allowed = min(r.allowed+size, maxRecordBytes)
+}
 
 // allowInflated is allow for the buffers in a message's body.
 func (r *recycler) allowInflated(body int) { r.allow(expansion.Zstd * body) }
 
 func (r *recycler) Allocate(size int) []byte {
+	buffer, isReused := r.take(size)
+	if isReused {
+		clear(buffer)
+	}
+	return buffer
+}
+
+// take is Allocate for a caller that overwrites all of the buffer, so that one which is reused need not be cleared.
+func (r *recycler) take(size int) (buffer []byte, isReused bool) {
 	if size > maxRecordBytes {
 		panic("a buffer is over the limit of 4 GiB")
-	} else if r.allowed > 0 && size > r.allowed {
+	}
+	if reused := r.reuse(size); reused != nil {
+		return reused, true
+	}
+	// The slack lets the buffer serve a slightly larger batch next.
+	return memory.DefaultAllocator.Allocate(size + size/16)[:size], false
+}
+
+func (r *recycler) reuse(size int) []byte {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.allowed > 0 && size > r.allowed {
 		panic("a buffer claims more bytes than it can hold")
 	}
-	r.mutex.Lock()
 	at := slices.IndexFunc(r.free, func(b []byte) bool { return cap(b) >= size && cap(b) <= 2*size })
 	if at < 0 {
-		r.mutex.Unlock()
-		// The slack lets the buffer serve a slightly larger batch next.
-		return memory.DefaultAllocator.Allocate(size + size/16)[:size]
+		return nil
 	}
 	reused := r.free[at][:size]
 	r.free = slices.Delete(r.free, at, at+1)
-	r.mutex.Unlock()
-	clear(reused)
 	return reused
 }
 

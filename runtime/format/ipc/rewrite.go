@@ -70,7 +70,9 @@ func (input) Rewrite(
 	err = w.Begin(to)
 	if err == nil {
 		err = file.each(func(record arrow.RecordBatch, before int64) error {
-			s := &split{fields: file.schema.Fields(), record: record, object: object, rowsBefore: before}
+			s := &split{
+				fields: file.schema.Fields(), located: alreadyRead(record), record: record, object: object, rowsBefore: before,
+			}
 			written, err := w.rewrite(s, columns, places, edits, picker)
 			rows += int64(written)
 			return err

@@ -45,6 +45,8 @@ type verifier struct {
 	// room counts down the bytes of vectors that a flatbuffer can hold. textRoom does the same for strings, which
 	// tables may share and the library copies.
 	room, textRoom int
+	// rows is the length of the last batch.
+	rows int64
 }
 
 func newVerifier() *verifier {
@@ -206,8 +208,8 @@ func (v *verifier) fields(fields []flatbuffers.Table, depth int) (views int) {
 
 func (v *verifier) batch(batch flatbuffers.Table, views int) {
 	isNegative := func(node []byte) bool { return flatbuffers.GetInt64(node) < 0 }
-	if batch.GetInt64Slot(slot(batchRows), 0) < 0 ||
-		slices.ContainsFunc(v.structs(batch, batchNodes, nodeBytes), isNegative) {
+	v.rows = batch.GetInt64Slot(slot(batchRows), 0)
+	if v.rows < 0 || slices.ContainsFunc(v.structs(batch, batchNodes, nodeBytes), isNegative) {
 		panic("a batch has a negative length")
 	}
 	_, buffers := vector(batch, batchBuffers, bufferBytes, &v.room)

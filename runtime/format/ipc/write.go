@@ -74,7 +74,14 @@ func (w *writer) Begin(to io.Writer) (err error) {
 func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 	e := exporter{buffers: &w.buffers}
 	var arrays []arrow.Array
+	const bytesOfBlock, bytesOfBuffer = 24, 64
+	size := bytesOfBlock
 	for i := range w.table.InFiles() {
+		if stored := passed(group, i); stored != nil {
+			arrays = append(arrays, stored)
+			size += bytesOf(stored.Data()) + bytesOfBuffer*len(stored.Data().Buffers())
+			continue
+		}
 		parts := make([]column.Vector, len(group))
 		for n, piece := range group {
 			parts[n] = piece.Vectors[i]
@@ -84,10 +91,13 @@ func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 	if e.tooLarge {
 		return format.Chunk{}, errors.New("a row is over Arrow's limit of 2 GiB in one column")
 	}
-	const bytesOfBlock, bytesOfBuffer = 24, 64
-	chunk := format.Chunk{Size: bytesOfBlock, Footer: bytesOfBlock, Write: func() error {
+	verbatim := group[0].Verbatim.Retain()
+	chunk := format.Chunk{Size: size, Footer: bytesOfBlock, Write: func() error {
 		defer e.free()
-		return w.records.Write(array.NewRecordBatch(w.schema, arrays, int64(arrays[0].Len())))
+		defer verbatim.Release()
+		record := array.NewRecordBatch(w.schema, arrays, int64(arrays[0].Len()))
+		defer record.Release()
+		return w.records.Write(record)
 	}}
 	for _, buffer := range e.used {
 		chunk.Size += len(buffer) + bytesOfBuffer

@@ -24,6 +24,8 @@ type assembler struct {
 	// bytes is the size of the chunks that are read.
 	bytes   int64
 	readers []*chunkReader
+	// flat has the loaders of the declared columns that are leaves at the top of the file.
+	flat []*leafLoader
 	// parts belongs to the column that is being built.
 	parts *columnar.Parts
 }
@@ -204,6 +206,9 @@ func (a *assembler) buildLeaf(n *node, as *schema.Column, slot levels) (part, er
 	}
 	reader, err := a.open(n, stored)
 	leaf := &leafLoader{chunkReader: reader, as: as, slot: slot, converter: converter, calendar: a.calendarOf(n)}
+	if len(n.path) == 1 && n.rep == 0 && a.group >= 0 {
+		a.flat = append(a.flat, leaf)
+	}
 	return part{leaf.load, reader}, err
 }
 

@@ -28,6 +28,9 @@ type chunkReader struct {
 	unread io.Reader
 	size   int64
 	window []byte // read, and not yet decoded
+	// isWhole is set if the window started with all of the chunk. audit may be nil.
+	isWhole bool
+	audit   *audit
 
 	// keepsCodes makes the values the codes of the dictionary. A page with other values then gives errNotCoded.
 	keepsCodes bool
@@ -87,6 +90,9 @@ func newChunkReader(file *io.SectionReader, chunk *meta.ColumnMetaData, leaf *no
 	c.dense = c.physical.vector(stored).New()
 	return c
 }
+
+// readFrom gives the reader all of its chunk, which it does not change. The memory must have padding after it.
+func (c *chunkReader) readFrom(chunk []byte) { c.window, c.isWhole = chunk, true }
 
 func (c *chunkReader) release() { c.pool.Put(c.chunkBuffers) }
 
@@ -171,7 +177,7 @@ func exceeds(levels []int32, most uint8) bool {
 
 // need reads until the window has n bytes, or the chunk has no more.
 func (c *chunkReader) need(n int) error {
-	if len(c.window) >= n {
+	if len(c.window) >= n || c.isWhole {
 		return nil
 	}
 	have := len(c.window)
@@ -185,25 +191,26 @@ func (c *chunkReader) need(n int) error {
 	return err
 }
 
-func (c *chunkReader) readHeader() (*meta.PageHeader, error) {
+// readHeader returns the next page's header, and how many bytes that took.
+func (c *chunkReader) readHeader() (*meta.PageHeader, int, error) {
 	for size := 256; ; size *= 16 {
 		if err := c.need(size); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		header := new(meta.PageHeader)
 		n, err := decodeThrift(c.window, header)
 		if err == nil {
 			c.window = c.window[n:]
-			return header, nil
+			return header, n, nil
 		}
 		if len(c.window) < size || size > maxPageBytes/16 {
-			return nil, damaged("a page's header: " + err.Error())
+			return nil, 0, damaged("a page's header: " + err.Error())
 		}
 	}
 }
 
 func (c *chunkReader) readPage() error {
-	header, err := c.readHeader()
+	header, headerSize, err := c.readHeader()
 	if err != nil {
 		return err
 	}
@@ -224,13 +231,16 @@ func (c *chunkReader) readPage() error {
 	}
 	switch header.Type {
 	case meta.DictionaryPage:
-		return c.readDictionary(int(header.DictionaryPageHeader.V.NumValues), body, size)
+		err = c.readDictionary(int(header.DictionaryPageHeader.V.NumValues), body, size)
 	case meta.DataPage:
-		return c.readDataV1(&header.DataPageHeader.V, body, size)
+		err = c.readDataV1(&header.DataPageHeader.V, body, size)
 	case meta.DataPageV2:
-		return c.readDataV2(&header.DataPageHeaderV2.V, body, size)
+		err = c.readDataV2(&header.DataPageHeaderV2.V, body, size)
 	}
-	return nil
+	if err == nil && c.audit != nil {
+		c.audit.notePage(c, header, headerSize)
+	}
+	return err
 }
 
 func (c *chunkReader) inflate(body []byte, size int) ([]byte, error) {
@@ -321,9 +331,7 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 		c.values = new(column.Fixed[int32])
 		return nil
 	}
-	if values > 0 &&
-		(encoding == meta.RLEDictionary ||
-			encoding == meta.PlainDictionary) { //nolint:staticcheck // many writers still use it
+	if values > 0 && isCoded(encoding) {
 		return c.readCodes(page, values)
 	}
 	if c.keepsCodes {
@@ -333,6 +341,10 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 		c.values = c.physical.vector(c.stored)
 	}
 	return err
+}
+
+func isCoded(encoding meta.Encoding) bool {
+	return encoding == meta.RLEDictionary || encoding == meta.PlainDictionary //nolint:staticcheck // many writers use it
 }
 
 func (c *chunkReader) readCodes(page []byte, values int) (err error) {

@@ -1,6 +1,9 @@
 package parquet
 
 import (
+	"encoding/binary"
+	"math"
+
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -165,6 +168,26 @@ func (b *arrayBounds) add(array string) {
 		b.greatest, b.greatestLead = array, leadOf(array)
 	}
 	b.seen = true
+}
+
+// addAll adds the values of a flat vector of unsigned arrays.
+func (b *arrayBounds) addAll(arrays *column.Bytes) {
+	from := 0
+	for _, to := range arrays.Ends {
+		// Most values are ruled out as bounds by their first bytes alone.
+		if lead := leadAt(arrays.Data, from, to); lead <= b.leastLead || lead >= b.greatestLead {
+			b.add(value.View(arrays.Data[from:to]))
+		}
+		from = to
+	}
+}
+
+// leadAt is leadOf for a part of data. It has no branch on the part's length, except at the end of data.
+func leadAt(data []byte, from, to int) uint64 {
+	if from+8 > len(data) {
+		return leadOf(value.View(data[from:to]))
+	}
+	return binary.BigEndian.Uint64(data[from:]) &^ (math.MaxUint64 >> uint(8*(to-from)))
 }
 
 func (b *arrayBounds) set(s *meta.Statistics) {

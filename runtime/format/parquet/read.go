@@ -118,6 +118,13 @@ func (g *rowGroup) Read(b *flow.Batch, set column.Set, limit int64, emit func() 
 			limit++
 		}
 	}
+	var verbatim *flow.Verbatim
+	if b.PassThrough != nil && limit >= rows && !deleted.Any() {
+		if verbatim, err = g.verbatim(b.PassThrough); err != nil {
+			return fmt.Errorf("%s: %w", g.object.Name(), err)
+		}
+	}
+	defer b.Offer(verbatim)()
 	return columns.Read(b, set, min(limit, rows), g.bytes/max(rows, 1), func() error {
 		if deleted.Any() {
 			b.Forget(func(position int64) bool { return deleted.IsNull(int(position - before - 1)) })

@@ -86,22 +86,38 @@ func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
 	// Offsets start at 1 here, as a dictionary's offset of 0 means that there is none.
 	e.compressor, e.withoutDeltas, e.out = w.compressor, w.withoutDeltas, append(e.out[:0], 0)
 	encoded := meta.RowGroup{Columns: make([]meta.ColumnChunk, len(w.leaves)), SortingColumns: w.sorting}
-	footer := 0
 	for _, rows := range group {
 		encoded.NumRows += int64(rows.Len)
 	}
+	// copied has the bytes of each chunk that passes through. The others are in e.out, one after another.
+	copied := make([][]byte, len(w.leaves))
+	var result format.Chunk
+	copiedBytes := 0
 	for i := range w.leaves {
-		if err := e.encodeChunk(&w.leaves[i], group, &encoded.Columns[i].MetaData); err != nil {
+		chunk := &encoded.Columns[i].MetaData
+		var err error
+		copied[i], err = passed(&w.leaves[i], group, chunk)
+		if copied[i] != nil {
+			place(chunk, int64(len(e.out)+copiedBytes))
+			copiedBytes += len(copied[i])
+		} else if err == nil {
+			err = e.encodeChunk(&w.leaves[i], group, chunk)
+			place(chunk, int64(1+copiedBytes))
+		}
+		if err != nil {
 			return format.Chunk{}, err
 		}
 		const bytesOfChunk = 80
-		bounds := &encoded.Columns[i].MetaData.Statistics
-		footer += bytesOfChunk + len(bounds.MinValue) + len(bounds.MaxValue)
+		result.Footer += bytesOfChunk + len(chunk.Statistics.MinValue) + len(chunk.Statistics.MaxValue)
 	}
-	return format.Chunk{Size: len(e.out) + footer, Footer: footer, Write: func() error {
+	verbatim := group[0].Verbatim.Retain()
+	result.Size = len(e.out) + copiedBytes + result.Footer
+	result.Write = func() error {
 		defer spareEncoders.Put(e)
-		return w.write(&encoded, e.out[1:])
-	}}, nil
+		defer verbatim.Release()
+		return w.write(&encoded, inOrder(&encoded, copied, e.out[1:])...)
+	}
+	return result, nil
 }
 
 // place moves the offsets of a chunk that was encoded after one byte of padding to where those bytes start in a file.
@@ -112,19 +128,39 @@ func place(chunk *meta.ColumnMetaData, offset int64) {
 	}
 }
 
-func (w *writer) write(group *meta.RowGroup, chunks []byte) error {
+// inOrder returns the bytes of a row group, each of whose chunks is in copied, or else is the next in encoded.
+func inOrder(group *meta.RowGroup, copied [][]byte, encoded []byte) (parts [][]byte) {
+	size := int64(0)
+	for i, pages := range copied {
+		if pages == nil {
+			size += group.Columns[i].MetaData.TotalCompressedSize
+			continue
+		}
+		parts = append(parts, encoded[:size], pages)
+		encoded, size = encoded[size:], 0
+	}
+	return append(parts, encoded)
+}
+
+// write writes a row group, whose bytes are these parts together.
+func (w *writer) write(group *meta.RowGroup, parts ...[]byte) error {
 	for i := range group.Columns {
 		chunk := &group.Columns[i].MetaData
 		place(chunk, w.offset)
 		group.TotalByteSize += chunk.TotalUncompressedSize
 	}
-	group.FileOffset, group.TotalCompressedSize = w.offset, int64(len(chunks))
+	group.FileOffset = w.offset
+	for _, part := range parts {
+		if _, err := w.to.Write(part); err != nil {
+			return err
+		}
+		w.offset += int64(len(part))
+	}
+	group.TotalCompressedSize = w.offset - group.FileOffset
 	group.Ordinal = int16(min(len(w.footer.RowGroups), math.MaxInt16))
 	w.footer.RowGroups = append(w.footer.RowGroups, *group)
 	w.footer.NumRows += group.NumRows
-	w.offset += int64(len(chunks))
-	_, err := w.to.Write(chunks)
-	return err
+	return nil
 }
 
 func (w *writer) End() (warning string, err error) {

@@ -45,6 +45,7 @@ func (w *worker) attempt(run func() error, judge func(rejects []flow.Reject) boo
 		verdict = flow.Accepted
 	}
 	if verdict != flow.Accepted {
+		b.Verbatim = nil // It has moved past rows that are taken back.
 		undoTrace()
 		releaseAll(pieces)
 		b.Tally.AddRequests(&tally)

@@ -47,6 +47,8 @@ type Config struct {
 	// NewScreens has, for each output, what makes a worker's screen of the rows that its sink cannot hold. The slice
 	// and any of its elements may be nil.
 	NewScreens []func() flow.Screen
+	// PassThrough, unless it is nil, is the offer of the only output.
+	PassThrough *flow.PassThrough
 	// Stop, unless it is nil, ends the input early once it is done. The splits under way are still consumed.
 	Stop context.Context
 }

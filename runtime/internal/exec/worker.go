@@ -42,6 +42,9 @@ func newWorker(config Config, pipeline *flow.Pipeline, pools []flow.RowPool) *wo
 	} else {
 		w.pool, w.screen = &pools[0], config.newScreen(0)
 	}
+	if w.screen == nil { // A screen needs the values.
+		pipeline.Batch.PassThrough = config.PassThrough
+	}
 	w.stages = w.chain(pipeline.Stages, end)
 	return w
 }
@@ -111,6 +114,15 @@ func (w *worker) collect() error {
 	if b.Len == 0 {
 		return nil
 	}
+	if b.Verbatim != nil && b.Verbatim.Advance(b.Positions) {
+		return w.collectVerbatim()
+	}
+	b.Verbatim = nil
+	if w.rows != nil && w.rows.Verbatim != nil {
+		if err := w.flush(flow.Tally{}); err != nil {
+			return err
+		}
+	}
 	if w.rows == nil {
 		w.rows = w.pool.Get()
 	}
@@ -131,6 +143,25 @@ func (w *worker) collect() error {
 		return nil
 	}
 	if size := w.rows.Extend(b.Len); size+w.rows.Len < pieceBytes && w.screen == nil {
+		return nil
+	}
+	return w.flush(flow.Tally{})
+}
+
+// collectVerbatim is collect for a piece that lacks the columns which pass through.
+func (w *worker) collectVerbatim() error {
+	b := w.pipeline.Batch
+	if w.rows == nil {
+		w.rows = w.pool.Get()
+		w.rows.Verbatim = b.Verbatim.Retain()
+	}
+	w.pipeline.Append(w.rows.Set)
+	for _, at := range b.Verbatim.Vectors {
+		w.rows.Vectors[at].Reset()
+	}
+	// The piece must stay small even if it is materialized.
+	const mostRows = 1 << 15
+	if size := w.rows.Extend(b.Len); size < pieceBytes && w.rows.Len < mostRows {
 		return nil
 	}
 	return w.flush(flow.Tally{})

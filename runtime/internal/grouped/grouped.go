@@ -21,6 +21,7 @@ type Gatherer struct {
 	group       []*flow.Rows
 	rows, bytes int
 	lastBytes   int // of the group's last piece
+	passing     passing
 }
 
 // smallPiece is the size under which pieces are merged. Each holds buffers
@@ -49,12 +50,25 @@ func (w *Gatherer) isGroupAlready(rows *flow.Rows) bool {
 
 // Append takes rows, and releases them when they are written.
 func (w *Gatherer) Append(rows *flow.Rows) error {
+	if rows.Verbatim != w.passing.of {
+		if err := w.giveUpPassing(); err != nil {
+			return err
+		}
+		w.passing = passing{of: rows.Verbatim}
+	}
+	if rows.Verbatim != nil {
+		return w.appendVerbatim(rows)
+	}
+	return w.appendValues(rows)
+}
+
+func (w *Gatherer) appendValues(rows *flow.Rows) error {
 	if w.isGroupAlready(rows) {
-		if err := w.Flush(); err != nil {
+		if err := w.endGroup(); err != nil {
 			return err
 		}
 		w.group = []*flow.Rows{rows}
-		return w.Flush()
+		return w.endGroup()
 	}
 	for from := 0; from < rows.Len; {
 		to, size := w.fit(rows, from)
@@ -67,7 +81,7 @@ func (w *Gatherer) Append(rows *flow.Rows) error {
 		w.rows, w.bytes, from = w.rows+to-from, w.bytes+size, to
 		var err error
 		if !last || w.rows == w.MaxRows {
-			err = w.Flush()
+			err = w.endGroup()
 		}
 		if err != nil || adopted {
 			return err
@@ -101,6 +115,13 @@ func (w *Gatherer) copy(rows *flow.Rows, from, to, size int) {
 
 // Flush ends the group, if it has rows.
 func (w *Gatherer) Flush() error {
+	if err := w.giveUpPassing(); err != nil {
+		return err
+	}
+	return w.endGroup()
+}
+
+func (w *Gatherer) endGroup() error {
 	group, encode := w.group, w.Encode
 	w.group, w.rows, w.bytes = nil, 0, 0
 	if group == nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"strings"
 
@@ -26,6 +27,7 @@ type fileWriter struct {
 	writer format.Writer
 	stored *filestore.Output
 	groups grouped.Gatherer
+	offer  *flow.PassThrough
 	// isPipe is set for a pipe. streams is set too if each commit only flushes, and the file is ended by finish.
 	isPipe, streams bool
 	// isTaken is set if the path has a file that is not empty.
@@ -105,6 +107,7 @@ func (w *fileWriter) open(options flow.Options) (err error) {
 		return err
 	}
 	w.groups = newGatherer(w.writer, options)
+	w.offer = offerOf(w.writer, w.Table(), &w.groups, options, math.MaxInt)
 	_, archive := connector.Extensions(w.Path())
 	w.stored, err = filestore.NewOutput(w.file, archive, bufferBytes)
 	if err != nil {
@@ -128,6 +131,8 @@ func newGatherer(writer format.Writer, options flow.Options) (groups grouped.Gat
 func (w *fileWriter) spillFolder() string { return w.folder }
 
 func (*fileWriter) screen() flow.Screen { return nil }
+
+func (w *fileWriter) passThrough() *flow.PassThrough { return w.offer }
 
 func (w *fileWriter) replaces() bool { return w.isTaken }
 

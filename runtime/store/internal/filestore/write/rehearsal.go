@@ -87,3 +87,5 @@ func (r *rehearsal) close() {
 		r.groups.Queue.Close()
 	}
 }
+
+func (*rehearsal) passThrough() *flow.PassThrough { return nil }

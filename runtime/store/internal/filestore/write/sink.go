@@ -42,6 +42,7 @@ const bufferBytes = 64 << 10
 type target interface {
 	spillFolder() string
 	screen() flow.Screen
+	passThrough() *flow.PassThrough
 	append(rows *flow.Rows) error
 	prepare(ctx context.Context, epoch uint64) error
 	replaces() bool
@@ -97,6 +98,7 @@ func (s *sink) Caps() flow.SinkCaps {
 		Destination: s.Destination(),
 		Replaces:    func() bool { return s.target.replaces() },
 		SpillFolder: func() string { return s.target.spillFolder() },
+		PassThrough: func() *flow.PassThrough { return s.target.passThrough() },
 		Finish:      func() error { return s.failed(s.target.finish()) },
 	}
 	// Only a catalog's table can refuse a row. For a sink that may, a join that waits keeps the text of every row.

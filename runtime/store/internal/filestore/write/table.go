@@ -77,6 +77,15 @@ func (t *tableWriter) spillFolder() string { return t.layout.SpillFolder }
 
 func (t *tableWriter) screen() flow.Screen { return t.layout.Screen }
 
+// passThrough offers nothing for a catalog's table, whose files have the catalog's types and not the spec's.
+func (t *tableWriter) passThrough() *flow.PassThrough {
+	if t.sink.HasCatalog() {
+		return nil
+	}
+	w := t.sequential
+	return offerOf(w.writer, t.layout.Table, &w.groups, t.options, int(w.maxBytes/4))
+}
+
 // partitionOf returns the partition that a row's key starts with, and that start.
 func (t *tableWriter) partitionOf(k string) (partition, prefix string) {
 	if t.layout.Partition != nil {

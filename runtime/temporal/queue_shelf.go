@@ -1,0 +1,120 @@
+package temporal
+
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/state"
+)
+
+// leastShelvedBytes keeps what the shelf knows of its chunks small beside them.
+const leastShelvedBytes = 32 << 10
+
+// shelveAll moves to the shelf the chunks that suit it. One that has been there already does not, as its rows come due
+// over so long a time that it would be read again and again.
+func (q *queue) shelveAll() error {
+	var kept chunks
+	for _, c := range q.chunks {
+		if c.wasShelved || c.bytes*len(c.left)/c.rows.Len < q.leastShelved {
+			kept = append(kept, c)
+			continue
+		}
+		slices.Sort(c.left)
+		if err := q.shelf.put(c, &q.pool); err != nil {
+			return err
+		}
+		q.drop(c)
+	}
+	q.chunks = kept
+	heap.Init(&q.chunks)
+	return nil
+}
+
+// shelvedEntries yields the entry of every row on the shelf.
+func (q *queue) shelvedEntries(yield state.EntryFunc) error {
+	for _, from := range q.shelf.chunks {
+		c, err := q.shelf.read(from, &q.pool)
+		if err == nil {
+			err = q.chunkEntries(c, yield)
+		}
+		if err != nil {
+			return err
+		}
+		c.rows.Release()
+	}
+	return nil
+}
+
+// unshelve brings chunks back to memory.
+func (q *queue) unshelve(due []*shelved) error {
+	for _, from := range due {
+		c, err := q.shelf.read(from, &q.pool)
+		if err != nil {
+			return err
+		}
+		heap.Push(&q.chunks, c)
+		q.use(c.batch)
+	}
+	return nil
+}
+
+// passShelved gives take the rows of a chunk that are up to a watermark, and moves the others to Pebble. It is for a
+// watermark that reaches more chunks than memory holds.
+func (q *queue) passShelved(from *shelved, watermark int64, take func(portion) error) error {
+	c, err := q.shelf.read(from, &q.pool)
+	if err != nil {
+		return err
+	}
+	q.use(c.batch)
+	defer q.leave(c.batch)
+	due := c.take(watermark, &q.kept)
+	q.rows -= int64(len(due))
+	if err := take(portion{c.batch, due}); err != nil {
+		return err
+	}
+	return q.chunkEntries(c, q.putSpilled)
+}
+
+// span is the first and the last of some arrivals.
+type span struct{ first, last int64 }
+
+func (p portion) span() span { return span{p.firstArrival(), p.arrival(p.due[len(p.due)-1])} }
+
+// areApart reports whether no rows of the portions or the chunks arrived among those of another.
+func areApart(portions []portion, due []*shelved) bool {
+	var spans []span
+	for _, p := range portions {
+		spans = append(spans, p.span())
+	}
+	for _, c := range due {
+		spans = append(spans, c.arrivals)
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	for i := 1; i < len(spans); i++ {
+		if spans[i-1].last > spans[i].first {
+			return false
+		}
+	}
+	return true
+}
+
+// releaseInTurn releases rows that areApart and leave in the order of their arrival, a chunk at a time.
+func (q *queue) releaseInTurn(watermark int64, portions []portion, due []*shelved, to *output) error {
+	slices.SortFunc(due, func(a, b *shelved) int { return cmp.Compare(a.arrivals.first, b.arrivals.first) })
+	for _, from := range due {
+		earlier := 0
+		for earlier < len(portions) && portions[earlier].firstArrival() < from.arrivals.first {
+			earlier++
+		}
+		if err := q.releaseFromMemory(portions[:earlier], nil, to); err != nil {
+			return err
+		}
+		portions = portions[earlier:]
+		err := q.passShelved(from, watermark, func(p portion) error { return to.addDue([]portion{p}, nil) })
+		if err != nil {
+			return err
+		}
+	}
+	return q.releaseFromMemory(portions, nil, to)
+}
