@@ -67,12 +67,18 @@ func (v *Bytes) Size(from, to int) int {
 	}
 	ends := v.Dict.Ends
 	for _, code := range v.Codes[from:to] {
-		size += ends[code] - ends[max(code-1, 0)]&int(-code>>31) // no branch, as codes follow no pattern
+		size += lengthOf(ends, int(code))
 	}
 	for row := range v.Between(from, to) {
-		size -= ends[v.Codes[row]] - start(ends, int(v.Codes[row]))
+		size -= lengthOf(ends, int(v.Codes[row]))
 	}
 	return size
+}
+
+// lengthOf has no branch on the row, as codes follow no pattern. The compiler would make one of max.
+func lengthOf(ends []int, row int) int {
+	isLater := -row >> 63
+	return ends[row] - ends[row+isLater]&isLater
 }
 
 // Reset implements Vector.
@@ -114,18 +120,26 @@ func (v *Bytes) AppendRange(src Vector, from, to int) {
 	v.copyRange(v.Len(), &source.Nulls, from, to)
 	switch {
 	case v.Dict != nil:
-		v.Codes = append(v.Codes, source.Codes[from:to]...)
+		v.Codes = appendAll(v.Codes, source.Codes[from:to])
 	case source.Dict != nil:
 		v.appendDecoded(source, from, to)
 	default:
 		first := start(source.Ends, from)
-		shift, at := len(v.Data)-first, len(v.Ends)
-		v.Data = append(v.Data, source.Data[first:source.Ends[to-1]]...)
-		v.Ends = append(v.Ends, source.Ends[from:to]...)
-		for i := range v.Ends[at:] {
-			v.Ends[at+i] += shift
-		}
+		v.Data = appendAll(v.Data, source.Data[first:source.Ends[to-1]])
+		v.Ends = appendShifted(v.Ends, source.Ends[from:to], len(v.Data)-source.Ends[to-1])
 	}
+}
+
+func appendShifted(ends, more []int, by int) []int {
+	if by == 0 {
+		return appendAll(ends, more)
+	}
+	ends = Grow(ends, len(more))
+	added := ends[len(ends):][:len(more)]
+	for i, end := range more {
+		added[i] = end + by
+	}
+	return ends[:len(ends)+len(more)]
 }
 
 func (v *Bytes) appendDecoded(src *Bytes, from, to int) {

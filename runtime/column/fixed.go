@@ -60,7 +60,7 @@ func (v *Fixed[T]) AppendNull() {
 func (v *Fixed[T]) AppendRange(src Vector, from, to int) {
 	source := src.(*Fixed[T])
 	v.copyRange(v.Len(), &source.Nulls, from, to)
-	v.Values = append(v.Values, source.Values[from:to]...)
+	v.Values = appendAll(v.Values, source.Values[from:to])
 }
 
 // Gather implements Vector.

@@ -208,6 +208,24 @@ func moveStrings[Block any](data []byte, ends []int, l lane, rows []int32) {
 	}
 }
 
+// Prefetch brings some rows of the first few vectors of fixed values into the cache. It passes over those that are
+// interleaved, which are read only by Gather.
+func Prefetch(vectors []Vector, rows []int32) {
+	left := 4
+	for _, v := range vectors {
+		if fixed, ok := v.(interface{ prefetch([]int32) bool }); ok && left > 0 && fixed.prefetch(rows) {
+			left--
+		}
+	}
+}
+
+func (v *Fixed[T]) prefetch(rows []int32) bool {
+	if v.lane.data == nil {
+		machine.Prefetch(v.Values, rows)
+	}
+	return v.lane.data == nil
+}
+
 // Warm reads a vector from start to end, which is the quickest way into the cache for one that will be read at random.
 func Warm(v Vector) {
 	switch v := v.(type) {

@@ -127,9 +127,7 @@ func (v *List[E]) AppendRange(src Vector, from, to int) {
 	first := start(source.Ends, from)
 	shift := start(v.Ends, len(v.Ends)) - first
 	v.copyRange(v.Len(), &source.Nulls, from, to)
-	for _, end := range source.Ends[from:to] {
-		v.Ends = append(v.Ends, end+shift)
-	}
+	v.Ends = appendShifted(v.Ends, source.Ends[from:to], shift)
 	v.Child().AppendRange(source.Child(), first, start(source.Ends, to))
 }
 

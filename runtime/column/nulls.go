@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // Nulls marks the NULL rows of a vector. It is the inverse of Arrow's validity
@@ -75,22 +76,41 @@ func (n *Nulls) fill(rows int) {
 
 // copyRange marks as NULL the rows that are NULL in src's range [from, to), shifted so that from becomes at.
 func (n *Nulls) copyRange(at int, src *Nulls, from, to int) {
-	for row := range src.Between(from, to) {
-		n.SetNull(at + row - from)
+	to = min(to, 64*len(src.Words))
+	for from < to {
+		count := min(64-from%64, 64-at%64, to-from)
+		if word := src.Words[from/64] >> (from % 64) & (math.MaxUint64 >> (64 - count)); word != 0 {
+			n.SetNull(at + bits.TrailingZeros64(word))
+			n.Words[at/64] |= word << (at % 64)
+		}
+		from, at = from+count, at+count
 	}
+}
+
+// signsOf returns a bit for each of up to 64 rows, which is set if that is negative.
+func signsOf(rows []int32) (signs uint64) {
+	if len(rows) < 64 {
+		for i, row := range rows {
+			signs |= uint64(uint32(row)>>31) << i
+		}
+		return signs
+	}
+	// A word has two rows. The signs of the even rows gather in its low half, and those of the odd ones in its high.
+	const tops = 1<<63 | 1<<31
+	pairs := (*[32]uint64)(unsafe.Pointer(&rows[0]))
+	var first, second uint64
+	for i := range 16 {
+		first, second = first>>2|pairs[i]&tops, second>>2|pairs[16+i]&tops
+	}
+	const low = math.MaxUint32
+	return first&low>>1 | first>>32 | (second&low>>1|second>>32)<<32
 }
 
 func (n *Nulls) gather(src *Nulls, rows []int32) {
 	n.Words = n.Words[:0]
-	if !src.Any() && !slices.ContainsFunc(rows, func(row int32) bool { return row < 0 }) {
-		return
-	}
 	last := 0
 	for chunk := range slices.Chunk(rows, 64) {
-		var word uint64
-		for i, row := range chunk {
-			word |= uint64(uint32(row)>>31) << (i & 63)
-		}
+		word := signsOf(chunk)
 		if src.Any() {
 			for i, row := range chunk {
 				if src.IsNull(int(row)) {

@@ -4,6 +4,7 @@ package column
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 )
@@ -54,6 +55,21 @@ type SetOf[S any] interface {
 
 // Resize returns s with length n, reusing its memory. Its contents are undefined.
 func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// Grow returns s with room for n more. Up to a few mebibytes it doubles, as append's steps of a quarter would allocate,
+// clear and fault in five times the result.
+func Grow[T any](s []T, n int) []T {
+	const mostDoubled = 4 << 20
+	if len(s)+n <= cap(s) {
+		return s
+	} else if cap(s)*int(unsafe.Sizeof(s[0])) > mostDoubled {
+		return slices.Grow(s, n)
+	}
+	return append(make([]T, 0, max(len(s)+n, 2*cap(s))), s...)
+}
+
+// appendAll is append with the growth of Grow.
+func appendAll[T any](s, more []T) []T { return append(Grow(s, len(more)), more...) }
 
 // Concat replaces dst with the rows of parts, allocating once.
 func Concat(dst Vector, parts []Vector) {

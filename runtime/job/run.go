@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -218,25 +217,6 @@ func (r *run) openCheckpoint() (err error) {
 		return fmt.Errorf("checkpoint %s: %w", r.flags.Checkpoint, err)
 	}
 	r.options.CheckpointID = r.checkpoint.ID()
-	return nil
-}
-
-// openTables opens the joined tables that are not open yet, and fits the workers and their batches to them.
-func (r *run) openTables(ctx context.Context) error {
-	options := r.options
-	for _, table := range r.Tables[len(r.tables):] {
-		options.MayBeMissing = slices.Contains(r.mayBeMissing, table)
-		waiting, err := table.Open(ctx, options)
-		if err != nil {
-			return err
-		}
-		r.observe(func() { r.tables = append(r.tables, table) })
-		// A worker for each that may be waiting for a store keeps the cores busy.
-		r.options.Workers += waiting
-	}
-	if r.flags.BatchRows == 0 && r.options.Workers == r.options.Threads && r.Waiting == nil {
-		r.options.BatchRows = cachedBatchRows
-	}
 	return nil
 }
 

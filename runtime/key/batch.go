@@ -93,12 +93,13 @@ func (b *Batch) AppendIn(a *arena.Arena, more *Batch) {
 	column.AppendIn(a, []column.Vector{&b.encoded}, []column.Vector{&more.encoded}, 0, more.encoded.Len())
 }
 
-// Bytes returns the key of a row. It is empty for a word, and means nothing for a row without a key.
+// Bytes returns the key of a row. It is empty for a word, and means nothing for a row without a key. Its capacity
+// may be read, but not appended to.
 func (b *Batch) Bytes(row int) []byte {
 	if row >= b.encoded.Len() {
 		return nil
 	}
-	return value.Raw(b.encoded.At(row))
+	return withRest(&b.encoded, row)
 }
 
 // Text returns the key of a row, a word too, as a string that is valid until the batch changes.

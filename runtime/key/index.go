@@ -24,6 +24,8 @@ type Index struct {
 	slots []slot
 	// ranked replaces slots for words that lie close together.
 	ranked ranked
+	// packed replaces slots and keys for bytes that are few.
+	packed packed
 	// built is a unique identity for each call of Build.
 	built *byte
 }
@@ -46,7 +48,12 @@ func (x *Index) Build(keys *Batch, firsts []int32) []int32 {
 	scratch := x.Arena.Like()
 	defer scratch.Close()
 	x.keys, x.slots, x.built = nil, x.slots[:0], new(byte)
+	x.packed.slots = x.packed.slots[:0]
 	if keys.encoded.Len() > 0 {
+		// The slots of a packed index are too large to leave so many empty, or to keep on disk.
+		if !x.ExpectsMisses && x.Arena == nil && x.packed.build(keys, firsts) {
+			return firsts
+		}
 		x.keys = new(keys.encoded) // a header of its own, so that the batch is not left interleaved
 		if x.Arena == nil {
 			column.Interleave([]column.Vector{x.keys}, 0)
@@ -92,7 +99,7 @@ func (x *Index) mostSpan(words int) uint64 {
 func (x *Index) Memory() [][]byte {
 	memory := [][]byte{
 		column.Reinterpret[byte](x.slots), column.Reinterpret[byte](x.ranked.groups),
-		column.Reinterpret[byte](x.ranked.rows),
+		column.Reinterpret[byte](x.ranked.rows), column.Reinterpret[byte](x.packed.slots),
 	}
 	if x.keys != nil {
 		memory = append(memory, x.keys.Data, column.Reinterpret[byte](x.keys.Ends))
@@ -124,10 +131,12 @@ func (x *Index) search(keys *Batch, row int) *slot {
 func (x *Index) Find(keys *Batch, answers []int32) []int32 {
 	answers = column.Resize(answers, keys.Len())
 	switch {
-	case len(x.slots) == 0:
+	case len(x.slots) == 0 && len(x.packed.slots) == 0:
 		x.ranked.find(keys.words, answers)
 	case keys.encoded.Dict != nil && !x.IsBrief:
 		keys.dictionary.answer(x, keys.encoded.Codes, answers)
+	case len(x.packed.slots) > 0:
+		x.packed.find(keys, answers)
 	default:
 		x.findHashed(keys, answers)
 	}

@@ -50,6 +50,9 @@ func (in *intake) add(vectors []column.Vector, prefix string, positions []int64)
 			"write it to a pebble table, and look it up there", mostRows)
 	}
 	in.addValues(vectors, len(positions))
+	if in.scratch == nil {
+		in.positions = column.Grow(in.positions, len(positions))
+	}
 	in.positions = arena.Append(in.scratch, in.positions, positions...)
 	if last := len(in.places) - 1; last < 0 || in.places[last].prefix != prefix {
 		in.places = append(in.places, run{prefix: prefix})

@@ -25,8 +25,11 @@ type Matches struct {
 	waiting []int32
 	walk    walk
 	walked  int
-	search  search
-	sorted  []int32
+	// starts is valid if hasStarts is set.
+	starts    starts
+	hasStarts bool
+	search    search
+	sorted    []int32
 
 	// layersLeft counts the layers of seen that the row has yet to go through.
 	layersLeft int
@@ -58,6 +61,11 @@ func (m *Matches) start(b *flow.Batch, table column.Set, kind Kind) {
 	m.skipCandidates()
 	m.resume()
 	m.resumed = false
+	m.hasStarts = m.ranges != nil && m.seen == nil && m.guard == nil && m.order != TableOrder
+	if m.hasStarts {
+		m.starts.find(m.ranges, m.answers, &m.bounds)
+		column.Prefetch(table.Vectors(), m.starts.likely)
+	}
 }
 
 // finish lets go of the table, so that an idle worker keeps no old snapshot alive.
@@ -113,7 +121,7 @@ func (m *Matches) skipCandidates() {
 
 // skipLayer drops those that it has left in this layer.
 func (m *Matches) skipLayer() {
-	m.waiting, m.walk = nil, walk{}
+	m.waiting, m.walk.ranges = nil, nil
 	m.search.stop()
 }
 
@@ -136,7 +144,7 @@ func (m *Matches) walkOn() bool {
 	}
 	m.walked++
 	if m.walked > fewCandidates && m.rankings != nil {
-		m.startSearch(m.walk.limits)
+		m.startSearch(m.walk.limits())
 		return m.searchOn()
 	}
 	m.waiting = m.groups.rows[m.walk.to : m.walk.to+1]
@@ -227,7 +235,13 @@ func (m *Matches) startWalk(group int32) {
 		m.waiting = m.sorted
 		return
 	}
-	m.walk, m.walked = m.ranges.walk(group, &m.bounds, m.Row), 0
+	m.walked = 0
+	if !m.hasStarts {
+		m.walk = m.ranges.walk(group, &m.bounds, m.Row)
+		return
+	}
+	from, _ := m.groups.span(group)
+	m.walk.start(m.ranges, from, int(m.starts.positions[m.Row]), &m.bounds, m.Row)
 }
 
 // Accept makes the candidate a match.

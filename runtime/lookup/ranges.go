@@ -2,11 +2,8 @@ package lookup
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/binary"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/arena"
 	"github.com/lookupgen/lookupgen/runtime/key"
@@ -39,84 +36,10 @@ type Ranges struct {
 	// groups' rows, whose nodes hold the lowest position in second of a row under them.
 	second sortedKeys
 	least  []int32
+	// reaches has an element for each of the groups' rows, if there is a second bound.
+	reaches []reach
 	// failed has the groups with a row whose bound failed.
 	failed map[int32]bool
-}
-
-// sortedKeys is the keys of some rows, with eight bytes of each at hand: the bytes after the prefix that all
-// share, which for IPv4 is long.
-type sortedKeys struct {
-	keys   *key.Batch
-	rows   []int32
-	shared []byte
-	leads  []uint64
-}
-
-func sharedStart(keys *key.Batch, rows []int32) (shared []byte) {
-	for i, row := range rows {
-		if i == 0 {
-			shared = keys.Bytes(int(row))
-		}
-		for !bytes.HasPrefix(keys.Bytes(int(row)), shared) {
-			shared = shared[:len(shared)-1]
-		}
-	}
-	return shared
-}
-
-func leadOf(k []byte) uint64 {
-	var lead [8]byte
-	copy(lead[:], k)
-	return binary.BigEndian.Uint64(lead[:])
-}
-
-// sortRuns sorts each run of rows, given by its end, in place.
-func sortRuns(keys *key.Batch, rows, ends []int32, in, scratch *arena.Arena) sortedKeys {
-	leads, shared := arena.Make[uint64](scratch, keys.Len()), sharedStart(keys, rows)
-	for _, row := range rows {
-		leads[row] = leadOf(keys.Bytes(int(row))[len(shared):])
-	}
-	var start int32
-	for _, end := range ends {
-		slices.SortFunc(rows[start:end], func(a, b int32) int {
-			if leads[a] != leads[b] {
-				return cmp.Compare(leads[a], leads[b])
-			}
-			return cmp.Or(bytes.Compare(keys.Bytes(int(a)), keys.Bytes(int(b))), cmp.Compare(a, b))
-		})
-		start = end
-	}
-	s := sortedKeys{keys, rows, shared, arena.Make[uint64](in, len(rows))}
-	for i, row := range rows {
-		s.leads[i] = leads[row]
-	}
-	return s
-}
-
-func (s *sortedKeys) at(position int) []byte { return s.keys.Bytes(int(s.rows[position])) }
-
-func (s *sortedKeys) same(a, b int) bool {
-	return s.leads[a] == s.leads[b] && bytes.Equal(s.at(a), s.at(b))
-}
-
-// after returns the first position from from up to to whose key is above k, or to. No key is above one that failed.
-func (s *sortedKeys) after(from, to int, k []byte) int {
-	if len(k) == 0 {
-		return to
-	}
-	rest, sharesStart := bytes.CutPrefix(k, s.shared)
-	if !sharesStart && bytes.Compare(k, s.shared) < 0 {
-		return from
-	} else if !sharesStart {
-		return to
-	}
-	lead := leadOf(rest)
-	return from + sort.Search(to-from, func(i int) bool {
-		if s.leads[from+i] != lead {
-			return s.leads[from+i] > lead
-		}
-		return bytes.Compare(s.at(from+i), k) > 0
-	})
 }
 
 // NewRanges indexes rows by their bounds, which it keeps. firsts has the group of each row, as key.Index.Build gives
@@ -135,6 +58,7 @@ func newRanges(firsts []int32, bounds *Bounds, in *arena.Arena) *Ranges {
 	g := &r.groups
 	g.build(firsts, len(firsts))
 	r.first = sortRuns(&bounds.First, g.rows, g.ends, in, scratch)
+	r.first.addDirectory(in)
 	if bounds.Second.Len() == 0 {
 		return r
 	}
@@ -154,6 +78,7 @@ func newRanges(firsts []int32, bounds *Bounds, in *arena.Arena) *Ranges {
 	for node := leaves - 1; node > 0; node-- {
 		r.least[node] = min(r.least[2*node], r.least[2*node+1])
 	}
+	r.findReaches(in)
 	return r
 }
 
@@ -196,57 +121,4 @@ func (r *Ranges) secondOf(position int) int32 {
 		return 0
 	}
 	return r.least[len(r.least)/2+position]
-}
-
-// limits are a probe's bounds as positions. A row passes if it comes before each in that bound's order.
-type limits struct{ first, second int32 }
-
-var noLimits = limits{math.MaxInt32, math.MaxInt32}
-
-// walk yields a row's candidates, from the greatest key of the first bound down.
-type walk struct {
-	ranges *Ranges
-	limits limits
-	// The candidates left are among the positions from from up to to.
-	from, to int
-}
-
-func (r *Ranges) walk(group int32, probes *Bounds, row int) walk {
-	from, to := r.groups.span(group)
-	to = r.first.after(from, to, probes.First.Bytes(row))
-	w := walk{ranges: r, limits: limits{int32(to), noLimits.second}, from: from, to: to}
-	if r.least != nil && to > from {
-		w.limits.second = int32(r.second.after(0, len(r.second.rows), probes.Second.Bytes(row)))
-	}
-	return w
-}
-
-// next moves to to the next candidate, and reports whether there is one.
-func (w *walk) next() bool {
-	least, limit := w.ranges.least, w.limits.second
-	w.to--
-	if w.to < w.from || least == nil {
-		return w.to >= w.from
-	}
-	leaves := len(least) / 2
-	node := leaves + w.to
-	// Up and to the left, to a subtree that holds a candidate; then down to its last.
-	for least[node] >= limit {
-		for node%2 == 0 {
-			node /= 2
-		}
-		if node == 1 {
-			w.to = -1
-			return false
-		}
-		node--
-	}
-	for node < leaves {
-		node = 2*node + 1
-		if least[node] >= limit {
-			node--
-		}
-	}
-	w.to = node - leaves
-	return w.to >= w.from
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/key"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -155,18 +156,17 @@ const (
 // BestNumber keeps the first row of each group that has its least or its greatest value. NaN is greater than any
 // number.
 func BestNumber[T value.Integer | value.Float](g *Groups, values *column.Fixed[T], end Extreme) *Groups {
-	to := g.narrow()
+	to, flip := g.narrow(), uint64(end>>1)
 	for rows := range g.each {
 		if len(rows) > 0 {
-			best := rows[0]
-			for _, row := range rows[1:] {
-				lesser, greater := values.Values[best], values.Values[row]
-				if end == Least {
-					lesser, greater = greater, lesser
-				}
-				if lesser < greater || isNaN(greater) && !isNaN(lesser) {
+			// The loop has no branch on a value, as which is best follows no pattern.
+			best, bestRank := rows[0], uint64(0)
+			for _, row := range rows {
+				rank := rankOf(values.Values[row]) ^ flip
+				if rank > bestRank {
 					best = row
 				}
+				bestRank = max(bestRank, rank)
 			}
 			to.rows = append(to.rows, best)
 		}
@@ -175,7 +175,15 @@ func BestNumber[T value.Integer | value.Float](g *Groups, values *column.Fixed[T
 	return to
 }
 
-func isNaN[T comparable](number T) bool { return number != number } //nolint:staticcheck,gocritic // That defines NaN.
+// rankOf returns a number as a word of the same order.
+func rankOf[T value.Integer | value.Float](number T) uint64 {
+	if isFloat := T(1)/2 > 0; isFloat {
+		return key.FloatWord(float64(number))
+	} else if isSigned := T(0)-1 < 0; isSigned {
+		return key.IntWord(int64(number))
+	}
+	return uint64(number)
+}
 
 // BestString is BestNumber for strings and bytes.
 func BestString(g *Groups, values *column.Bytes, end Extreme) *Groups {

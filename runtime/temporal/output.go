@@ -1,10 +1,9 @@
 package temporal
 
 import (
-	"sync"
-
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/exec"
+	"github.com/lookupgen/lookupgen/runtime/internal/spare"
 	"github.com/lookupgen/lookupgen/runtime/internal/table"
 	"github.com/lookupgen/lookupgen/runtime/internal/ticks"
 	"github.com/lookupgen/lookupgen/runtime/schema"
@@ -20,7 +19,7 @@ type output struct {
 	keepsOrder bool
 	// passesText is set if the rows that reach the sink have the text that they were read from.
 	passesText bool
-	arrangers  sync.Pool
+	arrangers  spare.Pool[arranger]
 
 	// next is the split that is being gathered, and bytes about the size of its rows.
 	next  []release

@@ -11,6 +11,20 @@ import (
 // leastShelvedBytes keeps what the shelf knows of its chunks small beside them.
 const leastShelvedBytes = 32 << 10
 
+// unshelvedAtOnce is how much a watermark brings back at a time, if its steps allow that.
+const unshelvedAtOnce = 4 << 20
+
+// countWithin returns how many of the first chunks take no more than some bytes together.
+func countWithin(chunks []*shelved, bytes int) int {
+	for n, c := range chunks {
+		bytes -= c.size
+		if bytes < 0 {
+			return n
+		}
+	}
+	return len(chunks)
+}
+
 // shelveAll moves to the shelf the chunks that suit it. One that has been there already does not, as its rows come due
 // over so long a time that it would be read again and again.
 func (q *queue) shelveAll() error {

@@ -5,6 +5,7 @@ import (
 	"container/heap"
 	"context"
 	"slices"
+	"sort"
 )
 
 // portion is the rows of a batch that are due, in the order of arrival.
@@ -17,9 +18,28 @@ func (p portion) firstArrival() int64 { return p.arrival(p.due[0]) }
 
 // release gives the rows up to a watermark to the output. steps are the values that the watermark took on its way.
 func (q *queue) release(ctx context.Context, watermark int64, steps []int64, to *output) error {
-	shelved, bytes := q.shelf.takeDue(watermark)
+	shelved := q.shelf.takeDue(watermark)
 	defer q.shelf.free(shelved...)
-	if bytes <= q.mostUnshelved {
+	// Rows leave step by step, so a long way can be taken in parts that each bring little back to memory.
+	for len(steps) > 0 {
+		fitting := countWithin(shelved, min(q.mostUnshelved, unshelvedAtOnce))
+		if fitting == len(shelved) {
+			break
+		}
+		earlier, _ := slices.BinarySearch(steps, shelved[fitting].least)
+		last := max(earlier-1, 0)
+		reached := sort.Search(len(shelved), func(n int) bool { return shelved[n].least > steps[last] })
+		if err := q.releasePart(ctx, steps[last], steps[:last], shelved[:reached], to); err != nil {
+			return err
+		}
+		shelved, steps = shelved[reached:], steps[last+1:]
+	}
+	return q.releasePart(ctx, watermark, steps, shelved, to)
+}
+
+// releasePart is release for a watermark that reaches these chunks of the shelf.
+func (q *queue) releasePart(ctx context.Context, watermark int64, steps []int64, shelved []*shelved, to *output) error {
+	if countWithin(shelved, q.mostUnshelved) == len(shelved) {
 		if err := q.unshelve(shelved); err != nil {
 			return err
 		}

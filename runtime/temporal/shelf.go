@@ -130,14 +130,14 @@ func (s *shelf) read(from *shelved, pool *flow.RowPool) (*chunk, error) {
 	return &chunk{batch: b, left: counting(rows.Len), least: from.least, size: rows.Len, wasShelved: true}, nil
 }
 
-// takeDue takes the chunks that have a row up to a watermark. Each must be given to free.
-func (s *shelf) takeDue(watermark int64) (due []*shelved, bytes int) {
+// takeDue takes the chunks that have a row up to a watermark, in the order of their least times. Each must be
+// given to free.
+func (s *shelf) takeDue(watermark int64) (due []*shelved) {
 	for len(s.chunks) > 0 && s.chunks[0].least <= watermark {
 		due = append(due, s.chunks[0])
-		bytes += s.chunks[0].size
 		heap.Pop(&s.chunks)
 	}
-	return due, bytes
+	return due
 }
 
 // free drops errors, as nothing in a file that it closes is needed.

@@ -36,10 +36,7 @@ func (s *dueSplit) Release() {
 
 // Read implements flow.Split. The rows were counted as read, and against the limit, when they arrived.
 func (s *dueSplit) Read(b *flow.Batch, input column.Set, _ int64, emit func() error) error {
-	a, _ := s.output.arrangers.Get().(*arranger)
-	if a == nil {
-		a = new(arranger)
-	}
+	a := s.output.arrangers.Get()
 	defer s.output.arrangers.Put(a)
 	defer a.empty()
 	reader := &dueReader{output: s.output, arranger: a, batch: b, vectors: input.Vectors(), emit: emit}

@@ -28,6 +28,8 @@ type lead struct {
 type leads struct {
 	texts intern.Strings
 	all   []*lead
+	// guesses has, by a hash of some text's first bytes, the lead that was last found at such text.
+	guesses [256]*lead
 	// start stands before each line.
 	start lead
 	// isIrregular is set once the block's lines have proved too irregular, and are all left to a Row.
@@ -53,7 +55,7 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 			l := before.next
 			if (load(block, from)&l.masks[0]^l.words[0])|(load(block, from+8)&l.masks[1]^l.words[1]) != 0 ||
 				len(l.text) > 16 && !strings.HasPrefix(r.text[from:], l.text) {
-				l = r.findLead(from)
+				l = r.guessLead(from)
 				if l == nil || l.opens != (before == &r.leads.start) {
 					return rows, end
 				}
@@ -72,7 +74,7 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 				if peek(block, to) == '.' && peek(block, to+1)-'0' <= 9 {
 					to = r.nonDigits.Near(to + 1)
 				}
-				if peek(block, to) == ',' || peek(block, to) == '}' {
+				if next := peek(block, to); next == ',' || next == '}' || next == ' ' {
 					s, from = span{int32(from), int32(to), jsonLiteral, plain}, to
 				}
 			}
@@ -91,6 +93,7 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 func (r *Run) startJSON() {
 	r.isMarked, r.leads.isIrregular, r.leads.all, r.leads.start.next = true, false, r.leads.all[:0], &noLead
 	r.gaps.reset()
+	clear(r.leads.guesses[:])
 	r.leads.texts.Reset(len(r.row.cells))
 	r.stops.Find(r.text, marks.Class{One: '"', Other: '\\', More: ' ' - 1})
 	r.nonDigits.Find(r.text, marks.Class{First: '9' + 1, More: 255 - 10})
@@ -113,6 +116,20 @@ func (r *Run) cutValue(l *lead, from int) (s span, end int) {
 		return s, -1
 	}
 	return spanOf(from, end, found), end
+}
+
+// guessLead is findLead with a second guess, by the first bytes. That serves records whose fields come in any order.
+func (r *Run) guessLead(from int) *lead {
+	const guessedBytes = 6
+	block := blockOf(r.text)
+	first := load(block, from)
+	guess := &r.leads.guesses[first<<(64-8*guessedBytes)*0x9E3779B97F4A7C15>>56]
+	if l := *guess; l != nil && (first&l.masks[0]^l.words[0])|(load(block, from+8)&l.masks[1]^l.words[1]) == 0 &&
+		(len(l.text) <= 16 || strings.HasPrefix(r.text[from:], l.text)) {
+		return l
+	}
+	*guess = r.findLead(from)
+	return *guess
 }
 
 // findLead returns the lead at a position, or nil if what is there is not regular.

@@ -270,7 +270,7 @@ func (l *leafLoader) load(dst column.Vector, rows int, report convert.Report) er
 	if l.calendar != nil {
 		l.calendar.Rebase(values, l.stored, hybrid.ToGregorian, fail)
 	}
-	l.converter.Append(dst, values, report)
+	l.converter.Move(dst, values, report)
 	return nil
 }
 

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"slices"
-	"strings"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -91,8 +90,9 @@ func (a *audit) noteData(c *chunkReader, encoding meta.Encoding) {
 
 func (a *audit) noteBounds(values *physicalValues) {
 	if values.typ == meta.ByteArray {
-		a.bounds.addAll(values.varying)
-		a.bounds.least, a.bounds.greatest = strings.Clone(a.bounds.least), strings.Clone(a.bounds.greatest)
+		values.words = column.Resize(values.words, values.varying.Len())
+		measureFlat(values.words, values.varying.Ends, nil)
+		a.bounds.addAll(values.varying.Data, values.words)
 		return
 	}
 	a.wordSize = values.size

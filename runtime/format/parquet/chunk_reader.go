@@ -5,11 +5,11 @@ import (
 	"io"
 	"math/bits"
 	"slices"
-	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/internal/spare"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -50,7 +50,7 @@ type chunkReader struct {
 
 // chunkBuffers are as large as pages, so they outlive a row group.
 type chunkBuffers struct {
-	pool               *sync.Pool
+	pool               *spare.Pool[chunkBuffers]
 	raw, page          []byte
 	pageDefs, pageReps []int32
 	codes              []int32
@@ -60,14 +60,13 @@ type chunkBuffers struct {
 
 // spareBuffers are pooled by the size of their chunk. In one pool, every buffer would eventually grow as large as the
 // largest.
-var spareBuffers [17]sync.Pool
+var spareBuffers [17]spare.Pool[chunkBuffers]
 
 func buffersFor(chunk *meta.ColumnMetaData) *chunkBuffers {
 	pool := &spareBuffers[bits.Len64(uint64(chunk.TotalUncompressedSize)>>20)/2%len(spareBuffers)]
-	if spare, found := pool.Get().(*chunkBuffers); found {
-		return spare
-	}
-	return &chunkBuffers{pool: pool}
+	buffers := pool.Get()
+	buffers.pool = pool
+	return buffers
 }
 
 func startOf(chunk *meta.ColumnMetaData) int64 {

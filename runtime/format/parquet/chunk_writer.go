@@ -38,6 +38,7 @@ type groupEncoder struct {
 	pages []meta.PageLocation
 
 	page, values, compressed []byte
+	joined, suffixes         []byte
 	codes, lengths, prefixes []int32
 	int32s                   wordEncoder[int32]
 	int64s                   wordEncoder[int64]
@@ -120,6 +121,7 @@ func (e *groupEncoder) writePage(header *meta.PageHeader, encoding meta.Encoding
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(e.compressed)+len(rest))
 	encoded, err := encodeThrift(header)
+	e.out = column.Grow(e.out, len(encoded)+int(header.CompressedPageSize))
 	e.out = append(append(append(e.out, encoded...), e.compressed...), rest...)
 	e.chunk.TotalUncompressedSize += int64(len(encoded) + len(page))
 	e.chunk.TotalCompressedSize += int64(len(encoded)) + int64(header.CompressedPageSize)

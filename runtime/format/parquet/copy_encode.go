@@ -2,9 +2,10 @@ package parquet
 
 import (
 	"slices"
-	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
+
+	"github.com/lookupgen/lookupgen/runtime/internal/spare"
 )
 
 // chunkJob encodes a leaf's chunk of a row group again, for each file that takes rows of the group.
@@ -25,11 +26,11 @@ type chunkEncoder struct {
 	encoded meta.ColumnChunk
 }
 
-var spareChunkEncoders = sync.Pool{New: func() any { return new(chunkEncoder) }}
+var spareChunkEncoders spare.Pool[chunkEncoder]
 
 // newEncoder returns an encoder for a leaf's chunk that is like the chunk of a row group.
 func (c *copier) newEncoder(g, leaf int) *chunkEncoder {
-	e := spareChunkEncoders.Get().(*chunkEncoder)
+	e := spareChunkEncoders.Get()
 	e.withoutDeltas, e.plainArrays = c.fields != nil, c.base.footer.CreatedBy != createdBy
 	_, e.alwaysCoded = c.dictionaries[leaf]
 	e.neverCoded = false

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -87,7 +88,7 @@ func (e *groupEncoder) internArrays(values int) bool {
 	if e.alwaysCoded {
 		most = values
 	}
-	e.distinct.Reset(most)
+	e.distinct.Reset(min(most, dictionarySample)) // It grows if it must, and a small one stays in the cache.
 	e.codes = column.Resize(e.codes, values)
 	const stride = 1024
 	fits := func(done int) bool {
@@ -129,7 +130,7 @@ func (e *groupEncoder) translate(codes []int32, part *shredded) {
 	e.distinct.Translate(codes, arrays.Dict)
 }
 
-// arrayBounds finds the least and the greatest of some byte arrays. It does not copy them.
+// arrayBounds finds the least and the greatest of some byte arrays. Only addAll copies them.
 type arrayBounds struct {
 	signed                  bool // they are two's complement integers of one length
 	seen                    bool
@@ -170,24 +171,23 @@ func (b *arrayBounds) add(array string) {
 	b.seen = true
 }
 
-// addAll adds the values of a flat vector of unsigned arrays.
-func (b *arrayBounds) addAll(arrays *column.Bytes) {
+// addAll adds unsigned arrays of some lengths, which are in data one after another.
+func (b *arrayBounds) addAll(data []byte, lengths []int32) {
 	from := 0
-	for _, to := range arrays.Ends {
+	for _, length := range lengths {
+		to := from + int(length)
 		// Most values are ruled out as bounds by their first bytes alone.
-		if lead := leadAt(arrays.Data, from, to); lead <= b.leastLead || lead >= b.greatestLead {
-			b.add(value.View(arrays.Data[from:to]))
+		var lead uint64
+		if from+8 <= len(data) {
+			lead = binary.BigEndian.Uint64(data[from:]) &^ (math.MaxUint64 >> (8 * uint64(length)))
+		}
+		if lead <= b.leastLead || lead >= b.greatestLead {
+			b.add(value.View(data[from:to]))
 		}
 		from = to
 	}
-}
-
-// leadAt is leadOf for a part of data. It has no branch on the part's length, except at the end of data.
-func leadAt(data []byte, from, to int) uint64 {
-	if from+8 > len(data) {
-		return leadOf(value.View(data[from:to]))
-	}
-	return binary.BigEndian.Uint64(data[from:]) &^ (math.MaxUint64 >> uint(8*(to-from)))
+	// The memory may be used again.
+	b.least, b.greatest = strings.Clone(b.least), strings.Clone(b.greatest)
 }
 
 func (b *arrayBounds) set(s *meta.Statistics) {

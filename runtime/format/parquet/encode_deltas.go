@@ -7,7 +7,6 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/delta"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
-	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // appendDeltaArrays appends a part's values in the encoding DELTA_BYTE_ARRAY: the length of the prefix that each value
@@ -15,37 +14,58 @@ import (
 // DELTA_LENGTH_BYTE_ARRAY. Where values share little, every prefix is written as empty, which makes this encoding as
 // quick to write as that one.
 func (e *groupEncoder) appendDeltaArrays(page []byte, part *shredded, bounds *arrayBounds) (_ []byte, err error) {
-	arrays, size := part.values.(*column.Bytes), 0
-	e.lengths = column.Resize(e.lengths, part.count())
-	for n := range e.lengths {
-		array := arrays.At(part.row(n))
-		// Most values are ruled out as bounds by their first bytes alone.
-		if lead := leadOf(array); lead <= bounds.leastLead || lead >= bounds.greatestLead {
-			bounds.add(array)
-		}
-		e.lengths[n] = int32(len(array))
-		size += len(array)
+	data := e.measureArrays(part)
+	bounds.addAll(data, e.lengths)
+	if !sharesPrefixes(data, e.lengths) {
+		page, err = e.appendDeltas(appendZeroDeltas(page, len(e.lengths)), e.lengths)
+		return append(page, data...), err
 	}
-	if sharesPrefixes(part) {
-		return e.appendSuffixes(page, part)
+	suffixes := e.cutPrefixes(data)
+	page, err = e.appendDeltas(page, e.prefixes)
+	if err == nil {
+		page, err = e.appendDeltas(page, e.lengths)
 	}
-	page, err = e.appendDeltas(appendZeroDeltas(page, part.count()), e.lengths)
-	if arrays.Dict == nil && size == len(arrays.Data) {
-		return append(page, arrays.Data...), err
-	}
-	for n := range e.lengths {
-		page = append(page, arrays.At(part.row(n))...)
-	}
-	return page, err
+	return append(page, suffixes...), err
 }
 
-// sharesPrefixes reports whether a quarter of the bytes of a part's first values repeat the start of the value before.
-func sharesPrefixes(part *shredded) bool {
-	const sample = 64
-	arrays, previous := part.values.(*column.Bytes), ""
-	shared, all := 0, 0
-	for n := range min(part.count(), sample) {
+// measureArrays sets e.lengths to those of a part's values, and returns the values one after another.
+func (e *groupEncoder) measureArrays(part *shredded) (data []byte) {
+	arrays := part.values.(*column.Bytes)
+	e.lengths = column.Resize(e.lengths, part.count())
+	if arrays.Dict == nil && measureFlat(e.lengths, arrays.Ends, part.rows) == len(arrays.Data) {
+		return arrays.Data
+	}
+	e.joined = e.joined[:0]
+	for n := range e.lengths {
 		array := arrays.At(part.row(n))
+		e.lengths[n] = int32(len(array))
+		e.joined = append(e.joined, array...)
+	}
+	return e.joined
+}
+
+// measureFlat sets the lengths of some rows, or of the first ones if rows is nil. It returns their sum.
+func measureFlat(lengths []int32, ends []int, rows []int32) (size int) {
+	for n := range lengths {
+		row := n
+		if rows != nil {
+			row = int(rows[n])
+		}
+		isLater := -row >> 63
+		length := ends[row] - ends[row+isLater]&isLater
+		lengths[n] = int32(length)
+		size += length
+	}
+	return size
+}
+
+// sharesPrefixes reports whether a quarter of the bytes of the first values repeat the start of the value before.
+func sharesPrefixes(data []byte, lengths []int32) bool {
+	const sample = 64
+	var previous []byte
+	shared, all := 0, 0
+	for _, length := range lengths[:min(len(lengths), sample)] {
+		array := data[all:][:length]
 		shared += commonPrefix(previous, array)
 		all += len(array)
 		previous = array
@@ -53,9 +73,9 @@ func sharesPrefixes(part *shredded) bool {
 	return 4*shared > all
 }
 
-func commonPrefix(a, b string) (length int) {
+func commonPrefix(a, b []byte) (length int) {
 	const word = 8
-	for x, y := value.Raw(a), value.Raw(b); len(x) >= word && len(y) >= word; x, y = x[word:], y[word:] {
+	for x, y := a, b; len(x) >= word && len(y) >= word; x, y = x[word:], y[word:] {
 		if differing := binary.LittleEndian.Uint64(x) ^ binary.LittleEndian.Uint64(y); differing != 0 {
 			return length + bits.TrailingZeros64(differing)/8
 		}
@@ -67,24 +87,36 @@ func commonPrefix(a, b string) (length int) {
 	return length
 }
 
-// appendSuffixes is the rest of appendDeltaArrays for values that share prefixes. e.lengths has their whole lengths.
-func (e *groupEncoder) appendSuffixes(page []byte, part *shredded) (_ []byte, err error) {
-	arrays, previous := part.values.(*column.Bytes), ""
-	e.prefixes = column.Resize(e.prefixes, len(e.lengths))
-	for n := range e.prefixes {
-		array := arrays.At(part.row(n))
-		e.prefixes[n] = int32(commonPrefix(previous, array))
-		e.lengths[n] -= e.prefixes[n]
-		previous = array
+// cutPrefixes sets e.prefixes to what each value shares with the one before, takes that off e.lengths, and returns the
+// suffixes one after another.
+func (e *groupEncoder) cutPrefixes(data []byte) []byte {
+	const short = 32
+	e.prefixes, e.suffixes = column.Resize(e.prefixes, len(e.lengths)), column.Resize(e.suffixes, len(data)+short)
+	prefixes, suffixes := e.prefixes, e.suffixes
+	before, at, done := 0, 0, 0
+	for n, length := range e.lengths {
+		end, prefix := at+int(length), 0
+		if length <= short && at+2*short <= len(data) {
+			// Reading and moving at a constant size needs no call, and no branch on a length.
+			previous, own := (*[short]byte)(data[before:]), (*[2 * short]byte)(data[at:])
+			for prefix < short {
+				differing := binary.LittleEndian.Uint64(previous[prefix&24:]) ^ binary.LittleEndian.Uint64(own[prefix&24:])
+				prefix += bits.TrailingZeros64(differing) / 8
+				if differing != 0 {
+					break
+				}
+			}
+			prefix = min(prefix, at-before, int(length))
+			moved := [short]byte(own[prefix:])
+			*(*[short]byte)(suffixes[done:]) = moved
+		} else {
+			prefix = commonPrefix(data[before:at], data[at:end])
+			copy(suffixes[done:], data[at+prefix:end])
+		}
+		prefixes[n], e.lengths[n] = int32(prefix), length-int32(prefix)
+		before, at, done = at, end, done+int(length)-prefix
 	}
-	page, err = e.appendDeltas(page, e.prefixes)
-	if err == nil {
-		page, err = e.appendDeltas(page, e.lengths)
-	}
-	for n, prefix := range e.prefixes {
-		page = append(page, arrays.At(part.row(n))[prefix:]...)
-	}
-	return page, err
+	return suffixes[:done]
 }
 
 // appendDeltas appends numbers in the encoding DELTA_BINARY_PACKED.

@@ -173,7 +173,7 @@ func (f *folder) writeGroup(w *writer, position *node, g int, columns []*node) e
 	if err != nil || positions == nil {
 		return err
 	}
-	e := spareEncoders.Get().(*groupEncoder)
+	e := spareEncoders.Get()
 	defer spareEncoders.Put(e)
 	e.compressor, e.out = compressors["snappy"], append(e.out[:0], 0)
 	group := meta.RowGroup{NumRows: int64(len(positions)), Columns: make([]meta.ColumnChunk, 1+len(leaves))}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sort"
 	"strconv"
-	"sync"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/rowedit"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/inorder"
+	"github.com/lookupgen/lookupgen/runtime/internal/spare"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -126,7 +126,7 @@ func (in input) Patch(to io.Writer, object format.Object, columns []*schema.Colu
 	return err
 }
 
-var sparePatchEncoders = sync.Pool{New: func() any { return &groupEncoder{isPatch: true} }}
+var sparePatchEncoders spare.Pool[groupEncoder]
 
 func (w *writer) writePatch(position *node, storers []*storer, edits *rowedit.Edits, from, to int) (err error) {
 	positions := &leafRows{leaf: position, values: &column.Fixed[int64]{Values: edits.Positions[from:to]}}
@@ -135,7 +135,8 @@ func (w *writer) writePatch(position *node, storers []*storer, edits *rowedit.Ed
 	for i, s := range storers {
 		leaves = append(leaves, s.store(rowsOf(edits.Values[i], from, to), func(_ int, fault error) { err = fault })...)
 	}
-	e := sparePatchEncoders.Get().(*groupEncoder)
+	e := sparePatchEncoders.Get()
+	e.isPatch = true
 	defer sparePatchEncoders.Put(e)
 	e.compressor, e.out = compressors["snappy"], append(e.out[:0], 0)
 	group := meta.RowGroup{NumRows: int64(to - from), Columns: make([]meta.ColumnChunk, len(leaves))}

@@ -113,6 +113,9 @@ func walk(l *leaf, values column.Vector) ([]entry, column.Vector) {
 }
 
 func (s *shredded) shredNested(l *leaf) (err error) {
+	if s.shredFull(l) {
+		return nil
+	}
 	var entries []entry
 	entries, s.values = walk(l, s.values)
 	reps, defs := make([]uint8, len(entries)), make([]uint8, len(entries))
@@ -127,6 +130,55 @@ func (s *shredded) shredNested(l *leaf) (err error) {
 		s.levels, err = appendLevels(s.levels, defs, l.def)
 	}
 	return err
+}
+
+// shredFull is the quick way for a leaf in at most one list, if nothing on the way to it is NULL or empty. Every value
+// is then an entry at the leaf's own level, and the repetition levels are a bitmap. It reports false for any other.
+func (s *shredded) shredFull(l *leaf) bool {
+	values, t := s.values, l.root.Type
+	var list column.ListVector
+	for _, step := range l.steps {
+		if values.NullMask().Any() || l.rep > 1 {
+			return false
+		}
+		if t.Kind != schema.Struct {
+			list = values.(column.ListVector)
+			values = list.Child()
+		}
+		if t.Kind != schema.List {
+			values = values.(column.Set).Vectors()[step]
+		}
+		t = t.Fields[step].Type
+	}
+	if values.NullMask().Any() || list != nil && !s.appendRepetitions(list) {
+		return false
+	}
+	s.values, s.entries = values, values.Len()
+	if l.def > 0 {
+		run := append(binary.AppendUvarint(nil, uint64(s.entries)<<1), l.def)
+		s.levels = append(binary.LittleEndian.AppendUint32(s.levels, uint32(len(run))), run...)
+	}
+	return true
+}
+
+// appendRepetitions starts the levels with a bit for each element, which is clear for the first of its list. It reports
+// false if a list is empty.
+func (s *shredded) appendRepetitions(list column.ListVector) bool {
+	size := (list.Child().Len() + 7) / 8
+	header := binary.AppendUvarint(nil, uint64(size)<<1|1)
+	levels := append(binary.LittleEndian.AppendUint32(s.levels, uint32(len(header)+size)), header...)
+	levels = slices.Grow(levels, size)[:len(levels)+size]
+	bitmap := levels[len(levels)-size:]
+	fill(bitmap, 0xFF)
+	for row := range list.Len() {
+		from, to := list.Span(row)
+		if from == to {
+			return false
+		}
+		bitmap[from/8] &^= 1 << (from % 8)
+	}
+	s.levels = levels
+	return true
 }
 
 func define(entries []entry, v column.Vector, required bool) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"slices"
-	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
 	"github.com/lookupgen/lookupgen/runtime/internal/convert"
+	"github.com/lookupgen/lookupgen/runtime/internal/spare"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -50,7 +50,7 @@ type verbatimChunk struct {
 	reloader *leafLoader
 }
 
-var spareGroups = sync.Pool{New: func() any { return new([]byte) }}
+var spareGroups spare.Pool[[]byte]
 
 // verbatim takes over the readers of the chunks that a sink can copy. It returns nil if there are none. It must come
 // before any row is read.
@@ -77,7 +77,7 @@ func (g *rowGroup) verbatim(offer *flow.PassThrough) (*flow.Verbatim, error) {
 	if !offer.Takes(rows, max(size, inflated/mostExpansion)) {
 		return nil, nil //nolint:nilnil // nothing passes
 	}
-	group.buffer = spareGroups.Get().(*[]byte)
+	group.buffer = spareGroups.Get()
 	*group.buffer = column.Resize(*group.buffer, int(size)+padding)
 	free := *group.buffer
 	for n, chunk := range group.chunks {

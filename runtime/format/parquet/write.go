@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
-	"sync"
 
 	meta "github.com/parquet-go/parquet-go/format"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/internal/catalog"
+	"github.com/lookupgen/lookupgen/runtime/internal/spare"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 )
 
@@ -75,14 +75,14 @@ type writer struct {
 	footer        meta.FileMetaData
 }
 
-var spareEncoders = sync.Pool{New: func() any { return new(groupEncoder) }}
+var spareEncoders spare.Pool[groupEncoder]
 
 func (w *writer) Limits() (rows, bytes int) {
 	return connector.MaxBatchRows.In(w.settings), connector.MaxBatchBytes.In(w.settings)
 }
 
 func (w *writer) Encode(group []*flow.Rows) (format.Chunk, error) {
-	e := spareEncoders.Get().(*groupEncoder)
+	e := spareEncoders.Get()
 	// Offsets start at 1 here, as a dictionary's offset of 0 means that there is none.
 	e.compressor, e.withoutDeltas, e.out = w.compressor, w.withoutDeltas, append(e.out[:0], 0)
 	encoded := meta.RowGroup{Columns: make([]meta.ColumnChunk, len(w.leaves)), SortingColumns: w.sorting}

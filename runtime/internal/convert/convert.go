@@ -24,8 +24,10 @@ type Converter struct {
 	to      schema.Column
 	convert func(dst, src column.Vector)
 
-	base    int // the length of dst before this call
-	report  Report
+	base   int // the length of dst before this call
+	report Report
+	// mayTake is set if this call may take the memory of its source.
+	mayTake bool
 	row     *text.Row
 	speller text.Writer
 	wide    column.Fixed[int64]
@@ -52,7 +54,14 @@ func New(from schema.Type, to schema.Column) (*Converter, error) {
 // Append converts every row of src, and appends the result to dst. It reports a bad row by its position in dst, and
 // that row then holds NULL or a meaningless value.
 func (c *Converter) Append(dst, src column.Vector, report Report) {
-	c.base, c.report = dst.Len(), report
+	c.base, c.report, c.mayTake = dst.Len(), report, false
+	c.convert(dst, src)
+}
+
+// Move is Append for a src that the caller owns, and whose values it needs no more. Values that need no conversion
+// then change places with an empty dst, and are not copied.
+func (c *Converter) Move(dst, src column.Vector, report Report) {
+	c.base, c.report, c.mayTake = dst.Len(), report, dst.Len() == 0
 	c.convert(dst, src)
 }
 
@@ -63,11 +72,13 @@ func (c *Converter) choose() func(dst, src column.Vector) {
 	case to.IsNested():
 		return nil
 	case isText && to.Kind == schema.Bytes && c.to.Format == "":
-		return copyAll
+		return c.copyAll
 	case isText && to.Kind == schema.String && c.to.Nulls == nil:
 		return c.copyText
 	case from.Kind == schema.Bytes && to.Kind == schema.UUID:
 		return c.uuids
+	case isText && to.Kind == schema.IP && c.to.Nulls == nil && c.to.Format == "":
+		return c.addresses
 	case isText, to.Kind == schema.String, from.IsNumber() && to.IsMoment() && c.to.Format != "":
 		return c.throughText
 	case len(c.to.Nulls) > 0 && c.to.Format == "" &&
@@ -80,7 +91,7 @@ func (c *Converter) choose() func(dst, src column.Vector) {
 	case from.IsTimestamp() && (from.Kind == to.Kind || to.Kind == schema.Timestamptz && c.to.Zone == ""):
 		return c.reticker(to.Precision)
 	case from.Equal(to):
-		return copyAll
+		return c.copyAll
 	case from.IsMoment() && to.IsMoment() && from.Kind != schema.Timestamptz:
 		c.to.Format = ""
 		return c.throughText
@@ -88,7 +99,13 @@ func (c *Converter) choose() func(dst, src column.Vector) {
 	return nil
 }
 
-func copyAll(dst, src column.Vector) { dst.AppendRange(src, 0, src.Len()) }
+func (c *Converter) copyAll(dst, src column.Vector) {
+	if c.mayTake {
+		dst.Swap(src)
+	} else {
+		dst.AppendRange(src, 0, src.Len())
+	}
+}
 
 func (c *Converter) fail(src column.Vector, row int, err error) {
 	if !src.IsNull(row) {
@@ -101,7 +118,7 @@ func (c *Converter) fail(src column.Vector, row int, err error) {
 var errNotUTF8 = errors.New("it is not UTF-8; declare the column bytes")
 
 func (c *Converter) copyText(dst, src column.Vector) {
-	copyAll(dst, src)
+	defer c.copyAll(dst, src)
 	texts := src.(*column.Bytes)
 	if texts.Dict == nil && allUTF8(texts) {
 		return
@@ -142,10 +159,24 @@ func (c *Converter) uuids(dst, src column.Vector) {
 	}
 }
 
+// addresses is throughText with a quick way for the texts that are addresses.
+func (c *Converter) addresses(dst, src column.Vector) {
+	texts, to := src.(*column.Bytes), dst.(*column.Fixed[value.IP])
+	for row := range texts.Len() {
+		if ip, err := value.ParseIP(texts.At(row)); err == nil && !texts.IsNull(row) {
+			to.Append(ip)
+		} else {
+			c.spellAndRead(dst, src, row, row+1)
+		}
+	}
+}
+
 // throughText is the general way: it spells each value, and reads that as the text formats would.
-func (c *Converter) throughText(dst, src column.Vector) {
+func (c *Converter) throughText(dst, src column.Vector) { c.spellAndRead(dst, src, 0, src.Len()) }
+
+func (c *Converter) spellAndRead(dst, src column.Vector, from, to int) {
 	cell := c.row.At(0)
-	for row := range src.Len() {
+	for row := from; row < to; row++ {
 		if src.IsNull(row) {
 			dst.AppendNull()
 			continue
@@ -178,7 +209,7 @@ func (c *Converter) reticker(digits int) func(dst, src column.Vector) {
 		c.from = schema.Of(schema.Int64) // for messages, which cannot spell other units
 	}
 	if from == digits && !isTime {
-		return copyAll
+		return c.copyAll
 	}
 	return func(dst, src column.Vector) {
 		mapValues(c, dst, src, src.(*column.Fixed[int64]), func(ticks int64) (int64, error) {

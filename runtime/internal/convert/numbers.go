@@ -19,7 +19,7 @@ func (c *Converter) chooseNumeric() func(dst, src column.Vector) {
 			})
 		}
 	case from.Equal(to):
-		return copyAll
+		return c.copyAll
 	case from.Kind == schema.Float32 && to.Kind == schema.Float64:
 		return func(dst, src column.Vector) {
 			mapValues(c, dst, src, src.(*column.Fixed[float32]), func(f float32) (float64, error) {

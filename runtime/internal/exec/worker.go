@@ -183,7 +183,7 @@ func (w *worker) collectOrigins() {
 		if b.Origin.Lasts {
 			rows.Origin = b.Origin
 		}
-		rows.Positions = append(rows.Positions, b.Positions...)
+		rows.Positions = append(column.Grow(rows.Positions, b.Len), b.Positions...)
 		return
 	}
 	// Each row has a place of its own, as they may come from many splits, and its position is its number in the piece.

@@ -69,12 +69,12 @@ func (s *Strings) Add(text string) int32 {
 // makeRoom keeps the table under a quarter full, and with room for more strings.
 func (s *Strings) makeRoom(more int) {
 	if count := s.Values.Len(); 4*count >= len(s.slots) || 2*(count+more) > len(s.slots) {
-		old, dictionary := s.Values, s.finder.dictionary
-		s.Values = column.Bytes{}
-		s.Reset(2*count + more)
-		s.finder.dictionary = dictionary // the codes stay as they were
-		for code := range count {
-			s.Code(old.At(code))
+		s.slots = column.Resize(s.slots, slotsFor(2*count+more))
+		clear(s.slots)
+		for code, b := range s.briefs {
+			text := s.Values.At(code)
+			hash := b.hash(text)
+			*s.search(text, b, hash) = hash>>32<<32 | uint64(code+1)
 		}
 	}
 }
@@ -125,7 +125,7 @@ func Concat(dst *column.Bytes, parts []column.Vector, most int) {
 		for row := range part.Between(0, part.Len()) {
 			coded.SetNull(first + row)
 		}
-		coded.Codes = slices.Grow(coded.Codes, part.Len())[:first+part.Len()]
+		coded.Codes = column.Grow(coded.Codes, part.Len())[:first+part.Len()]
 		if part.Dict != nil {
 			distinct.Translate(append(coded.Codes[first:first], part.Codes...), part.Dict)
 		} else {

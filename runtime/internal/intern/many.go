@@ -3,6 +3,7 @@ package intern
 import (
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
+	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
 // Finder looks up many strings at once. It does not write to the Strings, so several Finders may share them.
@@ -33,6 +34,11 @@ func (s *Strings) CodeAll(codes []int32, texts *column.Bytes, rows []int32, firs
 func (f *Finder) resolve(
 	s *Strings, codes []int32, texts *column.Bytes, rows []int32, first int, otherwise func(string) int32,
 ) {
+	const cachedStrings = 1 << 14
+	if len(s.briefs) <= cachedStrings && texts.Dict == nil {
+		s.resolveCached(codes, texts, rows, first, otherwise)
+		return
+	}
 	at := func(n int) string {
 		if rows != nil {
 			return texts.At(int(rows[first+n]))
@@ -64,6 +70,36 @@ func (f *Finder) resolve(
 		if b := all[n].brief; code < 0 || s.briefs[code] != b || !b.isWhole() && s.Values.At(int(code)) != at(n) {
 			codes[n] = otherwise(at(n))
 		}
+	}
+}
+
+// resolveCached is resolve for strings so few that they stay in the cache, where one pass is quicker than three.
+func (s *Strings) resolveCached(
+	codes []int32, texts *column.Bytes, rows []int32, first int, otherwise func(string) int32,
+) {
+	data, ends, slots := texts.Data, texts.Ends, s.slots
+	for n := range codes {
+		row := first + n
+		if rows != nil {
+			row = int(rows[row])
+		}
+		isLater := -row >> 63
+		from, to := ends[row+isLater]&isLater, ends[row]
+		if to-from > 16 || from+16 > cap(data) {
+			codes[n] = otherwise(value.View(data[from:to]))
+			continue
+		}
+		b := briefIn((*[16]byte)(data[from:from+16]), to-from)
+		hash := b.mix()
+		at := hash & uint64(len(slots)-1)
+		for slots[at] != 0 && slots[at]>>32 != hash>>32 {
+			at = (at + 1) & uint64(len(slots)-1)
+		}
+		code := int32(uint32(slots[at])) - 1
+		if code < 0 || s.briefs[code] != b {
+			code = otherwise(value.View(data[from:to]))
+		}
+		codes[n] = code
 	}
 }
 

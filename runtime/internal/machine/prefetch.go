@@ -40,3 +40,11 @@ func (a *Ahead) fetch(i int) {
 		prefetch(a.table, a.stride, &a.elements[i], min(len(a.elements)-i, prefetchedAtOnce))
 	}
 }
+
+// Prefetch brings some elements of a table into the cache, for a loop that cannot use an Ahead.
+func Prefetch[T any](table []T, elements []int32) {
+	ahead := AheadIn(table, elements)
+	for i := 0; i < len(elements); i += prefetchedAtOnce {
+		ahead.Of(i)
+	}
+}

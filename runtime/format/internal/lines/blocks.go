@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -17,6 +16,7 @@ import (
 	"github.com/lookupgen/lookupgen/internal/linebreak"
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/format"
+	"github.com/lookupgen/lookupgen/runtime/internal/spare"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
 
@@ -29,8 +29,8 @@ const (
 )
 
 var (
-	buffers     = sync.Pool{New: func() any { return new([]byte) }}
-	recordLists = sync.Pool{New: func() any { return new([]Record) }}
+	buffers     spare.Pool[[]byte]
+	recordLists spare.Pool[[]Record]
 )
 
 var errLong = fmt.Errorf("a record is longer than the limit of %d MiB", maxRecordBytes>>20)
@@ -170,7 +170,7 @@ func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
 	if err := c.skipToTail(); err != nil {
 		return nil, err
 	}
-	buffer := buffers.Get().(*[]byte)
+	buffer := buffers.Get()
 	data := append((*buffer)[:0], c.carry...)
 	end := 0
 	if _, isPipe := c.reader.(*pipe); isPipe && !c.ended { // what was peeked must not wait for more

@@ -22,7 +22,7 @@ import (
 // blockOf returns a block in which line n, counting from 0, is the value of message n. The values may contain line
 // breaks.
 func blockOf(messages *format.Messages) *Block {
-	buffer := buffers.Get().(*[]byte)
+	buffer := buffers.Get()
 	*buffer = (*buffer)[:0]
 	for i := range messages.All {
 		*buffer = append(append(*buffer, messages.All[i].Value...), '\n')
@@ -108,7 +108,7 @@ func (s *Scanner) TakeBlank() bool {
 // EncodeMessages appends each row as a JSON object.
 func (encode Encoder) EncodeMessages(values *column.Bytes, rows *flow.Rows) error {
 	w := text.NewWriter(nil, nil)
-	buffer := buffers.Get().(*[]byte)
+	buffer := buffers.Get()
 	defer buffers.Put(buffer)
 	w.Buffer = (*buffer)[:0]
 	encode(rows.Set, w, rows.Len)

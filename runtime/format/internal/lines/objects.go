@@ -90,7 +90,7 @@ func (c *ObjectCutter) nextFramed() (*Block, error) {
 		return nil, c.failure
 	}
 	var found frames
-	records := recordLists.Get().(*[]Record)
+	records := recordLists.Get()
 	block, err := c.Cutter.Next(func(text string) int {
 		if found.length == 0 && found.err == nil {
 			found = c.framer.frame(text, false, *records)

@@ -1,20 +1,19 @@
 package lines
 
 import (
-	"sync"
-
 	"github.com/lookupgen/lookupgen/runtime/flow"
+	"github.com/lookupgen/lookupgen/runtime/internal/spare"
 	"github.com/lookupgen/lookupgen/runtime/text"
 )
 
-var spareRuns = sync.Pool{New: func() any { return new(text.Run) }}
+var spareRuns spare.Pool[text.Run]
 
 // NextRun fills the run with the next records of the batch, and reports false if there are none.
 // cut adds regular records as text.Run's CutJSON does, and may be nil. next moves to any other record.
 func (s *Scanner) NextRun(cut func(from, most int) (rows, end int), next func() bool) bool {
 	b := s.batch
 	if s.Run == nil {
-		s.Run = spareRuns.Get().(*text.Run)
+		s.Run = spareRuns.Get()
 		s.Run.Start(s.Row, s.block, func(row int, err error) { b.Reject(b.Len-s.Run.Len()+row, flow.Malformed, err) })
 	}
 	for s.Run.Reset(); s.More() && s.Run.Room() > 0; {

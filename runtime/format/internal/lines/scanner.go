@@ -103,7 +103,7 @@ func (s *Scanner) FillWithNull(cell int) {
 // readRecords replaces the rest of the block with these records, and counts each as one line even if it contains line
 // breaks.
 func (s *Scanner) readRecords(records []Record) {
-	s.joined = buffers.Get().(*[]byte)
+	s.joined = buffers.Get()
 	joined := (*s.joined)[:0]
 	for _, r := range records {
 		joined = append(append(joined, s.block[r.From:r.To]...), '\n')

@@ -41,7 +41,7 @@ func (*Writer) Limits() (rows, bytes int) { return math.MaxInt, BlockSize }
 
 // Encode implements format.Writer.
 func (w *Writer) Encode(group []*flow.Rows) (format.Chunk, error) {
-	buffer := buffers.Get().(*[]byte)
+	buffer := buffers.Get()
 	out := text.NewWriter((*buffer)[:0], w.Dialect)
 	for _, rows := range group {
 		w.Rows(rows.Set, out, rows.Len)
