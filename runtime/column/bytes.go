@@ -27,6 +27,16 @@ func (v *Bytes) At(row int) string {
 	return value.View(v.Data[start(v.Ends, row):v.Ends[row]])
 }
 
+// WithRest is At for a loop that reads a constant size, and so needs no branch on the length. The capacity of the result
+// is the memory that follows the value, which may be read but means nothing.
+func (v *Bytes) WithRest(row int) []byte {
+	if v.Dict != nil {
+		v, row = v.Dict, int(v.Codes[row])
+	}
+	isLater := -row >> 63
+	return v.Data[v.Ends[row+isLater]&isLater : v.Ends[row]]
+}
+
 func start(ends []int, row int) int {
 	if row == 0 {
 		return 0

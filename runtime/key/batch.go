@@ -99,7 +99,7 @@ func (b *Batch) Bytes(row int) []byte {
 	if row >= b.encoded.Len() {
 		return nil
 	}
-	return withRest(&b.encoded, row)
+	return b.encoded.WithRest(row)
 }
 
 // Text returns the key of a row, a word too, as a string that is valid until the batch changes.

@@ -47,19 +47,10 @@ func pack(k []byte) packedSlot {
 	return packedSlot{word(raw[:]) & mask.a, word(raw[8:]) & mask.b, word(raw[16:]) & mask.c, word(raw[24:]) & mask.d}
 }
 
-// withRest returns the key of a row, with the memory after it as its capacity.
-func withRest(keys *column.Bytes, row int) []byte {
-	if keys.Dict != nil {
-		keys, row = keys.Dict, int(keys.Codes[row])
-	}
-	isLater := -row >> 63
-	return keys.Data[keys.Ends[row+isLater]&isLater : keys.Ends[row]]
-}
-
 // build is an Index's Build. It reports false, and stays empty, if a key is too long.
 func (p *packed) build(keys *Batch, firsts []int32) bool {
 	for row := range keys.encoded.Len() {
-		if len(withRest(&keys.encoded, row)) > longestPacked {
+		if len(keys.encoded.WithRest(row)) > longestPacked {
 			return false
 		}
 	}
@@ -73,7 +64,7 @@ func (p *packed) build(keys *Batch, firsts []int32) bool {
 		if firsts[row] < 0 {
 			continue
 		}
-		k := pack(withRest(&keys.encoded, row))
+		k := pack(keys.encoded.WithRest(row))
 		found := p.search(int(home), k)
 		if found.row() < 0 {
 			k.d |= uint64(row+1) << 32
@@ -110,7 +101,7 @@ func (p *packed) find(keys *Batch, answers []int32) {
 	for row, home := range answers {
 		ahead.Of(row)
 		answers[row] = Miss
-		if k := withRest(&keys.encoded, row); len(k) <= longestPacked {
+		if k := keys.encoded.WithRest(row); len(k) <= longestPacked {
 			answers[row] = p.search(int(home), pack(k)).row()
 		}
 	}

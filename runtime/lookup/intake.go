@@ -98,6 +98,11 @@ func (in *intake) addValues(vectors []column.Vector, rows int) {
 		in.rows.append(vectors, rows)
 		return
 	}
+	in.addParts(vectors, rows)
+}
+
+// addParts keeps some vectors in memory, whatever room there is.
+func (in *intake) addParts(vectors []column.Vector, rows int) {
 	for i, vector := range vectors {
 		in.parts[i] = append(in.parts[i], vector)
 	}

@@ -27,6 +27,8 @@ type remoteTable struct {
 
 	readers *readerPool
 	cache   *cache
+	// resident is nil unless the table may be copied to memory.
+	resident *resident
 }
 
 // Retry is how many Times a miss is looked up again, and how long to wait before each.
@@ -76,6 +78,9 @@ func (t *remoteTable) Open(ctx context.Context, options flow.Options) (waiting i
 	const leastRoom = 256 << 20
 	t.readers = newReaderPool(t.store, readers, max(options.Memory.Limit(), leastRoom), options.Warn)
 	t.cache = newCache(t.Table().Settings)
+	if t.retry.Times == 0 && t.cache == nil && err == nil {
+		t.resident = newResident(t.store, options.Memory)
+	}
 	return readers, nil
 }
 
@@ -97,6 +102,7 @@ func (t *remoteTable) Measure(report flow.Report) {
 // Close implements flow.Joined.
 func (t *remoteTable) Close() error {
 	t.cache.close()
+	t.resident.close()
 	return errors.Join(t.readers.close(), t.store.Close())
 }
 

@@ -41,11 +41,17 @@ type remoteFinder struct {
 	filtering flow.Batch
 	byOrdinal groups
 	wanted    []int32
+	// stored and key are room for the keys of the table's resident copy.
+	stored key.Batch
+	key    []byte
 }
 
 func (f *remoteFinder) find(
 	ctx context.Context, b *flow.Batch, keys *key.Batch, found *candidates,
 ) (column.Set, error) {
+	if f.resident.isReady(ctx, f.remoteTable, b.Len) {
+		return f.findResident(b, keys, found), nil
+	}
 	f.keys, f.counts = keys, found.counts
 	f.owners = f.owners[:0]
 	f.firsts = f.distinct.Build(keys, f.firsts)

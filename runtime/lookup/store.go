@@ -26,9 +26,25 @@ type Caps struct {
 	// NewKeyScreen is set if the store cannot be asked for every key. A row that has such a key is a row error. It
 	// returns a screen of the parameters of a request, which reports a key at most once, or nil if none is needed.
 	NewKeyScreen func() flow.Screen
+	// Whole follows Check. It returns nil unless the store can give all of its rows at once.
+	Whole func() *Whole
 	// CheckFields is set if the store's records may lack a field. It means the same as in flow.Joined.
 	CheckFields func() error
 }
+
+// Whole is how a snapshot that is asked by its whole key gives all of its rows. That takes so much less for each row
+// than a lookup that a join which asks for many keys is better off with a copy in memory.
+type Whole struct {
+	// Rows and Bytes are about the size of the table.
+	Rows, Bytes int
+	// Parts may be read side by side. Together they have each row once.
+	Parts []Part
+	// AppendKey appends to k the key that a row of params asks for. No key is a prefix of another.
+	AppendKey func(params column.Set, k []byte, row int) []byte
+}
+
+// Part appends each of some rows to the vectors that into returns for the row's key. It stops at the first error.
+type Part func(ctx context.Context, into func(k []byte) ([]column.Vector, error)) error
 
 // Reader serves one request at a time. After an error it is closed, and another is opened.
 type Reader interface {

@@ -51,6 +51,8 @@ type batch struct {
 	arrivals []int64
 	// isSorted is set if the rows come from a sorter, so that their keys have their order, their places and their text.
 	isSorted bool
+	// wasShelved is set if it has come back from the shelf.
+	wasShelved bool
 	// chunks counts the chunks that use it.
 	chunks int
 	bytes  int
@@ -69,8 +71,6 @@ type chunk struct {
 	// size is how many rows it had at first, and start the arrival of the first.
 	size  int
 	start int64
-	// wasShelved is set if it has come back from the shelf.
-	wasShelved bool
 }
 
 const touchesUnsorted = 2
@@ -258,6 +258,7 @@ func (q *queue) shrink(c *chunk) {
 	slices.Sort(c.left)
 	kept := q.copyRows(c.rows, c.left)
 	b := &batch{rows: kept, prefix: c.prefix, times: make([]int64, kept.Len), arrivals: make([]int64, kept.Len)}
+	b.wasShelved = c.wasShelved
 	if c.rows.Keys.Len() > 0 {
 		kept.Keys.Gather(&c.rows.Keys, c.left)
 	}

@@ -8,8 +8,9 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/state"
 )
 
-// leastShelvedBytes keeps what the shelf knows of its chunks small beside them.
-const leastShelvedBytes = 32 << 10
+// leastShelvedBytes keeps what the shelf knows of its chunks small beside them. The shelf copies a chunk whole,
+// which mostShelvedBytes keeps small beside the state.
+const leastShelvedBytes, mostShelvedBytes = 32 << 10, 16 << 20
 
 // unshelvedAtOnce is how much a watermark brings back at a time, if its steps allow that.
 const unshelvedAtOnce = 4 << 20
@@ -17,7 +18,7 @@ const unshelvedAtOnce = 4 << 20
 // countWithin returns how many of the first chunks take no more than some bytes together.
 func countWithin(chunks []*shelved, bytes int) int {
 	for n, c := range chunks {
-		bytes -= c.size
+		bytes -= c.bytes
 		if bytes < 0 {
 			return n
 		}
@@ -25,23 +26,41 @@ func countWithin(chunks []*shelved, bytes int) int {
 	return len(chunks)
 }
 
-// shelveAll moves to the shelf the chunks that suit it. One that has been there already does not, as its rows come due
-// over so long a time that it would be read again and again.
+// shelveAll moves to the shelf the batches that suit it, each as one chunk. One that has been there already does not,
+// as its rows come due over so long a time that it would be read again and again.
 func (q *queue) shelveAll() error {
-	var kept chunks
+	whole := map[*batch]*chunk{}
 	for _, c := range q.chunks {
-		if c.wasShelved || c.bytes*len(c.left)/c.rows.Len < q.leastShelved {
+		if whole[c.batch] == nil {
+			whole[c.batch] = &chunk{batch: c.batch}
+		}
+		whole[c.batch].left = append(whole[c.batch].left, c.left...)
+	}
+	suits := func(b *batch) bool {
+		bytes := b.bytes * len(whole[b].left) / b.rows.Len
+		return !b.wasShelved && bytes >= q.leastShelved && b.bytes <= mostShelvedBytes
+	}
+	var kept, moved chunks
+	for _, c := range q.chunks {
+		if suits(c.batch) {
+			moved = append(moved, c)
+		} else {
 			kept = append(kept, c)
-			continue
 		}
-		slices.Sort(c.left)
-		if err := q.shelf.put(c, &q.pool); err != nil {
-			return err
-		}
-		q.drop(c)
 	}
 	q.chunks = kept
 	heap.Init(&q.chunks)
+	for _, c := range moved {
+		if all := whole[c.batch]; all != nil {
+			delete(whole, c.batch)
+			slices.Sort(all.left)
+			all.findLeast()
+			if err := q.shelf.put(all, &q.pool); err != nil {
+				return err
+			}
+		}
+		q.drop(c)
+	}
 	return nil
 }
 

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// shelf keeps whole chunks in scratch files, as they are in memory. Rows mostly come due in about the order in which
+// shelf keeps whole chunks in scratch files, as they are in memory but for a light compression. Rows mostly come due in about the order in which
 // they came, so a chunk is written once and read once, where Pebble would sort and compact each row.
 type shelf struct {
 	folder string
@@ -21,7 +23,8 @@ type shelf struct {
 	// dictionaryRoom is how many bytes of dictionaries the chunks on the shelf may keep in memory.
 	dictionaryRoom int
 	scratch        *flow.Rows
-	buffer         []byte
+	// dumped has the vectors of a chunk, and buffer the same compressed.
+	dumped, buffer []byte
 }
 
 // shelfFile is closed once none of its chunks is needed, so a job that does not end frees its disk as it goes.
@@ -37,8 +40,9 @@ const shelfFileBytes = 256 << 20
 type shelved struct {
 	file   *shelfFile
 	offset int64
-	size   int
-	prefix string
+	// size is how much of the file it takes, and bytes about how much memory.
+	size, bytes int
+	prefix      string
 	// least is the least time of its rows, and arrivals the first and the last of their arrivals.
 	least    int64
 	arrivals span
@@ -85,8 +89,11 @@ func (s *shelf) put(c *chunk, pool *flow.RowPool) error {
 			copied[i].Gather(vector, c.left)
 		}
 	}
-	s.buffer = column.Dump(s.buffer[:0], append(copied, &positions, &times, &arrivals), &s.dictionaries)
-	return s.write(&shelved{prefix: c.prefix, least: c.least, arrivals: portion{c.batch, c.left}.span()})
+	s.dumped = column.Dump(s.dumped[:0], append(copied, &positions, &times, &arrivals), &s.dictionaries)
+	s.buffer = s2.Encode(s.buffer[:cap(s.buffer)], s.dumped)
+	return s.write(&shelved{
+		bytes: len(s.dumped), prefix: c.prefix, least: c.least, arrivals: portion{c.batch, c.left}.span(),
+	})
 }
 
 func withKeys(rows *flow.Rows) []column.Vector {
@@ -118,16 +125,20 @@ func (s *shelf) write(chunk *shelved) error {
 // read returns a chunk as a batch of its own, and leaves it on the shelf.
 func (s *shelf) read(from *shelved, pool *flow.RowPool) (*chunk, error) {
 	s.buffer = column.Resize(s.buffer, from.size)
-	if _, err := from.file.ReadAt(s.buffer, from.offset); err != nil {
+	_, err := from.file.ReadAt(s.buffer, from.offset)
+	if err == nil {
+		s.dumped, err = s2.Decode(s.dumped[:cap(s.dumped)], s.buffer)
+	}
+	if err != nil {
 		return nil, shelfFailed(err)
 	}
 	rows := pool.Get()
 	positions := column.Fixed[int64]{Values: rows.Positions}
 	var times, arrivals column.Fixed[int64]
-	column.Load(append(withKeys(rows), &positions, &times, &arrivals), s.buffer, &s.dictionaries)
+	column.Load(append(withKeys(rows), &positions, &times, &arrivals), s.dumped, &s.dictionaries)
 	rows.Len, rows.Positions = positions.Len(), positions.Values
-	b := &batch{rows: rows, prefix: from.prefix, times: times.Values, arrivals: arrivals.Values}
-	return &chunk{batch: b, left: counting(rows.Len), least: from.least, size: rows.Len, wasShelved: true}, nil
+	b := &batch{rows: rows, prefix: from.prefix, times: times.Values, arrivals: arrivals.Values, wasShelved: true}
+	return &chunk{batch: b, left: counting(rows.Len), least: from.least, size: rows.Len}, nil
 }
 
 // takeDue takes the chunks that have a row up to a watermark, in the order of their least times. Each must be

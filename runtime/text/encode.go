@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"math"
@@ -51,9 +52,31 @@ func PutDecimal(w *Writer, v *column.Fixed[value.Decimal], row int, scale value.
 
 // PutString writes a string.
 func PutString(w *Writer, v *column.Bytes, row int) {
-	if !w.null(v.IsNull(row)) {
+	if !w.null(v.IsNull(row)) && (w.csv != nil || !w.shortJSON(v.WithRest(row))) {
 		w.Text(v.At(row))
 	}
+}
+
+// shortJSON is Text for a short string that JSON need not escape, and reports false for any other. It reads and moves
+// a constant size, which takes no call, and no branch on the length.
+func (w *Writer) shortJSON(s []byte) bool {
+	const short = 24
+	size := len(w.Buffer)
+	if len(s) > short || cap(s) < short || cap(w.Buffer)-size < short+len(`"",`) {
+		return false
+	}
+	from, to := (*[short]byte)(s[:short]), w.Buffer[size:size+short+len(`"",`)]
+	hitsAt := func(at int) uint64 {
+		word := binary.LittleEndian.Uint64(from[at:])
+		binary.LittleEndian.PutUint64(to[1+at:], word)
+		return stopsIn(word) &^ (math.MaxUint64 << (8 * uint(max(len(s)-at, 0))))
+	}
+	if hitsAt(0)|hitsAt(8)|hitsAt(16) != 0 {
+		return false
+	}
+	to[0], to[1+len(s)], to[2+len(s)] = '"', '"', ','
+	w.Buffer = w.Buffer[:size+len(s)+len(`"",`)]
+	return true
 }
 
 // PutBytes writes bytes, with \xHH escapes unless the dialect has its own way.

@@ -206,6 +206,12 @@ func scanDigits(s string, i int) int {
 	return ^i
 }
 
+// stopsIn sets the top bit of the first byte of a word that is a quote, a backslash or a control character, and perhaps
+// those of later bytes. A subtraction sets the top bit of the first byte that is below what is subtracted.
+func stopsIn(word uint64) uint64 {
+	return ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) | (word - ' '*ones)) &^ word & tops
+}
+
 // plainRun returns the position of the next quote, backslash or control character. It tests eight bytes at a time.
 func plainRun(s string, i int) int {
 	for raw := value.Raw(s); i < len(raw) && len(raw) >= 8; i += 8 {
@@ -213,9 +219,7 @@ func plainRun(s string, i int) int {
 		// stop it at the end.
 		at := min(i, len(raw)-8)
 		word := binary.LittleEndian.Uint64(raw[at:]) >> (uint(8*(i-at)) & 63)
-		// A subtraction sets the top bit of the first byte that is below what is subtracted.
-		if hits := ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) |
-			(word - ' '*ones)) &^ word & tops; hits != 0 {
+		if hits := stopsIn(word); hits != 0 {
 			return i + bits.TrailingZeros64(hits)/8
 		}
 	}

@@ -42,7 +42,7 @@ func (s *store) Settings() []*setting.Setting {
 	return connector.Pebble.Flags(connector.Lookup, nil, s.table)
 }
 
-func (*store) LookupCaps() lookup.Caps { return lookup.Caps{IsSnapshot: true} }
+func (s *store) LookupCaps() lookup.Caps { return lookup.Caps{IsSnapshot: true, Whole: s.whole} }
 
 func (s *store) Check(_ context.Context, options flow.Options) (readers int, err error) {
 	s.generation, s.fields, err = s.open(options)
