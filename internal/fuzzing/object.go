@@ -58,3 +58,5 @@ func Messages(content []byte) *format.Messages {
 	}
 	return messages
 }
+
+func (*object) Local() *io.SectionReader { return nil }

@@ -27,6 +27,9 @@ type Object interface {
 	io.Reader
 	// Random gives access at any offset, from any goroutine.
 	Random() (*io.SectionReader, error)
+	// Local is Random for a file on this machine that is not an archive, and otherwise returns nil. It may follow Read,
+	// whose place it then takes.
+	Local() *io.SectionReader
 	// Patches returns the object's pending changes, the oldest first.
 	Patches() ([]*io.SectionReader, error)
 	// Advance reports the progress of a format that uses Random: the format has handed out this share of what was left.

@@ -50,7 +50,7 @@ func (b *Batch) End(k []byte) {
 	for len(b.encoded.Ends) < len(b.words) { // rows without a key
 		b.encoded.Append("")
 	}
-	b.words = append(b.words, intern.Hash(value.View(k[len(b.encoded.Data):])))
+	b.words = append(b.words, intern.HashWithRest(k[len(b.encoded.Data):]))
 	b.encoded.Data, b.encoded.Ends = k, append(b.encoded.Ends, len(k))
 }
 

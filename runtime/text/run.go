@@ -60,7 +60,9 @@ func (r *Run) Start(row *Row, block string, reject func(row int, err error)) {
 	r.row, r.text, r.reject, r.isMarked = row, block, reject, false
 	r.size = min(max(spansInCache/max(len(row.cells), 1), fewestRows), mostRows)
 	r.spans = column.Resize(r.spans, r.size*(len(row.cells)+1)) // the last column takes the fields that no other does
-	r.parts = column.Resize(r.parts, len(row.cells))
+	if len(r.parts) != len(row.cells) {
+		r.parts = make([]Parts, len(row.cells))
+	}
 	for i := range r.parts {
 		r.parts[i].start(&row.cells[i], r.size)
 	}

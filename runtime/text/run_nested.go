@@ -1,6 +1,9 @@
 package text
 
-import "strings"
+import (
+	"strings"
+	"unsafe"
+)
 
 // gap is the text from the end of one scalar of a nested JSON value to the start of the next, such as },{"sku": in a
 // list of objects. The values of one field mostly repeat a few gaps. So a run checks such a value by predicting the
@@ -44,7 +47,7 @@ func (g *gaps) reset() {
 // skipNested returns the end of the array or object at a position. start stands before each value of its field. The
 // result is 0 unless the value is valid, on one line, regular, and well before the block's end.
 func (r *Run) skipNested(start *gap, from int) int {
-	text, last := r.text, len(r.text)-slack
+	text, block, last := r.text, blockOf(r.text), len(r.text)-slack
 	r.gaps.credit++
 	// parts becomes nil at a gap that it cannot take.
 	parts, own := start.parts, cut{start: int32(from)}
@@ -53,14 +56,10 @@ func (r *Run) skipNested(start *gap, from int) int {
 	}
 	for before := start; from <= last; {
 		g := before.next[0]
-		if !g.isAt(text, from) {
-			g = before.next[1]
-			if !g.isAt(text, from) {
-				g = r.gaps.learn(before, text, from)
+		if !g.startsAt(block, from) || len(g.text) > 16 {
+			if g = r.gaps.find(before, text, from); g == nil {
+				return 0
 			}
-		}
-		if g == nil {
-			return 0
 		}
 		from += len(g.text)
 		if g.meaning == irregularGap {
@@ -76,46 +75,48 @@ func (r *Run) skipNested(start *gap, from int) int {
 		if from > last {
 			return 0
 		}
-		end, found := r.scanUsual(from)
-		if end == 0 {
-			end, found = scanValue(text, from, 0)
+		var s span
+		if first := peek(block, from); first == '"' {
+			if to := r.stops.Near(from + 1); peek(block, to) == '"' {
+				s, from = span{int32(from + 1), int32(to), jsonString, plain}, to+1
+			}
+		} else if to := r.nonDigits.Near(from); to > from && (first != '0' || to == from+1) {
+			if next := peek(block, to); next == ',' || next|0x20 == '}' { // or ]
+				s, from = span{int32(from), int32(to), jsonLiteral, plain}, to
+			}
+		}
+		if s.place != plain {
+			end, found := scanValue(text, from, 0)
 			if end < 0 || found == jsonNested {
 				r.gaps.credit -= 2
 				return 0
 			}
+			s, from = spanOf(from, end, found), end
 		}
 		if parts != nil {
 			if g.meaning == startsElement {
 				parts.addElement()
 			}
-			parts.spans[g.field][parts.elements-1] = spanOf(from, end, found)
+			parts.spans[g.field][parts.elements-1] = s
 		}
-		from, before = end, g
+		before = g
 	}
 	return 0
 }
 
-// scanUsual is scanSimple by the block's marks, for a short string or a number without a fraction.
-func (r *Run) scanUsual(from int) (end int, found shape) {
-	block := blockOf(r.text)
-	first := peek(block, from)
-	if first == '"' {
-		if end = r.stops.Near(from + 1); peek(block, end) == '"' {
-			return end + 1, jsonString
-		}
-	} else if end = r.nonDigits.Near(from); end > from && (first != '0' || end == from+1) {
-		if next := peek(block, end); next == ',' || next|0x20 == '}' { // or ]
-			return end, jsonLiteral
-		}
-	}
-	return scanSimple(r.text, from)
+// startsAt reports whether the gap's first 16 bytes stand at a position of a block, which has as many from there.
+func (g *gap) startsAt(block unsafe.Pointer, at int) bool {
+	return (load(block, at)&g.masks[0]^g.words[0])|(load(block, at+8)&g.masks[1]^g.words[1]) == 0
 }
 
-// isAt reports whether the gap stands at a position of text, which has at least 16 bytes from there.
-func (g *gap) isAt(text string, at int) bool {
-	block := blockOf(text)
-	return (load(block, at)&g.masks[0]^g.words[0])|(load(block, at+8)&g.masks[1]^g.words[1]) == 0 &&
-		(len(g.text) <= 16 || strings.HasPrefix(text[at:], g.text))
+// find is learn, unless the gap is one of the two that are predicted.
+func (g *gaps) find(before *gap, text string, from int) *gap {
+	for _, next := range &before.next {
+		if next.startsAt(blockOf(text), from) && (len(next.text) <= 16 || strings.HasPrefix(text[from:], next.text)) {
+			return next
+		}
+	}
+	return g.learn(before, text, from)
 }
 
 // learn returns the gap at a position, and predicts it after before. It returns nil if there is no regular one.
@@ -138,7 +139,12 @@ func (g *gaps) learn(before *gap, text string, from int) *gap {
 		}
 		g.known[key] = found
 	}
-	before.next = [2]*gap{found, before.next[0]}
+	// A list ends once, and goes on many times.
+	if after == "" && before.next[0] != &noGap {
+		before.next[1] = found
+	} else {
+		before.next = [2]*gap{found, before.next[0]}
+	}
 	return found
 }
 

@@ -38,6 +38,7 @@ type partFault struct {
 
 // start makes the parts those of a cell, or if its type is not shallow, of none.
 func (p *Parts) start(owner *Cell, rows int) {
+	p.reset()
 	p.owner = nil
 	if !owner.typ.IsShallow() {
 		return
@@ -52,20 +53,24 @@ func (p *Parts) start(owner *Cell, rows int) {
 
 func (p *Parts) reset() {
 	clear(p.cuts)
+	for _, spans := range p.spans {
+		clear(spans[:p.elements])
+	}
 	p.elements = 0
 }
 
 // addElement adds one that has none of its fields so far.
 func (p *Parts) addElement() {
 	if p.elements == len(p.spans[0]) {
-		for i := range p.spans {
-			p.spans[i] = append(p.spans[i], make([]span, p.elements+64)...)
-		}
-	}
-	for _, spans := range p.spans {
-		spans[p.elements] = span{}
+		p.grow()
 	}
 	p.elements++
+}
+
+func (p *Parts) grow() {
+	for i := range p.spans {
+		p.spans[i] = append(p.spans[i], make([]span, p.elements+64)...)
+	}
 }
 
 // The meanings of a gap, besides the field that the next scalar belongs to.

@@ -130,3 +130,5 @@ func checkRowsMayChange(metadata arrow.Metadata) error {
 	}
 	return nil
 }
+
+func (*reread) Local() *io.SectionReader { return nil }

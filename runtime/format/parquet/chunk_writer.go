@@ -44,6 +44,9 @@ type groupEncoder struct {
 	int64s                   wordEncoder[int64]
 	strings                  []column.Bytes
 	distinct                 intern.Strings
+	// used is the strings of a shared dictionary that a chunk has, and renumbered the code of each among those.
+	used       column.Bytes
+	renumbered []int32
 }
 
 // encodeChunk appends a leaf's chunk to out. The offsets in chunk count from the start of out.

@@ -24,8 +24,7 @@ func (e *groupEncoder) encodeArrays(values int) error {
 	}
 	bounds := e.newBounds()
 	defer bounds.set(&e.chunk.Statistics)
-	if !e.neverCoded && e.internArrays(values) {
-		dictionary := &e.distinct.Values
+	if dictionary := e.codeArrays(values); dictionary != nil {
 		e.page = e.appendArrays(e.page[:0], &shredded{values: dictionary, entries: dictionary.Len()}, &bounds)
 		return e.writeCoded(e.page, dictionary.Len())
 	}
@@ -82,14 +81,65 @@ func (e *groupEncoder) appendArrays(page []byte, part *shredded, bounds *arrayBo
 	return page
 }
 
-// internArrays fills e.codes, if the values repeat enough.
-func (e *groupEncoder) internArrays(values int) bool {
+// codeArrays fills e.codes and returns their dictionary, if the values repeat enough. Otherwise it returns nil.
+func (e *groupEncoder) codeArrays(values int) *column.Bytes {
 	most := mostDistinct(values)
 	if e.alwaysCoded {
 		most = values
 	}
-	e.distinct.Reset(min(most, dictionarySample)) // It grows if it must, and a small one stays in the cache.
+	if e.neverCoded || most == 0 {
+		return nil
+	}
 	e.codes = column.Resize(e.codes, values)
+	if shared := e.sharedDictionary(); shared != nil && shared.Len() <= most && len(shared.Data) <= maxDictionaryBytes {
+		return e.keepUsed(shared)
+	}
+	if e.internArrays(most) {
+		return &e.distinct.Values
+	}
+	return nil
+}
+
+// sharedDictionary returns the dictionary that every part has, or nil. A copy of another writer's file takes none, as
+// that may have a value twice.
+func (e *groupEncoder) sharedDictionary() *column.Bytes {
+	shared := e.parts[0].values.(*column.Bytes).Dict
+	for i := range e.parts {
+		if e.parts[i].values.(*column.Bytes).Dict != shared || e.alwaysCoded {
+			return nil
+		}
+	}
+	return shared
+}
+
+// keepUsed fills e.codes without a look at any string, and returns the part of the shared dictionary that they use.
+func (e *groupEncoder) keepUsed(shared *column.Bytes) *column.Bytes {
+	e.renumbered = column.Resize(e.renumbered, shared.Len())
+	clear(e.renumbered)
+	renumbered, codes := e.renumbered, e.codes
+	for i := range e.parts {
+		copyCodes(codes, &e.parts[i])
+		codes = codes[e.parts[i].count():]
+	}
+	for _, code := range e.codes {
+		renumbered[code] = 1
+	}
+	e.used.Reset()
+	for code, isUsed := range renumbered {
+		renumbered[code] = int32(e.used.Len())
+		if isUsed == 1 {
+			e.used.Append(shared.At(code))
+		}
+	}
+	for n := 0; n < len(e.codes) && e.used.Len() < shared.Len(); n++ {
+		e.codes[n] = renumbered[e.codes[n]]
+	}
+	return &e.used
+}
+
+// internArrays fills e.codes, unless more than most values are distinct.
+func (e *groupEncoder) internArrays(most int) bool {
+	e.distinct.Reset(min(most, dictionarySample)) // It grows if it must, and a small one stays in the cache.
 	const stride = 1024
 	fits := func(done int) bool {
 		distinct := e.distinct.Values.Len()
@@ -102,7 +152,8 @@ func (e *groupEncoder) internArrays(values int) bool {
 		arrays := part.values.(*column.Bytes)
 		codes := e.codes[done:][:part.count()]
 		if arrays.Dict != nil {
-			e.translate(codes, part)
+			copyCodes(codes, part)
+			e.distinct.Translate(codes, arrays.Dict)
 		}
 		for from := 0; from < len(codes) && arrays.Dict == nil; from += stride {
 			if !fits(done + from) {
@@ -115,11 +166,11 @@ func (e *groupEncoder) internArrays(values int) bool {
 			return false
 		}
 	}
-	return most > 0
+	return true
 }
 
-// translate sets the codes of a part that has a dictionary of its own.
-func (e *groupEncoder) translate(codes []int32, part *shredded) {
+// copyCodes starts codes with those of a part that has a dictionary.
+func copyCodes(codes []int32, part *shredded) {
 	arrays := part.values.(*column.Bytes)
 	if part.rows == nil {
 		copy(codes, arrays.Codes)
@@ -127,7 +178,6 @@ func (e *groupEncoder) translate(codes []int32, part *shredded) {
 	for n, row := range part.rows {
 		codes[n] = arrays.Codes[row]
 	}
-	e.distinct.Translate(codes, arrays.Dict)
 }
 
 // arrayBounds finds the least and the greatest of some byte arrays. Only addAll copies them.

@@ -44,9 +44,14 @@ func briefIn(raw *[16]byte, n int) brief {
 	return brief{binary.LittleEndian.Uint64(raw[:]) & masks[n][0], binary.LittleEndian.Uint64(raw[8:]) & masks[n][1], n}
 }
 
-func (b brief) isWhole() bool { return b.length <= 16 }
+// differs is != without a branch.
+func (b *brief) differs(other *brief) bool {
+	return (b.first^other.first)|(b.second^other.second)|uint64(b.length^other.length) != 0
+}
 
-func (b brief) hash(text string) uint64 {
+func (b *brief) isWhole() bool { return b.length <= 16 }
+
+func (b *brief) hash(text string) uint64 {
 	if !b.isWhole() {
 		return xxh3.HashString(text)
 	}
@@ -54,11 +59,23 @@ func (b brief) hash(text string) uint64 {
 }
 
 // mix is the hash of a brief that is whole.
-func (b brief) mix() uint64 {
+func (b *brief) mix() uint64 {
 	high, low := bits.Mul64(b.first^0xA0761D6478BD642F, b.second^0xE7037ED1A0B428DB)
 	high, low = bits.Mul64(high^b.first^0x8EBC6AF09C88C6E3, low^b.second+uint64(b.length))
 	return high ^ low
 }
 
 // Hash is what Strings finds text by. It is never stored.
-func Hash(text string) uint64 { return briefOf(text).hash(text) }
+func Hash(text string) uint64 {
+	b := briefOf(text)
+	return b.hash(text)
+}
+
+// HashWithRest is Hash for text whose capacity may be read, which spares a short one the branches on its length.
+func HashWithRest(text []byte) uint64 {
+	if len(text) > 16 || cap(text) < 16 {
+		return Hash(value.View(text))
+	}
+	b := briefIn((*[16]byte)(text[:16]), len(text))
+	return b.mix()
+}

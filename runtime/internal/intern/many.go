@@ -34,25 +34,25 @@ func (s *Strings) CodeAll(codes []int32, texts *column.Bytes, rows []int32, firs
 func (f *Finder) resolve(
 	s *Strings, codes []int32, texts *column.Bytes, rows []int32, first int, otherwise func(string) int32,
 ) {
-	const cachedStrings = 1 << 14
-	if len(s.briefs) <= cachedStrings && texts.Dict == nil {
-		s.resolveCached(codes, texts, rows, first, otherwise)
-		return
-	}
-	at := func(n int) string {
+	at := func(n int) []byte {
 		if rows != nil {
-			return texts.At(int(rows[first+n]))
+			return texts.WithRest(int(rows[first+n]))
 		}
-		return texts.At(first + n)
+		return texts.WithRest(first + n)
 	}
 	f.sought = column.Resize(f.sought, len(codes))
 	all, slots := f.sought, s.slots
 	mask := uint64(len(slots) - 1)
 	for n := range codes {
-		text := at(n)
-		b := briefOf(text)
-		hash := b.hash(text)
-		all[n], codes[n] = sought{b, hash}, int32(hash&mask)
+		own := &all[n]
+		if text := at(n); len(text) <= 16 && cap(text) >= 16 {
+			own.brief = briefIn((*[16]byte)(text[:16]), len(text))
+			own.hash = own.brief.mix()
+		} else {
+			own.brief = briefOf(value.View(text))
+			own.hash = own.brief.hash(value.View(text))
+		}
+		codes[n] = int32(own.hash & mask)
 	}
 	ahead := machine.AheadIn(slots, codes)
 	for n := range codes {
@@ -67,39 +67,10 @@ func (f *Finder) resolve(
 	ahead = machine.AheadIn(s.briefs, codes)
 	for n, code := range codes {
 		ahead.Of(n)
-		if b := all[n].brief; code < 0 || s.briefs[code] != b || !b.isWhole() && s.Values.At(int(code)) != at(n) {
-			codes[n] = otherwise(at(n))
+		b := &all[n].brief
+		if code < 0 || s.briefs[code].differs(b) || !b.isWhole() && s.Values.At(int(code)) != value.View(at(n)) {
+			codes[n] = otherwise(value.View(at(n)))
 		}
-	}
-}
-
-// resolveCached is resolve for strings so few that they stay in the cache, where one pass is quicker than three.
-func (s *Strings) resolveCached(
-	codes []int32, texts *column.Bytes, rows []int32, first int, otherwise func(string) int32,
-) {
-	data, ends, slots := texts.Data, texts.Ends, s.slots
-	for n := range codes {
-		row := first + n
-		if rows != nil {
-			row = int(rows[row])
-		}
-		isLater := -row >> 63
-		from, to := ends[row+isLater]&isLater, ends[row]
-		if to-from > 16 || from+16 > cap(data) {
-			codes[n] = otherwise(value.View(data[from:to]))
-			continue
-		}
-		b := briefIn((*[16]byte)(data[from:from+16]), to-from)
-		hash := b.mix()
-		at := hash & uint64(len(slots)-1)
-		for slots[at] != 0 && slots[at]>>32 != hash>>32 {
-			at = (at + 1) & uint64(len(slots)-1)
-		}
-		code := int32(uint32(slots[at])) - 1
-		if code < 0 || s.briefs[code] != b {
-			code = otherwise(value.View(data[from:to]))
-		}
-		codes[n] = code
 	}
 }
 

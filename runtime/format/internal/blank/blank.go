@@ -70,3 +70,5 @@ func (o *object) Peek(n int) ([]byte, error) { return o.content[:min(n, len(o.co
 func (o *object) Random() (*io.SectionReader, error) {
 	return io.NewSectionReader(o.Reader, 0, o.Size()), nil
 }
+
+func (*object) Local() *io.SectionReader { return nil }

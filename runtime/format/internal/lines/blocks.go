@@ -76,6 +76,8 @@ type Cutter struct {
 	encoding encoding.Encoding
 	// growing is nil unless the file is followed.
 	growing *growing
+	// ahead is nil unless it is the reader.
+	ahead *ahead
 }
 
 // NewCutter starts to read an object, in the encoding of its table.
@@ -101,6 +103,12 @@ func NewCutter(object format.Object, settings setting.Values) (*Cutter, error) {
 	}
 	if err == nil {
 		_, err = c.PeekMore()
+	}
+	if c.reader == object && c.growing == nil && !c.ended {
+		c.ahead = newAhead(object, int64(len(c.mark)+len(c.carry)))
+	}
+	if c.ahead != nil {
+		c.reader = c.ahead
 	}
 	return c, err
 }
@@ -170,12 +178,17 @@ func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
 	if err := c.skipToTail(); err != nil {
 		return nil, err
 	}
-	buffer := buffers.Get()
-	data := append((*buffer)[:0], c.carry...)
-	end := 0
-	if _, isPipe := c.reader.(*pipe); isPipe && !c.ended { // what was peeked must not wait for more
+	w, isTaken := c.ahead.take(c.carry)
+	if !isTaken {
+		w.buffer = buffers.Get()
+		w.data = append((*w.buffer)[:0], c.carry...)
+	}
+	buffer, data, end := w.buffer, w.data, 0
+	// What was peeked from a pipe must not wait for more.
+	if _, isPipe := c.reader.(*pipe); isTaken || isPipe && !c.ended {
 		end = whole(strings.TrimSuffix(value.View(data), "\r"))
 	}
+	isCounted := isTaken && end > 0 && w.lineFeeds >= 0
 	for size := BlockSize; end == 0; size = max(size, 2*len(data)) {
 		if len(data) >= maxRecordBytes+len("\r\n") {
 			return nil, fmt.Errorf("%s:%d: %w; is a quote left open?", c.name, c.line, errLong)
@@ -191,11 +204,18 @@ func (c *Cutter) Next(whole func(text string) int) (*Block, error) {
 			return nil, io.EOF
 		}
 	}
-	*buffer, c.carry = data, append(c.carry[:0], data[end:]...)
+	c.carry = append(c.carry[:0], data[end:]...)
+	if cap(data) > cap(*buffer) {
+		*buffer = data
+	}
 	block := &Block{
 		Text: value.View(data[:end]), Line: c.line, buffer: buffer, isTranscoded: c.encoding != unicode.UTF8,
 	}
-	c.line += linebreak.Count(block.Text)
+	if isCounted {
+		c.line += w.lineFeeds - linebreak.Count(value.View(c.carry))
+	} else {
+		c.line += linebreak.Count(block.Text)
+	}
 	block.end = c.line
 	if linebreak.AfterLast(block.Text) < end {
 		block.end++

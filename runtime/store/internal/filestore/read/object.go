@@ -184,6 +184,14 @@ func (o *Object) Random() (*io.SectionReader, error) {
 	return io.NewSectionReader(spool, 0, size), err
 }
 
+// Local implements format.Object.
+func (o *Object) Local() *io.SectionReader {
+	if _, isRemote := o.file.(disk.Ranger); isRemote || !o.isSeekable || o.file == os.Stdin {
+		return nil
+	}
+	return io.NewSectionReader(o.file, 0, o.size)
+}
+
 // Patches implements format.Object. It reads small patches whole, so that however many have piled up, few files are
 // open.
 func (o *Object) Patches() (_ []*io.SectionReader, err error) {
