@@ -62,7 +62,7 @@ golden: ## Rewrites golden/ and generated/.
 	go test ./golden -update
 	go generate ./...
 
-bench: build bin/duck servers ## The figures of docs/performance.md. Try BENCH='-scale 0.1 json'.
+bench: build bin/duck bin/polars/bin/python servers ## The figures of docs/performance.md. Try BENCH='-scale 0.1 json'.
 	go build -o bin/ ./e2e/bench/measure
 	go run ./e2e/bench $(BENCH)
 
@@ -84,6 +84,9 @@ servers:
 
 bin/lake/bin/minio:
 	tools/install-lake
+
+bin/polars/bin/python:
+	tools/install-polars
 
 bin/spark/bin/ruff:
 	tools/install-spark

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// result is how many times as fast as its peer a workload's job was.
+// result is how many times as fast as its fastest peer a workload's job was.
 type result struct {
 	name  string
 	ratio float64
@@ -20,7 +20,7 @@ func drawChart(path string, results []result) error {
 	fmt.Fprintf(&svg,
 		`<svg xmlns="http://www.w3.org/2000/svg" width="630" height="%d" font-family="sans-serif" font-size="13">
 <rect width="100%%" height="100%%" fill="white"/>
-<text x="%d" y="20">Times as fast as the peer, whose speed is the line</text>
+<text x="%d" y="20">Times as fast as the fastest peer, whose speed is the line</text>
 `, height, left)
 	for i, r := range results {
 		y, width := top+rowHeight*i, unit*min(r.ratio, longest)

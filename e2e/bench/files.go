@@ -22,17 +22,24 @@ func (b *bench) enrichQuery(clicks string) string {
 }
 
 // toParquet is the workload that reads clicks of this extension. reader is DuckDB's scan, with %s for the file.
-func toParquet(extension, reader string) workload {
+func toParquet(name, extension, reader string) workload {
 	return func(b *bench) (*contest, error) {
 		job, err := b.build(strings.Replace(enrichSpec, "clicks.ndjson", "clicks."+extension, 1))
 		query := b.enrichQuery(fmt.Sprintf(reader, b.data+"/clicks."+extension))
-		return &contest{
-			ours: job, peerName: "DuckDB",
-			peer: b.timeDuck(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (compression snappy)", duckSettings,
-				query, b.out)),
-			check: func() error { return b.sameRows(b.out+"/out.parquet", b.out+"/peer.parquet") },
-		}, err
+		return b.parquetContest(job, query, name), err
 	}
+}
+
+// parquetContest sets a job that writes out.parquet against a query of DuckDB's, and a workload of peer.py.
+func (b *bench) parquetContest(job []string, query, workload string) *contest {
+	return &contest{
+		ours: job, limit: b.timeFiles, peers: []peer{b.duckToParquet(query), b.polars(workload)},
+		check: func() error { return b.sameAsPeers("out.parquet", ".parquet") },
+	}
+}
+
+func (b *bench) duckToParquet(query string) peer {
+	return b.duckDB(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (compression snappy)", duckSettings, query, b.out))
 }
 
 // untidyJSON is the json workload with the fields in any order, and with spaces, escapes and a field that is not
@@ -48,7 +55,7 @@ func untidyJSON(b *bench) (*contest, error) {
 		"(format csv, header false, quote '', delimiter '|')"); err != nil {
 		return nil, err
 	}
-	return toParquet("untidy.ndjson", "read_ndjson('%s', columns = "+clickColumns+")")(b)
+	return toParquet("untidy-json", "untidy.ndjson", "read_ndjson('%s', columns = "+clickColumns+")")(b)
 }
 
 // sorted is the json workload into a dataset that is partitioned and sorted.
@@ -59,12 +66,12 @@ func sorted(flags ...string) workload {
 		job, err := b.build(strings.Replace(enrichSpec, `out.parquet"}`, layout, 1))
 		query := b.enrichQuery(fmt.Sprintf("read_ndjson('%s/clicks.ndjson', columns = %s)", b.data, clickColumns))
 		return &contest{
-			ours: append(job, flags...), peerName: "DuckDB",
-			peer: b.timeDuck(fmt.Sprintf("%s copy (%s order by tier, country, ts desc) to '%s/peer' (format parquet, "+
+			ours: append(job, flags...), limit: b.timeFiles,
+			peers: []peer{b.duckDB(fmt.Sprintf("%s copy (%s order by tier, country, ts desc) to '%s/peer' (format parquet, "+
 				"compression snappy, partition_by tier, overwrite)",
-				duckSettings, query, b.out)),
+				duckSettings, query, b.out)), b.polars("sorted")},
 			check: func() error {
-				return errors.Join(b.sameRows(b.out+"/out/**/*.parquet", b.out+"/peer/**/*.parquet"),
+				return errors.Join(b.sameAsPeers("out/**/*.parquet", "/**/*.parquet"),
 					b.checkSorted(b.out+"/out/**/*.parquet"))
 			},
 		}, err
@@ -87,29 +94,9 @@ func arrowToArrow(b *bench) (*contest, error) {
 	job, err := b.build(strings.NewReplacer("clicks.ndjson", "clicks.arrow", "out.parquet", "out.arrow").
 		Replace(enrichSpec))
 	return &contest{
-		ours: job, peerName: "DuckDB",
-		peer: b.timeDuck(duckSettings+b.enrichQuery("arrow"), "-from-arrow", b.data+"/clicks.arrow", "-to-arrow",
-			b.out+"/peer.arrow"),
-		check: func() error { return b.sameRows(b.out+"/out.arrow", b.out+"/peer.arrow") },
+		ours: job, limit: b.timeFiles,
+		peers: []peer{b.duckDB(duckSettings+b.enrichQuery("arrow"), "-from-arrow", b.data+"/clicks.arrow", "-to-arrow",
+			b.out+"/peer.arrow"), b.polars("arrow")},
+		check: func() error { return b.sameAsPeers("out.arrow", ".arrow") },
 	}, err
-}
-
-func (b *bench) digest(path string) (string, error) {
-	const query = "select count(*), sum(hash(t::varchar)) from %s t"
-	if strings.HasSuffix(path, ".arrow") {
-		return b.duck(fmt.Sprintf(query, "arrow"), "-from-arrow", path)
-	}
-	return b.duck(fmt.Sprintf(query, "'"+path+"'"))
-}
-
-func (b *bench) sameRows(ours, theirs string) error {
-	got, err := b.digest(ours)
-	if err != nil {
-		return err
-	}
-	want, err := b.digest(theirs)
-	if err == nil && got != want {
-		err = fmt.Errorf("the rows differ from the peer's: count and digest %q, not %q", got, want)
-	}
-	return err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -13,29 +14,106 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/klauspost/compress/s2"
 )
 
-var inputPath = regexp.MustCompile(`\$\{DATA\}/([^"]+)`)
+var specPath = regexp.MustCompile(`\$\{(DATA|OUT)\}/([^"]+)`)
 
 const blockBytes = 1 << 20
 
-// limit times, on every core, only what no job can leave out: reading the files of the last spec, and compressing and
-// writing as much as its job did. It returns 0 if the job wrote no single file.
-func (b *bench) limit() (time.Duration, error) {
-	written, _ := filepath.Glob(filepath.Join(b.out, "out.*")) // the pattern is valid
-	if len(written) != 1 {
-		return 0, nil
+// timeFiles times, on every core, only what no job can leave out: reading the inputs of the last spec, and writing as
+// many bytes as its job did.
+func (b *bench) timeFiles() (time.Duration, error) {
+	var read []string
+	var written int64
+	for _, match := range specPath.FindAllStringSubmatch(b.spec, -1) {
+		path := filepath.Join(map[string]string{"DATA": b.data, "OUT": b.out}[match[1]], match[2])
+		files, bytes, err := filesIn(path)
+		if err != nil {
+			return 0, err
+		}
+		if strings.HasPrefix(match[2], "out") {
+			written += bytes
+		} else {
+			read = append(read, files...)
+		}
 	}
-	steps, err := b.writingSteps(written[0])
-	for _, match := range inputPath.FindAllStringSubmatch(b.spec, -1) {
-		reads, failure := b.readingSteps(filepath.Join(b.data, match[1]))
-		steps, err = append(steps, reads...), errors.Join(err, failure)
-	}
+	return b.timeCopy(read, -1, written)
+}
+
+// timeUpdate is timeFiles for an update, which must read as much of its table as it writes, and at least its keys.
+func (b *bench) timeUpdate() (time.Duration, error) {
+	printed, err := b.duck(`select "update".bytes_written, (select sum(total_compressed_size)
+		from parquet_metadata('` + b.out + `/original/*') where path_in_schema = 'id') from read_json('` + b.out + `/stats')`)
 	if err != nil {
 		return 0, err
 	}
+	first, second, _ := strings.Cut(strings.TrimSpace(printed), "\t")
+	written, unwritten := strconv.ParseInt(first, 10, 64)
+	keys, unkeyed := strconv.ParseInt(second, 10, 64)
+	files, _, err := filesIn(b.out + "/original")
+	if err := errors.Join(err, unwritten, unkeyed); err != nil {
+		return 0, err
+	}
+	return b.timeCopy(files, max(written, keys), written)
+}
+
+func filesIn(root string) (paths []string, bytes int64, err error) {
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			paths, bytes = append(paths, path), bytes+info.Size()
+		}
+		return err
+	})
+	return paths, bytes, err
+}
+
+// step is the work on one block.
+type step func(buffer []byte) error
+
+// timeCopy reads some bytes of files, or if that is negative all of them, and writes some to a new file.
+func (b *bench) timeCopy(paths []string, read, written int64) (_ time.Duration, err error) {
+	var steps []step
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return 0, err
+		}
+		b.cleanUp = append(b.cleanUp, file.Close)
+		steps = append(steps, readingSteps(file)...)
+	}
+	if read >= 0 {
+		steps = steps[:min(len(steps), int(read/blockBytes)+1)]
+	}
+	file, err := os.Create(filepath.Join(b.out, "limit"))
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, file.Close(), os.Remove(file.Name())) }()
+	for at := int64(0); at < written; at += blockBytes {
+		steps = append(steps, func(buffer []byte) error {
+			_, err := file.WriteAt(buffer[:min(written-at, blockBytes)], at)
+			return err
+		})
+	}
+	return timeSteps(steps)
+}
+
+func readingSteps(file *os.File) (steps []step) {
+	size, _ := file.Seek(0, io.SeekEnd) // A file that cannot be read has failed the job.
+	for at := int64(0); at < size; at += blockBytes {
+		steps = append(steps, func(buffer []byte) error {
+			_, err := file.ReadAt(buffer[:min(size-at, blockBytes)], at)
+			return err
+		})
+	}
+	return steps
+}
+
+func timeSteps(steps []step) (time.Duration, error) {
 	// One core can write a file at a time, so the steps are mixed.
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	var taken atomic.Int64
@@ -43,7 +121,7 @@ func (b *bench) limit() (time.Duration, error) {
 	started, failures := time.Now(), make([]error, runtime.NumCPU())
 	for core := range failures {
 		cores.Go(func() {
-			buffer := make([]byte, s2.MaxEncodedLen(blockBytes))
+			buffer := make([]byte, blockBytes)
 			for n := taken.Add(1); n <= int64(len(steps)) && failures[core] == nil; n = taken.Add(1) {
 				failures[core] = steps[n-1](buffer)
 			}
@@ -51,60 +129,4 @@ func (b *bench) limit() (time.Duration, error) {
 	}
 	cores.Wait()
 	return time.Since(started), errors.Join(failures...)
-}
-
-// step is the work on one block.
-type step func(buffer []byte) error
-
-func (b *bench) readingSteps(path string) (steps []step, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	b.cleanUp = append(b.cleanUp, file.Close)
-	size, err := file.Seek(0, io.SeekEnd)
-	for at := int64(0); at < size; at += blockBytes {
-		steps = append(steps, func(buffer []byte) error {
-			_, err := file.ReadAt(buffer[:min(size-at, blockBytes)], at)
-			return err
-		})
-	}
-	return steps, err
-}
-
-// writingSteps write as many bytes as a file has. For Parquet they also compress as many as were in the columns that
-// snappy shrank, of made-up names.
-func (b *bench) writingSteps(like string) (steps []step, err error) {
-	info, err := os.Stat(like)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.Create(filepath.Join(b.out, "limit"))
-	if err != nil {
-		return nil, err
-	}
-	b.cleanUp = append(b.cleanUp, file.Close)
-	for range info.Size() / blockBytes {
-		steps = append(steps, func(buffer []byte) error {
-			_, err := file.Write(buffer[:blockBytes])
-			return err
-		})
-	}
-	if filepath.Ext(like) != ".parquet" {
-		return steps, nil
-	}
-	printed, err := b.duck("select coalesce(sum(total_uncompressed_size), 0) from parquet_metadata('" + like +
-		"') where total_compressed_size < 0.9 * total_uncompressed_size")
-	shrunk, failure := strconv.Atoi(strings.TrimSpace(printed))
-	var page []byte
-	for len(page) < blockBytes {
-		page = strconv.AppendInt(append(page, "user "...), rand.Int64N(1<<48), 16)
-	}
-	for range shrunk / blockBytes {
-		steps = append(steps, func(buffer []byte) error {
-			s2.EncodeSnappy(buffer, page[:blockBytes])
-			return nil
-		})
-	}
-	return steps, errors.Join(err, failure)
 }

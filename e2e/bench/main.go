@@ -1,15 +1,18 @@
-// Command bench times lookupgen and a peer on each workload, turn about, and checks that their rows agree.
+// Command bench times lookupgen and its peers on each workload, turn about, and checks that their rows agree.
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,10 +23,10 @@ var workloads = []struct {
 	name    string
 	prepare workload
 }{
-	{"json", toParquet("ndjson", "read_ndjson('%s', columns = "+clickColumns+")")},
+	{"json", toParquet("json", "ndjson", "read_ndjson('%s', columns = "+clickColumns+")")},
 	{"untidy-json", untidyJSON},
-	{"csv", toParquet("csv", "read_csv('%s', header = true, columns = "+clickColumns+")")},
-	{"parquet", toParquet("parquet", "'%s'")},
+	{"csv", toParquet("csv", "csv", "read_csv('%s', header = true, columns = "+clickColumns+")")},
+	{"parquet", toParquet("parquet", "parquet", "'%s'")},
 	{"arrow", arrowToArrow},
 	{"string-key", stringKey.prepare},
 	{"composite-key", compositeKey.prepare},
@@ -52,12 +55,13 @@ var workloads = []struct {
 	{"prefix", prefixJoin},
 }
 
-// contest is a job's command, and a peer's way of doing the same.
+// contest is a job's command, and its peers' ways of doing the same.
 type contest struct {
-	ours     []string
-	peerName string
-	peer     func() (time.Duration, error)
-	check    func() error
+	ours  []string
+	peers []peer
+	// limit follows a run of the job, and times what no job can leave out.
+	limit func() (time.Duration, error)
+	check func() error
 	// reset, which comes before each run of the job, and note, which is printed after its time, may be nil.
 	reset func() error
 	note  func() (string, error)
@@ -79,7 +83,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	flag.StringVar(&b.bin, "bin", "bin", "the folder of lookupgen, duck and measure")
+	flag.StringVar(&b.bin, "bin", "bin", "the folder of lookupgen, duck, measure and polars")
 	flag.Float64Var(&b.scale, "scale", 1, "the size of the inputs")
 	flag.IntVar(&b.runs, "runs", 3, "how often each is timed; the median counts")
 	flag.StringVar(&b.prefixes, "prefixes", "", "a CSV of networks that do not nest, with the columns cidr and country")
@@ -101,7 +105,7 @@ func (b *bench) run(names []string) (err error) {
 	if err := b.makeData(); err != nil {
 		return err
 	}
-	fmt.Println("| Workload | lookupgen | Peer | Ratio | Peak MiB | Limit |\n|---|---|---|---|---|---|")
+	fmt.Println("| Workload | lookupgen | Peers | Ratio | Peak MiB | Limit |\n|---|---|---|---|---|---|")
 	for _, w := range workloads {
 		if len(names) > 0 && !slices.Contains(names, w.name) {
 			continue
@@ -134,40 +138,52 @@ func (b *bench) measure(name string, prepare workload) error {
 	if c == nil || err != nil {
 		return err
 	}
-	var ours, theirs []time.Duration
+	var ours, limits []time.Duration
+	theirs := make([][]time.Duration, len(c.peers))
 	var peak int64
 	for range max(b.runs, 1) {
-		if c.reset != nil {
-			if err := c.reset(); err != nil {
-				return err
-			}
-		}
-		took, memory, err := b.timeJob(c.ours)
+		took, memory, err := b.runJob(c)
 		if err != nil {
 			return err
 		}
-		peer, err := c.peer()
+		limit, err := c.limit()
+		ours, limits, peak = append(ours, took), append(limits, limit), max(peak, memory)
+		for i := 0; i < len(c.peers) && err == nil; i++ {
+			took, err = c.peers[i].run()
+			theirs[i] = append(theirs[i], took)
+		}
 		if err != nil {
 			return err
 		}
-		ours, theirs, peak = append(ours, took), append(theirs, peer), max(peak, memory)
 	}
-	if err := c.check(); err != nil {
-		return err
-	}
-	var note, limit string
-	if least, err := b.limit(); err != nil {
-		return err
-	} else if least > 0 {
-		limit = fmt.Sprintf("%.2g s", least.Seconds())
-	}
-	b.results = append(b.results, result{name, median(theirs) / median(ours)})
+	var note string
 	if c.note != nil {
 		note, err = c.note()
 	}
-	fmt.Printf("| `%s` | %.3g s%s | %s: %.3g s | %.1fx | %d | %s |\n", name, median(ours), note, c.peerName,
-		median(theirs), median(theirs)/median(ours), peak>>20, limit)
-	return err
+	if err := cmp.Or(err, c.check()); err != nil {
+		return err
+	}
+	fastest := math.Inf(1)
+	var peers []string
+	for i, p := range c.peers {
+		fastest = min(fastest, median(theirs[i]))
+		peers = append(peers, fmt.Sprintf("%s %.3g s", p.name, median(theirs[i])))
+	}
+	b.results = append(b.results, result{name, fastest / median(ours)})
+	fmt.Printf("| `%s` | %.3g s%s | %s | %.1fx | %d | %.2g s (%.0f%%) |\n", name, median(ours), note,
+		strings.Join(peers, ", "), fastest/median(ours), peak>>20, median(limits), 100*median(limits)/median(ours))
+	return nil
+}
+
+func (b *bench) runJob(c *contest) (took time.Duration, bytes int64, err error) {
+	err = b.remove("out*")
+	if c.reset != nil && err == nil {
+		err = c.reset()
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	return b.timeJob(c.ours)
 }
 
 func median(times []time.Duration) float64 {
@@ -207,17 +223,4 @@ func (b *bench) timeJob(args []string) (took time.Duration, bytes int64, err err
 		_, err = fmt.Sscan(string(printed), &took, &bytes)
 	}
 	return took, bytes, err
-}
-
-func (b *bench) duck(query string, flags ...string) (string, error) {
-	printed, err := b.command(slices.Concat([]string{filepath.Join(b.bin, "duck")}, flags, []string{query})...).Output()
-	return string(printed), err
-}
-
-func (b *bench) timeDuck(query string, flags ...string) func() (time.Duration, error) {
-	return func() (time.Duration, error) {
-		started := time.Now()
-		_, err := b.duck(query, flags...)
-		return time.Since(started), err
-	}
 }

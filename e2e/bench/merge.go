@@ -33,7 +33,7 @@ func merge(mode string, rows, columns, given int) workload {
 		if err != nil {
 			return nil, err
 		}
-		return b.updateContest(job, b.mergedRows(columns, given)), nil
+		return b.updateContest(job, "merge", b.mergedRows(columns, given)), nil
 	}
 }
 

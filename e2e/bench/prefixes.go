@@ -54,16 +54,14 @@ func prefixJoin(b *bench) (*contest, error) {
 		nets as (select country, number(split_part(cidr, '/', 1)) as first,
 			first + (1::bigint << (32 - split_part(cidr, '/', 2)::int)) - 1 as last
 			from read_csv('%[1]s/nets.csv', all_varchar = true))`, b.out)
-	return &contest{
-		ours: job, peerName: "DuckDB",
-		peer: func() (best time.Duration, err error) {
-			for _, query := range prefixQueries {
-				took, failed := b.timeDuck(fmt.Sprintf("%s %s copy (%s %s) to '%s/peer.parquet'", duckSettings,
-					addressMacros, tables, query, b.out))()
-				best, err = min(cmp.Or(best, took), took), cmp.Or(err, failed)
-			}
-			return best, err
-		},
-		check: func() error { return b.sameRows(b.out+"/out.parquet", b.out+"/peer.parquet") },
-	}, cmp.Or(err, unbuilt)
+	c := b.parquetContest(job, "", "prefix")
+	c.peers[0].run = func() (best time.Duration, err error) {
+		for _, query := range prefixQueries {
+			took, failed := b.duckDB(fmt.Sprintf("%s %s copy (%s %s) to '%s/peer.parquet'", duckSettings,
+				addressMacros, tables, query, b.out)).run()
+			best, err = min(cmp.Or(best, took), took), cmp.Or(err, failed)
+		}
+		return best, err
+	}
+	return c, cmp.Or(err, unbuilt)
 }

@@ -9,10 +9,12 @@ import (
 
 // shape is a join of another form than the clicks', so that speed is not of one schema alone.
 type shape struct {
+	// name is that of its query in peer.py.
+	name string
 	// inputs are queries, by the name of the file that each makes. ROWS is the length of the clicks, and KEYS the
 	// length of the users.
 	inputs map[string]string
-	// spec lacks the table out, and query is the peer's. In both, and in inputs, @ is the folder of the data.
+	// spec lacks the table out, and query is DuckDB's. In both, and in inputs, @ is the folder of the data.
 	spec, query string
 	output      string
 }
@@ -30,9 +32,11 @@ func (s shape) prepare(b *bench) (*contest, error) {
 		"version: 1\nname: shape\ninto: out\ntables:\n  out: {file: {path: \"${OUT}/out.%s\"}}%s", extension,
 		strings.ReplaceAll(s.spec, "@", "${DATA}")))
 	return &contest{
-		ours: job, peerName: "DuckDB",
-		peer:  b.timeDuck(fmt.Sprintf("%s copy (%s) to '%s/peer.%s'", duckSettings, expand(s.query), b.out, extension)),
-		check: func() error { return b.sameRows(b.out+"/out."+extension, b.out+"/peer."+extension) },
+		ours: job, limit: b.timeFiles, peers: []peer{
+			b.duckDB(fmt.Sprintf("%s copy (%s) to '%s/peer.%s'", duckSettings, expand(s.query), b.out, extension)),
+			b.polars(s.name),
+		},
+		check: func() error { return b.sameAsPeers("out."+extension, "."+extension) },
 	}, err
 }
 
@@ -45,6 +49,7 @@ const usersTable = `
     columns: {id: int64, name: string, country: string, tier: string, score: float64}}`
 
 var stringKey = shape{
+	name: "string-key",
 	inputs: map[string]string{
 		"logins.parquet": "select i as n, md5(pick(i, 1, KEYS * 11 // 10)::varchar)[:12] || '.example' as host " +
 			"from range(ROWS) t(i)",
@@ -62,6 +67,7 @@ select: [l.*, a.account, a.plan]`,
 }
 
 var compositeKey = shape{
+	name: "composite-key",
 	inputs: map[string]string{
 		"sales.parquet": "select i as n, pick(i, 1, KEYS // 900) as shop, 'sku-' || pick(i, 2, 100) as sku, " +
 			"date '2026-01-01' + pick(i, 3, 10)::int as day from range(ROWS) t(i)",
@@ -80,6 +86,7 @@ select: [s.*, p.price]`,
 }
 
 var fiveJoins = shape{
+	name: "five-joins",
 	inputs: map[string]string{
 		"countries.parquet": "select 'country-' || i as country, i % 20 as region from range(200) t(i)",
 		"regions.parquet":   "select i as region, 'region-' || i as title from range(20) t(i)",
@@ -116,6 +123,7 @@ func hundredColumns() shape {
 			fmt.Sprintf("c%d: %s", n, kind[1]))
 	}
 	return shape{
+		name:   "100-columns",
 		inputs: map[string]string{"hundred.parquet": "select " + strings.Join(values, ", ") + " from range(KEYS) t(i)"},
 		spec: usersTable + `
   w: {file: {path: "@/hundred.parquet"}, columns: {` + strings.Join(columns, ", ") + `}}
@@ -127,6 +135,7 @@ select: [w.*, u.name]`,
 }
 
 var nestedJSON = shape{
+	name: "nested-json",
 	inputs: map[string]string{"baskets.ndjson": `select i as n,
 		{id: pick(i, 1, KEYS) * 7, city: 'city-' || pick(i, 2, 500)} as buyer,
 		list_transform(range(1 + pick(i, 3, 4)), lambda k: {sku: 'sku-' || pick(i + k, 4, 9000), qty: k + 1}) as items
@@ -143,6 +152,7 @@ select: [s.*, u.tier]`,
 }
 
 var collect = shape{
+	name: "collect",
 	inputs: map[string]string{"carts.ndjson": `select i as n, list_transform(range(1 + pick(i, 1, 9)),
 		lambda k: {seller: pick(i * 9 + k, 2, KEYS * 11 // 10) * 7, qty: 1 + pick(i * 9 + k, 3, 9)}) as items
 		from range(ROWS // 5) t(i)`},
@@ -161,6 +171,7 @@ select: [s.n, lines.*]`,
 }
 
 var toJSON = shape{
+	name:   "to-json",
 	output: "ndjson",
 	spec: clicksTable + usersTable + `
 from: c
@@ -179,6 +190,7 @@ func flights(b *bench) (*contest, error) {
 		return fmt.Sprintf("read_csv('%s', nullstr = 'NA')", filepath.Join(b.flights, name))
 	}
 	return shape{
+		name: "flights",
 		inputs: map[string]string{
 			"flights.csv": "select year, month, day, dep_delay, arr_delay, carrier, flight, tailnum, origin, " +
 				"dest, distance from " + from("flights.csv.gz") + ", range(30)",

@@ -37,13 +37,8 @@ func temporalJoin(allWait bool) workload {
 			return nil, err
 		}
 		job, err := b.build(spec)
-		return &contest{
-			ours: append(job, flags...), peerName: "DuckDB",
-			peer: b.timeDuck(fmt.Sprintf(`%s copy (select o.*, r.rate, o.amount * r.rate as converted
-				from '%s/orders.parquet' o
-				asof left join '%[2]s/rates.parquet' r on r.symbol = o.symbol and r.ts <= o.ts)
-				to '%[2]s/peer.parquet' (compression snappy)`, duckSettings, b.out)),
-			check: func() error { return b.sameRows(b.out+"/out.parquet", b.out+"/peer.parquet") },
-		}, err
+		query := fmt.Sprintf(`select o.*, r.rate, o.amount * r.rate as converted from '%s/orders.parquet' o
+			asof left join '%[1]s/rates.parquet' r on r.symbol = o.symbol and r.ts <= o.ts`, b.out)
+		return b.parquetContest(append(job, flags...), query, "temporal"), err
 	}
 }

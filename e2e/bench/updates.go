@@ -39,7 +39,7 @@ func columnUpdate(mode string, rows, columns int) workload {
 		if err != nil {
 			return nil, err
 		}
-		return b.updateContest(job, fmt.Sprintf(`select t.* replace (coalesce(c.c0, t.c0) as c0)
+		return b.updateContest(job, "update", fmt.Sprintf(`select t.* replace (coalesce(c.c0, t.c0) as c0)
 			from '%s/original/*.parquet' t left join '%[1]s/changes.parquet' c using (id)`, b.out)), nil
 	}
 }
@@ -61,29 +61,32 @@ func inPlace(rows, columns int) workload {
 		if err != nil {
 			return nil, err
 		}
-		return b.updateContest(job, fmt.Sprintf(
+		return b.updateContest(job, "inplace", fmt.Sprintf(
 			`select t.*, c.label from '%s/original/*.parquet' t left join '%[1]s/labels.parquet' c on c.id = t.c0`,
 			b.out)), nil
 	}
 }
 
-// updateContest sets a job that updates a copy of the wide table against DuckDB writing the rows of a query.
-func (b *bench) updateContest(job []string, query string) *contest {
+// updateContest sets a job that updates a copy of the wide table against peers that write it again: a workload of
+// peer.py, and a query of DuckDB's.
+func (b *bench) updateContest(job []string, workload, query string) *contest {
 	return &contest{
-		ours: append(job, "--stats", b.out+"/stats"), peerName: "DuckDB",
+		ours: append(job, "--stats", b.out+"/stats"), limit: b.timeUpdate,
 		reset: func() error {
 			if err := os.RemoveAll(b.out + "/t"); err != nil {
 				return err
 			}
 			return os.CopyFS(b.out+"/t", os.DirFS(b.out+"/original"))
 		},
-		peer: b.timeDuck(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (row_group_size 50000)", duckSettings, query,
-			b.out)),
+		peers: []peer{
+			b.duckDB(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (row_group_size 50000)", duckSettings, query, b.out)),
+			b.polars(workload),
+		},
 		check: func() error {
 			if err := b.command(job[0], "compact", "--quiet").Run(); err != nil {
 				return err
 			}
-			return b.sameRows(b.out+"/t/*.parquet", b.out+"/peer.parquet")
+			return b.sameAsPeers("t/*.parquet", ".parquet")
 		},
 		note: func() (string, error) {
 			written, err := b.duck(fmt.Sprintf(

@@ -79,7 +79,9 @@ func byRuns[R reader](c *columns, r R) {
 }
 
 // transcript returns all that reading a file gives: its rows, its rejects, its counts and its error.
-func transcript(t *testing.T, input format.Input, settings setting.Values, batchRows int) string {
+func transcript[S any, P column.SetOf[S]](
+	t *testing.T, declared []schema.Column, input format.Input, settings setting.Values, batchRows int,
+) string {
 	table, told := &schema.Table{Name: "t", Columns: declared, Settings: settings}, new(strings.Builder)
 	options := flow.Options{Workers: 1, BatchRows: batchRows, Memory: memory.NewPool(0)}
 	reading, err := file.Source(table, input).Open(t.Context(), options)
@@ -88,7 +90,7 @@ func transcript(t *testing.T, input format.Input, settings setting.Values, batch
 	}
 	config := exec.Config{Options: options, Limit: exec.NoLimit, KeepOrigins: true,
 		NewPipeline: func() *flow.Pipeline {
-			return flow.Passing(new(flow.Batch), new(columns), func() column.Set { return new(columns) })
+			return flow.Passing(new(flow.Batch), P(new(S)), func() column.Set { return P(new(S)) })
 		}}
 	consume := func(p exec.Piece) error {
 		for row := 0; p.Rows != nil && row < p.Rows.Len; row++ {
@@ -176,8 +178,8 @@ func TestRunsReadWhatRowsRead(t *testing.T) {
 			settings := setting.Values{
 				"path": {path}, "nulls": rapid.SampledFrom([][]string{nil, {"NA", "7"}}).Draw(r, "nulls"),
 			}
-			if want, got := transcript(t, inputs[0], settings, batchRows), transcript(t, inputs[1], settings,
-				batchRows); got != want || !strings.Contains(want, "\n") {
+			want := transcript[columns](t, declared, inputs[0], settings, batchRows)
+			if got := transcript[columns](t, declared, inputs[1], settings, batchRows); got != want || !strings.Contains(want, "\n") {
 				r.Fatalf("by runs:\n%s\nby rows:\n%s", got, want)
 			}
 		})

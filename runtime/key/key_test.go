@@ -62,6 +62,10 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 		func(b *Batch, n int64) { b.Word(IntWord(n * 37)) },
 		func(b *Batch, n int64) { b.Word(IntWord(n << 40)) },
 		func(b *Batch, n int64) { b.End(AppendString(b.Begin(), strings.Repeat("x", int(n)))) },
+		// These are packed. The longest fills its slot, and some that are only asked for would not fit.
+		func(b *Batch, n int64) {
+			b.End(AppendInt(AppendString(b.Begin(), strings.Repeat("x", int(n/4+n/96))), uint8(n%4)))
+		},
 	} {
 		for _, rows := range []int{0, 1, 30, 2000} {
 			// 0 stands for NULL.

@@ -95,6 +95,10 @@ func (r *Run) startJSON() {
 	r.gaps.reset()
 	clear(r.leads.guesses[:])
 	r.leads.texts.Reset(len(r.row.cells))
+	r.findJSONMarks()
+}
+
+func (r *Run) findJSONMarks() {
 	r.stops.Find(r.text, marks.Class{One: '"', Other: '\\', More: ' ' - 1})
 	r.nonDigits.Find(r.text, marks.Class{First: '9' + 1, More: 255 - 10})
 }

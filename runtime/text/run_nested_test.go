@@ -43,6 +43,7 @@ func TestPredictedGapsPassOnlyValidJSON(t *testing.T) {
 			value = value[:at] + string(strays[random.IntN(len(strays))]) + value[at+random.IntN(2):]
 		}
 		r.text = value + strings.Repeat("\n", 2*slack)
+		r.findJSONMarks()
 		end := r.skipNested(&start, 0)
 		if end == 0 {
 			continue
