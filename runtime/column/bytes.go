@@ -33,10 +33,16 @@ func (v *Bytes) WithRest(row int) []byte {
 	if v.Dict != nil {
 		v, row = v.Dict, int(v.Codes[row])
 	}
-	isLater := -row >> 63
-	return v.Data[v.Ends[row+isLater]&isLater : v.Ends[row]]
+	return v.Data[StartOf(v.Ends, row):v.Ends[row]]
 }
 
+// StartOf returns where a row starts, which must exist. It has no branch on the row, as codes follow no pattern.
+func StartOf(ends []int, row int) int {
+	isLater := -row >> 63
+	return ends[row+isLater] & isLater
+}
+
+// start is StartOf for any row up to the one after the last.
 func start(ends []int, row int) int {
 	if row == 0 {
 		return 0
@@ -85,11 +91,7 @@ func (v *Bytes) Size(from, to int) int {
 	return size
 }
 
-// lengthOf has no branch on the row, as codes follow no pattern. The compiler would make one of max.
-func lengthOf(ends []int, row int) int {
-	isLater := -row >> 63
-	return ends[row] - ends[row+isLater]&isLater
-}
+func lengthOf(ends []int, row int) int { return ends[row] - StartOf(ends, row) }
 
 // Reset implements Vector.
 func (v *Bytes) Reset() {
@@ -197,7 +199,7 @@ func (v *Bytes) gatherFlat(src *Bytes, rows []int32) {
 	for i, row := range rows {
 		ahead.Of(i)
 		at := int(row &^ (row >> 31))
-		first := src.Ends[(at-1)&^((at-1)>>63)] & (-at >> 63)
+		first := StartOf(src.Ends, at)
 		size += (src.Ends[at] - first) &^ int(row>>31)
 		ends[i], starts[i] = size, int32(first)
 	}

@@ -11,7 +11,8 @@ import (
 type PassThrough struct {
 	// Format is what the sink's format needs of the stored columns. Only a split of the same format understands it.
 	Format any
-	// Columns has the position of the output's vector for each of the stream's columns that is written unchanged.
+	// Columns has the position of the output's vector for each of the stream's columns that is written unchanged. Of
+	// a column that is written twice, only one copy passes.
 	Columns map[string]int
 	// A split passes only if it makes a good row group or record batch by itself.
 	LeastRows, MostRows, MostBytes int

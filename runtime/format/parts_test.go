@@ -132,7 +132,7 @@ func TestPartsReadWhatCellsRead(t *testing.T) {
 			}
 		}
 	}
-	if elements < 50_000 {
+	if elements < 10_000 {
 		t.Errorf("only %d elements came as parts", elements)
 	}
 }

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/flow"
@@ -30,6 +31,9 @@ func (r *run) openTables(ctx context.Context) (err error) {
 	started, options := 0, r.options
 	for n, o := range all {
 		for ; started < min(n+options.Threads, len(all)) && err == nil; started++ {
+			if started > n && isPipe(all[started].table) {
+				break
+			}
 			options.MayBeMissing = slices.Contains(r.mayBeMissing, all[started].table)
 			all[started].start(ctx, options)
 		}
@@ -53,6 +57,14 @@ func (r *run) openTables(ctx context.Context) (err error) {
 		r.options.BatchRows = cachedBatchRows
 	}
 	return err
+}
+
+// isPipe reports whether a table may wait for a writer, which nothing can interrupt. It is opened only in its turn.
+func isPipe(table flow.Joined) bool {
+	return slices.ContainsFunc(table.Files(), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
 }
 
 // start opens the table. Its context lasts as long as ctx, since a table may go on to follow its source.

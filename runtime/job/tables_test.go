@@ -26,6 +26,8 @@ func (s *slowTable) Open(_ context.Context, options flow.Options) (int, error) {
 	return 0, s.err
 }
 
+func (*slowTable) Files() []string { return nil }
+
 func (s *slowTable) Close() error {
 	s.isClosed = true
 	return nil

@@ -237,6 +237,9 @@ func (c *Column) Path() []string {
 	return c.Field
 }
 
+// HasSpelling reports whether a setting of the column may change how a stored value is read.
+func (c *Column) HasSpelling() bool { return c.Format != "" || c.Zone != "" || c.Nulls != nil }
+
 // Required reports whether a store that knows its columns must have this one.
 func (c *Column) Required() bool { return c.Meta == Data && !c.HasDefault }
 

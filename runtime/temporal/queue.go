@@ -75,16 +75,20 @@ type chunk struct {
 
 const touchesUnsorted = 2
 
-// chunks is a heap by least time.
-type chunks []*chunk
+func (c *chunk) leastTime() int64 { return c.least }
 
-func (h chunks) Len() int           { return len(h) }
-func (h chunks) Less(i, j int) bool { return h[i].least < h[j].least }
-func (h chunks) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *chunks) Push(c any)        { *h = append(*h, c.(*chunk)) }
+type chunks = byLeastTime[*chunk]
 
-func (h *chunks) Pop() any {
-	(*h)[len(*h)-1], *h = nil, (*h)[:len(*h)-1]
+// byLeastTime is a heap.
+type byLeastTime[T interface{ leastTime() int64 }] []T
+
+func (h byLeastTime[T]) Len() int           { return len(h) }
+func (h byLeastTime[T]) Less(i, j int) bool { return h[i].leastTime() < h[j].leastTime() }
+func (h byLeastTime[T]) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *byLeastTime[T]) Push(c any)        { *h = append(*h, c.(T)) }
+
+func (h *byLeastTime[T]) Pop() any {
+	*h = slices.Delete(*h, len(*h)-1, len(*h))
 	return nil
 }
 
@@ -202,10 +206,11 @@ func (q *queue) add(c *chunk) {
 		return
 	}
 	c.size, c.start = len(c.left), c.arrival(c.left[0])
-	c.findLeast()
+	least, latest, times := int64(ticks.End), q.latest, c.times
 	for _, row := range c.left {
-		q.latest = max(q.latest, c.times[row])
+		least, latest = min(least, times[row]), max(latest, times[row])
 	}
+	c.least, q.latest = least, latest
 	heap.Push(&q.chunks, c)
 	q.use(c.batch)
 	q.rows += int64(len(c.left))

@@ -20,6 +20,7 @@ func (p portion) firstArrival() int64 { return p.arrival(p.due[0]) }
 func (q *queue) release(ctx context.Context, watermark int64, steps []int64, to *output) error {
 	shelved := q.shelf.takeDue(watermark)
 	defer q.shelf.free(shelved...)
+	mostBytes := q.bytes + q.mostUnshelved
 	// Rows leave step by step, so a long way can be taken in parts that each bring little back to memory.
 	for len(steps) > 0 {
 		fitting := countWithin(shelved, min(q.mostUnshelved, unshelvedAtOnce))
@@ -29,17 +30,20 @@ func (q *queue) release(ctx context.Context, watermark int64, steps []int64, to 
 		earlier, _ := slices.BinarySearch(steps, shelved[fitting].least)
 		last := max(earlier-1, 0)
 		reached := sort.Search(len(shelved), func(n int) bool { return shelved[n].least > steps[last] })
-		if err := q.releasePart(ctx, steps[last], steps[:last], shelved[:reached], to); err != nil {
+		if err := q.releasePart(ctx, steps[last], steps[:last], shelved[:reached], mostBytes, to); err != nil {
 			return err
 		}
 		shelved, steps = shelved[reached:], steps[last+1:]
 	}
-	return q.releasePart(ctx, watermark, steps, shelved, to)
+	return q.releasePart(ctx, watermark, steps, shelved, mostBytes, to)
 }
 
-// releasePart is release for a watermark that reaches these chunks of the shelf.
-func (q *queue) releasePart(ctx context.Context, watermark int64, steps []int64, shelved []*shelved, to *output) error {
-	if countWithin(shelved, q.mostUnshelved) == len(shelved) {
+// releasePart is release for a watermark that reaches these chunks of the shelf. They come back to memory only if the
+// queue then takes no more than mostBytes, as their rows that are not yet due will stay there.
+func (q *queue) releasePart(
+	ctx context.Context, watermark int64, steps []int64, shelved []*shelved, mostBytes int, to *output,
+) error {
+	if len(shelved) > 0 && countWithin(shelved, mostBytes-q.bytes) == len(shelved) {
 		if err := q.unshelve(shelved); err != nil {
 			return err
 		}
@@ -49,7 +53,7 @@ func (q *queue) releasePart(ctx context.Context, watermark int64, steps []int64,
 	isSorting, err := q.sortSpilled(watermark, steps)
 	switch {
 	case err != nil:
-	case !isSorting && shelved == nil:
+	case !isSorting && len(shelved) == 0:
 		err = q.releaseFromMemory(portions, steps, to)
 	case !isSorting && len(steps) == 0 && areApart(portions, shelved):
 		err = q.releaseInTurn(watermark, portions, shelved, to)

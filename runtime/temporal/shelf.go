@@ -12,11 +12,12 @@ import (
 	"github.com/lookupgen/lookupgen/runtime/internal/disk"
 )
 
-// shelf keeps whole chunks in scratch files, as they are in memory but for a light compression. Rows mostly come due in about the order in which
-// they came, so a chunk is written once and read once, where Pebble would sort and compact each row.
+// shelf keeps whole chunks in scratch files, as they are in memory but for a light compression. Rows mostly come due in
+// about the order in which they came, so a chunk is written once and read once, where Pebble would sort and compact
+// each row.
 type shelf struct {
 	folder string
-	chunks shelvedChunks
+	chunks byLeastTime[*shelved]
 	// last is the file that takes the next chunk. It is nil if there is none yet, or it is full.
 	last         *shelfFile
 	dictionaries column.Dictionaries
@@ -48,18 +49,7 @@ type shelved struct {
 	arrivals span
 }
 
-// shelvedChunks is a heap by least time.
-type shelvedChunks []*shelved
-
-func (h shelvedChunks) Len() int           { return len(h) }
-func (h shelvedChunks) Less(i, j int) bool { return h[i].least < h[j].least }
-func (h shelvedChunks) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *shelvedChunks) Push(c any)        { *h = append(*h, c.(*shelved)) }
-
-func (h *shelvedChunks) Pop() any {
-	(*h)[len(*h)-1], *h = nil, (*h)[:len(*h)-1]
-	return nil
-}
+func (s *shelved) leastTime() int64 { return s.least }
 
 func shelfFailed(err error) error {
 	return fmt.Errorf("keeping a temporal join's state in a scratch file: %w", err)

@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/lookupgen/lookupgen/gen/internal/ir"
 )
 
 // markPassThrough names, in each written column that is a column of the stream, the one that it copies. A sink of the
-// stream's own format may then copy it as it is stored. Rows that wait or are sorted leave in another order, so no
-// column of theirs passes.
+// stream's own format may then copy it as it is stored. Rows that are sorted or held back leave apart from their
+// split, so no column of theirs passes.
 func markPassThrough(job *ir.Job) {
 	output := job.Outputs[0]
 	table := output.Table
@@ -14,10 +16,8 @@ func markPassThrough(job *ir.Job) {
 		table.Sorted || table.PartitionBy != nil || table.PassesAs == "" || table.PassesAs != job.Input.PassesAs {
 		return
 	}
-	for _, joined := range job.JoinedTables() {
-		if joined.Waits {
-			return
-		}
+	if slices.ContainsFunc(job.Steps, holdsRows) {
+		return
 	}
 	for _, c := range output.Columns {
 		isCopy := c.Expr != nil && ir.Leaf{Column: c}.IsCopy() && !c.Converted
@@ -25,4 +25,12 @@ func markPassThrough(job *ir.Job) {
 			table.Column(c.Name).CopyOf = c.Expr.Ref.Column
 		}
 	}
+}
+
+func holdsRows(step ir.Step) bool {
+	switch step.(type) {
+	case *ir.Wait, *ir.Dedupe:
+		return true
+	}
+	return false
 }

@@ -139,10 +139,8 @@ func appendCoded(data []byte, offsets []int32, coded *column.Bytes) ([]byte, []i
 	const short = 32
 	texts, ends := coded.Dict.Data, coded.Dict.Ends
 	for row, code := range coded.Codes {
-		// There is no branch on a code or a NULL, as they follow no pattern.
-		isLater := int(-code >> 31)
-		from, size := ends[int(code)+isLater]&isLater, len(data)
-		n := (ends[code] - from) & (coded.Bit(row) - 1)
+		from, size := column.StartOf(ends, int(code)), len(data)
+		n := (ends[code] - from) & (coded.Bit(row) - 1) // no branch, as NULLs follow no pattern
 		if n <= short && size+short <= cap(data) && from+short <= cap(texts) {
 			moved := [short]byte(texts[from : from+short]) // a move of constant size needs no call
 			*(*[short]byte)(data[size : size+short]), data = moved, data[:size+n]

@@ -5,6 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/flow"
 	"github.com/lookupgen/lookupgen/runtime/format/internal/columnar"
@@ -43,7 +45,8 @@ func (s *split) verbatim(offer *flow.PassThrough) *flow.Verbatim {
 	v := &flow.Verbatim{Stored: stored, Rows: int(s.rows), Next: s.rowsBefore + 1}
 	for _, c := range s.flat {
 		at, isCopied := offer.Columns[c.as.Name]
-		if !isCopied || types[at] == nil || !isReadAsItIs(s.fields[c.position].Type, types[at], c.as) {
+		if !isCopied || types[at] == nil || !isReadAsItIs(s.fields[c.position].Type, types[at], c.as) ||
+			!isSound(s.record.Column(c.position), s.rows) {
 			continue
 		}
 		appendRows, _ := scalarImporter(s.fields[c.position], c.as) // It has been bound once already.
@@ -75,11 +78,20 @@ func bytesOf(data arrow.ArrayData) (size int) {
 	return size
 }
 
+// isSound reports whether an array says of itself what reading its rows finds. The writer would trust a wrong length or
+// a wrong count of NULLs.
+func isSound(a arrow.Array, rows int64) bool {
+	nulls, validity := a.Data().NullN(), a.NullBitmapBytes()
+	if int64(a.Len()) != rows || a.Data().Offset() != 0 {
+		return false
+	}
+	return nulls == 0 || 8*len(validity) >= a.Len() && bitutil.CountSetBits(validity, 0, a.Len()) == a.Len()-nulls
+}
+
 // isReadAsItIs reports whether an array of a stored type would be written again with the same values and type.
 func isReadAsItIs(stored, written arrow.DataType, as *schema.Column) bool {
 	t, view := scalarOf(stored)
-	hasSettings := as.Format != "" || as.Zone != "" || as.Nulls != nil
-	return view != nil && arrow.TypeEqual(stored, written) && t.Equal(as.Type) && !hasSettings &&
+	return view != nil && arrow.TypeEqual(stored, written) && t.Equal(as.Type) && !as.HasSpelling() &&
 		t.Kind != schema.Time && t.Kind != schema.Duration
 }
 

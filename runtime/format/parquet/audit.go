@@ -63,7 +63,10 @@ func (a *audit) notePage(c *chunkReader, header *meta.PageHeader, headerSize int
 	default:
 		a.isOdd = true
 	}
-	a.isOdd = a.isOdd || !isPortable(encoding, a.isOwn)
+	// Readers know by a file's writer whether to trust the old kind of bounds, and the copy names another writer.
+	page := &header.DataPageHeader.V.Statistics
+	hasOldBounds := len(page.Max) > 0 && len(page.MaxValue) == 0
+	a.isOdd = a.isOdd || hasOldBounds || !isPortable(encoding, a.isOwn)
 	if !slices.Contains(a.encodings, encoding) {
 		a.encodings = append(a.encodings, encoding)
 	}

@@ -100,8 +100,8 @@ func (e *groupEncoder) codeArrays(values int) *column.Bytes {
 	return nil
 }
 
-// sharedDictionary returns the dictionary that every part has, or nil. A copy of another writer's file takes none, as
-// that may have a value twice.
+// sharedDictionary returns the dictionary that every part has, or nil. That may have a value twice, which the reader of
+// a categorical column refuses, so a chunk that is alwaysCoded takes none.
 func (e *groupEncoder) sharedDictionary() *column.Bytes {
 	shared := e.parts[0].values.(*column.Bytes).Dict
 	for i := range e.parts {

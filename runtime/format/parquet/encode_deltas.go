@@ -51,8 +51,7 @@ func measureFlat(lengths []int32, ends []int, rows []int32) (size int) {
 		if rows != nil {
 			row = int(rows[n])
 		}
-		isLater := -row >> 63
-		length := ends[row] - ends[row+isLater]&isLater
+		length := ends[row] - column.StartOf(ends, row)
 		lengths[n] = int32(length)
 		size += length
 	}

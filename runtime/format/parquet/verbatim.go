@@ -105,8 +105,7 @@ func (g *rowGroup) mayCopy(from *leafLoader, to *leaf, codec meta.CompressionCod
 		slices.ContainsFunc(metadata.Encoding, func(e meta.Encoding) bool { return !isPortable(e, isOwn) }) {
 		return false
 	}
-	isReadAsItIs := from.stored.Equal(as.Type) && as.Format == "" && as.Zone == "" && as.Nulls == nil &&
-		from.calendar == nil
+	isReadAsItIs := from.stored.Equal(as.Type) && !as.HasSpelling() && from.calendar == nil
 	isStoredAlike := to.typ.Equal(as.Type) && to.physical == n.Type.V && to.def == n.def
 	switch {
 	case to.physical == meta.Boolean || to.physical == meta.FixedLenByteArray:

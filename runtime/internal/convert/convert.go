@@ -77,7 +77,7 @@ func (c *Converter) choose() func(dst, src column.Vector) {
 		return c.copyText
 	case from.Kind == schema.Bytes && to.Kind == schema.UUID:
 		return c.uuids
-	case isText && to.Kind == schema.IP && c.to.Nulls == nil && c.to.Format == "":
+	case isText && to.Kind == schema.IP && !c.to.HasSpelling():
 		return c.addresses
 	case isText, to.Kind == schema.String, from.IsNumber() && to.IsMoment() && c.to.Format != "":
 		return c.throughText

@@ -15,6 +15,7 @@ func (w *worker) attempt(run func() error, judge func(rejects []flow.Reject) boo
 		return flow.Refused, err
 	}
 	b, deliver := w.pipeline.Batch, w.deliver
+	b.Verbatim = nil // It could not go back to rows that are tried again.
 	var pieces []Piece
 	bytes := 0
 	w.deliver = func(piece Piece) error {
@@ -45,7 +46,6 @@ func (w *worker) attempt(run func() error, judge func(rejects []flow.Reject) boo
 		verdict = flow.Accepted
 	}
 	if verdict != flow.Accepted {
-		b.Verbatim = nil // It has moved past rows that are taken back.
 		undoTrace()
 		releaseAll(pieces)
 		b.Tally.AddRequests(&tally)

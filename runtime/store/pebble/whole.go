@@ -29,7 +29,10 @@ func (s *store) whole() *lookup.Whole {
 	slices.SortFunc(starts, bytes.Compare)
 	starts = slices.CompactFunc(starts, bytes.Equal)
 	for n, start := range starts {
-		bounds := &pebble.IterOptions{LowerBound: start}
+		bounds := new(pebble.IterOptions)
+		if n > 0 {
+			bounds.LowerBound = start
+		}
 		if n+1 < len(starts) {
 			bounds.UpperBound = starts[n+1]
 		}
