@@ -80,7 +80,8 @@ const wrongStatistics = `with groups as (
 		select distinct row_group_id as g, row_group_num_rows as n from parquet_metadata('out.parquet')),
 	placed as (from read_parquet('out.parquet', file_row_number = true)
 		asof join (select g, sum(n) over (order by g) - n as first from groups) on file_row_number >= first),
-	actual as (select g, 'id' as name, min(id)::varchar as low, max(id)::varchar as high, 0 as nulls from placed group by g
+	actual as (select g, 'id' as name, min(id)::varchar as low, max(id)::varchar as high, 0 as nulls
+			from placed group by g
 		union all select g, 'word', min(word), max(word), 0 from placed group by g
 		union all select g, 'label', min(label), max(label), count(*) - count(label) from placed group by g
 		union all select g, 'ratio', if(isnan(max(ratio)), null, min(ratio))::varchar,
@@ -109,7 +110,8 @@ func TestAChunkPassesThroughOnlyIfEachOfItsRowsGivesOne(t *testing.T) {
 	}
 	runJob(t, dir, passingDataset)
 	expectPassed(t, dir, "'out/*.parquet'", passingWant)
-	for _, flag := range []string{"compression=zstd", "max_batch_bytes=1MiB", "max_batch_rows=2000", "max_batch_rows=9000"} {
+	layouts := []string{"compression=zstd", "max_batch_bytes=1MiB", "max_batch_rows=2000", "max_batch_rows=9000"}
+	for _, flag := range layouts {
 		runJob(t, dir, passingParquet, "--out.layout."+flag)
 		expectPassed(t, dir, "'out.parquet'", passingWant)
 		if copied := copiedGroups(t, dir, "word"); copied != nil {
@@ -148,7 +150,8 @@ pq.write_table(pa.table({
 			t.Errorf("%s was copied in the row groups %s, not %s", column, copied, want)
 		}
 	}
-	if !strings.Contains(readFile(t, dir, "s.parquet"), "secret") || strings.Contains(readFile(t, dir, "out.parquet"), "secret") {
+	if !strings.Contains(readFile(t, dir, "s.parquet"), "secret") ||
+		strings.Contains(readFile(t, dir, "out.parquet"), "secret") {
 		t.Error("a value that no row has is in the output, or was never in the input")
 	}
 	if wrong := duck(t, dir, wrongStatistics); wrong != "" {

@@ -33,8 +33,9 @@ func TestAPebbleTableThatIsCopiedToMemoryGivesTheSameRows(t *testing.T) {
 		duck(t, dir, `copy (select i as n, if(i % 100 = 0, null, i % 100 * 3 - 50)::int as id, 'c' || id % 2 as code
 			from range(120000) t(i)) to 's.parquet'`)
 		for unasked, wantsCopy := range map[string]bool{"1": true, "1000": false} { // 1000 is no int8
-			duck(t, dir, `copy (select (i - 40)::int as id, 'c' || id % 2 as code, if(i = 5000, `+unasked+`, i % 10) as size,
-				if(i % 9 = 0, null, 'name ' || i) as name from range(9000) t(i) where i % 4 > 0 or i = 5000) to 't.parquet'`)
+			duck(t, dir, `copy (select (i - 40)::int as id, 'c' || id % 2 as code,
+				if(i = 5000, `+unasked+`, i % 10) as size, if(i % 9 = 0, null, 'name ' || i) as name
+				from range(9000) t(i) where i % 4 > 0 or i = 5000) to 't.parquet'`)
 			runJob(t, dir, "resident/load-"+name)
 			runJob(t, dir, "resident/join-"+name, "--stats", "stats.json")
 			expectPassed(t, dir, "'out.parquet'", `select n, size, name from 's.parquet' s
@@ -46,7 +47,7 @@ func TestAPebbleTableThatIsCopiedToMemoryGivesTheSameRows(t *testing.T) {
 			}
 			must(t, json.NewDecoder(strings.NewReader(readFile(t, dir, "stats.json"))).Decode(&stats))
 			if keys := stats.Joins["t"].KeysSent; keys == 0 || keys > 50_000 != wantsCopy {
-				t.Errorf("by a key of a %s, with a size of %s in the table, %d keys were asked for", name, unasked, keys)
+				t.Errorf("by %s, with a size of %s in the table, %d keys were asked for", name, unasked, keys)
 			}
 		}
 	}

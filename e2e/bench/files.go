@@ -67,8 +67,8 @@ func sorted(flags ...string) workload {
 		query := b.enrichQuery(fmt.Sprintf("read_ndjson('%s/clicks.ndjson', columns = %s)", b.data, clickColumns))
 		return &contest{
 			ours: append(job, flags...), limit: b.timeFiles,
-			peers: []peer{b.duckDB(fmt.Sprintf("%s copy (%s order by tier, country, ts desc) to '%s/peer' (format parquet, "+
-				"compression snappy, partition_by tier, overwrite)",
+			peers: []peer{b.duckDB(fmt.Sprintf("%s copy (%s order by tier, country, ts desc) to '%s/peer' "+
+				"(format parquet, compression snappy, partition_by tier, overwrite)",
 				duckSettings, query, b.out)), b.polars("sorted")},
 			check: func() error {
 				return errors.Join(b.sameAsPeers("out/**/*.parquet", "/**/*.parquet"),

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"math/rand/v2"
@@ -42,8 +43,8 @@ func (b *bench) timeFiles() (time.Duration, error) {
 
 // timeUpdate is timeFiles for an update, which must read as much of its table as it writes, and at least its keys.
 func (b *bench) timeUpdate() (time.Duration, error) {
-	printed, err := b.duck(`select "update".bytes_written, (select sum(total_compressed_size)
-		from parquet_metadata('` + b.out + `/original/*') where path_in_schema = 'id') from read_json('` + b.out + `/stats')`)
+	printed, err := b.duck(fmt.Sprintf(`select "update".bytes_written, (select sum(total_compressed_size)
+		from parquet_metadata('%s/original/*') where path_in_schema = 'id') from read_json('%[1]s/stats')`, b.out))
 	if err != nil {
 		return 0, err
 	}

@@ -79,7 +79,8 @@ func (b *bench) updateContest(job []string, workload, query string) *contest {
 			return os.CopyFS(b.out+"/t", os.DirFS(b.out+"/original"))
 		},
 		peers: []peer{
-			b.duckDB(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (row_group_size 50000)", duckSettings, query, b.out)),
+			b.duckDB(fmt.Sprintf("%s copy (%s) to '%s/peer.parquet' (row_group_size 50000)",
+				duckSettings, query, b.out)),
 			b.polars(workload),
 		},
 		check: func() error {

@@ -15,8 +15,12 @@ func (c *clicksColumns) decode(r *json.Reader) {
 		text.Timestamptzs(&c.At, r.Column())
 		text.Strings(&c.URL, r.Column())
 		text.Strings(&c.Agent, r.Column())
-		for cell := range r.Column().Cells {
-			decodeBasket(&c.Basket, cell)
+		for parts, cell := range r.Column().Nested {
+			if parts != nil {
+				decodeManyBasket(&c.Basket, parts)
+			} else {
+				decodeBasket(&c.Basket, cell)
+			}
 		}
 	}
 }
@@ -44,6 +48,19 @@ func decodeBasketElement(v *column.Struct[basketFields], cell *text.Cell) {
 	v.Fields.SKU.Put(text.String(cells.Cell()))
 	v.Fields.Quantity.Put(text.Int[int32](cells.Cell()))
 	v.Extend(1)
+}
+
+// decodeManyBasket appends several of list<struct<sku string, quantity int32>>, a field at a time.
+func decodeManyBasket(v *column.List[column.Struct[basketFields]], parts *text.Parts) {
+	decodeManyBasketElement(&v.Elems, parts)
+	v.Ends = parts.AppendEnds(v.Ends, v.Elems.Len())
+}
+
+// decodeManyBasketElement appends several of struct<sku string, quantity int32>, a field at a time.
+func decodeManyBasketElement(v *column.Struct[basketFields], parts *text.Parts) {
+	text.Strings(&v.Fields.SKU, parts.Column())
+	text.Ints(&v.Fields.Quantity, parts.Column())
+	v.Extend(parts.Len())
 }
 
 // decode appends a batch of the rows of robots.

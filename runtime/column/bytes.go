@@ -27,8 +27,8 @@ func (v *Bytes) At(row int) string {
 	return value.View(v.Data[start(v.Ends, row):v.Ends[row]])
 }
 
-// WithRest is At for a loop that reads a constant size, and so needs no branch on the length. The capacity of the result
-// is the memory that follows the value, which may be read but means nothing.
+// WithRest is At for a loop that reads a constant size, and so needs no branch on the length. The result's
+// capacity is the memory that follows the value, which may be read but means nothing.
 func (v *Bytes) WithRest(row int) []byte {
 	if v.Dict != nil {
 		v, row = v.Dict, int(v.Codes[row])

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lookupgen/lookupgen/internal/setting"
 	"github.com/lookupgen/lookupgen/runtime/column"
+	"github.com/lookupgen/lookupgen/runtime/format"
 	"github.com/lookupgen/lookupgen/runtime/format/json"
 	"github.com/lookupgen/lookupgen/runtime/schema"
 	"github.com/lookupgen/lookupgen/runtime/text"
@@ -124,8 +125,10 @@ func TestPartsReadWhatCellsRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		settings, batchRows := setting.Values{"path": {path}}, []int{1, 9, 4096}[trial%3]
-		want := strings.Split(transcript[nestedColumns](t, nestedDeclared(), json.Input(byCells), settings, batchRows), "\n")
-		got := strings.Split(transcript[nestedColumns](t, nestedDeclared(), inParts, settings, batchRows), "\n")
+		linesOf := func(input format.Input) []string {
+			return strings.Split(transcript[nestedColumns](t, nestedDeclared(), input, settings, batchRows), "\n")
+		}
+		want, got := linesOf(json.Input(byCells)), linesOf(inParts)
 		for n := range want {
 			if n >= len(got) || got[n] != want[n] {
 				t.Fatalf("trial %d: by parts:\n%s\nby cells:\n%s", trial, got[min(n, len(got)-1)], want[n])

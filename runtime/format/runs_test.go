@@ -179,7 +179,8 @@ func TestRunsReadWhatRowsRead(t *testing.T) {
 				"path": {path}, "nulls": rapid.SampledFrom([][]string{nil, {"NA", "7"}}).Draw(r, "nulls"),
 			}
 			want := transcript[columns](t, declared, inputs[0], settings, batchRows)
-			if got := transcript[columns](t, declared, inputs[1], settings, batchRows); got != want || !strings.Contains(want, "\n") {
+			got := transcript[columns](t, declared, inputs[1], settings, batchRows)
+			if got != want || !strings.Contains(want, "\n") {
 				r.Fatalf("by runs:\n%s\nby rows:\n%s", got, want)
 			}
 		})

@@ -102,11 +102,6 @@ func (j *Job) Main(args []string) int {
 
 func (j *Job) runProcess(flags *cli.Flags) error {
 	runtime.GOMAXPROCS(flags.Threads)
-	// Huge pages round memory up, which neither a service nor a job with little memory should pay for.
-	const hugeBytes = 256 << 20
-	if j.Metrics == nil && flags.Memory >= 2*hugeBytes {
-		machine.PreferHugePages(hugeBytes)
-	}
 	machine.PaceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -48,8 +48,9 @@ func TestTablesOpenSideBySideAsIfInTurn(t *testing.T) {
 		}
 		started := time.Now()
 		err := r.openTables(t.Context())
-		if !errors.Is(err, errBroken) || fmt.Sprint(warnings) != "[slow broken]" || time.Since(started) != 3*time.Second {
-			t.Errorf("after %s the error is %v, and the warnings are %q", time.Since(started), err, warnings)
+		took := time.Since(started)
+		if !errors.Is(err, errBroken) || fmt.Sprint(warnings) != "[slow broken]" || took != 3*time.Second {
+			t.Errorf("after %s the error is %v, and the warnings are %q", took, err, warnings)
 		}
 		if len(r.tables) != 1 || tables[0].isClosed || tables[1].isClosed || !tables[2].isClosed || tables[3].isClosed {
 			t.Errorf("%d tables are open, and the one after the failure may not be closed", len(r.tables))

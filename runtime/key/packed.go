@@ -43,8 +43,11 @@ func pack(k []byte) packedSlot {
 	if cap(k) < 32 {
 		k = append(make([]byte, 0, 32), k...)
 	}
-	raw, word := (*[32]byte)(k[:32]), binary.LittleEndian.Uint64
-	return packedSlot{word(raw[:]) & mask.a, word(raw[8:]) & mask.b, word(raw[16:]) & mask.c, word(raw[24:]) & mask.d}
+	raw := (*[32]byte)(k[:32])
+	return packedSlot{
+		binary.LittleEndian.Uint64(raw[:]) & mask.a, binary.LittleEndian.Uint64(raw[8:]) & mask.b,
+		binary.LittleEndian.Uint64(raw[16:]) & mask.c, binary.LittleEndian.Uint64(raw[24:]) & mask.d,
+	}
 }
 
 // build is an Index's Build. It reports false, and stays empty, if a key is too long.

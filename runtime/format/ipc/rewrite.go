@@ -71,7 +71,8 @@ func (input) Rewrite(
 	if err == nil {
 		err = file.each(func(record arrow.RecordBatch, before int64) error {
 			s := &split{
-				fields: file.schema.Fields(), located: alreadyRead(record), record: record, object: object, rowsBefore: before,
+				fields: file.schema.Fields(), located: alreadyRead(record), record: record,
+				object: object, rowsBefore: before,
 			}
 			written, err := w.rewrite(s, columns, places, edits, picker)
 			rows += int64(written)

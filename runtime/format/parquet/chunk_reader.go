@@ -343,7 +343,8 @@ func (c *chunkReader) readData(encoding meta.Encoding, entries int, reps, defs, 
 }
 
 func isCoded(encoding meta.Encoding) bool {
-	return encoding == meta.RLEDictionary || encoding == meta.PlainDictionary //nolint:staticcheck // many writers use it
+	return encoding == meta.RLEDictionary ||
+		encoding == meta.PlainDictionary //nolint:staticcheck // many writers use it
 }
 
 func (c *chunkReader) readCodes(page []byte, values int) (err error) {

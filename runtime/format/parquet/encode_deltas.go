@@ -93,13 +93,14 @@ func (e *groupEncoder) cutPrefixes(data []byte) []byte {
 	e.prefixes, e.suffixes = column.Resize(e.prefixes, len(e.lengths)), column.Resize(e.suffixes, len(data)+short)
 	prefixes, suffixes := e.prefixes, e.suffixes
 	before, at, done := 0, 0, 0
+	word := func(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
 	for n, length := range e.lengths {
 		end, prefix := at+int(length), 0
 		if length <= short && at+2*short <= len(data) {
 			// Reading and moving at a constant size needs no call, and no branch on a length.
 			previous, own := (*[short]byte)(data[before:]), (*[2 * short]byte)(data[at:])
 			for prefix < short {
-				differing := binary.LittleEndian.Uint64(previous[prefix&24:]) ^ binary.LittleEndian.Uint64(own[prefix&24:])
+				differing := word(previous[prefix&24:]) ^ word(own[prefix&24:])
 				prefix += bits.TrailingZeros64(differing) / 8
 				if differing != 0 {
 					break

@@ -4,6 +4,3 @@ package machine
 
 // ExpectRandomReads does nothing where huge pages cannot be asked for.
 func ExpectRandomReads([]byte) {}
-
-// PreferHugePages does nothing there either.
-func PreferHugePages(int) {}

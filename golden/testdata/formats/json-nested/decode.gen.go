@@ -11,8 +11,12 @@ import (
 // decode appends a batch of the rows of s.
 func (c *sColumns) decode(r *json.Reader) {
 	for r.NextRun() {
-		for cell := range r.Column().Cells {
-			decodeItems(&c.Items, cell)
+		for parts, cell := range r.Column().Nested {
+			if parts != nil {
+				decodeManyItems(&c.Items, parts)
+			} else {
+				decodeItems(&c.Items, cell)
+			}
 		}
 		for cell := range r.Column().Cells {
 			decodeCounts(&c.Counts, cell)
@@ -43,6 +47,19 @@ func decodeItemsElement(v *column.Struct[itemsFields], cell *text.Cell) {
 	v.Fields.SKU.Put(text.String(cells.Cell()))
 	v.Fields.Quantity.Put(text.Int[int32](cells.Cell()))
 	v.Extend(1)
+}
+
+// decodeManyItems appends several of list<struct<sku string, quantity int32>>, a field at a time.
+func decodeManyItems(v *column.List[column.Struct[itemsFields]], parts *text.Parts) {
+	decodeManyItemsElement(&v.Elems, parts)
+	v.Ends = parts.AppendEnds(v.Ends, v.Elems.Len())
+}
+
+// decodeManyItemsElement appends several of struct<sku string, quantity int32>, a field at a time.
+func decodeManyItemsElement(v *column.Struct[itemsFields], parts *text.Parts) {
+	text.Strings(&v.Fields.SKU, parts.Column())
+	text.Ints(&v.Fields.Quantity, parts.Column())
+	v.Extend(parts.Len())
 }
 
 // decodeCounts appends a map<string, int64>.
