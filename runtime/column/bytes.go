@@ -1,8 +1,6 @@
 package column
 
 import (
-	"slices"
-
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
 	"github.com/lookupgen/lookupgen/runtime/value"
 )
@@ -105,7 +103,7 @@ func (v *Bytes) reserve(parts []Vector) {
 	for _, part := range parts {
 		size, rows = size+len(part.(*Bytes).Data), rows+len(part.(*Bytes).Ends)
 	}
-	v.Data, v.Ends = slices.Grow(v.Data, size), slices.Grow(v.Ends, rows)
+	v.Data, v.Ends = Grow(v.Data, size), Grow(v.Ends, rows)
 }
 
 // AppendNull implements Vector.

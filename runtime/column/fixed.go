@@ -1,7 +1,6 @@
 package column
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/lookupgen/lookupgen/runtime/internal/machine"
@@ -48,7 +47,7 @@ func (v *Fixed[T]) Reset() {
 }
 
 // reserve implements Vector.
-func (v *Fixed[T]) reserve(parts []Vector) { v.Values = slices.Grow(v.Values, totalLen(parts)) }
+func (v *Fixed[T]) reserve(parts []Vector) { v.Values = Grow(v.Values, totalLen(parts)) }
 
 // AppendNull implements Vector.
 func (v *Fixed[T]) AppendNull() {

@@ -54,7 +54,14 @@ type SetOf[S any] interface {
 }
 
 // Resize returns s with length n, reusing its memory. Its contents are undefined.
-func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+func Resize[T any](s []T, n int) []T {
+	// append clears what it adds in one go, which the collector must wait for. make leaves new pages untouched.
+	const large = 4 << 20
+	if n > cap(s) && n*int(unsafe.Sizeof(s[0])) >= large {
+		return make([]T, n, max(n, cap(s)+cap(s)/4))
+	}
+	return slices.Grow(s[:0], n)[:n]
+}
 
 // Grow returns s with room for n more. Up to a few mebibytes it doubles, as append's steps of a quarter would allocate,
 // clear and fault in five times the result.

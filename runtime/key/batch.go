@@ -2,7 +2,6 @@ package key
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
 	"github.com/lookupgen/lookupgen/runtime/internal/arena"
@@ -18,11 +17,13 @@ const (
 
 // Batch holds a key for each row, as generated encoders make them: all words, or all bytes.
 type Batch struct {
-	words      []uint64     // the key itself, or the hash of its bytes
-	encoded    column.Bytes // empty for words
-	keyless    []keyless
-	found      column.Bytes // scratch for Find
-	dictionary dictionary
+	words   []uint64     // the key itself, or the hash of its bytes
+	encoded column.Bytes // empty for words
+	keyless []keyless
+	// found, later and laterHomes are scratch for Find.
+	found             column.Bytes
+	later, laterHomes []int32
+	dictionary        dictionary
 }
 
 type keyless struct{ row, answer int32 }
@@ -34,7 +35,7 @@ func (b *Batch) Reset() {
 }
 
 // Grow makes room for more rows.
-func (b *Batch) Grow(rows int) { b.words = slices.Grow(b.words, rows) }
+func (b *Batch) Grow(rows int) { b.words = column.Grow(b.words, rows) }
 
 // Len returns the number of rows.
 func (b *Batch) Len() int { return len(b.words) }
@@ -52,6 +53,20 @@ func (b *Batch) End(k []byte) {
 	}
 	b.words = append(b.words, intern.HashWithRest(k[len(b.encoded.Data):]))
 	b.encoded.Data, b.encoded.Ends = k, append(b.encoded.Ends, len(k))
+	if len(b.words) == sampledKeys {
+		b.reserve()
+	}
+}
+
+// sampledKeys is how many keys tell how long the others will be.
+const sampledKeys = 1 << 14
+
+// reserve makes room at once for the bytes of as many keys as Grow was told of.
+func (b *Batch) reserve() {
+	const longest = 64 // A few long keys must not be taken for the rule.
+	left := cap(b.words) - len(b.words)
+	b.encoded.Data = column.Grow(b.encoded.Data, left*min(len(b.encoded.Data)/sampledKeys+2, longest))
+	b.encoded.Ends = column.Grow(b.encoded.Ends, left)
 }
 
 // EndAbove is End for a key of one marked part. Unless that is NULL, the key it adds sorts after the

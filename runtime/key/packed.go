@@ -11,7 +11,8 @@ import (
 // packed indexes short keys, such as most composite ones. A slot holds the key itself, so a probe takes one cache miss
 // and compares words, where a hash would have to be confirmed by the bytes of a row somewhere else.
 type packed struct {
-	// slots is an open-addressing table, at most half full.
+	// slots is an open-addressing table, at most half full. A search starts at an even slot, and a pair of slots is one
+	// line of the cache.
 	slots []packedSlot
 }
 
@@ -23,8 +24,10 @@ type packedSlot struct{ a, b, c, d uint64 }
 
 func (s *packedSlot) row() int32 { return int32(s.d>>32) - 1 }
 
-func (s *packedSlot) differs(k packedSlot) bool {
-	return (s.a^k.a)|(s.b^k.b)|(s.c^k.c)|(s.d^k.d)<<32 != 0
+// rowOf returns the slot's row plus one if it has a key, and otherwise 0. It has no branch.
+func (s *packedSlot) rowOf(k packedSlot) int32 {
+	difference := (s.a ^ k.a) | (s.b ^ k.b) | (s.c ^ k.c) | (s.d^k.d)<<32
+	return int32(s.d>>32) &^ int32(int64(difference|-difference)>>63)
 }
 
 // packedMasks has the bits that a key of each length takes.
@@ -57,7 +60,7 @@ func (p *packed) build(keys *Batch, firsts []int32) bool {
 			return false
 		}
 	}
-	p.slots = column.Resize(p.slots, max(2*keys.Len(), min(4*keys.Len(), cachedSlots/2))+1)
+	p.slots = column.Resize(p.slots, max(2*keys.Len(), min(4*keys.Len(), cachedSlots/2))+2)
 	machine.ExpectRandomReads(column.Reinterpret[byte](p.slots))
 	clear(p.slots)
 	homes := make([]int32, keys.encoded.Len())
@@ -80,15 +83,15 @@ func (p *packed) build(keys *Batch, firsts []int32) bool {
 
 func (p *packed) findHomes(hashes []uint64, homes []int32) machine.Ahead {
 	for row := range homes {
-		home, _ := bits.Mul64(hashes[row], uint64(len(p.slots)))
-		homes[row] = int32(home)
+		pair, _ := bits.Mul64(hashes[row], uint64(len(p.slots)/2))
+		homes[row] = 2 * int32(pair)
 	}
 	return machine.AheadIn(p.slots, homes)
 }
 
 // search returns the slot that holds a key, or the empty one where it belongs.
 func (p *packed) search(at int, k packedSlot) *packedSlot {
-	for p.slots[at].differs(k) && p.slots[at].row() >= 0 {
+	for p.slots[at].rowOf(k) == 0 && p.slots[at].row() >= 0 {
 		at++
 		if at == len(p.slots) {
 			at = 0
@@ -97,15 +100,28 @@ func (p *packed) search(at int, k packedSlot) *packedSlot {
 	return &p.slots[at]
 }
 
-// find answers for the rows that have a key.
+// find answers for the rows that have a key. It looks at the first pair of slots without a branch, and leaves the few
+// rows that must look further to a second pass, so that their cache misses overlap too.
 func (p *packed) find(keys *Batch, answers []int32) {
 	answers = answers[:keys.encoded.Len()]
+	keys.later, keys.laterHomes = column.Resize(keys.later, len(answers)), column.Resize(keys.laterHomes, len(answers))
+	later, laterHomes, count := keys.later, keys.laterHomes, 0
 	ahead := p.findHomes(keys.words, answers)
 	for row, home := range answers {
 		ahead.Of(row)
 		answers[row] = Miss
-		if k := keys.encoded.WithRest(row); len(k) <= longestPacked {
-			answers[row] = p.search(int(home), pack(k)).row()
+		text := keys.encoded.WithRest(row)
+		if len(text) > longestPacked {
+			continue
 		}
+		k, pair := pack(text), (*[2]packedSlot)(p.slots[home:])
+		found := (pair[0].rowOf(k) | pair[1].rowOf(k)) - 1
+		answers[row], later[count], laterHomes[count] = found, int32(row), home+2
+		count += int(uint32(found&^pair[1].row()) >> 31)
+	}
+	ahead = machine.AheadIn(p.slots, laterHomes[:count])
+	for n, row := range later[:count] {
+		ahead.Of(n)
+		answers[row] = p.search(int(laterHomes[n])%len(p.slots), pack(keys.encoded.WithRest(int(row)))).row()
 	}
 }

@@ -136,25 +136,27 @@ func (s *sortedKeys) narrow(p *probe) {
 }
 
 // searchAll leaves each probe's result in its from. The probes take each step together and without a branch, so their
-// cache misses overlap.
-func (s *sortedKeys) searchAll(probes []probe) {
-	for i := 0; i < len(probes) && s.directory != nil; i++ {
-		s.narrow(&probes[i])
+// cache misses overlap. open is room for as many numbers.
+func (s *sortedKeys) searchAll(probes []probe, open []int32) {
+	count := 0
+	for i := range probes {
+		if s.directory != nil {
+			s.narrow(&probes[i])
+		}
+		open[count] = int32(i)
+		count += int(uint32(-probes[i].count) >> 31)
 	}
-	const together = 16
-	last := int32(len(s.leads) - 1)
-	for some := range slices.Chunk(probes, together) {
-		for left := last + 1; left > 0; {
-			left = 0
-			for i := range some {
-				p := &some[i]
-				half := p.count / 2
-				_, isAbove := bits.Sub64(p.lead, s.leads[min(p.from+half, last)], 0)
-				passed := int32(isAbove-1) & (-p.count >> 31)
-				p.from += (half + 1) & passed
-				p.count = half + (p.count-2*half-1)&passed
-				left |= p.count
-			}
+	for count > 0 {
+		open, count = open[:count], 0
+		for _, i := range open {
+			p := &probes[i]
+			half := p.count >> 1
+			_, isAbove := bits.Sub64(p.lead, s.leads[p.from+half], 0)
+			passed := int32(isAbove - 1)
+			p.from += (half + 1) & passed
+			p.count = half + (p.count&1-1)&passed
+			open[count] = i
+			count += int(uint32(-p.count) >> 31)
 		}
 	}
 }

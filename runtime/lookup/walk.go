@@ -53,7 +53,8 @@ func (s *starts) find(r *Ranges, groups []int32, bounds *Bounds) {
 			s.probes[row], s.positions[row] = probe{lead, int32(from), int32(to - from)}, int32(from)
 		}
 	}
-	r.first.searchAll(s.probes)
+	s.likely = column.Resize(s.likely, len(groups))
+	r.first.searchAll(s.probes, s.likely)
 	for row, group := range groups {
 		from, p := s.positions[row], s.probes[row]
 		isTied := p.from > from && from != notAlike && r.first.leads[p.from-1] == p.lead
@@ -63,7 +64,6 @@ func (s *starts) find(r *Ranges, groups []int32, bounds *Bounds) {
 			s.positions[row] = int32(r.first.after(from, to, bounds.First.Bytes(row)))
 		}
 	}
-	s.likely = column.Resize(s.likely, len(groups))
 	for row, position := range s.positions {
 		s.likely[row] = max(position-1, 0)
 	}
