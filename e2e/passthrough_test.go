@@ -68,9 +68,9 @@ func copiedGroups(t *testing.T, dir, column string) (groups []int) {
 	return groups
 }
 
-func expectPassed(t *testing.T, dir, got, want string, flags ...string) {
+func expectPassed(t *testing.T, dir, got, want string) {
 	t.Helper()
-	if wrong := duck(t, dir, capture("from "+got, want)+differences, flags...); wrong != "" {
+	if wrong := duck(t, dir, capture("from "+got, want)+differences); wrong != "" {
 		t.Errorf("the rows differ:\n%s", wrong)
 	}
 }
@@ -133,14 +133,14 @@ words = [b"\xff" if i == 4090 else b"word %d" % i for i in ids]
 labels = pa.DictionaryArray.from_arrays([i % 2 for i in ids], ["even", "odd", "a secret"])
 pq.write_table(pa.table({
     "id": ids, "k": pa.array([0] * 4096, pa.int32()), "word": pa.array(words).view(pa.string()), "label": labels,
-    "ratio": [float(i) for i in ids], "at": pa.array(ids, pa.timestamp("ms")),
+    "ratio": [i + 0.5 for i in ids], "at": pa.array(ids, pa.timestamp("ms")),
 }), "s.parquet", row_group_size=2048, data_page_size=1024, write_statistics=False, use_dictionary=["label", "word"])`)
 	command.Dir = dir
 	if printed, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("pyarrow: %v: %s", err, printed)
 	}
 	runJob(t, dir, passingParquet, "--rejects", "rejects.json")
-	expectPassed(t, dir, "'out.parquet'", `select i, 'ann', 'word ' || i, ['even', 'odd'][1 + i % 2], i::double,
+	expectPassed(t, dir, "'out.parquet'", `select i, 'ann', 'word ' || i, ['even', 'odd'][1 + i % 2], i + 0.5::double,
 		make_timestamp(1000 * i), i from range(4096) t(i) where i <> 4090`)
 	if rejects := readFile(t, dir, "rejects.json"); !strings.Contains(rejects, "not UTF-8") {
 		t.Errorf("the rejects are %s", rejects)

@@ -30,7 +30,7 @@ func toParquet(name, extension, reader string) workload {
 	}
 }
 
-// parquetContest sets a job that writes out.parquet against a query of DuckDB's, and a workload of peer.py.
+// parquetContest sets a job that writes out.parquet against a query of DuckDB's, and a workload of in_polars.py.
 func (b *bench) parquetContest(job []string, query, workload string) *contest {
 	return &contest{
 		ours: job, limit: b.timeFiles, peers: []peer{b.duckToParquet(query), b.polars(workload)},

@@ -35,10 +35,10 @@ func (b *bench) duckDB(query string, flags ...string) peer {
 	}}
 }
 
-//go:embed peer.py
+//go:embed in_polars.py
 var polarsScript string
 
-// polars returns the peer that runs a workload of peer.py.
+// polars returns the peer that runs a workload of in_polars.py.
 func (b *bench) polars(workload string) peer {
 	return peer{"Polars", func() (time.Duration, error) {
 		if err := b.remove("polars*"); err != nil {

@@ -9,7 +9,7 @@ import (
 
 // shape is a join of another form than the clicks', so that speed is not of one schema alone.
 type shape struct {
-	// name is that of its query in peer.py.
+	// name is that of its query in in_polars.py.
 	name string
 	// inputs are queries, by the name of the file that each makes. ROWS is the length of the clicks, and KEYS the
 	// length of the users.

@@ -68,7 +68,7 @@ func inPlace(rows, columns int) workload {
 }
 
 // updateContest sets a job that updates a copy of the wide table against peers that write it again: a workload of
-// peer.py, and a query of DuckDB's.
+// in_polars.py, and a query of DuckDB's.
 func (b *bench) updateContest(job []string, workload, query string) *contest {
 	return &contest{
 		ours: append(job, "--stats", b.out+"/stats"), limit: b.timeUpdate,

@@ -57,9 +57,10 @@ func (r *Run) skipNested(start *gap, from int) int {
 	for before := start; from <= last; {
 		g := before.next[0]
 		if !g.startsAt(block, from) || len(g.text) > 16 {
-			if g = r.gaps.find(before, text, from); g == nil {
-				return 0
-			}
+			g = r.gaps.find(before, text, from)
+		}
+		if g == nil {
+			return 0
 		}
 		from += len(g.text)
 		if g.meaning == irregularGap {

@@ -102,7 +102,8 @@ func (a *ahead) take(carry []byte) (w window, isTaken bool) {
 	if a == nil || len(carry) > headroom || len(a.partial.data) > 0 || a.partial.err != nil {
 		return w, false
 	}
-	if w = a.next(); w.err != nil {
+	w = a.next()
+	if w.err != nil {
 		a.partial = w
 		return w, false
 	}

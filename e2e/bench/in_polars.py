@@ -1,4 +1,4 @@
-"""Runs one workload in Polars: peer.py WORKLOAD. It prints the seconds that took, without the start of Python.
+"""Runs one workload in Polars: in_polars.py WORKLOAD. It prints the seconds that took, without the start of Python.
 
 DATA and OUT name the folders, as they do for the job. Polars is free to reorder rows.
 """
