@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
-
-	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 func init() {
@@ -28,15 +25,10 @@ func writeIndexed(t *testing.T, dir string) {
 	t.Helper()
 	needServers(t)
 	must(t, os.Mkdir(filepath.Join(dir, "t"), 0o777))
-	command := exec.Command(servers.Python(), "-c", `
-import pyarrow as pa, pyarrow.parquet as pq
+	inPyarrow(t, dir, `
 ids = range(90_000)
 rows = pa.table({"id": ids, "stock": ids, "tags": [[i] * (i % 3) for i in ids]})
 pq.write_table(rows, "t/a.parquet", write_page_index=True, data_page_size=8192, row_group_size=50_000)`)
-	command.Dir = dir
-	if printed, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("pyarrow: %v: %s", err, printed)
-	}
 }
 
 func decodeAt(t *testing.T, file []byte, offset int64, into any) (length int) {

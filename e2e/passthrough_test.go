@@ -75,6 +75,18 @@ func expectPassed(t *testing.T, dir, got, want string) {
 	}
 }
 
+// inPyarrow runs Python in a folder, and returns what it prints.
+func inPyarrow(t *testing.T, dir, code string) string {
+	t.Helper()
+	command := exec.Command(servers.Python(), "-c", "import pyarrow as pa, pyarrow.parquet as pq\n"+code)
+	command.Dir = dir
+	printed, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("pyarrow: %v: %s", err, printed)
+	}
+	return strings.TrimSpace(string(printed))
+}
+
 // wrongStatistics lists the chunks of out.parquet whose bounds or NULLs are not those of their rows.
 const wrongStatistics = `with groups as (
 		select distinct row_group_id as g, row_group_num_rows as n from parquet_metadata('out.parquet')),
@@ -126,8 +138,7 @@ func TestAChunkThatPassesThroughIsCheckedAndLeaksNothing(t *testing.T) {
 	needServers(t)
 	dir := t.TempDir()
 	writeFile(t, dir, "u.csv", passingTable)
-	command := exec.Command(servers.Python(), "-c", `
-import pyarrow as pa, pyarrow.parquet as pq
+	inPyarrow(t, dir, `
 ids = range(4096)
 words = [b"\xff" if i == 4090 else b"word %d" % i for i in ids]
 labels = pa.DictionaryArray.from_arrays([i % 2 for i in ids], ["even", "odd", "a secret"])
@@ -135,10 +146,6 @@ pq.write_table(pa.table({
     "id": ids, "k": pa.array([0] * 4096, pa.int32()), "word": pa.array(words).view(pa.string()), "label": labels,
     "ratio": [i + 0.5 for i in ids], "at": pa.array(ids, pa.timestamp("ms")),
 }), "s.parquet", row_group_size=2048, data_page_size=1024, write_statistics=False, use_dictionary=["label", "word"])`)
-	command.Dir = dir
-	if printed, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("pyarrow: %v: %s", err, printed)
-	}
 	runJob(t, dir, passingParquet, "--rejects", "rejects.json")
 	expectPassed(t, dir, "'out.parquet'", `select i, 'ann', 'word ' || i, ['even', 'odd'][1 + i % 2], i + 0.5::double,
 		make_timestamp(1000 * i), i from range(4096) t(i) where i <> 4090`)
@@ -166,19 +173,10 @@ func TestARecordBatchPassesThroughOnlyIfEachOfItsRowsGivesOne(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, dir, "u.csv", passingTable)
 	duck(t, dir, "copy ("+passingRows+") to 's.parquet'")
-	python := func(code string) string {
-		command := exec.Command(servers.Python(), "-c", "import pyarrow as pa, pyarrow.parquet as pq\n"+code)
-		command.Dir = dir
-		printed, err := command.CombinedOutput()
-		if err != nil {
-			t.Fatalf("pyarrow: %v: %s", err, printed)
-		}
-		return strings.TrimSpace(string(printed))
-	}
-	python(`rows = pq.read_table("s.parquet").combine_chunks()
+	inPyarrow(t, dir, `rows = pq.read_table("s.parquet").combine_chunks()
 with pa.ipc.new_file("s.arrow", rows.schema) as file: file.write_table(rows, 2048)`)
 	runJob(t, dir, passingArrow)
-	lengths := python(`file = pa.ipc.open_file("out.arrow")
+	lengths := inPyarrow(t, dir, `file = pa.ipc.open_file("out.arrow")
 file.read_all().validate(full=True)
 pq.write_table(file.read_all(), "out.parquet")
 print([file.get_batch(n).num_rows for n in range(file.num_record_batches)])`)

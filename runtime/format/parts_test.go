@@ -121,6 +121,9 @@ func TestPartsReadWhatCellsRead(t *testing.T) {
 		for range 300 {
 			records += drawNestedRecord(random) + "\n"
 		}
+		if trial == 2 { // It has more elements than parts have room for.
+			records = `{"numbers":[` + strings.Repeat("1,", 200_000) + "2]}\n" + records
+		}
 		if err := os.WriteFile(path, []byte(strings.Repeat("{}\n", 16)+records), 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -94,10 +94,10 @@ func (r *Run) skipNested(start *gap, from int) int {
 			}
 			s, from = spanOf(from, end, found), end
 		}
+		if parts != nil && g.meaning == startsElement {
+			parts = parts.addElement()
+		}
 		if parts != nil {
-			if g.meaning == startsElement {
-				parts.addElement()
-			}
 			parts.spans[g.field][parts.elements-1] = s
 		}
 		before = g

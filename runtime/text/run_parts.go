@@ -59,18 +59,26 @@ func (p *Parts) reset() {
 	p.elements = 0
 }
 
-// addElement adds one that has none of its fields so far.
-func (p *Parts) addElement() {
-	if p.elements == len(p.spans[0]) {
-		p.grow()
+// addElement adds one that has none of its fields so far, and returns p. It returns nil if there is no room.
+func (p *Parts) addElement() *Parts {
+	if p.elements == len(p.spans[0]) && !p.grow() {
+		return nil
 	}
 	p.elements++
+	return p
 }
 
-func (p *Parts) grow() {
+// mostPartSpans bounds the memory of a run's parts, since a span may be many times the size of its text.
+const mostPartSpans = 1 << 18
+
+func (p *Parts) grow() (hasGrown bool) {
+	if p.elements*len(p.spans) > mostPartSpans/2 {
+		return false
+	}
 	for i := range p.spans {
 		p.spans[i] = append(p.spans[i], make([]span, p.elements+64)...)
 	}
+	return true
 }
 
 // The meanings of a gap, besides the field that the next scalar belongs to.
