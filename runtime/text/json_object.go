@@ -1,7 +1,6 @@
 package text
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -32,36 +31,22 @@ type step struct {
 	member *member // nil if no column wants it
 	folded bool
 
-	// A lead of up to 16 bytes is also kept as two words, with masks for its length.
-	words, masks [2]uint64
+	// head is all of a lead of up to 16 bytes.
+	head
 	// only is the member's one cell, if there is no more to do than to set it.
 	only *Cell
 }
 
 func (at *step) setLead(lead string) {
 	at.lead = append(at.lead[:0], lead...)
-	at.words, at.masks = wordsOf(lead)
-}
-
-// wordsOf returns the first 16 bytes of text, and masks for as many as it has.
-func wordsOf(text string) (words, masks [2]uint64) {
-	var start, present [16]byte
-	for i := range copy(start[:], text) {
-		present[i] = 0xFF
-	}
-	for i := range 2 {
-		words[i], masks[i] = binary.LittleEndian.Uint64(start[8*i:]), binary.LittleEndian.Uint64(present[8*i:])
-	}
-	return words, masks
+	at.head = headOf(lead)
 }
 
 func (at *step) leads(s string) bool {
 	if len(s) < 16 || len(at.lead) > 16 {
 		return strings.HasPrefix(s, value.View(at.lead))
 	}
-	raw := value.Raw(s)[:16]
-	return (binary.LittleEndian.Uint64(raw)&at.masks[0]^at.words[0])|
-		(binary.LittleEndian.Uint64(raw[8:])&at.masks[1]^at.words[1]) == 0
+	return at.startsAt(blockOf(s), 0)
 }
 
 // mostSteps bounds what is remembered of a very wide object.

@@ -12,10 +12,9 @@ import (
 // has few leads, mostly in the same order. So the reader predicts the next lead and compares bytes, instead of parsing
 // a key.
 type lead struct {
-	// words are its first 16 bytes, and masks say how many it has of them.
-	words, masks [2]uint64
-	text         string
-	next         *lead
+	head
+	text string
+	next *lead
 	// spans is where the column's spans start in a run. twin is the same for the cell that says whether the field is
 	// absent.
 	spans, twin int
@@ -37,7 +36,7 @@ type leads struct {
 }
 
 // noLead matches no text.
-var noLead = lead{words: [2]uint64{1}}
+var noLead = lead{head: noHead}
 
 // CutJSON adds up to most regular lines, starting at from. It returns how many it added and where they end. A regular
 // line is one object, each of whose keys either matches a column exactly or resembles none. The block must be UTF-8.
@@ -53,8 +52,7 @@ func (r *Run) CutJSON(from, most int) (rows, end int) {
 				return rows, end
 			}
 			l := before.next
-			if (load(block, from)&l.masks[0]^l.words[0])|(load(block, from+8)&l.masks[1]^l.words[1]) != 0 ||
-				len(l.text) > 16 && !strings.HasPrefix(r.text[from:], l.text) {
+			if !l.startsAt(block, from) || len(l.text) > 16 && !strings.HasPrefix(r.text[from:], l.text) {
 				l = r.guessLead(from)
 				if l == nil || l.opens != (before == &r.leads.start) {
 					return rows, end
@@ -126,9 +124,8 @@ func (r *Run) cutValue(l *lead, from int) (s span, end int) {
 func (r *Run) guessLead(from int) *lead {
 	const guessedBytes = 6
 	block := blockOf(r.text)
-	first := load(block, from)
-	guess := &r.leads.guesses[first<<(64-8*guessedBytes)*0x9E3779B97F4A7C15>>56]
-	if l := *guess; l != nil && (first&l.masks[0]^l.words[0])|(load(block, from+8)&l.masks[1]^l.words[1]) == 0 &&
+	guess := &r.leads.guesses[load(block, from)<<(64-8*guessedBytes)*0x9E3779B97F4A7C15>>56]
+	if l := *guess; l != nil && l.startsAt(block, from) &&
 		(len(l.text) <= 16 || strings.HasPrefix(r.text[from:], l.text)) {
 		return l
 	}
@@ -173,7 +170,7 @@ func (r *Run) findLead(from int) *lead {
 func (r *Run) newLead(text string) *lead {
 	noCell := len(r.row.cells) * r.size
 	l := &lead{text: text, next: &noLead, spans: noCell, twin: noCell}
-	l.words, l.masks = wordsOf(text)
+	l.head = headOf(text)
 	l.nested.next = [2]*gap{&noGap, &noGap}
 	if before, ends := strings.CutSuffix(text, "\n"); ends {
 		l.ends = true

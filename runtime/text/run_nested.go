@@ -1,16 +1,12 @@
 package text
 
-import (
-	"strings"
-	"unsafe"
-)
+import "strings"
 
 // gap is the text from the end of one scalar of a nested JSON value to the start of the next, such as },{"sku": in a
 // list of objects. The values of one field mostly repeat a few gaps. So a run checks such a value by predicting the
 // next gap and comparing bytes, as it does with the leads of a record.
 type gap struct {
-	// words are its first 16 bytes, and masks say how many it has of them.
-	words, masks [2]uint64
+	head
 	gapKey
 	// after has the closers of the arrays and objects that are open after it, the innermost last.
 	after string
@@ -36,7 +32,7 @@ type gaps struct {
 }
 
 // noGap matches no text.
-var noGap = gap{words: [2]uint64{1}}
+var noGap = gap{head: noHead}
 
 func (g *gaps) reset() {
 	const startingCredit = 256
@@ -105,11 +101,6 @@ func (r *Run) skipNested(start *gap, from int) int {
 	return 0
 }
 
-// startsAt reports whether the gap's first 16 bytes stand at a position of a block, which has as many from there.
-func (g *gap) startsAt(block unsafe.Pointer, at int) bool {
-	return (load(block, at)&g.masks[0]^g.words[0])|(load(block, at+8)&g.masks[1]^g.words[1]) == 0
-}
-
 // find is learn, unless the gap is one of the two that are predicted.
 func (g *gaps) find(before *gap, text string, from int) *gap {
 	for _, next := range &before.next {
@@ -131,7 +122,7 @@ func (g *gaps) learn(before *gap, text string, from int) *gap {
 	found := g.known[key]
 	if found == nil {
 		found = &gap{gapKey: key, after: after, next: [2]*gap{&noGap, &noGap}}
-		found.words, found.masks = wordsOf(key.text)
+		found.head = headOf(key.text)
 		if key.parts != nil {
 			found.meaning, found.field = key.parts.interpret(key.text)
 		}
