@@ -22,7 +22,8 @@ import (
 // The copy changes no result. If it cannot be made, because memory has no room or a row cannot be read, the lookups go
 // on, and meet that row only if they ask for it.
 type resident struct {
-	whole *Whole
+	// whole is asked of the store only after fewKeys, as that may read a part of each of its files. It may return nil.
+	whole func() *Whole
 	pool  *memory.Pool
 	asked atomic.Int64
 
@@ -42,31 +43,36 @@ func newResident(store Store, pool *memory.Pool) *resident {
 	if caps.Whole == nil {
 		return nil
 	}
-	if whole := caps.Whole(); whole != nil {
-		return &resident{whole: whole, pool: pool}
-	}
-	return nil
+	return &resident{whole: sync.OnceValue(caps.Whole), pool: pool}
 }
 
 // isReady counts some more keys, and reports whether the copy can answer for them. It may be nil.
 func (r *resident) isReady(ctx context.Context, t *remoteTable, keys int) bool {
-	if r == nil || r.asked.Add(int64(keys)) < int64(max(r.whole.Rows/rowsPerKey, fewKeys)) {
+	if r == nil {
 		return false
 	}
-	r.once.Do(func() { r.load(ctx, t) })
+	asked := r.asked.Add(int64(keys))
+	if asked < fewKeys {
+		return false
+	}
+	whole := r.whole()
+	if whole == nil || asked < int64(whole.Rows/rowsPerKey) {
+		return false
+	}
+	r.once.Do(func() { r.load(ctx, t, whole) })
 	return r.rows != nil
 }
 
-func (r *resident) load(ctx context.Context, t *remoteTable) {
+func (r *resident) load(ctx context.Context, t *remoteTable, whole *Whole) {
 	rows := &rowset{columns: t.newSet(), room: r.pool.NewTableReservation()}
 	rows.vectors = rows.columns.Vectors()
 	// The size that the store gives only spares a vain attempt. The rows are measured as they come.
-	if !rows.room.TryResize(r.whole.Bytes) {
+	if !rows.room.TryResize(whole.Bytes) {
 		return
 	}
 	l := &residentLoad{table: t, room: rows.room}
-	parts := make([]residentPart, len(r.whole.Parts))
-	machine.InStretches(len(parts), 1, func(n, _ int) { parts[n].read(ctx, l, r.whole.Parts[n]) })
+	parts := make([]residentPart, len(whole.Parts))
+	machine.InStretches(len(parts), 1, func(n, _ int) { parts[n].read(ctx, l, whole.Parts[n]) })
 	in := &intake{rows: rows, parts: make([][]column.Vector, len(rows.vectors))}
 	var keys []*column.Bytes
 	for _, part := range parts {
@@ -147,11 +153,11 @@ type residentPiece struct {
 var errNoCopy = errors.New("the table cannot be copied to memory")
 
 func (p *residentPart) read(ctx context.Context, l *residentLoad, part Part) {
-	const pieceRows, pieceBytes = 1 << 14, 1 << 20
+	const pieceRows, pieceBytes = 1 << 14, 4 << 20
 	filling := &residentPiece{columns: l.table.newSet()}
 	vectors := filling.columns.Vectors()
 	err := part(ctx, func(k []byte) (_ []column.Vector, err error) {
-		if rows := filling.keys.Len(); rows == pieceRows || rows%64 == 1 && bytesOf(vectors, rows) > 4*pieceBytes {
+		if rows := filling.keys.Len(); rows == pieceRows || rows%64 == 1 && bytesOf(vectors, rows) > pieceBytes {
 			err = p.add(ctx, l, filling)
 		}
 		filling.keys.Append(value.View(k))
@@ -194,10 +200,10 @@ func (f *remoteFinder) findResident(b *flow.Batch, keys *key.Batch, found *candi
 	}
 	column.ResetAll(f.params.Vectors())
 	f.fill(f.wanted)
-	r := f.resident
+	r, appendKey := f.resident, f.resident.whole().AppendKey
 	f.stored.Reset()
 	for n := range f.wanted {
-		f.key = r.whole.AppendKey(f.params, f.key[:0], n)
+		f.key = appendKey(f.params, f.key[:0], n)
 		r.addKey(&f.stored, f.key)
 	}
 	f.firsts = r.index.Find(&f.stored, f.firsts)

@@ -26,7 +26,7 @@ type Caps struct {
 	// NewKeyScreen is set if the store cannot be asked for every key. A row that has such a key is a row error. It
 	// returns a screen of the parameters of a request, which reports a key at most once, or nil if none is needed.
 	NewKeyScreen func() flow.Screen
-	// Whole follows Check. It returns nil unless the store can give all of its rows at once.
+	// Whole follows Check, and may run beside requests. It returns nil unless the store can give all of its rows.
 	Whole func() *Whole
 	// CheckFields is set if the store's records may lack a field. It means the same as in flow.Joined.
 	CheckFields func() error
