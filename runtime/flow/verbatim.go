@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -60,6 +61,14 @@ func (v *Verbatim) Release() {
 	if v != nil && v.holders.Add(-1) == 0 {
 		v.Stored.Free()
 	}
+}
+
+// StoredAs returns which of the stored columns is that of an output's vector, or -1 if none is. v may be nil.
+func (v *Verbatim) StoredAs(vector int) int {
+	if v == nil {
+		return -1
+	}
+	return slices.Index(v.Vectors, vector)
 }
 
 // Advance reports whether some positions are exactly the next ones, and if so moves past them.

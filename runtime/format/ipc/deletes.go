@@ -32,6 +32,7 @@ func (r *reread) Peek(n int) ([]byte, error) {
 
 func (r *reread) Read(p []byte) (int, error)         { return r.unread.Read(p) }
 func (r *reread) Random() (*io.SectionReader, error) { return r.content, nil }
+func (*reread) Local() *io.SectionReader             { return nil }
 
 // surveyDeletes finds what must be known of a file's deletes before its first batch is written: whether there are any,
 // for the metadata, and which values its dictionaries keep. It returns the edits to use in place of those that it has
@@ -130,5 +131,3 @@ func checkRowsMayChange(metadata arrow.Metadata) error {
 	}
 	return nil
 }
-
-func (*reread) Local() *io.SectionReader { return nil }

@@ -1,10 +1,7 @@
 package ipc
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/lookupgen/lookupgen/runtime/column"
@@ -107,8 +104,9 @@ func (r *verbatimRecord) Free() { r.record.Release() }
 // passed returns the array that a group has for a vector, or nil if the vector has the values.
 func passed(group []*flow.Rows, at int) arrow.Array {
 	v := group[0].Verbatim
-	if v == nil || !slices.Contains(v.Vectors, at) {
+	n := v.StoredAs(at)
+	if n < 0 {
 		return nil
 	}
-	return v.Stored.(*verbatimRecord).arrays[slices.Index(v.Vectors, at)]
+	return v.Stored.(*verbatimRecord).arrays[n]
 }

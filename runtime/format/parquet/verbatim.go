@@ -146,10 +146,10 @@ func (g *verbatimGroup) Free() {
 // chunk that can be copied, it returns nil, and the group's vectors have the leaf's values.
 func passed(l *leaf, group []*flow.Rows, chunk *meta.ColumnMetaData) ([]byte, error) {
 	v := group[0].Verbatim
-	if v == nil || !slices.Contains(v.Vectors, l.column) {
+	n := v.StoredAs(l.column)
+	if n < 0 {
 		return nil, nil
 	}
-	n := slices.Index(v.Vectors, l.column)
 	if c := v.Stored.(*verbatimGroup).chunks[n]; c.isSound() {
 		*chunk = c.describe(l, c.metadata.Codec)
 		return c.raw[:c.end], nil
