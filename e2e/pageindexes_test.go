@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"encoding/binary"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -23,9 +22,7 @@ func init() {
 // writeIndexed has pyarrow write two row groups with page indexes.
 func writeIndexed(t *testing.T, dir string) {
 	t.Helper()
-	needServers(t)
-	must(t, os.Mkdir(filepath.Join(dir, "t"), 0o777))
-	inPyarrow(t, dir, `
+	pyarrow(t, dir, "parquet", `
 ids = range(90_000)
 rows = pa.table({"id": ids, "stock": ids, "tags": [[i] * (i % 3) for i in ids]})
 pq.write_table(rows, "t/a.parquet", write_page_index=True, data_page_size=8192, row_group_size=50_000)`)

@@ -3,12 +3,9 @@ package e2e
 import (
 	"bytes"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/lookupgen/lookupgen/e2e/servers"
 )
 
 func passingSpec(name, in, out string) string {
@@ -75,16 +72,13 @@ func expectPassed(t *testing.T, dir, got, want string) {
 	}
 }
 
-// inPyarrow runs Python in a folder, and returns what it prints.
-func inPyarrow(t *testing.T, dir, code string) string {
+// passingFolder returns a new folder that has the joined table.
+func passingFolder(t *testing.T) string {
 	t.Helper()
-	command := exec.Command(servers.Python(), "-c", "import pyarrow as pa, pyarrow.parquet as pq\n"+code)
-	command.Dir = dir
-	printed, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("pyarrow: %v: %s", err, printed)
-	}
-	return strings.TrimSpace(string(printed))
+	needDuck(t)
+	dir := t.TempDir()
+	writeFile(t, dir, "u.csv", passingTable)
+	return dir
 }
 
 // wrongStatistics lists the chunks of out.parquet whose bounds or NULLs are not those of their rows.
@@ -104,9 +98,7 @@ const wrongStatistics = `with groups as (
 
 func TestAChunkPassesThroughOnlyIfEachOfItsRowsGivesOne(t *testing.T) {
 	t.Parallel()
-	needDuck(t)
-	dir := t.TempDir()
-	writeFile(t, dir, "u.csv", passingTable)
+	dir := passingFolder(t)
 	duck(t, dir, "copy ("+passingRows+") to 's.parquet' (row_group_size 2048)")
 	for _, flags := range [][]string{nil, {"--batch-rows", "7", "--threads", "1"}, {"--batch-rows", "5000"}} {
 		runJob(t, dir, passingParquet, flags...)
@@ -134,11 +126,8 @@ func TestAChunkPassesThroughOnlyIfEachOfItsRowsGivesOne(t *testing.T) {
 
 func TestAChunkThatPassesThroughIsCheckedAndLeaksNothing(t *testing.T) {
 	t.Parallel()
-	needDuck(t)
-	needServers(t)
-	dir := t.TempDir()
-	writeFile(t, dir, "u.csv", passingTable)
-	inPyarrow(t, dir, `
+	dir := passingFolder(t)
+	pyarrow(t, dir, "parquet", `
 ids = range(4096)
 words = [b"\xff" if i == 4090 else b"word %d" % i for i in ids]
 labels = pa.DictionaryArray.from_arrays([i % 2 for i in ids], ["even", "odd", "a secret"])
@@ -168,15 +157,12 @@ pq.write_table(pa.table({
 
 func TestARecordBatchPassesThroughOnlyIfEachOfItsRowsGivesOne(t *testing.T) {
 	t.Parallel()
-	needDuck(t)
-	needServers(t)
-	dir := t.TempDir()
-	writeFile(t, dir, "u.csv", passingTable)
+	dir := passingFolder(t)
 	duck(t, dir, "copy ("+passingRows+") to 's.parquet'")
-	inPyarrow(t, dir, `rows = pq.read_table("s.parquet").combine_chunks()
+	pyarrow(t, dir, "arrow", `rows = pq.read_table("s.parquet").combine_chunks()
 with pa.ipc.new_file("s.arrow", rows.schema) as file: file.write_table(rows, 2048)`)
 	runJob(t, dir, passingArrow)
-	lengths := inPyarrow(t, dir, `file = pa.ipc.open_file("out.arrow")
+	lengths := pyarrow(t, dir, "arrow", `file = pa.ipc.open_file("out.arrow")
 file.read_all().validate(full=True)
 pq.write_table(file.read_all(), "out.parquet")
 print([file.get_batch(n).num_rows for n in range(file.num_record_batches)])`)

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
-	"strings"
 	"testing"
 )
 
@@ -40,13 +38,7 @@ func TestAPebbleTableThatIsCopiedToMemoryGivesTheSameRows(t *testing.T) {
 			runJob(t, dir, "resident/join-"+name, "--stats", "stats.json")
 			expectPassed(t, dir, "'out.parquet'", `select n, size, name from 's.parquet' s
 				left join (from 't.parquet' where size <> 7) t using (id, code) order by n`)
-			var stats struct {
-				Joins map[string]struct {
-					KeysSent int `json:"keys_sent"`
-				}
-			}
-			must(t, json.NewDecoder(strings.NewReader(readFile(t, dir, "stats.json"))).Decode(&stats))
-			if keys := stats.Joins["t"].KeysSent; keys == 0 || keys > 50_000 != wantsCopy {
+			if keys := readStats(t, dir)["t"].KeysSent; keys == 0 || keys > 50_000 != wantsCopy {
 				t.Errorf("by %s, with a size of %s in the table, %d keys were asked for", name, unasked, keys)
 			}
 		}
